@@ -1,0 +1,1 @@
+"""Boolean machinery. It knows nothing of cases or modalities."""

@@ -1,0 +1,52 @@
+"""Sets of small numbers as Python integers, and their conversion to and from arrays."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def members(bitset: int) -> list[int]:
+    """The elements, in ascending order."""
+    found = []
+    while bitset:
+        top = bitset.bit_length() - 1
+        found.append(top)
+        bitset ^= 1 << top
+    found.reverse()
+    return found
+
+
+def bitset(elements: Iterable[int]) -> int:
+    result = 0
+    for element in elements:
+        result |= 1 << element
+    return result
+
+
+def as_integers(packed: Array) -> list[int]:
+    """One bitset for each row of little-endian words."""
+    data, width = packed.tobytes(), packed.shape[1] * packed.itemsize
+    if not width:
+        return [0] * len(packed)
+    return [int.from_bytes(data[at : at + width], "little") for at in range(0, len(data), width)]
+
+
+def from_flags(flags: Array) -> list[int]:
+    """One bitset for each row of a Boolean matrix."""
+    return as_integers(np.packbits(flags, axis=1, bitorder="little"))
+
+
+def to_flags(bitset: int, size: int) -> Array:
+    data = np.frombuffer(bitset.to_bytes((size + 7) // 8, "little"), np.uint8)
+    return np.unpackbits(data, count=size, bitorder="little").view(bool)
+
+
+def split(values: Array, rows: Array, count: int) -> list[list[int]]:
+    """The values of each of `count` rows, given each value's row in ascending order."""
+    flat = values.tolist()
+    ends = np.bincount(rows, minlength=count).cumsum().tolist()
+    return [flat[start:end] for start, end in zip([0, *ends], ends)]

@@ -1,0 +1,37 @@
+"""Exact model counting, with binary decision diagrams."""
+
+from collections.abc import Sequence
+
+from solvers.circuit import TRUE, Circuit
+from solvers.limits import Stopped, progress
+from solvers.truth_table import truth_table
+
+MAX_NODES = 1 << 24
+
+
+def count_models(circuit: Circuit, root: int, inputs: Sequence[int]) -> int:
+    """How many assignments to `inputs` make `root` true. Their order is the diagram's."""
+    if len(inputs) <= 16:
+        return truth_table(circuit, root, inputs).bit_count()
+    from oxidd.bcdd import BCDDManager
+    from oxidd.util import DDMemoryError
+
+    manager = BCDDManager(MAX_NODES, 1 << 20, 1)
+    value = {node: manager.var(at) for node, at in zip(inputs, manager.add_vars(len(inputs)))}
+    value[TRUE] = manager.true()
+    cone = circuit.cone([root])
+    try:
+        for done, node in enumerate(cone):
+            if node in value:
+                continue
+            parts = [value[x] if x > 0 else ~value[-x] for x in circuit.gates[node]]
+            while len(parts) > 1:  # in a balanced tree, which keeps the diagrams small
+                joined = []
+                for left, right in zip(parts[::2], parts[1::2]):
+                    progress("counting", done / len(cone))
+                    joined.append(left & right)
+                parts = joined + parts[2 * len(joined) :]
+            value[node] = parts[0]
+    except DDMemoryError:
+        raise Stopped(f"counting needs more than {MAX_NODES:,} diagram nodes") from None
+    return (value[root] if root > 0 else ~value[-root]).sat_count(len(inputs))

@@ -1,0 +1,110 @@
+"""Time limits, progress, and enumerations that say whether they are complete."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from math import inf
+from time import monotonic
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+Reporter = Callable[[str, float], None]
+
+_deadline: ContextVar[float] = ContextVar("deadline", default=inf)
+_reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
+
+
+class Stopped(Exception):
+    """A limit ended the work before there was an answer. It means neither yes nor no."""
+
+    def __init__(self, reason: str = "the time limit was reached") -> None:
+        super().__init__(reason)
+
+
+@contextmanager
+def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+@contextmanager
+def time_limit(seconds: float | None) -> Iterator[None]:
+    """Work inside raises `Stopped` after `seconds`. An enclosing limit still applies."""
+    end = inf if seconds is None else monotonic() + seconds
+    with setting(_deadline, min(end, _deadline.get())):
+        yield
+
+
+def seconds_left() -> float:
+    return _deadline.get() - monotonic()
+
+
+def check_time() -> None:
+    if monotonic() >= _deadline.get():
+        raise Stopped
+
+
+@contextmanager
+def reporting(reporter: Reporter) -> Iterator[None]:
+    """Long work inside calls `reporter(task, share done)`."""
+    with setting(_reporter, reporter):
+        yield
+
+
+def progress(task: str, share: float) -> None:
+    check_time()
+    if reporter := _reporter.get():
+        reporter(task, share)
+
+
+class Enumeration(Generic[T]):
+    """A stream of answers, computed as they are read and remembered.
+
+    Once it has been read to its end, `complete` says whether no answer is missing, and
+    `stopped` whether the time limit cut it short. `timeout` counts computing time only.
+    """
+
+    def __init__(
+        self, source: Iterable[T], limit: int | None = None, timeout: float | None = None
+    ) -> None:
+        self.complete = False
+        self.stopped = False
+        self._source: Iterator[T] | None = iter(source)
+        self._limit = limit
+        self._time = inf if timeout is None else timeout
+        self._found: list[T] = []
+
+    def __iter__(self) -> Iterator[T]:
+        position = 0
+        while position < len(self._found) or self._advance():
+            yield self._found[position]
+            position += 1
+
+    def _advance(self) -> bool:
+        # Put back only on success: a generator that raised would look exhausted, hence complete.
+        source, self._source = self._source, None
+        if source is None:
+            return False
+        full = len(self._found) == self._limit
+        start = monotonic()
+        token = _deadline.set(min(start + self._time, _deadline.get()))
+        try:
+            check_time()
+            item = next(source)
+        except StopIteration:
+            self.complete = True
+            return False
+        except Stopped:
+            self.stopped = not full
+            return False
+        finally:
+            _deadline.reset(token)
+        if full:
+            return False
+        self._time -= monotonic() - start
+        self._found.append(item)
+        self._source = source
+        return True
