@@ -1,0 +1,93 @@
+"""The built-in abbreviations, unfolded to their literal definitions."""
+
+from functools import cache
+from itertools import product
+
+from bcl.errors import InputError
+from bcl.formula import Formula, Op, atom, box, build, conjunction, diamond, t
+from bcl.observations import description
+from bcl.states import Order
+from bcl.vocabulary import Vocabulary
+from solvers import order
+from solvers.limits import check_time
+
+# 2Mon has 2 · 3^n conjuncts, so only small vocabularies can be written out.
+MAX_EXPANDED_STATES = 4096
+
+ABBREVIATIONS = frozenset([Op.COMPL, Op.TWO_MON, Op.CN, Op.NOTION, Op.BIAS, Op.OBSERVED])
+
+
+def _states(vocabulary: Vocabulary) -> list[tuple[int, ...]]:
+    if vocabulary.count() > MAX_EXPANDED_STATES:
+        raise InputError(
+            f"Compl and 2Mon are written out for at most {MAX_EXPANDED_STATES:,} situations "
+            "(12 factors). Leave them symbolic."
+        )
+    return list(product(*(range(feature.size) for feature in vocabulary)))
+
+
+def _two_mon(vocabulary: Vocabulary) -> Formula:
+    states = _states(vocabulary)
+    names = [description(vocabulary.at(state)) for state in states]
+    levels = Order.of_strength(vocabulary).levels(vocabulary.matrix(states))
+    parts = []
+    for x, toward in ((0, -levels), (1, levels)):
+        decided = [box((), name >> t(x)) for name in names]
+        stronger: list[list[int]] = [[] for _ in states]
+        for state, other in zip(*(side.tolist() for side in order.pairs(toward, toward))):
+            stronger[state].append(other)
+        for name, others in zip(names, stronger):
+            check_time()
+            parts.append(diamond((), name & t(x)) >> conjunction(decided[o] for o in sorted(others)))
+    return conjunction(parts)
+
+
+def _notion(name: str, term: Formula, x: int, vocabulary: Vocabulary) -> Formula:
+    inside = [vocabulary.names[i] for i in sorted(set(vocabulary.indices(term.names())))]
+    if name.endswith("CXp"):
+        outside = set(vocabulary.names).difference(inside)
+        weak = term & t(x) & diamond(outside, ~t(x))
+        tight = [box({*outside, p}, t(x)) for p in inside] if name == "CXp" else []
+        return conjunction([weak, *tight])
+    needed = [diamond(set(inside) - {p}, ~t(x)) for p in inside] if name in ("PImp", "AXp") else []
+    implicant = box((), term >> conjunction([t(x), *needed]))
+    return implicant if name.endswith("Imp") else term & implicant
+
+
+def unfold(formula: Formula, vocabulary: Vocabulary) -> Formula:
+    """One step: the definition of the abbreviation at the root."""
+    match formula.op:
+        case Op.COMPL:
+            states = _states(vocabulary)
+            return conjunction(diamond((), description(vocabulary.at(s))) for s in states)
+        case Op.TWO_MON:
+            return _two_mon(vocabulary)
+        case Op.CN:
+            present, among = formula.data
+            if among is None:
+                among = [feature.name for feature in vocabulary if feature.kind == "factor"]
+            true = {vocabulary.factor(name) for name in present}
+            indices = sorted(true.union(vocabulary.factor(name) for name in among))
+            atoms = ((index, atom(vocabulary.names[index])) for index in indices)
+            return conjunction(p if index in true else ~p for index, p in atoms)
+        case Op.NOTION:
+            return _notion(formula.data[0], formula.args[0], formula.data[1], vocabulary)
+        case Op.BIAS:
+            protected, x = set(vocabulary.indices(formula.data[0])), formula.data[1]
+            others = [name for i, name in enumerate(vocabulary.names) if i not in protected]
+            return t(x) & diamond(others, ~t(x))
+        case Op.OBSERVED:
+            return conjunction(formula.data.conjuncts())
+    return formula
+
+
+def expand(formula: Formula, vocabulary: Vocabulary) -> Formula:
+    """The formula with no abbreviation left. Compl and 2Mon grow exponentially."""
+
+    @cache
+    def literal(node: Formula) -> Formula:
+        if node.op in ABBREVIATIONS:
+            return literal(unfold(node, vocabulary))
+        return build(node.op, node.data, [literal(arg) for arg in node.args])
+
+    return literal(formula)

@@ -1,0 +1,94 @@
+"""Many states with known outcomes, kept by column rather than as formula nodes."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from bcl.formula import Formula, Op, cn, conjunction, diamond, t
+from bcl.states import Order
+from bcl.terms import Term
+from bcl.vocabulary import Situation, Vocabulary
+from solvers import order
+from solvers.bitsets import Array
+from solvers.limits import check_time
+
+
+def description(situation: Situation) -> Formula:
+    """cn(s, A): the formula true at just this situation."""
+    vocabulary = situation.vocabulary
+    parts = [cn(situation.facts)] if vocabulary.factors or not vocabulary.valued else []
+    values = Term.of(vocabulary.at(situation.ranks), vocabulary.valued).formula()
+    return conjunction([*parts, *values.conjuncts()])
+
+
+class Observations:
+    """The conjunction of ⟨∅⟩(cn(s, A) ∧ t(x)) over rows s of `ranks`, with x 0 or 1."""
+
+    def __init__(self, vocabulary: Vocabulary, ranks: Array, outcomes: Array) -> None:
+        self.vocabulary, self.ranks, self.outcomes = vocabulary, ranks, outcomes
+        self.rows = [np.flatnonzero(outcomes == x) for x in (0, 1)]
+        self._landmarks: dict[int, Array] = {}
+
+    @property
+    def formula(self) -> Formula:
+        return Formula(Op.OBSERVED, self)
+
+    def conjuncts(self) -> Iterator[Formula]:
+        for ranks, outcome in zip(self.ranks, self.outcomes.tolist()):
+            check_time()
+            yield diamond((), description(self.vocabulary.at(ranks)) & t(outcome))
+
+    @cached_property
+    def strength(self) -> Order:
+        return Order.of_strength(self.vocabulary)
+
+    @cached_property
+    def levels(self) -> list[Array]:
+        """The strength of the rows of each outcome."""
+        columns = self.strength.levels(self.ranks).T
+        return [columns.take(rows, axis=1).T for rows in self.rows]
+
+    def forcing(self, x: int, levels: Array) -> tuple[Array, Array]:
+        """Arguments for the order index under which "above" means "a row for x forces it"."""
+        return (-self.levels[1], -levels) if x else (self.levels[0], levels)
+
+    @cached_property
+    def opposed(self) -> Array:
+        """For each row of outcome 1, how many rows of outcome 0 are at least as strong."""
+        return order.count_above(self.levels[0], self.levels[1])
+
+    def clash(self) -> tuple[int, int] | None:
+        """Rows for 1 and for 0 that break an instance of 2Mon, if any do."""
+        if not self.opposed.any():
+            return None
+        worst = self.opposed.argmax()
+        other = order.first_above(self.levels[0], self.levels[1][worst, None])[0]
+        return int(self.rows[1][worst]), int(self.rows[0][other])
+
+    def landmarks(self, x: int) -> Array:
+        """The rows for x that no other forces. Of equal rows, the first stands for all."""
+        if x not in self._landmarks:
+            levels = self.levels[x]
+            self._landmarks[x] = self.rows[x][order.minimal(levels if x else -levels)]
+        return self._landmarks[x]
+
+    def over(self, vocabulary: Vocabulary) -> "Observations":
+        """The same, in a vocabulary that knows more values."""
+        if vocabulary is self.vocabulary:
+            return self
+        ranks = rerank(self.ranks, self.vocabulary, vocabulary)
+        return Observations(vocabulary, ranks, self.outcomes)
+
+
+def rerank(ranks: Array, old: Vocabulary, new: Vocabulary) -> Array:
+    """Stored rows in another vocabulary. Factors that only `new` has are absent."""
+    result = np.zeros((len(ranks), len(new)), new.dtype, order="F")
+    for column, feature in enumerate(old):
+        if feature.name in new:
+            index = new.index(feature.name)
+            if feature is new[index] or feature.kind == new[index].kind == "factor":
+                result[:, index] = ranks[:, column]
+            else:
+                result[:, index] = new[index].ranks_of(feature)[ranks[:, column]]
+    return result

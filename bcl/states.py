@@ -1,0 +1,159 @@
+"""Situations as circuit literals, and orders on situations."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bcl.errors import InputError, listing
+from bcl.vocabulary import Feature, Vocabulary
+from solvers import arithmetic
+from solvers.bitsets import Array, split
+from solvers.circuit import FALSE, TRUE, Circuit, constant
+from solvers.sat import Session
+
+Bits = tuple[int, ...]
+
+
+def spelling(feature: Feature, rank: int) -> Bits:
+    return tuple([constant(rank >> place & 1) for place in range(feature.width)])
+
+
+@dataclass(frozen=True)
+class State:
+    """A symbolic situation: each feature's rank in binary, so a factor is one literal."""
+
+    circuit: Circuit = field(compare=False)
+    vocabulary: Vocabulary = field(compare=False)
+    bits: tuple[Bits, ...]
+
+    @classmethod
+    def fresh(
+        cls, circuit: Circuit, vocabulary: Vocabulary, given: Mapping[int, Bits] | None = None
+    ) -> "State":
+        """New inputs for every feature that is not `given`."""
+        given = given or {}
+        bits = [
+            given[i] if i in given else tuple([circuit.input() for _ in range(feature.width)])
+            for i, feature in enumerate(vocabulary)
+        ]
+        return cls(circuit, vocabulary, tuple(bits))
+
+    @classmethod
+    def ground(cls, circuit: Circuit, vocabulary: Vocabulary, ranks: Iterable[int]) -> "State":
+        return cls(circuit, vocabulary, tuple(map(spelling, vocabulary, ranks)))
+
+    def with_bits(self, given: Mapping[int, Bits]) -> "State":
+        bits = tuple([given.get(index, own) for index, own in enumerate(self.bits)])
+        return State(self.circuit, self.vocabulary, bits)
+
+    @property
+    def flat(self) -> list[int]:
+        return [bit for bits in self.bits for bit in bits]
+
+    def valid(self) -> int:
+        """Every feature's bits spell one of its ranks."""
+        sizes = self.vocabulary.sizes
+        return self.circuit.all(-self.at_least(i, int(sizes[i])) for i in self.vocabulary.valued)
+
+    def at_least(self, index: int, rank: int) -> int:
+        return arithmetic.at_least(self.circuit, self.bits[index], rank)
+
+    def between(self, index: int, low: int, high: int) -> int:
+        if low == high:
+            return self.circuit.all(arithmetic.literals(self.bits[index], low))
+        beyond = FALSE if high >= self.vocabulary[index].size - 1 else self.at_least(index, high + 1)
+        return self.circuit.and_(self.at_least(index, low), -beyond)
+
+    def among(self, index: int, flags: Array) -> int:
+        """The rank is one of those flagged."""
+        edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+        return self.circuit.any(
+            self.between(index, low, end - 1) for low, end in zip(edges[::2], edges[1::2])
+        )
+
+    def literals(self, ranks: Sequence[int]) -> list[int]:
+        """The input literals that say "this situation"."""
+        return [x for bits, rank in zip(self.bits, ranks) for x in arithmetic.literals(bits, rank)]
+
+    def agrees(self, other: "State", features: Iterable[int] | None = None) -> int:
+        indices = range(len(self.bits)) if features is None else features
+        return self.circuit.all(
+            arithmetic.equal(self.circuit, self.bits[i], other.bits[i]) for i in indices
+        )
+
+    def cubes(self, low: Array, high: Array) -> list[list[int]]:
+        """For each row, the literals that keep every rank within its bounds."""
+        sizes = self.vocabulary.sizes
+        offsets = np.concatenate([[0], sizes.cumsum()])
+        parts = []
+        for sign, bound, binding in ((1, low, low > 0), (-1, high, high < sizes - 1)):
+            row, column = np.divmod(np.flatnonzero(binding), max(1, len(sizes)))
+            if not len(row):
+                continue
+            cut = offsets[column] + bound[row, column] + (sign < 0)
+            used = np.flatnonzero(np.bincount(cut))
+            owner = np.searchsorted(offsets, used, "right") - 1
+            literal = np.zeros(offsets[-1], np.int64)
+            ranks = (used - offsets[owner]).tolist()
+            literal[used] = list(map(self.at_least, owner.tolist(), ranks))
+            parts.append(split(sign * literal[cut], row, len(low)))
+        if len(parts) == 2:
+            return [lower + upper for lower, upper in zip(*parts)]
+        return parts[0] if parts else [[] for _ in range(len(low))]
+
+    def read(self, session: Session) -> tuple[int, ...]:
+        """The ranks in the session's model."""
+        return tuple([session.number(bits) for bits in self.bits])
+
+
+class Order:
+    """A product order on situations: each feature counts up (1), down (-1), or must agree (0)."""
+
+    def __init__(self, vocabulary: Vocabulary, signs: Sequence[int]) -> None:
+        self.vocabulary = vocabulary
+        self.signs = np.array(signs, int)
+        self._top = (vocabulary.sizes - 1).astype(vocabulary.dtype)
+
+    @classmethod
+    def of_strength(cls, vocabulary: Vocabulary) -> "Order":
+        """Higher means at least as favourable to outcome 1."""
+        ordered = [feature for feature in vocabulary if feature.kind != "category"]
+        if missing := [feature.name for feature in ordered if feature.side is None]:
+            raise InputError(
+                f"2Mon needs the side that each feature favours, and {listing(missing)} has none. "
+                "Give sides with --pro and --con, or use a casebase that declares them."
+            )
+        signs = [0 if f.kind == "category" else 1 if f.side else -1 for f in vocabulary]
+        return cls(vocabulary, signs)
+
+    def levels(self, ranks: Array) -> Array:
+        """A matrix whose componentwise order is this one. Zeros lie at or below every row."""
+        if (self.signs > 0).all():
+            return ranks
+        levels = ranks.copy(order="K")
+        down, equal = np.flatnonzero(self.signs < 0), np.flatnonzero(self.signs == 0)
+        levels[:, down] = self._top[down] - ranks[:, down]
+        if len(equal):
+            levels = np.hstack([levels, self._top[equal] + 1 - ranks[:, equal]])
+        return levels
+
+    def boxes(self, ranks: Array, upward: bool) -> tuple[Array, Array]:
+        """The lowest and highest ranks of the situations above (or below) each row."""
+        signs = self.signs if upward else -self.signs
+        low = ranks * (signs >= 0)
+        return low, np.maximum(ranks, self._top * (signs > 0))
+
+    def extreme(self, top: bool) -> dict[int, int]:
+        """The ranks of the greatest (or least) situation, on the ordered features."""
+        pairs = enumerate(zip(self.signs.tolist(), self._top.tolist()))
+        return {i: last if (sign > 0) == top else 0 for i, (sign, last) in pairs if sign}
+
+    def holds(self, lower: State, upper: State) -> int:
+        """`lower` is at or below `upper`."""
+        circuit, parts = lower.circuit, []
+        for sign, a, b in zip(self.signs.tolist(), lower.bits, upper.bits):
+            if a != b:
+                parts.append(arithmetic.at_most_as(circuit, a, b) if sign >= 0 else TRUE)
+                parts.append(arithmetic.at_most_as(circuit, b, a) if sign <= 0 else TRUE)
+        return circuit.all(parts)

@@ -1,0 +1,273 @@
+"""Features and their ranks. Every feature is a column of ranks, from 0 to `size` - 1."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from bcl.errors import InputError, suggestion
+from solvers.bitsets import Array
+
+OPEN = 2  # the outcome "?", beside 0 and 1
+
+Kind = Literal["factor", "numeric", "ordered", "category"]
+Value = bool | float | str
+
+YES_NO = {"y": True, "yes": True, "true": True, "t": True, "1": True, "1.0": True}
+YES_NO |= {"n": False, "no": False, "false": False, "f": False, "0": False, "0.0": False}
+
+
+def number(value: object) -> float:
+    try:
+        result = float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{value!r} is not a number. Write it like 12000 or 4.5.") from None
+    if not abs(result) <= 2**53:  # beyond it, different whole numbers would compare as equal
+        raise InputError(f"{value!r} cannot be compared exactly. Use a finite number up to 9e15.")
+    return int(result) if result.is_integer() else result
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """A factor (ranks: absent, present), a dimension or a category.
+
+    A numeric dimension with k known values has 2k + 1 ranks: the values themselves at the odd
+    ranks, and the gaps around them. An ordered dimension and a category have a rank a value.
+    """
+
+    name: str
+    kind: Kind = "factor"
+    side: int | None = None  # the outcome that higher ranks favour
+    values: Sequence[Any] | Array = ()
+    description: str = ""
+    alias: str = ""
+
+    @cached_property
+    def size(self) -> int:
+        if self.kind == "factor":
+            return 2
+        return 2 * len(self.values) + 1 if self.kind == "numeric" else max(1, len(self.values))
+
+    @cached_property
+    def width(self) -> int:
+        """The number of bits in a rank."""
+        return (self.size - 1).bit_length()
+
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        folded = {value.casefold(): rank for rank, value in enumerate(self.values)}
+        return folded | {value: rank for rank, value in enumerate(self.values)}
+
+    def rank(self, value: object) -> int:
+        if self.kind == "numeric":
+            exact = number(value)
+            at = bisect_left(self.values, exact)
+            return 2 * at + bool(at < len(self.values) and self.values[at] == exact)
+        text = str(value).strip()
+        if self.kind == "factor":
+            if text.casefold() not in YES_NO:
+                raise InputError(f"{self.name!r} is a factor, so give yes or no, not {text!r}.")
+            return int(YES_NO[text.casefold()])
+        rank = self._ranks.get(text, self._ranks.get(text.casefold()))
+        if rank is None and (truth := YES_NO.get(text.casefold())) is not None:
+            rank = next((r for v, r in self._ranks.items() if YES_NO.get(v) is truth), None)
+        if rank is None:
+            hint = suggestion(text, self.values)
+            raise InputError(f"{text!r} is not a value of {self.name!r}. {hint}")
+        return rank
+
+    def value(self, rank: int) -> Value:
+        """The value of a rank; for a gap, a plain number inside it."""
+        if self.kind == "factor":
+            return bool(rank)
+        if self.kind != "numeric":
+            return str(self.values[rank])
+        if rank % 2:
+            return number(self.values[rank // 2])
+        low = self.values[rank // 2 - 1] if rank else -math.inf
+        high = self.values[rank // 2] if rank < self.size - 1 else math.inf
+        if not rank:
+            return math.ceil(high) - 1 if len(self.values) else 0
+        if math.floor(low) + 1 < high:
+            return int(math.floor(low)) + 1
+        middle = float(low + high) / 2
+        return next((x for x in (round(middle, d) for d in range(17)) if low < x < high), middle)
+
+    def knowing(self, values: Iterable[float] | Array) -> "Feature":
+        """This numeric dimension with more known values."""
+        more = values if isinstance(values, np.ndarray) else np.fromiter(values, float)
+        merged = np.union1d(np.asarray(self.values, float), more)
+        return self if len(merged) == len(self.values) else replace(self, values=merged)
+
+    def ranks_of(self, other: "Feature") -> Array:
+        """For each rank of `other`, a namesake that knows at least our values, our rank."""
+        if self.kind != "numeric":
+            return np.array([self.rank(other.value(rank)) for rank in range(other.size)])
+        ours, theirs = np.asarray(self.values, float), np.asarray(other.values, float)
+        ranks = np.zeros(other.size, int)
+        ranks[2::2] = 2 * np.searchsorted(ours, theirs, "right")
+        ranks[1::2] = np.searchsorted(ours, theirs, "left") + ranks[2::2] // 2
+        return ranks
+
+
+@dataclass(frozen=True)
+class Situation:
+    """A rank for each feature. `exact` keeps true values that fall in a dimension's gap."""
+
+    vocabulary: "Vocabulary" = field(compare=False)
+    ranks: tuple[int, ...]
+    exact: Mapping[int, float] = field(default_factory=dict, compare=False)
+
+    def value(self, index: int) -> Value:
+        if index in self.exact:
+            return self.exact[index]
+        return self.vocabulary[index].value(self.ranks[index])
+
+    @property
+    def facts(self) -> list[str]:
+        pairs = zip(self.vocabulary, self.ranks)
+        return [feature.name for feature, rank in pairs if rank and feature.kind == "factor"]
+
+    @property
+    def values(self) -> dict[str, Value]:
+        return {self.vocabulary[i].name: self.value(i) for i in self.vocabulary.valued}
+
+    def changed(self, ranks: Sequence[int]) -> "Situation":
+        """Other ranks, with our true values where the rank stays."""
+        kept = {i: value for i, value in self.exact.items() if ranks[i] == self.ranks[i]}
+        return Situation(self.vocabulary, tuple(ranks), kept)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"facts": self.facts, "values": self.values}
+
+    def __repr__(self) -> str:
+        values = (f"{name}={value}" for name, value in self.values.items())
+        return "{" + ", ".join([*self.facts, *values]) + "}"
+
+
+SituationLike = Situation | Mapping[str, Any] | Iterable[str]
+
+
+class Vocabulary:
+    """The features that situations are made of, and the names of the outcomes 0 and 1."""
+
+    def __init__(
+        self, features: Iterable[Feature | str], outcomes: Sequence[str] = ("0", "1")
+    ) -> None:
+        self.features = tuple(Feature(f) if isinstance(f, str) else f for f in features)
+        self.outcomes = tuple(outcomes)
+        self.names = [feature.name for feature in self.features]
+        self._index = {f.alias: index for index, f in enumerate(self.features) if f.alias}
+        self._index |= {name: index for index, name in enumerate(self.names)}
+        if len(set(self.names)) < len(self.names):
+            twice = next(name for at, name in enumerate(self.names) if self._index[name] != at)
+            raise InputError(f"two features are named {twice!r}. Rename or remove one.")
+        self.valued = [index for index, f in enumerate(self.features) if f.kind != "factor"]
+        self.factors = {n: i for n, i in self._index.items() if self[i].kind == "factor"}
+        self.sizes = np.array([feature.size for feature in self.features], int)
+        largest = int(self.sizes.max(initial=2))
+        self.dtype = np.int8 if largest < 2**7 else np.int16 if largest < 2**15 else np.int32
+
+    @classmethod
+    def of_sides(cls, pro: Iterable[str], con: Iterable[str] = ()) -> "Vocabulary":
+        """Factors that favour 1, and factors that favour 0."""
+        return cls([*(Feature(p, side=1) for p in pro), *(Feature(c, side=0) for c in con)])
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def __iter__(self) -> Iterator[Feature]:
+        return iter(self.features)
+
+    def __getitem__(self, index: int) -> Feature:
+        return self.features[index]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._index
+
+    def index(self, name: str) -> int:
+        if name not in self._index:
+            raise InputError(f"{name!r} is not a feature. {suggestion(str(name), self._index)}")
+        return self._index[name]
+
+    def indices(self, names: Iterable[str]) -> list[int]:
+        return [self.index(name) for name in ([names] if isinstance(names, str) else names)]
+
+    def outcome(self, label: object) -> int:
+        """0, 1 or OPEN, from an outcome's name, "?" or None, or the logic's 0 and 1."""
+        text = "?" if label is None else str(label).strip()
+        folded = [name.casefold() for name in self.outcomes]
+        for names, wanted in ((self.outcomes, text), (folded, text.casefold()), ("01?", text)):
+            if wanted in list(names):
+                return names.index(wanted)
+        raise InputError(f"{text!r} is not an outcome. {suggestion(text, self.outcomes)}")
+
+    def label(self, outcome: int) -> str | None:
+        return None if outcome == OPEN else self.outcomes[outcome]
+
+    def situation(self, given: SituationLike, unknown: Iterable[int] = ()) -> Situation:
+        """From the factors present, or from a mapping of features to values.
+
+        The mapping may be nested as in JSON output. Features in `unknown` need no value.
+        """
+        if isinstance(given, Situation):
+            if given.vocabulary is self:
+                return given
+            given = dict.fromkeys(given.facts, True) | given.values
+        ranks = [0] * len(self.features)
+        exact: dict[int, float] = {}
+        named = set(unknown)
+        if isinstance(given, Mapping):
+            facts, values = given.get("facts", ()), given.get("values", {})
+            if given.keys() <= {"facts", "values"} and not any(key in self for key in given):
+                given = dict.fromkeys(facts, True) | dict(values)
+            for name, value in given.items():
+                index = self.index(name)
+                named.add(index)
+                ranks[index] = self[index].rank(value)
+                if self[index].kind == "numeric" and not ranks[index] % 2:
+                    exact[index] = number(value)
+        else:
+            for name in [given] if isinstance(given, str) else given:
+                ranks[self.factor(name)] = 1
+        for index in self.valued:
+            if index not in named:
+                name = self.names[index]
+                raise InputError(f"the case gives no value for {name!r}. Add {name}=VALUE.")
+        return Situation(self, tuple(ranks), exact)
+
+    def factor(self, name: str) -> int:
+        index = self.factors.get(name)
+        if index is None:
+            if str(name) in self.factors:
+                return self.factors[str(name)]
+            if name in self:
+                raise InputError(f"{name!r} is not a factor. Give it a value: {name}=VALUE.")
+            hint = suggestion(str(name), self.factors)
+            raise InputError(f"{name!r} is not a declared factor. {hint}")
+        return index
+
+    def at(self, ranks: Iterable[int] | Array) -> Situation:
+        return Situation(self, tuple(ranks.tolist() if isinstance(ranks, np.ndarray) else ranks))
+
+    def matrix(self, rows: Sequence[Sequence[int]]) -> Array:
+        return np.array(rows, self.dtype).reshape(len(rows), len(self))
+
+    def with_features(self, features: Iterable[Feature]) -> "Vocabulary":
+        changed = tuple(features)
+        return self if changed == self.features else Vocabulary(changed, self.outcomes)
+
+    def knowing(self, values: Mapping[str, Iterable[float]]) -> "Vocabulary":
+        """With more known values on numeric dimensions."""
+        return self.with_features(
+            f.knowing(values[f.name]) if f.kind == "numeric" and f.name in values else f
+            for f in self
+        )
+
+    def count(self) -> int:
+        """The number of situations: the cells of the grid of ranks."""
+        return math.prod(self.sizes.tolist())
