@@ -1,0 +1,16 @@
+"""Binary-input classifier logic, and classifiers with their explanations. See `bcl.api`."""
+
+from typing import TYPE_CHECKING, Any
+
+from solvers.lazy import export
+
+if TYPE_CHECKING:
+    from bcl.api import *  # noqa: F403
+
+
+def __getattr__(name: str) -> Any:
+    return export(__name__, name)
+
+
+def __dir__() -> list[str]:
+    return list(export(__name__, "__all__"))

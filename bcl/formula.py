@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from weakref import WeakValueDictionary
 
 from bcl.errors import InputError
-from bcl.vocabulary import OPEN, number
+from bcl.vocabulary import OPEN, Vocabulary, number
 
 MAX_DEPTH = 150
 RELATIONS = ("=", ">=", ">", "<=", "<")
@@ -37,11 +37,11 @@ class Op(Enum):
 class Formula:
     """Combine formulas with `~`, `&`, `|`, `>>` (implies) and `.iff`."""
 
-    __slots__ = ("__weakref__", "_operands", "data", "depth", "op")
+    __slots__ = ("__weakref__", "data", "depth", "op", "operands")
     op: Op
     data: Any
     depth: int
-    _operands: tuple["Formula", ...]
+    operands: tuple["Formula", ...]  # a chain of & or of | nests to the left
     _shared: "WeakValueDictionary[tuple[Any, ...], Formula]" = WeakValueDictionary()
 
     def __new__(cls, op: Op, data: Any = None, *operands: "Formula") -> "Formula":
@@ -60,7 +60,7 @@ class Formula:
             node = cls._shared[key] = super().__new__(cls)
             for slot, value in (("op", op), ("data", data), ("depth", depth)):
                 object.__setattr__(node, slot, value)
-            object.__setattr__(node, "_operands", operands)
+            object.__setattr__(node, "operands", operands)
         return node
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -73,10 +73,10 @@ class Formula:
     def args(self) -> tuple["Formula", ...]:
         """The operands; for a chain of & or of |, all of its members."""
         if self.op not in (Op.AND, Op.OR):
-            return self._operands
+            return self.operands
         node, members = self, []
         while node.op is self.op:
-            node, last = node._operands
+            node, last = node.operands
             members.append(last)
         return (node, *reversed(members))
 
@@ -243,3 +243,12 @@ def notion(name: str, term: Formula, x: int | str | None) -> Formula:
 
 def bias(protected: Iterable[str], x: int | str | None) -> Formula:
     return Formula(Op.BIAS, (_names(protected), _outcome(x)))
+
+
+def as_formula(given: Formula | str, vocabulary: object = None) -> Formula:
+    """Parse if need be. A `Vocabulary` lends the names of its outcomes."""
+    if isinstance(given, Formula):
+        return given
+    from bcl.parser import parse
+
+    return parse(given, vocabulary.outcomes) if isinstance(vocabulary, Vocabulary) else parse(given)

@@ -49,9 +49,13 @@ class Observations:
         columns = self.strength.levels(self.ranks).T
         return [columns.take(rows, axis=1).T for rows in self.rows]
 
+    @cached_property
+    def _weakness(self) -> Array:
+        return -self.levels[1]
+
     def forcing(self, x: int, levels: Array) -> tuple[Array, Array]:
-        """Arguments for the order index under which "above" means "a row for x forces it"."""
-        return (-self.levels[1], -levels) if x else (self.levels[0], levels)
+        """Arguments for the order index under which "above" means "this row forces x on it"."""
+        return (self._weakness, -levels) if x else (self.levels[0], levels)
 
     @cached_property
     def opposed(self) -> Array:
@@ -83,11 +87,13 @@ class Observations:
 
 def rerank(ranks: Array, old: Vocabulary, new: Vocabulary) -> Array:
     """Stored rows in another vocabulary. Factors that only `new` has are absent."""
+    if old is new:
+        return ranks
     result = np.zeros((len(ranks), len(new)), new.dtype, order="F")
     for column, feature in enumerate(old):
         if feature.name in new:
             index = new.index(feature.name)
-            if feature is new[index] or feature.kind == new[index].kind == "factor":
+            if feature.kind == new[index].kind and feature.values is new[index].values:
                 result[:, index] = ranks[:, column]
             else:
                 result[:, index] = new[index].ranks_of(feature)[ranks[:, column]]

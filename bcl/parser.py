@@ -64,9 +64,9 @@ def _text(token: Token) -> str:
 class _Builder(Transformer[Token, Formula]):
     """Runs while parsing, so no tree is built and nothing recurses."""
 
-    def __init__(self, outcomes: Sequence[str]) -> None:
+    def __init__(self, outcomes: Sequence[str], ordered: bool) -> None:
         super().__init__()
-        self._vocabulary = Vocabulary((), outcomes)
+        self._vocabulary, self._ordered = Vocabulary((), outcomes), ordered
 
     iff = staticmethod(Formula.iff)
     implies = staticmethod(Formula.__rshift__)
@@ -95,18 +95,23 @@ class _Builder(Transformer[Token, Formula]):
                 f"t({token}) is ambiguous: the outcome named {token} is the logic's {x}. "
                 f'Write t("{token}") for the name.'
             )
+        if token in ("0", "1") and not self._ordered and token not in self._vocabulary.outcomes:
+            raise InputError(
+                f"the outcomes have no order, so t({token}) could be either. Name it, as in "
+                f"t({self._vocabulary.outcomes[1]}), or declare `outcomes`."
+            )
         return x
 
 
 @cache
-def _parser(outcomes: tuple[str, ...]) -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", transformer=_Builder(outcomes))
+def _parser(outcomes: tuple[str, ...], ordered: bool) -> Lark:
+    return Lark(_GRAMMAR, parser="lalr", transformer=_Builder(outcomes, ordered))
 
 
-def parse(text: str, outcomes: Sequence[str] = ("0", "1")) -> Formula:
+def parse(text: str, outcomes: Sequence[str] = ("0", "1"), ordered: bool = True) -> Formula:
     """Read a formula. With `outcomes`, t(plaintiff) may stand for t(1)."""
     try:
-        formula: Any = _parser(tuple(outcomes)).parse(text)
+        formula: Any = _parser(tuple(outcomes), ordered).parse(text)
     except UnexpectedInput as error:
         token = getattr(error, "token", None)
         ended = token is not None and token.type == "$END"

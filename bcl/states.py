@@ -47,6 +47,22 @@ class State:
         bits = tuple([given.get(index, own) for index, own in enumerate(self.bits)])
         return State(self.circuit, self.vocabulary, bits)
 
+    def mapped(self, index: int, image: Array, width: int) -> Bits:
+        """The bits of `image[rank]`."""
+        return tuple([self.among(index, image >> place & 1 > 0) for place in range(width)])
+
+    def seen_as(self, coarser: Vocabulary) -> "State":
+        """This situation in a vocabulary with fewer features or fewer known values."""
+        bits = []
+        for feature in coarser:
+            index = self.vocabulary.index(feature.name)
+            own = self.vocabulary[index]
+            if own.kind == feature.kind and own.values is feature.values:
+                bits.append(self.bits[index])
+            else:
+                bits.append(self.mapped(index, feature.ranks_of(own), feature.width))
+        return State(self.circuit, coarser, tuple(bits))
+
     @property
     def flat(self) -> list[int]:
         return [bit for bits in self.bits for bit in bits]
@@ -60,6 +76,8 @@ class State:
         return arithmetic.at_least(self.circuit, self.bits[index], rank)
 
     def between(self, index: int, low: int, high: int) -> int:
+        if low > high:
+            return FALSE
         if low == high:
             return self.circuit.all(arithmetic.literals(self.bits[index], low))
         beyond = FALSE if high >= self.vocabulary[index].size - 1 else self.at_least(index, high + 1)
@@ -75,6 +93,9 @@ class State:
     def literals(self, ranks: Sequence[int]) -> list[int]:
         """The input literals that say "this situation"."""
         return [x for bits, rank in zip(self.bits, ranks) for x in arithmetic.literals(bits, rank)]
+
+    def at_most(self, other: "State", index: int) -> int:
+        return arithmetic.at_most_as(self.circuit, self.bits[index], other.bits[index])
 
     def agrees(self, other: "State", features: Iterable[int] | None = None) -> int:
         indices = range(len(self.bits)) if features is None else features
@@ -151,9 +172,9 @@ class Order:
 
     def holds(self, lower: State, upper: State) -> int:
         """`lower` is at or below `upper`."""
-        circuit, parts = lower.circuit, []
-        for sign, a, b in zip(self.signs.tolist(), lower.bits, upper.bits):
-            if a != b:
-                parts.append(arithmetic.at_most_as(circuit, a, b) if sign >= 0 else TRUE)
-                parts.append(arithmetic.at_most_as(circuit, b, a) if sign <= 0 else TRUE)
-        return circuit.all(parts)
+        parts = []
+        for index, sign in enumerate(self.signs.tolist()):
+            if lower.bits[index] != upper.bits[index]:
+                parts.append(lower.at_most(upper, index) if sign >= 0 else TRUE)
+                parts.append(upper.at_most(lower, index) if sign <= 0 else TRUE)
+        return lower.circuit.all(parts)

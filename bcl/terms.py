@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bcl.errors import InputError
-from bcl.formula import Formula, Op, atom, compare, conjunction
+from bcl.formula import Formula, Op, as_formula, atom, compare, conjunction
 from bcl.vocabulary import Feature, Situation, Value, Vocabulary
 
 _BOUNDS = {"min": ">=", "above": ">", "max": "<=", "below": "<"}
@@ -130,3 +130,12 @@ def term_formula(conditions: Mapping[str, Any]) -> Formula:
         else:
             parts += [compare(name, _BOUNDS[key], value) for key, value in condition.items()]
     return conjunction(parts)
+
+
+TermLike = Term | Formula | str | Mapping[str, Any]
+
+
+def as_term_formula(term: TermLike) -> Formula:
+    if isinstance(term, Term):
+        return term.formula()
+    return term_formula(term) if isinstance(term, Mapping) else as_formula(term)

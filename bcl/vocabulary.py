@@ -2,14 +2,14 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
-from bcl.errors import InputError, suggestion
+from bcl.errors import InputError, at, suggestion
 from solvers.bitsets import Array
 
 OPEN = 2  # the outcome "?", beside 0 and 1
@@ -29,6 +29,22 @@ def number(value: object) -> float:
     if not abs(result) <= 2**53:  # beyond it, different whole numbers would compare as equal
         raise InputError(f"{value!r} cannot be compared exactly. Use a finite number up to 9e15.")
     return int(result) if result.is_integer() else result
+
+
+def whole_weights(given: Sequence[object], name: Callable[[int], str]) -> tuple[list[int], int]:
+    """Positive numbers scaled to whole ones, so that sums compare exactly; and the scale."""
+    from fractions import Fraction
+
+    exact = {}
+    for position, weight in enumerate(given):
+        if weight not in exact:
+            with at(name(position)):
+                exact[weight] = Fraction(str(number(weight)))
+                if exact[weight] <= 0:
+                    raise InputError(f"it is {weight}, but must be above 0.")
+    scale = math.lcm(*(weight.denominator for weight in exact.values()))
+    whole = {key: int(weight * scale) for key, weight in exact.items()}
+    return [whole[weight] for weight in given], scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +81,8 @@ class Feature:
     def rank(self, value: object) -> int:
         if self.kind == "numeric":
             exact = number(value)
-            at = bisect_left(self.values, exact)
-            return 2 * at + bool(at < len(self.values) and self.values[at] == exact)
+            below = bisect_left(self.values, exact)
+            return 2 * below + bool(below < len(self.values) and self.values[below] == exact)
         text = str(value).strip()
         if self.kind == "factor":
             if text.casefold() not in YES_NO:
@@ -164,7 +180,7 @@ class Vocabulary:
         self._index = {f.alias: index for index, f in enumerate(self.features) if f.alias}
         self._index |= {name: index for index, name in enumerate(self.names)}
         if len(set(self.names)) < len(self.names):
-            twice = next(name for at, name in enumerate(self.names) if self._index[name] != at)
+            twice = next(name for i, name in enumerate(self.names) if self._index[name] != i)
             raise InputError(f"two features are named {twice!r}. Rename or remove one.")
         self.valued = [index for index, f in enumerate(self.features) if f.kind != "factor"]
         self.factors = {n: i for n, i in self._index.items() if self[i].kind == "factor"}

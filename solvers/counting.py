@@ -9,17 +9,17 @@ from solvers.truth_table import truth_table
 MAX_NODES = 1 << 24
 
 
-def count_models(circuit: Circuit, root: int, inputs: Sequence[int]) -> int:
-    """How many assignments to `inputs` make `root` true. Their order is the diagram's."""
+def count_models(circuit: Circuit, roots: Sequence[int], inputs: Sequence[int]) -> list[int]:
+    """How many assignments to `inputs` make each root true. Their order is the diagram's."""
     if len(inputs) <= 16:
-        return truth_table(circuit, root, inputs).bit_count()
+        return [truth_table(circuit, root, inputs).bit_count() for root in roots]
     from oxidd.bcdd import BCDDManager
     from oxidd.util import DDMemoryError
 
     manager = BCDDManager(MAX_NODES, 1 << 20, 1)
     value = {node: manager.var(at) for node, at in zip(inputs, manager.add_vars(len(inputs)))}
     value[TRUE] = manager.true()
-    cone = circuit.cone([root])
+    cone = circuit.cone(roots)
     try:
         for done, node in enumerate(cone):
             if node in value:
@@ -34,4 +34,4 @@ def count_models(circuit: Circuit, root: int, inputs: Sequence[int]) -> int:
             value[node] = parts[0]
     except DDMemoryError:
         raise Stopped(f"counting needs more than {MAX_NODES:,} diagram nodes") from None
-    return (value[root] if root > 0 else ~value[-root]).sat_count(len(inputs))
+    return [(value[x] if x > 0 else ~value[-x]).sat_count(len(inputs)) for x in roots]

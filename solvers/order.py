@@ -5,7 +5,7 @@ value", and a query's answer is the AND of one entry from each table. Negate bot
 ask for the rows below.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -84,6 +84,11 @@ def _answers(rows: Array, queries: Array) -> Iterator[tuple[int, Array]]:
 
 def _by_column(matrix: Array) -> Array:
     return np.ascontiguousarray(matrix.T)
+
+
+def rows_above(rows: Array, query: Array) -> Array:
+    """The rows at or above one query, for which no index would pay."""
+    return np.flatnonzero((rows >= query).all(axis=1))
 
 
 def above(rows: Array, queries: Array) -> Array:
@@ -165,7 +170,8 @@ def count_above(rows: Array, queries: Array) -> Array:
     return counts
 
 
-def _set_bits(words: Array) -> tuple[Array, Array]:
+def set_bits(words: Array) -> tuple[Array, Array]:
+    """The (query, row) pairs in an answer, in ascending order."""
     line, word = np.nonzero(words)
     flags = np.unpackbits(words[line, word].view(np.uint8), bitorder="little")
     at = np.flatnonzero(flags)
@@ -177,7 +183,7 @@ def pair_batches(rows: Array, queries: Array) -> Iterator[tuple[Array, Array]]:
     for row_ids, query_ids, words in scan(rows, queries):
         for at in range(0, len(words), _CHUNK):
             check_time()
-            line, bit = _set_bits(words[at : at + _CHUNK])
+            line, bit = set_bits(words[at : at + _CHUNK])
             if len(line):
                 yield query_ids[at + line].astype(np.int32), row_ids[bit].astype(np.int32)
 
@@ -187,6 +193,19 @@ def pairs(rows: Array, queries: Array) -> tuple[Array, Array]:
     empty = np.zeros(0, np.int32)
     asking, found = zip((empty, empty), *pair_batches(rows, queries))
     return np.concatenate(asking), np.concatenate(found)
+
+
+def some_above(rows: Array, queries: Array, most: int) -> list[list[int]]:
+    """For each query, the first `most` rows at or above it."""
+    found: list[list[int]] = []
+    step = max(64, (1 << 28) // max(1, len(rows)))
+    for start in range(0, len(queries), step):
+        for rest in as_integers(above(rows[::-1], queries[start : start + step])):
+            found.append([])
+            while rest and len(found[-1]) < most:
+                found[-1].append(len(rows) - rest.bit_length())
+                rest ^= 1 << rest.bit_length() - 1
+    return found
 
 
 def first_above(rows: Array, queries: Array) -> Array:
@@ -238,13 +257,14 @@ def minimal(rows: Array) -> Array:
     return np.sort(candidates[count_above(mirrored, mirrored) == 1])
 
 
-def minimal_above(rows: Array, queries: Array, equal: Array) -> list[list[int]]:
-    """For each query, the minimal rows strictly above it.
+def minimal_above(rows: Array, queries: Array, equal: Array, names: Sequence[int] | None = None) -> list[list[int]]:
+    """For each query, the minimal rows strictly above it, or their `names`.
 
     Pre: the rows are distinct, and each comes before the rows above it. `equal[q]` is the
     row that equals query q, or -1.
     """
     found: list[list[int]] = [[] for _ in range(len(queries))]
+    names = range(len(rows)) if names is None else names
     for start in range(0, len(rows), BLOCK):
         progress("ordering", start / len(rows))
         end = min(start + BLOCK, len(rows))
@@ -254,7 +274,8 @@ def minimal_above(rows: Array, queries: Array, equal: Array) -> list[list[int]]:
         bit = (end - 1 - equal[inside]).astype(np.uint64)
         words[inside, bit >> 6] ^= 1 << (bit & 63)
         active = np.flatnonzero(words.any(axis=1))
-        not_above = as_integers(~above(block, rows[:end]))
+        not_above = dict(zip(names, as_integers(~above(block, rows[:end]))))
+        by_length = [-1, *names[start:end][::-1]]
         for query, rest in zip(active.tolist(), as_integers(words[active])):
             known = found[query]
             if not query % 64:
@@ -264,7 +285,7 @@ def minimal_above(rows: Array, queries: Array, equal: Array) -> list[list[int]]:
                 if not rest:
                     break
             while rest:
-                row = end - rest.bit_length()
+                row = by_length[rest.bit_length()]
                 known.append(row)
                 rest &= not_above[row]
     return found

@@ -1,0 +1,273 @@
+"""The one classifier that every reasoner compiles to."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bcl import implicants
+from bcl.encoding import check_names, proposition
+from bcl.errors import InputError
+from bcl.formula import TRUE as TRUE_FORMULA
+from bcl.formula import Formula, as_formula, disjunction
+from bcl.states import State
+from bcl.terms import Term, TermLike, as_term_formula
+from bcl.verdict import Verdict
+from bcl.vocabulary import OPEN, Situation, SituationLike, Vocabulary
+from solvers.bitsets import Array, from_flags, to_flags
+from solvers.circuit import TRUE, Circuit
+from solvers.limits import Enumeration, Stopped, progress, time_limit
+from solvers.sat import Session
+from solvers.truth_table import truth_table
+
+if TYPE_CHECKING:
+    from bcl.decision import Decision
+    from bcl.sensitivity import Completions
+
+Boxes = tuple[Array, Array]  # the lowest and the highest ranks, a row a box
+_BATCH = 1 << 14  # situations evaluated together
+
+
+@dataclass(frozen=True)
+class Holds(Verdict):
+    """`witness` is a state where the formula fails. `because` are the states that its
+    diamonds, or its failed boxes, point to."""
+
+    witness: Situation | None = None
+    because: Sequence[Situation] = ()
+
+
+class Classifier:
+    """Features, a circuit for each outcome, and a domain constraint: a BCL model.
+
+    `outcomes` builds the literals for t(0) and t(1), which must exclude each other, on a fresh
+    state; `domain` likewise says which situations exist. `cones` promises that there is no
+    constraint and that each outcome is exactly a union of boxes that open in one direction.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        outcomes: Callable[[State], tuple[int, int]],
+        domain: Callable[[State], int] | Formula | None = None,
+        cones: tuple[Boxes, Boxes] | None = None,
+    ) -> None:
+        self.vocabulary, self.cones = vocabulary, cones
+        if isinstance(domain, Formula):
+            domain = None if domain is TRUE_FORMULA else partial(proposition, domain)
+        self._outcomes, self._domain = outcomes, domain
+        self.circuit = Circuit()
+        self.state = State.fresh(self.circuit, vocabulary)
+        self.inputs = self.state.flat
+        self._tables: dict[int, int] = {}
+
+    @cached_property
+    def t(self) -> tuple[int, int, int]:
+        """The literals for t(0), t(1) and t(?)."""
+        zero, one = self._outcomes(self.state)
+        return zero, one, self.circuit.and_(-zero, -one)
+
+    @cached_property
+    def domain(self) -> int:
+        return TRUE if self._domain is None else self._domain(self.state)
+
+    @cached_property
+    def session(self) -> Session:
+        session = Session(self.circuit)
+        session.add(self.state.valid())
+        return session
+
+    def exists_at(self, state: State) -> int:
+        """The domain constraint, copied to a state of any circuit."""
+        return state.circuit.copy(self.circuit, [self.domain], dict(zip(self.inputs, state.flat)))[0]
+
+    def outcomes_at(self, state: State) -> tuple[int, int]:
+        zero, one = state.circuit.copy(self.circuit, self.t[:2], dict(zip(self.inputs, state.flat)))
+        return zero, one
+
+    def table(self, literal: int) -> int | None:
+        """The literal's truth table, or None where a solver would be quicker."""
+        if literal not in self._tables:
+            bits = len(self.inputs)
+            if bits > 22 or (bits > 16 and sum(map(len, self.circuit.gates)) << bits > 1 << 32):
+                return None
+            self._tables[literal] = truth_table(self.circuit, literal, self.inputs)
+        return self._tables[literal]
+
+    def _false(self, situation: Situation) -> set[int]:
+        if not self.vocabulary.valued:
+            return {-bit if rank else bit for bit, rank in zip(self.inputs, situation.ranks)}
+        return {-literal for literal in self.state.literals(situation.ranks)}
+
+    def admits(self, situation: Situation) -> bool:
+        return self.domain == TRUE or self.circuit.value(self.domain, self._false(situation))
+
+    def situation(self, given: SituationLike) -> Situation:
+        """The given situation, which must meet the constraints."""
+        situation = self.vocabulary.situation(given)
+        if not self.admits(situation):
+            raise InputError(f"the case {situation} breaks the constraints. Correct one of them.")
+        return situation
+
+    def outcome(self, situation: Situation) -> int:
+        """0, 1 or OPEN."""
+        false, t = self._false(situation), self.t
+        if self.circuit.value(t[0], false):
+            return 0
+        return 1 if self.circuit.value(t[1], false) else OPEN
+
+    def predict(self, case: SituationLike) -> str | None:
+        """The outcome's name, or None for t(?)."""
+        return self.vocabulary.label(self.outcome(self.situation(case)))
+
+    def evaluate(self, literals: Sequence[int], ranks: Array) -> list[Array]:
+        """Each literal's truth on each row of ranks."""
+        bits = [(index, at) for index, f in enumerate(self.vocabulary) for at in range(f.width)]
+        index, place = np.array(bits, int).reshape(-1, 2).T
+        results = [np.zeros(len(ranks), bool) for _ in literals]
+        for start in range(0, len(ranks), _BATCH):
+            progress("predicting", start / len(ranks))
+            batch = ranks[start : start + _BATCH]
+            columns = from_flags(batch.T[index] >> place[:, None].astype(batch.dtype) & 1)
+            inputs = dict(zip(self.inputs, columns))
+            values = self.circuit.values(literals, inputs, (1 << len(batch)) - 1)
+            for result, value in zip(results, values):
+                result[start : start + _BATCH] = to_flags(value, len(batch))
+        return results
+
+    def outcomes(self, ranks: Array) -> Array:
+        """0, 1 or OPEN for each row of ranks."""
+        zero, one = self.evaluate(self.t[:2], ranks)
+        return np.where(zero, 0, np.where(one, 1, OPEN))
+
+    def find(self, *literals: int) -> Situation | None:
+        """A situation of the domain at which the literals hold."""
+        if not self.session.solve([self.domain, *literals]):
+            return None
+        return self.vocabulary.at(self.state.read(self.session))
+
+    def situations(self, *literals: int) -> Iterator[Situation]:
+        """All the situations that `find` could give."""
+        active = self.circuit.input()
+        while found := self.find(active, *literals):
+            self.session.add(-active, *(-x for x in self.state.literals(found.ranks)))
+            yield found
+
+    def counts(self, literals: Sequence[int]) -> list[int]:
+        """How many situations of the domain each literal holds at."""
+        from solvers.counting import count_models
+
+        roots = [self.circuit.and_(x, self.domain, self.state.valid()) for x in literals]
+        return count_models(self.circuit, roots, [b for bits in self.state.bits for b in bits[::-1]])
+
+    def over(self, vocabulary: Vocabulary) -> "Classifier":
+        """The same function in a vocabulary with more features or more known values."""
+        if vocabulary is self.vocabulary:
+            return self
+        return Classifier(
+            vocabulary,
+            lambda state: self.outcomes_at(state.seen_as(self.vocabulary)),
+            self._domain and (lambda state: self.exists_at(state.seen_as(self.vocabulary))),
+        )
+
+    def knowing(self, formula: Formula) -> "Classifier":
+        """The same function in a vocabulary that can express the formula."""
+        vocabulary = self.vocabulary.knowing(formula.thresholds())
+        check_names(formula, vocabulary)
+        return self.over(vocabulary)
+
+    def with_term(self, term: TermLike) -> tuple["Classifier", Term]:
+        if isinstance(term, Term) and term.vocabulary is self.vocabulary:
+            return self, term
+        formula = as_term_formula(term)
+        classifier = self.knowing(formula)
+        return classifier, Term.from_formula(classifier.vocabulary, formula)
+
+    def holds(
+        self, formula: Formula | str, at: SituationLike | None = None, timeout: float | None = None
+    ) -> Holds:
+        """Model checking: is the formula true at this state, or at every state?"""
+        from bcl.expansion import Checker
+
+        formula = as_formula(formula, self.vocabulary)
+        model = self.knowing(formula)
+        here = None if at is None else model.situation(at)
+        try:
+            with time_limit(timeout):
+                checker = Checker(model)
+                failure = checker.find(formula, False, here and here.ranks)
+                if failure is None and here is not None:
+                    checker.find(formula, True, here.ranks)
+                elif failure is None:
+                    return Holds(True)
+                state = here.changed if here else model.vocabulary.at
+                because = [state(ranks) for ranks in checker.shown_by()]
+        except Stopped as stop:
+            return Holds(None, str(stop))
+        return Holds(failure is None, "", None if failure is None else state(failure), because)
+
+    def explain(self, case: SituationLike) -> "Decision":
+        """The decision on one case, with every query about it."""
+        from bcl.decision import Decision
+
+        return Decision(self, self.situation(case))
+
+    def completions(self, case: SituationLike, unknown: Iterable[str]) -> "Completions":
+        """For a case with unknown features: the outcomes still possible, and what still matters."""
+        from bcl.sensitivity import completions
+
+        return completions(self, case, unknown)
+
+    def is_implicant(self, term: TermLike, outcome: object) -> bool:
+        """Does the term hold somewhere, and only where the outcome is this one?"""
+        classifier, resolved = self.with_term(term)
+        return implicants.is_implicant(classifier, resolved, self.vocabulary.outcome(outcome))
+
+    def is_prime_implicant(self, term: TermLike, outcome: object) -> bool:
+        """Is it an implicant from which no literal can be dropped, and no range widened?"""
+        classifier, resolved = self.with_term(term)
+        x = self.vocabulary.outcome(outcome)
+        if not implicants.is_implicant(classifier, resolved, x):
+            return False
+        return implicants.widen(classifier, resolved, classifier.domain, -classifier.t[x]) == resolved
+
+    def implicants(
+        self, outcome: object, limit: int | None = None, timeout: float | None = None
+    ) -> Enumeration[Term]:
+        """The prime implicants for an outcome."""
+        return Enumeration(implicants.primes(self, self.vocabulary.outcome(outcome)), limit, timeout)
+
+    def cover(self, outcome: object) -> list[Term]:
+        """Prime implicants that cover the outcome, none of which can be left out."""
+        return implicants.cover(self, self.vocabulary.outcome(outcome))
+
+    def to_sympy(self, outcome: object) -> Any:
+        """An irredundant cover of the outcome, as a SymPy expression."""
+        from bcl.exchange import to_sympy
+
+        return to_sympy(disjunction(term.formula() for term in self.cover(outcome)))
+
+    def bias(self, protected: Iterable[str]) -> tuple[Situation, Situation] | None:
+        """Two situations that differ only in protected features and get different outcomes."""
+        from bcl.sensitivity import differing_pair
+
+        return differing_pair(self, self.vocabulary.indices(protected))
+
+    @classmethod
+    def from_states(
+        cls, vocabulary: Vocabulary | Iterable[str], states: Mapping[Any, object] | Iterable[Any]
+    ) -> "Classifier":
+        """An explicit model, from (situation, outcome) pairs. No other state exists."""
+        from bcl.models import ABSENT, Candidate
+
+        known = vocabulary if isinstance(vocabulary, Vocabulary) else Vocabulary(vocabulary)
+        table: dict[tuple[int, ...], int] = {}
+        for given, label in states.items() if isinstance(states, Mapping) else states:
+            situation, x = known.situation(given), known.outcome(label)
+            if table.setdefault(situation.ranks, x) != x:
+                raise InputError(f"the state {situation} has two outcomes. Keep one.")
+        if not table:
+            raise InputError("a model needs at least one state.")
+        return Candidate(known, table, (ABSENT,)).classifier

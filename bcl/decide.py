@@ -1,0 +1,196 @@
+"""Satisfiability, validity and entailment."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from bcl.classifier import Classifier
+from bcl.encoding import check_names
+from bcl.errors import InputError
+from bcl.expansion import Checker, Ranks
+from bcl.formula import COMPL, TWO_MON, Formula, Op, as_formula, conjunction, disjunction
+from bcl.models import ABSENT, Candidate, Model, label_text
+from bcl.observations import Observations
+from bcl.search import Search
+from bcl.states import Order
+from bcl.verdict import Verdict
+from bcl.vocabulary import OPEN, Feature, Vocabulary
+from solvers.limits import Stopped, time_limit
+
+Engine = Literal["sat", "smt"]
+Models = Literal["CM", "CMprec"]
+Goal = tuple[Formula, bool]
+
+
+@dataclass(frozen=True)
+class Answer(Verdict):
+    """`model` satisfies the formula, or is a countermodel to the validity or entailment."""
+
+    model: Model | None = None
+
+
+def vocabulary_of(formula: Formula, given: Vocabulary | Iterable[str] | None = None) -> Vocabulary:
+    """The given vocabulary, or the formula's own, knowing every number that it mentions."""
+    thresholds = formula.thresholds()
+    if given is None:
+        observed = (node.data for node in formula.nodes() if node.op is Op.OBSERVED)
+        given = next((observations.vocabulary for observations in observed), formula.names())
+    if not isinstance(given, Vocabulary):
+        given = Vocabulary(Feature(n, "numeric" if n in thresholds else "factor") for n in given)
+    vocabulary = given.knowing(thresholds)
+    check_names(formula, vocabulary)
+    if TWO_MON in set(formula.nodes()):
+        Order.of_strength(vocabulary)
+    return vocabulary
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Goals for one state. Observations stand apart when Compl and 2Mon are among the goals."""
+
+    vocabulary: Vocabulary
+    goals: list[Goal]
+    observed: Observations | None = None
+
+    @classmethod
+    def of(
+        cls,
+        true: Formula,
+        false: Formula | None = None,
+        vocabulary: Vocabulary | Iterable[str] | None = None,
+    ) -> "Problem":
+        goals = [(part, True) for part in dict.fromkeys(true.conjuncts())]
+        refuted = [] if false is None else [(false, False)]
+        vocabulary = vocabulary_of(conjunction(f for f, _ in goals + refuted), vocabulary)
+        if (COMPL, True) in goals and (TWO_MON, True) in goals:
+            for goal in goals:
+                if goal[0].op is Op.OBSERVED:
+                    goals.remove(goal)
+                    return cls(vocabulary, goals + refuted, goal[0].data.over(vocabulary))
+        return cls(vocabulary, goals + refuted)
+
+    @property
+    def complete(self) -> bool:
+        return (COMPL, True) in self.goals
+
+    def satisfied_by(self, model: Classifier, at: Ranks, skip: Sequence[Goal] = ()) -> bool:
+        goals = (goal for goal in self.goals if goal not in skip)
+        return all(Checker(model).find(*goal, at) is not None for goal in goals)
+
+    def _accepts(self, candidate: Candidate, at: Ranks) -> bool:
+        # A plain candidate is the closure of a table that the order index found monotone.
+        built_in = [(COMPL, True), (TWO_MON, True)] if self.observed and candidate.plain else []
+        return self.satisfied_by(candidate.classifier, at, built_in)
+
+    def _by_sat(self) -> Model | None:
+        found = Search(self.vocabulary, self.complete, self.observed).run(self.goals)
+        if found is None:
+            return None
+        candidate, at = found
+        if not self._accepts(candidate, at):
+            raise AssertionError("the model found does not satisfy the formula")
+        if len(candidate.table) <= 24:  # short enough to read, so worth making shorter
+            for ranks in list(candidate.table):
+                if ranks != at and self._accepts(smaller := candidate.without(ranks), at):
+                    candidate = smaller
+        return candidate.model(at)
+
+    def _by_smt(self) -> Model | None:
+        from bcl.first_order import Script
+
+        script = Script(self.vocabulary, self.complete)
+        quantified = script.require_all(self.goals, self.observed)
+        found = script.solve()
+        if found is None:
+            return None
+        classifier, at = found
+        if not quantified:
+            return Candidate(self.vocabulary, {}, (OPEN,), True, self.observed).model(at)
+        if not self.satisfied_by(classifier, at):
+            raise Stopped("Z3's model fails the model check")
+        return _described(classifier, at)
+
+    def solve(self, engine: Engine = "sat") -> Model | None:
+        """A checked model, or None if there is none. Raises `Stopped` at a limit."""
+        if engine not in ("sat", "smt"):
+            raise InputError(f"{engine!r} is not an engine. Choose 'sat' or 'smt'.")
+        return self._by_sat() if engine == "sat" else self._by_smt()
+
+
+def _described(classifier: Classifier, at: Ranks) -> Model:
+    """Z3's model, as its states if they are few, and otherwise as rules."""
+    from bcl.implicants import cover
+
+    vocabulary, here = classifier.vocabulary, classifier.vocabulary.at(at)
+    states = [here, *(s for s in islice(classifier.situations(), 17) if s != here)]
+    if len(states) <= 16:
+        table = {state: classifier.outcome(state) for state in states}
+        return Model(classifier, here, table, "There is no other state.")
+    rules = []
+    everywhere = Classifier(vocabulary, classifier.outcomes_at)
+    outside = Classifier(vocabulary, lambda s: (classifier.exists_at(s), -classifier.exists_at(s)))
+    for label, terms in ((ABSENT, cover(outside, 1)), *((x, cover(everywhere, x)) for x in (0, 1))):
+        if terms:
+            where = disjunction(term.formula() for term in terms).unicode()
+            rules.append(f"{label_text(vocabulary, label)} where {where}")
+    rule = f"Every other situation is {', else '.join([*rules, label_text(vocabulary, OPEN)])}."
+    return Model(classifier, here, {here: classifier.outcome(here)}, rule)
+
+
+def _decide(
+    true: Formula,
+    false: Formula | None,
+    vocabulary: Vocabulary | Iterable[str] | None,
+    models: Models,
+    engine: Engine,
+    timeout: float | None,
+) -> Answer:
+    if models not in ("CM", "CMprec"):
+        raise InputError(f"{models!r} is not a class of models. Choose 'CM' or 'CMprec'.")
+    try:
+        with time_limit(timeout):
+            true = COMPL & TWO_MON & true if models == "CMprec" else true
+            model = Problem.of(true, false, vocabulary).solve(engine)
+    except Stopped as stop:
+        return Answer(None, str(stop))
+    return Answer((model is not None) == (false is None), model=model)
+
+
+def satisfiable(
+    formula: Formula | str,
+    vocabulary: Vocabulary | Iterable[str] | None = None,
+    *,
+    models: Models = "CM",
+    engine: Engine = "sat",
+    timeout: float | None = None,
+) -> Answer:
+    """Is the formula true at some state of some model? The vocabulary defaults to its atoms."""
+    return _decide(as_formula(formula, vocabulary), None, vocabulary, models, engine, timeout)
+
+
+def entails(
+    premises: Iterable[Formula | str],
+    conclusion: Formula | str,
+    vocabulary: Vocabulary | Iterable[str] | None = None,
+    *,
+    models: Models = "CM",
+    engine: Engine = "sat",
+    timeout: float | None = None,
+) -> Answer:
+    """Is the conclusion true at every state, of every model, at which the premises are?"""
+    listed = [premises] if isinstance(premises, str | Formula) else premises
+    true = conjunction(as_formula(premise, vocabulary) for premise in listed)
+    return _decide(true, as_formula(conclusion, vocabulary), vocabulary, models, engine, timeout)
+
+
+def valid(
+    formula: Formula | str,
+    vocabulary: Vocabulary | Iterable[str] | None = None,
+    *,
+    models: Models = "CM",
+    engine: Engine = "sat",
+    timeout: float | None = None,
+) -> Answer:
+    """Is the formula true at every state of every model?"""
+    return entails((), formula, vocabulary, models=models, engine=engine, timeout=timeout)

@@ -1,0 +1,293 @@
+"""Explanations of one decision, for any classifier."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Literal, TypedDict, Unpack
+
+from bcl.classifier import Classifier
+from bcl.errors import InputError
+from bcl.implicants import literals, widen
+from bcl.terms import Term, TermLike
+from bcl.vocabulary import OPEN, Situation, whole_weights
+from solvers import truth_table
+from solvers.bitsets import bitset, from_flags, members
+from solvers.limits import Enumeration
+from solvers.minimal import Listed, MinimalSets, Unsatisfiable, antichain
+
+Kind = Literal["axp", "cxp"]
+
+
+class Choice(TypedDict, total=False):
+    """How to choose among explanations."""
+
+    smallest: bool  # fewest features first
+    costs: Mapping[str, float] | None  # cheapest first; a feature not named costs 1
+    prefer: Sequence[str]  # most wanted first; a feature not named is wanted least
+    avoid: Iterable[str]  # features that may not appear
+    ranges: bool  # widen an AXp's values to ranges (the default)
+
+
+@dataclass(frozen=True)
+class TermTest:
+    """What a proposed term does for a decision."""
+
+    true_of_case: bool
+    counterexample: Situation | None  # the term holds there, and the outcome differs
+    spare: list[str]  # features of a sufficient term, each of which could be left out
+    changeable: bool  # some change to the term's features changes the outcome
+    spare_changes: list[str]  # features, each of which that change could do without
+    flip_changes_outcome: bool | None  # flipping all of them; None if that is no situation
+
+    @property
+    def weak_axp(self) -> bool:
+        return self.true_of_case and self.counterexample is None
+
+    @property
+    def axp(self) -> bool:
+        return self.weak_axp and not self.spare
+
+    @property
+    def weak_cxp(self) -> bool:
+        return self.true_of_case and self.changeable
+
+    @property
+    def cxp(self) -> bool:
+        return self.weak_cxp and not self.spare_changes
+
+
+class Decision:
+    """A case and its outcome. AXps and CXps are sets of whole features."""
+
+    def __init__(self, classifier: Classifier, situation: Situation) -> None:
+        self.classifier, self.situation = classifier, situation
+        self.vocabulary = classifier.vocabulary
+
+    @cached_property
+    def _cone_sets(self) -> tuple[int, MinimalSets] | None:
+        """The outcome and the AXps, where the landmarks give them without a solver."""
+        if self.classifier.cones is None:
+            return None
+        size, ranks = len(self.vocabulary), self.vocabulary.matrix([self.situation.ranks])
+        distinctions = []
+        for x, (low, high) in enumerate(self.classifier.cones):
+            distinctions.append((ranks < low) | (ranks > high))
+            forcing = ~distinctions[-1].any(axis=1)
+            if forcing.any():
+                binding = (low[forcing] > 0) | (high[forcing] < self.vocabulary.sizes - 1)
+                return x, Listed(size, antichain(from_flags(binding), size))
+        changes = [change for flags in distinctions for change in from_flags(flags)]
+        return OPEN, Listed(size, antichain(changes, size)).dual
+
+    @cached_property
+    def x(self) -> int:
+        """0, 1 or OPEN."""
+        return self._cone_sets[0] if self._cone_sets else self.classifier.outcome(self.situation)
+
+    @property
+    def outcome(self) -> str | None:
+        return self.vocabulary.label(self.x)
+
+    @cached_property
+    def _own(self) -> list[int]:
+        return literals(self.classifier, Term.of(self.situation, range(len(self.vocabulary))))
+
+    def _blocking(self, goal: int) -> MinimalSets:
+        """The minimal sets of features whose values keep `goal` out of reach."""
+        return Unsatisfiable(self.classifier.session, [self.classifier.domain, goal], self._own)
+
+    @cached_property
+    def _solved(self) -> MinimalSets:
+        return self._cone_sets[1] if self._cone_sets else self._blocking(-self.classifier.t[self.x])
+
+    @cached_property
+    def _listed(self) -> MinimalSets:
+        """The AXps again, for queries that are worth a whole truth table."""
+        if self._cone_sets:
+            return self._solved
+        classifier, widths = self.classifier, [feature.width for feature in self.vocabulary]
+        other = classifier.circuit.and_(-classifier.t[self.x], classifier.domain, classifier.state.valid())
+        table = classifier.table(other) if all(widths) else None
+        if table is None:
+            return self._solved
+        signs = classifier.state.literals(self.situation.ranks)
+        point = bitset(at for at, literal in enumerate(signs) if literal > 0)
+        changes = truth_table.changes(table, point, widths)
+        cxps, axps = truth_table.minimal_and_dual(changes, len(widths))
+        return Listed(len(widths), axps, cxps)
+
+    def _mask(self, names: Iterable[str]) -> int:
+        return bitset(self.vocabulary.indices(names))
+
+    def _names(self, mask: int) -> list[str]:
+        return [self.vocabulary.names[index] for index in members(mask)]
+
+    def _costs(self, given: Mapping[str, float] | None) -> list[int]:
+        costs: list[float] = [1] * len(self.vocabulary)
+        for name, cost in (given or {}).items():
+            costs[self.vocabulary.index(name)] = cost
+        return whole_weights(costs, lambda i: f"the cost of {self.vocabulary.names[i]!r}")[0]
+
+    def _sets(self, kind: Kind, many: bool, choice: Choice) -> Iterator[int]:
+        if kind not in ("axp", "cxp"):
+            raise InputError(f"{kind!r} is not a kind of explanation. Choose 'axp' or 'cxp'.")
+        if unknown := choice.keys() - Choice.__annotations__.keys():
+            raise TypeError(f"unknown option {min(unknown)!r}")
+        ranked = choice.get("smallest") or choice.get("costs")
+        preferred = self.vocabulary.indices(choice.get("prefer", ()))
+        if preferred and (many or ranked):
+            raise InputError("an order of preference picks one explanation, whatever its size or cost.")
+        avoided, costs = self._mask(choice.get("avoid", ())), self._costs(choice.get("costs")) if ranked else []
+
+        def search() -> Iterator[int]:
+            sets = self._listed if many or (ranked and kind == "axp") else self._solved
+            sets = sets if kind == "axp" else sets.dual
+            allowed = sets.everything & ~avoided
+            if many or ranked:
+                yield from sets.cheapest_first(allowed, costs) if ranked else sets.all(allowed)
+                return
+            order = [*members(allowed & ~bitset(preferred)), *reversed(preferred)]
+            if (found := sets.one(allowed, order if preferred else None)) is not None:
+                yield found
+
+        return search()
+
+    def _terms(self, kind: Kind, sets: Iterator[int], choice: Choice) -> Iterator[Term]:
+        ordered = (i for i in self.vocabulary.valued if self.vocabulary[i].kind != "category")
+        ranged = bitset(ordered) if kind == "axp" and choice.get("ranges", True) else 0
+        classifier, exact = self.classifier, self.situation.exact
+        own = [(index, rank, rank) for index, rank in enumerate(self.situation.ranks)]
+        for found in sets:
+            term = Term(self.vocabulary, tuple(map(own.__getitem__, members(found))), exact)
+            if found & ranged:
+                term = widen(classifier, term, classifier.domain, -classifier.t[self.x], drop=False)
+            yield term
+
+    def explanation(self, kind: Kind, **choice: Unpack[Choice]) -> Term | None:
+        """One AXp or CXp; None if there is none that fits."""
+        return next(self._terms(kind, self._sets(kind, False, choice), choice), None)
+
+    def explanations(
+        self, kind: Kind, limit: int | None = None, timeout: float | None = None, **choice: Unpack[Choice]
+    ) -> Enumeration[Term]:
+        return Enumeration(self._terms(kind, self._sets(kind, True, choice), choice), limit, timeout)
+
+    def axp(self, **choice: Unpack[Choice]) -> Term | None:
+        """A minimal part of the case that guarantees the outcome."""
+        return self.explanation("axp", **choice)
+
+    def cxp(self, **choice: Unpack[Choice]) -> Term | None:
+        """A minimal part of the case whose change can change the outcome."""
+        return self.explanation("cxp", **choice)
+
+    def axps(
+        self, limit: int | None = None, timeout: float | None = None, **choice: Unpack[Choice]
+    ) -> Enumeration[Term]:
+        return self.explanations("axp", limit, timeout, **choice)
+
+    def cxps(
+        self, limit: int | None = None, timeout: float | None = None, **choice: Unpack[Choice]
+    ) -> Enumeration[Term]:
+        return self.explanations("cxp", limit, timeout, **choice)
+
+    def is_only(self, kind: Kind, term: Term, avoid: Iterable[str] = ()) -> bool:
+        """Is this explanation the only one of its kind that avoids those features?"""
+        sets = self._solved if kind == "axp" else self._solved.dual
+        return sets.is_only(self._mask(term.features), sets.everything & ~self._mask(avoid))
+
+    def _nearest(self, changed: int, goal: int) -> Situation:
+        """A situation that reaches `goal` by changing a minimal set of features, each as
+        little as it can be."""
+        classifier, own = self.classifier, self.situation.ranks
+        assumed = {i: literal for i, literal in enumerate(self._own) if not changed >> i & 1}
+        found = classifier.find(goal, *assumed.values())
+        assert found is not None
+        for index in members(changed):
+            feature, near = self.vocabulary[index], 1
+            while feature.kind != "category" and near < (far := abs(found.ranks[index] - own[index])):
+                step = (near + far) // 2
+                within = classifier.state.between(index, max(0, own[index] - step), own[index] + step)
+                closer = classifier.find(goal, within, *assumed.values())
+                found, near = (closer, near) if closer else (found, step + 1)
+            rank = found.ranks[index]
+            assumed[index] = classifier.state.between(index, rank, rank)
+        return self.situation.changed(found.ranks)
+
+    def counterfactual(self, cxp: Term) -> Situation:
+        """The case with a CXp's features changed so that the outcome changes."""
+        return self._nearest(self._mask(cxp.features), -self.classifier.t[self.x])
+
+    def why_not(
+        self, outcome: object, fixed: Iterable[str] = (), costs: Mapping[str, float] | None = None
+    ) -> Situation | None:
+        """The nearest case that gets `outcome`: fewest changed features, or cheapest."""
+        goal = self.classifier.t[self.vocabulary.outcome(outcome)]
+        changes = self._blocking(goal).dual
+        allowed = changes.everything & ~self._mask(fixed)
+        changed = next(changes.cheapest_first(allowed, self._costs(costs)), None)
+        return None if changed is None else self._nearest(changed, goal)
+
+    def bias(self, protected: Iterable[str]) -> Situation | None:
+        """A case that differs only in protected features and gets another outcome."""
+        changed = self._solved.dual.one(self._mask(protected))
+        return None if changed is None else self._nearest(changed, -self.classifier.t[self.x])
+
+    def necessary(self) -> list[str]:
+        """The features in every AXp."""
+        return self._names(self._solved.necessary())
+
+    @cached_property
+    def _relevant(self) -> int:
+        classifier, sets = self.classifier, self._listed
+        used = set(classifier.circuit.cone([classifier.t[self.x], classifier.domain]))
+        bits = enumerate(classifier.state.bits)
+        return sets.relevant(bitset(index for index, own in bits if not used.isdisjoint(own)))
+
+    def relevant(self) -> list[str]:
+        """The features in some AXp."""
+        return self._names(self._relevant)
+
+    def irrelevant(self) -> list[str]:
+        return self._names(self._solved.everything ^ self._relevant)
+
+    def shares(self) -> dict[str, Fraction]:
+        """Each feature's share of the AXps. It lists them all, so it may be slow."""
+        axps = list(self._sets("axp", True, {}))
+        counts = Counter(index for axp in axps for index in members(axp))
+        return {name: Fraction(counts[i], len(axps)) for i, name in enumerate(self.vocabulary.names)}
+
+    def test(self, proposed: TermLike) -> TermTest:
+        """Is the term a (weak) AXp or CXp of this decision, and if not, why not?"""
+        classifier, term = self.classifier.with_term(proposed)
+        if classifier is not self.classifier:
+            return classifier.explain(self.situation).test(term)
+        inside, other = literals(classifier, term), -classifier.t[self.x]
+        classifier.session.prefer(self._own)
+        failure = classifier.find(other, *inside)
+        names, changes = term.features, self._solved.dual
+        needed = (classifier.find(other, *inside[:at], *inside[at + 1 :]) for at in range(len(names)))
+        mask = self._mask(names)
+        flipped = self.situation.changed([r ^ mask >> i & 1 for i, r in enumerate(self.situation.ranks)])
+        flippable = all(name in self.vocabulary.factors for name in names) and classifier.admits(flipped)
+        return TermTest(
+            true_of_case=term.true_of(self.situation),
+            counterexample=failure and self.situation.changed(failure.ranks),
+            spare=[] if failure else [name for name, found in zip(names, needed) if not found],
+            changeable=changes.holds(mask),
+            spare_changes=[name for name in names if changes.holds(mask ^ self._mask([name]))],
+            flip_changes_outcome=classifier.outcome(flipped) != self.x if flippable else None,
+        )
+
+    def is_weak_axp(self, term: TermLike) -> bool:
+        return self.test(term).weak_axp
+
+    def is_axp(self, term: TermLike) -> bool:
+        return self.test(term).axp
+
+    def is_weak_cxp(self, term: TermLike) -> bool:
+        return self.test(term).weak_cxp
+
+    def is_cxp(self, term: TermLike) -> bool:
+        return self.test(term).cxp

@@ -1,0 +1,82 @@
+"""Derived rules, and derivations written out. Nothing here needs to be trusted."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+from bcl import kernel
+from bcl.formula import TWO_MON, Formula, atom, diamond, t
+from bcl.kernel import Theorem
+from bcl.observations import description
+from bcl.printing import latex_text
+from bcl.vocabulary import Situation
+
+
+def propositional(conclusion: Formula, *premises: Theorem, opaque: Iterable[Formula] = ()) -> Theorem:
+    """A conclusion that follows from the premises by propositional logic."""
+    chain = conclusion
+    for premise in reversed(premises):
+        chain = premise.formula >> chain
+    theorem = kernel.tautology(chain, opaque)
+    for premise in premises:
+        theorem = kernel.modus_ponens(theorem, premise)
+    return theorem
+
+
+def box_monotone(implication: Theorem) -> Theorem:
+    """From φ → ψ, infer [∅]φ → [∅]ψ."""
+    return kernel.modus_ponens(kernel.axiom_k(*implication.formula.args), kernel.necessitation(implication))
+
+
+def contradiction(for_one: Situation, for_zero: Situation) -> Theorem:
+    """¬(tr(c₁) ∧ tr(c₀) ∧ 2Mon), from the anchors of two precedents in conflict."""
+    instance = kernel.two_mon_instance(for_one, for_zero, 1)
+    here = description(for_zero)
+    decided = here & t(0)
+    excluded = propositional((here >> t(1)) >> ~decided, kernel.at_most(1, 0), opaque=[here])
+    first, second = diamond((), description(for_one) & t(1)), diamond((), decided)
+    return propositional(~(first & second & TWO_MON), instance, box_monotone(excluded), kernel.dual((), decided))
+
+
+def _steps(theorem: Theorem) -> dict[Theorem, tuple[str, list[Theorem]]]:
+    """Each line's reason and premises. A tautology and the steps that use it make one line."""
+    steps: dict[Theorem, tuple[str, list[Theorem]]] = {}
+
+    def visit(node: Theorem) -> None:
+        root, used = node, []
+        while root.rule == "modus ponens":
+            root, minor = root.premises
+            used.insert(0, minor)
+        merged = bool(used) and root.rule == "tautology"
+        premises = used if merged else list(node.premises)
+        for premise in premises:
+            if premise not in steps:
+                visit(premise)
+        steps[node] = "propositional logic" if merged else node.rule, premises
+
+    visit(theorem)
+    return steps
+
+
+def write(theorem: Theorem, names: Mapping[str, Formula] | None = None, latex: bool = False) -> str:
+    """Numbered lines, as text or as a LaTeX table. `names` abbreviate long subformulas."""
+    short = {formula: atom(name) for name, formula in (names or {}).items()}
+
+    @cache
+    def abridged(node: Formula) -> Formula:
+        if node in short:
+            return short[node]
+        return Formula(node.op, node.data, *map(abridged, node.operands))
+
+    steps = _steps(theorem)
+    number = {step: at for at, step in enumerate(steps, 1)}
+    rows = [("let", atom(name).iff(formula), "abbreviation") for name, formula in (names or {}).items()]
+    for step, (rule, premises) in steps.items():
+        cited = ", ".join([rule, *(str(number[premise]) for premise in premises)])
+        rows.append((f"{number[step]}.", abridged(step.formula), cited))
+    if not latex:
+        return "\n".join(f"{label:>4} {formula.unicode()}    [{why}]" for label, formula, why in rows)
+    lines = [
+        rf"{label} & ${formula.latex()}$ & {latex_text(why.replace('⟨X⟩', 'the diamond'))} \\"
+        for label, formula, why in rows
+    ]
+    return "\n".join([r"\begin{tabular}{rp{0.6\linewidth}l}", *lines, r"\end{tabular}"])

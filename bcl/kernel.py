@@ -1,0 +1,163 @@
+"""The proof kernel. Only the functions of this file can make a `Theorem`.
+
+They are the axioms and rules of BCL, the definition of ⟨X⟩, and the instances of Compl and 2Mon.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import product
+from typing import Any, NoReturn, final
+
+from bcl.formula import COMPL, TWO_MON, Formula, Op, box, conjunction, diamond, t
+from bcl.observations import description
+from bcl.terms import Term
+from bcl.vocabulary import Situation, Vocabulary
+
+
+class KernelError(ValueError):
+    """A rule was applied where it does not apply."""
+
+
+@final
+class Theorem:
+    """⊢ `formula`, over `vocabulary` if it depends on one, by `rule` from `premises`."""
+
+    __slots__ = ("formula", "premises", "rule", "vocabulary")
+    formula: Formula
+    rule: str
+    premises: tuple["Theorem", ...]
+    vocabulary: Vocabulary | None
+
+    def __new__(cls, *_: Any) -> "Theorem":
+        raise KernelError("Theorem: only the kernel's rules make theorems")
+
+    def __init_subclass__(cls) -> NoReturn:
+        raise KernelError("Theorem: it cannot be subclassed")
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise KernelError("Theorem: it cannot be changed")
+
+    def __repr__(self) -> str:
+        return f"⊢ {self.formula.unicode()}"
+
+
+def _theorem(rule: str, formula: Formula, *premises: Theorem, over: Vocabulary | None = None) -> Theorem:
+    vocabularies = {over, *(premise.vocabulary for premise in premises)} - {None}
+    _require(len(vocabularies) < 2, rule, "the premises have different vocabularies")
+    theorem = object.__new__(Theorem)
+    for slot, value in zip(Theorem.__slots__, (formula, premises, rule, next(iter(vocabularies), None))):
+        object.__setattr__(theorem, slot, value)
+    return theorem
+
+
+def _require(condition: bool, rule: str, complaint: str) -> None:
+    if not condition:
+        raise KernelError(f"{rule}: {complaint}")
+
+
+def tautology(formula: Formula, opaque: Iterable[Formula] = ()) -> Theorem:
+    """By truth table. Modal subformulas, and the `opaque` ones, count as atoms."""
+    whole, letters = set(opaque), list[Formula]()
+    connectives = (Op.TRUE, Op.FALSE, Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF)
+
+    def value(node: Formula, row: Sequence[bool]) -> bool:
+        if node in whole or node.op not in connectives:
+            if node not in letters:
+                letters.append(node)
+            return bool(row) and row[letters.index(node)]
+        parts = [value(operand, row) for operand in node.operands]
+        match node.op:
+            case Op.NOT:
+                return not parts[0]
+            case Op.AND:
+                return all(parts)
+            case Op.OR:
+                return any(parts)
+            case Op.IMPLIES:
+                return parts[0] <= parts[1]
+            case Op.IFF:
+                return parts[0] == parts[1]
+        return node.op is Op.TRUE
+
+    value(formula, ())
+    _require(len(letters) <= 16, "tautology", "more than 16 atoms; name subformulas as opaque")
+    rows = product((False, True), repeat=len(letters))
+    _require(all(value(formula, row) for row in rows), "tautology", "it is not one")
+    return _theorem("tautology", formula)
+
+
+def modus_ponens(implication: Theorem, antecedent: Theorem) -> Theorem:
+    proved = type(implication) is type(antecedent) is Theorem
+    _require(proved and implication.formula.op is Op.IMPLIES, "modus ponens", "no proved implication")
+    left, right = implication.formula.args
+    _require(left is antecedent.formula, "modus ponens", "the antecedent does not match")
+    return _theorem("modus ponens", right, implication, antecedent)
+
+
+def necessitation(theorem: Theorem) -> Theorem:
+    _require(type(theorem) is Theorem, "necessitation", "the premise is not proved")
+    return _theorem("necessitation", box((), theorem.formula), theorem)
+
+
+def axiom_k(phi: Formula, psi: Formula) -> Theorem:
+    return _theorem("K", box((), phi >> psi) >> (box((), phi) >> box((), psi)))
+
+
+def axiom_t(phi: Formula) -> Theorem:
+    return _theorem("T", box((), phi) >> phi)
+
+
+def axiom_4(phi: Formula) -> Theorem:
+    return _theorem("4", box((), phi) >> box((), box((), phi)))
+
+
+def axiom_b(phi: Formula) -> Theorem:
+    return _theorem("B", phi >> box((), diamond((), phi)))
+
+
+def dual(fixed: Sequence[str], phi: Formula) -> Theorem:
+    return _theorem("definition of ⟨X⟩", diamond(fixed, phi).iff(~box(fixed, ~phi)))
+
+
+def red(vocabulary: Vocabulary, fixed: Sequence[str], phi: Formula) -> Theorem:
+    indices = sorted(set(vocabulary.indices(fixed)))
+    cells = product(*([(i, rank, rank) for rank in range(vocabulary[i].size)] for i in indices))
+    names = [Term(vocabulary, cell).formula() for cell in cells]
+    reduced = conjunction(name >> box((), name >> phi) for name in names)
+    return _theorem("Red", box(fixed, phi).iff(reduced), over=vocabulary)
+
+
+def at_least() -> Theorem:
+    return _theorem("AtLeast", t(0) | t(1) | t("?"))
+
+
+def at_most(x: int | str, y: int | str) -> Theorem:
+    _require(t(x) is not t(y), "AtMost", "the outcomes must differ")
+    return _theorem("AtMost", t(x) >> ~t(y))
+
+
+def _name(situation: Situation, rule: str) -> Formula:
+    sizes, ranks = situation.vocabulary.sizes.tolist(), situation.ranks
+    fits = len(ranks) == len(sizes) and all(0 <= rank < size for rank, size in zip(ranks, sizes))
+    _require(fits, rule, "that is no situation of its vocabulary")
+    return description(situation)
+
+
+def funct(situation: Situation, x: int | str) -> Theorem:
+    name = _name(situation, "Funct")
+    return _theorem("Funct", (name & t(x)) >> box((), name >> t(x)), over=situation.vocabulary)
+
+
+def compl_instance(situation: Situation) -> Theorem:
+    instance = diamond((), _name(situation, "Compl"))
+    return _theorem("instance of Compl", COMPL >> instance, over=situation.vocabulary)
+
+
+def two_mon_instance(decided: Situation, stronger: Situation, x: int) -> Theorem:
+    vocabulary = decided.vocabulary
+    _require(x in (0, 1) and stronger.vocabulary is vocabulary, "2Mon", "needs outcome 0 or 1, and one vocabulary")
+    for feature, then, now in zip(vocabulary, decided.ranks, stronger.ranks):
+        ordered = feature.side is not None and feature.kind != "category"
+        as_good = now == then or (ordered and (now > then) == (feature.side == x))
+        _require(as_good, "2Mon", f"the second situation is weaker on {feature.name!r}")
+    instance = diamond((), _name(decided, "2Mon") & t(x)) >> box((), _name(stronger, "2Mon") >> t(x))
+    return _theorem("instance of 2Mon", TWO_MON >> instance, over=vocabulary)

@@ -1,0 +1,18 @@
+"""Verify case-based reasoners with modal logic and SAT/SMT. See `cbr.api`."""
+
+from typing import TYPE_CHECKING, Any
+
+from solvers.lazy import export
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from cbr.api import *  # noqa: F403
+
+
+def __getattr__(name: str) -> Any:
+    return export(__name__, name)
+
+
+def __dir__() -> list[str]:
+    return list(export(__name__, "__all__"))

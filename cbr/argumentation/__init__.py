@@ -1,0 +1,1 @@
+"""AA-CBR: case-based reasoning by abstract argumentation."""

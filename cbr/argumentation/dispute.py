@@ -1,0 +1,158 @@
+"""An AA-CBR decision in its own terms: the labelling, nearest cases and the dispute tree."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from bcl.terms import Term
+from bcl.vocabulary import SituationLike
+from cbr.argumentation.framework import DEFAULT, grounded
+from cbr.argumentation.model import AACBR
+from solvers import order
+
+NEW = -1  # the argument for the new case
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DisputeTree:
+    """An arbitrated dispute tree. A subtree that occurs twice is the same object."""
+
+    argument: int
+    wins: bool
+    children: tuple["DisputeTree", ...] = ()
+    size: int = 1  # of the tree written out in full
+
+    def walk(self) -> Iterator[tuple[int, "DisputeTree", bool]]:
+        """(depth, subtree, did it occur before?), in reading order, not entering repeats."""
+        stack, seen = [(0, self)], set()
+        while stack:
+            depth, node = stack.pop()
+            yield depth, node, node in seen
+            if node not in seen:
+                seen.add(node)
+                stack += [(depth + 1, child) for child in reversed(node.children)]
+
+    def nodes(self) -> list["DisputeTree"]:
+        return [node for _, node, repeated in self.walk() if not repeated]
+
+
+class Dispute:
+    """The framework with a new case in it. Building one never changes the reasoner."""
+
+    def __init__(self, reasoner: AACBR, case: SituationLike) -> None:
+        self.reasoner, self.framework = reasoner, reasoner.framework
+        self.situation = reasoner.classifier.situation(case)
+        levels = reasoner.specificity.levels(reasoner.vocabulary.matrix([self.situation.ranks]))
+        self.relevant: list[int] = self.framework.relevant(levels).tolist()
+        self._included = set(self.relevant)
+        attackers = {argument: self.framework.attackers(argument) for argument in self.relevant}
+        defeated = set().union(*attackers.values()) - self._included
+        self._stage, self._rejected = grounded(attackers | dict.fromkeys(defeated, []), defeated)
+
+    def name(self, argument: int) -> str:
+        return "new case" if argument == NEW else self.reasoner.name(argument)
+
+    def label(self, argument: int) -> str:
+        """"in", "out" or "undecided" in the grounded labelling."""
+        if argument == NEW or argument in self._stage:
+            return "in"
+        return "out" if argument in self._rejected or argument not in self._included else "undecided"
+
+    def is_irrelevant(self, argument: int) -> bool:
+        return argument != NEW and argument not in self._included
+
+    @property
+    def labelling(self) -> dict[str, str]:
+        return {self.name(a): self.label(a) for a in range(len(self.framework))}
+
+    @property
+    def outcome(self) -> str:
+        return self.reasoner.vocabulary.outcomes[self.reasoner.default ^ (self.label(DEFAULT) != "in")]
+
+    @cached_property
+    def nearest(self) -> list[int]:
+        """The rows of the most specific cases that the new case includes."""
+        rows = self.reasoner.rows[np.isin(self.framework.argument, self.relevant)]
+        levels = self.reasoner.specificity.levels(self.reasoner.ranks[rows])
+        kinds = order.distinct(levels)[1]
+        found: list[int] = rows[np.isin(kinds, kinds[order.minimal(-levels)])].tolist()
+        return found
+
+    @cached_property
+    def tree(self) -> DisputeTree | None:
+        """The smallest tree; None when the default is undecided."""
+        if self.label(DEFAULT) == "undecided":
+            return None
+        attackers, stage = self.framework.attackers, self._stage
+        winning = {NEW: DisputeTree(NEW, True)}
+        losing: dict[tuple[int, int], DisputeTree] = {}
+
+        def loser(argument: int, before: float) -> DisputeTree:
+            answers = (a for a in attackers(argument) if stage.get(a, inf) < before)
+            answer = min(answers, key=lambda a: winning[a].size) if argument in self._included else NEW
+            child = winning[answer]
+            return losing.setdefault((argument, answer), DisputeTree(argument, False, (child,), 1 + child.size))
+
+        for argument in sorted(stage, key=stage.__getitem__):
+            children = tuple(loser(attacker, stage[argument]) for attacker in attackers(argument))
+            winning[argument] = DisputeTree(argument, True, children, 1 + sum(c.size for c in children))
+        return winning[DEFAULT] if DEFAULT in stage else loser(DEFAULT, inf)
+
+    @cached_property
+    def blocking_path(self) -> list[int]:
+        """For an undecided default: a shortest chain of undecided attackers, ending in twins."""
+        twin, parent = self.framework.twin, {DEFAULT: DEFAULT}
+        queue = deque([DEFAULT] if self.label(DEFAULT) == "undecided" else [])
+        while queue:
+            argument = queue.popleft()
+            if argument in twin and self.label(twin[argument]) == "undecided":
+                path = [twin[argument], argument]
+                while path[-1] != DEFAULT:
+                    path.append(parent[path[-1]])
+                return path[::-1]
+            for attacker in self.framework.attackers(argument):
+                if self.label(attacker) == "undecided" and attacker not in parent:
+                    parent[attacker] = argument
+                    queue.append(attacker)
+        return []
+
+    def excess(self, argument: int) -> Term:
+        """The features of an irrelevant case that the new case lacks."""
+        reasoner, own = self.reasoner, self.situation.ranks
+        (low,), (high,) = reasoner.specificity.boxes(reasoner.ranks[[reasoner.row(argument)]], True)
+        bounds = zip(range(len(own)), low.tolist(), high.tolist())
+        return Term.within(reasoner.vocabulary, (b for b in bounds if not b[1] <= own[b[0]] <= b[2]))
+
+    @property
+    def excess_features(self) -> list[str]:
+        """The features that the new case lacks, of the cases that it defeats in the tree."""
+        defeated = filter(self.is_irrelevant, (n.argument for n in self.tree.nodes()) if self.tree else ())
+        indices = {bound[0] for argument in defeated for bound in self.excess(argument).bounds}
+        return [self.reasoner.vocabulary.names[index] for index in sorted(indices)]
+
+    def to_json(self) -> dict[str, Any]:
+        tree = self.tree
+        number = {node: at for at, node in enumerate(tree.nodes() if tree else ())}
+        return {
+            "labelling": {self.name(a): self.label(a) for a in self.relevant},
+            "nearest": self.reasoner.casebase.ids(self.nearest),
+            "tree": tree and {
+                "size": tree.size,
+                "nodes": [
+                    {"id": self.name(n.argument), "wins": n.wins, "children": [number[c] for c in n.children]}
+                    for n in number
+                ],
+            },
+            "blocked_by": list(map(self.name, self.blocking_path)),
+            "excess_features": self.excess_features,
+        }
+
+    def _repr_svg_(self) -> str:
+        from cbr.report.graphs import dispute_tree
+
+        return dispute_tree(self).svg

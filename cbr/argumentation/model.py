@@ -1,0 +1,200 @@
+"""AA-CBR and its cautiously monotonic variant, over features."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from bcl.classifier import Classifier
+from bcl.errors import InputError
+from bcl.states import Order, State
+from bcl.vocabulary import Situation, SituationLike
+from cbr.argumentation.concise import concise
+from cbr.argumentation.framework import DEFAULT, Framework
+from cbr.argumentation.thresholds import Thresholds, learn_thresholds, rounding, with_thresholds
+from cbr.casebase import Casebase
+from cbr.precedent.directions import learn_directions
+from cbr.reasoner import Consistency, Prediction, Reasoner
+from solvers import order
+from solvers.bitsets import Array
+
+if TYPE_CHECKING:
+    from cbr.argumentation.dispute import Dispute
+
+INCOHERENT = ("keep", "majority", "drop")
+
+
+class AACBR(Reasoner):
+    """`incoherent` says what becomes of twins: "keep" both, as the definition does, keep the
+    "majority" (neither on a tie), or "drop" both. `thresholds` coarsens dimensions: a mapping of
+    names to numbers, "learn" for those of a decision tree, or that tree's number of leaves."""
+
+    def __init__(self, casebase: Casebase, cautious: bool = False, incoherent: str = "keep", thresholds: Thresholds | str | int | None = None) -> None:
+        if incoherent not in INCOHERENT:
+            raise InputError(f"incoherent must be one of {', '.join(INCOHERENT)}, not {incoherent!r}.")
+        if casebase.within is not None:
+            raise InputError("--within applies to the precedent models. Leave it out for AA-CBR.")
+        super().__init__(casebase)
+        self.model, self.incoherent = "cautious" if cautious else "aacbr", incoherent
+        self.default = casebase.default_outcome()
+        learning = isinstance(thresholds, str | int)
+        vocabulary, self.learned = learn_directions(casebase, ("numeric", "category") if learning else ("numeric",))
+        if isinstance(thresholds, str | int):
+            thresholds = learn_thresholds(casebase.over(vocabulary), thresholds, self.default)
+        self.thresholds = thresholds or {}
+        vocabulary = with_thresholds(vocabulary, self.thresholds)
+        self.casebase = casebase.over(vocabulary)
+        # Thresholds are counted from the end of a dimension that favours the default.
+        signs = [
+            {"factor": 1, "category": 0}.get(f.kind, -1 if f.side == self.default else 1) for f in vocabulary
+        ]
+        self.specificity = Order(vocabulary, signs)
+        self.rounding = rounding(self.specificity, self.thresholds)
+        self.ranks = self.rounded(self.casebase.ranks)
+
+    def rounded(self, ranks: Array) -> Array:
+        """Each row cut back to the last thresholds that it reaches."""
+        result = ranks.copy(order="F") if self.rounding else ranks
+        for index, image in self.rounding.items():
+            result[:, index] = image[ranks[:, index]]
+        return result
+
+    def on(self, casebase: Casebase) -> Self:
+        return type(self)(casebase, self.model == "cautious", self.incoherent, self.thresholds)
+
+    def _mined(self, rows: Array) -> Framework:
+        levels = self.specificity.levels(self.ranks[rows])
+        return Framework(levels, self.casebase.outcomes[rows] != self.default)
+
+    @cached_property
+    def _kinds(self) -> Array:
+        return order.distinct(self.ranks)[1]
+
+    @cached_property
+    def conflict_counts(self) -> Array:
+        """For each row, the number of its twins."""
+        keys = 2 * self._kinds + self.casebase.outcomes
+        counts: Array = np.bincount(keys, minlength=2 * len(keys))[keys ^ 1]
+        return counts
+
+    @cached_property
+    def admitted(self) -> Array:
+        """The rows left once twins are dealt with."""
+        if self.incoherent == "keep":
+            return np.arange(len(self.casebase))
+        keys = 2 * self._kinds + self.casebase.outcomes
+        alike = np.bincount(keys)[keys] if self.incoherent == "majority" else 1
+        return np.flatnonzero(self.conflict_counts < alike)
+
+    @cached_property
+    def full_framework(self) -> Framework:
+        """Mined from all the `admitted` rows."""
+        return self._mined(self.admitted)
+
+    @cached_property
+    def concise(self) -> Array:
+        """The rows of the concise subset. Of duplicates, the first stands for all."""
+        full = self.full_framework
+        rows: Array = np.sort(self.admitted[full.row[concise(full)[1:]]])
+        return rows
+
+    @property
+    def unsurprising(self) -> list[str]:
+        """The ids of the cases that cAA-CBR leaves out because the others predict them."""
+        argument = self.full_framework.argument
+        kept = argument[np.searchsorted(self.admitted, self.concise)]
+        return self.casebase.ids(self.admitted[~np.isin(argument, kept)])
+
+    @property
+    def rows(self) -> Array:
+        """The rows that `framework` is mined from."""
+        return self.concise if self.model == "cautious" else self.admitted
+
+    @cached_property
+    def framework(self) -> Framework:
+        return self._mined(self.concise) if self.model == "cautious" else self.full_framework
+
+    def row(self, argument: int) -> int:
+        """The first row that an argument other than the default stands for."""
+        return int(self.rows[self.framework.row[argument]])
+
+    def name(self, argument: int) -> str:
+        return "default" if argument == DEFAULT else self.casebase.ids([self.row(argument)])[0]
+
+    @property
+    def attacks(self) -> list[tuple[str, str]]:
+        """(attacker, attacked), by id."""
+        framework = self.framework
+        names = ["default", *self.casebase.ids(self.rows[framework.row[1:]])]
+        return [(names[a], name) for b, name in enumerate(names) for a in framework.attackers(b)]
+
+    @property
+    def spikes(self) -> list[str]:
+        """The ids of the distinct cases with no path of attacks to the default."""
+        framework = self.framework
+        return self.casebase.ids(np.sort(self.rows[np.delete(framework.row, framework.connected)]))
+
+    def comparable_share(self) -> float:
+        """The share of distinct cases that include another one."""
+        levels = self.specificity.levels(self.ranks[order.distinct(self.ranks)[0]])
+        sample = levels[:: max(1, len(levels) // 2000)]
+        return float((order.count_above(-levels, -sample) > 1).mean()) if len(levels) else 0.0
+
+    def dispute(self, case: SituationLike) -> "Dispute":
+        """The grounded labelling, the nearest cases and the dispute tree for a new case."""
+        from cbr.argumentation.dispute import Dispute
+
+        return Dispute(self, case)
+
+    def _repr_svg_(self) -> str:
+        from cbr.report.graphs import attack_graph
+
+        return attack_graph(self).svg
+
+    def _check(self, engine: str) -> Consistency:
+        kinds, outcomes, counts = self._kinds, self.casebase.outcomes, self.conflict_counts
+
+        def twins(row: int) -> Array:
+            return np.flatnonzero((kinds == kinds[row]) & (outcomes != outcomes[row]))
+
+        return Consistency(not counts.any(), casebase=self.casebase, counts=counts, opponents=twins)
+
+    def _compile(self) -> Classifier:
+        def outcomes(state: State) -> tuple[int, int]:
+            framework, gate = self.framework, state.circuit.gate
+            attackers, twin, arguments = framework.strict_attackers, framework.twin, framework.connected
+            ranks = self.ranks[self.rows[framework.row[arguments[1:]]]]
+            cubes = [[], *state.cubes(*self.specificity.boxes(ranks, upward=True))]
+            out = [0] * len(framework)
+            for argument, operands in zip(reversed(arguments), reversed(cubes)):
+                operands += map(out.__getitem__, attackers[argument])
+                if twin.get(argument, 0) > argument:  # it stands only if its twin falls
+                    operands.append(out[argument + 1])
+                out[argument] = -gate(operands)
+            return (out[DEFAULT], -out[DEFAULT]) if self.default else (-out[DEFAULT], out[DEFAULT])
+
+        return Classifier(self.vocabulary, outcomes, self.casebase.constraint)
+
+    @cached_property
+    def _most_general(self) -> Array:
+        """Negated levels of cases, one of which a new case includes if it includes any."""
+        framework = self.framework
+        levels = framework.levels[0 if DEFAULT in framework.argument else 1 :]
+        return np.asfortranarray(-levels)
+
+    def _predict(self, situation: Situation) -> Prediction:
+        x = self.classifier.outcome(situation)
+        by_default = x == self.default
+        if by_default:
+            levels = self.specificity.levels(self.vocabulary.matrix([situation.ranks]))
+            by_default = not len(order.rows_above(self._most_general, -levels))
+        return Prediction(self.vocabulary.outcomes[x], "decided", by_default)
+
+    def _predict_all(self, ranks: Array, ids: Sequence[str]) -> list[Prediction]:
+        outcomes, labels = self.classifier.outcomes(ranks), self.vocabulary.outcomes
+        by_default = outcomes == self.default
+        asked = -self.specificity.levels(ranks[by_default])
+        by_default[by_default] = order.count_above(self._most_general, asked) == 0
+        rows = zip(outcomes.tolist(), by_default.tolist(), ids)
+        return [Prediction(labels[x], "decided", default, None, id) for x, default, id in rows]

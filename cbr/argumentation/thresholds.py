@@ -1,0 +1,79 @@
+"""Thresholds on dimensions, which make the cases of a table comparable."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from bcl.errors import InputError, at
+from bcl.states import Order
+from bcl.vocabulary import Vocabulary, number
+from cbr.casebase import Casebase
+from solvers.bitsets import Array
+
+Thresholds = Mapping[str, Sequence[Any]]  # a feature with no threshold listed is not used
+LEAVES = 8
+
+
+def need_sklearn() -> None:
+    from importlib.util import find_spec
+
+    if find_spec("sklearn") is None:
+        raise InputError("this needs scikit-learn. Install it: pip install scikit-learn")
+
+
+def numeric_matrix(casebase: Casebase) -> Array:
+    """True values on numeric dimensions, and ranks on other features."""
+    matrix = casebase.ranks.astype(float)
+    for index, feature in enumerate(casebase.vocabulary):
+        if feature.kind == "numeric":
+            matrix[:, index] = np.asarray(feature.values)[casebase.ranks[:, index] // 2]
+    return matrix
+
+
+def learn_thresholds(casebase: Casebase, leaves: str | int, default: int) -> Thresholds:
+    """The splits of a small decision tree."""
+    if leaves != "learn" and (isinstance(leaves, str) or leaves < 2):
+        raise InputError("thresholds must be 'learn', a number of leaves from 2, or a mapping.")
+    need_sklearn()
+    from sklearn.tree import DecisionTreeClassifier
+
+    vocabulary = casebase.vocabulary
+    found: dict[str, list[Any]] = {name: [] for name in vocabulary.names}
+    if not casebase.ranks.size:
+        return found
+    learner = DecisionTreeClassifier(max_leaf_nodes=LEAVES if leaves == "learn" else leaves, random_state=0)
+    tree = learner.fit(numeric_matrix(casebase), casebase.outcomes).tree_
+    for index, cut in sorted(set(zip(tree.feature.tolist(), tree.threshold.tolist()))):
+        if index >= 0 and (feature := vocabulary[index]).kind == "numeric":
+            found[feature.name].append(number(f"{cut:.7g}"))
+        elif index >= 0:  # the first value on the far side of the cut from the default
+            upward = feature.kind == "factor" or feature.side != default
+            found[feature.name].append(feature.value(int(cut) + upward))
+    return found
+
+
+def with_thresholds(vocabulary: Vocabulary, thresholds: Thresholds) -> Vocabulary:
+    with at("thresholds"):
+        features = [vocabulary[index] for index in vocabulary.indices(thresholds)]
+        for feature in features:
+            if feature.kind == "category":
+                raise InputError(f"{feature.name!r} has no order. Declare it as a dimension.")
+        numeric = (feature.name for feature in features if feature.kind == "numeric")
+        return vocabulary.knowing({name: list(map(number, thresholds[name])) for name in numeric})
+
+
+def rounding(specificity: Order, thresholds: Thresholds) -> dict[int, Array]:
+    """For each coarsened feature, the rank of the last threshold that each rank reaches."""
+    result = {}
+    for name, values in thresholds.items():
+        index = specificity.vocabulary.index(name)
+        feature, ranks = specificity.vocabulary[index], np.arange(specificity.vocabulary[index].size)
+        cuts = [feature.rank(value) for value in values]
+        if specificity.signs[index] > 0:
+            steps = np.unique([0, *cuts])
+            result[index] = steps[np.searchsorted(steps, ranks, "right") - 1]
+        else:
+            steps = np.unique([*cuts, feature.size - 1])
+            result[index] = steps[np.searchsorted(steps, ranks)]
+    return result

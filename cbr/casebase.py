@@ -1,0 +1,252 @@
+"""The one casebase that every reasoner reads: immutable, and stored by column."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bcl.errors import InputError, suggestion
+from bcl.formula import Formula, conjunction
+from bcl.observations import rerank
+from bcl.vocabulary import Feature, Situation, Value, Vocabulary
+from solvers.bitsets import Array
+
+if TYPE_CHECKING:
+    from cbr.files.schema import Schema
+    from cbr.files.table import Table
+
+Reason = Mapping[str, Value]  # True for each factor named, and the weaker value of a dimension
+UNDECIDED = -1  # the outcome of a new case
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """What the input said of each case beyond its features, by position in the input."""
+
+    ids: Sequence[str] | None = None
+    reasons: Mapping[int, Reason] = field(default_factory=dict)
+    details: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
+    lines: Sequence[int] | Array | None = None
+    path: Path | None = None
+    schema: "Schema | None" = None
+    table: "Table | None" = None
+    document: Any = None
+    relabelled: Mapping[int, str] = field(default_factory=dict)  # outcomes changed since
+
+    def id(self, position: int) -> str:
+        return str(position + 1) if self.ids is None else self.ids[position]
+
+    def place(self, position: int) -> str:
+        line = "" if self.lines is None else f"line {self.lines[position]}, "
+        return f"{line}case {self.id(position)}"
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    situation: Situation
+    outcome: str | None
+    reason: Reason | None = None
+    details: Mapping[str, str] = field(default_factory=dict)  # name, citation, year, note
+    line: int | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        entry: dict[str, Any] = {"id": self.id, "facts": self.situation.facts}
+        if self.situation.values:
+            entry["values"] = self.situation.values
+        if self.reason is not None:
+            entry["reason"] = [n if v is True else {n: v} for n, v in self.reason.items()]
+        return entry | {"outcome": self.outcome, **self.details}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Casebase:
+    vocabulary: Vocabulary
+    ranks: Array  # a row a case, a column a feature
+    outcomes: Array  # 0, 1 or UNDECIDED
+    positions: Array  # in the input, from 0
+    origin: Origin = field(default_factory=Origin)
+    default: int | None = None  # AA-CBR's, where one was given
+    ordered: bool = True  # is it known which outcome is 0 and which is 1?
+    model: str = "aacbr"  # the reasoner that the input calls for
+    constraints: tuple[Formula, ...] = ()
+    within: str | None = None  # precedents bind only cases that agree on this feature
+    notes: tuple[str, ...] = ()  # what the reader did that the user should know
+
+    def __post_init__(self) -> None:
+        for array in (self.ranks, self.outcomes, self.positions):
+            array.flags.writeable = False
+
+    @staticmethod
+    def from_cases(cases: Iterable[Any], **declarations: Any) -> "Casebase":
+        """From (facts, outcome) or (facts, outcome, reason), or from cases as in a file.
+
+        Facts are the factors present, or a mapping of features to values. The keywords are a
+        casebase file's keys: outcomes, default, factors, dimensions, categories, constraints.
+        """
+        from cbr.files.document import from_values
+
+        return from_values(cases, declarations)
+
+    @staticmethod
+    def from_table(
+        data: Any, y: Any = None, columns: Sequence[str] | None = None, **declarations: Any
+    ) -> "Casebase":
+        """From a pandas or Polars frame or a NumPy array. The keywords are a schema's keys."""
+        from cbr.files.frames import from_frame
+
+        return from_frame(data, y, columns, declarations)
+
+    def __len__(self) -> int:
+        return len(self.ranks)
+
+    def __iter__(self) -> Iterator[Case]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, which: int | str) -> Case:
+        """By row number, or by id."""
+        row = self.row(which) if isinstance(which, str) else which
+        origin, position, x = self.origin, int(self.positions[row]), int(self.outcomes[row])
+        return Case(
+            origin.id(position),
+            self.vocabulary.at(self.ranks[row]),
+            None if x == UNDECIDED else self.vocabulary.outcomes[x],
+            origin.reasons.get(position),
+            origin.details.get(position, {}),
+            None if origin.lines is None else int(origin.lines[position]),
+        )
+
+    def __repr__(self) -> str:
+        outcomes = " / ".join(self.vocabulary.outcomes)
+        return f"<Casebase: {len(self):,} cases, {len(self.vocabulary):,} features, {outcomes}>"
+
+    def ids(self, rows: Sequence[int] | Array | None = None) -> list[str]:
+        positions = self.positions if rows is None else self.positions[np.asarray(rows, int)]
+        return list(map(self.origin.id, positions.tolist()))
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.ids())}
+
+    def row(self, id: str) -> int:
+        if id not in self._rows:
+            raise InputError(f"no case has the id {id!r}. {suggestion(id, islice(self._rows, 5000))}")
+        return self._rows[id]
+
+    def reasons(self) -> Iterator[tuple[int, Reason]]:
+        """The rows that give a reason."""
+        given = self.origin.reasons
+        rows = enumerate(self.positions.tolist() if given else ())
+        return ((row, given[position]) for row, position in rows if position in given)
+
+    @cached_property
+    def constraint(self) -> Formula:
+        return conjunction(self.constraints)
+
+    def default_outcome(self) -> int:
+        if self.default is None and not self.ordered:
+            first, second = self.vocabulary.outcomes
+            raise InputError(
+                f"AA-CBR needs a default outcome, and {first!r} and {second!r} have no order. "
+                f"Give one with --default {first}, or with `default:` in the file."
+            )
+        return self.default or 0
+
+    def with_default(self, outcome: object) -> "Casebase":
+        x = self.vocabulary.outcome(outcome)
+        if x not in (0, 1):
+            raise InputError("the default must be one of the two outcomes.")
+        return replace(self, default=x)
+
+    def take(self, rows: Sequence[int] | Array) -> "Casebase":
+        """Only these rows. They keep their ids."""
+        at = np.asarray(rows, int)
+        ranks = self.ranks.T.take(at, axis=1).T
+        return replace(self, ranks=ranks, outcomes=self.outcomes[at], positions=self.positions[at])
+
+    def without(self, *ids: str) -> "Casebase":
+        return self.take(np.delete(np.arange(len(self)), [self.row(id) for id in ids]))
+
+    def relabel(self, rows: Sequence[int] | Array) -> "Casebase":
+        """With the other outcome for these rows, which lose their reasons."""
+        outcomes, origin = self.outcomes.copy(), self.origin
+        outcomes[rows] ^= 1
+        labels = {int(self.positions[row]): self.vocabulary.outcomes[outcomes[row]] for row in rows}
+        reasons = {at: reason for at, reason in origin.reasons.items() if at not in labels}
+        origin = replace(origin, reasons=reasons, relabelled={**origin.relabelled, **labels})
+        return replace(self, outcomes=outcomes, origin=origin)
+
+    def over(self, vocabulary: Vocabulary) -> "Casebase":
+        """The same cases in a vocabulary that has all their features and values."""
+        if vocabulary is self.vocabulary:
+            return self
+        ranks = rerank(self.ranks, self.vocabulary, vocabulary)
+        order = [vocabulary.outcome(label) for label in self.vocabulary.outcomes]
+        outcomes = np.array([*order, UNDECIDED], np.int8)[self.outcomes]
+        default = None if self.default is None else order[self.default]
+        return replace(self, vocabulary=vocabulary, ranks=ranks, outcomes=outcomes, default=default)
+
+    def extended(self, added: "Casebase") -> "Casebase":
+        """These cases, then the added ones. An added id that is taken gets a "+"."""
+        vocabulary = merged(self.vocabulary, added.vocabulary)
+        old, new = self.over(vocabulary), added.over(vocabulary)
+        ids, taken = self.ids(), set(self._rows)
+        for name in added.ids():
+            while name in taken:
+                name = f"+{name}"
+            ids.append(name)
+            taken.add(name)
+        positions = [*self.positions.tolist(), *added.positions.tolist()]
+        origins = list(enumerate(zip([self.origin] * len(self) + [added.origin] * len(added), positions)))
+        origin = Origin(
+            ids,
+            {row: o.reasons[at] for row, (o, at) in origins if at in o.reasons},
+            {row: o.details[at] for row, (o, at) in origins if at in o.details},
+        )
+        ranks, outcomes = np.vstack([old.ranks, new.ranks]), np.r_[old.outcomes, new.outcomes]
+        return replace(old, ranks=ranks, outcomes=outcomes, positions=np.arange(len(ids)), origin=origin)
+
+    def with_case(self, situation: Situation, x: int, id: str = "added") -> "Casebase":
+        """With one more case, which keeps its true values."""
+        numbers = {n: [v] for n, v in situation.values.items() if not isinstance(v, str)}
+        vocabulary = self.vocabulary.knowing(numbers)
+        ranks = vocabulary.matrix([vocabulary.situation(situation).ranks])
+        return self.extended(Casebase(vocabulary, ranks, np.int8([x]), np.arange(1), Origin([id])))
+
+    def column(self, name: str) -> list[Any]:
+        """Each case's value of a feature, another column of the table, or a detail like year."""
+        if name in self.vocabulary:
+            index = self.vocabulary.index(name)
+            return list(map(self.vocabulary[index].value, self.ranks[:, index].tolist()))
+        if self.origin.table is not None:
+            return self.origin.table.values(name, self.positions)
+        values = [self.origin.details.get(at, {}).get(name) for at in self.positions.tolist()]
+        if None in values:
+            place = self.origin.place(int(self.positions[values.index(None)]))
+            raise InputError(f"{place}: it has no {name!r}. Give one for every case.")
+        return values
+
+
+def merged(first: Vocabulary, second: Vocabulary) -> Vocabulary:
+    """A vocabulary with the features and values of both, and the sides of the first."""
+    features: list[Feature] = []
+    for feature in first:
+        other = second[second.index(feature.name)] if feature.name in second else None
+        if other is None or other is feature or other.kind == feature.kind == "factor":
+            pass
+        elif other.kind == feature.kind == "numeric":
+            feature = feature.knowing(other.values)
+        elif "numeric" in (other.kind, feature.kind):
+            raise InputError(f"{feature.name!r} is a number in only one of the two casebases.")
+        elif feature.kind == "category" and not set(other.values) <= set(feature.values):
+            feature = replace(feature, values=tuple(dict.fromkeys([*feature.values, *other.values])))
+        features.append(feature)
+    extra = [feature for feature in second if feature.name not in first]
+    for feature in [*extra, *(f for f in first if f.name not in second)]:
+        if feature.kind != "factor":
+            raise InputError(f"only one of the two casebases has {feature.name!r}. Give it in both.")
+    return first.with_features([*features, *extra])

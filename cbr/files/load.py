@@ -1,0 +1,62 @@
+"""Opening a casebase of any format."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from bcl.errors import InputError, at
+from cbr.casebase import Casebase, Origin
+from cbr.files.dialects import in_our_structure
+from cbr.files.document import from_entries
+from cbr.files.markup import read_markup
+from cbr.files.schema import Schema, items, mapping
+
+FilePath = str | PathLike[str]
+DOCUMENTS = (".yaml", ".yml", ".json")
+
+
+def _read(path: Path, declarations: Mapping[str, Any], schema: Schema | None) -> Casebase:
+    if path.suffix.lower() not in DOCUMENTS:
+        from cbr.files.columns import from_table
+        from cbr.files.table import read_table
+
+        schema = schema or Schema.parse(declarations)
+        return from_table(read_table(path, schema.sheet), schema, path)
+    given = read_markup(path)
+    document, notes = in_our_structure(given)
+    own = Schema.parse({**document, **declarations})
+    if "cases" not in document:
+        raise InputError("it has no `cases`. List them there; a schema goes after --schema.")
+    if own.ignore or own.fill or own.missing or own.outcome_column:
+        raise InputError("options for a table's columns and blanks do not apply to this format.")
+    origin = Origin(path=path, document=given)
+    casebase = from_entries(items(document["cases"], "cases"), schema or own, origin)
+    return replace(casebase, notes=(*notes, *casebase.notes))
+
+
+def load(path: FilePath, schema: FilePath | Mapping[str, Any] | None = None, **options: Any) -> Casebase:
+    """Read YAML, JSON, CSV, TSV or xlsx. `options` are schema keys, and override the schema."""
+    declarations = schema if isinstance(schema, Mapping) else {}
+    if isinstance(schema, str | PathLike):
+        with at(str(schema)):
+            declarations = mapping(read_markup(Path(schema)), "a schema")
+            Schema.parse(declarations)
+    given = {key: value for key, value in options.items() if value not in (None, (), [], {})}
+    with at(str(path)):
+        if "ignore" in given:
+            given["ignore"] = [*items(declarations.get("ignore"), "ignore"), *items(given["ignore"], "ignore")]
+        casebase = _read(Path(path), {**declarations, **given}, None)
+    if schema is None and casebase.origin.table is not None:
+        for suffix in DOCUMENTS:
+            if (beside := Path(path).with_suffix(f".schema{suffix}")).is_file():
+                note = f"{beside} lies beside the table and was not used. Add --schema {beside} to use it."
+                return replace(casebase, notes=(*casebase.notes, note))
+    return casebase
+
+
+def load_cases(path: FilePath, like: Casebase) -> Casebase:
+    """Read new cases, whose outcomes may be missing, by the features of a known casebase."""
+    with at(str(path)):
+        return _read(Path(path), {}, (like.origin.schema or Schema()).for_new_cases(like))

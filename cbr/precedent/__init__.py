@@ -1,0 +1,1 @@
+"""Horty's precedential constraint."""

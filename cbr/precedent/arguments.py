@@ -1,0 +1,150 @@
+"""Precedent in a lawyer's terms: comparisons, distinctions, updates and preferences."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bcl.errors import InputError
+from bcl.terms import Term
+from bcl.verdict import Verdict
+from bcl.vocabulary import Situation, SituationLike
+from cbr.casebase import Casebase
+from cbr.precedent.model import Precedent
+from cbr.reasoner import Consistency, new_cases
+from solvers import order
+from solvers.bitsets import from_flags, members
+from solvers.limits import Enumeration
+from solvers.minimal import Listed, antichain
+
+
+@dataclass(frozen=True)
+class Citation:
+    """A precedent set against a situation. With no distinctions, it forces its outcome."""
+
+    row: int
+    x: int
+    anchor: Situation
+    situation: Situation
+    shared: list[int]  # factors of the reason that the situation has
+    missing: list[int]  # factors of the reason that it lacks
+    new: list[int]  # opposing factors that the precedent did not face
+    weaker: list[int]  # dimensions on which it is less favourable to x
+
+    @property
+    def distinctions(self) -> list[int]:
+        return sorted([*self.missing, *self.new, *self.weaker])
+
+
+def cite(precedent: Precedent, row: int, case: SituationLike) -> Citation:
+    anchor, x = precedent.anchor(row), int(precedent.casebase.outcomes[row])
+    situation = anchor.vocabulary.situation(case)
+    citation = Citation(row, x, anchor, situation, [], [], [], [])
+    for index, (feature, then, now) in enumerate(zip(anchor.vocabulary, anchor.ranks, situation.ranks)):
+        if now != then and (now > then) != (feature.side == x):
+            kind = citation.weaker if feature.kind != "factor" else citation.missing if then else citation.new
+            kind.append(index)
+        elif feature.kind == "factor" and feature.side == x and then:
+            citation.shared.append(index)
+    return citation
+
+
+def best_precedents(precedent: Precedent, case: SituationLike, x: int, most: int = 3) -> list[Citation]:
+    """The precedents for x that are hardest to distinguish: no other's distinctions are a part
+    of theirs. Fewest distinctions come first, then the smallest distance."""
+    situation = precedent.vocabulary.situation(case)
+    group = precedent.group_of(situation)
+    if group is None:
+        return []
+    levels = group.strength(precedent.vocabulary.matrix([situation.ranks]), precedent.casebase)
+    stored, asked = group.anchors.forcing(x, levels)
+    shortfall = np.maximum(asked.astype(int) - stored, 0)
+    sets = from_flags(shortfall > 0)
+    nearest: dict[int, int] = {}
+    for at in np.lexsort((np.abs(asked.astype(int) - stored).sum(axis=1), shortfall.sum(axis=1))).tolist():
+        nearest.setdefault(sets[at], at)
+    rows = group.side(x)
+    return [cite(precedent, int(rows[nearest[s]]), situation) for s in antichain(sets, stored.shape[1])[:most]]
+
+
+def backing(precedent: Precedent, case: SituationLike, axp: Term, x: int) -> list[int]:
+    """The rows that force x on the case by the AXp's features alone.
+
+    Where a constraint does part of the work, no single one may; then all that force x count.
+    """
+    forcing = precedent.forcing(case, x)
+    situation = precedent.vocabulary.situation(case)
+    group = precedent.group_of(situation)
+    if group is None:
+        return []
+    weakest = group.anchors.strength.extreme(top=not x)
+    own = group.anchors.vocabulary.situation(situation)
+    kept = {index for index, _, _ in axp.bounds}
+    stripped = own.changed([rank if i in kept else weakest[i] for i, rank in enumerate(own.ranks)])
+    rows: list[int] = np.intersect1d(forcing, precedent.forcing_in(group, stripped, x)).tolist()
+    return rows or forcing.tolist()
+
+
+@dataclass(frozen=True)
+class Update(Verdict):
+    """May the new precedents be added? `forbidden_by` maps each one's id to its opponents."""
+
+    forbidden_by: Mapping[str, list[str]] | None = None
+    combined: Precedent | None = None
+    consistency: Consistency | None = None
+
+
+def permits(precedent: Precedent, added: Casebase | Iterable[Any], engine: str = "sat") -> Update:
+    """An update is permitted when the translation stays satisfiable with it."""
+    if not isinstance(added, Casebase):
+        added = new_cases(added, precedent.casebase)
+    combined = precedent.on(precedent.casebase.extended(added))
+    consistency, ids = combined.check(engine), combined.casebase.ids
+    if consistency.result is None:
+        return Update(None, consistency.stopped)
+    rows = range(len(precedent.casebase), len(combined.casebase))
+    forbidden = {ids([row])[0]: ids(combined.opponents(row)) for row in rows if consistency.counts[row]}
+    return Update(consistency.result, "", forbidden, combined, consistency)
+
+
+def minimal_reasons(
+    precedent: Precedent, case: SituationLike, outcome: object, limit: int | None = None
+) -> Enumeration[list[str]]:
+    """The minimal sets of factors with which the case could be decided for `outcome` without
+    a conflict. Dimensions stay at the case's own values."""
+    if precedent.model != "reason":
+        raise InputError("only the reason model has reasons. Use --model reason.")
+    situation, x = precedent.classifier.situation(case), precedent.vocabulary.outcome(outcome)
+    if x not in (0, 1):
+        raise InputError("a reason justifies one of the two outcomes.")
+    anchors, size = precedent.whole.anchors, len(precedent.vocabulary)
+    ranks = precedent.vocabulary.matrix([situation.ranks])
+    own = ranks * [f.kind == "factor" and f.side == x for f in precedent.vocabulary] > 0
+    # Only these opponents could clash; the reason must hold a factor that each did not face.
+    rivals = order.rows_above(*anchors.forcing(1 - x, anchors.strength.levels(ranks * ~own)))
+    unfaced = own & (anchors.ranks[anchors.rows[1 - x][rivals]] == 0)
+    reasons = Listed(size, antichain(from_flags(unfaced), size)).dual
+    found = reasons.cheapest_first(reasons.everything, [1] * size)
+    return Enumeration(([precedent.vocabulary.names[i] for i in members(r)] for r in found), limit)
+
+
+def preferring(
+    precedent: Precedent,
+    stronger: Iterable[str],
+    weaker: Iterable[str],
+    values: Mapping[str, Any] | None = None,
+) -> list[str]:
+    """The ids of the precedents by which `weaker` < `stronger`; none if it is not preferred.
+
+    A casebase with dimensions needs their `values`.
+    """
+    vocabulary = precedent.whole.anchors.vocabulary
+    winning, losing = (vocabulary.indices(names) for names in (stronger, weaker))
+    sides = {vocabulary[i].side for i in winning} | {1 - (vocabulary[i].side or 0) for i in losing}
+    if len(sides) > 1:
+        raise InputError("the factors of one reason must favour one outcome, and the other's the other.")
+    case = {vocabulary.names[vocabulary.factor(vocabulary.names[i])]: True for i in winning + losing}
+    situation = vocabulary.situation(case | dict(values or {}))
+    rows = [row for x in sorted(filter(lambda x: x in sides or not sides, (0, 1))) for row in precedent.forcing(situation, x)]
+    return precedent.casebase.ids(rows)

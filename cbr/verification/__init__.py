@@ -1,0 +1,1 @@
+"""Searching for counterexamples to properties of reasoners."""

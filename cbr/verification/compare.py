@@ -1,0 +1,76 @@
+"""Where two classifiers differ."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations
+
+from bcl.classifier import Classifier
+from bcl.implicants import prime_cover
+from bcl.states import State
+from bcl.terms import Term
+from bcl.vocabulary import OPEN, Situation
+from cbr.casebase import merged
+from cbr.reasoner import Reasoner
+from solvers.limits import Enumeration
+
+Label = str | None
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A situation, or a rule for many, with the first and the second classifier's outcome."""
+
+    where: Situation | Term
+    first: Label
+    second: Label
+
+
+class Comparison:
+    """Over the features of both, and the situations that meet the constraints of both."""
+
+    def __init__(self, first: Reasoner | Classifier, second: Reasoner | Classifier) -> None:
+        one, other = (side if isinstance(side, Classifier) else side.classifier for side in (first, second))
+        self.vocabulary = vocabulary = merged(one.vocabulary, other.vocabulary)
+        one, other = one.over(vocabulary), other.over(vocabulary)
+        swapped = vocabulary.outcome(second.vocabulary.outcomes[0]) == 1
+        vocabulary.outcome(second.vocabulary.outcomes[1])
+
+        def domain(state: State) -> int:
+            return state.circuit.and_(one.exists_at(state), other.exists_at(state))
+
+        self._both = both = Classifier(vocabulary, one.outcomes_at, domain)
+        zero, t1 = other.outcomes_at(both.state)[:: -1 if swapped else 1]
+        theirs = zero, t1, both.circuit.and_(-zero, -t1)
+        self._changes = {
+            (vocabulary.label(x), vocabulary.label(y)): both.circuit.and_(both.t[x], theirs[y])
+            for x, y in permutations((OPEN, 0, 1), 2)
+        }
+
+    @cached_property
+    def equivalent(self) -> bool:
+        return not any(map(self._both.find, self._changes.values()))
+
+    def __bool__(self) -> bool:
+        return self.equivalent
+
+    @cached_property
+    def counts(self) -> dict[tuple[Label, Label], int]:
+        """Exactly how many situations get each pair of different outcomes."""
+        counts = [] if self.equivalent else self._both.counts(list(self._changes.values()))
+        return {change: count for change, count in zip(self._changes, counts) if count}
+
+    def differences(self, limit: int | None = None, timeout: float | None = None) -> Enumeration[Difference]:
+        changes = self._changes.items()
+        found = (Difference(s, *change) for change, x in changes for s in self._both.situations(x))
+        return Enumeration(found, limit, timeout)
+
+    def rules(self, limit: int | None = None, timeout: float | None = None) -> Enumeration[Difference]:
+        """Prime implicants that together cover the differences."""
+        changes = self._changes.items()
+        found = (Difference(t, *change) for change, x in changes for t in prime_cover(self._both, x))
+        return Enumeration(found, limit, timeout)
+
+
+def compare(first: Reasoner | Classifier, second: Reasoner | Classifier) -> Comparison:
+    """Two models of one casebase, two versions of a casebase, or any two classifiers."""
+    return Comparison(first, second)

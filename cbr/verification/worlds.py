@@ -1,0 +1,198 @@
+"""Reasoners as circuits: on a given casebase, or on any selection of its cases."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+import numpy as np
+
+from bcl.errors import InputError
+from bcl.states import Order, State
+from bcl.vocabulary import Vocabulary
+from cbr.argumentation.framework import DEFAULT, Framework
+from cbr.argumentation.model import AACBR
+from cbr.precedent.model import Precedent
+from cbr.reasoner import Reasoner
+from cbr.verification.language import Added, Pair, World
+from cbr.verification.symbolic import Comparable, Extra, Placed, SymbolicFramework
+from solvers.bitsets import Array
+from solvers.circuit import TRUE, constant
+from solvers.limits import Stopped
+from solvers.sat import Session
+
+# Re-selecting the concise subset symbolically is cubic in the number of cases at worst.
+MAX_RESELECTED = 600
+
+
+def as_precedent(reasoner: Reasoner) -> Precedent:
+    return reasoner if isinstance(reasoner, Precedent) else Precedent(reasoner.casebase)
+
+
+class SymbolicWorld(World):
+    """With `selecting`, a variable says of each row whether it is in the casebase."""
+
+    def __init__(self, reasoner: Reasoner, selecting: bool) -> None:
+        super().__init__(reasoner.vocabulary)
+        self.reasoner, self.selecting = reasoner, selecting
+        self.session = Session(self.circuit)
+        self.selected = [self.circuit.input() if selecting else TRUE for _ in range(len(reasoner.casebase))]
+        self._outcome = cache(self.predict)
+
+    @abstractmethod
+    def predict(self, added: Added, case: State) -> Pair: ...
+
+    def outcome(self, added: Added, case: State) -> Pair:
+        return self._outcome(added, case)
+
+    @cached_property
+    def precedent(self) -> Precedent:
+        return as_precedent(self.reasoner)
+
+    def sided(self) -> Vocabulary:
+        return self.precedent.whole.anchors.vocabulary
+
+    def inside(self, case: State, low: Array, high: Array) -> list[int]:
+        """For each box, the literal for "the case lies in it"."""
+        all_ = self.circuit.all
+        # Long cubes are built from short pieces, which many of them share.
+        if ((low > 0) | (high < case.vocabulary.sizes - 1)).sum() < 16 * len(low):
+            return list(map(all_, case.cubes(low, high)))
+        pieces = []
+        for start in range(0, low.shape[1], 8):
+            part = slice(start, start + 8)
+            kinds, kind = np.unique(np.c_[low[:, part], high[:, part]], axis=0, return_inverse=True)
+            own = State(self.circuit, Vocabulary(case.vocabulary.features[part]), case.bits[part])
+            pieces.append(np.array(list(map(all_, own.cubes(*np.split(kinds, 2, axis=1)))))[kind])
+        return list(map(all_, np.transpose(pieces).tolist()))
+
+    def _some(self, rows: Array, literals: Sequence[int]) -> int:
+        and_ = self.circuit.and_
+        return self.circuit.any(and_(self.selected[row], x) for row, x in zip(rows.tolist(), literals))
+
+    def contains(self, case: State, x: int) -> int:
+        rows = np.flatnonzero(self.reasoner.casebase.outcomes == x)
+        ranks = self.reasoner.casebase.ranks[rows]
+        return self._some(rows, self.inside(case, ranks, ranks))
+
+    def forced(self, case: State, x: int) -> int:
+        if not self.selecting:
+            return self.precedent.forced(case, x)
+        anchors = self.precedent.whole.anchors
+        rows = anchors.rows[x]
+        return self._some(rows, self.inside(case, *anchors.strength.boxes(anchors.ranks[rows], x == 1)))
+
+
+class PrecedentWorld(SymbolicWorld):
+    def predict(self, added: Added, case: State) -> Pair:
+        circuit, zero, one = self.circuit, self.forced(case, 0), self.forced(case, 1)
+        for other, t in added:
+            zero = circuit.or_(zero, circuit.and_(t[0], self.stronger(other, case)))
+            one = circuit.or_(one, circuit.and_(t[1], self.stronger(case, other)))
+        return circuit.and_(zero, -one), circuit.and_(one, -zero)
+
+    def nearest(self, case: State, x: int) -> int:
+        raise InputError("nearest cases belong to AA-CBR. Use --model aacbr or --model cautious.")
+
+    def includes(self, larger: State, smaller: State) -> int:
+        raise InputError("specificity belongs to AA-CBR. Use --model aacbr or --model cautious.")
+
+
+class ArgumentWorld(SymbolicWorld):
+    reasoner: AACBR
+
+    def __init__(self, reasoner: AACBR, selecting: bool) -> None:
+        super().__init__(reasoner, selecting)
+        self.cautious = reasoner.model == "cautious"
+        self.specificity: Order = reasoner.specificity
+        self._side = cache(self._bounds)
+        self._with = cache(self._extended)
+        self._rounded = cache(self._round)
+
+    def _round(self, case: State) -> State:
+        rounding = self.reasoner.rounding.items()
+        return case.with_bits({i: case.mapped(i, image, len(case.bits[i])) for i, image in rounding})
+
+    def _bounds(self, framework: Framework, case: State, includes: bool) -> list[int]:
+        """For each argument: the case includes it or, the other way, is included in it."""
+        reasoner, order = self.reasoner, self.specificity
+        rows = (reasoner.admitted if framework is reasoner.full_framework else reasoner.rows)[framework.row[1:]]
+        least = order.extreme(top=False)
+        ranks = np.vstack([self.vocabulary.matrix([[least.get(i, 0) for i in range(len(order.signs))]]), reasoner.ranks[rows]])
+        literals = self.inside(self._rounded(case), *order.boxes(ranks, upward=includes))
+        if not order.signs.all():  # the default has no category's value
+            literals[DEFAULT] = constant(includes)
+        return literals
+
+    def includes(self, larger: State, smaller: State) -> int:
+        return self.specificity.holds(self._rounded(smaller), self._rounded(larger))
+
+    @cached_property
+    def _comparable(self) -> Comparable:
+        if len(self.reasoner.full_framework) > MAX_RESELECTED and not self.selecting:
+            raise Stopped(f"with cAA-CBR this property is searched on at most {MAX_RESELECTED} distinct cases")
+        return Comparable(self.reasoner.full_framework)
+
+    @cached_property
+    def _given(self) -> list[int]:
+        """For each argument of the full framework: some selected row stands for it."""
+        full = self.reasoner.full_framework
+        rows: list[list[int]] = [[] for _ in range(len(full))]
+        for row, argument in zip(self.reasoner.admitted.tolist(), full.argument.tolist()):
+            rows[argument].append(self.selected[row])
+        return list(map(self.circuit.any, rows))
+
+    def _framework(self, added: Added, reselect: bool) -> SymbolicFramework:
+        framework = self.reasoner.full_framework if reselect else self.reasoner.framework
+        present = [TRUE, *self._given[1:]] if reselect else [TRUE] * len(framework)
+        extras, cases = [], [case for case, _ in added for _ in (0, 1)]
+        for case, t in added:
+            place = Placed(
+                [*self._side(framework, case, True), *(self.includes(case, other) for other in cases)],
+                [*self._side(framework, case, False), *(self.includes(other, case) for other in cases)],
+            )
+            extras += [Extra(place, x != self.reasoner.default) for x in (0, 1)]
+            present += t
+        symbolic = SymbolicFramework(self.session, framework, present, self._comparable if reselect else None, extras)
+        if reselect and self.cautious:
+            symbolic.select_concise()
+        return symbolic
+
+    def _can_surprise(self, case: State, t: Pair) -> bool:
+        """Can cAA-CBR keep this added case as a new one? If never, it changes nothing."""
+        base, circuit = self._with(()), self.circuit
+        below, above = (self._side(base.framework, case, way) for way in (True, False))
+        wins = base.default_wins(lambda a: circuit.and_(below[a], -above[a]))
+        for x in (0, 1):
+            against = x != self.reasoner.default
+            same = (a for a in range(base.stored) if base.against[a] == against)
+            known = circuit.any(circuit.and_(base.present[a], below[a], above[a]) for a in same)
+            if self.session.solve([t[x], -known, wins if against else -wins, case.valid()]):
+                return True
+        return False
+
+    def _extended(self, added: Added) -> SymbolicFramework:
+        if self.cautious and len(added) == 1 and not self._can_surprise(*added[0]):
+            return self._with(())
+        return self._framework(added, self.selecting or (self.cautious and bool(added)))
+
+    def predict(self, added: Added, case: State) -> Pair:
+        symbolic = self._with(added)
+        extra = [self.includes(case, extra) for extra, _ in added for _ in (0, 1)] * bool(symbolic.extras)
+        relevant = [*self._side(symbolic.framework, case, True), *extra]
+        # Spikes matter only once a case is added.
+        fixed = symbolic.comparable is None and not symbolic.extras
+        wins = symbolic.default_wins(relevant.__getitem__, symbolic.framework.connected if fixed else None)
+        return (-wins, wins) if self.reasoner.default else (wins, -wins)
+
+    def nearest(self, case: State, x: int) -> int:
+        full, circuit = self.reasoner.full_framework, self.circuit
+        included = list(map(circuit.and_, self._given, self._side(full, case, True)))
+        above = self._comparable.above if self.selecting else list(map(list.__add__, full.covers, full.strict_attackers))
+        own = np.flatnonzero(full.against == (x != self.reasoner.default)).tolist()
+        return circuit.any(circuit.all([included[a], *(-included[b] for b in above[a])]) for a in own)
+
+
+def world_of(reasoner: Reasoner, selecting: bool = False) -> SymbolicWorld:
+    if isinstance(reasoner, AACBR):
+        return ArgumentWorld(reasoner, selecting)
+    return PrecedentWorld(reasoner, selecting)

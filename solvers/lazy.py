@@ -1,0 +1,12 @@
+"""Package exports that load on first use, so that a command imports only what it needs."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+
+def export(package: str, name: str) -> Any:
+    """A name from the package's `api` module. Submodules are left to the import system."""
+    if name.startswith("_") and name != "__all__" or find_spec(f"{package}.{name}"):
+        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+    return getattr(import_module(f"{package}.api"), name)
