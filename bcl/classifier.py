@@ -81,7 +81,9 @@ class Classifier:
 
     def exists_at(self, state: State) -> int:
         """The domain constraint, copied to a state of any circuit."""
-        return state.circuit.copy(self.circuit, [self.domain], dict(zip(self.inputs, state.flat)))[0]
+        return state.circuit.copy(self.circuit, [self.domain], dict(zip(self.inputs, state.flat)))[
+            0
+        ]
 
     def outcomes_at(self, state: State) -> tuple[int, int]:
         zero, one = state.circuit.copy(self.circuit, self.t[:2], dict(zip(self.inputs, state.flat)))
@@ -160,7 +162,9 @@ class Classifier:
         from solvers.counting import count_models
 
         roots = [self.circuit.and_(x, self.domain, self.state.valid()) for x in literals]
-        return count_models(self.circuit, roots, [b for bits in self.state.bits for b in bits[::-1]])
+        return count_models(
+            self.circuit, roots, [b for bits in self.state.bits for b in bits[::-1]]
+        )
 
     def over(self, vocabulary: Vocabulary) -> "Classifier":
         """The same function in a vocabulary with more features or more known values."""
@@ -231,13 +235,17 @@ class Classifier:
         x = self.vocabulary.outcome(outcome)
         if not implicants.is_implicant(classifier, resolved, x):
             return False
-        return implicants.widen(classifier, resolved, classifier.domain, -classifier.t[x]) == resolved
+        return (
+            implicants.widen(classifier, resolved, classifier.domain, -classifier.t[x]) == resolved
+        )
 
     def implicants(
         self, outcome: object, limit: int | None = None, timeout: float | None = None
     ) -> Enumeration[Term]:
         """The prime implicants for an outcome."""
-        return Enumeration(implicants.primes(self, self.vocabulary.outcome(outcome)), limit, timeout)
+        return Enumeration(
+            implicants.primes(self, self.vocabulary.outcome(outcome)), limit, timeout
+        )
 
     def cover(self, outcome: object) -> list[Term]:
         """Prime implicants that cover the outcome, none of which can be left out."""

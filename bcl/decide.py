@@ -83,11 +83,7 @@ class Problem:
         built_in = [(COMPL, True), (TWO_MON, True)] if self.observed and candidate.plain else []
         return self.satisfied_by(candidate.classifier, at, built_in)
 
-    def _by_sat(self) -> Model | None:
-        found = Search(self.vocabulary, self.complete, self.observed).run(self.goals)
-        if found is None:
-            return None
-        candidate, at = found
+    def _checked(self, candidate: Candidate, at: Ranks) -> Model:
         if not self._accepts(candidate, at):
             raise AssertionError("the model found does not satisfy the formula")
         if len(candidate.table) <= 24:  # short enough to read, so worth making shorter
@@ -96,26 +92,25 @@ class Problem:
                     candidate = smaller
         return candidate.model(at)
 
-    def _by_smt(self) -> Model | None:
-        from bcl.first_order import Script
-
-        script = Script(self.vocabulary, self.complete)
-        quantified = script.require_all(self.goals, self.observed)
-        found = script.solve()
-        if found is None:
-            return None
-        classifier, at = found
-        if not quantified:
-            return Candidate(self.vocabulary, {}, (OPEN,), True, self.observed).model(at)
-        if not self.satisfied_by(classifier, at):
-            raise Stopped("Z3's model fails the model check")
-        return _described(classifier, at)
-
     def solve(self, engine: Engine = "sat") -> Model | None:
         """A checked model, or None if there is none. Raises `Stopped` at a limit."""
         if engine not in ("sat", "smt"):
             raise InputError(f"{engine!r} is not an engine. Choose 'sat' or 'smt'.")
-        return self._by_sat() if engine == "sat" else self._by_smt()
+        found: tuple[Classifier | Candidate, Ranks] | None
+        if engine == "sat":
+            found = Search(self.vocabulary, self.complete, self.observed).run(self.goals)
+        else:
+            from bcl import first_order
+
+            found = first_order.solve(self.vocabulary, self.goals, self.observed)
+        if found is None:
+            return None
+        model, at = found
+        if isinstance(model, Candidate):
+            return self._checked(model, at)
+        if not self.satisfied_by(model, at):
+            raise Stopped("Z3's model fails the model check")
+        return _described(model, at)
 
 
 def _described(classifier: Classifier, at: Ranks) -> Model:

@@ -108,7 +108,9 @@ class Decision:
         if self._cone_sets:
             return self._solved
         classifier, widths = self.classifier, [feature.width for feature in self.vocabulary]
-        other = classifier.circuit.and_(-classifier.t[self.x], classifier.domain, classifier.state.valid())
+        other = classifier.circuit.and_(
+            -classifier.t[self.x], classifier.domain, classifier.state.valid()
+        )
         table = classifier.table(other) if all(widths) else None
         if table is None:
             return self._solved
@@ -138,8 +140,13 @@ class Decision:
         ranked = choice.get("smallest") or choice.get("costs")
         preferred = self.vocabulary.indices(choice.get("prefer", ()))
         if preferred and (many or ranked):
-            raise InputError("an order of preference picks one explanation, whatever its size or cost.")
-        avoided, costs = self._mask(choice.get("avoid", ())), self._costs(choice.get("costs")) if ranked else []
+            raise InputError(
+                "an order of preference picks one explanation, whatever its size or cost."
+            )
+        avoided, costs = (
+            self._mask(choice.get("avoid", ())),
+            self._costs(choice.get("costs")) if ranked else [],
+        )
 
         def search() -> Iterator[int]:
             sets = self._listed if many or (ranked and kind == "axp") else self._solved
@@ -170,9 +177,15 @@ class Decision:
         return next(self._terms(kind, self._sets(kind, False, choice), choice), None)
 
     def explanations(
-        self, kind: Kind, limit: int | None = None, timeout: float | None = None, **choice: Unpack[Choice]
+        self,
+        kind: Kind,
+        limit: int | None = None,
+        timeout: float | None = None,
+        **choice: Unpack[Choice],
     ) -> Enumeration[Term]:
-        return Enumeration(self._terms(kind, self._sets(kind, True, choice), choice), limit, timeout)
+        return Enumeration(
+            self._terms(kind, self._sets(kind, True, choice), choice), limit, timeout
+        )
 
     def axp(self, **choice: Unpack[Choice]) -> Term | None:
         """A minimal part of the case that guarantees the outcome."""
@@ -206,9 +219,13 @@ class Decision:
         assert found is not None
         for index in members(changed):
             feature, near = self.vocabulary[index], 1
-            while feature.kind != "category" and near < (far := abs(found.ranks[index] - own[index])):
+            while feature.kind != "category" and near < (
+                far := abs(found.ranks[index] - own[index])
+            ):
                 step = (near + far) // 2
-                within = classifier.state.between(index, max(0, own[index] - step), own[index] + step)
+                within = classifier.state.between(
+                    index, max(0, own[index] - step), own[index] + step
+                )
                 closer = classifier.find(goal, within, *assumed.values())
                 found, near = (closer, near) if closer else (found, step + 1)
             rank = found.ranks[index]
@@ -256,7 +273,9 @@ class Decision:
         """Each feature's share of the AXps. It lists them all, so it may be slow."""
         axps = list(self._sets("axp", True, {}))
         counts = Counter(index for axp in axps for index in members(axp))
-        return {name: Fraction(counts[i], len(axps)) for i, name in enumerate(self.vocabulary.names)}
+        return {
+            name: Fraction(counts[i], len(axps)) for i, name in enumerate(self.vocabulary.names)
+        }
 
     def test(self, proposed: TermLike) -> TermTest:
         """Is the term a (weak) AXp or CXp of this decision, and if not, why not?"""
@@ -267,10 +286,16 @@ class Decision:
         classifier.session.prefer(self._own)
         failure = classifier.find(other, *inside)
         names, changes = term.features, self._solved.dual
-        needed = (classifier.find(other, *inside[:at], *inside[at + 1 :]) for at in range(len(names)))
+        needed = (
+            classifier.find(other, *inside[:at], *inside[at + 1 :]) for at in range(len(names))
+        )
         mask = self._mask(names)
-        flipped = self.situation.changed([r ^ mask >> i & 1 for i, r in enumerate(self.situation.ranks)])
-        flippable = all(name in self.vocabulary.factors for name in names) and classifier.admits(flipped)
+        flipped = self.situation.changed(
+            [r ^ mask >> i & 1 for i, r in enumerate(self.situation.ranks)]
+        )
+        flippable = all(name in self.vocabulary.factors for name in names) and classifier.admits(
+            flipped
+        )
         return TermTest(
             true_of_case=term.true_of(self.situation),
             counterexample=failure and self.situation.changed(failure.ranks),

@@ -38,7 +38,9 @@ def _two_mon(vocabulary: Vocabulary) -> Formula:
             stronger[state].append(other)
         for name, others in zip(names, stronger):
             check_time()
-            parts.append(diamond((), name & t(x)) >> conjunction(decided[o] for o in sorted(others)))
+            parts.append(
+                diamond((), name & t(x)) >> conjunction(decided[o] for o in sorted(others))
+            )
     return conjunction(parts)
 
 

@@ -11,7 +11,9 @@ from bcl.printing import latex_text
 from bcl.vocabulary import Situation
 
 
-def propositional(conclusion: Formula, *premises: Theorem, opaque: Iterable[Formula] = ()) -> Theorem:
+def propositional(
+    conclusion: Formula, *premises: Theorem, opaque: Iterable[Formula] = ()
+) -> Theorem:
     """A conclusion that follows from the premises by propositional logic."""
     chain = conclusion
     for premise in reversed(premises):
@@ -24,7 +26,9 @@ def propositional(conclusion: Formula, *premises: Theorem, opaque: Iterable[Form
 
 def box_monotone(implication: Theorem) -> Theorem:
     """From φ → ψ, infer [∅]φ → [∅]ψ."""
-    return kernel.modus_ponens(kernel.axiom_k(*implication.formula.args), kernel.necessitation(implication))
+    return kernel.modus_ponens(
+        kernel.axiom_k(*implication.formula.args), kernel.necessitation(implication)
+    )
 
 
 def contradiction(for_one: Situation, for_zero: Situation) -> Theorem:
@@ -34,7 +38,9 @@ def contradiction(for_one: Situation, for_zero: Situation) -> Theorem:
     decided = here & t(0)
     excluded = propositional((here >> t(1)) >> ~decided, kernel.at_most(1, 0), opaque=[here])
     first, second = diamond((), description(for_one) & t(1)), diamond((), decided)
-    return propositional(~(first & second & TWO_MON), instance, box_monotone(excluded), kernel.dual((), decided))
+    return propositional(
+        ~(first & second & TWO_MON), instance, box_monotone(excluded), kernel.dual((), decided)
+    )
 
 
 def _steps(theorem: Theorem) -> dict[Theorem, tuple[str, list[Theorem]]]:
@@ -69,12 +75,16 @@ def write(theorem: Theorem, names: Mapping[str, Formula] | None = None, latex: b
 
     steps = _steps(theorem)
     number = {step: at for at, step in enumerate(steps, 1)}
-    rows = [("let", atom(name).iff(formula), "abbreviation") for name, formula in (names or {}).items()]
+    rows = [
+        ("let", atom(name).iff(formula), "abbreviation") for name, formula in (names or {}).items()
+    ]
     for step, (rule, premises) in steps.items():
         cited = ", ".join([rule, *(str(number[premise]) for premise in premises)])
         rows.append((f"{number[step]}.", abridged(step.formula), cited))
     if not latex:
-        return "\n".join(f"{label:>4} {formula.unicode()}    [{why}]" for label, formula, why in rows)
+        return "\n".join(
+            f"{label:>4} {formula.unicode()}    [{why}]" for label, formula, why in rows
+        )
     lines = [
         rf"{label} & ${formula.latex()}$ & {latex_text(why.replace('⟨X⟩', 'the diamond'))} \\"
         for label, formula, why in rows

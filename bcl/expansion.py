@@ -76,7 +76,9 @@ class Expansion(Encoder):
     def two_mon(self, lower: Point, upper: Point) -> int:
         """The instance of 2Mon for two states."""
         circuit = self.circuit
-        applies = circuit.and_(lower.exists, upper.exists, self.strength.holds(lower.state, upper.state))
+        applies = circuit.and_(
+            lower.exists, upper.exists, self.strength.holds(lower.state, upper.state)
+        )
         broken = circuit.and_(lower.t(1), -upper.t(1)), circuit.and_(upper.t(0), -lower.t(0))
         return -circuit.and_(applies, circuit.any(broken))
 

@@ -4,19 +4,22 @@ It shares the parser and the abbreviations with the PySAT engine, and nothing of
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from bcl.classifier import Classifier
 from bcl.definitions import unfold
-from bcl.formula import Formula, Op
+from bcl.formula import COMPL, TWO_MON, Formula, Op
+from bcl.models import Candidate, Ranks
 from bcl.observations import Observations
 from bcl.states import Order, State
-from bcl.terms import rank_bounds
+from bcl.terms import Term, rank_bounds
 from bcl.vocabulary import OPEN, Vocabulary
 from solvers import smt
 from solvers.limits import check_time
 
 Names = Sequence[Sequence[str]]  # the bits of each feature of a state
+_EFFORT = 500_000  # Z3's resource units, so that runs repeat exactly
 _CONNECTIVES = {Op.NOT: "not", Op.AND: "and", Op.OR: "or", Op.IMPLIES: "=>", Op.IFF: "="}
 
 
@@ -49,28 +52,77 @@ def _at_most(left: Sequence[str], right: Sequence[str]) -> str:
 
 
 class Script:
-    """A state is a tuple of Booleans; `state`, `decided` and `one` are unknown functions of it."""
+    """A state is a tuple of Booleans; `state`, `decided` and `one` are unknown functions of it.
 
-    def __init__(self, vocabulary: Vocabulary, complete: bool) -> None:
-        self.vocabulary, self.complete = vocabulary, complete
+    With `landmarks`, the outcomes are instead what the observations and that many unknown states
+    for each outcome force. That covers only some models of 2Mon, but Z3 finds them far sooner.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        complete: bool,
+        observed: Observations | None = None,
+        landmarks: int | None = None,
+    ) -> None:
+        self.vocabulary, self.complete, self.observed = vocabulary, complete, observed
         self.s, self.u, self.here = (self._bits(letter) for letter in "suh")
+        self._unknown = [
+            (x, self._bits(f"w{x}_{at}_")) for x in (0, 1) for at in range(landmarks or 0)
+        ]
+        self._closed = landmarks is not None
         self._defined: dict[Formula, str] = {}
         sorts = " ".join("Bool" for bits in self.s for _ in bits)
-        ranked = [self._between(i, 0, vocabulary[i].size - 1) for i in vocabulary.valued]
+        constants = [self.here, *(state for _, state in self._unknown)]
         self.lines = [
             "(set-logic UF)",
             *(f"; s{i}_*: {json.dumps(name)}" for i, name in enumerate(vocabulary.names)),
             *(f"(declare-fun {name} ({sorts}) Bool)" for name in ("state", "decided", "one")),
-            *(f"(declare-const {bit} Bool)" for bits in self.here for bit in bits),
+            *(
+                f"(declare-const {bit} Bool)"
+                for state in constants
+                for bits in state
+                for bit in bits
+            ),
+            *(f"(declare-const used{at} Bool)" for at in range(len(self._unknown))),
         ]
-        self._define("situation", _all(ranked))
+        self._define(
+            "situation",
+            _all([self._between(i, 0, vocabulary[i].size - 1) for i in vocabulary.valued]),
+        )
         present = [] if complete else [_call("state", self.s)]
         self._define("in_S", _all([_call("situation", self.s), *present]))
-        decided, one = _call("decided", self.s), _call("one", self.s)
-        self._define("t0", f"(and {decided} (not {one}))")
-        self._define("t1", f"(and {decided} {one})")
-        self._define(f"t{OPEN}", f"(not {decided})")
-        self.lines.append(f"(assert {_call('in_S', self.here)})")
+        self.lines += [f"(assert {_call('in_S', state)})" for state in constants]
+        self._define_outcomes()
+
+    def _forced(self, x: int) -> str:
+        parts = [
+            f"(and used{at} {self.weaker(*(state, self.s)[:: 1 if x else -1])})"
+            for at, (side, state) in enumerate(self._unknown)
+            if side == x
+        ]
+        if self.observed is not None:
+            low, high = self.observed.strength.boxes(
+                self.observed.ranks[self.observed.landmarks(x)], x == 1
+            )
+            for row in zip(low.tolist(), high.tolist()):
+                check_time()
+                term = Term.within(self.vocabulary, zip(range(len(self.vocabulary)), *row))
+                parts.append(_all([self._between(*bound) for bound in term.bounds]))
+        return f"(or false {' '.join(parts)})" if parts else "false"
+
+    def _define_outcomes(self) -> None:
+        zero, one = (self._define(f"forced{x}", self._forced(x)) for x in (0, 1))
+        free = (
+            "false"
+            if self._closed
+            else f"(and (not {zero}) (not {one}) {_call('decided', self.s)})"
+        )
+        zero = self._define("t0", f"(or {zero} (and {free} (not {_call('one', self.s)})))")
+        one = self._define("t1", f"(or {one} (and {free} {_call('one', self.s)}))")
+        self._define(f"t{OPEN}", f"(not (or {zero} {one}))")
+        for at, (x, state) in enumerate(self._unknown):
+            self.lines.append(f"(assert (not (and used{at} {_call(f'forced{1 - x}', state)})))")
 
     def _bits(self, letter: str) -> Names:
         return [[f"{letter}{i}_{j}" for j in range(f.width)] for i, f in enumerate(self.vocabulary)]
@@ -83,7 +135,11 @@ class Script:
         bits = self.s[index]
         if low > high:
             return "false"
-        return _all([_at_most(_spelt(low, len(bits)), bits), _at_most(bits, _spelt(high, len(bits)))])
+        if low == high and len(bits) == 1:
+            return bits[0] if low else f"(not {bits[0]})"
+        return _all(
+            [_at_most(_spelt(low, len(bits)), bits), _at_most(bits, _spelt(high, len(bits)))]
+        )
 
     def ground(self, ranks: Sequence[int]) -> Names:
         return [_spelt(int(rank), feature.width) for rank, feature in zip(ranks, self.vocabulary)]
@@ -124,52 +180,93 @@ class Script:
             inner = f"(=> {_call('situation', s)} {_call('in_S', s)})"
             body = "true" if self.complete else _bound("forall", inner, s)
         elif op is Op.TWO_MON:
-            body = _bound("forall", self.two_mon(s, self.u), s, self.u)
+            body = "true" if self._closed else _bound("forall", self.two_mon(s, self.u), s, self.u)
         else:
             body = self.text(unfold(formula, vocabulary))
         self._defined[formula] = self._define(f"f{len(self.lines)}", body)
         return self._defined[formula]
 
-    def require(self, formula: Formula, positive: bool) -> None:
-        name = f"goal{len(self.lines)}"
-        body = self.text(formula)
-        self._define(name, body if positive else f"(not {body})")
-        self.lines.append(f"(assert {_call(name, self.here)})")
+    def require(self, goals: Iterable[tuple[Formula, bool]]) -> None:
+        for formula, positive in goals:
+            body = self.text(formula)
+            self._define(name := f"goal{len(self.lines)}", body if positive else f"(not {body})")
+            self.lines.append(f"(assert {_call(name, self.here)})")
 
-    def observe(self, observed: Observations, rows: Sequence[int]) -> list[Names]:
+    def require_clash(self, observed: Observations, rows: tuple[int, int]) -> None:
+        """Two observations, and the instance of 2Mon between them."""
         states = [self.ground(observed.ranks[row]) for row in rows]
         for row, state in zip(rows, states):
             self.lines.append(f"(assert {_call(f't{observed.outcomes[row]}', state)})")
-        return states
-
-    def require_all(self, goals: Sequence[tuple[Formula, bool]], observed: Observations | None) -> bool:
-        """Assert the goals. False if 2Mon, the only goal, needed no quantifier."""
-        if observed is not None:
-            if clash := observed.clash():
-                self.lines.append(f"(assert {self.two_mon(*self.observe(observed, clash))})")
-            if all(formula.op in (Op.COMPL, Op.TWO_MON) and wanted for formula, wanted in goals):
-                return False
-            self.observe(observed, [*observed.landmarks(0), *observed.landmarks(1)])
-        for goal in goals:
-            self.require(*goal)
-        return True
+        self.lines.append(f"(assert {self.two_mon(*states)})")
 
     def __str__(self) -> str:
         return "\n".join(self.lines) + "\n"
 
-    def solve(self) -> tuple[Classifier, tuple[int, ...]] | None:
+    def solve(self, effort: int = 0) -> tuple[Classifier | Candidate, Ranks] | None:
         """Z3's model and its state, or None if there is none."""
-        model = smt.solve(str(self))
+        model = smt.solve(str(self), effort)
         if model is None:
             return None
 
+        def read(state: Names) -> Ranks:
+            return tuple(
+                sum(model.truth(bit) << at for at, bit in enumerate(bits)) for bits in state
+            )
+
+        table = {read(s): x for at, (x, s) in enumerate(self._unknown) if model.truth(f"used{at}")}
+        closure = Candidate(
+            self.vocabulary,
+            table,
+            (OPEN,),
+            self._closed or self.observed is not None,
+            self.observed,
+        )
+        if self._closed:
+            return closure, read(self.here)
+
         def outcomes(state: State) -> tuple[int, int]:
-            circuit = state.circuit
+            circuit, forced = state.circuit, closure.classifier.outcomes_at(state)
             decided, one = (model.function(f, circuit, state.flat) for f in ("decided", "one"))
-            return circuit.and_(decided, -one), circuit.and_(decided, one)
+            free = circuit.and_(decided, -circuit.any(forced))
+            return circuit.or_(forced[0], circuit.and_(free, -one)), circuit.or_(
+                forced[1], circuit.and_(free, one)
+            )
 
         def exists(state: State) -> int:
             return model.function("state", state.circuit, state.flat)
 
-        here = [sum(model.truth(bit) << at for at, bit in enumerate(bits)) for bits in self.here]
-        return Classifier(self.vocabulary, outcomes, None if self.complete else exists), tuple(here)
+        return Classifier(self.vocabulary, outcomes, None if self.complete else exists), read(
+            self.here
+        )
+
+
+def full_script(
+    vocabulary: Vocabulary, goals: Sequence[tuple[Formula, bool]], observed: Observations | None
+) -> Script:
+    """A script that is satisfiable exactly when the goals and the observations are."""
+    clash = observed and observed.clash()
+    script = Script(vocabulary, (COMPL, True) in goals, None if clash else observed)
+    if observed and clash:
+        script.require_clash(observed, clash)
+    else:
+        script.require(goals)
+    return script
+
+
+def solve(
+    vocabulary: Vocabulary, goals: Sequence[tuple[Formula, bool]], observed: Observations | None
+) -> tuple[Classifier | Candidate, Ranks] | None:
+    monotone = {(COMPL, True), (TWO_MON, True)}
+    if not monotone <= set(goals) or (observed and observed.clash()):
+        return full_script(vocabulary, goals, observed).solve()
+    effort, landmarks = _EFFORT, 0
+    while True:
+        # Finding a model and finding a refutation take turns, each with a growing budget.
+        with suppress(smt.OutOfEffort):
+            script = Script(vocabulary, True, observed, landmarks)
+            script.require(goals)
+            if found := script.solve(effort):
+                return found
+        with suppress(smt.OutOfEffort):
+            return full_script(vocabulary, goals, observed).solve(effort)
+        effort, landmarks = 2 * effort, min(2 * landmarks + 1, 64)

@@ -95,7 +95,9 @@ def _by_solver(classifier: "Classifier", x: int) -> Iterator[Term]:
         picker.prefer(widest)
         if not picker.solve():
             return
-        box = Term.within(vocabulary, zip(range(len(vocabulary)), low.read(picker), high.read(picker)))
+        box = Term.within(
+            vocabulary, zip(range(len(vocabulary)), low.read(picker), high.read(picker))
+        )
         if failure := classifier.find(*literals(classifier, box), -goal):
             point = Term.of(failure, range(len(vocabulary)))
             bad = widen(classifier, point, classifier.circuit.or_(goal, -domain)).bounds

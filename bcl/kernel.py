@@ -40,11 +40,15 @@ class Theorem:
         return f"⊢ {self.formula.unicode()}"
 
 
-def _theorem(rule: str, formula: Formula, *premises: Theorem, over: Vocabulary | None = None) -> Theorem:
+def _theorem(
+    rule: str, formula: Formula, *premises: Theorem, over: Vocabulary | None = None
+) -> Theorem:
     vocabularies = {over, *(premise.vocabulary for premise in premises)} - {None}
     _require(len(vocabularies) < 2, rule, "the premises have different vocabularies")
     theorem = object.__new__(Theorem)
-    for slot, value in zip(Theorem.__slots__, (formula, premises, rule, next(iter(vocabularies), None))):
+    for slot, value in zip(
+        Theorem.__slots__, (formula, premises, rule, next(iter(vocabularies), None))
+    ):
         object.__setattr__(theorem, slot, value)
     return theorem
 
@@ -87,7 +91,9 @@ def tautology(formula: Formula, opaque: Iterable[Formula] = ()) -> Theorem:
 
 def modus_ponens(implication: Theorem, antecedent: Theorem) -> Theorem:
     proved = type(implication) is type(antecedent) is Theorem
-    _require(proved and implication.formula.op is Op.IMPLIES, "modus ponens", "no proved implication")
+    _require(
+        proved and implication.formula.op is Op.IMPLIES, "modus ponens", "no proved implication"
+    )
     left, right = implication.formula.args
     _require(left is antecedent.formula, "modus ponens", "the antecedent does not match")
     return _theorem("modus ponens", right, implication, antecedent)
@@ -154,10 +160,16 @@ def compl_instance(situation: Situation) -> Theorem:
 
 def two_mon_instance(decided: Situation, stronger: Situation, x: int) -> Theorem:
     vocabulary = decided.vocabulary
-    _require(x in (0, 1) and stronger.vocabulary is vocabulary, "2Mon", "needs outcome 0 or 1, and one vocabulary")
+    _require(
+        x in (0, 1) and stronger.vocabulary is vocabulary,
+        "2Mon",
+        "needs outcome 0 or 1, and one vocabulary",
+    )
     for feature, then, now in zip(vocabulary, decided.ranks, stronger.ranks):
         ordered = feature.side is not None and feature.kind != "category"
         as_good = now == then or (ordered and (now > then) == (feature.side == x))
         _require(as_good, "2Mon", f"the second situation is weaker on {feature.name!r}")
-    instance = diamond((), _name(decided, "2Mon") & t(x)) >> box((), _name(stronger, "2Mon") >> t(x))
+    instance = diamond((), _name(decided, "2Mon") & t(x)) >> box(
+        (), _name(stronger, "2Mon") >> t(x)
+    )
     return _theorem("instance of 2Mon", TWO_MON >> instance, over=vocabulary)

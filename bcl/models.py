@@ -87,7 +87,10 @@ class Candidate:
 
     def _allowed(self, state: State, label: int) -> int:
         outcomes = constant(label == 0), constant(label == 1)
-        point, encoder = Point(state, lambda _: TRUE, lambda _: outcomes), _Optimist(self.vocabulary)
+        point, encoder = (
+            Point(state, lambda _: TRUE, lambda _: outcomes),
+            _Optimist(self.vocabulary),
+        )
         return state.circuit.all(
             state.circuit.or_(
                 encoder.encode(formula.args[0], positive, point),
@@ -141,7 +144,9 @@ class Candidate:
             )
             modal = any(node.op in (Op.BOX, Op.DIAMOND) for node in wanted.nodes())
             part = " as far as that state alone decides" if modal else ""
-            rest = f"the first of {', '.join(labels)} that makes this true{part}: {wanted.unicode()}"
+            rest = (
+                f"the first of {', '.join(labels)} that makes this true{part}: {wanted.unicode()}"
+            )
         if not self.monotone:
             return f"Every other situation is a state, with {rest}."
         source = "the table" if self.observed is None else "the precedents or the table"

@@ -89,7 +89,10 @@ class Search(Expansion):
         levels = self.strength.levels(self.vocabulary.matrix(list(table)))
         broken = []
         for x, sign in ((0, 1), (1, -1)):
-            same, others = np.flatnonzero(labels == x), np.flatnonzero((labels != x) & (labels != ABSENT))
+            same, others = (
+                np.flatnonzero(labels == x),
+                np.flatnonzero((labels != x) & (labels != ABSENT)),
+            )
             if not len(others):
                 continue
             forcing, rows = levels[same], same
@@ -129,7 +132,9 @@ class Search(Expansion):
         if states is None:
             return False
         if claim.formula.op is Op.TWO_MON:
-            return self.instantiate(claim, *map(self.ground, self._stretch(states[0], states[1], candidate)))
+            return self.instantiate(
+                claim, *map(self.ground, self._stretch(states[0], states[1], candidate))
+            )
         # An instance at a symbolic witness speaks for all its values at once.
         nearest = sorted(sources, key=lambda point: point.state.read(self.session) != states[0])
         new = list(islice((p for p in nearest if self.instantiate(claim, p)), 4))

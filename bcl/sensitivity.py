@@ -22,7 +22,9 @@ def differing_pair(
     second = State.fresh(circuit, vocabulary, shared)
     outcomes = zip(classifier.outcomes_at(first), classifier.outcomes_at(second))
     differ = circuit.any(circuit.and_(one, -other) for one, other in outcomes)
-    possible = [x for state in (first, second) for x in (state.valid(), classifier.exists_at(state))]
+    possible = [
+        x for state in (first, second) for x in (state.valid(), classifier.exists_at(state))
+    ]
     session = Session(circuit)
     if not session.solve([differ, *possible]):
         return None

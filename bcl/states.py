@@ -80,7 +80,9 @@ class State:
             return FALSE
         if low == high:
             return self.circuit.all(arithmetic.literals(self.bits[index], low))
-        beyond = FALSE if high >= self.vocabulary[index].size - 1 else self.at_least(index, high + 1)
+        beyond = (
+            FALSE if high >= self.vocabulary[index].size - 1 else self.at_least(index, high + 1)
+        )
         return self.circuit.and_(self.at_least(index, low), -beyond)
 
     def among(self, index: int, flags: Array) -> int:

@@ -37,6 +37,15 @@ class Origin:
     document: Any = None
     relabelled: Mapping[int, str] = field(default_factory=dict)  # outcomes changed since
 
+    @cached_property
+    def digest(self) -> str:
+        """The SHA-256 of the input file."""
+        import hashlib
+
+        assert self.path is not None
+        with self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
     def id(self, position: int) -> str:
         return str(position + 1) if self.ids is None else self.ids[position]
 
@@ -76,6 +85,7 @@ class Casebase:
     constraints: tuple[Formula, ...] = ()
     within: str | None = None  # precedents bind only cases that agree on this feature
     notes: tuple[str, ...] = ()  # what the reader did that the user should know
+    solved: bool = False  # its directions were found by search, not declared
 
     def __post_init__(self) -> None:
         for array in (self.ranks, self.outcomes, self.positions):
@@ -134,7 +144,9 @@ class Casebase:
 
     def row(self, id: str) -> int:
         if id not in self._rows:
-            raise InputError(f"no case has the id {id!r}. {suggestion(id, islice(self._rows, 5000))}")
+            raise InputError(
+                f"no case has the id {id!r}. {suggestion(id, islice(self._rows, 5000))}"
+            )
         return self._rows[id]
 
     def reasons(self) -> Iterator[tuple[int, Reason]]:
@@ -201,14 +213,18 @@ class Casebase:
             ids.append(name)
             taken.add(name)
         positions = [*self.positions.tolist(), *added.positions.tolist()]
-        origins = list(enumerate(zip([self.origin] * len(self) + [added.origin] * len(added), positions)))
+        origins = list(
+            enumerate(zip([self.origin] * len(self) + [added.origin] * len(added), positions))
+        )
         origin = Origin(
             ids,
             {row: o.reasons[at] for row, (o, at) in origins if at in o.reasons},
             {row: o.details[at] for row, (o, at) in origins if at in o.details},
         )
         ranks, outcomes = np.vstack([old.ranks, new.ranks]), np.r_[old.outcomes, new.outcomes]
-        return replace(old, ranks=ranks, outcomes=outcomes, positions=np.arange(len(ids)), origin=origin)
+        return replace(
+            old, ranks=ranks, outcomes=outcomes, positions=np.arange(len(ids)), origin=origin
+        )
 
     def with_case(self, situation: Situation, x: int, id: str = "added") -> "Casebase":
         """With one more case, which keeps its true values."""
@@ -231,8 +247,11 @@ class Casebase:
         return values
 
 
-def merged(first: Vocabulary, second: Vocabulary) -> Vocabulary:
-    """A vocabulary with the features and values of both, and the sides of the first."""
+def merged(first: Vocabulary, second: Vocabulary, factors: bool = True) -> Vocabulary:
+    """A vocabulary with the features and values of both, and the sides of the first.
+
+    Without `factors`, those that only the second has are left out.
+    """
     features: list[Feature] = []
     for feature in first:
         other = second[second.index(feature.name)] if feature.name in second else None
@@ -243,10 +262,14 @@ def merged(first: Vocabulary, second: Vocabulary) -> Vocabulary:
         elif "numeric" in (other.kind, feature.kind):
             raise InputError(f"{feature.name!r} is a number in only one of the two casebases.")
         elif feature.kind == "category" and not set(other.values) <= set(feature.values):
-            feature = replace(feature, values=tuple(dict.fromkeys([*feature.values, *other.values])))
+            feature = replace(
+                feature, values=tuple(dict.fromkeys([*feature.values, *other.values]))
+            )
         features.append(feature)
     extra = [feature for feature in second if feature.name not in first]
     for feature in [*extra, *(f for f in first if f.name not in second)]:
         if feature.kind != "factor":
-            raise InputError(f"only one of the two casebases has {feature.name!r}. Give it in both.")
-    return first.with_features([*features, *extra])
+            raise InputError(
+                f"only one of the two casebases has {feature.name!r}. Give it in both."
+            )
+    return first.with_features(features + extra * factors)

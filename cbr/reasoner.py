@@ -112,6 +112,14 @@ class Reasoner(ABC):
         """The reasoner as a Boolean function."""
         return self._compile()
 
+    @cached_property
+    def conflict_counts(self) -> Array:
+        """For each row, the number of cases that it conflicts with (for AA-CBR: of its twins)."""
+        return self._count_conflicts()
+
+    @abstractmethod
+    def _count_conflicts(self) -> Array: ...
+
     @abstractmethod
     def _compile(self) -> Classifier: ...
 
@@ -128,6 +136,10 @@ class Reasoner(ABC):
     def on(self, casebase: Casebase) -> Self:
         """The same kind of reasoner, with the same directions, on other cases."""
 
+    def without(self, *ids: str) -> Self:
+        """The reasoner that judges these cases by all the others."""
+        return self.on(self.casebase.without(*ids))
+
     def check(self, engine: str = "sat", timeout: float | None = None) -> Consistency:
         """Is the casebase consistent (for AA-CBR: coherent)?"""
         try:
@@ -135,16 +147,24 @@ class Reasoner(ABC):
                 return self._check(engine)
         except Stopped as stop:
             none = np.zeros(0, int)
-            return Consistency(None, str(stop), casebase=self.casebase, counts=none, opponents=lambda _: none)
+            return Consistency(
+                None, str(stop), casebase=self.casebase, counts=none, opponents=lambda _: none
+            )
 
     def predict(self, case: SituationLike) -> Prediction:
-        return self._predict(self.classifier.situation(case) if self.casebase.constraints else self.vocabulary.situation(case))
+        return self._predict(
+            self.classifier.situation(case)
+            if self.casebase.constraints
+            else self.vocabulary.situation(case)
+        )
 
     def predict_all(self, cases: Casebase | Iterable[SituationLike] | Any) -> list[Prediction]:
         """For a casebase from `load_cases`, a pandas or Polars frame, or any cases as in `predict`."""
         if not isinstance(cases, Casebase):
             cases = new_cases(cases, self.casebase)
-        return self._predict_all(rerank(cases.ranks, cases.vocabulary, self.vocabulary), cases.ids())
+        return self._predict_all(
+            rerank(cases.ranks, cases.vocabulary, self.vocabulary), cases.ids()
+        )
 
     def explain(self, case: SituationLike) -> "Decision":
         """The decision on a case, with its AXps, CXps and other queries."""

@@ -257,7 +257,9 @@ def minimal(rows: Array) -> Array:
     return np.sort(candidates[count_above(mirrored, mirrored) == 1])
 
 
-def minimal_above(rows: Array, queries: Array, equal: Array, names: Sequence[int] | None = None) -> list[list[int]]:
+def minimal_above(
+    rows: Array, queries: Array, equal: Array, names: Sequence[int] | None = None
+) -> list[list[int]]:
     """For each query, the minimal rows strictly above it, or their `names`.
 
     Pre: the rows are distinct, and each comes before the rows above it. `equal[q]` is the

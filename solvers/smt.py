@@ -8,6 +8,10 @@ from solvers.circuit import FALSE, TRUE, Circuit
 from solvers.limits import Stopped, check_time, seconds_left
 
 
+class OutOfEffort(Exception):
+    """The effort allowed was spent without an answer."""
+
+
 class Interpretation:
     """A model whose constants and functions are all Boolean."""
 
@@ -64,8 +68,11 @@ class Interpretation:
         return image[root.get_id()]
 
 
-def solve(script: str) -> Interpretation | None:
-    """A model of the script's assertions, or None if they have none. Never a guess."""
+def solve(script: str, effort: int = 0) -> Interpretation | None:
+    """A model of the script's assertions, or None if they have none. Never a guess.
+
+    An `effort` above 0 limits Z3's resource count.
+    """
     import z3
 
     check_time()
@@ -73,11 +80,15 @@ def solve(script: str) -> Interpretation | None:
     solver.from_string(script)
     solver.set("timeout", int(max(1, min(seconds_left() * 1000, 2**32 - 1))))
     solver.set("smt.mbqi.max_iterations", 2**31 - 1)
+    if effort < 2**32:
+        solver.set("rlimit", effort)
     answer = solver.check()
     if answer == z3.unknown:
         reason = solver.reason_unknown()
         if seconds_left() < 0.05 or reason == "timeout":
             raise Stopped
+        if 0 < effort <= solver.statistics().get_key_value("rlimit count"):
+            raise OutOfEffort
         if "interrupt" in reason or "cancel" in reason:
             raise KeyboardInterrupt
         raise Stopped(f"Z3 gave up ({reason})")

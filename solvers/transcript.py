@@ -70,7 +70,9 @@ class _Player:
             raise Rejected("the evidence ends before the question is settled")
         if "model" in answer:
             signs = np.unpackbits(np.frombuffer(base64.b64decode(answer["model"]), np.uint8))
-            self._model = [v if sign else -v for v, sign in enumerate(signs[: answer["variables"]].tolist(), 1)]
+            self._model = [
+                v if sign else -v for v, sign in enumerate(signs[: answer["variables"]].tolist(), 1)
+            ]
             true = set(self._model)
             if not true.issuperset(assumptions) or any(map(true.isdisjoint, self._clauses)):
                 raise Rejected("a recorded model does not satisfy the clauses of this question")

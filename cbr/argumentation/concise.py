@@ -37,7 +37,9 @@ class Selection:
             if self._against[new] != against:
                 attackers[new], relevant = set(), set(below)
                 for argument in below:
-                    if self._against[argument] == against and relevant.isdisjoint(attackers[argument]):
+                    if self._against[argument] == against and relevant.isdisjoint(
+                        attackers[argument]
+                    ):
                         attackers[argument].add(new)
 
     def keep_default_twin(self, twin: int) -> None:
@@ -47,7 +49,11 @@ class Selection:
 
 def concise(framework: Framework) -> list[int]:
     """The arguments kept, the default among them."""
-    selection, twin, levels = Selection(framework.against.tolist()), framework.twin, -framework.levels
+    selection, twin, levels = (
+        Selection(framework.against.tolist()),
+        framework.twin,
+        -framework.levels,
+    )
     kept = selection.attackers
     if DEFAULT in twin:
         selection.keep_default_twin(twin[DEFAULT])

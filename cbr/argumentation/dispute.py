@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from bcl.terms import Term
 from bcl.vocabulary import SituationLike
 from cbr.argumentation.framework import DEFAULT, grounded
 from cbr.argumentation.model import AACBR
@@ -58,10 +57,12 @@ class Dispute:
         return "new case" if argument == NEW else self.reasoner.name(argument)
 
     def label(self, argument: int) -> str:
-        """"in", "out" or "undecided" in the grounded labelling."""
+        """ "in", "out" or "undecided" in the grounded labelling."""
         if argument == NEW or argument in self._stage:
             return "in"
-        return "out" if argument in self._rejected or argument not in self._included else "undecided"
+        return (
+            "out" if argument in self._rejected or argument not in self._included else "undecided"
+        )
 
     def is_irrelevant(self, argument: int) -> bool:
         return argument != NEW and argument not in self._included
@@ -72,7 +73,9 @@ class Dispute:
 
     @property
     def outcome(self) -> str:
-        return self.reasoner.vocabulary.outcomes[self.reasoner.default ^ (self.label(DEFAULT) != "in")]
+        return self.reasoner.vocabulary.outcomes[
+            self.reasoner.default ^ (self.label(DEFAULT) != "in")
+        ]
 
     @cached_property
     def nearest(self) -> list[int]:
@@ -94,13 +97,19 @@ class Dispute:
 
         def loser(argument: int, before: float) -> DisputeTree:
             answers = (a for a in attackers(argument) if stage.get(a, inf) < before)
-            answer = min(answers, key=lambda a: winning[a].size) if argument in self._included else NEW
+            answer = (
+                min(answers, key=lambda a: winning[a].size) if argument in self._included else NEW
+            )
             child = winning[answer]
-            return losing.setdefault((argument, answer), DisputeTree(argument, False, (child,), 1 + child.size))
+            return losing.setdefault(
+                (argument, answer), DisputeTree(argument, False, (child,), 1 + child.size)
+            )
 
         for argument in sorted(stage, key=stage.__getitem__):
             children = tuple(loser(attacker, stage[argument]) for attacker in attackers(argument))
-            winning[argument] = DisputeTree(argument, True, children, 1 + sum(c.size for c in children))
+            winning[argument] = DisputeTree(
+                argument, True, children, 1 + sum(c.size for c in children)
+            )
         return winning[DEFAULT] if DEFAULT in stage else loser(DEFAULT, inf)
 
     @cached_property
@@ -121,18 +130,17 @@ class Dispute:
                     queue.append(attacker)
         return []
 
-    def excess(self, argument: int) -> Term:
-        """The features of an irrelevant case that the new case lacks."""
-        reasoner, own = self.reasoner, self.situation.ranks
-        (low,), (high,) = reasoner.specificity.boxes(reasoner.ranks[[reasoner.row(argument)]], True)
-        bounds = zip(range(len(own)), low.tolist(), high.tolist())
-        return Term.within(reasoner.vocabulary, (b for b in bounds if not b[1] <= own[b[0]] <= b[2]))
-
     @property
     def excess_features(self) -> list[str]:
         """The features that the new case lacks, of the cases that it defeats in the tree."""
-        defeated = filter(self.is_irrelevant, (n.argument for n in self.tree.nodes()) if self.tree else ())
-        indices = {bound[0] for argument in defeated for bound in self.excess(argument).bounds}
+        defeated = filter(
+            self.is_irrelevant, (n.argument for n in self.tree.nodes()) if self.tree else ()
+        )
+        indices = {
+            bound[0]
+            for argument in defeated
+            for bound in self.reasoner.features(argument, self.situation).bounds
+        }
         return [self.reasoner.vocabulary.names[index] for index in sorted(indices)]
 
     def to_json(self) -> dict[str, Any]:
@@ -141,10 +149,15 @@ class Dispute:
         return {
             "labelling": {self.name(a): self.label(a) for a in self.relevant},
             "nearest": self.reasoner.casebase.ids(self.nearest),
-            "tree": tree and {
+            "tree": tree
+            and {
                 "size": tree.size,
                 "nodes": [
-                    {"id": self.name(n.argument), "wins": n.wins, "children": [number[c] for c in n.children]}
+                    {
+                        "id": self.name(n.argument),
+                        "wins": n.wins,
+                        "children": [number[c] for c in n.children],
+                    }
                     for n in number
                 ],
             },

@@ -41,7 +41,9 @@ class Framework:
         for side in (self.against, ~self.against):
             lower, upper = np.flatnonzero(side), np.flatnonzero(side == same)
             place = np.where(equal[lower] < 0, -1, np.searchsorted(upper, equal[lower]))
-            above = order.minimal_above(self.levels[upper], self.levels[lower], place, upper.tolist())
+            above = order.minimal_above(
+                self.levels[upper], self.levels[lower], place, upper.tolist()
+            )
             for argument, minimal in zip(lower.tolist(), above):
                 found[argument] = minimal
         return found
@@ -84,7 +86,9 @@ class Framework:
         return order.rows_above(self._generality, -levels)
 
 
-def grounded(attackers: Mapping[int, Sequence[int]], defeated: Iterable[int] = ()) -> tuple[dict[int, int], set[int]]:
+def grounded(
+    attackers: Mapping[int, Sequence[int]], defeated: Iterable[int] = ()
+) -> tuple[dict[int, int], set[int]]:
     """(each accepted argument with the stage at which it enters, the rejected arguments).
 
     `defeated` are attacked by the new case, which nothing attacks. The rest are undecided.

@@ -19,7 +19,9 @@ def componentwise(lower: Any, upper: Any) -> bool:
     """⊆ on sets, ≤ on every component of lists, tuples and arrays, and ≤ on anything else."""
     if isinstance(lower, list | tuple | np.ndarray) and not isinstance(upper, Set):
         if len(lower) != len(upper):
-            raise InputError(f"{lower!r} and {upper!r} differ in length, so they cannot be compared.")
+            raise InputError(
+                f"{lower!r} and {upper!r} differ in length, so they cannot be compared."
+            )
         return all(map(componentwise, lower, upper))
     return bool(lower <= upper)
 
@@ -48,7 +50,9 @@ class GeneralAACBR:
         below = []
         for upper, _ in given:
             check_time()
-            below.append(bitset(at for at, (lower, _) in enumerate(given) if less_specific(lower, upper)))
+            below.append(
+                bitset(at for at, (lower, _) in enumerate(given) if less_specific(lower, upper))
+            )
         for at, lower in enumerate(below):
             if not lower >> at & 1 or any(below[other] & ~lower for other in members(lower)):
                 raise InputError("less_specific must be reflexive and transitive, like ≤.")
@@ -90,7 +94,9 @@ class GeneralAACBR:
         below, against = self._below, self._against
         attackers: dict[int, list[int]] = {at: [] for at in self._arguments}
         sides = [bitset(at for at in attackers if against[at] == side) for side in (False, True)]
-        strictly = {a: bitset(b for b in members(below[a]) if below[b] != below[a]) for a in attackers}
+        strictly = {
+            a: bitset(b for b in members(below[a]) if below[b] != below[a]) for a in attackers
+        }
         for a in attackers:
             check_time()
             shielded = 0
@@ -107,9 +113,13 @@ class GeneralAACBR:
 
     def predict(self, characterisation: Any) -> Any:
         irrelevant = self._irrelevant or (lambda new, past: not self.less_specific(past, new))
-        defeated = [at for at in self._arguments if irrelevant(characterisation, self._given[at][0])]
+        defeated = [
+            at for at in self._arguments if irrelevant(characterisation, self._given[at][0])
+        ]
         if DEFAULT in grounded(self._attackers, defeated)[0]:
             return self.outcomes[0]
         if len(self.outcomes) < 2:
-            raise InputError("the answer is the non-default outcome, which has no name. Give `outcomes`.")
+            raise InputError(
+                "the answer is the non-default outcome, which has no name. Give `outcomes`."
+            )
         return self.outcomes[1]

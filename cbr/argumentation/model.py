@@ -9,6 +9,7 @@ import numpy as np
 from bcl.classifier import Classifier
 from bcl.errors import InputError
 from bcl.states import Order, State
+from bcl.terms import Term
 from bcl.vocabulary import Situation, SituationLike
 from cbr.argumentation.concise import concise
 from cbr.argumentation.framework import DEFAULT, Framework
@@ -30,16 +31,26 @@ class AACBR(Reasoner):
     "majority" (neither on a tie), or "drop" both. `thresholds` coarsens dimensions: a mapping of
     names to numbers, "learn" for those of a decision tree, or that tree's number of leaves."""
 
-    def __init__(self, casebase: Casebase, cautious: bool = False, incoherent: str = "keep", thresholds: Thresholds | str | int | None = None) -> None:
+    def __init__(
+        self,
+        casebase: Casebase,
+        cautious: bool = False,
+        incoherent: str = "keep",
+        thresholds: Thresholds | str | int | None = None,
+    ) -> None:
         if incoherent not in INCOHERENT:
-            raise InputError(f"incoherent must be one of {', '.join(INCOHERENT)}, not {incoherent!r}.")
+            raise InputError(
+                f"incoherent must be one of {', '.join(INCOHERENT)}, not {incoherent!r}."
+            )
         if casebase.within is not None:
             raise InputError("--within applies to the precedent models. Leave it out for AA-CBR.")
         super().__init__(casebase)
         self.model, self.incoherent = "cautious" if cautious else "aacbr", incoherent
         self.default = casebase.default_outcome()
         learning = isinstance(thresholds, str | int)
-        vocabulary, self.learned = learn_directions(casebase, ("numeric", "category") if learning else ("numeric",))
+        vocabulary, self.learned = learn_directions(
+            casebase, ("numeric", "category") if learning else ("numeric",)
+        )
         if isinstance(thresholds, str | int):
             thresholds = learn_thresholds(casebase.over(vocabulary), thresholds, self.default)
         self.thresholds = thresholds or {}
@@ -47,7 +58,8 @@ class AACBR(Reasoner):
         self.casebase = casebase.over(vocabulary)
         # Thresholds are counted from the end of a dimension that favours the default.
         signs = [
-            {"factor": 1, "category": 0}.get(f.kind, -1 if f.side == self.default else 1) for f in vocabulary
+            {"factor": 1, "category": 0}.get(f.kind, -1 if f.side == self.default else 1)
+            for f in vocabulary
         ]
         self.specificity = Order(vocabulary, signs)
         self.rounding = rounding(self.specificity, self.thresholds)
@@ -71,9 +83,7 @@ class AACBR(Reasoner):
     def _kinds(self) -> Array:
         return order.distinct(self.ranks)[1]
 
-    @cached_property
-    def conflict_counts(self) -> Array:
-        """For each row, the number of its twins."""
+    def _count_conflicts(self) -> Array:
         keys = 2 * self._kinds + self.casebase.outcomes
         counts: Array = np.bincount(keys, minlength=2 * len(keys))[keys ^ 1]
         return counts
@@ -122,6 +132,17 @@ class AACBR(Reasoner):
     def name(self, argument: int) -> str:
         return "default" if argument == DEFAULT else self.casebase.ids([self.row(argument)])[0]
 
+    def features(self, argument: int, lacked_by: Situation | None = None) -> Term:
+        """What a new case needs to include this argument; or the part that one lacks."""
+        if argument == DEFAULT:
+            return Term(self.vocabulary, ())
+        (low,), (high,) = self.specificity.boxes(self.ranks[[self.row(argument)]], upward=True)
+        bounds = zip(range(len(low)), low.tolist(), high.tolist())
+        unmet = (
+            b for b in bounds if lacked_by is None or not b[1] <= lacked_by.ranks[b[0]] <= b[2]
+        )
+        return Term.within(self.vocabulary, unmet)
+
     @property
     def attacks(self) -> list[tuple[str, str]]:
         """(attacker, attacked), by id."""
@@ -163,7 +184,11 @@ class AACBR(Reasoner):
     def _compile(self) -> Classifier:
         def outcomes(state: State) -> tuple[int, int]:
             framework, gate = self.framework, state.circuit.gate
-            attackers, twin, arguments = framework.strict_attackers, framework.twin, framework.connected
+            attackers, twin, arguments = (
+                framework.strict_attackers,
+                framework.twin,
+                framework.connected,
+            )
             ranks = self.ranks[self.rows[framework.row[arguments[1:]]]]
             cubes = [[], *state.cubes(*self.specificity.boxes(ranks, upward=True))]
             out = [0] * len(framework)

@@ -42,7 +42,9 @@ def learn_thresholds(casebase: Casebase, leaves: str | int, default: int) -> Thr
     found: dict[str, list[Any]] = {name: [] for name in vocabulary.names}
     if not casebase.ranks.size:
         return found
-    learner = DecisionTreeClassifier(max_leaf_nodes=LEAVES if leaves == "learn" else leaves, random_state=0)
+    learner = DecisionTreeClassifier(
+        max_leaf_nodes=LEAVES if leaves == "learn" else leaves, random_state=0
+    )
     tree = learner.fit(numeric_matrix(casebase), casebase.outcomes).tree_
     for index, cut in sorted(set(zip(tree.feature.tolist(), tree.threshold.tolist()))):
         if index >= 0 and (feature := vocabulary[index]).kind == "numeric":
@@ -68,7 +70,10 @@ def rounding(specificity: Order, thresholds: Thresholds) -> dict[int, Array]:
     result = {}
     for name, values in thresholds.items():
         index = specificity.vocabulary.index(name)
-        feature, ranks = specificity.vocabulary[index], np.arange(specificity.vocabulary[index].size)
+        feature, ranks = (
+            specificity.vocabulary[index],
+            np.arange(specificity.vocabulary[index].size),
+        )
         cuts = [feature.rank(value) for value in values]
         if specificity.signs[index] > 0:
             steps = np.unique([0, *cuts])

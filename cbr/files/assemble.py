@@ -43,7 +43,9 @@ class Column:
         return cls((np.flatnonzero(used) + low).astype(float), (used.cumsum() - 1)[offsets])
 
     def texts(self) -> list[str]:
-        return self.values if isinstance(self.values, list) else [str(number(v)) for v in self.values]
+        return (
+            self.values if isinstance(self.values, list) else [str(number(v)) for v in self.values]
+        )
 
     def first(self, code: int) -> int:
         return int((self.codes == code).argmax())
@@ -156,9 +158,13 @@ def _reason(given: Mapping[str, Any], casebase: Casebase, row: int) -> dict[str,
         feature, own = vocabulary[index], int(casebase.ranks[row, index])
         rank = own if value is None else feature.rank(value)
         if feature.kind == "category":
-            raise InputError(f"{name!r} has no order, so it cannot be a reason. Make it a dimension.")
+            raise InputError(
+                f"{name!r} has no order, so it cannot be a reason. Make it a dimension."
+            )
         if feature.kind == "factor" and not (own and rank):
-            raise InputError(f"the reason {name!r} is not among the case's facts. Add or remove it.")
+            raise InputError(
+                f"the reason {name!r} is not among the case's facts. Add or remove it."
+            )
         if feature.kind == "factor" and feature.side == 1 - x:
             raise InputError(
                 f"the reason {name!r} favours {vocabulary.outcomes[1 - x]}, but the case went to "
@@ -187,10 +193,14 @@ def _check_constraints(casebase: Casebase, cases: Cases) -> None:
     for constraint, met in zip(casebase.constraints, model.evaluate(literals, casebase.ranks)):
         if not met.all():
             place = cases.place(int(met.argmin()))
-            raise InputError(f"{place}: it breaks the constraint {constraint}. Correct one of them.")
+            raise InputError(
+                f"{place}: it breaks the constraint {constraint}. Correct one of them."
+            )
 
 
-def _known_numbers(constraints: Sequence[Formula], cases: Cases, vocabulary: Vocabulary) -> Vocabulary:
+def _known_numbers(
+    constraints: Sequence[Formula], cases: Cases, vocabulary: Vocabulary
+) -> Vocabulary:
     """Numbers in constraints and reasons are cuts of the grid too."""
     known = conjunction(constraints).thresholds()
     for row, reason in cases.reasons.items():
@@ -204,7 +214,9 @@ def _known_numbers(constraints: Sequence[Formula], cases: Cases, vocabulary: Voc
 
 def assemble(schema: Schema, cases: Cases) -> Casebase:
     labels = cases.outcomes.commonest_first()
-    outcomes, ordered, codes = resolve(schema, labels.texts(), lambda c: cases.place(labels.first(c)))
+    outcomes, ordered, codes = resolve(
+        schema, labels.texts(), lambda c: cases.place(labels.first(c))
+    )
     facts = _fact_names(cases)
     features = _features(schema, cases, set(facts.values()))
     if not ordered and (directed := [f.name for f in features if f.side is not None]):

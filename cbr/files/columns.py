@@ -83,7 +83,9 @@ class _Cells:
     def text_column(self, rows: Array) -> Column:
         used = np.bincount(codes := self.codes[rows], minlength=len(self.texts)) > 0
         merged = Column.of_texts(self.texts.filter(used).to_list())
-        return Column(merged.values, merged.codes[(used.cumsum() - 1)[codes]] if len(rows) else codes)
+        return Column(
+            merged.values, merged.codes[(used.cumsum() - 1)[codes]] if len(rows) else codes
+        )
 
 
 class _Reader:
@@ -103,9 +105,13 @@ class _Reader:
         if (name := getattr(self.schema, key)) is not None:
             return self.table.find(name) if self.new else self.table.named(name)
         skipped = {*self.declared, *map(folded, self.schema.ignore)}
-        found = [c for c in self.table.frame.columns if folded(c) in set(_ROLES.get(key, ())) - skipped]
+        found = [
+            c for c in self.table.frame.columns if folded(c) in set(_ROLES.get(key, ())) - skipped
+        ]
         if len(found) > 1 and key == "outcome_column":
-            raise InputError(f"either {found[0]!r} or {found[1]!r} could be the outcome. Choose with --outcome-column.")
+            raise InputError(
+                f"either {found[0]!r} or {found[1]!r} could be the outcome. Choose with --outcome-column."
+            )
         return found[0] if found else None
 
     def _read(self, name: str, as_text: bool = False) -> _Cells:
@@ -124,7 +130,9 @@ class _Reader:
             filled = self.table.frame[name].cast(pl.String).scatter(np.flatnonzero(blank), value)
             self.table = replace(self.table, frame=self.table.frame.with_columns(filled))
             del self.cells[name]
-            self.notes.append(f"Filled {name!r} with {value} on {self._place(np.flatnonzero(blank))}.")
+            self.notes.append(
+                f"Filled {name!r} with {value} on {self._place(np.flatnonzero(blank))}."
+            )
 
     def _left_out_as(self, name: str) -> str | None:
         """Why an undeclared column is no feature, if it is none."""
@@ -156,9 +164,9 @@ class _Reader:
             if len(np.unique(values)) == count:
                 if high - low < 1.5 * count:
                     return "looks like an identifier"
-                self.notes.append(
+                self.notes += (count >= 30) * [
                     f"Every case has its own {name!r}. If that is an identifier, add --ignore {name}."
-                )
+                ]
         return None
 
     def _kept_rows(self, names: list[str]) -> Array:
@@ -180,13 +188,17 @@ class _Reader:
                 f"--missing drop, or give a value with --fill {next(iter(blanks))}=VALUE."
             )
         kept = np.delete(everything, np.concatenate(list(blanks.values())))
-        self.notes.append(f"Dropped {len(everything) - len(kept):,} of {len(everything):,} cases: {where}.")
+        self.notes.append(
+            f"Dropped {len(everything) - len(kept):,} of {len(everything):,} cases: {where}."
+        )
         return kept
 
     def _column(self, name: str, rows: Array) -> Column:
         cells, feature = self.cells[name], self.declared.get(folded(name))
         if cells.plain is not None:
-            return Column.of_numbers(cells.plain if len(rows) == len(cells.plain) else cells.plain[rows])
+            return Column.of_numbers(
+                cells.plain if len(rows) == len(cells.plain) else cells.plain[rows]
+            )
         column = cells.text_column(rows)
         if feature is not None and feature.kind != "numeric":
             return column
@@ -266,7 +278,9 @@ class _Reader:
             if name in ignored or name in roles.values():
                 continue
             self._read(name)
-            why = None if folded(name) in self.declared or name == within else self._left_out_as(name)
+            why = (
+                None if folded(name) in self.declared or name == within else self._left_out_as(name)
+            )
             if why is None and self.new and folded(name) not in self.declared:
                 hint = suggestion(name, schema.features)
                 raise InputError(f"the column {name!r} is not a feature of the casebase. {hint}")
@@ -276,14 +290,21 @@ class _Reader:
             left_out[name] = why
             if ids is None and "identifier" in why and (ids := self._ids(name)) is not None:
                 id_column, why = name, f"{why}, so it names the cases"
-            self.notes.append(f"Column {name!r} {why} and is left out of the comparison.")
+            if folded(name) != "id":
+                self.notes.append(f"Column {name!r} {why} and is left out of the comparison.")
         declared = {
-            name: feature for name, feature in schema.features.items() if table.find(name) not in ignored - {None}
+            name: feature
+            for name, feature in schema.features.items()
+            if table.find(name) not in ignored - {None}
         }
         for name, feature in declared.items():
-            if table.find(name) not in features and not (roles["facts_column"] and feature.kind == "factor"):
+            if table.find(name) not in features and not (
+                roles["facts_column"] and feature.kind == "factor"
+            ):
                 table.named(name)
-                raise InputError(f"the column {name!r} is declared as a feature but has another job.")
+                raise InputError(
+                    f"the column {name!r} is declared as a feature but has another job."
+                )
         if outcome is not None:
             self._read(outcome, as_text=True)
         rows = self._kept_rows(features + [outcome] * (outcome is not None and not self.new))
@@ -293,7 +314,9 @@ class _Reader:
                 if cell:
                     details.setdefault(row, {})[folded(name)] = cell
         origin = Origin(ids, {}, details, table.lines, self.path, table=table)
-        outcomes = self.cells[outcome].text_column(rows) if outcome else Column.of_texts([""] * len(rows))
+        outcomes = (
+            self.cells[outcome].text_column(rows) if outcome else Column.of_texts([""] * len(rows))
+        )
         cases = Cases(origin, rows, outcomes, notes=self.notes)
         names = {name: getattr(self.declared.get(folded(name)), "name", name) for name in features}
         for name in features:
@@ -301,13 +324,17 @@ class _Reader:
             cases.columns[names[name]] = self._column(name, rows)
         if roles["facts_column"]:
             cases.facts = [listed or [] for listed in self._lists(roles["facts_column"], rows)]
-        for row, listed in enumerate(self._lists(name, rows) if (name := roles["reason_column"]) else ()):
+        for row, listed in enumerate(
+            self._lists(name, rows) if (name := roles["reason_column"]) else ()
+        ):
             if listed is not None:
                 parts = (entry.partition("=") for entry in listed)
                 cases.reasons[row] = {key.strip(): value.strip() or None for key, _, value in parts}
         resolved: dict[str, Any] = dict(roles) | {"id_column": id_column, "features": declared}
         resolved |= {"ignore": (*schema.ignore, *(name for name in left_out if name != id_column))}
-        return assemble(replace(schema, within=within and names.get(within, within), **resolved), cases)
+        return assemble(
+            replace(schema, within=within and names.get(within, within), **resolved), cases
+        )
 
 
 def from_table(table: Table, schema: Schema, path: Path | None = None) -> Casebase:

@@ -75,7 +75,9 @@ def with_cases(given: Any, kept: Mapping[int, tuple[str, str | None]]) -> Any:
                 name, outcome = kept[position]
                 entry = {"id": name, **entry}
                 if outcome is not None:  # its old reason was for the other side
-                    entry = {k: v for k, v in entry.items() if k != "reason"} | {outcome_key: outcome}
+                    entry = {k: v for k, v in entry.items() if k != "reason"} | {
+                        outcome_key: outcome
+                    }
                 result.append(entry)
         return result
 

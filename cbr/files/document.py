@@ -44,10 +44,16 @@ def _values(entries: list[Mapping[Any, Any]], schema: Schema, cases: Cases) -> N
         feature = schema.features.get(name)
         # A factor is absent unless it is named; a dimension has no such value to fall back on.
         stated = (str(values[name]).casefold() for values in entries if name in values)
-        factor = feature.kind == "factor" if feature else all(v in ("true", "false") for v in stated)
+        factor = (
+            feature.kind == "factor" if feature else all(v in ("true", "false") for v in stated)
+        )
         try:
             for values in entries:
-                if name in values and feature is None and (schema.lists_factors if factor else schema.lists_values):
+                if (
+                    name in values
+                    and feature is None
+                    and (schema.lists_factors if factor else schema.lists_values)
+                ):
                     hint = suggestion(str(name), schema.features)
                     raise InputError(f"{name!r} is not a declared feature. {hint}")
                 value = values.get(name, "no" if factor else None)
@@ -71,21 +77,29 @@ def from_entries(entries: list[Any], schema: Schema, origin: Origin | None = Non
             if entry.get("id") is not None:
                 name = text(entry["id"], "its id")
             if ids.setdefault(name, row) != row:
-                raise InputError(f"case number {ids[name] + 1} has the same id. Make each id unique.")
+                raise InputError(
+                    f"case number {ids[name] + 1} has the same id. Make each id unique."
+                )
             outcome = entry.get("outcome")
             new = outcome is None and schema.reference is not None
             outcomes.append("" if new else text(outcome, "its outcome"))
             listed = entry.get("facts")
-            facts.append(listed if isinstance(listed, list | set | frozenset) else items(listed, "facts"))
+            facts.append(
+                listed if isinstance(listed, list | set | frozenset) else items(listed, "facts")
+            )
             values.append(mapping(entry["values"], "values") if "values" in entry else {})
             if entry.get("reason") is not None:
                 reasons[row] = _reason(entry["reason"])
             if not entry.keys().isdisjoint(DETAILS):
-                details[row] = {k: text(entry[k], k) for k in DETAILS if entry.get(k) not in (None, "")}
+                details[row] = {
+                    k: text(entry[k], k) for k in DETAILS if entry.get(k) not in (None, "")
+                }
         except InputError as error:
             line = f"line {lines[row]}, " if lines[row] else ""
             raise InputError(f"{line}case {name}: {error}") from None
-    origin = replace(origin or Origin(), ids=list(ids), details=details, lines=lines if all(lines) else None)
+    origin = replace(
+        origin or Origin(), ids=list(ids), details=details, lines=lines if all(lines) else None
+    )
     cases = Cases(origin, np.arange(len(entries)), Column.of_texts(outcomes), {}, facts, reasons)
     _values(values, schema, cases)
     return assemble(schema, cases)
@@ -107,7 +121,9 @@ def as_entry(given: Any, new_for: Vocabulary | None = None) -> Any:
     if not isinstance(given, tuple | list):
         return given
     if len(given) not in (2, 3):
-        raise InputError(f"{given!r} is not a case. Write (facts, outcome) or (facts, outcome, reason).")
+        raise InputError(
+            f"{given!r} is not a case. Write (facts, outcome) or (facts, outcome, reason)."
+        )
     entry = {"values" if isinstance(given[0], dict) else "facts": given[0], "outcome": given[1]}
     return entry if len(given) == 2 else entry | {"reason": given[2]}
 

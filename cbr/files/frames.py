@@ -18,7 +18,11 @@ def _cell(value: Any) -> str | None:
         return ";".join(sorted(map(str, value))) or "-"
     if value is None or str(value) in ("nan", "<NA>", "NaT"):
         return None
-    return text(value, "a cell") if isinstance(value, float | np.floating) and np.isfinite(value) else str(value)
+    return (
+        text(value, "a cell")
+        if isinstance(value, float | np.floating) and np.isfinite(value)
+        else str(value)
+    )
 
 
 def _series(name: object, cells: Any) -> pl.Series:
@@ -43,11 +47,15 @@ def as_table(data: Any, y: Any = None, columns: Sequence[str] | None = None) -> 
     series = list(map(_series, names, cells))
     if y is not None:
         if len(y) != len(data) or "outcome" in names:
-            raise InputError("give one outcome for each row, and no column named 'outcome' beside y.")
+            raise InputError(
+                "give one outcome for each row, and no column named 'outcome' beside y."
+            )
         series.append(_series("outcome", y))
     return Table(pl.DataFrame(series))
 
 
-def from_frame(data: Any, y: Any, columns: Sequence[str] | None, keys: Mapping[str, Any]) -> Casebase:
+def from_frame(
+    data: Any, y: Any, columns: Sequence[str] | None, keys: Mapping[str, Any]
+) -> Casebase:
     outcome = {} if y is None else {"outcome_column": "outcome"}
     return from_table(as_table(data, y, columns), Schema.parse({**keys, **outcome}))

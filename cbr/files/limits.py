@@ -32,4 +32,6 @@ def check_size(cases: int, features: int) -> None:
         (cases * features, MAX_CELLS, "cases × features"),
     ):
         if count > most:
-            raise InputError(f"{count:,} {what} is past the limit of {most:,}. Split it or sample it.")
+            raise InputError(
+                f"{count:,} {what} is past the limit of {most:,}. Split it or sample it."
+            )

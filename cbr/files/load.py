@@ -1,6 +1,6 @@
 """Opening a casebase of any format."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -36,8 +36,16 @@ def _read(path: Path, declarations: Mapping[str, Any], schema: Schema | None) ->
     return replace(casebase, notes=(*notes, *casebase.notes))
 
 
-def load(path: FilePath, schema: FilePath | Mapping[str, Any] | None = None, **options: Any) -> Casebase:
-    """Read YAML, JSON, CSV, TSV or xlsx. `options` are schema keys, and override the schema."""
+def load(
+    path: FilePath,
+    schema: FilePath | Mapping[str, Any] | None = None,
+    aside: Iterable[str] = (),
+    **options: Any,
+) -> Casebase:
+    """Read YAML, JSON, CSV, TSV or xlsx. `options` are schema keys, and override the schema.
+
+    `aside` names columns, such as a year or a weight, that are features only if declared so.
+    """
     declarations = schema if isinstance(schema, Mapping) else {}
     if isinstance(schema, str | PathLike):
         with at(str(schema)):
@@ -45,8 +53,14 @@ def load(path: FilePath, schema: FilePath | Mapping[str, Any] | None = None, **o
             Schema.parse(declarations)
     given = {key: value for key, value in options.items() if value not in (None, (), [], {})}
     with at(str(path)):
-        if "ignore" in given:
-            given["ignore"] = [*items(declarations.get("ignore"), "ignore"), *items(given["ignore"], "ignore")]
+        if Path(path).suffix.lower() not in DOCUMENTS:
+            declared = {name.casefold() for name in Schema.parse(declarations).features}
+            ignored = [
+                name
+                for keys in (declarations, given)
+                for name in items(keys.get("ignore"), "ignore")
+            ]
+            given["ignore"] = ignored + [name for name in aside if name.casefold() not in declared]
         casebase = _read(Path(path), {**declarations, **given}, None)
     if schema is None and casebase.origin.table is not None:
         for suffix in DOCUMENTS:

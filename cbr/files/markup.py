@@ -63,7 +63,9 @@ def _yaml(data: bytes) -> Any:
             elif kind is yaml.AliasEvent:
                 line = event.start_mark.line + 1
                 if event.anchor not in anchors:
-                    raise InputError(f"the alias *{event.anchor} has no anchor. Put quotes around it.")
+                    raise InputError(
+                        f"the alias *{event.anchor} has no anchor. Put quotes around it."
+                    )
                 value, size = anchors[event.anchor]
                 nodes, aliased = nodes + size, aliased + size
                 if aliased > MAX_ALIASED:
@@ -93,7 +95,9 @@ def _json(data: bytes) -> Any:
         return json.loads(data, object_pairs_hook=lambda pairs: _mapping(pairs, {}))
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"{place}: not valid JSON: {error.msg}. Check commas and brackets.") from None
+        raise InputError(
+            f"{place}: not valid JSON: {error.msg}. Check commas and brackets."
+        ) from None
     except UnicodeDecodeError:
         raise InputError("it is not UTF-8 text. Save it as UTF-8.") from None
     except RecursionError:

@@ -24,7 +24,11 @@ def text(value: object, what: str) -> str:
     elif isinstance(value, bool | np.bool_):
         return str(value).lower()
     elif isinstance(value, int | float | np.number) and value == value:
-        return str(int(value)) if isinstance(value, float | np.floating) and value % 1 == 0 else str(value)
+        return (
+            str(int(value))
+            if isinstance(value, float | np.floating) and value % 1 == 0
+            else str(value)
+        )
     found = "missing" if value is None or isinstance(value, str | float) else f"a {_shape(value)}"
     raise InputError(f"{what} is {found}. Give a word or a number.")
 
@@ -113,7 +117,9 @@ class Schema:
     def parse(cls, given: object) -> "Schema":
         keys = mapping(given, "a casebase or schema", (*_KEYS, "cases"))
         if text(keys.get("version", FORMAT_VERSION), "version") != FORMAT_VERSION:
-            raise InputError(f"format version {keys['version']} is newer than this program. Upgrade it.")
+            raise InputError(
+                f"format version {keys['version']} is newer than this program. Upgrade it."
+            )
         features, favours = [], {}
         for name, entry in _named(keys.get("factors"), "factors"):
             with at(f"factor {name!r}"):
@@ -131,7 +137,9 @@ class Schema:
             features.append(Feature(name, "category", None, values))
         outcomes = tuple(texts(keys.get("outcomes"), "outcomes"))
         if outcomes and (len(outcomes) != 2 or outcomes[0].casefold() == outcomes[1].casefold()):
-            raise InputError("outcomes must name two different outcomes, as in [defendant, plaintiff].")
+            raise InputError(
+                "outcomes must name two different outcomes, as in [defendant, plaintiff]."
+            )
         single = ("default", "within", "missing", *_TABLE_KEYS)
         words: Any = {key: text(keys[key], key) for key in single if keys.get(key) is not None}
         for key, choices in (("missing", ("error", "drop")), ("decimal", (".", ","))):
@@ -144,8 +152,13 @@ class Schema:
             favours=favours,
             lists_factors="factors" in keys,
             lists_values="dimensions" in keys or "categories" in keys,
-            fill={text(k, "a column to fill"): text(v, f"the fill for {k}") for k, v in fill.items()},
-            **{key: tuple(texts(keys.get(key), key)) for key in ("constraints", "ignore", "positive")},
+            fill={
+                text(k, "a column to fill"): text(v, f"the fill for {k}") for k, v in fill.items()
+            },
+            **{
+                key: tuple(texts(keys.get(key), key))
+                for key in ("constraints", "ignore", "positive")
+            },
             **words,
         )
 

@@ -106,7 +106,7 @@ def _explain_failure(text: str, separator: str, width: int, skipped: int) -> Inp
                 )
             line = reader.line_num
     except csv.Error:
-        return InputError(f"line {line + 1}: a quote is not closed. Close it, or double it as \"\".")
+        return InputError(f'line {line + 1}: a quote is not closed. Close it, or double it as "".')
     return InputError("it cannot be read as a table. Save it again as CSV or xlsx.")
 
 
@@ -121,11 +121,15 @@ def _read_text(data: bytes) -> Table:
     samples = {}
     try:
         for separator in ",;\t|":
-            reader = csv.reader(io.StringIO(text[: 1 << 20]), delimiter=separator, skipinitialspace=True)
+            reader = csv.reader(
+                io.StringIO(text[: 1 << 20]), delimiter=separator, skipinitialspace=True
+            )
             samples[separator] = [(row, reader.line_num) for row in islice(reader, _SAMPLE)]
     except csv.Error:
         if not samples:
-            raise InputError("a cell near the top never ends. Look for an unclosed quote.") from None
+            raise InputError(
+                "a cell near the top never ends. Look for an unclosed quote."
+            ) from None
     separator = max(samples, key=lambda s: _regularity([row for row, _ in samples[s]]))
     rows = [row for row, _ in samples[separator]]
     if not rows:
@@ -156,7 +160,9 @@ def _read_text(data: bytes) -> Table:
 
 def _title_note(above: Sequence[Sequence[str]]) -> list[str]:
     titled = any(cell.strip() for row in above for cell in row)
-    return [f"Row {len(above) + 1} is taken as the header, and the text above it as a title."] * titled
+    return [
+        f"Row {len(above) + 1} is taken as the header, and the text above it as a title."
+    ] * titled
 
 
 def _cell(value: object) -> str:
@@ -170,7 +176,10 @@ def _read_workbook(data: bytes, sheet: str | None) -> Table:
 
     try:
         if zipfile.is_zipfile(io.BytesIO(data)):
-            if sum(p.file_size for p in zipfile.ZipFile(io.BytesIO(data)).infolist()) > _MAX_UNPACKED:
+            if (
+                sum(p.file_size for p in zipfile.ZipFile(io.BytesIO(data)).infolist())
+                > _MAX_UNPACKED
+            ):
                 raise InputError("it unpacks to more than 2 GB. Save the sheet as CSV.")
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if sheet is not None and sheet not in book.sheet_names:
@@ -178,7 +187,9 @@ def _read_workbook(data: bytes, sheet: str | None) -> Table:
         name = sheet or book.sheet_names[0]
         typed = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile, IndexError, NotImplementedError, OSError) as error:
-        raise InputError(f"it is not a workbook that can be read ({error}). Save it again.") from None
+        raise InputError(
+            f"it is not a workbook that can be read ({error}). Save it again."
+        ) from None
     rows = [list(map(_cell, row)) for row in typed] or [[]]
     start = _header_row(rows[:_SAMPLE])
     schema = {str(at): pl.String for at in range(len(rows[start]))}
@@ -188,7 +199,9 @@ def _read_workbook(data: bytes, sheet: str | None) -> Table:
     if sheet is None and len(book.sheet_names) > 1:
         notes.append(f"Read the first sheet, {name!r}. Choose another with --sheet.")
     used = [at for at in range(len(schema)) if any(row[at].strip() for row in rows[start:])]
-    return Table(frame, lines, None, notes, [[typed[line - 1][at] for at in used] for line in lines])
+    return Table(
+        frame, lines, None, notes, [[typed[line - 1][at] for at in used] for line in lines]
+    )
 
 
 def read_table(path: Path, sheet: str | None) -> Table:

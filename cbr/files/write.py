@@ -17,10 +17,14 @@ from cbr.files.load import DOCUMENTS, FilePath
 _FORMULA = re.compile(r"(?![-+]?[\d.]*$)[=+\-@\t\r]")
 
 
-def write_file(path: FilePath, content: str | bytes, inputs: Iterable[FilePath | None] = ()) -> None:
+def write_file(
+    path: FilePath, content: str | bytes, inputs: Iterable[FilePath | None] = ()
+) -> None:
     target = Path(path)
     if target.exists() and any(p and Path(p).exists() and target.samefile(p) for p in inputs):
-        raise InputError(f"{path}: that is an input, which is never overwritten. Choose another name.")
+        raise InputError(
+            f"{path}: that is an input, which is never overwritten. Choose another name."
+        )
     data = content.encode(errors="replace") if isinstance(content, str) else content
     try:
         if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
@@ -52,7 +56,9 @@ def as_markup(document: Any, suffix: str) -> str:
     return str(yaml.dump(plain(document), Dumper=dumper, width=100, **options))
 
 
-def as_table(header: Sequence[str], rows: Iterable[Sequence[Any]], suffix: str, separator: str = ",") -> bytes:
+def as_table(
+    header: Sequence[str], rows: Iterable[Sequence[Any]], suffix: str, separator: str = ","
+) -> bytes:
     if suffix.lower() == ".xlsx":
         from openpyxl import Workbook
         from openpyxl.cell import WriteOnlyCell
@@ -75,21 +81,29 @@ def as_table(header: Sequence[str], rows: Iterable[Sequence[Any]], suffix: str, 
     import csv
 
     text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t" if suffix.lower() == ".tsv" else separator, lineterminator="\n")
+    writer = csv.writer(
+        text, delimiter="\t" if suffix.lower() == ".tsv" else separator, lineterminator="\n"
+    )
     writer.writerow(header)
     writer.writerows(rows)
     written = text.getvalue()
     return written.encode("utf-8" if written.isascii() else "utf-8-sig")  # Excel needs the mark
 
 
-def write_sheet(path: FilePath, columns: Mapping[str, Sequence[Any]], inputs: Iterable[FilePath | None]) -> None:
+def write_sheet(
+    path: FilePath, columns: Mapping[str, Sequence[Any]], inputs: Iterable[FilePath | None]
+) -> None:
     """Our own table. In CSV, an apostrophe keeps a spreadsheet from running text as a formula."""
     suffix = Path(path).suffix.lower()
     if suffix not in (".csv", ".tsv", ".xlsx"):
         raise InputError(f"{path}: a table is written as .csv, .tsv or .xlsx. Rename it.")
 
     def inert(value: Any) -> Any:
-        return f"'{value}" if suffix != ".xlsx" and isinstance(value, str) and _FORMULA.match(value) else value
+        return (
+            f"'{value}"
+            if suffix != ".xlsx" and isinstance(value, str) and _FORMULA.match(value)
+            else value
+        )
 
     rows = zip(*(map(inert, column) for column in columns.values()))
     write_file(path, as_table(list(map(inert, columns)), rows, suffix), inputs)
@@ -149,14 +163,20 @@ def _table_like_input(casebase: Casebase, suffix: str, relabelled: Mapping[int, 
     return as_table(header, rows, suffix, own or ",")
 
 
-def save(casebase: Casebase, path: FilePath) -> None:
-    """Write a casebase. One that was read from this kind of file keeps all else that it held."""
+def save(
+    casebase: Casebase, path: FilePath, inputs: Iterable[FilePath] = (), declared: bool = False
+) -> None:
+    """Write a casebase. One that was read from this kind of file keeps all else that it held.
+
+    Neither the file that it was read from, nor any of `inputs`, is overwritten. With `declared`,
+    YAML and JSON are written afresh, declaring every feature, direction and default in use.
+    """
     origin, suffix = casebase.origin, Path(path).suffix.lower()
     changed = origin.relabelled
     if changed and origin.schema is not None and origin.schema.positive:
         raise InputError("outcomes that --positive merged cannot be relabelled in the file.")
     content: str | bytes
-    if suffix in DOCUMENTS and origin.document is not None:
+    if suffix in DOCUMENTS and origin.document is not None and not declared:
         kept = {at: (origin.id(at), changed.get(at)) for at in casebase.positions.tolist()}
         content = as_markup(with_cases(origin.document, kept), suffix)
     elif suffix in DOCUMENTS:
@@ -166,4 +186,4 @@ def save(casebase: Casebase, path: FilePath) -> None:
     else:
         kinds = ".yaml or .json" if origin.table is None else ".csv, .tsv, .xlsx, .yaml or .json"
         raise InputError(f"{path}: this casebase can be written as {kinds}. Rename it.")
-    write_file(path, content, [origin.path])
+    write_file(path, content, [origin.path, *inputs])

@@ -41,16 +41,26 @@ def cite(precedent: Precedent, row: int, case: SituationLike) -> Citation:
     anchor, x = precedent.anchor(row), int(precedent.casebase.outcomes[row])
     situation = anchor.vocabulary.situation(case)
     citation = Citation(row, x, anchor, situation, [], [], [], [])
-    for index, (feature, then, now) in enumerate(zip(anchor.vocabulary, anchor.ranks, situation.ranks)):
+    for index, (feature, then, now) in enumerate(
+        zip(anchor.vocabulary, anchor.ranks, situation.ranks)
+    ):
         if now != then and (now > then) != (feature.side == x):
-            kind = citation.weaker if feature.kind != "factor" else citation.missing if then else citation.new
+            kind = (
+                citation.weaker
+                if feature.kind != "factor"
+                else citation.missing
+                if then
+                else citation.new
+            )
             kind.append(index)
         elif feature.kind == "factor" and feature.side == x and then:
             citation.shared.append(index)
     return citation
 
 
-def best_precedents(precedent: Precedent, case: SituationLike, x: int, most: int = 3) -> list[Citation]:
+def best_precedents(
+    precedent: Precedent, case: SituationLike, x: int, most: int = 3
+) -> list[Citation]:
     """The precedents for x that are hardest to distinguish: no other's distinctions are a part
     of theirs. Fewest distinctions come first, then the smallest distance."""
     situation = precedent.vocabulary.situation(case)
@@ -62,10 +72,15 @@ def best_precedents(precedent: Precedent, case: SituationLike, x: int, most: int
     shortfall = np.maximum(asked.astype(int) - stored, 0)
     sets = from_flags(shortfall > 0)
     nearest: dict[int, int] = {}
-    for at in np.lexsort((np.abs(asked.astype(int) - stored).sum(axis=1), shortfall.sum(axis=1))).tolist():
+    for at in np.lexsort(
+        (np.abs(asked.astype(int) - stored).sum(axis=1), shortfall.sum(axis=1))
+    ).tolist():
         nearest.setdefault(sets[at], at)
     rows = group.side(x)
-    return [cite(precedent, int(rows[nearest[s]]), situation) for s in antichain(sets, stored.shape[1])[:most]]
+    return [
+        cite(precedent, int(rows[nearest[s]]), situation)
+        for s in antichain(sets, stored.shape[1])[:most]
+    ]
 
 
 def backing(precedent: Precedent, case: SituationLike, axp: Term, x: int) -> list[int]:
@@ -104,7 +119,9 @@ def permits(precedent: Precedent, added: Casebase | Iterable[Any], engine: str =
     if consistency.result is None:
         return Update(None, consistency.stopped)
     rows = range(len(precedent.casebase), len(combined.casebase))
-    forbidden = {ids([row])[0]: ids(combined.opponents(row)) for row in rows if consistency.counts[row]}
+    forbidden = {
+        ids([row])[0]: ids(combined.opponents(row)) for row in rows if consistency.counts[row]
+    }
     return Update(consistency.result, "", forbidden, combined, consistency)
 
 
@@ -143,8 +160,16 @@ def preferring(
     winning, losing = (vocabulary.indices(names) for names in (stronger, weaker))
     sides = {vocabulary[i].side for i in winning} | {1 - (vocabulary[i].side or 0) for i in losing}
     if len(sides) > 1:
-        raise InputError("the factors of one reason must favour one outcome, and the other's the other.")
-    case = {vocabulary.names[vocabulary.factor(vocabulary.names[i])]: True for i in winning + losing}
+        raise InputError(
+            "the factors of one reason must favour one outcome, and the other's the other."
+        )
+    case = {
+        vocabulary.names[vocabulary.factor(vocabulary.names[i])]: True for i in winning + losing
+    }
     situation = vocabulary.situation(case | dict(values or {}))
-    rows = [row for x in sorted(filter(lambda x: x in sides or not sides, (0, 1))) for row in precedent.forcing(situation, x)]
+    rows = [
+        row
+        for x in sorted(filter(lambda x: x in sides or not sides, (0, 1)))
+        for row in precedent.forcing(situation, x)
+    ]
     return precedent.casebase.ids(rows)

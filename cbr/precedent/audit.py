@@ -10,6 +10,7 @@ from bcl.vocabulary import number
 from cbr.casebase import Casebase
 from cbr.precedent.model import Precedent
 from cbr.precedent.repair import repair
+from cbr.reasoner import Reasoner
 from solvers import order
 from solvers.bitsets import Array
 
@@ -20,7 +21,9 @@ def landmark_reach(precedent: Precedent, x: int) -> list[tuple[int, int]]:
     for group in precedent.groups:
         anchors, sign = group.anchors, 1 if x else -1
         rows, levels = anchors.landmarks(x), anchors.strength.levels
-        counts = order.count_above(sign * levels(group.casebase.ranks), sign * levels(anchors.ranks[rows]))
+        counts = order.count_above(
+            sign * levels(group.casebase.ranks), sign * levels(anchors.ranks[rows])
+        )
         reach += zip(group.rows[rows].tolist(), counts.tolist())
     return sorted(reach, key=lambda entry: (-entry[1], entry[0]))
 
@@ -88,20 +91,22 @@ def worst_opponents(precedent: Precedent) -> Array:
     return worst
 
 
-def audit(precedent: Precedent, order_by: str | None = None) -> dict[str, list[Any]]:
-    """Columns of findings, with an entry for each case."""
-    casebase, fix = precedent.casebase, repair(precedent)
+def audit(reasoner: Reasoner, order_by: str | None = None) -> dict[str, list[Any]]:
+    """Columns of findings, with an entry for each case. For AA-CBR they stop at its twins."""
+    casebase = reasoner.casebase
     ids, labels = casebase.ids(), casebase.vocabulary.outcomes
     columns: dict[str, list[Any]] = {"id": ids}
     if casebase.origin.lines is not None:
         columns["line"] = np.asarray(casebase.origin.lines)[casebase.positions].tolist()
-    columns |= {
-        "outcome": [labels[x] for x in casebase.outcomes.tolist()],
-        "conflicts": precedent.conflict_counts.tolist(),
-        "worst_opponent": [ids[row] if row >= 0 else "" for row in worst_opponents(precedent).tolist()],
-        "in_smallest_repair": fix.membership.tolist(),
-        "removed": np.where(np.isin(np.arange(len(ids)), fix.rows), "yes", "no").tolist(),
-    }
-    if order_by is not None:
-        columns["earlier_cases"] = history(precedent, order_by).tolist()
+    columns["outcome"] = [labels[x] for x in casebase.outcomes.tolist()]
+    columns["conflicts"] = reasoner.conflict_counts.tolist()
+    if isinstance(reasoner, Precedent):
+        fix = repair(reasoner)
+        columns["worst_opponent"] = [
+            ids[row] if row >= 0 else "" for row in worst_opponents(reasoner).tolist()
+        ]
+        columns["in_smallest_repair"] = fix.membership.tolist()
+        columns["removed"] = np.where(np.isin(np.arange(len(ids)), fix.rows), "yes", "no").tolist()
+        if order_by is not None:
+            columns["earlier_cases"] = history(reasoner, order_by).tolist()
     return columns

@@ -11,6 +11,13 @@ from bcl.vocabulary import Feature, Vocabulary
 from cbr.casebase import Casebase
 
 
+def direction_text(feature: Feature, outcomes: tuple[str, ...]) -> str:
+    if feature.kind == "ordered":
+        values = feature.values if feature.side else feature.values[::-1]
+        return f"{' < '.join(values)}, towards {outcomes[1]}"
+    return f"{'present' if feature.kind == 'factor' else 'higher'} favours {outcomes[feature.side or 0]}"
+
+
 @dataclass(frozen=True)
 class Direction:
     """`correlation` is that of the directed feature with outcome 1; None if it is constant."""
@@ -20,17 +27,10 @@ class Direction:
     weak: bool  # chance alone could well have pointed the other way
     source: str = "correlation"
 
-    def describe(self, outcomes: tuple[str, ...]) -> str:
-        feature = self.feature
-        if feature.kind == "ordered":
-            values = feature.values if feature.side else feature.values[::-1]
-            return f"{' < '.join(values)}, towards {outcomes[1]}"
-        return f"{'yes' if feature.kind == 'factor' else 'higher'} favours {outcomes[feature.side or 0]}"
-
     def to_json(self, outcomes: tuple[str, ...]) -> dict[str, Any]:
         return {
             "feature": self.feature.name,
-            "direction": self.describe(outcomes),
+            "direction": direction_text(self.feature, outcomes),
             "correlation": self.correlation,
             "weak": self.weak,
             "constant": self.correlation is None,
@@ -50,14 +50,18 @@ def sides_from_reasons(casebase: Casebase) -> dict[str, int]:
                 side = x if feature.rank(value) <= own else 1 - x
                 if sides.setdefault(name, side) != side:
                     place = casebase.origin.place(int(casebase.positions[row]))
-                    raise InputError(f"{place}: {name!r} is a reason for both outcomes. Correct one.")
+                    raise InputError(
+                        f"{place}: {name!r} is a reason for both outcomes. Correct one."
+                    )
     return sides
 
 
 def _direction(casebase: Casebase, index: int, side: int | None) -> Direction:
     feature, count = casebase.vocabulary[index], len(casebase)
     # Counts by rank make the result independent of the order of the rows.
-    both = np.bincount(2 * casebase.ranks[:, index].astype(int) + casebase.outcomes, minlength=2 * feature.size)
+    both = np.bincount(
+        2 * casebase.ranks[:, index].astype(int) + casebase.outcomes, minlength=2 * feature.size
+    )
     ones, total = both[1::2], both[::2] + both[1::2]
     base = ones.sum() / max(1, count)
     value = np.arange(feature.size, dtype=float)
@@ -80,7 +84,9 @@ def _direction(casebase: Casebase, index: int, side: int | None) -> Direction:
     return Direction(replace(feature, side=side), (r if side else -r) + 0.0, weak, source)
 
 
-def learn_directions(casebase: Casebase, kinds: Container[str] = ("factor", "numeric", "category")) -> tuple[Vocabulary, list[Direction]]:
+def learn_directions(
+    casebase: Casebase, kinds: Container[str] = ("factor", "numeric", "category")
+) -> tuple[Vocabulary, list[Direction]]:
     """Sides by the sign of the correlation; a category is ordered by its outcome rates."""
     features = list(casebase.vocabulary)
     wanted = [i for i, f in enumerate(features) if f.side is None and f.kind in kinds]

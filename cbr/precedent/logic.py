@@ -28,7 +28,10 @@ def premises(precedent: Precedent) -> Formula:
 
 
 def possible(
-    precedent: Precedent, formula: Formula | str, engine: Engine = "sat", timeout: float | None = None
+    precedent: Precedent,
+    formula: Formula | str,
+    engine: Engine = "sat",
+    timeout: float | None = None,
 ) -> Answer:
     """Is the formula true at some state of some model of the casebase?"""
     question = premises(precedent) & formula_for(precedent.casebase, formula)
@@ -36,7 +39,10 @@ def possible(
 
 
 def follows(
-    precedent: Precedent, formula: Formula | str, engine: Engine = "sat", timeout: float | None = None
+    precedent: Precedent,
+    formula: Formula | str,
+    engine: Engine = "sat",
+    timeout: float | None = None,
 ) -> Answer:
     """Is the formula true at every state of every model of the casebase?"""
     question = formula_for(precedent.casebase, formula)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -55,10 +54,14 @@ class Group:
         vocabulary, learned = learn_directions(casebase)
         casebase = casebase.over(vocabulary)
         ranks = anchors(casebase) if model == "reason" else casebase.ranks
-        return cls(rank, rows, casebase, learned, Observations(vocabulary, ranks, casebase.outcomes))
+        return cls(
+            rank, rows, casebase, learned, Observations(vocabulary, ranks, casebase.outcomes)
+        )
 
     def strength(self, ranks: Array, whole: Casebase) -> Array:
-        return self.anchors.strength.levels(rerank(ranks, whole.vocabulary, self.casebase.vocabulary))
+        return self.anchors.strength.levels(
+            rerank(ranks, whole.vocabulary, self.casebase.vocabulary)
+        )
 
     def side(self, x: int) -> Array:
         """The rows of the whole casebase that `anchors.levels[x]` stands for."""
@@ -83,7 +86,9 @@ class Precedent(Reasoner):
         column = casebase.ranks[:, casebase.vocabulary.index(casebase.within)]
         ranks = np.unique(column).tolist()
         if len(ranks) > MAX_GROUPS:
-            raise InputError(f"{casebase.within!r} makes more than {MAX_GROUPS:,} groups. Choose another.")
+            raise InputError(
+                f"{casebase.within!r} makes more than {MAX_GROUPS:,} groups. Choose another."
+            )
         parts = ((rank, np.flatnonzero(column == rank)) for rank in ranks)
         self.groups = [Group.of(casebase.take(rows), model, rank, rows) for rank, rows in parts]
 
@@ -117,8 +122,7 @@ class Precedent(Reasoner):
         assert group is not None
         return group.anchors.vocabulary.at(group.anchors.ranks[np.searchsorted(group.rows, row)])
 
-    @cached_property
-    def conflict_counts(self) -> Array:
+    def _count_conflicts(self) -> Array:
         counts = np.zeros(len(self.casebase), int)
         for group in self.groups:
             zeros, ones = group.anchors.levels
@@ -139,7 +143,9 @@ class Precedent(Reasoner):
         formulas = (group.anchors.formula & COMPL & TWO_MON for group in self.groups)
         consistent = all(Problem.of(formula).solve(engine) is not None for formula in formulas)
         counts = self.conflict_counts
-        return Consistency(consistent, casebase=self.casebase, counts=counts, opponents=self.opponents)
+        return Consistency(
+            consistent, casebase=self.casebase, counts=counts, opponents=self.opponents
+        )
 
     def landmarks(self, x: int) -> Array:
         """The rows of outcome x that no other forces. Of equal anchors, the first stands for all."""
@@ -148,7 +154,9 @@ class Precedent(Reasoner):
 
     def forcing_in(self, group: Group, situation: Situation, x: int) -> Array:
         vocabulary = group.anchors.vocabulary
-        levels = group.anchors.strength.levels(vocabulary.matrix([vocabulary.situation(situation).ranks]))
+        levels = group.anchors.strength.levels(
+            vocabulary.matrix([vocabulary.situation(situation).ranks])
+        )
         found = order.rows_above(*group.anchors.forcing(x, levels))
         rows: Array = group.rows[group.anchors.rows[x][found]]
         return rows
@@ -186,7 +194,9 @@ class Precedent(Reasoner):
         for group in self.groups:
             member = TRUE
             if self.casebase.within is not None and group.rank is not None:
-                member = state.between(self.vocabulary.index(self.casebase.within), group.rank, group.rank)
+                member = state.between(
+                    self.vocabulary.index(self.casebase.within), group.rank, group.rank
+                )
             cubes = state.seen_as(group.anchors.vocabulary).cubes(*group.cones(x))
             parts.append(circuit.and_(member, circuit.any(map(circuit.gate, cubes))))
         return circuit.any(parts)

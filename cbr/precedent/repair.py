@@ -57,7 +57,9 @@ def _weights(casebase: Casebase, given: str | Mapping[str, float] | None) -> tup
             listed[casebase.row(name)] = weight
     weights, scale = whole_weights(listed, lambda row: f"the weight of case {casebase[row].id}")
     if sum(weights) >= UNCUTTABLE:
-        raise InputError("the weights are too large or have too many digits to be exact. Round them.")
+        raise InputError(
+            "the weights are too large or have too many digits to be exact. Round them."
+        )
     return np.array(weights, int), scale
 
 
@@ -74,7 +76,9 @@ def repair(
         raise InputError("relabelling repairs the result model only. Add --model result.")
     weight, scale = _weights(casebase, weights)
     cost = weight.copy()
-    kept = np.array([casebase.row(name) for name in ([keep] if isinstance(keep, str) else keep)], int)
+    kept = np.array(
+        [casebase.row(name) for name in ([keep] if isinstance(keep, str) else keep)], int
+    )
     cost[kept] = 2 * UNCUTTABLE
     for row in kept.tolist():
         if len(clash := np.intersect1d(precedent.opponents(row), kept)):
@@ -94,4 +98,10 @@ def repair(
             wrong[which, rows] = closure[node] != one
     membership = np.array(["no", "some", "every"])[wrong.sum(axis=0)]
     total = int(weight[wrong[0]].sum())
-    return Repair(casebase, np.flatnonzero(wrong[0]), membership, relabel, total / scale if total % scale else total // scale)
+    return Repair(
+        casebase,
+        np.flatnonzero(wrong[0]),
+        membership,
+        relabel,
+        total / scale if total % scale else total // scale,
+    )

@@ -53,7 +53,7 @@ class _Search:
             else:
                 self.sides[index] = self.circuit.input() if side is None else constant(side)
         # A reason drops only the winner's factors, so an anchor depends on the sides.
-        either = (self._with({index: side for index in self.sides}, {}) for side in (0, 1))
+        either = (self._with(dict.fromkeys(self.sides, side), {}) for side in (0, 1))
         self.anchors = [anchors(c) if model == "reason" else c.ranks for c in either]
 
     def _order_values(self, index: int, feature: Feature) -> None:
@@ -90,8 +90,12 @@ class _Search:
         """If both cases are present, the first is stronger than the second somewhere."""
         low, high = self.anchors
         ways = [self.sides.get(i, FALSE) for i in np.flatnonzero(high[one] > high[zero]).tolist()]
-        ways += [-self.sides[i] for i in np.flatnonzero(low[one] < low[zero]).tolist() if i in self.sides]
-        ways += [before.get((low[zero, i], low[one, i]), FALSE) for i, before in self.before.items()]
+        ways += [
+            -self.sides[i] for i in np.flatnonzero(low[one] < low[zero]).tolist() if i in self.sides
+        ]
+        ways += [
+            before.get((low[zero, i], low[one, i]), FALSE) for i, before in self.before.items()
+        ]
         for row in (one, zero):
             if row not in self.present:
                 self.present[row] = self.circuit.input()
@@ -127,7 +131,10 @@ def _fewest_conflicts(start: Casebase, free: list[int], model: str) -> tuple[Cas
     tried: dict[frozenset[int], int] = {}
 
     def flipped(which: frozenset[int]) -> Casebase:
-        features = (replace(f, side=1 - (f.side or 0)) if i in which else f for i, f in enumerate(start.vocabulary))
+        features = (
+            replace(f, side=1 - (f.side or 0)) if i in which else f
+            for i, f in enumerate(start.vocabulary)
+        )
         return start.over(start.vocabulary.with_features(features))
 
     def conflicts(which: frozenset[int]) -> int:
@@ -143,7 +150,9 @@ def _fewest_conflicts(start: Casebase, free: list[int], model: str) -> tuple[Cas
     best, left = frozenset[int](), seconds_left()
     try:
         with time_limit(0.8 * left):
-            while conflicts(better := min((best, *(best ^ {i} for i in free)), key=conflicts)) < conflicts(best):
+            while conflicts(
+                better := min((best, *(best ^ {i} for i in free)), key=conflicts)
+            ) < conflicts(best):
                 best = better
             budget = _EXHAUSTIVE_WORK // max(len(start), 1000)
             if left < float("inf") or 2 ** len(free) <= budget:
@@ -178,7 +187,19 @@ def solve_sides(casebase: Casebase, model: str = "reason") -> Sides:
             if own and search.solve(-search.circuit.all(own)) is None:
                 forced.append(feature.name)
     directions = [
-        replace(d, feature=best.vocabulary[vocabulary.index(d.feature.name)], weak=False, source="search")
+        replace(
+            d,
+            feature=best.vocabulary[vocabulary.index(d.feature.name)],
+            weak=False,
+            source="search",
+        )
         for d in learned
     ]
-    return Sides(found is not None, replace(best, model="reason"), directions, forced, obstacle, fewest)
+    return Sides(
+        found is not None,
+        replace(best, model="reason", solved=bool(learned)),
+        directions,
+        forced,
+        obstacle,
+        fewest,
+    )

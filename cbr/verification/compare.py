@@ -29,7 +29,9 @@ class Comparison:
     """Over the features of both, and the situations that meet the constraints of both."""
 
     def __init__(self, first: Reasoner | Classifier, second: Reasoner | Classifier) -> None:
-        one, other = (side if isinstance(side, Classifier) else side.classifier for side in (first, second))
+        one, other = (
+            side if isinstance(side, Classifier) else side.classifier for side in (first, second)
+        )
         self.vocabulary = vocabulary = merged(one.vocabulary, other.vocabulary)
         one, other = one.over(vocabulary), other.over(vocabulary)
         swapped = vocabulary.outcome(second.vocabulary.outcomes[0]) == 1
@@ -59,15 +61,21 @@ class Comparison:
         counts = [] if self.equivalent else self._both.counts(list(self._changes.values()))
         return {change: count for change, count in zip(self._changes, counts) if count}
 
-    def differences(self, limit: int | None = None, timeout: float | None = None) -> Enumeration[Difference]:
+    def differences(
+        self, limit: int | None = None, timeout: float | None = None
+    ) -> Enumeration[Difference]:
         changes = self._changes.items()
         found = (Difference(s, *change) for change, x in changes for s in self._both.situations(x))
         return Enumeration(found, limit, timeout)
 
-    def rules(self, limit: int | None = None, timeout: float | None = None) -> Enumeration[Difference]:
+    def rules(
+        self, limit: int | None = None, timeout: float | None = None
+    ) -> Enumeration[Difference]:
         """Prime implicants that together cover the differences."""
         changes = self._changes.items()
-        found = (Difference(t, *change) for change, x in changes for t in prime_cover(self._both, x))
+        found = (
+            Difference(t, *change) for change, x in changes for t in prime_cover(self._both, x)
+        )
         return Enumeration(found, limit, timeout)
 
 

@@ -154,7 +154,9 @@ class Property:
         _, *parameters = inspect.signature(self.holds).parameters.values()
         outcomes = [p.name for p in parameters if "Outcome" in str(p.annotation)]
         object.__setattr__(self, "outcomes", outcomes)
-        object.__setattr__(self, "situations", [p.name for p in parameters if p.name not in outcomes])
+        object.__setattr__(
+            self, "situations", [p.name for p in parameters if p.name not in outcomes]
+        )
 
     @property
     def name(self) -> str:

@@ -1,6 +1,7 @@
 """Counterexamples, replayed on the real reasoner."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -18,6 +19,7 @@ from cbr.verification.language import Added, Pair, Property, World
 from cbr.verification.worlds import as_precedent
 from solvers import order
 from solvers.circuit import TRUE, constant
+from solvers.limits import Stopped
 
 Case = tuple[Situation, str]
 
@@ -41,7 +43,9 @@ def with_cases(reasoner: Reasoner, added: Sequence[Case]) -> Reasoner:
 class _Replay(World):
     """Every literal here is a constant, computed by the reasoner itself."""
 
-    def __init__(self, reasoner: Reasoner, situations: Sequence[Situation], sides: Vocabulary | None) -> None:
+    def __init__(
+        self, reasoner: Reasoner, situations: Sequence[Situation], sides: Vocabulary | None
+    ) -> None:
         super().__init__(reasoner.vocabulary)
         self.reasoner, self.sides = reasoner, sides
         self.states = [State.ground(self.circuit, self.vocabulary, s.ranks) for s in situations]
@@ -69,21 +73,26 @@ class _Replay(World):
     def nearest(self, case: State, x: int) -> int:
         reasoner = self.reasoner
         assert isinstance(reasoner, AACBR)
-        plain = AACBR(reasoner.casebase, thresholds=reasoner.thresholds) if reasoner.model != "aacbr" else reasoner
+        plain = (
+            AACBR(reasoner.casebase, thresholds=reasoner.thresholds)
+            if reasoner.model != "aacbr"
+            else reasoner
+        )
         return self._any(plain.dispute(self._situation[case]).nearest, x)
 
     @cached_property
     def _precedent(self) -> Precedent:
-        if self.sides is None or isinstance(self.reasoner, Precedent):
-            return as_precedent(self.reasoner)
-        return Precedent(self.reasoner.casebase.over(self.sides))
+        if self.sides is not None and not isinstance(self.reasoner, Precedent):
+            return Precedent(self.reasoner.casebase.over(self.sides))
+        precedent = as_precedent(self.reasoner)
+        self.sides = precedent.whole.anchors.vocabulary
+        return precedent
 
     def forced(self, case: State, x: int) -> int:
         return self._any(self._precedent.forcing(self._situation[case], x), x)
 
     def sided(self) -> Vocabulary:
-        self.sides = self._precedent.whole.anchors.vocabulary
-        return self.sides
+        return self._precedent.whole.anchors.vocabulary
 
     def includes(self, larger: State, smaller: State) -> int:
         reasoner = self.reasoner
@@ -102,6 +111,8 @@ class Counterexample:
     situations: Mapping[str, Situation]
     outcomes: Mapping[str, str]
     steps: Sequence[Step]
+    cited: frozenset[int]  # rows that the property asked about
+    sides: Vocabulary | None  # the sides that it used, which must not shift as cases are left out
     synthesised: bool = False
 
     @cached_property
@@ -118,7 +129,10 @@ class Counterexample:
 
     @cached_property
     def before(self) -> str | None:
-        return None if self.query is None else self.reasoner.predict(self.query).outcome
+        known = [
+            step.outcome for step in self.steps if not step.added and step.situation == self.query
+        ]
+        return known[0] if known else self.query and self.reasoner.predict(self.query).outcome
 
     @cached_property
     def after(self) -> str | None:
@@ -128,25 +142,26 @@ class Counterexample:
     def responsible(self) -> Casebase:
         """A few cases that by themselves give the same predictions and the same failure."""
         reasoner, casebase = self.reasoner, self.reasoner.casebase
-        whole = _Replay(reasoner, list(self.situations.values()), None)
-        _fails(self.property, whole, self.outcomes)
-        if "_precedent" in vars(whole):  # learned sides must not shift as cases are left out
-            whole.sided()
-        rows = sorted(whole.cited.union(*(_bearing_on(reasoner, s) for s in self.situations.values())))
+        rows = sorted(
+            self.cited.union(*(_bearing_on(reasoner, s) for s in self.situations.values()))
+        )
 
         def suffice(kept: list[int]) -> bool:
-            part = _Replay(reasoner.on(casebase.take(kept)), list(self.situations.values()), whole.sides)
-            return _fails(self.property, part, self.outcomes) and list(part.steps) == list(self.steps)
+            part = _Replay(
+                reasoner.on(casebase.take(kept)), list(self.situations.values()), self.sides
+            )
+            return _fails(self.property, part, self.outcomes) and list(part.steps) == list(
+                self.steps
+            )
 
-        size = max(1, len(rows) // 2)
-        while True:
-            before = len(rows)
-            for start in reversed(range(0, len(rows), size)):
-                if suffice(rest := rows[:start] + rows[start + size :]):
-                    rows = rest
-            if size == 1 and len(rows) == before:
-                return casebase.take(rows)
-            size = max(1, min(size, len(rows)) // 2)
+        size, before = len(rows), -1
+        with suppress(Stopped):  # out of time, a longer list is still right
+            while size > 1 or len(rows) != before:
+                size, before = max(1, min(size, len(rows)) // 2), len(rows)
+                for start in reversed(range(0, len(rows), size)):
+                    if suffice(rest := rows[:start] + rows[start + size :]):
+                        rows = rest
+        return casebase.take(rows)
 
     def to_json(self) -> dict[str, Any]:
         def written(situation: Situation, outcome: str | None) -> dict[str, Any]:
@@ -154,16 +169,20 @@ class Counterexample:
 
         result = {
             "added": self.added and written(*self.added),
-            "query": self.query and self.query.to_json() | {"before": self.before, "after": self.after},
+            "query": self.query
+            and self.query.to_json() | {"before": self.before, "after": self.after},
             "situations": {name: s.to_json() for name, s in self.situations.items()},
             "outcomes": dict(self.outcomes),
             "predictions": [
-                written(step.situation, step.outcome) | {"after_adding": [written(*c) for c in step.added]}
+                written(step.situation, step.outcome)
+                | {"after_adding": [written(*c) for c in step.added]}
                 for step in self.steps
             ],
             "responsible": self.responsible.ids(),
         }
-        return result | ({"casebase": to_document(self.reasoner.casebase)} if self.synthesised else {})
+        return result | (
+            {"casebase": to_document(self.reasoner.casebase)} if self.synthesised else {}
+        )
 
     def _repr_svg_(self) -> str:
         from cbr.report.graphs import counterexample_graph
@@ -177,7 +196,9 @@ def _bearing_on(reasoner: Reasoner, situation: Situation) -> list[int]:
         return [row for x in (0, 1) for row in reasoner.forcing(situation, x).tolist()]
     assert isinstance(reasoner, AACBR)
     levels = reasoner.specificity.levels
-    rows: list[int] = order.rows_above(-levels(reasoner.ranks), -levels(reasoner.vocabulary.matrix([situation.ranks]))).tolist()
+    rows: list[int] = order.rows_above(
+        -levels(reasoner.ranks), -levels(reasoner.vocabulary.matrix([situation.ranks]))
+    ).tolist()
     return rows
 
 
@@ -187,11 +208,24 @@ def _fails(property: Property, world: _Replay, outcomes: Mapping[str, str]) -> b
 
 
 def replay(
-    property: Property, reasoner: Reasoner, situations: Mapping[str, Situation], outcomes: Mapping[str, str]
+    property: Property,
+    reasoner: Reasoner,
+    situations: Mapping[str, Situation],
+    outcomes: Mapping[str, str],
 ) -> Counterexample | None:
     """The counterexample, if the real reasoner does break the property on these values."""
-    ordered = {name: reasoner.vocabulary.situation(situations[name]) for name in property.situations}
+    ordered = {
+        name: reasoner.vocabulary.situation(situations[name]) for name in property.situations
+    }
     world = _Replay(reasoner, list(ordered.values()), None)
     if not _fails(property, world, outcomes):
         return None
-    return Counterexample(property, reasoner, ordered, outcomes, list(world.steps))
+    return Counterexample(
+        property,
+        reasoner,
+        ordered,
+        outcomes,
+        list(world.steps),
+        frozenset(world.cited),
+        world.sides,
+    )

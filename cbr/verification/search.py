@@ -44,14 +44,20 @@ class Verification(Verdict):
 class Question:
     """A property's violation in one symbolic world, with some features held at given ranks."""
 
-    def __init__(self, property: Property, world: SymbolicWorld, pinned: Sequence[Mapping[int, int]]) -> None:
+    def __init__(
+        self, property: Property, world: SymbolicWorld, pinned: Sequence[Mapping[int, int]]
+    ) -> None:
         self.property, self.world = property, world
         circuit, vocabulary = world.circuit, world.vocabulary
-        given = [{i: spelling(vocabulary[i], rank) for i, rank in ranks.items()} for ranks in pinned]
+        given = [
+            {i: spelling(vocabulary[i], rank) for i, rank in ranks.items()} for ranks in pinned
+        ]
         self.states = [State.fresh(circuit, vocabulary, bits) for bits in given]
         self.ones = [circuit.input() for _ in property.outcomes]
         constraint = world.reasoner.casebase.constraint
-        possible = [x for state in self.states for x in (state.valid(), proposition(constraint, state))]
+        possible = [
+            x for state in self.states for x in (state.valid(), proposition(constraint, state))
+        ]
         self.violated = circuit.all([*possible, property.violation(world, self.states, self.ones)])
 
     def _plainness(self) -> list[int]:
@@ -81,7 +87,12 @@ class Question:
         session, vocabulary, property = self.world.session, self.world.vocabulary, self.property
         situations = [vocabulary.at(state.read(session)) for state in self.states]
         outcomes = [vocabulary.outcomes[session.holds(one)] for one in self.ones]
-        return replay(property, reasoner, dict(zip(property.situations, situations)), dict(zip(property.outcomes, outcomes)))
+        return replay(
+            property,
+            reasoner,
+            dict(zip(property.situations, situations)),
+            dict(zip(property.outcomes, outcomes)),
+        )
 
     def block(self, found: Counterexample) -> None:
         """Rule out this counterexample, with or without further factors."""
@@ -105,7 +116,9 @@ def _parts(reasoner: Reasoner) -> Iterator[tuple[Reasoner, dict[int, int]]]:
         factors = sorted(set(reasoner.vocabulary.factors.values()))
         facts = reasoner.ranks[:, factors]
         by_use = np.argsort(-facts.sum(axis=0), kind="stable")
-        needed = (facts[:, by_use] * np.arange(1, len(factors) + 1, dtype=np.int32)).max(axis=1, initial=0)
+        needed = (facts[:, by_use] * np.arange(1, len(factors) + 1, dtype=np.int32)).max(
+            axis=1, initial=0
+        )
         size, used = _SMALL, -1
         while 2 * size < len(needed):
             count = int(np.partition(needed, size)[size])
@@ -152,14 +165,24 @@ def verify(
     property, found = as_property(property), []
     count = reasoner.vocabulary.count()
     cells = "cells of the grid of values" if reasoner.vocabulary.valued else "situations"
-    scope = f"all {count:,} {cells}" if count < 10**15 else f"all {cells} over {len(reasoner.vocabulary):,} features"
+    scope = (
+        f"all {count:,} {cells}"
+        if count < 10**15
+        else f"all {cells} over {len(reasoner.vocabulary):,} features"
+    )
     scope += " that meet the constraints" * bool(reasoner.casebase.constraints)
     try:
         with time_limit(timeout):
             reasoner = examined(reasoner)
-            if isinstance(reasoner, AACBR) and reasoner.model == "cautious" and property.holds in CUMULATIVE:
+            if (
+                isinstance(reasoner, AACBR)
+                and reasoner.model == "cautious"
+                and property.holds in CUMULATIVE
+            ):
                 if len(reasoner.concise) > MAX_CONCISE_SEARCHED:
-                    scope = f"Theorem 23; no search runs past {MAX_CONCISE_SEARCHED:,} concise cases"
+                    scope = (
+                        f"Theorem 23; no search runs past {MAX_CONCISE_SEARCHED:,} concise cases"
+                    )
                     return Verification(True, scope=scope, searched=False, complete=True)
             for counterexample in _counterexamples(property, reasoner):
                 found.append(counterexample)

@@ -89,7 +89,12 @@ class SymbolicFramework:
 
     def _attack_condition(self, attacker: int, target: int) -> int:
         """Definition 3. Pre: two stored arguments come from `_rivals`."""
-        and_, less, present, side = self.circuit.and_, self.less, self.present, self.against[attacker]
+        and_, less, present, side = (
+            self.circuit.and_,
+            self.less,
+            self.present,
+            self.against[attacker],
+        )
         ordered, between = TRUE, []
         if target >= self.stored or attacker >= self.stored:
             ordered = self._at_most(target, attacker) if side else less(target, attacker)
@@ -128,12 +133,18 @@ class SymbolicFramework:
         self.session.add(-variable, literal)
         self.session.add(variable, -literal)
 
-    def default_wins(self, relevant: Callable[[int], int], among: Iterable[int] | None = None) -> int:
-        """The default is accepted, for a new case that includes the `relevant` arguments.
+    def accepted(
+        self, relevant: Callable[[int], int], among: Iterable[int] | None = None
+    ) -> dict[int, int]:
+        """Which arguments stand, for a new case that includes the `relevant` ones.
 
         `among` lists, in ascending order, the stored arguments that can be relevant.
         """
-        circuit, attack, plain = self.circuit, self._attack, self.comparable is None and not self.extras
+        circuit, attack, plain = (
+            self.circuit,
+            self._attack,
+            self.comparable is None and not self.extras,
+        )
         active = {a: circuit.and_(self.present[a], relevant(a)) for a in self.added}
         # Added arguments have no fixed place in the order, so they are defined last.
         accepted = {a: circuit.input() for a in self.added if active[a] != FALSE}
@@ -142,16 +153,21 @@ class SymbolicFramework:
             rivals = [a for a in self._rivals(target) if a in accepted]
             if plain:
                 return circuit.all([active, *[-accepted[a] for a in rivals]])
-            return circuit.all([active, *[-circuit.and_(accepted[a], attack(a, target)) for a in rivals]])
+            return circuit.all(
+                [active, *[-circuit.and_(accepted[a], attack(a, target)) for a in rivals]]
+            )
 
         for target in reversed(list(range(1, self.stored) if among is None else among)):
-            if target != DEFAULT and (literal := circuit.and_(self.present[target], relevant(target))) != FALSE:
+            if (
+                target != DEFAULT
+                and (literal := circuit.and_(self.present[target], relevant(target))) != FALSE
+            ):
                 accepted[target] = own(target, literal)
         accepted[DEFAULT] = own(DEFAULT, TRUE)
         for argument in self.added:
             if argument in accepted:
                 self.define(accepted[argument], own(argument, active[argument]))
-        return accepted[DEFAULT]
+        return accepted
 
     def select_concise(self) -> None:
         """Keep present only the surprising arguments, judging from general to specific."""
@@ -165,7 +181,9 @@ class SymbolicFramework:
             def strictly_below(other: int, argument: int = argument) -> int:
                 return TRUE if max(other, argument) < self.stored else self.less(other, argument)
 
-            wins = self.default_wins(strictly_below, self.comparable.below[argument] if stored else None)
+            wins = self.accepted(
+                strictly_below, self.comparable.below[argument] if stored else None
+            )[DEFAULT]
             kept = circuit.and_(given[argument], wins if self.against[argument] else -wins)
             if stored:
                 self.present[argument] = kept

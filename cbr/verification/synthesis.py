@@ -27,8 +27,12 @@ class _Space:
     empty_case: bool
 
     def _casebase(self, names: str, cases: list[tuple[str, str]]) -> Casebase:
-        entries = [{"id": f"c{at}", "facts": list(f), "outcome": x} for at, (f, x) in enumerate(cases, 1)]
-        return Casebase.from_cases(entries, outcomes=["-", "+"], default="-", factors=dict.fromkeys(names, "+"))
+        entries = [
+            {"id": f"c{at}", "facts": list(f), "outcome": x} for at, (f, x) in enumerate(cases, 1)
+        ]
+        return Casebase.from_cases(
+            entries, outcomes=["-", "+"], default="-", factors=dict.fromkeys(names, "+")
+        )
 
     def smallest(self, features: int, most: int | None) -> Counterexample | None:
         """A counterexample with fewest cases, if there is one with at most `most`."""
@@ -45,7 +49,9 @@ class _Space:
         for size in range(features + 1):
             progress("searching", size / (features + 1))
             first = {index: int(index < size) for index in range(features)}
-            question = Question(self.property, world, [first, *[{}] * len(self.property.situations)][:-1])
+            question = Question(
+                self.property, world, [first, *[{}] * len(self.property.situations)][:-1]
+            )
             while most != -1 and question.violated != FALSE:
                 session.prefer(-row for row in selected)
                 bound = [] if most is None else [-more_than(world.circuit, selected, most)]
@@ -74,7 +80,9 @@ def verify_all(
     (for precedent: conflicts), and `empty_case` a case with no factors.
     """
     if not 0 <= features <= MAX_FEATURES:
-        raise InputError(f"all casebases are searched over 0 to {MAX_FEATURES} features, not {features}.")
+        raise InputError(
+            f"all casebases are searched over 0 to {MAX_FEATURES} features, not {features}."
+        )
     space = _Space(as_property(property), model, incoherent, empty_case)
     kind = "" if incoherent else "consistent " if model in ("reason", "result") else "coherent "
     scope = f"every {kind}casebase over {features} features"

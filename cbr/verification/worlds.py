@@ -16,7 +16,7 @@ from cbr.reasoner import Reasoner
 from cbr.verification.language import Added, Pair, World
 from cbr.verification.symbolic import Comparable, Extra, Placed, SymbolicFramework
 from solvers.bitsets import Array
-from solvers.circuit import TRUE, constant
+from solvers.circuit import FALSE, TRUE, constant
 from solvers.limits import Stopped
 from solvers.sat import Session
 
@@ -35,7 +35,9 @@ class SymbolicWorld(World):
         super().__init__(reasoner.vocabulary)
         self.reasoner, self.selecting = reasoner, selecting
         self.session = Session(self.circuit)
-        self.selected = [self.circuit.input() if selecting else TRUE for _ in range(len(reasoner.casebase))]
+        self.selected = [
+            self.circuit.input() if selecting else TRUE for _ in range(len(reasoner.casebase))
+        ]
         self._outcome = cache(self.predict)
 
     @abstractmethod
@@ -67,7 +69,9 @@ class SymbolicWorld(World):
 
     def _some(self, rows: Array, literals: Sequence[int]) -> int:
         and_ = self.circuit.and_
-        return self.circuit.any(and_(self.selected[row], x) for row, x in zip(rows.tolist(), literals))
+        return self.circuit.any(
+            and_(self.selected[row], x) for row, x in zip(rows.tolist(), literals)
+        )
 
     def contains(self, case: State, x: int) -> int:
         rows = np.flatnonzero(self.reasoner.casebase.outcomes == x)
@@ -79,7 +83,9 @@ class SymbolicWorld(World):
             return self.precedent.forced(case, x)
         anchors = self.precedent.whole.anchors
         rows = anchors.rows[x]
-        return self._some(rows, self.inside(case, *anchors.strength.boxes(anchors.ranks[rows], x == 1)))
+        return self._some(
+            rows, self.inside(case, *anchors.strength.boxes(anchors.ranks[rows], x == 1))
+        )
 
 
 class PrecedentWorld(SymbolicWorld):
@@ -110,14 +116,23 @@ class ArgumentWorld(SymbolicWorld):
 
     def _round(self, case: State) -> State:
         rounding = self.reasoner.rounding.items()
-        return case.with_bits({i: case.mapped(i, image, len(case.bits[i])) for i, image in rounding})
+        return case.with_bits(
+            {i: case.mapped(i, image, len(case.bits[i])) for i, image in rounding}
+        )
 
     def _bounds(self, framework: Framework, case: State, includes: bool) -> list[int]:
         """For each argument: the case includes it or, the other way, is included in it."""
         reasoner, order = self.reasoner, self.specificity
-        rows = (reasoner.admitted if framework is reasoner.full_framework else reasoner.rows)[framework.row[1:]]
+        rows = (reasoner.admitted if framework is reasoner.full_framework else reasoner.rows)[
+            framework.row[1:]
+        ]
         least = order.extreme(top=False)
-        ranks = np.vstack([self.vocabulary.matrix([[least.get(i, 0) for i in range(len(order.signs))]]), reasoner.ranks[rows]])
+        ranks = np.vstack(
+            [
+                self.vocabulary.matrix([[least.get(i, 0) for i in range(len(order.signs))]]),
+                reasoner.ranks[rows],
+            ]
+        )
         literals = self.inside(self._rounded(case), *order.boxes(ranks, upward=includes))
         if not order.signs.all():  # the default has no category's value
             literals[DEFAULT] = constant(includes)
@@ -129,7 +144,9 @@ class ArgumentWorld(SymbolicWorld):
     @cached_property
     def _comparable(self) -> Comparable:
         if len(self.reasoner.full_framework) > MAX_RESELECTED and not self.selecting:
-            raise Stopped(f"with cAA-CBR this property is searched on at most {MAX_RESELECTED} distinct cases")
+            raise Stopped(
+                f"with cAA-CBR this property is searched on at most {MAX_RESELECTED} distinct cases"
+            )
         return Comparable(self.reasoner.full_framework)
 
     @cached_property
@@ -147,12 +164,20 @@ class ArgumentWorld(SymbolicWorld):
         extras, cases = [], [case for case, _ in added for _ in (0, 1)]
         for case, t in added:
             place = Placed(
-                [*self._side(framework, case, True), *(self.includes(case, other) for other in cases)],
-                [*self._side(framework, case, False), *(self.includes(other, case) for other in cases)],
+                [
+                    *self._side(framework, case, True),
+                    *(self.includes(case, other) for other in cases),
+                ],
+                [
+                    *self._side(framework, case, False),
+                    *(self.includes(other, case) for other in cases),
+                ],
             )
             extras += [Extra(place, x != self.reasoner.default) for x in (0, 1)]
             present += t
-        symbolic = SymbolicFramework(self.session, framework, present, self._comparable if reselect else None, extras)
+        symbolic = SymbolicFramework(
+            self.session, framework, present, self._comparable if reselect else None, extras
+        )
         if reselect and self.cautious:
             symbolic.select_concise()
         return symbolic
@@ -161,14 +186,49 @@ class ArgumentWorld(SymbolicWorld):
         """Can cAA-CBR keep this added case as a new one? If never, it changes nothing."""
         base, circuit = self._with(()), self.circuit
         below, above = (self._side(base.framework, case, way) for way in (True, False))
-        wins = base.default_wins(lambda a: circuit.and_(below[a], -above[a]))
+        strictly = base.accepted(lambda a: circuit.and_(below[a], -above[a]))
+        known = [
+            circuit.any(
+                circuit.and_(base.present[a], below[a], above[a])
+                for a in range(base.stored)
+                if base.against[a] == against
+            )
+            for against in (False, True)
+        ]
+        if self.selecting:
+            self._prove_by_strata(base, below, strictly, known)
         for x in (0, 1):
             against = x != self.reasoner.default
-            same = (a for a in range(base.stored) if base.against[a] == against)
-            known = circuit.any(circuit.and_(base.present[a], below[a], above[a]) for a in same)
-            if self.session.solve([t[x], -known, wins if against else -wins, case.valid()]):
+            surprising = strictly[DEFAULT] if against else -strictly[DEFAULT]
+            if self.session.solve([t[x], -known[against], surprising, case.valid()]):
                 return True
         return False
+
+    def _prove_by_strata(
+        self, base: SymbolicFramework, below: list[int], strictly: dict[int, int], known: list[int]
+    ) -> None:
+        """Lemmas for the solver, from the most specific arguments down: a stored case equal to
+        the new one makes just its own side stand, and without one nothing differs.
+
+        Each is kept only once the solver has proved it, so they change its speed, not its answer.
+        """
+        circuit, sizes = self.circuit, base.framework.levels.sum(axis=1).tolist()
+        strata: dict[int, list[int]] = {}
+        for argument, stands in base.accepted(below.__getitem__).items():
+            side, active = (
+                base.against[argument],
+                circuit.and_(base.present[argument], below[argument]),
+            )
+            strata.setdefault(sizes[argument], []).extend(
+                [
+                    circuit.or_(-known[side], known[not side], -active, stands),
+                    circuit.or_(-known[not side], known[side], -stands),
+                    circuit.or_(*known, circuit.same(stands, strictly.get(argument, FALSE))),
+                ]
+            )
+        for lemmas in strata.values():
+            if not self.session.solve([-circuit.all(lemmas)]):
+                self.session.add(circuit.all(lemmas))
 
     def _extended(self, added: Added) -> SymbolicFramework:
         if self.cautious and len(added) == 1 and not self._can_surprise(*added[0]):
@@ -177,19 +237,29 @@ class ArgumentWorld(SymbolicWorld):
 
     def predict(self, added: Added, case: State) -> Pair:
         symbolic = self._with(added)
-        extra = [self.includes(case, extra) for extra, _ in added for _ in (0, 1)] * bool(symbolic.extras)
+        extra = [self.includes(case, extra) for extra, _ in added for _ in (0, 1)] * bool(
+            symbolic.extras
+        )
         relevant = [*self._side(symbolic.framework, case, True), *extra]
         # Spikes matter only once a case is added.
         fixed = symbolic.comparable is None and not symbolic.extras
-        wins = symbolic.default_wins(relevant.__getitem__, symbolic.framework.connected if fixed else None)
+        wins = symbolic.accepted(
+            relevant.__getitem__, symbolic.framework.connected if fixed else None
+        )[DEFAULT]
         return (-wins, wins) if self.reasoner.default else (wins, -wins)
 
     def nearest(self, case: State, x: int) -> int:
         full, circuit = self.reasoner.full_framework, self.circuit
         included = list(map(circuit.and_, self._given, self._side(full, case, True)))
-        above = self._comparable.above if self.selecting else list(map(list.__add__, full.covers, full.strict_attackers))
+        above = (
+            self._comparable.above
+            if self.selecting
+            else list(map(list.__add__, full.covers, full.strict_attackers))
+        )
         own = np.flatnonzero(full.against == (x != self.reasoner.default)).tolist()
-        return circuit.any(circuit.all([included[a], *(-included[b] for b in above[a])]) for a in own)
+        return circuit.any(
+            circuit.all([included[a], *(-included[b] for b in above[a])]) for a in own
+        )
 
 
 def world_of(reasoner: Reasoner, selecting: bool = False) -> SymbolicWorld:

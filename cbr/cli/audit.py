@@ -1,0 +1,141 @@
+"""Commands that ask whether a casebase is consistent."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cbr.cli import options as o
+
+if TYPE_CHECKING:
+    from cbr.cli.inputs import Inputs
+    from cbr.report.words import Reply
+
+
+@o.command(
+    o.file,
+    o.engine,
+    o.option("--add", "May the precedents in this file be added?", type=o.PATH, metavar="FILE"),
+    o.option(
+        "--order-by", "Judge each decision by earlier ones, such as by year.", metavar="COLUMN"
+    ),
+    o.choice("--derivation", "text latex", "Derive the contradiction from the axioms."),
+    o.output("Write a row of findings for each case (.csv, .tsv or .xlsx)."),
+    o.certificate,
+    o.limits,
+    o.reasoning,
+    example="check examples/loans.csv --schema examples/loans.schema.yaml",
+    unknown={"consistent": None, "cases": None, "cases_in_conflict": None, "conflicts": []},
+)
+def check(given: Inputs) -> Reply:
+    """Is the casebase consistent (for AA-CBR: coherent)?"""
+    from cbr.report import consistency
+
+    reasoner = given.reasoner
+    if given.add:
+        from cbr.precedent.arguments import permits
+
+        update = permits(given.precedent("--add"), given.new_cases(given.add), given.engine)
+        reply = consistency.update(given.precedent("--add"), update, given.most())
+        assert update.combined is not None and update.consistency is not None
+        reasoner, result = update.combined, update.consistency
+    else:
+        result = reasoner.check(given.engine)
+        reply = consistency.check(
+            reasoner, result, given.most(), bool(given.limit or given.everything), not given.json
+        )
+    if given.derivation or given.order_by or given.output:
+        from cbr.files.write import write_sheet
+        from cbr.precedent.audit import audit, history
+        from cbr.precedent.model import Precedent
+
+        precedent = reasoner if isinstance(reasoner, Precedent) else None
+        if given.derivation:
+            reply.add(
+                consistency.derivation(
+                    precedent or given.precedent("--derivation"),
+                    result,
+                    given.derivation == "latex",
+                )
+            )
+        if given.order_by:
+            precedent = precedent or given.precedent("--order-by")
+            reply.add(
+                consistency.history(
+                    precedent.casebase, history(precedent, given.order_by), given.order_by
+                )
+            )
+        if given.output:
+            write_sheet(given.output, audit(reasoner, given.order_by), given.input_files)
+            reply.add(given.written())
+    return reply.add(given.certify(result.result, "check")).add(given.directions_used())
+
+
+@o.command(
+    o.file,
+    o.flag("--relabel", "Change outcomes instead of removing cases (result model)."),
+    o.option("--weights", "The column with each case's weight.", metavar="COLUMN"),
+    o.names("--keep", "The ids of cases that must stay."),
+    o.output("Write the repaired casebase."),
+    o.limits,
+    o.reasoning,
+    example="repair examples/loans.csv --schema examples/loans.schema.yaml -o repaired.csv",
+    unknown={"removed": None},
+)
+def repair(given: Inputs) -> Reply:
+    """Which fewest cases must go?"""
+    from bcl.errors import at
+    from cbr.files.write import save
+    from cbr.precedent.repair import repair
+    from cbr.report import consistency, words
+
+    precedent = given.precedent("a repair")
+    with at(given.file):
+        fix = repair(precedent, given.relabel, given.weights, given.keep)
+    reply = consistency.repair(precedent, fix, given.most())
+    if given.output:
+        save(fix.casebase, given.output, given.input_files)
+        reply.add(given.written())
+        if words.learned(precedent) or precedent.casebase.solved:
+            given.notes.append(
+                f"{given.output} is consistent under the directions above. Directions learned from it "
+                "afresh can differ, so fix them with `cbr init` and --schema."
+            )
+    return reply.add(given.directions_used())
+
+
+@o.command(
+    o.file,
+    o.limits,
+    o.reasoning,
+    example="summary examples/trade-secrets.yaml",
+    unknown={"cases": None},
+)
+def summary(given: Inputs) -> Reply:
+    """What is in the casebase?"""
+    from cbr.report.summary import summary
+
+    return summary(given.reasoner, given.most(5)).add(given.directions_used())
+
+
+@o.command(
+    o.file,
+    o.output("Write the schema here."),
+    o.choice("--directions", "learn solve", "For undeclared sides: correlation, or SAT."),
+    o.reading,
+    example="init examples/loans.csv -o my.schema.yaml",
+)
+def init(given: Inputs) -> Reply:
+    """Write a table's schema, with learned directions, to edit."""
+    from pathlib import Path
+
+    from bcl.errors import InputError
+    from cbr.files.template import schema_text
+
+    if given.output and Path(given.output).is_file():
+        raise InputError(
+            f"{given.output}: it exists, and may hold your edits. Remove it or choose another name."
+        )
+    solved = given.directions == "solve"
+    return given.write(
+        schema_text(given.fitted(given.casebase, "reason").casebase if solved else given.casebase)
+    )

@@ -1,0 +1,203 @@
+"""Commands that ask what follows for a case, and why."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cbr.cli import options as o
+
+if TYPE_CHECKING:
+    from bcl.decision import Choice
+    from bcl.vocabulary import Situation
+    from cbr.cli.inputs import Inputs
+    from cbr.reasoner import Reasoner
+    from cbr.report.words import Reply
+
+
+def _really(given: Inputs) -> list[str]:
+    """For a case of the casebase, the outcome that it had."""
+    name = given.case_id
+    return (
+        []
+        if name is None
+        else [
+            f"Case {name} was judged by all the others. It went to {given.casebase[name].outcome}."
+        ]
+    )
+
+
+@o.command(
+    o.file,
+    o.case,
+    o.reasoning,
+    example="predict examples/trade-secrets.yaml --case deceived,disclosed",
+    unknown={"predictions": None},
+)
+def predict(given: Inputs) -> Reply:
+    """What follows for a new case?"""
+    from dataclasses import replace
+
+    from cbr.report import prediction
+    from cbr.report.words import Reply
+
+    if given.has_case and given.cases:
+        return prediction.batch(
+            given.reasoner, given.reasoner.predict_all(given.new_cases(given.cases))
+        )
+    ((name, reasoner, situation),) = given.judged()
+    predicted = replace(reasoner.predict(situation), id=name)
+    return Reply(
+        {"predictions": [predicted.to_json()]},
+        prediction.verdict(reasoner, situation, predicted) + _really(given),
+    )
+
+
+def _explain(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
+    from bcl.formula import as_formula
+    from cbr.report import explanation, prediction, words
+
+    if given.unknown:
+        return explanation.incomplete(
+            reasoner, reasoner.classifier.completions(situation, given.unknown)
+        )
+    predicted, decision = reasoner.predict(situation), reasoner.explain(situation)
+    data = predicted.to_json() | {
+        "case": situation.to_json(),
+        "explanations": [],
+        "complete": False,
+    }
+    reply = words.Reply(data, prediction.verdict(reasoner, situation, predicted) + _really(given))
+    if given.why_not:
+        nearest = decision.why_not(given.why_not, given.fixed, given.cost)
+        reply.add(explanation.why_not(decision, given.why_not, nearest, given.fixed))
+    if given.test is not None:
+        reply.add(explanation.term_test(decision, as_formula(given.test), given.kind))
+    if given.protected:
+        other = decision.bias(given.protected)
+        reply.add(
+            explanation.bias(
+                reasoner.classifier, given.protected, other and (situation, other), "this decision"
+            )
+        )
+    many = bool(given.everything or given.limit)
+    if many or not (given.why_not or given.test is not None or given.protected):
+        choice: Choice = {
+            "smallest": given.smallest,
+            "costs": given.cost,
+            "prefer": given.prefer,
+            "avoid": given.avoid,
+        }
+        reply.add(
+            explanation.explanations(reasoner, decision, given.kind, choice, many, given.most())
+        )
+        reply.add(
+            words.attempt(lambda: prediction.account(reasoner, situation, predicted))
+            or words.Reply()
+        )
+    if given.features:
+        reply.add(explanation.features(decision))
+    return reply.add(explanation.shares(decision)) if given.shares else reply
+
+
+@o.command(
+    o.file,
+    o.case,
+    o.choice(
+        "--kind",
+        "axp cxp",
+        "What guarantees the outcome (axp), or what could change it (cxp).",
+        default="axp",
+    ),
+    o.limits,
+    o.flag("--smallest", "The smallest one; with --all, smallest first."),
+    o.pairs("--cost", "The cheapest one; features cost 1 unless named.", "FEATURE=COST"),
+    o.names("--prefer", "Features that you would rather see, most wanted first."),
+    o.names("--avoid", "Features that may not appear."),
+    o.option("--why-not", "The nearest case that gets this outcome.", metavar="OUTCOME"),
+    o.names("--fixed", "Features that --why-not may not change."),
+    o.option("--test", "Is this term, such as 'a & ~b', an explanation?", metavar="TERM"),
+    o.flag("--features", "The necessary, relevant and irrelevant features."),
+    o.flag("--shares", "Each feature's share of the AXps."),
+    o.names("--protected", "Can these alone change the decision (with no case: any decision)?"),
+    o.names("--unknown", "Features of the case that are not known yet."),
+    o.reasoning,
+    example="explain examples/trade-secrets.yaml --case deceived,disclosed --kind cxp --all",
+    unknown={"outcome": None, "status": None, "explanations": [], "complete": False},
+)
+def explain(given: Inputs) -> Reply:
+    """Why this outcome, and what would change it?"""
+    from bcl.errors import InputError
+    from cbr.report import explanation
+    from cbr.report.words import Reply, model_name
+
+    if given.fixed and not given.why_not:
+        raise InputError("--fixed goes with --why-not. To keep features out of a CXp, use --avoid.")
+    if given.protected and not given.has_case:
+        classifier, scope = given.reasoner.classifier, f"a decision in {model_name(given.reasoner)}"
+        return explanation.bias(
+            classifier, given.protected, classifier.bias(given.protected), scope
+        )
+    replies = {
+        name: _explain(given, reasoner, situation) for name, reasoner, situation in given.judged()
+    }
+    for name, reply in replies.items():
+        reply.data["id"] = name
+    if len(replies) == 1:
+        return next(iter(replies.values()))
+    whole = Reply({"cases": [reply.data for reply in replies.values()]})
+    for name, reply in replies.items():
+        whole.add(Reply({}, [f"== Case {name} ==", *reply.lines], reply.status))
+    return whole
+
+
+@o.command(
+    o.file,
+    o.option("--outcome", "The outcome, or ? for undecided.", required=True, metavar="OUTCOME"),
+    o.flag("--cover", "Only enough rules to cover the outcome, none of them spare."),
+    o.flag("--sympy", "That cover as a SymPy expression."),
+    o.limits,
+    o.reasoning,
+    example="implicants examples/crimes.yaml --outcome guilty",
+    unknown={"implicants": [], "complete": False},
+)
+def implicants(given: Inputs) -> Reply:
+    """Which rules does the reasoner amount to?"""
+    from cbr.report import explanation
+    from cbr.report.words import Reply
+    from solvers.limits import Enumeration
+
+    classifier = given.reasoner.classifier
+    outcome = classifier.vocabulary.label(classifier.vocabulary.outcome(given.outcome))
+    if given.sympy:
+        return Reply({"text": f"{classifier.to_sympy(outcome)}\n"})
+    listed = (
+        Enumeration(classifier.cover(outcome), given.most())
+        if given.cover
+        else classifier.implicants(outcome, given.most())
+    )
+    return explanation.rules(given.reasoner, outcome, listed, given.cover)
+
+
+@o.command(
+    o.file,
+    o.names("--reason", "Factors for one outcome."),
+    o.names("--over", "Factors for the other."),
+    o.pairs("--values", "The values of the dimensions, if there are any.", "NAME=VALUE"),
+    o.reasoning,
+    example="prefer examples/trade-secrets.yaml --reason deceived --over disclosed",
+    unknown={"preferred": None},
+)
+def prefer(given: Inputs) -> Reply:
+    """Do the precedents prefer one reason to another?"""
+    from cbr.precedent.arguments import preferring
+    from cbr.report.words import Reply, cite_all, model_name, status_of
+
+    precedent = given.precedent("a preference")
+    ids, casebase = (
+        preferring(precedent, given.reason, given.over, given.values),
+        precedent.casebase,
+    )
+    stronger, weaker = ("{" + ", ".join(names) + "}" for names in (given.reason, given.over))
+    by = f", by {cite_all(casebase, list(map(casebase.row, ids)))}" * bool(ids)
+    line = f"{stronger} is {'' if ids else 'not '}preferred to {weaker} in {model_name(precedent)}{by}."
+    return Reply({"preferred": bool(ids), "precedents": ids}, [line], status_of(bool(ids)))

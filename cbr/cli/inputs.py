@@ -1,0 +1,231 @@
+"""From a command's options to the library's objects."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from bcl.errors import InputError, at
+from bcl.vocabulary import Situation, Vocabulary
+from cbr.argumentation.model import AACBR
+from cbr.casebase import Casebase, merged
+from cbr.cli.options import record
+from cbr.files.load import load, load_cases
+from cbr.precedent.model import Precedent
+from cbr.reasoner import MODELS, Reasoner, fit
+from cbr.report import words
+from cbr.report.words import Reply
+
+LISTED = 20
+_READING = ("schema", "outcome_column", "id_column", "ignore", "missing", "fill", "positive")
+_READING += ("sheet", "decimal", "default", "within")
+
+
+def parse_case(text: str, vocabulary: Vocabulary) -> dict[str, Any]:
+    case: dict[str, Any] = {}
+    for entry in record(text):
+        name, equals, value = (
+            (entry, "", "") if entry in vocabulary else map(str.strip, entry.partition("="))
+        )
+        if not equals:
+            vocabulary.factor(name)
+        name = vocabulary.names[vocabulary.index(name)]
+        if case.setdefault(name, value if equals else True) != (value if equals else True):
+            raise InputError(f"{name!r} is given twice. Keep one.")
+    return case
+
+
+class Inputs:
+    """Each option is an attribute; one that the command does not have is None."""
+
+    def __init__(self, given: dict[str, Any]) -> None:
+        self._given = given
+        self.notes: list[str] = []
+        self.facts: dict[str, Any] = {}  # keys for the JSON of every answer
+        self.sides = Reply()
+
+    def __getattr__(self, name: str) -> Any:
+        if hasattr(type(self), name):  # a property failed; do not hide that
+            raise RuntimeError(f"{name} could not be computed")
+        return self._given.get(name)
+
+    def most(self, default: int | None = LISTED) -> int | None:
+        limit: int | None = self.limit or (None if self.everything else default)
+        return limit
+
+    @property
+    def input_files(self) -> list[str]:
+        return [path for path in (self.file, self.schema, self.cases, self.add) if path]
+
+    def source(self, path: str | None = None) -> dict[str, Any]:
+        """The arguments for `load`."""
+        aside = [name for name in (self.order_by, self.weights) if name]
+        options = {key: self._given.get(key) for key in _READING} | {"aside": aside}
+        return {"path": path or self.file} | {key: value for key, value in options.items() if value}
+
+    def read(self, path: str) -> Casebase:
+        casebase = load(**self.source(path))
+        self.notes += casebase.notes
+        return casebase
+
+    @cached_property
+    def casebase(self) -> Casebase:
+        return self.read(self.file)
+
+    @property
+    def arguing(self) -> dict[str, Any]:
+        """AA-CBR's options."""
+        spec, options = self.thresholds, {"incoherent": self.incoherent}
+        if spec and "=" in spec:
+            options["thresholds"] = {}
+            for name, _, value in (entry.rpartition("=") for entry in record(spec)):
+                options["thresholds"].setdefault(name.strip(), []).append(value.strip())
+        elif spec:
+            options["thresholds"] = int(spec) if spec.isdecimal() else spec
+        return {key: value for key, value in options.items() if value}
+
+    def fitted(self, casebase: Casebase, model: str | None, shared: bool = False) -> Reasoner:
+        """With `shared`, options that are for another of the command's models are passed over."""
+        model = model or ("aacbr" if self.arguing and not shared else casebase.model)
+        arguing = model in ("aacbr", "cautious")
+        with at(str(casebase.origin.path or "")):
+            if not shared and (self.directions == "solve" if arguing else self.arguing):
+                raise InputError(
+                    f"--incoherent and --thresholds are for AA-CBR, and --directions solve for precedent, but this is {MODELS[model]}. See --model."
+                )
+            if self.directions == "solve" and not arguing:
+                from cbr.precedent.sides import solve_sides
+                from cbr.report.consistency import sides
+
+                found = solve_sides(casebase, model)
+                casebase, self.sides = found.casebase, sides(found)
+            reasoner = fit(casebase, model, **(self.arguing if arguing else {}))
+        self.notes += [note for note in words.model_notes(reasoner) if note not in self.notes]
+        self.facts.setdefault("model", model)
+        self.facts["directions_learned"] = bool(words.learned(reasoner) or casebase.solved)
+        return reasoner
+
+    @cached_property
+    def reasoner(self) -> Reasoner:
+        return self.fitted(self.casebase, self.model)
+
+    def precedent(self, purpose: str) -> Precedent:
+        if not isinstance(self.reasoner, Precedent):
+            raise InputError(
+                f"{self.file}: {purpose} needs a model of precedent, but this is {MODELS[self.reasoner.model]}. Add --model reason."
+            )
+        return self.reasoner
+
+    def aacbr(self, purpose: str) -> AACBR:
+        if not isinstance(self.reasoner, AACBR):
+            raise InputError(
+                f"{self.file}: {purpose} needs AA-CBR, but this is {MODELS[self.reasoner.model]}. Add --model aacbr."
+            )
+        return self.reasoner
+
+    def directions_used(self) -> Reply:
+        return self.sides if self.sides.lines else words.learned_directions(self.reasoner)
+
+    @property
+    def has_case(self) -> bool:
+        given = [self.case is not None, self.cases is not None, self.case_id is not None]
+        if sum(given) > 1:
+            raise InputError("give only one of --case, --cases and --id.")
+        return any(given)
+
+    def new_cases(self, path: str) -> Casebase:
+        cases = load_cases(path, self.reasoner.casebase)
+        self.notes += [f"{path}: {note}" for note in cases.notes]
+        return cases
+
+    def judged(self) -> Iterator[tuple[str, Reasoner, Situation]]:
+        """Each case asked about: its name, the reasoner that judges it, and its facts."""
+        if not self.has_case:
+            raise InputError("say which case: --case FACTS, --cases FILE or --id ID.")
+        reasoner, vocabulary = self.reasoner, self.reasoner.vocabulary
+        if self.cases is not None:
+            yield from (
+                (c.id, reasoner, vocabulary.situation(c.situation))
+                for c in self.new_cases(self.cases)
+            )
+            return
+        with at(f"{self.file}: {'--id' if self.case is None else '--case'}"):
+            if self.case is None:
+                name, judge = self.case_id, reasoner.without(self.case_id)
+                situation = judge.vocabulary.situation(reasoner.casebase[name].situation)
+            else:
+                unknown = vocabulary.indices(self.unknown or self.dimensions or ())
+                name, judge = "new", reasoner
+                situation = vocabulary.situation(parse_case(self.case, vocabulary), unknown)
+                if not unknown and reasoner.casebase.constraints:
+                    reasoner.classifier.situation(situation)
+        yield name, judge, situation
+
+    def one_case(self) -> tuple[Reasoner, Situation | None]:
+        """For a command that takes at most one case."""
+        cases = list(self.judged()) if self.has_case else [("", self.reasoner, None)]
+        if len(cases) != 1:
+            raise InputError(
+                f"{self.cases}: this needs exactly one case, and the file has {len(cases)}."
+            )
+        return cases[0][1], cases[0][2]
+
+    def pair(self) -> tuple[Reasoner, Reasoner]:
+        """The two sides of a comparison, each knowing the other's values."""
+        first = second = self.casebase
+        if self.file2:
+            other = self.read(self.file2)
+            with at(self.file2):
+                first, second = (
+                    a.over(merged(a.vocabulary, b.vocabulary, factors=False))
+                    for a, b in ((first, other), (other, first))
+                )
+        elif not self.against:
+            raise InputError("say what to compare it with: a second file, or --against MODEL.")
+        return self.fitted(first, self.model, True), self.fitted(
+            second, self.against or self.model, True
+        )
+
+    def write(self, text: str) -> Reply:
+        """A file's content: to -o, or else to standard output."""
+        if self.output is None:
+            return Reply({"text": text})
+        from cbr.files.write import write_file
+
+        write_file(self.output, text, self.input_files)
+        return self.written()
+
+    def written(self) -> Reply:
+        return Reply({"output": self.output}, [f"Wrote {self.output}."])
+
+    def certify(self, result: bool | None, kind: Any, **question: Any) -> Reply:
+        if self.certificate is None:
+            return Reply()
+        if self.directions == "solve" or self.add or self.case_id:
+            raise InputError(
+                "a certificate is about one file as it stands. Leave out --directions solve, --add and --id."
+            )
+        from cbr.certificate import certify, write_certificate
+        from cbr.questions import Question
+
+        asked = Question(
+            kind,
+            **({"model": self.facts["model"], "options": self.arguing} if self.file else {})
+            | question,
+        )
+        made = (
+            None
+            if result is None
+            else words.attempt(lambda: certify(asked, self.casebase if self.file else None))
+        )
+        if made is None:
+            return Reply(
+                {"certificate": None},
+                ["No certificate was written: a limit was reached."],
+                words.STOPPED,
+            )
+        if made["answer"] != result:
+            raise AssertionError("the certificate's answer differs")
+        write_certificate(self.certificate, made, self.source() if self.file else None)
+        return Reply(
+            {"certificate": self.certificate}, [f"Wrote the certificate {self.certificate}."]
+        )

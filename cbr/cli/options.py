@@ -1,0 +1,181 @@
+"""Options that commands share, and the decorator that makes a command of a function."""
+
+import csv
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from cbr.cli.inputs import Inputs
+    from cbr.report.words import Reply
+
+Decorator = Callable[[Any], Any]
+MODELS = ["reason", "result", "aacbr", "cautious"]
+PATH = click.Path(dir_okay=False)
+_READING = "Reading tables"
+
+
+class _Option(click.Option):
+    def __init__(self, *args: Any, section: str = "Options", **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.section = section
+
+
+class _Command(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Options": []}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                sections.setdefault(getattr(parameter, "section", "Options"), []).append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
+
+
+def record(text: str) -> list[str]:
+    """One CSV record."""
+    try:
+        cells = next(csv.reader([text], skipinitialspace=True, strict=True), [])
+    except csv.Error:
+        raise click.UsageError(
+            f"cannot read {text!r}. Separate entries by commas, and close each quote."
+        ) from None
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+def option(flags: str, help: str, **settings: Any) -> Decorator:
+    return click.option(*flags.split(), help=help, cls=_Option, **settings)
+
+
+def flag(flags: str, help: str, **settings: Any) -> Decorator:
+    return option(flags, help, is_flag=True, **settings)
+
+
+def choice(flags: str, values: str | list[str], help: str, **settings: Any) -> Decorator:
+    choices = click.Choice(
+        values.split() if isinstance(values, str) else values, case_sensitive=False
+    )
+    return option(flags, help, type=choices, **settings)
+
+
+def names(flags: str, help: str, metavar: str = "A,B", **settings: Any) -> Decorator:
+    """A list, given by commas or by repeating the option."""
+
+    def split(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name for text in given for name in record(text))
+
+    return option(flags, help, multiple=True, callback=split, metavar=metavar, **settings)
+
+
+def pairs(flags: str, help: str, metavar: str, **settings: Any) -> Decorator:
+    def split(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+        entries = [entry.rpartition("=") for text in given for entry in record(text)]
+        if not all(name for name, _, _ in entries):
+            raise click.BadParameter(f"write it as {metavar}.")
+        return {name.strip(): value.strip() for name, _, value in entries}
+
+    return option(flags, help, multiple=True, callback=split, metavar=metavar, **settings)
+
+
+file = click.argument("file", type=PATH)
+engine = choice("--engine", "sat smt", "PySAT (the default) or Z3.", default="sat")
+certificate = option("--certificate", "Write the evidence here.", type=PATH, metavar="FILE")
+limits = [
+    option("--limit", "List at most N.", type=click.IntRange(1), metavar="N"),
+    flag("--all everything", "List them all."),
+]
+case = [
+    option("--case", "A new case, as in deceived,damages=900.", metavar="FACTS"),
+    option("--cases", "A file of new cases.", type=PATH, metavar="FILE"),
+    option("--id case_id", "A case of the casebase, judged by all the others.", metavar="ID"),
+]
+reading = [
+    option(
+        "--schema", "What the table's columns mean.", type=PATH, metavar="FILE", section=_READING
+    ),
+    option("--outcome-column", "The column of outcomes.", metavar="NAME", section=_READING),
+    option("--id-column", "The column of ids.", metavar="NAME", section=_READING),
+    names("--ignore", "Columns to leave out.", section=_READING),
+    choice("--missing", "error drop", "What to do with cases that have blanks.", section=_READING),
+    pairs("--fill", "A value for a column's blanks.", "COLUMN=VALUE", section=_READING),
+    names("--positive", "The outcomes that count as 1, against all others.", section=_READING),
+    option("--sheet", "The workbook's sheet.", metavar="NAME", section=_READING),
+    choice("--decimal", ". ,", "The decimal mark, where it is ambiguous.", section=_READING),
+    option("--default", "AA-CBR's default outcome.", metavar="OUTCOME", section="Reasoner"),
+    option(
+        "--within",
+        "Compare only cases that agree on this column.",
+        metavar="COLUMN",
+        section="Reasoner",
+    ),
+]
+arguing = [
+    choice(
+        "--incoherent",
+        "keep majority drop",
+        "What AA-CBR does with twins (default: keep).",
+        section="Reasoner",
+    ),
+    option(
+        "--thresholds",
+        "For AA-CBR: learn, a number of tree leaves, or age=25,age=45.",
+        metavar="SPEC",
+        section="Reasoner",
+    ),
+]
+reasoning = [
+    *reading,
+    choice(
+        "--model",
+        MODELS,
+        "The reasoner (default: the one that the file calls for).",
+        section="Reasoner",
+    ),
+    choice(
+        "--directions",
+        "learn solve",
+        "For undeclared sides: correlation, or SAT.",
+        section="Reasoner",
+    ),
+    *arguing,
+]
+
+
+def output(help: str, **settings: Any) -> Decorator:
+    return option("-o --output", help, type=PATH, metavar="FILE", **settings)
+
+
+def command(
+    *parameters: Decorator | list[Decorator],
+    example: str,
+    unknown: dict[str, Any] | None = None,
+    name: str | None = None,
+) -> Callable[[Callable[["Inputs"], "Reply"]], click.Command]:
+    """`unknown` holds the JSON keys to print if a limit stops the command."""
+
+    def make(function: Callable[["Inputs"], "Reply"]) -> click.Command:
+        def callback(**given: Any) -> None:
+            from cbr.cli.running import run
+
+            run(function, given, unknown or {})
+
+        decorated: Any = callback
+        shared = [
+            flag("--json", "Print one JSON document."),
+            option(
+                "--timeout", "Stop after this long.", type=click.FloatRange(0), metavar="SECONDS"
+            ),
+        ]
+        for entry in reversed([*parameters, shared]):
+            for decorate in reversed(entry if isinstance(entry, list) else [entry]):
+                decorated = decorate(decorated)
+        made: click.Command = click.command(
+            name or function.__name__,
+            _Command,
+            help=function.__doc__,
+            epilog=f"\b\nExample:\n  cbr {example}",
+        )(decorated)
+        return made
+
+    return make

@@ -1,0 +1,173 @@
+"""Commands that make pictures and files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cbr.cli import options as o
+from cbr.cli.verify import PROPERTY
+
+if TYPE_CHECKING:
+    from cbr.cli.inputs import Inputs
+    from cbr.report.words import Reply
+
+_FORMATS = {
+    ".svg": "svg",
+    ".dot": "dot",
+    ".gv": "dot",
+    ".apx": "apx",
+    ".af": "iccma",
+    ".i23": "iccma",
+}
+
+
+def _picture(given: Inputs, kind: str) -> Any:
+    from bcl.errors import InputError
+    from cbr.report import graphs
+    from solvers.limits import Stopped
+
+    most = given.limit or graphs.NODES
+    if kind == "counterexample":
+        from cbr.verification.search import verify
+
+        result = verify(given.fitted(given.casebase, given.model or "aacbr"), given.property)
+        if result or result.counterexample is None:
+            raise InputError(
+                f"{given.file}: the property holds, so there is no counterexample to draw."
+            )
+        return graphs.counterexample_graph(result.counterexample, most)
+    if kind == "conflicts":
+        consistency = given.reasoner.check()
+        if consistency.result is None:
+            raise Stopped(consistency.stopped)
+        return graphs.conflict_graph(consistency, most)
+    reasoner, case = given.one_case()
+    if kind == "regions":
+        from cbr.report.regions import regions
+
+        return regions(given.precedent("a picture of regions"), given.dimensions, case)
+    arguing = (
+        given.aacbr("this picture").on(reasoner.casebase)
+        if given.case_id
+        else given.aacbr("this picture")
+    )
+    if kind == "attacks":
+        return graphs.attack_graph(arguing, case, most)
+    if case is None:
+        raise InputError("a dispute tree is about one case. Add --case FACTS or --id ID.")
+    return graphs.dispute_tree(arguing.dispute(case), most)
+
+
+@o.command(
+    o.file,
+    o.choice(
+        "--kind",
+        "attacks tree conflicts counterexample regions",
+        "What to draw (default: attacks or conflicts, by the model).",
+    ),
+    o.choice(
+        "--format", "svg dot apx iccma", "The format (default: by the name after -o, or svg)."
+    ),
+    o.output("Write it here."),
+    o.case,
+    o.names("--dimensions", "The two axes of the regions."),
+    PROPERTY,
+    o.option(
+        "--limit", "Draw at most N nodes (default: 30).", type=click.IntRange(2, 1000), metavar="N"
+    ),
+    o.reasoning,
+    example="draw examples/crimes.yaml --case homicide,self_defence -o attacks.svg",
+)
+def draw(given: Inputs) -> Reply:
+    """Draw the attacks, a dispute tree, conflicts, a counterexample or forced regions."""
+    from bcl.errors import InputError
+
+    format = given.format or _FORMATS.get(Path(given.output or "a.svg").suffix.lower())
+    if format is None:
+        raise InputError(
+            f"{given.output}: end its name in {', '.join(_FORMATS)}, or give --format."
+        )
+    if format in ("apx", "iccma"):
+        from cbr.argumentation.export import export_framework
+
+        reasoner, case = given.one_case()
+        return given.write(
+            export_framework(given.aacbr("a framework").on(reasoner.casebase), format, case)
+        )
+    kind = given.kind or ("regions" if given.dimensions else None)
+    kind = kind or ("conflicts" if given.reasoner.model in ("reason", "result") else "attacks")
+    if kind == "regions" and format == "dot":
+        raise InputError("regions are no graph, so they have no DOT form. Write them as SVG.")
+    return given.write(getattr(_picture(given, kind), format))
+
+
+@o.command(
+    o.file,
+    o.output("Write the page here.", required=True),
+    o.case,
+    o.option(
+        "--budget",
+        "Seconds for each section (default: 10).",
+        type=click.FloatRange(0),
+        default=10.0,
+        metavar="SECONDS",
+    ),
+    o.reasoning,
+    example="report examples/loans.csv --schema examples/loans.schema.yaml -o audit.html",
+)
+def report(given: Inputs) -> Reply:
+    """Write the whole audit as one HTML page."""
+    from cbr.report.page import report
+
+    judged = list(given.judged()) if given.has_case else []
+    cases = {name: situation for name, _, situation in judged if not given.case_id}
+    return given.write(
+        report(given.reasoner, cases, [given.case_id] * bool(given.case_id), given.budget)
+    )
+
+
+@o.command(
+    click.argument("folder", type=click.Path(file_okay=False), default="examples"),
+    example="examples",
+)
+def examples(given: Inputs) -> Reply:
+    """Copy the example casebases into a folder."""
+    from bcl.errors import InputError
+    from cbr.files.write import write_file
+    from cbr.report.words import Reply
+
+    package, folder = Path(__file__).parents[1], Path(given.folder)
+    # A wheel carries them inside the package; a checkout keeps them beside it.
+    source = next(
+        place for place in (package / "examples", package.parent / "examples") if place.is_dir()
+    )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{folder}: cannot make it ({error.strerror}). Choose another folder."
+        ) from None
+    lines, files = [], sorted(path for path in source.iterdir() if path.is_file())
+    for path in files:
+        if not (kept := (folder / path.name).exists()):
+            write_file(folder / path.name, path.read_bytes())
+        lines.append(f"{'Kept the existing' if kept else 'Wrote'} {folder / path.name}")
+    return Reply({"files": [str(folder / path.name) for path in files]}, lines)
+
+
+@click.command(epilog='\b\nExample:\n  eval "$(cbr completion bash)"')
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script for tab completion."""
+    from click.shell_completion import get_completion_class
+
+    complete = get_completion_class(shell)
+    assert complete is not None
+    click.echo(
+        complete(
+            click.get_current_context().find_root().command, {}, "cbr", "_CBR_COMPLETE"
+        ).source()
+    )

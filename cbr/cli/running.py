@@ -1,0 +1,122 @@
+"""Running a command: its time limit, its progress bar, its output and its exit status."""
+
+import json
+import os
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from time import monotonic
+from typing import Any
+
+import click
+
+from solvers.limits import Stopped, reporting, time_limit
+
+BAD_INPUT, STOPPED = 2, 3
+_GRACE = 0.7  # seconds past the time limit in which partial results may still be put together
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_STARTED = monotonic()
+
+
+def _say(lines: list[str], error: bool = False) -> None:
+    """Control characters in users' names must not reach the terminal."""
+    if lines:
+        text = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], "\n".join(lines))
+        if not error and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+            verdict, newline, rest = text.partition("\n")
+            text = click.style(verdict, bold=True) + newline + rest
+        click.echo(text, err=error)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[None]:
+    """It appears only once the work has taken a second."""
+    start, bars = monotonic(), []
+
+    def show(task: str, share: float) -> None:
+        if not bars and monotonic() - start > 1:
+            from tqdm import tqdm
+
+            bars.append(
+                tqdm(
+                    total=1.0,
+                    leave=False,
+                    miniters=0,
+                    bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}",
+                )
+            )
+        for bar in bars:
+            bar.set_description_str(task, refresh=False)
+            bar.update(min(share, 1.0) - bar.n)
+
+    try:
+        with reporting(show):
+            yield
+    finally:
+        for bar in bars:
+            bar.close()
+
+
+def _stopped(reason: str, as_json: bool, unknown: dict[str, Any]) -> None:
+    message = f"Unknown: {reason} before there was an answer."
+    _say([message], error=as_json)
+    if as_json:
+        click.echo(json.dumps({**unknown, "stopped": reason}))
+
+
+@contextmanager
+def _watchdog(seconds: float, give_up: Callable[[], None]) -> Iterator[None]:
+    """Ends the process if a library call runs past the limit without a chance to notice it."""
+    finishing = threading.Lock()
+
+    def bite() -> None:
+        if finishing.acquire(blocking=False):
+            give_up()
+            os._exit(STOPPED)
+
+    timer = threading.Timer(min(seconds + _GRACE, threading.TIMEOUT_MAX), bite)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        finishing.acquire()
+        timer.cancel()
+
+
+def run(function: Callable[..., Any], given: dict[str, Any], unknown: dict[str, Any]) -> None:
+    context, as_json, timeout = click.get_current_context(), given["json"], given["timeout"]
+    from bcl.errors import InputError
+    from cbr.cli.inputs import Inputs
+
+    inputs = Inputs(given)
+    try:
+        with ExitStack() as stack:
+            if timeout is not None and context.obj:
+                timeout = max(0, timeout - (monotonic() - _STARTED))
+                stack.enter_context(
+                    _watchdog(timeout, lambda: _stopped(str(Stopped()), as_json, unknown))
+                )
+            if sys.stderr.isatty():
+                stack.enter_context(_progress_bar())
+            stack.enter_context(time_limit(timeout))
+            reply = function(inputs)
+    except InputError as error:
+        _say([f"Error: {error}"], error=True)
+        context.exit(BAD_INPUT)
+    except (Stopped, MemoryError) as stop:
+        _stopped(str(stop) if isinstance(stop, Stopped) else "memory ran out", as_json, unknown)
+        context.exit(STOPPED)
+    notes = [f"Note: {note}" for note in inputs.notes]
+    if as_json:
+        _say(notes, error=True)
+        data = inputs.facts | reply.data | {"notes": inputs.notes}
+        click.echo(json.dumps(data, indent=2 if sys.stdout.isatty() else None))
+    elif "text" in reply.data:  # a file's content: nothing else may go with it
+        _say(notes, error=True)
+        click.echo(reply.data["text"], nl=False)
+    else:
+        _say(reply.lines + ["", *notes] * bool(notes))
+    context.exit(reply.status)

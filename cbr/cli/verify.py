@@ -1,0 +1,169 @@
+"""Commands that ask where a reasoner misbehaves."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from cbr.cli import options as o
+
+if TYPE_CHECKING:
+    from cbr.cli.inputs import Inputs
+    from cbr.report.words import Reply
+
+PROPERTY = o.option(
+    "--property",
+    "cautious-monotonicity (the default), cut, cumulativity, rational-monotonicity, monotonicity, "
+    "nearest-cases, own-cases, a-fortiori or respects-precedent.",
+    default="cautious-monotonicity",
+    metavar="NAME",
+)
+
+
+@o.command(
+    click.argument("file", type=o.PATH, required=False),
+    PROPERTY,
+    o.option(
+        "--features", "Search all casebases over N features.", type=click.IntRange(0), metavar="N"
+    ),
+    o.option(
+        "--max-cases",
+        "Of those, only ones with at most K cases.",
+        type=click.IntRange(0),
+        metavar="K",
+    ),
+    o.flag("--allow-incoherent", "Of those, also ones with twins or conflicts."),
+    o.flag("--allow-empty", "Of those, also ones with a case that has no features."),
+    o.output("Write the counterexample's cases as a casebase."),
+    o.certificate,
+    o.limits,
+    o.reasoning,
+    example="verify examples/crimes.yaml",
+    unknown={"holds": None, "counterexample": None},
+)
+def verify(given: Inputs) -> Reply:
+    """Find a counterexample to a property, or prove that there is none."""
+    from bcl.errors import InputError
+    from cbr.reasoner import MODELS
+    from cbr.report import verification, words
+    from cbr.verification.properties import as_property
+
+    property, model = as_property(given.property), given.model or "aacbr"
+    bounds = {
+        "max_cases": given.max_cases,
+        "incoherent": given.allow_incoherent,
+        "empty_case": given.allow_empty,
+    }
+    if (given.file is None) == (given.features is None):
+        raise InputError("give either a casebase file or --features N.")
+    if given.file is None:
+        from cbr.verification.synthesis import verify_all
+
+        if given.arguing or given.default:
+            raise InputError(
+                "with --features the default is -, and twins are admitted by --allow-incoherent."
+            )
+        given.facts["model"], bounds["features"] = model, given.features
+        result = verify_all(model=model, property=property, **bounds)
+        reply = verification.verification(result, property, MODELS[model])
+        reply.add(
+            given.certify(
+                result.holds, "verify-all", model=model, property=property.name, options=bounds
+            )
+        )
+    else:
+        from cbr.verification.search import verify
+
+        if given.max_cases is not None or any(bounds.values()):
+            raise InputError(
+                "--max-cases, --allow-incoherent and --allow-empty go with --features N."
+            )
+        reasoner = given.fitted(given.casebase, model)
+        result = verify(reasoner, property, given.most(1))
+        trivial = (
+            words.attempt(lambda: verification.triviality(reasoner, property))
+            if result.holds
+            else ""
+        )
+        name = words.model_name(
+            reasoner
+        ) + ", with sides learned from the data" * verification.learns_sides(reasoner, property)
+        reply = verification.verification(result, property, name, trivial or "")
+        reply.add(given.certify(result.holds, "verify", property=property.name))
+    if given.output and (found := result.counterexample):
+        from cbr.files.write import save
+
+        cases = found.reasoner.casebase if found.synthesised else found.responsible
+        save(cases, given.output, given.input_files, declared=True)
+        reply.add(given.written())
+    return reply
+
+
+@o.command(
+    o.file,
+    click.argument("file2", type=o.PATH, required=False),
+    o.choice("--against", o.MODELS, "The second reasoner."),
+    o.limits,
+    o.reasoning,
+    example="compare examples/trade-secrets.yaml --model reason --against result",
+    unknown={"equivalent": None, "differences": []},
+)
+def compare(given: Inputs) -> Reply:
+    """Where do two reasoners, or two versions of a casebase, differ?"""
+    from cbr.report.verification import comparison
+    from cbr.report.words import model_name
+    from cbr.verification.compare import compare
+
+    first, second = given.pair()
+    given.facts["against"] = second.model
+    names = (
+        model_name(r) + f" on {path}" * bool(given.file2)
+        for r, path in ((first, given.file), (second, given.file2))
+    )
+    return comparison(compare(first, second), (next(names), next(names)), given.most())
+
+
+@o.command(
+    o.file,
+    o.choice(
+        "--model", [*o.MODELS, "tree"], "Only these models; repeat it for several.", multiple=True
+    ),
+    o.option(
+        "--folds",
+        "The number of folds (default: 5).",
+        type=click.IntRange(2),
+        default=5,
+        metavar="K",
+    ),
+    o.option("--seed", "For the split into folds.", type=click.IntRange(0), default=0, metavar="N"),
+    o.reading,
+    o.arguing,
+    example="evaluate examples/loans.csv --schema examples/loans.schema.yaml --folds 3",
+    unknown={"scores": None},
+)
+def evaluate(given: Inputs) -> Reply:
+    """Cross-validate the models side by side."""
+    from dataclasses import asdict
+
+    from cbr.evaluation import evaluate
+    from cbr.report.words import Reply, columns
+
+    scores = evaluate(given.casebase, given.model, given.folds, given.seed, **given.arguing)
+    rows = [
+        (
+            s.model,
+            f"{s.accuracy:.1%}",
+            f"{s.decided:.1%}",
+            "-" if s.accuracy_when_decided is None else f"{s.accuracy_when_decided:.1%}",
+            f"{s.size:,.1f} {s.unit}",
+        )
+        for s in scores
+    ]
+    title = f"{given.folds}-fold cross-validation on {len(given.casebase):,} cases. An undecided case counts as wrong."
+    if given.casebase.vocabulary.valued and not given.arguing:
+        given.notes.append(
+            "On tables AA-CBR usually does better with --thresholds learn --incoherent majority."
+        )
+    table = columns([("model", "accuracy", "decided", "right when decided", "size"), *rows])
+    return Reply({"scores": list(map(asdict, scores))}, [title, *table])

@@ -1,0 +1,68 @@
+"""A commented schema for a table, to edit."""
+
+import json
+
+from bcl.errors import InputError
+from cbr.casebase import Casebase
+from cbr.files.write import declarations
+from cbr.precedent.directions import learn_directions
+
+
+def _yaml(value: object) -> str:
+    """JSON is YAML, and quoting keeps `no` and `1.10` as text in any reader."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def schema_text(casebase: Casebase) -> str:
+    schema = casebase.origin.schema
+    if schema is None or casebase.origin.table is None:
+        raise InputError("only a table needs a schema. This file declares its features itself.")
+    vocabulary, learned = learn_directions(casebase)
+    lines = ["# Directions decide the audit. Check each against what you know, then use --schema."]
+    for key in (
+        "outcome_column",
+        "id_column",
+        "facts_column",
+        "reason_column",
+        "sheet",
+        "decimal",
+        "ignore",
+        "positive",
+        "missing",
+        "fill",
+        "within",
+    ):
+        if value := getattr(schema, key):
+            lines.append(f"{key}: {_yaml(value)}")
+    lines.append(f"outcomes: {_yaml(vocabulary.outcomes)}  # dimensions run towards the second")
+    default = f"default: {_yaml(vocabulary.outcomes[casebase.default or 0])}  # for AA-CBR"
+    lines.append(default if casebase.default is not None else f"# {default}")
+    if casebase.constraints:
+        lines.append(f"constraints: {_yaml(list(map(repr, casebase.constraints)))}")
+    remarks = {
+        d.feature.name: "constant column"
+        if d.correlation is None
+        else f"learned, r = {d.correlation:.2f}" + ", WEAK: may be chance" * d.weak
+        for d in learned
+    }
+    if casebase.within:
+        lines.append(
+            "# A feature with no direction gets one for each group. Write one to fix it for all."
+        )
+        vocabulary, remarks = casebase.vocabulary, {}
+    headings = {
+        "factors": "the outcome that each favours",
+        "dimensions": "ascending, descending, or the values in order",
+        "categories": "values with no order",
+    }
+    for key, heading in headings.items():
+        entries = declarations(vocabulary).get(key, {})
+        lines += [f"{key}:  # {heading}"] * bool(entries)
+        for name, entry in (
+            entries if isinstance(entries, dict) else dict.fromkeys(entries)
+        ).items():
+            remark = f"  # {remarks[name]}" if name in remarks else ""
+            lines.append(
+                f"  {_yaml(name)}: {'' if entry is None else _yaml(entry)}{remark}".rstrip()
+            )
+    return "\n".join([*lines, ""])

@@ -1,0 +1,262 @@
+"""The audit as one self-contained page."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+import numpy as np
+
+import cbr
+from bcl.decision import Kind
+from bcl.vocabulary import Situation, SituationLike, Value
+from cbr.argumentation.model import AACBR
+from cbr.precedent.audit import audit
+from cbr.precedent.directions import direction_text
+from cbr.precedent.model import Precedent
+from cbr.precedent.repair import repair
+from cbr.reasoner import Consistency, Reasoner
+from cbr.report import consistency, explanation, graphs, prediction, summary, verification, words
+from cbr.report.templates import render
+from cbr.report.words import Reply
+from cbr.verification.properties import PROPERTIES
+from cbr.verification.search import verify
+from solvers.limits import Stopped, seconds_left, time_limit
+
+BUDGET = 10  # seconds for each section
+_HINT = re.compile(
+    r" \((see )?--[^)]*\)|; --all lists them|; `cbr [^.]*"
+)  # for terminal users only
+
+
+@dataclass
+class Section:
+    title: str
+    meaning: str = ""
+    blocks: list[str | list[list[str]]] = field(default_factory=list)  # paragraphs and tables
+    pairs: list[dict[str, Any]] = field(default_factory=list)
+    pictures: list[str] = field(default_factory=list)
+    cut: bool = False
+
+    def say(self, reply: Reply) -> None:
+        """Indented lines become a table's rows."""
+        self.cut |= reply.status == words.STOPPED
+        for line in (_HINT.sub("", line) for line in reply.lines):
+            if not line.startswith("  "):
+                self.blocks += [line] * bool(line)
+                continue
+            if not self.blocks or isinstance(self.blocks[-1], str):
+                self.blocks.append([])
+            table = self.blocks[-1]
+            assert isinstance(table, list)
+            depth = (len(line) - len(line.lstrip())) // 2 - 1
+            table.append(re.split(r"  +", "· " * depth + line.strip()))
+
+
+def _cell(value: Value) -> Value:
+    return ("yes" if value else "no") if isinstance(value, bool) else value
+
+
+def _side_by_side(reasoner: Reasoner, rows: tuple[int, int]) -> dict[str, Any]:
+    cases = [reasoner.casebase[row] for row in rows]
+    table = [["outcome", *(case.outcome for case in cases)]]
+    for index, feature in enumerate(reasoner.vocabulary):
+        values = [case.situation.value(index) for case in cases]
+        if any(value is not False for value in values):
+            marks = (" (reason)" * (feature.name in (case.reason or ())) for case in cases)
+            table.append(
+                [
+                    feature.description or feature.name,
+                    *(f"{_cell(v)}{m}" for v, m in zip(values, marks)),
+                ]
+            )
+    titles = [words.cite(reasoner.casebase, row) for row in rows]
+    return {"lines": consistency.clash(reasoner, *rows), "titles": titles, "rows": table}
+
+
+def _conflicts(section: Section, reasoner: Reasoner, result: Consistency) -> None:
+    section.meaning = (
+        "Two cases conflict when the one at least as strong for an outcome did not get it."
+    )
+    if isinstance(reasoner, AACBR):
+        section.meaning = (
+            "Two cases conflict when they have the same features and opposite outcomes."
+        )
+    pairs = consistency.telling_pairs(result, 5)
+    section.blocks.append(
+        f"Shown: {len(pairs)} of {words.count(result.conflict_pairs, 'pair')}, worst offenders first."
+    )
+    section.pairs += [_side_by_side(reasoner, pair) for pair in pairs]
+    if result.conflict_pairs > 1:
+        section.pictures.append(graphs.conflict_graph(result, 16).svg)
+
+
+def _repair(section: Section, reasoner: Precedent) -> None:
+    section.meaning = "The fewest cases without which the rest are consistent."
+    section.say(consistency.repair(reasoner, repair(reasoner), 15))
+
+
+def _structure(section: Section, reasoner: Reasoner) -> None:
+    if isinstance(reasoner, Precedent):
+        section.meaning = (
+            "A landmark is a decision that no other decision for the same outcome forces."
+        )
+        section.say(summary.landmarks(reasoner, 8))
+    elif isinstance(reasoner, AACBR):
+        section.say(summary.summary(reasoner, 20))
+        section.pictures.append(graphs.attack_graph(reasoner, most=16).svg)
+
+
+def _rules(section: Section, reasoner: Reasoner) -> None:
+    section.meaning = "Each rule guarantees the outcome, and has no needless condition."
+    for at, outcome in enumerate(reversed(reasoner.vocabulary.outcomes)):
+        listed = reasoner.classifier.implicants(outcome, 8, seconds_left() / (2 - at))
+        rows = [[words.sentence(term) or "always"] for term in listed]
+        some = (
+            "exactly when one of these holds"
+            if listed.complete
+            else "when, among other rules not shown,"
+        )
+        section.blocks += [f"The outcome is {outcome} {some}:", rows] if rows else []
+        section.blocks += [f"No situation gets {outcome}."] * (listed.complete and not rows)
+        section.cut |= listed.stopped
+
+
+def _verification(section: Section, reasoner: Reasoner) -> None:
+    section.meaning = "Each property is checked on every possible new case, not on a sample."
+    for name in ("cautious-monotonicity", "own-cases"):
+        result, property = verify(reasoner, name, timeout=seconds_left() / 2), PROPERTIES[name]
+        trivial = verification.triviality(reasoner, property)
+        section.say(
+            verification.verification(result, property, words.model_name(reasoner), trivial)
+        )
+        if (
+            result.counterexample is not None
+            and result.counterexample.added
+            and isinstance(reasoner, AACBR)
+        ):
+            section.pictures.append(graphs.counterexample_graph(result.counterexample).svg)
+
+
+def _case(section: Section, reasoner: Reasoner, situation: Situation) -> None:
+    predicted, decision = reasoner.predict(situation), reasoner.explain(situation)
+    section.say(
+        Reply({}, [f"The facts: {situation}.", *prediction.verdict(reasoner, situation, predicted)])
+    )
+    for kind in get_args(Kind):
+        reply = explanation.explanations(reasoner, decision, kind, {}, False, None)
+        section.blocks += [line.strip() for line in reply.lines if line.startswith(("  ", "There"))]
+    section.say(prediction.account(reasoner, situation, predicted))
+    if isinstance(reasoner, AACBR):
+        section.pictures.append(graphs.dispute_tree(reasoner.dispute(situation), 16).svg)
+
+
+def _directions(section: Section, reasoner: Reasoner) -> None:
+    learned = {direction.feature.name for _, direction in words.learned(reasoner)}
+    declared = [f for f in reasoner.vocabulary if f.side is not None and f.name not in learned]
+    rows = [
+        [f.name, direction_text(f, reasoner.vocabulary.outcomes), f.description] for f in declared
+    ]
+    source = "Found by search:" if reasoner.casebase.solved else "Declared in the input:"
+    section.blocks += [source, rows] if rows else []
+    section.say(words.learned_directions(reasoner))
+    section.blocks = section.blocks or ["This model uses no directions."]
+
+
+def _table(reasoner: Reasoner, result: Consistency, budget: float) -> dict[str, Any]:
+    casebase, vocabulary = reasoner.casebase, reasoner.vocabulary
+    columns: dict[str, list[Any]] = {
+        "id": casebase.ids(),
+        "outcome": [vocabulary.outcomes[x] for x in casebase.outcomes.tolist()],
+    }
+    columns |= {"conflicts": result.counts.tolist()} if result.result is not None else {}
+    if isinstance(reasoner, Precedent):
+        columns = words.attempt(lambda: audit(reasoner), budget) or columns
+    header, cells = [name.replace("_", " ") for name in columns], list(columns.values())
+    details = [casebase.origin.details.get(at, {}) for at in casebase.positions.tolist()]
+    for key in ("name", "citation", "year", "note"):
+        if any(key in entry for entry in details):
+            header.append(key)
+            cells.append([entry.get(key, "") for entry in details])
+    factors = sorted(set(vocabulary.factors.values()))
+    separate = range(len(vocabulary)) if len(factors) <= 8 else vocabulary.valued
+    for index in separate:
+        ranks, kind = np.unique(casebase.ranks[:, index], return_inverse=True)
+        values = [_cell(vocabulary[index].value(rank)) for rank in ranks.tolist()]
+        header.append(vocabulary.names[index])
+        cells.append(list(map(values.__getitem__, kind.tolist())))
+    if len(factors) > 8:
+        names = np.array(vocabulary.names, object)[factors]
+        header.append("facts")
+        cells.append([", ".join(names[row > 0]) for row in casebase.ranks[:, factors]])
+    return {"header": header, "rows": list(zip(*cells))}
+
+
+def _record(reasoner: Reasoner) -> Iterator[list[str]]:
+    casebase = reasoner.casebase
+    if casebase.origin.path is not None:
+        yield ["Input", casebase.origin.path.name]
+        yield ["SHA-256", casebase.origin.digest]
+    yield ["Model", words.model_name(reasoner)]
+    yield [
+        "Size",
+        f"{words.count(len(casebase), 'case')}, {words.count(len(reasoner.vocabulary), 'feature')}",
+    ]
+    yield from (["Constraint", constraint.unicode()] for constraint in casebase.constraints)
+    yield ["Made by", f"bcl-cbr {cbr.__version__}"]
+
+
+def report(
+    reasoner: Reasoner,
+    cases: Mapping[str, SituationLike] | None = None,
+    ids: Sequence[str] = (),
+    budget: float = BUDGET,
+) -> str:
+    """The page, as HTML. It explains the named new `cases`, and the cases with these `ids`."""
+    result, sections = reasoner.check(), []
+
+    def add(title: str, write: Callable[..., None], *arguments: Any) -> None:
+        sections.append(section := Section(title))
+        try:
+            with time_limit(budget):
+                write(section, *arguments)
+        except Stopped:
+            section.cut = True
+
+    if result.result is False:
+        add("Conflicts", _conflicts, reasoner, result)
+        if isinstance(reasoner, Precedent):
+            add("Repair", _repair, reasoner)
+    add("Landmarks" if isinstance(reasoner, Precedent) else "Arguments", _structure, reasoner)
+    add("Rules", _rules, reasoner)
+    if reasoner.casebase.within is None:
+        add("Verification", _verification, reasoner)
+    for name, case in (cases or {}).items():
+        add(f"Case {name}", _case, reasoner, reasoner.classifier.situation(case))
+    for name in ids:
+        add(
+            f"Case {name}, judged by the others",
+            _case,
+            reasoner.without(name),
+            reasoner.casebase[name].situation,
+        )
+    add("Directions", _directions, reasoner)
+    unknown = f"Unknown whether the casebase is consistent: {result.stopped}."
+    verdict = (
+        unknown if result.result is None else consistency.check(reasoner, result, 0, True).lines[0]
+    )
+    path = reasoner.casebase.origin.path
+    return render(
+        "report.html",
+        name=path.name if path else "a casebase",
+        verdict=verdict,
+        tone={True: "yes", False: "no", None: ""}[result.result],
+        notes=[
+            *reasoner.casebase.notes,
+            *(words.attempt(lambda: words.model_notes(reasoner)) or ()),
+        ],
+        sections=sections,
+        budget=f"{budget:g}",
+        table=_table(reasoner, result, budget),
+        record=list(_record(reasoner)),
+    )

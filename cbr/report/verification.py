@@ -1,0 +1,179 @@
+"""Verification and comparison, in words."""
+
+from cbr.argumentation.model import AACBR
+from cbr.precedent.model import Precedent
+from cbr.reasoner import Reasoner
+from cbr.report.summary import COUNTING_SECONDS
+from cbr.report.words import (
+    Reply,
+    attempt,
+    cite,
+    columns,
+    count,
+    ending,
+    label,
+    status_of,
+)
+from cbr.verification.compare import Comparison
+from cbr.verification.language import Property
+from cbr.verification.properties import CUMULATIVE, a_fortiori, respects_precedent
+from cbr.verification.replay import Counterexample
+from cbr.verification.search import Verification
+from solvers.limits import seconds_left
+
+
+def story(found: Counterexample) -> list[str]:
+    lines = []
+    if found.added is not None:
+        added, outcome = found.added
+        predicted = next((s for s in found.steps if not s.added and s.situation == added), None)
+        lines.append(f"For {found.query} the prediction is {label(found.before)}.")
+        if predicted is not None and predicted.outcome == outcome:
+            lines.append(
+                f"For {added} the prediction is {outcome}. Add that case, just as predicted."
+            )
+        else:
+            lines.append(f"Add the case {added} with outcome {outcome}.")
+        others = {case for step in found.steps for case in step.added} - {found.added}
+        lines += sorted(f"Add also {situation} with outcome {x}." for situation, x in others)
+        lines.append(f"Now the prediction for {found.query} is {label(found.after)}.")
+    else:
+        lines += [
+            f"For {step.situation} the prediction is {label(step.outcome)}." for step in found.steps
+        ]
+        lines += [f"By the property it should be {outcome}." for outcome in found.outcomes.values()]
+        if len(found.situations) > 1:
+            lines.append(
+                "Here "
+                + " and ".join(f"{name} = {s}" for name, s in found.situations.items())
+                + "."
+            )
+    cases = found.reasoner.casebase if found.synthesised else found.responsible
+    rows = [
+        (cite(cases, row), repr(case.situation), case.outcome) for row, case in enumerate(cases)
+    ]
+    title = "The casebase:" if found.synthesised else "The cases responsible:"
+    return [
+        *(f"  {line}" for line in lines),
+        title if rows else "No past case is involved.",
+        *columns(rows),
+    ]
+
+
+def triviality(reasoner: Reasoner, property: Property) -> str:
+    """Why a property could not have failed, where that is so."""
+    if property.holds not in CUMULATIVE:
+        return ""
+    if isinstance(reasoner, Precedent):
+        consistent = not reasoner.conflict_counts.any()
+        return (
+            "in a consistent casebase, a case added with a permitted outcome undoes no forcing"
+            * consistent
+        )
+    assert isinstance(reasoner, AACBR)
+    framework = reasoner.full_framework
+    plain = not any(framework.strict_attackers[1:]) and not framework.twin
+    return "no case is more specific than one with the opposite outcome" * plain
+
+
+def learns_sides(reasoner: Reasoner, property: Property) -> bool:
+    """Does the property need sides that AA-CBR itself does not?"""
+    unsided = any(feature.side is None for feature in reasoner.vocabulary)
+    return unsided and property.holds in (a_fortiori, respects_precedent)
+
+
+def verification(result: Verification, property: Property, model: str, trivial: str = "") -> Reply:
+    found, name = result.counterexamples, property.name.replace("-", " ").capitalize()
+    written = [counterexample.to_json() for counterexample in found]
+    data = {
+        "property": property.name,
+        "holds": result.holds,
+        "counterexample": written[0] if written else None,
+        "counterexamples": written,
+        "complete": result.complete,
+        "searched": result.searched,
+        "scope": result.scope,
+        "trivial": trivial or None,
+    }
+    if result.holds is None:
+        lines = [
+            f"Unknown for {model}: {result.stopped}, with no counterexample found and no proof."
+        ]
+    elif not result.searched:
+        lines = [f"{name} holds for {model}. No search ran: the answer rests on {result.scope}."]
+    elif result.holds:
+        lines = [
+            f"{name} holds for {model}.",
+            f"Proved by SAT: there is no counterexample in {result.scope}.",
+        ]
+        lines += [f"It holds trivially: {trivial}."] * bool(trivial)
+    else:
+        lines = [f"{name} fails for {model}.", f"The property: {property.statement}"][
+            : 1 + bool(property.statement)
+        ]
+    for at, counterexample in enumerate(found, 1):
+        number = f" {at}" * (len(found) > 1)
+        lines += ["", f"Counterexample{number}, replayed on the reasoner:", *story(counterexample)]
+    if found and found[0].synthesised:
+        size = (
+            count(len(found[0].reasoner.casebase), "case"),
+            count(len(found[0].reasoner.vocabulary), "feature"),
+        )
+        least = (
+            "The time limit came before it was proved the smallest"
+            if result.stopped
+            else f"None is smaller in {result.scope}"
+        )
+        lines += ["", f"It has {size[0]} and {size[1]}. {least}."]
+    elif found and result.complete:
+        lines += ["", "There is no other minimal counterexample."]
+    elif found and result.stopped:
+        lines += ["", "The time limit stopped the search; there may be more."]
+    return Reply(data, lines, status_of(result.holds))
+
+
+def comparison(found: Comparison, names: tuple[str, str], limit: int | None) -> Reply:
+    what = "cells of the grid of values" if found.vocabulary.valued else "situations"
+    if found.equivalent:
+        data = {"equivalent": True, "differences": [], "count": 0, "rules": [], "complete": True}
+        return Reply(data, [f"Equivalent: {names[0]} and {names[1]} agree on all {what}."])
+    listed = found.differences(limit)
+    examples = list(listed)
+    left = seconds_left()
+    counts = attempt(lambda: found.counts, COUNTING_SECONDS if left == float("inf") else left / 2)
+    rules = found.rules(limit)
+    reply = Reply(
+        {
+            "equivalent": False,
+            "differences": [
+                d.where.to_json() | {"first": d.first, "second": d.second} for d in examples
+            ],
+            "complete": listed.complete,
+            "count": counts and sum(counts.values()),
+            "changes": counts
+            and [{"first": a, "second": b, "count": n} for (a, b), n in counts.items()],
+            "rules": [
+                {"term": r.where.to_json(), "first": r.first, "second": r.second} for r in rules
+            ],
+            "rules_complete": rules.complete,
+        },
+        [f"Not equivalent. First: {names[0]}. Second: {names[1]}."],
+        status_of(False),
+    )
+    if counts is None:
+        reply.lines.append(
+            f"On how many {what} they differ is unknown: counting hit its time or memory limit."
+        )
+    else:
+        reply.lines.append(f"They differ on exactly {sum(counts.values()):,} of the {what}:")
+        reply.lines += columns(
+            [(f"{label(a)} → {label(b)}", f"{n:,}") for (a, b), n in counts.items()]
+        )
+    rows = [(f"{label(r.first)} → {label(r.second)}", f"where {r.where}") for r in rules]
+    reply.lines += ["", "As rules:", *columns(rows), *ending(rules, len(rows), "rule").lines]
+    rows = [
+        (f"{label(d.first)} → {label(d.second)}", repr(d.where))
+        for d in examples[: 5 if limit == 20 else None]
+    ]
+    reply.lines += ["", "For example:", *columns(rows)]
+    return reply
