@@ -138,23 +138,29 @@ class Expansion(Encoder):
             active += found
         return active, seen
 
-    def refutation(self, obligation: Obligation, model: "Classifier") -> list[Ranks] | None:
-        """After a "yes": states at which `model` breaks the claim, if there are any."""
-        checker = Checker(model, self._unfolded)
-        here = checker.ground(obligation.point.state.read(self.session))
-        literal = checker.encode(obligation.formula, not obligation.positive, here)
-        if not checker.solve(literal):
-            return None
-        return [point.state.read(checker.session) for point in checker.witnesses[literal]]
+    def refutation(self, claim: Obligation, checker: "Checker") -> list[Ranks] | None:
+        """After a "yes": states at which the checker's model breaks the claim, if it does."""
+        ranks = claim.point.state.read(self.session)
+        key = claim.formula, claim.positive, tuple([ranks[index] for index in claim.fixed])
+        if key not in checker.refuted:
+            inner = Checker(checker.model, checker)
+            literal = inner.encode(claim.formula, not claim.positive, inner.ground(ranks))
+            points = inner.witnesses[literal] if inner.solve(literal) else ()
+            checker.refuted[key] = [point.state.read(inner.session) for point in points] or None
+        return checker.refuted[key]
 
 
 class Checker(Expansion):
     """Model checking, without listing the states of the model."""
 
-    def __init__(self, model: "Classifier", unfolded: dict[Formula, Formula] | None = None) -> None:
+    def __init__(self, model: "Classifier", outer: "Checker | None" = None) -> None:
         super().__init__(model.vocabulary)
         self.model = model
-        self._unfolded = unfolded or self._unfolded
+        # Shared all the way down, or nested boxes would be checked exponentially often.
+        self.refuted: dict[tuple[Formula, bool, Ranks], list[Ranks] | None] = (
+            outer.refuted if outer else {}
+        )
+        self._unfolded = outer._unfolded if outer else {}
 
     def exists(self, state: State) -> int:
         return self.model.exists_at(state)
@@ -167,7 +173,7 @@ class Checker(Expansion):
         while root != FALSE and self.session.solve([root]):
             refined = False
             for claim in self.support(root)[0] if self.obligations else ():
-                if (states := self.refutation(claim, self.model)) is not None:
+                if (states := self.refutation(claim, self)) is not None:
                     # If this instance is old, a claim inside it is broken, and gets a new one.
                     refined |= self.instantiate(claim, *map(self.ground, states))
             if not refined:

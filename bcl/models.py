@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from bcl.classifier import Classifier
-from bcl.encoding import Encoder, Point
-from bcl.formula import Formula, Op, conjunction
+from bcl.encoding import QUANTIFIERS, Encoder, Point
+from bcl.formula import Formula
+from bcl.printing import UNICODE
 from bcl.observations import Observations
 from bcl.states import Order, State
 from bcl.terms import Term
@@ -115,12 +116,12 @@ class Candidate:
         result = [self._forced(state, 0), self._forced(state, 1)]
         if self.monotone and self.plain:
             return result[0], result[1]
-        undecided = circuit.and_(-circuit.any(result), -self._listed(state, 0, 1, OPEN))
+        result = [circuit.or_(result[x], self._listed(state, x)) for x in (0, 1)]
+        undecided = circuit.and_(-circuit.any(result), -self._listed(state, OPEN))
         for label in self.preferred:
             allowed = self._allowed(state, label)
             if label != OPEN:
-                chosen = circuit.and_(undecided, allowed)
-                result[label] = circuit.or_(result[label], chosen, self._listed(state, label))
+                result[label] = circuit.or_(result[label], circuit.and_(undecided, allowed))
             undecided = circuit.and_(undecided, -allowed)
         return result[0], result[1]
 
@@ -137,16 +138,17 @@ class Candidate:
         labels = [label_text(self.vocabulary, label) for label in self.preferred]
         rest = labels[0]
         if self.boxes:
-            wanted = conjunction(
-                where.formula() >> body if where.bounds else body
+            wanted = "; ".join(
+                f"where {where}, " * bool(where.bounds)
+                + UNICODE.show(formula.args[0])
+                + f" is {str(positive).lower()}"
                 for formula, positive, where in self.boxes
-                for body in [formula.args[0] if positive else ~formula.args[0]]
             )
-            modal = any(node.op in (Op.BOX, Op.DIAMOND) for node in wanted.nodes())
-            part = " as far as that state alone decides" if modal else ""
-            rest = (
-                f"the first of {', '.join(labels)} that makes this true{part}: {wanted.unicode()}"
+            modal = any(
+                n.op in QUANTIFIERS for box, _, _ in self.boxes for n in box.args[0].nodes()
             )
+            part = " (taking modal parts as met)" * modal
+            rest = f"the first of {', '.join(labels)} under which{part}: {wanted}"
         if not self.monotone:
             return f"Every other situation is a state, with {rest}."
         source = "the table" if self.observed is None else "the precedents or the table"

@@ -10,7 +10,7 @@ from itertools import cycle, islice
 import numpy as np
 
 from bcl.encoding import Point
-from bcl.expansion import Expansion, Obligation, Ranks
+from bcl.expansion import Checker, Expansion, Obligation, Ranks
 from bcl.formula import Formula, Op
 from bcl.models import ABSENT, Candidate
 from bcl.observations import Observations
@@ -124,11 +124,13 @@ class Search(Expansion):
             ranks[index] = good
         return [tuple(ranks), upper] if x else [lower, tuple(ranks)]
 
-    def _refine(self, claim: Obligation, candidate: Candidate, sources: Sequence[Point]) -> bool:
+    def _refine(
+        self, claim: Obligation, candidate: Candidate, checker: Checker, sources: Sequence[Point]
+    ) -> bool:
         """Add instances of a claim that the candidate breaks. Was any of them new?"""
         if claim.formula.op is Op.TWO_MON and candidate.plain:
             return False
-        states = self.refutation(claim, candidate.classifier)
+        states = self.refutation(claim, checker)
         if states is None:
             return False
         if claim.formula.op is Op.TWO_MON:
@@ -180,6 +182,7 @@ class Search(Expansion):
             candidate = self._candidate(table, active, next(styles))
             witnesses = (p for x, points in self.witnesses.items() if x in used for p in points)
             sources = [here, *(point for point in witnesses if point.generation < 2)]
-            if not sum(self._refine(claim, candidate, sources) for claim in active):
+            checker = Checker(candidate.classifier)
+            if not sum(self._refine(claim, candidate, checker, sources) for claim in active):
                 return candidate, here.state.read(self.session)
         return None

@@ -249,7 +249,7 @@ def minimal(rows: Array) -> Array:
     candidates, _ = distinct(rows)
     if len(candidates) > BLOCK:  # a few low rows rule out most of the others
         mirrored = -rows[candidates]
-        low = np.argpartition(-mirrored.sum(axis=1), 1024)[:1024]
+        low = np.argpartition(-mirrored.sum(axis=1), BLOCK // 4)[: BLOCK // 4]
         others = count_above(mirrored[low], mirrored)
         others[low] -= 1
         candidates = candidates[others == 0]

@@ -179,8 +179,8 @@ def solve_sides(casebase: Casebase, model: str = "reason") -> Sides:
         best = found
         for index, feature in enumerate(best.vocabulary):
             own = []
-            if index in free:
-                own = [free[index] if feature.side else -free[index]]
+            if index in search.sides and casebase.vocabulary[index].side is None:
+                own = [search.sides[index] * (1 if feature.side else -1)]
             elif index in search.before:
                 ranks = [casebase.vocabulary[index].rank(value) for value in feature.values]
                 own = [search.before[index][pair] for pair in zip(ranks, islice(ranks, 1, None))]

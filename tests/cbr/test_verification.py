@@ -1,0 +1,234 @@
+import random
+from collections import Counter
+from functools import cache
+from itertools import combinations, product
+
+import pytest
+
+import cbr
+from cbr.verification import search, worlds
+from cbr.verification.properties import PROPERTIES
+from tests.reference import aacbr, explanations, horty
+from tests.reference.casebases import Plain, plain_values, random_casebase, seeds
+
+ADDING = ["cautious-monotonicity", "cut", "cumulativity", "rational-monotonicity", "monotonicity"]
+
+
+def violations(plain, model, name):
+    """Each property by its definition: the values of its parameters for which it fails."""
+    situations = plain.situations()
+    predict = explanations.predictor(plain, model)
+    known = [predict(s) for s in situations]
+    rows = list(zip(situations, known))
+    if name in ADDING:
+        for (added, predicted), y in product(rows, "01"):
+            allowed = {"monotonicity": True, "rational-monotonicity": predicted in (y, None)}.get(
+                name, predicted == y
+            )
+            then = explanations.predictor(
+                plain.with_cases([*plain.cases, (added, int(y), None)]), model
+            )
+            for query, before in rows if allowed else ():
+                after = then(query)
+                concluded = {"cut": after, "cumulativity": True}.get(name, before)
+                if after != before and concluded is not None:
+                    yield added, query
+    elif name == "a-fortiori":
+        for (low, x), (high, y) in product(rows, rows):
+            if horty.forces(plain, (low, 1, None), high, "result") and (
+                x == "1" != y or y == "0" != x
+            ):
+                yield low, high
+    for query, outcome in rows:
+        if name == "own-cases":
+            wanted = {str(x) for values, x, _ in plain.cases if values == query}
+        elif name == "nearest-cases":
+            wanted = {
+                str(x)
+                for _, x in aacbr.nearest(aacbr.arguments(plain), aacbr.features(plain, query))
+            }
+            wanted = wanted if len(wanted) == 1 else set()
+        elif name == "respects-precedent":
+            wanted = {horty.predict(plain, query, "result" if model == "result" else "reason")} - {
+                None
+            }
+        else:
+            return
+        if wanted - {outcome}:
+            yield (query,)
+
+
+@pytest.mark.parametrize("name", PROPERTIES)
+@pytest.mark.parametrize("model", explanations.MODELS)
+def test_verdicts_agree_with_brute_force(model, name):
+    arguing = model in ("aacbr", "cautious")
+    for seed in seeds(60):
+        plain = random_casebase(
+            seed,
+            features=3 if name in ADDING else 4,
+            most=6,
+            categories=arguing and name not in ("a-fortiori", "respects-precedent"),
+        )
+        reasoner = cbr.fit(plain.casebase(), model)
+        if name == "nearest-cases" and not arguing:
+            with pytest.raises(cbr.InputError, match="belong to AA-CBR"):
+                cbr.verify(reasoner, name)
+            return
+        wanted, result = list(violations(plain, model, name)), cbr.verify(reasoner, name)
+        assert result.holds == (not wanted), seed
+        if found := result.counterexample:
+            assert not cbr.verify(reasoner.on(found.responsible), name) or name in ADDING[:4]
+            if not plain.numeric:
+                assert tuple(map(plain_values, found.situations.values())) in wanted
+
+
+def hard_casebase(seed):
+    """Layers of exceptions over 4 factors, where cautious monotonicity often fails."""
+    rng = random.Random(seed)
+    sets = [
+        rng.sample("abcd", rng.choice([seed % 5 > 0, 1, 1, 2, 2, 2, 3]))
+        for _ in range(rng.randint(4, 10))
+    ]
+    cases = [
+        ({f: f in s for f in "abcd"}, (len(s) + (rng.random() < 0.15)) % 2, None) for s in sets
+    ]
+    return Plain(dict.fromkeys("abcd", 1), list("abcd"), cases)
+
+
+@pytest.mark.parametrize("small", [2, search._SMALL])
+def test_all_minimal_counterexamples_to_cautious_monotonicity(small, monkeypatch):
+    monkeypatch.setattr(search, "_SMALL", small)
+    failing = 0
+    for seed in seeds(120):
+        plain = hard_casebase(seed)
+
+        def atoms(pair):
+            return frozenset(
+                (at, f) for at, situation in enumerate(pair) for f in situation if situation[f]
+            )
+
+        wanted = explanations.minimal(set(map(atoms, violations(plain, "aacbr", ADDING[0]))))
+        result = cbr.verify(cbr.fit(plain.casebase(), "aacbr"), limit=None)
+        assert result.complete
+        assert Counter(
+            atoms(map(plain_values, c.situations.values())) for c in result.counterexamples
+        ) == Counter(wanted)
+        assert cbr.verify(cbr.fit(plain.casebase(), "cautious"))
+        if found := result.counterexample:
+            failing += 1
+            few = plain.with_cases(plain.cases[int(name) - 1] for name in found.responsible.ids())
+            assert tuple(map(plain_values, found.situations.values())) in violations(
+                few, "aacbr", ADDING[0]
+            )
+    assert failing > 5
+
+
+@pytest.mark.parametrize("model", ["aacbr", "cautious"])
+def test_a_users_property_with_two_added_cases(model):
+    def second_case_changes_nothing(r, first, second, query, y: cbr.Outcome):
+        once = r.add(first, y)
+        return once.add(second, once(second))(query) == once(query)
+
+    answers = set()
+    for seed in seeds(25):
+        plain = random_casebase(seed, features=2, most=2, rich=False)
+        extended = (
+            plain.with_cases([*plain.cases, (s, y, None)])
+            for s in plain.situations()
+            for y in (0, 1)
+        )
+        wanted = not any(next(violations(e, model, "cumulativity"), None) for e in extended)
+        assert (
+            cbr.verify(cbr.fit(plain.casebase(), model), second_case_changes_nothing).holds
+            == wanted
+        )
+        answers.add(wanted)
+    assert answers == ({True} if model == "cautious" else {True, False})
+
+
+def test_python_connectives_in_a_property_are_refused():
+    reasoner = cbr.fit(cbr.Casebase.from_cases([("a", 1)]))
+    with pytest.raises(TypeError, match="implies"):
+        cbr.verify(reasoner, lambda r, a, b: r(a) == 1 or r(b) == 0)
+
+
+@cache
+def fewest_cases(model, name, incoherent, empty):
+    """Over 2 features, by trying every casebase."""
+    plain = Plain({"a": 1, "b": 1}, ["a", "b"], [])
+    cases = [(s, x, None) for s in plain.situations() for x in (0, 1) if empty or any(s.values())]
+    for size in range(len(cases) + 1):
+        for chosen in map(plain.with_cases, combinations(cases, size)):
+            twins = len({tuple(s.values()) for s, _, _ in chosen.cases}) < size
+            if incoherent or not (horty.conflicts(chosen, model) if model == "reason" else twins):
+                if next(violations(chosen, model, name), None):
+                    return size
+    return None
+
+
+@pytest.mark.parametrize("model", ["aacbr", "cautious", "reason"])
+def test_all_casebases_agree_with_brute_force(model):
+    for name, incoherent, empty in product(PROPERTIES, (False, True), (False, True)):
+        if (name, model) != ("nearest-cases", "reason"):
+            found = cbr.verify_all(
+                2, model, name, incoherent=incoherent, empty_case=empty
+            ).counterexample
+            assert (found and len(found.reasoner.casebase)) == fewest_cases(
+                model, name, incoherent, empty
+            )
+
+
+def test_the_smallest_counterexample_is_found_from_the_property_alone():
+    assert cbr.verify_all(3)
+    assert cbr.verify_all(5, max_cases=3)
+    casebase = cbr.verify_all(5).counterexample.reasoner.casebase
+    assert (len(casebase), len(casebase.vocabulary)) == (4, 4)
+    assert len(cbr.verify_all(3, empty_case=True).counterexample.reasoner.casebase) == 2
+    assert cbr.verify_all(5, "cautious", incoherent=True, empty_case=True)
+
+
+def test_limits_never_look_like_answers(monkeypatch):
+    reasoner = cbr.fit(hard_casebase(0).casebase(), "cautious")
+    assert cbr.verify(reasoner, timeout=0).holds is None
+    assert cbr.verify_all(4, timeout=0).holds is None
+    assert reasoner.on(reasoner.casebase).check(timeout=0).consistent in (
+        None,
+        reasoner.check().consistent,
+    )
+    monkeypatch.setattr(search, "MAX_CONCISE_SEARCHED", 0)
+    monkeypatch.setattr(worlds, "MAX_RESELECTED", 0)
+    assert not cbr.verify(reasoner).searched
+    assert cbr.verify(reasoner, "monotonicity").holds is None
+
+
+def test_comparisons_agree_with_brute_force():
+    for seed in seeds(200):
+        rng, plain = random.Random(seed), random_casebase(seed)
+        fewer = plain.with_cases(plain.cases[rng.randint(0, 1) :])
+        models = rng.choices(explanations.MODELS, k=2)
+        first, second = (explanations.predictor(*pair) for pair in zip((fewer, plain), models))
+        wanted = [(s, first(s), second(s)) for s in plain.situations() if first(s) != second(s)]
+        found = cbr.compare(
+            cbr.fit(fewer.casebase(), models[0]), cbr.fit(plain.casebase(), models[1])
+        )
+        assert found.equivalent == (not wanted)
+        assert found.counts == Counter((x, y) for _, x, y in wanted)
+        listed = [(plain_values(d.where), d.first, d.second) for d in found.differences()]
+        assert len(listed) == len(wanted)
+        assert all((first(s), second(s)) == (x, y) for s, x, y in listed)
+        rules = list(found.rules())
+        for s in plain.situations():
+            covering = {
+                (r.first, r.second)
+                for r in rules
+                if explanations.meets(plain, s, r.where.to_json())
+            }
+            assert covering == {(first(s), second(s))} - {(first(s), first(s))}
+
+
+def test_a_comparison_matches_outcomes_by_name():
+    one, other = (
+        cbr.Casebase.from_cases([("a", "x")], outcomes=o, default="y")
+        for o in (["x", "y"], ["y", "x"])
+    )
+    assert cbr.compare(cbr.fit(one), cbr.fit(other)).equivalent

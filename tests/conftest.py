@@ -1,0 +1,40 @@
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from cbr.cli import cli
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public casebases are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty working directory, with the examples."""
+    monkeypatch.chdir(tmp_path)
+    CliRunner().invoke(cli, ["examples"], catch_exceptions=False)
+    return tmp_path
+
+
+@pytest.fixture
+def run(folder):
+    """Run a command in this process, and check its exit status."""
+
+    def invoke(*arguments, status=0):
+        result = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        if status == 2:
+            assert not result.stdout
+            return result.stderr
+        return json.loads(result.stdout) if "--json" in arguments else result.stdout
+
+    return invoke

@@ -1,0 +1,93 @@
+"""BCL by its truth conditions. A model maps each state, a frozenset of atoms, to 0, 1 or 2."""
+
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+import bcl
+from bcl.formula import Op
+from tests.reference.horty import subsets
+
+ABSENT = 3
+
+
+@cache
+def all_models(count):
+    """Every function from the states to 0, 1, ? or absent, with some state; a row a model."""
+    models = np.array(list(product(range(4), repeat=1 << count)), np.int8)
+    return np.asfortranarray(models[(models != ABSENT).any(axis=1)])
+
+
+def truth(formula, sides, models):
+    """For each state in the order of `subsets(sides)`, the formula's truth in each model."""
+    states = subsets(sides)
+    label = dict(zip(states, models.T))
+    exists = {s: label[s] != ABSENT for s in states}
+    yes = np.ones(len(models), bool)
+
+    def every(parts):
+        return np.logical_and.reduce([yes, *parts])
+
+    def stronger(s, u, x):
+        return all((p in u) >= (p in s) if sides[p] == x else (p in u) <= (p in s) for p in sides)
+
+    @cache
+    def at(node, s):
+        args = node.args
+        match node.op:
+            case Op.TRUE | Op.FALSE:
+                return yes & (node.op is Op.TRUE)
+            case Op.ATOM:
+                return yes & (node.data in s)
+            case Op.OUTCOME:
+                return label[s] == node.data
+            case Op.NOT:
+                return ~at(args[0], s)
+            case Op.AND:
+                return every(at(arg, s) for arg in args)
+            case Op.OR:
+                return ~every(~at(arg, s) for arg in args)
+            case Op.IMPLIES:
+                return ~at(args[0], s) | at(args[1], s)
+            case Op.IFF:
+                return at(args[0], s) == at(args[1], s)
+            case Op.BOX:
+                fixed = set(node.data)
+                return every(~exists[u] | at(args[0], u) for u in states if u & fixed == s & fixed)
+            case Op.DIAMOND:
+                return ~at(bcl.box(node.data, ~args[0]), s)
+            case Op.COMPL:
+                return every(exists.values())
+            case Op.TWO_MON:
+                triples = (t for t in product(states, states, (0, 1)) if stronger(*t))
+                return every((label[u] != x) | ~exists[v] | (label[v] == x) for u, v, x in triples)
+        raise ValueError(node)
+
+    return np.array([at(formula, s) for s in states]).T
+
+
+def satisfiable(formula, sides, models=None):
+    models = all_models(len(sides)) if models is None else models
+    return bool((truth(formula, sides, models) & (models != ABSENT)).any())
+
+
+@cache
+def _precedent_models(sides):
+    models = all_models(len(sides))
+    return models[truth(bcl.COMPL & bcl.TWO_MON, dict(sides), models)[:, 0]]
+
+
+def precedent_models(sides):
+    return _precedent_models(tuple(sides.items()))
+
+
+def random_formula(rng, atoms, depth, special=True):
+    if depth == 0 or rng.random() < 0.1:
+        leaves = [*map(bcl.atom, atoms), bcl.t(0), bcl.t(1), bcl.t(1), bcl.t("?")]
+        rare = [bcl.TRUE, bcl.FALSE] + [bcl.COMPL, bcl.TWO_MON] * 2 * special
+        return rng.choice(rare if rng.random() < 0.12 else leaves)
+    a, b = (random_formula(rng, atoms, depth - 1, special) for _ in range(2))
+    fixed = [p for p in atoms if rng.random() < 0.35]
+    modal = [bcl.box(fixed, a), bcl.diamond(fixed, a)]
+    return rng.choice([~a, a & b, a & b, a | b, a >> b, a.iff(b), *modal, *modal])

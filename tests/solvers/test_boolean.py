@@ -1,0 +1,156 @@
+import random
+import time
+from itertools import combinations, product
+
+import pytest
+
+from solvers import truth_table
+from solvers.arithmetic import at_least, at_most_as, more_than
+from solvers.bitsets import bitset, members
+from solvers.circuit import FALSE, TRUE, Circuit, constant
+from solvers.counting import count_models
+from solvers.hitting import Hypergraph
+from solvers.limits import Enumeration, Stopped, check_time, time_limit
+from solvers.minimal import Listed, Unsatisfiable, antichain
+from solvers.sat import Session
+from tests.reference.casebases import seeds
+
+
+def random_circuit(rng, count):
+    circuit = Circuit()
+    inputs = [circuit.input() for _ in range(count)]
+    nodes = [TRUE, *inputs]
+    for _ in range(rng.randint(0, 25)):
+        operands = [
+            rng.choice(nodes[-9:]) * rng.choice([1, -1, -1]) for _ in range(rng.randint(1, 3))
+        ]
+        nodes.append(rng.choice([circuit.all, circuit.gate])(operands))
+    return circuit, inputs, nodes[-1] * rng.choice([1, -1])
+
+
+def literal_value(circuit, literal, true):
+    operands = circuit.gates[abs(literal)]
+    value = (
+        all(literal_value(circuit, x, true) for x in operands) if operands else abs(literal) in true
+    )
+    return value == (literal > 0)
+
+
+def test_every_way_to_evaluate_a_circuit_agrees():
+    for seed in seeds(300):
+        circuit, inputs, root = random_circuit(random.Random(seed), 4)
+        table, session = truth_table.truth_table(circuit, root, inputs), Session(circuit)
+        for point in range(16):
+            signs = [x if point >> at & 1 else -x for at, x in enumerate(inputs)]
+            wanted = literal_value(circuit, root, {TRUE, *signs})
+            assert circuit.value(root, {-x for x in signs}) == wanted
+            assert table >> point & 1 == wanted
+            assert session.solve([root, *signs]) == wanted
+            assert Circuit().copy(circuit, [root], {abs(x): constant(x > 0) for x in signs}) == [
+                constant(wanted)
+            ]
+        spare = [circuit.input() for _ in range(66)]
+        assert count_models(circuit, [root], inputs + spare) == [table.bit_count() << 66]
+
+
+def test_arithmetic():
+    circuit = Circuit()
+    for a, b in product(range(8), range(10)):
+        bits, others = ([constant(n >> at & 1) for at in range(3)] for n in (a, b))
+        assert at_least(circuit, bits, b) == constant(a >= b)
+        assert at_most_as(circuit, bits, others) == constant(a <= b % 8)
+        assert more_than(circuit, bits, b) == constant(a.bit_count() > b)
+
+
+def minimal_sets(size, holds):
+    good = [s for s in range(1 << size) if holds(s)]
+    return sorted(s for s in good if not any(o != s and o & s == o for o in good))
+
+
+def test_hitting_sets():
+    for seed in seeds(200):
+        rng = random.Random(seed)
+        edges = [
+            rng.getrandbits(7) & rng.getrandbits(7) | (seed % 9 > 0) << rng.randrange(7)
+            for _ in range(rng.randint(0, 16))
+        ]
+        wanted = minimal_sets(7, lambda s, edges=edges: all(s & edge for edge in edges))
+        assert sorted(Hypergraph(7, edges).hitting_sets(127)) == wanted
+        assert sorted(antichain(edges, 7)) == minimal_sets(7, set(edges).__contains__)
+
+
+def test_minimal_sets_by_solver_and_from_lists():
+    for seed in seeds(200):
+        rng, size = random.Random(seed), 7
+        circuit = Circuit()
+        soft = [circuit.input() for _ in range(size)]
+        cores = [
+            bitset(rng.sample(range(size), rng.randint(seed % 20 > 0, 4)))
+            for _ in range(rng.randint(0, 9))
+        ]
+        hard = [-circuit.all(soft[e] for e in members(core)) for core in cores]
+        primal = minimal_sets(size, set(cores).__contains__)
+        dual = minimal_sets(size, lambda s, cores=cores: all(s & core for core in cores))
+        costs, allowed = [rng.randint(1, 4) for _ in soft], 127 ^ rng.choice([0, 1, 6])
+        for engine in (Unsatisfiable(Session(circuit), hard, soft), Listed(size, primal)):
+            for sets, wanted in ((engine, primal), (engine.dual, dual)):
+                within = [s for s in wanted if s & allowed == s]
+                ranked = list(sets.cheapest_first(allowed, costs))
+                totals = [sum(costs[e] for e in members(s)) for s in ranked]
+                assert sorted(ranked) == sorted(sets.all(allowed)) == within
+                assert totals == sorted(totals)
+                assert sets.one(allowed) in (within or [None])
+                assert all(sets.is_only(s, allowed) == (len(within) == 1) for s in within)
+                assert sets.relevant(127) == bitset(e for s in wanted for e in members(s))
+                assert members(sets.necessary()) == [
+                    e for e in range(size) if wanted and all(s >> e & 1 for s in wanted)
+                ]
+
+
+def pigeonhole(holes):
+    circuit = Circuit()
+    session, grid = (
+        Session(circuit),
+        [[circuit.input() for _ in range(holes)] for _ in range(holes + 1)],
+    )
+    hard = circuit.input()
+    for pigeon in grid:
+        session.add(-hard, *pigeon)
+    for one, other in combinations(grid, 2):
+        for a, b in zip(one, other):
+            session.add(-a, -b)
+    return session, hard
+
+
+def test_a_time_limit_is_no_answer_and_leaves_the_session_usable():
+    session, hard = pigeonhole(13)
+    with pytest.raises(Stopped), time_limit(0.05):
+        session.solve([hard])
+    assert session.solve([-hard])
+    assert not session.solve([FALSE])
+
+
+def test_an_enumeration_says_how_it_ended():
+    def slow():
+        yield 1
+        time.sleep(0.1)
+        check_time()
+        yield 2
+
+    def broken():
+        yield 1
+        raise KeyboardInterrupt
+
+    for listed, items, complete, stopped in [
+        (Enumeration("ab"), ["a", "b"], True, False),
+        (Enumeration("ab", limit=2), ["a", "b"], True, False),
+        (Enumeration("ab", limit=1), ["a"], False, False),
+        (Enumeration(slow(), timeout=0.05), [1], False, True),
+    ]:
+        assert list(listed) == list(listed) == items
+        assert (listed.complete, listed.stopped) == (complete, stopped)
+    listed = Enumeration(broken())
+    with pytest.raises(KeyboardInterrupt):
+        list(listed)
+    assert list(listed) == [1]
+    assert not listed.complete
