@@ -201,7 +201,7 @@ class Classifier:
         try:
             with time_limit(timeout):
                 checker = Checker(model)
-                failure = checker.find(formula, False, here and here.ranks)
+                failure = checker.find(formula, False, here.ranks if here else None)
                 if failure is None and here is not None:
                     checker.find(formula, True, here.ranks)
                 elif failure is None:

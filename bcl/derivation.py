@@ -48,7 +48,7 @@ def _steps(theorem: Theorem) -> dict[Theorem, tuple[str, list[Theorem]]]:
     steps: dict[Theorem, tuple[str, list[Theorem]]] = {}
 
     def visit(node: Theorem) -> None:
-        root, used = node, []
+        root, used = node, list[Theorem]()
         while root.rule == "modus ponens":
             root, minor = root.premises
             used.insert(0, minor)

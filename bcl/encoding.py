@@ -114,9 +114,10 @@ class Encoder:
                 stack += [(args[0], True), (args[1], False)]
             elif op in (Op.CN, Op.NOTION):
                 stack.append((self.unfolded(formula), positive))
-            elif (bound := literal_bounds(self.vocabulary, formula, positive)) is not None:
-                if bound[1] == bound[2]:
-                    pinned[bound[0]] = bound[1]
+            elif (bound := literal_bounds(self.vocabulary, formula, positive)) and bound[
+                1
+            ] == bound[2]:
+                pinned[bound[0]] = bound[1]
         return pinned
 
 

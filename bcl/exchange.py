@@ -59,9 +59,9 @@ def from_sympy(expression: Any) -> Formula:
             return ~atom if relation.rel_op == "!=" else atom
     if not isinstance(expression, BooleanFunction):
         raise InputError(f"{expression} is neither Boolean nor a symbol compared with a number.")
-    if not isinstance(expression, sympy.And | sympy.Or | sympy.Not | sympy.Implies):
-        if not isinstance(expression, sympy.Equivalent | sympy.Xor):
-            return from_sympy(expression.to_nnf(simplify=False))
+    ops = {sympy.And: Op.AND, sympy.Or: Op.OR, sympy.Not: Op.NOT, sympy.Implies: Op.IMPLIES}
+    if not isinstance(expression, (*ops, sympy.Equivalent, sympy.Xor)):
+        return from_sympy(expression.to_nnf(simplify=False))
     first, *rest = map(from_sympy, expression.args)
     if isinstance(expression, sympy.Equivalent):
         return f.conjunction(map(first.iff, rest))
@@ -69,7 +69,6 @@ def from_sympy(expression: Any) -> Formula:
         for part in rest:
             first = ~first.iff(part)
         return first
-    ops = {sympy.And: Op.AND, sympy.Or: Op.OR, sympy.Not: Op.NOT, sympy.Implies: Op.IMPLIES}
     return f.build(ops[type(expression)], None, [first, *rest])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from functools import reduce
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 from weakref import WeakValueDictionary
 
 from bcl.errors import InputError
@@ -42,7 +42,7 @@ class Formula:
     data: Any
     depth: int
     operands: tuple["Formula", ...]  # a chain of & or of | nests to the left
-    _shared: "WeakValueDictionary[tuple[Any, ...], Formula]" = WeakValueDictionary()
+    _shared: ClassVar["WeakValueDictionary[tuple[Any, ...], Formula]"] = WeakValueDictionary()
 
     def __new__(cls, op: Op, data: Any = None, *operands: "Formula") -> "Formula":
         key = (op.value, data, *map(id, operands))

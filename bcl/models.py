@@ -10,8 +10,8 @@ import numpy as np
 from bcl.classifier import Classifier
 from bcl.encoding import QUANTIFIERS, Encoder, Point
 from bcl.formula import Formula
-from bcl.printing import UNICODE
 from bcl.observations import Observations
+from bcl.printing import UNICODE
 from bcl.states import Order, State
 from bcl.terms import Term
 from bcl.vocabulary import OPEN, Situation, Vocabulary
@@ -47,7 +47,8 @@ class Model:
     def __str__(self) -> str:
         width = max((len(repr(state)) for state in self.table), default=0)
         rows = [
-            f"{'→' if state == self.at else ' '} {state!r:{width}}  {label_text(state.vocabulary, x)}"
+            f"{'→' if state == self.at else ' '} {state!r:{width}} "
+            f" {label_text(state.vocabulary, x)}"
             for state, x in self.table.items()
         ]
         return "\n".join([*rows, self.rule])

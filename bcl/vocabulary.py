@@ -109,7 +109,7 @@ class Feature:
         if not rank:
             return math.ceil(high) - 1 if len(self.values) else 0
         if math.floor(low) + 1 < high:
-            return int(math.floor(low)) + 1
+            return math.floor(float(low)) + 1
         middle = float(low + high) / 2
         return next((x for x in (round(middle, d) for d in range(17)) if low < x < high), middle)
 

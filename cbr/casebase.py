@@ -231,7 +231,9 @@ class Casebase:
         numbers = {n: [v] for n, v in situation.values.items() if not isinstance(v, str)}
         vocabulary = self.vocabulary.knowing(numbers)
         ranks = vocabulary.matrix([vocabulary.situation(situation).ranks])
-        return self.extended(Casebase(vocabulary, ranks, np.int8([x]), np.arange(1), Origin([id])))
+        return self.extended(
+            Casebase(vocabulary, ranks, np.array([x], np.int8), np.arange(1), Origin([id]))
+        )
 
     def column(self, name: str) -> list[Any]:
         """Each case's value of a feature, another column of the table, or a detail like year."""

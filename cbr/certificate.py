@@ -88,13 +88,13 @@ def _check_consistency(reasoner: Reasoner, answer: bool, evidence: Mapping[str, 
             group.anchors.strength.levels(group.anchors.ranks),
             group.casebase.outcomes == 1,
         )
-        forced = np.zeros(len(strength), bool)
-        for row in np.flatnonzero(np.isin(group.rows, rows)):
+        forced, named = np.zeros(len(strength), bool), np.isin(group.rows, rows)
+        for row in np.flatnonzero(named):
             check_time()
             reached = (strength >= strength[row] if ones[row] else strength <= strength[row]).all(
                 axis=1
             )
-            clash |= bool((reached & (ones != ones[row])).any())
+            clash |= bool((reached & named & (ones != ones[row])).any())
             forced |= reached
         covered &= bool(forced.all())
     return covered and not clash if answer else clash
@@ -195,7 +195,10 @@ def _check_evidence(certificate: Mapping[str, Any]) -> str:
             raise Rejected("its evidence shows the opposite answer")
     proofs = sum("drat" in entry for entry in evidence["solver"])
     models = len(evidence["solver"]) - proofs
-    return f"the question was encoded again; DRAT proofs checked by dratify: {proofs}; models checked: {models}"
+    return (
+        f"the question was encoded again; DRAT proofs checked by dratify: {proofs}; models checked:"
+        f" {models}"
+    )
 
 
 def _matching_file(
@@ -212,7 +215,7 @@ def _matching_file(
         raise Rejected(
             f"{os.path.relpath(source['path'])} does not hold the casebase that it is about"
         )
-    return os.path.relpath(source["path"])
+    return os.path.relpath(str(source["path"]))
 
 
 def check_certificate(path: FilePath, casebase: FilePath | None = None) -> Checked:

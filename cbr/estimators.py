@@ -62,9 +62,11 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         names = getattr(self, "feature_names_in_", [f"x{at}" for at in range(X.shape[1])])
         features = (
-            Feature(name)
-            if np.isin(column, (0, 1)).all()
-            else Feature(name, "numeric").knowing(column)
+            (
+                Feature(name)
+                if np.isin(column, (0, 1)).all()
+                else Feature(name, "numeric").knowing(column)
+            )
             for name, column in zip(names, X.T)
         )
         vocabulary = Vocabulary(features, [str(label) for label in self.classes_])

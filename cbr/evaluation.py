@@ -62,9 +62,10 @@ def _tuned_tree(train: Casebase, test: Casebase) -> tuple[Array, int]:
         cv=KFold(min(3, len(train)), shuffle=True, random_state=0),
     )
     search.fit(numeric_matrix(train.over(vocabulary)), train.outcomes)
-    return search.predict(
-        numeric_matrix(test.over(vocabulary))
-    ), search.best_estimator_.tree_.node_count
+    return (
+        search.predict(numeric_matrix(test.over(vocabulary))),
+        search.best_estimator_.tree_.node_count,
+    )
 
 
 def evaluate(
@@ -81,7 +82,8 @@ def evaluate(
     """
     if not 2 <= folds <= len(casebase) - 2:
         raise InputError(
-            f"{len(casebase)} cases cannot be split into {folds} folds. Use more cases or other --folds."
+            f"{len(casebase)} cases cannot be split into {folds} folds. Use more cases or other"
+            " --folds."
         )
     if not models:
         models = ["reason", *["result"] * any(casebase.reasons())]

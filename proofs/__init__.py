@@ -1,1 +1,22 @@
 """The results of both papers, as programs that a solver or the kernel checks."""
+
+from importlib import import_module
+
+from proofs.checking import RESULTS, Result
+
+_FAMILIES = (
+    "theorem_12",
+    "inference",
+    "induction",
+    "bounded",
+    "algorithms",
+    "soundness",
+    "representation",
+    "errata",
+)
+
+
+def results() -> list[Result]:
+    for family in _FAMILIES:
+        import_module(f"proofs.{family}")
+    return RESULTS

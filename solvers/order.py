@@ -123,7 +123,7 @@ def _halve(rows: Array, queries: Array) -> Array:
     lower = (some_rows < bars).mean(axis=2)
     gain = lower * (some_queries >= bars).mean(axis=2) * ((lower > 0.1) & (lower < 0.9))
     if not gain.any():
-        return np.arange(rows.shape[1]) < rows.shape[1] // 2
+        return np.less(np.arange(rows.shape[1]), rows.shape[1] // 2)
     which, column = np.unravel_index(gain.argmax(), gain.shape)
     flags: Array = rows[column] < bars[which, column, 0]
     return flags

@@ -51,7 +51,7 @@ class Dispute:
         self._included = set(self.relevant)
         attackers = {argument: self.framework.attackers(argument) for argument in self.relevant}
         defeated = set().union(*attackers.values()) - self._included
-        self._stage, self._rejected = grounded(attackers | dict.fromkeys(defeated, []), defeated)
+        self._stage, self._rejected = grounded(attackers | {a: [] for a in defeated}, defeated)
 
     def name(self, argument: int) -> str:
         return "new case" if argument == NEW else self.reasoner.name(argument)
@@ -149,18 +149,20 @@ class Dispute:
         return {
             "labelling": {self.name(a): self.label(a) for a in self.relevant},
             "nearest": self.reasoner.casebase.ids(self.nearest),
-            "tree": tree
-            and {
-                "size": tree.size,
-                "nodes": [
-                    {
-                        "id": self.name(n.argument),
-                        "wins": n.wins,
-                        "children": [number[c] for c in n.children],
-                    }
-                    for n in number
-                ],
-            },
+            "tree": (
+                tree
+                and {
+                    "size": tree.size,
+                    "nodes": [
+                        {
+                            "id": self.name(n.argument),
+                            "wins": n.wins,
+                            "children": [number[c] for c in n.children],
+                        }
+                        for n in number
+                    ],
+                }
+            ),
             "blocked_by": list(map(self.name, self.blocking_path)),
             "excess_features": self.excess_features,
         }

@@ -33,8 +33,10 @@ class _Grouped(click.Group):
     cls=_Grouped,
     commands=[command for commands in _SECTIONS.values() for command in commands],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="Start with `cbr examples`, then `cbr check examples/trade-secrets.yaml`.\n\n"
-    "Exit status: 0 yes or done, 1 no, 2 bad input, 3 stopped by a limit.",
+    epilog=(
+        "Start with `cbr examples`, then `cbr check examples/trade-secrets.yaml`.\n\n"
+        "Exit status: 0 yes or done, 1 no, 2 bad input, 3 stopped by a limit."
+    ),
 )
 @click.version_option(__version__, prog_name="bcl-cbr")
 def cli() -> None:

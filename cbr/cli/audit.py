@@ -97,8 +97,8 @@ def repair(given: Inputs) -> Reply:
         reply.add(given.written())
         if words.learned(precedent) or precedent.casebase.solved:
             given.notes.append(
-                f"{given.output} is consistent under the directions above. Directions learned from it "
-                "afresh can differ, so fix them with `cbr init` and --schema."
+                f"{given.output} is consistent under the directions above. Directions learned from"
+                " it afresh can differ, so fix them with `cbr init` and --schema."
             )
     return reply.add(given.directions_used())
 

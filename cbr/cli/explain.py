@@ -76,7 +76,10 @@ def _explain(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
         other = decision.bias(given.protected)
         reply.add(
             explanation.bias(
-                reasoner.classifier, given.protected, other and (situation, other), "this decision"
+                reasoner.classifier,
+                given.protected,
+                (situation, other) if other else None,
+                "this decision",
             )
         )
     many = bool(given.everything or given.limit)
@@ -199,5 +202,8 @@ def prefer(given: Inputs) -> Reply:
     )
     stronger, weaker = ("{" + ", ".join(names) + "}" for names in (given.reason, given.over))
     by = f", by {cite_all(casebase, list(map(casebase.row, ids)))}" * bool(ids)
-    line = f"{stronger} is {'' if ids else 'not '}preferred to {weaker} in {model_name(precedent)}{by}."
+    line = (
+        f"{stronger} is {'' if ids else 'not '}preferred to {weaker} in"
+        f" {model_name(precedent)}{by}."
+    )
     return Reply({"preferred": bool(ids), "precedents": ids}, [line], status_of(bool(ids)))

@@ -16,8 +16,19 @@ from cbr.report import words
 from cbr.report.words import Reply
 
 LISTED = 20
-_READING = ("schema", "outcome_column", "id_column", "ignore", "missing", "fill", "positive")
-_READING += ("sheet", "decimal", "default", "within")
+_READING = (
+    "schema",
+    "outcome_column",
+    "id_column",
+    "ignore",
+    "missing",
+    "fill",
+    "positive",
+    "sheet",
+    "decimal",
+    "default",
+    "within",
+)
 
 
 def parse_case(text: str, vocabulary: Vocabulary) -> dict[str, Any]:
@@ -90,7 +101,8 @@ class Inputs:
         with at(str(casebase.origin.path or "")):
             if not shared and (self.directions == "solve" if arguing else self.arguing):
                 raise InputError(
-                    f"--incoherent and --thresholds are for AA-CBR, and --directions solve for precedent, but this is {MODELS[model]}. See --model."
+                    "--incoherent and --thresholds are for AA-CBR, and --directions solve for"
+                    f" precedent, but this is {MODELS[model]}. See --model."
                 )
             if self.directions == "solve" and not arguing:
                 from cbr.precedent.sides import solve_sides
@@ -111,14 +123,16 @@ class Inputs:
     def precedent(self, purpose: str) -> Precedent:
         if not isinstance(self.reasoner, Precedent):
             raise InputError(
-                f"{self.file}: {purpose} needs a model of precedent, but this is {MODELS[self.reasoner.model]}. Add --model reason."
+                f"{self.file}: {purpose} needs a model of precedent, but this is"
+                f" {MODELS[self.reasoner.model]}. Add --model reason."
             )
         return self.reasoner
 
     def aacbr(self, purpose: str) -> AACBR:
         if not isinstance(self.reasoner, AACBR):
             raise InputError(
-                f"{self.file}: {purpose} needs AA-CBR, but this is {MODELS[self.reasoner.model]}. Add --model aacbr."
+                f"{self.file}: {purpose} needs AA-CBR, but this is {MODELS[self.reasoner.model]}."
+                " Add --model aacbr."
             )
         return self.reasoner
 
@@ -202,7 +216,8 @@ class Inputs:
             return Reply()
         if self.directions == "solve" or self.add or self.case_id:
             raise InputError(
-                "a certificate is about one file as it stands. Leave out --directions solve, --add and --id."
+                "a certificate is about one file as it stands. Leave out --directions solve, --add"
+                " and --id."
             )
         from cbr.certificate import certify, write_certificate
         from cbr.questions import Question

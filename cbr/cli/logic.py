@@ -89,7 +89,10 @@ def sat(given: Inputs) -> Reply:
 
 @o.command(
     _DECIDING,
-    example="logic valid 'Imp(deceived & ~reversible, plaintiff)' --casebase examples/trade-secrets.yaml",
+    example=(
+        "logic valid 'Imp(deceived & ~reversible, plaintiff)' --casebase"
+        " examples/trade-secrets.yaml"
+    ),
     unknown={"result": None, "model": None},
 )
 def valid(given: Inputs) -> Reply:
@@ -182,6 +185,7 @@ def certificate(given: Inputs) -> Reply:
             lines.append(f"Its casebase is the one in {checked.matched}.")
         elif "model" in asked and asked["kind"] != "verify-all":
             lines.append(
-                "It is about the casebase stored inside it. Compare that with a file by --casebase FILE."
+                "It is about the casebase stored inside it. Compare that with a file by --casebase"
+                " FILE."
             )
     return Reply(asdict(checked), lines, status_of(checked.valid))

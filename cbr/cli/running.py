@@ -33,7 +33,7 @@ def _say(lines: list[str], error: bool = False) -> None:
 @contextmanager
 def _progress_bar() -> Iterator[None]:
     """It appears only once the work has taken a second."""
-    start, bars = monotonic(), []
+    start, bars = monotonic(), list[Any]()
 
     def show(task: str, share: float) -> None:
         if not bars and monotonic() - start > 1:

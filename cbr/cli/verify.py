@@ -160,7 +160,10 @@ def evaluate(given: Inputs) -> Reply:
         )
         for s in scores
     ]
-    title = f"{given.folds}-fold cross-validation on {len(given.casebase):,} cases. An undecided case counts as wrong."
+    title = (
+        f"{given.folds}-fold cross-validation on {len(given.casebase):,} cases. An undecided case"
+        " counts as wrong."
+    )
     if given.casebase.vocabulary.valued and not given.arguing:
         given.notes.append(
             "On tables AA-CBR usually does better with --thresholds learn --incoherent majority."

@@ -251,7 +251,7 @@ def assemble(schema: Schema, cases: Cases) -> Casebase:
         replace(cases.origin, reasons=reasons, schema=schema),
         default,
         ordered,
-        "aacbr" if listed and not sided else "reason",
+        "aacbr" if listed and not sided and schema.within is None else "reason",
         tuple(constraints),
         schema.within,
         tuple(cases.notes),

@@ -110,7 +110,8 @@ class _Reader:
         ]
         if len(found) > 1 and key == "outcome_column":
             raise InputError(
-                f"either {found[0]!r} or {found[1]!r} could be the outcome. Choose with --outcome-column."
+                f"either {found[0]!r} or {found[1]!r} could be the outcome. Choose with"
+                " --outcome-column."
             )
         return found[0] if found else None
 
@@ -160,13 +161,13 @@ class _Reader:
         low, high = values.min(), values.max()
         if named and (high - low > 1 or count <= 2):
             return "looks like an identifier"
-        if len(values) == count >= 10 and len(np.unique(values[:2000])) == min(count, 2000):
-            if len(np.unique(values)) == count:
-                if high - low < 1.5 * count:
-                    return "looks like an identifier"
-                self.notes += (count >= 30) * [
-                    f"Every case has its own {name!r}. If that is an identifier, add --ignore {name}."
-                ]
+        # The start of a long column usually shows a repeat without sorting all of it.
+        if count >= 10 and all(len(np.unique(values[:n])) == n for n in (min(count, 2000), count)):
+            if high - low < 1.5 * count:
+                return "looks like an identifier"
+            if count >= 30:
+                hint = f"If that is an identifier, add --ignore {name}."
+                self.notes.append(f"Every case has its own {name!r}. {hint}")
         return None
 
     def _kept_rows(self, names: list[str]) -> Array:
@@ -177,7 +178,8 @@ class _Reader:
             return everything
         where = listing(
             (
-                f"{name!r} has {len(rows):,} blank cell{'s' * (len(rows) > 1)} ({self._place(rows)})"
+                f"{name!r} has {len(rows):,} blank cell{'s' * (len(rows) > 1)}"
+                f" ({self._place(rows)})"
                 for name, rows in blanks.items()
             ),
             4,
@@ -209,9 +211,9 @@ class _Reader:
             if len(evidence) != 1:
                 code = int((numbers(texts, ".") != numbers(texts, ",")).arg_max() or 0)
                 raise InputError(
-                    f"{self._place(rows[[column.first(code)]])}, column {name!r}: in {texts[code]!r} "
-                    "the mark could separate decimals or thousands. Say which mark is the "
-                    "decimal one with --decimal , or --decimal ."
+                    f"{self._place(rows[[column.first(code)]])}, column {name!r}: in"
+                    f" {texts[code]!r} the mark could separate decimals or thousands. Say which"
+                    " mark is the decimal one with --decimal , or --decimal ."
                 )
             mark = evidence.pop()
         parsed = numbers(texts, mark or max(".,", key=lambda m: numbers(texts, m).count()))
@@ -221,17 +223,17 @@ class _Reader:
         if feature is not None or parsed.is_not_null().to_numpy()[column.codes].mean() > 0.5:
             first = int(wrong.argmax())
             raise InputError(
-                f"{self._place(rows[[first]])}, column {name!r}: {texts[int(column.codes[first])]!r} "
-                "cannot be read as a number like the others. Correct it, or list the column's "
-                "values in order under `dimensions` in a schema."
+                f"{self._place(rows[[first]])}, column {name!r}:"
+                f" {texts[int(column.codes[first])]!r} cannot be read as a number like the others."
+                " Correct it, or list the column's values in order under `dimensions` in a schema."
             )
         odd = ~texts.str.to_lowercase().is_in(list(YES_NO)).to_numpy()[column.codes]
         if 0 < odd.sum() <= len(odd) / 20:
             first = int(odd.argmax())
             raise InputError(
-                f"{self._place(rows[[first]])}, column {name!r}: {texts[int(column.codes[first])]!r} "
-                "is neither yes nor no, like the others. Correct it, or declare the column under "
-                "`categories` in a schema."
+                f"{self._place(rows[[first]])}, column {name!r}:"
+                f" {texts[int(column.codes[first])]!r} is neither yes nor no, like the others."
+                " Correct it, or declare the column under `categories` in a schema."
             )
         return column
 
@@ -307,7 +309,7 @@ class _Reader:
                 )
         if outcome is not None:
             self._read(outcome, as_text=True)
-        rows = self._kept_rows(features + [outcome] * (outcome is not None and not self.new))
+        rows = self._kept_rows([*features, outcome] if outcome and not self.new else features)
         details: dict[int, dict[str, str]] = {}
         for name in (name for name in left_out if folded(name) in _DETAILS):
             for row, cell in enumerate(table.frame[name].cast(pl.String).str.strip_chars()):
@@ -325,7 +327,7 @@ class _Reader:
         if roles["facts_column"]:
             cases.facts = [listed or [] for listed in self._lists(roles["facts_column"], rows)]
         for row, listed in enumerate(
-            self._lists(name, rows) if (name := roles["reason_column"]) else ()
+            self._lists(reasons, rows) if (reasons := roles["reason_column"]) else ()
         ):
             if listed is not None:
                 parts = (entry.partition("=") for entry in listed)

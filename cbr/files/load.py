@@ -65,7 +65,10 @@ def load(
     if schema is None and casebase.origin.table is not None:
         for suffix in DOCUMENTS:
             if (beside := Path(path).with_suffix(f".schema{suffix}")).is_file():
-                note = f"{beside} lies beside the table and was not used. Add --schema {beside} to use it."
+                note = (
+                    f"{beside} lies beside the table and was not used. Add --schema {beside} to"
+                    " use it."
+                )
                 return replace(casebase, notes=(*casebase.notes, note))
     return casebase
 

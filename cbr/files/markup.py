@@ -41,7 +41,8 @@ def _yaml(data: bytes) -> Any:
     items: list[Any] = []
     nodes = aliased = line = 0
     try:
-        for event in yaml.parse(data, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+        events: Any = yaml.parse(data, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        for event in events:
             kind, nodes, size = type(event), nodes + 1, 1
             if kind is yaml.ScalarEvent:
                 value = None if event.value in _NULL and not event.style else event.value

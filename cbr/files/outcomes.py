@@ -1,6 +1,8 @@
 """Which two outcomes a casebase has, and which of them is the logic's 1."""
 
 from collections.abc import Callable, Sequence
+from itertools import combinations
+from operator import itemgetter
 
 from bcl.errors import InputError, listing, suggestion
 from bcl.vocabulary import YES_NO
@@ -49,7 +51,8 @@ def resolve(
         spellings: dict[str | bool, str] = {}
         for label in used:
             spellings.setdefault(_key(label), label)
-        outcomes, ordered = _pair(list(spellings.values())[:2])
+        pairs = (_pair(list(two)) for two in combinations(list(spellings.values())[:8], 2))
+        outcomes, ordered = next(filter(itemgetter(1), pairs), _pair(list(spellings.values())[:2]))
     index = {_key(label): x for x, label in enumerate(outcomes)} | {"": UNDECIDED}
     if len(index) < 3:
         raise InputError(f"the outcomes {outcomes[0]!r} and {outcomes[1]!r} mean the same.")
@@ -58,9 +61,9 @@ def resolve(
     for at, label in enumerate(labels):
         if _key(label) not in index:
             raise InputError(
-                f"{place(at)}: {label!r} is a third outcome, beside {outcomes[0]!r} and "
-                f"{outcomes[1]!r}. Correct it, or split the outcomes ({listing(filter(None, labels))}) "
-                "in two with --positive OUTCOME[,OUTCOME]."
+                f"{place(at)}: {label!r} is a third outcome, beside {outcomes[0]!r} and"
+                f" {outcomes[1]!r}. Correct it, or split the outcomes"
+                f" ({listing(filter(None, labels))}) in two with --positive OUTCOME[,OUTCOME]."
             )
     return outcomes, ordered, [index[_key(label)] for label in labels]
 

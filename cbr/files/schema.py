@@ -12,8 +12,21 @@ from cbr.casebase import Casebase
 
 FORMAT_VERSION = "1"
 _TABLE_KEYS = ("outcome_column", "id_column", "facts_column", "reason_column", "sheet", "decimal")
-_KEYS = ("version", "outcomes", "default", "factors", "dimensions", "categories", "constraints")
-_KEYS += ("within", *_TABLE_KEYS, "ignore", "positive", "missing", "fill")
+_KEYS = (
+    "version",
+    "outcomes",
+    "default",
+    "factors",
+    "dimensions",
+    "categories",
+    "constraints",
+    "within",
+    *_TABLE_KEYS,
+    "ignore",
+    "positive",
+    "missing",
+    "fill",
+)
 
 
 def text(value: object, what: str) -> str:
@@ -145,6 +158,9 @@ class Schema:
         for key, choices in (("missing", ("error", "drop")), ("decimal", (".", ","))):
             if words.get(key, choices[0]) not in choices:
                 raise InputError(f"{key} must be {choices[0]!r} or {choices[1]!r}.")
+        words |= {
+            key: tuple(texts(keys.get(key), key)) for key in ("constraints", "ignore", "positive")
+        }
         fill = mapping(keys.get("fill"), "fill")
         return cls(
             outcomes=outcomes,
@@ -154,10 +170,6 @@ class Schema:
             lists_values="dimensions" in keys or "categories" in keys,
             fill={
                 text(k, "a column to fill"): text(v, f"the fill for {k}") for k, v in fill.items()
-            },
-            **{
-                key: tuple(texts(keys.get(key), key))
-                for key in ("constraints", "ignore", "positive")
             },
             **words,
         )

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -85,8 +86,8 @@ def _finish(header: Sequence[str], frame: pl.DataFrame, lines: Array) -> tuple[p
         raise InputError(f"two columns are named {twice[0]!r}. Rename one.")
     frame = frame.select(frame[column].alias(name) for column, name in names.items())
     empty = np.arange(frame.height)
-    for column in frame.iter_columns():
-        cells = column if len(empty) == frame.height else column.gather(empty)
+    for series in frame.iter_columns():
+        cells = series if len(empty) == frame.height else series.gather(empty)
         empty = empty[cells.str.strip_chars().fill_null("").eq("").to_numpy()]
         if not len(empty):
             return frame, lines
@@ -140,6 +141,8 @@ def _read_text(data: bytes) -> Table:
     width = max(len(row) for row in rows[start:] if not "".join(row[len(header) :]).strip())
     header = [*header, *[""] * (width - len(header))]
     *_, body = text.split("\n", skipped) if text.count("\n", 0, 1 << 20) >= skipped else [""]
+    if f'{separator} "' in text.split("\n", skipped)[skipped - 1]:  # as in "a", "b"
+        body = re.sub(rf'(?<=[{separator}]) +(?=")', "", body)
     try:
         frame = pl.read_csv(
             body.encode(errors="replace"),
@@ -175,12 +178,9 @@ def _read_workbook(data: bytes, sheet: str | None) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        if zipfile.is_zipfile(io.BytesIO(data)):
-            if (
-                sum(p.file_size for p in zipfile.ZipFile(io.BytesIO(data)).infolist())
-                > _MAX_UNPACKED
-            ):
-                raise InputError("it unpacks to more than 2 GB. Save the sheet as CSV.")
+        parts = zipfile.ZipFile(io.BytesIO(data)).infolist() if data.startswith(b"PK") else []
+        if sum(part.file_size for part in parts) > _MAX_UNPACKED:
+            raise InputError("it unpacks to more than 2 GB. Save the sheet as CSV.")
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f"there is no sheet {sheet!r}. {suggestion(sheet, book.sheet_names)}")

@@ -40,9 +40,11 @@ def schema_text(casebase: Casebase) -> str:
     if casebase.constraints:
         lines.append(f"constraints: {_yaml(list(map(repr, casebase.constraints)))}")
     remarks = {
-        d.feature.name: "constant column"
-        if d.correlation is None
-        else f"learned, r = {d.correlation:.2f}" + ", WEAK: may be chance" * d.weak
+        d.feature.name: (
+            "constant column"
+            if d.correlation is None
+            else f"learned, r = {d.correlation:.2f}" + ", WEAK: may be chance" * d.weak
+        )
         for d in learned
     }
     if casebase.within:

@@ -15,7 +15,10 @@ def direction_text(feature: Feature, outcomes: tuple[str, ...]) -> str:
     if feature.kind == "ordered":
         values = feature.values if feature.side else feature.values[::-1]
         return f"{' < '.join(values)}, towards {outcomes[1]}"
-    return f"{'present' if feature.kind == 'factor' else 'higher'} favours {outcomes[feature.side or 0]}"
+    return (
+        f"{'present' if feature.kind == 'factor' else 'higher'} favours"
+        f" {outcomes[feature.side or 0]}"
+    )
 
 
 @dataclass(frozen=True)

@@ -82,8 +82,8 @@ def repair(
     cost[kept] = 2 * UNCUTTABLE
     for row in kept.tolist():
         if len(clash := np.intersect1d(precedent.opponents(row), kept)):
-            first, second = casebase.ids([row, clash[0]])
-            raise InputError(f"{first} and {second} conflict, so both cannot stay. Release one.")
+            both = " and ".join(casebase.ids([row, clash[0]]))
+            raise InputError(f"{both} conflict, so both cannot stay. Release one.")
     wrong = np.zeros((2, len(casebase)), bool)  # under the least and the greatest best division
     for group in precedent.groups:
         local = np.flatnonzero(precedent.conflict_counts[group.rows])

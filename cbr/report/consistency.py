@@ -32,7 +32,8 @@ def clash(reasoner: Reasoner, one: int, zero: int) -> list[str]:
     casebase = reasoner.casebase
     first, second = casebase[one], casebase[zero]
     lines = [
-        f"{cite(casebase, one)} went to {first.outcome}, but {cite(casebase, zero)} went to {second.outcome}."
+        f"{cite(casebase, one)} went to {first.outcome}, but {cite(casebase, zero)} went to"
+        f" {second.outcome}."
     ]
     if not isinstance(reasoner, Precedent):
         same = "They reach the same thresholds." if first.situation != second.situation else ""
@@ -121,12 +122,14 @@ def check(
         return Reply(
             data,
             [
-                f"{word.capitalize()} in {model_name(reasoner)}: {count(len(casebase), 'case')}, {none}."
+                f"{word.capitalize()} in {model_name(reasoner)}: {count(len(casebase), 'case')},"
+                f" {none}."
             ],
         )
     lines = [
-        f"In{word} in {model_name(reasoner)}: {result.cases_in_conflict:,} of {count(len(casebase), 'case')} "
-        f"are in conflict, in {count(result.conflict_pairs, 'pair')}."
+        f"In{word} in {model_name(reasoner)}: {result.cases_in_conflict:,} of"
+        f" {count(len(casebase), 'case')} are in conflict, in"
+        f" {count(result.conflict_pairs, 'pair')}."
     ]
     if result.conflict_pairs > 1:
         rows = [
@@ -152,7 +155,8 @@ def update(reasoner: Precedent, answer: Update, limit: int | None) -> Reply:
     added = combined.casebase.ids(range(len(reasoner.casebase), len(combined.casebase)))
     if answer.result:
         reply.lines = [
-            f"Permitted in {model_name(reasoner)}: with {listing(added) or 'nothing added'} the casebase stays consistent."
+            f"Permitted in {model_name(reasoner)}: with {listing(added) or 'nothing added'} the"
+            " casebase stays consistent."
         ]
         return reply
     reply.lines = [f"Not permitted in {model_name(reasoner)}."]
@@ -223,10 +227,13 @@ def repair(reasoner: Precedent, fix: Repair, limit: int | None) -> Reply:
     )
     every, some = (len(ids) for ids in membership.values())
     caveat = (
-        f"This is one of several smallest repairs, not a list of the guilty. In every one: {count(every, 'case')}. "
-        f"In some: {some:,}. In none: {data['in_none']:,}."
+        "This is one of several smallest repairs, not a list of the guilty. In every one:"
+        f" {count(every, 'case')}. In some: {some:,}. In none: {data['in_none']:,}."
     )
-    title = f"Smallest repair in {model_name(reasoner)}: {verb} {len(fix.rows):,} of {count(len(casebase), 'case')}{weight}."
+    title = (
+        f"Smallest repair in {model_name(reasoner)}: {verb} {len(fix.rows):,} of"
+        f" {count(len(casebase), 'case')}{weight}."
+    )
     return Reply(
         data, [title, *columns(rows), *more, "", caveat if some else "No other repair is as small."]
     )
@@ -272,7 +279,8 @@ def sides(found: Sides) -> Reply:
         )
     else:
         lines = [
-            f"No assignment of sides makes the casebase consistent. These cases alone rule out all: {listing(found.obstacle, 30)}."
+            "No assignment of sides makes the casebase consistent. These cases alone rule out all:"
+            f" {listing(found.obstacle, 30)}."
         ]
         title = (
             "The assignment with fewest conflicts:"

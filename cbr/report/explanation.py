@@ -64,7 +64,7 @@ def explanations(
         term = decision.explanation(kind, **choice)
         terms = [] if term is None else [term]
         only = term is None or attempt(
-            lambda: decision.is_only(kind, term, choice.get("avoid", ()))
+            partial(decision.is_only, kind, term, choice.get("avoid", ()))
         )
         closing = Reply(
             {"complete": bool(only)},
@@ -172,12 +172,14 @@ def term_test(decision: Decision, term: Formula, kind: Kind) -> Reply:
         lines = [f"{written} is {verdict}."]
         if test.flip_changes_outcome is not None:
             lines.append(
-                f"Flipping all of it {'changes' if test.flip_changes_outcome else 'does not change'} the outcome."
+                "Flipping all of it"
+                f" {'changes' if test.flip_changes_outcome else 'does not change'} the outcome."
             )
     elif test.counterexample is not None:
         outcome = label(decision.classifier.predict(test.counterexample))
         lines = [
-            f"{written} is not sufficient: it holds of {test.counterexample}, where the outcome is {outcome}."
+            f"{written} is not sufficient: it holds of {test.counterexample}, where the outcome is"
+            f" {outcome}."
         ]
     else:
         spare = f"sufficient, but not minimal: any one of {listing(test.spare)} could be left out"
@@ -216,7 +218,8 @@ def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
         return Reply(
             data,
             [
-                f"Stable in {model_name(reasoner)}: the outcome is {label(outcomes[0])}, whatever the unknown facts."
+                f"Stable in {model_name(reasoner)}: the outcome is {label(outcomes[0])}, whatever"
+                " the unknown facts."
             ],
         )
     rows = [(label(x), f"as in {s}") for x, s in found.possible.items()]

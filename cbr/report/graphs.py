@@ -56,7 +56,10 @@ def _text(*paragraphs: str, width: int = 26, most: int = 5) -> str:
 
 def _graph(body: Iterable[str], *caption: str, direction: str = "RL") -> Drawing:
     head = [
-        f"graph [{_FONT} fontsize=11 rankdir={direction} nodesep=0.2 ranksep=0.5 pad=0.15 label={_text(*caption, width=78)}]",
+        (
+            f"graph [{_FONT} fontsize=11 rankdir={direction} nodesep=0.2 ranksep=0.5 pad=0.15"
+            f" label={_text(*caption, width=78)}]"
+        ),
         f'node [{_FONT} fontsize=11 shape=box style="rounded,filled" margin="0.16,0.07"]',
         'edge [color="#444444" arrowsize=0.8]',
     ]
@@ -77,7 +80,10 @@ def _node(name: str, reasoner: AACBR, argument: int, mark: str, word: str = "") 
 
 
 def _new_case(name: str, dispute: Dispute, word: str) -> str:
-    return f"{name} [label={_text('new case: ?', repr(dispute.situation), word)} {_LOOKS['in']} style=filled]"
+    return (
+        f"{name} [label={_text('new case: ?', repr(dispute.situation), word)} {_LOOKS['in']}"
+        " style=filled]"
+    )
 
 
 def _nearest_default(reasoner: AACBR, most: int, allowed: Callable[[int], bool]) -> list[int]:
@@ -200,7 +206,10 @@ def conflict_graph(result: Consistency, most: int = NODES) -> Drawing:
         return _graph(
             [f"none [label={_text('No conflict')} {_LOOKS['in']}]"], count(len(casebase), "case")
         )
-    left_out = f"Shown: the worst {len(shown)} of {result.cases_in_conflict:,} cases in conflict, and {edges:,} of {result.conflict_pairs:,} pairs."
+    left_out = (
+        f"Shown: the worst {len(shown)} of {result.cases_in_conflict:,} cases in conflict, and"
+        f" {edges:,} of {result.conflict_pairs:,} pairs."
+    )
     lines.insert(0, "graph [ranksep=2.2 splines=line]")
     return _graph(
         lines,

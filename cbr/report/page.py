@@ -84,7 +84,8 @@ def _conflicts(section: Section, reasoner: Reasoner, result: Consistency) -> Non
         )
     pairs = consistency.telling_pairs(result, 5)
     section.blocks.append(
-        f"Shown: {len(pairs)} of {words.count(result.conflict_pairs, 'pair')}, worst offenders first."
+        f"Shown: {len(pairs)} of {words.count(result.conflict_pairs, 'pair')}, worst offenders"
+        " first."
     )
     section.pairs += [_side_by_side(reasoner, pair) for pair in pairs]
     if result.conflict_pairs > 1:

@@ -117,7 +117,10 @@ def _argument(dispute: Dispute, argument: int) -> str:
     if argument == DEFAULT:
         return f"the default ({reasoner.vocabulary.outcomes[reasoner.default]})"
     row = reasoner.row(argument)
-    return f"{cite(reasoner.casebase, row)} {{{items(reasoner.features(argument))}}} ({reasoner.casebase[row].outcome})"
+    return (
+        f"{cite(reasoner.casebase, row)} {{{items(reasoner.features(argument))}}}"
+        f" ({reasoner.casebase[row].outcome})"
+    )
 
 
 def dispute(reasoner: AACBR, situation: Situation) -> Reply:
@@ -134,7 +137,10 @@ def dispute(reasoner: AACBR, situation: Situation) -> Reply:
         if node.argument != NEW:
             fate = "stands" if node.wins else "falls"
             if found.is_irrelevant(node.argument):
-                fate = f"does not apply: the new case lacks {items(reasoner.features(node.argument, found.situation))}"
+                fate = (
+                    "does not apply: the new case lacks"
+                    f" {items(reasoner.features(node.argument, found.situation))}"
+                )
             prefix = "  " * min(depth + 1, 20) + "attacked by " * bool(depth)
             tree.append(
                 f"{prefix}{_argument(found, node.argument)} {fate}" + " (as above)" * repeated

@@ -110,7 +110,10 @@ def summary(reasoner: Reasoner, limit: int | None) -> Reply:
     casebase, outcomes = reasoner.casebase, reasoner.vocabulary.outcomes
     tally = dict(zip(outcomes, np.bincount(casebase.outcomes, minlength=2).tolist()))
     split = ", ".join(f"{number:,} for {outcome}" for outcome, number in tally.items())
-    title = f"{count(len(casebase), 'case')} ({split}) and {count(len(reasoner.vocabulary), 'feature')}, in {model_name(reasoner)}."
+    title = (
+        f"{count(len(casebase), 'case')} ({split}) and"
+        f" {count(len(reasoner.vocabulary), 'feature')}, in {model_name(reasoner)}."
+    )
     reply = Reply(
         {"cases": len(casebase), "features": len(reasoner.vocabulary), "outcomes": tally}, [title]
     )

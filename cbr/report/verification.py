@@ -150,8 +150,9 @@ def comparison(found: Comparison, names: tuple[str, str], limit: int | None) -> 
             ],
             "complete": listed.complete,
             "count": counts and sum(counts.values()),
-            "changes": counts
-            and [{"first": a, "second": b, "count": n} for (a, b), n in counts.items()],
+            "changes": (
+                counts and [{"first": a, "second": b, "count": n} for (a, b), n in counts.items()]
+            ),
             "rules": [
                 {"term": r.where.to_json(), "first": r.first, "second": r.second} for r in rules
             ],

@@ -193,7 +193,10 @@ def directions(
 
 
 def learned_directions(reasoner: Reasoner) -> Reply:
-    title = "Directions learned from the data. They decide the result; `cbr init` writes them out to edit."
+    title = (
+        "Directions learned from the data. They decide the result; `cbr init` writes them out to"
+        " edit."
+    )
     return directions(learned(reasoner), reasoner.vocabulary.outcomes, title)
 
 

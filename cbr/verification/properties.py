@@ -59,10 +59,20 @@ def respects_precedent(r: Subject, query: State, outcome: Outcome) -> Truth:
     return decided.implies(r(query) == outcome)
 
 
+_ALL: list[Callable[..., Truth]] = [
+    cautious_monotonicity,
+    cut,
+    cumulativity,
+    rational_monotonicity,
+    monotonicity,
+    nearest_cases,
+    own_cases,
+    a_fortiori,
+    respects_precedent,
+]
+PROPERTIES = {p.name: p for p in map(Property, _ALL)}
 # Theorem 23: cAA-CBR has these four on every casebase.
-CUMULATIVE = (cautious_monotonicity, cut, cumulativity, rational_monotonicity)
-_OTHERS = (monotonicity, nearest_cases, own_cases, a_fortiori, respects_precedent)
-PROPERTIES = {p.name: p for p in map(Property, (*CUMULATIVE, *_OTHERS))}
+CUMULATIVE = _ALL[:4]
 
 PropertyLike = str | Property | Callable[..., Truth]
 

@@ -132,7 +132,9 @@ class Counterexample:
         known = [
             step.outcome for step in self.steps if not step.added and step.situation == self.query
         ]
-        return known[0] if known else self.query and self.reasoner.predict(self.query).outcome
+        if known or self.query is None:
+            return known[0] if known else None
+        return self.reasoner.predict(self.query).outcome
 
     @cached_property
     def after(self) -> str | None:
@@ -169,8 +171,9 @@ class Counterexample:
 
         result = {
             "added": self.added and written(*self.added),
-            "query": self.query
-            and self.query.to_json() | {"before": self.before, "after": self.after},
+            "query": (
+                self.query and self.query.to_json() | {"before": self.before, "after": self.after}
+            ),
             "situations": {name: s.to_json() for name, s in self.situations.items()},
             "outcomes": dict(self.outcomes),
             "predictions": [

@@ -174,16 +174,14 @@ def verify(
     try:
         with time_limit(timeout):
             reasoner = examined(reasoner)
+            by_theorem = reasoner.model == "cautious" and property.holds in CUMULATIVE
             if (
-                isinstance(reasoner, AACBR)
-                and reasoner.model == "cautious"
-                and property.holds in CUMULATIVE
+                by_theorem
+                and isinstance(reasoner, AACBR)
+                and len(reasoner.concise) > MAX_CONCISE_SEARCHED
             ):
-                if len(reasoner.concise) > MAX_CONCISE_SEARCHED:
-                    scope = (
-                        f"Theorem 23; no search runs past {MAX_CONCISE_SEARCHED:,} concise cases"
-                    )
-                    return Verification(True, scope=scope, searched=False, complete=True)
+                scope = f"Theorem 23, since it has more than {MAX_CONCISE_SEARCHED:,} concise cases"
+                return Verification(True, scope=scope, searched=False, complete=True)
             for counterexample in _counterexamples(property, reasoner):
                 found.append(counterexample)
                 if len(found) == limit:

@@ -88,8 +88,8 @@ def test_disputes(model):
         kinds.add(labels[root])
 
         @cache
-        def smallest(argument, earlier_than, edges=frozenset(edges), stage=tuple(stage.items())):
-            attackers, entered = [a for a, b in edges if b == argument], dict(stage)
+        def smallest(argument, earlier_than, edges=edges, entered=stage):
+            attackers = [a for a, b in edges if b == argument]
             if argument in entered:
                 return 1 + sum(smallest(a, entered[argument]) for a in attackers)
             return 1 + min(smallest(a, 0) for a in attackers if entered.get(a, 99) < earlier_than)

@@ -133,7 +133,7 @@ def test_updates_and_history(model):
                 cbr.fit(plain.with_cases(cases[:-1]).casebase(), model), cases[-1:]
             )
             assert update.result == (not pairs)
-            assert sum(update.forbidden_by.values(), []) == [
+            assert [name for names in update.forbidden_by.values() for name in names] == [
                 str(r + 1) for r in sorted(sum(p) - last for p in pairs if last in p)
             ]
         years = [rng.randint(1998, 2001) for _ in cases]
@@ -234,7 +234,7 @@ def test_solving_for_sides(model):
     for plain, _, _ in casebases(model, 120, most=6):
         free = [name for name in plain.sides if name != "care"]
         fixed = {}
-        for values, x, reason in plain.cases if model == "reason" else ():
+        for values, _, reason in plain.cases if model == "reason" else ():
             fixed |= {
                 f: plain.sides[f] for f, v in (reason or {}).items() if f != "n" or v != values["n"]
             }

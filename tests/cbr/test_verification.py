@@ -160,9 +160,9 @@ def fewest_cases(model, name, incoherent, empty):
     for size in range(len(cases) + 1):
         for chosen in map(plain.with_cases, combinations(cases, size)):
             twins = len({tuple(s.values()) for s, _, _ in chosen.cases}) < size
-            if incoherent or not (horty.conflicts(chosen, model) if model == "reason" else twins):
-                if next(violations(chosen, model, name), None):
-                    return size
+            clash = horty.conflicts(chosen, model) if model == "reason" else twins
+            if (incoherent or not clash) and next(violations(chosen, model, name), None):
+                return size
     return None
 
 

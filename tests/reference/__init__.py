@@ -1,1 +1,1 @@
-"""Slow, literal readings of the definitions, on plain values. They share no code with the product."""
+"""Slow, literal readings of the definitions, on plain values."""

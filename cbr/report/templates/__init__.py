@@ -3,7 +3,7 @@
 from typing import Any
 
 
-def render(name: str, **values: Any) -> str:
+def render(name: str, /, **values: Any) -> str:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     def printable(value: Any) -> Any:

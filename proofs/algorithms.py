@@ -1,0 +1,125 @@
+"""Algorithms 1 and 2 exactly as printed, run on every small casebase."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import combinations, product
+
+from cbr.argumentation.framework import grounded
+from proofs.checking import EXAMPLE, require, result
+from proofs.notation import DEFAULT, Case, cases, mined, reasoner, subsets
+
+METHOD = "running the algorithms on every casebase"
+SCOPE = "bounded: 3 features, coherent, no case on ∅"
+
+
+@dataclass
+class Run:
+    arguments: list[Case] = field(default_factory=lambda: [DEFAULT])
+    attacks: set[tuple[Case, Case]] = field(default_factory=set)
+    strata: int = 0
+    every_add_was_right: bool = True
+
+    def outcome(self, new: frozenset[str]) -> str:
+        listed = list(enumerate(self.arguments))
+        attackers = {i: [j for j, a in listed if (a, b) in self.attacks] for i, b in listed}
+        return (
+            "-" if 0 in grounded(attackers, [i for i, b in listed if not b[0] <= new])[0] else "+"
+        )
+
+    def simple_add(self, case: Case) -> None:
+        """Algorithm 1."""
+        relevant = [b for b in self.arguments if b[0] <= case[0]]
+        defended = [b for b in relevant if not any((a, b) in self.attacks for a in relevant)]
+        self.attacks |= {(case, b) for b in defended if b[1] != case[1]}
+        self.arguments.append(case)
+        self.every_add_was_right &= self.attacks == set(mined(self.arguments).attacks)
+
+    @property
+    def kept(self) -> set[Case]:
+        return set(self.arguments[1:])
+
+
+@cache
+def algorithm_2(dataset: frozenset[Case]) -> Run:
+    run, unprocessed = Run(), set(dataset)
+    while unprocessed:
+        stratum = {a for a in unprocessed if not any(b[0] < a[0] for b in unprocessed)}
+        unprocessed -= stratum
+        for case in [case for case in stratum if run.outcome(case[0]) != case[1]]:
+            run.simple_add(case)
+        run.strata += 1
+    return run
+
+
+@cache
+def surprising(case: Case, among: frozenset[Case]) -> bool:
+    return bool(mined(among - {case}).predict(case[0]) != case[1])
+
+
+def is_concise(subset: set[Case], dataset: frozenset[Case]) -> bool:
+    return subset == {case for case in dataset if surprising(case, frozenset(subset))}
+
+
+def datasets() -> Iterator[frozenset[Case]]:
+    points = subsets("abc")[1:]
+    for outcomes in product(" -+", repeat=len(points)):
+        yield frozenset(case for case in zip(points, outcomes) if case[1] != " ")
+
+
+@result("AA-CBR Theorem 18", METHOD, SCOPE)
+def theorem_18() -> None:
+    """Algorithm 2 ends, after at most one stratum for each case."""
+    require(all(algorithm_2(d).strata <= len(d) for d in datasets()), "it does")
+    require(any(algorithm_2(d).strata > 1 for d in datasets()), "one stratum is not always enough")
+
+
+@result("AA-CBR Theorem 19", METHOD, SCOPE)
+def theorem_19() -> None:
+    """Each call of Algorithm 1 inside Algorithm 2 gives the framework of Definition 3."""
+    require(all(algorithm_2(d).every_add_was_right for d in datasets()), "it does")
+    run = Run()
+    for case in sorted(cases("ab+ a+"), key=lambda case: -len(case[0])):
+        run.simple_add(case)
+    require(not run.every_add_was_right, "it fails when specific cases come first")
+
+
+@result("AA-CBR Theorem 20", METHOD, SCOPE)
+def theorem_20() -> None:
+    """The cases that Algorithm 2 keeps are concise."""
+    require(all(is_concise(algorithm_2(d).kept, d) for d in datasets()), "they are")
+    require(not all(is_concise(set(d), d) for d in datasets()), "the whole dataset is not always")
+
+
+@result("AA-CBR Corollary 21", METHOD, SCOPE)
+def corollary_21() -> None:
+    """They are the only concise subset, and the one that this toolkit computes."""
+    for dataset in datasets():
+        parts = (
+            set(part) for size in range(len(dataset) + 1) for part in combinations(dataset, size)
+        )
+        found = [part for part in parts if is_concise(part, dataset)]
+        require(found == [algorithm_2(dataset).kept] == [set(mined(dataset).concise)], "it is")
+
+
+@result("AA-CBR Lemma 8 and Theorem 19, with a case on ∅ (erratum)", "running Algorithm 1", EXAMPLE)
+def case_on_the_default() -> None:
+    """{∅:+} is coherent, yet it and the default attack each other. Algorithm 1 misses an attack,
+    and an added {a}:- attacks a case whose attacker is relevant to it."""
+    (empty,), (added,) = cases("+"), cases("a-")
+    require(not algorithm_2(frozenset([empty])).every_add_was_right, "Theorem 19 fails")
+    require((added, empty) in mined([empty, added]).attacks, "the added case attacks ∅:+")
+    require((DEFAULT, empty) in mined([empty]).attacks, "the default, always relevant, does too")
+
+
+@result(
+    "AA-CBR Theorem 20 and Corollary 21, with a case on ∅ (erratum)", "running Algorithm 2", EXAMPLE
+)
+def not_concise() -> None:
+    """On {∅:+, c:-, ab:-, bc:+, abc:-} the cases that Algorithm 2 keeps are not concise. On
+    {∅:+, a:-, bc:-, bcd:+} Definition 22 gives + for abcd, and Algorithm 2's framework does not."""
+    dataset = frozenset(cases("+ c- ab- bc+ abc-"))
+    require(not is_concise(algorithm_2(dataset).kept, dataset), "they are not concise")
+    second = "+ a- bc- bcd+"
+    require(reasoner(second, "abcd", "cautious").predict(list("abcd")).outcome == "+", "it gives +")
+    require(algorithm_2(frozenset(cases(second))).outcome(frozenset("abcd")) == "-", "that gives -")

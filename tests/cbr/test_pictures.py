@@ -1,0 +1,93 @@
+"""Drawings, exports and the report, with names that try to be markup."""
+
+import json
+import shutil
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import z3
+from playwright.sync_api import sync_playwright
+
+import bcl
+import cbr
+
+NAMES = ["</script><script>alert(1)", 'a"b\\', "=SUM(A1)", "x_1 &amp; y|", "Čyras"]
+
+
+@pytest.fixture
+def awkward(folder):
+    a, b, c, d, e = NAMES
+    listed = [([a], 1), ([c], 1), ([a, b], 0), ([c, d], 0), ([e], 0)]
+    cases = [
+        {"id": name, "facts": facts, "outcome": "<>"[x]} for name, (facts, x) in zip(NAMES, listed)
+    ]
+    Path("<i>.json").write_text(
+        json.dumps({"outcomes": ["<", ">"], "factors": dict.fromkeys(NAMES, ">"), "cases": cases})
+    )
+    return cbr.load("<i>.json")
+
+
+def test_names_stay_text_in_every_drawing(awkward):
+    arguing, precedent = cbr.fit(awkward, "aacbr"), cbr.fit(awkward)
+    for drawing in (
+        cbr.attack_graph(arguing, NAMES[:3]),
+        cbr.dispute_tree(arguing.dispute(NAMES[:4])),
+        cbr.conflict_graph(precedent.check()),
+        cbr.counterexample_graph(cbr.verify(arguing).counterexample),
+        cbr.regions(precedent, NAMES[:2], NAMES),
+    ):
+        root = ElementTree.fromstring(drawing._repr_svg_())
+        text = "".join("".join(root.itertext()).split())
+        assert all(name.replace(" ", "") in text for name in NAMES[:4])
+        assert not [element for element in root.iter() if "script" in element.tag]
+
+
+def test_names_stay_text_in_exports(awkward):
+    precedent, solver = cbr.fit(awkward), z3.Solver()
+    solver.from_string(cbr.translate(precedent, "smtlib"))
+    assert solver.check() == z3.unsat
+    assert set(bcl.parse(cbr.translate(precedent, "bcl")).names()) == set(NAMES)
+    assert r"x\_1 \&amp; y\textbar{}" in cbr.translate(precedent, "latex")
+
+
+def test_labels_are_words_and_large_graphs_say_what_is_left_out(run):
+    dot = run("draw", "examples/crimes.yaml", "--case", "homicide", "--format", "dot")
+    assert (dot.count(r"\nIN"), dot.count(r"\nOUT"), dot.count("->")) == (2, 4, 7)
+    assert "Shown: 3 of 5 arguments" in run("draw", "examples/crimes.yaml", "--limit", 3)
+    twins = cbr.fit(cbr.Casebase.from_cases([("a", 1), ("a", 0)]))
+    assert cbr.dispute_tree(twins.dispute(["a"])).svg.count("UNDECIDED") == 3
+
+
+def test_a_section_out_of_time_says_so(awkward):
+    page = cbr.html_report(cbr.fit(awkward), budget=0)
+    assert "Inconsistent" in page
+    assert "cut short" in page
+    assert "cut short" not in cbr.html_report(cbr.fit(awkward))
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+def test_the_report_in_a_browser(run, awkward):
+    run("report", "<i>.json", "--id", NAMES[0], "-o", "audit.html")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page, events, requests = browser.new_page(), [], []
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda happened: events.append(happened))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(address := Path("audit.html").resolve().as_uri())
+
+        def column(at):
+            return page.locator(f"#cases td:nth-child({at})").all_inner_texts()
+
+        assert page.inner_text("h1") == "Audit of <i>.json"
+        assert page.inner_text(".verdict").startswith("Inconsistent")
+        assert awkward.origin.digest in page.inner_text("body")
+        assert column(1) == NAMES
+        page.click("#cases th >> text=conflicts")
+        assert column(3) == ["0", "1", "1", "1", "1"]
+        page.click("#cases th >> text=conflicts")
+        assert column(3) == ["1", "1", "1", "1", "0"]
+        page.fill("#search", "čyras")
+        assert column(1) == ["Čyras"]
+        assert (events, requests) == ([], [address])

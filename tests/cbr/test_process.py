@@ -1,0 +1,142 @@
+"""What only a real process shows: signals, pipes, hash seeds, limits on memory."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.usefixtures("folder")
+CBR = [sys.executable, "-m", "cbr"]
+LONG = [*CBR, "verify", "--features", "9", "--model", "cautious"]
+
+
+def test_output_does_not_depend_on_the_hash_seed():
+    script = """
+import cbr
+from cbr.cli import cli
+casebase = cbr.Casebase.from_cases([({"x", "y", "zed"}, 1), ({"zed", "w"}, 0), ({"y"}, 1)])
+print(list(cbr.fit(casebase).classifier.implicants(1)))
+for line in ("verify examples/crimes.yaml --all", "summary examples/loans.csv", "draw examples/crimes.yaml --format dot",
+             "logic sat <a,b>t(1)&[c]<d>t(0)&AXp(a&~d,0)", "explain examples/loans.csv --id A3 --all"):
+    cli.main(line.split(), standalone_mode=False)
+"""
+    outputs = {
+        subprocess.check_output(
+            [sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": seed}
+        )
+        for seed in "12"
+    }
+    assert len(outputs) == 1
+
+
+def test_ctrl_c_ends_quietly():
+    process = subprocess.Popen(LONG, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    time.sleep(4)
+    process.send_signal(signal.SIGINT)
+    out, error = process.communicate(timeout=30)
+    assert (process.returncode, out, error.strip()) == (130, b"", b"")
+
+
+@pytest.mark.parametrize("engine", ["sat", "smt"])
+def test_python_stays_usable_after_ctrl_c(engine):
+    script = f"""
+import os, signal, threading, bcl
+pigeons, holes = range(14), range(13)
+hard = [" | ".join(f"p{{i}}_{{h}}" for h in holes) for i in pigeons]
+hard += [f"~p{{i}}_{{h}} | ~p{{j}}_{{h}}" for h in holes for i in pigeons for j in range(i)]
+hard = bcl.conjunction(map(bcl.parse, hard))
+bcl.valid("p", engine="{engine}")
+for _ in range(2):
+    threading.Timer(1.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    try:
+        bcl.satisfiable(hard, engine="{engine}")
+    except KeyboardInterrupt:
+        print(bcl.valid("p | ~p", engine="{engine}").result)
+"""
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], timeout=60).split() == [b"True"] * 2
+    )
+
+
+def test_a_time_limit_ends_the_process_with_3():
+    assert (
+        subprocess.run([*LONG, "--timeout", "1"], capture_output=True, timeout=30).returncode == 3
+    )
+
+
+def test_a_closed_pipe_is_not_a_no():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        [*CBR, "check", "examples/crimes.yaml"], stdout=writer, stderr=subprocess.PIPE
+    )
+    assert (done.returncode, done.stderr) == (-signal.SIGPIPE, b"")
+
+
+@pytest.mark.parametrize(
+    ("variables", "bold"), [({"NO_COLOR": ""}, True), ({"NO_COLOR": "1"}, False)]
+)
+def test_no_color_on_a_terminal(variables, bold):
+    primary, secondary = os.openpty()
+    subprocess.run(
+        [*CBR, "check", "examples/crimes.yaml"],
+        stdout=secondary,
+        env=os.environ | variables,
+        check=True,
+    )
+    assert (b"\x1b[1m" in os.read(primary, 4096)) == bold
+
+
+def test_help_and_completion_do_not_load_the_library():
+    script = "import sys, cbr.cli; print({'numpy', 'pysat', 'yaml'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"set()"
+    variables = {"_CBR_COMPLETE": "bash_complete", "COMP_WORDS": "cbr ver", "COMP_CWORD": "1"}
+    assert b"verify" in subprocess.check_output(CBR, env=os.environ | variables)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        (
+            "t.yaml",
+            "a0: &a0 [x, x]\n"
+            + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60)),
+            "aliases expand",
+        ),
+        ("t.yaml", "- " * 1_000_000, "nested more than"),
+        ("t.json", "[" * 1_000_000, "nested too deeply"),
+        (
+            "t.json",
+            '{"cases": ['
+            + ",".join(f'{{"facts": ["f{i}"], "outcome": 1}}' for i in range(50_000))
+            + "]}",
+            "past the limit",
+        ),
+        ("t.csv", None, "larger than the limit"),
+    ],
+    ids=["aliases", "yaml nesting", "json nesting", "cells", "bytes"],
+)
+def test_input_past_a_limit_is_refused_under_a_cap(name, content, message):
+    Path(name).write_text(content or "")
+    if content is None:
+        os.truncate(name, 3 << 30)
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (1500 << 20, 1500 << 20))
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+    threads = {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
+    done = subprocess.run(
+        [*CBR, "check", name],
+        preexec_fn=cap,
+        capture_output=True,
+        text=True,
+        env=os.environ | threads,
+    )
+    assert done.returncode == 2
+    assert message in done.stderr
