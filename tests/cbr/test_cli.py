@@ -90,7 +90,9 @@ def test_each_command_has_an_example_that_works(run, command):
             {"complete": False},
         ),
         (
-            f"explain {SECRETS} --case deceived --kind cxp --cost reversible=3", 0, {"explanations": [{"deceived": True}]},
+            f"explain {SECRETS} --case deceived --kind cxp --cost reversible=3",
+            0,
+            {"explanations": [{"deceived": True}]},
         ),
         (
             f"explain {SECRETS} --case deceived --avoid deceived",

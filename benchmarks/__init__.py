@@ -1,0 +1,1 @@
+"""Speed against peers and against solver libraries used directly: python -m benchmarks."""

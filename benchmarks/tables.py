@@ -1,0 +1,78 @@
+"""Reading, checking and repairing tables."""
+
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import cbr
+from benchmarks.cases import write_table
+from benchmarks.timing import HEADER, best, command, data, faster, isolated, memory, python, within
+
+PEER = "wijnanduu/cbr"
+
+
+def broadcast(zeros, ones):
+    """The cases in conflict, by comparing blocks of ranks."""
+    hit, columns, count = np.zeros(len(zeros), bool), np.ascontiguousarray(zeros.T), 0
+    for start in range(0, len(ones), 64):
+        clash = np.ones((len(block := ones[start : start + 64]), len(zeros)), bool)
+        for column, own in zip(columns, block.T):
+            clash &= own[:, None] <= column
+        hit |= clash.any(axis=0)
+        count += clash.any(axis=1).sum()
+    return count + hit.sum()
+
+
+def peer(path, steps):
+    script = f"from CBR.casebase import casebase; cb = casebase({str(path)!r}); {steps}"
+    return python("-c", script, most=1) if find_spec("CBR") else None
+
+
+def rows():
+    yield HEADER
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = (write_table(Path(folder) / f"{n}.csv", n) for n in (100_000, 1_000_000))
+        yield within(
+            "read a million rows × 12",
+            best(lambda: cbr.load(large)),
+            "Polars",
+            best(lambda: pl.read_csv(large)),
+            3,
+        )
+        yield within(
+            "`cbr check` on them",
+            command("check", large),
+            "100,000 rows",
+            command("check", small),
+            30,
+        )
+        yield memory(
+            "the same, in Python", isolated("", f"cbr.fit(cbr.load({str(large)!r})).check()"), 2000
+        )
+    welfare = cbr.load(data("welfare-A.csv"), data("welfare-A.schema.yaml"))
+    levels, counts = (
+        [side.astype(np.int16) for side in cbr.fit(welfare).whole.anchors.levels],
+        set(),
+    )
+    ours = best(lambda: counts.add(cbr.fit(welfare).check().cases_in_conflict))
+    yield faster(
+        "cases in conflict, welfare",
+        ours,
+        "NumPy broadcast",
+        best(lambda: counts.add(broadcast(*levels))),
+        5,
+    )
+    assert len(counts) == 1
+    compas = [data("compas.csv"), "--schema", data("compas.schema.yaml")]
+    checking = "cb.report_consistency()"
+    yield faster(
+        "`cbr check`, COMPAS", command("check", *compas), PEER, peer(compas[0], checking), 50
+    )
+    script = f"import cbr; r = cbr.fit(cbr.load({str(compas[0])!r}, {str(compas[2])!r})); r.check(); r.landmarks(0); r.landmarks(1); cbr.repair(r)"
+    theirs = peer(compas[0], f"{checking}; cb.report_landmarks(); cb.report_minimumdeletions()")
+    yield faster(
+        "check, landmarks and repair, COMPAS, one process", python("-c", script), PEER, theirs, 50
+    )

@@ -1,0 +1,89 @@
+"""Counterexample search in one casebase, and over all of them."""
+
+from itertools import product
+
+import cbr
+from benchmarks.timing import HEADER, best, faster, isolated, memory, seconds
+from solvers.circuit import FALSE, TRUE, Circuit, constant
+from solvers.sat import Session
+
+
+def direct_encoding(features):
+    """cAA-CBR is cautiously monotonic: two whole copies, N₂ everything and N₁ each prefix."""
+    points = sorted(range(1 << features), key=int.bit_count)
+    below = {p: [q for q in points if q & p == q != p] for p in points}
+    for size in range(features + 1):
+        c = Circuit()
+        session, added = Session(c), (1 << size) - 1
+        given = {(p, x): c.input() if p else constant(not x) for p, x in product(points, (0, 1))}
+        for point in points:
+            session.add(-given[point, 0], -given[point, 1])
+
+        def wins(kept, among, c=c):
+            accepted = {}
+            for p, x in product(reversed(among), (0, 1)):
+                rivals = (q for q in among if q & p == p != q)
+                blocks = (
+                    c.all(
+                        [
+                            accepted[q, 1 - x],
+                            *(-kept[g, 1 - x] for g in below[q] if g & p == p != g),
+                        ]
+                    )
+                    for q in rivals
+                )
+                accepted[p, x] = c.and_(kept[p, x], -c.any(blocks))
+            return accepted[0, 0]
+
+        def concise(cases, c=c, wins=wins):
+            kept = {(0, 0): TRUE, (0, 1): FALSE}
+            for p in points[1:]:
+                default = wins(kept, below[p])
+                kept |= {
+                    (p, 0): c.and_(cases[p, 0], -default),
+                    (p, 1): c.and_(cases[p, 1], default),
+                }
+            return kept
+
+        before = concise(given)
+        default = wins(before, [*below[added], added])
+        after = concise(
+            given | {(added, x): c.or_(given[added, x], -default if x else default) for x in (0, 1)}
+        )
+        assert not session.solve([-c.same(wins(before, points), wins(after, points))])
+
+
+def rows():
+    yield HEADER
+    for count, features, limit in ((10_000, 50, 1000), (100_000, 64, 4000)):
+        setup = f"casebase = unsided(feature_sets({count}, {features}), {features})"
+        work = "assert not cbr.verify(cbr.fit(casebase))"
+        yield memory(
+            f"fit and verify, {count:,} cases × {features}: it fails", isolated(setup, work), limit
+        )
+        # Only the smallest cases go against the default, so a proof has to cover every case.
+        cases = f"[(f, int(f == {{'f0'}} or len(f) > 2 and 'f0' not in f)) for f, _ in feature_sets({count}, {features})]"
+        yield memory(
+            "the same size: it holds",
+            isolated(
+                f"casebase = unsided({cases}, {features})", "assert cbr.verify(cbr.fit(casebase))"
+            ),
+            limit,
+        )
+    ours = best(lambda: bool(cbr.verify_all(6, "cautious")))
+    yield faster(
+        "cAA-CBR on all casebases over 6 features",
+        ours,
+        "direct encoding",
+        best(lambda: direct_encoding(6)),
+        10,
+    )
+    taken = best(lambda: bool(cbr.verify_all(8, "cautious")))
+    yield [
+        "the same over 8 features",
+        seconds(taken),
+        "",
+        "",
+        "",
+        "< 600 s" + " **missed**" * (taken >= 600),
+    ]
