@@ -1,0 +1,69 @@
+"""Every example in the README and the manual runs, and prints what is shown."""
+
+import doctest
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import bcl
+import cbr
+from cbr.cli import cli
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+@pytest.mark.usefixtures("folder")
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples(page):
+    for block in blocks(page, "console"):
+        for example in re.split(r"^\$ cbr ", block, flags=re.M)[1:]:
+            line, _, shown = example.partition("\n")
+            result = CliRunner().invoke(cli, shlex.split(line), catch_exceptions=False)
+            assert result.stdout.strip() == shown.strip(), line
+    for block in blocks(page, "yaml"):
+        Path("shown.yaml").write_text(block)
+        assert len(cbr.load("shown.yaml"))
+    test = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "pycon")), {}, page.name, None, 0)
+    assert not doctest.DocTestRunner().run(test).failed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_paths_lead_somewhere(page):
+    text = page.read_text()
+    links = [page.parent / target for target in re.findall(r"\]\((?!http)([^)#]+)", text)]
+    paths = [ROOT / path for path in re.findall(r"`((?:bcl|cbr|solvers|tests|examples)/[\w/.-]+)`", text)]
+    assert [path for path in links + paths if not path.exists()] == []
+
+
+def test_the_readmes_shell_commands(run):
+    import openpyxl
+
+    install, spreadsheet, test = blocks(PAGES[0], "sh")
+    assert test.strip() in (ROOT / ".ci" / "run").read_text()
+    assert run(*install.rpartition("&& cbr ")[2].split()).startswith("Consistent")
+    book = openpyxl.Workbook()
+    for row in (["Income", "Decision"], [10, "Refused"], [30, "Granted"]):
+        book.active.append(row)
+    book.save("decisions.xlsx")
+    for line in spreadsheet.splitlines():
+        run(*shlex.split(line, comments=True)[1:])
+    assert "Consistent" in Path("audit.html").read_text()
+
+
+def test_the_readmes_picture_is_the_tools_own(run):
+    drawn = run("draw", "examples/crimes.yaml", "--kind", "counterexample")
+    shown = (ROOT / "docs" / "counterexample.svg").read_text()
+    assert re.findall(r">([^<]+)</text>", drawn) == re.findall(r">([^<]+)</text>", shown)
+
+
+@pytest.mark.parametrize("package", [bcl, cbr])
+def test_every_public_name_is_itself_and_no_module(package):
+    assert not [name for name in package.__all__ if type(getattr(package, name)) is type(package)]
