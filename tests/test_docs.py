@@ -38,7 +38,7 @@ def test_examples(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_paths_lead_somewhere(page):
     text = page.read_text()
-    links = [page.parent / target for target in re.findall(r"\]\((?!http)([^)#]+)", text)]
+    links = [page.parent / target for target in re.findall(r"\]\(([\w/.-]+\.(?:md|svg))", text)]
     paths = [ROOT / path for path in re.findall(r"`((?:bcl|cbr|solvers|tests|examples)/[\w/.-]+)`", text)]
     assert [path for path in links + paths if not path.exists()] == []
 

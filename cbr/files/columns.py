@@ -156,7 +156,7 @@ class _Reader:
                 scattered = len(given) == count >= 6 or (count >= 20 and len(given) * 2 > count)
                 return "looks like an identifier" if named or scattered else None
             values = parsed.to_numpy()
-        if not count or (values.dtype.kind == "f" and (values % 1).any()):
+        if not count or (values.dtype.kind == "f" and (values != values.round()).any()):
             return None
         low, high = values.min(), values.max()
         if named and (high - low > 1 or count <= 2):

@@ -19,7 +19,7 @@ def commands(group=cli):
         yield from commands(command) if isinstance(command, click.Group) else ()
 
 
-@pytest.mark.parametrize("command", commands(), ids=lambda command: command.name)
+@pytest.mark.parametrize("command", list(commands()), ids=lambda command: command.name)
 def test_each_command_has_an_example_that_works(run, command):
     run("check", SECRETS, "--certificate", "proof.json")
     example = command.epilog.splitlines()[-1].replace('eval "$(', "").removesuffix(')"')
