@@ -18,7 +18,8 @@ from bcl.verdict import Verdict
 from bcl.vocabulary import OPEN, Situation, SituationLike, Vocabulary
 from solvers.bitsets import Array, from_flags, to_flags
 from solvers.circuit import TRUE, Circuit
-from solvers.limits import Enumeration, Stopped, progress, time_limit
+from solvers.focused import FocusedSession
+from solvers.limits import Enumeration, Stopped, progress, time_limit, without_collection
 from solvers.sat import Session
 from solvers.truth_table import truth_table
 
@@ -66,7 +67,8 @@ class Classifier:
     @cached_property
     def t(self) -> tuple[int, int, int]:
         """The literals for t(0), t(1) and t(?)."""
-        zero, one = self._outcomes(self.state)
+        with without_collection():
+            zero, one = self._outcomes(self.state)
         return zero, one, self.circuit.and_(-zero, -one)
 
     @cached_property
@@ -75,7 +77,7 @@ class Classifier:
 
     @cached_property
     def session(self) -> Session:
-        session = Session(self.circuit)
+        session = FocusedSession(self.circuit)
         session.add(self.state.valid())
         return session
 
@@ -89,22 +91,22 @@ class Classifier:
         zero, one = state.circuit.copy(self.circuit, self.t[:2], dict(zip(self.inputs, state.flat)))
         return zero, one
 
-    def table(self, literal: int) -> int | None:
+    def table(self, literal: int, patience: int = 1) -> int | None:
         """The literal's truth table, or None where a solver would be quicker."""
         if literal not in self._tables:
             bits = len(self.inputs)
-            if bits > 22 or (bits > 16 and sum(map(len, self.circuit.gates)) << bits > 1 << 32):
+            if (sum(map(len, self.circuit.gates)) + 16 * bits) << min(bits, 64) > patience << 29:
                 return None
             self._tables[literal] = truth_table(self.circuit, literal, self.inputs)
         return self._tables[literal]
 
-    def _false(self, situation: Situation) -> set[int]:
+    def false_inputs(self, situation: Situation) -> set[int]:
         if not self.vocabulary.valued:
             return {-bit if rank else bit for bit, rank in zip(self.inputs, situation.ranks)}
         return {-literal for literal in self.state.literals(situation.ranks)}
 
     def admits(self, situation: Situation) -> bool:
-        return self.domain == TRUE or self.circuit.value(self.domain, self._false(situation))
+        return self.domain == TRUE or self.circuit.value(self.domain, self.false_inputs(situation))
 
     def situation(self, given: SituationLike) -> Situation:
         """The given situation, which must meet the constraints."""
@@ -115,7 +117,7 @@ class Classifier:
 
     def outcome(self, situation: Situation) -> int:
         """0, 1 or OPEN."""
-        false, t = self._false(situation), self.t
+        false, t = self.false_inputs(situation), self.t
         if self.circuit.value(t[0], false):
             return 0
         return 1 if self.circuit.value(t[1], false) else OPEN

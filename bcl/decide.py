@@ -74,23 +74,36 @@ class Problem:
     def complete(self) -> bool:
         return (COMPL, True) in self.goals
 
-    def satisfied_by(self, model: Classifier, at: Ranks, skip: Sequence[Goal] = ()) -> bool:
-        goals = (goal for goal in self.goals if goal not in skip)
-        return all(Checker(model).find(*goal, at) is not None for goal in goals)
-
-    def _accepts(self, candidate: Candidate, at: Ranks) -> bool:
-        # A plain candidate is the closure of a table that the order index found monotone.
-        built_in = [(COMPL, True), (TWO_MON, True)] if self.observed and candidate.plain else []
-        return self.satisfied_by(candidate.classifier, at, built_in)
+    def shown_by(
+        self, model: Classifier, at: Ranks, skip: Sequence[Goal] = ()
+    ) -> list[Ranks] | None:
+        """Model checking: the witnesses that the goals rest on, or None if one of them fails."""
+        shown, checker = [], Checker(model)
+        for goal in self.goals:
+            if goal not in skip:
+                checker = Checker(model, checker)
+                if checker.find(*goal, at) is None:
+                    return None
+                shown += checker.shown_by()
+        return shown
 
     def _checked(self, candidate: Candidate, at: Ranks) -> Model:
-        if not self._accepts(candidate, at):
+        def check(model: Candidate) -> list[Ranks] | None:
+            # The order index has checked 2Mon on the observations and the table.
+            known = (
+                [(COMPL, True), (TWO_MON, True)] if self.observed and model.surely_monotone else []
+            )
+            return self.shown_by(model.classifier, at, known)
+
+        shown = check(candidate)
+        if shown is None:
             raise AssertionError("the model found does not satisfy the formula")
-        if len(candidate.table) <= 24:  # short enough to read, so worth making shorter
-            for ranks in list(candidate.table):
-                if ranks != at and self._accepts(smaller := candidate.without(ranks), at):
-                    candidate = smaller
-        return candidate.model(at)
+        for ranks in list(candidate.table) if len(candidate.table) <= 12 else ():
+            if ranks != at and ranks not in shown:  # short enough to read, so worth making shorter
+                smaller = candidate.without(ranks)
+                if (fewer := check(smaller)) is not None:
+                    candidate, shown = smaller, fewer
+        return candidate.model(at, shown[:12])
 
     def solve(self, engine: Engine = "sat") -> Model | None:
         """A checked model, or None if there is none. Raises `Stopped` at a limit."""
@@ -108,7 +121,7 @@ class Problem:
         model, at = found
         if isinstance(model, Candidate):
             return self._checked(model, at)
-        if not self.satisfied_by(model, at):
+        if self.shown_by(model, at) is None:
             raise Stopped("Z3's model fails the model check")
         return _described(model, at)
 

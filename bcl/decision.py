@@ -14,7 +14,7 @@ from bcl.terms import Term, TermLike
 from bcl.vocabulary import OPEN, Situation, whole_weights
 from solvers import truth_table
 from solvers.bitsets import bitset, from_flags, members
-from solvers.limits import Enumeration
+from solvers.limits import Enumeration, check_time
 from solvers.minimal import Listed, MinimalSets, Unsatisfiable, antichain
 
 Kind = Literal["axp", "cxp"]
@@ -92,15 +92,27 @@ class Decision:
 
     @cached_property
     def _own(self) -> list[int]:
-        return literals(self.classifier, Term.of(self.situation, range(len(self.vocabulary))))
-
-    def _blocking(self, goal: int) -> MinimalSets:
-        """The minimal sets of features whose values keep `goal` out of reach."""
-        return Unsatisfiable(self.classifier.session, [self.classifier.domain, goal], self._own)
+        ranks = self.situation.ranks
+        return list(map(self.classifier.state.between, range(len(ranks)), ranks, ranks))
 
     @cached_property
     def _solved(self) -> MinimalSets:
-        return self._cone_sets[1] if self._cone_sets else self._blocking(-self.classifier.t[self.x])
+        if self._cone_sets:
+            return self._cone_sets[1]
+        classifier, own = self.classifier, self._own
+        hard, false = (
+            [classifier.domain, -classifier.t[self.x]],
+            classifier.false_inputs(self.situation),
+        )
+
+        def flips(index: int) -> bool:
+            if self.vocabulary[index].width != 1:
+                return False
+            check_time()
+            changed = false ^ {own[index], -own[index]}
+            return all(classifier.circuit.value(literal, changed) for literal in hard)
+
+        return Unsatisfiable(classifier.session, hard, own, flips)
 
     @cached_property
     def _listed(self) -> MinimalSets:
@@ -241,7 +253,9 @@ class Decision:
     ) -> Situation | None:
         """The nearest case that gets `outcome`: fewest changed features, or cheapest."""
         goal = self.classifier.t[self.vocabulary.outcome(outcome)]
-        changes = self._blocking(goal).dual
+        changes = Unsatisfiable(
+            self.classifier.session, [self.classifier.domain, goal], self._own
+        ).dual
         allowed = changes.everything & ~self._mask(fixed)
         changed = next(changes.cheapest_first(allowed, self._costs(costs)), None)
         return None if changed is None else self._nearest(changed, goal)

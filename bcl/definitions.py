@@ -34,13 +34,13 @@ def _two_mon(vocabulary: Vocabulary) -> Formula:
     for x, toward in ((0, -levels), (1, levels)):
         decided = [box((), name >> t(x)) for name in names]
         stronger: list[list[int]] = [[] for _ in states]
-        for state, other in zip(*(side.tolist() for side in order.pairs(toward, toward))):
+        for state, other in zip(
+            *(side.tolist() for side in order.set_bits(order.above(toward, toward)))
+        ):
             stronger[state].append(other)
         for name, others in zip(names, stronger):
             check_time()
-            parts.append(
-                diamond((), name & t(x)) >> conjunction(decided[o] for o in sorted(others))
-            )
+            parts.append(diamond((), name & t(x)) >> conjunction(decided[o] for o in others))
     return conjunction(parts)
 
 

@@ -31,3 +31,8 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(name.casefold()[:100], names, n=1):
         return f"Did you mean {names[nearest[0]]!r}?"
     return f"Choose from: {listing(names.values(), 12)}." if names else "There are none."
+
+
+def expect(value: object, kind: type, remedy: str) -> None:
+    if not isinstance(value, kind):
+        raise InputError(f"this needs a {kind.__name__}, not a {type(value).__name__}. {remedy}")

@@ -1,7 +1,9 @@
 """Formulas to and from SymPy, and classifiers made by other tools."""
 
+import builtins
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from keyword import iskeyword
 from typing import Any
 
 import numpy as np
@@ -40,6 +42,18 @@ def to_sympy(formula: Formula) -> Any:
         raise InputError(f"{node} is not propositional, so SymPy cannot hold it.")
 
     return convert(formula)
+
+
+def sympy_text(expression: Any) -> str:
+    """Text that SymPy reads back: plain where the names allow it."""
+    import sympy
+
+    names = [symbol.name for symbol in expression.free_symbols]
+    plain = all(
+        n.isidentifier() and not (iskeyword(n) or hasattr(sympy, n) or hasattr(builtins, n))
+        for n in names
+    )
+    return str(expression if plain else sympy.srepr(expression))
 
 
 def from_sympy(expression: Any) -> Formula:

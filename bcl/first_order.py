@@ -10,7 +10,8 @@ from contextlib import suppress
 from bcl.classifier import Classifier
 from bcl.definitions import unfold
 from bcl.formula import COMPL, TWO_MON, Formula, Op
-from bcl.models import Candidate, Ranks
+from bcl.expansion import Ranks
+from bcl.models import Candidate
 from bcl.observations import Observations
 from bcl.states import Order, State
 from bcl.terms import Term, rank_bounds

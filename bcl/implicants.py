@@ -11,6 +11,7 @@ from bcl.vocabulary import OPEN
 from solvers import truth_table
 from solvers.bitsets import members
 from solvers.circuit import TRUE, Circuit
+from solvers.minimal import Unsatisfiable
 from solvers.sat import Session
 
 if TYPE_CHECKING:
@@ -34,15 +35,11 @@ def widen(classifier: "Classifier", term: Term, *avoided: int, drop: bool = True
     session, between, vocabulary = classifier.session, classifier.state.between, term.vocabulary
     bounds = {bound[0]: bound for bound in term.bounds}
     assumed = dict(zip(bounds, literals(classifier, term)))
-    for index in list(bounds) if drop else ():
-        literal = assumed.pop(index, None)
-        if literal is None:
-            continue
-        if session.solve([*avoided, *assumed.values()]):
-            assumed[index] = literal
-        else:
-            core = set(session.core())
-            assumed = {i: kept for i, kept in assumed.items() if kept in core}
+    if drop:
+        sets, indices = Unsatisfiable(session, avoided, list(assumed.values())), list(assumed)
+        assumed = {
+            indices[at]: assumed[indices[at]] for at in members(sets.one(sets.everything) or 0)
+        }
     for index in list(assumed):
         if vocabulary[index].kind in ("factor", "category"):
             continue
@@ -90,6 +87,16 @@ def _by_solver(classifier: "Classifier", x: int) -> Iterator[Term]:
         if feature.kind == "category":
             free = low.between(index, 0, 0), high.at_least(index, feature.size - 1)
             picker.add(low.agrees(high, [index]), circuit.all(free))
+
+    def block(prime: Term) -> None:
+        picker.add(
+            *(-low.at_least(index, first) for index, first, _ in prime.bounds),
+            *(high.at_least(index, last + 1) for index, _, last in prime.bounds),
+        )
+
+    for prime in prime_cover(classifier, goal):  # these come at once; only the rest need a search
+        yield prime
+        block(prime)
     widest = [-bit for bit in low.flat] + high.flat
     while True:
         picker.prefer(widest)
@@ -106,11 +113,7 @@ def _by_solver(classifier: "Classifier", x: int) -> Iterator[Term]:
                 *(-high.at_least(index, first) for index, first, _ in bad),
             )
             continue
-        prime = widen(classifier, box, domain, -goal)
-        picker.add(
-            *(-low.at_least(index, first) for index, first, _ in prime.bounds),
-            *(high.at_least(index, last + 1) for index, _, last in prime.bounds),
-        )
+        block(prime := widen(classifier, box, domain, -goal))
         if domain == TRUE or classifier.find(*literals(classifier, prime)):
             yield prime
 
@@ -121,7 +124,7 @@ def primes(classifier: "Classifier", x: int) -> Iterator[Term]:
         yield from _of_cones(classifier, x)
         return
     plain = not vocabulary.valued and classifier.domain == TRUE
-    table = classifier.table(classifier.t[x]) if plain else None
+    table = classifier.table(classifier.t[x], patience=16) if plain else None
     if table is None:
         yield from _by_solver(classifier, x)
         return

@@ -125,6 +125,8 @@ def dual(fixed: Sequence[str], phi: Formula) -> Theorem:
 
 
 def red(vocabulary: Vocabulary, fixed: Sequence[str], phi: Formula) -> Theorem:
+    known = vocabulary.knowing(phi.thresholds()) is vocabulary
+    _require(known, "Red", "the formula has a number that the vocabulary lacks")
     indices = sorted(set(vocabulary.indices(fixed)))
     cells = product(*([(i, rank, rank) for rank in range(vocabulary[i].size)] for i in indices))
     names = [Term(vocabulary, cell).formula() for cell in cells]

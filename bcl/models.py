@@ -9,7 +9,8 @@ import numpy as np
 
 from bcl.classifier import Classifier
 from bcl.encoding import QUANTIFIERS, Encoder, Point
-from bcl.formula import Formula
+from bcl.expansion import Checker, Ranks
+from bcl.formula import TWO_MON, Formula
 from bcl.observations import Observations
 from bcl.printing import UNICODE
 from bcl.states import Order, State
@@ -18,7 +19,6 @@ from bcl.vocabulary import OPEN, Situation, Vocabulary
 from solvers.circuit import FALSE, TRUE, constant
 
 ABSENT = 3  # the label of a situation outside S, beside the outcomes
-Ranks = tuple[int, ...]
 
 
 def label_text(vocabulary: Vocabulary, label: int) -> str:
@@ -77,6 +77,16 @@ class Candidate:
     def plain(self) -> bool:
         """Only what 2Mon forces is decided, so 2Mon holds if it does within the table."""
         return not self.boxes and self.preferred[0] in (ABSENT, OPEN)
+
+    @cached_property
+    def surely_monotone(self) -> bool:
+        """2Mon holds, as far as that shows without looking into the observations.
+
+        What they force, laid over a monotone labelling, is monotone again.
+        """
+        if not self.monotone or self.plain or self.observed is None:
+            return self.monotone and self.plain
+        return Checker(replace(self, observed=None).classifier).find(TWO_MON, False) is None
 
     def _forced(self, state: State, x: int) -> int:
         if not self.monotone:
@@ -155,9 +165,14 @@ class Candidate:
         source = "the table" if self.observed is None else "the precedents or the table"
         return f"Every other situation is a state, with what {source} force by 2Mon, else {rest}."
 
-    def model(self, at: Ranks) -> Model:
-        state = self.vocabulary.at
-        here = {at: self.table[at] if at in self.table else self.classifier.outcome(state(at))}
-        rows = (here | dict(sorted(self.table.items()))).items()
-        table = {state(r): x for r, x in rows if x != ABSENT or self.preferred[0] != ABSENT}
-        return Model(self.classifier, state(at), table, self._rule())
+    def model(self, at: Ranks, shown: Sequence[Ranks] = ()) -> Model:
+        """The table also lists `at` and the `shown` situations, whatever labels them."""
+        classifier, table = self.classifier, {}
+        for ranks in (at, *sorted({*self.table, *shown})):
+            state = self.vocabulary.at(ranks)
+            label = self.table.get(ranks)
+            if label is None:
+                label = classifier.outcome(state) if classifier.admits(state) else ABSENT
+            if label != ABSENT or self.preferred[0] != ABSENT:
+                table[state] = label
+        return Model(classifier, self.vocabulary.at(at), table, self._rule())

@@ -23,8 +23,8 @@ _GRAMMAR = rf"""
     | "[" names "]" unary -> box
     | ("<" | "⟨") names (">" | "⟩") unary -> diamond
     | "(" equivalence ")"
-    | ("true" | "⊤") -> true
-    | ("false" | "⊥") -> false
+    | ("true" | "True" | "⊤") -> true
+    | ("false" | "False" | "⊥") -> false
     | "Compl" -> compl
     | "2Mon" -> two_mon
     | _T outcome ")" -> t
@@ -127,8 +127,8 @@ def parse(text: str, outcomes: Sequence[str] = ("0", "1"), ordered: bool = True)
             cause = f"{word!r} is not built in. {suggestion(word, ['t', 'cn', 'Bias', *f.NOTIONS])}"
         else:
             cause = (
-                f"did not expect {str(token or after[:1])!r}. Join formulas with &, |, -> or <->, "
-                "and quote names that are not plain words."
+                f"did not expect {str(token or after[:1])!r}. Negate with ~, join with &, |, -> or"
+                " <->, and quote names that are not plain words."
             )
         picture = f"  {before}{after}\n  {' ' * len(before)}^"
         raise InputError(f"{line}column {position - start + 1}: {cause}\n{picture}") from None

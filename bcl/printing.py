@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from bcl.formula import NOTIONS, Formula, Op, conjunction
 
 WORD = r"[^\W\d]\w*"
-KEYWORDS = frozenset(["true", "false", "Compl", "cn", "Bias", *NOTIONS])
+KEYWORDS = frozenset(["true", "false", "True", "False", "Compl", "cn", "Bias", *NOTIONS])
 _STRENGTH = {Op.IFF: 1, Op.IMPLIES: 2, Op.OR: 3, Op.AND: 4}
 _TIGHTEST = 5
 _is_word = re.compile(WORD).fullmatch

@@ -21,7 +21,7 @@ from solvers import order
 from solvers.circuit import TRUE, constant
 
 # How a candidate labels the situations that no witness speaks for; tried in turn.
-_STYLES = [(OPEN,), (OPEN, 0, 1), (1, 0, OPEN), (OPEN, 1, 0), (0, 1, OPEN)]
+_STYLES = [(OPEN,), (OPEN,), (OPEN, 0, 1), (1, 0, OPEN), (OPEN, 1, 0), (0, 1, OPEN)]
 
 
 class Search(Expansion):
@@ -128,7 +128,7 @@ class Search(Expansion):
         self, claim: Obligation, candidate: Candidate, checker: Checker, sources: Sequence[Point]
     ) -> bool:
         """Add instances of a claim that the candidate breaks. Was any of them new?"""
-        if claim.formula.op is Op.TWO_MON and candidate.plain:
+        if claim.formula.op is Op.TWO_MON and (candidate.plain or candidate.surely_monotone):
             return False
         states = self.refutation(claim, checker)
         if states is None:
@@ -183,6 +183,8 @@ class Search(Expansion):
             witnesses = (p for x, points in self.witnesses.items() if x in used for p in points)
             sources = [here, *(point for point in witnesses if point.generation < 2)]
             checker = Checker(candidate.classifier)
-            if not sum(self._refine(claim, candidate, checker, sources) for claim in active):
+            others = (claim for claim in active if claim is not two_mon)
+            refined = sum(self._refine(claim, candidate, checker, sources) for claim in others)
+            if not refined and not (two_mon and self._refine(two_mon, candidate, checker, sources)):
                 return candidate, here.state.read(self.session)
         return None

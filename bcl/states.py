@@ -79,7 +79,8 @@ class State:
         if low > high:
             return FALSE
         if low == high:
-            return self.circuit.all(arithmetic.literals(self.bits[index], low))
+            own = arithmetic.literals(self.bits[index], low)
+            return own[0] if len(own) == 1 else self.circuit.all(own)
         beyond = (
             FALSE if high >= self.vocabulary[index].size - 1 else self.at_least(index, high + 1)
         )

@@ -132,10 +132,12 @@ def term_formula(conditions: Mapping[str, Any]) -> Formula:
     return conjunction(parts)
 
 
-TermLike = Term | Formula | str | Mapping[str, Any]
+TermLike = Term | Formula | str | Mapping[str, Any] | Iterable[str]
 
 
 def as_term_formula(term: TermLike) -> Formula:
     if isinstance(term, Term):
         return term.formula()
-    return term_formula(term) if isinstance(term, Mapping) else as_formula(term)
+    if isinstance(term, Formula | str):
+        return as_formula(term)
+    return term_formula(term if isinstance(term, Mapping) else dict.fromkeys(sorted(term), True))

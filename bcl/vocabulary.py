@@ -287,3 +287,9 @@ class Vocabulary:
     def count(self) -> int:
         """The number of situations: the cells of the grid of ranks."""
         return math.prod(self.sizes.tolist())
+
+    @property
+    def noun(self) -> str:
+        """What `count` counts."""
+        gaps = any(feature.kind == "numeric" for feature in self)
+        return "cells of the grid of known values and gaps" if gaps else "situations"

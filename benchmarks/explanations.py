@@ -126,7 +126,8 @@ def row(name, reasoner, few_or_precedent):
         ratio = (other or PATIENCE) / mine
         missed = " **missed**" * (ratio < target and other is not None)
         cells.append(
-            f"{'> ' * (other is None)}{times(ratio)} ({seconds(mine / (1 if primes else 3))}){missed}"
+            f"{'> ' * (other is None)}{times(ratio)}"
+            f" ({seconds(mine / (1 if primes else 3))}){missed}"
         )
     return cells
 

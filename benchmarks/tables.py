@@ -71,7 +71,10 @@ def rows():
     yield faster(
         "`cbr check`, COMPAS", command("check", *compas), PEER, peer(compas[0], checking), 50
     )
-    script = f"import cbr; r = cbr.fit(cbr.load({str(compas[0])!r}, {str(compas[2])!r})); r.check(); r.landmarks(0); r.landmarks(1); cbr.repair(r)"
+    script = (
+        f"import cbr; r = cbr.fit(cbr.load({str(compas[0])!r}, {str(compas[2])!r})); r.check();"
+        " r.landmarks(0); r.landmarks(1); cbr.repair(r)"
+    )
     theirs = peer(compas[0], f"{checking}; cb.report_landmarks(); cb.report_minimumdeletions()")
     yield faster(
         "check, landmarks and repair, COMPAS, one process", python("-c", script), PEER, theirs, 50

@@ -62,7 +62,10 @@ def rows():
             f"fit and verify, {count:,} cases × {features}: it fails", isolated(setup, work), limit
         )
         # Only the smallest cases go against the default, so a proof has to cover every case.
-        cases = f"[(f, int(f == {{'f0'}} or len(f) > 2 and 'f0' not in f)) for f, _ in feature_sets({count}, {features})]"
+        cases = (
+            "[(f, int(f == {'f0'} or len(f) > 2 and 'f0' not in f)) for f, _ in"
+            f" feature_sets({count}, {features})]"
+        )
         yield memory(
             "the same size: it holds",
             isolated(

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +95,7 @@ def _check_consistency(reasoner: Reasoner, answer: bool, evidence: Mapping[str, 
                 axis=1
             )
             clash |= bool((reached & named & (ones != ones[row])).any())
-            forced |= reached
+            forced |= reached & (ones == ones[row])
         covered &= bool(forced.all())
     return covered and not clash if answer else clash
 
@@ -132,6 +132,9 @@ def _check_counterexample(
 def certify(question: Question, casebase: Casebase | None = None) -> dict[str, Any]:
     """Answer the question again, keeping the evidence. Raises `Stopped` if there is no answer."""
     document = None if casebase is None else to_document(casebase)
+    if question.model is None and (casebase is not None or question.kind == "verify-all"):
+        own = casebase.model if casebase is not None and question.kind != "verify" else "aacbr"
+        question = replace(question, model=own)
     if casebase is not None and question.kind == "check":
         result, evidence = _consistency_evidence(question.reasoner(casebase))
     else:
@@ -170,12 +173,14 @@ class Checked:
     question: Mapping[str, Any]
     answer: bool | None
     matched: str | None = None  # the file that was found to hold the certificate's casebase
+    reading: Mapping[str, Any] | None = None  # the options with which it was read
 
 
 def _check_evidence(certificate: Mapping[str, Any]) -> str:
     question, document = Question(**certificate["question"]), certificate["casebase"]
     answer, evidence = certificate["answer"], certificate["evidence"]
-    if not isinstance(answer, bool) or (question.kind == "verify-all" and document is not None):
+    about_casebase = question.model is not None and question.kind != "verify-all"
+    if not isinstance(answer, bool) or about_casebase != (document is not None):
         raise Rejected("it is malformed")
     if question.kind == "check":
         casebase = _casebase(document)
@@ -237,7 +242,12 @@ def check_certificate(path: FilePath, casebase: FilePath | None = None) -> Check
     question, answer = certificate.get("question", {}), certificate.get("answer")
     try:
         matched = _matching_file(Path(path), certificate, casebase)
-        return Checked(True, _check_evidence(certificate), question, answer, matched)
+        reading = {
+            key: value for key, value in (certificate["source"] or {}).items() if key != "path"
+        }
+        stored = certificate["casebase"] or {}
+        reading |= {key: stored[key] for key in ("default", "within") if key in stored}
+        return Checked(True, _check_evidence(certificate), question, answer, matched, reading)
     except Rejected as rejection:
         return Checked(False, str(rejection), question, answer)
     except (ValueError, LookupError, TypeError, AttributeError, AssertionError) as error:

@@ -71,28 +71,15 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         vocabulary = Vocabulary(features, [str(label) for label in self.classes_])
         ranks = _ranks(vocabulary, X)
-        self.casebase_ = Casebase(
+        casebase = Casebase(
             vocabulary, ranks, outcomes.astype(np.int8), np.arange(len(X)), default=self.default_
         )
-        self._fitted = self._reasoner(self.casebase_)
+        self.reasoner_ = self._reasoner(casebase)
         return self
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Solvers and circuits are rebuilt rather than pickled."""
-        return {key: value for key, value in super().__getstate__().items() if key != "_fitted"}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "casebase_" in state:
-            self._fitted = self._reasoner(self.casebase_)
-
-    @property
-    def reasoner_(self) -> Reasoner:
-        check_is_fitted(self)
-        return self._fitted
 
     @property
     def classifier_(self) -> Classifier:
+        check_is_fitted(self)
         return self.reasoner_.classifier
 
     def _outcomes(self, X: Any) -> Array:

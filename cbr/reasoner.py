@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 
 from bcl.classifier import Classifier
-from bcl.errors import InputError, suggestion
+from bcl.errors import InputError, expect, suggestion
 from bcl.observations import rerank
 from bcl.verdict import Verdict
 from bcl.vocabulary import Situation, SituationLike, Vocabulary
@@ -98,7 +98,11 @@ class Reasoner(ABC):
         if (casebase.outcomes == UNDECIDED).any():
             place = casebase.origin.place(int(casebase.positions[casebase.outcomes.argmin()]))
             raise InputError(f"{place}: a past case needs an outcome. Give it one.")
-        self.casebase = casebase
+        self.casebase = self.given = casebase  # `casebase` may gain learned directions
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The classifier holds a solver, so it is compiled again rather than pickled."""
+        return {key: value for key, value in vars(self).items() if key != "classifier"}
 
     def __repr__(self) -> str:
         return f"<{MODELS[self.model]} on {len(self.casebase):,} cases>"
@@ -133,12 +137,16 @@ class Reasoner(ABC):
     def _predict_all(self, ranks: Array, ids: Sequence[str]) -> list[Prediction]: ...
 
     @abstractmethod
+    def refit(self, casebase: Casebase) -> Self:
+        """The same kind of reasoner on other cases, learning afresh what they do not declare."""
+
+    @abstractmethod
     def on(self, casebase: Casebase) -> Self:
         """The same kind of reasoner, with the same directions, on other cases."""
 
     def without(self, *ids: str) -> Self:
-        """The reasoner that judges these cases by all the others."""
-        return self.on(self.casebase.without(*ids))
+        """The reasoner that judges these cases by all the others. It learns nothing from them."""
+        return self.refit(self.given.without(*ids))
 
     def check(self, engine: str = "sat", timeout: float | None = None) -> Consistency:
         """Is the casebase consistent (for AA-CBR: coherent)?"""
@@ -185,6 +193,7 @@ def new_cases(cases: Any, like: Casebase) -> Casebase:
 
 def fit(casebase: Casebase, model: str | None = None, **options: Any) -> Reasoner:
     """The reasoner named "reason", "result", "aacbr" or "cautious"; by default, the file's own."""
+    expect(casebase, Casebase, "Read a file with cbr.load.")
     model = model or casebase.model
     if model not in MODELS:
         raise InputError(f"{model!r} is not a model. {suggestion(model, MODELS)}")

@@ -120,7 +120,7 @@ def theorem_7() -> None:
 )
 def lemma_8() -> None:
     """An added case attacks exactly the cases of the other outcome that it defends as a new case:
-    those below it whose attackers are all irrelevant to it. They enter the extension at once."""
+    those below it whose attackers are all irrelevant to it."""
     chain, claims, variants = Chain(CASES + 1), [], []
     for b, added in combinations(chain.cases, 2):
         others, relevant = chain.without(added), chain.below(added)

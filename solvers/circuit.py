@@ -40,8 +40,8 @@ class Circuit:
         key = tuple(sorted(distinct, key=abs))
         node = self._shared.get(key)
         if node is None:
-            node = self._shared[key] = len(self.gates)
             self.gates.append(key)
+            node = self._shared[key] = len(self.gates) - 1
             if not node % 1024:
                 check_time()
         return node

@@ -1,5 +1,6 @@
 """Time limits, progress, and enumerations that say whether they are complete."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -36,6 +37,18 @@ def time_limit(seconds: float | None) -> Iterator[None]:
     end = inf if seconds is None else monotonic() + seconds
     with setting(_deadline, min(end, _deadline.get())):
         yield
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """For building many small lists and no cycles, where Python's collector only doubles the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def seconds_left() -> float:

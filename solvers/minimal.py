@@ -5,8 +5,8 @@ sets of the two are each other's minimal hitting sets, so each algorithm here se
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, reduce
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, reduce
 from math import inf
 from operator import or_
 
@@ -46,8 +46,17 @@ class MinimalSets(ABC):
     def test(self, subset: int) -> tuple[bool, int]:
         """(True, a part of `subset` that is enough), or (False, a dual set outside `subset`)."""
 
+    def enough(self, subset: int) -> int | None:
+        """A part of `subset` of which the predicate holds, if there is one."""
+        holds, part = self.test(subset)
+        return part if holds else None
+
+    def plainly_necessary(self, element: int) -> bool:
+        """A cheap test that may show an element to be in every minimal set."""
+        return False
+
     def holds(self, subset: int) -> bool:
-        return self.test(subset)[0]
+        return self.enough(subset) is not None
 
     def shrink(self, subset: int, order: Sequence[int] | None = None) -> int:
         """A minimal set within `subset`, of which the predicate must hold.
@@ -55,15 +64,15 @@ class MinimalSets(ABC):
         With an `order`, elements are given up in just that order.
         """
         for element in members(subset) if order is None else order:
-            if subset >> element & 1:
-                holds, part = self.test(subset ^ 1 << element)
-                if holds:
+            if subset >> element & 1 and not self.plainly_necessary(element):
+                part = self.enough(subset ^ 1 << element)
+                if part is not None:
                     subset = part if order is None else subset ^ 1 << element
         return subset
 
     def one(self, allowed: int, order: Sequence[int] | None = None) -> int | None:
-        holds, part = self.test(allowed)
-        return self.shrink(part if order is None else allowed, order) if holds else None
+        part = self.enough(allowed)
+        return None if part is None else self.shrink(part if order is None else allowed, order)
 
     def is_only(self, found: int, allowed: int) -> bool:
         """Is this minimal set the only one within `allowed`?"""
@@ -71,9 +80,12 @@ class MinimalSets(ABC):
 
     def necessary(self) -> int:
         """The elements in every minimal set."""
-        holds, part = self.test(self.everything)
-        elements = members(part) if holds else []
-        return bitset(e for e in elements if not self.holds(self.everything ^ 1 << e))
+        elements = members(self.enough(self.everything) or 0)
+        return bitset(
+            e
+            for e in elements
+            if self.plainly_necessary(e) or not self.holds(self.everything ^ 1 << e)
+        )
 
     @cached_property
     def _known_duals(self) -> Hypergraph:
@@ -84,7 +96,10 @@ class MinimalSets(ABC):
         if candidate not in self._confirmed:
             holds, other = self.test(candidate)
             if not holds:
-                self._known_duals.add(self.dual.shrink(other))
+                # Near the empty set, trying each candidate costs less than shrinking would.
+                self._known_duals.add(
+                    self.dual.shrink(other) if candidate.bit_count() > 1 else other
+                )
                 return False
             self._confirmed.add(candidate)
         return True
@@ -121,6 +136,8 @@ class MinimalSets(ABC):
 
         seen: set[int] = set()
         best = self.one(allowed)
+        if best:  # so the empty set will not do
+            self._known_duals.add(self.everything)
         while True:
             bound = [inf if best is None else cost(best) - 1]
             for found in self._search(allowed, costs, bound):
@@ -218,24 +235,61 @@ class _HittingSets(MinimalSets):
 
 
 class Unsatisfiable(MinimalSets):
-    """Sets of soft literals that cannot hold together with the `hard` ones."""
+    """Sets of soft literals that cannot hold together with the `hard` ones.
 
-    def __init__(self, session: Session, hard: Sequence[int], soft: Sequence[int]) -> None:
+    `corrects(e)` may tell, without the solver, that giving up just e leaves them satisfiable,
+    where all of them together are not.
+    """
+
+    def __init__(
+        self,
+        session: Session,
+        hard: Sequence[int],
+        soft: Sequence[int],
+        corrects: Callable[[int], bool] = lambda _: False,
+    ) -> None:
         super().__init__(len(soft))
         self.session, self.hard, self.soft = session, list(hard), soft
         self._element = {literal: element for element, literal in enumerate(soft)}
         if len(self._element) < len(soft):  # cores must tell equal literals apart
             self.soft = [session.circuit.gate([literal, TRUE]) for literal in soft]
             self._element = {literal: element for element, literal in enumerate(self.soft)}
+        self._corrects = cache(corrects)
         self.dual = _Corrections(self)
 
-    def test(self, subset: int, *extra: int) -> tuple[bool, int]:
-        session, soft = self.session, self.soft
-        if session.solve([*self.hard, *extra, *map(soft.__getitem__, members(subset))]):
-            outside = members(self.everything ^ subset)
-            return False, bitset(e for e in outside if not session.really_holds(soft[e]))
-        core = (self._element[literal] for literal in session.core() if literal in self._element)
-        return True, bitset(core) & subset
+    def plainly_necessary(self, element: int) -> bool:
+        return self._corrects(element)
+
+    @cached_property
+    def _preferring(self) -> Session:
+        self.session.prefer(self.soft)
+        return self.session
+
+    def refuted(self, subset: int, *extra: int) -> bool:
+        return not self._preferring.solve(
+            [*self.hard, *extra, *map(self.soft.__getitem__, members(subset))]
+        )
+
+    def core(self, subset: int) -> int:
+        """After a refutation: the part of `subset` that it used."""
+        return bitset(self._element[x] for x in self.session.core() if x in self._element) & subset
+
+    def broken(self, subset: int) -> int:
+        """After a model: the part of `subset` that is false in it."""
+        return bitset(e for e in members(subset) if not self.session.really_holds(self.soft[e]))
+
+    def test(self, subset: int) -> tuple[bool, int]:
+        if self.refuted(subset):
+            return True, self.core(subset)
+        return False, self.broken(self.everything ^ subset)
+
+    def enough(self, subset: int) -> int | None:
+        return self.core(subset) if self.refuted(subset) else None
+
+    @cached_property
+    def _known_duals(self) -> Hypergraph:
+        """Starting from the necessary elements spares the search its widest questions."""
+        return Hypergraph(self.size, (1 << element for element in members(self.necessary())))
 
 
 class _Corrections(MinimalSets):
@@ -245,19 +299,48 @@ class _Corrections(MinimalSets):
         super().__init__(unsatisfiable.size)
         self.dual = unsatisfiable
 
-    def test(self, subset: int, *extra: int) -> tuple[bool, int]:
-        self.dual.session.prefer(self.dual.soft)
-        refuted, part = self.dual.test(self.everything ^ subset, *extra)
+    def test(self, subset: int) -> tuple[bool, int]:
+        refuted, part = self.dual.test(self.everything ^ subset)
         return not refuted, part
+
+    def enough(self, subset: int, *extra: int) -> int | None:
+        return (
+            None
+            if self.dual.refuted(self.everything ^ subset, *extra)
+            else self.dual.broken(subset)
+        )
+
+    def _some(self, allowed: int, *extra: int, free: int = 0) -> int | None:
+        """Frees ever more of each core, so that small sets are found with most literals fixed."""
+        dual = self.dual
+        dual.session.prefer(dual.soft)
+        while dual.refuted(self.everything ^ free, *extra):
+            blamed = members(dual.core(allowed ^ free))
+            if not blamed:
+                return None
+            free |= bitset(blamed[: 3 * free.bit_count() + 2])
+        return dual.broken(free)
+
+    def one(self, allowed: int, order: Sequence[int] | None = None) -> int | None:
+        if order is not None:
+            return super().one(allowed, order)
+        for element in filter(self.dual.plainly_necessary, members(allowed)):
+            return 1 << element
+        part = self._some(allowed)
+        return None if part is None else self.shrink(part)
 
     def all(self, allowed: int) -> Iterator[int]:
         """By blocking each set found, which needs no knowledge of the dual."""
+        for element in filter(self.dual.plainly_necessary, members(allowed)):
+            yield 1 << element
+            allowed ^= 1 << element
         session = self.dual.session
-        active = session.circuit.input()
-        while (answer := self.test(allowed, active))[0]:
-            while answer[0]:
-                found = answer[1]
+        active, used = session.circuit.input(), 0
+        while (smaller := self._some(allowed, active, free=used)) is not None:
+            used |= smaller
+            while smaller is not None:
+                found = smaller
                 session.add(-active, *(self.dual.soft[element] for element in members(found)))
-                answer = self.test(found, active)
+                smaller = self.enough(found, active)
             yield found
         session.add(-active)

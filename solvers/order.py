@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from solvers.bitsets import Array, as_integers
-from solvers.limits import check_time, progress
+from solvers.limits import check_time, progress, without_collection
 
 BLOCK = 4096  # rows in a block
 _CHUNK = 1024  # queries whose answers stay in cache together
@@ -178,23 +178,6 @@ def set_bits(words: Array) -> tuple[Array, Array]:
     return line[at >> 6], word[at >> 6] * 64 + (at & 63)
 
 
-def pair_batches(rows: Array, queries: Array) -> Iterator[tuple[Array, Array]]:
-    """All (query, row) with row ≥ query, in batches of bounded size."""
-    for row_ids, query_ids, words in scan(rows, queries):
-        for at in range(0, len(words), _CHUNK):
-            check_time()
-            line, bit = set_bits(words[at : at + _CHUNK])
-            if len(line):
-                yield query_ids[at + line].astype(np.int32), row_ids[bit].astype(np.int32)
-
-
-def pairs(rows: Array, queries: Array) -> tuple[Array, Array]:
-    """All (query, row) with row ≥ query, as two arrays in no particular order."""
-    empty = np.zeros(0, np.int32)
-    asking, found = zip((empty, empty), *pair_batches(rows, queries))
-    return np.concatenate(asking), np.concatenate(found)
-
-
 def some_above(rows: Array, queries: Array, most: int) -> list[list[int]]:
     """For each query, the first `most` rows at or above it."""
     found: list[list[int]] = []
@@ -257,6 +240,7 @@ def minimal(rows: Array) -> Array:
     return np.sort(candidates[count_above(mirrored, mirrored) == 1])
 
 
+@without_collection()
 def minimal_above(
     rows: Array, queries: Array, equal: Array, names: Sequence[int] | None = None
 ) -> list[list[int]]:

@@ -7,7 +7,7 @@ from operator import neg
 from typing import Any, Protocol
 
 from solvers.circuit import FALSE, TRUE, Circuit
-from solvers.limits import check_time
+from solvers.limits import check_time, without_collection
 
 Clause = Sequence[int]
 
@@ -68,10 +68,17 @@ class Session:
 
     def __init__(self, circuit: Circuit) -> None:
         self.circuit = circuit
+        self._hard: list[Clause] = [(TRUE,)]
+        self._start()
+
+    def _start(self) -> None:
+        """Begin with a solver that knows nothing."""
+        self.__dict__.pop("_solver", None)
         self._defined = {TRUE, FALSE}
-        self._pending: list[Clause] = [(TRUE,)]
-        self._undefined: list[int] = []
+        self._pending = self._hard.copy()
+        self._undefined = [literal for clause in self._hard for literal in clause]
         self._model: list[int] | None = None
+        self._loading = False
 
     @cached_property
     def _solver(self) -> Backend:
@@ -81,6 +88,7 @@ class Session:
         """From now on, one of these literals holds."""
         self._undefined += clause
         self._pending.append(clause or (FALSE,))
+        self._hard.append(clause or (FALSE,))
 
     def prefer(self, literals: Iterable[int]) -> None:
         """Try these values first."""
@@ -88,17 +96,24 @@ class Session:
 
     def solve(self, assumptions: Iterable[int] = ()) -> bool:
         """Can the assumptions hold together? Raises `Stopped` rather than guess."""
-        assumed = list(assumptions)
+        if self._loading:  # an exception, such as Ctrl-C, may have lost clauses on their way
+            self._start()
+        self._loading, self._model = True, None
+        answer = self._solve(list(assumptions))
+        self._loading = False
+        return answer
+
+    def _solve(self, assumed: list[int]) -> bool:
         if not self._defined.issuperset(assumed):
             self._undefined += assumed
         if self._undefined or self._pending:
-            for clauses in self.clauses():
-                self._solver.add(clauses)
-                check_time()
-        self._model = None
+            with without_collection():
+                for clauses in self._clauses():
+                    self._solver.add(clauses)
+                    check_time()
         return self._solver.solve(assumed)
 
-    def clauses(self) -> Iterator[list[Clause]]:
+    def _clauses(self) -> Iterator[list[Clause]]:
         """Hand over, in batches, the clauses that no solver has been given yet."""
         gates, defined, stack = self.circuit.gates, self._defined, self._undefined
         batch, self._pending = self._pending, []

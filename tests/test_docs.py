@@ -31,7 +31,9 @@ def test_examples(page):
     for block in blocks(page, "yaml"):
         Path("shown.yaml").write_text(block)
         assert len(cbr.load("shown.yaml"))
-    test = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "pycon")), {}, page.name, None, 0)
+    test = doctest.DocTestParser().get_doctest(
+        "\n".join(blocks(page, "pycon")), {}, page.name, None, 0
+    )
     assert not doctest.DocTestRunner().run(test).failed
 
 
@@ -39,7 +41,9 @@ def test_examples(page):
 def test_links_and_paths_lead_somewhere(page):
     text = page.read_text()
     links = [page.parent / target for target in re.findall(r"\]\(([\w/.-]+\.(?:md|svg))", text)]
-    paths = [ROOT / path for path in re.findall(r"`((?:bcl|cbr|solvers|tests|examples)/[\w/.-]+)`", text)]
+    paths = [
+        ROOT / path for path in re.findall(r"`((?:bcl|cbr|solvers|tests|examples)/[\w/.-]+)`", text)
+    ]
     assert [path for path in links + paths if not path.exists()] == []
 
 

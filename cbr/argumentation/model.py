@@ -15,7 +15,7 @@ from cbr.argumentation.concise import concise
 from cbr.argumentation.framework import DEFAULT, Framework
 from cbr.argumentation.thresholds import Thresholds, learn_thresholds, rounding, with_thresholds
 from cbr.casebase import Casebase
-from cbr.precedent.directions import learn_directions
+from cbr.precedent.directions import directed_like, learn_directions
 from cbr.reasoner import Consistency, Prediction, Reasoner
 from solvers import order
 from solvers.bitsets import Array
@@ -47,7 +47,7 @@ class AACBR(Reasoner):
         super().__init__(casebase)
         self.model, self.incoherent = "cautious" if cautious else "aacbr", incoherent
         self.default = casebase.default_outcome()
-        learning = isinstance(thresholds, str | int)
+        self._asked, learning = thresholds, isinstance(thresholds, str | int)
         vocabulary, self.learned = learn_directions(
             casebase, ("numeric", "category") if learning else ("numeric",)
         )
@@ -72,8 +72,14 @@ class AACBR(Reasoner):
             result[:, index] = image[ranks[:, index]]
         return result
 
+    def refit(self, casebase: Casebase) -> Self:
+        return type(self)(casebase, self.model == "cautious", self.incoherent, self._asked)
+
     def on(self, casebase: Casebase) -> Self:
-        return type(self)(casebase, self.model == "cautious", self.incoherent, self.thresholds)
+        casebase = casebase.over(directed_like(casebase.vocabulary, self.vocabulary))
+        other = type(self)(casebase, self.model == "cautious", self.incoherent, self.thresholds)
+        other.learned = self.learned
+        return other
 
     def _mined(self, rows: Array) -> Framework:
         levels = self.specificity.levels(self.ranks[rows])

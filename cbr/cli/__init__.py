@@ -3,6 +3,7 @@
 Commands import the library when they run, so that `--help` does not wait for NumPy.
 """
 
+import gc
 import signal
 import sys
 
@@ -49,6 +50,7 @@ def main() -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(errors="backslashreplace")
+    gc.set_threshold(200_000, 20, 20)  # the default spends a third of a run finding no garbage
     sys.set_int_max_str_digits(0)  # exact counts of situations can be very long
     try:
         sys.exit(cli.main(prog_name="cbr", standalone_mode=False, obj={"process": True}))

@@ -84,6 +84,7 @@ def check(given: Inputs) -> Reply:
 def repair(given: Inputs) -> Reply:
     """Which fewest cases must go?"""
     from bcl.errors import at
+    from cbr.files.load import DOCUMENTS
     from cbr.files.write import save
     from cbr.precedent.repair import repair
     from cbr.report import consistency, words
@@ -95,6 +96,10 @@ def repair(given: Inputs) -> Reply:
     if given.output:
         save(fix.casebase, given.output, given.input_files)
         reply.add(given.written())
+        if precedent.casebase.origin.table and given.output.lower().endswith(DOCUMENTS):
+            given.notes.append(
+                "Columns that are no features are not in it. Write a table to keep them."
+            )
         if words.learned(precedent) or precedent.casebase.solved:
             given.notes.append(
                 f"{given.output} is consistent under the directions above. Directions learned from"
@@ -129,13 +134,18 @@ def init(given: Inputs) -> Reply:
     from pathlib import Path
 
     from bcl.errors import InputError
+    from cbr.files.load import DOCUMENTS
     from cbr.files.template import schema_text
 
     if given.output and Path(given.output).is_file():
         raise InputError(
             f"{given.output}: it exists, and may hold your edits. Remove it or choose another name."
         )
+    undecided = given.missing is None
+    if undecided and not given.file.lower().endswith(
+        DOCUMENTS
+    ):  # the schema is where blanks get settled, so they must not stop it
+        given.missing = "drop"
     solved = given.directions == "solve"
-    return given.write(
-        schema_text(given.fitted(given.casebase, "reason").casebase if solved else given.casebase)
-    )
+    casebase = given.fitted(given.casebase, "reason").casebase if solved else given.casebase
+    return given.write(schema_text(casebase, settle_blanks=undecided))

@@ -135,6 +135,23 @@ def explain(given: Inputs) -> Reply:
 
     if given.fixed and not given.why_not:
         raise InputError("--fixed goes with --why-not. To keep features out of a CXp, use --avoid.")
+    others = (
+        "why_not",
+        "test",
+        "protected",
+        "features",
+        "shares",
+        "everything",
+        "limit",
+        "smallest",
+        "cost",
+        "prefer",
+        "avoid",
+    )
+    if given.unknown and any(getattr(given, name) for name in others):
+        raise InputError(
+            "--unknown asks its own question. Leave out the options that need a whole case."
+        )
     if given.protected and not given.has_case:
         classifier, scope = given.reasoner.classifier, f"a decision in {model_name(given.reasoner)}"
         return explanation.bias(
@@ -172,7 +189,9 @@ def implicants(given: Inputs) -> Reply:
     classifier = given.reasoner.classifier
     outcome = classifier.vocabulary.label(classifier.vocabulary.outcome(given.outcome))
     if given.sympy:
-        return Reply({"text": f"{classifier.to_sympy(outcome)}\n"})
+        from bcl.exchange import sympy_text
+
+        return Reply({"text": sympy_text(classifier.to_sympy(outcome)) + "\n"})
     listed = (
         Enumeration(classifier.cover(outcome), given.most())
         if given.cover

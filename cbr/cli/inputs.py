@@ -70,7 +70,7 @@ class Inputs:
     def source(self, path: str | None = None) -> dict[str, Any]:
         """The arguments for `load`."""
         aside = [name for name in (self.order_by, self.weights) if name]
-        options = {key: self._given.get(key) for key in _READING} | {"aside": aside}
+        options = {key: getattr(self, key) for key in _READING} | {"aside": aside}
         return {"path": path or self.file} | {key: value for key, value in options.items() if value}
 
     def read(self, path: str) -> Casebase:
@@ -128,13 +128,13 @@ class Inputs:
             )
         return self.reasoner
 
-    def aacbr(self, purpose: str) -> AACBR:
-        if not isinstance(self.reasoner, AACBR):
+    def aacbr(self, purpose: str, reasoner: Reasoner) -> AACBR:
+        if not isinstance(reasoner, AACBR):
             raise InputError(
-                f"{self.file}: {purpose} needs AA-CBR, but this is {MODELS[self.reasoner.model]}."
-                " Add --model aacbr."
+                f"{self.file}: {purpose} needs AA-CBR, but this is {MODELS[reasoner.model]}. Add"
+                " --model aacbr."
             )
-        return self.reasoner
+        return reasoner
 
     def directions_used(self) -> Reply:
         return self.sides if self.sides.lines else words.learned_directions(self.reasoner)

@@ -56,6 +56,10 @@ def _decide(given: Inputs, kind: Any) -> Reply:
             f"over the CMprec models of {given.file}, in {model_name(reasoner)}",
             "",
         )
+        if reasoner.casebase.constraints:
+            vocabulary = (
+                "The constraints hold at the state →; modalities range over all situations."
+            )
         answer, names = question.decide(reasoner, given.engine), reasoner.vocabulary.names
     else:
         premises, formula = question.formulas(None)
@@ -171,7 +175,11 @@ def certificate(given: Inputs) -> Reply:
     checked = check_certificate(given.file, given.original)
     lines = [f"{'Valid' if checked.valid else 'Not valid'}: {checked.why}."]
     if checked.valid:
-        asked = {key: value for key, value in checked.question.items() if value and key != "models"}
+        asked = {
+            key: value
+            for key, value in checked.question.items()
+            if (value or (key in ("case", "atoms") and value is not None)) and key != "models"
+        }
         asked |= (
             {"models": checked.question["models"]}
             if asked["kind"] in ("sat", "valid") and "model" not in asked
@@ -181,6 +189,10 @@ def certificate(given: Inputs) -> Reply:
             f"Question: {json.dumps(asked, ensure_ascii=False)}",
             f"Answer: {'yes' if checked.answer else 'no'}.",
         ]
+        if checked.reading:
+            lines.append(
+                f"The casebase was read with: {json.dumps(checked.reading, ensure_ascii=False)}"
+            )
         if checked.matched:
             lines.append(f"Its casebase is the one in {checked.matched}.")
         elif "model" in asked and asked["kind"] != "verify-all":

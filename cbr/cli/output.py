@@ -49,11 +49,7 @@ def _picture(given: Inputs, kind: str) -> Any:
         from cbr.report.regions import regions
 
         return regions(given.precedent("a picture of regions"), given.dimensions, case)
-    arguing = (
-        given.aacbr("this picture").on(reasoner.casebase)
-        if given.case_id
-        else given.aacbr("this picture")
-    )
+    arguing = given.aacbr("this picture", reasoner)
     if kind == "attacks":
         return graphs.attack_graph(arguing, case, most)
     if case is None:
@@ -94,9 +90,7 @@ def draw(given: Inputs) -> Reply:
         from cbr.argumentation.export import export_framework
 
         reasoner, case = given.one_case()
-        return given.write(
-            export_framework(given.aacbr("a framework").on(reasoner.casebase), format, case)
-        )
+        return given.write(export_framework(given.aacbr("a framework", reasoner), format, case))
     kind = given.kind or ("regions" if given.dimensions else None)
     kind = kind or ("conflicts" if given.reasoner.model in ("reason", "result") else "attacks")
     if kind == "regions" and format == "dot":

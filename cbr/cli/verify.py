@@ -95,6 +95,12 @@ def verify(given: Inputs) -> Reply:
         from cbr.files.write import save
 
         cases = found.reasoner.casebase if found.synthesised else found.responsible
+        if cases.within:
+            given.notes.append(
+                f"{given.output} does not hold each group's learned directions, so it may not show"
+                " the failure by itself."
+            )
+        cases = cases.over(found.sides) if found.sides and not cases.within else cases
         save(cases, given.output, given.input_files, declared=True)
         reply.add(given.written())
     return reply

@@ -154,6 +154,11 @@ def _reason(given: Mapping[str, Any], casebase: Casebase, row: int) -> dict[str,
     vocabulary, x = casebase.vocabulary, int(casebase.outcomes[row])
     reason: dict[str, Value] = {}
     for name, value in given.items():
+        if name not in vocabulary and (schema := casebase.origin.schema) and schema.reason_column:
+            raise InputError(
+                f"the reason {name!r} is not a feature. {suggestion(name, vocabulary.names)} "
+                f"If that column is free text, add --ignore {schema.reason_column}."
+            )
         index = vocabulary.index(name)
         feature, own = vocabulary[index], int(casebase.ranks[row, index])
         rank = own if value is None else feature.rank(value)

@@ -1,6 +1,7 @@
 """What each column of a table means, and what to do about cells that mean nothing."""
 
 import re
+import shlex
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +14,7 @@ from bcl.errors import InputError, listing, suggestion
 from bcl.vocabulary import YES_NO
 from cbr.casebase import Casebase, Origin
 from cbr.files.assemble import Cases, Column, assemble
-from cbr.files.numbers import AMBIGUOUS, convention, numbers
+from cbr.files.numbers import AMBIGUOUS, convention, currencies, numbers
 from cbr.files.schema import Schema
 from cbr.files.table import Table, folded
 from solvers.bitsets import Array
@@ -27,10 +28,16 @@ _ROLES = {
 _DETAILS = ("name", "citation", "note")
 _NO_VALUE = ["na", "n/a", "#n/a", "nan", "null", "?", "-", "–", "—", "."]
 _ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid|identifier)|(case|row|record|docket|file|serial)([\W_]?(no\.?|nr|num|number))?"
-    r"|no\.|nr\.?|#|index|unnamed.*)|.*[a-z](ID|Id)"
+    r"(?i:(.*[\W_])?(id|uuid|identifier|ref\.?|reference|no\.|nr\.?)|.*#|index|unnamed.*"
+    r"|(case|row|record|docket|file|serial|ref|reference|account)([\W_]?(no|nr|num|number))?)"
+    r"|.*[a-z](ID|Id)"
 )
-_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T].*)?|\d\d?[./-]\d\d?[./-](\d\d){1,2}")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DATE = re.compile(
+    r"(\d{4}[/-]\d\d?[/-]\d\d?|\d\d?[./-]\d\d?[./-](\d\d){1,2})([ T].*)?|\d{4}-(0\d|1[0-2])"
+    rf"|(\d\d?(st|nd|rd|th|\.)?[ -])?{_MONTH}[ -](\d\d?(st|nd|rd|th)?,? )?(\d\d){{1,2}}",
+    re.IGNORECASE,
+)
 
 
 class _Cells:
@@ -95,6 +102,7 @@ class _Reader:
         self.declared = {folded(name): feature for name, feature in schema.features.items()}
         self.new = schema.reference is not None
         self.cells: dict[str, _Cells] = {}
+        self.european = table.separator == ";"
 
     def _place(self, rows: Array) -> str:
         lines = self.table.lines
@@ -119,7 +127,9 @@ class _Reader:
         if name not in self.cells:
             feature = self.declared.get(folded(name))
             as_text |= feature is not None and feature.kind in ("ordered", "category")
-            european = self.table.separator == ";" or self.schema.decimal == ","
+            european = (
+                self.table.separator == ";" or self.schema.decimal == "," or self.schema.european
+            )
             self.cells[name] = _Cells(self.table.frame[name], as_text, european)
         return self.cells[name]
 
@@ -145,7 +155,7 @@ class _Reader:
             given = cells.texts.filter(cells.texts != "")
             if not len(given):
                 return "is empty" if count else None
-            if given.str.to_lowercase().is_in([*YES_NO, *_NO_VALUE]).all():
+            if folded(name) != "id" and given.str.to_lowercase().is_in([*YES_NO, *_NO_VALUE]).all():
                 return None
             if all(map(_DATE.fullmatch, given)):
                 return "holds dates"
@@ -159,14 +169,14 @@ class _Reader:
         if not count or (values.dtype.kind == "f" and (values != values.round()).any()):
             return None
         low, high = values.min(), values.max()
-        if named and (high - low > 1 or count <= 2):
+        if named and (low < 0 or high > 1 or count <= 2):
             return "looks like an identifier"
         # The start of a long column usually shows a repeat without sorting all of it.
         if count >= 10 and all(len(np.unique(values[:n])) == n for n in (min(count, 2000), count)):
-            if high - low < 1.5 * count:
+            if high - low < 1.5 * count and not 1 < low < 1000:
                 return "looks like an identifier"
             if count >= 30:
-                hint = f"If that is an identifier, add --ignore {name}."
+                hint = f"If that is an identifier, add --ignore {shlex.quote(name)}."
                 self.notes.append(f"Every case has its own {name!r}. {hint}")
         return None
 
@@ -185,9 +195,12 @@ class _Reader:
             4,
         )
         if self.schema.missing != "drop":
+            first = next(iter(blanks))
             raise InputError(
-                f"column {where}. A blank is not taken as 0 or absent: leave those cases out with "
-                f"--missing drop, or give a value with --fill {next(iter(blanks))}=VALUE."
+                f"column {where}. A blank, or a marker like n/a, is not taken as 0 or absent: leave"
+                " those cases out with --missing drop, give a value with --fill"
+                f" {shlex.quote(f'{first}=VALUE')}, or leave the column out with --ignore"
+                f" {shlex.quote(first)}."
             )
         kept = np.delete(everything, np.concatenate(list(blanks.values())))
         self.notes.append(
@@ -219,6 +232,11 @@ class _Reader:
         parsed = numbers(texts, mark or max(".,", key=lambda m: numbers(texts, m).count()))
         wrong = (~parsed.is_between(-(2**53), 2**53)).fill_null(True).to_numpy()[column.codes]
         if not wrong.any():
+            if len(signs := currencies(texts)) > 1:
+                raise InputError(
+                    f"column {name!r} mixes {' and '.join(signs)}. Convert it to one currency."
+                )
+            self.european |= mark == ","
             return Column.of_numbers(parsed.to_numpy()[column.codes])
         if feature is not None or parsed.is_not_null().to_numpy()[column.codes].mean() > 0.5:
             first = int(wrong.argmax())
@@ -234,6 +252,15 @@ class _Reader:
                 f"{self._place(rows[[first]])}, column {name!r}:"
                 f" {texts[int(column.codes[first])]!r} is neither yes nor no, like the others."
                 " Correct it, or declare the column under `categories` in a schema."
+            )
+        if texts.str.contains(r"^\W?\d").all() and not texts.is_in(list(YES_NO)).all():
+            self.notes.append(
+                f"{name!r} looks like quantities but is read as a category. Declare its order under"
+                " `dimensions`."
+            )
+        if marked := texts.filter(texts.str.to_lowercase().is_in(_NO_VALUE)).to_list():
+            self.notes.append(
+                f"In {name!r}, {marked[0]!r} is read as a value like the others, not as missing."
             )
         return column
 
@@ -303,12 +330,28 @@ class _Reader:
             if table.find(name) not in features and not (
                 roles["facts_column"] and feature.kind == "factor"
             ):
-                table.named(name)
+                if table.find(name) is None:
+                    needs = "the casebase needs" if self.new else "the schema declares"
+                    raise InputError(
+                        f"{needs} a column {name!r}. Add it, or correct one of:"
+                        f" {listing(table.frame.columns)}."
+                    )
                 raise InputError(
                     f"the column {name!r} is declared as a feature but has another job."
                 )
+        if left_out and not features and not roles["facts_column"] and not self.new:
+            reasons = listing(f"{name!r} {why}" for name, why in left_out.items())
+            raise InputError(
+                f"no column is left to compare: {reasons}. Declare one under `dimensions` in a"
+                " schema."
+            )
         if outcome is not None:
             self._read(outcome, as_text=True)
+            if schema.outcome_column is None and folded(outcome) == "class":
+                self.notes.append(
+                    f"Column {outcome!r} is taken as the outcome. Choose another with"
+                    " --outcome-column."
+                )
         rows = self._kept_rows([*features, outcome] if outcome and not self.new else features)
         details: dict[int, dict[str, str]] = {}
         for name in (name for name in left_out if folded(name) in _DETAILS):
@@ -332,7 +375,11 @@ class _Reader:
             if listed is not None:
                 parts = (entry.partition("=") for entry in listed)
                 cases.reasons[row] = {key.strip(): value.strip() or None for key, _, value in parts}
-        resolved: dict[str, Any] = dict(roles) | {"id_column": id_column, "features": declared}
+        resolved: dict[str, Any] = dict(roles) | {
+            "id_column": id_column,
+            "features": declared,
+            "european": self.european,
+        }
         resolved |= {"ignore": (*schema.ignore, *(name for name in left_out if name != id_column))}
         return assemble(
             replace(schema, within=within and names.get(within, within), **resolved), cases
@@ -340,4 +387,7 @@ class _Reader:
 
 
 def from_table(table: Table, schema: Schema, path: Path | None = None) -> Casebase:
-    return _Reader(table, schema, path).read()
+    try:
+        return _Reader(table, schema, path).read()
+    except InputError as error:  # the wrong sheet or header row may be the real cause
+        raise InputError(" ".join([str(error), *table.notes])) from None

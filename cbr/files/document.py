@@ -11,7 +11,7 @@ from bcl.vocabulary import Situation, Vocabulary, number
 from cbr.casebase import Case, Casebase, Origin
 from cbr.files.assemble import Cases, Column, assemble
 from cbr.files.schema import Schema, items, mapping, text
-from solvers.limits import check_time
+from solvers.limits import check_time, without_collection
 
 DETAILS = ("name", "citation", "year", "note", "weight")
 _CASE_KEYS = frozenset(["id", "facts", "values", "reason", "outcome", *DETAILS])
@@ -63,6 +63,7 @@ def _values(entries: list[Mapping[Any, Any]], schema: Schema, cases: Cases) -> N
             raise InputError(f"{cases.place(min(len(cells), len(entries) - 1))}: {error}") from None
 
 
+@without_collection()
 def from_entries(entries: list[Any], schema: Schema, origin: Origin | None = None) -> Casebase:
     ids: dict[str, int] = {}
     facts, outcomes, values, reasons, details = [], [], [], {}, {}
@@ -128,5 +129,6 @@ def as_entry(given: Any, new_for: Vocabulary | None = None) -> Any:
     return entry if len(given) == 2 else entry | {"reason": given[2]}
 
 
+@without_collection()
 def from_values(cases: Iterable[Any], declarations: Mapping[str, Any]) -> Casebase:
     return from_entries(list(map(as_entry, cases)), Schema.parse(declarations))

@@ -11,7 +11,7 @@ from cbr.casebase import Casebase, Origin
 from cbr.files.dialects import in_our_structure
 from cbr.files.document import from_entries
 from cbr.files.markup import read_markup
-from cbr.files.schema import Schema, items, mapping
+from cbr.files.schema import Schema, items, mapping, texts
 
 FilePath = str | PathLike[str]
 DOCUMENTS = (".yaml", ".yml", ".json")
@@ -53,24 +53,32 @@ def load(
             Schema.parse(declarations)
     given = {key: value for key, value in options.items() if value not in (None, (), [], {})}
     with at(str(path)):
+        unused = []
         if Path(path).suffix.lower() not in DOCUMENTS:
             declared = {name.casefold() for name in Schema.parse(declarations).features}
             ignored = [
                 name
                 for keys in (declarations, given)
-                for name in items(keys.get("ignore"), "ignore")
+                for name in texts(keys.get("ignore"), "ignore")
             ]
-            given["ignore"] = ignored + [name for name in aside if name.casefold() not in declared]
+            unused = [
+                name for name in aside if name.casefold() not in declared and name not in ignored
+            ]
+            given["ignore"] = ignored + unused
         casebase = _read(Path(path), {**declarations, **given}, None)
+    notes = [
+        f"Column {name!r} has another job here, so it is left out of the comparison. Declare it in"
+        " a schema to compare it too."
+        for name in unused
+    ]
     if schema is None and casebase.origin.table is not None:
         for suffix in DOCUMENTS:
             if (beside := Path(path).with_suffix(f".schema{suffix}")).is_file():
-                note = (
+                notes.append(
                     f"{beside} lies beside the table and was not used. Add --schema {beside} to"
                     " use it."
                 )
-                return replace(casebase, notes=(*casebase.notes, note))
-    return casebase
+    return replace(casebase, notes=(*casebase.notes, *notes))
 
 
 def load_cases(path: FilePath, like: Casebase) -> Casebase:

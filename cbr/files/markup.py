@@ -6,7 +6,7 @@ from typing import Any
 
 from bcl.errors import InputError
 from cbr.files.limits import MAX_ALIASED, MAX_DOCUMENT_BYTES, MAX_NESTING, read_bytes
-from solvers.limits import check_time
+from solvers.limits import check_time, without_collection
 
 _NULL = frozenset(["", "~", "null", "Null", "NULL"])
 
@@ -109,6 +109,7 @@ def _json(data: bytes) -> Any:
         raise InputError(f"not valid JSON: {error}.") from None
 
 
+@without_collection()
 def read_markup(path: Path) -> Any:
     data = read_bytes(path, MAX_DOCUMENT_BYTES)
     return _json(data) if path.suffix.lower() == ".json" else _yaml(data)

@@ -18,6 +18,10 @@ def numbers(cells: pl.Series, mark: str) -> pl.Series:
     bare = _bare(cells)
     fits = bare.str.contains(rf"^[-+]?{whole}([{mark}]\d*)?([eE][-+]?\d+)?$")
     plain = bare.str.replace_all(group, "", literal=True).str.replace(",", ".", literal=True)
+    # A workbook stores 50% as 0.5, so text must too.
+    plain += pl.select(
+        pl.when(cells.str.contains("%")).then(pl.lit("e-2")).otherwise(pl.lit(""))
+    ).to_series()
     return pl.select(pl.when(fits).then(plain.cast(pl.Float64, strict=False))).to_series()
 
 
@@ -32,3 +36,7 @@ def convention(cells: pl.Series, european: bool) -> str | None:
     if (point == comma).all() or not (european or cells.str.contains(",", literal=True).any()):
         return "."
     return AMBIGUOUS
+
+
+def currencies(cells: pl.Series) -> list[str]:
+    return sorted(cells.str.extract("([$€£¥])").drop_nulls().unique())

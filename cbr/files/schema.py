@@ -124,6 +124,7 @@ class Schema:
     positive: tuple[str, ...] = ()
     missing: str | None = None
     fill: Mapping[str, str] = field(default_factory=dict)
+    european: bool = False  # the casebase's table suggests decimal commas
     reference: Vocabulary | None = None  # set when reading new cases for a known casebase
 
     @classmethod

@@ -13,7 +13,8 @@ def _yaml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def schema_text(casebase: Casebase) -> str:
+def schema_text(casebase: Casebase, settle_blanks: bool = False) -> str:
+    """With `settle_blanks`, dropping the cases with blanks is only suggested."""
     schema = casebase.origin.schema
     if schema is None or casebase.origin.table is None:
         raise InputError("only a table needs a schema. This file declares its features itself.")
@@ -32,7 +33,13 @@ def schema_text(casebase: Casebase) -> str:
         "fill",
         "within",
     ):
-        if value := getattr(schema, key):
+        if key == "missing" and settle_blanks:
+            advice = (
+                "# missing: drop  # some cells are blank: drop those cases, or use `fill` or"
+                " `ignore`"
+            )
+            lines += [advice] * (len(casebase) < casebase.origin.table.frame.height)
+        elif value := getattr(schema, key):
             lines.append(f"{key}: {_yaml(value)}")
     lines.append(f"outcomes: {_yaml(vocabulary.outcomes)}  # dimensions run towards the second")
     default = f"default: {_yaml(vocabulary.outcomes[casebase.default or 0])}  # for AA-CBR"

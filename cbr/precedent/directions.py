@@ -98,3 +98,17 @@ def learn_directions(
     for index, direction in zip(wanted, learned):
         features[index] = direction.feature
     return casebase.vocabulary.with_features(features), learned
+
+
+def directed_like(vocabulary: Vocabulary, known: Vocabulary) -> Vocabulary:
+    """The vocabulary, with the directions that it lacks taken from another."""
+
+    def directed(feature: Feature) -> Feature:
+        if feature.side is not None or feature.name not in known:
+            return feature
+        other = known[known.index(feature.name)]
+        if other.side is None:
+            return feature
+        return other if feature.kind == "category" else replace(feature, side=other.side)
+
+    return vocabulary.with_features(map(directed, vocabulary))

@@ -11,9 +11,9 @@ from bcl.errors import InputError
 from bcl.formula import COMPL, TWO_MON, Formula
 from bcl.observations import Observations, rerank
 from bcl.states import State
-from bcl.vocabulary import Situation, SituationLike
+from bcl.vocabulary import Situation, SituationLike, Value
 from cbr.casebase import Casebase
-from cbr.precedent.directions import Direction, learn_directions
+from cbr.precedent.directions import Direction, directed_like, learn_directions
 from cbr.reasoner import Consistency, Prediction, Reasoner, Status
 from solvers import order
 from solvers.bitsets import Array
@@ -50,8 +50,16 @@ class Group:
     anchors: Observations
 
     @classmethod
-    def of(cls, casebase: Casebase, model: str, rank: int | None, rows: Array) -> "Group":
-        vocabulary, learned = learn_directions(casebase)
+    def of(
+        cls, casebase: Casebase, model: str, rank: int | None, rows: Array, like: "Group | None"
+    ) -> "Group":
+        if like is None:
+            vocabulary, learned = learn_directions(casebase)
+        else:
+            vocabulary, learned = (
+                directed_like(casebase.vocabulary, like.casebase.vocabulary),
+                like.learned,
+            )
         casebase = casebase.over(vocabulary)
         ranks = anchors(casebase) if model == "reason" else casebase.ranks
         return cls(
@@ -74,13 +82,19 @@ class Group:
 
 
 class Precedent(Reasoner):
-    def __init__(self, casebase: Casebase, model: str = "reason") -> None:
+    def __init__(
+        self, casebase: Casebase, model: str = "reason", like: "Precedent | None" = None
+    ) -> None:
+        """Directions that are not declared are taken from `like`, or else learned."""
         super().__init__(casebase)
         if model not in ("reason", "result"):
             raise InputError(f"{model!r} is not a model of precedent. Choose 'reason' or 'result'.")
         self.model = model
+        known = {like.group_value(group.rank): group for group in like.groups} if like else {}
         if casebase.within is None:
-            self.groups = [Group.of(casebase, model, None, np.arange(len(casebase)))]
+            self.groups = [
+                Group.of(casebase, model, None, np.arange(len(casebase)), known.get(None))
+            ]
             self.casebase = self.groups[0].casebase
             return
         column = casebase.ranks[:, casebase.vocabulary.index(casebase.within)]
@@ -89,11 +103,27 @@ class Precedent(Reasoner):
             raise InputError(
                 f"{casebase.within!r} makes more than {MAX_GROUPS:,} groups. Choose another."
             )
-        parts = ((rank, np.flatnonzero(column == rank)) for rank in ranks)
-        self.groups = [Group.of(casebase.take(rows), model, rank, rows) for rank, rows in parts]
+        parts = (
+            (rank, np.flatnonzero(column == rank), known.get(self.group_value(rank)))
+            for rank in ranks
+        )
+        self.groups = [
+            Group.of(casebase.take(rows), model, rank, rows, old) for rank, rows, old in parts
+        ]
+
+    def group_value(self, rank: int | None) -> Value | None:
+        within = self.casebase.within
+        return (
+            None
+            if within is None or rank is None
+            else self.vocabulary[self.vocabulary.index(within)].value(rank)
+        )
+
+    def refit(self, casebase: Casebase) -> Self:
+        return type(self)(casebase, self.model)
 
     def on(self, casebase: Casebase) -> Self:
-        return type(self)(casebase, self.model)
+        return type(self)(casebase, self.model, like=self)
 
     @property
     def whole(self) -> Group:

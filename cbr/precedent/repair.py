@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bcl.errors import InputError
+from bcl.errors import InputError, expect
 from bcl.vocabulary import whole_weights
 from cbr.casebase import Casebase
 from cbr.precedent.model import Precedent
@@ -71,6 +71,7 @@ def repair(
 ) -> Repair:
     """The fewest cases, or the least weight, to remove or relabel. `weights` names a column or
     maps ids to numbers. Among equal repairs it takes the one that forces outcome 1 least."""
+    expect(precedent, Precedent, 'Use cbr.fit(casebase, "reason").')
     casebase = precedent.casebase
     if relabel and precedent.model == "reason" and any(casebase.reasons()):
         raise InputError("relabelling repairs the result model only. Add --model result.")

@@ -67,7 +67,8 @@ def clash(reasoner: Reasoner, one: int, zero: int) -> list[str]:
             "; ".join(filter(None, [", ".join(compared), rest])) if compared else "all are equal"
         )
         lines.append(
-            f"  On each dimension {second.id} is at least as strong for {first.outcome}: {detail}."
+            f"  On each dimension, case {second.id} is at least as strong for {first.outcome}:"
+            f" {detail}."
         )
     return lines
 

@@ -104,9 +104,10 @@ def open_case(reasoner: Precedent, situation: Situation) -> Reply:
                 "minimal": reasons,
                 "complete": found.complete,
             }
-            written = ["{" + ", ".join(reason) + "}" for reason in reasons] + ["…"] * (
-                not found.complete
-            )
+            written = [
+                "{" + ", ".join(reason) + "}" if reason else "even the empty one"
+                for reason in reasons
+            ] + ["…"] * (not found.complete)
             lines.append(f"  Minimal reasons that no precedent forbids: {'; '.join(written)}.")
         reply.add(Reply({}, lines))
     return reply

@@ -73,11 +73,7 @@ def _situations(reasoner: Precedent) -> Reply:
             ["The share of situations decided is unknown: counting hit its time or memory limit."],
         )
     total = counts["total"]
-    what = (
-        "cells of the grid of known values and the gaps between them"
-        if reasoner.vocabulary.valued
-        else "situations"
-    )
+    what = reasoner.vocabulary.noun
     rows = [(f"decided for {outcome}", share(n, total)) for outcome, n in counts["decided"].items()]
     rows += [
         ("open", share(counts["open"], total)),

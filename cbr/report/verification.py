@@ -43,11 +43,13 @@ def story(found: Counterexample) -> list[str]:
         ]
         lines += [f"By the property it should be {outcome}." for outcome in found.outcomes.values()]
         if len(found.situations) > 1:
-            lines.append(
-                "Here "
-                + " and ".join(f"{name} = {s}" for name, s in found.situations.items())
-                + "."
-            )
+            order = [
+                name
+                for step in found.steps
+                for name, s in found.situations.items()
+                if s == step.situation
+            ]
+            lines.append(f"In the property's terms, these are: {', '.join(order)}.")
     cases = found.reasoner.casebase if found.synthesised else found.responsible
     rows = [
         (cite(cases, row), repr(case.situation), case.outcome) for row, case in enumerate(cases)
@@ -133,7 +135,7 @@ def verification(result: Verification, property: Property, model: str, trivial: 
 
 
 def comparison(found: Comparison, names: tuple[str, str], limit: int | None) -> Reply:
-    what = "cells of the grid of values" if found.vocabulary.valued else "situations"
+    what = found.vocabulary.noun + " that meet the constraints of both" * found.constrained
     if found.equivalent:
         data = {"equivalent": True, "differences": [], "count": 0, "rules": [], "complete": True}
         return Reply(data, [f"Equivalent: {names[0]} and {names[1]} agree on all {what}."])

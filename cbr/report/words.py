@@ -147,9 +147,8 @@ def learned(reasoner: Reasoner) -> list[tuple[str | None, Direction]]:
         return [(None, direction) for direction in reasoner.learned]
     assert isinstance(reasoner, Precedent)
     within = reasoner.casebase.within
-    grouping = reasoner.vocabulary[reasoner.vocabulary.index(within)] if within else None
     return [
-        (f"{within}={grouping.value(group.rank or 0)}" if grouping else None, direction)
+        (within and f"{within}={reasoner.group_value(group.rank)}", direction)
         for group in reasoner.groups
         for direction in group.learned
         if direction.feature.name != within

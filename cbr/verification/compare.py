@@ -11,6 +11,7 @@ from bcl.terms import Term
 from bcl.vocabulary import OPEN, Situation
 from cbr.casebase import merged
 from cbr.reasoner import Reasoner
+from solvers.circuit import TRUE
 from solvers.limits import Enumeration
 
 Label = str | None
@@ -51,6 +52,10 @@ class Comparison:
     @cached_property
     def equivalent(self) -> bool:
         return not any(map(self._both.find, self._changes.values()))
+
+    @property
+    def constrained(self) -> bool:
+        return self._both.domain != TRUE
 
     def __bool__(self) -> bool:
         return self.equivalent

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from bcl.encoding import proposition
+from bcl.errors import expect
 from bcl.states import State, spelling
 from bcl.verdict import Verdict
 from cbr.argumentation.model import AACBR
 from cbr.reasoner import Reasoner
 from cbr.verification.language import Property
-from cbr.verification.properties import CUMULATIVE, PropertyLike, as_property
+from cbr.verification.properties import CUMULATIVE, PROPERTIES, PropertyLike, as_property
 from cbr.verification.replay import Counterexample, replay
 from cbr.verification.worlds import SymbolicWorld, world_of
 from solvers.bitsets import members
@@ -155,6 +156,24 @@ def examined(reasoner: Reasoner) -> Reasoner:
     return reasoner
 
 
+def _with_room(reasoner: Reasoner, property: Property) -> Reasoner:
+    """Split the gaps between known values, so that all the situations can differ inside one.
+
+    The built-in properties do not need that: they fail, if at all, with equal values there.
+    """
+    vocabulary = reasoner.vocabulary
+    for _ in range(0 if property in PROPERTIES.values() else len(property.situations) // 2):
+        numeric = (feature for feature in vocabulary if feature.kind == "numeric")
+        vocabulary = vocabulary.knowing(
+            {f.name: [float(f.value(gap)) for gap in range(0, f.size, 2)] for f in numeric}
+        )
+    return (
+        reasoner
+        if vocabulary is reasoner.vocabulary
+        else reasoner.on(reasoner.casebase.over(vocabulary))
+    )
+
+
 def verify(
     reasoner: Reasoner,
     property: PropertyLike = "cautious-monotonicity",
@@ -162,9 +181,10 @@ def verify(
     timeout: float | None = None,
 ) -> Verification:
     """Find up to `limit` counterexamples, or prove that there is none."""
+    expect(reasoner, Reasoner, "Use cbr.fit(casebase).")
     property, found = as_property(property), []
     count = reasoner.vocabulary.count()
-    cells = "cells of the grid of values" if reasoner.vocabulary.valued else "situations"
+    cells = reasoner.vocabulary.noun
     scope = (
         f"all {count:,} {cells}"
         if count < 10**15
@@ -173,7 +193,7 @@ def verify(
     scope += " that meet the constraints" * bool(reasoner.casebase.constraints)
     try:
         with time_limit(timeout):
-            reasoner = examined(reasoner)
+            reasoner = _with_room(examined(reasoner), property)
             by_theorem = reasoner.model == "cautious" and property.holds in CUMULATIVE
             if (
                 by_theorem

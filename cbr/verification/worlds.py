@@ -246,6 +246,12 @@ class ArgumentWorld(SymbolicWorld):
         wins = symbolic.accepted(
             relevant.__getitem__, symbolic.framework.connected if fixed else None
         )[DEFAULT]
+        if symbolic.extras:  # Lemma 9, which a solver would otherwise rediscover for every argument
+            unchanged = self.outcome((), case)[self.reasoner.default]
+            wins = self.circuit.choose(self.circuit.any(extra), wins, unchanged)
+        for place, larger in zip((e.place for e in symbolic.extras[::2]), extra[::2]):
+            for below, included in zip(place.includes[: symbolic.stored], relevant):
+                self.session.add(-larger, -below, included)  # inclusion is transitive
         return (-wins, wins) if self.reasoner.default else (wins, -wins)
 
     def nearest(self, case: State, x: int) -> int:

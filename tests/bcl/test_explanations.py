@@ -16,7 +16,7 @@ from tests.reference.horty import subsets
 @pytest.fixture(params=["table", "solver"])
 def route(request, monkeypatch):
     if request.param == "solver":
-        monkeypatch.setattr(bcl.Classifier, "table", lambda *_: None)
+        monkeypatch.setattr(bcl.Classifier, "table", lambda *_, **__: None)
 
 
 def decisions(model, count, **options):

@@ -69,6 +69,9 @@ class Forged:
             bcl.disjunction([*(bcl.atom(f"a{i}") for i in range(17)), bcl.TRUE])
         ),
         lambda: kernel.at_most(1, 1),
+        lambda: kernel.red(
+            bcl.Vocabulary([bcl.Feature("n", "numeric", 1, [3])]), ["n"], bcl.parse("n >= 4")
+        ),
         lambda: kernel.necessitation(Forged()),
         lambda: kernel.modus_ponens(kernel.tautology(bcl.FALSE >> p), Forged()),
         lambda: kernel.modus_ponens(kernel.axiom_t(p), kernel.at_least()),

@@ -57,6 +57,7 @@ def test_stored_certificates_keep_checking(run, name):
         ("consistent", "evidence.landmarks", ["c1"]),
         ("consistent", "casebase.cases.1.facts", ["deceived", "disclosed"]),
         ("inconsistent", "evidence.conflict", ["A1", "A2"]),
+        ("valid", "question.model", None),
         ("inconsistent", "evidence.conflict", ["A3", "A3"]),
         ("coherent", "casebase.cases.2.facts", ["homicide"]),
         ("counterexample", "evidence.situations.added.facts", ["homicide"]),
@@ -92,3 +93,28 @@ def test_a_certificate_belongs_to_its_casebase(run):
     )
     assert rejected(run, certificate)
     assert "not a certificate" in run("certificate", SECRETS, status=2)
+
+
+def test_no_choice_of_landmarks_certifies_an_inconsistent_casebase(run):
+    Path("bad.yaml").write_text("factors: {a: 1}\ncases: [{outcome: 1}, {facts: [a], outcome: 0}]")
+    run("check", "bad.yaml", "--certificate", "c.json", status=1)
+    certificate = json.loads(Path("c.json").read_text()) | {"answer": True}
+    for landmarks in ([], ["1"], ["2"], ["1", "2"]):
+        assert rejected(run, certificate | {"evidence": {"landmarks": landmarks}})
+
+
+def test_the_whole_question_is_shown(run):
+    run(
+        "logic",
+        "holds",
+        "t(innocent)",
+        "--casebase",
+        CRIMES,
+        "--case",
+        "",
+        "--certificate",
+        "c.json",
+    )
+    assert '"case": {}' in run("certificate", "c.json")
+    run("check", "examples/loans.csv", "--within", "year", "--certificate", "c.json")
+    assert '"within": "year"' in run("certificate", "c.json")

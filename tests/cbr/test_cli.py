@@ -225,3 +225,35 @@ def test_names_cannot_steer_the_terminal(run):
     name = "\x1b[2J[bold]"
     Path("t.json").write_text(json.dumps({"cases": [{"id": name, "outcome": 0}, {"outcome": 1}]}))
     assert "\\x1b[2J[bold]" in run("check", "t.json", status=1)
+
+
+def test_a_case_judged_by_the_others_does_not_set_the_directions(run):
+    Path("t.csv").write_text("id,x,outcome\nA,1,0\nB,2,1\nC,100,0\n")
+    assert run("predict", "t.csv", "--id", "C").startswith(
+        "Outcome: 1, in the reason model, under directions learned"
+    )
+
+
+def test_an_update_is_judged_under_the_old_directions(run):
+    Path("t.csv").write_text("court,x,outcome\nnorth,5,1\nnorth,6,1\n")
+    Path("new.csv").write_text("id,court,x,outcome\nN,north,7,0\n")
+    for within in ([], ["--within", "court"]):
+        found = run("check", "t.csv", "--add", "new.csv", *within, "--json", status=1)
+        assert found["forbidden_by"] == {"N": ["1", "2"]}
+
+
+def test_a_saved_counterexample_keeps_its_learned_sides(run):
+    Path("t.yaml").write_text(
+        "cases: [{facts: [a], outcome: 1}, {facts: [b], outcome: 1}, {facts: [a, b], outcome: 0}]"
+    )
+    run("verify", "t.yaml", "--property", "a-fortiori", "-o", "few.yaml", status=1)
+    run("verify", "few.yaml", "--property", "a-fortiori", status=1)
+
+
+def test_sympy_reads_what_is_printed_for_it(run):
+    import sympy
+
+    printed = run("implicants", *LOANS.split(), "--outcome", "no", "--sympy")
+    assert {"income", "history <= fair"} <= {
+        symbol.name for symbol in sympy.sympify(printed).free_symbols
+    }

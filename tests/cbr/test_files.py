@@ -95,7 +95,7 @@ def test_columns_that_list_facts_and_reasons():
     [
         (
             CLEAN.replace("20", ""),
-            r"'größe' has 1 blank cell \(line 3\).*--missing drop.*--fill größe=VALUE",
+            r"'größe' has 1 blank cell \(line 3\).*--missing drop.*--fill 'größe=VALUE'",
         ),
         (CLEAN.replace("20", "n/a"), "1 blank cell"),
         (CLEAN.replace("x y", '"x\ny"').replace("20", " "), r"\(line 4\)"),
@@ -304,3 +304,37 @@ def test_fuzzed_files_load_or_give_a_clear_error(name):
         except cbr.InputError:
             refused += 1
     assert refused
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("Case #", 48213, 91377),
+        ("Ref", 5, 9),
+        ("Applicant ID", 7, 8),
+        ("Decided", "1 March 2021", "9 April 2021"),
+        ("When", "Mar-20", "Apr-20"),
+    ],
+)
+def test_ids_and_dates_do_not_hide_a_conflict(header, first, second):
+    casebase = read(f"{header},x,outcome\n{first},1,no\n{second},1,yes\n{second},5,yes\n")
+    assert cbr.fit(casebase).check().conflict_pairs == 1
+
+
+def test_percentages_currencies_and_the_convention_of_new_cases():
+    assert [case.situation.values["x"] for case in read("x,outcome\n12.3%,0\n0.5,1\n")] == [
+        0.123,
+        0.5,
+    ]
+    with pytest.raises(cbr.InputError, match="one currency"):
+        read("x,outcome\n$100,0\n¥5000,1\n")
+    european = read("x;outcome\n1.500,5;no\n2.500,5;yes\n")
+    Path("new.csv").write_text("x\n3.000\n")
+    with pytest.raises(cbr.InputError, match="--decimal"):
+        cbr.load_cases("new.csv", european)
+
+
+def test_blanks_do_not_stop_a_schema_and_are_not_settled_for_the_user(run):
+    Path("t.csv").write_text(CLEAN.replace("20", ""))
+    run("init", "t.csv", "-o", "s.yaml")
+    assert "--ignore" in run("check", "t.csv", "--schema", "s.yaml", status=2)

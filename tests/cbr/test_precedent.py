@@ -226,7 +226,7 @@ def test_groups_have_their_own_directions(model):
                 assert grouped.classifier.predict(situation) == batched.outcome
         assert grouped.check().conflict_pairs == pairs
         assert grouped.check().consistent == (not pairs)
-        assert grouped.on(cbr.repair(grouped).casebase).casebase.within == "a"
+        assert grouped.on(cbr.repair(grouped).casebase).check()
 
 
 def test_solving_for_sides(model):

@@ -232,3 +232,14 @@ def test_a_comparison_matches_outcomes_by_name():
         for o in (["x", "y"], ["y", "x"])
     )
     assert cbr.compare(cbr.fit(one), cbr.fit(other)).equivalent
+
+
+def test_two_situations_can_differ_inside_one_gap():
+    casebase = cbr.Casebase.from_cases(
+        [({"n": 0}, 0), ({"n": 10}, 1)], dimensions={"n": "ascending"}
+    )
+    found = cbr.verify(
+        cbr.fit(casebase), lambda r, a, b: (r(a).decided | r(b).decided) | (r.add(a, 1)(b) == 1)
+    )
+    a, b = (situation.values["n"] for situation in found.counterexample.situations.values())
+    assert 0 < b < a < 10

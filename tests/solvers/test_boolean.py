@@ -9,10 +9,11 @@ from solvers.arithmetic import at_least, at_most_as, more_than
 from solvers.bitsets import bitset, members
 from solvers.circuit import FALSE, TRUE, Circuit, constant
 from solvers.counting import count_models
+from solvers.focused import FocusedSession
 from solvers.hitting import Hypergraph
 from solvers.limits import Enumeration, Stopped, check_time, time_limit
 from solvers.minimal import Listed, Unsatisfiable, antichain
-from solvers.sat import Session
+from solvers.sat import Glucose, Session
 from tests.reference.casebases import seeds
 
 
@@ -36,16 +37,23 @@ def literal_value(circuit, literal, true):
     return value == (literal > 0)
 
 
-def test_every_way_to_evaluate_a_circuit_agrees():
+@pytest.mark.parametrize("kind", [Session, FocusedSession])
+def test_every_way_to_evaluate_a_circuit_agrees(kind):
     for seed in seeds(300):
         circuit, inputs, root = random_circuit(random.Random(seed), 4)
-        table, session = truth_table.truth_table(circuit, root, inputs), Session(circuit)
+        table, session = truth_table.truth_table(circuit, root, inputs), kind(circuit)
         for point in range(16):
             signs = [x if point >> at & 1 else -x for at, x in enumerate(inputs)]
             wanted = literal_value(circuit, root, {TRUE, *signs})
             assert circuit.value(root, {-x for x in signs}) == wanted
             assert table >> point & 1 == wanted
             assert session.solve([root, *signs]) == wanted
+            fixed = seed % 4
+            reachable = any(
+                table >> (point % 2**fixed + (rest << fixed)) & 1 for rest in range(16 >> fixed)
+            )
+            assert session.solve([root, *signs[:fixed]]) == reachable
+            assert not reachable or table >> session.number(inputs) & 1
             assert Circuit().copy(circuit, [root], {abs(x): constant(x > 0) for x in signs}) == [
                 constant(wanted)
             ]
@@ -154,3 +162,17 @@ def test_an_enumeration_says_how_it_ended():
         list(listed)
     assert list(listed) == [1]
     assert not listed.complete
+
+
+@pytest.mark.parametrize("kind", [Session, FocusedSession])
+def test_clauses_lost_to_ctrl_c_are_loaded_again(kind, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    circuit = Circuit()
+    a, b, session = circuit.input(), circuit.input(), kind(circuit)
+    session.add(-b)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Glucose, "add", interrupt)
+        session.solve([circuit.and_(a, b)])
+    assert not session.solve([circuit.and_(a, b)])

@@ -28,7 +28,7 @@ def test_every_query_agrees_with_a_broadcast():
         listed = [np.flatnonzero(row).tolist() for row in wanted]
         expected = [(q, r) for q, found in enumerate(listed) for r in found]
         assert order.count_above(rows, queries).tolist() == list(map(len, listed))
-        assert sorted(zip(*order.pairs(rows, queries))) == expected
+
         assert list(zip(*order.set_bits(order.above(rows, queries)))) == expected
         assert order.first_above(rows, queries).tolist() == [[*f, -1][0] for f in listed]
         assert order.some_above(rows, queries, 3) == [found[:3] for found in listed]
