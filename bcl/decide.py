@@ -11,7 +11,7 @@ from bcl.errors import InputError
 from bcl.expansion import Checker, Ranks
 from bcl.formula import COMPL, TWO_MON, Formula, Op, as_formula, conjunction, disjunction
 from bcl.models import ABSENT, Candidate, Model, label_text
-from bcl.observations import Observations
+from bcl.observations import Observations, gather
 from bcl.search import Search
 from bcl.states import Order
 from bcl.verdict import Verdict
@@ -63,12 +63,10 @@ class Problem:
         goals = [(part, True) for part in dict.fromkeys(true.conjuncts())]
         refuted = [] if false is None else [(false, False)]
         vocabulary = vocabulary_of(conjunction(f for f, _ in goals + refuted), vocabulary)
-        if (COMPL, True) in goals and (TWO_MON, True) in goals:
-            for goal in goals:
-                if goal[0].op is Op.OBSERVED:
-                    goals.remove(goal)
-                    return cls(vocabulary, goals + refuted, goal[0].data.over(vocabulary))
-        return cls(vocabulary, goals + refuted)
+        if (COMPL, True) not in goals or (TWO_MON, True) not in goals:
+            return cls(vocabulary, goals + refuted)
+        observed, others = gather([formula for formula, _ in goals], vocabulary)
+        return cls(vocabulary, [(formula, True) for formula in others] + refuted, observed)
 
     @property
     def complete(self) -> bool:

@@ -241,6 +241,15 @@ class Decision:
                 closer = classifier.find(goal, within, *assumed.values())
                 found, near = (closer, near) if closer else (found, step + 1)
             rank = found.ranks[index]
+            if feature.kind == "numeric" and not rank % 2 and 0 < rank < feature.size - 1:
+                known = rank + (1 if rank > own[index] else -1)  # it reads better than a gap
+                found = (
+                    classifier.find(
+                        goal, classifier.state.between(index, known, known), *assumed.values()
+                    )
+                    or found
+                )
+            rank = found.ranks[index]
             assumed[index] = classifier.state.between(index, rank, rank)
         return self.situation.changed(found.ranks)
 

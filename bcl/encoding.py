@@ -126,7 +126,8 @@ def check_names(formula: Formula, vocabulary: Vocabulary) -> None:
     vocabulary.indices(formula.names())
     for node in formula.nodes():
         if node.op is Op.CN:
-            unfold(node, vocabulary)
+            for name in (*node.data[0], *(node.data[1] or ())):
+                vocabulary.factor(name)
         elif node.op is not Op.NOT:
             literal_bounds(vocabulary, node)
 

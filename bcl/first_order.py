@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from bcl.classifier import Classifier
 from bcl.definitions import unfold
-from bcl.formula import COMPL, TWO_MON, Formula, Op
 from bcl.expansion import Ranks
+from bcl.formula import COMPL, TWO_MON, Formula, Op
 from bcl.models import Candidate
 from bcl.observations import Observations
 from bcl.states import Order, State

@@ -1,14 +1,14 @@
 """Many states with known outcomes, kept by column rather than as formula nodes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 
 from bcl.formula import Formula, Op, cn, conjunction, diamond, t
 from bcl.states import Order
-from bcl.terms import Term
-from bcl.vocabulary import Situation, Vocabulary
+from bcl.terms import Term, literal_bounds
+from bcl.vocabulary import OPEN, Situation, Vocabulary
 from solvers import order
 from solvers.bitsets import Array
 from solvers.limits import check_time
@@ -83,6 +83,50 @@ class Observations:
             return self
         ranks = rerank(self.ranks, self.vocabulary, vocabulary)
         return Observations(vocabulary, ranks, self.outcomes)
+
+
+def _observation(formula: Formula, vocabulary: Vocabulary) -> tuple[list[int], int] | None:
+    """(s, x) if the formula says just that the state s has the outcome x, 0 or 1."""
+    if formula.op is not Op.DIAMOND or formula.data:
+        return None
+    said: set[tuple[int, int]] = set()  # of features, and of the outcome at -1
+    for part in formula.args[0].conjuncts():
+        if part.op is Op.OUTCOME and part.data != OPEN:
+            said.add((-1, part.data))
+        elif part.op is Op.CN and part.data[1] is None:
+            present = set(map(vocabulary.factor, part.data[0]))
+            said.update((index, int(index in present)) for index in vocabulary.factors.values())
+        elif (bound := literal_bounds(vocabulary, part)) and bound[1] == bound[2]:
+            said.add(bound[:2])
+        else:
+            return None
+    if not len(said) == len(dict(said)) == len(vocabulary) + 1:
+        return None
+    x, *ranks = (value for _, value in sorted(said))
+    return ranks, x
+
+
+def gather(
+    conjuncts: Iterable[Formula], vocabulary: Vocabulary
+) -> tuple[Observations | None, list[Formula]]:
+    """Split conjuncts into observations, however they are written, and the others."""
+    parts, single, others = [], [], []
+    for formula in conjuncts:
+        if formula.op is Op.OBSERVED:
+            parts.append(formula.data.over(vocabulary))
+        elif found := _observation(formula, vocabulary):
+            single.append(found)
+        else:
+            others.append(formula)
+    if single:
+        ranks, outcomes = zip(*single)
+        parts.append(Observations(vocabulary, vocabulary.matrix(ranks), np.array(outcomes)))
+    if len(parts) > 1:
+        stacked = np.vstack([part.ranks for part in parts])
+        parts = [
+            Observations(vocabulary, stacked, np.concatenate([part.outcomes for part in parts]))
+        ]
+    return parts[0] if parts else None, others
 
 
 def rerank(ranks: Array, old: Vocabulary, new: Vocabulary) -> Array:

@@ -11,7 +11,7 @@ import cbr
 from benchmarks.cases import feature_sets, names, precedents, unsided, write_table
 from benchmarks.timing import seconds
 
-LIMIT = 20
+LIMIT = 10
 COMMANDS = [
     "check",
     "summary",

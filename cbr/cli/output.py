@@ -43,7 +43,7 @@ def _picture(given: Inputs, kind: str) -> Any:
         consistency = given.reasoner.check()
         if consistency.result is None:
             raise Stopped(consistency.stopped)
-        return graphs.conflict_graph(consistency, most)
+        return graphs.conflict_graph(consistency, given.limit or most // 2)
     reasoner, case = given.one_case()
     if kind == "regions":
         from cbr.report.regions import regions
@@ -72,7 +72,10 @@ def _picture(given: Inputs, kind: str) -> Any:
     o.names("--dimensions", "The two axes of the regions."),
     PROPERTY,
     o.option(
-        "--limit", "Draw at most N nodes (default: 30).", type=click.IntRange(2, 1000), metavar="N"
+        "--limit",
+        "Draw at most N nodes (default: 30, or 15 cases in conflict).",
+        type=click.IntRange(2, 1000),
+        metavar="N",
     ),
     o.reasoning,
     example="draw examples/crimes.yaml --case homicide,self_defence -o attacks.svg",

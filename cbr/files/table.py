@@ -140,8 +140,9 @@ def _read_text(data: bytes) -> Table:
     # Trailing separators leave empty cells beyond the header.
     width = max(len(row) for row in rows[start:] if not "".join(row[len(header) :]).strip())
     header = [*header, *[""] * (width - len(header))]
-    *_, body = text.split("\n", skipped) if text.count("\n", 0, 1 << 20) >= skipped else [""]
-    if f'{separator} "' in text.split("\n", skipped)[skipped - 1]:  # as in "a", "b"
+    top = io.StringIO(text[: 1 << 20]).readlines()[:skipped]
+    body = text[sum(map(len, top)) :]
+    if f'{separator} "' in top[-1]:  # as in "a", "b"
         body = re.sub(rf'(?<=[{separator}]) +(?=")', "", body)
     try:
         frame = pl.read_csv(
@@ -185,7 +186,9 @@ def _read_workbook(data: bytes, sheet: str | None) -> Table:
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f"there is no sheet {sheet!r}. {suggestion(sheet, book.sheet_names)}")
         name = sheet or book.sheet_names[0]
-        typed = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        typed = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
     except (CalamineError, zipfile.BadZipFile, IndexError, NotImplementedError, OSError) as error:
         raise InputError(
             f"it is not a workbook that can be read ({error}). Save it again."

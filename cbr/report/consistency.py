@@ -1,5 +1,6 @@
 """Consistency, updates, repairs and solved directions, in words."""
 
+import re
 from itertools import islice
 
 import numpy as np
@@ -35,6 +36,7 @@ def clash(reasoner: Reasoner, one: int, zero: int) -> list[str]:
         f"{cite(casebase, one)} went to {first.outcome}, but {cite(casebase, zero)} went to"
         f" {second.outcome}."
     ]
+    lines[0] = re.sub("^case ", "Case ", lines[0])
     if not isinstance(reasoner, Precedent):
         same = "They reach the same thresholds." if first.situation != second.situation else ""
         return [*lines, f"  {same or f'Both have the features {first.situation}.'}"]

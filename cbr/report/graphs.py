@@ -3,9 +3,8 @@
 import textwrap
 from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 
 from bcl.vocabulary import SituationLike
 from cbr.argumentation.dispute import NEW, Dispute
@@ -16,6 +15,7 @@ from cbr.report.words import count, items, label
 from cbr.verification.replay import Counterexample, with_cases
 
 NODES = 30  # drawn unless the caller asks for more
+_LONG = 60  # characters
 _FONT = 'fontname="Helvetica,Arial,sans-serif"'
 # Each label has its own border and word as well as its own colour.
 _LOOKS = {
@@ -42,7 +42,7 @@ class Drawing:
         return self.svg
 
 
-def _text(*paragraphs: str, width: int = 26, most: int = 5) -> str:
+def _text(*paragraphs: str, width: int = 26, most: int = 7) -> str:
     """A DOT label in which every character is only text."""
     lines = []
     for paragraph in filter(None, paragraphs):
@@ -55,35 +55,40 @@ def _text(*paragraphs: str, width: int = 26, most: int = 5) -> str:
 
 
 def _graph(body: Iterable[str], *caption: str, direction: str = "RL") -> Drawing:
+    label = '" \\n' + _text(*caption, width=64)[1:]
     head = [
-        (
-            f"graph [{_FONT} fontsize=11 rankdir={direction} nodesep=0.2 ranksep=0.5 pad=0.15"
-            f" label={_text(*caption, width=78)}]"
-        ),
-        f'node [{_FONT} fontsize=11 shape=box style="rounded,filled" margin="0.16,0.07"]',
+        f"graph [{_FONT} fontsize=11 rankdir={direction} nodesep=0.2 ranksep=0.5 pad=0.25]",
+        f"graph [label={label}]",
+        f'node [{_FONT} fontsize=11 shape=box style="rounded,filled" margin="0.26,0.07"]',
         'edge [color="#444444" arrowsize=0.8]',
     ]
     return Drawing("digraph cases {\n" + "".join(f"  {line}\n" for line in (*head, *body)) + "}\n")
 
 
-def _node(name: str, reasoner: AACBR, argument: int, mark: str, word: str = "") -> str:
-    outcome = reasoner.vocabulary.outcomes[
-        reasoner.default ^ int(reasoner.framework.against[argument])
-    ]
-    features = items(reasoner.features(argument))
-    text = _text(
-        f"{reasoner.name(argument)}: {outcome}",
-        f"{{{features}}}" if features else "∅",
-        (word or mark).upper(),
-    )
+def _width(features: str) -> int:
+    return 26 if len(features) < _LONG else 48
+
+
+def _node(
+    name: str, reasoner: AACBR, argument: int, mark: str, word: str = "", target: int = DEFAULT
+) -> str:
+    """A long list of features is given as what it adds to those of the attack's `target`."""
+    x = reasoner.default ^ int(reasoner.framework.against[argument])
+    term = reasoner.features(argument)
+    features = f"{{{items(term)}}}" if len(term) else "∅"
+    if len(features) >= _LONG and target != DEFAULT:
+        shared = reasoner.features(target).bounds
+        more = items(replace(term, bounds=tuple(b for b in term.bounds if b not in shared)))
+        features = f"as {reasoner.name(target)}" + f", plus {more}" * bool(more)
+    title = f"{reasoner.name(argument)}: {reasoner.vocabulary.outcomes[x]}"
+    text = _text(title, features, (word or mark).upper(), width=_width(features))
     return f"{name} [label={text} {_LOOKS[mark]}]"
 
 
 def _new_case(name: str, dispute: Dispute, word: str) -> str:
-    return (
-        f"{name} [label={_text('new case: ?', repr(dispute.situation), word)} {_LOOKS['in']}"
-        " style=filled]"
-    )
+    features = repr(dispute.situation)
+    text = _text("new case: ?", features, word, width=_width(features))
+    return f"{name} [label={text} {_LOOKS['in']} style=filled]"
 
 
 def _nearest_default(reasoner: AACBR, most: int, allowed: Callable[[int], bool]) -> list[int]:
@@ -114,14 +119,14 @@ def _attacks(
             else "that apply to the new case and bear on the default"
         )
         left_out = f"Shown: {len(shown)} of {len(framework):,} arguments, those {kept}."
-    lines = [_node(f"{prefix}{a}", reasoner, a, dispute.label(a) if dispute else "") for a in shown]
     included = set(shown)
-    lines += [
-        f"{prefix}{a} -> {prefix}{b}"
-        for b in shown
-        for a in framework.attackers(b)
-        if a in included
+    edges = [(a, b) for b in sorted(shown) for a in framework.attackers(b) if a in included]
+    target = {a: b for a, b in edges if b < a}
+    marks = {a: dispute.label(a) if dispute else "" for a in shown}
+    lines = [
+        _node(f"{prefix}{a}", reasoner, a, marks[a], "", target.get(a, DEFAULT)) for a in shown
     ]
+    lines += [f"{prefix}{a} -> {prefix}{b}" for a, b in edges]
     if dispute is not None:
         lines.append(_new_case(f"{prefix}new", dispute, "IN"))
         lines += [
@@ -160,13 +165,13 @@ def dispute_tree(dispute: Dispute, most: int = NODES) -> Drawing:
             if child not in shown and (len(shown) < most or child.argument == NEW):
                 shown[child] = len(shown)
                 queue.insert(len(queue) if dispute.is_irrelevant(child.argument) else 0, child)
-    lines = []
+    lines, parent = [], {child: node.argument for node in shown for child in node.children}
     for node, at in shown.items():
         look = ("in", "wins") if node.wins else ("out", "loses")
         lines.append(
             _new_case(f"n{at}", dispute, "WINS")
             if node.argument == NEW
-            else _node(f"n{at}", reasoner, node.argument, *look)
+            else _node(f"n{at}", reasoner, node.argument, *look, parent.get(node, DEFAULT))
         )
         lines += [
             f"n{shown[c]} -> n{at}" + " [style=dotted]" * (c.argument == NEW)
@@ -182,25 +187,34 @@ def dispute_tree(dispute: Dispute, most: int = NODES) -> Drawing:
     )
 
 
-def conflict_graph(result: Consistency, most: int = NODES) -> Drawing:
+def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
     """The worst offenders, each with its worst opponents."""
-    casebase, shown = result.casebase, dict[int, None]()
-    for row in islice(map(int, result.worst_first()), most):
-        for member in (row, *result.worst_first(result.opponents(row))[:3].tolist()):
-            if len(shown) < most - (member == row and len(result.counts.nonzero()[0]) > most):
-                shown[member] = None
+    casebase, sides = result.casebase, (dict[int, None](), dict[int, None]())
+    for row in result.worst_first()[: 4 * most].tolist():
+        own, other = sides[casebase.outcomes[row]], sides[1 - casebase.outcomes[row]]
+        if row in own or 2 * len(own) < most:
+            opponents = result.worst_first(result.opponents(row)).tolist()
+            other |= dict.fromkeys(opponents[: max(0, min(2, most // 2 - len(other)))])
+            if not other.keys().isdisjoint(opponents):
+                own[row] = None
+    shown = sides[0] | sides[1]
     lines, edges = [], 0
     for row in shown:
         case = casebase[row]
         name = case.details.get("name", "")
-        text = _text(f"{case.id}: {case.outcome}", name, count(int(result.counts[row]), "conflict"))
+        text = _text(
+            f"case {case.id}, outcome {case.outcome}",
+            name,
+            count(int(result.counts[row]), "conflict"),
+            width=36,
+        )
         lines.append(f"c{row} [label={text} {_SIDES[casebase.outcomes[row]]}]")
         others = (
             [o for o in result.opponents(row).tolist() if o in shown]
             if casebase.outcomes[row]
             else []
         )
-        lines += [f'c{row} -> c{other} [dir=none color="#66666688"]' for other in others]
+        lines += [f'c{row}:e -> c{other}:w [dir=none color="#66666688"]' for other in others]
         edges += len(others)
     if not shown:
         return _graph(
@@ -225,9 +239,14 @@ def counterexample_graph(found: Counterexample, most: int = NODES) -> Drawing:
     steps = [s for s in found.steps if found.added is None or s.situation == found.query]
     for at, step in reversed(list(enumerate(sorted(steps, key=lambda step: len(step.added))))):
         fitted = with_cases(reasoner, step.added)
-        added = " and ".join(f"{situation}: {outcome}" for situation, outcome in step.added)
-        when = f"After adding {added}, the" if added else "Before, the" if found.added else "The"
-        title = _text(f"{when} outcome of {step.situation} is {label(step.outcome)}.", width=78)
+        when = (
+            "After the case is added, the"
+            if step.added
+            else "Before, the"
+            if found.added
+            else "The"
+        )
+        title = _text(f"{when} outcome is {label(step.outcome)}.", width=64)
         if isinstance(fitted, AACBR):
             body = _attacks(fitted, fitted.dispute(step.situation), most, f"s{at}_")[0]
         else:

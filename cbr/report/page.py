@@ -21,9 +21,10 @@ from cbr.report.templates import render
 from cbr.report.words import Reply
 from cbr.verification.properties import PROPERTIES
 from cbr.verification.search import verify
-from solvers.limits import Stopped, seconds_left, time_limit
+from solvers.limits import Enumeration, Stopped, seconds_left, time_limit
 
 BUDGET = 10  # seconds for each section
+_RULES = 8  # for each outcome
 _HINT = re.compile(
     r" \((see )?--[^)]*\)|; --all lists them|; `cbr [^.]*"
 )  # for terminal users only
@@ -89,7 +90,7 @@ def _conflicts(section: Section, reasoner: Reasoner, result: Consistency) -> Non
     )
     section.pairs += [_side_by_side(reasoner, pair) for pair in pairs]
     if result.conflict_pairs > 1:
-        section.pictures.append(graphs.conflict_graph(result, 16).svg)
+        section.pictures.append(graphs.conflict_graph(result, 12).svg)
 
 
 def _repair(section: Section, reasoner: Precedent) -> None:
@@ -108,24 +109,39 @@ def _structure(section: Section, reasoner: Reasoner) -> None:
         section.pictures.append(graphs.attack_graph(reasoner, most=16).svg)
 
 
+def _rules_of_cases(reasoner: Reasoner, x: int) -> Iterator[list[str]]:
+    """Of many prime implicants, those that explain real cases are the ones worth reading."""
+    ranks = reasoner.casebase.ranks[reasoner.classifier.outcomes(reasoner.casebase.ranks) == x]
+    left = np.ones(len(ranks), bool)
+    while left.any():
+        term = reasoner.explain(reasoner.vocabulary.at(ranks[left.argmax()])).axp()
+        assert term is not None
+        met = np.ones(len(ranks), bool)
+        for index, low, high in term.bounds:
+            met &= (low <= ranks[:, index]) & (ranks[:, index] <= high)
+        left &= ~met
+        yield [words.sentence(term), f"covers {words.count(int(met.sum()), 'case')}"]
+
+
 def _rules(section: Section, reasoner: Reasoner) -> None:
     section.meaning = "Each rule guarantees the outcome, and has no needless condition."
-    for at, outcome in enumerate(reversed(reasoner.vocabulary.outcomes)):
-        listed = reasoner.classifier.implicants(outcome, 8, seconds_left() / (2 - at))
-        rows = [[words.sentence(term) or "always"] for term in listed]
-        some = (
-            "exactly when one of these holds"
-            if listed.complete
-            else "when, among other rules not shown,"
+    for x in (1, 0):
+        outcome, share = reasoner.vocabulary.outcomes[x], seconds_left() / (2 * x + 2)
+        every = reasoner.classifier.implicants(outcome, _RULES, share)
+        rows, title = [[words.sentence(term) or "always"] for term in every], "exactly when"
+        if not every.complete:
+            some = Enumeration(_rules_of_cases(reasoner, x), _RULES, share)
+            rows, title = list(some) or rows, "when, for example,"
+            section.cut |= some.stopped
+        section.blocks += [f"The outcome is {outcome} {title} one of these holds:", rows] * bool(
+            rows
         )
-        section.blocks += [f"The outcome is {outcome} {some}:", rows] if rows else []
-        section.blocks += [f"No situation gets {outcome}."] * (listed.complete and not rows)
-        section.cut |= listed.stopped
+        section.blocks += [f"No situation gets {outcome}."] * (every.complete and not rows)
 
 
 def _verification(section: Section, reasoner: Reasoner) -> None:
     section.meaning = "Each property is checked on every possible new case, not on a sample."
-    for name in ("cautious-monotonicity", "own-cases"):
+    for name in ("own-cases", "cautious-monotonicity"):
         result, property = verify(reasoner, name, timeout=seconds_left() / 2), PROPERTIES[name]
         trivial = verification.triviality(reasoner, property)
         section.say(
@@ -233,7 +249,12 @@ def report(
     if reasoner.casebase.within is None:
         add("Verification", _verification, reasoner)
     for name, case in (cases or {}).items():
-        add(f"Case {name}", _case, reasoner, reasoner.classifier.situation(case))
+        add(
+            "The new case" if name == "new" else f"Case {name}",
+            _case,
+            reasoner,
+            reasoner.classifier.situation(case),
+        )
     for name in ids:
         add(
             f"Case {name}, judged by the others",

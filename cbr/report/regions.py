@@ -30,9 +30,7 @@ class Picture:
 
 def _ticks(feature: Feature) -> list[tuple[float, str]]:
     ranks = np.arange(1, feature.size, 2) if feature.kind == "numeric" else np.arange(feature.size)
-    chosen = ranks[
-        np.unique(np.linspace(0, len(ranks) - 1, min(len(ranks), 7)).round().astype(int))
-    ]
+    chosen = ranks[:: max(1, -(-len(ranks) // 7))]
     names = (str(feature.value(rank)) for rank in chosen.tolist())
     return [
         (SIDE * (rank + 0.5) / feature.size, {"True": "yes", "False": "no"}.get(name, name)[:12])

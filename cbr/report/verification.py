@@ -85,7 +85,9 @@ def learns_sides(reasoner: Reasoner, property: Property) -> bool:
 
 
 def verification(result: Verification, property: Property, model: str, trivial: str = "") -> Reply:
-    found, name = result.counterexamples, property.name.replace("-", " ").capitalize()
+    found, name = result.counterexamples, f"The property {property.name}"
+    if property.holds in CUMULATIVE:
+        name = property.name.replace("-", " ").capitalize()
     written = [counterexample.to_json() for counterexample in found]
     data = {
         "property": property.name,
@@ -110,7 +112,7 @@ def verification(result: Verification, property: Property, model: str, trivial: 
         ]
         lines += [f"It holds trivially: {trivial}."] * bool(trivial)
     else:
-        lines = [f"{name} fails for {model}.", f"The property: {property.statement}"][
+        lines = [f"{name} fails for {model}.", f"It says: {property.statement}"][
             : 1 + bool(property.statement)
         ]
     for at, counterexample in enumerate(found, 1):

@@ -1,7 +1,7 @@
 """The pieces that every answer is worded from."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from bcl.errors import listing
@@ -90,12 +90,10 @@ def fact(feature: Feature) -> str:
 
 
 def clause(feature: Feature, condition: Any) -> str:
-    if isinstance(condition, bool) and feature.description:
+    if isinstance(condition, bool):
         return (
             feature.description if condition else f"it is not the case that {feature.description}"
         )
-    if isinstance(condition, bool):
-        return f"{feature.name} is {'present' if condition else 'absent'}"
     subject = feature.description or feature.name
     if not isinstance(condition, Mapping):
         return f"{subject} is {condition}"
@@ -105,8 +103,29 @@ def clause(feature: Feature, condition: Any) -> str:
 
 
 def sentence(term: Term) -> str:
-    vocabulary = term.vocabulary
-    return series(clause(vocabulary[vocabulary.index(n)], c) for n, c in term.to_json().items())
+    """What is so comes first. Factors with no description, and many absent ones, are grouped."""
+    vocabulary, clauses = term.vocabulary, list[str]()
+    conditions = [(vocabulary[vocabulary.index(name)], c) for name, c in term.to_json().items()]
+    absent = [feature for feature, condition in conditions if condition is False]
+    grouped = {
+        "present": [f for f, condition in conditions if condition is True and not f.description],
+        "absent": [f for f in absent if len(absent) > 3 or not f.description],
+    }
+    together = {feature for features in grouped.values() for feature in features}
+    for word, features in grouped.items():
+        alone = (
+            (f, c)
+            for f, c in conditions
+            if f not in together and (c is False) == (word == "absent")
+        )
+        clauses += [clause(*entry) for entry in alone]
+        names = [f"{f.alias} ({f.name})" if f.alias else f.name for f in features]
+        clauses += [f"{series(names)} {'are' if names[1:] else 'is'} {word}"] * bool(names)
+    return (
+        "; ".join(clauses)
+        if any(len(features) > 1 for features in grouped.values())
+        else series(clauses)
+    )
 
 
 def items(term: Term) -> str:
@@ -118,7 +137,9 @@ def items(term: Term) -> str:
 
 def differences(before: Situation, after: Situation) -> Term:
     """The values of `after` where it differs."""
-    return Term.of(after, (i for i, rank in enumerate(after.ranks) if rank != before.ranks[i]))
+    changed = (i for i, rank in enumerate(after.ranks) if rank != before.ranks[i])
+    numbers = {i: v for i in after.vocabulary.valued if not isinstance(v := after.value(i), str)}
+    return replace(Term.of(after, changed), exact=numbers)
 
 
 def label(outcome: str | None) -> str:
