@@ -74,7 +74,7 @@ def from_sympy(expression: Any) -> Formula:
     if not isinstance(expression, BooleanFunction):
         raise InputError(f"{expression} is neither Boolean nor a symbol compared with a number.")
     ops = {sympy.And: Op.AND, sympy.Or: Op.OR, sympy.Not: Op.NOT, sympy.Implies: Op.IMPLIES}
-    if not isinstance(expression, (*ops, sympy.Equivalent, sympy.Xor)):
+    if type(expression) not in (*ops, sympy.Equivalent, sympy.Xor):
         return from_sympy(expression.to_nnf(simplify=False))
     first, *rest = map(from_sympy, expression.args)
     if isinstance(expression, sympy.Equivalent):

@@ -21,7 +21,7 @@ from solvers import order
 from solvers.circuit import TRUE, constant
 
 # How a candidate labels the situations that no witness speaks for; tried in turn.
-_STYLES = [(OPEN,), (OPEN,), (OPEN, 0, 1), (1, 0, OPEN), (OPEN, 1, 0), (0, 1, OPEN)]
+_STYLES = [(OPEN,), (OPEN, 0, 1), (1, 0, OPEN), (OPEN, 1, 0), (0, 1, OPEN)]
 
 
 class Search(Expansion):

@@ -66,6 +66,21 @@ def rows():
         5,
     )
     assert len(counts) == 1
+    casebase = cbr.load(data("compas.csv"), data("compas.schema.yaml"))
+    ours, tree = cbr.evaluate(
+        casebase, ["aacbr", "tree"], incoherent="majority", thresholds="learn"
+    )
+    scores = [f"{score.accuracy:.1%}, {score.size} {score.unit}" for score in (ours, tree)]
+    gap, share = 100 * (tree.accuracy - ours.accuracy), ours.size / tree.size
+    target = "≤ 2 points, ≤ 20%" + " **missed**" * (gap > 2 or share > 0.2)
+    yield [
+        "AA-CBR with learned thresholds, COMPAS, 5 folds",
+        scores[0],
+        "tuned tree",
+        scores[1],
+        f"{gap:.1f} points less, {share:.1%} of its size",
+        target,
+    ]
     compas = [data("compas.csv"), "--schema", data("compas.schema.yaml")]
     checking = "cb.report_consistency()"
     yield faster(

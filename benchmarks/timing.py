@@ -7,7 +7,7 @@ from pathlib import Path
 from time import perf_counter
 
 ROOT = Path(__file__).parents[1]
-HEADER = ["job", "ours", "baseline", "its time", "ratio", "target"]
+HEADER = ["job", "ours", "baseline", "its figure", "ratio", "target"]
 
 
 class Skipped(Exception):
@@ -52,7 +52,7 @@ def isolated(setup, work):
 import time, cbr
 from benchmarks.cases import *
 def size(key):
-    return next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith(key)) / 1024
+    return int(open("/proc/self/status").read().split(key)[1].split()[1]) / 1024
 {setup}
 open("/proc/self/clear_refs", "w").write("5")
 before, start = size("VmRSS"), time.perf_counter()

@@ -61,16 +61,14 @@ def rows():
         yield memory(
             f"fit and verify, {count:,} cases × {features}: it fails", isolated(setup, work), limit
         )
-        # Only the smallest cases go against the default, so a proof has to cover every case.
+        # The outcome is f0 or f1, so nearly all cases are spikes, which a proof must cover too.
         cases = (
-            "[(f, int(f == {'f0'} or len(f) > 2 and 'f0' not in f)) for f, _ in"
-            f" feature_sets({count}, {features})]"
+            f"[(f, int(bool(f & {{'f0', 'f1'}}))) for f, _ in feature_sets({count}, {features})]"
         )
+        work = "assert cbr.verify(cbr.fit(casebase))"
         yield memory(
             "the same size: it holds",
-            isolated(
-                f"casebase = unsided({cases}, {features})", "assert cbr.verify(cbr.fit(casebase))"
-            ),
+            isolated(f"casebase = unsided({cases}, {features})", work),
             limit,
         )
     ours = best(lambda: bool(cbr.verify_all(6, "cautious")))

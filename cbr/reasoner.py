@@ -167,7 +167,7 @@ class Reasoner(ABC):
         )
 
     def predict_all(self, cases: Casebase | Iterable[SituationLike] | Any) -> list[Prediction]:
-        """For a casebase from `load_cases`, a pandas or Polars frame, or any cases as in `predict`."""
+        """For a casebase from `load_cases`, a data frame, or any cases as in `predict`."""
         if not isinstance(cases, Casebase):
             cases = new_cases(cases, self.casebase)
         return self._predict_all(

@@ -75,7 +75,7 @@ def flip_test() -> None:
 
 @result("BCL, proposition 3 in its simpler reading (erratum)", METHOD, EXAMPLE)
 def simpler_reading() -> None:
-    """With ({d}, ∅, 1) and ({e}, ∅, 1), the absence of e is a weak CXp at the first, yet {e} < ∅."""
+    """With ({d}, ∅, 1) and ({e}, ∅, 1), ¬e is a weak CXp at the first, yet {e} < ∅."""
     both = precedents((["d"], 1, []), (["e"], 1, []))
     require(both.explain(["d"]).is_weak_cxp("~e") and cbr.preferring(both, [], ["e"]), "both hold")
 

@@ -89,7 +89,7 @@ def result_model() -> None:
 
 @result("BCL, representation of the reason model", f"{SETS}, and {ORDERED[4:]}", UNBOUNDED)
 def reason_model() -> None:
-    """The same holds in the reason model, where a conflict is a pair of anchors in the wrong order."""
+    """So too in the reason model, where a conflict is a pair of anchors in the wrong order."""
     conflict = conflict_is_preference_both_ways()
     prove(REASONS, conflict == weaker(ANCHOR1, ANCHOR0), false_variant=conflict == weaker(s1, s0))
     representation(anchor0, anchor1)

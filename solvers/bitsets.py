@@ -11,6 +11,8 @@ Array = NDArray[Any]
 
 def members(bitset: int) -> list[int]:
     """The elements, in ascending order."""
+    if bitset.bit_length() > 256 and bitset.bit_count() > 64:  # the loop would be quadratic
+        return list(np.flatnonzero(to_flags(bitset, bitset.bit_length())).tolist())
     found = []
     while bitset:
         top = bitset.bit_length() - 1

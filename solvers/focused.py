@@ -67,6 +67,7 @@ class FocusedSession(Session):
             self._undefined,
         )
         waking: dict[int, list[int]] = {}
+        operands: Iterable[int]
         for cause in causes:
             for literal, sleepers in self._asleep.pop(cause).items():
                 waking.setdefault(literal, []).extend(sleepers)
@@ -80,7 +81,7 @@ class FocusedSession(Session):
                 if not (operands := gates[abs(literal)]) or literal in defined:
                     continue
                 defined.add(literal)
-            clause, stand_ins, revisions = self._open.pop(literal, None) or ([-literal], set(), 0)
+            clause, stand_ins, revisions = self._open.pop(literal, ([-literal], set(), 0))
             awake, new = self._settle(literal, operands, revisions)
             if literal > 0:
                 clauses += [(-literal, operand) for operand in awake]

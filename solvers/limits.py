@@ -41,7 +41,7 @@ def time_limit(seconds: float | None) -> Iterator[None]:
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """For building many small lists and no cycles, where Python's collector only doubles the time."""
+    """For building many small lists and no cycles, where the collector only costs time."""
     enabled = gc.isenabled()
     gc.disable()
     try:

@@ -123,7 +123,7 @@ def _halve(rows: Array, queries: Array) -> Array:
     lower = (some_rows < bars).mean(axis=2)
     gain = lower * (some_queries >= bars).mean(axis=2) * ((lower > 0.1) & (lower < 0.9))
     if not gain.any():
-        return np.less(np.arange(rows.shape[1]), rows.shape[1] // 2)
+        return np.repeat([True, False], [rows.shape[1] // 2, -(-rows.shape[1] // 2)])
     which, column = np.unravel_index(gain.argmax(), gain.shape)
     flags: Array = rows[column] < bars[which, column, 0]
     return flags
@@ -138,7 +138,7 @@ def scan(rows: Array, queries: Array) -> Iterator[tuple[Array, Array, Array]]:
         return
     width = rows.shape[1]
     stored, asked = _by_column(rows), _by_column(queries)
-    if len(rows) > BLOCK and len(queries) > 256 and width:
+    if len(rows) > BLOCK and len(queries) > 256 and 0 < width <= 256:
         stored, asked = _with_score(stored, asked)
     stack = [(stored, np.arange(len(rows)), asked, np.arange(len(queries)))]
     done = 0
@@ -189,6 +189,24 @@ def some_above(rows: Array, queries: Array, most: int) -> list[list[int]]:
                 found[-1].append(len(rows) - rest.bit_length())
                 rest ^= 1 << rest.bit_length() - 1
     return found
+
+
+def sample_above(
+    rows: Array, queries: Array, most: int, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Random pairs (query, row above it): for each query that has such a row, 1 to `most`."""
+    chosen, blocks = np.full((len(queries), most), -1), np.zeros(len(queries), int)
+    for row_ids, query_ids, words in scan(rows, queries):
+        hit = np.flatnonzero(words.any(axis=1))
+        at, words = query_ids[hit], words[hit]
+        word = ((words != 0) * rng.integers(1, 256, words.shape, np.uint8)).argmax(axis=1)
+        value, turn = words[np.arange(len(at)), word], rng.integers(1, 64, len(at), np.uint64)
+        value = value >> turn | value << 64 - turn
+        bit = (np.bitwise_count((value - 1) & ~value) + turn).astype(int) % 64
+        slot = np.where(blocks[at] < most, blocks[at], rng.integers(0, blocks[at] + 1))
+        chosen[at[slot < most], slot[slot < most]] = row_ids[word * 64 + bit][slot < most]
+        blocks[at] += 1
+    return np.nonzero(chosen >= 0)[0], chosen[chosen >= 0]
 
 
 def first_above(rows: Array, queries: Array) -> Array:

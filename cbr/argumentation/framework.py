@@ -20,10 +20,10 @@ class Framework:
     """
 
     def __init__(self, levels: Array, against: Array) -> None:
-        rows = np.vstack([np.zeros((1, levels.shape[1]), levels.dtype), levels])
+        rows = np.hstack([np.zeros((levels.shape[1], 1), levels.dtype), levels.T]).T
         keys = 2 * order.distinct(rows)[1] + np.r_[False, against]
         keys, first, argument = np.unique(keys, return_index=True, return_inverse=True)
-        self.levels: Array = rows[first]
+        self.levels: Array = rows.T.take(first, axis=1).T
         self.against: Array = keys % 2 == 1
         self.row: Array = first - 1  # each argument's first case; -1 for the default
         self.argument: Array = argument[1:]  # each case's argument

@@ -82,7 +82,7 @@ class AACBR(Reasoner):
         return other
 
     def _mined(self, rows: Array) -> Framework:
-        levels = self.specificity.levels(self.ranks[rows])
+        levels = self.specificity.levels(self.ranks.T.take(rows, axis=1).T)
         return Framework(levels, self.casebase.outcomes[rows] != self.default)
 
     @cached_property
@@ -163,10 +163,14 @@ class AACBR(Reasoner):
         return self.casebase.ids(np.sort(self.rows[np.delete(framework.row, framework.connected)]))
 
     def comparable_share(self) -> float:
-        """The share of distinct cases that include another one."""
-        levels = self.specificity.levels(self.ranks[order.distinct(self.ranks)[0]])
-        sample = levels[:: max(1, len(levels) // 2000)]
-        return float((order.count_above(-levels, -sample) > 1).mean()) if len(levels) else 0.0
+        """The share of cases that strictly include another one, estimated from a sample."""
+        levels = self.specificity.levels(self.ranks)
+        sample = slice(None, None, max(1, len(levels) // 200))
+        below, equal = (
+            order.count_above(-levels, -levels[sample]),
+            np.bincount(self._kinds)[self._kinds[sample]],
+        )
+        return float((below > equal).mean()) if len(levels) else 0.0
 
     def dispute(self, case: SituationLike) -> "Dispute":
         """The grounded labelling, the nearest cases and the dispute tree for a new case."""

@@ -145,7 +145,7 @@ def init(given: Inputs) -> Reply:
     if undecided and not given.file.lower().endswith(
         DOCUMENTS
     ):  # the schema is where blanks get settled, so they must not stop it
-        given.missing = "drop"
+        given.given["missing"] = "drop"
     solved = given.directions == "solve"
     casebase = given.fitted(given.casebase, "reason").casebase if solved else given.casebase
     return given.write(schema_text(casebase, settle_blanks=undecided))

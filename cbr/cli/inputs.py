@@ -49,7 +49,7 @@ class Inputs:
     """Each option is an attribute; one that the command does not have is None."""
 
     def __init__(self, given: dict[str, Any]) -> None:
-        self._given = given
+        self.given = given
         self.notes: list[str] = []
         self.facts: dict[str, Any] = {}  # keys for the JSON of every answer
         self.sides = Reply()
@@ -57,7 +57,7 @@ class Inputs:
     def __getattr__(self, name: str) -> Any:
         if hasattr(type(self), name):  # a property failed; do not hide that
             raise RuntimeError(f"{name} could not be computed")
-        return self._given.get(name)
+        return self.given.get(name)
 
     def most(self, default: int | None = LISTED) -> int | None:
         limit: int | None = self.limit or (None if self.everything else default)

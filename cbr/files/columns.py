@@ -55,12 +55,12 @@ class _Cells:
         self.texts = distinct.str.replace_all(r"\s+", " ").str.strip_chars()
 
     def _parsed(self, series: pl.Series) -> pl.Series | None:
-        for kind in [pl.Int64] if self.european else [pl.Int64, pl.Float64]:
-            if kind is pl.Int64 and series.dtype.is_float():
+        for kind in [pl.Int32] if self.european else [pl.Int32, pl.Float64]:
+            if kind is pl.Int32 and series.dtype.is_float():
                 continue
             if not series.head(50).cast(kind, strict=False).null_count():
                 parsed = series.cast(kind, strict=False)
-                if not parsed.null_count() and parsed.is_between(-(2**53), 2**53).all():
+                if not parsed.null_count() and (kind is pl.Int32 or parsed.abs().le(2**53).all()):
                     return parsed
         return None
 
@@ -168,7 +168,7 @@ class _Reader:
             values = parsed.to_numpy()
         if not count or (values.dtype.kind == "f" and (values != values.round()).any()):
             return None
-        low, high = values.min(), values.max()
+        low, high = float(values.min()), float(values.max())
         if named and (low < 0 or high > 1 or count <= 2):
             return "looks like an identifier"
         # The start of a long column usually shows a repeat without sorting all of it.
@@ -340,9 +340,9 @@ class _Reader:
                     f"the column {name!r} is declared as a feature but has another job."
                 )
         if left_out and not features and not roles["facts_column"] and not self.new:
-            reasons = listing(f"{name!r} {why}" for name, why in left_out.items())
+            causes = listing(f"{name!r} {why}" for name, why in left_out.items())
             raise InputError(
-                f"no column is left to compare: {reasons}. Declare one under `dimensions` in a"
+                f"no column is left to compare: {causes}. Declare one under `dimensions` in a"
                 " schema."
             )
         if outcome is not None:
@@ -369,9 +369,8 @@ class _Reader:
             cases.columns[names[name]] = self._column(name, rows)
         if roles["facts_column"]:
             cases.facts = [listed or [] for listed in self._lists(roles["facts_column"], rows)]
-        for row, listed in enumerate(
-            self._lists(reasons, rows) if (reasons := roles["reason_column"]) else ()
-        ):
+        reasons = self._lists(roles["reason_column"], rows) if roles["reason_column"] else []
+        for row, listed in enumerate(reasons):
             if listed is not None:
                 parts = (entry.partition("=") for entry in listed)
                 cases.reasons[row] = {key.strip(): value.strip() or None for key, _, value in parts}

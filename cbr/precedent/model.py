@@ -82,6 +82,8 @@ class Group:
 
 
 class Precedent(Reasoner):
+    groups: list[Group]
+
     def __init__(
         self, casebase: Casebase, model: str = "reason", like: "Precedent | None" = None
     ) -> None:
@@ -178,7 +180,7 @@ class Precedent(Reasoner):
         )
 
     def landmarks(self, x: int) -> Array:
-        """The rows of outcome x that no other forces. Of equal anchors, the first stands for all."""
+        """The rows of outcome x that no other forces. Of equal anchors, only the first."""
         parts = (group.rows[group.anchors.landmarks(x)] for group in self.groups)
         return np.sort(np.concatenate([np.zeros(0, int), *parts]))
 

@@ -1,8 +1,4 @@
-"""The smallest repair of an inconsistent casebase.
-
-A consistent remainder is a division of the anchors into an upward-closed part, for outcome 1,
-and the rest. Each case on the wrong side goes, so the cheapest division is a minimum cut.
-"""
+"""The smallest repair of an inconsistent casebase: a cheapest vertex cover of its conflicts."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -15,7 +11,7 @@ from cbr.casebase import Casebase
 from cbr.precedent.model import Precedent
 from solvers import order
 from solvers.bitsets import Array
-from solvers.closure import UNCUTTABLE, cheapest_closures
+from solvers.cover import UNCUTTABLE, cheapest_covers
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,18 +81,17 @@ def repair(
         if len(clash := np.intersect1d(precedent.opponents(row), kept)):
             both = " and ".join(casebase.ids([row, clash[0]]))
             raise InputError(f"{both} conflict, so both cannot stay. Release one.")
-    wrong = np.zeros((2, len(casebase)), bool)  # under the least and the greatest best division
+    wrong = np.zeros((2, len(casebase)), bool)  # in the two extreme smallest repairs
     for group in precedent.groups:
-        local = np.flatnonzero(precedent.conflict_counts[group.rows])
-        if not len(local):
-            continue
-        rows, levels = group.rows[local], group.anchors.strength.levels(group.anchors.ranks[local])
-        first, node = order.distinct(levels)
-        successors = order.minimal_above(levels[first], levels[first], np.arange(len(first)))
-        one = casebase.outcomes[rows] == 1
-        outside, inside = (np.bincount(node, cost[rows] * side).astype(int) for side in (one, ~one))
-        for which, closure in enumerate(cheapest_closures(successors, outside, inside)):
-            wrong[which, rows] = closure[node] != one
+        rows, nodes, levels, costs = (list[Array]() for _ in range(4))
+        for x in (1, 0):  # equal anchors stand or fall together
+            involved = np.flatnonzero(precedent.conflict_counts[group.side(x)])
+            first, node = order.distinct(group.anchors.levels[x][involved])
+            rows.append(group.side(x)[involved])
+            nodes.append(node + sum(map(len, levels)))
+            levels.append(group.anchors.levels[x][involved[first]])
+            costs.append(np.bincount(node, cost[rows[-1]]).astype(int))
+        wrong[:, np.concatenate(rows)] = cheapest_covers(*levels, *costs)[:, np.concatenate(nodes)]
     membership = np.array(["no", "some", "every"])[wrong.sum(axis=0)]
     total = int(weight[wrong[0]].sum())
     return Repair(

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 from bcl.vocabulary import SituationLike
 from cbr.argumentation.dispute import NEW, Dispute
@@ -151,7 +152,7 @@ def dispute_tree(dispute: Dispute, most: int = NODES) -> Drawing:
     if tree is None:
         path = dispute.blocking_path
         lines = [_node(f"a{a}", reasoner, a, "undecided") for a in path]
-        lines += [f"a{a} -> a{b}" for b, a in (*zip(path, path[1:]), path[:-3:-1])]
+        lines += [f"a{a} -> a{b}" for b, a in (*pairwise(path), path[:-3:-1])]
         return _graph(
             lines,
             f"Outcome: {dispute.outcome}. Twins attack each other and leave the default undecided.",
@@ -234,7 +235,7 @@ def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
 
 
 def counterexample_graph(found: Counterexample, most: int = NODES) -> Drawing:
-    """The responsible cases, for each prediction that matters: before and after, if one is added."""
+    """The responsible cases at each prediction: before and after, if a case is added."""
     reasoner, lines = found.reasoner.on(found.responsible), []
     steps = [s for s in found.steps if found.added is None or s.situation == found.query]
     for at, step in reversed(list(enumerate(sorted(steps, key=lambda step: len(step.added))))):

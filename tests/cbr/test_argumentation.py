@@ -1,6 +1,7 @@
 import random
 from collections import Counter
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -98,7 +99,7 @@ def test_disputes(model):
             path = [named[dispute.name(argument)] for argument in dispute.blocking_path]
             assert path[0] == root
             assert path[-1][0] == path[-2][0]
-            assert all((a, b) in edges and labels[a] == "undecided" for b, a in zip(path, path[1:]))
+            assert all((a, b) in edges and labels[a] == "undecided" for b, a in pairwise(path))
             continue
         assert dispute.tree.size == smallest(root, 98)
         excess = set()

@@ -46,7 +46,7 @@ def test_a_certificate_checks_without_a_solver_and_only_for_its_answer(run, name
 
 @pytest.mark.parametrize("name", QUESTIONS)
 def test_stored_certificates_keep_checking(run, name):
-    """These files are format version 1. A change to an encoding that breaks them needs a new one."""
+    """These are format version 1. Keep them checking when an encoding changes."""
     shutil.copy(Path(__file__).parent / "certificates" / f"{name}.json", "c.json")
     assert run("certificate", "c.json", "--json")["valid"] is True
 

@@ -21,8 +21,9 @@ import cbr
 from cbr.cli import cli
 casebase = cbr.Casebase.from_cases([({"x", "y", "zed"}, 1), ({"zed", "w"}, 0), ({"y"}, 1)])
 print(list(cbr.fit(casebase).classifier.implicants(1)))
-for line in ("verify examples/crimes.yaml --all", "summary examples/loans.csv", "draw examples/crimes.yaml --format dot",
-             "logic sat <a,b>t(1)&[c]<d>t(0)&AXp(a&~d,0)", "explain examples/loans.csv --id A3 --all"):
+for line in ("verify examples/crimes.yaml --all", "summary examples/loans.csv",
+             "draw examples/crimes.yaml --format dot", "explain examples/loans.csv --id A3 --all",
+             "logic sat <a,b>t(1)&[c]<d>t(0)&AXp(a&~d,0)"):
     cli.main(line.split(), standalone_mode=False)
 """
     outputs = {

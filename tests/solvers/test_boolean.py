@@ -176,3 +176,7 @@ def test_clauses_lost_to_ctrl_c_are_loaded_again(kind, monkeypatch):
         patch.setattr(Glucose, "add", interrupt)
         session.solve([circuit.and_(a, b)])
     assert not session.solve([circuit.and_(a, b)])
+
+
+def test_the_members_of_a_long_bitset():
+    assert members(bitset(range(3, 5000, 7))) == list(range(3, 5000, 7))

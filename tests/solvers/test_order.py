@@ -31,6 +31,9 @@ def test_every_query_agrees_with_a_broadcast():
 
         assert list(zip(*order.set_bits(order.above(rows, queries)))) == expected
         assert order.first_above(rows, queries).tolist() == [[*f, -1][0] for f in listed]
+        sampled = set(zip(*order.sample_above(rows, queries, 2, np.random.default_rng(seed))))
+        assert sampled <= set(expected)
+        assert {q for q, _ in sampled} == {q for q, _ in expected}
         assert order.some_above(rows, queries, 3) == [found[:3] for found in listed]
 
 
