@@ -168,12 +168,6 @@ class Casebase:
             )
         return self.default or 0
 
-    def with_default(self, outcome: object) -> "Casebase":
-        x = self.vocabulary.outcome(outcome)
-        if x not in (0, 1):
-            raise InputError("the default must be one of the two outcomes.")
-        return replace(self, default=x)
-
     def take(self, rows: Sequence[int] | Array) -> "Casebase":
         """Only these rows. They keep their ids."""
         at = np.asarray(rows, int)

@@ -3,17 +3,16 @@
 import re
 import shlex
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from bcl.errors import InputError, listing, suggestion
-from bcl.vocabulary import YES_NO
+from bcl.vocabulary import YES_NO, Feature
 from cbr.casebase import Casebase, Origin
 from cbr.files.assemble import Cases, Column, assemble
+from cbr.files.cells import DETAILS, NO_VALUE, Cells
 from cbr.files.numbers import AMBIGUOUS, convention, currencies, numbers
 from cbr.files.schema import Schema
 from cbr.files.table import Table, folded
@@ -25,74 +24,6 @@ _ROLES = {
     "facts_column": ("facts", "factors"),
     "reason_column": ("reason", "reasons"),
 }
-_DETAILS = ("name", "citation", "note")
-_NO_VALUE = ["na", "n/a", "#n/a", "nan", "null", "?", "-", "–", "—", "."]
-_ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid|identifier|ref\.?|reference|no\.|nr\.?)|.*#|index|unnamed.*"
-    r"|(case|row|record|docket|file|serial|ref|reference|account)([\W_]?(no|nr|num|number))?)"
-    r"|.*[a-z](ID|Id)"
-)
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_DATE = re.compile(
-    r"(\d{4}[/-]\d\d?[/-]\d\d?|\d\d?[./-]\d\d?[./-](\d\d){1,2})([ T].*)?|\d{4}-(0\d|1[0-2])"
-    rf"|(\d\d?(st|nd|rd|th|\.)?[ -])?{_MONTH}[ -](\d\d?(st|nd|rd|th)?,? )?(\d\d){{1,2}}",
-    re.IGNORECASE,
-)
-
-
-class _Cells:
-    """One column, as numbers if every cell is plainly one, and otherwise as distinct texts."""
-
-    def __init__(self, series: pl.Series, as_text: bool, european: bool) -> None:
-        self.name, self.european = series.name, european
-        self.plain: Array | None = None
-        if not as_text and (parsed := self._parsed(series)) is not None:
-            self.plain = parsed.to_numpy()
-            return
-        cells = series.cast(pl.String).fill_null("")
-        distinct = cells.unique().sort()
-        self.codes = cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
-        self.texts = distinct.str.replace_all(r"\s+", " ").str.strip_chars()
-
-    def _parsed(self, series: pl.Series) -> pl.Series | None:
-        for kind in [pl.Int32] if self.european else [pl.Int32, pl.Float64]:
-            if kind is pl.Int32 and series.dtype.is_float():
-                continue
-            if not series.head(50).cast(kind, strict=False).null_count():
-                parsed = series.cast(kind, strict=False)
-                if not parsed.null_count() and (kind is pl.Int32 or parsed.abs().le(2**53).all()):
-                    return parsed
-        return None
-
-    @cached_property
-    def _absent(self) -> pl.Series:
-        """Which distinct texts give no value. Markers like "n/a" count among numbers and yes/no."""
-        lower = self.texts.str.to_lowercase()
-        marked = lower.is_in(["", *_NO_VALUE])
-        rest = lower.filter(~marked)
-        typed = len(rest) and (rest.is_in(list(YES_NO)).all() or convention(rest, self.european))
-        return marked if typed else lower == ""
-
-    def blanks(self) -> Array:
-        if self.plain is not None:
-            return np.zeros(len(self.plain), bool)
-        blank: Array = self._absent.to_numpy()[self.codes]
-        return blank
-
-    def mark(self) -> str | None:
-        """The decimal mark that this column is evidence of."""
-        if self.plain is not None:
-            return "." if self.plain.dtype.kind == "f" else None
-        given = self.texts.filter(~self._absent)
-        mark = convention(given, True)
-        return mark if mark in (".", ",") and given.str.contains("[.,]").any() else None
-
-    def text_column(self, rows: Array) -> Column:
-        used = np.bincount(codes := self.codes[rows], minlength=len(self.texts)) > 0
-        merged = Column.of_texts(self.texts.filter(used).to_list())
-        return Column(
-            merged.values, merged.codes[(used.cumsum() - 1)[codes]] if len(rows) else codes
-        )
 
 
 class _Reader:
@@ -101,7 +32,7 @@ class _Reader:
         self.notes = list(table.notes)
         self.declared = {folded(name): feature for name, feature in schema.features.items()}
         self.new = schema.reference is not None
-        self.cells: dict[str, _Cells] = {}
+        self.cells: dict[str, Cells] = {}
         self.european = table.separator == ";"
 
     def _place(self, rows: Array) -> str:
@@ -123,14 +54,14 @@ class _Reader:
             )
         return found[0] if found else None
 
-    def _read(self, name: str, as_text: bool = False) -> _Cells:
+    def _read(self, name: str, as_text: bool = False) -> Cells:
         if name not in self.cells:
             feature = self.declared.get(folded(name))
             as_text |= feature is not None and feature.kind in ("ordered", "category")
             european = (
                 self.table.separator == ";" or self.schema.decimal == "," or self.schema.european
             )
-            self.cells[name] = _Cells(self.table.frame[name], as_text, european)
+            self.cells[name] = Cells(self.table.frame[name], as_text, european)
         return self.cells[name]
 
     def _fill(self) -> None:
@@ -144,41 +75,6 @@ class _Reader:
             self.notes.append(
                 f"Filled {name!r} with {value} on {self._place(np.flatnonzero(blank))}."
             )
-
-    def _left_out_as(self, name: str) -> str | None:
-        """Why an undeclared column is no feature, if it is none."""
-        cells, count = self._read(name), self.table.frame.height
-        named = _ID_NAME.fullmatch(name) is not None
-        if cells.plain is not None:
-            values = cells.plain
-        else:
-            given = cells.texts.filter(cells.texts != "")
-            if not len(given):
-                return "is empty" if count else None
-            if folded(name) != "id" and given.str.to_lowercase().is_in([*YES_NO, *_NO_VALUE]).all():
-                return None
-            if all(map(_DATE.fullmatch, given)):
-                return "holds dates"
-            if folded(name) in _DETAILS:
-                return "describes the case"
-            parsed = numbers(given, cells.mark() or ".").drop_nulls()
-            if len(parsed) * 2 <= len(given):
-                scattered = len(given) == count >= 6 or (count >= 20 and len(given) * 2 > count)
-                return "looks like an identifier" if named or scattered else None
-            values = parsed.to_numpy()
-        if not count or (values.dtype.kind == "f" and (values != values.round()).any()):
-            return None
-        low, high = float(values.min()), float(values.max())
-        if named and (low < 0 or high > 1 or count <= 2):
-            return "looks like an identifier"
-        # The start of a long column usually shows a repeat without sorting all of it.
-        if count >= 10 and all(len(np.unique(values[:n])) == n for n in (min(count, 2000), count)):
-            if high - low < 1.5 * count and not 1 < low < 1000:
-                return "looks like an identifier"
-            if count >= 30:
-                hint = f"If that is an identifier, add --ignore {shlex.quote(name)}."
-                self.notes.append(f"Every case has its own {name!r}. {hint}")
-        return None
 
     def _kept_rows(self, names: list[str]) -> Array:
         blanks = {name: np.flatnonzero(self.cells[name].blanks()) for name in names}
@@ -258,7 +154,7 @@ class _Reader:
                 f"{name!r} looks like quantities but is read as a category. Declare its order under"
                 " `dimensions`."
             )
-        if marked := texts.filter(texts.str.to_lowercase().is_in(_NO_VALUE)).to_list():
+        if marked := texts.filter(texts.str.to_lowercase().is_in(NO_VALUE)).to_list():
             self.notes.append(
                 f"In {name!r}, {marked[0]!r} is read as a value like the others, not as missing."
             )
@@ -288,101 +184,122 @@ class _Reader:
         ]  # fmt: skip
         return [parsed[code] if column.values[code] else None for code in column.codes.tolist()]
 
-    def read(self) -> Casebase:
-        self._fill()
-        schema, table = self.schema, self.table
-        roles = {key: self._role(key) for key in ("id_column", *_ROLES)}
-        outcome, id_column = roles["outcome_column"], roles["id_column"]
-        if outcome is None and not self.new:
-            raise InputError(
-                "no column is named Label, outcome or class. Say which holds the outcome with "
-                f"--outcome-column NAME, from: {listing(table.frame.columns[::-1], 12)}."
-            )
-        ignored = {table.find(name) if self.new else table.named(name) for name in schema.ignore}
-        within = schema.within and table.named(schema.within)
-        features, left_out = [], {}
-        ids = self._ids(id_column) if id_column else None
-        for done, name in enumerate(table.frame.columns):
-            progress("reading", done / table.frame.width)
-            if name in ignored or name in roles.values():
+    def _sort_columns(
+        self, taken: set[str | None], within: str | None
+    ) -> tuple[list[str], dict[str, str]]:
+        """The other columns: (the features, the rest with why each is left out)."""
+        features, left_out, frame = [], {}, self.table.frame
+        for done, name in enumerate(name for name in frame.columns if name not in taken):
+            progress("reading", done / frame.width)
+            cells, declared = self._read(name), folded(name) in self.declared
+            if not declared and name != within and (why := cells.left_out_as(frame.height)):
+                left_out[name] = why
                 continue
-            self._read(name)
-            why = (
-                None if folded(name) in self.declared or name == within else self._left_out_as(name)
-            )
-            if why is None and self.new and folded(name) not in self.declared:
-                hint = suggestion(name, schema.features)
+            if self.new and not declared:
+                hint = suggestion(name, self.schema.features)
                 raise InputError(f"the column {name!r} is not a feature of the casebase. {hint}")
-            if why is None:
-                features.append(name)
-                continue
-            left_out[name] = why
+            if cells.all_distinct:
+                hint = f"If that is an identifier, add --ignore {shlex.quote(name)}."
+                self.notes.append(f"Every case has its own {name!r}. {hint}")
+            features.append(name)
+        return features, left_out
+
+    def _declared(self, features: list[str], ignored: set[str], listed: bool) -> dict[str, Feature]:
+        """The declared features in use. Each needs a column, unless factors are `listed` in one."""
+        declared = {}
+        for name, feature in self.schema.features.items():
+            column = self.table.find(name)
+            if column in features or (
+                column not in ignored and listed and feature.kind == "factor"
+            ):
+                declared[name] = feature
+            elif column is None:
+                needs = "the casebase needs" if self.new else "the schema declares"
+                there = listing(self.table.frame.columns)
+                raise InputError(f"{needs} a column {name!r}. Add it, or correct one of: {there}.")
+            elif column not in ignored:
+                raise InputError(
+                    f"the column {name!r} is declared as a feature but has another job."
+                )
+        return declared
+
+    def _origin(self, id_column: str | None, left_out: dict[str, str]) -> tuple[Origin, str | None]:
+        """Ids and details, and the column that the ids come from."""
+        ids = self._ids(id_column) if id_column else None
+        details: dict[int, dict[str, str]] = {}
+        for name, why in left_out.items():
             if ids is None and "identifier" in why and (ids := self._ids(name)) is not None:
                 id_column, why = name, f"{why}, so it names the cases"
             if folded(name) != "id":
                 self.notes.append(f"Column {name!r} {why} and is left out of the comparison.")
-        declared = {
-            name: feature
-            for name, feature in schema.features.items()
-            if table.find(name) not in ignored - {None}
-        }
-        for name, feature in declared.items():
-            if table.find(name) not in features and not (
-                roles["facts_column"] and feature.kind == "factor"
-            ):
-                if table.find(name) is None:
-                    needs = "the casebase needs" if self.new else "the schema declares"
-                    raise InputError(
-                        f"{needs} a column {name!r}. Add it, or correct one of:"
-                        f" {listing(table.frame.columns)}."
-                    )
-                raise InputError(
-                    f"the column {name!r} is declared as a feature but has another job."
+            if folded(name) in DETAILS:
+                for row, cell in enumerate(
+                    self.table.frame[name].cast(pl.String).str.strip_chars()
+                ):
+                    if cell:
+                        details.setdefault(row, {})[folded(name)] = cell
+        return Origin(ids, {}, details, self.table.lines, self.path, table=self.table), id_column
+
+    def _outcome_column(self) -> str | None:
+        name = self._role("outcome_column")
+        if name is None and not self.new:
+            raise InputError(
+                "no column is named Label, outcome or class. Say which holds the outcome with "
+                f"--outcome-column NAME, from: {listing(self.table.frame.columns[::-1], 12)}."
+            )
+        if name is not None:
+            self._read(name, as_text=True)
+            if self.schema.outcome_column is None and folded(name) == "class":
+                self.notes.append(
+                    f"Column {name!r} is taken as the outcome. Choose another with"
+                    " --outcome-column."
                 )
-        if left_out and not features and not roles["facts_column"] and not self.new:
+        return name
+
+    def read(self) -> Casebase:
+        self._fill()
+        schema, table, outcome = self.schema, self.table, self._outcome_column()
+        id_column, facts, reasons = map(self._role, ("id_column", "facts_column", "reason_column"))
+        ignored = set(filter(None, map(table.find if self.new else table.named, schema.ignore)))
+        within = schema.within and table.named(schema.within)
+        features, left_out = self._sort_columns(
+            {outcome, id_column, facts, reasons, *ignored}, within
+        )
+        declared = self._declared(features, ignored, facts is not None)
+        if left_out and not (features or facts or self.new):
             causes = listing(f"{name!r} {why}" for name, why in left_out.items())
             raise InputError(
                 f"no column is left to compare: {causes}. Declare one under `dimensions` in a"
                 " schema."
             )
-        if outcome is not None:
-            self._read(outcome, as_text=True)
-            if schema.outcome_column is None and folded(outcome) == "class":
-                self.notes.append(
-                    f"Column {outcome!r} is taken as the outcome. Choose another with"
-                    " --outcome-column."
-                )
+        origin, id_column = self._origin(id_column, left_out)
         rows = self._kept_rows([*features, outcome] if outcome and not self.new else features)
-        details: dict[int, dict[str, str]] = {}
-        for name in (name for name in left_out if folded(name) in _DETAILS):
-            for row, cell in enumerate(table.frame[name].cast(pl.String).str.strip_chars()):
-                if cell:
-                    details.setdefault(row, {})[folded(name)] = cell
-        origin = Origin(ids, {}, details, table.lines, self.path, table=table)
-        outcomes = (
+        labels = (
             self.cells[outcome].text_column(rows) if outcome else Column.of_texts([""] * len(rows))
         )
-        cases = Cases(origin, rows, outcomes, notes=self.notes)
+        cases = Cases(origin, rows, labels, notes=self.notes)
         names = {name: getattr(self.declared.get(folded(name)), "name", name) for name in features}
         for name in features:
             progress("reading", 1)
             cases.columns[names[name]] = self._column(name, rows)
-        if roles["facts_column"]:
-            cases.facts = [listed or [] for listed in self._lists(roles["facts_column"], rows)]
-        reasons = self._lists(roles["reason_column"], rows) if roles["reason_column"] else []
-        for row, listed in enumerate(reasons):
+        if facts:
+            cases.facts = [listed or [] for listed in self._lists(facts, rows)]
+        for row, listed in enumerate(self._lists(reasons, rows) if reasons else ()):
             if listed is not None:
                 parts = (entry.partition("=") for entry in listed)
                 cases.reasons[row] = {key.strip(): value.strip() or None for key, _, value in parts}
-        resolved: dict[str, Any] = dict(roles) | {
-            "id_column": id_column,
-            "features": declared,
-            "european": self.european,
-        }
-        resolved |= {"ignore": (*schema.ignore, *(name for name in left_out if name != id_column))}
-        return assemble(
-            replace(schema, within=within and names.get(within, within), **resolved), cases
+        resolved = replace(
+            schema,
+            features=declared,
+            outcome_column=outcome,
+            id_column=id_column,
+            facts_column=facts,
+            reason_column=reasons,
+            ignore=(*schema.ignore, *(name for name in left_out if name != id_column)),
+            within=within and names.get(within, within),
+            european=self.european,
         )
+        return assemble(resolved, cases)
 
 
 def from_table(table: Table, schema: Schema, path: Path | None = None) -> Casebase:

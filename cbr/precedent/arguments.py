@@ -84,7 +84,7 @@ def best_precedents(
 
 
 def backing(precedent: Precedent, case: SituationLike, axp: Term, x: int) -> list[int]:
-    """The rows that force x on the case by the AXp's features alone.
+    """The rows that force x wherever the AXp holds.
 
     Where a constraint does part of the work, no single one may; then all that force x count.
     """
@@ -95,8 +95,11 @@ def backing(precedent: Precedent, case: SituationLike, axp: Term, x: int) -> lis
         return []
     weakest = group.anchors.strength.extreme(top=not x)
     own = group.anchors.vocabulary.situation(situation)
-    kept = {index for index, _, _ in axp.bounds}
-    stripped = own.changed([rank if i in kept else weakest[i] for i, rank in enumerate(own.ranks)])
+    ranks = dict(weakest)
+    for index, low, high in axp.bounds:
+        ranged = precedent.vocabulary[index].kind != "category"
+        ranks[index] = (high if weakest[index] else low) if ranged else own.ranks[index]
+    stripped = own.changed(list(ranks.values()))
     rows: list[int] = np.intersect1d(forcing, precedent.forcing_in(group, stripped, x)).tolist()
     return rows or forcing.tolist()
 

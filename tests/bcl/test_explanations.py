@@ -115,9 +115,9 @@ def test_proposed_terms_and_the_formulas_for_them(model):
             == literal.sufficient(rows, case, outcome, chosen)
             == classifier.is_implicant(term, outcome)
         )
-        assert test.axp == (chosen in literal.axps(rows, case, outcome))
+        assert decision.is_axp(term) == (chosen in literal.axps(rows, case, outcome))
         assert test.weak_cxp != literal.sufficient(rows, case, outcome, set(case) - chosen)
-        assert test.cxp == (chosen in literal.cxps(rows, case, outcome))
+        assert decision.is_cxp(term) == (chosen in literal.cxps(rows, case, outcome))
         if test.weak_axp:
             assert set(test.spare) == {
                 n for n in chosen if literal.sufficient(rows, case, outcome, chosen - {n})
@@ -224,9 +224,7 @@ def test_every_axp_is_backed_by_a_precedent_that_needs_nothing_else():
             assert rows
             assert all(horty.forces(plain, plain.cases[row], case, "reason") for row in rows)
             if not plain.constrained and reasoner.check():
-                alike = [
-                    s for s in plain.situations() if all(s[f] == case[f] for f in axp.features)
-                ]
+                alike = [s for s in plain.situations() if literal.meets(plain, s, axp.to_json())]
                 assert all(
                     horty.forces(plain, plain.cases[row], s, "reason")
                     for row in rows

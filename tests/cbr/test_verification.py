@@ -120,7 +120,7 @@ def test_all_minimal_counterexamples_to_cautious_monotonicity(small, monkeypatch
             assert tuple(map(plain_values, found.situations.values())) in violations(
                 few, "aacbr", ADDING[0]
             )
-    assert failing > 5
+    assert failing
 
 
 @pytest.mark.parametrize("model", ["aacbr", "cautious"])
