@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from bcl.sensitivity import Completions
 
 Boxes = tuple[Array, Array]  # the lowest and the highest ranks, a row a box
+_FOCUSED = 2500  # gates, beyond which it pays to encode only the live ones
 _BATCH = 1 << 14  # situations evaluated together
 
 
@@ -77,7 +78,8 @@ class Classifier:
 
     @cached_property
     def session(self) -> Session:
-        session = FocusedSession(self.circuit)
+        size = max(map(abs, self.t))
+        session = FocusedSession(self.circuit) if size > _FOCUSED else Session(self.circuit)
         session.add(self.state.valid())
         return session
 
@@ -112,7 +114,10 @@ class Classifier:
         """The given situation, which must meet the constraints."""
         situation = self.vocabulary.situation(given)
         if not self.admits(situation):
-            raise InputError(f"the case {situation} breaks the constraints. Correct one of them.")
+            raise InputError(
+                f"the case {situation} breaks the constraints, or is no state of the model."
+                " Correct it."
+            )
         return situation
 
     def outcome(self, situation: Situation) -> int:
@@ -209,7 +214,7 @@ class Classifier:
                 elif failure is None:
                     return Holds(True)
                 state = here.changed if here else model.vocabulary.at
-                because = [state(ranks) for ranks in checker.shown_by()]
+                because = list(filter(model.admits, map(state, checker.shown_by())))
         except Stopped as stop:
             return Holds(None, str(stop))
         return Holds(failure is None, "", None if failure is None else state(failure), because)

@@ -1,6 +1,7 @@
 """Sets of small numbers as Python integers, and their conversion to and from arrays."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,23 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
+@cache
+def _byte_members(position: int) -> list[tuple[int, ...]]:
+    table: list[tuple[int, ...]] = [()]
+    for element in range(8 * position, 8 * position + 8):
+        table += [(*others, element) for others in table]
+    return table
+
+
 def members(bitset: int) -> list[int]:
     """The elements, in ascending order."""
-    if bitset.bit_length() > 256 and bitset.bit_count() > 64:  # the loop would be quadratic
-        return list(np.flatnonzero(to_flags(bitset, bitset.bit_length())).tolist())
-    found = []
-    while bitset:
-        top = bitset.bit_length() - 1
-        found.append(top)
-        bitset ^= 1 << top
-    found.reverse()
+    size = bitset.bit_length()
+    found: list[int] = []
+    if size > 256:
+        return list(np.flatnonzero(to_flags(bitset, size)).tolist())
+    for position, byte in enumerate(bitset.to_bytes((size + 7) // 8, "little")):
+        if byte:
+            found += _byte_members(position)[byte]
     return found
 
 

@@ -106,8 +106,12 @@ def valid(given: Inputs) -> Reply:
 
 @o.command(
     _FORMULA,
+    o.option("--casebase file", "The casebase to compile.", type=o.PATH, metavar="FILE"),
     o.option(
-        "--casebase file", "The casebase to compile.", type=o.PATH, metavar="FILE", required=True
+        "--states",
+        "Or an explicit model: a file that lists its states.",
+        type=o.PATH,
+        metavar="FILE",
     ),
     o.case,
     o.certificate,
@@ -117,9 +121,26 @@ def valid(given: Inputs) -> Reply:
 )
 def holds(given: Inputs) -> Reply:
     """Is the formula true in the compiled classifier, at one case or at all?"""
+    from bcl.errors import InputError
     from cbr.questions import Question
     from cbr.report import logic
     from cbr.report.words import model_name
+
+    if given.states and not (given.file or given.cases or given.case_id or given.certificate):
+        from cbr.cli.inputs import parse_case
+        from cbr.files.states import load_model
+
+        model = load_model(given.states)
+        state = (
+            None
+            if given.case is None
+            else model.situation(parse_case(given.case, model.vocabulary))
+        )
+        return logic.holds(
+            model.holds(given.formula, state), model, state, f"the model {given.states}"
+        )
+    if given.states or not given.file:
+        raise InputError("give either --casebase FILE, or --states FILE with at most a --case.")
 
     reasoner, case = given.one_case()
     asked = {

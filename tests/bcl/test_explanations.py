@@ -6,6 +6,7 @@ import pytest
 import sympy
 
 import bcl
+import bcl.classifier
 import cbr
 from tests.reference import explanations as literal
 from tests.reference import horty
@@ -13,9 +14,11 @@ from tests.reference.casebases import plain_values, random_casebase, seeds
 from tests.reference.horty import subsets
 
 
-@pytest.fixture(params=["table", "solver"])
+@pytest.fixture(params=["table", "solver", "focused solver"])
 def route(request, monkeypatch):
-    if request.param == "solver":
+    if request.param == "focused solver":
+        monkeypatch.setattr(bcl.classifier, "_FOCUSED", 0)
+    if request.param != "table":
         monkeypatch.setattr(bcl.Classifier, "table", lambda *_, **__: None)
 
 

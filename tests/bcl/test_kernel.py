@@ -69,6 +69,7 @@ class Forged:
             bcl.disjunction([*(bcl.atom(f"a{i}") for i in range(17)), bcl.TRUE])
         ),
         lambda: kernel.at_most(1, 1),
+        lambda: kernel.two_mon_instance(*map(bcl.Vocabulary("p").situation, (["p"], [])), 1),
         lambda: kernel.red(
             bcl.Vocabulary([bcl.Feature("n", "numeric", 1, [3])]), ["n"], bcl.parse("n >= 4")
         ),

@@ -257,3 +257,17 @@ def test_sympy_reads_what_is_printed_for_it(run):
     assert {"income", "history <= fair"} <= {
         symbol.name for symbol in sympy.sympify(printed).free_symbols
     }
+
+
+def test_model_checking_an_explicit_model(run):
+    Path("m.yaml").write_text(
+        '{factors: {p: 1, q: 0}, states: [{facts: [p], outcome: 1}, {outcome: "?"}]}'
+    )
+    assert run(
+        "logic", "holds", "2Mon & ~Compl & [p]t(1)", "--states", "m.yaml", "--case", "p", "--json"
+    )["result"]
+    failed = run("logic", "holds", "t(1)", "--states", "m.yaml", "--json", status=1)
+    assert failed["witness"] == {"facts": [], "values": {}, "outcome": None}
+    assert "no state" in run(
+        "logic", "holds", "true", "--states", "m.yaml", "--case", "q", status=2
+    )

@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import sys
+import termios
 import time
 from pathlib import Path
 
@@ -141,3 +142,18 @@ def test_input_past_a_limit_is_refused_under_a_cap(name, content, message):
     )
     assert done.returncode == 2
     assert message in done.stderr
+
+
+def test_long_work_shows_progress_on_a_terminal_only():
+    primary, secondary = os.openpty()
+    termios.tcsetwinsize(secondary, (24, 80))
+    process = subprocess.Popen(
+        [*LONG, "--timeout", "60"], stdout=subprocess.DEVNULL, stderr=secondary
+    )
+    os.close(secondary)
+    try:
+        assert b"%|" in os.read(primary, 4096)
+    finally:
+        process.kill()
+        process.wait()
+    assert subprocess.run([*LONG, "--timeout", "2"], capture_output=True).stderr == b""

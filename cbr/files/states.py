@@ -1,0 +1,36 @@
+"""An explicit classifier model, written as a list of its states."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from bcl.classifier import Classifier
+from bcl.errors import at
+from bcl.vocabulary import Vocabulary
+from cbr.files.load import FilePath
+from cbr.files.markup import read_markup
+from cbr.files.outcomes import outcome_named
+from cbr.files.schema import Schema, items, mapping, text, texts
+
+
+def load_model(path: FilePath) -> Classifier:
+    """The file has `states`, each with its `facts` and an `outcome` of 0, 1 or ?.
+
+    It may declare `factors` as a casebase does; otherwise they are those that the states use.
+    """
+    with at(str(path)):
+        given = mapping(read_markup(Path(path)), "a model", ("factors", "states"))
+        entries = [
+            mapping(e, "a state", ("facts", "outcome"))
+            for e in items(given.get("states"), "states")
+        ]
+        states = [
+            (texts(e.get("facts"), "facts"), text(e.get("outcome"), "a state's outcome"))
+            for e in entries
+        ]
+        used = sorted({fact for facts, _ in states for fact in facts})
+        schema = Schema.parse({"factors": given.get("factors", used)})
+        sides = {name: outcome_named(side, "01") for name, side in schema.favours.items()}
+        factors = (
+            replace(factor, side=sides.get(name)) for name, factor in schema.features.items()
+        )
+        return Classifier.from_states(Vocabulary(factors), states)
