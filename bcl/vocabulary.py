@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
+from unicodedata import normalize
 
 import numpy as np
 
@@ -259,8 +260,8 @@ class Vocabulary:
     def factor(self, name: str) -> int:
         index = self.factors.get(name)
         if index is None:
-            if str(name) in self.factors:
-                return self.factors[str(name)]
+            if (written := normalize("NFC", str(name).strip())) in self.factors:
+                return self.factors[written]
             if name in self:
                 raise InputError(f"{name!r} is not a factor. Give it a value: {name}=VALUE.")
             hint = suggestion(str(name), self.factors)

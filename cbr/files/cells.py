@@ -40,7 +40,7 @@ class Cells:
         cells = series.cast(pl.String).fill_null("")
         distinct = cells.unique().sort()
         self.codes = cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
-        self.texts = distinct.str.replace_all(r"\s+", " ").str.strip_chars()
+        self.texts = distinct.str.normalize("NFC").str.replace_all(r"\s+", " ").str.strip_chars()
 
     def _parsed(self, series: pl.Series) -> pl.Series | None:
         for kind in [pl.Int32] if self.european else [pl.Int32, pl.Float64]:

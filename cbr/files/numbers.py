@@ -7,7 +7,11 @@ _DECORATION = r"[$€£¥%\s'’]"
 
 
 def _bare(cells: pl.Series) -> pl.Series:
-    minus = cells.str.replace("−", "-", literal=True).str.replace(r"^\((.*)\)$", "-$1")
+    minus = (
+        cells.str.normalize("NFKC")
+        .str.replace("−", "-", literal=True)
+        .str.replace(r"^\((.*)\)$", "-$1")
+    )
     return minus.str.replace_all(_DECORATION, "")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -33,7 +34,7 @@ def text(value: object, what: str) -> str:
     """A name or label. Numbers and booleans from JSON or Python are text too."""
     if isinstance(value, str):
         if stripped := value.strip():
-            return stripped
+            return normalize("NFC", stripped)
     elif isinstance(value, bool | np.bool_):
         return str(value).lower()
     elif isinstance(value, int | float | np.number) and value == value:

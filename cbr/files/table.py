@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -76,7 +77,7 @@ def _finish(header: Sequence[str], frame: pl.DataFrame, lines: Array) -> tuple[p
     check_size(frame.height, frame.width)
     names: dict[str, str] = {}
     for at, (given, column) in enumerate(zip(header, frame.columns)):
-        name = " ".join(given.split())
+        name = normalize("NFC", " ".join(given.split()))
         if name or frame[column].str.strip_chars().fill_null("").ne("").any():
             names[column] = name or f"unnamed {at + 1}"
     if not names:

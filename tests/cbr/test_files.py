@@ -42,6 +42,7 @@ pytestmark = pytest.mark.usefixtures("folder")
         CLEAN.replace("1.5", '"1,5"'),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace("ö", "o\u0308").replace("20", "２０"),
         CLEAN.replace("\n", "\r\n").encode("cp1252"),
         CLEAN.replace("\n", "\r"),
         "Decisions, 2024\n\n" + CLEAN,
