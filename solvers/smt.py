@@ -21,7 +21,10 @@ class Interpretation:
     def truth(self, name: str) -> bool:
         import z3
 
-        return bool(z3.is_true(self._model.eval(z3.Bool(name, self._model.ctx), True)))
+        value = self._model.eval(z3.Bool(name, self._model.ctx), True)
+        if not z3.is_true(value) and not z3.is_false(value):
+            raise Stopped("Z3's model gives a constant no truth value")
+        return bool(z3.is_true(value))
 
     def function(self, name: str, circuit: Circuit, arguments: Sequence[int]) -> int:
         """The function applied to literals of `circuit`."""
@@ -76,7 +79,9 @@ def solve(script: str, effort: int = 0) -> Interpretation | None:
     import z3
 
     check_time()
-    solver = z3.Solver(ctx=z3.Context())
+    # Solving equations first would give a constant a quantified formula as its value.
+    solver = z3.SimpleSolver(ctx=z3.Context())
+    solver.set("smt.solve_eqs", False)
     solver.from_string(script)
     solver.set("timeout", int(max(1, min(seconds_left() * 1000, 2**32 - 1))))
     solver.set("smt.mbqi.max_iterations", 2**31 - 1)

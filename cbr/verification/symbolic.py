@@ -173,8 +173,8 @@ class SymbolicFramework:
         """Keep present only the surprising arguments, judging from general to specific."""
         assert self.comparable is not None
         given, circuit = self.present.copy(), self.circuit
-        for argument in self.added:
-            self.present[argument] = circuit.input()
+        if self.extras:  # an attack by an added argument mentions arguments not judged yet
+            self.present[1:] = [circuit.input() for _ in given[1:]]
         for argument in range(1, len(given)):
             stored = argument < self.stored
 
@@ -185,7 +185,7 @@ class SymbolicFramework:
                 strictly_below, self.comparable.below[argument] if stored else None
             )[DEFAULT]
             kept = circuit.and_(given[argument], wins if self.against[argument] else -wins)
-            if stored:
-                self.present[argument] = kept
-            else:
+            if self.extras:
                 self.define(self.present[argument], kept)
+            else:
+                self.present[argument] = kept

@@ -121,6 +121,7 @@ def test_symbolic_compl_and_2mon_are_their_literal_expansions():
 def test_the_worked_examples(engine):
     sided = bcl.Vocabulary.of_sides("p")
     assert not bcl.valid("<>p", sided, engine=engine)
+    assert bcl.satisfiable("[p](2Mon <-> p)", sided, engine=engine)
     assert bcl.valid("<>p", sided, models="CMprec", engine=engine)
     assert not bcl.satisfiable("t(1) & <p>~t(1)", engine=engine)
     assert bcl.satisfiable("t(1) & <p>~t(1)", ["p", "q"], engine=engine)
@@ -161,3 +162,16 @@ def test_names_are_checked_even_where_they_do_not_matter():
         bcl.valid("true | bribd", ["bribed"])
     with pytest.raises(bcl.InputError, match="needs the side"):
         bcl.satisfiable("p | 2Mon")
+
+
+def test_only_a_whole_state_counts_as_an_observation():
+    vocabulary = bcl.Vocabulary([bcl.Feature("n", "numeric", 1, [5])])
+    assert bcl.satisfiable("<>(n >= 5 & t(1)) & <>(n = 5 & t(0))", vocabulary, models="CMprec")
+    assert not bcl.satisfiable("<>(n = 5 & t(1)) & <>(n > 5 & t(0))", vocabulary, models="CMprec")
+    assert not bcl.satisfiable("<>(n = 5 & n > 5 & t(1))", vocabulary, models="CMprec")
+
+
+def test_model_checking_names_the_states_behind_its_answer():
+    model = bcl.classifier_from_formula("p & q")
+    assert [state.facts for state in model.holds("<p>t(1)", ["p"]).because] == [["p", "q"]]
+    assert [state.facts for state in model.holds("[p]t(0)", ["p"]).because] == [["p", "q"]]

@@ -6,6 +6,7 @@ from itertools import combinations, product
 import pytest
 
 import cbr
+from bcl.states import State
 from cbr.verification import search, worlds
 from cbr.verification.properties import PROPERTIES
 from tests.reference import aacbr, explanations, horty
@@ -243,3 +244,27 @@ def test_two_situations_can_differ_inside_one_gap():
     )
     a, b = (situation.values["n"] for situation in found.counterexample.situations.values())
     assert 0 < b < a < 10
+
+
+@pytest.mark.parametrize("model", explanations.MODELS)
+def test_symbolic_predictions_with_added_cases_are_the_real_ones(model):
+    for seed in seeds(150):
+        rng = random.Random(seed)
+        plain = hard_casebase(seed) if seed % 2 else random_casebase(seed, rich=False)
+        plain = plain.with_cases(plain.cases[: rng.randint(0, 6)])
+        world = worlds.world_of(cbr.fit(plain.casebase(), model))
+        *added, query = (State.fresh(world.circuit, world.vocabulary) for _ in range(4))
+        outcomes = [rng.randint(0, 1) for _ in added]
+        t = world.outcome(tuple((s, world.pair(x)) for s, x in zip(added, outcomes)), query)
+        for _ in range(6):
+            chosen = [{f: rng.random() < p for f in plain.factors} for p in (0.3, 0.5, 0.7, 0.9)]
+            cases = [*plain.cases, *zip(chosen, outcomes, [None] * 3)]
+            wanted = explanations.predictor(plain.with_cases(cases), model)(chosen[3])
+            fixed = [
+                x
+                for s, values in zip([*added, query], chosen)
+                for x in s.literals(list(values.values()))
+            ]
+            for x in (0, 1):
+                assert world.session.solve([*fixed, t[x]]) == (wanted == str(x))
+                assert world.session.solve([*fixed, -t[x]]) == (wanted != str(x))
