@@ -78,12 +78,13 @@ class Framework:
         return sorted(seen)
 
     @cached_property
-    def _generality(self) -> Array:
+    def generality(self) -> Array:
+        """Negated levels: a new case includes the rows at or above its own."""
         return np.asfortranarray(-self.levels)
 
     def relevant(self, levels: Array) -> Array:
         """The arguments that a new case includes."""
-        return order.rows_above(self._generality, -levels)
+        return order.rows_above(self.generality, -levels)
 
 
 def grounded(

@@ -212,24 +212,23 @@ class AACBR(Reasoner):
         return Classifier(self.vocabulary, outcomes, self.casebase.constraint)
 
     @cached_property
-    def _most_general(self) -> Array:
-        """Negated levels of cases, one of which a new case includes if it includes any."""
+    def _case_generality(self) -> Array:
+        """Without the default argument, unless a case stands for it too."""
         framework = self.framework
-        levels = framework.levels[0 if DEFAULT in framework.argument else 1 :]
-        return np.asfortranarray(-levels)
+        return framework.generality[0 if DEFAULT in framework.argument else 1 :]
 
     def _predict(self, situation: Situation) -> Prediction:
         x = self.classifier.outcome(situation)
         by_default = x == self.default
         if by_default:
             levels = self.specificity.levels(self.vocabulary.matrix([situation.ranks]))
-            by_default = not len(order.rows_above(self._most_general, -levels))
+            by_default = not len(order.rows_above(self._case_generality, -levels))
         return Prediction(self.vocabulary.outcomes[x], "decided", by_default)
 
     def _predict_all(self, ranks: Array, ids: Sequence[str]) -> list[Prediction]:
         outcomes, labels = self.classifier.outcomes(ranks), self.vocabulary.outcomes
         by_default = outcomes == self.default
         asked = -self.specificity.levels(ranks[by_default])
-        by_default[by_default] = order.count_above(self._most_general, asked) == 0
+        by_default[by_default] = order.count_above(self._case_generality, asked) == 0
         rows = zip(outcomes.tolist(), by_default.tolist(), ids)
         return [Prediction(labels[x], "decided", default, None, id) for x, default, id in rows]
