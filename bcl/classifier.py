@@ -1,8 +1,10 @@
 """The one classifier that every reasoner compiles to."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,13 +15,21 @@ from bcl.errors import InputError
 from bcl.formula import TRUE as TRUE_FORMULA
 from bcl.formula import Formula, as_formula, disjunction
 from bcl.states import State
-from bcl.terms import Term, TermLike, as_term_formula
+from bcl.structure import Structure
+from bcl.terms import Bound, Term, TermLike, as_term_formula
 from bcl.verdict import Verdict
 from bcl.vocabulary import OPEN, Situation, SituationLike, Vocabulary
 from solvers.bitsets import Array, from_flags, to_flags
 from solvers.circuit import TRUE, Circuit
 from solvers.focused import FocusedSession
-from solvers.limits import Enumeration, Stopped, progress, time_limit, without_collection
+from solvers.limits import (
+    Enumeration,
+    OutOfEffort,
+    Stopped,
+    progress,
+    time_limit,
+    without_collection,
+)
 from solvers.sat import Session
 from solvers.truth_table import truth_table
 
@@ -27,7 +37,7 @@ if TYPE_CHECKING:
     from bcl.decision import Decision
     from bcl.sensitivity import Completions
 
-Boxes = tuple[Array, Array]  # the lowest and the highest ranks, a row a box
+
 _FOCUSED = 2500  # gates, beyond which it pays to encode only the live ones
 _BATCH = 1 << 14  # situations evaluated together
 
@@ -45,8 +55,8 @@ class Classifier:
     """Features, a circuit for each outcome, and a domain constraint: a BCL model.
 
     `outcomes` builds the literals for t(0) and t(1), which must exclude each other, on a fresh
-    state; `domain` likewise says which situations exist. `cones` promises that there is no
-    constraint and that each outcome is exactly a union of boxes that open in one direction.
+    state; `domain` likewise says which situations exist. `examples` are rows of ranks from which
+    a search for rules may start.
     """
 
     def __init__(
@@ -54,16 +64,28 @@ class Classifier:
         vocabulary: Vocabulary,
         outcomes: Callable[[State], tuple[int, int]],
         domain: Callable[[State], int] | Formula | None = None,
-        cones: tuple[Boxes, Boxes] | None = None,
+        structure: Structure | None = None,
+        examples: Array | None = None,
     ) -> None:
-        self.vocabulary, self.cones = vocabulary, cones
+        self.vocabulary, self.structure, self.examples = vocabulary, structure, examples
         if isinstance(domain, Formula):
             domain = None if domain is TRUE_FORMULA else partial(proposition, domain)
         self._outcomes, self._domain = outcomes, domain
         self.circuit = Circuit()
-        self.state = State.fresh(self.circuit, vocabulary)
-        self.inputs = self.state.flat
         self._tables: dict[int, int] = {}
+
+    @cached_property
+    def state(self) -> State:
+        return State.fresh(self.circuit, self.vocabulary)
+
+    @cached_property
+    def inputs(self) -> list[int]:
+        return self.state.flat
+
+    @cached_property
+    def between(self) -> Callable[[int, int, int], int]:
+        """The literal for a bound."""
+        return cache(self.state.between)
 
     @cached_property
     def t(self) -> tuple[int, int, int]:
@@ -108,7 +130,7 @@ class Classifier:
         return {-literal for literal in self.state.literals(situation.ranks)}
 
     def admits(self, situation: Situation) -> bool:
-        return self.domain == TRUE or self.circuit.value(self.domain, self.false_inputs(situation))
+        return not self._domain or self.circuit.value(self.domain, self.false_inputs(situation))
 
     def situation(self, given: SituationLike) -> Situation:
         """The given situation, which must meet the constraints."""
@@ -122,6 +144,8 @@ class Classifier:
 
     def outcome(self, situation: Situation) -> int:
         """0, 1 or OPEN."""
+        if self.structure:
+            return self.structure.outcome(situation.ranks)
         false, t = self.false_inputs(situation), self.t
         if self.circuit.value(t[0], false):
             return 0
@@ -156,6 +180,20 @@ class Classifier:
         if not self.session.solve([self.domain, *literals]):
             return None
         return self.vocabulary.at(self.state.read(self.session))
+
+    def within(self, bounds: Iterable[Bound], *literals: int) -> Situation | None:
+        """Likewise, within the bounds."""
+        return self.find(*literals, *starmap(self.between, bounds))
+
+    def escape(self, bounds: Collection[Bound], x: int) -> Situation | None:
+        """A situation of the domain within the bounds, whose outcome is not x."""
+        if any(low > high for _, low, high in bounds):
+            return None
+        if self.structure:
+            with suppress(OutOfEffort):
+                ranks = self.structure.escape(bounds, x)
+                return None if ranks is None else self.vocabulary.at(ranks)
+        return self.within(bounds, -self.t[x])
 
     def situations(self, *literals: int) -> Iterator[Situation]:
         """All the situations that `find` could give."""
@@ -239,12 +277,7 @@ class Classifier:
     def is_prime_implicant(self, term: TermLike, outcome: object) -> bool:
         """Is it an implicant from which no literal can be dropped, and no range widened?"""
         classifier, resolved = self.with_term(term)
-        x = self.vocabulary.outcome(outcome)
-        if not implicants.is_implicant(classifier, resolved, x):
-            return False
-        return (
-            implicants.widen(classifier, resolved, classifier.domain, -classifier.t[x]) == resolved
-        )
+        return implicants.is_prime(classifier, resolved, self.vocabulary.outcome(outcome))
 
     def implicants(
         self, outcome: object, limit: int | None = None, timeout: float | None = None

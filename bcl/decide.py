@@ -8,14 +8,14 @@ from typing import Literal
 from bcl.classifier import Classifier
 from bcl.encoding import check_names
 from bcl.errors import InputError
-from bcl.expansion import Checker, Ranks
+from bcl.expansion import Checker
 from bcl.formula import COMPL, TWO_MON, Formula, Op, as_formula, conjunction, disjunction
 from bcl.models import ABSENT, Candidate, Model, label_text
 from bcl.observations import Observations, gather
 from bcl.search import Search
 from bcl.states import Order
 from bcl.verdict import Verdict
-from bcl.vocabulary import OPEN, Feature, Vocabulary
+from bcl.vocabulary import OPEN, Feature, Ranks, Vocabulary
 from solvers.limits import Stopped, time_limit
 
 Engine = Literal["sat", "smt"]

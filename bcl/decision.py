@@ -1,21 +1,24 @@
 """Explanations of one decision, for any classifier."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from itertools import starmap
 from typing import Literal, TypedDict, Unpack
 
 from bcl.classifier import Classifier
 from bcl.errors import InputError
-from bcl.implicants import literals, widen
-from bcl.terms import Term, TermLike
-from bcl.vocabulary import OPEN, Situation, whole_weights
+from bcl.implicants import Escape, spare, stretch
+from bcl.terms import Bound, Term, TermLike
+from bcl.vocabulary import Situation, whole_weights
 from solvers import truth_table
-from solvers.bitsets import bitset, from_flags, members
+from solvers.bitsets import bitset, members
 from solvers.limits import Enumeration, check_time
-from solvers.minimal import Listed, MinimalSets, Unsatisfiable, antichain
+from solvers.listed import Listed
+from solvers.minimal import MinimalSets
+from solvers.unsatisfiable import Unsatisfiable
 
 Kind = Literal["axp", "cxp"]
 
@@ -66,39 +69,36 @@ class Decision:
         self.vocabulary = classifier.vocabulary
 
     @cached_property
-    def _cone_sets(self) -> tuple[int, MinimalSets] | None:
-        """The outcome and the AXps, where the landmarks give them without a solver."""
-        if self.classifier.cones is None:
-            return None
-        size, ranks = len(self.vocabulary), self.vocabulary.matrix([self.situation.ranks])
-        distinctions = []
-        for x, (low, high) in enumerate(self.classifier.cones):
-            distinctions.append((ranks < low) | (ranks > high))
-            forcing = ~distinctions[-1].any(axis=1)
-            if forcing.any():
-                binding = (low[forcing] > 0) | (high[forcing] < self.vocabulary.sizes - 1)
-                return x, Listed(size, antichain(from_flags(binding), size))
-        changes = [change for flags in distinctions for change in from_flags(flags)]
-        return OPEN, Listed(size, antichain(changes, size)).dual
+    def _structured(self) -> tuple[int, MinimalSets] | None:
+        structure = self.classifier.structure
+        return structure.axps(self.situation.ranks, self._by_solver) if structure else None
 
     @cached_property
     def x(self) -> int:
         """0, 1 or OPEN."""
-        return self._cone_sets[0] if self._cone_sets else self.classifier.outcome(self.situation)
+        return self._structured[0] if self._structured else self.classifier.outcome(self.situation)
 
     @property
     def outcome(self) -> str | None:
         return self.vocabulary.label(self.x)
 
     @cached_property
-    def _own(self) -> list[int]:
+    def _bounds(self) -> list[Bound]:
         ranks = self.situation.ranks
-        return list(map(self.classifier.state.between, range(len(ranks)), ranks, ranks))
+        return list(zip(range(len(ranks)), ranks, ranks))
+
+    @cached_property
+    def _own(self) -> list[int]:
+        return list(starmap(self.classifier.between, self._bounds))
+
+    def _escape(self, bounds: Collection[Bound]) -> Situation | None:
+        return self.classifier.escape(bounds, self.x)
 
     @cached_property
     def _solved(self) -> MinimalSets:
-        if self._cone_sets:
-            return self._cone_sets[1]
+        return self._structured[1] if self._structured else self._by_solver()
+
+    def _by_solver(self) -> MinimalSets:
         classifier, own = self.classifier, self._own
         hard, false = (
             [classifier.domain, -classifier.t[self.x]],
@@ -117,7 +117,7 @@ class Decision:
     @cached_property
     def _listed(self) -> MinimalSets:
         """The AXps again, for queries that are worth a whole truth table."""
-        if self._cone_sets:
+        if self.classifier.structure:
             return self._solved
         classifier, widths = self.classifier, [feature.width for feature in self.vocabulary]
         other = classifier.circuit.and_(
@@ -168,7 +168,8 @@ class Decision:
                 yield from sets.cheapest_first(allowed, costs) if ranked else sets.all(allowed)
                 return
             order = [*members(allowed & ~bitset(preferred)), *reversed(preferred)]
-            if (found := sets.one(allowed, order if preferred else None)) is not None:
+            found = sets.first(allowed, order) if preferred else sets.some(allowed)
+            if found is not None:
                 yield found
 
         return search()
@@ -176,13 +177,10 @@ class Decision:
     def _terms(self, kind: Kind, sets: Iterator[int], choice: Choice) -> Iterator[Term]:
         ordered = (i for i in self.vocabulary.valued if self.vocabulary[i].kind != "category")
         ranged = bitset(ordered) if kind == "axp" and choice.get("ranges", True) else 0
-        classifier, exact = self.classifier, self.situation.exact
-        own = [(index, rank, rank) for index, rank in enumerate(self.situation.ranks)]
+        own, exact = self._bounds, self.situation.exact
         for found in sets:
             term = Term(self.vocabulary, tuple(map(own.__getitem__, members(found))), exact)
-            if found & ranged:
-                term = widen(classifier, term, classifier.domain, -classifier.t[self.x], drop=False)
-            yield term
+            yield stretch(term, self._escape) if found & ranged else term
 
     def explanation(self, kind: Kind, **choice: Unpack[Choice]) -> Term | None:
         """One AXp or CXp; None if there is none that fits."""
@@ -222,40 +220,29 @@ class Decision:
         sets = self._solved if kind == "axp" else self._solved.dual
         return sets.is_only(self._mask(term.features), sets.everything & ~self._mask(avoid))
 
-    def _nearest(self, changed: int, goal: int) -> Situation:
-        """A situation that reaches `goal` by changing a minimal set of features, each as
-        little as it can be."""
-        classifier, own = self.classifier, self.situation.ranks
-        assumed = {i: literal for i, literal in enumerate(self._own) if not changed >> i & 1}
-        found = classifier.find(goal, *assumed.values())
+    def _nearest(self, changed: int, reach: Escape) -> Situation:
+        """A situation that `reach` finds by changing a minimal set of features, each as little
+        as it can be."""
+        fixed = [bound for bound in self._bounds if not changed >> bound[0] & 1]
+        found = reach(fixed)
         assert found is not None
         for index in members(changed):
-            feature, near = self.vocabulary[index], 1
-            while feature.kind != "category" and near < (
-                far := abs(found.ranks[index] - own[index])
-            ):
+            feature, own, near = self.vocabulary[index], self.situation.ranks[index], 1
+            while feature.kind != "category" and near < (far := abs(found.ranks[index] - own)):
                 step = (near + far) // 2
-                within = classifier.state.between(
-                    index, max(0, own[index] - step), own[index] + step
-                )
-                closer = classifier.find(goal, within, *assumed.values())
+                close = index, max(0, own - step), min(own + step, feature.size - 1)
+                closer = reach([*fixed, close])
                 found, near = (closer, near) if closer else (found, step + 1)
             rank = found.ranks[index]
             if feature.kind == "numeric" and not rank % 2 and 0 < rank < feature.size - 1:
-                known = rank + (1 if rank > own[index] else -1)  # it reads better than a gap
-                found = (
-                    classifier.find(
-                        goal, classifier.state.between(index, known, known), *assumed.values()
-                    )
-                    or found
-                )
-            rank = found.ranks[index]
-            assumed[index] = classifier.state.between(index, rank, rank)
+                known = rank + (1 if rank > own else -1)  # it reads better than a gap
+                found = reach([*fixed, (index, known, known)]) or found
+            fixed.append((index, found.ranks[index], found.ranks[index]))
         return self.situation.changed(found.ranks)
 
     def counterfactual(self, cxp: Term) -> Situation:
         """The case with a CXp's features changed so that the outcome changes."""
-        return self._nearest(self._mask(cxp.features), -self.classifier.t[self.x])
+        return self._nearest(self._mask(cxp.features), self._escape)
 
     def why_not(
         self, outcome: object, fixed: Iterable[str] = (), costs: Mapping[str, float] | None = None
@@ -267,12 +254,14 @@ class Decision:
         ).dual
         allowed = changes.everything & ~self._mask(fixed)
         changed = next(changes.cheapest_first(allowed, self._costs(costs)), None)
-        return None if changed is None else self._nearest(changed, goal)
+        if changed is None:
+            return None
+        return self._nearest(changed, lambda bounds: self.classifier.within(bounds, goal))
 
     def bias(self, protected: Iterable[str]) -> Situation | None:
         """A case that differs only in protected features and gets another outcome."""
-        changed = self._solved.dual.one(self._mask(protected))
-        return None if changed is None else self._nearest(changed, -self.classifier.t[self.x])
+        changed = self._solved.dual.some(self._mask(protected))
+        return None if changed is None else self._nearest(changed, self._escape)
 
     def necessary(self) -> list[str]:
         """The features in every AXp."""
@@ -305,13 +294,7 @@ class Decision:
         classifier, term = self.classifier.with_term(proposed)
         if classifier is not self.classifier:
             return classifier.explain(self.situation).test(term)
-        inside, other = literals(classifier, term), -classifier.t[self.x]
-        classifier.session.prefer(self._own)
-        failure = classifier.find(other, *inside)
-        names, changes = term.features, self._solved.dual
-        needed = (
-            classifier.find(other, *inside[:at], *inside[at + 1 :]) for at in range(len(names))
-        )
+        failure, names, changes = self._escape(term.bounds), term.features, self._solved.dual
         mask = self._mask(names)
         flipped = self.situation.changed(
             [r ^ mask >> i & 1 for i, r in enumerate(self.situation.ranks)]
@@ -322,7 +305,7 @@ class Decision:
         return TermTest(
             true_of_case=term.true_of(self.situation),
             counterexample=failure and self.situation.changed(failure.ranks),
-            spare=[] if failure else [name for name, found in zip(names, needed) if not found],
+            spare=[] if failure else self._names(bitset(spare(classifier, term, self.x))),
             changeable=changes.holds(mask),
             spare_changes=[name for name in names if changes.holds(mask ^ self._mask([name]))],
             flip_changes_outcome=classifier.outcome(flipped) != self.x if flippable else None,

@@ -13,14 +13,12 @@ from typing import TYPE_CHECKING
 from bcl.encoding import Encoder, Point
 from bcl.formula import Formula, Op
 from bcl.states import Bits, Order, State, spelling
-from bcl.vocabulary import Vocabulary
+from bcl.vocabulary import Ranks, Vocabulary
 from solvers.circuit import FALSE, TRUE, Circuit
 from solvers.sat import Session
 
 if TYPE_CHECKING:
     from bcl.classifier import Classifier
-
-Ranks = tuple[int, ...]
 
 
 @dataclass(eq=False)

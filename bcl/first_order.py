@@ -9,15 +9,14 @@ from contextlib import suppress
 
 from bcl.classifier import Classifier
 from bcl.definitions import unfold
-from bcl.expansion import Ranks
 from bcl.formula import COMPL, TWO_MON, Formula, Op
 from bcl.models import Candidate
 from bcl.observations import Observations
 from bcl.states import Order, State
 from bcl.terms import Term, rank_bounds
-from bcl.vocabulary import OPEN, Vocabulary
+from bcl.vocabulary import OPEN, Ranks, Vocabulary
 from solvers import smt
-from solvers.limits import check_time
+from solvers.limits import OutOfEffort, check_time
 
 Names = Sequence[Sequence[str]]  # the bits of each feature of a state
 _EFFORT = 500_000  # Z3's resource units, so that runs repeat exactly
@@ -263,11 +262,11 @@ def solve(
     effort, landmarks = _EFFORT, 0
     while True:
         # Finding a model and finding a refutation take turns, each with a growing budget.
-        with suppress(smt.OutOfEffort):
+        with suppress(OutOfEffort):
             script = Script(vocabulary, True, observed, landmarks)
             script.require(goals)
             if found := script.solve(effort):
                 return found
-        with suppress(smt.OutOfEffort):
+        with suppress(OutOfEffort):
             return full_script(vocabulary, goals, observed).solve(effort)
         effort, landmarks = 2 * effort, min(2 * landmarks + 1, 64)

@@ -1,81 +1,105 @@
 """Implicants. On dimensions a term is a box of ranges, and it is prime when the box is maximal."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from itertools import starmap
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from bcl.states import State
-from bcl.terms import Term
-from bcl.vocabulary import OPEN
+from bcl.terms import Bound, Term
+from bcl.vocabulary import Situation
 from solvers import truth_table
 from solvers.bitsets import members
 from solvers.circuit import TRUE, Circuit
-from solvers.minimal import Unsatisfiable
+from solvers.limits import check_time
 from solvers.sat import Session
+from solvers.unsatisfiable import Unsatisfiable
 
 if TYPE_CHECKING:
     from bcl.classifier import Classifier
 
 
-def literals(classifier: "Classifier", term: Term) -> list[int]:
-    return [classifier.state.between(*bound) for bound in term.bounds]
+Escape = Callable[[Collection[Bound]], Situation | None]  # finds an unwanted situation in a box
+_MISSES = 30  # examples in a row that lead to no new prime, after which the rest are passed over
 
 
 def is_implicant(classifier: "Classifier", term: Term, x: int) -> bool:
-    inside = literals(classifier, term)
-    return not classifier.find(*inside, -classifier.t[x]) and bool(classifier.find(*inside))
+    if classifier.escape(term.bounds, x):
+        return False
+    if classifier.domain == TRUE:
+        return all(low <= high for _, low, high in term.bounds)
+    return bool(classifier.within(term.bounds))
 
 
-def widen(classifier: "Classifier", term: Term, *avoided: int, drop: bool = True) -> Term:
-    """A maximal box around `term` in which the `avoided` literals never hold together.
+def spare(classifier: "Classifier", term: Term, x: int) -> Iterator[int]:
+    """The features of an implicant, each of which could be left out."""
+    bounds = term.bounds
+    for at, bound in enumerate(bounds):
+        if not classifier.escape(bounds[:at] + bounds[at + 1 :], x):
+            yield bound[0]
 
-    Pre: they do not in `term`. Without `drop`, no feature of `term` may be spare.
-    """
-    session, between, vocabulary = classifier.session, classifier.state.between, term.vocabulary
-    bounds = {bound[0]: bound for bound in term.bounds}
-    assumed = dict(zip(bounds, literals(classifier, term)))
-    if drop:
-        sets, indices = Unsatisfiable(session, avoided, list(assumed.values())), list(assumed)
-        assumed = {
-            indices[at]: assumed[indices[at]] for at in members(sets.one(sets.everything) or 0)
-        }
-    for index in list(assumed):
+
+def is_prime(classifier: "Classifier", term: Term, x: int) -> bool:
+    return (
+        is_implicant(classifier, term, x)
+        and next(spare(classifier, term, x), None) is None
+        and stretch(term, partial(classifier.escape, x=x)) == term
+    )
+
+
+def stretch(term: Term, escape: Escape) -> Term:
+    """The term with each range as wide as it goes. Pre: nothing escapes it."""
+    vocabulary, bounds = term.vocabulary, list(term.bounds)
+    for at, (index, *ends) in enumerate(term.bounds):
         if vocabulary[index].kind in ("factor", "category"):
             continue
-        ends = list(bounds[index][1:])
         for side, far in enumerate((0, vocabulary[index].size - 1)):
             good, trial = ends[side], far  # most ranges are open on one side
             while good != far:
                 ends[side] = trial
-                assumed[index] = between(index, *ends)
-                if session.solve([*avoided, *assumed.values()]):
-                    # The counterexample lies in the new part, and bounds the search.
-                    far = session.number(classifier.state.bits[index]) + (-1 if side else 1)
+                bounds[at] = index, ends[0], ends[1]
+                if found := escape(bounds):
+                    # It lies in the new part, and bounds the search.
+                    far = found.ranks[index] + (-1 if side else 1)
                 else:
                     good = trial
                 trial = good + (far - good + side) // 2
             ends[side] = good
-        bounds[index] = index, ends[0], ends[1]
-        assumed[index] = between(index, *ends)
-    return Term.within(vocabulary, map(bounds.__getitem__, assumed))
+        bounds[at] = index, ends[0], ends[1]
+    return Term.within(vocabulary, bounds)
 
 
-def _of_cones(classifier: "Classifier", x: int) -> Iterator[Term]:
-    assert classifier.cones is not None
-    low, high = classifier.cones[x]
-    binding = (low > 0) | (high < classifier.vocabulary.sizes - 1)
-    order = np.argsort(binding.sum(axis=1), kind="stable")
-    for start in range(0, len(order), 256):
-        rows = order[start : start + 256]
-        at = np.nonzero(binding[rows])
-        bounds = list(zip(at[1].tolist(), low[rows][at].tolist(), high[rows][at].tolist()))
-        ends = binding[rows].sum(axis=1).cumsum().tolist()
-        for first, end in zip([0, *ends], ends):
-            yield Term(classifier.vocabulary, tuple(bounds[first:end]))
+def _widen(classifier: "Classifier", term: Term, avoided: int) -> Term:
+    """A maximal box around `term` in which `avoided` never holds. Pre: it does not in `term`."""
+    session, assumed = classifier.session, list(starmap(classifier.between, term.bounds))
+    sets = Unsatisfiable(session, [avoided], assumed)
+    needed = tuple(map(term.bounds.__getitem__, members(sets.some(sets.everything) or 0)))
+
+    def escape(bounds: Collection[Bound]) -> Situation | None:
+        found = session.solve([avoided, *starmap(classifier.between, bounds)])
+        return term.vocabulary.at(classifier.state.read(session)) if found else None
+
+    return stretch(Term(term.vocabulary, needed), escape)
 
 
-def _by_solver(classifier: "Classifier", x: int) -> Iterator[Term]:
+def _of_examples(classifier: "Classifier", x: int) -> Iterator[Term]:
+    """Primes that explain real cases. With a structure, they need no solver."""
+    seen, misses = set(), 0
+    for ranks in classifier.examples if classifier.structure else ():
+        check_time()
+        situation = classifier.vocabulary.at(ranks)
+        if classifier.outcome(situation) == x:
+            prime = classifier.explain(situation).axp()
+            assert prime is not None
+            misses = misses + 1 if prime in seen else 0
+            if misses > _MISSES:
+                return
+            if not misses:
+                seen.add(prime)
+                yield prime
+
+
+def _by_solver(classifier: "Classifier", x: int, known: Sequence[Term]) -> Iterator[Term]:
     """A second solver proposes boxes that lie in no prime found, and meet no known failure."""
     vocabulary, domain, goal = classifier.vocabulary, classifier.domain, classifier.t[x]
     circuit = Circuit()
@@ -94,7 +118,9 @@ def _by_solver(classifier: "Classifier", x: int) -> Iterator[Term]:
             *(high.at_least(index, last + 1) for index, _, last in prime.bounds),
         )
 
-    for prime in prime_cover(classifier, goal):  # these come at once; only the rest need a search
+    for prime in known:
+        block(prime)
+    for prime in prime_cover(classifier, goal, known):  # only the rest need a search
         yield prime
         block(prime)
     widest = [-bit for bit in low.flat] + high.flat
@@ -105,49 +131,63 @@ def _by_solver(classifier: "Classifier", x: int) -> Iterator[Term]:
         box = Term.within(
             vocabulary, zip(range(len(vocabulary)), low.read(picker), high.read(picker))
         )
-        if failure := classifier.find(*literals(classifier, box), -goal):
+        if failure := classifier.within(box.bounds, -goal):
             point = Term.of(failure, range(len(vocabulary)))
-            bad = widen(classifier, point, classifier.circuit.or_(goal, -domain)).bounds
+            bad = _widen(classifier, point, classifier.circuit.or_(goal, -domain)).bounds
             picker.add(
                 *(low.at_least(index, last + 1) for index, _, last in bad),
                 *(-high.at_least(index, first) for index, first, _ in bad),
             )
             continue
-        block(prime := widen(classifier, box, domain, -goal))
-        if domain == TRUE or classifier.find(*literals(classifier, prime)):
+        block(prime := _widen(classifier, box, classifier.circuit.and_(domain, -goal)))
+        if domain == TRUE or classifier.within(prime.bounds):
             yield prime
+
+
+def _at_hand(classifier: "Classifier", x: int) -> Iterator[Term] | None:
+    listed = classifier.structure.primes(x) if classifier.structure else None
+    return None if listed is None else (Term(classifier.vocabulary, bounds) for bounds in listed)
 
 
 def primes(classifier: "Classifier", x: int) -> Iterator[Term]:
     vocabulary = classifier.vocabulary
-    if classifier.cones is not None and x != OPEN:
-        yield from _of_cones(classifier, x)
+    if (listed := _at_hand(classifier, x)) is not None:
+        yield from listed
         return
-    plain = not vocabulary.valued and classifier.domain == TRUE
+    plain = not vocabulary.valued and classifier.domain == TRUE and len(vocabulary) < 32
     table = classifier.table(classifier.t[x], patience=16) if plain else None
     if table is None:
-        yield from _by_solver(classifier, x)
+        known = []
+        for prime in _of_examples(classifier, x):
+            known.append(prime)
+            yield prime
+        yield from _by_solver(classifier, x, known)
         return
     bound = [(index, value, value) for index in range(len(vocabulary)) for value in (0, 1)]
     for prime in truth_table.primes(table, len(vocabulary)):
         yield Term(vocabulary, tuple(map(bound.__getitem__, members(prime))))
 
 
-def prime_cover(classifier: "Classifier", goal: int) -> Iterator[Term]:
-    """Prime implicants of a literal, each with a situation that no earlier one has."""
+def prime_cover(classifier: "Classifier", goal: int, known: Sequence[Term] = ()) -> Iterator[Term]:
+    """Prime implicants of a literal, each with a situation that no earlier or known one has."""
     everything = range(len(classifier.vocabulary))
-    active = classifier.circuit.input()
+    active, avoided = classifier.circuit.input(), classifier.circuit.and_(classifier.domain, -goal)
+
+    def block(prime: Term) -> None:
+        classifier.session.add(-active, *(-classifier.between(*bound) for bound in prime.bounds))
+
+    for prime in known:
+        block(prime)
     while uncovered := classifier.find(active, goal):
-        prime = widen(classifier, Term.of(uncovered, everything), classifier.domain, -goal)
-        classifier.session.add(-active, *(-literal for literal in literals(classifier, prime)))
+        block(prime := _widen(classifier, Term.of(uncovered, everything), avoided))
         yield prime
 
 
 def cover(classifier: "Classifier", x: int) -> list[Term]:
-    if classifier.cones is not None and x != OPEN:
-        return list(_of_cones(classifier, x))
+    if (listed := _at_hand(classifier, x)) is not None:
+        return list(listed)
     terms = sorted(prime_cover(classifier, classifier.t[x]), key=len)
-    kept = {term: classifier.circuit.all(literals(classifier, term)) for term in terms}
+    kept = {t: classifier.circuit.all(starmap(classifier.between, t.bounds)) for t in terms}
     for term in reversed(terms):
         own = kept.pop(term)
         if classifier.find(own, *(-other for other in kept.values())):

@@ -9,13 +9,13 @@ import numpy as np
 
 from bcl.classifier import Classifier
 from bcl.encoding import QUANTIFIERS, Encoder, Point
-from bcl.expansion import Checker, Ranks
+from bcl.expansion import Checker
 from bcl.formula import TWO_MON, Formula
 from bcl.observations import Observations
 from bcl.printing import UNICODE
 from bcl.states import Order, State
 from bcl.terms import Term
-from bcl.vocabulary import OPEN, Situation, Vocabulary
+from bcl.vocabulary import OPEN, Ranks, Situation, Vocabulary
 from solvers.circuit import FALSE, TRUE, constant
 
 ABSENT = 3  # the label of a situation outside S, beside the outcomes

@@ -29,6 +29,7 @@ class Observations:
         self.vocabulary, self.ranks, self.outcomes = vocabulary, ranks, outcomes
         self.rows = [np.flatnonzero(outcomes == x) for x in (0, 1)]
         self._landmarks: dict[int, Array] = {}
+        self._demands: dict[int, Array] = {}
 
     @property
     def formula(self) -> Formula:
@@ -76,6 +77,13 @@ class Observations:
             levels = self.levels[x]
             self._landmarks[x] = self.rows[x][order.minimal(levels if x else -levels)]
         return self._landmarks[x]
+
+    def demands(self, x: int) -> Array:
+        """How favourable to x each landmark is."""
+        if x not in self._demands:
+            landmarks = self.ranks[self.landmarks(x)]
+            self._demands[x] = np.asfortranarray(self.strength.favour(landmarks, x))
+        return self._demands[x]
 
     def over(self, vocabulary: Vocabulary) -> "Observations":
         """The same, in a vocabulary that knows more values."""

@@ -10,13 +10,13 @@ from itertools import cycle, islice
 import numpy as np
 
 from bcl.encoding import Point
-from bcl.expansion import Checker, Expansion, Obligation, Ranks
+from bcl.expansion import Checker, Expansion, Obligation
 from bcl.formula import Formula, Op
 from bcl.models import ABSENT, Candidate
 from bcl.observations import Observations
 from bcl.states import State
 from bcl.terms import Term
-from bcl.vocabulary import OPEN, Vocabulary
+from bcl.vocabulary import OPEN, Ranks, Vocabulary
 from solvers import order
 from solvers.circuit import TRUE, constant
 

@@ -137,7 +137,8 @@ class Order:
     def __init__(self, vocabulary: Vocabulary, signs: Sequence[int]) -> None:
         self.vocabulary = vocabulary
         self.signs = np.array(signs, int)
-        self._top = (vocabulary.sizes - 1).astype(vocabulary.dtype)
+        self.top = (vocabulary.sizes - 1).astype(vocabulary.dtype)
+        self._down, self._equal = np.flatnonzero(self.signs < 0), np.flatnonzero(self.signs == 0)
 
     @classmethod
     def of_strength(cls, vocabulary: Vocabulary) -> "Order":
@@ -153,24 +154,27 @@ class Order:
 
     def levels(self, ranks: Array) -> Array:
         """A matrix whose componentwise order is this one. Zeros lie at or below every row."""
-        if (self.signs > 0).all():
-            return ranks
-        levels = ranks.copy(order="K")
-        down, equal = np.flatnonzero(self.signs < 0), np.flatnonzero(self.signs == 0)
-        levels[:, down] = self._top[down] - ranks[:, down]
+        down, equal = self._down, self._equal
+        levels = ranks.copy(order="K") if len(down) else ranks
+        if len(down):
+            levels[:, down] = self.top[down] - ranks[:, down]
         if len(equal):
-            levels = np.hstack([levels, self._top[equal] + 1 - ranks[:, equal]])
+            levels = np.hstack([levels, self.top[equal] + 1 - ranks[:, equal]])
         return levels
+
+    def favour(self, ranks: Array, x: int) -> Array:
+        """Levels that count towards outcome x. Pre: no feature must agree."""
+        return np.where(self.signs == 2 * x - 1, ranks, self.top - ranks)
 
     def boxes(self, ranks: Array, upward: bool) -> tuple[Array, Array]:
         """The lowest and highest ranks of the situations above (or below) each row."""
         signs = self.signs if upward else -self.signs
         low = ranks * (signs >= 0)
-        return low, np.maximum(ranks, self._top * (signs > 0))
+        return low, np.maximum(ranks, self.top * (signs > 0))
 
     def extreme(self, top: bool) -> dict[int, int]:
         """The ranks of the greatest (or least) situation, on the ordered features."""
-        pairs = enumerate(zip(self.signs.tolist(), self._top.tolist()))
+        pairs = enumerate(zip(self.signs.tolist(), self.top.tolist()))
         return {i: last if (sign > 0) == top else 0 for i, (sign, last) in pairs if sign}
 
     def holds(self, lower: State, upper: State) -> int:

@@ -8,6 +8,7 @@ from bcl.errors import InputError
 from bcl.formula import Formula, Op, as_formula, atom, compare, conjunction
 from bcl.vocabulary import Feature, Situation, Value, Vocabulary
 
+Bound = tuple[int, int, int]  # a feature, its lowest rank and its highest
 _BOUNDS = {"min": ">=", "above": ">", "max": "<=", "below": "<"}
 _OPPOSITE = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
 
@@ -28,10 +29,8 @@ def rank_bounds(feature: Feature, relation: str, value: object) -> tuple[int, in
     }[relation]
 
 
-def literal_bounds(
-    vocabulary: Vocabulary, formula: Formula, positive: bool = True
-) -> tuple[int, int, int] | None:
-    """(feature, lowest rank, highest rank) if the formula is a literal that bounds a feature."""
+def literal_bounds(vocabulary: Vocabulary, formula: Formula, positive: bool = True) -> Bound | None:
+    """The bound, if the formula is a literal that sets one."""
     while formula.op is Op.NOT:
         formula, positive = formula.args[0], not positive
     if formula.op is Op.ATOM:
@@ -49,10 +48,10 @@ def literal_bounds(
 
 @dataclass(frozen=True)
 class Term:
-    """`bounds` holds (feature, lowest rank, highest rank), in the vocabulary's order."""
+    """`bounds` are in the vocabulary's order."""
 
     vocabulary: Vocabulary = field(compare=False)
-    bounds: tuple[tuple[int, int, int], ...]
+    bounds: tuple[Bound, ...]
     exact: Mapping[int, float] = field(default_factory=dict, compare=False)
 
     @classmethod
@@ -63,7 +62,7 @@ class Term:
         return cls(situation.vocabulary, bounds, situation.exact)
 
     @classmethod
-    def within(cls, vocabulary: Vocabulary, bounds: Iterable[tuple[int, int, int]]) -> "Term":
+    def within(cls, vocabulary: Vocabulary, bounds: Iterable[Bound]) -> "Term":
         """The intersection of the bounds, without those that exclude nothing."""
         merged: dict[int, tuple[int, int]] = {}
         for index, low, high in bounds:

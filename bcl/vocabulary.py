@@ -17,6 +17,7 @@ OPEN = 2  # the outcome "?", beside 0 and 1
 
 Kind = Literal["factor", "numeric", "ordered", "category"]
 Value = bool | float | str
+Ranks = tuple[int, ...]
 
 YES_NO = {"y": True, "yes": True, "true": True, "t": True, "1": True, "1.0": True}
 YES_NO |= {"n": False, "no": False, "false": False, "f": False, "0": False, "0.0": False}

@@ -1,6 +1,6 @@
 """Sets of small numbers as Python integers, and their conversion to and from arrays."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -22,8 +22,13 @@ def members(bitset: int) -> list[int]:
     """The elements, in ascending order."""
     size = bitset.bit_length()
     found: list[int] = []
-    if size > 256:
+    if size > 256 and bitset.bit_count() > 12:
         return list(np.flatnonzero(to_flags(bitset, size)).tolist())
+    if size > 256:
+        while bitset:
+            found.append(bitset.bit_length() - 1)
+            bitset ^= 1 << found[-1]
+        return found[::-1]
     for position, byte in enumerate(bitset.to_bytes((size + 7) // 8, "little")):
         if byte:
             found += _byte_members(position)[byte]
@@ -42,6 +47,8 @@ def as_integers(packed: Array) -> list[int]:
     data, width = packed.tobytes(), packed.shape[1] * packed.itemsize
     if not width:
         return [0] * len(packed)
+    if width in (1, 2, 4, 8):
+        return list(np.frombuffer(data, f"<u{width}").tolist())
     return [int.from_bytes(data[at : at + width], "little") for at in range(0, len(data), width)]
 
 
@@ -60,3 +67,37 @@ def split(values: Array, rows: Array, count: int) -> list[list[int]]:
     flat = values.tolist()
     ends = np.bincount(rows, minlength=count).cumsum().tolist()
     return [flat[start:end] for start, end in zip([0, *ends], ends)]
+
+
+class Lookup(dict[int, int]):
+    """Values computed when first asked for."""
+
+    def __init__(self, compute: Callable[[int], int]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: int) -> int:
+        value = self[key] = self._compute(key)
+        return value
+
+
+class Unions:
+    """The union of any choice of the given bitsets, quick for a choice much like a recent one."""
+
+    def __init__(self, bitsets: Sequence[int] | Mapping[int, int]) -> None:
+        self._bitsets = bitsets
+        self._recent: dict[tuple[int, int], int] = {}
+
+    def __call__(self, chosen: int, start: int = 0) -> int:
+        found = self._recent.get((chosen, start))
+        if found is None:
+            if chosen.bit_count() <= 16:
+                found, bitsets = 0, self._bitsets
+                for at in members(chosen):
+                    found |= bitsets[start + at]
+            else:
+                half = 1 << (chosen.bit_length() - 1).bit_length() - 1
+                found = self(chosen & (1 << half) - 1, start) | self(chosen >> half, start + half)
+            if len(self._recent) > 2000:
+                self._recent.clear()
+            self._recent[chosen, start] = found
+        return found

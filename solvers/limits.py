@@ -22,6 +22,10 @@ class Stopped(Exception):
         super().__init__(reason)
 
 
+class OutOfEffort(Exception):
+    """One method has spent the effort allowed it, and another must take over."""
+
+
 @contextmanager
 def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
     token = variable.set(value)

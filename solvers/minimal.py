@@ -5,31 +5,14 @@ sets of the two are each other's minimal hitting sets, so each algorithm here se
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property, reduce
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from math import inf
-from operator import or_
 
 from solvers.bitsets import bitset, members
-from solvers.circuit import TRUE, Circuit
+from solvers.circuit import Circuit
 from solvers.hitting import Hypergraph
-from solvers.limits import check_time
 from solvers.sat import Session
-
-
-def antichain(sets: Iterable[int], size: int) -> list[int]:
-    """The subset-minimal ones, smallest first."""
-    ordered = sorted(sorted(set(sets)), key=int.bit_count)
-    containing = Hypergraph(size, ordered).edges_of
-    kept, rest = [], (1 << len(ordered)) - 1
-    while rest:
-        check_time()
-        kept.append(ordered[(rest & -rest).bit_length() - 1])
-        supersets = rest
-        for element in members(kept[-1]):
-            supersets &= containing[element]
-        rest ^= supersets
-    return kept
 
 
 class MinimalSets(ABC):
@@ -51,12 +34,17 @@ class MinimalSets(ABC):
         holds, part = self.test(subset)
         return part if holds else None
 
+    def missing(self, subset: int) -> int | None:
+        """A dual set outside `subset`, if the predicate fails on it."""
+        holds, part = self.test(subset)
+        return None if holds else part
+
     def plainly_necessary(self, element: int) -> bool:
         """A cheap test that may show an element to be in every minimal set."""
         return False
 
     def holds(self, subset: int) -> bool:
-        return self.enough(subset) is not None
+        return self.missing(subset) is None
 
     def shrink(self, subset: int, order: Sequence[int] | None = None) -> int:
         """A minimal set within `subset`, of which the predicate must hold.
@@ -65,14 +53,21 @@ class MinimalSets(ABC):
         """
         for element in members(subset) if order is None else order:
             if subset >> element & 1 and not self.plainly_necessary(element):
-                part = self.enough(subset ^ 1 << element)
-                if part is not None:
-                    subset = part if order is None else subset ^ 1 << element
+                rest = subset ^ 1 << element
+                if order is not None:
+                    subset = rest if self.holds(rest) else subset
+                elif (part := self.enough(rest)) is not None:
+                    subset = part
         return subset
 
-    def one(self, allowed: int, order: Sequence[int] | None = None) -> int | None:
+    def some(self, allowed: int) -> int | None:
+        """A minimal set within `allowed`, if there is one."""
         part = self.enough(allowed)
-        return None if part is None else self.shrink(part if order is None else allowed, order)
+        return None if part is None else self.shrink(part)
+
+    def first(self, allowed: int, order: Sequence[int]) -> int | None:
+        """The one that is left when elements are given up in just this order."""
+        return self.shrink(allowed, order) if self.holds(allowed) else None
 
     def is_only(self, found: int, allowed: int) -> bool:
         """Is this minimal set the only one within `allowed`?"""
@@ -89,7 +84,11 @@ class MinimalSets(ABC):
 
     @cached_property
     def _known_duals(self) -> Hypergraph:
-        return Hypergraph(self.size)
+        return Hypergraph(self.size, self._evident_duals())
+
+    def _evident_duals(self) -> Iterable[int]:
+        """Dual sets to start a search from. Necessary elements spare it its widest questions."""
+        return (1 << element for element in members(self.necessary()))
 
     def _confirm(self, candidate: int) -> bool:
         """Test a minimal hitting set of the known dual sets; a failure teaches a new one."""
@@ -135,7 +134,7 @@ class MinimalSets(ABC):
             return sum(map(costs.__getitem__, members(subset)))
 
         seen: set[int] = set()
-        best = self.one(allowed)
+        best = self.some(allowed)
         if best:  # so the empty set will not do
             self._known_duals.add(self.everything)
         while True:
@@ -178,169 +177,40 @@ class MinimalSets(ABC):
         return found
 
 
-class Listed(MinimalSets):
-    """The minimal sets are known. Those of the dual are their hitting sets, unless given."""
+class Dual(MinimalSets):
+    """Holds of a set when `dual` fails without it."""
 
-    def __init__(self, size: int, sets: list[int], duals: list[int] | None = None) -> None:
-        super().__init__(size)
-        self.sets = sets
-        self.dual = _HittingSets(self) if duals is None else Listed(size, duals)
-        self.dual.dual = self
+    def __init__(self, primal: MinimalSets) -> None:
+        super().__init__(primal.size)
+        self.dual = primal
 
     def test(self, subset: int) -> tuple[bool, int]:
-        outside = self.everything ^ subset
-        for known in self.sets:
-            if not known & outside:
-                return True, known
-        return False, outside
-
-    def one(self, allowed: int, order: Sequence[int] | None = None) -> int | None:
-        if order is not None:
-            return super().one(allowed, order)
-        return next(self.all(allowed), None)
-
-    def all(self, allowed: int) -> Iterator[int]:
-        return (known for known in self.sets if known & allowed == known)
-
-    def cheapest_first(self, allowed: int, costs: Sequence[int]) -> Iterator[int]:
-        return iter(sorted(self.all(allowed), key=lambda s: sum(costs[e] for e in members(s))))
-
-    def relevant(self, candidates: int) -> int:
-        return reduce(or_, self.sets, 0)
-
-
-class _HittingSets(MinimalSets):
-    def __init__(self, listed: Listed) -> None:
-        super().__init__(listed.size)
-        self._edges = listed.sets
-        self._support = listed.relevant(listed.everything)
-
-    def test(self, subset: int) -> tuple[bool, int]:
-        for edge in self._edges:
-            if not edge & subset:
-                return False, edge
-        return True, subset & self._support
-
-    @cached_property
-    def _known_duals(self) -> Hypergraph:
-        return Hypergraph(self.size, self._edges)
-
-    def _search(
-        self, allowed: int, costs: Sequence[int] | None, bound: list[float]
-    ) -> Iterator[int]:
-        return self._known_duals.hitting_sets(allowed, costs, lambda: bound[0])
-
-    def relevant(self, candidates: int) -> int:
-        return self._support
-
-
-class Unsatisfiable(MinimalSets):
-    """Sets of soft literals that cannot hold together with the `hard` ones.
-
-    `corrects(e)` may tell, without the solver, that giving up just e leaves them satisfiable,
-    where all of them together are not.
-    """
-
-    def __init__(
-        self,
-        session: Session,
-        hard: Sequence[int],
-        soft: Sequence[int],
-        corrects: Callable[[int], bool] = lambda _: False,
-    ) -> None:
-        super().__init__(len(soft))
-        self.session, self.hard, self.soft = session, list(hard), soft
-        self._element = {literal: element for element, literal in enumerate(soft)}
-        if len(self._element) < len(soft):  # cores must tell equal literals apart
-            self.soft = [session.circuit.gate([literal, TRUE]) for literal in soft]
-            self._element = {literal: element for element, literal in enumerate(self.soft)}
-        self._corrects = cache(corrects)
-        self.dual = _Corrections(self)
-
-    def plainly_necessary(self, element: int) -> bool:
-        return self._corrects(element)
-
-    @cached_property
-    def _preferring(self) -> Session:
-        self.session.prefer(self.soft)
-        return self.session
-
-    def refuted(self, subset: int, *extra: int) -> bool:
-        return not self._preferring.solve(
-            [*self.hard, *extra, *map(self.soft.__getitem__, members(subset))]
-        )
-
-    def core(self, subset: int) -> int:
-        """After a refutation: the part of `subset` that it used."""
-        return bitset(self._element[x] for x in self.session.core() if x in self._element) & subset
-
-    def broken(self, subset: int) -> int:
-        """After a model: the part of `subset` that is false in it."""
-        return bitset(e for e in members(subset) if not self.session.really_holds(self.soft[e]))
-
-    def test(self, subset: int) -> tuple[bool, int]:
-        if self.refuted(subset):
-            return True, self.core(subset)
-        return False, self.broken(self.everything ^ subset)
+        holds, part = self.dual.test(self.everything ^ subset)
+        return not holds, part
 
     def enough(self, subset: int) -> int | None:
-        return self.core(subset) if self.refuted(subset) else None
+        return self.dual.missing(self.everything ^ subset)
 
-    @cached_property
-    def _known_duals(self) -> Hypergraph:
-        """Starting from the necessary elements spares the search its widest questions."""
-        return Hypergraph(self.size, (1 << element for element in members(self.necessary())))
+    def holds(self, subset: int) -> bool:
+        return not self.dual.holds(self.everything ^ subset)
 
+    def _evident_duals(self) -> Iterable[int]:
+        return ()
 
-class _Corrections(MinimalSets):
-    dual: Unsatisfiable
+    def some(self, allowed: int) -> int | None:
+        singles = filter(self.dual.plainly_necessary, members(allowed))
+        return next((1 << element for element in singles), None) or self._several(allowed)
 
-    def __init__(self, unsatisfiable: Unsatisfiable) -> None:
-        super().__init__(unsatisfiable.size)
-        self.dual = unsatisfiable
-
-    def test(self, subset: int) -> tuple[bool, int]:
-        refuted, part = self.dual.test(self.everything ^ subset)
-        return not refuted, part
-
-    def enough(self, subset: int, *extra: int) -> int | None:
-        return (
-            None
-            if self.dual.refuted(self.everything ^ subset, *extra)
-            else self.dual.broken(subset)
-        )
-
-    def _some(self, allowed: int, *extra: int, free: int = 0) -> int | None:
-        """Frees ever more of each core, so that small sets are found with most literals fixed."""
-        dual = self.dual
-        dual.session.prefer(dual.soft)
-        while dual.refuted(self.everything ^ free, *extra):
-            blamed = members(dual.core(allowed ^ free))
-            if not blamed:
-                return None
-            free |= bitset(blamed[: 3 * free.bit_count() + 2])
-        return dual.broken(free)
-
-    def one(self, allowed: int, order: Sequence[int] | None = None) -> int | None:
-        if order is not None:
-            return super().one(allowed, order)
-        for element in filter(self.dual.plainly_necessary, members(allowed)):
-            return 1 << element
-        part = self._some(allowed)
-        return None if part is None else self.shrink(part)
+    def _several(self, allowed: int) -> int | None:
+        """Like `some`, where no element is plainly enough by itself."""
+        return super().some(allowed)
 
     def all(self, allowed: int) -> Iterator[int]:
-        """By blocking each set found, which needs no knowledge of the dual."""
         for element in filter(self.dual.plainly_necessary, members(allowed)):
             yield 1 << element
             allowed ^= 1 << element
-        session = self.dual.session
-        active, used = session.circuit.input(), 0
-        while (smaller := self._some(allowed, active, free=used)) is not None:
-            used |= smaller
-            while smaller is not None:
-                found = smaller
-                session.add(-active, *(self.dual.soft[element] for element in members(found)))
-                smaller = self.enough(found, active)
-            yield found
-        session.add(-active)
+        yield from self._others(allowed)
+
+    @abstractmethod
+    def _others(self, allowed: int) -> Iterator[int]:
+        """Like `all`, where no element is plainly enough by itself."""

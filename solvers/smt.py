@@ -5,11 +5,7 @@ from functools import reduce
 from typing import Any
 
 from solvers.circuit import FALSE, TRUE, Circuit
-from solvers.limits import Stopped, check_time, seconds_left
-
-
-class OutOfEffort(Exception):
-    """The effort allowed was spent without an answer."""
+from solvers.limits import OutOfEffort, Stopped, check_time, seconds_left
 
 
 class Interpretation:

@@ -62,6 +62,11 @@ class Framework:
         twin = [self.twin[argument]] if argument in self.twin else []
         return twin + self.strict_attackers[argument]
 
+    def exceptions(self, argument: int) -> list[int]:
+        """Its attackers, with no cycle: of two twins, only the default's side is attacked."""
+        attackers = self.strict_attackers[argument]
+        return [*attackers, argument + 1] if self.twin.get(argument, 0) > argument else attackers
+
     @property
     def attack_count(self) -> int:
         return sum(map(len, self.strict_attackers)) + len(self.twin)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from bcl.classifier import Classifier
+from bcl.defeasible import Defeasible
 from bcl.errors import InputError
 from bcl.states import Order, State
 from bcl.terms import Term
@@ -194,22 +195,21 @@ class AACBR(Reasoner):
     def _compile(self) -> Classifier:
         def outcomes(state: State) -> tuple[int, int]:
             framework, gate = self.framework, state.circuit.gate
-            attackers, twin, arguments = (
-                framework.strict_attackers,
-                framework.twin,
-                framework.connected,
-            )
+            arguments = framework.connected
             ranks = self.ranks[self.rows[framework.row[arguments[1:]]]]
             cubes = [[], *state.cubes(*self.specificity.boxes(ranks, upward=True))]
             out = [0] * len(framework)
             for argument, operands in zip(reversed(arguments), reversed(cubes)):
-                operands += map(out.__getitem__, attackers[argument])
-                if twin.get(argument, 0) > argument:  # it stands only if its twin falls
-                    operands.append(out[argument + 1])
+                operands += map(out.__getitem__, framework.exceptions(argument))
                 out[argument] = -gate(operands)
             return (out[DEFAULT], -out[DEFAULT]) if self.default else (-out[DEFAULT], out[DEFAULT])
 
-        return Classifier(self.vocabulary, outcomes, self.casebase.constraint)
+        casebase, framework, structure = self.casebase, self.framework, None
+        if not casebase.constraints and self.specificity.signs.all():
+            structure = Defeasible(
+                self.specificity, framework.levels, framework.exceptions, self.default
+            )
+        return Classifier(self.vocabulary, outcomes, casebase.constraint, structure, casebase.ranks)
 
     @cached_property
     def _case_generality(self) -> Array:

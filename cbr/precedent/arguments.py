@@ -16,7 +16,7 @@ from cbr.reasoner import Consistency, new_cases
 from solvers import order
 from solvers.bitsets import from_flags, members
 from solvers.limits import Enumeration
-from solvers.minimal import Listed, antichain
+from solvers.listed import Listed, antichain
 
 
 @dataclass(frozen=True)

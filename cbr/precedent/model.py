@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from bcl.classifier import Classifier
+from bcl.cones import Cones
 from bcl.errors import InputError
 from bcl.formula import COMPL, TWO_MON, Formula
 from bcl.observations import Observations, rerank
@@ -234,14 +235,13 @@ class Precedent(Reasoner):
         return circuit.any(parts)
 
     def _compile(self) -> Classifier:
-        consistent = not any(group.anchors.opposed.any() for group in self.groups)
-
         def outcomes(state: State) -> tuple[int, int]:
             zero, one = self.forced(state, 0), self.forced(state, 1)
-            if consistent:
+            if not any(group.anchors.opposed.any() for group in self.groups):
                 return zero, one
             return state.circuit.and_(zero, -one), state.circuit.and_(one, -zero)
 
-        plain = consistent and not self.casebase.constraints and self.casebase.within is None
-        cones = (self.whole.cones(0), self.whole.cones(1)) if plain else None
-        return Classifier(self.vocabulary, outcomes, self.casebase.constraint, cones)
+        casebase = self.casebase
+        plain = not casebase.constraints and casebase.within is None
+        structure = Cones(self.whole.anchors) if plain else None
+        return Classifier(self.vocabulary, outcomes, casebase.constraint, structure, casebase.ranks)

@@ -15,8 +15,8 @@ from solvers import order
 from solvers.bitsets import members
 from solvers.circuit import FALSE, Circuit, constant
 from solvers.limits import Stopped, progress, seconds_left, time_limit
-from solvers.minimal import Unsatisfiable
 from solvers.sat import Session
+from solvers.unsatisfiable import Unsatisfiable
 
 MAX_CATEGORY_VALUES = 40
 _EXHAUSTIVE_WORK = 3_000_000  # assignments × cases that are simply all tried
@@ -119,7 +119,7 @@ class _Search:
         rows = sorted(self.present)
         for _ in range(2):  # the second time, every pair among the rows has its clause
             sets = Unsatisfiable(self.session, [], [self.present[row] for row in rows])
-            rows = [rows[at] for at in members(sets.one(sets.everything) or 0)]
+            rows = [rows[at] for at in members(sets.some(sets.everything) or 0)]
             for one, zero in permutations(rows, 2):
                 if self.casebase.outcomes[one] > self.casebase.outcomes[zero]:
                     self.separate(one, zero)

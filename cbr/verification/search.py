@@ -18,7 +18,7 @@ from cbr.verification.worlds import SymbolicWorld, world_of
 from solvers.bitsets import members
 from solvers.circuit import FALSE
 from solvers.limits import Stopped, time_limit
-from solvers.minimal import Unsatisfiable
+from solvers.unsatisfiable import Unsatisfiable
 
 MAX_CONCISE_SEARCHED = 5000
 _SMALL = 150  # cases in the first part of a casebase that is searched
@@ -79,7 +79,7 @@ class Question:
             return False
         wishes = self._plainness()
         broken = Unsatisfiable(session, hard, wishes).dual
-        given_up = broken.one(broken.everything)
+        given_up = broken.some(broken.everything)
         if given_up is None:
             return False
         return session.solve([*hard, *(wishes[at] for at in members(broken.everything ^ given_up))])

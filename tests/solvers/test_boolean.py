@@ -12,8 +12,9 @@ from solvers.counting import count_models
 from solvers.focused import FocusedSession
 from solvers.hitting import Hypergraph
 from solvers.limits import Enumeration, Stopped, check_time, time_limit
-from solvers.minimal import Listed, Unsatisfiable, antichain
+from solvers.listed import Listed, antichain
 from solvers.sat import Glucose, Session
+from solvers.unsatisfiable import Unsatisfiable
 from tests.reference.casebases import seeds
 
 
@@ -107,7 +108,7 @@ def test_minimal_sets_by_solver_and_from_lists():
                 totals = [sum(costs[e] for e in members(s)) for s in ranked]
                 assert sorted(ranked) == sorted(sets.all(allowed)) == within
                 assert totals == sorted(totals)
-                assert sets.one(allowed) in (within or [None])
+                assert sets.some(allowed) in (within or [None])
                 assert all(sets.is_only(s, allowed) == (len(within) == 1) for s in within)
                 assert sets.relevant(127) == bitset(e for s in wanted for e in members(s))
                 assert members(sets.necessary()) == [

@@ -1,0 +1,50 @@
+"""A function made of rules with exceptions: the default outcome holds where rule 0 stands."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from bcl.states import Order
+from bcl.structure import Structure
+from bcl.terms import Bound
+from bcl.vocabulary import Ranks
+from solvers.bitsets import Array
+from solvers.minimal import MinimalSets
+from solvers.rules import Rules, Search
+from solvers.sufficient import Sufficient
+
+
+class Defeasible(Structure):
+    """`levels` has a row a rule, as `order` gives them. Pre: no feature must merely agree."""
+
+    def __init__(
+        self, order: Order, levels: Array, exceptions: Callable[[int], Sequence[int]], default: int
+    ) -> None:
+        self._order, self._default = order, default
+        self._rules = Rules(levels, order.top.tolist(), exceptions)
+
+    def _point(self, ranks: Ranks | Array) -> int:
+        return self._rules.point(
+            self._order.levels(np.array(ranks, self._order.top.dtype)[None])[0]
+        )
+
+    def outcome(self, ranks: Ranks) -> int:
+        return self._default ^ (not self._rules.stands(self._point(ranks)))
+
+    def axps(self, ranks: Ranks, by_solver: Callable[[], MinimalSets]) -> tuple[int, MinimalSets]:
+        sets = Sufficient(self._rules, self._point(ranks), by_solver)
+        return self._default ^ (not sets.stands), sets
+
+    def escape(self, bounds: Iterable[Bound], x: int) -> Ranks | None:
+        low, high = np.zeros_like(self._order.top), self._order.top.copy()
+        for index, first, last in bounds:
+            low[index], high[index] = first, last
+        one, other = self._point(low), self._point(high)
+        point: int | None = one & other
+        if x in (0, 1):
+            search = Search(self._rules, one & other, one | other, x != self._default, one & other)
+            point = next(search.points(), None)
+        if point is None:
+            return None
+        # Mirroring a column twice gives it back.
+        return tuple(self._order.levels(np.array([self._rules.levels(point)], int))[0].tolist())

@@ -1,0 +1,79 @@
+"""The sets of columns whose levels settle rule 0, and those whose change can alter it."""
+
+from collections.abc import Callable, Iterator
+
+from solvers.bitsets import Lookup, members
+from solvers.limits import OutOfEffort
+from solvers.minimal import Dual, MinimalSets
+from solvers.rules import Rules, Search
+
+
+class Sufficient(MinimalSets):
+    """Once a search runs out of effort, the same sets `by_solver` take over."""
+
+    def __init__(self, rules: Rules, point: int, by_solver: Callable[[], MinimalSets]) -> None:
+        super().__init__(rules.width)
+        self.rules, self.point, self.stands = rules, point, rules.stands(point)
+        self._by_solver, self.solved = by_solver, None
+        self._flips = Lookup(self._flip)
+        self.dual = _Changes(self)
+
+    solved: MinimalSets | None
+
+    def give_up(self) -> MinimalSets:
+        self.solved = self.solved or self._by_solver()
+        return self.solved
+
+    def _flip(self, column: int) -> bool:
+        atom = self.rules.atoms(1 << column)
+        return atom.bit_count() == 1 and self.rules.stands(self.point ^ atom) != self.stands
+
+    def plainly_necessary(self, element: int) -> bool:
+        return bool(self._flips[element])
+
+    def search(self, free: int) -> Search:
+        atoms, point = self.rules.atoms(free), self.point
+        return Search(self.rules, point & ~atoms, point | atoms, not self.stands, point)
+
+    def test(self, subset: int, with_core: bool = True) -> tuple[bool, int]:
+        if self.solved:
+            return self.solved.test(subset)
+        search = self.search(self.everything ^ subset)
+        try:
+            other = next(search.points(), None)
+        except OutOfEffort:
+            return self.give_up().test(subset)
+        if other is None:
+            return True, search.core() if with_core else subset
+        return False, self.rules.columns(other ^ self.point)
+
+    def missing(self, subset: int) -> int | None:
+        holds, part = self.test(subset, with_core=False)
+        return None if holds else part
+
+
+class _Changes(Dual):
+    dual: Sufficient
+
+    def _others(self, allowed: int) -> Iterator[int]:
+        """One search, which turns back wherever it has changed all of a set found."""
+        primal, columns = self.dual, self.dual.rules.columns
+        found: dict[int, list[int]] = {}  # by highest element
+
+        def covered(atoms: int) -> bool:
+            changed = columns(atoms)
+            for element in members(changed):
+                for known in found.get(element, ()):
+                    if known & changed == known:
+                        return True
+            return False
+
+        try:
+            for other in primal.search(allowed).points(covered):
+                minimal = self.shrink(columns(other ^ primal.point))
+                found.setdefault(minimal.bit_length() - 1, []).append(minimal)
+                yield minimal
+        except OutOfEffort:
+            for minimal in primal.give_up().dual.all(allowed):
+                if minimal not in found.get(minimal.bit_length() - 1, ()):
+                    yield minimal
