@@ -93,8 +93,7 @@ class MinimalSets(ABC):
     def _confirm(self, candidate: int) -> bool:
         """Test a minimal hitting set of the known dual sets; a failure teaches a new one."""
         if candidate not in self._confirmed:
-            holds, other = self.test(candidate)
-            if not holds:
+            if (other := self.missing(candidate)) is not None:
                 # Near the empty set, trying each candidate costs less than shrinking would.
                 self._known_duals.add(
                     self.dual.shrink(other) if candidate.bit_count() > 1 else other

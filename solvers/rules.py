@@ -16,6 +16,7 @@ import numpy as np
 from solvers.bitsets import Array, Lookup, Unions, bitset, from_flags, members
 from solvers.limits import OutOfEffort, check_time
 
+_REMEMBERED = 1 << 27  # bits of evaluations kept
 _STEPS = 2000  # in a search, beyond which a solver that learns is the better bet
 
 
@@ -35,6 +36,8 @@ class Rules:
         self._needs = Lookup(lambda rule: self.point(levels[rule]))
         self._needing = from_flags(levels.T) if self.flat else Lookup(self._reaching)
         self._needing_any = Unions(self._needing)
+        self._evaluated: dict[int, tuple[int, int]] = {}
+        self._room = _REMEMBERED // (1000 + len(levels) + self._starts[-1])
 
     def _column(self, atom: int) -> int:
         return bisect_right(self._starts, atom) - 1
@@ -68,10 +71,10 @@ class Rules:
     def _applying(self, point: int) -> int:
         return self._everything ^ self._needing_any(self._lowest(self.top ^ point))
 
-    def _standing(self, asked: int, applying: int) -> int:
-        """Those of the `asked` rules that stand, where just the `applying` ones apply."""
-        exceptions, standing = self._exceptions, 0
-        unknown, stack = applying, []
+    def _standing(self, asked: int, point: int) -> int:
+        """Those of the `asked` rules that stand. Searches keep meeting the same points."""
+        exceptions, stack = self._exceptions, []
+        unknown, standing = self._evaluated.get(point) or (self._applying(point), 0)
         rest = asked & unknown
         while rest:
             rule = rest.bit_length() - 1
@@ -90,11 +93,14 @@ class Rules:
                     break
                 rule = stack.pop()
             rest &= unknown
+        if len(self._evaluated) > self._room:
+            self._evaluated.clear()
+        self._evaluated[point] = unknown, standing
         return standing & asked
 
     def stands(self, point: int) -> bool:
         """Does rule 0?"""
-        return bool(self._standing(1, self._applying(point)))
+        return bool(self._standing(1, point))
 
 
 class Search:
@@ -131,7 +137,7 @@ class Search:
                 if steps > _STEPS:
                     STATS[1] += 1
                     raise OutOfEffort
-            standing = rules._standing(doomed, applying(point))
+            standing = rules._standing(doomed, point)
             if not standing:
                 steps = 0
                 yield point

@@ -15,7 +15,7 @@ class Sufficient(MinimalSets):
         super().__init__(rules.width)
         self.rules, self.point, self.stands = rules, point, rules.stands(point)
         self._by_solver, self.solved = by_solver, None
-        self._flips = Lookup(self._flip)
+        self._flips, self._harmless = Lookup(self._flip), set[int]()
         self.dual = _Changes(self)
 
     solved: MinimalSets | None
@@ -48,8 +48,15 @@ class Sufficient(MinimalSets):
         return False, self.rules.columns(other ^ self.point)
 
     def missing(self, subset: int) -> int | None:
-        holds, part = self.test(subset, with_core=False)
-        return None if holds else part
+        free = self.everything ^ subset
+        if self.rules.flat and free.bit_count() == 1:
+            return free if self._flips[free.bit_length() - 1] else None
+        if free not in self._harmless:
+            holds, part = self.test(subset, with_core=False)
+            if not holds:
+                return part
+            self._harmless.add(free)
+        return None
 
 
 class _Changes(Dual):
