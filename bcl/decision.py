@@ -117,7 +117,7 @@ class Decision:
     @cached_property
     def _listed(self) -> MinimalSets:
         """The AXps again, for queries that are worth a whole truth table."""
-        if self.classifier.structure:
+        if self._structured:
             return self._solved
         classifier, widths = self.classifier, [feature.width for feature in self.vocabulary]
         other = classifier.circuit.and_(

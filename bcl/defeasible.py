@@ -10,8 +10,9 @@ from bcl.terms import Bound
 from bcl.vocabulary import Ranks
 from solvers.bitsets import Array
 from solvers.minimal import MinimalSets
-from solvers.rules import Rules, Search
+from solvers.rules import Rules
 from solvers.sufficient import Sufficient
+from solvers.tableau import Tableau
 
 
 class Defeasible(Structure):
@@ -29,7 +30,7 @@ class Defeasible(Structure):
         )
 
     def outcome(self, ranks: Ranks) -> int:
-        return self._default ^ (not self._rules.stands(self._point(ranks)))
+        return self._default ^ (not self._rules.standing(1, self._point(ranks)))
 
     def axps(self, ranks: Ranks, by_solver: Callable[[], MinimalSets]) -> tuple[int, MinimalSets]:
         sets = Sufficient(self._rules, self._point(ranks), by_solver)
@@ -42,7 +43,7 @@ class Defeasible(Structure):
         one, other = self._point(low), self._point(high)
         point: int | None = one & other
         if x in (0, 1):
-            search = Search(self._rules, one & other, one | other, x != self._default, one & other)
+            search = Tableau(self._rules, one & other, one | other, x != self._default, one & other)
             point = next(search.points(), None)
         if point is None:
             return None

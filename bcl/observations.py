@@ -81,8 +81,9 @@ class Observations:
     def demands(self, x: int) -> Array:
         """How favourable to x each landmark is."""
         if x not in self._demands:
-            landmarks = self.ranks[self.landmarks(x)]
-            self._demands[x] = np.asfortranarray(self.strength.favour(landmarks, x))
+            levels = self.strength.favour(self.ranks[self.landmarks(x)], x)
+            # NumPy is quick only along long lines.
+            self._demands[x] = np.asarray(levels, order="F" if levels.shape[1] < 200 else "C")
         return self._demands[x]
 
     def over(self, vocabulary: Vocabulary) -> "Observations":

@@ -20,15 +20,15 @@ def _byte_members(position: int) -> list[tuple[int, ...]]:
 
 def members(bitset: int) -> list[int]:
     """The elements, in ascending order."""
-    size = bitset.bit_length()
+    size, count = bitset.bit_length(), bitset.bit_count()
     found: list[int] = []
-    if size > 256 and bitset.bit_count() > 12:
-        return list(np.flatnonzero(to_flags(bitset, size)).tolist())
-    if size > 256:
+    if count < (5 if size <= 256 else 13):
         while bitset:
-            found.append(bitset.bit_length() - 1)
-            bitset ^= 1 << found[-1]
+            found.append(top := bitset.bit_length() - 1)
+            bitset ^= 1 << top
         return found[::-1]
+    if size > 256:
+        return list(np.flatnonzero(to_flags(bitset, size)).tolist())
     for position, byte in enumerate(bitset.to_bytes((size + 7) // 8, "little")):
         if byte:
             found += _byte_members(position)[byte]

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from solvers.bitsets import Lookup, members
 from solvers.limits import OutOfEffort
 from solvers.minimal import Dual, MinimalSets
-from solvers.rules import Rules, Search
+from solvers.rules import Rules
+from solvers.tableau import Tableau
 
 
 class Sufficient(MinimalSets):
@@ -13,7 +14,7 @@ class Sufficient(MinimalSets):
 
     def __init__(self, rules: Rules, point: int, by_solver: Callable[[], MinimalSets]) -> None:
         super().__init__(rules.width)
-        self.rules, self.point, self.stands = rules, point, rules.stands(point)
+        self.rules, self.point, self.stands = rules, point, bool(rules.standing(1, point))
         self._by_solver, self.solved = by_solver, None
         self._flips, self._harmless = Lookup(self._flip), set[int]()
         self.dual = _Changes(self)
@@ -26,14 +27,14 @@ class Sufficient(MinimalSets):
 
     def _flip(self, column: int) -> bool:
         atom = self.rules.atoms(1 << column)
-        return atom.bit_count() == 1 and self.rules.stands(self.point ^ atom) != self.stands
+        return atom.bit_count() == 1 and self.rules.standing(1, self.point ^ atom) != self.stands
 
     def plainly_necessary(self, element: int) -> bool:
         return bool(self._flips[element])
 
-    def search(self, free: int) -> Search:
+    def search(self, free: int) -> Tableau:
         atoms, point = self.rules.atoms(free), self.point
-        return Search(self.rules, point & ~atoms, point | atoms, not self.stands, point)
+        return Tableau(self.rules, point & ~atoms, point | atoms, not self.stands, point)
 
     def test(self, subset: int, with_core: bool = True) -> tuple[bool, int]:
         if self.solved:

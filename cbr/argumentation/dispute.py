@@ -130,18 +130,15 @@ class Dispute:
                     queue.append(attacker)
         return []
 
-    @property
+    @cached_property
     def excess_features(self) -> list[str]:
         """The features that the new case lacks, of the cases that it defeats in the tree."""
-        defeated = filter(
-            self.is_irrelevant, (n.argument for n in self.tree.nodes()) if self.tree else ()
-        )
-        indices = {
-            bound[0]
-            for argument in defeated
-            for bound in self.reasoner.features(argument, self.situation).bounds
-        }
-        return [self.reasoner.vocabulary.names[index] for index in sorted(indices)]
+        reasoner, nodes = self.reasoner, self.tree.nodes() if self.tree else ()
+        rows = [reasoner.row(node.argument) for node in nodes if self.is_irrelevant(node.argument)]
+        low, high = reasoner.specificity.boxes(reasoner.ranks[rows], upward=True)
+        own = reasoner.vocabulary.matrix([self.situation.ranks])
+        lacked = np.flatnonzero(((own < low) | (own > high)).any(axis=0))
+        return [reasoner.vocabulary.names[index] for index in lacked.tolist()]
 
     def to_json(self) -> dict[str, Any]:
         tree = self.tree

@@ -144,11 +144,12 @@ class AACBR(Reasoner):
         if argument == DEFAULT:
             return Term(self.vocabulary, ())
         (low,), (high,) = self.specificity.boxes(self.ranks[[self.row(argument)]], upward=True)
-        bounds = zip(range(len(low)), low.tolist(), high.tolist())
-        unmet = (
-            b for b in bounds if lacked_by is None or not b[1] <= lacked_by.ranks[b[0]] <= b[2]
-        )
-        return Term.within(self.vocabulary, unmet)
+        wanted = (low > 0) | (high < self.specificity.top)
+        if lacked_by is not None:
+            ranks = np.array(lacked_by.ranks)
+            wanted &= (ranks < low) | (ranks > high)
+        at = np.flatnonzero(wanted)
+        return Term(self.vocabulary, tuple(zip(at.tolist(), low[at].tolist(), high[at].tolist())))
 
     @property
     def attacks(self) -> list[tuple[str, str]]:

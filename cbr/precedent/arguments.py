@@ -69,12 +69,10 @@ def best_precedents(
         return []
     levels = group.strength(precedent.vocabulary.matrix([situation.ranks]), precedent.casebase)
     stored, asked = group.anchors.forcing(x, levels)
-    shortfall = np.maximum(asked.astype(int) - stored, 0)
-    sets = from_flags(shortfall > 0)
+    gap = asked - stored  # levels of one sign, so it cannot overflow
+    sets, distance = from_flags(gap > 0), np.abs(gap).sum(axis=1)
     nearest: dict[int, int] = {}
-    for at in np.lexsort(
-        (np.abs(asked.astype(int) - stored).sum(axis=1), shortfall.sum(axis=1))
-    ).tolist():
+    for at in np.lexsort((distance, distance + gap.sum(axis=1))).tolist():
         nearest.setdefault(sets[at], at)
     rows = group.side(x)
     return [

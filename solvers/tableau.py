@@ -1,0 +1,86 @@
+"""Searching a box for points at which rule 0 stands, or falls, without a solver.
+
+Some rules are *upheld*, and their exceptions are *doomed*. While a doomed rule stands, the search
+branches on the ways to make it fall: give up an atom that it needs, or uphold an exception of it.
+"""
+
+from collections.abc import Callable, Iterator
+
+from solvers.bitsets import members
+from solvers.limits import OutOfEffort, check_time
+from solvers.rules import Rules
+
+# A box, and the rules that are upheld, doomed, and known not to stand by an earlier branch.
+Node = tuple[int, int, int, int, int]
+
+STEPS = 2000  # and one for each rule. Beyond that, a solver that learns is the better bet.
+
+
+class Tableau:
+    """Each point tried is the one in its box that is nearest to `near`."""
+
+    def __init__(self, rules: Rules, low: int, high: int, stands: bool, near: int) -> None:
+        self._rules, self._near = rules, near
+        self._root = (low, high, 1, rules.exceptions[0], 0) if stands else (low, high, 0, 1, 0)
+        self._needed = self._answers = 0  # of the rules branched on: their atoms and exceptions
+
+    def points(self, skip: Callable[[int], bool] | None = None) -> Iterator[int]:
+        """Any other such point changes all that one of these does, or all of some changes that
+        `skip` holds of. Raises `OutOfEffort` if the next one takes too long."""
+        rules, near, steps = self._rules, self._near, 0
+        stack: list[Iterator[Node]] = [iter([self._root])]
+        while stack:
+            if (node := next(stack[-1], None)) is None:
+                stack.pop()
+                continue
+            low, high, upheld, doomed, _ = node
+            point = (near | low) & high
+            if upheld & doomed or (skip and skip(point ^ near)):
+                continue
+            if standing := rules.standing(doomed, point):
+                stack.append(self._branches(node, standing))
+                steps += 1
+                check_time()
+                if steps > STEPS + rules.count:
+                    raise OutOfEffort
+            else:
+                steps = 0
+                yield point
+
+    def _branches(self, node: Node, standing: int) -> Iterator[Node]:
+        """For the standing rule with fewest ways to fall. Each way rules out those before it."""
+        rules, exceptions, needs = self._rules, self._rules.exceptions, self._rules.needs
+        low, high, upheld, doomed, failed = node
+        usable, fewest, chosen = rules.applying(high) & ~(doomed | failed), -1, 0
+        while standing and fewest not in (0, 1):
+            rule = standing.bit_length() - 1
+            standing ^= 1 << rule
+            # Where an upheld exception fails, a later rule stands, and that one is to blame.
+            if not exceptions[rule] & upheld:
+                ways = rules.highest(needs[rule] & ~low).bit_count()
+                ways += (exceptions[rule] & usable).bit_count()
+                if not 0 <= fewest <= ways:
+                    fewest, chosen = ways, rule
+        self._needed |= needs[chosen]
+        self._answers |= exceptions[chosen] & ~(doomed | failed)
+        for atom in members(rules.highest(needs[chosen] & ~low)):
+            column = rules.atoms(1 << rules.column(atom))
+            yield low, high & ~(column >> atom << atom), upheld, doomed, failed
+            low |= column & (2 << atom) - 1
+        usable &= exceptions[chosen]
+        while usable:
+            rule = usable.bit_length() - 1
+            mark = 1 << rule
+            yield low | needs[rule], high, upheld | mark, doomed | exceptions[rule], failed
+            usable, failed = usable ^ mark, failed | mark
+
+    def core(self) -> int:
+        """After finding no point: columns whose bounds alone leave none."""
+        rules, (low, high, *_) = self._rules, self._root
+        columns, barred = rules.columns(self._needed & low), self._answers & ~rules.applying(high)
+        while barred:
+            rule = (barred & -barred).bit_length() - 1
+            atom = rules.lowest(rules.needs[rule] & ~high).bit_length() - 1
+            barred &= ~rules.needing[atom]
+            columns |= 1 << rules.column(atom)
+        return columns
