@@ -139,8 +139,10 @@ class Decision:
         return [self.vocabulary.names[index] for index in members(mask)]
 
     def _costs(self, given: Mapping[str, float] | None) -> list[int]:
+        if not given:
+            return [1] * len(self.vocabulary)
         costs: list[float] = [1] * len(self.vocabulary)
-        for name, cost in (given or {}).items():
+        for name, cost in given.items():
             costs[self.vocabulary.index(name)] = cost
         return whole_weights(costs, lambda i: f"the cost of {self.vocabulary.names[i]!r}")[0]
 
@@ -270,6 +272,8 @@ class Decision:
     @cached_property
     def _relevant(self) -> int:
         classifier, sets = self.classifier, self._listed
+        if self._structured:
+            return sets.relevant(sets.everything)
         used = set(classifier.circuit.cone([classifier.t[self.x], classifier.domain]))
         bits = enumerate(classifier.state.bits)
         return sets.relevant(bitset(index for index, own in bits if not used.isdisjoint(own)))

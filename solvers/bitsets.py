@@ -83,14 +83,14 @@ class Lookup(dict[int, int]):
 class Unions:
     """The union of any choice of the given bitsets, quick for a choice much like a recent one."""
 
-    def __init__(self, bitsets: Sequence[int] | Mapping[int, int]) -> None:
-        self._bitsets = bitsets
+    def __init__(self, bitsets: Sequence[int] | Mapping[int, int], size: int) -> None:
+        self._bitsets, self._few = bitsets, 64 if size < 1000 else 16
         self._recent: dict[tuple[int, int], int] = {}
 
     def __call__(self, chosen: int, start: int = 0) -> int:
         found = self._recent.get((chosen, start))
         if found is None:
-            if chosen.bit_count() <= 16:
+            if chosen.bit_count() <= self._few:
                 found, bitsets = 0, self._bitsets
                 for at in members(chosen):
                     found |= bitsets[start + at]

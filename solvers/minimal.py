@@ -7,12 +7,16 @@ sets of the two are each other's minimal hitting sets, so each algorithm here se
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from math import inf
 
 from solvers.bitsets import bitset, members
 from solvers.circuit import Circuit
 from solvers.hitting import Hypergraph
 from solvers.sat import Session
+
+_WIDE = 500  # elements
+_STALE = 3000  # dual sets in a row that show no new element to be relevant
 
 
 class MinimalSets(ABC):
@@ -90,17 +94,20 @@ class MinimalSets(ABC):
         """Dual sets to start a search from. Necessary elements spare it its widest questions."""
         return (1 << element for element in members(self.necessary()))
 
-    def _confirm(self, candidate: int) -> bool:
-        """Test a minimal hitting set of the known dual sets; a failure teaches a new one."""
-        if candidate not in self._confirmed:
-            if (other := self.missing(candidate)) is not None:
-                # Near the empty set, trying each candidate costs less than shrinking would.
-                self._known_duals.add(
-                    self.dual.shrink(other) if candidate.bit_count() > 1 else other
-                )
+    def _confirm(self, candidate: int, thorough: bool) -> bool:
+        """Test a minimal hitting set of the known dual sets; a failure teaches a new one.
+
+        A `thorough` test mends the candidate and goes on, to learn more from each.
+        """
+        graph, mended = self._known_duals, candidate
+        while mended not in self._confirmed and (other := self.missing(mended)) is not None:
+            # Near the empty set, trying each candidate costs less than shrinking would.
+            graph.add(other := self.dual.shrink(other) if mended.bit_count() > 1 else other)
+            if not other or not thorough:
                 return False
-            self._confirmed.add(candidate)
-        return True
+            mended |= 1 << max(members(other), key=lambda e: graph.edges_of[e].bit_count())
+        self._confirmed.add(mended)
+        return mended == candidate
 
     def _search(
         self, allowed: int, costs: Sequence[int] | None, bound: list[float]
@@ -114,14 +121,22 @@ class MinimalSets(ABC):
                 self.size, sorted(self._known_duals.edges, key=int.bit_count)
             )
             for candidate in graph.hitting_sets(allowed, costs, lambda: bound[0]):
-                if self._confirm(candidate):
+                if self._confirm(candidate, thorough=costs is not None):
                     yield candidate
                 elif len(graph.edges) > 2 * known + 16:
                     break  # the search so far branched on poor knowledge
 
+    def _neighbours(self, allowed: int) -> Iterator[int]:
+        """One minimal set, and then some without each of its elements."""
+        if (first := self.some(allowed)) is not None:
+            yield first
+            yield from filter(None, (self.some(allowed ^ 1 << e) for e in members(first)))
+
     def all(self, allowed: int) -> Iterator[int]:
         seen = set()
-        for found in self._search(allowed, None, [inf]):
+        # Among very many elements, the search has much to learn before it finds anything.
+        early = self._neighbours(allowed) if self.size > _WIDE else ()
+        for found in chain(early, self._search(allowed, None, [inf])):
             if found not in seen:
                 seen.add(found)
                 yield found
@@ -133,12 +148,11 @@ class MinimalSets(ABC):
             return sum(map(costs.__getitem__, members(subset)))
 
         seen: set[int] = set()
-        best = self.some(allowed)
-        if best:  # so the empty set will not do
-            self._known_duals.add(self.everything)
+        best, least = self.some(allowed), min(costs, default=0)
         while True:
             bound = [inf if best is None else cost(best) - 1]
-            for found in self._search(allowed, costs, bound):
+            # Nothing can undercut the cheapest element, except the empty set, which `some` finds.
+            for found in self._search(allowed, costs, bound) if bound[0] >= least else ():
                 if found not in seen:
                     best, bound[0] = found, cost(found) - 1
             if best is None:
@@ -154,15 +168,24 @@ class MinimalSets(ABC):
     def relevant(self, candidates: int) -> int:
         """The elements in some minimal set, given that all of them are among `candidates`.
 
-        An element matters when adding it to some set makes the predicate hold. A second solver
-        proposes such sets, and each wrong proposal teaches it a minimal set of either kind.
+        They are also the elements in some minimal dual set.
         """
+        found = stale = 0
+        for known in self.dual.all(candidates):
+            stale = 0 if known & ~found else stale + 1
+            found |= known
+            if found == candidates or stale > _STALE:
+                return self._relevant_beyond(found, candidates)
+        return found
+
+    def _relevant_beyond(self, found: int, candidates: int) -> int:
+        """An element matters when adding it to some set makes the predicate hold. A second solver
+        proposes such sets, and each wrong proposal teaches it a minimal set of either kind."""
         circuit = Circuit()
         picker = Session(circuit)
         taken = {element: circuit.input() for element in members(candidates)}
         added = {element: circuit.input() for element in taken}
-        found = 0
-        for element in taken:
+        for element in members(candidates & ~found):
             focus = [added[e] if e == element else -added[e] for e in taken]
             while not found >> element & 1 and picker.solve([*focus, -taken[element]]):
                 subset = bitset(e for e in taken if picker.holds(taken[e]))
@@ -195,6 +218,9 @@ class Dual(MinimalSets):
 
     def _evident_duals(self) -> Iterable[int]:
         return ()
+
+    def relevant(self, candidates: int) -> int:
+        return self.dual.relevant(candidates)
 
     def some(self, allowed: int) -> int | None:
         singles = filter(self.dual.plainly_necessary, members(allowed))

@@ -34,10 +34,9 @@ class Rules:
         self._top, self._everything = (1 << self._starts[-1]) - 1, (1 << self.count) - 1
         self._upper = 0 if self.flat else self._top & ~bitset(self._starts)  # with an atom below
         self.exceptions = Lookup(lambda rule: bitset(exceptions(rule)))
-        few = self.flat and levels.size < 1 << 14
-        self.needs = from_flags(levels) if few else Lookup(lambda rule: self.point(levels[rule]))
+        self.needs = Lookup(lambda rule: self.point(levels[rule]))
         self.needing = from_flags(levels.T) if self.flat else Lookup(self._reaching)
-        self._needing_any = Unions(self.needing)
+        self._needing_any = Unions(self.needing, self.count)
         self._evaluated: dict[int, tuple[int, int]] = {}
 
     def column(self, atom: int) -> int:

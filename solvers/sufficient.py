@@ -1,6 +1,7 @@
 """The sets of columns whose levels settle rule 0, and those whose change can alter it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from math import inf
 
 from solvers.bitsets import Lookup, members
 from solvers.limits import OutOfEffort
@@ -64,24 +65,30 @@ class _Changes(Dual):
     dual: Sufficient
 
     def _others(self, allowed: int) -> Iterator[int]:
-        """One search, which turns back wherever it has changed all of a set found."""
+        return self._search(allowed, None, [inf])
+
+    def _search(
+        self, allowed: int, costs: Sequence[int] | None, bound: list[float]
+    ) -> Iterator[int]:
+        """One search, which turns back once it has changed too much, or all of a set found."""
         primal, columns = self.dual, self.dual.rules.columns
         found: dict[int, list[int]] = {}  # by highest element
 
-        def covered(atoms: int) -> bool:
-            changed = columns(atoms)
-            for element in members(changed):
+        def futile(atoms: int) -> bool:
+            elements = members(changed := columns(atoms))
+            for element in elements:
                 for known in found.get(element, ()):
                     if known & changed == known:
                         return True
-            return False
+            return costs is not None and sum(map(costs.__getitem__, elements)) > bound[0]
 
         try:
-            for other in primal.search(allowed).points(covered):
+            for other in primal.search(allowed).points(futile):
                 minimal = self.shrink(columns(other ^ primal.point))
                 found.setdefault(minimal.bit_length() - 1, []).append(minimal)
                 yield minimal
         except OutOfEffort:
-            for minimal in primal.give_up().dual.all(allowed):
+            dual = primal.give_up().dual
+            for minimal in dual._search(allowed, costs, bound) if costs else dual.all(allowed):
                 if minimal not in found.get(minimal.bit_length() - 1, ()):
                     yield minimal

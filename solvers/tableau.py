@@ -22,6 +22,7 @@ class Tableau:
     def __init__(self, rules: Rules, low: int, high: int, stands: bool, near: int) -> None:
         self._rules, self._near = rules, near
         self._root = (low, high, 1, rules.exceptions[0], 0) if stands else (low, high, 0, 1, 0)
+        self._possible = rules.applying(high)
         self._needed = self._answers = 0  # of the rules branched on: their atoms and exceptions
 
     def points(self, skip: Callable[[int], bool] | None = None) -> Iterator[int]:
@@ -51,19 +52,21 @@ class Tableau:
         """For the standing rule with fewest ways to fall. Each way rules out those before it."""
         rules, exceptions, needs = self._rules, self._rules.exceptions, self._rules.needs
         low, high, upheld, doomed, failed = node
-        usable, fewest, chosen = rules.applying(high) & ~(doomed | failed), -1, 0
+        possible = self._possible if high is self._root[1] else rules.applying(high)
+        usable, loose = possible & ~(doomed | failed), self._near & high & ~low
+        fewest, chosen = -1, 0
         while standing and fewest not in (0, 1):
             rule = standing.bit_length() - 1
             standing ^= 1 << rule
             # Where an upheld exception fails, a later rule stands, and that one is to blame.
             if not exceptions[rule] & upheld:
-                ways = rules.highest(needs[rule] & ~low).bit_count()
-                ways += (exceptions[rule] & usable).bit_count()
+                ways = (exceptions[rule] & usable).bit_count()
+                ways += rules.highest(needs[rule] & loose).bit_count() if loose else 0
                 if not 0 <= fewest <= ways:
                     fewest, chosen = ways, rule
         self._needed |= needs[chosen]
         self._answers |= exceptions[chosen] & ~(doomed | failed)
-        for atom in members(rules.highest(needs[chosen] & ~low)):
+        for atom in members(rules.highest(needs[chosen] & loose)) if loose else ():
             column = rules.atoms(1 << rules.column(atom))
             yield low, high & ~(column >> atom << atom), upheld, doomed, failed
             low |= column & (2 << atom) - 1
@@ -77,7 +80,7 @@ class Tableau:
     def core(self) -> int:
         """After finding no point: columns whose bounds alone leave none."""
         rules, (low, high, *_) = self._rules, self._root
-        columns, barred = rules.columns(self._needed & low), self._answers & ~rules.applying(high)
+        columns, barred = rules.columns(self._needed & low), self._answers & ~self._possible
         while barred:
             rule = (barred & -barred).bit_length() - 1
             atom = rules.lowest(rules.needs[rule] & ~high).bit_length() - 1
