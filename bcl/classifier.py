@@ -172,6 +172,8 @@ class Classifier:
 
     def outcomes(self, ranks: Array) -> Array:
         """0, 1 or OPEN for each row of ranks."""
+        if self.structure:
+            return self.structure.outcomes(ranks)
         zero, one = self.evaluate(self.t[:2], ranks)
         return np.where(zero, 0, np.where(one, 1, OPEN))
 

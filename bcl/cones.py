@@ -11,6 +11,7 @@ from bcl.observations import Observations
 from bcl.structure import Structure
 from bcl.terms import Bound
 from bcl.vocabulary import OPEN, Ranks
+from solvers import order
 from solvers.bitsets import Array, from_flags, split
 from solvers.limits import check_time
 from solvers.listed import Both, Listed, antichain
@@ -34,6 +35,13 @@ class Cones(Structure):
     def outcome(self, ranks: Ranks | Array) -> int:
         zero, one = (not self._shortfalls(ranks, x).any(axis=1).all() for x in (0, 1))
         return OPEN if zero == one else int(one)
+
+    def outcomes(self, ranks: Array) -> Array:
+        zero, one = (
+            order.count_above(-self._observed.demands(x), -self._strength.favour(ranks, x)) > 0
+            for x in (0, 1)
+        )
+        return np.where(zero == one, OPEN, one)
 
     def axps(self, ranks: Ranks, by_solver: Callable[[], MinimalSets]) -> tuple[int, MinimalSets]:
         """Each outcome must stay forced, or stay out of reach, as it is now."""
@@ -72,10 +80,10 @@ class Cones(Structure):
     def _cones(self, x: int) -> Iterator[tuple[Bound, ...]]:
         """Shortest first."""
         landmarks, binding = self._observed.landmarks(x), self._observed.demands(x) > 0
-        order = np.argsort(binding.sum(axis=1), kind="stable")
-        for start in range(0, len(order), 64):
+        by_size = np.argsort(binding.sum(axis=1), kind="stable")
+        for start in range(0, len(by_size), 64):
             check_time()
-            rows = order[start : start + 64]
+            rows = by_size[start : start + 64]
             low, high = self._strength.boxes(self._observed.ranks[landmarks[rows]], upward=x == 1)
             at = np.nonzero(binding[rows])
             parts = (split(part, at[0], len(rows)) for part in (at[1], low[at], high[at]))

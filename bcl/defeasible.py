@@ -1,6 +1,6 @@
 """A function made of rules with exceptions: the default outcome holds where rule 0 stands."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -10,19 +10,17 @@ from bcl.terms import Bound
 from bcl.vocabulary import Ranks
 from solvers.bitsets import Array
 from solvers.minimal import MinimalSets
-from solvers.rules import Rules
+from solvers.rules import Rules, RuleSource
 from solvers.sufficient import Sufficient
 from solvers.tableau import Tableau
 
 
 class Defeasible(Structure):
-    """`levels` has a row a rule, as `order` gives them. Pre: no feature must merely agree."""
+    """The rules' levels are those of `order`. Pre: no feature must merely agree."""
 
-    def __init__(
-        self, order: Order, levels: Array, exceptions: Callable[[int], Sequence[int]], default: int
-    ) -> None:
+    def __init__(self, order: Order, source: RuleSource, default: int) -> None:
         self._order, self._default = order, default
-        self._rules = Rules(levels, order.top.tolist(), exceptions)
+        self._rules = Rules(source, order.top.tolist())
 
     def _point(self, ranks: Ranks | Array) -> int:
         return self._rules.point(
@@ -31,6 +29,11 @@ class Defeasible(Structure):
 
     def outcome(self, ranks: Ranks) -> int:
         return self._default ^ (not self._rules.standing(1, self._point(ranks)))
+
+    def outcomes(self, ranks: Array) -> Array:
+        return np.where(
+            self._rules.stands_at(self._order.levels(ranks)), self._default, 1 - self._default
+        )
 
     def axps(self, ranks: Ranks, by_solver: Callable[[], MinimalSets]) -> tuple[int, MinimalSets]:
         sets = Sufficient(self._rules, self._point(ranks), by_solver)

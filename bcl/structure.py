@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from bcl.terms import Bound
 from bcl.vocabulary import Ranks
+from solvers.bitsets import Array
 from solvers.minimal import MinimalSets
 
 
@@ -14,6 +15,10 @@ class Structure(ABC):
     @abstractmethod
     def outcome(self, ranks: Ranks) -> int:
         """0, 1 or OPEN."""
+
+    @abstractmethod
+    def outcomes(self, ranks: Array) -> Array:
+        """The same for each row."""
 
     @abstractmethod
     def axps(self, ranks: Ranks, by_solver: Callable[[], MinimalSets]) -> tuple[int, MinimalSets]:

@@ -23,7 +23,7 @@ from cbr.questions import Question
 from cbr.reasoner import Reasoner, fit
 from cbr.verification.properties import as_property
 from cbr.verification.replay import replay
-from cbr.verification.search import Verification, examined, verify
+from cbr.verification.search import Verification, examined, search, verify
 from cbr.verification.synthesis import verify_all
 from solvers.limits import check_time
 from solvers.transcript import Rejected, recording, replaying
@@ -51,12 +51,7 @@ def _answer(question: Question, document: Mapping[str, Any] | None) -> Verdict:
         raise Rejected("the question is incomplete")
     if question.kind == "holds":
         return question.holds(reasoner)
-    found = verify(reasoner, question.property or "")
-    if not found.searched:
-        raise InputError(
-            "this answer rests on a theorem and no search ran, so it has no certificate."
-        )
-    return found
+    return search(reasoner, as_property(question.property or ""), 1, plainly=True)
 
 
 def _consistency_evidence(reasoner: Reasoner) -> tuple[bool, dict[str, Any]]:
@@ -138,8 +133,12 @@ def certify(question: Question, casebase: Casebase | None = None) -> dict[str, A
     if casebase is not None and question.kind == "check":
         result, evidence = _consistency_evidence(question.reasoner(casebase))
     else:
+        answer: Verdict | None = None
+        if casebase is not None and question.kind == "verify":  # a counterexample needs no record
+            answer = verify(question.reasoner(casebase), question.property or "")
         with recording() as transcript:
-            answer = _answer(question, document)
+            if answer is None or answer.result is not False:
+                answer = _answer(question, document)
         result, evidence = bool(answer), {"solver": transcript}
         if isinstance(answer, Verification) and answer.counterexample is not None:
             written = answer.counterexample.to_json()

@@ -8,32 +8,53 @@ bitsets, and the least point above two others is their union.
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import reduce
 from itertools import accumulate
+from operator import or_
+from typing import Protocol
 
 import numpy as np
 
-from solvers.bitsets import Array, Lookup, Unions, bitset, from_flags, members
-from solvers.limits import check_time
+from solvers import order
+from solvers.bitsets import (
+    Array,
+    Lookup,
+    Unions,
+    as_integers,
+    bitset,
+    from_flags,
+    members,
+    to_flags,
+)
+from solvers.limits import check_time, progress
 
 _REMEMBERED = 1 << 27  # bits of evaluations kept, since searches keep meeting the same points
 
 
+class RuleSource(Protocol):
+    """Each rule comes before its exceptions."""
+
+    levels: Array
+
+    def exceptions(self, rule: int, /) -> Sequence[int]: ...
+
+    @property
+    def connected(self) -> list[int]:
+        """The rules that rule 0 depends on, itself first."""
+
+
 class Rules:
-    """`heights` are the columns' top levels. Pre: each rule comes before its exceptions.
+    """`heights` are the columns' top levels. A rule costs nothing until a question reaches it."""
 
-    Nothing is computed for a rule until a question reaches it.
-    """
-
-    def __init__(
-        self, levels: Array, heights: Sequence[int], exceptions: Callable[[int], Sequence[int]]
-    ) -> None:
+    def __init__(self, source: RuleSource, heights: Sequence[int]) -> None:
+        self._source, levels = source, source.levels
         self._levels, self.count, self.width = levels, len(levels), len(heights)
         self.flat = heights.count(1) == self.width  # each column is one atom
         self._starts = range(self.width + 1) if self.flat else list(accumulate(heights, initial=0))
         self._top, self._everything = (1 << self._starts[-1]) - 1, (1 << self.count) - 1
         self._upper = 0 if self.flat else self._top & ~bitset(self._starts)  # with an atom below
-        self.exceptions = Lookup(lambda rule: bitset(exceptions(rule)))
+        self.exceptions = Lookup(lambda rule: bitset(source.exceptions(rule)))
         self.needs = Lookup(lambda rule: self.point(levels[rule]))
         self.needing = from_flags(levels.T) if self.flat else Lookup(self._reaching)
         self._needing_any = Unions(self.needing, self.count)
@@ -107,3 +128,17 @@ class Rules:
             self._evaluated.clear()
         self._evaluated[applying] = unknown, standing
         return standing & asked
+
+    def stands_at(self, points: Array) -> Array:
+        """Does rule 0 stand? For each row of levels, one bit a row."""
+        rules, exceptions = self._source.connected, self._source.exceptions
+        result, levels = np.zeros(len(points), bool), self._levels.T.take(rules, axis=1).T
+        for start in range(0, len(points), order.BLOCK):
+            progress("predicting", start / len(points))
+            batch, stands = points[start : start + order.BLOCK], [0] * self.count
+            for rule, applies in zip(rules[::-1], as_integers(order.above(batch, levels))[::-1]):
+                if applies:
+                    fallen = reduce(or_, filter(None, map(stands.__getitem__, exceptions(rule))), 0)
+                    stands[rule] = applies ^ (applies & fallen)
+            result[start : start + order.BLOCK] = to_flags(stands[0], len(batch))
+        return result

@@ -205,11 +205,9 @@ class AACBR(Reasoner):
                 out[argument] = -gate(operands)
             return (out[DEFAULT], -out[DEFAULT]) if self.default else (-out[DEFAULT], out[DEFAULT])
 
-        casebase, framework, structure = self.casebase, self.framework, None
+        casebase, structure = self.casebase, None
         if not casebase.constraints and self.specificity.signs.all():
-            structure = Defeasible(
-                self.specificity, framework.levels, framework.exceptions, self.default
-            )
+            structure = Defeasible(self.specificity, self.framework, self.default)
         return Classifier(self.vocabulary, outcomes, casebase.constraint, structure, casebase.ranks)
 
     @cached_property

@@ -140,6 +140,10 @@ class Precedent(Reasoner):
         """tr(CB): a diamond for each precedent's anchor."""
         return self.whole.anchors.formula
 
+    @property
+    def consistent(self) -> bool:
+        return not any(group.anchors.opposed.any() for group in self.groups)
+
     def _members(self, ranks: Array, group: Group) -> Array:
         if self.casebase.within is None:
             return np.arange(len(ranks))
@@ -237,7 +241,7 @@ class Precedent(Reasoner):
     def _compile(self) -> Classifier:
         def outcomes(state: State) -> tuple[int, int]:
             zero, one = self.forced(state, 0), self.forced(state, 1)
-            if not any(group.anchors.opposed.any() for group in self.groups):
+            if self.consistent:
                 return zero, one
             return state.circuit.and_(zero, -one), state.circuit.and_(one, -zero)
 

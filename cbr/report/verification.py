@@ -97,18 +97,17 @@ def verification(result: Verification, property: Property, model: str, trivial: 
         "complete": result.complete,
         "searched": result.searched,
         "scope": result.scope,
+        "method": result.method,
         "trivial": trivial or None,
     }
     if result.holds is None:
         lines = [
             f"Unknown for {model}: {result.stopped}, with no counterexample found and no proof."
         ]
-    elif not result.searched:
-        lines = [f"{name} holds for {model}. No search ran: the answer rests on {result.scope}."]
     elif result.holds:
         lines = [
             f"{name} holds for {model}.",
-            f"Proved by SAT: there is no counterexample in {result.scope}.",
+            f"Proved by {result.method}: there is no counterexample in {result.scope}.",
         ]
         lines += [f"It holds trivially: {trivial}."] * bool(trivial)
     else:

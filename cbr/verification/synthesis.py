@@ -10,7 +10,8 @@ from cbr.reasoner import fit
 from cbr.verification.language import Property
 from cbr.verification.properties import PropertyLike, as_property
 from cbr.verification.replay import Counterexample
-from cbr.verification.search import Question, Verification
+from cbr.verification.search import Verification
+from cbr.verification.violation import Violation
 from cbr.verification.worlds import world_of
 from solvers.arithmetic import more_than
 from solvers.circuit import FALSE
@@ -49,16 +50,16 @@ class _Space:
         for size in range(features + 1):
             progress("searching", size / (features + 1))
             first = {index: int(index < size) for index in range(features)}
-            question = Question(
+            violation = Violation(
                 self.property, world, [first, *[{}] * len(self.property.situations)][:-1]
             )
-            while most != -1 and question.violated != FALSE:
+            while most != -1 and violation.violated != FALSE:
                 session.prefer(-row for row in selected)
                 bound = [] if most is None else [-more_than(world.circuit, selected, most)]
-                if not question.solve(*bound):
+                if not violation.solve(*bound):
                     break
                 chosen = [case for case, row in zip(cases, selected) if session.holds(row)]
-                best = question.replayed(fit(self._casebase(names, chosen), self.model))
+                best = violation.replayed(fit(self._casebase(names, chosen), self.model))
                 if best is None:
                     raise AssertionError("a counterexample did not replay on the reasoner")
                 most = len(chosen) - 1

@@ -18,6 +18,7 @@ from cbr.verification.symbolic import Comparable, Extra, Placed, SymbolicFramewo
 from solvers.bitsets import Array
 from solvers.circuit import FALSE, TRUE, constant
 from solvers.limits import Stopped
+from solvers.order import distinct
 from solvers.sat import Session
 
 # Re-selecting the concise subset symbolically is cubic in the number of cases at worst.
@@ -29,11 +30,12 @@ def as_precedent(reasoner: Reasoner) -> Precedent:
 
 
 class SymbolicWorld(World):
-    """With `selecting`, a variable says of each row whether it is in the casebase."""
+    """With `selecting`, a variable says of each row whether it is in the casebase. With `lemmas`,
+    the solver is told facts about the order that it would otherwise find out case by case."""
 
-    def __init__(self, reasoner: Reasoner, selecting: bool) -> None:
+    def __init__(self, reasoner: Reasoner, selecting: bool, lemmas: bool) -> None:
         super().__init__(reasoner.vocabulary)
-        self.reasoner, self.selecting = reasoner, selecting
+        self.reasoner, self.selecting, self.lemmas = reasoner, selecting, lemmas
         self.session = Session(self.circuit)
         self.selected = [
             self.circuit.input() if selecting else TRUE for _ in range(len(reasoner.casebase))
@@ -62,9 +64,11 @@ class SymbolicWorld(World):
         pieces = []
         for start in range(0, low.shape[1], 8):
             part = slice(start, start + 8)
-            kinds, kind = np.unique(np.c_[low[:, part], high[:, part]], axis=0, return_inverse=True)
+            first, kind = distinct(np.hstack([low[:, part], high[:, part]]))
             own = State(self.circuit, Vocabulary(case.vocabulary.features[part]), case.bits[part])
-            pieces.append(np.array(list(map(all_, own.cubes(*np.split(kinds, 2, axis=1)))))[kind])
+            pieces.append(
+                np.array(list(map(all_, own.cubes(low[first, part], high[first, part]))))[kind]
+            )
         return list(map(all_, np.transpose(pieces).tolist()))
 
     def _some(self, rows: Array, literals: Sequence[int]) -> int:
@@ -89,6 +93,31 @@ class SymbolicWorld(World):
 
 
 class PrecedentWorld(SymbolicWorld):
+    @cached_property
+    def _known(self) -> dict[State, Pair]:
+        return {}
+
+    def _forcing(self, case: State) -> Pair:
+        return super().forced(case, 0), super().forced(case, 1)
+
+    def forced(self, case: State, x: int) -> int:
+        if not self.lemmas or self.reasoner.casebase.within is not None:
+            return super().forced(case, x)
+        if case not in self._known:
+            self._known[case] = self._forcing(case)
+            for other in self._known:
+                self._relate(case, other)
+                self._relate(other, case)
+        return self._known[case][x]
+
+    def _relate(self, upper: State, lower: State) -> None:
+        """Forcing is monotone, and in a consistent casebase never goes both ways."""
+        apart, above, below = -self.stronger(upper, lower), self._known[upper], self._known[lower]
+        self.session.add(apart, -below[1], above[1])
+        self.session.add(apart, -above[0], below[0])
+        if self.precedent.consistent:
+            self.session.add(apart, -below[1], -above[0])
+
     def predict(self, added: Added, case: State) -> Pair:
         circuit, zero, one = self.circuit, self.forced(case, 0), self.forced(case, 1)
         for other, t in added:
@@ -103,11 +132,21 @@ class PrecedentWorld(SymbolicWorld):
         raise InputError("specificity belongs to AA-CBR. Use --model aacbr or --model cautious.")
 
 
+class AnyPrecedents(PrecedentWorld):
+    """Knows only the lemmas. What cannot fail here holds; a failure here shows nothing."""
+
+    def _forcing(self, case: State) -> Pair:
+        return self.circuit.input(), self.circuit.input()
+
+    def contains(self, case: State, x: int) -> int:
+        return self.circuit.and_(self.circuit.input(), self.forced(case, x))
+
+
 class ArgumentWorld(SymbolicWorld):
     reasoner: AACBR
 
-    def __init__(self, reasoner: AACBR, selecting: bool) -> None:
-        super().__init__(reasoner, selecting)
+    def __init__(self, reasoner: AACBR, selecting: bool, lemmas: bool) -> None:
+        super().__init__(reasoner, selecting, lemmas)
         self.cautious = reasoner.model == "cautious"
         self.specificity: Order = reasoner.specificity
         self._side = cache(self._bounds)
@@ -136,6 +175,11 @@ class ArgumentWorld(SymbolicWorld):
         literals = self.inside(self._rounded(case), *order.boxes(ranks, upward=includes))
         if not order.signs.all():  # the default has no category's value
             literals[DEFAULT] = constant(includes)
+        if self.lemmas:
+            sign = 1 if includes else -1
+            for lower, attackers in enumerate(framework.strict_attackers):
+                for upper in attackers if len(attackers) < 3 else ():
+                    self.session.add(-sign * literals[upper], sign * literals[lower])
         return literals
 
     def includes(self, larger: State, smaller: State) -> int:
@@ -254,6 +298,16 @@ class ArgumentWorld(SymbolicWorld):
                 self.session.add(-larger, -below, included)  # inclusion is transitive
         return (-wins, wins) if self.reasoner.default else (wins, -wins)
 
+    def attacks(self, case: State, x: int) -> int:
+        """Added with outcome x, the case would attack some argument."""
+        framework, circuit = self.reasoner.framework, self.circuit
+        included = self._side(framework, case, True)
+        rivals = np.flatnonzero(framework.against == (x == self.reasoner.default)).tolist()
+        return circuit.any(
+            circuit.all([included[a], *(-included[b] for b in framework.strict_attackers[a])])
+            for a in rivals
+        )
+
     def nearest(self, case: State, x: int) -> int:
         full, circuit = self.reasoner.full_framework, self.circuit
         included = list(map(circuit.and_, self._given, self._side(full, case, True)))
@@ -268,7 +322,7 @@ class ArgumentWorld(SymbolicWorld):
         )
 
 
-def world_of(reasoner: Reasoner, selecting: bool = False) -> SymbolicWorld:
+def world_of(reasoner: Reasoner, selecting: bool = False, lemmas: bool = False) -> SymbolicWorld:
     if isinstance(reasoner, AACBR):
-        return ArgumentWorld(reasoner, selecting)
-    return PrecedentWorld(reasoner, selecting)
+        return ArgumentWorld(reasoner, selecting, lemmas)
+    return PrecedentWorld(reasoner, selecting, lemmas)

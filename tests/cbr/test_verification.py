@@ -7,7 +7,7 @@ import pytest
 
 import cbr
 from bcl.states import State
-from cbr.verification import search, worlds
+from cbr.verification import parts, search, worlds
 from cbr.verification.properties import PROPERTIES
 from tests.reference import aacbr, explanations, horty
 from tests.reference.casebases import Plain, plain_values, random_casebase, seeds
@@ -59,9 +59,14 @@ def violations(plain, model, name):
             yield (query,)
 
 
+def as_if_large(monkeypatch):
+    monkeypatch.setattr(search, "PLAINLY_ENCODED", -1)
+    monkeypatch.setattr(parts, "_SMALL", 1)
+
+
 @pytest.mark.parametrize("name", PROPERTIES)
 @pytest.mark.parametrize("model", explanations.MODELS)
-def test_verdicts_agree_with_brute_force(model, name):
+def test_verdicts_agree_with_brute_force(model, name, monkeypatch):
     arguing = model in ("aacbr", "cautious")
     for seed in seeds(60):
         plain = random_casebase(
@@ -75,12 +80,31 @@ def test_verdicts_agree_with_brute_force(model, name):
             with pytest.raises(cbr.InputError, match="belong to AA-CBR"):
                 cbr.verify(reasoner, name)
             return
-        wanted, result = list(violations(plain, model, name)), cbr.verify(reasoner, name)
-        assert result.holds == (not wanted), seed
-        if found := result.counterexample:
-            assert not cbr.verify(reasoner.on(found.responsible), name) or name in ADDING[:4]
-            if not plain.numeric:
-                assert tuple(map(plain_values, found.situations.values())) in wanted
+        wanted, results = list(violations(plain, model, name)), [cbr.verify(reasoner, name)]
+        with monkeypatch.context() as patch:
+            as_if_large(patch)
+            results.append(cbr.verify(reasoner, name))
+        for result in results:
+            assert result.holds == (not wanted), seed
+            if found := result.counterexample:
+                assert not cbr.verify(reasoner.on(found.responsible), name) or name in ADDING[:4]
+                if not plain.numeric:
+                    assert tuple(map(plain_values, found.situations.values())) in wanted
+
+
+@pytest.mark.parametrize("model", explanations.MODELS)
+def test_predicting_each_case_lists_the_counterexamples_that_the_solver_does(model, monkeypatch):
+    def listed(reasoner):
+        return sorted(
+            c.query.ranks for c in cbr.verify(reasoner, "own-cases", None).counterexamples
+        )
+
+    reasoners = [cbr.fit(random_casebase(seed, most=12).casebase(), model) for seed in seeds(40)]
+    by_solver = list(map(listed, reasoners))
+    as_if_large(monkeypatch)
+    for found, wanted in zip(map(listed, reasoners), by_solver):
+        assert found == wanted
+    assert any(by_solver)
 
 
 def hard_casebase(seed):
@@ -96,10 +120,11 @@ def hard_casebase(seed):
     return Plain(dict.fromkeys("abcd", 1), list("abcd"), cases)
 
 
-@pytest.mark.parametrize("small", [2, search._SMALL])
-def test_all_minimal_counterexamples_to_cautious_monotonicity(small, monkeypatch):
-    monkeypatch.setattr(search, "_SMALL", small)
-    failing = 0
+@pytest.mark.parametrize("large", [False, True])
+def test_all_minimal_counterexamples_to_cautious_monotonicity(large, monkeypatch):
+    if large:
+        as_if_large(monkeypatch)
+    failing, methods = 0, set()
     for seed in seeds(120):
         plain = hard_casebase(seed)
 
@@ -111,6 +136,7 @@ def test_all_minimal_counterexamples_to_cautious_monotonicity(small, monkeypatch
         wanted = explanations.minimal(set(map(atoms, violations(plain, "aacbr", ADDING[0]))))
         result = cbr.verify(cbr.fit(plain.casebase(), "aacbr"), limit=None)
         assert result.complete
+        methods.add(result.method)
         assert Counter(
             atoms(map(plain_values, c.situations.values())) for c in result.counterexamples
         ) == Counter(wanted)
@@ -122,6 +148,7 @@ def test_all_minimal_counterexamples_to_cautious_monotonicity(small, monkeypatch
                 few, "aacbr", ADDING[0]
             )
     assert failing
+    assert len(methods) == 1 + large
 
 
 @pytest.mark.parametrize("model", ["aacbr", "cautious"])
@@ -196,9 +223,7 @@ def test_limits_never_look_like_answers(monkeypatch):
         None,
         reasoner.check().consistent,
     )
-    monkeypatch.setattr(search, "MAX_CONCISE_SEARCHED", 0)
     monkeypatch.setattr(worlds, "MAX_RESELECTED", 0)
-    assert not cbr.verify(reasoner).searched
     assert cbr.verify(reasoner, "monotonicity").holds is None
 
 

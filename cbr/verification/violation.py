@@ -1,0 +1,85 @@
+"""A property's violation, as a question for the solver."""
+
+from collections.abc import Mapping, Sequence
+
+from bcl.encoding import proposition
+from bcl.states import State, spelling
+from bcl.terms import Bound
+from cbr.reasoner import Reasoner
+from cbr.verification.language import Property
+from cbr.verification.replay import Counterexample, replay
+from cbr.verification.worlds import SymbolicWorld
+from solvers.bitsets import members
+from solvers.circuit import FALSE
+from solvers.unsatisfiable import Unsatisfiable
+
+
+class Violation:
+    """In one symbolic world. Each situation has its `pinned` ranks, and lies `within` bounds."""
+
+    def __init__(
+        self,
+        property: Property,
+        world: SymbolicWorld,
+        pinned: Sequence[Mapping[int, int]],
+        within: Sequence[Bound] = (),
+    ) -> None:
+        self.property, self.world = property, world
+        circuit, vocabulary = world.circuit, world.vocabulary
+        given = [
+            {i: spelling(vocabulary[i], rank) for i, rank in ranks.items()} for ranks in pinned
+        ]
+        self.states = [State.fresh(circuit, vocabulary, bits) for bits in given]
+        self.ones = [circuit.input() for _ in property.outcomes]
+        constraint = world.reasoner.casebase.constraint
+        possible = [
+            x for state in self.states for x in (state.valid(), proposition(constraint, state))
+        ]
+        possible += [state.between(*bound) for state in self.states for bound in within]
+        self.violated = circuit.all([*possible, property.violation(world, self.states, self.ones)])
+
+    def _plainness(self) -> list[int]:
+        """What makes a counterexample easy to read: few factors, known values, few differences."""
+        wishes = []
+        for state in self.states:
+            for index, feature in enumerate(self.world.vocabulary):
+                if feature.kind in ("factor", "numeric") and feature.width:
+                    wishes.append(state.bits[index][0] * (-1 if feature.kind == "factor" else 1))
+                if feature.kind != "factor" and state is not self.states[0]:
+                    wishes.append(state.agrees(self.states[0], [index]))
+        return [wish for wish in wishes if abs(wish) != abs(FALSE)]
+
+    def solve(self, *assumed: int) -> bool:
+        """Find a violation from which no factor can be dropped, and leave it in the session."""
+        session, hard = self.world.session, [self.violated, *assumed]
+        # Refuting it once is quicker than refuting each wish for a plain one.
+        if self.violated == FALSE or (self.world.lemmas and not session.solve(hard)):
+            return False
+        wishes = self._plainness()
+        broken = Unsatisfiable(session, hard, wishes).dual
+        given_up = broken.some(broken.everything)
+        if given_up is None:
+            return False
+        return session.solve([*hard, *(wishes[at] for at in members(broken.everything ^ given_up))])
+
+    def replayed(self, reasoner: Reasoner) -> Counterexample | None:
+        session, vocabulary, property = self.world.session, self.world.vocabulary, self.property
+        situations = [vocabulary.at(state.read(session)) for state in self.states]
+        outcomes = [vocabulary.outcomes[session.holds(one)] for one in self.ones]
+        return replay(
+            property,
+            reasoner,
+            dict(zip(property.situations, situations)),
+            dict(zip(property.outcomes, outcomes)),
+        )
+
+    def block(self, found: Counterexample) -> None:
+        """Rule out this counterexample, with or without further factors."""
+        self.world.session.add(
+            *(
+                -state.between(index, rank, rank)
+                for state, situation in zip(self.states, found.situations.values())
+                for index, rank in enumerate(situation.ranks)
+                if rank or state.vocabulary[index].kind != "factor"
+            )
+        )
