@@ -67,7 +67,8 @@ class Classifier:
         structure: Structure | None = None,
         examples: Array | None = None,
     ) -> None:
-        self.vocabulary, self.structure, self.examples = vocabulary, structure, examples
+        self.vocabulary, self.structure = vocabulary, structure
+        self.examples = vocabulary.matrix([]) if examples is None else examples
         if isinstance(domain, Formula):
             domain = None if domain is TRUE_FORMULA else partial(proposition, domain)
         self._outcomes, self._domain = outcomes, domain

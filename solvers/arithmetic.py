@@ -12,14 +12,17 @@ def literals(bits: Bits, number: int) -> list[int]:
     return [bit if number >> place & 1 else -bit for place, bit in enumerate(bits)]
 
 
-def at_least(circuit: Circuit, bits: Bits, number: int) -> int:
+def at_least(circuit: Circuit, bits: tuple[int, ...], number: int) -> int:
     if number <= 0:
         return TRUE
     if number >> len(bits):
         return FALSE
-    result = TRUE
-    for place, bit in enumerate(bits):
-        result = circuit.and_(bit, result) if number >> place & 1 else circuit.or_(bit, result)
+    result = circuit.comparisons.get((bits, number))
+    if result is None:
+        half = 1 << len(bits) - 1
+        lower = at_least(circuit, bits[:-1], number % half)
+        join = circuit.and_ if number >= half else circuit.or_
+        result = circuit.comparisons[bits, number] = join(bits[-1], lower)
     return result
 
 

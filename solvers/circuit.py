@@ -18,6 +18,7 @@ class Circuit:
     def __init__(self) -> None:
         self.gates: list[tuple[int, ...]] = [(), ()]  # () marks an input; node 0 is unused
         self._shared: dict[tuple[int, ...], int] = {}
+        self.comparisons: dict[tuple[tuple[int, ...], int], int] = {}  # see `arithmetic.at_least`
 
     def input(self) -> int:
         self.gates.append(())

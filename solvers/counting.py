@@ -1,9 +1,11 @@
 """Exact model counting, with binary decision diagrams."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from solvers.circuit import TRUE, Circuit
 from solvers.limits import Stopped, progress
+from solvers.threads import in_threads
 from solvers.truth_table import truth_table
 
 MAX_NODES = 1 << 24
@@ -13,6 +15,11 @@ def count_models(circuit: Circuit, roots: Sequence[int], inputs: Sequence[int]) 
     """How many assignments to `inputs` make each root true. Their order is the diagram's."""
     if len(inputs) <= 16:
         return [truth_table(circuit, root, inputs).bit_count() for root in roots]
+    (counts,) = in_threads(partial(_by_diagram, circuit, inputs), [roots])
+    return counts
+
+
+def _by_diagram(circuit: Circuit, inputs: Sequence[int], roots: Sequence[int]) -> list[int]:
     from oxidd.bcdd import BCDDManager
     from oxidd.util import DDMemoryError
 

@@ -48,6 +48,7 @@ def cheapest_covers(low: Array, high: Array, low_costs: Array, high_costs: Array
             found.append(lows[tails] * len(high) + highs[heads])
         if not any(map(len, found[1:])):
             return covers
-        edges = np.unique(np.concatenate(found))
+        edges = np.sort(np.concatenate(found))
+        edges = edges[np.diff(edges, prepend=-1) > 0]  # np.unique hashes, and is slower
         covers = _extreme_cuts(edges // len(high), edges % len(high), low_costs, high_costs)
         covers[:, : len(low)] ^= True

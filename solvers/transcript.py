@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ class Rejected(Exception):
 
 
 def dimacs(clauses: list[Clause]) -> str:
-    variables = max((abs(literal) for clause in clauses for literal in clause), default=0)
+    variables = max(map(abs, chain.from_iterable(clauses)), default=0)
     lines = (" ".join(map(str, (*clause, 0))) for clause in clauses)
     return "\n".join([f"p cnf {variables} {len(clauses)}", *lines, ""])
 

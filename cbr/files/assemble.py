@@ -38,9 +38,10 @@ class Column:
         if cells.dtype.kind == "f" or int(high) - int(low) > len(cells):
             values, codes = np.unique(cells, return_inverse=True)
             return cls(values.astype(float), codes)
-        offsets = cells - low  # small whole numbers need no sorting
+        offsets = cells - low if low else cells  # small whole numbers need no sorting
         used = np.bincount(offsets) > 0
-        return cls((np.flatnonzero(used) + low).astype(float), (used.cumsum() - 1)[offsets])
+        codes = offsets if used.all() else (used.cumsum(dtype=np.int32) - 1).take(offsets)
+        return cls((np.flatnonzero(used) + low).astype(float), codes)
 
     def texts(self) -> list[str]:
         return (
@@ -53,7 +54,7 @@ class Column:
     def commonest_first(self) -> "Column":
         counts, labels = np.bincount(self.codes, minlength=len(self.values)), self.texts()
         order = sorted(range(len(labels)), key=lambda code: (-counts[code], labels[code]))
-        return Column([labels[code] for code in order], np.argsort(order)[self.codes])
+        return Column([labels[code] for code in order], np.argsort(order).take(self.codes))
 
 
 @dataclass
@@ -120,7 +121,7 @@ def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[Any, str]) -> Ar
                     rank[code] = feature.rank(value)
                 except InputError as error:
                     raise InputError(f"{cases.place(column.first(code))}: {error}") from None
-        ranks[:, index] = rank.astype(ranks.dtype).take(column.codes)
+        rank.astype(ranks.dtype).take(column.codes, out=ranks[:, index], mode="clip")
     if cases.facts is not None:
         indices = {}
         for given, name in facts.items():

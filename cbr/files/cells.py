@@ -36,6 +36,7 @@ class Cells:
         self.all_distinct = False  # whole numbers that may yet be identifiers
         if not as_text and (parsed := self._parsed(series)) is not None:
             self.plain = parsed.to_numpy()
+            self.numbers = Column.of_numbers(self.plain)
             return
         cells = series.cast(pl.String).fill_null("")
         distinct = cells.unique().sort()
@@ -76,11 +77,12 @@ class Cells:
         return mark if mark in (".", ",") and given.str.contains("[.,]").any() else None
 
     def text_column(self, rows: Array) -> Column:
-        used = np.bincount(codes := self.codes[rows], minlength=len(self.texts)) > 0
+        codes = self.codes if len(rows) == len(self.codes) else self.codes[rows]
+        used = np.bincount(codes, minlength=len(self.texts)) > 0
         merged = Column.of_texts(self.texts.filter(used).to_list())
-        return Column(
-            merged.values, merged.codes[(used.cumsum() - 1)[codes]] if len(rows) else codes
-        )
+        renumbered = np.zeros(len(used), np.int32)
+        renumbered[used] = merged.codes
+        return Column(merged.values, renumbered.take(codes))
 
     def left_out_as(self, count: int) -> str | None:
         """Why an undeclared column is no feature, if it is none."""

@@ -18,6 +18,7 @@ from cbr.files.schema import Schema
 from cbr.files.table import Table, folded
 from solvers.bitsets import Array
 from solvers.limits import progress
+from solvers.threads import in_threads
 
 _ROLES = {
     "outcome_column": ("label", "outcome", "class"),
@@ -107,8 +108,10 @@ class _Reader:
     def _column(self, name: str, rows: Array) -> Column:
         cells, feature = self.cells[name], self.declared.get(folded(name))
         if cells.plain is not None:
-            return Column.of_numbers(
-                cells.plain if len(rows) == len(cells.plain) else cells.plain[rows]
+            return (
+                cells.numbers
+                if len(rows) == len(cells.plain)
+                else Column.of_numbers(cells.plain[rows])
             )
         column = cells.text_column(rows)
         if feature is not None and feature.kind != "numeric":
@@ -189,9 +192,11 @@ class _Reader:
     ) -> tuple[list[str], dict[str, str]]:
         """The other columns: (the features, the rest with why each is left out)."""
         features, left_out, frame = [], {}, self.table.frame
-        for done, name in enumerate(name for name in frame.columns if name not in taken):
+        names = [name for name in frame.columns if name not in taken]
+        read = in_threads(self._read, names) if frame.height > 100_000 else map(self._read, names)
+        for done, (name, cells) in enumerate(zip(names, read)):
             progress("reading", done / frame.width)
-            cells, declared = self._read(name), folded(name) in self.declared
+            declared = folded(name) in self.declared
             if not declared and name != within and (why := cells.left_out_as(frame.height)):
                 left_out[name] = why
                 continue

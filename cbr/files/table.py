@@ -119,7 +119,7 @@ def _read_text(data: bytes) -> Table:
     if "\0" in text:
         raise InputError("it is not text. Give a .csv, .tsv, .xlsx, .yaml or .json file.")
     if "\r" in text:
-        text = io.StringIO(text, newline=None).read()
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     samples = {}
     try:
         for separator in ",;\t|":
@@ -141,14 +141,14 @@ def _read_text(data: bytes) -> Table:
     # Trailing separators leave empty cells beyond the header.
     width = max(len(row) for row in rows[start:] if not "".join(row[len(header) :]).strip())
     header = [*header, *[""] * (width - len(header))]
-    top = io.StringIO(text[: 1 << 20]).readlines()[:skipped]
-    body = text[sum(map(len, top)) :]
-    if f'{separator} "' in top[-1]:  # as in "a", "b"
-        body = re.sub(rf'(?<=[{separator}]) +(?=")', "", body)
+    last = text[: 1 << 20].split("\n", skipped)[skipped - 1]
+    spaced = f'{separator} "' in last  # as in "a", "b"
+    body = re.sub(rf'(?<=[{separator}]) +(?=")', "", text) if spaced else text
     try:
         frame = pl.read_csv(
             body.encode(errors="replace"),
             has_header=False,
+            skip_lines=skipped,
             separator=separator,
             schema={str(at): pl.String for at in range(width)},
             raise_if_empty=False,

@@ -248,4 +248,5 @@ class Precedent(Reasoner):
         casebase = self.casebase
         plain = not casebase.constraints and casebase.within is None
         structure = Cones(self.whole.anchors) if plain else None
-        return Classifier(self.vocabulary, outcomes, casebase.constraint, structure, casebase.ranks)
+        examples = self.whole.anchors.ranks if plain else casebase.ranks
+        return Classifier(self.vocabulary, outcomes, casebase.constraint, structure, examples)

@@ -1,11 +1,15 @@
 """Where two classifiers differ."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
 
+import numpy as np
+
 from bcl.classifier import Classifier
 from bcl.implicants import prime_cover
+from bcl.observations import rerank
 from bcl.states import State
 from bcl.terms import Term
 from bcl.vocabulary import OPEN, Situation
@@ -14,7 +18,10 @@ from cbr.reasoner import Reasoner
 from solvers.circuit import TRUE
 from solvers.limits import Enumeration
 
+_TRIED = 2000  # examples of each side, before the solver
+
 Label = str | None
+Change = tuple[Label, Label]
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,9 @@ class Comparison:
             side if isinstance(side, Classifier) else side.classifier for side in (first, second)
         )
         self.vocabulary = vocabulary = merged(one.vocabulary, other.vocabulary)
+        self._examples = np.vstack(
+            [rerank(side.examples[:_TRIED], side.vocabulary, vocabulary) for side in (one, other)]
+        )
         one, other = one.over(vocabulary), other.over(vocabulary)
         swapped = vocabulary.outcome(second.vocabulary.outcomes[0]) == 1
         vocabulary.outcome(second.vocabulary.outcomes[1])
@@ -49,9 +59,21 @@ class Comparison:
             for x, y in permutations((OPEN, 0, 1), 2)
         }
 
+    def _occurring(self) -> Iterator[tuple[Change, int]]:
+        """The changes that some situation shows. Proving that the others never occur comes last."""
+        circuit, left = self._both.circuit, dict(self._changes)
+        *shown, possible = self._both.evaluate([*left.values(), self._both.domain], self._examples)
+        for change, rows in zip(self._changes, shown):
+            if (rows & possible).any():
+                yield change, left.pop(change)
+        while found := self._both.find(circuit.any(left.values())):
+            false = self._both.false_inputs(found)
+            change = next(change for change, x in left.items() if circuit.value(x, false))
+            yield change, left.pop(change)
+
     @cached_property
     def equivalent(self) -> bool:
-        return not any(map(self._both.find, self._changes.values()))
+        return next(self._occurring(), None) is None
 
     @property
     def constrained(self) -> bool:
@@ -61,7 +83,7 @@ class Comparison:
         return self.equivalent
 
     @cached_property
-    def counts(self) -> dict[tuple[Label, Label], int]:
+    def counts(self) -> dict[Change, int]:
         """Exactly how many situations get each pair of different outcomes."""
         counts = [] if self.equivalent else self._both.counts(list(self._changes.values()))
         return {change: count for change, count in zip(self._changes, counts) if count}
@@ -69,7 +91,7 @@ class Comparison:
     def differences(
         self, limit: int | None = None, timeout: float | None = None
     ) -> Enumeration[Difference]:
-        changes = self._changes.items()
+        changes = self._occurring()
         found = (Difference(s, *change) for change, x in changes for s in self._both.situations(x))
         return Enumeration(found, limit, timeout)
 
@@ -77,7 +99,7 @@ class Comparison:
         self, limit: int | None = None, timeout: float | None = None
     ) -> Enumeration[Difference]:
         """Prime implicants that together cover the differences."""
-        changes = self._changes.items()
+        changes = self._occurring()
         found = (
             Difference(t, *change) for change, x in changes for t in prime_cover(self._both, x)
         )

@@ -65,7 +65,7 @@ def test_every_way_to_evaluate_a_circuit_agrees(kind):
 def test_arithmetic():
     circuit = Circuit()
     for a, b in product(range(8), range(10)):
-        bits, others = ([constant(n >> at & 1) for at in range(3)] for n in (a, b))
+        bits, others = (tuple(constant(n >> at & 1) for at in range(3)) for n in (a, b))
         assert at_least(circuit, bits, b) == constant(a >= b)
         assert at_most_as(circuit, bits, others) == constant(a <= b % 8)
         assert more_than(circuit, bits, b) == constant(a.bit_count() > b)

@@ -1,0 +1,37 @@
+"""Library calls that release the interpreter, run beside each other and within the limits."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import copy_context
+from typing import TypeVar
+
+from solvers.limits import Stopped, check_time, progress, reporting
+
+S = TypeVar("S")
+T = TypeVar("T")
+
+
+def in_threads(work: Callable[[S], T], items: Iterable[S]) -> Iterator[T]:
+    """`map`. The caller sees Ctrl-C and its time limit at once, even in the middle of a long
+    call; the threads then stop when they next report progress."""
+    from concurrent.futures import ThreadPoolExecutor, wait
+
+    pool, latest, abandoned = ThreadPoolExecutor(os.cpu_count()), list[tuple[str, float]](), False
+
+    def note(task: str, share: float) -> None:
+        if abandoned:
+            raise Stopped
+        latest[:] = [(task, share)]
+
+    try:
+        with reporting(note):
+            futures = [pool.submit(copy_context().run, work, item) for item in items]
+        for future in futures:
+            while not wait([future], 0.05).done:
+                check_time()
+                for task, share in latest:
+                    progress(task, share)
+            yield future.result()
+    finally:
+        abandoned = True
+        pool.shutdown(wait=False, cancel_futures=True)
