@@ -10,6 +10,7 @@ from bcl.vocabulary import Feature, Vocabulary
 from solvers import arithmetic
 from solvers.bitsets import Array, split
 from solvers.circuit import FALSE, TRUE, Circuit, constant
+from solvers.limits import check_time
 from solvers.sat import Session
 
 Bits = tuple[int, ...]
@@ -112,16 +113,17 @@ class State:
         offsets = np.concatenate([[0], sizes.cumsum()])
         parts = []
         for sign, bound, binding in ((1, low, low > 0), (-1, high, high < sizes - 1)):
-            row, column = np.divmod(np.flatnonzero(binding), max(1, len(sizes)))
+            check_time()
+            row, column = np.nonzero(binding)
             if not len(row):
                 continue
             cut = offsets[column] + bound[row, column] + (sign < 0)
             used = np.flatnonzero(np.bincount(cut))
             owner = np.searchsorted(offsets, used, "right") - 1
-            literal = np.zeros(offsets[-1], np.int64)
+            literal = np.empty(offsets[-1], object)  # so that all cubes share one int for each
             ranks = (used - offsets[owner]).tolist()
-            literal[used] = list(map(self.at_least, owner.tolist(), ranks))
-            parts.append(split(sign * literal[cut], row, len(low)))
+            literal[used] = [sign * x for x in map(self.at_least, owner.tolist(), ranks)]
+            parts.append(split(literal[cut], row, len(low)))
         if len(parts) == 2:
             return [lower + upper for lower, upper in zip(*parts)]
         return parts[0] if parts else [[] for _ in range(len(low))]

@@ -4,14 +4,19 @@ from benchmarks.timing import isolated, seconds, times
 
 SETS = "r = cbr.fit(unsided(feature_sets({n}, 64), 64), {model!r})"
 TABLE = "r = cbr.fit(cbr.Casebase.from_table(*table({n}, 6))); import scipy.sparse.csgraph"
+ATTACKS = "answer = r.framework.strict_attackers"  # the one answer that grows faster than the cases
 JOBS = {
     "check": (TABLE, "", "r.check()"),
     "landmarks": (TABLE, "", "r.landmarks(0), r.landmarks(1)"),
     "repair": (TABLE, "", "cbr.repair(r)"),
     "predict every case, precedent": (TABLE, "", "r.predict_all(r.casebase)"),
-    "AA-CBR fit": (SETS, "aacbr", "r.framework.attack_count"),
-    "cAA-CBR fit": (SETS, "cautious", "r.framework.attack_count"),
-    "predict every case, AA-CBR": (SETS + "; r.classifier.t", "aacbr", "r.predict_all(r.casebase)"),
+    "AA-CBR fit": (SETS, "aacbr", ATTACKS),
+    "cAA-CBR fit": (SETS, "cautious", ATTACKS),
+    "predict every case, AA-CBR": (
+        SETS + "; r.framework.connected",
+        "aacbr",
+        "r.predict_all(r.casebase)",
+    ),
 }
 
 

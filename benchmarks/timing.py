@@ -47,17 +47,18 @@ def command(*arguments):
 
 
 def isolated(setup, work):
-    """(seconds, peak MB, MB added by the work) in a fresh process."""
+    """(seconds, peak MB, MB added beyond the lists in any `answer`) in a fresh process."""
     script = f"""
-import time, cbr
+import sys, time, cbr
 from benchmarks.cases import *
 def size(key):
     return int(open("/proc/self/status").read().split(key)[1].split()[1]) / 1024
 {setup}
 open("/proc/self/clear_refs", "w").write("5")
-before, start = size("VmRSS"), time.perf_counter()
+answer, before, start = [], size("VmRSS"), time.perf_counter()
 {work}
-print(time.perf_counter() - start, size("VmHWM"), size("VmHWM") - before)
+taken, peak = time.perf_counter() - start, size("VmHWM")
+print(taken, peak, peak - before - sum(map(sys.getsizeof, answer)) / 2**20)
 """
     output = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT)
     return tuple(map(float, output.splitlines()[-1].split()))

@@ -14,7 +14,7 @@ from solvers.limits import check_time, progress, without_collection
 
 BLOCK = 4096  # rows in a block
 _CHUNK = 1024  # queries whose answers stay in cache together
-_BATCH = 1 << 15  # queries answered before the caller sees them
+_BATCH = 1 << 13  # queries answered before the caller sees them
 
 
 def _pack(flags: Array) -> Array:
@@ -258,6 +258,17 @@ def minimal(rows: Array) -> Array:
     return np.sort(candidates[count_above(mirrored, mirrored) == 1])
 
 
+def _strictly_above(block: Array, queries: Array, equal: Array) -> Iterator[tuple[int, int]]:
+    """(query, bitset) where it is not empty. `equal` may point outside the block."""
+    for first, words in _answers(_by_column(block), queries):
+        own = equal[first : first + len(words)]
+        inside = np.flatnonzero((own >= 0) & (own < len(block)))
+        bit = own[inside].astype(np.uint64)
+        words[inside, bit >> 6] ^= 1 << (bit & 63)
+        active = np.flatnonzero(words.any(axis=1))
+        yield from zip((active + first).tolist(), as_integers(words[active]))
+
+
 @without_collection()
 def minimal_above(
     rows: Array, queries: Array, equal: Array, names: Sequence[int] | None = None
@@ -269,18 +280,16 @@ def minimal_above(
     """
     found: list[list[int]] = [[] for _ in range(len(queries))]
     names = range(len(rows)) if names is None else names
-    for start in range(0, len(rows), BLOCK):
+    stored, asked = _by_column(rows), _by_column(queries)
+    for start in range(0, len(rows), BLOCK) if len(queries) else ():
         progress("ordering", start / len(rows))
         end = min(start + BLOCK, len(rows))
         block = rows[start:end][::-1]  # reversed, the first row is the top bit: found in O(1)
-        words = above(block, queries)
-        inside = np.flatnonzero((equal >= start) & (equal < end))
-        bit = (end - 1 - equal[inside]).astype(np.uint64)
-        words[inside, bit >> 6] ^= 1 << (bit & 63)
-        active = np.flatnonzero(words.any(axis=1))
-        not_above = dict(zip(names, as_integers(~above(block, rows[:end]))))
+        not_above: dict[int, int] = {}
+        for first, words in _answers(_by_column(block), stored[:, :end]):
+            not_above.update(zip(names[first : first + _BATCH], as_integers(~words)))
         by_length = [-1, *names[start:end][::-1]]
-        for query, rest in zip(active.tolist(), as_integers(words[active])):
+        for query, rest in _strictly_above(block, asked, end - 1 - equal):
             known = found[query]
             if not query % 64:
                 check_time()

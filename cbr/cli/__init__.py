@@ -4,6 +4,7 @@ Commands import the library when they run, so that `--help` does not wait for Nu
 """
 
 import gc
+import os
 import signal
 import sys
 
@@ -52,16 +53,19 @@ def main() -> None:
         getattr(stream, "reconfigure", dict)(errors="backslashreplace")
     gc.set_threshold(200_000, 20, 20)  # the default spends a third of a run finding no garbage
     sys.set_int_max_str_digits(0)  # exact counts of situations can be very long
+    kept: list[object] = []  # what the command built, which would take seconds to free
     try:
-        sys.exit(cli.main(prog_name="cbr", standalone_mode=False, obj={"process": True}))
+        status = cli.main(prog_name="cbr", standalone_mode=False, obj=kept)
     except click.ClickException as error:
         error.show()
-        sys.exit(error.exit_code)
-    except (click.Abort, KeyboardInterrupt):
-        sys.exit(INTERRUPTED)
+        status = error.exit_code
+    except (click.Abort, KeyboardInterrupt) as interrupt:
+        kept.append(interrupt)
+        status = INTERRUPTED
     except Exception:
         import traceback
 
         traceback.print_exc()
         click.echo("This is a bug in bcl-cbr, and no answer. Please report it.", err=True)
-        sys.exit(INTERNAL_ERROR)
+        status = INTERNAL_ERROR
+    os._exit(status or 0)  # click.echo has flushed all that it wrote

@@ -15,7 +15,7 @@ import click
 from solvers.limits import Stopped, reporting, time_limit
 
 BAD_INPUT, STOPPED = 2, 3
-_GRACE = 0.7  # seconds past the time limit in which partial results may still be put together
+_GRACE = 0.6  # seconds past the time limit in which partial results may still be put together
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _STARTED = monotonic()
 
@@ -91,10 +91,12 @@ def run(function: Callable[..., Any], given: dict[str, Any], unknown: dict[str, 
     from bcl.errors import InputError
     from cbr.cli.inputs import Inputs
 
-    inputs = Inputs(given)
+    inputs, whole_process = Inputs(given), context.obj is not None
+    kept = context.ensure_object(list)
+    kept.append(inputs)
     try:
         with ExitStack() as stack:
-            if timeout is not None and context.obj:
+            if timeout is not None and whole_process:
                 timeout = max(0, timeout - (monotonic() - _STARTED))
                 stack.enter_context(
                     _watchdog(timeout, lambda: _stopped(str(Stopped()), as_json, unknown))
@@ -107,6 +109,7 @@ def run(function: Callable[..., Any], given: dict[str, Any], unknown: dict[str, 
         _say([f"Error: {error}"], error=True)
         context.exit(BAD_INPUT)
     except (Stopped, MemoryError) as stop:
+        kept.append(stop)
         _stopped(str(stop) if isinstance(stop, Stopped) else "memory ran out", as_json, unknown)
         context.exit(STOPPED)
     notes = [f"Note: {note}" for note in inputs.notes]
