@@ -73,7 +73,7 @@ class Classifier:
             domain = None if domain is TRUE_FORMULA else partial(proposition, domain)
         self._outcomes, self._domain = outcomes, domain
         self.circuit = Circuit()
-        self._tables: dict[int, int] = {}
+        self._tables: dict[tuple[int, int], int] = {}
 
     @cached_property
     def state(self) -> State:
@@ -116,14 +116,14 @@ class Classifier:
         zero, one = state.circuit.copy(self.circuit, self.t[:2], dict(zip(self.inputs, state.flat)))
         return zero, one
 
-    def table(self, literal: int, patience: int = 1) -> int | None:
+    def table(self, literal: int, inputs: Sequence[int], patience: int = 1) -> int | None:
         """The literal's truth table, or None where a solver would be quicker."""
-        if literal not in self._tables:
-            bits = len(self.inputs)
-            if (sum(map(len, self.circuit.gates)) + 16 * bits) << min(bits, 64) > patience << 29:
+        key, bits = (literal, len(inputs)), min(len(inputs), 64)
+        if key not in self._tables:
+            if (sum(map(len, self.circuit.gates)) + 16 * bits) << bits > patience << 29:
                 return None
-            self._tables[literal] = truth_table(self.circuit, literal, self.inputs)
-        return self._tables[literal]
+            self._tables[key] = truth_table(self.circuit, literal, inputs)
+        return self._tables[key]
 
     def false_inputs(self, situation: Situation) -> set[int]:
         if not self.vocabulary.valued:

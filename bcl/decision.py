@@ -123,7 +123,7 @@ class Decision:
         other = classifier.circuit.and_(
             -classifier.t[self.x], classifier.domain, classifier.state.valid()
         )
-        table = classifier.table(other) if all(widths) else None
+        table = classifier.table(other, classifier.inputs) if all(widths) else None
         if table is None:
             return self._solved
         signs = classifier.state.literals(self.situation.ranks)

@@ -7,12 +7,12 @@ import numpy as np
 from bcl.states import Order
 from bcl.structure import Structure
 from bcl.terms import Bound
-from bcl.vocabulary import Ranks
+from bcl.vocabulary import OPEN, Ranks
 from solvers.bitsets import Array
 from solvers.minimal import MinimalSets
 from solvers.rules import Rules, RuleSource
 from solvers.sufficient import Sufficient
-from solvers.tableau import Tableau
+from solvers.tableau import Effort, Tableau
 
 
 class Defeasible(Structure):
@@ -43,11 +43,12 @@ class Defeasible(Structure):
         low, high = np.zeros_like(self._order.top), self._order.top.copy()
         for index, first, last in bounds:
             low[index], high[index] = first, last
-        one, other = self._point(low), self._point(high)
-        point: int | None = one & other
-        if x in (0, 1):
-            search = Tableau(self._rules, one & other, one | other, x != self._default, one & other)
-            point = next(search.points(), None)
+        corners = self._point(low), self._point(high)
+        least, most = corners[0] & corners[1], corners[0] | corners[1]
+        point: int | None = least
+        if x != OPEN:
+            rules, stands = self._rules, x != self._default
+            point = next(Tableau(rules, least, most, stands, least, Effort(rules)).points(), None)
         if point is None:
             return None
         # Mirroring a column twice gives it back.

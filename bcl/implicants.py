@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 
 Escape = Callable[[Collection[Bound]], Situation | None]  # finds an unwanted situation in a box
+_WIDE = 32  # factors, beyond which no circuit is built in the hope of a truth table
 _MISSES = 30  # examples in a row that lead to no new prime, after which the rest are passed over
 
 
@@ -149,23 +150,30 @@ def _at_hand(classifier: "Classifier", x: int) -> Iterator[Term] | None:
     return None if listed is None else (Term(classifier.vocabulary, bounds) for bounds in listed)
 
 
+def _by_table(classifier: "Classifier", x: int) -> Iterator[Term] | None:
+    """Over the factors that the outcome mentions, if they are few."""
+    vocabulary, circuit = classifier.vocabulary, classifier.circuit
+    if vocabulary.valued or classifier.domain != TRUE or len(vocabulary) > _WIDE:
+        return None
+    cone = set(circuit.cone([classifier.t[x]]))
+    used = {index: bit for index, bit in enumerate(classifier.inputs) if bit in cone}
+    table = classifier.table(classifier.t[x], list(used.values()), patience=16)
+    if table is None:
+        return None
+    bound = [(index, value, value) for index in used for value in (0, 1)]
+    found = truth_table.primes(table, len(used))
+    return (Term(vocabulary, tuple(map(bound.__getitem__, members(prime)))) for prime in found)
+
+
 def primes(classifier: "Classifier", x: int) -> Iterator[Term]:
-    vocabulary = classifier.vocabulary
-    if (listed := _at_hand(classifier, x)) is not None:
+    if listed := _at_hand(classifier, x) or _by_table(classifier, x):
         yield from listed
         return
-    plain = not vocabulary.valued and classifier.domain == TRUE and len(vocabulary) < 32
-    table = classifier.table(classifier.t[x], patience=16) if plain else None
-    if table is None:
-        known = []
-        for prime in _of_examples(classifier, x):
-            known.append(prime)
-            yield prime
-        yield from _by_solver(classifier, x, known)
-        return
-    bound = [(index, value, value) for index in range(len(vocabulary)) for value in (0, 1)]
-    for prime in truth_table.primes(table, len(vocabulary)):
-        yield Term(vocabulary, tuple(map(bound.__getitem__, members(prime))))
+    known = []
+    for prime in _of_examples(classifier, x):
+        known.append(prime)
+        yield prime
+    yield from _by_solver(classifier, x, known)
 
 
 def prime_cover(classifier: "Classifier", goal: int, known: Sequence[Term] = ()) -> Iterator[Term]:

@@ -1,10 +1,13 @@
 """Minimal hitting sets, by depth-first search with critical edges (Murakami and Uno's MMCS)."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from math import inf
 
 from solvers.bitsets import bitset, members
 from solvers.limits import check_time
+
+_DEAD_ENDS = 50  # in a row, for each set that is found another way
 
 
 class Hypergraph:
@@ -60,14 +63,14 @@ class Hypergraph:
         allowed: int,
         costs: Sequence[float] | None = None,
         bound: Callable[[], float] = lambda: inf,
-        excludes: Sequence[int] | None = None,
+        meanwhile: Iterable[int] = (),
     ) -> Iterator[int]:
         """Minimal hitting sets within `allowed` that cost at most `bound()`.
 
         Each is minimal for the edges known when it is yielded. All are yielded provided that no
-        edge is added meanwhile. `excludes[e]` holds the elements that may not stand beside e.
+        edge is added. The search can wander in dead ends; it then yields from `meanwhile`.
         """
-        edges_of = self.edges_of
+        edges_of, dead_ends, meanwhile = self.edges_of, 0, iter(meanwhile)
         stack: list[tuple[tuple[int, ...], int, float, int, int, int]] = [
             ((), allowed, 0, -1, 0, 0)
         ]
@@ -80,11 +83,12 @@ class Hypergraph:
             if costs is not None and self._exceeds(unhit, allowed, costs, bound() - cost):
                 continue
             if not unhit:
+                dead_ends = 0
                 yield bitset(chosen)
                 if known != len(self.edges) and self._coverage(chosen)[0]:
                     stack.append((chosen, allowed, cost, -1, 0, 0))
                 continue
-            choices = self._tightest(unhit, allowed)
+            choices, depth = self._tightest(unhit, allowed), len(stack)
             allowed ^= choices
             elements = members(choices)
             if costs is not None:  # the most useful element is searched first, and alone
@@ -97,9 +101,18 @@ class Hypergraph:
                         break
                 else:
                     newly = unhit & hit
-                    rest = allowed & ~excludes[element] if excludes else allowed
+
                     total = cost + costs[element] if costs else 0
                     stack.append(
-                        ((*chosen, element), rest, total, known, unhit ^ newly, still_once | newly)
+                        (
+                            (*chosen, element),
+                            allowed,
+                            total,
+                            known,
+                            unhit ^ newly,
+                            still_once | newly,
+                        )
                     )
                 allowed |= 1 << element
+            if len(stack) == depth and not (dead_ends := dead_ends + 1) % _DEAD_ENDS:
+                yield from islice(meanwhile, 1)

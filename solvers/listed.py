@@ -76,7 +76,8 @@ class _HittingSets(MinimalSets):
     def _search(
         self, allowed: int, costs: Sequence[int] | None, bound: list[float]
     ) -> Iterator[int]:
-        return self._known_duals.hitting_sets(allowed, costs, lambda: bound[0])
+        assorted = self._assorted(allowed) if costs is None else ()
+        return self._known_duals.hitting_sets(allowed, costs, lambda: bound[0], assorted)
 
     def relevant(self, candidates: int) -> int:
         return self._support

@@ -5,9 +5,10 @@ sets of the two are each other's minimal hitting sets, so each algorithm here se
 """
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import islice
 from math import inf
 
 from solvers.bitsets import bitset, members
@@ -15,7 +16,7 @@ from solvers.circuit import Circuit
 from solvers.hitting import Hypergraph
 from solvers.sat import Session
 
-_WIDE = 500  # elements
+_PATIENCE = 20  # failed candidates, for each set that is found another way meanwhile
 _STALE = 3000  # dual sets in a row that show no new element to be relevant
 
 
@@ -113,30 +114,36 @@ class MinimalSets(ABC):
         self, allowed: int, costs: Sequence[int] | None, bound: list[float]
     ) -> Iterator[int]:
         """Every minimal set that costs at most `bound[0]`, some of them more than once."""
-        known = -1
+        known, failures = -1, 0
+        assorted = self._assorted(allowed) if costs is None else iter(())
         # A pass that learns nothing has seen every hitting set, and found each of them good.
         while known != len(self._known_duals.edges):
             known = len(self._known_duals.edges)
             graph = self._known_duals = Hypergraph(
                 self.size, sorted(self._known_duals.edges, key=int.bit_count)
             )
-            for candidate in graph.hitting_sets(allowed, costs, lambda: bound[0]):
+            for candidate in graph.hitting_sets(allowed, costs, lambda: bound[0], assorted):
                 if self._confirm(candidate, thorough=costs is not None):
                     yield candidate
-                elif len(graph.edges) > 2 * known + 16:
+                    continue
+                failures += 1
+                if not failures % _PATIENCE:  # there may be much more to learn
+                    yield from islice(assorted, 1)
+                if len(graph.edges) > 2 * known + 16:
                     break  # the search so far branched on poor knowledge
 
-    def _neighbours(self, allowed: int) -> Iterator[int]:
-        """One minimal set, and then some without each of its elements."""
-        if (first := self.some(allowed)) is not None:
-            yield first
-            yield from filter(None, (self.some(allowed ^ 1 << e) for e in members(first)))
+    def _assorted(self, allowed: int) -> Iterator[int]:
+        """Minimal sets at a steady pace: one, then some without each of its elements, and so on."""
+        queue = deque([[allowed]])
+        while queue:
+            for within in queue.popleft():
+                if (found := self.some(within)) is not None:
+                    yield found
+                    queue.append([within ^ 1 << element for element in members(found)])
 
     def all(self, allowed: int) -> Iterator[int]:
         seen = set()
-        # Among very many elements, the search has much to learn before it finds anything.
-        early = self._neighbours(allowed) if self.size > _WIDE else ()
-        for found in chain(early, self._search(allowed, None, [inf])):
+        for found in self._search(allowed, None, [inf]):
             if found not in seen:
                 seen.add(found)
                 yield found

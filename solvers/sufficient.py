@@ -7,7 +7,7 @@ from solvers.bitsets import Lookup, members
 from solvers.limits import OutOfEffort
 from solvers.minimal import Dual, MinimalSets
 from solvers.rules import Rules
-from solvers.tableau import Tableau
+from solvers.tableau import Effort, Tableau
 
 
 class Sufficient(MinimalSets):
@@ -18,6 +18,7 @@ class Sufficient(MinimalSets):
         self.rules, self.point, self.stands = rules, point, bool(rules.standing(1, point))
         self._by_solver, self.solved = by_solver, None
         self._flips, self._harmless = Lookup(self._flip), set[int]()
+        self._effort = Effort(rules)
         self.dual = _Changes(self)
 
     solved: MinimalSets | None
@@ -33,9 +34,16 @@ class Sufficient(MinimalSets):
     def plainly_necessary(self, element: int) -> bool:
         return bool(self._flips[element])
 
-    def search(self, free: int) -> Tableau:
+    def search(self, free: int, effort: Effort | None = None) -> Tableau:
         atoms, point = self.rules.atoms(free), self.point
-        return Tableau(self.rules, point & ~atoms, point | atoms, not self.stands, point)
+        return Tableau(
+            self.rules,
+            point & ~atoms,
+            point | atoms,
+            not self.stands,
+            point,
+            effort or self._effort,
+        )
 
     def test(self, subset: int, with_core: bool = True) -> tuple[bool, int]:
         if self.solved:
@@ -83,7 +91,9 @@ class _Changes(Dual):
             return costs is not None and sum(map(costs.__getitem__, elements)) > bound[0]
 
         try:
-            for other in primal.search(allowed).points(futile):
+            # The solver's way to the cheapest set is a long one.
+            effort = Effort(primal.rules, patience=30) if costs else None
+            for other in primal.search(allowed, effort).points(futile):
                 minimal = self.shrink(columns(other ^ primal.point))
                 found.setdefault(minimal.bit_length() - 1, []).append(minimal)
                 yield minimal

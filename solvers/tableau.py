@@ -13,40 +13,56 @@ from solvers.rules import Rules
 # A box, and the rules that are upheld, doomed, and known not to stand by an earlier branch.
 Node = tuple[int, int, int, int, int]
 
-STEPS = 2000  # and one for each rule. Beyond that, a solver that learns is the better bet.
+
+class Effort:
+    """The steps left before a solver that learns would have been the better bet: about what it
+    takes to load the rules, and to ask it each question so far."""
+
+    def __init__(self, rules: Rules, patience: int = 1) -> None:
+        self._left = patience * (1000 + rules.count * (1 if rules.flat else 4))
+        self._question = 20 + rules.width // 4 + rules.count // 500
+
+    def ask(self) -> None:
+        self._left += self._question
+
+    def step(self) -> None:
+        check_time()
+        self._left -= 1
+        if self._left < 0:
+            raise OutOfEffort
 
 
 class Tableau:
     """Each point tried is the one in its box that is nearest to `near`."""
 
-    def __init__(self, rules: Rules, low: int, high: int, stands: bool, near: int) -> None:
-        self._rules, self._near = rules, near
+    def __init__(
+        self, rules: Rules, low: int, high: int, stands: bool, near: int, effort: Effort
+    ) -> None:
+        self._rules, self._near, self._effort = rules, near, effort
         self._root = (low, high, 1, rules.exceptions[0], 0) if stands else (low, high, 0, 1, 0)
         self._possible = rules.applying(high)
         self._needed = self._answers = 0  # of the rules branched on: their atoms and exceptions
 
     def points(self, skip: Callable[[int], bool] | None = None) -> Iterator[int]:
         """Any other such point changes all that one of these does, or all of some changes that
-        `skip` holds of. Raises `OutOfEffort` if the next one takes too long."""
-        rules, near, steps = self._rules, self._near, 0
+        `skip` holds of. May raise `OutOfEffort`."""
+        rules, near, effort = self._rules, self._near, self._effort
+        effort.ask()
         stack: list[Iterator[Node]] = [iter([self._root])]
         while stack:
             if (node := next(stack[-1], None)) is None:
                 stack.pop()
                 continue
+            effort.step()
             low, high, upheld, doomed, _ = node
             point = (near | low) & high
             if upheld & doomed or (skip and skip(point ^ near)):
                 continue
             if standing := rules.standing(doomed, point):
                 stack.append(self._branches(node, standing))
-                steps += 1
-                check_time()
-                if steps > STEPS + rules.count:
-                    raise OutOfEffort
             else:
-                steps = 0
                 yield point
+                effort.ask()
 
     def _branches(self, node: Node, standing: int) -> Iterator[Node]:
         """For the standing rule with fewest ways to fall. Each way rules out those before it."""
@@ -72,7 +88,8 @@ class Tableau:
             low |= column & (2 << atom) - 1
         usable &= exceptions[chosen]
         while usable:
-            rule = usable.bit_length() - 1
+            # General rules change fewest atoms; on long columns, specific ones bring fewer duties.
+            rule = (usable & -usable if rules.flat else usable).bit_length() - 1
             mark = 1 << rule
             yield low | needs[rule], high, upheld | mark, doomed | exceptions[rule], failed
             usable, failed = usable ^ mark, failed | mark

@@ -9,6 +9,8 @@ from solvers.bitsets import from_flags, to_flags
 from solvers.circuit import Circuit
 from solvers.limits import check_time
 
+_BY_SIZE = 500  # prime implicants
+
 
 @cache
 def _columns(count: int) -> list[int]:
@@ -57,23 +59,31 @@ def minimal_and_dual(table: int, count: int) -> tuple[list[int], list[int]]:
 
 def primes(table: int, count: int) -> Iterator[int]:
     """The prime implicants, shortest first. Bit 2i says that input i is false, 2i + 1 true."""
-    known: dict[tuple[int, int], frozenset[int]] = {}
+    none = frozenset[int]()
 
-    def of(table: int, count: int) -> frozenset[int]:
-        if not table:
-            return frozenset()
-        if table.bit_count() == 1 << count:
-            return frozenset([0])
-        found = known.get((table, count))
-        if found is None:
-            check_time()
-            half = 1 << count - 1
-            low, high = table & (1 << half) - 1, table >> half
-            both, mark = of(low & high, count - 1), 1 << 2 * count - 2
-            found = known[table, count] = both.union(
-                [term | mark for term in of(low, count - 1) - both],
-                [term | mark << 1 for term in of(high, count - 1) - both],
-            )
+    @cache
+    def of(table: int, count: int, size: int | None) -> frozenset[int]:
+        """Those with `size` literals, or all."""
+        ones = table.bit_count()
+        if ones == 1 << count:
+            return none if size else frozenset([0])
+        if not ones or (size is not None and (size > count or ones < 1 << count - size)):
+            return none
+        check_time()
+        half, fewer = 1 << count - 1, size and size - 1
+        low, high = table & (1 << half) - 1, table >> half
+        both, mark = low & high, 1 << 2 * count - 2
+        found = of(both, count - 1, size)
+        for part, literal in ((low, mark), (high, mark << 1)):
+            if part != both and (terms := of(part, count - 1, fewer)):
+                found = found.union([t | literal for t in terms - of(both, count - 1, fewer)])
         return found
 
-    return iter(sorted(sorted(of(table, count)), key=int.bit_count))
+    # One size at a time gives the first ones soonest, but all at once is less work in total.
+    size = given = 0
+    while size <= count and given <= _BY_SIZE:
+        yield from sorted(terms := of(table, count, size))
+        size, given = size + 1, given + len(terms)
+    if size <= count:
+        longer = (term for term in of(table, count, None) if term.bit_count() >= size)
+        yield from sorted(sorted(longer), key=int.bit_count)
