@@ -73,32 +73,58 @@ class _Changes(Dual):
     dual: Sufficient
 
     def _others(self, allowed: int) -> Iterator[int]:
-        return self._search(allowed, None, [inf])
+        ones = [1] * self.size
+        return self._deepening(
+            allowed, ones, 2 if self.dual.rules.flat else 1, 1, lambda dual: dual.all(allowed)
+        )
 
-    def _search(
-        self, allowed: int, costs: Sequence[int] | None, bound: list[float]
+    def cheapest_first(self, allowed: int, costs: Sequence[int]) -> Iterator[int]:
+        # The solver's way to the cheapest set is a long one, hence the patience.
+        return self._deepening(
+            allowed,
+            costs,
+            min(costs, default=0),
+            30,
+            lambda dual: dual.cheapest_first(allowed, costs),
+        )
+
+    def _deepening(
+        self,
+        allowed: int,
+        costs: Sequence[int],
+        bound: float,
+        patience: int,
+        otherwise: Callable[[MinimalSets], Iterator[int]],
     ) -> Iterator[int]:
-        """One search, which turns back once it has changed too much, or all of a set found."""
+        """Searches that allow ever more change, and turn back at all of a set found. So whatever
+        one finds is minimal. Pre: no set costs under `bound`."""
         primal, columns = self.dual, self.dual.rules.columns
         found: dict[int, list[int]] = {}  # by highest element
+        effort, beyond = Effort(primal.rules, patience), inf  # the least cost past the bound
 
         def futile(atoms: int) -> bool:
+            nonlocal beyond
             elements = members(changed := columns(atoms))
+            cost = sum(map(costs.__getitem__, elements))
+            if cost >= beyond:
+                return True
             for element in elements:
                 for known in found.get(element, ()):
                     if known & changed == known:
                         return True
-            return costs is not None and sum(map(costs.__getitem__, elements)) > bound[0]
+            if cost > bound:
+                beyond = cost
+            return cost > bound
 
         try:
-            # The solver's way to the cheapest set is a long one.
-            effort = Effort(primal.rules, patience=30) if costs else None
-            for other in primal.search(allowed, effort).points(futile):
-                minimal = self.shrink(columns(other ^ primal.point))
-                found.setdefault(minimal.bit_length() - 1, []).append(minimal)
-                yield minimal
+            while bound < inf:
+                beyond = inf
+                for other in primal.search(allowed, effort).points(futile):
+                    minimal = columns(other ^ primal.point)
+                    found.setdefault(minimal.bit_length() - 1, []).append(minimal)
+                    yield minimal
+                bound = beyond
         except OutOfEffort:
-            dual = primal.give_up().dual
-            for minimal in dual._search(allowed, costs, bound) if costs else dual.all(allowed):
+            for minimal in otherwise(primal.give_up().dual):
                 if minimal not in found.get(minimal.bit_length() - 1, ()):
                     yield minimal

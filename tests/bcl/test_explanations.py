@@ -8,14 +8,28 @@ import sympy
 import bcl
 import bcl.classifier
 import cbr
+from solvers.limits import OutOfEffort
+from solvers.tableau import Effort
 from tests.reference import explanations as literal
 from tests.reference import horty
 from tests.reference.casebases import plain_values, random_casebase, seeds
 from tests.reference.horty import subsets
 
 
-@pytest.fixture(params=["table", "solver", "focused solver"])
+def without_structure(monkeypatch):
+    monkeypatch.setattr("cbr.argumentation.model.Defeasible", lambda *_: None)
+    monkeypatch.setattr("cbr.precedent.model.Cones", lambda *_: None)
+
+
+@pytest.fixture(params=["structure", "structure, then solver", "table", "solver", "focused solver"])
 def route(request, monkeypatch):
+    def give_up(_):
+        raise OutOfEffort
+
+    if request.param == "structure, then solver":
+        monkeypatch.setattr(Effort, "step", give_up)
+    if "structure" not in request.param:
+        without_structure(monkeypatch)
     if request.param == "focused solver":
         monkeypatch.setattr(bcl.classifier, "_FOCUSED", 0)
     if request.param != "table":
@@ -37,7 +51,7 @@ def names(terms):
 @pytest.mark.usefixtures("route")
 @pytest.mark.parametrize("model", literal.MODELS)
 def test_axps_and_cxps(model):
-    for plain, rows, case, outcome, reasoner, rng in decisions(model, 200, features=5, most=9):
+    for plain, rows, case, outcome, reasoner, rng in decisions(model, 120, features=5, most=9):
         decision = reasoner.explain(case)
         assert decision.outcome == outcome
         axps, cxps = literal.axps(rows, case, outcome), literal.cxps(rows, case, outcome)
@@ -87,7 +101,7 @@ def test_axps_and_cxps(model):
 @pytest.mark.usefixtures("route")
 @pytest.mark.parametrize("model", literal.MODELS)
 def test_prime_implicants_ranges_and_covers(model):
-    for plain, rows, case, outcome, reasoner, _ in decisions(model, 120):
+    for plain, rows, case, outcome, reasoner, _ in decisions(model, 80):
         classifier = reasoner.classifier
         for x in ("0", "1", None):
             wanted = literal.prime_implicants(plain, rows, x)
@@ -104,6 +118,26 @@ def test_prime_implicants_ranges_and_covers(model):
                 assert {
                     literal.extent(plain, axp.to_json()) for axp in reasoner.explain(case).axps()
                 } <= wanted
+
+
+@pytest.mark.parametrize("model", literal.MODELS)
+def test_structure_and_solver_agree_beyond_brute_force(model, monkeypatch):
+    def answers(casebase):
+        reasoner = cbr.fit(casebase.take(range(3, len(casebase))), model)
+        yield reasoner.classifier.outcomes(casebase.ranks).tolist()
+        for decision in (reasoner.explain(casebase[row].situation) for row in range(3)):
+            yield decision.outcome, set(decision.axps()), set(decision.cxps()), decision.relevant()
+            yield [len(decision.explanation(kind, smallest=True) or ()) for kind in ("axp", "cxp")]
+
+    for seed in seeds(8):
+        rng = np.random.default_rng(seed)
+        X = rng.random((150, 12)) < 0.3 if seed % 2 else rng.integers(0, 30, (150, 4)) / 2
+        y = X @ rng.normal(size=X.shape[1]) / X.std() + rng.normal(size=len(X))
+        casebase = cbr.Casebase.from_table(X, y > np.median(y))
+        found = list(answers(casebase))
+        with monkeypatch.context() as patch:
+            without_structure(patch)
+            assert found == list(answers(casebase))
 
 
 @pytest.mark.parametrize("model", literal.MODELS)

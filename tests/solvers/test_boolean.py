@@ -12,7 +12,7 @@ from solvers.counting import count_models
 from solvers.focused import FocusedSession
 from solvers.hitting import Hypergraph
 from solvers.limits import Enumeration, Stopped, check_time, time_limit
-from solvers.listed import Listed, antichain
+from solvers.listed import Both, Listed, antichain
 from solvers.sat import Glucose, Session
 from solvers.unsatisfiable import Unsatisfiable
 from tests.reference.casebases import seeds
@@ -88,7 +88,10 @@ def test_hitting_sets():
         assert sorted(antichain(edges, 7)) == minimal_sets(7, set(edges).__contains__)
 
 
-def test_minimal_sets_by_solver_and_from_lists():
+@pytest.mark.parametrize("impatient", [False, True])
+def test_minimal_sets_by_solver_and_from_lists(impatient, monkeypatch):
+    for name in ["minimal._PATIENCE", "minimal._STALE", "hitting._DEAD_ENDS"] * impatient:
+        monkeypatch.setattr(f"solvers.{name}", 1)
     for seed in seeds(200):
         rng, size = random.Random(seed), 7
         circuit = Circuit()
@@ -101,7 +104,16 @@ def test_minimal_sets_by_solver_and_from_lists():
         primal = minimal_sets(size, set(cores).__contains__)
         dual = minimal_sets(size, lambda s, cores=cores: all(s & core for core in cores))
         costs, allowed = [rng.randint(1, 4) for _ in soft], 127 ^ rng.choice([0, 1, 6])
-        for engine in (Unsatisfiable(Session(circuit), hard, soft), Listed(size, primal)):
+        halves = (
+            Listed(size, dual[::2]).dual,
+            Listed(size, antichain(dual[1::2] + [s | 1 for s in dual[:2]], size)).dual,
+        )
+        for engine in (
+            Unsatisfiable(Session(circuit), hard, soft),
+            Listed(size, primal),
+            Both(*halves),
+            Both(*halves[::-1]),
+        ):
             for sets, wanted in ((engine, primal), (engine.dual, dual)):
                 within = [s for s in wanted if s & allowed == s]
                 ranked = list(sets.cheapest_first(allowed, costs))
@@ -114,6 +126,25 @@ def test_minimal_sets_by_solver_and_from_lists():
                 assert members(sets.necessary()) == [
                     e for e in range(size) if wanted and all(s >> e & 1 for s in wanted)
                 ]
+
+
+@pytest.mark.parametrize("by_size", [0, 3, 500])
+def test_the_primes_of_a_truth_table_come_shortest_first(by_size, monkeypatch):
+    monkeypatch.setattr(truth_table, "_BY_SIZE", by_size)
+    for seed in seeds(60):
+        rng = random.Random(seed)
+        table = rng.getrandbits(16) | rng.getrandbits(16) if seed > 1 else seed * 0xFFFF
+
+        def implies(term, table=table):
+            inside = [
+                p
+                for p in range(16)
+                if not any(term >> 2 * i + 1 - (p >> i & 1) & 1 for i in range(4))
+            ]
+            return inside and all(table >> point & 1 for point in inside)
+
+        wanted = sorted(minimal_sets(8, implies), key=int.bit_count)
+        assert list(truth_table.primes(table, 4)) == wanted
 
 
 def pigeonhole(holes):
