@@ -5,13 +5,8 @@ from bcl.decide import Answer, entails, satisfiable, valid
 from bcl.decision import Decision
 from bcl.definitions import expand
 from bcl.errors import InputError
-from bcl.exchange import (
-    classifier_from_formula,
-    classifier_from_table,
-    classifier_from_tree,
-    from_sympy,
-    to_sympy,
-)
+from bcl.exchange import from_sympy, to_sympy
+from bcl.foreign import classifier_from_formula, classifier_from_table, classifier_from_tree
 from bcl.formula import (
     COMPL,
     FALSE,

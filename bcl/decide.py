@@ -12,8 +12,8 @@ from bcl.expansion import Checker
 from bcl.formula import COMPL, TWO_MON, Formula, Op, as_formula, conjunction, disjunction
 from bcl.models import ABSENT, Candidate, Model, label_text
 from bcl.observations import Observations, gather
+from bcl.order import Order
 from bcl.search import Search
-from bcl.states import Order
 from bcl.verdict import Verdict
 from bcl.vocabulary import OPEN, Feature, Ranks, Vocabulary
 from solvers.limits import Stopped, time_limit

@@ -11,8 +11,9 @@ from typing import Literal, TypedDict, Unpack
 from bcl.classifier import Classifier
 from bcl.errors import InputError
 from bcl.implicants import Escape, spare, stretch
+from bcl.numbers import whole_weights
 from bcl.terms import Bound, Term, TermLike
-from bcl.vocabulary import Situation, whole_weights
+from bcl.vocabulary import Situation
 from solvers import truth_table
 from solvers.bitsets import bitset, members
 from solvers.limits import Enumeration, check_time

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from bcl.states import Order
+from bcl.order import Order
 from bcl.structure import Structure
 from bcl.terms import Bound
 from bcl.vocabulary import OPEN, Ranks

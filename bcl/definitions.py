@@ -6,7 +6,7 @@ from itertools import product
 from bcl.errors import InputError
 from bcl.formula import Formula, Op, atom, box, build, conjunction, diamond, t
 from bcl.observations import description
-from bcl.states import Order
+from bcl.order import Order
 from bcl.vocabulary import Vocabulary
 from solvers import order
 from solvers.limits import check_time

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 from bcl.encoding import Encoder, Point
 from bcl.formula import Formula, Op
-from bcl.states import Bits, Order, State, spelling
+from bcl.order import Order
+from bcl.states import Bits, State, spelling
 from bcl.vocabulary import Ranks, Vocabulary
 from solvers.circuit import FALSE, TRUE, Circuit
 from solvers.sat import Session

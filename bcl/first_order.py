@@ -12,7 +12,8 @@ from bcl.definitions import unfold
 from bcl.formula import COMPL, TWO_MON, Formula, Op
 from bcl.models import Candidate
 from bcl.observations import Observations
-from bcl.states import Order, State
+from bcl.order import Order
+from bcl.states import State
 from bcl.terms import Term, rank_bounds
 from bcl.vocabulary import OPEN, Ranks, Vocabulary
 from solvers import smt

@@ -7,7 +7,8 @@ from typing import Any, ClassVar, NoReturn
 from weakref import WeakValueDictionary
 
 from bcl.errors import InputError
-from bcl.vocabulary import OPEN, Vocabulary, number
+from bcl.numbers import number
+from bcl.vocabulary import OPEN, Vocabulary
 
 MAX_DEPTH = 150
 RELATIONS = ("=", ">=", ">", "<=", "<")

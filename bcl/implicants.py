@@ -5,13 +5,14 @@ from functools import partial
 from itertools import starmap
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from bcl.states import State
 from bcl.terms import Bound, Term
 from bcl.vocabulary import Situation
 from solvers import truth_table
-from solvers.bitsets import members
+from solvers.bitsets import Array, members
 from solvers.circuit import TRUE, Circuit
-from solvers.limits import check_time
 from solvers.sat import Session
 from solvers.unsatisfiable import Unsatisfiable
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 Escape = Callable[[Collection[Bound]], Situation | None]  # finds an unwanted situation in a box
 _WIDE = 32  # factors, beyond which no circuit is built in the hope of a truth table
-_MISSES = 30  # examples in a row that lead to no new prime, after which the rest are passed over
+_EXAMPLES = 2000  # that are explained first, where that needs no solver
 
 
 def is_implicant(classifier: "Classifier", term: Term, x: int) -> bool:
@@ -83,21 +84,17 @@ def _widen(classifier: "Classifier", term: Term, avoided: int) -> Term:
     return stretch(Term(term.vocabulary, needed), escape)
 
 
-def _of_examples(classifier: "Classifier", x: int) -> Iterator[Term]:
-    """Primes that explain real cases. With a structure, they need no solver."""
-    seen, misses = set(), 0
-    for ranks in classifier.examples if classifier.structure else ():
-        check_time()
-        situation = classifier.vocabulary.at(ranks)
-        if classifier.outcome(situation) == x:
-            prime = classifier.explain(situation).axp()
-            assert prime is not None
-            misses = misses + 1 if prime in seen else 0
-            if misses > _MISSES:
-                return
-            if not misses:
-                seen.add(prime)
-                yield prime
+def explaining(classifier: "Classifier", ranks: Array, x: int) -> Iterator[tuple[Term, int]]:
+    """Primes that together cover the rows with outcome x, and how many each one covers."""
+    ranks = ranks[classifier.outcomes(ranks) == x]
+    left = np.ones(len(ranks), bool)
+    while left.any():
+        prime = classifier.explain(classifier.vocabulary.at(ranks[left.argmax()])).axp()
+        assert prime is not None
+        index, low, high = np.array(prime.bounds, int).reshape(-1, 3).T
+        met = ((low <= ranks[:, index]) & (ranks[:, index] <= high)).all(axis=1)
+        left &= ~met
+        yield prime, int(met.sum())
 
 
 def _by_solver(classifier: "Classifier", x: int, known: Sequence[Term]) -> Iterator[Term]:
@@ -170,7 +167,8 @@ def primes(classifier: "Classifier", x: int) -> Iterator[Term]:
         yield from listed
         return
     known = []
-    for prime in _of_examples(classifier, x):
+    examples = classifier.examples[: _EXAMPLES if classifier.structure else 0]
+    for prime, _ in explaining(classifier, examples, x):
         known.append(prime)
         yield prime
     yield from _by_solver(classifier, x, known)

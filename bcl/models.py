@@ -12,8 +12,9 @@ from bcl.encoding import QUANTIFIERS, Encoder, Point
 from bcl.expansion import Checker
 from bcl.formula import TWO_MON, Formula
 from bcl.observations import Observations
+from bcl.order import Order
 from bcl.printing import UNICODE
-from bcl.states import Order, State
+from bcl.states import State
 from bcl.terms import Term
 from bcl.vocabulary import OPEN, Ranks, Situation, Vocabulary
 from solvers.circuit import FALSE, TRUE, constant

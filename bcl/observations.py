@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from bcl.formula import Formula, Op, cn, conjunction, diamond, t
-from bcl.states import Order
+from bcl.merging import rerank
+from bcl.order import Order
 from bcl.terms import Term, literal_bounds
 from bcl.vocabulary import OPEN, Situation, Vocabulary
 from solvers import order
@@ -136,18 +137,3 @@ def gather(
             Observations(vocabulary, stacked, np.concatenate([part.outcomes for part in parts]))
         ]
     return parts[0] if parts else None, others
-
-
-def rerank(ranks: Array, old: Vocabulary, new: Vocabulary) -> Array:
-    """Stored rows in another vocabulary. Factors that only `new` has are absent."""
-    if old is new:
-        return ranks
-    result = np.zeros((len(ranks), len(new)), new.dtype, order="F")
-    for column, feature in enumerate(old):
-        if feature.name in new:
-            index = new.index(feature.name)
-            if feature.kind == new[index].kind and feature.values is new[index].values:
-                result[:, index] = ranks[:, column]
-            else:
-                result[:, index] = new[index].ranks_of(feature)[ranks[:, column]]
-    return result

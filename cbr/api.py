@@ -8,10 +8,11 @@ from cbr.casebase import Case, Casebase
 from cbr.certificate import certify, check_certificate, write_certificate
 from cbr.evaluation import evaluate
 from cbr.files.load import load, load_cases
-from cbr.files.write import save
+from cbr.files.save import save
 from cbr.precedent.arguments import backing, best_precedents, minimal_reasons, permits, preferring
-from cbr.precedent.audit import audit, history
+from cbr.precedent.audit import audit
 from cbr.precedent.export import translate
+from cbr.precedent.history import history
 from cbr.precedent.logic import follows, possible
 from cbr.precedent.model import Precedent
 from cbr.precedent.repair import repair

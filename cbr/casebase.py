@@ -11,8 +11,8 @@ import numpy as np
 
 from bcl.errors import InputError, suggestion
 from bcl.formula import Formula, conjunction
-from bcl.observations import rerank
-from bcl.vocabulary import Feature, Situation, Value, Vocabulary
+from bcl.merging import merged, rerank
+from bcl.vocabulary import Situation, Value, Vocabulary
 from solvers.bitsets import Array
 
 if TYPE_CHECKING:
@@ -241,31 +241,3 @@ class Casebase:
             place = self.origin.place(int(self.positions[values.index(None)]))
             raise InputError(f"{place}: it has no {name!r}. Give one for every case.")
         return values
-
-
-def merged(first: Vocabulary, second: Vocabulary, factors: bool = True) -> Vocabulary:
-    """A vocabulary with the features and values of both, and the sides of the first.
-
-    Without `factors`, those that only the second has are left out.
-    """
-    features: list[Feature] = []
-    for feature in first:
-        other = second[second.index(feature.name)] if feature.name in second else None
-        if other is None or other is feature or other.kind == feature.kind == "factor":
-            pass
-        elif other.kind == feature.kind == "numeric":
-            feature = feature.knowing(other.values)
-        elif "numeric" in (other.kind, feature.kind):
-            raise InputError(f"{feature.name!r} is a number in only one of the two casebases.")
-        elif feature.kind == "category" and not set(other.values) <= set(feature.values):
-            feature = replace(
-                feature, values=tuple(dict.fromkeys([*feature.values, *other.values]))
-            )
-        features.append(feature)
-    extra = [feature for feature in second if feature.name not in first]
-    for feature in [*extra, *(f for f in first if f.name not in second)]:
-        if feature.kind != "factor":
-            raise InputError(
-                f"only one of the two casebases has {feature.name!r}. Give it in both."
-            )
-    return first.with_features(features + extra * factors)

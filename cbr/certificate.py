@@ -16,8 +16,9 @@ from cbr.casebase import Casebase
 from cbr.files.document import from_entries
 from cbr.files.limits import MAX_TABLE_BYTES, read_bytes
 from cbr.files.load import FilePath, load
+from cbr.files.save import to_document
 from cbr.files.schema import Schema
-from cbr.files.write import to_document, write_file
+from cbr.files.write import write_file
 from cbr.precedent.model import Precedent
 from cbr.questions import Question
 from cbr.reasoner import Reasoner, fit

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bcl.errors import InputError
-from bcl.observations import rerank
+from bcl.merging import rerank
 from bcl.vocabulary import OPEN
 from cbr.argumentation.model import AACBR
 from cbr.argumentation.thresholds import need_sklearn, numeric_matrix

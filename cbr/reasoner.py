@@ -11,7 +11,7 @@ import numpy as np
 
 from bcl.classifier import Classifier
 from bcl.errors import InputError, expect, suggestion
-from bcl.observations import rerank
+from bcl.merging import rerank
 from bcl.verdict import Verdict
 from bcl.vocabulary import Situation, SituationLike, Vocabulary
 from cbr.casebase import UNDECIDED, Casebase

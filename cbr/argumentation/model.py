@@ -9,7 +9,8 @@ import numpy as np
 from bcl.classifier import Classifier
 from bcl.defeasible import Defeasible
 from bcl.errors import InputError
-from bcl.states import Order, State
+from bcl.order import Order
+from bcl.states import State
 from bcl.terms import Term
 from bcl.vocabulary import Situation, SituationLike
 from cbr.argumentation.concise import concise

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from bcl.errors import InputError, at
-from bcl.states import Order
-from bcl.vocabulary import Vocabulary, number
+from bcl.numbers import number
+from bcl.order import Order
+from bcl.vocabulary import Vocabulary
 from cbr.casebase import Casebase
 from solvers.bitsets import Array
 

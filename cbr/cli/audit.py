@@ -8,7 +8,7 @@ from cbr.cli import options as o
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
-    from cbr.report.words import Reply
+    from cbr.report.reply import Reply
 
 
 @o.command(
@@ -44,8 +44,10 @@ def check(given: Inputs) -> Reply:
             reasoner, result, given.most(), bool(given.limit or given.everything), not given.json
         )
     if given.derivation or given.order_by or given.output:
+        from bcl.errors import at
         from cbr.files.write import write_sheet
-        from cbr.precedent.audit import audit, history
+        from cbr.precedent.audit import audit
+        from cbr.precedent.history import history
         from cbr.precedent.model import Precedent
 
         precedent = reasoner if isinstance(reasoner, Precedent) else None
@@ -59,11 +61,9 @@ def check(given: Inputs) -> Reply:
             )
         if given.order_by:
             precedent = precedent or given.precedent("--order-by")
-            reply.add(
-                consistency.history(
-                    precedent.casebase, history(precedent, given.order_by), given.order_by
-                )
-            )
+            with at(given.file):
+                statuses = history(precedent, given.order_by)
+            reply.add(consistency.history(precedent.casebase, statuses, given.order_by))
         if given.output:
             write_sheet(given.output, audit(reasoner, given.order_by), given.input_files)
             reply.add(given.written())
@@ -85,9 +85,10 @@ def repair(given: Inputs) -> Reply:
     """Which fewest cases must go?"""
     from bcl.errors import at
     from cbr.files.load import DOCUMENTS
-    from cbr.files.write import save
+    from cbr.files.save import save
     from cbr.precedent.repair import repair
-    from cbr.report import consistency, words
+    from cbr.report import consistency
+    from cbr.report.model import learned
 
     precedent = given.precedent("a repair")
     with at(given.file):
@@ -100,7 +101,7 @@ def repair(given: Inputs) -> Reply:
             given.notes.append(
                 "Columns that are no features are not in it. Write a table to keep them."
             )
-        if words.learned(precedent) or precedent.casebase.solved:
+        if learned(precedent) or precedent.casebase.solved:
             given.notes.append(
                 f"{given.output} is consistent under the directions above. Directions learned from"
                 " it afresh can differ, so fix them with `cbr init` and --schema."

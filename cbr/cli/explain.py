@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from bcl.vocabulary import Situation
     from cbr.cli.inputs import Inputs
     from cbr.reasoner import Reasoner
-    from cbr.report.words import Reply
+    from cbr.report.reply import Reply
 
 
 def _really(given: Inputs) -> list[str]:
@@ -38,7 +38,7 @@ def predict(given: Inputs) -> Reply:
     from dataclasses import replace
 
     from cbr.report import prediction
-    from cbr.report.words import Reply
+    from cbr.report.reply import Reply
 
     if given.has_case and given.cases:
         return prediction.batch(
@@ -54,7 +54,8 @@ def predict(given: Inputs) -> Reply:
 
 def _explain(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
     from bcl.formula import as_formula
-    from cbr.report import explanation, prediction, words
+    from cbr.report import explanation, prediction
+    from cbr.report.reply import Reply, attempt
 
     if given.unknown:
         return explanation.incomplete(
@@ -66,7 +67,7 @@ def _explain(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
         "explanations": [],
         "complete": False,
     }
-    reply = words.Reply(data, prediction.verdict(reasoner, situation, predicted) + _really(given))
+    reply = Reply(data, prediction.verdict(reasoner, situation, predicted) + _really(given))
     if given.why_not:
         nearest = decision.why_not(given.why_not, given.fixed, given.cost)
         reply.add(explanation.why_not(decision, given.why_not, nearest, given.fixed))
@@ -93,10 +94,7 @@ def _explain(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
         reply.add(
             explanation.explanations(reasoner, decision, given.kind, choice, many, given.most())
         )
-        reply.add(
-            words.attempt(lambda: prediction.account(reasoner, situation, predicted))
-            or words.Reply()
-        )
+        reply.add(attempt(lambda: prediction.account(reasoner, situation, predicted)) or Reply())
     if given.features:
         reply.add(explanation.features(decision))
     return reply.add(explanation.shares(decision)) if given.shares else reply
@@ -131,7 +129,8 @@ def explain(given: Inputs) -> Reply:
     """Why this outcome, and what would change it?"""
     from bcl.errors import InputError
     from cbr.report import explanation
-    from cbr.report.words import Reply, model_name
+    from cbr.report.model import model_name
+    from cbr.report.reply import Reply
 
     if given.fixed and not given.why_not:
         raise InputError("--fixed goes with --why-not. To keep features out of a CXp, use --avoid.")
@@ -183,7 +182,7 @@ def explain(given: Inputs) -> Reply:
 def implicants(given: Inputs) -> Reply:
     """Which rules does the reasoner amount to?"""
     from cbr.report import explanation
-    from cbr.report.words import Reply
+    from cbr.report.reply import Reply
     from solvers.limits import Enumeration
 
     classifier = given.reasoner.classifier
@@ -212,7 +211,9 @@ def implicants(given: Inputs) -> Reply:
 def prefer(given: Inputs) -> Reply:
     """Do the precedents prefer one reason to another?"""
     from cbr.precedent.arguments import preferring
-    from cbr.report.words import Reply, cite_all, model_name, status_of
+    from cbr.report.model import model_name
+    from cbr.report.reply import Reply, status_of
+    from cbr.report.words import cite_all
 
     precedent = given.precedent("a preference")
     ids, casebase = (

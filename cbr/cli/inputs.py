@@ -1,19 +1,21 @@
 """From a command's options to the library's objects."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 from bcl.errors import InputError, at
+from bcl.merging import merged
 from bcl.vocabulary import Situation, Vocabulary
 from cbr.argumentation.model import AACBR
-from cbr.casebase import Casebase, merged
+from cbr.casebase import Casebase
 from cbr.cli.options import record
 from cbr.files.load import load, load_cases
 from cbr.precedent.model import Precedent
 from cbr.reasoner import MODELS, Reasoner, fit
-from cbr.report import words
-from cbr.report.words import Reply
+from cbr.report.model import learned, learned_directions, model_notes
+from cbr.report.reply import STOPPED, Reply, attempt
 
 LISTED = 20
 _READING = (
@@ -33,10 +35,17 @@ _READING = (
 
 def parse_case(text: str, vocabulary: Vocabulary) -> dict[str, Any]:
     case: dict[str, Any] = {}
+    alike = Counter(map(str.casefold, vocabulary.names))
+    spelt = {name.casefold(): name for name in vocabulary.names if alike[name.casefold()] == 1}
     for entry in record(text):
+        if case and entry.isdecimal() and entry not in vocabulary:
+            raise InputError(
+                f"a comma ends an entry, so {entry!r} stands alone. Write numbers like 1500.5."
+            )
         name, equals, value = (
             (entry, "", "") if entry in vocabulary else map(str.strip, entry.partition("="))
         )
+        name = name if name in vocabulary else spelt.get(name.casefold(), name)
         if not equals:
             vocabulary.factor(name)
         name = vocabulary.names[vocabulary.index(name)]
@@ -111,9 +120,9 @@ class Inputs:
                 found = solve_sides(casebase, model)
                 casebase, self.sides = found.casebase, sides(found)
             reasoner = fit(casebase, model, **(self.arguing if arguing else {}))
-        self.notes += [note for note in words.model_notes(reasoner) if note not in self.notes]
+        self.notes += [note for note in model_notes(reasoner) if note not in self.notes]
         self.facts.setdefault("model", model)
-        self.facts["directions_learned"] = bool(words.learned(reasoner) or casebase.solved)
+        self.facts["directions_learned"] = bool(learned(reasoner) or casebase.solved)
         return reasoner
 
     @cached_property
@@ -137,7 +146,7 @@ class Inputs:
         return reasoner
 
     def directions_used(self) -> Reply:
-        return self.sides if self.sides.lines else words.learned_directions(self.reasoner)
+        return self.sides if self.sides.lines else learned_directions(self.reasoner)
 
     @property
     def has_case(self) -> bool:
@@ -230,13 +239,13 @@ class Inputs:
         made = (
             None
             if result is None
-            else words.attempt(lambda: certify(asked, self.casebase if self.file else None))
+            else attempt(lambda: certify(asked, self.casebase if self.file else None))
         )
         if made is None:
             return Reply(
                 {"certificate": None},
                 ["No certificate was written: a limit was reached."],
-                words.STOPPED,
+                STOPPED,
             )
         if made["answer"] != result:
             raise AssertionError("the certificate's answer differs")

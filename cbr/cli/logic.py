@@ -10,7 +10,7 @@ from cbr.cli import options as o
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
-    from cbr.report.words import Reply
+    from cbr.report.reply import Reply
 
 _FORMULA = click.argument("formula")
 _DECIDING = [
@@ -40,7 +40,7 @@ def _decide(given: Inputs, kind: Any) -> Reply:
     from bcl.errors import InputError, listing
     from cbr.questions import Question
     from cbr.report.logic import decided
-    from cbr.report.words import model_name
+    from cbr.report.model import model_name
 
     atoms = None if given.atoms is None else tuple(o.record(given.atoms))
     asked = {"formula": given.formula, "premises": given.premises, "atoms": atoms}
@@ -124,7 +124,7 @@ def holds(given: Inputs) -> Reply:
     from bcl.errors import InputError
     from cbr.questions import Question
     from cbr.report import logic
-    from cbr.report.words import model_name
+    from cbr.report.model import model_name
 
     if given.states and not (given.file or given.cases or given.case_id or given.certificate):
         from cbr.cli.inputs import parse_case
@@ -170,7 +170,7 @@ logic = click.Group(
 def translate(given: Inputs) -> Reply:
     """The formula that is satisfiable exactly when the casebase is consistent."""
     from cbr.precedent.export import translate
-    from cbr.report.words import model_name
+    from cbr.report.model import model_name
 
     precedent = given.precedent("the translation")
     given.notes.append(f"Translated in {model_name(precedent)}.")
@@ -191,7 +191,7 @@ def certificate(given: Inputs) -> Reply:
     from dataclasses import asdict
 
     from cbr.certificate import check_certificate
-    from cbr.report.words import Reply, status_of
+    from cbr.report.reply import Reply, status_of
 
     checked = check_certificate(given.file, given.original)
     lines = [f"{'Valid' if checked.valid else 'Not valid'}: {checked.why}."]

@@ -8,7 +8,7 @@ import click
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
-    from cbr.report.words import Reply
+    from cbr.report.reply import Reply
 
 Decorator = Callable[[Any], Any]
 MODELS = ["reason", "result", "aacbr", "cautious"]

@@ -12,7 +12,7 @@ from cbr.cli.verify import PROPERTY
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
-    from cbr.report.words import Reply
+    from cbr.report.reply import Reply
 
 _FORMATS = {
     ".svg": "svg",
@@ -134,7 +134,7 @@ def examples(given: Inputs) -> Reply:
     """Copy the example casebases into a folder."""
     from bcl.errors import InputError
     from cbr.files.write import write_file
-    from cbr.report.words import Reply
+    from cbr.report.reply import Reply
 
     package, folder = Path(__file__).parents[1], Path(given.folder)
     # A wheel carries them inside the package; a checkout keeps them beside it.

@@ -10,7 +10,7 @@ from cbr.cli import options as o
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
-    from cbr.report.words import Reply
+    from cbr.report.reply import Reply
 
 PROPERTY = o.option(
     "--property",
@@ -46,7 +46,9 @@ def verify(given: Inputs) -> Reply:
     """Find a counterexample to a property, or prove that there is none."""
     from bcl.errors import InputError
     from cbr.reasoner import MODELS
-    from cbr.report import verification, words
+    from cbr.report import verification
+    from cbr.report.model import model_name
+    from cbr.report.reply import attempt
     from cbr.verification.properties import as_property
 
     property, model = as_property(given.property), given.model or "aacbr"
@@ -82,17 +84,15 @@ def verify(given: Inputs) -> Reply:
         reasoner = given.fitted(given.casebase, model)
         result = verify(reasoner, property, given.most(1))
         trivial = (
-            words.attempt(lambda: verification.triviality(reasoner, property))
-            if result.holds
-            else ""
+            attempt(lambda: verification.triviality(reasoner, property)) if result.holds else ""
         )
-        name = words.model_name(
+        name = model_name(
             reasoner
         ) + ", with sides learned from the data" * verification.learns_sides(reasoner, property)
         reply = verification.verification(result, property, name, trivial or "")
         reply.add(given.certify(result.holds, "verify", property=property.name))
     if given.output and (found := result.counterexample):
-        from cbr.files.write import save
+        from cbr.files.save import save
 
         cases = found.reasoner.casebase if found.synthesised else found.responsible
         if cases.within:
@@ -117,8 +117,8 @@ def verify(given: Inputs) -> Reply:
 )
 def compare(given: Inputs) -> Reply:
     """Where do two reasoners, or two versions of a casebase, differ?"""
+    from cbr.report.model import model_name
     from cbr.report.verification import comparison
-    from cbr.report.words import model_name
     from cbr.verification.compare import compare
 
     first, second = given.pair()
@@ -153,7 +153,8 @@ def evaluate(given: Inputs) -> Reply:
     from dataclasses import asdict
 
     from cbr.evaluation import evaluate
-    from cbr.report.words import Reply, columns
+    from cbr.report.reply import Reply
+    from cbr.report.words import columns
 
     scores = evaluate(given.casebase, given.model, given.folds, given.seed, **given.arguing)
     rows = [

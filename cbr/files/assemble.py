@@ -11,7 +11,8 @@ from bcl.classifier import Classifier
 from bcl.encoding import check_names, proposition
 from bcl.errors import InputError, at, suggestion
 from bcl.formula import Formula, as_formula, conjunction
-from bcl.vocabulary import YES_NO, Feature, Value, Vocabulary, number
+from bcl.numbers import number
+from bcl.vocabulary import YES_NO, Feature, Value, Vocabulary
 from cbr.casebase import Casebase, Origin
 from cbr.files.limits import check_size
 from cbr.files.outcomes import outcome_named, resolve

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from bcl.errors import InputError, suggestion
-from bcl.vocabulary import Situation, Vocabulary, number
+from bcl.numbers import number
+from bcl.vocabulary import Situation, Vocabulary
 from cbr.casebase import Case, Casebase, Origin
 from cbr.files.assemble import Cases, Column, assemble
 from cbr.files.schema import Schema, items, mapping, text
 from solvers.limits import check_time, without_collection
 
-DETAILS = ("name", "citation", "year", "note", "weight")
-_CASE_KEYS = frozenset(["id", "facts", "values", "reason", "outcome", *DETAILS])
+_DETAILS = ("name", "citation", "year", "note", "weight")
+_CASE_KEYS = frozenset(["id", "facts", "values", "reason", "outcome", *_DETAILS])
 
 
 def _reason(given: object) -> dict[str, Any]:
@@ -91,9 +92,9 @@ def from_entries(entries: list[Any], schema: Schema, origin: Origin | None = Non
             values.append(mapping(entry["values"], "values") if "values" in entry else {})
             if entry.get("reason") is not None:
                 reasons[row] = _reason(entry["reason"])
-            if not entry.keys().isdisjoint(DETAILS):
+            if not entry.keys().isdisjoint(_DETAILS):
                 details[row] = {
-                    k: text(entry[k], k) for k in DETAILS if entry.get(k) not in (None, "")
+                    k: text(entry[k], k) for k in _DETAILS if entry.get(k) not in (None, "")
                 }
         except InputError as error:
             line = f"line {lines[row]}, " if lines[row] else ""

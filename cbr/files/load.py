@@ -10,6 +10,7 @@ from bcl.errors import InputError, at
 from cbr.casebase import Casebase, Origin
 from cbr.files.dialects import in_our_structure
 from cbr.files.document import from_entries
+from cbr.files.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_BYTES, read_bytes
 from cbr.files.markup import read_markup
 from cbr.files.schema import Schema, items, mapping, texts
 
@@ -20,10 +21,15 @@ DOCUMENTS = (".yaml", ".yml", ".json")
 def _read(path: Path, declarations: Mapping[str, Any], schema: Schema | None) -> Casebase:
     if path.suffix.lower() not in DOCUMENTS:
         from cbr.files.columns import from_table
-        from cbr.files.table import read_table
+        from cbr.files.delimited import read_delimited
+        from cbr.files.workbook import WORKBOOKS, read_workbook
 
         schema = schema or Schema.parse(declarations)
-        return from_table(read_table(path, schema.sheet), schema, path)
+        if path.suffix.lower() in WORKBOOKS:
+            table = read_workbook(read_bytes(path, MAX_DOCUMENT_BYTES), schema.sheet)
+        else:
+            table = read_delimited(read_bytes(path, MAX_TABLE_BYTES))
+        return from_table(table, schema, path)
     given = read_markup(path)
     document, notes = in_our_structure(given)
     own = Schema.parse({**document, **declarations})

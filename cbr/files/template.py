@@ -4,7 +4,7 @@ import json
 
 from bcl.errors import InputError
 from cbr.casebase import Casebase
-from cbr.files.write import declarations
+from cbr.files.save import declarations
 from cbr.precedent.directions import learn_directions
 
 

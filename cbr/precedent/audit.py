@@ -1,13 +1,10 @@
 """Figures about a casebase of precedents, and a row of findings for each case."""
 
-import re
 from typing import Any
 
 import numpy as np
 
-from bcl.errors import InputError
-from bcl.vocabulary import number
-from cbr.casebase import Casebase
+from cbr.precedent.history import history
 from cbr.precedent.model import Precedent
 from cbr.precedent.repair import repair
 from cbr.reasoner import Reasoner
@@ -42,39 +39,6 @@ def situation_counts(precedent: Precedent) -> dict[str, Any]:
         "open": undecided,
         "conflict": conflict,
     }
-
-
-def _times(casebase: Casebase, column: str) -> Array:
-    """Each case's place in time, from numbers or from dates written year first."""
-    values = casebase.column(column)
-    if not all(isinstance(v, str) and re.match(r"\d{4}-\d\d-\d\d", v) for v in values):
-        for row, value in enumerate(values):
-            try:
-                values[row] = number(value)
-            except InputError:
-                place = casebase.origin.place(int(casebase.positions[row]))
-                raise InputError(
-                    f"{place}: {column!r} is {value or 'blank'!r}. To order the cases it must be a "
-                    "number, or a date like 2024-01-31, in every case."
-                ) from None
-    times: Array = np.unique(values, return_inverse=True)[1].astype(np.int32)
-    return times
-
-
-def history(precedent: Precedent, order_by: str) -> Array:
-    """What strictly earlier cases made of each decision: left it "open", "forced" it,
-    "forbidden" it (it conflicts with one), or "both"."""
-    times, result = _times(precedent.casebase, order_by), np.zeros(len(precedent.casebase), int)
-    for group in precedent.groups:
-        anchors, facts = group.anchors, group.anchors.strength.levels(group.casebase.ranks)
-        for x in (0, 1):
-            rows = group.side(x)
-            for y, levels, mark in ((x, facts[anchors.rows[x]], 1), (1 - x, anchors.levels[x], 2)):
-                stored, asked = anchors.forcing(y, levels)
-                earlier = np.c_[stored, -times[group.side(y)]], np.c_[asked, 1 - times[rows]]
-                result[rows] += mark * (order.count_above(*earlier) > 0)
-    statuses: Array = np.array(["open", "forced", "forbidden", "both"])[result]
-    return statuses
 
 
 def worst_opponents(precedent: Precedent) -> Array:

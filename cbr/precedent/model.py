@@ -10,7 +10,8 @@ from bcl.classifier import Classifier
 from bcl.cones import Cones
 from bcl.errors import InputError
 from bcl.formula import COMPL, TWO_MON, Formula
-from bcl.observations import Observations, rerank
+from bcl.merging import rerank
+from bcl.observations import Observations
 from bcl.states import State
 from bcl.vocabulary import Situation, SituationLike, Value
 from cbr.casebase import Casebase

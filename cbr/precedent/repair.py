@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bcl.errors import InputError, expect
-from bcl.vocabulary import whole_weights
+from bcl.numbers import whole_weights
 from cbr.casebase import Casebase
 from cbr.precedent.model import Precedent
 from solvers import order

@@ -13,17 +13,9 @@ from cbr.precedent.model import Precedent
 from cbr.precedent.repair import Repair
 from cbr.precedent.sides import Sides
 from cbr.reasoner import Consistency, Reasoner
-from cbr.report.words import (
-    Reply,
-    cite,
-    columns,
-    count,
-    directions,
-    fact,
-    model_name,
-    series,
-    status_of,
-)
+from cbr.report.model import directions, model_name
+from cbr.report.reply import Reply, status_of
+from cbr.report.words import cite, columns, count, fact, series
 from solvers.bitsets import Array
 from solvers.limits import Stopped
 

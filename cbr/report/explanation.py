@@ -14,20 +14,9 @@ from bcl.vocabulary import OPEN, Situation
 from cbr.precedent.arguments import backing
 from cbr.precedent.model import Precedent
 from cbr.reasoner import Reasoner
-from cbr.report.words import (
-    STOPPED,
-    Reply,
-    attempt,
-    cite_all,
-    columns,
-    differences,
-    ending,
-    label,
-    model_name,
-    sentence,
-    series,
-    status_of,
-)
+from cbr.report.model import model_name
+from cbr.report.reply import STOPPED, Reply, attempt, status_of
+from cbr.report.words import cite_all, columns, differences, ending, label, sentence, series
 from solvers.limits import Enumeration
 
 WORDED = 20  # explanations given as sentences; any further ones are only listed

@@ -3,7 +3,8 @@
 from bcl.classifier import Classifier, Holds
 from bcl.decide import Answer
 from bcl.vocabulary import Situation
-from cbr.report.words import Reply, columns, label, status_of
+from cbr.report.reply import Reply, status_of
+from cbr.report.words import columns, label
 
 
 def decided(answer: Answer, validity: bool, models: str, vocabulary: str) -> Reply:

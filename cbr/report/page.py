@@ -9,6 +9,7 @@ import numpy as np
 
 import cbr
 from bcl.decision import Kind
+from bcl.implicants import explaining
 from bcl.vocabulary import Situation, SituationLike, Value
 from cbr.argumentation.model import AACBR
 from cbr.precedent.audit import audit
@@ -17,8 +18,9 @@ from cbr.precedent.model import Precedent
 from cbr.precedent.repair import repair
 from cbr.reasoner import Consistency, Reasoner
 from cbr.report import consistency, explanation, graphs, prediction, summary, verification, words
+from cbr.report.model import learned, learned_directions, model_name, model_notes
+from cbr.report.reply import STOPPED, Reply, attempt
 from cbr.report.templates import render
-from cbr.report.words import Reply
 from cbr.verification.properties import PROPERTIES
 from cbr.verification.search import verify
 from solvers.limits import Enumeration, Stopped, seconds_left, time_limit
@@ -41,7 +43,7 @@ class Section:
 
     def say(self, reply: Reply) -> None:
         """Indented lines become a table's rows."""
-        self.cut |= reply.status == words.STOPPED
+        self.cut |= reply.status == STOPPED
         for line in (_HINT.sub("", line) for line in reply.lines):
             if not line.startswith("  "):
                 self.blocks += [line] * bool(line)
@@ -111,16 +113,8 @@ def _structure(section: Section, reasoner: Reasoner) -> None:
 
 def _rules_of_cases(reasoner: Reasoner, x: int) -> Iterator[list[str]]:
     """Of many prime implicants, those that explain real cases are the ones worth reading."""
-    ranks = reasoner.casebase.ranks[reasoner.classifier.outcomes(reasoner.casebase.ranks) == x]
-    left = np.ones(len(ranks), bool)
-    while left.any():
-        term = reasoner.explain(reasoner.vocabulary.at(ranks[left.argmax()])).axp()
-        assert term is not None
-        met = np.ones(len(ranks), bool)
-        for index, low, high in term.bounds:
-            met &= (low <= ranks[:, index]) & (ranks[:, index] <= high)
-        left &= ~met
-        yield [words.sentence(term), f"covers {words.count(int(met.sum()), 'case')}"]
+    for term, covered in explaining(reasoner.classifier, reasoner.casebase.ranks, x):
+        yield [words.sentence(term), f"covers {words.count(covered, 'case')}"]
 
 
 def _rules(section: Section, reasoner: Reasoner) -> None:
@@ -144,9 +138,7 @@ def _verification(section: Section, reasoner: Reasoner) -> None:
     for name in ("own-cases", "cautious-monotonicity"):
         result, property = verify(reasoner, name, timeout=seconds_left() / 2), PROPERTIES[name]
         trivial = verification.triviality(reasoner, property)
-        section.say(
-            verification.verification(result, property, words.model_name(reasoner), trivial)
-        )
+        section.say(verification.verification(result, property, model_name(reasoner), trivial))
         if (
             result.counterexample is not None
             and result.counterexample.added
@@ -169,14 +161,14 @@ def _case(section: Section, reasoner: Reasoner, situation: Situation) -> None:
 
 
 def _directions(section: Section, reasoner: Reasoner) -> None:
-    learned = {direction.feature.name for _, direction in words.learned(reasoner)}
-    declared = [f for f in reasoner.vocabulary if f.side is not None and f.name not in learned]
+    names = {direction.feature.name for _, direction in learned(reasoner)}
+    declared = [f for f in reasoner.vocabulary if f.side is not None and f.name not in names]
     rows = [
         [f.name, direction_text(f, reasoner.vocabulary.outcomes), f.description] for f in declared
     ]
     source = "Found by search:" if reasoner.casebase.solved else "Declared in the input:"
     section.blocks += [source, rows] if rows else []
-    section.say(words.learned_directions(reasoner))
+    section.say(learned_directions(reasoner))
     section.blocks = section.blocks or ["This model uses no directions."]
 
 
@@ -188,7 +180,7 @@ def _table(reasoner: Reasoner, result: Consistency, budget: float) -> dict[str, 
     }
     columns |= {"conflicts": result.counts.tolist()} if result.result is not None else {}
     if isinstance(reasoner, Precedent):
-        columns = words.attempt(lambda: audit(reasoner), budget) or columns
+        columns = attempt(lambda: audit(reasoner), budget) or columns
     header, cells = [name.replace("_", " ") for name in columns], list(columns.values())
     details = [casebase.origin.details.get(at, {}) for at in casebase.positions.tolist()]
     for key in ("name", "citation", "year", "note"):
@@ -214,7 +206,7 @@ def _record(reasoner: Reasoner) -> Iterator[list[str]]:
     if casebase.origin.path is not None:
         yield ["Input", casebase.origin.path.name]
         yield ["SHA-256", casebase.origin.digest]
-    yield ["Model", words.model_name(reasoner)]
+    yield ["Model", model_name(reasoner)]
     yield [
         "Size",
         f"{words.count(len(casebase), 'case')}, {words.count(len(reasoner.vocabulary), 'feature')}",
@@ -275,7 +267,7 @@ def report(
         tone={True: "yes", False: "no", None: ""}[result.result],
         notes=[
             *reasoner.casebase.notes,
-            *(words.attempt(lambda: words.model_notes(reasoner)) or ()),
+            *(attempt(lambda: model_notes(reasoner)) or ()),
         ],
         sections=sections,
         budget=f"{budget:g}",

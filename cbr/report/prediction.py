@@ -11,7 +11,9 @@ from cbr.argumentation.model import AACBR
 from cbr.precedent.arguments import Citation, best_precedents, minimal_reasons
 from cbr.precedent.model import Precedent
 from cbr.reasoner import Prediction, Reasoner
-from cbr.report.words import Reply, cite, cite_all, columns, count, fact, items, model_name, series
+from cbr.report.model import model_name
+from cbr.report.reply import Reply
+from cbr.report.words import cite, cite_all, columns, count, fact, items, series
 
 TREE_LINES = 30
 

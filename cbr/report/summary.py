@@ -10,7 +10,9 @@ from cbr.precedent.audit import landmark_reach, situation_counts
 from cbr.precedent.model import Precedent
 from cbr.precedent.repair import repair
 from cbr.reasoner import Reasoner
-from cbr.report.words import Reply, attempt, cite, columns, count, model_name
+from cbr.report.model import model_name
+from cbr.report.reply import Reply, attempt
+from cbr.report.words import cite, columns, count
 from solvers.limits import seconds_left
 
 COUNTING_SECONDS = 10  # unless the user sets a time limit

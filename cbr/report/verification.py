@@ -3,17 +3,9 @@
 from cbr.argumentation.model import AACBR
 from cbr.precedent.model import Precedent
 from cbr.reasoner import Reasoner
+from cbr.report.reply import Reply, attempt, status_of
 from cbr.report.summary import COUNTING_SECONDS
-from cbr.report.words import (
-    Reply,
-    attempt,
-    cite,
-    columns,
-    count,
-    ending,
-    label,
-    status_of,
-)
+from cbr.report.words import cite, columns, count, ending, label
 from cbr.verification.compare import Comparison
 from cbr.verification.language import Property
 from cbr.verification.properties import CUMULATIVE, a_fortiori, respects_precedent

@@ -9,11 +9,10 @@ import numpy as np
 
 from bcl.classifier import Classifier
 from bcl.implicants import prime_cover
-from bcl.observations import rerank
+from bcl.merging import merged, rerank
 from bcl.states import State
 from bcl.terms import Term
 from bcl.vocabulary import OPEN, Situation
-from cbr.casebase import merged
 from cbr.reasoner import Reasoner
 from solvers.circuit import TRUE
 from solvers.limits import Enumeration

@@ -10,7 +10,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from bcl.states import Order, State
+from bcl.order import Order
+from bcl.states import State
 from bcl.vocabulary import Vocabulary
 from solvers.circuit import Circuit, constant
 

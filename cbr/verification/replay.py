@@ -12,7 +12,7 @@ from bcl.states import State
 from bcl.vocabulary import Situation, Vocabulary
 from cbr.argumentation.model import AACBR
 from cbr.casebase import Casebase
-from cbr.files.write import to_document
+from cbr.files.save import to_document
 from cbr.precedent.model import Precedent
 from cbr.reasoner import Reasoner
 from cbr.verification.language import Added, Pair, Property, World

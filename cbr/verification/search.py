@@ -14,8 +14,7 @@ from cbr.verification.parts import by_dimension, by_factors
 from cbr.verification.properties import PROPERTIES, PropertyLike, as_property, own_cases
 from cbr.verification.replay import Counterexample
 from cbr.verification.shortcuts import own_case_failures, quick_proof
-from cbr.verification.violation import Violation
-from cbr.verification.worlds import world_of
+from cbr.verification.violation import Violation, world_of
 from solvers.limits import Stopped, time_limit
 
 PLAINLY_ENCODED = 100  # cases, up to which no shortcut is worth its lemmas

@@ -8,11 +8,12 @@ from bcl.states import State
 from cbr.argumentation.model import AACBR
 from cbr.precedent.model import Precedent
 from cbr.reasoner import Reasoner
+from cbr.verification.arguing import ArgumentWorld
 from cbr.verification.language import Property
 from cbr.verification.properties import CUMULATIVE
 from cbr.verification.replay import Counterexample, replay
 from cbr.verification.violation import Violation
-from cbr.verification.worlds import AnyPrecedents, ArgumentWorld
+from cbr.verification.worlds import AnyPrecedents
 from solvers.bitsets import Array
 from solvers.limits import check_time
 

@@ -11,8 +11,7 @@ from cbr.verification.language import Property
 from cbr.verification.properties import PropertyLike, as_property
 from cbr.verification.replay import Counterexample
 from cbr.verification.search import Verification
-from cbr.verification.violation import Violation
-from cbr.verification.worlds import world_of
+from cbr.verification.violation import Violation, world_of
 from solvers.arithmetic import more_than
 from solvers.circuit import FALSE
 from solvers.limits import Stopped, progress, time_limit

@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from bcl.encoding import proposition
 from bcl.states import State, spelling
 from bcl.terms import Bound
+from cbr.argumentation.model import AACBR
 from cbr.reasoner import Reasoner
+from cbr.verification.arguing import ArgumentWorld
 from cbr.verification.language import Property
 from cbr.verification.replay import Counterexample, replay
-from cbr.verification.worlds import SymbolicWorld
+from cbr.verification.worlds import PrecedentWorld, SymbolicWorld
 from solvers.bitsets import members
 from solvers.circuit import FALSE
 from solvers.unsatisfiable import Unsatisfiable
@@ -83,3 +85,9 @@ class Violation:
                 if rank or state.vocabulary[index].kind != "factor"
             )
         )
+
+
+def world_of(reasoner: Reasoner, selecting: bool = False, lemmas: bool = False) -> SymbolicWorld:
+    if isinstance(reasoner, AACBR):
+        return ArgumentWorld(reasoner, selecting, lemmas)
+    return PrecedentWorld(reasoner, selecting, lemmas)

@@ -271,3 +271,35 @@ def test_model_checking_an_explicit_model(run):
     assert "no state" in run(
         "logic", "holds", "true", "--states", "m.yaml", "--case", "q", status=2
     )
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier", "complaint"),
+    [
+        ("2024-10-02", "2024-9-30", None),
+        ("01/02/2024", "31/01/2024", None),
+        ("2/1/2024", "1/31/2024", None),
+        ("01.02.2025", "02.01.2024", None),
+        ("2024-01-31 10:00", "2024-01-31 9:30", None),
+        ("2024-01-31T10:00Z", "2024-01-31T11:00+02:00", None),
+        ("01/02/2024", "02/01/2024", "The day or the month could be first"),
+        ("1/31/2024", "31/1/2024", "line 3, case 2: 'when' is '31/1/2024'"),
+        ("2024-01-31", "2023", "t.csv: line 3"),
+        ("2024-02-30", "2024-01-01", "line 2"),
+    ],
+)
+def test_dates_order_the_cases_or_are_refused(run, later, earlier, complaint):
+    Path("t.csv").write_text(f"a,when,Label\n1,{later},1\n1,{earlier},1\n")
+    if complaint:
+        assert complaint in run("check", "t.csv", "--order-by", "when", status=2)
+    else:
+        found = run("check", "t.csv", "--order-by", "when", "--json")["earlier_cases"]
+        assert found == {"1": "forced", "2": "open"}
+
+
+def test_a_case_as_people_type_it(run):
+    typed = "--case", "Income=50000, DEBT=9000, history=Good, Employed"
+    assert run("predict", *LOANS.split(), *typed) == run("predict", *LOANS.split(), *LOAN.split())
+    assert "1500.5" in run("predict", *LOANS.split(), "--case", "income=50,000", status=2)
+    Path("two.yaml").write_text("cases: [{facts: [ab], outcome: 1}, {facts: [AB], outcome: 0}]")
+    assert "not a declared factor" in run("predict", "two.yaml", "--case", "Ab", status=2)

@@ -10,7 +10,8 @@ import pytest
 
 import cbr
 from cbr.files import limits
-from cbr.files.write import to_document, write_file
+from cbr.files.save import to_document
+from cbr.files.write import write_file
 from tests.reference.casebases import random_casebase, seeds
 
 CLEAN = "id,größe,owner,kind,outcome\nA,1.5,yes,x y,yes\nB,20,no,z,no\nC,-3,yes,z,no\n"

@@ -7,8 +7,9 @@ import pytest
 
 import cbr
 from bcl.states import State
-from cbr.verification import parts, search, worlds
+from cbr.verification import parts, search
 from cbr.verification.properties import PROPERTIES
+from cbr.verification.violation import world_of
 from tests.reference import aacbr, explanations, horty
 from tests.reference.casebases import Plain, plain_values, random_casebase, seeds
 
@@ -223,7 +224,7 @@ def test_limits_never_look_like_answers(monkeypatch):
         None,
         reasoner.check().consistent,
     )
-    monkeypatch.setattr(worlds, "MAX_RESELECTED", 0)
+    monkeypatch.setattr("cbr.verification.arguing.MAX_RESELECTED", 0)
     assert cbr.verify(reasoner, "monotonicity").holds is None
 
 
@@ -277,7 +278,7 @@ def test_symbolic_predictions_with_added_cases_are_the_real_ones(model):
         rng = random.Random(seed)
         plain = hard_casebase(seed) if seed % 2 else random_casebase(seed, rich=False)
         plain = plain.with_cases(plain.cases[: rng.randint(0, 6)])
-        world = worlds.world_of(cbr.fit(plain.casebase(), model))
+        world = world_of(cbr.fit(plain.casebase(), model))
         *added, query = (State.fresh(world.circuit, world.vocabulary) for _ in range(4))
         outcomes = [rng.randint(0, 1) for _ in added]
         t = world.outcome(tuple((s, world.pair(x)) for s, x in zip(added, outcomes)), query)

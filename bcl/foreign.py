@@ -1,0 +1,108 @@
+"""Classifiers made by other tools: a formula, a truth table or a decision tree."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from bcl import formula as f
+from bcl.classifier import Classifier
+from bcl.decide import vocabulary_of
+from bcl.encoding import proposition
+from bcl.errors import InputError
+from bcl.exchange import from_sympy
+from bcl.formula import Formula
+from bcl.states import State
+from bcl.vocabulary import Feature, Vocabulary
+from solvers.circuit import FALSE, TRUE, constant
+
+
+def classifier_from_formula(
+    rule: Any, features: Iterable[str] | None = None, outcomes: Sequence[str] = ("0", "1")
+) -> Classifier:
+    """Outcome 1 where a SymPy expression, or a propositional formula, is true; else 0."""
+    formula = f.as_formula(rule) if isinstance(rule, str | Formula) else from_sympy(rule)
+    names = sorted(formula.names()) if features is None else features
+    vocabulary = Vocabulary(vocabulary_of(formula, names), outcomes)
+
+    def build(state: State) -> tuple[int, int]:
+        one = proposition(formula, state)
+        return -one, one
+
+    return Classifier(vocabulary, build)
+
+
+def classifier_from_table(
+    features: Iterable[str], column: Iterable[object], outcomes: Sequence[str] = ("0", "1")
+) -> Classifier:
+    """From a truth table's outcomes, in the usual order: the last factor changes fastest."""
+    vocabulary = Vocabulary(features, outcomes)
+    labels = (int(x) if isinstance(x, bool | np.bool_) else x for x in column)
+    table = bytes(map(vocabulary.outcome, labels))
+    if len(table) != 1 << len(vocabulary):
+        rows = 1 << len(vocabulary)
+        raise InputError(f"the truth table has {len(table)} rows, and these factors need {rows}.")
+
+    def build(state: State) -> tuple[int, int]:
+        @cache
+        def part(rows: bytes, x: int) -> int:
+            if len(rows) == 1:
+                return constant(rows[0] == x)
+            half = len(rows) // 2
+            (bit,) = state.bits[-half.bit_length()]
+            return state.circuit.choose(bit, part(rows[half:], x), part(rows[:half], x))
+
+        return part(table, 0), part(table, 1)
+
+    return Classifier(vocabulary, build)
+
+
+def _last_value_left(threshold: float) -> float:
+    """scikit-learn rounds inputs to 32 bits, so a split is at the edge of that rounding."""
+    below = np.float32(threshold)
+    if float(below) > threshold:
+        below = np.nextafter(below, np.float32(-np.inf))
+    edge = (float(below) + float(np.nextafter(below, np.float32(np.inf)))) / 2
+    return edge if np.float32(edge) == below else float(np.nextafter(edge, -np.inf))
+
+
+def classifier_from_tree(
+    estimator: Any,
+    features: Iterable[str] | None = None,
+    factors: Iterable[str] = (),
+) -> Classifier:
+    """From a fitted two-class DecisionTreeClassifier. `factors` are its 0/1 columns."""
+    tree, classes = estimator.tree_, estimator.classes_
+    if tree.n_outputs != 1 or len(classes) != 2:
+        raise InputError("the tree must predict one column with two classes.")
+    unnamed = [f"x{at}" for at in range(tree.n_features)]
+    names = list(getattr(estimator, "feature_names_in_", unnamed) if features is None else features)
+    if len(names) != tree.n_features:
+        raise InputError(f"the tree has {tree.n_features} features, but {len(names)} are named.")
+    binary = set(Vocabulary(names).indices(factors))
+    cuts: Mapping[int, float] = {
+        node: _last_value_left(cut)
+        for node, cut in enumerate(tree.threshold.tolist())
+        if tree.children_left[node] >= 0
+    }
+    known = {n: [c for at, c in cuts.items() if tree.feature[at] == i] for i, n in enumerate(names)}
+    kinds = (Feature(name, "factor" if i in binary else "numeric") for i, name in enumerate(names))
+    vocabulary = Vocabulary(kinds, [str(label) for label in classes]).knowing(known)
+
+    def build(state: State) -> tuple[int, int]:
+        one = {}
+        for node in reversed(range(tree.node_count)):  # children come after their parent
+            if node not in cuts:
+                one[node] = constant(tree.value[node][0].argmax())
+                continue
+            index, cut = int(tree.feature[node]), cuts[node]
+            if index in binary:
+                right = TRUE if cut < 0 else FALSE if cut >= 1 else state.bits[index][0]
+            else:
+                right = state.at_least(index, vocabulary[index].rank(cut) + 1)
+            branches = one[tree.children_right[node]], one[tree.children_left[node]]
+            one[node] = state.circuit.choose(right, *branches)
+        return -one[0], one[0]
+
+    return Classifier(vocabulary, build)
