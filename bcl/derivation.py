@@ -89,4 +89,5 @@ def write(theorem: Theorem, names: Mapping[str, Formula] | None = None, latex: b
         rf"{label} & ${formula.latex()}$ & {latex_text(why.replace('⟨X⟩', 'the diamond'))} \\"
         for label, formula, why in rows
     ]
-    return "\n".join([r"\begin{tabular}{rp{0.6\linewidth}l}", *lines, r"\end{tabular}"])
+    head = r"\noindent\begin{tabular}{rp{0.58\linewidth}p{0.24\linewidth}}"
+    return "\n".join([head, *lines, r"\end{tabular}"])

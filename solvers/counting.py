@@ -15,7 +15,8 @@ def count_models(circuit: Circuit, roots: Sequence[int], inputs: Sequence[int]) 
     """How many assignments to `inputs` make each root true. Their order is the diagram's."""
     if len(inputs) <= 16:
         return [truth_table(circuit, root, inputs).bit_count() for root in roots]
-    (counts,) = in_threads(partial(_by_diagram, circuit, inputs), [roots])
+    stack = (8 + len(inputs) // 2048) << 20  # the library recurses once for each input
+    (counts,) = in_threads(partial(_by_diagram, circuit, inputs), [roots], stack)
     return counts
 
 

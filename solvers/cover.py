@@ -20,7 +20,10 @@ def _extreme_cuts(tails: Array, heads: Array, low_costs: Array, high_costs: Arra
     capacities = np.r_[np.full(len(tails), UNCUTTABLE), low_costs, high_costs].clip(max=UNCUTTABLE)
     starts = np.r_[tails, np.full(low, source), low:size]
     ends = np.r_[heads + low, :low, np.full(size - low, sink)]
-    graph = csr_array((capacities.astype(np.int32), (starts, ends)), shape=(size + 2, size + 2))
+    graph = csr_array(
+        (capacities.astype(np.int32), (starts.astype(np.int32), ends.astype(np.int32))),
+        shape=(size + 2, size + 2),
+    )
     residual = (graph - maximum_flow(graph, source, sink).flow) > 0
     reached = np.zeros((2, size + 2), bool)
     reached[0, breadth_first_order(residual, source, return_predecessors=False)] = True

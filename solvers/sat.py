@@ -12,7 +12,7 @@ from solvers.limits import check_time, without_collection
 Clause = Sequence[int]
 
 # About a tenth of a second of search: the delay before Ctrl-C or a time limit is seen.
-_PROPAGATIONS = 1_000_000
+_PROPAGATIONS, _CONFLICTS = 1_000_000, 3000
 
 
 class Backend(Protocol):
@@ -43,6 +43,7 @@ class Glucose:
         while True:
             check_time()
             self.solver.prop_budget(_PROPAGATIONS)
+            self.solver.conf_budget(_CONFLICTS)
             # expect_interrupt keeps PySAT's own SIGINT handler out: it would wreck the solver.
             answer: bool | None = self.solver.solve_limited(assumptions, expect_interrupt=True)
             if answer is not None:

@@ -1,7 +1,9 @@
 """Library calls that release the interpreter, run beside each other and within the limits."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from contextvars import copy_context
 from typing import TypeVar
 
@@ -11,9 +13,9 @@ S = TypeVar("S")
 T = TypeVar("T")
 
 
-def in_threads(work: Callable[[S], T], items: Iterable[S]) -> Iterator[T]:
+def in_threads(work: Callable[[S], T], items: Iterable[S], stack: int = 0) -> Iterator[T]:
     """`map`. The caller sees Ctrl-C and its time limit at once, even in the middle of a long
-    call; the threads then stop when they next report progress."""
+    call; the threads then stop when they next report progress. `stack` is in bytes."""
     from concurrent.futures import ThreadPoolExecutor, wait
 
     pool, latest, abandoned = ThreadPoolExecutor(os.cpu_count()), list[tuple[str, float]](), False
@@ -24,7 +26,8 @@ def in_threads(work: Callable[[S], T], items: Iterable[S]) -> Iterator[T]:
         latest[:] = [(task, share)]
 
     try:
-        with reporting(note):
+        with reporting(note), ExitStack() as restoring:
+            restoring.callback(threading.stack_size, threading.stack_size(stack))
             futures = [pool.submit(copy_context().run, work, item) for item in items]
         for future in futures:
             while not wait([future], 0.05).done:

@@ -35,6 +35,9 @@ class _Reader:
         self.new = schema.reference is not None
         self.cells: dict[str, Cells] = {}
         self.european = table.separator == ";"
+        self._uncomputed = " An error, or a formula never calculated, is blank too." * bool(
+            table.typed_rows
+        )
 
     def _place(self, rows: Array) -> str:
         lines = self.table.lines
@@ -97,7 +100,7 @@ class _Reader:
                 f"column {where}. A blank, or a marker like n/a, is not taken as 0 or absent: leave"
                 " those cases out with --missing drop, give a value with --fill"
                 f" {shlex.quote(f'{first}=VALUE')}, or leave the column out with --ignore"
-                f" {shlex.quote(first)}."
+                f" {shlex.quote(first)}.{self._uncomputed}"
             )
         kept = np.delete(everything, np.concatenate(list(blanks.values())))
         self.notes.append(
@@ -236,7 +239,8 @@ class _Reader:
             if ids is None and "identifier" in why and (ids := self._ids(name)) is not None:
                 id_column, why = name, f"{why}, so it names the cases"
             if folded(name) != "id":
-                self.notes.append(f"Column {name!r} {why} and is left out of the comparison.")
+                hint = self._uncomputed * (why == "is empty")
+                self.notes.append(f"Column {name!r} {why} and is left out of the comparison.{hint}")
             if folded(name) in DETAILS:
                 for row, cell in enumerate(
                     self.table.frame[name].cast(pl.String).str.strip_chars()

@@ -83,7 +83,10 @@ def _yaml(data: bytes) -> Any:
         place = f"line {mark.line + 1}, column {mark.column + 1}: " if mark else ""
         remedy = "Check the indentation (spaces, not tabs), brackets and quotes."
         raise InputError(f"{place}not valid YAML: {error.problem}. {remedy}") from None
-    except yaml.YAMLError:
+    except yaml.reader.ReaderError as error:
+        if "characters are not allowed" in error.reason:
+            line = data.count(b"\n", 0, error.position) + 1
+            raise InputError(f"line {line}: it has a control character. Remove it.") from None
         raise InputError("it is not UTF-8 text. Save it as UTF-8.") from None
     documents = [item for item in items if item is not None]
     if len(documents) > 1:

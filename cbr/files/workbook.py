@@ -1,6 +1,7 @@
 """A table from a sheet of a workbook."""
 
 import io
+from datetime import date, time
 
 import numpy as np
 import polars as pl
@@ -32,7 +33,14 @@ def read_workbook(data: bytes, sheet: str | None) -> Table:
         typed = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
             skip_empty_area=False
         )
-    except (CalamineError, zipfile.BadZipFile, IndexError, NotImplementedError, OSError) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        IndexError,
+        NotImplementedError,
+        OSError,
+        OverflowError,
+    ) as error:
         raise InputError(
             f"it is not a workbook that can be read ({error}). Save it again."
         ) from None
@@ -44,6 +52,12 @@ def read_workbook(data: bytes, sheet: str | None) -> Table:
     notes = title_note(rows[:start])
     if sheet is None and len(book.sheet_names) > 1:
         notes.append(f"Read the first sheet, {name!r}. Choose another with --sheet.")
+    for at, column in enumerate(zip(*typed[start + 1 :]), 1):
+        if time(0) in column and any(isinstance(value, date) for value in column):
+            raise InputError(
+                f"line {column.index(time(0)) + start + 2}, column {at}: a workbook cannot hold a "
+                "date before 1900. Write it as text, or leave the cell blank."
+            )
     used = [at for at in range(len(schema)) if any(row[at].strip() for row in rows[start:])]
     return Table(
         frame, lines, None, notes, [[typed[line - 1][at] for at in used] for line in lines]

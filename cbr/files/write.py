@@ -10,8 +10,11 @@ from typing import Any
 
 from bcl.errors import InputError
 from cbr.files.load import FilePath
+from solvers.limits import check_time
 
 _FORMULA = re.compile(r"(?![-+]?[\d.]*$)[=+\-@\t\r]")
+_SHEET = (1_048_576, "rows"), (16_384, "columns"), (32_767, "characters in a cell")
+_ESCAPED = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def write_file(
@@ -53,28 +56,40 @@ def as_markup(document: Any, suffix: str) -> str:
     return str(yaml.dump(plain(document), Dumper=dumper, width=100, **options))
 
 
+def _workbook(rows: Sequence[Sequence[Any]]) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    longest = max((len(v) for row in rows for v in row if isinstance(v, str)), default=0)
+    for size, (most, what) in zip((len(rows), len(rows[0]), longest), _SHEET):
+        if size > most:
+            raise InputError(f"a workbook holds at most {most:,} {what}. Write it as .csv.")
+    book, output = Workbook(write_only=True), io.BytesIO()
+    sheet = book.create_sheet()
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, float) and float(f"{value:.16g}") != value:  # as openpyxl writes it
+            text, kind = repr(value), "n"
+        elif isinstance(value, str) and value:  # text that starts with = is still text
+            text, kind = _ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", value), "s"
+        else:
+            return None if value == "" else value
+        made = WriteOnlyCell(sheet, text)
+        made.data_type = kind
+        return made
+
+    for row in rows:
+        check_time()
+        sheet.append(list(map(cell, row)))
+    book.save(output)
+    return output.getvalue()
+
+
 def as_table(
     header: Sequence[str], rows: Iterable[Sequence[Any]], suffix: str, separator: str = ","
 ) -> bytes:
     if suffix.lower() == ".xlsx":
-        from openpyxl import Workbook
-        from openpyxl.cell import WriteOnlyCell
-        from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
-        book, output = Workbook(write_only=True), io.BytesIO()
-        sheet = book.create_sheet()
-
-        def cell(value: Any) -> Any:
-            if not isinstance(value, str):
-                return value
-            made = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
-            made.data_type = "s"  # text that starts with = is still text
-            return made if value else None
-
-        for row in (header, *rows):
-            sheet.append(list(map(cell, row)))
-        book.save(output)
-        return output.getvalue()
+        return _workbook([header, *rows])
     import csv
 
     text = io.StringIO()

@@ -48,7 +48,7 @@ def translate(precedent: Precedent, to: str = "bcl") -> str:
         if to == "bcl":
             return " &\n".join(map(repr, parts)) + "\n"
         lines = " \\\\\n{}\\land{} & ".join(part.latex() for part in parts)
-        return f"\\begin{{align*}}\n& {lines}\n\\end{{align*}}\n"
+        return f"{{\\allowdisplaybreaks\n\\begin{{align*}}\n& {lines}\n\\end{{align*}}}}\n"
     legend, clauses = _ground(precedent)
     if to == "dimacs":
         return "".join(f"c {at} {meaning}\n" for at, meaning in enumerate(legend, 1)) + dimacs(

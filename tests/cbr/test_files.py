@@ -1,5 +1,6 @@
 import json
 import random
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,8 @@ import pytest
 import cbr
 from cbr.files import limits
 from cbr.files.save import to_document
-from cbr.files.write import write_file
+from cbr.files.workbook import read_workbook
+from cbr.files.write import as_table, write_file
 from tests.reference.casebases import random_casebase, seeds
 
 CLEAN = "id,größe,owner,kind,outcome\nA,1.5,yes,x y,yes\nB,20,no,z,no\nC,-3,yes,z,no\n"
@@ -340,3 +342,53 @@ def test_blanks_do_not_stop_a_schema_and_are_not_settled_for_the_user(run):
     Path("t.csv").write_text(CLEAN.replace("20", ""))
     run("init", "t.csv", "-o", "s.yaml")
     assert "--ignore" in run("check", "t.csv", "--schema", "s.yaml", status=2)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("x,outcome\nť,yes\nŤ,no\n".encode("cp1250"), "Save it as UTF-8"),
+        ("x,outcome\nZürich,yes\n".encode() + "Zürich,no\n".encode("cp1252"), "Save it as UTF-8"),
+        ('x,outcome,note\n1,yes,"\n1,no,k\n0,no,"\n0,no,z\n', "line 2: a lone quote"),
+        ('x,note,outcome\n1,a,no\n1,",yes\n1,",no\n', "line 3: a lone quote"),
+        ('x,outcome,note\n1,yes,"a ""b"""\n1,no,5" pipe\n0,no,k\n', "line 3: a quote"),
+        ('x,outcome,note\n1,yes,k\n1,no,"Big" Co\n', "line 3: a quote"),
+    ],
+)
+def test_a_table_that_could_be_misread_is_refused(content, message):
+    with pytest.raises(cbr.InputError, match=message):
+        read(content)
+
+
+def test_text_that_only_looks_like_markup():
+    assert read("x^2,outcome\n1,yes\n0,no\n").vocabulary.names == ["x^2"]
+    assert read('x,outcome,note\n1,yes,5" pipe\n0,no,k\n')[0].details == {"note": '5" pipe'}
+    assert len(read('x,outcome,note\n1,yes,"a, b,\nc"\n0,no,"\nk"\n')) == 2
+    assert read("x,outcome\n«été\xa0»,yes\n".encode("cp1252"))[0].situation.values == {
+        "x": "«été »"
+    }
+    with pytest.raises(cbr.InputError, match="line 2: it has a control character"):
+        read("cases:\n- {note: a\x0cb}", "t.yaml")
+
+
+def workbook(*rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save("t.xlsx")
+    return cbr.load("t.xlsx")
+
+
+def test_what_a_workbook_cannot_hold_is_named():
+    with pytest.raises(cbr.InputError, match=r"line 2, column 1: .* before 1900"):
+        workbook(["day", "outcome"], [date(1850, 1, 1), 1], [date(1950, 1, 1), 0])
+    with pytest.raises(cbr.InputError, match="never calculated"):
+        workbook(["x", "outcome"], ["=1/0", 1], [5, 0])
+    with pytest.raises(cbr.InputError, match="32,767 characters"):
+        cbr.save(read(f"x,outcome,note\n1,1,{'a' * 40_000}\n"), "long.xlsx")
+
+
+def test_a_written_workbook_keeps_every_digit_and_letter():
+    cells = [0.1 + 0.2, 0.3, "a_x0041_b", "a\x01b", "=1+1"]
+    Path("t.xlsx").write_bytes(as_table(["x"], [[cell] for cell in cells], ".xlsx"))
+    assert read_workbook(Path("t.xlsx").read_bytes(), None).typed_rows == [[c] for c in cells]

@@ -62,6 +62,12 @@ def test_every_way_to_evaluate_a_circuit_agrees(kind):
         assert count_models(circuit, [root], inputs + spare) == [table.bit_count() << 66]
 
 
+def test_counting_over_very_many_inputs():
+    circuit = Circuit()
+    inputs = [circuit.input() for _ in range(100_000)]
+    assert count_models(circuit, [circuit.any(inputs)], inputs) == [2**100_000 - 1]
+
+
 def test_arithmetic():
     circuit = Circuit()
     for a, b in product(range(8), range(10)):
