@@ -21,6 +21,7 @@ class Defeasible(Structure):
     def __init__(self, order: Order, source: RuleSource, default: int) -> None:
         self._order, self._default = order, default
         self._rules = Rules(source, order.top.tolist())
+        self._effort = Effort(self._rules)
 
     def _point(self, ranks: Ranks | Array) -> int:
         return self._rules.point(
@@ -48,7 +49,7 @@ class Defeasible(Structure):
         point: int | None = least
         if x != OPEN:
             rules, stands = self._rules, x != self._default
-            point = next(Tableau(rules, least, most, stands, least, Effort(rules)).points(), None)
+            point = next(Tableau(rules, least, most, stands, least, self._effort).points(), None)
         if point is None:
             return None
         # Mirroring a column twice gives it back.

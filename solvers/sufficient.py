@@ -84,7 +84,7 @@ class _Changes(Dual):
             allowed,
             costs,
             min(costs, default=0),
-            30,
+            30 if self.dual.rules.flat else 1,
             lambda dual: dual.cheapest_first(allowed, costs),
         )
 
@@ -117,12 +117,13 @@ class _Changes(Dual):
             return cost > bound
 
         try:
-            while bound < inf:
+            while bound < inf and allowed:
                 beyond = inf
                 for other in primal.search(allowed, effort).points(futile):
                     minimal = columns(other ^ primal.point)
                     found.setdefault(minimal.bit_length() - 1, []).append(minimal)
                     yield minimal
+                    allowed ^= minimal if minimal.bit_count() == 1 else 0
                 bound = beyond
         except OutOfEffort:
             for minimal in otherwise(primal.give_up().dual):

@@ -19,11 +19,12 @@ class Effort:
     takes to load the rules, and to ask it each question so far."""
 
     def __init__(self, rules: Rules, patience: int = 1) -> None:
-        self._left = patience * (1000 + rules.count * (1 if rules.flat else 4))
+        loading = rules.count if rules.flat else rules.count * min(rules.width, 8) // 2
+        self._left = self._most = patience * (1000 + loading)
         self._question = 20 + rules.width // 4 + rules.count // 500
 
     def ask(self) -> None:
-        self._left += self._question
+        self._left = min(self._most, self._left + self._question)
 
     def step(self) -> None:
         check_time()

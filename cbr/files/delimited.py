@@ -1,5 +1,6 @@
 """A table from CSV or TSV."""
 
+import codecs
 import csv
 import io
 import logging
@@ -81,7 +82,7 @@ def _refuse_ditto_marks(frame: pl.DataFrame, lines: Array, separator: str) -> No
 
 
 def read_delimited(data: bytes) -> Table:
-    text = _text(data) if data else ""
+    text = _text(data) if data not in (b"", codecs.BOM_UTF8) else ""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     samples = {}
