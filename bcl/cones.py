@@ -17,6 +17,8 @@ from solvers.limits import check_time
 from solvers.listed import Both, Listed, antichain
 from solvers.minimal import MinimalSets
 
+_PAIRS = 5000  # of forcing landmarks, up to which their unions are listed
+
 
 class Cones(Structure):
     """Pre: every feature is ordered, and has a side."""
@@ -56,7 +58,10 @@ class Cones(Structure):
             if self._consistent:  # what forces x then keeps the other out of reach
                 return x, forced[x]
         if len(forced) == 2:
-            return OPEN, Both(forced[0], forced[1])
+            zero, one = forced[0].sets, forced[1].sets
+            if len(zero) * len(one) > _PAIRS:
+                return OPEN, Both(forced[0], forced[1])
+            return OPEN, Listed(size, antichain([a | b for a in zero for b in one], size))
         distinctions = [found for short in unforced for found in from_flags(short)]
         barred = Listed(size, antichain(distinctions, size)).dual
         for x, sure in forced.items():

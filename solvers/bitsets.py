@@ -62,6 +62,19 @@ def to_flags(bitset: int, size: int) -> Array:
     return np.unpackbits(data, count=size, bitorder="little").view(bool)
 
 
+def transposed(bitsets: Sequence[int], size: int) -> list[int]:
+    """For each of `size` elements, the positions of the bitsets that have it."""
+    if sum(map(int.bit_count, bitsets)) > 200 + len(bitsets) * size // 50:
+        data = b"".join([each.to_bytes((size + 7) // 8, "little") for each in bitsets])
+        packed = np.frombuffer(data, np.uint8).reshape(len(bitsets), -1)
+        return from_flags(np.unpackbits(packed, axis=1, count=size, bitorder="little").T.copy())
+    found = [0] * size
+    for position, each in enumerate(bitsets):
+        for element in members(each):
+            found[element] |= 1 << position
+    return found
+
+
 def split(values: Array, rows: Array, count: int) -> list[list[int]]:
     """The values of each of `count` rows, given each value's row in ascending order."""
     flat = values.tolist()

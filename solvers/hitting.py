@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from math import inf
 
-from solvers.bitsets import bitset, members
+from solvers.bitsets import bitset, members, transposed
 from solvers.limits import check_time
 
 _DEAD_ENDS = 50  # in a row, for each set that is found another way
@@ -14,10 +14,8 @@ class Hypergraph:
     """Edges are bitsets of elements. More may be added while a search runs."""
 
     def __init__(self, size: int, edges: Iterable[int] = ()) -> None:
-        self.edges: list[int] = []
-        self.edges_of = [0] * size
-        for edge in edges:
-            self.add(edge)
+        self.edges = list(edges)
+        self.edges_of = transposed(self.edges, size)
 
     def add(self, edge: int) -> None:
         mark = 1 << len(self.edges)

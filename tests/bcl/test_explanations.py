@@ -28,6 +28,7 @@ def route(request, monkeypatch):
 
     if request.param == "structure, then solver":
         monkeypatch.setattr(Effort, "step", give_up)
+        monkeypatch.setattr("bcl.cones._PAIRS", 0)
     if "structure" not in request.param:
         without_structure(monkeypatch)
     if request.param == "focused solver":

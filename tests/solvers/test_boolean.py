@@ -6,7 +6,7 @@ import pytest
 
 from solvers import truth_table
 from solvers.arithmetic import at_least, at_most_as, more_than
-from solvers.bitsets import bitset, members
+from solvers.bitsets import bitset, members, transposed
 from solvers.circuit import FALSE, TRUE, Circuit, constant
 from solvers.counting import count_models
 from solvers.focused import FocusedSession
@@ -214,6 +214,14 @@ def test_clauses_lost_to_ctrl_c_are_loaded_again(kind, monkeypatch):
         patch.setattr(Glucose, "add", interrupt)
         session.solve([circuit.and_(a, b)])
     assert not session.solve([circuit.and_(a, b)])
+
+
+@pytest.mark.parametrize("count", [0, 3, 90])
+def test_transposing_bitsets(count):
+    rng = random.Random(count)
+    sets = [rng.getrandbits(21) for _ in range(count)]
+    wanted = [bitset(at for at, s in enumerate(sets) if s >> e & 1) for e in range(21)]
+    assert transposed(sets, 21) == wanted
 
 
 def test_the_members_of_a_long_bitset():
