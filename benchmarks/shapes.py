@@ -20,6 +20,10 @@ COMMANDS = [
     "implicants --outcome 1",
     "verify",
     "repair",
+    "compare --against {other}",
+    "evaluate",
+    "translate -o x.txt",
+    "logic holds t(1) --casebase",
     "draw -o x.svg",
     "report -o x.html --budget 3",
 ]
@@ -46,13 +50,15 @@ def inputs(folder):
     yield f"an antichain of {len(wide):,}", saved("wide.json", unsided(wide, 40)), "aacbr"
     yield "20,000 cases, most with twins", saved("twins.json", unsided(twins, 14)), "aacbr"
     yield "10,000 cases × 50", saved("sets.json", unsided(feature_sets(10_000, 50), 50)), "cautious"
+    yield "the same", folder / "sets.json", "result"
     yield "10,000 precedents × 50, YAML", saved("law.yaml", precedents(10_000, 50)), "reason"
     distinct = write_table(folder / "real.csv", 20_000, dimensions=6, levels=0)
     yield "20,000 rows × 6, all values distinct", distinct, "reason"
     yield "the same", distinct, "aacbr"
+    noise = write_table(folder / "noise.csv", 50_000, dimensions=5, levels=20, noise=50)
     yield (
-        "50,000 rows × 5, nearly all in conflict",
-        write_table(folder / "noise.csv", 50_000, dimensions=5, levels=20, noise=50),
+        "50,000 rows × 5, nearly all in conflict, TSV",
+        saved("noise.tsv", cbr.load(noise)),
         "reason",
     )
     yield (
@@ -63,11 +69,12 @@ def inputs(folder):
 
 
 def timed(line, path, model, folder):
-    name, *options = line.split()
-    if name == "repair" and model != "reason":
+    other = {"reason": "result", "result": "reason", "aacbr": "cautious", "cautious": "aacbr"}
+    words = line.format(other=other[model]).split()
+    if words[0] in ("repair", "translate") and model in ("aacbr", "cautious"):
         return "-"
+    arguments = [*words, path, "--model", model, "--timeout", str(LIMIT), "--json"]
     start = perf_counter()
-    arguments = [name, path, *options, "--model", model, "--timeout", str(LIMIT), "--json"]
     done = subprocess.run(
         [sys.executable, "-m", "cbr", *arguments], capture_output=True, cwd=folder, check=False
     )

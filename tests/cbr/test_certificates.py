@@ -8,6 +8,7 @@ import pytest
 from solvers.sat import Glucose
 
 SECRETS, CRIMES = "examples/trade-secrets.yaml", "examples/crimes.yaml"
+STORED = Path(__file__).parent / "certificates"
 QUESTIONS = {
     "consistent": (f"check {SECRETS}", 0),
     "inconsistent": ("check examples/loans.csv --schema examples/loans.schema.yaml", 1),
@@ -44,10 +45,10 @@ def test_a_certificate_checks_without_a_solver_and_only_for_its_answer(run, name
     assert rejected(run, certificate | {"answer": not certificate["answer"]})
 
 
-@pytest.mark.parametrize("name", QUESTIONS)
-def test_stored_certificates_keep_checking(run, name):
+@pytest.mark.parametrize("path", sorted(STORED.iterdir()), ids=lambda path: path.stem)
+def test_stored_certificates_keep_checking(run, path):
     """These are format version 1. Keep them checking when an encoding changes."""
-    shutil.copy(Path(__file__).parent / "certificates" / f"{name}.json", "c.json")
+    shutil.copy(path, "c.json")
     assert run("certificate", "c.json", "--json")["valid"] is True
 
 
@@ -118,3 +119,11 @@ def test_the_whole_question_is_shown(run):
     assert '"case": {}' in run("certificate", "c.json")
     run("check", "examples/loans.csv", "--within", "year", "--certificate", "c.json")
     assert '"within": "year"' in run("certificate", "c.json")
+
+
+@pytest.mark.parametrize("model", ["reason", "aacbr", "cautious"])
+def test_a_shorter_proof_is_certified_by_the_plain_encoding(run, model, monkeypatch):
+    monkeypatch.setattr("cbr.verification.search.PLAINLY_ENCODED", 0)
+    asked = "verify", SECRETS, "--model", model, "--certificate", "c.json", "--json"
+    assert run(*asked)["method"] != "SAT"
+    assert run("certificate", "c.json", "--json")["valid"] is True

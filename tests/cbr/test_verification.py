@@ -3,10 +3,12 @@ from collections import Counter
 from functools import cache
 from itertools import combinations, product
 
+import numpy as np
 import pytest
 
 import cbr
 from bcl.states import State
+from bcl.terms import Term
 from cbr.verification import parts, search
 from cbr.verification.properties import PROPERTIES
 from cbr.verification.violation import world_of
@@ -272,16 +274,18 @@ def test_two_situations_can_differ_inside_one_gap():
     assert 0 < b < a < 10
 
 
+@pytest.mark.parametrize("lemmas", [False, True])
 @pytest.mark.parametrize("model", explanations.MODELS)
-def test_symbolic_predictions_with_added_cases_are_the_real_ones(model):
-    for seed in seeds(150):
+def test_symbolic_predictions_with_added_cases_are_the_real_ones(model, lemmas):
+    for seed in seeds(100):
         rng = random.Random(seed)
         plain = hard_casebase(seed) if seed % 2 else random_casebase(seed, rich=False)
         plain = plain.with_cases(plain.cases[: rng.randint(0, 6)])
-        world = world_of(cbr.fit(plain.casebase(), model))
+        world = world_of(cbr.fit(plain.casebase(), model), lemmas=lemmas)
         *added, query = (State.fresh(world.circuit, world.vocabulary) for _ in range(4))
         outcomes = [rng.randint(0, 1) for _ in added]
         t = world.outcome(tuple((s, world.pair(x)) for s, x in zip(added, outcomes)), query)
+        world.outcome((), added[0])  # lemmas relate the situations that are asked about
         for _ in range(6):
             chosen = [{f: rng.random() < p for f in plain.factors} for p in (0.3, 0.5, 0.7, 0.9)]
             cases = [*plain.cases, *zip(chosen, outcomes, [None] * 3)]
@@ -294,3 +298,45 @@ def test_symbolic_predictions_with_added_cases_are_the_real_ones(model):
             for x in (0, 1):
                 assert world.session.solve([*fixed, t[x]]) == (wanted == str(x))
                 assert world.session.solve([*fixed, -t[x]]) == (wanted != str(x))
+
+
+def test_long_cubes_are_built_right_from_their_pieces():
+    rng = np.random.default_rng(0)
+    casebase = cbr.Casebase.from_table(rng.random((30, 29)) < 0.8, rng.integers(0, 2, 30))
+    world, low = world_of(cbr.fit(casebase, "aacbr")), casebase.ranks
+    case = State.fresh(world.circuit, world.vocabulary)
+    inside = world.inside(case, low, np.ones_like(low))
+    for row in np.vstack([low, low | low[::-1], low * (rng.random(low.shape) < 0.95)]):
+        false = {-literal for literal in case.literals(row.tolist())}
+        assert [world.circuit.value(x, false) for x in inside] == (row >= low).all(axis=1).tolist()
+
+
+@pytest.mark.parametrize("split", [parts.by_factors, parts.by_dimension])
+def test_a_part_has_just_the_cases_that_bear_on_its_situations(split, monkeypatch):
+    monkeypatch.setattr(parts, "_SMALL", 1)
+    checked = 0
+    for seed in seeds(150):
+        reasoner = cbr.fit(random_casebase(seed, most=14).casebase(), "aacbr")
+        for part, bounds in split(reasoner):
+            inside = Term(reasoner.vocabulary, tuple(bounds)).true_of
+            assert part.casebase.ids() == [c.id for c in reasoner.casebase if inside(c.situation)]
+            checked += 1
+    assert checked
+
+
+@pytest.mark.parametrize(
+    ("model", "method"),
+    [("reason", "monotonicity of forcing"), ("aacbr", "spike"), ("cautious", "each concise case")],
+)
+def test_a_large_casebase_gets_a_shorter_proof(model, method):
+    chain = [([f"f{at}" for at in range(depth)], depth % 2) for depth in range(1, 120)]
+    result = cbr.verify(cbr.fit(cbr.Casebase.from_cases(chain), model))
+    assert result.holds
+    assert method in result.method
+
+
+def test_groups_with_their_own_directions_get_no_lemmas(monkeypatch):
+    as_if_large(monkeypatch)
+    cases = [({"a": a, "g": g}, int(a == g)) for a in (False, True) for g in (False, True)]
+    reasoner = cbr.fit(cbr.Casebase.from_cases(cases, within="g"))
+    assert cbr.verify(reasoner, lambda r, case: r(case).decided).method == "SAT"
