@@ -300,7 +300,9 @@ class Decision:
         if classifier is not self.classifier:
             return classifier.explain(self.situation).test(term)
         failure, names, changes = self._escape(term.bounds), term.features, self._solved.dual
-        mask = self._mask(names)
+        mask, true_of_case = self._mask(names), term.true_of(self.situation)
+        if failure and true_of_case and (near := changes.some(changes.everything ^ mask)):
+            failure = self._nearest(near, self._escape)
         flipped = self.situation.changed(
             [r ^ mask >> i & 1 for i, r in enumerate(self.situation.ranks)]
         )
@@ -308,7 +310,7 @@ class Decision:
             flipped
         )
         return TermTest(
-            true_of_case=term.true_of(self.situation),
+            true_of_case=true_of_case,
             counterexample=failure and self.situation.changed(failure.ranks),
             spare=[] if failure else self._names(bitset(spare(classifier, term, self.x))),
             changeable=changes.holds(mask),

@@ -28,10 +28,12 @@ class Defeasible(Structure):
             self._order.levels(np.array(ranks, self._order.top.dtype)[None])[0]
         )
 
-    def outcome(self, ranks: Ranks) -> int:
+    def outcome(self, ranks: Ranks | Array) -> int:
         return self._default ^ (not self._rules.standing(1, self._point(ranks)))
 
     def outcomes(self, ranks: Array) -> Array:
+        if len(ranks) < 4:  # a batch visits every rule, and one point only those that apply
+            return np.array([self.outcome(row) for row in ranks], int)
         return np.where(
             self._rules.stands_at(self._order.levels(ranks)), self._default, 1 - self._default
         )

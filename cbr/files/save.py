@@ -10,6 +10,7 @@ from cbr.casebase import Casebase
 from cbr.files.dialects import with_cases
 from cbr.files.load import DOCUMENTS, FilePath
 from cbr.files.write import as_markup, as_table, write_file
+from solvers.limits import without_collection
 
 
 def declarations(vocabulary: Vocabulary) -> dict[str, Any]:
@@ -32,6 +33,7 @@ def declarations(vocabulary: Vocabulary) -> dict[str, Any]:
     return keys
 
 
+@without_collection()
 def to_document(casebase: Casebase) -> dict[str, Any]:
     """The structure of a casebase file."""
     document = declarations(casebase.vocabulary)

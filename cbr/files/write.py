@@ -10,7 +10,7 @@ from typing import Any
 
 from bcl.errors import InputError
 from cbr.files.load import FilePath
-from solvers.limits import check_time
+from solvers.limits import check_time, without_collection
 
 _FORMULA = re.compile(r"(?![-+]?[\d.]*$)[=+\-@\t\r]")
 _SHEET = (1_048_576, "rows"), (16_384, "columns"), (32_767, "characters in a cell")
@@ -41,6 +41,7 @@ def write_file(
         raise InputError(f"{path}: cannot write it ({error.strerror}). Check the folder.") from None
 
 
+@without_collection()
 def as_markup(document: Any, suffix: str) -> str:
     if suffix.lower() == ".json":
         return json.dumps(document, indent=2, ensure_ascii=False) + "\n"

@@ -1,6 +1,7 @@
 """Where two classifiers differ."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
@@ -8,6 +9,7 @@ from itertools import permutations
 import numpy as np
 
 from bcl.classifier import Classifier
+from bcl.errors import InputError
 from bcl.implicants import prime_cover
 from bcl.merging import merged, rerank
 from bcl.states import State
@@ -40,9 +42,11 @@ class Comparison:
             side if isinstance(side, Classifier) else side.classifier for side in (first, second)
         )
         self.vocabulary = vocabulary = merged(one.vocabulary, other.vocabulary)
-        self._examples = np.vstack(
-            [rerank(side.examples[:_TRIED], side.vocabulary, vocabulary) for side in (one, other)]
-        )
+        self._examples = vocabulary.matrix([])
+        for side in (one, other):
+            with suppress(InputError):  # the second may order values that the first does not know
+                rows = rerank(side.examples[:_TRIED], side.vocabulary, vocabulary)
+                self._examples = np.vstack([self._examples, rows])
         one, other = one.over(vocabulary), other.over(vocabulary)
         swapped = vocabulary.outcome(second.vocabulary.outcomes[0]) == 1
         vocabulary.outcome(second.vocabulary.outcomes[1])

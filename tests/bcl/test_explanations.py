@@ -163,6 +163,7 @@ def test_proposed_terms_and_the_formulas_for_them(model):
         else:
             other = plain_values(test.counterexample)
             assert all(other[name] == case[name] for name in chosen)
+            assert {n for n in case if other[n] != case[n]} in literal.cxps(rows, case, outcome)
             assert literal.predictor(plain, model)(other) != outcome
         if chosen <= set(plain.factors):
             flipped = {

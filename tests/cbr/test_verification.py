@@ -340,3 +340,11 @@ def test_groups_with_their_own_directions_get_no_lemmas(monkeypatch):
     cases = [({"a": a, "g": g}, int(a == g)) for a in (False, True) for g in (False, True)]
     reasoner = cbr.fit(cbr.Casebase.from_cases(cases, within="g"))
     assert cbr.verify(reasoner, lambda r, case: r(case).decided).method == "SAT"
+
+
+def test_a_comparison_keeps_to_the_ordered_values_of_the_first():
+    first, second = (
+        cbr.fit(cbr.Casebase.from_cases([({"n": v}, 1) for v in used], dimensions={"n": used}))
+        for used in (["low"], ["low", "high"])
+    )
+    assert cbr.compare(first, second).equivalent
