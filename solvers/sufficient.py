@@ -16,12 +16,11 @@ class Sufficient(MinimalSets):
     def __init__(self, rules: Rules, point: int, by_solver: Callable[[], MinimalSets]) -> None:
         super().__init__(rules.width)
         self.rules, self.point, self.stands = rules, point, bool(rules.standing(1, point))
-        self._by_solver, self.solved = by_solver, None
+        self._by_solver = by_solver
+        self.solved: MinimalSets | None = None
         self._flips, self._harmless = Lookup(self._flip), set[int]()
         self._effort = Effort(rules)
         self.dual = _Changes(self)
-
-    solved: MinimalSets | None
 
     def give_up(self) -> MinimalSets:
         self.solved = self.solved or self._by_solver()
