@@ -184,9 +184,9 @@ class Classifier:
             return None
         return self.vocabulary.at(self.state.read(self.session))
 
-    def within(self, bounds: Iterable[Bound], *literals: int) -> Situation | None:
+    def within(self, bounds: Iterable[Bound], goal: int = TRUE) -> Situation | None:
         """Likewise, within the bounds."""
-        return self.find(*literals, *starmap(self.between, bounds))
+        return self.find(goal, *starmap(self.between, bounds))
 
     def escape(self, bounds: Collection[Bound], x: int) -> Situation | None:
         """A situation of the domain within the bounds, whose outcome is not x."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import starmap
 from typing import Literal, TypedDict, Unpack
 
@@ -251,15 +251,17 @@ class Decision:
         self, outcome: object, fixed: Iterable[str] = (), costs: Mapping[str, float] | None = None
     ) -> Situation | None:
         """The nearest case that gets `outcome`: fewest changed features, or cheapest."""
-        goal = self.classifier.t[self.vocabulary.outcome(outcome)]
-        changes = Unsatisfiable(
-            self.classifier.session, [self.classifier.domain, goal], self._own
-        ).dual
+        classifier, wanted = self.classifier, self.vocabulary.outcome(outcome)
+        reach: Escape
+        if classifier.structure and classifier.structure.total and wanted == 1 - self.x:
+            changes, reach = self._solved.dual, self._escape
+        else:
+            goal = classifier.t[wanted]
+            changes = Unsatisfiable(classifier.session, [classifier.domain, goal], self._own).dual
+            reach = partial(classifier.within, goal=goal)
         allowed = changes.everything & ~self._mask(fixed)
         changed = next(changes.cheapest_first(allowed, self._costs(costs)), None)
-        if changed is None:
-            return None
-        return self._nearest(changed, lambda bounds: self.classifier.within(bounds, goal))
+        return None if changed is None else self._nearest(changed, reach)
 
     def bias(self, protected: Iterable[str]) -> Situation | None:
         """A case that differs only in protected features and gets another outcome."""

@@ -18,6 +18,8 @@ from solvers.tableau import Effort, Tableau
 class Defeasible(Structure):
     """The rules' levels are those of `order`. Pre: no feature must merely agree."""
 
+    total = True
+
     def __init__(self, order: Order, source: RuleSource, default: int) -> None:
         self._order, self._default = order, default
         self._rules = Rules(source, order.top.tolist())

@@ -12,6 +12,8 @@ from solvers.minimal import MinimalSets
 class Structure(ABC):
     """Every situation exists. The classifier's circuit gives the same answers, only later."""
 
+    total = False  # no situation is open
+
     @abstractmethod
     def outcome(self, ranks: Ranks) -> int:
         """0, 1 or OPEN."""
