@@ -252,6 +252,9 @@ class Decision:
     ) -> Situation | None:
         """The nearest case that gets `outcome`: fewest changed features, or cheapest."""
         classifier, wanted = self.classifier, self.vocabulary.outcome(outcome)
+        held, priced = self._mask(fixed), self._costs(costs)
+        if wanted == self.x:
+            return self.situation
         reach: Escape
         if classifier.structure and classifier.structure.total and wanted == 1 - self.x:
             changes, reach = self._solved.dual, self._escape
@@ -259,8 +262,7 @@ class Decision:
             goal = classifier.t[wanted]
             changes = Unsatisfiable(classifier.session, [classifier.domain, goal], self._own).dual
             reach = partial(classifier.within, goal=goal)
-        allowed = changes.everything & ~self._mask(fixed)
-        changed = next(changes.cheapest_first(allowed, self._costs(costs)), None)
+        changed = next(changes.cheapest_first(changes.everything & ~held, priced), None)
         return None if changed is None else self._nearest(changed, reach)
 
     def bias(self, protected: Iterable[str]) -> Situation | None:
