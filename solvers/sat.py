@@ -11,8 +11,8 @@ from solvers.limits import check_time, without_collection
 
 Clause = Sequence[int]
 
-# About a tenth of a second of search: the delay before Ctrl-C or a time limit is seen.
-_PROPAGATIONS, _CONFLICTS = 1_000_000, 3000
+# A slice of search, well under a second: the delay before Ctrl-C or a time limit is seen.
+_PROPAGATIONS, _CONFLICTS = 100_000, 3000
 
 
 class Backend(Protocol):

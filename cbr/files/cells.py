@@ -96,7 +96,8 @@ class Cells:
                 return "is empty" if count else None
             if folded(name) != "id" and given.str.to_lowercase().is_in([*YES_NO, *NO_VALUE]).all():
                 return None
-            if all(map(_DATE.fullmatch, given)):
+            dated = given.filter(given != "00:00:00")  # a workbook's date before 1900
+            if len(dated) and all(map(_DATE.fullmatch, dated)):
                 return "holds dates"
             if folded(name) in DETAILS:
                 return "describes the case"

@@ -54,9 +54,9 @@ def read_workbook(data: bytes, sheet: str | None) -> Table:
         notes.append(f"Read the first sheet, {name!r}. Choose another with --sheet.")
     for at, column in enumerate(zip(*typed[start + 1 :]), 1):
         if time(0) in column and any(isinstance(value, date) for value in column):
-            raise InputError(
-                f"line {column.index(time(0)) + start + 2}, column {at}: a workbook cannot hold a "
-                "date before 1900. Write it as text, or leave the cell blank."
+            notes.append(
+                f"Line {column.index(time(0)) + start + 2}, column {at}: a date before 1900 is "
+                "read, and written, as 00:00:00. Enter it as text to keep it."
             )
     used = [at for at in range(len(schema)) if any(row[at].strip() for row in rows[start:])]
     return Table(

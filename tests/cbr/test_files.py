@@ -380,8 +380,9 @@ def workbook(*rows):
 
 
 def test_what_a_workbook_cannot_hold_is_named():
-    with pytest.raises(cbr.InputError, match=r"line 2, column 1: .* before 1900"):
-        workbook(["day", "outcome"], [date(1850, 1, 1), 1], [date(1950, 1, 1), 0])
+    old = workbook(["day", "x", "outcome"], [date(1850, 1, 1), 5, 1], [date(1950, 1, 1), 6, 0])
+    assert old.vocabulary.names == ["x"]
+    assert old.notes[0].startswith("Line 2, column 1: a date before 1900")
     with pytest.raises(cbr.InputError, match="never calculated"):
         workbook(["x", "outcome"], ["=1/0", 1], [5, 0])
     with pytest.raises(cbr.InputError, match="32,767 characters"):
