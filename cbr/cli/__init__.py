@@ -3,6 +3,7 @@
 Commands import the library when they run, so that `--help` does not wait for NumPy.
 """
 
+import atexit
 import gc
 import os
 import signal
@@ -68,4 +69,5 @@ def main() -> None:
         traceback.print_exc()
         click.echo("This is a bug in bcl-cbr, and no answer. Please report it.", err=True)
         status = INTERNAL_ERROR
+    atexit._run_exitfuncs()  # libraries remove their temporary files there
     os._exit(status or 0)  # click.echo has flushed all that it wrote

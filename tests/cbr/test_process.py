@@ -157,3 +157,8 @@ def test_long_work_shows_progress_on_a_terminal_only():
         process.kill()
         process.wait()
     assert subprocess.run([*LONG, "--timeout", "2"], capture_output=True).stderr == b""
+
+
+def test_exit_handlers_run():
+    script = "import atexit, cbr.cli; atexit.register(print, 'tidied', flush=True); cbr.cli.main()"
+    assert b"tidied" in subprocess.check_output([sys.executable, "-c", script, "--version"])
