@@ -4,6 +4,7 @@ It is monotone in strength, with ? between 0 and 1, so two corners speak for a w
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -26,7 +27,11 @@ class Cones(Structure):
     def __init__(self, observed: Observations) -> None:
         self._observed, self._strength = observed, observed.strength
         self._vocabulary = observed.vocabulary
-        self._consistent = not observed.opposed.any()
+
+    @cached_property
+    def _consistent(self) -> bool:
+        """It compares every case, which predictions do not need."""
+        return not self._observed.opposed.any()
 
     def _shortfalls(self, ranks: Ranks | Array, x: int) -> Array:
         """Where the situation is weaker for x than each landmark."""

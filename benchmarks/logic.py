@@ -68,22 +68,14 @@ def rows():
     ]
     anchors = list(zip(states, small.casebase.outcomes.tolist()))
     text = bcl.parse(cbr.translate(small))
-    ours = best(lambda: bool(bcl.satisfiable(text, small.vocabulary)))
-    yield faster(
-        "30 precedents over 12 atoms, as a parsed formula",
-        ours,
-        "literal expansion",
-        best(lambda: literal_expansion(pro, con, anchors)),
-        100,
-    )
-    ours = best(lambda: small.on(small.casebase).check())
-    yield faster(
-        "the same, as a casebase",
-        ours,
-        "literal expansion",
-        best(lambda: literal_expansion(pro, con, anchors)),
-        100,
-    )
+    for job, ours in {
+        "30 precedents over 12 atoms, as a parsed formula": lambda: bool(
+            bcl.satisfiable(text, small.vocabulary)
+        ),
+        "the same, as a casebase": lambda: small.on(small.casebase).check(),
+    }.items():
+        theirs = best(lambda: literal_expansion(pro, con, anchors))
+        yield faster(job, best(ours), "literal expansion", theirs, 100)
     for pairs in (5, 20, 80):
         rule = " & ".join(f"(a{i} | b{i})" for i in range(pairs))
         sided = bcl.Vocabulary.of_sides(bcl.parse(rule).names())

@@ -226,9 +226,6 @@ class Dual(MinimalSets):
     def _evident_duals(self) -> Iterable[int]:
         return ()
 
-    def relevant(self, candidates: int) -> int:
-        return self.dual.relevant(candidates)
-
     def some(self, allowed: int) -> int | None:
         singles = filter(self.dual.plainly_necessary, members(allowed))
         return next((1 << element for element in singles), None) or self._several(allowed)

@@ -1,5 +1,6 @@
 """AA-CBR and cAA-CBR as circuits, on a given casebase or on any selection of its cases."""
 
+from collections.abc import Sequence
 from functools import cache, cached_property
 
 import numpy as np
@@ -173,25 +174,28 @@ class ArgumentWorld(SymbolicWorld):
                 self.session.add(-larger, -below, included)  # inclusion is transitive
         return (-wins, wins) if self.reasoner.default else (wins, -wins)
 
-    def attacks(self, case: State, x: int) -> int:
-        """Added with outcome x, the case would attack some argument."""
-        framework, circuit = self.reasoner.framework, self.circuit
-        included = self._side(framework, case, True)
-        rivals = np.flatnonzero(framework.against == (x == self.reasoner.default)).tolist()
+    def _some_topmost(
+        self, framework: Framework, x: int, included: list[int], above: Sequence[Sequence[int]]
+    ) -> int:
+        """Some argument with outcome x is included, and none of those `above` it."""
+        circuit = self.circuit
+        own = np.flatnonzero(framework.against == (x != self.reasoner.default)).tolist()
         return circuit.any(
-            circuit.all([included[a], *(-included[b] for b in framework.strict_attackers[a])])
-            for a in rivals
+            circuit.all([included[a], *(-included[b] for b in above[a])]) for a in own
         )
 
+    def attacks(self, case: State, x: int) -> int:
+        """Added with outcome x, the case would attack some argument."""
+        framework = self.reasoner.framework
+        included = self._side(framework, case, True)
+        return self._some_topmost(framework, 1 - x, included, framework.strict_attackers)
+
     def nearest(self, case: State, x: int) -> int:
-        full, circuit = self.reasoner.full_framework, self.circuit
-        included = list(map(circuit.and_, self._given, self._side(full, case, True)))
+        full = self.reasoner.full_framework
+        included = list(map(self.circuit.and_, self._given, self._side(full, case, True)))
         above = (
             self._comparable.above
             if self.selecting
             else list(map(list.__add__, full.covers, full.strict_attackers))
         )
-        own = np.flatnonzero(full.against == (x != self.reasoner.default)).tolist()
-        return circuit.any(
-            circuit.all([included[a], *(-included[b] for b in above[a])]) for a in own
-        )
+        return self._some_topmost(full, x, included, above)
