@@ -3,15 +3,16 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from itertools import starmap
+from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bcl import implicants
 from bcl.encoding import check_names, proposition
-from bcl.errors import InputError
+from bcl.errors import InputError, listing
 from bcl.formula import TRUE as TRUE_FORMULA
 from bcl.formula import Formula, as_formula, disjunction
 from bcl.states import State
@@ -30,6 +31,7 @@ from solvers.limits import (
     time_limit,
     without_collection,
 )
+from solvers.locks import exclusive, exclusive_property
 from solvers.sat import Session
 from solvers.truth_table import truth_table
 
@@ -51,12 +53,21 @@ class Holds(Verdict):
     because: Sequence[Situation] = ()
 
 
+def _copied(source: State, roots: Sequence[int], state: State) -> list[int]:
+    """Literals about one state, said of another."""
+    return state.circuit.copy(source.circuit, roots, dict(zip(source.flat, state.flat)))
+
+
+def _copied_one(source: State, root: int, state: State) -> int:
+    return _copied(source, [root], state)[0]
+
+
 class Classifier:
     """Features, a circuit for each outcome, and a domain constraint: a BCL model.
 
     `outcomes` builds the literals for t(0) and t(1), which must exclude each other, on a fresh
     state; `domain` likewise says which situations exist. `examples` are rows of ranks from which
-    a search for rules may start.
+    a search for rules may start. Threads may share one: they take turns, by its `lock`.
     """
 
     def __init__(
@@ -72,50 +83,64 @@ class Classifier:
         if isinstance(domain, Formula):
             domain = None if domain is TRUE_FORMULA else partial(proposition, domain)
         self._outcomes, self._domain = outcomes, domain
-        self.circuit = Circuit()
+        self.circuit, self.lock = Circuit(), RLock()
         self._tables: dict[tuple[int, int], int] = {}
 
-    @cached_property
+    def __repr__(self) -> str:
+        names, outcomes = listing(self.vocabulary.names), " / ".join(self.vocabulary.outcomes)
+        return f"<Classifier from {names or 'no features'} to {outcomes}>"
+
+    @exclusive
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As its circuit, since neither a closure nor a solver can be pickled."""
+        circuit = Circuit()
+        state = State.fresh(circuit, self.vocabulary)
+        outcomes = partial(_copied, state, self.outcomes_at(state))
+        domain = self._domain and partial(_copied_one, state, self.exists_at(state))
+        return Classifier, (self.vocabulary, outcomes, domain, self.structure, self.examples)
+
+    @exclusive_property
     def state(self) -> State:
         return State.fresh(self.circuit, self.vocabulary)
 
-    @cached_property
+    @exclusive_property
     def inputs(self) -> list[int]:
         return self.state.flat
 
-    @cached_property
+    @exclusive_property
     def between(self) -> Callable[[int, int, int], int]:
         """The literal for a bound."""
         return cache(self.state.between)
 
-    @cached_property
+    @exclusive_property
     def t(self) -> tuple[int, int, int]:
         """The literals for t(0), t(1) and t(?)."""
         with without_collection():
             zero, one = self._outcomes(self.state)
         return zero, one, self.circuit.and_(-zero, -one)
 
-    @cached_property
+    @exclusive_property
     def domain(self) -> int:
         return TRUE if self._domain is None else self._domain(self.state)
 
-    @cached_property
+    @exclusive_property
     def session(self) -> Session:
         size = max(map(abs, self.t))
         session = FocusedSession(self.circuit) if size > _FOCUSED else Session(self.circuit)
         session.add(self.state.valid())
         return session
 
+    @exclusive
     def exists_at(self, state: State) -> int:
         """The domain constraint, copied to a state of any circuit."""
-        return state.circuit.copy(self.circuit, [self.domain], dict(zip(self.inputs, state.flat)))[
-            0
-        ]
+        return _copied_one(self.state, self.domain, state)
 
+    @exclusive
     def outcomes_at(self, state: State) -> tuple[int, int]:
-        zero, one = state.circuit.copy(self.circuit, self.t[:2], dict(zip(self.inputs, state.flat)))
+        zero, one = _copied(self.state, self.t[:2], state)
         return zero, one
 
+    @exclusive
     def table(self, literal: int, inputs: Sequence[int], patience: int = 1) -> int | None:
         """The literal's truth table, or None where a solver would be quicker."""
         key, bits = (literal, len(inputs)), min(len(inputs), 64)
@@ -143,6 +168,7 @@ class Classifier:
             )
         return situation
 
+    @exclusive
     def outcome(self, situation: Situation) -> int:
         """0, 1 or OPEN."""
         if self.structure:
@@ -156,6 +182,7 @@ class Classifier:
         """The outcome's name, or None for t(?)."""
         return self.vocabulary.label(self.outcome(self.situation(case)))
 
+    @exclusive
     def evaluate(self, literals: Sequence[int], ranks: Array) -> list[Array]:
         """Each literal's truth on each row of ranks."""
         bits = [(index, at) for index, f in enumerate(self.vocabulary) for at in range(f.width)]
@@ -171,6 +198,7 @@ class Classifier:
                 result[start : start + _BATCH] = to_flags(value, len(batch))
         return results
 
+    @exclusive
     def outcomes(self, ranks: Array) -> Array:
         """0, 1 or OPEN for each row of ranks."""
         if self.structure:
@@ -178,16 +206,19 @@ class Classifier:
         zero, one = self.evaluate(self.t[:2], ranks)
         return np.where(zero, 0, np.where(one, 1, OPEN))
 
+    @exclusive
     def find(self, *literals: int) -> Situation | None:
         """A situation of the domain at which the literals hold."""
         if not self.session.solve([self.domain, *literals]):
             return None
         return self.vocabulary.at(self.state.read(self.session))
 
+    @exclusive
     def within(self, bounds: Iterable[Bound], goal: int = TRUE) -> Situation | None:
         """Likewise, within the bounds."""
         return self.find(goal, *starmap(self.between, bounds))
 
+    @exclusive
     def escape(self, bounds: Collection[Bound], x: int) -> Situation | None:
         """A situation of the domain within the bounds, whose outcome is not x."""
         if any(low > high for _, low, high in bounds):
@@ -205,6 +236,7 @@ class Classifier:
             self.session.add(-active, *(-x for x in self.state.literals(found.ranks)))
             yield found
 
+    @exclusive
     def counts(self, literals: Sequence[int]) -> list[int]:
         """How many situations of the domain each literal holds at."""
         from solvers.counting import count_models
@@ -266,17 +298,20 @@ class Classifier:
 
         return Decision(self, self.situation(case))
 
+    @exclusive
     def completions(self, case: SituationLike, unknown: Iterable[str]) -> "Completions":
         """For a case with unknown features: the outcomes still possible, and what still matters."""
         from bcl.sensitivity import completions
 
         return completions(self, case, unknown)
 
+    @exclusive
     def is_implicant(self, term: TermLike, outcome: object) -> bool:
         """Does the term hold somewhere, and only where the outcome is this one?"""
         classifier, resolved = self.with_term(term)
         return implicants.is_implicant(classifier, resolved, self.vocabulary.outcome(outcome))
 
+    @exclusive
     def is_prime_implicant(self, term: TermLike, outcome: object) -> bool:
         """Is it an implicant from which no literal can be dropped, and no range widened?"""
         classifier, resolved = self.with_term(term)
@@ -287,9 +322,10 @@ class Classifier:
     ) -> Enumeration[Term]:
         """The prime implicants for an outcome."""
         return Enumeration(
-            implicants.primes(self, self.vocabulary.outcome(outcome)), limit, timeout
+            implicants.primes(self, self.vocabulary.outcome(outcome)), limit, timeout, self.lock
         )
 
+    @exclusive
     def cover(self, outcome: object) -> list[Term]:
         """Prime implicants that cover the outcome, none of which can be left out."""
         return implicants.cover(self, self.vocabulary.outcome(outcome))

@@ -7,7 +7,7 @@ from typing import Literal
 
 from bcl.classifier import Classifier
 from bcl.encoding import check_names
-from bcl.errors import InputError
+from bcl.errors import InputError, checking_types
 from bcl.expansion import Checker
 from bcl.formula import COMPL, TWO_MON, Formula, Op, as_formula, conjunction, disjunction
 from bcl.models import ABSENT, Candidate, Model, label_text
@@ -103,17 +103,22 @@ class Problem:
                     candidate, shown = smaller, fewer
         return candidate.model(at, shown[:12])
 
-    def solve(self, engine: Engine = "sat") -> Model | None:
-        """A checked model, or None if there is none. Raises `Stopped` at a limit."""
+    def _search(self, engine: Engine) -> tuple[Classifier | Candidate, Ranks] | None:
         if engine not in ("sat", "smt"):
             raise InputError(f"{engine!r} is not an engine. Choose 'sat' or 'smt'.")
-        found: tuple[Classifier | Candidate, Ranks] | None
         if engine == "sat":
-            found = Search(self.vocabulary, self.complete, self.observed).run(self.goals)
-        else:
-            from bcl import first_order
+            return Search(self.vocabulary, self.complete, self.observed).run(self.goals)
+        from bcl import first_order
 
-            found = first_order.solve(self.vocabulary, self.goals, self.observed)
+        return first_order.solve(self.vocabulary, self.goals, self.observed)
+
+    def has_model(self, engine: Engine = "sat") -> bool:
+        """For a caller that checks the answer itself, and needs no model written out."""
+        return self._search(engine) is not None
+
+    def solve(self, engine: Engine = "sat") -> Model | None:
+        """A checked model, or None if there is none. Raises `Stopped` at a limit."""
+        found = self._search(engine)
         if found is None:
             return None
         model, at = found
@@ -163,6 +168,7 @@ def _decide(
     return Answer((model is not None) == (false is None), model=model)
 
 
+@checking_types
 def satisfiable(
     formula: Formula | str,
     vocabulary: Vocabulary | Iterable[str] | None = None,
@@ -175,6 +181,7 @@ def satisfiable(
     return _decide(as_formula(formula, vocabulary), None, vocabulary, models, engine, timeout)
 
 
+@checking_types
 def entails(
     premises: Iterable[Formula | str],
     conclusion: Formula | str,
@@ -190,6 +197,7 @@ def entails(
     return _decide(true, as_formula(conclusion, vocabulary), vocabulary, models, engine, timeout)
 
 
+@checking_types
 def valid(
     formula: Formula | str,
     vocabulary: Vocabulary | Iterable[str] | None = None,

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import partial
 from itertools import starmap
-from typing import Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 from bcl.classifier import Classifier
 from bcl.errors import InputError
@@ -18,6 +18,7 @@ from solvers import truth_table
 from solvers.bitsets import bitset, members
 from solvers.limits import Enumeration, check_time
 from solvers.listed import Listed
+from solvers.locks import exclusive, exclusive_property
 from solvers.minimal import MinimalSets
 from solvers.unsatisfiable import Unsatisfiable
 
@@ -67,14 +68,20 @@ class Decision:
 
     def __init__(self, classifier: Classifier, situation: Situation) -> None:
         self.classifier, self.situation = classifier, situation
-        self.vocabulary = classifier.vocabulary
+        self.vocabulary, self.lock = classifier.vocabulary, classifier.lock
 
-    @cached_property
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Decision, (self.classifier, self.situation)
+
+    def __repr__(self) -> str:
+        return f"<Decision: {self.outcome or 'undecided'} for {self.situation}, by {self.axp()}>"
+
+    @exclusive_property
     def _structured(self) -> tuple[int, MinimalSets] | None:
         structure = self.classifier.structure
         return structure.axps(self.situation.ranks, self._by_solver) if structure else None
 
-    @cached_property
+    @exclusive_property
     def x(self) -> int:
         """0, 1 or OPEN."""
         return self._structured[0] if self._structured else self.classifier.outcome(self.situation)
@@ -83,19 +90,19 @@ class Decision:
     def outcome(self) -> str | None:
         return self.vocabulary.label(self.x)
 
-    @cached_property
+    @exclusive_property
     def _bounds(self) -> list[Bound]:
         ranks = self.situation.ranks
         return list(zip(range(len(ranks)), ranks, ranks))
 
-    @cached_property
+    @exclusive_property
     def _own(self) -> list[int]:
         return list(starmap(self.classifier.between, self._bounds))
 
     def _escape(self, bounds: Collection[Bound]) -> Situation | None:
         return self.classifier.escape(bounds, self.x)
 
-    @cached_property
+    @exclusive_property
     def _solved(self) -> MinimalSets:
         return self._structured[1] if self._structured else self._by_solver()
 
@@ -115,7 +122,7 @@ class Decision:
 
         return Unsatisfiable(classifier.session, hard, own, flips)
 
-    @cached_property
+    @exclusive_property
     def _listed(self) -> MinimalSets:
         """The AXps again, for queries that are worth a whole truth table."""
         if self._structured:
@@ -185,6 +192,7 @@ class Decision:
             term = Term(self.vocabulary, tuple(map(own.__getitem__, members(found))), exact)
             yield stretch(term, self._escape) if found & ranged else term
 
+    @exclusive
     def explanation(self, kind: Kind, **choice: Unpack[Choice]) -> Term | None:
         """One AXp or CXp; None if there is none that fits."""
         return next(self._terms(kind, self._sets(kind, False, choice), choice), None)
@@ -197,7 +205,7 @@ class Decision:
         **choice: Unpack[Choice],
     ) -> Enumeration[Term]:
         return Enumeration(
-            self._terms(kind, self._sets(kind, True, choice), choice), limit, timeout
+            self._terms(kind, self._sets(kind, True, choice), choice), limit, timeout, self.lock
         )
 
     def axp(self, **choice: Unpack[Choice]) -> Term | None:
@@ -218,6 +226,7 @@ class Decision:
     ) -> Enumeration[Term]:
         return self.explanations("cxp", limit, timeout, **choice)
 
+    @exclusive
     def is_only(self, kind: Kind, term: Term, avoid: Iterable[str] = ()) -> bool:
         """Is this explanation the only one of its kind that avoids those features?"""
         sets = self._solved if kind == "axp" else self._solved.dual
@@ -243,10 +252,12 @@ class Decision:
             fixed.append((index, found.ranks[index], found.ranks[index]))
         return self.situation.changed(found.ranks)
 
+    @exclusive
     def counterfactual(self, cxp: Term) -> Situation:
         """The case with a CXp's features changed so that the outcome changes."""
         return self._nearest(self._mask(cxp.features), self._escape)
 
+    @exclusive
     def why_not(
         self, outcome: object, fixed: Iterable[str] = (), costs: Mapping[str, float] | None = None
     ) -> Situation | None:
@@ -265,16 +276,18 @@ class Decision:
         changed = next(changes.cheapest_first(changes.everything & ~held, priced), None)
         return None if changed is None else self._nearest(changed, reach)
 
+    @exclusive
     def bias(self, protected: Iterable[str]) -> Situation | None:
         """A case that differs only in protected features and gets another outcome."""
         changed = self._solved.dual.some(self._mask(protected))
         return None if changed is None else self._nearest(changed, self._escape)
 
+    @exclusive
     def necessary(self) -> list[str]:
         """The features in every AXp."""
         return self._names(self._solved.necessary())
 
-    @cached_property
+    @exclusive_property
     def _relevant(self) -> int:
         classifier, sets = self.classifier, self._listed
         if self._structured:
@@ -287,9 +300,11 @@ class Decision:
         """The features in some AXp."""
         return self._names(self._relevant)
 
+    @exclusive
     def irrelevant(self) -> list[str]:
         return self._names(self._solved.everything ^ self._relevant)
 
+    @exclusive
     def shares(self) -> dict[str, Fraction]:
         """Each feature's share of the AXps. It lists them all, so it may be slow."""
         axps = list(self._sets("axp", True, {}))
@@ -298,6 +313,7 @@ class Decision:
             name: Fraction(counts[i], len(axps)) for i, name in enumerate(self.vocabulary.names)
         }
 
+    @exclusive
     def test(self, proposed: TermLike) -> TermTest:
         """Is the term a (weak) AXp or CXp of this decision, and if not, why not?"""
         classifier, term = self.classifier.with_term(proposed)

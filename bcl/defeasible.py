@@ -1,6 +1,7 @@
 """A function made of rules with exceptions: the default outcome holds where rule 0 stands."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
@@ -21,9 +22,12 @@ class Defeasible(Structure):
     total = True
 
     def __init__(self, order: Order, source: RuleSource, default: int) -> None:
-        self._order, self._default = order, default
+        self._order, self._source, self._default = order, source, default
         self._rules = Rules(source, order.top.tolist())
         self._effort = Effort(self._rules)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Defeasible, (self._order, self._source, self._default)
 
     def _point(self, ranks: Ranks | Array) -> int:
         return self._rules.point(

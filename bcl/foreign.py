@@ -10,7 +10,7 @@ from bcl import formula as f
 from bcl.classifier import Classifier
 from bcl.decide import vocabulary_of
 from bcl.encoding import proposition
-from bcl.errors import InputError
+from bcl.errors import InputError, checking_types
 from bcl.exchange import from_sympy
 from bcl.formula import Formula
 from bcl.states import State
@@ -18,6 +18,7 @@ from bcl.vocabulary import Feature, Vocabulary
 from solvers.circuit import FALSE, TRUE, constant
 
 
+@checking_types
 def classifier_from_formula(
     rule: Any, features: Iterable[str] | None = None, outcomes: Sequence[str] = ("0", "1")
 ) -> Classifier:
@@ -33,6 +34,7 @@ def classifier_from_formula(
     return Classifier(vocabulary, build)
 
 
+@checking_types
 def classifier_from_table(
     features: Iterable[str], column: Iterable[object], outcomes: Sequence[str] = ("0", "1")
 ) -> Classifier:
@@ -73,6 +75,8 @@ def classifier_from_tree(
     factors: Iterable[str] = (),
 ) -> Classifier:
     """From a fitted two-class DecisionTreeClassifier. `factors` are its 0/1 columns."""
+    if not hasattr(estimator, "tree_") or not hasattr(estimator, "classes_"):
+        raise InputError("this needs a fitted DecisionTreeClassifier.")
     tree, classes = estimator.tree_, estimator.classes_
     if tree.n_outputs != 1 or len(classes) != 2:
         raise InputError("the tree must predict one column with two classes.")

@@ -58,10 +58,11 @@ class Formula:
                     f"the formula is nested more than {MAX_DEPTH} levels deep. "
                     "Flatten it: a chain of & or of | may be any length."
                 )
-            node = cls._shared[key] = super().__new__(cls)
+            node = super().__new__(cls)
             for slot, value in (("op", op), ("data", data), ("depth", depth)):
                 object.__setattr__(node, slot, value)
             object.__setattr__(node, "operands", operands)
+            node = cls._shared.setdefault(key, node)  # other threads see it only when it is whole
         return node
 
     def __setattr__(self, name: str, value: object) -> NoReturn:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bcl.errors import InputError
+from bcl.errors import InputError, listing
 from bcl.vocabulary import Feature, Vocabulary
 from solvers.bitsets import Array
 
@@ -24,29 +24,69 @@ def rerank(ranks: Array, old: Vocabulary, new: Vocabulary) -> Array:
     return result
 
 
+def _unknown(feature: Feature, other: Feature) -> list[str]:
+    """The values of `other` that `feature` has under no spelling."""
+    found = []
+    for value in map(
+        other.value, range(other.size if other.kind == "factor" or len(other.values) else 0)
+    ):
+        try:
+            feature.rank(value)
+        except InputError:
+            found.append(str(value))
+    return found
+
+
+def _merged_scale(own: Feature, other: Feature, unknown: list[str]) -> tuple[str, ...]:
+    """`own`'s values, with the `unknown` ones where the other scale leaves no doubt of them."""
+    theirs = list(other.values if other.kind == "ordered" and not other.learned_from else ())
+    shared = [own.rank(value) for value in theirs if value not in unknown]
+    if shared[:1] > shared[-1:] or (len(shared) == 1 and {own.side, other.side} == {0, 1}):
+        theirs.reverse()
+    values, waiting, last = list[str](), list[str](), -1
+    for value in [*theirs, None]:
+        if value in unknown:
+            waiting.append(str(value))
+            continue
+        rank = own.size if value is None else own.rank(value)
+        if not theirs or rank <= last or (waiting and rank > last + 1):
+            raise InputError(
+                f"only one side has {listing(map(repr, unknown))} as a value of {own.name!r}, and"
+                " its place on the other's scale is not clear. Declare one scale in both."
+            )
+        values += [*waiting, *own.values[last + 1 : rank + 1]]
+        waiting, last = [], rank
+    return tuple(values)
+
+
+def _with_values_of(feature: Feature, other: Feature) -> Feature:
+    if other is feature or other.kind == feature.kind == "factor":
+        return feature
+    if other.kind == feature.kind == "numeric":
+        return feature.knowing(other.values)
+    if "numeric" in (other.kind, feature.kind):
+        raise InputError(f"{feature.name!r} is a number in only one of the two casebases.")
+    if not (unknown := _unknown(feature, other)):
+        return feature
+    if feature.kind == "factor" or other.kind == "factor":
+        raise InputError(f"{feature.name!r} is a factor in only one of the two casebases.")
+    if feature.kind == "category":
+        return replace(feature, values=(*feature.values, *unknown))
+    return replace(feature, values=_merged_scale(feature, other, unknown))
+
+
 def merged(first: Vocabulary, second: Vocabulary, factors: bool = True) -> Vocabulary:
     """A vocabulary with the features and values of both, and the sides of the first.
 
     Without `factors`, those that only the second has are left out.
     """
-    features: list[Feature] = []
-    for feature in first:
-        other = second[second.index(feature.name)] if feature.name in second else None
-        if other is None or other is feature or other.kind == feature.kind == "factor":
-            pass
-        elif other.kind == feature.kind == "numeric":
-            feature = feature.knowing(other.values)
-        elif "numeric" in (other.kind, feature.kind):
-            raise InputError(f"{feature.name!r} is a number in only one of the two casebases.")
-        elif feature.kind == "category" and not set(other.values) <= set(feature.values):
-            feature = replace(
-                feature, values=tuple(dict.fromkeys([*feature.values, *other.values]))
-            )
-        features.append(feature)
+    features = [
+        _with_values_of(f, second[second.index(f.name)]) if f.name in second else f for f in first
+    ]
     extra = [feature for feature in second if feature.name not in first]
     for feature in [*extra, *(f for f in first if f.name not in second)]:
         if feature.kind != "factor":
             raise InputError(
                 f"only one of the two casebases has {feature.name!r}. Give it in both."
             )
-    return first.with_features(features + extra * factors)
+    return first.with_features(features + extra if factors else features)

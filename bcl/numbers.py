@@ -3,12 +3,26 @@
 import math
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from bcl.errors import InputError, at
+from solvers.bitsets import Array
+
+
+def as_printed(values: Array) -> Array:
+    """Fractions that fit in 32 bits, as they print there: 0.1 was meant, not 0.100000001."""
+    with np.errstate(over="ignore"):
+        single = values.astype(np.float32)
+    widened, result = (single == values) & (values % 1 != 0), values.astype(float)
+    result[widened] = single[widened].astype(str).astype(float)
+    return result
 
 
 def number(value: object) -> float:
     try:
         result = float(value)  # type: ignore[arg-type]
+        if type(value) is np.float32:
+            result = float(as_printed(np.array([result]))[0])
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{value!r} is not a number. Write it like 12000 or 4.5.") from None
     if not abs(result) <= 2**53:  # beyond it, different whole numbers would compare as equal

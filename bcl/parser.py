@@ -8,7 +8,7 @@ from typing import Any
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
 from bcl import formula as f
-from bcl.errors import InputError, suggestion
+from bcl.errors import InputError, checking_types, suggestion
 from bcl.formula import Formula
 from bcl.printing import WORD
 from bcl.vocabulary import Vocabulary
@@ -108,6 +108,7 @@ def _parser(outcomes: tuple[str, ...], ordered: bool) -> Lark:
     return Lark(_GRAMMAR, parser="lalr", transformer=_Builder(outcomes, ordered))
 
 
+@checking_types
 def parse(text: str, outcomes: Sequence[str] = ("0", "1"), ordered: bool = True) -> Formula:
     """Read a formula. With `outcomes`, t(plaintiff) may stand for t(1)."""
     try:

@@ -10,8 +10,8 @@ from unicodedata import normalize
 
 import numpy as np
 
-from bcl.errors import InputError, suggestion
-from bcl.numbers import number
+from bcl.errors import InputError, expect, listing, suggestion
+from bcl.numbers import as_printed, number
 from solvers.bitsets import Array
 
 OPEN = 2  # the outcome "?", beside 0 and 1
@@ -38,6 +38,8 @@ class Feature:
     values: Sequence[Any] | Array = ()
     description: str = ""
     alias: str = ""
+    single: bool = False  # its numbers had 32 bits, and may come back widened to 64
+    learned_from: "Feature | None" = None  # as it was before the outcomes gave it a direction
 
     @cached_property
     def size(self) -> int:
@@ -55,9 +57,26 @@ class Feature:
         folded = {value.casefold(): rank for rank, value in enumerate(self.values)}
         return folded | {value: rank for rank, value in enumerate(self.values)}
 
+    def number(self, value: object) -> float:
+        """A value of this numeric dimension."""
+        exact = number(value)
+        return float(as_printed(np.array([exact]))[0]) if self.single and exact % 1 else exact
+
+    def directed(self, side: int, order: Sequence[str] | None = None) -> "Feature":
+        """With a learned side or, for a category, a learned `order` of its values."""
+        learned = replace(self, side=side, learned_from=self.learned_from or self)
+        return learned if order is None else replace(learned, kind="ordered", values=tuple(order))
+
+    def unlearned(self) -> "Feature":
+        """Without a direction that was learned."""
+        before = self.learned_from
+        if before is None:
+            return self
+        return replace(before, values=self.values) if self.kind == "numeric" else before
+
     def rank(self, value: object) -> int:
         if self.kind == "numeric":
-            exact = number(value)
+            exact = self.number(value)
             below = bisect_left(self.values, exact)
             return 2 * below + bool(below < len(self.values) and self.values[below] == exact)
         text = str(value).strip()
@@ -93,7 +112,8 @@ class Feature:
     def knowing(self, values: Iterable[float] | Array) -> "Feature":
         """This numeric dimension with more known values."""
         more = values if isinstance(values, np.ndarray) else np.fromiter(values, float)
-        merged = np.union1d(np.asarray(self.values, float), more)
+        ready = not len(self.values) and more.dtype == float and (more[:-1] < more[1:]).all()
+        merged = more if ready else np.union1d(np.asarray(self.values, float), more)
         return self if len(merged) == len(self.values) else replace(self, values=merged)
 
     def ranks_of(self, other: "Feature") -> Array:
@@ -142,6 +162,24 @@ class Situation:
         return "{" + ", ".join([*self.facts, *values]) + "}"
 
 
+def _whole(name: str) -> str:
+    """1.0 and 1 are one name."""
+    return name.removesuffix(".0")
+
+
+def as_values(row: Any) -> Any:
+    """A row of a data frame as a mapping. Anything else is given back."""
+    if hasattr(row, "collect"):
+        row = row.collect()
+    if hasattr(row, "columns"):
+        if len(row) != 1:
+            raise InputError(f"a case is one row, and this frame has {len(row)}. See predict_all.")
+        return {str(name): next(iter(row[name])) for name in row.columns}
+    if hasattr(row, "iloc") and not (row.index.dtype.kind in "iu" and row.dtype.kind == "O"):
+        return {str(name): value for name, value in zip(row.index, row.to_numpy())}
+    return row
+
+
 SituationLike = Situation | Mapping[str, Any] | Iterable[str]
 
 
@@ -170,6 +208,9 @@ class Vocabulary:
         """Factors that favour 1, and factors that favour 0."""
         return cls([*(Feature(p, side=1) for p in pro), *(Feature(c, side=0) for c in con)])
 
+    def __repr__(self) -> str:
+        return f"<Vocabulary: {listing(self.names, 20)}; outcomes {' / '.join(self.outcomes)}>"
+
     def __len__(self) -> int:
         return len(self.features)
 
@@ -180,21 +221,26 @@ class Vocabulary:
         return self.features[index]
 
     def __contains__(self, name: object) -> bool:
-        return name in self._index
+        return isinstance(name, str) and name in self._index
 
     def index(self, name: str) -> int:
-        if name not in self._index:
+        if not isinstance(name, str) or name not in self._index:
             raise InputError(f"{name!r} is not a feature. {suggestion(str(name), self._index)}")
         return self._index[name]
 
     def indices(self, names: Iterable[str]) -> list[int]:
+        expect(names, Iterable, "Give the features' names.")
         return [self.index(name) for name in ([names] if isinstance(names, str) else names)]
 
     def outcome(self, label: object) -> int:
         """0, 1 or OPEN, from an outcome's name, "?" or None, or the logic's 0 and 1."""
         text = "?" if label is None else str(label).strip()
         folded = [name.casefold() for name in self.outcomes]
-        for names, wanted in ((self.outcomes, text), (folded, text.casefold()), ("01?", text)):
+        whole = [_whole(name) for name in folded]
+        # Where an outcome is named 0 or 1 out of its place, the logic's numbers would mislead.
+        logic = "01?" if whole[0] != "1" and whole[1] != "0" else "  ?"
+        spellings = (self.outcomes, text), (folded, text.casefold()), (whole, _whole(text))
+        for names, wanted in (*spellings, (logic, text)):
             if wanted in list(names):
                 return names.index(wanted)
         raise InputError(f"{text!r} is not an outcome. {suggestion(text, self.outcomes)}")
@@ -211,6 +257,13 @@ class Vocabulary:
             if given.vocabulary is self:
                 return given
             given = dict.fromkeys(given.facts, True) | given.values
+        elif not isinstance(given, dict | set | frozenset | list | tuple):
+            given = as_values(given)
+            if isinstance(given, np.ndarray) and given.dtype.kind in "iufb":
+                if given.size != len(self):
+                    raise InputError(f"a row needs a value for each of {len(self)} features.")
+                given = dict(zip(self.names, given.reshape(-1)))
+            expect(given, Iterable, "A case is the factors present, or a mapping to values.")
         ranks = [0] * len(self.features)
         exact: dict[int, float] = {}
         named = set(unknown)
@@ -223,7 +276,7 @@ class Vocabulary:
                 named.add(index)
                 ranks[index] = self[index].rank(value)
                 if self[index].kind == "numeric" and not ranks[index] % 2:
-                    exact[index] = number(value)
+                    exact[index] = self[index].number(value)
         else:
             for name in [given] if isinstance(given, str) else given:
                 ranks[self.factor(name)] = 1
@@ -234,7 +287,7 @@ class Vocabulary:
         return Situation(self, tuple(ranks), exact)
 
     def factor(self, name: str) -> int:
-        index = self.factors.get(name)
+        index = self.factors.get(name) if isinstance(name, str) else None
         if index is None:
             if (written := normalize("NFC", str(name).strip())) in self.factors:
                 return self.factors[written]
@@ -253,6 +306,10 @@ class Vocabulary:
     def with_features(self, features: Iterable[Feature]) -> "Vocabulary":
         changed = tuple(features)
         return self if changed == self.features else Vocabulary(changed, self.outcomes)
+
+    def unlearned(self) -> "Vocabulary":
+        """Without the directions that were learned."""
+        return self.with_features(feature.unlearned() for feature in self)
 
     def knowing(self, values: Mapping[str, Iterable[float]]) -> "Vocabulary":
         """With more known values on numeric dimensions."""

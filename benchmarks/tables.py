@@ -31,6 +31,25 @@ def peer(path, steps):
     return python("-c", script, most=1) if find_spec("CBR") else None
 
 
+def _both_verdicts(folder):
+    """All values are distinct, and the outcome is "sum above half", without and with noise."""
+    rng = np.random.default_rng(0)
+    for size in (10_000, 100_000, 1_000_000):
+        values = rng.random((size, 12)).round(9)
+        for noise in (0, 1):
+            outcome = values.sum(axis=1) + rng.normal(0, noise, size) > 6
+            pl.DataFrame(values).with_columns(Label=outcome).write_csv(folder / f"{noise}.csv")
+        clean, noisy = (command("check", folder / f"{noise}.csv") for noise in (0, 1))
+        job = f"`cbr check`, consistent, {size:,} × 12 decimals"
+        yield within(job, clean, "inconsistent", noisy, 2)
+    clean = folder / "0.csv"
+    yield memory(
+        "the same, in Python", isolated("", f"cbr.fit(cbr.load({str(clean)!r})).check()"), 1000
+    )
+    ours, theirs = best(lambda: cbr.load(clean)), best(lambda: pl.read_csv(clean))
+    yield within("read that table", ours, "Polars", theirs, 3)
+
+
 def rows():
     yield HEADER
     with tempfile.TemporaryDirectory() as folder:
@@ -52,6 +71,7 @@ def rows():
         yield memory(
             "the same, in Python", isolated("", f"cbr.fit(cbr.load({str(large)!r})).check()"), 2000
         )
+        yield from _both_verdicts(Path(folder))
     welfare = cbr.load(data("welfare-A.csv"), data("welfare-A.schema.yaml"))
     levels, counts = (
         [side.astype(np.int16) for side in cbr.fit(welfare).whole.anchors.levels],

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -32,7 +32,9 @@ class Origin:
     details: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
     lines: Sequence[int] | Array | None = None
     path: Path | None = None
-    schema: "Schema | None" = None
+    schema: "Schema | None" = None  # with what the reader found out
+    asked: "Schema | None" = None  # for a table: only what the user declared
+    schema_path: Path | None = None
     table: "Table | None" = None
     document: Any = None
     relabelled: Mapping[int, str] = field(default_factory=dict)  # outcomes changed since
@@ -74,6 +76,8 @@ class Case:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Casebase:
+    how_to_get: ClassVar = "Read a file with cbr.load, or a frame with cbr.Casebase.from_table."
+
     vocabulary: Vocabulary
     ranks: Array  # a row a case, a column a feature
     outcomes: Array  # 0, 1 or UNDECIDED
@@ -100,16 +104,24 @@ class Casebase:
         """
         from cbr.files.document import from_values
 
+        if hasattr(cases, "columns") or isinstance(cases, str) or not isinstance(cases, Iterable):
+            raise InputError("give a list of cases. See Casebase.from_table, and cbr.load.")
         return from_values(cases, declarations)
 
     @staticmethod
     def from_table(
         data: Any, y: Any = None, columns: Sequence[str] | None = None, **declarations: Any
     ) -> "Casebase":
-        """From a pandas or Polars frame or a NumPy array. The keywords are a schema's keys."""
-        from cbr.files.frames import from_frame
+        """From a pandas or Polars frame or a NumPy array, with the outcomes in it or in `y`.
 
-        return from_frame(data, y, columns, declarations)
+        `columns` names an array's columns. The keywords are a schema's keys.
+        """
+        from cbr.files.columns import from_table
+        from cbr.files.frames import as_table
+        from cbr.files.schema import Schema
+
+        outcome = {} if y is None else {"outcome_column": "outcome"}
+        return from_table(as_table(data, y, columns), Schema.parse(declarations | outcome))
 
     def __len__(self) -> int:
         return len(self.ranks)
@@ -143,7 +155,8 @@ class Casebase:
         return {name: row for row, name in enumerate(self.ids())}
 
     def row(self, id: str) -> int:
-        if id not in self._rows:
+        """The row of the case with this id."""
+        if (id := str(id)) not in self._rows:
             raise InputError(
                 f"no case has the id {id!r}. {suggestion(id, islice(self._rows, 5000))}"
             )
@@ -176,6 +189,10 @@ class Casebase:
 
     def without(self, *ids: str) -> "Casebase":
         return self.take(np.delete(np.arange(len(self)), [self.row(id) for id in ids]))
+
+    def unlearned(self) -> "Casebase":
+        """Without the directions that its outcomes taught it."""
+        return self.over(self.vocabulary.unlearned())
 
     def relabel(self, rows: Sequence[int] | Array) -> "Casebase":
         """With the other outcome for these rows, which lose their reasons."""

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from bcl.errors import InputError, at
+from bcl.errors import InputError, at, checking_types
 from bcl.verdict import Verdict
 from cbr.argumentation.model import AACBR
 from cbr.casebase import Casebase
 from cbr.files.document import from_entries
 from cbr.files.limits import MAX_TABLE_BYTES, read_bytes
-from cbr.files.load import FilePath, load
+from cbr.files.load import load
 from cbr.files.save import to_document
 from cbr.files.schema import Schema
-from cbr.files.write import write_file
+from cbr.files.write import FilePath, write_file
 from cbr.precedent.model import Precedent
 from cbr.questions import Question
 from cbr.reasoner import Reasoner, fit
@@ -106,6 +106,7 @@ def _check_counterexample(
         plain = not found.vocabulary.valued and not found.constraints and not any(found.reasons())
         if not (
             plain
+            and (found.vocabulary.outcomes, found.default, found.within) == (("-", "+"), 0, None)
             and all(feature.side == 1 for feature in found.vocabulary)
             and len(found.vocabulary) <= bounds["features"]
             and (bounds.get("max_cases") is None or len(found) <= bounds["max_cases"])
@@ -125,6 +126,7 @@ def _check_counterexample(
     )
 
 
+@checking_types
 def certify(question: Question, casebase: Casebase | None = None) -> dict[str, Any]:
     """Answer the question again, keeping the evidence. Raises `Stopped` if there is no answer."""
     document = None if casebase is None else to_document(casebase)
@@ -152,14 +154,21 @@ def certify(question: Question, casebase: Casebase | None = None) -> dict[str, A
     return head | {"source": None, "casebase": document, "evidence": evidence}
 
 
+def _portable(path: FilePath, start: FilePath = ".") -> str:
+    """With forward slashes, and relative unless it is on another drive."""
+    try:
+        return os.path.relpath(path, start).replace(os.sep, "/")
+    except ValueError:
+        return os.path.abspath(path).replace(os.sep, "/")
+
+
+@checking_types
 def write_certificate(
     path: FilePath, certificate: Mapping[str, Any], source: Mapping[str, Any] | None = None
 ) -> None:
     """`source` holds the arguments with which `load` read the casebase."""
     files = {key: source[key] for key in ("path", "schema") if source and source.get(key)}
-    relative = {
-        key: os.path.relpath(file, Path(path).resolve().parent) for key, file in files.items()
-    }
+    relative = {key: _portable(file, Path(path).resolve().parent) for key, file in files.items()}
     written = {**certificate, "source": source and {**source, **relative}}
     write_file(
         path, json.dumps(written, ensure_ascii=False, separators=(",", ":")) + "\n", files.values()
@@ -212,17 +221,19 @@ def _matching_file(
     source = dict(certificate["source"] or {})
     for key in ("path", "schema"):
         if source.get(key):
-            source[key] = Path(os.path.normpath(path.resolve().parent / source[key]))
+            places = (
+                path.resolve().parent / p for p in (source[key].replace("\\", "/"), source[key])
+            )
+            source[key] = Path(os.path.normpath(max(places, key=Path.exists)))
     source |= {"path": Path(casebase)} if casebase is not None else {}
     if casebase is None and not ("path" in source and source["path"].is_file()):
         return None
     if json.loads(json.dumps(to_document(load(**source)))) != certificate["casebase"]:
-        raise Rejected(
-            f"{os.path.relpath(source['path'])} does not hold the casebase that it is about"
-        )
-    return os.path.relpath(str(source["path"]))
+        raise Rejected(f"{_portable(source['path'])} does not hold the casebase that it is about")
+    return _portable(source["path"])
 
 
+@checking_types
 def check_certificate(path: FilePath, casebase: FilePath | None = None) -> Checked:
     """Check the evidence, and that the casebase is the one in `casebase` or the original file."""
     with at(str(path)):

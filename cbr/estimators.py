@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bcl.classifier import Classifier
 from bcl.errors import InputError
+from bcl.numbers import as_printed
 from bcl.vocabulary import OPEN, Feature, Vocabulary
 from cbr.argumentation.model import AACBR
 from cbr.casebase import Casebase
@@ -48,6 +49,7 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, dtype=float)
+        X = as_printed(X)
         check_classification_targets(y)
         if type_of_target(y, input_name="y") != "binary":
             raise ValueError("Only binary classification is supported. Group the classes into two.")
@@ -85,7 +87,9 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _outcomes(self, X: Any) -> Array:
         classifier = self.classifier_
         return classifier.outcomes(
-            _ranks(classifier.vocabulary, validate_data(self, X, reset=False, dtype=float))
+            _ranks(
+                classifier.vocabulary, as_printed(validate_data(self, X, reset=False, dtype=float))
+            )
         )
 
     def predict(self, X: Any) -> Array:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bcl.errors import InputError
+from bcl.errors import InputError, checking_types
 from bcl.merging import rerank
 from bcl.vocabulary import OPEN
 from cbr.argumentation.model import AACBR
@@ -68,6 +68,7 @@ def _tuned_tree(train: Casebase, test: Casebase) -> tuple[Array, int]:
     )
 
 
+@checking_types
 def evaluate(
     casebase: Casebase,
     models: Sequence[str] = (),
@@ -80,6 +81,7 @@ def evaluate(
 
     The model "tree" is a tuned decision tree, as a baseline.
     """
+    casebase, models = casebase.unlearned(), [models] if isinstance(models, str) else models
     if not 2 <= folds <= len(casebase) - 2:
         raise InputError(
             f"{len(casebase)} cases cannot be split into {folds} folds. Use more cases or other"

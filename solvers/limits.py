@@ -4,11 +4,14 @@ import gc
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import islice
 from math import inf
+from threading import RLock
 from time import monotonic
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
+_SHOWN = 10  # answers in a list's repr
 Reporter = Callable[[str, float], None]
 
 _deadline: ContextVar[float] = ContextVar("deadline", default=inf)
@@ -64,6 +67,12 @@ def check_time() -> None:
         raise Stopped
 
 
+def acquire(lock: "RLock") -> None:
+    """Wait for a lock, within the time limit."""
+    while not lock.acquire(timeout=0.05):
+        check_time()
+
+
 @contextmanager
 def reporting(reporter: Reporter) -> Iterator[None]:
     """Long work inside calls `reporter(task, share done)`."""
@@ -82,10 +91,15 @@ class Enumeration(Generic[T]):
 
     Once it has been read to its end, `complete` says whether no answer is missing, and
     `stopped` whether the time limit cut it short. `timeout` counts computing time only.
+    The source is advanced only while `lock` is held.
     """
 
     def __init__(
-        self, source: Iterable[T], limit: int | None = None, timeout: float | None = None
+        self,
+        source: Iterable[T],
+        limit: int | None = None,
+        timeout: float | None = None,
+        lock: "RLock | None" = None,
     ) -> None:
         self.complete = False
         self.stopped = False
@@ -93,12 +107,29 @@ class Enumeration(Generic[T]):
         self._limit = limit
         self._time = inf if timeout is None else timeout
         self._found: list[T] = []
+        self._lock = lock or RLock()
 
     def __iter__(self) -> Iterator[T]:
-        position = 0
-        while position < len(self._found) or self._advance():
-            yield self._found[position]
+        position, found, lock = 0, self._found, self._lock
+        while True:
+            if position == len(found):
+                with lock:
+                    if position == len(found) and not self._advance():
+                        return
+            yield found[position]
             position += 1
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A search cannot be pickled, so the list is read to its end."""
+        found = list(self)
+        state = {"complete": self.complete, "stopped": self.stopped}
+        return Enumeration, ((),), state | {"_found": found, "_source": None}
+
+    def __repr__(self) -> str:
+        """The first few."""
+        shown = list(islice(self, _SHOWN + 1))
+        more = len(shown) > _SHOWN or not self.complete
+        return "[" + ", ".join([*map(repr, shown[:_SHOWN]), *(["…"] if more else [])]) + "]"
 
     def _advance(self) -> bool:
         # Put back only on success: a generator that raised would look exhausted, hence complete.

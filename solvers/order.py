@@ -222,6 +222,30 @@ def first_above(rows: Array, queries: Array) -> Array:
     return np.where(first < len(rows), first, -1)
 
 
+def ranked(numbers: Array) -> tuple[Array, Array]:
+    """(the distinct numbers in order, each one's place among them).
+
+    Sorting keys that carry their own row is several times quicker than `argsort`.
+    """
+    bits, spread = len(numbers).bit_length(), np.ptp(numbers) if len(numbers) else 0
+    if bits < 12 or not 1e-200 < spread < 1e200:
+        values, places = np.unique(numbers, return_inverse=True)
+        return values, places.astype(np.int32)
+    rows = ((numbers - numbers.min()) * (2.0 ** (62 - bits) / spread)).astype(np.int64)
+    rows <<= bits
+    rows |= np.arange(len(rows), dtype=np.int32)
+    rows.sort()
+    rows &= (1 << bits) - 1
+    values = numbers.take(rows)
+    if (values[1:] < values[:-1]).any():  # numbers too close for their keys to tell apart
+        nearly = np.argsort(values, kind="stable")
+        rows, values = rows.take(nearly), values.take(nearly)
+    new = np.r_[True, values[1:] != values[:-1]]
+    places = np.empty(len(rows), np.int32)
+    places[rows] = new.cumsum(dtype=np.int32) - 1
+    return values[new], places
+
+
 def distinct(rows: Array) -> tuple[Array, Array]:
     """(first row of each kind, kind of each row). Kinds are numbered in lexicographic order,
     which puts a row before every row above it and does not depend on the order given."""

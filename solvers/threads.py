@@ -16,20 +16,32 @@ T = TypeVar("T")
 def in_threads(work: Callable[[S], T], items: Iterable[S], stack: int = 0) -> Iterator[T]:
     """`map`. The caller sees Ctrl-C and its time limit at once, even in the middle of a long
     call; the threads then stop when they next report progress. `stack` is in bytes."""
-    from concurrent.futures import ThreadPoolExecutor, wait
+    from concurrent.futures import Future, wait
 
-    pool, latest, abandoned = ThreadPoolExecutor(os.cpu_count()), list[tuple[str, float]](), False
+    jobs = [(item, Future[T]()) for item in items]
+    waiting, latest, abandoned = iter(jobs), list[tuple[str, float]](), False
 
     def note(task: str, share: float) -> None:
         if abandoned:
             raise Stopped
         latest[:] = [(task, share)]
 
+    def serve() -> None:
+        for item, future in waiting:
+            try:
+                future.set_result(work(item))
+            except BaseException as error:
+                future.set_exception(error)
+            if abandoned:
+                return
+
     try:
         with reporting(note), ExitStack() as restoring:
             restoring.callback(threading.stack_size, threading.stack_size(stack))
-            futures = [pool.submit(copy_context().run, work, item) for item in items]
-        for future in futures:
+            for _ in range(min(len(jobs), os.cpu_count() or 1)):
+                # An executor's threads would keep the process from ending in a long call.
+                threading.Thread(target=copy_context().run, args=[serve], daemon=True).start()
+        for _, future in jobs:
             while not wait([future], 0.05).done:
                 check_time()
                 for task, share in latest:
@@ -37,4 +49,3 @@ def in_threads(work: Callable[[S], T], items: Iterable[S], stack: int = 0) -> It
             yield future.result()
     finally:
         abandoned = True
-        pool.shutdown(wait=False, cancel_futures=True)

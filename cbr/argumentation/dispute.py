@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from bcl.errors import listing
 from bcl.vocabulary import SituationLike
 from cbr.argumentation.framework import DEFAULT, grounded
 from cbr.argumentation.model import AACBR
@@ -25,6 +26,11 @@ class DisputeTree:
     wins: bool
     children: tuple["DisputeTree", ...] = ()
     size: int = 1  # of the tree written out in full
+
+    def __repr__(self) -> str:
+        return (
+            f"<Dispute tree of {self.size:,} nodes, whose root {'wins' if self.wins else 'loses'}>"
+        )
 
     def walk(self) -> Iterator[tuple[int, "DisputeTree", bool]]:
         """(depth, subtree, did it occur before?), in reading order, not entering repeats."""
@@ -45,13 +51,20 @@ class Dispute:
 
     def __init__(self, reasoner: AACBR, case: SituationLike) -> None:
         self.reasoner, self.framework = reasoner, reasoner.framework
-        self.situation = reasoner.classifier.situation(case)
+        self.situation = reasoner.situation(case)
         levels = reasoner.specificity.levels(reasoner.vocabulary.matrix([self.situation.ranks]))
         self.relevant: list[int] = self.framework.relevant(levels).tolist()
         self._included = set(self.relevant)
         attackers = {argument: self.framework.attackers(argument) for argument in self.relevant}
         defeated = set().union(*attackers.values()) - self._included
         self._stage, self._rejected = grounded(attackers | {a: [] for a in defeated}, defeated)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Dispute, (self.reasoner, self.situation)
+
+    def __repr__(self) -> str:
+        nearest = listing(self.reasoner.casebase.ids(self.nearest)) or "none"
+        return f"<Dispute: {self.outcome} for {self.situation}; nearest cases: {nearest}>"
 
     def name(self, argument: int) -> str:
         return "new case" if argument == NEW else self.reasoner.name(argument)

@@ -2,11 +2,12 @@
 
 import json
 
-from bcl.errors import InputError
+from bcl.errors import InputError, checking_types
 from bcl.vocabulary import SituationLike
 from cbr.argumentation.model import AACBR
 
 
+@checking_types
 def export_framework(reasoner: AACBR, to: str = "apx", case: SituationLike | None = None) -> str:
     """As "apx" or "iccma". Argument 1 is the default, and a new case is the last."""
     framework = reasoner.framework

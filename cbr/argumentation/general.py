@@ -64,6 +64,9 @@ class GeneralAACBR:
         self._distinct = sorted(first.values(), key=lambda at: below[at].bit_count())
         self._arguments = self._concise if cautious else self._distinct
 
+    def __repr__(self) -> str:
+        return f"<AA-CBR on {len(self._given) - 1:,} cases, with default {self.outcomes[0]}>"
+
     @property
     def regular(self) -> bool:
         return self._irrelevant is None and all(lower & 1 for lower in self._below)

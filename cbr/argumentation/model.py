@@ -1,6 +1,6 @@
 """AA-CBR and its cautiously monotonic variant, over features."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from bcl.classifier import Classifier
 from bcl.defeasible import Defeasible
-from bcl.errors import InputError
+from bcl.errors import InputError, expect
 from bcl.order import Order
 from bcl.states import State
 from bcl.terms import Term
@@ -33,6 +33,8 @@ class AACBR(Reasoner):
     "majority" (neither on a tie), or "drop" both. `thresholds` coarsens dimensions: a mapping of
     names to numbers, "learn" for those of a decision tree, or that tree's number of leaves."""
 
+    how_to_get = 'Use cbr.fit(casebase, "aacbr").'
+
     def __init__(
         self,
         casebase: Casebase,
@@ -49,9 +51,12 @@ class AACBR(Reasoner):
         super().__init__(casebase)
         self.model, self.incoherent = "cautious" if cautious else "aacbr", incoherent
         self.default = casebase.default_outcome()
+        if isinstance(thresholds, np.integer):
+            thresholds = int(thresholds)
+        expect(thresholds, (Mapping, str, int, type(None)), "Or give 'learn', or a number.")
         self._asked, learning = thresholds, isinstance(thresholds, str | int)
         vocabulary, self.learned = learn_directions(
-            casebase, ("numeric", "category") if learning else ("numeric",)
+            casebase, ("numeric", "ordered", "category") if learning else ("numeric", "ordered")
         )
         if isinstance(thresholds, str | int):
             thresholds = learn_thresholds(casebase.over(vocabulary), thresholds, self.default)
@@ -78,9 +83,9 @@ class AACBR(Reasoner):
         return type(self)(casebase, self.model == "cautious", self.incoherent, self._asked)
 
     def on(self, casebase: Casebase) -> Self:
-        casebase = casebase.over(directed_like(casebase.vocabulary, self.vocabulary))
+        casebase = casebase.over(directed_like(casebase, self.vocabulary))
         other = type(self)(casebase, self.model == "cautious", self.incoherent, self.thresholds)
-        other.learned = self.learned
+        other.learned, other._asked = self.learned, self._asked
         return other
 
     def _mined(self, rows: Array) -> Framework:
@@ -186,13 +191,16 @@ class AACBR(Reasoner):
 
         return attack_graph(self).svg
 
+    def opponents(self, row: int) -> Array:
+        """The rows of this one's twins."""
+        kinds, outcomes = self._kinds, self.casebase.outcomes
+        return np.flatnonzero((kinds == kinds[row]) & (outcomes != outcomes[row]))
+
     def _check(self, engine: str) -> Consistency:
-        kinds, outcomes, counts = self._kinds, self.casebase.outcomes, self.conflict_counts
-
-        def twins(row: int) -> Array:
-            return np.flatnonzero((kinds == kinds[row]) & (outcomes != outcomes[row]))
-
-        return Consistency(not counts.any(), casebase=self.casebase, counts=counts, opponents=twins)
+        counts = self.conflict_counts
+        return Consistency(
+            not counts.any(), casebase=self.casebase, counts=counts, opponents=self.opponents
+        )
 
     def _compile(self) -> Classifier:
         def outcomes(state: State) -> tuple[int, int]:

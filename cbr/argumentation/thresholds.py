@@ -32,6 +32,13 @@ def numeric_matrix(casebase: Casebase) -> Array:
     return matrix
 
 
+def _between(low: float, high: float, upward: bool) -> float:
+    """A short number near the middle that parts two values."""
+    middle = (low + high) / 2
+    short = (float(f"{middle:.{digits}g}") for digits in range(7, 18))
+    return number(next((cut for cut in short if low < cut < high), high if upward else low))
+
+
 def learn_thresholds(casebase: Casebase, leaves: str | int, default: int) -> Thresholds:
     """The splits of a small decision tree."""
     if leaves != "learn" and (isinstance(leaves, str) or leaves < 2):
@@ -46,13 +53,27 @@ def learn_thresholds(casebase: Casebase, leaves: str | int, default: int) -> Thr
     learner = DecisionTreeClassifier(
         max_leaf_nodes=LEAVES if leaves == "learn" else leaves, random_state=0
     )
-    tree = learner.fit(numeric_matrix(casebase), casebase.outcomes).tree_
-    for index, cut in sorted(set(zip(tree.feature.tolist(), tree.threshold.tolist()))):
-        if index >= 0 and (feature := vocabulary[index]).kind == "numeric":
-            found[feature.name].append(number(f"{cut:.7g}"))
-        elif index >= 0:  # the first value on the far side of the cut from the default
-            upward = feature.kind == "factor" or feature.side != default
-            found[feature.name].append(feature.value(int(cut) + upward))
+    # The tree works in 32 bits, in which large values would merge, so it is given their order.
+    places = np.transpose([np.unique(c, return_inverse=True)[1] for c in casebase.ranks.T])
+    tree, matrix = learner.fit(places, casebase.outcomes).tree_, numeric_matrix(casebase)
+    cuts, nodes = set(), [(0, np.arange(len(casebase)))]
+    for node, rows in nodes:
+        if (index := int(tree.feature[node])) >= 0:
+            left = places[rows, index] <= tree.threshold[node]
+            cuts.add((index, matrix[rows[left], index].max(), matrix[rows[~left], index].min()))
+            nodes += [
+                (tree.children_left[node], rows[left]),
+                (tree.children_right[node], rows[~left]),
+            ]
+    for index, low, high in sorted(cuts, key=lambda cut: (cut[0], cut[1] + cut[2])):
+        feature = vocabulary[index]
+        upward = feature.kind == "factor" or feature.side != default
+        if feature.kind == "numeric":
+            cut: Any = _between(low, high, upward)
+        else:  # the first value on the far side of the cut from the default
+            cut = feature.value(int((low + high) / 2) + upward)
+        if cut not in found[feature.name]:
+            found[feature.name].append(cut)
     return found
 
 

@@ -8,11 +8,12 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 
 import click
 
 from cbr import __version__
-from cbr.cli import audit, explain, logic, output, verify
+from cbr.cli import audit, explain, logic, output, process, verify
 
 _SECTIONS = {
     "Is this casebase consistent?": [audit.check, audit.repair, audit.summary, audit.init],
@@ -21,7 +22,6 @@ _SECTIONS = {
     "Logic and evidence": [logic.logic, logic.translate, logic.certificate],
     "Pictures and files": [output.draw, output.report, output.examples, output.completion],
 }
-INTERNAL_ERROR, INTERRUPTED = 70, 130
 
 
 class _Grouped(click.Group):
@@ -46,28 +46,48 @@ def cli() -> None:
     """Verify case-based reasoners with modal logic and SAT/SMT."""
 
 
-def main() -> None:
-    """Status 1 means "no", so neither Ctrl-C, a closed pipe nor a bug may end with it."""
-    if hasattr(signal, "SIGPIPE"):
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    for stream in (sys.stdout, sys.stderr):
-        getattr(stream, "reconfigure", dict)(errors="backslashreplace")
-    gc.set_threshold(200_000, 20, 20)  # the default spends a third of a run finding no garbage
-    sys.set_int_max_str_digits(0)  # exact counts of situations can be very long
-    kept: list[object] = []  # what the command built, which would take seconds to free
+def _status(kept: list[object]) -> int:
+    """Status 1 means "no", so neither Ctrl-C, a failed write nor a bug may end with it."""
     try:
-        status = cli.main(prog_name="cbr", standalone_mode=False, obj=kept)
+        # Windows would expand ~p, which is a formula, and *.
+        status = cli.main(
+            prog_name="cbr", standalone_mode=False, obj=kept, windows_expand_args=False
+        )
+        return status or 0
     except click.ClickException as error:
         error.show()
-        status = error.exit_code
+        return process.BAD_INPUT
     except (click.Abort, KeyboardInterrupt) as interrupt:
         kept.append(interrupt)
-        status = INTERRUPTED
-    except Exception:
+        return process.INTERRUPTED
+    except SystemExit as ending:  # click's, after completion or a closed pipe
+        return process.CLOSED_PIPE if ending.code else 0
+    except OSError as error:
+        click.echo(f"Error: cannot write the answer ({error.strerror or error}).", err=True)
+        return process.BAD_INPUT
+    except BaseException:  # a panic in Rust is no Exception
         import traceback
 
         traceback.print_exc()
-        click.echo("This is a bug in bcl-cbr, and no answer. Please report it.", err=True)
-        status = INTERNAL_ERROR
-    atexit._run_exitfuncs()  # libraries remove their temporary files there
-    os._exit(status or 0)  # click.echo has flushed all that it wrote
+        click.echo(process.BUG, err=True)
+        return process.INTERNAL_ERROR
+
+
+def main() -> None:
+    """Run the command line, and end the process."""
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        # Redirected output would get the code page on Windows.
+        own = stream.isatty() or "PYTHONIOENCODING" in os.environ
+        reconfigure = getattr(stream, "reconfigure", dict)
+        reconfigure(encoding=None if own else "utf-8", errors="backslashreplace")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only take time and memory
+    gc.set_threshold(200_000, 20, 20)  # the default spends a third of a run finding no garbage
+    sys.set_int_max_str_digits(0)  # exact counts of situations can be very long
+    kept: list[object] = []  # what the command built
+    status = process.BAD_INPUT
+    # It runs after the handlers with which libraries remove their temporary files.
+    atexit.register(lambda: process.leave(status, kept))
+    with suppress(OSError):  # not even the error could be written
+        status = _status(kept)

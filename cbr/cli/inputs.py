@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from bcl.errors import InputError, at
-from bcl.merging import merged
 from bcl.vocabulary import Situation, Vocabulary
 from cbr.argumentation.model import AACBR
 from cbr.casebase import Casebase
 from cbr.cli.options import record
 from cbr.files.load import load, load_cases
+from cbr.files.write import check_outputs, write_file
 from cbr.precedent.model import Precedent
 from cbr.reasoner import MODELS, Reasoner, fit
 from cbr.report.model import learned, learned_directions, model_notes
@@ -28,6 +28,10 @@ _READING = (
     "positive",
     "sheet",
     "decimal",
+    "encoding",
+    "no_header",
+    "header_row",
+    "blank_values",
     "default",
     "within",
 )
@@ -62,6 +66,8 @@ class Inputs:
         self.notes: list[str] = []
         self.facts: dict[str, Any] = {}  # keys for the JSON of every answer
         self.sides = Reply()
+        outputs = [path for path in (self.output, self.certificate) if path]
+        check_outputs(outputs, self.input_files)  # before any work is done
 
     def __getattr__(self, name: str) -> Any:
         if hasattr(type(self), name):  # a property failed; do not hide that
@@ -74,7 +80,8 @@ class Inputs:
 
     @property
     def input_files(self) -> list[str]:
-        return [path for path in (self.file, self.schema, self.cases, self.add) if path]
+        keys = ("file", "file2", "schema", "cases", "add", "states", "original")
+        return [path for key in keys if (path := self.given.get(key))]
 
     def source(self, path: str | None = None) -> dict[str, Any]:
         """The arguments for `load`."""
@@ -95,12 +102,14 @@ class Inputs:
     def arguing(self) -> dict[str, Any]:
         """AA-CBR's options."""
         spec, options = self.thresholds, {"incoherent": self.incoherent}
-        if spec and "=" in spec:
+        if spec and all("=" in entry for entry in spec):
             options["thresholds"] = {}
-            for name, _, value in (entry.rpartition("=") for entry in record(spec)):
+            for name, _, value in (entry.rpartition("=") for entry in spec):
                 options["thresholds"].setdefault(name.strip(), []).append(value.strip())
+        elif len(set(spec or ())) > 1:
+            raise InputError("--thresholds takes learn, a number, or entries like age=25.")
         elif spec:
-            options["thresholds"] = int(spec) if spec.isdecimal() else spec
+            options["thresholds"] = int(spec[0]) if spec[0].isdecimal() else spec[0]
         return {key: value for key, value in options.items() if value}
 
     def fitted(self, casebase: Casebase, model: str | None, shared: bool = False) -> Reasoner:
@@ -193,15 +202,10 @@ class Inputs:
         return cases[0][1], cases[0][2]
 
     def pair(self) -> tuple[Reasoner, Reasoner]:
-        """The two sides of a comparison, each knowing the other's values."""
+        """The two sides of a comparison."""
         first = second = self.casebase
         if self.file2:
-            other = self.read(self.file2)
-            with at(self.file2):
-                first, second = (
-                    a.over(merged(a.vocabulary, b.vocabulary, factors=False))
-                    for a, b in ((first, other), (other, first))
-                )
+            second = self.read(self.file2)
         elif not self.against:
             raise InputError("say what to compare it with: a second file, or --against MODEL.")
         return self.fitted(first, self.model, True), self.fitted(
@@ -212,8 +216,6 @@ class Inputs:
         """A file's content: to -o, or else to standard output."""
         if self.output is None:
             return Reply({"text": text})
-        from cbr.files.write import write_file
-
         write_file(self.output, text, self.input_files)
         return self.written()
 

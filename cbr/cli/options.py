@@ -44,7 +44,19 @@ def record(text: str) -> list[str]:
     return [cell.strip() for cell in cells if cell.strip()]
 
 
+def _once(_: click.Context, parameter: click.Parameter, given: tuple[Any, ...]) -> Any:
+    if len(set(given)) > 1:
+        raise click.UsageError(f"{parameter.opts[-1]} is given twice, and takes one value.")
+    return given[0] if given else None
+
+
 def option(flags: str, help: str, **settings: Any) -> Decorator:
+    """Click would let a repeated option replace the first silently."""
+    if not settings.get("multiple") and not settings.get("is_flag"):
+        default = [settings["default"]] if "default" in settings else None
+        settings |= {"multiple": True, "callback": _once} | (
+            {"default": default} if default else {}
+        )
     return click.option(*flags.split(), help=help, cls=_Option, **settings)
 
 
@@ -73,7 +85,11 @@ def pairs(flags: str, help: str, metavar: str, **settings: Any) -> Decorator:
         entries = [entry.rpartition("=") for text in given for entry in record(text)]
         if not all(name for name, _, _ in entries):
             raise click.BadParameter(f"write it as {metavar}.")
-        return {name.strip(): value.strip() for name, _, value in entries}
+        found: dict[str, str] = {}
+        for name, _sign, value in entries:
+            if found.setdefault(name.strip(), value.strip()) != value.strip():
+                raise click.BadParameter(f"{name.strip()!r} is given twice. Keep one.")
+        return found
 
     return option(flags, help, multiple=True, callback=split, metavar=metavar, **settings)
 
@@ -102,6 +118,16 @@ reading = [
     names("--positive", "The outcomes that count as 1, against all others.", section=_READING),
     option("--sheet", "The workbook's sheet.", metavar="NAME", section=_READING),
     choice("--decimal", ". ,", "The decimal mark, where it is ambiguous.", section=_READING),
+    option("--encoding", "The file's, such as cp1250.", metavar="NAME", section=_READING),
+    flag("--no-header", "The table has none; its columns are c1, c2, …", section=_READING),
+    option(
+        "--header-row",
+        "The line that the header is on.",
+        type=click.IntRange(1),
+        metavar="N",
+        section=_READING,
+    ),
+    names("--blank-values", "Codes for a blank, as in 9999 or age=-1.", section=_READING),
     option("--default", "AA-CBR's default outcome.", metavar="OUTCOME", section="Reasoner"),
     option(
         "--within",
@@ -117,7 +143,7 @@ arguing = [
         "What AA-CBR does with twins (default: keep).",
         section="Reasoner",
     ),
-    option(
+    names(
         "--thresholds",
         "For AA-CBR: learn, a number of tree leaves, or age=25,age=45.",
         metavar="SPEC",

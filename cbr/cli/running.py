@@ -12,11 +12,12 @@ from typing import Any
 
 import click
 
+from cbr.cli.process import BAD_INPUT, STOPPED, leave, memory_is_capped, supervise
 from solvers.limits import Stopped, reporting, time_limit
 
-BAD_INPUT, STOPPED = 2, 3
 _GRACE = 0.6  # seconds past the time limit in which partial results may still be put together
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_NO_MEMORY = "memory ran out"
 _STARTED = monotonic()
 
 
@@ -61,6 +62,8 @@ def _progress_bar() -> Iterator[None]:
 
 def _stopped(reason: str, as_json: bool, unknown: dict[str, Any]) -> None:
     message = f"Unknown: {reason} before there was an answer."
+    if reason == _NO_MEMORY:
+        message += " Allow it more, or use fewer rows or columns."
     _say([message], error=as_json)
     if as_json:
         click.echo(json.dumps({**unknown, "stopped": reason}))
@@ -74,7 +77,7 @@ def _watchdog(seconds: float, give_up: Callable[[], None]) -> Iterator[None]:
     def bite() -> None:
         if finishing.acquire(blocking=False):
             give_up()
-            os._exit(STOPPED)
+            leave(STOPPED)
 
     timer = threading.Timer(min(seconds + _GRACE, threading.TIMEOUT_MAX), bite)
     timer.daemon = True
@@ -88,29 +91,37 @@ def _watchdog(seconds: float, give_up: Callable[[], None]) -> Iterator[None]:
 
 def run(function: Callable[..., Any], given: dict[str, Any], unknown: dict[str, Any]) -> None:
     context, as_json, timeout = click.get_current_context(), given["json"], given["timeout"]
+    whole_process, kept = context.obj is not None, context.ensure_object(list)
+    if sys.stdout is None:
+        raise OSError("standard output is closed")
+    if whole_process:
+        supervise(lambda: _stopped(_NO_MEMORY, as_json, unknown))
     from bcl.errors import InputError
-    from cbr.cli.inputs import Inputs
 
-    inputs, whole_process = Inputs(given), context.obj is not None
-    kept = context.ensure_object(list)
-    kept.append(inputs)
     try:
+        from cbr.cli.inputs import Inputs
+
+        kept.append(inputs := Inputs(given))
         with ExitStack() as stack:
             if timeout is not None and whole_process:
                 timeout = max(0, timeout - (monotonic() - _STARTED))
                 stack.enter_context(
                     _watchdog(timeout, lambda: _stopped(str(Stopped()), as_json, unknown))
                 )
-            if sys.stderr.isatty():
+            if sys.stderr and sys.stderr.isatty():
                 stack.enter_context(_progress_bar())
             stack.enter_context(time_limit(timeout))
             reply = function(inputs)
     except InputError as error:
         _say([f"Error: {error}"], error=True)
         context.exit(BAD_INPUT)
-    except (Stopped, MemoryError) as stop:
+    except (KeyboardInterrupt, click.ClickException):
+        raise
+    except BaseException as stop:
+        if not isinstance(stop, Stopped | MemoryError) and not memory_is_capped():
+            raise RuntimeError("the command failed") from stop  # an OSError would mean the output
         kept.append(stop)
-        _stopped(str(stop) if isinstance(stop, Stopped) else "memory ran out", as_json, unknown)
+        _stopped(str(stop) if isinstance(stop, Stopped) else _NO_MEMORY, as_json, unknown)
         context.exit(STOPPED)
     notes = [f"Note: {note}" for note in inputs.notes]
     if as_json:
@@ -119,7 +130,7 @@ def run(function: Callable[..., Any], given: dict[str, Any], unknown: dict[str, 
         click.echo(json.dumps(data, indent=2 if sys.stdout.isatty() else None))
     elif "text" in reply.data:  # a file's content: nothing else may go with it
         _say(notes, error=True)
-        click.echo(reply.data["text"], nl=False)
+        click.echo(reply.data["text"].encode(errors="replace"), nl=False)  # a file is UTF-8
     else:
         _say(reply.lines + ["", *notes] * bool(notes))
     context.exit(reply.status)

@@ -11,14 +11,15 @@ from bcl.classifier import Classifier
 from bcl.encoding import check_names, proposition
 from bcl.errors import InputError, at, suggestion
 from bcl.formula import Formula, as_formula, conjunction
-from bcl.numbers import number
+from bcl.numbers import as_printed, number
 from bcl.vocabulary import YES_NO, Feature, Value, Vocabulary
 from cbr.casebase import Casebase, Origin
 from cbr.files.limits import check_size
-from cbr.files.outcomes import outcome_named, resolve
+from cbr.files.outcomes import merged_labels, outcome_named, resolve
 from cbr.files.schema import Schema, text
 from solvers.bitsets import Array
 from solvers.circuit import FALSE
+from solvers.order import ranked
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Column:
 
     values: Array | list[str]
     codes: Array
+    order: Sequence[str] | None = None  # of its values, from least to most
+    single: bool = False  # its numbers had 32 bits
 
     @classmethod
     def of_texts(cls, cells: Sequence[str]) -> "Column":
@@ -37,8 +40,7 @@ class Column:
     def of_numbers(cls, cells: Array) -> "Column":
         low, high = (cells.min(), cells.max()) if len(cells) else (0, 0)
         if cells.dtype.kind == "f" or int(high) - int(low) > len(cells):
-            values, codes = np.unique(cells, return_inverse=True)
-            return cls(values.astype(float), codes)
+            return cls(*ranked(cells.astype(float, copy=False)))
         offsets = cells - low if low else cells  # small whole numbers need no sorting
         used = np.bincount(offsets) > 0
         codes = offsets if used.all() else (used.cumsum(dtype=np.int32) - 1).take(offsets)
@@ -77,16 +79,19 @@ class Cases:
 def _inferred(name: str, column: Column) -> Feature:
     if len(column.values) <= 24 and all(v.casefold() in YES_NO for v in column.texts()):
         return Feature(name)
+    if column.order:
+        return Feature(name, "ordered", None, tuple(column.order))
     return Feature(name, "category" if isinstance(column.values, list) else "numeric")
 
 
-def _numbers(name: str, column: Column, cases: Cases) -> Array:
+def _numbers(feature: Feature, column: Column, cases: Cases) -> Array:
+    name = feature.name
     if not isinstance(column.values, list):
-        return column.values
+        return as_printed(column.values) if feature.single else column.values
     numbers = []
     for code, value in enumerate(column.values):
         try:
-            numbers.append(number(value))
+            numbers.append(feature.number(value))
         except InputError as error:
             raise InputError(f"{cases.place(column.first(code))}, {name!r}: {error}") from None
     return np.array(numbers, float)
@@ -99,7 +104,8 @@ def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feat
     for name, column in cases.columns.items():
         feature = features.get(name) or _inferred(name, column)
         if feature.kind == "numeric":
-            feature = feature.knowing(_numbers(name, column, cases))
+            feature = replace(feature, single=True) if column.single else feature
+            feature = feature.knowing(_numbers(feature, column, cases))
         elif feature.kind == "category" and not len(feature.values):
             spellings = {v.casefold(): v for v in reversed(column.commonest_first().texts())}
             feature = replace(feature, values=tuple(spellings[key] for key in sorted(spellings)))
@@ -114,7 +120,12 @@ def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[Any, str]) -> Ar
         index = vocabulary.index(name)
         feature = vocabulary[index]
         if feature.kind == "numeric":
-            rank = 2 * np.searchsorted(feature.values, _numbers(name, column, cases)) + 1
+            numbers = _numbers(feature, column, cases)
+            same = numbers is feature.values
+            rank = (
+                2 * (np.arange(len(numbers)) if same else np.searchsorted(feature.values, numbers))
+                + 1
+            )
         else:
             rank = np.zeros(len(column.values), int)
             for code, value in enumerate(column.texts()):
@@ -261,7 +272,7 @@ def assemble(schema: Schema, cases: Cases) -> Casebase:
         "aacbr" if listed and not sided and schema.within is None else "reason",
         tuple(constraints),
         schema.within,
-        tuple(cases.notes),
+        (*cases.notes, *merged_labels(schema, labels.texts())),
     )
     for row, given in cases.reasons.items():
         if casebase.outcomes[row] >= 0:

@@ -2,8 +2,10 @@
 
 import re
 import shlex
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -12,45 +14,50 @@ from bcl.errors import InputError, listing, suggestion
 from bcl.vocabulary import YES_NO, Feature
 from cbr.casebase import Casebase, Origin
 from cbr.files.assemble import Cases, Column, assemble
-from cbr.files.cells import DETAILS, NO_VALUE, Cells
+from cbr.files.cells import DETAILS, NO_VALUE, Cells, likely_codes
 from cbr.files.numbers import AMBIGUOUS, convention, currencies, numbers
-from cbr.files.schema import Schema
+from cbr.files.rows import only_cases
+from cbr.files.schema import OUTCOME_NAMES, Schema
 from cbr.files.table import Table, folded
 from solvers.bitsets import Array
 from solvers.limits import progress
 from solvers.threads import in_threads
 
 _ROLES = {
-    "outcome_column": ("label", "outcome", "class"),
-    "facts_column": ("facts", "factors"),
-    "reason_column": ("reason", "reasons"),
+    "outcome_column": set(OUTCOME_NAMES),
+    "id_column": set(),
+    "facts_column": {"facts", "factors"},
+    "reason_column": {"reason", "reasons"},
 }
 
 
 class _Reader:
     def __init__(self, table: Table, schema: Schema, path: Path | None) -> None:
         self.table, self.schema, self.path = table, schema, path
-        self.notes = list(table.notes)
+        self.notes: list[str] = []
         self.declared = {folded(name): feature for name, feature in schema.features.items()}
         self.new = schema.reference is not None
         self.cells: dict[str, Cells] = {}
-        self.european = table.separator == ";"
-        self._uncomputed = " An error, or a formula never calculated, is blank too." * bool(
-            table.typed_rows
+        self.european = table.separator == ";" or schema.decimal == "," or schema.european
+        self.marks: dict[str, str] = {}  # of the columns whose numbers needed a decimal mark
+        self._uncomputed = (
+            " An error, or a formula never calculated, is blank too." if table.native else ""
         )
 
     def _place(self, rows: Array) -> str:
-        lines = self.table.lines
-        word = ("row" if lines is None else "line") + "s" * (len(rows) > 1)
-        return f"{word} {listing((rows + 1 if lines is None else lines[rows]).tolist(), 12)}"
+        word = ("row" if self.table.lines is None else "line") + "s" * (len(rows) > 1)
+        more = f" and {len(rows) - 12:,} more" if len(rows) > 12 else ""
+        return f"{word} {listing(map(self.table.place, rows[:12]), 12)}{more}"
+
+    def _named(self, name: str) -> str | None:
+        """A column that the casebase's table must have, and one of new cases may lack."""
+        return self.table.find(name) if self.new else self.table.named(name)
 
     def _role(self, key: str) -> str | None:
         if (name := getattr(self.schema, key)) is not None:
-            return self.table.find(name) if self.new else self.table.named(name)
-        skipped = {*self.declared, *map(folded, self.schema.ignore)}
-        found = [
-            c for c in self.table.frame.columns if folded(c) in set(_ROLES.get(key, ())) - skipped
-        ]
+            return self._named(name)
+        wanted = _ROLES[key] - {*self.declared, *map(folded, self.schema.ignore)}
+        found = sorted(filter(None, map(self.table.find, wanted)))
         if len(found) > 1 and key == "outcome_column":
             raise InputError(
                 f"either {found[0]!r} or {found[1]!r} could be the outcome. Choose with"
@@ -60,30 +67,48 @@ class _Reader:
 
     def _read(self, name: str, as_text: bool = False) -> Cells:
         if name not in self.cells:
-            feature = self.declared.get(folded(name))
+            series, feature = self.table.frame[name], self.declared.get(folded(name))
+            if series.dtype.is_nested():
+                raise InputError(
+                    f"the column {name!r} holds lists. If they are the factors, call it `facts` or"
+                    " name it by facts_column; otherwise ignore it."
+                )
             as_text |= feature is not None and feature.kind in ("ordered", "category")
-            european = (
-                self.table.separator == ";" or self.schema.decimal == "," or self.schema.european
-            )
-            self.cells[name] = Cells(self.table.frame[name], as_text, european)
+            if feature is not None and feature.kind == "numeric" and not series.dtype.is_numeric():
+                series = series.cast(pl.String)
+            entries = (entry.rpartition("=") for entry in self.schema.blank_values)
+            codes = [c.strip() for own, _, c in entries if folded(own or name) == folded(name)]
+            self.cells[name] = Cells(series, as_text, self.european, codes)
         return self.cells[name]
 
     def _fill(self) -> None:
         for given, value in self.schema.fill.items():
-            name = self.table.find(given) if self.new else self.table.named(given)
-            if name is None or not (blank := self._read(name).blanks()).any():
+            name = self._named(given)
+            if name is None or (blank := self._read(name).blanks) is None or not blank.any():
                 continue
-            filled = self.table.frame[name].cast(pl.String).scatter(np.flatnonzero(blank), value)
-            self.table = replace(self.table, frame=self.table.frame.with_columns(filled))
+            series, rows = self.table.frame[name], np.flatnonzero(blank)
+            filled = series.cast(pl.String).scatter(rows, value)
+            if isinstance(series.dtype, pl.Enum | pl.Categorical | pl.Float32):
+                with suppress(pl.exceptions.PolarsError):  # unless the value is of another kind
+                    filled = filled.cast(series.dtype)
+            self.table = replace(self.table, stored=self.table.frame.with_columns(filled))
             del self.cells[name]
-            self.notes.append(
-                f"Filled {name!r} with {value} on {self._place(np.flatnonzero(blank))}."
-            )
+            self.notes.append(f"Filled {name!r} with {value} on {self._place(rows)}.")
+
+    def _settle_mark(self, names: list[str]) -> None:
+        """A decimal comma in one column means that 1.500 in another may be 1500."""
+        worded = [self.cells[name] for name in names if self.cells[name].plain is None]
+        pointed = [n for n in names if self.cells[n].plain is not None and self.cells[n].mark()]
+        if pointed and not self.european and any(cells.mark() == "," for cells in worded):
+            self.european = True
+            for name in names:
+                del self.cells[name]
+                self._read(name)
 
     def _kept_rows(self, names: list[str]) -> Array:
-        blanks = {name: np.flatnonzero(self.cells[name].blanks()) for name in names}
-        blanks = {name: rows for name, rows in blanks.items() if len(rows)}
-        everything = np.arange(self.table.frame.height)
+        flags = {name: self.cells[name].blanks for name in names}
+        blanks = {n: np.flatnonzero(f) for n, f in flags.items() if f is not None and f.any()}
+        everything = np.arange(len(self.table))
         if not blanks:
             return everything
         where = listing(
@@ -108,17 +133,35 @@ class _Reader:
         )
         return kept
 
+    def _respelt(self, name: str, column: Column, feature: Feature | None) -> Column:
+        """A word with a stray full stop, or in full-width letters, is the word without."""
+        texts = column.texts()
+        declared = set() if feature is None else set(map(str.casefold, feature.values))
+        known = declared or {*map(str.casefold, texts), *YES_NO}
+        odd = {
+            text: bare
+            for text in texts
+            if (bare := normalize("NFKC", text).rstrip(".")) != text and bare.casefold() in known
+            if text.casefold() not in declared and bare[-1:].isalpha()
+        }
+        if not odd:
+            return column
+        pairs = listing(f"{text!r} as {bare!r}" for text, bare in odd.items())
+        self.notes.append(f"In {name!r}, read {pairs}.")
+        merged = Column.of_texts([odd.get(text, text) for text in texts])
+        return Column(merged.values, merged.codes[column.codes])
+
     def _column(self, name: str, rows: Array) -> Column:
         cells, feature = self.cells[name], self.declared.get(folded(name))
         if cells.plain is not None:
-            return (
-                cells.numbers
-                if len(rows) == len(cells.plain)
-                else Column.of_numbers(cells.plain[rows])
-            )
+            return replace(cells.number_column(rows), single=cells.dtype == pl.Float32)
         column = cells.text_column(rows)
+        if feature is None or feature.kind != "numeric":
+            column = self._respelt(name, column, feature)
         if feature is not None and feature.kind != "numeric":
             return column
+        if feature is None and (cells.order or cells.categorical):
+            return replace(column, order=cells.order)
         texts = pl.Series(column.values, dtype=pl.String)
         mark = self.schema.decimal or convention(texts, cells.european)
         if mark == AMBIGUOUS:
@@ -138,7 +181,7 @@ class _Reader:
                 raise InputError(
                     f"column {name!r} mixes {' and '.join(signs)}. Convert it to one currency."
                 )
-            self.european |= mark == ","
+            self.marks[name] = mark or "."
             return Column.of_numbers(parsed.to_numpy()[column.codes])
         if feature is not None or parsed.is_not_null().to_numpy()[column.codes].mean() > 0.5:
             first = int(wrong.argmax())
@@ -155,7 +198,10 @@ class _Reader:
                 f" {texts[int(column.codes[first])]!r} is neither yes nor no, like the others."
                 " Correct it, or declare the column under `categories` in a schema."
             )
-        if texts.str.contains(r"^\W?\d").all() and not texts.is_in(list(YES_NO)).all():
+        if (
+            texts.str.contains(r"^\W*\d").sum() >= 0.6 * len(texts)
+            and not texts.is_in(list(YES_NO)).all()
+        ):
             self.notes.append(
                 f"{name!r} looks like quantities but is read as a category. Declare its order under"
                 " `dimensions`."
@@ -165,6 +211,32 @@ class _Reader:
                 f"In {name!r}, {marked[0]!r} is read as a value like the others, not as missing."
             )
         return column
+
+    def _name_codes(self, columns: dict[str, Column]) -> None:
+        found = {
+            name: codes
+            for name, column in columns.items()
+            if not isinstance(column.values, list) and (codes := likely_codes(column.values))
+        }
+        if found:
+            where = listing(f"{listing(codes)} in {name!r}" for name, codes in found.items())
+            option = ",".join(f"{n}={c}" for n, codes in list(found.items())[:8] for c in codes)
+            self.notes.append(
+                f"These lie far from the other values, and may be codes for blanks: {where}. They"
+                f" were compared as numbers. If they are codes, add --blank-values"
+                f" {shlex.quote(option)}."
+            )
+
+    def _labels(self) -> list[str] | None:
+        """The ids that a pandas frame's index gives, unless it only counts the rows."""
+        index = self.table.index
+        if index is None or np.array_equal(index, np.arange(len(index))):
+            return None
+        labels = list(map(str, index[self.table.source_rows]))
+        if len(set(labels)) == len(labels):
+            return labels
+        self.notes.append("The frame's index repeats, so cases are named by position, from 1.")
+        return None
 
     def _ids(self, name: str) -> list[str] | None:
         ids = self.table.frame[name].cast(pl.String).str.strip_chars().fill_null("")
@@ -182,6 +254,8 @@ class _Reader:
 
     def _lists(self, name: str, rows: Array) -> list[list[str] | None]:
         """Each cell's names; None for a blank cell."""
+        if (series := self.table.frame[name]).dtype.is_nested():
+            return list(series.gather(rows).list.drop_nulls().to_list())
         column = self._read(name, as_text=True).text_column(rows)
         parsed = [
             [] if not cell.strip("[]{}-∅ ") else
@@ -212,7 +286,19 @@ class _Reader:
             features.append(name)
         return features, left_out
 
-    def _declared(self, features: list[str], ignored: set[str], listed: bool) -> dict[str, Feature]:
+    def _check_namesakes(self, ignored: set[str], roles: set[str | None]) -> None:
+        for name, first in self.table.namesakes.items():
+            if first in ignored or name in ignored:
+                ignored.add(name)
+            elif first in roles or (folded(first) in self.declared and name not in roles):
+                raise InputError(
+                    f"two different columns are named {first!r}. Rename one, or leave the second"
+                    f" out with --ignore {shlex.quote(name)}."
+                )
+            else:
+                self.notes.append(f"Two columns are named {first!r}; the second is now {name!r}.")
+
+    def _declared(self, features: set[str], ignored: set[str], listed: bool) -> dict[str, Feature]:
         """The declared features in use. Each needs a column, unless factors are `listed` in one."""
         declared = {}
         for name, feature in self.schema.features.items():
@@ -247,50 +333,79 @@ class _Reader:
                 ):
                     if cell:
                         details.setdefault(row, {})[folded(name)] = cell
-        return Origin(ids, {}, details, self.table.lines, self.path, table=self.table), id_column
+        ids = self._labels() if ids is None else ids
+        origin = Origin(ids, {}, details, self.table.lines, self.path, table=self.table)
+        return replace(origin, asked=self.schema), id_column
 
     def _outcome_column(self) -> str | None:
         name = self._role("outcome_column")
-        if name is None and not self.new:
+        if name is None and not self.new and self.table.outcome_last:
+            name = self.table.frame.columns[-1]
+            self.notes.append(
+                f"The last column, {name!r}, is taken as the outcome. Choose another with"
+                " --outcome-column."
+            )
+        elif name is None and not self.new:
             raise InputError(
                 "no column is named Label, outcome or class. Say which holds the outcome with "
                 f"--outcome-column NAME, from: {listing(self.table.frame.columns[::-1], 12)}."
             )
-        if name is not None:
-            self._read(name, as_text=True)
-            if self.schema.outcome_column is None and folded(name) == "class":
-                self.notes.append(
-                    f"Column {name!r} is taken as the outcome. Choose another with"
-                    " --outcome-column."
-                )
+        elif name is not None and self.schema.outcome_column is None and folded(name) == "class":
+            self.notes.append(
+                f"Column {name!r} is taken as the outcome. Choose another with --outcome-column."
+            )
         return name
 
+    def _declared_order(self, outcome: str) -> tuple[str, ...]:
+        """The order of an outcome column that is an ordered categorical of two values."""
+        order = self.cells[outcome].order if self.cells[outcome].dtype == pl.Enum else None
+        return tuple(order) if order and len(order) == 2 else ()
+
     def read(self) -> Casebase:
-        self._fill()
-        schema, table, outcome = self.schema, self.table, self._outcome_column()
+        schema, outcome = self.schema, self._outcome_column()
         id_column, facts, reasons = map(self._role, ("id_column", "facts_column", "reason_column"))
-        ignored = set(filter(None, map(table.find if self.new else table.named, schema.ignore)))
-        within = schema.within and table.named(schema.within)
+        self.table = only_cases(self.table, outcome, [*filter(None, [facts, reasons])], self.new)
+        if not len(self.table) and not (self.new and self.path is None):
+            raise InputError("it has a header, but no cases. Add a row for each decision.")
+        for entry in schema.blank_values:
+            if column := entry.rpartition("=")[0]:
+                self._named(column.strip())
+        self._fill()
+        if outcome is not None:
+            self.cells.pop(outcome, None)
+            self._read(outcome, as_text=True)
+        ignored = set(filter(None, map(self._named, schema.ignore)))
+        self._check_namesakes(ignored, {outcome, id_column, facts, reasons})
+        within = schema.within and self.table.named(schema.within)
         features, left_out = self._sort_columns(
             {outcome, id_column, facts, reasons, *ignored}, within
         )
-        declared = self._declared(features, ignored, facts is not None)
-        if left_out and not (features or facts or self.new):
+        declared = self._declared(set(features), ignored, facts is not None)
+        if ignored and not (features or facts or self.new):
+            self.notes.append("No column is left to compare, so all the cases count as alike.")
+        elif left_out and not (features or facts or self.new):
             causes = listing(f"{name!r} {why}" for name, why in left_out.items())
             raise InputError(
                 f"no column is left to compare: {causes}. Declare one under `dimensions` in a"
                 " schema."
             )
         origin, id_column = self._origin(id_column, left_out)
+        self._settle_mark(features)
         rows = self._kept_rows([*features, outcome] if outcome and not self.new else features)
+        if len(self.table) and not len(rows):
+            raise InputError(f"no case is left. {self.notes[-1]}")
         labels = (
             self.cells[outcome].text_column(rows) if outcome else Column.of_texts([""] * len(rows))
         )
-        cases = Cases(origin, rows, labels, notes=self.notes)
+        cases = Cases(origin, rows, labels)
         names = {name: getattr(self.declared.get(folded(name)), "name", name) for name in features}
         for name in features:
             progress("reading", 1)
             cases.columns[names[name]] = self._column(name, rows)
+        self._name_codes(cases.columns)
+        cases.notes = [*self.table.notes, *self.notes]
+        if outcome and not schema.outcomes and not schema.positive:
+            schema = replace(schema, outcomes=self._declared_order(outcome))
         if facts:
             cases.facts = [listed or [] for listed in self._lists(facts, rows)]
         for row, listed in enumerate(self._lists(reasons, rows) if reasons else ()):
@@ -306,13 +421,15 @@ class _Reader:
             reason_column=reasons,
             ignore=(*schema.ignore, *(name for name in left_out if name != id_column)),
             within=within and names.get(within, within),
-            european=self.european,
+            european=self.european or "," in self.marks.values(),
         )
         return assemble(resolved, cases)
 
 
 def from_table(table: Table, schema: Schema, path: Path | None = None) -> Casebase:
+    """The casebase in a table of any source."""
+    reader = _Reader(table, schema, path)
     try:
-        return _Reader(table, schema, path).read()
+        return reader.read()
     except InputError as error:  # the wrong sheet or header row may be the real cause
-        raise InputError(" ".join([str(error), *table.notes])) from None
+        raise InputError(" ".join([str(error), *reader.table.notes])) from None

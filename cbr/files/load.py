@@ -4,51 +4,72 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bcl.errors import InputError, at
+from bcl.errors import InputError, at, checking_types
 from cbr.casebase import Casebase, Origin
 from cbr.files.dialects import in_our_structure
 from cbr.files.document import from_entries
 from cbr.files.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_BYTES, read_bytes
 from cbr.files.markup import read_markup
 from cbr.files.schema import Schema, items, mapping, texts
+from cbr.files.write import FilePath
 
-FilePath = str | PathLike[str]
+if TYPE_CHECKING:
+    from cbr.files.table import Table
+
 DOCUMENTS = (".yaml", ".yml", ".json")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+
+
+def read_table(data: bytes, suffix: str, schema: Schema) -> "Table":
+    """By the format that the file's name ends in; any other is delimited text."""
+    if suffix in WORKBOOKS:
+        from cbr.files.workbook import read_workbook
+
+        return read_workbook(data, schema)
+    if suffix == ".arff":
+        from cbr.files.arff import read_arff
+
+        return read_arff(data, schema)
+    if suffix in (".parquet", ".pq"):
+        from cbr.files.frames import read_parquet
+
+        return replace(read_parquet(data), outcome_last=schema.no_header)
+    from cbr.files.delimited import read_delimited
+
+    return read_delimited(data, schema)
 
 
 def _read(path: Path, declarations: Mapping[str, Any], schema: Schema | None) -> Casebase:
-    if path.suffix.lower() not in DOCUMENTS:
+    if (suffix := path.suffix.lower()) not in DOCUMENTS:
         from cbr.files.columns import from_table
-        from cbr.files.delimited import read_delimited
-        from cbr.files.workbook import WORKBOOKS, read_workbook
 
         schema = schema or Schema.parse(declarations)
-        if path.suffix.lower() in WORKBOOKS:
-            table = read_workbook(read_bytes(path, MAX_DOCUMENT_BYTES), schema.sheet)
-        else:
-            table = read_delimited(read_bytes(path, MAX_TABLE_BYTES))
-        return from_table(table, schema, path)
-    given = read_markup(path)
+        most = MAX_DOCUMENT_BYTES if suffix in WORKBOOKS else MAX_TABLE_BYTES
+        return from_table(read_table(read_bytes(path, most), suffix, schema), schema, path)
+    given = read_markup(path, Schema.parse(declarations).encoding)
     document, notes = in_our_structure(given)
     own = Schema.parse({**document, **declarations})
     if "cases" not in document:
         raise InputError("it has no `cases`. List them there; a schema goes after --schema.")
-    if own.ignore or own.fill or own.missing or own.outcome_column:
+    tabular = own.ignore, own.fill, own.missing, own.outcome_column, own.blank_values
+    if any(tabular) or own.no_header or own.header_row:
         raise InputError("options for a table's columns and blanks do not apply to this format.")
     origin = Origin(path=path, document=given)
     casebase = from_entries(items(document["cases"], "cases"), schema or own, origin)
     return replace(casebase, notes=(*notes, *casebase.notes))
 
 
+@checking_types
 def load(
     path: FilePath,
     schema: FilePath | Mapping[str, Any] | None = None,
     aside: Iterable[str] = (),
     **options: Any,
 ) -> Casebase:
-    """Read YAML, JSON, CSV, TSV or xlsx. `options` are schema keys, and override the schema.
+    """Read YAML, JSON, CSV, TSV, xlsx, ARFF or Parquet. `options` are schema keys. They override
+    the schema's, but add to its `ignore`, `fill` and `blank_values`.
 
     `aside` names columns, such as a year or a weight, that are features only if declared so.
     """
@@ -57,8 +78,19 @@ def load(
         with at(str(schema)):
             declarations = mapping(read_markup(Path(schema)), "a schema")
             Schema.parse(declarations)
-    given = {key: value for key, value in options.items() if value not in (None, (), [], {})}
+    given = {
+        key: value
+        for key, value in options.items()
+        if value is not None and not (isinstance(value, tuple | list | dict) and not value)
+    }
     with at(str(path)):
+        if "fill" in given:
+            given["fill"] = {
+                **mapping(declarations.get("fill"), "fill"),
+                **mapping(given["fill"], "fill"),
+            }
+        if (key := "blank_values") in given:
+            given[key] = [*texts(declarations.get(key), key), *texts(given[key], key)]
         unused = []
         if Path(path).suffix.lower() not in DOCUMENTS:
             declared = {name.casefold() for name in Schema.parse(declarations).features}
@@ -84,9 +116,12 @@ def load(
                     f"{beside} lies beside the table and was not used. Add --schema {beside} to"
                     " use it."
                 )
-    return replace(casebase, notes=(*casebase.notes, *notes))
+    schema_path = Path(schema) if isinstance(schema, str | PathLike) else None
+    origin = replace(casebase.origin, schema_path=schema_path)
+    return replace(casebase, origin=origin, notes=(*casebase.notes, *notes))
 
 
+@checking_types
 def load_cases(path: FilePath, like: Casebase) -> Casebase:
     """Read new cases, whose outcomes may be missing, by the features of a known casebase."""
     with at(str(path)):

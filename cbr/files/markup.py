@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from bcl.errors import InputError
+from cbr.files.decoding import as_utf_8
 from cbr.files.limits import MAX_ALIASED, MAX_DOCUMENT_BYTES, MAX_NESTING, read_bytes
 from solvers.limits import check_time, without_collection
 
@@ -87,7 +88,7 @@ def _yaml(data: bytes) -> Any:
         if "characters are not allowed" in error.reason:
             line = data.count(b"\n", 0, error.position) + 1
             raise InputError(f"line {line}: it has a control character. Remove it.") from None
-        raise InputError("it is not UTF-8 text. Save it as UTF-8.") from None
+        raise InputError("it is not UTF-8 text. Save it as UTF-8, or give --encoding.") from None
     documents = [item for item in items if item is not None]
     if len(documents) > 1:
         raise InputError("it holds several YAML documents. Remove the --- between them.")
@@ -103,7 +104,7 @@ def _json(data: bytes) -> Any:
             f"{place}: not valid JSON: {error.msg}. Check commas and brackets."
         ) from None
     except UnicodeDecodeError:
-        raise InputError("it is not UTF-8 text. Save it as UTF-8.") from None
+        raise InputError("it is not UTF-8 text. Save it as UTF-8, or give --encoding.") from None
     except RecursionError:
         raise InputError("it is nested too deeply to be a casebase.") from None
     except InputError:
@@ -113,6 +114,8 @@ def _json(data: bytes) -> Any:
 
 
 @without_collection()
-def read_markup(path: Path) -> Any:
+def read_markup(path: Path, encoding: str | None = None) -> Any:
+    """Both parsers decode UTF-8 and UTF-16 themselves."""
     data = read_bytes(path, MAX_DOCUMENT_BYTES)
+    data = data if encoding is None else as_utf_8(data, encoding)[0]
     return _json(data) if path.suffix.lower() == ".json" else _yaml(data)

@@ -1,8 +1,13 @@
 """Numbers as people write them in tables."""
 
+import re
+
 import polars as pl
 
 AMBIGUOUS = "ambiguous"
+NUMBER = re.compile(  # loosely: it need not be one under any decimal mark
+    r"\s*[-+−(]?\s*[$€£¥]?\s*[-−]?[.,]?\d[\d.,\s'’]*([eE][-+]?\d+)?\s*[%$€£¥]?\)?\s*"
+)
 _DECORATION = r"[$€£¥%\s'’]"
 
 

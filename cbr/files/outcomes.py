@@ -1,5 +1,6 @@
 """Which two outcomes a casebase has, and which of them is the logic's 1."""
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import combinations
 from operator import itemgetter
@@ -15,7 +16,8 @@ _ORDERED += [("defendant", "plaintiff"), ("d", "p"), ("−", "+"), ("-1", "1")]
 
 def _key(label: str) -> str | bool:
     """Spellings of one outcome share a key."""
-    return YES_NO.get(label.casefold(), label.casefold())
+    folded = re.sub(r"^(-?\d+)\.0+$", r"\1", label.casefold())
+    return YES_NO.get(folded, folded)
 
 
 def _pair(labels: list[str]) -> tuple[tuple[str, ...], bool]:
@@ -28,6 +30,20 @@ def _pair(labels: list[str]) -> tuple[tuple[str, ...], bool]:
     if len(labels) == 1:
         return (f"not {labels[0]}", labels[0]), False
     return tuple(sorted(labels, key=str.casefold)), False
+
+
+def _bare(label: str) -> str:
+    """Without the spacing and punctuation that one file's spelling may add to another's."""
+    return re.sub(r"""[\s_]+|(?<=\w)-(?=\w)|^['"*]+|[.,;:!'"*]+$""", "", label.casefold())
+
+
+def merged_labels(schema: Schema, labels: Sequence[str]) -> list[str]:
+    """A note on which labels `positive` made into each of the two outcomes."""
+    if not schema.positive or schema.reference is not None:
+        return []
+    positive = set(map(_key, schema.positive))
+    ones, zeros = ([repr(x) for x in labels if (_key(x) in positive) == y] for y in (True, False))
+    return [f"One outcome is {listing(ones, 20)}. The other is {listing(zeros, 20) or 'unused'}."]
 
 
 def resolve(
@@ -43,6 +59,13 @@ def resolve(
             if _key(label) not in known:
                 raise InputError(f"no case has the outcome {label!r}. {suggestion(label, labels)}")
         positive, name = set(map(_key, schema.positive)), " or ".join(schema.positive)
+        alike = {_bare(label): label for label in schema.positive}
+        for at, label in enumerate(labels):
+            if _key(label) not in positive and (twin := alike.get(_bare(label))):
+                raise InputError(
+                    f"{place(at)}: the outcome {label!r} is nearly {twin!r}, but would count as the"
+                    " other one. Correct it, or name both after --positive."
+                )
         codes = [int(_key(label) in positive) if label else UNDECIDED for label in labels]
         return schema.outcomes or (f"not {name}", name), True, codes
     outcomes, ordered = schema.outcomes, True

@@ -1,16 +1,18 @@
 """A casebase as a file, in the form that it came in where there is one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from bcl.errors import InputError
+from bcl.errors import InputError, at, checking_types
 from bcl.vocabulary import Vocabulary
 from cbr.casebase import Casebase
 from cbr.files.dialects import with_cases
-from cbr.files.load import DOCUMENTS, FilePath
-from cbr.files.write import as_markup, as_table, write_file
+from cbr.files.load import DOCUMENTS
+from cbr.files.write import FilePath, as_markup, check_outputs, write_file
 from solvers.limits import without_collection
+
+TABLES = (".csv", ".tsv", ".txt", ".data", ".xlsx", ".parquet")
 
 
 def declarations(vocabulary: Vocabulary) -> dict[str, Any]:
@@ -25,6 +27,8 @@ def declarations(vocabulary: Vocabulary) -> dict[str, Any]:
             entry = None if f.side is None else "ascending" if f.side else "descending"
         elif f.side == 0:
             entry.reverse()
+        elif f.kind == "ordered" and f.side is None:
+            entry, extra = None, {"values": entry, **extra}
         key = {"factor": "factors", "category": "categories"}.get(f.kind, "dimensions")
         inner = "favours" if f.kind == "factor" else "order"
         keys.setdefault(key, {})[f.name] = {inner: entry, **extra} if extra else entry
@@ -46,28 +50,7 @@ def to_document(casebase: Casebase) -> dict[str, Any]:
     return document | {"cases": [case.to_json() for case in casebase]}
 
 
-def _table_like_input(casebase: Casebase, suffix: str, relabelled: Mapping[int, str]) -> bytes:
-    table, schema = casebase.origin.table, casebase.origin.schema
-    assert table is not None and schema is not None and schema.outcome_column is not None
-    header, positions = table.frame.columns, casebase.positions.tolist()
-    rows = [list(row) for row in table.frame[positions].iter_rows()]
-    if table.typed_rows and suffix == ".xlsx":
-        filled = {header.index(table.named(name)) for name in schema.fill}
-        for row, position in zip(rows, positions):
-            typed = enumerate(table.typed_rows[position])
-            row[:] = [row[at] if at in filled and isinstance(v, str) else v for at, v in typed]
-    for row, position in zip(rows, positions):
-        if position in relabelled:
-            row[header.index(schema.outcome_column)] = relabelled[position]
-            for name in filter(None, [schema.reason_column]):
-                row[header.index(name)] = None
-    if schema.id_column is None:
-        header = ["case_id" if table.find("id") else "id", *header]
-        rows = [[position + 1, *row] for position, row in zip(positions, rows)]
-    own = table.separator if suffix != ".csv" or table.separator != "\t" else None
-    return as_table(header, rows, suffix, own or ",")
-
-
+@checking_types
 def save(
     casebase: Casebase, path: FilePath, inputs: Iterable[FilePath] = (), declared: bool = False
 ) -> None:
@@ -76,19 +59,24 @@ def save(
     Neither the file that it was read from, nor any of `inputs`, is overwritten. With `declared`,
     YAML and JSON are written afresh, declaring every feature, direction and default in use.
     """
+    sources = [casebase.origin.path, casebase.origin.schema_path, *inputs]
+    check_outputs([path], sources)
     origin, suffix = casebase.origin, Path(path).suffix.lower()
     changed = origin.relabelled
     if changed and origin.schema is not None and origin.schema.positive:
         raise InputError("outcomes that --positive merged cannot be relabelled in the file.")
     content: str | bytes
     if suffix in DOCUMENTS and origin.document is not None and not declared:
-        kept = {at: (origin.id(at), changed.get(at)) for at in casebase.positions.tolist()}
+        kept = {p: (origin.id(p), changed.get(p)) for p in casebase.positions.tolist()}
         content = as_markup(with_cases(origin.document, kept), suffix)
     elif suffix in DOCUMENTS:
         content = as_markup(to_document(casebase), suffix)
-    elif origin.table is not None and suffix in (".csv", ".tsv", ".txt", ".xlsx"):
-        content = _table_like_input(casebase, suffix, changed)
+    elif origin.table is not None and suffix in TABLES:
+        from cbr.files.rewrite import like_its_table
+
+        with at(str(path)):
+            content = like_its_table(casebase, suffix)
     else:
-        kinds = ".yaml or .json" if origin.table is None else ".csv, .tsv, .xlsx, .yaml or .json"
+        kinds = ", ".join(DOCUMENTS if origin.table is None else TABLES + DOCUMENTS)
         raise InputError(f"{path}: this casebase can be written as {kinds}. Rename it.")
-    write_file(path, content, [origin.path, *inputs])
+    write_file(path, content)

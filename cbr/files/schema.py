@@ -8,10 +8,11 @@ from unicodedata import normalize
 import numpy as np
 
 from bcl.errors import InputError, at, suggestion
-from bcl.vocabulary import Feature, Vocabulary
+from bcl.vocabulary import YES_NO, Feature, Vocabulary
 from cbr.casebase import Casebase
 
 FORMAT_VERSION = "1"
+OUTCOME_NAMES = ("label", "outcome", "class")
 _TABLE_KEYS = ("outcome_column", "id_column", "facts_column", "reason_column", "sheet", "decimal")
 _KEYS = (
     "version",
@@ -27,6 +28,10 @@ _KEYS = (
     "positive",
     "missing",
     "fill",
+    "encoding",
+    "no_header",
+    "header_row",
+    "blank_values",
 )
 
 
@@ -93,8 +98,12 @@ def _levels(value: object, what: str) -> tuple[str, ...]:
 def _dimension(name: str, entry: Any) -> Feature:
     description = ""
     if isinstance(entry, Mapping):
-        mapping(entry, "a dimension", ("order", "description"))
-        entry, description = entry.get("order"), str(entry.get("description") or "")
+        mapping(entry, "a dimension", ("order", "values", "description"))
+        description = str(entry.get("description") or "")
+        if entry.get("values") is not None:  # from least to most, whichever way they count
+            side = _dimension(name, entry.get("order")).side
+            return Feature(name, "ordered", side, _levels(entry["values"], "values"), description)
+        entry = entry.get("order")
     if isinstance(entry, list | tuple):
         return Feature(name, "ordered", 1, _levels(entry, "its order"), description)
     directions = {None: None, "descending": 0, "ascending": 1}
@@ -105,8 +114,37 @@ def _dimension(name: str, entry: Any) -> Feature:
     return Feature(name, "numeric", directions[direction], (), description)
 
 
+def flag(value: object, what: str) -> bool:
+    """Yes or no. Left out, it is no."""
+    truth = YES_NO.get(text(value, what).casefold()) if value is not None else False
+    if truth is None:
+        raise InputError(f"{what} must be true or false.")
+    return truth
+
+
+def _layout(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """Where the header is, and how the text is encoded."""
+    layout: dict[str, Any] = {"no_header": flag(keys.get("no_header"), "no_header")}
+    if keys.get("header_row") is not None:
+        line = text(keys["header_row"], "header_row")
+        if not line.isdecimal() or not 0 < int(line) < 10**7 or layout["no_header"]:
+            raise InputError("header_row must be a line's number, from 1, and not with no_header.")
+        layout["header_row"] = int(line)
+    if keys.get("encoding") is not None:
+        layout["encoding"] = text(keys["encoding"], "encoding")
+        try:
+            b"    ".decode(layout["encoding"], "replace")
+        except (LookupError, ValueError):
+            raise InputError(
+                f"{keys['encoding']!r} is not an encoding. Give one like utf-8 or windows-1250."
+            ) from None
+    return layout
+
+
 @dataclass(frozen=True, eq=False)
 class Schema:
+    """What a file, a schema and the options declare."""
+
     outcomes: tuple[str, ...] = ()
     default: str | None = None
     features: Mapping[str, Feature] = field(default_factory=dict)
@@ -125,6 +163,10 @@ class Schema:
     positive: tuple[str, ...] = ()
     missing: str | None = None
     fill: Mapping[str, str] = field(default_factory=dict)
+    encoding: str | None = None
+    no_header: bool = False
+    header_row: int | None = None
+    blank_values: tuple[str, ...] = ()  # each for all columns, or as COLUMN=CODE for one
     european: bool = False  # the casebase's table suggests decimal commas
     reference: Vocabulary | None = None  # set when reading new cases for a known casebase
 
@@ -160,9 +202,8 @@ class Schema:
         for key, choices in (("missing", ("error", "drop")), ("decimal", (".", ","))):
             if words.get(key, choices[0]) not in choices:
                 raise InputError(f"{key} must be {choices[0]!r} or {choices[1]!r}.")
-        words |= {
-            key: tuple(texts(keys.get(key), key)) for key in ("constraints", "ignore", "positive")
-        }
+        listed = ("constraints", "ignore", "positive", "blank_values")
+        words |= {key: tuple(texts(keys.get(key), key)) for key in listed} | _layout(keys)
         fill = mapping(keys.get("fill"), "fill")
         return cls(
             outcomes=outcomes,
@@ -190,5 +231,6 @@ class Schema:
             reference=vocabulary,
             default=None,
             sheet=None,
+            header_row=None,
             within=None,
         )

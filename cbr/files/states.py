@@ -6,10 +6,10 @@ from pathlib import Path
 from bcl.classifier import Classifier
 from bcl.errors import at
 from bcl.vocabulary import Vocabulary
-from cbr.files.load import FilePath
 from cbr.files.markup import read_markup
 from cbr.files.outcomes import outcome_named
 from cbr.files.schema import Schema, items, mapping, text, texts
+from cbr.files.write import FilePath
 
 
 def load_model(path: FilePath) -> Classifier:

@@ -27,6 +27,10 @@ def schema_text(casebase: Casebase, settle_blanks: bool = False) -> str:
         "reason_column",
         "sheet",
         "decimal",
+        "encoding",
+        "no_header",
+        "header_row",
+        "blank_values",
         "ignore",
         "positive",
         "missing",
@@ -38,7 +42,7 @@ def schema_text(casebase: Casebase, settle_blanks: bool = False) -> str:
                 "# missing: drop  # some cells are blank: drop those cases, or use `fill` or"
                 " `ignore`"
             )
-            lines += [advice] * (len(casebase) < casebase.origin.table.frame.height)
+            lines += [advice] * (len(casebase) < len(casebase.origin.table))
         elif value := getattr(schema, key):
             lines.append(f"{key}: {_yaml(value)}")
     lines.append(f"outcomes: {_yaml(vocabulary.outcomes)}  # dimensions run towards the second")

@@ -4,36 +4,69 @@ import io
 import json
 import os
 import re
+import stat
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from bcl.errors import InputError
-from cbr.files.load import FilePath
+from bcl.errors import InputError, expect
 from solvers.limits import check_time, without_collection
 
-_FORMULA = re.compile(r"(?![-+]?[\d.]*$)[=+\-@\t\r]")
+FilePath = str | os.PathLike[str]
+WRITER = "bcl-cbr"  # as a workbook names the program that saved it last
+# In CSV an apostrophe keeps a spreadsheet from running text as a formula. Reading takes it off.
+ESCAPED_TEXT = r"^'('*[=+\-@\t\r])"
+_FORMULA = re.compile(r"(?![-+]?[$€£¥]?[\d.,’ ]*(\d[eE][-+]?\d+)? ?[%$€£¥]?$)'*[=+\-@\t\r]")
 _SHEET = (1_048_576, "rows"), (16_384, "columns"), (32_767, "characters in a cell")
 _ESCAPED = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def _same_file(first: FilePath, second: FilePath) -> bool:
+    if os.path.exists(first) and os.path.exists(second):
+        return os.path.isfile(first) and os.path.samefile(first, second)
+    # Most file systems of Windows and macOS ignore letter case.
+    return os.path.realpath(first).casefold() == os.path.realpath(second).casefold()
+
+
+def check_outputs(outputs: Sequence[FilePath], inputs: Iterable[FilePath | None]) -> None:
+    """Refuse to write over an input, or one output over another."""
+    read = [path for path in inputs if path and os.path.exists(path)]
+    for at, output in enumerate(outputs):
+        expect(output, (str, os.PathLike), "Give the name of the file to write.")
+        if os.path.exists(output) and any(_same_file(output, path) for path in read):
+            raise InputError(
+                f"{output}: that is an input, which is never overwritten. Choose another name."
+            )
+        if any(_same_file(output, path) for path in outputs[:at]):
+            raise InputError(f"{output}: two outputs have that name. Give each its own.")
 
 
 def write_file(
     path: FilePath, content: str | bytes, inputs: Iterable[FilePath | None] = ()
 ) -> None:
+    """A file that is replaced keeps its permissions."""
+    check_outputs([path], inputs)
     target = Path(path)
-    if target.exists() and any(p and Path(p).exists() and target.samefile(p) for p in inputs):
-        raise InputError(
-            f"{path}: that is an input, which is never overwritten. Choose another name."
-        )
     data = content.encode(errors="replace") if isinstance(content, str) else content
     try:
         if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
             target.write_bytes(data)
             return
         target = target.resolve()
-        partial = target.with_name(f".{target.name}.{os.getpid()}.part")
+        old = target.stat() if target.exists() else None
+        if old and not os.access(target, os.W_OK):
+            raise InputError(f"{path}: it is read-only. Choose another name.")
+        partial = target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
         try:
+            partial.touch(0o600 if old else 0o666)
             partial.write_bytes(data)
+            if old:
+                if hasattr(os, "chown"):
+                    with suppress(PermissionError):
+                        os.chown(partial, -1, old.st_gid)
+                        os.chown(partial, old.st_uid, -1)
+                partial.chmod(stat.S_IMODE(old.st_mode))
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
@@ -57,16 +90,18 @@ def as_markup(document: Any, suffix: str) -> str:
     return str(yaml.dump(plain(document), Dumper=dumper, width=100, **options))
 
 
-def _workbook(rows: Sequence[Sequence[Any]]) -> bytes:
+def as_workbook(rows: Sequence[Sequence[Any]], name: str | None = None) -> bytes:
+    """Text stays text, and numbers keep all their digits."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
     longest = max((len(v) for row in rows for v in row if isinstance(v, str)), default=0)
-    for size, (most, what) in zip((len(rows), len(rows[0]), longest), _SHEET):
+    for size, (most, what) in zip((len(rows), len(rows[-1]), longest), _SHEET):
         if size > most:
             raise InputError(f"a workbook holds at most {most:,} {what}. Write it as .csv.")
     book, output = Workbook(write_only=True), io.BytesIO()
-    sheet = book.create_sheet()
+    book.properties.creator = book.properties.lastModifiedBy = WRITER
+    sheet = book.create_sheet(name)
 
     def cell(value: Any) -> Any:
         if isinstance(value, float) and float(f"{value:.16g}") != value:  # as openpyxl writes it
@@ -79,44 +114,43 @@ def _workbook(rows: Sequence[Sequence[Any]]) -> bytes:
         made.data_type = kind
         return made
 
-    for row in rows:
-        check_time()
-        sheet.append(list(map(cell, row)))
-    book.save(output)
+    try:
+        for row in rows:
+            check_time()
+            sheet.append(list(map(cell, row)))
+        book.save(output)
+    except OSError as error:
+        raise InputError(f"cannot write a temporary file ({error.strerror}). Free space.") from None
     return output.getvalue()
 
 
-def as_table(
-    header: Sequence[str], rows: Iterable[Sequence[Any]], suffix: str, separator: str = ","
-) -> bytes:
-    if suffix.lower() == ".xlsx":
-        return _workbook([header, *rows])
+def as_delimited(rows: Iterable[Sequence[Any]], separator: str) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe."""
     import csv
 
+    def inert(value: Any) -> Any:
+        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
     text = io.StringIO()
-    writer = csv.writer(
-        text, delimiter="\t" if suffix.lower() == ".tsv" else separator, lineterminator="\n"
-    )
-    writer.writerow(header)
-    writer.writerows(rows)
-    written = text.getvalue()
-    return written.encode("utf-8" if written.isascii() else "utf-8-sig")  # Excel needs the mark
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
+    writer.writerows(map(inert, row) for row in rows)
+    return text.getvalue()
+
+
+def for_spreadsheets(text: str) -> bytes:
+    """Excel takes a file for UTF-8 only if it has a byte-order mark."""
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
 def write_sheet(
     path: FilePath, columns: Mapping[str, Sequence[Any]], inputs: Iterable[FilePath | None]
 ) -> None:
-    """Our own table. In CSV, an apostrophe keeps a spreadsheet from running text as a formula."""
-    suffix = Path(path).suffix.lower()
+    """Our own table."""
+    suffix, rows = Path(path).suffix.lower(), [list(columns), *zip(*columns.values())]
     if suffix not in (".csv", ".tsv", ".xlsx"):
         raise InputError(f"{path}: a table is written as .csv, .tsv or .xlsx. Rename it.")
-
-    def inert(value: Any) -> Any:
-        return (
-            f"'{value}"
-            if suffix != ".xlsx" and isinstance(value, str) and _FORMULA.match(value)
-            else value
-        )
-
-    rows = zip(*(map(inert, column) for column in columns.values()))
-    write_file(path, as_table(list(map(inert, columns)), rows, suffix), inputs)
+    if suffix == ".xlsx":
+        write_file(path, as_workbook(rows), inputs)
+    else:
+        text = as_delimited(rows, "," if suffix == ".csv" else "\t")
+        write_file(path, for_spreadsheets(text), inputs)

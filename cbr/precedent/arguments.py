@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bcl.errors import InputError
+from bcl.errors import InputError, checking_types
 from bcl.terms import Term
 from bcl.verdict import Verdict
 from bcl.vocabulary import Situation, SituationLike
@@ -58,12 +58,13 @@ def cite(precedent: Precedent, row: int, case: SituationLike) -> Citation:
     return citation
 
 
+@checking_types
 def best_precedents(
     precedent: Precedent, case: SituationLike, x: int, most: int = 3
 ) -> list[Citation]:
     """The precedents for x that are hardest to distinguish: no other's distinctions are a part
     of theirs. Fewest distinctions come first, then the smallest distance."""
-    situation = precedent.vocabulary.situation(case)
+    situation = precedent.situation(case)
     group = precedent.group_of(situation)
     if group is None:
         return []
@@ -81,13 +82,14 @@ def best_precedents(
     ]
 
 
+@checking_types
 def backing(precedent: Precedent, case: SituationLike, axp: Term, x: int) -> list[int]:
     """The rows that force x wherever the AXp holds.
 
     Where a constraint does part of the work, no single one may; then all that force x count.
     """
     forcing = precedent.forcing(case, x)
-    situation = precedent.vocabulary.situation(case)
+    situation = precedent.situation(case)
     group = precedent.group_of(situation)
     if group is None:
         return []
@@ -111,6 +113,7 @@ class Update(Verdict):
     consistency: Consistency | None = None
 
 
+@checking_types
 def permits(precedent: Precedent, added: Casebase | Iterable[Any], engine: str = "sat") -> Update:
     """An update is permitted when the translation stays satisfiable with it."""
     if not isinstance(added, Casebase):
@@ -126,6 +129,7 @@ def permits(precedent: Precedent, added: Casebase | Iterable[Any], engine: str =
     return Update(consistency.result, "", forbidden, combined, consistency)
 
 
+@checking_types
 def minimal_reasons(
     precedent: Precedent, case: SituationLike, outcome: object, limit: int | None = None
 ) -> Enumeration[list[str]]:
@@ -133,7 +137,7 @@ def minimal_reasons(
     a conflict. Dimensions stay at the case's own values."""
     if precedent.model != "reason":
         raise InputError("only the reason model has reasons. Use --model reason.")
-    situation, x = precedent.classifier.situation(case), precedent.vocabulary.outcome(outcome)
+    situation, x = precedent.situation(case), precedent.vocabulary.outcome(outcome)
     if x not in (0, 1):
         raise InputError("a reason justifies one of the two outcomes.")
     anchors, size = precedent.whole.anchors, len(precedent.vocabulary)
@@ -147,6 +151,7 @@ def minimal_reasons(
     return Enumeration(([precedent.vocabulary.names[i] for i in members(r)] for r in found), limit)
 
 
+@checking_types
 def preferring(
     precedent: Precedent,
     stronger: Iterable[str],

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from bcl.errors import checking_types
+from cbr.frames import Findings
 from cbr.precedent.history import history
 from cbr.precedent.model import Precedent
 from cbr.precedent.repair import repair
@@ -28,11 +30,12 @@ def landmark_reach(precedent: Precedent, x: int) -> list[tuple[int, int]]:
 def situation_counts(precedent: Precedent) -> dict[str, Any]:
     """How many cells of the grid are decided each way, open, and in conflict. Exact."""
     classifier = precedent.classifier
-    zero, one = (precedent.forced(classifier.state, x) for x in (0, 1))
-    both = classifier.circuit.and_
-    *decided, conflict, undecided = classifier.counts(
-        [both(zero, -one), both(one, -zero), both(zero, one), both(-zero, -one)]
-    )
+    with classifier.lock:
+        zero, one = (precedent.forced(classifier.state, x) for x in (0, 1))
+        both = classifier.circuit.and_
+        *decided, conflict, undecided = classifier.counts(
+            [both(zero, -one), both(one, -zero), both(zero, one), both(-zero, -one)]
+        )
     return {
         "total": sum(decided) + conflict + undecided,
         "decided": dict(zip(precedent.vocabulary.outcomes, decided)),
@@ -55,7 +58,8 @@ def worst_opponents(precedent: Precedent) -> Array:
     return worst
 
 
-def audit(reasoner: Reasoner, order_by: str | None = None) -> dict[str, list[Any]]:
+@checking_types
+def audit(reasoner: Reasoner, order_by: str | None = None) -> Findings:
     """Columns of findings, with an entry for each case. For AA-CBR they stop at its twins."""
     casebase = reasoner.casebase
     ids, labels = casebase.ids(), casebase.vocabulary.outcomes
@@ -73,4 +77,4 @@ def audit(reasoner: Reasoner, order_by: str | None = None) -> dict[str, list[Any
         columns["removed"] = np.where(np.isin(np.arange(len(ids)), fix.rows), "yes", "no").tolist()
         if order_by is not None:
             columns["earlier_cases"] = history(reasoner, order_by).tolist()
-    return columns
+    return Findings(casebase, columns)

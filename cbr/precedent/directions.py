@@ -1,7 +1,8 @@
 """Directions learned from the outcomes, for features that declare none."""
 
 from collections.abc import Container
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -67,28 +68,27 @@ def _direction(casebase: Casebase, index: int, side: int | None) -> Direction:
     )
     ones, total = both[1::2], both[::2] + both[1::2]
     base = ones.sum() / max(1, count)
-    value = np.arange(feature.size, dtype=float)
+    value, values = np.arange(feature.size, dtype=float), None
+    source = "correlation" if side is None or feature.kind == "category" else "reasons"
     if feature.kind == "numeric":
         value[1::2] = feature.values
     elif feature.kind == "category":
         rate = np.where(total > 0, ones / np.maximum(total, 1), base)
         order = np.argsort(rate, kind="stable")
         value[order] = np.arange(feature.size)
-        values = tuple(feature.values[at] for at in order if len(feature.values))
-        feature, side = replace(feature, kind="ordered", values=values), 1
-    source = "correlation" if side is None or feature.kind == "ordered" else "reasons"
+        values, side = [feature.values[at] for at in order if len(feature.values)], 1
     if np.count_nonzero(total) < 2:
-        return Direction(replace(feature, side=1 if side is None else side), None, False, source)
+        return Direction(feature.directed(1 if side is None else side, values), None, False, source)
     value -= (value * total).sum() / count
     spread = np.sqrt((value**2 * total).sum() * count * base * (1 - base))
     r = round(float((value * ones).sum() / spread), 12) if spread else 0.0
     side = int(r >= 0) if side is None else side
     weak = source == "correlation" and abs(r) * count**0.5 < 2
-    return Direction(replace(feature, side=side), (r if side else -r) + 0.0, weak, source)
+    return Direction(feature.directed(side, values), (r if side else -r) + 0.0, weak, source)
 
 
 def learn_directions(
-    casebase: Casebase, kinds: Container[str] = ("factor", "numeric", "category")
+    casebase: Casebase, kinds: Container[str] = ("factor", "numeric", "ordered", "category")
 ) -> tuple[Vocabulary, list[Direction]]:
     """Sides by the sign of the correlation; a category is ordered by its outcome rates."""
     features = list(casebase.vocabulary)
@@ -100,15 +100,22 @@ def learn_directions(
     return casebase.vocabulary.with_features(features), learned
 
 
-def directed_like(vocabulary: Vocabulary, known: Vocabulary) -> Vocabulary:
-    """The vocabulary, with the directions that it lacks taken from another."""
+def directed_like(casebase: Casebase, known: Vocabulary) -> Vocabulary:
+    """The casebase's vocabulary, with the directions that it lacks taken from another."""
 
-    def directed(feature: Feature) -> Feature:
+    def directed(index: int, feature: Feature) -> Feature:
         if feature.side is not None or feature.name not in known:
             return feature
         other = known[known.index(feature.name)]
         if other.side is None:
             return feature
-        return other if feature.kind == "category" else replace(feature, side=other.side)
+        if feature.kind != "category":
+            return feature.directed(other.side)
+        order = list(other.values)
+        if not set(feature.values) <= set(order):  # a new value stands where learning would put it
+            for at, value in enumerate(_direction(casebase, index, None).feature.values):
+                if value not in order:
+                    order.insert(at if other.side else len(order) - at, value)
+        return feature.directed(other.side, order)
 
-    return vocabulary.with_features(map(directed, vocabulary))
+    return casebase.vocabulary.with_features(starmap(directed, enumerate(casebase.vocabulary)))

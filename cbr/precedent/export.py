@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from bcl.errors import InputError
+from bcl.errors import InputError, checking_types
 from bcl.formula import COMPL, TWO_MON
 from cbr.precedent.model import Precedent
 from solvers import order
@@ -39,6 +39,7 @@ def _ground(precedent: Precedent) -> tuple[list[str], list[Clause]]:
     return legend, clauses
 
 
+@checking_types
 def translate(precedent: Precedent, to: str = "bcl") -> str:
     """tr(CB) ∧ Compl ∧ 2Mon. It is satisfiable exactly when the casebase is consistent."""
     if to not in FORMATS:

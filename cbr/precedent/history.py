@@ -1,62 +1,29 @@
 """Judging each decision by the ones before it."""
 
-import re
-from datetime import UTC, datetime
-
 import numpy as np
 
-from bcl.errors import InputError
-from bcl.numbers import number
+from bcl.errors import InputError, checking_types
 from cbr.casebase import Casebase
+from cbr.files.dates import Unordered, chronology
 from cbr.precedent.model import Precedent
 from solvers import order
 from solvers.bitsets import Array
 
-_YEAR_FIRST = re.compile(r"(\d{4})[./-](\d\d?)[./-](\d\d?)([ T].*)?")
-_YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})([ T].*)?")
-
-
-def _moment(cell: object, day_first: bool) -> float | datetime | None:
-    """A number, or a date with any time of day."""
-    text = str(cell).strip()
-    try:
-        if match := _YEAR_LAST.fullmatch(text):
-            first, _, second, year, time = match.groups("")
-            day, month = (first, second) if day_first else (second, first)
-        elif match := _YEAR_FIRST.fullmatch(text):
-            year, month, day, time = match.groups("")
-        else:
-            return number(cell)
-        time = re.sub(r"^.(\d):", r" 0\1:", time)
-        moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}{time}")
-    except ValueError:
-        return None
-    return moment.replace(tzinfo=moment.tzinfo or UTC)
-
 
 def _times(casebase: Casebase, column: str) -> Array:
-    """Each case's place in time. Dates with the year last must show whether the day is first."""
+    """Each case's place in time."""
     cells = casebase.column(column)
-    distinct, readings, faults = list(dict.fromkeys(cells)), [], []
-    for day_first in (True, False):
-        moments = [_moment(cell, day_first) for cell in distinct]
-        dates = bool(moments) and isinstance(moments[0], datetime)
-        odd = (at for at, m in enumerate(moments) if m is None or isinstance(m, datetime) != dates)
-        if (fault := next(odd, None)) is None:
-            readings.append(np.unique(np.array(moments), return_inverse=True)[1])
-        else:
-            faults.append(fault)
-    if not readings:
-        cell, cause = distinct[max(faults)], "To order the cases, give each a number or a date"
-    elif (unclear := readings[0] != readings[-1]).any():
-        cell, cause = distinct[unclear.argmax()], "The day or the month could be first. Write dates"
-    else:
-        time = dict(zip(distinct, readings[0].tolist()))
-        return np.array([time[cell] for cell in cells], np.int32)
-    place = casebase.origin.place(int(casebase.positions[cells.index(cell)]))
-    raise InputError(f"{place}: {column!r} is {cell or 'blank'!r}. {cause} like 2024-01-31.")
+    distinct = list(dict.fromkeys(cells))
+    try:
+        time = dict(zip(distinct, chronology(distinct)))
+    except Unordered as fault:
+        place = casebase.origin.place(int(casebase.positions[cells.index(fault.cell)]))
+        cell = fault.cell or "blank"
+        raise InputError(f"{place}: {column!r} is {cell!r}. {fault.remedy}") from None
+    return np.array([time[cell] for cell in cells], np.int32)
 
 
+@checking_types
 def history(precedent: Precedent, order_by: str) -> Array:
     """What strictly earlier cases made of each decision: left it "open", "forced" it,
     "forbidden" it (it conflicts with one), or "both"."""

@@ -1,7 +1,7 @@
 """BCL questions over the CMprec models of a casebase."""
 
 from bcl.decide import Answer, Engine, entails, satisfiable
-from bcl.errors import InputError
+from bcl.errors import InputError, checking_types
 from bcl.formula import Formula, as_formula
 from cbr.casebase import Casebase
 from cbr.precedent.model import Precedent
@@ -27,6 +27,7 @@ def premises(precedent: Precedent) -> Formula:
     return precedent.translation & precedent.casebase.constraint
 
 
+@checking_types
 def possible(
     precedent: Precedent,
     formula: Formula | str,
@@ -38,6 +39,7 @@ def possible(
     return satisfiable(question, models="CMprec", engine=engine, timeout=timeout)
 
 
+@checking_types
 def follows(
     precedent: Precedent,
     formula: Formula | str,

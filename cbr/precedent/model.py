@@ -59,7 +59,7 @@ class Group:
             vocabulary, learned = learn_directions(casebase)
         else:
             vocabulary, learned = (
-                directed_like(casebase.vocabulary, like.casebase.vocabulary),
+                directed_like(casebase, like.casebase.vocabulary),
                 like.learned,
             )
         casebase = casebase.over(vocabulary)
@@ -84,6 +84,7 @@ class Group:
 
 
 class Precedent(Reasoner):
+    how_to_get = 'Use cbr.fit(casebase, "reason").'
     groups: list[Group]
 
     def __init__(
@@ -124,6 +125,10 @@ class Precedent(Reasoner):
         )
 
     def refit(self, casebase: Casebase) -> Self:
+        if casebase.solved:
+            from cbr.precedent.sides import solve_sides
+
+            casebase = solve_sides(casebase, self.model).casebase
         return type(self)(casebase, self.model)
 
     def on(self, casebase: Casebase) -> Self:
@@ -179,7 +184,7 @@ class Precedent(Reasoner):
         from bcl.decide import Problem
 
         formulas = (group.anchors.formula & COMPL & TWO_MON for group in self.groups)
-        consistent = all(Problem.of(formula).solve(engine) is not None for formula in formulas)
+        consistent = all(Problem.of(formula).has_model(engine) for formula in formulas)
         counts = self.conflict_counts
         return Consistency(
             consistent, casebase=self.casebase, counts=counts, opponents=self.opponents
@@ -201,7 +206,7 @@ class Precedent(Reasoner):
 
     def forcing(self, case: SituationLike, x: int) -> Array:
         """The rows that force x on the case."""
-        situation = self.vocabulary.situation(case)
+        situation = self.situation(case)
         group = self.group_of(situation)
         return np.zeros(0, int) if group is None else self.forcing_in(group, situation, x)
 

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from bcl.errors import InputError, expect
+from bcl.errors import InputError, checking_types, listing
 from bcl.numbers import whole_weights
 from cbr.casebase import Casebase
+from cbr.frames import to_frame
 from cbr.precedent.model import Precedent
 from solvers import order
 from solvers.bitsets import Array
 from solvers.cover import UNCUTTABLE, cheapest_covers
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Repair:
     """One smallest repair. `membership` says of each row whether it is in "every", "some" or
     "no" smallest repair: a case in only some is no guiltier than its opponents."""
@@ -29,6 +31,21 @@ class Repair:
     def removed(self) -> list[str]:
         """The ids of the cases removed, or relabelled."""
         return self.original.ids(self.rows)
+
+    def __repr__(self) -> str:
+        verb, size = "relabel" if self.relabel else "remove", len(self.original)
+        return f"<Repair: {verb} {len(self.rows):,} of {size:,} cases: {listing(self.removed)}>"
+
+    def to_frame(self, library: str | None = None) -> Any:
+        """A row for each case, to join to the cases' own frame; in "pandas" or "polars"."""
+        columns = {
+            "id": self.original.ids(),
+            "relabelled" if self.relabel else "removed": np.isin(
+                range(len(self.original)), self.rows
+            ),
+            "in_smallest_repair": self.membership.tolist(),
+        }
+        return to_frame(self.original, columns, library)
 
     def ids_in(self, membership: str) -> list[str]:
         return self.original.ids(np.flatnonzero(self.membership == membership))
@@ -59,6 +76,7 @@ def _weights(casebase: Casebase, given: str | Mapping[str, float] | None) -> tup
     return np.array(weights, int), scale
 
 
+@checking_types
 def repair(
     precedent: Precedent,
     relabel: bool = False,
@@ -67,7 +85,6 @@ def repair(
 ) -> Repair:
     """The fewest cases, or the least weight, to remove or relabel. `weights` names a column or
     maps ids to numbers. Among equal repairs it takes the one that forces outcome 1 least."""
-    expect(precedent, Precedent, 'Use cbr.fit(casebase, "reason").')
     casebase = precedent.casebase
     if relabel and precedent.model == "reason" and any(casebase.reasons()):
         raise InputError("relabelling repairs the result model only. Add --model result.")

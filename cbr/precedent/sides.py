@@ -6,10 +6,10 @@ from itertools import combinations, islice, permutations, product
 
 import numpy as np
 
-from bcl.errors import InputError
+from bcl.errors import InputError, checking_types, listing
 from bcl.vocabulary import Feature
 from cbr.casebase import Casebase
-from cbr.precedent.directions import Direction, learn_directions, sides_from_reasons
+from cbr.precedent.directions import Direction, direction_text, learn_directions, sides_from_reasons
 from cbr.precedent.model import Precedent, anchors
 from solvers import order
 from solvers.bitsets import members
@@ -22,7 +22,7 @@ MAX_CATEGORY_VALUES = 40
 _EXHAUSTIVE_WORK = 3_000_000  # assignments × cases that are simply all tried
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Sides:
     """`casebase` has sides that make it consistent or, failing that, the best ones found."""
 
@@ -32,6 +32,14 @@ class Sides:
     forced: list[str]  # features whose side is the same in every solution
     obstacle: list[str]  # ids of a minimal set of cases that rules out every assignment
     fewest: bool = True  # no assignment has fewer conflicts
+
+    def __repr__(self) -> str:
+        outcomes = self.casebase.vocabulary.outcomes
+        sides = (
+            f"{d.feature.name}: {direction_text(d.feature, outcomes)}" for d in self.directions
+        )
+        found = "Consistent under" if self.possible else "No sides fit; the best found are"
+        return f"<{found} {listing(sides) or 'the declared sides'}>"
 
 
 class _Search:
@@ -72,10 +80,11 @@ class _Search:
     def _with(self, sides: dict[int, int], orders: dict[int, list[int]]) -> Casebase:
         features = list(self.casebase.vocabulary)
         for index, side in sides.items():
-            features[index] = replace(features[index], side=side)
+            if features[index].side is None:
+                features[index] = features[index].directed(side)
         for index, ranks in orders.items():
             values = tuple(features[index].values[rank] for rank in ranks)
-            features[index] = replace(features[index], kind="ordered", side=1, values=values)
+            features[index] = features[index].directed(1, values)
         return self.casebase.over(self.casebase.vocabulary.with_features(features))
 
     def _proposal(self) -> Casebase:
@@ -162,6 +171,7 @@ def _fewest_conflicts(start: Casebase, free: list[int], model: str) -> tuple[Cas
     return flipped(min(tried, key=tried.__getitem__, default=best)), len(tried) == 2 ** len(free)
 
 
+@checking_types
 def solve_sides(casebase: Casebase, model: str = "reason") -> Sides:
     """Declared sides stay. Without a solution, the best sides are sought until the time limit."""
     if casebase.within is not None:

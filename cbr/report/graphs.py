@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
+from bcl.errors import checking_types
 from bcl.vocabulary import SituationLike
 from cbr.argumentation.dispute import NEW, Dispute
 from cbr.argumentation.framework import DEFAULT
@@ -136,6 +137,7 @@ def _attacks(
     return lines, left_out
 
 
+@checking_types
 def attack_graph(reasoner: AACBR, case: SituationLike | None = None, most: int = NODES) -> Drawing:
     """With a new case, the arguments carry their grounded labels."""
     dispute = None if case is None else reasoner.dispute(case)
@@ -147,6 +149,7 @@ def attack_graph(reasoner: AACBR, case: SituationLike | None = None, most: int =
     return _graph(lines, f"{outcome}An arrow is an attack.{dotted}", left_out)
 
 
+@checking_types
 def dispute_tree(dispute: Dispute, most: int = NODES) -> Drawing:
     reasoner, tree = dispute.reasoner, dispute.tree
     if tree is None:
@@ -188,6 +191,7 @@ def dispute_tree(dispute: Dispute, most: int = NODES) -> Drawing:
     )
 
 
+@checking_types
 def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
     """The worst offenders, each with its worst opponents."""
     casebase, sides = result.casebase, (dict[int, None](), dict[int, None]())
@@ -234,6 +238,7 @@ def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
     )
 
 
+@checking_types
 def counterexample_graph(found: Counterexample, most: int = NODES) -> Drawing:
     """The responsible cases at each prediction: before and after, if a case is added."""
     reasoner, lines = found.reasoner.on(found.responsible), []

@@ -9,6 +9,7 @@ import numpy as np
 
 import cbr
 from bcl.decision import Kind
+from bcl.errors import checking_types
 from bcl.implicants import explaining
 from bcl.vocabulary import Situation, SituationLike, Value
 from cbr.argumentation.model import AACBR
@@ -215,6 +216,7 @@ def _record(reasoner: Reasoner) -> Iterator[list[str]]:
     yield ["Made by", f"bcl-cbr {cbr.__version__}"]
 
 
+@checking_types
 def report(
     reasoner: Reasoner,
     cases: Mapping[str, SituationLike] | None = None,

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bcl.errors import InputError
+from bcl.errors import InputError, checking_types
 from bcl.terms import Term
 from bcl.vocabulary import Feature, SituationLike
 from cbr.precedent.model import Precedent
@@ -38,6 +38,7 @@ def _ticks(feature: Feature) -> list[tuple[float, str]]:
     ]
 
 
+@checking_types
 def regions(
     reasoner: Precedent, dimensions: Sequence[str], case: SituationLike | None = None
 ) -> Picture:

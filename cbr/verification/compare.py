@@ -3,21 +3,22 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 
 from bcl.classifier import Classifier
-from bcl.errors import InputError
+from bcl.errors import InputError, checking_types
 from bcl.implicants import prime_cover
 from bcl.merging import merged, rerank
 from bcl.states import State
 from bcl.terms import Term
-from bcl.vocabulary import OPEN, Situation
+from bcl.vocabulary import OPEN, Situation, Vocabulary
 from cbr.reasoner import Reasoner
 from solvers.circuit import TRUE
 from solvers.limits import Enumeration
+from solvers.locks import exclusive_property
 
 _TRIED = 2000  # examples of each side, before the solver
 
@@ -34,27 +35,49 @@ class Difference:
     second: Label
 
 
+def _classifier(side: Reasoner | Classifier, other: Reasoner | Classifier) -> Classifier:
+    """The side, with an answer for each value that the other has on a scale or in a category."""
+    own = side.vocabulary.unlearned()
+    wider = merged(own, other.vocabulary.unlearned(), factors=False)
+    new = [f for f, old in zip(wider, own) if f.kind != "numeric" and f.size > old.size]
+    if isinstance(side, Reasoner):
+        return (side.on(side.given.over(wider)) if new else side).classifier
+    if new:
+        raise InputError(
+            f"one classifier has no answer for some of the other's values of {new[0].name!r}."
+            " Compare the reasoners, or declare the same values in both."
+        )
+    return side
+
+
+def _swapped(first: Vocabulary, second: Vocabulary) -> bool:
+    """Has the second its outcomes in the other order? 0 and 1 stand for any that are in order."""
+    for own, other in ((first, second), (second, first)):
+        with suppress(InputError):
+            if sorted(order := list(map(own.outcome, other.outcomes))) == [0, 1]:
+                return order[0] == 1
+    names = (" and ".join(vocabulary.outcomes) for vocabulary in (first, second))
+    raise InputError(f"the outcomes differ: {' against '.join(names)}. Give them the same names.")
+
+
 class Comparison:
     """Over the features of both, and the situations that meet the constraints of both."""
 
     def __init__(self, first: Reasoner | Classifier, second: Reasoner | Classifier) -> None:
-        one, other = (
-            side if isinstance(side, Classifier) else side.classifier for side in (first, second)
-        )
+        self._sides = first, second
+        one, other = _classifier(first, second), _classifier(second, first)
         self.vocabulary = vocabulary = merged(one.vocabulary, other.vocabulary)
-        self._examples = vocabulary.matrix([])
-        for side in (one, other):
-            with suppress(InputError):  # the second may order values that the first does not know
-                rows = rerank(side.examples[:_TRIED], side.vocabulary, vocabulary)
-                self._examples = np.vstack([self._examples, rows])
+        self._examples = np.vstack(
+            [rerank(side.examples[:_TRIED], side.vocabulary, vocabulary) for side in (one, other)]
+        )
         one, other = one.over(vocabulary), other.over(vocabulary)
-        swapped = vocabulary.outcome(second.vocabulary.outcomes[0]) == 1
-        vocabulary.outcome(second.vocabulary.outcomes[1])
+        swapped = _swapped(vocabulary, second.vocabulary)
 
         def domain(state: State) -> int:
             return state.circuit.and_(one.exists_at(state), other.exists_at(state))
 
         self._both = both = Classifier(vocabulary, one.outcomes_at, domain)
+        self.lock = both.lock
         zero, t1 = other.outcomes_at(both.state)[:: -1 if swapped else 1]
         theirs = zero, t1, both.circuit.and_(-zero, -t1)
         self._changes = {
@@ -74,7 +97,16 @@ class Comparison:
             change = next(change for change, x in left.items() if circuit.value(x, false))
             yield change, left.pop(change)
 
-    @cached_property
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Comparison, self._sides
+
+    def __repr__(self) -> str:
+        if self.equivalent:
+            return "<Equivalent>"
+        found = next(iter(self.differences(1)))
+        return f"<Not equivalent: at {found.where}, {found.first} against {found.second}>"
+
+    @exclusive_property
     def equivalent(self) -> bool:
         return next(self._occurring(), None) is None
 
@@ -85,7 +117,7 @@ class Comparison:
     def __bool__(self) -> bool:
         return self.equivalent
 
-    @cached_property
+    @exclusive_property
     def counts(self) -> dict[Change, int]:
         """Exactly how many situations get each pair of different outcomes."""
         counts = [] if self.equivalent else self._both.counts(list(self._changes.values()))
@@ -96,7 +128,7 @@ class Comparison:
     ) -> Enumeration[Difference]:
         changes = self._occurring()
         found = (Difference(s, *change) for change, x in changes for s in self._both.situations(x))
-        return Enumeration(found, limit, timeout)
+        return Enumeration(found, limit, timeout, self.lock)
 
     def rules(
         self, limit: int | None = None, timeout: float | None = None
@@ -106,9 +138,10 @@ class Comparison:
         found = (
             Difference(t, *change) for change, x in changes for t in prime_cover(self._both, x)
         )
-        return Enumeration(found, limit, timeout)
+        return Enumeration(found, limit, timeout, self.lock)
 
 
+@checking_types
 def compare(first: Reasoner | Classifier, second: Reasoner | Classifier) -> Comparison:
     """Two models of one casebase, two versions of a casebase, or any two classifiers."""
     return Comparison(first, second)

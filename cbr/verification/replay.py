@@ -102,7 +102,7 @@ class _Replay(World):
         return constant((upper >= lower).all())
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Counterexample:
     """Values of the property's parameters, and the predictions that break it."""
 
@@ -114,6 +114,10 @@ class Counterexample:
     cited: frozenset[int]  # rows that the property asked about
     sides: Vocabulary | None  # the sides that it used, which must not shift as cases are left out
     synthesised: bool = False
+
+    def __repr__(self) -> str:
+        values = (f"{name}={value}" for name, value in {**self.situations, **self.outcomes}.items())
+        return f"<Counterexample to {self.property.name}: {', '.join(values)}>"
 
     @cached_property
     def _change(self) -> Step | None:

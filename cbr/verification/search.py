@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from bcl.errors import expect
+from bcl.errors import InputError, checking_types
 from bcl.terms import Bound
 from bcl.verdict import Verdict
 from cbr.argumentation.model import AACBR
+from cbr.precedent.model import Precedent
 from cbr.reasoner import Reasoner
 from cbr.verification.language import Property
 from cbr.verification.parts import by_dimension, by_factors
@@ -20,7 +21,7 @@ from solvers.limits import Stopped, time_limit
 PLAINLY_ENCODED = 100  # cases, up to which no shortcut is worth its lemmas
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Verification(Verdict):
     """`method` covered `scope`. `complete` says that no minimal counterexample is missing."""
 
@@ -29,6 +30,12 @@ class Verification(Verdict):
     searched: bool = True  # the answer comes from this casebase, and not from a theorem alone
     complete: bool = False
     method: str = "SAT"
+
+    def __repr__(self) -> str:
+        if self.result is None:
+            return f"<Unknown: {self.stopped}>"
+        proved = f"<Holds in {self.scope}, by {self.method}>"
+        return proved if self.result else f"<Fails: {str(self.counterexample)[1:]}"
 
     @property
     def holds(self) -> bool | None:
@@ -100,6 +107,7 @@ def _with_room(reasoner: Reasoner, property: Property) -> Reasoner:
     )
 
 
+@checking_types
 def verify(
     reasoner: Reasoner,
     property: PropertyLike = "cautious-monotonicity",
@@ -107,7 +115,8 @@ def verify(
     timeout: float | None = None,
 ) -> Verification:
     """Find up to `limit` counterexamples, or prove that there is none."""
-    expect(reasoner, Reasoner, "Use cbr.fit(casebase).")
+    if type(reasoner) not in (AACBR, Precedent):
+        raise InputError("only the built-in reasoners are encoded, and this is another class.")
     with time_limit(timeout):
         return search(
             reasoner, as_property(property), limit, len(reasoner.casebase) <= PLAINLY_ENCODED

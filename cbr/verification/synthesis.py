@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from string import ascii_lowercase
 
-from bcl.errors import InputError
+from bcl.errors import InputError, checking_types
 from cbr.casebase import Casebase
 from cbr.reasoner import fit
 from cbr.verification.language import Property
@@ -65,6 +65,7 @@ class _Space:
         return best
 
 
+@checking_types
 def verify_all(
     features: int,
     model: str = "aacbr",

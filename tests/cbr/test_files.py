@@ -12,8 +12,9 @@ import pytest
 import cbr
 from cbr.files import limits
 from cbr.files.save import to_document
+from cbr.files.schema import Schema
 from cbr.files.workbook import read_workbook
-from cbr.files.write import as_table, write_file
+from cbr.files.write import as_workbook, write_file
 from tests.reference.casebases import random_casebase, seeds
 
 CLEAN = "id,größe,owner,kind,outcome\nA,1.5,yes,x y,yes\nB,20,no,z,no\nC,-3,yes,z,no\n"
@@ -48,6 +49,8 @@ pytestmark = pytest.mark.usefixtures("folder")
         CLEAN.replace("ö", "o\u0308").replace("20", "２０"),
         CLEAN.replace("\n", "\r\n").encode("cp1252"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace("no,z", "no.,z."),
+        CLEAN.replace("no,z", "no,ｚ"),
         "Decisions, 2024\n\n" + CLEAN,
         "Decisions,,,,\nby: the office,,,,\n" + CLEAN,
         "sep=;\n" + CLEAN.replace(",", ";"),
@@ -111,7 +114,7 @@ def test_columns_that_list_facts_and_reasons():
         (CLEAN.replace("B,", "A,"), "line 3.*'A' is repeated"),
         (CLEAN.replace("20", "2,0"), "line 3: it has 6 cells"),
         (CLEAN.replace("x y", '"x y'), "quote"),
-        (CLEAN.replace("kind", "Owner"), "two columns are named"),
+        (CLEAN.replace("kind", "Outcome"), "two different columns are named"),
         (CLEAN.replace("outcome", "won"), "--outcome-column"),
         ("", "empty"),
         (b"PK\x03\x04\0\0", "not text"),
@@ -348,7 +351,6 @@ def test_blanks_do_not_stop_a_schema_and_are_not_settled_for_the_user(run):
     ("content", "message"),
     [
         ("x,outcome\nť,yes\nŤ,no\n".encode("cp1250"), "Save it as UTF-8"),
-        ("x,outcome\nZürich,yes\n".encode() + "Zürich,no\n".encode("cp1252"), "Save it as UTF-8"),
         ('x,outcome,note\n1,yes,"\n1,no,k\n0,no,"\n0,no,z\n', "line 2: a lone quote"),
         ('x,note,outcome\n1,a,no\n1,",yes\n1,",no\n', "line 3: a lone quote"),
         ('x,outcome,note\n1,yes,"a ""b"""\n1,no,5" pipe\n0,no,k\n', "line 3: a quote"),
@@ -391,5 +393,7 @@ def test_what_a_workbook_cannot_hold_is_named():
 
 def test_a_written_workbook_keeps_every_digit_and_letter():
     cells = [0.1 + 0.2, 0.3, "a_x0041_b", "a\x01b", "=1+1"]
-    Path("t.xlsx").write_bytes(as_table(["x"], [[cell] for cell in cells], ".xlsx"))
-    assert read_workbook(Path("t.xlsx").read_bytes(), None).typed_rows == [[c] for c in cells]
+    Path("t.xlsx").write_bytes(as_workbook([["x"], *([cell] for cell in cells)]))
+    assert read_workbook(Path("t.xlsx").read_bytes(), Schema(header_row=1)).native == {
+        "x": tuple(cells)
+    }

@@ -159,6 +159,104 @@ def test_long_work_shows_progress_on_a_terminal_only():
     assert subprocess.run([*LONG, "--timeout", "2"], capture_output=True).stderr == b""
 
 
-def test_exit_handlers_run():
-    script = "import atexit, cbr.cli; atexit.register(print, 'tidied', flush=True); cbr.cli.main()"
-    assert b"tidied" in subprocess.check_output([sys.executable, "-c", script, "--version"])
+def test_no_temporary_file_is_left(tmp_path):
+    (tmp_path / "tmp").mkdir()
+    script = """
+import cbr.cli, cbr.files.write as write
+def stop(): raise KeyboardInterrupt
+write.check_time = lambda calls=iter(range(3)): next(calls, None) is None and stop()
+cbr.cli.main()
+"""
+    command = [sys.executable, "-c", script, "check", "examples/loans.csv", "-o", "audit.xlsx"]
+    done = subprocess.run(command, env=os.environ | {"TMPDIR": str(tmp_path / "tmp")})
+    assert (done.returncode, list((tmp_path / "tmp").iterdir())) == (130, [])
+
+
+@pytest.mark.parametrize("arguments", ["check examples/crimes.yaml", "check none.csv", "--help"])
+@pytest.mark.parametrize("redirection", ["> /dev/full", "> /dev/full 2> /dev/full"])
+def test_a_full_disk_is_no_answer(arguments, redirection):
+    line = f"{sys.executable} -m cbr {arguments} {redirection}"
+    assert subprocess.run(line, shell=True, capture_output=True).returncode == 2
+
+
+def test_a_closed_output_is_no_answer():
+    line = f"{sys.executable} -m cbr check examples/crimes.yaml >&-"
+    assert subprocess.run(line, shell=True, capture_output=True).returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("failure", "status"),
+    [
+        ("raise BaseException('a panic')", 70),
+        ("raise SystemExit(1)", 70),
+        ("os._exit(1)", 70),
+        ("os._exit(0)", 70),
+        ("os.abort()", 70),
+        ("os.kill(os.getpid(), 9)", 3),
+    ],
+)
+def test_a_library_that_fails_gives_no_answer(failure, status):
+    script = f"""
+import os, cbr.cli, cbr.files.load
+def fail(*_): {failure}
+cbr.files.load.read_markup = fail
+cbr.cli.main()
+"""
+    command = [sys.executable, "-c", script, "check", "examples/crimes.yaml"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == status
+    assert ("memory ran out" if status == 3 else "no answer") in done.stdout + done.stderr
+
+
+def test_a_killed_command_leaves_no_process_behind():
+    process = subprocess.Popen(LONG, stdout=subprocess.PIPE)
+    time.sleep(1)
+    process.kill()
+    assert process.communicate(timeout=10)[0] == b""  # it would wait while a child held the pipe
+
+
+@pytest.mark.parametrize("megabytes", [60, 200, 400])
+def test_running_out_of_memory_is_named(megabytes):
+    Path("t.csv").write_text("a,b,c,outcome\n" + "1,x,3.5,yes\n2,y,1.5,no\n" * 3_000_000)
+    cap = (megabytes << 20,) * 2
+    done = subprocess.run(
+        [*CBR, "check", "t.csv"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, cap),
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert (done.returncode, done.stdout[:23]) == (3, "Unknown: memory ran out")
+
+
+def test_a_files_content_is_utf_8_under_any_code_page():
+    Path("t.csv").write_text("id,Größe,Łódź,Label\nA,1,yes,yes\nB,2,no,no\n")
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    schema = subprocess.check_output([*CBR, "init", "t.csv"], env=environment)
+    assert "Łódź" in schema.decode() and "Größe" in schema.decode()
+
+
+def test_windows_does_not_expand_arguments():
+    script = """
+import types, os, click.core, cbr.cli
+click.core.os = types.SimpleNamespace(**vars(os) | {"name": "nt"})
+cbr.cli.main()
+"""
+    command = [sys.executable, "-c", script, "logic", "sat", "~root"]
+    assert subprocess.check_output(command).startswith(b"Satisfiable")
+
+
+def test_forked_workers_finish_or_name_the_remedy():
+    script = """
+import multiprocessing, cbr
+def check(casebase): return cbr.fit(casebase).check()
+loans = cbr.load("examples/loans.csv", "examples/loans.schema.yaml")
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print([result.conflict_pairs for result in pool.map(check, [loans] * 2)])
+    try:
+        pool.map(cbr.load, ["examples/loans.csv"])
+    except cbr.InputError as error:
+        print(error)
+"""
+    said = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60)
+    assert said.startswith("[2, 2]") and 'get_context("spawn")' in said

@@ -65,3 +65,12 @@ def test_minimal_rows_strictly_above():
         for query, found in zip(queries, order.minimal_above(rows, queries, equal)):
             strictly = (rows >= query).all(axis=1) & (rows != query).any(axis=1)
             assert found == np.flatnonzero(strictly & ~less[strictly].any(axis=0)).tolist()
+
+
+@pytest.mark.parametrize("size", [0, 5, 5000])
+def test_ranks_of_numbers_are_numpys(size):
+    rng = np.random.default_rng(size)
+    close = rng.choice([0, 1e15, *(1 + rng.random(size + 1) * 1e-12)], size)
+    for numbers in (rng.normal(size=size), rng.integers(0, 9, size) / 7, close, np.ones(size)):
+        for ours, theirs in zip(order.ranked(numbers), np.unique(numbers, return_inverse=True)):
+            assert np.array_equal(ours, theirs)

@@ -1,0 +1,165 @@
+"""A casebase's own table, written again so that it reads back as the same casebase."""
+
+import io
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from bcl.errors import InputError
+from cbr.casebase import Casebase
+from cbr.files.columns import from_table
+from cbr.files.load import read_table
+from cbr.files.numbers import convention, numbers
+from cbr.files.table import Table
+from cbr.files.write import as_delimited, as_workbook, for_spreadsheets
+
+_PLAIN = re.compile(r"0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,9})\.\d{0,14}[1-9]")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+
+Columns = dict[str, list[Any]]
+
+
+def _cells(casebase: Casebase, table: Table, native: bool) -> Columns:
+    """As they were written or, if `native`, as a workbook held them."""
+    assert casebase.origin.schema is not None
+    positions, filled = casebase.positions, set(map(table.find, casebase.origin.schema.fill))
+    written = table.reread() if table.reread else table
+    rows = np.searchsorted(written.source_rows, table.source_rows[positions])
+    columns = {}
+    for name in table.frame.columns:
+        if native and name in table.native and name not in filled:
+            columns[name] = [table.native[name][at] for at in table.source_rows[positions].tolist()]
+            continue
+        series = table.frame[name][positions] if name in filled else written.frame[name][rows]
+        if series.dtype.is_nested():
+            series = series.list.join("; ").replace("", "-")
+        elif series.dtype == pl.Float32 or series.dtype.is_temporal():
+            series = series.cast(pl.String)
+        columns[name] = series.to_list()
+    return columns
+
+
+def _unambiguous(cells: list[Any], values: list[Any], european: bool) -> list[Any]:
+    """The cells, if by themselves they show which numbers they are; otherwise plain numbers."""
+    given = [(at, value) for at, value in enumerate(values) if value is not None]
+    texts = pl.Series([str(cells[at]) for at, _ in given], dtype=pl.String)
+    mark = convention(texts, european)
+    if mark in (".", ",") and numbers(texts, mark).to_list() == [value for _, value in given]:
+        return cells
+    for at, value in given:
+        plain = repr(value).replace(".", "," if european else ".")
+        cells[at] = plain + "0" if european and _THOUSANDS.fullmatch(plain) else plain
+    return cells
+
+
+def _with_numbers(cells: list[Any]) -> list[Any]:
+    """A column of plain numbers, none like 007, as numbers."""
+    if all(isinstance(cell, str) and _PLAIN.fullmatch(cell) for cell in cells if cell):
+        return [cell and (float(cell) if "." in cell else int(cell)) for cell in cells]
+    return cells
+
+
+def _content(casebase: Casebase, table: Table, suffix: str) -> bytes:
+    schema, positions = casebase.origin.schema, casebase.positions.tolist()
+    assert schema is not None and schema.outcome_column is not None
+    typed, tabbed = suffix in (".xlsx", ".parquet"), suffix == ".tsv"
+    usual = (",", ";", "|") if suffix == ".csv" else (",", ";", "|", "\t")
+    separator = "\t" if tabbed else str(table.separator) if table.separator in usual else ","
+    columns = _cells(casebase, table, suffix == ".xlsx")
+    for row, position in enumerate(positions):
+        if position in casebase.origin.relabelled:
+            columns[schema.outcome_column][row] = casebase.origin.relabelled[position]
+            if schema.reason_column:
+                columns[schema.reason_column][row] = None
+    european = schema.decimal == "," or (schema.decimal is None and separator == ";")
+    worded = {table.find(f.name) for f in casebase.vocabulary if f.kind in ("ordered", "category")}
+    for name, cells in columns.items():
+        if typed and not table.native and name not in worded:
+            cells[:] = _with_numbers(cells)
+    for feature in casebase.vocabulary:
+        if feature.kind == "numeric":
+            cells, values = columns[table.named(feature.name)], casebase.column(feature.name)
+            if typed:
+                cells[:] = [cell if value is None else value for cell, value in zip(cells, values)]
+            else:
+                cells[:] = _unambiguous(cells, values, european)
+    if schema.id_column is None:
+        ids = casebase.ids()
+        columns = {"case_id" if table.find("id") else "id": _with_numbers(ids), **columns}
+    if suffix == ".parquet":
+        return _parquet(columns, table, casebase)
+    rows = [*[()] * ((schema.header_row or 1) - 1), list(columns), *zip(*columns.values())]
+    if suffix == ".xlsx":
+        return as_workbook(rows, table.sheet)
+    text = as_delimited(rows, separator)
+    try:
+        return text.encode(schema.encoding) if schema.encoding else for_spreadsheets(text)
+    except UnicodeError:
+        raise InputError(f"not all of it can be written in {schema.encoding}. Use .xlsx.") from None
+
+
+def _parquet(columns: Columns, table: Table, casebase: Casebase) -> bytes:
+    """Columns that had a type keep it."""
+    origin, series = casebase.origin, []
+    assert origin.schema is not None
+    changed = (origin.schema.outcome_column, origin.schema.reason_column) * bool(origin.relabelled)
+    for name, cells in columns.items():
+        own = table.frame.get_column(name, default=None)
+        if own is None or own.dtype == pl.String or name in changed:
+            series.append(pl.Series(name, cells, strict=False))
+        else:
+            series.append(own[casebase.positions])
+    pl.DataFrame(series).write_parquet(output := io.BytesIO())
+    return output.getvalue()
+
+
+def _difference(casebase: Casebase, back: Casebase) -> str | None:
+    if len(back) != len(casebase):
+        return f"{len(back):,} of its {len(casebase):,} rows would be read as cases"
+    for feature in back.vocabulary:
+        if feature.name not in casebase.vocabulary:
+            return f"{feature.name!r} would become a feature"
+    for feature in casebase.vocabulary.unlearned():
+        if feature.name not in back.vocabulary:
+            if feature.kind != "factor" or any(casebase.column(feature.name)):
+                return f"{feature.name!r} would be left out"
+            continue
+        read = back.vocabulary[back.vocabulary.index(feature.name)]
+        pairs = set(zip(casebase.column(feature.name), back.column(feature.name)))
+        if feature.kind == "numeric" and any(old != new for old, new in pairs):
+            return f"{feature.name!r} would have other values"
+        if feature.kind == "ordered" and read.kind == "category" and len(pairs) > 2:
+            return f"{feature.name!r} would lose its order"
+    return None
+
+
+def like_its_table(casebase: Casebase, suffix: str) -> bytes:
+    """With the table's other columns, and an id for each case."""
+    origin = casebase.origin
+    assert origin.table is not None and origin.schema is not None and origin.asked is not None
+    if not len(casebase):
+        raise InputError("no case is left, and a table needs one. Write it as .yaml.")
+    content = _content(casebase, origin.table, suffix)
+    # What an undeclared column is depends on its cells, and some of those may be gone.
+    schema = replace(origin.asked, outcome_column=origin.schema.outcome_column, sheet=None)
+    schema = replace(schema, ignore=tuple(filter(origin.table.find, schema.ignore)))
+    if schema.positive:  # which may name an outcome that is gone
+        schema = replace(schema, positive=(), outcomes=())
+    try:
+        table = read_table(content, suffix, schema)
+        if origin.asked.positive:
+            column = pl.Series(origin.schema.outcome_column, casebase.outcomes)
+            table = replace(table, stored=table.frame.with_columns(column))
+            schema = replace(schema, favours={}, default=None)
+        fault = _difference(casebase, from_table(table, schema))
+    except InputError as error:
+        fault = str(error).rstrip(".")
+    if fault:
+        raise InputError(
+            f"it would not read back as the same casebase: {fault}. Declare the columns in a schema"
+            " (see `cbr init`), or write it as .yaml."
+        )
+    return content
