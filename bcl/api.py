@@ -1,13 +1,19 @@
 """The public names of `bcl`."""
 
-from bcl.classifier import Classifier
-from bcl.decide import Answer, entails, satisfiable, valid
-from bcl.decision import Decision
-from bcl.definitions import expand
+from bcl.classifiers.classifier import Classifier, Holds
+from bcl.classifiers.importers import (
+    classifier_from_formula,
+    classifier_from_table,
+    classifier_from_tree,
+)
+from bcl.deciding.models import Model
+from bcl.deciding.problem import Answer, entails, satisfiable, valid
 from bcl.errors import InputError
-from bcl.exchange import from_sympy, to_sympy
-from bcl.foreign import classifier_from_formula, classifier_from_table, classifier_from_tree
-from bcl.formula import (
+from bcl.explaining.decision import Decision, TermTest
+from bcl.explaining.sensitivity import Completions
+from bcl.space.vocabulary import Feature, Situation, Vocabulary
+from bcl.syntax.definitions import expand
+from bcl.syntax.formula import (
     COMPL,
     FALSE,
     TRUE,
@@ -25,11 +31,10 @@ from bcl.formula import (
     notion,
     t,
 )
-from bcl.models import Model
-from bcl.parser import parse
-from bcl.terms import Term
-from bcl.vocabulary import Feature, Situation, Vocabulary
-from solvers.limits import Stopped, time_limit
+from bcl.syntax.parser import parse
+from bcl.syntax.sympy_forms import from_sympy, to_sympy
+from bcl.syntax.terms import Term
+from solvers.runtime.limits import Enumeration, Stopped, time_limit
 
 __all__ = [
     "COMPL",
@@ -38,14 +43,18 @@ __all__ = [
     "TWO_MON",
     "Answer",
     "Classifier",
+    "Completions",
     "Decision",
+    "Enumeration",
     "Feature",
     "Formula",
+    "Holds",
     "InputError",
     "Model",
     "Situation",
     "Stopped",
     "Term",
+    "TermTest",
     "Vocabulary",
     "atom",
     "atoms",

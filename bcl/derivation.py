@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 from bcl import kernel
-from bcl.formula import TWO_MON, Formula, atom, diamond, t
 from bcl.kernel import Theorem
-from bcl.observations import description
-from bcl.printing import latex_text
-from bcl.vocabulary import Situation
+from bcl.space.vocabulary import Situation
+from bcl.syntax.formula import TWO_MON, Formula, atom, diamond, t
+from bcl.syntax.observations import description
+from bcl.syntax.printing import latex_text
 
 
 def propositional(

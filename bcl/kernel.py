@@ -7,10 +7,11 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import Any, NoReturn, final
 
-from bcl.formula import COMPL, TWO_MON, Formula, Op, box, conjunction, diamond, t
-from bcl.observations import description
-from bcl.terms import Term
-from bcl.vocabulary import Situation, Vocabulary
+from bcl.space.vocabulary import Situation, Vocabulary
+from bcl.syntax.formula import COMPL, TWO_MON, Formula, box, conjunction, diamond, t
+from bcl.syntax.observations import description
+from bcl.syntax.operators import Op
+from bcl.syntax.terms import Term
 
 
 class KernelError(ValueError):
@@ -125,7 +126,7 @@ def dual(fixed: Sequence[str], phi: Formula) -> Theorem:
 
 
 def red(vocabulary: Vocabulary, fixed: Sequence[str], phi: Formula) -> Theorem:
-    known = vocabulary.knowing(phi.thresholds()) is vocabulary
+    known = vocabulary.with_values(phi.thresholds()) is vocabulary
     _require(known, "Red", "the formula has a number that the vocabulary lacks")
     indices = sorted(set(vocabulary.indices(fixed)))
     cells = product(*([(i, rank, rank) for rank in range(vocabulary[i].size)] for i in indices))

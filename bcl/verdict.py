@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from solvers.limits import Stopped
+from solvers.runtime.limits import Stopped
 
 
 @dataclass(frozen=True)

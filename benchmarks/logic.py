@@ -7,7 +7,7 @@ import bcl
 import cbr
 from benchmarks.cases import precedents
 from benchmarks.timing import HEADER, best, command, faster, seconds, within
-from solvers.sat import Glucose
+from solvers.engines.sat import Glucose
 
 
 def literal_expansion(pro, con, anchors):

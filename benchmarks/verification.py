@@ -1,11 +1,13 @@
 """Counterexample search in one casebase, and over all of them."""
 
+import json
 from itertools import product
 
 import cbr
-from benchmarks.timing import HEADER, best, faster, isolated, memory, seconds
-from solvers.circuit import FALSE, TRUE, Circuit, constant
-from solvers.sat import Session
+from benchmarks.cases import feature_sets, precedents, unsided
+from benchmarks.timing import HEADER, best, faster, isolated, memory, seconds, within
+from solvers.boolean.circuit import FALSE, TRUE, Circuit, constant
+from solvers.engines.sat import Session
 
 
 def direct_encoding(features):
@@ -53,6 +55,21 @@ def direct_encoding(features):
         assert not session.solve([-c.same(wins(before, points), wins(after, points))])
 
 
+def _certificates():
+    sets = feature_sets(10_000, 50)
+    plain = unsided([(f, int(bool(f & {"f0", "f1"}))) for f, _ in sets], 50)
+    for name, casebase, model in (
+        ("AA-CBR fails", unsided(sets, 50), "aacbr"),
+        ("AA-CBR holds", plain, "aacbr"),
+        ("cAA-CBR holds", unsided(sets, 50), "cautious"),
+        ("precedent holds", precedents(10_000, 50), "reason"),
+    ):
+        question = cbr.Question("verify", model, property="cautious-monotonicity")
+        ours = best(lambda c=casebase, q=question: json.dumps(cbr.certify(q, c)))
+        answer = best(lambda c=casebase, m=model: cbr.verify(cbr.fit(c, m)))
+        yield within(f"a certificate, 10,000 cases × 50: {name}", ours, "its answer", answer, 5)
+
+
 def rows():
     yield HEADER
     for count, features, limit in ((10_000, 50, 1000), (100_000, 64, 4000)):
@@ -71,6 +88,7 @@ def rows():
             isolated(f"casebase = unsided({cases}, {features})", work),
             limit,
         )
+    yield from _certificates()
     ours = best(lambda: bool(cbr.verify_all(6, "cautious")))
     yield faster(
         "cAA-CBR on all casebases over 6 features",

@@ -2,16 +2,16 @@
 
 from typing import TYPE_CHECKING, Any
 
-from solvers.lazy import export
+from solvers.runtime.lazy import export
 
 __version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from cbr.api import *  # noqa: F403
+else:  # which keeps a misspelt name an error for type checkers
 
-
-def __getattr__(name: str) -> Any:
-    return export(__name__, name)
+    def __getattr__(name: str) -> Any:
+        return export(__name__, name)
 
 
 def __dir__() -> list[str]:

@@ -1,45 +1,85 @@
 """The public names of `cbr`."""
 
 from bcl.errors import InputError
-from cbr.argumentation.export import export_framework
-from cbr.argumentation.general import GeneralAACBR
-from cbr.argumentation.model import AACBR
-from cbr.casebase import Case, Casebase
-from cbr.certificate import certify, check_certificate, write_certificate
-from cbr.evaluation import evaluate
+from cbr.audits.findings import audit
+from cbr.audits.history import history
+from cbr.audits.repair import Repair, repair
+from cbr.casebase import Casebase
+from cbr.certificates.opening import Checked, check_certificate
+from cbr.certificates.questions import Question
+from cbr.certificates.writing import certify, write_certificate
+from cbr.definitions.algebra import Algebra, Cases, Definition, PastCase, Point, Truth
+from cbr.definitions.language import Outcome
+from cbr.evaluation import Score, evaluate
 from cbr.files.load import load, load_cases
 from cbr.files.save import save
-from cbr.precedent.arguments import backing, best_precedents, minimal_reasons, permits, preferring
-from cbr.precedent.audit import audit
-from cbr.precedent.export import translate
-from cbr.precedent.history import history
-from cbr.precedent.logic import follows, possible
-from cbr.precedent.model import Precedent
-from cbr.precedent.repair import repair
-from cbr.precedent.sides import solve_sides
-from cbr.questions import Question
-from cbr.reasoner import Prediction, Reasoner, fit
-from cbr.report.graphs import attack_graph, conflict_graph, counterexample_graph, dispute_tree
+from cbr.frames import Findings
+from cbr.reading.contents import Case
+from cbr.reasoners.answers import Consistency, Prediction, Predictions
+from cbr.reasoners.argumentation.dispute import Dispute
+from cbr.reasoners.argumentation.export import attack_graph, dispute_tree, export_framework
+from cbr.reasoners.argumentation.general import GeneralAACBR
+from cbr.reasoners.argumentation.model import AACBR
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.fitting import fit
+from cbr.reasoners.own import definition
+from cbr.reasoners.precedent.arguments import (
+    Citation,
+    Update,
+    backing,
+    best_precedents,
+    minimal_reasons,
+    permits,
+    preferring,
+)
+from cbr.reasoners.precedent.export import translate
+from cbr.reasoners.precedent.logic import follows, possible
+from cbr.reasoners.precedent.model import Precedent
+from cbr.reasoners.precedent.regions import regions
+from cbr.reasoners.precedent.sides import Sides, solve_sides
+from cbr.report.graphs import conflict_graph, counterexample_graph
 from cbr.report.page import report as html_report
-from cbr.report.regions import regions
-from cbr.verification.compare import compare
-from cbr.verification.language import Outcome
+from cbr.text.drawing import Drawing
+from cbr.verification.compare import Comparison, Difference, compare
+from cbr.verification.replay import Counterexample
 from cbr.verification.search import verify
 from cbr.verification.synthesis import verify_all
-from solvers.limits import Stopped, time_limit
+from cbr.verification.verdict import Verification
+from solvers.runtime.limits import Stopped, time_limit
 
 __all__ = [
     "AACBR",
+    "Algebra",
     "Case",
     "Casebase",
+    "Cases",
+    "Checked",
+    "Citation",
+    "Comparison",
+    "Consistency",
+    "Counterexample",
+    "Definition",
+    "Difference",
+    "Dispute",
+    "Drawing",
+    "Findings",
     "GeneralAACBR",
     "InputError",
     "Outcome",
+    "PastCase",
+    "Point",
     "Precedent",
     "Prediction",
+    "Predictions",
     "Question",
     "Reasoner",
+    "Repair",
+    "Score",
+    "Sides",
     "Stopped",
+    "Truth",
+    "Update",
+    "Verification",
     "attack_graph",
     "audit",
     "backing",
@@ -49,6 +89,7 @@ __all__ = [
     "compare",
     "conflict_graph",
     "counterexample_graph",
+    "definition",
     "dispute_tree",
     "evaluate",
     "export_framework",

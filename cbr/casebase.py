@@ -1,99 +1,49 @@
 """The one casebase that every reasoner reads: immutable, and stored by column."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from bcl.errors import InputError, suggestion
-from bcl.formula import Formula, conjunction
-from bcl.merging import merged, rerank
-from bcl.vocabulary import Situation, Value, Vocabulary
-from solvers.bitsets import Array
-
-if TYPE_CHECKING:
-    from cbr.files.schema import Schema
-    from cbr.files.table import Table
-
-Reason = Mapping[str, Value]  # True for each factor named, and the weaker value of a dimension
-UNDECIDED = -1  # the outcome of a new case
+from bcl.space.merging import merged, rerank
+from bcl.space.vocabulary import Situation, Vocabulary
+from bcl.syntax.formula import Formula, conjunction
+from cbr.reading.contents import UNDECIDED, Case, Contents, Origin, Reason
+from cbr.reading.document import as_entry, from_entries, from_values
+from cbr.reading.schema import Schema
+from solvers.dominance.bitsets import Array
 
 
-@dataclass(frozen=True, eq=False)
-class Origin:
-    """What the input said of each case beyond its features, by position in the input."""
-
-    ids: Sequence[str] | None = None
-    reasons: Mapping[int, Reason] = field(default_factory=dict)
-    details: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
-    lines: Sequence[int] | Array | None = None
-    path: Path | None = None
-    schema: "Schema | None" = None  # with what the reader found out
-    asked: "Schema | None" = None  # for a table: only what the user declared
-    schema_path: Path | None = None
-    table: "Table | None" = None
-    document: Any = None
-    relabelled: Mapping[int, str] = field(default_factory=dict)  # outcomes changed since
-
-    @cached_property
-    def digest(self) -> str:
-        """The SHA-256 of the input file."""
-        import hashlib
-
-        assert self.path is not None
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-
-    def id(self, position: int) -> str:
-        return str(position + 1) if self.ids is None else self.ids[position]
-
-    def place(self, position: int) -> str:
-        line = "" if self.lines is None else f"line {self.lines[position]}, "
-        return f"{line}case {self.id(position)}"
-
-
-@dataclass(frozen=True)
-class Case:
-    id: str
-    situation: Situation
-    outcome: str | None
-    reason: Reason | None = None
-    details: Mapping[str, str] = field(default_factory=dict)  # name, citation, year, note
-    line: int | None = None
-
-    def to_json(self) -> dict[str, Any]:
-        entry: dict[str, Any] = {"id": self.id, "facts": self.situation.facts}
-        if self.situation.values:
-            entry["values"] = self.situation.values
-        if self.reason is not None:
-            entry["reason"] = [n if v is True else {n: v} for n, v in self.reason.items()]
-        return entry | {"outcome": self.outcome, **self.details}
+class Row(dict[str, list[Any]]):
+    """A frame's row as a table, so that its id, outcome and other columns are read as such."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Casebase:
-    how_to_get: ClassVar = "Read a file with cbr.load, or a frame with cbr.Casebase.from_table."
+class Casebase(Contents):
+    """Past cases, with their features and outcomes. It is immutable, and stored by column.
 
-    vocabulary: Vocabulary
-    ranks: Array  # a row a case, a column a feature
-    outcomes: Array  # 0, 1 or UNDECIDED
-    positions: Array  # in the input, from 0
-    origin: Origin = field(default_factory=Origin)
-    default: int | None = None  # AA-CBR's, where one was given
-    ordered: bool = True  # is it known which outcome is 0 and which is 1?
-    model: str = "aacbr"  # the reasoner that the input calls for
-    constraints: tuple[Formula, ...] = ()
-    within: str | None = None  # precedents bind only cases that agree on this feature
-    notes: tuple[str, ...] = ()  # what the reader did that the user should know
-    solved: bool = False  # its directions were found by search, not declared
+    Make one with `cbr.load`, `from_cases` or `from_table`. Iterating gives each `Case`. It has a
+    `vocabulary`, and for each case its `ranks`, one of the `outcomes`, and one of the
+    `positions` in its `origin`. `default` is AA-CBR's, `ordered` says that the outcomes' order
+    is known, and `model` is the reasoner that it calls for. `constraints` restrict new cases,
+    and precedents bind only `within` that feature's groups. `notes` tell what the reader did,
+    and `solved` that its directions were found by search.
+    """
+
+    how_to_get: ClassVar = "Read a file with cbr.load, or a frame with cbr.Casebase.from_table."
 
     def __post_init__(self) -> None:
         for array in (self.ranks, self.outcomes, self.positions):
             array.flags.writeable = False
+
+    @staticmethod
+    def of(contents: Contents) -> "Casebase":
+        """From the `contents` that a reader found."""
+        return Casebase(**vars(contents))
 
     @staticmethod
     def from_cases(cases: Iterable[Any], **declarations: Any) -> "Casebase":
@@ -102,11 +52,10 @@ class Casebase:
         Facts are the factors present, or a mapping of features to values. The keywords are a
         casebase file's keys: outcomes, default, factors, dimensions, categories, constraints.
         """
-        from cbr.files.document import from_values
 
         if hasattr(cases, "columns") or isinstance(cases, str) or not isinstance(cases, Iterable):
             raise InputError("give a list of cases. See Casebase.from_table, and cbr.load.")
-        return from_values(cases, declarations)
+        return Casebase.of(from_values(cases, declarations))
 
     @staticmethod
     def from_table(
@@ -116,12 +65,28 @@ class Casebase:
 
         `columns` names an array's columns. The keywords are a schema's keys.
         """
-        from cbr.files.columns import from_table
-        from cbr.files.frames import as_table
-        from cbr.files.schema import Schema
+        from cbr.reading.columns import from_table
+        from cbr.reading.frames import as_table
 
         outcome = {} if y is None else {"outcome_column": "outcome"}
-        return from_table(as_table(data, y, columns), Schema.parse(declarations | outcome))
+        schema = Schema.parse(declarations | outcome)
+        return Casebase.of(from_table(as_table(data, y, columns), schema))
+
+    def new_cases(self, cases: Any) -> "Casebase":
+        """`cases` as in `predict`, as in `from_cases` or as a table, read by our features."""
+        schema = self.schema_for_new_cases()
+        unnamed = isinstance(cases, np.ndarray) or hasattr(cases, "toarray")
+        if unnamed or hasattr(type(cases), "columns") or isinstance(cases, Row):
+            from cbr.reading.columns import from_table
+            from cbr.reading.frames import as_table
+
+            names = self.vocabulary.names if unnamed else None
+            return Casebase.of(from_table(as_table(cases, columns=names), schema))
+        if isinstance(cases, str | Mapping) or not isinstance(cases, Iterable):
+            raise InputError(
+                "give a list of cases, or a data frame. For a file, use cbr.load_cases."
+            )
+        return Casebase.of(from_entries([as_entry(c, self.vocabulary) for c in cases], schema))
 
     def __len__(self) -> int:
         return len(self.ranks)
@@ -147,6 +112,7 @@ class Casebase:
         return f"<Casebase: {len(self):,} cases, {len(self.vocabulary):,} features, {outcomes}>"
 
     def ids(self, rows: Sequence[int] | Array | None = None) -> list[str]:
+        """The ids of these `rows`, or of all."""
         positions = self.positions if rows is None else self.positions[np.asarray(rows, int)]
         return list(map(self.origin.id, positions.tolist()))
 
@@ -170,9 +136,11 @@ class Casebase:
 
     @cached_property
     def constraint(self) -> Formula:
+        """The constraints as one formula."""
         return conjunction(self.constraints)
 
     def default_outcome(self) -> int:
+        """The number of AA-CBR's default outcome."""
         if self.default is None and not self.ordered:
             first, second = self.vocabulary.outcomes
             raise InputError(
@@ -188,11 +156,12 @@ class Casebase:
         return replace(self, ranks=ranks, outcomes=self.outcomes[at], positions=self.positions[at])
 
     def without(self, *ids: str) -> "Casebase":
+        """Without the cases with these `ids`."""
         return self.take(np.delete(np.arange(len(self)), [self.row(id) for id in ids]))
 
     def unlearned(self) -> "Casebase":
         """Without the directions that its outcomes taught it."""
-        return self.over(self.vocabulary.unlearned())
+        return self.with_vocabulary(self.vocabulary.unlearned())
 
     def relabel(self, rows: Sequence[int] | Array) -> "Casebase":
         """With the other outcome for these rows, which lose their reasons."""
@@ -203,7 +172,7 @@ class Casebase:
         origin = replace(origin, reasons=reasons, relabelled={**origin.relabelled, **labels})
         return replace(self, outcomes=outcomes, origin=origin)
 
-    def over(self, vocabulary: Vocabulary) -> "Casebase":
+    def with_vocabulary(self, vocabulary: Vocabulary) -> "Casebase":
         """The same cases in a vocabulary that has all their features and values."""
         if vocabulary is self.vocabulary:
             return self
@@ -216,7 +185,7 @@ class Casebase:
     def extended(self, added: "Casebase") -> "Casebase":
         """These cases, then the added ones. An added id that is taken gets a "+"."""
         vocabulary = merged(self.vocabulary, added.vocabulary)
-        old, new = self.over(vocabulary), added.over(vocabulary)
+        old, new = self.with_vocabulary(vocabulary), added.with_vocabulary(vocabulary)
         ids, taken = self.ids(), set(self._rows)
         for name in added.ids():
             while name in taken:
@@ -240,7 +209,7 @@ class Casebase:
     def with_case(self, situation: Situation, x: int, id: str = "added") -> "Casebase":
         """With one more case, which keeps its true values."""
         numbers = {n: [v] for n, v in situation.values.items() if not isinstance(v, str)}
-        vocabulary = self.vocabulary.knowing(numbers)
+        vocabulary = self.vocabulary.with_values(numbers)
         ranks = vocabulary.matrix([vocabulary.situation(situation).ranks])
         return self.extended(
             Casebase(vocabulary, ranks, np.array([x], np.int8), np.arange(1), Origin([id]))

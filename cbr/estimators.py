@@ -7,16 +7,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bcl.classifier import Classifier
+from bcl.classifiers.classifier import Classifier
 from bcl.errors import InputError
-from bcl.numbers import as_printed
-from bcl.vocabulary import OPEN, Feature, Vocabulary
-from cbr.argumentation.model import AACBR
+from bcl.space.numbers import as_printed
+from bcl.space.vocabulary import OPEN, Feature, Vocabulary
+from cbr.audits.repair import repair
 from cbr.casebase import Casebase
-from cbr.precedent.model import Precedent
-from cbr.precedent.repair import repair
-from cbr.reasoner import Reasoner
-from solvers.bitsets import Array
+from cbr.reasoners.argumentation.model import AACBR
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.precedent.model import Precedent
+from solvers.dominance.bitsets import Array
 
 
 def _ranks(vocabulary: Vocabulary, matrix: Array) -> Array:
@@ -48,6 +48,7 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Take the rows of `X` as cases, with the outcomes `y`."""
         X, y = validate_data(self, X, y, dtype=float)
         X = as_printed(X)
         check_classification_targets(y)
@@ -67,7 +68,7 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             (
                 Feature(name)
                 if np.isin(column, (0, 1)).all()
-                else Feature(name, "numeric").knowing(column)
+                else Feature(name, "numeric").with_values(column)
             )
             for name, column in zip(names, X.T)
         )
@@ -81,6 +82,7 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def classifier_(self) -> Classifier:
+        """The fitted reasoner as a Boolean function."""
         check_is_fitted(self)
         return self.reasoner_.classifier
 
@@ -93,14 +95,15 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
 
     def predict(self, X: Any) -> Array:
+        """The class of each row of `X`."""
         outcomes = self._outcomes(X)
         labels: Array = self.classes_[np.where(outcomes == OPEN, self.default_, outcomes)]
         return labels
 
 
 class AACBRClassifier(_CaseBased):
-    """AA-CBR. `default` is the commonest class unless given. `thresholds` is as for `AACBR`;
-    "auto" learns them if any column is a dimension."""
+    """AA-CBR. `default` is the commonest class unless given. `incoherent` and `thresholds` are
+    as for `AACBR`; "auto" learns them if any column is a dimension."""
 
     _cautious = False
 
@@ -117,7 +120,7 @@ class AACBRClassifier(_CaseBased):
 
 
 class CautiousClassifier(AACBRClassifier):
-    """cAA-CBR."""
+    """cAA-CBR, with `default`, `incoherent` and `thresholds` as for `AACBRClassifier`."""
 
     _cautious = True
 

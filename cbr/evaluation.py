@@ -8,22 +8,24 @@ from typing import Any
 import numpy as np
 
 from bcl.errors import InputError, checking_types
-from bcl.merging import rerank
-from bcl.vocabulary import OPEN
-from cbr.argumentation.model import AACBR
-from cbr.argumentation.thresholds import need_sklearn, numeric_matrix
+from bcl.space.merging import rerank
+from bcl.space.vocabulary import OPEN
 from cbr.casebase import Casebase
-from cbr.precedent.directions import learn_directions
-from cbr.precedent.model import Precedent
-from cbr.reasoner import fit
-from solvers.bitsets import Array
-from solvers.limits import progress
+from cbr.reasoners.argumentation.thresholds import need_sklearn, numeric_matrix
+from cbr.reasoners.directions import learn_directions
+from cbr.reasoners.fitting import fit
+from cbr.reasoners.registry import able
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import progress
 
-Learner = Callable[[Casebase, Casebase], tuple[Array, int]]  # (predictions, the model's size)
+Learner = Callable[[Casebase, Casebase], tuple[Array, int, str]]  # predictions, size and its unit
 
 
 @dataclass(frozen=True)
 class Score:
+    """How a `model` did: its `accuracy`, with an undecided case as wrong; the share `decided`;
+    its `accuracy_when_decided`; and its mean `size`, in some `unit`."""
+
     model: str
     accuracy: float  # over all cases: an undecided one counts as wrong
     decided: float
@@ -33,22 +35,19 @@ class Score:
 
 
 def _reasoner(model: str, options: dict[str, Any]) -> Learner:
-    def learn(train: Casebase, test: Casebase) -> tuple[Array, int]:
+    def learn(train: Casebase, test: Casebase) -> tuple[Array, int, str]:
         if train.default is None and not train.ordered:
             train = replace(train, default=int(np.bincount(train.outcomes).argmax()))
         reasoner = fit(train, model, **options)
         outcomes = reasoner.classifier.outcomes(
             rerank(test.ranks, test.vocabulary, reasoner.vocabulary)
         )
-        if isinstance(reasoner, AACBR):
-            return outcomes, len(reasoner.framework.connected)
-        assert isinstance(reasoner, Precedent)
-        return outcomes, len(reasoner.landmarks(0)) + len(reasoner.landmarks(1))
+        return outcomes, *reasoner.size
 
     return learn
 
 
-def _tuned_tree(train: Casebase, test: Casebase) -> tuple[Array, int]:
+def _tuned_tree(train: Casebase, test: Casebase) -> tuple[Array, int, str]:
     """The number of leaves is chosen by cross-validation inside the training cases."""
     need_sklearn()
     from sklearn.model_selection import GridSearchCV, KFold
@@ -61,10 +60,11 @@ def _tuned_tree(train: Casebase, test: Casebase) -> tuple[Array, int]:
         grid,
         cv=KFold(min(3, len(train)), shuffle=True, random_state=0),
     )
-    search.fit(numeric_matrix(train.over(vocabulary)), train.outcomes)
+    search.fit(numeric_matrix(train.with_vocabulary(vocabulary)), train.outcomes)
     return (
-        search.predict(numeric_matrix(test.over(vocabulary))),
+        search.predict(numeric_matrix(test.with_vocabulary(vocabulary))),
         search.best_estimator_.tree_.node_count,
+        "nodes",
     )
 
 
@@ -77,9 +77,11 @@ def evaluate(
     incoherent: str = "keep",
     thresholds: Any = None,
 ) -> list[Score]:
-    """Stratified cross-validation. Directions and thresholds are learned inside each fold.
+    """Stratified cross-validation of `models` on a `casebase`, in so many `folds` drawn from a
+    `seed`.
 
-    The model "tree" is a tuned decision tree, as a baseline.
+    Directions and thresholds are learned inside each fold. `incoherent` and `thresholds` are as
+    for `AACBR`. The model "tree" is a tuned decision tree, as a baseline.
     """
     casebase, models = casebase.unlearned(), [models] if isinstance(models, str) else models
     if not 2 <= folds <= len(casebase) - 2:
@@ -89,8 +91,8 @@ def evaluate(
         )
     if not models:
         models = ["reason", *["result"] * any(casebase.reasons())]
-        models += ["aacbr", "cautious"] * (casebase.within is None)
-        models += ["tree"] * bool(find_spec("sklearn") and len(casebase.vocabulary))
+        models += ["aacbr", "cautious"] if casebase.within is None else []
+        models += ["tree"] if find_spec("sklearn") and len(casebase.vocabulary) else []
     shuffled = np.random.default_rng(seed).permutation(len(casebase))
     fold = np.empty(len(casebase), int)
     fold[shuffled[np.argsort(casebase.outcomes[shuffled], kind="stable")]] = (
@@ -98,8 +100,8 @@ def evaluate(
     )
     scores = []
     for model in models:
-        arguing = model in ("aacbr", "cautious")
-        options = {"incoherent": incoherent, "thresholds": thresholds} if arguing else {}
+        given = {"incoherent": incoherent, "thresholds": thresholds}
+        options = {key: value for key, value in given.items() if model in able(key)}
         learn = _tuned_tree if model == "tree" else _reasoner(model, options)
         predicted, sizes = np.empty(len(casebase), int), []
         for held_out in range(folds):
@@ -108,13 +110,12 @@ def evaluate(
                 casebase.take(np.flatnonzero(flags))
                 for flags in (fold != held_out, fold == held_out)
             )
-            predicted[fold == held_out], size = learn(train, test)
+            predicted[fold == held_out], size, unit = learn(train, test)
             sizes.append(size)
         right, decided = (
             float((predicted == casebase.outcomes).mean()),
             float((predicted != OPEN).mean()),
         )
-        unit = "arguments" if arguing else "nodes" if model == "tree" else "landmarks"
         scores.append(
             Score(
                 model,

@@ -5,7 +5,7 @@ from typing import Any
 
 from bcl.errors import InputError
 from cbr.casebase import Casebase
-from solvers.bitsets import Array
+from solvers.dominance.bitsets import Array
 
 
 def row_keys(casebase: Casebase) -> Any:
@@ -30,7 +30,12 @@ def to_frame(
     if library == "pandas":
         import pandas
 
-        return pandas.DataFrame(dict(columns), index=row_keys(casebase) if by_case else None)
+        # What the frame has already would keep the two from being joined.
+        own = table.frame.columns if table is not None and table.index is not None else ()
+        return pandas.DataFrame(
+            {n: c for n, c in columns.items() if n not in own},
+            index=row_keys(casebase) if by_case else None,
+        )
     if library != "polars":
         raise InputError(f"{library!r} is not a library of frames. Choose 'pandas' or 'polars'.")
     import polars
@@ -45,7 +50,7 @@ def to_frame(
 
 
 class Findings(dict[str, list[Any]]):
-    """Named columns, each with an entry for every case of `casebase`."""
+    """A dict of named `columns`, each with an entry for every case of the `casebase`."""
 
     def __init__(self, casebase: Casebase, columns: Mapping[str, list[Any]]) -> None:
         super().__init__(columns)

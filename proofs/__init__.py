@@ -12,6 +12,7 @@ _FAMILIES = (
     "algorithms",
     "soundness",
     "representation",
+    "agreement",
     "errata",
 )
 

@@ -1,11 +1,13 @@
 """Algorithms 1 and 2 exactly as printed, run on every small casebase."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import combinations, product
+from operator import le, lt
+from typing import Any
 
-from cbr.argumentation.framework import grounded
+from cbr.reasoners.argumentation.framework import grounded
 from proofs.checking import EXAMPLE, require, result
 from proofs.notation import DEFAULT, Case, cases, mined, reasoner, subsets
 
@@ -18,6 +20,7 @@ class Run:
     arguments: list[Case] = field(default_factory=lambda: [DEFAULT])
     attacks: set[tuple[Case, Case]] = field(default_factory=set)
     strata: int = 0
+    ended: bool = True
     every_add_was_right: bool = True
 
     def outcome(self, new: frozenset[str]) -> str:
@@ -41,10 +44,12 @@ class Run:
 
 
 @cache
-def algorithm_2(dataset: frozenset[Case]) -> Run:
+def algorithm_2(dataset: frozenset[Case], below: Callable[[Any, Any], bool] = lt) -> Run:
+    """It is cut off, as not `ended`, once it has had more rounds than there are cases."""
     run, unprocessed = Run(), set(dataset)
-    while unprocessed:
-        stratum = {a for a in unprocessed if not any(b[0] < a[0] for b in unprocessed)}
+    while unprocessed and run.ended:
+        stratum = {a for a in unprocessed if not any(below(b[0], a[0]) for b in unprocessed)}
+        run.ended = run.strata < len(dataset)
         unprocessed -= stratum
         for case in [case for case in stratum if run.outcome(case[0]) != case[1]]:
             run.simple_add(case)
@@ -69,9 +74,14 @@ def datasets() -> Iterator[frozenset[Case]]:
 
 @result("AA-CBR Theorem 18", METHOD, SCOPE)
 def theorem_18() -> None:
-    """Algorithm 2 ends, after at most one stratum for each case."""
-    require(all(algorithm_2(d).strata <= len(d) for d in datasets()), "it does")
-    require(any(algorithm_2(d).strata > 1 for d in datasets()), "one stratum is not always enough")
+    """Algorithm 2 ends, after as many strata as the longest chain of cases has members."""
+
+    def height(cases: Set[Case]) -> int:
+        return max((1 + height({b for b in cases if b[0] < a[0]}) for a in cases), default=0)
+
+    runs = ((algorithm_2(dataset), height(dataset)) for dataset in datasets())
+    require(all(run.ended and run.strata == longest for run, longest in runs), "it does")
+    require(not algorithm_2(frozenset(cases("a+")), le).ended, "it does not if ⪯ is put for ≺")
 
 
 @result("AA-CBR Theorem 19", METHOD, SCOPE)

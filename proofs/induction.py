@@ -37,6 +37,17 @@ LEMMA_9 = ForAll(
 )
 
 
+def attacks(data: Any, x: Any, y: Any) -> Any:
+    between = Exists(g, And(member(g, data), outcome(g) == outcome(x), less(y, g), less(g, x)))
+    return And(member(x, data), outcome(x) != outcome(y), le(y, x), Not(between))
+
+
+def defends(data: Any, team: Any, x: Any) -> Any:
+    """The new case is in every stage, and attacks just the irrelevant arguments."""
+    answered = Or(Not(le(b, new)), Exists(c, And(member(c, team), attacks(data, c, b))))
+    return And(member(x, data), le(x, new), ForAll(b, Implies(attacks(data, b, x), answered)))
+
+
 @result(
     "AA-CBR Lemma 9",
     "Z3, over an arbitrary order",
@@ -46,15 +57,6 @@ def lemma_9() -> None:
     """Two datasets with the same cases below a new case predict the same for it. Step: if a stage
     of one grounded extension lies in the other, so does the next."""
     d1, d2, stage, extension = z3.Consts("d1 d2 stage extension", Cases)
-
-    def attacks(data: Any, x: Any, y: Any) -> Any:
-        between = Exists(g, And(member(g, data), outcome(g) == outcome(x), less(y, g), less(g, x)))
-        return And(member(x, data), outcome(x) != outcome(y), le(y, x), Not(between))
-
-    def defends(data: Any, team: Any, x: Any) -> Any:
-        """The new case is in every stage, and attacks just the irrelevant arguments."""
-        answered = Or(Not(le(b, new)), Exists(c, And(member(c, team), attacks(data, c, b))))
-        return And(member(x, data), le(x, new), ForAll(b, Implies(attacks(data, b, x), answered)))
 
     inside = ForAll(a, Implies(member(a, stage), And(le(a, new), member(a, extension))))
     prove(

@@ -6,6 +6,7 @@ from typing import Any
 import z3
 from z3 import And, Exists, ForAll, Implies, IsSubset, Not, Or, SetIntersect, SetUnion
 
+from cbr.definitions.precedent import forces
 from proofs.checking import UNBOUNDED, prove, result
 
 Predicate = Callable[[Any], Any]
@@ -26,7 +27,7 @@ REASONS = [IsSubset(x1, SetIntersect(s1, pro)), IsSubset(x0, SetIntersect(s0, co
 
 
 def consistent(for_zero: Predicate, for_one: Predicate) -> Any:
-    return Not(Exists([s, u], And(for_one(s), for_zero(u), le(s, u))))
+    return Not(Exists([s, u], And(for_one(s), for_zero(u), forces(le, s, u, upward=True))))
 
 
 def is_model(zero: Predicate, one: Predicate, for_zero: Predicate, for_one: Predicate) -> Any:
@@ -40,10 +41,10 @@ def is_model(zero: Predicate, one: Predicate, for_zero: Predicate, for_one: Pred
 
 def representation(for_zero: Predicate, for_one: Predicate) -> None:
     def forced_zero(point: Any) -> Any:
-        return Exists(v, And(for_zero(v), le(point, v)))
+        return Exists(v, And(for_zero(v), forces(le, v, point, upward=False)))
 
     def forced_one(point: Any) -> Any:
-        return Exists(v, And(for_one(v), le(v, point)))
+        return Exists(v, And(for_one(v), forces(le, v, point, upward=True)))
 
     prove(ORDER, consistent(for_zero, for_one), needs=is_model(t0, t1, for_zero, for_one))
     prove(

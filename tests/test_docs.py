@@ -71,3 +71,15 @@ def test_the_readmes_picture_is_the_tools_own(run):
 @pytest.mark.parametrize("package", [bcl, cbr])
 def test_every_public_name_is_itself_and_no_module(package):
     assert not [name for name in package.__all__ if type(getattr(package, name)) is type(package)]
+
+
+def test_the_api_reference_is_whole_and_current():
+    from docs import make_api
+
+    for _, things in make_api.sections():
+        for name, thing in things.items():
+            assert thing.__doc__ and not thing.__doc__.startswith(f"{name}("), name
+            named = [p.name for p in make_api.parameters(thing) or ()]
+            assert [p for p in named if f"`{p}" not in thing.__doc__] == [], name
+    assert not re.findall(r"^- `.*`: $", make_api.page(), re.M)
+    assert (ROOT / "docs" / "api.md").read_text() == make_api.page()

@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cbr.cli import options as o
+from cbr.reasoners.registry import able
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
-    from cbr.report.reply import Reply
+    from cbr.text.reply import Reply
 
 
 @o.command(
@@ -32,10 +33,12 @@ def check(given: Inputs) -> Reply:
 
     reasoner = given.reasoner
     if given.add:
-        from cbr.precedent.arguments import permits
+        from cbr.reasoners.precedent.arguments import permits
 
-        update = permits(given.precedent("--add"), given.new_cases(given.add), given.engine)
-        reply = consistency.update(given.precedent("--add"), update, given.most())
+        update = permits(
+            given.able("precedents", "--add"), given.new_cases(given.add), given.engine
+        )
+        reply = consistency.update(given.able("precedents", "--add"), update, given.most())
         assert update.combined is not None and update.consistency is not None
         reasoner, result = update.combined, update.consistency
     else:
@@ -43,30 +46,22 @@ def check(given: Inputs) -> Reply:
         reply = consistency.check(
             reasoner, result, given.most(), bool(given.limit or given.everything), not given.json
         )
-    if given.derivation or given.order_by or given.output:
+    if given.derivation:
+        precedent = given.able("precedents", "--derivation", reasoner)
+        reply.add(consistency.derivation(precedent, result, given.derivation == "latex"))
+    if given.order_by:
         from bcl.errors import at
-        from cbr.files.write import write_sheet
-        from cbr.precedent.audit import audit
-        from cbr.precedent.history import history
-        from cbr.precedent.model import Precedent
+        from cbr.audits.history import history
 
-        precedent = reasoner if isinstance(reasoner, Precedent) else None
-        if given.derivation:
-            reply.add(
-                consistency.derivation(
-                    precedent or given.precedent("--derivation"),
-                    result,
-                    given.derivation == "latex",
-                )
-            )
-        if given.order_by:
-            precedent = precedent or given.precedent("--order-by")
-            with at(given.file):
-                statuses = history(precedent, given.order_by)
-            reply.add(consistency.history(precedent.casebase, statuses, given.order_by))
-        if given.output:
-            write_sheet(given.output, audit(reasoner, given.order_by), given.input_files)
-            reply.add(given.written())
+        with at(given.file):
+            statuses = history(reasoner, given.order_by)
+        reply.add(consistency.history(reasoner.casebase, statuses, given.order_by))
+    if given.output:
+        from cbr.audits.findings import audit
+        from cbr.files.write import write_sheet
+
+        write_sheet(given.output, audit(reasoner, given.order_by or None), given.input_files)
+        reply.add(given.written())
     return reply.add(given.certify(result.result, "check")).add(given.directions_used())
 
 
@@ -84,15 +79,14 @@ def check(given: Inputs) -> Reply:
 def repair(given: Inputs) -> Reply:
     """Which fewest cases must go?"""
     from bcl.errors import at
+    from cbr.audits.repair import repair
     from cbr.files.load import DOCUMENTS
     from cbr.files.save import save
-    from cbr.precedent.repair import repair
     from cbr.report import consistency
-    from cbr.report.model import learned
 
-    precedent = given.precedent("a repair")
+    precedent = given.able("repair", "a repair")
     with at(given.file):
-        fix = repair(precedent, given.relabel, given.weights, given.keep)
+        fix = repair(precedent, given.relabel, given.weights or None, given.keep)
     reply = consistency.repair(precedent, fix, given.most())
     if given.output:
         save(fix.casebase, given.output, given.input_files)
@@ -101,7 +95,7 @@ def repair(given: Inputs) -> Reply:
             given.notes.append(
                 "Columns that are no features are not in it. Write a table to keep them."
             )
-        if learned(precedent) or precedent.casebase.solved:
+        if precedent.learned or precedent.casebase.solved:
             given.notes.append(
                 f"{given.output} is consistent under the directions above. Directions learned from"
                 " it afresh can differ, so fix them with `cbr init` and --schema."
@@ -142,11 +136,11 @@ def init(given: Inputs) -> Reply:
         raise InputError(
             f"{given.output}: it exists, and may hold your edits. Remove it or choose another name."
         )
-    undecided = given.missing is None
+    undecided = not given.missing
     if undecided and not given.file.lower().endswith(
         DOCUMENTS
     ):  # the schema is where blanks get settled, so they must not stop it
         given.given["missing"] = "drop"
     solved = given.directions == "solve"
-    casebase = given.fitted(given.casebase, "reason").casebase if solved else given.casebase
+    casebase = given.fitted(given.casebase, able("sides")[0]).casebase if solved else given.casebase
     return given.write(schema_text(casebase, settle_blanks=undecided))

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from cbr.cli import options as o
 
 if TYPE_CHECKING:
-    from bcl.decision import Choice
-    from bcl.vocabulary import Situation
+    from bcl.explaining.decision import Choice
+    from bcl.space.vocabulary import Situation
     from cbr.cli.inputs import Inputs
-    from cbr.reasoner import Reasoner
-    from cbr.report.reply import Reply
+    from cbr.reasoners.contract import Reasoner
+    from cbr.text.reply import Reply
 
 
 def _really(given: Inputs) -> list[str]:
@@ -38,7 +38,7 @@ def predict(given: Inputs) -> Reply:
     from dataclasses import replace
 
     from cbr.report import prediction
-    from cbr.report.reply import Reply
+    from cbr.text.reply import Reply
 
     if given.has_case and given.cases:
         return prediction.batch(
@@ -53,9 +53,10 @@ def predict(given: Inputs) -> Reply:
 
 
 def _explain(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
-    from bcl.formula import as_formula
+    from bcl.syntax.text import as_formula
+    from cbr.reasoners.fitting import wording
     from cbr.report import explanation, prediction
-    from cbr.report.reply import Reply, attempt
+    from cbr.text.reply import Reply, attempt
 
     if given.unknown:
         return explanation.incomplete(
@@ -94,7 +95,7 @@ def _explain(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
         reply.add(
             explanation.explanations(reasoner, decision, given.kind, choice, many, given.most())
         )
-        reply.add(attempt(lambda: prediction.account(reasoner, situation, predicted)) or Reply())
+        reply.add(attempt(lambda: wording(reasoner).account(situation, predicted)) or Reply())
     if given.features:
         reply.add(explanation.features(decision))
     return reply.add(explanation.shares(decision)) if given.shares else reply
@@ -130,7 +131,7 @@ def explain(given: Inputs) -> Reply:
     from bcl.errors import InputError
     from cbr.report import explanation
     from cbr.report.model import model_name
-    from cbr.report.reply import Reply
+    from cbr.text.reply import Reply
 
     if given.fixed and not given.why_not:
         raise InputError("--fixed goes with --why-not. To keep features out of a CXp, use --avoid.")
@@ -182,13 +183,13 @@ def explain(given: Inputs) -> Reply:
 def implicants(given: Inputs) -> Reply:
     """Which rules does the reasoner amount to?"""
     from cbr.report import explanation
-    from cbr.report.reply import Reply
-    from solvers.limits import Enumeration
+    from cbr.text.reply import Reply
+    from solvers.runtime.limits import Enumeration
 
     classifier = given.reasoner.classifier
     outcome = classifier.vocabulary.label(classifier.vocabulary.outcome(given.outcome))
     if given.sympy:
-        from bcl.exchange import sympy_text
+        from bcl.syntax.sympy_forms import sympy_text
 
         return Reply({"text": sympy_text(classifier.to_sympy(outcome)) + "\n"})
     listed = (
@@ -210,18 +211,18 @@ def implicants(given: Inputs) -> Reply:
 )
 def prefer(given: Inputs) -> Reply:
     """Do the precedents prefer one reason to another?"""
-    from cbr.precedent.arguments import preferring
+    from cbr.reasoners.precedent.arguments import preferring
     from cbr.report.model import model_name
-    from cbr.report.reply import Reply, status_of
-    from cbr.report.words import cite_all
+    from cbr.text.reply import Reply, status_of
+    from cbr.text.words import cite_all
 
-    precedent = given.precedent("a preference")
+    precedent = given.able("precedents", "a preference")
     ids, casebase = (
         preferring(precedent, given.reason, given.over, given.values),
         precedent.casebase,
     )
     stronger, weaker = ("{" + ", ".join(names) + "}" for names in (given.reason, given.over))
-    by = f", by {cite_all(casebase, list(map(casebase.row, ids)))}" * bool(ids)
+    by = f", by {cite_all(casebase, list(map(casebase.row, ids)))}" if ids else ""
     line = (
         f"{stronger} is {'' if ids else 'not '}preferred to {weaker} in"
         f" {model_name(precedent)}{by}."

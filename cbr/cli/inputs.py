@@ -6,18 +6,17 @@ from functools import cached_property
 from typing import Any
 
 from bcl.errors import InputError, at
-from bcl.vocabulary import Situation, Vocabulary
-from cbr.argumentation.model import AACBR
+from bcl.space.vocabulary import Situation, Vocabulary
 from cbr.casebase import Casebase
-from cbr.cli.options import record
+from cbr.cli.given import Options, record
 from cbr.files.load import load, load_cases
 from cbr.files.write import check_outputs, write_file
-from cbr.precedent.model import Precedent
-from cbr.reasoner import MODELS, Reasoner, fit
-from cbr.report.model import learned, learned_directions, model_notes
-from cbr.report.reply import STOPPED, Reply, attempt
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.fitting import fit, wording
+from cbr.reasoners.registry import MODELS, able
+from cbr.report.model import learned_directions
+from cbr.text.reply import STOPPED, Reply, attempt
 
-LISTED = 20
 _READING = (
     "schema",
     "outcome_column",
@@ -58,35 +57,18 @@ def parse_case(text: str, vocabulary: Vocabulary) -> dict[str, Any]:
     return case
 
 
-class Inputs:
-    """Each option is an attribute; one that the command does not have is None."""
+class Inputs(Options):
+    """The options, with the casebases, reasoners and cases that they name."""
 
     def __init__(self, given: dict[str, Any]) -> None:
-        self.given = given
-        self.notes: list[str] = []
-        self.facts: dict[str, Any] = {}  # keys for the JSON of every answer
+        super().__init__(given)
         self.sides = Reply()
-        outputs = [path for path in (self.output, self.certificate) if path]
-        check_outputs(outputs, self.input_files)  # before any work is done
-
-    def __getattr__(self, name: str) -> Any:
-        if hasattr(type(self), name):  # a property failed; do not hide that
-            raise RuntimeError(f"{name} could not be computed")
-        return self.given.get(name)
-
-    def most(self, default: int | None = LISTED) -> int | None:
-        limit: int | None = self.limit or (None if self.everything else default)
-        return limit
-
-    @property
-    def input_files(self) -> list[str]:
-        keys = ("file", "file2", "schema", "cases", "add", "states", "original")
-        return [path for key in keys if (path := self.given.get(key))]
+        check_outputs(list(filter(None, [self.output, self.certificate])), self.input_files)
 
     def source(self, path: str | None = None) -> dict[str, Any]:
         """The arguments for `load`."""
         aside = [name for name in (self.order_by, self.weights) if name]
-        options = {key: getattr(self, key) for key in _READING} | {"aside": aside}
+        options = {key: self.given.get(key) for key in _READING} | {"aside": aside}
         return {"path": path or self.file} | {key: value for key, value in options.items() if value}
 
     def read(self, path: str) -> Casebase:
@@ -101,7 +83,7 @@ class Inputs:
     @property
     def arguing(self) -> dict[str, Any]:
         """AA-CBR's options."""
-        spec, options = self.thresholds, {"incoherent": self.incoherent}
+        spec, options = self.thresholds, dict[str, Any](incoherent=self.incoherent)
         if spec and all("=" in entry for entry in spec):
             options["thresholds"] = {}
             for name, _, value in (entry.rpartition("=") for entry in spec):
@@ -114,52 +96,46 @@ class Inputs:
 
     def fitted(self, casebase: Casebase, model: str | None, shared: bool = False) -> Reasoner:
         """With `shared`, options that are for another of the command's models are passed over."""
-        model = model or ("aacbr" if self.arguing and not shared else casebase.model)
-        arguing = model in ("aacbr", "cautious")
+        wanted = [*self.arguing, *(["sides"] if self.directions == "solve" else [])]
+        model = model or (able(wanted[0])[0] if self.arguing and not shared else casebase.model)
         with at(str(casebase.origin.path or "")):
-            if not shared and (self.directions == "solve" if arguing else self.arguing):
-                raise InputError(
-                    "--incoherent and --thresholds are for AA-CBR, and --directions solve for"
-                    f" precedent, but this is {MODELS[model]}. See --model."
-                )
-            if self.directions == "solve" and not arguing:
-                from cbr.precedent.sides import solve_sides
+            for option in () if shared else wanted:
+                if model not in able(option):
+                    flag = "--directions solve" if option == "sides" else f"--{option}"
+                    raise InputError(
+                        f"{flag} is for {MODELS[able(option)[0]].title} and the like, but this is"
+                        f" {MODELS[model].title}. See --model."
+                    )
+            if "sides" in wanted and model in able("sides"):
+                from cbr.reasoners.precedent.sides import solve_sides
                 from cbr.report.consistency import sides
 
                 found = solve_sides(casebase, model)
                 casebase, self.sides = found.casebase, sides(found)
-            reasoner = fit(casebase, model, **(self.arguing if arguing else {}))
-        self.notes += [note for note in model_notes(reasoner) if note not in self.notes]
+            options = {key: value for key, value in self.arguing.items() if model in able(key)}
+            reasoner = fit(casebase, model, **options)
+        if self.case_id is None:  # otherwise the notes are those of its judge
+            self.notes += [note for note in wording(reasoner).notes() if note not in self.notes]
         self.facts.setdefault("model", model)
-        self.facts["directions_learned"] = bool(learned(reasoner) or casebase.solved)
+        self.facts["directions_learned"] = bool(reasoner.learned or casebase.solved)
         return reasoner
 
     @cached_property
     def reasoner(self) -> Reasoner:
         return self.fitted(self.casebase, self.model)
 
-    def precedent(self, purpose: str) -> Precedent:
-        if not isinstance(self.reasoner, Precedent):
-            raise InputError(
-                f"{self.file}: {purpose} needs a model of precedent, but this is"
-                f" {MODELS[self.reasoner.model]}. Add --model reason."
-            )
-        return self.reasoner
-
-    def aacbr(self, purpose: str, reasoner: Reasoner) -> AACBR:
-        if not isinstance(reasoner, AACBR):
-            raise InputError(
-                f"{self.file}: {purpose} needs AA-CBR, but this is {MODELS[reasoner.model]}. Add"
-                " --model aacbr."
-            )
-        return reasoner
+    def able(self, ability: str, purpose: str, reasoner: Reasoner | None = None) -> Any:
+        """The reasoner, which must have an ability that not all have."""
+        reasoner = reasoner or self.reasoner
+        with at(self.file):
+            return reasoner.require(ability, purpose)
 
     def directions_used(self) -> Reply:
         return self.sides if self.sides.lines else learned_directions(self.reasoner)
 
     @property
     def has_case(self) -> bool:
-        given = [self.case is not None, self.cases is not None, self.case_id is not None]
+        given = [self.case is not None, bool(self.cases), self.case_id is not None]
         if sum(given) > 1:
             raise InputError("give only one of --case, --cases and --id.")
         return any(given)
@@ -174,7 +150,7 @@ class Inputs:
         if not self.has_case:
             raise InputError("say which case: --case FACTS, --cases FILE or --id ID.")
         reasoner, vocabulary = self.reasoner, self.reasoner.vocabulary
-        if self.cases is not None:
+        if self.cases:
             yield from (
                 (c.id, reasoner, vocabulary.situation(c.situation))
                 for c in self.new_cases(self.cases)
@@ -182,14 +158,15 @@ class Inputs:
             return
         with at(f"{self.file}: {'--id' if self.case is None else '--case'}"):
             if self.case is None:
-                name, judge = self.case_id, reasoner.without(self.case_id)
+                judge = reasoner.without(name := str(self.case_id))
+                self.notes += wording(judge).notes()
                 situation = judge.vocabulary.situation(reasoner.casebase[name].situation)
             else:
                 unknown = vocabulary.indices(self.unknown or self.dimensions or ())
                 name, judge = "new", reasoner
                 situation = vocabulary.situation(parse_case(self.case, vocabulary), unknown)
                 if not unknown and reasoner.casebase.constraints:
-                    reasoner.classifier.situation(situation)
+                    reasoner.situation(situation)
         yield name, judge, situation
 
     def one_case(self) -> tuple[Reasoner, Situation | None]:
@@ -214,7 +191,7 @@ class Inputs:
 
     def write(self, text: str) -> Reply:
         """A file's content: to -o, or else to standard output."""
-        if self.output is None:
+        if not self.output:
             return Reply({"text": text})
         write_file(self.output, text, self.input_files)
         return self.written()
@@ -223,15 +200,15 @@ class Inputs:
         return Reply({"output": self.output}, [f"Wrote {self.output}."])
 
     def certify(self, result: bool | None, kind: Any, **question: Any) -> Reply:
-        if self.certificate is None:
+        if not self.certificate:
             return Reply()
         if self.directions == "solve" or self.add or self.case_id:
             raise InputError(
                 "a certificate is about one file as it stands. Leave out --directions solve, --add"
                 " and --id."
             )
-        from cbr.certificate import certify, write_certificate
-        from cbr.questions import Question
+        from cbr.certificates.questions import Question
+        from cbr.certificates.writing import certify, write_certificate
 
         asked = Question(
             kind,

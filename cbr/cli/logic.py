@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cbr.cli import options as o
+from cbr.cli.given import Options, record
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
-    from cbr.report.reply import Reply
+    from cbr.text.reply import Reply
 
 _FORMULA = click.argument("formula")
 _DECIDING = [
@@ -38,12 +39,12 @@ _DECIDING = [
 
 def _decide(given: Inputs, kind: Any) -> Reply:
     from bcl.errors import InputError, listing
-    from cbr.questions import Question
+    from cbr.certificates.questions import Question
     from cbr.report.logic import decided
     from cbr.report.model import model_name
 
-    atoms = None if given.atoms is None else tuple(o.record(given.atoms))
-    asked = {"formula": given.formula, "premises": given.premises, "atoms": atoms}
+    atoms = None if given.atoms is None else tuple(record(given.atoms))
+    asked: dict[str, Any] = {"formula": given.formula, "premises": given.premises, "atoms": atoms}
     asked |= {"pro": given.pro, "con": given.con, "models": given.models}
     question = Question(kind, **asked)
     if given.file:
@@ -51,7 +52,9 @@ def _decide(given: Inputs, kind: Any) -> Reply:
             raise InputError(
                 "the casebase gives the vocabulary. Leave out --atoms, --pro and --con."
             )
-        reasoner = given.precedent("a question over all models (for AA-CBR, see `cbr logic holds`)")
+        reasoner = given.able(
+            "precedents", "a question over all models (for AA-CBR, see `cbr logic holds`)"
+        )
         models, vocabulary = (
             f"over the CMprec models of {given.file}, in {model_name(reasoner)}",
             "",
@@ -67,15 +70,20 @@ def _decide(given: Inputs, kind: Any) -> Reply:
             question.decide(None, given.engine),
             question.vocabulary(premises & formula).names,
         )
-        own = " (the formula's own atoms; --atoms gives more)" * (
-            atoms is None and not given.pro and not given.con
+        own = (
+            " (the formula's own atoms; --atoms gives more)"
+            if atoms is None and not given.pro and not given.con
+            else ""
         )
         models, vocabulary = (
             f"in {given.models}",
             f"Vocabulary: {listing(names, 20) or 'empty'}{own}.",
         )
     reply = decided(
-        answer, kind == "valid", "given the premises, " * bool(given.premises) + models, vocabulary
+        answer,
+        kind == "valid",
+        ("given the premises, " if given.premises else "") + models,
+        vocabulary,
     )
     reply.data |= {"atoms": names} | ({"reasoner": given.facts["model"]} if given.file else {})
     return reply.add(given.certify(answer.result, kind, **asked))
@@ -122,7 +130,7 @@ def valid(given: Inputs) -> Reply:
 def holds(given: Inputs) -> Reply:
     """Is the formula true in the compiled classifier, at one case or at all?"""
     from bcl.errors import InputError
-    from cbr.questions import Question
+    from cbr.certificates.questions import Question
     from cbr.report import logic
     from cbr.report.model import model_name
 
@@ -143,7 +151,7 @@ def holds(given: Inputs) -> Reply:
         raise InputError("give either --casebase FILE, or --states FILE with at most a --case.")
 
     reasoner, case = given.one_case()
-    asked = {
+    asked: dict[str, Any] = {
         "formula": given.formula,
         "case": case and dict.fromkeys(case.facts, True) | case.values,
     }
@@ -169,10 +177,10 @@ logic = click.Group(
 )
 def translate(given: Inputs) -> Reply:
     """The formula that is satisfiable exactly when the casebase is consistent."""
-    from cbr.precedent.export import translate
+    from cbr.reasoners.precedent.export import translate
     from cbr.report.model import model_name
 
-    precedent = given.precedent("the translation")
+    precedent = given.able("precedents", "the translation")
     given.notes.append(f"Translated in {model_name(precedent)}.")
     return given.write(translate(precedent, given.to))
 
@@ -184,16 +192,17 @@ def translate(given: Inputs) -> Reply:
     ),
     example="certificate proof.json",
     unknown={"valid": None},
+    light=True,
 )
-def certificate(given: Inputs) -> Reply:
+def certificate(given: Options) -> Reply:
     """Check a certificate, without a solver."""
     import json
     from dataclasses import asdict
 
-    from cbr.certificate import check_certificate
-    from cbr.report.reply import Reply, status_of
+    from cbr.certificates.opening import check_certificate
+    from cbr.text.reply import Reply, status_of
 
-    checked = check_certificate(given.file, given.original)
+    checked = check_certificate(given.file, given.original or None)
     lines = [f"{'Valid' if checked.valid else 'Not valid'}: {checked.why}."]
     if checked.valid:
         asked = {
@@ -218,7 +227,7 @@ def certificate(given: Inputs) -> Reply:
             lines.append(f"Its casebase is the one in {checked.matched}.")
         elif "model" in asked and asked["kind"] != "verify-all":
             lines.append(
-                "It is about the casebase stored inside it. Compare that with a file by --casebase"
-                " FILE."
+                "It is about the casebase and the directions stored inside it. Compare them with a"
+                " file by --casebase FILE."
             )
     return Reply(asdict(checked), lines, status_of(checked.valid))

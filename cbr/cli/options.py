@@ -1,17 +1,18 @@
 """Options that commands share, and the decorator that makes a command of a function."""
 
-import csv
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from cbr.cli.given import record
+from cbr.reasoners import registry
+
 if TYPE_CHECKING:
-    from cbr.cli.inputs import Inputs
-    from cbr.report.reply import Reply
+    from cbr.text.reply import Reply
 
 Decorator = Callable[[Any], Any]
-MODELS = ["reason", "result", "aacbr", "cautious"]
+MODELS = list(registry.MODELS)
 PATH = click.Path(dir_okay=False)
 _READING = "Reading tables"
 
@@ -31,17 +32,6 @@ class _Command(click.Command):
         for title, records in sections.items():
             with formatter.section(title):
                 formatter.write_dl(records)
-
-
-def record(text: str) -> list[str]:
-    """One CSV record."""
-    try:
-        cells = next(csv.reader([text], skipinitialspace=True, strict=True), [])
-    except csv.Error:
-        raise click.UsageError(
-            f"cannot read {text!r}. Separate entries by commas, and close each quote."
-        ) from None
-    return [cell.strip() for cell in cells if cell.strip()]
 
 
 def _once(_: click.Context, parameter: click.Parameter, given: tuple[Any, ...]) -> Any:
@@ -177,14 +167,16 @@ def command(
     example: str,
     unknown: dict[str, Any] | None = None,
     name: str | None = None,
-) -> Callable[[Callable[["Inputs"], "Reply"]], click.Command]:
-    """`unknown` holds the JSON keys to print if a limit stops the command."""
+    light: bool = False,
+) -> Callable[[Callable[[Any], "Reply"]], click.Command]:
+    """`unknown` holds the JSON keys to print if a limit stops the command. A `light` one gets
+    only `Options`, and does not wait for the reasoners to load."""
 
-    def make(function: Callable[["Inputs"], "Reply"]) -> click.Command:
+    def make(function: Callable[[Any], "Reply"]) -> click.Command:
         def callback(**given: Any) -> None:
             from cbr.cli.running import run
 
-            run(function, given, unknown or {})
+            run(function, given, unknown or {}, light)
 
         decorated: Any = callback
         shared = [

@@ -9,10 +9,11 @@ import click
 
 from cbr.cli import options as o
 from cbr.cli.verify import PROPERTY
+from cbr.reasoners.registry import VERIFIED
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
-    from cbr.report.reply import Reply
+    from cbr.text.reply import Reply
 
 _FORMATS = {
     ".svg": "svg",
@@ -27,13 +28,14 @@ _FORMATS = {
 def _picture(given: Inputs, kind: str) -> Any:
     from bcl.errors import InputError
     from cbr.report import graphs
-    from solvers.limits import Stopped
+    from cbr.text.drawing import NODES
+    from solvers.runtime.limits import Stopped
 
-    most = given.limit or graphs.NODES
+    most = given.limit or NODES
     if kind == "counterexample":
         from cbr.verification.search import verify
 
-        result = verify(given.fitted(given.casebase, given.model or "aacbr"), given.property)
+        result = verify(given.fitted(given.casebase, given.model or VERIFIED), given.property_name)
         if result or result.counterexample is None:
             raise InputError(
                 f"{given.file}: the property holds, so there is no counterexample to draw."
@@ -46,15 +48,17 @@ def _picture(given: Inputs, kind: str) -> Any:
         return graphs.conflict_graph(consistency, given.limit or most // 2)
     reasoner, case = given.one_case()
     if kind == "regions":
-        from cbr.report.regions import regions
+        from cbr.reasoners.precedent.regions import regions
 
-        return regions(given.precedent("a picture of regions"), given.dimensions, case)
-    arguing = given.aacbr("this picture", reasoner)
+        return regions(given.able("precedents", "a picture of regions"), given.dimensions, case)
+    from cbr.reasoners.argumentation.export import attack_graph, dispute_tree
+
+    arguing = given.able("attacks", "this picture", reasoner)
     if kind == "attacks":
-        return graphs.attack_graph(arguing, case, most)
+        return attack_graph(arguing, case, most)
     if case is None:
         raise InputError("a dispute tree is about one case. Add --case FACTS or --id ID.")
-    return graphs.dispute_tree(arguing.dispute(case), most)
+    return dispute_tree(arguing.dispute(case), most)
 
 
 @o.command(
@@ -90,12 +94,14 @@ def draw(given: Inputs) -> Reply:
             f"{given.output}: end its name in {', '.join(_FORMATS)}, or give --format."
         )
     if format in ("apx", "iccma"):
-        from cbr.argumentation.export import export_framework
+        from cbr.reasoners.argumentation.export import export_framework
 
         reasoner, case = given.one_case()
-        return given.write(export_framework(given.aacbr("a framework", reasoner), format, case))
+        return given.write(
+            export_framework(given.able("attacks", "a framework", reasoner), format, case)
+        )
     kind = given.kind or ("regions" if given.dimensions else None)
-    kind = kind or ("conflicts" if given.reasoner.model in ("reason", "result") else "attacks")
+    kind = kind or ("attacks" if given.reasoner.can("attacks") else "conflicts")
     if kind == "regions" and format == "dot":
         raise InputError("regions are no graph, so they have no DOT form. Write them as SVG.")
     return given.write(getattr(_picture(given, kind), format))
@@ -122,7 +128,7 @@ def report(given: Inputs) -> Reply:
     judged = list(given.judged()) if given.has_case else []
     cases = {name: situation for name, _, situation in judged if not given.case_id}
     return given.write(
-        report(given.reasoner, cases, [given.case_id] * bool(given.case_id), given.budget)
+        report(given.reasoner, cases, list(filter(None, [given.case_id])), given.budget)
     )
 
 
@@ -134,7 +140,7 @@ def examples(given: Inputs) -> Reply:
     """Copy the example casebases into a folder."""
     from bcl.errors import InputError
     from cbr.files.write import write_file
-    from cbr.report.reply import Reply
+    from cbr.text.reply import Reply
 
     package, folder = Path(__file__).parents[1], Path(given.folder)
     # A wheel carries them inside the package; a checkout keeps them beside it.

@@ -12,8 +12,9 @@ from typing import Any
 
 import click
 
+from cbr.cli.given import Options
 from cbr.cli.process import BAD_INPUT, STOPPED, leave, memory_is_capped, supervise
-from solvers.limits import Stopped, reporting, time_limit
+from solvers.runtime.limits import Stopped, reporting, time_limit
 
 _GRACE = 0.6  # seconds past the time limit in which partial results may still be put together
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -89,7 +90,17 @@ def _watchdog(seconds: float, give_up: Callable[[], None]) -> Iterator[None]:
         timer.cancel()
 
 
-def run(function: Callable[..., Any], given: dict[str, Any], unknown: dict[str, Any]) -> None:
+def _inputs(given: dict[str, Any], light: bool) -> Options:
+    if light:
+        return Options(given)
+    from cbr.cli.inputs import Inputs
+
+    return Inputs(given)
+
+
+def run(
+    function: Callable[..., Any], given: dict[str, Any], unknown: dict[str, Any], light: bool
+) -> None:
     context, as_json, timeout = click.get_current_context(), given["json"], given["timeout"]
     whole_process, kept = context.obj is not None, context.ensure_object(list)
     if sys.stdout is None:
@@ -99,9 +110,7 @@ def run(function: Callable[..., Any], given: dict[str, Any], unknown: dict[str, 
     from bcl.errors import InputError
 
     try:
-        from cbr.cli.inputs import Inputs
-
-        kept.append(inputs := Inputs(given))
+        kept.append(inputs := _inputs(given, light))
         with ExitStack() as stack:
             if timeout is not None and whole_process:
                 timeout = max(0, timeout - (monotonic() - _STARTED))
@@ -132,5 +141,5 @@ def run(function: Callable[..., Any], given: dict[str, Any], unknown: dict[str, 
         _say(notes, error=True)
         click.echo(reply.data["text"].encode(errors="replace"), nl=False)  # a file is UTF-8
     else:
-        _say(reply.lines + ["", *notes] * bool(notes))
+        _say(reply.lines + (["", *notes] if notes else []))
     context.exit(reply.status)

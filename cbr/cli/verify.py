@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from cbr.cli import options as o
+from cbr.reasoners.registry import MODELS, VERIFIED
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
-    from cbr.report.reply import Reply
+    from cbr.text.reply import Reply
 
 PROPERTY = o.option(
-    "--property",
+    "--property property_name",
     "cautious-monotonicity (the default), cut, cumulativity, rational-monotonicity, monotonicity, "
     "nearest-cases, own-cases, a-fortiori or respects-precedent.",
     default="cautious-monotonicity",
@@ -45,21 +46,20 @@ PROPERTY = o.option(
 def verify(given: Inputs) -> Reply:
     """Find a counterexample to a property, or prove that there is none."""
     from bcl.errors import InputError
-    from cbr.reasoner import MODELS
+    from cbr.definitions.properties import as_property
     from cbr.report import verification
     from cbr.report.model import model_name
-    from cbr.report.reply import attempt
-    from cbr.verification.properties import as_property
+    from cbr.text.reply import attempt
 
-    property, model = as_property(given.property), given.model or "aacbr"
-    bounds = {
+    property, model = as_property(given.property_name), given.model or VERIFIED
+    bounds: dict[str, Any] = {
         "max_cases": given.max_cases,
         "incoherent": given.allow_incoherent,
         "empty_case": given.allow_empty,
     }
-    if (given.file is None) == (given.features is None):
+    if bool(given.file) != (given.features is None):
         raise InputError("give either a casebase file or --features N.")
-    if given.file is None:
+    if not given.file:
         from cbr.verification.synthesis import verify_all
 
         if given.arguing or given.default:
@@ -68,7 +68,7 @@ def verify(given: Inputs) -> Reply:
             )
         given.facts["model"], bounds["features"] = model, given.features
         result = verify_all(model=model, property=property, **bounds)
-        reply = verification.verification(result, property, MODELS[model])
+        reply = verification.verification(result, property, MODELS[model].title)
         reply.add(
             given.certify(
                 result.holds, "verify-all", model=model, property=property.name, options=bounds
@@ -100,7 +100,7 @@ def verify(given: Inputs) -> Reply:
                 f"{given.output} does not hold each group's learned directions, so it may not show"
                 " the failure by itself."
             )
-        cases = cases.over(found.sides) if found.sides and not cases.within else cases
+        cases = cases.with_vocabulary(found.sides) if found.sides and not cases.within else cases
         save(cases, given.output, given.input_files, declared=True)
         reply.add(given.written())
     return reply
@@ -124,7 +124,7 @@ def compare(given: Inputs) -> Reply:
     first, second = given.pair()
     given.facts["against"] = second.model
     names = (
-        model_name(r) + f" on {path}" * bool(given.file2)
+        model_name(r) + (f" on {path}" if given.file2 else "")
         for r, path in ((first, given.file), (second, given.file2))
     )
     return comparison(compare(first, second), (next(names), next(names)), given.most())
@@ -153,8 +153,8 @@ def evaluate(given: Inputs) -> Reply:
     from dataclasses import asdict
 
     from cbr.evaluation import evaluate
-    from cbr.report.reply import Reply
-    from cbr.report.words import columns
+    from cbr.text.reply import Reply
+    from cbr.text.words import columns
 
     scores = evaluate(given.casebase, given.model, given.folds, given.seed, **given.arguing)
     rows = [

@@ -1,1 +1,1 @@
-"""Reading and writing casebases."""
+"""Opening and saving casebases."""

@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bcl.errors import InputError, at, checking_types
-from cbr.casebase import Casebase, Origin
-from cbr.files.dialects import in_our_structure
-from cbr.files.document import from_entries
-from cbr.files.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_BYTES, read_bytes
-from cbr.files.markup import read_markup
-from cbr.files.schema import Schema, items, mapping, texts
+from cbr.casebase import Casebase
 from cbr.files.write import FilePath
+from cbr.reading.contents import Contents, Origin
+from cbr.reading.dialects import in_our_structure
+from cbr.reading.document import from_entries
+from cbr.reading.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_BYTES, read_bytes
+from cbr.reading.markup import read_markup
+from cbr.reading.schema import Schema, items, mapping, texts
 
 if TYPE_CHECKING:
-    from cbr.files.table import Table
+    from cbr.reading.table import Table
 
 DOCUMENTS = (".yaml", ".yml", ".json")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -25,25 +26,25 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 def read_table(data: bytes, suffix: str, schema: Schema) -> "Table":
     """By the format that the file's name ends in; any other is delimited text."""
     if suffix in WORKBOOKS:
-        from cbr.files.workbook import read_workbook
+        from cbr.reading.workbook import read_workbook
 
         return read_workbook(data, schema)
     if suffix == ".arff":
-        from cbr.files.arff import read_arff
+        from cbr.reading.arff import read_arff
 
         return read_arff(data, schema)
     if suffix in (".parquet", ".pq"):
-        from cbr.files.frames import read_parquet
+        from cbr.reading.frames import read_parquet
 
         return replace(read_parquet(data), outcome_last=schema.no_header)
-    from cbr.files.delimited import read_delimited
+    from cbr.reading.delimited import read_delimited
 
     return read_delimited(data, schema)
 
 
-def _read(path: Path, declarations: Mapping[str, Any], schema: Schema | None) -> Casebase:
+def _read(path: Path, declarations: Mapping[str, Any], schema: Schema | None) -> Contents:
     if (suffix := path.suffix.lower()) not in DOCUMENTS:
-        from cbr.files.columns import from_table
+        from cbr.reading.columns import from_table
 
         schema = schema or Schema.parse(declarations)
         most = MAX_DOCUMENT_BYTES if suffix in WORKBOOKS else MAX_TABLE_BYTES
@@ -68,10 +69,12 @@ def load(
     aside: Iterable[str] = (),
     **options: Any,
 ) -> Casebase:
-    """Read YAML, JSON, CSV, TSV, xlsx, ARFF or Parquet. `options` are schema keys. They override
-    the schema's, but add to its `ignore`, `fill` and `blank_values`.
+    """Read YAML, JSON, CSV, TSV, xlsx, ARFF or Parquet from a `path`, with a `schema` as a file
+    or a mapping.
 
-    `aside` names columns, such as a year or a weight, that are features only if declared so.
+    `options` are schema keys. They override the schema's, but add to its `ignore`, `fill` and
+    `blank_values`. `aside` names columns, such as a year or a weight, that are features only if
+    declared so.
     """
     declarations = schema if isinstance(schema, Mapping) else {}
     if isinstance(schema, str | PathLike):
@@ -103,7 +106,7 @@ def load(
                 name for name in aside if name.casefold() not in declared and name not in ignored
             ]
             given["ignore"] = ignored + unused
-        casebase = _read(Path(path), {**declarations, **given}, None)
+        casebase = Casebase.of(_read(Path(path), {**declarations, **given}, None))
     notes = [
         f"Column {name!r} has another job here, so it is left out of the comparison. Declare it in"
         " a schema to compare it too."
@@ -123,6 +126,7 @@ def load(
 
 @checking_types
 def load_cases(path: FilePath, like: Casebase) -> Casebase:
-    """Read new cases, whose outcomes may be missing, by the features of a known casebase."""
+    """Read new cases from a `path`, by the features of the casebase that they are `like`. Their
+    outcomes may be missing."""
     with at(str(path)):
-        return _read(Path(path), {}, (like.origin.schema or Schema()).for_new_cases(like))
+        return Casebase.of(_read(Path(path), {}, like.schema_for_new_cases()))

@@ -10,11 +10,11 @@ import polars as pl
 
 from bcl.errors import InputError
 from cbr.casebase import Casebase
-from cbr.files.columns import from_table
 from cbr.files.load import read_table
-from cbr.files.numbers import convention, numbers
-from cbr.files.table import Table
 from cbr.files.write import as_delimited, as_workbook, for_spreadsheets
+from cbr.reading.columns import from_table
+from cbr.reading.numbers import convention, numbers
+from cbr.reading.table import Table
 
 _PLAIN = re.compile(r"0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,9})\.\d{0,14}[1-9]")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
@@ -86,7 +86,9 @@ def _content(casebase: Casebase, table: Table, suffix: str) -> bytes:
                 cells[:] = [cell if value is None else value for cell, value in zip(cells, values)]
             else:
                 cells[:] = _unambiguous(cells, values, european)
-    if schema.id_column is None:
+    if schema.id_column is not None and schema.id_column == table.id_column:
+        del columns[schema.id_column]  # only its source said that it names the cases
+    if schema.id_column in (None, table.id_column):
         ids = casebase.ids()
         columns = {"case_id" if table.find("id") else "id": _with_numbers(ids), **columns}
     if suffix == ".parquet":
@@ -154,7 +156,7 @@ def like_its_table(casebase: Casebase, suffix: str) -> bytes:
             column = pl.Series(origin.schema.outcome_column, casebase.outcomes)
             table = replace(table, stored=table.frame.with_columns(column))
             schema = replace(schema, favours={}, default=None)
-        fault = _difference(casebase, from_table(table, schema))
+        fault = _difference(casebase, Casebase.of(from_table(table, schema)))
     except InputError as error:
         fault = str(error).rstrip(".")
     if fault:

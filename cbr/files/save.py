@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from bcl.errors import InputError, at, checking_types
-from bcl.vocabulary import Vocabulary
+from bcl.space.vocabulary import Vocabulary
 from cbr.casebase import Casebase
-from cbr.files.dialects import with_cases
 from cbr.files.load import DOCUMENTS
 from cbr.files.write import FilePath, as_markup, check_outputs, write_file
-from solvers.limits import without_collection
+from cbr.reading.dialects import with_cases
+from solvers.runtime.limits import without_collection
 
 TABLES = (".csv", ".tsv", ".txt", ".data", ".xlsx", ".parquet")
 
@@ -54,7 +54,8 @@ def to_document(casebase: Casebase) -> dict[str, Any]:
 def save(
     casebase: Casebase, path: FilePath, inputs: Iterable[FilePath] = (), declared: bool = False
 ) -> None:
-    """Write a casebase. One that was read from this kind of file keeps all else that it held.
+    """Write a `casebase` to a `path`. One that was read from this kind of file keeps all else
+    that it held.
 
     Neither the file that it was read from, nor any of `inputs`, is overwritten. With `declared`,
     YAML and JSON are written afresh, declaring every feature, direction and default in use.

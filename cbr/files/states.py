@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from bcl.classifier import Classifier
+from bcl.classifiers.classifier import Classifier
 from bcl.errors import at
-from bcl.vocabulary import Vocabulary
-from cbr.files.markup import read_markup
-from cbr.files.outcomes import outcome_named
-from cbr.files.schema import Schema, items, mapping, text, texts
+from bcl.space.vocabulary import Vocabulary
 from cbr.files.write import FilePath
+from cbr.reading.markup import read_markup
+from cbr.reading.outcomes import outcome_named
+from cbr.reading.schema import Schema, items, mapping, text, texts
 
 
 def load_model(path: FilePath) -> Classifier:

@@ -5,7 +5,7 @@ import json
 from bcl.errors import InputError
 from cbr.casebase import Casebase
 from cbr.files.save import declarations
-from cbr.precedent.directions import learn_directions
+from cbr.reasoners.directions import learn_directions
 
 
 def _yaml(value: object) -> str:
@@ -42,7 +42,7 @@ def schema_text(casebase: Casebase, settle_blanks: bool = False) -> str:
                 "# missing: drop  # some cells are blank: drop those cases, or use `fill` or"
                 " `ignore`"
             )
-            lines += [advice] * (len(casebase) < len(casebase.origin.table))
+            lines += [advice] if len(casebase) < len(casebase.origin.table) else []
         elif value := getattr(schema, key):
             lines.append(f"{key}: {_yaml(value)}")
     lines.append(f"outcomes: {_yaml(vocabulary.outcomes)}  # dimensions run towards the second")
@@ -70,7 +70,7 @@ def schema_text(casebase: Casebase, settle_blanks: bool = False) -> str:
     }
     for key, heading in headings.items():
         entries = declarations(vocabulary).get(key, {})
-        lines += [f"{key}:  # {heading}"] * bool(entries)
+        lines += [f"{key}:  # {heading}"] if entries else []
         for name, entry in (
             entries if isinstance(entries, dict) else dict.fromkeys(entries)
         ).items():

@@ -11,12 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from bcl.errors import InputError, expect
-from solvers.limits import check_time, without_collection
+from cbr.reading.marks import WRITER
+from solvers.runtime.limits import check_time, without_collection
 
 FilePath = str | os.PathLike[str]
-WRITER = "bcl-cbr"  # as a workbook names the program that saved it last
-# In CSV an apostrophe keeps a spreadsheet from running text as a formula. Reading takes it off.
-ESCAPED_TEXT = r"^'('*[=+\-@\t\r])"
 _FORMULA = re.compile(r"(?![-+]?[$€£¥]?[\d.,’ ]*(\d[eE][-+]?\d+)? ?[%$€£¥]?$)'*[=+\-@\t\r]")
 _SHEET = (1_048_576, "rows"), (16_384, "columns"), (32_767, "characters in a cell")
 _ESCAPED = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")

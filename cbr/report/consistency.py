@@ -6,18 +6,19 @@ from itertools import islice
 import numpy as np
 
 from bcl.errors import listing
-from cbr.argumentation.model import AACBR
+from cbr.audits.repair import Repair
 from cbr.casebase import Casebase
-from cbr.precedent.arguments import Update
-from cbr.precedent.model import Precedent
-from cbr.precedent.repair import Repair
-from cbr.precedent.sides import Sides
-from cbr.reasoner import Consistency, Reasoner
+from cbr.reasoners.answers import Consistency
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.fitting import wording
+from cbr.reasoners.precedent.arguments import Update
+from cbr.reasoners.precedent.model import Precedent
+from cbr.reasoners.precedent.sides import Sides
 from cbr.report.model import directions, model_name
-from cbr.report.reply import Reply, status_of
-from cbr.report.words import cite, columns, count, fact, series
-from solvers.bitsets import Array
-from solvers.limits import Stopped
+from cbr.text.reply import Reply, status_of
+from cbr.text.words import cite, columns, count
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import Stopped
 
 
 def clash(reasoner: Reasoner, one: int, zero: int) -> list[str]:
@@ -29,42 +30,7 @@ def clash(reasoner: Reasoner, one: int, zero: int) -> list[str]:
         f" {second.outcome}."
     ]
     lines[0] = re.sub("^case ", "Case ", lines[0])
-    if not isinstance(reasoner, Precedent):
-        same = "They reach the same thresholds." if first.situation != second.situation else ""
-        return [*lines, f"  {same or f'Both have the features {first.situation}.'}"]
-    vocabulary = reasoner.anchor(one).vocabulary
-    anchors = reasoner.anchor(one), reasoner.anchor(zero)
-    for x, anchor, case, other in ((1, anchors[0], first, second), (0, anchors[1], second, first)):
-        own = [
-            (f, rank)
-            for f, rank in zip(vocabulary, anchor.ranks)
-            if f.kind == "factor" and f.side == x
-        ]
-        if reason := [fact(feature) for feature, rank in own if rank]:
-            stated = reasoner.model == "reason" and case.reason is not None
-            what = (
-                f"The reason of {case.id}"
-                if stated
-                else f"All that favours {case.outcome} in {case.id}"
-            )
-            lines.append(f"  {what} is present in {other.id}: {series(reason)}.")
-        elif own:
-            lines.append(f"  {case.id} went to {case.outcome} on no factor in its favour.")
-    if vocabulary.valued:
-        pairs = (
-            (vocabulary.names[i], anchors[1].value(i), anchors[0].value(i))
-            for i in vocabulary.valued
-        )
-        compared = [f"{name} {now} against {then}" for name, now, then in pairs if now != then]
-        rest = "the rest are equal" if len(compared) < len(vocabulary.valued) else ""
-        detail = (
-            "; ".join(filter(None, [", ".join(compared), rest])) if compared else "all are equal"
-        )
-        lines.append(
-            f"  On each dimension, case {second.id} is at least as strong for {first.outcome}:"
-            f" {detail}."
-        )
-    return lines
+    return [*lines, *wording(reasoner).clash(one, zero)]
 
 
 def _first_conflicts(result: Consistency, limit: int | None) -> tuple[list[tuple[int, int]], bool]:
@@ -95,7 +61,8 @@ def check(
     """`chosen` says that the user set the limit, and wants that many conflicts explained."""
     if result.result is None:
         raise Stopped(result.stopped)
-    casebase, word = reasoner.casebase, "coherent" if isinstance(reasoner, AACBR) else "consistent"
+    casebase, words = reasoner.casebase, wording(reasoner)
+    word = words.consistent
     pairs, stopped = _first_conflicts(result, limit)
     ids = casebase.ids(np.array(pairs, int).reshape(-1))
     worst = result.worst_first()[:5].tolist()
@@ -109,16 +76,11 @@ def check(
         "worst_offenders": dict(zip(casebase.ids(worst), result.counts[worst].tolist())),
     }
     if result.result:
-        none = (
-            "no two have the same features and opposite outcomes"
-            if word == "coherent"
-            else "no conflict"
-        )
         return Reply(
             data,
             [
                 f"{word.capitalize()} in {model_name(reasoner)}: {count(len(casebase), 'case')},"
-                f" {none}."
+                f" {words.no_conflict}."
             ],
         )
     lines = [
@@ -173,14 +135,16 @@ def update(reasoner: Precedent, answer: Update, limit: int | None) -> Reply:
 
 def derivation(reasoner: Precedent, result: Consistency, latex: bool) -> Reply:
     from bcl.derivation import contradiction, write
-    from bcl.observations import description
+    from bcl.syntax.observations import description
 
     if result.result:
         return Reply()
     rows = next(result.pairs())
     anchors, ids = [reasoner.anchor(row) for row in rows], reasoner.casebase.ids(rows)
     taken = set(reasoner.vocabulary.names)
-    names = {f"s{x}" + "_" * (f"s{x}" in taken): description(a) for x, a in zip((1, 0), anchors)}
+    names = {
+        f"s{x}" + ("_" if f"s{x}" in taken else ""): description(a) for x, a in zip((1, 0), anchors)
+    }
     text = write(contradiction(*anchors), names, latex)
     title = (
         f"Derivation, checked by the kernel, from the anchors of {ids[0]} (s1) and {ids[1]} (s0):"
@@ -188,7 +152,7 @@ def derivation(reasoner: Precedent, result: Consistency, latex: bool) -> Reply:
     return Reply({"derivation": text}, [title, *text.splitlines()])
 
 
-def repair(reasoner: Precedent, fix: Repair, limit: int | None) -> Reply:
+def repair(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
     casebase, verb = reasoner.casebase, "relabel" if fix.relabel else "remove"
     membership = {kind: fix.ids_in(kind) for kind in ("every", "some")}
     data = {
@@ -204,7 +168,7 @@ def repair(reasoner: Precedent, fix: Repair, limit: int | None) -> Reply:
         return Reply(
             data, [f"Nothing to repair: the casebase is consistent in {model_name(reasoner)}."]
         )
-    weight = f", of total weight {fix.cost:,}" * (fix.cost != len(fix.rows))
+    weight = f", of total weight {fix.cost:,}" if fix.cost != len(fix.rows) else ""
     order = fix.rows[np.argsort(-reasoner.conflict_counts[fix.rows], kind="stable")][
         :limit
     ].tolist()
@@ -217,8 +181,10 @@ def repair(reasoner: Precedent, fix: Repair, limit: int | None) -> Reply:
         )
         for r in order
     ]
-    more = [f"  and {len(fix.rows) - len(rows):,} more (--all lists them)"] * (
-        len(rows) < len(fix.rows)
+    more = (
+        [f"  and {len(fix.rows) - len(rows):,} more (--all lists them)"]
+        if len(rows) < len(fix.rows)
+        else []
     )
     every, some = (len(ids) for ids in membership.values())
     caveat = (
@@ -244,7 +210,7 @@ def history(casebase: Casebase, statuses: Array, column: str) -> Reply:
     counts = {status: int((statuses == status).sum()) for status in meanings}
     some = {status: casebase.ids(np.flatnonzero(statuses == status)[:5]) for status in meanings}
     rows = [
-        (f"{counts[s]:,}", meaning, ", ".join(some[s]) + ", …" * (counts[s] > 5))
+        (f"{counts[s]:,}", meaning, ", ".join(some[s]) + (", …" if counts[s] > 5 else ""))
         for s, meaning in meanings.items()
     ]
     return Reply(
@@ -282,5 +248,6 @@ def sides(found: Sides) -> Reply:
             if found.fewest
             else "The assignment with fewest conflicts found (not proved the best):"
         )
-    listed = [(None, direction) for direction in found.directions]
-    return Reply(data, lines).add(directions(listed, found.casebase.vocabulary.outcomes, title))
+    return Reply(data, lines).add(
+        directions(found.directions, found.casebase.vocabulary.outcomes, title)
+    )

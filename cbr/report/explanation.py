@@ -4,20 +4,19 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from bcl.classifier import Classifier
-from bcl.decision import Choice, Decision, Kind
+from bcl.classifiers.classifier import Classifier
 from bcl.errors import listing
-from bcl.formula import Formula
-from bcl.sensitivity import Completions
-from bcl.terms import Term
-from bcl.vocabulary import OPEN, Situation
-from cbr.precedent.arguments import backing
-from cbr.precedent.model import Precedent
-from cbr.reasoner import Reasoner
+from bcl.explaining.decision import Choice, Decision, Kind
+from bcl.explaining.sensitivity import Completions
+from bcl.space.vocabulary import Situation
+from bcl.syntax.formula import Formula
+from bcl.syntax.terms import Term
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.fitting import wording
 from cbr.report.model import model_name
-from cbr.report.reply import STOPPED, Reply, attempt, status_of
-from cbr.report.words import cite_all, columns, differences, ending, label, sentence, series
-from solvers.limits import Enumeration
+from cbr.text.reply import STOPPED, Reply, attempt, status_of
+from cbr.text.words import cite_all, columns, differences, ending, label, sentence, series
+from solvers.runtime.limits import Enumeration
 
 WORDED = 20  # explanations given as sentences; any further ones are only listed
 
@@ -69,8 +68,7 @@ def explanations(
             outcome = decision.classifier.predict(other)
             data.setdefault("counterfactuals", []).append(other.to_json() | {"outcome": outcome})
             lines.append(f"  {_instead(decision, other)}")
-        if kind == "axp" and isinstance(reasoner, Precedent) and decision.x != OPEN:
-            rows = backing(reasoner, decision.situation, term, decision.x)
+        if kind == "axp" and (rows := wording(reasoner).backing(decision, term)) is not None:
             data.setdefault("backing", []).append(reasoner.casebase.ids(rows))
             lines.append(f"  Backed by {cite_all(reasoner.casebase, rows)}.")
     if not terms and closing.data["complete"]:
@@ -120,7 +118,9 @@ def why_not(
     decision: Decision, outcome: str, nearest: Situation | None, fixed: Sequence[str]
 ) -> Reply:
     if nearest is None:
-        held = f" while {series(fixed)} stay{'s' * (len(fixed) == 1)} as in this case" * bool(fixed)
+        held = (
+            f" while {series(fixed)} stay{'s' * (len(fixed) == 1)} as in this case" if fixed else ""
+        )
         return Reply({"why_not": None}, [f"No case gets {outcome}{held}."])
     changes = differences(decision.situation, nearest)
     data = {"why_not": nearest.to_json() | {"changes": changes.to_json()}}

@@ -1,10 +1,10 @@
 """Answers to questions in BCL, in words."""
 
-from bcl.classifier import Classifier, Holds
-from bcl.decide import Answer
-from bcl.vocabulary import Situation
-from cbr.report.reply import Reply, status_of
-from cbr.report.words import columns, label
+from bcl.classifiers.classifier import Classifier, Holds
+from bcl.deciding.problem import Answer
+from bcl.space.vocabulary import Situation
+from cbr.text.reply import Reply, status_of
+from cbr.text.words import columns, label
 
 
 def decided(answer: Answer, validity: bool, models: str, vocabulary: str) -> Reply:
@@ -13,7 +13,7 @@ def decided(answer: Answer, validity: bool, models: str, vocabulary: str) -> Rep
         lines = [f"Unknown whether it is {word} {models}: {answer.stopped}."]
     else:
         lines = [f"{word.capitalize() if answer.result else f'Not {word}'} {models}."]
-    lines += [vocabulary] * bool(vocabulary)
+    lines += [vocabulary] if vocabulary else []
     if answer.model is not None:
         truth = (
             "A countermodel; the formula is false" if validity else "A model; the formula is true"
@@ -38,6 +38,6 @@ def holds(answer: Holds, classifier: Classifier, case: Situation | None, model: 
             f"It fails at {answer.witness}, where the outcome is {label(witness[0]['outcome'])}."
         )
     rows = [(repr(state), label(entry["outcome"])) for state, entry in zip(answer.because, because)]
-    lines += ["The states that show it:", *columns(rows[:20])] * bool(rows)
+    lines += ["The states that show it:", *columns(rows[:20])] if rows else []
     data = {"result": answer.result, "witness": witness[0] if witness else None, "because": because}
     return Reply(data, lines, status_of(answer.result))

@@ -8,23 +8,24 @@ from typing import Any, get_args
 import numpy as np
 
 import cbr
-from bcl.decision import Kind
-from bcl.errors import checking_types
-from bcl.implicants import explaining
-from bcl.vocabulary import Situation, SituationLike, Value
-from cbr.argumentation.model import AACBR
-from cbr.precedent.audit import audit
-from cbr.precedent.directions import direction_text
-from cbr.precedent.model import Precedent
-from cbr.precedent.repair import repair
-from cbr.reasoner import Consistency, Reasoner
-from cbr.report import consistency, explanation, graphs, prediction, summary, verification, words
-from cbr.report.model import learned, learned_directions, model_name, model_notes
-from cbr.report.reply import STOPPED, Reply, attempt
-from cbr.report.templates import render
-from cbr.verification.properties import PROPERTIES
+from bcl.errors import InputError, checking_types
+from bcl.explaining.decision import Kind
+from bcl.explaining.implicants import explaining
+from bcl.space.vocabulary import Situation, SituationLike, Value
+from cbr.audits.findings import audit
+from cbr.audits.repair import repair
+from cbr.definitions.properties import PROPERTIES
+from cbr.reasoners.answers import Consistency
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.directions import direction_text
+from cbr.reasoners.fitting import wording
+from cbr.report import consistency, explanation, graphs, prediction, verification
+from cbr.report.model import learned_directions, model_name
+from cbr.text import words
+from cbr.text.reply import STOPPED, Reply, attempt
+from cbr.text.templates import render
 from cbr.verification.search import verify
-from solvers.limits import Enumeration, Stopped, seconds_left, time_limit
+from solvers.runtime.limits import Enumeration, Stopped, seconds_left, time_limit
 
 BUDGET = 10  # seconds for each section
 _RULES = 8  # for each outcome
@@ -47,7 +48,7 @@ class Section:
         self.cut |= reply.status == STOPPED
         for line in (_HINT.sub("", line) for line in reply.lines):
             if not line.startswith("  "):
-                self.blocks += [line] * bool(line)
+                self.blocks += [line] if line else []
                 continue
             if not self.blocks or isinstance(self.blocks[-1], str):
                 self.blocks.append([])
@@ -67,7 +68,7 @@ def _side_by_side(reasoner: Reasoner, rows: tuple[int, int]) -> dict[str, Any]:
     for index, feature in enumerate(reasoner.vocabulary):
         values = [case.situation.value(index) for case in cases]
         if any(value is not False for value in values):
-            marks = (" (reason)" * (feature.name in (case.reason or ())) for case in cases)
+            marks = ((" (reason)" if feature.name in (case.reason or ()) else "") for case in cases)
             table.append(
                 [
                     feature.description or feature.name,
@@ -79,13 +80,7 @@ def _side_by_side(reasoner: Reasoner, rows: tuple[int, int]) -> dict[str, Any]:
 
 
 def _conflicts(section: Section, reasoner: Reasoner, result: Consistency) -> None:
-    section.meaning = (
-        "Two cases conflict when the one at least as strong for an outcome did not get it."
-    )
-    if isinstance(reasoner, AACBR):
-        section.meaning = (
-            "Two cases conflict when they have the same features and opposite outcomes."
-        )
+    section.meaning = wording(reasoner).conflict
     pairs = consistency.telling_pairs(result, 5)
     section.blocks.append(
         f"Shown: {len(pairs)} of {words.count(result.conflict_pairs, 'pair')}, worst offenders"
@@ -96,20 +91,16 @@ def _conflicts(section: Section, reasoner: Reasoner, result: Consistency) -> Non
         section.pictures.append(graphs.conflict_graph(result, 12).svg)
 
 
-def _repair(section: Section, reasoner: Precedent) -> None:
+def _repair(section: Section, reasoner: Reasoner) -> None:
     section.meaning = "The fewest cases without which the rest are consistent."
     section.say(consistency.repair(reasoner, repair(reasoner), 15))
 
 
 def _structure(section: Section, reasoner: Reasoner) -> None:
-    if isinstance(reasoner, Precedent):
-        section.meaning = (
-            "A landmark is a decision that no other decision for the same outcome forces."
-        )
-        section.say(summary.landmarks(reasoner, 8))
-    elif isinstance(reasoner, AACBR):
-        section.say(summary.summary(reasoner, 20))
-        section.pictures.append(graphs.attack_graph(reasoner, most=16).svg)
+    words = wording(reasoner)
+    section.meaning = words.structure_meaning
+    section.say(words.structure(8))
+    section.pictures += [picture.svg for picture in [words.picture(None, 16)] if picture]
 
 
 def _rules_of_cases(reasoner: Reasoner, x: int) -> Iterator[list[str]]:
@@ -128,10 +119,10 @@ def _rules(section: Section, reasoner: Reasoner) -> None:
             some = Enumeration(_rules_of_cases(reasoner, x), _RULES, share)
             rows, title = list(some) or rows, "when, for example,"
             section.cut |= some.stopped
-        section.blocks += [f"The outcome is {outcome} {title} one of these holds:", rows] * bool(
-            rows
+        section.blocks += (
+            [f"The outcome is {outcome} {title} one of these holds:", rows] if rows else []
         )
-        section.blocks += [f"No situation gets {outcome}."] * (every.complete and not rows)
+        section.blocks += [f"No situation gets {outcome}."] if every.complete and not rows else []
 
 
 def _verification(section: Section, reasoner: Reasoner) -> None:
@@ -140,11 +131,7 @@ def _verification(section: Section, reasoner: Reasoner) -> None:
         result, property = verify(reasoner, name, timeout=seconds_left() / 2), PROPERTIES[name]
         trivial = verification.triviality(reasoner, property)
         section.say(verification.verification(result, property, model_name(reasoner), trivial))
-        if (
-            result.counterexample is not None
-            and result.counterexample.added
-            and isinstance(reasoner, AACBR)
-        ):
+        if result.counterexample and result.counterexample.added and reasoner.can("attacks"):
             section.pictures.append(graphs.counterexample_graph(result.counterexample).svg)
 
 
@@ -156,13 +143,12 @@ def _case(section: Section, reasoner: Reasoner, situation: Situation) -> None:
     for kind in get_args(Kind):
         reply = explanation.explanations(reasoner, decision, kind, {}, False, None)
         section.blocks += [line.strip() for line in reply.lines if line.startswith(("  ", "There"))]
-    section.say(prediction.account(reasoner, situation, predicted))
-    if isinstance(reasoner, AACBR):
-        section.pictures.append(graphs.dispute_tree(reasoner.dispute(situation), 16).svg)
+    section.say(wording(reasoner).account(situation, predicted))
+    section.pictures += [p.svg for p in [wording(reasoner).picture(situation, 16)] if p]
 
 
 def _directions(section: Section, reasoner: Reasoner) -> None:
-    names = {direction.feature.name for _, direction in learned(reasoner)}
+    names = {direction.feature.name for direction in reasoner.learned}
     declared = [f for f in reasoner.vocabulary if f.side is not None and f.name not in names]
     rows = [
         [f.name, direction_text(f, reasoner.vocabulary.outcomes), f.description] for f in declared
@@ -180,7 +166,7 @@ def _table(reasoner: Reasoner, result: Consistency, budget: float) -> dict[str, 
         "outcome": [vocabulary.outcomes[x] for x in casebase.outcomes.tolist()],
     }
     columns |= {"conflicts": result.counts.tolist()} if result.result is not None else {}
-    if isinstance(reasoner, Precedent):
+    if reasoner.can("repair"):
         columns = attempt(lambda: audit(reasoner), budget) or columns
     header, cells = [name.replace("_", " ") for name in columns], list(columns.values())
     details = [casebase.origin.details.get(at, {}) for at in casebase.positions.tolist()]
@@ -223,7 +209,8 @@ def report(
     ids: Sequence[str] = (),
     budget: float = BUDGET,
 ) -> str:
-    """The page, as HTML. It explains the named new `cases`, and the cases with these `ids`."""
+    """The audit of a `reasoner`, as one HTML page, with a `budget` of seconds for each section.
+    It explains the named new `cases`, and the cases with these `ids`."""
     result, sections = reasoner.check(), []
 
     def add(title: str, write: Callable[..., None], *arguments: Any) -> None:
@@ -233,12 +220,16 @@ def report(
                 write(section, *arguments)
         except Stopped:
             section.cut = True
+        except InputError as refusal:
+            if reasoner.is_encoded:
+                raise
+            section.blocks.append(str(refusal))
 
     if result.result is False:
         add("Conflicts", _conflicts, reasoner, result)
-        if isinstance(reasoner, Precedent):
+        if reasoner.can("repair"):
             add("Repair", _repair, reasoner)
-    add("Landmarks" if isinstance(reasoner, Precedent) else "Arguments", _structure, reasoner)
+    add(wording(reasoner).structure_title, _structure, reasoner)
     add("Rules", _rules, reasoner)
     if reasoner.casebase.within is None:
         add("Verification", _verification, reasoner)
@@ -269,7 +260,7 @@ def report(
         tone={True: "yes", False: "no", None: ""}[result.result],
         notes=[
             *reasoner.casebase.notes,
-            *(attempt(lambda: model_notes(reasoner)) or ()),
+            *(attempt(wording(reasoner).notes) or ()),
         ],
         sections=sections,
         budget=f"{budget:g}",

@@ -1,17 +1,14 @@
 """Verification and comparison, in words."""
 
-from cbr.argumentation.model import AACBR
-from cbr.precedent.model import Precedent
-from cbr.reasoner import Reasoner
-from cbr.report.reply import Reply, attempt, status_of
-from cbr.report.summary import COUNTING_SECONDS
-from cbr.report.words import cite, columns, count, ending, label
+from cbr.definitions.language import Property
+from cbr.definitions.properties import CUMULATIVE, a_fortiori, respects_precedent
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.fitting import wording
+from cbr.text.reply import Reply, attempt_counting, status_of
+from cbr.text.words import cite, columns, count, ending, label
 from cbr.verification.compare import Comparison
-from cbr.verification.language import Property
-from cbr.verification.properties import CUMULATIVE, a_fortiori, respects_precedent
 from cbr.verification.replay import Counterexample
-from cbr.verification.search import Verification
-from solvers.limits import seconds_left
+from cbr.verification.verdict import Verification
 
 
 def story(found: Counterexample) -> list[str]:
@@ -56,18 +53,7 @@ def story(found: Counterexample) -> list[str]:
 
 def triviality(reasoner: Reasoner, property: Property) -> str:
     """Why a property could not have failed, where that is so."""
-    if property.holds not in CUMULATIVE:
-        return ""
-    if isinstance(reasoner, Precedent):
-        consistent = not reasoner.conflict_counts.any()
-        return (
-            "in a consistent casebase, a case added with a permitted outcome undoes no forcing"
-            * consistent
-        )
-    assert isinstance(reasoner, AACBR)
-    framework = reasoner.full_framework
-    plain = not any(framework.strict_attackers[1:]) and not framework.twin
-    return "no case is more specific than one with the opposite outcome" * plain
+    return wording(reasoner).triviality() if property.holds in CUMULATIVE else ""
 
 
 def learns_sides(reasoner: Reasoner, property: Property) -> bool:
@@ -101,13 +87,13 @@ def verification(result: Verification, property: Property, model: str, trivial: 
             f"{name} holds for {model}.",
             f"Proved by {result.method}: there is no counterexample in {result.scope}.",
         ]
-        lines += [f"It holds trivially: {trivial}."] * bool(trivial)
+        lines += [f"It holds trivially: {trivial}."] if trivial else []
     else:
         lines = [f"{name} fails for {model}.", f"It says: {property.statement}"][
             : 1 + bool(property.statement)
         ]
     for at, counterexample in enumerate(found, 1):
-        number = f" {at}" * (len(found) > 1)
+        number = f" {at}" if len(found) > 1 else ""
         lines += ["", f"Counterexample{number}, replayed on the reasoner:", *story(counterexample)]
     if found and found[0].synthesised:
         size = (
@@ -115,7 +101,7 @@ def verification(result: Verification, property: Property, model: str, trivial: 
             count(len(found[0].reasoner.vocabulary), "feature"),
         )
         least = (
-            "The time limit came before it was proved the smallest"
+            f"It is not proved the smallest: {result.stopped}"
             if result.stopped
             else f"None is smaller in {result.scope}"
         )
@@ -123,7 +109,7 @@ def verification(result: Verification, property: Property, model: str, trivial: 
     elif found and result.complete:
         lines += ["", "There is no other minimal counterexample."]
     elif found and result.stopped:
-        lines += ["", "The time limit stopped the search; there may be more."]
+        lines += ["", f"There may be more: {result.stopped}."]
     return Reply(data, lines, status_of(result.holds))
 
 
@@ -134,8 +120,7 @@ def comparison(found: Comparison, names: tuple[str, str], limit: int | None) -> 
         return Reply(data, [f"Equivalent: {names[0]} and {names[1]} agree on all {what}."])
     listed = found.differences(limit)
     examples = list(listed)
-    left = seconds_left()
-    counts = attempt(lambda: found.counts, COUNTING_SECONDS if left == float("inf") else left / 2)
+    counts = attempt_counting(lambda: found.counts, 0.5)
     rules = found.rules(limit)
     reply = Reply(
         {

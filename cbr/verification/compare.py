@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from bcl.classifier import Classifier
+from bcl.classifiers.classifier import Classifier
 from bcl.errors import InputError, checking_types
-from bcl.implicants import prime_cover
-from bcl.merging import merged, rerank
-from bcl.states import State
-from bcl.terms import Term
-from bcl.vocabulary import OPEN, Situation, Vocabulary
-from cbr.reasoner import Reasoner
-from solvers.circuit import TRUE
-from solvers.limits import Enumeration
-from solvers.locks import exclusive_property
+from bcl.explaining.implicants import prime_cover
+from bcl.space.merging import merged, rerank
+from bcl.space.states import State
+from bcl.space.vocabulary import OPEN, Situation, Vocabulary
+from bcl.syntax.terms import Term
+from cbr.reasoners.contract import Reasoner
+from solvers.boolean.circuit import TRUE
+from solvers.runtime.limits import Enumeration
+from solvers.runtime.locks import exclusive_property
 
 _TRIED = 2000  # examples of each side, before the solver
 
@@ -28,7 +28,8 @@ Change = tuple[Label, Label]
 
 @dataclass(frozen=True)
 class Difference:
-    """A situation, or a rule for many, with the first and the second classifier's outcome."""
+    """`where` is a situation, or a rule for many, with the `first` and the `second` classifier's
+    outcome."""
 
     where: Situation | Term
     first: Label
@@ -41,7 +42,7 @@ def _classifier(side: Reasoner | Classifier, other: Reasoner | Classifier) -> Cl
     wider = merged(own, other.vocabulary.unlearned(), factors=False)
     new = [f for f, old in zip(wider, own) if f.kind != "numeric" and f.size > old.size]
     if isinstance(side, Reasoner):
-        return (side.on(side.given.over(wider)) if new else side).classifier
+        return (side.on(side.given.with_vocabulary(wider)) if new else side).classifier
     if new:
         raise InputError(
             f"one classifier has no answer for some of the other's values of {new[0].name!r}."
@@ -61,7 +62,8 @@ def _swapped(first: Vocabulary, second: Vocabulary) -> bool:
 
 
 class Comparison:
-    """Over the features of both, and the situations that meet the constraints of both."""
+    """Of a `first` and a `second` classifier, over the features of both, and the situations that
+    meet the constraints of both."""
 
     def __init__(self, first: Reasoner | Classifier, second: Reasoner | Classifier) -> None:
         self._sides = first, second
@@ -70,7 +72,7 @@ class Comparison:
         self._examples = np.vstack(
             [rerank(side.examples[:_TRIED], side.vocabulary, vocabulary) for side in (one, other)]
         )
-        one, other = one.over(vocabulary), other.over(vocabulary)
+        one, other = one.with_vocabulary(vocabulary), other.with_vocabulary(vocabulary)
         swapped = _swapped(vocabulary, second.vocabulary)
 
         def domain(state: State) -> int:
@@ -108,10 +110,12 @@ class Comparison:
 
     @exclusive_property
     def equivalent(self) -> bool:
+        """Do they agree everywhere?"""
         return next(self._occurring(), None) is None
 
     @property
     def constrained(self) -> bool:
+        """Does either have constraints?"""
         return self._both.domain != TRUE
 
     def __bool__(self) -> bool:
@@ -126,6 +130,7 @@ class Comparison:
     def differences(
         self, limit: int | None = None, timeout: float | None = None
     ) -> Enumeration[Difference]:
+        """Up to `limit` situations on which they differ, within `timeout` seconds."""
         changes = self._occurring()
         found = (Difference(s, *change) for change, x in changes for s in self._both.situations(x))
         return Enumeration(found, limit, timeout, self.lock)
@@ -143,5 +148,6 @@ class Comparison:
 
 @checking_types
 def compare(first: Reasoner | Classifier, second: Reasoner | Classifier) -> Comparison:
-    """Two models of one casebase, two versions of a casebase, or any two classifiers."""
+    """Where the `first` and the `second` differ: two models of one casebase, two versions of a
+    casebase, or any two classifiers."""
     return Comparison(first, second)

@@ -8,103 +8,115 @@ from typing import Any
 
 import numpy as np
 
-from bcl.states import State
-from bcl.vocabulary import Situation, Vocabulary
-from cbr.argumentation.model import AACBR
+from bcl.errors import InputError
+from bcl.space.vocabulary import Situation, Vocabulary
 from cbr.casebase import Casebase
+from cbr.definitions.algebra import Algebra
+from cbr.definitions.language import Added, Literals, Property, World
 from cbr.files.save import to_document
-from cbr.precedent.model import Precedent
-from cbr.reasoner import Reasoner
-from cbr.verification.language import Added, Pair, Property, World
-from cbr.verification.worlds import as_precedent
-from solvers import order
-from solvers.circuit import TRUE, constant
-from solvers.limits import Stopped
-
-Case = tuple[Situation, str]
+from cbr.reasoners.contract import AddedCase, Reasoner
+from cbr.reasoners.fitting import wording
+from cbr.reasoners.forcing import Forcing
+from cbr.text.drawing import NODES, Drawing, side_by_side
+from cbr.text.words import label
+from solvers.boolean.circuit import TRUE, Circuit, constant
+from solvers.runtime.limits import Stopped
 
 
 @dataclass(frozen=True)
 class Step:
     """One prediction that the property asked for."""
 
-    added: tuple[Case, ...]
+    added: tuple[AddedCase, ...]
     situation: Situation
     outcome: str | None
 
 
-def with_cases(reasoner: Reasoner, added: Sequence[Case]) -> Reasoner:
-    casebase = reasoner.casebase
-    for situation, label in added:
-        casebase = casebase.with_case(situation, reasoner.vocabulary.outcome(label))
-    return reasoner.on(casebase) if added else reasoner
+class Replay(World):
+    """Every literal here is a constant, computed by the reasoner itself. Where it predicts in
+    bulk, it is asked about all the `expected` situations at once."""
 
-
-class _Replay(World):
-    """Every literal here is a constant, computed by the reasoner itself."""
-
-    def __init__(
-        self, reasoner: Reasoner, situations: Sequence[Situation], sides: Vocabulary | None
-    ) -> None:
-        super().__init__(reasoner.vocabulary)
+    def __init__(self, reasoner: Reasoner, sides: Vocabulary | None = None) -> None:
+        super().__init__(Algebra(Circuit(), reasoner.vocabulary))
         self.reasoner, self.sides = reasoner, sides
-        self.states = [State.ground(self.circuit, self.vocabulary, s.ranks) for s in situations]
-        self._situation = dict(zip(self.states, situations))
-        self._fitted = cache(lambda added: with_cases(reasoner, added))
-        self.steps: dict[Step, None] = {}
+        self.expected: Sequence[Situation] = ()
+        self._fitted = cache(lambda added: (reasoner.predictor(added), dict[Situation, Any]()))
+        self._literals = cache(self.literals)
+        self._asked: list[tuple[tuple[AddedCase, ...], Situation, str | None]] = []
         self.cited: set[int] = set()
 
-    def outcome(self, added: Added, case: State) -> Pair:
-        labels, situation = self.vocabulary.outcomes, self._situation[case]
-        cases = tuple((self._situation[s], labels[t[1] == TRUE]) for s, t in added if TRUE in t)
-        outcome = self._fitted(cases).predict(situation).outcome
-        self.steps[Step(cases, situation, outcome)] = None
-        return self.pair(outcome)
+    def predicted(self, added: tuple[AddedCase, ...], case: Situation) -> str | None:
+        predictor, known = self._fitted(added)
+        if case not in known:
+            asked = [case, *(self.expected if self.reasoner.predicts_in_bulk else ())]
+            known |= zip(asked, predictor(asked))
+        outcome: str | None = known[case]
+        return outcome
 
-    def _any(self, rows: Any, x: int) -> int:
-        found = [row for row in list(rows) if self.reasoner.casebase.outcomes[row] == x]
-        self.cited.update(found)
-        return constant(found)
+    def outcome(self, added: Added, case: Situation) -> Literals:
+        labels = self.vocabulary.outcomes
+        cases = tuple([(s, labels[t.index(TRUE)]) for s, t in added if TRUE in t])
+        self._asked.append((cases, case, outcome := self.predicted(cases, case)))
+        return self._literals(outcome)
 
-    def contains(self, case: State, x: int) -> int:
-        same = (self.reasoner.casebase.ranks == self._situation[case].ranks).all(axis=1)
-        return self._any(np.flatnonzero(same), x)
+    @property
+    def steps(self) -> list[Step]:
+        """The predictions that the last test asked for."""
+        return [Step(*asked) for asked in dict.fromkeys(self._asked)]
 
-    def nearest(self, case: State, x: int) -> int:
-        reasoner = self.reasoner
-        assert isinstance(reasoner, AACBR)
-        plain = (
-            AACBR(reasoner.casebase, thresholds=reasoner.thresholds)
-            if reasoner.model != "aacbr"
-            else reasoner
-        )
-        return self._any(plain.dispute(self._situation[case]).nearest, x)
+    def _any(self, rows: Any) -> int:
+        self.cited.update(rows := list(map(int, rows)))
+        return constant(rows)
+
+    def contains(self, case: Situation, x: int) -> int:
+        casebase = self.reasoner.casebase
+        same = (casebase.ranks == case.ranks).all(axis=1)
+        return self._any(np.flatnonzero(same & (casebase.outcomes == x)))
+
+    def nearest(self, case: Situation, x: int) -> int:
+        outcomes = self.reasoner.casebase.outcomes
+        return self._any(row for row in self.reasoner.nearest(case) if outcomes[row] == x)
 
     @cached_property
-    def _precedent(self) -> Precedent:
-        if self.sides is not None and not isinstance(self.reasoner, Precedent):
-            return Precedent(self.reasoner.casebase.over(self.sides))
-        precedent = as_precedent(self.reasoner)
-        self.sides = precedent.whole.anchors.vocabulary
-        return precedent
+    def _precedents(self) -> Forcing:
+        reasoner, sides = self.reasoner, self.sides
+        if sides is not None and any(feature.side is None for feature in reasoner.vocabulary):
+            return Forcing(reasoner.casebase.with_vocabulary(sides))
+        self.sides = reasoner.precedents.whole.anchors.vocabulary
+        return reasoner.precedents
 
-    def forced(self, case: State, x: int) -> int:
-        return self._any(self._precedent.forcing(self._situation[case], x), x)
+    def forced(self, case: Situation, x: int) -> int:
+        return self._any(self._precedents.forcing(case, x))
 
-    def sided(self) -> Vocabulary:
-        return self._precedent.whole.anchors.vocabulary
+    def stronger(self, upper: Situation, lower: Situation) -> int:
+        order = self._precedents.whole.anchors.strength
+        ranks = [order.vocabulary.situation(case).ranks for case in (upper, lower)]
+        high, low = order.levels(order.vocabulary.matrix(ranks))
+        return constant((high >= low).all())
 
-    def includes(self, larger: State, smaller: State) -> int:
-        reasoner = self.reasoner
-        assert isinstance(reasoner, AACBR)
-        ranks = self.vocabulary.matrix([self._situation[case].ranks for case in (larger, smaller)])
-        upper, lower = reasoner.specificity.levels(reasoner.rounded(ranks))
-        return constant((upper >= lower).all())
+    def includes(self, larger: Situation, smaller: Situation) -> int:
+        if self.reasoner.family is None:
+            raise InputError(f"specificity belongs to AA-CBR, and not to {self.reasoner.title}.")
+        points = (self.algebra.point(case.ranks) for case in (larger, smaller))
+        return self.reasoner.definition.includes(*points).literal
+
+    def fails(
+        self, property: Property, situations: Sequence[Situation], outcomes: Sequence[str]
+    ) -> bool:
+        """Does the property fail on these values of its parameters?"""
+        self._asked.clear()
+        self.cited.clear()
+        return property.violation(self, situations, list(map(self._literals, outcomes))) == TRUE
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Counterexample:
-    """Values of the property's parameters, and the predictions that break it."""
+    """The `situations` and `outcomes` on which a `property` of a `reasoner` fails, with the
+    predictions asked for as `steps`.
+
+    `cited` are rows that the property asked about, under these `sides`. If it is `synthesised`,
+    the search chose its casebase too.
+    """
 
     property: Property
     reasoner: Reasoner
@@ -124,15 +136,18 @@ class Counterexample:
         return next((step for step in self.steps if step.added), None)
 
     @cached_property
-    def added(self) -> Case | None:
+    def added(self) -> AddedCase | None:
+        """The (situation, outcome) that is added, if any."""
         return self._change.added[0] if self._change else None
 
     @cached_property
     def query(self) -> Situation | None:
+        """The situation whose prediction goes wrong."""
         return (self._change or self.steps[-1]).situation if self.steps else None
 
     @cached_property
     def before(self) -> str | None:
+        """Its prediction before the case is added."""
         known = [
             step.outcome for step in self.steps if not step.added and step.situation == self.query
         ]
@@ -142,23 +157,24 @@ class Counterexample:
 
     @cached_property
     def after(self) -> str | None:
+        """Its prediction afterwards."""
         return self._change.outcome if self._change else self.before
 
     @cached_property
     def responsible(self) -> Casebase:
         """A few cases that by themselves give the same predictions and the same failure."""
         reasoner, casebase = self.reasoner, self.reasoner.casebase
-        rows = sorted(
-            self.cited.union(*(_bearing_on(reasoner, s) for s in self.situations.values()))
-        )
+        rows = sorted(self.cited.union(*(reasoner.bearing_on(s) for s in self.situations.values())))
 
         def suffice(kept: list[int]) -> bool:
-            part = _Replay(
-                reasoner.on(casebase.take(kept)), list(self.situations.values()), self.sides
-            )
-            return _fails(self.property, part, self.outcomes) and list(part.steps) == list(
-                self.steps
-            )
+            part, chosen = Replay(reasoner.on(casebase.take(kept)), self.sides), self.outcomes
+            with suppress(InputError):  # a learner may not run on so few cases
+                situations = list(self.situations.values())
+                failing = part.fails(
+                    self.property, situations, [chosen[n] for n in self.property.outcomes]
+                )
+                return failing and part.steps == list(self.steps)
+            return False
 
         size, before = len(rows), -1
         with suppress(Stopped):  # out of time, a longer list is still right
@@ -170,6 +186,8 @@ class Counterexample:
         return casebase.take(rows)
 
     def to_json(self) -> dict[str, Any]:
+        """As the command prints it."""
+
         def written(situation: Situation, outcome: str | None) -> dict[str, Any]:
             return situation.to_json() | {"outcome": outcome}
 
@@ -192,26 +210,18 @@ class Counterexample:
         )
 
     def _repr_svg_(self) -> str:
-        from cbr.report.graphs import counterexample_graph
+        return self.drawing().svg
 
-        return counterexample_graph(self).svg
-
-
-def _bearing_on(reasoner: Reasoner, situation: Situation) -> list[int]:
-    """The rows that can matter to a prediction: by Lemma 9, or by forcing."""
-    if isinstance(reasoner, Precedent):
-        return [row for x in (0, 1) for row in reasoner.forcing(situation, x).tolist()]
-    assert isinstance(reasoner, AACBR)
-    levels = reasoner.specificity.levels
-    rows: list[int] = order.rows_above(
-        -levels(reasoner.ranks), -levels(reasoner.vocabulary.matrix([situation.ranks]))
-    ).tolist()
-    return rows
-
-
-def _fails(property: Property, world: _Replay, outcomes: Mapping[str, str]) -> bool:
-    ones = [constant(world.vocabulary.outcome(outcomes[name])) for name in property.outcomes]
-    return property.violation(world, world.states, ones) == TRUE
+    def drawing(self, most: int = NODES) -> Drawing:
+        """The responsible cases at each prediction, with at `most` so many nodes in each."""
+        reasoner, panels = self.reasoner.on(self.responsible), []
+        steps = [s for s in self.steps if self.added is None or s.situation == self.query]
+        for at, step in enumerate(sorted(steps, key=lambda step: len(step.added))):
+            when = "After the case is added, the" if step.added else "Before, the"
+            title = f"{when if self.added else 'The'} outcome is {label(step.outcome)}."
+            words = wording(reasoner.with_cases(step.added))
+            panels.append((title, words.panel(step.situation, most, f"s{at}_")))
+        return side_by_side(panels, f"A counterexample to {self.property.name.replace('-', ' ')}.")
 
 
 def replay(
@@ -224,15 +234,15 @@ def replay(
     ordered = {
         name: reasoner.vocabulary.situation(situations[name]) for name in property.situations
     }
-    world = _Replay(reasoner, list(ordered.values()), None)
-    if not _fails(property, world, outcomes):
+    world = Replay(reasoner)
+    if not world.fails(property, list(ordered.values()), [outcomes[n] for n in property.outcomes]):
         return None
     return Counterexample(
         property,
         reasoner,
         ordered,
         outcomes,
-        list(world.steps),
+        world.steps,
         frozenset(world.cited),
         world.sides,
     )

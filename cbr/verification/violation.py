@@ -2,18 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-from bcl.encoding import proposition
-from bcl.states import State, spelling
-from bcl.terms import Bound
-from cbr.argumentation.model import AACBR
-from cbr.reasoner import Reasoner
-from cbr.verification.arguing import ArgumentWorld
-from cbr.verification.language import Property
+from bcl.circuits.encoding import proposition
+from bcl.space.states import State, spelling
+from bcl.syntax.terms import Bound
+from cbr.definitions.language import Property
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.worlds import SymbolicWorld
 from cbr.verification.replay import Counterexample, replay
-from cbr.verification.worlds import PrecedentWorld, SymbolicWorld
-from solvers.bitsets import members
-from solvers.circuit import FALSE
-from solvers.unsatisfiable import Unsatisfiable
+from solvers.boolean.circuit import FALSE
+from solvers.dominance.bitsets import members
+from solvers.minimal.by_sat import Unsatisfiable
 
 
 class Violation:
@@ -32,13 +30,15 @@ class Violation:
             {i: spelling(vocabulary[i], rank) for i, rank in ranks.items()} for ranks in pinned
         ]
         self.states = [State.fresh(circuit, vocabulary, bits) for bits in given]
-        self.ones = [circuit.input() for _ in property.outcomes]
+        self.chosen = [world.any_outcome() for _ in property.outcomes]
         constraint = world.reasoner.casebase.constraint
         possible = [
             x for state in self.states for x in (state.valid(), proposition(constraint, state))
         ]
         possible += [state.between(*bound) for state in self.states for bound in within]
-        self.violated = circuit.all([*possible, property.violation(world, self.states, self.ones)])
+        self.violated = circuit.all(
+            [*possible, property.violation(world, self.states, self.chosen)]
+        )
 
     def _plainness(self) -> list[int]:
         """What makes a counterexample easy to read: few factors, known values, few differences."""
@@ -67,7 +67,8 @@ class Violation:
     def replayed(self, reasoner: Reasoner) -> Counterexample | None:
         session, vocabulary, property = self.world.session, self.world.vocabulary, self.property
         situations = [vocabulary.at(state.read(session)) for state in self.states]
-        outcomes = [vocabulary.outcomes[session.holds(one)] for one in self.ones]
+        holding = (list(map(session.really_holds, t)) for t in self.chosen)
+        outcomes = [vocabulary.outcomes[flags.index(True)] for flags in holding]
         return replay(
             property,
             reasoner,
@@ -85,9 +86,3 @@ class Violation:
                 if rank or state.vocabulary[index].kind != "factor"
             )
         )
-
-
-def world_of(reasoner: Reasoner, selecting: bool = False, lemmas: bool = False) -> SymbolicWorld:
-    if isinstance(reasoner, AACBR):
-        return ArgumentWorld(reasoner, selecting, lemmas)
-    return PrecedentWorld(reasoner, selecting, lemmas)

@@ -5,7 +5,7 @@ import pytest
 
 import bcl
 import cbr
-from bcl.expansion import Checker
+from bcl.circuits.expansion import Checker
 from tests.reference import horty, logic
 from tests.reference.casebases import random_casebase, seeds
 from tests.reference.horty import subsets
@@ -91,7 +91,12 @@ def test_model_checking_explicit_models():
         formula, sides, vocabulary = question(seed)
         rng, states = random.Random(seed), subsets(sides)
         row = np.array(
-            [[rng.choice([0, 1, 2, 3][: 3 + (at > 0 and seed % 2)]) for at in range(len(states))]]
+            [
+                [
+                    rng.choice([0, 1, logic.OPEN, logic.ABSENT][: 3 + (at > 0 and seed % 2)])
+                    for at in range(len(states))
+                ]
+            ]
         )
         model = bcl.Classifier.from_states(
             vocabulary, {s: "01?"[x] for s, x in zip(states, row[0]) if x != logic.ABSENT}

@@ -6,10 +6,10 @@ import pytest
 import sympy
 
 import bcl
-import bcl.classifier
+import bcl.circuits.function
 import cbr
-from solvers.limits import OutOfEffort
-from solvers.tableau import Effort
+from solvers.minimal.tableau import Effort
+from solvers.runtime.limits import OutOfEffort
 from tests.reference import explanations as literal
 from tests.reference import horty
 from tests.reference.casebases import plain_values, random_casebase, seeds
@@ -17,8 +17,8 @@ from tests.reference.horty import subsets
 
 
 def without_structure(monkeypatch):
-    monkeypatch.setattr("cbr.argumentation.model.Defeasible", lambda *_: None)
-    monkeypatch.setattr("cbr.precedent.model.Cones", lambda *_: None)
+    monkeypatch.setattr("cbr.reasoners.argumentation.model.Defeasible", lambda *_: None)
+    monkeypatch.setattr("cbr.reasoners.precedent.model.Cones", lambda *_: None)
 
 
 @pytest.fixture(params=["structure", "structure, then solver", "table", "solver", "focused solver"])
@@ -28,11 +28,11 @@ def route(request, monkeypatch):
 
     if request.param == "structure, then solver":
         monkeypatch.setattr(Effort, "step", give_up)
-        monkeypatch.setattr("bcl.cones._PAIRS", 0)
+        monkeypatch.setattr("bcl.explaining.cones._PAIRS", 0)
     if "structure" not in request.param:
         without_structure(monkeypatch)
     if request.param == "focused solver":
-        monkeypatch.setattr(bcl.classifier, "_FOCUSED", 0)
+        monkeypatch.setattr(bcl.circuits.function, "_FOCUSED", 0)
     if request.param != "table":
         monkeypatch.setattr(bcl.Classifier, "table", lambda *_, **__: None)
 

@@ -7,7 +7,7 @@ import pytest
 import sympy
 
 import bcl
-from bcl.formula import MAX_DEPTH
+from bcl.syntax.formula import MAX_DEPTH
 from tests.reference.casebases import seeds
 from tests.reference.logic import random_formula
 

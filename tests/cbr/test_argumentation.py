@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import cbr
-from cbr.argumentation import concise
-from cbr.argumentation.dispute import NEW
+from cbr.reasoners.argumentation import concise
+from cbr.reasoners.argumentation.framework import NEW
 from tests.reference import aacbr
 from tests.reference.casebases import random_casebase, seeds
 from tests.reference.horty import subsets

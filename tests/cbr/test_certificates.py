@@ -1,11 +1,19 @@
 import json
+import random
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from solvers.sat import Glucose
+import cbr
+from cbr.definitions.properties import PROPERTIES
+from cbr.reasoners.registry import MODELS
+from solvers.engines.sat import Glucose, Session
+from tests.reference.casebases import random_casebase, seeds
+from tests.reference.logic import random_formula
 
 SECRETS, CRIMES = "examples/trade-secrets.yaml", "examples/crimes.yaml"
 STORED = Path(__file__).parent / "certificates"
@@ -15,15 +23,20 @@ QUESTIONS = {
     "coherent": (f"check {CRIMES}", 0),
     "counterexample": (f"verify {CRIMES}", 1),
     "holds": (f"verify {CRIMES} --property nearest-cases", 0),
+    "cautious": (f"verify {CRIMES} --model cautious", 0),
+    "forcing": (f"verify {SECRETS} --model reason --property own-cases", 0),
+    "thresholds": ("verify examples/loans.csv --thresholds learn --incoherent majority", 0),
     "synthesised": ("verify --features 4", 1),
     "all-hold": ("verify --features 3", 0),
     "valid": (f"logic valid 'Imp(deceived & ~reversible, plaintiff)' --casebase {SECRETS}", 0),
+    "possible": (f"logic sat '<>(deceived & reversible & t(0))' --casebase {SECRETS}", 0),
     "satisfiable": ("logic sat 'Compl & []<p>t(1) & t(0)' --atoms p,q --engine smt", 0),
     "model-check": (
         f"logic holds 'AXp(homicide & ~self_defence, guilty)' --casebase {CRIMES} --case homicide",
         0,
     ),
 }
+pytestmark = pytest.mark.usefixtures("folder")
 
 
 def certify(run, name):
@@ -32,9 +45,22 @@ def certify(run, name):
     return json.loads(Path("c.json").read_text())
 
 
+def stored(name):
+    return json.loads((STORED / f"{name}.json").read_text())
+
+
 def rejected(run, certificate, *options):
     Path("c.json").write_text(json.dumps(certificate))
     return run("certificate", "c.json", *options, "--json", status=1)["valid"] is False
+
+
+def tampered(certificate, path, value):
+    part = certificate = certificate | {"source": None}
+    *parents, last = (int(key) if key.lstrip("-").isdigit() else key for key in path.split("."))
+    for key in parents:
+        part = part[key]
+    part[last] = value
+    return certificate
 
 
 @pytest.mark.parametrize("name", QUESTIONS)
@@ -45,11 +71,35 @@ def test_a_certificate_checks_without_a_solver_and_only_for_its_answer(run, name
     assert rejected(run, certificate | {"answer": not certificate["answer"]})
 
 
+def test_the_checker_loads_none_of_the_search(run):
+    Path("c.json").write_text(json.dumps(certify(run, "valid") | {"source": None}))
+    script = """
+import sys, cbr.cli
+cbr.cli.cli.main(["certificate", "c.json"], standalone_mode=False)
+print(*sys.modules)
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    search = (
+        "pysat",
+        "z3",
+        "solvers.engines",
+        "solvers.dominance",
+        "cbr.verification",
+        "bcl.deciding",
+    )
+    assert loaded[0] == "Valid:" and not [name for name in loaded if name.startswith(search)]
+
+
 @pytest.mark.parametrize("path", sorted(STORED.iterdir()), ids=lambda path: path.stem)
-def test_stored_certificates_keep_checking(run, path):
-    """These are format version 1. Keep them checking when an encoding changes."""
+def test_stored_certificates_keep_checking_when_the_search_changes(run, path, monkeypatch):
+    """Released versions wrote these. Never write them again."""
+    clauses = Session._clauses
+    monkeypatch.setattr(Session, "_clauses", lambda s: ([c[::-1] for c in b] for b in clauses(s)))
+    monkeypatch.setattr("cbr.verification.search.SMALL", 0)
     shutil.copy(path, "c.json")
     assert run("certificate", "c.json", "--json")["valid"] is True
+    old = json.loads(path.read_text())
+    assert rejected(run, old | {"answer": not old["answer"]})
 
 
 @pytest.mark.parametrize(
@@ -67,41 +117,98 @@ def test_stored_certificates_keep_checking(run, path):
         ("holds", "evidence.solver", []),
         ("synthesised", "question.options.features", 3),
         ("synthesised", "question.options.max_cases", 3),
+        ("synthesised", "evidence.casebase.default", "+"),
+        ("synthesised", "evidence.casebase.outcomes", ["+", "-"]),
+        ("synthesised", "evidence.casebase.within", "a"),
         ("all-hold", "question.options.features", 4),
         ("all-hold", "evidence.solver.-1.drat", "0\n"),
         ("all-hold", "evidence.solver.-1.cnf", "p cnf 1 2\n1 0\n-1 0\n"),
         ("all-hold", "evidence.solver.-1.core", [-1]),
         ("valid", "question.formula", "Imp(deceived, plaintiff)"),
         ("valid", "casebase.cases.0.reason", ["deceived", "security"]),
-        ("satisfiable", "evidence.solver.0.model", "AA=="),
+        ("satisfiable", "evidence.solver.0.model", ""),
         ("satisfiable", "question", {"kind": "nonsense"}),
     ],
 )
-def test_tampering_is_caught(run, name, path, value):
-    part = certificate = certify(run, name) | {"source": None}
-    *parents, last = (int(key) if key.lstrip("-").isdigit() else key for key in path.split("."))
-    for key in parents:
-        part = part[key]
-    part[last] = value
-    assert rejected(run, certificate)
+def test_tampering_with_format_1_is_caught(run, name, path, value):
+    assert rejected(run, tampered(stored(name), path, value))
 
 
-def test_a_certificate_belongs_to_its_casebase(run):
-    certificate = certify(run, "coherent")
+@pytest.mark.parametrize(
+    ("name", "path", "value"),
+    [
+        ("consistent", "casebase.ranks.0", "11"),
+        ("consistent", "casebase.ranks.0", "12"),
+        ("consistent", "question.kind", "verify"),
+        ("inconsistent", "evidence.rows", [0, 1]),
+        ("inconsistent", "casebase.features.1.side", 0),
+        ("coherent", "casebase.ranks.1", "0000"),
+        ("counterexample", "evidence.situations.added.facts", ["homicide"]),
+        ("counterexample", "question.model", "cautious"),
+        ("counterexample", "casebase.constraints", ["~truth"]),
+        ("counterexample", "settings.default", "guilty"),
+        ("holds", "question.property", "cautious-monotonicity"),
+        ("holds", "evidence.proofs", []),
+        ("holds", "evidence.method", "own_cases"),
+        ("holds", "evidence.method", "concise_cases"),
+        ("cautious", "question.model", "aacbr"),
+        ("cautious", "question.property", "monotonicity"),
+        ("forcing", "casebase.ranks.0", "11"),
+        ("forcing", "evidence.consistent", False),
+        ("forcing", "casebase.reasons.1.1", {"disclosed": True, "reversible": True}),
+        ("synthesised", "question.options.features", 3),
+        ("synthesised", "question.options.max_cases", 3),
+        ("all-hold", "question.options.features", 4),
+        ("all-hold", "question.options.empty_case", True),
+        ("all-hold", "evidence.proofs.1.drat", "0\n"),
+        ("all-hold", "evidence.proofs.1.cnf", "p cnf 1 2\n1 0\n-1 0\n"),
+        ("valid", "question.formula", "Imp(deceived, plaintiff)"),
+        ("valid", "question.model", None),
+        ("valid", "evidence.rows", []),
+        ("valid", "evidence.steps", []),
+        ("possible", "evidence.model.roots.1", -1),
+        ("satisfiable", "evidence.model.roots.0", -1),
+        ("satisfiable", "question.formula", "Compl & []t(1) & t(0)"),
+        ("satisfiable", "question", {"kind": "nonsense"}),
+        ("model-check", "question.case", {}),
+    ],
+)
+def test_tampering_with_format_2_is_caught(run, name, path, value):
+    assert rejected(run, tampered(certify(run, name), path, value))
+
+
+def test_the_order_of_a_stored_cnf_does_not_matter(run):
+    certificate = certify(run, "holds")
+    head, *lines = certificate["evidence"]["proofs"][0]["cnf"].splitlines()
+    mixed = [head, *(" ".join([*line.split()[-2::-1], "0"]) for line in reversed(lines))]
+    certificate["evidence"]["proofs"][0]["cnf"] = "\n".join(mixed)
+    Path("c.json").write_text(json.dumps(certificate))
+    assert cbr.check_certificate("c.json").valid
+
+
+@pytest.mark.skipif(not shutil.which("drat-trim"), reason="drat-trim is not installed")
+@pytest.mark.parametrize("name", ["holds", "all-hold", "valid"])
+def test_drat_trim_accepts_the_proofs(run, name):
+    for proof in certify(run, name)["evidence"]["proofs"]:
+        Path("p.cnf").write_text(proof["cnf"])
+        Path("p.drat").write_text(proof["drat"])
+        assert (
+            b"s VERIFIED"
+            in subprocess.run(["drat-trim", "p.cnf", "p.drat"], capture_output=True).stdout
+        )
+
+
+@pytest.mark.parametrize("name", ["coherent", "thresholds"])
+def test_a_certificate_belongs_to_its_casebase(run, name):
+    certificate = certify(run, name)
     assert rejected(run, certificate, "--casebase", SECRETS)
-    Path(CRIMES).write_text(
-        Path(CRIMES).read_text().replace("default: innocent", "default: guilty")
-    )
-    assert rejected(run, certificate)
+    for path, old, new in (
+        (CRIMES, "default: innocent", "default: guilty"),
+        ("examples/loans.csv", "52000", "1"),
+    ):
+        Path(path).write_text(Path(path).read_text().replace(old, new))
+    assert rejected(run, certificate) and rejected(run, stored("coherent"))
     assert "not a certificate" in run("certificate", SECRETS, status=2)
-
-
-def test_no_choice_of_landmarks_certifies_an_inconsistent_casebase(run):
-    Path("bad.yaml").write_text("factors: {a: 1}\ncases: [{outcome: 1}, {facts: [a], outcome: 0}]")
-    run("check", "bad.yaml", "--certificate", "c.json", status=1)
-    certificate = json.loads(Path("c.json").read_text()) | {"answer": True}
-    for landmarks in ([], ["1"], ["2"], ["1", "2"]):
-        assert rejected(run, certificate | {"evidence": {"landmarks": landmarks}})
 
 
 def test_the_whole_question_is_shown(run):
@@ -121,9 +228,54 @@ def test_the_whole_question_is_shown(run):
     assert '"within": "year"' in run("certificate", "c.json")
 
 
-@pytest.mark.parametrize("model", ["reason", "aacbr", "cautious"])
-def test_a_shorter_proof_is_certified_by_the_plain_encoding(run, model, monkeypatch):
-    monkeypatch.setattr("cbr.verification.search.PLAINLY_ENCODED", 0)
-    asked = "verify", SECRETS, "--model", model, "--certificate", "c.json", "--json"
-    assert run(*asked)["method"] != "SAT"
-    assert run("certificate", "c.json", "--json")["valid"] is True
+def round_trip(question, casebase=None):
+    made = cbr.certify(question, casebase)
+    cbr.write_certificate("c.json", made)
+    checked = cbr.check_certificate("c.json")
+    assert checked.valid, checked.why
+    return made
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_every_answer_of_the_search_is_one_of_the_definitions(model):
+    methods = set()
+    for seed in seeds(25):
+        casebase = random_casebase(seed, categories=True).casebase(sided=seed % 3 > 0)
+        options = (
+            {"incoherent": ["keep", "majority", "drop"][seed % 3]} if MODELS[model].options else {}
+        )
+        round_trip(cbr.Question("check", model, options), casebase)
+        for name in PROPERTIES.keys() - ({"nearest-cases"} if not options else set()):
+            made = round_trip(cbr.Question("verify", model, options, name), casebase)
+            assert made["answer"] == cbr.verify(cbr.fit(casebase, model, **options), name).holds
+            methods.add(made["evidence"]["method"])
+    assert len(methods) >= 2
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("bounds", [{}, {"incoherent": True, "empty_case": True, "max_cases": 3}])
+def test_answers_about_all_casebases(model, bounds):
+    for name in ("cautious-monotonicity", "monotonicity", "own-cases", "respects-precedent"):
+        round_trip(cbr.Question("verify-all", model, {"features": 3, **bounds}, name))
+
+
+def test_answers_in_the_logic():
+    answers = set()
+    for seed in seeds(60):
+        rng = random.Random(seed)
+        casebase = random_casebase(seed, features=3, rich=False).casebase()
+        names = casebase.vocabulary.names
+        text = repr(random_formula(rng, names, 3))
+        questions = [
+            cbr.Question("holds", "aacbr", formula=text),
+            cbr.Question("holds", "reason", formula=text, case={}),
+        ]
+        if cbr.fit(casebase, "reason").check():
+            questions += [cbr.Question(kind, "reason", formula=text) for kind in ("sat", "valid")]
+        found = [round_trip(question, casebase) for question in questions]
+        for kind, models in (("sat", "CM"), ("valid", "CMprec")):
+            found.append(
+                round_trip(cbr.Question(kind, formula=text, pro=tuple(names), models=models))
+            )
+        answers |= {(made["question"]["kind"], made["answer"]) for made in found}
+    assert len(answers) == 6

@@ -11,8 +11,8 @@ import pytest
 from openpyxl.chart import BarChart, Reference
 
 import cbr
-from cbr.files import delimited
-from cbr.files.bands import band_order
+from cbr.reading import delimited
+from cbr.reading.bands import band_order
 from tests.cbr.test_files import cases, read
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -35,6 +35,11 @@ def values(casebase, name):
         (HEAD + BODY + ",180,34,3\n", 8),
         (HEAD + BODY + "Average,30,5.67,0.5\n", 8),
         (HEAD + BODY + "Max,50,9,1\n", 8),
+        (HEAD + BODY + "All applicants,180,34,1\n", 8),
+        (HEAD + BODY + "Spread,13.8,2.4,0.5\n", 8),
+        (HEAD + BODY + "Source: ONS, table 4, 2021, revised, final\n", 8),
+        (HEAD + BODY + "Data as of 31 March, 2024\n", 8),
+        (HEAD + BODY.replace("A4", ",100,18,2\nA4"), 5),
         (HEAD + "Total,180,34,3\n" + BODY, 2),
         (HEAD + BODY.replace("A4", "North total,100,18,2\nA4"), 5),
         (HEAD + BODY.replace("A4", HEAD + "A4"), 5),
@@ -68,6 +73,38 @@ def test_a_case_that_only_sounds_like_a_total_stays():
     assert len(read(HEAD + BODY + "Total Energies,33,3,1\nMax,31,3,1\n", **LOANS)) == 8
     with pytest.raises(cbr.InputError, match="line 8: 'Total' seems to be a total"):
         read(HEAD + BODY + "Total,999,1,1\n", **LOANS)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Ann,10,no\nBob,20,yes\nMax,40,no\nCy,30,yes\nDi,40,yes",
+        "good,5,yes\naverage,3,yes\npoor,1,no\nexcellent,3,yes",
+        "dent,10,no\nscratch,20,yes\ndent,5,no\ntotal loss,31,pending",
+        "#A1,10,no\n#A2,20,no\n#A3,25,withdrawn\n#A4,30,yes\n#A5,40,yes",
+        "a,10,no\nb,20,yes\nc,50,(withdrawn)\nd,5,no\ne,6,yes",
+    ],
+)
+def test_an_unusual_case_is_still_a_case(rows):
+    assert len(read(f"who,x,outcome\n{rows}", positive="yes")) == rows.count("\n") + 1
+
+
+def test_subtotals_of_groups_of_any_size():
+    table = "region,x,y,outcome|N,10,5,0|N,20,4,1|Subtotal,30,9,1|S,30,3,1|Subtotal,30,3,1"
+    assert values(read(table.replace("|", "\n")), "region") == ["N", "N", "S"]
+    frame = pd.DataFrame({"x": [10, 20, 30], "y": [5, 4, 3], "outcome": [0, 0, 1]})
+    frame.loc["Total"] = frame.sum()
+    assert len(cbr.Casebase.from_table(frame)) == 3
+
+
+def test_a_header_of_two_levels():
+    table = "id,Applicant,,outcome\n,income,debt,\na,10,5,no\nb,10,2,yes\n"
+    assert read(table).vocabulary.names == ["income", "debt"]
+
+
+@pytest.mark.parametrize("name", ["income at application date", "time", "add_on", "issued"])
+def test_an_amount_is_no_date(name):
+    assert read(f"{name},Label\n4000,no\n20000,yes\n").vocabulary.names == [name]
 
 
 def test_no_row_of_a_random_table_is_taken_for_something_else():
@@ -172,7 +209,9 @@ def test_arff():
 
 def test_parquet_keeps_the_index_and_the_order():
     care = pd.Categorical(["high", "low", "mid"], ["low", "mid", "high"], ordered=True)
-    pd.DataFrame({"care": care, "Label": [1, 0, 0]}, index=[7, 3, 5]).to_parquet("t.parquet")
+    pd.DataFrame(
+        {"care": care, "Label": [1, 0, 0]}, index=pd.Index([7, 3, 5], name="who")
+    ).to_parquet("t.parquet")
     casebase = cbr.load("t.parquet")
     assert (casebase.ids(), casebase.vocabulary[0].values) == (list("735"), ("low", "mid", "high"))
     cbr.save(casebase.without("3"), "out.parquet")
@@ -190,7 +229,9 @@ def filled(sheet, rows):
     return sheet
 
 
-@pytest.mark.parametrize("first", ["hidden", "veryHidden", "chart", "cover", "legend", "empty"])
+@pytest.mark.parametrize(
+    "first", ["hidden", "veryHidden", "chart", "cover", "legend", "tally", "empty"]
+)
 def test_the_first_sheet_with_the_table_is_read(first):
     book = openpyxl.Workbook()
     data = filled(book.create_sheet("data"), ROWS)
@@ -200,10 +241,15 @@ def test_the_first_sheet_with_the_table_is_read(first):
         chart.add_data(Reference(data, 3, 2, 3, 3))
         book.create_chartsheet("chart", 0).add_chart(chart)
     elif first == "cover":
-        filled(book.worksheets[0], [["Loans"], ["By", "the office"], ["Year", 2024]])
+        filled(
+            book.worksheets[0],
+            [["Loans"], ["By", "the office"], ["Outcome", "granted"], ["Year", 2024]],
+        )
     elif first == "legend":
         legend = [["Column", "Meaning"], ["Label", "granted"], ["income", "in euros"]]
         filled(book.worksheets[0], legend)
+    elif first == "tally":
+        filled(book.worksheets[0], [["Label", "count"], ["yes", 1], ["no", 1]])
     elif first != "empty":
         filled(book.worksheets[0], ROWS[:2]).sheet_state = first
         book.active = 1
@@ -214,8 +260,10 @@ def test_the_first_sheet_with_the_table_is_read(first):
 
 def test_merged_cells():
     book = openpyxl.Workbook()
-    sheet = filled(book.active, [["Loans"], ["id", "Applicant", None, "Label"], *ROWS, ["A note"]])
-    for cells in ("A1:D1", "A2:A3", "B2:C2", "D2:D3", "B4:B5", "A6:D6"):
+    sheet = filled(
+        book.active, [["Loans"], ["id", "Applicant", None, "Label"], *ROWS, [], ["A note"]]
+    )
+    for cells in ("A1:D1", "A2:A3", "B2:C2", "D2:D3", "B4:B6", "A5:A6", "D5:D6", "A7:D7"):
         sheet.merge_cells(cells)
     book.save("t.xlsx")
     assert cases(cbr.load("t.xlsx")) == cases(read("\n".join(",".join(map(str, r)) for r in ROWS)))
@@ -283,6 +331,7 @@ def test_what_is_no_scale_of_bands(texts):
     [
         ("Decision date", 45292, 45300.5),
         ("filed_on", 20240101, 20240109),
+        ("DECISIONDATE", 45292, 45300),
         ("x", "2024-01-01", 45300),
         ("createdAt", 1704067200, 1704767200),
         ("x", "Jan 2 2024", "9 March 2024"),

@@ -10,11 +10,11 @@ import polars as pl
 import pytest
 
 import cbr
-from cbr.files import limits
 from cbr.files.save import to_document
-from cbr.files.schema import Schema
-from cbr.files.workbook import read_workbook
 from cbr.files.write import as_workbook, write_file
+from cbr.reading import limits
+from cbr.reading.schema import Schema
+from cbr.reading.workbook import read_workbook
 from tests.reference.casebases import random_casebase, seeds
 
 CLEAN = "id,größe,owner,kind,outcome\nA,1.5,yes,x y,yes\nB,20,no,z,no\nC,-3,yes,z,no\n"

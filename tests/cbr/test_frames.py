@@ -22,10 +22,18 @@ def test_a_row_is_a_case(model, names):
     data = {"id": list("wxyz"), "a": [1, 0, 0, 1], "b": [1, 0, 1, 0], "n": [5, 2, 3, 9]}
     frame = pd.DataFrame(data | {"outcome": [1, 0, 0, 1]})[["id", *names, "outcome"]]
     reasoner, own = cbr.fit(from_table(frame), model), pl.DataFrame(frame.to_dict("list"))
-    rows = [frame[1:2], frame.iloc[1], frame[names].iloc[1], own[1], frame[names].to_numpy()[1]]
+    rows = [
+        frame[1:2],
+        frame.iloc[1],
+        frame[names].iloc[1],
+        own[1],
+        own.row(1, named=True),
+        frame[names].to_numpy()[1],
+    ]
     for row in rows:
         assert reasoner.predict(row).outcome == reasoner.explain(row).outcome == "0"
     assert reasoner.classifier.predict(frame[names][1:2]) == "0"
+    assert list(frame.join(reasoner.check().to_frame()).conflicts) == [0] * 4
     with pytest.raises(cbr.InputError, match="one row"):
         reasoner.predict(frame)
 
@@ -71,6 +79,7 @@ def test_dates_and_nullable_numbers():
         {"x": 5, "wait": 1.5},
         {"x": 7, "wait": 2},
     ]
+    assert cbr.fit(casebase).predict(frame[2:]).outcome == "1"
 
 
 @pytest.mark.parametrize(

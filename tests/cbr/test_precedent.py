@@ -10,7 +10,7 @@ from pysat.solvers import Cadical195
 
 import bcl
 import cbr
-from cbr.precedent.audit import landmark_reach, situation_counts
+from cbr.reasoners.precedent.figures import landmark_reach, situation_counts
 from tests.reference import horty
 from tests.reference.casebases import COLOURS, random_casebase, seeds
 from tests.reference.explanations import minimal
@@ -283,3 +283,20 @@ def test_solving_for_the_order_of_a_category(model):
         )
         assert found.possible == any(cbr.fit(casebase, model).check() for casebase in declared)
         assert cbr.fit(found.casebase, model).check().consistent == found.possible
+
+
+@pytest.mark.parametrize("broken", [np.zeros, np.ones])
+def test_smt_decides_without_the_order_index(broken, monkeypatch):
+    plains = [random_casebase(seed) for seed in seeds(60)]
+    wanted = [cbr.fit(plain.casebase(), "reason").check().conflicts() for plain in plains]
+    monkeypatch.setattr("solvers.dominance.order.scan", None)
+    monkeypatch.setattr("solvers.dominance.order.count_above", lambda _, q: broken(len(q), int))
+    for plain, conflicts in zip(plains, wanted):
+        result = cbr.fit(plain.casebase(), "reason").check("smt")
+        assert (result.consistent, result.conflicts()) == (not conflicts, conflicts)
+
+
+def test_the_default_engine_is_checked_against_the_count(monkeypatch):
+    monkeypatch.setattr("bcl.syntax.observations.Observations.clash", lambda _: None)
+    with pytest.raises(AssertionError, match="differs from the count"):
+        cbr.fit(cbr.Casebase.from_cases([("a", 0), ("a", 1)]), "reason").check()

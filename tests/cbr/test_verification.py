@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import cbr
-from bcl.states import State
-from bcl.terms import Term
-from cbr.verification import parts, search
-from cbr.verification.properties import PROPERTIES
-from cbr.verification.violation import world_of
+from bcl.space.states import State
+from bcl.syntax.terms import Term
+from cbr.definitions.properties import PROPERTIES
+from cbr.reasoners.argumentation import parts
+from cbr.verification import search
 from tests.reference import aacbr, explanations, horty
 from tests.reference.casebases import Plain, plain_values, random_casebase, seeds
 
@@ -63,7 +63,7 @@ def violations(plain, model, name):
 
 
 def as_if_large(monkeypatch):
-    monkeypatch.setattr(search, "PLAINLY_ENCODED", -1)
+    monkeypatch.setattr(search, "SMALL", -1)
     monkeypatch.setattr(parts, "_SMALL", 1)
 
 
@@ -226,7 +226,7 @@ def test_limits_never_look_like_answers(monkeypatch):
         None,
         reasoner.check().consistent,
     )
-    monkeypatch.setattr("cbr.verification.arguing.MAX_RESELECTED", 0)
+    monkeypatch.setattr("cbr.reasoners.argumentation.world.MAX_RESELECTED", 0)
     assert cbr.verify(reasoner, "monotonicity").holds is None
 
 
@@ -281,10 +281,10 @@ def test_symbolic_predictions_with_added_cases_are_the_real_ones(model, lemmas):
         rng = random.Random(seed)
         plain = hard_casebase(seed) if seed % 2 else random_casebase(seed, rich=False)
         plain = plain.with_cases(plain.cases[: rng.randint(0, 6)])
-        world = world_of(cbr.fit(plain.casebase(), model), lemmas=lemmas)
+        world = cbr.fit(plain.casebase(), model).world(lemmas=lemmas)
         *added, query = (State.fresh(world.circuit, world.vocabulary) for _ in range(4))
         outcomes = [rng.randint(0, 1) for _ in added]
-        t = world.outcome(tuple((s, world.pair(x)) for s, x in zip(added, outcomes)), query)
+        t = world.outcome(tuple((s, world.literals(x)) for s, x in zip(added, outcomes)), query)
         world.outcome((), added[0])  # lemmas relate the situations that are asked about
         for _ in range(6):
             chosen = [{f: rng.random() < p for f in plain.factors} for p in (0.3, 0.5, 0.7, 0.9)]
@@ -303,7 +303,7 @@ def test_symbolic_predictions_with_added_cases_are_the_real_ones(model, lemmas):
 def test_long_cubes_are_built_right_from_their_pieces():
     rng = np.random.default_rng(0)
     casebase = cbr.Casebase.from_table(rng.random((30, 29)) < 0.8, rng.integers(0, 2, 30))
-    world, low = world_of(cbr.fit(casebase, "aacbr")), casebase.ranks
+    world, low = cbr.fit(casebase, "aacbr").world(), casebase.ranks
     case = State.fresh(world.circuit, world.vocabulary)
     inside = world.inside(case, low, np.ones_like(low))
     for row in np.vstack([low, low | low[::-1], low * (rng.random(low.shape) < 0.95)]):
@@ -340,11 +340,3 @@ def test_groups_with_their_own_directions_get_no_lemmas(monkeypatch):
     cases = [({"a": a, "g": g}, int(a == g)) for a in (False, True) for g in (False, True)]
     reasoner = cbr.fit(cbr.Casebase.from_cases(cases, within="g"))
     assert cbr.verify(reasoner, lambda r, case: r(case).decided).method == "SAT"
-
-
-def test_a_comparison_keeps_to_the_ordered_values_of_the_first():
-    first, second = (
-        cbr.fit(cbr.Casebase.from_cases([({"n": v}, 1) for v in used], dimensions={"n": used}))
-        for used in (["low"], ["low", "high"])
-    )
-    assert cbr.compare(first, second).equivalent

@@ -1,4 +1,4 @@
-"""BCL by its truth conditions. A model maps each state, a frozenset of atoms, to 0, 1 or 2."""
+"""BCL by its truth conditions. A model maps each state, a frozenset of atoms, to 0, 1 or OPEN."""
 
 from functools import cache
 from itertools import product
@@ -6,16 +6,16 @@ from itertools import product
 import numpy as np
 
 import bcl
-from bcl.formula import Op
+from bcl.syntax.operators import Op
 from tests.reference.horty import subsets
 
-ABSENT = 3
+OPEN, ABSENT = -1, -2
 
 
 @cache
 def all_models(count):
     """Every function from the states to 0, 1, ? or absent, with some state; a row a model."""
-    models = np.array(list(product(range(4), repeat=1 << count)), np.int8)
+    models = np.array(list(product((0, 1, OPEN, ABSENT), repeat=1 << count)), np.int8)
     return np.asfortranarray(models[(models != ABSENT).any(axis=1)])
 
 

@@ -4,17 +4,17 @@ from itertools import combinations, product
 
 import pytest
 
-from solvers import truth_table
-from solvers.arithmetic import at_least, at_most_as, more_than
-from solvers.bitsets import bitset, members, transposed
-from solvers.circuit import FALSE, TRUE, Circuit, constant
-from solvers.counting import count_models
-from solvers.focused import FocusedSession
-from solvers.hitting import Hypergraph
-from solvers.limits import Enumeration, Stopped, check_time, time_limit
-from solvers.listed import Both, Listed, antichain
-from solvers.sat import Glucose, Session
-from solvers.unsatisfiable import Unsatisfiable
+from solvers.boolean import truth_table
+from solvers.boolean.arithmetic import at_least, at_most_as, more_than
+from solvers.boolean.circuit import FALSE, TRUE, Circuit, constant
+from solvers.boolean.counting import count_models
+from solvers.dominance.bitsets import bitset, members, transposed
+from solvers.engines.focused import FocusedSession
+from solvers.engines.sat import Glucose, Session
+from solvers.minimal.by_sat import Unsatisfiable
+from solvers.minimal.hitting import Hypergraph
+from solvers.minimal.listed import Both, Listed, antichain
+from solvers.runtime.limits import Enumeration, Stopped, check_time, time_limit
 from tests.reference.casebases import seeds
 
 
@@ -96,7 +96,11 @@ def test_hitting_sets():
 
 @pytest.mark.parametrize("impatient", [False, True])
 def test_minimal_sets_by_solver_and_from_lists(impatient, monkeypatch):
-    for name in ["minimal._PATIENCE", "minimal._STALE", "hitting._DEAD_ENDS"] * impatient:
+    for name in [
+        "minimal.sets._PATIENCE",
+        "minimal.sets._STALE",
+        "minimal.hitting._DEAD_ENDS",
+    ] * impatient:
         monkeypatch.setattr(f"solvers.{name}", 1)
     for seed in seeds(200):
         rng, size = random.Random(seed), 7

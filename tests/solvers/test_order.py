@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from solvers import order
+from solvers.dominance import order
 from tests.reference.casebases import seeds
 
 

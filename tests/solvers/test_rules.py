@@ -5,13 +5,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from solvers import order
-from solvers.bitsets import Unions, bitset, members
-from solvers.limits import OutOfEffort
-from solvers.listed import Listed
-from solvers.rules import Rules
-from solvers.sufficient import Sufficient
-from solvers.tableau import Effort, Tableau
+from solvers.dominance import order
+from solvers.dominance.bitsets import Unions, bitset, members
+from solvers.minimal.by_rules import Sufficient
+from solvers.minimal.listed import Listed
+from solvers.minimal.rules import Rules
+from solvers.minimal.tableau import Effort, Tableau
+from solvers.runtime.limits import OutOfEffort
 from tests.reference.casebases import seeds
 from tests.solvers.test_boolean import minimal_sets
 

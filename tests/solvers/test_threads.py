@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from solvers.limits import Stopped, progress, reporting, time_limit
-from solvers.threads import in_threads
+from solvers.runtime.limits import Stopped, progress, reporting, time_limit
+from solvers.runtime.threads import in_threads
 
 
 def test_results_come_in_order_and_errors_come_through():

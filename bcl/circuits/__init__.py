@@ -1,0 +1,1 @@
+"""Functions from situations to outcomes, as circuits, and formulas evaluated on them."""

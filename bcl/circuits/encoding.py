@@ -1,0 +1,163 @@
+"""A formula's Boolean skeleton at one symbolic state."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+from bcl.errors import InputError
+from bcl.space.order import Order
+from bcl.space.states import State
+from bcl.space.vocabulary import OPEN, Feature, Vocabulary
+from bcl.syntax.definitions import unfold
+from bcl.syntax.formula import TWO_MON, Formula
+from bcl.syntax.operators import Op
+from bcl.syntax.terms import literal_bounds, rank_bounds
+from solvers.boolean.circuit import FALSE, TRUE, constant
+
+QUANTIFIERS = frozenset([Op.BOX, Op.DIAMOND, Op.COMPL, Op.TWO_MON])
+
+
+class Point:
+    """A state, with literals for "it is in S" and for t(0) and t(1), made when first needed."""
+
+    def __init__(
+        self,
+        state: State,
+        exists: Callable[[State], int],
+        outcomes: Callable[[State], Sequence[int]],
+        generation: int = 0,
+    ) -> None:
+        self.state, self._exists, self._outcomes = state, exists, outcomes
+        self.generation = generation  # how many instances of boxes led here
+        self.encoded: dict[tuple[Formula, bool], int] = {}
+
+    @cached_property
+    def exists(self) -> int:
+        return self._exists(self.state)
+
+    @cached_property
+    def outcomes(self) -> Sequence[int]:
+        return self._outcomes(self.state)
+
+    def t(self, x: int) -> int:
+        return -self.state.circuit.any(self.outcomes) if x == OPEN else self.outcomes[x]
+
+
+class Encoder:
+    """`encode(φ, True, p)` is a literal that implies φ at p; with False, it implies ¬φ."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self._unfolded: dict[Formula, Formula] = {}
+
+    def quantifier(self, formula: Formula, positive: bool, point: Point) -> int:
+        raise InputError(f"{formula} is modal, and only features and connectives may stand here.")
+
+    def unfolded(self, formula: Formula) -> Formula:
+        if formula not in self._unfolded:
+            self._unfolded[formula] = unfold(formula, self.vocabulary)
+        return self._unfolded[formula]
+
+    def encode(self, formula: Formula, positive: bool, point: Point) -> int:
+        literal = point.encoded.get((formula, positive))
+        if literal is not None:
+            return literal
+        op, state, args = formula.op, point.state, formula.args
+        circuit, sign = state.circuit, 1 if positive else -1
+        if op is Op.ATOM:
+            literal = sign * state.bits[self.vocabulary.factor(formula.data)][0]
+        elif op is Op.NOT:
+            literal = self.encode(args[0], not positive, point)
+        elif op in (Op.AND, Op.OR, Op.IMPLIES):
+            # A disjunction is the negated conjunction of the negations.
+            flip = 1 if (op is Op.AND) == positive else -1
+            parts = []
+            for at, arg in enumerate(args):
+                polarity = positive != (op is Op.IMPLIES and not at)
+                parts.append(flip * self.encode(arg, polarity, point))
+                if parts[-1] == FALSE:
+                    break
+            literal = flip * circuit.all(parts)
+        elif op is Op.IFF:
+            left, right = args
+            both = self.encode(left, True, point), self.encode(right, positive, point)
+            neither = self.encode(left, False, point), self.encode(right, not positive, point)
+            literal = circuit.or_(circuit.all(both), circuit.all(neither))
+        elif op is Op.OUTCOME:
+            literal = sign * point.t(formula.data)
+        elif op is Op.COMPARE:
+            index = self.vocabulary.index(formula.data[0])
+            bounds = rank_bounds(self.vocabulary[index], *formula.data[1:])
+            literal = sign * state.between(index, *bounds)
+        elif op in (Op.TRUE, Op.FALSE):
+            literal = sign * constant(op is Op.TRUE)
+        elif op in QUANTIFIERS:
+            literal = self.quantifier(formula, positive, point)
+        else:
+            literal = self.encode(self.unfolded(formula), positive, point)
+        point.encoded[formula, positive] = literal
+        return literal
+
+    def pins(self, formula: Formula, positive: bool) -> dict[int, int]:
+        """Ranks that the formula fixes outright."""
+        pinned, stack = {}, [(formula, positive)]
+        seen = set()
+        while stack:
+            if stack[-1] in seen:
+                stack.pop()
+                continue
+            seen.add(stack[-1])
+            formula, positive = stack.pop()
+            op, args = formula.op, formula.args
+            if op is Op.NOT:
+                stack.append((args[0], not positive))
+            elif op is (Op.AND if positive else Op.OR):
+                stack += [(arg, positive) for arg in args]
+            elif op is Op.IMPLIES and not positive:
+                stack += [(args[0], True), (args[1], False)]
+            elif op in (Op.CN, Op.NOTION):
+                stack.append((self.unfolded(formula), positive))
+            elif (bound := literal_bounds(self.vocabulary, formula, positive)) and bound[
+                1
+            ] == bound[2]:
+                pinned[bound[0]] = bound[1]
+        return pinned
+
+
+def check_names(formula: Formula, vocabulary: Vocabulary) -> None:
+    """Refuse a misspelt name or value, even where the answer would not depend on it."""
+    vocabulary.indices(formula.names())
+    for node in formula.nodes():
+        if node.op is Op.CN:
+            for name in (*node.data[0], *(node.data[1] or ())):
+                vocabulary.factor(name)
+        elif node.op in (Op.OUTCOME, Op.NOTION, Op.BIAS):
+            if (x := node.data if node.op is Op.OUTCOME else node.data[1]) >= len(
+                vocabulary.outcomes
+            ):
+                raise InputError(f"{x} is not an outcome of the logic here.")
+        elif node.op is not Op.NOT:
+            literal_bounds(vocabulary, node)
+
+
+def proposition(formula: Formula, state: State) -> int:
+    """The literal for a formula about features alone."""
+
+    def no_outcome(_: State) -> tuple[int, int]:
+        raise InputError("t(...) is an outcome, and only features and connectives may stand here.")
+
+    return Encoder(state.vocabulary).encode(formula, True, Point(state, lambda _: TRUE, no_outcome))
+
+
+def vocabulary_of(formula: Formula, given: Vocabulary | Iterable[str] | None = None) -> Vocabulary:
+    """The given vocabulary, or the formula's own, knowing every number that it mentions."""
+    thresholds = formula.thresholds()
+    if given is None:
+        observed = (node.data for node in formula.nodes() if node.op is Op.OBSERVED)
+        given = next((observations.vocabulary for observations in observed), formula.names())
+    if not isinstance(given, Vocabulary):
+        given = Vocabulary(Feature(n, "numeric" if n in thresholds else "factor") for n in given)
+    vocabulary = given.with_values(thresholds)
+    check_names(formula, vocabulary)
+    if TWO_MON in set(formula.nodes()):
+        Order.of_strength(vocabulary)
+    return vocabulary

@@ -1,0 +1,246 @@
+"""A function from situations to outcomes, as a circuit with a solver on it."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from itertools import starmap
+from threading import RLock
+from typing import Any, Self
+
+import numpy as np
+
+from bcl.circuits.encoding import check_names, proposition
+from bcl.circuits.structure import Structure
+from bcl.errors import InputError, listing
+from bcl.space.states import State
+from bcl.space.vocabulary import OPEN, Situation, SituationLike, Vocabulary
+from bcl.syntax.formula import TRUE as TRUE_FORMULA
+from bcl.syntax.formula import Formula
+from bcl.syntax.terms import Bound, Term, TermLike, as_term_formula
+from solvers.boolean.circuit import TRUE, Circuit
+from solvers.boolean.truth_table import truth_table
+from solvers.dominance.bitsets import Array, from_flags, to_flags
+from solvers.engines.focused import FocusedSession
+from solvers.engines.sat import Session
+from solvers.runtime.limits import (
+    OutOfEffort,
+    progress,
+    without_collection,
+)
+from solvers.runtime.locks import exclusive, exclusive_property
+
+_FOCUSED = 2500  # gates, beyond which it pays to encode only the live ones
+_BATCH = 1 << 14  # situations evaluated together
+
+
+def _copied(source: State, roots: Sequence[int], state: State) -> list[int]:
+    """Literals about one state, said of another."""
+    return state.circuit.copy(source.circuit, roots, dict(zip(source.flat, state.flat)))
+
+
+def _copied_one(source: State, root: int, state: State) -> int:
+    return _copied(source, [root], state)[0]
+
+
+class Function:
+    """What explanations and model checking are written against. Users hold a `Classifier`.
+
+    Threads may share one: they take turns, by its `lock`.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        outcomes: Callable[[State], Sequence[int]],
+        domain: Callable[[State], int] | Formula | None = None,
+        structure: Structure | None = None,
+        examples: Array | None = None,
+    ) -> None:
+        self.vocabulary, self.structure = vocabulary, structure
+        self.examples = vocabulary.matrix([]) if examples is None else examples
+        if isinstance(domain, Formula):
+            domain = None if domain is TRUE_FORMULA else partial(proposition, domain)
+        self._outcomes, self._domain = outcomes, domain
+        self.circuit, self.lock = Circuit(), RLock()
+        self._tables: dict[tuple[int, int], int] = {}
+
+    def __repr__(self) -> str:
+        names, outcomes = listing(self.vocabulary.names), " / ".join(self.vocabulary.outcomes)
+        return f"<Classifier from {names or 'no features'} to {outcomes}>"
+
+    @exclusive
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As its circuit, since neither a closure nor a solver can be pickled."""
+        circuit = Circuit()
+        state = State.fresh(circuit, self.vocabulary)
+        outcomes = partial(_copied, state, self.outcomes_at(state))
+        domain = self._domain and partial(_copied_one, state, self.exists_at(state))
+        return type(self), (self.vocabulary, outcomes, domain, self.structure, self.examples)
+
+    @exclusive_property
+    def state(self) -> State:
+        return State.fresh(self.circuit, self.vocabulary)
+
+    @exclusive_property
+    def inputs(self) -> list[int]:
+        return self.state.flat
+
+    @exclusive_property
+    def between(self) -> Callable[[int, int, int], int]:
+        """The literal for a bound."""
+        return cache(self.state.between)
+
+    @exclusive_property
+    def t(self) -> tuple[int, ...]:
+        """The literal for each outcome, and last, at OPEN, the one for t(?)."""
+        with without_collection():
+            decided = self._outcomes(self.state)
+        return *decided, -self.circuit.any(decided)
+
+    @exclusive_property
+    def domain(self) -> int:
+        return TRUE if self._domain is None else self._domain(self.state)
+
+    @exclusive_property
+    def session(self) -> Session:
+        size = max(map(abs, self.t))
+        session = FocusedSession(self.circuit) if size > _FOCUSED else Session(self.circuit)
+        session.add(self.state.valid())
+        return session
+
+    @exclusive
+    def exists_at(self, state: State) -> int:
+        """The domain constraint, copied to a state of any circuit."""
+        return _copied_one(self.state, self.domain, state)
+
+    @exclusive
+    def outcomes_at(self, state: State) -> Sequence[int]:
+        """The literal for each outcome, copied likewise."""
+        return _copied(self.state, self.t[:OPEN], state)
+
+    @exclusive
+    def table(self, literal: int, inputs: Sequence[int], patience: int = 1) -> int | None:
+        """The literal's truth table, or None where a solver would be quicker."""
+        key, bits = (literal, len(inputs)), min(len(inputs), 64)
+        if key not in self._tables:
+            if (sum(map(len, self.circuit.gates)) + 16 * bits) << bits > patience << 29:
+                return None
+            self._tables[key] = truth_table(self.circuit, literal, inputs)
+        return self._tables[key]
+
+    def false_inputs(self, situation: Situation) -> set[int]:
+        if not self.vocabulary.valued:
+            return {-bit if rank else bit for bit, rank in zip(self.inputs, situation.ranks)}
+        return {-literal for literal in self.state.literals(situation.ranks)}
+
+    def admits(self, situation: Situation) -> bool:
+        return not self._domain or self.circuit.value(self.domain, self.false_inputs(situation))
+
+    def situation(self, given: SituationLike) -> Situation:
+        """The given situation, which must meet the constraints."""
+        situation = self.vocabulary.situation(given)
+        if not self.admits(situation):
+            raise InputError(
+                f"the case {situation} breaks the constraints, or is no state of the model."
+                " Correct it."
+            )
+        return situation
+
+    @exclusive
+    def outcome(self, situation: Situation) -> int:
+        """The outcome's number, or OPEN."""
+        if self.structure:
+            return self.structure.outcome(situation.ranks)
+        false, t = self.false_inputs(situation), self.t
+        return next((x for x in range(len(t) - 1) if self.circuit.value(t[x], false)), OPEN)
+
+    def predict(self, case: SituationLike) -> str | None:
+        """The outcome's name, or None for t(?)."""
+        return self.vocabulary.label(self.outcome(self.situation(case)))
+
+    @exclusive
+    def evaluate(self, literals: Sequence[int], ranks: Array) -> list[Array]:
+        """Each literal's truth on each row of ranks."""
+        bits = [(index, at) for index, f in enumerate(self.vocabulary) for at in range(f.width)]
+        index, place = np.array(bits, int).reshape(-1, 2).T
+        results = [np.zeros(len(ranks), bool) for _ in literals]
+        for start in range(0, len(ranks), _BATCH):
+            progress("predicting", start / len(ranks))
+            batch = ranks[start : start + _BATCH]
+            columns = from_flags(batch.T[index] >> place[:, None].astype(batch.dtype) & 1)
+            inputs = dict(zip(self.inputs, columns))
+            values = self.circuit.values(literals, inputs, (1 << len(batch)) - 1)
+            for result, value in zip(results, values):
+                result[start : start + _BATCH] = to_flags(value, len(batch))
+        return results
+
+    @exclusive
+    def outcomes(self, ranks: Array) -> Array:
+        """The same for each row of ranks."""
+        if self.structure:
+            return self.structure.outcomes(ranks)
+        found = np.array(self.evaluate(self.t[:OPEN], ranks))
+        return np.where(found.any(axis=0), found.argmax(axis=0), OPEN)
+
+    @exclusive
+    def find(self, *literals: int) -> Situation | None:
+        """A situation of the domain at which the literals hold."""
+        if not self.session.solve([self.domain, *literals]):
+            return None
+        return self.vocabulary.at(self.state.read(self.session))
+
+    @exclusive
+    def within(self, bounds: Iterable[Bound], goal: int = TRUE) -> Situation | None:
+        """Likewise, within the bounds."""
+        return self.find(goal, *starmap(self.between, bounds))
+
+    @exclusive
+    def find_counterexample(self, bounds: Collection[Bound], x: int) -> Situation | None:
+        """A situation of the domain within the bounds, whose outcome is not x."""
+        if any(low > high for _, low, high in bounds):
+            return None
+        if self.structure:
+            with suppress(OutOfEffort):
+                ranks = self.structure.find_counterexample(bounds, x)
+                return None if ranks is None else self.vocabulary.at(ranks)
+        return self.within(bounds, -self.t[x])
+
+    def situations(self, *literals: int) -> Iterator[Situation]:
+        """All the situations that `find` could give."""
+        active = self.circuit.input()
+        while found := self.find(active, *literals):
+            self.session.add(-active, *(-x for x in self.state.literals(found.ranks)))
+            yield found
+
+    @exclusive
+    def counts(self, literals: Sequence[int]) -> list[int]:
+        """How many situations of the domain each literal holds at."""
+        from solvers.boolean.counting import count_models
+
+        roots = [self.circuit.and_(x, self.domain, self.state.valid()) for x in literals]
+        return count_models(
+            self.circuit, roots, [b for bits in self.state.bits for b in bits[::-1]]
+        )
+
+    def with_vocabulary(self, vocabulary: Vocabulary) -> Self:
+        """The same function in a vocabulary with more features or more known values."""
+        if vocabulary is self.vocabulary:
+            return self
+        return type(self)(
+            vocabulary,
+            lambda state: self.outcomes_at(state.seen_as(self.vocabulary)),
+            self._domain and (lambda state: self.exists_at(state.seen_as(self.vocabulary))),
+        )
+
+    def expressing(self, formula: Formula) -> Self:
+        """The same function in a vocabulary that can express the formula."""
+        vocabulary = self.vocabulary.with_values(formula.thresholds())
+        check_names(formula, vocabulary)
+        return self.with_vocabulary(vocabulary)
+
+    def with_term(self, term: TermLike) -> tuple[Self, Term]:
+        if isinstance(term, Term) and term.vocabulary is self.vocabulary:
+            return self, term
+        formula = as_term_formula(term)
+        classifier = self.expressing(formula)
+        return classifier, Term.from_formula(classifier.vocabulary, formula)

@@ -1,0 +1,35 @@
+"""What a reasoner knows about the form of its function, which can spare a solver."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+
+from bcl.space.vocabulary import Ranks
+from bcl.syntax.terms import Bound
+from solvers.dominance.bitsets import Array
+from solvers.minimal.sets import MinimalSets
+
+
+class Structure(ABC):
+    """Every situation exists. The classifier's circuit gives the same answers, only later."""
+
+    total = False  # no situation is open
+
+    @abstractmethod
+    def outcome(self, ranks: Ranks) -> int:
+        """0, 1 or OPEN."""
+
+    @abstractmethod
+    def outcomes(self, ranks: Array) -> Array:
+        """The same for each row."""
+
+    @abstractmethod
+    def axps(self, ranks: Ranks, by_solver: Callable[[], MinimalSets]) -> tuple[int, MinimalSets]:
+        """The outcome, and the sets of features whose ranks guarantee it."""
+
+    @abstractmethod
+    def find_counterexample(self, bounds: Iterable[Bound], x: int) -> Ranks | None:
+        """A situation within the bounds whose outcome is not x. May raise `OutOfEffort`."""
+
+    def primes(self, x: int) -> Iterable[tuple[Bound, ...]] | None:
+        """The prime implicants, where they are at hand and none is spare in a cover."""
+        return None

@@ -1,0 +1,1 @@
+"""The classifier that users hold, and the ways to make one."""

@@ -1,0 +1,213 @@
+"""Satisfiability, validity and entailment."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from bcl.circuits.encoding import vocabulary_of
+from bcl.circuits.expansion import Checker
+from bcl.classifiers.classifier import Classifier
+from bcl.deciding.models import ABSENT, Candidate, Model, label_text
+from bcl.deciding.refinement import Search
+from bcl.errors import InputError, checking_types
+from bcl.space.vocabulary import OPEN, Ranks, Vocabulary
+from bcl.syntax.formula import COMPL, TWO_MON, Formula, conjunction, disjunction
+from bcl.syntax.observations import Observations, gather
+from bcl.syntax.text import as_formula
+from bcl.verdict import Verdict
+from solvers.runtime.limits import Stopped, time_limit
+
+Engine = Literal["sat", "smt"]
+Models = Literal["CM", "CMprec"]
+Goal = tuple[Formula, bool]
+
+
+@dataclass(frozen=True)
+class Answer(Verdict):
+    """Its `result` is None if a limit `stopped` the search. `model` satisfies the formula, or is
+    a countermodel to the validity or entailment."""
+
+    model: Model | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Goals for one state. Observations stand apart when Compl and 2Mon are among the goals."""
+
+    vocabulary: Vocabulary
+    goals: list[Goal]
+    observed: Observations | None = None
+
+    @classmethod
+    def of(
+        cls,
+        true: Formula,
+        false: Formula | None = None,
+        vocabulary: Vocabulary | Iterable[str] | None = None,
+    ) -> "Problem":
+        goals = [(part, True) for part in dict.fromkeys(true.conjuncts())]
+        refuted = [] if false is None else [(false, False)]
+        vocabulary = vocabulary_of(conjunction(f for f, _ in goals + refuted), vocabulary)
+        if (COMPL, True) not in goals or (TWO_MON, True) not in goals:
+            return cls(vocabulary, goals + refuted)
+        observed, others = gather([formula for formula, _ in goals], vocabulary)
+        return cls(vocabulary, [(formula, True) for formula in others] + refuted, observed)
+
+    @property
+    def complete(self) -> bool:
+        return (COMPL, True) in self.goals
+
+    def shown_by(
+        self, model: Classifier, at: Ranks, skip: Sequence[Goal] = ()
+    ) -> list[Ranks] | None:
+        """Model checking: the witnesses that the goals rest on, or None if one of them fails."""
+        shown, checker = [], Checker(model)
+        for goal in self.goals:
+            if goal not in skip:
+                checker = Checker(model, checker)
+                if checker.find(*goal, at) is None:
+                    return None
+                shown += checker.shown_by()
+        return shown
+
+    def _checked(self, candidate: Candidate, at: Ranks) -> Model:
+        def check(model: Candidate) -> list[Ranks] | None:
+            # The order index has checked 2Mon on the observations and the table.
+            known = (
+                [(COMPL, True), (TWO_MON, True)] if self.observed and model.surely_monotone else []
+            )
+            return self.shown_by(model.classifier, at, known)
+
+        shown = check(candidate)
+        if shown is None:
+            raise AssertionError("the model found does not satisfy the formula")
+        for ranks in list(candidate.table) if len(candidate.table) <= 12 else ():
+            if ranks != at and ranks not in shown:  # short enough to read, so worth making shorter
+                smaller = candidate.without(ranks)
+                if (fewer := check(smaller)) is not None:
+                    candidate, shown = smaller, fewer
+        return candidate.model(at, shown[:12])
+
+    def _search(self, engine: Engine) -> tuple[Classifier | Candidate, Ranks] | None:
+        if engine not in ("sat", "smt"):
+            raise InputError(f"{engine!r} is not an engine. Choose 'sat' or 'smt'.")
+        if engine == "sat":
+            return Search(self.vocabulary, self.complete, self.observed).run(self.goals)
+        from bcl.deciding import second_opinion, smtlib
+
+        if self.observed and set(self.goals) == {(COMPL, True), (TWO_MON, True)}:
+            if second_opinion.observations_clash(self.observed):
+                return None
+            canonical = Candidate(self.vocabulary, {}, (OPEN,), True, self.observed)
+            return canonical, (0,) * len(self.vocabulary)
+        return smtlib.solve(self.vocabulary, self.goals, self.observed)
+
+    def has_model(self, engine: Engine = "sat") -> bool:
+        """For a caller that checks the answer itself, and needs no model written out."""
+        return self._search(engine) is not None
+
+    def solve(self, engine: Engine = "sat") -> Model | None:
+        """A checked model, or None if there is none. Raises `Stopped` at a limit."""
+        found = self._search(engine)
+        if found is None:
+            return None
+        model, at = found
+        if isinstance(model, Candidate):
+            return self._checked(model, at)
+        if self.shown_by(model, at) is None:
+            raise Stopped("Z3's model fails the model check")
+        return _described(model, at)
+
+
+def _described(classifier: Classifier, at: Ranks) -> Model:
+    """Z3's model, as its states if they are few, and otherwise as rules."""
+    from bcl.explaining.implicants import cover
+
+    vocabulary, here = classifier.vocabulary, classifier.vocabulary.at(at)
+    states = [here, *(s for s in islice(classifier.situations(), 17) if s != here)]
+    if len(states) <= 16:
+        table = {state: classifier.outcome(state) for state in states}
+        return Model(classifier, here, table, "There is no other state.")
+    rules = []
+    everywhere = Classifier(vocabulary, classifier.outcomes_at)
+    outside = Classifier(vocabulary, lambda s: (classifier.exists_at(s), -classifier.exists_at(s)))
+    for label, terms in ((ABSENT, cover(outside, 1)), *((x, cover(everywhere, x)) for x in (0, 1))):
+        if terms:
+            where = disjunction(term.formula() for term in terms).unicode()
+            rules.append(f"{label_text(vocabulary, label)} where {where}")
+    rule = f"Every other situation is {', else '.join([*rules, label_text(vocabulary, OPEN)])}."
+    return Model(classifier, here, {here: classifier.outcome(here)}, rule)
+
+
+def _decide(
+    true: Formula,
+    false: Formula | None,
+    vocabulary: Vocabulary | Iterable[str] | None,
+    models: Models,
+    engine: Engine,
+    timeout: float | None,
+) -> Answer:
+    if models not in ("CM", "CMprec"):
+        raise InputError(f"{models!r} is not a class of models. Choose 'CM' or 'CMprec'.")
+    try:
+        with time_limit(timeout):
+            true = COMPL & TWO_MON & true if models == "CMprec" else true
+            model = Problem.of(true, false, vocabulary).solve(engine)
+    except Stopped as stop:
+        return Answer(None, str(stop))
+    return Answer((model is not None) == (false is None), model=model)
+
+
+@checking_types
+def satisfiable(
+    formula: Formula | str,
+    vocabulary: Vocabulary | Iterable[str] | None = None,
+    *,
+    models: Models = "CM",
+    engine: Engine = "sat",
+    timeout: float | None = None,
+) -> Answer:
+    """Is the `formula` true at some state of some model?
+
+    The `vocabulary` defaults to the atoms used. `models` is "CM" or "CMprec". The `engine` is
+    "sat" or "smt", and after `timeout` seconds the answer is unknown.
+    """
+    return _decide(as_formula(formula, vocabulary), None, vocabulary, models, engine, timeout)
+
+
+@checking_types
+def entails(
+    premises: Iterable[Formula | str],
+    conclusion: Formula | str,
+    vocabulary: Vocabulary | Iterable[str] | None = None,
+    *,
+    models: Models = "CM",
+    engine: Engine = "sat",
+    timeout: float | None = None,
+) -> Answer:
+    """Is the `conclusion` true at every state, of every model, at which the `premises` are?
+
+    The `vocabulary` defaults to the atoms used. `models` is "CM" or "CMprec". The `engine` is
+    "sat" or "smt", and after `timeout` seconds the answer is unknown.
+    """
+    listed = [premises] if isinstance(premises, str | Formula) else premises
+    true = conjunction(as_formula(premise, vocabulary) for premise in listed)
+    return _decide(true, as_formula(conclusion, vocabulary), vocabulary, models, engine, timeout)
+
+
+@checking_types
+def valid(
+    formula: Formula | str,
+    vocabulary: Vocabulary | Iterable[str] | None = None,
+    *,
+    models: Models = "CM",
+    engine: Engine = "sat",
+    timeout: float | None = None,
+) -> Answer:
+    """Is the `formula` true at every state of every model?
+
+    The `vocabulary` defaults to the atoms used. `models` is "CM" or "CMprec". The `engine` is
+    "sat" or "smt", and after `timeout` seconds the answer is unknown.
+    """
+    return entails((), formula, vocabulary, models=models, engine=engine, timeout=timeout)

@@ -1,0 +1,1 @@
+"""Explanations, written once for every function."""

@@ -1,0 +1,57 @@
+"""Whether a term guarantees an outcome, and how far its ranges can be widened."""
+
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+
+from bcl.circuits.function import Function
+from bcl.space.vocabulary import Situation
+from bcl.syntax.terms import Bound, Term
+from solvers.boolean.circuit import TRUE
+
+Finder = Callable[[Collection[Bound]], Situation | None]  # finds an unwanted situation in a box
+
+
+def is_implicant(classifier: Function, term: Term, x: int) -> bool:
+    if classifier.find_counterexample(term.bounds, x):
+        return False
+    if classifier.domain == TRUE:
+        return all(low <= high for _, low, high in term.bounds)
+    return bool(classifier.within(term.bounds))
+
+
+def spare(classifier: Function, term: Term, x: int) -> Iterator[int]:
+    """The features of an implicant, each of which could be left out."""
+    bounds = term.bounds
+    for at, bound in enumerate(bounds):
+        if not classifier.find_counterexample(bounds[:at] + bounds[at + 1 :], x):
+            yield bound[0]
+
+
+def is_prime(classifier: Function, term: Term, x: int) -> bool:
+    return (
+        is_implicant(classifier, term, x)
+        and next(spare(classifier, term, x), None) is None
+        and stretch(term, partial(classifier.find_counterexample, x=x)) == term
+    )
+
+
+def stretch(term: Term, find_counterexample: Finder) -> Term:
+    """The term with each range as wide as it goes. Pre: it has no counterexample."""
+    vocabulary, bounds = term.vocabulary, list(term.bounds)
+    for at, (index, *ends) in enumerate(term.bounds):
+        if vocabulary[index].kind in ("factor", "category"):
+            continue
+        for side, far in enumerate((0, vocabulary[index].size - 1)):
+            good, trial = ends[side], far  # most ranges are open on one side
+            while good != far:
+                ends[side] = trial
+                bounds[at] = index, ends[0], ends[1]
+                if found := find_counterexample(bounds):
+                    # It lies in the new part, and bounds the search.
+                    far = found.ranks[index] + (-1 if side else 1)
+                else:
+                    good = trial
+                trial = good + (far - good + side) // 2
+            ends[side] = good
+        bounds[at] = index, ends[0], ends[1]
+    return Term.within(vocabulary, bounds)

@@ -1,0 +1,379 @@
+"""Explanations of one decision, for any classifier."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from itertools import starmap
+from typing import Any, Literal, TypedDict, Unpack
+
+from bcl.circuits.function import Function
+from bcl.errors import InputError
+from bcl.explaining.boxes import Finder, spare, stretch
+from bcl.space.numbers import whole_weights
+from bcl.space.vocabulary import Situation
+from bcl.syntax.terms import Bound, Term, TermLike
+from solvers.boolean import truth_table
+from solvers.dominance.bitsets import bitset, members
+from solvers.minimal.by_sat import Unsatisfiable
+from solvers.minimal.listed import Listed
+from solvers.minimal.sets import MinimalSets
+from solvers.runtime.limits import Enumeration, check_time
+from solvers.runtime.locks import exclusive, exclusive_property
+
+Kind = Literal["axp", "cxp"]
+
+
+class Choice(TypedDict, total=False):
+    """How to choose among explanations."""
+
+    smallest: bool  # fewest features first
+    costs: Mapping[str, float] | None  # cheapest first; a feature not named costs 1
+    prefer: Sequence[str]  # most wanted first; a feature not named is wanted least
+    avoid: Iterable[str]  # features that may not appear
+    ranges: bool  # widen an AXp's values to ranges (the default)
+
+
+@dataclass(frozen=True)
+class TermTest:
+    """What a proposed term does for a decision.
+
+    It may be `true_of_case`. At a `counterexample` it holds with another outcome; otherwise each
+    of `spare` could be left out. It is `changeable` if some change to it changes the outcome,
+    which could do without each of `spare_changes`. `flip_changes_outcome` is for flipping all of
+    it.
+    """
+
+    true_of_case: bool
+    counterexample: Situation | None  # the term holds there, and the outcome differs
+    spare: list[str]  # features of a sufficient term, each of which could be left out
+    changeable: bool  # some change to the term's features changes the outcome
+    spare_changes: list[str]  # features, each of which that change could do without
+    flip_changes_outcome: bool | None  # flipping all of them; None if that is no situation
+
+    @property
+    def weak_axp(self) -> bool:
+        """It is a weak AXp."""
+        return self.true_of_case and self.counterexample is None
+
+    @property
+    def axp(self) -> bool:
+        """It is an AXp."""
+        return self.weak_axp and not self.spare
+
+    @property
+    def weak_cxp(self) -> bool:
+        """It is a weak CXp."""
+        return self.true_of_case and self.changeable
+
+    @property
+    def cxp(self) -> bool:
+        """It is a CXp."""
+        return self.weak_cxp and not self.spare_changes
+
+
+class Decision:
+    """What a `classifier` makes of a `situation`, and why. AXps and CXps are sets of whole
+    features, as in Ignatiev, Narodytska, Asher and Marques-Silva (2020).
+
+    The keywords that choose among explanations are `smallest`, `costs`, `prefer`, `avoid` and
+    `ranges`.
+    """
+
+    def __init__(self, classifier: Function, situation: Situation) -> None:
+        self.classifier, self.situation = classifier, situation
+        self.vocabulary, self.lock = classifier.vocabulary, classifier.lock
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Decision, (self.classifier, self.situation)
+
+    def __repr__(self) -> str:
+        return f"<Decision: {self.outcome or 'undecided'} for {self.situation}, by {self.axp()}>"
+
+    @exclusive_property
+    def _structured(self) -> tuple[int, MinimalSets] | None:
+        structure = self.classifier.structure
+        return structure.axps(self.situation.ranks, self._by_solver) if structure else None
+
+    @exclusive_property
+    def x(self) -> int:
+        """The outcome's number, or OPEN."""
+        return self._structured[0] if self._structured else self.classifier.outcome(self.situation)
+
+    @property
+    def outcome(self) -> str | None:
+        """Its name, or None if it is undecided."""
+        return self.vocabulary.label(self.x)
+
+    @exclusive_property
+    def _bounds(self) -> list[Bound]:
+        ranks = self.situation.ranks
+        return list(zip(range(len(ranks)), ranks, ranks))
+
+    @exclusive_property
+    def _own(self) -> list[int]:
+        return list(starmap(self.classifier.between, self._bounds))
+
+    def _find_counterexample(self, bounds: Collection[Bound]) -> Situation | None:
+        return self.classifier.find_counterexample(bounds, self.x)
+
+    @exclusive_property
+    def _solved(self) -> MinimalSets:
+        return self._structured[1] if self._structured else self._by_solver()
+
+    def _by_solver(self) -> MinimalSets:
+        classifier, own = self.classifier, self._own
+        hard, false = (
+            [classifier.domain, -classifier.t[self.x]],
+            classifier.false_inputs(self.situation),
+        )
+
+        def flips(index: int) -> bool:
+            if self.vocabulary[index].width != 1:
+                return False
+            check_time()
+            changed = false ^ {own[index], -own[index]}
+            return all(classifier.circuit.value(literal, changed) for literal in hard)
+
+        return Unsatisfiable(classifier.session, hard, own, flips)
+
+    @exclusive_property
+    def _listed(self) -> MinimalSets:
+        """The AXps again, for queries that are worth a whole truth table."""
+        if self._structured:
+            return self._solved
+        classifier, widths = self.classifier, [feature.width for feature in self.vocabulary]
+        other = classifier.circuit.and_(
+            -classifier.t[self.x], classifier.domain, classifier.state.valid()
+        )
+        table = classifier.table(other, classifier.inputs) if all(widths) else None
+        if table is None:
+            return self._solved
+        signs = classifier.state.literals(self.situation.ranks)
+        point = bitset(at for at, literal in enumerate(signs) if literal > 0)
+        changes = truth_table.changes(table, point, widths)
+        cxps, axps = truth_table.minimal_and_dual(changes, len(widths))
+        return Listed(len(widths), axps, cxps)
+
+    def _mask(self, names: Iterable[str]) -> int:
+        return bitset(self.vocabulary.indices(names))
+
+    def _names(self, mask: int) -> list[str]:
+        return [self.vocabulary.names[index] for index in members(mask)]
+
+    def _costs(self, given: Mapping[str, float] | None) -> list[int]:
+        if not given:
+            return [1] * len(self.vocabulary)
+        costs: list[float] = [1] * len(self.vocabulary)
+        for name, cost in given.items():
+            costs[self.vocabulary.index(name)] = cost
+        return whole_weights(costs, lambda i: f"the cost of {self.vocabulary.names[i]!r}")[0]
+
+    def _sets(self, kind: Kind, many: bool, choice: Choice) -> Iterator[int]:
+        if kind not in ("axp", "cxp"):
+            raise InputError(f"{kind!r} is not a kind of explanation. Choose 'axp' or 'cxp'.")
+        if unknown := choice.keys() - Choice.__annotations__.keys():
+            raise TypeError(f"unknown option {min(unknown)!r}")
+        ranked = choice.get("smallest") or choice.get("costs")
+        preferred = self.vocabulary.indices(choice.get("prefer", ()))
+        if preferred and (many or ranked):
+            raise InputError(
+                "an order of preference picks one explanation, whatever its size or cost."
+            )
+        avoided, costs = (
+            self._mask(choice.get("avoid", ())),
+            self._costs(choice.get("costs")) if ranked else [],
+        )
+
+        def search() -> Iterator[int]:
+            sets = self._listed if many or (ranked and kind == "axp") else self._solved
+            sets = sets if kind == "axp" else sets.dual
+            allowed = sets.everything & ~avoided
+            if many or ranked:
+                yield from sets.cheapest_first(allowed, costs) if ranked else sets.all(allowed)
+                return
+            order = [*members(allowed & ~bitset(preferred)), *reversed(preferred)]
+            found = sets.first(allowed, order) if preferred else sets.some(allowed)
+            if found is not None:
+                yield found
+
+        return search()
+
+    def _terms(self, kind: Kind, sets: Iterator[int], choice: Choice) -> Iterator[Term]:
+        ordered = (i for i in self.vocabulary.valued if self.vocabulary[i].kind != "category")
+        ranged = bitset(ordered) if kind == "axp" and choice.get("ranges", True) else 0
+        own, exact = self._bounds, self.situation.exact
+        for found in sets:
+            term = Term(self.vocabulary, tuple(map(own.__getitem__, members(found))), exact)
+            yield stretch(term, self._find_counterexample) if found & ranged else term
+
+    @exclusive
+    def explanation(self, kind: Kind, **choice: Unpack[Choice]) -> Term | None:
+        """One AXp or CXp; None if there is none that fits."""
+        return next(self._terms(kind, self._sets(kind, False, choice), choice), None)
+
+    def explanations(
+        self,
+        kind: Kind,
+        limit: int | None = None,
+        timeout: float | None = None,
+        **choice: Unpack[Choice],
+    ) -> Enumeration[Term]:
+        """Up to `limit` of this `kind`, within `timeout` seconds."""
+        return Enumeration(
+            self._terms(kind, self._sets(kind, True, choice), choice), limit, timeout, self.lock
+        )
+
+    def axp(self, **choice: Unpack[Choice]) -> Term | None:
+        """A minimal part of the case that guarantees the outcome."""
+        return self.explanation("axp", **choice)
+
+    def cxp(self, **choice: Unpack[Choice]) -> Term | None:
+        """A minimal part of the case whose change can change the outcome."""
+        return self.explanation("cxp", **choice)
+
+    def axps(
+        self, limit: int | None = None, timeout: float | None = None, **choice: Unpack[Choice]
+    ) -> Enumeration[Term]:
+        """Up to `limit` AXps, within `timeout` seconds."""
+        return self.explanations("axp", limit, timeout, **choice)
+
+    def cxps(
+        self, limit: int | None = None, timeout: float | None = None, **choice: Unpack[Choice]
+    ) -> Enumeration[Term]:
+        """Up to `limit` CXps, within `timeout` seconds."""
+        return self.explanations("cxp", limit, timeout, **choice)
+
+    @exclusive
+    def is_only(self, kind: Kind, term: Term, avoid: Iterable[str] = ()) -> bool:
+        """Is this explanation the only one of its kind that avoids those features?"""
+        sets = self._solved if kind == "axp" else self._solved.dual
+        return sets.is_only(self._mask(term.features), sets.everything & ~self._mask(avoid))
+
+    def _nearest(self, changed: int, reach: Finder) -> Situation:
+        """A situation that `reach` finds by changing a minimal set of features, each as little
+        as it can be."""
+        fixed = [bound for bound in self._bounds if not changed >> bound[0] & 1]
+        found = reach(fixed)
+        assert found is not None
+        for index in members(changed):
+            feature, own, near = self.vocabulary[index], self.situation.ranks[index], 1
+            while feature.kind != "category" and near < (far := abs(found.ranks[index] - own)):
+                step = (near + far) // 2
+                close = index, max(0, own - step), min(own + step, feature.size - 1)
+                closer = reach([*fixed, close])
+                found, near = (closer, near) if closer else (found, step + 1)
+            rank = found.ranks[index]
+            if feature.kind == "numeric" and not rank % 2 and 0 < rank < feature.size - 1:
+                known = rank + (1 if rank > own else -1)  # it reads better than a gap
+                found = reach([*fixed, (index, known, known)]) or found
+            fixed.append((index, found.ranks[index], found.ranks[index]))
+        return self.situation.changed(found.ranks)
+
+    @exclusive
+    def counterfactual(self, cxp: Term) -> Situation:
+        """The case with a CXp's features changed so that the outcome changes."""
+        return self._nearest(self._mask(cxp.features), self._find_counterexample)
+
+    @exclusive
+    def why_not(
+        self, outcome: object, fixed: Iterable[str] = (), costs: Mapping[str, float] | None = None
+    ) -> Situation | None:
+        """The nearest case that gets `outcome`: fewest changed features, or cheapest."""
+        classifier, wanted = self.classifier, self.vocabulary.outcome(outcome)
+        held, priced = self._mask(fixed), self._costs(costs)
+        if wanted == self.x:
+            return self.situation
+        reach: Finder
+        if classifier.structure and classifier.structure.total and wanted == 1 - self.x:
+            changes, reach = self._solved.dual, self._find_counterexample
+        else:
+            goal = classifier.t[wanted]
+            changes = Unsatisfiable(classifier.session, [classifier.domain, goal], self._own).dual
+            reach = partial(classifier.within, goal=goal)
+        changed = next(changes.cheapest_first(changes.everything & ~held, priced), None)
+        return None if changed is None else self._nearest(changed, reach)
+
+    @exclusive
+    def bias(self, protected: Iterable[str]) -> Situation | None:
+        """A case that differs only in protected features and gets another outcome."""
+        changed = self._solved.dual.some(self._mask(protected))
+        return None if changed is None else self._nearest(changed, self._find_counterexample)
+
+    @exclusive
+    def necessary(self) -> list[str]:
+        """The features in every AXp."""
+        return self._names(self._solved.necessary())
+
+    @exclusive_property
+    def _relevant(self) -> int:
+        classifier, sets = self.classifier, self._listed
+        if self._structured:
+            return sets.relevant(sets.everything)
+        used = set(classifier.circuit.cone([classifier.t[self.x], classifier.domain]))
+        bits = enumerate(classifier.state.bits)
+        return sets.relevant(bitset(index for index, own in bits if not used.isdisjoint(own)))
+
+    def relevant(self) -> list[str]:
+        """The features in some AXp."""
+        return self._names(self._relevant)
+
+    @exclusive
+    def irrelevant(self) -> list[str]:
+        """The features in no AXp."""
+        return self._names(self._solved.everything ^ self._relevant)
+
+    @exclusive
+    def shares(self) -> dict[str, Fraction]:
+        """Each feature's share of the AXps. It lists them all, so it may be slow."""
+        axps = list(self._sets("axp", True, {}))
+        counts = Counter(index for axp in axps for index in members(axp))
+        return {
+            name: Fraction(counts[i], len(axps)) for i, name in enumerate(self.vocabulary.names)
+        }
+
+    @exclusive
+    def test(self, proposed: TermLike) -> TermTest:
+        """Is the term a (weak) AXp or CXp of this decision, and if not, why not?"""
+        classifier, term = self.classifier.with_term(proposed)
+        if classifier is not self.classifier:
+            return Decision(classifier, classifier.situation(self.situation)).test(term)
+        failure, names, changes = (
+            self._find_counterexample(term.bounds),
+            term.features,
+            self._solved.dual,
+        )
+        mask, true_of_case = self._mask(names), term.true_of(self.situation)
+        if failure and true_of_case and (near := changes.some(changes.everything ^ mask)):
+            failure = self._nearest(near, self._find_counterexample)
+        flipped = self.situation.changed(
+            [r ^ mask >> i & 1 for i, r in enumerate(self.situation.ranks)]
+        )
+        flippable = all(name in self.vocabulary.factors for name in names) and classifier.admits(
+            flipped
+        )
+        return TermTest(
+            true_of_case=true_of_case,
+            counterexample=failure and self.situation.changed(failure.ranks),
+            spare=[] if failure else self._names(bitset(spare(classifier, term, self.x))),
+            changeable=changes.holds(mask),
+            spare_changes=[name for name in names if changes.holds(mask ^ self._mask([name]))],
+            flip_changes_outcome=classifier.outcome(flipped) != self.x if flippable else None,
+        )
+
+    def is_weak_axp(self, term: TermLike) -> bool:
+        """Is the `term` true of the case, and enough for its outcome?"""
+        return self.test(term).weak_axp
+
+    def is_axp(self, term: TermLike) -> bool:
+        """Is the `term` a weak AXp with no feature to spare?"""
+        return self.test(term).axp
+
+    def is_weak_cxp(self, term: TermLike) -> bool:
+        """Is the `term` true of the case, and can a change to it change the outcome?"""
+        return self.test(term).weak_cxp
+
+    def is_cxp(self, term: TermLike) -> bool:
+        """Is the `term` a weak CXp with no feature to spare?"""
+        return self.test(term).cxp

@@ -1,0 +1,64 @@
+"""A function made of rules with exceptions: the default outcome holds where rule 0 stands."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from bcl.circuits.structure import Structure
+from bcl.space.order import Order
+from bcl.space.vocabulary import OPEN, Ranks
+from bcl.syntax.terms import Bound
+from solvers.dominance.bitsets import Array
+from solvers.minimal.by_rules import Sufficient
+from solvers.minimal.rules import Rules, RuleSource
+from solvers.minimal.sets import MinimalSets
+from solvers.minimal.tableau import Effort, Tableau
+
+
+class Defeasible(Structure):
+    """The rules' levels are those of `order`. Pre: no feature must merely agree."""
+
+    total = True
+
+    def __init__(self, order: Order, source: RuleSource, default: int) -> None:
+        self._order, self._source, self._default = order, source, default
+        self._rules = Rules(source, order.top.tolist())
+        self._effort = Effort(self._rules)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Defeasible, (self._order, self._source, self._default)
+
+    def _point(self, ranks: Ranks | Array) -> int:
+        return self._rules.point(
+            self._order.levels(np.array(ranks, self._order.top.dtype)[None])[0]
+        )
+
+    def outcome(self, ranks: Ranks | Array) -> int:
+        return self._default ^ (not self._rules.standing(1, self._point(ranks)))
+
+    def outcomes(self, ranks: Array) -> Array:
+        if len(ranks) < 4:  # a batch visits every rule, and one point only those that apply
+            return np.array([self.outcome(row) for row in ranks], int)
+        return np.where(
+            self._rules.stands_at(self._order.levels(ranks)), self._default, 1 - self._default
+        )
+
+    def axps(self, ranks: Ranks, by_solver: Callable[[], MinimalSets]) -> tuple[int, MinimalSets]:
+        sets = Sufficient(self._rules, self._point(ranks), by_solver)
+        return self._default ^ (not sets.stands), sets
+
+    def find_counterexample(self, bounds: Iterable[Bound], x: int) -> Ranks | None:
+        low, high = np.zeros_like(self._order.top), self._order.top.copy()
+        for index, first, last in bounds:
+            low[index], high[index] = first, last
+        corners = self._point(low), self._point(high)
+        least, most = corners[0] & corners[1], corners[0] | corners[1]
+        point: int | None = least
+        if x != OPEN:
+            rules, stands = self._rules, x != self._default
+            point = next(Tableau(rules, least, most, stands, least, self._effort).points(), None)
+        if point is None:
+            return None
+        # Mirroring a column twice gives it back.
+        return tuple(self._order.levels(np.array([self._rules.levels(point)], int))[0].tolist())

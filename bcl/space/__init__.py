@@ -1,0 +1,1 @@
+"""Features, outcomes and situations, concrete and symbolic."""

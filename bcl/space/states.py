@@ -1,0 +1,132 @@
+"""Situations as circuit literals."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bcl.space.vocabulary import Feature, Vocabulary
+from solvers.boolean import arithmetic
+from solvers.boolean.circuit import FALSE, Circuit, constant
+from solvers.dominance.bitsets import Array, split
+from solvers.engines.sat import Session
+from solvers.runtime.limits import check_time
+
+Bits = tuple[int, ...]
+
+
+def spelling(feature: Feature, rank: int) -> Bits:
+    return tuple([constant(rank >> place & 1) for place in range(feature.width)])
+
+
+@dataclass(frozen=True)
+class State:
+    """A symbolic situation: each feature's rank in binary, so a factor is one literal."""
+
+    circuit: Circuit = field(compare=False)
+    vocabulary: Vocabulary = field(compare=False)
+    bits: tuple[Bits, ...]
+
+    @classmethod
+    def fresh(
+        cls, circuit: Circuit, vocabulary: Vocabulary, given: Mapping[int, Bits] | None = None
+    ) -> "State":
+        """New inputs for every feature that is not `given`."""
+        given = given or {}
+        bits = [
+            given[i] if i in given else tuple([circuit.input() for _ in range(feature.width)])
+            for i, feature in enumerate(vocabulary)
+        ]
+        return cls(circuit, vocabulary, tuple(bits))
+
+    @classmethod
+    def ground(cls, circuit: Circuit, vocabulary: Vocabulary, ranks: Iterable[int]) -> "State":
+        return cls(circuit, vocabulary, tuple(map(spelling, vocabulary, ranks)))
+
+    def with_bits(self, given: Mapping[int, Bits]) -> "State":
+        bits = tuple([given.get(index, own) for index, own in enumerate(self.bits)])
+        return State(self.circuit, self.vocabulary, bits)
+
+    def mapped(self, index: int, image: Array, width: int) -> Bits:
+        """The bits of `image[rank]`."""
+        return tuple([self.among(index, image >> place & 1 > 0) for place in range(width)])
+
+    def seen_as(self, coarser: Vocabulary) -> "State":
+        """This situation in a vocabulary with fewer features or fewer known values."""
+        bits = []
+        for feature in coarser:
+            index = self.vocabulary.index(feature.name)
+            own = self.vocabulary[index]
+            if own.kind == feature.kind and own.values is feature.values:
+                bits.append(self.bits[index])
+            else:
+                bits.append(self.mapped(index, feature.ranks_of(own), feature.width))
+        return State(self.circuit, coarser, tuple(bits))
+
+    @property
+    def flat(self) -> list[int]:
+        return [bit for bits in self.bits for bit in bits]
+
+    def valid(self) -> int:
+        """Every feature's bits spell one of its ranks."""
+        sizes = self.vocabulary.sizes
+        return self.circuit.all(-self.at_least(i, int(sizes[i])) for i in self.vocabulary.valued)
+
+    def at_least(self, index: int, rank: int) -> int:
+        return arithmetic.at_least(self.circuit, self.bits[index], rank)
+
+    def between(self, index: int, low: int, high: int) -> int:
+        if low > high:
+            return FALSE
+        if low == high:
+            own = arithmetic.literals(self.bits[index], low)
+            return own[0] if len(own) == 1 else self.circuit.all(own)
+        beyond = (
+            FALSE if high >= self.vocabulary[index].size - 1 else self.at_least(index, high + 1)
+        )
+        return self.circuit.and_(self.at_least(index, low), -beyond)
+
+    def among(self, index: int, flags: Array) -> int:
+        """The rank is one of those flagged."""
+        edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+        return self.circuit.any(
+            self.between(index, low, end - 1) for low, end in zip(edges[::2], edges[1::2])
+        )
+
+    def literals(self, ranks: Sequence[int]) -> list[int]:
+        """The input literals that say "this situation"."""
+        return [x for bits, rank in zip(self.bits, ranks) for x in arithmetic.literals(bits, rank)]
+
+    def at_most(self, other: "State", index: int) -> int:
+        return arithmetic.at_most_as(self.circuit, self.bits[index], other.bits[index])
+
+    def agrees(self, other: "State", features: Iterable[int] | None = None) -> int:
+        indices = range(len(self.bits)) if features is None else features
+        return self.circuit.all(
+            arithmetic.equal(self.circuit, self.bits[i], other.bits[i]) for i in indices
+        )
+
+    def cubes(self, low: Array, high: Array) -> list[list[int]]:
+        """For each row, the literals that keep every rank within its bounds."""
+        sizes = self.vocabulary.sizes
+        offsets = np.concatenate([[0], sizes.cumsum()])
+        parts = []
+        for sign, bound, binding in ((1, low, low > 0), (-1, high, high < sizes - 1)):
+            check_time()
+            row, column = np.nonzero(binding)
+            if not len(row):
+                continue
+            cut = offsets[column] + bound[row, column] + (sign < 0)
+            used = np.flatnonzero(np.bincount(cut))
+            owner = np.searchsorted(offsets, used, "right") - 1
+            literal = np.empty(offsets[-1], object)  # so that all cubes share one int for each
+            ranks = (used - offsets[owner]).tolist()
+            literal[used] = [sign * x for x in map(self.at_least, owner.tolist(), ranks)]
+            parts.append(split(literal[cut], row, len(low)))
+        if len(parts) == 2:
+            return [lower + upper for lower, upper in zip(*parts)]
+        return parts[0] if parts else [[] for _ in range(len(low))]
+
+    def read(self, session: Session) -> tuple[int, ...]:
+        """The ranks in the session's model."""
+        return tuple([session.number(bits) for bits in self.bits])

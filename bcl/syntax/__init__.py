@@ -1,0 +1,1 @@
+"""Formulas and terms, and their text."""

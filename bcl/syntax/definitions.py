@@ -1,0 +1,72 @@
+"""The built-in abbreviations, unfolded to their literal definitions."""
+
+from functools import cache
+from itertools import product
+
+from bcl.errors import InputError
+from bcl.space.order import Order
+from bcl.space.vocabulary import Vocabulary
+from bcl.syntax.formula import Formula, box, build, conjunction, diamond, t
+from bcl.syntax.notions import unfold_notion
+from bcl.syntax.observations import description
+from bcl.syntax.operators import Op
+from solvers.dominance import order
+from solvers.runtime.limits import check_time
+
+# 2Mon has 2 · 3^n conjuncts, so only small vocabularies can be written out.
+MAX_EXPANDED_STATES = 4096
+
+ABBREVIATIONS = frozenset([Op.COMPL, Op.TWO_MON, Op.CN, Op.NOTION, Op.BIAS, Op.OBSERVED])
+
+
+def _states(vocabulary: Vocabulary) -> list[tuple[int, ...]]:
+    if vocabulary.count() > MAX_EXPANDED_STATES:
+        raise InputError(
+            f"Compl and 2Mon are written out for at most {MAX_EXPANDED_STATES:,} situations "
+            "(12 factors). Leave them symbolic."
+        )
+    return list(product(*(range(feature.size) for feature in vocabulary)))
+
+
+def _two_mon(vocabulary: Vocabulary) -> Formula:
+    states = _states(vocabulary)
+    names = [description(vocabulary.at(state)) for state in states]
+    levels = Order.of_strength(vocabulary).levels(vocabulary.matrix(states))
+    parts = []
+    for x, toward in ((0, -levels), (1, levels)):
+        decided = [box((), name >> t(x)) for name in names]
+        stronger: list[list[int]] = [[] for _ in states]
+        for state, other in zip(
+            *(side.tolist() for side in order.set_bits(order.above(toward, toward)))
+        ):
+            stronger[state].append(other)
+        for name, others in zip(names, stronger):
+            check_time()
+            parts.append(diamond((), name & t(x)) >> conjunction(decided[o] for o in others))
+    return conjunction(parts)
+
+
+def unfold(formula: Formula, vocabulary: Vocabulary) -> Formula:
+    """One step: the definition of the abbreviation at the root."""
+    match formula.op:
+        case Op.COMPL:
+            states = _states(vocabulary)
+            return conjunction(diamond((), description(vocabulary.at(s))) for s in states)
+        case Op.TWO_MON:
+            return _two_mon(vocabulary)
+        case Op.OBSERVED:
+            return conjunction(formula.data.conjuncts())
+    return unfold_notion(formula, vocabulary)
+
+
+def expand(formula: Formula, vocabulary: Vocabulary) -> Formula:
+    """The `formula` with no abbreviation left, over a `vocabulary`. Compl and 2Mon grow
+    exponentially."""
+
+    @cache
+    def literal(node: Formula) -> Formula:
+        if node.op in ABBREVIATIONS:
+            return literal(unfold(node, vocabulary))
+        return build(node.op, node.data, [literal(arg) for arg in node.args])
+
+    return literal(formula)

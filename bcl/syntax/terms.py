@@ -1,0 +1,150 @@
+"""Terms: conjunctions that bound some features' ranks."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from bcl.errors import InputError
+from bcl.space.vocabulary import Feature, Situation, Value, Vocabulary
+from bcl.syntax.formula import Formula, atom, compare, conjunction
+from bcl.syntax.operators import Op
+from bcl.syntax.text import as_formula
+
+Bound = tuple[int, int, int]  # a feature, its lowest rank and its highest
+_BOUNDS = {"min": ">=", "above": ">", "max": "<=", "below": "<"}
+_OPPOSITE = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
+
+
+def rank_bounds(feature: Feature, relation: str, value: object) -> tuple[int, int]:
+    """The ranks for which `feature relation value` holds."""
+    rank, last = feature.rank(value), feature.size - 1
+    if feature.kind == "category" and relation != "=":
+        raise InputError(f"{feature.name!r} has no order, so compare it with = or != only.")
+    if feature.kind == "numeric" and not rank % 2:
+        raise InputError(f"{value} is not among the known values of {feature.name!r}.")
+    return {
+        "=": (rank, rank),
+        ">=": (rank, last),
+        ">": (rank + 1, last),
+        "<=": (0, rank),
+        "<": (0, rank - 1),
+    }[relation]
+
+
+def literal_bounds(vocabulary: Vocabulary, formula: Formula, positive: bool = True) -> Bound | None:
+    """The bound, if the formula is a literal that sets one."""
+    while formula.op is Op.NOT:
+        formula, positive = formula.args[0], not positive
+    if formula.op is Op.ATOM:
+        return vocabulary.factor(formula.data), int(positive), int(positive)
+    if formula.op is not Op.COMPARE:
+        return None
+    name, relation, value = formula.data
+    if not positive:
+        if relation == "=":
+            return None
+        relation = _OPPOSITE[relation]
+    index = vocabulary.index(name)
+    return index, *rank_bounds(vocabulary[index], relation, value)
+
+
+@dataclass(frozen=True)
+class Term:
+    """A conjunction of `bounds` on the ranks of some features, in the order of its `vocabulary`.
+    `exact` keeps true values that fall in a gap."""
+
+    vocabulary: Vocabulary = field(compare=False)
+    bounds: tuple[Bound, ...]
+    exact: Mapping[int, float] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def of(cls, situation: Situation, features: Iterable[int]) -> "Term":
+        """The situation's own values on these features."""
+        ranks = situation.ranks
+        bounds = tuple([(index, ranks[index], ranks[index]) for index in features])
+        return cls(situation.vocabulary, bounds, situation.exact)
+
+    @classmethod
+    def within(cls, vocabulary: Vocabulary, bounds: Iterable[Bound]) -> "Term":
+        """The intersection of the bounds, without those that exclude nothing."""
+        merged: dict[int, tuple[int, int]] = {}
+        for index, low, high in bounds:
+            if low > 0 or high < vocabulary[index].size - 1:
+                before = merged.get(index, (low, high))
+                merged[index] = max(low, before[0]), min(high, before[1])
+        return cls(vocabulary, tuple([(index, *merged[index]) for index in sorted(merged)]))
+
+    @classmethod
+    def from_formula(cls, vocabulary: Vocabulary, formula: Formula) -> "Term":
+        """From a `formula` that joins literals over a `vocabulary`."""
+        bounds = [literal_bounds(vocabulary, part) for part in formula.conjuncts()]
+        if None in bounds:
+            raise InputError(f"{formula} is not a term. Join literals with &, as in a & ~b.")
+        return cls.within(vocabulary, filter(None, bounds))
+
+    @property
+    def features(self) -> list[str]:
+        """The names of those that it bounds."""
+        return [self.vocabulary.names[index] for index, _, _ in self.bounds]
+
+    def __len__(self) -> int:
+        return len(self.bounds)
+
+    def true_of(self, situation: Situation) -> bool:
+        """Does it hold of a `situation`?"""
+        return all(low <= situation.ranks[index] <= high for index, low, high in self.bounds)
+
+    def _condition(self, index: int, low: int, high: int) -> Value | dict[str, Value]:
+        feature = self.vocabulary[index]
+        if feature.kind in ("factor", "category"):
+            return feature.value(low)
+        if low == high and index in self.exact:
+            return {"min": self.exact[index], "max": self.exact[index]}
+        gaps = feature.kind == "numeric"
+        condition = {}
+        if low > 0 or (low == high and not gaps):
+            strict = gaps and not low % 2
+            condition["above" if strict else "min"] = feature.value(low - strict)
+        if high < feature.size - 1 or (low == high and not gaps):
+            strict = gaps and not high % 2
+            condition["below" if strict else "max"] = feature.value(high + strict)
+        return condition
+
+    def to_json(self) -> dict[str, Any]:
+        """As the command prints it."""
+        return {self.vocabulary.names[bound[0]]: self._condition(*bound) for bound in self.bounds}
+
+    def formula(self) -> Formula:
+        """As a formula."""
+        return term_formula(self.to_json())
+
+    def __repr__(self) -> str:
+        return self.formula().unicode()
+
+
+def term_formula(conditions: Mapping[str, Any]) -> Formula:
+    """The conjunction for a term written as in JSON output."""
+    parts = []
+    for name, condition in conditions.items():
+        if isinstance(condition, bool):
+            parts.append(atom(name) if condition else ~atom(name))
+        elif not isinstance(condition, Mapping):
+            parts.append(compare(name, "=", condition))
+        elif not condition.keys() <= _BOUNDS.keys():
+            raise InputError(f"the bounds of {name!r} must be among min, max, above and below.")
+        elif len(condition) == 2 and condition.get("min", ()) == condition.get("max"):
+            parts.append(compare(name, "=", condition["min"]))
+        else:
+            parts += [compare(name, _BOUNDS[key], value) for key, value in condition.items()]
+    return conjunction(parts)
+
+
+TermLike = Term | Formula | str | Mapping[str, Any] | Iterable[str]
+
+
+def as_term_formula(term: TermLike) -> Formula:
+    if isinstance(term, Term):
+        return term.formula()
+    if isinstance(term, Formula | str):
+        return as_formula(term)
+    return term_formula(term if isinstance(term, Mapping) else dict.fromkeys(sorted(term), True))

@@ -1,1 +1,0 @@
-"""AA-CBR: case-based reasoning by abstract argumentation."""

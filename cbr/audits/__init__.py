@@ -1,0 +1,1 @@
+"""Questions about the decisions of a casebase as a whole."""

@@ -1,0 +1,118 @@
+"""The smallest repair of an inconsistent casebase: a cheapest vertex cover of its conflicts."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bcl.errors import InputError, checking_types, listing
+from bcl.space.numbers import whole_weights
+from cbr.casebase import Casebase
+from cbr.frames import to_frame
+from cbr.reasoners.contract import Reasoner
+from solvers.dominance.bitsets import Array
+from solvers.dominance.vertex_cover import UNCUTTABLE
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Repair:
+    """One smallest repair of the `original` casebase: the `rows` to remove or `relabel`, at a
+    `cost`.
+
+    `membership` says of each row whether it is in "every", "some" or "no" smallest repair: a
+    case in only some is no guiltier than its opponents.
+    """
+
+    original: Casebase
+    rows: Array
+    membership: Array
+    relabel: bool
+    cost: float
+
+    @property
+    def removed(self) -> list[str]:
+        """The ids of the cases removed, or relabelled."""
+        return self.original.ids(self.rows)
+
+    def __repr__(self) -> str:
+        verb, size = "relabel" if self.relabel else "remove", len(self.original)
+        return f"<Repair: {verb} {len(self.rows):,} of {size:,} cases: {listing(self.removed)}>"
+
+    def to_frame(self, library: str | None = None) -> Any:
+        """A row for each case, to join to the cases' own frame; in "pandas" or "polars"."""
+        columns = {
+            "id": self.original.ids(),
+            "relabelled" if self.relabel else "removed": np.isin(
+                range(len(self.original)), self.rows
+            ),
+            "in_smallest_repair": self.membership.tolist(),
+        }
+        return to_frame(self.original, columns, library)
+
+    def ids_in(self, membership: str) -> list[str]:
+        """The ids of the cases with this `membership`."""
+        return self.original.ids(np.flatnonzero(self.membership == membership))
+
+    @property
+    def casebase(self) -> Casebase:
+        """The repaired casebase."""
+        if self.relabel:
+            return self.original.relabel(self.rows)
+        return self.original.take(np.delete(np.arange(len(self.original)), self.rows))
+
+
+def _weights(casebase: Casebase, given: str | Mapping[str, float] | None) -> tuple[Array, int]:
+    """Whole weights, and the number that they were multiplied by."""
+    if given is None:
+        return np.ones(len(casebase), int), 1
+    if isinstance(given, str):
+        listed = casebase.column(given)
+    else:
+        listed = [1] * len(casebase)
+        for name, weight in given.items():
+            listed[casebase.row(name)] = weight
+    weights, scale = whole_weights(listed, lambda row: f"the weight of case {casebase[row].id}")
+    if sum(weights) >= UNCUTTABLE:
+        raise InputError(
+            "the weights are too large or have too many digits to be exact. Round them."
+        )
+    return np.array(weights, int), scale
+
+
+@checking_types
+def repair(
+    precedent: Reasoner,
+    relabel: bool = False,
+    weights: str | Mapping[str, float] | None = None,
+    keep: Iterable[str] = (),
+) -> Repair:
+    """The fewest cases of a `precedent` to remove or, with `relabel`, to decide otherwise.
+
+    `weights` names a column or maps ids to numbers, and then their sum is least. The ids in
+    `keep` stay. Among equal repairs it takes the one that forces outcome 1 least.
+    """
+    precedent.require("repair", "a repair")
+    casebase = precedent.casebase
+    if relabel and precedent.can("reasons") and any(casebase.reasons()):
+        raise InputError("relabelling repairs the result model only. Add --model result.")
+    weight, scale = _weights(casebase, weights)
+    cost = weight.copy()
+    kept = np.array(
+        [casebase.row(name) for name in ([keep] if isinstance(keep, str) else keep)], int
+    )
+    cost[kept] = 2 * UNCUTTABLE
+    for row in kept.tolist():
+        if len(clash := np.intersect1d(precedent.opponents(row), kept)):
+            both = " and ".join(casebase.ids([row, clash[0]]))
+            raise InputError(f"{both} conflict, so both cannot stay. Release one.")
+    wrong = precedent.precedents.cheapest_repairs(cost, precedent.conflict_counts)
+    membership = np.array(["no", "some", "every"])[wrong.sum(axis=0)]
+    total = int(weight[wrong[0]].sum())
+    return Repair(
+        casebase,
+        np.flatnonzero(wrong[0]),
+        membership,
+        relabel,
+        total / scale if total % scale else total // scale,
+    )

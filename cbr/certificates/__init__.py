@@ -1,0 +1,1 @@
+"""Writing certificates, and opening them."""

@@ -1,0 +1,96 @@
+"""Evidence for answers in BCL: the instances that a search ends with, and models as circuits."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from bcl.circuits.expansion import Checker, Step
+from bcl.circuits.function import Function
+from bcl.deciding.refinement import Search
+from bcl.space.states import Bits, State
+from bcl.space.vocabulary import Ranks
+from bcl.syntax.formula import COMPL, TWO_MON, Formula, conjunction
+from cbr.certificates.questions import Question
+from cbr.reasoners.contract import Reasoner
+from solvers.boolean.circuit import TRUE, Circuit
+
+Answered = tuple[bool, dict[str, Any]]
+
+
+def _written(steps: Sequence[Step]) -> list[list[Any]]:
+    """Each state by where its features come from: a rank, or one of the witnesses."""
+    source: dict[Bits, int] = {}
+    witnesses, written = 0, []
+
+    def terms(state: State) -> list[int]:
+        ranks = (sum(1 << at for at, bit in enumerate(bits) if bit == TRUE) for bits in state.bits)
+        return [source.get(bits, rank) for bits, rank in zip(state.bits, ranks)]
+
+    for kind, formula, states in steps:
+        new = {"here": states, "witness": states[1:]}.get(kind, [])
+        if kind != "here":
+            written.append(
+                [
+                    kind,
+                    formula is not None and repr(formula),
+                    *map(terms, states[: len(states) - len(new)]),
+                ]
+            )
+        for state in new:
+            witnesses += 1
+            unknown = (bits for bits in state.bits if any(abs(bit) != TRUE for bit in bits))
+            source |= {bits: -witnesses for bits in unknown if bits not in source}
+    return written
+
+
+def _refuted(model: Function, formula: Formula, truth: bool, at: Ranks | None) -> list[list[Any]]:
+    """The steps by which the formula does not have that truth value: there, or anywhere."""
+    steps: list[Step] = []
+    if Checker(model, steps=steps).find(formula, truth, at) is not None:
+        raise AssertionError("the model check contradicts its own answer")
+    return _written(steps)
+
+
+def _circuit(model: Function) -> dict[str, Any]:
+    circuit = Circuit()
+    state = State.fresh(circuit, model.vocabulary)
+    roots = [model.exists_at(state), *model.outcomes_at(state)]
+    return {"gates": list(map(list, circuit.gates[2 + len(state.flat) :])), "roots": roots}
+
+
+def decided(question: Question, reasoner: Reasoner | None) -> Answered:
+    """For "sat" and "valid"."""
+    answer = question.decide(reasoner)
+    premises, formula = question.formulas(reasoner.casebase if reasoner else None)
+    parts = [premises, ~formula if question.kind == "valid" else formula]
+    parts += [COMPL, TWO_MON] if reasoner or question.models == "CMprec" else []
+    sought = conjunction([*parts, *(reasoner.casebase.constraints if reasoner else ())])
+    if bool(answer) == (question.kind == "sat"):
+        assert answer.model is not None
+        model, at = answer.model.classifier, answer.model.at
+        if reasoner:  # the checker lays the precedents over it, and proves the two axioms itself
+            sought = conjunction(
+                part for part in sought.conjuncts() if part not in (COMPL, TWO_MON)
+            )
+        steps = _refuted(model, sought, False, at.ranks)
+        base = answer.model.base if reasoner and answer.model.base else model
+        evidence = {"model": _circuit(base), "at": at.to_json(), "steps": steps}
+        return bool(answer), {"method": "model"} | evidence
+    goals = [(part, True) for part in dict.fromkeys(sought.conjuncts())]
+    if reasoner is None:
+        vocabulary = question.vocabulary(premises & formula).with_values(sought.thresholds())
+    else:
+        vocabulary = reasoner.vocabulary
+    observed = reasoner.precedents.whole.anchors if reasoner else None
+    search = Search(vocabulary, (COMPL, True) in goals, observed, found := list[Step]())
+    if search.run(goals) is not None:
+        raise AssertionError("the search contradicts its own answer")
+    return bool(answer), {"method": "instances", "steps": _written(found), "rows": search.rows_used}
+
+
+def model_checked(question: Question, reasoner: Reasoner) -> Answered:
+    """For "holds"."""
+    answer, model = question.holds(reasoner), reasoner.classifier
+    at = answer.witness if question.case is None else model.situation(question.case)
+    formula = question.formulas(reasoner.casebase)[1]
+    steps = _refuted(model, formula, not answer, at.ranks if at else None)
+    return bool(answer), {"method": "model_checking", "at": at and at.to_json(), "steps": steps}

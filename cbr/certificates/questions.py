@@ -1,0 +1,72 @@
+"""Yes/no questions as plain data, so that a certificate can say exactly what was asked."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from bcl.classifiers.classifier import Holds
+from bcl.deciding.problem import Answer, Engine, Models, entails, satisfiable
+from bcl.space.vocabulary import Vocabulary
+from bcl.syntax.formula import Formula, conjunction
+from bcl.syntax.text import as_formula
+from cbr.casebase import Casebase
+from cbr.definitions.models import own_vocabulary
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.fitting import fit
+from cbr.reasoners.precedent.logic import follows, formula_for, possible
+
+
+@dataclass(frozen=True)
+class Question:
+    """A yes/no question as plain data, for `certify`.
+
+    Its `kind` is "check", "verify", "verify-all", "sat", "valid" or "holds". It may name a
+    `model` with its `options` (for "verify-all", the bounds), a `property`, a `formula` with
+    `premises`, and a `case`. About no casebase, a formula has `atoms`, sides `pro` and `con`,
+    and a class of `models`.
+    """
+
+    kind: Literal["check", "verify", "verify-all", "sat", "valid", "holds"]
+    model: str | None = None
+    options: dict[str, Any] = field(default_factory=dict)  # of the reasoner, or of `verify_all`
+    property: str | None = None
+    formula: str | None = None
+    premises: tuple[str, ...] = ()
+    case: dict[str, Any] | None = None
+    atoms: tuple[str, ...] | None = None
+    pro: tuple[str, ...] = ()
+    con: tuple[str, ...] = ()
+    models: Models = "CM"
+
+    def reasoner(self, casebase: Casebase) -> Reasoner:
+        """Its model, fitted to a `casebase`."""
+        return fit(casebase, self.model, **self.options)
+
+    def vocabulary(self, formula: Formula) -> Vocabulary:
+        """For a question about no casebase: the atoms given, or else the formula's own."""
+        return own_vocabulary(vars(self), formula)
+
+    def formulas(self, casebase: Casebase | None) -> tuple[Formula, Formula]:
+        """(the premises, the formula)."""
+        *premises, formula = (
+            as_formula(text) if casebase is None else formula_for(casebase, text)
+            for text in (*self.premises, self.formula or "")
+        )
+        return conjunction(premises), formula
+
+    def decide(self, reasoner: Reasoner | None, engine: Engine = "sat") -> Answer:
+        """The answer to "sat" or "valid", over the models of a `reasoner` if there is one, by an
+        `engine`."""
+        premises, formula = self.formulas(reasoner.casebase if reasoner else None)
+        if reasoner is not None:
+            precedent = reasoner.require("precedents", "a question over all models")
+            if self.kind == "sat":
+                return possible(precedent, premises & formula, engine)
+            return follows(precedent, premises >> formula, engine)
+        vocabulary = self.vocabulary(premises & formula)
+        if self.kind == "sat":
+            return satisfiable(premises & formula, vocabulary, models=self.models, engine=engine)
+        return entails([premises], formula, vocabulary, models=self.models, engine=engine)
+
+    def holds(self, reasoner: Reasoner) -> Holds:
+        """The answer to "holds", for a `reasoner`."""
+        return reasoner.classifier.holds(self.formulas(reasoner.casebase)[1], self.case)

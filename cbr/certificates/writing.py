@@ -1,0 +1,106 @@
+"""Making certificates: a question, its answer, and evidence that is checked without a solver."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from bcl.errors import InputError, checking_types
+from cbr.casebase import Casebase
+from cbr.certificates import logic
+from cbr.certificates.paths import FORMAT, VERSION, portable
+from cbr.certificates.questions import Question
+from cbr.certificates.subject import fitted, subject
+from cbr.checker.claims import Claim
+from cbr.definitions.properties import CUMULATIVE, as_property, own_cases
+from cbr.files.write import FilePath, write_file
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.fitting import fit
+from cbr.reasoners.registry import VERIFIED
+from cbr.verification.search import verify
+from cbr.verification.synthesis import verify_all
+from cbr.verification.verdict import Verification
+from solvers.engines.proofs import dimacs, refutation
+
+
+def _counterexample(result: Verification) -> dict[str, Any]:
+    found = result.counterexample
+    assert found is not None
+    situations = {name: situation.to_json() for name, situation in found.situations.items()}
+    evidence: dict[str, Any] = {
+        "method": "counterexample",
+        "situations": situations,
+        "outcomes": dict(found.outcomes),
+    }
+    if found.synthesised:
+        evidence["cases"] = [[c.situation.to_json(), c.outcome] for c in found.reasoner.casebase]
+    return evidence
+
+
+def _verified(question: Question, reasoner: Reasoner | None) -> logic.Answered:
+    property = as_property(question.property or "")
+    if reasoner is None:
+        result = verify_all(model=question.model, property=property, **question.options)
+        if not result:
+            return False, _counterexample(result)
+        empty = fit(Casebase.from_cases([], outcomes=["-", "+"]), question.model)
+        concise = property.holds in CUMULATIVE and empty.can("cautious")
+        return True, {"method": "concise_cases" if concise else "refutation"}
+    if proof := reasoner.examined().short_proof(property):
+        return True, dict(proof.evidence)
+    if not (result := verify(reasoner, property)):
+        return False, _counterexample(result)
+    return True, {"method": "own_cases" if property.holds is own_cases else "refutation"}
+
+
+def _answered(question: Question, reasoner: Reasoner | None) -> logic.Answered:
+    if question.kind in ("sat", "valid"):
+        return logic.decided(question, reasoner)
+    if question.kind == "verify-all" or (question.kind == "verify" and reasoner):
+        return _verified(question, reasoner)
+    if reasoner is None or question.kind not in ("check", "holds"):
+        raise InputError(f"the question {question.kind!r} is unknown, or needs a casebase.")
+    if question.kind == "holds":
+        return logic.model_checked(question, reasoner)
+    if result := reasoner.check():
+        return True, {"method": "every_pair"}
+    return False, {"method": "conflict", "rows": list(next(result.pairs()))}
+
+
+@checking_types
+def certify(question: Question, casebase: Casebase | None = None) -> dict[str, Any]:
+    """Answer a `question`, about a `casebase` if it needs one, and keep the evidence.
+
+    Raises `Stopped` if there is no answer.
+    """
+    if question.model is None and (casebase is not None or question.kind == "verify-all"):
+        own = casebase.model if casebase is not None and question.kind != "verify" else VERIFIED
+        question = replace(question, model=own)
+    if not all(isinstance(part, str | None) for part in (question.model, question.property)):
+        raise InputError("a certificate holds no code, so its model and property must be built in.")
+    about = casebase is not None and question.kind != "verify-all"
+    reasoner = fitted(question, casebase) if casebase is not None and about else None
+    answer, evidence = _answered(question, reasoner)
+    made = {"format": FORMAT, "version": VERSION, "answer": answer, "source": None}
+    made |= subject(question, reasoner) | {"asked": question.options, "evidence": evidence}
+    proofs = []
+    for clauses in Claim(made, checking=False).goals():
+        if (drat := refutation(clauses)) is None:
+            raise AssertionError("the definitions do not give the answer that the search gave")
+        proofs.append({"cnf": dimacs(clauses), "drat": drat})
+    evidence["proofs"] = proofs
+    return made
+
+
+@checking_types
+def write_certificate(
+    path: FilePath, certificate: Mapping[str, Any], source: Mapping[str, Any] | None = None
+) -> None:
+    """Write a `certificate` to `path`. `source` has the arguments that `load` was given."""
+    files = {key: source[key] for key in ("path", "schema") if source and source.get(key)}
+    files = {key: file for key, file in files.items() if not isinstance(file, Mapping)}
+    relative = {key: portable(file, Path(path).resolve().parent) for key, file in files.items()}
+    written = {**certificate, "source": source and {**source, **relative}}
+    text = json.dumps(written, ensure_ascii=False, separators=(",", ":"))
+    write_file(path, text + "\n", files.values())

@@ -1,0 +1,1 @@
+"""Checking a certificate against the definitions. It imports none of the search."""

@@ -1,0 +1,149 @@
+"""BCL. A formula is refuted from finitely many instances of its modalities and of the axioms.
+
+Each modal formula at a state is an atom. The evidence lists steps, and each adds something that is
+true in every model, so no choice of steps can refute a formula that has one.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from bcl.syntax.formula import Formula
+from bcl.syntax.notions import unfold_notion
+from bcl.syntax.operators import Op
+from cbr.checker.gates import Rejected
+from cbr.definitions.algebra import Algebra, Point, Truth
+from cbr.definitions.precedent import strength
+
+Label = tuple[Truth, Sequence[Truth]]  # the situation is a state; it has each outcome
+_MODAL = (Op.BOX, Op.DIAMOND, Op.COMPL, Op.TWO_MON)
+
+
+def parsed(text: str, outcomes: Sequence[str]) -> Formula:
+    from bcl.syntax.parser import parse
+
+    return parse(text, outcomes)
+
+
+def any_model(algebra: Algebra, complete: bool) -> Callable[[Point], Label]:
+    """Unknown labels. `complete` says that Compl is assumed."""
+
+    def label(_: Point) -> Label:
+        outcomes = algebra.exactly_one([algebra.variable() for _ in algebra.vocabulary.outcomes])
+        return algebra.true if complete else algebra.variable(), outcomes
+
+    return label
+
+
+def stored_model(algebra: Algebra, stored: Mapping[str, Any]) -> Callable[[Point], Label]:
+    """A circuit of "gates" over a situation's bits, with "roots" for S and for each outcome."""
+
+    def label(point: Point) -> Label:
+        nodes = [algebra.false, algebra.true]
+        for feature, rank in zip(algebra.vocabulary, point.ranks):
+            if isinstance(rank, int):
+                nodes += [algebra.constant(rank >> place & 1) for place in range(feature.width)]
+            else:
+                nodes += [Truth(algebra.circuit, bit) for bit in rank]
+
+        def value(literal: int) -> Truth:
+            return nodes[literal] if literal > 0 else ~nodes[-literal]
+
+        for operands in stored["gates"]:
+            nodes.append(algebra.all(map(value, operands)))
+        exists, *raw = map(value, stored["roots"])
+        # Whatever the circuit says, a state gets at most one outcome.
+        count = len(algebra.vocabulary.outcomes)
+        return exists, [raw[x] & ~algebra.any(raw[x + 1 : count]) for x in range(count)]
+
+    return label
+
+
+class Theory:
+    """Formulas at states, where `label` says what is known of the model."""
+
+    def __init__(self, algebra: Algebra, label: Callable[[Point], Label]) -> None:
+        self.algebra, self.vocabulary, self.label = algebra, algebra.vocabulary, cache(label)
+        self.truth = cache(self._truth)
+        self._atom = cache(lambda formula, fixed: algebra.variable())
+
+    def _universal(self, formula: Formula, point: Point) -> Truth:
+        """The atom for a box, Compl or 2Mon; for a diamond, that for its negation."""
+        fixed = self.vocabulary.indices(formula.data or ())
+        return self._atom(formula, tuple(point.ranks[index] for index in fixed))
+
+    def _truth(self, formula: Formula, point: Point) -> Truth:
+        algebra, op = self.algebra, formula.op
+        parts = (self.truth(arg, point) for arg in formula.args)
+        if op in _MODAL:
+            atom = self._universal(formula, point)
+            return ~atom if op is Op.DIAMOND else atom
+        match op:
+            case Op.TRUE | Op.FALSE:
+                return algebra.constant(op is Op.TRUE)
+            case Op.ATOM:
+                return point[formula.data]
+            case Op.COMPARE:
+                return point.has(*formula.data)
+            case Op.OUTCOME:
+                outcomes = self.label(point)[1]
+                return [*outcomes, ~algebra.any(outcomes)][int(formula.data)]
+            case Op.NOT:
+                return ~next(parts)
+            case Op.AND | Op.OR:
+                return algebra.all(parts) if op is Op.AND else algebra.any(parts)
+            case Op.IMPLIES | Op.IFF:
+                return (Truth.implies if op is Op.IMPLIES else Truth.iff)(*parts)
+        return self.truth(unfold_notion(formula, self.vocabulary), point)
+
+    def matrix(self, formula: Formula, points: Sequence[Point]) -> Truth:
+        """What the universal atom says of each state, or for 2Mon of each two."""
+        algebra, (exists, t) = self.algebra, self.label(points[0])
+        if formula.op is Op.COMPL:
+            return exists
+        if formula.op is Op.TWO_MON:
+            (there, above), order = self.label(points[1]), strength(self.vocabulary, {})
+            kept = (
+                algebra.any(t[x:]).implies(algebra.any(above[x:]))
+                & algebra.any(above[:x]).implies(algebra.any(t[:x]))
+                for x in range(1, len(t))
+            )
+            return (exists & there & order.at_most(*points)).implies(algebra.all(kept))
+        body = self.truth(formula.args[0], points[0])
+        return exists.implies(body if formula.op is Op.BOX else ~body)
+
+    def follow(self, steps: Sequence[Sequence[Any]], here: Point) -> None:
+        """A state in a step has, for each feature, a rank, or -1 - n for that of the n-th
+        witness. The 0th is `here`."""
+        algebra, witnesses = self.algebra, [here]
+        formulas = cache(
+            lambda text: parsed(text, list(map(str, range(len(self.vocabulary.outcomes)))))
+        )
+
+        def state(terms: Sequence[int]) -> Point:
+            if any(term >= f.size for term, f in zip(terms, self.vocabulary, strict=True)):
+                raise Rejected("a step's state is no situation")
+            ranks = (int(t) if t >= 0 else witnesses[-1 - t].ranks[i] for i, t in enumerate(terms))
+            return Point(algebra, tuple(ranks))
+
+        for kind, text, *states in steps:
+            at, *points = map(state, states)
+            if kind == "Funct":
+                (exists, t), (there, u) = self.label(at), self.label(points[0])
+                alike = algebra.all(map(Truth.iff, [exists, *t], [there, *u]))
+                algebra.assumed.append(at.same(points[0]).implies(alike))
+                continue
+            formula = formulas(text)
+            if formula.op not in _MODAL or kind not in ("instance", "witness"):
+                raise Rejected("a step is no instance of a modality")
+            if kind == "witness":
+                points = [algebra.unknown() for _ in range(1 + (formula.op is Op.TWO_MON))]
+            fixed = set(self.vocabulary.indices(formula.data or ()))
+            for place, point in enumerate(points):
+                ranks = ((at if i in fixed else point).ranks[i] for i in range(len(at.ranks)))
+                points[place] = Point(algebra, tuple(ranks))
+            claim, matrix = self._universal(formula, at), self.matrix(formula, points)
+            algebra.assumed.append(
+                matrix.implies(claim) if kind == "witness" else claim.implies(matrix)
+            )
+            witnesses += points if kind == "witness" else []

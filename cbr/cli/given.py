@@ -1,0 +1,74 @@
+"""What a command was given."""
+
+import csv
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+LISTED = 20
+Names = tuple[str, ...]
+
+
+def record(text: str) -> list[str]:
+    """One CSV record."""
+    try:
+        cells = next(csv.reader([text], skipinitialspace=True, strict=True), [])
+    except csv.Error:
+        raise click.UsageError(
+            f"cannot read {text!r}. Separate entries by commas, and close each quote."
+        ) from None
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+class Options:
+    """Each option of any command. One that this command does not have keeps its value here."""
+
+    file = file2 = schema = cases = add = states = original = output = certificate = folder = ""
+    model = against = directions = missing = incoherent = default = within = order_by = ""
+    weights = derivation = format = to = outcome = why_not = formula = property_name = ""
+    case: str | None = None
+    case_id: str | None = None
+    test: str | None = None
+    atoms: str | None = None
+    engine: Any = "sat"
+    kind: Any = None
+    models: Any = None
+    features: Any = None
+    json = everything = relabel = smallest = shares = cover = sympy = False
+    allow_incoherent = allow_empty = False
+    limit: int | None = None
+    max_cases: int | None = None
+    folds = seed = 0
+    budget = 0.0
+    keep: Names = ()
+    prefer: Names = ()
+    avoid: Names = ()
+    fixed: Names = ()
+    protected: Names = ()
+    unknown: Names = ()
+    reason: Names = ()
+    over: Names = ()
+    dimensions: Names = ()
+    pro: Names = ()
+    con: Names = ()
+    premises: Names = ()
+    thresholds: Names = ()
+    cost: Any = None
+    values: Mapping[str, str] | None = None
+
+    def __init__(self, given: dict[str, Any]) -> None:
+        vars(self).update({key: value for key, value in given.items() if value is not None})
+        self.given = given
+        self.notes: list[str] = []
+        self.facts: dict[str, Any] = {}  # keys for the JSON of every answer
+
+    def most(self, default: int | None = LISTED) -> int | None:
+        """How many to list."""
+        return self.limit or (None if self.everything else default)
+
+    @property
+    def input_files(self) -> list[str]:
+        """Those that no output may replace."""
+        files = self.file, self.file2, self.schema, self.cases, self.add, self.states, self.original
+        return list(filter(None, files))

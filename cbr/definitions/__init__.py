@@ -1,0 +1,1 @@
+"""Each reasoner and each property, defined once. They import none of the search."""

@@ -1,0 +1,273 @@
+"""The Boolean algebra that definitions are written in.
+
+Constants fold as a definition runs, so on known cases it computes. With an unknown situation it
+builds a circuit, which bitsets or a solver then read; with unknown presence, for all casebases.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, NoReturn, Protocol
+
+import numpy as np
+
+from bcl.errors import InputError
+from bcl.space.numbers import Array
+from bcl.space.vocabulary import Vocabulary
+from bcl.syntax.terms import rank_bounds
+
+TRUE, FALSE = 1, -1  # literals are as in DIMACS
+
+Bits = tuple[int, ...]  # a rank's literals, least significant first
+
+
+class Circuit(Protocol):
+    def input(self) -> int: ...
+    def all(self, literals: Iterable[int], /) -> int: ...
+
+
+class Truth:
+    """True, false or not yet known: a `literal` of a `circuit`. Combine with `&`, `|`, `~` and
+    `implies`."""
+
+    __slots__ = ("circuit", "literal")
+
+    def __init__(self, circuit: Circuit, literal: int) -> None:
+        self.circuit, self.literal = circuit, literal
+
+    def __invert__(self) -> "Truth":
+        return Truth(self.circuit, -self.literal)
+
+    def __and__(self, other: "Truth") -> "Truth":
+        return Truth(self.circuit, self.circuit.all((self.literal, other.literal)))
+
+    def __or__(self, other: "Truth") -> "Truth":
+        return Truth(self.circuit, -self.circuit.all((-self.literal, -other.literal)))
+
+    def implies(self, other: "Truth") -> "Truth":
+        """This is false, or `other` is true."""
+        return ~self | other
+
+    def iff(self, other: "Truth") -> "Truth":
+        """This and `other` are both true or both false."""
+        return self.implies(other) & other.implies(self)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("write &, |, ~ and .implies(...), not and, or, not and if")
+
+
+class Algebra:
+    """Truths of a `circuit` about situations over a `vocabulary`."""
+
+    def __init__(self, circuit: Circuit, vocabulary: Vocabulary) -> None:
+        self.circuit, self.vocabulary = circuit, vocabulary
+        self.true, self.false = Truth(circuit, TRUE), Truth(circuit, FALSE)
+        self.assumed: list[Truth] = []  # what ties its variables to their meanings
+        self.reaches = cache(self._reaches)
+
+    def constant(self, value: object) -> Truth:
+        """The truth of a Python `value`."""
+        return self.true if value else self.false
+
+    def variable(self) -> Truth:
+        """A new unknown."""
+        return Truth(self.circuit, self.circuit.input())
+
+    def all(self, truths: Iterable[Truth]) -> Truth:
+        """Each of the `truths` holds."""
+        literals = []
+        for truth in truths:
+            if truth.literal == FALSE:
+                return self.false
+            literals.append(truth.literal)
+        return Truth(self.circuit, self.circuit.all(literals))
+
+    def any(self, truths: Iterable[Truth]) -> Truth:
+        """At least one of the `truths` holds."""
+        return ~self.all(~truth for truth in truths)
+
+    def counts(self, truths: Iterable[Truth]) -> list[Truth]:
+        """For 0, 1, 2, …: at least so many of the `truths` hold."""
+        reached = [self.true]
+        for truth in truths:
+            more = zip(reached, [*reached[1:], self.false])
+            reached = [self.true, *(already | (fewer & truth) for fewer, already in more)]
+        return reached
+
+    def fewer(self, first: Iterable[Truth], second: Iterable[Truth]) -> Truth:
+        """Fewer of the `first` hold than of the `second`."""
+        left, right = self.counts(first), self.counts(second)
+        return self.any(~a & b for a, b in zip(left + [self.false] * len(right), right))
+
+    def exactly_one(self, truths: Sequence[Truth]) -> list[Truth]:
+        """For each of the `truths`: it holds, and no other does."""
+        seen = twice = self.false
+        for truth in truths:
+            seen, twice = seen | truth, twice | (seen & truth)
+        return [truth & ~twice for truth in truths]
+
+    def _reaches(self, bits: Bits, rank: int) -> Truth:
+        if rank <= 0 or rank >> len(bits):
+            return self.constant(rank <= 0)
+        half, top = 1 << len(bits) - 1, Truth(self.circuit, bits[-1])
+        rest = self.reaches(bits[:-1], rank % half)
+        return top & rest if rank >= half else top | rest
+
+    def point(self, ranks: Iterable[int]) -> "Point":
+        """The known situation with these `ranks`."""
+        return Point(self, tuple(map(int, ranks)))
+
+    def unknown(self) -> "Point":
+        """A new situation, which may be any."""
+        widths = (feature.width for feature in self.vocabulary)
+        point = Point(self, tuple(tuple(self.circuit.input() for _ in range(w)) for w in widths))
+        self.assumed += [~point.reaches(i, self.vocabulary[i].size) for i in self.vocabulary.valued]
+        return point
+
+
+@dataclass(frozen=True)
+class Point:
+    """A situation in an `algebra`. Each of its `ranks` is a number, or bits if it is unknown.
+
+    `point[name]` is the truth of "this factor is present".
+    """
+
+    algebra: Algebra = field(compare=False, repr=False)
+    ranks: tuple[int | Bits, ...]
+
+    @property
+    def known(self) -> bool:
+        """Has it no unknown feature?"""
+        return tuple not in map(type, self.ranks)
+
+    def __getitem__(self, name: str) -> Truth:
+        return self.reaches(self.algebra.vocabulary.factor(name), 1)
+
+    def has(self, name: str, relation: str, value: object) -> Truth:
+        """The feature `name` stands in a `relation` (=, >=, >, <= or <) to a `value`."""
+        index = self.algebra.vocabulary.index(name)
+        low, high = rank_bounds(self.algebra.vocabulary[index], relation, value)
+        return self.reaches(index, low) & ~self.reaches(index, high + 1)
+
+    def reaches(self, index: int, rank: int) -> Truth:
+        """The feature at `index` has at least this `rank`."""
+        own = self.ranks[index]
+        if isinstance(own, int):
+            return self.algebra.constant(own >= rank)
+        return self.algebra.reaches(own, rank)
+
+    def at_most(self, other: "Point", index: int) -> Truth:
+        """The feature at `index` is no higher here than in `other`."""
+        own, theirs = self.ranks[index], other.ranks[index]
+        if isinstance(own, int):
+            return other.reaches(index, own)
+        if isinstance(theirs, int):
+            return ~self.reaches(index, theirs + 1)
+        result, circuit = self.algebra.true, self.algebra.circuit
+        for a, b in ((Truth(circuit, a), Truth(circuit, b)) for a, b in zip(own, theirs) if a != b):
+            result = (~a & b) | (a.implies(b) & result)
+        return result
+
+    def differences(self, other: "Point") -> list[Truth]:
+        """For each feature: it has another value in `other`."""
+        indices = range(len(self.ranks))
+        return [~(self.at_most(other, i) & other.at_most(self, i)) for i in indices]
+
+    def same(self, other: "Point") -> Truth:
+        """It is the situation `other`."""
+        return ~self.algebra.any(self.differences(other))
+
+
+@dataclass(frozen=True)
+class PastCase:
+    """A `situation` with its `outcome`'s number, from 0. It counts only where it is `present`."""
+
+    situation: Point
+    outcome: int
+    present: Truth
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """What a definition reasons from, in an `algebra`. Iterating gives each `PastCase`, in
+    order.
+
+    Stored cases are rows of `ranks` with `outcomes`; `reasons` and `blanks` are by row. All are
+    present unless `presence` says otherwise. `added` ones come last.
+    """
+
+    algebra: Algebra
+    ranks: Array
+    outcomes: Array
+    reasons: Mapping[int, Mapping[int, int]] = field(default_factory=dict)
+    blanks: Array | None = None
+    presence: Sequence[Truth] | None = None
+    added: tuple[PastCase, ...] = ()
+    _worked_out: dict[Any, Any] = field(default_factory=dict, init=False)
+
+    def present(self, row: int) -> Truth:
+        """The stored case in this `row` is present."""
+        return self.algebra.true if self.presence is None else self.presence[row]
+
+    def __iter__(self) -> Iterator[PastCase]:
+        for row, (ranks, x) in enumerate(zip(self.ranks.tolist(), self.outcomes.tolist())):
+            yield PastCase(self.algebra.point(ranks), x, self.present(row))
+        yield from self.added
+
+    def some(self, condition: Callable[[PastCase], Truth]) -> Truth:
+        """Some case is present and meets the `condition`."""
+        return self.algebra.any(case.present & condition(case) for case in self)
+
+    def adding(self, situation: Point, outcome: Sequence[Truth]) -> "Cases":
+        """With a case on `situation`, whose `outcome` is a truth for each possible one."""
+        new = (PastCase(situation, x, t) for x, t in enumerate(outcome) if t.literal != FALSE)
+        return replace(self, added=(*self.added, *new))
+
+    def take(self, rows: Array) -> "Cases":
+        """Only these stored `rows`."""
+        at = rows.tolist()
+        reasons = {new: self.reasons[old] for new, old in enumerate(at) if old in self.reasons}
+        blanks = None if self.blanks is None else self.blanks[rows]
+        presence = self.presence and list(map(self.present, at))
+        return Cases(self.algebra, self.ranks[rows], self.outcomes[rows], reasons, blanks, presence)
+
+    def once(self, work: Callable[["Cases"], Any]) -> Any:
+        """`work(cases)`, remembered."""
+        if work not in self._worked_out:
+            self._worked_out[work] = work(self)
+        return self._worked_out[work]
+
+
+Opposed = tuple[Array, Array, Array, Array]
+
+
+class Definition:
+    """What a reasoner concludes. Subclass it, or decorate a function with `cbr.definition`."""
+
+    title = "your reasoner"
+    values: Mapping[str, Iterable[float]] = {}  # numbers that it compares dimensions with
+    symmetric = False  # renaming the factors renames its answers, and nothing more
+
+    def conclusions(self, cases: Cases, query: Point) -> Sequence[Truth]:
+        """For each outcome, lowest first: `cases` lead to it for `query`.
+
+        The query is decided where exactly one does, open where none does, and else in conflict.
+        """
+        raise NotImplementedError
+
+    def opposed(self, cases: Cases) -> Iterator[Opposed]:
+        """Stored `cases` that may conflict, as (rows, their levels, other rows, their levels).
+
+        Two conflict if the first's levels are all at most the other's. By default, twins do.
+        """
+        rows = np.arange(len(cases.ranks))
+        levels = np.c_[cases.ranks, -cases.ranks]
+        yield rows, np.c_[levels, 1 - cases.outcomes], rows, np.c_[levels, -cases.outcomes]
+
+    def includes(self, larger: Point, smaller: Point) -> Truth:
+        """`larger` is at least as specific as `smaller`."""
+        raise InputError(f"specificity belongs to AA-CBR, and not to {self.title}. See --model.")
+
+    def nearest(self, cases: Cases, query: Point, outcome: int) -> Truth:
+        """Of the `cases` that `query` includes, a most specific one has this `outcome`."""
+        raise InputError(f"nearest cases belong to AA-CBR, and not to {self.title}. See --model.")

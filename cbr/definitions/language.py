@@ -1,0 +1,177 @@
+"""The language in which properties are declared.
+
+A property is an ordinary function. The search and the checker run it on symbolic values, and the
+replay runs the same function on the real reasoner.
+"""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from bcl.errors import InputError
+from cbr.definitions.algebra import Algebra, Truth
+
+State = Any  # a situation, in whatever form the world holds it
+Literals = tuple[int, ...]  # one for each outcome
+Added = tuple[tuple[State, Literals], ...]
+
+
+class World(ABC):
+    """What the questions of a property mean: symbolically, or on a real reasoner."""
+
+    def __init__(self, algebra: Algebra) -> None:
+        self.algebra, self.vocabulary = algebra, algebra.vocabulary
+
+    def truth(self, literal: int) -> Truth:
+        return Truth(self.algebra.circuit, literal)
+
+    def literals(self, outcome: object) -> Literals:
+        if isinstance(outcome, Outcome):
+            return outcome.t
+        own, count = self.vocabulary.outcome(outcome), len(self.vocabulary.outcomes)
+        return tuple(self.algebra.constant(x == own).literal for x in range(count))
+
+    def any_outcome(self) -> Literals:
+        """An unknown outcome: the highest whose variable is true, or else the lowest."""
+        chosen = [
+            self.algebra.true,
+            *(self.algebra.variable() for _ in self.vocabulary.outcomes[1:]),
+        ]
+        return tuple(
+            (own & ~self.algebra.any(chosen[x + 1 :])).literal for x, own in enumerate(chosen)
+        )
+
+    @abstractmethod
+    def outcome(self, added: Added, case: State) -> Literals: ...
+
+    @abstractmethod
+    def contains(self, case: State, x: int) -> int: ...
+
+    @abstractmethod
+    def nearest(self, case: State, x: int) -> int: ...
+
+    @abstractmethod
+    def forced(self, case: State, x: int) -> int: ...
+
+    @abstractmethod
+    def includes(self, larger: State, smaller: State) -> int: ...
+
+    @abstractmethod
+    def stronger(self, upper: State, lower: State) -> int: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """An outcome in a property: in a `world`, `t` has a literal for each possible one. Compare with
+    `==` and `!=`, to another outcome or to an outcome's name."""
+
+    world: World
+    t: Literals
+
+    def _among(self, outcomes: slice) -> Truth:
+        return self.world.algebra.any(map(self.world.truth, self.t[outcomes]))
+
+    def __eq__(self, other: object) -> Truth:  # type: ignore[override]
+        truth, theirs = self.world.truth, self.world.literals(other)
+        return self.world.algebra.all(truth(a).iff(truth(b)) for a, b in zip(self.t, theirs))
+
+    def __ne__(self, other: object) -> Truth:  # type: ignore[override]
+        return ~(self == other)
+
+    def __gt__(self, other: object) -> Truth:
+        """Both are decided, and this one is higher on the scale."""
+        theirs, truth = Outcome(self.world, self.world.literals(other)), self.world.truth
+        lower = (truth(own) & theirs._among(slice(x)) for x, own in enumerate(self.t))
+        return self.world.algebra.any(lower)
+
+    @property
+    def decided(self) -> Truth:
+        """It is some outcome, and not "?"."""
+        return self._among(slice(None))
+
+    @property
+    def opposite(self) -> "Outcome":
+        """The other outcome. On a longer scale it stands for any other."""
+        others = (
+            self._among(slice(x)) | self._among(slice(x + 1, None)) for x in range(len(self.t))
+        )
+        return Outcome(self.world, tuple(truth.literal for truth in others))
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The reasoner under examination. `r(case)` is its prediction."""
+
+    world: World
+    added: Added = ()
+
+    def __call__(self, case: State) -> Outcome:
+        return Outcome(self.world, self.world.outcome(self.added, case))
+
+    def add(self, case: State, outcome: object) -> "Subject":
+        """The reasoner with one more case. An undecided outcome adds nothing."""
+        return Subject(self.world, (*self.added, (case, self.world.literals(outcome))))
+
+    def _for(self, ask: Callable[[State, int], int], case: State, outcome: object) -> Truth:
+        if self.added:
+            raise TypeError("after add(), a property may ask only for predictions")
+        truth, wanted = self.world.truth, self.world.literals(outcome)
+        return self.world.algebra.any(truth(t) & truth(ask(case, x)) for x, t in enumerate(wanted))
+
+    def contains(self, case: State, outcome: object) -> Truth:
+        """The casebase has this case with this outcome."""
+        return self._for(self.world.contains, case, outcome)
+
+    def nearest(self, case: State, outcome: object) -> Truth:
+        """Some nearest case has this outcome (AA-CBR)."""
+        return self._for(self.world.nearest, case, outcome)
+
+    def forced(self, case: State, outcome: object) -> Truth:
+        """Some case, read as a precedent, forces this outcome."""
+        return self._for(self.world.forced, case, outcome)
+
+    def includes(self, larger: State, smaller: State) -> Truth:
+        """The first is at least as specific as the second (AA-CBR)."""
+        return self.world.truth(self.world.includes(larger, smaller))
+
+    def stronger(self, upper: State, lower: State) -> Truth:
+        """The first is at least as favourable to outcome 1 as the second."""
+        return self.world.truth(self.world.stronger(upper, lower))
+
+
+@dataclass(frozen=True)
+class Property:
+    """`holds(r, ...)` must be true for all values of its other parameters. A parameter that is
+    annotated `Outcome` ranges over the outcomes, and any other over situations."""
+
+    holds: Callable[..., Truth]
+    situations: Sequence[str] = field(init=False)
+    outcomes: Sequence[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        if not callable(self.holds):
+            raise InputError("a property is one of the built-in names, or a function.")
+        _, *parameters = inspect.signature(self.holds).parameters.values()
+        outcomes = [p.name for p in parameters if "Outcome" in str(p.annotation)]
+        object.__setattr__(self, "outcomes", outcomes)
+        object.__setattr__(
+            self, "situations", [p.name for p in parameters if p.name not in outcomes]
+        )
+
+    @property
+    def name(self) -> str:
+        return self.holds.__name__.replace("_", "-")
+
+    @property
+    def statement(self) -> str:
+        return " ".join((self.holds.__doc__ or "").split())
+
+    def violation(self, world: World, states: Sequence[State], chosen: Sequence[Literals]) -> int:
+        """The literal for "it fails on these situations and outcomes"."""
+        outcomes = {name: Outcome(world, t) for name, t in zip(self.outcomes, chosen)}
+        truth = self.holds(Subject(world), **dict(zip(self.situations, states)), **outcomes)
+        if not isinstance(truth, Truth):
+            raise TypeError("a property must return a comparison of outcomes, such as r(a) == r(b)")
+        return -truth.literal

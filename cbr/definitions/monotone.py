@@ -1,0 +1,49 @@
+"""Precedent, knowing only that forcing is monotone. What cannot fail there holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+from cbr.definitions.algebra import Cases, Point, Truth
+from cbr.definitions.meaning import DefinedWorld
+from cbr.definitions.precedent import Precedents
+
+
+@dataclass(frozen=True, eq=False)
+class MonotoneForcing(Precedents):
+    """If `consistent`, it never goes both ways. What stored cases force is unknown, unless
+    `exactly(query, grade, upward)` says."""
+
+    consistent: bool = False
+    exactly: Callable[[Point, int, bool], Truth] | None = None
+
+    @cached_property
+    def _bounds(self) -> dict[Point, list[list[Truth]]]:
+        return {}
+
+    def stored_bound(self, cases: Cases, query: Point, grade: int, upward: bool) -> Truth:
+        algebra, known = cases.algebra, self._bounds
+        if query not in known:  # for each cut of the scale: forced below it; forced above it
+            cuts = algebra.vocabulary.outcomes[1:]
+            bound = self.exactly or (lambda *_: algebra.variable())
+            known[query] = [
+                [bound(query, cut + up, up) for cut in range(len(cuts))] for up in (False, True)
+            ]
+            for upper, lower in (pair for pair in product(known, known) if query in pair):
+                for low, high in product(range(len(cuts)), repeat=2):
+                    below, above = known[upper][0][low], known[lower][1][high]
+                    kept = below.implies(known[lower][0][high]) & above.implies(
+                        known[upper][1][low]
+                    )
+                    kept &= ~(below & above & algebra.constant(self.consistent))
+                    if low <= high:
+                        algebra.assumed.append(self.stronger(upper, lower).implies(kept))
+        return known[query][upward][grade - upward]
+
+
+class MonotoneWorld(DefinedWorld):
+    """It knows of a stored case only that it forces its own outcome."""
+
+    def contains(self, case: Point, x: int) -> int:
+        return (self.algebra.variable() & self.truth(self.forced(case, x))).literal

@@ -1,0 +1,111 @@
+"""Precedential constraint: Horty's result and reason models, for outcomes on any scale."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bcl.errors import InputError
+from bcl.space.numbers import Array
+from bcl.space.vocabulary import Vocabulary
+from cbr.definitions.algebra import Cases, Definition, Opposed, Point, Truth
+from cbr.definitions.orders import Column, Order, agreeing
+
+
+def strength(vocabulary: Vocabulary, directions: Mapping[str, Any]) -> Order:
+    """Higher is more favourable to higher outcomes. `directions` has, for a feature with no side
+    of its own, a side, or its values from least to most favourable."""
+    columns: list[Column] = []
+    for index, feature in enumerate(vocabulary):
+        side, levels = directions.get(feature.name, feature.side), np.arange(feature.size)
+        if isinstance(side, list):
+            columns.append((index, np.array([side.index(v) for v in feature.values] or [0])))
+        elif side is None and feature.kind == "category":
+            columns += agreeing(index, feature.size)
+        elif side is None:
+            raise InputError(f"{feature.name!r} has no direction.")
+        else:
+            columns.append((index, levels if side else levels[::-1]))
+    return Order(columns)
+
+
+def forces(at_most: Any, anchor: Any, query: Any, upward: bool) -> Any:
+    """A precedent sets a floor above its anchor, and a ceiling below it."""
+    return at_most(anchor, query) if upward else at_most(query, anchor)
+
+
+@dataclass(frozen=True, eq=False)
+class Precedents(Definition):
+    """Cases bind each other only if they agree on the feature `within`, if there is one. Each of
+    its ranks then has an order of its own."""
+
+    orders: Mapping[int | None, Order]
+    reasons: bool
+    within: int | None = None
+    symmetric = True
+    title = "precedent"
+
+    def anchors(self, cases: Cases, order: Order) -> Array:
+        """The levels of the weakest situation that each case forces."""
+        ranks, vocabulary = cases.ranks.copy(), cases.algebra.vocabulary
+        for row, reason in cases.reasons.items() if self.reasons else ():
+            for index, levels in order.columns:
+                own = vocabulary[index].kind == "factor" and levels[1] == cases.outcomes[row]
+                ranks[row, index] = reason.get(index, 0 if own else ranks[row, index])
+        return order.levels(ranks)
+
+    def _groups(self, cases: Cases) -> list[tuple[int | None, Order, Array, Array]]:
+        """Each group's rank, order, rows and their anchors."""
+        found = []
+        ranks = [None] if self.within is None else np.unique(cases.ranks[:, self.within]).tolist()
+        for rank in ranks:
+            rows = np.arange(len(cases.ranks))
+            rows = rows if rank is None else rows[cases.ranks[:, self.within] == rank]
+            order = self.orders[rank]
+            found.append((rank, order, rows, self.anchors(cases.take(rows), order)))
+        return found
+
+    def stronger(self, upper: Point, lower: Point) -> Truth:
+        if self.within is not None:
+            raise InputError("this needs one set of directions for all cases. Leave out --within.")
+        return self.orders[None].at_most(lower, upper)
+
+    def stored_bound(self, cases: Cases, query: Point, grade: int, upward: bool) -> Truth:
+        """Some stored case forces at least, or at most, this grade."""
+        parts, sign = [], 1 if upward else -1
+        for rank, order, rows, anchors in cases.once(self._groups):
+            member = cases.algebra.true
+            if rank is not None and self.within is not None:
+                member = query.reaches(self.within, rank) & ~query.reaches(self.within, rank + 1)
+            binding = sign * cases.outcomes[rows] >= sign * grade
+            if query.known:  # which only saves time
+                own = order.levels(np.array([query.ranks], int))
+                binding &= forces(np.less_equal, anchors, own, upward).all(axis=1)
+            reached = partial(order.above if upward else order.below, query)
+            for row, anchor in zip(rows[binding].tolist(), anchors[binding]):
+                parts.append(member & cases.present(row) & reached(anchor))
+        return cases.algebra.any(parts)
+
+    def bound(self, cases: Cases, query: Point, grade: int, upward: bool) -> Truth:
+        """Some case does, or it is the end of the scale."""
+        if grade == (0 if upward else len(cases.algebra.vocabulary.outcomes) - 1):
+            return cases.algebra.true
+        added = (
+            case.present & forces(lambda a, b: self.stronger(b, a), case.situation, query, upward)
+            for case in cases.added
+            if (case.outcome >= grade if upward else case.outcome <= grade)
+        )
+        return self.stored_bound(cases, query, grade, upward) | cases.algebra.any(added)
+
+    def conclusions(self, cases: Cases, query: Point) -> Sequence[Truth]:
+        grades = range(len(cases.algebra.vocabulary.outcomes))
+        return [
+            self.bound(cases, query, x, True) & self.bound(cases, query, x, False) for x in grades
+        ]
+
+    def opposed(self, cases: Cases) -> Iterator[Opposed]:
+        for _, _, rows, anchors in cases.once(self._groups):
+            grades = cases.outcomes[rows]
+            yield rows, np.c_[anchors, 1 - grades], rows, np.c_[anchors, -grades]

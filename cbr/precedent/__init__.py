@@ -1,1 +1,0 @@
-"""Horty's precedential constraint."""

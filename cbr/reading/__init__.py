@@ -1,0 +1,1 @@
+"""From files, frames and plain values to the contents of a casebase."""

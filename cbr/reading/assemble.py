@@ -1,0 +1,282 @@
+"""From columns to a checked casebase. Every reader ends here."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from bcl.circuits.encoding import check_names, proposition
+from bcl.circuits.function import Function
+from bcl.errors import InputError, at, suggestion
+from bcl.space.numbers import as_printed, number
+from bcl.space.vocabulary import YES_NO, Feature, Value, Vocabulary
+from bcl.syntax.formula import Formula, conjunction
+from bcl.syntax.text import as_formula
+from cbr.reading.contents import Contents, Origin
+from cbr.reading.limits import check_size
+from cbr.reading.outcomes import merged_labels, outcome_named, resolve
+from cbr.reading.schema import Schema, text
+from solvers.dominance.bitsets import Array
+from solvers.dominance.order import ranked
+
+
+@dataclass(frozen=True)
+class Column:
+    """The distinct values, as sorted numbers or as text, and each case's index among them."""
+
+    values: Array | list[str]
+    codes: Array
+    order: Sequence[str] | None = None  # of its values, from least to most
+    single: bool = False  # its numbers had 32 bits
+
+    @classmethod
+    def of_texts(cls, cells: Sequence[str]) -> "Column":
+        index = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+        return cls(list(index), np.fromiter(map(index.__getitem__, cells), int, len(cells)))
+
+    @classmethod
+    def of_numbers(cls, cells: Array) -> "Column":
+        low, high = (cells.min(), cells.max()) if len(cells) else (0, 0)
+        if cells.dtype.kind == "f" or int(high) - int(low) > len(cells):
+            return cls(*ranked(cells.astype(float, copy=False)))
+        offsets = cells - low if low else cells  # small whole numbers need no sorting
+        used = np.bincount(offsets) > 0
+        codes = offsets if used.all() else (used.cumsum(dtype=np.int32) - 1).take(offsets)
+        return cls((np.flatnonzero(used) + low).astype(float), codes)
+
+    def texts(self) -> list[str]:
+        return (
+            self.values if isinstance(self.values, list) else [str(number(v)) for v in self.values]
+        )
+
+    def first(self, code: int) -> int:
+        return int((self.codes == code).argmax())
+
+    def commonest_first(self) -> "Column":
+        counts, labels = np.bincount(self.codes, minlength=len(self.values)), self.texts()
+        order = sorted(range(len(labels)), key=lambda code: (-counts[code], labels[code]))
+        return Column([labels[code] for code in order], np.argsort(order).take(self.codes))
+
+
+@dataclass
+class Cases:
+    """What a reader found. Rows are the cases kept; `positions` places them in the input."""
+
+    origin: Origin
+    positions: Array
+    outcomes: Column  # "" where none is given
+    columns: dict[str, Column] = field(default_factory=dict)
+    facts: Sequence[Collection[Any]] | None = None
+    reasons: dict[int, dict[str, Any]] = field(default_factory=dict)  # None for a bare name
+    notes: list[str] = field(default_factory=list)
+
+    def place(self, row: int) -> str:
+        return self.origin.place(int(self.positions[row]))
+
+
+def _inferred(name: str, column: Column) -> Feature:
+    if len(column.values) <= 24 and all(v.casefold() in YES_NO for v in column.texts()):
+        return Feature(name)
+    if column.order:
+        return Feature(name, "ordered", None, tuple(column.order))
+    return Feature(name, "category" if isinstance(column.values, list) else "numeric")
+
+
+def _numbers(feature: Feature, column: Column, cases: Cases) -> Array:
+    name = feature.name
+    if not isinstance(column.values, list):
+        return as_printed(column.values) if feature.single else column.values
+    numbers = []
+    for code, value in enumerate(column.values):
+        try:
+            numbers.append(feature.number(value))
+        except InputError as error:
+            raise InputError(f"{cases.place(column.first(code))}, {name!r}: {error}") from None
+    return np.array(numbers, float)
+
+
+def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feature]:
+    features = dict(schema.features)
+    if not schema.lists_factors:
+        features |= {name: Feature(name) for name in sorted(facts) if name not in features}
+    for name, column in cases.columns.items():
+        feature = features.get(name) or _inferred(name, column)
+        if feature.kind == "numeric":
+            feature = replace(feature, single=True) if column.single else feature
+            feature = feature.with_values(_numbers(feature, column, cases))
+        elif feature.kind == "category" and not len(feature.values):
+            spellings = {v.casefold(): v for v in reversed(column.commonest_first().texts())}
+            feature = replace(feature, values=tuple(spellings[key] for key in sorted(spellings)))
+        features[name] = feature
+    check_size(len(cases.positions), len(features))
+    return list(features.values())
+
+
+def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[Any, str]) -> Array:
+    ranks = np.zeros((len(cases.positions), len(vocabulary)), vocabulary.dtype, order="F")
+    for name, column in cases.columns.items():
+        index = vocabulary.index(name)
+        feature = vocabulary[index]
+        if feature.kind == "numeric":
+            numbers = _numbers(feature, column, cases)
+            same = numbers is feature.values
+            rank = (
+                2 * (np.arange(len(numbers)) if same else np.searchsorted(feature.values, numbers))
+                + 1
+            )
+        else:
+            rank = np.zeros(len(column.values), int)
+            for code, value in enumerate(column.texts()):
+                try:
+                    rank[code] = feature.rank(value)
+                except InputError as error:
+                    raise InputError(f"{cases.place(column.first(code))}: {error}") from None
+        rank.astype(ranks.dtype).take(column.codes, out=ranks[:, index], mode="clip")
+    if cases.facts is not None:
+        indices = {}
+        for given, name in facts.items():
+            try:
+                indices[given] = vocabulary.factor(name)
+            except InputError as error:
+                row = next(row for row, listed in enumerate(cases.facts) if given in listed)
+                raise InputError(f"{cases.place(row)}: {error}") from None
+        rows = np.repeat(np.arange(len(ranks)), list(map(len, cases.facts)))
+        flat = map(indices.__getitem__, chain.from_iterable(cases.facts))
+        ranks[rows, np.fromiter(flat, int, len(rows))] = 1
+    return ranks
+
+
+def _fact_names(cases: Cases) -> dict[Any, str]:
+    names = {}
+    try:
+        given = set(chain.from_iterable(cases.facts or ()))
+        for fact in sorted(given, key=str):
+            names[fact] = text(fact, "a fact")
+    except (InputError, TypeError):
+        for row, listed in enumerate(cases.facts or ()):
+            with at(cases.place(row)):
+                for fact in listed:
+                    text(fact, "a fact")
+        raise
+    return names
+
+
+def _reason(given: Mapping[str, Any], casebase: Contents, row: int) -> dict[str, Value]:
+    vocabulary, x = casebase.vocabulary, int(casebase.outcomes[row])
+    reason: dict[str, Value] = {}
+    for name, value in given.items():
+        if name not in vocabulary and (schema := casebase.origin.schema) and schema.reason_column:
+            raise InputError(
+                f"the reason {name!r} is not a feature. {suggestion(name, vocabulary.names)} "
+                f"If that column is free text, add --ignore {schema.reason_column}."
+            )
+        index = vocabulary.index(name)
+        feature, own = vocabulary[index], int(casebase.ranks[row, index])
+        rank = own if value is None else feature.rank(value)
+        if feature.kind == "category":
+            raise InputError(
+                f"{name!r} has no order, so it cannot be a reason. Make it a dimension."
+            )
+        if feature.kind == "factor" and not (own and rank):
+            raise InputError(
+                f"the reason {name!r} is not among the case's facts. Add or remove it."
+            )
+        if feature.kind == "factor" and feature.side == 1 - x:
+            raise InputError(
+                f"the reason {name!r} favours {vocabulary.outcomes[1 - x]}, but the case went to "
+                f"{vocabulary.outcomes[x]}. A reason holds only factors for the winner."
+            )
+        if rank != own and feature.side is not None and (rank > own) == (feature.side == x):
+            raise InputError(
+                f"the reason's {name} = {value} favours the winner more than the case's own "
+                f"{feature.value(own)}. Name that value or a weaker one."
+            )
+        reason[feature.name] = feature.value(rank)
+    return reason
+
+
+def _check_constraints(casebase: Contents, cases: Cases) -> None:
+    if not casebase.constraints:
+        return
+    model = Function(casebase.vocabulary, lambda _: (), conjunction(casebase.constraints))
+    literals = []
+    for constraint in casebase.constraints:
+        with at(f"constraint {constraint}"):
+            check_names(constraint, casebase.vocabulary)
+            literals.append(proposition(constraint, model.state))
+    if model.find() is None:
+        raise InputError("the constraints contradict each other. Remove or correct one.")
+    for constraint, met in zip(casebase.constraints, model.evaluate(literals, casebase.ranks)):
+        if not met.all():
+            place = cases.place(int(met.argmin()))
+            raise InputError(
+                f"{place}: it breaks the constraint {constraint}. Correct one of them."
+            )
+
+
+def _known_numbers(
+    constraints: Sequence[Formula], cases: Cases, vocabulary: Vocabulary
+) -> Vocabulary:
+    """Numbers in constraints and reasons are cuts of the grid too."""
+    known = conjunction(constraints).thresholds()
+    for row, reason in cases.reasons.items():
+        for name, value in reason.items():
+            if value is not None and name in vocabulary:
+                with at(f"{cases.place(row)}, reason"):
+                    if vocabulary[vocabulary.index(name)].kind == "numeric":
+                        known.setdefault(name, []).append(number(value))
+    return vocabulary.with_values(known)
+
+
+def assemble(schema: Schema, cases: Cases) -> Contents:
+    labels = cases.outcomes.commonest_first()
+    outcomes, ordered, codes = resolve(
+        schema, labels.texts(), lambda c: cases.place(labels.first(c))
+    )
+    facts = _fact_names(cases)
+    features = _features(schema, cases, set(facts.values()))
+    if not ordered and (directed := [f.name for f in features if f.side is not None]):
+        raise InputError(
+            f"the direction of {directed[0]!r} is towards the second outcome, but {outcomes[0]!r} "
+            f"and {outcomes[1]!r} have no order. Add `outcomes: [{outcomes[0]}, {outcomes[1]}]`, "
+            "or the reverse."
+        )
+    for index, feature in enumerate(features):
+        if feature.name in schema.favours:
+            with at(f"factor {feature.name!r}"):
+                side = outcome_named(schema.favours[feature.name], outcomes)
+            features[index] = replace(feature, side=side)
+    constraints = []
+    for written in schema.constraints:
+        with at(f"constraint {written!r}"):
+            constraints.append(as_formula(written))
+    vocabulary = _known_numbers(constraints, cases, Vocabulary(features, outcomes))
+    if schema.within is not None and schema.within not in vocabulary:
+        hint = suggestion(schema.within, vocabulary.names)
+        raise InputError(f"cannot group within {schema.within!r}, which is no feature. {hint}")
+    with at("default"):
+        default = None if schema.default is None else outcome_named(schema.default, outcomes)
+    sided = any(feature.side is not None for feature in features)
+    listed = schema.lists_factors or cases.facts is not None or default is not None
+    reasons: dict[int, dict[str, Value]] = {}
+    casebase = Contents(
+        vocabulary,
+        _ranks(vocabulary, cases, facts),
+        np.array(codes, np.int8)[labels.codes],
+        cases.positions,
+        replace(cases.origin, reasons=reasons, schema=schema),
+        default,
+        ordered,
+        "aacbr" if listed and not sided and schema.within is None else "reason",
+        tuple(constraints),
+        schema.within,
+        (*cases.notes, *merged_labels(schema, labels.texts())),
+    )
+    for row, given in cases.reasons.items():
+        if casebase.outcomes[row] >= 0:
+            with at(cases.place(row)):
+                reasons[int(cases.positions[row])] = _reason(given, casebase, row)
+    _check_constraints(casebase, cases)
+    return casebase

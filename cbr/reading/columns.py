@@ -1,0 +1,437 @@
+"""What each column of a table means, and what to do about cells that mean nothing."""
+
+import re
+import shlex
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from unicodedata import normalize
+
+import numpy as np
+import polars as pl
+
+from bcl.errors import InputError, listing, suggestion
+from bcl.space.vocabulary import YES_NO, Feature
+from cbr.reading.assemble import Cases, Column, assemble
+from cbr.reading.cells import DETAILS, NO_VALUE, Cells, likely_codes
+from cbr.reading.contents import Contents, Origin
+from cbr.reading.numbers import AMBIGUOUS, convention, currencies, numbers
+from cbr.reading.rows import only_cases
+from cbr.reading.schema import OUTCOME_NAMES, Schema
+from cbr.reading.table import Table, folded
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import progress
+from solvers.runtime.threads import in_threads
+
+_ROLES = {
+    "outcome_column": set(OUTCOME_NAMES),
+    "id_column": set(),
+    "facts_column": {"facts", "factors"},
+    "reason_column": {"reason", "reasons"},
+}
+
+
+class _Reader:
+    def __init__(self, table: Table, schema: Schema, path: Path | None) -> None:
+        self.table, self.schema, self.path = table, schema, path
+        self.notes: list[str] = []
+        self.declared = {folded(name): feature for name, feature in schema.features.items()}
+        self.new = schema.reference is not None
+        self.cells: dict[str, Cells] = {}
+        self.european = table.separator == ";" or schema.decimal == "," or schema.european
+        self.marks: dict[str, str] = {}  # of the columns whose numbers needed a decimal mark
+        self._uncomputed = (
+            " An error, or a formula never calculated, is blank too." if table.native else ""
+        )
+
+    def _place(self, rows: Array) -> str:
+        word = ("row" if self.table.lines is None else "line") + "s" * (len(rows) > 1)
+        more = f" and {len(rows) - 12:,} more" if len(rows) > 12 else ""
+        return f"{word} {listing(map(self.table.place, rows[:12]), 12)}{more}"
+
+    def _named(self, name: str) -> str | None:
+        """A column that the casebase's table must have, and one of new cases may lack."""
+        return self.table.find(name) if self.new else self.table.named(name)
+
+    def _role(self, key: str) -> str | None:
+        if (name := getattr(self.schema, key)) is not None:
+            return self._named(name)
+        wanted = _ROLES[key] - {*self.declared, *map(folded, self.schema.ignore)}
+        found = sorted(filter(None, map(self.table.find, wanted)))
+        if len(found) > 1 and key == "outcome_column":
+            raise InputError(
+                f"either {found[0]!r} or {found[1]!r} could be the outcome. Choose with"
+                " --outcome-column."
+            )
+        return found[0] if found else None
+
+    def _read(self, name: str, as_text: bool = False) -> Cells:
+        if name not in self.cells:
+            series, feature = self.table.frame[name], self.declared.get(folded(name))
+            if series.dtype.is_nested():
+                raise InputError(
+                    f"the column {name!r} holds lists. If they are the factors, call it `facts` or"
+                    " name it by facts_column; otherwise ignore it."
+                )
+            as_text |= feature is not None and feature.kind in ("ordered", "category")
+            if feature is not None and feature.kind == "numeric" and not series.dtype.is_numeric():
+                series = series.cast(pl.String)
+            entries = (entry.rpartition("=") for entry in self.schema.blank_values)
+            codes = [c.strip() for own, _, c in entries if folded(own or name) == folded(name)]
+            self.cells[name] = Cells(series, as_text, self.european, codes)
+        return self.cells[name]
+
+    def _fill(self) -> None:
+        for given, value in self.schema.fill.items():
+            name = self._named(given)
+            if name is None or (blank := self._read(name).blanks) is None or not blank.any():
+                continue
+            series, rows = self.table.frame[name], np.flatnonzero(blank)
+            filled = series.cast(pl.String).scatter(rows, value)
+            if isinstance(series.dtype, pl.Enum | pl.Categorical | pl.Float32):
+                with suppress(pl.exceptions.PolarsError):  # unless the value is of another kind
+                    filled = filled.cast(series.dtype)
+            self.table = replace(self.table, stored=self.table.frame.with_columns(filled))
+            del self.cells[name]
+            self.notes.append(f"Filled {name!r} with {value} on {self._place(rows)}.")
+
+    def _settle_mark(self, names: list[str]) -> None:
+        """A decimal comma in one column means that 1.500 in another may be 1500."""
+        worded = [self.cells[name] for name in names if self.cells[name].plain is None]
+        pointed = [n for n in names if self.cells[n].plain is not None and self.cells[n].mark()]
+        if pointed and not self.european and any(cells.mark() == "," for cells in worded):
+            self.european = True
+            for name in names:
+                del self.cells[name]
+                self._read(name)
+
+    def _kept_rows(self, names: list[str]) -> Array:
+        flags = {name: self.cells[name].blanks for name in names}
+        blanks = {n: np.flatnonzero(f) for n, f in flags.items() if f is not None and f.any()}
+        everything = np.arange(len(self.table))
+        if not blanks:
+            return everything
+        where = listing(
+            (
+                f"{name!r} has {len(rows):,} blank cell{'s' * (len(rows) > 1)}"
+                f" ({self._place(rows)})"
+                for name, rows in blanks.items()
+            ),
+            4,
+        )
+        if self.schema.missing != "drop":
+            first = next(iter(blanks))
+            raise InputError(
+                f"column {where}. A blank, or a marker like n/a, is not taken as 0 or absent: leave"
+                " those cases out with --missing drop, give a value with --fill"
+                f" {shlex.quote(f'{first}=VALUE')}, or leave the column out with --ignore"
+                f" {shlex.quote(first)}.{self._uncomputed}"
+            )
+        kept = np.delete(everything, np.concatenate(list(blanks.values())))
+        self.notes.append(
+            f"Dropped {len(everything) - len(kept):,} of {len(everything):,} cases: {where}."
+        )
+        return kept
+
+    def _respelt(self, name: str, column: Column, feature: Feature | None) -> Column:
+        """A word with a stray full stop, or in full-width letters, is the word without."""
+        texts = column.texts()
+        declared = set() if feature is None else set(map(str.casefold, feature.values))
+        known = declared or {*map(str.casefold, texts), *YES_NO}
+        odd = {
+            text: bare
+            for text in texts
+            if (bare := normalize("NFKC", text).rstrip(".")) != text and bare.casefold() in known
+            if text.casefold() not in declared and bare[-1:].isalpha()
+        }
+        if not odd:
+            return column
+        pairs = listing(f"{text!r} as {bare!r}" for text, bare in odd.items())
+        self.notes.append(f"In {name!r}, read {pairs}.")
+        merged = Column.of_texts([odd.get(text, text) for text in texts])
+        return Column(merged.values, merged.codes[column.codes])
+
+    def _column(self, name: str, rows: Array) -> Column:
+        cells, feature = self.cells[name], self.declared.get(folded(name))
+        if cells.plain is not None:
+            return replace(cells.number_column(rows), single=cells.dtype == pl.Float32)
+        column = cells.text_column(rows)
+        if feature is None or feature.kind != "numeric":
+            column = self._respelt(name, column, feature)
+        if feature is not None and feature.kind != "numeric":
+            return column
+        if feature is None and (cells.order or cells.categorical):
+            return replace(column, order=cells.order)
+        texts = pl.Series(column.values, dtype=pl.String)
+        mark = self.schema.decimal or convention(texts, cells.european)
+        if mark == AMBIGUOUS:
+            evidence = {other.mark() for other in self.cells.values()} - {None}
+            if len(evidence) != 1:
+                code = int((numbers(texts, ".") != numbers(texts, ",")).arg_max() or 0)
+                raise InputError(
+                    f"{self._place(rows[[column.first(code)]])}, column {name!r}: in"
+                    f" {texts[code]!r} the mark could separate decimals or thousands. Say which"
+                    " mark is the decimal one with --decimal , or --decimal ."
+                )
+            mark = evidence.pop()
+        parsed = numbers(texts, mark or max(".,", key=lambda m: numbers(texts, m).count()))
+        wrong = (~parsed.is_between(-(2**53), 2**53)).fill_null(True).to_numpy()[column.codes]
+        if not wrong.any():
+            if len(signs := currencies(texts)) > 1:
+                raise InputError(
+                    f"column {name!r} mixes {' and '.join(signs)}. Convert it to one currency."
+                )
+            self.marks[name] = mark or "."
+            return Column.of_numbers(parsed.to_numpy()[column.codes])
+        if feature is not None or parsed.is_not_null().to_numpy()[column.codes].mean() > 0.5:
+            first = int(wrong.argmax())
+            raise InputError(
+                f"{self._place(rows[[first]])}, column {name!r}:"
+                f" {texts[int(column.codes[first])]!r} cannot be read as a number like the others."
+                " Correct it, or list the column's values in order under `dimensions` in a schema."
+            )
+        odd = ~texts.str.to_lowercase().is_in(list(YES_NO)).to_numpy()[column.codes]
+        if 0 < odd.sum() <= len(odd) / 20:
+            first = int(odd.argmax())
+            raise InputError(
+                f"{self._place(rows[[first]])}, column {name!r}:"
+                f" {texts[int(column.codes[first])]!r} is neither yes nor no, like the others."
+                " Correct it, or declare the column under `categories` in a schema."
+            )
+        if (
+            texts.str.contains(r"^\W*\d").sum() >= 0.6 * len(texts)
+            and not texts.is_in(list(YES_NO)).all()
+        ):
+            self.notes.append(
+                f"{name!r} looks like quantities but is read as a category. Declare its order under"
+                " `dimensions`."
+            )
+        if marked := texts.filter(texts.str.to_lowercase().is_in(NO_VALUE)).to_list():
+            self.notes.append(
+                f"In {name!r}, {marked[0]!r} is read as a value like the others, not as missing."
+            )
+        return column
+
+    def _name_codes(self, columns: dict[str, Column]) -> None:
+        found = {
+            name: codes
+            for name, column in columns.items()
+            if not isinstance(column.values, list) and (codes := likely_codes(column.values))
+        }
+        if found:
+            where = listing(f"{listing(codes)} in {name!r}" for name, codes in found.items())
+            option = ",".join(f"{n}={c}" for n, codes in list(found.items())[:8] for c in codes)
+            self.notes.append(
+                f"These lie far from the other values, and may be codes for blanks: {where}. They"
+                f" were compared as numbers. If they are codes, add --blank-values"
+                f" {shlex.quote(option)}."
+            )
+
+    def _labels(self) -> list[str] | None:
+        """The ids that a pandas frame's index gives, unless it only counts the rows."""
+        index = self.table.index
+        if index is None or np.array_equal(index, np.arange(len(index))):
+            return None
+        labels = list(map(str, index[self.table.source_rows]))
+        if len(set(labels)) == len(labels):
+            return labels
+        self.notes.append("The frame's index repeats, so cases are named by position, from 1.")
+        return None
+
+    def _ids(self, name: str) -> list[str] | None:
+        ids = self.table.frame[name].cast(pl.String).str.strip_chars().fill_null("")
+        faulty = np.flatnonzero((~ids.is_first_distinct() | (ids == "")).to_numpy())
+        if not len(faulty):
+            return ids.to_list()
+        if self.schema.id_column is not None or folded(name) == "id":
+            given = ids[int(faulty[0])]
+            cause = f"the id {given!r} is repeated" if given else "the id is blank"
+            raise InputError(
+                f"{self._place(faulty[:1])}, column {name!r}: {cause}. Give each case its own id, "
+                f"or add --ignore {name}."
+            )
+        return None
+
+    def _lists(self, name: str, rows: Array) -> list[list[str] | None]:
+        """Each cell's names; None for a blank cell."""
+        if (series := self.table.frame[name]).dtype.is_nested():
+            return list(series.gather(rows).list.drop_nulls().to_list())
+        column = self._read(name, as_text=True).text_column(rows)
+        parsed = [
+            [] if not cell.strip("[]{}-∅ ") else
+            [item.strip(" '\"") for item in re.split("[,;|]", cell.strip("[]{}")) if item.strip()]
+            for cell in column.texts()
+        ]  # fmt: skip
+        return [parsed[code] if column.values[code] else None for code in column.codes.tolist()]
+
+    def _sort_columns(
+        self, taken: set[str | None], within: str | None
+    ) -> tuple[list[str], dict[str, str]]:
+        """The other columns: (the features, the rest with why each is left out)."""
+        features, left_out, frame = [], {}, self.table.frame
+        names = [name for name in frame.columns if name not in taken]
+        read = in_threads(self._read, names) if frame.height > 100_000 else map(self._read, names)
+        for done, (name, cells) in enumerate(zip(names, read)):
+            progress("reading", done / frame.width)
+            declared = folded(name) in self.declared
+            if not declared and name != within and (why := cells.left_out_as(frame.height)):
+                left_out[name] = why
+                continue
+            if self.new and not declared:
+                hint = suggestion(name, self.schema.features)
+                raise InputError(f"the column {name!r} is not a feature of the casebase. {hint}")
+            if cells.all_distinct:
+                hint = f"If that is an identifier, add --ignore {shlex.quote(name)}."
+                self.notes.append(f"Every case has its own {name!r}. {hint}")
+            features.append(name)
+        return features, left_out
+
+    def _check_namesakes(self, ignored: set[str], roles: set[str | None]) -> None:
+        for name, first in self.table.namesakes.items():
+            if first in ignored or name in ignored:
+                ignored.add(name)
+            elif first in roles or (folded(first) in self.declared and name not in roles):
+                raise InputError(
+                    f"two different columns are named {first!r}. Rename one, or leave the second"
+                    f" out with --ignore {shlex.quote(name)}."
+                )
+            else:
+                self.notes.append(f"Two columns are named {first!r}; the second is now {name!r}.")
+
+    def _declared(self, features: set[str], ignored: set[str], listed: bool) -> dict[str, Feature]:
+        """The declared features in use. Each needs a column, unless factors are `listed` in one."""
+        declared = {}
+        for name, feature in self.schema.features.items():
+            column = self.table.find(name)
+            if column in features or (
+                column not in ignored and listed and feature.kind == "factor"
+            ):
+                declared[name] = feature
+            elif column is None:
+                needs = "the casebase needs" if self.new else "the schema declares"
+                there = listing(self.table.frame.columns)
+                raise InputError(f"{needs} a column {name!r}. Add it, or correct one of: {there}.")
+            elif column not in ignored:
+                raise InputError(
+                    f"the column {name!r} is declared as a feature but has another job."
+                )
+        return declared
+
+    def _origin(self, id_column: str | None, left_out: dict[str, str]) -> tuple[Origin, str | None]:
+        """Ids and details, and the column that the ids come from."""
+        ids = self._ids(id_column) if id_column else None
+        details: dict[int, dict[str, str]] = {}
+        for name, why in left_out.items():
+            if ids is None and "identifier" in why and (ids := self._ids(name)) is not None:
+                id_column, why = name, f"{why}, so it names the cases"
+            if folded(name) != "id":
+                hint = self._uncomputed * (why == "is empty")
+                self.notes.append(f"Column {name!r} {why} and is left out of the comparison.{hint}")
+            if folded(name) in DETAILS:
+                for row, cell in enumerate(
+                    self.table.frame[name].cast(pl.String).str.strip_chars()
+                ):
+                    if cell:
+                        details.setdefault(row, {})[folded(name)] = cell
+        ids = self._labels() if ids is None else ids
+        origin = Origin(ids, {}, details, self.table.lines, self.path, table=self.table)
+        return replace(origin, asked=self.schema), id_column
+
+    def _outcome_column(self) -> str | None:
+        name = self._role("outcome_column")
+        if name is None and not self.new and self.table.outcome_last:
+            name = self.table.frame.columns[-1]
+            self.notes.append(
+                f"The last column, {name!r}, is taken as the outcome. Choose another with"
+                " --outcome-column."
+            )
+        elif name is None and not self.new:
+            raise InputError(
+                "no column is named Label, outcome or class. Say which holds the outcome with "
+                f"--outcome-column NAME, from: {listing(self.table.frame.columns[::-1], 12)}."
+            )
+        elif name is not None and self.schema.outcome_column is None and folded(name) == "class":
+            self.notes.append(
+                f"Column {name!r} is taken as the outcome. Choose another with --outcome-column."
+            )
+        return name
+
+    def _declared_order(self, outcome: str) -> tuple[str, ...]:
+        """The order of an outcome column that is an ordered categorical of two values."""
+        order = self.cells[outcome].order if self.cells[outcome].dtype == pl.Enum else None
+        return tuple(order) if order and len(order) == 2 else ()
+
+    def read(self) -> Contents:
+        schema, outcome = self.schema, self._outcome_column()
+        id_column, facts, reasons = map(self._role, ("id_column", "facts_column", "reason_column"))
+        own = self.table.id_column
+        id_column = id_column or (None if folded(own or "") in self.declared else own)
+        self.table = only_cases(self.table, outcome, [*filter(None, [facts, reasons])], self.new)
+        if not len(self.table) and not (self.new and self.path is None):
+            raise InputError("it has a header, but no cases. Add a row for each decision.")
+        for entry in schema.blank_values:
+            if column := entry.rpartition("=")[0]:
+                self._named(column.strip())
+        self._fill()
+        if outcome is not None:
+            self.cells.pop(outcome, None)
+            self._read(outcome, as_text=True)
+        ignored = set(filter(None, map(self._named, schema.ignore)))
+        self._check_namesakes(ignored, {outcome, id_column, facts, reasons})
+        within = schema.within and self.table.named(schema.within)
+        features, left_out = self._sort_columns(
+            {outcome, id_column, facts, reasons, *ignored}, within
+        )
+        declared = self._declared(set(features), ignored, facts is not None)
+        if ignored and not (features or facts or self.new):
+            self.notes.append("No column is left to compare, so all the cases count as alike.")
+        elif left_out and not (features or facts or self.new):
+            causes = listing(f"{name!r} {why}" for name, why in left_out.items())
+            raise InputError(
+                f"no column is left to compare: {causes}. Declare one under `dimensions` in a"
+                " schema."
+            )
+        origin, id_column = self._origin(id_column, left_out)
+        self._settle_mark(features)
+        rows = self._kept_rows([*features, outcome] if outcome and not self.new else features)
+        if len(self.table) and not len(rows):
+            raise InputError(f"no case is left. {self.notes[-1]}")
+        labels = (
+            self.cells[outcome].text_column(rows) if outcome else Column.of_texts([""] * len(rows))
+        )
+        cases = Cases(origin, rows, labels)
+        names = {name: getattr(self.declared.get(folded(name)), "name", name) for name in features}
+        for name in features:
+            progress("reading", 1)
+            cases.columns[names[name]] = self._column(name, rows)
+        self._name_codes(cases.columns)
+        cases.notes = [*self.table.notes, *self.notes]
+        if outcome and not schema.outcomes and not schema.positive:
+            schema = replace(schema, outcomes=self._declared_order(outcome))
+        if facts:
+            cases.facts = [listed or [] for listed in self._lists(facts, rows)]
+        for row, listed in enumerate(self._lists(reasons, rows) if reasons else ()):
+            if listed is not None:
+                parts = (entry.partition("=") for entry in listed)
+                cases.reasons[row] = {key.strip(): value.strip() or None for key, _, value in parts}
+        resolved = replace(
+            schema,
+            features=declared,
+            outcome_column=outcome,
+            id_column=id_column,
+            facts_column=facts,
+            reason_column=reasons,
+            ignore=(*schema.ignore, *(name for name in left_out if name != id_column)),
+            within=within and names.get(within, within),
+            european=self.european or "," in self.marks.values(),
+        )
+        return assemble(resolved, cases)
+
+
+def from_table(table: Table, schema: Schema, path: Path | None = None) -> Contents:
+    """The casebase in a table of any source."""
+    reader = _Reader(table, schema, path)
+    try:
+        return reader.read()
+    except InputError as error:  # the wrong sheet or header row may be the real cause
+        raise InputError(" ".join([str(error), *reader.table.notes])) from None

@@ -1,0 +1,108 @@
+"""What the readers make: the fields of a casebase."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bcl.space.vocabulary import Situation, Value, Vocabulary
+from bcl.syntax.formula import Formula
+from cbr.reading.schema import Schema
+from solvers.dominance.bitsets import Array
+
+if TYPE_CHECKING:
+    from cbr.reading.table import Table
+
+Reason = Mapping[str, Value]  # True for each factor named, and the weaker value of a dimension
+UNDECIDED = -1  # the outcome of a new case
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """What the input said of each case beyond its features, by position in the input."""
+
+    ids: Sequence[str] | None = None
+    reasons: Mapping[int, Reason] = field(default_factory=dict)
+    details: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
+    lines: Sequence[int] | Array | None = None
+    path: Path | None = None
+    schema: Schema | None = None  # with what the reader found out
+    asked: Schema | None = None  # for a table: only what the user declared
+    schema_path: Path | None = None
+    table: "Table | None" = None
+    document: Any = None
+    relabelled: Mapping[int, str] = field(default_factory=dict)  # outcomes changed since
+
+    @cached_property
+    def digest(self) -> str:
+        """The SHA-256 of the input file."""
+        import hashlib
+
+        assert self.path is not None
+        with self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    def id(self, position: int) -> str:
+        return str(position + 1) if self.ids is None else self.ids[position]
+
+    def place(self, position: int) -> str:
+        line = "" if self.lines is None else f"line {self.lines[position]}, "
+        return f"{line}case {self.id(position)}"
+
+
+@dataclass(frozen=True)
+class Case:
+    """One case: its `id`, its `situation`, its `outcome` (None if it is new), any `reason`,
+    `details` such as its name, and its `line` in its file."""
+
+    id: str
+    situation: Situation
+    outcome: str | None
+    reason: Reason | None = None
+    details: Mapping[str, str] = field(default_factory=dict)  # name, citation, year, note
+    line: int | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """As in a casebase file."""
+        entry: dict[str, Any] = {"id": self.id, "facts": self.situation.facts}
+        if self.situation.values:
+            entry["values"] = self.situation.values
+        if self.reason is not None:
+            entry["reason"] = [n if v is True else {n: v} for n, v in self.reason.items()]
+        return entry | {"outcome": self.outcome, **self.details}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Contents:
+    """Immutable, and stored by column."""
+
+    vocabulary: Vocabulary
+    ranks: Array  # a row a case, a column a feature
+    outcomes: Array  # places on the scale, or UNDECIDED
+    positions: Array  # in the input, from 0
+    origin: Origin = field(default_factory=Origin)
+    default: int | None = None  # AA-CBR's, where one was given
+    ordered: bool = True  # is it known which outcome is 0 and which is 1?
+    model: str = "aacbr"  # the reasoner that the input calls for
+    constraints: tuple[Formula, ...] = ()
+    within: str | None = None  # precedents bind only cases that agree on this feature
+    notes: tuple[str, ...] = ()  # what the reader did that the user should know
+    solved: bool = False  # its directions were found by search, not declared
+
+    def schema_for_new_cases(self) -> Schema:
+        """How to read new cases: by the features of the casebase that judges them."""
+        return replace(
+            self.origin.schema or Schema(),
+            constraints=tuple(map(repr, self.constraints)),
+            outcomes=self.vocabulary.outcomes,
+            features={feature.name: feature for feature in self.vocabulary},
+            favours={},
+            lists_factors=True,
+            lists_values=True,
+            reference=self.vocabulary,
+            default=None,
+            sheet=None,
+            header_row=None,
+            within=None,
+        )

@@ -1,0 +1,123 @@
+"""Dates as people and spreadsheets write them. Nothing else parses one."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from solvers.dominance.bitsets import Array
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_DAY, _YEAR = r"(?P<day>\d\d?)(st|nd|rd|th|\.)?", r"(?P<year>(\d\d){1,2})"
+_WEEKDAY, _TIME = r"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?", r"(,?[ T](?P<time>.*))?"
+_FORMS = [
+    re.compile(_WEEKDAY + form, re.IGNORECASE)
+    for form in (
+        rf"(?P<year>\d{{4}})[./-](?P<month>\d\d?)[./-](?P<day>\d\d?){_TIME}",
+        rf"(?P<first>\d\d?)[./-](?P<second>\d\d?)[./-]{_YEAR}{_TIME}",
+        r"(?P<year>(1[89]|20)\d\d)-(?P<month>0\d|1[0-2])",
+        rf"{_DAY}[ -]{_MONTH},?[ -]{_YEAR}{_TIME}",
+        rf"{_MONTH}[ -]{_DAY},? {_YEAR}{_TIME}",
+        rf"{_MONTH}[ -]{_YEAR}",
+    )
+]
+_DATE_NAME = re.compile(
+    r"(?i:(.*[\W_])?(dates?|datetime|\w*datum|fecha|dob|timestamp)([\W_].*)?)|.*[a-z]Date"
+)
+_PERHAPS_A_DATE = re.compile(
+    r"(?i:.*date|(.*[\W_])?(dt|day|month)|.*ed[\W_](at|on)|when|time|period|decided|filed|dated"
+    r"|created|opened|closed|issued|submitted)|.*ed(At|On)"
+)
+_AMOUNT_NAME = re.compile(
+    r"(?i)to[\W_]?date|income|amount|salary|balance|price|cost|paid|spent|value|fee|debt|per[\W_]"
+)
+_SERIAL_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
+# Days since 1900 from 1910 to 2099, yyyymmdd, and Unix time in seconds and milliseconds.
+_NUMBERED = (3653, 73_050), (18_000_101, 21_001_231), (3e8, 4e9), (3e11, 4e12)
+_RECENT = 32_874, 51_136  # 1990 to 2039, for a name that need not mean a date
+
+
+def _parts(text: str) -> dict[str, str] | None:
+    return next((m.groupdict() for form in _FORMS if (m := form.fullmatch(text))), None)
+
+
+def are_numbered_dates(name: str, values: Array) -> bool:
+    """Are these numbers dates that lost their format? Only the column's name can tell."""
+    sure = _DATE_NAME.fullmatch(name)
+    if not (sure or _PERHAPS_A_DATE.fullmatch(name)) or _AMOUNT_NAME.search(name):
+        return False
+    given = values[values != 0]  # 0 is a spreadsheet's blank date
+    ranges = _NUMBERED if sure else (_RECENT, *_NUMBERED[1:])
+    return bool(len(given)) and any(
+        low <= given.min() and given.max() <= high for low, high in ranges
+    )
+
+
+def _serial(cell: object) -> float | None:
+    with suppress(TypeError, ValueError):
+        if _NUMBERED[0][0] <= (days := float(cell)) <= _NUMBERED[0][1]:  # type: ignore[arg-type]
+            return days
+    return None
+
+
+def are_dates(texts: Sequence[str]) -> bool:
+    """Is each a date? Among written dates, a spreadsheet's serial number is one too."""
+    written = False
+    for text in texts:
+        if _parts(text):
+            written = True
+        elif _serial(text) is None and text != "00:00:00":  # a workbook's date before 1900
+            return False
+    return written
+
+
+def _moment(cell: object, day_first: bool) -> datetime | None:
+    parts = _parts(str(cell).strip())
+    if parts is None:
+        days = _serial(cell)
+        return None if days is None else _SERIAL_ZERO + timedelta(days)
+    day, month = parts.get("day") or "1", parts.get("month", "")
+    if "first" in parts:
+        day, month = (parts["first"], parts["second"])[:: 1 if day_first else -1]
+    elif "name" in parts:
+        month = str(_MONTHS.index(parts["name"].lower()) + 1)
+    time = re.sub(r"^(\d):", r"0\1:", parts.get("time") or "00")
+    try:  # a year of two digits fails here, since its century is not known
+        moment = datetime.fromisoformat(f"{parts['year']}-{month:0>2}-{day:0>2} {time}")
+    except ValueError:
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
+class Unordered(Exception):
+    """A cell keeps its column from being put in order of time."""
+
+    def __init__(self, cell: object, remedy: str) -> None:
+        self.cell, self.remedy = cell, remedy
+
+
+def chronology(cells: Sequence[object]) -> list[int]:
+    """Each cell's place in time, for numbers or for dates. Where it matters whether the day or
+    the month is first, some date must show it."""
+    with suppress(TypeError, ValueError):
+        if np.isfinite(numbers := np.array(cells, float)).all():
+            return list(np.unique(numbers, return_inverse=True)[1].tolist())
+    readings, faults = [], []
+    for day_first in (True, False):
+        moments = [_moment(cell, day_first) for cell in cells]
+        if None in moments:
+            faults.append(moments.index(None))
+        else:
+            readings.append(np.unique(np.array(moments), return_inverse=True)[1])
+    if not readings:
+        if not any(_parts(str(cell)) for cell in cells):
+            faults = [at for at, c in enumerate(cells) if not re.fullmatch(r"[-\d.]+", str(c))][:1]
+        remedy = "To order the cases, give each a number or a date like 2024-01-31."
+        raise Unordered(cells[max(faults, default=0)], remedy)
+    if (unclear := readings[0] != readings[-1]).any():
+        remedy = "The day or the month could be first. Write dates like 2024-01-31."
+        raise Unordered(cells[unclear.argmax()], remedy)
+    return list(readings[0].tolist())

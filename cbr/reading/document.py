@@ -1,0 +1,135 @@
+"""Casebases written as nested values: our YAML and JSON, and plain Python."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bcl.errors import InputError, suggestion
+from bcl.space.numbers import number
+from bcl.space.vocabulary import Situation, Vocabulary
+from cbr.reading.assemble import Cases, Column, assemble
+from cbr.reading.contents import Case, Contents, Origin
+from cbr.reading.schema import Schema, items, mapping, text
+from solvers.runtime.limits import check_time, without_collection
+
+_DETAILS = ("name", "citation", "year", "note", "weight")
+_CASE_KEYS = frozenset(["id", "facts", "values", "reason", "outcome", *_DETAILS])
+
+
+def _reason(given: object) -> dict[str, Any]:
+    reason: dict[str, Any] = {}
+    for entry in [given] if isinstance(given, Mapping) else items(given, "the reason"):
+        for name, value in entry.items() if isinstance(entry, Mapping) else [(entry, None)]:
+            name = text(name, "a name in the reason")
+            reason[name] = None if value is None else text(value, f"the reason's {name}")
+    return reason
+
+
+def _column(name: str, cells: list[str], schema: Schema) -> Column:
+    column = Column.of_texts(cells)
+    if name in schema.features:
+        return column
+    try:
+        return Column.of_numbers(np.array([number(v) for v in column.values], float)[column.codes])
+    except InputError:
+        return column
+
+
+def _values(entries: list[Mapping[Any, Any]], schema: Schema, cases: Cases) -> None:
+    names = dict.fromkeys(name for values in entries for name in values)
+    names |= dict.fromkeys(f.name for f in schema.features.values() if f.kind != "factor")
+    for name in names:
+        cells: list[str] = []
+        feature = schema.features.get(name)
+        # A factor is absent unless it is named; a dimension has no such value to fall back on.
+        stated = (str(values[name]).casefold() for values in entries if name in values)
+        factor = (
+            feature.kind == "factor" if feature else all(v in ("true", "false") for v in stated)
+        )
+        try:
+            for values in entries:
+                if (
+                    name in values
+                    and feature is None
+                    and (schema.lists_factors if factor else schema.lists_values)
+                ):
+                    hint = suggestion(str(name), schema.features)
+                    raise InputError(f"{name!r} is not a declared feature. {hint}")
+                value = values.get(name, "no" if factor else None)
+                cells.append(text(value, f"the value of {name!r}"))
+            cases.columns[text(name, "a feature's name")] = _column(name, cells, schema)
+        except InputError as error:
+            raise InputError(f"{cases.place(min(len(cells), len(entries) - 1))}: {error}") from None
+
+
+@without_collection()
+def from_entries(entries: list[Any], schema: Schema, origin: Origin | None = None) -> Contents:
+    ids: dict[str, int] = {}
+    facts, outcomes, values, reasons, details = [], [], [], {}, {}
+    lines = [getattr(entry, "line", 0) for entry in entries]
+    for row, entry in enumerate(entries):
+        name = str(row + 1)
+        try:
+            if not row % 4096:
+                check_time()
+            if not isinstance(entry, dict) or not entry.keys() <= _CASE_KEYS:
+                entry = mapping(entry, "a case", sorted(_CASE_KEYS))
+            if entry.get("id") is not None:
+                name = text(entry["id"], "its id")
+            if ids.setdefault(name, row) != row:
+                raise InputError(
+                    f"case number {ids[name] + 1} has the same id. Make each id unique."
+                )
+            outcome = entry.get("outcome")
+            new = outcome is None and schema.reference is not None
+            outcomes.append("" if new else text(outcome, "its outcome"))
+            listed = entry.get("facts")
+            facts.append(
+                listed if isinstance(listed, list | set | frozenset) else items(listed, "facts")
+            )
+            values.append(mapping(entry["values"], "values") if "values" in entry else {})
+            if entry.get("reason") is not None:
+                reasons[row] = _reason(entry["reason"])
+            if not entry.keys().isdisjoint(_DETAILS):
+                details[row] = {
+                    k: text(entry[k], k) for k in _DETAILS if entry.get(k) not in (None, "")
+                }
+        except InputError as error:
+            line = f"line {lines[row]}, " if lines[row] else ""
+            raise InputError(f"{line}case {name}: {error}") from None
+    origin = replace(
+        origin or Origin(), ids=list(ids), details=details, lines=lines if all(lines) else None
+    )
+    cases = Cases(origin, np.arange(len(entries)), Column.of_texts(outcomes), {}, facts, reasons)
+    _values(values, schema, cases)
+    return assemble(schema, cases)
+
+
+def as_entry(given: Any, new_for: Vocabulary | None = None) -> Any:
+    """A case as in a file, from (facts, outcome) or (facts, outcome, reason).
+
+    A new case for a known vocabulary may also be its facts or values alone.
+    """
+    if isinstance(given, Case | Situation):
+        return given.to_json()
+    paired = isinstance(given, tuple | list) and bool(given) and not isinstance(given[0], str | int)
+    if new_for is not None and not paired:
+        if not isinstance(given, dict):
+            return {"facts": given}
+        filed = given.keys() <= _CASE_KEYS and not any(key in new_for for key in given)
+        return given if filed else {"values": given}
+    if not isinstance(given, tuple | list):
+        return given
+    if len(given) not in (2, 3):
+        raise InputError(
+            f"{given!r} is not a case. Write (facts, outcome) or (facts, outcome, reason)."
+        )
+    entry = {"values" if isinstance(given[0], dict) else "facts": given[0], "outcome": given[1]}
+    return entry if len(given) == 2 else entry | {"reason": given[2]}
+
+
+@without_collection()
+def from_values(cases: Iterable[Any], declarations: Mapping[str, Any]) -> Contents:
+    return from_entries(list(map(as_entry, cases)), Schema.parse(declarations))

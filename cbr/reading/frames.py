@@ -1,0 +1,173 @@
+"""Tables that have types of their own: pandas, Polars, NumPy and Parquet."""
+
+import io
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from bcl.errors import InputError, expect
+from bcl.space.vocabulary import column_name
+from cbr.reading.schema import text
+from cbr.reading.table import Table, named_table, require_polars
+
+_LISTS = (set, frozenset, list, tuple, np.ndarray, pl.Series)
+
+
+def _is_pandas(data: Any) -> bool:
+    return type(data).__module__.startswith("pandas") or hasattr(data, "iloc")
+
+
+def _of_objects(cells: Sequence[Any]) -> pl.Series:
+    """Python's own values. Numbers stay numbers, and lists lists."""
+    cells = [None if c is None or str(c) in ("nan", "<NA>", "NaT") else c for c in cells]
+    kinds = set(map(type, cells)) - {type(None)}
+    if any(issubclass(kind, _LISTS) for kind in kinds):
+        lists = (c if c is None or isinstance(c, _LISTS) else [c] for c in cells)
+        entries = [c if c is None else sorted(text(e, "an entry") for e in c) for c in lists]
+        return pl.Series(entries, dtype=pl.List(pl.String))
+    if kinds and all(issubclass(kind, timedelta) for kind in kinds):
+        return _series(pl.Series(cells, dtype=pl.Duration))
+    if kinds == {np.float32}:
+        return pl.Series(cells, dtype=pl.Float32)
+    written = (text(c, "a cell") if isinstance(c, float) and np.isfinite(c) else c for c in cells)
+    return pl.Series([c if c is None else str(c) for c in written], dtype=pl.String)
+
+
+def _of_pandas(cells: Any) -> pl.Series:
+    """Polars' own conversion would need Arrow, and would lose the order of categories."""
+    if hasattr(cells, "cat"):
+        labels = _of_objects(list(cells.cat.categories)).cast(pl.String)
+        codes = pl.Series(cells.cat.codes.to_numpy()).cast(pl.Int64).replace(-1, None)
+        return labels.gather(codes).cast(pl.Enum(labels) if cells.cat.ordered else pl.Categorical)
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iufbMm":
+        return _series(cells.to_numpy())
+    if cells.dtype.kind in "iufb" and hasattr(cells.dtype, "numpy_dtype"):
+        series = _series(cells.to_numpy(cells.dtype.numpy_dtype, na_value=0))
+        return series.scatter(np.flatnonzero(cells.isna()), None)
+    if "str" in str(cells.dtype):
+        return pl.Series(cells.to_numpy(object, na_value=None).tolist(), dtype=pl.String)
+    return _of_objects(cells.tolist())
+
+
+def _series(cells: Any) -> pl.Series:
+    if _is_pandas(cells):
+        return _of_pandas(cells if hasattr(cells, "iloc") else _pandas().Series(cells))
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "iufbMm":
+        unit = f"{cells.dtype.kind}8[us]" if cells.dtype.kind in "Mm" else cells.dtype
+        cells = pl.Series(cells.astype(unit, copy=False))
+    if not isinstance(cells, pl.Series) or cells.dtype == pl.Object:
+        return _of_objects(list(cells))
+    if isinstance(cells.dtype, pl.List | pl.Array):
+        return cells.cast(pl.List(pl.String), strict=False)
+    if isinstance(cells.dtype, pl.Duration):
+        return cells.dt.total_microseconds() / 86_400e6  # in days
+    if cells.dtype.is_nested() or cells.dtype == pl.Binary:
+        return _of_objects(cells.to_list())
+    if cells.dtype == pl.Float16:
+        cells = cells.cast(pl.Float32)
+    return pl.Series(cells.fill_nan(None) if cells.dtype.is_float() else cells)
+
+
+def _pandas() -> Any:
+    import pandas
+
+    return pandas
+
+
+def _columns(data: Any) -> tuple[list[Any], list[Any]]:
+    """(names, cells)."""
+    if isinstance(data, pl.LazyFrame):
+        data = data.collect()
+    if isinstance(data, pl.DataFrame):
+        return data.columns, data.get_columns()
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
+        return list(map(column_name, data.columns)), [cells for _, cells in data.items()]
+    if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
+        return _columns(pl.DataFrame(data))
+    if isinstance(data, Mapping) and all(isinstance(c, _LISTS) for c in data.values()):
+        return list(data), list(data.values())
+    array = data.toarray() if hasattr(data, "toarray") else data
+    array = np.asarray(array, None if isinstance(array, np.ndarray) else object)
+    if array.dtype.names:
+        return list(array.dtype.names), [array[name] for name in array.dtype.names]
+    if array.ndim != 2:
+        raise InputError(
+            f"a table must have two dimensions, a row a case and a column a feature, and this"
+            f" {type(data).__name__} has not. Give a data frame or an array; for a file, cbr.load."
+        )
+    return [f"x{at}" for at in range(array.shape[1])], list(array.T)
+
+
+def _outcomes(y: Any, index: Any) -> pl.Series:
+    """In the order of the rows: by label where both sides have labels."""
+    if isinstance(y, pl.LazyFrame) or len(getattr(y, "shape", ())) == 2:
+        y, *others = _columns(y)[1] or [None]
+        if others:
+            raise InputError("y must be one column of outcomes.")
+    if isinstance(y, str | Mapping | set) or not hasattr(y, "__len__"):
+        raise InputError("y must list an outcome for each row. Name a column by outcome_column=.")
+    if index is not None and hasattr(y, "iloc") and not y.index.equals(index):
+        if not (y.index.is_unique and len(y) == len(index) and y.index.isin(index).all()):
+            raise InputError(
+                "y has another index than the table, so their rows cannot be matched. Give them"
+                " the same index, or pass y.to_numpy() to match by position."
+            )
+        y = y.loc[index]
+    return _series(y)
+
+
+def as_table(data: Any, y: Any = None, columns: Sequence[str] | None = None) -> Table:
+    """With `y` as its column "outcome"."""
+    require_polars()
+    expect(columns, (Iterable, type(None)), "Give the columns' names.")
+    if _is_pandas(data) and not hasattr(data, "iloc"):
+        raise InputError(f"a {type(data).__name__} is no table. Give its data frame.")
+    own, cells = _columns(data)
+    names = [str(name) for name in (own if columns is None else columns)]
+    if len(names) != len(cells):
+        raise InputError(f"the table needs one name for each of its {len(own)} columns.")
+    index, series = data.index if _is_pandas(data) else None, list(map(_series, cells))
+    if y is not None:
+        series.append(_outcomes(y, index))
+        if "outcome" in map(str.casefold, names) or len(series[-1]) != len(series[0]):
+            raise InputError(
+                "give one outcome for each row, and no column named 'outcome' beside y."
+            )
+        names.append("outcome")
+    if len(set(map(len, series))) > 1:
+        raise InputError("the table's columns differ in length.")
+    frame = pl.DataFrame([cells.alias(str(at)) for at, cells in enumerate(series)])
+    return named_table(names, frame, index=index)
+
+
+def read_parquet(data: bytes) -> Table:
+    """What pandas wrote of its index and of the order of categories is kept."""
+    require_polars()
+    try:
+        frame = pl.read_parquet(io.BytesIO(data))
+        described = json.loads(pl.read_parquet_metadata(io.BytesIO(data)).get("pandas", "{}"))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
+        raise InputError(f"it is not Parquet that can be read ({error}). Save it again.") from None
+    columns = described.get("columns", ())
+    ordered = [c["field_name"] for c in columns if (c.get("metadata") or {}).get("ordered")]
+    if ordered and not (find_spec("pyarrow") and find_spec("pandas")):
+        raise InputError(
+            f"only pandas can read the order of {ordered[0]!r}. Install it: pip install pandas"
+            " pyarrow"
+        )
+    if ordered:
+        own = _pandas().read_parquet(io.BytesIO(data), columns=ordered)
+        frame = frame.with_columns(_series(cells).alias(name) for name, cells in own.items())
+    names = ["index" if name == "__index_level_0__" else name for name in frame.columns]
+    index = [
+        names[frame.columns.index(n)]
+        for n in described.get("index_columns", ())
+        if n in frame.columns
+    ]
+    return replace(as_table(frame, columns=names), id_column=index[0] if len(index) == 1 else None)

@@ -1,0 +1,112 @@
+"""Which of a table's first rows is its header, if any is."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bcl.errors import InputError
+from cbr.reading.numbers import NUMBER
+from cbr.reading.schema import OUTCOME_NAMES, Schema
+from cbr.reading.table import EMPTY, folded
+
+SAMPLE = 60  # lines in which the header and the separator are sought
+
+Rows = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Header:
+    """The columns' names, and the number of rows that come before the cases."""
+
+    names: Sequence[str]
+    above: int
+    notes: Sequence[str] = ()
+
+
+def first_full_row(rows: Rows) -> int:
+    """The first row about as full as the rows of data. Above it is a title."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    usual = Counter(count for count in filled if count).most_common(1)
+    needed = max(min(2, usual[0][0]), usual[0][0] - 1, usual[0][0] * 0.6) if usual else 1
+    return next((at for at, count in enumerate(filled) if count >= needed), 0)
+
+
+def _outcome_names(schema: Schema) -> set[str]:
+    return set(map(folded, [schema.outcome_column] if schema.outcome_column else OUTCOME_NAMES))
+
+
+def rows_naming_outcome(rows: Rows, schema: Schema) -> list[int]:
+    """The rows that have the outcome column's name beside other names, and not beside data."""
+    wanted, found = _outcome_names(schema), []
+    for at, row in enumerate(rows):
+        cells = [folded(cell) for cell in row if cell.strip()]
+        if not wanted.isdisjoint(cells) and len(cells) > 1:
+            found.append(at)
+    return found
+
+
+def _like_the_rest(row: Sequence[str], rest: Rows) -> bool:
+    """Has it numbers wherever they have, or else values that they repeat?"""
+    columns = [
+        (cell.strip(), [other[at].strip() for other in rest if at < len(other)])
+        for at, cell in enumerate(row[:200])
+    ]
+    numeric = [
+        bool(NUMBER.fullmatch(cell))
+        for cell, others in columns
+        if cell and 2 * sum(map(bool, map(NUMBER.fullmatch, others))) > len(others)
+    ]
+    repeated = sum(bool(cell) and cell in others for cell, others in columns)
+    return all(numeric) and (bool(numeric) or 2 * repeated > len(columns))
+
+
+def _joined(top: Sequence[str], below: Sequence[str], schema: Schema) -> list[str] | None:
+    """The names in a header of two levels, where a title spans the columns that `below` names."""
+    pairs = [(a.strip(), b.strip()) for a, b in zip(top, below)]
+    spanned = [b for at, (a, b) in enumerate(pairs) if at and b and a in ("", pairs[at - 1][0])]
+    under_outcome = [b in ("", a) for a, b in pairs if folded(a) in _outcome_names(schema)]
+    if spanned and under_outcome == [True] and not any(map(NUMBER.fullmatch, below)):
+        return [*(b or a for a, b in pairs), *top[len(pairs) :]]
+    return None
+
+
+def find_header(rows: Rows, lines: Sequence[int], schema: Schema) -> Header:
+    """`lines` has the line on which each of the rows starts."""
+    if not any(cell.strip() for row in rows for cell in row):
+        raise InputError(EMPTY)
+    start = first_full_row(rows)
+    if schema.no_header:
+        if {"c1", "c2"} <= set(rows[start]):  # a file that was written from such a table
+            return Header(rows[start], start + 1)
+        return Header([f"c{at + 1}" for at in range(max(map(len, rows)))], 0)
+    if schema.header_row is not None:
+        if schema.header_row not in lines or not any(rows[lines.index(schema.header_row)]):
+            raise InputError(f"no header starts on line {schema.header_row}. Correct --header-row.")
+        start = lines.index(schema.header_row)
+        return Header(rows[start], start + 1)
+    naming, full = rows_naming_outcome(rows, schema), start
+    for at in naming:
+        # A row of codes or of group titles may stand above the names; a sparse header, above data.
+        below = start < at <= full + 3 and (start not in naming or at == start + 1)
+        other = at < start and len(rows[at]) >= len(rows[start]) and at == naming[-1]
+        wordy = not any(map(NUMBER.fullmatch, rows[at])) and rows[at] != rows[start]
+        if wordy and (other or (below and not _like_the_rest(rows[at], rows[at + 1 :]))):
+            start = at
+    if start + 2 < len(rows) and (joined := _joined(rows[start], rows[start + 1], schema)):
+        note = f"Lines {lines[start]} and {lines[start + 1]} are taken together as the header."
+        return Header(joined, start + 2, [note])
+    header = rows[start]
+    rest = [row for row in rows[start + 1 :] if any(row) and row != header]
+    wanted = _outcome_names(schema)
+    own = [at for at, cell in enumerate(header) if folded(cell) in wanted]
+    recurs = any(row[at : at + 1] == header[at : at + 1] for row in rest for at in own)
+    counted = [cell.strip() for cell in header if cell] == list(map(str, range(len(header))))
+    unnamed = not own or recurs or all(NUMBER.fullmatch(header[at].strip()) for at in own)
+    if unnamed and not counted and _like_the_rest(header, rest):
+        raise InputError(
+            f"there seems to be no header: line {lines[start]} looks like a case. Add --no-header,"
+            f" and the columns are c1, c2, …; or --header-row {lines[start]} if it is one."
+        )
+    note = f"Row {lines[start]} is taken as the header, and the text above it as a title."
+    titled = any(cell.strip() for row in rows[:start] for cell in row)
+    return Header(header, start + 1, [note] if titled else [])

@@ -1,0 +1,217 @@
+"""Declarations: the keys of a casebase file other than its cases, and a table's options."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+
+from bcl.errors import InputError, at, suggestion
+from bcl.space.vocabulary import YES_NO, Feature, Vocabulary
+
+FORMAT_VERSION = "1"
+OUTCOME_NAMES = ("label", "outcome", "class")
+_TABLE_KEYS = ("outcome_column", "id_column", "facts_column", "reason_column", "sheet", "decimal")
+_KEYS = (
+    "version",
+    "outcomes",
+    "default",
+    "factors",
+    "dimensions",
+    "categories",
+    "constraints",
+    "within",
+    *_TABLE_KEYS,
+    "ignore",
+    "positive",
+    "missing",
+    "fill",
+    "encoding",
+    "no_header",
+    "header_row",
+    "blank_values",
+)
+
+
+def text(value: object, what: str) -> str:
+    """A name or label. Numbers and booleans from JSON or Python are text too."""
+    if isinstance(value, str):
+        if stripped := value.strip():
+            return normalize("NFC", stripped)
+    elif isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    elif isinstance(value, int | float | np.number) and value == value:
+        return (
+            str(int(value))
+            if isinstance(value, float | np.floating) and value % 1 == 0
+            else str(value)
+        )
+    found = "missing" if value is None or isinstance(value, str | float) else f"a {_shape(value)}"
+    raise InputError(f"{what} is {found}. Give a word or a number.")
+
+
+def _shape(value: object) -> str:
+    return "mapping" if isinstance(value, Mapping) else type(value).__name__
+
+
+def items(value: object, what: str) -> list[Any]:
+    """A list. A lone word is a list of one, and so is YAML's {a, b} a list of two."""
+    if isinstance(value, Mapping) and any(entry is not None for entry in value.values()):
+        raise InputError(f"{what} must be a list, such as [a, b], and not a mapping.")
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return list(value)
+    return [] if value is None else [value]
+
+
+def texts(value: object, what: str) -> list[str]:
+    return [text(entry, f"an entry of {what}") for entry in items(value, what)]
+
+
+def mapping(value: object, what: str, keys: Iterable[str] | None = None) -> Mapping[Any, Any]:
+    if not isinstance(value, Mapping):
+        if value is None:
+            return {}
+        raise InputError(f"{what} must be a mapping of keys to values, and not a {_shape(value)}.")
+    for key in value if keys is not None else ():
+        if key not in (keys or ()):
+            raise InputError(f"{key!r} is not a key of {what}. {suggestion(str(key), keys or ())}")
+    return value
+
+
+def _named(value: object, what: str) -> list[tuple[str, Any]]:
+    if isinstance(value, Mapping):
+        return [(text(name, f"a name in {what}"), entry) for name, entry in value.items()]
+    return [(name, None) for name in texts(value, what)]
+
+
+def _levels(value: object, what: str) -> tuple[str, ...]:
+    levels = tuple(texts(value, what))
+    if len(set(levels)) < len(levels) or not levels:
+        raise InputError(f"{what} must list each value once, as in [none, some, strict].")
+    return levels
+
+
+def _dimension(name: str, entry: Any) -> Feature:
+    description = ""
+    if isinstance(entry, Mapping):
+        mapping(entry, "a dimension", ("order", "values", "description"))
+        description = str(entry.get("description") or "")
+        if entry.get("values") is not None:  # from least to most, whichever way they count
+            side = _dimension(name, entry.get("order")).side
+            return Feature(name, "ordered", side, _levels(entry["values"], "values"), description)
+        entry = entry.get("order")
+    if isinstance(entry, list | tuple):
+        return Feature(name, "ordered", 1, _levels(entry, "its order"), description)
+    directions = {None: None, "descending": 0, "ascending": 1}
+    direction = None if entry is None else text(entry, "its direction").lower()
+    if direction not in directions:
+        hint = suggestion(str(direction), ["ascending", "descending"])
+        raise InputError(f"{entry!r} is not a direction or a list of values. {hint}")
+    return Feature(name, "numeric", directions[direction], (), description)
+
+
+def flag(value: object, what: str) -> bool:
+    """Yes or no. Left out, it is no."""
+    truth = YES_NO.get(text(value, what).casefold()) if value is not None else False
+    if truth is None:
+        raise InputError(f"{what} must be true or false.")
+    return truth
+
+
+def _layout(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """Where the header is, and how the text is encoded."""
+    layout: dict[str, Any] = {"no_header": flag(keys.get("no_header"), "no_header")}
+    if keys.get("header_row") is not None:
+        line = text(keys["header_row"], "header_row")
+        if not line.isdecimal() or not 0 < int(line) < 10**7 or layout["no_header"]:
+            raise InputError("header_row must be a line's number, from 1, and not with no_header.")
+        layout["header_row"] = int(line)
+    if keys.get("encoding") is not None:
+        layout["encoding"] = text(keys["encoding"], "encoding")
+        try:
+            b"    ".decode(layout["encoding"], "replace")
+        except (LookupError, ValueError):
+            raise InputError(
+                f"{keys['encoding']!r} is not an encoding. Give one like utf-8 or windows-1250."
+            ) from None
+    return layout
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """What a file, a schema and the options declare."""
+
+    outcomes: tuple[str, ...] = ()
+    default: str | None = None
+    features: Mapping[str, Feature] = field(default_factory=dict)
+    favours: Mapping[str, str] = field(default_factory=dict)  # a factor's side, as a label
+    lists_factors: bool = False  # then a fact that is not listed is an error
+    lists_values: bool = False
+    constraints: tuple[str, ...] = ()
+    within: str | None = None
+    outcome_column: str | None = None
+    id_column: str | None = None
+    facts_column: str | None = None
+    reason_column: str | None = None
+    sheet: str | None = None
+    decimal: str | None = None
+    ignore: tuple[str, ...] = ()
+    positive: tuple[str, ...] = ()
+    missing: str | None = None
+    fill: Mapping[str, str] = field(default_factory=dict)
+    encoding: str | None = None
+    no_header: bool = False
+    header_row: int | None = None
+    blank_values: tuple[str, ...] = ()  # each for all columns, or as COLUMN=CODE for one
+    european: bool = False  # the casebase's table suggests decimal commas
+    reference: Vocabulary | None = None  # set when reading new cases for a known casebase
+
+    @classmethod
+    def parse(cls, given: object) -> "Schema":
+        keys = mapping(given, "a casebase or schema", (*_KEYS, "cases"))
+        if text(keys.get("version", FORMAT_VERSION), "version") != FORMAT_VERSION:
+            raise InputError(
+                f"format version {keys['version']} is newer than this program. Upgrade it."
+            )
+        features, favours = [], {}
+        for name, entry in _named(keys.get("factors"), "factors"):
+            with at(f"factor {name!r}"):
+                entry = entry if isinstance(entry, Mapping) else {"favours": entry}
+                mapping(entry, "a factor", ("favours", "description", "alias"))
+                if entry.get("favours") is not None:
+                    favours[name] = text(entry["favours"], "its side")
+                description, alias = (str(entry.get(key) or "") for key in ("description", "alias"))
+                features.append(Feature(name, description=description, alias=alias))
+        for name, entry in _named(keys.get("dimensions"), "dimensions"):
+            with at(f"dimension {name!r}"):
+                features.append(_dimension(name, entry))
+        for name, entry in _named(keys.get("categories"), "categories"):
+            values = () if entry is None else _levels(entry, f"category {name!r}")
+            features.append(Feature(name, "category", None, values))
+        outcomes = tuple(texts(keys.get("outcomes"), "outcomes"))
+        if outcomes and (len(outcomes) != 2 or outcomes[0].casefold() == outcomes[1].casefold()):
+            raise InputError(
+                "outcomes must name two different outcomes, as in [defendant, plaintiff]."
+            )
+        single = ("default", "within", "missing", *_TABLE_KEYS)
+        words: Any = {key: text(keys[key], key) for key in single if keys.get(key) is not None}
+        for key, choices in (("missing", ("error", "drop")), ("decimal", (".", ","))):
+            if words.get(key, choices[0]) not in choices:
+                raise InputError(f"{key} must be {choices[0]!r} or {choices[1]!r}.")
+        listed = ("constraints", "ignore", "positive", "blank_values")
+        words |= {key: tuple(texts(keys.get(key), key)) for key in listed} | _layout(keys)
+        fill = mapping(keys.get("fill"), "fill")
+        return cls(
+            outcomes=outcomes,
+            features={feature.name: feature for feature in Vocabulary(features)},
+            favours=favours,
+            lists_factors="factors" in keys,
+            lists_values="dimensions" in keys or "categories" in keys,
+            fill={
+                text(k, "a column to fill"): text(v, f"the fill for {k}") for k, v in fill.items()
+            },
+            **words,
+        )

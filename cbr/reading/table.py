@@ -1,0 +1,160 @@
+"""A table's header and cells, before any meaning is given to them."""
+
+import io
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+import polars as pl
+
+from bcl.errors import InputError, suggestion
+from cbr.reading.limits import check_size
+from cbr.reading.numbers import convention, numbers
+from solvers.dominance.bitsets import Array
+
+EMPTY = "it is empty. A table needs a header, and then a row a case."
+_polars_ran_in: list[int] = []
+
+
+def require_polars() -> None:
+    """Polars' threads do not survive a fork, and a call that waited for them would hang."""
+    _polars_ran_in[:] = _polars_ran_in or [os.getpid()]
+    if _polars_ran_in != [os.getpid()]:
+        raise InputError(
+            "a table cannot be read in a process that was forked after its parent read one. Start"
+            ' the workers with multiprocessing.get_context("spawn"), or read it in the parent.'
+        )
+
+
+def folded(name: str) -> str:
+    """Headers match whatever their letter case and spacing."""
+    return " ".join(name.split()).casefold()
+
+
+def is_blank(series: pl.Series) -> pl.Series:
+    """Which cells are empty."""
+    if series.dtype == pl.String:
+        return series.str.strip_chars().fill_null("") == ""
+    return series.is_null()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A row a case, without empty rows. Columns keep the types that their source gave them."""
+
+    stored: pl.DataFrame | bytes  # bytes once pickled, so that a forked worker can hold it
+    source_rows: Array  # each row's place in its source
+    lines: Array | None = None
+    separator: str | None = None
+    notes: Sequence[str] = ()
+    namesakes: Mapping[str, str] = field(default_factory=dict)  # renamed column: the first one
+    outcome_last: bool = False  # the format puts the outcome in the last column
+    sheet: str | None = None
+    native: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # a workbook's own values
+    reread: Callable[[], "Table"] | None = None  # with every cell as it was written
+    id_column: str | None = None  # that the format itself names
+    index: Any = None  # a pandas frame's
+
+    @cached_property
+    def _frame(self) -> pl.DataFrame:
+        stored = self.stored
+        return pl.read_ipc(io.BytesIO(stored)) if isinstance(stored, bytes) else stored
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        """The cells."""
+        require_polars()
+        return self._frame
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {key: value for key, value in vars(self).items() if key != "_frame"}
+        if not isinstance(self.stored, bytes):
+            state["stored"] = self._packed
+        return state
+
+    @cached_property
+    def _packed(self) -> bytes:
+        return self.frame.write_ipc(None).getvalue()
+
+    def __len__(self) -> int:
+        return len(self.source_rows)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        columns = self.frame.columns
+        return {folded(name): name for name in reversed(columns)} | dict(zip(columns, columns))
+
+    def find(self, name: str) -> str | None:
+        """The column of this name, if there is one."""
+        return self._names.get(name) or self._names.get(folded(name))
+
+    def named(self, name: str) -> str:
+        """The column of this name."""
+        found = self.find(name)
+        if found is None:
+            raise InputError(f"there is no column {name!r}. {suggestion(name, self.frame.columns)}")
+        return found
+
+    def place(self, row: int) -> int:
+        """The row's line or, where there are no lines, its number from 1."""
+        return int(self.source_rows[row] + 1 if self.lines is None else self.lines[row])
+
+    def without(self, rows: Sequence[int] | Array) -> "Table":
+        """Without these rows."""
+        kept = np.delete(np.arange(len(self)), np.asarray(rows, int))
+        lines = None if self.lines is None else self.lines[kept]
+        return replace(
+            self, stored=self.frame[kept], source_rows=self.source_rows[kept], lines=lines
+        )
+
+    def noting(self, *notes: str) -> "Table":
+        """With more notes for the user."""
+        return replace(self, notes=(*self.notes, *notes))
+
+    def values(self, name: str, rows: Array) -> list[Any]:
+        """A column's cells, as numbers if they all are."""
+        cells = self.frame[self.named(name)].gather(rows).cast(pl.String).str.strip_chars()
+        mark = convention(cells, self.separator == ";")
+        values: list[Any] = (numbers(cells, mark) if mark in (".", ",") else cells).to_list()
+        return values
+
+
+def named_table(
+    header: Sequence[str], frame: pl.DataFrame, native: Sequence[Sequence[Any]] = (), **fields: Any
+) -> Table:
+    """Name the columns, and drop the rows, and unnamed columns, that hold nothing."""
+    check_size(frame.height, frame.width - 2)  # an id and an outcome are no features
+    names = [normalize("NFC", " ".join(given.split())) for given in header]
+    taken, first = set(map(folded, names)), dict[str, pl.Series]()
+    kept, own, namesakes, notes = [], dict[str, Sequence[Any]](), {}, []
+    for at, (name, series) in enumerate(zip(names, frame.iter_columns())):
+        if not name and is_blank(series).all():
+            continue
+        name = name or f"unnamed {at + 1}"
+        if (other := first.get(folded(name))) is None:
+            first[folded(name)] = series.alias(name)
+        elif series.equals(other):
+            notes.append(f"Column {other.name!r} is there twice, with the same cells. One is read.")
+            continue
+        else:
+            while folded(name) in taken:
+                name += "'"
+            taken.add(folded(name))
+            namesakes[name] = other.name
+        kept.append(series.alias(name))
+        own |= {name: native[at]} if native else {}
+    if not kept:
+        raise InputError(EMPTY)
+    table = Table(
+        pl.DataFrame(kept), np.arange(frame.height), namesakes=namesakes, native=own, **fields
+    ).noting(*notes)
+    empty = table.source_rows
+    for series in kept:
+        cells = series if len(empty) == frame.height else series.gather(empty)
+        if not len(empty := empty[is_blank(cells).to_numpy()]):
+            return table
+    return table if table.lines is None else table.without(empty)

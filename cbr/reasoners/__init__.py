@@ -1,0 +1,1 @@
+"""The contract that a reasoner meets, the registry, and the reasoners."""

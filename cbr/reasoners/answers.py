@@ -1,0 +1,146 @@
+"""What a reasoner answers: predictions, and whether its cases conflict."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, Literal
+
+import numpy as np
+
+from bcl.errors import listing
+from bcl.verdict import Verdict
+from cbr.casebase import Casebase
+from cbr.frames import row_keys, to_frame
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import check_time
+
+Status = Literal["decided", "open", "conflict"]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """What follows for the case with this `id`: its `outcome`, which is None unless its `status`
+    is "decided" rather than "open" or "conflict".
+
+    AA-CBR says whether it is only `by_default`, and precedent gives the ids `forcing` each
+    outcome.
+    """
+
+    outcome: str | None  # None unless decided
+    status: Status = "decided"
+    by_default: bool | None = None  # AA-CBR: no case applied
+    forcing: Mapping[str, Sequence[str]] | None = None  # precedent: ids, for each outcome
+    id: str = "new"
+
+    @classmethod
+    def of(cls, reached: Sequence[str], id: str = "new") -> "Prediction":
+        """From the outcomes that were `reached` for the case with this `id`."""
+        if len(reached) == 1:
+            return cls(reached[0], id=id)
+        return cls(None, "conflict" if reached else "open", id=id)
+
+    def to_json(self) -> dict[str, Any]:
+        """As the command prints it."""
+        own = {"by_default": self.by_default} if self.forcing is None else {"forcing": self.forcing}
+        return {"id": self.id, "outcome": self.outcome, "status": self.status} | own
+
+
+class Predictions(list[Prediction]):
+    """A list of `predictions`, one for each of the `cases`."""
+
+    def __init__(self, predictions: Iterable[Prediction], cases: Casebase) -> None:
+        super().__init__(predictions)
+        self.cases = cases
+
+    def to_frame(self, library: str | None = None) -> Any:
+        """A row for each case, to join to the cases' own frame; in "pandas" or "polars"."""
+        keys = {"id": "id", "predicted": "outcome", "status": "status"}
+        columns = {name: [getattr(p, key) for p in self] for name, key in keys.items()}
+        return to_frame(self.cases, columns, library)
+
+    def _repr_html_(self) -> str:
+        return str(self.to_frame()._repr_html_())
+
+
+def no_opponents(row: int) -> Array:
+    return np.zeros(0, int)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Consistency(Verdict):
+    """Whether a `casebase` is consistent: its `result` is None if a limit `stopped` the check.
+
+    `counts` has each row's number of conflicts, and `opponents(row)` their rows. For AA-CBR a
+    conflict is a pair of twins.
+    """
+
+    casebase: Casebase = field(kw_only=True, repr=False)
+    counts: Array = field(kw_only=True, repr=False)
+    opponents: Callable[[int], Array] = field(kw_only=True, repr=False)
+
+    def __repr__(self) -> str:
+        if self.result is None:
+            return f"<Unknown whether it is consistent: {self.stopped}>"
+        if self.result:
+            return f"<No conflict among {len(self.casebase):,} cases>"
+        pairs = listing(f"{a} against {b}" for a, b in self.conflicts(3))
+        return (
+            f"<Inconsistent: {self.cases_in_conflict:,} of {len(self.casebase):,} cases are in"
+            f" conflict, in {self.conflict_pairs:,} pairs, such as {pairs}>"
+        )
+
+    @property
+    def consistent(self) -> bool | None:
+        """Yes, no, or None for unknown."""
+        return self.result
+
+    @property
+    def cases_in_conflict(self) -> int:
+        """How many cases are in some conflict."""
+        return int(np.count_nonzero(self.counts))
+
+    @property
+    def conflict_pairs(self) -> int:
+        """How many pairs of cases conflict."""
+        return int(self.counts.sum()) // 2
+
+    def worst_first(self, rows: Array | None = None) -> Array:
+        """The rows in conflict, or the given ones, by falling number of conflicts."""
+        rows = np.flatnonzero(self.counts) if rows is None else rows
+        ordered: Array = rows[np.argsort(-self.counts[rows], kind="stable")]
+        return ordered
+
+    def pairs(self) -> Iterator[tuple[int, int]]:
+        """Each conflict as rows (for outcome 1, for outcome 0), worst offenders first."""
+        done, left = np.zeros(len(self.counts), bool), self.conflict_pairs
+        for row in self.worst_first().tolist():
+            check_time()
+            if not left:
+                return
+            done[row], others = True, self.opponents(row)
+            others = self.worst_first(others[~done[others]]).tolist()
+            left -= len(others)
+            first = self.casebase.outcomes[row] == 1
+            yield from ((row, other) if first else (other, row) for other in others)
+
+    def conflicts(self, limit: int | None = None) -> list[tuple[str, str]]:
+        """The same pairs, as ids."""
+        ids = self.casebase.ids(np.array(list(islice(self.pairs(), limit)), int).reshape(-1))
+        return list(zip(ids[::2], ids[1::2]))
+
+    def to_frame(self, library: str | None = None) -> Any:
+        """Each case's number of conflicts, to join to the cases' own frame. `library` is
+        "pandas" or "polars"; by default, that of the frame."""
+        bool(self)  # an unknown answer has no counts
+        return to_frame(
+            self.casebase, {"id": self.casebase.ids(), "conflicts": self.counts}, library
+        )
+
+    def conflicts_frame(self, limit: int | None = None, library: str | None = None) -> Any:
+        """A row for each pair. "higher" and "lower" are the cases with the higher and the lower
+        outcome, by their labels in a pandas frame and otherwise by their rows, from 0."""
+        bool(self)
+        rows = np.array(list(islice(self.pairs(), limit)), int).reshape(-1, 2).T
+        columns = {name: row_keys(self.casebase)[at] for name, at in zip(("higher", "lower"), rows)}
+        columns |= {f"{name}_id": self.casebase.ids(at) for name, at in zip(list(columns), rows)}
+        return to_frame(self.casebase, columns, library, by_case=False)

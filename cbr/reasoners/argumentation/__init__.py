@@ -1,0 +1,1 @@
+"""AA-CBR and its relatives."""

@@ -1,0 +1,124 @@
+"""The argumentation framework mined from a casebase, and its grounded extension."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from solvers.dominance import order
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import check_time
+
+DEFAULT = 0  # the number of the default argument
+NEW = -1  # that of the new case
+
+
+class Framework:
+    """Arguments are the distinct cases and the default. Each comes before the more specific ones.
+
+    `levels` has a row a case, ordered componentwise, with zeros for the default argument.
+    `against` says which cases have the non-default outcome.
+    """
+
+    def __init__(self, levels: Array, against: Array) -> None:
+        rows = np.hstack([np.zeros((levels.shape[1], 1), levels.dtype), levels.T]).T
+        keys = 2 * order.distinct(rows)[1] + np.r_[False, against]
+        keys, first, argument = np.unique(keys, return_index=True, return_inverse=True)
+        self.levels: Array = rows.T.take(first, axis=1).T
+        self.against: Array = keys % 2 == 1
+        self.row: Array = first - 1  # each argument's first case; -1 for the default
+        self.argument: Array = argument[1:]  # each case's argument
+        paired = np.flatnonzero(keys[1:] // 2 == keys[:-1] // 2).tolist()
+        self.twin = {at: at + 1 for at in paired} | {at + 1: at for at in paired}
+
+    def __len__(self) -> int:
+        return len(self.levels)
+
+    def _minimal_above(self, same: bool) -> list[list[int]]:
+        found: list[list[int]] = [[] for _ in range(len(self))]
+        equal = np.arange(len(self)) if same else np.full(len(self), -1)
+        if not same:
+            equal[list(self.twin)] = list(self.twin.values())
+        for side in (self.against, ~self.against):
+            lower, upper = np.flatnonzero(side), np.flatnonzero(side == same)
+            place = np.where(equal[lower] < 0, -1, np.searchsorted(upper, equal[lower]))
+            above = order.minimal_above(
+                self.levels[upper], self.levels[lower], place, upper.tolist()
+            )
+            for argument, minimal in zip(lower.tolist(), above):
+                found[argument] = minimal
+        return found
+
+    @cached_property
+    def strict_attackers(self) -> list[list[int]]:
+        """For each argument, the most general of the more specific ones with the other outcome."""
+        return self._minimal_above(same=False)
+
+    @cached_property
+    def covers(self) -> list[list[int]]:
+        """Likewise, with the same outcome."""
+        return self._minimal_above(same=True)
+
+    def attackers(self, argument: int) -> list[int]:
+        twin = [self.twin[argument]] if argument in self.twin else []
+        return twin + self.strict_attackers[argument]
+
+    def exceptions(self, argument: int) -> list[int]:
+        """Its attackers, with no cycle: of two twins, only the default's side is attacked."""
+        attackers = self.strict_attackers[argument]
+        return [*attackers, argument + 1] if self.twin.get(argument, 0) > argument else attackers
+
+    @property
+    def attack_count(self) -> int:
+        return sum(map(len, self.strict_attackers)) + len(self.twin)
+
+    @cached_property
+    def connected(self) -> list[int]:
+        """The arguments that are no spikes: a path of attacks leads from them to the default."""
+        seen, frontier = {DEFAULT}, {DEFAULT}
+        while frontier:
+            check_time()
+            twins = [self.twin[argument] for argument in frontier if argument in self.twin]
+            frontier = set(twins).union(*map(self.strict_attackers.__getitem__, frontier)) - seen
+            seen |= frontier
+        return sorted(seen)
+
+    @cached_property
+    def generality(self) -> Array:
+        """Negated levels: a new case includes the rows at or above its own."""
+        return np.asfortranarray(-self.levels)
+
+    def relevant(self, levels: Array) -> Array:
+        """The arguments that a new case includes."""
+        return order.rows_above(self.generality, -levels)
+
+
+def grounded(
+    attackers: Mapping[int, Sequence[int]], defeated: Iterable[int] = ()
+) -> tuple[dict[int, int], set[int]]:
+    """(each accepted argument with the stage at which it enters, the rejected arguments).
+
+    `defeated` are attacked by the new case, which nothing attacks. The rest are undecided.
+    """
+    targets: dict[int, list[int]] = {argument: [] for argument in attackers}
+    for argument, listed in attackers.items():
+        for attacker in listed:
+            targets[attacker].append(argument)
+    standing = {argument: len(listed) for argument, listed in attackers.items()}
+    accepted: dict[int, int] = {}
+    rejected, newly_rejected = set(defeated), set(defeated)
+    entering = [a for a, count in standing.items() if not count and a not in rejected]
+    stage = 0
+    while entering or newly_rejected:
+        check_time()
+        accepted |= dict.fromkeys(entering, stage)
+        newly_rejected |= {target for a in entering for target in targets[a]} - rejected
+        rejected |= newly_rejected
+        entering, stage = [], stage + 1
+        for argument in newly_rejected:
+            for target in targets[argument]:
+                standing[target] -= 1
+                if not standing[target] and target not in rejected:
+                    entering.append(target)
+        newly_rejected = set()
+    return accepted, rejected

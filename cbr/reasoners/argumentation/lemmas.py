@@ -1,0 +1,40 @@
+"""Proofs that adding a predicted case changes nothing, which need not encode every case."""
+
+from typing import TYPE_CHECKING
+
+from bcl.space.states import State
+from cbr.definitions.language import Property
+from cbr.definitions.properties import CUMULATIVE
+from cbr.reasoners.argumentation.world import ArgumentWorld
+from cbr.reasoners.contract import Proof
+
+if TYPE_CHECKING:
+    from cbr.reasoners.argumentation.model import AACBR
+
+
+def _predicted_cases_are_spikes(reasoner: "AACBR") -> bool:
+    """A case that attacks only spikes cuts no other attack either, and is a spike itself."""
+    framework = reasoner.framework
+    connected = reasoner.casebase.take(reasoner.rows[framework.row[framework.connected[1:]]])
+    world = ArgumentWorld(reasoner.on(connected), selecting=False, lemmas=True)
+    case = State.fresh(world.circuit, world.vocabulary)
+    t = world.outcome((), case)
+    return not any(
+        world.session.solve([case.valid(), t[x], world.attacks(case, x)]) for x in (0, 1)
+    )
+
+
+def short_proof(property: Property, reasoner: "AACBR") -> Proof | None:
+    if property.holds not in CUMULATIVE:
+        return None
+    if not reasoner.cautious:
+        method = "SAT, as any predicted case would be a spike"
+        return (
+            Proof(method, {"method": "spikes"}) if _predicted_cases_are_spikes(reasoner) else None
+        )
+    # A predicted case could surprise only in the place of a concise one with the other outcome.
+    concise = reasoner.casebase.take(reasoner.concise)
+    if (reasoner.compiled.outcomes(concise.ranks) != concise.outcomes).any():
+        return None
+    method = "predicting each concise case, as then no predicted case is surprising"
+    return Proof(method, {"method": "concise_cases"})

@@ -1,0 +1,290 @@
+"""AA-CBR and its cautiously monotonic variant, over features."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from bcl.classifiers.classifier import Classifier
+from bcl.errors import InputError, expect
+from bcl.explaining.defeasible import Defeasible
+from bcl.space.order import Order
+from bcl.space.states import State
+from bcl.space.vocabulary import Situation, SituationLike
+from bcl.syntax.terms import Bound, Term
+from cbr.casebase import Casebase
+from cbr.reasoners.answers import Prediction
+from cbr.reasoners.argumentation.concise import concise
+from cbr.reasoners.argumentation.framework import DEFAULT, Framework
+from cbr.reasoners.argumentation.thresholds import (
+    Thresholds,
+    learn_thresholds,
+    rounding,
+    with_thresholds,
+)
+from cbr.reasoners.contract import Proof, Reasoner
+from cbr.reasoners.directions import directed_like, learn_directions
+from solvers.dominance import order
+from solvers.dominance.bitsets import Array
+
+if TYPE_CHECKING:
+    from cbr.definitions.algebra import Algebra, Cases, Truth
+    from cbr.definitions.language import Property
+    from cbr.reasoners.argumentation.dispute import Dispute
+    from cbr.reasoners.worlds import SymbolicWorld
+
+INCOHERENT = ("keep", "majority", "drop")
+
+
+class AACBR(Reasoner):
+    """AA-CBR on a `casebase` or, if `cautious`, cAA-CBR (Paulino-Passos and Toni, 2020).
+
+    `incoherent` says what becomes of twins: "keep" both, as the definition does, keep the
+    "majority" (neither on a tie), or "drop" both. `thresholds` coarsens dimensions: a mapping of
+    names to numbers, "learn" for those of a decision tree, or that tree's number of leaves.
+    """
+
+    how_to_get = 'Use cbr.fit(casebase, "aacbr").'
+    family, encoded = "argumentation", True
+
+    def __init__(
+        self,
+        casebase: Casebase,
+        cautious: bool = False,
+        incoherent: str = "keep",
+        thresholds: Thresholds | str | int | None = None,
+    ) -> None:
+        if incoherent not in INCOHERENT:
+            raise InputError(
+                f"incoherent must be one of {', '.join(INCOHERENT)}, not {incoherent!r}."
+            )
+        if casebase.within is not None:
+            raise InputError("--within applies to the precedent models. Leave it out for AA-CBR.")
+        super().__init__(casebase)
+        self.model, self.incoherent = "cautious" if cautious else "aacbr", incoherent
+        self.cautious, self.default = cautious, casebase.default_outcome()
+        if isinstance(thresholds, np.integer):
+            thresholds = int(thresholds)
+        expect(thresholds, (Mapping, str, int, type(None)), "Or give 'learn', or a number.")
+        self._asked, learning = thresholds, isinstance(thresholds, str | int)
+        vocabulary, self.learned = learn_directions(
+            casebase, ("numeric", "ordered", "category") if learning else ("numeric", "ordered")
+        )
+        if isinstance(thresholds, str | int):
+            thresholds = learn_thresholds(
+                casebase.with_vocabulary(vocabulary), thresholds, self.default
+            )
+        self.thresholds = thresholds or {}
+        vocabulary = with_thresholds(vocabulary, self.thresholds)
+        self.casebase = casebase.with_vocabulary(vocabulary)
+        # Thresholds are counted from the end of a dimension that favours the default.
+        signs = [
+            {"factor": 1, "category": 0}.get(f.kind, -1 if f.side == self.default else 1)
+            for f in vocabulary
+        ]
+        self.specificity = Order(vocabulary, signs)
+        self.rounding = rounding(self.specificity, self.thresholds)
+        self.ranks = self.rounded(self.casebase.ranks)
+
+    def rounded(self, ranks: Array) -> Array:
+        """Each row cut back to the last thresholds that it reaches."""
+        result = ranks.copy(order="F") if self.rounding else ranks
+        for index, image in self.rounding.items():
+            result[:, index] = image[ranks[:, index]]
+        return result
+
+    def refit(self, casebase: Casebase) -> Self:
+        return type(self)(casebase, self.cautious, self.incoherent, self._asked)
+
+    def on(self, casebase: Casebase) -> Self:
+        casebase = casebase.with_vocabulary(directed_like(casebase, self.vocabulary))
+        other = type(self)(casebase, self.cautious, self.incoherent, self.thresholds)
+        other.learned, other._asked = self.learned, self._asked
+        return other
+
+    def _mined(self, rows: Array) -> Framework:
+        levels = self.specificity.levels(self.ranks.T.take(rows, axis=1).T)
+        return Framework(levels, self.casebase.outcomes[rows] != self.default)
+
+    @cached_property
+    def kinds(self) -> Array:
+        """A number for each row, which rows share if they reach the same thresholds."""
+        return order.distinct(self.ranks)[1]
+
+    def settings(self) -> dict[str, Any]:
+        thresholds = {name: list(values) for name, values in self.thresholds.items()}
+        return {"default": self.vocabulary.outcomes[self.default], "thresholds": thresholds}
+
+    def cases(self, algebra: "Algebra", presence: "Sequence[Truth] | None" = None) -> "Cases":
+        cases = super().cases(algebra, presence)
+        return cases if self.incoherent == "keep" else cases.take(self.admitted)
+
+    @property
+    def size(self) -> tuple[int, str]:
+        return len(self.framework.connected), "arguments"
+
+    def examined(self) -> Reasoner:
+        """Twins are dealt with once, before the search: an added case is always kept."""
+        if self.incoherent == "keep":
+            return self
+        kept = self.casebase.take(self.admitted)
+        return type(self)(kept, self.cautious, thresholds=self.thresholds)
+
+    def world(self, selecting: bool = False, lemmas: bool = False) -> "SymbolicWorld":
+        from cbr.reasoners.argumentation.world import ArgumentWorld
+
+        return ArgumentWorld(self, selecting, lemmas)
+
+    def parts(self) -> Iterator[tuple[Reasoner, list[Bound]]]:
+        from cbr.reasoners.argumentation.parts import by_dimension, by_factors
+
+        return chain(by_factors(self), by_dimension(self))
+
+    def short_proof(self, property: "Property") -> Proof | None:
+        from cbr.reasoners.argumentation.lemmas import short_proof
+
+        return short_proof(property, self)
+
+    def bearing_on(self, situation: Situation) -> list[int]:
+        """By Lemma 9, those that it includes."""
+        levels, asked = self.specificity.levels, self.vocabulary.matrix([situation.ranks])
+        return list(order.rows_above(-levels(self.ranks), -levels(asked)).tolist())
+
+    def nearest(self, situation: Situation) -> list[int]:
+        rows = np.intersect1d(np.array(self.bearing_on(situation), int), self.admitted)
+        levels = self.specificity.levels(self.ranks[rows])
+        kinds = order.distinct(levels)[1]
+        return list(rows[np.isin(kinds, kinds[order.minimal(-levels)])].tolist())
+
+    @cached_property
+    def admitted(self) -> Array:
+        """The rows left once twins are dealt with."""
+        if self.incoherent == "keep":
+            return np.arange(len(self.casebase))
+        keys = 2 * self.kinds + self.casebase.outcomes
+        alike = np.bincount(keys)[keys] if self.incoherent == "majority" else 1
+        return np.flatnonzero(self.conflict_counts < alike)
+
+    @cached_property
+    def full_framework(self) -> Framework:
+        """Mined from all the `admitted` rows."""
+        return self._mined(self.admitted)
+
+    @cached_property
+    def concise(self) -> Array:
+        """The rows of the concise subset. Of duplicates, the first stands for all."""
+        full = self.full_framework
+        rows: Array = np.sort(self.admitted[full.row[concise(full)[1:]]])
+        return rows
+
+    @property
+    def unsurprising(self) -> list[str]:
+        """The ids of the cases that cAA-CBR leaves out because the others predict them."""
+        argument = self.full_framework.argument
+        kept = argument[np.searchsorted(self.admitted, self.concise)]
+        return self.casebase.ids(self.admitted[~np.isin(argument, kept)])
+
+    @property
+    def rows(self) -> Array:
+        """The rows that `framework` is mined from."""
+        return self.concise if self.cautious else self.admitted
+
+    @cached_property
+    def framework(self) -> Framework:
+        """The arguments and attacks that it predicts by."""
+        return self._mined(self.concise) if self.cautious else self.full_framework
+
+    def row(self, argument: int) -> int:
+        """The first row that an argument other than the default stands for."""
+        return int(self.rows[self.framework.row[argument]])
+
+    def name(self, argument: int) -> str:
+        """The id of the first case that an `argument` stands for."""
+        return "default" if argument == DEFAULT else self.casebase.ids([self.row(argument)])[0]
+
+    def features(self, argument: int, lacked_by: Situation | None = None) -> Term:
+        """What a new case needs to include this argument; or the part that one lacks."""
+        if argument == DEFAULT:
+            return Term(self.vocabulary, ())
+        (low,), (high,) = self.specificity.boxes(self.ranks[[self.row(argument)]], upward=True)
+        wanted = (low > 0) | (high < self.specificity.top)
+        if lacked_by is not None:
+            ranks = np.array(lacked_by.ranks)
+            wanted &= (ranks < low) | (ranks > high)
+        at = np.flatnonzero(wanted)
+        return Term(self.vocabulary, tuple(zip(at.tolist(), low[at].tolist(), high[at].tolist())))
+
+    @property
+    def attacks(self) -> list[tuple[str, str]]:
+        """(attacker, attacked), by id."""
+        framework = self.framework
+        names = ["default", *self.casebase.ids(self.rows[framework.row[1:]])]
+        return [(names[a], name) for b, name in enumerate(names) for a in framework.attackers(b)]
+
+    @property
+    def spikes(self) -> list[str]:
+        """The ids of the distinct cases with no path of attacks to the default."""
+        framework = self.framework
+        return self.casebase.ids(np.sort(self.rows[np.delete(framework.row, framework.connected)]))
+
+    def comparable_share(self) -> float:
+        """The share of cases that strictly include another one, estimated from a sample."""
+        levels = self.specificity.levels(self.ranks)
+        sample = slice(None, None, max(1, len(levels) // 200))
+        below, equal = (
+            order.count_above(-levels, -levels[sample]),
+            np.bincount(self.kinds)[self.kinds[sample]],
+        )
+        return float((below > equal).mean()) if len(levels) else 0.0
+
+    def dispute(self, case: SituationLike) -> "Dispute":
+        """The grounded labelling, the nearest cases and the dispute tree for a new case."""
+        from cbr.reasoners.argumentation.dispute import Dispute
+
+        return Dispute(self, case)
+
+    def _repr_svg_(self) -> str:
+        from cbr.reasoners.argumentation.pictures import attack_graph
+
+        return attack_graph(self).svg
+
+    def _compile(self) -> Classifier:
+        def outcomes(state: State) -> tuple[int, int]:
+            framework, gate = self.framework, state.circuit.gate
+            arguments = framework.connected
+            ranks = self.ranks[self.rows[framework.row[arguments[1:]]]]
+            cubes = [[], *state.cubes(*self.specificity.boxes(ranks, upward=True))]
+            out = [0] * len(framework)
+            for argument, operands in zip(reversed(arguments), reversed(cubes)):
+                operands += map(out.__getitem__, framework.exceptions(argument))
+                out[argument] = -gate(operands)
+            return (out[DEFAULT], -out[DEFAULT]) if self.default else (-out[DEFAULT], out[DEFAULT])
+
+        casebase, structure = self.casebase, None
+        if not casebase.constraints and self.specificity.signs.all():
+            structure = Defeasible(self.specificity, self.framework, self.default)
+        return Classifier(self.vocabulary, outcomes, casebase.constraint, structure, casebase.ranks)
+
+    @cached_property
+    def _case_generality(self) -> Array:
+        """Without the default argument, unless a case stands for it too."""
+        framework = self.framework
+        return framework.generality[0 if DEFAULT in framework.argument else 1 :]
+
+    def _predict(self, situation: Situation) -> Prediction:
+        x = self.compiled.outcome(situation)
+        by_default = x == self.default
+        if by_default:
+            levels = self.specificity.levels(self.vocabulary.matrix([situation.ranks]))
+            by_default = not len(order.rows_above(self._case_generality, -levels))
+        return Prediction(self.vocabulary.outcomes[x], "decided", by_default)
+
+    def _predict_all(self, ranks: Array, ids: Sequence[str]) -> list[Prediction]:
+        outcomes, labels = self.compiled.outcomes(ranks), self.vocabulary.outcomes
+        by_default = outcomes == self.default
+        asked = -self.specificity.levels(ranks[by_default])
+        by_default[by_default] = order.count_above(self._case_generality, asked) == 0
+        rows = zip(outcomes.tolist(), by_default.tolist(), ids)
+        return [Prediction(labels[x], "decided", default, None, id) for x, default, id in rows]

@@ -1,0 +1,347 @@
+"""What every reasoner answers, and how it does so from its definition alone.
+
+A reasoner may override any method with an accelerator, which the conformance tests hold to the
+definition. Nothing outside its own package knows its name or its class.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import product
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from bcl.classifiers.classifier import Classifier
+from bcl.errors import InputError, expect
+from bcl.explaining.decision import Decision
+from bcl.space.merging import rerank
+from bcl.space.states import State
+from bcl.space.vocabulary import Situation, SituationLike, Vocabulary, as_values
+from bcl.syntax.terms import Bound
+from cbr.casebase import Casebase, Row
+from cbr.reading.contents import UNDECIDED, Case
+from cbr.reasoners.answers import Consistency, Prediction, Predictions, no_opponents
+from cbr.reasoners.directions import Direction
+from cbr.reasoners.forcing import Forcing
+from cbr.reasoners.registry import MODELS, able
+from solvers.dominance import order
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import Stopped, check_time, time_limit
+
+if TYPE_CHECKING:
+    from cbr.definitions.algebra import Algebra, Cases, Definition, Truth
+    from cbr.definitions.language import Property
+    from cbr.reasoners.worlds import SymbolicWorld
+
+MAX_TABULATED = 1 << 16  # situations, for a reasoner that can only be run
+
+AddedCase = tuple[Situation, str]
+Predictor = Callable[[Sequence[Situation]], list[str | None]]
+
+
+@dataclass(frozen=True)
+class Proof:
+    """A proof that is shorter than encoding every case: its `method` in words, and the
+    `evidence` from which the checker finds it again."""
+
+    method: str
+    evidence: Mapping[str, Any]
+
+
+class Reasoner:
+    """A model fitted to a `casebase`. Make one with `cbr.fit`."""
+
+    how_to_get = "Use cbr.fit(casebase)."
+    model = "own"  # its name in the registry
+    family: str | None = None  # the package that has its wording
+    encoded = False  # it predicts as its definition does; a subclass must say so again
+    predicts_in_bulk = False  # many predictions cost hardly more than one
+    learned: Sequence[Direction] = ()
+
+    def __init__(self, casebase: Casebase) -> None:
+        expect(casebase, Casebase, Casebase.how_to_get)
+        if (casebase.outcomes == UNDECIDED).any():
+            place = casebase.origin.place(int(casebase.positions[casebase.outcomes.argmin()]))
+            raise InputError(f"{place}: a past case needs an outcome. Give it one.")
+        self.casebase = self.given = casebase  # `casebase` may gain learned directions
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Circuits are compiled again rather than pickled."""
+        made = ("classifier", "compiled", "definition", "_domain")
+        return {key: value for key, value in vars(self).items() if key not in made}
+
+    def __repr__(self) -> str:
+        return f"<{self.title} on {len(self.casebase):,} cases>"
+
+    @property
+    def title(self) -> str:
+        """What it is called in a sentence."""
+        own = not self.is_encoded or self.model not in MODELS
+        return type(self).__name__ if own else MODELS[self.model].title
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """Its features and outcomes."""
+        return self.casebase.vocabulary
+
+    def can(self, ability: str) -> bool:
+        """Has it an `ability` of the registry's, which not every reasoner has?"""
+        return self.model in able(ability)
+
+    def require(self, ability: str, purpose: str) -> Any:
+        """Itself, if it has the `ability` that is needed for a `purpose`."""
+        if not self.can(ability):
+            name = able(ability)[0]
+            raise InputError(
+                f"{purpose} needs {MODELS[name].title} or the like, but this is {self.title}."
+                f" Add --model {name}."
+            )
+        return self
+
+    # Its definition.
+
+    @property
+    def is_encoded(self) -> bool:
+        """Does what is proved of its definition hold of it? If not, it can only be run."""
+        return bool(vars(type(self)).get("encoded"))
+
+    def settings(self) -> dict[str, Any]:
+        """All that its definition needs beyond the cases, as plain data."""
+        return {}
+
+    @cached_property
+    def definition(self) -> "Definition":
+        """What it concludes, written over the algebra."""
+        from cbr.definitions.models import definition
+
+        return definition(self.vocabulary, self.model, self.settings())
+
+    def cases(self, algebra: "Algebra", presence: "Sequence[Truth] | None" = None) -> "Cases":
+        """Its cases in an `algebra`, each with its `presence` if that is not certain."""
+        from cbr.definitions.algebra import Cases
+
+        casebase, index = self.casebase, self.vocabulary.index
+        reasons = {
+            row: {index(name): self.vocabulary[index(name)].rank(v) for name, v in reason.items()}
+            for row, reason in casebase.reasons()
+        }
+        return Cases(algebra, casebase.ranks, casebase.outcomes, reasons, None, presence)
+
+    # The same kind of reasoner on other cases.
+
+    def refit(self, casebase: Casebase) -> Self:
+        """On another `casebase`, learning afresh what it does not declare."""
+        return type(self)(casebase)
+
+    def on(self, casebase: Casebase) -> Self:
+        """On another `casebase`, with the same directions and thresholds."""
+        return self.refit(casebase)
+
+    def without(self, *ids: str) -> Self:
+        """The reasoner that judges the cases with these `ids` by all the others. It learns
+        nothing from them."""
+        return self.refit(self.given.without(*ids).unlearned())
+
+    def with_cases(self, added: Sequence[AddedCase]) -> Self:
+        """With each (situation, outcome) that is `added`."""
+        casebase = self.casebase
+        for situation, label in added:
+            casebase = casebase.with_case(situation, self.vocabulary.outcome(label))
+        return self.on(casebase) if added else self
+
+    # Conflicts.
+
+    @cached_property
+    def kinds(self) -> Array:
+        """A number for each row, which rows share if it cannot tell them apart."""
+        return order.distinct(self.casebase.ranks)[1]
+
+    def _count_conflicts(self) -> Array:
+        _, alike, counts = np.unique(
+            self.kinds * len(self.vocabulary.outcomes) + self.casebase.outcomes,
+            return_inverse=True,
+            return_counts=True,
+        )
+        twins: Array = np.bincount(self.kinds)[self.kinds] - counts[alike]
+        return twins
+
+    @cached_property
+    def conflict_counts(self) -> Array:
+        """For each row, the number of cases that it conflicts with; by default, of its twins."""
+        return self._count_conflicts()
+
+    def opponents(self, row: int) -> Array:
+        """The rows in conflict with this `row`."""
+        kinds, outcomes = self.kinds, self.casebase.outcomes
+        return np.flatnonzero((kinds == kinds[row]) & (outcomes != outcomes[row]))
+
+    def _check(self, engine: str) -> Consistency:
+        counts = self.conflict_counts
+        return Consistency(
+            not counts.any(), casebase=self.casebase, counts=counts, opponents=self.opponents
+        )
+
+    def check(self, engine: str = "sat", timeout: float | None = None) -> Consistency:
+        """Is the casebase consistent (for AA-CBR: coherent)? The `engine` is "sat" or "smt".
+        After `timeout` seconds the answer is unknown."""
+        try:
+            with time_limit(timeout):
+                return self._check(engine)
+        except Stopped as stop:
+            none = np.zeros(0, int)
+            return Consistency(
+                None, str(stop), casebase=self.casebase, counts=none, opponents=no_opponents
+            )
+
+    # Predictions and explanations.
+
+    def conclusions(self, state: State) -> list[int]:
+        """The definition's literal for each outcome, at a symbolic `state`."""
+        from cbr.definitions.algebra import Algebra
+        from cbr.reasoners.worlds import as_point
+
+        algebra = Algebra(state.circuit, self.vocabulary)
+        found = self.definition.conclusions(self.cases(algebra), as_point(algebra, state))
+        return [truth.literal for truth in found]
+
+    def _decided(self, state: State) -> list[int]:
+        from cbr.definitions.algebra import Algebra, Truth
+
+        found = [Truth(state.circuit, literal) for literal in self.conclusions(state)]
+        return [t.literal for t in Algebra(state.circuit, self.vocabulary).exactly_one(found)]
+
+    def _compile(self) -> Classifier:
+        casebase = self.casebase
+        return Classifier(self.vocabulary, self._decided, casebase.constraint, None, casebase.ranks)
+
+    @cached_property
+    def compiled(self) -> Classifier:
+        """Its definition as a Boolean function."""
+        return self._compile()
+
+    @cached_property
+    def classifier(self) -> Classifier:
+        """The reasoner as a Boolean function. One that can only be run is run everywhere."""
+        owners = ({"predict", "_predict", "_compile"} & vars(c).keys() for c in type(self).__mro__)
+        if self.is_encoded or "_compile" in next(filter(None, owners)):
+            return self.compiled
+        from bcl.classifiers.importers import tabulated
+
+        if (why := self.why_not_listed(MAX_TABULATED)) is not None:
+            raise InputError(
+                f"{self.title} can only be run, and {why}. To explain or compare it, write it"
+                " with cbr.definition."
+            )
+        every = list(map(self.vocabulary.at, product(*map(range, self.vocabulary.sizes))))
+        possible = list(filter(self.admits, every))
+        labels = dict(zip(possible, self.predictor(())(possible)))
+        column = [self.vocabulary.outcome(labels.get(situation)) for situation in every]
+        return tabulated(self.vocabulary, column, self.casebase.constraint)
+
+    def why_not_listed(self, most: int) -> str | None:
+        """Why its situations cannot all be tried, within `most` of them, if they cannot."""
+        if numeric := [feature.name for feature in self.vocabulary if feature.kind == "numeric"]:
+            return f"{numeric[0]!r} may be any number"
+        return "its situations are too many to try" if self.vocabulary.count() > most else None
+
+    @cached_property
+    def _domain(self) -> Classifier:
+        return Classifier(self.vocabulary, lambda _: (), self.casebase.constraint)
+
+    def admits(self, situation: Situation) -> bool:
+        """Does the `situation` meet the constraints?"""
+        return self._domain.admits(situation)
+
+    def situation(self, case: SituationLike) -> Situation:
+        """A `case` as the factors present, a mapping of features to values, or a frame's row."""
+        schema = self.casebase.origin.schema
+        if isinstance(case, dict) and schema and schema.outcome_column in case:  # a whole row
+            case = self.casebase.new_cases(Row({n: [v] for n, v in case.items()}))[0].situation
+        elif not isinstance(case, Situation | set | frozenset | dict):
+            if isinstance(case, Case):
+                case = case.situation
+            elif (values := as_values(case)) is not case:
+                row = Row({name: [value] for name, value in values.items()})
+                case = self.casebase.new_cases(row)[0].situation
+        constrained = self.casebase.constraints
+        return self._domain.situation(case) if constrained else self.vocabulary.situation(case)
+
+    def _predict(self, situation: Situation) -> Prediction:
+        return self._predict_all(self.vocabulary.matrix([situation.ranks]), ["new"])[0]
+
+    def _predict_all(self, ranks: Array, ids: Sequence[str]) -> list[Prediction]:
+        """The definition, read over bitsets."""
+        function = Classifier(self.vocabulary, self.conclusions)
+        reached = np.array(function.evaluate(function.t[:-1], ranks)).T
+        return [
+            Prediction.of(np.compress(row, self.vocabulary.outcomes).tolist(), id)
+            for row, id in zip(reached, ids)
+        ]
+
+    def predict(self, case: SituationLike) -> Prediction:
+        """What follows for a new `case`."""
+        return self._predict(self.situation(case))
+
+    def predict_all(self, cases: Casebase | Iterable[SituationLike] | Any) -> Predictions:
+        """The same for many `cases`: from `load_cases`, a data frame, or as in `predict`."""
+        if not isinstance(cases, Casebase):
+            cases = self.casebase.new_cases(cases)
+        if not self.is_encoded:
+            found = zip(self.predictor(())([case.situation for case in cases]), cases.ids())
+            return Predictions((Prediction.of([x] if x else [], id) for x, id in found), cases)
+        ranks = rerank(cases.ranks, cases.vocabulary, self.vocabulary)
+        return Predictions(self._predict_all(ranks, cases.ids()), cases)
+
+    def _outcomes(self, situations: Sequence[Situation]) -> list[str | None]:
+        found = []
+        for situation in situations:
+            check_time()
+            found.append(self.predict(situation).outcome)
+        return found
+
+    def predictor(self, added: Sequence[AddedCase]) -> Predictor:
+        """The function from situations to their outcomes, once cases are `added`."""
+        return partial(Reasoner._outcomes, self.with_cases(added))
+
+    def explain(self, case: SituationLike) -> Decision:
+        """The decision on a `case`, with its AXps, CXps and other queries."""
+        return self.classifier.explain(self.situation(case))
+
+    @property
+    def size(self) -> tuple[int, str]:
+        """How much of what it needs to predict."""
+        return len(self.casebase), "cases"
+
+    # Verification.
+
+    @cached_property
+    def precedents(self) -> Forcing:
+        """Its cases, read as precedents."""
+        return Forcing(self.casebase)
+
+    def examined(self) -> "Reasoner":
+        """The reasoner that is verified: whatever it settles before reasoning stays settled."""
+        return self
+
+    def world(self, selecting: bool = False, lemmas: bool = False) -> "SymbolicWorld":
+        """Its definition as a circuit, `selecting` among its cases, and with `lemmas`."""
+        from cbr.reasoners.worlds import SymbolicWorld
+
+        return SymbolicWorld(self, selecting, lemmas)
+
+    def parts(self) -> Iterator[tuple["Reasoner", list[Bound]]]:
+        """Smaller reasoners, each of which predicts as it does within some bounds."""
+        return iter(())
+
+    def short_proof(self, property: "Property") -> Proof | None:
+        """A proof of the `property` that need not encode every case, if there is one."""
+        return None
+
+    def bearing_on(self, situation: Situation) -> list[int]:
+        """The rows that can matter to the prediction for a `situation`."""
+        return list(range(len(self.casebase)))
+
+    def nearest(self, situation: Situation) -> list[int]:
+        """The rows of the most specific cases that a `situation` includes."""
+        raise InputError(f"nearest cases belong to AA-CBR, and not to {self.title}. See --model.")

@@ -1,0 +1,45 @@
+"""From a model's name, a definition or a learner to a reasoner, and from that to its wording."""
+
+from importlib import import_module
+from typing import Any
+
+from bcl.errors import InputError, checking_types, listing, suggestion
+from cbr.casebase import Casebase
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.registry import MODELS
+from cbr.reasoners.wording import Wording
+
+
+@checking_types
+def fit(casebase: Casebase, model: Any = None, **options: Any) -> Reasoner:
+    """The reasoner that a `model` makes of a `casebase`.
+
+    The model is a name, such as "reason", "result", "aacbr" or "cautious", and by default the one
+    that the casebase calls for. It may also be a `Definition`, a function of (cases, query), or an
+    unfitted scikit-learn estimator. `options` are a named model's own, as for `AACBR`.
+    """
+    model = casebase.model if model is None else model
+    if not isinstance(model, str):
+        from cbr.reasoners.own import own_reasoner
+
+        if options:
+            raise InputError(f"{listing(options)} is an option of the built-in models only.")
+        return own_reasoner(casebase, model)
+    if model not in MODELS:
+        raise InputError(f"{model!r} is not a model. {suggestion(model, MODELS)}")
+    entry = MODELS[model]
+    if unknown := options.keys() - {*entry.options, "like"}:
+        raise InputError(f"{min(unknown)!r} is not an option of {entry.title}.")
+    module, _, name = entry.reasoner.rpartition(".")
+    made: Reasoner = getattr(import_module(f"cbr.reasoners.{module}"), name)(
+        casebase, **entry.arguments, **options
+    )
+    return made
+
+
+def wording(reasoner: Reasoner) -> Wording:
+    """How its answers are put in words."""
+    if reasoner.family is None or not reasoner.is_encoded:
+        return Wording(reasoner)
+    own: Wording = import_module(f"cbr.reasoners.{reasoner.family}.wording").Words(reasoner)
+    return own

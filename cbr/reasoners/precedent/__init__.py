@@ -1,0 +1,1 @@
+"""Horty's result and reason models."""

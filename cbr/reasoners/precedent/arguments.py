@@ -1,0 +1,189 @@
+"""Precedent in a lawyer's terms: comparisons, distinctions, updates and preferences."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bcl.errors import InputError, checking_types
+from bcl.space.vocabulary import Situation, SituationLike
+from bcl.syntax.terms import Term
+from bcl.verdict import Verdict
+from cbr.casebase import Casebase
+from cbr.reasoners.answers import Consistency
+from cbr.reasoners.precedent.model import Precedent
+from solvers.dominance import order
+from solvers.dominance.bitsets import from_flags, members
+from solvers.minimal.listed import Listed, antichain
+from solvers.runtime.limits import Enumeration
+
+
+@dataclass(frozen=True)
+class Citation:
+    """The precedent in a `row`, for outcome `x`, with its `anchor` set against a `situation`.
+
+    The lists are of features: those of its reason that are `shared` and `missing`, opposing ones
+    that are `new`, and dimensions that are `weaker`.
+    """
+
+    row: int
+    x: int
+    anchor: Situation
+    situation: Situation
+    shared: list[int]  # factors of the reason that the situation has
+    missing: list[int]  # factors of the reason that it lacks
+    new: list[int]  # opposing factors that the precedent did not face
+    weaker: list[int]  # dimensions on which it is less favourable to x
+
+    @property
+    def distinctions(self) -> list[int]:
+        """All that keeps it from forcing its outcome."""
+        return sorted([*self.missing, *self.new, *self.weaker])
+
+
+def cite(precedent: Precedent, row: int, case: SituationLike) -> Citation:
+    anchor, x = precedent.anchor(row), int(precedent.casebase.outcomes[row])
+    situation = anchor.vocabulary.situation(case)
+    citation = Citation(row, x, anchor, situation, [], [], [], [])
+    for index, (feature, then, now) in enumerate(
+        zip(anchor.vocabulary, anchor.ranks, situation.ranks)
+    ):
+        if now != then and (now > then) != (feature.side == x):
+            kind = (
+                citation.weaker
+                if feature.kind != "factor"
+                else citation.missing
+                if then
+                else citation.new
+            )
+            kind.append(index)
+        elif feature.kind == "factor" and feature.side == x and then:
+            citation.shared.append(index)
+    return citation
+
+
+@checking_types
+def best_precedents(
+    precedent: Precedent, case: SituationLike, x: int, most: int = 3
+) -> list[Citation]:
+    """At `most` so many cases of a `precedent`, for the outcome numbered `x`, that are hardest
+    to distinguish from a `case`: no other's distinctions are a part of theirs. Fewest
+    distinctions come first, then the smallest distance."""
+    situation = precedent.situation(case)
+    group = precedent.group_of(situation)
+    if group is None:
+        return []
+    levels = group.strength(precedent.vocabulary.matrix([situation.ranks]), precedent.casebase)
+    stored, asked = group.anchors.forcing(x, levels)
+    gap = asked - stored  # levels of one sign, so it cannot overflow
+    sets, distance = from_flags(gap > 0), np.abs(gap).sum(axis=1)
+    nearest: dict[int, int] = {}
+    for at in np.lexsort((distance, distance + gap.sum(axis=1))).tolist():
+        nearest.setdefault(sets[at], at)
+    rows = group.side(x)
+    return [
+        cite(precedent, int(rows[nearest[s]]), situation)
+        for s in antichain(sets, stored.shape[1])[:most]
+    ]
+
+
+@checking_types
+def backing(precedent: Precedent, case: SituationLike, axp: Term, x: int) -> list[int]:
+    """The rows of a `precedent` that force the outcome numbered `x` wherever this `axp` of a
+    `case` holds.
+
+    Where a constraint does part of the work, no single one may; then all that force it count.
+    """
+    forcing = precedent.forcing(case, x)
+    situation = precedent.situation(case)
+    group = precedent.group_of(situation)
+    if group is None:
+        return []
+    weakest = group.anchors.strength.extreme(top=not x)
+    own = group.anchors.vocabulary.situation(situation)
+    ranks = dict(weakest)
+    for index, low, high in axp.bounds:
+        ranged = precedent.vocabulary[index].kind != "category"
+        ranks[index] = (high if weakest[index] else low) if ranged else own.ranks[index]
+    stripped = own.changed(list(ranks.values()))
+    rows: list[int] = np.intersect1d(forcing, precedent.forcing_in(group, stripped, x)).tolist()
+    return rows or forcing.tolist()
+
+
+@dataclass(frozen=True)
+class Update(Verdict):
+    """Whether new precedents may be added: its `result` is None if a limit `stopped` the check.
+    `forbidden_by` maps each one's id to its opponents. `combined` is the reasoner with them, and
+    `consistency` its check."""
+
+    forbidden_by: Mapping[str, list[str]] | None = None
+    combined: Precedent | None = None
+    consistency: Consistency | None = None
+
+
+@checking_types
+def permits(precedent: Precedent, added: Casebase | Iterable[Any], engine: str = "sat") -> Update:
+    """May the `added` cases join a `precedent`? They may when the translation stays satisfiable
+    with them. The `engine` is "sat" or "smt"."""
+    if not isinstance(added, Casebase):
+        added = precedent.casebase.new_cases(added)
+    combined = precedent.on(precedent.casebase.extended(added))
+    consistency, ids = combined.check(engine), combined.casebase.ids
+    if consistency.result is None:
+        return Update(None, consistency.stopped)
+    rows = range(len(precedent.casebase), len(combined.casebase))
+    forbidden = {
+        ids([row])[0]: ids(combined.opponents(row)) for row in rows if consistency.counts[row]
+    }
+    return Update(consistency.result, "", forbidden, combined, consistency)
+
+
+@checking_types
+def minimal_reasons(
+    precedent: Precedent, case: SituationLike, outcome: object, limit: int | None = None
+) -> Enumeration[list[str]]:
+    """Up to `limit` minimal sets of factors with which a `case` could be decided for an
+    `outcome` without conflicting with a `precedent`. Dimensions stay at the case's own values."""
+    if precedent.model != "reason":
+        raise InputError("only the reason model has reasons. Use --model reason.")
+    situation, x = precedent.situation(case), precedent.vocabulary.outcome(outcome)
+    if x not in (0, 1):
+        raise InputError("a reason justifies one of the two outcomes.")
+    anchors, size = precedent.whole.anchors, len(precedent.vocabulary)
+    ranks = precedent.vocabulary.matrix([situation.ranks])
+    own = ranks * [f.kind == "factor" and f.side == x for f in precedent.vocabulary] > 0
+    # Only these opponents could clash; the reason must hold a factor that each did not face.
+    rivals = order.rows_above(*anchors.forcing(1 - x, anchors.strength.levels(ranks * ~own)))
+    unfaced = own & (anchors.ranks[anchors.rows[1 - x][rivals]] == 0)
+    reasons = Listed(size, antichain(from_flags(unfaced), size)).dual
+    found = reasons.cheapest_first(reasons.everything, [1] * size)
+    return Enumeration(([precedent.vocabulary.names[i] for i in members(r)] for r in found), limit)
+
+
+@checking_types
+def preferring(
+    precedent: Precedent,
+    stronger: Iterable[str],
+    weaker: Iterable[str],
+    values: Mapping[str, Any] | None = None,
+) -> list[str]:
+    """The ids of the cases of a `precedent` by which `weaker` < `stronger`; none if it is not
+    preferred. A casebase with dimensions needs their `values`."""
+    vocabulary = precedent.whole.anchors.vocabulary
+    winning, losing = (vocabulary.indices(names) for names in (stronger, weaker))
+    sides = {vocabulary[i].side for i in winning} | {1 - (vocabulary[i].side or 0) for i in losing}
+    if len(sides) > 1:
+        raise InputError(
+            "the factors of one reason must favour one outcome, and the other's the other."
+        )
+    case = {
+        vocabulary.names[vocabulary.factor(vocabulary.names[i])]: True for i in winning + losing
+    }
+    situation = vocabulary.situation(case | dict(values or {}))
+    rows = [
+        row
+        for x in sorted(filter(lambda x: x in sides or not sides, (0, 1)))
+        for row in precedent.forcing(situation, x)
+    ]
+    return precedent.casebase.ids(rows)

@@ -1,0 +1,54 @@
+"""BCL questions over the CMprec models of a casebase."""
+
+from bcl.deciding.problem import Answer, Engine, entails, satisfiable
+from bcl.errors import InputError, checking_types
+from bcl.syntax.formula import Formula
+from bcl.syntax.text import as_formula
+from cbr.casebase import Casebase
+from cbr.reasoners.precedent.model import Precedent
+
+
+def formula_for(casebase: Casebase, formula: Formula | str) -> Formula:
+    """Parse a question. t(0) and t(1) need outcomes that have an order."""
+    if isinstance(formula, str) and not casebase.ordered:
+        from bcl.syntax.parser import parse
+
+        return parse(formula, casebase.vocabulary.outcomes, ordered=False)
+    return as_formula(formula, casebase.vocabulary)
+
+
+def premises(precedent: Precedent) -> Formula:
+    """The translation, and the constraints on the state where a question is evaluated."""
+    if clash := precedent.whole.anchors.clash():
+        first, second = precedent.casebase.ids(clash)
+        raise InputError(
+            f"the casebase is inconsistent ({first} conflicts with {second}), so it has no model "
+            "and everything would be vacuously valid. See `cbr check` and `cbr repair`."
+        )
+    return precedent.translation & precedent.casebase.constraint
+
+
+@checking_types
+def possible(
+    precedent: Precedent,
+    formula: Formula | str,
+    engine: Engine = "sat",
+    timeout: float | None = None,
+) -> Answer:
+    """Is the `formula` true at some state of some model of a `precedent`? The `engine` is "sat"
+    or "smt", and after `timeout` seconds the answer is unknown."""
+    question = premises(precedent) & formula_for(precedent.casebase, formula)
+    return satisfiable(question, models="CMprec", engine=engine, timeout=timeout)
+
+
+@checking_types
+def follows(
+    precedent: Precedent,
+    formula: Formula | str,
+    engine: Engine = "sat",
+    timeout: float | None = None,
+) -> Answer:
+    """Is the `formula` true at every state of every model of a `precedent`? The `engine` is
+    "sat" or "smt", and after `timeout` seconds the answer is unknown."""
+    question = formula_for(precedent.casebase, formula)
+    return entails([premises(precedent)], question, models="CMprec", engine=engine, timeout=timeout)

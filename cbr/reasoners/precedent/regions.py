@@ -1,0 +1,95 @@
+"""The regions that precedents force, on two dimensions."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bcl.errors import InputError, checking_types
+from bcl.space.vocabulary import Feature, SituationLike
+from bcl.syntax.terms import Term
+from cbr.reasoners.precedent.model import Precedent
+from cbr.text.templates import render
+from cbr.text.words import items
+from solvers.dominance import order
+from solvers.dominance.bitsets import Array
+
+SIDE = 440  # of the plot, in pixels
+_POINTS = 600
+
+
+@dataclass(frozen=True)
+class Picture:
+    svg: str
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
+def _ticks(feature: Feature) -> list[tuple[float, str]]:
+    ranks = np.arange(1, feature.size, 2) if feature.kind == "numeric" else np.arange(feature.size)
+    chosen = ranks[:: max(1, -(-len(ranks) // 7))]
+    names = (str(feature.value(rank)) for rank in chosen.tolist())
+    return [
+        (SIDE * (rank + 0.5) / feature.size, {"True": "yes", "False": "no"}.get(name, name)[:12])
+        for rank, name in zip(chosen, names)
+    ]
+
+
+@checking_types
+def regions(
+    reasoner: Precedent, dimensions: Sequence[str], case: SituationLike | None = None
+) -> Picture:
+    """A slice through what a `reasoner` forces, on two `dimensions`. Other features stay at the
+    values of a `case`, or at their medians. The points are the precedents that bind somewhere in
+    the slice."""
+    anchors, vocabulary = reasoner.whole.anchors, reasoner.vocabulary
+    axes = vocabulary.indices(dimensions)
+    if len(set(axes)) != 2 or len(axes) != 2:
+        raise InputError("name two different features, as in --dimensions Age,Priors.")
+    if case is None:
+        ordered = np.sort(reasoner.casebase.ranks, axis=0)
+        here = vocabulary.at(ordered[len(ordered) // 2] if len(ordered) else [0] * len(vocabulary))
+    else:
+        here = vocabulary.situation(case, axes)
+    others = [index for index in range(len(vocabulary)) if index not in axes]
+    levels = anchors.strength.levels(vocabulary.matrix([here.ranks]))
+    scale = SIDE / vocabulary.sizes[axes]
+    shapes: list[list[Array]] = []
+    points: dict[tuple[Any, ...], str] = {}
+    binding = 0
+    for x in (0, 1):
+        stored, asked = anchors.forcing(x, levels)
+        inside = order.rows_above(stored[:, others], asked[:, others])
+        rows = anchors.rows[x][inside]
+        corners = rows[order.minimal(-stored[inside][:, axes])]
+        low, high = (
+            bound[:, axes] for bound in anchors.strength.boxes(anchors.ranks[corners], x == 1)
+        )
+        shapes.append(np.c_[low * scale, (high + 1.0 - low) * scale].round(1).tolist())
+        binding += len(rows)
+        for row in [*rows[:: len(rows) // _POINTS + 1].tolist(), *corners.tolist()]:
+            u, v = ((anchors.ranks[row, axes] + 0.5) * scale).round(1).tolist()
+            points[row in corners, x, u, SIDE - v, bool(reasoner.conflict_counts[row])] = (
+                reasoner.casebase[row].id
+            )
+    fixed = items(Term.of(here, others))
+    notes = [f"Other features are held at: {fixed}."] if fixed else []
+    notes.append(
+        f"{binding:,} of {len(reasoner.casebase):,} precedents bind here, drawn at their anchors"
+        + (" (a sample)." if binding > _POINTS else ".")
+    )
+    notes.append("Axes space the known values evenly.")
+    return Picture(
+        render(
+            "regions.svg",
+            side=SIDE,
+            shapes=shapes,
+            points=sorted(points.items()),
+            outcomes=vocabulary.outcomes,
+            axes=[(vocabulary.names[index], _ticks(vocabulary[index])) for index in axes],
+            notes=[line for note in notes for line in textwrap.wrap(note, 105, max_lines=3)],
+        )
+    )

@@ -1,0 +1,195 @@
+"""Precedent, in words."""
+
+from fractions import Fraction
+
+from bcl.explaining.decision import Decision
+from bcl.space.vocabulary import OPEN, Situation
+from bcl.syntax.terms import Term
+from cbr.reasoners.answers import Prediction
+from cbr.reasoners.precedent.arguments import Citation, backing, best_precedents, minimal_reasons
+from cbr.reasoners.precedent.figures import landmark_reach, situation_counts
+from cbr.reasoners.precedent.model import Precedent
+from cbr.reasoners.wording import Wording
+from cbr.text.reply import Reply, attempt_counting
+from cbr.text.words import cite, cite_all, columns, count, fact, series, share
+
+
+def _clash(reasoner: Precedent, one: int, zero: int) -> list[str]:
+    first, second, lines = reasoner.casebase[one], reasoner.casebase[zero], []
+    vocabulary = reasoner.anchor(one).vocabulary
+    anchors = reasoner.anchor(one), reasoner.anchor(zero)
+    for x, anchor, case, other in ((1, anchors[0], first, second), (0, anchors[1], second, first)):
+        own = [
+            (f, rank)
+            for f, rank in zip(vocabulary, anchor.ranks)
+            if f.kind == "factor" and f.side == x
+        ]
+        if reason := [fact(feature) for feature, rank in own if rank]:
+            stated = reasoner.model == "reason" and case.reason is not None
+            what = (
+                f"The reason of {case.id}"
+                if stated
+                else f"All that favours {case.outcome} in {case.id}"
+            )
+            lines.append(f"  {what} is present in {other.id}: {series(reason)}.")
+        elif own:
+            lines.append(f"  {case.id} went to {case.outcome} on no factor in its favour.")
+    if vocabulary.valued:
+        pairs = (
+            (vocabulary.names[i], anchors[1].value(i), anchors[0].value(i))
+            for i in vocabulary.valued
+        )
+        compared = [f"{name} {now} against {then}" for name, now, then in pairs if now != then]
+        rest = "the rest are equal" if len(compared) < len(vocabulary.valued) else ""
+        detail = (
+            "; ".join(filter(None, [", ".join(compared), rest])) if compared else "all are equal"
+        )
+        lines.append(
+            f"  On each dimension, case {second.id} is at least as strong for {first.outcome}:"
+            f" {detail}."
+        )
+    return lines
+
+
+def _distinction(citation: Citation) -> str:
+    vocabulary, now, then = citation.anchor.vocabulary, citation.situation, citation.anchor
+    parts = (
+        [f"this case lacks {series(fact(vocabulary[i]) for i in citation.missing)}"]
+        if citation.missing
+        else []
+    )
+    parts += (
+        [f"this case adds {series(fact(vocabulary[i]) for i in citation.new)}"]
+        if citation.new
+        else []
+    )
+    parts += [
+        f"{vocabulary.names[i]} is {now.value(i)} here, against {then.value(i)}"
+        for i in citation.weaker
+    ]
+    return "; ".join(parts)
+
+
+def _open_case(reasoner: Precedent, situation: Situation) -> Reply:
+    """Cite, distinguish and counter-cite, for each side."""
+    casebase, outcomes, names = (
+        reasoner.casebase,
+        reasoner.vocabulary.outcomes,
+        reasoner.vocabulary.names,
+    )
+    best = [best_precedents(reasoner, situation, x) for x in (0, 1)]
+    reply = Reply({"best_precedents": {}})
+    for x in (1, 0):
+        lines = [f"For {outcomes[x]}:" + (" there is no precedent." if not best[x] else "")]
+        for citation in best[x]:
+            shared = series(fact(citation.anchor.vocabulary[i]) for i in citation.shared)
+            lines.append(
+                f"  Cite {cite(casebase, citation.row)}"
+                + (f", which shares {shared}" if shared else "")
+                + "."
+            )
+            lines.append(f"    Distinguish: {_distinction(citation)}.")
+        lines += [
+            f"  Counter-cite {cite(casebase, c.row)}, for {outcomes[1 - x]}."
+            for c in best[1 - x][:1]
+            if best[x]
+        ]
+        reply.data["best_precedents"][outcomes[x]] = [
+            {"id": casebase[c.row].id}
+            | {
+                key: [names[i] for i in getattr(c, key)]
+                for key in ("shared", "missing", "new", "weaker")
+            }
+            for c in best[x]
+        ]
+        if reasoner.model == "reason" and casebase.within is None and reasoner.vocabulary.factors:
+            found = minimal_reasons(reasoner, situation, outcomes[x], 10)
+            reasons = list(found)
+            reply.data.setdefault("reasons", {})[outcomes[x]] = {
+                "minimal": reasons,
+                "complete": found.complete,
+            }
+            written = [
+                "{" + ", ".join(reason) + "}" if reason else "even the empty one"
+                for reason in reasons
+            ] + (["…"] if not found.complete else [])
+            lines.append(f"  Minimal reasons that no precedent forbids: {'; '.join(written)}.")
+        reply.add(Reply({}, lines))
+    return reply
+
+
+def _landmarks(reasoner: Precedent, limit: int | None) -> Reply:
+    casebase = reasoner.casebase
+    reply = Reply({"landmarks": {}, "landmark_cases": {}})
+    for x, outcome in enumerate(reasoner.vocabulary.outcomes):
+        reach = landmark_reach(reasoner, x)
+        reply.data["landmarks"][outcome] = len(reach)
+        reply.data["landmark_cases"][outcome] = {casebase[row].id: n for row, n in reach[:limit]}
+        rows = [(cite(casebase, row), f"forces {count(n, 'case')}") for row, n in reach[:limit]]
+        title = f"{count(len(reach), 'landmark')} for {outcome}" + (
+            f"; the widest {len(rows)}" if len(rows) < len(reach) else ""
+        )
+        reply.add(Reply({}, [title + (":" if rows else "."), *columns(rows)]))
+    return reply
+
+
+def _situations(reasoner: Precedent) -> Reply:
+    counts = attempt_counting(lambda: situation_counts(reasoner))
+    if counts is None:
+        return Reply(
+            {"situations": None},
+            ["The share of situations decided is unknown: counting hit its time or memory limit."],
+        )
+    total = counts["total"]
+    what = reasoner.vocabulary.noun
+    rows = [(f"decided for {outcome}", share(n, total)) for outcome, n in counts["decided"].items()]
+    rows += [
+        ("open", share(counts["open"], total)),
+        ("in conflict", share(counts["conflict"], total)),
+    ]
+    counts["share_decided"] = float(Fraction(sum(counts["decided"].values()), total))
+    return Reply({"situations": counts}, [f"Of all {total:,} {what}:", *columns(rows)])
+
+
+class Words(Wording):
+    reasoner: Precedent
+    consistent, no_conflict = "consistent", "no conflict"
+    conflict = "Two cases conflict when the one at least as strong for an outcome did not get it."
+    open, torn = "no precedent forces either outcome", "precedents force both outcomes"
+    structure_title = "Landmarks"
+    structure_meaning = (
+        "A landmark is a decision that no other decision for the same outcome forces."
+    )
+
+    def settings(self) -> str:
+        return f", within {self.casebase.within}" if self.casebase.within else ""
+
+    def clash(self, higher: int, lower: int) -> list[str]:
+        return _clash(self.reasoner, higher, lower)
+
+    def grounds(self, situation: Situation, prediction: Prediction) -> list[str]:
+        return [
+            f"Forced for {outcome} by {cite_all(self.casebase, rows)}."
+            for x, outcome in enumerate(self.casebase.vocabulary.outcomes)
+            if len(rows := self.reasoner.forcing(situation, x))
+        ]
+
+    def account(self, situation: Situation, prediction: Prediction) -> Reply:
+        return _open_case(self.reasoner, situation) if prediction.status == "open" else Reply()
+
+    def backing(self, decision: Decision, axp: Term) -> list[int] | None:
+        return (
+            None
+            if decision.x == OPEN
+            else backing(self.reasoner, decision.situation, axp, decision.x)
+        )
+
+    def structure(self, limit: int | None) -> Reply:
+        return _landmarks(self.reasoner, limit)
+
+    def coverage(self) -> Reply:
+        return _situations(self.reasoner)
+
+    def triviality(self) -> str:
+        why = "in a consistent casebase, a case added with a permitted outcome undoes no forcing"
+        return "" if self.reasoner.conflict_counts.any() else why

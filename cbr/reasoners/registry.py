@@ -1,0 +1,37 @@
+"""The one list of the built-in reasoners. It loads none of them."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+
+class Model(NamedTuple):
+    """`reasoner` names its class, which gets `arguments` and any of `options`. `abilities` are the
+    questions that not every reasoner answers."""
+
+    title: str
+    reasoner: str
+    arguments: Mapping[str, Any]
+    options: tuple[str, ...] = ()
+    abilities: frozenset[str] = frozenset()
+
+
+_PRECEDENT, _AACBR = "precedent.model.Precedent", "argumentation.model.AACBR"
+_BINDING = frozenset(["precedents", "repair", "sides", "within"])
+_ARGUING = ("incoherent", "thresholds"), frozenset(["attacks"])
+
+MODELS = {
+    "reason": Model(
+        "the reason model", _PRECEDENT, {"model": "reason"}, (), _BINDING | {"reasons"}
+    ),
+    "result": Model("the result model", _PRECEDENT, {"model": "result"}, (), _BINDING),
+    "aacbr": Model("AA-CBR", _AACBR, {}, *_ARGUING),
+    "cautious": Model(
+        "cAA-CBR", _AACBR, {"cautious": True}, _ARGUING[0], _ARGUING[1] | {"cautious"}
+    ),
+}
+VERIFIED = "aacbr"  # the model that is verified unless another is named
+
+
+def able(ability: str) -> list[str]:
+    """The names of the models that have an ability or an option."""
+    return [name for name, model in MODELS.items() if ability in (*model.abilities, *model.options)]

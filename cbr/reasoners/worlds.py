@@ -1,0 +1,131 @@
+"""A reasoner's definition as a circuit with a solver on it, for verification."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bcl.circuits.encoding import proposition
+from bcl.space.states import State, spelling
+from bcl.space.vocabulary import Vocabulary
+from cbr.definitions import models
+from cbr.definitions.algebra import Algebra, Definition, Point
+from cbr.definitions.language import Added, Literals, World
+from cbr.definitions.meaning import DefinedWorld
+from cbr.definitions.precedent import Precedents
+from solvers.boolean.circuit import TRUE, Circuit
+from solvers.dominance.bitsets import Array
+from solvers.dominance.order import distinct
+from solvers.engines.sat import Session
+
+if TYPE_CHECKING:
+    from cbr.reasoners.contract import Reasoner
+
+
+def as_point(algebra: Algebra, state: State) -> Point:
+    """The same situation, as definitions take it."""
+    known = (all(abs(bit) == TRUE for bit in bits) for bits in state.bits)
+    ranks = (sum(1 << at for at, bit in enumerate(bits) if bit == TRUE) for bits in state.bits)
+    return Point(algebra, tuple(r if k else bits for r, k, bits in zip(ranks, known, state.bits)))
+
+
+class SymbolicWorld(World):
+    """A reasoner may have a quicker subclass, which must mean the same.
+
+    With `selecting`, a variable says of each row whether it is in the casebase. With `lemmas`, the
+    solver may be told facts about the order that it would otherwise find out case by case.
+    """
+
+    def __init__(self, reasoner: "Reasoner", selecting: bool = False, lemmas: bool = False) -> None:
+        self.circuit = Circuit()
+        super().__init__(Algebra(self.circuit, reasoner.vocabulary))
+        self.reasoner, self.selecting, self.lemmas = reasoner, selecting, lemmas
+        self.session = Session(self.circuit)
+        self.selected = [
+            self.circuit.input() if selecting else TRUE for _ in range(len(reasoner.casebase))
+        ]
+        self.states: dict[Point, State] = {}
+        self._outcome = cache(self.predict)
+
+    def possible_state(self, pinned: Mapping[int, int] | None = None) -> State:
+        """A new situation with these ranks. The solver keeps it within the constraints."""
+        given = {i: spelling(self.vocabulary[i], rank) for i, rank in (pinned or {}).items()}
+        state = State.fresh(self.circuit, self.vocabulary, given)
+        self.session.add(state.valid())
+        self.session.add(proposition(self.reasoner.casebase.constraint, state))
+        return state
+
+    def point(self, state: State) -> Point:
+        self.states[point := as_point(self.algebra, state)] = state
+        return point
+
+    def settled(self, literal: int) -> int:
+        """The literal, once the solver has been told what its variables mean."""
+        while self.algebra.assumed:
+            self.session.add(self.algebra.assumed.pop().literal)
+        return literal
+
+    def definition(self) -> Definition:
+        return self.reasoner.definition
+
+    def _precedents(self) -> Precedents:
+        forcing = self.reasoner.precedents
+        return models.precedents(
+            self.vocabulary, forcing.model, forcing.directions_for(self.vocabulary)
+        )
+
+    @cached_property
+    def defined(self) -> DefinedWorld:
+        presence = list(map(self.truth, self.selected)) if self.selecting else None
+        cases = self.reasoner.cases(self.algebra, presence)
+        return DefinedWorld(self.definition(), cases, self._precedents)
+
+    def predict(self, added: Added, case: State) -> Literals:
+        points = tuple((self.point(state), t) for state, t in added)
+        return tuple(map(self.settled, self.defined.outcome(points, self.point(case))))
+
+    def outcome(self, added: Added, case: State) -> Literals:
+        return self._outcome(added, case)
+
+    def nearest(self, case: State, x: int) -> int:
+        return self.settled(self.defined.nearest(self.point(case), x))
+
+    def includes(self, larger: State, smaller: State) -> int:
+        return self.defined.includes(self.point(larger), self.point(smaller))
+
+    def stronger(self, upper: State, lower: State) -> int:
+        order = self.reasoner.precedents.whole.anchors.strength
+        return order.holds(lower.seen_as(order.vocabulary), upper.seen_as(order.vocabulary))
+
+    def forced(self, case: State, x: int) -> int:
+        if self.selecting:
+            return self.defined.forced(self.point(case), x)
+        return self.reasoner.precedents.forced(case, x)
+
+    def inside(self, case: State, low: Array, high: Array) -> list[int]:
+        """For each box, the literal for "the case lies in it"."""
+        all_ = self.circuit.all
+        # Long cubes are built from short pieces, which many of them share.
+        if ((low > 0) | (high < case.vocabulary.sizes - 1)).sum() < 16 * len(low):
+            return list(map(all_, case.cubes(low, high)))
+        pieces = []
+        for start in range(0, low.shape[1], 8):
+            part = slice(start, start + 8)
+            first, kind = distinct(np.hstack([low[:, part], high[:, part]]))
+            own = State(self.circuit, Vocabulary(case.vocabulary.features[part]), case.bits[part])
+            pieces.append(
+                np.array(list(map(all_, own.cubes(low[first, part], high[first, part]))))[kind]
+            )
+        return list(map(all_, np.transpose(pieces).tolist()))
+
+    def _some(self, rows: Array, literals: Sequence[int]) -> int:
+        and_ = self.circuit.and_
+        return self.circuit.any(
+            and_(self.selected[row], x) for row, x in zip(rows.tolist(), literals)
+        )
+
+    def contains(self, case: State, x: int) -> int:
+        rows = np.flatnonzero(self.reasoner.casebase.outcomes == x)
+        ranks = self.reasoner.casebase.ranks[rows]
+        return self._some(rows, self.inside(case, ranks, ranks))

@@ -1,0 +1,1 @@
+"""What answers are worded and drawn from."""

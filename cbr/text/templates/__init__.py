@@ -1,0 +1,24 @@
+"""Templates for pages and pictures. Every value is escaped unless a template says otherwise."""
+
+from typing import Any
+
+
+def render(name: str, /, **values: Any) -> str:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    def printable(value: Any) -> Any:
+        """XML cannot hold control characters, even escaped."""
+        plain = type(value) is str
+        return (
+            "".join(c if c.isprintable() or c == "\n" else " " for c in value) if plain else value
+        )
+
+    environment = Environment(
+        loader=PackageLoader("cbr.text"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=printable,
+    )
+    return environment.get_template(name).render(values)

@@ -1,0 +1,1 @@
+"""Circuits, and what is computed on them without a solver."""

@@ -1,0 +1,60 @@
+"""Cheapest vertex covers of the graph that joins each low row to the high rows above it.
+
+A cover of a bipartite graph is a minimum cut (König; Ford and Fulkerson).
+"""
+
+import numpy as np
+
+from solvers.dominance import order
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import check_time
+
+UNCUTTABLE = 2**30  # SciPy's capacities have 32 bits
+
+
+def _extreme_cuts(tails: Array, heads: Array, low_costs: Array, high_costs: Array) -> Array:
+    """The source's side of the least and of the greatest minimum cut, as flags on the rows."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import breadth_first_order, maximum_flow
+
+    check_time()
+    low, size = len(low_costs), len(low_costs) + len(high_costs)
+    source, sink = size, size + 1
+    capacities = np.r_[np.full(len(tails), UNCUTTABLE), low_costs, high_costs].clip(max=UNCUTTABLE)
+    starts = np.r_[tails, np.full(low, source), low:size]
+    ends = np.r_[heads + low, :low, np.full(size - low, sink)]
+    graph = csr_array(
+        (capacities.astype(np.int32), (starts.astype(np.int32), ends.astype(np.int32))),
+        shape=(size + 2, size + 2),
+    )
+    residual = (graph - maximum_flow(graph, source, sink).flow) > 0
+    reached = np.zeros((2, size + 2), bool)
+    reached[0, breadth_first_order(residual, source, return_predecessors=False)] = True
+    reached[1, breadth_first_order(residual.T, sink, return_predecessors=False)] = True
+    return np.array([reached[0, :size], ~reached[1, :size]])
+
+
+def cheapest_covers(low: Array, high: Array, low_costs: Array, high_costs: Array) -> Array:
+    """Flags on the low and then the high rows, for the cheapest cover with most low rows and for
+    the one with fewest. Pre: some cover costs under UNCUTTABLE.
+
+    The graph can have quadratically many edges, so it starts empty and gains only edges that a
+    cover leaves open. Chance picks among those, but the two covers are unique.
+    """
+    rng, edges = np.random.default_rng(0), np.zeros(0, int)
+    covers = np.zeros((2, len(low) + len(high)), bool)
+    while True:
+        found = [edges]
+        for cover in covers:
+            lows, highs = (np.flatnonzero(~part) for part in np.split(cover, [len(low)]))
+            tails, heads = order.sample_above(high[highs], low[lows], 3, rng)
+            found.append(lows[tails] * len(high) + highs[heads])
+            lows = lows[np.unique(tails)]
+            heads, tails = order.sample_above(-low[lows], -high[highs], 3, rng)
+            found.append(lows[tails] * len(high) + highs[heads])
+        if not any(map(len, found[1:])):
+            return covers
+        edges = np.sort(np.concatenate(found))
+        edges = edges[np.diff(edges, prepend=-1) > 0]  # np.unique hashes, and is slower
+        covers = _extreme_cuts(edges // len(high), edges % len(high), low_costs, high_costs)
+        covers[:, : len(low)] ^= True

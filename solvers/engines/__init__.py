@@ -1,0 +1,1 @@
+"""Sessions of the SAT and SMT solvers, and their proofs."""

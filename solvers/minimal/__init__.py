@@ -1,0 +1,1 @@
+"""Minimal sets of a monotone predicate, found in several ways."""

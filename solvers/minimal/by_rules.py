@@ -1,0 +1,130 @@
+"""The sets of columns whose levels settle rule 0, and those whose change can alter it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from math import inf
+
+from solvers.dominance.bitsets import Lookup, members
+from solvers.minimal.rules import Rules
+from solvers.minimal.sets import Dual, MinimalSets
+from solvers.minimal.tableau import Effort, Tableau
+from solvers.runtime.limits import OutOfEffort
+
+
+class Sufficient(MinimalSets):
+    """Once a search runs out of effort, the same sets `by_solver` take over."""
+
+    def __init__(self, rules: Rules, point: int, by_solver: Callable[[], MinimalSets]) -> None:
+        super().__init__(rules.width)
+        self.rules, self.point, self.stands = rules, point, bool(rules.standing(1, point))
+        self._by_solver = by_solver
+        self.solved: MinimalSets | None = None
+        self._flips, self._harmless = Lookup(self._flip), set[int]()
+        self._effort = Effort(rules)
+        self.dual = _Changes(self)
+
+    def give_up(self) -> MinimalSets:
+        self.solved = self.solved or self._by_solver()
+        return self.solved
+
+    def _flip(self, column: int) -> bool:
+        atom = self.rules.atoms(1 << column)
+        return atom.bit_count() == 1 and self.rules.standing(1, self.point ^ atom) != self.stands
+
+    def plainly_necessary(self, element: int) -> bool:
+        return bool(self._flips[element])
+
+    def search(self, free: int, effort: Effort | None = None) -> Tableau:
+        atoms, point = self.rules.atoms(free), self.point
+        return Tableau(
+            self.rules,
+            point & ~atoms,
+            point | atoms,
+            not self.stands,
+            point,
+            effort or self._effort,
+        )
+
+    def test(self, subset: int, with_core: bool = True) -> tuple[bool, int]:
+        if self.solved:
+            return self.solved.test(subset)
+        search = self.search(self.everything ^ subset)
+        try:
+            other = next(search.points(), None)
+        except OutOfEffort:
+            return self.give_up().test(subset)
+        if other is None:
+            return True, search.core() if with_core else subset
+        return False, self.rules.columns(other ^ self.point)
+
+    def missing(self, subset: int) -> int | None:
+        free = self.everything ^ subset
+        if self.rules.flat and free.bit_count() == 1:
+            return free if self._flips[free.bit_length() - 1] else None
+        if free not in self._harmless:
+            holds, part = self.test(subset, with_core=False)
+            if not holds:
+                return part
+            self._harmless.add(free)
+        return None
+
+
+class _Changes(Dual):
+    dual: Sufficient
+
+    def _others(self, allowed: int) -> Iterator[int]:
+        ones = [1] * self.size
+        return self._deepening(
+            allowed, ones, 2 if self.dual.rules.flat else 1, 1, lambda dual: dual.all(allowed)
+        )
+
+    def cheapest_first(self, allowed: int, costs: Sequence[int]) -> Iterator[int]:
+        # The solver's way to the cheapest set is a long one, hence the patience.
+        return self._deepening(
+            allowed,
+            costs,
+            min(costs, default=0),
+            30 if self.dual.rules.flat else 1,
+            lambda dual: dual.cheapest_first(allowed, costs),
+        )
+
+    def _deepening(
+        self,
+        allowed: int,
+        costs: Sequence[int],
+        bound: float,
+        patience: int,
+        otherwise: Callable[[MinimalSets], Iterator[int]],
+    ) -> Iterator[int]:
+        """Searches that allow ever more change, and turn back at all of a set found. So whatever
+        one finds is minimal. Pre: no set costs under `bound`."""
+        primal, columns = self.dual, self.dual.rules.columns
+        found: dict[int, list[int]] = {}  # by highest element
+        effort, beyond = Effort(primal.rules, patience), inf  # the least cost past the bound
+
+        def futile(atoms: int) -> bool:
+            nonlocal beyond
+            elements = members(changed := columns(atoms))
+            cost = sum(map(costs.__getitem__, elements))
+            if cost >= beyond:
+                return True
+            for element in elements:
+                for known in found.get(element, ()):
+                    if known & changed == known:
+                        return True
+            if cost > bound:
+                beyond = cost
+            return cost > bound
+
+        try:
+            while bound < inf and allowed:
+                beyond = inf
+                for other in primal.search(allowed, effort).points(futile):
+                    minimal = columns(other ^ primal.point)
+                    found.setdefault(minimal.bit_length() - 1, []).append(minimal)
+                    yield minimal
+                    allowed ^= minimal if minimal.bit_count() == 1 else 0
+                bound = beyond
+        except OutOfEffort:
+            for minimal in otherwise(primal.give_up().dual):
+                if minimal not in found.get(minimal.bit_length() - 1, ()):
+                    yield minimal

@@ -1,0 +1,104 @@
+"""Minimal unsatisfiable sets and minimal correction sets, by SAT."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property
+
+from solvers.boolean.circuit import TRUE
+from solvers.dominance.bitsets import bitset, members
+from solvers.engines.sat import Session
+from solvers.minimal.sets import Dual, MinimalSets
+
+
+class Unsatisfiable(MinimalSets):
+    """Sets of soft literals that cannot hold together with the `hard` ones.
+
+    `corrects(e)` may tell, without the solver, that giving up just e leaves them satisfiable,
+    where all of them together are not.
+    """
+
+    def __init__(
+        self,
+        session: Session,
+        hard: Sequence[int],
+        soft: Sequence[int],
+        corrects: Callable[[int], bool] = lambda _: False,
+    ) -> None:
+        super().__init__(len(soft))
+        self.session, self.hard, self.soft = session, list(hard), soft
+        self._element = {literal: element for element, literal in enumerate(soft)}
+        if len(self._element) < len(soft):  # cores must tell equal literals apart
+            self.soft = [session.circuit.gate([literal, TRUE]) for literal in soft]
+            self._element = {literal: element for element, literal in enumerate(self.soft)}
+        self._corrects = cache(corrects)
+        self.dual = _Corrections(self)
+
+    def plainly_necessary(self, element: int) -> bool:
+        return self._corrects(element)
+
+    @cached_property
+    def _preferring(self) -> Session:
+        self.session.prefer(self.soft)
+        return self.session
+
+    def refuted(self, subset: int, *extra: int) -> bool:
+        return not self._preferring.solve(
+            [*self.hard, *extra, *map(self.soft.__getitem__, members(subset))]
+        )
+
+    def core(self, subset: int) -> int:
+        """After a refutation: the part of `subset` that it used."""
+        return bitset(self._element[x] for x in self.session.core() if x in self._element) & subset
+
+    def broken(self, subset: int) -> int:
+        """After a model: the part of `subset` that is false in it."""
+        return bitset(e for e in members(subset) if not self.session.really_holds(self.soft[e]))
+
+    def test(self, subset: int) -> tuple[bool, int]:
+        if self.refuted(subset):
+            return True, self.core(subset)
+        return False, self.broken(self.everything ^ subset)
+
+    def enough(self, subset: int) -> int | None:
+        return self.core(subset) if self.refuted(subset) else None
+
+    def holds(self, subset: int) -> bool:
+        return self.refuted(subset)
+
+
+class _Corrections(Dual):
+    dual: Unsatisfiable
+
+    def enough(self, subset: int, *extra: int) -> int | None:
+        return (
+            None
+            if self.dual.refuted(self.everything ^ subset, *extra)
+            else self.dual.broken(subset)
+        )
+
+    def _freeing(self, allowed: int, *extra: int, free: int = 0) -> int | None:
+        """Frees ever more of each core, so that small sets are found with most literals fixed."""
+        dual = self.dual
+        dual.session.prefer(dual.soft)
+        while dual.refuted(self.everything ^ free, *extra):
+            blamed = members(dual.core(allowed ^ free))
+            if not blamed:
+                return None
+            free |= bitset(blamed[: 3 * free.bit_count() + 2])
+        return dual.broken(free)
+
+    def _several(self, allowed: int) -> int | None:
+        part = self._freeing(allowed)
+        return None if part is None else self.shrink(part)
+
+    def _others(self, allowed: int) -> Iterator[int]:
+        """By blocking each set found, which needs no knowledge of the dual."""
+        session = self.dual.session
+        active, used = session.circuit.input(), 0
+        while (smaller := self._freeing(allowed, active, free=used)) is not None:
+            used |= smaller
+            while smaller is not None:
+                found = smaller
+                session.add(-active, *(self.dual.soft[element] for element in members(found)))
+                smaller = self.enough(found, active)
+            yield found
+        session.add(-active)

@@ -1,0 +1,247 @@
+"""The minimal sets of a monotone predicate, such as minimal unsatisfiable or correction sets.
+
+The *dual* of a predicate holds of a set when the predicate fails on its complement. The minimal
+sets of the two are each other's minimal hitting sets (Reiter), so each algorithm here serves both.
+"""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from math import inf
+
+from solvers.boolean.circuit import Circuit
+from solvers.dominance.bitsets import bitset, members
+from solvers.engines.sat import Session
+from solvers.minimal.hitting import Hypergraph
+
+_PATIENCE = 20  # failed candidates, for each set that is found another way meanwhile
+_STALE = 3000  # dual sets in a row that show no new element to be relevant
+
+
+class MinimalSets(ABC):
+    """Sets are bitsets over `size` elements."""
+
+    dual: "MinimalSets"
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.everything = (1 << size) - 1
+        self._confirmed: set[int] = set()
+
+    @abstractmethod
+    def test(self, subset: int) -> tuple[bool, int]:
+        """(True, a part of `subset` that is enough), or (False, a dual set outside `subset`)."""
+
+    def enough(self, subset: int) -> int | None:
+        """A part of `subset` of which the predicate holds, if there is one."""
+        holds, part = self.test(subset)
+        return part if holds else None
+
+    def missing(self, subset: int) -> int | None:
+        """A dual set outside `subset`, if the predicate fails on it."""
+        holds, part = self.test(subset)
+        return None if holds else part
+
+    def plainly_necessary(self, element: int) -> bool:
+        """A cheap test that may show an element to be in every minimal set."""
+        return False
+
+    def holds(self, subset: int) -> bool:
+        return self.missing(subset) is None
+
+    def shrink(self, subset: int, order: Sequence[int] | None = None) -> int:
+        """A minimal set within `subset`, of which the predicate must hold: deletion, with
+        clause-set refinement (as in Marques-Silva, Janota and Belov's work on monotone
+        predicates).
+
+        With an `order`, elements are given up in just that order.
+        """
+        for element in members(subset) if order is None else order:
+            if subset >> element & 1 and not self.plainly_necessary(element):
+                rest = subset ^ 1 << element
+                if order is not None:
+                    subset = rest if self.holds(rest) else subset
+                elif (part := self.enough(rest)) is not None:
+                    subset = part
+        return subset
+
+    def some(self, allowed: int) -> int | None:
+        """A minimal set within `allowed`, if there is one."""
+        part = self.enough(allowed)
+        return None if part is None else self.shrink(part)
+
+    def first(self, allowed: int, order: Sequence[int]) -> int | None:
+        """The one that is left when elements are given up in just this order."""
+        return self.shrink(allowed, order) if self.holds(allowed) else None
+
+    def is_only(self, found: int, allowed: int) -> bool:
+        """Is this minimal set the only one within `allowed`?"""
+        return not any(self.holds(allowed ^ 1 << element) for element in members(found))
+
+    def necessary(self) -> int:
+        """The elements in every minimal set."""
+        elements = members(self.enough(self.everything) or 0)
+        return bitset(
+            e
+            for e in elements
+            if self.plainly_necessary(e) or not self.holds(self.everything ^ 1 << e)
+        )
+
+    @cached_property
+    def _known_duals(self) -> Hypergraph:
+        return Hypergraph(self.size, self._evident_duals())
+
+    def _evident_duals(self) -> Iterable[int]:
+        """Dual sets to start a search from. Necessary elements spare it its widest questions."""
+        return (1 << element for element in members(self.necessary()))
+
+    def _confirm(self, candidate: int, thorough: bool) -> bool:
+        """Test a minimal hitting set of the known dual sets; a failure teaches a new one.
+
+        A `thorough` test mends the candidate and goes on, to learn more from each.
+        """
+        graph, mended = self._known_duals, candidate
+        while mended not in self._confirmed and (other := self.missing(mended)) is not None:
+            # Near the empty set, trying each candidate costs less than shrinking would.
+            graph.add(other := self.dual.shrink(other) if mended.bit_count() > 1 else other)
+            if not other or not thorough:
+                return False
+            mended |= 1 << max(members(other), key=lambda e: graph.edges_of[e].bit_count())
+        self._confirmed.add(mended)
+        return mended == candidate
+
+    def _search(
+        self, allowed: int, costs: Sequence[int] | None, bound: list[float]
+    ) -> Iterator[int]:
+        """Every minimal set that costs at most `bound[0]`, some of them more than once."""
+        known, failures = -1, 0
+        assorted = self._assorted(allowed) if costs is None else iter(())
+        # A pass that learns nothing has seen every hitting set, and found each of them good.
+        while known != len(self._known_duals.edges):
+            known = len(self._known_duals.edges)
+            graph = self._known_duals = Hypergraph(
+                self.size, sorted(self._known_duals.edges, key=int.bit_count)
+            )
+            for candidate in graph.hitting_sets(allowed, costs, lambda: bound[0], assorted):
+                if self._confirm(candidate, thorough=costs is not None):
+                    yield candidate
+                    continue
+                failures += 1
+                if not failures % _PATIENCE:  # there may be much more to learn
+                    yield from islice(assorted, 1)
+                if len(graph.edges) > 2 * known + 16:
+                    break  # the search so far branched on poor knowledge
+
+    def _assorted(self, allowed: int) -> Iterator[int]:
+        """Minimal sets at a steady pace: one, then some without each of its elements, and so on."""
+        queue = deque([[allowed]])
+        while queue:
+            for within in queue.popleft():
+                if (found := self.some(within)) is not None:
+                    yield found
+                    queue.append([within ^ 1 << element for element in members(found)])
+
+    def all(self, allowed: int) -> Iterator[int]:
+        seen = set()
+        for found in self._search(allowed, None, [inf]):
+            if found not in seen:
+                seen.add(found)
+                yield found
+
+    def cheapest_first(self, allowed: int, costs: Sequence[int]) -> Iterator[int]:
+        """All minimal sets within `allowed`, by ascending sum of positive costs."""
+
+        def cost(subset: int) -> int:
+            return sum(map(costs.__getitem__, members(subset)))
+
+        seen: set[int] = set()
+        best, least = self.some(allowed), min(costs, default=0)
+        while True:
+            bound = [inf if best is None else cost(best) - 1]
+            # Nothing can undercut the cheapest element, except the empty set, which `some` finds.
+            for found in self._search(allowed, costs, bound) if bound[0] >= least else ():
+                if found not in seen:
+                    best, bound[0] = found, cost(found) - 1
+            if best is None:
+                return
+            seen.add(best)
+            yield best
+            for found in self._search(allowed, costs, [cost(best)]):
+                if found not in seen:
+                    seen.add(found)
+                    yield found
+            best = None
+
+    def relevant(self, candidates: int) -> int:
+        """The elements in some minimal set, given that all of them are among `candidates`.
+
+        They are also the elements in some minimal dual set.
+        """
+        found = stale = 0
+        for known in self.dual.all(candidates):
+            stale = 0 if known & ~found else stale + 1
+            found |= known
+            if found == candidates or stale > _STALE:
+                return self._relevant_beyond(found, candidates)
+        return found
+
+    def _relevant_beyond(self, found: int, candidates: int) -> int:
+        """An element matters when adding it to some set makes the predicate hold. A second solver
+        proposes such sets, and each wrong proposal teaches it a minimal set of either kind."""
+        circuit = Circuit()
+        picker = Session(circuit)
+        taken = {element: circuit.input() for element in members(candidates)}
+        added = {element: circuit.input() for element in taken}
+        for element in members(candidates & ~found):
+            focus = [added[e] if e == element else -added[e] for e in taken]
+            while not found >> element & 1 and picker.solve([*focus, -taken[element]]):
+                subset = bitset(e for e in taken if picker.holds(taken[e]))
+                holds, part = self.test(subset | 1 << element)
+                part = self.shrink(part) if holds else self.dual.shrink(part)
+                found |= part
+                if holds:
+                    picker.add(*(-taken[e] for e in members(part)))
+                else:
+                    picker.add(*(chosen[e] for e in members(part) for chosen in (taken, added)))
+        return found
+
+
+class Dual(MinimalSets):
+    """Holds of a set when `dual` fails without it."""
+
+    def __init__(self, primal: MinimalSets) -> None:
+        super().__init__(primal.size)
+        self.dual = primal
+
+    def test(self, subset: int) -> tuple[bool, int]:
+        holds, part = self.dual.test(self.everything ^ subset)
+        return not holds, part
+
+    def enough(self, subset: int) -> int | None:
+        return self.dual.missing(self.everything ^ subset)
+
+    def holds(self, subset: int) -> bool:
+        return not self.dual.holds(self.everything ^ subset)
+
+    def _evident_duals(self) -> Iterable[int]:
+        return ()
+
+    def some(self, allowed: int) -> int | None:
+        singles = filter(self.dual.plainly_necessary, members(allowed))
+        return next((1 << element for element in singles), None) or self._several(allowed)
+
+    def _several(self, allowed: int) -> int | None:
+        """Like `some`, where no element is plainly enough by itself."""
+        return super().some(allowed)
+
+    def all(self, allowed: int) -> Iterator[int]:
+        for element in filter(self.dual.plainly_necessary, members(allowed)):
+            yield 1 << element
+            allowed ^= 1 << element
+        yield from self._others(allowed)
+
+    @abstractmethod
+    def _others(self, allowed: int) -> Iterator[int]:
+        """Like `all`, where no element is plainly enough by itself."""

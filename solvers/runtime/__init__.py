@@ -1,0 +1,1 @@
+"""Limits, threads and lazy imports."""

@@ -1,0 +1,161 @@
+"""Time limits, progress, and enumerations that say whether they are complete."""
+
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import islice
+from math import inf
+from threading import RLock
+from time import monotonic
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+_SHOWN = 10  # answers in a list's repr
+Reporter = Callable[[str, float], None]
+
+_deadline: ContextVar[float] = ContextVar("deadline", default=inf)
+_reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
+
+
+class Stopped(Exception):
+    """A limit, named by `reason`, ended the work before there was an answer. It means neither
+    yes nor no."""
+
+    def __init__(self, reason: str = "the time limit was reached") -> None:
+        super().__init__(reason)
+
+
+class OutOfEffort(Exception):
+    """One method has spent the effort allowed it, and another must take over."""
+
+
+@contextmanager
+def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+@contextmanager
+def time_limit(seconds: float | None) -> Iterator[None]:
+    """Work inside raises `Stopped` after `seconds`. An enclosing limit still applies."""
+    end = inf if seconds is None else monotonic() + seconds
+    with setting(_deadline, min(end, _deadline.get())):
+        yield
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """For building many small lists and no cycles, where the collector only costs time."""
+    enabled = gc.isenabled()
+    if enabled:  # otherwise another thread may be about to switch it on again
+        gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def seconds_left() -> float:
+    return _deadline.get() - monotonic()
+
+
+def check_time() -> None:
+    if monotonic() >= _deadline.get():
+        raise Stopped
+
+
+def acquire(lock: "RLock") -> None:
+    """Wait for a lock, within the time limit."""
+    while not lock.acquire(timeout=0.05):
+        check_time()
+
+
+@contextmanager
+def reporting(reporter: Reporter) -> Iterator[None]:
+    """Long work inside calls `reporter(task, share done)`."""
+    with setting(_reporter, reporter):
+        yield
+
+
+def progress(task: str, share: float) -> None:
+    check_time()
+    if reporter := _reporter.get():
+        reporter(task, share)
+
+
+class Enumeration(Generic[T]):
+    """A stream of up to `limit` answers from a `source`, computed as they are read and
+    remembered.
+
+    Once it has been read to its end, `complete` says whether no answer is missing, and `stopped`
+    whether the time limit cut it short. `timeout` counts computing time only. The source is
+    advanced only while `lock` is held.
+    """
+
+    def __init__(
+        self,
+        source: Iterable[T],
+        limit: int | None = None,
+        timeout: float | None = None,
+        lock: "RLock | None" = None,
+    ) -> None:
+        self.complete = False
+        self.stopped = False
+        self._source: Iterator[T] | None = iter(source)
+        self._limit = limit
+        self._time = inf if timeout is None else timeout
+        self._found: list[T] = []
+        self._lock = lock or RLock()
+
+    def __iter__(self) -> Iterator[T]:
+        position, found, lock = 0, self._found, self._lock
+        while True:
+            if position == len(found):
+                with lock:
+                    if position == len(found) and not self._advance():
+                        return
+            yield found[position]
+            position += 1
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A search cannot be pickled, so the list is read to its end."""
+        found = list(self)
+        state = {"complete": self.complete, "stopped": self.stopped}
+        return Enumeration, ((),), state | {"_found": found, "_source": None}
+
+    def __repr__(self) -> str:
+        """The first few."""
+        shown = list(islice(self, _SHOWN + 1))
+        more = len(shown) > _SHOWN or not self.complete
+        return "[" + ", ".join([*map(repr, shown[:_SHOWN]), *(["…"] if more else [])]) + "]"
+
+    def _advance(self) -> bool:
+        # Put back only on success: a generator that raised would look exhausted, hence complete.
+        source, self._source = self._source, None
+        if source is None:
+            return False
+        full = len(self._found) == self._limit
+        start = monotonic()
+        token = _deadline.set(min(start + self._time, _deadline.get()))
+        try:
+            check_time()
+            item = next(source)
+        except StopIteration:
+            self.complete = True
+            return False
+        except Stopped:
+            self.stopped = not full
+            return False
+        finally:
+            _deadline.reset(token)
+        if full:
+            return False
+        self._time -= monotonic() - start
+        self._found.append(item)
+        self._source = source
+        return True
