@@ -14,7 +14,7 @@ from proofs.checking import require, result
 from proofs.notation import DEFAULT, Case, subsets
 
 METHOD = "interpreting the Z3 formulas on casebases, and comparing with the reasoners"
-_CONNECTIVES: Mapping[int, Callable[..., Any]] = {
+_CONNECTIVES: Mapping[int, Any] = {
     z3.Z3_OP_AND: lambda *parts: all(parts),
     z3.Z3_OP_OR: lambda *parts: any(parts),
     z3.Z3_OP_NOT: lambda part: not part,

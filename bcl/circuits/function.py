@@ -79,10 +79,12 @@ class Function:
 
     @exclusive_property
     def state(self) -> State:
+        """A symbolic situation, over the circuit's inputs."""
         return State.fresh(self.circuit, self.vocabulary)
 
     @exclusive_property
     def inputs(self) -> list[int]:
+        """The circuit's inputs."""
         return self.state.flat
 
     @exclusive_property
@@ -99,10 +101,12 @@ class Function:
 
     @exclusive_property
     def domain(self) -> int:
+        """The literal for the situations that exist."""
         return TRUE if self._domain is None else self._domain(self.state)
 
     @exclusive_property
     def session(self) -> Session:
+        """The solver on the circuit."""
         size = max(map(abs, self.t))
         session = FocusedSession(self.circuit) if size > _FOCUSED else Session(self.circuit)
         session.add(self.state.valid())
@@ -129,11 +133,13 @@ class Function:
         return self._tables[key]
 
     def false_inputs(self, situation: Situation) -> set[int]:
+        """The input literals that are false of a `situation`."""
         if not self.vocabulary.valued:
             return {-bit if rank else bit for bit, rank in zip(self.inputs, situation.ranks)}
         return {-literal for literal in self.state.literals(situation.ranks)}
 
     def admits(self, situation: Situation) -> bool:
+        """Does the `situation` meet the constraints?"""
         return not self._domain or self.circuit.value(self.domain, self.false_inputs(situation))
 
     def situation(self, given: SituationLike) -> Situation:
@@ -239,6 +245,7 @@ class Function:
         return self.with_vocabulary(vocabulary)
 
     def with_term(self, term: TermLike) -> tuple[Self, Term]:
+        """The same function where it can express a `term`, and that term."""
         if isinstance(term, Term) and term.vocabulary is self.vocabulary:
             return self, term
         formula = as_term_formula(term)

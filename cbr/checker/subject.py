@@ -22,7 +22,7 @@ Json = Mapping[str, Any]
 def _unpacked(stored: Any, kind: str) -> Array:
     """A list; a string of digits; or, for a long one, {"base64": its bytes}."""
     if isinstance(stored, str):
-        return np.frombuffer(stored.encode(), "u1") - 48
+        return np.asarray(np.frombuffer(stored.encode(), "u1") - 48)
     packed = isinstance(stored, dict)
     return np.frombuffer(b64decode(stored["base64"]), kind) if packed else np.array(stored, kind)
 

@@ -167,6 +167,7 @@ class Forcing:
         return np.flatnonzero(ranks[:, self.vocabulary.index(self.casebase.within)] == group.rank)
 
     def group_of(self, situation: Situation) -> Group | None:
+        """The cases that can bind a `situation`."""
         ranks = self.vocabulary.matrix([situation.ranks])
         return next((group for group in self.groups if len(self._members(ranks, group))), None)
 
@@ -177,6 +178,7 @@ class Forcing:
         return group.anchors.vocabulary.at(group.anchors.ranks[np.searchsorted(group.rows, row)])
 
     def count_conflicts(self) -> Array:
+        """For each row, the number of cases that it conflicts with."""
         counts = np.zeros(len(self.casebase), int)
         for group in self.groups:
             zeros, ones = group.anchors.levels
@@ -214,6 +216,7 @@ class Forcing:
         return np.sort(np.concatenate([np.zeros(0, int), *parts]))
 
     def forcing_in(self, group: Group, situation: Situation, x: int) -> Array:
+        """The rows of a `group` that force `x` on a `situation`."""
         vocabulary = group.anchors.vocabulary
         levels = group.anchors.strength.levels(
             vocabulary.matrix([vocabulary.situation(situation).ranks])

@@ -52,7 +52,7 @@ class Session:
     """Asks whether literals of a circuit can hold together.
 
     A gate is encoded when first needed, and only in the direction needed (Plaisted and Greenbaum).
-    So a model is exact on inputs, and a gate literal that was required and is true in it really holds.
+    So a model is exact on inputs, and a required gate that is true in it really holds.
     """
 
     def __init__(self, circuit: Circuit) -> None:
