@@ -286,17 +286,17 @@ def test_solving_for_the_order_of_a_category(model):
 
 
 @pytest.mark.parametrize("broken", [np.zeros, np.ones])
-def test_smt_decides_without_the_order_index(broken, monkeypatch):
+def test_smt_decides_without_the_order_index(model, broken, monkeypatch):
     plains = [random_casebase(seed) for seed in seeds(60)]
-    wanted = [cbr.fit(plain.casebase(), "reason").check().conflicts() for plain in plains]
+    wanted = [cbr.fit(plain.casebase(), model).check().conflicts() for plain in plains]
     monkeypatch.setattr("solvers.dominance.order.scan", None)
     monkeypatch.setattr("solvers.dominance.order.count_above", lambda _, q: broken(len(q), int))
     for plain, conflicts in zip(plains, wanted):
-        result = cbr.fit(plain.casebase(), "reason").check("smt")
+        result = cbr.fit(plain.casebase(), model).check("smt")
         assert (result.consistent, result.conflicts()) == (not conflicts, conflicts)
 
 
-def test_the_default_engine_is_checked_against_the_count(monkeypatch):
+def test_the_default_engine_is_checked_against_the_count(model, monkeypatch):
     monkeypatch.setattr("bcl.syntax.observations.Observations.clash", lambda _: None)
     with pytest.raises(AssertionError, match="differs from the count"):
-        cbr.fit(cbr.Casebase.from_cases([("a", 0), ("a", 1)]), "reason").check()
+        cbr.fit(cbr.Casebase.from_cases([("a", 0), ("a", 1)]), model).check()
