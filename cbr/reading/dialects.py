@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from bcl.errors import InputError
+from bcl.space.vocabulary import Feature, Vocabulary
+from cbr.reading.hierarchy import TOP, Implied, parse_hierarchy
 from cbr.reading.markup import Placed
-from cbr.reading.schema import items, mapping, text
+from cbr.reading.schema import items, mapping, text, texts
 
 
 def _renamed(entry: object, names: Mapping[str, str]) -> Placed:
@@ -48,13 +50,45 @@ def _openlcbr(given: Mapping[str, Any]) -> dict[str, Any]:
     return {"outcomes": ["d", "p"], "factors": factors, "cases": cases}
 
 
+def _issue_tree(models: object, factors: Mapping[Any, Any]) -> Implied:
+    """openlcbr's issues as a hierarchy. An issue holds when it goes to the plaintiff."""
+    trees = list(mapping(models, "domain_models").values())
+    if len(trees) != 1:
+        raise InputError("there are several under domain_models. Keep one.")
+    sides = {text(name, "a factor's name"): entry["favours"] for name, entry in factors.items()}
+    tree, below = Implied(), set()
+    for name, entry in mapping(mapping(trees[0], "a domain model").get("issues"), "issues").items():
+        issue = mapping(entry, f"issue {name!r}")
+        node = {"for": texts(issue.get("antecedents"), "antecedents"), "against": []}
+        below.update(node["for"])
+        for factor in dict.fromkeys(texts(issue.get("factors"), "factors")):
+            if sides.get(factor) not in ("p", "d"):
+                raise InputError(f"{factor!r} is not a factor with the favored_side p or d.")
+            node["for" if sides[factor] == "p" else "against"].append(factor)
+        tree[text(name, "an issue's name")] = node
+    tops = [name for name in tree if name not in below]
+    if len(tops) != 1 or TOP in below:
+        raise InputError(f"it must have one top issue, and no other that is named {TOP!r}.")
+    tree[TOP] = tree.pop(tops[0])
+    parse_hierarchy(tree).check(Vocabulary(map(Feature, sides)))
+    return tree
+
+
 def in_our_structure(given: Any) -> tuple[Mapping[str, Any], list[str]]:
     """The document, and notes on what was left out of it."""
     if isinstance(given, list):
         return _aacbr(given), []
     if isinstance(given, Mapping) and "case_collections" in given:
-        unused = "The file's issue tree (domain_models) is not used: only factors and cases are."
-        return _openlcbr(given), [unused] if given.get("domain_models") else []
+        document = _openlcbr(given)
+        if not given.get("domain_models"):
+            return document, []
+        try:
+            document["hierarchy"] = _issue_tree(given["domain_models"], document["factors"])
+        except InputError as error:  # the other models do not need it
+            return document, [f"The file's issue tree (domain_models) cannot be used: {error}"]
+        return document, [
+            "The file's issue tree (domain_models) is used only by --model hierarchy."
+        ]
     return mapping(given, "a casebase file"), []
 
 
