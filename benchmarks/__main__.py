@@ -5,7 +5,17 @@ from importlib import import_module
 
 from benchmarks.timing import Skipped
 
-GROUPS = ["aacbr", "tables", "explanations", "logic", "verification", "startup", "growth", "shapes"]
+GROUPS = [
+    "aacbr",
+    "tables",
+    "explanations",
+    "logic",
+    "verification",
+    "startup",
+    "growth",
+    "shapes",
+    "hierarchy",
+]
 
 for name in sys.argv[1:] or GROUPS:
     if name not in GROUPS:

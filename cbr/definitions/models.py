@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from bcl.errors import InputError
 from bcl.space.vocabulary import Feature, Vocabulary
 from bcl.syntax.formula import Formula
 from cbr.definitions.algebra import Definition
 from cbr.definitions.argumentation import Arguments, specificity
+from cbr.definitions.hierarchy import RecordedFindings, nodes
 from cbr.definitions.precedent import Precedents, strength
+from cbr.reading.hierarchy import parse_hierarchy
 
 Json = Mapping[str, Any]
 
@@ -21,10 +25,19 @@ def precedents(vocabulary: Vocabulary, model: str, settings: Json) -> Precedents
     return Precedents(orders, model != "result", within)
 
 
+def findings(vocabulary: Vocabulary, settings: Json) -> RecordedFindings:
+    """`settings` has the "hierarchy", and as "findings" each case's ranks, findings and outcome."""
+    own, width = nodes(parse_hierarchy(settings.get("hierarchy")), vocabulary), len(vocabulary)
+    cases = np.array(settings["findings"], int).reshape(len(settings["findings"]), width + len(own))
+    return RecordedFindings(own, cases[:, :width], cases[:, width:])
+
+
 def definition(vocabulary: Vocabulary, model: str, settings: Json) -> Definition:
     """The definition of a built-in model."""
     if model in ("reason", "result"):
         return precedents(vocabulary, model, settings)
+    if model == "hierarchy":
+        return findings(vocabulary, settings)
     if model not in ("aacbr", "cautious") or len(vocabulary.outcomes) != 2:
         raise InputError(f"there is no definition of {model!r} for these outcomes.")
     default = vocabulary.outcomes.index(settings["default"])

@@ -1,0 +1,1 @@
+"""Precedent in a hierarchy of findings."""

@@ -1,0 +1,58 @@
+"""A hierarchy as a graph, with what is settled for a case or where cases clash."""
+
+from bcl.errors import listing
+from bcl.space.vocabulary import Situation
+from cbr.definitions.hierarchy import Node
+from cbr.reading.hierarchy import TOP
+from cbr.reasoners.hierarchy.model import Hierarchical
+from cbr.text.drawing import LOOKS, Drawing, dot_label, graph
+from cbr.text.words import count
+
+Look = tuple[list[str], str]  # what is written under a name, and a key of LOOKS
+
+
+def said(reasoner: Hierarchical, node: Node, value: int) -> str:
+    """The word for a `value` at a `node` of a `reasoner`."""
+    return (reasoner.vocabulary.outcomes if node.name == TOP else ("false", "true"))[value]
+
+
+def _settled(reasoner: Hierarchical, situation: Situation) -> dict[str, Look]:
+    looks: dict[str, Look] = {}
+    steps, casebase = reasoner.steps(situation), reasoner.casebase
+    for node in reasoner.nodes:
+        own = [step for step in steps if step.node is node]
+        lines = [
+            f"{said(reasoner, node, x)}, by "
+            + listing(casebase.ids(rows if reasoner.why_searched else rows[:1]), 3)
+            for _, x, rows in own
+        ]
+        look = ("out", "in")[own[0].value] if len(own) == 1 else "undecided"
+        looks[node.name] = lines or ["open"], look
+    for leaf in reasoner.hierarchy.ways().keys() - looks.keys():
+        value = situation.value(reasoner.vocabulary.index(leaf))
+        factor = (["present"], "in") if value else (["absent"], "out")
+        looks[leaf] = factor if isinstance(value, bool) else ([str(value)], "")
+    return looks
+
+
+def drawn(reasoner: Hierarchical, situation: Situation | None) -> Drawing:
+    """The hierarchy of a `reasoner`, with what settles each finding in a `situation`, if given."""
+    hierarchy, caption = reasoner.hierarchy, ["A solid arrow counts for, and a dashed one against."]
+    if situation is None:
+        looks: dict[str, Look] = {
+            node.name: ([f"{count(int(flags.sum()), 'case')} clash here"], "undecided")
+            for node, flags in reasoner.clashes.involved.items()
+        }
+    else:
+        looks = _settled(reasoner, situation)
+    if reasoner.fitting is None:
+        caption.append("The casebase is inconsistent.")
+    places, lines = {name: at for at, name in enumerate(hierarchy.ways())}, []
+    for name, at in places.items():
+        words, look = looks.get(name, ([], ""))
+        lines.append(f"n{at} [label={dot_label(name, *words, width=32)} {LOOKS[look]}]")
+        lines += [
+            f"n{places[child]} -> n{at}" + " [style=dashed arrowhead=tee]" * (not sign)
+            for child, sign in hierarchy.links.get(name, {}).items()
+        ]
+    return graph(lines, *caption, direction="LR")

@@ -1,0 +1,200 @@
+"""Hierarchies, in words."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from bcl.errors import listing
+from bcl.space.vocabulary import Situation
+from cbr.definitions.hierarchy import Node
+from cbr.reading.hierarchy import TOP
+from cbr.reasoners.answers import Consistency, Prediction
+from cbr.reasoners.hierarchy.downplaying import closest, distinctions
+from cbr.reasoners.hierarchy.model import Hierarchical, Step
+from cbr.reasoners.hierarchy.pictures import drawn, said
+from cbr.reasoners.wording import Wording
+from cbr.text.drawing import Drawing
+from cbr.text.reply import Reply
+from cbr.text.words import cite, cite_all, columns, count, series
+
+_SHOWN = 20  # cases, or pairs of them
+
+
+class Words(Wording):
+    reasoner: Hierarchical
+    consistent, no_conflict = "consistent", "no conflict"
+    conflict = (
+        "Two cases conflict when the one at least as strong for a finding, or for an outcome, did"
+        " not get it."
+    )
+    open, torn = "the precedents allow either outcome", "the precedents allow neither outcome"
+    structure_title = "Hierarchy"
+    structure_meaning = "Features count for and against findings, and those decide the outcome."
+
+    def _is(self, node: Node, value: int) -> str:
+        name = "the outcome" if node.name == TOP else node.name
+        return f"{name} is {said(self.reasoner, node, value)}"
+
+    def _feature(self, situation: Situation, index: int) -> str:
+        value = situation.value(index)
+        word = ("present" if value else "absent") if isinstance(value, bool) else value
+        return f"{situation.vocabulary.names[index]} is {word}"
+
+    def notes(self) -> list[str]:
+        reasoner, vocabulary = self.reasoner, self.reasoner.vocabulary
+        linked = {index for node in reasoner.nodes for index, _ in node.leaves.columns}
+        sides = {vocabulary.index(name): way for name, way in reasoner.hierarchy.sides().items()}
+        listed = {
+            "Not in the hierarchy, and so not used": set(range(len(vocabulary))) - linked,
+            "The hierarchy overrules the declared direction of": {
+                index for index, way in sides.items() if vocabulary[index].side == 1 - way
+            },
+        }
+        return [
+            f"{what}: {listing(vocabulary.names[index] for index in sorted(indices))}."
+            for what, indices in listed.items()
+            if indices
+        ]
+
+    def clash(self, higher: int, lower: int) -> list[str]:
+        reasoner, lines = self.reasoner, []
+        for node in reasoner.clashes.between(higher, lower):
+            one, zero = (higher, lower) if reasoner.values[higher, node.place] else (lower, higher)
+            first, second = self.casebase.ids([one, zero])
+            lines.append(
+                f"  They clash at {'the outcome' if node.name == TOP else node.name}: it is"
+                f" {said(reasoner, node, 1)} in {first} but {said(reasoner, node, 0)} in {second},"
+                f" which is at least as strong in {series(reasoner.hierarchy.links[node.name])}."
+            )
+        return lines
+
+    def _supplied(self, fitting: np.ndarray) -> Reply:
+        """The findings that the search gave to cases that lack them."""
+        reasoner, missing = self.reasoner, self.reasoner.values < 0
+        rows = np.flatnonzero(missing.any(axis=1)).tolist()
+        supplied = [
+            {n.name: bool(fitting[row, n.place]) for n in reasoner.nodes if missing[row, n.place]}
+            for row in rows
+        ]
+        table = [
+            (cite(self.casebase, row), ", ".join("not " * (not v) + n for n, v in found.items()))
+            for row, found in zip(rows[:_SHOWN], supplied)
+        ]
+        more = [f"  and {len(rows) - _SHOWN:,} more (see --json)"] if rows[_SHOWN:] else []
+        title = (
+            f"Findings are missing in {count(len(rows), 'case')}. These fit, and others may too:"
+        )
+        data = {"supplied_findings": dict(zip(self.casebase.ids(rows), supplied))}
+        return Reply(data, [title, *columns(table), *more])
+
+    def check(self, result: Consistency) -> Reply:
+        reasoner, casebase = self.reasoner, self.casebase
+        if reasoner.fitting is not None:
+            return Reply() if reasoner.complete else self._supplied(reasoner.fitting)
+        if not result.conflict_pairs:
+            rows = [(cite(casebase, row), casebase[row].outcome) for row in reasoner.obstacle]
+            title = (
+                f"No findings fit these {len(rows):,} cases together. Without any one of them, some"
+                " fit the rest of them:"
+            )
+            return Reply({"minimal_set": casebase.ids(reasoner.obstacle)}, [title, *columns(rows)])
+        at = {node.name: int(flags.sum()) for node, flags in reasoner.clashes.involved.items()}
+        pairs = [
+            {"cases": casebase.ids(pair), "at": [n.name for n in reasoner.clashes.between(*pair)]}
+            for pair in islice(result.pairs(), _SHOWN)
+        ]
+        where = series(f"{'the ' * (name == TOP)}{name} ({n:,} cases)" for name, n in at.items())
+        hidden = "Only clashes on recorded findings are counted. The missing ones may hide more."
+        lines = [f"Cases clash at {where}.", *[hidden] * (not reasoner.complete)]
+        return Reply({"cases_clashing_at": at, "clashes": pairs}, lines)
+
+    def _chain(self, steps: Sequence[Step]) -> list[Step]:
+        """The steps that the outcome rests on, with one precedent each. If it is open, all."""
+        reasoner = self.reasoner
+        needed = {(s.node.place, s.value) for s in steps if s.node.name == TOP}
+        if reasoner.why_searched:
+            return list(steps)
+        chain, decided = [], bool(needed)
+        for step in reversed(steps):
+            if not decided or (step.node.place, step.value) in needed:
+                chain.append(step._replace(rows=step.rows[:1]))
+                had = reasoner.values[step.rows[0]]
+                needed |= {(at, v) for at, v in step.node.helping(step.value) if had[at] == v}
+        return chain[::-1]
+
+    def grounds(self, situation: Situation, prediction: Prediction) -> list[str]:
+        reasoner, casebase = self.reasoner, self.casebase
+        if reasoner.why_searched and reasoner.fitting is None:
+            return [
+                f"No findings fit these cases together: {cite_all(casebase, reasoner.obstacle)}."
+            ]
+        chain = self._chain(reasoner.steps(situation))
+        rows = [
+            (self._is(node, x), f"by {cite_all(casebase, rows)}" + ", together" * (len(rows) > 1))
+            for node, x, rows in chain
+        ]
+        title = "Settled, whichever findings fit:" if reasoner.why_searched else "Step by step:"
+        lines = [title, *columns(rows)] if rows else []
+        if reasoner.fitting is None:
+            lines.append("Take care: the precedents conflict with each other. See `cbr check`.")
+        return lines
+
+    def _cited(self, situation: Situation, x: int, row: int) -> Reply:
+        """A precedent for `x`, with the distinctions that it is open to."""
+        reasoner, case, names = self.reasoner, self.casebase[row], situation.vocabulary.names
+        query = reasoner.vocabulary.matrix([situation.ranks])
+        found = distinctions(reasoner.nodes, x, self.casebase.ranks[row], query)
+        lines = [f"For {case.outcome}, cite {cite(self.casebase, row)}."]
+        for each in found:
+            lines.append(
+                f"  Distinguish: {self._feature(situation, each.feature)} here, but"
+                f" {self._feature(case.situation, each.feature)} there."
+            )
+            lines += [
+                f"    Downplay: here {series(self._feature(situation, i) for i in features)}, which"
+                f" also bears on {'the ' * (parent == TOP)}{parent}."
+                for parent, features in each.answers.items()
+            ]
+        listed = {
+            names[d.feature]: {parent: [names[i] for i in by] for parent, by in d.answers.items()}
+            for d in found
+        }
+        return Reply({str(case.outcome): {"id": case.id, "distinctions": listed}}, lines)
+
+    def account(self, situation: Situation, prediction: Prediction) -> Reply:
+        reasoner, casebase, arguments = self.reasoner, self.casebase, Reply()
+        if prediction.status == "conflict":
+            return Reply()
+        chain = self._chain(reasoner.steps(situation))
+        query = reasoner.vocabulary.matrix([situation.ranks])
+        for x in (1, 0):
+            rows = np.flatnonzero(casebase.outcomes == x)
+            if prediction.outcome is not None:
+                rows = np.intersect1d(rows, chain[-1].rows if chain[-1].value == x else [])
+            if len(rows):
+                row = rows[closest(reasoner.nodes, x, casebase.ranks[rows.astype(int)], query)]
+                arguments.add(self._cited(situation, x, int(row)))
+        steps = [
+            {"node": n.name, "value": said(reasoner, n, x), "precedents": casebase.ids(rows)}
+            for n, x, rows in chain
+        ]
+        return Reply({"chain": steps, "citations": arguments.data}, arguments.lines)
+
+    def structure(self, limit: int | None) -> Reply:
+        reasoner, links = self.reasoner, self.reasoner.hierarchy.to_json()
+        recorded = dict(zip(reasoner.hierarchy.links, (reasoner.values >= 0).sum(axis=0).tolist()))
+        rows = [
+            (
+                name,
+                f"recorded in {count(recorded[name], 'case')}",
+                "; ".join(f"{word}: {listing(children)}" for word, children in entry.items()),
+            )
+            for name, entry in links.items()
+        ]
+        title = f"The outcome rests on {count(len(links) - 1, 'finding')}:"
+        return Reply({"hierarchy": links, "recorded": recorded}, [title, *columns(rows)])
+
+    def picture(self, situation: Situation | None, most: int) -> Drawing | None:
+        """The whole hierarchy, however large: a part of it would mislead."""
+        return drawn(self.reasoner, situation)
