@@ -1,7 +1,11 @@
 """The public names of `cbr`."""
 
 from bcl.errors import InputError
+from cbr.audits.chance import Chance, chance
+from cbr.audits.columns import Blank, blanks_to_look_up, hidden_conflicts
 from cbr.audits.findings import audit
+from cbr.audits.gate import Update, permits
+from cbr.audits.groups import GroupAudit, groups
 from cbr.audits.history import history
 from cbr.audits.repair import Repair, repair
 from cbr.casebase import Casebase
@@ -25,11 +29,9 @@ from cbr.reasoners.fitting import fit
 from cbr.reasoners.own import definition
 from cbr.reasoners.precedent.arguments import (
     Citation,
-    Update,
     backing,
     best_precedents,
     minimal_reasons,
-    permits,
     preferring,
 )
 from cbr.reasoners.precedent.export import translate
@@ -50,9 +52,11 @@ from solvers.runtime.limits import Stopped, time_limit
 __all__ = [
     "AACBR",
     "Algebra",
+    "Blank",
     "Case",
     "Casebase",
     "Cases",
+    "Chance",
     "Checked",
     "Citation",
     "Comparison",
@@ -64,6 +68,7 @@ __all__ = [
     "Drawing",
     "Findings",
     "GeneralAACBR",
+    "GroupAudit",
     "InputError",
     "Outcome",
     "PastCase",
@@ -84,7 +89,9 @@ __all__ = [
     "audit",
     "backing",
     "best_precedents",
+    "blanks_to_look_up",
     "certify",
+    "chance",
     "check_certificate",
     "compare",
     "conflict_graph",
@@ -95,6 +102,8 @@ __all__ = [
     "export_framework",
     "fit",
     "follows",
+    "groups",
+    "hidden_conflicts",
     "history",
     "html_report",
     "load",

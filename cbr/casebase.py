@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,10 +12,12 @@ from bcl.errors import InputError, suggestion
 from bcl.space.merging import merged, rerank
 from bcl.space.vocabulary import Situation, Vocabulary
 from bcl.syntax.formula import Formula, conjunction
-from cbr.reading.contents import UNDECIDED, Case, Contents, Origin, Reason
+from cbr.reading.contents import BLANK_REMEDY, UNDECIDED, Case, Contents, Origin, Reason
 from cbr.reading.document import as_entry, from_entries, from_values
 from cbr.reading.schema import Schema
 from solvers.dominance.bitsets import Array
+
+_BY_ROW = ("outcomes", "positions", "blanks", "findings")
 
 
 class Row(dict[str, list[Any]]):
@@ -32,6 +34,10 @@ class Casebase(Contents):
     is known, and `model` is the reasoner that it calls for. `constraints` restrict new cases,
     and precedents bind only `within` that feature's groups. `notes` tell what the reader did,
     and `solved` that its directions were found by search.
+
+    `blanks` flags the ranks that are unknown. The columns `protected` and `by` are no merits, and
+    precedent treats the features `marked` by their names as protected too. A `hierarchy` comes
+    with each case's `findings`.
     """
 
     how_to_get: ClassVar = "Read a file with cbr.load, or a frame with cbr.Casebase.from_table."
@@ -39,6 +45,8 @@ class Casebase(Contents):
     def __post_init__(self) -> None:
         for array in (self.ranks, self.outcomes, self.positions):
             array.flags.writeable = False
+        if self.blanks is not None and not self.blanks.any():
+            object.__setattr__(self, "blanks", None)
 
     @staticmethod
     def of(contents: Contents) -> "Casebase":
@@ -98,17 +106,24 @@ class Casebase(Contents):
         """By row number, or by id."""
         row = self.row(which) if isinstance(which, str) else which
         origin, position, x = self.origin, int(self.positions[row]), int(self.outcomes[row])
+        situation, findings = self.vocabulary.at(self.ranks[row]), {}
+        if self.blanks is not None:
+            situation = replace(situation, blank=tuple(np.flatnonzero(self.blanks[row]).tolist()))
+        if self.hierarchy is not None and self.findings is not None:
+            recorded = zip(self.hierarchy.findings, self.findings[row].tolist())
+            findings = {name: bool(truth) for name, truth in recorded if truth >= 0}
         return Case(
             origin.id(position),
-            self.vocabulary.at(self.ranks[row]),
+            situation,
             None if x == UNDECIDED else self.vocabulary.outcomes[x],
             origin.reasons.get(position),
             origin.details.get(position, {}),
             None if origin.lines is None else int(origin.lines[position]),
+            findings,
         )
 
     def __repr__(self) -> str:
-        outcomes = " / ".join(self.vocabulary.outcomes)
+        outcomes = self.vocabulary.scale
         return f"<Casebase: {len(self):,} cases, {len(self.vocabulary):,} features, {outcomes}>"
 
     def ids(self, rows: Sequence[int] | Array | None = None) -> list[str]:
@@ -153,7 +168,8 @@ class Casebase(Contents):
         """Only these rows. They keep their ids."""
         at = np.asarray(rows, int)
         ranks = self.ranks.T.take(at, axis=1).T
-        return replace(self, ranks=ranks, outcomes=self.outcomes[at], positions=self.positions[at])
+        others: Any = {key: rows[at] for key in _BY_ROW if (rows := getattr(self, key)) is not None}
+        return replace(self, ranks=ranks, **others)
 
     def without(self, *ids: str) -> "Casebase":
         """Without the cases with these `ids`."""
@@ -163,10 +179,55 @@ class Casebase(Contents):
         """Without the directions that its outcomes taught it."""
         return self.with_vocabulary(self.vocabulary.unlearned())
 
-    def relabel(self, rows: Sequence[int] | Array) -> "Casebase":
-        """With the other outcome for these rows, which lose their reasons."""
+    def require_no_blanks(self, purpose: str) -> None:
+        """Refuse a `purpose` that needs every value."""
+        if self.blanks is not None:
+            row, index = np.argwhere(self.blanks)[0].tolist()
+            raise InputError(
+                f"{self.origin.place(int(self.positions[row]))}: {self.vocabulary.names[index]!r}"
+                f" is blank ({int(self.blanks.sum()):,} blank in all), and {purpose} needs every"
+                f" value. {BLANK_REMEDY}"
+            )
+
+    def set_aside(self, names: Iterable[str]) -> "Casebase":
+        """Without these features, if it has them. `column` still gives their values."""
+        vocabulary, table = self.vocabulary, self.origin.table
+        gone = {name for name in names if name in vocabulary.names and name != self.within}
+        if not gone:
+            return self
+        if tied := gone.intersection(self.constraint.names()):
+            raise InputError(f"a constraint names {min(tied)!r}, so it cannot be set aside.")
+        kept = [index for index, name in enumerate(vocabulary.names) if name not in gone]
+        aside = {
+            name: dict(zip(self.positions.tolist(), self.column(name)))
+            for name in gone
+            if table is None or table.find(name) is None
+        }
+        reasons = {
+            position: {name: value for name, value in reason.items() if name not in gone}
+            for position, reason in self.origin.reasons.items()
+        }
+        fewer = Vocabulary(
+            [vocabulary[i] for i in kept], vocabulary.outcomes, vocabulary.aside | gone
+        )
+        return replace(
+            self,
+            vocabulary=fewer,
+            ranks=self.ranks.T[kept].T.astype(fewer.dtype, copy=False),
+            blanks=None if self.blanks is None else self.blanks[:, kept],
+            origin=replace(self.origin, aside={**self.origin.aside, **aside}, reasons=reasons),
+        )
+
+    def split(self, grade: int) -> "Casebase":
+        """With two outcomes: below the `grade` with this number, and at least it."""
+        outcomes = (self.outcomes >= grade).astype(np.int8)
+        return replace(self, vocabulary=self.vocabulary.split(grade), outcomes=outcomes)
+
+    def relabel(self, rows: Sequence[int] | Array, to: Array | None = None) -> "Casebase":
+        """With these `rows` changed `to` other outcomes, by number; by default, to the opposite
+        ones. They lose their reasons."""
         outcomes, origin = self.outcomes.copy(), self.origin
-        outcomes[rows] ^= 1
+        outcomes[rows] = len(self.vocabulary.outcomes) - 1 - outcomes[rows] if to is None else to
         labels = {int(self.positions[row]): self.vocabulary.outcomes[outcomes[row]] for row in rows}
         reasons = {at: reason for at, reason in origin.reasons.items() if at not in labels}
         origin = replace(origin, reasons=reasons, relabelled={**origin.relabelled, **labels})
@@ -177,10 +238,21 @@ class Casebase(Contents):
         if vocabulary is self.vocabulary:
             return self
         ranks = rerank(self.ranks, self.vocabulary, vocabulary)
+        casebase = replace(self, vocabulary=vocabulary, ranks=ranks)
+        if self.blanks is not None and vocabulary.names != self.vocabulary.names:
+            blanks = np.zeros(ranks.shape, bool)
+            for index, name in enumerate(vocabulary.names):
+                blanks[:, index] = (
+                    name in self.vocabulary and self.blanks[:, self.vocabulary.index(name)]
+                )
+            casebase = replace(casebase, blanks=blanks)
+        if vocabulary.outcomes == self.vocabulary.outcomes:
+            return casebase
         order = [vocabulary.outcome(label) for label in self.vocabulary.outcomes]
-        outcomes = np.array([*order, UNDECIDED], np.int8)[self.outcomes]
+        kind = np.min_scalar_type(-1 - len(vocabulary.outcomes))
         default = None if self.default is None else order[self.default]
-        return replace(self, vocabulary=vocabulary, ranks=ranks, outcomes=outcomes, default=default)
+        outcomes = np.array([*order, UNDECIDED], kind)[self.outcomes]
+        return replace(casebase, outcomes=outcomes, default=default)
 
     def extended(self, added: "Casebase") -> "Casebase":
         """These cases, then the added ones. An added id that is taken gets a "+"."""
@@ -202,9 +274,19 @@ class Casebase(Contents):
             {row: o.details[at] for row, (o, at) in origins if at in o.details},
         )
         ranks, outcomes = np.vstack([old.ranks, new.ranks]), np.r_[old.outcomes, new.outcomes]
-        return replace(
+        both = replace(
             old, ranks=ranks, outcomes=outcomes, positions=np.arange(len(ids)), origin=origin
         )
+        if old.blanks is not None or new.blanks is not None:
+            parts = (
+                np.zeros(c.ranks.shape, bool) if c.blanks is None else c.blanks for c in (old, new)
+            )
+            both = replace(both, blanks=np.vstack(list(parts)))
+        if old.findings is not None:
+            none = np.full((len(new), old.findings.shape[1]), -1, np.int8)
+            findings = none if new.findings is None else new.findings
+            both = replace(both, findings=np.vstack([old.findings, findings]))
+        return both
 
     def with_case(self, situation: Situation, x: int, id: str = "added") -> "Casebase":
         """With one more case, which keeps its true values."""
@@ -212,14 +294,21 @@ class Casebase(Contents):
         vocabulary = self.vocabulary.with_values(numbers)
         ranks = vocabulary.matrix([vocabulary.situation(situation).ranks])
         return self.extended(
-            Casebase(vocabulary, ranks, np.array([x], np.int8), np.arange(1), Origin([id]))
+            Casebase(
+                vocabulary, ranks, np.array([x], self.outcomes.dtype), np.arange(1), Origin([id])
+            )
         )
 
     def column(self, name: str) -> list[Any]:
-        """Each case's value of a feature, another column of the table, or a detail like year."""
+        """Each case's value of a feature, another column of the table, or a detail like year.
+        A blank feature is None."""
         if name in self.vocabulary:
             index = self.vocabulary.index(name)
-            return list(map(self.vocabulary[index].value, self.ranks[:, index].tolist()))
+            ranks = self.ranks[:, index].tolist()
+            blank = repeat(False) if self.blanks is None else self.blanks[:, index].tolist()
+            return [None if b else self.vocabulary[index].value(r) for r, b in zip(ranks, blank)]
+        if name in self.origin.aside:
+            return list(map(self.origin.aside[name].__getitem__, self.positions.tolist()))
         if self.origin.table is not None:
             return self.origin.table.values(name, self.positions)
         values = [self.origin.details.get(at, {}).get(name) for at in self.positions.tolist()]

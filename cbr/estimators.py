@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from bcl.classifiers.classifier import Classifier
 from bcl.errors import InputError
 from bcl.space.numbers import as_printed
-from bcl.space.vocabulary import OPEN, Feature, Vocabulary
+from bcl.space.vocabulary import Feature, Vocabulary
 from cbr.audits.repair import repair
 from cbr.casebase import Casebase
 from cbr.reasoners.argumentation.model import AACBR
@@ -38,23 +38,36 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     default: Any
+    _graded = False
 
     def _reasoner(self, casebase: Casebase) -> Reasoner:
         raise NotImplementedError
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_class = self._graded
         return tags
 
     def fit(self, X: Any, y: Any) -> Self:
         """Take the rows of `X` as cases, with the outcomes `y`."""
+        declared = getattr(getattr(y, "dtype", None), "categories", None)
+        declared = declared if getattr(getattr(y, "dtype", None), "ordered", True) else None
+        declared = declared if getattr(self, "classes", None) is None else self.classes
         X, y = validate_data(self, X, y, dtype=float)
         X = as_printed(X)
         check_classification_targets(y)
-        if type_of_target(y, input_name="y") != "binary":
+        if type_of_target(y, input_name="y") != "binary" and not self._graded:
             raise ValueError("Only binary classification is supported. Group the classes into two.")
         self.classes_, outcomes = np.unique(y, return_inverse=True)
+        if declared is not None:
+            if unknown := set(self.classes_.tolist()) - set(declared):
+                raise InputError(f"{unknown.pop()!r} is not among the classes.")
+            places = np.array([list(declared).index(label) for label in self.classes_.tolist()])
+            self._scale = np.argsort(places)
+        elif len(self.classes_) > 2 and self.classes_.dtype.kind in "OUS":
+            raise InputError("words have no order. Give `classes`, lowest first.")
+        else:
+            self._scale = np.arange(len(self.classes_))
         if len(self.classes_) < 2:
             raise ValueError("The data has only one class, and two are needed.")
         if self.default is not None and self.default not in self.classes_.tolist():
@@ -63,6 +76,8 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.default_ = int(
             commonest if self.default is None else self.classes_.tolist().index(self.default)
         )
+        grade = np.argsort(self._scale)  # `classes_` stays sorted, as scikit-learn expects
+        outcomes, self.default_ = grade[outcomes], int(grade[self.default_])
         names = getattr(self, "feature_names_in_", [f"x{at}" for at in range(X.shape[1])])
         features = (
             (
@@ -72,10 +87,14 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
             for name, column in zip(names, X.T)
         )
-        vocabulary = Vocabulary(features, [str(label) for label in self.classes_])
+        vocabulary = Vocabulary(features, [str(label) for label in self.classes_[self._scale]])
         ranks = _ranks(vocabulary, X)
         casebase = Casebase(
-            vocabulary, ranks, outcomes.astype(np.int8), np.arange(len(X)), default=self.default_
+            vocabulary,
+            ranks,
+            outcomes.astype(np.min_scalar_type(-1 - len(grade))),
+            np.arange(len(X)),
+            default=self.default_,
         )
         self.reasoner_ = self._reasoner(casebase)
         return self
@@ -86,18 +105,19 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return self.reasoner_.classifier
 
+    def _matrix(self, X: Any) -> Array:
+        check_is_fitted(self)
+        matrix = as_printed(validate_data(self, X, reset=False, dtype=float))
+        return _ranks(self.reasoner_.vocabulary, matrix)
+
     def _outcomes(self, X: Any) -> Array:
-        classifier = self.classifier_
-        return classifier.outcomes(
-            _ranks(
-                classifier.vocabulary, as_printed(validate_data(self, X, reset=False, dtype=float))
-            )
-        )
+        ranks = self._matrix(X)
+        return self.classifier_.outcomes(ranks)
 
     def predict(self, X: Any) -> Array:
         """The class of each row of `X`."""
         outcomes = self._outcomes(X)
-        labels: Array = self.classes_[np.where(outcomes == OPEN, self.default_, outcomes)]
+        labels: Array = self.classes_[self._scale[outcomes]]
         return labels
 
 
@@ -127,16 +147,31 @@ class CautiousClassifier(AACBRClassifier):
 
 class PrecedentClassifier(_CaseBased):
     """The result model, under learned directions, after a smallest repair unless `repair` is
-    off. A case that is not `decided` gets `default`, the commonest class unless given."""
+    off. A case that is not `decided` gets the class nearest to `default` (the commonest, unless
+    given) that precedent allows.
 
-    def __init__(self, default: Any = None, repair: bool = True) -> None:
-        self.default, self.repair = default, repair
+    More than two classes are ordered: by `classes`, by an ordered categorical, or as numbers.
+    """
+
+    _graded = True
+
+    def __init__(self, default: Any = None, repair: bool = True, classes: Any = None) -> None:
+        self.default, self.repair, self.classes = default, repair, classes
 
     def _reasoner(self, casebase: Casebase) -> Reasoner:
         precedent = Precedent(casebase, "result")
         return precedent.on(repair(precedent).casebase) if self.repair else precedent
 
+    def _bounds(self, X: Any) -> tuple[Array, Array]:
+        ranks = self._matrix(X)
+        return self.reasoner_.precedents.whole.anchors.bounds(ranks)
+
+    def _outcomes(self, X: Any) -> Array:
+        low, high = self._bounds(X)
+        nearest: Array = np.clip(self.default_, np.minimum(low, high), np.maximum(low, high))
+        return nearest
+
     def decided(self, X: Any) -> Array:
         """Which predictions the precedents force."""
-        flags: Array = self._outcomes(X) != OPEN
+        flags: Array = np.equal(*self._bounds(X))
         return flags

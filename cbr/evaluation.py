@@ -39,10 +39,11 @@ def _reasoner(model: str, options: dict[str, Any]) -> Learner:
         if train.default is None and not train.ordered:
             train = replace(train, default=int(np.bincount(train.outcomes).argmax()))
         reasoner = fit(train, model, **options)
-        outcomes = reasoner.classifier.outcomes(
-            rerank(test.ranks, test.vocabulary, reasoner.vocabulary)
-        )
-        return outcomes, *reasoner.size
+        if test.blanks is not None or test.vocabulary.graded:
+            labels = (prediction.outcome for prediction in reasoner.predict_all(test))
+            return np.array(list(map(test.vocabulary.outcome, labels))), *reasoner.size
+        ranks = rerank(test.ranks, test.vocabulary, reasoner.vocabulary)
+        return reasoner.classifier.outcomes(ranks), *reasoner.size
 
     return learn
 
@@ -50,6 +51,8 @@ def _reasoner(model: str, options: dict[str, Any]) -> Learner:
 def _tuned_tree(train: Casebase, test: Casebase) -> tuple[Array, int, str]:
     """The number of leaves is chosen by cross-validation inside the training cases."""
     need_sklearn()
+    train.require_no_blanks("the tree")
+    test.require_no_blanks("the tree")
     from sklearn.model_selection import GridSearchCV, KFold
     from sklearn.tree import DecisionTreeClassifier
 
@@ -84,15 +87,17 @@ def evaluate(
     for `AACBR`. The model "tree" is a tuned decision tree, as a baseline.
     """
     casebase, models = casebase.unlearned(), [models] if isinstance(models, str) else models
+    casebase = casebase.set_aside([*casebase.protected, *casebase.by])
     if not 2 <= folds <= len(casebase) - 2:
         raise InputError(
             f"{len(casebase)} cases cannot be split into {folds} folds. Use more cases or other"
             " --folds."
         )
     if not models:
-        models = ["reason", *["result"] * any(casebase.reasons())]
-        models += ["aacbr", "cautious"] if casebase.within is None else []
-        models += ["tree"] if find_spec("sklearn") and len(casebase.vocabulary) else []
+        graded, complete = casebase.vocabulary.graded, casebase.blanks is None
+        models = ["result"] if graded else ["reason", *["result"] * any(casebase.reasons())]
+        models += ["aacbr", "cautious"] * (casebase.within is None and complete and not graded)
+        models += ["tree"] * bool(find_spec("sklearn") and len(casebase.vocabulary) and complete)
     shuffled = np.random.default_rng(seed).permutation(len(casebase))
     fold = np.empty(len(casebase), int)
     fold[shuffled[np.argsort(casebase.outcomes[shuffled], kind="stable")]] = (

@@ -65,7 +65,7 @@ class Function:
         self._tables: dict[tuple[int, int], int] = {}
 
     def __repr__(self) -> str:
-        names, outcomes = listing(self.vocabulary.names), " / ".join(self.vocabulary.outcomes)
+        names, outcomes = listing(self.vocabulary.names), self.vocabulary.scale
         return f"<Classifier from {names or 'no features'} to {outcomes}>"
 
     @exclusive

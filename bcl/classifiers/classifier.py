@@ -9,7 +9,7 @@ from bcl.circuits.function import Function
 from bcl.errors import InputError
 from bcl.explaining import boxes, implicants
 from bcl.explaining.decision import Decision
-from bcl.explaining.sensitivity import Completions, completions, differing_pair
+from bcl.explaining.sensitivity import Completions, Unknown, completions, differing_pair
 from bcl.space.states import State
 from bcl.space.vocabulary import Situation, SituationLike, Vocabulary
 from bcl.syntax.formula import Formula, disjunction
@@ -68,8 +68,10 @@ class Classifier(Function):
         return Decision(self, self.situation(case))
 
     @exclusive
-    def completions(self, case: SituationLike, unknown: Iterable[str]) -> Completions:
-        """For a case with unknown features: the outcomes still possible, and what still matters."""
+    def completions(self, case: SituationLike, unknown: Unknown) -> Completions:
+        """For a `case` with `unknown` features: the outcomes still possible, and what still
+        matters.
+        A mapping may give a feature a range, as (lowest, highest) with None for an open end."""
         return completions(self, case, unknown)
 
     @exclusive
@@ -103,9 +105,12 @@ class Classifier(Function):
 
         return to_sympy(disjunction(term.formula() for term in self.cover(outcome)))
 
-    def bias(self, protected: Iterable[str]) -> tuple[Situation, Situation] | None:
-        """Two situations that differ only in protected features and get different outcomes."""
-        return differing_pair(self, self.vocabulary.indices(protected))
+    def bias(
+        self, protected: Iterable[str], decided: bool = False
+    ) -> tuple[Situation, Situation] | None:
+        """Two situations that differ only in `protected` features and get different outcomes. If
+        both must be `decided`, becoming undecided does not count."""
+        return differing_pair(self, self.vocabulary.indices(protected), decided=decided)
 
     @classmethod
     def from_states(

@@ -94,7 +94,9 @@ class Cones(Structure):
         for start in range(0, len(by_size), 64):
             check_time()
             rows = by_size[start : start + 64]
-            low, high = self._strength.boxes(self._observed.ranks[landmarks[rows]], upward=x == 1)
+            low, high = self._strength.boxes(
+                self._observed.filled(x, landmarks[rows]), upward=x == 1
+            )
             at = np.nonzero(binding[rows])
             parts = (split(part, at[0], len(rows)) for part in (at[1], low[at], high[at]))
             yield from (tuple(zip(*bounds)) for bounds in zip(*parts))

@@ -10,16 +10,17 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from bcl.circuits.function import Function
 from bcl.errors import InputError
+from bcl.explaining.advice import Limits
 from bcl.explaining.boxes import Finder, spare, stretch
 from bcl.space.numbers import whole_weights
-from bcl.space.vocabulary import Situation
+from bcl.space.vocabulary import OPEN, Situation
 from bcl.syntax.terms import Bound, Term, TermLike
 from solvers.boolean import truth_table
 from solvers.dominance.bitsets import bitset, members
 from solvers.minimal.by_sat import Unsatisfiable
 from solvers.minimal.listed import Listed
 from solvers.minimal.sets import MinimalSets
-from solvers.runtime.limits import Enumeration, check_time
+from solvers.runtime.limits import Enumeration, Stopped, check_time
 from solvers.runtime.locks import exclusive, exclusive_property
 
 Kind = Literal["axp", "cxp"]
@@ -33,6 +34,14 @@ class Choice(TypedDict, total=False):
     prefer: Sequence[str]  # most wanted first; a feature not named is wanted least
     avoid: Iterable[str]  # features that may not appear
     ranges: bool  # widen an AXp's values to ranges (the default)
+
+
+class Ways(TypedDict, total=False):
+    """Which changes advice may make."""
+
+    increase_only: Iterable[str]
+    decrease_only: Iterable[str]
+    anywhere: bool
 
 
 @dataclass(frozen=True)
@@ -265,41 +274,99 @@ class Decision:
                 closer = reach([*fixed, close])
                 found, near = (closer, near) if closer else (found, step + 1)
             rank = found.ranks[index]
-            if feature.kind == "numeric" and not rank % 2 and 0 < rank < feature.size - 1:
+            if (
+                feature.kind == "numeric"
+                and not feature.cell(rank) % 2
+                and 0 < rank < feature.size - 1
+            ):
                 known = rank + (1 if rank > own else -1)  # it reads better than a gap
                 found = reach([*fixed, (index, known, known)]) or found
             fixed.append((index, found.ranks[index], found.ranks[index]))
         return self.situation.changed(found.ranks)
 
-    @exclusive
-    def counterfactual(self, cxp: Term) -> Situation:
-        """The case with a CXp's features changed so that the outcome changes."""
-        return self._nearest(self._mask(cxp.features), self._find_counterexample)
+    def _changes(self, goal: int) -> tuple[MinimalSets, Finder]:
+        """The minimal changes that reach a literal, and how to find one."""
+        classifier = self.classifier
+        sets = Unsatisfiable(classifier.session, [classifier.domain, goal], self._own).dual
+        return sets, partial(classifier.within, goal=goal)
 
     @exclusive
-    def why_not(
-        self, outcome: object, fixed: Iterable[str] = (), costs: Mapping[str, float] | None = None
-    ) -> Situation | None:
-        """The nearest case that gets `outcome`: fewest changed features, or cheapest."""
+    def counterfactual(self, cxp: Term, anywhere: bool = False) -> Situation | None:
+        """The case with the features of a `cxp` changed so that the outcome changes. None if that
+        takes a protected feature or a value unlike those seen, unless it may go `anywhere`."""
+        changed, limits = self._mask(cxp.features), Limits(self.situation, anywhere=anywhere)
+        if limits.admit(found := self._nearest(changed, self._find_counterexample)):
+            return found
+        classifier = self.classifier
+        goal = classifier.circuit.and_(-classifier.t[self.x], limits.literal(classifier))
+        sets, reach = self._changes(goal)
+        return self._nearest(changed, reach) if sets.holds(changed) else None
+
+    def alternatives(
+        self,
+        outcome: object,
+        fixed: Iterable[str] = (),
+        costs: Mapping[str, float] | None = None,
+        limit: int | None = None,
+        **ways: Unpack[Ways],
+    ) -> Enumeration[Situation]:
+        """Up to `limit` cases that get an `outcome`, each by another minimal set of changes:
+        fewest first, or cheapest by the `costs`. Features that are `fixed` or protected stay.
+
+        Numbers stay among those seen or declared, and whole if all were, unless they may go
+        `anywhere`. The other `ways` name features that may `increase_only` or `decrease_only`.
+        """
         classifier, wanted = self.classifier, self.vocabulary.outcome(outcome)
-        held, priced = self._mask(fixed), self._costs(costs)
-        if wanted == self.x:
-            return self.situation
-        reach: Finder
-        if classifier.structure and classifier.structure.total and wanted == 1 - self.x:
-            changes, reach = self._solved.dual, self._find_counterexample
-        else:
-            goal = classifier.t[wanted]
-            changes = Unsatisfiable(classifier.session, [classifier.domain, goal], self._own).dual
-            reach = partial(classifier.within, goal=goal)
-        changed = next(changes.cheapest_first(changes.everything & ~held, priced), None)
-        return None if changed is None else self._nearest(changed, reach)
+        held, priced, limits = self._mask(fixed), self._costs(costs), Limits(self.situation, **ways)
+
+        def search() -> Iterator[Situation]:
+            if wanted == self.x:
+                yield self.situation
+                return
+            given = set()
+            if classifier.structure and classifier.structure.total and wanted == 1 - self.x:
+                changes = self._solved.dual
+                for changed in changes.cheapest_first(changes.everything & ~held, priced):
+                    if not limits.admit(found := self._nearest(changed, self._find_counterexample)):
+                        break  # from here on it takes the solver
+                    given.add(changed)
+                    yield found
+                else:
+                    return
+            goal = classifier.circuit.and_(classifier.t[wanted], limits.literal(classifier))
+            changes, reach = self._changes(goal)
+            for changed in changes.cheapest_first(changes.everything & ~held, priced):
+                if changed not in given:
+                    yield self._nearest(changed, reach)
+
+        return Enumeration(search(), limit, None, self.lock)
+
+    def why_not(
+        self,
+        outcome: object,
+        fixed: Iterable[str] = (),
+        costs: Mapping[str, float] | None = None,
+        **ways: Unpack[Ways],
+    ) -> Situation | None:
+        """The first of the `alternatives` for an `outcome`, with the same `fixed`, `costs` and
+        `ways`, if there is one."""
+        listed = self.alternatives(outcome, fixed, costs, 1, **ways)
+        found = next(iter(listed), None)
+        if found is None and listed.stopped:
+            raise Stopped
+        return found
 
     @exclusive
-    def bias(self, protected: Iterable[str]) -> Situation | None:
-        """A case that differs only in protected features and gets another outcome."""
-        changed = self._solved.dual.some(self._mask(protected))
-        return None if changed is None else self._nearest(changed, self._find_counterexample)
+    def bias(self, protected: Iterable[str], decided: bool = False) -> Situation | None:
+        """A case that differs only in `protected` features and gets another outcome. If both must
+        be `decided`, becoming undecided does not count."""
+        reach: Finder
+        sets, reach = self._solved.dual, self._find_counterexample
+        if decided:
+            t = self.classifier.t
+            sets, reach = self._changes(self.classifier.circuit.and_(-t[self.x], -t[OPEN]))
+        changed = None if decided and self.x == OPEN else sets.some(self._mask(protected))
+        return None if changed is None else self._nearest(changed, reach)
 
     @exclusive
     def necessary(self) -> list[str]:

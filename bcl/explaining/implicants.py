@@ -124,17 +124,20 @@ def primes(classifier: Function, x: int) -> Iterator[Term]:
     yield from _by_solver(classifier, x, known)
 
 
-def prime_cover(classifier: Function, goal: int, known: Sequence[Term] = ()) -> Iterator[Term]:
-    """Prime implicants of a literal, each with a situation that no earlier or known one has."""
-    everything = range(len(classifier.vocabulary))
-    active, avoided = classifier.circuit.input(), classifier.circuit.and_(classifier.domain, -goal)
+def prime_cover(
+    classifier: Function, goal: int, known: Sequence[Term] = (), assumed: int = TRUE
+) -> Iterator[Term]:
+    """Prime implicants of a literal where another is `assumed`, each with a situation that no
+    earlier or known one has."""
+    everything, circuit = range(len(classifier.vocabulary)), classifier.circuit
+    active, avoided = circuit.input(), circuit.and_(classifier.domain, assumed, -goal)
 
     def block(prime: Term) -> None:
         classifier.session.add(-active, *(-classifier.between(*bound) for bound in prime.bounds))
 
     for prime in known:
         block(prime)
-    while uncovered := classifier.find(active, goal):
+    while uncovered := classifier.find(active, assumed, goal):
         block(prime := _widen(classifier, Term.of(uncovered, everything), avoided))
         yield prime
 

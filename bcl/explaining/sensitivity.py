@@ -1,20 +1,30 @@
 """Which features can change an outcome: bias, and cases with unknown features."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice, starmap
+from typing import Any
 
 from bcl.circuits.function import Function
 from bcl.errors import InputError
+from bcl.explaining.implicants import prime_cover
+from bcl.space.numbers import number
 from bcl.space.states import State, spelling
 from bcl.space.vocabulary import OPEN, Situation, SituationLike
+from bcl.syntax.terms import Bound, Term
 from solvers.boolean.circuit import Circuit
 from solvers.engines.sat import Session
 
 
 def differing_pair(
-    classifier: Function, varied: Sequence[int], known: Mapping[int, int] | None = None
+    classifier: Function,
+    varied: Sequence[int],
+    known: Mapping[int, int] | None = None,
+    ranges: Sequence[Bound] = (),
+    decided: bool = False,
 ) -> tuple[Situation, Situation] | None:
-    """Situations with the `known` ranks that differ only in `varied`, and in their outcome."""
+    """Situations with the `known` ranks, and within the `ranges`, that differ only in `varied`,
+    and in their outcome; both of which may have to be `decided`."""
     vocabulary, circuit = classifier.vocabulary, Circuit()
     pinned = {index: spelling(vocabulary[index], rank) for index, rank in (known or {}).items()}
     first = State.fresh(circuit, vocabulary, pinned)
@@ -25,6 +35,8 @@ def differing_pair(
     possible = [
         x for state in (first, second) for x in (state.valid(), classifier.exists_at(state))
     ]
+    possible += [state.between(*bound) for state in (first, second) for bound in ranges]
+    possible += [circuit.any(classifier.outcomes_at(second))] if decided else []
     session = Session(circuit)
     if not session.solve([differ, *possible]):
         return None
@@ -34,10 +46,16 @@ def differing_pair(
 @dataclass(frozen=True)
 class Completions:
     """What can still happen to a case with unknown features: each `possible` outcome with a
-    completion, and for each feature that `matters`, two completions that differ only in it."""
+    completion, and for each feature that `matters`, two completions that differ only in it.
+
+    `to_establish` has, for each outcome, terms on the unknown features that would guarantee it.
+    They cover it, unless it is among those whose lists are `cut`.
+    """
 
     possible: dict[str | None, Situation]  # each outcome (None for ?) with a completion
     matters: dict[str, tuple[Situation, Situation]]  # completions that differ only in it
+    to_establish: dict[str | None, list[Term]] = field(default_factory=dict)
+    cut: tuple[str | None, ...] = ()
 
     @property
     def stable(self) -> bool:
@@ -45,22 +63,62 @@ class Completions:
         return len(self.possible) == 1
 
 
-def completions(classifier: Function, case: SituationLike, unknown: Iterable[str]) -> Completions:
+Unknown = Iterable[str] | Mapping[str, tuple[Any, Any] | None]
+_TERMS = 5  # to establish, for each outcome
+
+
+def _ranged(classifier: Function, unknown: Unknown) -> tuple[Function, list[Bound]]:
+    """The function where it can express the ranges, and those."""
+    given = unknown.items() if isinstance(unknown, Mapping) else ()
+    ends = {
+        name: {key: end for key, end in zip(("min", "max"), pair) if end is not None}
+        for name, pair in given
+        if pair
+    }
+    for name, own in ends.items():
+        feature = classifier.vocabulary[classifier.vocabulary.index(name)]
+        if feature.kind == "factor" or (feature.learned_from or feature).kind == "category":
+            raise InputError(f"{name!r} has no scale, so it takes no range. Name it alone.")
+        own |= {key: number(end) for key, end in own.items() if feature.kind == "numeric"}
+    classifier, term = classifier.with_term(ends)
+    if empty := [index for index, low, high in term.bounds if low > high]:
+        raise InputError(f"the range of {term.vocabulary.names[empty[0]]!r} holds no value.")
+    return classifier, list(term.bounds)
+
+
+def completions(classifier: Function, case: SituationLike, unknown: Unknown) -> Completions:
+    names = [unknown] if isinstance(unknown, str) else list(unknown)
+    classifier, ranges = _ranged(classifier, unknown)
     vocabulary = classifier.vocabulary
-    missing = vocabulary.indices(unknown)
+    missing = vocabulary.indices(names)
     given = vocabulary.situation(case, missing)
     known = {index: rank for index, rank in enumerate(given.ranks) if index not in missing}
-    fixed = [classifier.state.between(index, rank, rank) for index, rank in known.items()]
+    bounds = [*((index, rank, rank) for index, rank in known.items()), *ranges]
     possible = {
         vocabulary.label(x): given.changed(found.ranks)
         for x in (*range(len(vocabulary.outcomes)), OPEN)
-        if (found := classifier.find(classifier.t[x], *fixed))
+        if (found := classifier.within(bounds, classifier.t[x]))
     }
     if not possible:
         raise InputError("every completion of the case breaks the constraints. Correct the case.")
+    if len(possible) == 1:
+        return Completions(possible, {})
     matters = {
         vocabulary.names[index]: (given.changed(pair[0].ranks), given.changed(pair[1].ranks))
-        for index in (missing if len(possible) > 1 else ())
-        if (pair := differing_pair(classifier, [index], known))
+        for index in missing
+        if (pair := differing_pair(classifier, [index], known, ranges))
     }
-    return Completions(possible, matters)
+    assumed = classifier.circuit.all(starmap(classifier.between, bounds))
+    terms = {
+        label: list(
+            islice(
+                prime_cover(classifier, classifier.t[vocabulary.outcome(label)], (), assumed),
+                _TERMS + 1,
+            )
+        )
+        for label in possible
+    }
+    cut = tuple(label for label, own in terms.items() if len(own) > _TERMS)
+    return Completions(
+        possible, matters, {x: sorted(own[:_TERMS], key=len) for x, own in terms.items()}, cut
+    )

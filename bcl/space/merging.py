@@ -1,5 +1,6 @@
 """Bringing two vocabularies together, and rows from one into another."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -63,6 +64,10 @@ def _with_values_of(feature: Feature, other: Feature) -> Feature:
     if other is feature or other.kind == feature.kind == "factor":
         return feature
     if other.kind == feature.kind == "numeric":
+        if other.domain != feature.domain:
+            raise InputError(
+                f"the two casebases declare different ranges for {feature.name!r}. Make them alike."
+            )
         return feature.with_values(other.values)
     if "numeric" in (other.kind, feature.kind):
         raise InputError(
@@ -77,6 +82,18 @@ def _with_values_of(feature: Feature, other: Feature) -> Feature:
     return replace(feature, values=_merged_scale(feature, other, unknown))
 
 
+def merged_scale(first: Sequence[str], second: Sequence[str]) -> Sequence[str]:
+    """Grades that are rising numbers admit others. Any other scale stays as the `first`."""
+    try:
+        own, other = np.array(first, float), np.array(second, float)
+    except ValueError:
+        return first
+    if max(len(own), len(other)) < 3 or any((np.diff(s) <= 0).any() for s in (own, other)):
+        return first
+    labels = dict(zip([*other.tolist(), *own.tolist()], [*second, *first]))
+    return [labels[value] for value in sorted(labels)]
+
+
 def merged(first: Vocabulary, second: Vocabulary, factors: bool = True) -> Vocabulary:
     """A vocabulary with the features and values of both, and the sides of the first.
 
@@ -85,10 +102,11 @@ def merged(first: Vocabulary, second: Vocabulary, factors: bool = True) -> Vocab
     features = [
         _with_values_of(f, second[second.index(f.name)]) if f.name in second else f for f in first
     ]
-    extra = [feature for feature in second if feature.name not in first]
+    extra = [f for f in second if f.name not in first and f.name not in first.aside]
     for feature in [*extra, *(f for f in first if f.name not in second)]:
         if feature.kind != "factor":
             raise InputError(
                 f"only one of the two casebases has {feature.name!r}. Give it in both."
             )
-    return first.with_features(features + extra if factors else features)
+    scale = merged_scale(first.outcomes, second.outcomes)
+    return first.with_features(features + extra if factors else features).with_outcomes(scale)

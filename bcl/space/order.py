@@ -57,6 +57,12 @@ class Order:
         pairs = enumerate(zip(self.signs.tolist(), self.top.tolist()))
         return {i: last if (sign > 0) == top else 0 for i, (sign, last) in pairs if sign}
 
+    def filled(self, ranks: Array, blanks: Array | None, top: bool) -> Array:
+        """With each blank at the most (or least) favourable end of its feature."""
+        if blanks is None:
+            return ranks
+        return np.where(blanks, self.top * ((self.signs > 0) == top), ranks)
+
     def holds(self, lower: State, upper: State) -> int:
         """`lower` is at or below `upper`."""
         parts = []

@@ -1,148 +1,38 @@
-"""Features and their ranks. Every feature is a column of ranks, from 0 to `size` - 1."""
+"""Vocabularies, and the situations made of them."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 
 from bcl.errors import InputError, expect, listing, suggestion
-from bcl.space.numbers import Array, as_printed, number
+from bcl.space.features import Feature as Feature
+from bcl.space.features import Value as Value
+from bcl.space.numbers import Array
 
 OPEN = -1  # the outcome "?"; the others are numbered from 0, lowest first
 
-Kind = Literal["factor", "numeric", "ordered", "category"]
-Value = bool | float | str
 Ranks = tuple[int, ...]
-
-YES_NO = {"y": True, "yes": True, "true": True, "t": True, "1": True, "1.0": True}
-YES_NO |= {"n": False, "no": False, "false": False, "f": False, "0": False, "0.0": False}
-
-
-@dataclass(frozen=True, eq=False)
-class Feature:
-    """A factor (ranks: absent, present), a dimension or a category.
-
-    Its `kind` is "factor", "numeric", "ordered" or "category", and higher ranks favour the
-    outcome `side`. A numeric one with k known `values` has 2k + 1 ranks: the values at the odd
-    ranks, and the gaps around them. The others have a rank a value. `name` or `alias` refers to
-    it, and `description` words it. If `single`, its numbers had 32 bits. `learned_from` is the
-    feature before it learned its side.
-    """
-
-    name: str
-    kind: Kind = "factor"
-    side: int | None = None  # the outcome that higher ranks favour
-    values: Sequence[Any] | Array = ()
-    description: str = ""
-    alias: str = ""
-    single: bool = False  # its numbers had 32 bits, and may come back widened to 64
-    learned_from: "Feature | None" = None  # as it was before the outcomes gave it a direction
-
-    @cached_property
-    def size(self) -> int:
-        """The number of ranks."""
-        if self.kind == "factor":
-            return 2
-        return 2 * len(self.values) + 1 if self.kind == "numeric" else max(1, len(self.values))
-
-    @cached_property
-    def width(self) -> int:
-        """The number of bits in a rank."""
-        return (self.size - 1).bit_length()
-
-    @cached_property
-    def _ranks(self) -> dict[str, int]:
-        folded = {value.casefold(): rank for rank, value in enumerate(self.values)}
-        return folded | {value: rank for rank, value in enumerate(self.values)}
-
-    def number(self, value: object) -> float:
-        """A value of this numeric dimension."""
-        exact = number(value)
-        return float(as_printed(np.array([exact]))[0]) if self.single and exact % 1 else exact
-
-    def directed(self, side: int, order: Sequence[str] | None = None) -> "Feature":
-        """With a learned side or, for a category, a learned `order` of its values."""
-        learned = replace(self, side=side, learned_from=self.learned_from or self)
-        return learned if order is None else replace(learned, kind="ordered", values=tuple(order))
-
-    def unlearned(self) -> "Feature":
-        """Without a direction that was learned."""
-        before = self.learned_from
-        if before is None:
-            return self
-        return replace(before, values=self.values) if self.kind == "numeric" else before
-
-    def rank(self, value: object) -> int:
-        """The rank of a `value`."""
-        if self.kind == "numeric":
-            exact = self.number(value)
-            below = bisect_left(self.values, exact)
-            return 2 * below + bool(below < len(self.values) and self.values[below] == exact)
-        text = str(value).strip()
-        if self.kind == "factor":
-            if text.casefold() not in YES_NO:
-                raise InputError(f"{self.name!r} is a factor, so give yes or no, not {text!r}.")
-            return int(YES_NO[text.casefold()])
-        rank = self._ranks.get(text, self._ranks.get(text.casefold()))
-        if rank is None and (truth := YES_NO.get(text.casefold())) is not None:
-            rank = next((r for v, r in self._ranks.items() if YES_NO.get(v) is truth), None)
-        if rank is None:
-            scale = f"Its scale is: {listing(self.values, 20)}."
-            hint = scale if self.kind == "ordered" else suggestion(text, self.values)
-            raise InputError(f"{text!r} is not a value of {self.name!r}. {hint}")
-        return rank
-
-    def value(self, rank: int) -> Value:
-        """The value of a rank; for a gap, a plain number inside it."""
-        if self.kind == "factor":
-            return bool(rank)
-        if self.kind != "numeric":
-            return str(self.values[rank])
-        if rank % 2:
-            return number(self.values[rank // 2])
-        low = self.values[rank // 2 - 1] if rank else -math.inf
-        high = self.values[rank // 2] if rank < self.size - 1 else math.inf
-        if not rank:
-            return math.ceil(high) - 1 if len(self.values) else 0
-        if math.floor(low) + 1 < high:
-            return math.floor(float(low)) + 1
-        middle = float(low + high) / 2
-        return next((x for x in (round(middle, d) for d in range(17)) if low < x < high), middle)
-
-    def with_values(self, values: Iterable[float] | Array) -> "Feature":
-        """This numeric dimension with more known values."""
-        more = values if isinstance(values, np.ndarray) else np.fromiter(values, float)
-        ready = not len(self.values) and more.dtype == float and (more[:-1] < more[1:]).all()
-        merged = more if ready else np.union1d(np.asarray(self.values, float), more)
-        return self if len(merged) == len(self.values) else replace(self, values=merged)
-
-    def ranks_of(self, other: "Feature") -> Array:
-        """For each rank of `other`, a namesake that knows at least our values, our rank."""
-        if self.kind != "numeric":
-            return np.array([self.rank(other.value(rank)) for rank in range(other.size)])
-        ours, theirs = np.asarray(self.values, float), np.asarray(other.values, float)
-        ranks = np.zeros(other.size, int)
-        ranks[2::2] = 2 * np.searchsorted(ours, theirs, "right")
-        ranks[1::2] = np.searchsorted(ours, theirs, "left") + ranks[2::2] // 2
-        return ranks
 
 
 @dataclass(frozen=True)
 class Situation:
     """One of the `ranks` of each feature of a `vocabulary`. `exact` keeps true values that fall
-    in a dimension's gap."""
+    in a dimension's gap. The ranks of the `blank` features mean nothing."""
 
     vocabulary: "Vocabulary" = field(compare=False)
     ranks: tuple[int, ...]
     exact: Mapping[int, float] = field(default_factory=dict, compare=False)
+    blank: tuple[int, ...] = ()
 
     def value(self, index: int) -> Value:
-        """The value of the feature at `index`."""
+        """The value of the feature at `index`, or "?" if it is blank."""
+        if index in self.blank:
+            return "?"
         if index in self.exact:
             return self.exact[index]
         return self.vocabulary[index].value(self.ranks[index])
@@ -156,7 +46,13 @@ class Situation:
     @property
     def values(self) -> dict[str, Value]:
         """The other features' values."""
-        return {self.vocabulary[i].name: self.value(i) for i in self.vocabulary.valued}
+        names, valued = self.vocabulary.names, self.vocabulary.valued
+        return {names[i]: self.value(i) for i in valued if i not in self.blank}
+
+    @property
+    def unknown(self) -> list[str]:
+        """The features that are blank."""
+        return [self.vocabulary.names[index] for index in self.blank]
 
     def changed(self, ranks: Sequence[int]) -> "Situation":
         """Other ranks, with our true values where the rank stays."""
@@ -165,11 +61,12 @@ class Situation:
 
     def to_json(self) -> dict[str, Any]:
         """As the command prints it."""
-        return {"facts": self.facts, "values": self.values}
+        blank = {"unknown": self.unknown} if self.blank else {}
+        return {"facts": self.facts, "values": self.values} | blank
 
     def __repr__(self) -> str:
         values = (f"{name}={value}" for name, value in self.values.items())
-        return "{" + ", ".join([*self.facts, *values]) + "}"
+        return "{" + ", ".join([*self.facts, *values, *(f"{n}=?" for n in self.unknown)]) + "}"
 
 
 def _whole(name: str) -> str:
@@ -199,11 +96,16 @@ SituationLike = Situation | Mapping[str, Any] | Iterable[str]
 
 
 class Vocabulary:
-    """The `features` that situations are made of, and the scale of `outcomes`, lowest first."""
+    """The `features` that situations are made of, and the scale of `outcomes`, lowest first. A
+    case may also give the names that were set `aside`, which count for nothing."""
 
     def __init__(
-        self, features: Iterable[Feature | str], outcomes: Sequence[str] = ("0", "1")
+        self,
+        features: Iterable[Feature | str],
+        outcomes: Sequence[str] = ("0", "1"),
+        aside: Iterable[str] = (),
     ) -> None:
+        self.aside = frozenset(aside)
         self.features = tuple(Feature(f) if isinstance(f, str) else f for f in features)
         self.outcomes = tuple(outcomes)
         self.names = [feature.name for feature in self.features]
@@ -224,7 +126,18 @@ class Vocabulary:
         return cls([*(Feature(p, side=1) for p in pro), *(Feature(c, side=0) for c in con)])
 
     def __repr__(self) -> str:
-        return f"<Vocabulary: {listing(self.names, 20)}; outcomes {' / '.join(self.outcomes)}>"
+        return f"<Vocabulary: {listing(self.names, 20)}; outcomes {self.scale}>"
+
+    @property
+    def scale(self) -> str:
+        """The outcomes in a few words."""
+        labels = self.outcomes
+        return " / ".join(labels if len(labels) <= 12 else [*labels[:3], "…", labels[-1]])
+
+    @property
+    def graded(self) -> bool:
+        """Has it more than two outcomes?"""
+        return len(self.outcomes) > 2
 
     def __len__(self) -> int:
         return len(self.features)
@@ -277,7 +190,15 @@ class Vocabulary:
         The mapping may be nested as in JSON output. Features in `unknown` need no value.
         """
         if isinstance(given, Situation):
-            if given.vocabulary is self:
+            if given.blank:
+                unknown = list(unknown)
+                for name in given.unknown:
+                    if name in self and self.index(name) not in unknown:
+                        raise InputError(
+                            f"the case's {name!r} is blank. Give a value, or ask `cbr explain`"
+                            " what can still happen."
+                        )
+            elif given.vocabulary is self:
                 return given
             given = dict.fromkeys(given.facts, True) | given.values
         elif not isinstance(given, dict | set | frozenset | list | tuple):
@@ -295,14 +216,17 @@ class Vocabulary:
             if given.keys() <= {"facts", "values"} and not any(key in self for key in given):
                 given = dict.fromkeys(facts, True) | dict(values)
             for name, value in given.items():
+                if name in self.aside:
+                    continue
                 index = self.index(name)
                 named.add(index)
                 ranks[index] = self[index].rank(value)
-                if self[index].kind == "numeric" and not ranks[index] % 2:
+                if self[index].kind == "numeric" and not self[index].cell(ranks[index]) % 2:
                     exact[index] = self[index].number(value)
         else:
             for name in [given] if isinstance(given, str) else given:
-                ranks[self.factor(name)] = 1
+                if not (self.aside and name in self.aside):
+                    ranks[self.factor(name)] = 1
         for index in self.valued:
             if index not in named:
                 name = self.names[index]
@@ -332,7 +256,18 @@ class Vocabulary:
     def with_features(self, features: Iterable[Feature]) -> "Vocabulary":
         """With other `features`."""
         changed = tuple(features)
-        return self if changed == self.features else Vocabulary(changed, self.outcomes)
+        return self if changed == self.features else Vocabulary(changed, self.outcomes, self.aside)
+
+    def with_outcomes(self, outcomes: Sequence[str]) -> "Vocabulary":
+        """With another scale of `outcomes`."""
+        same = tuple(outcomes) == self.outcomes
+        return self if same else Vocabulary(self.features, outcomes, self.aside)
+
+    def split(self, grade: int) -> "Vocabulary":
+        """With two outcomes: below this `grade`, and at least it."""
+        return self.with_outcomes(
+            [f"{way} {self.outcomes[grade]}" for way in ("below", "at least")]
+        )
 
     def unlearned(self) -> "Vocabulary":
         """Without the directions that were learned."""

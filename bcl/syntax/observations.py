@@ -7,7 +7,7 @@ import numpy as np
 
 from bcl.space.merging import rerank
 from bcl.space.order import Order
-from bcl.space.vocabulary import OPEN, Situation, Vocabulary
+from bcl.space.vocabulary import OPEN, Feature, Situation, Vocabulary
 from bcl.syntax.formula import Formula, cn, conjunction, diamond, t
 from bcl.syntax.operators import Op
 from bcl.syntax.terms import Term, literal_bounds
@@ -25,11 +25,29 @@ def description(situation: Situation) -> Formula:
 
 
 class Observations:
-    """The conjunction of ⟨∅⟩(cn(s, A) ∧ t(x)) over rows s of `ranks`, with x 0 or 1."""
+    """The conjunction of ⟨∅⟩(cn(s, A) ∧ t(x)) over rows s of `ranks`, with their `outcomes` x.
 
-    def __init__(self, vocabulary: Vocabulary, ranks: Array, outcomes: Array) -> None:
+    By 2Mon a row sets a floor on stronger situations (side 1) and a ceiling on weaker ones (side
+    0), unless its outcome is that end of the scale. A row with `blanks` binds as it would under
+    every filling or, if not `surely`, under some.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        ranks: Array,
+        outcomes: Array,
+        blanks: Array | None = None,
+        surely: bool = True,
+    ) -> None:
         self.vocabulary, self.ranks, self.outcomes = vocabulary, ranks, outcomes
-        self.rows = [np.flatnonzero(outcomes == x) for x in (0, 1)]
+        self.blanks, self.surely, self.top = blanks, surely, len(vocabulary.outcomes) - 1
+        binding = [outcomes < self.top, outcomes > 0]
+        if blanks is not None and surely:
+            for x in (0, 1):  # whatever the situation, some filling lies beyond it
+                endless = [f.unbounded(f.side == x) for f in vocabulary]
+                binding[x] &= ~blanks[:, endless].any(axis=1)
+        self.rows = list(map(np.flatnonzero, binding))
         self._landmarks: dict[int, Array] = {}
         self._demands: dict[int, Array] = {}
 
@@ -49,27 +67,89 @@ class Observations:
     def strength(self) -> Order:
         return Order.of_strength(self.vocabulary)
 
+    def filled(self, x: int, rows: Array | slice = slice(None)) -> Array:
+        """The ranks from which these rows bind on side x."""
+        blanks = None if self.blanks is None else self.blanks[rows]
+        return self.strength.filled(self.ranks[rows], blanks, (x == 1) == self.surely)
+
+    def graded(self, x: int, levels: Array, grades: Array | int | None) -> Array:
+        """With a last column by which a floor lies below a ceiling only if its grade is higher.
+        Two outcomes need none. With no `grades`, every row of side x forces what it reaches."""
+        if self.top == 1:
+            return levels
+        grades = (1 if x else self.top - 1) if grades is None else grades
+        kind = np.promote_types(levels.dtype, np.min_scalar_type(-2 - self.top))
+        found = np.empty((len(levels), levels.shape[1] + 1), kind, order="F")
+        found[:, :-1], found[:, -1] = levels, self.top - 1 + x - grades
+        return found
+
     @cached_property
     def levels(self) -> list[Array]:
-        """The strength of the rows of each outcome."""
-        columns = self.strength.levels(self.ranks).T
-        return [columns.take(rows, axis=1).T for rows in self.rows]
+        """The strength of the rows of each side, graded."""
+        found, columns = [], None
+        for x, rows in enumerate(self.rows):
+            if columns is None or self.blanks is not None:
+                columns = self.strength.levels(self.filled(x)).T
+            found.append(self.graded(x, columns.take(rows, axis=1).T, self.outcomes[rows]))
+        return found
 
     @cached_property
     def _weakness(self) -> Array:
         return -self.levels[1]
 
     def forcing(self, x: int, levels: Array) -> tuple[Array, Array]:
-        """Arguments for the order index under which "above" means "this row forces x on it"."""
+        """Arguments for the order index under which "above" means "this row forces it": for
+        graded levels, at least (side 1) or at most (side 0) their grade."""
         return (self._weakness, -levels) if x else (self.levels[0], levels)
+
+    def setting(self, x: int, levels: Array) -> Array:
+        """For each strength, the row that sets its highest floor or lowest ceiling, or -1."""
+        stored, asked = self.forcing(x, self.graded(x, levels, None))
+        tightest = np.argsort(self.outcomes[self.rows[x]] * (1 - 2 * x), kind="stable")
+        first = order.first_above(stored[tightest], asked)
+        rows: Array = np.r_[self.rows[x][tightest], -1][first]
+        return rows
+
+    def bounds(self, ranks: Array) -> tuple[Array, Array]:
+        """The lowest and the highest grade that each row of ranks may get."""
+        floor, ceiling = (self.setting(x, self.strength.levels(ranks)) for x in (1, 0))
+        return np.r_[self.outcomes, 0][floor], np.r_[self.outcomes, self.top][ceiling]
+
+    def split(self, grade: int) -> "Observations":
+        """On two outcomes: below this grade, and at least it."""
+        if self.top == 1:
+            return self
+        vocabulary = self.vocabulary.split(grade)
+        outcomes = (self.outcomes >= grade).astype(np.int8)
+        return Observations(vocabulary, self.ranks, outcomes, self.blanks, self.surely)
 
     @cached_property
     def opposed(self) -> Array:
-        """For each row of outcome 1, how many rows of outcome 0 are at least as strong."""
+        """For each floor, how many rows with a lower outcome are at least as strong."""
+        if self.two_sided is not self:
+            return self.two_sided.opposed
         return order.count_above(self.levels[0], self.levels[1])
 
+    @cached_property
+    def two_sided(self) -> "Observations":
+        """Complete rows on two outcomes that conflict just as these do. The grade is one more
+        feature, so that the cost does not grow with the scale."""
+        if self.top == 1 and self.blanks is None:
+            return self
+        levels = np.asfortranarray(np.vstack(self.levels))
+        tops = enumerate(levels.max(axis=0, initial=0).tolist())
+        vocabulary = Vocabulary(Feature(f"x{i}", "ordered", 1, range(top + 1)) for i, top in tops)
+        sides = np.repeat(np.array([0, 1], np.int8), list(map(len, self.levels)))
+        return Observations(vocabulary, levels.astype(vocabulary.dtype, copy=False), sides)
+
+    @cached_property
+    def conflicts(self) -> list[Array]:
+        """The number of conflicts of each ceiling, and of each floor."""
+        ceilings, floors = self.levels
+        return [order.count_above(-floors[self.opposed > 0], -ceilings), self.opposed]
+
     def clash(self) -> tuple[int, int] | None:
-        """Rows for 1 and for 0 that break an instance of 2Mon, if any do."""
+        """A floor and a ceiling that break an instance of 2Mon, if any do."""
         if not self.opposed.any():
             return None
         worst = self.opposed.argmax()
@@ -77,7 +157,7 @@ class Observations:
         return int(self.rows[1][worst]), int(self.rows[0][other])
 
     def landmarks(self, x: int) -> Array:
-        """The rows for x that no other forces. Of equal rows, the first stands for all."""
+        """The rows of side x that no other forces. Of equal rows, the first stands for all."""
         if x not in self._landmarks:
             levels = self.levels[x]
             self._landmarks[x] = self.rows[x][order.minimal(levels if x else -levels)]
@@ -86,7 +166,7 @@ class Observations:
     def demands(self, x: int) -> Array:
         """How favourable to x each landmark is."""
         if x not in self._demands:
-            levels = self.strength.favour(self.ranks[self.landmarks(x)], x)
+            levels = self.strength.favour(self.filled(x, self.landmarks(x)), x)
             # NumPy is quick only along long lines.
             self._demands[x] = np.asarray(levels, order="F" if levels.shape[1] < 200 else "C")
         return self._demands[x]
@@ -96,11 +176,11 @@ class Observations:
         if vocabulary is self.vocabulary:
             return self
         ranks = rerank(self.ranks, self.vocabulary, vocabulary)
-        return Observations(vocabulary, ranks, self.outcomes)
+        return Observations(vocabulary, ranks, self.outcomes, self.blanks, self.surely)
 
 
 def _observation(formula: Formula, vocabulary: Vocabulary) -> tuple[list[int], int] | None:
-    """(s, x) if the formula says just that the state s has the outcome x, 0 or 1."""
+    """(s, x) if the formula says just that the state s has the outcome x."""
     if formula.op is not Op.DIAMOND or formula.data:
         return None
     said: set[tuple[int, int]] = set()  # of features, and of the outcome at -1

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bcl.errors import InputError
+from bcl.space.numbers import number
 from bcl.space.vocabulary import Feature, Situation, Value, Vocabulary
 from bcl.syntax.formula import Formula, atom, compare, conjunction
 from bcl.syntax.operators import Op
@@ -17,17 +18,18 @@ _OPPOSITE = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
 
 def rank_bounds(feature: Feature, relation: str, value: object) -> tuple[int, int]:
     """The ranks for which `feature relation value` holds."""
-    rank, last = feature.rank(value), feature.size - 1
+    low, high = (feature.nearest(value, upward) for upward in (True, False))
+    last = feature.size - 1
     if feature.kind == "category" and relation != "=":
         raise InputError(f"{feature.name!r} has no order, so compare it with = or != only.")
-    if feature.kind == "numeric" and not rank % 2:
+    if feature.kind == "numeric" and not feature.cell_of(feature.number(value)) % 2:
         raise InputError(f"{value} is not among the known values of {feature.name!r}.")
     return {
-        "=": (rank, rank),
-        ">=": (rank, last),
-        ">": (rank + 1, last),
-        "<=": (0, rank),
-        "<": (0, rank - 1),
+        "=": (low, high),
+        ">=": (low, last),
+        ">": (high + 1, last),
+        "<=": (0, high),
+        "<": (0, low - 1),
     }[relation]
 
 
@@ -100,14 +102,16 @@ class Term:
             return feature.value(low)
         if low == high and index in self.exact:
             return {"min": self.exact[index], "max": self.exact[index]}
-        gaps = feature.kind == "numeric"
-        condition = {}
-        if low > 0 or (low == high and not gaps):
-            strict = gaps and not low % 2
-            condition["above" if strict else "min"] = feature.value(low - strict)
-        if high < feature.size - 1 or (low == high and not gaps):
-            strict = gaps and not high % 2
-            condition["below" if strict else "max"] = feature.value(high + strict)
+        if low > high and feature.domain:  # no number of its domain
+            return {"above": number(feature.values[0]), "below": number(feature.values[0])}
+        condition: dict[str, Value] = {}
+        ends = (low, 0, "min", "above", -1), (high, feature.size - 1, "max", "below", 0)
+        for rank, end, closed, strict, neighbour in ends:
+            gap = feature.kind == "numeric" and not feature.cell(rank) % 2
+            if rank != end and gap:
+                condition[strict] = number(feature.values[feature.cell(rank) // 2 + neighbour])
+            elif rank != end or (low == high and not gap):
+                condition[closed] = feature.value(rank)
         return condition
 
     def to_json(self) -> dict[str, Any]:

@@ -29,13 +29,21 @@ def history(precedent: Reasoner, order_by: str) -> Array:
     decision: left it "open", "forced" it, "forbidden" it (it conflicts with one), or "both"."""
     precedent.require("precedents", "judging by earlier cases")
     times, result = _times(precedent.casebase, order_by), np.zeros(len(precedent.casebase), int)
+    forced = np.zeros(len(times), int)
     for group in precedent.precedents.groups:
-        anchors, facts = group.anchors, group.anchors.strength.levels(group.casebase.ranks)
+        anchors, rows = group.anchors, group.rows
         for x in (0, 1):
-            rows = group.side(x)
-            for y, levels, mark in ((x, facts[anchors.rows[x]], 1), (1 - x, anchors.levels[x], 2)):
-                stored, asked = anchors.forcing(y, levels)
-                earlier = np.c_[stored, -times[group.side(y)]], np.c_[asked, 1 - times[rows]]
-                result[rows] += mark * (order.count_above(*earlier) > 0)
+            own, clashing = (
+                anchors.graded(x, group.merits(not x), anchors.outcomes),
+                group.side(1 - x),
+            )
+            counts = []
+            for levels, asking in ((own, rows), (anchors.levels[1 - x], clashing)):
+                stored, asked = anchors.forcing(x, levels)
+                earlier = np.c_[stored, -times[group.side(x)]], np.c_[asked, 1 - times[asking]]
+                counts.append(order.count_above(*earlier) > 0)
+            forced[rows] += counts[0] | (anchors.outcomes == anchors.top * (1 - x))
+            result[clashing] |= 2 * counts[1]
+    result += forced == 2
     statuses: Array = np.array(["open", "forced", "forbidden", "both"])[result]
     return statuses

@@ -18,10 +18,11 @@ from solvers.dominance.vertex_cover import UNCUTTABLE
 @dataclass(frozen=True, eq=False, repr=False)
 class Repair:
     """One smallest repair of the `original` casebase: the `rows` to remove or `relabel`, at a
-    `cost`.
+    `cost`, and their new `grades`.
 
     `membership` says of each row whether it is in "every", "some" or "no" smallest repair: a
-    case in only some is no guiltier than its opponents.
+    case in only some is no guiltier than its opponents. With grades it may be left at "some or
+    every".
     """
 
     original: Casebase
@@ -29,6 +30,7 @@ class Repair:
     membership: Array
     relabel: bool
     cost: float
+    grades: Array | None = None
 
     @property
     def removed(self) -> list[str]:
@@ -58,7 +60,7 @@ class Repair:
     def casebase(self) -> Casebase:
         """The repaired casebase."""
         if self.relabel:
-            return self.original.relabel(self.rows)
+            return self.original.relabel(self.rows, self.grades)
         return self.original.take(np.delete(np.arange(len(self.original)), self.rows))
 
 
@@ -86,16 +88,18 @@ def repair(
     relabel: bool = False,
     weights: str | Mapping[str, float] | None = None,
     keep: Iterable[str] = (),
+    steps: bool = False,
 ) -> Repair:
     """The fewest cases of a `precedent` to remove or, with `relabel`, to decide otherwise.
 
     `weights` names a column or maps ids to numbers, and then their sum is least. The ids in
-    `keep` stay. Among equal repairs it takes the one that forces outcome 1 least.
+    `keep` stay. Among equal repairs it takes the one that forces outcome 1 least. With
+    `steps`, it relabels by the fewest grade steps, however many cases that takes.
     """
     precedent.require("repair", "a repair")
     casebase = precedent.casebase
-    if relabel and precedent.can("reasons") and any(casebase.reasons()):
-        raise InputError("relabelling repairs the result model only. Add --model result.")
+    if steps and not relabel:
+        raise InputError("steps are counted for relabelling. Add --relabel.")
     weight, scale = _weights(casebase, weights)
     cost = weight.copy()
     kept = np.array(
@@ -106,13 +110,12 @@ def repair(
         if len(clash := np.intersect1d(precedent.opponents(row), kept)):
             both = " and ".join(casebase.ids([row, clash[0]]))
             raise InputError(f"{both} conflict, so both cannot stay. Release one.")
-    wrong = precedent.precedents.cheapest_repairs(cost, precedent.conflict_counts)
-    membership = np.array(["no", "some", "every"])[wrong.sum(axis=0)]
-    total = int(weight[wrong[0]].sum())
-    return Repair(
-        casebase,
-        np.flatnonzero(wrong[0]),
-        membership,
-        relabel,
-        total / scale if total % scale else total // scale,
-    )
+    grades = None
+    if relabel and casebase.vocabulary.graded:
+        grading = precedent.require("precedents", "relabelling grades")
+        changes, membership, grades = grading.regraded(cost, steps)
+    else:
+        changes, membership = precedent.smallest_repair(cost, relabel)
+    total = int(weight @ changes)
+    spent = total / scale if total % scale else total // scale
+    return Repair(casebase, np.flatnonzero(changes), membership, relabel, spent, grades)

@@ -1,8 +1,9 @@
 """Certificates of format 1, whose CNFs came from an encoding that is no longer kept."""
 
+import re
 import base64
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,17 +24,38 @@ Json = Mapping[str, Any]
 
 
 def _casebase(document: Json) -> Casebase:
-    return Casebase.of(from_entries(list(document["cases"]), Schema.parse(document)))
+    return Casebase.of(
+        from_entries(list(document["cases"]), Schema.parse({**document, "protected": ()}))
+    )
 
 
-def holds_its_casebase(old: Json, source: Json) -> bool:
-    """Its reader knew no bands, remarks or numbered dates, so if need be they are declared."""
-    stored = old["casebase"]
-    plain = {name: entry for name, entry in stored.get("dimensions", {}).items() if entry is None}
-    for declared in ({}, {"categories": stored.get("categories"), "dimensions": plain}):
+def as_it_was_read(old: Json, source: Json) -> Json | None:
+    """The declarations with which a file gives its casebase, if any do.
+
+    Its reader knew no bands, remarks or numbered dates, so only such columns may be declared.
+    """
+    stored, source = old["casebase"], {**source, "protected": ()}
+    read = load(**source).vocabulary
+    categories = {
+        name: values
+        for name, values in stored.get("categories", {}).items()
+        if name not in read or read[read.index(name)].kind == "ordered"
+    }
+    dimensions = {n: None for n, e in stored.get("dimensions", {}).items() if not e and n not in read}
+    for declared in ({}, {"categories": categories, "dimensions": dimensions}):
         if json.loads(json.dumps(to_document(load(**source, **declared)))) == stored:
-            return True
-    return False
+            return {key: list(names) for key, names in declared.items() if names}
+    return None
+
+
+def _by_name(formula: str, outcomes: Sequence[str]) -> str:
+    """0 and 1 stood for the outcomes in order, even beside one that another number names."""
+
+    def named(found: re.Match[str]) -> str:
+        return found[0] if found[1] in outcomes else json.dumps(outcomes[int(found[1])], ensure_ascii=False)
+
+    misleading = any(label.isdecimal() and label != str(x) for x, label in enumerate(outcomes))
+    return re.sub(r"(?<=[(,])\s*([01])\s*(?=\))", named, formula) if misleading else formula
 
 
 def _check_proofs(answers: list[Json]) -> None:
@@ -93,6 +115,10 @@ def migrated(old: Json) -> dict[str, Any]:
     about_casebase = question.model is not None and question.kind != "verify-all"
     require(isinstance(answer, bool) and about_casebase == bool(old["casebase"]), "it is malformed")
     casebase = _casebase(old["casebase"]) if about_casebase else None
+    if casebase is not None and question.formula is not None:
+        texts = (*question.premises, question.formula)
+        *premises, formula = (_by_name(text, casebase.vocabulary.outcomes) for text in texts)
+        question = replace(question, premises=tuple(premises), formula=formula)
     reasoner = None if casebase is None else fitted(question, casebase)
     if not answer and question.kind in ("check", "verify", "verify-all"):
         witness = _witness(question, reasoner, evidence) | {"proofs": ()}
@@ -103,6 +129,4 @@ def migrated(old: Json) -> dict[str, Any]:
         _check_proofs(evidence["solver"])
     new = certify(question, casebase)
     require(new["answer"] == answer, "its question has the opposite answer")
-    if not evidence.get("solver", True):  # the old search too had then needed no solver
-        require(not new["evidence"]["proofs"], "its evidence is missing")
     return new

@@ -53,28 +53,30 @@ def _read(path: Path) -> Json:
     return certificate
 
 
-def _holds_its_casebase(certificate: Json, source: Json) -> bool:
-    """Does the file give the same cases, and teach the same directions and thresholds?"""
+def _holds_its_casebase(certificate: Json, source: Json) -> Json | None:
+    """If the file gives the same cases, and teaches the same directions and thresholds: any
+    declarations that that took."""
     if certificate["version"] == 1:
-        from cbr.certificates.format_1 import holds_its_casebase
+        from cbr.certificates.format_1 import as_it_was_read
 
-        return holds_its_casebase(certificate, source)
+        return as_it_was_read(certificate, source)
     from cbr.certificates.questions import Question
     from cbr.certificates.subject import fitted, subject
     from cbr.files.load import load
 
     question = Question(**certificate["question"] | {"options": certificate["asked"]})
     found = json.loads(json.dumps(subject(question, fitted(question, load(**source)))))
-    return all(certificate[key] == value for key, value in found.items())
+    return {} if all(certificate[key] == value for key, value in found.items()) else None
 
 
 def _checked(certificate: Json, source: Json, named: bool) -> Checked:
-    matched, migration = None, ""
+    matched, migration, declared = None, "", None
     if named or ("path" in source and source["path"].is_file()):
         matched = portable(source["path"])
-        about = certificate["casebase"] is not None and _holds_its_casebase(certificate, source)
-        require(about, f"{matched} does not hold the casebase that it is about")
+        declared = certificate["casebase"] and _holds_its_casebase(certificate, source)
+        require(declared is not None, f"{matched} does not hold the casebase that it is about")
     reading = {key: value for key, value in (certificate["source"] or {}).items() if key != "path"}
+    reading |= declared or {}
     if certificate["version"] == 1:
         from cbr.certificates.format_1 import migrated
 

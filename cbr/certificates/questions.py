@@ -1,5 +1,6 @@
 """Yes/no questions as plain data, so that a certificate can say exactly what was asked."""
 
+from bcl.errors import InputError
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -69,4 +70,6 @@ class Question:
 
     def holds(self, reasoner: Reasoner) -> Holds:
         """The answer to "holds", for a `reasoner`."""
+        if self.premises:
+            raise InputError('"holds" takes no premises. Write them in its formula, with ->.')
         return reasoner.classifier.holds(self.formulas(reasoner.casebase)[1], self.case)

@@ -41,9 +41,12 @@ def stored_casebase(casebase: Casebase) -> dict[str, Any]:
     features = [
         {"name": f.name, "kind": f.kind, "side": f.side, "values": _values(f)}
         | ({"alias": f.alias} if f.alias else {})
+        | ({key: getattr(f, key) for key in ("integer", "minimum", "maximum")} if f.domain else {})
         for f in vocabulary
     ]
-    return {
+    columns = () if casebase.blanks is None else zip(vocabulary.names, casebase.blanks.T)
+    blanks = {name: _packed(np.flatnonzero(flags), "<i4") for name, flags in columns if flags.any()}
+    return ({"blanks": blanks} if blanks else {}) | {
         "outcomes": list(vocabulary.outcomes),
         "features": features,
         "constraints": list(map(repr, casebase.constraints)),

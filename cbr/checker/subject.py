@@ -38,6 +38,8 @@ def _feature(stored: Json) -> Feature:
     values = _unpacked(feature.values, "<f8") if feature.kind == "numeric" else None
     require(values is None or (np.diff(values) > 0).all(), "a dimension's values are not in order")
     require(feature.kind in ("factor", "numeric", "ordered", "category"), "a kind is unknown")
+    ends = (end for end in (feature.minimum, feature.maximum) if end is not None)
+    require(all(values is not None and end in values for end in ends), "a range's end is unknown")
     return replace(feature, values=tuple(feature.values) if values is None else values)
 
 
@@ -54,7 +56,11 @@ def stored_cases(stored: Json) -> Cases:
         }
         for row, reason in stored["reasons"]
     }
-    return Cases(Algebra(Gates(), vocabulary), ranks, outcomes, reasons)
+    blanks = np.zeros(ranks.shape, bool) if stored.get("blanks") else None
+    for name, rows in stored.get("blanks", {}).items():
+        assert blanks is not None
+        blanks[_numbers(rows, len(ranks)), vocabulary.index(name)] = True
+    return Cases(Algebra(Gates(), vocabulary), ranks, outcomes, reasons, blanks)
 
 
 def all_cases(features: int, empty_case: bool) -> Cases:
@@ -78,9 +84,9 @@ def admitted(cases: Cases, reasoner: Definition, incoherent: str) -> Cases:
     return cases.take(np.flatnonzero([count[k, 1 - x] < bar for (k, x), bar in zip(keys, bars)]))
 
 
-def has_conflict(cases: Cases, reasoner: Definition) -> bool:
-    """It compares every pair, a block of one side at a time."""
-    for _, lower, _, upper in reasoner.opposed(cases):
+def has_conflict(cases: Cases, reasoner: Definition, possible: bool = False) -> bool:
+    """Certainly or, if `possible`, for some filling of the blanks. It compares every pair."""
+    for _, lower, _, upper in (reasoner.possibly_opposed if possible else reasoner.opposed)(cases):
         lower = lower[(lower <= upper.max(axis=0)).all(axis=1)] if len(upper) else lower[:0]
         upper = upper[(upper >= lower.min(axis=0)).all(axis=1)] if len(lower) else upper[:0]
         for start in range(0, len(upper), 1024):

@@ -29,16 +29,21 @@ if TYPE_CHECKING:
 )
 def check(given: Inputs) -> Reply:
     """Is the casebase consistent (for AA-CBR: coherent)?"""
+    from bcl.errors import InputError, at
     from cbr.report import consistency
 
     reasoner = given.reasoner
     if given.add:
-        from cbr.reasoners.precedent.arguments import permits
+        from cbr.audits.gate import permits
+        from cbr.report import gate
 
-        update = permits(
-            given.able("precedents", "--add"), given.new_cases(given.add), given.engine
-        )
-        reply = consistency.update(given.able("precedents", "--add"), update, given.most())
+        if given.at_least:
+            raise InputError("--add judges whole grades. Leave out --at-least.")
+        with at(given.add):
+            update = permits(
+                given.able("precedents", "--add"), given.new_cases(given.add), given.engine
+            )
+        reply = gate.update(reasoner, update, given.most())
         assert update.combined is not None and update.consistency is not None
         reasoner, result = update.combined, update.consistency
     else:
@@ -50,7 +55,6 @@ def check(given: Inputs) -> Reply:
         precedent = given.able("precedents", "--derivation", reasoner)
         reply.add(consistency.derivation(precedent, result, given.derivation == "latex"))
     if given.order_by:
-        from bcl.errors import at
         from cbr.audits.history import history
 
         with at(given.file):
@@ -68,6 +72,7 @@ def check(given: Inputs) -> Reply:
 @o.command(
     o.file,
     o.flag("--relabel", "Change outcomes instead of removing cases (result model)."),
+    o.flag("--steps", "With --relabel: the fewest grade steps, not the fewest cases."),
     o.option("--weights", "The column with each case's weight.", metavar="COLUMN"),
     o.names("--keep", "The ids of cases that must stay."),
     o.output("Write the repaired casebase."),
@@ -78,7 +83,7 @@ def check(given: Inputs) -> Reply:
 )
 def repair(given: Inputs) -> Reply:
     """Which fewest cases must go?"""
-    from bcl.errors import at
+    from bcl.errors import InputError, at
     from cbr.audits.repair import repair
     from cbr.files.load import DOCUMENTS
     from cbr.files.save import save
@@ -86,9 +91,11 @@ def repair(given: Inputs) -> Reply:
 
     precedent = given.able("repair", "a repair")
     with at(given.file):
-        fix = repair(precedent, given.relabel, given.weights or None, given.keep)
+        fix = repair(precedent, given.relabel, given.weights or None, given.keep, given.steps)
     reply = consistency.repair(precedent, fix, given.most())
     if given.output:
+        if given.at_least and given.relabel:
+            raise InputError("grades that --at-least merged cannot be relabelled in the file.")
         save(fix.casebase, given.output, given.input_files)
         reply.add(given.written())
         if precedent.casebase.origin.table and given.output.lower().endswith(DOCUMENTS):
@@ -129,18 +136,12 @@ def init(given: Inputs) -> Reply:
     from pathlib import Path
 
     from bcl.errors import InputError
-    from cbr.files.load import DOCUMENTS
     from cbr.files.template import schema_text
 
     if given.output and Path(given.output).is_file():
         raise InputError(
             f"{given.output}: it exists, and may hold your edits. Remove it or choose another name."
         )
-    undecided = not given.missing
-    if undecided and not given.file.lower().endswith(
-        DOCUMENTS
-    ):  # the schema is where blanks get settled, so they must not stop it
-        given.given["missing"] = "drop"
     solved = given.directions == "solve"
     casebase = given.fitted(given.casebase, able("sides")[0]).casebase if solved else given.casebase
-    return given.write(schema_text(casebase, settle_blanks=undecided))
+    return given.write(schema_text(casebase))

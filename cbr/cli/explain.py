@@ -7,23 +7,8 @@ from typing import TYPE_CHECKING
 from cbr.cli import options as o
 
 if TYPE_CHECKING:
-    from bcl.explaining.decision import Choice
-    from bcl.space.vocabulary import Situation
     from cbr.cli.inputs import Inputs
-    from cbr.reasoners.contract import Reasoner
     from cbr.text.reply import Reply
-
-
-def _really(given: Inputs) -> list[str]:
-    """For a case of the casebase, the outcome that it had."""
-    name = given.case_id
-    return (
-        []
-        if name is None
-        else [
-            f"Case {name} was judged by all the others. It went to {given.casebase[name].outcome}."
-        ]
-    )
 
 
 @o.command(
@@ -37,68 +22,30 @@ def predict(given: Inputs) -> Reply:
     """What follows for a new case?"""
     from dataclasses import replace
 
+    from cbr.cli.explaining import really
     from cbr.report import prediction
     from cbr.text.reply import Reply
 
     if given.has_case and given.cases:
-        return prediction.batch(
-            given.reasoner, given.reasoner.predict_all(given.new_cases(given.cases))
+        citing = given.reasoner
+        citing = (
+            citing.require("precedents", "").best_supported()
+            if citing.can("precedents")
+            else citing
         )
+        return prediction.batch(given.reasoner, citing.predict_all(given.new_cases(given.cases)))
     ((name, reasoner, situation),) = given.judged()
+    if situation.blank:
+        own = given.casebase.take([given.casebase.row(name)])
+        reply = prediction.batch(reasoner, reasoner.predict_all(own))
+        return reply.add(Reply({}, really(given)))
     predicted = replace(reasoner.predict(situation), id=name)
+    if reasoner.can("precedents"):
+        predicted = prediction.best_first(reasoner, predicted)
     return Reply(
         {"predictions": [predicted.to_json()]},
-        prediction.verdict(reasoner, situation, predicted) + _really(given),
+        prediction.verdict(reasoner, situation, predicted) + really(given),
     )
-
-
-def _explain(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
-    from bcl.syntax.text import as_formula
-    from cbr.reasoners.fitting import wording
-    from cbr.report import explanation, prediction
-    from cbr.text.reply import Reply, attempt
-
-    if given.unknown:
-        return explanation.incomplete(
-            reasoner, reasoner.classifier.completions(situation, given.unknown)
-        )
-    predicted, decision = reasoner.predict(situation), reasoner.explain(situation)
-    data = predicted.to_json() | {
-        "case": situation.to_json(),
-        "explanations": [],
-        "complete": False,
-    }
-    reply = Reply(data, prediction.verdict(reasoner, situation, predicted) + _really(given))
-    if given.why_not:
-        nearest = decision.why_not(given.why_not, given.fixed, given.cost)
-        reply.add(explanation.why_not(decision, given.why_not, nearest, given.fixed))
-    if given.test is not None:
-        reply.add(explanation.term_test(decision, as_formula(given.test), given.kind))
-    if given.protected:
-        other = decision.bias(given.protected)
-        reply.add(
-            explanation.bias(
-                reasoner.classifier,
-                given.protected,
-                (situation, other) if other else None,
-                "this decision",
-            )
-        )
-    many = bool(given.everything or given.limit)
-    if many or not (given.why_not or given.test is not None or given.protected):
-        choice: Choice = {
-            "smallest": given.smallest,
-            "costs": given.cost,
-            "prefer": given.prefer,
-            "avoid": given.avoid,
-        }
-        reply.add(
-            explanation.explanations(reasoner, decision, given.kind, choice, many, given.most())
-        )
-        reply.add(attempt(lambda: wording(reasoner).account(situation, predicted)) or Reply())
-    if given.features:
-        reply.add(explanation.features(decision))
-    return reply.add(explanation.shares(decision)) if given.shares else reply
 
 
 @o.command(
@@ -117,11 +64,12 @@ def _explain(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
     o.names("--avoid", "Features that may not appear."),
     o.option("--why-not", "The nearest case that gets this outcome.", metavar="OUTCOME"),
     o.names("--fixed", "Features that --why-not may not change."),
+    o.names("--increase-only", "Features that it may only raise."),
+    o.names("--decrease-only", "Features that it may only lower."),
     o.option("--test", "Is this term, such as 'a & ~b', an explanation?", metavar="TERM"),
     o.flag("--features", "The necessary, relevant and irrelevant features."),
     o.flag("--shares", "Each feature's share of the AXps."),
-    o.names("--protected", "Can these alone change the decision (with no case: any decision)?"),
-    o.names("--unknown", "Features of the case that are not known yet."),
+    o.names("--unknown", "Features not known yet, each with any range, as in income=10..40."),
     o.reasoning,
     example="explain examples/trade-secrets.yaml --case deceived,disclosed --kind cxp --all",
     unknown={"outcome": None, "status": None, "explanations": [], "complete": False},
@@ -129,12 +77,17 @@ def _explain(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
 def explain(given: Inputs) -> Reply:
     """Why this outcome, and what would change it?"""
     from bcl.errors import InputError
-    from cbr.report import explanation
-    from cbr.report.model import model_name
+    from cbr.cli.explaining import explained
+    from cbr.report.bias import bias
     from cbr.text.reply import Reply
 
-    if given.fixed and not given.why_not:
-        raise InputError("--fixed goes with --why-not. To keep features out of a CXp, use --avoid.")
+    given.asks_bias = True
+    advising = given.why_not or given.reasoner.vocabulary.graded
+    if (given.fixed or given.increase_only or given.decrease_only) and not advising:
+        raise InputError(
+            "--fixed, --increase-only and --decrease-only go with --why-not. To keep features out"
+            " of a CXp, use --avoid."
+        )
     others = (
         "why_not",
         "test",
@@ -153,12 +106,10 @@ def explain(given: Inputs) -> Reply:
             "--unknown asks its own question. Leave out the options that need a whole case."
         )
     if given.protected and not given.has_case:
-        classifier, scope = given.reasoner.classifier, f"a decision in {model_name(given.reasoner)}"
-        return explanation.bias(
-            classifier, given.protected, classifier.bias(given.protected), scope
-        )
+        reasoner = given.reasoner
+        return bias(reasoner.casebase, reasoner, given.protected, None, None)
     replies = {
-        name: _explain(given, reasoner, situation) for name, reasoner, situation in given.judged()
+        name: explained(given, reasoner, situation) for name, reasoner, situation in given.judged()
     }
     for name, reply in replies.items():
         reply.data["id"] = name

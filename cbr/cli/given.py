@@ -26,7 +26,7 @@ class Options:
 
     file = file2 = schema = cases = add = states = original = output = certificate = folder = ""
     model = against = directions = missing = incoherent = default = within = order_by = ""
-    weights = derivation = format = to = outcome = why_not = formula = property_name = ""
+    weights = derivation = format = to = outcome = why_not = at_least = formula = property_name = ""
     case: str | None = None
     case_id: str | None = None
     test: str | None = None
@@ -35,7 +35,7 @@ class Options:
     kind: Any = None
     models: Any = None
     features: Any = None
-    json = everything = relabel = smallest = shares = cover = sympy = False
+    json = everything = relabel = steps = smallest = shares = cover = sympy = False
     allow_incoherent = allow_empty = False
     limit: int | None = None
     max_cases: int | None = None
@@ -46,6 +46,8 @@ class Options:
     avoid: Names = ()
     fixed: Names = ()
     protected: Names = ()
+    increase_only: Names = ()
+    decrease_only: Names = ()
     unknown: Names = ()
     reason: Names = ()
     over: Names = ()

@@ -1,7 +1,8 @@
 """From a command's options to the library's objects."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +14,7 @@ from cbr.files.load import load, load_cases
 from cbr.files.write import check_outputs, write_file
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import fit, wording
-from cbr.reasoners.registry import MODELS, able
+from cbr.reasoners.registry import MODELS, VERIFIED, able
 from cbr.report.model import learned_directions
 from cbr.text.reply import STOPPED, Reply, attempt
 
@@ -33,6 +34,8 @@ _READING = (
     "blank_values",
     "default",
     "within",
+    "outcomes",
+    "by",
 )
 
 
@@ -48,6 +51,8 @@ def parse_case(text: str, vocabulary: Vocabulary) -> dict[str, Any]:
         name, equals, value = (
             (entry, "", "") if entry in vocabulary else map(str.strip, entry.partition("="))
         )
+        if name.casefold() in map(str.casefold, vocabulary.aside):
+            continue
         name = name if name in vocabulary else spelt.get(name.casefold(), name)
         if not equals:
             vocabulary.factor(name)
@@ -57,22 +62,48 @@ def parse_case(text: str, vocabulary: Vocabulary) -> dict[str, Any]:
     return case
 
 
+def _seen_by(reasoner: Reasoner, situation: Situation) -> Situation:
+    """In the reasoner's vocabulary, with its blanks still marked."""
+    vocabulary = reasoner.vocabulary
+    blank = vocabulary.indices(name for name in situation.unknown if name in vocabulary)
+    return replace(vocabulary.situation(situation, blank), blank=tuple(blank))
+
+
+def protecting(casebase: Casebase, names: Iterable[str]) -> tuple[Casebase, tuple[str, ...]]:
+    """With these columns marked as protected, unless they are declared; and their exact names."""
+    table, vocabulary, schema = casebase.origin.table, casebase.vocabulary, casebase.origin.schema
+    exact = tuple(
+        table.named(n) if table and n not in vocabulary else vocabulary.names[vocabulary.index(n)]
+        for n in names
+    )
+    marked = [n for n in exact if table and schema and n not in schema.features]
+    features = (replace(f, protected=True) if f.name in exact else f for f in vocabulary)
+    casebase = casebase.with_vocabulary(vocabulary.with_features(features))
+    return replace(casebase, marked=(*casebase.marked, *marked)), exact
+
+
 class Inputs(Options):
     """The options, with the casebases, reasoners and cases that they name."""
 
     def __init__(self, given: dict[str, Any]) -> None:
         super().__init__(given)
-        self.sides = Reply()
+        self.sides, self.asks_bias = Reply(), False
         check_outputs(list(filter(None, [self.output, self.certificate])), self.input_files)
 
     def source(self, path: str | None = None) -> dict[str, Any]:
         """The arguments for `load`."""
         aside = [name for name in (self.order_by, self.weights) if name]
         options = {key: self.given.get(key) for key in _READING} | {"aside": aside}
-        return {"path": path or self.file} | {key: value for key, value in options.items() if value}
+        options = {key: value for key, value in options.items() if value}
+        if self.given.get("protected") is not None and not (self.asks_bias and self.protected):
+            options["protected"] = self.protected
+        return {"path": path or self.file} | options
 
     def read(self, path: str) -> Casebase:
         casebase = load(**self.source(path))
+        if self.asks_bias and self.protected:  # a declared feature stays, to be asked about
+            with at(path):
+                casebase, self.protected = protecting(casebase, self.protected)
         self.notes += casebase.notes
         return casebase
 
@@ -122,7 +153,46 @@ class Inputs(Options):
 
     @cached_property
     def reasoner(self) -> Reasoner:
+        return self.split(self.whole)
+
+    @cached_property
+    def whole(self) -> Reasoner:
+        """With all its grades."""
         return self.fitted(self.casebase, self.model)
+
+    def split(self, reasoner: Reasoner) -> Reasoner:
+        """As --at-least asks."""
+        if not self.at_least:
+            return reasoner
+        with at("--at-least"):
+            found: Reasoner = reasoner.require("precedents", "it").split(self.at_least)
+        return found
+
+    @cached_property
+    def verified(self) -> Reasoner:
+        """The reasoner whose properties are asked about: AA-CBR, unless it cannot take the
+        cases."""
+        casebase = self.casebase
+        own = casebase.vocabulary.graded or casebase.blanks is not None
+        return self.split(
+            self.fitted(casebase, self.model or (casebase.model if own else VERIFIED))
+        )
+
+    @cached_property
+    def ranges(self) -> dict[str, tuple[str | None, str | None] | None]:
+        """The features that --unknown names, each with any range, as in income=10..40."""
+        found: dict[str, Any] = {}
+        for entry in self.unknown:
+            name, _, span = (
+                (entry, "", "") if entry in self.whole.vocabulary else entry.partition("=")
+            )
+            low, dots, high = (part.strip() or None for part in span.partition(".."))
+            if span and not dots:
+                raise InputError(
+                    f"--unknown: write a range as {name}=LOW..HIGH; an end may be left out."
+                )
+            found[name.strip()] = (low, high) if span else None
+        return found
 
     def able(self, ability: str, purpose: str, reasoner: Reasoner | None = None) -> Any:
         """The reasoner, which must have an ability that not all have."""
@@ -141,7 +211,7 @@ class Inputs(Options):
         return any(given)
 
     def new_cases(self, path: str) -> Casebase:
-        cases = load_cases(path, self.reasoner.casebase)
+        cases = load_cases(path, self.whole.casebase)
         self.notes += [f"{path}: {note}" for note in cases.notes]
         return cases
 
@@ -152,17 +222,17 @@ class Inputs(Options):
         reasoner, vocabulary = self.reasoner, self.reasoner.vocabulary
         if self.cases:
             yield from (
-                (c.id, reasoner, vocabulary.situation(c.situation))
+                (c.id, reasoner, _seen_by(reasoner, c.situation))
                 for c in self.new_cases(self.cases)
             )
             return
         with at(f"{self.file}: {'--id' if self.case is None else '--case'}"):
             if self.case is None:
-                judge = reasoner.without(name := str(self.case_id))
+                judge = self.split(self.whole.without(name := str(self.case_id)))
                 self.notes += wording(judge).notes()
-                situation = judge.vocabulary.situation(reasoner.casebase[name].situation)
+                situation = _seen_by(judge, reasoner.casebase[name].situation)
             else:
-                unknown = vocabulary.indices(self.unknown or self.dimensions or ())
+                unknown = vocabulary.indices(self.ranges or self.dimensions)
                 name, judge = "new", reasoner
                 situation = vocabulary.situation(parse_case(self.case, vocabulary), unknown)
                 if not unknown and reasoner.casebase.constraints:
@@ -185,9 +255,9 @@ class Inputs(Options):
             second = self.read(self.file2)
         elif not self.against:
             raise InputError("say what to compare it with: a second file, or --against MODEL.")
-        return self.fitted(first, self.model, True), self.fitted(
-            second, self.against or self.model, True
-        )
+        sides = (first, self.model), (second, self.against or self.model)
+        one, other = (self.split(self.fitted(*side, True)) for side in sides)
+        return one, other
 
     def write(self, text: str) -> Reply:
         """A file's content: to -o, or else to standard output."""
@@ -202,10 +272,10 @@ class Inputs(Options):
     def certify(self, result: bool | None, kind: Any, **question: Any) -> Reply:
         if not self.certificate:
             return Reply()
-        if self.directions == "solve" or self.add or self.case_id:
+        if self.directions == "solve" or self.add or self.case_id or self.at_least:
             raise InputError(
-                "a certificate is about one file as it stands. Leave out --directions solve, --add"
-                " and --id."
+                "a certificate is about one file as it stands. Leave out --directions solve, --add,"
+                " --at-least and --id."
             )
         from cbr.certificates.questions import Question
         from cbr.certificates.writing import certify, write_certificate
@@ -223,7 +293,7 @@ class Inputs(Options):
         if made is None:
             return Reply(
                 {"certificate": None},
-                ["No certificate was written: a limit was reached."],
+                ["No certificate was written: the answer is unknown, or a limit was reached."],
                 STOPPED,
             )
         if made["answer"] != result:

@@ -1,6 +1,6 @@
 """Options that commands share, and the decorator that makes a command of a function."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -64,15 +64,23 @@ def choice(flags: str, values: str | list[str], help: str, **settings: Any) -> D
 def names(flags: str, help: str, metavar: str = "A,B", **settings: Any) -> Decorator:
     """A list, given by commas or by repeating the option."""
 
-    def split(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(name for text in given for name in record(text))
+    def split(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> Any:
+        return tuple(name for text in given for name in record(text)) if given else None
 
     return option(flags, help, multiple=True, callback=split, metavar=metavar, **settings)
 
 
-def pairs(flags: str, help: str, metavar: str, **settings: Any) -> Decorator:
+def pairs(
+    flags: str, help: str, metavar: str, alone: Container[str] = (), **settings: Any
+) -> Decorator:
+    """A value that may stand `alone` is for every name, "*"."""
+
     def split(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-        entries = [entry.rpartition("=") for text in given for entry in record(text)]
+        entries = [
+            ("*=" * (entry in alone) + entry).rpartition("=")
+            for text in given
+            for entry in record(text)
+        ]
         if not all(name for name, _, _ in entries):
             raise click.BadParameter(f"write it as {metavar}.")
         found: dict[str, str] = {}
@@ -103,9 +111,29 @@ reading = [
     option("--outcome-column", "The column of outcomes.", metavar="NAME", section=_READING),
     option("--id-column", "The column of ids.", metavar="NAME", section=_READING),
     names("--ignore", "Columns to leave out.", section=_READING),
-    choice("--missing", "error drop", "What to do with cases that have blanks.", section=_READING),
-    pairs("--fill", "A value for a column's blanks.", "COLUMN=VALUE", section=_READING),
-    names("--positive", "The outcomes that count as 1, against all others.", section=_READING),
+    choice(
+        "--missing",
+        "unknown error drop",
+        "Cases with blanks are kept by default.",
+        section=_READING,
+    ),
+    pairs(
+        "--fill",
+        "A value for a column's blanks, or median, or mode.",
+        "COLUMN=VALUE",
+        ("median", "mode"),
+        section=_READING,
+    ),
+    names("--outcomes", "The outcomes or grades, lowest first.", "A,B,C", section=_READING),
+    names(
+        "--positive", "The outcomes that count as 1, or a cut-off like '>=0.7'.", section=_READING
+    ),
+    names(
+        "--protected",
+        'Columns that are no merits, to audit by group; "" for none.',
+        section=_READING,
+    ),
+    names("--by", "The same for judges, offices or years.", "COLUMN", section=_READING),
     option("--sheet", "The workbook's sheet.", metavar="NAME", section=_READING),
     choice("--decimal", ". ,", "The decimal mark, where it is ambiguous.", section=_READING),
     option("--encoding", "The file's, such as cp1250.", metavar="NAME", section=_READING),
@@ -152,6 +180,12 @@ reasoning = [
         "--directions",
         "learn solve",
         "For undeclared sides: correlation, or SAT.",
+        section="Reasoner",
+    ),
+    option(
+        "--at-least",
+        "Ask only whether the outcome is at least this.",
+        metavar="GRADE",
         section="Reasoner",
     ),
     *arguing,

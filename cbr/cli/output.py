@@ -9,7 +9,6 @@ import click
 
 from cbr.cli import options as o
 from cbr.cli.verify import PROPERTY
-from cbr.reasoners.registry import VERIFIED
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
@@ -23,19 +22,19 @@ _FORMATS = {
     ".af": "iccma",
     ".i23": "iccma",
 }
+_OWN_PICTURES = {"attacks": "attacks", "hierarchy": "findings"}  # and the ability that each needs
 
 
 def _picture(given: Inputs, kind: str) -> Any:
     from bcl.errors import InputError
     from cbr.report import graphs
     from cbr.text.drawing import NODES
-    from solvers.runtime.limits import Stopped
 
     most = given.limit or NODES
     if kind == "counterexample":
         from cbr.verification.search import verify
 
-        result = verify(given.fitted(given.casebase, given.model or VERIFIED), given.property_name)
+        result = verify(given.verified, given.property_name)
         if result or result.counterexample is None:
             raise InputError(
                 f"{given.file}: the property holds, so there is no counterexample to draw."
@@ -43,14 +42,17 @@ def _picture(given: Inputs, kind: str) -> Any:
         return graphs.counterexample_graph(result.counterexample, most)
     if kind == "conflicts":
         consistency = given.reasoner.check()
-        if consistency.result is None:
-            raise Stopped(consistency.stopped)
+        consistency.require_counts()
         return graphs.conflict_graph(consistency, given.limit or most // 2)
     reasoner, case = given.one_case()
     if kind == "regions":
         from cbr.reasoners.precedent.regions import regions
 
         return regions(given.able("precedents", "a picture of regions"), given.dimensions, case)
+    if kind == "hierarchy":
+        from cbr.reasoners.fitting import wording
+
+        return wording(given.able("findings", "this picture", reasoner)).picture(case, most)
     from cbr.reasoners.argumentation.export import attack_graph, dispute_tree
 
     arguing = given.able("attacks", "this picture", reasoner)
@@ -65,8 +67,8 @@ def _picture(given: Inputs, kind: str) -> Any:
     o.file,
     o.choice(
         "--kind",
-        "attacks tree conflicts counterexample regions",
-        "What to draw (default: attacks or conflicts, by the model).",
+        "attacks tree conflicts counterexample regions hierarchy",
+        "What to draw (default: attacks, conflicts or the hierarchy, by the model).",
     ),
     o.choice(
         "--format", "svg dot apx iccma", "The format (default: by the name after -o, or svg)."
@@ -101,7 +103,8 @@ def draw(given: Inputs) -> Reply:
             export_framework(given.able("attacks", "a framework", reasoner), format, case)
         )
     kind = given.kind or ("regions" if given.dimensions else None)
-    kind = kind or ("attacks" if given.reasoner.can("attacks") else "conflicts")
+    own = (kind for kind, ability in _OWN_PICTURES.items() if given.reasoner.can(ability))
+    kind = kind or next(own, "conflicts")
     if kind == "regions" and format == "dot":
         raise InputError("regions are no graph, so they have no DOT form. Write them as SVG.")
     return given.write(getattr(_picture(given, kind), format))

@@ -81,7 +81,7 @@ def verify(given: Inputs) -> Reply:
             raise InputError(
                 "--max-cases, --allow-incoherent and --allow-empty go with --features N."
             )
-        reasoner = given.fitted(given.casebase, model)
+        reasoner = given.verified
         result = verify(reasoner, property, given.most(1))
         trivial = (
             attempt(lambda: verification.triviality(reasoner, property)) if result.holds else ""
@@ -156,7 +156,7 @@ def evaluate(given: Inputs) -> Reply:
     from cbr.text.reply import Reply
     from cbr.text.words import columns
 
-    scores = evaluate(given.casebase, given.model, given.folds, given.seed, **given.arguing)
+    scores = evaluate(given.casebase, given.model or (), given.folds, given.seed, **given.arguing)
     rows = [
         (
             s.model,

@@ -144,7 +144,9 @@ class Point:
         return self.reaches(self.algebra.vocabulary.factor(name), 1)
 
     def has(self, name: str, relation: str, value: object) -> Truth:
-        """The feature `name` stands in a `relation` (=, >=, >, <= or <) to a `value`."""
+        """The feature `name` stands in a `relation` (=, !=, >=, >, <= or <) to a `value`."""
+        if relation == "!=":
+            return ~self.has(name, "=", value)
         index = self.algebra.vocabulary.index(name)
         low, high = rank_bounds(self.algebra.vocabulary[index], relation, value)
         return self.reaches(index, low) & ~self.reaches(index, high + 1)
@@ -263,6 +265,12 @@ class Definition:
         rows = np.arange(len(cases.ranks))
         levels = np.c_[cases.ranks, -cases.ranks]
         yield rows, np.c_[levels, 1 - cases.outcomes], rows, np.c_[levels, -cases.outcomes]
+
+    def possibly_opposed(self, cases: Cases) -> Iterator[Opposed]:
+        """The same for some filling of the blanks of the `cases`, where a definition has any."""
+        if cases.blanks is not None:
+            raise InputError(f"{self.title} takes no blanks.")
+        return self.opposed(cases)
 
     def includes(self, larger: Point, smaller: Point) -> Truth:
         """`larger` is at least as specific as `smaller`."""

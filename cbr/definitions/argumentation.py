@@ -22,10 +22,11 @@ def specificity(vocabulary: Vocabulary, default: int, thresholds: Mapping[str, A
         if feature.kind == "category":
             columns += agreeing(index, feature.size)
             continue
-        if feature.kind != "factor" and feature.side == default:
-            levels = levels[::-1]
+        upward = feature.kind == "factor" or feature.side != default
+        levels = levels if upward else levels[::-1]
         if feature.name in thresholds:
-            cuts = {int(levels[feature.rank(value)]) for value in thresholds[feature.name]} - {0}
+            ranks = (feature.nearest(value, upward) for value in thresholds[feature.name])
+            cuts = {int(levels[rank]) for rank in ranks if 0 <= rank < feature.size} - {0}
             levels = np.searchsorted(sorted(cuts), levels, "right")
         columns.append((index, levels))
     return Order(columns)

@@ -47,25 +47,39 @@ class Precedents(Definition):
     symmetric = True
     title = "precedent"
 
-    def anchors(self, cases: Cases, order: Order) -> Array:
-        """The levels of the weakest situation that each case forces."""
+    def anchors(self, cases: Cases, order: Order, top: bool = True) -> Array:
+        """The levels of the weakest situation that each case forces, with its blanks at the
+        `top` or at the bottom."""
         ranks, vocabulary = cases.ranks.copy(), cases.algebra.vocabulary
+        for index, levels in order.columns if cases.blanks is not None else ():
+            assert cases.blanks is not None
+            ranks[cases.blanks[:, index], index] = levels.argmax() if top else levels.argmin()
         for row, reason in cases.reasons.items() if self.reasons else ():
             for index, levels in order.columns:
                 own = vocabulary[index].kind == "factor" and levels[1] == cases.outcomes[row]
                 ranks[row, index] = reason.get(index, 0 if own else ranks[row, index])
         return order.levels(ranks)
 
-    def _groups(self, cases: Cases) -> list[tuple[int | None, Order, Array, Array]]:
-        """Each group's rank, order, rows and their anchors."""
+    def _groups(self, cases: Cases) -> list[tuple[int | None, Order, Array, list[Array]]]:
+        """Each group's rank, order, rows and their anchors, with blanks at the bottom and top."""
         found = []
         ranks = [None] if self.within is None else np.unique(cases.ranks[:, self.within]).tolist()
         for rank in ranks:
             rows = np.arange(len(cases.ranks))
             rows = rows if rank is None else rows[cases.ranks[:, self.within] == rank]
             order = self.orders[rank]
-            found.append((rank, order, rows, self.anchors(cases.take(rows), order)))
+            anchors = [self.anchors(cases.take(rows), order, top) for top in (False, True)]
+            found.append((rank, order, rows, anchors))
         return found
+
+    @staticmethod
+    def _bounded(cases: Cases, order: Order, rows: Array, upward: bool) -> Array:
+        """A blank that may be any number lies beyond every situation for some filling."""
+        flags, vocabulary = np.ones(len(rows), bool), cases.algebra.vocabulary
+        for index, levels in order.columns:
+            if cases.blanks is not None and vocabulary[index].unbounded(upward == (levels[0] == 0)):
+                flags &= ~cases.blanks[rows, index]
+        return flags
 
     def stronger(self, upper: Point, lower: Point) -> Truth:
         if self.within is not None:
@@ -75,11 +89,12 @@ class Precedents(Definition):
     def stored_bound(self, cases: Cases, query: Point, grade: int, upward: bool) -> Truth:
         """Some stored case forces at least, or at most, this grade."""
         parts, sign = [], 1 if upward else -1
-        for rank, order, rows, anchors in cases.once(self._groups):
-            member = cases.algebra.true
+        for rank, order, rows, filled in cases.once(self._groups):
+            member, anchors = cases.algebra.true, filled[upward]
             if rank is not None and self.within is not None:
                 member = query.reaches(self.within, rank) & ~query.reaches(self.within, rank + 1)
             binding = sign * cases.outcomes[rows] >= sign * grade
+            binding &= self._bounded(cases, order, rows, upward)
             if query.known:  # which only saves time
                 own = order.levels(np.array([query.ranks], int))
                 binding &= forces(np.less_equal, anchors, own, upward).all(axis=1)
@@ -106,6 +121,16 @@ class Precedents(Definition):
         ]
 
     def opposed(self, cases: Cases) -> Iterator[Opposed]:
-        for _, _, rows, anchors in cases.once(self._groups):
+        return self._opposed(cases, True)
+
+    def possibly_opposed(self, cases: Cases) -> Iterator[Opposed]:
+        return self._opposed(cases, False)
+
+    def _opposed(self, cases: Cases, surely: bool) -> Iterator[Opposed]:
+        for _, order, rows, filled in cases.once(self._groups):
             grades = cases.outcomes[rows]
-            yield rows, np.c_[anchors, 1 - grades], rows, np.c_[anchors, -grades]
+            low, high = (
+                self._bounded(cases, order, rows, up) | (not surely) for up in (True, False)
+            )
+            floors, ceilings = np.c_[filled[surely], 1 - grades], np.c_[filled[not surely], -grades]
+            yield rows[low], floors[low], rows[high], ceilings[high]

@@ -14,7 +14,7 @@ from cbr.reading.dialects import in_our_structure
 from cbr.reading.document import from_entries
 from cbr.reading.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_BYTES, read_bytes
 from cbr.reading.markup import read_markup
-from cbr.reading.schema import Schema, items, mapping, texts
+from cbr.reading.schema import Schema, fills, items, mapping, texts
 
 if TYPE_CHECKING:
     from cbr.reading.table import Table
@@ -54,7 +54,13 @@ def _read(path: Path, declarations: Mapping[str, Any], schema: Schema | None) ->
     own = Schema.parse({**document, **declarations})
     if "cases" not in document:
         raise InputError("it has no `cases`. List them there; a schema goes after --schema.")
-    tabular = own.ignore, own.fill, own.missing, own.outcome_column, own.blank_values
+    tabular = (
+        own.ignore,
+        own.fill,
+        own.missing not in (None, "unknown"),
+        own.outcome_column,
+        own.blank_values,
+    )
     if any(tabular) or own.no_header or own.header_row:
         raise InputError("options for a table's columns and blanks do not apply to this format.")
     origin = Origin(path=path, document=given)
@@ -72,8 +78,9 @@ def load(
     """Read YAML, JSON, CSV, TSV, xlsx, ARFF or Parquet from a `path`, with a `schema` as a file
     or a mapping.
 
-    `options` are schema keys. They override the schema's, but add to its `ignore`, `fill` and
-    `blank_values`. `aside` names columns, such as a year or a weight, that are features only if
+    `options` are schema keys. They override the schema's, but add to its `ignore`, `fill`,
+    `blank_values`, `protected` and `by`. `aside` names columns, such as a year or a weight, that
+    are features only if
     declared so.
     """
     declarations = schema if isinstance(schema, Mapping) else {}
@@ -84,16 +91,15 @@ def load(
     given = {
         key: value
         for key, value in options.items()
-        if value is not None and not (isinstance(value, tuple | list | dict) and not value)
+        if value is not None
+        and (key == "protected" or not (isinstance(value, tuple | list | dict) and not value))
     }
     with at(str(path)):
         if "fill" in given:
-            given["fill"] = {
-                **mapping(declarations.get("fill"), "fill"),
-                **mapping(given["fill"], "fill"),
-            }
-        if (key := "blank_values") in given:
-            given[key] = [*texts(declarations.get(key), key), *texts(given[key], key)]
+            given["fill"] = {**fills(declarations.get("fill")), **fills(given["fill"])}
+        for key in ("blank_values", "protected", "by"):
+            if given.get(key):
+                given[key] = [*texts(declarations.get(key) or None, key), *texts(given[key], key)]
         unused = []
         if Path(path).suffix.lower() not in DOCUMENTS:
             declared = {name.casefold() for name in Schema.parse(declarations).features}

@@ -15,16 +15,19 @@ from solvers.runtime.limits import without_collection
 TABLES = (".csv", ".tsv", ".txt", ".data", ".xlsx", ".parquet")
 
 
-def declarations(vocabulary: Vocabulary) -> dict[str, Any]:
-    """The keys of a casebase file that declare this vocabulary."""
+def declarations(vocabulary: Vocabulary, marking: bool = False) -> dict[str, Any]:
+    """The keys of a casebase file that declare this vocabulary, `marking` what was learned."""
     keys: dict[str, Any] = {"outcomes": list(vocabulary.outcomes)}
     for f in vocabulary:
         extra = {key: value for key in ("description", "alias") if (value := getattr(f, key))}
-        entry: Any = list(f.values)
+        extra |= f.domain | ({"learned": True} if marking and f.learned_from else {})
+        entry: Any = [] if f.kind == "numeric" else list(f.values)
         if f.kind == "factor":
-            entry = None if f.side is None else vocabulary.outcomes[f.side]
+            entry = None if f.side is None else vocabulary.outcomes[-f.side]
         elif f.kind == "numeric":
             entry = None if f.side is None else "ascending" if f.side else "descending"
+        elif marking and f.learned_from and f.learned_from.kind == "ordered":
+            entry, extra = "ascending" if f.side else "descending", {"values": entry, **extra}
         elif f.side == 0:
             entry.reverse()
         elif f.kind == "ordered" and f.side is None:
@@ -47,6 +50,15 @@ def to_document(casebase: Casebase) -> dict[str, Any]:
         document["constraints"] = list(map(repr, casebase.constraints))
     if casebase.within:
         document["within"] = casebase.within
+    if casebase.hierarchy is not None and not casebase.hierarchy.implied:
+        document["hierarchy"] = casebase.hierarchy.to_json()
+    for key in ("protected", "by"):
+        if names := [
+            n
+            for n in (*getattr(casebase, key), *casebase.marked * (key != "by"))
+            if n in casebase.vocabulary
+        ]:
+            document[key] = names
     return document | {"cases": [case.to_json() for case in casebase]}
 
 

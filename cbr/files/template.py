@@ -13,13 +13,15 @@ def _yaml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def schema_text(casebase: Casebase, settle_blanks: bool = False) -> str:
-    """With `settle_blanks`, dropping the cases with blanks is only suggested."""
+def schema_text(casebase: Casebase) -> str:
+    """Protected columns get no direction, and each that was learned is marked so."""
+    casebase = casebase.set_aside(casebase.marked)
     schema = casebase.origin.schema
     if schema is None or casebase.origin.table is None:
         raise InputError("only a table needs a schema. This file declares its features itself.")
     vocabulary, learned = learn_directions(casebase)
     lines = ["# Directions decide the audit. Check each against what you know, then use --schema."]
+    lines.append('# To confirm one, delete its `"learned": true`.')
     for key in (
         "outcome_column",
         "id_column",
@@ -36,16 +38,17 @@ def schema_text(casebase: Casebase, settle_blanks: bool = False) -> str:
         "missing",
         "fill",
         "within",
+        "by",
     ):
-        if key == "missing" and settle_blanks:
-            advice = (
-                "# missing: drop  # some cells are blank: drop those cases, or use `fill` or"
-                " `ignore`"
-            )
-            lines += [advice] if len(casebase) < len(casebase.origin.table) else []
-        elif value := getattr(schema, key):
+        if value := getattr(schema, key):
             lines.append(f"{key}: {_yaml(value)}")
-    lines.append(f"outcomes: {_yaml(vocabulary.outcomes)}  # dimensions run towards the second")
+    if (protected := [*casebase.protected, *casebase.marked]) or schema.protected is not None:
+        lines.append(f"protected: {_yaml(protected)}  # left out of the comparison")
+    if casebase.hierarchy is not None:
+        lines.append(f"hierarchy: {_yaml(casebase.hierarchy.to_json())}")
+    numbers = vocabulary.graded and not schema.outcomes  # whose scale the table gives
+    scale = "numbers" if numbers else _yaml(vocabulary.outcomes)
+    lines.append("# " * numbers + f"outcomes: {scale}  # dimensions run towards the last")
     default = f"default: {_yaml(vocabulary.outcomes[casebase.default or 0])}  # for AA-CBR"
     lines.append(default if casebase.default is not None else f"# {default}")
     if casebase.constraints:
@@ -54,7 +57,7 @@ def schema_text(casebase: Casebase, settle_blanks: bool = False) -> str:
         d.feature.name: (
             "constant column"
             if d.correlation is None
-            else f"learned, r = {d.correlation:.2f}" + ", WEAK: may be chance" * d.weak
+            else f"learned, r = {d.correlation:.2f}" + ", WEAK: no better than chance" * d.weak
         )
         for d in learned
     }
@@ -69,7 +72,7 @@ def schema_text(casebase: Casebase, settle_blanks: bool = False) -> str:
         "categories": "values with no order",
     }
     for key, heading in headings.items():
-        entries = declarations(vocabulary).get(key, {})
+        entries = declarations(vocabulary, marking=True).get(key, {})
         lines += [f"{key}:  # {heading}"] if entries else []
         for name, entry in (
             entries if isinstance(entries, dict) else dict.fromkeys(entries)

@@ -10,13 +10,15 @@ import numpy as np
 from bcl.circuits.encoding import check_names, proposition
 from bcl.circuits.function import Function
 from bcl.errors import InputError, at, suggestion
+from bcl.space.features import YES_NO
 from bcl.space.numbers import as_printed, number
-from bcl.space.vocabulary import YES_NO, Feature, Value, Vocabulary
+from bcl.space.vocabulary import Feature, Value, Vocabulary
 from bcl.syntax.formula import Formula, conjunction
 from bcl.syntax.text import as_formula
 from cbr.reading.contents import Contents, Origin
 from cbr.reading.limits import check_size
-from cbr.reading.outcomes import merged_labels, outcome_named, resolve
+from cbr.reading.outcomes import outcome_named, outcome_notes, resolve
+from cbr.reading.protected import marks_protected
 from cbr.reading.schema import Schema, text
 from solvers.dominance.bitsets import Array
 from solvers.dominance.order import ranked
@@ -51,6 +53,12 @@ class Column:
             self.values if isinstance(self.values, list) else [str(number(v)) for v in self.values]
         )
 
+    def spread(self, blank: Array) -> "Column":
+        """With a row, that means nothing, wherever `blank` is set."""
+        codes = np.zeros(len(blank), self.codes.dtype)
+        codes[~blank] = self.codes
+        return replace(self, codes=codes)
+
     def first(self, code: int) -> int:
         return int((self.codes == code).argmax())
 
@@ -71,6 +79,8 @@ class Cases:
     facts: Sequence[Collection[Any]] | None = None
     reasons: dict[int, dict[str, Any]] = field(default_factory=dict)  # None for a bare name
     notes: list[str] = field(default_factory=list)
+    blanks: dict[str, Array] = field(default_factory=dict)  # by column; those cells mean nothing
+    findings: dict[str, Array] = field(default_factory=dict)  # 1, 0, or -1 if unknown
 
     def place(self, row: int) -> str:
         return self.origin.place(int(self.positions[row]))
@@ -105,10 +115,20 @@ def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feat
         feature = features.get(name) or _inferred(name, column)
         if feature.kind == "numeric":
             feature = replace(feature, single=True) if column.single else feature
-            feature = feature.with_values(_numbers(feature, column, cases))
+            numbers = _numbers(feature, column, cases)
+            if feature.domain and (outside := np.flatnonzero(feature.outside(numbers))).size:
+                with at(cases.place(column.first(outside[0]))):
+                    feature.rank(numbers[outside[0]])
+            if len(numbers) and feature.seen is None:
+                whole = not (numbers[:64] % 1).any() and not (numbers % 1).any()
+                feature = replace(feature, seen=(numbers.min(), numbers.max(), whole))
+            feature = feature.with_values(numbers)
         elif feature.kind == "category" and not len(feature.values):
             spellings = {v.casefold(): v for v in reversed(column.commonest_first().texts())}
             feature = replace(feature, values=tuple(spellings[key] for key in sorted(spellings)))
+        if schema.protected != () and marks_protected(name):
+            before = feature.learned_from and replace(feature.learned_from, protected=True)
+            feature = replace(feature, protected=True, learned_from=before)
         features[name] = feature
     check_size(len(cases.positions), len(features))
     return list(features.values())
@@ -122,10 +142,8 @@ def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[Any, str]) -> Ar
         if feature.kind == "numeric":
             numbers = _numbers(feature, column, cases)
             same = numbers is feature.values
-            rank = (
-                2 * (np.arange(len(numbers)) if same else np.searchsorted(feature.values, numbers))
-                + 1
-            )
+            known = np.arange(len(numbers)) if same else np.searchsorted(feature.values, numbers)
+            rank = feature.ranks_at(2 * known + 1)
         else:
             rank = np.zeros(len(column.values), int)
             for code, value in enumerate(column.texts()):
@@ -133,7 +151,8 @@ def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[Any, str]) -> Ar
                     rank[code] = feature.rank(value)
                 except InputError as error:
                     raise InputError(f"{cases.place(column.first(code))}: {error}") from None
-        rank.astype(ranks.dtype).take(column.codes, out=ranks[:, index], mode="clip")
+        if len(rank):
+            rank.astype(ranks.dtype).take(column.codes, out=ranks[:, index], mode="clip")
     if cases.facts is not None:
         indices = {}
         for given, name in facts.items():
@@ -146,6 +165,52 @@ def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[Any, str]) -> Ar
         flat = map(indices.__getitem__, chain.from_iterable(cases.facts))
         ranks[rows, np.fromiter(flat, int, len(rows))] = 1
     return ranks
+
+
+def _blanks(vocabulary: Vocabulary, cases: Cases, ranks: Array) -> Array | None:
+    if not cases.blanks:
+        return None
+    blanks = np.zeros(ranks.shape, bool, order="F")
+    for name, flags in cases.blanks.items():
+        index = vocabulary.index(name)
+        blanks[:, index] = flags
+        if vocabulary[index].kind == "factor":
+            ranks[flags, index] = 0
+    return blanks
+
+
+def _with_hierarchy(casebase: Contents, given: object, cases: Cases) -> Contents:
+    """A leaf with no side of its own takes the one that its links give it."""
+    from cbr.reading.hierarchy import parse_hierarchy
+
+    with at("hierarchy"):
+        hierarchy = parse_hierarchy(given)
+        if not hierarchy.implied:
+            hierarchy.check(casebase.vocabulary)
+    if unknown := cases.findings.keys() - set(hierarchy.findings):
+        name = min(unknown)
+        place = cases.place(int((cases.findings[name] >= 0).argmax()))
+        hint = suggestion(name, hierarchy.findings)
+        raise InputError(f"{place}: {name!r} is not a finding of the hierarchy. {hint}")
+    findings = np.full((len(cases.positions), len(hierarchy.findings)), -1, np.int8)
+    for column, name in enumerate(hierarchy.findings):
+        findings[:, column] = cases.findings.get(name, -1)
+    casebase = replace(casebase, hierarchy=hierarchy, findings=findings)
+    if hierarchy.implied:
+        return casebase
+    if not casebase.ordered:
+        raise InputError("a hierarchy counts towards the last outcome. List them under `outcomes`.")
+    sides = hierarchy.sides()
+    features = (
+        replace(f, side=sides.get(f.name)) if f.side is None else f for f in casebase.vocabulary
+    )
+    linked = {child for children in hierarchy.links.values() for child in children}
+    return replace(
+        casebase,
+        vocabulary=casebase.vocabulary.with_features(features),
+        model="hierarchy",
+        marked=tuple(name for name in casebase.marked if name not in linked),
+    )
 
 
 def _fact_names(cases: Cases) -> dict[Any, str]:
@@ -166,6 +231,8 @@ def _fact_names(cases: Cases) -> dict[Any, str]:
 def _reason(given: Mapping[str, Any], casebase: Contents, row: int) -> dict[str, Value]:
     vocabulary, x = casebase.vocabulary, int(casebase.outcomes[row])
     reason: dict[str, Value] = {}
+    if vocabulary.graded:
+        raise InputError("a graded outcome takes no reason. Remove it, or split with --positive.")
     for name, value in given.items():
         if name not in vocabulary and (schema := casebase.origin.schema) and schema.reason_column:
             raise InputError(
@@ -174,6 +241,8 @@ def _reason(given: Mapping[str, Any], casebase: Contents, row: int) -> dict[str,
             )
         index = vocabulary.index(name)
         feature, own = vocabulary[index], int(casebase.ranks[row, index])
+        if casebase.blanks is not None and casebase.blanks[row, index]:
+            raise InputError(f"{name!r} is blank, so it cannot be a reason. Give its value.")
         rank = own if value is None else feature.rank(value)
         if feature.kind == "category":
             raise InputError(
@@ -209,6 +278,8 @@ def _check_constraints(casebase: Contents, cases: Cases) -> None:
     if model.find() is None:
         raise InputError("the constraints contradict each other. Remove or correct one.")
     for constraint, met in zip(casebase.constraints, model.evaluate(literals, casebase.ranks)):
+        if casebase.blanks is not None:
+            met |= casebase.blanks[:, casebase.vocabulary.indices(constraint.names())].any(axis=1)
         if not met.all():
             place = cases.place(int(met.argmin()))
             raise InputError(
@@ -247,12 +318,16 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
         if feature.name in schema.favours:
             with at(f"factor {feature.name!r}"):
                 side = outcome_named(schema.favours[feature.name], outcomes)
-            features[index] = replace(feature, side=side)
+                if 0 < side < len(outcomes) - 1:
+                    raise InputError("a factor favours the lowest grade or the highest. Name one.")
+            learned = feature.name in schema.learned
+            side = int(side > 0)
+            features[index] = feature.directed(side) if learned else replace(feature, side=side)
     constraints = []
     for written in schema.constraints:
         with at(f"constraint {written!r}"):
             constraints.append(as_formula(written))
-    vocabulary = _known_numbers(constraints, cases, Vocabulary(features, outcomes))
+    vocabulary = _known_numbers(constraints, cases, Vocabulary(features, outcomes, schema.aside))
     if schema.within is not None and schema.within not in vocabulary:
         hint = suggestion(schema.within, vocabulary.names)
         raise InputError(f"cannot group within {schema.within!r}, which is no feature. {hint}")
@@ -261,19 +336,36 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
     sided = any(feature.side is not None for feature in features)
     listed = schema.lists_factors or cases.facts is not None or default is not None
     reasons: dict[int, dict[str, Value]] = {}
+    ranks = _ranks(vocabulary, cases, facts)
+    if schema.within in cases.blanks:
+        place = cases.place(int(cases.blanks[schema.within].argmax()))
+        raise InputError(
+            f"{place}: {schema.within!r} is blank, so the case is in no group. Add --missing drop."
+        )
+    merits = {*schema.features, schema.within, *conjunction(constraints).names()}
+    merits.update(*cases.reasons.values())
+    model = "aacbr" if listed and not sided and schema.within is None else "reason"
     casebase = Contents(
         vocabulary,
-        _ranks(vocabulary, cases, facts),
-        np.array(codes, np.int8)[labels.codes],
+        ranks,
+        np.array(codes, np.min_scalar_type(-1 - len(outcomes)))[labels.codes],
         cases.positions,
         replace(cases.origin, reasons=reasons, schema=schema),
         default,
         ordered,
-        "aacbr" if listed and not sided and schema.within is None else "reason",
+        "result" if vocabulary.graded else model,
         tuple(constraints),
         schema.within,
-        (*cases.notes, *merged_labels(schema, labels.texts())),
+        (*cases.notes, *outcome_notes(schema, labels.texts(), outcomes, codes)),
+        blanks=_blanks(vocabulary, cases, ranks),
+        protected=schema.protected or (),
+        by=schema.by,
+        marked=tuple(f.name for f in vocabulary if f.protected and f.name not in merits),
     )
+    if schema.hierarchy is not None:
+        casebase = _with_hierarchy(casebase, schema.hierarchy, cases)
+    elif cases.findings:
+        raise InputError("its cases have findings, but it has no `hierarchy`. Add one.")
     for row, given in cases.reasons.items():
         if casebase.outcomes[row] >= 0:
             with at(cases.place(row)):

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from bcl.space.vocabulary import YES_NO
+from bcl.space.features import YES_NO
 from cbr.reading.assemble import Column
 from cbr.reading.bands import band_order
 from cbr.reading.dates import are_dates, are_numbered_dates

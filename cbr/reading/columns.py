@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,14 +11,16 @@ from unicodedata import normalize
 import numpy as np
 import polars as pl
 
-from bcl.errors import InputError, listing, suggestion
-from bcl.space.vocabulary import YES_NO, Feature
+from bcl.errors import InputError, at, listing, suggestion
+from bcl.space.features import YES_NO
+from bcl.space.numbers import number
+from bcl.space.vocabulary import Feature
 from cbr.reading.assemble import Cases, Column, assemble
 from cbr.reading.cells import DETAILS, NO_VALUE, Cells, likely_codes
-from cbr.reading.contents import Contents, Origin
+from cbr.reading.contents import BLANK_REMEDY, Contents, Origin
 from cbr.reading.numbers import AMBIGUOUS, convention, currencies, numbers
 from cbr.reading.rows import only_cases
-from cbr.reading.schema import OUTCOME_NAMES, Schema
+from cbr.reading.schema import EVERY_COLUMN, OUTCOME_NAMES, Schema, flag
 from cbr.reading.table import Table, folded
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import progress
@@ -39,6 +42,7 @@ class _Reader:
         self.new = schema.reference is not None
         self.cells: dict[str, Cells] = {}
         self.european = table.separator == ";" or schema.decimal == "," or schema.european
+        self.filled: dict[str, str] = {}
         self.marks: dict[str, str] = {}  # of the columns whose numbers needed a decimal mark
         self._uncomputed = (
             " An error, or a formula never calculated, is blank too." if table.native else ""
@@ -81,10 +85,41 @@ class _Reader:
             self.cells[name] = Cells(series, as_text, self.european, codes)
         return self.cells[name]
 
-    def _fill(self) -> None:
-        for given, value in self.schema.fill.items():
-            name = self._named(given)
-            if name is None or (blank := self._read(name).blanks) is None or not blank.any():
+    def _typical(self, name: str, statistic: str, insist: bool) -> str:
+        """The column's median or mode, as a cell."""
+        cells, feature = self._read(name), self.declared.get(folded(name))
+        given = (
+            np.arange(len(self.table)) if cells.blanks is None else np.flatnonzero(~cells.blanks)
+        )
+        notes, column = list(self.notes), self._column(name, given)
+        self.notes, texts = notes, column.texts()
+        if statistic in texts:
+            return statistic
+        if not len(given):
+            raise InputError(f"the column {name!r} is all blank, so it has no {statistic}.")
+        ordered = feature.values if feature and feature.kind == "ordered" else column.order
+        code = int(np.bincount(column.codes).argmax())
+        if statistic == "median" and not isinstance(column.values, list):
+            exact = np.median(column.values[column.codes])
+            if exact not in column.values and not (feature and feature.integer):
+                plain = f"{exact:.12g}".replace(".", self.marks.get(name, "."))
+                return plain + "0" * bool(re.search(r"[.,]\d{3}$", plain))  # not thousands
+            code = int(np.searchsorted(column.values, exact, "right")) - 1
+        elif statistic == "median" and ordered:
+            ranks = np.array([Feature(name, "ordered", 1, ordered).rank(text) for text in texts])
+            code = int(column.codes[ranks[column.codes].argsort()[(len(given) - 1) // 2]])
+        elif statistic == "median" and insist and len(texts) > 2:
+            raise InputError(f"{name!r} has no order, so it has no median. Fill it with its mode.")
+        return str(self.table.frame[name].cast(pl.String)[int(given[column.first(code)])])
+
+    def _fill(self, wanted: Mapping[str, str], insist: bool = True) -> None:
+        for given, value in wanted.items():
+            if (name := self._named(given)) is None:
+                continue
+            if value in ("median", "mode") and not self.new:
+                value = self._typical(name, value, insist)
+            self.filled[given] = value
+            if (blank := self._read(name).blanks) is None or not blank.any():
                 continue
             series, rows = self.table.frame[name], np.flatnonzero(blank)
             filled = series.cast(pl.String).scatter(rows, value)
@@ -105,33 +140,27 @@ class _Reader:
                 del self.cells[name]
                 self._read(name)
 
-    def _kept_rows(self, names: list[str]) -> Array:
+    def _blank_cells(self, names: list[str]) -> tuple[Array, str]:
+        """The rows with a blank in these columns, and where those are in words."""
         flags = {name: self.cells[name].blanks for name in names}
         blanks = {n: np.flatnonzero(f) for n, f in flags.items() if f is not None and f.any()}
-        everything = np.arange(len(self.table))
-        if not blanks:
-            return everything
-        where = listing(
-            (
-                f"{name!r} has {len(rows):,} blank cell{'s' * (len(rows) > 1)}"
-                f" ({self._place(rows)})"
-                for name, rows in blanks.items()
-            ),
-            4,
+        places = (
+            f"{name!r} has {len(rows):,} blank cell{'s' * (len(rows) > 1)} ({self._place(rows)})"
+            for name, rows in blanks.items()
         )
-        if self.schema.missing != "drop":
-            first = next(iter(blanks))
-            raise InputError(
-                f"column {where}. A blank, or a marker like n/a, is not taken as 0 or absent: leave"
-                " those cases out with --missing drop, give a value with --fill"
-                f" {shlex.quote(f'{first}=VALUE')}, or leave the column out with --ignore"
-                f" {shlex.quote(first)}.{self._uncomputed}"
-            )
-        kept = np.delete(everything, np.concatenate(list(blanks.values())))
-        self.notes.append(
-            f"Dropped {len(everything) - len(kept):,} of {len(everything):,} cases: {where}."
-        )
-        return kept
+        return np.unique(np.concatenate([np.zeros(0, int), *blanks.values()])), listing(places, 4)
+
+    def _kept_rows(self, features: list[str], outcome: list[str]) -> Array:
+        """A case with no outcome is no precedent, so only its features may stay unknown."""
+        everything, missing = np.arange(len(self.table)), self.schema.missing or "unknown"
+        rows, where = self._blank_cells(outcome if missing == "unknown" else features + outcome)
+        if len(rows) and missing == "error":
+            raise InputError(f"column {where}. {BLANK_REMEDY}{self._uncomputed}")
+        if len(rows):
+            self.notes.append(f"Dropped {len(rows):,} of {len(everything):,} cases: {where}.")
+        if missing == "unknown" and (where := self._blank_cells(features)[1]):
+            self.notes.append(f"Blanks count as unknown: {where}.{self._uncomputed}")
+        return np.delete(everything, rows) if len(rows) else everything
 
     def _respelt(self, name: str, column: Column, feature: Feature | None) -> Column:
         """A word with a stray full stop, or in full-width letters, is the word without."""
@@ -359,28 +388,74 @@ class _Reader:
     def _declared_order(self, outcome: str) -> tuple[str, ...]:
         """The order of an outcome column that is an ordered categorical of two values."""
         order = self.cells[outcome].order if self.cells[outcome].dtype == pl.Enum else None
-        return tuple(order) if order and len(order) == 2 else ()
+        return tuple(order) if order and len(order) > 1 else ()
+
+    def _outcomes(self, name: str, rows: Array) -> Column:
+        """Grades that are written like $1,500 or 0,7 become plain numbers."""
+        labels = self.cells[name].text_column(rows)
+        texts = pl.Series(labels.values, dtype=pl.String)
+        given, named = texts.filter(texts != ""), {*self.schema.outcomes, *self.schema.positive}
+        if self.cells[name].categorical or (len(given) < 3 and not named):
+            return labels
+        mark = convention(given, self.european) if len(given) else None
+        if mark is None or not given.str.contains(r"[^\d.-]" if mark == "." else r"\D").any():
+            return labels
+        if any(label in named for label in given.filter(given.str.contains(r"[^\d-]"))):
+            return labels
+        if mark == AMBIGUOUS and not self.schema.decimal:
+            raise InputError(
+                f"in the outcomes, such as {given[0]!r}, a mark could separate decimals or"
+                " thousands. Say which is the decimal one with --decimal , or --decimal ."
+            )
+        parsed = numbers(texts, self.schema.decimal or mark)
+        if parsed.count() < len(given):
+            return labels
+        plain = Column.of_texts(["" if v is None else str(number(v)) for v in parsed])
+        return Column(plain.values, plain.codes[labels.codes])
+
+    def _findings(self, name: str, rows: Array) -> Array:
+        column = self._read(name, as_text=True).text_column(rows)
+        found = []
+        for code, cell in enumerate(column.texts()):
+            with at(f"{self._place(rows[[column.first(code)]])}, column {name!r}"):
+                found.append(flag(cell, "a finding") if cell else -1)
+        return np.array(found, np.int8)[column.codes]
 
     def read(self) -> Contents:
         schema, outcome = self.schema, self._outcome_column()
         id_column, facts, reasons = map(self._role, ("id_column", "facts_column", "reason_column"))
         own = self.table.id_column
         id_column = id_column or (None if folded(own or "") in self.declared else own)
+        size = len(self.table)
         self.table = only_cases(self.table, outcome, [*filter(None, [facts, reasons])], self.new)
         if not len(self.table) and not (self.new and self.path is None):
             raise InputError("it has a header, but no cases. Add a row for each decision.")
         for entry in schema.blank_values:
             if column := entry.rpartition("=")[0]:
                 self._named(column.strip())
-        self._fill()
+        self._fill({name: v for name, v in schema.fill.items() if name != EVERY_COLUMN})
         if outcome is not None:
             self.cells.pop(outcome, None)
             self._read(outcome, as_text=True)
         ignored = set(filter(None, map(self._named, schema.ignore)))
         self._check_namesakes(ignored, {outcome, id_column, facts, reasons})
         within = schema.within and self.table.named(schema.within)
+        protected, by = (
+            tuple((facts and not self.table.find(n) and n) or self.table.named(n) for n in names)
+            for names in (schema.protected or (), schema.by)
+        )
+        if outcome in (*protected, *by):
+            raise InputError(f"{outcome!r} is the outcome, so it cannot also make the groups.")
+        ignored |= {*protected, *by, *filter(None, map(self.table.find, schema.aside))} - {within}
+        findings = {}
+        if schema.hierarchy is not None:
+            from cbr.reading.hierarchy import parse_hierarchy
+
+            with at("hierarchy"):
+                named = parse_hierarchy(schema.hierarchy).findings
+            findings = {name: own for name in named if (own := self.table.find(name))}
         features, left_out = self._sort_columns(
-            {outcome, id_column, facts, reasons, *ignored}, within
+            {outcome, id_column, facts, reasons, *ignored, *findings.values()}, within
         )
         declared = self._declared(set(features), ignored, facts is not None)
         if ignored and not (features or facts or self.new):
@@ -393,17 +468,26 @@ class _Reader:
             )
         origin, id_column = self._origin(id_column, left_out)
         self._settle_mark(features)
-        rows = self._kept_rows([*features, outcome] if outcome and not self.new else features)
+        if EVERY_COLUMN in schema.fill:
+            unfilled = (name for name in features if name not in map(self._named, self.filled))
+            self._fill(dict.fromkeys(unfilled, schema.fill[EVERY_COLUMN]), insist=False)
+            list(map(self._read, features))
+        rows = self._kept_rows(features, [outcome] if outcome and not self.new else [])
+        dropped, not_cases = len(self.table) - len(rows), size - len(self.table)
+        origin = replace(origin, table=self.table, dropped=dropped, not_cases=not_cases)
         if len(self.table) and not len(rows):
             raise InputError(f"no case is left. {self.notes[-1]}")
-        labels = (
-            self.cells[outcome].text_column(rows) if outcome else Column.of_texts([""] * len(rows))
-        )
+        labels = self._outcomes(outcome, rows) if outcome else Column.of_texts([""] * len(rows))
         cases = Cases(origin, rows, labels)
+        cases.findings = {name: self._findings(column, rows) for name, column in findings.items()}
         names = {name: getattr(self.declared.get(folded(name)), "name", name) for name in features}
         for name in features:
             progress("reading", 1)
-            cases.columns[names[name]] = self._column(name, rows)
+            if (blank := self.cells[name].blanks) is None or not (blank := blank[rows]).any():
+                cases.columns[names[name]] = self._column(name, rows)
+            else:
+                cases.blanks[names[name]] = blank
+                cases.columns[names[name]] = self._column(name, rows[~blank]).spread(blank)
         self._name_codes(cases.columns)
         cases.notes = [*self.table.notes, *self.notes]
         if outcome and not schema.outcomes and not schema.positive:
@@ -417,6 +501,9 @@ class _Reader:
         resolved = replace(
             schema,
             features=declared,
+            fill=self.filled,
+            protected=None if schema.protected is None else protected,
+            by=by,
             outcome_column=outcome,
             id_column=id_column,
             facts_column=facts,

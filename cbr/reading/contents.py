@@ -12,10 +12,16 @@ from cbr.reading.schema import Schema
 from solvers.dominance.bitsets import Array
 
 if TYPE_CHECKING:
+    from cbr.reading.hierarchy import Hierarchy
     from cbr.reading.table import Table
 
 Reason = Mapping[str, Value]  # True for each factor named, and the weaker value of a dimension
 UNDECIDED = -1  # the outcome of a new case
+BLANK_REMEDY = (
+    "A blank, or a marker like n/a, is not taken as 0 or absent: leave those cases out with"
+    " --missing drop, give a value with --fill COLUMN=VALUE (or median, or mode), or leave the"
+    " column out with --ignore COLUMN."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +39,9 @@ class Origin:
     table: "Table | None" = None
     document: Any = None
     relabelled: Mapping[int, str] = field(default_factory=dict)  # outcomes changed since
+    aside: Mapping[str, Mapping[int, Value | None]] = field(default_factory=dict)  # once features
+    dropped: int = 0  # cases that were left out for their blanks
+    not_cases: int = 0  # rows that were left out, such as totals
 
     @cached_property
     def digest(self) -> str:
@@ -54,7 +63,7 @@ class Origin:
 @dataclass(frozen=True)
 class Case:
     """One case: its `id`, its `situation`, its `outcome` (None if it is new), any `reason`,
-    `details` such as its name, and its `line` in its file."""
+    `details` such as its name, its `line` in its file, and the `findings` that it records."""
 
     id: str
     situation: Situation
@@ -62,12 +71,17 @@ class Case:
     reason: Reason | None = None
     details: Mapping[str, str] = field(default_factory=dict)  # name, citation, year, note
     line: int | None = None
+    findings: Mapping[str, bool] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         """As in a casebase file."""
         entry: dict[str, Any] = {"id": self.id, "facts": self.situation.facts}
         if self.situation.values:
             entry["values"] = self.situation.values
+        if self.situation.blank:
+            entry["unknown"] = self.situation.unknown
+        if self.findings:
+            entry["findings"] = dict(self.findings)
         if self.reason is not None:
             entry["reason"] = [n if v is True else {n: v} for n, v in self.reason.items()]
         return entry | {"outcome": self.outcome, **self.details}
@@ -89,6 +103,12 @@ class Contents:
     within: str | None = None  # precedents bind only cases that agree on this feature
     notes: tuple[str, ...] = ()  # what the reader did that the user should know
     solved: bool = False  # its directions were found by search, not declared
+    blanks: Array | None = None  # flags like `ranks`; None if no cell is blank
+    protected: tuple[str, ...] = ()  # columns that are no merits, and whose groups are audited
+    by: tuple[str, ...] = ()  # likewise, for those that say who decided, where or when
+    marked: tuple[str, ...] = ()  # features that precedent treats as protected, by their names
+    hierarchy: "Hierarchy | None" = None
+    findings: Array | None = None  # a column for each of the hierarchy's: 1, 0, or -1 if unknown
 
     def schema_for_new_cases(self) -> Schema:
         """How to read new cases: by the features of the casebase that judges them."""
@@ -105,4 +125,8 @@ class Contents:
             sheet=None,
             header_row=None,
             within=None,
+            aside=(*self.vocabulary.aside, *self.protected, *self.by),
+            protected=(),
+            by=(),
+            learned=frozenset(),
         )

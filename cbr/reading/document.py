@@ -1,5 +1,6 @@
 """Casebases written as nested values: our YAML and JSON, and plain Python."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,11 +12,13 @@ from bcl.space.numbers import number
 from bcl.space.vocabulary import Situation, Vocabulary
 from cbr.reading.assemble import Cases, Column, assemble
 from cbr.reading.contents import Case, Contents, Origin
-from cbr.reading.schema import Schema, items, mapping, text
+from cbr.reading.schema import Schema, flag, items, mapping, text, texts
+from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time, without_collection
 
 _DETAILS = ("name", "citation", "year", "note", "weight")
 _CASE_KEYS = frozenset(["id", "facts", "values", "reason", "outcome", *_DETAILS])
+_CASE_KEYS |= {"unknown", "findings"}
 
 
 def _reason(given: object) -> dict[str, Any]:
@@ -38,10 +41,11 @@ def _column(name: str, cells: list[str], schema: Schema) -> Column:
 
 
 def _values(entries: list[Mapping[Any, Any]], schema: Schema, cases: Cases) -> None:
-    names = dict.fromkeys(name for values in entries for name in values)
+    names = dict.fromkeys(name for values in entries for name in values if name not in schema.aside)
     names |= dict.fromkeys(f.name for f in schema.features.values() if f.kind != "factor")
     for name in names:
         cells: list[str] = []
+        blank = cases.blanks.get(name)
         feature = schema.features.get(name)
         # A factor is absent unless it is named; a dimension has no such value to fall back on.
         stated = (str(values[name]).casefold() for values in entries if name in values)
@@ -49,7 +53,10 @@ def _values(entries: list[Mapping[Any, Any]], schema: Schema, cases: Cases) -> N
             feature.kind == "factor" if feature else all(v in ("true", "false") for v in stated)
         )
         try:
-            for values in entries:
+            for row, values in enumerate(entries):
+                if blank is not None and blank[row]:
+                    cells.append("")
+                    continue
                 if (
                     name in values
                     and feature is None
@@ -59,7 +66,9 @@ def _values(entries: list[Mapping[Any, Any]], schema: Schema, cases: Cases) -> N
                     raise InputError(f"{name!r} is not a declared feature. {hint}")
                 value = values.get(name, "no" if factor else None)
                 cells.append(text(value, f"the value of {name!r}"))
-            cases.columns[text(name, "a feature's name")] = _column(name, cells, schema)
+            column = _column(name, list(filter(None, cells)), schema)
+            column = column if blank is None else column.spread(blank)
+            cases.columns[text(name, "a feature's name")] = column
         except InputError as error:
             raise InputError(f"{cases.place(min(len(cells), len(entries) - 1))}: {error}") from None
 
@@ -68,6 +77,8 @@ def _values(entries: list[Mapping[Any, Any]], schema: Schema, cases: Cases) -> N
 def from_entries(entries: list[Any], schema: Schema, origin: Origin | None = None) -> Contents:
     ids: dict[str, int] = {}
     facts, outcomes, values, reasons, details = [], [], [], {}, {}
+    blanks: dict[str, Array] = defaultdict(lambda: np.zeros(len(entries), bool))
+    findings: dict[str, Array] = defaultdict(lambda: np.full(len(entries), -1, np.int8))
     lines = [getattr(entry, "line", 0) for entry in entries]
     for row, entry in enumerate(entries):
         name = str(row + 1)
@@ -90,6 +101,17 @@ def from_entries(entries: list[Any], schema: Schema, origin: Origin | None = Non
                 listed if isinstance(listed, list | set | frozenset) else items(listed, "facts")
             )
             values.append(mapping(entry["values"], "values") if "values" in entry else {})
+            if schema.aside:
+                facts[-1] = [fact for fact in facts[-1] if fact not in schema.aside]
+            for feature in texts(entry["unknown"], "unknown") if "unknown" in entry else ():
+                if feature in facts[-1] or feature in values[-1]:
+                    raise InputError(f"{feature!r} is both given and unknown. Keep one.")
+                if feature not in schema.aside:
+                    blanks[feature][row] = True
+            if "findings" in entry:
+                for finding, truth in mapping(entry["findings"], "findings").items():
+                    if truth is not None:
+                        findings[text(finding, "a finding")][row] = flag(truth, repr(finding))
             if entry.get("reason") is not None:
                 reasons[row] = _reason(entry["reason"])
             if not entry.keys().isdisjoint(_DETAILS):
@@ -103,6 +125,7 @@ def from_entries(entries: list[Any], schema: Schema, origin: Origin | None = Non
         origin or Origin(), ids=list(ids), details=details, lines=lines if all(lines) else None
     )
     cases = Cases(origin, np.arange(len(entries)), Column.of_texts(outcomes), {}, facts, reasons)
+    cases.blanks, cases.findings = dict(blanks), dict(findings)
     _values(values, schema, cases)
     return assemble(schema, cases)
 

@@ -1,17 +1,21 @@
-"""Which two outcomes a casebase has, and which of them is the logic's 1."""
+"""Which outcomes a casebase has, and in which order."""
 
 import re
 from collections.abc import Callable, Sequence
 from itertools import combinations
-from operator import itemgetter
+from operator import ge, gt, itemgetter, le, lt
+
+import numpy as np
 
 from bcl.errors import InputError, listing, suggestion
-from bcl.space.vocabulary import YES_NO
+from bcl.space.features import YES_NO
 from cbr.reading.contents import UNDECIDED
 from cbr.reading.schema import Schema
 
 _ORDERED = [("0", "1"), ("-", "+"), ("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t")]
 _ORDERED += [("defendant", "plaintiff"), ("d", "p"), ("−", "+"), ("-1", "1")]
+_RELATIONS = {">=": ge, "≥": ge, ">": gt, "<=": le, "≤": le, "<": lt}
+_CUT_OFF = re.compile(r"(>=|<=|[≥≤<>])\s*(.+)")
 
 
 def _key(label: str) -> str | bool:
@@ -37,13 +41,75 @@ def _bare(label: str) -> str:
     return re.sub(r"""[\s_]+|(?<=\w)-(?=\w)|^['"*]+|[.,;:!'"*]+$""", "", label.casefold())
 
 
-def merged_labels(schema: Schema, labels: Sequence[str]) -> list[str]:
-    """A note on which labels `positive` made into each of the two outcomes."""
-    if not schema.positive or schema.reference is not None:
+def _numbers(labels: Sequence[str]) -> list[float] | None:
+    """The labels as numbers, if they all are. A blank is NaN."""
+    try:
+        found = np.array([label or "nan" for label in labels], float)
+    except ValueError:
+        return None
+    return found.tolist() if np.isfinite(found).sum() == sum(map(bool, labels)) else None
+
+
+def _positive(schema: Schema, labels: Sequence[str], place: Callable[[int], str]) -> list[bool]:
+    """Which labels count as 1: those named, or those beyond a cut-off such as >=0.7."""
+    named, known = schema.positive, {_key(label) for label in labels}
+    cut = _CUT_OFF.fullmatch(named[0]) if len(named) == 1 and _key(named[0]) not in known else None
+    if cut and schema.reference is None and len(schema.outcomes) > 2 and not _numbers([cut[2]]):
+        grades = [outcome_named(label, schema.outcomes) for label in (cut[2], *labels)]
+        return [_RELATIONS[cut[1]](grade, grades[0]) for grade in grades[1:]]
+    if cut and (values := _numbers([cut[2], *labels])):
+        return [_RELATIONS[cut[1]](value, values[0]) for value in values[1:]]
+    if cut and schema.reference is None:
+        raise InputError(
+            f"the cut-off {named[0]} needs outcomes that are numbers, or --outcomes with their"
+            " order."
+        )
+    for label in named if schema.reference is None else ():
+        if _key(label) not in known:
+            raise InputError(f"no case has the outcome {label!r}. {suggestion(label, labels)}")
+    positive, alike = set(map(_key, named)), {_bare(label): label for label in named}
+    for at, label in enumerate(labels):
+        if _key(label) not in positive and (twin := alike.get(_bare(label))):
+            raise InputError(
+                f"{place(at)}: the outcome {label!r} is nearly {twin!r}, but would count as the"
+                " other one. Correct it, or name both after --positive."
+            )
+        if cut and label and _key(label) not in positive | set(map(_key, schema.outcomes)):
+            raise InputError(f"{place(at)}: {label!r} cannot be set against {named[0]}.")
+    return [_key(label) in positive for label in labels]
+
+
+def outcome_notes(
+    schema: Schema, labels: Sequence[str], outcomes: Sequence[str], codes: Sequence[int]
+) -> list[str]:
+    """On the labels that `positive` merged, or on grades that nobody declared."""
+    if schema.reference is not None or not (schema.positive or len(outcomes) > 2):
         return []
-    positive = set(map(_key, schema.positive))
-    ones, zeros = ([repr(x) for x in labels if (_key(x) in positive) == y] for y in (True, False))
-    return [f"One outcome is {listing(ones, 20)}. The other is {listing(zeros, 20) or 'unused'}."]
+    if schema.positive:
+        ones, zeros = ([repr(x) for x, c in zip(labels, codes) if c == y] for y in (1, 0))
+        other = listing(zeros, 20) or "unused"
+        return [f"One outcome is {listing(ones, 20) or 'unused'}. The other is {other}."]
+    scale = listing(outcomes) if len(outcomes) < 7 else f"from {outcomes[0]} to {outcomes[-1]}"
+    graded = (
+        f"The outcomes are read as {len(outcomes):,} grades, lowest first: {scale}. To split them"
+        " in two, add --positive with a cut-off such as '>=" + outcomes[len(outcomes) // 2] + "'."
+    )
+    return [] if schema.outcomes else [graded]
+
+
+def _grades(schema: Schema, labels: Sequence[str]) -> tuple[tuple[str, ...], list[int]] | None:
+    """Numbers are graded if there are more than two. A new case may bring another."""
+    if len(schema.outcomes) == 2 or not (values := _numbers([*schema.outcomes, *labels])):
+        return None
+    declared, values = values[: len(schema.outcomes)], values[len(schema.outcomes) :]
+    scale = sorted({*declared, *(value for value in values if value == value)})
+    extended = schema.reference is not None and declared == sorted(declared)
+    if len(scale) < 3 or (declared and not extended and declared != scale):
+        return None
+    names = dict(zip(declared, schema.outcomes))
+    index = {value: grade for grade, value in enumerate(scale)}
+    outcomes = tuple(names.get(v) or str(int(v) if v % 1 == 0 else v) for v in scale)
+    return outcomes, [index.get(value, UNDECIDED) for value in values]
 
 
 def resolve(
@@ -54,20 +120,11 @@ def resolve(
     `labels` are those that the cases use, commonest first; `place` finds one's first use.
     """
     if schema.positive:
-        known = {_key(label) for label in labels}
-        for label in schema.positive if schema.reference is None else ():
-            if _key(label) not in known:
-                raise InputError(f"no case has the outcome {label!r}. {suggestion(label, labels)}")
-        positive, name = set(map(_key, schema.positive)), " or ".join(schema.positive)
-        alike = {_bare(label): label for label in schema.positive}
-        for at, label in enumerate(labels):
-            if _key(label) not in positive and (twin := alike.get(_bare(label))):
-                raise InputError(
-                    f"{place(at)}: the outcome {label!r} is nearly {twin!r}, but would count as the"
-                    " other one. Correct it, or name both after --positive."
-                )
-        codes = [int(_key(label) in positive) if label else UNDECIDED for label in labels]
-        return schema.outcomes or (f"not {name}", name), True, codes
+        name, flags = " or ".join(schema.positive), _positive(schema, labels, place)
+        codes = [int(flag) if label else UNDECIDED for label, flag in zip(labels, flags)]
+        return schema.outcomes if len(schema.outcomes) == 2 else (f"not {name}", name), True, codes
+    if graded := _grades(schema, labels):
+        return graded[0], True, graded[1]
     outcomes, ordered = schema.outcomes, True
     if not outcomes:
         used = [*filter(None, labels), *schema.favours.values(), *filter(None, [schema.default])]
@@ -77,16 +134,23 @@ def resolve(
         pairs = (_pair(list(two)) for two in combinations(list(spellings.values())[:8], 2))
         outcomes, ordered = next(filter(itemgetter(1), pairs), _pair(list(spellings.values())[:2]))
     index = {_key(label): x for x, label in enumerate(outcomes)} | {"": UNDECIDED}
-    if len(index) < 3:
-        raise InputError(f"the outcomes {outcomes[0]!r} and {outcomes[1]!r} mean the same.")
+    if len(index) <= len(outcomes):
+        twin = next(label for x, label in enumerate(outcomes) if index[_key(label)] != x)
+        raise InputError(
+            f"the outcomes {twin!r} and {outcomes[index[_key(twin)]]!r} mean the same."
+        )
     if schema.reference is not None:
         index.setdefault("?", UNDECIDED)
     for at, label in enumerate(labels):
+        if _key(label) not in index and len(outcomes) > 2:
+            hint = suggestion(label, outcomes)
+            raise InputError(f"{place(at)}: {label!r} is not one of the outcomes. {hint}")
         if _key(label) not in index:
             raise InputError(
                 f"{place(at)}: {label!r} is a third outcome, beside {outcomes[0]!r} and"
-                f" {outcomes[1]!r}. Correct it, or split the outcomes"
-                f" ({listing(filter(None, labels))}) in two with --positive OUTCOME[,OUTCOME]."
+                f" {outcomes[1]!r}. Correct it; or list the outcomes"
+                f" ({listing(filter(None, labels))}) as grades, lowest first, with --outcomes"
+                " A,B,C; or split them in two with --positive OUTCOME[,OUTCOME]."
             )
     return outcomes, ordered, [index[_key(label)] for label in labels]
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from bcl.errors import InputError, listing
-from bcl.space.vocabulary import YES_NO
+from bcl.space.features import YES_NO
 from cbr.reading.cells import NO_VALUE
 from cbr.reading.numbers import NUMBER, numbers
 from cbr.reading.table import Table, folded, is_blank

@@ -1,16 +1,19 @@
 """Declarations: the keys of a casebase file other than its cases, and a table's options."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 
 from bcl.errors import InputError, at, suggestion
-from bcl.space.vocabulary import YES_NO, Feature, Vocabulary
+from bcl.space.features import YES_NO
+from bcl.space.numbers import number
+from bcl.space.vocabulary import Feature, Vocabulary
 
 FORMAT_VERSION = "1"
+EVERY_COLUMN = "*"
 OUTCOME_NAMES = ("label", "outcome", "class")
 _TABLE_KEYS = ("outcome_column", "id_column", "facts_column", "reason_column", "sheet", "decimal")
 _KEYS = (
@@ -31,6 +34,9 @@ _KEYS = (
     "no_header",
     "header_row",
     "blank_values",
+    "protected",
+    "by",
+    "hierarchy",
 )
 
 
@@ -94,23 +100,40 @@ def _levels(value: object, what: str) -> tuple[str, ...]:
     return levels
 
 
+def _domain(feature: Feature, entry: Mapping[Any, Any]) -> Feature:
+    low, high = (None if entry.get(key) is None else number(entry[key]) for key in ("min", "max"))
+    whole, ends = flag(entry.get("integer"), "integer"), [v for v in (low, high) if v is not None]
+    if feature.kind != "numeric" and (whole or ends):
+        raise InputError("integer, min and max are for numbers, and not for a list of values.")
+    if ends != sorted(ends) or (whole and any(end % 1 for end in ends)):
+        raise InputError("min must not exceed max, and with integer both must be whole.")
+    feature = replace(feature, integer=whole, minimum=low, maximum=high)
+    return feature.with_values(ends) if ends else feature
+
+
 def _dimension(name: str, entry: Any) -> Feature:
-    description = ""
     if isinstance(entry, Mapping):
-        mapping(entry, "a dimension", ("order", "values", "description"))
-        description = str(entry.get("description") or "")
+        keys = ("order", "values", "description", "integer", "min", "max", "learned")
+        feature = _dimension(name, mapping(entry, "a dimension", keys).get("order"))
+        feature = replace(feature, description=str(entry.get("description") or ""))
         if entry.get("values") is not None:  # from least to most, whichever way they count
-            side = _dimension(name, entry.get("order")).side
-            return Feature(name, "ordered", side, _levels(entry["values"], "values"), description)
-        entry = entry.get("order")
+            feature = replace(feature, kind="ordered", values=_levels(entry["values"], "values"))
+        feature = _domain(feature, entry)
+        if not flag(entry.get("learned"), "learned") or feature.side is None:
+            return feature
+        if feature.kind == "ordered" and entry.get("values") is None:  # the order itself was
+            values = tuple(sorted(feature.values, key=str.casefold))
+            before = replace(feature, kind="category", side=None, values=values)
+            return before.directed(1, list(feature.values))
+        return replace(feature, side=None).directed(feature.side)
     if isinstance(entry, list | tuple):
-        return Feature(name, "ordered", 1, _levels(entry, "its order"), description)
+        return Feature(name, "ordered", 1, _levels(entry, "its order"))
     directions = {None: None, "descending": 0, "ascending": 1}
     direction = None if entry is None else text(entry, "its direction").lower()
     if direction not in directions:
         hint = suggestion(str(direction), ["ascending", "descending"])
         raise InputError(f"{entry!r} is not a direction or a list of values. {hint}")
-    return Feature(name, "numeric", directions[direction], (), description)
+    return Feature(name, "numeric", directions[direction])
 
 
 def flag(value: object, what: str) -> bool:
@@ -119,6 +142,11 @@ def flag(value: object, what: str) -> bool:
     if truth is None:
         raise InputError(f"{what} must be true or false.")
     return truth
+
+
+def fills(value: object) -> Mapping[Any, Any]:
+    """A value for each column's blanks. "median" or "mode" alone is for EVERY_COLUMN."""
+    return {EVERY_COLUMN: value} if value in ("median", "mode") else mapping(value, "fill")
 
 
 def _layout(keys: Mapping[str, Any]) -> dict[str, Any]:
@@ -166,6 +194,11 @@ class Schema:
     no_header: bool = False
     header_row: int | None = None
     blank_values: tuple[str, ...] = ()  # each for all columns, or as COLUMN=CODE for one
+    protected: tuple[str, ...] | None = None  # with none listed, not even names protect
+    by: tuple[str, ...] = ()
+    learned: frozenset[str] = frozenset()  # factors whose side the user has not confirmed
+    hierarchy: Any = None  # as it was written
+    aside: tuple[str, ...] = ()  # what a new case may give, to no effect
     european: bool = False  # the casebase's table suggests decimal commas
     reference: Vocabulary | None = None  # set when reading new cases for a known casebase
 
@@ -176,11 +209,13 @@ class Schema:
             raise InputError(
                 f"format version {keys['version']} is newer than this program. Upgrade it."
             )
-        features, favours = [], {}
+        features, favours, learned = [], {}, set()
         for name, entry in _named(keys.get("factors"), "factors"):
             with at(f"factor {name!r}"):
                 entry = entry if isinstance(entry, Mapping) else {"favours": entry}
-                mapping(entry, "a factor", ("favours", "description", "alias"))
+                mapping(entry, "a factor", ("favours", "description", "alias", "learned"))
+                if flag(entry.get("learned"), "learned"):
+                    learned.add(name)
                 if entry.get("favours") is not None:
                     favours[name] = text(entry["favours"], "its side")
                 description, alias = (str(entry.get(key) or "") for key in ("description", "alias"))
@@ -192,19 +227,24 @@ class Schema:
             values = () if entry is None else _levels(entry, f"category {name!r}")
             features.append(Feature(name, "category", None, values))
         outcomes = tuple(texts(keys.get("outcomes"), "outcomes"))
-        if outcomes and (len(outcomes) != 2 or outcomes[0].casefold() == outcomes[1].casefold()):
+        if outcomes and len(set(map(str.casefold, outcomes))) < max(2, len(outcomes)):
             raise InputError(
-                "outcomes must name two different outcomes, as in [defendant, plaintiff]."
+                "outcomes must name two or more different outcomes, lowest first, as in"
+                " [defendant, plaintiff]."
             )
         single = ("default", "within", "missing", *_TABLE_KEYS)
         words: Any = {key: text(keys[key], key) for key in single if keys.get(key) is not None}
-        for key, choices in (("missing", ("error", "drop")), ("decimal", (".", ","))):
+        for key, choices in (("missing", ("unknown", "error", "drop")), ("decimal", (".", ","))):
             if words.get(key, choices[0]) not in choices:
-                raise InputError(f"{key} must be {choices[0]!r} or {choices[1]!r}.")
-        listed = ("constraints", "ignore", "positive", "blank_values")
+                raise InputError(f"{key} must be {' or '.join(map(repr, choices))}.")
+        listed = ("constraints", "ignore", "positive", "blank_values", "by")
         words |= {key: tuple(texts(keys.get(key), key)) for key in listed} | _layout(keys)
-        fill = mapping(keys.get("fill"), "fill")
+        if (protected := keys.get("protected")) is not None:
+            words["protected"] = tuple(texts([] if protected == "" else protected, "protected"))
+        fill = fills(keys.get("fill"))
         return cls(
+            learned=frozenset(learned),
+            hierarchy=keys.get("hierarchy"),
             outcomes=outcomes,
             features={feature.name: feature for feature in Vocabulary(features)},
             favours=favours,

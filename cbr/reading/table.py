@@ -115,6 +115,13 @@ class Table:
         """With more notes for the user."""
         return replace(self, notes=(*self.notes, *notes))
 
+    def distinct(self, name: str, rows: Array) -> tuple[list[Any], Array]:
+        """The same for a column's distinct cells, and each row's place among them."""
+        cells = self.frame[self.named(name)].gather(rows).cast(pl.String).fill_null("")
+        first = cells.arg_unique().to_numpy()
+        codes = cells.cast(pl.Enum(cells.gather(first))).to_physical().to_numpy()
+        return self.values(name, rows[first]), codes
+
     def values(self, name: str, rows: Array) -> list[Any]:
         """A column's cells, as numbers if they all are."""
         cells = self.frame[self.named(name)].gather(rows).cast(pl.String).str.strip_chars()

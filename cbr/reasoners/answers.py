@@ -14,16 +14,17 @@ from cbr.frames import row_keys, to_frame
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
-Status = Literal["decided", "open", "conflict"]
+Status = Literal["decided", "open", "conflict", "unknown"]
 
 
 @dataclass(frozen=True)
 class Prediction:
     """What follows for the case with this `id`: its `outcome`, which is None unless its `status`
-    is "decided" rather than "open" or "conflict".
+    is "decided" rather than "open", "conflict" or, where its blanks decide, "unknown".
 
     AA-CBR says whether it is only `by_default`, and precedent gives the ids `forcing` each
-    outcome.
+    outcome. With grades it gives the range, from `at_least` to `at_most`, and the ids forcing
+    each end.
     """
 
     outcome: str | None  # None unless decided
@@ -31,6 +32,8 @@ class Prediction:
     by_default: bool | None = None  # AA-CBR: no case applied
     forcing: Mapping[str, Sequence[str]] | None = None  # precedent: ids, for each outcome
     id: str = "new"
+    at_least: str | None = None
+    at_most: str | None = None
 
     @classmethod
     def of(cls, reached: Sequence[str], id: str = "new") -> "Prediction":
@@ -42,7 +45,8 @@ class Prediction:
     def to_json(self) -> dict[str, Any]:
         """As the command prints it."""
         own = {"by_default": self.by_default} if self.forcing is None else {"forcing": self.forcing}
-        return {"id": self.id, "outcome": self.outcome, "status": self.status} | own
+        ends = {"at_least": self.at_least, "at_most": self.at_most} if self.at_least else {}
+        return {"id": self.id, "outcome": self.outcome, "status": self.status} | ends | own
 
 
 class Predictions(list[Prediction]):
@@ -55,6 +59,7 @@ class Predictions(list[Prediction]):
     def to_frame(self, library: str | None = None) -> Any:
         """A row for each case, to join to the cases' own frame; in "pandas" or "polars"."""
         keys = {"id": "id", "predicted": "outcome", "status": "status"}
+        keys |= {key: key for key in ("at_least", "at_most") if self and self[0].at_least}
         columns = {name: [getattr(p, key) for p in self] for name, key in keys.items()}
         return to_frame(self.cases, columns, library)
 
@@ -68,15 +73,18 @@ def no_opponents(row: int) -> Array:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Consistency(Verdict):
-    """Whether a `casebase` is consistent: its `result` is None if a limit `stopped` the check.
+    """Whether a `casebase` is consistent: its `result` is None if a limit `stopped` the check, or
+    if blanks decide.
 
-    `counts` has each row's number of conflicts, and `opponents(row)` their rows. For AA-CBR a
-    conflict is a pair of twins.
+    `counts` has each row's number of certain conflicts, and `opponents(row)` their rows.
+    `possible` counts those of any filling of the blanks. For AA-CBR a conflict is a pair of twins.
     """
 
     casebase: Casebase = field(kw_only=True, repr=False)
     counts: Array = field(kw_only=True, repr=False)
     opponents: Callable[[int], Array] = field(kw_only=True, repr=False)
+
+    possible: Array | None = field(default=None, kw_only=True, repr=False)
 
     def __repr__(self) -> str:
         if self.result is None:
@@ -104,6 +112,21 @@ class Consistency(Verdict):
         """How many pairs of cases conflict."""
         return int(self.counts.sum()) // 2
 
+    @property
+    def possible_pairs(self) -> int:
+        """How many pairs conflict for some filling of the blanks."""
+        return self.conflict_pairs if self.possible is None else int(self.possible.sum()) // 2
+
+    def require_counts(self) -> None:
+        """Raises `Stopped` if a limit stopped the check."""
+        if self.possible is None:
+            bool(self)
+
+    def oriented(self, row: int, other: int) -> tuple[int, int]:
+        """Of a `row` and an `other`, the one with the higher outcome first."""
+        outcomes = self.casebase.outcomes
+        return (row, other) if outcomes[row] > outcomes[other] else (other, row)
+
     def worst_first(self, rows: Array | None = None) -> Array:
         """The rows in conflict, or the given ones, by falling number of conflicts."""
         rows = np.flatnonzero(self.counts) if rows is None else rows
@@ -111,7 +134,7 @@ class Consistency(Verdict):
         return ordered
 
     def pairs(self) -> Iterator[tuple[int, int]]:
-        """Each conflict as rows (for outcome 1, for outcome 0), worst offenders first."""
+        """Each conflict as rows (the higher outcome, the lower), worst offenders first."""
         done, left = np.zeros(len(self.counts), bool), self.conflict_pairs
         for row in self.worst_first().tolist():
             check_time()
@@ -120,8 +143,7 @@ class Consistency(Verdict):
             done[row], others = True, self.opponents(row)
             others = self.worst_first(others[~done[others]]).tolist()
             left -= len(others)
-            first = self.casebase.outcomes[row] == 1
-            yield from ((row, other) if first else (other, row) for other in others)
+            yield from (self.oriented(row, other) for other in others)
 
     def conflicts(self, limit: int | None = None) -> list[tuple[str, str]]:
         """The same pairs, as ids."""
@@ -131,7 +153,7 @@ class Consistency(Verdict):
     def to_frame(self, library: str | None = None) -> Any:
         """Each case's number of conflicts, to join to the cases' own frame. `library` is
         "pandas" or "polars"; by default, that of the frame."""
-        bool(self)  # an unknown answer has no counts
+        self.require_counts()
         return to_frame(
             self.casebase, {"id": self.casebase.ids(), "conflicts": self.counts}, library
         )
@@ -139,7 +161,7 @@ class Consistency(Verdict):
     def conflicts_frame(self, limit: int | None = None, library: str | None = None) -> Any:
         """A row for each pair. "higher" and "lower" are the cases with the higher and the lower
         outcome, by their labels in a pandas frame and otherwise by their rows, from 0."""
-        bool(self)
+        self.require_counts()
         rows = np.array(list(islice(self.pairs(), limit)), int).reshape(-1, 2).T
         columns = {name: row_keys(self.casebase)[at] for name, at in zip(("higher", "lower"), rows)}
         columns |= {f"{name}_id": self.casebase.ids(at) for name, at in zip(list(columns), rows)}

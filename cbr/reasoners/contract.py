@@ -59,11 +59,29 @@ class Reasoner:
     predicts_in_bulk = False  # many predictions cost hardly more than one
     learned: Sequence[Direction] = ()
 
+    _made_with: tuple[tuple[Any, ...], dict[str, Any]]
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        made = super().__new__(cls)
+        others = {k: v for k, v in keywords.items() if arguments or not isinstance(v, Casebase)}
+        made._made_with = arguments[1:], {k: v for k, v in others.items() if k != "like"}
+        return made
+
     def __init__(self, casebase: Casebase) -> None:
         expect(casebase, Casebase, Casebase.how_to_get)
         if (casebase.outcomes == UNDECIDED).any():
             place = casebase.origin.place(int(casebase.positions[casebase.outcomes.argmin()]))
             raise InputError(f"{place}: a past case needs an outcome. Give it one.")
+        named = (*casebase.protected, *casebase.by, *casebase.marked * self.can("merits"))
+        casebase = casebase.set_aside(named)
+        if not self.can("blanks"):
+            casebase.require_no_blanks(self.title)
+        if casebase.vocabulary.graded and self.model in MODELS and not self.can("grades"):
+            raise InputError(
+                f"{self.title} takes two outcomes, and there are"
+                f" {len(casebase.vocabulary.outcomes):,}. Split them with --positive, or add"
+                f" --model {able('grades')[1]}."
+            )
         self.casebase = self.given = casebase  # `casebase` may gain learned directions
 
     def __getstate__(self) -> dict[str, Any]:
@@ -126,13 +144,18 @@ class Reasoner:
             row: {index(name): self.vocabulary[index(name)].rank(v) for name, v in reason.items()}
             for row, reason in casebase.reasons()
         }
-        return Cases(algebra, casebase.ranks, casebase.outcomes, reasons, None, presence)
+        return Cases(algebra, casebase.ranks, casebase.outcomes, reasons, casebase.blanks, presence)
 
     # The same kind of reasoner on other cases.
 
     def refit(self, casebase: Casebase) -> Self:
         """On another `casebase`, learning afresh what it does not declare."""
-        return type(self)(casebase)
+        return self._remade(casebase)
+
+    def _remade(self, casebase: Casebase) -> Self:
+        """By the call that made it, so that a subclass keeps its own parameters."""
+        arguments, keywords = self._made_with
+        return type(self)(casebase, *arguments, **keywords)
 
     def on(self, casebase: Casebase) -> Self:
         """On another `casebase`, with the same directions and thresholds."""
@@ -193,6 +216,11 @@ class Reasoner:
             return Consistency(
                 None, str(stop), casebase=self.casebase, counts=none, opponents=no_opponents
             )
+
+    def smallest_repair(self, cost: Array, relabel: bool) -> tuple[Array, Array]:
+        """Flags on the rows of least `cost` to remove or `relabel`, and each row's membership of
+        such repairs. Only a reasoner with the ability "repair" has it."""
+        raise InputError(f"{self.title} has no repair.")
 
     # Predictions and explanations.
 
@@ -279,6 +307,10 @@ class Reasoner:
             for row, id in zip(reached, ids)
         ]
 
+    def _predict_incomplete(self, cases: Casebase) -> list[Prediction]:
+        cases.require_no_blanks(self.title)
+        return []
+
     def predict(self, case: SituationLike) -> Prediction:
         """What follows for a new `case`."""
         return self._predict(self.situation(case))
@@ -287,6 +319,9 @@ class Reasoner:
         """The same for many `cases`: from `load_cases`, a data frame, or as in `predict`."""
         if not isinstance(cases, Casebase):
             cases = self.casebase.new_cases(cases)
+        cases = cases.set_aside(self.vocabulary.aside)
+        if cases.blanks is not None:
+            return Predictions(self._predict_incomplete(cases), cases)
         if not self.is_encoded:
             found = zip(self.predictor(())([case.situation for case in cases]), cases.ids())
             return Predictions((Prediction.of([x] if x else [], id) for x, id in found), cases)

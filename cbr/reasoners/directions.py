@@ -15,16 +15,16 @@ from cbr.casebase import Casebase
 def direction_text(feature: Feature, outcomes: tuple[str, ...]) -> str:
     if feature.kind == "ordered":
         values = feature.values if feature.side else feature.values[::-1]
-        return f"{' < '.join(values)}, towards {outcomes[1]}"
+        return f"{' < '.join(values)}, towards {outcomes[-1]}"
+    ends = outcomes if len(outcomes) == 2 else ("a lower outcome", "a higher outcome")
     return (
-        f"{'present' if feature.kind == 'factor' else 'higher'} favours"
-        f" {outcomes[feature.side or 0]}"
+        f"{'present' if feature.kind == 'factor' else 'higher'} favours {ends[feature.side or 0]}"
     )
 
 
 @dataclass(frozen=True)
 class Direction:
-    """`correlation` is that of the directed feature with outcome 1; None if it is constant."""
+    """`correlation` is that of the directed feature with the outcome; None if it is constant."""
 
     feature: Feature
     correlation: float | None
@@ -61,31 +61,49 @@ def sides_from_reasons(casebase: Casebase) -> dict[str, int]:
     return sides
 
 
+def _beyond_chance(statistic: float, freedom: int) -> bool:
+    """Is a chi-square as rare as two standard deviations? By Wilson and Hilferty's cube root."""
+    spread = 2 / (9 * freedom)
+    bar = 4 if freedom == 1 else freedom * (1 - spread + 1.69 * spread**0.5) ** 3
+    return bool(statistic >= bar)
+
+
 def _direction(casebase: Casebase, index: int, side: int | None) -> Direction:
-    feature, count = casebase.vocabulary[index], len(casebase)
-    # Counts by rank make the result independent of the order of the rows.
-    both = np.bincount(
-        2 * casebase.ranks[:, index].astype(int) + casebase.outcomes, minlength=2 * feature.size
-    )
-    ones, total = both[1::2], both[::2] + both[1::2]
-    base = ones.sum() / max(1, count)
-    value, values = np.arange(feature.size, dtype=float), None
-    source = "correlation" if side is None or feature.kind == "category" else "reasons"
-    if feature.kind == "numeric":
-        value[1::2] = feature.values
-    elif feature.kind == "category":
-        rate = np.where(total > 0, ones / np.maximum(total, 1), base)
-        order = np.argsort(rate, kind="stable")
+    feature, ranks, grades = casebase.vocabulary[index], casebase.ranks[:, index], casebase.outcomes
+    if casebase.blanks is not None:
+        ranks, grades = ranks[~casebase.blanks[:, index]], grades[~casebase.blanks[:, index]]
+    # Whole sums by rank make the result independent of the order of the rows.
+    count, ranks = len(ranks), ranks.astype(int)
+    total, sums = (np.bincount(ranks, w, feature.size) for w in (None, grades))
+    base, values = sums.sum() / max(1, count), None
+    value = feature.numbers() if feature.kind == "numeric" else np.arange(feature.size, dtype=float)
+    kind = (feature.learned_from or feature).kind
+    given = side is not None and kind != "category" and feature.learned_from is None
+    source, rate = "reasons" if given else "correlation", sums / np.maximum(total, 1)
+    if feature.kind == "category":
+        order = np.argsort(np.where(total > 0, rate, base), kind="stable")
         value[order] = np.arange(feature.size)
         values, side = [feature.values[at] for at in order if len(feature.values)], 1
     if np.count_nonzero(total) < 2:
         return Direction(feature.directed(1 if side is None else side, values), None, False, source)
     value -= (value * total).sum() / count
-    spread = np.sqrt((value**2 * total).sum() * count * base * (1 - base))
-    r = round(float((value * ones).sum() / spread), 12) if spread else 0.0
+    squares = np.square(grades, dtype=float).sum() if casebase.vocabulary.graded else sums.sum()
+    variance = max(0.0, squares / count - base**2)
+    spread = np.sqrt((value**2 * total).sum() * count * variance)
+    r = round(float((value * sums).sum() / spread), 12) if spread else 0.0
     side = int(r >= 0) if side is None else side
-    weak = source == "correlation" and abs(r) * count**0.5 < 2
+    statistic, freedom = r * r * count, 1
+    if kind == "category" and spread:  # its order was chosen to make r large
+        statistic = (total * (rate - base) ** 2).sum() / variance
+        freedom = int(np.count_nonzero(total)) - 1
+    weak = not given and not _beyond_chance(statistic, freedom)
     return Direction(feature.directed(side, values), (r if side else -r) + 0.0, weak, source)
+
+
+def unconfirmed(casebase: Casebase) -> list[Direction]:
+    """The directions that it has, but that were learned and not declared."""
+    features = () if casebase.solved else enumerate(casebase.vocabulary)
+    return [_direction(casebase, index, f.side) for index, f in features if f.learned_from]
 
 
 def learn_directions(

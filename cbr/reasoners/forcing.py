@@ -1,7 +1,8 @@
 """What cases force when they are read as precedents, by the order index."""
 
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, product
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,10 @@ from bcl.space.vocabulary import Feature, Situation, SituationLike, Value, Vocab
 from bcl.syntax.formula import Formula
 from bcl.syntax.observations import Observations
 from cbr.casebase import Casebase
-from cbr.reasoners.directions import Direction, directed_like, learn_directions
+from cbr.reasoners.directions import Direction, directed_like, learn_directions, unconfirmed
 from solvers.boolean.circuit import TRUE
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
-from solvers.dominance.vertex_cover import cheapest_covers
 from solvers.runtime.limits import check_time
 
 MAX_GROUPS = 2000
@@ -39,6 +39,15 @@ def anchors(casebase: Casebase) -> Array:
     return ranks
 
 
+def _observed(casebase: Casebase, model: str, surely: bool = True) -> Observations:
+    ranks, blanks = casebase.ranks, casebase.blanks
+    if model == "reason":
+        ranks = anchors(casebase)
+        if blanks is not None and ranks is not casebase.ranks:  # a reason drops blank factors too
+            blanks = blanks & (anchors(replace(casebase, ranks=casebase.ranks | blanks)) > 0)
+    return Observations(casebase.vocabulary, ranks, casebase.outcomes, blanks, surely)
+
+
 @dataclass(frozen=True, eq=False)
 class Group:
     """Cases that bind each other, under directions of their own. Usually all the cases."""
@@ -48,6 +57,7 @@ class Group:
     casebase: Casebase
     learned: list[Direction]
     anchors: Observations
+    possible: Observations  # what they might force, were the blanks filled
 
     @classmethod
     def of(
@@ -55,29 +65,36 @@ class Group:
     ) -> "Group":
         if like is None:
             vocabulary, learned = learn_directions(casebase)
+            learned = [*unconfirmed(casebase), *learned]
         else:
             vocabulary, learned = (
                 directed_like(casebase, like.casebase.vocabulary),
                 like.learned,
             )
         casebase = casebase.with_vocabulary(vocabulary)
-        ranks = anchors(casebase) if model == "reason" else casebase.ranks
-        return cls(
-            rank, rows, casebase, learned, Observations(vocabulary, ranks, casebase.outcomes)
-        )
+        sure = _observed(casebase, model)
+        possible = sure if casebase.blanks is None else _observed(casebase, model, False)
+        return cls(rank, rows, casebase, learned, sure, possible)
 
     def strength(self, ranks: Array, whole: Casebase) -> Array:
         return self.anchors.strength.levels(
             rerank(ranks, whole.vocabulary, self.casebase.vocabulary)
         )
 
+    def merits(self, top: bool) -> Array:
+        """The strength of each case's facts, with its blanks at the top or at the bottom."""
+        strength = self.anchors.strength
+        return strength.levels(strength.filled(self.casebase.ranks, self.casebase.blanks, top))
+
     def side(self, x: int) -> Array:
         """The rows of the whole casebase that `anchors.levels[x]` stands for."""
         rows: Array = self.rows[self.anchors.rows[x]]
         return rows
 
-    def cones(self, x: int) -> tuple[Array, Array]:
-        landmarks = self.anchors.ranks[self.anchors.landmarks(x)]
+    def cones(self, x: int, grade: int) -> tuple[Array, Array]:
+        """The boxes of the landmarks of side x that have this grade."""
+        rows = self.anchors.landmarks(x)
+        landmarks = self.anchors.filled(x, rows[self.anchors.outcomes[rows] == grade])
         return self.anchors.strength.boxes(landmarks, upward=x == 1)
 
 
@@ -171,68 +188,113 @@ class Forcing:
         ranks = self.vocabulary.matrix([situation.ranks])
         return next((group for group in self.groups if len(self._members(ranks, group))), None)
 
-    def anchor(self, row: int) -> Situation:
-        """In the vocabulary of the row's group."""
+    def _place(self, row: int) -> tuple[Group, int]:
         group = self.group_of(self.vocabulary.at(self.casebase.ranks[row]))
         assert group is not None
-        return group.anchors.vocabulary.at(group.anchors.ranks[np.searchsorted(group.rows, row)])
+        return group, int(np.searchsorted(group.rows, row))
 
-    def count_conflicts(self) -> Array:
-        """For each row, the number of cases that it conflicts with."""
-        counts = np.zeros(len(self.casebase), int)
+    def anchor(self, row: int, x: int | None = None, surely: bool = True) -> Situation:
+        """In the vocabulary of the `row`'s group. Blanks are filled as it `surely`, or else
+        possibly, binds on side `x`; by default, on that of its outcome."""
+        group, at = self._place(row)
+        x = int(self.casebase.outcomes[row] > 0) if x is None else x
+        own = group.anchors if surely else group.possible
+        return own.vocabulary.at(own.filled(x, np.array([at]))[0])
+
+    def _joined(self, parts: Sequence[Array]) -> Array:
+        """Each group's levels, with columns by which different groups are never comparable."""
+        if len(parts) == 1:
+            return parts[0]
+        group = np.repeat(np.arange(len(parts), dtype=np.int16), list(map(len, parts)))
+        return np.c_[np.vstack(parts), group, -group] if parts else np.zeros((0, 0), int)
+
+    def merits(self, top: bool) -> Array:
+        """The strength of each row's facts, with its blanks at the `top` or at the bottom."""
+        levels = self._joined([group.merits(top) for group in self.groups])
+        if len(self.groups) < 2:
+            return levels
+        return levels[np.argsort(np.concatenate([group.rows for group in self.groups]))]
+
+    def opposing(self, surely: bool = True) -> list[tuple[Array, Array]]:
+        """The rows and levels of the ceilings, then of the floors. A floor conflicts with the
+        ceilings at or above it: `surely`, or else for some filling of the blanks."""
+        parts = [(g.rows, g.anchors if surely else g.possible) for g in self.groups]
+        return [
+            (
+                np.concatenate([np.zeros(0, int), *(rows[own.rows[x]] for rows, own in parts)]),
+                self._joined([own.levels[x] for _, own in parts]),
+            )
+            for x in (0, 1)
+        ]
+
+    def side_conflicts(self, surely: bool = True) -> Array:
+        """Each row's conflicts as the stronger case, then as the one with the higher outcome:
+        `surely`, or else for some filling of the blanks."""
+        counts = np.zeros((2, len(self.casebase)), int)
         for group in self.groups:
-            zeros, ones = group.anchors.levels
-            counts[group.side(1)] = opposed = group.anchors.opposed
-            counts[group.side(0)] = order.count_above(-ones[opposed > 0], -zeros)
+            own = group.anchors if surely else group.possible
+            for x in (0, 1):
+                counts[x, group.rows[own.rows[x]]] = own.conflicts[x]
         return counts
 
     def opponents(self, row: int) -> Array:
         """The rows in conflict with this one."""
-        anchor = self.anchor(row)
-        group = self.group_of(self.vocabulary.at(self.casebase.ranks[row]))
-        assert group is not None
-        return self.forcing_in(group, anchor, 1 - int(self.casebase.outcomes[row]))
+        (group, at), found = self._place(row), [np.zeros(0, int)]
+        anchors = group.anchors
+        for x in (0, 1):
+            place = np.searchsorted(anchors.rows[x], at)
+            if at in anchors.rows[x][place : place + 1]:
+                others = order.rows_above(*anchors.forcing(1 - x, anchors.levels[x][place]))
+                found.append(group.rows[anchors.rows[1 - x][others]])
+        return np.sort(np.concatenate(found))
 
-    def cheapest_repairs(self, cost: Array, counts: Array) -> Array:
-        """Flags on the rows for the two extreme cheapest repairs, given each row's `cost` and its
-        `counts` of conflicts. They are minimum vertex covers, found by minimum cuts (König)."""
-        wrong = np.zeros((2, len(cost)), bool)
+    def support(self, rows: Array, x: int) -> tuple[Array, Array]:
+        """For these `rows` of side `x`: of the other cases that each forces, how many agree with
+        it, and how many there are."""
+        agree, forced, sign = *np.zeros((2, len(rows)), int), 2 * x - 1
         for group in self.groups:
-            rows, nodes, levels, costs = (list[Array]() for _ in range(4))
-            for x in (1, 0):  # equal anchors stand or fall together
-                involved = np.flatnonzero(counts[group.side(x)])
-                first, node = order.distinct(group.anchors.levels[x][involved])
-                rows.append(group.side(x)[involved])
-                nodes.append(node + sum(map(len, levels)))
-                levels.append(group.anchors.levels[x][involved[first]])
-                costs.append(np.bincount(node, cost[rows[-1]]).astype(int))
-            covers = cheapest_covers(*levels, *costs)
-            wrong[:, np.concatenate(rows)] = covers[:, np.concatenate(nodes)]
-        return wrong
+            asked = np.flatnonzero(np.isin(rows, group.rows))
+            at, anchors = np.searchsorted(group.rows, rows[asked]), group.anchors
+            facts = sign * np.c_[group.merits(not x), anchors.outcomes]
+            own = sign * np.c_[anchors.strength.levels(anchors.filled(x, at)), anchors.outcomes[at]]
+            itself = (facts[at] >= own).all(axis=1)
+            agree[asked] = order.count_above(facts, own) - itself
+            forced[asked] = order.count_above(facts[:, :-1], own[:, :-1]) - itself
+        return agree, forced
+
+    def best_first(self, rows: Array, x: int) -> tuple[Array, Array, Array]:
+        """These `rows` of side `x`, best supported first, with their `support`. A share counts
+        for less the fewer cases it rests on."""
+        agree, forced = self.support(rows, x)
+        best = np.argsort(-(agree + 1) / (forced + 2), kind="stable")
+        return rows[best], agree[best], forced[best]
 
     def landmarks(self, x: int) -> Array:
-        """The rows of outcome x that no other forces. Of equal anchors, only the first."""
+        """The rows of side x that no other forces. Of equal anchors, only the first."""
         parts = (group.rows[group.anchors.landmarks(x)] for group in self.groups)
         return np.sort(np.concatenate([np.zeros(0, int), *parts]))
 
-    def forcing_in(self, group: Group, situation: Situation, x: int) -> Array:
-        """The rows of a `group` that force `x` on a `situation`."""
-        vocabulary = group.anchors.vocabulary
-        levels = group.anchors.strength.levels(
-            vocabulary.matrix([vocabulary.situation(situation).ranks])
-        )
-        found = order.rows_above(*group.anchors.forcing(x, levels))
-        rows: Array = group.rows[group.anchors.rows[x][found]]
+    def forcing_in(
+        self, group: Group, situation: Situation, x: int, grade: int | None = None
+    ) -> Array:
+        """The rows of a `group` that force side `x`, as far as a `grade`, on a `situation`."""
+        anchors, vocabulary = group.anchors, group.anchors.vocabulary
+        levels = anchors.strength.levels(vocabulary.matrix([vocabulary.situation(situation).ranks]))
+        found = order.rows_above(*anchors.forcing(x, anchors.graded(x, levels, grade)))
+        rows: Array = group.rows[anchors.rows[x][found]]
         return rows
 
     def forcing(self, case: SituationLike, x: int) -> Array:
-        """The rows that force x on the case."""
+        """The rows that force the outcome numbered `x` on a `case`. With grades: those that set
+        its highest floor (`x` is 1) or its lowest ceiling (0)."""
         situation = self.vocabulary.situation(case)
         group = self.group_of(situation)
-        return np.zeros(0, int) if group is None else self.forcing_in(group, situation, x)
+        rows = np.zeros(0, int) if group is None else self.forcing_in(group, situation, x)
+        if self.vocabulary.graded and len(grades := self.casebase.outcomes[rows]):
+            rows = rows[grades == (grades.max() if x else grades.min())]
+        return rows
 
-    def forced(self, state: State, x: int) -> int:
-        """The literal for "some precedent forces x"."""
+    def _forced_exactly(self, state: State, x: int, grade: int) -> int:
         circuit, parts = state.circuit, []
         for group in self.groups:
             member = TRUE
@@ -240,9 +302,16 @@ class Forcing:
                 member = state.between(
                     self.vocabulary.index(self.casebase.within), group.rank, group.rank
                 )
-            cubes = state.seen_as(group.anchors.vocabulary).cubes(*group.cones(x))
+            cubes = state.seen_as(group.anchors.vocabulary).cubes(*group.cones(x, grade))
             parts.append(circuit.and_(member, circuit.any(map(circuit.gate, cubes))))
         return circuit.any(parts)
+
+    def forced(self, state: State, x: int) -> list[int]:
+        """For each cut of the scale, the literal for "some precedent forces the `state` to side
+        `x` of it"."""
+        cuts, way = range(len(self.vocabulary.outcomes) - 1), -1 if x else 1
+        exact = (self._forced_exactly(state, x, cut + x) for cut in cuts[::way])
+        return list(accumulate(exact, state.circuit.or_))[::way]
 
 
 class Broadcast:

@@ -1,8 +1,9 @@
 """Users' own reasoners: written against the algebra, or any function or estimator."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,12 +11,19 @@ from bcl.errors import InputError, at
 from bcl.space.states import State
 from bcl.space.vocabulary import Situation
 from cbr.casebase import Casebase
-from cbr.definitions.algebra import Cases, Definition, Point, Truth
+from cbr.definitions.algebra import Algebra, Cases, Definition, Opposed, PastCase, Point, Truth
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.contract import AddedCase, Predictor, Reasoner
 from solvers.boolean.circuit import TRUE, Circuit
+from solvers.dominance import order
 from solvers.dominance.bitsets import Array
+from solvers.engines.sat import Session
 from solvers.runtime.limits import Stopped, check_time
+
+if TYPE_CHECKING:
+    from cbr.reasoners.worlds import SymbolicWorld
+
+_PROBED = 3  # stored cases, beside which an absent one is tried
 
 
 class Failed(InputError):
@@ -65,7 +73,7 @@ class Defined(Reasoner):
     def __init__(self, casebase: Casebase, own: Definition) -> None:
         super().__init__(casebase)
         self._own = own
-        self.casebase = casebase.with_vocabulary(casebase.vocabulary.with_values(own.values))
+        self.casebase = self.casebase.with_vocabulary(self.vocabulary.with_values(own.values))
 
     @cached_property
     def definition(self) -> Definition:
@@ -75,8 +83,47 @@ class Defined(Reasoner):
     def title(self) -> str:
         return self._own.title
 
-    def refit(self, casebase: Casebase) -> Self:
-        return type(self)(casebase, self._own)
+    @cached_property
+    def _opposed(self) -> list[Opposed]:
+        return list(self._own.opposed(self.cases(Algebra(Circuit(), self.vocabulary))))
+
+    def _count_conflicts(self) -> Array:
+        counts = np.zeros(len(self.casebase), int)
+        for rows, lower, others, upper in self._opposed:
+            counts[rows] += order.count_above(upper, lower)
+            counts[others] += order.count_above(-lower, -upper)
+        return counts
+
+    def opponents(self, row: int) -> Array:
+        found = [np.zeros(0, int)]
+        for rows, lower, others, upper in self._opposed:
+            found += [others[order.rows_above(upper, own)] for own in lower[rows == row]]
+            found += [rows[order.rows_above(-lower, -own)] for own in upper[others == row]]
+        return np.unique(np.concatenate(found))
+
+    def world(self, selecting: bool = False, lemmas: bool = False) -> "SymbolicWorld":
+        self._require_presence()
+        return super().world(selecting, lemmas)
+
+    def _require_presence(self) -> None:
+        """A proof adds cases that may be absent, so an absent one must change nothing."""
+        from cbr.reasoners.worlds import as_point
+
+        algebra = Algebra(circuit := Circuit(), self.vocabulary)
+        state, other = (State.fresh(circuit, self.vocabulary) for _ in range(2))
+        query, session = as_point(algebra, state), Session(circuit)
+        stored = self.cases(algebra).take(np.arange(min(_PROBED, len(self.casebase))))
+        for cases in (stored, stored.take(np.zeros(0, int))):
+            before = self._own.conclusions(cases, query)
+            for x in range(len(before)):
+                absent = PastCase(as_point(algebra, other), x, maybe := algebra.variable())
+                after = self._own.conclusions(replace(cases, added=(absent,)), query)
+                differ = algebra.any(a & ~b | b & ~a for a, b in zip(before, after))
+                if session.solve([differ.literal, -maybe.literal, state.valid(), other.valid()]):
+                    raise InputError(
+                        f"{self.title} counts a case that is not there, so a proof about it would"
+                        " be wrong. Join what each case contributes with its `present`."
+                    )
 
     def _predict(self, situation: Situation) -> Prediction:
         """The definition, read over Booleans."""
@@ -94,9 +141,6 @@ class Opaque(Reasoner):
     @property
     def title(self) -> str:
         return str(getattr(self.learner, "__name__", type(self.learner).__name__))
-
-    def refit(self, casebase: Casebase) -> Self:
-        return type(self)(casebase, self.learner)
 
     def _running(self, work: Callable[..., Any], *arguments: Any) -> Any:
         check_time()

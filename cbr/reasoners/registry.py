@@ -16,7 +16,7 @@ class Model(NamedTuple):
 
 
 _PRECEDENT, _AACBR = "precedent.model.Precedent", "argumentation.model.AACBR"
-_BINDING = frozenset(["precedents", "repair", "sides", "within"])
+_BINDING = frozenset(["precedents", "repair", "sides", "within", "blanks", "grades", "merits"])
 _ARGUING = ("incoherent", "thresholds"), frozenset(["attacks"])
 
 MODELS = {
@@ -27,6 +27,13 @@ MODELS = {
     "aacbr": Model("AA-CBR", _AACBR, {}, *_ARGUING),
     "cautious": Model(
         "cAA-CBR", _AACBR, {"cautious": True}, _ARGUING[0], _ARGUING[1] | {"cautious"}
+    ),
+    "hierarchy": Model(
+        "the hierarchical model",
+        "hierarchy.model.Hierarchical",
+        {},
+        (),
+        frozenset(["repair", "grades", "merits", "findings"]),
     ),
 }
 VERIFIED = "aacbr"  # the model that is verified unless another is named

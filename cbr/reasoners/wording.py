@@ -3,7 +3,7 @@
 from bcl.explaining.decision import Decision
 from bcl.space.vocabulary import Situation
 from bcl.syntax.terms import Term
-from cbr.reasoners.answers import Prediction
+from cbr.reasoners.answers import Consistency, Prediction
 from cbr.reasoners.contract import Reasoner
 from cbr.text.drawing import FONT, LOOKS, SIDES, Drawing, dot_label
 from cbr.text.reply import Reply
@@ -33,6 +33,10 @@ class Wording:
     def notes(self) -> list[str]:
         """What to know before trusting it on this casebase."""
         return []
+
+    def check(self, result: Consistency) -> Reply:
+        """What it adds to the verdict on consistency."""
+        return Reply()
 
     def clash(self, higher: int, lower: int) -> list[str]:
         """Why the cases in these rows conflict."""

@@ -1,5 +1,6 @@
 """A reasoner's definition as a circuit with a solver on it, for verification."""
 
+from solvers.boolean.circuit import TRUE
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
@@ -101,7 +102,8 @@ class SymbolicWorld(World):
     def forced(self, case: State, x: int) -> int:
         if self.selecting:
             return self.defined.forced(self.point(case), x)
-        return self.reasoner.precedents.forced(case, x)
+        at_most, at_least = (self.reasoner.precedents.forced(case, side) for side in (0, 1))
+        return self.circuit.and_([TRUE, *at_least][x], [*at_most, TRUE][x])
 
     def inside(self, case: State, low: Array, high: Array) -> list[int]:
         """For each box, the literal for "the case lies in it"."""

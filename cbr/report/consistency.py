@@ -11,11 +11,12 @@ from cbr.casebase import Casebase
 from cbr.reasoners.answers import Consistency
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
-from cbr.reasoners.precedent.arguments import Update
 from cbr.reasoners.precedent.model import Precedent
 from cbr.reasoners.precedent.sides import Sides
+from cbr.report import audit
 from cbr.report.model import directions, model_name
-from cbr.text.reply import Reply, status_of
+from cbr.report.verdict import verdict
+from cbr.text.reply import Reply
 from cbr.text.words import cite, columns, count
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped
@@ -51,21 +52,15 @@ def telling_pairs(result: Consistency, most: int) -> list[tuple[int, int]]:
             others = result.worst_first(result.opponents(row)).tolist()
             other = next((other for other in others if other not in shown), others[0])
             shown |= {row, other}
-            pairs.append((row, other) if result.casebase.outcomes[row] else (other, row))
+            pairs.append(result.oriented(row, other))
     return pairs
 
 
-def check(
-    reasoner: Reasoner, result: Consistency, limit: int | None, chosen: bool, text: bool = True
-) -> Reply:
-    """`chosen` says that the user set the limit, and wants that many conflicts explained."""
-    if result.result is None:
-        raise Stopped(result.stopped)
-    casebase, words = reasoner.casebase, wording(reasoner)
-    word = words.consistent
-    pairs, stopped = _first_conflicts(result, limit)
-    ids = casebase.ids(np.array(pairs, int).reshape(-1))
-    worst = result.worst_first()[:5].tolist()
+def figures(result: Consistency, limit: int | None) -> tuple[Reply, list[tuple[int, int]], bool]:
+    """The counts, the first conflicts, and whether a limit cut that list."""
+    result.require_counts()
+    casebase, (pairs, stopped) = result.casebase, _first_conflicts(result, limit)
+    ids, worst = casebase.ids(np.array(pairs, int).reshape(-1)), result.worst_first()[:5].tolist()
     data = {
         "consistent": result.result,
         "cases": len(casebase),
@@ -75,71 +70,44 @@ def check(
         "complete": len(pairs) == result.conflict_pairs,
         "worst_offenders": dict(zip(casebase.ids(worst), result.counts[worst].tolist())),
     }
-    if result.result:
-        return Reply(
-            data,
-            [
-                f"{word.capitalize()} in {model_name(reasoner)}: {count(len(casebase), 'case')},"
-                f" {words.no_conflict}."
-            ],
-        )
-    lines = [
-        f"In{word} in {model_name(reasoner)}: {result.cases_in_conflict:,} of"
-        f" {count(len(casebase), 'case')} are in conflict, in"
-        f" {count(result.conflict_pairs, 'pair')}."
-    ]
+    return Reply(data), pairs, stopped
+
+
+def check(
+    reasoner: Reasoner, result: Consistency, limit: int | None, chosen: bool, text: bool = True
+) -> Reply:
+    """`chosen` says that the user set the limit, and wants that many conflicts explained."""
+    (reply, pairs, stopped), casebase = figures(result, limit), reasoner.casebase
+    by_groups, leaning = audit.by_groups(reasoner, limit)
+    reply.add(verdict(reasoner, result)).lines += leaning
+    reply.add(wording(reasoner).check(result)).add(by_groups)
+    reply.add(audit.gaps(reasoner, *map(reply.data.get, ("comparable_pairs", "smallest_repair"))))
     if result.conflict_pairs > 1:
         rows = [
             (cite(casebase, r), casebase[r].outcome, count(int(result.counts[r]), "conflict"))
-            for r in worst
+            for r in result.worst_first()[:5].tolist()
         ]
-        lines += ["", "Worst offenders:", *columns(rows)]
+        reply.lines += ["", "Worst offenders:", *columns(rows)]
     shown = pairs if chosen or result.conflict_pairs <= 5 else telling_pairs(result, 3)
     for pair in shown if text else ():
-        lines += ["", *clash(reasoner, *pair)]
+        reply.lines += ["", *clash(reasoner, *pair)]
     if len(shown) < result.conflict_pairs:
         why = "the time limit stopped the list" if stopped else "--limit N or --all shows more"
-        lines += ["", f"Shown: {len(shown):,} of {count(result.conflict_pairs, 'pair')}; {why}."]
-    return Reply(data, lines, status_of(False))
-
-
-def update(reasoner: Precedent, answer: Update, limit: int | None) -> Reply:
-    if answer.combined is None or answer.consistency is None:
-        raise Stopped(answer.stopped)
-    combined, forbidden = answer.combined, answer.forbidden_by or {}
-    reply = check(combined, answer.consistency, limit, False, False)
-    reply.data |= {"permitted": answer.result, "forbidden_by": forbidden}
-    added = combined.casebase.ids(range(len(reasoner.casebase), len(combined.casebase)))
-    if answer.result:
-        reply.lines = [
-            f"Permitted in {model_name(reasoner)}: with {listing(added) or 'nothing added'} the"
-            " casebase stays consistent."
-        ]
-        return reply
-    reply.lines = [f"Not permitted in {model_name(reasoner)}."]
-    if reasoner.conflict_counts.any():
-        reply.lines.append(
-            "The casebase is inconsistent already, so no update leaves it consistent."
-        )
-        reply.lines += [] if forbidden else ["The new cases add no conflict of their own."]
-    for name, opponents in islice(forbidden.items(), limit):
-        row, other = combined.casebase.row(name), combined.casebase.row(opponents[0])
-        pair = (row, other) if combined.casebase.outcomes[row] else (other, row)
         reply.lines += [
             "",
-            f"{name} is forbidden by {listing(opponents)}.",
-            *clash(combined, *pair),
+            f"Shown: {len(shown):,} of {count(result.conflict_pairs, 'pair')}; {why}.",
         ]
-    return reply
+    return reply.add(audit.blanks(reasoner, limit if chosen or not text else 5))
 
 
 def derivation(reasoner: Precedent, result: Consistency, latex: bool) -> Reply:
     from bcl.derivation import contradiction, write
     from bcl.syntax.observations import description
 
-    if result.result:
+    if result.result is not False:
         return Reply()
     rows = next(result.pairs())
+    reasoner.casebase.take(rows).require_no_blanks("a derivation")
     anchors, ids = [reasoner.anchor(row) for row in rows], reasoner.casebase.ids(rows)
     taken = set(reasoner.vocabulary.names)
     names = {
@@ -162,20 +130,37 @@ def repair(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
         "cases": len(casebase),
         "in_every": membership["every"],
         "in_some": membership["some"],
-        "in_none": len(casebase) - sum(map(len, membership.values())),
+        "in_none": int((fix.membership == "no").sum()),
     }
+    labels = casebase.vocabulary.outcomes
+    new = {} if fix.grades is None else dict(zip(fix.rows.tolist(), fix.grades.tolist()))
+    if new:
+        data["in_some_or_every"] = fix.ids_in("some or every")
+        data["relabelled"] = dict(zip(fix.removed, map(labels.__getitem__, new.values())))
+    unsure = (
+        int(reasoner.precedents.side_conflicts(False)[1].sum())
+        if casebase.blanks is not None
+        else 0
+    )
+    unsure -= int(reasoner.conflict_counts.sum()) // 2 if unsure else 0
+    blanks = [f"Only certain conflicts are repaired; {unsure:,} more depend on blanks."] * bool(
+        unsure
+    )
     if not len(fix.rows):
+        state = "has no certain conflict" if unsure else "is consistent"
         return Reply(
-            data, [f"Nothing to repair: the casebase is consistent in {model_name(reasoner)}."]
+            data, [f"Nothing to repair: the casebase {state} in {model_name(reasoner)}.", *blanks]
         )
     weight = f", of total weight {fix.cost:,}" if fix.cost != len(fix.rows) else ""
+    if new and (moved := int(abs(fix.grades - casebase.outcomes[fix.rows]).sum())):
+        weight = f", by {count(moved, 'step')} in all" + weight * (fix.cost != moved)
     order = fix.rows[np.argsort(-reasoner.conflict_counts[fix.rows], kind="stable")][
         :limit
     ].tolist()
     rows = [
         (
             cite(casebase, r),
-            casebase[r].outcome,
+            f"{casebase[r].outcome} → {labels[new[r]]}" if new else casebase[r].outcome,
             count(int(reasoner.conflict_counts[r]), "conflict"),
             f"in {fix.membership[r]} smallest repair" + "s" * (fix.membership[r] == "some"),
         )
@@ -187,16 +172,18 @@ def repair(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
         else []
     )
     every, some = (len(ids) for ids in membership.values())
+    either = len(casebase) - every - some - int((fix.membership == "no").sum())
     caveat = (
         "This is one of several smallest repairs, not a list of the guilty. In every one:"
         f" {count(every, 'case')}. In some: {some:,}. In none: {data['in_none']:,}."
-    )
+    ) + f" In some, or perhaps in every one: {either:,}." * bool(either)
     title = (
         f"Smallest repair in {model_name(reasoner)}: {verb} {len(fix.rows):,} of"
         f" {count(len(casebase), 'case')}{weight}."
     )
+    only = "Every smallest repair changes these cases." if new else "No other repair is as small."
     return Reply(
-        data, [title, *columns(rows), *more, "", caveat if some else "No other repair is as small."]
+        data, [title, *columns(rows), *more, "", caveat if some or either else only, *blanks]
     )
 
 

@@ -1,13 +1,12 @@
 """Explanations and rules, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from bcl.classifiers.classifier import Classifier
 from bcl.errors import listing
 from bcl.explaining.decision import Choice, Decision, Kind
-from bcl.explaining.sensitivity import Completions
+from bcl.explaining.sensitivity import Completions, Unknown
 from bcl.space.vocabulary import Situation
 from bcl.syntax.formula import Formula
 from bcl.syntax.terms import Term
@@ -16,7 +15,7 @@ from cbr.reasoners.fitting import wording
 from cbr.report.model import model_name
 from cbr.text.reply import STOPPED, Reply, attempt, status_of
 from cbr.text.words import cite_all, columns, differences, ending, label, sentence, series
-from solvers.runtime.limits import Enumeration
+from solvers.runtime.limits import Enumeration, Stopped
 
 WORDED = 20  # explanations given as sentences; any further ones are only listed
 
@@ -26,6 +25,26 @@ def _instead(decision: Decision, other: Situation) -> str:
     return (
         f"If instead {sentence(differences(decision.situation, other))}, the outcome is {outcome}."
     )
+
+
+def _weakly(reasoner: Reasoner, changed: Iterable[str]) -> list[str]:
+    weak = {direction.feature.name for direction in reasoner.learned if direction.weak}
+    names = [name for name in changed if name in weak]
+    line = (
+        f"  That rests on the direction learned for {series(names)}, which is no better than"
+        " chance."
+    )
+    return [line] if names else []
+
+
+def _counterfactual(reasoner: Reasoner, decision: Decision, cxp: Term) -> Reply:
+    vocabulary = decision.vocabulary
+    if (other := decision.counterfactual(cxp)) is not None:
+        data = other.to_json() | {"outcome": decision.classifier.predict(other)}
+        return Reply(data, [f"  {_instead(decision, other)}", *_weakly(reasoner, cxp.features)])
+    if protected := [name for name in cxp.features if vocabulary[vocabulary.index(name)].protected]:
+        return Reply({}, [f"  No change is suggested, for {series(protected)} is protected."])
+    return Reply({}, ["  No change within the values seen does it."])
 
 
 def _because(decision: Decision, axp: Term) -> str:
@@ -64,10 +83,11 @@ def explanations(
         lines.append(f"{name}: {term}")
         if at < WORDED and kind == "axp":
             lines.append(f"  {_because(decision, term)}")
-        elif at < WORDED and (other := attempt(partial(decision.counterfactual, term))):
-            outcome = decision.classifier.predict(other)
-            data.setdefault("counterfactuals", []).append(other.to_json() | {"outcome": outcome})
-            lines.append(f"  {_instead(decision, other)}")
+        elif at < WORDED and (
+            advice := attempt(partial(_counterfactual, reasoner, decision, term))
+        ):
+            data.setdefault("counterfactuals", []).append(advice.data or None)
+            lines += advice.lines
         if kind == "axp" and (rows := wording(reasoner).backing(decision, term)) is not None:
             data.setdefault("backing", []).append(reasoner.casebase.ids(rows))
             lines.append(f"  Backed by {cite_all(reasoner.casebase, rows)}.")
@@ -115,21 +135,26 @@ def shares(decision: Decision) -> Reply:
 
 
 def why_not(
-    decision: Decision, outcome: str, nearest: Situation | None, fixed: Sequence[str]
+    reasoner: Reasoner, decision: Decision, outcome: str, listed: Enumeration[Situation], held: str
 ) -> Reply:
-    if nearest is None:
-        held = (
-            f" while {series(fixed)} stay{'s' * (len(fixed) == 1)} as in this case" if fixed else ""
-        )
-        return Reply({"why_not": None}, [f"No case gets {outcome}{held}."])
-    changes = differences(decision.situation, nearest)
-    data = {"why_not": nearest.to_json() | {"changes": changes.to_json()}}
-    if not len(changes):
-        return Reply(data, [f"The outcome is {outcome} already."])
-    return Reply(
-        data,
-        [f"The nearest case that gets {outcome} is {nearest}.", f"  {_instead(decision, nearest)}"],
-    )
+    """`held` says in words what may not change."""
+    found, vocabulary = list(listed), decision.vocabulary
+    if not found and listed.stopped:
+        raise Stopped
+    if not found:
+        seen = any(feature.seen for feature in vocabulary)
+        what = "No change within the values seen" if seen else "No case"
+        return Reply({"why_not": None, "alternatives": []}, [f"{what} gets {outcome}{held}."])
+    changes = [differences(decision.situation, other) for other in found]
+    data = [other.to_json() | {"changes": own.to_json()} for other, own in zip(found, changes)]
+    reply = Reply({"why_not": data[0], "alternatives": data[1:]})
+    if not len(changes[0]):
+        return reply.add(Reply({}, [f"The outcome is {outcome} already."]))
+    reply.lines = [f"The nearest case that gets {outcome} is {found[0]}."]
+    for at, (other, own) in enumerate(zip(found, changes)):
+        reply.lines += ["Other ways:"] * (at == 1) + [f"  {_instead(decision, other)}"]
+        reply.lines += [f"  {line}" for line in _weakly(reasoner, own.features)]
+    return reply
 
 
 def term_test(decision: Decision, term: Formula, kind: Kind) -> Reply:
@@ -176,24 +201,6 @@ def term_test(decision: Decision, term: Formula, kind: Kind) -> Reply:
     return Reply({"test": data}, lines, status_of(good))
 
 
-def bias(
-    classifier: Classifier,
-    protected: Sequence[str],
-    pair: tuple[Situation, Situation] | None,
-    scope: str,
-) -> Reply:
-    if pair is None:
-        data = {"bias": {"biased": False, "pair": None}}
-        return Reply(data, [f"No change to {series(protected)} alone can change {scope}."])
-    outcomes = [classifier.predict(situation) for situation in pair]
-    written = [s.to_json() | {"outcome": outcome} for s, outcome in zip(pair, outcomes)]
-    rows = [(repr(s), label(outcome)) for s, outcome in zip(pair, outcomes)]
-    return Reply(
-        {"bias": {"biased": True, "pair": written}},
-        [f"A change to {series(protected)} alone can change {scope}:", *columns(rows)],
-    )
-
-
 def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
     outcomes = list(found.possible)
     data = {
@@ -202,6 +209,10 @@ def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
         "possible": outcomes,
         "matters": list(found.matters),
         "completions": [s.to_json() | {"outcome": x} for x, s in found.possible.items()],
+        "to_establish": [
+            {"outcome": x, "any_of": [t.to_json() for t in terms], "complete": x not in found.cut}
+            for x, terms in found.to_establish.items()
+        ],
     }
     if found.stable:
         return Reply(
@@ -211,10 +222,28 @@ def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
                 " the unknown facts."
             ],
         )
-    rows = [(label(x), f"as in {s}") for x, s in found.possible.items()]
+    rows = [
+        (
+            label(x),
+            "if it is established that "
+            + "; or that ".join(map(sentence, terms))
+            + "; or in other ways" * (x in found.cut),
+        )
+        for x, terms in found.to_establish.items()
+    ]
     matters = listing(found.matters, 40) or "none by itself, as the constraints tie them together"
     title = f"Not yet stable in {model_name(reasoner)}. Still possible:"
     return Reply(data, [title, *columns(rows), f"Unknown facts that still matter: {matters}."])
+
+
+def incomplete_range(reasoner: Any, situation: Situation, unknown: Unknown) -> Reply:
+    """The same for each end of the range that precedent allows."""
+    reply = Reply({"stable": True})
+    for x, key, title in ((1, "at_least", "lowest"), (0, "at_most", "highest")):
+        own = incomplete(reasoner, reasoner.bound(x).completions(situation, unknown))
+        data = {key: own.data, "stable": reply.data["stable"] and own.data["stable"]}
+        reply.add(Reply(data, [f"The {title} grade that precedent allows:", *own.lines]))
+    return reply
 
 
 def rules(

@@ -13,9 +13,10 @@ def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
     opponents."""
     casebase, sides = result.casebase, (dict[int, None](), dict[int, None]())
     for row in result.worst_first()[: 4 * most].tolist():
-        own, other = sides[casebase.outcomes[row]], sides[1 - casebase.outcomes[row]]
+        opponents = result.worst_first(result.opponents(row)).tolist()
+        higher = result.oriented(row, opponents[0])[0] == row
+        own, other = sides[higher], sides[not higher]
         if row in own or 2 * len(own) < most:
-            opponents = result.worst_first(result.opponents(row)).tolist()
             other |= dict.fromkeys(opponents[: max(0, min(2, most // 2 - len(other)))])
             if not other.keys().isdisjoint(opponents):
                 own[row] = None
@@ -30,12 +31,9 @@ def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
             count(int(result.counts[row]), "conflict"),
             width=36,
         )
-        lines.append(f"c{row} [label={text} {SIDES[casebase.outcomes[row]]}]")
-        others = (
-            [o for o in result.opponents(row).tolist() if o in shown]
-            if casebase.outcomes[row]
-            else []
-        )
+        lines.append(f"c{row} [label={text} {SIDES[row in sides[1]]}]")
+        lower = (o for o in result.opponents(row).tolist() if result.oriented(row, o)[0] == row)
+        others = [o for o in lower if o in shown]
         lines += [f'c{row}:e -> c{other}:w [dir=none color="#66666688"]' for other in others]
         edges += len(others)
     if not shown:

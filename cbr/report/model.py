@@ -29,7 +29,7 @@ def directions(found: Sequence[Direction], outcomes: tuple[str, ...], title: str
             (
                 name,
                 "-" if r is None else direction_text(direction.feature, outcomes),
-                support + ", WEAK: may be chance" * direction.weak,
+                support + ", WEAK: no better than chance" * direction.weak,
             )
         )
     data = [direction.to_json(outcomes) for direction in found]
@@ -42,4 +42,10 @@ def learned_directions(reasoner: Reasoner) -> Reply:
         "Directions learned from the data. They decide the result; `cbr init` writes them out to"
         " edit."
     )
+    if reasoner.casebase.origin.schema_path and any(
+        f.learned_from for f in reasoner.given.vocabulary
+    ):
+        title = (
+            "Directions learned from the data. To confirm one, delete its `learned` in the schema."
+        )
     return directions(reasoner.learned, reasoner.vocabulary.outcomes, title)

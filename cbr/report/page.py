@@ -13,14 +13,17 @@ from bcl.explaining.decision import Kind
 from bcl.explaining.implicants import explaining
 from bcl.space.vocabulary import Situation, SituationLike, Value
 from cbr.audits.findings import audit
+from cbr.audits.groups import protected_columns
 from cbr.audits.repair import repair
 from cbr.definitions.properties import PROPERTIES
 from cbr.reasoners.answers import Consistency
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.directions import direction_text
 from cbr.reasoners.fitting import wording
+from cbr.report import audit as audits
 from cbr.report import consistency, explanation, graphs, prediction, verification
 from cbr.report.model import learned_directions, model_name
+from cbr.report.verdict import verdict
 from cbr.text import words
 from cbr.text.reply import STOPPED, Reply, attempt
 from cbr.text.templates import render
@@ -111,7 +114,7 @@ def _rules_of_cases(reasoner: Reasoner, x: int) -> Iterator[list[str]]:
 
 def _rules(section: Section, reasoner: Reasoner) -> None:
     section.meaning = "Each rule guarantees the outcome, and has no needless condition."
-    for x in (1, 0):
+    for x in reversed(range(len(reasoner.vocabulary.outcomes))[:_RULES]):
         outcome, share = reasoner.vocabulary.outcomes[x], seconds_left() / (2 * x + 2)
         every = reasoner.classifier.implicants(outcome, _RULES, share)
         rows, title = [[words.sentence(term) or "always"] for term in every], "exactly when"
@@ -177,14 +180,18 @@ def _table(reasoner: Reasoner, result: Consistency, budget: float) -> dict[str, 
     factors = sorted(set(vocabulary.factors.values()))
     separate = range(len(vocabulary)) if len(factors) <= 8 else vocabulary.valued
     for index in separate:
-        ranks, kind = np.unique(casebase.ranks[:, index], return_inverse=True)
-        values = [_cell(vocabulary[index].value(rank)) for rank in ranks.tolist()]
+        blank = False if casebase.blanks is None else casebase.blanks[:, index]
+        ranks, kind = np.unique(np.where(blank, -1, casebase.ranks[:, index]), return_inverse=True)
+        values = [_cell(vocabulary[index].value(r)) if r >= 0 else "" for r in ranks.tolist()]
         header.append(vocabulary.names[index])
         cells.append(list(map(values.__getitem__, kind.tolist())))
     if len(factors) > 8:
         names = np.array(vocabulary.names, object)[factors]
         header.append("facts")
         cells.append([", ".join(names[row > 0]) for row in casebase.ranks[:, factors]])
+        if casebase.blanks is not None:
+            header.append("unknown facts")
+            cells.append([", ".join(names[row]) for row in casebase.blanks[:, factors]])
     return {"header": header, "rows": list(zip(*cells))}
 
 
@@ -199,6 +206,7 @@ def _record(reasoner: Reasoner) -> Iterator[list[str]]:
         f"{words.count(len(casebase), 'case')}, {words.count(len(reasoner.vocabulary), 'feature')}",
     ]
     yield from (["Constraint", constraint.unicode()] for constraint in casebase.constraints)
+    yield from (["Protected", name] for name in protected_columns(casebase))
     yield ["Made by", f"bcl-cbr {cbr.__version__}"]
 
 
@@ -221,12 +229,21 @@ def report(
         except Stopped:
             section.cut = True
         except InputError as refusal:
-            if reasoner.is_encoded:
-                raise
             section.blocks.append(str(refusal))
 
+    counted = result.result is not None or result.possible is not None
+    by_groups, leaning = audits.by_groups(reasoner, 50)
+    for title, reply in (
+        ("Groups", by_groups),
+        ("Findings", wording(reasoner).check(result) if counted else Reply()),
+    ):
+        if reply.lines:
+            add(title, Section.say, reply)
+    if reasoner.casebase.blanks is not None:
+        add("Blanks", lambda section: section.say(audits.blanks(reasoner, 15)))
     if result.result is False:
-        add("Conflicts", _conflicts, reasoner, result)
+        if result.conflict_pairs:
+            add("Conflicts", _conflicts, reasoner, result)
         if reasoner.can("repair"):
             add("Repair", _repair, reasoner)
     add(wording(reasoner).structure_title, _structure, reasoner)
@@ -248,17 +265,19 @@ def report(
             reasoner.casebase[name].situation,
         )
     add("Directions", _directions, reasoner)
-    unknown = f"Unknown whether the casebase is consistent: {result.stopped}."
-    verdict = (
-        unknown if result.result is None else consistency.check(reasoner, result, 0, True).lines[0]
+    first, *more = (
+        [*verdict(reasoner, result).lines, *leaning]
+        if counted
+        else [f"Unknown whether the casebase is consistent: {result.stopped}."]
     )
     path = reasoner.casebase.origin.path
     return render(
         "report.html",
         name=path.name if path else "a casebase",
-        verdict=verdict,
+        verdict=first,
         tone={True: "yes", False: "no", None: ""}[result.result],
         notes=[
+            *more,
             *reasoner.casebase.notes,
             *(attempt(wording(reasoner).notes) or ()),
         ],

@@ -2,6 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from bcl.space.vocabulary import Situation
 from cbr.reasoners.answers import Prediction
@@ -19,6 +22,10 @@ def verdict(reasoner: Reasoner, situation: Situation, prediction: Prediction) ->
         "open": f"Open in {words.name()}: {words.open}.",
         "conflict": f"In conflict in {words.name()}: {words.torn}.",
     }
+    if prediction.at_least is not None:
+        ends = f"at least {prediction.at_least} and at most {prediction.at_most}"
+        first["open"] = f"Outcome: {ends}, in {words.name()}."
+        first["conflict"] = f"In conflict in {words.name()}: precedents force both {ends}."
     return [first[prediction.status], *words.grounds(situation, prediction)]
 
 
@@ -38,5 +45,20 @@ def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
             if ids
         ]
         note = "only the default: no case applied" if prediction.by_default else "; ".join(cited)
-        rows.append((prediction.id, prediction.outcome or f"({prediction.status})", note))
+        note += f"{'; ' * bool(note)}its blanks decide" * (prediction.status == "unknown")
+        ranged = prediction.at_least and prediction.status == "open"
+        undecided = (
+            f"{prediction.at_least} to {prediction.at_most}" if ranged else f"({prediction.status})"
+        )
+        rows.append((prediction.id, prediction.outcome or undecided, note))
     return Reply({"predictions": [p.to_json() for p in predictions]}, [title, *columns(rows)])
+
+
+def best_first(reasoner: Reasoner, prediction: Prediction) -> Prediction:
+    """With the precedents of each side in the order of their support."""
+    casebase, forcing = reasoner.casebase, {}
+    for at, (side, ids) in enumerate((prediction.forcing or {}).items()):
+        rows = np.array(list(map(casebase.row, ids)), int)
+        x = at if prediction.at_least is None else 1 - at
+        forcing[side] = casebase.ids(reasoner.precedents.best_first(rows, x)[0])
+    return replace(prediction, forcing=forcing)

@@ -5,15 +5,17 @@ import numpy as np
 from cbr.audits.repair import repair
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
+from cbr.report import audit
 from cbr.report.model import model_name
+from cbr.report.verdict import verdict
 from cbr.text.reply import Reply
 from cbr.text.words import cite, columns, count, share
 
 
-def _conflicts(reasoner: Reasoner) -> Reply:
+def _conflicts(reasoner: Reasoner, repaired: int | None) -> Reply:
     casebase, counts = reasoner.casebase, reasoner.conflict_counts
     pairs, clean = int(counts.sum()) // 2, int((counts == 0).sum())
-    left = len(casebase) - len(repair(reasoner).rows)
+    left = len(casebase) - (len(repair(reasoner).rows) if repaired is None else repaired)
     worst = np.argsort(-counts, kind="stable")[: min(5, len(casebase) - clean)].tolist()
     data = {
         "conflict_pairs": pairs,
@@ -39,9 +41,11 @@ def _conflicts(reasoner: Reasoner) -> Reply:
 
 
 def summary(reasoner: Reasoner, limit: int | None) -> Reply:
+    most = limit and max(limit, 20)
     casebase, outcomes = reasoner.casebase, reasoner.vocabulary.outcomes
-    tally = dict(zip(outcomes, np.bincount(casebase.outcomes, minlength=2).tolist()))
+    tally = dict(zip(outcomes, np.bincount(casebase.outcomes, minlength=len(outcomes)).tolist()))
     split = ", ".join(f"{number:,} for {outcome}" for outcome, number in tally.items())
+    split = split if len(outcomes) <= 12 else f"in {len(outcomes):,} grades"
     title = (
         f"{count(len(casebase), 'case')} ({split}) and"
         f" {count(len(reasoner.vocabulary), 'feature')}, in {model_name(reasoner)}."
@@ -50,5 +54,12 @@ def summary(reasoner: Reasoner, limit: int | None) -> Reply:
         {"cases": len(casebase), "features": len(reasoner.vocabulary), "outcomes": tally}, [title]
     )
     if reasoner.can("repair"):
-        reply.add(_conflicts(reasoner))
+        (by_groups, leaning), result = audit.by_groups(reasoner, most), reasoner.check()
+        result.require_counts()
+        found = verdict(reasoner, result)
+        reply.add(Reply(found.data | {"consistent": result.result}, found.lines + leaning))
+        reply.add(_conflicts(reasoner, found.data.get("smallest_repair"))).add(by_groups)
+        repaired = len(casebase) - reply.data["cases_left_after_repair"]
+        reply.add(audit.gaps(reasoner, found.data.get("comparable_pairs"), repaired))
+        reply.add(audit.deciding_columns(reasoner, most)).add(audit.blanks(reasoner, limit))
     return reply.add(wording(reasoner).structure(limit)).add(wording(reasoner).coverage())

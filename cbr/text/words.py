@@ -51,6 +51,16 @@ def cite_all(casebase: Casebase, rows: Sequence[int] | Array, most: int = 5) -> 
     return "; ".join(cite(casebase, row) for row in rows[:most]) + more
 
 
+def cite_supported(casebase: Casebase, rows: Array, agree: Array, forced: Array) -> str:
+    """Precedents, each with how many of the other cases that it forces agree with it."""
+    named = (
+        cite(casebase, row)
+        + (f" ({yes:,} of the {count(n, 'case')} that it forces agree)" if n else "")
+        for row, yes, n in zip(rows[:3].tolist(), agree.tolist(), forced.tolist())
+    )
+    return "; ".join(named) + (f"; and {len(rows) - 3:,} more" if len(rows) > 3 else "")
+
+
 def fact(feature: Feature) -> str:
     """A factor as a noun phrase."""
     return f"“{feature.description}” ({feature.name})" if feature.description else feature.name

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import permutations
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,10 +16,12 @@ from bcl.space.states import State
 from bcl.space.vocabulary import OPEN, Situation, Vocabulary
 from bcl.syntax.terms import Term
 from cbr.reasoners.contract import Reasoner
+from cbr.text.words import series
 from solvers.boolean.circuit import TRUE
 from solvers.runtime.limits import Enumeration
 from solvers.runtime.locks import exclusive_property
 
+MAX_GRADES = 100
 _TRIED = 2000  # examples of each side, before the solver
 
 Label = str | None
@@ -36,13 +38,23 @@ class Difference:
     second: Label
 
 
-def _classifier(side: Reasoner | Classifier, other: Reasoner | Classifier) -> Classifier:
+def _widened(side: Reasoner | Classifier, other: Reasoner | Classifier) -> Reasoner | Classifier:
     """The side, with an answer for each value that the other has on a scale or in a category."""
-    own = side.vocabulary.unlearned()
-    wider = merged(own, other.vocabulary.unlearned(), factors=False)
+    own, theirs = side.vocabulary.unlearned(), other.vocabulary.unlearned()
+    theirs = theirs.with_features(f for f in theirs if f.name not in own.aside)
+    if missing := [f.name for f in own if f.name in other.vocabulary.aside]:
+        raise InputError(
+            f"only one side sets {missing[0]!r} aside. Add --protected {missing[0]} for both to,"
+            ' or --protected "" for neither.'
+        )
+    wider = merged(own, theirs, factors=False)
     new = [f for f, old in zip(wider, own) if f.kind != "numeric" and f.size > old.size]
     if isinstance(side, Reasoner):
-        return (side.on(side.given.with_vocabulary(wider)) if new else side).classifier
+        return (
+            side.on(side.given.with_vocabulary(wider))
+            if new or wider.outcomes != own.outcomes
+            else side
+        )
     if new:
         raise InputError(
             f"one classifier has no answer for some of the other's values of {new[0].name!r}."
@@ -51,13 +63,22 @@ def _classifier(side: Reasoner | Classifier, other: Reasoner | Classifier) -> Cl
     return side
 
 
-def _swapped(first: Vocabulary, second: Vocabulary) -> bool:
-    """Has the second its outcomes in the other order? 0 and 1 stand for any that are in order."""
+def _views(*sides: Reasoner | Classifier) -> list[list[Classifier]]:
+    """What is compared of both. Graded precedents must agree on each end of the range."""
+    if all(isinstance(s, Reasoner) and s.can("precedents") and s.vocabulary.graded for s in sides):
+        return [[cast(Any, side).bound(x) for side in sides] for x in (1, 0)]
+    return [[side.classifier if isinstance(side, Reasoner) else side for side in sides]]
+
+
+def _places(first: Vocabulary, second: Vocabulary) -> list[int]:
+    """The second's number for each outcome of the first. Numbers stand for any that are in
+    order."""
     for own, other in ((first, second), (second, first)):
         with suppress(InputError):
-            if sorted(order := list(map(own.outcome, other.outcomes))) == [0, 1]:
-                return order[0] == 1
-    names = (" and ".join(vocabulary.outcomes) for vocabulary in (first, second))
+            order = list(map(own.outcome, other.outcomes))
+            if sorted(order) == list(range(len(own.outcomes))):
+                return order if own is second else np.argsort(order).tolist()
+    names = (series(vocabulary.outcomes[:20]) for vocabulary in (first, second))
     raise InputError(f"the outcomes differ: {' against '.join(names)}. Give them the same names.")
 
 
@@ -67,25 +88,38 @@ class Comparison:
 
     def __init__(self, first: Reasoner | Classifier, second: Reasoner | Classifier) -> None:
         self._sides = first, second
-        one, other = _classifier(first, second), _classifier(second, first)
+        views = _views(_widened(first, second), _widened(second, first))
+        one, other = views[0]
+        if len(one.vocabulary.outcomes) > MAX_GRADES:
+            raise InputError(
+                f"it compares at most {MAX_GRADES} grades. Split them with --at-least."
+            )
         self.vocabulary = vocabulary = merged(one.vocabulary, other.vocabulary)
         self._examples = np.vstack(
             [rerank(side.examples[:_TRIED], side.vocabulary, vocabulary) for side in (one, other)]
         )
-        one, other = one.with_vocabulary(vocabulary), other.with_vocabulary(vocabulary)
-        swapped = _swapped(vocabulary, second.vocabulary)
+        one, other = (side.with_vocabulary(vocabulary) for side in (one, other))
 
         def domain(state: State) -> int:
             return state.circuit.and_(one.exists_at(state), other.exists_at(state))
 
         self._both = both = Classifier(vocabulary, one.outcomes_at, domain)
         self.lock = both.lock
-        zero, t1 = other.outcomes_at(both.state)[:: -1 if swapped else 1]
-        theirs = zero, t1, both.circuit.and_(-zero, -t1)
-        self._changes = {
-            (vocabulary.label(x), vocabulary.label(y)): both.circuit.and_(both.t[x], theirs[y])
-            for x, y in permutations((OPEN, 0, 1), 2)
-        }
+        self._changes: dict[Change, int] = {}
+        for pair in views:
+            agreed = -both.circuit.any(self._changes.values())  # so that no situation counts twice
+            mine, theirs = (
+                side.with_vocabulary(vocabulary.with_outcomes(side.vocabulary.outcomes))
+                for side in pair
+            )
+            ours, others = (list(side.outcomes_at(both.state)) for side in (mine, theirs))
+            others = [others[x] for x in _places(mine.vocabulary, theirs.vocabulary)]
+            for own in (ours, others):
+                own.append(-both.circuit.any(own))
+            for x, y in permutations(range(OPEN, len(ours) - 1), 2):
+                change = mine.vocabulary.label(x), mine.vocabulary.label(y)
+                if len(views) == 1 or None not in change:
+                    self._changes[change] = both.circuit.and_(agreed, ours[x], others[y])
 
     def _occurring(self) -> Iterator[tuple[Change, int]]:
         """The changes that some situation shows. Proving that the others never occur comes last."""

@@ -19,7 +19,7 @@ from cbr.reasoners.fitting import wording
 from cbr.reasoners.forcing import Forcing
 from cbr.text.drawing import NODES, Drawing, side_by_side
 from cbr.text.words import label
-from solvers.boolean.circuit import TRUE, Circuit, constant
+from solvers.boolean.circuit import FALSE, TRUE, Circuit, constant
 from solvers.runtime.limits import Stopped
 
 
@@ -86,7 +86,12 @@ class Replay(World):
         return reasoner.precedents
 
     def forced(self, case: Situation, x: int) -> int:
-        return self._any(self._precedents.forcing(case, x))
+        forcing, top = self._precedents, len(self.vocabulary.outcomes) - 1
+        situation = forcing.vocabulary.situation(case)
+        if (group := forcing.group_of(situation)) is None:
+            return FALSE
+        ends = [forcing.forcing_in(group, situation, s, x) for s in (0, 1) if 0 <= x - s < top]
+        return self._any(np.concatenate(ends) if all(map(len, ends)) else ())
 
     def stronger(self, upper: Situation, lower: Situation) -> int:
         order = self._precedents.whole.anchors.strength
@@ -95,7 +100,7 @@ class Replay(World):
         return constant((high >= low).all())
 
     def includes(self, larger: Situation, smaller: Situation) -> int:
-        if self.reasoner.family is None:
+        if self.reasoner.family is None and not self.reasoner.is_encoded:
             raise InputError(f"specificity belongs to AA-CBR, and not to {self.reasoner.title}.")
         points = (self.algebra.point(case.ranks) for case in (larger, smaller))
         return self.reasoner.definition.includes(*points).literal

@@ -155,6 +155,9 @@ def verify_all(
     scope = f"every {kind}casebase over {features} features"
     scope += "" if max_cases is None else f" with at most {max_cases} cases"
     scope += "" if empty_case else ", with no case on ∅"
+    scope += "" if isinstance(model, str) else ", with its cases in one fixed order"
+    if max_cases is not None and max_cases < 0:
+        raise InputError("max_cases cannot be negative.")
     best, stopped = None, ""
     try:
         with time_limit(timeout):

@@ -62,13 +62,14 @@ class AACBR(Reasoner):
             )
         if casebase.within is not None:
             raise InputError("--within applies to the precedent models. Leave it out for AA-CBR.")
-        super().__init__(casebase)
         self.model, self.incoherent = "cautious" if cautious else "aacbr", incoherent
+        super().__init__(casebase)
+        casebase = self.casebase
         self.cautious, self.default = cautious, casebase.default_outcome()
         if isinstance(thresholds, np.integer):
             thresholds = int(thresholds)
         expect(thresholds, (Mapping, str, int, type(None)), "Or give 'learn', or a number.")
-        self._asked, learning = thresholds, isinstance(thresholds, str | int)
+        learning = isinstance(thresholds, str | int)
         vocabulary, self.learned = learn_directions(
             casebase, ("numeric", "ordered", "category") if learning else ("numeric", "ordered")
         )
@@ -95,13 +96,13 @@ class AACBR(Reasoner):
             result[:, index] = image[ranks[:, index]]
         return result
 
-    def refit(self, casebase: Casebase) -> Self:
-        return type(self)(casebase, self.cautious, self.incoherent, self._asked)
-
     def on(self, casebase: Casebase) -> Self:
+        casebase = casebase.set_aside(self.vocabulary.aside)
         casebase = casebase.with_vocabulary(directed_like(casebase, self.vocabulary))
+        if type(self).__init__ is not AACBR.__init__:
+            return self._remade(casebase)
         other = type(self)(casebase, self.cautious, self.incoherent, self.thresholds)
-        other.learned, other._asked = self.learned, self._asked
+        other.learned, other._made_with = self.learned, self._made_with
         return other
 
     def _mined(self, rows: Array) -> Framework:
@@ -127,7 +128,7 @@ class AACBR(Reasoner):
 
     def examined(self) -> Reasoner:
         """Twins are dealt with once, before the search: an added case is always kept."""
-        if self.incoherent == "keep":
+        if self.incoherent == "keep" or type(self).__init__ is not AACBR.__init__:
             return self
         kept = self.casebase.take(self.admitted)
         return type(self)(kept, self.cautious, thresholds=self.thresholds)

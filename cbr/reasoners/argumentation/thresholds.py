@@ -28,7 +28,7 @@ def numeric_matrix(casebase: Casebase) -> Array:
     matrix = casebase.ranks.astype(float)
     for index, feature in enumerate(casebase.vocabulary):
         if feature.kind == "numeric":
-            matrix[:, index] = np.asarray(feature.values)[casebase.ranks[:, index] // 2]
+            matrix[:, index] = feature.numbers()[casebase.ranks[:, index]]
     return matrix
 
 
@@ -98,7 +98,8 @@ def rounding(specificity: Order, thresholds: Thresholds) -> dict[int, Array]:
             specificity.vocabulary[index],
             np.arange(specificity.vocabulary[index].size),
         )
-        cuts = [feature.rank(value) for value in values]
+        cuts = [feature.nearest(value, specificity.signs[index] > 0) for value in values]
+        cuts = [cut for cut in cuts if 0 <= cut < feature.size]
         if specificity.signs[index] > 0:
             steps = np.unique([0, *cuts])
             result[index] = steps[np.searchsorted(steps, ranks, "right") - 1]

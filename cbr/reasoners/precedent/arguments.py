@@ -9,9 +9,6 @@ import numpy as np
 from bcl.errors import InputError, checking_types
 from bcl.space.vocabulary import Situation, SituationLike
 from bcl.syntax.terms import Term
-from bcl.verdict import Verdict
-from cbr.casebase import Casebase
-from cbr.reasoners.answers import Consistency
 from cbr.reasoners.precedent.model import Precedent
 from solvers.dominance import order
 from solvers.dominance.bitsets import from_flags, members
@@ -42,6 +39,11 @@ class Citation:
         return sorted([*self.missing, *self.new, *self.weaker])
 
 
+def _require_two(precedent: Precedent) -> None:
+    if precedent.vocabulary.graded:
+        raise InputError("this weighs two outcomes. Split the grades with --at-least GRADE.")
+
+
 def cite(precedent: Precedent, row: int, case: SituationLike) -> Citation:
     anchor, x = precedent.anchor(row), int(precedent.casebase.outcomes[row])
     situation = anchor.vocabulary.situation(case)
@@ -70,6 +72,7 @@ def best_precedents(
     """At `most` so many cases of a `precedent`, for the outcome numbered `x`, that are hardest
     to distinguish from a `case`: no other's distinctions are a part of theirs. Fewest
     distinctions come first, then the smallest distance."""
+    _require_two(precedent)
     situation = precedent.situation(case)
     group = precedent.group_of(situation)
     if group is None:
@@ -95,6 +98,7 @@ def backing(precedent: Precedent, case: SituationLike, axp: Term, x: int) -> lis
 
     Where a constraint does part of the work, no single one may; then all that force it count.
     """
+    _require_two(precedent)
     forcing = precedent.forcing(case, x)
     situation = precedent.situation(case)
     group = precedent.group_of(situation)
@@ -111,34 +115,6 @@ def backing(precedent: Precedent, case: SituationLike, axp: Term, x: int) -> lis
     return rows or forcing.tolist()
 
 
-@dataclass(frozen=True)
-class Update(Verdict):
-    """Whether new precedents may be added: its `result` is None if a limit `stopped` the check.
-    `forbidden_by` maps each one's id to its opponents. `combined` is the reasoner with them, and
-    `consistency` its check."""
-
-    forbidden_by: Mapping[str, list[str]] | None = None
-    combined: Precedent | None = None
-    consistency: Consistency | None = None
-
-
-@checking_types
-def permits(precedent: Precedent, added: Casebase | Iterable[Any], engine: str = "sat") -> Update:
-    """May the `added` cases join a `precedent`? They may when the translation stays satisfiable
-    with them. The `engine` is "sat" or "smt"."""
-    if not isinstance(added, Casebase):
-        added = precedent.casebase.new_cases(added)
-    combined = precedent.on(precedent.casebase.extended(added))
-    consistency, ids = combined.check(engine), combined.casebase.ids
-    if consistency.result is None:
-        return Update(None, consistency.stopped)
-    rows = range(len(precedent.casebase), len(combined.casebase))
-    forbidden = {
-        ids([row])[0]: ids(combined.opponents(row)) for row in rows if consistency.counts[row]
-    }
-    return Update(consistency.result, "", forbidden, combined, consistency)
-
-
 @checking_types
 def minimal_reasons(
     precedent: Precedent, case: SituationLike, outcome: object, limit: int | None = None
@@ -147,6 +123,7 @@ def minimal_reasons(
     `outcome` without conflicting with a `precedent`. Dimensions stay at the case's own values."""
     if precedent.model != "reason":
         raise InputError("only the reason model has reasons. Use --model reason.")
+    _require_two(precedent)
     situation, x = precedent.situation(case), precedent.vocabulary.outcome(outcome)
     if x not in (0, 1):
         raise InputError("a reason justifies one of the two outcomes.")
@@ -155,7 +132,7 @@ def minimal_reasons(
     own = ranks * [f.kind == "factor" and f.side == x for f in precedent.vocabulary] > 0
     # Only these opponents could clash; the reason must hold a factor that each did not face.
     rivals = order.rows_above(*anchors.forcing(1 - x, anchors.strength.levels(ranks * ~own)))
-    unfaced = own & (anchors.ranks[anchors.rows[1 - x][rivals]] == 0)
+    unfaced = own & (anchors.filled(1 - x, anchors.rows[1 - x][rivals]) == 0)
     reasons = Listed(size, antichain(from_flags(unfaced), size)).dual
     found = reasons.cheapest_first(reasons.everything, [1] * size)
     return Enumeration(([precedent.vocabulary.names[i] for i in members(r)] for r in found), limit)
@@ -170,6 +147,7 @@ def preferring(
 ) -> list[str]:
     """The ids of the cases of a `precedent` by which `weaker` < `stronger`; none if it is not
     preferred. A casebase with dimensions needs their `values`."""
+    _require_two(precedent)
     vocabulary = precedent.whole.anchors.vocabulary
     winning, losing = (vocabulary.indices(names) for names in (stronger, weaker))
     sides = {vocabulary[i].side for i in winning} | {1 - (vocabulary[i].side or 0) for i in losing}

@@ -13,7 +13,7 @@ def landmark_reach(precedent: Precedent, x: int) -> list[tuple[int, int]]:
         anchors, sign = group.anchors, 1 if x else -1
         rows, levels = anchors.landmarks(x), anchors.strength.levels
         counts = order.count_above(
-            sign * levels(group.casebase.ranks), sign * levels(anchors.ranks[rows])
+            sign * group.merits(not x), sign * levels(anchors.filled(x, rows))
         )
         reach += zip(group.rows[rows].tolist(), counts.tolist())
     return sorted(reach, key=lambda entry: (-entry[1], entry[0]))
@@ -23,10 +23,13 @@ def situation_counts(precedent: Precedent) -> dict[str, Any]:
     """How many cells of the grid are decided each way, open, and in conflict. Exact."""
     classifier = precedent.classifier
     with classifier.lock:
-        zero, one = (precedent.forced(classifier.state, x) for x in (0, 1))
-        both = classifier.circuit.and_
+        circuit, (at_most, at_least) = (
+            classifier.circuit,
+            (precedent.forced(classifier.state, x) for x in (0, 1)),
+        )
+        torn = circuit.any(map(circuit.and_, at_most, at_least))
         *decided, conflict, undecided = classifier.counts(
-            [both(zero, -one), both(one, -zero), both(zero, one), both(-zero, -one)]
+            [*classifier.t[:-1], torn, circuit.and_(classifier.t[-1], -torn)]
         )
     return {
         "total": sum(decided) + conflict + undecided,

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from bcl.classifiers.classifier import Classifier
 from bcl.errors import InputError
 from bcl.explaining.cones import Cones
+from bcl.space.merging import rerank
 from bcl.space.states import State
 from bcl.space.vocabulary import Situation
 from bcl.syntax.formula import COMPL, TWO_MON
@@ -14,6 +18,7 @@ from cbr.casebase import Casebase
 from cbr.reasoners.answers import Consistency, Prediction, Status
 from cbr.reasoners.contract import Proof, Reasoner
 from cbr.reasoners.forcing import Broadcast, Forcing
+from solvers.boolean.circuit import FALSE, TRUE
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
@@ -36,10 +41,11 @@ class Precedent(Forcing, Reasoner):
     def __init__(
         self, casebase: Casebase, model: str = "reason", like: "Precedent | None" = None
     ) -> None:
-        Reasoner.__init__(self, casebase)
         if model not in ("reason", "result"):
             raise InputError(f"{model!r} is not a model of precedent. Choose 'reason' or 'result'.")
-        Forcing.__init__(self, casebase, model, like)
+        self.model = model
+        Reasoner.__init__(self, casebase)
+        Forcing.__init__(self, self.casebase, model, like)
         within = casebase.within
         self.learned = [
             replace(direction, group=within and f"{within}={self.group_value(group.rank)}")
@@ -70,68 +76,170 @@ class Precedent(Forcing, Reasoner):
     def short_proof(self, property: "Property") -> Proof | None:
         from cbr.reasoners.precedent.world import follows_from_monotonicity
 
-        if self.casebase.within is not None or not follows_from_monotonicity(property, self):
+        plain = self.casebase.within is None and self.casebase.blanks is None
+        if not plain or not follows_from_monotonicity(property, self):
             return None
         evidence = {"method": "monotone_forcing", "consistent": self.consistent}
         return Proof("SAT, from the monotonicity of forcing", evidence)
 
     def _count_conflicts(self) -> Array:
-        return self.count_conflicts()
+        counts: Array = self.side_conflicts().sum(axis=0)
+        return counts
+
+    def smallest_repair(self, cost: Array, relabel: bool) -> tuple[Array, Array]:
+        from cbr.reasoners.precedent.repairing import fewest_cases, membership
+
+        if relabel and self.can("reasons") and any(self.casebase.reasons()):
+            raise InputError("relabelling repairs the result model only. Add --model result.")
+        moves = fewest_cases(self, cost)
+        return moves[0] != 0, membership(moves)
+
+    def regraded(self, cost: Array, steps: bool) -> tuple[Array, Array, Array]:
+        """The relabelling of least `cost`, in cases or in `steps`: how often each row's cost
+        counts, its membership of such repairs, and the new grades of those that change."""
+        from cbr.reasoners.precedent.repairing import fewest_steps, membership, nearest_grades
+
+        if not steps:
+            changed, members = self.smallest_repair(cost, True)
+            return changed, members, nearest_grades(self, np.flatnonzero(changed))
+        extremes = np.array([fewest_steps(self, cost, x) for x in (0, 1)])
+        moves = extremes - self.casebase.outcomes
+        return abs(moves[0]), membership(moves), extremes[0][moves[0] != 0]
+
+    def split(self, grade: object) -> Self:
+        """The reasoner on two outcomes, below a `grade` and at least it, with these directions."""
+        if (number := self.vocabulary.outcome(grade)) < 1:
+            raise InputError(f"every outcome is at least {grade}. Name a higher grade.")
+        return self.on(self.casebase.split(number))
+
+    def best_supported(self) -> Self:
+        """The same reasoner, with its cases in the order in which they are best cited."""
+        counts = np.zeros((2, len(self.casebase)))
+        for x, (rows, _) in enumerate(self.opposing()):
+            counts[:, rows] += self.support(rows, x)
+        best = np.argsort(-(counts[0] + 1) / (counts[1] + 2), kind="stable")
+        return self.on(self.casebase.take(best))
 
     def refit(self, casebase: Casebase) -> Self:
         if casebase.solved:
             from cbr.reasoners.precedent.sides import solve_sides
 
             casebase = solve_sides(casebase, self.model).casebase
-        return type(self)(casebase, self.model)
+        return self._remade(casebase)
 
     def on(self, casebase: Casebase) -> Self:
+        if type(self).__init__ is not Precedent.__init__:
+            return self._remade(Forcing(casebase, self.model, self).casebase)
         return type(self)(casebase, self.model, like=self)
 
     def _check(self, engine: Any) -> Consistency:
         from bcl.deciding.problem import Problem
 
-        formulas = (group.anchors.formula & COMPL & TWO_MON for group in self.groups)
+        formulas = (group.anchors.two_sided.formula & COMPL & TWO_MON for group in self.groups)
         consistent = all(Problem.of(formula).has_model(engine) for formula in formulas)
         # A second opinion must not rest on the order index for its figures either.
         counter = Broadcast(self) if engine == "smt" else self
         counts = counter.conflict_counts
         if consistent == counts.any():
             raise AssertionError("the solver's verdict differs from the count of conflicts")
+        possible = None if self.casebase.blanks is None else self.side_conflicts(False).sum(axis=0)
+        unsure = consistent and possible is not None and possible.any()
         return Consistency(
-            consistent, casebase=self.casebase, counts=counts, opponents=counter.opponents
+            None if unsure else consistent,
+            "blanks decide it" if unsure else "",
+            casebase=self.casebase,
+            counts=counts,
+            opponents=counter.opponents,
+            possible=possible,
         )
 
-    def _prediction(self, cited: Sequence[Sequence[str]], id: str = "new") -> Prediction:
+    def _prediction(
+        self, cited: Sequence[Sequence[str]], id: str, low: int, high: int
+    ) -> Prediction:
         labels = self.vocabulary.outcomes
-        status: Status = "conflict" if all(cited) else "decided" if any(cited) else "open"
-        outcome = labels[bool(cited[1])] if status == "decided" else None
-        return Prediction(outcome, status, None, dict(zip(labels, cited)), id)
+        status: Status = "conflict" if low > high else "decided" if low == high else "open"
+        outcome = labels[low] if status == "decided" else None
+        if len(labels) == 2:
+            return Prediction(outcome, status, None, dict(zip(labels, cited)), id)
+        forcing = {f"at least {labels[low]}": cited[1], f"at most {labels[high]}": cited[0]}
+        return Prediction(outcome, status, None, forcing, id, labels[low], labels[high])
 
     def _predict(self, situation: Situation) -> Prediction:
-        return self._prediction([self.casebase.ids(self.forcing(situation, x)) for x in (0, 1)])
+        ceilings, floors = rows = [self.forcing(situation, x) for x in (0, 1)]
+        low = self.casebase.outcomes[floors[0]] if len(floors) else 0
+        high = self.casebase.outcomes[ceilings[0]] if len(ceilings) else -1
+        top = len(self.vocabulary.outcomes)
+        return self._prediction(list(map(self.casebase.ids, rows)), "new", low, int(high) % top)
 
-    def _predict_all(self, ranks: Array, ids: Sequence[str]) -> list[Prediction]:
+    def _predict_all(
+        self, ranks: Array, ids: Sequence[str], blanks: Array | None = None, top: bool = False
+    ) -> list[Prediction]:
         cited: list[list[list[str]]] = [[[], []] for _ in ids]
+        bounds = np.repeat([[len(self.vocabulary.outcomes) - 1], [0]], len(ids), axis=1)
         for group in self.groups:
-            members = self._members(ranks, group)
+            members, anchors = self._members(ranks, group), group.anchors
             levels = group.strength(ranks[members], self.casebase)
+            if blanks is not None:
+                levels = np.where(blanks[members], anchors.strength.top * top, levels)
             for x in (0, 1):
-                names = self.casebase.ids(group.side(x))
-                found = order.some_above(*group.anchors.forcing(x, levels), CITED)
+                names, grades = self.casebase.ids(group.side(x)), None
+                if self.vocabulary.graded:
+                    grades = np.r_[anchors.outcomes, anchors.top * (1 - x)][
+                        anchors.setting(x, levels)
+                    ]
+                asked = anchors.graded(x, levels, grades)
+                found = order.some_above(*anchors.forcing(x, asked), CITED)
+                bounds[x, members] = (
+                    np.equal(list(map(bool, found)), x) if grades is None else grades
+                )
                 for member, rows in zip(members.tolist(), found):
                     cited[member][x] = list(map(names.__getitem__, rows))
-        return list(map(self._prediction, cited, ids))
+        return list(map(self._prediction, cited, ids, bounds[1].tolist(), bounds[0].tolist()))
+
+    def _predict_incomplete(self, cases: Casebase) -> list[Prediction]:
+        """Both ends of the range rise with the case, so two fillings speak for all."""
+        assert cases.blanks is not None
+        blanks = cases.blanks[:, cases.vocabulary.indices(self.vocabulary.names)]
+        within = self.casebase.within
+        if not self.is_encoded or (within and blanks[:, self.vocabulary.index(within)].any()):
+            cases.require_no_blanks("this prediction")
+        ranks, found = rerank(cases.ranks, cases.vocabulary, self.vocabulary), []
+        for weak, strong in zip(
+            *(self._predict_all(ranks, cases.ids(), blanks, top) for top in (False, True))
+        ):
+            assert weak.forcing is not None and strong.forcing is not None
+            floor, ceiling = (0, 1) if self.vocabulary.graded else (1, 0)
+            sure = dict([list(weak.forcing.items())[floor], list(strong.forcing.items())[ceiling]])
+            ends = [(p.outcome, p.status, p.at_least, p.at_most) for p in (weak, strong)]
+            joined = replace(weak, forcing=sure, at_most=strong.at_most)
+            found.append(
+                joined if ends[0] == ends[1] else replace(joined, outcome=None, status="unknown")
+            )
+        return found
+
+    def bound(self, x: int) -> Classifier:
+        """The function from a situation to its highest floor (`x` is 1) or lowest ceiling (0)."""
+
+        def outcomes(state: State) -> list[int]:
+            cuts = self.forced(state, x)
+            reached = [TRUE, *(cuts if x else (-cut for cut in cuts)), FALSE]
+            return [state.circuit.and_(this, -above) for this, above in pairwise(reached)]
+
+        casebase, way = self.casebase, "at least" if x else "at most"
+        vocabulary = self.vocabulary.with_outcomes([f"{way} {y}" for y in self.vocabulary.outcomes])
+        return Classifier(vocabulary, outcomes, casebase.constraint, None, casebase.ranks)
 
     def _compile(self) -> Classifier:
-        def outcomes(state: State) -> tuple[int, int]:
-            zero, one = self.forced(state, 0), self.forced(state, 1)
-            if self.consistent:
-                return zero, one
-            return state.circuit.and_(zero, -one), state.circuit.and_(one, -zero)
+        def outcomes(state: State) -> list[int]:
+            at_least, at_most = [TRUE, *self.forced(state, 1)], [*self.forced(state, 0), TRUE]
+            parts = [at_least, at_most]
+            if not self.consistent:  # and it is forced no further either way
+                parts += [[*(-x for x in at_least[1:]), TRUE], [TRUE, *(-x for x in at_most[:-1])]]
+            return list(map(state.circuit.all, zip(*parts)))
 
         casebase = self.casebase
         plain = not casebase.constraints and casebase.within is None
+        plain &= not self.vocabulary.graded
         structure = Cones(self.whole.anchors) if plain else None
         examples = self.whole.anchors.ranks if plain else casebase.ranks
         return Classifier(self.vocabulary, outcomes, casebase.constraint, structure, examples)

@@ -29,7 +29,9 @@ class Picture:
 
 
 def _ticks(feature: Feature) -> list[tuple[float, str]]:
-    ranks = np.arange(1, feature.size, 2) if feature.kind == "numeric" else np.arange(feature.size)
+    ranks = (
+        np.flatnonzero(feature.cells % 2) if feature.kind == "numeric" else np.arange(feature.size)
+    )
     chosen = ranks[:: max(1, -(-len(ranks) // 7))]
     names = (str(feature.value(rank)) for rank in chosen.tolist())
     return [
@@ -44,7 +46,10 @@ def regions(
 ) -> Picture:
     """A slice through what a `reasoner` forces, on two `dimensions`. Other features stay at the
     values of a `case`, or at their medians. The points are the precedents that bind somewhere in
-    the slice."""
+    the slice. Grades are split at the middle one; see `Precedent.split` for another."""
+    if reasoner.vocabulary.graded:
+        scale = reasoner.vocabulary.outcomes
+        reasoner = reasoner.split(scale[len(scale) // 2])
     anchors, vocabulary = reasoner.whole.anchors, reasoner.vocabulary
     axes = vocabulary.indices(dimensions)
     if len(set(axes)) != 2 or len(axes) != 2:
@@ -66,12 +71,13 @@ def regions(
         rows = anchors.rows[x][inside]
         corners = rows[order.minimal(-stored[inside][:, axes])]
         low, high = (
-            bound[:, axes] for bound in anchors.strength.boxes(anchors.ranks[corners], x == 1)
+            bound[:, axes] for bound in anchors.strength.boxes(anchors.filled(x, corners), x == 1)
         )
         shapes.append(np.c_[low * scale, (high + 1.0 - low) * scale].round(1).tolist())
         binding += len(rows)
+        ranks = anchors.filled(x)
         for row in [*rows[:: len(rows) // _POINTS + 1].tolist(), *corners.tolist()]:
-            u, v = ((anchors.ranks[row, axes] + 0.5) * scale).round(1).tolist()
+            u, v = ((ranks[row, axes] + 0.5) * scale).round(1).tolist()
             points[row in corners, x, u, SIDE - v, bool(reasoner.conflict_counts[row])] = (
                 reasoner.casebase[row].id
             )

@@ -183,6 +183,8 @@ def solve_sides(casebase: Casebase, model: str = "reason") -> Sides:
     Without a solution, the best sides are sought until the time limit."""
     if casebase.within is not None:
         raise InputError("--directions solve looks for one set of directions. Leave out --within.")
+    casebase = casebase.set_aside([*casebase.protected, *casebase.by, *casebase.marked])
+    casebase.require_no_blanks("--directions solve")
     search = _Search(casebase, model)
     vocabulary, learned = learn_directions(casebase)
     free = {index: side for index, side in search.sides.items() if abs(side) != abs(FALSE)}

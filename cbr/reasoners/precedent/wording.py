@@ -2,6 +2,8 @@
 
 from fractions import Fraction
 
+import numpy as np
+
 from bcl.explaining.decision import Decision
 from bcl.space.vocabulary import OPEN, Situation
 from bcl.syntax.terms import Term
@@ -11,13 +13,23 @@ from cbr.reasoners.precedent.figures import landmark_reach, situation_counts
 from cbr.reasoners.precedent.model import Precedent
 from cbr.reasoners.wording import Wording
 from cbr.text.reply import Reply, attempt_counting
-from cbr.text.words import cite, cite_all, columns, count, fact, series, share
+from cbr.text.words import cite, cite_supported, columns, count, fact, series, share
+
+_WAYS = ("a lower outcome", "a higher outcome")
+_COUNTED = 20  # grades, beyond which the situations of each are not counted
 
 
 def _clash(reasoner: Precedent, one: int, zero: int) -> list[str]:
     first, second, lines = reasoner.casebase[one], reasoner.casebase[zero], []
     vocabulary = reasoner.anchor(one).vocabulary
-    anchors = reasoner.anchor(one), reasoner.anchor(zero)
+    anchors = reasoner.anchor(one, 1), reasoner.anchor(zero, 0)
+    graded = vocabulary.graded
+    if blank := [
+        f"{c.id} has none for {series(c.situation.unknown)}"
+        for c in (first, second)
+        if c.situation.blank
+    ]:
+        lines.append(f"  No value for the blanks would change that ({'; '.join(blank)}).")
     for x, anchor, case, other in ((1, anchors[0], first, second), (0, anchors[1], second, first)):
         own = [
             (f, rank)
@@ -29,7 +41,7 @@ def _clash(reasoner: Precedent, one: int, zero: int) -> list[str]:
             what = (
                 f"The reason of {case.id}"
                 if stated
-                else f"All that favours {case.outcome} in {case.id}"
+                else f"All that favours {_WAYS[x] if graded else case.outcome} in {case.id}"
             )
             lines.append(f"  {what} is present in {other.id}: {series(reason)}.")
         elif own:
@@ -38,6 +50,7 @@ def _clash(reasoner: Precedent, one: int, zero: int) -> list[str]:
         pairs = (
             (vocabulary.names[i], anchors[1].value(i), anchors[0].value(i))
             for i in vocabulary.valued
+            if i not in (*first.situation.blank, *second.situation.blank)
         )
         compared = [f"{name} {now} against {then}" for name, now, then in pairs if now != then]
         rest = "the rest are equal" if len(compared) < len(vocabulary.valued) else ""
@@ -45,7 +58,8 @@ def _clash(reasoner: Precedent, one: int, zero: int) -> list[str]:
             "; ".join(filter(None, [", ".join(compared), rest])) if compared else "all are equal"
         )
         lines.append(
-            f"  On each dimension, case {second.id} is at least as strong for {first.outcome}:"
+            f"  On each dimension, case {second.id} is at least as strong for"
+            f" {_WAYS[1] if graded else first.outcome}:"
             f" {detail}."
         )
     return lines
@@ -121,7 +135,9 @@ def _open_case(reasoner: Precedent, situation: Situation) -> Reply:
 def _landmarks(reasoner: Precedent, limit: int | None) -> Reply:
     casebase = reasoner.casebase
     reply = Reply({"landmarks": {}, "landmark_cases": {}})
-    for x, outcome in enumerate(reasoner.vocabulary.outcomes):
+    for x, outcome in enumerate(
+        _WAYS if reasoner.vocabulary.graded else reasoner.vocabulary.outcomes
+    ):
         reach = landmark_reach(reasoner, x)
         reply.data["landmarks"][outcome] = len(reach)
         reply.data["landmark_cases"][outcome] = {casebase[row].id: n for row, n in reach[:limit]}
@@ -134,6 +150,8 @@ def _landmarks(reasoner: Precedent, limit: int | None) -> Reply:
 
 
 def _situations(reasoner: Precedent) -> Reply:
+    if len(reasoner.vocabulary.outcomes) > _COUNTED:
+        return Reply({"situations": None})
     counts = attempt_counting(lambda: situation_counts(reasoner))
     if counts is None:
         return Reply(
@@ -168,21 +186,26 @@ class Words(Wording):
         return _clash(self.reasoner, higher, lower)
 
     def grounds(self, situation: Situation, prediction: Prediction) -> list[str]:
+        sides = list(self.casebase.vocabulary.outcomes)
+        if prediction.at_least is not None:
+            sides = [f"at most {prediction.at_most}", f"at least {prediction.at_least}"]
+        cited = (self.reasoner.best_first(self.reasoner.forcing(situation, x), x) for x in (0, 1))
         return [
-            f"Forced for {outcome} by {cite_all(self.casebase, rows)}."
-            for x, outcome in enumerate(self.casebase.vocabulary.outcomes)
-            if len(rows := self.reasoner.forcing(situation, x))
-        ]
+            f"Forced {'to' if prediction.at_least else 'for'} {side} by"
+            f" {cite_supported(self.casebase, *best)}."
+            for side, best in zip(sides, cited)
+            if len(best[0])
+        ][:: -1 if prediction.at_least else 1]
 
     def account(self, situation: Situation, prediction: Prediction) -> Reply:
-        return _open_case(self.reasoner, situation) if prediction.status == "open" else Reply()
+        argued = prediction.status == "open" and not self.casebase.vocabulary.graded
+        return _open_case(self.reasoner, situation) if argued else Reply()
 
     def backing(self, decision: Decision, axp: Term) -> list[int] | None:
-        return (
-            None
-            if decision.x == OPEN
-            else backing(self.reasoner, decision.situation, axp, decision.x)
-        )
+        if decision.x == OPEN or self.casebase.vocabulary.graded:
+            return None
+        rows = np.array(backing(self.reasoner, decision.situation, axp, decision.x), int)
+        return list(self.reasoner.best_first(rows, decision.x)[0].tolist())
 
     def structure(self, limit: int | None) -> Reply:
         return _landmarks(self.reasoner, limit)

@@ -27,7 +27,7 @@ class PrecedentWorld(SymbolicWorld):
     reasoner: "Precedent"
 
     def _exactly(self, query: Point, grade: int, upward: bool) -> Truth:
-        return self.truth(self.reasoner.forced(self.states[query], int(upward)))
+        return self.truth(self.reasoner.forced(self.states[query], int(upward))[grade - upward])
 
     def definition(self) -> Definition:
         real = self.reasoner.definition

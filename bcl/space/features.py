@@ -1,0 +1,214 @@
+"""Features and their ranks. Every feature is a column of ranks, from 0 to `size` - 1."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from bcl.errors import InputError, listing, suggestion
+from bcl.space.numbers import Array, as_printed, number
+
+Kind = Literal["factor", "numeric", "ordered", "category"]
+Value = bool | float | str
+
+YES_NO = {"y": True, "yes": True, "true": True, "t": True, "1": True, "1.0": True}
+YES_NO |= {"n": False, "no": False, "false": False, "f": False, "0": False, "0.0": False}
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """A factor (ranks: absent, present), a dimension or a category.
+
+    Its `kind` is "factor", "numeric", "ordered" or "category", and higher ranks favour the
+    outcome `side`. A numeric one with k known `values` has 2k + 1 ranks: the values at the odd
+    ranks, and the gaps around them. The others have a rank a value. `name` or `alias` refers to
+    it, and `description` words it. If `single`, its numbers had 32 bits. `learned_from` is the
+    feature before it learned its side.
+
+    `integer`, `minimum` and `maximum` declare a number's domain, and a rank outside it is left
+    out. Advice keeps to what was `seen` (the least, the greatest, and whether all were whole),
+    and never changes a `protected` feature.
+    """
+
+    name: str
+    kind: Kind = "factor"
+    side: int | None = None  # the outcome that higher ranks favour
+    values: Sequence[Any] | Array = ()
+    description: str = ""
+    alias: str = ""
+    single: bool = False  # its numbers had 32 bits, and may come back widened to 64
+    learned_from: "Feature | None" = None  # as it was before the outcomes gave it a direction
+    integer: bool = False
+    minimum: float | None = None  # each is among the known values
+    maximum: float | None = None
+    seen: tuple[float, float, bool] | None = None
+    protected: bool = False
+
+    @cached_property
+    def domain(self) -> dict[str, Any]:
+        """What is declared of a number, by the keys of a schema."""
+        declared = {"integer": self.integer or None, "min": self.minimum, "max": self.maximum}
+        return {key: value for key, value in declared.items() if value is not None}
+
+    def _inside(self, low: float | None, high: float | None, whole: bool) -> Array:
+        """Which of the known values and gaps hold such a number. Pre: the ends are known."""
+        values = np.asarray(self.values, float)
+        flags = np.ones(2 * len(values) + 1, bool)
+        if whole:
+            flags[1::2], flags[2:-1:2] = values % 1 == 0, np.floor(values[:-1]) + 1 < values[1:]
+        if low is not None:
+            flags[: 2 * np.searchsorted(values, low) + 1] = False
+        if high is not None:
+            flags[2 * np.searchsorted(values, high, "right") :] = False
+        return flags
+
+    @cached_property
+    def cells(self) -> Array:
+        """For each rank of a number, its place among the known values (odd) and gaps (even)."""
+        return np.flatnonzero(self._inside(self.minimum, self.maximum, self.integer))
+
+    def cell(self, rank: int) -> int:
+        """The same for one `rank`."""
+        return int(self.cells[rank]) if self.domain else rank
+
+    def ranks_at(self, cells: Any) -> Any:
+        """The first rank at or after each of these `cells`."""
+        return np.searchsorted(self.cells, cells) if self.domain else cells
+
+    def advisable(self) -> Array:
+        """Flags on the ranks that advice may name."""
+        if self.protected or self.seen is None:
+            return np.full(self.size, not self.protected)
+        low, high = (s if d is None else d for s, d in zip(self.seen, (self.minimum, self.maximum)))
+        flags: Array = self._inside(low, high, self.seen[2])[self.cells]
+        return flags
+
+    def unbounded(self, upward: bool) -> bool:
+        """Has it no greatest value or, if not `upward`, no least one?"""
+        return self.kind == "numeric" and (self.maximum if upward else self.minimum) is None
+
+    @cached_property
+    def size(self) -> int:
+        """The number of ranks."""
+        if self.kind != "numeric":
+            return 2 if self.kind == "factor" else max(1, len(self.values))
+        return len(self.cells) if self.domain else 2 * len(self.values) + 1
+
+    @cached_property
+    def width(self) -> int:
+        """The number of bits in a rank."""
+        return (self.size - 1).bit_length()
+
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        folded = {value.casefold(): rank for rank, value in enumerate(self.values)}
+        return folded | {value: rank for rank, value in enumerate(self.values)}
+
+    def number(self, value: object) -> float:
+        """A value of this numeric dimension."""
+        exact = number(value)
+        return float(as_printed(np.array([exact]))[0]) if self.single and exact % 1 else exact
+
+    def directed(self, side: int, order: Sequence[str] | None = None) -> "Feature":
+        """With a learned side or, for a category, a learned `order` of its values."""
+        learned = replace(self, side=side, learned_from=self.learned_from or self)
+        return learned if order is None else replace(learned, kind="ordered", values=tuple(order))
+
+    def unlearned(self) -> "Feature":
+        """Without a direction that was learned."""
+        before = self.learned_from
+        if before is None:
+            return self
+        return before if before.kind == "category" else replace(self, side=None, learned_from=None)
+
+    def cell_of(self, exact: float) -> int:
+        """The place of an `exact` number among the known values and gaps."""
+        below = bisect_left(self.values, exact)
+        return 2 * below + bool(below < len(self.values) and self.values[below] == exact)
+
+    def outside(self, numbers: Any) -> Any:
+        """Which of these `numbers` the declared domain excludes."""
+        low = -math.inf if self.minimum is None else self.minimum
+        high = math.inf if self.maximum is None else self.maximum
+        return (numbers < low) | (numbers > high) | self.integer & (numbers % 1 != 0)
+
+    def nearest(self, value: object, upward: bool) -> int:
+        """The first rank at or above a `value` or, if not `upward`, the last at or below it. That
+        is one past the end if there is none."""
+        if self.kind != "numeric":
+            return self.rank(value)
+        cell = self.cell_of(self.number(value))
+        return int(self.ranks_at(cell) if upward else self.ranks_at(cell + 1) - 1)
+
+    def rank(self, value: object) -> int:
+        """The rank of a `value`."""
+        if self.kind == "numeric":
+            exact = self.number(value)
+            if not self.domain:
+                return self.cell_of(exact)
+            if self.outside(exact):
+                declared = listing(f"{key}: {v}".lower() for key, v in self.domain.items())
+                raise InputError(
+                    f"{self.name!r} cannot be {exact}, for it is declared with {declared}."
+                    " Correct one of them."
+                )
+            return int(self.ranks_at(self.cell_of(exact)))
+        text = str(value).strip()
+        if self.kind == "factor":
+            if text.casefold() not in YES_NO:
+                raise InputError(f"{self.name!r} is a factor, so give yes or no, not {text!r}.")
+            return int(YES_NO[text.casefold()])
+        rank = self._ranks.get(text, self._ranks.get(text.casefold()))
+        if rank is None and (truth := YES_NO.get(text.casefold())) is not None:
+            rank = next((r for v, r in self._ranks.items() if YES_NO.get(v) is truth), None)
+        if rank is None:
+            scale = f"Its scale is: {listing(self.values, 20)}."
+            hint = scale if self.kind == "ordered" else suggestion(text, self.values)
+            raise InputError(f"{text!r} is not a value of {self.name!r}. {hint}")
+        return rank
+
+    def value(self, rank: int) -> Value:
+        """The value of a rank; for a gap, a plain number inside it."""
+        if self.kind == "factor":
+            return bool(rank)
+        if self.kind != "numeric":
+            return str(self.values[rank])
+        at, known = divmod(self.cell(rank), 2)
+        if known:
+            return number(self.values[at])
+        low = self.values[at - 1] if at else -math.inf
+        high = self.values[at] if at < len(self.values) else math.inf
+        if not at:
+            return math.ceil(high) - 1 if len(self.values) else 0
+        if math.floor(low) + 1 < high:
+            return math.floor(float(low)) + 1
+        middle = float(low + high) / 2
+        return next((x for x in (round(middle, d) for d in range(17)) if low < x < high), middle)
+
+    def with_values(self, values: Iterable[float] | Array) -> "Feature":
+        """This numeric dimension with more known values."""
+        more = values if isinstance(values, np.ndarray) else np.fromiter(values, float)
+        ready = not len(self.values) and more.dtype == float and (more[:-1] < more[1:]).all()
+        merged = more if ready else np.union1d(np.asarray(self.values, float), more)
+        return self if len(merged) == len(self.values) else replace(self, values=merged)
+
+    def ranks_of(self, other: "Feature") -> Array:
+        """For each rank of `other`, a namesake that knows at least our values, our rank."""
+        if self.kind != "numeric":
+            return np.array([self.rank(other.value(rank)) for rank in range(other.size)])
+        ours, theirs = np.asarray(self.values, float), np.asarray(other.values, float)
+        cells = np.zeros(2 * len(theirs) + 1, int)
+        cells[2::2] = 2 * np.searchsorted(ours, theirs, "right")
+        cells[1::2] = np.searchsorted(ours, theirs, "left") + cells[2::2] // 2
+        ranks: Array = self.ranks_at(cells[other.cells] if other.domain else cells)
+        return ranks
+
+    def numbers(self) -> Array:
+        """The value of each rank that is a known one; for a gap, a neighbour."""
+        padded = np.r_[self.values, 0.0]
+        found: Array = padded[self.cells // 2]
+        return found

@@ -1,0 +1,118 @@
+"""Would outcomes that were dealt at random be as consistent?"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bcl.errors import checking_types
+from cbr.casebase import Casebase
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.forcing import Forcing
+from solvers.dominance import order
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import check_time
+
+COUNTED = 50_000  # cases, beyond which pairs are counted in a sample of SAMPLED
+SAMPLED = 10_000
+# Rows, shuffles, and how many of those may do as well. Chance passes the first test 1% of the
+# time and the second 4%, and most real tables pass the first.
+_TESTS = ((300, 99, 0), (SAMPLED, 199, 7))
+
+
+@dataclass(frozen=True)
+class Chance:
+    """A table's `comparable_pairs`, of which shuffled outcomes put `expected_pairs` in conflict on
+    average, and whether it is `better_than_chance`. That is None where it cannot be tested.
+
+    `shuffled_pairs` is the average when each shuffle learns its own directions, if that was tried
+    on the whole table. A `sample` of so many cases may have decided, and the counts may be
+    `estimated` from one.
+    """
+
+    comparable_pairs: int
+    expected_pairs: float
+    better_than_chance: bool | None
+    shuffled_pairs: float | None = None
+    sample: int | None = None
+    estimated: bool = False
+
+
+def sampled(casebase: Casebase, size: int) -> Casebase:
+    """So many cases, by a seeded draw."""
+    if len(casebase) <= size:
+        return casebase
+    return casebase.take(np.sort(np.random.default_rng(0).choice(len(casebase), size, False)))
+
+
+def _pairs(forcing: Forcing) -> tuple[int, float]:
+    comparable, expected = 0, 0.0
+    for group in forcing.groups:
+        casebase, lower, upper = group.casebase, group.merits(True), group.merits(False)
+        complete = lower if casebase.blanks is None else lower[(lower == upper).all(axis=1)]
+        alike = np.bincount(order.distinct(complete)[1])
+        first, kind = order.distinct(lower)  # equal cases are asked about once
+        ordered = int(order.count_above(upper, lower[first])[kind].sum()) - len(complete)
+        comparable += ordered - int(alike @ (alike - 1)) // 2
+        size, tally = len(casebase), np.bincount(casebase.outcomes)
+        expected += ordered * (size**2 - int(tally @ tally)) / max(1, 2 * size * (size - 1))
+    return comparable, expected
+
+
+def _counter(casebase: Casebase) -> Callable[[Array], int]:
+    """From outcomes to their conflicts, under the directions that they teach."""
+    forcing = Forcing(casebase, "result")
+    if len(casebase) <= _TESTS[0][0] and not any(group.learned for group in forcing.groups):
+        weak, strong = order.set_bits(order.above(forcing.merits(False), forcing.merits(True)))
+        return lambda y: int(np.count_nonzero(y.take(weak) > y.take(strong)))
+
+    def conflicts(outcomes: Array) -> int:
+        groups = Forcing(replace(casebase, outcomes=outcomes), "result").groups
+        return sum(int(group.anchors.opposed.sum()) for group in groups)
+
+    return conflicts
+
+
+def _shuffled(casebase: Casebase, shuffles: int, allowed: int) -> tuple[bool, float]:
+    """Do no more than `allowed` shuffles have as few conflicts? And their average."""
+    conflicts, rng, found = _counter(casebase), np.random.default_rng(shuffles), list[int]()
+    observed, within = conflicts(casebase.outcomes), casebase.within
+    group = (
+        casebase.ranks[:, casebase.vocabulary.index(within)] if within else casebase.outcomes * 0
+    )
+    places = np.argsort(group, kind="stable")
+    while len(found) < shuffles and allowed >= 0:
+        check_time()
+        outcomes = np.empty_like(casebase.outcomes)
+        outcomes[places] = casebase.outcomes[np.argsort(group + rng.random(len(group)))]
+        found.append(conflicts(outcomes))
+        allowed -= found[-1] <= observed
+    return allowed >= 0, float(np.mean(found))
+
+
+@checking_types
+def chance(precedent: Reasoner) -> Chance:
+    """How the cases of a `precedent` compare with seeded shuffles of their outcomes. Directions
+    that were learned are learned afresh in each, and reasons are left out."""
+    precedent.require("precedents", "a comparison with chance")
+    casebase, size = precedent.casebase, len(precedent.casebase)
+    part = sampled(casebase, size if size <= COUNTED else SAMPLED)
+    counted = precedent.precedents if part is casebase else Forcing(part, like=precedent.precedents)
+    scale = size * (size - 1) / (len(part) * (len(part) - 1)) if len(part) < size else 1
+    comparable, expected = _pairs(counted)
+    found = Chance(round(comparable * scale), expected * scale, None, estimated=len(part) < size)
+    if casebase.solved:  # each shuffle would need a search of its own
+        return found
+    plain = replace(casebase, origin=replace(casebase.origin, reasons={}))
+    for rows, shuffles, allowed in _TESTS:
+        tried = sampled(plain, rows).unlearned()
+        better, average = _shuffled(tried, shuffles, allowed)
+        if better:
+            break
+    whole = len(tried) == size
+    return replace(
+        found,
+        better_than_chance=better,
+        shuffled_pairs=average if whole and precedent.learned else None,
+        sample=len(tried) if size > SAMPLED else None,
+    )

@@ -1,0 +1,72 @@
+"""Which columns, and which blanks, decide an audit."""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from bcl.errors import checking_types
+from cbr.audits.chance import COUNTED, SAMPLED, sampled
+from cbr.casebase import Casebase
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.forcing import Forcing
+from solvers.dominance import order
+from solvers.runtime.limits import progress
+
+
+@checking_types
+def hidden_conflicts(precedent: Reasoner) -> dict[str, int]:
+    """For each feature of a `precedent`, the pairs that would conflict but for it. On more than
+    50,000 cases they are estimated from a sample."""
+    forcing, size = precedent.require("precedents", "hidden conflicts"), len(precedent.casebase)
+    part = sampled(precedent.casebase, size if size <= COUNTED else SAMPLED)
+    scale = size * (size - 1) / (len(part) * (len(part) - 1)) if len(part) < size else 1
+
+    def pairs(casebase: Casebase) -> int:
+        groups = Forcing(casebase, forcing.model, forcing).groups
+        return sum(int(group.anchors.opposed.sum()) for group in groups)
+
+    found, own, part = {}, pairs(part), replace(part, constraints=())
+    for done, name in enumerate(names := part.vocabulary.names):
+        progress("leaving out each column", done / len(names))
+        without = replace(part, within=None) if name == part.within else part
+        found[name] = round(scale * (pairs(without.set_aside([name])) - own))
+    return found
+
+
+class Blank(NamedTuple):
+    """The `feature` that is blank in a `row`, and the possible conflicts, in `pairs`, that its
+    value bears on."""
+
+    row: int
+    feature: str
+    pairs: int
+
+
+@checking_types
+def blanks_to_look_up(precedent: Reasoner) -> list[Blank]:
+    """The blanks of a `precedent` on which some possible conflict depends, most first."""
+    found: Counter[tuple[int, int]] = Counter()
+    for group in precedent.require("precedents", "looking up blanks").groups:
+        possible, blanks = group.possible, group.possible.blanks
+        if blanks is None:
+            continue
+        strength = possible.strength
+        sure = [strength.levels(group.anchors.filled(x, possible.rows[x])) for x in (0, 1)]
+        for x, index in product((0, 1), np.flatnonzero(blanks.any(axis=0)).tolist()):
+            rows = possible.rows[x]
+            asking = np.flatnonzero(blanks[rows, index] & (possible.conflicts[x] > 0))
+            stored, asked = possible.forcing(1 - x, possible.levels[x][asking])
+            # Less the pairs in which this feature compares the same way whatever its value.
+            sign = 2 * x - 1
+            settled = order.count_above(
+                np.c_[stored, sign * sure[1 - x][:, index]],
+                np.c_[asked, sign * sure[x][asking, index]],
+            )
+            pairs = possible.conflicts[x][asking] - settled
+            for row, count in zip(group.rows[rows[asking]].tolist(), pairs.tolist()):
+                found[row, index] += count
+    names = precedent.vocabulary.names
+    return [Blank(row, names[index], n) for (row, index), n in found.most_common() if n]

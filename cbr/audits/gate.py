@@ -1,0 +1,82 @@
+"""May new decisions be added? By Canavotto's rule, which allows for conflicts in the history."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bcl.errors import checking_types
+from bcl.syntax.observations import Observations
+from bcl.verdict import Verdict
+from cbr.casebase import Casebase
+from cbr.reasoners.answers import Consistency
+from cbr.reasoners.contract import Reasoner
+from solvers.dominance import order
+from solvers.dominance.bitsets import Array
+
+
+@dataclass(frozen=True)
+class Update(Verdict):
+    """Whether new precedents may be added: its `result` is None if something `stopped` one from
+    being judged. `decisions` has the same for each, by id.
+
+    `forbidden_by` maps each one that is not permitted to its opponents. `combined` is the
+    reasoner with them, and `consistency` its check.
+    """
+
+    forbidden_by: Mapping[str, list[str]] | None = None
+    combined: Reasoner | None = None
+    consistency: Consistency | None = None
+    decisions: Mapping[str, bool | None] | None = None
+
+    def cited(self, id: str) -> tuple[Array, Array]:
+        """The rows in `combined` that support the new case with this `id`, and that oppose it."""
+        assert self.combined is not None and self.decisions is not None
+        forcing, casebase = self.combined.precedents, self.combined.casebase
+        row, rows = casebase.row(id), [np.zeros(0, int)]
+        group = forcing.group_of(casebase.vocabulary.at(casebase.ranks[row]))
+        assert group is not None
+        for x in (0, 1):
+            if 0 <= (grade := int(casebase.outcomes[row])) - x < group.anchors.top:
+                rows.append(forcing.forcing_in(group, forcing.anchor(row, x, False), x, grade))
+        found = np.unique(np.concatenate(rows))
+        return found[found < len(casebase) - len(self.decisions)], forcing.opponents(row)
+
+
+def _unsupported(opposing: Observations, supporting: Observations, new: Array) -> Array:
+    """Flags on the rows that something opposes on a side on which no old row forces them."""
+    flags = np.zeros(len(new), bool)
+    for x in (0, 1):
+        asking = np.flatnonzero(new[opposing.rows[x]] & (opposing.conflicts[x] > 0))
+        stored, asked = supporting.forcing(x, opposing.levels[x][asking])
+        alone = order.count_above(stored[~new[supporting.rows[x]]], asked) == 0
+        flags[opposing.rows[x][asking[alone]]] = True
+    return flags
+
+
+@checking_types
+def permits(precedent: Reasoner, added: Casebase | Iterable[Any], engine: str = "sat") -> Update:
+    """May the `added` cases join a `precedent`? One may if no case conflicts with it, or if an old
+    one of its outcome forces it. The `engine`, "sat" or "smt", checks them together."""
+    precedent.require("precedents", "adding precedents")
+    if not isinstance(added, Casebase):
+        added = precedent.casebase.new_cases(added)
+    added, old = added.set_aside(precedent.vocabulary.aside), len(precedent.casebase)
+    combined = precedent.on(precedent.casebase.extended(added))
+    consistency, ids = combined.check(engine), combined.casebase.ids
+    if consistency.result is None and consistency.possible is None:
+        return Update(None, consistency.stopped)
+    forbidden, doubtful = np.zeros((2, len(combined.casebase)), bool)
+    for group in combined.precedents.groups:
+        forbidden[group.rows] = _unsupported(group.anchors, group.possible, group.rows >= old)
+        doubtful[group.rows] = _unsupported(group.possible, group.anchors, group.rows >= old)
+    rows = range(old, len(combined.casebase))
+    verdicts = [False if forbidden[row] else None if doubtful[row] else True for row in rows]
+    against = {ids([row])[0]: ids(combined.opponents(row)) for row in rows if forbidden[row]}
+    unread = added.origin.dropped + added.origin.not_cases
+    stopped = "blanks decide it" if None in verdicts else ""
+    stopped = f"{unread:,} of the new rows could not be read as a decision" if unread else stopped
+    result = False if against else None if stopped else True
+    decisions = dict(zip(ids(rows), verdicts))
+    return Update(result, stopped * (result is None), against, combined, consistency, decisions)

@@ -1,0 +1,138 @@
+"""The questions that `cbr explain` asks of one case."""
+
+from typing import Any
+
+from bcl.explaining.decision import Choice
+from bcl.space.vocabulary import Situation
+from bcl.syntax.text import as_formula
+from cbr.cli.inputs import Inputs
+from cbr.reasoners.answers import Prediction
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.fitting import wording
+from cbr.report import explanation, prediction
+from cbr.report.bias import bias
+from cbr.text.reply import Reply, attempt
+from cbr.text.words import series
+
+ALTERNATIVES = 3
+
+
+def really(given: Inputs) -> list[str]:
+    """For a case of the casebase, the outcome that it had."""
+    name = given.case_id
+    return (
+        []
+        if name is None
+        else [
+            f"Case {name} was judged by all the others. It went to {given.casebase[name].outcome}."
+        ]
+    )
+
+
+def _advice(given: Inputs, reasoner: Reasoner, situation: Situation, outcome: str) -> Reply:
+
+    decision, protected = (
+        reasoner.explain(situation),
+        [f.name for f in reasoner.vocabulary if f.protected],
+    )
+    listed = decision.alternatives(
+        outcome,
+        given.fixed,
+        given.cost,
+        given.most(ALTERNATIVES),
+        increase_only=given.increase_only,
+        decrease_only=given.decrease_only,
+    )
+    kept = list(dict.fromkeys([*given.fixed, *protected]))
+    ways = (
+        (kept, "stay", " as in this case"),
+        (given.increase_only, "only rise", ""),
+        (given.decrease_only, "only fall", ""),
+    )
+    held = [
+        f"{series(names)} {verb}{'s' * (len(names) == 1)}{how}"
+        for names, verb, how in ways
+        if names
+    ]
+    return explanation.why_not(
+        reasoner, decision, outcome, listed, f" while {series(held)}" * bool(held)
+    )
+
+
+def _queries(given: Inputs, reasoner: Reasoner, situation: Situation, end: bool = False) -> Reply:
+    """The explanations that the options ask for, of one decision or of one `end` of a range."""
+
+    reply, decision = Reply(), reasoner.explain(situation)
+    if given.test is not None:
+        reply.add(explanation.term_test(decision, as_formula(given.test), given.kind))
+    many = bool(given.everything or given.limit)
+    if many or not ((given.why_not and not end) or given.test is not None or given.protected):
+        choice: Choice = {
+            "smallest": given.smallest,
+            "costs": given.cost,
+            "prefer": given.prefer,
+            "avoid": given.avoid,
+        }
+        reply.add(
+            explanation.explanations(reasoner, decision, given.kind, choice, many, given.most())
+        )
+        if not end:
+            own = attempt(lambda: wording(reasoner).account(situation, reasoner.predict(situation)))
+            reply.add(own or Reply())
+    if given.features:
+        reply.add(explanation.features(decision))
+    return reply.add(explanation.shares(decision)) if given.shares else reply
+
+
+def _graded(given: Inputs, reasoner: Any, situation: Situation, predicted: Prediction) -> Reply:
+    """Each end of the range is explained as a decision between two outcomes."""
+
+    scale, reply = reasoner.vocabulary.outcomes, Reply()
+    low, high = map(reasoner.vocabulary.outcome, (predicted.at_least, predicted.at_most))
+    questions = {
+        "why_at_least": (low, f"Why at least {scale[low]}?"),
+        "why_at_most": (high + 1, f"Why not above {scale[high]}?"),
+    }
+    wanted = reasoner.vocabulary.outcome(given.why_not) if given.why_not else low + 1
+    for (key, (cut, title)), excludes in zip(questions.items(), (wanted < low, wanted > high)):
+        if 0 < cut < len(scale) and (excludes or not given.why_not):
+            own = _queries(given, reasoner.split(scale[cut]), situation, True)
+            reply.data = own.data | reply.data | {key: own.data}
+            reply.add(Reply({}, [title, *own.lines] * bool(own.lines), own.status))
+    if wanted < len(scale) and (given.why_not or not (given.protected or given.test is not None)):
+        cut = wanted + 1 if wanted < low else wanted
+        if 0 < cut < len(scale):
+            split = reasoner.split(scale[cut])
+            advice = _advice(given, split, situation, split.vocabulary.outcomes[wanted >= low])
+            title = f"What would {'raise' if wanted >= low else 'lower'} it to {scale[wanted]}?"
+            reply.add(Reply(advice.data, [title, *advice.lines]))
+    return reply
+
+
+def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
+
+    unknown = dict.fromkeys(situation.unknown) | given.ranges
+    if unknown and given.protected:
+        reasoner.vocabulary.situation(situation)  # which names the blank
+    if unknown:
+        if reasoner.vocabulary.graded and reasoner.can("precedents"):
+            return explanation.incomplete_range(reasoner, situation, unknown)
+        found = reasoner.classifier.completions(situation, unknown)
+        return explanation.incomplete(reasoner, found).add(Reply({}, really(given)))
+    predicted = reasoner.predict(situation)
+    data = predicted.to_json() | {
+        "case": situation.to_json(),
+        "explanations": [],
+        "complete": False,
+    }
+    reply = Reply(data, prediction.verdict(reasoner, situation, predicted) + really(given))
+    if given.protected:
+        found_bias = bias(
+            given.reasoner.casebase, reasoner, given.protected, situation, given.case_id
+        )
+        reply = found_bias.add(reply) if given.case_id else reply.add(found_bias)
+    if predicted.at_least is not None and reasoner.can("precedents"):
+        return reply.add(_graded(given, reasoner, situation, predicted))
+    if given.why_not:
+        reply.add(_advice(given, reasoner, situation, given.why_not))
+    return reply.add(_queries(given, reasoner, situation))

@@ -1,0 +1,76 @@
+"""Precedent's cheapest repairs, as vertex covers of its conflicts (König; Dilworth for grades)."""
+
+import numpy as np
+
+from cbr.reasoners.forcing import Forcing
+from solvers.dominance import order
+from solvers.dominance.bitsets import Array
+from solvers.dominance.vertex_cover import cheapest_covers
+
+Side = tuple[Array, Array]  # rows, and their levels
+
+
+def _moves(ceilings: Side, floors: Side, cost: Array) -> Array:
+    """For each row -1 if it is too high, 1 if too low, else 0: in the cheapest repair that lowers
+    most, and in that which lowers least."""
+    nodes, levels, costs = (list[Array]() for _ in range(3))
+    for rows, own in (floors, ceilings):  # equal anchors stand or fall together
+        first, node = order.distinct(own)
+        nodes.append(node + sum(map(len, levels)))
+        levels.append(own[first])
+        costs.append(np.bincount(node, cost[rows]).astype(int))
+    covers, moves = cheapest_covers(*levels, *costs), np.zeros((2, len(cost)), np.int8)
+    moves[:, ceilings[0]] = covers[:, nodes[1]]
+    moves[:, floors[0]] = np.where(covers[:, nodes[0]], -1, moves[:, floors[0]])
+    return moves
+
+
+def membership(moves: Array) -> Array:
+    """Every cheapest repair lies between the two extreme ones. A grade that one lowers and the
+    other raises may stand in a third."""
+    lowest, highest = np.sign(moves)
+    kinds = np.where(lowest * highest < 0, 3, abs(lowest + highest))
+    names: Array = np.array(["no", "some", "every", "some or every"])[kinds]
+    return names
+
+
+def fewest_cases(forcing: Forcing, cost: Array) -> Array:
+    """The moves of the two extreme repairs that remove the cheapest cases."""
+    counts, sides = forcing.side_conflicts(), []
+    for own, (rows, levels) in zip(counts, forcing.opposing()):
+        sides.append((rows[own[rows] > 0], levels[own[rows] > 0]))
+    return _moves(sides[0], sides[1], cost)
+
+
+def _highest_below(lower: Array, grades: Array, upper: Array, none: Array) -> Array:
+    falling = np.argsort(-grades, kind="stable")
+    first = order.first_above(-lower[falling], -upper)
+    return np.where(first < 0, none, np.maximum(none, np.r_[grades[falling], 0][first]))
+
+
+def nearest_grades(forcing: Forcing, rows: Array) -> Array:
+    """Grades for the `rows` of a repair that fit the other cases and each other."""
+    grades, top, bottom = forcing.casebase.outcomes, forcing.merits(True), forcing.merits(False)
+    kept = np.delete(np.arange(len(grades)), rows)
+    new = -_highest_below(-bottom[kept], -grades[kept], -top[rows], -grades[rows])
+    return _highest_below(np.r_[top[kept], top[rows]], np.r_[grades[kept], new], bottom[rows], new)
+
+
+def fewest_steps(forcing: Forcing, cost: Array, extreme: int) -> Array:
+    """The lowest (0) or highest (1) consistent grades that are fewest steps away.
+
+    The cheapest cut at the middle grade parts the cases for good, so each round halves every
+    case's range, and compares only cases with the same one.
+    """
+    grades, top, bottom = forcing.casebase.outcomes, forcing.merits(True), forcing.merits(False)
+    low = np.zeros(len(grades), np.int32)
+    high = low + len(forcing.vocabulary.outcomes) - 1
+    while (undecided := low < high).any():
+        middle = (low + high + 1) // 2
+        above = grades >= middle
+        rows = np.flatnonzero(undecided & ~above), np.flatnonzero(undecided & above)
+        sides = [(r, np.c_[own[r], low[r], -low[r]]) for r, own in zip(rows, (bottom, top))]
+        above ^= _moves(sides[0], sides[1], cost)[extreme] != 0
+        low = np.where(undecided & above, middle, low)
+        high = np.where(undecided & ~above, middle - 1, high)
+    return low

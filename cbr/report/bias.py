@@ -1,0 +1,134 @@
+"""Whether protected columns alone make a difference, in words."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bcl.space.vocabulary import Situation
+from cbr.audits.groups import twins
+from cbr.casebase import Casebase
+from cbr.reasoners.contract import Reasoner
+from cbr.report.model import model_name
+from cbr.text.reply import Reply
+from cbr.text.words import cite, columns, count, series
+from solvers.dominance import order
+
+
+def _in_the_model(reasoner: Reasoner, names: Sequence[str], case: Situation | None) -> Reply:
+    """Only a change from one outcome to another counts, and only a decided case is cleared."""
+    classifier, changed = reasoner.classifier, series(names)
+    scope = f"{'a decision' if case is None else 'the outcome'} in {model_name(reasoner)}"
+
+    def pair(decided: bool) -> tuple[Situation, Situation] | None:
+        if case is None:
+            return classifier.bias(names, decided)
+        other = reasoner.explain(case).bias(names, decided)
+        return None if other is None else (case, other)
+
+    if found := pair(True):
+        rows = [(s, classifier.predict(s)) for s in found]
+        data: Any = {"biased": True, "pair": [s.to_json() | {"outcome": x} for s, x in rows]}
+        lines = [f"A change to {changed} alone can change {scope}:", *columns(rows)]
+        return Reply({"bias": data}, lines)
+    undecided = reasoner.vocabulary.graded if case is None else classifier.predict(case) is None
+    if not undecided and pair(False) is None:
+        return Reply(
+            {"bias": {"biased": False, "pair": None}},
+            [f"No change to {changed} alone can change {scope}."],
+        )
+    line = (
+        f"No change to {changed} alone turns one outcome into another in {model_name(reasoner)},"
+        " but it leaves cases undecided. That is neither bias nor a clearance."
+    )
+    return Reply({"bias": {"biased": None, "pair": None}}, [line])
+
+
+def _values(casebase: Casebase, names: Sequence[str], row: int) -> str:
+    one = casebase.take([row])
+    return ", ".join(f"{name} {one.column(name)[0]}" for name in names)
+
+
+def _among_decisions(
+    casebase: Casebase, names: Sequence[str], case: Situation | None, id: str | None
+) -> Reply:
+    """The real decisions that differ only there."""
+    (kind, group), outcomes, changed = twins(casebase, names), casebase.outcomes, series(names)
+    rows, scope = np.arange(len(casebase)), "No two past cases"
+    if id is not None:
+        rows, scope = np.array([casebase.row(id)]), ""
+    elif case is not None:
+        rest = casebase.set_aside(names)
+        ranks = rest.vocabulary.situation(case).ranks
+        rows, scope = (
+            np.flatnonzero((rest.ranks == ranks).all(axis=1)),
+            "No two past cases with these facts",
+        )
+
+    def alike(*keys: Any) -> Any:
+        shared = order.distinct(np.c_[(kind, *keys)])[1]
+        return np.bincount(shared)[shared]
+
+    opposed = alike() - alike(group) - alike(outcomes) + alike(group, outcomes)
+    if not len(rows) or not opposed[rows].any():
+        others = int((alike() - alike(group))[rows].sum()) if id is not None else 0
+        line = f"{scope} differ only in {changed} and got different outcomes."
+        if id is not None:
+            line = f"No past case differs from {id} only in {changed}."
+            line = (
+                f"{count(others, 'case')} that differ{'s' * (others == 1)} from {id} only"
+                f" in {changed} got its outcome too."
+                if others
+                else line
+            )
+        return Reply({"differing": []}, [line])
+    row = int(rows[opposed[rows].argmax()])
+    twin = kind == kind[row]
+    other = np.flatnonzero(twin & (group != group[row]) & (outcomes != outcomes[row]))
+    lines = [
+        f"{cite(casebase, row)} ({_values(casebase, names, row)}) went to"
+        f" {casebase[row].outcome}, while"
+        f" {count(len(other), 'case')} that differ{'s' * (len(other) == 1)} only in"
+        f" {changed} did not:",
+        *columns(
+            [
+                (cite(casebase, r), _values(casebase, names, r), casebase[r].outcome)
+                for r in other[:5].tolist()
+            ]
+        ),
+        *([f"  and {len(other) - 5:,} more"] if len(other) > 5 else []),
+    ]
+    same = int((twin & (group != group[row]) & (outcomes == outcomes[row])).sum())
+    own = int((twin & (group == group[row]) & (outcomes != outcomes[row])).sum())
+    if same or own:
+        lines.append(
+            f"But {count(same, 'such case')} went the same way, and {count(own, 'case')} with the"
+            f" same {changed} too did not. `cbr check --protected` tests whether a group leans."
+        )
+    pair = [casebase[r].to_json() for r in (row, int(other[0]))]
+    return Reply({"differing": casebase.ids(other), "pair": pair}, lines)
+
+
+def bias(
+    casebase: Casebase,
+    reasoner: Reasoner,
+    names: Sequence[str],
+    case: Situation | None,
+    id: str | None,
+) -> Reply:
+    """`casebase` has every real decision, also one that the `reasoner` is to judge."""
+    compared = [name for name in names if name in reasoner.vocabulary]
+    real = _among_decisions(casebase, names, case, id)
+    model = _in_the_model(reasoner, compared, case) if compared else Reply()
+    data = model.data.get("bias", {"biased": None, "pair": None}) | {
+        "differing": real.data["differing"]
+    }
+    if data["differing"]:
+        data |= {"biased": True, "pair": data["pair"] or real.data["pair"]}
+    elif len(compared) < len(names) or (
+        id is not None and reasoner.predict(case or ()).outcome != casebase[id].outcome
+    ):
+        data["biased"] = data["biased"] or None  # the model does not account for the real decision
+    first = ["Not shown to be biased, which does not mean fair."] * (data["biased"] is None)
+    shown = real.lines if data["differing"] or data["biased"] is None else []
+    return Reply({"bias": data}, [*first, *shown, *model.lines])

@@ -1,0 +1,76 @@
+"""The judgement of new decisions, in words."""
+
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from bcl.errors import listing
+from cbr.audits.gate import Update
+from cbr.reasoners.contract import Reasoner
+from cbr.report.consistency import clash, figures
+from cbr.report.model import model_name
+from cbr.report.verdict import limits
+from cbr.text.reply import Reply, status_of
+from cbr.text.words import cite_supported, count
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import Stopped
+
+_WORDS = {True: "permitted", False: "not permitted", None: "unknown, for blanks decide it"}
+
+
+def _best_first(combined: Reasoner, rows: Array, row: int, opposing: bool) -> Array:
+    """Rows of each precedent, the cases that agree with it, and those that it forces."""
+    grades = combined.casebase.outcomes
+    floors = grades[rows] > grades[row] if opposing else grades[rows] >= max(1, grades[row])
+    parts = [combined.precedents.best_first(rows[floors == x], x) for x in (1, 0)]
+    return np.hstack([np.array(part) for part in parts])
+
+
+def update(reasoner: Reasoner, answer: Update, limit: int | None) -> Reply:
+    if answer.combined is None or answer.consistency is None or answer.decisions is None:
+        raise Stopped(answer.stopped)
+    combined, decisions, name = answer.combined, answer.decisions, model_name(reasoner)
+    casebase, (reply, _, _) = combined.casebase, figures(answer.consistency, limit)
+    refused = [id for id, verdict in decisions.items() if verdict is False]
+    first = {
+        True: f"Permitted in {name}: {listing(decisions) or 'nothing was added'}.",
+        False: (
+            f"Not permitted in {name}: {listing(refused)}, of"
+            f" {count(len(decisions), 'new decision')}."
+        ),
+        None: f"Unknown whether it is permitted in {name}: {answer.stopped}.",
+    }
+    reply.lines, reply.status = (
+        [first[answer.result], *limits(reasoner).lines],
+        status_of(answer.result),
+    )
+    if old := int(reasoner.conflict_counts.sum()) // 2:
+        reply.lines.append(
+            f"The past decisions have {count(old, 'conflict')} of their own. A new one is permitted"
+            " if none opposes it, or if one supports it."
+        )
+    judged: dict[str, dict[str, Any]] = {
+        id: {"id": id, "permitted": verdict} for id, verdict in decisions.items()
+    }
+    for id in islice(sorted(decisions, key=lambda id: decisions[id] is True), limit):
+        row, sides = casebase.row(id), answer.cited(id)
+        reply.lines += ["", f"{id} ({casebase[row].outcome}) is {_WORDS[decisions[id]]}."]
+        for key, verb, rows in zip(("supporters", "opponents"), ("Supported", "Opposed"), sides):
+            best = _best_first(combined, rows, row, key == "opponents")
+            judged[id][key] = casebase.ids(best[0])
+            reply.lines.append(f"  {verb} by {cite_supported(casebase, *best) or 'no precedent'}.")
+        if decisions[id] is False:
+            pair = answer.consistency.oriented(row, int(best[0, 0]))
+            reply.lines += [f"  {line}" for line in clash(combined, *pair)]
+    if limit is not None and len(decisions) > limit:
+        reply.lines += [
+            "",
+            f"Shown: {limit:,} of {count(len(decisions), 'decision')}; --all shows more.",
+        ]
+    reply.data |= {
+        "permitted": answer.result,
+        "forbidden_by": answer.forbidden_by,
+        "decisions": list(judged.values()),
+    }
+    return reply

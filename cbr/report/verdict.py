@@ -1,0 +1,152 @@
+"""The first lines of an audit: the verdict, and how much it shows."""
+
+from collections import defaultdict
+from dataclasses import asdict
+
+from bcl.errors import listing
+from cbr.audits.chance import Chance, chance
+from cbr.audits.groups import protected_columns
+from cbr.audits.repair import repair
+from cbr.reasoners.answers import Consistency
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.directions import Direction, direction_text
+from cbr.reasoners.fitting import wording
+from cbr.text.reply import Reply, attempt, status_of
+from cbr.text.words import count, series
+from solvers.runtime.limits import seconds_left
+
+REPAIRED = 20_000  # cases in conflict, beyond which the repair is left to `cbr repair`
+
+
+def _average(pairs: float) -> str:
+    return f"{pairs:,.0f}" if pairs >= 100 else f"{pairs:.1f}".removesuffix(".0")
+
+
+def _chance(found: Chance, result: Consistency) -> list[str]:
+    about = "about " * found.estimated
+    lines = [
+        f"Of {about}{count(found.comparable_pairs, 'pair')} that can be compared,"
+        f" {result.conflict_pairs:,} conflict{'s' * (result.conflict_pairs == 1)}; with"
+        " the outcomes"
+        f" shuffled, {about}{_average(found.expected_pairs)} would."
+    ]
+    sample = f" (judged on a sample of {found.sample:,} cases)" if found.sample else ""
+    if found.better_than_chance is None:
+        return [*lines, "Directions found by search can fit shuffled outcomes too."]
+    if found.better_than_chance:
+        return [f"{lines[0]} That is better than chance{sample}."]
+    if found.shuffled_pairs is not None and found.shuffled_pairs < 0.9 * found.expected_pairs:
+        lines.append(
+            f"With directions learned from each shuffle, {_average(found.shuffled_pairs)} would."
+        )
+    few = found.comparable_pairs < 5 * len(result.casebase)
+    advice = " Too few cases can be compared: use more cases, or fewer columns." * few
+    return [*lines, f"Random outcomes often do as well{sample}, so this shows no rule.{advice}"]
+
+
+def _opposite(reasoner: Reasoner) -> Reply:
+    """Features that the groups of `within` count in opposite directions."""
+    ways: dict[str, dict[tuple[object, ...], Direction]] = defaultdict(dict)
+    for direction in sorted(reasoner.learned, key=lambda direction: direction.weak):
+        feature = direction.feature
+        if direction.group and direction.correlation:
+            order = tuple(feature.values) if feature.kind == "ordered" else (0, 1)
+            ways[feature.name].setdefault(order[:: 1 if feature.side else -1], direction)
+    reply, outcomes = Reply({"opposite_directions": []}), reasoner.vocabulary.outcomes
+    for name, own in ways.items():
+        pairs = ([d, own[key[::-1]]] for key, d in own.items() if key[::-1] in own)
+        if pair := next(pairs, None):
+            reply.data["opposite_directions"].append(name)
+            sides = (f"for {d.group}, {direction_text(d.feature, outcomes)}" for d in pair)
+            doubt = " That may be chance." * any(direction.weak for direction in pair)
+            reply.lines.append(
+                f"The groups use {name} in opposite directions: {'; '.join(sides)}.{doubt}"
+            )
+    return reply if reasoner.casebase.within else Reply()
+
+
+def limits(reasoner: Reasoner) -> Reply:
+    """What was left out of the comparison, and how the groups of `within` disagree."""
+    casebase, reply = reasoner.casebase, _opposite(reasoner)
+    protected, dropped = protected_columns(casebase), casebase.origin.dropped
+    if dropped:
+        reply.lines.append(
+            f"{count(dropped, 'row')} with blanks {'were' if dropped > 1 else 'was'} dropped."
+        )
+    if protected:
+        reply.lines.append(f"Set aside as protected, and not compared: {series(protected)}.")
+    if by := [name for name in casebase.by if name not in (*protected, casebase.within)]:
+        reply.lines.append(f"Set aside to make groups, and not compared: {series(by)}.")
+    if merits := [feature.name for feature in casebase.vocabulary if feature.protected]:
+        reply.lines.append(
+            f"Compared as a merit, though its name marks it as protected: {listing(merits)}."
+        )
+    reply.data |= {"protected": protected, "dropped_rows": dropped}
+    return reply
+
+
+def against_chance(reasoner: Reasoner) -> Chance | None:
+    """For precedent on a table."""
+    table = reasoner.casebase.origin.table is not None and reasoner.can("precedents")
+    return chance(reasoner) if table else None
+
+
+def _repair_size(reasoner: Reasoner, result: Consistency) -> int | None:
+    if result.cases_in_conflict > REPAIRED:
+        return None
+    return attempt(lambda: len(repair(reasoner).rows), seconds_left() / 2)
+
+
+def verdict(reasoner: Reasoner, result: Consistency) -> Reply:
+    words, cases, found = (
+        wording(reasoner),
+        count(len(result.casebase), "case"),
+        against_chance(reasoner),
+    )
+    data = {"possible_pairs": result.possible_pairs} | (asdict(found) if found else {})
+    name, better = words.name(), found.better_than_chance if found else True
+    doubt = {True: "", False: "no better than chance", None: "not tested against chance"}[better]
+    extent = (
+        f"{result.cases_in_conflict:,} of {cases} are in conflict, in"
+        f" {count(result.conflict_pairs, 'pair')}"
+    )
+    if result.result:
+        lines = [
+            f"{words.consistent.capitalize()} in {name}{doubt and ', but ' + doubt}:"
+            f" {cases}, {words.no_conflict}."
+        ]
+        if found and better:
+            lines = [
+                f"{words.consistent.capitalize()} in {name}, and better than chance:"
+                f" {cases}, {words.no_conflict}."
+            ]
+    elif result.result is None:
+        lines = [
+            f"Unknown whether it is consistent in {name}{doubt and ', and ' + doubt}:"
+            " that depends on the blanks."
+        ]
+    elif not result.conflict_pairs:
+        lines = [f"In{words.consistent} in {name}: {cases}."]
+    elif found:
+        size = data["smallest_repair"] = _repair_size(reasoner, result)
+        head = f"Inconsistent in {name}{doubt and ', and ' + doubt}"
+        lines = [
+            f"{head}: {extent}.",
+            "It is too large to repair here: `cbr repair` finds the fewest decisions"
+            " that explain it.",
+        ]
+        if size is not None:
+            explain = "decision explains" if size == 1 else "decisions explain"
+            lines = [f"{head}: {size:,} {explain} all of it.", f"{extent}."]
+    else:
+        lines = [f"In{words.consistent} in {name}: {extent}."]
+    lines += _chance(found, result) if found else []
+    if result.possible is not None:
+        blank = int(result.casebase.blanks.any(axis=1).sum())  # type: ignore[union-attr]
+        lines.append(
+            f"With blanks in {count(blank, 'case')}, {count(result.conflict_pairs, 'conflict')}"
+            f" {'is' if result.conflict_pairs == 1 else 'are'} certain and"
+            f" {result.possible_pairs:,} possible."
+        )
+    left_out = limits(reasoner)
+    return Reply(data | left_out.data, lines + left_out.lines, status_of(result.result))
