@@ -52,13 +52,19 @@ class Node:
         levels = support[: len(self.leaves.columns)]
         return self.leaves.above(query, levels) if x else self.leaves.below(query, -levels)
 
-    def opposed(self, ranks: Array, values: Array) -> tuple[Array, Array]:
-        """Two rows of levels for each case. One case clashes with another here if its first are
-        all at most the other's second: it got 1, and the other, surely as strong, got 0."""
-        own = values[:, self.place]
-        return (
-            np.column_stack([self.support(1, ranks, possible(values)), own != 1]),
-            np.column_stack([self.support(1, ranks, known(values)), -(own != 0).view(np.int8)]),
+
+def opposed(nodes: Sequence[Node], ranks: Array, values: Array) -> Iterator[tuple[Array, Array]]:
+    """For each of the `nodes`, two rows of levels for each case with `ranks` and `values`.
+
+    One case clashes with another there if its first levels are all at most the other's second: it
+    got 1, and the other, which is surely as strong, got 0.
+    """
+    surely, maybe = known(values), possible(values)
+    for node in nodes:
+        zero, one = maybe[:, :, node.place].view(np.int8)
+        yield (
+            np.column_stack([node.support(1, ranks, maybe), zero]),
+            np.column_stack([node.support(1, ranks, surely), -one]),
         )
 
 
@@ -88,15 +94,15 @@ def why_no_pass(nodes: Sequence[Node], values: Array) -> str | None:
 
 @dataclass(frozen=True, eq=False)
 class RecordedFindings(Definition):
-    """One pass up the `nodes`. `ranks` and `values` are those of every stored case."""
+    """One pass up the `nodes`. Every stored case has `ranks`, and `recorded` values."""
 
     nodes: Sequence[Node]
     ranks: Array
-    values: Array
+    recorded: Array
     title = "the hierarchy model"
 
     def __post_init__(self) -> None:
-        if not np.isin(self.values, (0, 1)).all():
+        if not np.isin(self.recorded, (0, 1)).all():
             raise InputError(
                 "some cases do not record every finding, so the answer rests on a search for them,"
                 " which has no circuit or certificate. Record them, or use --model result."
@@ -108,12 +114,12 @@ class RecordedFindings(Definition):
         Cases may have been picked out and renumbered, so their findings are looked up by their
         facts and outcome. A row brings those of all its duplicates.
         """
-        keys = list(map(tuple, np.c_[self.ranks, self.values[:, -1]].tolist()))
+        keys = list(map(tuple, np.c_[self.ranks, self.recorded[:, -1]].tolist()))
         rows = {tuple(k): r for r, k in enumerate(np.c_[cases.ranks, cases.outcomes].tolist())}
         if cases.presence is not None or not rows.keys() <= set(keys):
             raise InputError("a hierarchy needs the findings of each case, so give it a casebase.")
         kept = [at for at, key in enumerate(keys) if key in rows]
-        return np.array([rows[keys[at]] for at in kept], int), self.ranks[kept], self.values[kept]
+        return np.array([rows[keys[at]] for at in kept], int), self.ranks[kept], self.recorded[kept]
 
     def conclusions(self, cases: Cases, query: Point) -> Sequence[Truth]:
         algebra, (_, ranks, values) = cases.algebra, cases.once(self._recorded)
@@ -143,6 +149,5 @@ class RecordedFindings(Definition):
 
     def opposed(self, cases: Cases) -> Iterator[Opposed]:
         rows, ranks, values = cases.once(self._recorded)
-        for node in self.nodes:
-            lower, upper = node.opposed(ranks, values)
+        for lower, upper in opposed(self.nodes, ranks, values):
             yield rows, lower, rows, upper

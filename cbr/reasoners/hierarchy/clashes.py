@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cbr.definitions.hierarchy import Node
+from cbr.definitions.hierarchy import Node, opposed
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
@@ -29,8 +29,7 @@ class Clashes:
 
     def __init__(self, nodes: Sequence[Node], ranks: Array, values: Array) -> None:
         self.size, self.involved, self._levels = len(ranks), {}, {}
-        for node in nodes:
-            levels = node.opposed(ranks, values)
+        for node, levels in zip(nodes, opposed(nodes, ranks, values)):
             if (flags := _clashing(*levels)).any():
                 self.involved[node], self._levels[node] = flags, levels
 
@@ -41,10 +40,10 @@ class Clashes:
         step = max(1, _PAIRS // max(1, len(rows)))
         for block in (rows[start : start + step] for start in range(0, len(rows), step)):
             words = np.zeros((len(block), -(-len(rows) // 64)), "<u8")
-            for node, (lower, upper) in self._levels.items():
-                asking = np.flatnonzero(self.involved[node][block])
-                words[asking] |= order.above(upper[rows], lower[block[asking]])
-                words[asking] |= order.above(-lower[rows], -upper[block[asking]])
+            for lower, upper in self._levels.values():
+                first, kind = order.distinct(np.c_[lower[block], upper[block]])
+                found = order.above(upper[rows], lower[block[first]])
+                words |= (found | order.above(-lower[rows], -upper[block[first]]))[kind]
             counts[block] = np.bitwise_count(words).sum(axis=1)
         return counts
 

@@ -16,6 +16,12 @@ def said(reasoner: Hierarchical, node: Node, value: int) -> str:
     return (reasoner.vocabulary.outcomes if node.name == TOP else ("false", "true"))[value]
 
 
+def shown(situation: Situation, index: int) -> str:
+    """The word for the value of the feature at `index` in a `situation`."""
+    value = situation.value(index)
+    return ("absent", "present")[value] if isinstance(value, bool) else str(value)
+
+
 def _settled(reasoner: Hierarchical, situation: Situation) -> dict[str, Look]:
     looks: dict[str, Look] = {}
     steps, casebase = reasoner.steps(situation), reasoner.casebase
@@ -29,9 +35,8 @@ def _settled(reasoner: Hierarchical, situation: Situation) -> dict[str, Look]:
         look = ("out", "in")[own[0].value] if len(own) == 1 else "undecided"
         looks[node.name] = lines or ["open"], look
     for leaf in reasoner.hierarchy.ways().keys() - looks.keys():
-        value = situation.value(reasoner.vocabulary.index(leaf))
-        factor = (["present"], "in") if value else (["absent"], "out")
-        looks[leaf] = factor if isinstance(value, bool) else ([str(value)], "")
+        word = shown(situation, reasoner.vocabulary.index(leaf))
+        looks[leaf] = [word], {"present": "in", "absent": "out"}.get(word, "")
     return looks
 
 

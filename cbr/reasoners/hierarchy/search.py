@@ -21,7 +21,16 @@ from solvers.minimal.by_sat import Unsatisfiable
 from solvers.runtime.limits import check_time
 from solvers.runtime.locks import exclusive
 
-_OPPONENTS = 3  # of each case at each node, ruled out in one round
+
+def _guessed(nodes: Sequence[Node], ranks: Array, values: Array) -> Array:
+    """The `values`, with each missing one by a vote of its children."""
+    guess = values.copy()
+    for node in nodes:
+        if (missing := values[:, node.place] < 0).any():
+            support = node.support(1, ranks, known(guess)).astype(float)
+            votes = (support / np.ptp(support, axis=0).clip(min=1)).sum(axis=1)
+            guess[missing, node.place] = votes[missing] > votes.mean()
+    return guess
 
 
 class Search(Session):
@@ -39,6 +48,9 @@ class Search(Session):
         self._inputs = len(self.circuit.gates) - 1
         self._fitting: list[int] | None = None  # the last solution that had no clash
         self._rng, self.lock = np.random.default_rng(0), RLock()
+        # Votes are monotone, so the search starts near a fit.
+        signs = np.where(_guessed(nodes, ranks, values), 1, -1)
+        self.prefer((signs * self._literals)[values < 0].tolist())
 
     def _bind(
         self, node: Node, x: int, precedent: list[int], case: list[int], *unless: int
@@ -74,7 +86,7 @@ class Search(Session):
             zeros, ones = (np.flatnonzero(flags[x, :, node.place]) for x in (0, 1))
             for x, own, others in ((1, ones, zeros), (0, zeros, ones)):
                 levels = support if x else -support
-                asked, met = order.sample_above(levels[others], levels[own], _OPPONENTS, self._rng)
+                asked, met = order.sample_above(levels[others], levels[own], 1, self._rng)
                 if not len(asked):
                     break
                 found = True

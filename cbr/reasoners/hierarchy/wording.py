@@ -12,13 +12,18 @@ from cbr.reading.hierarchy import TOP
 from cbr.reasoners.answers import Consistency, Prediction
 from cbr.reasoners.hierarchy.downplaying import closest, distinctions
 from cbr.reasoners.hierarchy.model import Hierarchical, Step
-from cbr.reasoners.hierarchy.pictures import drawn, said
+from cbr.reasoners.hierarchy.pictures import drawn, said, shown
 from cbr.reasoners.wording import Wording
 from cbr.text.drawing import Drawing
 from cbr.text.reply import Reply
 from cbr.text.words import cite, cite_all, columns, count, series
+from solvers.dominance.bitsets import Array
 
 _SHOWN = 20  # cases, or pairs of them
+
+
+def _named(node: str) -> str:
+    return "the outcome" if node == TOP else node
 
 
 class Words(Wording):
@@ -33,13 +38,7 @@ class Words(Wording):
     structure_meaning = "Features count for and against findings, and those decide the outcome."
 
     def _is(self, node: Node, value: int) -> str:
-        name = "the outcome" if node.name == TOP else node.name
-        return f"{name} is {said(self.reasoner, node, value)}"
-
-    def _feature(self, situation: Situation, index: int) -> str:
-        value = situation.value(index)
-        word = ("present" if value else "absent") if isinstance(value, bool) else value
-        return f"{situation.vocabulary.names[index]} is {word}"
+        return f"{_named(node.name)} is {said(self.reasoner, node, value)}"
 
     def notes(self) -> list[str]:
         reasoner, vocabulary = self.reasoner, self.reasoner.vocabulary
@@ -63,13 +62,13 @@ class Words(Wording):
             one, zero = (higher, lower) if reasoner.values[higher, node.place] else (lower, higher)
             first, second = self.casebase.ids([one, zero])
             lines.append(
-                f"  They clash at {'the outcome' if node.name == TOP else node.name}: it is"
+                f"  They clash at {_named(node.name)}: it is"
                 f" {said(reasoner, node, 1)} in {first} but {said(reasoner, node, 0)} in {second},"
                 f" which is at least as strong in {series(reasoner.hierarchy.links[node.name])}."
             )
         return lines
 
-    def _supplied(self, fitting: np.ndarray) -> Reply:
+    def _supplied(self, fitting: Array) -> Reply:
         """The findings that the search gave to cases that lack them."""
         reasoner, missing = self.reasoner, self.reasoner.values < 0
         rows = np.flatnonzero(missing.any(axis=1)).tolist()
@@ -78,7 +77,7 @@ class Words(Wording):
             for row in rows
         ]
         table = [
-            (cite(self.casebase, row), ", ".join("not " * (not v) + n for n, v in found.items()))
+            (self.casebase[row].id, ", ".join("not " * (not v) + n for n, v in found.items()))
             for row, found in zip(rows[:_SHOWN], supplied)
         ]
         more = [f"  and {len(rows) - _SHOWN:,} more (see --json)"] if rows[_SHOWN:] else []
@@ -104,7 +103,7 @@ class Words(Wording):
             {"cases": casebase.ids(pair), "at": [n.name for n in reasoner.clashes.between(*pair)]}
             for pair in islice(result.pairs(), _SHOWN)
         ]
-        where = series(f"{'the ' * (name == TOP)}{name} ({n:,} cases)" for name, n in at.items())
+        where = series(f"{_named(name)} ({n:,} cases)" for name, n in at.items())
         hidden = "Only clashes on recorded findings are counted. The missing ones may hide more."
         lines = [f"Cases clash at {where}.", *[hidden] * (not reasoner.complete)]
         return Reply({"cases_clashing_at": at, "clashes": pairs}, lines)
@@ -148,14 +147,12 @@ class Words(Wording):
         lines = [f"For {case.outcome}, cite {cite(self.casebase, row)}."]
         for each in found:
             lines.append(
-                f"  Distinguish: {self._feature(situation, each.feature)} here, but"
-                f" {self._feature(case.situation, each.feature)} there."
+                f"  Distinguish: {names[each.feature]} is {shown(situation, each.feature)} here, but"
+                f" {shown(case.situation, each.feature)} there."
             )
-            lines += [
-                f"    Downplay: here {series(self._feature(situation, i) for i in features)}, which"
-                f" also bears on {'the ' * (parent == TOP)}{parent}."
-                for parent, features in each.answers.items()
-            ]
+            for parent, features in each.answers.items():
+                instead = series(f"{names[i]} is {shown(situation, i)}" for i in features)
+                lines.append(f"    Downplay: here {instead}, which also bears on {_named(parent)}.")
         listed = {
             names[d.feature]: {parent: [names[i] for i in by] for parent, by in d.answers.items()}
             for d in found
