@@ -1,13 +1,14 @@
 """Derived rules, and derivations written out. Nothing here needs to be trusted."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 from bcl import kernel
 from bcl.kernel import Theorem
 from bcl.space.vocabulary import Situation
-from bcl.syntax.formula import TWO_MON, Formula, atom, diamond, t
+from bcl.syntax.formula import TWO_MON, Formula, atom, build, diamond, t
 from bcl.syntax.observations import description
+from bcl.syntax.operators import Op
 from bcl.syntax.printing import latex_text
 
 
@@ -31,13 +32,18 @@ def box_monotone(implication: Theorem) -> Theorem:
     )
 
 
-def contradiction(for_one: Situation, for_zero: Situation) -> Theorem:
-    """¬(tr(c₁) ∧ tr(c₀) ∧ 2Mon), from the anchors of two precedents in conflict."""
-    instance = kernel.two_mon_instance(for_one, for_zero, 1)
-    here = description(for_zero)
-    decided = here & t(0)
-    excluded = propositional((here >> t(1)) >> ~decided, kernel.at_most(1, 0), opaque=[here])
-    first, second = diamond((), description(for_one) & t(1)), diamond((), decided)
+def contradiction(
+    for_one: Situation, for_zero: Situation, grades: Sequence[int] = (1, 0)
+) -> Theorem:
+    """¬(tr(c₁) ∧ tr(c₀) ∧ 2Mon), from the anchors of two precedents in conflict and their
+    `grades`. The anchor `for_one` has the higher outcome, and is no stronger than `for_zero`."""
+    high, low = map(int, grades)
+    instance = kernel.two_mon_instance(for_one, for_zero, 1, high)
+    apart = kernel.at_most(range(high, len(for_one.vocabulary.outcomes)), low)
+    here, floor = description(for_zero), apart.formula.args[0]
+    decided = here & t(low)
+    excluded = propositional((here >> floor) >> ~decided, apart, opaque=[here, floor])
+    first, second = diamond((), description(for_one) & t(high)), diamond((), decided)
     return propositional(
         ~(first & second & TWO_MON), instance, box_monotone(excluded), kernel.dual((), decided)
     )
@@ -71,7 +77,9 @@ def write(theorem: Theorem, names: Mapping[str, Formula] | None = None, latex: b
     def abridged(node: Formula) -> Formula:
         if node in short:
             return short[node]
-        return Formula(node.op, node.data, *map(abridged, node.operands))
+        # A name may stand for the start of a conjunction, and a disjunction may be a long scale.
+        parts = node.args if node.op is Op.OR else node.operands
+        return build(node.op, node.data, map(abridged, parts))
 
     steps = _steps(theorem)
     number = {step: at for at, step in enumerate(steps, 1)}

@@ -8,7 +8,17 @@ from itertools import product
 from typing import Any, NoReturn, final
 
 from bcl.space.vocabulary import Situation, Vocabulary
-from bcl.syntax.formula import COMPL, TWO_MON, Formula, box, conjunction, diamond, t
+from bcl.syntax.formula import (
+    COMPL,
+    TWO_MON,
+    Formula,
+    bounded,
+    box,
+    conjunction,
+    diamond,
+    disjunction,
+    t,
+)
 from bcl.syntax.observations import description
 from bcl.syntax.operators import Op
 from bcl.syntax.terms import Term
@@ -135,13 +145,16 @@ def red(vocabulary: Vocabulary, fixed: Sequence[str], phi: Formula) -> Theorem:
     return _theorem("Red", box(fixed, phi).iff(reduced), over=vocabulary)
 
 
-def at_least() -> Theorem:
-    return _theorem("AtLeast", t(0) | t(1) | t("?"))
+def at_least(vocabulary: Vocabulary) -> Theorem:
+    outcomes = disjunction(map(t, range(len(vocabulary.outcomes))))
+    return _theorem("AtLeast", outcomes | t("?"), over=vocabulary)
 
 
-def at_most(x: int | str, y: int | str) -> Theorem:
-    _require(t(x) is not t(y), "AtMost", "the outcomes must differ")
-    return _theorem("AtMost", t(x) >> ~t(y))
+def at_most(x: int | str | range, y: int | str) -> Theorem:
+    """A range `x` joins the instances for its outcomes, so that a long scale takes one line."""
+    others = [t(other) for other in (x if isinstance(x, range) else [x])]
+    _require(t(y) not in others, "AtMost", "the outcomes must differ")
+    return _theorem("AtMost", disjunction(others) >> ~t(y))
 
 
 def _name(situation: Situation, rule: str) -> Formula:
@@ -161,18 +174,24 @@ def compl_instance(situation: Situation) -> Theorem:
     return _theorem("instance of Compl", COMPL >> instance, over=situation.vocabulary)
 
 
-def two_mon_instance(decided: Situation, stronger: Situation, x: int) -> Theorem:
-    vocabulary = decided.vocabulary
+def two_mon_instance(
+    decided: Situation, stronger: Situation, x: int, grade: int | None = None
+) -> Theorem:
+    """The `grade` at `decided` is a floor at `stronger` if `x` is 1, and a ceiling if it is 0.
+    It defaults to `x`."""
+    vocabulary, grade = decided.vocabulary, x if grade is None else grade
+    count = len(vocabulary.outcomes)
     _require(
         x in (0, 1) and stronger.vocabulary is vocabulary,
         "2Mon",
-        "needs outcome 0 or 1, and one vocabulary",
+        "needs direction 0 or 1, and one vocabulary",
     )
+    _require(grade in range(x, count - 1 + x), "2Mon", "that outcome sets no such bound")
     for feature, then, now in zip(vocabulary, decided.ranks, stronger.ranks):
         ordered = feature.side is not None and feature.kind != "category"
         as_good = now == then or (ordered and (now > then) == (feature.side == x))
         _require(as_good, "2Mon", f"the second situation is weaker on {feature.name!r}")
-    instance = diamond((), _name(decided, "2Mon") & t(x)) >> box(
-        (), _name(stronger, "2Mon") >> t(x)
+    instance = diamond((), _name(decided, "2Mon") & t(grade)) >> box(
+        (), _name(stronger, "2Mon") >> bounded(grade, x == 1, count)
     )
     return _theorem("instance of 2Mon", TWO_MON >> instance, over=vocabulary)

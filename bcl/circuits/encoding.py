@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import accumulate
 
 from bcl.errors import InputError
 from bcl.space.order import Order
@@ -11,13 +12,22 @@ from bcl.syntax.definitions import unfold
 from bcl.syntax.formula import TWO_MON, Formula
 from bcl.syntax.operators import Op
 from bcl.syntax.terms import literal_bounds, rank_bounds
-from solvers.boolean.circuit import FALSE, TRUE, constant
+from solvers.boolean.circuit import FALSE, TRUE, Circuit, constant
 
 QUANTIFIERS = frozenset([Op.BOX, Op.DIAMOND, Op.COMPL, Op.TWO_MON])
 
 
+def cuts(circuit: Circuit, outcomes: Sequence[int]) -> list[tuple[int, int]]:
+    """For each cut between neighbours on the scale: one of the `outcomes` below it holds, and one
+    above it does. Each literal of the `circuit` is built on the last, so the size is linear."""
+    below, above = (
+        list(accumulate(side, circuit.or_)) for side in (outcomes[:-1], outcomes[:0:-1])
+    )
+    return list(zip(below, reversed(above)))
+
+
 class Point:
-    """A state, with literals for "it is in S" and for t(0) and t(1), made when first needed."""
+    """A state, with literals for "it is in S" and for each outcome, made when first needed."""
 
     def __init__(
         self,
@@ -37,6 +47,10 @@ class Point:
     @cached_property
     def outcomes(self) -> Sequence[int]:
         return self._outcomes(self.state)
+
+    @cached_property
+    def cuts(self) -> list[tuple[int, int]]:
+        return cuts(self.state.circuit, self.outcomes)
 
     def t(self, x: int) -> int:
         return -self.state.circuit.any(self.outcomes) if x == OPEN else self.outcomes[x]
@@ -123,6 +137,13 @@ class Encoder:
         return pinned
 
 
+def _check_outcome(x: int, vocabulary: Vocabulary) -> None:
+    if x >= len(vocabulary.outcomes):
+        raise InputError(
+            f"{x} is not an outcome of the logic here. Give a vocabulary with a longer scale."
+        )
+
+
 def check_names(formula: Formula, vocabulary: Vocabulary) -> None:
     """Refuse a misspelt name or value, even where the answer would not depend on it."""
     vocabulary.indices(formula.names())
@@ -131,10 +152,9 @@ def check_names(formula: Formula, vocabulary: Vocabulary) -> None:
             for name in (*node.data[0], *(node.data[1] or ())):
                 vocabulary.factor(name)
         elif node.op in (Op.OUTCOME, Op.NOTION, Op.BIAS):
-            if (x := node.data if node.op is Op.OUTCOME else node.data[1]) >= len(
-                vocabulary.outcomes
-            ):
-                raise InputError(f"{x} is not an outcome of the logic here.")
+            _check_outcome(node.data if node.op is Op.OUTCOME else node.data[1], vocabulary)
+        elif node.op is Op.OBSERVED:
+            _check_outcome(node.data.outcomes.max(initial=0), vocabulary)
         elif node.op is not Op.NOT:
             literal_bounds(vocabulary, node)
 
@@ -156,6 +176,8 @@ def vocabulary_of(formula: Formula, given: Vocabulary | Iterable[str] | None = N
         given = next((observations.vocabulary for observations in observed), formula.names())
     if not isinstance(given, Vocabulary):
         given = Vocabulary(Feature(n, "numeric" if n in thresholds else "factor") for n in given)
+    if len(given.outcomes) < 2:
+        raise InputError("the logic needs a scale of at least two outcomes. Add one.")
     vocabulary = given.with_values(thresholds)
     check_names(formula, vocabulary)
     if TWO_MON in set(formula.nodes()):

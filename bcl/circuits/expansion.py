@@ -1,6 +1,6 @@
 """Modalities, expanded lazily.
 
-A model is a function from all situations to "absent", 0, 1 or ?, so a modality is a quantifier.
+A model maps all situations to "absent", an outcome or ?, so a modality is a quantifier.
 An existential one gets a witness state. A universal one gets a flag, and instances at just those
 states where a candidate model refutes it. With the model given, this is the model checker.
 It is expansion guided by counterexamples, as Janota and Marques-Silva's is for QBF.
@@ -90,7 +90,9 @@ class Expansion(Encoder):
         applies = circuit.and_(
             lower.exists, upper.exists, self.strength.holds(lower.state, upper.state)
         )
-        broken = circuit.and_(lower.t(1), -upper.t(1)), circuit.and_(upper.t(0), -lower.t(0))
+        broken = []
+        for (below, above), (upper_below, upper_above) in zip(lower.cuts, upper.cuts):
+            broken += [circuit.and_(above, -upper_above), circuit.and_(upper_below, -below)]
         return -circuit.and_(applies, circuit.any(broken))
 
     def matrix(self, formula: Formula, positive: bool, points: tuple[Point, ...]) -> int:

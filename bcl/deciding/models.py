@@ -1,5 +1,6 @@
 """Classifier models as a table of states and a rule for the rest."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bcl.circuits.encoding import QUANTIFIERS, Encoder, Point
+from bcl.circuits.encoding import QUANTIFIERS, Encoder, Point, cuts
 from bcl.circuits.expansion import Checker
 from bcl.classifiers.classifier import Classifier
 from bcl.space.order import Order
@@ -15,15 +16,55 @@ from bcl.space.states import State
 from bcl.space.vocabulary import OPEN, Ranks, Situation, Vocabulary
 from bcl.syntax.formula import TWO_MON, Formula
 from bcl.syntax.observations import Observations
+from bcl.syntax.operators import Op
 from bcl.syntax.printing import UNICODE
 from bcl.syntax.terms import Term
 from solvers.boolean.circuit import FALSE, TRUE, constant
+from solvers.dominance.bitsets import Array
 
 ABSENT = -2  # the label of a situation outside S, beside the outcomes
 
 
 def label_text(vocabulary: Vocabulary, label: int) -> str:
     return "not a state" if label == ABSENT else f"t({vocabulary.label(label) or '?'})"
+
+
+def _laid_over(
+    state: State, labels: Sequence[int], rows: Sequence[tuple[Array, Array]]
+) -> list[int]:
+    """The `labels` of a `state`, moved into the range that 2Mon allows there. `rows` are the ranks
+    and outcomes of the situations that set ceilings, and of those that set floors.
+
+    If the rows are consistent and the labels monotone, so is the result. A middle grade would force
+    its neighbours both ways, so t(?) goes to an end of the scale unless both ends are ruled out.
+    """
+    circuit, strength = state.circuit, Order.of_strength(state.vocabulary)
+    bounds = []
+    for x, (ranks, grades) in enumerate(rows):
+        reached: list[list[int]] = [[] for _ in labels]
+        for grade, cube in zip(grades.tolist(), state.cubes(*strength.boxes(ranks, upward=x == 1))):
+            reached[grade].append(circuit.gate(cube))
+        bounds.append([sides[x] for sides in cuts(circuit, list(map(circuit.any, reached)))])
+    ceilings, floors = bounds
+    undecided, moved = -circuit.any(labels), list(labels)
+    if len(labels) > 2:  # on two outcomes, a bound leaves no choice
+        moved[0] = circuit.or_(moved[0], circuit.and_(undecided, ceilings[-1]))
+        moved[-1] = circuit.or_(moved[-1], circuit.and_(undecided, floors[0], -ceilings[-1]))
+    at_most, at_least = [], [TRUE]
+    for (below, above), ceiling, floor in zip(cuts(circuit, moved), ceilings, floors):
+        at_most.append(circuit.or_(ceiling, circuit.and_(-floor, below)))
+        at_least.append(circuit.or_(floor, circuit.and_(-ceiling, above)))
+    return list(map(circuit.and_, at_least, [*at_most, TRUE]))
+
+
+def under_observations(
+    state: State, labels: Sequence[int], observed: Observations | None
+) -> Sequence[int]:
+    """The `labels` of a `state`, changed as far as 2Mon and what is `observed` demand."""
+    if observed is None:
+        return labels
+    rows = map(observed.landmarks, (0, 1))
+    return _laid_over(state, labels, [(observed.ranks[at], observed.outcomes[at]) for at in rows])
 
 
 @dataclass(frozen=True)
@@ -59,7 +100,17 @@ class Model:
 
 
 class _Optimist(Encoder):
-    """Takes every modal part to be as wished, which leaves what a box asks of one state."""
+    """Takes every modal part to be as wished, which leaves what a box asks of one state
+    with this `label`."""
+
+    def __init__(self, vocabulary: Vocabulary, label: int) -> None:
+        super().__init__(vocabulary)
+        self.label = label
+
+    def encode(self, formula: Formula, positive: bool, point: Point) -> int:
+        if formula.op is Op.OUTCOME:
+            return constant((formula.data == self.label) == positive)
+        return super().encode(formula, positive, point)
 
     def quantifier(self, formula: Formula, positive: bool, point: Point) -> int:
         return TRUE
@@ -68,7 +119,8 @@ class _Optimist(Encoder):
 @dataclass(frozen=True)
 class Candidate:
     """A model in the making. A situation outside the table takes the first of the `preferred`
-    labels that the boxes allow and that, if `monotone`, 2Mon allows."""
+    labels that the boxes allow. If `monotone`, the table and then the observations are laid over
+    that."""
 
     vocabulary: Vocabulary
     table: Mapping[Ranks, int]
@@ -92,20 +144,10 @@ class Candidate:
             return self.monotone and self.plain
         return Checker(replace(self, observed=None).classifier).find(TWO_MON, False) is None
 
-    def _forced(self, state: State, x: int) -> int:
-        if not self.monotone:
-            return FALSE
-        rows = self.vocabulary.matrix([ranks for ranks, label in self.table.items() if label == x])
-        if self.observed is not None:
-            rows = np.vstack([rows, self.observed.ranks[self.observed.landmarks(x)]])
-        cubes = state.cubes(*Order.of_strength(self.vocabulary).boxes(rows, upward=x == 1))
-        return state.circuit.any(map(state.circuit.gate, cubes))
-
     def _allowed(self, state: State, label: int) -> int:
-        outcomes = constant(label == 0), constant(label == 1)
         point, encoder = (
-            Point(state, lambda _: TRUE, lambda _: outcomes),
-            _Optimist(self.vocabulary),
+            Point(state, lambda _: TRUE, lambda _: ()),
+            _Optimist(self.vocabulary, label),
         )
         return state.circuit.all(
             state.circuit.or_(
@@ -115,30 +157,39 @@ class Candidate:
             for formula, positive, where in self.boxes
         )
 
-    def _listed(self, state: State, *labels: int) -> int:
-        rows = (ranks for ranks, label in self.table.items() if label in labels)
-        return state.circuit.any(state.circuit.all(state.literals(ranks)) for ranks in rows)
+    def _listed(self, state: State) -> defaultdict[int, int]:
+        """For each label: the table gives it to the state."""
+        rows = defaultdict(list)
+        for ranks, label in self.table.items():
+            rows[label].append(state.circuit.all(state.literals(ranks)))
+        return defaultdict(lambda: FALSE, {x: state.circuit.any(at) for x, at in rows.items()})
 
     def _exists(self, state: State) -> int:
-        if self.preferred[0] == ABSENT:
-            return self._listed(state, 0, 1, OPEN)
-        return -self._listed(state, ABSENT)
+        listed = self._listed(state)
+        absent = listed.pop(ABSENT, FALSE)
+        return state.circuit.any(listed.values()) if self.preferred[0] == ABSENT else -absent
 
-    def _outcomes(self, state: State) -> tuple[int, int]:
-        circuit = state.circuit
-        if self.preferred[0] == ABSENT:
-            return self._listed(state, 0), self._listed(state, 1)
-        result = [self._forced(state, 0), self._forced(state, 1)]
-        if self.monotone and self.plain:
-            return result[0], result[1]
-        result = [circuit.or_(result[x], self._listed(state, x)) for x in (0, 1)]
-        undecided = circuit.and_(-circuit.any(result), -self._listed(state, OPEN))
-        for label in self.preferred:
+    def _chosen(self, state: State) -> list[int]:
+        """By the table and the boxes, with no regard to 2Mon."""
+        circuit, listed = state.circuit, self._listed(state)
+        result = [listed[x] for x in range(len(self.vocabulary.outcomes))]
+        undecided = -circuit.any([*result, listed[OPEN]])
+        for label in () if self.plain else self.preferred:
             allowed = self._allowed(state, label)
             if label != OPEN:
                 result[label] = circuit.or_(result[label], circuit.and_(undecided, allowed))
             undecided = circuit.and_(undecided, -allowed)
-        return result[0], result[1]
+        return result
+
+    def _outcomes(self, state: State) -> Sequence[int]:
+        if not self.monotone or self.preferred[0] == ABSENT:
+            return self._chosen(state)
+        count = len(self.vocabulary.outcomes)
+        ranks, grades = self.vocabulary.matrix([*self.table]), np.array([*self.table.values()], int)
+        binding = (grades >= 0) & (grades < count - 1), grades > 0
+        free = [FALSE] * count if self.plain else self._chosen(state)
+        labels = _laid_over(state, free, [(ranks[at], grades[at]) for at in binding])
+        return under_observations(state, labels, self.observed)
 
     @cached_property
     def classifier(self) -> Classifier:
@@ -151,11 +202,14 @@ class Candidate:
         if self.preferred[0] == ABSENT:
             return "There is no other state."
         labels = [label_text(self.vocabulary, label) for label in self.preferred]
-        rest = labels[0]
+        rest, scale = labels[0], self.vocabulary.outcomes
+        # Grades are often named by numbers, which the logic's own numbers would be taken for.
+        named = replace(UNICODE, outcome=lambda x: self.vocabulary.label(x) or "?")
+        notation = named if len(scale) > 2 else UNICODE
         if self.boxes:
             wanted = "; ".join(
                 (f"where {where}, " if where.bounds else "")
-                + UNICODE.show(formula.args[0])
+                + notation.show(formula.args[0])
                 + f" is {str(positive).lower()}"
                 for formula, positive, where in self.boxes
             )
@@ -166,6 +220,14 @@ class Candidate:
             rest = f"the first of {', '.join(labels)} under which{part}: {wanted}"
         if not self.monotone:
             return f"Every other situation is a state, with {rest}."
+        if len(scale) > 2:
+            sources = "the table" + ", and then the precedents," * (self.observed is not None)
+            return (
+                f"Every other situation is a state, with {rest}, moved to the nearest grade within"
+                f" the floors and ceilings that {sources} set{'s' * (self.observed is None)} by"
+                f" 2Mon. A ceiling moves t(?) as if it were t({scale[0]}), and a floor alone moves"
+                f" it to t({scale[-1]})."
+            )
         source = "the table" if self.observed is None else "the precedents or the table"
         return f"Every other situation is a state, with what {source} force by 2Mon, else {rest}."
 

@@ -131,8 +131,11 @@ def _described(classifier: Classifier, at: Ranks) -> Model:
         return Model(classifier, here, table, "There is no other state.")
     rules = []
     everywhere = Classifier(vocabulary, classifier.outcomes_at)
-    outside = Classifier(vocabulary, lambda s: (classifier.exists_at(s), -classifier.exists_at(s)))
-    for label, terms in ((ABSENT, cover(outside, 1)), *((x, cover(everywhere, x)) for x in (0, 1))):
+    outside = Classifier(
+        Vocabulary(vocabulary), lambda s: (classifier.exists_at(s), -classifier.exists_at(s))
+    )
+    covers = (cover(everywhere, x) for x in range(len(vocabulary.outcomes)))
+    for label, terms in ((ABSENT, cover(outside, 1)), *enumerate(covers)):
         if terms:
             where = disjunction(term.formula() for term in terms).unicode()
             rules.append(f"{label_text(vocabulary, label)} where {where}")

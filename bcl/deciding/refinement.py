@@ -4,12 +4,12 @@ Each round ends with a model, a refutation, or an instance that the solver has n
 are finitely many instances, so the procedure is complete.
 """
 
-from collections.abc import Sequence
-from itertools import cycle, islice
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
-from bcl.circuits.encoding import Point
+from bcl.circuits.encoding import Point, cuts
 from bcl.circuits.expansion import Checker, Expansion, Obligation, Step
 from bcl.deciding.models import ABSENT, Candidate
 from bcl.space.states import State
@@ -21,8 +21,13 @@ from bcl.syntax.terms import Term
 from solvers.boolean.circuit import TRUE, constant
 from solvers.dominance import order
 
-# How a candidate labels the situations that no witness speaks for; tried in turn.
-_STYLES = [(OPEN,), (OPEN, 0, 1), (1, 0, OPEN), (OPEN, 1, 0), (0, 1, OPEN)]
+
+def _styles(count: int) -> Iterator[tuple[int, ...]]:
+    """How a candidate labels the situations that no witness speaks for; tried in turn."""
+    up, down = range(count), range(count)[::-1]
+    while True:
+        yield (OPEN,)
+        yield from ((OPEN, *up), (*down, OPEN), (OPEN, *down), (*up, OPEN))
 
 
 class Search(Expansion):
@@ -38,7 +43,7 @@ class Search(Expansion):
         super().__init__(vocabulary, steps)
         self.rows_used: list[int] = []
         self.complete, self.observed = complete, observed
-        self._owner: dict[int, State] = {}  # of each variable for "exists", t(0) and t(1)
+        self._owner: dict[int, State] = {}  # of each variable for "exists" or an outcome
 
     def _variable(self, state: State) -> int:
         variable = self.circuit.input()
@@ -48,10 +53,11 @@ class Search(Expansion):
     def exists(self, state: State) -> int:
         return TRUE if self.complete else self._variable(state)
 
-    def outcomes(self, state: State) -> tuple[int, int]:
-        zero, one = self._variable(state), self._variable(state)
-        self.session.add(-zero, -one)  # AtMost; AtLeast holds since t(?) is "neither"
-        return zero, one
+    def outcomes(self, state: State) -> Sequence[int]:
+        outcomes = [self._variable(state) for _ in self.vocabulary.outcomes]
+        for below, above in cuts(self.circuit, outcomes):
+            self.session.add(-below, -above)  # AtMost; AtLeast holds since t(?) is "none"
+        return outcomes
 
     def quantifier(self, formula: Formula, positive: bool, point: Point) -> int:
         if formula.op is Op.COMPL and self.complete:
@@ -62,7 +68,7 @@ class Search(Expansion):
         holds = self.session.holds
         if not holds(point.exists):
             return ABSENT
-        return 0 if holds(point.t(0)) else 1 if holds(point.t(1)) else OPEN
+        return next((x for x, literal in enumerate(point.outcomes) if holds(literal)), OPEN)
 
     def _funct(self, points: Sequence[Point]) -> dict[Ranks, Point] | None:
         """A point for each situation; None after adding instances of Funct that were broken."""
@@ -93,21 +99,27 @@ class Search(Expansion):
         if observed is not None and (clash := observed.clash()):
             return [(self._observation(clash[0]), self._observation(clash[1]))]
         points = list(table.values())
-        labels = np.array([self._label(point) for point in points])
+        labels = np.array([self._label(point) for point in points], int)
         levels = self.strength.levels(self.vocabulary.matrix(list(table)))
-        broken = []
+        broken, top = [], len(self.vocabulary.outcomes) - 1
         for x, sign in ((0, 1), (1, -1)):
-            same, others = (
-                np.flatnonzero(labels == x),
-                np.flatnonzero((labels != x) & (labels != ABSENT)),
-            )
+            # How many grades a label rules out: as a ceiling for x = 0, and as a floor for x = 1.
+            loose = 0 if x else top
+            ruled_out = np.where(labels >= 0, abs(labels - loose), 0)
+            same = np.flatnonzero(ruled_out)
+            others = np.flatnonzero((ruled_out < top) & (labels != ABSENT))
             if not len(others):
                 continue
-            forcing, rows = levels[same], same
+            forcing, demands, rows = levels[same], ruled_out[same], same
             if observed is not None:
                 rows = observed.landmarks(x)
                 forcing = np.vstack([forcing, self.strength.levels(observed.ranks[rows])])
-            found = order.first_above(sign * forcing, sign * levels[others])
+                demands = np.r_[demands, abs(observed.outcomes[rows].astype(int) - loose)]
+            narrow = np.min_scalar_type(-top - 1)  # or the levels would be widened with it
+            found = order.first_above(
+                np.c_[sign * forcing, demands.astype(narrow)],
+                np.c_[sign * levels[others], (ruled_out[others] + 1).astype(narrow)],
+            )
             for other, at in zip(others.tolist(), found.tolist()):
                 if at >= 0:
                     own = at < len(same)
@@ -119,13 +131,14 @@ class Search(Expansion):
         """Move the forcing end of a broken instance of 2Mon as far out as it goes, so that
         one new witness accounts for many states."""
         model, at = candidate.classifier, self.vocabulary.at
-        x = int(model.outcome(at(lower)) == 1)
+        x = model.outcome(at(lower)) > 0  # it is a floor that is broken
         ranks = list(lower if x else upper)
+        label = model.outcome(at(ranks))
         for index, far in self.strength.extreme(top=not x).items():
             good = ranks[index]
             while good != far:
                 ranks[index] = good + (far - good + (far > good)) // 2
-                if model.admits(at(ranks)) and model.outcome(at(ranks)) == x:
+                if model.admits(at(ranks)) and model.outcome(at(ranks)) == label:
                     good = ranks[index]
                 else:
                     far = ranks[index] + (1 if far < good else -1)
@@ -176,7 +189,7 @@ class Search(Expansion):
         here = self.fresh(self.spelt(pinned))
         self.note("here", None, here)
         root = self.circuit.all([here.exists, *(self.encode(*goal, here) for goal in goals)])
-        styles = cycle(_STYLES)
+        styles = _styles(len(self.vocabulary.outcomes))
         while self.session.solve([root]):
             active, used = self.support(root)
             states = (state for x, state in self._owner.items() if x in used or -x in used)

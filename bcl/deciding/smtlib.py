@@ -4,11 +4,13 @@ It shares the parser and the abbreviations with the PySAT engine, and nothing of
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise
 
 from bcl.classifiers.classifier import Classifier
-from bcl.deciding.models import Candidate
+from bcl.deciding.models import Candidate, under_observations
 from bcl.space.order import Order
 from bcl.space.states import State
 from bcl.space.vocabulary import OPEN, Ranks, Vocabulary
@@ -17,10 +19,13 @@ from bcl.syntax.formula import COMPL, TWO_MON, Formula
 from bcl.syntax.observations import Observations
 from bcl.syntax.operators import Op
 from bcl.syntax.terms import Term, rank_bounds
+from solvers.boolean.arithmetic import at_least
+from solvers.boolean.circuit import FALSE
 from solvers.engines import smt
 from solvers.runtime.limits import OutOfEffort, check_time
 
 Names = Sequence[Sequence[str]]  # the bits of each feature of a state
+Bounds = Mapping[int, Sequence[str]]  # for a grade, the conditions under which it bounds state s
 _EFFORT = 500_000  # Z3's resource units, so that runs repeat exactly
 _CONNECTIVES = {Op.NOT: "not", Op.AND: "and", Op.OR: "or", Op.IMPLIES: "=>", Op.IFF: "="}
 
@@ -32,6 +37,10 @@ def _call(function: str, *states: Names) -> str:
 
 def _all(parts: Sequence[str]) -> str:
     return f"(and true {' '.join(parts)})" if parts else "true"
+
+
+def _any(parts: Sequence[str]) -> str:
+    return f"(or false {' '.join(parts)})" if parts else "false"
 
 
 def _declared(*states: Names) -> str:
@@ -54,7 +63,8 @@ def _at_most(left: Sequence[str], right: Sequence[str]) -> str:
 
 
 class Script:
-    """A state is a tuple of Booleans; `state`, `decided` and `one` are unknown functions of it.
+    """A state is a tuple of Booleans; `state`, `decided` and the bits of `grade` are unknown
+    functions of it.
 
     With `landmarks`, the outcomes are instead what the observations and that many unknown states
     for each outcome force. That covers only some models of 2Mon, but Z3 finds them far sooner.
@@ -69,9 +79,15 @@ class Script:
     ) -> None:
         self.vocabulary, self.complete, self.observed = vocabulary, complete, observed
         self.s, self.u, self.here = (self._bits(letter) for letter in "suh")
+        self.top = len(vocabulary.outcomes) - 1
         self._unknown = [
-            (x, self._bits(f"w{x}_{at}_")) for x in (0, 1) for at in range(landmarks or 0)
+            (x, self._bits(f"w{x}_{at}_"))
+            for at in range(landmarks or 0)
+            for x in range(self.top + 1)
         ]
+        # The names of the functions for "it is decided" and for each bit of its outcome.
+        self._free = ["decided", *(f"grade{j}" for j in range(self.top.bit_length()))]
+        self._label = self._free
         self._closed = landmarks is not None
         self._defined: dict[Formula, str] = {}
         sorts = " ".join("Bool" for bits in self.s for _ in bits)
@@ -79,7 +95,7 @@ class Script:
         self.lines = [
             "(set-logic UF)",
             *(f"; s{i}_*: {json.dumps(name)}" for i, name in enumerate(vocabulary.names)),
-            *(f"(declare-fun {name} ({sorts}) Bool)" for name in ("state", "decided", "one")),
+            *(f"(declare-fun {name} ({sorts}) Bool)" for name in ("state", *self._free)),
             *(
                 f"(declare-const {bit} Bool)"
                 for state in constants
@@ -95,36 +111,68 @@ class Script:
         present = [] if complete else [_call("state", self.s)]
         self._define("in_S", _all([_call("situation", self.s), *present]))
         self.lines += [f"(assert {_call('in_S', state)})" for state in constants]
-        self._define_outcomes()
+        if self._closed:
+            self._label = [self._named("false") for _ in self._free]
+            self._lay_over(self._set_by_unknown(0), self._set_by_unknown(1))
+        self._lay_over(self._set_by_observed(0), self._set_by_observed(1))
 
-    def _forced(self, x: int) -> str:
-        parts = [
-            f"(and used{at} {self.weaker(*(state, self.s)[:: 1 if x else -1])})"
-            for at, (side, state) in enumerate(self._unknown)
-            if side == x
-        ]
+    def _set_by_unknown(self, x: int) -> Bounds:
+        bounds = defaultdict(list)
+        for at, (grade, state) in enumerate(self._unknown):
+            if grade != (0 if x else self.top):
+                reached = self.weaker(*(state, self.s)[:: 1 if x else -1])
+                bounds[grade].append(f"(and used{at} {reached})")
+        return bounds
+
+    def _set_by_observed(self, x: int) -> Bounds:
+        bounds = defaultdict(list)
         if self.observed is not None:
-            low, high = self.observed.strength.boxes(
-                self.observed.ranks[self.observed.landmarks(x)], x == 1
-            )
-            for row in zip(low.tolist(), high.tolist()):
+            rows = self.observed.landmarks(x)
+            low, high = self.observed.strength.boxes(self.observed.ranks[rows], x == 1)
+            for grade, *row in zip(
+                self.observed.outcomes[rows].tolist(), low.tolist(), high.tolist()
+            ):
                 check_time()
                 term = Term.within(self.vocabulary, zip(range(len(self.vocabulary)), *row))
-                parts.append(_all([self._between(*bound) for bound in term.bounds]))
-        return f"(or false {' '.join(parts)})" if parts else "false"
+                bounds[grade].append(_all([self._between(*bound) for bound in term.bounds]))
+        return bounds
 
-    def _define_outcomes(self) -> None:
-        zero, one = (self._define(f"forced{x}", self._forced(x)) for x in (0, 1))
-        free = (
-            "false"
-            if self._closed
-            else f"(and (not {zero}) (not {one}) {_call('decided', self.s)})"
+    def _grade(self, x: int) -> list[str]:
+        return _spelt(x, self.top.bit_length())
+
+    def _defined_as(self, bodies: Iterable[str]) -> list[str]:
+        return [_call(self._named(body), self.s) for body in bodies]
+
+    def _tightest(self, bounds: Bounds, floor: bool) -> tuple[str, list[str]]:
+        """One of the bounds applies; and the bits of the tightest, or of the end of the scale."""
+        grades = sorted(bounds, reverse=floor)
+        applies = self._defined_as(_any(bounds[grade]) for grade in grades)
+        spelt = zip(*map(self._grade, [*grades, 0 if floor else self.top]))
+        return _any(applies), self._defined_as(
+            "".join(map("(ite {} {} ".format, applies, bits)) + bits[-1] + ")" * len(grades)
+            for bits in spelt
         )
-        zero = self._define("t0", f"(or {zero} (and {free} (not {_call('one', self.s)})))")
-        one = self._define("t1", f"(or {one} (and {free} {_call('one', self.s)}))")
-        self._define(f"t{OPEN}", f"(not (or {zero} {one}))")
+
+    def _lay_over(self, ceilings: Bounds, floors: Bounds) -> None:
+        """Move the outcome between the bounds, and so onto the scale, as a `Candidate` does."""
+        decided, *bits = (_call(name, self.s) for name in self._label)
+        (capped, high), (raised, low) = (
+            self._tightest(ceilings, False),
+            self._tightest(floors, True),
+        )
+        wanted = self._defined_as(f"(ite {decided} {bit} (not {capped}))" for bit in bits)
+        under, over = self._defined_as([_at_most(wanted, low), _at_most(high, wanted)])
+        moved = (f"(ite {under} {a} (ite {over} {b} {c}))" for a, b, c in zip(low, high, wanted))
+        self._label = list(map(self._named, [_any([decided, capped, raised]), *moved]))
         for at, (x, state) in enumerate(self._unknown):
-            self.lines.append(f"(assert (not (and used{at} {_call(f'forced{1 - x}', state)})))")
+            self.lines.append(f"(assert (=> used{at} {self.t(x, state)}))")
+
+    def t(self, x: int, state: Names) -> str:
+        """The `state` has the outcome `x`."""
+        decided, *bits = (_call(name, state) for name in self._label)
+        if x == OPEN:
+            return f"(not {decided})"
+        return _all([decided, *map("(= {} {})".format, bits, self._grade(x))])
 
     def _bits(self, letter: str) -> Names:
         return [[f"{letter}{i}_{j}" for j in range(f.width)] for i, f in enumerate(self.vocabulary)]
@@ -132,6 +180,10 @@ class Script:
     def _define(self, name: str, body: str) -> str:
         self.lines.append(f"(define-fun {name} ({_declared(self.s)}) Bool {body})")
         return _call(name, self.s)
+
+    def _named(self, body: str) -> str:
+        self._define(name := f"g{len(self.lines)}", body)
+        return name
 
     def _between(self, index: int, low: int, high: int) -> str:
         bits = self.s[index]
@@ -153,8 +205,14 @@ class Script:
 
     def two_mon(self, lower: Names, upper: Names) -> str:
         applies = _all([_call("in_S", lower), _call("in_S", upper), self.weaker(lower, upper)])
-        up = f"(=> {_call('t1', lower)} {_call('t1', upper)})"
-        return f"(=> {applies} (and {up} (=> {_call('t0', upper)} {_call('t0', lower)})))"
+        (known, *low), (settled, *high) = (
+            [_call(name, state) for name in self._label] for state in (lower, upper)
+        )
+        # Only the lowest outcome sets no floor, and only the highest no ceiling.
+        floor = f"(and {known} (not {self.t(0, lower)}))"
+        ceiling = f"(and {settled} (not {self.t(self.top, upper)}))"
+        ordered = _all([known, settled, _at_most(low, high)])
+        return f"(=> {applies} (=> (or {floor} {ceiling}) {ordered}))"
 
     def text(self, formula: Formula) -> str:
         """The formula at state s."""
@@ -167,7 +225,7 @@ class Script:
         if op is Op.ATOM:
             return s[vocabulary.factor(formula.data)][0]
         if op is Op.OUTCOME:
-            return _call(f"t{formula.data}", s)
+            return self.t(formula.data, s)
         if op is Op.COMPARE:
             index = vocabulary.index(formula.data[0])
             return self._between(index, *rank_bounds(vocabulary[index], *formula.data[1:]))
@@ -198,7 +256,7 @@ class Script:
         """Two observations, and the instance of 2Mon between them."""
         states = [self.ground(observed.ranks[row]) for row in rows]
         for row, state in zip(rows, states):
-            self.lines.append(f"(assert {_call(f't{observed.outcomes[row]}', state)})")
+            self.lines.append(f"(assert {self.t(int(observed.outcomes[row]), state)})")
         self.lines.append(f"(assert {self.two_mon(*states)})")
 
     def __str__(self) -> str:
@@ -216,23 +274,15 @@ class Script:
             )
 
         table = {read(s): x for at, (x, s) in enumerate(self._unknown) if model.truth(f"used{at}")}
-        closure = Candidate(
-            self.vocabulary,
-            table,
-            (OPEN,),
-            self._closed or self.observed is not None,
-            self.observed,
-        )
         if self._closed:
-            return closure, read(self.here)
+            return Candidate(self.vocabulary, table, (OPEN,), True, self.observed), read(self.here)
 
-        def outcomes(state: State) -> tuple[int, int]:
-            circuit, forced = state.circuit, closure.classifier.outcomes_at(state)
-            decided, one = (model.function(f, circuit, state.flat) for f in ("decided", "one"))
-            free = circuit.and_(decided, -circuit.any(forced))
-            return circuit.or_(forced[0], circuit.and_(free, -one)), circuit.or_(
-                forced[1], circuit.and_(free, one)
-            )
+        def outcomes(state: State) -> Sequence[int]:
+            circuit = state.circuit
+            decided, *bits = (model.function(name, circuit, state.flat) for name in self._free)
+            reached = [*(at_least(circuit, tuple(bits), x) for x in range(self.top + 1)), FALSE]
+            labels = [circuit.and_(decided, this, -higher) for this, higher in pairwise(reached)]
+            return under_observations(state, labels, self.observed)
 
         def exists(state: State) -> int:
             return model.function("state", state.circuit, state.flat)

@@ -6,14 +6,15 @@ from itertools import product
 from bcl.errors import InputError
 from bcl.space.order import Order
 from bcl.space.vocabulary import Vocabulary
-from bcl.syntax.formula import Formula, box, build, conjunction, diamond, t
+from bcl.syntax.formula import Formula, bounded, box, build, conjunction, diamond
 from bcl.syntax.notions import unfold_notion
 from bcl.syntax.observations import description
 from bcl.syntax.operators import Op
 from solvers.dominance import order
 from solvers.runtime.limits import check_time
 
-# 2Mon has 2 · 3^n conjuncts, so only small vocabularies can be written out.
+# 2Mon has 2 · 3^n conjuncts for each cut of the scale,
+# so only small vocabularies can be written out.
 MAX_EXPANDED_STATES = 4096
 
 ABBREVIATIONS = frozenset([Op.COMPL, Op.TWO_MON, Op.CN, Op.NOTION, Op.BIAS, Op.OBSERVED])
@@ -32,17 +33,19 @@ def _two_mon(vocabulary: Vocabulary) -> Formula:
     states = _states(vocabulary)
     names = [description(vocabulary.at(state)) for state in states]
     levels = Order.of_strength(vocabulary).levels(vocabulary.matrix(states))
-    parts = []
+    parts, count = [], len(vocabulary.outcomes)
     for x, toward in ((0, -levels), (1, levels)):
-        decided = [box((), name >> t(x)) for name in names]
         stronger: list[list[int]] = [[] for _ in states]
         for state, other in zip(
             *(side.tolist() for side in order.set_bits(order.above(toward, toward)))
         ):
             stronger[state].append(other)
-        for name, others in zip(names, stronger):
-            check_time()
-            parts.append(diamond((), name & t(x)) >> conjunction(decided[o] for o in others))
+        for grade in range(x, count - 1 + x):
+            bound = bounded(grade, x == 1, count)
+            kept = [box((), name >> bound) for name in names]
+            for name, others in zip(names, stronger):
+                check_time()
+                parts.append(diamond((), name & bound) >> conjunction(kept[o] for o in others))
     return conjunction(parts)
 
 

@@ -200,6 +200,12 @@ def disjunction(parts: Iterable[Formula]) -> Formula:
     return reduce(Formula.__or__, listed) if listed else FALSE
 
 
+def bounded(grade: int, upward: bool, count: int) -> Formula:
+    """On a scale of `count` outcomes, the outcome is at least this `grade` if `upward`, and
+    otherwise at most it."""
+    return disjunction(map(t, range(grade, count) if upward else range(grade + 1)))
+
+
 def box(fixed: Iterable[str], formula: Formula) -> Formula:
     """[X]φ: the `formula` holds at every state that agrees with this one on the `fixed`
     features."""

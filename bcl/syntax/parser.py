@@ -68,6 +68,7 @@ class _Builder(Transformer[Token, Formula]):
     def __init__(self, outcomes: Sequence[str], ordered: bool) -> None:
         super().__init__()
         self._vocabulary, self._ordered = Vocabulary((), outcomes), ordered
+        self._numbers = set(map(str, range(len(outcomes))))
 
     iff = staticmethod(Formula.iff)
     implies = staticmethod(Formula.__rshift__)
@@ -91,12 +92,12 @@ class _Builder(Transformer[Token, Formula]):
 
     def outcome(self, token: Token) -> int:
         x = self._vocabulary.outcome(_text(token))
-        if token in ("0", "1") and x != int(token):
+        if token in self._numbers and x != int(token):
             raise InputError(
                 f"t({token}) is ambiguous: the outcome named {token} is the logic's {x}. "
                 f'Write t("{token}") for the name.'
             )
-        if token in ("0", "1") and not self._ordered and token not in self._vocabulary.outcomes:
+        if token in self._numbers and not self._ordered and token not in self._vocabulary.outcomes:
             raise InputError(
                 f"the outcomes have no order, so t({token}) could be either. Name it, as in "
                 f"t({self._vocabulary.outcomes[1]}), or declare `outcomes`."

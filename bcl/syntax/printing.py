@@ -49,6 +49,7 @@ class Notation:
     symbols: Mapping[str, str]  # where they differ from ASCII
     name: Callable[[str], str] = _quoted
     keyword: Callable[[str], str] = str
+    outcome: Callable[[int], str] = _outcome
 
     def _symbol(self, plain: str) -> str:
         return self.symbols.get(plain, plain)
@@ -84,7 +85,7 @@ class Notation:
                 text = f"{self.name(data[0])} {self._symbol(data[1])} {value}"
                 return f"({text})" if needed > _TIGHTEST else text
             case Op.OUTCOME:
-                return self._call("t", _outcome(data))
+                return self._call("t", self.outcome(data))
             case Op.NOT:
                 return self._symbol("~") + self.show(args[0], _TIGHTEST + 1)
             case Op.BOX | Op.DIAMOND:
@@ -96,9 +97,9 @@ class Notation:
             case Op.CN:
                 return self._call("cn", *(self._set(part) for part in data if part is not None))
             case Op.NOTION:
-                return self._call(data[0], self.show(args[0]), _outcome(data[1]))
+                return self._call(data[0], self.show(args[0]), self.outcome(data[1]))
             case Op.BIAS:
-                return self._call("Bias", self._set(data[0]), _outcome(data[1]))
+                return self._call("Bias", self._set(data[0]), self.outcome(data[1]))
         return self.show(data.written_out(), needed)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from bcl.syntax.formula import COMPL, TWO_MON, Formula, conjunction
 from cbr.checker import subject
 from cbr.checker.gates import Clause, Gates, check_refutation, require
-from cbr.checker.logic import Label, Theory, any_model, parsed, stored_model
+from cbr.checker.logic import Label, Theory, any_model, cuts, parsed, stored_model
 from cbr.checker.subject import Json
 from cbr.definitions import models
 from cbr.definitions.algebra import FALSE, TRUE, Algebra, Cases, Point, Truth
@@ -161,10 +161,15 @@ class Claim:
             lambda: not (consistent and subject.has_conflict(self.cases, real)), "cases conflict"
         )
         cases, order = self.cases, real.orders[None]
+        require(cases.blanks is None, "that method is for cases with no blanks")
         gain = order.levels(cases.ranks).astype(int) - real.anchors(cases, order)
-        require(
-            (gain.T * (2 * cases.outcomes - 1) >= 0).all(), "a reason is stronger than its case"
+        # A middle grade is both a floor and a ceiling, so its anchor must be its situation.
+        floors, ceilings = (
+            cases.outcomes > 0,
+            cases.outcomes < len(self.algebra.vocabulary.outcomes) - 1,
         )
+        weaker = (gain[floors] >= 0).all() and (gain[ceilings] <= 0).all()
+        require(weaker, "a reason is stronger than its case")
         vague = MonotoneForcing(real.orders, real.reasons, None, consistent)
         yield self.violation(MonotoneWorld(vague, self.cases, lambda: vague))
 
@@ -235,6 +240,7 @@ class Claim:
         """The translation of the casebase: its anchors, with their outcomes."""
         reasoner = self.definition
         assert isinstance(reasoner, Precedents) and reasoner.within is None
+        require(self.cases.blanks is None, "cases with blanks have no translation")
         self.require(lambda: not subject.has_conflict(self.cases, reasoner), "it has no model")
         order = reasoner.orders[None]
         require(all(not d for _, d in self.settings["directions"]), "its directions are unsettled")
@@ -252,11 +258,24 @@ class Claim:
         yield theory.label(here)[0] & theory.truth(sought, here)
 
     def _laid_over(self, base: Theory, point: Point) -> Label:
-        """What the precedents force, and elsewhere the label in `base`. If they are consistent and
-        that is monotone, so is this."""
-        zero, one = self.definition.conclusions(self.cases, point)
-        free_zero, free_one = base.label(point)[1]
-        return self.algebra.true, [zero | (~one & free_zero), one | (~zero & free_one)]
+        """The label in `base`, moved into the range that the precedents allow. A ceiling moves t(?)
+        as if it were the lowest outcome, and a floor alone moves it to the highest. If they are
+        consistent and `base` is monotone, so is this."""
+        algebra, reasoner, t = self.algebra, self.definition, list(base.label(point)[1])
+        assert isinstance(reasoner, Precedents)
+        ceilings, floors = (
+            [reasoner.bound(self.cases, point, cut + up, up) for cut in range(len(t) - 1)]
+            for up in (False, True)
+        )
+        if len(t) > 2:  # on two outcomes, a bound leaves no choice
+            undecided = ~algebra.any(t)
+            t[0] |= undecided & ceilings[-1]
+            t[-1] |= undecided & floors[0] & ~ceilings[-1]
+        at_most, at_least = [], [algebra.true]
+        for (below, above), ceiling, floor in zip(cuts(t), ceilings, floors):
+            at_most.append(ceiling | (~floor & below))
+            at_least.append(floor | (~ceiling & above))
+        return algebra.true, list(map(Truth.__and__, at_least, [*at_most, algebra.true]))
 
     def by_model(self) -> Iterator[Truth]:
         algebra, label = self.algebra, stored_model(self.algebra, self.evidence["model"])

@@ -6,6 +6,7 @@ true in every model, so no choice of steps can refute a formula that has one.
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from itertools import accumulate
 from typing import Any
 
 from bcl.syntax.formula import Formula
@@ -23,6 +24,12 @@ def parsed(text: str, outcomes: Sequence[str]) -> Formula:
     from bcl.syntax.parser import parse
 
     return parse(text, outcomes)
+
+
+def cuts(outcomes: Sequence[Truth]) -> list[tuple[Truth, Truth]]:
+    """For each cut of the scale: one of the `outcomes` below it holds; one above it does."""
+    below, above = (list(accumulate(t, Truth.__or__)) for t in (outcomes[:-1], outcomes[:0:-1]))
+    return list(zip(below, reversed(above)))
 
 
 def any_model(algebra: Algebra, complete: bool) -> Callable[[Point], Label]:
@@ -53,8 +60,8 @@ def stored_model(algebra: Algebra, stored: Mapping[str, Any]) -> Callable[[Point
             nodes.append(algebra.all(map(value, operands)))
         exists, *raw = map(value, stored["roots"])
         # Whatever the circuit says, a state gets at most one outcome.
-        count = len(algebra.vocabulary.outcomes)
-        return exists, [raw[x] & ~algebra.any(raw[x + 1 : count]) for x in range(count)]
+        raw = [raw[x] for x in range(len(algebra.vocabulary.outcomes))]
+        return exists, [*(t & ~higher for t, (_, higher) in zip(raw, cuts(raw))), raw[-1]]
 
     return label
 
@@ -102,11 +109,10 @@ class Theory:
         if formula.op is Op.COMPL:
             return exists
         if formula.op is Op.TWO_MON:
-            (there, above), order = self.label(points[1]), strength(self.vocabulary, {})
+            (there, u), order = self.label(points[1]), strength(self.vocabulary, {})
             kept = (
-                algebra.any(t[x:]).implies(algebra.any(above[x:]))
-                & algebra.any(above[:x]).implies(algebra.any(t[:x]))
-                for x in range(1, len(t))
+                above.implies(upper_above) & upper_below.implies(below)
+                for (below, above), (upper_below, upper_above) in zip(cuts(t), cuts(u))
             )
             return (exists & there & order.at_most(*points)).implies(algebra.all(kept))
         body = self.truth(formula.args[0], points[0])

@@ -27,7 +27,7 @@ def test_every_axiom_is_valid():
             kernel.axiom_b(phi),
             kernel.dual(list(fixed), phi),
             kernel.red(VOCABULARY, list(fixed), phi),
-            kernel.at_least(),
+            kernel.at_least(VOCABULARY),
             kernel.at_most(*rng.sample([0, 1, "?"], 2)),
             kernel.funct(state, rng.choice([0, 1, "?"])),
             kernel.compl_instance(state),
@@ -62,7 +62,7 @@ class Forged:
     [
         lambda: kernel.Theorem(),
         lambda: type("Sub", (kernel.Theorem,), {}),
-        lambda: setattr(kernel.at_least(), "formula", bcl.FALSE),
+        lambda: setattr(kernel.at_least(VOCABULARY), "formula", bcl.FALSE),
         lambda: kernel.tautology(p | q),
         lambda: kernel.tautology(bcl.box([], p) >> p),
         lambda: kernel.tautology(
@@ -75,8 +75,8 @@ class Forged:
         ),
         lambda: kernel.necessitation(Forged()),
         lambda: kernel.modus_ponens(kernel.tautology(bcl.FALSE >> p), Forged()),
-        lambda: kernel.modus_ponens(kernel.axiom_t(p), kernel.at_least()),
-        lambda: kernel.modus_ponens(kernel.at_least(), kernel.at_least()),
+        lambda: kernel.modus_ponens(kernel.axiom_t(p), kernel.at_least(VOCABULARY)),
+        lambda: kernel.modus_ponens(kernel.at_least(VOCABULARY), kernel.at_least(VOCABULARY)),
         lambda: kernel.two_mon_instance(at(["p"]), at([]), 1),
         lambda: kernel.two_mon_instance(at([]), at(["q"]), 1),
         lambda: kernel.two_mon_instance(at([]), at([]), 2),
