@@ -12,6 +12,7 @@ _FAMILIES = (
     "algorithms",
     "soundness",
     "representation",
+    "scales",
     "agreement",
     "errata",
 )

@@ -14,12 +14,9 @@ Meaning = Callable[[Any], Any]  # a formula, as its truth at a situation
 @result("BCL, soundness", "Z3, for arbitrary atoms, models and formulas", UNBOUNDED)
 def soundness() -> None:
     """K, T, 4, B, Red, AtLeast, AtMost and Funct hold at every state of every classifier model,
-    and modus ponens and necessitation keep that."""
+    on any scale, and modus ponens and necessitation keep that."""
     atom, situation, truth = z3.DeclareSort("Atom"), z3.DeclareSort("Situation"), z3.BoolSort()
-    value = z3.Datatype("Value")
-    for name in ("zero", "one", "open"):
-        value.declare(name)
-    value = value.create()
+    value, count = z3.IntSort(), z3.Int("count")  # -1 is ?, and the outcomes are from 0
     has, fixed = z3.Function("has", situation, atom, truth), z3.Function("fixed", atom, truth)
     state, phi, psi = (z3.Function(name, situation, truth) for name in ("state", "phi", "psi"))
     f, p, x = z3.Function("f", situation, value), z3.Const("p", atom), z3.Const("x", value)
@@ -46,9 +43,10 @@ def soundness() -> None:
         y, Implies(agree(s, y, fixed), box(lambda u: Implies(agree(u, y, fixed), phi(u))))
     )
     prove([state(s)], box(phi, s, fixed) == reduced, false_variant=box(phi) == reduced)
-    zero, one, undecided = (f(s) == v for v in (value.zero, value.one, value.open))
-    prove([], Or(zero, one, undecided), false_variant=Or(zero, one))
-    prove([], z3.AtMost(zero, one, undecided, 1), false_variant=z3.AtMost(zero, one, undecided, 0))
+    on_scale, other = And(f(s) >= -1, f(s) < count), z3.Const("other", value)
+    decided = z3.Exists(x, And(x >= 0, x < count, f(s) == x))
+    prove([on_scale], Or(decided, f(s) == -1), false_variant=decided)
+    prove([], Implies(f(s) == x, f(s) != other), needs=x != other)
     funct = Implies(And(agree(s, y), f(s) == x), box(lambda u: Implies(agree(u, y), f(u) == x)))
     prove([state(s)], funct, needs=ForAll([y, z], Implies(agree(y, z), y == z)))
     valid = ForAll(y, Implies(state(y), phi(y)))

@@ -15,7 +15,8 @@ def observations_clash(observed: Observations) -> bool:
     The situation has a Boolean for each level that the first kind of anchor needs, and the cut
     between the outcomes is one more level, so the formula is linear in the casebase.
     """
-    levels, grades = observed.strength.levels(observed.ranks), observed.outcomes.astype(np.int32)
+    levels = observed.strength.levels(observed.ranks)
+    grades = observed.outcomes.astype(np.min_scalar_type(-len(observed.vocabulary.outcomes)))
     zeros, ones = (
         np.unique(np.c_[levels[rows], x - 1 - grades[rows]], axis=0)
         for x, rows in enumerate(observed.rows)

@@ -1,4 +1,4 @@
-"""BCL by its truth conditions. A model maps each state, a frozenset of atoms, to 0, 1 or OPEN."""
+"""BCL by its truth conditions. A model maps each state, a set of atoms, to a grade or OPEN."""
 
 from functools import cache
 from itertools import product
@@ -13,13 +13,14 @@ OPEN, ABSENT = -1, -2
 
 
 @cache
-def all_models(count):
-    """Every function from the states to 0, 1, ? or absent, with some state; a row a model."""
-    models = np.array(list(product((0, 1, OPEN, ABSENT), repeat=1 << count)), np.int8)
+def all_models(count, grades=2):
+    """Every function from the states to a grade, ? or absent, with some state; a row a model."""
+    labels = np.array([*range(grades), OPEN, ABSENT], np.int8)
+    models = labels[np.indices([len(labels)] * (1 << count), np.int8).reshape(1 << count, -1).T]
     return np.asfortranarray(models[(models != ABSENT).any(axis=1)])
 
 
-def truth(formula, sides, models):
+def truth(formula, sides, models, grades=2):
     """For each state in the order of `subsets(sides)`, the formula's truth in each model."""
     states = subsets(sides)
     label = dict(zip(states, models.T))
@@ -31,6 +32,10 @@ def truth(formula, sides, models):
 
     def stronger(s, u, x):
         return all((p in u) >= (p in s) if sides[p] == x else (p in u) <= (p in s) for p in sides)
+
+    def reaches(s, cut, x):
+        """At least the grade `cut` if x is 1, and else decided below it."""
+        return label[s] >= cut if x else (label[s] >= 0) & (label[s] < cut)
 
     @cache
     def at(node, s):
@@ -61,33 +66,36 @@ def truth(formula, sides, models):
                 return every(exists.values())
             case Op.TWO_MON:
                 triples = (t for t in product(states, states, (0, 1)) if stronger(*t))
-                return every((label[u] != x) | ~exists[v] | (label[v] == x) for u, v, x in triples)
+                return every(
+                    ~reaches(u, cut, x) | ~exists[v] | reaches(v, cut, x)
+                    for (u, v, x), cut in product(triples, range(1, grades))
+                )
         raise ValueError(node)
 
     return np.array([at(formula, s) for s in states]).T
 
 
-def satisfiable(formula, sides, models=None):
-    models = all_models(len(sides)) if models is None else models
-    return bool((truth(formula, sides, models) & (models != ABSENT)).any())
+def satisfiable(formula, sides, models=None, grades=2):
+    models = all_models(len(sides), grades) if models is None else models
+    return bool((truth(formula, sides, models, grades) & (models != ABSENT)).any())
 
 
 @cache
-def _precedent_models(sides):
-    models = all_models(len(sides))
-    return models[truth(bcl.COMPL & bcl.TWO_MON, dict(sides), models)[:, 0]]
+def _precedent_models(sides, grades):
+    models = all_models(len(sides), grades)
+    return models[truth(bcl.COMPL & bcl.TWO_MON, dict(sides), models, grades)[:, 0]]
 
 
-def precedent_models(sides):
-    return _precedent_models(tuple(sides.items()))
+def precedent_models(sides, grades=2):
+    return _precedent_models(tuple(sides.items()), grades)
 
 
-def random_formula(rng, atoms, depth, special=True):
+def random_formula(rng, atoms, depth, special=True, grades=2):
     if depth == 0 or rng.random() < 0.1:
-        leaves = [*map(bcl.atom, atoms), bcl.t(0), bcl.t(1), bcl.t(1), bcl.t("?")]
+        leaves = [*map(bcl.atom, atoms), *map(bcl.t, range(grades)), bcl.t(1), bcl.t("?")]
         rare = [bcl.TRUE, bcl.FALSE] + [bcl.COMPL, bcl.TWO_MON] * 2 * special
         return rng.choice(rare if rng.random() < 0.12 else leaves)
-    a, b = (random_formula(rng, atoms, depth - 1, special) for _ in range(2))
+    a, b = (random_formula(rng, atoms, depth - 1, special, grades) for _ in range(2))
     fixed = [p for p in atoms if rng.random() < 0.35]
     modal = [bcl.box(fixed, a), bcl.diamond(fixed, a)]
     return rng.choice([~a, a & b, a & b, a | b, a >> b, a.iff(b), *modal, *modal])

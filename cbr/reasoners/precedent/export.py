@@ -1,11 +1,13 @@
 """The consistency problem, written for other tools."""
 
 import json
+from itertools import pairwise, product
 
 import numpy as np
 
 from bcl.errors import InputError, checking_types
 from bcl.syntax.formula import COMPL, TWO_MON
+from cbr.reasoners.precedent.logic import require_no_blanks
 from cbr.reasoners.precedent.model import Precedent
 from solvers.dominance import order
 from solvers.engines.proofs import dimacs
@@ -14,28 +16,49 @@ from solvers.engines.sat import Clause
 FORMATS = ("bcl", "latex", "dimacs", "smtlib")
 
 
+def _among(low: int, high: int) -> str:
+    return f"t({low})" if low == high else f"one of t({low}) to t({high})"
+
+
+def _ordered(low: int, high: int) -> tuple[Clause, Clause]:
+    """Of two pairs of variables: "above" passes from `low` to `high`, and "below" the other way."""
+    return (-low - 1, high + 1), (-high, low)
+
+
 def _ground(precedent: Precedent) -> tuple[list[str], list[Clause]]:
-    """Two variables for each distinct anchor, and every instance of 2Mon between neighbours.
+    """Two variables for each distinct anchor and cut of the scale, "below it" and "above it", and
+    every instance of 2Mon between neighbours.
 
     This is satisfiable exactly when the translation is with Compl and 2Mon, because a monotone
     labelling of the anchors extends to all situations.
     """
     legend: list[str] = []
     clauses: list[Clause] = []
+    top = len(precedent.vocabulary.outcomes) - 1
+    sides = [side for cut in range(top) for side in (_among(0, cut), _among(cut + 1, top))]
     for group in precedent.groups:
         anchors = group.anchors
         levels = anchors.strength.levels(anchors.ranks)
         first, state = order.distinct(levels)
-        t0 = (len(legend) + 1 + 2 * np.arange(len(first))).tolist()  # t(1) is the next variable
+        starts = (len(legend) + 1 + len(sides) * np.arange(len(first))).tolist()
         for row, name in zip(first.tolist(), group.casebase.ids(first)):
             anchor = json.dumps(anchors.vocabulary.at(anchors.ranks[row]).to_json())
-            legend += [f"t({x}) at {anchor}, the anchor of case {json.dumps(name)}" for x in (0, 1)]
-        clauses += sorted({(t0[s] + x,) for s, x in zip(state.tolist(), anchors.outcomes.tolist())})
-        clauses += [(-zero, -zero - 1) for zero in t0]
-        for low, above in zip(
-            t0, order.minimal_above(levels[first], levels[first], np.arange(len(first)), t0)
-        ):
-            clauses += [clause for high in above for clause in ((-low - 1, high + 1), (-high, low))]
+            legend += [f"{s} at {anchor}, the anchor of case {json.dumps(name)}" for s in sides]
+        known = set()
+        for s, x in zip(state.tolist(), anchors.outcomes.tolist()):
+            # It is above the cut before its outcome, and below the one after it.
+            known |= {(starts[s] + at,) for at in (2 * x - 1, 2 * x) if 0 <= at < len(sides)}
+        clauses += sorted(known)
+        for start in starts:
+            belows = range(start, start + len(sides), 2)  # "above it" is the next variable
+            clauses += [(-below, -below - 1) for below in belows]
+            clauses += [clause for pair in pairwise(belows) for clause in _ordered(*pair[::-1])]
+        neighbours = order.minimal_above(
+            levels[first], levels[first], np.arange(len(first)), starts
+        )
+        for low, above in zip(starts, neighbours):
+            for high, at in product(above, range(0, len(sides), 2)):
+                clauses += _ordered(low + at, high + at)
     return legend, clauses
 
 
@@ -45,6 +68,7 @@ def translate(precedent: Precedent, to: str = "bcl") -> str:
     "smtlib". It is satisfiable exactly when the casebase is consistent."""
     if to not in FORMATS:
         raise InputError(f"{to!r} is not a format. Choose from: {', '.join(FORMATS)}.")
+    require_no_blanks(precedent.casebase)
     if to in ("bcl", "latex"):
         parts = [*precedent.whole.anchors.conjuncts(), COMPL, TWO_MON]
         if to == "bcl":

@@ -17,8 +17,19 @@ def formula_for(casebase: Casebase, formula: Formula | str) -> Formula:
     return as_formula(formula, casebase.vocabulary)
 
 
+def require_no_blanks(casebase: Casebase) -> None:
+    """Refuse to translate a `casebase` that has blanks."""
+    if casebase.blanks is not None:
+        raise InputError(
+            "the casebase has blanks, and a case with a blank is no single state, so there is no"
+            " translation into the logic. Leave those cases out with --missing drop, or give the"
+            " blanks a value with --fill."
+        )
+
+
 def premises(precedent: Precedent) -> Formula:
     """The translation, and the constraints on the state where a question is evaluated."""
+    require_no_blanks(precedent.casebase)
     if clash := precedent.whole.anchors.clash():
         first, second = precedent.casebase.ids(clash)
         raise InputError(
