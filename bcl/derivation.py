@@ -33,7 +33,7 @@ def box_monotone(implication: Theorem) -> Theorem:
 
 
 def contradiction(
-    for_one: Situation, for_zero: Situation, grades: Sequence[int] = (1, 0)
+    for_one: Situation, for_zero: Situation, *, grades: Sequence[int] = (1, 0)
 ) -> Theorem:
     """¬(tr(c₁) ∧ tr(c₀) ∧ 2Mon), from the anchors of two precedents in conflict and their
     `grades`. The anchor `for_one` has the higher outcome, and is no stronger than `for_zero`."""

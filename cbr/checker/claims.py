@@ -116,7 +116,8 @@ class Claim:
 
     def by_every_pair(self) -> Iterator[Truth]:
         self.require(
-            lambda: not subject.has_conflict(self.cases, self.definition), "cases conflict"
+            lambda: not subject.has_conflict(self.cases, self.definition, possible=True),
+            "cases conflict",
         )
         yield from ()
 

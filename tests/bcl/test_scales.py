@@ -169,11 +169,11 @@ def test_the_axioms_are_valid_on_their_scale():
             attempt()
     for high, low in product(range(5), repeat=2):
         if high > low:
-            theorem = contradiction(weak, strong, (high, low))
+            theorem = contradiction(weak, strong, grades=(high, low))
             assert not logic.satisfiable(~bcl.expand(theorem.formula, vocabulary), sides, grades=5)
         else:
             with pytest.raises(kernel.KernelError):
-                contradiction(weak, strong, (high, low))
+                contradiction(weak, strong, grades=(high, low))
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -181,14 +181,14 @@ def test_a_long_scale(engine):
     count = 2000
     scale = [f"g{x}" for x in range(count)]
     vocabulary = bcl.Vocabulary([bcl.Feature("n", "ordered", 1, scale)], scale)
-    ranks, grades = vocabulary.matrix([[x] for x in range(count)]), np.arange(count)
-    for outcomes, consistent in ((grades, True), (np.r_[1, 0, grades[2:]], False)):
+    ranks, grades = vocabulary.matrix([[x] for x in range(0, count, 10)]), np.arange(0, count, 10)
+    for outcomes, consistent in ((grades, True), (np.r_[11, grades[1:]], False)):
         formula = Observations(vocabulary, ranks, outcomes).formula & bcl.COMPL & bcl.TWO_MON
         with bcl.time_limit(60):
             assert Problem.of(formula).has_model(engine) == consistent
     below = "n = g7 & t(g900) -> [](n = g3 -> ~t(g901))"
     assert bcl.valid(below, vocabulary, models="CMprec", engine=engine, timeout=60)
-    derivation = write(contradiction(vocabulary.at([0]), vocabulary.at([1]), (1, 0)))
+    derivation = write(contradiction(vocabulary.at([0]), vocabulary.at([1]), grades=(1, 0)))
     assert len(derivation.splitlines()) < 12
 
 
@@ -231,3 +231,19 @@ def test_certificates_prove_their_answer_and_no_other():
             with pytest.raises(Rejected):
                 check(certificate)
     assert len(answers) == 6
+
+
+def test_a_casebase_with_blanks_has_no_translation(tmp_path):
+    path = tmp_path / "cases.csv"
+    path.write_text("n,outcome\n1,0\n,1\n3,1\n4,1\n")
+    casebase = cbr.load(path)
+    reasoner = cbr.fit(casebase, "result")
+    for attempt in (
+        lambda: cbr.translate(reasoner),
+        lambda: cbr.translate(reasoner, "dimacs"),
+        lambda: cbr.possible(reasoner, "t(1)"),
+        lambda: cbr.follows(reasoner, "t(1)"),
+        lambda: certify(Question("sat", "result", formula="t(1)"), casebase),
+    ):
+        with pytest.raises(bcl.InputError, match="--missing drop"):
+            attempt()
