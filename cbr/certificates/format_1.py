@@ -1,8 +1,8 @@
 """Certificates of format 1, whose CNFs came from an encoding that is no longer kept."""
 
-import re
 import base64
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -41,8 +41,11 @@ def as_it_was_read(old: Json, source: Json) -> Json | None:
         for name, values in stored.get("categories", {}).items()
         if name not in read or read[read.index(name)].kind == "ordered"
     }
-    dimensions = {n: None for n, e in stored.get("dimensions", {}).items() if not e and n not in read}
-    for declared in ({}, {"categories": categories, "dimensions": dimensions}):
+    dimensions = {
+        n: None for n, e in stored.get("dimensions", {}).items() if not e and n not in read
+    }
+    tries: list[Json] = [{}, {"categories": categories, "dimensions": dimensions}]
+    for declared in tries:
         if json.loads(json.dumps(to_document(load(**source, **declared)))) == stored:
             return {key: list(names) for key, names in declared.items() if names}
     return None
@@ -52,7 +55,11 @@ def _by_name(formula: str, outcomes: Sequence[str]) -> str:
     """0 and 1 stood for the outcomes in order, even beside one that another number names."""
 
     def named(found: re.Match[str]) -> str:
-        return found[0] if found[1] in outcomes else json.dumps(outcomes[int(found[1])], ensure_ascii=False)
+        return (
+            found[0]
+            if found[1] in outcomes
+            else json.dumps(outcomes[int(found[1])], ensure_ascii=False)
+        )
 
     misleading = any(label.isdecimal() and label != str(x) for x, label in enumerate(outcomes))
     return re.sub(r"(?<=[(,])\s*([01])\s*(?=\))", named, formula) if misleading else formula

@@ -1,11 +1,11 @@
 """Yes/no questions as plain data, so that a certificate can say exactly what was asked."""
 
-from bcl.errors import InputError
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from bcl.classifiers.classifier import Holds
 from bcl.deciding.problem import Answer, Engine, Models, entails, satisfiable
+from bcl.errors import InputError
 from bcl.space.vocabulary import Vocabulary
 from bcl.syntax.formula import Formula, conjunction
 from bcl.syntax.text import as_formula

@@ -1,6 +1,5 @@
 """A reasoner's definition as a circuit with a solver on it, for verification."""
 
-from solvers.boolean.circuit import TRUE
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING

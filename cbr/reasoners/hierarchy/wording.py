@@ -147,7 +147,8 @@ class Words(Wording):
         lines = [f"For {case.outcome}, cite {cite(self.casebase, row)}."]
         for each in found:
             lines.append(
-                f"  Distinguish: {names[each.feature]} is {shown(situation, each.feature)} here, but"
+                f"  Distinguish: {names[each.feature]} is"
+                f" {shown(situation, each.feature)} here, but"
                 f" {shown(case.situation, each.feature)} there."
             )
             for parent, features in each.answers.items():
