@@ -33,13 +33,16 @@ def box_monotone(implication: Theorem) -> Theorem:
 
 
 def contradiction(
-    for_one: Situation, for_zero: Situation, *, grades: Sequence[int] = (1, 0)
+    for_one: Situation, for_zero: Situation, *, grades: Sequence[int] | None = None
 ) -> Theorem:
     """¬(tr(c₁) ∧ tr(c₀) ∧ 2Mon), from the anchors of two precedents in conflict and their
     `grades`. The anchor `for_one` has the higher outcome, and is no stronger than `for_zero`."""
-    high, low = map(int, grades)
+    count = len(for_one.vocabulary.outcomes)
+    if grades is None and count > 2:
+        raise ValueError("on more than two outcomes, a contradiction needs the two grades")
+    high, low = (1, 0) if grades is None else map(int, grades)
     instance = kernel.two_mon_instance(for_one, for_zero, 1, high)
-    apart = kernel.at_most(range(high, len(for_one.vocabulary.outcomes)), low)
+    apart = kernel.at_most(range(high, count), low)
     here, floor = description(for_zero), apart.formula.args[0]
     decided = here & t(low)
     excluded = propositional((here >> floor) >> ~decided, apart, opaque=[here, floor])

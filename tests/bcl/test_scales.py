@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 import z3
+from click.testing import CliRunner
 from pysat.formula import CNF
 from pysat.solvers import Glucose4
 
@@ -19,6 +20,7 @@ from cbr.certificates.questions import Question
 from cbr.certificates.writing import certify
 from cbr.checker.claims import check
 from cbr.checker.gates import Rejected
+from cbr.cli import cli
 from tests.bcl.test_decide import as_row
 from tests.reference import logic
 from tests.reference.casebases import seeds
@@ -149,6 +151,13 @@ def test_a_scale_that_does_not_fit_is_refused():
         bcl.satisfiable("t(0)", bcl.Vocabulary([], ["only"]))
 
 
+def test_the_command_does_not_ignore_a_scale():
+    arguments = ["logic", "valid", "t(0) | t(1) | t(?)", "--outcomes", "a,b,c"]
+    result = CliRunner().invoke(cli, arguments)
+    assert result.exit_code == 2
+    assert "Leave out --outcomes" in result.output
+
+
 def test_the_axioms_are_valid_on_their_scale():
     sides, vocabulary = {"p": 1}, bcl.Vocabulary(bcl.Vocabulary.of_sides("p"), GRADES)
     weak, strong = vocabulary.situation([]), vocabulary.situation(["p"])
@@ -167,6 +176,8 @@ def test_the_axioms_are_valid_on_their_scale():
     ):
         with pytest.raises(kernel.KernelError):
             attempt()
+    with pytest.raises(ValueError, match="needs the two grades"):
+        contradiction(weak, strong)
     for high, low in product(range(5), repeat=2):
         if high > low:
             theorem = contradiction(weak, strong, grades=(high, low))
