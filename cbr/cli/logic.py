@@ -65,7 +65,7 @@ def _decide(given: Inputs, kind: Any) -> Reply:
             )
         answer, names = question.decide(reasoner, given.engine), reasoner.vocabulary.names
     else:
-        if given.outcomes:  # ignoring them would answer for another scale
+        if given.given.get("outcomes"):  # ignoring them would answer for another scale
             raise InputError(
                 "with no casebase, the outcomes are 0 and 1. Leave out --outcomes, or add"
                 " --casebase FILE."
