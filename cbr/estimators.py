@@ -31,6 +31,13 @@ def _ranks(vocabulary: Vocabulary, matrix: Array) -> Array:
     return ranks
 
 
+def _along_the_data(matrix: Array, classes: Array) -> Array:
+    """An order for classes that have none: along the line on which their means differ most."""
+    means = np.array([matrix[classes == x].mean(axis=0) for x in range(classes.max() + 1)])
+    means = (means - means.mean(axis=0)) / np.maximum(matrix.std(axis=0), 1e-12)
+    return np.argsort(np.linalg.svd(means, full_matrices=False)[0][:, 0])
+
+
 class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Columns of 0 and 1 are factors, present from 1 up; other columns are dimensions.
 
@@ -65,7 +72,7 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             places = np.array([list(declared).index(label) for label in self.classes_.tolist()])
             self._scale = np.argsort(places)
         elif len(self.classes_) > 2 and self.classes_.dtype.kind in "OUS":
-            raise InputError("words have no order. Give `classes`, lowest first.")
+            self._scale = _along_the_data(X, outcomes)
         else:
             self._scale = np.arange(len(self.classes_))
         if len(self.classes_) < 2:
@@ -151,6 +158,7 @@ class PrecedentClassifier(_CaseBased):
     given) that precedent allows.
 
     More than two classes are ordered: by `classes`, by an ordered categorical, or as numbers.
+    Other words are put in the order that the data suggests.
     """
 
     _graded = True

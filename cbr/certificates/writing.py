@@ -81,11 +81,12 @@ def certify(question: Question, casebase: Casebase | None = None) -> dict[str, A
         raise InputError("a certificate holds no code, so its model and property must be built in.")
     about = casebase is not None and question.kind != "verify-all"
     reasoner = fitted(question, casebase) if casebase is not None and about else None
+    _ = reasoner and reasoner.definition  # one that has none says why, before any search
     answer, evidence = _answered(question, reasoner)
     made = {"format": FORMAT, "version": VERSION, "answer": answer, "source": None}
     made |= subject(question, reasoner) | {"asked": question.options, "evidence": evidence}
     proofs = []
-    for clauses in Claim(made, checking=False).goals():
+    for clauses in Claim(made, checking=evidence["method"] == "counterexample").goals():
         if (drat := refutation(clauses)) is None:
             raise AssertionError("the definitions do not give the answer that the search gave")
         proofs.append({"cnf": dimacs(clauses), "drat": drat})

@@ -295,6 +295,7 @@ class Claim:
     def by_model_checking(self) -> Iterator[Truth]:
         """A failure has a state of its own, unless the question names one."""
         at = self.question["case"]
+        require(not self.question["premises"], "its question takes no premises")
         at = self.evidence["at"] if at is None and not self.answer else at
         here = self.algebra.unknown() if at is None else self.situation(at)
         require(at is None or self.admits(here).literal == TRUE, "its case breaks a constraint")

@@ -1,5 +1,6 @@
 """The questions that `cbr explain` asks of one case."""
 
+from bcl.errors import InputError
 from typing import Any
 
 from bcl.explaining.decision import Choice
@@ -135,4 +136,11 @@ def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
         return reply.add(_graded(given, reasoner, situation, predicted))
     if given.why_not:
         reply.add(_advice(given, reasoner, situation, given.why_not))
+    try:
+        _ = reasoner.classifier
+    except InputError as refusal:  # it may still give its own account
+        account = wording(reasoner).account(situation, predicted)
+        if not account.lines or given.test is not None or given.features or given.shares:
+            raise
+        return reply.add(account).add(Reply({}, [f"No AXp or CXp is given: {refusal}"]))
     return reply.add(_queries(given, reasoner, situation))

@@ -74,7 +74,7 @@ class Reasoner:
             raise InputError(f"{place}: a past case needs an outcome. Give it one.")
         named = (*casebase.protected, *casebase.by, *casebase.marked * self.can("merits"))
         casebase = casebase.set_aside(named)
-        if not self.can("blanks"):
+        if casebase.blanks is not None and not self.can("blanks"):
             casebase.require_no_blanks(self.title)
         if casebase.vocabulary.graded and self.model in MODELS and not self.can("grades"):
             raise InputError(

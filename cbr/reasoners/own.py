@@ -71,8 +71,8 @@ class Defined(Reasoner):
     encoded = True
 
     def __init__(self, casebase: Casebase, own: Definition) -> None:
-        super().__init__(casebase)
         self._own = own
+        super().__init__(casebase)
         self.casebase = self.casebase.with_vocabulary(self.vocabulary.with_values(own.values))
 
     @cached_property
@@ -135,8 +135,8 @@ class Opaque(Reasoner):
     """A `learner` that can only be run."""
 
     def __init__(self, casebase: Casebase, learner: Any) -> None:
-        super().__init__(casebase)
         self.learner = learner
+        super().__init__(casebase)
 
     @property
     def title(self) -> str:

@@ -33,7 +33,7 @@ MODELS = {
         "hierarchy.model.Hierarchical",
         {},
         (),
-        frozenset(["repair", "grades", "merits", "findings"]),
+        frozenset(["repair", "merits", "findings"]),
     ),
 }
 VERIFIED = "aacbr"  # the model that is verified unless another is named

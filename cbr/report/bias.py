@@ -120,15 +120,13 @@ def bias(
     compared = [name for name in names if name in reasoner.vocabulary]
     real = _among_decisions(casebase, names, case, id)
     model = _in_the_model(reasoner, compared, case) if compared else Reply()
-    data = model.data.get("bias", {"biased": None, "pair": None}) | {
-        "differing": real.data["differing"]
-    }
-    if data["differing"]:
+    data = model.data.get("bias", {"biased": None, "pair": None})
+    if real.data["differing"]:
         data |= {"biased": True, "pair": data["pair"] or real.data["pair"]}
     elif len(compared) < len(names) or (
         id is not None and reasoner.predict(case or ()).outcome != casebase[id].outcome
     ):
         data["biased"] = data["biased"] or None  # the model does not account for the real decision
     first = ["Not shown to be biased, which does not mean fair."] * (data["biased"] is None)
-    shown = real.lines if data["differing"] or data["biased"] is None else []
-    return Reply({"bias": data}, [*first, *shown, *model.lines])
+    shown = real.lines if real.data["differing"] or data["biased"] is None else []
+    return Reply({"bias": data, "differing": real.data["differing"]}, [*first, *shown, *model.lines])

@@ -26,8 +26,9 @@ def clash(reasoner: Reasoner, one: int, zero: int) -> list[str]:
     """Why two cases conflict."""
     casebase = reasoner.casebase
     first, second = casebase[one], casebase[zero]
+    joined = "and" if first.outcome == second.outcome else "but"
     lines = [
-        f"{cite(casebase, one)} went to {first.outcome}, but {cite(casebase, zero)} went to"
+        f"{cite(casebase, one)} went to {first.outcome}, {joined} {cite(casebase, zero)} went to"
         f" {second.outcome}."
     ]
     lines[0] = re.sub("^case ", "Case ", lines[0])
@@ -113,7 +114,7 @@ def derivation(reasoner: Precedent, result: Consistency, latex: bool) -> Reply:
     names = {
         f"s{x}" + ("_" if f"s{x}" in taken else ""): description(a) for x, a in zip((1, 0), anchors)
     }
-    text = write(contradiction(*anchors), names, latex)
+    text = write(contradiction(*anchors, grades=reasoner.casebase.outcomes[list(rows)].tolist()), names, latex)
     title = (
         f"Derivation, checked by the kernel, from the anchors of {ids[0]} (s1) and {ids[1]} (s0):"
     )

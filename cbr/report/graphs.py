@@ -6,6 +6,12 @@ from cbr.text.drawing import LOOKS, NODES, SIDES, Drawing, dot_label, graph
 from cbr.text.words import count
 from cbr.verification.replay import Counterexample
 
+_NO_PAIR = {
+    True: "No conflict",
+    False: "Inconsistent, though no two cases clash",
+    None: "No certain conflict: blanks decide",
+}
+
 
 @checking_types
 def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
@@ -37,9 +43,9 @@ def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
         lines += [f'c{row}:e -> c{other}:w [dir=none color="#66666688"]' for other in others]
         edges += len(others)
     if not shown:
-        return graph(
-            [f"none [label={dot_label('No conflict')} {LOOKS['in']}]"], count(len(casebase), "case")
-        )
+        text = dot_label(_NO_PAIR[result.result])
+        look = LOOKS["in" if result.result else ""]
+        return graph([f"none [label={text} {look}]"], count(len(casebase), "case"))
     left_out = (
         f"Shown: the worst {len(shown)} of {result.cases_in_conflict:,} cases in conflict, and"
         f" {edges:,} of {result.conflict_pairs:,} pairs."

@@ -93,7 +93,7 @@ def test_axps_and_cxps(model):
             n: Fraction(sum(n in s for s in axps), len(axps)) for n in case
         }
         for cxp in decision.cxps():
-            other = plain_values(decision.counterfactual(cxp))
+            other = plain_values(decision.counterfactual(cxp, anywhere=True))
             assert {name for name in case if other[name] != case[name]} == set(cxp.features)
             assert literal.predictor(plain, model)(other) != outcome
             assert not (plain.constrained and other["a"] and other["b"])
@@ -207,7 +207,7 @@ def test_why_not_bias_and_unknown_features(model):
                 for s, y in rows
                 if y == x and not changed(s, case) & set(some)
             ]
-            nearest = decision.why_not(x, fixed=some)
+            nearest = decision.why_not(x, fixed=some, anywhere=True)
             assert (nearest is None) == (not distances)
             if nearest is not None:
                 assert predict(plain_values(nearest)) == x

@@ -10,7 +10,7 @@ import pytest
 
 import cbr
 from cbr.definitions.properties import PROPERTIES
-from cbr.reasoners.registry import MODELS
+from cbr.reasoners.registry import MODELS, able
 from solvers.engines.sat import Glucose, Session
 from tests.reference.casebases import random_casebase, seeds
 from tests.reference.logic import random_formula
@@ -236,7 +236,7 @@ def round_trip(question, casebase=None):
     return made
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [m for m in MODELS if m not in able("findings")])
 def test_every_answer_of_the_search_is_one_of_the_definitions(model):
     methods = set()
     for seed in seeds(25):
@@ -252,7 +252,7 @@ def test_every_answer_of_the_search_is_one_of_the_definitions(model):
     assert len(methods) >= 2
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [m for m in MODELS if m not in able("findings")])
 @pytest.mark.parametrize("bounds", [{}, {"incoherent": True, "empty_case": True, "max_cases": 3}])
 def test_answers_about_all_casebases(model, bounds):
     for name in ("cautious-monotonicity", "monotonicity", "own-cases", "respects-precedent"):

@@ -10,7 +10,7 @@ import cbr
 from bcl.space.states import State
 from cbr.definitions.properties import PROPERTIES
 from cbr.reasoners.own import Defined
-from cbr.reasoners.registry import MODELS
+from cbr.reasoners.registry import MODELS, able
 from cbr.verification.violation import Violation
 from tests.reference import explanations
 from tests.reference.casebases import plain_values, random_casebase, seeds
@@ -50,7 +50,7 @@ def test_the_definition_is_the_papers(model):
             assert defined.predict(situation).outcome == literal(plain_values(situation))
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [m for m in MODELS if m not in able("findings")])
 def test_predictions_circuits_and_conflicts(model):
     for seed, fast, defined in pairs(model, 80):
         situations = grid(fast)
@@ -71,7 +71,7 @@ def test_predictions_circuits_and_conflicts(model):
         assert set(fast.check().pairs()) == clashes
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [m for m in MODELS if m not in able("findings")])
 def test_symbolic_added_cases(model):
     for seed, fast, defined in pairs(model, 40):
         rng, situations = random.Random(seed), grid(fast)
@@ -90,7 +90,7 @@ def test_symbolic_added_cases(model):
                     assert world.session.solve([*fixed, -literal]) == (wanted != label), seed
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [m for m in MODELS if m not in able("findings")])
 def test_short_proofs_prove_only_what_the_definition_has(model):
     proved = 0
     for seed, fast, defined in pairs(model, 40):

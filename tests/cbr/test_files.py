@@ -85,7 +85,7 @@ def test_workbooks_and_frames():
     ):
         assert cases(casebase) == wanted
     with pytest.raises(cbr.InputError, match=r"'u' has 1 blank cell \(row 2\)"):
-        cbr.Casebase.from_table(pd.DataFrame({"u": [1.5, None]}), [0, 1])
+        cbr.Casebase.from_table(pd.DataFrame({"u": [1.5, None]}), [0, 1], missing="error")
 
 
 def test_columns_that_list_facts_and_reasons():
@@ -122,7 +122,7 @@ def test_columns_that_list_facts_and_reasons():
 )
 def test_a_doubtful_table_is_refused_with_its_cause(content, message):
     with pytest.raises(cbr.InputError, match=rf"^t\.csv: .*{message}"):
-        read(content)
+        read(content, missing="error")
 
 
 def test_remedies_say_what_they_did():
@@ -251,7 +251,11 @@ def test_a_written_schema_gives_the_same_audit(run):
         assert all(
             declared[key] == learned[key] for key in ("conflict_pairs", "landmarks", "situations")
         )
-        assert declared["directions_learned"] == bool(extra)
+        assert declared["directions_learned"]
+        Path("s.yaml").write_text(Path("s.yaml").read_text().replace(', "learned": true', ""))
+        confirmed = run("summary", "examples/loans.csv", "--schema", "s.yaml", "--json")
+        assert confirmed["directions_learned"] == bool(extra)
+        assert confirmed["conflict_pairs"] == learned["conflict_pairs"]
 
 
 def test_a_failed_write_leaves_the_old_file(monkeypatch):
@@ -344,7 +348,7 @@ def test_percentages_currencies_and_the_convention_of_new_cases():
 def test_blanks_do_not_stop_a_schema_and_are_not_settled_for_the_user(run):
     Path("t.csv").write_text(CLEAN.replace("20", ""))
     run("init", "t.csv", "-o", "s.yaml")
-    assert "--ignore" in run("check", "t.csv", "--schema", "s.yaml", status=2)
+    assert cbr.load("t.csv", "s.yaml")[1].situation.unknown == ["größe"]
 
 
 @pytest.mark.parametrize(
@@ -385,8 +389,7 @@ def test_what_a_workbook_cannot_hold_is_named():
     old = workbook(["day", "x", "outcome"], [date(1850, 1, 1), 5, 1], [date(1950, 1, 1), 6, 0])
     assert old.vocabulary.names == ["x"]
     assert old.notes[0].startswith("Line 2, column 1: a date before 1900")
-    with pytest.raises(cbr.InputError, match="never calculated"):
-        workbook(["x", "outcome"], ["=1/0", 1], [5, 0])
+    assert "never calculated" in workbook(["x", "outcome"], ["=1/0", 1], [5, 0]).notes[0]
     with pytest.raises(cbr.InputError, match="32,767 characters"):
         cbr.save(read(f"x,outcome,note\n1,1,{'a' * 40_000}\n"), "long.xlsx")
 

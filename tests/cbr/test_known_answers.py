@@ -82,7 +82,7 @@ def test_welfare_is_consistent_within_patient_type(run, data):
 
 def test_telco(run, data):
     telco = [data / "telco-raw.csv", "--outcome-column", "Churn"]
-    error = run("check", *telco, status=2)
+    error = run("check", *telco, "--missing", "error", status=2)
     assert all(
         part in error
         for part in ("'TotalCharges' has 11 blank cells", "lines 490,", "--missing drop")

@@ -1,3 +1,4 @@
+from tests.reference.casebases import plain_values
 import random
 from dataclasses import replace
 from itertools import permutations, product
@@ -132,10 +133,15 @@ def test_updates_and_history(model):
             update = cbr.permits(
                 cbr.fit(plain.with_cases(cases[:-1]).casebase(), model), cases[-1:]
             )
-            assert update.result == (not pairs)
-            assert [name for names in update.forbidden_by.values() for name in names] == [
-                str(r + 1) for r in sorted(sum(p) - last for p in pairs if last in p)
-            ]
+            opponents = [str(r + 1) for r in sorted(sum(p) - last for p in pairs if last in p)]
+            anchor = plain_values(reasoner.anchor(last))
+            supported = any(
+                case[1] == cases[last][1] and horty.forces(plain, case, anchor, model)
+                for case in cases[:-1]
+            )
+            assert update.result == (supported or not opponents)
+            forbidding = [name for names in update.forbidden_by.values() for name in names]
+            assert forbidding == ([] if supported else opponents)
         years = [rng.randint(1998, 2001) for _ in cases]
         details = {row: {"year": str(year)} for row, year in enumerate(years)}
         dated = reasoner.on(
