@@ -52,19 +52,17 @@ class Node:
         levels = support[: len(self.leaves.columns)]
         return self.leaves.above(query, levels) if x else self.leaves.below(query, -levels)
 
+    def opposed(self, ranks: Array, values: Array) -> tuple[Array, Array]:
+        """Two rows of levels for each case with `ranks` and `values`.
 
-def opposed(nodes: Sequence[Node], ranks: Array, values: Array) -> Iterator[tuple[Array, Array]]:
-    """For each of the `nodes`, two rows of levels for each case with `ranks` and `values`.
-
-    One case clashes with another there if its first levels are all at most the other's second: it
-    got 1, and the other, which is surely as strong, got 0.
-    """
-    surely, maybe = known(values), possible(values)
-    for node in nodes:
-        zero, one = maybe[:, :, node.place].view(np.int8)
-        yield (
-            np.column_stack([node.support(1, ranks, maybe), zero]),
-            np.column_stack([node.support(1, ranks, surely), -one]),
+        One case clashes with another here if its first levels are all at most the other's second:
+        it got 1, and the other, which is surely as strong, got 0.
+        """
+        maybe = possible(values)
+        zero, one = maybe[:, :, self.place].astype(np.int8)
+        return (
+            np.column_stack([self.support(1, ranks, maybe), zero]),
+            np.column_stack([self.support(1, ranks, known(values)), -one]),
         )
 
 
@@ -74,6 +72,11 @@ def nodes(hierarchy: Hierarchy, vocabulary: Vocabulary) -> list[Node]:
         raise InputError(
             "a hierarchy takes two outcomes, since each of its nodes is a yes or a no. Split the"
             " grades with --positive, or use --model result."
+        )
+    if aside := sorted(vocabulary.aside & hierarchy.ways().keys()):
+        raise InputError(
+            f"{aside[0]!r} is set aside as protected or as a group, so it cannot count in the"
+            " hierarchy. Take it out of that."
         )
     hierarchy.check(vocabulary)
     places, ways, found = {n: at for at, n in enumerate(hierarchy.links)}, hierarchy.ways(), []
@@ -99,7 +102,7 @@ class RecordedFindings(Definition):
     nodes: Sequence[Node]
     ranks: Array
     recorded: Array
-    title = "the hierarchy model"
+    title = "the hierarchical model"
 
     def __post_init__(self) -> None:
         if not np.isin(self.recorded, (0, 1)).all():
@@ -149,5 +152,6 @@ class RecordedFindings(Definition):
 
     def opposed(self, cases: Cases) -> Iterator[Opposed]:
         rows, ranks, values = cases.once(self._recorded)
-        for lower, upper in opposed(self.nodes, ranks, values):
+        for node in self.nodes:
+            lower, upper = node.opposed(ranks, values)
             yield rows, lower, rows, upper

@@ -1,4 +1,4 @@
-"""The hierarchy model, against brute force and on the command line."""
+"""The hierarchical model, against brute force and on the command line."""
 
 import json
 import pickle
@@ -191,11 +191,25 @@ def test_a_triangle_of_clashes(run):
     assert "Leave out --relabel" in run("repair", path, "--relabel", status=2)
 
 
+def test_many_cases_against_comparing_every_pair(monkeypatch):
+    monkeypatch.setattr("cbr.reasoners.hierarchy.clashes._PAIRS", 1)
+    rng = np.random.default_rng(0)
+    a, b, c, d, e, p, q, x = columns = (rng.random((8, 300)) < 0.5).astype(int)
+    casebase = cbr.Casebase.from_table(
+        columns.T, columns=[*"abcdePQ", "outcome"], factors=list("abcde"), hierarchy=LINKS
+    )
+    clash = np.zeros((300, 300), bool)
+    for own, *children in ((p, a, b, -c), (q, d, -e), (x, p, -q)):
+        clash |= (own[:, None] > own) & np.all([v[:, None] <= v for v in children], axis=0)
+    result = cbr.fit(casebase).check()
+    assert result.counts.tolist() == (clash | clash.T).sum(axis=1).tolist()
+    assert result.opponents(7).tolist() == np.flatnonzero(clash[7] | clash[:, 7]).tolist()
+
+
 def test_missing_findings_are_supplied_or_shown_not_to_exist(run):
     path = written(("a", "1?", 1), ("ad", "??", 0))
     supplied = run("check", path, "--json")["supplied_findings"]
     assert supplied == {"1": {"Q": False}, "2": {"P": True, "Q": True}}
-    # P and Q have two values each, so three different ways to lose cannot all be told apart.
     cases = [("a", "??", 1), ("ad", "??", 0), ("abd", "??", 1), ("c", "??", 0)]
     path = written(*cases[:3], ("abd", "??", 0), cases[3])
     assert run("check", path, "--json", status=1)["minimal_set"] == ["3", "4"]
@@ -255,6 +269,11 @@ def test_what_has_no_exact_answer_is_refused():
             question()
     with pytest.raises(cbr.InputError, match="Leave out --within"):
         cbr.fit(replace(reasoner.casebase, within="f"))
+    with pytest.raises(cbr.InputError, match="'a' is set aside"):
+        cbr.fit(replace(reasoner.casebase, protected=("a",)))
+    with pytest.raises(cbr.InputError, match="takes two outcomes"):
+        graded = [({"a"}, 2), ({"b"}, 1), (set(), 0)]
+        cbr.fit(cbr.Casebase.from_cases(graded, hierarchy={"outcome": {"for": ["a", "b"]}}))
     with pytest.raises(cbr.InputError, match="no hierarchy"):
         cbr.fit(cbr.Casebase.from_cases([({"a"}, 1), (set(), 0)]), "hierarchy")
 
@@ -328,3 +347,5 @@ def test_the_public_hierarchy(data):
     assert len(casebase) == 32 and reasoner.check()
     judged = [(reasoner.without(c.id).predict(c.situation).outcome, c.outcome) for c in casebase]
     assert Counter(found == real for found, real in judged if found) == {True: 27}
+    flat = cbr.fit(casebase, "result")
+    assert sum(bool(flat.without(c.id).predict(c.situation).outcome) for c in casebase) == 20

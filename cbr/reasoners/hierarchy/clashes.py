@@ -1,64 +1,72 @@
-"""Pairs of cases that clash at a node, on what they record."""
+"""Pairs of cases that clash at a node, on what they record.
+
+A node has few children, so most cases look alike there. One of each kind is compared.
+"""
 
 from collections.abc import Sequence
+from math import prod
 
 import numpy as np
 
-from cbr.definitions.hierarchy import Node, opposed
+from cbr.definitions.hierarchy import Node
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
-_PAIRS = 1 << 28  # compared at once, a bit each
+_PAIRS = 1 << 26  # compared at once, a bit each
 
 
-def _clashing(lower: Array, upper: Array) -> Array:
-    """Flags on the cases that clash with some other."""
-    flags = np.zeros(len(lower), bool)
-    ones, zeros = np.flatnonzero(lower[:, -1] == 0), np.flatnonzero(upper[:, -1] == 0)
-    # A node has few children, so most cases look alike there.
-    (first, kind), (others, other_kind) = order.distinct(lower[ones]), order.distinct(upper[zeros])
-    low, high = lower[ones[first]], upper[zeros[others]]
-    flags[ones] = (order.count_above(high, low) > 0)[kind]
-    if flags.any():
-        flags[zeros] = (order.count_above(-low, -high) > 0)[other_kind]
-    return flags
+def _kinds(node: Node, ranks: Array, values: Array) -> tuple[Array, Array]:
+    """(a row of each kind, the kind of each row), by the `node` and its children."""
+    places = [node.place, *dict(node.findings)]
+    columns = [
+        *(ranks[:, i] for i, _ in node.leaves.columns),
+        *(values[:, at] + 1 for at in places),
+    ]
+    sizes = [*(len(levels) for _, levels in node.leaves.columns), *[3] * len(places)]
+    if prod(sizes) > len(ranks):
+        return order.distinct(np.array(columns).T)
+    keys, rows = np.ravel_multi_index(columns, sizes), np.full(prod(sizes), -1)  # saves a sort
+    rows[keys] = np.arange(len(keys))
+    return rows[rows >= 0], (np.cumsum(rows >= 0) - 1)[keys]
 
 
 class Clashes:
-    """At the `nodes`, among cases with these `ranks` and `values`."""
+    """At the `nodes`, among cases with these `ranks` and `values`. `involved` has, for each node
+    with a clash, flags on the cases in one."""
 
     def __init__(self, nodes: Sequence[Node], ranks: Array, values: Array) -> None:
-        self.size, self.involved, self._levels = len(ranks), {}, {}
-        for node, levels in zip(nodes, opposed(nodes, ranks, values)):
-            if (flags := _clashing(*levels)).any():
-                self.involved[node], self._levels[node] = flags, levels
+        self.size, self.involved, self._tables = len(ranks), {}, {}
+        for node in nodes:
+            rows, kind = _kinds(node, ranks, values)
+            lower, upper = node.opposed(ranks[rows], values[rows])
+            if (ones := order.count_above(upper, lower)).any():
+                self.involved[node] = (ones + order.count_above(-lower, -upper) > 0)[kind]
+                self._tables[node] = lower, upper, kind
 
     def counts(self) -> Array:
         """For each row, the number of cases that it clashes with, at however many nodes."""
         counts = np.zeros(self.size, int)
         rows = np.flatnonzero(sum(self.involved.values(), counts))
-        step = max(1, _PAIRS // max(1, len(rows)))
+        step = max(64, _PAIRS // max(1, len(rows)))
         for block in (rows[start : start + step] for start in range(0, len(rows), step)):
-            words = np.zeros((len(block), -(-len(rows) // 64)), "<u8")
-            for lower, upper in self._levels.values():
-                first, kind = order.distinct(np.c_[lower[block], upper[block]])
-                found = order.above(upper[rows], lower[block[first]])
-                words |= (found | order.above(-lower[rows], -upper[block[first]]))[kind]
-            counts[block] = np.bitwise_count(words).sum(axis=1)
+            words = np.zeros((len(rows), -(-len(block) // 64)), "<u8")
+            for lower, upper, kind in self._tables.values():
+                found = order.above(upper[kind[block]], lower)
+                words |= (found | order.above(-lower[kind[block]], -upper))[kind[rows]]
+            counts[rows] += np.bitwise_count(words).sum(axis=1, dtype=int)
         return counts
+
+    def _against(self, node: Node, row: int) -> Array:
+        lower, upper, kind = self._tables[node]
+        own = kind[row]
+        flags: Array = (lower[own] <= upper).all(axis=1) | (lower <= upper[own]).all(axis=1)
+        return flags[kind]
 
     def opponents(self, row: int) -> Array:
         """The rows that clash with this `row`."""
-        found = np.zeros(self.size, bool)
-        for lower, upper in self._levels.values():
-            found[order.rows_above(upper, lower[row])] = True
-            found[order.rows_above(-lower, -upper[row])] = True
-        return np.flatnonzero(found)
+        nodes = (node for node, flags in self.involved.items() if flags[row])
+        return np.flatnonzero(sum(self._against(node, row) for node in nodes))
 
     def between(self, first: int, second: int) -> list[Node]:
         """The nodes at which the `first` and the `second` row clash."""
-        return [
-            node
-            for node, (lower, upper) in self._levels.items()
-            if (lower[first] <= upper[second]).all() or (lower[second] <= upper[first]).all()
-        ]
+        return [node for node in self._tables if self._against(node, first)[second]]

@@ -1,4 +1,4 @@
-"""The hierarchy model: what every choice of monotone functions that fits the cases agrees on."""
+"""The hierarchical model: what every choice of monotone functions that fits the cases agrees on."""
 
 from collections.abc import Sequence
 from dataclasses import replace

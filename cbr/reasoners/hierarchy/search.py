@@ -43,7 +43,7 @@ class Search(Session):
         super().__init__(Circuit())
         self.nodes, self.vocabulary, self.ranks, self.values = nodes, vocabulary, ranks, values
         self.present = [self.circuit.input() for _ in ranks]
-        self._literals = np.where(values == 1, TRUE, FALSE)
+        self._literals: Array = np.where(values == 1, TRUE, FALSE)
         self._literals[values < 0] = [self.circuit.input() for _ in range((values < 0).sum())]
         self._inputs = len(self.circuit.gates) - 1
         self._fitting: list[int] | None = None  # the last solution that had no clash
@@ -74,7 +74,7 @@ class Search(Session):
         true[1 : len(model) + 1] = np.array(model) > 0
         rows = np.flatnonzero(true[self.present])
         literals = self._literals[rows]
-        return rows, (true[abs(literals)] == (literals > 0)).astype(np.int8)
+        return rows, (true[np.abs(literals)] == (literals > 0)).astype(np.int8)
 
     def _rule_out_clashes(self, model: list[int]) -> bool:
         """Has the `model` any?"""

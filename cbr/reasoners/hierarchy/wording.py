@@ -101,7 +101,7 @@ class Words(Wording):
         at = {node.name: int(flags.sum()) for node, flags in reasoner.clashes.involved.items()}
         pairs = [
             {"cases": casebase.ids(pair), "at": [n.name for n in reasoner.clashes.between(*pair)]}
-            for pair in islice(result.pairs(), _SHOWN)
+            for pair in map(sorted, islice(result.pairs(), _SHOWN))
         ]
         where = series(f"{_named(name)} ({n:,} cases)" for name, n in at.items())
         hidden = "Only clashes on recorded findings are counted. The missing ones may hide more."
@@ -147,7 +147,8 @@ class Words(Wording):
         lines = [f"For {case.outcome}, cite {cite(self.casebase, row)}."]
         for each in found:
             lines.append(
-                f"  Distinguish: {names[each.feature]} is {shown(situation, each.feature)} here, but"
+                f"  Distinguish: {names[each.feature]} is"
+                f" {shown(situation, each.feature)} here, but"
                 f" {shown(case.situation, each.feature)} there."
             )
             for parent, features in each.answers.items():
