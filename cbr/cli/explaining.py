@@ -1,8 +1,8 @@
 """The questions that `cbr explain` asks of one case."""
 
-from bcl.errors import InputError
 from typing import Any
 
+from bcl.errors import InputError
 from bcl.explaining.decision import Choice
 from bcl.space.vocabulary import Situation
 from bcl.syntax.text import as_formula

@@ -57,7 +57,7 @@ def schema_text(casebase: Casebase) -> str:
         d.feature.name: (
             "constant column"
             if d.correlation is None
-            else f"learned, r = {d.correlation:.2f}" + ", WEAK: no better than chance" * d.weak
+            else f"learned, r = {d.correlation:.2f}" + d.warning
         )
         for d in learned
     }

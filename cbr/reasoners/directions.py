@@ -32,6 +32,12 @@ class Direction:
     source: str = "correlation"
     group: str | None = None  # that it was learned for
 
+    @property
+    def warning(self) -> str:
+        """A category's r is high by construction, so it needs the stronger words."""
+        ranked = (self.feature.learned_from or self.feature).kind == "category"
+        return f", WEAK: {'no better than chance' if ranked else 'may be chance'}" * self.weak
+
     def to_json(self, outcomes: tuple[str, ...]) -> dict[str, Any]:
         return {
             "feature": self.feature.name,

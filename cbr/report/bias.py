@@ -129,4 +129,6 @@ def bias(
         data["biased"] = data["biased"] or None  # the model does not account for the real decision
     first = ["Not shown to be biased, which does not mean fair."] * (data["biased"] is None)
     shown = real.lines if real.data["differing"] or data["biased"] is None else []
-    return Reply({"bias": data, "differing": real.data["differing"]}, [*first, *shown, *model.lines])
+    return Reply(
+        {"bias": data, "differing": real.data["differing"]}, [*first, *shown, *model.lines]
+    )

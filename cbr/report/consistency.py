@@ -114,7 +114,11 @@ def derivation(reasoner: Precedent, result: Consistency, latex: bool) -> Reply:
     names = {
         f"s{x}" + ("_" if f"s{x}" in taken else ""): description(a) for x, a in zip((1, 0), anchors)
     }
-    text = write(contradiction(*anchors, grades=reasoner.casebase.outcomes[list(rows)].tolist()), names, latex)
+    text = write(
+        contradiction(*anchors, grades=reasoner.casebase.outcomes[list(rows)].tolist()),
+        names,
+        latex,
+    )
     title = (
         f"Derivation, checked by the kernel, from the anchors of {ids[0]} (s1) and {ids[1]} (s0):"
     )

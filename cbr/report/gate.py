@@ -19,12 +19,14 @@ from solvers.runtime.limits import Stopped
 _WORDS = {True: "permitted", False: "not permitted", None: "unknown, for blanks decide it"}
 
 
-def _best_first(combined: Reasoner, rows: Array, row: int, opposing: bool) -> Array:
-    """Rows of each precedent, the cases that agree with it, and those that it forces."""
-    grades = combined.casebase.outcomes
+def _best_first(past: Reasoner, combined: Reasoner, rows: Array, row: int, opposing: bool) -> Array:
+    """Rows of each precedent, the cases that agree with it, and those that it forces. Other new
+    decisions come last, and count for nothing."""
+    grades, new = combined.casebase.outcomes, rows[rows >= len(past.casebase)]
+    rows = rows[rows < len(past.casebase)]
     floors = grades[rows] > grades[row] if opposing else grades[rows] >= max(1, grades[row])
-    parts = [combined.precedents.best_first(rows[floors == x], x) for x in (1, 0)]
-    return np.hstack([np.array(part) for part in parts])
+    parts = [past.precedents.best_first(rows[floors == x], x) for x in (1, 0)]
+    return np.hstack([np.array(part) for part in [*parts, (new, 0 * new, 0 * new)]])
 
 
 def update(reasoner: Reasoner, answer: Update, limit: int | None) -> Reply:
@@ -57,7 +59,7 @@ def update(reasoner: Reasoner, answer: Update, limit: int | None) -> Reply:
         row, sides = casebase.row(id), answer.cited(id)
         reply.lines += ["", f"{id} ({casebase[row].outcome}) is {_WORDS[decisions[id]]}."]
         for key, verb, rows in zip(("supporters", "opponents"), ("Supported", "Opposed"), sides):
-            best = _best_first(combined, rows, row, key == "opponents")
+            best = _best_first(reasoner, combined, rows, row, key == "opponents")
             judged[id][key] = casebase.ids(best[0])
             reply.lines.append(f"  {verb} by {cite_supported(casebase, *best) or 'no precedent'}.")
         if decisions[id] is False:

@@ -29,7 +29,7 @@ def directions(found: Sequence[Direction], outcomes: tuple[str, ...], title: str
             (
                 name,
                 "-" if r is None else direction_text(direction.feature, outcomes),
-                support + ", WEAK: no better than chance" * direction.weak,
+                support + direction.warning,
             )
         )
     data = [direction.to_json(outcomes) for direction in found]

@@ -25,6 +25,8 @@ def verdict(reasoner: Reasoner, situation: Situation, prediction: Prediction) ->
     if prediction.at_least is not None:
         ends = f"at least {prediction.at_least} and at most {prediction.at_most}"
         first["open"] = f"Outcome: {ends}, in {words.name()}."
+        if not any((prediction.forcing or {}).values()):
+            first["open"] = f"Open in {words.name()}: no precedent rules out any grade."
         first["conflict"] = f"In conflict in {words.name()}: precedents force both {ends}."
     return [first[prediction.status], *words.grounds(situation, prediction)]
 

@@ -26,7 +26,10 @@ def _conflicts(reasoner: Reasoner, repaired: int | None) -> Reply:
     }
     rows = [
         ("Conflicting pairs", f"{pairs:,}"),
-        ("Cases in no conflicting pair" if left < clean else "Cases in no conflict", share(clean, len(casebase))),
+        (
+            "Cases in no conflicting pair" if left < clean else "Cases in no conflict",
+            share(clean, len(casebase)),
+        ),
         ("Cases left after repair", share(left, len(casebase))),
     ]
     offenders = [

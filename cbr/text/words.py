@@ -55,7 +55,7 @@ def cite_supported(casebase: Casebase, rows: Array, agree: Array, forced: Array)
     """Precedents, each with how many of the other cases that it forces agree with it."""
     named = (
         cite(casebase, row)
-        + (f" ({yes:,} of the {count(n, 'case')} that it forces agree)" if n else "")
+        + (f" ({yes:,} of {count(n, 'case')} that it forces agree{'s' * (n == 1)})" if n else "")
         for row, yes, n in zip(rows[:3].tolist(), agree.tolist(), forced.tolist())
     )
     return "; ".join(named) + (f"; and {len(rows) - 3:,} more" if len(rows) > 3 else "")

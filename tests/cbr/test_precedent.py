@@ -1,4 +1,3 @@
-from tests.reference.casebases import plain_values
 import random
 from dataclasses import replace
 from itertools import permutations, product
@@ -13,7 +12,7 @@ import bcl
 import cbr
 from cbr.reasoners.precedent.figures import landmark_reach, situation_counts
 from tests.reference import horty
-from tests.reference.casebases import COLOURS, random_casebase, seeds
+from tests.reference.casebases import COLOURS, plain_values, random_casebase, seeds
 from tests.reference.explanations import minimal
 from tests.reference.horty import subsets
 

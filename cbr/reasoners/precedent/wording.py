@@ -182,6 +182,14 @@ class Words(Wording):
     def settings(self) -> str:
         return f", within {self.casebase.within}" if self.casebase.within else ""
 
+    def notes(self) -> list[str]:
+        names = [name for name in self.casebase.marked if name not in self.casebase.protected]
+        note = (
+            f"No direction is learned for {series(names)}, as a protected column. To compare it,"
+            ' declare it in a schema, or add --protected "".'
+        )
+        return [note] if names else []
+
     def clash(self, higher: int, lower: int) -> list[str]:
         return _clash(self.reasoner, higher, lower)
 
