@@ -104,7 +104,7 @@ def rows():
     compas = [data("compas.csv"), "--schema", data("compas.schema.yaml")]
     checking = "cb.report_consistency()"
     yield faster(
-        "`cbr check`, COMPAS", command("check", *compas), PEER, peer(compas[0], checking), 50
+        "`cbr check`, COMPAS", command("check", *compas), PEER, peer(compas[0], checking), 100
     )
     script = (
         f"import cbr; r = cbr.fit(cbr.load({str(compas[0])!r}, {str(compas[2])!r})); r.check();"

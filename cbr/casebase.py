@@ -12,7 +12,7 @@ from bcl.errors import InputError, suggestion
 from bcl.space.merging import merged, rerank
 from bcl.space.vocabulary import Situation, Vocabulary
 from bcl.syntax.formula import Formula, conjunction
-from cbr.reading.contents import BLANK_REMEDY, UNDECIDED, Case, Contents, Origin, Reason
+from cbr.reading.contents import UNDECIDED, Case, Contents, Origin, Reason, blank_remedy
 from cbr.reading.document import as_entry, from_entries, from_values
 from cbr.reading.schema import Schema
 from solvers.dominance.bitsets import Array
@@ -186,7 +186,7 @@ class Casebase(Contents):
             raise InputError(
                 f"{self.origin.place(int(self.positions[row]))}: {self.vocabulary.names[index]!r}"
                 f" is blank ({int(self.blanks.sum()):,} blank in all), and {purpose} needs every"
-                f" value. {BLANK_REMEDY}"
+                f" value. {blank_remedy(self.vocabulary.names[index])}"
             )
 
     def set_aside(self, names: Iterable[str]) -> "Casebase":

@@ -207,8 +207,8 @@ class Feature:
         ranks: Array = self.ranks_at(cells[other.cells] if other.domain else cells)
         return ranks
 
-    def numbers(self) -> Array:
-        """The value of each rank that is a known one; for a gap, a neighbour."""
-        padded = np.r_[self.values, 0.0]
-        found: Array = padded[self.cells // 2]
+    def numbers(self, ranks: Array) -> Array:
+        """The value of each of these `ranks` that is a known one; for a gap, a neighbour."""
+        known = np.asarray(self.values if len(self.values) else [0], float)
+        found: Array = known.take((self.cells[ranks] if self.domain else ranks) >> 1, mode="clip")
         return found

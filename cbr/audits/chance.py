@@ -15,9 +15,8 @@ from solvers.runtime.limits import check_time
 
 COUNTED = 50_000  # cases, beyond which pairs are counted in a sample of SAMPLED
 SAMPLED = 10_000
-# Rows, shuffles, and how many of those may do as well. Chance passes the first test 1% of the
-# time and the second 4%, and most real tables pass the first.
-_TESTS = ((300, 99, 0), (SAMPLED, 199, 7))
+_FEW, _TELLING = 300, 100  # cases in a quick test: at least so many, and so many chance conflicts
+_QUICK, _FULL = 49, 199  # shuffles
 
 
 @dataclass(frozen=True)
@@ -39,10 +38,19 @@ class Chance:
 
 
 def sampled(casebase: Casebase, size: int) -> Casebase:
-    """So many cases, by a seeded draw."""
+    """So many cases, by a seeded draw, knowing only their own numbers."""
     if len(casebase) <= size:
         return casebase
-    return casebase.take(np.sort(np.random.default_rng(0).choice(len(casebase), size, False)))
+    part = casebase.take(np.sort(np.random.default_rng(0).choice(len(casebase), size, False)))
+    features, ranks = list(part.vocabulary), part.ranks.copy(order="F")
+    for index, feature in enumerate(features):
+        if feature.kind == "numeric" and len(feature.values) > size:
+            own = feature.numbers(ranks[:, index])
+            ends = [end for end in (feature.minimum, feature.maximum) if end is not None]
+            features[index] = fewer = replace(feature, values=np.union1d(own, ends))
+            ranks[:, index] = fewer.ranks_at(2 * np.searchsorted(fewer.values, own) + 1)
+    vocabulary = part.vocabulary.with_features(features)
+    return replace(part, vocabulary=vocabulary, ranks=ranks.astype(vocabulary.dtype))
 
 
 def _pairs(forcing: Forcing) -> tuple[int, float]:
@@ -62,7 +70,7 @@ def _pairs(forcing: Forcing) -> tuple[int, float]:
 def _counter(casebase: Casebase) -> Callable[[Array], int]:
     """From outcomes to their conflicts, under the directions that they teach."""
     forcing = Forcing(casebase, "result")
-    if len(casebase) <= _TESTS[0][0] and not any(group.learned for group in forcing.groups):
+    if len(casebase) <= 2 * _FEW and not any(group.learned for group in forcing.groups):
         weak, strong = order.set_bits(order.above(forcing.merits(False), forcing.merits(True)))
         return lambda y: int(np.count_nonzero(y.take(weak) > y.take(strong)))
 
@@ -74,7 +82,8 @@ def _counter(casebase: Casebase) -> Callable[[Array], int]:
 
 
 def _shuffled(casebase: Casebase, shuffles: int, allowed: int) -> tuple[bool, float]:
-    """Do no more than `allowed` shuffles have as few conflicts? And their average."""
+    """Do no more than `allowed` shuffles have as few conflicts? And their average. It
+    stops early if none of the first ones has."""
     conflicts, rng, found = _counter(casebase), np.random.default_rng(shuffles), list[int]()
     observed, within = conflicts(casebase.outcomes), casebase.within
     group = (
@@ -87,6 +96,8 @@ def _shuffled(casebase: Casebase, shuffles: int, allowed: int) -> tuple[bool, fl
         outcomes[places] = casebase.outcomes[np.argsort(group + rng.random(len(group)))]
         found.append(conflicts(outcomes))
         allowed -= found[-1] <= observed
+        if len(found) == _QUICK and min(found) > observed:
+            break
     return allowed >= 0, float(np.mean(found))
 
 
@@ -104,7 +115,14 @@ def chance(precedent: Reasoner) -> Chance:
     if casebase.solved:  # each shuffle would need a search of its own
         return found
     plain = replace(casebase, origin=replace(casebase.origin, reasons={}))
-    for rows, shuffles, allowed in _TESTS:
+    rows = max(_FEW, int(size * (_TELLING / max(found.expected_pairs, 1e-9)) ** 0.5))
+    # Chance passes the quick test 2% of the time and the next 3%; or the only one under 5%.
+    tests = (
+        [(rows, _QUICK, 0), (SAMPLED, _FULL, 5)]
+        if 2 * rows < min(size, SAMPLED)
+        else [(SAMPLED, _FULL, 8)]
+    )
+    for rows, shuffles, allowed in tests:
         tried = sampled(plain, rows).unlearned()
         better, average = _shuffled(tried, shuffles, allowed)
         if better:

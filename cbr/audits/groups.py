@@ -186,7 +186,10 @@ def twins(casebase: Casebase, columns: Sequence[str]) -> tuple[Array, Array]:
     features outside these `columns`, and one for its values in them."""
     rest = casebase.set_aside(columns)
     kind = order.distinct(rest.ranks)[1]
-    if rest.blanks is not None:
-        kind = np.where(rest.blanks.any(axis=1), len(kind) + np.arange(len(kind)), kind)
-    codes = np.transpose([grouped(casebase, column)[1] for column in columns])
-    return kind, order.distinct(codes)[1]
+    blank, codes = np.zeros(len(kind), bool), []
+    for values, own in (grouped(casebase, column) for column in columns):
+        blank |= np.array([value == BLANK for value in values], bool)[own]
+        codes.append(own)
+    blank |= rest.blanks is not None and rest.blanks.any(axis=1)
+    kind = np.where(blank, len(kind) + np.arange(len(kind)), kind)
+    return kind, order.distinct(np.transpose(codes))[1]

@@ -19,7 +19,6 @@ from cbr.files.save import to_document
 from cbr.reading.document import from_entries
 from cbr.reading.schema import Schema
 from cbr.reasoners.contract import Reasoner
-from solvers.boolean.circuit import TRUE
 
 Json = Mapping[str, Any]
 
@@ -115,14 +114,6 @@ def _witness(question: Question, reasoner: Reasoner | None, evidence: Json) -> d
     return found
 
 
-def _needed_no_solver(question: Question, reasoner: Reasoner | None) -> bool:
-    """A formula could simplify to a constant, and so could a property of a trivial reasoner."""
-    if question.kind != "verify" or reasoner is None:
-        return question.kind != "verify-all" or question.options["features"] < 2
-    function = reasoner.classifier
-    return len(set(function.circuit.cone(list(function.t[:-1]))) - {*function.inputs, TRUE}) <= 2
-
-
 def migrated(old: Json) -> dict[str, Any]:
     """The same claim in format 2. A witness carries over; for any other answer the stored proofs
     are checked, and the question is answered again."""
@@ -145,6 +136,7 @@ def migrated(old: Json) -> dict[str, Any]:
         _check_proofs(evidence["solver"])
     new = certify(question, casebase)
     require(new["answer"] == answer, "its question has the opposite answer")
-    if new["evidence"]["proofs"] and not evidence.get("solver", True):
-        require(_needed_no_solver(question, reasoner), "its evidence is missing")
+    # Other questions could simplify to a constant in the old encoding alone, and store no proof.
+    if question.property == "nearest-cases" and not evidence["solver"]:
+        require(not new["evidence"]["proofs"], "its evidence is missing")
     return new

@@ -39,10 +39,9 @@ def check(given: Inputs) -> Reply:
 
         if given.at_least:
             raise InputError("--add judges whole grades. Leave out --at-least.")
+        precedent, added = given.able("precedents", "--add"), given.new_cases(given.add)
         with at(given.add):
-            update = permits(
-                given.able("precedents", "--add"), given.new_cases(given.add), given.engine
-            )
+            update = permits(precedent, added, given.engine)
         reply = gate.update(reasoner, update, given.most())
         assert update.combined is not None and update.consistency is not None
         reasoner, result = update.combined, update.consistency

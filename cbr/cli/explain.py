@@ -88,23 +88,6 @@ def explain(given: Inputs) -> Reply:
             "--fixed, --increase-only and --decrease-only go with --why-not. To keep features out"
             " of a CXp, use --avoid."
         )
-    others = (
-        "why_not",
-        "test",
-        "protected",
-        "features",
-        "shares",
-        "everything",
-        "limit",
-        "smallest",
-        "cost",
-        "prefer",
-        "avoid",
-    )
-    if given.unknown and any(getattr(given, name) for name in others):
-        raise InputError(
-            "--unknown asks its own question. Leave out the options that need a whole case."
-        )
     if given.protected and not given.has_case:
         reasoner = given.reasoner
         return bias(reasoner.casebase, reasoner, given.protected, None, None)

@@ -16,6 +16,8 @@ from cbr.text.reply import Reply, attempt
 from cbr.text.words import series
 
 ALTERNATIVES = 3
+_FOR_A_WHOLE_CASE = ["why_not", "test", "protected", "features", "shares", "everything", "limit"]
+_FOR_A_WHOLE_CASE += ["smallest", "cost", "prefer", "avoid"]
 
 
 def really(given: Inputs) -> list[str]:
@@ -95,26 +97,34 @@ def _graded(given: Inputs, reasoner: Any, situation: Situation, predicted: Predi
         "why_at_most": (high + 1, f"Why not above {scale[high]}?"),
     }
     wanted = reasoner.vocabulary.outcome(given.why_not) if given.why_not else low + 1
-    for (key, (cut, title)), excludes in zip(questions.items(), (wanted < low, wanted > high)):
+    for x, key, excludes in ((1, "why_at_least", wanted < low), (0, "why_at_most", wanted > high)):
+        cut, title = questions[key]
         if 0 < cut < len(scale) and (excludes or not given.why_not):
-            own = _queries(given, reasoner.split(scale[cut]), situation, True)
+            own = _queries(given, reasoner.split(scale[cut]).only(x), situation, True)
             reply.data = own.data | reply.data | {key: own.data}
             reply.add(Reply({}, [title, *own.lines] * bool(own.lines), own.status))
-    if wanted < len(scale) and (given.why_not or not (given.protected or given.test is not None)):
-        cut = wanted + 1 if wanted < low else wanted
-        if 0 < cut < len(scale):
-            split = reasoner.split(scale[cut])
-            advice = _advice(given, split, situation, split.vocabulary.outcomes[wanted >= low])
-            title = f"What would {'raise' if wanted >= low else 'lower'} it to {scale[wanted]}?"
-            reply.add(Reply(advice.data, [title, *advice.lines]))
+    if given.why_not and low <= wanted <= high:
+        how = "forces it already" if low == high else "allows it, but does not force it"
+        reply.add(Reply({}, [f"Why not {scale[wanted]}? Precedent {how}."]))
+    raising = wanted > low
+    cut = wanted + (not raising)
+    asked = given.why_not or not (given.protected or given.test is not None or low > high)
+    if asked and cut < len(scale) and not low == wanted == high:
+        split = reasoner.split(scale[cut])
+        advice = _advice(given, split, situation, split.vocabulary.outcomes[raising])
+        title = f"What would {'raise' if raising else 'lower'} it to {scale[wanted]}?"
+        reply.add(Reply(advice.data, [title, *advice.lines]))
     return reply
 
 
 def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
 
     unknown = dict.fromkeys(situation.unknown) | given.ranges
-    if unknown and given.protected:
-        reasoner.vocabulary.situation(situation)  # which names the blank
+    if unknown and any(getattr(given, option) for option in _FOR_A_WHOLE_CASE):
+        raise InputError(
+            f"the case has no value for {series(unknown)}, so only what can still happen is"
+            " answered. Give every value, or leave out the options that need a whole case."
+        )
     if unknown:
         if reasoner.vocabulary.graded and reasoner.can("precedents"):
             return explanation.incomplete_range(reasoner, situation, unknown)

@@ -79,7 +79,7 @@ def protecting(casebase: Casebase, names: Iterable[str]) -> tuple[Casebase, tupl
     marked = [n for n in exact if table and schema and n not in schema.features]
     features = (replace(f, protected=True) if f.name in exact else f for f in vocabulary)
     casebase = casebase.with_vocabulary(vocabulary.with_features(features))
-    return replace(casebase, marked=(*casebase.marked, *marked)), exact
+    return replace(casebase, marked=tuple(dict.fromkeys([*casebase.marked, *marked]))), exact
 
 
 class Inputs(Options):

@@ -156,7 +156,8 @@ def like_its_table(casebase: Casebase, suffix: str) -> bytes:
             column = pl.Series(origin.schema.outcome_column, casebase.outcomes)
             table = replace(table, stored=table.frame.with_columns(column))
             schema = replace(schema, favours={}, default=None)
-        fault = _difference(casebase, Casebase.of(from_table(table, schema)))
+        back = Casebase.of(from_table(table, schema)).set_aside(casebase.vocabulary.aside)
+        fault = _difference(casebase, back)
     except InputError as error:
         fault = str(error).rstrip(".")
     if fault:

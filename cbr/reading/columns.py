@@ -17,7 +17,7 @@ from bcl.space.numbers import number
 from bcl.space.vocabulary import Feature
 from cbr.reading.assemble import Cases, Column, assemble
 from cbr.reading.cells import DETAILS, NO_VALUE, Cells, likely_codes
-from cbr.reading.contents import BLANK_REMEDY, Contents, Origin
+from cbr.reading.contents import Contents, Origin, blank_remedy
 from cbr.reading.numbers import AMBIGUOUS, convention, currencies, numbers
 from cbr.reading.rows import only_cases
 from cbr.reading.schema import EVERY_COLUMN, OUTCOME_NAMES, Schema, flag
@@ -155,7 +155,8 @@ class _Reader:
         everything, missing = np.arange(len(self.table)), self.schema.missing or "unknown"
         rows, where = self._blank_cells(outcome if missing == "unknown" else features + outcome)
         if len(rows) and missing == "error":
-            raise InputError(f"column {where}. {BLANK_REMEDY}{self._uncomputed}")
+            first = next(name for name in features + outcome if self._blank_cells([name])[1])
+            raise InputError(f"column {where}. {blank_remedy(first)}{self._uncomputed}")
         if len(rows):
             self.notes.append(f"Dropped {len(rows):,} of {len(everything):,} cases: {where}.")
         if missing == "unknown" and (where := self._blank_cells(features)[1]):

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from shlex import quote
 from typing import TYPE_CHECKING, Any
 
 from bcl.space.vocabulary import Situation, Value, Vocabulary
@@ -17,11 +18,16 @@ if TYPE_CHECKING:
 
 Reason = Mapping[str, Value]  # True for each factor named, and the weaker value of a dimension
 UNDECIDED = -1  # the outcome of a new case
-BLANK_REMEDY = (
-    "A blank, or a marker like n/a, is not taken as 0 or absent: leave those cases out with"
-    " --missing drop, give a value with --fill COLUMN=VALUE (or median, or mode), or leave the"
-    " column out with --ignore COLUMN."
-)
+
+
+def blank_remedy(column: str) -> str:
+    """What to do about a column's blanks, where they cannot stay."""
+    return (
+        "A blank, or a marker like n/a, is not taken as 0 or absent: leave those cases out with"
+        " --missing drop, give a value (or median, or mode) with --fill"
+        f" {quote(f'{column}=VALUE')},"
+        f" or leave the column out with --ignore {quote(column)}."
+    )
 
 
 @dataclass(frozen=True, eq=False)

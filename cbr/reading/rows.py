@@ -130,17 +130,25 @@ class _Rows:
 
     @cached_property
     def strange(self) -> Array:
-        """Rows whose outcome is blank, or a number that no other row has, beside two others."""
+        """Rows whose outcome is blank, or a number that no other row has and that sums up those
+        above it. A grade is often rare, so that alone shows nothing."""
         outcome = self.outcome
         if outcome is None:
             return np.zeros(self.height, bool)
         flags = is_blank(outcome).to_numpy().copy()
-        for row in range(max(0, self.height - _TAIL), self.height):
-            number = outcome[row] is not None and NUMBER.fullmatch(str(outcome[row]))
-            flags[row] |= (
-                bool(number) and (outcome == outcome[row]).sum() == 1 and outcome.n_unique() > 2
-            )
+        last = range(max(2, self.height - _TAIL), self.height)
+        for row in (r for r in last if NUMBER.fullmatch(str(outcome[r])) and self._is_alone(r)):
+            readings = (numbers(outcome.cast(pl.String), mark) for mark in ".,")
+            grades = max(readings, key=pl.Series.count).to_numpy()
+            for end in range(max(2, row - _TAIL), row + 1):  # other summaries may stand between
+                if (above := grades[:end][~np.isnan(grades[:end])]).size > 1:
+                    summaries = [statistic(above) for statistic in (np.sum, *_STATISTICS)]
+                    flags[row] |= np.isclose(grades[row], summaries, 1e-3, 0.051).any()
         return flags
+
+    def _is_alone(self, row: int) -> bool:
+        outcome = self.outcome
+        return outcome is not None and (outcome == outcome[row]).sum() == 1 < outcome.n_unique() - 1
 
     def _labelled(
         self, column: int, label: str, uses: list[tuple[int, int]], ordinary: Array
@@ -191,13 +199,13 @@ class _Rows:
                         " no case. Delete the row or, if it is a case, rename it."
                     )
         for row in range(max(3, self.height - _TAIL), self.height):  # whatever their labels
-            if row not in found and (self.strange[row] or self.odd[row] or self._outsized(row)):
-                above, unusual = (
-                    np.delete(np.arange(row), [r for r in found if r < row]),
-                    self.strange[row] or self.odd[row],
-                )
-                if self.evidence(row, above, sums_only=not unusual or self.outcome is None) >= 2:
-                    found[row] = _SUMMING
+            label = "" if self.outcome is None else str(self.outcome[row])
+            unusual = bool(self.strange[row] or re.search(_SUMMARY, label))
+            if row not in found and (unusual or self.odd[row] or self._outsized(row)):
+                above = np.delete(np.arange(row), [r for r in found if r < row])
+                # A few small numbers add up by chance, so a row with an outcome needs more.
+                if unusual or not label or len(above) > _TAIL:
+                    found |= {row: _SUMMING} if self.evidence(row, above, not unusual) > 1 else {}
         return found
 
     def _outsized(self, row: int) -> bool:

@@ -82,10 +82,12 @@ def _direction(casebase: Casebase, index: int, side: int | None) -> Direction:
     count, ranks = len(ranks), ranks.astype(int)
     total, sums = (np.bincount(ranks, w, feature.size) for w in (None, grades))
     base, values = sums.sum() / max(1, count), None
-    value = feature.numbers() if feature.kind == "numeric" else np.arange(feature.size, dtype=float)
+    value = np.arange(feature.size, dtype=np.int32)
+    value = feature.numbers(value) if feature.kind == "numeric" else value.astype(float)
     kind = (feature.learned_from or feature).kind
     given = side is not None and kind != "category" and feature.learned_from is None
-    source, rate = "reasons" if given else "correlation", sums / np.maximum(total, 1)
+    source = "reasons" if given else "correlation"
+    rate = sums / np.maximum(total, 1) if kind == "category" else sums
     if feature.kind == "category":
         order = np.argsort(np.where(total > 0, rate, base), kind="stable")
         value[order] = np.arange(feature.size)

@@ -237,10 +237,10 @@ class Forcing:
                 counts[x, group.rows[own.rows[x]]] = own.conflicts[x]
         return counts
 
-    def opponents(self, row: int) -> Array:
-        """The rows in conflict with this one."""
+    def opponents(self, row: int, surely: bool = True) -> Array:
+        """The rows in conflict with this `row`: `surely`, or for some filling of the blanks."""
         (group, at), found = self._place(row), [np.zeros(0, int)]
-        anchors = group.anchors
+        anchors = group.anchors if surely else group.possible
         for x in (0, 1):
             place = np.searchsorted(anchors.rows[x], at)
             if at in anchors.rows[x][place : place + 1]:

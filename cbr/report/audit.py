@@ -6,7 +6,7 @@ from operator import attrgetter
 from cbr.audits.chance import COUNTED
 from cbr.audits.columns import blanks_to_look_up, hidden_conflicts
 from cbr.audits.gaps import gap_sizes
-from cbr.audits.groups import GroupAudit, groups
+from cbr.audits.groups import GroupAudit, groups, protected_columns
 from cbr.reasoners.contract import Reasoner
 from cbr.text.reply import Reply, attempt_counting
 from cbr.text.words import cite, columns, count, series
@@ -28,10 +28,13 @@ def _leaning(group: GroupAudit, scale: tuple[str, ...]) -> str:
 
 def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
     """The tables, and a line for the verdict on the groups that lean."""
-    if not reasoner.can("precedents") and not reasoner.casebase.by:
-        return Reply(), []
+    if not reasoner.can("precedents"):
+        asked = reasoner.casebase.by or protected_columns(reasoner.casebase)
+        return Reply(), ["Groups are not audited in this model: add --model result."] * bool(asked)
     found, scale = groups(reasoner), reasoner.vocabulary.outcomes
     reply = Reply({"groups": [group.to_json() for group in found]} if found else {})
+    low, high = scale if len(scale) == 2 else ("less", "more")
+    between_groups = f"between: got {low}", f"between: got {high}"
     for column, members in groupby(found, attrgetter("column")):
         own = list(members)
         within = sum(group.conflict_pairs for group in own)
@@ -47,6 +50,7 @@ def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
                 _outcomes(g, scale),
                 f"{g.conflict_pairs:,}",
                 f"{g.lost_pairs:,}",
+                f"{g.won_pairs:,}",
                 _leaning(g, scale),
             )
             for g in shown
@@ -55,7 +59,7 @@ def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
             f"By {column}: {count(within, 'conflict')} within a group, and {between:,}"
             " between groups.",
             *columns(
-                [(column, "cases", typical, "conflicts within", "passed over", "leans"), *rows]
+                [(column, "cases", typical, "conflicts within", *between_groups, "leans"), *rows]
             ),
         ]
         lines += [f"  and {len(own) - len(rows):,} more (--all lists them)"] * (
@@ -65,9 +69,8 @@ def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
     if not found:
         return reply, []
     reply.lines += [
-        '"Passed over" counts the pairs in which its case was at least as strong for'
-        f" {scale[-1]} as"
-        " one of another group, and got less. That count proves no bias.",
+        "A conflict between groups is listed under what this group's case got, although it had at"
+        " least as good a claim to the other case's outcome. These counts prove no bias.",
         'A group "leans" if it gets an outcome more often than the compared columns explain. That'
         ' shows no cause, and "not shown" does not mean fair.',
     ]

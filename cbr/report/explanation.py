@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from bcl.classifiers.classifier import Classifier
 from bcl.errors import listing
 from bcl.explaining.decision import Choice, Decision, Kind
 from bcl.explaining.sensitivity import Completions, Unknown
@@ -238,7 +239,17 @@ def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
 
 def incomplete_range(reasoner: Any, situation: Situation, unknown: Unknown) -> Reply:
     """The same for each end of the range that precedent allows."""
-    reply = Reply({"stable": True})
+    either = reasoner.vocabulary.with_outcomes(["apart", "torn"])
+    torn = Classifier(
+        either, lambda s: (-reasoner.torn(s), reasoner.torn(s)), reasoner.casebase.constraint
+    )
+    found = torn.completions(situation, unknown)
+    reply = Reply({"stable": True, "conflict_possible": "torn" in found.possible})
+    if "torn" in found.possible:
+        when = "Whatever the unknown facts," if found.stable else f"For {found.possible['torn']},"
+        reply.lines.append(
+            f"{when} the case is in conflict: precedents set the lowest grade above the highest."
+        )
     for x, key, title in ((1, "at_least", "lowest"), (0, "at_most", "highest")):
         own = incomplete(reasoner, reasoner.bound(x).completions(situation, unknown))
         data = {key: own.data, "stable": reply.data["stable"] and own.data["stable"]}

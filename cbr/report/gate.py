@@ -12,7 +12,7 @@ from cbr.report.consistency import clash, figures
 from cbr.report.model import model_name
 from cbr.report.verdict import limits
 from cbr.text.reply import Reply, status_of
-from cbr.text.words import cite_supported, count
+from cbr.text.words import cite_all, cite_supported, count
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped
 
@@ -62,6 +62,12 @@ def update(reasoner: Reasoner, answer: Update, limit: int | None) -> Reply:
             best = _best_first(reasoner, combined, rows, row, key == "opponents")
             judged[id][key] = casebase.ids(best[0])
             reply.lines.append(f"  {verb} by {cite_supported(casebase, *best) or 'no precedent'}.")
+        if decisions[id] is None:
+            possible = combined.precedents.opponents(row, False)
+            judged[id]["possible_opponents"] = casebase.ids(possible)
+            reply.lines.append(
+                f"  Depending on the blanks, it may conflict with {cite_all(casebase, possible)}."
+            )
         if decisions[id] is False:
             pair = answer.consistency.oriented(row, int(best[0, 0]))
             reply.lines += [f"  {line}" for line in clash(combined, *pair)]

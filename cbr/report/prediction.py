@@ -36,7 +36,10 @@ def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
     title = f"{count(len(predictions), 'case')} in {model_name(reasoner)}"
     title += (
         (": " if tally else "")
-        + ", ".join(f"{name} {n:,}" for name, n in sorted(tally.items()))
+        + ", ".join(
+            f"{name} ({n:,})" if name[-1].isdigit() else f"{name} {n:,}"
+            for name, n in sorted(tally.items())
+        )
         + "."
     )
     rows = []

@@ -73,6 +73,8 @@ def limits(reasoner: Reasoner) -> Reply:
         reply.lines.append(
             f"{count(dropped, 'row')} with blanks {'were' if dropped > 1 else 'was'} dropped."
         )
+    if other := casebase.origin.not_cases:
+        reply.lines.append(f"Left out as no case: {count(other, 'row')}; the notes say which.")
     if protected:
         reply.lines.append(f"Set aside as protected, and not compared: {series(protected)}.")
     if by := [name for name in casebase.by if name not in (*protected, casebase.within)]:
@@ -105,6 +107,8 @@ def verdict(reasoner: Reasoner, result: Consistency) -> Reply:
     )
     data = {"possible_pairs": result.possible_pairs} | (asdict(found) if found else {})
     name, better = words.name(), found.better_than_chance if found else True
+    if not found and reasoner.can("repair") and result.casebase.origin.table is not None:
+        better = None
     doubt = {True: "", False: "no better than chance", None: "not tested against chance"}[better]
     extent = (
         f"{result.cases_in_conflict:,} of {cases} are in conflict, in"

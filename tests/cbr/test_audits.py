@@ -12,7 +12,9 @@ import cbr
 from cbr.reading.protected import marks_protected
 from tests.reference import grades as literal
 
-BIASED = "income,race,outcome\n" + "".join(f"{i},White,yes\n{i},Black,no\n" for i in range(20))
+BIASED = "income,race,outcome\n" + "".join(
+    f"{i},White,yes\n{i},Black,no\n" for i in range(5, 105, 5)
+)
 HISTORY = "id,income,outcome\na,30,no\nb,40,yes\nc,50,no\nd,60,yes\ne,70,yes\n"
 
 
@@ -90,6 +92,7 @@ def test_conflicts_within_and_between_groups():
 
 def test_names_that_mark_a_protected_column():
     marked = "Sex applicant_gender RaceCode colour skin_color ETHNICITY is_female Religion"
+    marked += " offender_race sex_of_offender gender_at_time_of_arrest colour_of_skin"
     plain = "Essex cap-color sex_offence trace race_time income"
     assert all(map(marks_protected, marked.split())) and not any(
         map(marks_protected, plain.split())
@@ -115,6 +118,8 @@ def test_race_is_never_learned(run):
     assert run("explain", "t.csv", "--schema", "s.yaml", *advice)["why_not"] is None
     assert len(run("predict", "t.csv", "--cases", "t.csv", "--json")["predictions"]) == 40
     run("predict", "t.csv", "--case", "income=5,race=Black")
+    run("repair", "t.csv", "-o", "fixed.csv")
+    run("check", "fixed.csv")
     for options in ([], ["--protected", ""]):
         run("check", "t.csv", *options, "--certificate", "c.json", status=int(not options))
         assert run("certificate", "c.json").startswith("Valid")
@@ -124,6 +129,8 @@ def test_bias_is_about_the_real_decision(run):
     Path("t.csv").write_text(BIASED)
     found = run("explain", "t.csv", "--protected", "race", "--id", 2, "--json")
     assert (found["bias"]["biased"], found["differing"]) == (True, ["1"])
+    Path("t.csv").write_text("income,race,outcome\n5,,yes\n5,W,no\n9,B,yes\n")
+    assert run("explain", "t.csv", "--protected", "race", "--json")["bias"]["biased"] is None
     Path("t.csv").write_text("income,race,outcome\n10,W,no\n20,B,no\n60,W,yes\n70,B,yes\n")
     Path("s.yaml").write_text("dimensions: {race: [B, W]}")
     for schema in ([], ["--schema", "s.yaml"]):

@@ -264,3 +264,21 @@ def test_public_tables(data, name, options, figures, tmp_path):
     for fix in fixes:
         cbr.save(fix.casebase, tmp_path / "fixed.csv")
         assert cbr.fit(cbr.load(tmp_path / "fixed.csv", **options)).check()
+
+
+def test_a_rare_grade_is_no_total(folder):
+    rows = "id,priors,counts,outcome\na,0,0,6\nb,1,2,12\nc,2,1,12\nd,3,3,24\ne,0,0,60\n"
+    for last in ("", "f,6,6,114\n", "f,1.2,1.2,22.8\n"):
+        Path("t.csv").write_text(rows + last)
+        assert cbr.load("t.csv").ids() == list("abcde")
+
+
+def test_each_end_of_a_conflict_is_explained(run):
+    Path("t.csv").write_text("x,outcome\n1,1\n5,3\n6,2\n9,4\n")
+    found = run("explain", "t.csv", "--case", "x=5.5", "--json")
+    assert found["why_at_least"]["explanations"] == [{"x": {"min": 5}}]
+    assert found["why_at_most"]["explanations"] == [{"x": {"max": 6}}]
+    assert "in conflict" in run("explain", "t.csv", "--case", "", "--unknown", "x=5..6")
+    assert run("explain", "t.csv", "--case", "x=3", "--why-not", 1, "--json")["why_not"][
+        "values"
+    ] == {"x": 1}

@@ -28,7 +28,7 @@ def numeric_matrix(casebase: Casebase) -> Array:
     matrix = casebase.ranks.astype(float)
     for index, feature in enumerate(casebase.vocabulary):
         if feature.kind == "numeric":
-            matrix[:, index] = feature.numbers()[casebase.ranks[:, index]]
+            matrix[:, index] = feature.numbers(casebase.ranks[:, index])
     return matrix
 
 

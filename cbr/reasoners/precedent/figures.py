@@ -23,11 +23,7 @@ def situation_counts(precedent: Precedent) -> dict[str, Any]:
     """How many cells of the grid are decided each way, open, and in conflict. Exact."""
     classifier = precedent.classifier
     with classifier.lock:
-        circuit, (at_most, at_least) = (
-            classifier.circuit,
-            (precedent.forced(classifier.state, x) for x in (0, 1)),
-        )
-        torn = circuit.any(map(circuit.and_, at_most, at_least))
+        circuit, torn = classifier.circuit, precedent.torn(classifier.state)
         *decided, conflict, undecided = classifier.counts(
             [*classifier.t[:-1], torn, circuit.and_(classifier.t[-1], -torn)]
         )

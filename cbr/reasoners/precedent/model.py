@@ -112,6 +112,14 @@ class Precedent(Forcing, Reasoner):
             raise InputError(f"every outcome is at least {grade}. Name a higher grade.")
         return self.on(self.casebase.split(number))
 
+    def only(self, x: int) -> Self:
+        """On two outcomes: the reasoner with just the cases of the one numbered `x`."""
+        return self.on(self.casebase.take(np.flatnonzero(self.casebase.outcomes == x)))
+
+    def torn(self, state: State) -> int:
+        """The literal for "precedents force a `state` both ways"."""
+        return state.circuit.any(map(state.circuit.and_, *(self.forced(state, x) for x in (0, 1))))
+
     def best_supported(self) -> Self:
         """The same reasoner, with its cases in the order in which they are best cited."""
         counts = np.zeros((2, len(self.casebase)))
