@@ -6,7 +6,7 @@ definition. Nothing outside its own package knows its name or its class.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, partial, wraps
 from itertools import product
 from typing import TYPE_CHECKING, Any, Self
 
@@ -59,13 +59,19 @@ class Reasoner:
     predicts_in_bulk = False  # many predictions cost hardly more than one
     learned: Sequence[Direction] = ()
 
-    _made_with: tuple[tuple[Any, ...], dict[str, Any]]
+    _made_with: tuple[tuple[Any, ...], dict[str, Any]] = (), {}
 
-    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
-        made = super().__new__(cls)
-        others = {k: v for k, v in keywords.items() if arguments or not isinstance(v, Casebase)}
-        made._made_with = arguments[1:], {k: v for k, v in others.items() if k != "like"}
-        return made
+    def __init_subclass__(cls) -> None:
+        """Remember how each reasoner was made, for `_remade`."""
+        if own := vars(cls).get("__init__"):
+
+            @wraps(own)
+            def remembering(self: Reasoner, *arguments: Any, **keywords: Any) -> None:
+                own(self, *arguments, **keywords)  # so the outermost call is remembered last
+                kept = (k for k, v in keywords.items() if arguments or not isinstance(v, Casebase))
+                self._made_with = arguments[1:], {k: keywords[k] for k in kept if k != "like"}
+
+            cls.__init__ = remembering  # type: ignore[method-assign]
 
     def __init__(self, casebase: Casebase) -> None:
         expect(casebase, Casebase, Casebase.how_to_get)

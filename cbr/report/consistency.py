@@ -79,7 +79,7 @@ def check(
 ) -> Reply:
     """`chosen` says that the user set the limit, and wants that many conflicts explained."""
     (reply, pairs, stopped), casebase = figures(result, limit), reasoner.casebase
-    by_groups, leaning = audit.by_groups(reasoner, limit)
+    by_groups, leaning = audit.by_groups(reasoner, limit and max(limit, 20))
     reply.add(verdict(reasoner, result)).lines += leaning
     reply.add(wording(reasoner).check(result)).add(by_groups)
     reply.add(audit.gaps(reasoner, *map(reply.data.get, ("comparable_pairs", "smallest_repair"))))

@@ -160,3 +160,41 @@ def test_faults_in_a_users_code_are_named():
 def test_they_are_pickled_and_reported(model):
     reasoner = pickle.loads(pickle.dumps(cbr.fit(TWO, model)))
     assert "Cautious monotonicity fails" in cbr.html_report(reasoner, {"new": ["a"]})
+
+
+class Radius(cbr.Reasoner):
+    def __init__(self, casebase, radius=0):
+        super().__init__(casebase)
+        self.radius = radius
+
+    def predict(self, case):
+        facts = set(self.situation(case).facts)
+        near = (c for c in self.casebase if len(facts ^ set(c.situation.facts)) <= self.radius)
+        return cbr.Prediction.of(sorted({c.outcome for c in near}))
+
+
+class Cautious(cbr.AACBR):
+    def __init__(self, casebase):
+        super().__init__(casebase, cautious=True)
+
+
+def test_a_subclass_keeps_its_parameters_when_a_case_is_added():
+    casebase = cbr.Casebase.from_cases([({"a", "b"}, 0)], outcomes=[0, 1])
+    assert cbr.verify(Radius(casebase), "cut")
+    assert not cbr.verify(Radius(casebase, 1), "cut")
+    assert not cbr.verify(Radius(casebase=casebase, radius=1), "cut")
+    assert cbr.verify(Cautious(casebase))
+
+
+def test_a_definition_that_counts_absent_cases_is_refused():
+    def majority(cases, _):
+        return cases.algebra.constant(2 * sum(c.outcome for c in cases) > len(list(cases)))
+
+    casebase = cbr.Casebase.from_cases([(set(), 0), ({"a", "b"}, 1)])
+    with pytest.raises(cbr.InputError, match="`present`"):
+        cbr.verify(cbr.fit(casebase, cbr.definition(majority)), "monotonicity")
+
+
+def test_a_definition_says_which_cases_conflict():
+    precedent = cbr.fit(cbr.Casebase.from_cases([({"a"}, 0), (set(), 1)], factors={"a": 1}))
+    assert cbr.fit(precedent.casebase, precedent.definition).check().conflicts() == [("2", "1")]

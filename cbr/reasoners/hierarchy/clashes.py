@@ -4,7 +4,9 @@ A node has few children, so most cases look alike there. One of each kind is com
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from math import prod
+from operator import ior
 
 import numpy as np
 
@@ -12,7 +14,8 @@ from cbr.definitions.hierarchy import Node
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
-_PAIRS = 1 << 26  # compared at once, a bit each
+_PAIRS = 1 << 27  # compared at once, a bit each
+_CACHED = 256  # rows whose bits stay in cache together
 
 
 def _kinds(node: Node, ranks: Array, values: Array) -> tuple[Array, Array]:
@@ -49,11 +52,17 @@ class Clashes:
         rows = np.flatnonzero(sum(self.involved.values(), counts))
         step = max(64, _PAIRS // max(1, len(rows)))
         for block in (rows[start : start + step] for start in range(0, len(rows), step)):
-            words = np.zeros((len(rows), -(-len(block) // 64)), "<u8")
-            for lower, upper, kind in self._tables.values():
-                found = order.above(upper[kind[block]], lower)
-                words |= (found | order.above(-lower[kind[block]], -upper))[kind[rows]]
-            counts[rows] += np.bitwise_count(words).sum(axis=1, dtype=int)
+            tables = [
+                (
+                    order.above(upper[kind[block]], lower)
+                    | order.above(-lower[kind[block]], -upper),
+                    kind,
+                )
+                for lower, upper, kind in self._tables.values()
+            ]
+            for part in (rows[start : start + _CACHED] for start in range(0, len(rows), _CACHED)):
+                words = reduce(ior, (table.take(kind[part], axis=0) for table, kind in tables))
+                counts[part] += np.bitwise_count(words).sum(axis=1, dtype=int)
         return counts
 
     def _against(self, node: Node, row: int) -> Array:

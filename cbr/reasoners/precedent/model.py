@@ -133,7 +133,8 @@ class Precedent(Forcing, Reasoner):
             from cbr.reasoners.precedent.sides import solve_sides
 
             casebase = solve_sides(casebase, self.model).casebase
-        return self._remade(casebase)
+        plain = type(self).__init__ is Precedent.__init__  # whose `like` must not be passed on
+        return type(self)(casebase, self.model) if plain else self._remade(casebase)
 
     def on(self, casebase: Casebase) -> Self:
         if type(self).__init__ is not Precedent.__init__:
