@@ -10,6 +10,7 @@ from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
 UNCUTTABLE = 2**30  # SciPy's capacities have 32 bits
+_CROWD = 64
 
 
 def _extreme_cuts(tails: Array, heads: Array, low_costs: Array, high_costs: Array) -> Array:
@@ -34,6 +35,23 @@ def _extreme_cuts(tails: Array, heads: Array, low_costs: Array, high_costs: Arra
     return np.array([reached[0, :size], ~reached[1, :size]])
 
 
+def _partners(rows: Array, queries: Array, rng: np.random.Generator) -> Array:
+    """Pairs (query, row above it), with one at least for each query that has any.
+
+    The nearest row has fewest other uses, so it is the likeliest to matter. Where many queries
+    want the same one, random rows spread them out.
+    """
+    if not len(rows) or not len(queries):
+        return np.zeros((2, 0), int)
+    weights = (1 + 2 * rng.random(rows.shape[1])) / (1 + rows[:: len(rows) // 256 + 1].std(axis=0))
+    nearest = np.argsort(rows @ weights)
+    first = order.first_above(rows[nearest], queries)
+    asking = np.flatnonzero(first >= 0)
+    crowded = asking[np.bincount(first[asking], minlength=1)[first[asking]] > _CROWD]
+    more = order.sample_above(rows, queries[crowded], 3, rng)
+    return np.c_[[asking, nearest[first[asking]]], [crowded[more[0]], more[1]]]
+
+
 def cheapest_covers(low: Array, high: Array, low_costs: Array, high_costs: Array) -> Array:
     """Flags on the low and then the high rows, for the cheapest cover with most low rows and for
     the one with fewest. Pre: some cover costs under UNCUTTABLE.
@@ -47,10 +65,10 @@ def cheapest_covers(low: Array, high: Array, low_costs: Array, high_costs: Array
         found = [edges]
         for cover in covers:
             lows, highs = (np.flatnonzero(~part) for part in np.split(cover, [len(low)]))
-            tails, heads = order.sample_above(high[highs], low[lows], 3, rng)
+            tails, heads = _partners(high[highs], low[lows], rng)
             found.append(lows[tails] * len(high) + highs[heads])
-            lows = lows[np.unique(tails)]
-            heads, tails = order.sample_above(-low[lows], -high[highs], 3, rng)
+            lows = lows[np.bincount(tails, minlength=len(lows)) > 0]
+            heads, tails = _partners(-low[lows], -high[highs], rng)
             found.append(lows[tails] * len(high) + highs[heads])
         if not any(map(len, found[1:])):
             return covers

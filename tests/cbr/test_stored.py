@@ -12,7 +12,10 @@ NO = {"numbered", "grades-conflict", "counterexample"}
 
 @pytest.mark.parametrize(
     "path",
-    [*(FIRST / f"{name}.json" for name in ("no-solver", "numbered", "sex")), *sorted(SECOND.iterdir())],
+    [
+        *(FIRST / f"{name}.json" for name in ("no-solver", "numbered", "sex")),
+        *sorted(SECOND.iterdir()),
+    ],
     ids=lambda path: path.stem,
 )
 def test_a_certificate_keeps_its_answer(path):
