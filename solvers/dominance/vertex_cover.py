@@ -49,7 +49,7 @@ def _partners(rows: Array, queries: Array, rng: np.random.Generator) -> Array:
     asking = np.flatnonzero(first >= 0)
     crowded = asking[np.bincount(first[asking], minlength=1)[first[asking]] > _CROWD]
     more = order.sample_above(rows, queries[crowded], 3, rng)
-    return np.c_[[asking, nearest[first[asking]]], [crowded[more[0]], more[1]]]
+    return np.hstack([[asking, nearest[first[asking]]], [crowded[more[0]], more[1]]])
 
 
 def cheapest_covers(low: Array, high: Array, low_costs: Array, high_costs: Array) -> Array:
