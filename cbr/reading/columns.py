@@ -257,6 +257,13 @@ class _Reader:
                 f" {shlex.quote(option)}."
             )
 
+    def _as_grades(self, name: str | None, labels: Column) -> dict[str, Column]:
+        """The outcome column, if it holds numbers that nobody declared."""
+        values = pl.Series(labels.values, dtype=pl.String).cast(pl.Float64, strict=False)
+        if name is None or values.has_nulls() or self.schema.outcomes:
+            return {}
+        return {name: Column(np.unique(values.to_numpy()), labels.codes)}
+
     def _labels(self) -> list[str] | None:
         """The ids that a pandas frame's index gives, unless it only counts the rows."""
         index = self.table.index
@@ -489,7 +496,7 @@ class _Reader:
             else:
                 cases.blanks[names[name]] = blank
                 cases.columns[names[name]] = self._column(name, rows[~blank]).spread(blank)
-        self._name_codes(cases.columns)
+        self._name_codes(cases.columns | self._as_grades(outcome, labels))
         cases.notes = [*self.table.notes, *self.notes]
         if outcome and not schema.outcomes and not schema.positive:
             schema = replace(schema, outcomes=self._declared_order(outcome))

@@ -125,6 +125,12 @@ def resolve(
         return schema.outcomes if len(schema.outcomes) == 2 else (f"not {name}", name), True, codes
     if graded := _grades(schema, labels):
         return graded[0], True, graded[1]
+    words = [at for at, label in enumerate(labels) if not _numbers([label])]
+    if words and len(labels) > 3 * len(words) and not schema.outcomes:
+        raise InputError(
+            f"{place(words[0])}: the outcome {labels[words[0]]!r} is not a number like the others."
+            " Correct it, or list every grade with --outcomes."
+        )
     outcomes, ordered = schema.outcomes, True
     if not outcomes:
         used = [*filter(None, labels), *schema.favours.values(), *filter(None, [schema.default])]

@@ -21,6 +21,7 @@ from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
 MAX_GROUPS = 2000
+_SUPPORTED = 1000  # precedents whose support is counted exactly, and cases in a sample
 
 
 def anchors(casebase: Casebase) -> Array:
@@ -248,9 +249,9 @@ class Forcing:
                 found.append(group.rows[anchors.rows[1 - x][others]])
         return np.sort(np.concatenate(found))
 
-    def support(self, rows: Array, x: int) -> tuple[Array, Array]:
+    def support(self, rows: Array, x: int, roughly: bool = False) -> tuple[Array, Array]:
         """For these `rows` of side `x`: of the other cases that each forces, how many agree with
-        it, and how many there are."""
+        it, and how many there are. If `roughly`, a large group is sampled."""
         agree, forced, sign = *np.zeros((2, len(rows)), int), 2 * x - 1
         for group in self.groups:
             asked = np.flatnonzero(np.isin(rows, group.rows))
@@ -258,16 +259,21 @@ class Forcing:
             facts = sign * np.c_[group.merits(not x), anchors.outcomes]
             own = sign * np.c_[anchors.strength.levels(anchors.filled(x, at)), anchors.outcomes[at]]
             itself = (facts[at] >= own).all(axis=1)
+            if roughly and (step := len(facts) // _SUPPORTED) > 1:
+                facts, itself = facts[::step], itself & (at % step == 0)
             agree[asked] = order.count_above(facts, own) - itself
             forced[asked] = order.count_above(facts[:, :-1], own[:, :-1]) - itself
         return agree, forced
 
     def best_first(self, rows: Array, x: int) -> tuple[Array, Array, Array]:
         """These `rows` of side `x`, best supported first, with their `support`. A share counts
-        for less the fewer cases it rests on."""
-        agree, forced = self.support(rows, x)
+        for less the fewer cases it rests on. Of very many, all but the best are only sampled."""
+        agree, forced = self.support(rows, x, len(rows) > _SUPPORTED)
         best = np.argsort(-(agree + 1) / (forced + 2), kind="stable")
-        return rows[best], agree[best], forced[best]
+        found = np.array([rows, agree, forced])[:, best]
+        if len(rows) > _SUPPORTED:
+            found[:, :_SUPPORTED] = self.best_first(found[0, :_SUPPORTED], x)
+        return found[0], found[1], found[2]
 
     def landmarks(self, x: int) -> Array:
         """The rows of side x that no other forces. Of equal anchors, only the first."""

@@ -4,6 +4,7 @@ from itertools import product
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -282,3 +283,23 @@ def test_each_end_of_a_conflict_is_explained(run):
     assert run("explain", "t.csv", "--case", "x=3", "--why-not", 1, "--json")["why_not"][
         "values"
     ] == {"x": 1}
+
+
+def test_a_word_or_a_likely_code_among_grades_is_named(folder):
+    Path("t.csv").write_text("x,outcome\n5,1\n2,about 6\n3,2\n4,3\n")
+    with pytest.raises(cbr.InputError, match="line 3.*'about 6' is not a number"):
+        cbr.load("t.csv")
+    Path("t.csv").write_text("x,outcome\n5,1\n2,9999\n3,2\n4,3\n")
+    assert "--blank-values outcome=9999" in cbr.load("t.csv").notes[0]
+    assert cbr.load("t.csv", blank_values="outcome=9999").vocabulary.outcomes == ("1", "2", "3")
+
+
+def test_the_best_of_very_many_precedents_are_counted_exactly():
+    rng = np.random.default_rng(0)
+    merits = rng.integers(0, 50, (6000, 2))
+    y = (merits.sum(axis=1) + rng.normal(0, 9, 6000) > 50).astype(int)
+    reasoner = cbr.fit(cbr.Casebase.from_table(merits, y))
+    rows, agree, forced = reasoner.best_first(np.flatnonzero(y), 1)
+    above = (merits >= merits[rows[0]]).all(axis=1)
+    assert (agree[0], forced[0]) == (y[above].sum() - 1, above.sum() - 1)
+    assert sorted(rows) == np.flatnonzero(y).tolist() and agree[0] / forced[0] > 0.99

@@ -124,7 +124,7 @@ class Precedent(Forcing, Reasoner):
         """The same reasoner, with its cases in the order in which they are best cited."""
         counts = np.zeros((2, len(self.casebase)))
         for x, (rows, _) in enumerate(self.opposing()):
-            counts[:, rows] += self.support(rows, x)
+            counts[:, rows] += self.support(rows, x, len(self.casebase) > 20_000)
         best = np.argsort(-(counts[0] + 1) / (counts[1] + 2), kind="stable")
         return self.on(self.casebase.take(best))
 
