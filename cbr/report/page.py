@@ -265,17 +265,16 @@ def report(
             reasoner.casebase[name].situation,
         )
     add("Directions", _directions, reasoner)
-    first, *more = (
-        [*verdict(reasoner, result).lines, *leaning]
-        if counted
-        else [f"Unknown whether the casebase is consistent: {result.stopped}."]
-    )
+    found = verdict(reasoner, result) if counted else Reply()
+    unknown = f"Unknown whether the casebase is consistent: {result.stopped}."
+    first, *more = [*found.lines, *leaning] if counted else [unknown]
+    reassuring = found.data.get("better_than_chance", True) and not leaning
     path = reasoner.casebase.origin.path
     return render(
         "report.html",
         name=path.name if path else "a casebase",
         verdict=first,
-        tone={True: "yes", False: "no", None: ""}[result.result],
+        tone={True: "yes" if reassuring else "", False: "no", None: ""}[result.result],
         notes=[
             *more,
             *reasoner.casebase.notes,

@@ -287,7 +287,7 @@ def test_each_end_of_a_conflict_is_explained(run):
 
 def test_a_word_or_a_likely_code_among_grades_is_named(folder):
     Path("t.csv").write_text("x,outcome\n5,1\n2,about 6\n3,2\n4,3\n")
-    with pytest.raises(cbr.InputError, match="line 3.*'about 6' is not a number"):
+    with pytest.raises(cbr.InputError, match=r"line 3.*'about 6' is not a number"):
         cbr.load("t.csv")
     Path("t.csv").write_text("x,outcome\n5,1\n2,9999\n3,2\n4,3\n")
     assert "--blank-values outcome=9999" in cbr.load("t.csv").notes[0]
