@@ -19,6 +19,7 @@ from solvers.runtime.limits import Stopped, reporting, time_limit
 _GRACE = 0.6  # seconds past the time limit in which partial results may still be put together
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _NO_MEMORY = "memory ran out"
+_FOREWARNING = "Note: Hardly any case includes another"  # the answer misleads without this note
 _STARTED = monotonic()
 
 
@@ -141,5 +142,8 @@ def run(
         _say(notes, error=True)
         click.echo(reply.data["text"].encode(errors="replace"), nl=False)  # a file is UTF-8
     else:
-        _say(reply.lines + (["", *notes] if notes else []))
+        first = [note for note in notes if note.startswith(_FOREWARNING)]
+        last = [note for note in notes if note not in first]
+        _say([*first, ""] if first else [])
+        _say(reply.lines + (["", *last] if last else []))
     context.exit(reply.status)

@@ -13,6 +13,7 @@ from bcl.syntax.formula import Formula
 from bcl.syntax.terms import Term
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
+from cbr.report import absences
 from cbr.report.model import model_name
 from cbr.text.reply import STOPPED, Reply, attempt, status_of
 from cbr.text.words import cite_all, columns, differences, ending, label, sentence, series
@@ -49,9 +50,8 @@ def _counterfactual(reasoner: Reasoner, decision: Decision, cxp: Term) -> Reply:
 
 
 def _because(decision: Decision, axp: Term) -> str:
-    because = (
-        f"because {sentence(axp)}, whatever the other facts" if len(axp) else "whatever the facts"
-    )
+    facts = absences.in_words(axp)
+    because = f"because {facts}, whatever the other facts" if len(axp) else "whatever the facts"
     return f"The outcome is {label(decision.outcome)} {because}."
 
 
@@ -81,9 +81,13 @@ def explanations(
     data: dict[str, Any] = {"kind": kind, "explanations": [term.to_json() for term in terms]}
     lines = []
     for at, term in enumerate(terms):
-        lines.append(f"{name}: {term}")
+        # In a list, two AXps may differ only in what is absent, so none is left out there.
+        lines.append(f"{name}: {absences.in_symbols(term, many) if kind == 'axp' else term}")
         if at < WORDED and kind == "axp":
             lines.append(f"  {_because(decision, term)}")
+            if kept_out := attempt(partial(absences.kept_out, reasoner, decision, term)):
+                data.setdefault("kept_out", [None] * len(terms))[at] = kept_out.data["cases"]
+                lines += kept_out.lines
         elif at < WORDED and (
             advice := attempt(partial(_counterfactual, reasoner, decision, term))
         ):

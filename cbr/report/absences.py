@@ -1,0 +1,74 @@
+"""AXps of sparse cases: what is present comes first, and the many absent factors are folded."""
+
+from dataclasses import replace
+from typing import Any
+
+from bcl.explaining.decision import Decision
+from bcl.syntax.terms import Term
+from cbr.text.reply import Reply
+from cbr.text.words import cite, count, sentence
+from solvers.runtime.limits import check_time
+
+SPELT_OUT = 15  # more absent factors than this are folded
+NAMED = 5
+
+
+def _parts(axp: Term) -> tuple[Term, Term]:
+    """(what is shown, the absent factors that are folded)."""
+    absent = [b for b in axp.bounds if axp.vocabulary[b[0]].kind == "factor" and not b[2]]
+    folded = set(absent if len(absent) > SPELT_OUT else ())
+    return (
+        replace(axp, bounds=tuple(b for b in axp.bounds if b not in folded)),
+        replace(axp, bounds=tuple(sorted(folded))),
+    )
+
+
+def in_symbols(axp: Term, whole: bool) -> str:
+    """An `axp` as a formula. Its absent factors are only counted, unless it is wanted `whole`."""
+    shown, folded = _parts(axp)
+    if not folded:
+        return str(axp)
+    rest = str(folded) if whole else f"{len(folded):,} absent factors (--json lists them)"
+    return f"{shown} ∧ {rest}" if shown else rest
+
+
+def in_words(axp: Term) -> str:
+    """An `axp` as a clause."""
+    shown, folded = _parts(axp)
+    if not folded:
+        return sentence(axp)
+    first, second, third, *others = folded.features
+    absent = f"{first}, {second}, {third} and {len(others):,} other named factors are absent"
+    return f"{sentence(shown)}; {absent}" if shown else absent
+
+
+def kept_out(reasoner: Any, decision: Decision, axp: Term) -> Reply | None:
+    """The cases for the other outcome that need a folded factor of the `axp`, nearest first.
+
+    Only a `reasoner` that argues has them. One that applies need not change the `decision`.
+    """
+    absent = set(_parts(axp)[1].bounds)
+    if not absent or not reasoner.can("attacks"):
+        return None
+    casebase, found = reasoner.casebase, []
+    for argument in reasoner.framework.connected[1:]:
+        check_time()
+        if casebase.outcomes[row := reasoner.row(argument)] != decision.x:
+            lacked = reasoner.features(argument, decision.situation)
+            if any((index, 0, 0) in absent for index, _, _ in lacked.bounds):
+                found.append((row, lacked))
+    if not found:
+        return None
+    found.sort(key=lambda entry: (len(entry[1]), entry[0]))
+    other = casebase[found[0][0]].outcome
+    lines = [f"  The absent factors keep out {count(len(found), 'case')} for {other}:"]
+    lines += [
+        f"    {cite(casebase, row)} would apply if {sentence(lacked)}."
+        if len(lacked) <= SPELT_OUT
+        else f"    {cite(casebase, row)} would apply with {len(lacked):,} more facts."
+        for row, lacked in found[:NAMED]
+    ]
+    lines += [f"    And {len(found) - NAMED:,} more (see --json)."] * (len(found) > NAMED)
+    ids = casebase.ids([row for row, _ in found])
+    cases = [{"id": id, "needs": lacked.to_json()} for id, (_, lacked) in zip(ids, found)]
+    return Reply({"cases": cases}, lines)
