@@ -16,6 +16,7 @@ GROUPS = [
     "growth",
     "shapes",
     "hierarchy",
+    "learning",
 ]
 
 for name in sys.argv[1:] or GROUPS:

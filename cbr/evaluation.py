@@ -1,7 +1,8 @@
 """Cross-validation of the models, side by side."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -11,64 +12,138 @@ from bcl.errors import InputError, checking_types
 from bcl.space.merging import rerank
 from bcl.space.vocabulary import OPEN
 from cbr.casebase import Casebase
-from cbr.reasoners.argumentation.thresholds import need_sklearn, numeric_matrix
+from cbr.reasoners.argumentation.thresholds import LEAVES, need_sklearn, numeric_matrix
+from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.directions import learn_directions
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.registry import able
 from solvers.dominance.bitsets import Array
-from solvers.runtime.limits import progress
+from solvers.runtime.limits import check_time, progress
 
-Learner = Callable[[Casebase, Casebase], tuple[Array, int, str]]  # predictions, size and its unit
+Learned = tuple[Array, int, str]  # predictions, and the model's size with its unit
+Learner = Callable[[Casebase, Casebase], Learned]
+_TUNED_FROM = 100  # cases; with fewer, the folds cannot tell the options apart
+_TREE_SIZES = (2, 4, 6, 8, 12, 16, 32, 64)
 
 
 @dataclass(frozen=True)
 class Score:
     """How a `model` did: its `accuracy`, with an undecided case as wrong; the share `decided`;
-    its `accuracy_when_decided`; and its mean `size`, in some `unit`."""
+    its `accuracy_when_decided`; its mean `size`, in some `unit`; and its `balanced_accuracy`, the
+    mean of its accuracies on the cases of each outcome."""
 
     model: str
-    accuracy: float  # over all cases: an undecided one counts as wrong
+    accuracy: float
     decided: float
     accuracy_when_decided: float | None
-    size: float  # the mean number of `unit`
+    size: float
     unit: str
+    balanced_accuracy: float
 
 
-def _reasoner(model: str, options: dict[str, Any]) -> Learner:
-    def learn(train: Casebase, test: Casebase) -> tuple[Array, int, str]:
-        if train.default is None and not train.ordered:
-            train = replace(train, default=int(np.bincount(train.outcomes).argmax()))
-        reasoner = fit(train, model, **options)
-        if test.blanks is not None or test.vocabulary.graded:
-            labels = (prediction.outcome for prediction in reasoner.predict_all(test))
-            return np.array(list(map(test.vocabulary.outcome, labels))), *reasoner.size
-        ranks = rerank(test.ranks, test.vocabulary, reasoner.vocabulary)
-        return reasoner.classifier.outcomes(ranks), *reasoner.size
-
-    return learn
+def _folds(casebase: Casebase, folds: int, seed: int) -> Iterator[tuple[Casebase, Casebase]]:
+    """(training cases, held-out cases), with the outcomes spread evenly."""
+    shuffled = np.random.default_rng(seed).permutation(len(casebase))
+    fold = np.empty(len(casebase), int)
+    fold[shuffled[np.argsort(casebase.outcomes[shuffled], kind="stable")]] = (
+        np.arange(len(casebase)) % folds
+    )
+    for at in range(folds):
+        check_time()
+        yield casebase.take(np.flatnonzero(fold != at)), casebase.take(np.flatnonzero(fold == at))
 
 
-def _tuned_tree(train: Casebase, test: Casebase) -> tuple[Array, int, str]:
-    """The number of leaves is chosen by cross-validation inside the training cases."""
+def _predicted(reasoner: Reasoner, test: Casebase) -> Array:
+    if test.blanks is not None or test.vocabulary.graded:
+        labels = (prediction.outcome for prediction in reasoner.predict_all(test))
+        return np.array(list(map(test.vocabulary.outcome, labels)))
+    return reasoner.classifier.outcomes(rerank(test.ranks, test.vocabulary, reasoner.vocabulary))
+
+
+def tuned(casebase: Casebase, model: str, coarsen: bool = False, **options: Any) -> Reasoner:
+    """An AA-CBR `model` with these `options`, and with thresholds chosen by cross-validation
+    inside the `casebase`. Factors may all be kept as they are, unless it must `coarsen` them."""
+
+    def make(cases: Casebase, thresholds: int | None) -> Reasoner:
+        return fit(cases, model, thresholds=thresholds, **options)
+
+    plain = [None] * (not coarsen and not casebase.vocabulary.valued)
+    if len(casebase) < _TUNED_FROM:
+        return make(casebase, thresholds=None if plain else LEAVES)
+    folds, accuracy = list(_folds(casebase, 3, 0)), dict[int | None, float]()
+    for leaves in (*plain, *_TREE_SIZES):
+        right = (_predicted(make(a, thresholds=leaves), b) == b.outcomes for a, b in folds)
+        accuracy[leaves] = sum(map(np.count_nonzero, right)) / len(casebase)
+    # A larger tree must earn its size: take the first choice within a standard error of the best.
+    best = max(accuracy.values())
+    enough = best - (best * (1 - best) / len(casebase)) ** 0.5
+    return make(casebase, thresholds=next(k for k, own in accuracy.items() if own >= enough))
+
+
+def _reasoner(model: str, options: dict[str, Any], train: Casebase, test: Casebase) -> Learned:
+    if train.default is None and not train.ordered:
+        train = replace(train, default=int(np.bincount(train.outcomes).argmax()))
+    options = {key: value for key, value in options.items() if model in able(key)}
+    tuning = options.get("thresholds") == "auto"
+    if tuning:
+        del options["thresholds"]
+    reasoner = (tuned if tuning and find_spec("sklearn") else fit)(train, model, **options)
+    return _predicted(reasoner, test), *reasoner.size
+
+
+def _majority(train: Casebase, test: Casebase) -> Learned:
+    outcomes, counts = np.unique(train.outcomes, return_counts=True)
+    return np.full(len(test), outcomes[counts.argmax()]), 1, "outcome"
+
+
+def _require_numbers(name: str, *casebases: Casebase) -> None:
     need_sklearn()
-    train.require_no_blanks("the tree")
-    test.require_no_blanks("the tree")
+    for casebase in casebases:
+        casebase.require_no_blanks(name)
+        if not len(casebase.vocabulary):
+            raise InputError(f"{name} needs at least one feature.")
+
+
+def tree_search(cases: int) -> Any:
+    """A tree whose number of leaves is chosen by cross-validation inside its training `cases`."""
     from sklearn.model_selection import GridSearchCV, KFold
     from sklearn.tree import DecisionTreeClassifier
 
-    vocabulary = learn_directions(train, ["category"])[0]
-    grid = {"max_leaf_nodes": [4, 8, 16, 32, 64, 128, 256]}
-    search = GridSearchCV(
+    return GridSearchCV(
         DecisionTreeClassifier(random_state=0),
-        grid,
-        cv=KFold(min(3, len(train)), shuffle=True, random_state=0),
+        {"max_leaf_nodes": [4, 8, 16, 32, 64, 128, 256]},
+        cv=KFold(min(3, cases), shuffle=True, random_state=0),
     )
-    search.fit(numeric_matrix(train.with_vocabulary(vocabulary)), train.outcomes)
-    return (
-        search.predict(numeric_matrix(test.with_vocabulary(vocabulary))),
-        search.best_estimator_.tree_.node_count,
-        "nodes",
+
+
+def _tree(train: Casebase, test: Casebase) -> Learned:
+    _require_numbers("the tree", train, test)
+    vocabulary = learn_directions(train, ["category"])[0]
+    known, asked = (numeric_matrix(cases.with_vocabulary(vocabulary)) for cases in (train, test))
+    search = tree_search(len(train)).fit(known, train.outcomes)
+    return search.predict(asked), search.best_estimator_.tree_.node_count, "nodes"
+
+
+def _logistic(train: Casebase, test: Casebase) -> Learned:
+    _require_numbers("logistic regression", train, test)
+    from sklearn.compose import make_column_transformer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+    if not np.ptp(train.outcomes):  # scikit-learn refuses a single class
+        return _majority(train, test)[0], 1, "weights"
+    categories = [feature.kind == "category" for feature in train.vocabulary]
+    columns = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore"), categories), remainder=StandardScaler()
     )
+    model = make_pipeline(columns, regression := LogisticRegression(max_iter=1000))
+    model.fit(numeric_matrix(train), train.outcomes)
+    size = regression.coef_.size + regression.intercept_.size
+    return model.predict(numeric_matrix(test)), size, "weights"
+
+
+_BASELINES: dict[str, Learner] = {"tree": _tree, "logistic": _logistic, "majority": _majority}
 
 
 @checking_types
@@ -77,14 +152,15 @@ def evaluate(
     models: Sequence[str] = (),
     folds: int = 5,
     seed: int = 0,
-    incoherent: str = "keep",
-    thresholds: Any = None,
+    incoherent: str = "majority",
+    thresholds: Any = "auto",
 ) -> list[Score]:
     """Stratified cross-validation of `models` on a `casebase`, in so many `folds` drawn from a
     `seed`.
 
     Directions and thresholds are learned inside each fold. `incoherent` and `thresholds` are as
-    for `AACBR`. The model "tree" is a tuned decision tree, as a baseline.
+    for `AACBR`; "auto" tunes the thresholds, if scikit-learn is installed. The baselines are
+    "tree" (a tuned decision tree), "logistic" (regression) and "majority" (the commonest outcome).
     """
     casebase, models = casebase.unlearned(), [models] if isinstance(models, str) else models
     casebase = casebase.set_aside([*casebase.protected, *casebase.by])
@@ -97,38 +173,18 @@ def evaluate(
         graded, complete = casebase.vocabulary.graded, casebase.blanks is None
         models = ["result"] if graded else ["reason", *["result"] * any(casebase.reasons())]
         models += ["aacbr", "cautious"] * (casebase.within is None and complete and not graded)
-        models += ["tree"] * bool(find_spec("sklearn") and len(casebase.vocabulary) and complete)
-    shuffled = np.random.default_rng(seed).permutation(len(casebase))
-    fold = np.empty(len(casebase), int)
-    fold[shuffled[np.argsort(casebase.outcomes[shuffled], kind="stable")]] = (
-        np.arange(len(casebase)) % folds
-    )
-    scores = []
+        numeric = find_spec("sklearn") and len(casebase.vocabulary) and complete
+        models += list(_BASELINES) if numeric else ["majority"]
+    scores, options = [], {"incoherent": incoherent, "thresholds": thresholds}
     for model in models:
-        given = {"incoherent": incoherent, "thresholds": thresholds}
-        options = {key: value for key, value in given.items() if model in able(key)}
-        learn = _tuned_tree if model == "tree" else _reasoner(model, options)
-        predicted, sizes = np.empty(len(casebase), int), []
-        for held_out in range(folds):
-            progress(f"evaluating {model}", held_out / folds)
-            train, test = (
-                casebase.take(np.flatnonzero(flags))
-                for flags in (fold != held_out, fold == held_out)
-            )
-            predicted[fold == held_out], size, unit = learn(train, test)
-            sizes.append(size)
-        right, decided = (
-            float((predicted == casebase.outcomes).mean()),
-            float((predicted != OPEN).mean()),
-        )
-        scores.append(
-            Score(
-                model,
-                right,
-                decided,
-                right / decided if decided else None,
-                float(np.mean(sizes)),
-                unit,
-            )
-        )
+        learn, answers = _BASELINES.get(model, partial(_reasoner, model, options)), []
+        for at, (train, test) in enumerate(_folds(casebase, folds, seed)):
+            progress(f"evaluating {model}", at / folds)
+            answers.append((test.outcomes, *learn(train, test)))
+        outcomes, predictions, sizes, units = zip(*answers)
+        true, predicted = np.concatenate(outcomes), np.concatenate(predictions)
+        right, decided = float((predicted == true).mean()), float((predicted != OPEN).mean())
+        balanced = float(np.mean([(predicted[true == x] == x).mean() for x in np.unique(true)]))
+        when_decided, size = right / decided if decided else None, float(np.mean(sizes))
+        scores.append(Score(model, right, decided, when_decided, size, units[0], balanced))
     return scores

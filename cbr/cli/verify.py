@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cbr.cli import options as o
-from cbr.reasoners.registry import MODELS, VERIFIED
+from cbr.reasoners.registry import MODELS, VERIFIED, able
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
@@ -133,7 +133,10 @@ def compare(given: Inputs) -> Reply:
 @o.command(
     o.file,
     o.choice(
-        "--model", [*o.MODELS, "tree"], "Only these models; repeat it for several.", multiple=True
+        "--model",
+        [*o.MODELS, "tree", "logistic", "majority"],
+        "Only these models; repeat it for several.",
+        multiple=True,
     ),
     o.option(
         "--folds",
@@ -149,18 +152,27 @@ def compare(given: Inputs) -> Reply:
     unknown={"scores": None},
 )
 def evaluate(given: Inputs) -> Reply:
-    """Cross-validate the models side by side."""
+    """Cross-validate the models side by side.
+
+    Here AA-CBR keeps the majority of twins and tunes its thresholds inside each fold. For the
+    plain definition, give --thresholds none --incoherent keep.
+    """
     from dataclasses import asdict
+    from importlib.util import find_spec
 
     from cbr.evaluation import evaluate
     from cbr.text.reply import Reply
     from cbr.text.words import columns
 
-    scores = evaluate(given.casebase, given.model or (), given.folds, given.seed, **given.arguing)
+    options = given.arguing
+    if options.get("thresholds") == "none":
+        options["thresholds"] = None
+    scores = evaluate(given.casebase, given.model or (), given.folds, given.seed, **options)
     rows = [
         (
             s.model,
             f"{s.accuracy:.1%}",
+            f"{s.balanced_accuracy:.1%}",
             f"{s.decided:.1%}",
             "-" if s.accuracy_when_decided is None else f"{s.accuracy_when_decided:.1%}",
             f"{s.size:,.1f} {s.unit}",
@@ -171,9 +183,18 @@ def evaluate(given: Inputs) -> Reply:
         f"{given.folds}-fold cross-validation on {len(given.casebase):,} cases. An undecided case"
         " counts as wrong."
     )
-    if given.casebase.vocabulary.valued and not given.arguing:
+    if "thresholds" not in options and any(s.model in able("thresholds") for s in scores):
         given.notes.append(
-            "On tables AA-CBR usually does better with --thresholds learn --incoherent majority."
+            "Here AA-CBR may learn thresholds, inside each fold. Other commands learn them only"
+            " with --thresholds learn --incoherent majority. For the plain definition, give"
+            " --thresholds none --incoherent keep."
+            if find_spec("sklearn")
+            else "AA-CBR usually does better with learned thresholds: pip install scikit-learn"
         )
-    table = columns([("model", "accuracy", "decided", "right when decided", "size"), *rows])
-    return Reply({"scores": list(map(asdict, scores))}, [title, *table])
+    header = ("model", "accuracy", "balanced", "decided", "right when decided", "size")
+    key = ["Balanced accuracy gives each outcome the same weight."]
+    key += ["The majority model always gives the commonest outcome."] * any(
+        s.model == "majority" for s in scores
+    )
+    table = columns([header, *rows])
+    return Reply({"scores": list(map(asdict, scores))}, [title, *table, " ".join(key)])

@@ -1,0 +1,245 @@
+"""scikit-learn estimators. They need the extra: pip install ".[sklearn]"."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
+
+from bcl.classifiers.classifier import Classifier
+from bcl.errors import InputError
+from bcl.space.vocabulary import Vocabulary
+from cbr.audits.repair import repair
+from cbr.casebase import Casebase
+from cbr.estimators.columns import Columns, declared_order
+from cbr.estimators.votes import votes
+from cbr.evaluation import tuned
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.fitting import fit
+from cbr.reasoners.precedent.model import Precedent
+from solvers.dominance.bitsets import Array
+
+
+def _along_the_data(matrix: Array, classes: Array) -> Array:
+    """An order for classes that have none: along the line on which their means differ most."""
+    means = np.array([matrix[classes == x].mean(axis=0) for x in range(classes.max() + 1)])
+    means = (means - means.mean(axis=0)) / np.maximum(matrix.std(axis=0), 1e-12)
+    return np.argsort(np.linalg.svd(means, full_matrices=False)[0][:, 0])
+
+
+class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Columns of 0 and 1 are factors, present from 1 up; other numbers are dimensions."""
+
+    default: Any
+    max_features: int | None
+
+    def _reasoners(self, casebase: Casebase, sparse: bool) -> list[Any]:
+        raise NotImplementedError
+
+    def _outcomes(self, matrix: Array) -> Array:
+        raise NotImplementedError
+
+    def _scores(self, matrix: Array) -> Array:
+        """A column for each outcome: 1 if it is predicted, plus its share of the votes."""
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _order(self, declared: Any, matrix: Array, outcomes: Array) -> Array:
+        """The classes by number, lowest first."""
+        labels = self.classes_.tolist()
+        if declared is not None:
+            if unknown := set(labels) - set(declared):
+                raise InputError(f"{unknown.pop()!r} is not among the classes.")
+            return np.argsort([list(declared).index(label) for label in labels])
+        if len(labels) > 2 and self.classes_.dtype.kind in "OUS":
+            return _along_the_data(matrix, outcomes)
+        return np.arange(len(labels))
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Take the rows of `X` as cases, with the outcomes `y`."""
+        most, declared = self.max_features, getattr(self, "classes", None)
+        declared = declared_order(y) if declared is None else declared
+        if most is not None and not (isinstance(most, Integral) and most > 0):
+            raise InputError(f"max_features must be None or a whole number from 1, not {most!r}.")
+        columns = Columns(X)
+        numbers, y = check_X_y(columns.numbers(X), y, "csc", dtype=float, estimator=self)
+        validate_data(self, X if hasattr(X, "columns") else numbers, skip_check_array=True)
+        check_classification_targets(y)
+        self.classes_, outcomes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("The data has only one class, and two are needed.")
+        if self.default is not None and self.default not in self.classes_.tolist():
+            raise InputError(f"default={self.default!r} is not one of the classes.")
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
+        named = getattr(self, "thresholds", None)
+        columns.choose(numbers, outcomes, names, most, named if isinstance(named, Mapping) else ())
+        self._columns, matrix = columns, columns.dense(numbers)
+        self._scale = self._order(declared, matrix, outcomes)
+        grade = np.argsort(self._scale)  # `classes_` stays sorted, as scikit-learn expects
+        commonest = np.bincount(outcomes).argmax()
+        default = commonest if self.default is None else self.classes_.tolist().index(self.default)
+        self.default_ = int(grade[default])
+        labels = [str(label) for label in self.classes_[self._scale]]
+        vocabulary = Vocabulary(columns.features, labels, columns.aside)
+        self._cases = Casebase(
+            vocabulary,
+            columns.ranks(vocabulary, matrix),
+            grade[outcomes].astype(np.min_scalar_type(-1 - len(grade))),
+            np.arange(len(matrix)),
+            default=self.default_,
+        )
+        self.reasoners_ = self._reasoners(self._cases, issparse(X))
+        return self
+
+    @property
+    def reasoner_(self) -> Any:
+        """The fitted reasoner. With more than two classes AA-CBR has one for each of `classes_`,
+        in `reasoners_`."""
+        check_is_fitted(self)
+        if len(self.reasoners_) > 1:
+            raise AttributeError("There is one reasoner for each class. Use reasoners_.")
+        return self.reasoners_[0]
+
+    @property
+    def classifier_(self) -> Classifier:
+        """The fitted reasoner as a Boolean function."""
+        found: Classifier = self.reasoner_.classifier
+        return found
+
+    def _matrix(self, X: Any) -> Array:
+        check_is_fitted(self)
+        if not any(self._columns.encoders):
+            X = validate_data(self, X, reset=False, accept_sparse="csc", dtype=float)
+            return self._columns.dense(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return self._columns.dense(self._columns.read(X))
+
+    def predict(self, X: Any) -> Array:
+        """The class of each row of `X`."""
+        outcomes = self._outcomes(self._matrix(X))
+        labels: Array = self.classes_[self._scale[outcomes]]
+        return labels
+
+    def decision_function(self, X: Any) -> Array:
+        """Scores for the rows of `X` that agree with `predict`. Rows with the same prediction are
+        ranked by the outcomes of the cases like them. A score is not a probability."""
+        scores = self._scores(self._matrix(X))[:, np.argsort(self._scale)]
+        return scores[:, 1] - 1 if len(self.classes_) == 2 else scores
+
+
+class AACBRClassifier(_CaseBased):
+    """AA-CBR. `default` is the commonest class unless given. `incoherent` and `thresholds` are
+    as for `AACBR`; "auto" chooses thresholds and features by cross-validation inside `fit`. Only
+    the `max_features` columns that best tell the classes apart are used; None keeps all.
+
+    With more than two classes, each is argued against the rest.
+    """
+
+    _model = "aacbr"
+
+    def __init__(
+        self,
+        default: Any = None,
+        incoherent: str = "majority",
+        thresholds: Any = "auto",
+        max_features: int | None = 500,
+    ) -> None:
+        self.default, self.incoherent, self.thresholds = default, incoherent, thresholds
+        self.max_features = max_features
+
+    def _order(self, declared: Any, matrix: Array, outcomes: Array) -> Array:
+        count = len(self.classes_)
+        return super()._order(declared, matrix, outcomes) if count == 2 else np.arange(count)
+
+    def _reasoners(self, casebase: Casebase, sparse: bool) -> list[Any]:
+        def reasoner(cases: Casebase) -> Reasoner:
+            if self.thresholds == "auto":
+                return tuned(cases, self._model, sparse, incoherent=self.incoherent)
+            return fit(cases, self._model, incoherent=self.incoherent, thresholds=self.thresholds)
+
+        if len(self.classes_) == 2:
+            return [reasoner(casebase)]
+        against_the_rest = (
+            replace(
+                casebase,
+                vocabulary=casebase.vocabulary.with_outcomes([f"not {label}", label]),
+                outcomes=(casebase.outcomes == x).astype(np.int8),
+                default=int(x == self.default_),
+            )
+            for x, label in enumerate(casebase.vocabulary.outcomes)
+        )
+        return list(map(reasoner, against_the_rest))
+
+    def _outcomes(self, matrix: Array) -> Array:
+        if len(self.reasoners_) > 1:
+            return np.asarray(self._scores(matrix).argmax(axis=1))
+        return self.classifier_.outcomes(self._columns.ranks(self.reasoner_.vocabulary, matrix))
+
+    def _scores(self, matrix: Array) -> Array:
+        scores = []
+        for reasoner in self.reasoners_:
+            ranks = self._columns.ranks(reasoner.vocabulary, matrix)
+            shares = votes(reasoner.ranks, reasoner.casebase.outcomes, reasoner.rounded(ranks))
+            scores.append(np.eye(2)[reasoner.classifier.outcomes(ranks)] + shares)
+        return scores[0] if len(scores) == 1 else np.column_stack([s[:, 1] for s in scores])
+
+
+class CautiousClassifier(AACBRClassifier):
+    """cAA-CBR, with `default`, `incoherent`, `thresholds` and `max_features` as for
+    `AACBRClassifier`."""
+
+    _model = "cautious"
+
+
+class PrecedentClassifier(_CaseBased):
+    """The result model, under learned directions, after a smallest repair unless `repair` is
+    off. A case that is not `decided` gets the class nearest to `default` (the commonest, unless
+    given) that precedent allows. `max_features` is as for `AACBRClassifier`.
+
+    More than two classes are ordered: by `classes`, by an ordered categorical, or as numbers.
+    Other words are put in the order that the data suggests.
+    """
+
+    def __init__(
+        self,
+        default: Any = None,
+        repair: bool = True,
+        classes: Any = None,
+        max_features: int | None = None,
+    ) -> None:
+        self.default, self.repair, self.classes = default, repair, classes
+        self.max_features = max_features
+
+    def _reasoners(self, casebase: Casebase, sparse: bool) -> list[Any]:
+        precedent = Precedent(casebase, "result")
+        return [precedent.on(repair(precedent).casebase) if self.repair else precedent]
+
+    def _bounds(self, matrix: Array) -> tuple[Array, Array]:
+        ranks = self._columns.ranks(self.reasoner_.vocabulary, matrix)
+        found: tuple[Array, Array] = self.reasoner_.precedents.whole.anchors.bounds(ranks)
+        return found
+
+    def _outcomes(self, matrix: Array) -> Array:
+        low, high = self._bounds(matrix)
+        nearest: Array = np.clip(self.default_, np.minimum(low, high), np.maximum(low, high))
+        return nearest
+
+    def _scores(self, matrix: Array) -> Array:
+        cases = self._cases
+        shares = votes(cases.ranks, cases.outcomes, self._columns.ranks(cases.vocabulary, matrix))
+        scores: Array = np.eye(len(self.classes_))[self._outcomes(matrix)] + shares
+        return scores
+
+    def decided(self, X: Any) -> Array:
+        """Which predictions for the rows of `X` the precedents force."""
+        flags: Array = np.equal(*self._bounds(self._matrix(X)))
+        return flags

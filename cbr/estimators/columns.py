@@ -1,0 +1,119 @@
+"""From the columns that scikit-learn passes around to features and their ranks."""
+
+import warnings
+from collections.abc import Container, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_selection import f_classif
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
+from sklearn.utils import check_array
+
+from bcl.errors import InputError
+from bcl.space.numbers import as_printed
+from bcl.space.vocabulary import Feature, Vocabulary
+from solvers.dominance.bitsets import Array
+
+
+def declared_order(column: Any) -> list[Any] | None:
+    """The values of a `column` that is an ordered categorical or a Polars enum."""
+    dtype = getattr(column, "dtype", None)
+    ordered = getattr(dtype, "ordered", type(dtype).__name__ == "Enum")
+    return list(column.dtype.categories) if ordered else None
+
+
+def _words(column: Any) -> Array:
+    return np.array([str(value) for value in column], object)[:, None]
+
+
+def _numeric(values: Any) -> bool:
+    try:
+        np.asarray(values, float)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _encoder(column: Any) -> Any:
+    """None for a column of numbers."""
+    if (order := declared_order(column)) is not None:
+        return OrdinalEncoder(categories=[list(map(str, order))]).fit(_words(column))
+    if not hasattr(column.dtype, "categories"):
+        if _numeric(column):
+            return None
+        # One stray word must not turn a column of numbers into thousands of categories.
+        words = [value for value in column if not _numeric(value)]
+        if 2 * len(words) < len(column):
+            raise InputError(
+                f"{column.name!r} has mostly numbers, but also {words[0]!r}. Correct that, or make"
+                " the column categorical."
+            )
+    return OneHotEncoder(handle_unknown="ignore").fit(_words(column))
+
+
+class Columns:
+    """How the columns of `X` become features. Only a data frame may hold words."""
+
+    def __init__(self, X: Any) -> None:
+        self.encoders = [_encoder(X[name]) for name in getattr(X, "columns", ())]
+
+    def numbers(self, X: Any) -> Any:
+        """`X`, with a column for each value of a category and with ranks for ordered values."""
+        if not any(self.encoders):
+            return X
+        framed = hasattr(X, "columns")
+        given = [X[name] for name in X.columns] if framed else np.asarray(X, object).T
+        blocks = (
+            encoder.transform(_words(column)) if encoder else np.asarray(column, float)[:, None]
+            for encoder, column in zip(self.encoders, given, strict=True)
+        )
+        return sparse.hstack([sparse.csc_array(block) for block in blocks], format="csc")
+
+    def choose(
+        self, matrix: Any, y: Array, names: Sequence[str], most: int | None, wanted: Container[str]
+    ) -> None:
+        """Keep the `most` columns of a `matrix` that best tell the classes `y` apart, and any
+        that are `wanted`. `names` are those of the columns as they were given."""
+        features = []
+        for name, encoder in zip(names, self.encoders or [None] * len(names)):
+            if isinstance(encoder, OneHotEncoder):
+                features += [Feature(f"{name}={value}") for value in encoder.categories_[0]]
+            elif encoder:
+                features.append(Feature(name, "ordered", values=tuple(encoder.categories_[0])))
+            else:
+                features.append(Feature(name))
+        kept = np.ones(len(features), bool)
+        if most is not None and most < len(features):
+            with warnings.catch_warnings(action="ignore"):  # a constant column has no score
+                scores = np.nan_to_num(np.abs(f_classif(matrix, y)[0]))
+            kept[np.argsort(-scores, kind="stable")[most:]] = False
+            kept |= [feature.name in wanted for feature in features]
+        self.kept = np.flatnonzero(kept)
+        self.aside = frozenset(f.name for f, used in zip(features, kept) if not used)
+        self.features = [
+            feature
+            if feature.kind == "ordered" or np.isin(column, (0, 1)).all()
+            else Feature(feature.name, "numeric").with_values(column)
+            for feature, column in zip((features[at] for at in self.kept), self.dense(matrix).T)
+        ]
+
+    def dense(self, matrix: Any) -> Array:
+        """The kept columns of a `matrix`. A sparse one is never made dense as a whole."""
+        matrix = matrix[:, self.kept]
+        return as_printed(matrix.toarray() if sparse.issparse(matrix) else matrix)
+
+    def read(self, X: Any) -> Any:
+        """`X` as a checked matrix of numbers."""
+        return check_array(self.numbers(X), accept_sparse="csc", dtype=float, input_name="X")
+
+    def ranks(self, vocabulary: Vocabulary, matrix: Array) -> Array:
+        """A dense `matrix` in a `vocabulary`, which may know more values than the data had."""
+        ranks = np.zeros(matrix.shape, vocabulary.dtype, order="F")
+        for index, (feature, column) in enumerate(zip(vocabulary, matrix.T)):
+            if feature.kind == "numeric":
+                sides = (np.searchsorted(feature.values, column, s) for s in ("left", "right"))
+                ranks[:, index] = sum(sides)
+            else:
+                ranks[:, index] = column >= 1 if feature.kind == "factor" else column
+        return ranks
