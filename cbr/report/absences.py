@@ -37,8 +37,8 @@ def in_words(axp: Term) -> str:
     shown, folded = _parts(axp)
     if not folded:
         return sentence(axp)
-    first, second, third, *others = folded.features
-    absent = f"{first}, {second}, {third} and {len(others):,} other named factors are absent"
+    examples = ", ".join(folded.features[:3])
+    absent = f"{len(folded):,} particular factors ({examples}, …) are absent"
     return f"{sentence(shown)}; {absent}" if shown else absent
 
 
