@@ -9,6 +9,7 @@ _FAMILIES = (
     "inference",
     "induction",
     "bounded",
+    "cautious_form",
     "algorithms",
     "soundness",
     "representation",

@@ -35,6 +35,8 @@ def _counterexample(result: Verification) -> dict[str, Any]:
     }
     if found.synthesised:
         evidence["cases"] = [[c.situation.to_json(), c.outcome] for c in found.reasoner.casebase]
+        if tiers := found.reasoner.casebase.stated_tiers():
+            evidence["tiers"] = tiers
     return evidence
 
 
@@ -75,8 +77,12 @@ def certify(question: Question, casebase: Casebase | None = None) -> dict[str, A
     Raises `Stopped` if there is no answer.
     """
     if question.model is None and (casebase is not None or question.kind == "verify-all"):
-        own = casebase.model if casebase is not None and question.kind != "verify" else VERIFIED
-        question = replace(question, model=own)
+        own = casebase is not None and (question.kind != "verify" or casebase.tiers)
+        question = replace(
+            question, model=casebase.model if casebase is not None and own else VERIFIED
+        )
+    if "cautious" in question.options:
+        raise InputError('name the cautious form as the model, as in "cautious-supported".')
     if not all(isinstance(part, str | None) for part in (question.model, question.property)):
         raise InputError("a certificate holds no code, so its model and property must be built in.")
     about = casebase is not None and question.kind != "verify-all"

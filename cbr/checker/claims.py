@@ -37,8 +37,10 @@ class Claim:
         require(isinstance(self.answer, bool), "it has no answer")
         require(about_casebase == (self.stored is not None), "it is malformed")
         self.constraints = self.stored["constraints"] if about_casebase else []
+        require("cautious" not in question["options"], "a cautious form is a model, not an option")
         if self.kind == "verify-all":
-            self.bounds, self.settings = question["options"], {"default": "-"}
+            self.bounds = question["options"]
+            self.settings = {"default": "-", "tiers": self.evidence.get("tiers", [])}
             self.cases = subject.all_cases(self.bounds["features"], self.bounds.get("empty_case"))
         elif about_casebase:
             self.cases = subject.stored_cases(self.stored)
@@ -84,8 +86,8 @@ class Claim:
         return self.algebra.all([failing, *map(self.admits, points)])
 
     def selections(self) -> Iterator[tuple[Cases, Point]]:
-        """Any casebase within the bounds. Its factors are interchangeable, so a first situation
-        may as well be each prefix of them."""
+        """Any casebase within the bounds, with `definition` set for each way to put it in tiers.
+        Factors of one tier are interchangeable, so a first situation may as well be a prefix."""
         algebra, most = self.algebra, self.bounds.get("max_cases")
         presence = [algebra.variable() for _ in self.cases.outcomes]
         if most is not None and most < len(presence):
@@ -102,10 +104,14 @@ class Claim:
             len(algebra.vocabulary),
             len(algebra.assumed),
         )
-        require(self.definition.symmetric, "its model tells the features apart")
-        for prefix in range(size + 1):
-            yield cases, algebra.point(index < prefix for index in range(size))
-            del algebra.assumed[shared:]
+        model, vocabulary = self.question["model"], algebra.vocabulary
+        for tiers in models.tierings(model, vocabulary.names):
+            self.definition = models.definition(vocabulary, model, self.settings | {"tiers": tiers})
+            firsts = models.first_situations(self.definition, size)
+            require(firsts, "its model tells the features apart")
+            for ranks in firsts:
+                yield cases, algebra.point(ranks)
+                del algebra.assumed[shared:]
 
     def by_conflict(self) -> Iterator[Truth]:
         pair = self.cases.take(np.array(self.evidence["rows"], int))
@@ -206,10 +212,12 @@ class Claim:
         yield algebra.any(attacking)
 
     def by_concise_cases(self) -> Iterator[Truth]:
-        """A predicted case is kept only if a kept one on its situation is mispredicted."""
-        reasoner = self._arguments(True)
+        """A predicted case is kept only if a kept one on its situation is mispredicted. That
+        needs only that irrelevant cases make no difference, so it holds of the variants too."""
+        self._arguments(True)
 
         def wrongly(cases: Cases, point: Point) -> Truth:
+            reasoner = self._arguments(True)
             poset, t = cases.once(reasoner.mined), reasoner.conclusions(cases, point)
             nodes = members(poset.maybe_below(point) & ~1)
             own = (n for n in nodes if reasoner.order.below(point, poset.levels[n]).literal == TRUE)

@@ -36,7 +36,7 @@ class Options:
     models: Any = None
     features: Any = None
     json = everything = relabel = steps = smallest = shares = cover = sympy = False
-    allow_incoherent = allow_empty = False
+    allow_incoherent = allow_empty = cautious = False
     limit: int | None = None
     max_cases: int | None = None
     folds = seed = 0

@@ -14,7 +14,7 @@ from cbr.files.load import load, load_cases
 from cbr.files.write import check_outputs, write_file
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import fit, wording
-from cbr.reasoners.registry import MODELS, VERIFIED, able
+from cbr.reasoners.registry import MODELS, VERIFIED, able, cautious_form
 from cbr.report.model import learned_directions
 from cbr.text.reply import STOPPED, Reply, attempt
 
@@ -89,6 +89,22 @@ class Inputs(Options):
         super().__init__(given)
         self.sides, self.asks_bias = Reply(), False
         check_outputs(list(filter(None, [self.output, self.certificate])), self.input_files)
+        if self.cautious and (self.model or not self.file):
+            self.model = self._cautious(self.model or VERIFIED)
+
+    def _cautious(self, model: str) -> str:
+        if cautious_form(model) not in able("cautious"):
+            raise InputError(
+                f"--cautious is for AA-CBR and its variants, but this is {MODELS[model].title}."
+                " See --model."
+            )
+        return cautious_form(model)
+
+    def _unnamed(self, casebase: Casebase, arguing: bool) -> str:
+        """The model where --model names none. `arguing` asks for one of AA-CBR's family."""
+        own = casebase.model in able("attacks") or not (arguing or self.cautious)
+        model = casebase.model if own else VERIFIED
+        return self._cautious(model) if self.cautious else model
 
     def source(self, path: str | None = None) -> dict[str, Any]:
         """The arguments for `load`."""
@@ -128,7 +144,7 @@ class Inputs(Options):
     def fitted(self, casebase: Casebase, model: str | None, shared: bool = False) -> Reasoner:
         """With `shared`, options that are for another of the command's models are passed over."""
         wanted = [*self.arguing, *(["sides"] if self.directions == "solve" else [])]
-        model = model or (able(wanted[0])[0] if self.arguing and not shared else casebase.model)
+        model = model or self._unnamed(casebase, bool(self.arguing) and not shared)
         with at(str(casebase.origin.path or "")):
             for option in () if shared else wanted:
                 if model not in able(option):
@@ -174,9 +190,7 @@ class Inputs(Options):
         cases."""
         casebase = self.casebase
         own = casebase.vocabulary.graded or casebase.blanks is not None
-        return self.split(
-            self.fitted(casebase, self.model or (casebase.model if own else VERIFIED))
-        )
+        return self.split(self.fitted(casebase, self.model or self._unnamed(casebase, not own)))
 
     @cached_property
     def ranges(self) -> dict[str, tuple[str | None, str | None] | None]:

@@ -176,6 +176,11 @@ reasoning = [
         "The reasoner (default: the one that the file calls for).",
         section="Reasoner",
     ),
+    flag(
+        "--cautious",
+        "Keep only the cases that surprise it (AA-CBR and its variants).",
+        section="Reasoner",
+    ),
     choice(
         "--directions",
         "learn solve",

@@ -34,7 +34,8 @@ def specificity(vocabulary: Vocabulary, default: int, thresholds: Mapping[str, A
 
 @dataclass(frozen=True, eq=False)
 class Arguments(Definition):
-    """A variant changes `attackers`, and nothing else."""
+    """A variant changes `attackers`, and nothing else. An attacker must have the other outcome and
+    be a later node, and whether it attacks may depend only on the cases below the two."""
 
     order: Order
     default: int
@@ -48,6 +49,10 @@ class Arguments(Definition):
         `among` holds all that lies below any of its nodes.
         """
         return poset.covers(target, among & ~poset.with_outcome(poset.outcomes[target]))
+
+    def supporters(self, poset: Poset, node: int, among: int) -> Iterator[tuple[int, Truth]]:
+        """Those that lend it their strength, where a variant has any."""
+        return iter(())
 
     def _exceptions(self, poset: Poset, target: int, among: int) -> Iterator[tuple[int, Truth]]:
         """Twins attack each other. For the default's fate only one of the two attacks counts."""
@@ -105,17 +110,19 @@ class Arguments(Definition):
         return Poset(cases, self.order, self.default)
 
     def mined(self, cases: Cases) -> Poset:
-        """In the cautious form only surprising cases are kept, from general to specific."""
+        return self.surprising_cases(cases) if self.cautious else self.all_cases(cases)
+
+    def surprising_cases(self, cases: Cases) -> Poset:
+        """The cautious form keeps only these, judging from general to specific."""
         poset, algebra = self.all_cases(cases), cases.algebra
-        if self.cautious:
-            for node in poset.points:
-                poset.present[node] = algebra.variable()
-            for node in range(1, len(poset.present)):
-                kept = poset.given[node] & self.surprising(poset, node)
-                if node in poset.points:
-                    algebra.assumed.append(poset.present[node].iff(kept))
-                else:
-                    poset.present[node] = kept
+        for node in poset.points:
+            poset.present[node] = algebra.variable()
+        for node in range(1, len(poset.present)):
+            kept = poset.given[node] & self.surprising(poset, node)
+            if node in poset.points:
+                algebra.assumed.append(poset.present[node].iff(kept))
+            else:
+                poset.present[node] = kept
         return poset
 
     def conclusions(self, cases: Cases, query: Point) -> Sequence[Truth]:

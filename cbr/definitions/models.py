@@ -1,6 +1,7 @@
 """The definition of each built-in model, from all that a fitted reasoner has settled."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, combinations, pairwise, product
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,22 @@ from bcl.syntax.formula import Formula
 from cbr.definitions.algebra import Definition
 from cbr.definitions.argumentation import Arguments, specificity
 from cbr.definitions.hierarchy import RecordedFindings, nodes
+from cbr.definitions.orders import Order
 from cbr.definitions.precedent import Precedents, strength
+from cbr.definitions.preferences import Preferences
+from cbr.definitions.supports import Supports
 from cbr.reading.hierarchy import parse_hierarchy
 
 Json = Mapping[str, Any]
+
+_ARGUING = {
+    "aacbr": Arguments,
+    "cautious": Arguments,
+    "preferences": Preferences,
+    "cautious-preferences": Preferences,
+    "supported": Supports,
+    "cautious-supported": Supports,
+}
 
 
 def precedents(vocabulary: Vocabulary, model: str, settings: Json) -> Precedents:
@@ -32,17 +45,56 @@ def findings(vocabulary: Vocabulary, settings: Json) -> RecordedFindings:
     return RecordedFindings(own, cases[:, :width], cases[:, width:])
 
 
+def _tiered(
+    order: Order, vocabulary: Vocabulary, tiers: Sequence[Sequence[str]]
+) -> tuple[Order, tuple[range, ...]]:
+    """The columns tier by tier, and each tier's run of them. Other features form a last tier."""
+    place = {vocabulary.index(name): at for at, tier in enumerate(tiers) for name in tier}
+    runs = [
+        [column for column in order.columns if place.get(column[0], len(tiers)) == at]
+        for at in range(len(tiers) + 1)
+    ]
+    ends = pairwise(accumulate(map(len, runs), initial=0))
+    return Order(column for run in runs for column in run), tuple(range(*end) for end in ends)
+
+
 def definition(vocabulary: Vocabulary, model: str, settings: Json) -> Definition:
     """The definition of a built-in model."""
     if model in ("reason", "result"):
         return precedents(vocabulary, model, settings)
     if model == "hierarchy":
         return findings(vocabulary, settings)
-    if model not in ("aacbr", "cautious") or len(vocabulary.outcomes) != 2:
+    if model not in _ARGUING or len(vocabulary.outcomes) != 2:
         raise InputError(f"there is no definition of {model!r} for these outcomes.")
     default = vocabulary.outcomes.index(settings["default"])
     order = specificity(vocabulary, default, settings.get("thresholds") or {})
-    return Arguments(order, default, model == "cautious")
+    kind, cautious = _ARGUING[model], model.startswith("cautious")
+    if kind is not Preferences:
+        return kind(order, default, cautious)
+    order, tiers = _tiered(order, vocabulary, settings.get("tiers", ()))
+    return Preferences(order, default, cautious, tiers)
+
+
+def tierings(model: object, names: Sequence[str]) -> list[list[list[str]]]:
+    """Up to renaming, every way in which a casebase can put these factors in tiers, fewest tiers
+    first. The last tier is left unsaid, and a model that reads none has just one way."""
+    tiered = isinstance(model, str) and _ARGUING.get(model) is Preferences
+    counts = range(max(1, len(names) * tiered))
+    cuts = (cut for count in counts for cut in combinations(range(1, len(names)), count))
+    return [[list(names[a:b]) for a, b in pairwise((0, *cut))] for cut in cuts]
+
+
+def first_situations(reasoner: Definition, size: int) -> list[list[int]]:
+    """The ranks of each situation over so many factors, up to the renamings that the reasoner
+    cannot tell: a prefix of the factors, or of each tier. There are none if it tells them all."""
+    if isinstance(reasoner, Preferences):
+        blocks = [[reasoner.order.columns[at][0] for at in tier] for tier in reasoner.tiers]
+    elif reasoner.symmetric:
+        blocks = [list(range(size))]
+    else:
+        return []
+    prefixes = product(*([block[:end] for end in range(len(block) + 1)] for block in blocks))
+    return [[int(any(i in part for part in parts)) for i in range(size)] for parts in prefixes]
 
 
 def own_vocabulary(question: Json, formula: Formula) -> Vocabulary:

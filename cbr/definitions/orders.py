@@ -1,7 +1,9 @@
 """Orders on situations, and a casebase laid out by one."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from functools import cache, lru_cache
+from typing import Protocol
 
 import numpy as np
 
@@ -76,6 +78,13 @@ def members(bits: int) -> Iterator[int]:
         bits ^= 1 << top
 
 
+class Ranking(Protocol):
+    """A strict order on a poset's nodes. A node above one that exceeds another exceeds it too."""
+
+    def less(self, lower: int, upper: int) -> Truth: ...
+    def strictly_above(self, node: int) -> int: ...
+
+
 class Poset:
     """The distinct cases as numbered nodes, where a set of nodes is a bitset.
 
@@ -84,7 +93,7 @@ class Poset:
     """
 
     def __init__(self, cases: Cases, order: Order, first: int) -> None:
-        self.algebra, self.order, algebra = cases.algebra, order, cases.algebra
+        self.algebra = algebra = cases.algebra
         known = [case for case in cases.added if case.situation.known]
         unknown = [case for case in cases.added if not case.situation.known]
         more = np.array([case.situation.ranks for case in known], int)
@@ -99,12 +108,27 @@ class Poset:
         self.given = [algebra.any(presence[at - 1] for at in group if at) for group in groups]
         self.given += [case.present for case in unknown]
         self.present = [algebra.true, *self.given[1:]]
-        self.levels = np.asfortranarray(levels[[group[0] for group in groups]])
+        self.groups = groups  # each known node's cases, counted from 1
+        levels = levels[[group[0] for group in groups]]
+        self._twinned = [False, *(levels[1:] == levels[:-1]).all(axis=1).tolist(), False]
         self.outcomes = [*(int(outcomes[g[0]]) for g in groups), *(c.outcome for c in unknown)]
         self.points = dict(enumerate((case.situation for case in unknown), len(groups)))
         self.everything, self.known = (1 << len(self.present)) - 1, (1 << len(groups)) - 1
-        self.unknown, self._tops = self.everything ^ self.known, self.levels.max(axis=0)
+        self.unknown = self.everything ^ self.known
         self.with_outcome = cache(lambda x: bitset(np.equal(self.outcomes, x)))
+        self.within = cache(self._within)
+        # Ask only once it is settled which nodes of `among` are present.
+        self.next_above = lru_cache(1 << 15)(lambda node, among: list(self.covers(node, among)))
+        self._lay_out(order, levels)
+
+    def _within(self, columns: range) -> "Poset":
+        """The same nodes, compared on these columns only: for `up`, `down` and `at_most`."""
+        view = copy(self)
+        view._lay_out(Order(self.order.columns[at] for at in columns), self.levels[:, columns])
+        return view
+
+    def _lay_out(self, order: Order, levels: Array) -> None:
+        self.order, self.levels, self._tops = order, np.asfortranarray(levels), levels.max(axis=0)
         self._reaching = lru_cache(1 << 15)(lambda at, level: bitset(self.levels[:, at] >= level))
         self.up = lru_cache(1 << 13)(lambda node: self._beyond(self.levels[node], True))
         self.down = lru_cache(1 << 13)(lambda node: self._beyond(self.levels[node], False))
@@ -143,13 +167,16 @@ class Poset:
 
     def equals(self, node: int) -> int:
         """The known nodes on the same situation as this known one. They are its neighbours."""
-        near = range(max(0, node - 1), min(node + 2, len(self.levels)))
-        return sum(1 << n for n in near if np.array_equal(self.levels[n], self.levels[node]))
+        if self._twinned[node]:
+            return 3 << node - 1
+        return (3 if self._twinned[node + 1] else 1) << node
 
-    def _first_met(self, node: int, among: int, upward: bool) -> Sequence[int]:
-        """The known nodes beyond this one, but for those behind one that is surely present."""
+    def strictly_above(self, node: int) -> int:
+        return self.up(node) & ~self.equals(node)
+
+    def _first_met(self, rest: int, upward: bool) -> Sequence[int]:
+        """These known nodes, but for those behind one that is surely present."""
         beyond, found = self.up if upward else self.down, []
-        rest = among & beyond(node) & ~self.equals(node)
         while rest:
             met = (rest & -rest if upward else rest).bit_length() - 1
             rest ^= 1 << met
@@ -159,22 +186,32 @@ class Poset:
                 rest &= ~beyond(met) | self.equals(met)
         return found
 
-    def covers(self, node: int, among: int) -> Iterator[tuple[int, Truth]]:
+    def covers(
+        self, node: int, among: int, by: Ranking | None = None
+    ) -> Iterator[tuple[int, Truth]]:
         """Nodes `among` some, each with the truth of: it is present, it is strictly above `node`,
-        and no other of them that is present lies strictly between."""
+        and no other of them that is present lies strictly between.
+
+        What is above `node` may be told `by` another ranking.
+        """
+        by = by or self
         unknown, present, less = list(members(among & self.unknown)), self.present, self.less
         if node in self.points:
             uppers: Sequence[int] = list(members(among & self.known))
         else:
-            uppers = self._first_met(node, among, True)
+            uppers = self._first_met(among & by.strictly_above(node), True)
         doubtful = sum(1 << upper for upper in uppers if present[upper].literal != TRUE)
+        if not (doubtful or unknown or node in self.points):  # which only saves time
+            yield from ((upper, self.algebra.true) for upper in uppers)
+            return
         for upper in (*uppers, *unknown):
             if upper in self.points:
                 lower = uppers
             elif node in self.points or doubtful:
-                lower = self._first_met(upper, among if node in self.points else doubtful, False)
+                below = self.down(upper) & ~self.equals(upper)
+                lower = self._first_met(below & (among if node in self.points else doubtful), False)
             else:
                 lower = ()
-            between = (present[g] & less(node, g) & less(g, upper) for g in (*lower, *unknown))
-            ordered = less(node, upper) if unknown or node in self.points else self.algebra.true
+            between = (present[g] & by.less(node, g) & less(g, upper) for g in (*lower, *unknown))
+            ordered = by.less(node, upper) if unknown or node in self.points else self.algebra.true
             yield upper, present[upper] & ordered & ~self.algebra.any(between)

@@ -52,6 +52,8 @@ def to_document(casebase: Casebase) -> dict[str, Any]:
         document["within"] = casebase.within
     if casebase.hierarchy is not None and not casebase.hierarchy.implied:
         document["hierarchy"] = casebase.hierarchy.to_json()
+    if tiers := casebase.stated_tiers():
+        document["tiers"] = tiers
     for key in ("protected", "by"):
         if names := [
             n

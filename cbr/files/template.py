@@ -46,6 +46,8 @@ def schema_text(casebase: Casebase) -> str:
         lines.append(f"protected: {_yaml(protected)}  # left out of the comparison")
     if casebase.hierarchy is not None:
         lines.append(f"hierarchy: {_yaml(casebase.hierarchy.to_json())}")
+    if tiers := casebase.stated_tiers():
+        lines.append(f"tiers: {_yaml(tiers)}  # most preferred first")
     numbers = vocabulary.graded and not schema.outcomes  # whose scale the table gives
     scale = "numbers" if numbers else _yaml(vocabulary.outcomes)
     lines.append("# " * numbers + f"outcomes: {scale}  # dimensions run towards the last")

@@ -331,6 +331,11 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
     if schema.within is not None and schema.within not in vocabulary:
         hint = suggestion(schema.within, vocabulary.names)
         raise InputError(f"cannot group within {schema.within!r}, which is no feature. {hint}")
+    tiered = [name for tier in schema.tiers for name in tier]
+    for name in tiered:
+        if name not in vocabulary.names:
+            hint = suggestion(name, vocabulary.names)
+            raise InputError(f"tiers: {name!r} is not a feature. {hint}")
     with at("default"):
         default = None if schema.default is None else outcome_named(schema.default, outcomes)
     sided = any(feature.side is not None for feature in features)
@@ -342,9 +347,10 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
         raise InputError(
             f"{place}: {schema.within!r} is blank, so the case is in no group. Add --missing drop."
         )
-    merits = {*schema.features, schema.within, *conjunction(constraints).names()}
+    merits = {*schema.features, schema.within, *conjunction(constraints).names(), *tiered}
     merits.update(*cases.reasons.values())
     model = "aacbr" if listed and not sided and schema.within is None else "reason"
+    model = "preferences" if tiered else model
     casebase = Contents(
         vocabulary,
         ranks,
@@ -360,6 +366,7 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
         blanks=_blanks(vocabulary, cases, ranks),
         protected=schema.protected or (),
         by=schema.by,
+        tiers=schema.tiers,
         marked=tuple(f.name for f in vocabulary if f.protected and f.name not in merits),
     )
     if schema.hierarchy is not None:

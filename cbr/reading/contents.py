@@ -115,6 +115,12 @@ class Contents:
     marked: tuple[str, ...] = ()  # features that precedent treats as protected, by their names
     hierarchy: "Hierarchy | None" = None
     findings: Array | None = None  # a column for each of the hierarchy's: 1, 0, or -1 if unknown
+    tiers: tuple[tuple[str, ...], ...] = ()  # of features, most preferred first
+
+    def stated_tiers(self) -> list[list[str]]:
+        """Its tiers, without any feature that was set aside."""
+        tiers = ([name for name in tier if name in self.vocabulary] for tier in self.tiers)
+        return list(filter(None, tiers))
 
     def schema_for_new_cases(self) -> Schema:
         """How to read new cases: by the features of the casebase that judges them."""
@@ -134,5 +140,6 @@ class Contents:
             aside=(*self.vocabulary.aside, *self.protected, *self.by),
             protected=(),
             by=(),
+            tiers=(),
             learned=frozenset(),
         )

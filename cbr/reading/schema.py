@@ -37,6 +37,7 @@ _KEYS = (
     "protected",
     "by",
     "hierarchy",
+    "tiers",
 )
 
 
@@ -98,6 +99,16 @@ def _levels(value: object, what: str) -> tuple[str, ...]:
     if len(set(levels)) < len(levels) or not levels:
         raise InputError(f"{what} must list each value once, as in [none, some, strict].")
     return levels
+
+
+def _tiers(value: object) -> tuple[tuple[str, ...], ...]:
+    tiers = tuple(tuple(texts(tier, "a tier")) for tier in items(value, "tiers"))
+    names = [name for tier in tiers for name in tier]
+    if len(set(names)) < len(names) or not all(tiers):
+        raise InputError(
+            "tiers must list features, most preferred first and each once, as in [[a], [b, c]]."
+        )
+    return tiers
 
 
 def _domain(feature: Feature, entry: Mapping[Any, Any]) -> Feature:
@@ -198,6 +209,7 @@ class Schema:
     by: tuple[str, ...] = ()
     learned: frozenset[str] = frozenset()  # factors whose side the user has not confirmed
     hierarchy: Any = None  # as it was written
+    tiers: tuple[tuple[str, ...], ...] = ()
     aside: tuple[str, ...] = ()  # what a new case may give, to no effect
     european: bool = False  # the casebase's table suggests decimal commas
     reference: Vocabulary | None = None  # set when reading new cases for a known casebase
@@ -245,6 +257,7 @@ class Schema:
         return cls(
             learned=frozenset(learned),
             hierarchy=keys.get("hierarchy"),
+            tiers=_tiers(keys.get("tiers")),
             outcomes=outcomes,
             features={feature.name: feature for feature in Vocabulary(features)},
             favours=favours,

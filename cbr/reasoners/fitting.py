@@ -6,7 +6,7 @@ from typing import Any
 from bcl.errors import InputError, checking_types, listing, suggestion
 from cbr.casebase import Casebase
 from cbr.reasoners.contract import Reasoner
-from cbr.reasoners.registry import MODELS
+from cbr.reasoners.registry import MODELS, able, cautious_form
 from cbr.reasoners.wording import Wording
 
 
@@ -16,7 +16,8 @@ def fit(casebase: Casebase, model: Any = None, **options: Any) -> Reasoner:
 
     The model is a name, such as "reason", "result", "aacbr" or "cautious", and by default the one
     that the casebase calls for. It may also be a `Definition`, a function of (cases, query), or an
-    unfitted scikit-learn estimator. `options` are a named model's own, as for `AACBR`.
+    unfitted scikit-learn estimator. `options` are a named model's own, as for `AACBR`; with
+    `cautious=True`, "aacbr", "preferences" and "supported" give their cautious forms.
     """
     model = casebase.model if model is None else model
     if not isinstance(model, str):
@@ -27,6 +28,8 @@ def fit(casebase: Casebase, model: Any = None, **options: Any) -> Reasoner:
         return own_reasoner(casebase, model)
     if model not in MODELS:
         raise InputError(f"{model!r} is not a model. {suggestion(model, MODELS)}")
+    if cautious_form(model) in able("cautious") and options.pop("cautious", False):
+        model = cautious_form(model)
     entry = MODELS[model]
     if unknown := options.keys() - {*entry.options, "like"}:
         raise InputError(f"{min(unknown)!r} is not an option of {entry.title}.")

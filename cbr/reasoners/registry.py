@@ -18,6 +18,8 @@ class Model(NamedTuple):
 _PRECEDENT, _AACBR = "precedent.model.Precedent", "argumentation.model.AACBR"
 _BINDING = frozenset(["precedents", "repair", "sides", "within", "blanks", "grades", "merits"])
 _ARGUING = ("incoherent", "thresholds"), frozenset(["attacks"])
+_CAUTIOUS = _ARGUING[0], _ARGUING[1] | {"cautious"}
+_TIERS, _SUPPORTS = "argumentation.variants.WithPreferences", "argumentation.variants.WithSupports"
 
 MODELS = {
     "reason": Model(
@@ -25,8 +27,14 @@ MODELS = {
     ),
     "result": Model("the result model", _PRECEDENT, {"model": "result"}, (), _BINDING),
     "aacbr": Model("AA-CBR", _AACBR, {}, *_ARGUING),
-    "cautious": Model(
-        "cAA-CBR", _AACBR, {"cautious": True}, _ARGUING[0], _ARGUING[1] | {"cautious"}
+    "cautious": Model("cAA-CBR", _AACBR, {"cautious": True}, *_CAUTIOUS),
+    "preferences": Model("AA-CBR with preferences", _TIERS, {}, *_ARGUING),
+    "cautious-preferences": Model(
+        "cautious AA-CBR with preferences", _TIERS, {"cautious": True}, *_CAUTIOUS
+    ),
+    "supported": Model("AA-CBR with supports", _SUPPORTS, {}, *_ARGUING),
+    "cautious-supported": Model(
+        "cautious AA-CBR with supports", _SUPPORTS, {"cautious": True}, *_CAUTIOUS
     ),
     "hierarchy": Model(
         "the hierarchical model",
@@ -37,6 +45,12 @@ MODELS = {
     ),
 }
 VERIFIED = "aacbr"  # the model that is verified unless another is named
+
+
+def cautious_form(name: str) -> str:
+    """The name of a model's cautious form, or its own if it has no other."""
+    form = "cautious" if name == "aacbr" else f"cautious-{name}"
+    return form if form in MODELS else name
 
 
 def able(ability: str) -> list[str]:

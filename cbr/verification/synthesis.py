@@ -1,5 +1,6 @@
 """Searching all casebases over some number of features: the solver picks the cases."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import combinations, islice
@@ -10,6 +11,7 @@ from typing import Any
 from bcl.errors import InputError, checking_types
 from cbr.casebase import Casebase
 from cbr.definitions.language import Property
+from cbr.definitions.models import first_situations, tierings
 from cbr.definitions.properties import PropertyLike, as_property
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import fit, wording
@@ -35,12 +37,16 @@ class _Space:
     failures: list[Failed] = field(default_factory=list)  # of a learner, on some casebases
     limits: list[str] = field(default_factory=list)  # why a counterexample may not be the smallest
 
-    def reasoner(self, names: str, cases: list[tuple[str, str]]) -> Reasoner:
+    def reasoner(
+        self, names: str, cases: list[tuple[str, str]], tiers: Sequence[Sequence[str]] = ()
+    ) -> Reasoner:
         entries = [
             {"id": f"c{at}", "facts": list(f), "outcome": x} for at, (f, x) in enumerate(cases, 1)
         ]
         sides = dict.fromkeys(names, "+")
-        casebase = Casebase.from_cases(entries, outcomes=["-", "+"], default="-", factors=sides)
+        casebase = Casebase.from_cases(
+            entries, outcomes=["-", "+"], default="-", factors=sides, tiers=tiers
+        )
         return fit(casebase, self.model)
 
     def _cases(self, names: str) -> list[tuple[str, str]]:
@@ -49,8 +55,16 @@ class _Space:
 
     def smallest(self, features: int, most: int | None) -> Counterexample | None:
         """A counterexample with fewest cases, if there is one with at most `most`."""
-        names = ascii_lowercase[:features]
-        whole = self.reasoner(names, cases := self._cases(names))
+        names, best = ascii_lowercase[:features], None
+        for tiers in tierings(self.model, names):
+            if most != -1 and (found := self._smallest(names, tiers, most)):
+                best, most = found, len(found.reasoner.casebase) - 1
+        return best
+
+    def _smallest(
+        self, names: str, tiers: list[list[str]], most: int | None
+    ) -> Counterexample | None:
+        whole = self.reasoner(names, cases := self._cases(names), tiers)
         if not whole.is_encoded:
             return self._by_running(whole, most)
         world = whole.world(selecting=True)
@@ -60,10 +74,10 @@ class _Space:
                 session.add(-selected[row], -selected[other])
         best = None
         # Where features are interchangeable, the first situation may as well be a prefix.
-        symmetric = whole.definition.symmetric
-        for size in range(features + 1 if symmetric else 1):
-            progress("searching", size / (features + 1))
-            first = {index: int(index < size) for index in range(features) if symmetric}
+        firsts = first_situations(whole.definition, len(names)) or [[]]
+        for done, ranks in enumerate(firsts):
+            progress("searching", done / len(firsts))
+            first = dict(enumerate(ranks))
             violation = Violation(
                 self.property, world, [first, *[{}] * len(self.property.situations)][:-1]
             )
@@ -73,7 +87,7 @@ class _Space:
                 if not violation.solve(*bound):
                     break
                 chosen = [case for case, row in zip(cases, selected) if session.holds(row)]
-                best = violation.replayed(self.reasoner(names, chosen))
+                best = violation.replayed(self.reasoner(names, chosen, tiers))
                 if best is None:
                     raise AssertionError("a counterexample did not replay on the reasoner")
                 most = len(chosen) - 1
@@ -153,6 +167,7 @@ def verify_all(
     sample = space.reasoner(ascii_lowercase[:features], [])
     kind = "" if incoherent else f"{wording(sample).consistent} "
     scope = f"every {kind}casebase over {features} features"
+    scope += " in any tiers" * ("tiers" in sample.settings())
     scope += "" if max_cases is None else f" with at most {max_cases} cases"
     scope += "" if empty_case else ", with no case on ∅"
     scope += "" if isinstance(model, str) else ", with its cases in one fixed order"

@@ -14,6 +14,7 @@ from cbr.reasoners.registry import MODELS, able
 from solvers.engines.sat import Glucose, Session
 from tests.reference.casebases import random_casebase, seeds
 from tests.reference.logic import random_formula
+from tests.reference.variants import random_tiers
 
 SECRETS, CRIMES = "examples/trade-secrets.yaml", "examples/crimes.yaml"
 STORED = Path(__file__).parent / "certificates"
@@ -24,6 +25,8 @@ QUESTIONS = {
     "counterexample": (f"verify {CRIMES}", 1),
     "holds": (f"verify {CRIMES} --property nearest-cases", 0),
     "cautious": (f"verify {CRIMES} --model cautious", 0),
+    "tiers": ("verify examples/tiers.yaml --property a-fortiori", 1),
+    "supports": ("verify examples/supports.yaml --model supported --cautious", 0),
     "forcing": (f"verify {SECRETS} --model reason --property own-cases", 0),
     "thresholds": ("verify examples/loans.csv --thresholds learn --incoherent majority", 0),
     "synthesised": ("verify --features 4", 1),
@@ -240,7 +243,9 @@ def round_trip(question, casebase=None):
 def test_every_answer_of_the_search_is_one_of_the_definitions(model):
     methods = set()
     for seed in seeds(25):
-        casebase = random_casebase(seed, categories=True).casebase(sided=seed % 3 > 0)
+        plain = random_casebase(seed, categories=True)
+        tiers = random_tiers(random.Random(seed), list(plain.domains()))
+        casebase = plain.casebase(sided=seed % 3 > 0, tiers=tiers)
         options = (
             {"incoherent": ["keep", "majority", "drop"][seed % 3]} if MODELS[model].options else {}
         )

@@ -14,13 +14,15 @@ from cbr.reasoners.registry import MODELS, able
 from cbr.verification.violation import Violation
 from tests.reference import explanations
 from tests.reference.casebases import plain_values, random_casebase, seeds
+from tests.reference.variants import random_tiers
 
 
 def pairs(model, count):
     """Each reasoner, and one that has nothing but its definition."""
     for seed in seeds(count):
         plain, options = random_casebase(seed, categories=True), {}
-        casebase = plain.casebase(sided=seed % 4 > 0)
+        tiers = random_tiers(random.Random(seed), list(plain.domains()))
+        casebase = plain.casebase(sided=seed % 4 > 0, tiers=tiers)
         if "thresholds" in MODELS[model].options and plain.numeric and seed % 2:
             options["thresholds"] = {"n": [15, 30]}
         if "within" in MODELS[model].abilities and plain.category and seed % 2:
@@ -100,4 +102,5 @@ def test_short_proofs_prove_only_what_the_definition_has(model):
                 defined.precedents = fast.precedents
                 violation = Violation(property, defined.world(), [{}] * len(property.situations))
                 assert not violation.solve(), (seed, property.name)
-    assert proved
+    # The proof by spikes rests on AA-CBR's own attacks.
+    assert bool(proved) == (model not in ("preferences", "supported"))

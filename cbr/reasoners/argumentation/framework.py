@@ -17,12 +17,13 @@ class Framework:
     """Arguments are the distinct cases and the default. Each comes before the more specific ones.
 
     `levels` has a row a case, ordered componentwise, with zeros for the default argument.
-    `against` says which cases have the non-default outcome.
+    `against` says which cases have the non-default outcome. `kinds` may number the situations of
+    the default and the cases in another order, in which attackers still come later.
     """
 
-    def __init__(self, levels: Array, against: Array) -> None:
+    def __init__(self, levels: Array, against: Array, kinds: Array | None = None) -> None:
         rows = np.hstack([np.zeros((levels.shape[1], 1), levels.dtype), levels.T]).T
-        keys = 2 * order.distinct(rows)[1] + np.r_[False, against]
+        keys = 2 * (order.distinct(rows)[1] if kinds is None else kinds) + np.r_[False, against]
         keys, first, argument = np.unique(keys, return_index=True, return_inverse=True)
         self.levels: Array = rows.T.take(first, axis=1).T
         self.against: Array = keys % 2 == 1
@@ -62,6 +63,24 @@ class Framework:
     def attackers(self, argument: int) -> list[int]:
         twin = [self.twin[argument]] if argument in self.twin else []
         return twin + self.strict_attackers[argument]
+
+    def includes(self, larger: int, smaller: int) -> bool:
+        return bool((self.levels[larger] >= self.levels[smaller]).all())
+
+    def supporters(self, argument: int) -> list[int]:
+        """Only a variant has any."""
+        return []
+
+    def through(self, attacker: int, target: int) -> int | None:
+        """If it owes its attack to supports: an attacker of the same target that it supports."""
+        return next(
+            (
+                a
+                for a in self.attackers(target)
+                if attacker in self.supporters(a) and a != self.twin.get(target)
+            ),
+            None,
+        )
 
     def exceptions(self, argument: int) -> list[int]:
         """Its attackers, with no cycle: of two twins, only the default's side is attacked."""

@@ -1,7 +1,8 @@
 """AA-CBR over any partial order (Definitions 2 to 5 of the paper). It only predicts."""
 
-from collections.abc import Callable, Iterable, Set
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence, Set
+from functools import cached_property, reduce
+from operator import and_
 from typing import Any
 
 import numpy as np
@@ -26,11 +27,24 @@ def componentwise(lower: Any, upper: Any) -> bool:
     return bool(lower <= upper)
 
 
+def _lower_sets(relation: Relation, given: Sequence[Any]) -> list[int]:
+    """For each characterisation, the bitset of those at or below it."""
+    below = []
+    for upper in given:
+        check_time()
+        below.append(bitset(at for at, lower in enumerate(given) if relation(lower, upper)))
+    for at, lower in enumerate(below):
+        if not lower >> at & 1 or any(below[other] & ~lower for other in members(lower)):
+            raise InputError("less_specific must be reflexive and transitive, like ≤.")
+    return below
+
+
 class GeneralAACBR:
     """`cases` are (characterisation, outcome), and `default` is the default argument.
 
-    `less_specific(a, b)` is the partial order a ⪯ b. `irrelevant(new, past)` defaults to "not
-    past ⪯ new". `outcomes` is needed only if the cases show no second one.
+    `less_specific(a, b)` is the partial order a ⪯ b. A list of preorders, most preferred first,
+    gives AA-CBR with preferences, and a ⪯ b then means all of them. `irrelevant(new, past)`
+    defaults to "not past ⪯ new". `outcomes` is needed only if the cases show no second one.
 
     If `cautious`, only the concise cases are used.
     """
@@ -39,25 +53,21 @@ class GeneralAACBR:
         self,
         cases: Iterable[tuple[Any, Any]],
         default: tuple[Any, Any],
-        less_specific: Relation = componentwise,
+        less_specific: Relation | Sequence[Relation] = componentwise,
         irrelevant: Relation | None = None,
         cautious: bool = False,
         outcomes: Iterable[Any] = (),
     ) -> None:
-        self.less_specific, self._irrelevant = less_specific, irrelevant
+        self._orders = [less_specific] if callable(less_specific) else list(less_specific)
+        if not self._orders or not all(map(callable, self._orders)):
+            raise InputError("less_specific must be a function, or a list of one or more.")
+        self._irrelevant = irrelevant
         given = [default, *cases]
         self.outcomes = list(dict.fromkeys([*(outcome for _, outcome in given), *outcomes]))
         if len(self.outcomes) > 2:
             raise InputError(f"there must be two outcomes, but there are {listing(self.outcomes)}.")
-        below = []
-        for upper, _ in given:
-            check_time()
-            below.append(
-                bitset(at for at, (lower, _) in enumerate(given) if less_specific(lower, upper))
-            )
-        for at, lower in enumerate(below):
-            if not lower >> at & 1 or any(below[other] & ~lower for other in members(lower)):
-                raise InputError("less_specific must be reflexive and transitive, like ≤.")
+        self._tiers = [_lower_sets(each, [case for case, _ in given]) for each in self._orders]
+        below = [reduce(and_, sets) for sets in zip(*self._tiers)]
         self._given, self._below = given, below
         self._against = [outcome != default[1] for _, outcome in given]
         first: dict[tuple[int, bool], int] = {}  # a casebase is a set
@@ -68,6 +78,10 @@ class GeneralAACBR:
 
     def __repr__(self) -> str:
         return f"<AA-CBR on {len(self._given) - 1:,} cases, with default {self.outcomes[0]}>"
+
+    def less_specific(self, lower: Any, upper: Any) -> bool:
+        """Is `lower` ⪯ `upper`, in every order?"""
+        return all(order(lower, upper) for order in self._orders)
 
     @property
     def regular(self) -> bool:
@@ -81,6 +95,14 @@ class GeneralAACBR:
                 "the concise subset is unique only in a regular framework: the default must lie "
                 "below every case, and irrelevance must be the standard one."
             )
+        if len(self._orders) > 1:  # a preferred case can attack one that was kept before it
+            kept = [DEFAULT]
+            for at in self._distinct:
+                lower = [a for a in kept if self._below[at] >> a & 1]
+                lower = [a for a in lower if a == DEFAULT or self._below[a] != self._below[at]]
+                if (DEFAULT in grounded(self._attacks_among(lower))[0]) == self._against[at]:
+                    kept.append(at)
+            return kept
         selection, groups = Selection(self._against), dict[int, list[int]]()
         for at in self._distinct:
             groups.setdefault(self._below[at], []).append(at)
@@ -98,18 +120,29 @@ class GeneralAACBR:
 
     @cached_property
     def _attackers(self) -> dict[int, list[int]]:
-        below, against = self._below, self._against
-        attackers: dict[int, list[int]] = {at: [] for at in self._arguments}
+        return self._attacks_among(self._arguments)
+
+    @cached_property
+    def _outranked(self) -> list[int]:
+        """For each case, those strictly below it in the first order that does not tie them."""
+        found = [0] * len(self._given)
+        for below in reversed(self._tiers):
+            tied: dict[int, int] = {}
+            for at, lower in enumerate(below):
+                tied[lower] = tied.get(lower, 0) | 1 << at
+            found = [lower & (~tied[lower] | later) for lower, later in zip(below, found)]
+        return found
+
+    def _attacks_among(self, arguments: list[int]) -> dict[int, list[int]]:
+        below, against, outranked = self._below, self._against, self._outranked
+        attackers: dict[int, list[int]] = {at: [] for at in arguments}
         sides = [bitset(at for at in attackers if against[at] == side) for side in (False, True)]
-        strictly = {
-            a: bitset(b for b in members(below[a]) if below[b] != below[a]) for a in attackers
-        }
         for a in attackers:
             check_time()
             shielded = 0
-            for between in members(strictly[a] & sides[against[a]]):
-                shielded |= strictly[between]
-            for b in members(below[a] & sides[not against[a]] & ~shielded):
+            for between in members(below[a] & outranked[a] & sides[against[a]]):
+                shielded |= outranked[between]
+            for b in members((below[a] | outranked[a]) & sides[not against[a]] & ~shielded):
                 attackers[b].append(a)
         return attackers
 

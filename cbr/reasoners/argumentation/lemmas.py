@@ -29,9 +29,8 @@ def short_proof(property: Property, reasoner: "AACBR") -> Proof | None:
         return None
     if not reasoner.cautious:
         method = "SAT, as any predicted case would be a spike"
-        return (
-            Proof(method, {"method": "spikes"}) if _predicted_cases_are_spikes(reasoner) else None
-        )
+        proved = reasoner.plain and _predicted_cases_are_spikes(reasoner)
+        return Proof(method, {"method": "spikes"}) if proved else None
     # A predicted case could surprise only in the place of a concise one with the other outcome.
     concise = reasoner.casebase.take(reasoner.concise)
     if (reasoner.compiled.outcomes(concise.ranks) != concise.outcomes).any():

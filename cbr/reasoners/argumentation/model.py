@@ -26,6 +26,7 @@ from cbr.reasoners.argumentation.thresholds import (
 )
 from cbr.reasoners.contract import Proof, Reasoner
 from cbr.reasoners.directions import directed_like, learn_directions
+from cbr.reasoners.registry import cautious_form
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
@@ -48,6 +49,8 @@ class AACBR(Reasoner):
 
     how_to_get = 'Use cbr.fit(casebase, "aacbr").'
     family, encoded = "argumentation", True
+    variant = "aacbr"  # its name in the registry, unless it is cautious
+    plain = True  # its attacks are those of Definition 3, as most accelerators assume
 
     def __init__(
         self,
@@ -62,7 +65,8 @@ class AACBR(Reasoner):
             )
         if casebase.within is not None:
             raise InputError("--within applies to the precedent models. Leave it out for AA-CBR.")
-        self.model, self.incoherent = "cautious" if cautious else "aacbr", incoherent
+        self.model = cautious_form(self.variant) if cautious else self.variant
+        self.incoherent = incoherent
         super().__init__(casebase)
         casebase = self.casebase
         self.cautious, self.default = cautious, casebase.default_outcome()
@@ -173,11 +177,14 @@ class AACBR(Reasoner):
         """Mined from all the `admitted` rows."""
         return self._mined(self.admitted)
 
+    def _concise_arguments(self) -> list[int]:
+        return concise(self.full_framework)
+
     @cached_property
     def concise(self) -> Array:
         """The rows of the concise subset. Of duplicates, the first stands for all."""
         full = self.full_framework
-        rows: Array = np.sort(self.admitted[full.row[concise(full)[1:]]])
+        rows: Array = np.sort(self.admitted[full.row[self._concise_arguments()[1:]]])
         return rows
 
     @property
@@ -264,7 +271,7 @@ class AACBR(Reasoner):
             return (out[DEFAULT], -out[DEFAULT]) if self.default else (-out[DEFAULT], out[DEFAULT])
 
         casebase, structure = self.casebase, None
-        if not casebase.constraints and self.specificity.signs.all():
+        if self.plain and not casebase.constraints and self.specificity.signs.all():
             structure = Defeasible(self.specificity, self.framework, self.default)
         return Classifier(self.vocabulary, outcomes, casebase.constraint, structure, casebase.ranks)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from bcl.space.vocabulary import SituationLike
 from cbr.reasoners.argumentation.framework import DEFAULT, NEW
-from cbr.text.drawing import LOOKS, NODES, Drawing, dot_label, graph
+from cbr.text.drawing import FONT, LOOKS, NODES, Drawing, dot_label, graph
 from cbr.text.words import items
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cbr.reasoners.argumentation.model import AACBR
 
 _LONG = 60  # characters
+_SUPPORT = f'[label="supports" {FONT} fontsize=10 arrowhead=empty]'
 
 
 def _width(features: str) -> int:
@@ -31,7 +32,11 @@ def _node(
     x = reasoner.default ^ int(reasoner.framework.against[argument])
     term = reasoner.features(argument)
     features = f"{{{items(term)}}}" if len(term) else "∅"
-    if len(features) >= _LONG and target != DEFAULT:
+    if (
+        len(features) >= _LONG
+        and target != DEFAULT
+        and reasoner.framework.includes(argument, target)
+    ):
         shared = reasoner.features(target).bounds
         more = items(replace(term, bounds=tuple(b for b in term.bounds if b not in shared)))
         features = f"as {reasoner.name(target)}" + (f", plus {more}" if more else "")
@@ -44,6 +49,21 @@ def _new_case(name: str, dispute: Dispute, word: str) -> str:
     features = repr(dispute.situation)
     text = dot_label("new case: ?", features, word, width=_width(features))
     return f"{name} [label={text} {LOOKS['in']} style=filled]"
+
+
+def _attack(reasoner: AACBR, attacker: int, target: int) -> str:
+    """The look of its arrow."""
+    if attacker == NEW:
+        return " [style=dotted]"
+    if (supported := reasoner.framework.through(attacker, target)) is None:
+        return ""
+    return f" [label={dot_label('', f'as it supports {reasoner.name(supported)}')} {FONT} fontsize=10 style=dashed]"
+
+
+def _legend(lines: list[str]) -> str:
+    """What the arrows in these lines mean."""
+    supports = any(line.endswith(_SUPPORT) for line in lines)
+    return "An arrow is an attack" + ", or a support if its head is hollow" * supports + "."
 
 
 def _nearest_default(reasoner: AACBR, most: int, allowed: Callable[[int], bool]) -> list[int]:
@@ -81,7 +101,9 @@ def attack_lines(
     lines = [
         _node(f"{prefix}{a}", reasoner, a, marks[a], "", target.get(a, DEFAULT)) for a in shown
     ]
-    lines += [f"{prefix}{a} -> {prefix}{b}" for a, b in edges]
+    lines += [f"{prefix}{a} -> {prefix}{b}{_attack(reasoner, a, b)}" for a, b in edges]
+    supports = ((a, b) for b in shown for a in framework.supporters(b) if a in included)
+    lines += [f"{prefix}{a} -> {prefix}{b} {_SUPPORT}" for a, b in supports]
     if dispute is not None:
         lines.append(_new_case(f"{prefix}new", dispute, "IN"))
         lines += [
@@ -98,7 +120,7 @@ def attack_graph(reasoner: AACBR, case: SituationLike | None = None, most: int =
     dotted = " A dotted one shows a case that is irrelevant to the new case." * any(
         "dotted" in x for x in lines
     )
-    return graph(lines, f"{outcome}An arrow is an attack.{dotted}", left_out)
+    return graph(lines, f"{outcome}{_legend(lines)}{dotted}", left_out)
 
 
 def dispute_tree(dispute: Dispute, most: int = NODES) -> Drawing:
@@ -129,7 +151,7 @@ def dispute_tree(dispute: Dispute, most: int = NODES) -> Drawing:
             else _node(f"n{at}", reasoner, node.argument, *look, parent.get(node, DEFAULT))
         )
         lines += [
-            f"n{shown[c]} -> n{at}" + (" [style=dotted]" if c.argument == NEW else "")
+            f"n{shown[c]} -> n{at}{_attack(reasoner, c.argument, node.argument)}"
             for c in node.children
             if c in shown
         ]
@@ -137,6 +159,6 @@ def dispute_tree(dispute: Dispute, most: int = NODES) -> Drawing:
     left_out = f"Shown: {len(shown)} of {total:,} distinct nodes." if len(shown) < total else ""
     return graph(
         lines,
-        f"Outcome: {dispute.outcome}. An arrow is an attack. A repeated subtree is drawn once.",
+        f"Outcome: {dispute.outcome}. {_legend(lines)} A repeated subtree is drawn once.",
         left_out,
     )

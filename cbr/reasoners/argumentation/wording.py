@@ -23,6 +23,15 @@ def _notes(reasoner: AACBR) -> list[str]:
         fate = f"{len(reasoner.casebase) - len(reasoner.admitted):,} are left out"
         fate = "all are kept; see --incoherent" if reasoner.incoherent == "keep" else fate
         notes.append(f"{twins:,} cases have a twin (the same features, the other outcome); {fate}.")
+    tiers = reasoner.settings().get("tiers")
+    if tiers is not None:
+        notes.append(
+            f"Tiers, most preferred first: {'; '.join(map(listing, tiers))}; then any other feature."
+            if tiers
+            else "No `tiers` are given, so no feature is preferred and this answers as AA-CBR does."
+        )
+    elif reasoner.casebase.tiers:
+        notes.append("The `tiers` are used only by --model preferences.")
     if reasoner.thresholds:
         used = (
             f"{name} at {listing(values)}"
@@ -50,6 +59,15 @@ def _argument(dispute: Dispute, argument: int) -> str:
     )
 
 
+def _ground(dispute: Dispute, attacker: int, target: int) -> str:
+    """Why it attacks, where it is not the nearest more specific case."""
+    if (supported := dispute.framework.through(attacker, target)) is not None:
+        return (
+            f", which supports {cite(dispute.reasoner.casebase, dispute.reasoner.row(supported))},"
+        )
+    return "" if dispute.framework.includes(attacker, target) else ", which the tiers prefer,"
+
+
 def _dispute(reasoner: AACBR, situation: Situation) -> Reply:
     found = reasoner.dispute(situation)
     lines = (
@@ -61,8 +79,9 @@ def _dispute(reasoner: AACBR, situation: Situation) -> Reply:
         lines += [f"  {step} has an undecided attacker," for step in path]
         lines.append(f"  {last} and its twin {twin} attack each other, and nothing settles it.")
         return Reply({"dispute": found.to_json()}, lines)
-    tree = []
+    tree, above = [], dict[int, int]()
     for depth, node, repeated in found.tree.walk():
+        above[depth] = node.argument
         if node.argument != NEW:
             fate = "stands" if node.wins else "falls"
             if found.is_irrelevant(node.argument):
@@ -71,8 +90,10 @@ def _dispute(reasoner: AACBR, situation: Situation) -> Reply:
                     f" {items(reasoner.features(node.argument, found.situation))}"
                 )
             prefix = "  " * min(depth + 1, 20) + ("attacked by " if depth else "")
+            ground = _ground(found, node.argument, above[depth - 1]) if depth else ""
             tree.append(
-                f"{prefix}{_argument(found, node.argument)} {fate}" + " (as above)" * repeated
+                f"{prefix}{_argument(found, node.argument)}{ground} {fate}"
+                + " (as above)" * repeated
             )
             if len(tree) > TREE_LINES:
                 tree[-1] = (
@@ -87,6 +108,7 @@ def _dispute(reasoner: AACBR, situation: Situation) -> Reply:
 
 def _framework(reasoner: AACBR, limit: int | None) -> Reply:
     framework, unsurprising = reasoner.framework, reasoner.unsurprising
+    keeper = "cAA-CBR" if reasoner.plain else "its cautious form"
     figures = {
         "distinct": ("Distinct cases", len(np.unique(reasoner.full_framework.argument))),
         "attacks": ("Attacks", framework.attack_count),
@@ -95,7 +117,7 @@ def _framework(reasoner: AACBR, limit: int | None) -> Reply:
             len(framework) - len(framework.connected),
         ),
         "twins": ("Cases with a twin", int(np.count_nonzero(reasoner.conflict_counts))),
-        "concise": ("Concise cases (all that cAA-CBR keeps)", len(reasoner.concise)),
+        "concise": (f"Concise cases (all that {keeper} keeps)", len(reasoner.concise)),
     }
     data = {key: number for key, (_, number) in figures.items()}
     ids = {"concise_cases": reasoner.casebase.ids(reasoner.concise), "unsurprising": unsurprising}
@@ -109,7 +131,8 @@ class Words(Wording):
     structure_title = "Arguments"
 
     def settings(self) -> str:
-        return f" with default {self.casebase.vocabulary.outcomes[self.reasoner.default]}"
+        default = self.casebase.vocabulary.outcomes[self.reasoner.default]
+        return f" {'with' if self.reasoner.plain else 'and'} default {default}"
 
     def notes(self) -> list[str]:
         return _notes(self.reasoner)
@@ -128,6 +151,8 @@ class Words(Wording):
         return _framework(self.reasoner, limit)
 
     def triviality(self) -> str:
+        if not self.reasoner.plain:
+            return ""
         framework = self.reasoner.full_framework
         plain = not any(framework.strict_attackers[1:]) and not framework.twin
         return "no case is more specific than one with the opposite outcome" if plain else ""

@@ -1,0 +1,87 @@
+"""Variants of AA-CBR. Their attacks and concise cases are read from their definitions."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cbr.definitions.algebra import TRUE, Algebra, Cases
+from cbr.definitions.argumentation import Arguments
+from cbr.reasoners.argumentation.framework import Framework
+from cbr.reasoners.argumentation.model import AACBR
+from cbr.reasoners.contract import Reasoner
+from solvers.boolean.circuit import Circuit
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import progress
+
+if TYPE_CHECKING:
+    from cbr.reasoners.worlds import SymbolicWorld
+
+
+class DefinedFramework(Framework):
+    """The framework that a `definition` makes of `cases` with these `levels`. Its arguments are
+    numbered as the definition's nodes are."""
+
+    def __init__(self, levels: Array, definition: Arguments, cases: Cases) -> None:
+        self.definition, self.cases = definition, cases
+        self.poset = poset = definition.all_cases(cases)
+        kinds = np.zeros(len(levels) + 1, int)
+        for node, group in enumerate(poset.groups):
+            kinds[group] = poset.equals(node).bit_length()
+        super().__init__(levels, cases.outcomes != definition.default, kinds)
+
+    @cached_property
+    def strict_attackers(self) -> list[list[int]]:
+        found = []
+        for target in range(len(self)):
+            progress("ordering", target / len(self))
+            attacks = self.definition.attackers(self.poset, target, self.poset.everything)
+            found.append(sorted(a for a, truth in attacks if truth.literal == TRUE))
+        return found
+
+    def supporters(self, argument: int) -> list[int]:
+        supports = self.definition.supporters(self.poset, argument, self.poset.everything)
+        return [a for a, truth in supports if truth.literal == TRUE]
+
+    def concise(self) -> list[int]:
+        kept = self.definition.surprising_cases(self.cases).present
+        return [argument for argument, truth in enumerate(kept) if truth.literal == TRUE]
+
+
+class Variant(AACBR):
+    """Of AA-CBR's accelerators it keeps those that need only that an irrelevant case makes no
+    difference: the search by parts, and the proof by concise cases."""
+
+    definition: Arguments
+    plain = False
+
+    def _mined(self, rows: Array) -> Framework:
+        casebase, algebra = self.casebase, Algebra(Circuit(), self.vocabulary)
+        cases = Cases(algebra, casebase.ranks[rows], casebase.outcomes[rows])
+        return DefinedFramework(self.specificity.levels(self.ranks[rows]), self.definition, cases)
+
+    def _concise_arguments(self) -> list[int]:
+        assert isinstance(self.full_framework, DefinedFramework)
+        return self.full_framework.concise()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Its frameworks hold circuits too."""
+        return {k: v for k, v in super().__getstate__().items() if not isinstance(v, Framework)}
+
+    def world(self, selecting: bool = False, lemmas: bool = False) -> "SymbolicWorld":
+        return Reasoner.world(self, selecting, lemmas)
+
+
+class WithPreferences(Variant):
+    """AA-CBR with the preferences that the casebase's `tiers` state."""
+
+    variant, encoded = "preferences", True
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"tiers": self.casebase.stated_tiers()}
+
+
+class WithSupports(Variant):
+    """AA-CBR with supports."""
+
+    variant, encoded = "supported", True
