@@ -43,7 +43,7 @@ def two_outcomes() -> None:
 def any_outcomes() -> None:
     """With any outcomes, the kept cases stay the same exactly when the prediction for the added
     situation is undecided, or the outcome of a case kept on it, or what is predicted without those
-    cases. So it is enough that a reasoner which has cases on a situation follows one or abstains."""
+    cases. So it is enough that a reasoner with cases on a situation follows one or abstains."""
     followed = Or(PREDICTED == UNDECIDED, IsMember(PREDICTED, _kept(GIVEN)))
     harmless = Or(followed, predict(NONE) == PREDICTED)
     enough = Implies(Implies(_kept(GIVEN) != NONE, followed), UNCHANGED)

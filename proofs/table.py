@@ -43,7 +43,7 @@ def table(features: int, models: Sequence[str] = SEARCHED) -> list[str]:
                 rows[-1].append(f"✓ {features}" if result.holds else "unknown")
     legend = (
         "✓ N: proved for every casebase over N features, with no conflict and no case on ∅."
-        " ✗ C, F: the smallest counterexample has C cases and F features."
+        " ✗ C, F: the smallest counterexample among those has C cases and F features."
     )
     return [*(f"| {' | '.join(row)} |" for row in rows), "", legend, "", *examples]
 

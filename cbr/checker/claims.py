@@ -18,7 +18,7 @@ from cbr.definitions.argumentation import Arguments
 from cbr.definitions.language import Property
 from cbr.definitions.meaning import DefinedWorld
 from cbr.definitions.monotone import MonotoneForcing, MonotoneWorld
-from cbr.definitions.orders import bitset, members
+from cbr.definitions.orders import bitset
 from cbr.definitions.precedent import Precedents
 from cbr.definitions.properties import CUMULATIVE, PROPERTIES, own_cases
 
@@ -217,11 +217,7 @@ class Claim:
         self._arguments(True)
 
         def wrongly(cases: Cases, point: Point) -> Truth:
-            reasoner = self._arguments(True)
-            poset, t = cases.once(reasoner.mined), reasoner.conclusions(cases, point)
-            nodes = members(poset.maybe_below(point) & ~1)
-            own = (n for n in nodes if reasoner.order.below(point, poset.levels[n]).literal == TRUE)
-            return self.algebra.any(poset.present[n] & ~t[poset.outcomes[n]] for n in own)
+            return self._arguments(True).mispredicts(cases, point)
 
         if self.kind == "verify-all":
             yield from (wrongly(cases, first) for cases, first in self.selections())

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from bcl.space.vocabulary import Vocabulary
-from cbr.definitions.algebra import FALSE, Cases, Definition, Opposed, Point, Truth
+from cbr.definitions.algebra import FALSE, TRUE, Cases, Definition, Opposed, Point, Truth
 from cbr.definitions.orders import Column, Order, Poset, agreeing, members
+from solvers.runtime.limits import check_time
 
 DEFAULT = 0  # the default argument's node
 
@@ -72,6 +73,7 @@ class Arguments(Definition):
         found, waiting = dict[int, list[tuple[int, Truth]]](), [DEFAULT]
         while waiting:
             if (target := waiting.pop()) not in found:
+                check_time()
                 attacks = self._exceptions(poset, target, among)
                 found[target] = [(a, truth) for a, truth in attacks if truth.literal != FALSE]
                 waiting += [attacker for attacker, _ in found[target]]
@@ -131,6 +133,13 @@ class Arguments(Definition):
             poset, poset.maybe_below(query), lambda n: poset.included(n, query)
         )
         return [stands if x == self.default else ~stands for x in (0, 1)]
+
+    def mispredicts(self, cases: Cases, point: Point) -> Truth:
+        """A case that it keeps on this known `point` is not predicted as it was decided."""
+        poset, t = cases.once(self.mined), self.conclusions(cases, point)
+        nodes = members(poset.maybe_below(point) & ~1)
+        own = (n for n in nodes if self.order.below(point, poset.levels[n]).literal == TRUE)
+        return cases.algebra.any(poset.present[n] & ~t[poset.outcomes[n]] for n in own)
 
     def opposed(self, cases: Cases) -> Iterator[Opposed]:
         levels = self.order.levels(cases.ranks)

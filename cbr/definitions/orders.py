@@ -132,6 +132,9 @@ class Poset:
         self._reaching = lru_cache(1 << 15)(lambda at, level: bitset(self.levels[:, at] >= level))
         self.up = lru_cache(1 << 13)(lambda node: self._beyond(self.levels[node], True))
         self.down = lru_cache(1 << 13)(lambda node: self._beyond(self.levels[node], False))
+        self._not_behind = lru_cache(1 << 13)(
+            lambda node, up: self.known ^ (self.up if up else self.down)(node) | self.equals(node)
+        )
         self.at_most, self.included = cache(self._at_most), cache(self._included)
 
     def _beyond(self, levels: Array, upward: bool) -> int:
@@ -176,14 +179,14 @@ class Poset:
 
     def _first_met(self, rest: int, upward: bool) -> Sequence[int]:
         """These known nodes, but for those behind one that is surely present."""
-        beyond, found = self.up if upward else self.down, []
+        found = []
         while rest:
             met = (rest & -rest if upward else rest).bit_length() - 1
             rest ^= 1 << met
             if self.present[met].literal != FALSE:
                 found.append(met)
             if self.present[met].literal == TRUE:
-                rest &= ~beyond(met) | self.equals(met)
+                rest &= self._not_behind(met, upward)
         return found
 
     def covers(

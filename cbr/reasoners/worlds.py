@@ -11,7 +11,7 @@ from bcl.space.states import State, spelling
 from bcl.space.vocabulary import Vocabulary
 from cbr.definitions import models
 from cbr.definitions.algebra import Algebra, Definition, Point
-from cbr.definitions.language import Added, Literals, World
+from cbr.definitions.language import Added, Literals, Property, World
 from cbr.definitions.meaning import DefinedWorld
 from cbr.definitions.precedent import Precedents
 from solvers.boolean.circuit import TRUE, Circuit
@@ -87,6 +87,11 @@ class SymbolicWorld(World):
 
     def outcome(self, added: Added, case: State) -> Literals:
         return self._outcome(added, case)
+
+    def proves(self, property: Property, firsts: Sequence[Sequence[int]]) -> bool:
+        """Does a lemma show that the `property` holds where its first situation is one of the
+        `firsts`, given as ranks?"""
+        return False
 
     def nearest(self, case: State, x: int) -> int:
         return self.settled(self.defined.nearest(self.point(case), x))

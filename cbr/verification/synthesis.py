@@ -74,9 +74,11 @@ class _Space:
                 session.add(-selected[row], -selected[other])
         best = None
         # Where features are interchangeable, the first situation may as well be a prefix.
-        firsts = first_situations(whole.definition, len(names)) or [[]]
-        for done, ranks in enumerate(firsts):
-            progress("searching", done / len(firsts))
+        firsts = first_situations(whole.definition, len(names))
+        if firsts and world.proves(self.property, firsts):
+            return None
+        for done, ranks in enumerate(firsts or [[]]):
+            progress("searching", done / max(1, len(firsts)))
             first = dict(enumerate(ranks))
             violation = Violation(
                 self.property, world, [first, *[{}] * len(self.property.situations)][:-1]

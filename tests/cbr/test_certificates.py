@@ -25,7 +25,7 @@ QUESTIONS = {
     "counterexample": (f"verify {CRIMES}", 1),
     "holds": (f"verify {CRIMES} --property nearest-cases", 0),
     "cautious": (f"verify {CRIMES} --model cautious", 0),
-    "tiers": ("verify examples/tiers.yaml --property a-fortiori", 1),
+    "tiers": ("verify examples/tiers.yaml --property a-fortiori", 0),
     "supports": ("verify examples/supports.yaml --model supported --cautious", 0),
     "forcing": (f"verify {SECRETS} --model reason --property own-cases", 0),
     "thresholds": ("verify examples/loans.csv --thresholds learn --incoherent majority", 0),

@@ -144,7 +144,9 @@ def test_stages():
 def test_the_search_finds_the_smallest_failure(model, cases, features):
     found = cbr.verify_all(3, model).counterexample.reasoner
     assert (len(found.casebase), len(found.vocabulary)) == (cases, features)
-    assert cbr.verify_all(3, f"cautious-{model}", incoherent=True, empty_case=True).holds
+    # A property that is not built in gets no lemma, so the second search encodes the added case.
+    for unchanged in ("cumulativity", lambda r, a, b: r.add(a, r(a))(b) == r(b)):
+        assert cbr.verify_all(3, f"cautious-{model}", unchanged, None, True, True).holds
 
 
 def test_tiers_are_checked_and_saved(tmp_path):

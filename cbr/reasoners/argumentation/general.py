@@ -98,9 +98,9 @@ class GeneralAACBR:
         if len(self._orders) > 1:  # a preferred case can attack one that was kept before it
             kept = [DEFAULT]
             for at in self._distinct:
-                lower = [a for a in kept if self._below[at] >> a & 1]
-                lower = [a for a in lower if a == DEFAULT or self._below[a] != self._below[at]]
-                if (DEFAULT in grounded(self._attacks_among(lower))[0]) == self._against[at]:
+                strictly = self._below[at] & self._outranked[at]
+                earlier = [a for a in kept if a == DEFAULT or strictly >> a & 1]
+                if (DEFAULT in grounded(self._attacks_among(earlier))[0]) == self._against[at]:
                     kept.append(at)
             return kept
         selection, groups = Selection(self._against), dict[int, list[int]]()

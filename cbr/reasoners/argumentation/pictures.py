@@ -57,7 +57,8 @@ def _attack(reasoner: AACBR, attacker: int, target: int) -> str:
         return " [style=dotted]"
     if (supported := reasoner.framework.through(attacker, target)) is None:
         return ""
-    return f" [label={dot_label('', f'as it supports {reasoner.name(supported)}')} {FONT} fontsize=10 style=dashed]"
+    label = dot_label(f"as it supports {reasoner.name(supported)}")
+    return f" [label={label} {FONT} fontsize=10 style=dashed]"
 
 
 def _legend(lines: list[str]) -> str:

@@ -1,21 +1,21 @@
 """Variants of AA-CBR. Their attacks and concise cases are read from their definitions."""
 
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from cbr.definitions.algebra import TRUE, Algebra, Cases
 from cbr.definitions.argumentation import Arguments
+from cbr.definitions.language import Property
+from cbr.definitions.properties import CUMULATIVE
 from cbr.reasoners.argumentation.framework import Framework
 from cbr.reasoners.argumentation.model import AACBR
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.worlds import SymbolicWorld
 from solvers.boolean.circuit import Circuit
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import progress
-
-if TYPE_CHECKING:
-    from cbr.reasoners.worlds import SymbolicWorld
 
 
 class DefinedFramework(Framework):
@@ -48,6 +48,20 @@ class DefinedFramework(Framework):
         return [argument for argument, truth in enumerate(kept) if truth.literal == TRUE]
 
 
+class VariantWorld(SymbolicWorld):
+    """The definition's own circuit, with one lemma."""
+
+    reasoner: "Variant"
+
+    def proves(self, property: Property, firsts: Sequence[Sequence[int]]) -> bool:
+        """A predicted case is kept only if a kept one on its situation is mispredicted."""
+        definition, points = self.reasoner.definition, map(self.algebra.point, firsts)
+        if not definition.cautious or property.holds not in CUMULATIVE:
+            return False
+        wrong = (definition.mispredicts(self.defined.cases, point).literal for point in points)
+        return not any(self.session.solve([self.settled(literal)]) for literal in wrong)
+
+
 class Variant(AACBR):
     """Of AA-CBR's accelerators it keeps those that need only that an irrelevant case makes no
     difference: the search by parts, and the proof by concise cases."""
@@ -68,8 +82,8 @@ class Variant(AACBR):
         """Its frameworks hold circuits too."""
         return {k: v for k, v in super().__getstate__().items() if not isinstance(v, Framework)}
 
-    def world(self, selecting: bool = False, lemmas: bool = False) -> "SymbolicWorld":
-        return Reasoner.world(self, selecting, lemmas)
+    def world(self, selecting: bool = False, lemmas: bool = False) -> SymbolicWorld:
+        return VariantWorld(self, selecting, lemmas)
 
 
 class WithPreferences(Variant):

@@ -26,7 +26,7 @@ def _notes(reasoner: AACBR) -> list[str]:
     tiers = reasoner.settings().get("tiers")
     if tiers is not None:
         notes.append(
-            f"Tiers, most preferred first: {'; '.join(map(listing, tiers))}; then any other feature."
+            f"Tiers, most preferred first: {'; '.join(map(listing, tiers))}; then the rest."
             if tiers
             else "No `tiers` are given, so no feature is preferred and this answers as AA-CBR does."
         )
