@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from bcl.space.vocabulary import Vocabulary
-from cbr.definitions.algebra import FALSE, Cases, Definition, Opposed, Point, Truth
+from cbr.definitions.algebra import FALSE, TRUE, Cases, Definition, Opposed, Point, Truth
 from cbr.definitions.orders import Column, Order, Poset, agreeing, members
+from solvers.runtime.limits import check_time
 
 DEFAULT = 0  # the default argument's node
 
@@ -34,7 +35,8 @@ def specificity(vocabulary: Vocabulary, default: int, thresholds: Mapping[str, A
 
 @dataclass(frozen=True, eq=False)
 class Arguments(Definition):
-    """A variant changes `attackers`, and nothing else."""
+    """A variant changes `attackers`, and nothing else. An attacker must have the other outcome and
+    be a later node, and whether it attacks may depend only on the cases below the two."""
 
     order: Order
     default: int
@@ -48,6 +50,10 @@ class Arguments(Definition):
         `among` holds all that lies below any of its nodes.
         """
         return poset.covers(target, among & ~poset.with_outcome(poset.outcomes[target]))
+
+    def supporters(self, poset: Poset, node: int, among: int) -> Iterator[tuple[int, Truth]]:
+        """Those that lend it their strength, where a variant has any."""
+        return iter(())
 
     def _exceptions(self, poset: Poset, target: int, among: int) -> Iterator[tuple[int, Truth]]:
         """Twins attack each other. For the default's fate only one of the two attacks counts."""
@@ -67,6 +73,7 @@ class Arguments(Definition):
         found, waiting = dict[int, list[tuple[int, Truth]]](), [DEFAULT]
         while waiting:
             if (target := waiting.pop()) not in found:
+                check_time()
                 attacks = self._exceptions(poset, target, among)
                 found[target] = [(a, truth) for a, truth in attacks if truth.literal != FALSE]
                 waiting += [attacker for attacker, _ in found[target]]
@@ -105,17 +112,19 @@ class Arguments(Definition):
         return Poset(cases, self.order, self.default)
 
     def mined(self, cases: Cases) -> Poset:
-        """In the cautious form only surprising cases are kept, from general to specific."""
+        return self.surprising_cases(cases) if self.cautious else self.all_cases(cases)
+
+    def surprising_cases(self, cases: Cases) -> Poset:
+        """The cautious form keeps only these, judging from general to specific."""
         poset, algebra = self.all_cases(cases), cases.algebra
-        if self.cautious:
-            for node in poset.points:
-                poset.present[node] = algebra.variable()
-            for node in range(1, len(poset.present)):
-                kept = poset.given[node] & self.surprising(poset, node)
-                if node in poset.points:
-                    algebra.assumed.append(poset.present[node].iff(kept))
-                else:
-                    poset.present[node] = kept
+        for node in poset.points:
+            poset.present[node] = algebra.variable()
+        for node in range(1, len(poset.present)):
+            kept = poset.given[node] & self.surprising(poset, node)
+            if node in poset.points:
+                algebra.assumed.append(poset.present[node].iff(kept))
+            else:
+                poset.present[node] = kept
         return poset
 
     def conclusions(self, cases: Cases, query: Point) -> Sequence[Truth]:
@@ -124,6 +133,13 @@ class Arguments(Definition):
             poset, poset.maybe_below(query), lambda n: poset.included(n, query)
         )
         return [stands if x == self.default else ~stands for x in (0, 1)]
+
+    def mispredicts(self, cases: Cases, point: Point) -> Truth:
+        """A case that it keeps on this known `point` is not predicted as it was decided."""
+        poset, t = cases.once(self.mined), self.conclusions(cases, point)
+        nodes = members(poset.maybe_below(point) & ~1)
+        own = (n for n in nodes if self.order.below(point, poset.levels[n]).literal == TRUE)
+        return cases.algebra.any(poset.present[n] & ~t[poset.outcomes[n]] for n in own)
 
     def opposed(self, cases: Cases) -> Iterator[Opposed]:
         levels = self.order.levels(cases.ranks)
