@@ -37,7 +37,7 @@ class Casebase(Contents):
 
     `blanks` flags the ranks that are unknown. The columns `protected` and `by` are no merits, and
     precedent treats the features `marked` by their names as protected too. A `hierarchy` comes
-    with each case's `findings`.
+    with each case's `findings`. `tiers` lists features, most preferred first.
     """
 
     how_to_get: ClassVar = "Read a file with cbr.load, or a frame with cbr.Casebase.from_table."

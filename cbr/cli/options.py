@@ -158,7 +158,7 @@ arguing = [
     choice(
         "--incoherent",
         "keep majority drop",
-        "What AA-CBR does with twins (default: keep).",
+        "What AA-CBR does with twins (default: keep; majority in evaluate).",
         section="Reasoner",
     ),
     names(

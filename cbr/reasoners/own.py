@@ -119,7 +119,8 @@ class Defined(Reasoner):
                 absent = PastCase(as_point(algebra, other), x, maybe := algebra.variable())
                 after = self._own.conclusions(replace(cases, added=(absent,)), query)
                 differ = algebra.any(a & ~b | b & ~a for a, b in zip(before, after))
-                if session.solve([differ.literal, -maybe.literal, state.valid(), other.valid()]):
+                given = [state.valid(), other.valid(), *(t.literal for t in algebra.assumed)]
+                if session.solve([differ.literal, -maybe.literal, *given]):
                     raise InputError(
                         f"{self.title} counts a case that is not there, so a proof about it would"
                         " be wrong. Join what each case contributes with its `present`."

@@ -48,6 +48,7 @@ def story(found: Counterexample) -> list[str]:
         *(f"  {line}" for line in lines),
         title if rows else "No past case is involved.",
         *columns(rows),
+        *(f"  Tier {i}: {', '.join(t)}" for i, t in enumerate(cases.stated_tiers(), 1)),
     ]
 
 
