@@ -164,6 +164,12 @@ def evaluate(
     """
     casebase, models = casebase.unlearned(), [models] if isinstance(models, str) else models
     casebase = casebase.set_aside([*casebase.protected, *casebase.by])
+    asked = casebase.origin.asked
+    if asked and {"median", "mode"} & set(asked.fill.values()):
+        raise InputError(
+            "a median or mode of the whole table has seen the held-out cases. Give --fill a value,"
+            " or add --missing drop."
+        )
     if not 2 <= folds <= len(casebase) - 2:
         raise InputError(
             f"{len(casebase)} cases cannot be split into {folds} folds. Use more cases or other"
@@ -173,6 +179,8 @@ def evaluate(
         graded, complete = casebase.vocabulary.graded, casebase.blanks is None
         models = ["result"] if graded else ["reason", *["result"] * any(casebase.reasons())]
         models += ["aacbr", "cautious"] * (casebase.within is None and complete and not graded)
+        own = casebase.model not in (*models, "reason", "aacbr")
+        models += [casebase.model] * (own and complete)
         numeric = find_spec("sklearn") and len(casebase.vocabulary) and complete
         models += list(_BASELINES) if numeric else ["majority"]
     scores, options = [], {"incoherent": incoherent, "thresholds": thresholds}

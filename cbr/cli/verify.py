@@ -66,6 +66,8 @@ def verify(given: Inputs) -> Reply:
             raise InputError(
                 "with --features the default is -, and twins are admitted by --allow-incoherent."
             )
+        if reading := sorted(given.source().keys() - {"path"}):
+            raise InputError(f"--{reading[0].replace('_', '-')} is for a file, not for --features.")
         given.facts["model"], bounds["features"] = model, given.features
         result = verify_all(model=model, property=property, **bounds)
         reply = verification.verification(result, property, MODELS[model].title)
@@ -103,6 +105,10 @@ def verify(given: Inputs) -> Reply:
         cases = cases.with_vocabulary(found.sides) if found.sides and not cases.within else cases
         save(cases, given.output, given.input_files, declared=True)
         reply.add(given.written())
+        if found.reasoner.model != VERIFIED:
+            given.notes.append(
+                f"To see the failure in {given.output}, add --model {found.reasoner.model}."
+            )
     return reply
 
 
@@ -160,11 +166,14 @@ def evaluate(given: Inputs) -> Reply:
     from dataclasses import asdict
     from importlib.util import find_spec
 
+    from bcl.errors import InputError
     from cbr.evaluation import evaluate
     from cbr.text.reply import Reply
     from cbr.text.words import columns
 
     options = given.arguing
+    if options and given.model and not set(given.model) & set(able(min(options))):
+        raise InputError(f"--{min(options)} is for AA-CBR, which is not among the models.")
     if options.get("thresholds") == "none":
         options["thresholds"] = None
     scores = evaluate(given.casebase, given.model or (), given.folds, given.seed, **options)

@@ -23,8 +23,15 @@ def declared_order(column: Any) -> list[Any] | None:
     return list(column.dtype.categories) if ordered else None
 
 
+def _word(value: Any) -> str:
+    """One spelling, whatever type the other cells of its column have forced on it."""
+    if isinstance(value, float | np.floating):
+        return "(blank)" if value != value else str(int(value) if value % 1 == 0 else value)
+    return "(blank)" if type(value).__name__ in ("NoneType", "NAType", "NaTType") else str(value)
+
+
 def _words(column: Any) -> Array:
-    return np.array([str(value) for value in column], object)[:, None]
+    return np.array(list(map(_word, column)), object)[:, None]
 
 
 def _numeric(values: Any) -> bool:
@@ -38,7 +45,7 @@ def _numeric(values: Any) -> bool:
 def _encoder(column: Any) -> Any:
     """None for a column of numbers."""
     if (order := declared_order(column)) is not None:
-        return OrdinalEncoder(categories=[list(map(str, order))]).fit(_words(column))
+        return OrdinalEncoder(categories=[list(map(_word, order))]).fit(_words(column))
     if not hasattr(column.dtype, "categories"):
         if _numeric(column):
             return None

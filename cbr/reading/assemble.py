@@ -335,6 +335,8 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
     for name in tiered:
         if name not in vocabulary.names:
             hint = suggestion(name, vocabulary.names)
+            if name in (*schema.ignore, *(schema.protected or ()), *schema.by):
+                hint = "It is left out of the comparison, so take it out of the tiers too."
             raise InputError(f"tiers: {name!r} is not a feature. {hint}")
     with at("default"):
         default = None if schema.default is None else outcome_named(schema.default, outcomes)

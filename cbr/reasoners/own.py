@@ -102,7 +102,8 @@ class Defined(Reasoner):
         return np.unique(np.concatenate(found))
 
     def world(self, selecting: bool = False, lemmas: bool = False) -> "SymbolicWorld":
-        self._require_presence()
+        if self.casebase.within is None:  # with groups no case can be added
+            self._require_presence()
         return super().world(selecting, lemmas)
 
     def _require_presence(self) -> None:

@@ -179,3 +179,21 @@ def test_a_sparse_axp_folds_what_is_absent_and_names_the_cases_kept_out(run):
     reasoner = cbr.fit(cbr.load("mail.json"), "aacbr")
     for case in answer["kept_out"][0]:
         assert reasoner.predict({"free", "prize", *case["needs"]}).outcome == "ham"
+
+
+def test_a_category_is_itself_whatever_else_is_in_the_batch():
+    def frame(values):
+        return pd.DataFrame({"k": values}).astype("category")
+
+    numbered = AACBRClassifier().fit(frame([1, 2, 3] * 10), [0, 1, 0] * 10)
+    assert numbered.predict(frame([2, None])).tolist() == [1, 0]
+    worded = AACBRClassifier().fit(frame(["a", None, "b"] * 10), [0, 1, 0] * 10)
+    assert worded.predict(pd.DataFrame({"k": [None]})).tolist() == [1]
+
+
+def test_evaluation_uses_the_files_model_and_no_held_out_median(run):
+    casebase = cbr.Casebase.from_cases([({"a"}, 0), ({"b"}, 1)] * 3, tiers=[["a"]])
+    assert "preferences" in [score.model for score in cbr.evaluate(casebase, folds=2)]
+    loans = "evaluate", "examples/loans.csv"
+    assert "held-out" in run(*loans, "--fill", "median", status=2)
+    assert "for AA-CBR" in run(*loans, "--model", "reason", "--thresholds", 4, status=2)
