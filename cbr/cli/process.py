@@ -11,6 +11,7 @@ from typing import NoReturn
 BAD_INPUT, STOPPED, INTERNAL_ERROR, INTERRUPTED, CLOSED_PIPE = 2, 3, 70, 130, 141
 BUG = "This is a bug in bcl-cbr, and no answer. Please report it."
 _TIDYING = 0.7  # seconds in which an interrupted command may remove its partial files
+_STUCK = 2  # seconds
 _to_supervisor: list[int] = []
 
 
@@ -37,13 +38,29 @@ def _interrupt_once(*_: object) -> None:
     raise KeyboardInterrupt
 
 
+def _end_if_stuck(child: int, answers: int) -> None:
+    """A library that cannot start a thread may wait for it for ever, on a lock and using no
+    time."""
+    from select import select
+
+    before = None
+    with suppress(OSError):
+        while not select([answers], [], [], _STUCK)[0]:
+            with open(f"/proc/{child}/stat") as stat, open(f"/proc/{child}/wchan") as waiting:
+                used = stat.read().rpartition(")")[2].split()[11:13]
+                if used == before and "futex" in waiting.read():
+                    os.kill(child, signal.SIGKILL)
+            before = used
+
+
 def supervise(out_of_memory: Callable[[], None]) -> None:
     """Go on in a child process, while this one waits for its status.
 
     Native libraries abort, or even exit with 1, when memory runs out, and the kernel kills without
     a word. Only another process can say what happened. It also ends a call that is deaf to Ctrl-C.
     """
-    memory_is_capped()
+    if memory_is_capped():  # Polars would try for ever to start a thread, or to print a backtrace
+        os.environ |= {"_RJEM_MALLOC_CONF": "background_thread:false", "RUST_BACKTRACE": "0"}
     if sys.platform != "linux":
         return
     import fcntl
@@ -69,6 +86,8 @@ def supervise(out_of_memory: Callable[[], None]) -> None:
     signal.signal(signal.SIGALRM, interrupt)
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interrupt)
+    if memory_is_capped():
+        _end_if_stuck(child, answers)
     said = os.read(answers, 1)
     ending = 0
     with suppress(ChildProcessError):  # the caller may have left SIGCHLD ignored
