@@ -16,6 +16,7 @@ GROUPS = [
     "growth",
     "shapes",
     "hierarchy",
+    "variants",
     "learning",
 ]
 

@@ -87,7 +87,8 @@ def test_a_definition_compares_with_its_own_numbers():
     assert cbr.verify(reasoner, "a-fortiori")
 
 
-def test_a_large_search_never_says_that_it_holds():
+def test_a_large_search_never_says_that_it_holds(monkeypatch):
+    monkeypatch.setattr("cbr.verification.running.TRIALS", 20_000)
     rng, names = random.Random(0), [f"f{at}" for at in range(30)]
     cases = [(rng.sample(names, 12), rng.randint(0, 1)) for _ in range(25)]
     casebase = cbr.Casebase.from_cases(cases, factors=names)
