@@ -405,6 +405,8 @@ class _Reader:
         given, named = texts.filter(texts != ""), {*self.schema.outcomes, *self.schema.positive}
         if self.cells[name].categorical or (len(given) < 3 and not named):
             return labels
+        if not self.european and not given.cast(pl.Float64, strict=False).has_nulls():
+            return labels
         mark = convention(given, self.european) if len(given) else None
         if mark is None or not given.str.contains(r"[^\d.-]" if mark == "." else r"\D").any():
             return labels

@@ -138,13 +138,20 @@ class _Rows:
         flags = is_blank(outcome).to_numpy().copy()
         last = range(max(2, self.height - _TAIL), self.height)
         for row in (r for r in last if NUMBER.fullmatch(str(outcome[r])) and self._is_alone(r)):
-            readings = (numbers(outcome.cast(pl.String), mark) for mark in ".,")
-            grades = max(readings, key=pl.Series.count).to_numpy()
+            grades = self._grades
             for end in range(max(2, row - _TAIL), row + 1):  # other summaries may stand between
                 if (above := grades[:end][~np.isnan(grades[:end])]).size > 1:
                     summaries = [statistic(above) for statistic in (np.sum, *_STATISTICS)]
                     flags[row] |= np.isclose(grades[row], summaries, 1e-3, 0.051).any()
         return flags
+
+    @cached_property
+    def _grades(self) -> Array:
+        assert self.outcome is not None
+        texts = self.outcome.cast(pl.String)
+        if not (plain := texts.cast(pl.Float64, strict=False)).has_nulls():
+            return plain.to_numpy()
+        return max((numbers(texts, mark) for mark in ".,"), key=pl.Series.count).to_numpy()
 
     def _is_alone(self, row: int) -> bool:
         outcome = self.outcome
