@@ -240,3 +240,10 @@ def test_public_tables(run, data):
     loans = check("loan-applications")
     assert (loans["cases"], loans["conflict_pairs"], loans["possible_pairs"]) == (614, 1424, 2566)
     assert check("loan-applications", "--missing", "drop")["conflict_pairs"] == 1252
+
+
+def test_verify_does_not_call_blanks_consistent(run):
+    Path("t.csv").write_text("id,x,outcome\na,1,no\nb,5,yes\nc,,no\n")
+    run("check", "t.csv", status=3)
+    said = run("verify", "t.csv")
+    assert "no conflict is certain" in said and "consistent" not in said

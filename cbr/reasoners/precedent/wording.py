@@ -222,5 +222,7 @@ class Words(Wording):
         return _situations(self.reasoner)
 
     def triviality(self) -> str:
-        why = "in a consistent casebase, a case added with a permitted outcome undoes no forcing"
+        where = "in a consistent casebase"
+        where = where if self.casebase.blanks is None else "where no conflict is certain"
+        why = f"{where}, a case added with a permitted outcome undoes no forcing"
         return "" if self.reasoner.conflict_counts.any() else why
