@@ -53,6 +53,13 @@ def sampled(casebase: Casebase, size: int) -> Casebase:
     return replace(part, vocabulary=vocabulary, ranks=ranks.astype(vocabulary.dtype))
 
 
+def counted_part(casebase: Casebase) -> tuple[Casebase, float]:
+    """The cases whose pairs are counted, and how many of the casebase's pairs each stands for."""
+    if (size := len(casebase)) <= COUNTED:
+        return casebase, 1
+    return sampled(casebase, SAMPLED), size * (size - 1) / (SAMPLED * (SAMPLED - 1))
+
+
 def _pairs(forcing: Forcing) -> tuple[int, float]:
     comparable, expected = 0, 0.0
     for group in forcing.groups:
@@ -74,11 +81,7 @@ def _counter(casebase: Casebase) -> Callable[[Array], int]:
         weak, strong = order.set_bits(order.above(forcing.merits(False), forcing.merits(True)))
         return lambda y: int(np.count_nonzero(y.take(weak) > y.take(strong)))
 
-    def conflicts(outcomes: Array) -> int:
-        groups = Forcing(replace(casebase, outcomes=outcomes), "result").groups
-        return sum(int(group.anchors.opposed.sum()) for group in groups)
-
-    return conflicts
+    return lambda y: Forcing(replace(casebase, outcomes=y), "result").count_pairs()
 
 
 def _shuffled(casebase: Casebase, shuffles: int, allowed: int) -> tuple[bool, float]:
@@ -107,9 +110,8 @@ def chance(precedent: Reasoner) -> Chance:
     that were learned are learned afresh in each, and reasons are left out."""
     precedent.require("precedents", "a comparison with chance")
     casebase, size = precedent.casebase, len(precedent.casebase)
-    part = sampled(casebase, size if size <= COUNTED else SAMPLED)
+    part, scale = counted_part(casebase)
     counted = precedent.precedents if part is casebase else Forcing(part, like=precedent.precedents)
-    scale = size * (size - 1) / (len(part) * (len(part) - 1)) if len(part) < size else 1
     comparable, expected = _pairs(counted)
     found = Chance(round(comparable * scale), expected * scale, None, estimated=len(part) < size)
     if casebase.solved:  # each shuffle would need a search of its own

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bcl.errors import checking_types
-from cbr.audits.chance import COUNTED, SAMPLED, sampled
+from cbr.audits.chance import counted_part
 from cbr.casebase import Casebase
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.forcing import Forcing
@@ -20,13 +20,11 @@ from solvers.runtime.limits import progress
 def hidden_conflicts(precedent: Reasoner) -> dict[str, int]:
     """For each feature of a `precedent`, the pairs that would conflict but for it. On more than
     50,000 cases they are estimated from a sample."""
-    forcing, size = precedent.require("precedents", "hidden conflicts"), len(precedent.casebase)
-    part = sampled(precedent.casebase, size if size <= COUNTED else SAMPLED)
-    scale = size * (size - 1) / (len(part) * (len(part) - 1)) if len(part) < size else 1
+    forcing = precedent.require("precedents", "hidden conflicts")
+    part, scale = counted_part(precedent.casebase)
 
     def pairs(casebase: Casebase) -> int:
-        groups = Forcing(casebase, forcing.model, forcing).groups
-        return sum(int(group.anchors.opposed.sum()) for group in groups)
+        return Forcing(casebase, forcing.model, forcing).count_pairs()
 
     found, own, part = {}, pairs(part), replace(part, constraints=())
     for done, name in enumerate(names := part.vocabulary.names):

@@ -10,10 +10,7 @@ SIZES = 10  # gaps that are counted one by one
 
 def gap_sizes(forcing: Forcing) -> dict[str, int]:
     """The conflicting pairs by their gap in grades. The last size may stand for "or more"."""
-    sides = zip(forcing.side_conflicts(), forcing.opposing())
-    (high, ceilings), (low, floors) = (
-        (rows[own[rows] > 0], levels[own[rows] > 0]) for own, (rows, levels) in sides
-    )
+    (high, ceilings), (low, floors) = forcing.in_conflict()
     grades, at_least = forcing.casebase.outcomes.astype(np.int32), []
     stored = np.c_[ceilings, -grades[high]]
     for gap in range(1, SIZES + 1):

@@ -228,6 +228,15 @@ class Forcing:
             for x in (0, 1)
         ]
 
+    def in_conflict(self) -> list[tuple[Array, Array]]:
+        """The same, for only the ceilings and floors that are in a certain conflict."""
+        sides = zip(self.side_conflicts(), self.opposing())
+        return [(rows[own[rows] > 0], levels[own[rows] > 0]) for own, (rows, levels) in sides]
+
+    def count_pairs(self) -> int:
+        """The number of certain conflicts."""
+        return sum(int(group.anchors.opposed.sum()) for group in self.groups)
+
     def side_conflicts(self, surely: bool = True) -> Array:
         """Each row's conflicts as the stronger case, then as the one with the higher outcome:
         `surely`, or else for some filling of the blanks."""

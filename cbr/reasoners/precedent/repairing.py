@@ -36,10 +36,8 @@ def membership(moves: Array) -> Array:
 
 def fewest_cases(forcing: Forcing, cost: Array) -> Array:
     """The moves of the two extreme repairs that remove the cheapest cases."""
-    counts, sides = forcing.side_conflicts(), []
-    for own, (rows, levels) in zip(counts, forcing.opposing()):
-        sides.append((rows[own[rows] > 0], levels[own[rows] > 0]))
-    return _moves(sides[0], sides[1], cost)
+    ceilings, floors = forcing.in_conflict()
+    return _moves(ceilings, floors, cost)
 
 
 def _highest_below(lower: Array, grades: Array, upper: Array, none: Array) -> Array:
