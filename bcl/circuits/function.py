@@ -13,7 +13,7 @@ from bcl.circuits.encoding import check_names, proposition
 from bcl.circuits.structure import Structure
 from bcl.errors import InputError, listing
 from bcl.space.states import State
-from bcl.space.vocabulary import OPEN, Situation, SituationLike, Vocabulary
+from bcl.space.vocabulary import OPEN, Ranks, Situation, SituationLike, Vocabulary
 from bcl.syntax.formula import TRUE as TRUE_FORMULA
 from bcl.syntax.formula import Formula
 from bcl.syntax.terms import Bound, Term, TermLike, as_term_formula
@@ -201,13 +201,19 @@ class Function:
         return self.find(goal, *starmap(self.between, bounds))
 
     @exclusive
-    def find_counterexample(self, bounds: Collection[Bound], x: int) -> Situation | None:
-        """A situation of the domain within the bounds, whose outcome is not x."""
+    def find_counterexample(
+        self, bounds: Collection[Bound], x: int, near: Ranks | None = None
+    ) -> Situation | None:
+        """A situation of the domain within the bounds, whose outcome is not x. One that is `near`
+        some ranks may be preferred."""
         if any(low > high for _, low, high in bounds):
             return None
         if self.structure:
             with suppress(OutOfEffort):
-                ranks = self.structure.find_counterexample(bounds, x)
+                if near is None:
+                    ranks = self.structure.find_counterexample(bounds, x)
+                else:
+                    ranks = self.structure.counterexample_near(bounds, x, near)
                 return None if ranks is None else self.vocabulary.at(ranks)
         return self.within(bounds, -self.t[x])
 
@@ -219,13 +225,14 @@ class Function:
             yield found
 
     @exclusive
-    def counts(self, literals: Sequence[int]) -> list[int]:
-        """How many situations of the domain each literal holds at."""
+    def counts(self, literals: Sequence[int], quick: bool = False) -> list[int]:
+        """How many situations of the domain each literal holds at. If it must be `quick`, it
+        raises `OutOfEffort` after about a second's work."""
         from solvers.boolean.counting import count_models
 
         roots = [self.circuit.and_(x, self.domain, self.state.valid()) for x in literals]
         return count_models(
-            self.circuit, roots, [b for bits in self.state.bits for b in bits[::-1]]
+            self.circuit, roots, [b for bits in self.state.bits for b in bits[::-1]], quick
         )
 
     def with_vocabulary(self, vocabulary: Vocabulary) -> Self:

@@ -14,6 +14,11 @@ class Structure(ABC):
 
     total = False  # no situation is open
 
+    @property
+    def comparisons(self) -> int:
+        """Roughly how many distinct thresholds the circuit has, each of which takes a few gates."""
+        return 0
+
     @abstractmethod
     def outcome(self, ranks: Ranks) -> int:
         """0, 1 or OPEN."""
@@ -29,6 +34,10 @@ class Structure(ABC):
     @abstractmethod
     def find_counterexample(self, bounds: Iterable[Bound], x: int) -> Ranks | None:
         """A situation within the bounds whose outcome is not x. May raise `OutOfEffort`."""
+
+    def counterexample_near(self, bounds: Iterable[Bound], x: int, near: Ranks) -> Ranks | None:
+        """The same, where one that is close to these ranks would save further questions."""
+        return self.find_counterexample(bounds, x)
 
     def primes(self, x: int) -> Iterable[tuple[Bound, ...]] | None:
         """The prime implicants, where they are at hand and none is spare in a cover."""

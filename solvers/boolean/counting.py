@@ -1,33 +1,109 @@
-"""Exact model counting, with binary decision diagrams (Bryant)."""
+"""Exact model counting and uniform sampling, with binary decision diagrams (Bryant)."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from math import inf
+from typing import Any, TypeVar
+
+import numpy as np
 
 from solvers.boolean.circuit import TRUE, Circuit
 from solvers.boolean.truth_table import truth_table
-from solvers.runtime.limits import Stopped, progress
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import OutOfEffort, Stopped, progress
 from solvers.runtime.threads import in_threads
 
-MAX_NODES = 1 << 24
+T = TypeVar("T")
+
+MAX_NODES = 1 << 24  # about 1 GB, with the library's tables
+# A quick count's budget. Each limit alone was measured to take about half a second.
+QUICK_NODES, QUICK_STEPS = 1 << 21, 200_000
+_TABLED = 16  # inputs, up to which a truth table takes less time than importing the library
+_WALKED = 20_000  # nodes of a diagram that is sampled, at about 25 µs each
 
 
-def count_models(circuit: Circuit, roots: Sequence[int], inputs: Sequence[int]) -> list[int]:
-    """How many assignments to `inputs` make each root true. Their order is the diagram's."""
-    if len(inputs) <= 16:
+def count_models(
+    circuit: Circuit, roots: Sequence[int], inputs: Sequence[int], quick: bool = False
+) -> list[int]:
+    """How many assignments to `inputs` make each root true. Their order is the diagram's.
+
+    If it must be `quick`, it raises `OutOfEffort` after an amount of work that is the same on
+    every machine.
+    """
+    if len(inputs) <= _TABLED:
         return [truth_table(circuit, root, inputs).bit_count() for root in roots]
+    return _with_diagrams(
+        circuit, roots, inputs, quick, lambda built: [d.sat_count(len(inputs)) for d in built]
+    )
+
+
+def sample_models(
+    circuit: Circuit, root: int, inputs: Sequence[int], count: int, rng: np.random.Generator
+) -> tuple[int, Array]:
+    """The number of models, and `count` independent uniform ones, with a line of flags for each
+    input. It is quick, or raises `OutOfEffort`."""
+    return _with_diagrams(
+        circuit, [root], inputs, True, lambda built: _walk(built[0], len(inputs), count, rng)
+    )
+
+
+def _walk(root: Any, size: int, count: int, rng: np.random.Generator) -> tuple[int, Array]:
+    """All samples go down together. Each takes a branch as often as that has models, and an input
+    that its path skips keeps a coin's toss."""
+    if root.node_count() > _WALKED:
+        raise OutOfEffort
+    models = {root.manager.false(): 0, root.manager.true(): 1 << size}
+
+    def weight(node: Any) -> int:
+        stack = [node]
+        while stack:
+            if (top := stack.pop()) not in models:
+                if missing := [branch for branch in top.cofactors() if branch not in models]:
+                    stack += [top, *missing]
+                else:
+                    models[top] = sum(map(models.__getitem__, top.cofactors())) // 2
+        return models[node]
+
+    flags = rng.integers(0, 2, (size, count if weight(root) else 0), bool)
+    arrived: dict[int | None, dict[Any, list[Array]]] = defaultdict(lambda: defaultdict(list))
+    arrived[root.node_level()][root].append(np.arange(flags.shape[1]))
+    for level in range(size):
+        progress("sampling", level / size)
+        for node, parts in arrived.pop(level, {}).items():
+            samples, (high, low) = np.concatenate(parts), node.cofactors()
+            taken = rng.random(len(samples)) < models[high] / (2 * models[node])
+            flags[level, samples] = taken
+            for branch, part in ((high, samples[taken]), (low, samples[~taken])):
+                if len(part):
+                    arrived[branch.node_level()][branch].append(part)
+    return models[root], flags
+
+
+def _with_diagrams(
+    circuit: Circuit,
+    roots: Sequence[int],
+    inputs: Sequence[int],
+    quick: bool,
+    use: Callable[[list[Any]], T],
+) -> T:
     stack = (8 + len(inputs) // 2048) << 20  # the library recurses once for each input
-    (counts,) = in_threads(partial(_by_diagram, circuit, inputs), [roots], stack)
-    return counts
+    (found,) = in_threads(lambda own: use(_diagrams(circuit, own, inputs, quick)), [roots], stack)
+    return found
 
 
-def _by_diagram(circuit: Circuit, inputs: Sequence[int], roots: Sequence[int]) -> list[int]:
+def _diagrams(
+    circuit: Circuit, roots: Sequence[int], inputs: Sequence[int], quick: bool
+) -> list[Any]:
+    cone = circuit.cone(roots)
+    if sum(len(circuit.gates[node][1:]) for node in cone) > (QUICK_STEPS if quick else inf):
+        raise OutOfEffort
     from oxidd.bcdd import BCDDManager
     from oxidd.util import DDMemoryError
 
-    manager = BCDDManager(MAX_NODES, 1 << 20, 1)
+    manager = BCDDManager(QUICK_NODES if quick else MAX_NODES, 1 << 20, 1)
     value = {node: manager.var(at) for node, at in zip(inputs, manager.add_vars(len(inputs)))}
     value[TRUE] = manager.true()
-    cone = circuit.cone(roots)
+    kept: list[Any] = []  # with nothing to collect, the background collector cannot sway the budget
     try:
         for done, node in enumerate(cone):
             if node in value:
@@ -38,8 +114,11 @@ def _by_diagram(circuit: Circuit, inputs: Sequence[int], roots: Sequence[int]) -
                 for left, right in zip(parts[::2], parts[1::2]):
                     progress("counting", done / len(cone))
                     joined.append(left & right)
+                kept += joined if quick else ()
                 parts = joined + parts[2 * len(joined) :]
             value[node] = parts[0]
     except DDMemoryError:
+        if quick:
+            raise OutOfEffort from None
         raise Stopped(f"counting needs more than {MAX_NODES:,} diagram nodes") from None
-    return [(value[x] if x > 0 else ~value[-x]).sat_count(len(inputs)) for x in roots]
+    return [value[x] if x > 0 else ~value[-x] for x in roots]

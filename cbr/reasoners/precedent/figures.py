@@ -2,8 +2,17 @@
 
 from typing import Any
 
+import numpy as np
+
+from bcl.circuits.sampling import Estimate, Shares, sample
+from bcl.space.merging import rerank
+from bcl.space.vocabulary import OPEN
 from cbr.reasoners.precedent.model import Precedent
+from solvers.boolean.circuit import FALSE
 from solvers.dominance import order
+from solvers.runtime.limits import OutOfEffort
+
+_COMPILED = 400_000  # landmarks × features, beyond which the circuit alone outlasts a quick count
 
 
 def landmark_reach(precedent: Precedent, x: int) -> list[tuple[int, int]]:
@@ -19,13 +28,17 @@ def landmark_reach(precedent: Precedent, x: int) -> list[tuple[int, int]]:
     return sorted(reach, key=lambda entry: (-entry[1], entry[0]))
 
 
-def situation_counts(precedent: Precedent) -> dict[str, Any]:
-    """How many cells of the grid are decided each way, open, and in conflict. Exact."""
+def situation_counts(precedent: Precedent, quick: bool = False) -> dict[str, Any]:
+    """How many cells of the grid are decided each way, open, and in conflict. Exact. If it must
+    be `quick`, it raises `OutOfEffort` after about a second's work."""
+    if quick and precedent.size[0] * len(precedent.vocabulary) > _COMPILED:
+        raise OutOfEffort
     classifier = precedent.classifier
     with classifier.lock:
-        circuit, torn = classifier.circuit, precedent.torn(classifier.state)
+        circuit = classifier.circuit
+        torn = FALSE if precedent.consistent else precedent.torn(classifier.state)
         *decided, conflict, undecided = classifier.counts(
-            [*classifier.t[:-1], torn, circuit.and_(classifier.t[-1], -torn)]
+            [*classifier.t[:-1], torn, circuit.and_(classifier.t[-1], -torn)], quick
         )
     return {
         "total": sum(decided) + conflict + undecided,
@@ -33,3 +46,21 @@ def situation_counts(precedent: Precedent) -> dict[str, Any]:
         "open": undecided,
         "conflict": conflict,
     }
+
+
+def situation_shares(precedent: Precedent) -> Shares[int | str]:
+    """Estimates for each outcome's number, "open" and "conflict"; and overall, of those decided."""
+    drawn, outcomes = sample(precedent.classifier), precedent.vocabulary.outcomes
+    floor, ceiling = np.repeat([[0], [len(outcomes) - 1]], len(drawn.ranks), axis=1)
+    for group in precedent.groups:
+        rows = precedent._members(drawn.ranks, group)
+        ranks = rerank(drawn.ranks[rows], precedent.vocabulary, group.anchors.vocabulary)
+        floor[rows], ceiling[rows] = group.anchors.bounds(ranks)
+    torn, never = floor > ceiling, Estimate(0, len(floor), 0.0, 0.0)
+    found = np.where(floor == ceiling, floor, OPEN)
+    if not precedent.is_encoded:  # a subclass may decide otherwise
+        found = precedent.classifier.outcomes(drawn.ranks)
+    parts: dict[int | str, Estimate] = {x: Estimate.of(found == x) for x in range(len(outcomes))}
+    parts["open"] = Estimate.of((found == OPEN) & ~torn)
+    parts["conflict"] = never if precedent.consistent else Estimate.of(torn)
+    return Shares(drawn.total, parts, Estimate.of(found != OPEN))

@@ -1,0 +1,124 @@
+"""Shares of all situations, estimated from a uniform sample where they cannot be counted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from bcl.circuits.function import Function
+from solvers.boolean.circuit import TRUE
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import OutOfEffort, Stopped
+
+K = TypeVar("K")
+
+CONFIDENCE = 0.95
+SAMPLES = 10_000  # which puts any share within one point of a hundred
+_RANKS = 10_000_000  # in a sample, so that one over thousands of features is as quick
+_FEWEST = 1000  # samples, however many features there are
+_ROUNDS = 10  # of rejection, each about as long as the estimate itself
+_SEED = 0
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A share of all situations, which had `hits` among so many uniform `samples`.
+
+    It lies between `low` and `high` with 95% confidence (Clopper and Pearson's interval, which is
+    valid however small the share). No hit does not mean no such situation: only a `high` of 0 does.
+    """
+
+    hits: int
+    samples: int
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, flags: Array) -> "Estimate":
+        """From `flags` on a sample."""
+        from scipy.special import betaincinv
+
+        hits, samples, tail = int(np.count_nonzero(flags)), len(flags), (1 - CONFIDENCE) / 2
+        low = betaincinv(hits, samples - hits + 1, tail) if hits else 0
+        high = betaincinv(hits + 1, samples - hits, 1 - tail) if hits < samples else 1
+        return cls(hits, samples, float(low), float(high))
+
+    @property
+    def share(self) -> float:
+        """The share in the sample."""
+        return self.hits / self.samples
+
+    def to_json(self) -> dict[str, float]:
+        """As the command prints it."""
+        return {"share": self.share, "low": self.low, "high": self.high, "hits": self.hits}
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows of `ranks`, drawn independently and uniformly from the `total` situations that exist.
+    That is None if they could not be counted."""
+
+    ranks: Array
+    total: int | None
+
+
+@dataclass(frozen=True)
+class Shares(Generic[K]):
+    """Estimates from one sample of the `total` situations (None if they could not be counted):
+    for each of some `parts`, and `overall`."""
+
+    total: int | None
+    parts: dict[K, Estimate]
+    overall: Estimate
+
+    def to_json(self) -> dict[str, Any]:
+        """What the estimates have in common."""
+        return {"samples": self.overall.samples, "confidence": CONFIDENCE, "total": self.total}
+
+
+def _uniform(function: Function, count: int, rng: np.random.Generator) -> Array:
+    vocabulary = function.vocabulary
+    ranks = rng.integers(0, 2, (len(vocabulary), count), np.int8).astype(vocabulary.dtype)
+    for index in vocabulary.valued:
+        ranks[index] = rng.integers(0, vocabulary[index].size, count)
+    return ranks.T
+
+
+def _constrain(function: Function, ranks: Array, rng: np.random.Generator) -> int:
+    """Draw again the features that the constraints name, from a diagram of those alone, however
+    few situations meet them. Returns how many do."""
+    from solvers.boolean.counting import sample_models
+
+    circuit, state, total = function.circuit, function.state, function.vocabulary.count()
+    used, sizes = set(circuit.cone([function.domain])), function.vocabulary.sizes.tolist()
+    named = [index for index, bits in enumerate(state.bits) if not used.isdisjoint(bits)]
+    root = circuit.and_(function.domain, *(-state.at_least(i, sizes[i]) for i in named))
+    inputs: Sequence[int] = [bit for index in named for bit in state.bits[index][::-1]]
+    models, flags = sample_models(circuit, root, inputs, len(ranks), rng)
+    lines = iter(flags)
+    for index in named if models else ():
+        total //= sizes[index]
+        ranks[:, index] = 0
+        for _ in state.bits[index]:
+            ranks[:, index] = 2 * ranks[:, index] + next(lines)
+    return total * models
+
+
+def sample(function: Function) -> Sample:
+    """The same seeded sample on every run. Raises `Stopped` if no situation was found to exist."""
+    rng, vocabulary = np.random.default_rng(_SEED), function.vocabulary
+    count = max(_FEWEST, min(SAMPLES, _RANKS // max(1, len(vocabulary))))
+    ranks, total = _uniform(function, count, rng), None
+    with function.lock:
+        if function.domain == TRUE:
+            return Sample(ranks, vocabulary.count())
+        try:
+            total = _constrain(function, ranks, rng)
+        except OutOfEffort:  # those that happen to meet the constraints are as uniform, but fewer
+            drawn = (_uniform(function, count, rng) for _ in range(_ROUNDS))
+            met = [rows[function.evaluate([function.domain], rows)[0]] for rows in drawn]
+            ranks = np.vstack(met)[:count]
+    if total == 0 or not len(ranks):
+        raise Stopped("no sampled situation meets the constraints")
+    return Sample(ranks, total)
