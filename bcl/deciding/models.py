@@ -42,8 +42,8 @@ def _laid_over(
     bounds = []
     for x, (ranks, grades) in enumerate(rows):
         reached: list[list[int]] = [[] for _ in labels]
-        for grade, cube in zip(grades.tolist(), state.cubes(*strength.boxes(ranks, upward=x == 1))):
-            reached[grade].append(circuit.gate(cube))
+        for grade, box in zip(grades.tolist(), state.boxes(*strength.boxes(ranks, upward=x == 1))):
+            reached[grade].append(box)
         bounds.append([sides[x] for sides in cuts(circuit, list(map(circuit.any, reached)))])
     ceilings, floors = bounds
     undecided, moved = -circuit.any(labels), list(labels)

@@ -8,11 +8,13 @@ import numpy as np
 from bcl.space.vocabulary import Feature, Vocabulary
 from solvers.boolean import arithmetic
 from solvers.boolean.circuit import FALSE, Circuit, constant
+from solvers.dominance import order
 from solvers.dominance.bitsets import Array, split
 from solvers.engines.sat import Session
 from solvers.runtime.limits import check_time
 
 Bits = tuple[int, ...]
+_RUN = 24  # features that share a gate; three levels of such runs span 10,000 features
 
 
 def spelling(feature: Feature, rank: int) -> Bits:
@@ -126,6 +128,28 @@ class State:
         if len(parts) == 2:
             return [lower + upper for lower, upper in zip(*parts)]
         return parts[0] if parts else [[] for _ in range(len(low))]
+
+    def boxes(self, low: Array, high: Array) -> list[int]:
+        """For each row, one literal for its cube. Long cubes that are much alike, as over
+        thousands of sparse factors, share a gate for each run of features that they agree on."""
+        circuit, top = self.circuit, self.vocabulary.sizes - 1
+        if np.count_nonzero(low) + np.count_nonzero(high < top) <= 4 * _RUN * len(low):
+            return list(map(circuit.gate, self.cubes(low, high)))
+        runs = []
+        for start in range(0, len(top), _RUN):
+            run = slice(start, start + _RUN)
+            part = State(circuit, Vocabulary(self.vocabulary.features[run]), self.bits[run])
+            first, kind = order.distinct(np.c_[low[:, run], high[:, run]])
+            cubes = part.cubes(low[first, run], high[first, run])
+            runs.append(np.array(list(map(circuit.all, cubes)))[kind])
+        while len(runs) > 1:
+            blocks = [np.array(runs[at : at + _RUN]).T for at in range(0, len(runs), _RUN)]
+            runs = [
+                np.array(list(map(circuit.all, block[first].tolist())))[kind]
+                for block in blocks
+                for first, kind in [order.distinct(block)]
+            ]
+        return list(runs[0].tolist())
 
     def read(self, session: Session) -> tuple[int, ...]:
         """The ranks in the session's model."""

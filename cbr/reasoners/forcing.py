@@ -317,8 +317,8 @@ class Forcing:
                 member = state.between(
                     self.vocabulary.index(self.casebase.within), group.rank, group.rank
                 )
-            cubes = state.seen_as(group.anchors.vocabulary).cubes(*group.cones(x, grade))
-            parts.append(circuit.and_(member, circuit.any(map(circuit.gate, cubes))))
+            boxes = state.seen_as(group.anchors.vocabulary).boxes(*group.cones(x, grade))
+            parts.append(circuit.and_(member, circuit.any(boxes)))
         return circuit.any(parts)
 
     def forced(self, state: State, x: int) -> list[int]:
