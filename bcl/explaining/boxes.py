@@ -9,6 +9,7 @@ from bcl.syntax.terms import Bound, Term
 from solvers.boolean.circuit import TRUE
 
 Finder = Callable[[Collection[Bound]], Situation | None]  # finds an unwanted situation in a box
+_GUESSES = 16  # at a range's end before it is only halved: about as many as halving itself takes
 
 
 def is_implicant(classifier: Function, term: Term, x: int) -> bool:
@@ -42,16 +43,24 @@ def stretch(term: Term, find_counterexample: Finder) -> Term:
         if vocabulary[index].kind in ("factor", "category"):
             continue
         for side, far in enumerate((0, vocabulary[index].size - 1)):
-            good, trial = ends[side], far  # most ranges are open on one side
+            good, trial, step = ends[side], far, 2 * side - 1  # most ranges are open on one side
+            guesses = _GUESSES
             while good != far:
-                ends[side] = trial
-                bounds[at] = index, ends[0], ends[1]
-                if found := find_counterexample(bounds):
-                    # It lies in the new part, and bounds the search.
-                    far = found.ranks[index] + (-1 if side else 1)
-                else:
-                    good = trial
-                trial = good + (far - good + side) // 2
+                bounds[at] = index, min(good + step, trial), max(good + step, trial)  # the new part
+                found = find_counterexample(bounds)
+                good, far = (good, found.ranks[index] - step) if found else (trial, far)
+                # A counterexample short of the trial's end may well be the nearest of all.
+                near = found and found.ranks[index] != trial and (guesses := guesses - 1) > 0
+                trial = far if near else good + (far - good + side) // 2
             ends[side] = good
         bounds[at] = index, ends[0], ends[1]
     return Term.within(vocabulary, bounds)
+
+
+def widest(term: Term, find_counterexample: Finder) -> Term:
+    """The term without the features that it can spare, and then stretched."""
+    bounds = term.bounds
+    for bound in term.bounds:
+        rest = tuple(other for other in bounds if other != bound)
+        bounds = bounds if find_counterexample(rest) else rest
+    return stretch(Term(term.vocabulary, bounds), find_counterexample)

@@ -125,7 +125,7 @@ class Decision:
         return list(starmap(self.classifier.between, self._bounds))
 
     def _find_counterexample(self, bounds: Collection[Bound]) -> Situation | None:
-        return self.classifier.find_counterexample(bounds, self.x)
+        return self.classifier.find_counterexample(bounds, self.x, self.situation.ranks)
 
     @exclusive_property
     def _solved(self) -> MinimalSets:

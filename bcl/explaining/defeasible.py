@@ -29,6 +29,10 @@ class Defeasible(Structure):
     def __reduce__(self) -> tuple[Any, ...]:
         return Defeasible, (self._order, self._source, self._default)
 
+    @property
+    def comparisons(self) -> int:
+        return int(np.minimum(self._order.top.astype(int), self._rules.count).sum())
+
     def _point(self, ranks: Ranks | Array) -> int:
         return self._rules.point(
             self._order.levels(np.array(ranks, self._order.top.dtype)[None])[0]
@@ -49,6 +53,11 @@ class Defeasible(Structure):
         return self._default ^ (not sets.stands), sets
 
     def find_counterexample(self, bounds: Iterable[Bound], x: int) -> Ranks | None:
+        return self.counterexample_near(bounds, x, None)
+
+    def counterexample_near(
+        self, bounds: Iterable[Bound], x: int, near: Ranks | None
+    ) -> Ranks | None:
         low, high = np.zeros_like(self._order.top), self._order.top.copy()
         for index, first, last in bounds:
             low[index], high[index] = first, last
@@ -57,7 +66,10 @@ class Defeasible(Structure):
         point: int | None = least
         if x != OPEN:
             rules, stands = self._rules, x != self._default
-            point = next(Tableau(rules, least, most, stands, least, self._effort).points(), None)
+            # The search is quickest from the bottom, so it leaves that only where the box is short.
+            short = 0 if near is None else rules.columns(self._point(near) & ~most)
+            start = least | most & rules.atoms(short)
+            point = next(Tableau(rules, least, most, stands, start, self._effort).points(), None)
         if point is None:
             return None
         # Mirroring a column twice gives it back.

@@ -10,7 +10,7 @@ bitsets, and the least point above two others is their union.
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import reduce
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from operator import or_
 from typing import Protocol
 
@@ -30,6 +30,7 @@ from solvers.dominance.bitsets import (
 from solvers.runtime.limits import check_time, progress
 
 _REMEMBERED = 1 << 27  # bits of evaluations kept, since searches keep meeting the same points
+_TALL = 256  # atoms a column, beyond which a pass over a point costs more than a step for each
 
 
 class RuleSource(Protocol):
@@ -54,6 +55,9 @@ class Rules:
         self._starts = range(self.width + 1) if self.flat else list(accumulate(heights, initial=0))
         self._top, self._everything = (1 << self._starts[-1]) - 1, (1 << self.count) - 1
         self._upper = 0 if self.flat else self._top & ~bitset(self._starts)  # with an atom below
+        self.tall = self._starts[-1] > _TALL * self.width
+        spans = pairwise(self._starts if self.tall else ())
+        self._downward = [(start, end, (1 << start) - 1) for start, end in spans][::-1]
         self.exceptions = Lookup(lambda rule: bitset(source.exceptions(rule)))
         self.needs = Lookup(lambda rule: self.point(levels[rule]))
         self.needing = from_flags(levels.T) if self.flat else Lookup(self._reaching)
@@ -92,12 +96,19 @@ class Rules:
 
     def lowest(self, atoms: int) -> int:
         """The first atom of each run within a column."""
-        return atoms & ~(atoms << 1 & self._upper)
+        return atoms ^ atoms & atoms << 1 & self._upper
 
     def highest(self, atoms: int) -> int:
-        return atoms & ~((atoms & self._upper) >> 1)
+        return atoms ^ atoms & (atoms & self._upper) >> 1
 
     def applying(self, point: int) -> int:
+        if self.tall:
+            barred = 0
+            for start, end, below in self._downward:
+                if (lacking := max(start, point.bit_length())) < end:
+                    barred |= self.needing[lacking]
+                point &= below
+            return self._everything ^ barred
         lacking = self._top ^ point
         return self._everything ^ self._needing_any(lacking if self.flat else self.lowest(lacking))
 

@@ -70,7 +70,8 @@ class Tableau:
         rules, exceptions, needs = self._rules, self._rules.exceptions, self._rules.needs
         low, high, upheld, doomed, failed = node
         possible = self._possible if high is self._root[1] else rules.applying(high)
-        usable, loose = possible & ~(doomed | failed), self._near & high & ~low
+        usable, loose = possible & ~(doomed | failed), (self._near | low) & high ^ low
+        counted = 0 if rules.tall else loose  # on tall columns it is dear, and tells little
         fewest, chosen = -1, 0
         while standing and fewest not in (0, 1):
             rule = standing.bit_length() - 1
@@ -78,7 +79,7 @@ class Tableau:
             # Where an upheld exception fails, a later rule stands, and that one is to blame.
             if not exceptions[rule] & upheld:
                 ways = (exceptions[rule] & usable).bit_count()
-                ways += rules.highest(needs[rule] & loose).bit_count() if loose else 0
+                ways += rules.highest(needs[rule] & counted).bit_count() if counted else 0
                 if not 0 <= fewest <= ways:
                     fewest, chosen = ways, rule
         self._needed |= needs[chosen]
