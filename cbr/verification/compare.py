@@ -1,13 +1,17 @@
 """Where two classifiers differ."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from itertools import permutations
+from operator import or_
 from typing import Any, cast
 
 import numpy as np
 
+from bcl.circuits.sampling import Estimate, Sample, Shares, sample
 from bcl.classifiers.classifier import Classifier
 from bcl.errors import InputError, checking_types
 from bcl.explaining.implicants import prime_cover
@@ -17,9 +21,10 @@ from bcl.space.vocabulary import OPEN, Situation, Vocabulary
 from bcl.syntax.terms import Term
 from cbr.reasoners.contract import Reasoner
 from cbr.text.words import series
-from solvers.boolean.circuit import TRUE
-from solvers.runtime.limits import Enumeration
-from solvers.runtime.locks import exclusive_property
+from cbr.verification.sampled import Pair, Sampled
+from solvers.boolean.circuit import FALSE, TRUE
+from solvers.runtime.limits import Enumeration, OutOfEffort
+from solvers.runtime.locks import exclusive, exclusive_property
 
 MAX_GRADES = 100
 _TRIED = 2000  # examples of each side, before the solver
@@ -95,36 +100,61 @@ class Comparison:
                 f"it compares at most {MAX_GRADES} grades. Split them with --at-least."
             )
         self.vocabulary = vocabulary = merged(one.vocabulary, other.vocabulary)
-        self._examples = np.vstack(
-            [rerank(side.examples[:_TRIED], side.vocabulary, vocabulary) for side in (one, other)]
-        )
-        one, other = (side.with_vocabulary(vocabulary) for side in (one, other))
+        self._views = views
+        self._places = _places(one.vocabulary, other.vocabulary)
 
         def domain(state: State) -> int:
-            return state.circuit.and_(one.exists_at(state), other.exists_at(state))
+            limited = (side for side in (one, other) if side.domain != TRUE)
+            return state.circuit.all(s.exists_at(state.seen_as(s.vocabulary)) for s in limited)
 
-        self._both = both = Classifier(vocabulary, one.outcomes_at, domain)
-        self.lock = both.lock
-        self._changes: dict[Change, int] = {}
-        for pair in views:
-            agreed = -both.circuit.any(self._changes.values())  # so that no situation counts twice
-            mine, theirs = (
-                side.with_vocabulary(vocabulary.with_outcomes(side.vocabulary.outcomes))
-                for side in pair
+        self._both = Classifier(vocabulary, self._outcomes, domain)
+        self.lock = self._both.lock
+        self._sampled = Sampled.where_quicker(vocabulary, views[0], self._places)
+
+    def _outcomes(self, state: State) -> Sequence[int]:
+        first = self._views[0][0]
+        return first.outcomes_at(state.seen_as(first.vocabulary))
+
+    @exclusive_property
+    def _changes(self) -> dict[Change, int]:
+        """The literal for each pair of different outcomes."""
+        circuit, changes = self._both.circuit, dict[Change, int]()
+        for mine, theirs in self._views:
+            agreed = -circuit.any(changes.values())  # so that no situation counts twice
+            ours, others = (
+                list(side.outcomes_at(self._both.state.seen_as(side.vocabulary)))
+                for side in (mine, theirs)
             )
-            ours, others = (list(side.outcomes_at(both.state)) for side in (mine, theirs))
             others = [others[x] for x in _places(mine.vocabulary, theirs.vocabulary)]
             for own in (ours, others):
-                own.append(-both.circuit.any(own))
+                own.append(-circuit.any(own))
             for x, y in permutations(range(OPEN, len(ours) - 1), 2):
                 change = mine.vocabulary.label(x), mine.vocabulary.label(y)
-                if len(views) == 1 or None not in change:
-                    self._changes[change] = both.circuit.and_(agreed, ours[x], others[y])
+                if len(self._views) == 1 or None not in change:
+                    same = ours[x] == others[x] or ours[y] == others[y]  # needs no solver
+                    changes[change] = FALSE if same else circuit.and_(agreed, ours[x], others[y])
+        return changes
+
+    @exclusive_property
+    def _sample(self) -> Sample:
+        return sample(self._both)
+
+    def _change(self, pair: Pair) -> Change:
+        label = self._views[0][0].vocabulary.label
+        return label(pair[0]), None if pair[1] == OPEN else label(self._places.index(pair[1]))
+
+    def _seen(self) -> Iterator[tuple[Situation, Pair]]:
+        """Differences that need no circuit."""
+        for ranks, pair in self._sampled.differences(self._sample.ranks) if self._sampled else ():
+            yield self.vocabulary.at(ranks), pair
 
     def _occurring(self) -> Iterator[tuple[Change, int]]:
         """The changes that some situation shows. Proving that the others never occur comes last."""
         circuit, left = self._both.circuit, dict(self._changes)
-        *shown, possible = self._both.evaluate([*left.values(), self._both.domain], self._examples)
+        examples = np.vstack(
+            [rerank(s.examples[:_TRIED], s.vocabulary, self.vocabulary) for s in self._views[0]]
+        )
+        *shown, possible = self._both.evaluate([*left.values(), self._both.domain], examples)
         for change, rows in zip(self._changes, shown):
             if (rows & possible).any():
                 yield change, left.pop(change)
@@ -145,7 +175,7 @@ class Comparison:
     @exclusive_property
     def equivalent(self) -> bool:
         """Do they agree everywhere?"""
-        return next(self._occurring(), None) is None
+        return next(self._seen(), None) is None and next(self._occurring(), None) is None
 
     @property
     def constrained(self) -> bool:
@@ -158,26 +188,74 @@ class Comparison:
     @exclusive_property
     def counts(self) -> dict[Change, int]:
         """Exactly how many situations get each pair of different outcomes."""
-        counts = [] if self.equivalent else self._both.counts(list(self._changes.values()))
+        return self._counts(quick=False)
+
+    def _counts(self, quick: bool) -> dict[Change, int]:
+        if self.equivalent:
+            return {}
+        if quick and self._sampled:
+            raise OutOfEffort
+        counts = self._both.counts(list(self._changes.values()), quick)
         return {change: count for change, count in zip(self._changes, counts) if count}
+
+    @exclusive
+    def measure(self) -> dict[Change, int] | Shares[Change]:
+        """The `counts`, if about a second's work gives them, and otherwise the `estimate`."""
+        try:
+            return self._counts(quick=True)
+        except OutOfEffort:
+            return self.estimate()
+
+    @exclusive
+    def estimate(self) -> Shares[Change]:
+        """The share of situations on which they differ, from a seeded uniform sample: overall,
+        and for each pair of outcomes that the sample shows. Others may occur too."""
+        ranks = self._sample.ranks
+        if self._sampled:
+            first, second, differ = self._sampled.outcomes(ranks)
+            pairs = sorted(set(zip(first[differ].tolist(), second[differ].tolist())))
+            flags = {self._change((x, y)): (first == x) & (second == y) for x, y in pairs}
+        else:
+            flags = dict(zip(self._changes, self._both.evaluate([*self._changes.values()], ranks)))
+            differ = reduce(or_, flags.values())
+        parts = {change: Estimate.of(own) for change, own in flags.items() if own.any()}
+        return Shares(self._sample.total, parts, Estimate.of(differ))
 
     def differences(
         self, limit: int | None = None, timeout: float | None = None
     ) -> Enumeration[Difference]:
         """Up to `limit` situations on which they differ, within `timeout` seconds."""
-        changes = self._occurring()
-        found = (Difference(s, *change) for change, x in changes for s in self._both.situations(x))
-        return Enumeration(found, limit, timeout, self.lock)
+
+        def search() -> Iterator[Difference]:
+            seen = set()
+            for situation, pair in self._seen():
+                seen.add(situation)
+                yield Difference(situation, *self._change(pair))
+            for change, x in self._occurring():
+                yield from (
+                    Difference(s, *change) for s in self._both.situations(x) if s not in seen
+                )
+
+        return Enumeration(search(), limit, timeout, self.lock)
 
     def rules(
         self, limit: int | None = None, timeout: float | None = None
     ) -> Enumeration[Difference]:
         """Prime implicants that together cover the differences."""
-        changes = self._occurring()
-        found = (
-            Difference(t, *change) for change, x in changes for t in prime_cover(self._both, x)
-        )
-        return Enumeration(found, limit, timeout, self.lock)
+
+        def search() -> Iterator[Difference]:
+            known: dict[Change, list[Term]] = defaultdict(list)
+            for situation, pair in self._seen():
+                own = known[change := self._change(pair)]
+                if self._sampled and not any(term.true_of(situation) for term in own):
+                    own.append(self._sampled.rule(situation, pair))
+                    yield Difference(own[-1], *change)
+            for change, x in self._occurring():
+                yield from (
+                    Difference(t, *change) for t in prime_cover(self._both, x, known[change])
+                )
+
+        return Enumeration(search(), limit, timeout, self.lock)
 
 
 @checking_types
