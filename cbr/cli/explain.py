@@ -100,7 +100,7 @@ def explain(given: Inputs) -> Reply:
         return next(iter(replies.values()))
     whole = Reply({"cases": [reply.data for reply in replies.values()]})
     for name, reply in replies.items():
-        whole.add(Reply({}, [f"== Case {name} ==", *reply.lines], reply.status))
+        whole.add(Reply({}, [f"== Case {name} ==", *reply.blocks], reply.status))
     return whole
 
 

@@ -102,7 +102,7 @@ def _graded(given: Inputs, reasoner: Any, situation: Situation, predicted: Predi
         if 0 < cut < len(scale) and (excludes or not given.why_not):
             own = _queries(given, reasoner.split(scale[cut]).only(x), situation, True)
             reply.data = own.data | reply.data | {key: own.data}
-            reply.add(Reply({}, [title, *own.lines] * bool(own.lines), own.status))
+            reply.add(Reply({}, [title, *own.blocks] * bool(own.blocks), own.status))
     if given.why_not and low <= wanted <= high:
         how = "forces it already" if low == high else "allows it, but does not force it"
         reply.add(Reply({}, [f"Why not {scale[wanted]}? Precedent {how}."]))
@@ -113,7 +113,7 @@ def _graded(given: Inputs, reasoner: Any, situation: Situation, predicted: Predi
         split = reasoner.split(scale[cut])
         advice = _advice(given, split, situation, split.vocabulary.outcomes[raising])
         title = f"What would {'raise' if raising else 'lower'} it to {scale[wanted]}?"
-        reply.add(Reply(advice.data, [title, *advice.lines]))
+        reply.add(Reply(advice.data, [title, *advice.blocks]))
     return reply
 
 
@@ -150,7 +150,7 @@ def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
         _ = reasoner.classifier
     except InputError as refusal:  # it may still give its own account
         account = wording(reasoner).account(situation, predicted)
-        if not account.lines or given.test is not None or given.features or given.shares:
+        if not account.blocks or given.test is not None or given.features or given.shares:
             raise
         return reply.add(account).add(Reply({}, [f"No AXp or CXp is given: {refusal}"]))
     return reply.add(_queries(given, reasoner, situation))

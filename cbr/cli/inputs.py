@@ -215,7 +215,7 @@ class Inputs(Options):
             return reasoner.require(ability, purpose)
 
     def directions_used(self) -> Reply:
-        return self.sides if self.sides.lines else learned_directions(self.reasoner)
+        return self.sides if self.sides.blocks else learned_directions(self.reasoner)
 
     @property
     def has_case(self) -> bool:

@@ -19,7 +19,6 @@ from solvers.runtime.limits import Stopped, reporting, time_limit
 _GRACE = 0.6  # seconds past the time limit in which partial results may still be put together
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _NO_MEMORY = "memory ran out"
-_FOREWARNING = "Note: Hardly any case includes another"  # the answer misleads without this note
 _STARTED = monotonic()
 
 
@@ -109,6 +108,7 @@ def run(
     if whole_process:
         supervise(lambda: _stopped(_NO_MEMORY, as_json, unknown))
     from bcl.errors import InputError
+    from cbr.text.blocks import Forewarning, terminal
 
     try:
         kept.append(inputs := _inputs(given, light))
@@ -142,8 +142,8 @@ def run(
         _say(notes, error=True)
         click.echo(reply.data["text"].encode(errors="replace"), nl=False)  # a file is UTF-8
     else:
-        first = [note for note in notes if note.startswith(_FOREWARNING)]
+        first = [line for line, note in zip(notes, inputs.notes) if isinstance(note, Forewarning)]
         last = [note for note in notes if note not in first]
         _say([*first, ""] if first else [])
-        _say(reply.lines + (["", *last] if last else []))
+        _say([*terminal(reply.blocks), *(["", *last] if last else [])])
     context.exit(reply.status)

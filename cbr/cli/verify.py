@@ -205,5 +205,5 @@ def evaluate(given: Inputs) -> Reply:
     key += ["The majority model always gives the commonest outcome."] * any(
         s.model == "majority" for s in scores
     )
-    table = columns([header, *rows])
+    table = columns(rows, header)
     return Reply({"scores": list(map(asdict, scores))}, [title, *table, " ".join(key)])

@@ -5,6 +5,7 @@ from bcl.space.vocabulary import Situation
 from bcl.syntax.terms import Term
 from cbr.reasoners.answers import Consistency, Prediction
 from cbr.reasoners.contract import Reasoner
+from cbr.text.blocks import Block
 from cbr.text.drawing import FONT, LOOKS, SIDES, Drawing, dot_label
 from cbr.text.reply import Reply
 
@@ -38,11 +39,11 @@ class Wording:
         """What it adds to the verdict on consistency."""
         return Reply()
 
-    def clash(self, higher: int, lower: int) -> list[str]:
+    def clash(self, higher: int, lower: int) -> list[Block]:
         """Why the cases in these rows conflict."""
-        return [f"  Both have the features {self.casebase[higher].situation}."]
+        return [f"Both have the features {self.casebase[higher].situation}."]
 
-    def grounds(self, situation: Situation, prediction: Prediction) -> list[str]:
+    def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
         """What a prediction rests on, in a line or two."""
         return []
 

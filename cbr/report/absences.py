@@ -5,8 +5,9 @@ from typing import Any
 
 from bcl.explaining.decision import Decision
 from bcl.syntax.terms import Term
+from cbr.text.blocks import Items, hint
 from cbr.text.reply import Reply
-from cbr.text.words import cite, count, sentence
+from cbr.text.words import cite, count, rest, sentence
 from solvers.runtime.limits import check_time
 
 SPELT_OUT = 15  # more absent factors than this are folded
@@ -28,8 +29,10 @@ def in_symbols(axp: Term, whole: bool) -> str:
     shown, folded = _parts(axp)
     if not folded:
         return str(axp)
-    rest = str(folded) if whole else f"{len(folded):,} absent factors (--json lists them)"
-    return f"{shown} ∧ {rest}" if shown else rest
+    absent = (
+        str(folded) if whole else f"{len(folded):,} absent factors" + hint(" (--json lists them)")
+    )
+    return f"{shown} ∧ " + absent if shown else absent
 
 
 def in_words(axp: Term) -> str:
@@ -61,14 +64,17 @@ def kept_out(reasoner: Any, decision: Decision, axp: Term) -> Reply | None:
         return None
     found.sort(key=lambda entry: (len(entry[1]), entry[0]))
     other = casebase[found[0][0]].outcome
-    lines = [f"  The absent factors keep out {count(len(found), 'case')} for {other}:"]
-    lines += [
-        f"    {cite(casebase, row)} would apply if {sentence(lacked)}."
-        if len(lacked) <= SPELT_OUT
-        else f"    {cite(casebase, row)} would apply with {len(lacked):,} more facts."
+    title = f"The absent factors keep out {count(len(found), 'case')} for {other}:"
+    named: list[str] = [
+        cite(casebase, row)
+        + (
+            f" would apply if {sentence(lacked)}."
+            if len(lacked) <= SPELT_OUT
+            else f" would apply with {len(lacked):,} more facts."
+        )
         for row, lacked in found[:NAMED]
     ]
-    lines += [f"    And {len(found) - NAMED:,} more (see --json)."] * (len(found) > NAMED)
+    named += [rest(len(found) - NAMED, "see --json")] * (len(found) > NAMED)
     ids = casebase.ids([row for row, _ in found])
     cases = [{"id": id, "needs": lacked.to_json()} for id, (_, lacked) in zip(ids, found)]
-    return Reply({"cases": cases}, lines)
+    return Reply({"cases": cases}, [title, Items(named)])

@@ -8,8 +8,9 @@ from cbr.audits.columns import blanks_to_look_up, hidden_conflicts
 from cbr.audits.gaps import gap_sizes
 from cbr.audits.groups import GroupAudit, groups, protected_columns
 from cbr.reasoners.contract import Reasoner
+from cbr.text.blocks import Heading, hint
 from cbr.text.reply import Reply, attempt_counting
-from cbr.text.words import cite, columns, count, series
+from cbr.text.words import cite, columns, count, rest, series
 
 _COLUMNS = 200  # beyond which each is not left out in turn
 
@@ -30,7 +31,8 @@ def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
     """The tables, and a line for the verdict on the groups that lean."""
     if not reasoner.can("precedents"):
         asked = reasoner.casebase.by or protected_columns(reasoner.casebase)
-        return Reply(), ["Groups are not audited in this model: add --model result."] * bool(asked)
+        line = "Groups are not audited in this model" + hint(": add --model result") + "."
+        return Reply(), [line] * bool(asked)
     found, scale = groups(reasoner), reasoner.vocabulary.outcomes
     reply = Reply({"groups": [group.to_json() for group in found]} if found else {})
     low, high = scale if len(scale) == 2 else ("less", "more")
@@ -55,20 +57,16 @@ def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
             )
             for g in shown
         ]
+        header = column, "cases", typical, "conflicts within", *between_groups, "leans"
         lines = [
             f"By {column}: {count(within, 'conflict')} within a group, and {between:,}"
             " between groups.",
-            *columns(
-                [(column, "cases", typical, "conflicts within", *between_groups, "leans"), *rows]
-            ),
+            *columns(rows, header, rest(len(own) - len(rows))),
         ]
-        lines += [f"  and {len(own) - len(rows):,} more (--all lists them)"] * (
-            len(rows) < len(own)
-        )
         reply.add(Reply({}, lines))
     if not found:
         return reply, []
-    reply.lines += [
+    reply.blocks += [
         "A conflict between groups is listed under what this group's case got, although it had at"
         " least as good a claim to the other case's outcome. These counts prove no bias.",
         'A group "leans" if it gets an outcome more often than the compared columns explain. That'
@@ -122,7 +120,13 @@ def gaps(reasoner: Reasoner, comparable: int | None, repaired: int | None) -> Re
     apart = [
         (f"{gap} grade{'s' * (gap != '1')} apart", count(n, "pair")) for gap, n in sizes.items()
     ]
-    lines = ["The size of each gap:", *columns(apart), "", "In proportion:", *columns(rows)]
+    lines = [
+        Heading("The size of each gap"),
+        *columns(apart),
+        "",
+        Heading("In proportion"),
+        *columns(rows),
+    ]
     return Reply({"gaps": sizes, "indexes": indexes}, lines if pairs else [])
 
 

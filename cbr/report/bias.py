@@ -10,8 +10,9 @@ from cbr.audits.groups import twins
 from cbr.casebase import Casebase
 from cbr.reasoners.contract import Reasoner
 from cbr.report.model import model_name
+from cbr.text.blocks import hint
 from cbr.text.reply import Reply
-from cbr.text.words import cite, columns, count, series
+from cbr.text.words import cite, columns, count, link, rest, series
 from solvers.dominance import order
 
 
@@ -58,10 +59,10 @@ def _among_decisions(
     if id is not None:
         rows, scope = np.array([casebase.row(id)]), ""
     elif case is not None:
-        rest = casebase.set_aside(names)
-        ranks = rest.vocabulary.situation(case).ranks
+        merits = casebase.set_aside(names)
+        ranks = merits.vocabulary.situation(case).ranks
         rows, scope = (
-            np.flatnonzero((rest.ranks == ranks).all(axis=1)),
+            np.flatnonzero((merits.ranks == ranks).all(axis=1)),
             "No two past cases with these facts",
         )
 
@@ -74,10 +75,11 @@ def _among_decisions(
         others = int((alike() - alike(group))[rows].sum()) if id is not None else 0
         line = f"{scope} differ only in {changed} and got different outcomes."
         if id is not None:
-            line = f"No past case differs from {id} only in {changed}."
+            line = "No past case differs from " + link(id) + f" only in {changed}."
             line = (
-                f"{count(others, 'case')} that differ{'s' * (others == 1)} from {id} only"
-                f" in {changed} got its outcome too."
+                f"{count(others, 'case')} that differ{'s' * (others == 1)} from "
+                + link(id)
+                + f" only in {changed} got its outcome too."
                 if others
                 else line
             )
@@ -86,7 +88,7 @@ def _among_decisions(
     twin = kind == kind[row]
     other = np.flatnonzero(twin & (group != group[row]) & (outcomes != outcomes[row]))
     lines = [
-        f"{cite(casebase, row)} ({_values(casebase, names, row)}) went to"
+        cite(casebase, row, True) + f" ({_values(casebase, names, row)}) went to"
         f" {casebase[row].outcome}, while"
         f" {count(len(other), 'case')} that differ{'s' * (len(other) == 1)} only in"
         f" {changed} did not:",
@@ -94,16 +96,17 @@ def _among_decisions(
             [
                 (cite(casebase, r), _values(casebase, names, r), casebase[r].outcome)
                 for r in other[:5].tolist()
-            ]
+            ],
+            more=rest(len(other) - 5, "see --json"),
         ),
-        *([f"  and {len(other) - 5:,} more"] if len(other) > 5 else []),
     ]
     same = int((twin & (group != group[row]) & (outcomes == outcomes[row])).sum())
     own = int((twin & (group == group[row]) & (outcomes != outcomes[row])).sum())
     if same or own:
         lines.append(
             f"But {count(same, 'such case')} went the same way, and {count(own, 'case')} with the"
-            f" same {changed} too did not. `cbr check --protected` tests whether a group leans."
+            f" same {changed} too did not."
+            + hint(" `cbr check --protected` tests whether a group leans.")
         )
     pair = [casebase[r].to_json() for r in (row, int(other[0]))]
     return Reply({"differing": casebase.ids(other), "pair": pair}, lines)
@@ -128,7 +131,7 @@ def bias(
     ):
         data["biased"] = data["biased"] or None  # the model does not account for the real decision
     first = ["Not shown to be biased, which does not mean fair."] * (data["biased"] is None)
-    shown = real.lines if real.data["differing"] or data["biased"] is None else []
+    shown = real.blocks if real.data["differing"] or data["biased"] is None else []
     return Reply(
-        {"bias": data, "differing": real.data["differing"]}, [*first, *shown, *model.lines]
+        {"bias": data, "differing": real.data["differing"]}, [*first, *shown, *model.blocks]
     )

@@ -1,6 +1,5 @@
 """Consistency, updates, repairs and solved directions, in words."""
 
-import re
 from itertools import islice
 
 import numpy as np
@@ -16,23 +15,21 @@ from cbr.reasoners.precedent.sides import Sides
 from cbr.report import audit
 from cbr.report.model import directions, model_name
 from cbr.report.verdict import verdict
+from cbr.text.blocks import Block, Heading, Items, Verbatim, hint
 from cbr.text.reply import Reply
-from cbr.text.words import cite, columns, count
+from cbr.text.words import cite, columns, count, link, links, rest
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped
 
 
-def clash(reasoner: Reasoner, one: int, zero: int) -> list[str]:
+def clash(reasoner: Reasoner, one: int, zero: int) -> list[Block]:
     """Why two cases conflict."""
     casebase = reasoner.casebase
     first, second = casebase[one], casebase[zero]
     joined = "and" if first.outcome == second.outcome else "but"
-    lines = [
-        f"{cite(casebase, one)} went to {first.outcome}, {joined} {cite(casebase, zero)} went to"
-        f" {second.outcome}."
-    ]
-    lines[0] = re.sub("^case ", "Case ", lines[0])
-    return [*lines, *wording(reasoner).clash(one, zero)]
+    line = cite(casebase, one, True) + f" went to {first.outcome}, {joined} "
+    line += cite(casebase, zero) + f" went to {second.outcome}."
+    return [line, Items(wording(reasoner).clash(one, zero))]
 
 
 def _first_conflicts(result: Consistency, limit: int | None) -> tuple[list[tuple[int, int]], bool]:
@@ -80,7 +77,7 @@ def check(
     """`chosen` says that the user set the limit, and wants that many conflicts explained."""
     (reply, pairs, stopped), casebase = figures(result, limit), reasoner.casebase
     by_groups, leaning = audit.by_groups(reasoner, limit and max(limit, 20))
-    reply.add(verdict(reasoner, result)).lines += leaning
+    reply.add(verdict(reasoner, result)).blocks += leaning
     reply.add(wording(reasoner).check(result)).add(by_groups)
     reply.add(audit.gaps(reasoner, *map(reply.data.get, ("comparable_pairs", "smallest_repair"))))
     if result.conflict_pairs > 1:
@@ -88,15 +85,19 @@ def check(
             (cite(casebase, r), casebase[r].outcome, count(int(result.counts[r]), "conflict"))
             for r in result.worst_first()[:5].tolist()
         ]
-        reply.lines += ["", "Worst offenders:", *columns(rows)]
+        reply.blocks += ["", Heading("Worst offenders"), *columns(rows)]
     shown = pairs if chosen or result.conflict_pairs <= 5 else telling_pairs(result, 3)
     for pair in shown if text else ():
-        reply.lines += ["", *clash(reasoner, *pair)]
+        reply.blocks += ["", *clash(reasoner, *pair)]
     if len(shown) < result.conflict_pairs:
-        why = "the time limit stopped the list" if stopped else "--limit N or --all shows more"
-        reply.lines += [
+        why = (
+            "; the time limit stopped the list"
+            if stopped
+            else hint("; --limit N or --all shows more")
+        )
+        reply.blocks += [
             "",
-            f"Shown: {len(shown):,} of {count(result.conflict_pairs, 'pair')}; {why}.",
+            f"Shown: {len(shown):,} of {count(result.conflict_pairs, 'pair')}" + why + ".",
         ]
     return reply.add(audit.blanks(reasoner, limit if chosen or not text else 5))
 
@@ -120,9 +121,13 @@ def derivation(reasoner: Precedent, result: Consistency, latex: bool) -> Reply:
         latex,
     )
     title = (
-        f"Derivation, checked by the kernel, from the anchors of {ids[0]} (s1) and {ids[1]} (s0):"
+        "Derivation, checked by the kernel, from the anchors of "
+        + link(ids[0])
+        + " (s1) and "
+        + link(ids[1])
+        + " (s0):"
     )
-    return Reply({"derivation": text}, [title, *text.splitlines()])
+    return Reply({"derivation": text}, [title, Verbatim(text)])
 
 
 def repair(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
@@ -171,11 +176,7 @@ def repair(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
         )
         for r in order
     ]
-    more = (
-        [f"  and {len(fix.rows) - len(rows):,} more (--all lists them)"]
-        if len(rows) < len(fix.rows)
-        else []
-    )
+    table = columns(rows, more=rest(len(fix.rows) - len(rows)))
     every, some = (len(ids) for ids in membership.values())
     either = len(casebase) - every - some - int((fix.membership == "no").sum())
     caveat = (
@@ -187,9 +188,7 @@ def repair(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
         f" {count(len(casebase), 'case')}{weight}."
     )
     only = "Every smallest repair changes these cases." if new else "No other repair is as small."
-    return Reply(
-        data, [title, *columns(rows), *more, "", caveat if some or either else only, *blanks]
-    )
+    return Reply(data, [title, *table, "", caveat if some or either else only, *blanks])
 
 
 def history(casebase: Casebase, statuses: Array, column: str) -> Reply:
@@ -202,7 +201,7 @@ def history(casebase: Casebase, statuses: Array, column: str) -> Reply:
     counts = {status: int((statuses == status).sum()) for status in meanings}
     some = {status: casebase.ids(np.flatnonzero(statuses == status)[:5]) for status in meanings}
     rows = [
-        (f"{counts[s]:,}", meaning, ", ".join(some[s]) + (", …" if counts[s] > 5 else ""))
+        (f"{counts[s]:,}", meaning, links(some[s]) + (", …" if counts[s] > 5 else ""))
         for s, meaning in meanings.items()
     ]
     return Reply(
@@ -233,7 +232,7 @@ def sides(found: Sides) -> Reply:
     else:
         lines = [
             "No assignment of sides makes the casebase consistent. These cases alone rule out all:"
-            f" {listing(found.obstacle, 30)}."
+            " " + links(found.obstacle, 30) + "."
         ]
         title = (
             "The assignment with fewest conflicts:"

@@ -15,6 +15,7 @@ from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
 from cbr.report import absences
 from cbr.report.model import model_name
+from cbr.text.blocks import Block, Heading, Items, hint
 from cbr.text.reply import STOPPED, Reply, attempt, status_of
 from cbr.text.words import cite_all, columns, differences, ending, label, sentence, series
 from solvers.runtime.limits import Enumeration, Stopped
@@ -29,12 +30,11 @@ def _instead(decision: Decision, other: Situation) -> str:
     )
 
 
-def _weakly(reasoner: Reasoner, changed: Iterable[str]) -> list[str]:
+def _weakly(reasoner: Reasoner, changed: Iterable[str]) -> list[Block]:
     weak = {direction.feature.name for direction in reasoner.learned if direction.weak}
     names = [name for name in changed if name in weak]
     line = (
-        f"  That rests on the direction learned for {series(names)}, which is no better than"
-        " chance."
+        f"That rests on the direction learned for {series(names)}, which is no better than chance."
     )
     return [line] if names else []
 
@@ -43,10 +43,10 @@ def _counterfactual(reasoner: Reasoner, decision: Decision, cxp: Term) -> Reply:
     vocabulary = decision.vocabulary
     if (other := decision.counterfactual(cxp)) is not None:
         data = other.to_json() | {"outcome": decision.classifier.predict(other)}
-        return Reply(data, [f"  {_instead(decision, other)}", *_weakly(reasoner, cxp.features)])
+        return Reply(data, [_instead(decision, other), *_weakly(reasoner, cxp.features)])
     if protected := [name for name in cxp.features if vocabulary[vocabulary.index(name)].protected]:
-        return Reply({}, [f"  No change is suggested, for {series(protected)} is protected."])
-    return Reply({}, ["  No change within the values seen does it."])
+        return Reply({}, [f"No change is suggested, for {series(protected)} is protected."])
+    return Reply({}, ["No change within the values seen does it."])
 
 
 def _because(decision: Decision, axp: Term) -> str:
@@ -76,34 +76,42 @@ def explanations(
         )
         closing = Reply(
             {"complete": bool(only)},
-            [f"It is the only {name}." if only else f"This is one {name}; --all lists them."],
+            [
+                f"It is the only {name}."
+                if only
+                else f"This is one {name}" + hint("; --all lists them") + "."
+            ],
         )
     data: dict[str, Any] = {"kind": kind, "explanations": [term.to_json() for term in terms]}
-    lines = []
+    lines: list[Block] = []
     for at, term in enumerate(terms):
+        details: list[Block] = []
         # In a list, two AXps may differ only in what is absent, so none is left out there.
-        lines.append(f"{name}: {absences.in_symbols(term, many) if kind == 'axp' else term}")
+        lines.append(
+            f"{name}: " + (absences.in_symbols(term, many) if kind == "axp" else str(term))
+        )
         if at < WORDED and kind == "axp":
-            lines.append(f"  {_because(decision, term)}")
+            details.append(_because(decision, term))
             if kept_out := attempt(partial(absences.kept_out, reasoner, decision, term)):
                 data.setdefault("kept_out", [None] * len(terms))[at] = kept_out.data["cases"]
-                lines += kept_out.lines
+                details += kept_out.blocks
         elif at < WORDED and (
             advice := attempt(partial(_counterfactual, reasoner, decision, term))
         ):
             data.setdefault("counterfactuals", []).append(advice.data or None)
-            lines += advice.lines
+            details += advice.blocks
         if kind == "axp" and (rows := wording(reasoner).backing(decision, term)) is not None:
             data.setdefault("backing", []).append(reasoner.casebase.ids(rows))
-            lines.append(f"  Backed by {cite_all(reasoner.casebase, rows)}.")
+            details.append("Backed by " + cite_all(reasoner.casebase, rows) + ".")
+        lines += [Items(details)] * bool(details)
     if not terms and closing.data["complete"]:
         why = (
             "without the features to avoid"
             if choice.get("avoid")
             else "at all: nothing changes the outcome"
         )
-        closing.lines = [f"There is no {name} {why}."]
-    return Reply(data | closing.data, lines + closing.lines, closing.status)
+        closing.blocks = [f"There is no {name} {why}."]
+    return Reply(data | closing.data, lines + closing.blocks, closing.status)
 
 
 def features(decision: Decision) -> Reply:
@@ -117,7 +125,7 @@ def features(decision: Decision) -> Reply:
         (f"{kind.capitalize()} ({meaning}):", listing(names, 40) or "none")
         for (kind, names), meaning in zip(found.items(), meanings)
     ]
-    return Reply(dict(found), columns(rows, ""))
+    return Reply(dict(found), [" ".join(row) for row in rows])
 
 
 def shares(decision: Decision) -> Reply:
@@ -135,7 +143,7 @@ def shares(decision: Decision) -> Reply:
     ]
     return Reply(
         {"shares": {n: float(part) for n, part in found.items()}},
-        ["Share of the AXps:", *columns(rows)],
+        [Heading("Share of the AXps"), *columns(rows)],
     )
 
 
@@ -155,10 +163,11 @@ def why_not(
     reply = Reply({"why_not": data[0], "alternatives": data[1:]})
     if not len(changes[0]):
         return reply.add(Reply({}, [f"The outcome is {outcome} already."]))
-    reply.lines = [f"The nearest case that gets {outcome} is {found[0]}."]
+    reply.blocks = [f"The nearest case that gets {outcome} is {found[0]}."]
     for at, (other, own) in enumerate(zip(found, changes)):
-        reply.lines += ["Other ways:"] * (at == 1) + [f"  {_instead(decision, other)}"]
-        reply.lines += [f"  {line}" for line in _weakly(reasoner, own.features)]
+        weakly = _weakly(reasoner, own.features)
+        reply.blocks += ["Other ways:"] * (at == 1)
+        reply.blocks.append(Items([_instead(decision, other), *[Items(weakly)] * bool(weakly)]))
     return reply
 
 
@@ -251,13 +260,13 @@ def incomplete_range(reasoner: Any, situation: Situation, unknown: Unknown) -> R
     reply = Reply({"stable": True, "conflict_possible": "torn" in found.possible})
     if "torn" in found.possible:
         when = "Whatever the unknown facts," if found.stable else f"For {found.possible['torn']},"
-        reply.lines.append(
+        reply.blocks.append(
             f"{when} the case is in conflict: precedents set the lowest grade above the highest."
         )
     for x, key, title in ((1, "at_least", "lowest"), (0, "at_most", "highest")):
         own = incomplete(reasoner, reasoner.bound(x).completions(situation, unknown))
         data = {key: own.data, "stable": reply.data["stable"] and own.data["stable"]}
-        reply.add(Reply(data, [f"The {title} grade that precedent allows:", *own.lines]))
+        reply.add(Reply(data, [f"The {title} grade that precedent allows:", *own.blocks]))
     return reply
 
 
@@ -271,6 +280,6 @@ def rules(
     data = {"outcome": outcome, "implicants": [term.to_json() for term in terms]}
     return Reply(
         data | closing.data,
-        [title, *(f"  {term}" for term in terms), *closing.lines],
+        [title, Items(list(map(str, terms))), *closing.blocks],
         closing.status,
     )

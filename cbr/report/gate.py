@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from bcl.errors import listing
 from cbr.audits.gate import Update
 from cbr.reasoners.contract import Reasoner
 from cbr.report.consistency import clash, figures
 from cbr.report.model import model_name
 from cbr.report.verdict import limits
+from cbr.text.blocks import Block, Items, hint
 from cbr.text.reply import Reply, status_of
-from cbr.text.words import cite_all, cite_supported, count
+from cbr.text.words import cite_all, cite_supported, count, link, links
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped
 
@@ -36,19 +36,19 @@ def update(reasoner: Reasoner, answer: Update, limit: int | None) -> Reply:
     casebase, (reply, _, _) = combined.casebase, figures(answer.consistency, limit)
     refused = [id for id, verdict in decisions.items() if verdict is False]
     first = {
-        True: f"Permitted in {name}: {listing(decisions) or 'nothing was added'}.",
+        True: f"Permitted in {name}: " + (links(list(decisions)) or "nothing was added") + ".",
         False: (
-            f"Not permitted in {name}: {listing(refused)}, of"
+            f"Not permitted in {name}: " + links(refused) + ", of"
             f" {count(len(decisions), 'new decision')}."
         ),
         None: f"Unknown whether it is permitted in {name}: {answer.stopped}.",
     }
-    reply.lines, reply.status = (
-        [first[answer.result], *limits(reasoner).lines],
+    reply.blocks, reply.status = (
+        [first[answer.result], *limits(reasoner).blocks],
         status_of(answer.result),
     )
     if old := int(reasoner.conflict_counts.sum()) // 2:
-        reply.lines.append(
+        reply.blocks.append(
             f"The past decisions have {count(old, 'conflict')} of their own. A new one is permitted"
             " if none opposes it, or if one supports it."
         )
@@ -57,24 +57,32 @@ def update(reasoner: Reasoner, answer: Update, limit: int | None) -> Reply:
     }
     for id in islice(sorted(decisions, key=lambda id: decisions[id] is True), limit):
         row, sides = casebase.row(id), answer.cited(id)
-        reply.lines += ["", f"{id} ({casebase[row].outcome}) is {_WORDS[decisions[id]]}."]
+        details: list[Block] = []
         for key, verb, rows in zip(("supporters", "opponents"), ("Supported", "Opposed"), sides):
             best = _best_first(reasoner, combined, rows, row, key == "opponents")
             judged[id][key] = casebase.ids(best[0])
-            reply.lines.append(f"  {verb} by {cite_supported(casebase, *best) or 'no precedent'}.")
+            details.append(
+                f"{verb} by " + (cite_supported(casebase, *best) or "no precedent") + "."
+            )
         if decisions[id] is None:
             possible = combined.precedents.opponents(row, False)
             judged[id]["possible_opponents"] = casebase.ids(possible)
-            reply.lines.append(
-                f"  Depending on the blanks, it may conflict with {cite_all(casebase, possible)}."
+            details.append(
+                "Depending on the blanks, it may conflict with "
+                + cite_all(casebase, possible)
+                + "."
             )
         if decisions[id] is False:
             pair = answer.consistency.oriented(row, int(best[0, 0]))
-            reply.lines += [f"  {line}" for line in clash(combined, *pair)]
+            details += clash(combined, *pair)
+        title = link(id) + f" ({casebase[row].outcome}) is {_WORDS[decisions[id]]}."
+        reply.blocks += ["", title, Items(details)]
     if limit is not None and len(decisions) > limit:
-        reply.lines += [
+        reply.blocks += [
             "",
-            f"Shown: {limit:,} of {count(len(decisions), 'decision')}; --all shows more.",
+            f"Shown: {limit:,} of {count(len(decisions), 'decision')}"
+            + hint("; --all shows more")
+            + ".",
         ]
     reply.data |= {
         "permitted": answer.result,

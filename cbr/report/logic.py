@@ -3,6 +3,7 @@
 from bcl.classifiers.classifier import Classifier, Holds
 from bcl.deciding.problem import Answer
 from bcl.space.vocabulary import Situation
+from cbr.text.blocks import Block, Verbatim
 from cbr.text.reply import Reply, status_of
 from cbr.text.words import columns, label
 
@@ -10,7 +11,7 @@ from cbr.text.words import columns, label
 def decided(answer: Answer, validity: bool, models: str, vocabulary: str) -> Reply:
     word = "valid" if validity else "satisfiable"
     if answer.result is None:
-        lines = [f"Unknown whether it is {word} {models}: {answer.stopped}."]
+        lines: list[Block] = [f"Unknown whether it is {word} {models}: {answer.stopped}."]
     else:
         lines = [f"{word.capitalize() if answer.result else f'Not {word}'} {models}."]
     lines += [vocabulary] if vocabulary else []
@@ -18,7 +19,7 @@ def decided(answer: Answer, validity: bool, models: str, vocabulary: str) -> Rep
         truth = (
             "A countermodel; the formula is false" if validity else "A model; the formula is true"
         )
-        lines += ["", f"{truth} at →:", *str(answer.model).splitlines()]
+        lines += ["", f"{truth} at →:", Verbatim(str(answer.model))]
     data = {"result": answer.result, "model": answer.model and answer.model.to_json()}
     return Reply(data, lines, status_of(answer.result))
 
@@ -26,7 +27,7 @@ def decided(answer: Answer, validity: bool, models: str, vocabulary: str) -> Rep
 def holds(answer: Holds, classifier: Classifier, case: Situation | None, model: str) -> Reply:
     where = "at every state" if case is None else f"at {case}"
     if answer.result is None:
-        lines = [f"Unknown whether it holds {where}, in {model}: {answer.stopped}."]
+        lines: list[Block] = [f"Unknown whether it holds {where}, in {model}: {answer.stopped}."]
     else:
         lines = [f"{'Holds' if answer.result else 'Does not hold'} {where}, in {model}."]
     witness, because = (

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.directions import Direction, direction_text
 from cbr.reasoners.fitting import wording
+from cbr.text.blocks import hint
 from cbr.text.reply import Reply
-from cbr.text.words import columns
+from cbr.text.words import columns, rest
 
 
 def model_name(reasoner: Reasoner) -> str:
@@ -33,14 +34,17 @@ def directions(found: Sequence[Direction], outcomes: tuple[str, ...], title: str
             )
         )
     data = [direction.to_json(outcomes) for direction in found]
-    more = [f"  and {len(rows) - 60:,} more (see --json)"] if len(rows) > 60 else []
-    return Reply({"directions": data}, [title, *columns(rows[:60]), *more]) if found else Reply()
+    more = rest(len(rows) - 60, "see --json")
+    return (
+        Reply({"directions": data}, [title, *columns(rows[:60], more=more)]) if found else Reply()
+    )
 
 
 def learned_directions(reasoner: Reasoner) -> Reply:
-    title = (
-        "Directions learned from the data. They decide the result; `cbr init` writes them out to"
-        " edit."
+    title: str = (
+        "Directions learned from the data. They decide the result"
+        + hint("; `cbr init` writes them out to edit")
+        + "."
     )
     if reasoner.casebase.origin.schema_path and any(
         f.learned_from for f in reasoner.given.vocabulary

@@ -25,6 +25,7 @@ from cbr.report import consistency, explanation, graphs, prediction, verificatio
 from cbr.report.model import learned_directions, model_name
 from cbr.report.verdict import verdict
 from cbr.text import words
+from cbr.text.blocks import terminal
 from cbr.text.reply import STOPPED, Reply, attempt
 from cbr.text.templates import render
 from cbr.verification.search import verify
@@ -49,7 +50,7 @@ class Section:
     def say(self, reply: Reply) -> None:
         """Indented lines become a table's rows."""
         self.cut |= reply.status == STOPPED
-        for line in (_HINT.sub("", line) for line in reply.lines):
+        for line in (_HINT.sub("", line) for line in terminal(reply.blocks)):
             if not line.startswith("  "):
                 self.blocks += [line] if line else []
                 continue
@@ -79,7 +80,11 @@ def _side_by_side(reasoner: Reasoner, rows: tuple[int, int]) -> dict[str, Any]:
                 ]
             )
     titles = [words.cite(reasoner.casebase, row) for row in rows]
-    return {"lines": consistency.clash(reasoner, *rows), "titles": titles, "rows": table}
+    return {
+        "lines": list(terminal(consistency.clash(reasoner, *rows))),
+        "titles": titles,
+        "rows": table,
+    }
 
 
 def _conflicts(section: Section, reasoner: Reasoner, result: Consistency) -> None:
@@ -145,7 +150,9 @@ def _case(section: Section, reasoner: Reasoner, situation: Situation) -> None:
     )
     for kind in get_args(Kind):
         reply = explanation.explanations(reasoner, decision, kind, {}, False, None)
-        section.blocks += [line.strip() for line in reply.lines if line.startswith(("  ", "There"))]
+        section.blocks += [
+            line.strip() for line in terminal(reply.blocks) if line.startswith(("  ", "There"))
+        ]
     section.say(wording(reasoner).account(situation, predicted))
     section.pictures += [p.svg for p in [wording(reasoner).picture(situation, 16)] if p]
 
@@ -237,7 +244,7 @@ def report(
         ("Groups", by_groups),
         ("Findings", wording(reasoner).check(result) if counted else Reply()),
     ):
-        if reply.lines:
+        if reply.blocks:
             add(title, Section.say, reply)
     if reasoner.casebase.blanks is not None:
         add("Blanks", lambda section: section.say(audits.blanks(reasoner, 15)))
@@ -267,7 +274,7 @@ def report(
     add("Directions", _directions, reasoner)
     found = verdict(reasoner, result) if counted else Reply()
     unknown = f"Unknown whether the casebase is consistent: {result.stopped}."
-    first, *more = [*found.lines, *leaning] if counted else [unknown]
+    first, *more = [*found.blocks, *leaning] if counted else [unknown]
     reassuring = found.data.get("better_than_chance", True) and not leaning
     path = reasoner.casebase.origin.path
     return render(

@@ -11,11 +11,12 @@ from cbr.reasoners.answers import Prediction
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
 from cbr.report.model import model_name
+from cbr.text.blocks import Block, Text
 from cbr.text.reply import Reply
-from cbr.text.words import columns, count
+from cbr.text.words import columns, count, links
 
 
-def verdict(reasoner: Reasoner, situation: Situation, prediction: Prediction) -> list[str]:
+def verdict(reasoner: Reasoner, situation: Situation, prediction: Prediction) -> list[Block]:
     words = wording(reasoner)
     first = {
         "decided": f"Outcome: {prediction.outcome}, in {words.name()}.",
@@ -45,11 +46,13 @@ def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
     rows = []
     for prediction in predictions:
         cited = [
-            f"for {outcome}: {', '.join(ids[:3])}" + (", …" if len(ids) > 3 else "")
+            f"for {outcome}: " + links(ids[:3]) + (", …" if len(ids) > 3 else "")
             for outcome, ids in (prediction.forcing or {}).items()
             if ids
         ]
-        note = "only the default: no case applied" if prediction.by_default else "; ".join(cited)
+        note = (
+            "only the default: no case applied" if prediction.by_default else Text("; ").join(cited)
+        )
         note += f"{'; ' * bool(note)}its blanks decide" * (prediction.status == "unknown")
         ranged = prediction.at_least and prediction.status == "open"
         undecided = (

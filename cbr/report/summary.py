@@ -8,6 +8,7 @@ from cbr.reasoners.fitting import wording
 from cbr.report import audit
 from cbr.report.model import model_name
 from cbr.report.verdict import verdict
+from cbr.text.blocks import Heading
 from cbr.text.reply import Reply
 from cbr.text.words import cite, columns, count, share
 
@@ -39,7 +40,7 @@ def _conflicts(reasoner: Reasoner, repaired: int | None) -> Reply:
     return Reply(
         data,
         columns(rows)
-        + (["", "Cases that cause most conflicts:", *columns(offenders)] if worst else []),
+        + (["", Heading("Cases that cause most conflicts"), *columns(offenders)] if worst else []),
     )
 
 
@@ -60,7 +61,7 @@ def summary(reasoner: Reasoner, limit: int | None) -> Reply:
         (by_groups, leaning), result = audit.by_groups(reasoner, most), reasoner.check()
         result.require_counts()
         found = verdict(reasoner, result)
-        reply.add(Reply(found.data | {"consistent": result.result}, found.lines + leaning))
+        reply.add(Reply(found.data | {"consistent": result.result}, found.blocks + leaning))
         reply.add(_conflicts(reasoner, found.data.get("smallest_repair"))).add(by_groups)
         repaired = len(casebase) - reply.data["cases_left_after_repair"]
         reply.add(audit.gaps(reasoner, found.data.get("comparable_pairs"), repaired))

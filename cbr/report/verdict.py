@@ -11,6 +11,7 @@ from cbr.reasoners.answers import Consistency
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.directions import Direction, direction_text
 from cbr.reasoners.fitting import wording
+from cbr.text.blocks import hint
 from cbr.text.reply import Reply, attempt, status_of
 from cbr.text.words import count, series
 from solvers.runtime.limits import seconds_left
@@ -59,7 +60,7 @@ def _opposite(reasoner: Reasoner) -> Reply:
             reply.data["opposite_directions"].append(name)
             sides = (f"for {d.group}, {direction_text(d.feature, outcomes)}" for d in pair)
             doubt = " That may be chance." * any(direction.weak for direction in pair)
-            reply.lines.append(
+            reply.blocks.append(
                 f"The groups use {name} in opposite directions: {'; '.join(sides)}.{doubt}"
             )
     return reply if reasoner.casebase.within else Reply()
@@ -70,17 +71,17 @@ def limits(reasoner: Reasoner) -> Reply:
     casebase, reply = reasoner.casebase, _opposite(reasoner)
     protected, dropped = protected_columns(casebase), casebase.origin.dropped
     if dropped:
-        reply.lines.append(
+        reply.blocks.append(
             f"{count(dropped, 'row')} with blanks {'were' if dropped > 1 else 'was'} dropped."
         )
     if other := casebase.origin.not_cases:
-        reply.lines.append(f"Left out as no case: {count(other, 'row')}; the notes say which.")
+        reply.blocks.append(f"Left out as no case: {count(other, 'row')}; the notes say which.")
     if protected:
-        reply.lines.append(f"Set aside as protected, and not compared: {series(protected)}.")
+        reply.blocks.append(f"Set aside as protected, and not compared: {series(protected)}.")
     if by := [name for name in casebase.by if name not in (*protected, casebase.within)]:
-        reply.lines.append(f"Set aside to make groups, and not compared: {series(by)}.")
+        reply.blocks.append(f"Set aside to make groups, and not compared: {series(by)}.")
     if merits := [feature.name for feature in casebase.vocabulary if feature.protected]:
-        reply.lines.append(
+        reply.blocks.append(
             f"Compared as a merit, though its name marks it as protected: {listing(merits)}."
         )
     reply.data |= {"protected": protected, "dropped_rows": dropped}
@@ -136,8 +137,9 @@ def verdict(reasoner: Reasoner, result: Consistency) -> Reply:
         head = f"Inconsistent in {name}{doubt and ', and ' + doubt}"
         lines = [
             f"{head}: {extent}.",
-            "It is too large to repair here: `cbr repair` finds the fewest decisions"
-            " that explain it.",
+            "It is too large to repair here"
+            + hint(": `cbr repair` finds the fewest decisions that explain it")
+            + ".",
         ]
         if size is not None:
             explain = "decision explains" if size == 1 else "decisions explain"
@@ -153,4 +155,4 @@ def verdict(reasoner: Reasoner, result: Consistency) -> Reply:
             f" {result.possible_pairs:,} possible."
         )
     left_out = limits(reasoner)
-    return Reply(data | left_out.data, lines + left_out.lines, status_of(result.result))
+    return Reply(data | left_out.data, lines + left_out.blocks, status_of(result.result))

@@ -4,6 +4,7 @@ from cbr.definitions.language import Property
 from cbr.definitions.properties import CUMULATIVE, a_fortiori, respects_precedent
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
+from cbr.text.blocks import Block, Heading, Items
 from cbr.text.reply import Reply, attempt_counting, status_of
 from cbr.text.words import cite, columns, count, ending, label
 from cbr.verification.compare import Comparison
@@ -11,7 +12,7 @@ from cbr.verification.replay import Counterexample
 from cbr.verification.verdict import Verification
 
 
-def story(found: Counterexample) -> list[str]:
+def story(found: Counterexample) -> list[Block]:
     lines = []
     if found.added is not None:
         added, outcome = found.added
@@ -45,10 +46,10 @@ def story(found: Counterexample) -> list[str]:
     ]
     title = "The casebase:" if found.synthesised else "The cases responsible:"
     return [
-        *(f"  {line}" for line in lines),
+        Items(lines),
         title if rows else "No past case is involved.",
         *columns(rows),
-        *(f"  Tier {i}: {', '.join(t)}" for i, t in enumerate(cases.stated_tiers(), 1)),
+        *columns([(f"Tier {i}:", ", ".join(t)) for i, t in enumerate(cases.stated_tiers(), 1)]),
     ]
 
 
@@ -80,7 +81,7 @@ def verification(result: Verification, property: Property, model: str, trivial: 
         "trivial": trivial or None,
     }
     if result.holds is None:
-        lines = [
+        lines: list[Block] = [
             f"Unknown for {model}: {result.stopped}, with no counterexample found and no proof."
         ]
     elif result.holds:
@@ -90,12 +91,15 @@ def verification(result: Verification, property: Property, model: str, trivial: 
         ]
         lines += [f"It holds trivially: {trivial}."] if trivial else []
     else:
-        lines = [f"{name} fails for {model}.", f"It says: {property.statement}"][
-            : 1 + bool(property.statement)
-        ]
+        lines = [f"{name} fails for {model}."]
+        lines += [f"It says: {property.statement}"] * bool(property.statement)
     for at, counterexample in enumerate(found, 1):
         number = f" {at}" if len(found) > 1 else ""
-        lines += ["", f"Counterexample{number}, replayed on the reasoner:", *story(counterexample)]
+        lines += [
+            "",
+            Heading(f"Counterexample{number}, replayed on the reasoner"),
+            *story(counterexample),
+        ]
     if found and found[0].synthesised:
         size = (
             count(len(found[0].reasoner.casebase), "case"),
@@ -143,19 +147,19 @@ def comparison(found: Comparison, names: tuple[str, str], limit: int | None) -> 
         status_of(False),
     )
     if counts is None:
-        reply.lines.append(
+        reply.blocks.append(
             f"On how many {what} they differ is unknown: counting hit its time or memory limit."
         )
     else:
-        reply.lines.append(f"They differ on exactly {sum(counts.values()):,} of the {what}:")
-        reply.lines += columns(
+        reply.blocks.append(f"They differ on exactly {sum(counts.values()):,} of the {what}:")
+        reply.blocks += columns(
             [(f"{label(a)} → {label(b)}", f"{n:,}") for (a, b), n in counts.items()]
         )
     rows = [(f"{label(r.first)} → {label(r.second)}", f"where {r.where}") for r in rules]
-    reply.lines += ["", "As rules:", *columns(rows), *ending(rules, len(rows), "rule").lines]
+    reply.blocks += ["", "As rules:", *columns(rows), *ending(rules, len(rows), "rule").blocks]
     rows = [
         (f"{label(d.first)} → {label(d.second)}", repr(d.where))
         for d in examples[: 5 if limit == 20 else None]
     ]
-    reply.lines += ["", "For example:", *columns(rows)]
+    reply.blocks += ["", "For example:", *columns(rows)]
     return reply

@@ -1,26 +1,27 @@
 """An answer as the commands give it, whole or cut short by a limit."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
+from cbr.text.blocks import Block
 from solvers.runtime.limits import Stopped, seconds_left, time_limit
 
 T = TypeVar("T")
 YES, NO, STOPPED = 0, 1, 3
 
 
-@dataclass
 class Reply:
-    """One answer, as JSON and as text, with its exit status. The first line is the verdict."""
+    """One answer, as JSON `data` and as `blocks` of text, with its exit `status`. The first block
+    is the verdict."""
 
-    data: dict[str, Any] = field(default_factory=dict)
-    lines: list[str] = field(default_factory=list)
-    status: int = YES
+    def __init__(
+        self, data: dict[str, Any] | None = None, blocks: Iterable[Block] = (), status: int = YES
+    ) -> None:
+        self.data, self.blocks, self.status = {} if data is None else data, list(blocks), status
 
     def add(self, other: "Reply") -> "Reply":
         self.data |= other.data
-        self.lines += ["", *other.lines] if self.lines and other.lines else other.lines
+        self.blocks += ["", *other.blocks] if self.blocks and other.blocks else other.blocks
         self.status = max(self.status, other.status)
         return self
 

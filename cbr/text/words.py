@@ -9,6 +9,7 @@ from bcl.space.vocabulary import Feature, Situation
 from bcl.syntax.operators import Op
 from bcl.syntax.terms import Term
 from cbr.casebase import Casebase
+from cbr.text.blocks import Block, Cited, Table, Text, hint
 from cbr.text.reply import STOPPED, Reply
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Enumeration
@@ -20,45 +21,63 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def series(parts: Iterable[str], word: str = "and") -> str:
+def series(parts: Iterable[str], word: str = "and") -> Text:
     *first, last = list(parts) or [""]
-    return f"{', '.join(first)}{',' * (len(first) > 1)} {word} {last}" if first else last
+    return Text(Text(", ").join(first), "," * (len(first) > 1), f" {word} " * bool(first), last)
 
 
-def columns(rows: Sequence[Sequence[object]], indent: str = "  ") -> list[str]:
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows)]
-    return [
-        (indent + "  ".join(f"{c!s:{w}}" for c, w in zip(row, widths))).rstrip() for row in rows
-    ]
+def columns(
+    rows: Sequence[Sequence[object]], header: Sequence[str] = (), more: str = ""
+) -> list[Block]:
+    """A table, if there are `rows`."""
+    cells = [[cell if isinstance(cell, str) else str(cell) for cell in row] for row in rows]
+    return [Table(cells, header, more)] if rows else []
 
 
-def cite(casebase: Casebase, row: int) -> str:
-    """A case's id, with its name or citation, or with its line if the id is only a position."""
+def rest(number: int, where: str = "--all lists them") -> str:
+    """What to say under a list from which a `number` of entries were left out."""
+    return f"and {number:,} more" + hint(f" ({where})") if number > 0 else ""
+
+
+def link(id: str) -> Text:
+    """A case by its bare `id`."""
+    return Text(Cited(id, id))
+
+
+def links(ids: Sequence[str], most: int = 8) -> Text:
+    """At `most` so many cases by their bare `ids`."""
+    more = f" and {len(ids) - most:,} more" * (len(ids) > most)
+    return Text(", ").join(map(link, ids[:most])) + more
+
+
+def cite(casebase: Casebase, row: int, opening: bool = False) -> Text:
+    """A case's id, with its name or citation, or with its line if the id is only a position.
+    It may be the `opening` of a sentence."""
     case = casebase[int(row)]
     known = [case.details[key] for key in ("name", "citation", "year") if key in case.details]
     known = [
         text for at, text in enumerate(known) if not any(text in other for other in known[:at])
     ]
+    name = case.id
     if casebase.origin.ids is None or case.id == str(casebase.positions[row] + 1):
-        return f"case {case.id}" + (
-            f" ({', '.join(known)})" if known else (f" (line {case.line})" if case.line else "")
-        )
-    return case.id + (f" ({', '.join(known)})" if known else "")
+        name = f"{'Case' if opening else 'case'} {name}"
+        known = known or [f"line {case.line}"] * bool(case.line)
+    return Text(Cited(case.id, name), f" ({', '.join(known)})" * bool(known))
 
 
-def cite_all(casebase: Casebase, rows: Sequence[int] | Array, most: int = 5) -> str:
+def cite_all(casebase: Casebase, rows: Sequence[int] | Array, most: int = 5) -> Text:
     more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
-    return "; ".join(cite(casebase, row) for row in rows[:most]) + more
+    return Text("; ").join(cite(casebase, row) for row in rows[:most]) + more
 
 
-def cite_supported(casebase: Casebase, rows: Array, agree: Array, forced: Array) -> str:
+def cite_supported(casebase: Casebase, rows: Array, agree: Array, forced: Array) -> Text:
     """Precedents, each with how many of the other cases that it forces agree with it."""
     named = (
         cite(casebase, row)
         + (f" ({yes:,} of {count(n, 'case')} that it forces agree{'s' * (n == 1)})" if n else "")
         for row, yes, n in zip(rows[:3].tolist(), agree.tolist(), forced.tolist())
     )
-    return "; ".join(named) + (f"; and {len(rows) - 3:,} more" if len(rows) > 3 else "")
+    return Text("; ").join(named) + (f"; and {len(rows) - 3:,} more" if len(rows) > 3 else "")
 
 
 def fact(feature: Feature) -> str:
@@ -135,7 +154,12 @@ def ending(listed: Enumeration[Any], number: int, noun: str) -> Reply:
             STOPPED,
         )
     return Reply(
-        data, [f"These are the first {number:,}; there may be more (--limit N, or --all)."]
+        data,
+        [
+            f"These are the first {number:,}; there may be more"
+            + hint(" (--limit N, or --all)")
+            + "."
+        ],
     )
 
 

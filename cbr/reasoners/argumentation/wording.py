@@ -10,9 +10,10 @@ from cbr.reasoners.argumentation.dispute import Dispute
 from cbr.reasoners.argumentation.framework import DEFAULT, NEW
 from cbr.reasoners.argumentation.model import AACBR
 from cbr.reasoners.wording import Wording
+from cbr.text.blocks import Block, Forewarning, Heading, Items, hint
 from cbr.text.drawing import Drawing
 from cbr.text.reply import Reply
-from cbr.text.words import cite, cite_all, columns, count, items
+from cbr.text.words import cite, cite_all, columns, count, items, links
 
 TREE_LINES = 30
 
@@ -42,8 +43,12 @@ def _notes(reasoner: AACBR) -> list[str]:
     categories = len(reasoner.vocabulary) and all(f.kind == "category" for f in reasoner.vocabulary)
     if categories or (len(reasoner.casebase) >= 10 and reasoner.comparable_share() < 0.05):
         notes.append(
-            "Hardly any case includes another, so on new cases AA-CBR will nearly always give just "
-            "the default. Use fewer columns, order the categories, or try --thresholds learn."
+            Forewarning(
+                "Hardly any case includes another, so on new cases AA-CBR will nearly"
+                " always give just "
+                "the default.",
+                hint(" Use fewer columns, order the categories, or try --thresholds learn."),
+            )
         )
     return notes
 
@@ -54,7 +59,7 @@ def _argument(dispute: Dispute, argument: int) -> str:
         return f"the default ({reasoner.vocabulary.outcomes[reasoner.default]})"
     row = reasoner.row(argument)
     return (
-        f"{cite(reasoner.casebase, row)} {{{items(reasoner.features(argument))}}}"
+        cite(reasoner.casebase, row) + f" {{{items(reasoner.features(argument))}}}"
         f" ({reasoner.casebase[row].outcome})"
     )
 
@@ -63,23 +68,28 @@ def _ground(dispute: Dispute, attacker: int, target: int) -> str:
     """Why it attacks, where it is not the nearest more specific case."""
     if (supported := dispute.framework.through(attacker, target)) is not None:
         return (
-            f", which supports {cite(dispute.reasoner.casebase, dispute.reasoner.row(supported))},"
+            ", which supports "
+            + cite(dispute.reasoner.casebase, dispute.reasoner.row(supported))
+            + ","
         )
     return "" if dispute.framework.includes(attacker, target) else ", which the tiers prefer,"
 
 
 def _dispute(reasoner: AACBR, situation: Situation) -> Reply:
     found = reasoner.dispute(situation)
-    lines = (
-        [f"Nearest cases: {cite_all(reasoner.casebase, found.nearest)}."] if found.nearest else []
+    lines: list[Block] = (
+        ["Nearest cases: " + cite_all(reasoner.casebase, found.nearest) + "."]
+        if found.nearest
+        else []
     )
     if found.tree is None:
         *path, last, twin = (_argument(found, argument) for argument in found.blocking_path)
         lines.append("The default is neither accepted nor rejected, which counts against it:")
-        lines += [f"  {step} has an undecided attacker," for step in path]
-        lines.append(f"  {last} and its twin {twin} attack each other, and nothing settles it.")
+        steps = [step + " has an undecided attacker," for step in path]
+        steps.append(last + " and its twin " + twin + " attack each other, and nothing settles it.")
+        lines.append(Items(steps))
         return Reply({"dispute": found.to_json()}, lines)
-    tree, above = [], dict[int, int]()
+    lists, above, written = [list[Block]()], dict[int, int](), 0  # the open list at each depth
     for depth, node, repeated in found.tree.walk():
         above[depth] = node.argument
         if node.argument != NEW:
@@ -89,21 +99,24 @@ def _dispute(reasoner: AACBR, situation: Situation) -> Reply:
                     "does not apply: the new case lacks"
                     f" {items(reasoner.features(node.argument, found.situation))}"
                 )
-            prefix = "  " * min(depth + 1, 20) + ("attacked by " if depth else "")
             ground = _ground(found, node.argument, above[depth - 1]) if depth else ""
-            tree.append(
-                f"{prefix}{_argument(found, node.argument)}{ground} {fate}"
-                + " (as above)" * repeated
-            )
-            if len(tree) > TREE_LINES:
-                tree[-1] = (
-                    f"  … {count(found.tree.size, 'node')} in all (see --json, or `cbr draw`)"
-                )
+            line = "attacked by " * bool(depth) + _argument(found, node.argument) + ground
+            del lists[depth + 1 :]
+            if len(lists) == depth:
+                lists.append([])
+                lists[-2].append(Items(lists[-1]))
+            lists[-1].append(line + f" {fate}" + " (as above)" * repeated)
+            if (written := written + 1) > TREE_LINES:
+                lists[-1].pop()
+                size = count(found.tree.size, "node")
+                lists[0].append(f"… {size} in all" + hint(" (see --json, or `cbr draw`)"))
                 break
     excess = (
         [f"Excess features: {listing(found.excess_features, 20)}."] if found.excess_features else []
     )
-    return Reply({"dispute": found.to_json()}, [*lines, "Dispute tree:", *tree, *excess])
+    return Reply(
+        {"dispute": found.to_json()}, [*lines, Heading("Dispute tree"), Items(lists[0]), *excess]
+    )
 
 
 def _framework(reasoner: AACBR, limit: int | None) -> Reply:
@@ -122,7 +135,10 @@ def _framework(reasoner: AACBR, limit: int | None) -> Reply:
     data = {key: number for key, (_, number) in figures.items()}
     ids = {"concise_cases": reasoner.casebase.ids(reasoner.concise), "unsurprising": unsurprising}
     lines = columns([(name, f"{number:,}") for name, number in figures.values()])
-    lines += ["", f"Unsurprising: {listing(unsurprising, limit or len(unsurprising)) or 'none'}."]
+    lines += [
+        "",
+        "Unsurprising: " + (links(unsurprising, limit or len(unsurprising)) or "none") + ".",
+    ]
     return Reply({**data, **ids}, lines)
 
 
@@ -137,11 +153,11 @@ class Words(Wording):
     def notes(self) -> list[str]:
         return _notes(self.reasoner)
 
-    def clash(self, higher: int, lower: int) -> list[str]:
+    def clash(self, higher: int, lower: int) -> list[Block]:
         same = self.casebase[higher].situation == self.casebase[lower].situation
-        return super().clash(higher, lower) if same else ["  They reach the same thresholds."]
+        return super().clash(higher, lower) if same else ["They reach the same thresholds."]
 
-    def grounds(self, situation: Situation, prediction: Prediction) -> list[str]:
+    def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
         return ["No case applied, so this is only the default."] if prediction.by_default else []
 
     def account(self, situation: Situation, prediction: Prediction) -> Reply:

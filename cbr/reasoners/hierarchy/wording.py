@@ -14,9 +14,10 @@ from cbr.reasoners.hierarchy.downplaying import closest, distinctions
 from cbr.reasoners.hierarchy.model import Hierarchical, Step
 from cbr.reasoners.hierarchy.pictures import drawn, said, shown
 from cbr.reasoners.wording import Wording
+from cbr.text.blocks import Block, Items, hint
 from cbr.text.drawing import Drawing
 from cbr.text.reply import Reply
-from cbr.text.words import cite, cite_all, columns, count, series
+from cbr.text.words import cite, cite_all, columns, count, link, rest, series
 from solvers.dominance.bitsets import Array
 
 _SHOWN = 20  # cases, or pairs of them
@@ -56,15 +57,18 @@ class Words(Wording):
             if indices
         ]
 
-    def clash(self, higher: int, lower: int) -> list[str]:
-        reasoner, lines = self.reasoner, []
+    def clash(self, higher: int, lower: int) -> list[Block]:
+        reasoner, lines = self.reasoner, list[Block]()
         for node in reasoner.clashes.between(higher, lower):
             one, zero = (higher, lower) if reasoner.values[higher, node.place] else (lower, higher)
-            first, second = self.casebase.ids([one, zero])
+            first, second = map(link, self.casebase.ids([one, zero]))
             lines.append(
-                f"  They clash at {_named(node.name)}: it is"
-                f" {said(reasoner, node, 1)} in {first} but {said(reasoner, node, 0)} in {second},"
-                f" which is at least as strong in {series(reasoner.hierarchy.links[node.name])}."
+                f"They clash at {_named(node.name)}: it is"
+                f" {said(reasoner, node, 1)} in "
+                + first
+                + f" but {said(reasoner, node, 0)} in "
+                + second
+                + f", which is at least as strong in {series(reasoner.hierarchy.links[node.name])}."
             )
         return lines
 
@@ -77,15 +81,15 @@ class Words(Wording):
             for row in rows
         ]
         table = [
-            (self.casebase[row].id, ", ".join("not " * (not v) + n for n, v in found.items()))
+            (link(self.casebase[row].id), ", ".join("not " * (not v) + n for n, v in found.items()))
             for row, found in zip(rows[:_SHOWN], supplied)
         ]
-        more = [f"  and {len(rows) - _SHOWN:,} more (see --json)"] if rows[_SHOWN:] else []
+        more = rest(len(rows) - _SHOWN, "see --json")
         title = (
             f"Findings are missing in {count(len(rows), 'case')}. These fit, and others may too:"
         )
         data = {"supplied_findings": dict(zip(self.casebase.ids(rows), supplied))}
-        return Reply(data, [title, *columns(table), *more])
+        return Reply(data, [title, *columns(table, more=more)])
 
     def check(self, result: Consistency) -> Reply:
         reasoner, casebase = self.reasoner, self.casebase
@@ -122,21 +126,25 @@ class Words(Wording):
                 needed |= {(at, v) for at, v in step.node.helping(step.value) if had[at] == v}
         return chain[::-1]
 
-    def grounds(self, situation: Situation, prediction: Prediction) -> list[str]:
+    def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
         reasoner, casebase = self.reasoner, self.casebase
         if reasoner.why_searched and reasoner.fitting is None:
             return [
-                f"No findings fit these cases together: {cite_all(casebase, reasoner.obstacle)}."
+                "No findings fit these cases together: "
+                + cite_all(casebase, reasoner.obstacle)
+                + "."
             ]
         chain = self._chain(reasoner.steps(situation))
         rows = [
-            (self._is(node, x), f"by {cite_all(casebase, rows)}" + ", together" * (len(rows) > 1))
+            (self._is(node, x), "by " + cite_all(casebase, rows) + ", together" * (len(rows) > 1))
             for node, x, rows in chain
         ]
         title = "Settled, whichever findings fit:" if reasoner.why_searched else "Step by step:"
         lines = [title, *columns(rows)] if rows else []
         if reasoner.fitting is None:
-            lines.append("Take care: the precedents conflict with each other. See `cbr check`.")
+            lines.append(
+                "Take care: the precedents conflict with each other." + hint(" See `cbr check`.")
+            )
         return lines
 
     def _cited(self, situation: Situation, x: int, row: int) -> Reply:
@@ -144,21 +152,25 @@ class Words(Wording):
         reasoner, case, names = self.reasoner, self.casebase[row], situation.vocabulary.names
         query = reasoner.vocabulary.matrix([situation.ranks])
         found = distinctions(reasoner.nodes, x, self.casebase.ranks[row], query)
-        lines = [f"For {case.outcome}, cite {cite(self.casebase, row)}."]
+        title, lines = f"For {case.outcome}, cite " + cite(self.casebase, row) + ".", list[Block]()
         for each in found:
             lines.append(
-                f"  Distinguish: {names[each.feature]} is"
+                f"Distinguish: {names[each.feature]} is"
                 f" {shown(situation, each.feature)} here, but"
                 f" {shown(case.situation, each.feature)} there."
             )
             for parent, features in each.answers.items():
                 instead = series(f"{names[i]} is {shown(situation, i)}" for i in features)
-                lines.append(f"    Downplay: here {instead}, which also bears on {_named(parent)}.")
+                lines.append(
+                    Items([f"Downplay: here {instead}, which also bears on {_named(parent)}."])
+                )
         listed = {
             names[d.feature]: {parent: [names[i] for i in by] for parent, by in d.answers.items()}
             for d in found
         }
-        return Reply({str(case.outcome): {"id": case.id, "distinctions": listed}}, lines)
+        return Reply(
+            {str(case.outcome): {"id": case.id, "distinctions": listed}}, [title, Items(lines)]
+        )
 
     def account(self, situation: Situation, prediction: Prediction) -> Reply:
         reasoner, casebase, arguments = self.reasoner, self.casebase, Reply()
@@ -177,7 +189,7 @@ class Words(Wording):
             {"node": n.name, "value": said(reasoner, n, x), "precedents": casebase.ids(rows)}
             for n, x, rows in chain
         ]
-        return Reply({"chain": steps, "citations": arguments.data}, arguments.lines)
+        return Reply({"chain": steps, "citations": arguments.data}, arguments.blocks)
 
     def structure(self, limit: int | None) -> Reply:
         reasoner, links = self.reasoner, self.reasoner.hierarchy.to_json()

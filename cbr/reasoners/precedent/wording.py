@@ -12,24 +12,34 @@ from cbr.reasoners.precedent.arguments import Citation, backing, best_precedents
 from cbr.reasoners.precedent.figures import landmark_reach, situation_counts
 from cbr.reasoners.precedent.model import Precedent
 from cbr.reasoners.wording import Wording
+from cbr.text.blocks import Block, Items, Text
 from cbr.text.reply import Reply, attempt_counting
-from cbr.text.words import cite, cite_supported, columns, count, fact, series, share
+from cbr.text.words import (
+    cite,
+    cite_supported,
+    columns,
+    count,
+    fact,
+    link,
+    series,
+    share,
+)
 
 _WAYS = ("a lower outcome", "a higher outcome")
 _COUNTED = 20  # grades, beyond which the situations of each are not counted
 
 
-def _clash(reasoner: Precedent, one: int, zero: int) -> list[str]:
-    first, second, lines = reasoner.casebase[one], reasoner.casebase[zero], []
+def _clash(reasoner: Precedent, one: int, zero: int) -> list[Block]:
+    first, second, lines = reasoner.casebase[one], reasoner.casebase[zero], list[Block]()
     vocabulary = reasoner.anchor(one).vocabulary
     anchors = reasoner.anchor(one, 1), reasoner.anchor(zero, 0)
     graded = vocabulary.graded
     if blank := [
-        f"{c.id} has none for {series(c.situation.unknown)}"
+        link(c.id) + f" has none for {series(c.situation.unknown)}"
         for c in (first, second)
         if c.situation.blank
     ]:
-        lines.append(f"  No value for the blanks would change that ({'; '.join(blank)}).")
+        lines.append("No value for the blanks would change that (" + Text("; ").join(blank) + ").")
     for x, anchor, case, other in ((1, anchors[0], first, second), (0, anchors[1], second, first)):
         own = [
             (f, rank)
@@ -39,13 +49,15 @@ def _clash(reasoner: Precedent, one: int, zero: int) -> list[str]:
         if reason := [fact(feature) for feature, rank in own if rank]:
             stated = reasoner.model == "reason" and case.reason is not None
             what = (
-                f"The reason of {case.id}"
+                "The reason of "
                 if stated
-                else f"All that favours {_WAYS[x] if graded else case.outcome} in {case.id}"
+                else f"All that favours {_WAYS[x] if graded else case.outcome} in "
             )
-            lines.append(f"  {what} is present in {other.id}: {series(reason)}.")
+            lines.append(
+                what + link(case.id) + " is present in " + link(other.id) + f": {series(reason)}."
+            )
         elif own:
-            lines.append(f"  {case.id} went to {case.outcome} on no factor in its favour.")
+            lines.append(link(case.id) + f" went to {case.outcome} on no factor in its favour.")
     if vocabulary.valued:
         pairs = (
             (vocabulary.names[i], anchors[1].value(i), anchors[0].value(i))
@@ -53,12 +65,12 @@ def _clash(reasoner: Precedent, one: int, zero: int) -> list[str]:
             if i not in (*first.situation.blank, *second.situation.blank)
         )
         compared = [f"{name} {now} against {then}" for name, now, then in pairs if now != then]
-        rest = "the rest are equal" if len(compared) < len(vocabulary.valued) else ""
+        others = "the rest are equal" if len(compared) < len(vocabulary.valued) else ""
         detail = (
-            "; ".join(filter(None, [", ".join(compared), rest])) if compared else "all are equal"
+            "; ".join(filter(None, [", ".join(compared), others])) if compared else "all are equal"
         )
         lines.append(
-            f"  On each dimension, case {second.id} is at least as strong for"
+            "On each dimension, case " + link(second.id) + " is at least as strong for"
             f" {_WAYS[1] if graded else first.outcome}:"
             f" {detail}."
         )
@@ -94,17 +106,19 @@ def _open_case(reasoner: Precedent, situation: Situation) -> Reply:
     best = [best_precedents(reasoner, situation, x) for x in (0, 1)]
     reply = Reply({"best_precedents": {}})
     for x in (1, 0):
-        lines = [f"For {outcomes[x]}:" + (" there is no precedent." if not best[x] else "")]
+        title = f"For {outcomes[x]}:" + (" there is no precedent." if not best[x] else "")
+        lines: list[Block] = []
         for citation in best[x]:
             shared = series(fact(citation.anchor.vocabulary[i]) for i in citation.shared)
             lines.append(
-                f"  Cite {cite(casebase, citation.row)}"
+                "Cite "
+                + cite(casebase, citation.row)
                 + (f", which shares {shared}" if shared else "")
                 + "."
             )
-            lines.append(f"    Distinguish: {_distinction(citation)}.")
+            lines.append(Items([f"Distinguish: {_distinction(citation)}."]))
         lines += [
-            f"  Counter-cite {cite(casebase, c.row)}, for {outcomes[1 - x]}."
+            "Counter-cite " + cite(casebase, c.row) + f", for {outcomes[1 - x]}."
             for c in best[1 - x][:1]
             if best[x]
         ]
@@ -127,8 +141,8 @@ def _open_case(reasoner: Precedent, situation: Situation) -> Reply:
                 "{" + ", ".join(reason) + "}" if reason else "even the empty one"
                 for reason in reasons
             ] + (["…"] if not found.complete else [])
-            lines.append(f"  Minimal reasons that no precedent forbids: {'; '.join(written)}.")
-        reply.add(Reply({}, lines))
+            lines.append(f"Minimal reasons that no precedent forbids: {'; '.join(written)}.")
+        reply.add(Reply({}, [title, Items(lines)]))
     return reply
 
 
@@ -190,20 +204,22 @@ class Words(Wording):
         )
         return [note] if names else []
 
-    def clash(self, higher: int, lower: int) -> list[str]:
+    def clash(self, higher: int, lower: int) -> list[Block]:
         return _clash(self.reasoner, higher, lower)
 
-    def grounds(self, situation: Situation, prediction: Prediction) -> list[str]:
+    def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
         sides = list(self.casebase.vocabulary.outcomes)
         if prediction.at_least is not None:
             sides = [f"at most {prediction.at_most}", f"at least {prediction.at_least}"]
         cited = (self.reasoner.best_first(self.reasoner.forcing(situation, x), x) for x in (0, 1))
-        return [
-            f"Forced {'to' if prediction.at_least else 'for'} {side} by"
-            f" {cite_supported(self.casebase, *best)}."
+        lines: list[Block] = [
+            f"Forced {'to' if prediction.at_least else 'for'} {side} by "
+            + cite_supported(self.casebase, *best)
+            + "."
             for side, best in zip(sides, cited)
             if len(best[0])
-        ][:: -1 if prediction.at_least else 1]
+        ]
+        return lines[:: -1 if prediction.at_least else 1]
 
     def account(self, situation: Situation, prediction: Prediction) -> Reply:
         argued = prediction.status == "open" and not self.casebase.vocabulary.graded
