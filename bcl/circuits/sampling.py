@@ -37,9 +37,14 @@ class Estimate:
     @classmethod
     def of(cls, flags: Array) -> "Estimate":
         """From `flags` on a sample."""
+        return cls.of_hits(int(np.count_nonzero(flags)), len(flags))
+
+    @classmethod
+    def of_hits(cls, hits: int, samples: int) -> "Estimate":
+        """From the number of `hits` among the `samples`."""
         from scipy.special import betaincinv
 
-        hits, samples, tail = int(np.count_nonzero(flags)), len(flags), (1 - CONFIDENCE) / 2
+        tail = (1 - CONFIDENCE) / 2
         low = betaincinv(hits, samples - hits + 1, tail) if hits else 0
         high = betaincinv(hits + 1, samples - hits, 1 - tail) if hits < samples else 1
         return cls(hits, samples, float(low), float(high))
@@ -49,7 +54,7 @@ class Estimate:
         """The share in the sample."""
         return self.hits / self.samples
 
-    def to_json(self) -> dict[str, float]:
+    def to_json(self) -> dict[str, Any]:
         """As the command prints it."""
         return {"share": self.share, "low": self.low, "high": self.high, "hits": self.hits}
 

@@ -14,11 +14,6 @@ class Structure(ABC):
 
     total = False  # no situation is open
 
-    @property
-    def comparisons(self) -> int:
-        """Roughly how many distinct thresholds the circuit has, each of which takes a few gates."""
-        return 0
-
     @abstractmethod
     def outcome(self, ranks: Ranks) -> int:
         """0, 1 or OPEN."""

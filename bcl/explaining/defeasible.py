@@ -22,21 +22,24 @@ class Defeasible(Structure):
     total = True
 
     def __init__(self, order: Order, source: RuleSource, default: int) -> None:
-        self._order, self._source, self._default = order, source, default
+        self.order, self._source, self._default = order, source, default
         self._rules = Rules(source, order.top.tolist())
         self._effort = Effort(self._rules)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Defeasible, (self._order, self._source, self._default)
+        return Defeasible, (self.order, self._source, self._default)
 
     @property
     def comparisons(self) -> int:
-        return int(np.minimum(self._order.top.astype(int), self._rules.count).sum())
+        """Roughly how many distinct thresholds the circuit has, each of which takes a few gates."""
+        return int(np.minimum(self.order.top.astype(int), self._rules.count).sum())
+
+    def corners(self) -> Array:
+        """The least situation at which each rule that matters applies."""
+        return self.order.levels(self._source.levels[self._source.connected])
 
     def _point(self, ranks: Ranks | Array) -> int:
-        return self._rules.point(
-            self._order.levels(np.array(ranks, self._order.top.dtype)[None])[0]
-        )
+        return self._rules.point(self.order.levels(np.array(ranks, self.order.top.dtype)[None])[0])
 
     def outcome(self, ranks: Ranks | Array) -> int:
         return self._default ^ (not self._rules.standing(1, self._point(ranks)))
@@ -45,7 +48,7 @@ class Defeasible(Structure):
         if len(ranks) < 4:  # a batch visits every rule, and one point only those that apply
             return np.array([self.outcome(row) for row in ranks], int)
         return np.where(
-            self._rules.stands_at(self._order.levels(ranks)), self._default, 1 - self._default
+            self._rules.stands_at(self.order.levels(ranks)), self._default, 1 - self._default
         )
 
     def axps(self, ranks: Ranks, by_solver: Callable[[], MinimalSets]) -> tuple[int, MinimalSets]:
@@ -58,7 +61,7 @@ class Defeasible(Structure):
     def counterexample_near(
         self, bounds: Iterable[Bound], x: int, near: Ranks | None
     ) -> Ranks | None:
-        low, high = np.zeros_like(self._order.top), self._order.top.copy()
+        low, high = np.zeros_like(self.order.top), self.order.top.copy()
         for index, first, last in bounds:
             low[index], high[index] = first, last
         corners = self._point(low), self._point(high)
@@ -73,4 +76,4 @@ class Defeasible(Structure):
         if point is None:
             return None
         # Mirroring a column twice gives it back.
-        return tuple(self._order.levels(np.array([self._rules.levels(point)], int))[0].tolist())
+        return tuple(self.order.levels(np.array([self._rules.levels(point)], int))[0].tolist())

@@ -1,13 +1,17 @@
 """Verification and comparison, in words."""
 
+from typing import Any
+
+from bcl.circuits.sampling import Estimate, Shares
 from cbr.definitions.language import Property
 from cbr.definitions.properties import CUMULATIVE, a_fortiori, respects_precedent
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
 from cbr.text.blocks import Block, Heading, Items
+from cbr.text.estimates import estimated
 from cbr.text.reply import Reply, attempt_counting, status_of
 from cbr.text.words import cite, columns, count, ending, label
-from cbr.verification.compare import Comparison
+from cbr.verification.compare import Change, Comparison
 from cbr.verification.replay import Counterexample
 from cbr.verification.verdict import Verification
 
@@ -118,14 +122,23 @@ def verification(result: Verification, property: Property, model: str, trivial: 
     return Reply(data, lines, status_of(result.holds))
 
 
+def _estimate(shares: Shares[Change]) -> dict[str, Any]:
+    changes = [{"first": a, "second": b} | part.to_json() for (a, b), part in shares.parts.items()]
+    return shares.to_json() | shares.overall.to_json() | {"changes": changes}
+
+
 def comparison(found: Comparison, names: tuple[str, str], limit: int | None) -> Reply:
     what = found.vocabulary.noun + " that meet the constraints of both" * found.constrained
     if found.equivalent:
         data = {"equivalent": True, "differences": [], "count": 0, "rules": [], "complete": True}
-        return Reply(data, [f"Equivalent: {names[0]} and {names[1]} agree on all {what}."])
+        return Reply(
+            data | {"estimate": None},
+            [f"Equivalent: {names[0]} and {names[1]} agree on all {what}."],
+        )
     listed = found.differences(limit)
     examples = list(listed)
-    counts = attempt_counting(lambda: found.counts, 0.5)
+    measured = attempt_counting(found.measure, 0.5)
+    counts, shares = (None, measured) if isinstance(measured, Shares) else (measured, None)
     rules = found.rules(limit)
     reply = Reply(
         {
@@ -138,6 +151,7 @@ def comparison(found: Comparison, names: tuple[str, str], limit: int | None) -> 
             "changes": (
                 counts and [{"first": a, "second": b, "count": n} for (a, b), n in counts.items()]
             ),
+            "estimate": shares and _estimate(shares),
             "rules": [
                 {"term": r.where.to_json(), "first": r.first, "second": r.second} for r in rules
             ],
@@ -146,10 +160,14 @@ def comparison(found: Comparison, names: tuple[str, str], limit: int | None) -> 
         [f"Not equivalent. First: {names[0]}. Second: {names[1]}."],
         status_of(False),
     )
-    if counts is None:
-        reply.blocks.append(
-            f"On how many {what} they differ is unknown: counting hit its time or memory limit."
-        )
+    if shares is not None:
+        parts = [(f"{label(a)} → {label(b)}", part) for (a, b), part in shares.parts.items()]
+        rest = [("any other way", Estimate.of_hits(0, shares.overall.samples))] if parts else []
+        parts = [("they differ on", shares.overall), *parts, *rest]
+        reply.blocks += estimated(what, parts, shares.overall.samples)
+    elif counts is None:
+        why = "they could be neither counted nor sampled within the limits"
+        reply.blocks.append(f"On how many {what} they differ is unknown: {why}.")
     else:
         reply.blocks.append(f"They differ on exactly {sum(counts.values()):,} of the {what}:")
         reply.blocks += columns(

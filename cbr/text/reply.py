@@ -40,6 +40,5 @@ def attempt(work: Callable[[], T], seconds: float | None = None) -> T | None:
 
 
 def attempt_counting(work: Callable[[], T], share: float = 1) -> T | None:
-    """Exact counting may never end, so it gets a `share` of the time limit, or else 10 seconds."""
-    left = seconds_left()
-    return attempt(work, 10 if left == float("inf") else share * left)
+    """A count whose own budget bounds its work gets a `share` of any time limit."""
+    return attempt(work, share * seconds_left())

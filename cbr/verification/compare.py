@@ -143,10 +143,10 @@ class Comparison:
         label = self._views[0][0].vocabulary.label
         return label(pair[0]), None if pair[1] == OPEN else label(self._places.index(pair[1]))
 
-    def _seen(self) -> Iterator[tuple[Situation, Pair]]:
+    @exclusive_property
+    def _seen(self) -> dict[Situation, Pair]:
         """Differences that need no circuit."""
-        for ranks, pair in self._sampled.differences(self._sample.ranks) if self._sampled else ():
-            yield self.vocabulary.at(ranks), pair
+        return self._sampled.differences(self._sample.ranks) if self._sampled else {}
 
     def _occurring(self) -> Iterator[tuple[Change, int]]:
         """The changes that some situation shows. Proving that the others never occur comes last."""
@@ -175,7 +175,7 @@ class Comparison:
     @exclusive_property
     def equivalent(self) -> bool:
         """Do they agree everywhere?"""
-        return next(self._seen(), None) is None and next(self._occurring(), None) is None
+        return not self._seen and next(self._occurring(), None) is None
 
     @property
     def constrained(self) -> bool:
@@ -227,9 +227,8 @@ class Comparison:
         """Up to `limit` situations on which they differ, within `timeout` seconds."""
 
         def search() -> Iterator[Difference]:
-            seen = set()
-            for situation, pair in self._seen():
-                seen.add(situation)
+            seen = self._seen
+            for situation, pair in seen.items():
                 yield Difference(situation, *self._change(pair))
             for change, x in self._occurring():
                 yield from (
@@ -245,7 +244,7 @@ class Comparison:
 
         def search() -> Iterator[Difference]:
             known: dict[Change, list[Term]] = defaultdict(list)
-            for situation, pair in self._seen():
+            for situation, pair in self._seen.items():
                 own = known[change := self._change(pair)]
                 if self._sampled and not any(term.true_of(situation) for term in own):
                     own.append(self._sampled.rule(situation, pair))

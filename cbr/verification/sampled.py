@@ -2,22 +2,25 @@
 far longer to build than that. It shows differences, and never that there is no other."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain
-from operator import getitem
+from typing import cast
 
 import numpy as np
 
 from bcl.circuits.function import Function
 from bcl.explaining.boxes import widest
+from bcl.explaining.defeasible import Defeasible
 from bcl.space.merging import rerank
-from bcl.space.vocabulary import OPEN, Feature, Ranks, Situation, Vocabulary
+from bcl.space.vocabulary import OPEN, Feature, Situation, Vocabulary
 from bcl.syntax.terms import Bound, Term
 from solvers.boolean.circuit import TRUE
+from solvers.dominance import order
 from solvers.dominance.bitsets import Array
-from solvers.dominance.order import BLOCK
+from solvers.runtime.limits import progress
 
 _COMPARISONS = 30_000  # in two circuits, which take about a second to build and copy
+_SUSPECTS = 8192  # rules of each kind, whose pairs take about half a second
 
 Pair = tuple[int, int]  # each side's own number for its outcome
 
@@ -36,8 +39,8 @@ class Sampled:
     def where_quicker(
         cls, vocabulary: Vocabulary, sides: Sequence[Function], places: Sequence[int]
     ) -> "Sampled | None":
-        """It needs a structure on both sides, and a box to be a box for each."""
-        sizes = [side.structure.comparisons for side in sides if side.structure]
+        """It needs rules with exceptions on both sides, and a box to be a box for each."""
+        sizes = [s.structure.comparisons for s in sides if isinstance(s.structure, Defeasible)]
         if len(sizes) < 2 or sum(sizes) <= _COMPARISONS:
             return None
         if any(s.domain != TRUE or s.vocabulary.names != vocabulary.names for s in sides):
@@ -54,17 +57,34 @@ class Sampled:
         )
         return first, second, self._places[first] != second
 
-    def differences(self, drawn: Array) -> Iterator[tuple[Ranks, Pair]]:
-        """Among the rows `drawn`, and then the sides' examples. None comes twice."""
-        seen = set()
-        examples = (rerank(s.examples, s.vocabulary, self._vocabulary) for s in self._sides)
-        for rows in chain([drawn], examples):
-            for start in range(0, len(rows), BLOCK):
-                first, second, differ = self.outcomes(block := rows[start : start + BLOCK])
-                for at in np.flatnonzero(differ):
-                    if (ranks := tuple(block[at].tolist())) not in seen:
-                        seen.add(ranks)
-                        yield ranks, (int(first[at]), int(second[at]))
+    def _suspects(self) -> Array:
+        """Two sets of rules differ only where one that is not in both applies. These are the
+        least such situations, and each shared rule's, raised to meet the nearest of them."""
+        structures = [cast(Defeasible, side.structure) for side in self._sides]
+        signs = np.where(structures[0].order.signs < 0, -1, 1).astype(self._vocabulary.dtype)
+        rows = signs * np.vstack(
+            [rerank(own.corners(), own.order.vocabulary, self._vocabulary) for own in structures]
+        )
+        places, kinds = order.distinct(rows)
+        alone = np.bincount(kinds) == 1
+        odd, shared = (
+            part[:: 1 + len(part) // _SUSPECTS]
+            for part in (rows[places[alone]], rows[places[~alone]])
+        )
+        columns, raised = np.ascontiguousarray(odd.T), shared.copy()
+        for at, row in enumerate(shared if len(odd) else ()):
+            progress("comparing", at / len(shared))
+            short = np.maximum(columns - row[:, None], 0).sum(axis=0, dtype=np.uint32)
+            raised[at] = np.maximum(row, odd[(short - 1).argmin()])  # 0 wraps round, and is last
+        found: Array = signs * np.vstack([raised, odd])
+        return found
+
+    def differences(self, drawn: Array) -> dict[Situation, Pair]:
+        """Among the rows `drawn`, and where they are likeliest."""
+        rows = np.vstack([drawn, self._suspects()])
+        first, second, differ = self.outcomes(rows)
+        pairs = zip(first[differ].tolist(), second[differ].tolist())
+        return dict(zip(map(self._vocabulary.at, rows[differ]), pairs))
 
     def rule(self, situation: Situation, pair: Pair) -> Term:
         """A maximal box around a difference, in which each side keeps its outcome."""
@@ -72,7 +92,7 @@ class Sampled:
         def find_counterexample(bounds: Collection[Bound]) -> Situation | None:
             for side, images, x in zip(self._sides, self._images, pair):
                 own = [(i, int(images[i][low]), int(images[i][high])) for i, low, high in bounds]
-                near = tuple(map(int, map(getitem, images, situation.ranks)))
+                near = tuple([int(image[rank]) for image, rank in zip(images, situation.ranks)])
                 if found := side.find_counterexample(own, x, near):
                     ranks = list(map(bisect_left, images, found.ranks))
                     for index, low, _ in bounds:

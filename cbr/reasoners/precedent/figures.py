@@ -64,3 +64,11 @@ def situation_shares(precedent: Precedent) -> Shares[int | str]:
     parts["open"] = Estimate.of((found == OPEN) & ~torn)
     parts["conflict"] = never if precedent.consistent else Estimate.of(torn)
     return Shares(drawn.total, parts, Estimate.of(found != OPEN))
+
+
+def measure_situations(precedent: Precedent) -> dict[str, Any] | Shares[int | str]:
+    """The counts, if about a second's work gives them, and otherwise the estimates."""
+    try:
+        return situation_counts(precedent, quick=True)
+    except OutOfEffort:
+        return situation_shares(precedent)

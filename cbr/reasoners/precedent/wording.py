@@ -4,15 +4,17 @@ from fractions import Fraction
 
 import numpy as np
 
+from bcl.circuits.sampling import Shares
 from bcl.explaining.decision import Decision
 from bcl.space.vocabulary import OPEN, Situation
 from bcl.syntax.terms import Term
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.precedent.arguments import Citation, backing, best_precedents, minimal_reasons
-from cbr.reasoners.precedent.figures import landmark_reach, situation_counts
+from cbr.reasoners.precedent.figures import landmark_reach, measure_situations
 from cbr.reasoners.precedent.model import Precedent
 from cbr.reasoners.wording import Wording
 from cbr.text.blocks import Block, Items, Text
+from cbr.text.estimates import estimated
 from cbr.text.reply import Reply, attempt_counting
 from cbr.text.words import (
     cite,
@@ -163,24 +165,40 @@ def _landmarks(reasoner: Precedent, limit: int | None) -> Reply:
     return reply
 
 
+def _estimated(reasoner: Precedent, shares: Shares[int | str], what: str) -> Reply:
+    parts, outcomes = shares.parts, reasoner.vocabulary.outcomes
+    rows = [(f"decided for {outcome}", parts[x]) for x, outcome in enumerate(outcomes)]
+    rows += [("open", parts["open"]), ("in conflict", parts["conflict"])]
+    data = shares.to_json() | {
+        "decided": {outcome: parts[x].to_json() for x, outcome in enumerate(outcomes)},
+        "open": parts["open"].to_json(),
+        "conflict": parts["conflict"].to_json(),
+        "share_decided": shares.overall.to_json(),
+    }
+    blocks = estimated(what, rows, shares.overall.samples)
+    return Reply({"situations": None, "situations_estimate": data}, blocks)
+
+
 def _situations(reasoner: Precedent) -> Reply:
+    unknown = {"situations": None, "situations_estimate": None}
     if len(reasoner.vocabulary.outcomes) > _COUNTED:
-        return Reply({"situations": None})
-    counts = attempt_counting(lambda: situation_counts(reasoner))
+        return Reply(unknown)
+    counts = attempt_counting(lambda: measure_situations(reasoner))
     if counts is None:
-        return Reply(
-            {"situations": None},
-            ["The share of situations decided is unknown: counting hit its time or memory limit."],
-        )
-    total = counts["total"]
+        why = "they could be neither counted nor sampled within the limits"
+        return Reply(unknown, [f"The share of situations decided is unknown: {why}."])
     what = reasoner.vocabulary.noun
+    what += " that meet the constraints" * bool(reasoner.casebase.constraints)
+    if isinstance(counts, Shares):
+        return _estimated(reasoner, counts, what)
+    total = counts["total"]
     rows = [(f"decided for {outcome}", share(n, total)) for outcome, n in counts["decided"].items()]
     rows += [
         ("open", share(counts["open"], total)),
         ("in conflict", share(counts["conflict"], total)),
     ]
     counts["share_decided"] = float(Fraction(sum(counts["decided"].values()), total))
-    return Reply({"situations": counts}, [f"Of all {total:,} {what}:", *columns(rows)])
+    return Reply(unknown | {"situations": counts}, [f"Of all {total:,} {what}:", *columns(rows)])
 
 
 class Words(Wording):
