@@ -6,8 +6,10 @@ and loads it. Lists stop at CAP entries on both sides. A cell is how many times 
 
 import multiprocessing
 import random
+from dataclasses import replace
 from itertools import islice
 
+import numpy as np
 from pysat.examples.lbx import LBX
 from pysat.examples.musx import MUSX
 from pysat.examples.optux import OptUx
@@ -16,7 +18,9 @@ from pysat.examples.rc2 import RC2
 from pysat.formula import WCNF, And, Atom, Neg
 
 import cbr
-from benchmarks.cases import feature_sets, precedents, unsided
+from bcl.circuits.forbidden import forbidden
+from bcl.syntax.formula import atom
+from benchmarks.cases import feature_sets, names, precedents, unsided
 from benchmarks.timing import best, data, seconds, times
 
 CAP, PATIENCE = 200, 5
@@ -36,7 +40,7 @@ def weighted_cnf(decision):
     own = [
         classifier.state.between(i, rank, rank) for i, rank in enumerate(decision.situation.ranks)
     ]
-    hard = [-classifier.t[decision.x], classifier.state.valid()]
+    hard = [-classifier.t[decision.x], classifier.state.valid(), classifier.domain]
     formula.extend([[1], *([literal] for literal in hard)])
     for node in classifier.circuit.cone([*own, *hard]):
         if operands := classifier.circuit.gates[node]:
@@ -45,8 +49,9 @@ def weighted_cnf(decision):
     return formula
 
 
-def as_formula(classifier, root):
-    made = {1: Atom(True)}
+def as_formula(decision):
+    classifier, made = decision.classifier, {1: Atom(True)}
+    root = classifier.circuit.or_(classifier.t[decision.x], -classifier.domain)
     for node in classifier.circuit.cone([root]):
         parts = [made[x] if x > 0 else Neg(made[-x]) for x in classifier.circuit.gates[node]]
         made.setdefault(node, And(*parts) if parts[1:] else parts[0] if parts else Atom(f"x{node}"))
@@ -91,7 +96,7 @@ def patiently(work, setup=tuple):
     return None if queue.empty() else queue.get()
 
 
-def row(name, reasoner, few_or_precedent):
+def row(name, reasoner):
     """Over three cases of the casebase; the prime implicants do not depend on the case."""
     cases = [case.situation for case in random.Random(0).sample(list(reasoner.casebase), 3)]
     decisions = [reasoner.explain(case) for case in cases]
@@ -104,20 +109,18 @@ def row(name, reasoner, few_or_precedent):
 
         def our_side(ours=ours, primes=primes):
             for case in cases[: 1 if primes else None]:
-                del reasoner.classifier
+                for made in ("classifier", "compiled", "_domain"):
+                    vars(reasoner).pop(made, None)
+                forbidden.cache_clear()
                 ours(reasoner.explain(case))
 
         first = decisions[0]
-        given = (
-            (lambda d=first: [as_formula(d.classifier, d.classifier.t[d.x])])
-            if primes
-            else lambda: [f.copy() for f in cnfs]
-        )
+        given = (lambda d=first: [as_formula(d)]) if primes else lambda: [f.copy() for f in cnfs]
         mine, other = (
             patiently(our_side),
             patiently(lambda *fs, theirs=theirs: list(map(theirs, fs)), given),
         )
-        target = 1 if at == 1 else 10 if at > 3 and few_or_precedent else 2
+        target = 2 if len(reasoner.casebase) >= 1000 else 1
         if mine is None:
             cells.append(
                 f"both over {PATIENCE} s" if other is None else f"over {PATIENCE} s **missed**"
@@ -132,16 +135,56 @@ def row(name, reasoner, few_or_precedent):
     return cells
 
 
-def rows():
-    yield ["casebase", *QUERIES]
+def constrained(casebase, count=6):
+    """With rules that one factor brings or excludes another, less the cases that break them."""
+    factors = random.Random(0).sample(range(len(casebase.vocabulary)), 2 * count)
+    rules, kept = [], np.ones(len(casebase), bool)
+    for at, (a, b) in enumerate(zip(factors[::2], factors[1::2])):
+        first, second = (atom(casebase.vocabulary.names[index]) for index in (a, b))
+        rules.append(first >> (~second if at % 2 else second))
+        kept &= (casebase.ranks[:, a] == 0) | (casebase.ranks[:, b] != at % 2)
+    return replace(casebase.take(np.flatnonzero(kept)), constraints=tuple(rules))
+
+
+def with_categories(count, features):
+    """Two more features, of 3 and 4 values."""
+    rng, values = random.Random(0), {"court": list("abc"), "region": list("wxyz")}
+    cases = [
+        (dict.fromkeys(facts, True) | {name: rng.choice(own) for name, own in values.items()}, x)
+        for facts, x in feature_sets(count, features)
+    ]
+    return cbr.Casebase.from_cases(
+        cases, factors=names(features), categories=values, outcomes=[0, 1], default=0
+    )
+
+
+def casebases():
     for features in (16, 50):
         for count in (100, 1000, 10_000):
-            reasoner = cbr.fit(unsided(feature_sets(count, features), features))
-            yield row(f"AA-CBR, {count:,} × {features}", reasoner, features <= 20)
+            yield (
+                f"AA-CBR, {count:,} × {features}",
+                unsided(feature_sets(count, features), features),
+            )
     for count in (100, 1000, 10_000):
-        yield row(f"reason, {count:,} × 50", cbr.fit(precedents(count, 50)), True)
+        yield f"reason, {count:,} × 50", precedents(count, 50)
     votes = cbr.load(data("house-votes.csv"), outcome_column="party", default="republican")
-    yield row("House votes", cbr.fit(votes), True)
-    yield row("mushroom", cbr.fit(cbr.load(data("mushroom-1000.json"))), False)
-    yield row("trade secrets", cbr.fit(cbr.load(data("trade-secrets.yaml"))), True)
-    yield row("COMPAS", cbr.fit(cbr.load(data("compas.csv"), data("compas.schema.yaml"))), True)
+    yield "House votes", votes
+    yield "mushroom", cbr.load(data("mushroom-1000.json"))
+    yield "trade secrets", cbr.load(data("trade-secrets.yaml"))
+    compas = cbr.load(data("compas.csv"), data("compas.schema.yaml"))
+    yield "COMPAS", compas
+    for count in (100, 1000):
+        for name, made in (
+            ("AA-CBR", unsided(feature_sets(3 * count, 50), 50)),
+            ("reason", precedents(6 * count, 50)),
+        ):
+            yield f"{name}, {count:,} × 50, constraints", constrained(made).take(range(count))
+        yield f"reason, {count:,} × 50, `--within`", replace(precedents(count, 50), within="f0")
+        yield f"AA-CBR, {count:,} × 50, categories", with_categories(count, 48)
+    yield "COMPAS, `--within`", replace(compas, within="Sex")
+
+
+def rows():
+    yield ["casebase", *QUERIES]
+    for name, casebase in casebases():
+        yield row(name, cbr.fit(casebase))

@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from bcl.circuits.encoding import check_names, proposition
+from bcl.circuits.forbidden import forbidden
 from bcl.circuits.structure import Structure
 from bcl.errors import InputError, listing
 from bcl.space.states import State
@@ -58,6 +59,7 @@ class Function:
     ) -> None:
         self.vocabulary, self.structure = vocabulary, structure
         self.examples = vocabulary.matrix([]) if examples is None else examples
+        self._constraint = domain if isinstance(domain, Formula) else None
         if isinstance(domain, Formula):
             domain = None if domain is TRUE_FORMULA else partial(proposition, domain)
         self._outcomes, self._domain = outcomes, domain
@@ -140,7 +142,19 @@ class Function:
 
     def admits(self, situation: Situation) -> bool:
         """Does the `situation` meet the constraints?"""
-        return not self._domain or self.circuit.value(self.domain, self.false_inputs(situation))
+        if not self._domain:
+            return True
+        boxes = None if self._constraint is None else forbidden(self._constraint, self.vocabulary)
+        if boxes is None:
+            return self.circuit.value(self.domain, self.false_inputs(situation))
+        ranks = situation.ranks
+        for box in boxes:
+            for index, low, high in box:
+                if not low <= ranks[index] <= high:
+                    break
+            else:
+                return False
+        return True
 
     def situation(self, given: SituationLike) -> Situation:
         """The given situation, which must meet the constraints."""

@@ -10,7 +10,8 @@ from solvers.minimal.sets import MinimalSets
 
 
 class Structure(ABC):
-    """Every situation exists. The classifier's circuit gives the same answers, only later."""
+    """The classifier's circuit gives the same answers, only later. Explanations and
+    counterexamples keep to the situations that exist."""
 
     total = False  # no situation is open
 

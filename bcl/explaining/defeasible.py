@@ -1,33 +1,43 @@
 """A function made of rules with exceptions: the default outcome holds where rule 0 stands."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from bcl.circuits.structure import Structure
+from bcl.circuits.forbidden import Box
+from bcl.explaining.ruled import Ruled
 from bcl.space.order import Order
-from bcl.space.vocabulary import OPEN, Ranks
-from bcl.syntax.terms import Bound
-from solvers.dominance.bitsets import Array
-from solvers.minimal.by_rules import Sufficient
-from solvers.minimal.rules import Rules, RuleSource
-from solvers.minimal.sets import MinimalSets
-from solvers.minimal.tableau import Effort, Tableau
+from bcl.space.vocabulary import OPEN
+from solvers.dominance.bitsets import Array, bitset
+from solvers.minimal.rules import RuleSource, stands_at
 
 
-class Defeasible(Structure):
-    """The rules' levels are those of `order`. Pre: no feature must merely agree."""
+class Defeasible(Ruled):
+    """The rules' levels are those of `order`. No situation exists in the `forbidden` boxes."""
 
     total = True
 
-    def __init__(self, order: Order, source: RuleSource, default: int) -> None:
-        self.order, self._source, self._default = order, source, default
-        self._rules = Rules(source, order.top.tolist())
-        self._effort = Effort(self._rules)
+    def __init__(
+        self, order: Order, source: RuleSource, default: int, forbidden: Sequence[Box] = ()
+    ) -> None:
+        self._source, self._default, self._forbidden = source, default, forbidden
+        levels, width, ceilings = source.levels, len(order.top), None
+        if levels.shape[1] > width:  # a feature that must agree has a second, mirrored column
+            ceilings = np.empty((width, len(levels)), levels.dtype).T
+            ceilings[:] = order.top
+            for index, mirrored in zip(np.flatnonzero(order.signs == 0), levels.T[width:]):
+                ceilings[:, index] -= np.maximum(mirrored, 1) - 1
+        super().__init__(
+            order,
+            levels[:, :width],
+            ceilings,
+            lambda rule: bitset(source.exceptions(rule)),
+            forbidden,
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Defeasible, (self.order, self._source, self._default)
+        return Defeasible, (self.order, self._source, self._default, self._forbidden)
 
     @property
     def comparisons(self) -> int:
@@ -36,44 +46,17 @@ class Defeasible(Structure):
 
     def corners(self) -> Array:
         """The least situation at which each rule that matters applies."""
-        return self.order.levels(self._source.levels[self._source.connected])
+        levels = self._source.levels[self._source.connected, : self._width]
+        return self.order.levels(levels)[:, : self._width]
 
-    def _point(self, ranks: Ranks | Array) -> int:
-        return self._rules.point(self.order.levels(np.array(ranks, self.order.top.dtype)[None])[0])
+    def _outcome(self, point: int) -> int:
+        return self._default ^ (not self._rules.standing(1, point))
 
-    def outcome(self, ranks: Ranks | Array) -> int:
-        return self._default ^ (not self._rules.standing(1, self._point(ranks)))
+    def _sign(self, x: int) -> tuple[int, bool] | None:
+        return None if x == OPEN else (0, x == self._default)
 
     def outcomes(self, ranks: Array) -> Array:
         if len(ranks) < 4:  # a batch visits every rule, and one point only those that apply
             return np.array([self.outcome(row) for row in ranks], int)
-        return np.where(
-            self._rules.stands_at(self.order.levels(ranks)), self._default, 1 - self._default
-        )
-
-    def axps(self, ranks: Ranks, by_solver: Callable[[], MinimalSets]) -> tuple[int, MinimalSets]:
-        sets = Sufficient(self._rules, self._point(ranks), by_solver)
-        return self._default ^ (not sets.stands), sets
-
-    def find_counterexample(self, bounds: Iterable[Bound], x: int) -> Ranks | None:
-        return self.counterexample_near(bounds, x, None)
-
-    def counterexample_near(
-        self, bounds: Iterable[Bound], x: int, near: Ranks | None
-    ) -> Ranks | None:
-        low, high = np.zeros_like(self.order.top), self.order.top.copy()
-        for index, first, last in bounds:
-            low[index], high[index] = first, last
-        corners = self._point(low), self._point(high)
-        least, most = corners[0] & corners[1], corners[0] | corners[1]
-        point: int | None = least
-        if x != OPEN:
-            rules, stands = self._rules, x != self._default
-            # The search is quickest from the bottom, so it leaves that only where the box is short.
-            short = 0 if near is None else rules.columns(self._point(near) & ~most)
-            start = least | most & rules.atoms(short)
-            point = next(Tableau(rules, least, most, stands, start, self._effort).points(), None)
-        if point is None:
-            return None
-        # Mirroring a column twice gives it back.
-        return tuple(self.order.levels(np.array([self._rules.levels(point)], int))[0].tolist())
+        stands = stands_at(self._source, self.order.levels(ranks))
+        return np.where(stands, self._default, 1 - self._default)

@@ -100,15 +100,21 @@ def _at_hand(classifier: Function, x: int) -> Iterator[Term] | None:
 def _by_table(classifier: Function, x: int) -> Iterator[Term] | None:
     """Over the factors that the outcome mentions, if they are few."""
     vocabulary, circuit = classifier.vocabulary, classifier.circuit
-    if vocabulary.valued or classifier.domain != TRUE or len(vocabulary) > _WIDE:
+    if vocabulary.valued or len(vocabulary) > _WIDE:
         return None
-    cone = set(circuit.cone([classifier.t[x]]))
+    goal = circuit.or_(classifier.t[x], -classifier.domain)
+    cone = set(circuit.cone([goal, classifier.domain]))
     used = {index: bit for index, bit in enumerate(classifier.inputs) if bit in cone}
-    table = classifier.table(classifier.t[x], list(used.values()), patience=16)
-    if table is None:
+    table, domain = (
+        classifier.table(root, list(used.values()), patience=16)
+        for root in (goal, classifier.domain)
+    )
+    if table is None or domain is None:
         return None
     bound = [(index, value, value) for index in used for value in (0, 1)]
     found = truth_table.primes(table, len(used))
+    if classifier.domain != TRUE:
+        found = (prime for prime in found if truth_table.meets(domain, len(used), prime))
     return (Term(vocabulary, tuple(map(bound.__getitem__, members(prime)))) for prime in found)
 
 
@@ -118,6 +124,8 @@ def primes(classifier: Function, x: int) -> Iterator[Term]:
         return
     known = []
     examples = classifier.examples[: _EXAMPLES if classifier.structure else 0]
+    if len(examples) and classifier.domain != TRUE:
+        examples = examples[classifier.evaluate([classifier.domain], examples)[0]]
     for prime, _ in explaining(classifier, examples, x):
         known.append(prime)
         yield prime

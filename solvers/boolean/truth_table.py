@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from solvers.boolean.circuit import Circuit
-from solvers.dominance.bitsets import from_flags, to_flags
+from solvers.dominance.bitsets import from_flags, members, to_flags
 from solvers.runtime.limits import check_time
 
 _BY_SIZE = 500  # prime implicants
@@ -87,3 +87,11 @@ def primes(table: int, count: int) -> Iterator[int]:
     if size <= count:
         longer = (term for term in of(table, count, None) if term.bit_count() >= size)
         yield from sorted(sorted(longer), key=int.bit_count)
+
+
+def meets(table: int, count: int, term: int) -> bool:
+    """Does the table have a 1 where a term holds, which is written as `primes` writes it?"""
+    for literal in members(term):
+        upper = table & _columns(count)[literal // 2]
+        table = upper if literal % 2 else table ^ upper
+    return bool(table)

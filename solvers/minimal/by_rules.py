@@ -1,4 +1,4 @@
-"""The sets of columns whose levels settle rule 0, and those whose change can alter it."""
+"""The sets of columns whose levels settle a rule, and those whose change can alter it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from math import inf
@@ -13,9 +13,12 @@ from solvers.runtime.limits import OutOfEffort
 class Sufficient(MinimalSets):
     """Once a search runs out of effort, the same sets `by_solver` take over."""
 
-    def __init__(self, rules: Rules, point: int, by_solver: Callable[[], MinimalSets]) -> None:
+    def __init__(
+        self, rules: Rules, point: int, by_solver: Callable[[], MinimalSets], rule: int = 0
+    ) -> None:
         super().__init__(rules.width)
-        self.rules, self.point, self.stands = rules, point, bool(rules.standing(1, point))
+        self.rules, self.point, self._rule = rules, point, rule
+        self.stands = bool(rules.standing(1 << rule, point))
         self._by_solver = by_solver
         self.solved: MinimalSets | None = None
         self._flips, self._harmless = Lookup(self._flip), set[int]()
@@ -27,8 +30,12 @@ class Sufficient(MinimalSets):
         return self.solved
 
     def _flip(self, column: int) -> bool:
-        atom = self.rules.atoms(1 << column)
-        return atom.bit_count() == 1 and self.rules.standing(1, self.point ^ atom) != self.stands
+        rules, atom, mark = self.rules, self.rules.atoms(1 << column), 1 << self._rule
+        wanted = 0 if self.stands else mark
+        return (
+            atom.bit_count() == 1
+            and rules.standing(mark | rules.forbidden, self.point ^ atom) == wanted
+        )
 
     def plainly_necessary(self, element: int) -> bool:
         return bool(self._flips[element])
@@ -42,6 +49,7 @@ class Sufficient(MinimalSets):
             not self.stands,
             point,
             effort or self._effort,
+            self._rule,
         )
 
     def test(self, subset: int, with_core: bool = True) -> tuple[bool, int]:

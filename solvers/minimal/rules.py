@@ -1,14 +1,15 @@
 """Rules with exceptions, evaluated on bitsets.
 
-A rule *applies* at the points at or above its row of levels. It *stands* where it applies and
-none of its exceptions stands. Rule 0 applies everywhere.
+A rule *applies* at the points at or above its row of levels, and at or below any ceilings that it
+has. It *stands* where it applies and none of its exceptions stands. Each rule comes before its
+exceptions, and rule 0 applies everywhere. No point exists where a *forbidden* rule applies.
 
 A point is a bitset with an *atom* for each "column i reaches level k", so a box is a pair of
 bitsets, and the least point above two others is their union.
 """
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from itertools import accumulate, pairwise
 from operator import or_
@@ -34,7 +35,7 @@ _TALL = 256  # atoms a column, beyond which a pass over a point costs more than 
 
 
 class RuleSource(Protocol):
-    """Each rule comes before its exceptions."""
+    """Rules without ceilings."""
 
     levels: Array
 
@@ -46,11 +47,20 @@ class RuleSource(Protocol):
 
 
 class Rules:
-    """`heights` are the columns' top levels. A rule costs nothing until a question reaches it."""
+    """`heights` are the columns' top levels, and a rule's `exceptions` are a bitset. Each of the
+    `forbidden` boxes is some (column, lowest, highest). A rule costs nothing until a question
+    reaches it."""
 
-    def __init__(self, source: RuleSource, heights: Sequence[int]) -> None:
-        self._source, levels = source, source.levels
-        self._levels, self.count, self.width = levels, len(levels), len(heights)
+    def __init__(
+        self,
+        levels: Array,
+        heights: Sequence[int],
+        exceptions: Callable[[int], int],
+        ceilings: Array | None = None,
+        forbidden: Sequence[Iterable[tuple[int, int, int]]] = (),
+    ) -> None:
+        self._levels, self._ceilings = levels, ceilings
+        self.count, self.width = len(levels) + len(forbidden), len(heights)
         self.flat = heights.count(1) == self.width  # each column is one atom
         self._starts = range(self.width + 1) if self.flat else list(accumulate(heights, initial=0))
         self._top, self._everything = (1 << self._starts[-1]) - 1, (1 << self.count) - 1
@@ -58,18 +68,55 @@ class Rules:
         self.tall = self._starts[-1] > _TALL * self.width
         spans = pairwise(self._starts if self.tall else ())
         self._downward = [(start, end, (1 << start) - 1) for start, end in spans][::-1]
-        self.exceptions = Lookup(lambda rule: bitset(source.exceptions(rule)))
+        self.exceptions = Lookup(exceptions)
         self.needs = Lookup(lambda rule: self.point(levels[rule]))
-        self.needing = from_flags(levels.T) if self.flat else Lookup(self._reaching)
+        self.bars = Lookup(
+            lambda rule: 0 if ceilings is None else self._top ^ self.point(ceilings[rule])
+        )
+        self._boxed: dict[int, list[tuple[int, int, int]]] = {}  # by column, with a rule's mark
+        self.barrable = 0  # the atoms that some rule bars
+        self.needing: list[int] | Lookup = Lookup(self._reaching)
+        self.barring: list[int] | Lookup = Lookup(self._below)
+        if ceilings is not None:
+            self.barrable = self._top ^ self.point(ceilings.min(axis=0))
+        if self.flat:
+            self.needing = from_flags(levels.T)
+            self.barring = [0] * self.width if ceilings is None else from_flags(ceilings.T == 0)
+        self.forbidden = self._everything >> len(levels) << len(levels)
+        for rule, box in enumerate(forbidden, len(levels)):
+            self._forbid(rule, box)
         self._needing_any = Unions(self.needing, self.count)
+        self._barring_any = Unions(self.barring, self.count)
         self._evaluated: dict[int, tuple[int, int]] = {}
+
+    def _forbid(self, rule: int, box: Iterable[tuple[int, int, int]]) -> None:
+        mark, needs, bars = 1 << rule, 0, 0
+        for column, low, high in box:
+            start = self._starts[column]
+            needs |= (1 << low) - 1 << start
+            bars |= (1 << self._starts[column + 1]) - (1 << start + high)
+            if self.flat:
+                self.needing[column] |= mark * low
+                self.barring[column] |= mark * (1 - high)
+            else:
+                self._boxed.setdefault(column, []).append((low, high, mark))
+        self.needs[rule], self.bars[rule], self.exceptions[rule] = needs, bars, 0
+        self.barrable |= bars
 
     def column(self, atom: int) -> int:
         return atom if self.flat else bisect_right(self._starts, atom) - 1
 
     def _reaching(self, atom: int) -> int:
-        column = self.column(atom)
-        return from_flags(self._levels[None, :, column] > atom - self._starts[column])[0]
+        """The rules that need the atom."""
+        level = atom + 1 - self._starts[column := self.column(atom)]
+        found = from_flags(self._levels[None, :, column] >= level)[0]
+        return found + sum(mark for low, _, mark in self._boxed.get(column, ()) if low >= level)
+
+    def _below(self, atom: int) -> int:
+        """The rules that bar it."""
+        level, ceilings = atom + 1 - self._starts[column := self.column(atom)], self._ceilings
+        found = 0 if ceilings is None else from_flags(ceilings[None, :, column] < level)[0]
+        return found + sum(mark for _, high, mark in self._boxed.get(column, ()) if high < level)
 
     def point(self, levels: Array) -> int:
         if self.flat:
@@ -101,20 +148,24 @@ class Rules:
     def highest(self, atoms: int) -> int:
         return atoms ^ atoms & (atoms & self._upper) >> 1
 
-    def applying(self, point: int) -> int:
+    def applying(self, low: int, high: int) -> int:
+        """The rules that apply somewhere in a box."""
+        failing, held = 0, low & self.barrable
+        if held:
+            failing = self._barring_any(held if self.flat else self.highest(held))
         if self.tall:
-            barred = 0
             for start, end, below in self._downward:
-                if (lacking := max(start, point.bit_length())) < end:
-                    barred |= self.needing[lacking]
-                point &= below
-            return self._everything ^ barred
-        lacking = self._top ^ point
-        return self._everything ^ self._needing_any(lacking if self.flat else self.lowest(lacking))
+                if (first := max(start, high.bit_length())) < end:
+                    failing |= self.needing[first]
+                high &= below
+        else:
+            lacking = self._top ^ high
+            failing |= self._needing_any(lacking if self.flat else self.lowest(lacking))
+        return self._everything ^ failing
 
     def standing(self, asked: int, point: int) -> int:
         """Those of the `asked` rules that stand at the point."""
-        exceptions, applying, waiting = self.exceptions, self.applying(point), []
+        exceptions, applying, waiting = self.exceptions, self.applying(point, point), []
         unknown, standing = self._evaluated.get(applying) or (applying, 0)
         rest = asked & unknown
         if not rest:
@@ -140,16 +191,17 @@ class Rules:
         self._evaluated[applying] = unknown, standing
         return standing & asked
 
-    def stands_at(self, points: Array) -> Array:
-        """Does rule 0 stand? For each row of levels, one bit a row."""
-        rules, exceptions = self._source.connected, self._source.exceptions
-        result, levels = np.zeros(len(points), bool), self._levels.T.take(rules, axis=1).T
-        for start in range(0, len(points), order.BLOCK):
-            progress("predicting", start / len(points))
-            batch, stands = points[start : start + order.BLOCK], [0] * self.count
-            for rule, applies in zip(rules[::-1], as_integers(order.above(batch, levels))[::-1]):
-                if applies:
-                    fallen = reduce(or_, filter(None, map(stands.__getitem__, exceptions(rule))), 0)
-                    stands[rule] = applies ^ (applies & fallen)
-            result[start : start + order.BLOCK] = to_flags(stands[0], len(batch))
-        return result
+
+def stands_at(source: RuleSource, points: Array) -> Array:
+    """Does rule 0 stand? For each row of levels, one bit a row."""
+    rules, exceptions = source.connected, source.exceptions
+    result, levels = np.zeros(len(points), bool), source.levels.T.take(rules, axis=1).T
+    for start in range(0, len(points), order.BLOCK):
+        progress("predicting", start / len(points))
+        batch, stands = points[start : start + order.BLOCK], [0] * len(source.levels)
+        for rule, applies in zip(rules[::-1], as_integers(order.above(batch, levels))[::-1]):
+            if applies:
+                fallen = reduce(or_, filter(None, map(stands.__getitem__, exceptions(rule))), 0)
+                stands[rule] = applies ^ (applies & fallen)
+        result[start : start + order.BLOCK] = to_flags(stands[0], len(batch))
+    return result

@@ -1,7 +1,8 @@
-"""Searching a box for points at which rule 0 stands, or falls, without a solver.
+"""Searching a box for points at which a rule stands, or falls, without a solver.
 
 Some rules are *upheld*, and their exceptions are *doomed*. While a doomed rule stands, the search
-branches on the ways to make it fall: give up an atom that it needs, or uphold an exception of it.
+branches on the ways to make it fall: give up an atom that it needs, take one that it bars, or
+uphold an exception of it. Forbidden rules are doomed from the start.
 """
 
 from collections.abc import Callable, Iterator
@@ -34,15 +35,24 @@ class Effort:
 
 
 class Tableau:
-    """Each point tried is the one in its box that is nearest to `near`."""
+    """For points at which a `rule` that applies everywhere `stands` or not; with None, for any.
+    Each point tried is the one in its box that is nearest to `near`."""
 
     def __init__(
-        self, rules: Rules, low: int, high: int, stands: bool, near: int, effort: Effort
+        self,
+        rules: Rules,
+        low: int,
+        high: int,
+        stands: bool | None,
+        near: int,
+        effort: Effort,
+        rule: int = 0,
     ) -> None:
         self._rules, self._near, self._effort = rules, near, effort
-        self._root = (low, high, 1, rules.exceptions[0], 0) if stands else (low, high, 0, 1, 0)
-        self._possible = rules.applying(high)
-        self._needed = self._answers = 0  # of the rules branched on: their atoms and exceptions
+        upheld, doomed = (1 << rule, rules.exceptions[rule]) if stands else (0, 1 << rule)
+        self._root = low, high, upheld, rules.forbidden | (0 if stands is None else doomed), 0
+        self._possible = rules.applying(low, high)
+        self._needed = self._barred = self._answers = 0  # by the rules branched on
 
     def points(self, skip: Callable[[int], bool] | None = None) -> Iterator[int]:
         """Any other such point changes all that one of these does, or all of some changes that
@@ -57,7 +67,11 @@ class Tableau:
             effort.step()
             low, high, upheld, doomed, _ = node
             point = (near | low) & high
-            if upheld & doomed or (skip and skip(point ^ near)):
+            if (
+                upheld & doomed
+                or (rules.barrable and low & high != low)
+                or (skip and skip(point ^ near))
+            ):
                 continue
             if standing := rules.standing(doomed, point):
                 stack.append(self._branches(node, standing))
@@ -69,8 +83,11 @@ class Tableau:
         """For the standing rule with fewest ways to fall. Each way rules out those before it."""
         rules, exceptions, needs = self._rules, self._rules.exceptions, self._rules.needs
         low, high, upheld, doomed, failed = node
-        possible = self._possible if high is self._root[1] else rules.applying(high)
-        usable, loose = possible & ~(doomed | failed), (self._near | low) & high ^ low
+        same = high is self._root[1] and (low is self._root[0] or not rules.barrable)
+        possible = self._possible if same else rules.applying(low, high)
+        # The atoms that the point has and may give up, and those that it lacks and may take.
+        spare = (high ^ high & (self._near | low)) & rules.barrable if rules.barrable else 0
+        loose, usable = (self._near | low) & high ^ low, possible & ~(doomed | failed)
         counted = 0 if rules.tall else loose  # on tall columns it is dear, and tells little
         fewest, chosen = -1, 0
         while standing and fewest not in (0, 1):
@@ -80,6 +97,7 @@ class Tableau:
             if not exceptions[rule] & upheld:
                 ways = (exceptions[rule] & usable).bit_count()
                 ways += rules.highest(needs[rule] & counted).bit_count() if counted else 0
+                ways += rules.lowest(rules.bars[rule] & spare).bit_count() if spare else 0
                 if not 0 <= fewest <= ways:
                     fewest, chosen = ways, rule
         self._needed |= needs[chosen]
@@ -88,21 +106,31 @@ class Tableau:
             column = rules.atoms(1 << rules.column(atom))
             yield low, high & ~(column >> atom << atom), upheld, doomed, failed
             low |= column & (2 << atom) - 1
+        if rules.barrable:
+            self._barred |= rules.bars[chosen]
+            for atom in members(rules.lowest(rules.bars[chosen] & spare)):
+                column = rules.atoms(1 << rules.column(atom))
+                yield low | column & (2 << atom) - 1, high, upheld, doomed, failed
+                high &= ~(column >> atom << atom)
         usable &= exceptions[chosen]
         while usable:
             # General rules change fewest atoms; on long columns, specific ones bring fewer duties.
             rule = (usable & -usable if rules.flat else usable).bit_length() - 1
             mark = 1 << rule
-            yield low | needs[rule], high, upheld | mark, doomed | exceptions[rule], failed
+            below = high & ~rules.bars[rule] if rules.barrable else high
+            yield low | needs[rule], below, upheld | mark, doomed | exceptions[rule], failed
             usable, failed = usable ^ mark, failed | mark
 
     def core(self) -> int:
         """After finding no point: columns whose bounds alone leave none."""
         rules, (low, high, *_) = self._rules, self._root
-        columns, barred = rules.columns(self._needed & low), self._answers & ~self._possible
-        while barred:
-            rule = (barred & -barred).bit_length() - 1
-            atom = rules.lowest(rules.needs[rule] & ~high).bit_length() - 1
-            barred &= ~rules.needing[atom]
+        columns = rules.columns(self._needed & low) | rules.columns(self._barred & ~high)
+        absent = self._answers & ~self._possible
+        while absent:
+            rule = (absent & -absent).bit_length() - 1
+            if lacking := rules.needs[rule] & ~high:
+                absent &= ~rules.needing[atom := rules.lowest(lacking).bit_length() - 1]
+            else:
+                absent &= ~rules.barring[atom := (rules.bars[rule] & low).bit_length() - 1]
             columns |= 1 << rules.column(atom)
         return columns

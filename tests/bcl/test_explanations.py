@@ -19,6 +19,7 @@ from tests.reference.horty import subsets
 def without_structure(monkeypatch):
     monkeypatch.setattr("cbr.reasoners.argumentation.model.Defeasible", lambda *_: None)
     monkeypatch.setattr("cbr.reasoners.precedent.model.Cones", lambda *_: None)
+    monkeypatch.setattr("cbr.reasoners.precedent.model.Forced", lambda *_: None)
 
 
 @pytest.fixture(params=["structure", "structure, then solver", "table", "solver", "focused solver"])

@@ -9,7 +9,7 @@ from solvers.dominance import order
 from solvers.dominance.bitsets import Unions, bitset, members
 from solvers.minimal.by_rules import Sufficient
 from solvers.minimal.listed import Listed
-from solvers.minimal.rules import Rules
+from solvers.minimal.rules import Rules, stands_at
 from solvers.minimal.tableau import Effort, Tableau
 from solvers.runtime.limits import OutOfEffort
 from tests.reference.casebases import seeds
@@ -17,35 +17,59 @@ from tests.solvers.test_boolean import minimal_sets
 
 
 def random_rules(seed):
-    """The rules, and whether rule 0 stands at each point. Exceptions need not be more specific."""
+    """The rules, and whether rule 0 stands at each point that exists. Exceptions need not be more
+    specific. By the seed, some rules have ceilings, and some boxes are forbidden."""
     rng = random.Random(seed)
     heights = [1] * 6 if seed % 2 else [rng.randint(0, 4) for _ in range(4)]
-    rows = [[0] * len(heights)]
+    rows, tops, capped = [[0] * len(heights)], [heights], seed % 3 == 1
     rows += [[rng.randint(0, h) * (rng.random() < 0.6) for h in heights] for _ in range(seed % 30)]
+    for row in rows[1:]:
+        tops.append(
+            [
+                rng.randint(a, h) if capped and rng.random() < 0.4 else h
+                for a, h in zip(row, heights)
+            ]
+        )
     later = [[b for b in range(a + 1, len(rows)) if rng.random() < 0.2] for a in range(len(rows))]
+    boxes = [
+        [(at, *sorted(rng.randint(0, heights[at]) for _ in "ab")) for at in rng.sample(range(4), 3)]
+        for _ in range(seed % 7 // 4 * rng.randint(1, 4))
+    ]
+    boxes = [box for box in boxes if any(low for _, low, _ in box)]  # so that some point exists
 
     def stands(point):
         known = {}
         for rule in reversed(range(len(rows))):
-            applies = all(map(int.__le__, rows[rule], point))
+            applies = all(a <= x <= b for a, x, b in zip(rows[rule], point, tops[rule]))
             known[rule] = applies and not any(known[other] for other in later[rule])
         return known[0]
 
-    source = SimpleNamespace(
-        levels=np.array(rows, np.int8), exceptions=later.__getitem__, connected=[*range(len(rows))]
-    )
     points = product(*(range(height + 1) for height in heights))
-    return Rules(source, heights), {point: stands(point) for point in points}, rng
+    points = (p for p in points if not any(all(a <= p[i] <= b for i, a, b in box) for box in boxes))
+    levels, ceilings = np.array(rows, np.int8), np.array(tops, np.int8) if capped else None
+    rules = Rules(levels, heights, lambda rule: bitset(later[rule]), ceilings, boxes)
+    rules.source = (
+        None
+        if capped
+        else SimpleNamespace(
+            levels=levels, exceptions=later.__getitem__, connected=[*range(len(rows))]
+        )
+    )
+    return rules, {point: stands(point) for point in points}, rng
 
 
-def test_standing_is_as_defined(monkeypatch):
+@pytest.mark.parametrize("tall", [0, 256])
+def test_standing_is_as_defined(tall, monkeypatch):
     monkeypatch.setattr(order, "BLOCK", 64)
+    monkeypatch.setattr("solvers.minimal.rules._TALL", tall)
     for seed in seeds(120):
         rules, truth, _ = random_rules(seed)
-        assert rules.stands_at(np.array(list(truth), np.int8)).tolist() == list(truth.values())
+        if rules.source:
+            found = stands_at(rules.source, np.array(list(truth), np.int8))
+            assert found.tolist() == list(truth.values())
         for levels, wanted in truth.items():
             point = rules.point(np.array(levels))
-            assert rules.standing(1, point) == wanted
+            assert rules.standing(1 | rules.forbidden, point) == wanted
             assert rules.levels(point) == list(levels)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from bcl.circuits.forbidden import forbidden
 from bcl.classifiers.classifier import Classifier
 from bcl.errors import InputError, expect
 from bcl.explaining.defeasible import Defeasible
@@ -271,8 +272,9 @@ class AACBR(Reasoner):
             return (out[DEFAULT], -out[DEFAULT]) if self.default else (-out[DEFAULT], out[DEFAULT])
 
         casebase, structure = self.casebase, None
-        if self.plain and not casebase.constraints and self.specificity.signs.all():
-            structure = Defeasible(self.specificity, self.framework, self.default)
+        boxes = forbidden(casebase.constraint, self.vocabulary) if casebase.constraints else []
+        if self.plain and boxes is not None:
+            structure = Defeasible(self.specificity, self.framework, self.default, boxes)
         return Classifier(self.vocabulary, outcomes, casebase.constraint, structure, casebase.ranks)
 
     @cached_property

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bcl.circuits.sampling import Estimate, Shares, sample
-from bcl.space.merging import rerank
+from bcl.explaining.forced import bounds
 from bcl.space.vocabulary import OPEN
 from cbr.reasoners.precedent.model import Precedent
 from solvers.boolean.circuit import FALSE
@@ -51,11 +51,7 @@ def situation_counts(precedent: Precedent, quick: bool = False) -> dict[str, Any
 def situation_shares(precedent: Precedent) -> Shares[int | str]:
     """Estimates for each outcome's number, "open" and "conflict"; and overall, of those decided."""
     drawn, outcomes = sample(precedent.classifier), precedent.vocabulary.outcomes
-    floor, ceiling = np.repeat([[0], [len(outcomes) - 1]], len(drawn.ranks), axis=1)
-    for group in precedent.groups:
-        rows = precedent._members(drawn.ranks, group)
-        ranks = rerank(drawn.ranks[rows], precedent.vocabulary, group.anchors.vocabulary)
-        floor[rows], ceiling[rows] = group.anchors.bounds(ranks)
+    floor, ceiling = bounds(precedent.vocabulary, precedent.observed_groups(), drawn.ranks)
     torn, never = floor > ceiling, Estimate(0, len(floor), 0.0, 0.0)
     found = np.where(floor == ceiling, floor, OPEN)
     if not precedent.is_encoded:  # a subclass may decide otherwise

@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from bcl.circuits.forbidden import forbidden
+from bcl.circuits.structure import Structure
 from bcl.classifiers.classifier import Classifier
 from bcl.errors import InputError
 from bcl.explaining.cones import Cones
+from bcl.explaining.forced import Forced, Group
 from bcl.space.merging import rerank
 from bcl.space.states import State
 from bcl.space.vocabulary import Situation
@@ -246,9 +249,19 @@ class Precedent(Forcing, Reasoner):
                 parts += [[*(-x for x in at_least[1:]), TRUE], [TRUE, *(-x for x in at_most[:-1])]]
             return list(map(state.circuit.all, zip(*parts)))
 
-        casebase = self.casebase
-        plain = not casebase.constraints and casebase.within is None
-        plain &= not self.vocabulary.graded
-        structure = Cones(self.whole.anchors) if plain else None
-        examples = self.whole.anchors.ranks if plain else casebase.ranks
+        casebase, examples = self.casebase, self.casebase.ranks
+        boxes = forbidden(casebase.constraint, self.vocabulary) if casebase.constraints else []
+        structure: Structure | None = None
+        if boxes is not None and not self.vocabulary.graded:
+            if boxes or casebase.within is not None:
+                structure = Forced(self.vocabulary, self.observed_groups(), boxes)
+            else:
+                structure, examples = Cones(self.whole.anchors), self.whole.anchors.ranks
         return Classifier(self.vocabulary, outcomes, casebase.constraint, structure, examples)
+
+    def observed_groups(self) -> list[Group]:
+        """Each group's anchors, with the bound that its situations meet."""
+        within = self.vocabulary.index(self.casebase.within) if self.casebase.within else 0
+        return [
+            (g.anchors, None if g.rank is None else (within, g.rank, g.rank)) for g in self.groups
+        ]

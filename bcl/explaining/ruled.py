@@ -1,0 +1,88 @@
+"""A function whose outcomes are told by which rules with exceptions stand."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from bcl.circuits.forbidden import Box
+from bcl.circuits.structure import Structure
+from bcl.space.order import Order
+from bcl.space.vocabulary import Ranks
+from bcl.syntax.terms import Bound
+from solvers.dominance.bitsets import Array
+from solvers.minimal.by_rules import Sufficient
+from solvers.minimal.rules import Rules
+from solvers.minimal.sets import MinimalSets
+from solvers.minimal.tableau import Effort, Tableau
+
+
+class Ruled(Structure):
+    """The rules' `levels` and `ceilings` are in an `order`, and each one's `exceptions` are a
+    bitset. No situation exists in the `forbidden` boxes."""
+
+    def __init__(
+        self,
+        order: Order,
+        levels: Array,
+        ceilings: Array | None,
+        exceptions: Callable[[int], int],
+        forbidden: Sequence[Box],
+    ) -> None:
+        self.order, self._width, heights = order, len(order.top), order.top.tolist()
+        if forbidden:
+            signs = order.signs.tolist()
+            forbidden = [
+                tuple(
+                    [
+                        (i, heights[i] - b, heights[i] - a) if signs[i] < 0 else (i, a, b)
+                        for i, a, b in box
+                    ]
+                )
+                for box in forbidden
+            ]
+        self._rules = Rules(levels, heights, exceptions, ceilings, forbidden)
+        self._effort = Effort(self._rules)
+
+    @abstractmethod
+    def _outcome(self, point: int) -> int: ...
+
+    @abstractmethod
+    def _sign(self, x: int) -> tuple[int, bool] | None:
+        """A rule that applies everywhere, and whether it stands, just where the outcome is x. None
+        if it never is."""
+
+    def _mirrored(self, row: Ranks | Sequence[int] | Array) -> Array:
+        """Ranks as levels, or the reverse."""
+        levels: Array = self.order.levels(np.array([row], self.order.top.dtype))[0, : self._width]
+        return levels
+
+    def _point(self, ranks: Ranks | Array) -> int:
+        return self._rules.point(self._mirrored(ranks))
+
+    def outcome(self, ranks: Ranks | Array) -> int:
+        return self._outcome(self._point(ranks))
+
+    def axps(self, ranks: Ranks, by_solver: Callable[[], MinimalSets]) -> tuple[int, MinimalSets]:
+        x = self._outcome(point := self._point(ranks))
+        sign = self._sign(x)
+        assert sign is not None
+        return x, Sufficient(self._rules, point, by_solver, sign[0])
+
+    def find_counterexample(self, bounds: Iterable[Bound], x: int) -> Ranks | None:
+        return self.counterexample_near(bounds, x, None)
+
+    def counterexample_near(
+        self, bounds: Iterable[Bound], x: int, near: Ranks | None
+    ) -> Ranks | None:
+        rules, low, high = self._rules, np.zeros_like(self.order.top), self.order.top.copy()
+        for index, first, last in bounds:
+            low[index], high[index] = first, last
+        corners = self._point(low), self._point(high)
+        least, most = corners[0] & corners[1], corners[0] | corners[1]
+        start = least if near is None else self._point(near)
+        if not rules.barrable:  # it is quickest from the bottom, except where the box is short
+            start = least | most & rules.atoms(rules.columns(start & ~most))
+        rule, stands = (0, None) if (sign := self._sign(x)) is None else (sign[0], not sign[1])
+        point = next(Tableau(rules, least, most, stands, start, self._effort, rule).points(), None)
+        return None if point is None else tuple(self._mirrored(rules.levels(point)).tolist())
