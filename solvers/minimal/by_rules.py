@@ -1,12 +1,11 @@
 """The sets of columns whose levels settle a rule, and those whose change can alter it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from math import inf
 
 from solvers.dominance.bitsets import Lookup, members
 from solvers.minimal.rules import Rules
 from solvers.minimal.sets import Dual, MinimalSets
-from solvers.minimal.tableau import Effort, Tableau
+from solvers.minimal.tableau import Effort, Node, Tableau
 from solvers.runtime.limits import OutOfEffort
 
 
@@ -64,6 +63,10 @@ class Sufficient(MinimalSets):
             return True, search.core() if with_core else subset
         return False, self.rules.columns(other ^ self.point)
 
+    def _trimmed(self, dual: int) -> int:
+        """The search changes little that it need not."""
+        return super()._trimmed(dual) if self.solved else dual
+
     def missing(self, subset: int) -> int | None:
         free = self.everything ^ subset
         if self.rules.flat and free.bit_count() == 1:
@@ -103,35 +106,37 @@ class _Changes(Dual):
         patience: int,
         otherwise: Callable[[MinimalSets], Iterator[int]],
     ) -> Iterator[int]:
-        """Searches that allow ever more change, and turn back at all of a set found. So whatever
-        one finds is minimal. Pre: no set costs under `bound`."""
+        """A search that allows ever more change, and turns back at all of a set found. So whatever
+        it finds is minimal. Pre: no set costs under `bound`."""
         primal, columns = self.dual, self.dual.rules.columns
         found: dict[int, list[int]] = {}  # by highest element
-        effort, beyond = Effort(primal.rules, patience), inf  # the least cost past the bound
+        waiting: dict[float, list[Node]] = {bound: []}  # by cost
+        search = primal.search(allowed, Effort(primal.rules, patience))
+        least, highest = min(costs, default=0), 0
+        uniform = least == max(costs, default=0)
 
-        def futile(atoms: int) -> bool:
-            nonlocal beyond
-            elements = members(changed := columns(atoms))
-            cost = sum(map(costs.__getitem__, elements))
-            if cost >= beyond:
-                return True
-            for element in elements:
-                for known in found.get(element, ()):
+        def futile(atoms: int, node: Node) -> bool:
+            changed = columns(atoms)
+            heads = changed & highest
+            while heads:
+                heads ^= 1 << (head := heads.bit_length() - 1)
+                for known in found[head]:
                     if known & changed == known:
                         return True
+            cost = (
+                least * changed.bit_count() if uniform else sum(costs[e] for e in members(changed))
+            )
             if cost > bound:
-                beyond = cost
+                waiting.setdefault(cost, []).append(node)
             return cost > bound
 
         try:
-            while bound < inf and allowed:
-                beyond = inf
-                for other in primal.search(allowed, effort).points(futile):
+            while waiting and allowed:
+                for other in search.points(futile, waiting.pop(bound := min(waiting))):
                     minimal = columns(other ^ primal.point)
                     found.setdefault(minimal.bit_length() - 1, []).append(minimal)
+                    highest |= 1 << minimal.bit_length() - 1
                     yield minimal
-                    allowed ^= minimal if minimal.bit_count() == 1 else 0
-                bound = beyond
         except OutOfEffort:
             for minimal in otherwise(primal.give_up().dual):
                 if minimal not in found.get(minimal.bit_length() - 1, ()):

@@ -6,6 +6,7 @@ from itertools import chain
 from operator import or_
 
 from solvers.dominance.bitsets import Unions, members
+from solvers.minimal.cheapest import by_programming
 from solvers.minimal.hitting import Hypergraph
 from solvers.minimal.sets import Dual, MinimalSets
 from solvers.runtime.limits import check_time
@@ -72,6 +73,9 @@ class _HittingSets(MinimalSets):
 
     def _evident_duals(self) -> Iterable[int]:
         return self._edges
+
+    def _by_programming(self, allowed: int, costs: Sequence[int]) -> int:
+        return by_programming([edge & allowed for edge in self._edges], costs)
 
     def _search(
         self, allowed: int, costs: Sequence[int] | None, bound: list[float]

@@ -7,17 +7,27 @@ sets of the two are each other's minimal hitting sets (Reiter), so each algorith
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import islice
 from math import inf
+from operator import or_
 
 from solvers.boolean.circuit import Circuit
 from solvers.dominance.bitsets import bitset, members
 from solvers.engines.sat import Session
+from solvers.minimal.cheapest import by_programming, cheaper_sets
 from solvers.minimal.hitting import Hypergraph
 
 _PATIENCE = 20  # failed candidates, for each set that is found another way meanwhile
 _STALE = 3000  # dual sets in a row that show no new element to be relevant
+_NEARLY = 3  # elements too many, which paring a set may well save
+_WIDE = 200  # elements to choose among, beyond which linear bounds repay importing SciPy
+_PRICE = 10_000  # the highest cost that is safe within the tolerance of an integer program
+_SEEDS = 4  # dual sets listed for each one that the first answer took
+
+
+def _cost(subset: int, costs: Sequence[int]) -> int:
+    return sum(map(costs.__getitem__, members(subset)))
 
 
 class MinimalSets(ABC):
@@ -97,20 +107,24 @@ class MinimalSets(ABC):
         """Dual sets to start a search from. Necessary elements spare it its widest questions."""
         return (1 << element for element in members(self.necessary()))
 
-    def _confirm(self, candidate: int, thorough: bool) -> bool:
-        """Test a minimal hitting set of the known dual sets; a failure teaches a new one.
+    def _trimmed(self, dual: int) -> int:
+        """A part of a dual set that `missing` gave, as small as is worth the work."""
+        return self.dual.shrink(dual)
 
-        A `thorough` test mends the candidate and goes on, to learn more from each.
-        """
-        graph, mended = self._known_duals, candidate
-        while mended not in self._confirmed and (other := self.missing(mended)) is not None:
+    def _mended(self, candidate: int, thorough: bool = True) -> int | None:
+        """Test a hitting set of the known dual sets; a failure teaches a new one. A `thorough`
+        test adds an element of that and goes on, until it has a set that is enough."""
+        graph = self._known_duals
+        while candidate not in self._confirmed and (other := self.missing(candidate)) is not None:
             # Near the empty set, trying each candidate costs less than shrinking would.
-            graph.add(other := self.dual.shrink(other) if mended.bit_count() > 1 else other)
+            if candidate.bit_count() > 1:
+                other = self._trimmed(other) if thorough else self.dual.shrink(other)
+            graph.add(other)
             if not other or not thorough:
-                return False
-            mended |= 1 << max(members(other), key=lambda e: graph.edges_of[e].bit_count())
-        self._confirmed.add(mended)
-        return mended == candidate
+                return None
+            candidate |= 1 << max(members(other), key=lambda e: graph.edges_of[e].bit_count())
+        self._confirmed.add(candidate)
+        return candidate
 
     def _search(
         self, allowed: int, costs: Sequence[int] | None, bound: list[float]
@@ -125,7 +139,7 @@ class MinimalSets(ABC):
                 self.size, sorted(self._known_duals.edges, key=int.bit_count)
             )
             for candidate in graph.hitting_sets(allowed, costs, lambda: bound[0], assorted):
-                if self._confirm(candidate, thorough=costs is not None):
+                if self._mended(candidate, thorough=costs is not None) == candidate:
                     yield candidate
                     continue
                 failures += 1
@@ -133,6 +147,47 @@ class MinimalSets(ABC):
                     yield from islice(assorted, 1)
                 if len(graph.edges) > 2 * known + 16:
                     break  # the search so far branched on poor knowledge
+
+    def _pared(self, enough: int) -> int:
+        """Without those elements that the known dual sets suggest it can spare, and it can."""
+        graph = self._known_duals
+        for element in members(enough):
+            rest = enough ^ 1 << element
+            if all(edge & rest for edge in graph.edges) and self._mended(rest, False) is not None:
+                enough = rest
+        return enough
+
+    def _cheapest(self, allowed: int, costs: Sequence[int]) -> int | None:
+        """The cheapest hitting set of the dual sets, which are learned as they are needed (the
+        implicit hitting set method of Davies and Bacchus)."""
+        best = self.enough(allowed)
+        if not best:
+            return best
+        graph, bound = self._known_duals, [_cost(best, costs) - 1]
+
+        def wide() -> bool:
+            choices = (edge for edge in graph.edges if edge.bit_count() > 1)
+            return self.size > _WIDE < reduce(or_, choices, 0).bit_count() and max(costs) <= _PRICE
+
+        for found in cheaper_sets(graph, allowed, costs, lambda: bound[0]):
+            mended = self._mended(found)
+            if wide():
+                return self._by_programming(allowed, costs)
+            if mended is not None and _cost(mended, costs) <= bound[0] + _NEARLY * min(costs):
+                mended = self._pared(mended)
+                if not mended & ~allowed and _cost(mended, costs) <= bound[0]:
+                    best, bound[0] = mended, _cost(mended, costs) - 1
+        return best
+
+    def _by_programming(self, allowed: int, costs: Sequence[int]) -> int:
+        """Each program is dear, so the first one is given many more dual sets."""
+        graph = self._known_duals
+        for dual in islice(self.dual.all(self.everything), _SEEDS * len(graph.edges)):
+            graph.add(dual)
+        while True:
+            found = by_programming([edge & allowed for edge in graph.edges], costs)
+            if self._mended(found) == found:
+                return found
 
     def _assorted(self, allowed: int) -> Iterator[int]:
         """Minimal sets at a steady pace: one, then some without each of its elements, and so on."""
@@ -152,27 +207,19 @@ class MinimalSets(ABC):
 
     def cheapest_first(self, allowed: int, costs: Sequence[int]) -> Iterator[int]:
         """All minimal sets within `allowed`, by ascending sum of positive costs."""
-
-        def cost(subset: int) -> int:
-            return sum(map(costs.__getitem__, members(subset)))
-
         seen: set[int] = set()
-        best, least = self.some(allowed), min(costs, default=0)
-        while True:
-            bound = [inf if best is None else cost(best) - 1]
-            # Nothing can undercut the cheapest element, except the empty set, which `some` finds.
-            for found in self._search(allowed, costs, bound) if bound[0] >= least else ():
-                if found not in seen:
-                    best, bound[0] = found, cost(found) - 1
-            if best is None:
-                return
+        best = self._cheapest(allowed, costs)
+        while best is not None:
             seen.add(best)
             yield best
-            for found in self._search(allowed, costs, [cost(best)]):
+            for found in self._search(allowed, costs, [_cost(best, costs)]):
                 if found not in seen:
                     seen.add(found)
                     yield found
-            best = None
+            best, bound = None, [inf]
+            for found in self._search(allowed, costs, bound):
+                if found not in seen:
+                    best, bound[0] = found, _cost(found, costs) - 1
 
     def relevant(self, candidates: int) -> int:
         """The elements in some minimal set, given that all of them are among `candidates`.

@@ -5,7 +5,7 @@ branches on the ways to make it fall: give up an atom that it needs, take one th
 uphold an exception of it. Forbidden rules are doomed from the start.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from solvers.dominance.bitsets import members
 from solvers.minimal.rules import Rules
@@ -54,12 +54,14 @@ class Tableau:
         self._possible = rules.applying(low, high)
         self._needed = self._barred = self._answers = 0  # by the rules branched on
 
-    def points(self, skip: Callable[[int], bool] | None = None) -> Iterator[int]:
+    def points(
+        self, skip: Callable[[int, Node], bool] | None = None, nodes: Sequence[Node] = ()
+    ) -> Iterator[int]:
         """Any other such point changes all that one of these does, or all of some changes that
-        `skip` holds of. May raise `OutOfEffort`."""
+        `skip` holds of. It may go on from `nodes` that were skipped. May raise `OutOfEffort`."""
         rules, near, effort = self._rules, self._near, self._effort
         effort.ask()
-        stack: list[Iterator[Node]] = [iter([self._root])]
+        stack: list[Iterator[Node]] = [iter(nodes or [self._root])]
         while stack:
             if (node := next(stack[-1], None)) is None:
                 stack.pop()
@@ -70,7 +72,7 @@ class Tableau:
             if (
                 upheld & doomed
                 or (rules.barrable and low & high != low)
-                or (skip and skip(point ^ near))
+                or (skip and skip(point ^ near, node))
             ):
                 continue
             if standing := rules.standing(doomed, point):
