@@ -212,9 +212,11 @@ class Decision:
     def _terms(self, kind: Kind, sets: Iterator[int], choice: Choice) -> Iterator[Term]:
         ordered = (i for i in self.vocabulary.valued if self.vocabulary[i].kind != "category")
         ranged = bitset(ordered) if kind == "axp" and choice.get("ranges", True) else 0
-        own, exact = self._bounds, self.situation.exact
+        ranks, exact = self.situation.ranks, self.situation.exact
         for found in sets:
-            term = Term(self.vocabulary, tuple(map(own.__getitem__, members(found))), exact)
+            term = Term(
+                self.vocabulary, tuple([(i, ranks[i], ranks[i]) for i in members(found)]), exact
+            )
             yield stretch(term, self._find_counterexample) if found & ranged else term
 
     @exclusive

@@ -94,23 +94,41 @@ class Lookup(dict[int, int]):
 
 
 class Unions:
-    """The union of any choice of the given bitsets, quick for a choice much like a recent one."""
+    """The union of any choice of the given bitsets, quick for a choice much like a recent one.
 
-    def __init__(self, bitsets: Sequence[int] | Mapping[int, int], size: int) -> None:
-        self._bitsets, self._few = bitsets, 64 if size < 1000 else 16
-        self._recent: dict[tuple[int, int], int] = {}
+    It remembers the union for each byte of a choice and, of a long one, for each half.
+    """
+
+    def __init__(self, bitsets: Sequence[int] | Mapping[int, int]) -> None:
+        self._bitsets = bitsets
+        self._bytes: dict[int, int] = {}
+        self._halves: dict[tuple[int, int], int] = {}
 
     def __call__(self, chosen: int, start: int = 0) -> int:
-        found = self._recent.get((chosen, start))
-        if found is None:
-            if chosen.bit_count() <= self._few:
-                found, bitsets = 0, self._bitsets
-                for at in members(chosen):
-                    found |= bitsets[start + at]
-            else:
-                half = 1 << (chosen.bit_length() - 1).bit_length() - 1
+        if (length := chosen.bit_length()) > _SHORT:
+            found = self._halves.get((chosen, start))
+            if found is None:
+                half = 1 << (length - 1).bit_length() - 1
                 found = self(chosen & (1 << half) - 1, start) | self(chosen >> half, start + half)
-            if len(self._recent) > 2000:
-                self._recent.clear()
-            self._recent[chosen, start] = found
+                if len(self._halves) > _REMEMBERED:
+                    self._halves.clear()
+                self._halves[chosen, start] = found
+            return found
+        found, known, key = 0, self._bytes, start << 5
+        for byte in chosen.to_bytes(length + 7 >> 3, "little"):
+            if byte:
+                if (part := known.get(key + byte)) is None:
+                    part, bitsets, first = 0, self._bitsets, key >> 5
+                    for place in _PLACES[byte]:
+                        part |= bitsets[first + place]
+                    if len(known) > _REMEMBERED:
+                        known.clear()
+                    known[key + byte] = part
+                found |= part
+            key += 256
         return found
+
+
+_PLACES = _byte_members(0)
+_SHORT = 128  # bits of a choice, up to which a pass over its bytes beats looking up its halves
+_REMEMBERED = 5000  # unions, which is 60 MB if each is of 100,000 elements

@@ -21,6 +21,7 @@ class Sufficient(MinimalSets):
         self._by_solver = by_solver
         self.solved: MinimalSets | None = None
         self._flips, self._harmless = Lookup(self._flip), set[int]()
+        self._flipping: Callable[[int], int] | None = None
         self._effort = Effort(rules)
         self.dual = _Changes(self)
 
@@ -30,11 +31,11 @@ class Sufficient(MinimalSets):
 
     def _flip(self, column: int) -> bool:
         rules, atom, mark = self.rules, self.rules.atoms(1 << column), 1 << self._rule
-        wanted = 0 if self.stands else mark
-        return (
-            atom.bit_count() == 1
-            and rules.standing(mark | rules.forbidden, self.point ^ atom) == wanted
-        )
+        if atom.bit_count() != 1:
+            return False
+        self._flipping = self._flipping or rules.flipping(self.point)
+        found = rules.standing_among(mark | rules.forbidden, self._flipping(atom.bit_length() - 1))
+        return found == (0 if self.stands else mark)
 
     def plainly_necessary(self, element: int) -> bool:
         return bool(self._flips[element])
@@ -85,7 +86,7 @@ class _Changes(Dual):
     def _others(self, allowed: int) -> Iterator[int]:
         ones = [1] * self.size
         return self._deepening(
-            allowed, ones, 2 if self.dual.rules.flat else 1, 1, lambda dual: dual.all(allowed)
+            allowed, ones, 2 if self.dual.rules.flat else 1, 4, lambda dual: dual.all(allowed)
         )
 
     def cheapest_first(self, allowed: int, costs: Sequence[int]) -> Iterator[int]:

@@ -69,7 +69,7 @@ class _HittingSets(MinimalSets):
 
     @cached_property
     def _hit(self) -> Unions:
-        return Unions(self._known_duals.edges_of, len(self._edges))
+        return Unions(self._known_duals.edges_of)
 
     def _evident_duals(self) -> Iterable[int]:
         return self._edges

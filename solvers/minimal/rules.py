@@ -31,6 +31,7 @@ from solvers.dominance.bitsets import (
 from solvers.runtime.limits import check_time, progress
 
 _REMEMBERED = 1 << 27  # bits of evaluations kept, since searches keep meeting the same points
+_SHORT = 3  # atoms a column, up to which listing them all costs less than finding those needed
 _TALL = 256  # atoms a column, beyond which a pass over a point costs more than a step for each
 
 
@@ -63,31 +64,53 @@ class Rules:
         self.count, self.width = len(levels) + len(forbidden), len(heights)
         self.flat = heights.count(1) == self.width  # each column is one atom
         self._starts = range(self.width + 1) if self.flat else list(accumulate(heights, initial=0))
-        self._top, self._everything = (1 << self._starts[-1]) - 1, (1 << self.count) - 1
-        self._upper = 0 if self.flat else self._top & ~bitset(self._starts)  # with an atom below
-        self.tall = self._starts[-1] > _TALL * self.width
-        spans = pairwise(self._starts if self.tall else ())
-        self._downward = [(start, end, (1 << start) - 1) for start, end in spans][::-1]
+        size = self._starts[-1]
+        self._top, self._everything = (1 << size) - 1, (1 << self.count) - 1
+        self._listed = size <= _SHORT * self.width
+        self.tall = not self._listed and size > _TALL * self.width
+        self._upper = 0  # the atoms with one below
+        if not self.flat:
+            self._lay_out(heights)
         self.exceptions = Lookup(exceptions)
         self.needs = Lookup(lambda rule: self.point(levels[rule]))
         self.bars = Lookup(
             lambda rule: 0 if ceilings is None else self._top ^ self.point(ceilings[rule])
         )
-        self._boxed: dict[int, list[tuple[int, int, int]]] = {}  # by column, with a rule's mark
-        self.barrable = 0  # the atoms that some rule bars
-        self.needing: list[int] | Lookup = Lookup(self._reaching)
-        self.barring: list[int] | Lookup = Lookup(self._below)
-        if ceilings is not None:
-            self.barrable = self._top ^ self.point(ceilings.min(axis=0))
-        if self.flat:
-            self.needing = from_flags(levels.T)
-            self.barring = [0] * self.width if ceilings is None else from_flags(ceilings.T == 0)
+        self.needing: list[int] | Lookup
+        self.barring: list[int] | Lookup
+        if self._listed:
+            self.needing, self.barring = from_flags(self._flags(levels.T)), [0] * size
+            if ceilings is not None:
+                self.barring = from_flags(self._flags(ceilings.T) == 0)
+        else:
+            self.needing, self.barring = Lookup(self._reaching), Lookup(self._below)
+        # The atoms that some rule bars.
+        self.barrable = 0 if ceilings is None else self._top ^ self.point(ceilings.min(axis=0))
         self.forbidden = self._everything >> len(levels) << len(levels)
+        self._boxed: dict[int, list[tuple[int, int, int]]] = {}  # by column, with a rule's mark
         for rule, box in enumerate(forbidden, len(levels)):
             self._forbid(rule, box)
-        self._needing_any = Unions(self.needing, self.count)
-        self._barring_any = Unions(self.barring, self.count)
+        self._needing_any, self._barring_any = Unions(self.needing), Unions(self.barring)
         self._evaluated: dict[int, tuple[int, int]] = {}
+
+    def _lay_out(self, heights: Sequence[int]) -> None:
+        """Where a column may have any number of atoms."""
+        starts = self._starts
+        for column in (column for column, height in enumerate(heights) if height > 1):
+            self._upper |= (1 << starts[column + 1]) - 1 >> starts[column] + 1 << starts[column] + 1
+        self._atoms = Unions(Lookup(lambda at: (1 << starts[at + 1]) - (1 << starts[at])))
+        if self.tall:
+            self._downward = [(a, b, (1 << a) - 1) for a, b in pairwise(starts)][::-1]
+        if self._listed:
+            self._owners = np.arange(self.width).repeat(heights)
+            self._steps = (np.arange(starts[-1]) - np.repeat(starts[:-1], heights)).astype(
+                self._levels.dtype
+            )
+            self._columns = Unions([1 << column for column in self._owners.tolist()])
+
+    def _flags(self, lines: Array) -> Array:
+        """From a line for each column to one for each atom. Pre: they are few enough to list."""
+        return lines if self.flat else (self._steps < lines[self._owners].T).T
 
     def _forbid(self, rule: int, box: Iterable[tuple[int, int, int]]) -> None:
         mark, needs, bars = 1 << rule, 0, 0
@@ -95,9 +118,11 @@ class Rules:
             start = self._starts[column]
             needs |= (1 << low) - 1 << start
             bars |= (1 << self._starts[column + 1]) - (1 << start + high)
-            if self.flat:
-                self.needing[column] |= mark * low
-                self.barring[column] |= mark * (1 - high)
+            if self._listed:
+                for atom in range(start, start + low):
+                    self.needing[atom] |= mark
+                for atom in range(start + high, self._starts[column + 1]):
+                    self.barring[atom] |= mark
             else:
                 self._boxed.setdefault(column, []).append((low, high, mark))
         self.needs[rule], self.bars[rule], self.exceptions[rule] = needs, bars, 0
@@ -119,8 +144,8 @@ class Rules:
         return found + sum(mark for _, high, mark in self._boxed.get(column, ()) if high < level)
 
     def point(self, levels: Array) -> int:
-        if self.flat:
-            return int.from_bytes(np.packbits(levels, bitorder="little").tobytes(), "little")
+        if self._listed:
+            return int.from_bytes(np.packbits(self._flags(levels), None, "little"), "little")
         return sum(
             (1 << level) - 1 << at for level, at in zip(levels.tolist(), self._starts) if level
         )
@@ -134,12 +159,12 @@ class Rules:
 
     def atoms(self, columns: int) -> int:
         """All the atoms of a bitset of columns."""
-        if self.flat:
-            return columns
-        return sum((1 << self._starts[at + 1]) - (1 << self._starts[at]) for at in members(columns))
+        return columns if self.flat else self._atoms(columns)
 
     def columns(self, atoms: int) -> int:
-        return atoms if self.flat else bitset(map(self.column, members(self.lowest(atoms))))
+        if self._listed:
+            return atoms if self.flat else self._columns(atoms)
+        return bitset(map(self.column, members(self.lowest(atoms))))
 
     def lowest(self, atoms: int) -> int:
         """The first atom of each run within a column."""
@@ -163,14 +188,37 @@ class Rules:
             failing |= self._needing_any(lacking if self.flat else self.lowest(lacking))
         return self._everything ^ failing
 
+    def flipping(self, point: int) -> Callable[[int], int]:
+        """For an atom that is a whole column, the rules that apply once the point has it
+        flipped. Each rule's failings are counted once, as none, one or more."""
+        needing, barring, once, twice = self.needing, self.barring, 0, 0
+        lacking, held = self.lowest(self._top ^ point), self.highest(point & self.barrable)
+        for failing in [
+            *map(needing.__getitem__, members(lacking)),
+            *map(barring.__getitem__, members(held)),
+        ]:
+            twice |= once & failing
+            once |= failing
+        applying, nearly = self._everything ^ once, once ^ twice
+
+        def flipped(atom: int) -> int:
+            freed, lost = (barring, needing) if point >> atom & 1 else (needing, barring)
+            return applying ^ applying & lost[atom] | nearly & freed[atom]
+
+        return flipped
+
     def standing(self, asked: int, point: int) -> int:
         """Those of the `asked` rules that stand at the point."""
-        exceptions, applying, waiting = self.exceptions, self.applying(point, point), []
+        return self.standing_among(asked, self.applying(point, point))
+
+    def standing_among(self, asked: int, applying: int) -> int:
+        """The same, from the rules that apply there."""
         unknown, standing = self._evaluated.get(applying) or (applying, 0)
         rest = asked & unknown
         if not rest:
             return standing & asked
         check_time()
+        exceptions, waiting = self.exceptions, []
         while rest:
             rule = rest.bit_length() - 1
             while True:

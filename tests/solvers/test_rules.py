@@ -58,10 +58,11 @@ def random_rules(seed):
     return rules, {point: stands(point) for point in points}, rng
 
 
-@pytest.mark.parametrize("tall", [0, 256])
+@pytest.mark.parametrize("tall", [0, 1, 256])
 def test_standing_is_as_defined(tall, monkeypatch):
     monkeypatch.setattr(order, "BLOCK", 64)
     monkeypatch.setattr("solvers.minimal.rules._TALL", tall)
+    monkeypatch.setattr("solvers.minimal.rules._SHORT", 3 if tall == 256 else 1)
     for seed in seeds(120):
         rules, truth, _ = random_rules(seed)
         if rules.source:
@@ -133,7 +134,7 @@ def test_effort_runs_out_unless_questions_are_answered():
 
 def test_unions_of_many_bitsets():
     rng = random.Random(0)
-    unions, chosen = Unions([1 << at for at in range(700)], 2000), rng.getrandbits(700)
+    unions, chosen = Unions([1 << at for at in range(700)]), rng.getrandbits(700)
     for _ in range(3000):
         chosen ^= 1 << rng.randrange(700)
         assert unions(chosen) == chosen
