@@ -182,18 +182,16 @@ class Decision:
     def _sets(self, kind: Kind, many: bool, choice: Choice) -> Iterator[int]:
         if kind not in ("axp", "cxp"):
             raise InputError(f"{kind!r} is not a kind of explanation. Choose 'axp' or 'cxp'.")
-        if unknown := choice.keys() - Choice.__annotations__.keys():
+        if unknown := choice.keys() - Choice.__optional_keys__:
             raise TypeError(f"unknown option {min(unknown)!r}")
         ranked = choice.get("smallest") or choice.get("costs")
-        preferred = self.vocabulary.indices(choice.get("prefer", ()))
+        preferred = self.vocabulary.indices(choice["prefer"]) if "prefer" in choice else []
         if preferred and (many or ranked):
             raise InputError(
                 "an order of preference picks one explanation, whatever its size or cost."
             )
-        avoided, costs = (
-            self._mask(choice.get("avoid", ())),
-            self._costs(choice.get("costs")) if ranked else [],
-        )
+        avoided = self._mask(choice["avoid"]) if "avoid" in choice else 0
+        costs = self._costs(choice.get("costs")) if ranked else []
 
         def search() -> Iterator[int]:
             sets = self._listed if many or (ranked and kind == "axp") else self._solved
@@ -202,8 +200,8 @@ class Decision:
             if many or ranked:
                 yield from sets.cheapest_first(allowed, costs) if ranked else sets.all(allowed)
                 return
-            order = [*members(allowed & ~bitset(preferred)), *reversed(preferred)]
-            found = sets.first(allowed, order) if preferred else sets.some(allowed)
+            order = preferred and [*members(allowed & ~bitset(preferred)), *reversed(preferred)]
+            found = sets.first(allowed, order) if order else sets.some(allowed)
             if found is not None:
                 yield found
 

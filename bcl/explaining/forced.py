@@ -23,8 +23,8 @@ from solvers.dominance.bitsets import Array, bitset, from_flags
 Group = tuple[Observations, Bound | None]  # and the rank of a feature that its situations have
 
 # The rules that apply everywhere. Those in pairs are for the outcomes 0 and 1.
-_UNDECIDED, _DECIDED, _FORCED, _UNFORCED = 0, (1, 2), (3, 4), (5, 6)
-_LANDMARKS = 7
+_UNDECIDED, _DECIDED, _UNFORCED = 0, (1, 2), (3, 4)
+_LANDMARKS = 5
 
 
 def bounds(vocabulary: Vocabulary, groups: Sequence[Group], ranks: Array) -> tuple[Array, Array]:
@@ -81,9 +81,8 @@ class Forced(Ruled):
             low[index, rule] = high[index, rule] = rank
         fixed = {_UNDECIDED: bitset(_DECIDED)}
         for x in (0, 1):
-            fixed[_DECIDED[x]] = bitset([_UNFORCED[x], _FORCED[1 - x]])
-            fixed[_FORCED[x]] = 1 << _UNFORCED[x]
-            fixed[_UNFORCED[x]] = (1 << ends[x + 1]) - (1 << ends[x])
+            fixed[_UNFORCED[x]] = landmarks = (1 << ends[x + 1]) - (1 << ends[x])
+            fixed[_DECIDED[1 - x]] = landmarks | 1 << _UNFORCED[1 - x]
 
         def exceptions(rule: int) -> int:
             if rule < _LANDMARKS:

@@ -30,7 +30,9 @@ class Ruled(Structure):
         forbidden: Sequence[Box],
     ) -> None:
         self.order, self._width, heights = order, len(order.top), order.top.tolist()
-        if forbidden:
+        self._down = order.signs < 0
+        self._mirrors = np.count_nonzero(self._down)
+        if forbidden and self._mirrors:
             signs = order.signs.tolist()
             forbidden = [
                 tuple(
@@ -54,8 +56,8 @@ class Ruled(Structure):
 
     def _mirrored(self, row: Ranks | Sequence[int] | Array) -> Array:
         """Ranks as levels, or the reverse."""
-        levels: Array = self.order.levels(np.array([row], self.order.top.dtype))[0, : self._width]
-        return levels
+        own = np.fromiter(row, self.order.top.dtype, self._width)
+        return np.where(self._down, self.order.top - own, own) if self._mirrors else own
 
     def _point(self, ranks: Ranks | Array) -> int:
         return self._rules.point(self._mirrored(ranks))

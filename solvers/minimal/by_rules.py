@@ -22,7 +22,7 @@ class Sufficient(MinimalSets):
         self.solved: MinimalSets | None = None
         self._flips, self._harmless = Lookup(self._flip), set[int]()
         self._flipping: Callable[[int], int] | None = None
-        self._effort = Effort(rules)
+        self._effort, self._tried = Effort(rules), 0
         self.dual = _Changes(self)
 
     def give_up(self) -> MinimalSets:
@@ -56,11 +56,13 @@ class Sufficient(MinimalSets):
         if self.solved:
             return self.solved.test(subset)
         search = self.search(self.everything ^ subset)
+        search.tried = self._tried
         try:
             other = next(search.points(), None)
         except OutOfEffort:
             return self.give_up().test(subset)
         if other is None:
+            self._tried = search.possible
             return True, search.core() if with_core else subset
         return False, self.rules.columns(other ^ self.point)
 

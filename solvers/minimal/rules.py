@@ -11,7 +11,7 @@ bitsets, and the least point above two others is their union.
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 from operator import or_
 from typing import Protocol
 
@@ -47,6 +47,15 @@ class RuleSource(Protocol):
         """The rules that rule 0 depends on, itself first."""
 
 
+def _packed(flags: Array) -> int:
+    return int.from_bytes(np.packbits(flags, None, "little"), "little")
+
+
+def _both_ways(flags: Array) -> tuple[list[int], Lookup]:
+    """The bitset of each line, and when it is asked for that of each column."""
+    return from_flags(flags), Lookup(lambda column: _packed(flags[:, column]))
+
+
 class Rules:
     """`heights` are the columns' top levels, and a rule's `exceptions` are a bitset. Each of the
     `forbidden` boxes is some (column, lowest, highest). A rule costs nothing until a question
@@ -66,26 +75,30 @@ class Rules:
         self._starts = range(self.width + 1) if self.flat else list(accumulate(heights, initial=0))
         size = self._starts[-1]
         self._top, self._everything = (1 << size) - 1, (1 << self.count) - 1
-        self._listed = size <= _SHORT * self.width
-        self.tall = not self._listed and size > _TALL * self.width
+        self.long = size > _SHORT * self.width
+        self.tall = self.long and size > _TALL * self.width
         self._upper = 0  # the atoms with one below
         if not self.flat:
             self._lay_out(heights)
         self.exceptions = Lookup(exceptions)
-        self.needs = Lookup(lambda rule: self.point(levels[rule]))
-        self.bars = Lookup(
-            lambda rule: 0 if ceilings is None else self._top ^ self.point(ceilings[rule])
-        )
         self.needing: list[int] | Lookup
         self.barring: list[int] | Lookup
-        if self._listed:
-            self.needing, self.barring = from_flags(self._flags(levels.T)), [0] * size
+        self.barrable = 0  # the atoms that some rule bars
+        if not self.long:
+            self.needing, self.needs = _both_ways(self._flags(levels.T))
+            self.barring, self.bars = [0] * size, Lookup(lambda _: 0)
             if ceilings is not None:
-                self.barring = from_flags(self._flags(ceilings.T) == 0)
+                self.barring, self.bars = _both_ways(self._flags(ceilings.T) == 0)
+                self.barrable = bitset(compress(range(size), self.barring))
         else:
             self.needing, self.barring = Lookup(self._reaching), Lookup(self._below)
-        # The atoms that some rule bars.
-        self.barrable = 0 if ceilings is None else self._top ^ self.point(ceilings.min(axis=0))
+            self.needs, self.bars = (
+                Lookup(lambda rule: self.point(levels[rule])),
+                Lookup(lambda _: 0),
+            )
+            if ceilings is not None:
+                self.bars = Lookup(lambda rule: self._top ^ self.point(ceilings[rule]))
+                self.barrable = self._top ^ self.point(ceilings.min(axis=0))
         self.forbidden = self._everything >> len(levels) << len(levels)
         self._boxed: dict[int, list[tuple[int, int, int]]] = {}  # by column, with a rule's mark
         for rule, box in enumerate(forbidden, len(levels)):
@@ -101,7 +114,7 @@ class Rules:
         self._atoms = Unions(Lookup(lambda at: (1 << starts[at + 1]) - (1 << starts[at])))
         if self.tall:
             self._downward = [(a, b, (1 << a) - 1) for a, b in pairwise(starts)][::-1]
-        if self._listed:
+        if not self.long:
             self._owners = np.arange(self.width).repeat(heights)
             self._steps = (np.arange(starts[-1]) - np.repeat(starts[:-1], heights)).astype(
                 self._levels.dtype
@@ -118,7 +131,7 @@ class Rules:
             start = self._starts[column]
             needs |= (1 << low) - 1 << start
             bars |= (1 << self._starts[column + 1]) - (1 << start + high)
-            if self._listed:
+            if not self.long:
                 for atom in range(start, start + low):
                     self.needing[atom] |= mark
                 for atom in range(start + high, self._starts[column + 1]):
@@ -144,8 +157,8 @@ class Rules:
         return found + sum(mark for _, high, mark in self._boxed.get(column, ()) if high < level)
 
     def point(self, levels: Array) -> int:
-        if self._listed:
-            return int.from_bytes(np.packbits(self._flags(levels), None, "little"), "little")
+        if not self.long:
+            return _packed(self._flags(levels))
         return sum(
             (1 << level) - 1 << at for level, at in zip(levels.tolist(), self._starts) if level
         )
@@ -162,7 +175,7 @@ class Rules:
         return columns if self.flat else self._atoms(columns)
 
     def columns(self, atoms: int) -> int:
-        if self._listed:
+        if not self.long:
             return atoms if self.flat else self._columns(atoms)
         return bitset(map(self.column, members(self.lowest(atoms))))
 

@@ -28,8 +28,9 @@ class Effort:
         self._left = min(self._most, self._left + self._question)
 
     def step(self) -> None:
-        check_time()
         self._left -= 1
+        if not self._left % 16:
+            check_time()
         if self._left < 0:
             raise OutOfEffort
 
@@ -51,7 +52,8 @@ class Tableau:
         self._rules, self._near, self._effort = rules, near, effort
         upheld, doomed = (1 << rule, rules.exceptions[rule]) if stands else (0, 1 << rule)
         self._root = low, high, upheld, rules.forbidden | (0 if stands is None else doomed), 0
-        self._possible = rules.applying(low, high)
+        self.possible = rules.applying(low, high)
+        self.tried = 0  # rules that led nowhere in a box much like this one, and so come last
         self._needed = self._barred = self._answers = 0  # by the rules branched on
 
     def points(
@@ -75,23 +77,23 @@ class Tableau:
                 or (skip and skip(point ^ near, node))
             ):
                 continue
-            if standing := rules.standing(doomed, point):
-                stack.append(self._branches(node, standing))
+            if standing := rules.standing_among(doomed, rules.applying(point, point)):
+                stack.append(self._branches(node, point, standing))
             else:
                 yield point
                 effort.ask()
 
-    def _branches(self, node: Node, standing: int) -> Iterator[Node]:
+    def _branches(self, node: Node, point: int, standing: int) -> Iterator[Node]:
         """For the standing rule with fewest ways to fall. Each way rules out those before it."""
         rules, exceptions, needs = self._rules, self._rules.exceptions, self._rules.needs
         low, high, upheld, doomed, failed = node
         same = high is self._root[1] and (low is self._root[0] or not rules.barrable)
-        possible = self._possible if same else rules.applying(low, high)
+        usable = (self.possible if same else rules.applying(low, high)) & ~(doomed | failed)
         # The atoms that the point has and may give up, and those that it lacks and may take.
-        spare = (high ^ high & (self._near | low)) & rules.barrable if rules.barrable else 0
-        loose, usable = (self._near | low) & high ^ low, possible & ~(doomed | failed)
+        loose, spare = point ^ low, (high ^ point) & rules.barrable
         counted = 0 if rules.tall else loose  # on tall columns it is dear, and tells little
-        fewest, chosen = -1, 0
+        fewest, chosen = -1, standing.bit_length() - 1
+        standing = standing if standing ^ 1 << chosen else 0  # one rule needs no choosing
         while standing and fewest not in (0, 1):
             rule = standing.bit_length() - 1
             standing ^= 1 << rule
@@ -104,20 +106,22 @@ class Tableau:
                     fewest, chosen = ways, rule
         self._needed |= needs[chosen]
         self._answers |= exceptions[chosen] & ~(doomed | failed)
-        for atom in members(rules.highest(needs[chosen] & loose)) if loose else ():
+        loose &= needs[chosen]
+        for atom in members(rules.highest(loose)) if loose else ():
             column = rules.atoms(1 << rules.column(atom))
             yield low, high & ~(column >> atom << atom), upheld, doomed, failed
             low |= column & (2 << atom) - 1
-        if rules.barrable:
-            self._barred |= rules.bars[chosen]
-            for atom in members(rules.lowest(rules.bars[chosen] & spare)):
+        if rules.barrable and (barred := rules.bars[chosen]):
+            self._barred |= barred
+            for atom in members(rules.lowest(barred & spare)):
                 column = rules.atoms(1 << rules.column(atom))
                 yield low | column & (2 << atom) - 1, high, upheld, doomed, failed
                 high &= ~(column >> atom << atom)
         usable &= exceptions[chosen]
         while usable:
             # General rules change fewest atoms; on long columns, specific ones bring fewer duties.
-            rule = (usable & -usable if rules.flat else usable).bit_length() - 1
+            first = usable ^ usable & self.tried or usable
+            rule = (first if rules.long else first & -first).bit_length() - 1
             mark = 1 << rule
             below = high & ~rules.bars[rule] if rules.barrable else high
             yield low | needs[rule], below, upheld | mark, doomed | exceptions[rule], failed
@@ -127,7 +131,7 @@ class Tableau:
         """After finding no point: columns whose bounds alone leave none."""
         rules, (low, high, *_) = self._rules, self._root
         columns = rules.columns(self._needed & low) | rules.columns(self._barred & ~high)
-        absent = self._answers & ~self._possible
+        absent = self._answers & ~self.possible
         while absent:
             rule = (absent & -absent).bit_length() - 1
             if lacking := rules.needs[rule] & ~high:
