@@ -17,6 +17,7 @@ COUNTED = 50_000  # cases, beyond which pairs are counted in a sample of SAMPLED
 SAMPLED = 10_000
 _FEW, _TELLING = 300, 100  # cases in a quick test: at least so many, and so many chance conflicts
 _QUICK, _FULL = 49, 199  # shuffles
+_LUCKY = 8  # of _FULL that may do as well, which keeps the level of the test under 5%
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,7 @@ def chance(precedent: Reasoner) -> Chance:
     tests = (
         [(rows, _QUICK, 0), (SAMPLED, _FULL, 5)]
         if 2 * rows < min(size, SAMPLED)
-        else [(SAMPLED, _FULL, 8)]
+        else [(SAMPLED, _FULL, _LUCKY)]
     )
     for rows, shuffles, allowed in tests:
         tried = sampled(plain, rows).unlearned()
@@ -136,3 +137,26 @@ def chance(precedent: Reasoner) -> Chance:
         shuffled_pairs=average if whole and precedent.learned else None,
         sample=len(tried) if size > SAMPLED else None,
     )
+
+
+def chance_of_twins(reasoner: Reasoner) -> Chance:
+    """The same for a `reasoner` whose cases conflict only if it cannot tell them apart."""
+    kinds, outcomes = reasoner.kinds, reasoner.casebase.outcomes
+
+    def pairs(keys: Array) -> int:
+        sizes = np.unique(keys, return_counts=True)[1]
+        return int(sizes @ (sizes - 1)) // 2
+
+    alike, size = pairs(kinds), len(outcomes)
+    found = Chance(alike, alike * (1 - pairs(outcomes) / max(1, size * (size - 1) // 2)), None)
+    if reasoner.settings().get("thresholds"):  # these may have been fitted to the outcomes
+        return found
+    twinned, rng = np.flatnonzero(np.bincount(kinds)[kinds] > 1), np.random.default_rng(0)
+    rows = rng.permutation(twinned)[:SAMPLED]
+    keys, lucky = kinds[rows].astype(int) * len(reasoner.vocabulary.outcomes), 0
+    agreeing = pairs(keys + outcomes[rows])
+    for _ in range(_FULL):
+        check_time()
+        lucky += pairs(keys + rng.choice(outcomes, len(rows), replace=False)) >= agreeing
+    sample = len(rows) if len(rows) < len(twinned) else None
+    return replace(found, better_than_chance=lucky <= _LUCKY, sample=sample)
