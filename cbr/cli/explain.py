@@ -38,14 +38,12 @@ def predict(given: Inputs) -> Reply:
     if situation.blank:
         own = given.casebase.take([given.casebase.row(name)])
         reply = prediction.batch(reasoner, reasoner.predict_all(own))
-        return reply.add(Reply({}, really(given)))
+        return really(given).add(reply)
     predicted = replace(reasoner.predict(situation), id=name)
     if reasoner.can("precedents"):
         predicted = prediction.best_first(reasoner, predicted)
-    return Reply(
-        {"predictions": [predicted.to_json()]},
-        prediction.verdict(reasoner, situation, predicted) + really(given),
-    )
+    verdict = prediction.verdict(reasoner, situation, predicted)
+    return really(given, predicted).add(Reply({"predictions": [predicted.to_json()]}, verdict))
 
 
 @o.command(

@@ -12,6 +12,7 @@ from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
 from cbr.report import explanation, prediction
 from cbr.report.bias import bias
+from cbr.text.blocks import Heading
 from cbr.text.reply import Reply, attempt
 from cbr.text.words import series
 
@@ -20,16 +21,12 @@ _FOR_A_WHOLE_CASE = ["why_not", "test", "protected", "features", "shares", "ever
 _FOR_A_WHOLE_CASE += ["smallest", "cost", "prefer", "avoid"]
 
 
-def really(given: Inputs) -> list[str]:
-    """For a case of the casebase, the outcome that it had."""
-    name = given.case_id
-    return (
-        []
-        if name is None
-        else [
-            f"Case {name} was judged by all the others. It went to {given.casebase[name].outcome}."
-        ]
-    )
+def really(given: Inputs, predicted: Prediction | None = None) -> Reply:
+    """For a case of the casebase, the outcome that it had, beside what the others `predicted`."""
+    if (name := given.case_id) is None:
+        return Reply()
+    real = {"real_outcome": given.casebase[name].outcome}
+    return Reply(real, prediction.really(given.casebase, name, predicted))
 
 
 def _advice(given: Inputs, reasoner: Reasoner, situation: Situation, outcome: str) -> Reply:
@@ -67,7 +64,7 @@ def _queries(given: Inputs, reasoner: Reasoner, situation: Situation, end: bool 
 
     reply, decision = Reply(), reasoner.explain(situation)
     if given.test is not None:
-        reply.add(explanation.term_test(decision, as_formula(given.test), given.kind))
+        reply.add(explanation.term_test(reasoner, decision, as_formula(given.test), given.kind))
     many = bool(given.everything or given.limit)
     if many or not ((given.why_not and not end) or given.test is not None or given.protected):
         choice: Choice = {
@@ -90,11 +87,11 @@ def _queries(given: Inputs, reasoner: Reasoner, situation: Situation, end: bool 
 def _graded(given: Inputs, reasoner: Any, situation: Situation, predicted: Prediction) -> Reply:
     """Each end of the range is explained as a decision between two outcomes."""
 
-    scale, reply = reasoner.vocabulary.outcomes, Reply()
+    scale, reply, said = reasoner.vocabulary.outcomes, Reply(), wording(reasoner).outcome
     low, high = map(reasoner.vocabulary.outcome, (predicted.at_least, predicted.at_most))
     questions = {
-        "why_at_least": (low, f"Why at least {scale[low]}?"),
-        "why_at_most": (high + 1, f"Why not above {scale[high]}?"),
+        "why_at_least": (low, "The lowest grade that precedent allows"),
+        "why_at_most": (high + 1, "The highest grade that precedent allows"),
     }
     wanted = reasoner.vocabulary.outcome(given.why_not) if given.why_not else low + 1
     for x, key, excludes in ((1, "why_at_least", wanted < low), (0, "why_at_most", wanted > high)):
@@ -102,18 +99,16 @@ def _graded(given: Inputs, reasoner: Any, situation: Situation, predicted: Predi
         if 0 < cut < len(scale) and (excludes or not given.why_not):
             own = _queries(given, reasoner.split(scale[cut]).only(x), situation, True)
             reply.data = own.data | reply.data | {key: own.data}
-            reply.add(Reply({}, [title, *own.blocks] * bool(own.blocks), own.status))
+            reply.add(Reply({}, [Heading(title), *own.blocks] * bool(own.blocks), own.status))
     if given.why_not and low <= wanted <= high:
         how = "forces it already" if low == high else "allows it, but does not force it"
-        reply.add(Reply({}, [f"Why not {scale[wanted]}? Precedent {how}."]))
+        reply.add(Reply({}, [f"Why not {said(scale[wanted])}? Precedent {how}."]))
     raising = wanted > low
     cut = wanted + (not raising)
     asked = given.why_not or not (given.protected or given.test is not None or low > high)
     if asked and cut < len(scale) and not low == wanted == high:
         split = reasoner.split(scale[cut])
-        advice = _advice(given, split, situation, split.vocabulary.outcomes[raising])
-        title = f"What would {'raise' if raising else 'lower'} it to {scale[wanted]}?"
-        reply.add(Reply(advice.data, [title, *advice.blocks]))
+        reply.add(_advice(given, split, situation, split.vocabulary.outcomes[raising]))
     return reply
 
 
@@ -127,16 +122,18 @@ def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
         )
     if unknown:
         if reasoner.vocabulary.graded and reasoner.can("precedents"):
-            return explanation.incomplete_range(reasoner, situation, unknown)
+            return really(given).add(explanation.incomplete_range(reasoner, situation, unknown))
         found = reasoner.classifier.completions(situation, unknown)
-        return explanation.incomplete(reasoner, found).add(Reply({}, really(given)))
+        return really(given).add(explanation.incomplete(reasoner, found))
     predicted = reasoner.predict(situation)
     data = predicted.to_json() | {
         "case": situation.to_json(),
         "explanations": [],
         "complete": False,
     }
-    reply = Reply(data, prediction.verdict(reasoner, situation, predicted) + really(given))
+    reply = really(given, predicted).add(
+        Reply(data, prediction.verdict(reasoner, situation, predicted))
+    )
     if given.protected:
         found_bias = bias(
             given.reasoner.casebase, reasoner, given.protected, situation, given.case_id
@@ -152,5 +149,7 @@ def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
         account = wording(reasoner).account(situation, predicted)
         if not account.blocks or given.test is not None or given.features or given.shares:
             raise
-        return reply.add(account).add(Reply({}, [f"No AXp or CXp is given: {refusal}"]))
+        return reply.add(account).add(
+            Reply({}, [f"Which facts guarantee or could change it is not known: {refusal}"])
+        )
     return reply.add(_queries(given, reasoner, situation))

@@ -155,6 +155,8 @@ def holds(given: Inputs) -> Reply:
     if given.states or not given.file:
         raise InputError("give either --casebase FILE, or --states FILE with at most a --case.")
 
+    from cbr.cli.explaining import really
+
     reasoner, case = given.one_case()
     asked: dict[str, Any] = {
         "formula": given.formula,
@@ -162,7 +164,7 @@ def holds(given: Inputs) -> Reply:
     }
     answer = Question("holds", **asked).holds(reasoner)
     reply = logic.holds(answer, reasoner.classifier, case, model_name(reasoner))
-    return reply.add(given.certify(answer.result, "holds", **asked))
+    return reply.add(really(given)).add(given.certify(answer.result, "holds", **asked))
 
 
 logic = click.Group(

@@ -107,7 +107,12 @@ def draw(given: Inputs) -> Reply:
     kind = kind or next(own, "conflicts")
     if kind == "regions" and format == "dot":
         raise InputError("regions are no graph, so they have no DOT form. Write them as SVG.")
-    return given.write(getattr(_picture(given, kind), format))
+    picture = _picture(given, kind)
+    if given.case_id is not None and kind in ("attacks", "tree", "hierarchy"):
+        from cbr.report.prediction import really
+
+        picture = picture.captioned(*really(given.casebase, given.case_id))
+    return given.write(getattr(picture, format))
 
 
 @o.command(

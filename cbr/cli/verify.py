@@ -133,7 +133,9 @@ def compare(given: Inputs) -> Reply:
         model_name(r) + (f" on {path}" if given.file2 else "")
         for r, path in ((first, given.file), (second, given.file2))
     )
-    return comparison(compare(first, second), (next(names), next(names)), given.most())
+    return comparison(
+        compare(first, second), (next(names), next(names)), given.most(), first.casebase
+    )
 
 
 @o.command(

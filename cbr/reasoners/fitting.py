@@ -42,7 +42,8 @@ def fit(casebase: Casebase, model: Any = None, **options: Any) -> Reasoner:
 
 def wording(reasoner: Reasoner) -> Wording:
     """How its answers are put in words."""
-    if reasoner.family is None or not reasoner.is_encoded:
+    faithful = reasoner.is_encoded or vars(type(reasoner)).get("worded")
+    if reasoner.family is None or not faithful:
         return Wording(reasoner)
     own: Wording = import_module(f"cbr.reasoners.{reasoner.family}.wording").Words(reasoner)
     return own

@@ -4,10 +4,20 @@ from dataclasses import replace
 from typing import Any
 
 from bcl.explaining.decision import Decision
+from bcl.space.vocabulary import Situation
 from bcl.syntax.terms import Term
-from cbr.text.blocks import Items, hint
+from cbr.text.blocks import Block, Items, hint
 from cbr.text.reply import Reply
-from cbr.text.words import cite, count, rest, sentence
+from cbr.text.words import (
+    cite,
+    conditions,
+    count,
+    listed,
+    outcome,
+    quoted,
+    rest,
+    sentence,
+)
 from solvers.runtime.limits import check_time
 
 SPELT_OUT = 15  # more absent factors than this are folded
@@ -35,14 +45,19 @@ def in_symbols(axp: Term, whole: bool) -> str:
     return f"{shown} ∧ " + absent if shown else absent
 
 
-def in_words(axp: Term) -> str:
-    """An `axp` as a clause."""
+def in_words(term: Term) -> str:
+    """A `term` as one clause, with exact thresholds."""
+    shown, folded = _parts(term)
+    examples = ", ".join(quoted(term.vocabulary[index]) for index, _, _ in folded.bounds[:3])
+    absent = f"{len(folded):,} particular factors ({examples}, …) are absent" * bool(folded)
+    return "; ".join(filter(None, [sentence(shown), absent]))
+
+
+def in_lists(axp: Term, case: Situation) -> list[Block]:
+    """An `axp` of a `case`, as lists."""
     shown, folded = _parts(axp)
-    if not folded:
-        return sentence(axp)
-    examples = ", ".join(folded.features[:3])
-    absent = f"{len(folded):,} particular factors ({examples}, …) are absent"
-    return f"{sentence(shown)}; {absent}" if shown else absent
+    examples = [axp.vocabulary[index] for index, _, _ in folded.bounds]
+    return [*conditions(shown, case), *listed("Absent", examples, 3)]
 
 
 def kept_out(reasoner: Any, decision: Decision, axp: Term) -> Reply | None:
@@ -64,9 +79,12 @@ def kept_out(reasoner: Any, decision: Decision, axp: Term) -> Reply | None:
         return None
     found.sort(key=lambda entry: (len(entry[1]), entry[0]))
     other = casebase[found[0][0]].outcome
-    title = f"The absent factors keep out {count(len(found), 'case')} for {other}:"
-    named: list[str] = [
-        cite(casebase, row)
+    title = (
+        f"The absent factors keep out {count(len(found), 'case')} decided"
+        f" {outcome(casebase, other)}:"
+    )
+    lines: list[str] = [
+        cite(casebase, row, True)
         + (
             f" would apply if {sentence(lacked)}."
             if len(lacked) <= SPELT_OUT
@@ -74,7 +92,7 @@ def kept_out(reasoner: Any, decision: Decision, axp: Term) -> Reply | None:
         )
         for row, lacked in found[:NAMED]
     ]
-    named += [rest(len(found) - NAMED, "see --json")] * (len(found) > NAMED)
+    lines += [rest(len(found) - NAMED, "see --json")] * (len(found) > NAMED)
     ids = casebase.ids([row for row, _ in found])
     cases = [{"id": id, "needs": lacked.to_json()} for id, (_, lacked) in zip(ids, found)]
-    return Reply({"cases": cases}, [title, Items(named)])
+    return Reply({"cases": cases}, [title, Items(lines)])

@@ -1,5 +1,6 @@
 """Groups, blanks, gaps and the columns that decide an audit, in words."""
 
+from collections.abc import Sequence
 from itertools import accumulate, groupby
 from operator import attrgetter
 
@@ -7,24 +8,42 @@ from cbr.audits.chance import COUNTED
 from cbr.audits.columns import blanks_to_look_up, hidden_conflicts
 from cbr.audits.gaps import gap_sizes
 from cbr.audits.groups import GroupAudit, groups, protected_columns
+from cbr.casebase import Casebase
 from cbr.reasoners.contract import Reasoner
 from cbr.text.blocks import Heading, hint
+from cbr.text.numbers import percent, percents
 from cbr.text.reply import Reply, attempt_counting
-from cbr.text.words import cite, columns, count, rest, series
+from cbr.text.words import (
+    cite,
+    columns,
+    count,
+    outcome,
+    outcome_column,
+    rest,
+    series,
+)
 
 _COLUMNS = 200  # beyond which each is not left out in turn
 
 
-def _outcomes(group: GroupAudit, scale: tuple[str, ...]) -> str:
-    if len(scale) == 2:
-        return f"{group.outcomes[scale[1]] / group.cases:.0%}"
+def _median(group: GroupAudit) -> str:
     passed = accumulate(group.outcomes.values())
     return next(label for label, n in zip(group.outcomes, passed) if 2 * n >= group.cases)
 
 
-def _leaning(group: GroupAudit, scale: tuple[str, ...]) -> str:
-    way = {scale[0]: "lower outcomes", scale[-1]: "higher outcomes"} if len(scale) > 2 else {}
-    return "not shown" if group.leans is None else f"to {way.get(group.leans, group.leans)}"
+def _outcomes(shown: Sequence[GroupAudit], scale: tuple[str, ...]) -> list[str]:
+    if len(scale) > 2:
+        return list(map(_median, shown))
+    return percents([group.outcomes[scale[1]] / group.cases for group in shown], 0)
+
+
+def _leaning(group: GroupAudit, casebase: Casebase) -> str:
+    if group.leans is None:
+        return "not shown"
+    if casebase.vocabulary.graded:
+        way = "lower" if group.leans == casebase.vocabulary.outcomes[0] else "higher"
+        return f"to a {way} {outcome_column(casebase)}"
+    return f"to {outcome(casebase, group.leans)}"
 
 
 def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
@@ -44,18 +63,22 @@ def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
         shown = (
             own if limit is None or len(own) <= limit else sorted(own, key=attrgetter("p"))[:limit]
         )
-        typical = "median" if len(scale) > 2 else f"got {scale[1]}"
+        typical = (
+            f"median {outcome_column(reasoner.casebase)}"
+            if len(scale) > 2
+            else outcome(reasoner.casebase, scale[1])
+        )
         rows = [
             (
                 g.value,
                 f"{g.cases:,}",
-                _outcomes(g, scale),
+                got,
                 f"{g.conflict_pairs:,}",
                 f"{g.lost_pairs:,}",
                 f"{g.won_pairs:,}",
-                _leaning(g, scale),
+                _leaning(g, reasoner.casebase),
             )
-            for g in shown
+            for g, got in zip(shown, _outcomes(shown, scale))
         ]
         header = column, "cases", typical, "conflicts within", *between_groups, "leans"
         lines = [
@@ -67,14 +90,20 @@ def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
     if not found:
         return reply, []
     reply.blocks += [
-        "A conflict between groups is listed under what this group's case got, although it had at"
-        " least as good a claim to the other case's outcome. These counts prove no bias.",
+        f"“{between_groups[0]}” counts the conflicts in which this group's case got"
+        f" {low}, though it"
+        f" was at least as strong as another group's case that got {high}. These counts"
+        " prove no bias.",
         'A group "leans" if it gets an outcome more often than the compared columns explain. That'
         ' shows no cause, and "not shown" does not mean fair.',
     ]
-    leaning = [f"{g.column} {g.value} leans {_leaning(g, scale)}" for g in found if g.leans]
+    leaning = [
+        f"{g.column} {g.value} leans {_leaning(g, reasoner.casebase)}" for g in found if g.leans
+    ]
     more = [f"{len(leaning) - 6:,} more"] if len(leaning) > 6 else []
-    return reply, [f"Beyond what the merits explain, {series(leaning[:6] + more)}."] * bool(leaning)
+    return reply, [
+        f"Beyond what the compared columns explain, {series(leaning[:6] + more)}."
+    ] * bool(leaning)
 
 
 def blanks(reasoner: Reasoner, limit: int | None) -> Reply:
@@ -113,16 +142,14 @@ def gaps(reasoner: Reasoner, comparable: int | None, repaired: int | None) -> Re
         "of the comparable pairs are in order",
     )
     rows = [
-        (f"{100 * v:.4g}%", meaning)
-        for v, meaning in zip(indexes.values(), meanings)
-        if v is not None
+        (percent(v), meaning) for v, meaning in zip(indexes.values(), meanings) if v is not None
     ]
-    apart = [
+    distances = [
         (f"{gap} grade{'s' * (gap != '1')} apart", count(n, "pair")) for gap, n in sizes.items()
     ]
     lines = [
         Heading("The size of each gap"),
-        *columns(apart),
+        *columns(distances),
         "",
         Heading("In proportion"),
         *columns(rows),
@@ -142,5 +169,5 @@ def deciding_columns(reasoner: Reasoner, limit: int | None) -> Reply:
     ranked = sorted(found.items(), key=lambda entry: -entry[1])[:limit]
     rows = [(name, f"{n:,}", "its direction may be chance" * (name in weak)) for name, n in ranked]
     sample = ", estimated from a sample" * (len(reasoner.casebase) > COUNTED)
-    title = f"Conflicts that only this column hides (the pairs that appear without it{sample}):"
+    title = f"The further conflicts that would appear if one column were left out{sample}:"
     return Reply({"hidden_conflicts": found}, [title, *columns(rows)] if rows else [])

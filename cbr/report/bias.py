@@ -10,9 +10,19 @@ from cbr.audits.groups import twins
 from cbr.casebase import Casebase
 from cbr.reasoners.contract import Reasoner
 from cbr.report.model import model_name
-from cbr.text.blocks import hint
+from cbr.text.blocks import Heading, Items, hint
+from cbr.text.comparing import differing, side_by_side
 from cbr.text.reply import Reply
-from cbr.text.words import cite, columns, count, link, rest, series
+from cbr.text.words import (
+    case_link,
+    cite,
+    columns,
+    count,
+    facts,
+    outcome,
+    rest,
+    series,
+)
 from solvers.dominance import order
 
 
@@ -30,7 +40,13 @@ def _in_the_model(reasoner: Reasoner, names: Sequence[str], case: Situation | No
     if found := pair(True):
         rows = [(s, classifier.predict(s)) for s in found]
         data: Any = {"biased": True, "pair": [s.to_json() | {"outcome": x} for s, x in rows]}
-        lines = [f"A change to {changed} alone can change {scope}:", *columns(rows)]
+        titles = [outcome(reasoner.casebase, x) for _, x in rows]
+        lines = [f"A change to {changed} alone can change {scope}:", *side_by_side(found, titles)]
+        if case is None:
+            shared = facts(
+                found[0], sorted({*range(len(found[0].vocabulary))} - {*differing(found)})
+            )
+            lines += [Heading("The other facts"), Items(shared)] * bool(shared)
         return Reply({"bias": data}, lines)
     undecided = reasoner.vocabulary.graded if case is None else classifier.predict(case) is None
     if not undecided and pair(False) is None:
@@ -75,10 +91,10 @@ def _among_decisions(
         others = int((alike() - alike(group))[rows].sum()) if id is not None else 0
         line = f"{scope} differ only in {changed} and got different outcomes."
         if id is not None:
-            line = "No past case differs from " + link(id) + f" only in {changed}."
+            line = "No past case differs from " + case_link(id) + f" only in {changed}."
             line = (
                 f"{count(others, 'case')} that differ{'s' * (others == 1)} from "
-                + link(id)
+                + case_link(id)
                 + f" only in {changed} got its outcome too."
                 if others
                 else line
@@ -88,13 +104,17 @@ def _among_decisions(
     twin = kind == kind[row]
     other = np.flatnonzero(twin & (group != group[row]) & (outcomes != outcomes[row]))
     lines = [
-        cite(casebase, row, True) + f" ({_values(casebase, names, row)}) went to"
-        f" {casebase[row].outcome}, while"
+        cite(casebase, row, True) + f" ({_values(casebase, names, row)}) was decided"
+        f" {outcome(casebase, casebase[row].outcome)}, while"
         f" {count(len(other), 'case')} that differ{'s' * (len(other) == 1)} only in"
-        f" {changed} did not:",
+        f" {changed} {'was' if len(other) == 1 else 'were'} decided otherwise:",
         *columns(
             [
-                (cite(casebase, r), _values(casebase, names, r), casebase[r].outcome)
+                (
+                    cite(casebase, r),
+                    _values(casebase, names, r),
+                    outcome(casebase, casebase[r].outcome),
+                )
                 for r in other[:5].tolist()
             ],
             more=rest(len(other) - 5, "see --json"),
@@ -104,8 +124,8 @@ def _among_decisions(
     own = int((twin & (group == group[row]) & (outcomes != outcomes[row])).sum())
     if same or own:
         lines.append(
-            f"But {count(same, 'such case')} went the same way, and {count(own, 'case')} with the"
-            f" same {changed} too did not."
+            f"But {count(same, 'such case')} got the same outcome, and"
+            f" {count(own, 'case')} alike even in {changed} got another."
             + hint(" `cbr check --protected` tests whether a group leans.")
         )
     pair = [casebase[r].to_json() for r in (row, int(other[0]))]

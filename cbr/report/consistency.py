@@ -15,9 +15,18 @@ from cbr.reasoners.precedent.sides import Sides
 from cbr.report import audit
 from cbr.report.model import directions, model_name
 from cbr.report.verdict import verdict
-from cbr.text.blocks import Block, Heading, Items, Verbatim, hint
+from cbr.text.blocks import Block, Heading, Items, Meaning, Verbatim, hint
 from cbr.text.reply import Reply
-from cbr.text.words import cite, columns, count, link, links, rest
+from cbr.text.words import (
+    cite,
+    columns,
+    count,
+    link,
+    links,
+    outcome,
+    outcome_column,
+    rest,
+)
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped
 
@@ -26,9 +35,11 @@ def clash(reasoner: Reasoner, one: int, zero: int) -> list[Block]:
     """Why two cases conflict."""
     casebase = reasoner.casebase
     first, second = casebase[one], casebase[zero]
-    joined = "and" if first.outcome == second.outcome else "but"
-    line = cite(casebase, one, True) + f" went to {first.outcome}, {joined} "
-    line += cite(casebase, zero) + f" went to {second.outcome}."
+    line = cite(casebase, one, True) + f" was decided {outcome(casebase, first.outcome)}, "
+    if first.outcome == second.outcome:
+        line += "and so was " + cite(casebase, zero) + "."
+    else:
+        line += "but " + cite(casebase, zero) + f" was decided {outcome(casebase, second.outcome)}."
     return [line, Items(wording(reasoner).clash(one, zero))]
 
 
@@ -82,10 +93,14 @@ def check(
     reply.add(audit.gaps(reasoner, *map(reply.data.get, ("comparable_pairs", "smallest_repair"))))
     if result.conflict_pairs > 1:
         rows = [
-            (cite(casebase, r), casebase[r].outcome, count(int(result.counts[r]), "conflict"))
+            (cite(casebase, r), casebase[r].outcome, f"{result.counts[r]:,}")
             for r in result.worst_first()[:5].tolist()
         ]
-        reply.blocks += ["", Heading("Worst offenders"), *columns(rows)]
+        reply.blocks += [
+            "",
+            Heading("The cases with most conflicts"),
+            *columns(rows, ("case", outcome_column(casebase), "conflicts")),
+        ]
     shown = pairs if chosen or result.conflict_pairs <= 5 else telling_pairs(result, 3)
     for pair in shown if text else ():
         reply.blocks += ["", *clash(reasoner, *pair)]
@@ -171,12 +186,13 @@ def repair(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
         (
             cite(casebase, r),
             f"{casebase[r].outcome} → {labels[new[r]]}" if new else casebase[r].outcome,
-            count(int(reasoner.conflict_counts[r]), "conflict"),
-            f"in {fix.membership[r]} smallest repair" + "s" * (fix.membership[r] == "some"),
+            f"{reasoner.conflict_counts[r]:,}",
+            str(fix.membership[r]),
         )
         for r in order
     ]
-    table = columns(rows, more=rest(len(fix.rows) - len(rows)))
+    header = "case", outcome_column(casebase), "conflicts", "in which smallest repairs"
+    table = columns(rows, header, rest(len(fix.rows) - len(rows)))
     every, some = (len(ids) for ids in membership.values())
     either = len(casebase) - every - some - int((fix.membership == "no").sum())
     caveat = (
@@ -187,16 +203,17 @@ def repair(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
         f"Smallest repair in {model_name(reasoner)}: {verb} {len(fix.rows):,} of"
         f" {count(len(casebase), 'case')}{weight}."
     )
+    meaning = Meaning("A repair leaves no conflict. ", wording(reasoner).conflict)
     only = "Every smallest repair changes these cases." if new else "No other repair is as small."
-    return Reply(data, [title, *table, "", caveat if some or either else only, *blanks])
+    return Reply(data, [title, *table, "", meaning, caveat if some or either else only, *blanks])
 
 
 def history(casebase: Casebase, statuses: Array, column: str) -> Reply:
     meanings = {
-        "open": "left open",
-        "forced": "forced",
+        "open": "open: no earlier case settled it",
+        "forced": "forced: an earlier case required it",
         "forbidden": "forbidden: it conflicts with an earlier case",
-        "both": "forced by one earlier case and forbidden by another",
+        "both": "both: one earlier case required it, and it conflicts with another",
     }
     counts = {status: int((statuses == status).sum()) for status in meanings}
     some = {status: casebase.ids(np.flatnonzero(statuses == status)[:5]) for status in meanings}
@@ -206,7 +223,10 @@ def history(casebase: Casebase, statuses: Array, column: str) -> Reply:
     ]
     return Reply(
         {"history": counts, "earlier_cases": dict(zip(casebase.ids(), statuses.tolist()))},
-        [f"Each decision, given the cases with an earlier {column}:", *columns(rows)],
+        [
+            f"Each decision, given the cases with an earlier {column}:",
+            *columns(rows, ("cases", "the decision was", "such as")),
+        ],
     )
 
 
@@ -223,22 +243,20 @@ def sides(found: Sides) -> Reply:
         same = (
             f"The same in every solution: {listing(found.forced, 30)}."
             if found.forced
-            else "No side is the same in every solution."
+            else "No direction is the same in every solution."
         )
         lines, title = (
-            ["Some assignment of sides makes the casebase consistent.", same],
+            ["Some choice of directions makes the casebase consistent.", same],
             "One that does:",
         )
     else:
         lines = [
-            "No assignment of sides makes the casebase consistent. These cases alone rule out all:"
+            "No choice of directions makes the casebase consistent. These cases alone rule out all:"
             " " + links(found.obstacle, 30) + "."
         ]
         title = (
-            "The assignment with fewest conflicts:"
+            "The choice with fewest conflicts:"
             if found.fewest
-            else "The assignment with fewest conflicts found (not proved the best):"
+            else "The choice with fewest conflicts found (not proved the best):"
         )
-    return Reply(data, lines).add(
-        directions(found.directions, found.casebase.vocabulary.outcomes, title)
-    )
+    return Reply(data, lines).add(directions(found.directions, found.casebase, title))

@@ -1,11 +1,12 @@
 """Explanations and rules, in words."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from bcl.classifiers.classifier import Classifier
-from bcl.errors import listing
+from bcl.errors import InputError, listing
 from bcl.explaining.decision import Choice, Decision, Kind
 from bcl.explaining.sensitivity import Completions, Unknown
 from bcl.space.vocabulary import Situation
@@ -15,19 +16,62 @@ from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
 from cbr.report import absences
 from cbr.report.model import model_name
-from cbr.text.blocks import Block, Heading, Items, hint
+from cbr.text.blocks import Block, Heading, Items, Meaning, hint
+from cbr.text.comparing import briefly
+from cbr.text.numbers import percents, roundings
 from cbr.text.reply import STOPPED, Reply, attempt, status_of
-from cbr.text.words import cite_all, columns, differences, ending, label, sentence, series
+from cbr.text.words import (
+    cite_all,
+    columns,
+    conditions,
+    differences,
+    ending,
+    listed,
+    named,
+    outcome,
+    sentence,
+    series,
+    stated,
+)
 from solvers.runtime.limits import Enumeration, Stopped
 
 WORDED = 20  # explanations given as sentences; any further ones are only listed
 
 
-def _instead(decision: Decision, other: Situation) -> str:
-    outcome = label(decision.classifier.predict(other))
-    return (
-        f"If instead {sentence(differences(decision.situation, other))}, the outcome is {outcome}."
-    )
+_KINDS = {
+    "axp": Meaning(
+        "An AXp is a set of facts that guarantees the outcome, whatever the other facts"
+        " are, and has none to spare."
+    ),
+    "cxp": Meaning(
+        "A CXp is a set of facts whose change can alter the outcome, and has none to spare."
+    ),
+}
+
+
+def _rounder(decision: Decision, other: Situation) -> Situation:
+    """With each changed number rounded further away from the case, if the outcome stays."""
+    classifier, vocabulary, case = decision.classifier, decision.vocabulary, decision.situation
+    wanted = classifier.predict(other)
+    for index in vocabulary.valued:
+        old, new, feature = case.value(index), other.value(index), vocabulary[index]
+        if isinstance(old, str) or isinstance(new, str) or old == new:
+            continue
+        for value in list(roundings(new, new > old))[:-1]:
+            with suppress(InputError):  # the value is outside its domain, or breaks a constraint
+                values = other.values | {feature.name: value}
+                near = classifier.situation(dict.fromkeys(other.facts, True) | values)
+                if feature.advisable()[near.ranks[index]] and classifier.predict(near) == wanted:
+                    other = near
+                    break
+    return other
+
+
+def _instead(reasoner: Reasoner, decision: Decision, other: Situation, rounded: bool = True) -> str:
+    shown = _rounder(decision, other) if rounded else other
+    changes = differences(shown.vocabulary.situation(decision.situation), shown)
+    result = outcome(reasoner.casebase, decision.classifier.predict(other))
+    return f"If instead {sentence(changes)}, the outcome is {result}."
 
 
 def _weakly(reasoner: Reasoner, changed: Iterable[str]) -> list[Block]:
@@ -43,16 +87,11 @@ def _counterfactual(reasoner: Reasoner, decision: Decision, cxp: Term) -> Reply:
     vocabulary = decision.vocabulary
     if (other := decision.counterfactual(cxp)) is not None:
         data = other.to_json() | {"outcome": decision.classifier.predict(other)}
-        return Reply(data, [_instead(decision, other), *_weakly(reasoner, cxp.features)])
+        lines = [_instead(reasoner, decision, other), *_weakly(reasoner, cxp.features)]
+        return Reply(data, [*lines, *wording(reasoner).undecided(data["outcome"])])
     if protected := [name for name in cxp.features if vocabulary[vocabulary.index(name)].protected]:
         return Reply({}, [f"No change is suggested, for {series(protected)} is protected."])
     return Reply({}, ["No change within the values seen does it."])
-
-
-def _because(decision: Decision, axp: Term) -> str:
-    facts = absences.in_words(axp)
-    because = f"because {facts}, whatever the other facts" if len(axp) else "whatever the facts"
-    return f"The outcome is {label(decision.outcome)} {because}."
 
 
 def explanations(
@@ -65,9 +104,9 @@ def explanations(
 ) -> Reply:
     name = "AXp" if kind == "axp" else "CXp"
     if many:
-        listed = decision.explanations(kind, limit, **choice)
-        terms = list(listed)
-        closing = ending(listed, len(terms), name)
+        every = decision.explanations(kind, limit, **choice)
+        terms = list(every)
+        closing = ending(every, len(terms), name)
     else:
         term = decision.explanation(kind, **choice)
         terms = [] if term is None else [term]
@@ -83,15 +122,18 @@ def explanations(
             ],
         )
     data: dict[str, Any] = {"kind": kind, "explanations": [term.to_json() for term in terms]}
-    lines: list[Block] = []
+    words, lines = wording(reasoner), list[Block]()
+    result = words.outcome(decision.outcome)
     for at, term in enumerate(terms):
-        details: list[Block] = []
         # In a list, two AXps may differ only in what is absent, so none is left out there.
-        lines.append(
-            f"{name}: " + (absences.in_symbols(term, many) if kind == "axp" else str(term))
-        )
+        symbols = absences.in_symbols(term, many) if kind == "axp" else str(term)
+        title = f"Why it is {result}" if kind == "axp" else "What could change it"
+        title = f"{name} {at + 1}" if many else f"{title} ({'an' if kind == 'axp' else 'a'} {name})"
+        details: list[Block] = []
         if at < WORDED and kind == "axp":
-            details.append(_because(decision, term))
+            details += absences.in_lists(term, decision.situation) or [
+                "It is so whatever the facts."
+            ]
             if kept_out := attempt(partial(absences.kept_out, reasoner, decision, term)):
                 data.setdefault("kept_out", [None] * len(terms))[at] = kept_out.data["cases"]
                 details += kept_out.blocks
@@ -99,11 +141,14 @@ def explanations(
             advice := attempt(partial(_counterfactual, reasoner, decision, term))
         ):
             data.setdefault("counterfactuals", []).append(advice.data or None)
-            details += advice.blocks
-        if kind == "axp" and (rows := wording(reasoner).backing(decision, term)) is not None:
+            details += [*conditions(term), *advice.blocks]
+        if kind == "axp" and (rows := words.backing(decision, term)) is not None:
             data.setdefault("backing", []).append(reasoner.casebase.ids(rows))
-            details.append("Backed by " + cite_all(reasoner.casebase, rows) + ".")
-        lines += [Items(details)] * bool(details)
+            details.append("Backed by " + cite_all(reasoner.casebase, rows, 3) + ".")
+        if at < WORDED:
+            lines += [Heading(title), Items([*details, *["In symbols: " + symbols] * bool(term)])]
+        else:
+            lines += [f"{title}: " + symbols, Items(details)]
     if not terms and closing.data["complete"]:
         why = (
             "without the features to avoid"
@@ -111,6 +156,8 @@ def explanations(
             else "at all: nothing changes the outcome"
         )
         closing.blocks = [f"There is no {name} {why}."]
+    meanings = [_KINDS[kind], *words.undecided(decision.outcome)]
+    lines = [*meanings, *lines] if many or not terms else [*lines, *meanings]
     return Reply(data | closing.data, lines + closing.blocks, closing.status)
 
 
@@ -121,11 +168,14 @@ def features(decision: Decision) -> Reply:
         "irrelevant": decision.irrelevant(),
     }
     meanings = ("in every AXp", "in some AXp", "in no AXp")
-    rows = [
-        (f"{kind.capitalize()} ({meaning}):", listing(names, 40) or "none")
-        for (kind, names), meaning in zip(found.items(), meanings)
-    ]
-    return Reply(dict(found), [" ".join(row) for row in rows])
+    vocabulary, lines = decision.vocabulary, list[Block]()
+    for (kind, names), meaning in zip(found.items(), meanings):
+        title, own = (
+            f"{kind.capitalize()} ({meaning})",
+            [vocabulary[i] for i in vocabulary.indices(names)],
+        )
+        lines += listed(title, own, 40) or [f"{title}: none"]
+    return Reply(dict(found), [*lines, _KINDS["axp"]])
 
 
 def shares(decision: Decision) -> Reply:
@@ -136,42 +186,44 @@ def shares(decision: Decision) -> Reply:
             ["The shares are unknown: the time limit stopped the list of AXps."],
             STOPPED,
         )
-    rows = [
-        (name, f"{float(part):.1%}")
-        for name, part in sorted(found.items(), key=lambda e: -e[1])
-        if part
-    ]
+    vocabulary = decision.vocabulary
+    parts = {name: part for name, part in sorted(found.items(), key=lambda e: -e[1]) if part}
+    names = (named(vocabulary[index]) for index in vocabulary.indices(parts))
+    rows = list(zip(percents(list(parts.values())), names))
     return Reply(
         {"shares": {n: float(part) for n, part in found.items()}},
-        [Heading("Share of the AXps"), *columns(rows)],
+        [Heading("The share of the AXps that each fact is in"), *columns(rows), _KINDS["axp"]],
     )
 
 
 def why_not(
-    reasoner: Reasoner, decision: Decision, outcome: str, listed: Enumeration[Situation], held: str
+    reasoner: Reasoner, decision: Decision, wanted: str, ways: Enumeration[Situation], held: str
 ) -> Reply:
     """`held` says in words what may not change."""
-    found, vocabulary = list(listed), decision.vocabulary
-    if not found and listed.stopped:
+    found, vocabulary = list(ways), decision.vocabulary
+    result = outcome(reasoner.casebase, vocabulary.label(vocabulary.outcome(wanted)))
+    if not found and ways.stopped:
         raise Stopped
     if not found:
         seen = any(feature.seen for feature in vocabulary)
         what = "No change within the values seen" if seen else "No case"
-        return Reply({"why_not": None, "alternatives": []}, [f"{what} gets {outcome}{held}."])
+        return Reply({"why_not": None, "alternatives": []}, [f"{what} gets {result}{held}."])
     changes = [differences(decision.situation, other) for other in found]
     data = [other.to_json() | {"changes": own.to_json()} for other, own in zip(found, changes)]
     reply = Reply({"why_not": data[0], "alternatives": data[1:]})
     if not len(changes[0]):
-        return reply.add(Reply({}, [f"The outcome is {outcome} already."]))
-    reply.blocks = [f"The nearest case that gets {outcome} is {found[0]}."]
+        return reply.add(Reply({}, [f"The outcome is {result} already."]))
+    reply.blocks = [Heading(f"The nearest way to {result}")]
     for at, (other, own) in enumerate(zip(found, changes)):
         weakly = _weakly(reasoner, own.features)
-        reply.blocks += ["Other ways:"] * (at == 1)
-        reply.blocks.append(Items([_instead(decision, other), *[Items(weakly)] * bool(weakly)]))
+        reply.blocks += [Heading("Other ways")] * (at == 1)
+        reply.blocks.append(
+            Items([_instead(reasoner, decision, other), *[Items(weakly)] * bool(weakly)])
+        )
     return reply
 
 
-def term_test(decision: Decision, term: Formula, kind: Kind) -> Reply:
+def term_test(reasoner: Reasoner, decision: Decision, term: Formula, kind: Kind) -> Reply:
     test = decision.test(term)
     keys = (
         "true_of_case",
@@ -187,15 +239,18 @@ def term_test(decision: Decision, term: Formula, kind: Kind) -> Reply:
     data["counterexample"] = test.counterexample and test.counterexample.to_json()
     written, good = term.unicode(), test.axp if kind == "axp" else test.cxp
     if not test.true_of_case:
-        lines = [f"{written} is not true of the case, so it explains nothing."]
+        lines: list[Block] = [f"{written} is not true of the case, so it explains nothing."]
     elif kind == "cxp":
-        weak = f"a weak CXp, but not minimal: any one of {listing(test.spare_changes)} could stay"
+        weak = (
+            "a weak CXp: changing it can alter the outcome, but any one of"
+            f" {listing(test.spare_changes)} could stay"
+        )
         verdict = (
             "a CXp"
             if good
             else weak
             if test.weak_cxp
-            else "no CXp: no change to it changes the outcome"
+            else "no CXp: the outcome stays, however it is changed"
         )
         lines = [f"{written} is {verdict}."]
         if test.flip_changes_outcome is not None:
@@ -204,19 +259,21 @@ def term_test(decision: Decision, term: Formula, kind: Kind) -> Reply:
                 f" {'changes' if test.flip_changes_outcome else 'does not change'} the outcome."
             )
     elif test.counterexample is not None:
-        outcome = label(decision.classifier.predict(test.counterexample))
-        lines = [
-            f"{written} is not sufficient: it holds of {test.counterexample}, where the outcome is"
-            f" {outcome}."
-        ]
+        other = _instead(reasoner, decision, test.counterexample, rounded=False)
+        lines = [f"{written} is not sufficient, for it also holds of this change:", Items([other])]
+        lines += wording(reasoner).undecided(decision.classifier.predict(test.counterexample))
     else:
         spare = f"sufficient, but not minimal: any one of {listing(test.spare)} could be left out"
         lines = [f"{written} is {'an AXp: sufficient and minimal' if good else spare}."]
-    return Reply({"test": data}, lines, status_of(good))
+    return Reply(
+        {"test": data},
+        [*lines, *[_KINDS[kind]] * (f"{kind[0].upper()}Xp" in str(lines[0]))],
+        status_of(good),
+    )
 
 
 def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
-    outcomes = list(found.possible)
+    outcomes, words = list(found.possible), wording(reasoner)
     data = {
         "stable": found.stable,
         "outcome": outcomes[0] if found.stable else None,
@@ -232,22 +289,25 @@ def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
         return Reply(
             data,
             [
-                f"Stable in {model_name(reasoner)}: the outcome is {label(outcomes[0])}, whatever"
-                " the unknown facts."
+                f"Stable in {model_name(reasoner)}: the outcome is"
+                f" {words.outcome(outcomes[0])}, whatever"
+                " the unknown facts.",
+                *words.undecided(*outcomes),
             ],
         )
-    rows = [
-        (
-            label(x),
-            "if it is established that "
-            + "; or that ".join(map(sentence, terms))
-            + "; or in other ways" * (x in found.cut),
-        )
-        for x, terms in found.to_establish.items()
-    ]
-    matters = listing(found.matters, 40) or "none by itself, as the constraints tie them together"
-    title = f"Not yet stable in {model_name(reasoner)}. Still possible:"
-    return Reply(data, [title, *columns(rows), f"Unknown facts that still matter: {matters}."])
+    ways: list[Block] = []
+    for x, terms in found.to_establish.items():
+        ways += [
+            b
+            for at, t in enumerate(terms)
+            for b in stated(f"{words.outcome(x)}{', also' * bool(at)} if", t)
+        ]
+        ways += [f"{words.outcome(x)} in other ways too"] * (x in found.cut)
+    vocabulary, lead = reasoner.vocabulary, "Unknown facts that still matter"
+    matters = listed(lead, [vocabulary[i] for i in vocabulary.indices(found.matters)], 40)
+    tied = f"{lead}: none by itself, as the constraints tie them together."
+    title = f"Not yet stable in {model_name(reasoner)}: the outcome depends on unknown facts."
+    return Reply(data, [title, Items(ways), *(matters or [tied]), *words.undecided(*outcomes)])
 
 
 def incomplete_range(reasoner: Any, situation: Situation, unknown: Unknown) -> Reply:
@@ -259,27 +319,35 @@ def incomplete_range(reasoner: Any, situation: Situation, unknown: Unknown) -> R
     found = torn.completions(situation, unknown)
     reply = Reply({"stable": True, "conflict_possible": "torn" in found.possible})
     if "torn" in found.possible:
-        when = "Whatever the unknown facts," if found.stable else f"For {found.possible['torn']},"
+        when = (
+            "Whatever the unknown facts,"
+            if found.stable
+            else f"With {briefly([found.possible['torn']])[0]},"
+        )
         reply.blocks.append(
             f"{when} the case is in conflict: precedents set the lowest grade above the highest."
         )
     for x, key, title in ((1, "at_least", "lowest"), (0, "at_most", "highest")):
         own = incomplete(reasoner, reasoner.bound(x).completions(situation, unknown))
         data = {key: own.data, "stable": reply.data["stable"] and own.data["stable"]}
-        reply.add(Reply(data, [f"The {title} grade that precedent allows:", *own.blocks]))
+        reply.add(Reply(data, [Heading(f"The {title} grade that precedent allows"), *own.blocks]))
     return reply
 
 
 def rules(
-    reasoner: Reasoner, outcome: str | None, listed: Enumeration[Term], cover: bool = False
+    reasoner: Reasoner, label: str | None, found: Enumeration[Term], cover: bool = False
 ) -> Reply:
-    terms = list(listed)
-    what = "An irredundant cover" if cover else "Prime implicants"
-    title = f"{what} for {label(outcome)}, in {model_name(reasoner)}:"
-    closing = ending(listed, len(terms), "rule")
-    data = {"outcome": outcome, "implicants": [term.to_json() for term in terms]}
+    terms, words = list(found), wording(reasoner)
+    what = "enough of them to cover it, with no rule to spare" if cover else "its prime implicants"
+    title = (
+        f"Rules that guarantee {words.outcome(label)} with no needless condition ({what}), in"
+        f" {words.name()}:"
+    )
+    closing = ending(found, len(terms), "rule")
+    data = {"outcome": label, "implicants": [term.to_json() for term in terms]}
+    worded = [block for at, term in enumerate(terms, 1) for block in stated(f"Rule {at}", term)]
     return Reply(
         data | closing.data,
-        [title, Items(list(map(str, terms))), *closing.blocks],
+        [title, Items(worded), *closing.blocks, *words.undecided(label)],
         closing.status,
     )

@@ -7,16 +7,28 @@ import numpy as np
 
 from cbr.audits.gate import Update
 from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.fitting import wording
 from cbr.report.consistency import clash, figures
 from cbr.report.model import model_name
 from cbr.report.verdict import limits
 from cbr.text.blocks import Block, Items, hint
 from cbr.text.reply import Reply, status_of
-from cbr.text.words import cite_all, cite_supported, count, link, links
+from cbr.text.words import (
+    cite_all,
+    count,
+    link,
+    links,
+    outcome,
+    supported,
+)
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped
 
-_WORDS = {True: "permitted", False: "not permitted", None: "unknown, for blanks decide it"}
+_WORDS = {
+    True: "permitted",
+    False: "not permitted",
+    None: "unknown: the blank values decide whether it is permitted",
+}
 
 
 def _best_first(past: Reasoner, combined: Reasoner, rows: Array, row: int, opposing: bool) -> Array:
@@ -61,9 +73,7 @@ def update(reasoner: Reasoner, answer: Update, limit: int | None) -> Reply:
         for key, verb, rows in zip(("supporters", "opponents"), ("Supported", "Opposed"), sides):
             best = _best_first(reasoner, combined, rows, row, key == "opponents")
             judged[id][key] = casebase.ids(best[0])
-            details.append(
-                f"{verb} by " + (cite_supported(casebase, *best) or "no precedent") + "."
-            )
+            details += supported(verb, casebase, *best)
         if decisions[id] is None:
             possible = combined.precedents.opponents(row, False)
             judged[id]["possible_opponents"] = casebase.ids(possible)
@@ -75,8 +85,18 @@ def update(reasoner: Reasoner, answer: Update, limit: int | None) -> Reply:
         if decisions[id] is False:
             pair = answer.consistency.oriented(row, int(best[0, 0]))
             details += clash(combined, *pair)
-        title = link(id) + f" ({casebase[row].outcome}) is {_WORDS[decisions[id]]}."
+        title = (
+            link(id)
+            + f", decided {outcome(casebase, casebase[row].outcome)}, is {_WORDS[decisions[id]]}."
+        )
         reply.blocks += ["", title, Items(details)]
+    if decisions:
+        reply.blocks += [
+            "",
+            "A precedent supports a decision if it forces that outcome, and opposes it"
+            " if it forces another.",
+            *wording(reasoner).terms(),
+        ]
     if limit is not None and len(decisions) > limit:
         reply.blocks += [
             "",

@@ -1,14 +1,16 @@
 """Pictures of conflicts and of counterexamples, for any reasoner."""
 
+from collections import Counter
+
 from bcl.errors import checking_types
 from cbr.reasoners.answers import Consistency
 from cbr.text.drawing import LOOKS, NODES, SIDES, Drawing, dot_label, graph
-from cbr.text.words import count
+from cbr.text.words import count, outcome, series
 from cbr.verification.replay import Counterexample
 
 _NO_PAIR = {
     True: "No conflict",
-    False: "Inconsistent, though no two cases clash",
+    False: "Inconsistent, though no single pair conflicts",
     None: "No certain conflict: blanks decide",
 }
 
@@ -27,33 +29,43 @@ def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
             if not other.keys().isdisjoint(opponents):
                 own[row] = None
     shown = sides[0] | sides[1]
-    lines, edges = [], 0
+    lines, edges, graded = [], 0, casebase.vocabulary.graded
     for row in shown:
         case = casebase[row]
         name = case.details.get("name", "")
         text = dot_label(
-            f"case {case.id}, outcome {case.outcome}",
+            "case " * case.id.isdigit() + case.id,
             name,
+            outcome(casebase, case.outcome),
             count(int(result.counts[row]), "conflict"),
             width=36,
         )
-        lines.append(f"c{row} [label={text} {SIDES[row in sides[1]]}]")
-        lower = (o for o in result.opponents(row).tolist() if result.oriented(row, o)[0] == row)
-        others = [o for o in lower if o in shown]
+        lines.append(
+            f"c{row} [label={text}"
+            f" {SIDES[row in sides[1] if graded else int(casebase.outcomes[row])]}]"
+        )
+        others = [o for o in result.opponents(row).tolist() if o in shown]
+        others = [o for o in others if result.oriented(*sorted((row, o)))[0] == row]
         lines += [f'c{row}:e -> c{other}:w [dir=none color="#66666688"]' for other in others]
         edges += len(others)
     if not shown:
         text = dot_label(_NO_PAIR[result.result])
         look = LOOKS["in" if result.result else ""]
         return graph([f"none [label={text} {look}]"], count(len(casebase), "case"))
+    tally = Counter(sorted(casebase.outcomes[list(shown)].tolist()))
+    each = series(
+        f"{n:,} decided {outcome(casebase, casebase.vocabulary.outcomes[x])}"
+        for x, n in tally.items()
+    )
     left_out = (
-        f"Shown: the worst {len(shown)} of {result.cases_in_conflict:,} cases in conflict, and"
-        f" {edges:,} of {result.conflict_pairs:,} pairs."
+        f"Shown: {len(shown):,} of {result.cases_in_conflict:,} cases in conflict ({each}), and the"
+        f" {edges:,} of {result.conflict_pairs:,} conflicts that are among them. They"
+        " were picked for each side by their number of conflicts, each with an opponent."
     )
     lines.insert(0, "graph [ranksep=2.2 splines=line]")
     return graph(
         lines,
-        "A line joins two cases in conflict.",
+        "A line joins two cases in conflict" + ", with the higher grade to the left" * graded + ".",
         left_out * (edges < result.conflict_pairs),
         direction="LR",
     )

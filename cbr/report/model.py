@@ -2,26 +2,32 @@
 
 from collections.abc import Sequence
 
+from cbr.casebase import Casebase
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.directions import Direction, direction_text
 from cbr.reasoners.fitting import wording
 from cbr.text.blocks import hint
 from cbr.text.reply import Reply
-from cbr.text.words import columns, rest
+from cbr.text.words import (
+    columns,
+    outcome,
+    rest,
+)
 
 
 def model_name(reasoner: Reasoner) -> str:
     return wording(reasoner).name()
 
 
-def directions(found: Sequence[Direction], outcomes: tuple[str, ...], title: str) -> Reply:
-    rows = []
+def directions(found: Sequence[Direction], casebase: Casebase, title: str) -> Reply:
+    outcomes, rows = casebase.vocabulary.outcomes, []
+    worded = tuple(outcome(casebase, label) for label in outcomes)
     for direction in found:
         r, source, group = direction.correlation, direction.source, direction.group
         support = (
             "constant column"
             if r is None
-            else f"r = {r:.2f}"
+            else f"correlation {r:.2f}"
             if source == "correlation"
             else f"from the {source}"
         )
@@ -29,7 +35,7 @@ def directions(found: Sequence[Direction], outcomes: tuple[str, ...], title: str
         rows.append(
             (
                 name,
-                "-" if r is None else direction_text(direction.feature, outcomes),
+                "-" if r is None else direction_text(direction.feature, worded),
                 support + direction.warning,
             )
         )
@@ -42,9 +48,8 @@ def directions(found: Sequence[Direction], outcomes: tuple[str, ...], title: str
 
 def learned_directions(reasoner: Reasoner) -> Reply:
     title: str = (
-        "Directions learned from the data. They decide the result"
-        + hint("; `cbr init` writes them out to edit")
-        + "."
+        "Directions (which outcome each column favours), learned from the data. They"
+        " decide the result" + hint("; `cbr init` writes them out to edit") + "."
     )
     if reasoner.casebase.origin.schema_path and any(
         f.learned_from for f in reasoner.given.vocabulary
@@ -52,4 +57,4 @@ def learned_directions(reasoner: Reasoner) -> Reply:
         title = (
             "Directions learned from the data. To confirm one, delete its `learned` in the schema."
         )
-    return directions(reasoner.learned, reasoner.vocabulary.outcomes, title)
+    return directions(reasoner.learned, reasoner.casebase, title)

@@ -7,51 +7,88 @@ from dataclasses import replace
 import numpy as np
 
 from bcl.space.vocabulary import Situation
+from cbr.casebase import Casebase
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
-from cbr.report.model import model_name
 from cbr.text.blocks import Block, Text
 from cbr.text.reply import Reply
-from cbr.text.words import columns, count, links
+from cbr.text.words import (
+    cite,
+    columns,
+    count,
+    links,
+    outcome,
+    outcome_column,
+)
+
+
+def _range(casebase: Casebase, prediction: Prediction) -> str:
+    return outcome(casebase, f"at least {prediction.at_least} and at most {prediction.at_most}")
 
 
 def verdict(reasoner: Reasoner, situation: Situation, prediction: Prediction) -> list[Block]:
     words = wording(reasoner)
     first = {
-        "decided": f"Outcome: {prediction.outcome}, in {words.name()}.",
+        "decided": f"Outcome: {words.outcome(prediction.outcome)}, in {words.name()}.",
         "open": f"Open in {words.name()}: {words.open}.",
         "conflict": f"In conflict in {words.name()}: {words.torn}.",
     }
     if prediction.at_least is not None:
-        ends = f"at least {prediction.at_least} and at most {prediction.at_most}"
+        ends = _range(reasoner.casebase, prediction)
         first["open"] = f"Outcome: {ends}, in {words.name()}."
         if not any((prediction.forcing or {}).values()):
-            first["open"] = f"Open in {words.name()}: no precedent rules out any grade."
-        first["conflict"] = f"In conflict in {words.name()}: precedents force both {ends}."
+            first["open"] = f"Open in {words.name()}: the precedents allow every grade."
+        first["conflict"] = (
+            f"In conflict in {words.name()}: precedents force {ends}, which no grade meets."
+        )
     return [first[prediction.status], *words.grounds(situation, prediction)]
 
 
+def really(casebase: Casebase, id: str, prediction: Prediction | None = None) -> list[Block]:
+    """The real decision on a case of the `casebase`, beside the `prediction` of the others."""
+    real, scale = casebase[id].outcome, casebase.vocabulary.outcomes
+    line = cite(casebase, casebase.row(id), True) + f" was decided {outcome(casebase, real)}"
+    if prediction is None or prediction.status == "unknown":
+        return [line + ". Here it is judged by the other cases alone."]
+    if prediction.status == "conflict":
+        return [line + ". The other cases pull both ways."]
+    if prediction.at_least is not None and prediction.status == "open":
+        low, own, high = map(scale.index, map(str, (prediction.at_least, real, prediction.at_most)))
+        verb = "allow" if low <= own <= high else "rule out"
+        return [line + f", which the other cases {verb}."]
+    if prediction.status == "open":
+        return [line + ". The other cases leave it open."]
+    if prediction.by_default:
+        return [line + ". The other cases say nothing of it."]
+    if prediction.outcome == real:
+        return [line + ", as the other cases imply."]
+    joined = ", but the" if prediction.outcome in scale else ". The"  # or the scale was split
+    return [line + f"{joined} other cases imply {outcome(casebase, prediction.outcome)}."]
+
+
 def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
-    tally = Counter(p.outcome or p.status for p in predictions)
-    title = f"{count(len(predictions), 'case')} in {model_name(reasoner)}"
-    title += (
-        (": " if tally else "")
-        + ", ".join(
-            f"{name} ({n:,})" if name[-1].isdigit() else f"{name} {n:,}"
-            for name, n in sorted(tally.items())
-        )
-        + "."
+    words = wording(reasoner)
+    tally = Counter((p.outcome is None, p.outcome or p.status) for p in predictions)
+    counts = [
+        f"{n:,} {name if left else words.outcome(name)}"
+        for (left, name), n in sorted(tally.items())
+    ]
+    title = (
+        f"{count(len(predictions), 'case')} in"
+        f" {words.name()}{': ' * bool(counts)}{', '.join(counts)}."
     )
     rows = []
     for prediction in predictions:
         cited = [
-            f"for {outcome}: " + links(ids[:3]) + (", …" if len(ids) > 3 else "")
-            for outcome, ids in (prediction.forcing or {}).items()
+            f"{side} by " + links(ids[:3]) + (", …" if len(ids) > 3 else "")
+            for side, ids in (prediction.forcing or {}).items()
             if ids
         ]
         note = (
-            "only the default: no case applied" if prediction.by_default else Text("; ").join(cited)
+            "only the default: no case applies"
+            if prediction.by_default
+            else "forced: " * bool(cited) + Text("; ").join(cited)
         )
         note += f"{'; ' * bool(note)}its blanks decide" * (prediction.status == "unknown")
         ranged = prediction.at_least and prediction.status == "open"
@@ -59,7 +96,14 @@ def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
             f"{prediction.at_least} to {prediction.at_most}" if ranged else f"({prediction.status})"
         )
         rows.append((prediction.id, prediction.outcome or undecided, note))
-    return Reply({"predictions": [p.to_json() for p in predictions]}, [title, *columns(rows)])
+    noted = any(note for _, _, note in rows)
+    lines = [title, *columns(rows, ("case", outcome_column(reasoner.casebase), "why" * noted))]
+    lines += words.terms() * any(p.forcing for p in predictions)
+    statuses = {"open": words.open, "conflict": words.torn}
+    lines += [
+        f"{name.capitalize()}: {text}." for name, text in statuses.items() if (True, name) in tally
+    ]
+    return Reply({"predictions": [p.to_json() for p in predictions]}, lines)
 
 
 def best_first(reasoner: Reasoner, prediction: Prediction) -> Prediction:

@@ -10,7 +10,14 @@ from cbr.report.model import model_name
 from cbr.report.verdict import verdict
 from cbr.text.blocks import Heading
 from cbr.text.reply import Reply
-from cbr.text.words import cite, columns, count, share
+from cbr.text.words import (
+    cite,
+    columns,
+    count,
+    outcome,
+    outcome_column,
+    share,
+)
 
 
 def _conflicts(reasoner: Reasoner, repaired: int | None) -> Reply:
@@ -31,16 +38,23 @@ def _conflicts(reasoner: Reasoner, repaired: int | None) -> Reply:
             "Cases in no conflicting pair" if left < clean else "Cases in no conflict",
             share(clean, len(casebase)),
         ),
-        ("Cases left after repair", share(left, len(casebase))),
+        ("Cases left once the fewest are removed to end all conflict", share(left, len(casebase))),
     ]
     offenders = [
-        (cite(casebase, r), casebase[r].outcome, f"in {share(int(counts[r]), pairs)} of the pairs")
-        for r in worst
+        (cite(casebase, r), casebase[r].outcome, share(int(counts[r]), pairs)) for r in worst
     ]
     return Reply(
         data,
         columns(rows)
-        + (["", Heading("Cases that cause most conflicts"), *columns(offenders)] if worst else []),
+        + (
+            [
+                "",
+                Heading("The cases with most conflicts"),
+                *columns(offenders, ("case", outcome_column(casebase), "conflicts")),
+            ]
+            if worst
+            else []
+        ),
     )
 
 
@@ -48,7 +62,7 @@ def summary(reasoner: Reasoner, limit: int | None) -> Reply:
     most = limit and max(limit, 20)
     casebase, outcomes = reasoner.casebase, reasoner.vocabulary.outcomes
     tally = dict(zip(outcomes, np.bincount(casebase.outcomes, minlength=len(outcomes)).tolist()))
-    split = ", ".join(f"{number:,} for {outcome}" for outcome, number in tally.items())
+    split = ", ".join(f"{number:,} {outcome(casebase, label)}" for label, number in tally.items())
     split = split if len(outcomes) <= 12 else f"in {len(outcomes):,} grades"
     title = (
         f"{count(len(casebase), 'case')} ({split}) and"
@@ -66,4 +80,9 @@ def summary(reasoner: Reasoner, limit: int | None) -> Reply:
         repaired = len(casebase) - reply.data["cases_left_after_repair"]
         reply.add(audit.gaps(reasoner, found.data.get("comparable_pairs"), repaired))
         reply.add(audit.deciding_columns(reasoner, most)).add(audit.blanks(reasoner, limit))
-    return reply.add(wording(reasoner).structure(limit)).add(wording(reasoner).coverage())
+    words = wording(reasoner)
+    structure = words.structure(limit)
+    structure.blocks += [*filter(None, [words.structure_meaning]), *words.terms()] * bool(
+        structure.blocks
+    )
+    return reply.add(structure).add(words.coverage())

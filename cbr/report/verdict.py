@@ -4,41 +4,46 @@ from collections import defaultdict
 from dataclasses import asdict
 
 from bcl.errors import listing
-from cbr.audits.chance import Chance, chance
+from cbr.audits.chance import Chance, chance, chance_of_twins
 from cbr.audits.groups import protected_columns
 from cbr.audits.repair import repair
 from cbr.reasoners.answers import Consistency
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.directions import Direction, direction_text
 from cbr.reasoners.fitting import wording
-from cbr.text.blocks import hint
+from cbr.text.blocks import Meaning, hint
+from cbr.text.numbers import average
 from cbr.text.reply import Reply, attempt, status_of
-from cbr.text.words import count, series
+from cbr.text.words import (
+    count,
+    outcome,
+    series,
+)
 from solvers.runtime.limits import seconds_left
 
 REPAIRED = 20_000  # cases in conflict, beyond which the repair is left to `cbr repair`
 
 
-def _average(pairs: float) -> str:
-    return f"{pairs:,.0f}" if pairs >= 100 else f"{pairs:.1f}".removesuffix(".0")
-
-
-def _chance(found: Chance, result: Consistency) -> list[str]:
+def _chance(found: Chance, result: Consistency, twins: bool) -> list[str]:
+    """Where only `twins` conflict, no other pairs are compared."""
+    which = "with the same features" if twins else "that can be compared"
     about = "about " * found.estimated
     lines = [
-        f"Of {about}{count(found.comparable_pairs, 'pair')} that can be compared,"
+        f"Of {about}{count(found.comparable_pairs, 'pair')} {which},"
         f" {result.conflict_pairs:,} conflict{'s' * (result.conflict_pairs == 1)}; with"
         " the outcomes"
-        f" shuffled, {about}{_average(found.expected_pairs)} would."
+        f" shuffled, {about}{average(found.expected_pairs, result.conflict_pairs)} would."
     ]
     sample = f" (judged on a sample of {found.sample:,} cases)" if found.sample else ""
     if found.better_than_chance is None:
-        return [*lines, "Directions found by search can fit shuffled outcomes too."]
+        fitted = "Thresholds chosen by the outcomes" if twins else "Directions found by search"
+        return [*lines, f"{fitted} can fit shuffled outcomes too."]
     if found.better_than_chance:
         return [f"{lines[0]} That is better than chance{sample}."]
     if found.shuffled_pairs is not None and found.shuffled_pairs < 0.9 * found.expected_pairs:
         lines.append(
-            f"With directions learned from each shuffle, {_average(found.shuffled_pairs)} would."
+            "With directions learned from each shuffle,"
+            f" {average(found.shuffled_pairs, result.conflict_pairs)} would."
         )
     few = found.comparable_pairs < 5 * len(result.casebase)
     advice = " Too few cases can be compared: use more cases, or fewer columns." * few
@@ -53,7 +58,8 @@ def _opposite(reasoner: Reasoner) -> Reply:
         if direction.group and direction.correlation:
             order = tuple(feature.values) if feature.kind == "ordered" else (0, 1)
             ways[feature.name].setdefault(order[:: 1 if feature.side else -1], direction)
-    reply, outcomes = Reply({"opposite_directions": []}), reasoner.vocabulary.outcomes
+    reply = Reply({"opposite_directions": []})
+    outcomes = tuple(outcome(reasoner.casebase, x) for x in reasoner.vocabulary.outcomes)
     for name, own in ways.items():
         pairs = ([d, own[key[::-1]]] for key, d in own.items() if key[::-1] in own)
         if pair := next(pairs, None):
@@ -82,7 +88,8 @@ def limits(reasoner: Reasoner) -> Reply:
         reply.blocks.append(f"Set aside to make groups, and not compared: {series(by)}.")
     if merits := [feature.name for feature in casebase.vocabulary if feature.protected]:
         reply.blocks.append(
-            f"Compared as a merit, though its name marks it as protected: {listing(merits)}."
+            "Compared like any other column, though its name marks it as protected:"
+            f" {listing(merits)}."
         )
     reply.data |= {"protected": protected, "dropped_rows": dropped}
     return reply
@@ -101,15 +108,12 @@ def _repair_size(reasoner: Reasoner, result: Consistency) -> int | None:
 
 
 def verdict(reasoner: Reasoner, result: Consistency) -> Reply:
-    words, cases, found = (
-        wording(reasoner),
-        count(len(result.casebase), "case"),
-        against_chance(reasoner),
-    )
+    words, cases = wording(reasoner), count(len(result.casebase), "case")
+    table = result.casebase.origin.table is not None
+    twins = table and not reasoner.can("repair")
+    found = chance_of_twins(reasoner) if twins else against_chance(reasoner)
     data = {"possible_pairs": result.possible_pairs} | (asdict(found) if found else {})
-    name, better = words.name(), found.better_than_chance if found else True
-    if not found and reasoner.can("repair") and result.casebase.origin.table is not None:
-        better = None
+    name, better = words.name(), found.better_than_chance if found else None if table else True
     doubt = {True: "", False: "no better than chance", None: "not tested against chance"}[better]
     extent = (
         f"{result.cases_in_conflict:,} of {cases} are in conflict, in"
@@ -132,7 +136,7 @@ def verdict(reasoner: Reasoner, result: Consistency) -> Reply:
         ]
     elif not result.conflict_pairs:
         lines = [f"In{words.consistent} in {name}: {cases}."]
-    elif found:
+    elif found and not twins:
         size = data["smallest_repair"] = _repair_size(reasoner, result)
         head = f"Inconsistent in {name}{doubt and ', and ' + doubt}"
         lines = [
@@ -143,10 +147,14 @@ def verdict(reasoner: Reasoner, result: Consistency) -> Reply:
         ]
         if size is not None:
             explain = "decision explains" if size == 1 else "decisions explain"
-            lines = [f"{head}: {size:,} {explain} all of it.", f"{extent}."]
+            lines = [
+                f"{head}: {size:,} {explain} all of it.",
+                f"{extent}. Without {'that decision' if size == 1 else 'those decisions'}, the"
+                f" rest have no{' certain' * (result.possible is not None)} conflict.",
+            ]
     else:
         lines = [f"In{words.consistent} in {name}: {extent}."]
-    lines += _chance(found, result) if found else []
+    lines += _chance(found, result, twins) if found else []
     if result.possible is not None:
         blank = int(result.casebase.blanks.any(axis=1).sum())  # type: ignore[union-attr]
         lines.append(
@@ -155,4 +163,6 @@ def verdict(reasoner: Reasoner, result: Consistency) -> Reply:
             f" {result.possible_pairs:,} possible."
         )
     left_out = limits(reasoner)
-    return Reply(data | left_out.data, lines + left_out.blocks, status_of(result.result))
+    meaning = [Meaning(words.conflict)] * (reasoner.can("repair") or not result.result)
+    blocks = [*lines, *meaning, *left_out.blocks]
+    return Reply(data | left_out.data, blocks, status_of(result.result))

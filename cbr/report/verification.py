@@ -1,56 +1,33 @@
 """Verification and comparison, in words."""
 
+from typing import cast
+
+from bcl.space.vocabulary import Situation
+from bcl.syntax.terms import Term
+from cbr.casebase import Casebase
 from cbr.definitions.language import Property
 from cbr.definitions.properties import CUMULATIVE, a_fortiori, respects_precedent
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
+from cbr.report.counterexample import story
 from cbr.text.blocks import Block, Heading, Items
+from cbr.text.comparing import briefly
 from cbr.text.reply import Reply, attempt_counting, status_of
-from cbr.text.words import cite, columns, count, ending, label
+from cbr.text.words import (
+    columns,
+    count,
+    ending,
+    label,
+    outcome,
+    stated,
+)
 from cbr.verification.compare import Comparison
-from cbr.verification.replay import Counterexample
 from cbr.verification.verdict import Verification
 
-
-def story(found: Counterexample) -> list[Block]:
-    lines = []
-    if found.added is not None:
-        added, outcome = found.added
-        predicted = next((s for s in found.steps if not s.added and s.situation == added), None)
-        lines.append(f"For {found.query} the prediction is {label(found.before)}.")
-        if predicted is not None and predicted.outcome == outcome:
-            lines.append(
-                f"For {added} the prediction is {outcome}. Add that case, just as predicted."
-            )
-        else:
-            lines.append(f"Add the case {added} with outcome {outcome}.")
-        others = {case for step in found.steps for case in step.added} - {found.added}
-        lines += sorted(f"Add also {situation} with outcome {x}." for situation, x in others)
-        lines.append(f"Now the prediction for {found.query} is {label(found.after)}.")
-    else:
-        lines += [
-            f"For {step.situation} the prediction is {label(step.outcome)}." for step in found.steps
-        ]
-        lines += [f"By the property it should be {outcome}." for outcome in found.outcomes.values()]
-        if len(found.situations) > 1:
-            order = [
-                name
-                for step in found.steps
-                for name, s in found.situations.items()
-                if s == step.situation
-            ]
-            lines.append(f"In the property's terms, these are: {', '.join(order)}.")
-    cases = found.reasoner.casebase if found.synthesised else found.responsible
-    rows = [
-        (cite(cases, row), repr(case.situation), case.outcome) for row, case in enumerate(cases)
-    ]
-    title = "The casebase:" if found.synthesised else "The cases responsible:"
-    return [
-        Items(lines),
-        title if rows else "No past case is involved.",
-        *columns(rows),
-        *columns([(f"Tier {i}:", ", ".join(t)) for i, t in enumerate(cases.stated_tiers(), 1)]),
-    ]
+_SCOPE = {
+    " coherent ": "Coherent means that no two cases have the same features and opposite outcomes.",
+    "∅": "A case on ∅ has no features.",
+}
 
 
 def triviality(reasoner: Reasoner, property: Property) -> str:
@@ -80,6 +57,7 @@ def verification(result: Verification, property: Property, model: str, trivial: 
         "method": result.method,
         "trivial": trivial or None,
     }
+    says = [f"It says: {property.statement}"] * bool(property.statement)
     if result.holds is None:
         lines: list[Block] = [
             f"Unknown for {model}: {result.stopped}, with no counterexample found and no proof."
@@ -87,12 +65,12 @@ def verification(result: Verification, property: Property, model: str, trivial: 
     elif result.holds:
         lines = [
             f"{name} holds for {model}.",
+            *says,
             f"Proved by {result.method}: there is no counterexample in {result.scope}.",
         ]
         lines += [f"It holds trivially: {trivial}."] if trivial else []
     else:
-        lines = [f"{name} fails for {model}."]
-        lines += [f"It says: {property.statement}"] * bool(property.statement)
+        lines = [f"{name} fails for {model}.", *says]
     for at, counterexample in enumerate(found, 1):
         number = f" {at}" if len(found) > 1 else ""
         lines += [
@@ -115,16 +93,27 @@ def verification(result: Verification, property: Property, model: str, trivial: 
         lines += ["", "There is no other minimal counterexample."]
     elif found and result.stopped:
         lines += ["", f"There may be more: {result.stopped}."]
-    return Reply(data, lines, status_of(result.holds))
+    scoped = result.holds or (found and found[0].synthesised and not result.stopped)
+    terms = [meaning for term, meaning in _SCOPE.items() if scoped and term in result.scope]
+    return Reply(data, [*lines, *[" ".join(terms)] * bool(terms)], status_of(result.holds))
 
 
-def comparison(found: Comparison, names: tuple[str, str], limit: int | None) -> Reply:
+def comparison(
+    found: Comparison, names: tuple[str, str], limit: int | None, casebase: Casebase | None = None
+) -> Reply:
+    """Outcomes are named as in the `casebase`."""
+
+    def change(first: str | None, second: str | None) -> str:
+        return " → ".join(
+            label(x) if casebase is None else outcome(casebase, x) for x in (first, second)
+        )
+
     what = found.vocabulary.noun + " that meet the constraints of both" * found.constrained
     if found.equivalent:
         data = {"equivalent": True, "differences": [], "count": 0, "rules": [], "complete": True}
         return Reply(data, [f"Equivalent: {names[0]} and {names[1]} agree on all {what}."])
-    listed = found.differences(limit)
-    examples = list(listed)
+    differences = found.differences(limit)
+    examples = list(differences)
     counts = attempt_counting(lambda: found.counts, 0.5)
     rules = found.rules(limit)
     reply = Reply(
@@ -133,7 +122,7 @@ def comparison(found: Comparison, names: tuple[str, str], limit: int | None) -> 
             "differences": [
                 d.where.to_json() | {"first": d.first, "second": d.second} for d in examples
             ],
-            "complete": listed.complete,
+            "complete": differences.complete,
             "count": counts and sum(counts.values()),
             "changes": (
                 counts and [{"first": a, "second": b, "count": n} for (a, b), n in counts.items()]
@@ -152,14 +141,16 @@ def comparison(found: Comparison, names: tuple[str, str], limit: int | None) -> 
         )
     else:
         reply.blocks.append(f"They differ on exactly {sum(counts.values()):,} of the {what}:")
-        reply.blocks += columns(
-            [(f"{label(a)} → {label(b)}", f"{n:,}") for (a, b), n in counts.items()]
-        )
-    rows = [(f"{label(r.first)} → {label(r.second)}", f"where {r.where}") for r in rules]
-    reply.blocks += ["", "As rules:", *columns(rows), *ending(rules, len(rows), "rule").blocks]
-    rows = [
-        (f"{label(d.first)} → {label(d.second)}", repr(d.where))
-        for d in examples[: 5 if limit == 20 else None]
+        reply.blocks += columns([(change(a, b), f"{n:,}") for (a, b), n in counts.items()])
+    worded = [stated(f"{change(r.first, r.second)} where", cast(Term, r.where)) for r in rules]
+    reply.blocks += [
+        "",
+        Heading("As rules, first → second"),
+        Items([b for rule in worded for b in rule]),
     ]
-    reply.blocks += ["", "For example:", *columns(rows)]
+    reply.blocks += ending(rules, len(worded), "rule").blocks
+    shown = examples[: 5 if limit == 20 else None]
+    where = briefly([cast(Situation, d.where) for d in shown])
+    rows = [(change(d.first, d.second), own) for d, own in zip(shown, where)]
+    reply.blocks += ["", Heading("For example"), *columns(rows)]
     return reply

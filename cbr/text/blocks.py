@@ -47,6 +47,10 @@ class Forewarning(Text):
     """A note without which the answer misleads, so that it comes first."""
 
 
+class Meaning(Text):
+    """A paragraph that explains a term. A terminal shows it only the first time."""
+
+
 @dataclass(frozen=True)
 class Heading:
     """Its `text` introduces the blocks that follow."""
@@ -94,18 +98,25 @@ def _aligned(table: Table) -> Iterator[str]:
         yield table.more
 
 
-def terminal(blocks: Iterable[Block], depth: int = 0) -> Iterator[str]:
-    """The lines of the `blocks`, inside so many lists."""
+def terminal(blocks: Iterable[Block]) -> Iterator[str]:
+    """The lines of the `blocks`."""
+    return _lines(blocks, 0, set())
+
+
+def _lines(blocks: Iterable[Block], depth: int, said: set[str]) -> Iterator[str]:
     indent = "  " * min(depth, _DEEPEST)
     for block in blocks:
         match block:
             case Items():
-                yield from terminal(block.blocks, depth + 1)
+                yield from _lines(block.blocks, depth + 1, said)
             case Table():
                 yield from (f"{indent}  {line}" for line in _aligned(block))
             case Heading():
                 yield indent + block.text + ":" * (not block.text.endswith("?"))
             case Verbatim():
                 yield from (indent + line for line in block.text.splitlines())
+            case Meaning():
+                yield from [f"{indent}{block}"] * (block not in said)
+                said.add(block)
             case _:
                 yield block and f"{indent}{block}"

@@ -1,9 +1,12 @@
 """Graphs, as DOT and SVG."""
 
+import re
 import textwrap
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
+
+from bcl.space.vocabulary import Feature
 
 NODES = 30  # drawn unless the caller asks for more
 FONT = 'fontname="Helvetica,Arial,sans-serif"'
@@ -12,9 +15,14 @@ LOOKS = {
     "in": 'fillcolor="#cdebd3" penwidth=2.4',
     "out": 'fillcolor="#f4f4f4" style="rounded,filled,dashed" color="#777777"',
     "undecided": 'fillcolor="#fdeec2" peripheries=2',
+    "apart": 'fillcolor="white" style="rounded,filled,dotted" color="#777777" fontcolor="#555555"',
     "": 'fillcolor="white"',
 }
 SIDES = ('fillcolor="#fde3c8" style=filled', 'fillcolor="#d3e5f7"')
+
+_CAPTION = 90  # characters in a line: about as wide as three boxes
+_OPENING = '" \\l'  # of a caption: a blank line
+_CODES = 20  # that a caption spells out, beyond which it would outgrow the picture
 
 
 @dataclass(frozen=True)
@@ -31,8 +39,30 @@ class Drawing:
         text: str = render(self.dot, format="svg", engine="dot").decode()
         return text[text.index("<svg") :]
 
+    def captioned(self, line: str) -> "Drawing":
+        """With a `line` before the rest of its caption."""
+        start = f"label={_OPENING}"
+        return Drawing(self.dot.replace(start, start + flush_left(line)[1:-1], 1))
+
     def _repr_svg_(self) -> str:
         return self.svg
+
+
+@dataclass
+class Panel:
+    """The `nodes` and `edges` of a graph, each with its DOT attributes. `boxes` and `arrows` say
+    what each look means, and `left_out` what was not drawn."""
+
+    nodes: dict[str, str] = field(default_factory=dict)
+    edges: dict[tuple[str, str], str] = field(default_factory=dict)
+    boxes: dict[str, str] = field(default_factory=dict)
+    arrows: dict[str, str] = field(default_factory=dict)
+    left_out: str = ""
+
+    def lines(self) -> list[str]:
+        return [f"{name} [{look}]" for name, look in self.nodes.items()] + [
+            f"{tail} -> {head} [{look}]" for (tail, head), look in self.edges.items()
+        ]
 
 
 def dot_label(*paragraphs: str, width: int = 26, most: int = 7) -> str:
@@ -47,21 +77,25 @@ def dot_label(*paragraphs: str, width: int = 26, most: int = 7) -> str:
     return '"' + "\\n".join(line.translate(escapes) for line in lines) + '"'
 
 
+def flush_left(*paragraphs: str, width: int = _CAPTION) -> str:
+    """The same, with each line flush left."""
+    pieces = re.findall(r"\\.|[^\\]+", dot_label(*paragraphs, width=width)[1:-1] + "\\n")
+    return '"' + "".join("\\l" if piece == "\\n" else piece for piece in pieces) + '"'
+
+
 def graph(body: Iterable[str], *caption: str, direction: str = "RL") -> Drawing:
-    label = '" \\n' + dot_label(*caption, width=64)[1:]
+    label = _OPENING + flush_left(*caption)[1:]
     head = [
         f"graph [{FONT} fontsize=11 rankdir={direction} nodesep=0.2 ranksep=0.5 pad=0.25]",
-        f"graph [label={label}]",
+        f"graph [label={label} labeljust=l]",
         f'node [{FONT} fontsize=11 shape=box style="rounded,filled" margin="0.26,0.07"]',
         'edge [color="#444444" arrowsize=0.8]',
     ]
     return Drawing("digraph cases {\n" + "".join(f"  {line}\n" for line in (*head, *body)) + "}\n")
 
 
-def side_by_side(panels: Sequence[tuple[str, list[str]]], caption: str) -> Drawing:
-    """Each panel is a title, and its nodes and edges."""
-    lines = []
-    for at, (title, body) in reversed(list(enumerate(panels))):
-        frame = f'label={dot_label(title, width=64)} labelloc=t color="#bbbbbb" margin=12'
-        lines += [f"subgraph cluster{at} {{", frame, *body, "}"]
-    return graph(lines, caption)
+def codes(features: Iterable[Feature]) -> list[str]:
+    """Lines for a caption, on what the names of these `features` stand for."""
+    lines = [f"{f.name}: {f.description}" for f in dict.fromkeys(features) if f.description]
+    more = [f"The casebase describes {len(lines) - _CODES:,} more."] * (len(lines) > _CODES)
+    return lines[:_CODES] + more

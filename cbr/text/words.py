@@ -9,12 +9,14 @@ from bcl.space.vocabulary import Feature, Situation
 from bcl.syntax.operators import Op
 from bcl.syntax.terms import Term
 from cbr.casebase import Casebase
-from cbr.text.blocks import Block, Cited, Table, Text, hint
+from cbr.text.blocks import Block, Cited, Items, Table, Text, hint
+from cbr.text.numbers import apart, exact, inward, percent
 from cbr.text.reply import STOPPED, Reply
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Enumeration
 
 _RELATIONS = {"min": "at least", "above": "above", "max": "at most", "below": "below"}
+_NAMED = 5  # values of a scale, or absent factors of a case, that still read well as a list
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -44,6 +46,11 @@ def link(id: str) -> Text:
     return Text(Cited(id, id))
 
 
+def case_link(id: str) -> Text:
+    """A case in a sentence, where a bare number would not read as one."""
+    return Text(Cited(id, "case " * id.isdigit() + id))
+
+
 def links(ids: Sequence[str], most: int = 8) -> Text:
     """At `most` so many cases by their bare `ids`."""
     more = f" and {len(ids) - most:,} more" * (len(ids) > most)
@@ -59,8 +66,9 @@ def cite(casebase: Casebase, row: int, opening: bool = False) -> Text:
         text for at, text in enumerate(known) if not any(text in other for other in known[:at])
     ]
     name = case.id
-    if casebase.origin.ids is None or case.id == str(casebase.positions[row] + 1):
+    if name.isdigit():
         name = f"{'Case' if opening else 'case'} {name}"
+    if case.id == str(casebase.positions[row] + 1):
         known = known or [f"line {case.line}"] * bool(case.line)
     return Text(Cited(case.id, name), f" ({', '.join(known)})" * bool(known))
 
@@ -70,58 +78,145 @@ def cite_all(casebase: Casebase, rows: Sequence[int] | Array, most: int = 5) -> 
     return Text("; ").join(cite(casebase, row) for row in rows[:most]) + more
 
 
-def cite_supported(casebase: Casebase, rows: Array, agree: Array, forced: Array) -> Text:
-    """Precedents, each with how many of the other cases that it forces agree with it."""
-    named = (
+def supported(
+    lead: str, casebase: Casebase, rows: Array, agree: Array, forced: Array
+) -> list[Block]:
+    """The precedents after a `lead`, each with how many of the other cases that it forces agree
+    with it."""
+    cited = [
         cite(casebase, row)
-        + (f" ({yes:,} of {count(n, 'case')} that it forces agree{'s' * (n == 1)})" if n else "")
+        + f", which forces {count(n, 'other case')}; {yes:,} of them agree{'s' * (yes == 1)}"
+        * (n > 0)
         for row, yes, n in zip(rows[:3].tolist(), agree.tolist(), forced.tolist())
+    ]
+    if len(rows) <= 1 or not forced[:3].any():
+        only = cited[0] if len(rows) == 1 else cite_all(casebase, rows, 3) or "no precedent"
+        return [Text(lead, " by ", only, ".")]
+    more = [rest(len(rows) - 3, "see --json")] * (len(rows) > 3)
+    return [f"{lead} by {count(len(rows), 'precedent')}:", Items([*cited, *more])]
+
+
+def outcome_column(casebase: Casebase) -> str:
+    """What its outcomes are called."""
+    schema = casebase.origin.schema
+    return (schema and schema.outcome_column) or "outcome"
+
+
+def outcome(casebase: Casebase, label: str | None) -> str:
+    """An outcome with its column, as in “deny: yes”, unless that is only called "outcome"."""
+    if label is None:
+        return "undecided"
+    column = outcome_column(casebase)
+    return f"“{label}”" if column.casefold() == "outcome" else f"“{column}: {label}”"
+
+
+def named(feature: Feature) -> str:
+    """A feature as an entry of a list or a table: its description, if it has one."""
+    return feature.description or feature.name
+
+
+def quoted(feature: Feature) -> str:
+    """A feature as a noun in a sentence."""
+    return f"“{feature.description}”" if feature.description else feature.name
+
+
+def listed(title: str, features: Sequence[Feature], most: int | None = None) -> list[Block]:
+    """At `most` so many `features`, if there are any. Descriptions get a line each."""
+    names, more = (
+        list(map(named, features[:most])),
+        rest(len(features[most:]) * bool(most), "see --json"),
     )
-    return Text("; ").join(named) + (f"; and {len(rows) - 3:,} more" if len(rows) > 3 else "")
+    if len(names) > 1 and any(feature.description for feature in features):
+        return [title + ":", Items([*names, *[more] * bool(more)])]
+    return [title + f": {', '.join(names)}" + " " * bool(more) + more] if names else []
 
 
-def fact(feature: Feature) -> str:
-    """A factor as a noun phrase."""
-    return f"“{feature.description}” ({feature.name})" if feature.description else feature.name
-
-
-def clause(feature: Feature, condition: Any) -> str:
-    if isinstance(condition, bool):
-        return (
-            feature.description if condition else f"it is not the case that {feature.description}"
-        )
-    subject = feature.description or feature.name
+def _range(feature: Feature, condition: Any, inside: Any) -> str:
     if not isinstance(condition, Mapping):
-        return f"{subject} is {condition}"
+        return str(condition)
+    if feature.kind == "ordered":  # "at least med" misleads on a scale that runs from high to low
+        scale = list(feature.values)
+        low, high = (
+            scale.index(condition.get(k, scale[at])) for k, at in (("min", 0), ("max", -1))
+        )
+        if high - low < _NAMED:
+            return series(scale[low : high + 1], "or") or "none of its values"
+        return f"from {scale[low]} to {scale[high]} on its scale"
     if condition.get("min", ()) == condition.get("max"):
-        return f"{subject} is {condition['min']}"
-    return f"{subject} is " + " and ".join(f"{_RELATIONS[key]} {v}" for key, v in condition.items())
+        return exact(condition["min"])
+    return " and ".join(
+        f"{_RELATIONS[key]} {exact(value if inside is None else inward(value, inside))}"
+        for key, value in condition.items()
+    )
+
+
+def _parts(term: Term, case: Situation | None) -> tuple[list[Feature], list[Feature], list[str]]:
+    """The factors present, those absent, and a clause for each other feature."""
+    present, absent, clauses = list[Feature](), list[Feature](), []
+    for (index, _, _), condition in zip(term.bounds, term.to_json().values()):
+        feature = term.vocabulary[index]
+        if isinstance(condition, bool):
+            (present if condition else absent).append(feature)
+        else:
+            inside = None if case is None else case.value(index)
+            clauses.append(f"{named(feature)} is {_range(feature, condition, inside)}")
+    return present, absent, clauses
+
+
+def conditions(term: Term, case: Situation | None = None) -> list[Block]:
+    """A `term` as lists: what is present, what is absent, and the values. Its thresholds are
+    exact, unless they may be rounded towards a `case` that meets them."""
+    present, absent, clauses = _parts(term, case)
+    return [*listed("Present", present), *listed("Absent", absent), *clauses]
 
 
 def sentence(term: Term) -> str:
-    """What is so comes first. Factors with no description, and many absent ones, are grouped."""
-    vocabulary, clauses = term.vocabulary, list[str]()
-    conditions = [(vocabulary[vocabulary.index(name)], c) for name, c in term.to_json().items()]
-    absent = [feature for feature, condition in conditions if condition is False]
-    grouped = {
-        "present": [f for f, condition in conditions if condition is True and not f.description],
-        "absent": [f for f in absent if len(absent) > 3 or not f.description],
-    }
-    together = {feature for features in grouped.values() for feature in features}
-    for word, features in grouped.items():
-        alone = (
-            (f, c)
-            for f, c in conditions
-            if f not in together and (c is False) == (word == "absent")
-        )
-        clauses += [clause(*entry) for entry in alone]
-        names = [f"{f.alias} ({f.name})" if f.alias else f.name for f in features]
-        clauses += [f"{series(names)} {'are' if names[1:] else 'is'} {word}"] if names else []
-    return (
-        "; ".join(clauses)
-        if any(len(features) > 1 for features in grouped.values())
-        else series(clauses)
+    """The same as one clause, with exact thresholds."""
+    present, absent, clauses = _parts(term, None)
+    lists = [
+        f"{series(map(quoted, features))} {'are' if features[1:] else 'is'} {word}"
+        for word, features in (("present", present), ("absent", absent))
+        if features
+    ]
+    parts = [*lists, *clauses]
+    nested = any(" and " in part or " or " in part for part in parts)
+    return "; ".join(parts) if nested else series(parts)
+
+
+def stated(title: str, term: Term) -> list[Block]:
+    """A `term` after a `title`: on the same line, unless its descriptions need lists."""
+    described = sum(bool(term.vocabulary[index].description) for index, _, _ in term.bounds)
+    if described > 1:
+        return [f"{title}:", Items(conditions(term))]
+    return [f"{title}: {sentence(term) or 'always'}"]
+
+
+def facts(situation: Situation, among: Iterable[int] | None = None) -> list[Block]:
+    """The facts of a `situation`, or those `among` some features, as lists."""
+    vocabulary, lists = (
+        situation.vocabulary,
+        dict[Any, list[Feature]]({True: [], False: [], "?": []}),
     )
+    values = []
+    for index in range(len(vocabulary)) if among is None else among:
+        feature, value = vocabulary[index], situation.value(index)
+        if feature.kind == "factor" or index in situation.blank:
+            lists[value].append(feature)
+        else:
+            values.append(
+                f"{named(feature)} {value if isinstance(value, str) else apart([value])[0]}"
+            )
+    many = len(lists[False]) > _NAMED
+    return [
+        *listed("Present", lists[True]),
+        *(
+            [f"Absent: the other {len(lists[False]):,} factors"]
+            if many
+            else listed("Absent", lists[False])
+        ),
+        *[f"Values: {'; '.join(values)}"] * bool(values),
+        *listed("Unknown", lists["?"]),
+    ]
 
 
 def items(term: Term) -> str:
@@ -164,4 +259,4 @@ def ending(listed: Enumeration[Any], number: int, noun: str) -> Reply:
 
 
 def share(part: int, whole: int) -> str:
-    return f"{part:,} ({float(Fraction(100 * part, whole or 1)):.4g}%)"
+    return f"{part:,} ({percent(Fraction(part, whole or 1))})"

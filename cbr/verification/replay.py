@@ -15,10 +15,9 @@ from cbr.definitions.algebra import Algebra
 from cbr.definitions.language import Added, Literals, Property, World
 from cbr.files.save import to_document
 from cbr.reasoners.contract import AddedCase, Reasoner
-from cbr.reasoners.fitting import wording
 from cbr.reasoners.forcing import Forcing
-from cbr.text.drawing import NODES, Drawing, side_by_side
-from cbr.text.words import label
+from cbr.text.drawing import NODES, Drawing
+from cbr.verification.stages import Stages
 from solvers.boolean.circuit import FALSE, TRUE, Circuit, constant
 from solvers.runtime.limits import Stopped
 
@@ -219,14 +218,7 @@ class Counterexample:
 
     def drawing(self, most: int = NODES) -> Drawing:
         """The responsible cases at each prediction, with at `most` so many nodes in each."""
-        reasoner, panels = self.reasoner.on(self.responsible), []
-        steps = [s for s in self.steps if self.added is None or s.situation == self.query]
-        for at, step in enumerate(sorted(steps, key=lambda step: len(step.added))):
-            when = "After the case is added, the" if step.added else "Before, the"
-            title = f"{when if self.added else 'The'} outcome is {label(step.outcome)}."
-            words = wording(reasoner.with_cases(step.added))
-            panels.append((title, words.panel(step.situation, most, f"s{at}_")))
-        return side_by_side(panels, f"A counterexample to {self.property.name.replace('-', ' ')}.")
+        return Stages(self).drawing(most)
 
 
 def replay(

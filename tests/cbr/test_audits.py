@@ -112,7 +112,7 @@ def test_race_is_never_learned(run):
     run("init", "t.csv", "-o", "s.yaml")
     assert run("check", "t.csv", "--schema", "s.yaml", "--json", status=1)["protected"] == ["race"]
     Path("s.yaml").write_text("dimensions: {race: [Black, White]}")
-    assert "Compared as a merit" in run("check", "t.csv", "--schema", "s.yaml")
+    assert "Compared like any other column" in run("check", "t.csv", "--schema", "s.yaml")
     run("check", "t.csv", "--schema", "s.yaml", "--protected", "RACE", status=1)
     advice = "--case", "income=5,race=Black", "--why-not", "yes", "--json"
     assert run("explain", "t.csv", "--schema", "s.yaml", *advice)["why_not"] is None

@@ -230,7 +230,8 @@ def test_names_cannot_steer_the_terminal(run):
 def test_a_case_judged_by_the_others_does_not_set_the_directions(run):
     Path("t.csv").write_text("id,x,outcome\nA,1,0\nB,2,1\nC,100,0\n")
     assert run("predict", "t.csv", "--id", "C").startswith(
-        "Outcome: 1, in the reason model, under directions learned"
+        "C was decided “0”, but the other cases imply “1”.\n\n"
+        "Outcome: “1”, in the reason model, under directions learned"
     )
 
 

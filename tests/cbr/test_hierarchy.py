@@ -183,7 +183,7 @@ def test_a_triangle_of_clashes(run):
     found = run("check", path, "--json", status=1)
     assert (found["conflict_pairs"], found["cases_clashing_at"]) == (6, {"P": 4, "Q": 4})
     assert {"cases": ["1", "3"], "at": ["P"]} in found["clashes"]
-    assert "They clash at P: it is true in 1 but false in 3" in run(
+    assert "They conflict at P: it is true in case 1 but false in case 3" in run(
         "check", path, "--all", status=1
     )
     assert len(run("repair", path, "-o", "fixed.yaml", "--json")["removed"]) == 3
@@ -240,10 +240,10 @@ def test_the_chain_and_downplaying(run):
 def test_pictures():
     reasoner = fitted(("ad", "11", 1), ("b", "10", 1))
     picture = wording(reasoner).picture(reasoner.situation({"b", "d"}), 30)
-    assert r'"P\ntrue, by 2"' in picture.dot and r'"outcome\n1, by 1"' in picture.dot
+    assert r'"P\ntrue, by 2"' in picture.dot and r'"outcome\n“1”, by 1"' in picture.dot
     assert picture.svg.count('class="edge"') == 7
     clashing = wording(fitted(("a", "10", 1), ("a", "00", 1))).picture(None, 30)
-    assert r'"P\n2 cases clash here"' in clashing.dot
+    assert r'"P\n2 cases conflict here"' in clashing.dot
 
 
 def test_verification():

@@ -53,10 +53,10 @@ def test_names_stay_text_in_exports(awkward):
 
 def test_labels_are_words_and_large_graphs_say_what_is_left_out(run):
     dot = run("draw", "examples/crimes.yaml", "--case", "homicide", "--format", "dot")
-    assert (dot.count(r"\nIN"), dot.count(r"\nOUT"), dot.count("->")) == (2, 4, 7)
-    assert "Shown: 3 of 5 arguments" in run("draw", "examples/crimes.yaml", "--limit", 3)
+    assert [dot.count(word) for word in ('STANDS"', 'FALLS"', 'APPLY"', "->")] == [1, 1, 3, 4]
+    assert "Shown: 2 of 4 distinct cases" in run("draw", "examples/crimes.yaml", "--limit", 3)
     twins = cbr.fit(cbr.Casebase.from_cases([("a", 1), ("a", 0)]))
-    assert cbr.dispute_tree(twins.dispute(["a"])).svg.count("UNDECIDED") == 3
+    assert cbr.dispute_tree(twins.dispute(["a"])).svg.count("UNDECIDED<") == 3
 
 
 def test_a_section_out_of_time_says_so(awkward):

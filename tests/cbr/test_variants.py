@@ -166,8 +166,8 @@ def test_tiers_are_checked_and_saved(tmp_path):
 @pytest.mark.usefixtures("folder")
 def test_the_commands(run):
     tiers, supports = "examples/tiers.yaml", ("examples/supports.yaml", "--model", "supported")
-    assert "which the tiers prefer" in run("explain", tiers, "--case", "emergency,late")
-    assert "which supports late" in run("explain", *supports, "--case", "late,excuse,warned")
+    assert "because the tiers prefer it" in run("explain", tiers, "--case", "emergency,late")
+    assert "because it supports late" in run("explain", *supports, "--case", "late,excuse,warned")
     for kind in ("attacks", "tree"):
         run("draw", *supports, "--kind", kind, "--case", "late,excuse,warned", "-o", f"{kind}.dot")
         assert "as it supports late" in Path(f"{kind}.dot").read_text()

@@ -3,35 +3,45 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from bcl.space.vocabulary import SituationLike
 from cbr.reasoners.argumentation.framework import DEFAULT, NEW
-from cbr.text.drawing import FONT, LOOKS, NODES, Drawing, dot_label, graph
-from cbr.text.words import items
+from cbr.text.comparing import briefly
+from cbr.text.drawing import FONT, LOOKS, NODES, Drawing, Panel, codes, dot_label, graph
+from cbr.text.words import case_link, items, outcome
 
 if TYPE_CHECKING:
     from cbr.reasoners.argumentation.dispute import Dispute
     from cbr.reasoners.argumentation.model import AACBR
 
 _LONG = 60  # characters
-_SUPPORT = f'[label="supports" {FONT} fontsize=10 arrowhead=empty]'
+_SUPPORT = f'label="supports" {FONT} fontsize=10 arrowhead=empty'
+_STATES = {
+    "in": ("STANDS", "all its attackers fall, or do not apply"),
+    "out": ("FALLS", "an attacker stands"),
+    "undecided": ("UNDECIDED", "it rests on cases that attack each other"),
+    "apart": ("DOES NOT APPLY", "it has a feature that the situation lacks"),
+}
+_ATTACK = "An arrow is an attack by a past case on the default, or on one with the other outcome."
 
 
 def _width(features: str) -> int:
     return 26 if len(features) < _LONG else 48
 
 
-def _node(
-    name: str, reasoner: AACBR, argument: int, mark: str, word: str = "", target: int = DEFAULT
-) -> str:
+def _name(reasoner: AACBR, argument: int) -> str:
+    return str(case_link(reasoner.name(argument)))
+
+
+def _node(reasoner: AACBR, argument: int, mark: str, target: int = DEFAULT) -> str:
     """A long list of features is given as what it adds to those of the attack's `target`."""
     x = reasoner.default ^ int(reasoner.framework.against[argument])
     term = reasoner.features(argument)
-    features = f"{{{items(term)}}}" if len(term) else "∅"
+    features = items(term) if len(term) else "no feature" * (argument != DEFAULT)
     if (
         len(features) >= _LONG
         and target != DEFAULT
@@ -39,32 +49,56 @@ def _node(
     ):
         shared = reasoner.features(target).bounds
         more = items(replace(term, bounds=tuple(b for b in term.bounds if b not in shared)))
-        features = f"as {reasoner.name(target)}" + (f", plus {more}" if more else "")
-    title = f"{reasoner.name(argument)}: {reasoner.vocabulary.outcomes[x]}"
-    text = dot_label(title, features, (word or mark).upper(), width=_width(features))
-    return f"{name} [label={text} {LOOKS[mark]}]"
+        features = f"as {_name(reasoner, target)}" + (f", plus {more}" if more else "")
+    decided = outcome(reasoner.casebase, reasoner.vocabulary.outcomes[x])
+    title = f"{_name(reasoner, argument)}: {decided}"
+    text = dot_label(
+        title,
+        features,
+        _STATES[mark][0] if mark else "",
+        width=max(_width(features), min(len(title), _LONG)),
+    )
+    return f"label={text} {LOOKS[mark]}"
 
 
-def _new_case(name: str, dispute: Dispute, word: str) -> str:
-    features = repr(dispute.situation)
-    text = dot_label("new case: ?", features, word, width=_width(features))
-    return f"{name} [label={text} {LOOKS['in']} style=filled]"
+def _mark(dispute: Dispute | None, argument: int) -> str:
+    if dispute is None:
+        return ""
+    return "apart" if dispute.is_irrelevant(argument) else dispute.label(argument)
 
 
 def _attack(reasoner: AACBR, attacker: int, target: int) -> str:
     """The look of its arrow."""
-    if attacker == NEW:
-        return " [style=dotted]"
     if (supported := reasoner.framework.through(attacker, target)) is None:
         return ""
     label = dot_label(f"as it supports {reasoner.name(supported)}")
-    return f" [label={label} {FONT} fontsize=10 style=dashed]"
+    return f"label={label} {FONT} fontsize=10 style=dashed"
 
 
-def _legend(lines: list[str]) -> str:
-    """What the arrows in these lines mean."""
-    supports = any(line.endswith(_SUPPORT) for line in lines)
-    return "An arrow is an attack" + ", or a support if its head is hollow" * supports + "."
+def _keyed(panel: Panel, marks: Iterable[str]) -> Panel:
+    used = set(marks)
+    panel.boxes = {LOOKS[m]: "{}: {}.".format(*_STATES[m]) for m in _STATES if m in used}
+    panel.arrows = {"": _ATTACK} if panel.edges else {}
+    if _SUPPORT in panel.edges.values():
+        panel.arrows[_SUPPORT] = (
+            "One with a hollow head is a support, by a case with the same outcome."
+        )
+    return panel
+
+
+def _captioned(
+    panel: Panel, reasoner: AACBR, dispute: Dispute | None, shown: Iterable[int], note: str = ""
+) -> Drawing:
+    indices = {bound[0] for argument in shown for bound in reasoner.features(argument).bounds}
+    first = []
+    if dispute is not None:
+        predicted = outcome(reasoner.casebase, dispute.outcome)
+        (facts,) = briefly([dispute.situation], described=False)
+        first = [f"The situation: {facts}.", f"Predicted: {predicted}.", note]
+        indices |= set(reasoner.vocabulary.indices(dispute.situation.facts))
+    key = [*panel.arrows.values(), *panel.boxes.values()]
+    names = codes(reasoner.vocabulary[index] for index in sorted(indices))
+    return graph(panel.lines(), *first, *key, panel.left_out, *names)
 
 
 def _nearest_default(reasoner: AACBR, most: int, allowed: Callable[[int], bool]) -> list[int]:
@@ -79,87 +113,74 @@ def _nearest_default(reasoner: AACBR, most: int, allowed: Callable[[int], bool])
     return list(found)
 
 
-def attack_lines(
-    reasoner: AACBR, dispute: Dispute | None, most: int, prefix: str = "a"
-) -> tuple[list[str], str]:
-    """The lines of the graph, and what was left out of it."""
-    framework, left_out = reasoner.framework, ""
-    shown = list(range(len(framework)))
-    if len(shown) > most:
-        shown = _nearest_default(
-            reasoner, most, lambda a: dispute is None or not dispute.is_irrelevant(a)
+def _shown(reasoner: AACBR, dispute: Dispute | None, most: int) -> list[int]:
+    if len(reasoner.framework) <= most:
+        return list(range(len(reasoner.framework)))
+    return _nearest_default(
+        reasoner, most, lambda a: dispute is None or not dispute.is_irrelevant(a)
+    )
+
+
+def attack_panel(reasoner: AACBR, dispute: Dispute | None, most: int) -> Panel:
+    """The attacks among at `most` so many arguments. A case's node is named after its row."""
+    framework, shown = reasoner.framework, _shown(reasoner, dispute, most)
+    names = {a: "default" if a == DEFAULT else f"c{reasoner.row(a)}" for a in shown}
+    edges = [(a, b) for b in sorted(shown) for a in framework.attackers(b) if a in names]
+    target, marks = {a: b for a, b in edges if b < a}, {a: _mark(dispute, a) for a in shown}
+    supports = ((a, b) for b in shown for a in framework.supporters(b) if a in names)
+    panel = Panel(
+        {names[a]: _node(reasoner, a, marks[a], target.get(a, DEFAULT)) for a in shown},
+        {(names[a], names[b]): _attack(reasoner, a, b) for a, b in edges}
+        | {(names[a], names[b]): _SUPPORT for a, b in supports},
+    )
+    if len(shown) < len(framework):
+        which = "that apply and " * (dispute is not None) or "that "
+        panel.left_out = (
+            f"Shown: {len(shown) - 1:,} of {len(framework) - 1:,} distinct cases, chosen from"
+            f" those {which}lead to the default."
         )
-        kept = (
-            "nearest the default"
-            if dispute is None
-            else "that apply to the new case and bear on the default"
-        )
-        left_out = f"Shown: {len(shown)} of {len(framework):,} arguments, those {kept}."
-    included = set(shown)
-    edges = [(a, b) for b in sorted(shown) for a in framework.attackers(b) if a in included]
-    target = {a: b for a, b in edges if b < a}
-    marks = {a: dispute.label(a) if dispute else "" for a in shown}
-    lines = [
-        _node(f"{prefix}{a}", reasoner, a, marks[a], "", target.get(a, DEFAULT)) for a in shown
-    ]
-    lines += [f"{prefix}{a} -> {prefix}{b}{_attack(reasoner, a, b)}" for a, b in edges]
-    supports = ((a, b) for b in shown for a in framework.supporters(b) if a in included)
-    lines += [f"{prefix}{a} -> {prefix}{b} {_SUPPORT}" for a, b in supports]
-    if dispute is not None:
-        lines.append(_new_case(f"{prefix}new", dispute, "IN"))
-        lines += [
-            f"{prefix}new -> {prefix}{a} [style=dotted]" for a in shown if dispute.is_irrelevant(a)
-        ]
-    return lines, left_out
+    return _keyed(panel, marks.values())
 
 
 def attack_graph(reasoner: AACBR, case: SituationLike | None = None, most: int = NODES) -> Drawing:
     """With a new case, the arguments carry their grounded labels."""
     dispute = None if case is None else reasoner.dispute(case)
-    lines, left_out = attack_lines(reasoner, dispute, most)
-    outcome = "" if dispute is None else f"Outcome: {dispute.outcome}. "
-    dotted = " A dotted one shows a case that is irrelevant to the new case." * any(
-        "dotted" in x for x in lines
-    )
-    return graph(lines, f"{outcome}{_legend(lines)}{dotted}", left_out)
+    panel = attack_panel(reasoner, dispute, most)
+    return _captioned(panel, reasoner, dispute, _shown(reasoner, dispute, most))
 
 
 def dispute_tree(dispute: Dispute, most: int = NODES) -> Drawing:
     reasoner, tree = dispute.reasoner, dispute.tree
     if tree is None:
         path = dispute.blocking_path
-        lines = [_node(f"a{a}", reasoner, a, "undecided") for a in path]
-        lines += [f"a{a} -> a{b}" for b, a in (*pairwise(path), path[:-3:-1])]
-        return graph(
-            lines,
-            f"Outcome: {dispute.outcome}. Twins attack each other and leave the default undecided.",
+        panel = Panel(
+            {f"a{a}": _node(reasoner, a, "undecided") for a in path},
+            {(f"a{a}", f"a{b}"): "" for b, a in (*pairwise(path), path[:-3:-1])},
         )
+        note = "Shown: one chain of attacks that leaves the default undecided."
+        return _captioned(_keyed(panel, ["undecided"]), reasoner, dispute, path, note)
     shown, queue = {tree: 0}, deque([tree])
     while queue:  # cases that apply come first: they are the real dispute
         children = sorted(
             queue.popleft().children, key=lambda child: dispute.is_irrelevant(child.argument)
         )
         for child in children:
-            if child not in shown and (len(shown) < most or child.argument == NEW):
+            if child not in shown and len(shown) < most and child.argument != NEW:
                 shown[child] = len(shown)
                 queue.insert(len(queue) if dispute.is_irrelevant(child.argument) else 0, child)
-    lines, parent = [], {child: node.argument for node in shown for child in node.children}
+    panel, parent = Panel(), {child: node.argument for node in shown for child in node.children}
+    marks = {node: _mark(dispute, node.argument) for node in shown}
     for node, at in shown.items():
-        look = ("in", "wins") if node.wins else ("out", "loses")
-        lines.append(
-            _new_case(f"n{at}", dispute, "WINS")
-            if node.argument == NEW
-            else _node(f"n{at}", reasoner, node.argument, *look, parent.get(node, DEFAULT))
+        panel.nodes[f"n{at}"] = _node(
+            reasoner, node.argument, marks[node], parent.get(node, DEFAULT)
         )
-        lines += [
-            f"n{shown[c]} -> n{at}{_attack(reasoner, c.argument, node.argument)}"
+        panel.edges |= {
+            (f"n{shown[c]}", f"n{at}"): _attack(reasoner, c.argument, node.argument)
             for c in node.children
             if c in shown
-        ]
-    total = len(tree.nodes())
-    left_out = f"Shown: {len(shown)} of {total:,} distinct nodes." if len(shown) < total else ""
-    return graph(
-        lines,
-        f"Outcome: {dispute.outcome}. {_legend(lines)} A repeated subtree is drawn once.",
-        left_out,
-    )
+        }
+    if len(shown) < (total := sum(node.argument != NEW for node in tree.nodes())):
+        panel.left_out = f"Shown: {len(shown):,} of the {total:,} boxes of the tree."
+    note = "Only the attacks that settle the outcome are drawn."
+    arguments = [node.argument for node in shown]
+    return _captioned(_keyed(panel, marks.values()), reasoner, dispute, arguments, note)

@@ -189,6 +189,8 @@ class Hierarchical(Reasoner):
 class _Run(Hierarchical):
     """The same reasoner, to be verified by running it."""
 
+    worded = True  # it predicts as its family does, so its reasons are theirs
+
     @cached_property
     def classifier(self) -> Classifier:
         return self.compiled

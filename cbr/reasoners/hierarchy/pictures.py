@@ -5,8 +5,9 @@ from bcl.space.vocabulary import Situation
 from cbr.definitions.hierarchy import Node
 from cbr.reading.hierarchy import TOP
 from cbr.reasoners.hierarchy.model import Hierarchical
+from cbr.text.comparing import cells
 from cbr.text.drawing import LOOKS, Drawing, dot_label, graph
-from cbr.text.words import count
+from cbr.text.words import count, named, outcome
 
 Look = tuple[list[str], str]  # what is written under a name, and a key of LOOKS
 
@@ -16,10 +17,10 @@ def said(reasoner: Hierarchical, node: Node, value: int) -> str:
     return (reasoner.vocabulary.outcomes if node.name == TOP else ("false", "true"))[value]
 
 
-def shown(situation: Situation, index: int) -> str:
-    """The word for the value of the feature at `index` in a `situation`."""
-    value = situation.value(index)
-    return ("absent", "present")[value] if isinstance(value, bool) else str(value)
+def worded(reasoner: Hierarchical, node: Node, value: int) -> str:
+    """The same in a sentence, where an outcome has its column."""
+    word = said(reasoner, node, value)
+    return outcome(reasoner.casebase, word) if node.name == TOP else word
 
 
 def _settled(reasoner: Hierarchical, situation: Situation) -> dict[str, Look]:
@@ -28,14 +29,14 @@ def _settled(reasoner: Hierarchical, situation: Situation) -> dict[str, Look]:
     for node in reasoner.nodes:
         own = [step for step in steps if step.node is node]
         lines = [
-            f"{said(reasoner, node, x)}, by "
+            f"{worded(reasoner, node, x)}, by "
             + listing(casebase.ids(rows if reasoner.why_searched else rows[:1]), 3)
             for _, x, rows in own
         ]
         look = ("out", "in")[own[0].value] if len(own) == 1 else "undecided"
         looks[node.name] = lines or ["open"], look
     for leaf in reasoner.hierarchy.ways().keys() - looks.keys():
-        word = shown(situation, reasoner.vocabulary.index(leaf))
+        word = cells([situation], reasoner.vocabulary.index(leaf))[0]
         looks[leaf] = [word], {"present": "in", "absent": "out"}.get(word, "")
     return looks
 
@@ -45,17 +46,20 @@ def drawn(reasoner: Hierarchical, situation: Situation | None) -> Drawing:
     hierarchy, caption = reasoner.hierarchy, ["A solid arrow counts for, and a dashed one against."]
     if situation is None:
         looks: dict[str, Look] = {
-            node.name: ([f"{count(int(flags.sum()), 'case')} clash here"], "undecided")
+            node.name: ([f"{count(int(flags.sum()), 'case')} conflict here"], "undecided")
             for node, flags in reasoner.clashes.involved.items()
         }
     else:
         looks = _settled(reasoner, situation)
+        caption.append("Under each finding is a precedent that settles it, or “open” if none does.")
     if reasoner.fitting is None:
         caption.append("The casebase is inconsistent.")
     places, lines = {name: at for at, name in enumerate(hierarchy.ways())}, []
     for name, at in places.items():
         words, look = looks.get(name, ([], ""))
-        lines.append(f"n{at} [label={dot_label(name, *words, width=32)} {LOOKS[look]}]")
+        leaf = name not in hierarchy.links
+        title = named(reasoner.vocabulary[reasoner.vocabulary.index(name)]) if leaf else name
+        lines.append(f"n{at} [label={dot_label(title, *words, width=32)} {LOOKS[look]}]")
         lines += [
             f"n{places[child]} -> n{at}" + " [style=dashed arrowhead=tee]" * (not sign)
             for child, sign in hierarchy.links.get(name, {}).items()

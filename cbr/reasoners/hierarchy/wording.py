@@ -12,12 +12,23 @@ from cbr.reading.hierarchy import TOP
 from cbr.reasoners.answers import Consistency, Prediction
 from cbr.reasoners.hierarchy.downplaying import closest, distinctions
 from cbr.reasoners.hierarchy.model import Hierarchical, Step
-from cbr.reasoners.hierarchy.pictures import drawn, said, shown
+from cbr.reasoners.hierarchy.pictures import drawn, said, worded
 from cbr.reasoners.wording import Wording
-from cbr.text.blocks import Block, Items, hint
+from cbr.text.blocks import Block, Items, Meaning, Text, hint
+from cbr.text.comparing import cells
 from cbr.text.drawing import Drawing
 from cbr.text.reply import Reply
-from cbr.text.words import cite, cite_all, columns, count, link, rest, series
+from cbr.text.words import (
+    case_link,
+    cite,
+    cite_all,
+    columns,
+    count,
+    link,
+    quoted,
+    rest,
+    series,
+)
 from solvers.dominance.bitsets import Array
 
 _SHOWN = 20  # cases, or pairs of them
@@ -31,21 +42,35 @@ class Words(Wording):
     reasoner: Hierarchical
     consistent, no_conflict = "consistent", "no conflict"
     conflict = (
-        "Two cases conflict when the one at least as strong for a finding, or for an outcome, did"
-        " not get it."
+        "Two cases conflict when one is at least as strong for a finding or an outcome, yet only"
+        " the other got it."
     )
     open, torn = "the precedents allow either outcome", "the precedents allow neither outcome"
     structure_title = "Hierarchy"
     structure_meaning = "Features count for and against findings, and those decide the outcome."
 
     def _is(self, node: Node, value: int) -> str:
-        return f"{_named(node.name)} is {said(self.reasoner, node, value)}"
+        return f"{_named(node.name)} is {worded(self.reasoner, node, value)}"
+
+    def _child(self, name: str) -> str:
+        vocabulary = self.reasoner.vocabulary
+        leaf = name not in self.reasoner.hierarchy.links
+        return quoted(vocabulary[vocabulary.index(name)]) if leaf else name
+
+    def terms(self) -> list[Block]:
+        return [
+            Meaning(
+                "A finding is a step between the facts and the outcome. A precedent"
+                " settles it, or the outcome, for any case that is at least as strong on"
+                " what bears on it."
+            )
+        ]
 
     def notes(self) -> list[str]:
         reasoner, vocabulary = self.reasoner, self.reasoner.vocabulary
         linked = {index for node in reasoner.nodes for index, _ in node.leaves.columns}
         sides = {vocabulary.index(name): way for name, way in reasoner.hierarchy.sides().items()}
-        listed = {
+        entries = {
             "Not in the hierarchy, and so not used": set(range(len(vocabulary))) - linked,
             "The hierarchy overrules the declared direction of": {
                 index for index, way in sides.items() if vocabulary[index].side == 1 - way
@@ -53,7 +78,7 @@ class Words(Wording):
         }
         return [
             f"{what}: {listing(vocabulary.names[index] for index in sorted(indices))}."
-            for what, indices in listed.items()
+            for what, indices in entries.items()
             if indices
         ]
 
@@ -61,14 +86,15 @@ class Words(Wording):
         reasoner, lines = self.reasoner, list[Block]()
         for node in reasoner.clashes.between(higher, lower):
             one, zero = (higher, lower) if reasoner.values[higher, node.place] else (lower, higher)
-            first, second = map(link, self.casebase.ids([one, zero]))
+            children = series(map(self._child, reasoner.hierarchy.links[node.name]))
+            first, second = map(case_link, self.casebase.ids([one, zero]))
             lines.append(
-                f"They clash at {_named(node.name)}: it is"
-                f" {said(reasoner, node, 1)} in "
+                f"They conflict at {_named(node.name)}: it is"
+                f" {worded(reasoner, node, 1)} in "
                 + first
-                + f" but {said(reasoner, node, 0)} in "
+                + f" but {worded(reasoner, node, 0)} in "
                 + second
-                + f", which is at least as strong in {series(reasoner.hierarchy.links[node.name])}."
+                + f", which is at least as strong in {children}."
             )
         return lines
 
@@ -81,7 +107,10 @@ class Words(Wording):
             for row in rows
         ]
         table = [
-            (link(self.casebase[row].id), ", ".join("not " * (not v) + n for n, v in found.items()))
+            (
+                link(self.casebase[row].id),
+                *(", ".join(n for n, v in found.items() if v is t) or "-" for t in (True, False)),
+            )
             for row, found in zip(rows[:_SHOWN], supplied)
         ]
         more = rest(len(rows) - _SHOWN, "see --json")
@@ -89,17 +118,20 @@ class Words(Wording):
             f"Findings are missing in {count(len(rows), 'case')}. These fit, and others may too:"
         )
         data = {"supplied_findings": dict(zip(self.casebase.ids(rows), supplied))}
-        return Reply(data, [title, *columns(table, more=more)])
+        return Reply(data, [title, *columns(table, ("case", "true", "false"), more)])
 
     def check(self, result: Consistency) -> Reply:
         reasoner, casebase = self.reasoner, self.casebase
         if reasoner.fitting is not None:
             return Reply() if reasoner.complete else self._supplied(reasoner.fitting)
         if not result.conflict_pairs:
-            rows = [(cite(casebase, row), casebase[row].outcome) for row in reasoner.obstacle]
+            rows = [
+                (cite(casebase, row), self.outcome(casebase[row].outcome))
+                for row in reasoner.obstacle
+            ]
             title = (
-                f"No findings fit these {len(rows):,} cases together. Without any one of them, some"
-                " fit the rest of them:"
+                f"No findings fit these {len(rows):,} cases together, though some do if any one"
+                " of them is left out:"
             )
             return Reply({"minimal_set": casebase.ids(reasoner.obstacle)}, [title, *columns(rows)])
         at = {node.name: int(flags.sum()) for node, flags in reasoner.clashes.involved.items()}
@@ -108,8 +140,8 @@ class Words(Wording):
             for pair in map(sorted, islice(result.pairs(), _SHOWN))
         ]
         where = series(f"{_named(name)} ({n:,} cases)" for name, n in at.items())
-        hidden = "Only clashes on recorded findings are counted. The missing ones may hide more."
-        lines = [f"Cases clash at {where}.", *[hidden] * (not reasoner.complete)]
+        hidden = "Only conflicts on recorded findings are counted. The missing ones may hide more."
+        lines = [f"Cases conflict at {where}.", *[hidden] * (not reasoner.complete)]
         return Reply({"cases_clashing_at": at, "clashes": pairs}, lines)
 
     def _chain(self, steps: Sequence[Step]) -> list[Step]:
@@ -140,36 +172,52 @@ class Words(Wording):
             for node, x, rows in chain
         ]
         title = "Settled, whichever findings fit:" if reasoner.why_searched else "Step by step:"
-        lines = [title, *columns(rows)] if rows else []
+        lines = [title, *columns(rows), *self.terms()] if rows else []
         if reasoner.fitting is None:
             lines.append(
                 "Take care: the precedents conflict with each other." + hint(" See `cbr check`.")
             )
         return lines
 
+    def reason(self, situation: Situation) -> str:
+        if self.reasoner.why_searched and self.reasoner.fitting is None:
+            return "no findings fit all the cases together"
+        steps = [
+            f"{self._is(node, x)} by " + series(map(case_link, self.casebase.ids(rows)))
+            for node, x, rows in self._chain(self.reasoner.steps(situation))
+        ]
+        return Text("; ").join(steps) or "no precedent settles anything"
+
     def _cited(self, situation: Situation, x: int, row: int) -> Reply:
         """A precedent for `x`, with the distinctions that it is open to."""
         reasoner, case, names = self.reasoner, self.casebase[row], situation.vocabulary.names
         query = reasoner.vocabulary.matrix([situation.ranks])
         found = distinctions(reasoner.nodes, x, self.casebase.ranks[row], query)
-        title, lines = f"For {case.outcome}, cite " + cite(self.casebase, row) + ".", list[Block]()
+        title, lines = (
+            f"To argue for {self.outcome(case.outcome)}, cite " + cite(self.casebase, row) + ".",
+            list[Block](),
+        )
+        vocabulary = situation.vocabulary
         for each in found:
+            here, there = cells([situation, case.situation], each.feature)
             lines.append(
-                f"Distinguish: {names[each.feature]} is"
-                f" {shown(situation, each.feature)} here, but"
-                f" {shown(case.situation, each.feature)} there."
+                f"Distinguish: {quoted(vocabulary[each.feature])} is {here} here, but"
+                f" {there} there."
             )
             for parent, features in each.answers.items():
-                instead = series(f"{names[i]} is {shown(situation, i)}" for i in features)
-                lines.append(
-                    Items([f"Downplay: here {instead}, which also bears on {_named(parent)}."])
+                instead = series(
+                    f"{quoted(vocabulary[i])} is {cells([situation, case.situation], i)[0]}"
+                    for i in features
                 )
-        listed = {
+                lines.append(
+                    Items([f"Downplay that: here {instead}, which also bears on {_named(parent)}."])
+                )
+        entries = {
             names[d.feature]: {parent: [names[i] for i in by] for parent, by in d.answers.items()}
             for d in found
         }
         return Reply(
-            {str(case.outcome): {"id": case.id, "distinctions": listed}}, [title, Items(lines)]
+            {str(case.outcome): {"id": case.id, "distinctions": entries}}, [title, Items(lines)]
         )
 
     def account(self, situation: Situation, prediction: Prediction) -> Reply:

@@ -9,10 +9,11 @@ import numpy as np
 
 from bcl.errors import InputError, checking_types
 from bcl.space.vocabulary import Feature, SituationLike
-from bcl.syntax.terms import Term
 from cbr.reasoners.precedent.model import Precedent
+from cbr.text.comparing import cells
+from cbr.text.numbers import apart
 from cbr.text.templates import render
-from cbr.text.words import items
+from cbr.text.words import named, outcome_column
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
@@ -33,9 +34,15 @@ def _ticks(feature: Feature) -> list[tuple[float, str]]:
         np.flatnonzero(feature.cells % 2) if feature.kind == "numeric" else np.arange(feature.size)
     )
     chosen = ranks[:: max(1, -(-len(ranks) // 7))]
-    names = (str(feature.value(rank)) for rank in chosen.tolist())
+    values: list[Any] = [feature.value(rank) for rank in chosen.tolist()]
+    names = apart(values) if feature.kind == "numeric" else list(map(str, values))
     return [
-        (SIDE * (rank + 0.5) / feature.size, {"True": "yes", "False": "no"}.get(name, name)[:12])
+        (
+            SIDE * (rank + 0.5) / feature.size,
+            {"True": "yes", "False": "no"}.get(name, name)[
+                : None if feature.kind == "numeric" else 12
+            ],
+        )
         for rank, name in zip(chosen, names)
     ]
 
@@ -64,7 +71,7 @@ def regions(
     scale = SIDE / vocabulary.sizes[axes]
     shapes: list[list[Array]] = []
     points: dict[tuple[Any, ...], str] = {}
-    binding = 0
+    binding, sampled = 0, False
     for x in (0, 1):
         stored, asked = anchors.forcing(x, levels)
         inside = order.rows_above(stored[:, others], asked[:, others])
@@ -74,19 +81,25 @@ def regions(
             bound[:, axes] for bound in anchors.strength.boxes(anchors.filled(x, corners), x == 1)
         )
         shapes.append(np.c_[low * scale, (high + 1.0 - low) * scale].round(1).tolist())
-        binding += len(rows)
+        binding, sampled = binding + len(rows), sampled or len(rows) >= _POINTS
         ranks = anchors.filled(x)
         for row in [*rows[:: len(rows) // _POINTS + 1].tolist(), *corners.tolist()]:
             u, v = ((ranks[row, axes] + 0.5) * scale).round(1).tolist()
             points[row in corners, x, u, SIDE - v, bool(reasoner.conflict_counts[row])] = (
                 reasoner.casebase[row].id
             )
-    fixed = items(Term.of(here, others))
-    notes = [f"Other features are held at: {fixed}."] if fixed else []
-    notes.append(
-        f"{binding:,} of {len(reasoner.casebase):,} precedents bind here, drawn at their anchors"
-        + (" (a sample)." if binding > _POINTS else ".")
-    )
+    fixed = "; ".join(f"{named(vocabulary[i])} {cells([here], i)[0]}" for i in others)
+    source = "their medians" if case is None else "the case's values"
+    notes = [
+        "A precedent forces its outcome wherever a case is at least as strong for it. A landmark"
+        " goes furthest.",
+        *[f"The other features are held at {source}: {fixed}."] * bool(fixed),
+        f"{binding:,} of {len(reasoner.casebase):,} precedents force something here"
+        + "; a sample of them is drawn" * sampled
+        + ". Some may overlap.",
+    ]
+    if reasoner.model == "reason" and reasoner.casebase.origin.reasons:
+        notes.append("A precedent that gives a reason is drawn where that reason lies.")
     notes.append("Axes space the known values evenly.")
     return Picture(
         render(
@@ -95,7 +108,8 @@ def regions(
             shapes=shapes,
             points=sorted(points.items()),
             outcomes=vocabulary.outcomes,
-            axes=[(vocabulary.names[index], _ticks(vocabulary[index])) for index in axes],
+            column=outcome_column(reasoner.casebase),
+            axes=[(named(vocabulary[index]), _ticks(vocabulary[index])) for index in axes],
             notes=[line for note in notes for line in textwrap.wrap(note, 105, max_lines=3)],
         )
     )

@@ -1,5 +1,6 @@
 """Precedent, in words."""
 
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -12,88 +13,110 @@ from cbr.reasoners.precedent.arguments import Citation, backing, best_precedents
 from cbr.reasoners.precedent.figures import landmark_reach, situation_counts
 from cbr.reasoners.precedent.model import Precedent
 from cbr.reasoners.wording import Wording
-from cbr.text.blocks import Block, Items, Text
+from cbr.text.blocks import Block, Items, Meaning, Text
+from cbr.text.comparing import cells
 from cbr.text.reply import Reply, attempt_counting
 from cbr.text.words import (
+    case_link,
     cite,
-    cite_supported,
     columns,
     count,
-    fact,
-    link,
+    listed,
+    named,
+    outcome,
+    quoted,
     series,
     share,
+    supported,
 )
+from solvers.dominance.bitsets import Array
 
 _WAYS = ("a lower outcome", "a higher outcome")
 _COUNTED = 20  # grades, beyond which the situations of each are not counted
 
 
+def _factors(anchor: Situation, x: int) -> list[int]:
+    """Those of side `x` that are present."""
+    features = enumerate(anchor.vocabulary)
+    return [i for i, f in features if f.kind == "factor" and f.side == x and anchor.ranks[i]]
+
+
 def _clash(reasoner: Precedent, one: int, zero: int) -> list[Block]:
-    first, second, lines = reasoner.casebase[one], reasoner.casebase[zero], list[Block]()
-    vocabulary = reasoner.anchor(one).vocabulary
-    anchors = reasoner.anchor(one, 1), reasoner.anchor(zero, 0)
-    graded = vocabulary.graded
-    if blank := [
-        link(c.id) + f" has none for {series(c.situation.unknown)}"
-        for c in (first, second)
+    casebase, lines = reasoner.casebase, list[Block]()
+    cases, anchors = (
+        (casebase[zero], casebase[one]),
+        (reasoner.anchor(zero, 0), reasoner.anchor(one, 1)),
+    )
+    names, vocabulary = [case_link(case.id) for case in cases], anchors[1].vocabulary
+    blank = {index for case in cases for index in case.situation.blank}
+    higher = _WAYS[1] if vocabulary.graded else outcome(casebase, cases[1].outcome)
+    stated = [reasoner.model == "reason" and case.reason is not None for case in cases]
+    for x in (1, 0):
+        own = _factors(anchors[x], x)
+        if any(stated):
+            side = outcome(casebase, cases[x].outcome)
+            what = "The reason given in " if stated[x] else f"All that favours {side} in "
+            title = what + names[x] + " is also present in " + names[1 - x]
+            empty = ["The decision in " + names[x] + " rests on no factor."] * bool(
+                vocabulary.factors
+            )
+            lines += listed(title, [vocabulary[i] for i in own]) or empty
+        else:
+            only = {*_factors(anchors[1 - x], x)} - {*own} - blank
+            title = f"{'For' if x else 'Against'} that outcome, only " + names[1 - x] + " has"
+            lines += listed(title, [vocabulary[i] for i in sorted(only)])
+    known = [index for index in vocabulary.valued if index not in blank]
+    compared = [
+        f"{named(vocabulary[i])} {now} against {then}"
+        for i in known
+        for now, then in [cells(anchors, i)]
+        if now != then
+    ]
+    if any(stated):
+        values = "; ".join(compared) or "all are equal"
+        strong = "On each value, " + names[0] + f" is at least as strong for {higher}: {values}."
+        lines += [strong] * bool(known)
+    elif lines or compared:
+        values = Text("Its values: ", "; ".join(compared))
+        strong = "Yet " + names[0] + f" is at least as strong for {higher} on every fact compared:"
+        lines = [strong, Items([*[values] * bool(compared), *lines])]
+    else:
+        lines = [f"Yet they are alike in every {'known ' * bool(blank)}fact compared."]
+    lacking = [
+        n + f" has none for {series(c.situation.unknown)}"
+        for n, c in zip(names, cases)
         if c.situation.blank
-    ]:
-        lines.append("No value for the blanks would change that (" + Text("; ").join(blank) + ").")
-    for x, anchor, case, other in ((1, anchors[0], first, second), (0, anchors[1], second, first)):
-        own = [
-            (f, rank)
-            for f, rank in zip(vocabulary, anchor.ranks)
-            if f.kind == "factor" and f.side == x
-        ]
-        if reason := [fact(feature) for feature, rank in own if rank]:
-            stated = reasoner.model == "reason" and case.reason is not None
-            what = (
-                "The reason of "
-                if stated
-                else f"All that favours {_WAYS[x] if graded else case.outcome} in "
-            )
-            lines.append(
-                what + link(case.id) + " is present in " + link(other.id) + f": {series(reason)}."
-            )
-        elif own:
-            lines.append(link(case.id) + f" went to {case.outcome} on no factor in its favour.")
-    if vocabulary.valued:
-        pairs = (
-            (vocabulary.names[i], anchors[1].value(i), anchors[0].value(i))
-            for i in vocabulary.valued
-            if i not in (*first.situation.blank, *second.situation.blank)
-        )
-        compared = [f"{name} {now} against {then}" for name, now, then in pairs if now != then]
-        others = "the rest are equal" if len(compared) < len(vocabulary.valued) else ""
-        detail = (
-            "; ".join(filter(None, [", ".join(compared), others])) if compared else "all are equal"
-        )
-        lines.append(
-            "On each dimension, case " + link(second.id) + " is at least as strong for"
-            f" {_WAYS[1] if graded else first.outcome}:"
-            f" {detail}."
-        )
+    ]
+    if lacking:
+        lines.append("That is so whatever the blank values (" + Text("; ").join(lacking) + ").")
     return lines
 
 
-def _distinction(citation: Citation) -> str:
-    vocabulary, now, then = citation.anchor.vocabulary, citation.situation, citation.anchor
-    parts = (
-        [f"this case lacks {series(fact(vocabulary[i]) for i in citation.missing)}"]
-        if citation.missing
-        else []
-    )
-    parts += (
-        [f"this case adds {series(fact(vocabulary[i]) for i in citation.new)}"]
-        if citation.new
-        else []
-    )
-    parts += [
-        f"{vocabulary.names[i]} is {now.value(i)} here, against {then.value(i)}"
+def _distinctions(citation: Citation) -> list[Block]:
+    vocabulary, pair = citation.anchor.vocabulary, (citation.situation, citation.anchor)
+    weaker = [
+        f"{named(vocabulary[i])} {now} against {then}"
         for i in citation.weaker
+        for now, then in [cells(pair, i)]
     ]
-    return "; ".join(parts)
+    return [
+        *listed("Present in both", [vocabulary[i] for i in citation.shared]),
+        *listed("Distinguish, as absent here", [vocabulary[i] for i in citation.missing]),
+        *listed("Distinguish, as present only here", [vocabulary[i] for i in citation.new]),
+        *[f"Distinguish, as weaker here: {'; '.join(weaker)}"] * bool(weaker),
+    ]
+
+
+def _permitted(
+    reasoner: Precedent, reasons: Sequence[Sequence[str]], complete: bool
+) -> list[Block]:
+    """The smallest reasons with which an outcome conflicts with no precedent."""
+    if not all(reasons):
+        return ["The precedents allow this outcome, whatever reason is given."]
+    vocabulary = reasoner.vocabulary
+    each = [series(quoted(vocabulary[i]) for i in vocabulary.indices(r)) for r in reasons]
+    title = "The precedents allow this outcome if the reason given includes any one line of these:"
+    return [title, Items([*each, *["or perhaps others"] * (not complete)])] if each else []
 
 
 def _open_case(reasoner: Precedent, situation: Situation) -> Reply:
@@ -106,19 +129,14 @@ def _open_case(reasoner: Precedent, situation: Situation) -> Reply:
     best = [best_precedents(reasoner, situation, x) for x in (0, 1)]
     reply = Reply({"best_precedents": {}})
     for x in (1, 0):
-        title = f"For {outcomes[x]}:" + (" there is no precedent." if not best[x] else "")
+        title = f"To argue for {outcome(casebase, outcomes[x])}:" + " there is no precedent." * (
+            not best[x]
+        )
         lines: list[Block] = []
         for citation in best[x]:
-            shared = series(fact(citation.anchor.vocabulary[i]) for i in citation.shared)
-            lines.append(
-                "Cite "
-                + cite(casebase, citation.row)
-                + (f", which shares {shared}" if shared else "")
-                + "."
-            )
-            lines.append(Items([f"Distinguish: {_distinction(citation)}."]))
+            lines += ["Cite " + cite(casebase, citation.row) + ".", Items(_distinctions(citation))]
         lines += [
-            "Counter-cite " + cite(casebase, c.row) + f", for {outcomes[1 - x]}."
+            "The other side can cite " + case_link(casebase[c.row].id) + " in reply."
             for c in best[1 - x][:1]
             if best[x]
         ]
@@ -137,11 +155,7 @@ def _open_case(reasoner: Precedent, situation: Situation) -> Reply:
                 "minimal": reasons,
                 "complete": found.complete,
             }
-            written = [
-                "{" + ", ".join(reason) + "}" if reason else "even the empty one"
-                for reason in reasons
-            ] + (["…"] if not found.complete else [])
-            lines.append(f"Minimal reasons that no precedent forbids: {'; '.join(written)}.")
+            lines += _permitted(reasoner, reasons, found.complete)
         reply.add(Reply({}, [title, Items(lines)]))
     return reply
 
@@ -149,16 +163,14 @@ def _open_case(reasoner: Precedent, situation: Situation) -> Reply:
 def _landmarks(reasoner: Precedent, limit: int | None) -> Reply:
     casebase = reasoner.casebase
     reply = Reply({"landmarks": {}, "landmark_cases": {}})
-    for x, outcome in enumerate(
-        _WAYS if reasoner.vocabulary.graded else reasoner.vocabulary.outcomes
-    ):
+    graded = reasoner.vocabulary.graded
+    for x, side in enumerate(_WAYS if graded else reasoner.vocabulary.outcomes):
         reach = landmark_reach(reasoner, x)
-        reply.data["landmarks"][outcome] = len(reach)
-        reply.data["landmark_cases"][outcome] = {casebase[row].id: n for row, n in reach[:limit]}
+        reply.data["landmarks"][side] = len(reach)
+        reply.data["landmark_cases"][side] = {casebase[row].id: n for row, n in reach[:limit]}
         rows = [(cite(casebase, row), f"forces {count(n, 'case')}") for row, n in reach[:limit]]
-        title = f"{count(len(reach), 'landmark')} for {outcome}" + (
-            f"; the widest {len(rows)}" if len(rows) < len(reach) else ""
-        )
+        title = f"{count(len(reach), 'landmark')} for {side if graded else outcome(casebase, side)}"
+        title += f"; the {len(rows)} that force most cases" * (len(rows) < len(reach))
         reply.add(Reply({}, [title + (":" if rows else "."), *columns(rows)]))
     return reply
 
@@ -174,10 +186,13 @@ def _situations(reasoner: Precedent) -> Reply:
         )
     total = counts["total"]
     what = reasoner.vocabulary.noun
-    rows = [(f"decided for {outcome}", share(n, total)) for outcome, n in counts["decided"].items()]
+    rows = [
+        (f"decided {outcome(reasoner.casebase, x)}", share(n, total))
+        for x, n in counts["decided"].items()
+    ]
     rows += [
-        ("open", share(counts["open"], total)),
-        ("in conflict", share(counts["conflict"], total)),
+        ("open (no outcome is forced)", share(counts["open"], total)),
+        ("in conflict (two are forced)", share(counts["conflict"], total)),
     ]
     counts["share_decided"] = float(Fraction(sum(counts["decided"].values()), total))
     return Reply({"situations": counts}, [f"Of all {total:,} {what}:", *columns(rows)])
@@ -186,12 +201,47 @@ def _situations(reasoner: Precedent) -> Reply:
 class Words(Wording):
     reasoner: Precedent
     consistent, no_conflict = "consistent", "no conflict"
-    conflict = "Two cases conflict when the one at least as strong for an outcome did not get it."
     open, torn = "no precedent forces either outcome", "precedents force both outcomes"
     structure_title = "Landmarks"
     structure_meaning = (
-        "A landmark is a decision that no other decision for the same outcome forces."
+        "A landmark is a decision that goes further than the rest: no other with its outcome"
+        " forces it."
     )
+
+    def __init__(self, reasoner: Precedent) -> None:
+        super().__init__(reasoner)
+        self.conflict = (
+            "Two cases conflict when one is at least as strong for an outcome, yet only"
+            " the other got it." + self._on_reasons()
+        )
+        if reasoner.vocabulary.graded:
+            self.conflict = (
+                "Two cases conflict when one is at least as strong on every fact, yet got a"
+                " lower grade."
+            )
+            self.open, self.torn = (
+                "the precedents allow several grades",
+                "the precedents allow no grade",
+            )
+
+    def _on_reasons(self) -> str:
+        stated = self.reasoner.model == "reason" and self.casebase.origin.reasons
+        return " Where a decision gives its reason, only that counts in its favour." * bool(stated)
+
+    def terms(self) -> list[Block]:
+        if self.casebase.vocabulary.graded:
+            return [
+                Meaning(
+                    "A precedent forces at least its grade on a case that is at least as"
+                    " strong, and at most its grade on one that is no stronger."
+                )
+            ]
+        return [
+            Meaning(
+                "A precedent forces its outcome on any case that is at least as strong"
+                " for that outcome." + self._on_reasons()
+            )
+        ]
 
     def settings(self) -> str:
         return f", within {self.casebase.within}" if self.casebase.within else ""
@@ -207,19 +257,30 @@ class Words(Wording):
     def clash(self, higher: int, lower: int) -> list[Block]:
         return _clash(self.reasoner, higher, lower)
 
-    def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
-        sides = list(self.casebase.vocabulary.outcomes)
+    def _forcing(
+        self, situation: Situation, prediction: Prediction
+    ) -> Iterator[tuple[str, int, Array]]:
+        """Each outcome or bound that is forced, with its side and its precedents."""
+        sides = list(enumerate(self.casebase.vocabulary.outcomes))
         if prediction.at_least is not None:
-            sides = [f"at most {prediction.at_most}", f"at least {prediction.at_least}"]
-        cited = (self.reasoner.best_first(self.reasoner.forcing(situation, x), x) for x in (0, 1))
-        lines: list[Block] = [
-            f"Forced {'to' if prediction.at_least else 'for'} {side} by "
-            + cite_supported(self.casebase, *best)
-            + "."
-            for side, best in zip(sides, cited)
-            if len(best[0])
+            sides = [(1, f"at least {prediction.at_least}"), (0, f"at most {prediction.at_most}")]
+        for x, side in sides:
+            if len(rows := self.reasoner.forcing(situation, x)):
+                yield self.outcome(side), x, rows
+
+    def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
+        lines: list[Block] = []
+        for side, x, rows in self._forcing(situation, prediction):
+            best = self.reasoner.best_first(rows, x)
+            lines += supported(f"{side} is forced", self.casebase, *best)
+        return [*lines, *self.terms()]
+
+    def reason(self, situation: Situation) -> str:
+        forced = [
+            f"{side} is forced by " + series(map(case_link, self.casebase.ids(rows)))
+            for side, _, rows in self._forcing(situation, self.reasoner.predict(situation))
         ]
-        return lines[:: -1 if prediction.at_least else 1]
+        return Text(", and ").join(forced) or "no precedent forces anything"
 
     def account(self, situation: Situation, prediction: Prediction) -> Reply:
         argued = prediction.status == "open" and not self.casebase.vocabulary.graded

@@ -1,0 +1,51 @@
+"""Situations side by side."""
+
+from collections.abc import Sequence
+
+from bcl.space.vocabulary import Situation
+from cbr.text.blocks import Block
+from cbr.text.numbers import apart
+from cbr.text.words import columns, named
+
+
+def cells(situations: Sequence[Situation], index: int) -> list[str]:
+    """The value of one feature in each of the `situations`. Different numbers differ."""
+    values = [situation.value(index) for situation in situations]
+    numbers = iter(apart([value for value in values if not isinstance(value, str | bool)]))
+    return [
+        ("absent", "present")[v]
+        if isinstance(v, bool)
+        else v
+        if isinstance(v, str)
+        else next(numbers)
+        for v in values
+    ]
+
+
+def differing(situations: Sequence[Situation]) -> list[int]:
+    """The features on which the `situations` are not all alike."""
+    features = range(len(situations[0].vocabulary))
+    return [index for index in features if len({s.value(index) for s in situations}) > 1]
+
+
+def side_by_side(situations: Sequence[Situation], names: Sequence[str]) -> list[Block]:
+    """A table of where the `situations` with these `names` differ."""
+    vocabulary = situations[0].vocabulary
+    rows = [(named(vocabulary[i]), *cells(situations, i)) for i in differing(situations)]
+    return columns(rows, ("fact", *names))
+
+
+def briefly(situations: Sequence[Situation], described: bool = True) -> list[str]:
+    """Each of the `situations` on one line: the factors present, and the values. Features go by
+    their names unless they are to be `described`."""
+    lines: list[list[str]] = [[] for _ in situations]
+    features = list(situations[0].vocabulary if situations else ())
+    for index, feature in sorted(enumerate(features), key=lambda entry: entry[1].kind != "factor"):
+        name = named(feature) if described else feature.name
+        for line, cell in zip(lines, cells(situations, index)):
+            if feature.kind != "factor" or cell == "?":
+                line.append(f"{name} {cell}")
+            elif cell == "present":
+                line.append(name)
+    long = described and any(feature.description for feature in features)
+    return [("; " if long else ", ").join(line) or "no factor" for line in lines]
