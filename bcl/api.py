@@ -4,7 +4,6 @@ from bcl.classifiers.classifier import Classifier, Holds
 from bcl.classifiers.importers import (
     classifier_from_formula,
     classifier_from_table,
-    classifier_from_tree,
 )
 from bcl.deciding.models import Model
 from bcl.deciding.problem import Answer, entails, satisfiable, valid
@@ -34,6 +33,7 @@ from bcl.syntax.formula import (
 from bcl.syntax.parser import parse
 from bcl.syntax.sympy_forms import from_sympy, to_sympy
 from bcl.syntax.terms import Term
+from bcl.trained.model import TrainedModel, classifier_from_estimator, classifier_from_tree
 from solvers.runtime.limits import Enumeration, Stopped, time_limit
 
 __all__ = [
@@ -55,11 +55,13 @@ __all__ = [
     "Stopped",
     "Term",
     "TermTest",
+    "TrainedModel",
     "Vocabulary",
     "atom",
     "atoms",
     "bias",
     "box",
+    "classifier_from_estimator",
     "classifier_from_formula",
     "classifier_from_table",
     "classifier_from_tree",

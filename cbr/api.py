@@ -39,19 +39,23 @@ from cbr.reasoners.precedent.logic import follows, possible
 from cbr.reasoners.precedent.model import Precedent
 from cbr.reasoners.precedent.regions import regions
 from cbr.reasoners.precedent.sides import Sides, solve_sides
+from cbr.reasoners.trained.model import Authority, Held, hold
 from cbr.report.graphs import conflict_graph, counterexample_graph
 from cbr.report.page import report as html_report
+from cbr.reproduction import Reproduction, reproduce
 from cbr.text.drawing import Drawing
+from cbr.verification.asking import verify
 from cbr.verification.compare import Comparison, Difference, compare
 from cbr.verification.replay import Counterexample
-from cbr.verification.search import verify
 from cbr.verification.synthesis import verify_all
+from cbr.verification.trained.faults import Fault
 from cbr.verification.verdict import Verification
 from solvers.runtime.limits import Stopped, time_limit
 
 __all__ = [
     "AACBR",
     "Algebra",
+    "Authority",
     "Blank",
     "Case",
     "Casebase",
@@ -66,9 +70,11 @@ __all__ = [
     "Difference",
     "Dispute",
     "Drawing",
+    "Fault",
     "Findings",
     "GeneralAACBR",
     "GroupAudit",
+    "Held",
     "InputError",
     "Outcome",
     "PastCase",
@@ -79,6 +85,7 @@ __all__ = [
     "Question",
     "Reasoner",
     "Repair",
+    "Reproduction",
     "Score",
     "Sides",
     "Stopped",
@@ -105,6 +112,7 @@ __all__ = [
     "groups",
     "hidden_conflicts",
     "history",
+    "hold",
     "html_report",
     "load",
     "load_cases",
@@ -114,6 +122,7 @@ __all__ = [
     "preferring",
     "regions",
     "repair",
+    "reproduce",
     "save",
     "solve_sides",
     "time_limit",

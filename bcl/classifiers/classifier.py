@@ -1,11 +1,12 @@
 """The one classifier that every reasoner compiles to."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from bcl.circuits.expansion import Checker
 from bcl.circuits.function import Function
+from bcl.classifiers.monotone import falling_pair
 from bcl.errors import InputError
 from bcl.explaining import boxes, implicants
 from bcl.explaining.decision import Decision
@@ -13,7 +14,7 @@ from bcl.explaining.sensitivity import Completions, Unknown, completions, differ
 from bcl.space.states import State
 from bcl.space.vocabulary import Situation, SituationLike, Vocabulary
 from bcl.syntax.formula import Formula, disjunction
-from bcl.syntax.terms import Term, TermLike
+from bcl.syntax.terms import Bound, Term, TermLike
 from bcl.syntax.text import as_formula
 from bcl.verdict import Verdict
 from solvers.runtime.limits import (
@@ -111,6 +112,32 @@ class Classifier(Function):
         """Two situations that differ only in `protected` features and get different outcomes. If
         both must be `decided`, becoming undecided does not count."""
         return differing_pair(self, self.vocabulary.indices(protected), decided=decided)
+
+    @exclusive
+    def reach(
+        self, bounds: Collection[Bound], outcomes: Collection[int], near: Situation | None = None
+    ) -> Situation | None:
+        """A situation within the `bounds` that has one of these `outcomes`, given by number. Some
+        classifiers find one `near` another."""
+        return self.within(bounds, self.circuit.any(self.t[x] for x in outcomes))
+
+    def plainly_keeps(self, ways: Mapping[int, int]) -> bool:
+        """Does its form show, with no search, that nothing goes `against` these `ways`?"""
+        return False
+
+    @exclusive
+    def against(
+        self, ways: Mapping[int, int], near: Situation | None = None
+    ) -> tuple[Situation, Situation] | None:
+        """Two situations that go against the `ways` of some features, given by index, and agree
+        on the others. Some classifiers find them `near` another.
+
+        Either each way is 0, for a feature that should change nothing. Or it is 1 or -1, for one
+        whose higher or lower ranks favour higher outcomes; then the weaker situation comes first.
+        """
+        if not any(ways.values()):
+            return differing_pair(self, list(ways))
+        return falling_pair(self, [ways.get(index, 0) for index in range(len(self.vocabulary))])
 
     @classmethod
     def from_states(

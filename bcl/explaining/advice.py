@@ -29,7 +29,8 @@ class Limits:
             if (feature.learned_from or feature).kind == "category":
                 raise InputError(f"{feature.name!r} has no order, so it cannot go one way only.")
 
-    def _allowed(self, index: int) -> Array:
+    def allowed(self, index: int) -> Array:
+        """Flags on a feature's ranks."""
         feature, own = self._vocabulary[index], self._ranks[index]
         flags = np.ones(feature.size, bool) if self._anywhere else feature.advisable()
         flags[: own if index in self._rising else 0] = False
@@ -39,9 +40,9 @@ class Limits:
 
     def admit(self, other: Situation) -> bool:
         pairs = enumerate(zip(other.ranks, self._ranks))
-        return all(self._allowed(index)[new] for index, (new, old) in pairs if new != old)
+        return all(self.allowed(index)[new] for index, (new, old) in pairs if new != old)
 
     def literal(self, classifier: Function) -> int:
         limited = {*self._vocabulary.valued, *self._rising, *self._falling}
         limited |= {index for index, feature in enumerate(self._vocabulary) if feature.protected}
-        return classifier.circuit.all(classifier.state.among(i, self._allowed(i)) for i in limited)
+        return classifier.circuit.all(classifier.state.among(i, self.allowed(i)) for i in limited)

@@ -7,6 +7,7 @@ from bcl.circuits.function import Function
 from bcl.space.vocabulary import Situation
 from bcl.syntax.terms import Bound, Term
 from solvers.boolean.circuit import TRUE
+from solvers.runtime.limits import OutOfEffort
 
 Finder = Callable[[Collection[Bound]], Situation | None]  # finds an unwanted situation in a box
 
@@ -36,7 +37,8 @@ def is_prime(classifier: Function, term: Term, x: int) -> bool:
 
 
 def stretch(term: Term, find_counterexample: Finder) -> Term:
-    """The term with each range as wide as it goes. Pre: it has no counterexample."""
+    """The term with each range as wide as it goes, or as the finder can show before it is out of
+    effort. Pre: it has no counterexample."""
     vocabulary, bounds = term.vocabulary, list(term.bounds)
     for at, (index, *ends) in enumerate(term.bounds):
         if vocabulary[index].kind in ("factor", "category"):
@@ -46,11 +48,13 @@ def stretch(term: Term, find_counterexample: Finder) -> Term:
             while good != far:
                 ends[side] = trial
                 bounds[at] = index, ends[0], ends[1]
-                if found := find_counterexample(bounds):
+                try:
+                    found = find_counterexample(bounds)
                     # It lies in the new part, and bounds the search.
-                    far = found.ranks[index] + (-1 if side else 1)
-                else:
-                    good = trial
+                    barred = found.ranks[index] if found else None
+                except OutOfEffort:
+                    barred = trial
+                good, far = (trial, far) if barred is None else (good, barred + (-1 if side else 1))
                 trial = good + (far - good + side) // 2
             ends[side] = good
         bounds[at] = index, ends[0], ends[1]

@@ -284,9 +284,16 @@ class Decision:
             fixed.append((index, found.ranks[index], found.ranks[index]))
         return self.situation.changed(found.ranks)
 
-    def _changes(self, goal: int) -> tuple[MinimalSets, Finder]:
-        """The minimal changes that reach a literal, and how to find one."""
+    @property
+    def _others(self) -> list[int]:
+        return [x for x in range(len(self.vocabulary.outcomes)) if x != self.x]
+
+    def _changes(self, wanted: Sequence[int], limits: Limits | None) -> tuple[MinimalSets, Finder]:
+        """The minimal changes within any limits that reach a wanted outcome; and how to find
+        one."""
         classifier = self.classifier
+        goal = classifier.circuit.any(classifier.t[x] for x in wanted)
+        goal = classifier.circuit.and_(goal, limits.literal(classifier)) if limits else goal
         sets = Unsatisfiable(classifier.session, [classifier.domain, goal], self._own).dual
         return sets, partial(classifier.within, goal=goal)
 
@@ -297,9 +304,7 @@ class Decision:
         changed, limits = self._mask(cxp.features), Limits(self.situation, anywhere=anywhere)
         if limits.admit(found := self._nearest(changed, self._find_counterexample)):
             return found
-        classifier = self.classifier
-        goal = classifier.circuit.and_(-classifier.t[self.x], limits.literal(classifier))
-        sets, reach = self._changes(goal)
+        sets, reach = self._changes(self._others + [OPEN] * (self.x != OPEN), limits)
         return self._nearest(changed, reach) if sets.holds(changed) else None
 
     def alternatives(
@@ -324,7 +329,7 @@ class Decision:
                 yield self.situation
                 return
             given = set()
-            if classifier.structure and classifier.structure.total and wanted == 1 - self.x:
+            if classifier.structure and classifier.structure.total and [wanted] == self._others:
                 changes = self._solved.dual
                 for changed in changes.cheapest_first(changes.everything & ~held, priced):
                     if not limits.admit(found := self._nearest(changed, self._find_counterexample)):
@@ -333,8 +338,7 @@ class Decision:
                     yield found
                 else:
                     return
-            goal = classifier.circuit.and_(classifier.t[wanted], limits.literal(classifier))
-            changes, reach = self._changes(goal)
+            changes, reach = self._changes([wanted], limits)
             for changed in changes.cheapest_first(changes.everything & ~held, priced):
                 if changed not in given:
                     yield self._nearest(changed, reach)
@@ -363,8 +367,7 @@ class Decision:
         reach: Finder
         sets, reach = self._solved.dual, self._find_counterexample
         if decided:
-            t = self.classifier.t
-            sets, reach = self._changes(self.classifier.circuit.and_(-t[self.x], -t[OPEN]))
+            sets, reach = self._changes(self._others, None)
         changed = None if decided and self.x == OPEN else sets.some(self._mask(protected))
         return None if changed is None else self._nearest(changed, reach)
 

@@ -42,7 +42,7 @@ def fit(casebase: Casebase, model: Any = None, **options: Any) -> Reasoner:
 
 def wording(reasoner: Reasoner) -> Wording:
     """How its answers are put in words."""
-    if reasoner.family is None or not reasoner.is_encoded:
+    if reasoner.family is None or not (reasoner.is_encoded or "family" in vars(type(reasoner))):
         return Wording(reasoner)
     own: Wording = import_module(f"cbr.reasoners.{reasoner.family}.wording").Words(reasoner)
     return own

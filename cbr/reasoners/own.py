@@ -30,6 +30,17 @@ class Failed(InputError):
     """The user's own code raised an exception."""
 
 
+def run_own(title: str, work: Callable[..., Any], *arguments: Any) -> Any:
+    """Call the user's own code, which goes by a `title`."""
+    check_time()
+    try:
+        return work(*arguments)
+    except (Stopped, MemoryError):
+        raise
+    except Exception as error:
+        raise Failed(f"{title} raised {error!r}.") from error
+
+
 class _Written(Definition):
     def __init__(self, function: Callable[[Cases, Point], Any], values: Any) -> None:
         self.function, self.values = function, values or {}
@@ -145,13 +156,7 @@ class Opaque(Reasoner):
         return str(getattr(self.learner, "__name__", type(self.learner).__name__))
 
     def _running(self, work: Callable[..., Any], *arguments: Any) -> Any:
-        check_time()
-        try:
-            return work(*arguments)
-        except (Stopped, MemoryError):
-            raise
-        except Exception as error:
-            raise Failed(f"{self.title} raised {error!r}.") from error
+        return run_own(self.title, work, *arguments)
 
     def _predict(self, situation: Situation) -> Prediction:
         return Prediction.of(list(filter(None, self.predictor(())([situation]))))

@@ -1,0 +1,152 @@
+"""Reading XGBoost's and LightGBM's classifiers."""
+
+import json
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bcl.errors import InputError
+from bcl.trained.parts import Parts, Tree, Unmatched, for_class, last_rounding_to, unnamed
+from solvers.dominance.bitsets import Array
+
+_CATEGORIES = "it splits on sets of categories; train it on a column of 0 and 1 for each value"
+_ZERO = float(np.float32(1e-35))  # LightGBM takes any smaller number for 0
+
+
+def _winner(found: Array) -> Array:
+    return found.argmax(axis=1) if found.ndim == 2 else (found > 0.5).astype(int)
+
+
+def _labels(model: Any, count: int) -> list[str]:
+    """A booster, unlike its scikit-learn wrapper, knows its classes only by number."""
+    return [str(label) for label in getattr(model, "classes_", range(count))]
+
+
+def _xgboost_scores(booster: Any, rows: Array, raw: bool) -> Any:
+    from xgboost import DMatrix
+
+    return booster.predict(DMatrix(rows, nthread=1), output_margin=raw, validate_features=False)
+
+
+def _xgboost_predict(booster: Any, raw: bool, rows: Array) -> Array:
+    return _winner(_xgboost_scores(booster, rows, raw))
+
+
+def _xgboost_tree(own: dict[str, Any], weight: float, x: int, classes: int) -> Tree:
+    if any(own["split_type"]):
+        raise Unmatched("XGBoost", _CATEGORIES)
+    if int(own["tree_param"]["size_leaf_vector"]) > 1:
+        raise Unmatched("XGBoost", "its leaves hold vectors")
+    numbers = np.array(own["split_conditions"], np.float32)  # a node's bound, or a leaf's score
+    return Tree(
+        np.array(own["left_children"]),
+        np.array(own["right_children"]),
+        np.array(own["split_indices"]),
+        last_rounding_to(np.nextafter(numbers, np.float32(-np.inf))),
+        np.array(own["default_left"], bool),
+        for_class(numbers.astype(float) * weight, x, classes),
+    )
+
+
+def _leaf_at_missing(tree: Tree) -> Array:
+    node = 0
+    while tree.left[node] >= 0:
+        node = (tree.left if tree.missing_left[node] else tree.right)[node]
+    scores: Array = tree.scores[node]
+    return scores
+
+
+def read_xgboost(model: Any) -> Parts:
+    wrapped = hasattr(model, "get_booster")
+    booster = model.get_booster() if wrapped else model
+    if not np.isnan(getattr(model, "missing", np.nan)):
+        raise Unmatched("XGBoost", f"it takes {model.missing} for a missing value")
+    # After early stopping the wrapper predicts with the best round, and a booster with the last.
+    if (wrapped or booster.attr("scikit_learn")) and (best := booster.attr("best_iteration")):
+        booster = booster[: int(best) + 1]
+    booster = booster.copy()
+    booster.set_param({"nthread": 1})
+    learner = json.loads(booster.save_raw("json"))["learner"]
+    objective, own = learner["objective"]["name"], learner["gradient_booster"]
+    if objective not in ("binary:logistic", "binary:hinge", "multi:softprob", "multi:softmax"):
+        raise InputError(
+            f"XGBoost's objective {objective} gives no class. Train it with binary:logistic or"
+            " multi:softprob."
+        )
+    sizes = learner["learner_model_param"]
+    if int(sizes["num_target"]) > 1:
+        raise InputError("the model must predict one column.")
+    if own["name"] == "gblinear":
+        raise Unmatched("XGBoost", "its booster is gblinear")
+    groups, width = max(1, int(sizes["num_class"])), int(sizes["num_feature"])
+    classes, listed = max(2, groups), own.get("gbtree", own)["model"]
+    weights = own.get("weight_drop") or [1] * len(listed["trees"])
+    trees = [
+        _xgboost_tree(tree, weight, x + classes - groups, classes)
+        for tree, weight, x in zip(listed["trees"], weights, listed["tree_info"])
+    ]
+    # How the base score is stored depends on the release, so it is measured.
+    raw = _xgboost_scores(booster, np.full((1, width), np.nan), True).ravel()
+    return Parts(
+        "XGBoost",
+        learner["feature_names"] or unnamed(width),
+        _labels(model, classes),
+        partial(_xgboost_predict, booster, objective == "multi:softmax"),
+        np.r_[np.zeros(classes - groups), raw] - sum(map(_leaf_at_missing, trees)),
+        trees,
+        rounding=2**-23,  # once in that measurement, and once in a prediction
+        takes_missing=True,
+    )
+
+
+def _lightgbm_predict(booster: Any, rows: Array) -> Array:
+    found = booster.predict(rows, num_threads=1)
+    return _winner(found if found.ndim == 2 else np.c_[1 - found, found])
+
+
+def _lightgbm_tree(root: dict[str, Any], x: int, classes: int) -> Tree:
+    nodes, rows = [root], []
+    for node in nodes:
+        if "leaf_coeff" in node:
+            raise Unmatched("LightGBM", "its leaves hold linear models")
+        if "leaf_value" in node:
+            rows.append((-1, -1, 0, 0.0, False, node["leaf_value"]))
+            continue
+        if node["decision_type"] != "<=":
+            raise Unmatched("LightGBM", _CATEGORIES)
+        if node["missing_type"] == "Zero":
+            raise Unmatched("LightGBM", "it takes 0 for a missing value")
+        cut = node["threshold"]
+        cut = cut if abs(cut) > _ZERO else _ZERO if cut >= 0 else np.nextafter(-_ZERO, -1)
+        missing_left = node["default_left"] if node["missing_type"] == "NaN" else cut >= 0
+        rows.append((len(nodes), len(nodes) + 1, node["split_feature"], cut, missing_left, 0.0))
+        nodes += node["left_child"], node["right_child"]
+    left, right, column, cuts, missing, values = map(np.array, zip(*rows))
+    return Tree(left, right, column, cuts, missing, for_class(values, x, classes))
+
+
+def read_lightgbm(model: Any) -> Parts:
+    booster = deepcopy(getattr(model, "booster_", model))
+    dumped = booster.dump_model()
+    objective, groups = dumped.get("objective", "custom"), dumped["num_tree_per_iteration"]
+    if objective.split()[0] not in ("binary", "multiclass", "cross_entropy"):
+        raise InputError(
+            f"LightGBM's objective {objective.split()[0]} cannot be read. Train it with binary or"
+            " multiclass."
+        )
+    classes, names = max(2, groups), dumped["feature_names"]
+    trees = [
+        _lightgbm_tree(tree["tree_structure"], at % groups + classes - groups, classes)
+        for at, tree in enumerate(dumped["tree_info"])
+    ]
+    return Parts(
+        "LightGBM",
+        unnamed(len(names)) if names[0] == "Column_0" else names,
+        _labels(model, classes),
+        partial(_lightgbm_predict, booster),
+        np.zeros(classes),
+        trees,
+        takes_missing=True,
+    )

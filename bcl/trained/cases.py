@@ -1,0 +1,67 @@
+"""Cases as a trained model's users give them: rows of numbers, of which some are missing."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bcl.errors import InputError
+from bcl.space.vocabulary import Situation, SituationLike, Vocabulary, as_values, column_name
+from bcl.trained.thresholds import LARGEST
+from solvers.dominance.bitsets import Array
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and value != value)
+
+
+def flag_of(name: str) -> str:
+    """The factor that says that a feature has no value."""
+    return f"{name} is missing"
+
+
+def with_flags(vocabulary: Vocabulary, case: SituationLike) -> tuple[SituationLike, list[str]]:
+    """The case with a flag for each missing value, and the features that have none."""
+    given = as_values(case)
+    if isinstance(given, Situation) and given.blank:
+        given = dict.fromkeys(given.facts, True) | given.values | dict.fromkeys(given.unknown)
+    elif isinstance(given, np.ndarray | list | tuple) and np.size(given) == len(vocabulary):
+        row = np.ravel(given)
+        given = dict(zip(vocabulary.names, row)) if row.dtype.kind in "iufb" else given
+    if not isinstance(given, Mapping):
+        return given, []
+    # The libraries widen 32 bits as they are, not as they print.
+    given = {name: float(v) if isinstance(v, np.floating) else v for name, v in given.items()}
+    gone = [name for name in vocabulary.names if _is_missing(given.get(name, 0))]
+    for feature in map(vocabulary.__getitem__, vocabulary.indices(gone)):
+        given |= {feature.name: feature.value(feature.size // 2), flag_of(feature.name): True}
+    return given, gone
+
+
+def as_matrix(vocabulary: Vocabulary, rows: Any) -> Array:
+    """With a column for each feature."""
+    if hasattr(rows, "columns"):
+        named = {column_name(name): name for name in rows.columns}
+        if absent := [name for name in vocabulary.names if name not in named]:
+            raise InputError(f"the frame has no column {absent[0]!r}.")
+        rows = np.column_stack([rows[named[name]] for name in vocabulary.names])
+    found = np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows)
+    if found.ndim != 2 or found.shape[1] != len(vocabulary):
+        raise InputError(f"a row needs a value for each of {len(vocabulary)} features.")
+    return found
+
+
+def as_ranks(vocabulary: Vocabulary, rows: Array) -> tuple[Array, Array]:
+    """The ranks of a matrix of numbers, and flags on the rows for which they stand. Those of a
+    missing value mean nothing."""
+    ranks, plain = np.zeros(rows.shape, vocabulary.dtype), np.ones(len(rows), bool)
+    for index, (feature, given) in enumerate(zip(vocabulary, rows.T)):
+        own = np.nan_to_num(given)
+        if feature.kind == "numeric":
+            cells = sum(np.searchsorted(feature.values, own, side) for side in ("left", "right"))
+            ranks[:, index] = feature.ranks_at(cells)
+            plain &= np.isnan(given) | ((np.abs(own) <= LARGEST) & ~feature.outside(own))
+        else:
+            ranks[:, index] = own == 1
+            plain &= ((own == 0) | (own == 1)) & (feature.kind == "factor")
+    return ranks, plain

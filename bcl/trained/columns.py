@@ -1,0 +1,71 @@
+"""How a model's columns follow from a vocabulary's features."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bcl.space.vocabulary import Situation, Vocabulary
+from solvers.dominance.bitsets import Array
+
+
+class Column(NamedTuple):
+    """It is a numeric `feature`'s value, or else has one of the `codes` for each rank. Where the
+    factor `missing` is present, it has no value."""
+
+    feature: str
+    codes: Sequence[float] | Array | None = None
+    missing: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """What a model is given for the situations of a `vocabulary`. `far` has, for some features,
+    the known values that only stand for all numbers beyond the others."""
+
+    vocabulary: Vocabulary
+    columns: Sequence[Column]
+    far: Mapping[str, Sequence[float]] = field(default_factory=dict)
+
+    @cached_property
+    def indices(self) -> list[int]:
+        """Each column's feature."""
+        return self.vocabulary.indices(column.feature for column in self.columns)
+
+    def numbers(self, at: int, ranks: Array) -> Array:
+        """The values of the column `at` this place, for ranks of its feature."""
+        feature, codes = self.vocabulary[self.indices[at]], self.columns[at].codes
+        if codes is not None:
+            return np.asarray(codes, float)[ranks]
+        found = feature.numbers(ranks)
+        gaps = np.flatnonzero((feature.cells[ranks] if feature.domain else ranks) % 2 == 0)
+        if len(gaps):
+            distinct, which = np.unique(ranks[gaps], return_inverse=True)
+            found[gaps] = np.array(list(map(feature.value, distinct.tolist())))[which]
+        return found
+
+    def matrix(
+        self, ranks: Array, blanks: Array | None = None, exact: Array | None = None
+    ) -> Array:
+        """A row for each row of `ranks`, with NaN for the `blanks` and for missing values. Numbers
+        are taken from `exact`, if that is given."""
+        found = np.empty((len(ranks), len(self.columns)))
+        for at, (index, column) in enumerate(zip(self.indices, self.columns)):
+            if exact is None or column.codes is not None:
+                found[:, at] = self.numbers(at, ranks[:, index])
+            else:
+                found[:, at] = exact[:, index]
+            if column.missing:
+                found[ranks[:, self.vocabulary.index(column.missing)] > 0, at] = np.nan
+        return found if blanks is None else np.where(blanks[:, self.indices], np.nan, found)
+
+    def rows(self, situations: Sequence[Situation]) -> Array:
+        """The same for situations, with their true values."""
+        ranks = self.vocabulary.matrix([situation.ranks for situation in situations])
+        found = self.matrix(ranks)
+        for row, situation in zip(found, situations):
+            for at, index in enumerate(self.indices if situation.exact else ()):
+                row[at] = row[at] if np.isnan(row[at]) else situation.exact.get(index, row[at])
+        return found

@@ -1,0 +1,54 @@
+"""A decision of a sum of trees."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from math import inf
+from typing import TYPE_CHECKING
+
+from bcl.explaining.advice import Limits
+from bcl.explaining.boxes import Finder, stretch
+from bcl.explaining.decision import Choice, Decision, Kind
+from bcl.space.vocabulary import OPEN, Situation
+from bcl.syntax.terms import Bound, Term
+from bcl.trained.ensemble import Ensemble
+from solvers.minimal.sets import MinimalSets
+
+if TYPE_CHECKING:
+    from bcl.trained.model import TrainedModel
+
+# Words of bounding for each try at a wider range: about 10 ms. The last steps to the widest ranges
+# of a forest can take minutes.
+_WIDENING = 10**6
+
+
+class TrainedDecision(Decision):
+    """Advice comes from the trees too. An AXp's ranges are widened as far as a short proof goes."""
+
+    classifier: "TrainedModel"
+
+    def _find(
+        self, ensemble: Ensemble, wanted: Sequence[int], effort: float, bounds: Collection[Bound]
+    ) -> Situation | None:
+        found = ensemble.find(bounds, wanted, self.situation.ranks, effort)
+        return None if found is None else self.vocabulary.at(found)
+
+    def _find_counterexample(self, bounds: Collection[Bound]) -> Situation | None:
+        if not self.classifier.structure:
+            return super()._find_counterexample(bounds)
+        return self._find(self.classifier.ensemble, self._others, inf, bounds)
+
+    def _changes(self, wanted: Sequence[int], limits: Limits | None) -> tuple[MinimalSets, Finder]:
+        if not self.classifier.structure:
+            return super()._changes(wanted, limits)
+        ensemble, ranks = self.classifier.ensemble, self.situation.ranks
+        if limits:
+            ensemble = ensemble.limited(list(map(limits.allowed, range(len(ranks)))))
+        decided = [x for x in wanted if x != OPEN]
+        return ensemble.barring(ranks, decided).dual, partial(self._find, ensemble, decided, inf)
+
+    def _terms(self, kind: Kind, sets: Iterator[int], choice: Choice) -> Iterator[Term]:
+        if kind == "cxp" or not choice.get("ranges", True) or not self.classifier.structure:
+            return super()._terms(kind, sets, choice)
+        narrow = super()._terms(kind, sets, {"ranges": False})
+        shortly = partial(self._find, self.classifier.ensemble, self._others, _WIDENING)
+        return (stretch(term, shortly) for term in narrow)

@@ -1,0 +1,217 @@
+"""What a sum of trees answers without a circuit: the oracle for every explanation."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from copy import copy
+from functools import cached_property, partial
+from math import inf
+from typing import Any, Self
+
+import numpy as np
+
+from bcl.circuits.structure import Structure
+from bcl.space.vocabulary import Ranks
+from bcl.syntax.terms import Bound
+from bcl.trained.columns import Inputs
+from bcl.trained.grid import Box, Grid
+from bcl.trained.parts import Parts
+from bcl.trained.thresholds import as_trees, filled_gaps, slack
+from solvers.dominance.bitsets import Array, from_flags
+from solvers.ensembles.bounding import Sum
+from solvers.ensembles.leaves import Leaves
+from solvers.ensembles.search import Goal, Guarantees
+from solvers.minimal.listed import Listed, antichain
+from solvers.minimal.sets import MinimalSets
+
+
+class Ensemble(Structure):
+    """A model's `parts`, over the situations that give its `inputs`.
+
+    A linear model is not constant on the gap between two known numbers. Its features of that kind
+    are `continuous`, and a gap reaches what either of its ends does.
+    """
+
+    total = True
+
+    def __init__(self, parts: Parts, inputs: Inputs) -> None:
+        self.parts, self.inputs, self.trees = parts, inputs, as_trees(parts, inputs)
+        vocabulary, trees = inputs.vocabulary, self.trees
+        inner = trees.left != np.arange(len(trees.left))
+        self.grid = self._whole = Grid.cut(
+            vocabulary.sizes, trees.feature[inner], trees.threshold[inner]
+        )
+        self.classes = range(len(parts.classes))
+        self.continuous = [
+            index
+            for index in (self.grid.features.tolist() if parts.weights is not None else ())
+            if vocabulary[index].kind == "numeric" and not (vocabulary[index].cells % 2).all()
+        ]
+        self._gaps = np.zeros(vocabulary.sizes.sum(), bool)  # places that reach to their ends
+        if self.continuous:
+            flags = [np.ones(feature.size, bool) for feature in vocabulary]
+            for index in self.continuous:
+                flags[index] = vocabulary[index].cells % 2 > 0
+                self._gaps[self.grid.offset[index] + filled_gaps(vocabulary[index])] = True
+            self.grid = self.grid.only(flags)[0]
+        self._goals: dict[tuple[int, ...], Goal] = {}
+        self._cleared: dict[tuple[int, ...], Box] = {}  # the last box shown to lack these outcomes
+        self.slack = slack(parts, inputs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.parts, self.inputs)
+
+    @cached_property
+    def leaves(self) -> Leaves:
+        trees, grid = self.trees, self._whole
+        cell = grid.first_cell_from(trees.feature, trees.threshold)
+        return trees.leaves(grid.features, cell, grid.sizes)
+
+    def limited(self, flags: Sequence[Array]) -> Self:
+        """On only the flagged ranks of each feature."""
+        other = copy(self)
+        other.grid, kept = self.grid.only(flags)
+        other.leaves, other._gaps = self.leaves.only(kept), np.zeros_like(self._gaps)
+        other._goals, other._cleared = {}, {}
+        return other
+
+    def outcomes(self, ranks: Array) -> Array:
+        if self.continuous:
+            return self.parts.predict(self.inputs.matrix(ranks)) if len(ranks) else np.zeros(0, int)
+        scores = self.trees.totals(ranks) + self.parts.base
+        best, ordered = scores.argmax(axis=1), np.sort(scores, axis=1)
+        if (close := ordered[:, -1] - ordered[:, -2] <= self.slack).any():
+            best[close] = self.parts.predict(self.inputs.matrix(ranks[close]))
+        found: Array = best
+        return found
+
+    def outcome(self, ranks: Ranks) -> int:
+        return int(self.outcomes(np.array([ranks]))[0])
+
+    def at(self, cells: Array) -> Array:
+        """The outcome in each of these cells."""
+        return self.outcomes(self.grid.nearest(cells, np.zeros(len(self.grid.ranks), int)))
+
+    def lead(self, x: int, over: int, leaves: Leaves | None = None) -> Sum:
+        """By how much x outscores another outcome."""
+        weights = np.zeros(len(self.classes))
+        weights[x], weights[over] = 1, -1
+        return Sum(leaves or self.leaves, weights, float(self.parts.base @ weights))
+
+    def wins(self, x: int, leaves: Leaves | None = None) -> list[Sum]:
+        return [self.lead(x, rival, leaves) for rival in self.classes if rival != x]
+
+    def _is_among(self, wanted: Sequence[int], cells: Array) -> Array:
+        return np.isin(self.at(cells), wanted)
+
+    def goals(self, wanted: Collection[int]) -> list[Goal]:
+        """Goals that together make the `wanted` outcomes. Avoiding one takes only one rival."""
+        others = [x for x in self.classes if x not in wanted]
+        keys = [(x, *others) if len(others) == 1 else (x,) for x in wanted]
+        for key in set(keys) - self._goals.keys():
+            sums = self.wins(*key) if len(key) == 1 else [self.lead(key[0], key[1])]
+            among = list(wanted if len(key) > 1 else key)
+            self._goals[key] = Goal(sums, self.slack, partial(self._is_among, among))
+        return [self._goals[key] for key in keys]
+
+    def other_than(self, x: int) -> list[int]:
+        return [rival for rival in self.classes if rival != x]
+
+    def _unproved(self, box: Box, wanted: tuple[int, ...]) -> Iterator[Box]:
+        """Ranges are widened one at a time, and then only the new part needs a search."""
+        (low, high), (first, last) = box, self._cleared.get(wanted, (box[1] + 1, box[0] - 1))
+        wider = np.flatnonzero((low < first) | (high > last))
+        if len(wider) > 1 or (first > last).any():
+            yield box
+            return
+        for axis in wider:
+            for start, end in ((low[axis], first[axis] - 1), (last[axis] + 1, high[axis])):
+                part = low.copy(), high.copy()
+                part[0][axis], part[1][axis] = max(start, low[axis]), min(end, high[axis])
+                if part[0][axis] <= part[1][axis]:
+                    yield part
+
+    def _search(
+        self, box: Box, wanted: tuple[int, ...], near: Array, effort: float
+    ) -> Array | None:
+        searched = False
+        for low, high in self._unproved(box, wanted):
+            searched = True
+            for goal in self.goals(wanted):
+                if (found := goal.find(low, high, near, effort)) is not None:
+                    return found
+        if searched:
+            self._cleared[wanted] = box
+        return None
+
+    def find(
+        self,
+        bounds: Iterable[Bound],
+        wanted: Collection[int],
+        near: Ranks | None = None,
+        effort: float = inf,
+    ) -> Ranks | None:
+        """A situation within the bounds that has a `wanted` outcome; if it can, `near` another.
+        Past some `effort` it raises `OutOfEffort`."""
+        grid = self.grid
+        given = grid.box(bounds)
+        if (given[0] > given[1]).any():
+            return None
+        low = grid.snapped(given[0], ~self._gaps[given[0] + grid.offset])
+        high = grid.snapped(given[1], self._gaps[given[1] + grid.offset])
+        if (low > high).any():
+            return None
+        start = np.array(near or np.where(grid.ranks > 2, grid.ranks // 2 | 1, 0)).clip(low, high)
+        cells = self._search(
+            (grid.cells(low), grid.cells(high)), tuple(wanted), grid.cells(start), effort
+        )
+        if cells is None:
+            return None
+        return tuple(grid.nearest(cells, start, (low, high)).clip(*given).tolist())
+
+    def find_counterexample(self, bounds: Iterable[Bound], x: int) -> Ranks | None:
+        return self.find(bounds, self.other_than(x))
+
+    def barring(self, ranks: Ranks, wanted: Collection[int]) -> MinimalSets:
+        """The sets of features whose ranks keep a situation from the `wanted` outcomes."""
+        grid, goals = self.grid, self.goals(wanted)
+        return Guarantees(len(ranks), grid.features, grid.sizes, grid.cells(np.array(ranks)), goals)
+
+    def axps(self, ranks: Ranks, by_solver: Callable[[], MinimalSets]) -> tuple[int, MinimalSets]:
+        x = self.outcome(ranks)
+        return x, self.barring(ranks, self.other_than(x))
+
+    def regions(self, x: int, bounds: Iterable[Bound] = ()) -> Iterator[tuple[Box, int]]:
+        """In batches, boxes of ranks that make up outcome x within the bounds; and the work."""
+        low, high = map(self.grid.cells, self.grid.box(bounds))
+        for step in Goal(self.wins(x), self.slack, self.at).bounding.steps(low, high):
+            own = self.at(step.low) == x if len(step.low) else np.zeros(0, bool)
+            yield self._whole.spanned(step.low[own], step.high[own]), step.work
+
+
+class OneTree(Ensemble):
+    """Each leaf has an outcome, so every question is one pass over the leaves."""
+
+    def _with(self, wanted: Collection[int]) -> Box:
+        known = vars(self.leaves).setdefault("by_outcome", {})
+        if (key := tuple(wanted)) not in known:
+            own = self.leaves.take(np.isin(self.at(self.leaves.low), key))
+            known[key] = own.low, own.high
+        found: Box = known[key]
+        return found
+
+    def _search(
+        self, box: Box, wanted: tuple[int, ...], near: Array, effort: float
+    ) -> Array | None:
+        low, high = self._with(wanted)
+        met = ~((low > box[1]) | (high < box[0])).any(axis=1)
+        points = near.clip(low[met], high[met])
+        found: Array | None = points[(points != near).sum(axis=1).argmin()] if len(points) else None
+        return found
+
+    def barring(self, ranks: Ranks, wanted: Collection[int]) -> MinimalSets:
+        (low, high), point = self._with(wanted), self.grid.cells(np.array(ranks))
+        outside = np.zeros((len(low), len(ranks)), bool)
+        outside[:, self.grid.features] = (point < low) | (point > high)
+        return Listed(len(ranks), antichain(from_flags(outside), len(ranks))).dual
+
+    def regions(self, x: int, bounds: Iterable[Bound] = ()) -> Iterator[tuple[Box, int]]:
+        yield self._whole.spanned(*self._with([x])), 0

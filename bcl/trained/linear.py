@@ -1,0 +1,38 @@
+"""The numbers that a linear model must know, since it changes between any two."""
+
+from collections.abc import Iterable, Iterator
+from math import ceil, floor, inf, log10, nextafter
+
+from bcl.space.vocabulary import Feature, Situation
+from bcl.trained.ensemble import Ensemble
+from bcl.trained.thresholds import LARGEST
+
+
+def beside(feature: Feature, values: Iterable[float]) -> Iterator[float]:
+    """The neighbours of each value, so that "above 3" does not take in 3 itself."""
+    for value in values:
+        if feature.integer:
+            yield from (ceil(value) - 1, floor(value) + 1)
+        else:
+            yield from (nextafter(value, -inf), nextafter(value, inf))
+
+
+def _past(feature: Feature, own: float, move: float) -> float:
+    if feature.integer:
+        return floor(own + move) + 1 if move > 0 else ceil(own + move) - 1
+    return round(own + 1.01 * move, 2 - floor(log10(abs(move) or 1)))
+
+
+def turning_points(ensemble: Ensemble, situation: Situation) -> dict[str, list[float]]:
+    """The case's numbers, and a round one just past each at which it alone turns the outcome."""
+    weights, inputs, found = ensemble.parts.weights, ensemble.inputs, {}
+    assert weights is not None
+    row = inputs.rows([situation])[0]
+    scores = row @ weights + ensemble.parts.base
+    for at, (index, own) in enumerate(zip(inputs.indices, row.tolist())):
+        if index in ensemble.continuous:
+            feature, slopes = inputs.vocabulary[index], weights[at] - weights[at, scores.argmax()]
+            moves = ((scores.max() - scores)[slopes != 0] / slopes[slopes != 0]).tolist()
+            past = (_past(feature, own, move) for move in moves if abs(own + move) < LARGEST / 2)
+            found[feature.name] = [own, *past]
+    return found

@@ -1,0 +1,238 @@
+"""A trained model as a classifier."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from bcl.classifiers.classifier import Classifier
+from bcl.errors import InputError, checking_types, listing
+from bcl.explaining.decision import Decision
+from bcl.explaining.sensitivity import Completions, Unknown
+from bcl.space.merging import rerank
+from bcl.space.vocabulary import Feature, Situation, SituationLike, Vocabulary
+from bcl.syntax.formula import TRUE, Formula
+from bcl.syntax.terms import Bound
+from bcl.trained.cases import as_matrix, as_ranks, flag_of, with_flags
+from bcl.trained.columns import Column, Inputs
+from bcl.trained.decision import TrainedDecision
+from bcl.trained.ensemble import Ensemble, OneTree
+from bcl.trained.linear import beside, turning_points
+from bcl.trained.parts import Parts
+from bcl.trained.reading import parts_of
+from bcl.trained.rules import as_rules
+from bcl.trained.thresholds import with_cuts
+from bcl.trained.turning import each_tree_keeps, turning_pair
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import Stopped
+from solvers.runtime.locks import exclusive
+
+
+class TrainedModel(Classifier):
+    """A model that another library trained, with every query of a `Classifier`. Make one with
+    `classifier_from_estimator`.
+
+    Its `parts` read the `inputs` of a vocabulary's situations, those that meet a `constraint`.
+    `examples` are real ones, as rows of ranks.
+    """
+
+    def __init__(
+        self,
+        parts: Parts,
+        inputs: Inputs,
+        constraint: Formula = TRUE,
+        examples: Array | None = None,
+    ) -> None:
+        self.reads = with_cuts(parts, inputs)
+        vocabulary = self.reads.vocabulary
+        if examples is not None:
+            examples = rerank(examples, inputs.vocabulary, vocabulary)
+        self.parts, self.constraint = parts, constraint
+        self.ensemble = (OneTree if len(parts.trees) == 1 else Ensemble)(parts, self.reads)
+        structure = self.ensemble if constraint is TRUE else None
+        outcomes = partial(as_rules, self.ensemble, ())
+        super().__init__(vocabulary, outcomes, constraint, structure, examples)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.parts, self.reads, self.constraint, self.examples)
+
+    def __repr__(self) -> str:
+        return super().__repr__().replace("Classifier", self.parts.title, 1)
+
+    def _over(self, vocabulary: Vocabulary, columns: Sequence[Column]) -> Self:
+        examples = rerank(self.examples, self.vocabulary, vocabulary)
+        return type(self)(
+            self.parts, Inputs(vocabulary, columns, self.reads.far), self.constraint, examples
+        )
+
+    def with_vocabulary(self, vocabulary: Vocabulary) -> Self:
+        """The same model in a `vocabulary` with more features or more known values."""
+        if vocabulary is self.vocabulary:
+            return self
+        columns = []
+        for column in self.reads.columns:
+            old, new = (own[own.index(column.feature)] for own in (self.vocabulary, vocabulary))
+            codes = None if column.codes is None else np.asarray(column.codes)[old.ranks_of(new)]
+            columns.append(column._replace(codes=codes))
+        return self._over(vocabulary, columns)
+
+    def expressing(self, formula: Formula) -> Self:
+        """The same model in a vocabulary that can express the `formula`."""
+        found, asked = super().expressing(formula), formula.thresholds()
+        continuous = map(self.vocabulary.__getitem__, self.ensemble.continuous)
+        near = {f.name: list(beside(f, asked.get(f.name, ()))) for f in continuous}
+        return found.with_vocabulary(found.vocabulary.with_values(near))
+
+    def allowing_missing(self, names: Iterable[str]) -> Self:
+        """The model with a further factor, "NAME is missing", for each of these `names`."""
+        own = [self.vocabulary.names[index] for index in self.vocabulary.indices(names)]
+        columns = [
+            column._replace(missing=flag_of(column.feature)) if column.feature in own else column
+            for column in self.reads.columns
+        ]
+        if not self.parts.takes_missing and any(column.missing for column in columns):
+            raise InputError(f"{self.parts.title} takes no missing value. Give {listing(own)}.")
+        added = [Feature(flag_of(name)) for name in own if flag_of(name) not in self.vocabulary]
+        return self._over(self.vocabulary.with_features([*self.vocabulary, *added]), columns)
+
+    def _taking(self, case: SituationLike) -> tuple[Self, Situation]:
+        """The model that can take a case, whose values may be missing; and that case."""
+        given, gone = with_flags(self.vocabulary, case)
+        model = self.allowing_missing(gone) if gone else self
+        return model, model.situation(given)
+
+    @exclusive
+    def outcome(self, situation: Situation) -> int:
+        """The number of the outcome of a `situation`."""
+        if self.ensemble.continuous:
+            return int(self.parts.predict(self.reads.rows([situation]))[0])
+        return self.ensemble.outcome(situation.ranks)
+
+    def outcomes(self, ranks: Array) -> Array:
+        """The same for each row of `ranks`."""
+        return self.ensemble.outcomes(ranks)
+
+    def predict(self, case: SituationLike) -> str | None:
+        """The outcome of a `case`, in which None or NaN is a missing value."""
+        model, situation = self._taking(case)
+        return self.vocabulary.label(model.outcome(situation))
+
+    def predict_all(self, rows: Any) -> list[str | None]:
+        """The outcome for each of the `rows` of a data frame, or of a matrix with a column for each
+        feature."""
+        vocabulary, found = (
+            self.vocabulary,
+            np.full(len(rows := as_matrix(self.vocabulary, rows)), -1),
+        )
+        if rows.dtype.kind in "iufb" and self.constraint is TRUE:
+            ranks, plain = as_ranks(vocabulary, numbers := rows.astype(float))
+            whole = ~np.isnan(numbers).any(axis=1)
+            ranked = plain & whole & (not self.ensemble.continuous)
+            found[ranked] = self.outcomes(ranks[ranked])
+            if (rest := plain & ~ranked & (whole | self.parts.takes_missing)).any():
+                given = self.reads.matrix(ranks[rest], np.isnan(numbers[rest]), numbers[rest])
+                found[rest] = self.parts.predict(given)
+        return [
+            vocabulary.outcomes[x]
+            if x >= 0
+            else self.predict(dict(zip(vocabulary.names, rows[at])))
+            for at, x in enumerate(found.tolist())
+        ]
+
+    def explain(self, case: SituationLike) -> Decision:
+        """The decision on one `case`, with every query about it."""
+        model, situation = self._taking(case)
+        if model.ensemble.continuous:
+            known = model.vocabulary.with_values(turning_points(model.ensemble, situation))
+            model = model.with_vocabulary(known)
+        return TrainedDecision(model, model.situation(situation))
+
+    @exclusive
+    def completions(self, case: SituationLike, unknown: Unknown) -> Completions:
+        """For a `case` with `unknown` features: the outcomes still possible, and what still
+        matters."""
+        open_ = self.vocabulary.indices(unknown)
+        given = self.vocabulary.situation(case, open_)
+        numbers = {self.vocabulary.names[i]: [v] for i, v in given.exact.items()}
+        model = self.with_vocabulary(self.vocabulary.with_values(numbers))
+        ranks = model.vocabulary.situation(case, open_).ranks
+        known = [(index, rank, rank) for index, rank in enumerate(ranks) if index not in open_]
+        # With the known values fixed, little of the model is left.
+        part = Classifier(
+            model.vocabulary, partial(as_rules, model.ensemble, known), self.constraint
+        )
+        return part.completions(case, unknown)
+
+    @exclusive
+    def reach(
+        self, bounds: Collection[Bound], outcomes: Collection[int], near: Situation | None = None
+    ) -> Situation | None:
+        """A situation within the `bounds` that has one of these `outcomes`; if it can, one `near`
+        another."""
+        ranks = self.ensemble.find(
+            bounds, [x for x in outcomes if x >= 0], near.ranks if near else None
+        )
+        if ranks is not None and not self.admits(self.vocabulary.at(ranks)):
+            return super().reach(bounds, outcomes)
+        return None if ranks is None else self.vocabulary.at(ranks)
+
+    @exclusive
+    def plainly_keeps(self, ways: Mapping[int, int]) -> bool:
+        """Does each of its trees, or weights, keep these `ways` by itself?"""
+        return all(each_tree_keeps(self.ensemble, index, way) for index, way in ways.items())
+
+    @exclusive
+    def against(
+        self, ways: Mapping[int, int], near: Situation | None = None
+    ) -> tuple[Situation, Situation] | None:
+        """Two situations that go against the `ways` of some features; if it can, `near` another."""
+        start = near.ranks if near else tuple((self.vocabulary.sizes // 2).tolist())
+        for index, way in ways.items():
+            if pair := turning_pair(self.ensemble, index, way, start):
+                weaker, stronger = map(self.vocabulary.at, pair[:: way or 1])
+                possible = self.admits(weaker) and self.admits(stronger)
+                return (weaker, stronger) if possible else super().against(ways)
+        if self.ensemble.continuous and not self.plainly_keeps(ways):
+            raise Stopped("a weight goes the wrong way, but turns no case with known numbers")
+        return None
+
+    def bias(
+        self, protected: Iterable[str], decided: bool = False
+    ) -> tuple[Situation, Situation] | None:
+        """Two situations that differ only in `protected` features and get different outcomes. They
+        are always `decided`."""
+        return self.against(dict.fromkeys(self.vocabulary.indices(protected), 0))
+
+
+@checking_types
+def classifier_from_estimator(
+    estimator: Any, features: Iterable[str] | None = None, factors: Iterable[str] = ()
+) -> TrainedModel:
+    """From a fitted `estimator` of scikit-learn, XGBoost or LightGBM, or the path of a file in one
+    of the last two's own formats. `features` names its columns, and `factors` those of 0 and 1.
+
+    It predicts just as the estimator does. One for which that cannot be ensured is refused.
+    """
+    parts = parts_of(estimator)
+    names = list(parts.names if features is None else map(str, features))
+    if len(names) != len(parts.names):
+        raise InputError(f"the model has {len(parts.names)} features, but {len(names)} are named.")
+    binary = set(Vocabulary(names).indices(factors))
+    kinds = [
+        Feature(name, "factor" if at in binary else "numeric") for at, name in enumerate(names)
+    ]
+    columns = [Column(name, (0, 1) if at in binary else None) for at, name in enumerate(names)]
+    inputs = Inputs(Vocabulary(kinds, parts.classes), columns)
+    return TrainedModel(replace(parts, names=names), inputs)
+
+
+def classifier_from_tree(
+    estimator: Any, features: Iterable[str] | None = None, factors: Iterable[str] = ()
+) -> TrainedModel:
+    """`classifier_from_estimator`, with the same `features` and `factors`, for an `estimator`
+    that is a fitted DecisionTreeClassifier."""
+    if not hasattr(estimator, "tree_"):
+        raise InputError("this needs a fitted DecisionTreeClassifier.")
+    return classifier_from_estimator(estimator, features, factors)

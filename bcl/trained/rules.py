@@ -1,0 +1,37 @@
+"""A sum of trees as a circuit, for the questions that its oracle does not answer."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bcl.errors import InputError
+from bcl.space.states import State
+from bcl.syntax.terms import Bound
+from bcl.trained.ensemble import Ensemble, OneTree
+from solvers.runtime.limits import Stopped, progress
+
+MAX_REGIONS = 100_000  # boxes in a circuit, which the solver loads in some seconds
+_MAX_WORK = 10**8  # words of bounding, to find them: a few seconds too
+
+
+def as_rules(ensemble: Ensemble, bounds: Sequence[Bound], state: State) -> list[int]:
+    """The outcomes as unions of boxes, which is right within the bounds."""
+    pinned = {index for index, low, high in bounds if low == high}
+    if free := [state.vocabulary.names[i] for i in ensemble.continuous if i not in pinned]:
+        raise InputError(
+            f"a linear model amounts to no finite set of rules, as {free[0]!r} may be any number."
+            " Explain single cases, or declare its numbers as whole and in a range of up to 1,000."
+        )
+    literals, boxes, work = [], [], 0
+    for x in ensemble.classes[1:]:
+        boxes.append(own := [(np.zeros((0, len(state.vocabulary)), int),) * 2])
+        for box, spent in ensemble.regions(x, bounds):
+            own.append(box)
+            work += spent + len(box[0]) * (_MAX_WORK // MAX_REGIONS)
+            progress("writing the model out", work / _MAX_WORK)
+            if work > _MAX_WORK and not isinstance(ensemble, OneTree):
+                raise Stopped("the model is too intricate to be written out as rules")
+    for own in boxes:
+        cubes = state.cubes(*map(np.vstack, zip(*own)))
+        literals.append(state.circuit.any(map(state.circuit.all, cubes)))
+    return [-state.circuit.any(literals), *literals]

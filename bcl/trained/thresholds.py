@@ -1,0 +1,172 @@
+"""A model's trees and weights, as trees over the ranks of a vocabulary."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from bcl.space.vocabulary import Feature
+from bcl.trained.columns import Inputs
+from bcl.trained.parts import Parts
+from solvers.dominance.bitsets import Array
+from solvers.ensembles.trees import Trees
+
+LARGEST = 2.0**53  # no case has a larger number
+_LISTED = 1000  # whole numbers in a declared range, up to which a linear model gets each of them
+
+
+def _grouped(keys: Array, rows: Array) -> dict[int, Array]:
+    rows = rows[np.argsort(keys[rows], kind="stable")]
+    found, starts = np.unique(keys[rows], return_index=True)
+    return dict(zip(found.tolist(), np.split(rows, starts[1:])))
+
+
+def _joined(parts: Parts) -> tuple[Array, ...]:
+    """The roots, and the fields of `Tree` for all nodes."""
+    sizes = np.array([len(tree.left) for tree in parts.trees])
+    roots, (left, right, *others) = sizes.cumsum() - sizes, map(np.concatenate, zip(*parts.trees))
+    own, shift = np.arange(len(left)), np.repeat(roots, sizes)
+    return roots, *(np.where(left < 0, own, side + shift) for side in (left, right)), *others
+
+
+def _extent(inputs: Inputs, without: Mapping[str, Sequence[float]]) -> Array:
+    """How far from 0 each column's known values lie, `without` some."""
+    features = map(inputs.vocabulary.__getitem__, inputs.indices)
+    known = (
+        np.setdiff1d(f.values, without.get(f.name, ())) if c.codes is None else c.codes
+        for f, c in zip(features, inputs.columns)
+    )
+    return np.array([np.abs(np.asarray(own, float)).max(initial=1) for own in known])
+
+
+def _reach(parts: Parts, inputs: Inputs) -> Array:
+    """For each column, a number so far out that it outweighs the known values of all others."""
+    assert parts.weights is not None
+    extent = _extent(inputs, inputs.far)
+    total = 2 * (extent @ np.ptp(parts.weights, axis=1) + np.ptp(parts.base)) + 1
+    gaps = np.diff(np.sort(parts.weights, axis=1), axis=1)
+    least = np.where(gaps > 0, gaps, np.inf).min(axis=1)
+    far: Array = 10 ** np.ceil(np.log10(total / least + 2 * extent))
+    return far.clip(max=LARGEST)
+
+
+def _with_ends(parts: Parts, inputs: Inputs, numeric: Mapping[int, str]) -> Inputs:
+    assert parts.weights is not None
+    values, far = {}, dict(inputs.far)
+    for at, reach in enumerate(_reach(parts, inputs).tolist()):
+        if at in numeric and np.ptp(parts.weights[at]):
+            own = inputs.vocabulary[inputs.indices[at]]
+            low = -reach if own.minimum is None else own.minimum
+            high = reach if own.maximum is None else own.maximum
+            few = own.integer and high - low <= _LISTED
+            values[own.name] = [low, high, *(range(int(low), int(high) + 1) if few else ())]
+            far[own.name] = [*far.get(own.name, ()), -reach, reach]
+    return Inputs(inputs.vocabulary.with_values(values), inputs.columns, far)
+
+
+def with_cuts(parts: Parts, inputs: Inputs) -> Inputs:
+    """In a vocabulary that knows each number at which the model's trees split. For a linear model
+    it knows instead, at each open end, a number that stands for all beyond."""
+    vocabulary, values = inputs.vocabulary, dict[str, list[float]]()
+    numeric = {at: c.feature for at, c in enumerate(inputs.columns) if c.codes is None}
+    if parts.weights is not None:
+        return _with_ends(parts, inputs, numeric)
+    _, left, _, column, cut, *_ = _joined(parts)
+    splits = np.flatnonzero((left != np.arange(len(left))) & (np.abs(cut) < LARGEST))
+    for at, nodes in _grouped(column, splits).items():
+        if at in numeric:
+            whole = vocabulary[inputs.indices[at]].integer
+            values.setdefault(numeric[at], []).extend(np.floor(cut[nodes]) if whole else cut[nodes])
+    return Inputs(vocabulary.with_values(values), inputs.columns)
+
+
+def _first_above(feature: Feature, cuts: Array) -> Array:
+    known = np.asarray(feature.values, float)
+    below = np.searchsorted(known, cuts, "right")
+    cells = np.where(cuts >= LARGEST, 2 * len(known) + 1, 2 * below)
+    if len(known):  # a gap that holds no number at all is shown as one of its ends
+        ends = known.take([below - 1, below], mode="clip")
+        cells += (ends[0] < ends[1]) & (ends.mean(axis=0) <= ends[0])
+    ranks: Array = feature.ranks_at(cells)
+    return ranks
+
+
+def _of_trees(parts: Parts, inputs: Inputs) -> Trees:
+    roots, left, right, column, cut, missing_left, scores = _joined(parts)
+    feature, threshold = np.zeros((2, len(left)), int)
+    added: list[tuple[int, int, int, int]] = []  # nodes, for the splits that are no one threshold
+
+    def add(*node: int) -> int:
+        added.append((node[0], node[1], node[2], node[3]))
+        return len(left) + len(added) - 1
+
+    for at, nodes in _grouped(column, np.flatnonzero(left != np.arange(len(left)))).items():
+        (_, codes, missing), index = inputs.columns[at], inputs.indices[at]
+        feature[nodes], usual = index, np.where(missing_left[nodes], left[nodes], right[nodes])
+        if codes is None:
+            threshold[nodes] = _first_above(inputs.vocabulary[index], cut[nodes])
+        elif (np.diff(codes) >= 0).all():
+            threshold[nodes] = np.searchsorted(codes, cut[nodes], "right")
+        else:
+            for node in nodes.tolist():
+                goes = np.where(np.asarray(codes) > cut[node], right[node], left[node])
+                rest = goes[0]
+                for rank in (np.flatnonzero(np.diff(goes)) + 1).tolist():
+                    rest = add(rest, goes[rank], index, rank)
+                left[node] = right[node] = rest
+        for node, child in zip(nodes.tolist(), usual.tolist()) if missing else ():
+            left[node], right[node] = add(left[node], right[node], index, threshold[node]), child
+            feature[node], threshold[node] = inputs.vocabulary.index(str(missing)), 1
+    fields = np.c_[[left, right, feature, threshold], np.array(added, int).reshape(-1, 4).T]
+    scores = np.r_[scores, np.zeros((len(added), scores.shape[1]))]
+    return Trees(roots, fields[0], fields[1], fields[2], fields[3], scores)
+
+
+def _of_weights(weights: Array, inputs: Inputs) -> Trees:
+    """A balanced tree for each feature, with a leaf for each known value."""
+    tables: dict[int, tuple[Array, Array]] = {}
+    for at, index in enumerate(inputs.indices):
+        if np.ptp(weights[at]) or not tables:
+            feature = inputs.vocabulary[index]
+            ranks = np.flatnonzero(feature.cells % 2) if feature.kind == "numeric" else None
+            ranks = np.arange(feature.size) if ranks is None or not len(ranks) else ranks
+            scores = np.outer(inputs.numbers(at, ranks), weights[at])
+            tables[index] = ranks, scores + (tables[index][1] if index in tables else 0)
+    roots, fields, start = [], [], 0
+    for index, (ranks, scores) in tables.items():
+        # In the order of an in-order walk, leaves are at even places and splits at odd ones.
+        width = 1 << (len(ranks) - 1).bit_length()
+        places = np.arange(2 * width - 1)
+        step, known = (places + 1 & -(places + 1)) // 2, np.minimum(places // 2, len(ranks) - 1)
+        threshold = np.where(
+            known < len(ranks) - 1, ranks[known] + 1, inputs.vocabulary[index].size
+        )
+        own = start + places
+        fields.append((own - step, own + step, np.full(len(own), index), threshold, scores[known]))
+        roots.append(start + width - 1)
+        start += len(own)
+    return Trees(np.array(roots), *map(np.concatenate, zip(*fields)))
+
+
+def as_trees(parts: Parts, inputs: Inputs) -> Trees:
+    """Pre: `with_cuts` gave the inputs."""
+    return _of_trees(parts, inputs) if parts.weights is None else _of_weights(parts.weights, inputs)
+
+
+def slack(parts: Parts, inputs: Inputs) -> float:
+    """The most by which the library's rounding can shift one class's lead over another.
+
+    Each term of a sum adds one rounding of its greatest total. The 4 and the 8 allow for the
+    library's last steps, such as an average or a sigmoid.
+    """
+    total = sum(np.abs(tree.scores[tree.left < 0]).max() for tree in parts.trees)
+    if parts.weights is not None:
+        total = (_extent(inputs, {}) @ np.abs(parts.weights)).max()
+    terms = len(parts.trees) or len(inputs.columns)
+    return float(2 * parts.rounding * (terms + 4) * (total + np.abs(parts.base).max() + 8))
+
+
+def filled_gaps(feature: Feature) -> Array:
+    """The ranks of its gaps that lie between two known values, and hold some number."""
+    known = np.asarray(feature.values, float)
+    cells = 2 + 2 * np.flatnonzero(np.nextafter(known[:-1], np.inf) < known[1:])
+    return np.flatnonzero(np.isin(feature.cells, cells))

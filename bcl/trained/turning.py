@@ -1,0 +1,74 @@
+"""Whether a step in one feature can turn a sum of trees in a given way."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from bcl.space.vocabulary import Ranks
+from bcl.trained.ensemble import Ensemble
+from solvers.dominance.bitsets import Array
+from solvers.ensembles.bounding import Sum
+from solvers.ensembles.search import Goal
+from solvers.runtime.limits import progress
+
+
+def turns(outcomes: int, way: int) -> list[tuple[int, int]]:
+    """The changes of outcome by which a step up a feature goes against a `way`: 1 if it should
+    never lower the outcome, -1 if it should never raise it, and 0 if it should change nothing."""
+    every = ((x, y) for x in range(outcomes) for y in range(outcomes))
+    return [(x, y) for x, y in every if x != y and (y - x) * way <= 0]
+
+
+def _doubts(ensemble: Ensemble, index: int, way: int) -> Iterator[tuple[int, int, int, int]]:
+    """(axis, cell, before, after) where, by the step up to that cell, some tree helps such a turn.
+
+    Rounded sums are monotone too, so where no tree does, the model does not turn.
+    """
+    leaves = ensemble.leaves
+    for axis in np.flatnonzero(ensemble.grid.features == index).tolist():
+        known = set[tuple[int, int, int, int]]()
+        for below, above in leaves.touching(axis):
+            gain = leaves.scores[above] - leaves.scores[below]
+            for x, y in turns(len(ensemble.classes), way):
+                cells = np.unique(leaves.low[above[(gain[:, x] < 0) | (gain[:, y] > 0)], axis])
+                for doubt in {(axis, cell, x, y) for cell in cells.tolist()} - known:
+                    known.add(doubt)
+                    yield doubt
+
+
+def each_tree_keeps(ensemble: Ensemble, index: int, way: int) -> bool:
+    """Does no single tree go against the `way` of the feature at this `index`?"""
+    return next(_doubts(ensemble, index, way), None) is None
+
+
+def _pair(points: Array, axis: int, cell: int) -> list[Array]:
+    return [np.where(np.arange(points.shape[-1]) == axis, at, points) for at in (cell - 1, cell)]
+
+
+def _turned(ensemble: Ensemble, axis: int, cell: int, x: int, y: int, points: Array) -> Array:
+    before, after = map(ensemble.at, _pair(points, axis, cell))
+    flags: Array = (before == x) & (after == y)
+    return flags
+
+
+def turning_pair(ensemble: Ensemble, index: int, way: int, near: Ranks) -> list[Ranks] | None:
+    """Two situations, a step apart in that feature, whose outcomes go against its `way`.
+
+    A change in several features is a chain of such steps, so these are all that need a search.
+    """
+    leaves, grid, start = ensemble.leaves, ensemble.grid, np.array(near)
+    doubts = sorted(_doubts(ensemble, index, way))
+    for done, (axis, cell, x, y) in enumerate(doubts):
+        progress(f"searching along {ensemble.inputs.vocabulary.names[index]}", done / len(doubts))
+        face = leaves.take((leaves.low[:, axis] <= cell) & (leaves.high[:, axis] >= cell - 1))
+        below, above = map(np.concatenate, zip(*face.touching(axis)))
+        gain = Sum(face.step(axis, cell, below, above), ensemble.lead(y, x).weights, 0)
+        before, after = (leaves.at(axis, at) for at in (cell - 1, cell))
+        sums = [*ensemble.wins(x, before), *ensemble.wins(y, after), gain]
+        goal = Goal(sums, 2 * ensemble.slack, partial(_turned, ensemble, axis, cell, x, y))
+        point = grid.cells(start)
+        found = goal.find(0 * point, (grid.sizes - 1).astype(point.dtype), point)
+        if found is not None:
+            return [tuple(grid.nearest(own, start).tolist()) for own in _pair(found, axis, cell)]
+    return None

@@ -1,0 +1,1 @@
+"""Predictors that others trained, held to the precedents of a casebase."""

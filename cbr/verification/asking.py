@@ -1,0 +1,55 @@
+"""One way to ask whether a property holds, of a reasoner or of a trained model."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from bcl.errors import InputError, checking_types
+from cbr.casebase import Casebase
+from cbr.definitions.properties import PropertyLike
+from cbr.reasoners.contract import Reasoner
+from cbr.verification import search
+from cbr.verification.verdict import Verification
+from solvers.runtime.limits import Stopped, time_limit
+
+
+@checking_types
+def verify(
+    reasoner: Any,
+    property: PropertyLike = "cautious-monotonicity",
+    limit: int | None = 1,
+    timeout: float | None = None,
+    casebase: Casebase | None = None,
+    features: Iterable[str] | None = None,
+) -> Verification:
+    """Find up to `limit` counterexamples to a `property` of a `reasoner`, or prove there is none.
+
+    The property is a built-in one's name, or a function. A reasoner that can only be run is tried
+    everywhere if that is little work; otherwise it fails or stays unknown. So does any after
+    `timeout` seconds.
+
+    With a `casebase`, the reasoner is a trained model, as for `hold`. Its properties are
+    "respects-precedent"; "a-fortiori", in all merits or in some `features`; and "no-bias", in the
+    protected columns or in those features.
+    """
+    if isinstance(reasoner, Reasoner) and not reasoner.can("trained") and casebase is None:
+        if features is not None:
+            raise InputError("features are named for a trained model only.")
+        return search.verify(reasoner, property, limit, timeout)
+    from cbr.reasoners.trained.model import as_held
+    from cbr.verification.trained.search import QUESTIONS, Search, as_question
+
+    held, asked = as_held(reasoner, casebase), as_question(property)
+    if asked not in QUESTIONS:
+        return search.verify(held, asked, limit, timeout)
+    own, found = Search(held, asked, features), []
+    try:
+        with time_limit(timeout):
+            for counterexample in own.counterexamples():
+                found.append(counterexample)
+                if len(found) == limit:
+                    return Verification(False, "", found, own.scope, method=own.method)
+    except Stopped as stop:
+        return Verification(
+            False if found else None, str(stop), found, own.scope, method=own.method
+        )
+    return Verification(not found, "", found, own.scope, complete=not found, method=own.method)

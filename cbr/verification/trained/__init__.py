@@ -1,0 +1,1 @@
+"""Holding a trained model to precedent, to a fortiori, and to its protected columns."""

@@ -1,0 +1,1 @@
+"""Sums of trees over a grid of ranks, and searches in them."""

@@ -1,0 +1,156 @@
+"""Branch and bound on sums of trees, for many boxes at once.
+
+As in Veritas (Devos, Meert and Davis, 2021), a box's bound is the sum of each tree's best leaf that
+it meets. As in QuickScorer (Lucchese et al., 2015), the leaves that it meets are bits. They are
+sorted by value, so the lowest bit gives the best leaf, and the highest the worst.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from solvers.dominance.bitsets import Array
+from solvers.ensembles.leaves import Leaves
+from solvers.runtime.limits import check_time
+
+_BATCH = 1 << 15  # boxes × words in a step; from here on NumPy's overhead is under a tenth
+_TABLE = 1 << 23  # words, up to which the leaves on each side of every cut are kept
+
+
+class Sum(NamedTuple):
+    """Of a `base`, and of the scores of some `leaves` times the `weights`."""
+
+    leaves: Leaves
+    weights: Array
+    base: float
+
+
+class Step(NamedTuple):
+    """The boxes from `low` to `high` that a step settled, the `promising` one of those that it
+    left open, and its `work` in words."""
+
+    low: Array
+    high: Array
+    promising: tuple[Array, Array]
+    work: int
+
+
+class Bounding:
+    """Finds where all the `sums` may be positive. One within `slack` of 0 may have either sign."""
+
+    def __init__(self, sums: Sequence[Sum], slack: float) -> None:
+        self.slack, self.sizes = slack, sums[0].leaves.sizes
+        self._base = np.array([own.base for own in sums])
+        value = np.concatenate([own.leaves.scores @ own.weights for own in sums])
+        scores = np.concatenate([own.leaves.scores for own in sums])
+        tree = np.concatenate([own.leaves.tree * len(sums) + at for at, own in enumerate(sums)])
+        order = np.lexsort((*scores.T, -value, tree))
+        ids, first, counts = np.unique(tree[order], return_index=True, return_counts=True)
+        self._member = np.eye(len(sums))[ids % len(sums)]
+        self._width = width = next((w for w in (8, 16, 32) if counts.max() <= w), 64)
+        words = -(-counts // width)
+        starts = words.cumsum() - words
+        self._starts = starts if words.max() > 1 else None
+        self._offset = np.arange(words.sum()) * width - 1
+        place = np.arange(len(order)) + np.repeat(starts * width - first, counts)
+
+        def spread(values: Array, filler: int) -> Array:
+            found = np.full((len(self._offset) * width, *values.shape[1:]), filler, values.dtype)
+            found[place] = values[order]
+            return found
+
+        self._value, self._scores = spread(value, 0), spread(scores, 0)
+        low = np.concatenate([own.leaves.low for own in sums])
+        high = np.concatenate([own.leaves.high for own in sums])
+        self._low, self._high = spread(low, np.iinfo(low.dtype).max), spread(high, -1)
+        self._use = (low > 0).sum(axis=0) + 1.0
+        self._first = self.sizes.cumsum() - self.sizes
+        self._axis = np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    @cached_property
+    def _columns(self) -> tuple[Array, Array]:
+        return self._low.T.copy(), self._high.T.copy()
+
+    def _compared(self, cuts: Array, upward: bool) -> Array:
+        axis, ends = self._axis[cuts], self._columns[upward]
+        cell = (cuts - self._first[axis]).astype(ends.dtype)[:, None]
+        flags = ends[axis] >= cell if upward else ends[axis] <= cell
+        return np.packbits(flags, axis=1, bitorder="little").view(f"<u{self._width // 8}")
+
+    @cached_property
+    def _tables(self) -> list[Array] | None:
+        if len(self._axis) * len(self._offset) > _TABLE:
+            return None
+        pieces = np.array_split(np.arange(len(self._axis)), len(self._axis) // 256 + 1)
+        return [np.vstack([self._compared(c, up) for c in pieces]) for up in (False, True)]
+
+    def _reaching(self, cuts: Array, upward: bool) -> Array:
+        """For each cell, the leaves that reach up to it or, if not `upward`, down to it."""
+        return self._tables[upward].take(cuts, 0) if self._tables else self._compared(cuts, upward)
+
+    def _best(self, met: Array) -> Array:
+        found: Array = np.bitwise_count(met ^ (met - 1)) + self._offset
+        if self._starts is not None:
+            found = np.minimum.reduceat(np.where(met, found, len(self._value)), self._starts, 1)
+        return found
+
+    def _worst(self, met: Array) -> Array:
+        # With no two bits in a row, rounding to a float cannot carry into the exponent.
+        plain = (met & ~(met >> 1)).astype(np.float32) if self._width > 16 else met
+        found: Array = np.frexp(plain)[1] + self._offset
+        if self._starts is not None:
+            found = np.maximum.reduceat(np.where(met, found, 0), self._starts, 1)
+        return found
+
+    def steps(self, low: Array, high: Array) -> Iterator[Step]:
+        """Splits a box, best parts first. In a settled part all the sums are surely positive, or
+        each tree gives the same scores throughout. Elsewhere some sum is surely negative."""
+        reach = self._reaching(self._first + low, True) & self._reaching(self._first + high, False)
+        stack = [(np.bitwise_and.reduce(reach)[None], low[None], high[None])]
+        most, slack = _BATCH // len(self._offset) + 1, self.slack
+        while stack:
+            check_time()
+            met, low, high = stack.pop()
+            work, best = met.size, self._best(met)
+            value = self._value.take(best)
+            upper = value @ self._member + self._base
+            bound = upper.min(axis=1)
+            kept = (bound >= -slack).nonzero()[0]
+            if not len(kept):
+                continue
+            if len(kept) > most:
+                kept = kept[np.argsort(-bound[kept], kind="stable")]
+                kept, later = kept[:most], kept[most:]
+                stack.append((met[later], low[later], high[later]))
+            met, low, high, best = (own.take(kept, 0) for own in (met, low, high, best))
+            worst, rows = self._worst(met), np.arange(len(kept))
+            spread = value.take(kept, 0) - self._value.take(worst)
+            settled = (upper.take(kept, 0) - spread @ self._member).min(axis=1) > slack
+            tree = spread.argmax(axis=1)
+            if not (widest := spread[rows, tree]).all():  # equal values may hide unequal scores
+                flat = widest == 0
+                differ = (self._scores[best[flat]] != self._scores[worst[flat]]).any(axis=2)
+                tree[flat] = differ.argmax(axis=1)
+                settled[flat] |= ~differ.any(axis=1)
+            top, best, worst = bound.take(kept).argmax(), best[rows, tree], worst[rows, tree]
+            yield Step(low[settled], high[settled], (low[top], high[top]), work)
+            if settled.any():
+                met, low, high, best, worst = (a[~settled] for a in (met, low, high, best, worst))
+            if len(met):
+                stack.append(self._halves(met, low, high, best, worst))
+
+    def _halves(
+        self, met: Array, low: Array, high: Array, best: Array, worst: Array
+    ) -> tuple[Array, Array, Array]:
+        """Each box, cut between two of its leaves, along the most used axis that parts them."""
+        first, last, rows = self._low.take(best, 0), self._high.take(best, 0), np.arange(len(met))
+        above = first > self._high.take(worst, 0)
+        axis = ((above | (last < self._low.take(worst, 0))) * self._use).argmax(axis=1)
+        cell = np.where(above, first, last + 1)[rows, axis]
+        cuts = self._first.take(axis) + cell
+        low, high = np.concatenate([low, low]), np.concatenate([high, high])
+        low[rows, axis], high[rows + len(rows), axis] = cell, cell - 1
+        halves = met & self._reaching(cuts, True), met & self._reaching(cuts - 1, False)
+        return np.concatenate(halves), low, high

@@ -1,0 +1,77 @@
+"""Trees as the boxes of their leaves."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import check_time
+
+_PAIRS = 1 << 20  # of leaves that are compared at once, to bound the memory
+
+
+@dataclass(frozen=True, eq=False)
+class Leaves:
+    """On a grid with `sizes` cells along each axis, each `tree`'s boxes, from `low` to `high`,
+    hold every point once."""
+
+    low: Array
+    high: Array
+    tree: Array
+    scores: Array
+    sizes: Array
+
+    def take(self, rows: Array) -> "Leaves":
+        return Leaves(
+            self.low[rows], self.high[rows], self.tree[rows], self.scores[rows], self.sizes
+        )
+
+    def only(self, cells: Sequence[Array]) -> "Leaves":
+        """On the grid of just these cells of each axis."""
+        low, high = self.low.copy(), self.high.copy()
+        for axis, kept in enumerate(cells):
+            low[:, axis] = np.searchsorted(kept, low[:, axis])
+            high[:, axis] = np.searchsorted(kept, high[:, axis], "right") - 1
+        fewer = replace(self, low=low, high=high, sizes=np.array(list(map(len, cells))))
+        return fewer.take(np.flatnonzero((low <= high).all(axis=1)))
+
+    def at(self, axis: int, cell: int) -> "Leaves":
+        """As they are at one cell of an axis, which they then ignore."""
+        found = self.take((self.low[:, axis] <= cell) & (cell <= self.high[:, axis]))
+        found.low[:, axis], found.high[:, axis] = 0, self.sizes[axis] - 1
+        return found
+
+    def touching(self, axis: int) -> Iterator[tuple[Array, Array]]:
+        """In batches, the pairs of leaves of one tree such that a step up the axis leads from the
+        first to the second."""
+        start = self.tree * (int(self.sizes[axis]) + 1)
+        upper = np.flatnonzero(self.low[:, axis] > 0)
+        upper = upper[np.argsort((start + self.low[:, axis])[upper])]
+        faces, wanted = (start + self.low[:, axis])[upper], start + self.high[:, axis] + 1
+        first = np.searchsorted(faces, wanted)
+        counts = np.searchsorted(faces, wanted, "right") - first
+        lower = np.flatnonzero(counts)
+        batches = np.flatnonzero(np.diff(counts[lower].cumsum() // _PAIRS)) + 1
+        for batch in np.split(lower, batches):
+            check_time()
+            own = counts[batch]
+            below = np.repeat(batch, own)
+            above = upper[np.arange(len(below)) + np.repeat(first[batch] - own.cumsum() + own, own)]
+            for other in np.flatnonzero(
+                (self.low[below] > 0).any(0) | (self.low[above] > 0).any(0)
+            ):
+                low, high = self.low[:, other], self.high[:, other]
+                if other != axis:
+                    meet = (low[below] <= high[above]) & (low[above] <= high[below])
+                    below, above = below[meet], above[meet]
+            yield below, above
+
+    def step(self, axis: int, cell: int, below: Array, above: Array) -> "Leaves":
+        """What the scores gain by the step up to this cell, from the pairs that touch there."""
+        same = self.take((self.low[:, axis] < cell) & (cell <= self.high[:, axis]))
+        low = np.r_[same.low, np.maximum(self.low[below], self.low[above])]
+        high = np.r_[same.high, np.minimum(self.high[below], self.high[above])]
+        low[:, axis], high[:, axis] = 0, self.sizes[axis] - 1
+        scores = np.r_[0 * same.scores, self.scores[above] - self.scores[below]]
+        return Leaves(low, high, np.r_[same.tree, self.tree[below]], scores, self.sizes)

@@ -1,0 +1,211 @@
+"""Imported models predict as their libraries do, and are explained as by brute force."""
+
+import os
+import pickle
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import ensemble, linear_model, neighbors, pipeline, preprocessing
+
+import bcl
+from tests.reference import explanations, trained
+from tests.reference.trained import KINDS, TREES, LGBMClassifier, XGBClassifier
+
+SEEDS = range(int(os.environ.get("CBR_TEST_SCALE", 1)))
+
+
+def same(model, estimator, rows):
+    return model.predict_all(rows) == list(map(str, estimator.predict(rows)))
+
+
+def around_splits(model, rng, rows):
+    """Rows that lie on each split, and on its nearest neighbours in 64 and in 32 bits."""
+    found = []
+    for index, feature in enumerate(model.vocabulary):
+        cuts = np.asarray(feature.values, float)
+        single = cuts.astype(np.float32)
+        near = [np.nextafter(c, c.dtype.type(way)) for c in (cuts, single) for way in (-9e9, 9e9)]
+        values = np.tile(np.concatenate([cuts, single, *near]), 5)
+        found.append(rows[rng.integers(len(rows), size=len(values))])
+        found[-1][:, index] = values
+    return np.vstack(found)
+
+
+@pytest.mark.parametrize(("kind", "classes", "seed"), list(product(KINDS, (2, 3), SEEDS)))
+def test_predictions_equal_the_models(kind, classes, seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.normal(size=(100_000, 5)) * [1, 1e-3, 1e4, 3, 1]
+    rows[:, 3] = rows[:, 3].round()
+    if kind in TREES and kind != "boosting":
+        rows[rng.random(rows.shape) < [0.1, 0, 0, 0.3, 0]] = np.nan
+    known = rows[:400]
+    estimator = trained.estimators(seed)[kind].fit(known, trained.labelled(rng, known, classes))
+    model = bcl.classifier_from_estimator(estimator)
+    whole = np.nan_to_num(rows)
+    edges = around_splits(model, rng, whole) if kind in TREES else whole[:50]
+    assert same(model, estimator, whole) and same(model, estimator, edges)
+    assert same(model, estimator, edges.astype(np.float32)) and same(model, estimator, rows[:999])
+    if model.parts.takes_missing:  # also where it saw no missing value in training
+        rows[:20, 1] = np.nan
+    for row in [*rows[:30], *rng.permutation(edges)[:30].astype(np.float32)]:
+        assert model.predict(row) == str(estimator.predict(row[None])[0])
+
+
+def fitted(kind, classes, seed, values, trees=8):
+    rng = np.random.default_rng(seed)
+    rows = np.array([rng.choice(own, 200) for own in values], float).T
+    estimator = trained.estimators(seed, trees)[kind]
+    estimator.fit(rows, trained.labelled(rng, rows, classes))
+    names = [f"f{at}" for at in range(len(values))]
+    factors = [name for name, own in zip(names, values) if len(own) == 2]
+    return rng, estimator, bcl.classifier_from_estimator(estimator, names, factors), names
+
+
+@pytest.mark.parametrize(("kind", "classes", "seed"), list(product(KINDS, (2, 3), SEEDS)))
+def test_explanations_equal_brute_force(kind, classes, seed):
+    values = [(0, 1)] * 7 if kind not in TREES else [(0, 1)] * 4 + [(0, 1, 2, 3)] * 2
+    rng, estimator, model, names = fitted(kind, classes, seed, values)
+    if kind in TREES:  # a split may fall anywhere between two values
+        values = [
+            own if len(own) == 2 else sorted({-1, *f.values, 9})
+            for own, f in zip(values, model.vocabulary)
+        ]
+    outcomes = trained.table(estimator, values)
+    points, labels = np.array(list(outcomes), float), np.array(list(outcomes.values()))
+    for at in rng.integers(len(points), size=4):
+        case, x = points[at], labels[at]
+        changes = {
+            frozenset(np.compress(p != case, names)) for p in np.unique(points[labels != x], axis=0)
+        }
+        cxps = explanations.minimal(changes)
+        axps = explanations.minimal(
+            {s for s in explanations.subsets(names) if all(s & c for c in cxps)}
+        )
+        decision = model.explain(case)
+        assert decision.outcome == str(x)
+        assert frozenset((axp := decision.axp()).features) in axps
+        assert {frozenset(t.features) for t in decision.axps()} == axps
+        assert {frozenset(t.features) for t in decision.cxps()} == cxps
+        assert len(decision.axp(smallest=True)) == min(map(len, axps))
+        assert set(decision.necessary()) == frozenset.intersection(*axps)
+        assert set(decision.relevant()) == frozenset.union(*axps)
+        assert model.is_prime_implicant(axp, x)
+        assert all(y == x for p, y in zip(points, labels) if axp.true_of(model.situation(p)))
+        for wanted in set(range(classes)) - {x}:
+            other = decision.why_not(wanted)
+            assert (other is not None) == (wanted in labels)
+            if other is not None:
+                row = np.array([[other.value(i) for i in range(len(names))]], float)
+                assert estimator.predict(row)[0] == wanted
+                assert (row != case).sum() == (points[labels == wanted] != case).sum(axis=1).min()
+    for (index, name), way in product(enumerate(names), (1, -1, 0)):
+        pair = model.against({index: way}) if way else model.bias([name])
+        assert (pair is not None) == trained.turns(outcomes, index, way)
+        if pair:
+            weaker, stronger = (int(model.predict(situation)) for situation in pair)
+            assert weaker > stronger if way else weaker != stronger
+    ranks = model.vocabulary.matrix([model.situation(point).ranks for point in points])
+    assert (np.array(model.evaluate(model.t[:-1], ranks)).argmax(axis=0) == labels).all()
+
+
+@pytest.mark.parametrize("kind", ["forest", "xgboost", "logistic"])
+def test_twelve_factors(kind):
+    rng, estimator, model, names = fitted(kind, 2, 5, [(0, 1)] * 12, trees=30)
+    outcomes = trained.table(estimator, [(0, 1)] * 12)
+    table = bcl.classifier_from_table(names, outcomes.values())
+    for row in rng.integers(2, size=(3, 12)):
+        ours, plain = model.explain(row), table.explain(row)
+        assert set(ours.axps()) == set(plain.axps()) and set(ours.cxps()) == set(plain.cxps())
+    assert set(model.implicants(1)) == set(table.implicants(1))
+    found, expected = (c.completions(["f1", "f4"], names[7:]) for c in (model, table))
+    assert (found.possible.keys(), found.matters.keys()) == (
+        expected.possible.keys(),
+        expected.matters.keys(),
+    )
+
+
+def test_a_missing_value_is_a_fact_of_the_explanation():
+    rows = np.array([[np.nan, 0], [np.nan, 1], [1, 0], [2, 1]] * 10)
+    estimator = LGBMClassifier(min_child_samples=2, verbose=-1).fit(rows, [1, 1, 0, 0] * 10)
+    model = bcl.classifier_from_estimator(estimator, ["income", "age"])
+    assert model.explain({"income": None, "age": 1}).axp().to_json() == {"income is missing": True}
+    linear = linear_model.LogisticRegression().fit(rows[2:4], [0, 1])
+    with pytest.raises(bcl.InputError, match="takes no missing value"):
+        bcl.classifier_from_estimator(linear).predict([np.nan, 1])
+
+
+def test_a_linear_model_on_numbers():
+    estimator = linear_model.LogisticRegression().fit([[0, 0, 0], [1, 1, 1]], [0, 1])
+    estimator.coef_, estimator.intercept_ = np.array([[2.0, -1, 0]]), np.array([-1.0])
+    model = bcl.classifier_from_estimator(estimator, "abc")
+    decision = model.explain({"a": 3, "b": 1.5, "c": 7})
+    assert decision.axp().features == ["a", "b"] and decision.axp().true_of(decision.situation)
+    assert 1.2 < decision.why_not(0, fixed=["b"]).values["a"] <= 1.25
+    assert model.is_implicant("a > 1 & b <= 1", 1) and not model.is_implicant("a >= 1 & b <= 1", 1)
+    assert not model.is_implicant("a > 0.99 & b <= 1", 1)
+    assert model.against({0: 1, 1: -1}) is None and model.bias(["c"]) is None
+    assert model.against({1: 1}) and model.bias(["a"])
+    with pytest.raises(bcl.InputError, match="no finite set of rules"):
+        model.cover(1)
+
+
+def test_files_early_stopping_and_copies(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(300, 3)), columns=["a", "b", "c"])
+    y = trained.labelled(rng, frame.to_numpy(), 2, noise=3)
+    early = XGBClassifier(early_stopping_rounds=20, n_jobs=1)
+    early.fit(frame[:200], y[:200], eval_set=[(frame[200:], y[200:])], verbose=False)
+    dart = XGBClassifier(booster="dart", rate_drop=0.3, n_estimators=9, n_jobs=1).fit(frame, y)
+    light = LGBMClassifier(n_estimators=9, verbose=-1).fit(frame, y)
+    for estimator, name in ((early, "m.json"), (dart, "m.ubj"), (light, "m.txt")):
+        getattr(estimator, "booster_", estimator).save_model(path := tmp_path / name)
+        for source in (estimator, path):
+            model = pickle.loads(pickle.dumps(bcl.classifier_from_estimator(source)))
+            assert model.predict_all(frame[["c", "a", "b"]]) == list(
+                map(str, estimator.predict(frame))
+            )
+        path.write_bytes(path.read_bytes()[:2000])
+        with pytest.raises(bcl.InputError, match="cut short"):
+            bcl.classifier_from_estimator(path)
+    path.write_bytes(pickle.dumps(light))
+    with pytest.raises(bcl.InputError, match="pickle"):
+        bcl.classifier_from_estimator(path)
+
+
+def test_what_cannot_be_matched_is_refused():
+    rng = np.random.default_rng(0)
+    rows = rng.integers(4, size=(200, 2))
+    y = rows[:, 0] % 2
+
+    class Own(ensemble.RandomForestClassifier):
+        pass
+
+    refused = {
+        "only trees": [neighbors.KNeighborsClassifier(), Own(2)],
+        "Pipeline": [
+            pipeline.make_pipeline(preprocessing.StandardScaler(), linear_model.Perceptron())
+        ],
+        "categories": [
+            ensemble.HistGradientBoostingClassifier(max_iter=2, categorical_features=[0]),
+            XGBClassifier(n_estimators=2, enable_categorical=True, feature_types=["c", "q"]),
+        ],
+        "another model": [
+            ensemble.GradientBoostingClassifier(init=linear_model.LogisticRegression())
+        ],
+        "missing value": [
+            XGBClassifier(n_estimators=2, missing=0),
+            LGBMClassifier(n_estimators=2, zero_as_missing=True, verbose=-1),
+        ],
+        "linear": [LGBMClassifier(n_estimators=2, linear_tree=True, verbose=-1)],
+        "no classifier": [linear_model.LinearRegression()],
+        "gives no class": [XGBClassifier(n_estimators=2, objective="binary:logitraw")],
+    }
+    for why, estimators in refused.items():
+        for estimator in estimators:
+            with pytest.raises(bcl.InputError, match=why):
+                bcl.classifier_from_estimator(estimator.fit(rows, y))
+    for estimator in (ensemble.RandomForestClassifier(), XGBClassifier(), LGBMClassifier(), 3):
+        with pytest.raises(bcl.InputError, match="fitted"):
+            bcl.classifier_from_estimator(estimator)

@@ -1,0 +1,237 @@
+"""Trained models, held to a casebase."""
+
+import os
+import pickle
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import compose, ensemble, linear_model, pipeline, preprocessing, tree
+
+import bcl
+import cbr
+from tests.reference import trained
+from tests.reference.trained import KINDS, TREES, LGBMClassifier, XGBClassifier
+
+SEEDS = range(2 * int(os.environ.get("CBR_TEST_SCALE", 1)))
+NAMES = list("abcdef")
+
+
+def row_of(situation):
+    return tuple(int(situation.value(i)) for i in range(len(situation.ranks)))
+
+
+@pytest.mark.parametrize(("kind", "classes", "seed"), list(product(KINDS, (2, 3), SEEDS)))
+def test_verdicts_equal_brute_force(kind, classes, seed, monkeypatch):
+    rng = np.random.default_rng([seed, classes, KINDS.index(kind)])
+    values = [(0, 1)] * 4 + [(0, 1, 2, 3)] * 2
+    rows = np.array([rng.choice(own, 150) for own in values]).T
+    y = trained.labelled(rng, rows, classes, noise=seed % 2)
+    estimator = trained.estimators(seed, trees=4, depth=2)[kind].fit(rows, y)
+    outcomes = trained.table(estimator, values)
+    signs = [1 if np.corrcoef(own, y)[0, 1] > 0 else -1 for own in rows.T]
+    sides = {n: str((classes - 1) * (s > 0)) for n, s in zip(NAMES[:4], signs)}
+    scales = {
+        name: {
+            "order": "ascending" if sign > 0 else "descending",
+            "integer": True,
+            "min": 0,
+            "max": 3,
+        }
+        for name, sign in zip(NAMES[4:], signs[4:])
+    }
+    for size, near in product((3, 30), (True, False)):
+        # The model's own predictions are precedents that only other situations can defy.
+        past = rows[:size], estimator.predict(rows[:size]) if size == 3 or near else y[:size]
+        casebase = cbr.Casebase.from_table(
+            *past, NAMES, outcomes=list(map(str, range(classes))), factors=sides, dimensions=scales
+        )
+        held = cbr.hold(estimator, casebase)
+        with monkeypatch.context() as patch:
+            for module in ("pairs", "defiance") * (not near):
+                patch.setattr(f"cbr.verification.trained.{module}.batches", lambda *_: ())
+            found = cbr.verify(held, "a-fortiori", limit=None)
+            turning = {n for i, n in enumerate(NAMES) if trained.turns(outcomes, i, signs[i])}
+            assert found.holds == (not turning)
+            assert sorted(fault.changed[0] for fault in found.counterexamples) == sorted(turning)
+            for fault in found.counterexamples:
+                weaker, stronger = map(row_of, fault.situations.values())
+                assert outcomes[weaker] > outcomes[stronger]
+                assert all(s * (b - a) >= 0 for s, a, b in zip(signs, weaker, stronger))
+            for at, name in enumerate(NAMES[:3]):
+                assert cbr.verify(held, "bias", features=[name]).holds != trained.turns(
+                    outcomes, at, 0
+                )
+                assert cbr.verify(held, "a-fortiori", features=[name]).holds != (name in turning)
+            cases = list(zip(map(tuple, past[0].tolist()), past[1].tolist()))
+            defied = trained.defied(outcomes, cases, signs, classes - 1)
+            found = cbr.verify(held, "respects-precedent", limit=3)
+            assert found.holds == (not defied)
+            for fault in found.counterexamples:
+                assert (point := row_of(fault.query)) in defied and len(fault.responsible)
+                for case in fault.responsible:
+                    alone = [(row_of(case.situation), int(case.outcome))]
+                    assert point in trained.defied(
+                        {point: outcomes[point]}, alone, signs, classes - 1
+                    )
+
+
+@pytest.fixture(scope="module")
+def loans():
+    """Decided on income and debt alone; the `unfair` outcomes also count race."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"income": rng.integers(100, size=400), "race": rng.choice(["A", "B", "C"], 400)}
+    )
+    frame["debt"], frame["owner"] = rng.integers(50, size=400), rng.choice(["yes", "no"], 400)
+    merit = frame.income - frame.debt
+    frame["loan"] = np.where(merit > 25, "yes", "no")
+    dimensions = {"income": "ascending", "debt": "descending"}
+    casebase = cbr.Casebase.from_table(
+        frame,
+        outcome_column="loan",
+        dimensions=dimensions,
+        factors={"owner": "yes"},
+        protected=["race"],
+    )
+    numbers = pd.get_dummies(
+        frame.drop(columns="loan").assign(owner=frame.owner == "yes"), dtype=int
+    )
+    return frame, numbers, casebase, (merit - 30 * (frame.race == "B") > 25).astype(int)
+
+
+@pytest.mark.parametrize("kind", [*TREES, "logistic"])
+def test_bias_through_one_hot_columns(kind, loans):
+    frame, numbers, casebase, unfair = loans
+    estimator = trained.estimators(0)[kind].fit(numbers, unfair)
+    held = pickle.loads(pickle.dumps(cbr.hold(estimator, casebase)))
+    expected = [["no", "yes"][x] for x in estimator.predict(numbers)]
+    assert [p.outcome for p in held.predict_all(frame)] == expected
+    assert [["no", "yes"][x] for x in held.classifier.outcomes(held.casebase.ranks)] == expected
+    fault = cbr.verify(held, "bias").counterexample
+    assert fault.changed == ["race"] and len({step.outcome for step in fault.steps}) == 2
+    assert held.casebase[fault.near].situation in fault.situations.values()
+    for step in fault.steps:
+        row = step.situation.values | {"owner": "owner" in step.situation.facts}
+        row |= {f"race_{value}": row["race"] == value for value in "ABC"}
+        x = estimator.predict(pd.DataFrame([row])[numbers.columns].astype(int))[0]
+        assert step.outcome == ["no", "yes"][x]
+    assert held.classifier.bias(["race"])
+    advice = held.explain(frame.iloc[expected.index("no")]).why_not("yes")
+    assert advice.values["race"] == frame.race[expected.index("no")]
+    assert advice.values["income"] % 1 == advice.values["debt"] % 1 == 0
+    blind = trained.estimators(0)[kind].fit(numbers[["income", "debt"]], unfair)
+    assert cbr.verify(blind, "bias", casebase=casebase).holds
+
+
+def test_monotone_constraints_are_proved_tree_by_tree(loans):
+    _, numbers, casebase, unfair = loans
+    ways = {"income": 1, "debt": -1}
+    for estimator in (
+        XGBClassifier(monotone_constraints=ways, n_estimators=30),
+        LGBMClassifier(monotone_constraints=[1, -1], n_estimators=30, verbose=-1),
+        ensemble.HistGradientBoostingClassifier(monotonic_cst=ways, max_iter=30),
+        ensemble.RandomForestClassifier(10, monotonic_cst=[1, -1], random_state=0),
+    ):
+        found = cbr.verify(
+            estimator.fit(numbers[list(ways)], unfair), "a-fortiori", casebase=casebase
+        )
+        assert found.holds and "each of its trees" in found.method
+
+
+def test_other_predictors_fail_or_stay_unknown(loans):
+    frame, _numbers, casebase, unfair = loans
+    encoded = compose.make_column_transformer(
+        (preprocessing.OneHotEncoder(), ["race", "owner"]), remainder=preprocessing.StandardScaler()
+    )
+    piped = pipeline.make_pipeline(encoded, linear_model.LogisticRegression())
+    piped.fit(frame.drop(columns="loan"), unfair)
+
+    def odd(case):
+        return case["income"] - case["debt"] > 25 and not (
+            case["race"] == "B" and case["income"] > 90
+        )
+
+    for question in ("bias", "respects-precedent"):
+        for model in (piped, piped.predict, odd):
+            assert cbr.verify(model, question, casebase=casebase).holds is False
+    assert cbr.verify(odd, "a-fortiori", casebase=casebase).counterexample.changed == ["income"]
+    few = casebase.take(range(20))
+    for question in ("bias", "respects-precedent", "a-fortiori"):
+        found = cbr.verify(lambda case: case["income"] - case["debt"] > 25, question, casebase=few)
+        assert found.holds is None and "can only be run" in found.stopped
+    for wrong, message in (
+        (lambda case: case["x"], "raised KeyError"),
+        (lambda case: "maybe", "classes are"),
+        (lambda case: None, "gave None"),
+    ):
+        with pytest.raises(bcl.InputError, match=message):
+            cbr.verify(wrong, "bias", casebase=few)
+    with pytest.raises(bcl.InputError, match="not explained"):
+        cbr.hold(piped, casebase).explain(frame.iloc[0])
+
+
+def test_any_classifier_can_be_held(loans):
+    _frame, _, casebase, _ = loans
+    rule = bcl.classifier_from_formula("income > 40 & debt < 9 | income > 99.5 & debt > 60")
+    found = cbr.verify(rule, "a-fortiori", casebase=casebase, limit=None)
+    assert [fault.changed for fault in found.counterexamples] == [["debt"]]
+    assert cbr.verify(rule, "a-fortiori", casebase=casebase, features=["income"]).holds
+    assert cbr.verify(rule, "respects-precedent", casebase=casebase).holds is False
+
+
+def test_precedents_back_and_contradict_a_prediction():
+    cases = [({"x": 1}, "0"), ({"x": 3}, "1"), ({"x": 6}, "0"), ({"x": 8}, "1")]
+    casebase = cbr.Casebase.from_cases(cases, dimensions={"x": "ascending"})
+    held = cbr.hold(lambda case: case["x"] > 4, casebase)
+    assert held.authority({"x": 5}) == cbr.Authority("1", ["2"], ["3"])
+    assert held.authority({"x": 3.5}) == cbr.Authority("0", ["3"], ["2"])
+    assert held.authority({"x": 0}) == cbr.Authority("0", ["1", "3"], [])
+
+
+def test_constraints_and_blanks():
+    frame = pd.DataFrame({"a": [0, 1, 0, 1], "b": [0, 0, 1, 1]})
+    either = tree.DecisionTreeClassifier().fit(frame, [0, 1, 1, 0])
+    cases = [([], "0"), (["a"], "1"), (["b"], "1")]
+    for constraints, holds in (([], False), (["~(a & b)"], True)):
+        casebase = cbr.Casebase.from_cases(
+            cases, factors={"a": "1", "b": "1"}, constraints=constraints
+        )
+        for question in ("a-fortiori", "respects-precedent"):
+            assert cbr.verify(either, question, casebase=casebase).holds is holds
+    gaps = pd.DataFrame({"x": [1, 2, 5, 6, np.nan, np.nan], "y": [0, 0, 1, 1, 0, 0]})
+    casebase = cbr.Casebase.from_table(gaps, outcome_column="y")
+    held = cbr.hold(tree.DecisionTreeClassifier().fit(gaps[["x"]], gaps.y), casebase)
+    assert [p.outcome for p in held.predict_all(casebase)] == list("001100")
+    assert "no value missing" in cbr.verify(held, "respects-precedent").scope
+    linear = linear_model.LogisticRegression().fit(gaps[["x"]][:4], gaps.y[:4])
+    assert cbr.hold(linear, casebase).predict_all(casebase)[4].status == "unknown"
+
+
+def test_what_is_ambiguous_is_refused(loans):
+    frame, numbers, casebase, unfair = loans
+    coded = numbers[["income"]].assign(race=frame.race.map({"A": 2, "B": 0, "C": 1}))
+    model = tree.DecisionTreeClassifier().fit(coded, unfair)
+    with pytest.raises(bcl.InputError, match="the casebase has text"):
+        cbr.hold(model, casebase)
+    held = cbr.hold(model, casebase, {"race": {"A": 2, "B": 0, "C": 1}})
+    assert [p.outcome == "yes" for p in held.predict_all(frame)] == list(model.predict(coded) > 0)
+    calls = {
+        "trained already": lambda: cbr.verify(held),
+        "no merit": lambda: cbr.verify(held, "a-fortiori", features=["race"]),
+        "with casebase=": lambda: cbr.verify(model, "a-fortiori"),
+        "no names": lambda: cbr.hold(model.fit(coded.to_numpy(), unfair), casebase),
+        "does not have": lambda: cbr.hold(model.fit(coded.add_prefix("x"), unfair), casebase),
+    }
+    for message, call in calls.items():
+        with pytest.raises(bcl.InputError, match=message):
+            call()
+
+
+def test_a_reproduction_is_measured_on_unseen_cases(loans):
+    _frame, numbers, casebase, unfair = loans
+    model = XGBClassifier(n_estimators=9).fit(numbers, unfair)
+    found = cbr.reproduce(model, casebase, ["result"])
+    assert found.casebase.outcomes.tolist() == model.predict(numbers).tolist()
+    assert found.fidelity == cbr.evaluate(found.casebase, ["result"])[0].accuracy < 0.9
