@@ -20,8 +20,10 @@ LOOKS = {
 }
 SIDES = ('fillcolor="#fde3c8" style=filled', 'fillcolor="#d3e5f7"')
 
-_CAPTION = 90  # characters in a line: about as wide as three boxes
-_OPENING = '" \\l'  # of a caption: a blank line
+_CAPTION = 78  # characters in a line: about as wide as three boxes
+# Graphviz measures text in a narrower font than ours, and would cut a caption off. A blank first
+# line holds the width: a space is about half a letter.
+_OPENING = '"' + " " * (2 * _CAPTION) + "\\l"
 _CODES = 20  # that a caption spells out, beyond which it would outgrow the picture
 
 
