@@ -7,6 +7,7 @@ from bcl.circuits.function import Function
 from bcl.space.vocabulary import Situation
 from bcl.syntax.terms import Bound, Term
 from solvers.boolean.circuit import TRUE
+from solvers.runtime.limits import OutOfEffort
 
 Finder = Callable[[Collection[Bound]], Situation | None]  # finds an unwanted situation in a box
 _GUESSES = 16  # at a range's end before it is only halved: about as many as halving itself takes
@@ -37,7 +38,8 @@ def is_prime(classifier: Function, term: Term, x: int) -> bool:
 
 
 def stretch(term: Term, find_counterexample: Finder) -> Term:
-    """The term with each range as wide as it goes. Pre: it has no counterexample."""
+    """The term with each range as wide as it goes, or as the finder can show before it is out of
+    effort. Pre: it has no counterexample."""
     vocabulary, bounds = term.vocabulary, list(term.bounds)
     for at, (index, *ends) in enumerate(term.bounds):
         if vocabulary[index].kind in ("factor", "category"):
@@ -47,10 +49,14 @@ def stretch(term: Term, find_counterexample: Finder) -> Term:
             guesses = _GUESSES
             while good != far:
                 bounds[at] = index, min(good + step, trial), max(good + step, trial)  # the new part
-                found = find_counterexample(bounds)
-                good, far = (good, found.ranks[index] - step) if found else (trial, far)
+                try:
+                    found = find_counterexample(bounds)
+                    barred = found.ranks[index] if found else None
+                except OutOfEffort:
+                    barred = trial
+                good, far = (trial, far) if barred is None else (good, barred - step)
                 # A counterexample short of the trial's end may well be the nearest of all.
-                near = found and found.ranks[index] != trial and (guesses := guesses - 1) > 0
+                near = barred not in (None, trial) and (guesses := guesses - 1) > 0
                 trial = far if near else good + (far - good + side) // 2
             ends[side] = good
         bounds[at] = index, ends[0], ends[1]
