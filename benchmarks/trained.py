@@ -24,9 +24,9 @@ def tables(size):
     rng = np.random.default_rng(1)
     weights = rng.normal(size=30) * rng.permutation(0.9 ** np.arange(30))
 
-    def labelled(rows):
-        noisy = rows @ weights + rows[:, 0] * rows[:, 1] + 0.3 * rng.normal(size=size)
-        return rows, (noisy > np.median(noisy)).astype(int)
+    def labelled(table):
+        noisy = table @ weights + table[:, 0] * table[:, 1] + 0.3 * rng.normal(size=size)
+        return table, (noisy > np.median(noisy)).astype(int)
 
     return {
         "30 binary features": labelled(rng.integers(2, size=(size, 30)).astype(float)),
@@ -35,12 +35,14 @@ def tables(size):
     }
 
 
-def imported(estimator, rows):
-    return bcl.classifier_from_estimator(estimator, NAMES, NAMES * int(np.isin(rows, (0, 1)).all()))
+def imported(estimator, table):
+    return bcl.classifier_from_estimator(
+        estimator, NAMES, NAMES * int(np.isin(table, (0, 1)).all())
+    )
 
 
-def explaining(ask, model, rows):
-    for row in rows:
+def explaining(ask, model, table):
+    for row in table:
         ask(model.explain(row))
 
 
@@ -54,16 +56,16 @@ def pyxai(estimator):
         )
 
 
-def asking_pyxai(ask, explainer, rows):
-    for row in rows:
+def asking_pyxai(ask, explainer, table):
+    for row in table:
         explainer.set_instance(row)
         ask(explainer)
 
 
-def one_tree(name, rows, outcomes):
+def one_tree(name, table, outcomes):
     from sklearn.tree import DecisionTreeClassifier
 
-    estimator = DecisionTreeClassifier(max_depth=12, random_state=0).fit(rows, outcomes)
+    estimator = DecisionTreeClassifier(max_depth=12, random_state=0).fit(table, outcomes)
     jobs = {
         "one AXp": (lambda d: d.axp(), lambda e: e.sufficient_reason(n=1)),
         "a smallest AXp": (lambda d: d.axp(smallest=True), lambda e: e.minimal_sufficient_reason()),
@@ -71,9 +73,9 @@ def one_tree(name, rows, outcomes):
     }
     every = find_spec("pyxai") and pyxai(estimator) and sys.modules["pyxai"].Explaining.ALL
     for job, (ours, theirs) in jobs.items():
-        own = best(partial(explaining, ours), lambda: (imported(estimator, rows), rows[:ROWS]))
+        own = best(partial(explaining, ours), lambda: (imported(estimator, table), table[:ROWS]))
         peer = every and best(
-            partial(asking_pyxai, theirs), lambda: (pyxai(estimator), rows[:ROWS])
+            partial(asking_pyxai, theirs), lambda: (pyxai(estimator), table[:ROWS])
         )
         yield faster(f"a tree of depth 12, {name}: {job}", own, "PyXAI", peer, 2)
 
@@ -101,11 +103,11 @@ def veritas_trees(estimator):
     return trees, trees.negate_leaf_values()
 
 
-def deletion_loop(sums, rows):
+def deletion_loop(sums, table):
     """A row that takes too long is given up, so the time is a lower bound."""
     import veritas
 
-    for row in rows:
+    for row in table:
         trees, start = sums[int(sums[0].eval(row[None])[0, 0] > 0)], perf_counter()
         box = {
             at: veritas.Interval(value, np.nextafter(value, np.inf)) for at, value in enumerate(row)
@@ -118,19 +120,19 @@ def deletion_loop(sums, rows):
                 break
 
 
-def ensembles(name, rows, outcomes):
+def ensembles(name, table, outcomes):
     from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
     from xgboost import XGBClassifier
 
-    asked = rows[:: len(rows) // ROWS][:ROWS]
+    asked = table[:: len(table) // ROWS][:ROWS]
     for title, estimator in {
         "XGBoost": XGBClassifier(n_estimators=100, max_depth=4),
         "gradient boosting": GradientBoostingClassifier(max_depth=4, random_state=0),
         "a forest": RandomForestClassifier(max_depth=6, random_state=0),
     }.items():
-        estimator.fit(rows, outcomes)
+        estimator.fit(table, outcomes)
         ask = partial(explaining, lambda decision: decision.axp(ranges=False))
-        own = best(ask, lambda e=estimator: (imported(e, rows), asked))
+        own = best(ask, lambda e=estimator: (imported(e, table), asked))
         peer = find_spec("veritas") and best(
             deletion_loop, lambda e=estimator: (veritas_trees(e), asked)
         )
@@ -155,17 +157,17 @@ def veritas_falls(estimator, sign):
     return veritas_finds(both, dict(zip(ids, (below, above)[::sign])))
 
 
-def monotonicity(rows, outcomes):
+def monotonicity(table, outcomes):
     from xgboost import XGBClassifier
 
-    signs = tuple(1 if np.corrcoef(own, outcomes)[0, 1] > 0 else -1 for own in rows.T)
-    casebase = cbr.Casebase.from_table(rows, outcomes, NAMES)
+    signs = tuple(1 if np.corrcoef(own, outcomes)[0, 1] > 0 else -1 for own in table.T)
+    casebase = cbr.Casebase.from_table(table, outcomes, NAMES)
     for job, ways in (
         ("prove 100 constrained trees monotone", signs),
         ("refute it for free ones", None),
     ):
         estimator = XGBClassifier(n_estimators=100, max_depth=4, monotone_constraints=ways)
-        estimator.fit(rows, outcomes)
+        estimator.fit(table, outcomes)
         assert cbr.verify(estimator, "a-fortiori", casebase=casebase).holds is bool(ways)
         own = best(partial(cbr.verify, estimator, "a-fortiori", casebase=casebase))
         answers = []
@@ -177,7 +179,7 @@ def monotonicity(rows, outcomes):
         )
 
 
-def run():
+def rows():
     if not find_spec("xgboost") or not find_spec("sklearn"):
         raise Skipped("it needs scikit-learn and XGBoost")
     yield HEADER

@@ -18,7 +18,7 @@ from bcl.trained.thresholds import as_trees, filled_gaps, slack
 from solvers.dominance.bitsets import Array, from_flags
 from solvers.ensembles.bounding import Sum
 from solvers.ensembles.leaves import Leaves
-from solvers.ensembles.search import Goal, Guarantees
+from solvers.ensembles.search import Goal, Guarantees, nearest
 from solvers.minimal.listed import Listed, antichain
 from solvers.minimal.sets import MinimalSets
 
@@ -183,7 +183,9 @@ class Ensemble(Structure):
         """In batches, boxes of ranks that make up outcome x within the bounds; and the work."""
         low, high = map(self.grid.cells, self.grid.box(bounds))
         for step in Goal(self.wins(x), self.slack, self.at).bounding.steps(low, high):
-            own = self.at(step.low) == x if len(step.low) else np.zeros(0, bool)
+            own = step.sure.copy()
+            if not own.all():
+                own[~step.sure] = self.at(step.low[~step.sure]) == x
             yield self._whole.spanned(step.low[own], step.high[own]), step.work
 
 
@@ -204,8 +206,7 @@ class OneTree(Ensemble):
         low, high = self._with(wanted)
         met = ~((low > box[1]) | (high < box[0])).any(axis=1)
         points = near.clip(low[met], high[met])
-        found: Array | None = points[(points != near).sum(axis=1).argmin()] if len(points) else None
-        return found
+        return nearest(points, near)
 
     def barring(self, ranks: Ranks, wanted: Collection[int]) -> MinimalSets:
         (low, high), point = self._with(wanted), self.grid.cells(np.array(ranks))

@@ -58,7 +58,7 @@ def _with_ends(parts: Parts, inputs: Inputs, numeric: Mapping[int, str]) -> Inpu
             low = -reach if own.minimum is None else own.minimum
             high = reach if own.maximum is None else own.maximum
             few = own.integer and high - low <= _LISTED
-            values[own.name] = [low, high, *(range(int(low), int(high) + 1) if few else ())]
+            values[own.name] = [low, high, *(range(int(low), int(high) + 1) if few else [0])]
             far[own.name] = [*far.get(own.name, ()), -reach, reach]
     return Inputs(inputs.vocabulary.with_values(values), inputs.columns, far)
 

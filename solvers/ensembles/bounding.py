@@ -28,11 +28,13 @@ class Sum(NamedTuple):
 
 
 class Step(NamedTuple):
-    """The boxes from `low` to `high` that a step settled, the `promising` one of those that it
-    left open, and its `work` in words."""
+    """The boxes from `low` to `high` that a step settled, with flags on those where all sums are
+    `sure` to be positive; the `promising` one of those that it left open; and its `work` in
+    words."""
 
     low: Array
     high: Array
+    sure: Array
     promising: tuple[Array, Array]
     work: int
 
@@ -127,15 +129,16 @@ class Bounding:
             met, low, high, best = (own.take(kept, 0) for own in (met, low, high, best))
             worst, rows = self._worst(met), np.arange(len(kept))
             spread = value.take(kept, 0) - self._value.take(worst)
-            settled = (upper.take(kept, 0) - spread @ self._member).min(axis=1) > slack
+            sure = settled = (upper.take(kept, 0) - spread @ self._member).min(axis=1) > slack
             tree = spread.argmax(axis=1)
             if not (widest := spread[rows, tree]).all():  # equal values may hide unequal scores
                 flat = widest == 0
                 differ = (self._scores[best[flat]] != self._scores[worst[flat]]).any(axis=2)
                 tree[flat] = differ.argmax(axis=1)
+                settled = sure.copy()
                 settled[flat] |= ~differ.any(axis=1)
             top, best, worst = bound.take(kept).argmax(), best[rows, tree], worst[rows, tree]
-            yield Step(low[settled], high[settled], (low[top], high[top]), work)
+            yield Step(low[settled], high[settled], sure[settled], (low[top], high[top]), work)
             if settled.any():
                 met, low, high, best, worst = (a[~settled] for a in (met, low, high, best, worst))
             if len(met):

@@ -13,10 +13,14 @@ from solvers.minimal.sets import Dual, MinimalSets
 from solvers.runtime.limits import OutOfEffort
 
 # Both were chosen on boosted trees and forests, with numeric and with binary features.
-_CLIMB_EVERY = 6  # steps of bounding
+_FIRST_PAUSE = 8  # steps of bounding before a climb; the pauses then grow by half
 _GUESSES = 6  # at a minimal set, before each element is tested by a proof of its own
 
 Judge = Callable[[Array], Array]  # flags the points that are really wanted
+
+
+def nearest(points: Array, near: Array) -> Array | None:
+    return points[(points != near).sum(axis=1).argmin()] if len(points) else None
 
 
 class Goal:
@@ -40,22 +44,31 @@ class Goal:
         top = hill.climb(hill.survey(start), allowed)
         return top.point if top.height > self._slack else None
 
+    def _judged(self, doubtful: list[Array], near: Array) -> Array | None:
+        """The judge may be slow to start, so it gets all that have gathered."""
+        if not doubtful:
+            return None
+        points = np.vstack(doubtful)
+        doubtful.clear()
+        return nearest(points[self.judge(points)], near)
+
     def find(self, low: Array, high: Array, near: Array, effort: float = inf) -> Array | None:
         """One in the box, if there is any. It tends to be `near` a given point. Past an `effort`,
         in words of bounding, it raises `OutOfEffort`."""
-        for at, step in enumerate(self.bounding.steps(low, high)):
+        doubtful, pause = [], _FIRST_PAUSE
+        for at, step in enumerate(self.bounding.steps(low, high), 1):
             if (effort := effort - step.work) < 0:
                 raise OutOfEffort
             if len(step.low):
-                points = np.clip(near, step.low, step.high)
-                if len(points := points[self.judge(points)]):
-                    nearest: Array = points[(points != near).sum(axis=1).argmin()]
-                    return nearest
-            if not at % _CLIMB_EVERY:
+                doubtful.append(points := np.clip(near, step.low, step.high))
+                if step.sure.any():
+                    return nearest(points[step.sure], near)
+            if at == pause:
+                pause += pause // 2
                 found = self._climbed(np.clip(near, *step.promising), low, high)
-                if found is not None:
+                if found is not None or (found := self._judged(doubtful, near)) is not None:
                     return found
-        return None
+        return self._judged(doubtful, near)
 
 
 class Guarantees(MinimalSets):
