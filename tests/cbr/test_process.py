@@ -13,7 +13,7 @@ import pytest
 
 pytestmark = pytest.mark.usefixtures("folder")
 CBR = [sys.executable, "-m", "cbr"]
-LONG = [*CBR, "verify", "--features", "9", "--model", "cautious"]
+LONG = [*CBR, "verify", "--features", "9", "--model", "supported", "--property", "nearest-cases"]
 
 
 def test_output_does_not_depend_on_the_hash_seed():

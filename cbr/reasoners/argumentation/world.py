@@ -10,12 +10,13 @@ import numpy as np
 
 from bcl.space.order import Order
 from bcl.space.states import State
-from cbr.definitions.language import Added, Literals
+from cbr.definitions.language import Added, Literals, Property
+from cbr.definitions.properties import CUMULATIVE
 from cbr.reasoners.argumentation.framework import DEFAULT, Framework
 from cbr.reasoners.argumentation.symbolic import Comparable, Extra, Placed, SymbolicFramework
 from cbr.reasoners.worlds import SymbolicWorld
 from solvers.boolean.circuit import FALSE, TRUE, constant
-from solvers.runtime.limits import Stopped
+from solvers.runtime.limits import Stopped, progress
 
 if TYPE_CHECKING:
     from cbr.reasoners.argumentation.model import AACBR
@@ -100,65 +101,73 @@ class ArgumentWorld(SymbolicWorld):
             )
             extras += [Extra(place, x != self.reasoner.default) for x in (0, 1)]
             present += t
-        symbolic = SymbolicFramework(
+        return SymbolicFramework(
             self.session, framework, present, self._comparable if reselect else None, extras
         )
+
+    def _can_surprise(self, base: SymbolicFramework, case: State, t: Literals) -> bool:
+        """Can cAA-CBR keep this added case as a new one? If never, it changes nothing.
+
+        `base` has the kept cases. Of these it is enough to know that any on the added case's own
+        situation is surprising."""
+        circuit = self.circuit
+        below, above = (self._side(base.framework, case, way) for way in (True, False))
+        strictly = base.accepted(lambda a: circuit.and_(below[a], -above[a]))
+        surprising = [-strictly[DEFAULT], strictly[DEFAULT]]  # for the default's side; against it
+        same = [circuit.and_(base.present[a], below[a], above[a]) for a in range(base.stored)]
+        known = [
+            circuit.any(x for a, x in enumerate(same) if base.against[a] == against)
+            for against in (False, True)
+        ]
+        given = [case.valid()]
+        if self.selecting:
+            given += [circuit.or_(-x, surprising[y]) for x, y in zip(same[1:], base.against[1:])]
+            self._prove_by_strata(base, below, strictly, circuit.any(known))
+        sides = (x != self.reasoner.default for x in (0, 1))
+        return any(
+            self.session.solve([*given, own, -known[side], surprising[side]])
+            for own, side in zip(t, sides)
+        )
+
+    def _prove_by_strata(
+        self, base: SymbolicFramework, below: list[int], strictly: dict[int, int], known: int
+    ) -> None:
+        """Lemmas for the solver, from the most specific arguments down: unless a stored case is
+        `known` on the new one's situation, the same arguments stand as those `strictly` below do.
+
+        Each is kept only once the solver has proved it, so they change its speed, not its answer.
+        """
+        circuit, stands = self.circuit, base.accepted(below.__getitem__)
+        for argument, literal in stands.items():
+            lemma = circuit.or_(known, circuit.same(literal, strictly.get(argument, FALSE)))
+            if not self.session.solve([-lemma]):
+                self.session.add(lemma)
+
+    def proves(self, property: Property, firsts: Sequence[Sequence[int]]) -> bool:
+        """Any selection of cases stands for the concise ones, which spares encoding the choice."""
+        if not self.cautious or property.holds not in CUMULATIVE:
+            return False
+        base = self._framework((), reselect=True)
+        for done, ranks in enumerate(firsts):
+            progress("searching", done / len(firsts))
+            case = State.ground(self.circuit, self.vocabulary, ranks)
+            wins = base.accepted(self._side(base.framework, case, True).__getitem__)[DEFAULT]
+            if self._can_surprise(base, case, self._literals(wins)):
+                return False
+        return True
+
+    def _extended(self, added: Added) -> SymbolicFramework:
+        if self.cautious and len(added) == 1 and not self._can_surprise(self._with(()), *added[0]):
+            return self._with(())
+        reselect = self.selecting or (self.cautious and bool(added))
+        symbolic = self._framework(added, reselect)
         if reselect and self.cautious:
             symbolic.select_concise()
         return symbolic
 
-    def _can_surprise(self, case: State, t: Literals) -> bool:
-        """Can cAA-CBR keep this added case as a new one? If never, it changes nothing."""
-        base, circuit = self._with(()), self.circuit
-        below, above = (self._side(base.framework, case, way) for way in (True, False))
-        strictly = base.accepted(lambda a: circuit.and_(below[a], -above[a]))
-        known = [
-            circuit.any(
-                circuit.and_(base.present[a], below[a], above[a])
-                for a in range(base.stored)
-                if base.against[a] == against
-            )
-            for against in (False, True)
-        ]
-        if self.selecting:
-            self._prove_by_strata(base, below, strictly, known)
-        for x in (0, 1):
-            against = x != self.reasoner.default
-            surprising = strictly[DEFAULT] if against else -strictly[DEFAULT]
-            if self.session.solve([t[x], -known[against], surprising, case.valid()]):
-                return True
-        return False
-
-    def _prove_by_strata(
-        self, base: SymbolicFramework, below: list[int], strictly: dict[int, int], known: list[int]
-    ) -> None:
-        """Lemmas for the solver, from the most specific arguments down: a stored case equal to
-        the new one makes just its own side stand, and without one nothing differs.
-
-        Each is kept only once the solver has proved it, so they change its speed, not its answer.
-        """
-        circuit, sizes = self.circuit, base.framework.levels.sum(axis=1).tolist()
-        strata: dict[int, list[int]] = {}
-        for argument, stands in base.accepted(below.__getitem__).items():
-            side, active = (
-                base.against[argument],
-                circuit.and_(base.present[argument], below[argument]),
-            )
-            strata.setdefault(sizes[argument], []).extend(
-                [
-                    circuit.or_(-known[side], known[not side], -active, stands),
-                    circuit.or_(-known[not side], known[side], -stands),
-                    circuit.or_(*known, circuit.same(stands, strictly.get(argument, FALSE))),
-                ]
-            )
-        for lemmas in strata.values():
-            if not self.session.solve([-circuit.all(lemmas)]):
-                self.session.add(circuit.all(lemmas))
-
-    def _extended(self, added: Added) -> SymbolicFramework:
-        if self.cautious and len(added) == 1 and not self._can_surprise(*added[0]):
-            return self._with(())
-        return self._framework(added, self.selecting or (self.cautious and bool(added)))
+    def _literals(self, wins: int) -> Literals:
+        """For each outcome, given that the default argument `wins`."""
+        return (-wins, wins) if self.reasoner.default else (wins, -wins)
 
     def predict(self, added: Added, case: State) -> Literals:
         symbolic = self._with(added)
@@ -177,7 +186,7 @@ class ArgumentWorld(SymbolicWorld):
         for place, larger in zip((e.place for e in symbolic.extras[::2]), extra[::2]):
             for below, included in zip(place.includes[: symbolic.stored], relevant):
                 self.session.add(-larger, -below, included)  # inclusion is transitive
-        return (-wins, wins) if self.reasoner.default else (wins, -wins)
+        return self._literals(wins)
 
     def _some_topmost(
         self, framework: Framework, x: int, included: list[int], above: Sequence[Sequence[int]]
