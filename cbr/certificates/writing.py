@@ -18,6 +18,7 @@ from cbr.files.write import FilePath, write_file
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.registry import VERIFIED
+from cbr.verification import search
 from cbr.verification.search import verify
 from cbr.verification.synthesis import verify_all
 from cbr.verification.verdict import Verification
@@ -49,10 +50,16 @@ def _verified(question: Question, reasoner: Reasoner | None) -> logic.Answered:
         empty = fit(Casebase.from_cases([], outcomes=["-", "+"]), question.model)
         concise = property.holds in CUMULATIVE and empty.can("cautious")
         return True, {"method": "concise_cases" if concise else "refutation"}
-    if proof := reasoner.examined().short_proof(property):
+    examined = reasoner.examined()
+    large = len(examined.casebase) > search.SMALL
+    if large and (proof := examined.short_proof(property, quick=True)):
         return True, dict(proof.evidence)
     if not (result := verify(reasoner, property)):
         return False, _counterexample(result)
+    reduction = examined.reduction(property) if large else None
+    proof = (reduction and reduction.proof) or examined.short_proof(property)
+    if proof and proof.searched:  # on few cases a refutation is better evidence than a theorem
+        return True, dict(proof.evidence)
     return True, {"method": "own_cases" if property.holds is own_cases else "refutation"}
 
 

@@ -12,7 +12,7 @@ from cbr.checker import subject
 from cbr.checker.gates import Clause, Gates, check_refutation, require
 from cbr.checker.logic import Label, Theory, any_model, cuts, parsed, stored_model
 from cbr.checker.subject import Json
-from cbr.definitions import models
+from cbr.definitions import models, settled
 from cbr.definitions.algebra import FALSE, TRUE, Algebra, Cases, Point, Truth
 from cbr.definitions.argumentation import Arguments
 from cbr.definitions.language import Property
@@ -20,7 +20,7 @@ from cbr.definitions.meaning import DefinedWorld
 from cbr.definitions.monotone import MonotoneForcing, MonotoneWorld
 from cbr.definitions.orders import bitset
 from cbr.definitions.precedent import Precedents
-from cbr.definitions.properties import CUMULATIVE, PROPERTIES, own_cases
+from cbr.definitions.properties import CUMULATIVE, PROPERTIES, nearest_cases, own_cases
 
 
 class Claim:
@@ -228,6 +228,46 @@ class Claim:
             "a concise case is not predicted as it was decided",
         )
 
+    def by_nearest_attack(self) -> Iterator[Truth]:
+        """Let the nearest cases agree. A relevant case with the other outcome lies below one of
+        them, and so has a relevant attacker. From the last node down, each of those falls."""
+        reasoner = self.definition
+        assert isinstance(reasoner, Arguments)
+        fitting = self.property.holds is nearest_cases and not reasoner.cautious
+        require(fitting, "that method proves another claim")
+        if self.checking:
+            poset = self.cases.once(reasoner.mined)
+            for target, attacks in reasoner.attacks_towards_default(poset, poset.known).items():
+                rest = poset.strictly_above(target) & ~poset.with_outcome(poset.outcomes[target])
+                for attacker, _ in attacks:
+                    rest &= ~poset.up(attacker)
+                require(not rest, "a case includes an opposite one, but none of its attackers")
+        yield from ()
+
+    def by_unsettled_cases(self) -> Iterator[Truth]:
+        """A goal for each combination of categories, as a case bears on no other."""
+        reasoner, cases, algebra = self.definition, self.cases, self.algebra
+        assert isinstance(reasoner, Arguments)
+        require(cases.blanks is None, "that method is for cases with no blanks")
+        precedents, reasons = self.world(cases).precedents, bool(cases.reasons)
+        fitting = settled.applies_to(self.property, reasoner, reasons, precedents)
+        require(fitting, "that method proves another claim")
+        levels, against = reasoner.order.levels(cases.ranks), cases.outcomes != reasoner.default
+        rows = settled.unsettled(self.property, levels, against, subject.some_above)
+        categories = [i for i, f in enumerate(algebra.vocabulary) if f.kind == "category"]
+        cells = np.unique(cases.ranks[:, categories], axis=0, return_inverse=True)[1].ravel()
+        for cell in np.unique(cells[rows.kept]):
+            kept, firm, lone = (r[cells[r] == cell] for r in (rows.kept, rows.firm, rows.lone))
+            world = self.world(cases.take(kept))
+            points = [algebra.unknown() for _ in self.property.situations]
+            parts = [self.violation(world, *points)]
+            for point in points:
+                parts += [~reasoner.order.above(point, own) for own in levels[firm]]
+                including = algebra.any(reasoner.order.above(point, own) for own in levels[lone])
+                parts.append(~including | ~world.truth(world.outcome((), point)[reasoner.default]))
+            yield algebra.all(parts)
+            algebra.assumed.clear()
+
     def _compiled(self, point: Point) -> Label:
         conclusions = self.definition.conclusions(self.cases, point)
         return self.admits(point), self.algebra.exactly_one(conclusions)
@@ -321,7 +361,15 @@ class Claim:
 METHODS = {
     ("check", True): {"every_pair"},
     ("check", False): {"conflict"},
-    ("verify", True): {"refutation", "monotone_forcing", "own_cases", "spikes", "concise_cases"},
+    ("verify", True): {
+        "refutation",
+        "monotone_forcing",
+        "own_cases",
+        "spikes",
+        "concise_cases",
+        "nearest_attack",
+        "unsettled_cases",
+    },
     ("verify", False): {"counterexample"},
     ("verify-all", True): {"refutation", "concise_cases"},
     ("verify-all", False): {"counterexample"},

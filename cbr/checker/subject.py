@@ -84,20 +84,27 @@ def admitted(cases: Cases, reasoner: Definition, incoherent: str) -> Cases:
     return cases.take(np.flatnonzero([count[k, 1 - x] < bar for (k, x), bar in zip(keys, bars)]))
 
 
+def some_above(rows: Array, queries: Array) -> Array:
+    """For each query: some row is at or above it. It compares every pair."""
+    found = np.zeros(len(queries), bool)
+    for start in range(0, len(rows), 1024):
+        block = rows[start : start + 1024]
+        above = np.packbits(np.ones((1, len(block)), bool), axis=1).repeat(len(queries), axis=0)
+        for column, asked in zip(block.T, queries.T):
+            values = np.unique(column)
+            table = np.packbits(column >= np.r_[values, np.inf][:, None], axis=1)
+            above &= table[np.searchsorted(values, asked)]
+        found |= above.any(axis=1)
+    return found
+
+
 def has_conflict(cases: Cases, reasoner: Definition, possible: bool = False) -> bool:
     """Certainly or, if `possible`, for some filling of the blanks. It compares every pair."""
     for _, lower, _, upper in (reasoner.possibly_opposed if possible else reasoner.opposed)(cases):
         lower = lower[(lower <= upper.max(axis=0)).all(axis=1)] if len(upper) else lower[:0]
         upper = upper[(upper >= lower.min(axis=0)).all(axis=1)] if len(lower) else upper[:0]
-        for start in range(0, len(upper), 1024):
-            block = upper[start : start + 1024]
-            above = np.packbits(np.ones((1, len(block)), bool), axis=1).repeat(len(lower), axis=0)
-            for column, asked in zip(block.T, lower.T):
-                values = np.unique(column)
-                table = np.packbits(column >= np.r_[values, np.inf][:, None], axis=1)
-                above &= table[np.searchsorted(values, asked)]
-            if above.any():
-                return True
+        if some_above(upper, lower).any():
+            return True
     return False
 
 

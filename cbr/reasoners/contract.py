@@ -32,6 +32,7 @@ from solvers.runtime.limits import Stopped, check_time, time_limit
 if TYPE_CHECKING:
     from cbr.definitions.algebra import Algebra, Cases, Definition, Truth
     from cbr.definitions.language import Property
+    from cbr.definitions.precedent import Precedents
     from cbr.reasoners.worlds import SymbolicWorld
 
 MAX_TABULATED = 1 << 16  # situations, for a reasoner that can only be run
@@ -47,6 +48,29 @@ class Proof:
 
     method: str
     evidence: Mapping[str, Any]
+    searched: bool = True  # it rests on these cases, and not on a theorem alone
+
+
+@dataclass(frozen=True, eq=False)
+class Excluded:
+    """Boxes of ranks, from `low` to `high` and largest first. No situation of a counterexample
+    lies in one; or, with an `outcome`, none that is predicted so."""
+
+    low: Array
+    high: Array
+    outcome: int | None = None
+
+
+Piece = tuple["Reasoner", Sequence[Excluded]]
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """Smaller reasoners, whose counterexamples outside their excluded boxes are just those of the
+    whole. `proof` says why, where the `pieces` leave cases out."""
+
+    pieces: Iterator[Piece]
+    proof: Proof | None = None
 
 
 class Reasoner:
@@ -361,6 +385,13 @@ class Reasoner:
         """Its cases, read as precedents."""
         return Forcing(self.casebase)
 
+    def defined_precedents(self) -> "Precedents":
+        """The definition of that reading."""
+        from cbr.definitions.models import precedents
+
+        forcing = self.precedents
+        return precedents(self.vocabulary, forcing.model, forcing.directions_for(self.vocabulary))
+
     def examined(self) -> "Reasoner":
         """The reasoner that is verified: whatever it settles before reasoning stays settled."""
         return self
@@ -375,8 +406,17 @@ class Reasoner:
         """Smaller reasoners, each of which predicts as it does within some bounds."""
         return iter(())
 
-    def short_proof(self, property: "Property") -> Proof | None:
-        """A proof of the `property` that need not encode every case, if there is one."""
+    def reduction(self, property: "Property") -> Reduction | None:
+        """Pieces that have just its counterexamples to the `property`, if it has any."""
+        return None
+
+    def case_predictions(self, rows: Array) -> Array:
+        """The number of the outcome that it predicts for each of these `rows`, or -1."""
+        return self.classifier.outcomes(self.casebase.ranks[rows])
+
+    def short_proof(self, property: "Property", quick: bool = False) -> Proof | None:
+        """A proof of the `property` that need not encode every case, if there is one. With
+        `quick`, only one that is worth trying before any search."""
         return None
 
     def bearing_on(self, situation: Situation) -> list[int]:

@@ -9,11 +9,9 @@ import numpy as np
 from bcl.circuits.encoding import proposition
 from bcl.space.states import State, spelling
 from bcl.space.vocabulary import Vocabulary
-from cbr.definitions import models
 from cbr.definitions.algebra import Algebra, Definition, Point
 from cbr.definitions.language import Added, Literals, Property, World
 from cbr.definitions.meaning import DefinedWorld
-from cbr.definitions.precedent import Precedents
 from solvers.boolean.circuit import TRUE, Circuit
 from solvers.dominance.bitsets import Array
 from solvers.dominance.order import distinct
@@ -21,6 +19,8 @@ from solvers.engines.sat import Session
 
 if TYPE_CHECKING:
     from cbr.reasoners.contract import Reasoner
+
+_PIECE = 8  # operands of a shared gate: 8 factors have few enough patterns to repeat
 
 
 def as_point(algebra: Algebra, state: State) -> Point:
@@ -47,6 +47,9 @@ class SymbolicWorld(World):
         ]
         self.states: dict[Point, State] = {}
         self._outcome = cache(self.predict)
+        self._forced = cache(
+            lambda case: [reasoner.precedents.forced(case, x, self.inside) for x in (0, 1)]
+        )
 
     def possible_state(self, pinned: Mapping[int, int] | None = None) -> State:
         """A new situation with these ranks. The solver keeps it within the constraints."""
@@ -69,17 +72,11 @@ class SymbolicWorld(World):
     def definition(self) -> Definition:
         return self.reasoner.definition
 
-    def _precedents(self) -> Precedents:
-        forcing = self.reasoner.precedents
-        return models.precedents(
-            self.vocabulary, forcing.model, forcing.directions_for(self.vocabulary)
-        )
-
     @cached_property
     def defined(self) -> DefinedWorld:
         presence = list(map(self.truth, self.selected)) if self.selecting else None
         cases = self.reasoner.cases(self.algebra, presence)
-        return DefinedWorld(self.definition(), cases, self._precedents)
+        return DefinedWorld(self.definition(), cases, self.reasoner.defined_precedents)
 
     def predict(self, added: Added, case: State) -> Literals:
         points = tuple((self.point(state), t) for state, t in added)
@@ -106,24 +103,33 @@ class SymbolicWorld(World):
     def forced(self, case: State, x: int) -> int:
         if self.selecting:
             return self.defined.forced(self.point(case), x)
-        at_most, at_least = (self.reasoner.precedents.forced(case, side) for side in (0, 1))
+        at_most, at_least = self._forced(case)
         return self.circuit.and_([TRUE, *at_least][x], [*at_most, TRUE][x])
 
     def inside(self, case: State, low: Array, high: Array) -> list[int]:
         """For each box, the literal for "the case lies in it"."""
         all_ = self.circuit.all
-        # Long cubes are built from short pieces, which many of them share.
-        if ((low > 0) | (high < case.vocabulary.sizes - 1)).sum() < 16 * len(low):
+        # Long cubes are built from short pieces, which many of them share, and so on upwards.
+        if ((low > 0) | (high < case.vocabulary.sizes - 1)).sum() <= 2 * _PIECE * len(low):
             return list(map(all_, case.cubes(low, high)))
         pieces = []
-        for start in range(0, low.shape[1], 8):
-            part = slice(start, start + 8)
+        for start in range(0, low.shape[1], _PIECE):
+            part = slice(start, start + _PIECE)
             first, kind = distinct(np.hstack([low[:, part], high[:, part]]))
             own = State(self.circuit, Vocabulary(case.vocabulary.features[part]), case.bits[part])
             pieces.append(
                 np.array(list(map(all_, own.cubes(low[first, part], high[first, part]))))[kind]
             )
-        return list(map(all_, np.transpose(pieces).tolist()))
+        while len(pieces) > 1:
+            runs = (np.transpose(pieces[at : at + _PIECE]) for at in range(0, len(pieces), _PIECE))
+            pieces = list(map(self._joined, runs))
+        return list(pieces[0].tolist())
+
+    def _joined(self, rows: Array) -> Array:
+        """The AND of each row of literals."""
+        first, kind = distinct(rows)
+        joined: Array = np.array(list(map(self.circuit.all, rows[first].tolist())))[kind]
+        return joined
 
     def _some(self, rows: Array, literals: Sequence[int]) -> int:
         and_ = self.circuit.and_

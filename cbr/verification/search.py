@@ -1,19 +1,20 @@
 """Searching a given casebase for counterexamples, over all situations at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
 
 from bcl.errors import InputError, checking_types
+from bcl.syntax.terms import Bound
 from cbr.definitions.language import Property
 from cbr.definitions.properties import PROPERTIES, PropertyLike, as_property, own_cases
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.contract import Excluded, Reasoner, Reduction
 from cbr.verification.replay import Counterexample, replay
 from cbr.verification.running import by_running
 from cbr.verification.verdict import Verification
 from cbr.verification.violation import Violation
-from solvers.runtime.limits import Stopped, check_time, time_limit
+from solvers.runtime.limits import Stopped, check_time, progress, time_limit
 
 SMALL = 100  # cases, up to which no shorter proof is worth its lemmas
 
@@ -21,7 +22,7 @@ SMALL = 100  # cases, up to which no shorter proof is worth its lemmas
 def _own_case_failures(property: Property, reasoner: Reasoner) -> Iterator[Counterexample]:
     """The mispredicted cases from which no factor can be dropped."""
     casebase, valued = reasoner.casebase, reasoner.vocabulary.valued
-    rows = np.flatnonzero(reasoner.classifier.outcomes(casebase.ranks) != casebase.outcomes)
+    rows = np.flatnonzero(reasoner.case_predictions(np.arange(len(casebase))) != casebase.outcomes)
     factors = np.delete(casebase.ranks[rows], valued, axis=1).sum(axis=1)
     rows = rows[np.argsort(factors, kind="stable")]
     while len(rows):
@@ -40,7 +41,8 @@ class _Search:
     """`method` is the one in use."""
 
     def __init__(self, property: Property) -> None:
-        self.property, self.method = property, "SAT"
+        self.property, self.method, self.searched = property, "SAT", True
+        self._known: list[Counterexample] = []
 
     def counterexamples(self, reasoner: Reasoner) -> Iterator[Counterexample]:
         property, large = self.property, len(reasoner.casebase) > SMALL
@@ -52,25 +54,46 @@ class _Search:
             self.method = "predicting each case"
             yield from _own_case_failures(property, reasoner)
             return
-        known: list[Counterexample] = []
-        for part, bounds in chain(reasoner.parts(), [(reasoner, [])]):
-            proof = part.short_proof(property) if large else None
-            self.method = proof.method if proof else "SAT"
-            if proof:
-                continue
-            pinned = [{i: low for i, low, high in bounds if low == high}] * len(property.situations)
-            violation = Violation(property, part.world(lemmas=large), pinned, bounds)
-            for found in known:
-                violation.block(found)
-            while violation.solve():
-                replayed = violation.replayed(reasoner)
-                if replayed is None and part is reasoner:
-                    raise AssertionError("a counterexample did not replay on the reasoner")
-                if replayed is None:
-                    break  # the property looks beyond this part
-                violation.block(replayed)
-                known.append(replayed)
-                yield replayed
+        if large and (proof := reasoner.short_proof(property, quick=True)):
+            self.method, self.searched = proof.method, proof.searched
+            return
+        for part, bounds in chain(reasoner.parts() if large else (), [(reasoner, [])]):
+            reduction = (part.reduction(property) if large else None) or Reduction(
+                iter([(part, ())])
+            )
+            proofs = []
+            for piece, excluded in reduction.pieces:
+                progress("searching", len(part.casebase) / max(1, len(reasoner.casebase)))
+                proofs.append(piece.short_proof(property) if large else None)
+                if proofs[-1]:
+                    continue
+                for replayed in self._in_piece(reasoner, piece, bounds, excluded):
+                    if replayed is None and part is reasoner:
+                        raise AssertionError("a counterexample did not replay on the reasoner")
+                    if replayed is None:
+                        break  # the property looks beyond this part
+                    self._known.append(replayed)
+                    yield replayed
+        proof = reduction.proof or (proofs[0] if proofs and all(proofs) else None)
+        if proof and not self._known:
+            self.method = proof.method
+
+    def _in_piece(
+        self, whole: Reasoner, piece: Reasoner, bounds: list[Bound], excluded: Sequence[Excluded]
+    ) -> Iterator[Counterexample | None]:
+        """The piece's counterexamples that are not known yet, replayed on the whole."""
+        property = self.property
+        pinned = [{i: low for i, low, high in bounds if low == high}] * len(property.situations)
+        world = piece.world(lemmas=len(whole.casebase) > SMALL)
+        violation = Violation(property, world, pinned, bounds)
+        for boxes in excluded:
+            violation.exclude(boxes)
+        for found in self._known:
+            violation.block(found)
+        while violation.solve():
+            yield (replayed := violation.replayed(whole))
+            assert replayed is not None
+            violation.block(replayed)
 
 
 def _with_room(reasoner: Reasoner, property: Property) -> Reasoner:
@@ -130,4 +153,4 @@ def verify(
                     return Verification(False, "", found, scope, method=search.method)
     except Stopped as stop:
         return Verification(False if found else None, str(stop), found, scope, method=search.method)
-    return Verification(not found, "", found, scope, complete=True, method=search.method)
+    return Verification(not found, "", found, scope, search.searched, True, search.method)

@@ -1,17 +1,22 @@
 """A property's violation, as a question for the solver."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
+
+import numpy as np
 
 from bcl.circuits.encoding import proposition
 from bcl.space.states import State, spelling
 from bcl.syntax.terms import Bound
 from cbr.definitions.language import Property
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.contract import Excluded, Reasoner
 from cbr.reasoners.worlds import SymbolicWorld
 from cbr.verification.replay import Counterexample, replay
 from solvers.boolean.circuit import FALSE
-from solvers.dominance.bitsets import members
+from solvers.dominance.bitsets import Array, members
 from solvers.minimal.by_sat import Unsatisfiable
+
+_BOXES = 8  # ruled out for each model; measured: fewer take more solving, and more take more gates
 
 
 class Violation:
@@ -39,6 +44,23 @@ class Violation:
         self.violated = circuit.all(
             [*possible, property.violation(world, self.states, self.chosen)]
         )
+
+    def exclude(self, boxes: Excluded) -> None:
+        """The solver is told of a box only once a model lies in it."""
+        for state in self.states if len(boxes.low) else ():
+            untold = np.ones(len(boxes.low), bool)
+            self.world.session.refinements.append(partial(self._tell, boxes, state, untold))
+
+    def _tell(self, boxes: Excluded, state: State, untold: Array) -> bool:
+        world, ranks = self.world, np.array(state.read(self.world.session))
+        rows = np.flatnonzero(untold & ((boxes.low <= ranks) & (ranks <= boxes.high)).all(axis=1))
+        if not len(rows := rows[:_BOXES]):
+            return False
+        untold[rows] = False
+        unless = FALSE if boxes.outcome is None else -world.outcome((), state)[boxes.outcome]
+        for literal in world.inside(state, boxes.low[rows], boxes.high[rows]):
+            world.session.add(-literal, unless)
+        return True
 
     def _plainness(self) -> list[int]:
         """What makes a counterexample easy to read: few factors, known values, few differences."""

@@ -1,6 +1,6 @@
 """An incremental SAT session over a circuit."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import neg
 from typing import Any
@@ -58,6 +58,8 @@ class Session:
     def __init__(self, circuit: Circuit) -> None:
         self.circuit = circuit
         self._hard: list[Clause] = [(TRUE,)]
+        # Each looks at a model, may add clauses that it breaks, and says whether it did.
+        self.refinements: list[Callable[[], bool]] = []
         self._start()
 
     def _start(self) -> None:
@@ -87,8 +89,9 @@ class Session:
         """Can the assumptions hold together? Raises `Stopped` rather than guess."""
         if self._loading:  # an exception, such as Ctrl-C, may have lost clauses on their way
             self._start()
-        self._loading, self._model = True, None
-        answer = self._solve(list(assumptions))
+        self._loading, self._model, assumed = True, None, list(assumptions)
+        while (answer := self._solve(assumed)) and any(refine() for refine in self.refinements):
+            self._model = None
         self._loading = False
         return answer
 

@@ -97,10 +97,10 @@ def test_short_proofs_prove_only_what_the_definition_has(model):
     proved = 0
     for seed, fast, defined in pairs(model, 40):
         for property in PROPERTIES.values():
-            if property.name != "nearest-cases" and fast.short_proof(property):
+            asked = property.name != "nearest-cases" or fast.can("attacks")
+            if asked and fast.short_proof(property):
                 proved += 1
                 defined.precedents = fast.precedents
                 violation = Violation(property, defined.world(), [{}] * len(property.situations))
                 assert not violation.solve(), (seed, property.name)
-    # The proof by spikes rests on AA-CBR's own attacks.
-    assert bool(proved) == (model not in ("preferences", "supported"))
+    assert proved

@@ -151,7 +151,7 @@ def test_all_minimal_counterexamples_to_cautious_monotonicity(large, monkeypatch
                 few, "aacbr", ADDING[0]
             )
     assert failing
-    assert len(methods) == 1 + large
+    assert len(methods) == (4 if large else 1)
 
 
 @pytest.mark.parametrize("model", ["aacbr", "cautious"])

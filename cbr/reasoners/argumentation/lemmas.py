@@ -1,10 +1,10 @@
-"""Proofs that adding a predicted case changes nothing, which need not encode every case."""
+"""Proofs that need not encode every case."""
 
 from typing import TYPE_CHECKING
 
 from bcl.space.states import State
 from cbr.definitions.language import Property
-from cbr.definitions.properties import CUMULATIVE
+from cbr.definitions.properties import CUMULATIVE, nearest_cases
 from cbr.reasoners.argumentation.world import ArgumentWorld
 from cbr.reasoners.contract import Proof
 
@@ -24,16 +24,21 @@ def _predicted_cases_are_spikes(reasoner: "AACBR") -> bool:
     )
 
 
-def short_proof(property: Property, reasoner: "AACBR") -> Proof | None:
+def short_proof(property: Property, reasoner: "AACBR", quick: bool) -> Proof | None:
+    if property.holds is nearest_cases and not reasoner.cautious:
+        # A relevant case against the nearest ones lies below one of them, so it has a relevant
+        # attacker. Attackers come later, so from the last node down each such case falls.
+        method = "induction, as each case against the nearest ones has a relevant attacker"
+        return Proof(method, {"method": "nearest_attack"}, searched=False)
     if property.holds not in CUMULATIVE:
         return None
     if not reasoner.cautious:
         method = "SAT, as any predicted case would be a spike"
-        proved = reasoner.plain and _predicted_cases_are_spikes(reasoner)
+        proved = reasoner.plain and not quick and _predicted_cases_are_spikes(reasoner)
         return Proof(method, {"method": "spikes"}) if proved else None
     # A predicted case could surprise only in the place of a concise one with the other outcome.
-    concise = reasoner.casebase.take(reasoner.concise)
-    if (reasoner.compiled.outcomes(concise.ranks) != concise.outcomes).any():
+    concise = reasoner.concise
+    if (reasoner.case_predictions(concise) != reasoner.casebase.outcomes[concise]).any():
         return None
     method = "predicting each concise case, as then no predicted case is surprising"
     return Proof(method, {"method": "concise_cases"})

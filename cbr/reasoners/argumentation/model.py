@@ -24,7 +24,7 @@ from cbr.reasoners.argumentation.thresholds import (
     rounding,
     with_thresholds,
 )
-from cbr.reasoners.contract import Proof, Reasoner
+from cbr.reasoners.contract import AddedCase, Predictor, Proof, Reasoner, Reduction
 from cbr.reasoners.directions import directed_like, learn_directions
 from cbr.reasoners.registry import cautious_form
 from solvers.dominance import order
@@ -147,10 +147,31 @@ class AACBR(Reasoner):
 
         return chain(by_factors(self), by_dimension(self))
 
-    def short_proof(self, property: "Property") -> Proof | None:
+    def reduction(self, property: "Property") -> Reduction | None:
+        from cbr.reasoners.argumentation.pieces import reduction
+
+        return reduction(property, self)
+
+    def case_predictions(self, rows: Array) -> Array:
+        found = self._predict_all(self.casebase.ranks[rows], [""] * len(rows))
+        return np.array([p.outcome == self.vocabulary.outcomes[1] for p in found], int)
+
+    def predictor(self, added: Sequence[AddedCase]) -> Predictor:
+        """By Lemma 9 it is enough to fit the cases that the situations include, and for one
+        prediction the grounded extension is quicker than a circuit."""
+
+        def outcomes(situations: Sequence[Situation]) -> list[str | None]:
+            asked = map(self.vocabulary.situation, situations)
+            rows = sorted(set[int]().union(*map(self.bearing_on, asked)))
+            fitted = self.on(self.casebase.take(rows)).with_cases(added)
+            return [fitted.dispute(situation).outcome for situation in situations]
+
+        return outcomes if self.is_encoded else super().predictor(added)
+
+    def short_proof(self, property: "Property", quick: bool = False) -> Proof | None:
         from cbr.reasoners.argumentation.lemmas import short_proof
 
-        return short_proof(property, self)
+        return short_proof(property, self, quick)
 
     def bearing_on(self, situation: Situation) -> list[int]:
         """By Lemma 9, those that it includes."""

@@ -1,6 +1,6 @@
 """The result model and the reason model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
@@ -14,6 +14,7 @@ from bcl.space.merging import rerank
 from bcl.space.states import State
 from bcl.space.vocabulary import Situation
 from bcl.syntax.formula import COMPL, TWO_MON
+from bcl.syntax.terms import Bound
 from cbr.casebase import Casebase
 from cbr.reasoners.answers import Consistency, Prediction, Status
 from cbr.reasoners.contract import Proof, Reasoner
@@ -73,7 +74,12 @@ class Precedent(Forcing, Reasoner):
 
         return PrecedentWorld(self, selecting, lemmas)
 
-    def short_proof(self, property: "Property") -> Proof | None:
+    def parts(self) -> Iterator[tuple[Reasoner, list[Bound]]]:
+        from cbr.reasoners.precedent.world import around_cases
+
+        return around_cases(self)
+
+    def short_proof(self, property: "Property", quick: bool = False) -> Proof | None:
         from cbr.reasoners.precedent.world import follows_from_monotonicity
 
         plain = self.casebase.within is None and self.casebase.blanks is None

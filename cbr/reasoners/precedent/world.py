@@ -1,9 +1,13 @@
 """Precedent's definition as a circuit, with only the landmarks encoded."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from bcl.space.states import State
+from bcl.syntax.terms import Bound
 from cbr.definitions.algebra import Cases, Definition, Point, Truth
 from cbr.definitions.language import Property
 from cbr.definitions.monotone import MonotoneForcing, MonotoneWorld
@@ -27,7 +31,8 @@ class PrecedentWorld(SymbolicWorld):
     reasoner: "Precedent"
 
     def _exactly(self, query: Point, grade: int, upward: bool) -> Truth:
-        return self.truth(self.reasoner.forced(self.states[query], int(upward))[grade - upward])
+        cuts = self.reasoner.forced(self.states[query], int(upward), self.inside)
+        return self.truth(cuts[grade - upward])
 
     def definition(self) -> Definition:
         real = self.reasoner.definition
@@ -44,6 +49,24 @@ class PrecedentWorld(SymbolicWorld):
         return self.settled(
             self.defined.definition.conclusions(self.defined.cases, self.point(case))[x].literal
         )
+
+
+def around_cases(reasoner: "Precedent") -> Iterator[tuple["Precedent", list[Bound]]]:
+    """For a case with fewest conflicts and one with most: the situations that have its values and
+    some of its factors, with the precedents that force any of them."""
+    casebase, counts = reasoner.casebase, reasoner.conflict_counts
+    for row in dict.fromkeys([counts.argmin(), counts.argmax()] if len(counts) else []):
+        high = casebase.ranks[row].tolist()
+        free = [f.kind == "factor" and f.name != casebase.within for f in reasoner.vocabulary]
+        group = reasoner.group_of(reasoner.vocabulary.at(high))
+        assert group is not None
+        rows = []
+        for x in (0, 1):
+            best = zip(high, free, group.casebase.vocabulary)
+            corner = reasoner.vocabulary.at(0 if may and f.side != x else r for r, may, f in best)
+            rows.append(reasoner.forcing_in(group, corner, x))
+        bounds = [(i, 0 if may else rank, rank) for i, (rank, may) in enumerate(zip(high, free))]
+        yield reasoner.on(casebase.take(np.union1d(np.concatenate(rows), [row]))), bounds
 
 
 def follows_from_monotonicity(property: Property, reasoner: "Precedent") -> bool:

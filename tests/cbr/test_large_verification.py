@@ -1,0 +1,148 @@
+"""What is done past `SMALL` cases gives the answers of the plain search, and checks."""
+
+import json
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import cbr
+from bcl.space.states import State
+from bcl.syntax.terms import Term
+from cbr.checker.claims import check
+from cbr.checker.gates import Rejected
+from cbr.definitions.argumentation import Arguments
+from cbr.reasoners.registry import able
+from cbr.verification import violation
+from tests.cbr.test_verification import as_if_large
+from tests.reference.casebases import COLOURS, Plain, random_casebase, seeds
+from tests.reference.variants import random_tiers
+
+REDUCED = ["cumulativity", "nearest-cases", "a-fortiori", "respects-precedent"]
+# cAA-CBR leaves out the last two, which are nearest to {a, b, c, d}.
+LEFT_OUT = [("a", 1), ("b", 1), ("ad", 0), ("bc", 0), ("abc", 1), ("abd", 1)]
+
+
+def layered(seed):
+    """Exceptions among five factors, beside cases that are settled or that attack nothing."""
+    rng, default = random.Random(seed), seed % 2
+    numeric, category = (rng.random() < 0.25 for _ in range(2))
+    drawn = [
+        rng.sample("abcde", rng.choice([0, *[1, 2, 2, 3] * 4])) for _ in range(rng.randint(1, 9))
+    ]
+    sets = [(s, (len(s) + (rng.random() < 0.25)) % 2) for s in drawn]
+    cases = []
+    for facts, x in LEFT_OUT + sets[:2] if seed % 3 == 0 else sets:
+        values = {f: f in facts for f in "abcde"}
+        values |= {"n": rng.choice([10, 10, 20])} if numeric else {}
+        values |= {"colour": rng.choice(COLOURS[:1] * 2 + COLOURS)} if category else {}
+        cases.append((values, x ^ default, None))
+    sides = dict.fromkeys([*"abcde", *"n" * numeric], 1 - default)
+    sides["e"] ^= rng.random() < 0.2
+    return Plain(sides, list("abcde"), cases, default, numeric, category=category)
+
+
+def drawn(model, count):
+    for seed in seeds(count):
+        plain = layered(seed) if seed % 4 else random_casebase(seed, categories=True)
+        tiers = random_tiers(random.Random(seed), list(plain.domains())) if seed % 5 == 0 else []
+        options = {"thresholds": {"n": [15]}} if plain.numeric and seed % 3 else {}
+        options |= {"incoherent": "majority"} if seed % 7 == 0 else {}
+        yield (
+            seed,
+            plain,
+            cbr.fit(plain.casebase(sided=seed % 11 > 0, tiers=tiers), model, **options),
+        )
+
+
+@pytest.mark.parametrize("model", able("attacks"))
+def test_pieces_have_the_counterexamples_of_the_whole(model, monkeypatch):
+    def listed(reasoner, name, every):
+        result = cbr.verify(reasoner, name, None if every else 1)
+        methods.add(result.method)
+        found = (tuple(s.ranks for s in c.situations.values()) for c in result.counterexamples)
+        return result.holds, sorted(found) if every else None
+
+    methods, answers = set(), set()
+    monkeypatch.setattr(violation, "_BOXES", 1)
+    for seed, plain, reasoner in drawn(model, 24):
+        for name in REDUCED:
+            every = name != "a-fortiori" and not (plain.numeric or plain.ordered)
+            wanted = listed(reasoner, name, every)
+            with monkeypatch.context() as patch:
+                as_if_large(patch)
+                assert listed(reasoner, name, every) == wanted, (seed, name)
+            answers.add((name, wanted[0]))
+    assert any("settles" in method for method in methods)
+    assert (("nearest-cases", False) in answers) == (model in able("cautious"))
+
+
+@pytest.mark.parametrize("model", ["aacbr", "cautious", "supported", "preferences"])
+def test_certificates_of_short_proofs_check_only_where_the_property_holds(model, monkeypatch):
+    as_if_large(monkeypatch)
+    methods = set()
+    for seed in seeds(12):
+        casebase = layered(seed).casebase()
+        for name in REDUCED:
+            made = cbr.certify(cbr.Question("verify", model, property=name), casebase)
+            made = json.loads(json.dumps(made))
+            check(made)
+            methods.add(made["evidence"]["method"])
+            for method in () if made["answer"] else ("unsettled_cases", "nearest_attack"):
+                with pytest.raises(Rejected):
+                    check(made | {"answer": True, "evidence": {"method": method, "proofs": []}})
+    assert "unsettled_cases" in methods
+    assert ("nearest_attack" in methods) == (model != "cautious")
+
+
+def test_the_checker_tests_the_attacks_that_nearest_cases_rests_on(monkeypatch):
+    chain = [([f"f{at}" for at in range(depth)], depth % 2) for depth in range(1, 120)]
+    casebase = cbr.Casebase.from_cases(chain)
+    result = cbr.verify(cbr.fit(casebase, "aacbr"), "nearest-cases")
+    assert result.holds and not result.searched and "induction" in result.method
+    made = cbr.certify(cbr.Question("verify", "aacbr", property="nearest-cases"), casebase)
+    assert check(made) == 0
+    monkeypatch.setattr(Arguments, "attackers", lambda *_: iter(()))
+    with pytest.raises(Rejected, match="none of its attackers"):
+        check(made)
+
+
+@pytest.mark.parametrize("model", ["reason", "result"])
+def test_a_part_of_the_precedents_predicts_as_the_whole_within_its_bounds(model):
+    smaller = 0
+    for seed in seeds(60):
+        plain = random_casebase(seed, most=10, categories=True)
+        casebase = plain.casebase(sided=seed % 3 > 0)
+        within = "colour" if plain.category and seed % 2 else None
+        reasoner = cbr.fit(replace(casebase, within=within), model)
+        grid = list(map(reasoner.vocabulary.at, np.ndindex(*reasoner.vocabulary.sizes)))
+        for part, bounds in reasoner.parts():
+            smaller += len(part.casebase) < len(casebase)
+            inside = Term(reasoner.vocabulary, tuple(bounds)).true_of
+            for situation in filter(reasoner.admits, filter(inside, grid)):
+                assert part.predict(situation).status == reasoner.predict(situation).status, seed
+    assert smaller
+
+
+@pytest.mark.parametrize("model", able("attacks"))
+def test_a_replay_on_the_included_cases_is_that_on_all(model):
+    for seed, _, reasoner in drawn(model, 15):
+        rng, vocabulary = random.Random(seed), reasoner.vocabulary
+        situations = (vocabulary.at(map(rng.randrange, vocabulary.sizes)) for _ in range(8))
+        first, *asked = filter(reasoner.admits, situations)
+        added = [(first, rng.choice("01"))]
+        wanted = [reasoner.with_cases(added).predict(s).outcome for s in (first, *asked)]
+        assert [reasoner.predictor(added)([s])[0] for s in (first, *asked)] == wanted, seed
+
+
+def test_cubes_over_many_factors_are_joined_right_at_every_level():
+    rng = np.random.default_rng(0)
+    low = np.tri(150, dtype=int)[::5] & (rng.random((30, 150)) < 0.99)
+    world = cbr.fit(cbr.Casebase.from_table(low > 0, np.arange(30) % 2), "aacbr").world()
+    low = world.reasoner.casebase.ranks
+    case = State.fresh(world.circuit, world.vocabulary)
+    inside = world.inside(case, low, np.ones_like(low))
+    for row in np.vstack([low, low | low[::-1], low * (rng.random(low.shape) < 0.99)]):
+        false = {-literal for literal in case.literals(row.tolist())}
+        assert [world.circuit.value(x, false) for x in inside] == (row >= low).all(axis=1).tolist()
