@@ -15,6 +15,7 @@ GROUPS = [
     "startup",
     "growth",
     "shapes",
+    "terminal",
     "hierarchy",
     "variants",
     "learning",

@@ -13,7 +13,8 @@ from typing import Any
 import click
 
 from cbr.cli.given import Options
-from cbr.cli.process import BAD_INPUT, STOPPED, leave, memory_is_capped, supervise
+from cbr.cli.meter import Meter
+from cbr.cli.process import BAD_INPUT, STOPPED, as_interrupted, leave, memory_is_capped, supervise
 from solvers.runtime.limits import Stopped, reporting, time_limit
 
 _GRACE = 0.6  # seconds past the time limit in which partial results may still be put together
@@ -31,35 +32,6 @@ def _say(lines: list[str], error: bool = False) -> None:
             verdict, newline, rest = text.partition("\n")
             text = click.style(verdict, bold=True) + newline + rest
         click.echo(text, err=error)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[None]:
-    """It appears only once the work has taken a second."""
-    start, bars = monotonic(), list[Any]()
-
-    def show(task: str, share: float) -> None:
-        if not bars and monotonic() - start > 1:
-            from tqdm import tqdm
-
-            bars.append(
-                tqdm(
-                    total=1.0,
-                    leave=False,
-                    miniters=0,
-                    bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}",
-                )
-            )
-        for bar in bars:
-            bar.set_description_str(task, refresh=False)
-            bar.update(min(share, 1.0) - bar.n)
-
-    try:
-        with reporting(show):
-            yield
-    finally:
-        for bar in bars:
-            bar.close()
 
 
 def _stopped(reason: str, as_json: bool, unknown: dict[str, Any]) -> None:
@@ -102,27 +74,45 @@ def _inputs(given: dict[str, Any], light: bool) -> Options:
 def run(
     function: Callable[..., Any], given: dict[str, Any], unknown: dict[str, Any], light: bool
 ) -> None:
+    meter = Meter()
+    try:
+        _run(function, given, unknown, light, meter)
+    finally:
+        meter.clear()
+
+
+def _run(
+    function: Callable[..., Any],
+    given: dict[str, Any],
+    unknown: dict[str, Any],
+    light: bool,
+    meter: Meter,
+) -> None:
     context, as_json, timeout = click.get_current_context(), given["json"], given["timeout"]
     whole_process, kept = context.obj is not None, context.ensure_object(list)
     if sys.stdout is None:
         raise OSError("standard output is closed")
-    if whole_process:
-        supervise(lambda: _stopped(_NO_MEMORY, as_json, unknown))
+
+    def stopped(reason: str) -> None:
+        meter.clear()
+        _stopped(reason, as_json, unknown)
+
+    if not (whole_process and supervise(lambda: stopped(_NO_MEMORY), meter)):
+        meter.watch()
     from bcl.errors import InputError
 
     try:
-        kept.append(inputs := _inputs(given, light))
-        with ExitStack() as stack:
+        with as_interrupted(), ExitStack() as stack:
+            kept.append(inputs := _inputs(given, light))
             if timeout is not None and whole_process:
                 timeout = max(0, timeout - (monotonic() - _STARTED))
-                stack.enter_context(
-                    _watchdog(timeout, lambda: _stopped(str(Stopped()), as_json, unknown))
-                )
-            if sys.stderr and sys.stderr.isatty():
-                stack.enter_context(_progress_bar())
+                stack.enter_context(_watchdog(timeout, lambda: stopped(str(Stopped()))))
+            if meter.shown:
+                stack.enter_context(reporting(meter.report))
             stack.enter_context(time_limit(timeout))
             reply = function(inputs)
     except InputError as error:
+        meter.clear()
         _say([f"Error: {error}"], error=True)
         context.exit(BAD_INPUT)
     except (KeyboardInterrupt, click.ClickException):
@@ -131,13 +121,15 @@ def run(
         if not isinstance(stop, Stopped | MemoryError) and not memory_is_capped():
             raise RuntimeError("the command failed") from stop  # an OSError would mean the output
         kept.append(stop)
-        _stopped(str(stop) if isinstance(stop, Stopped) else _NO_MEMORY, as_json, unknown)
+        stopped(str(stop) if isinstance(stop, Stopped) else _NO_MEMORY)
         context.exit(STOPPED)
     notes = [f"Note: {note}" for note in inputs.notes]
+    data = inputs.facts | reply.data | {"notes": inputs.notes}
+    document = json.dumps(data, indent=2 if sys.stdout.isatty() else None) if as_json else ""
+    meter.clear()  # only now, since a long document takes a while
     if as_json:
         _say(notes, error=True)
-        data = inputs.facts | reply.data | {"notes": inputs.notes}
-        click.echo(json.dumps(data, indent=2 if sys.stdout.isatty() else None))
+        click.echo(document)
     elif "text" in reply.data:  # a file's content: nothing else may go with it
         _say(notes, error=True)
         click.echo(reply.data["text"].encode(errors="replace"), nl=False)  # a file is UTF-8

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import select
 import signal
 import subprocess
 import sys
@@ -152,11 +153,50 @@ def test_long_work_shows_progress_on_a_terminal_only():
     )
     os.close(secondary)
     try:
-        assert b"%|" in os.read(primary, 4096)
+        while b"%|" not in os.read(primary, 4096):  # it raises once the command has ended
+            pass
     finally:
         process.kill()
         process.wait()
     assert subprocess.run([*LONG, "--timeout", "2"], capture_output=True).stderr == b""
+
+
+def test_a_call_that_holds_the_interpreter_is_shown_as_work_and_can_be_interrupted():
+    script = """
+import cbr.cli, cbr.files.load
+cbr.files.load.read_markup = lambda *_: sum(range(10**11))
+cbr.cli.main()
+"""
+    primary, secondary = os.openpty()
+    termios.tcsetwinsize(secondary, (24, 80))
+    command = [sys.executable, "-c", script, "check", "examples/crimes.yaml"]
+    process, shown = subprocess.Popen(command, stderr=secondary), b""
+    try:
+        while shown.count(b"working") < 2:
+            assert select.select([primary], [], [], 60)[0]
+            shown += os.read(primary, 4096)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+    finally:
+        process.kill()
+    assert os.read(primary, 4096).rstrip(b"\r\n").endswith(b"  ")  # it is wiped
+
+
+@pytest.mark.parametrize("error", ["RuntimeError", "cbr.InputError"])
+def test_ctrl_c_is_no_error_even_if_a_library_makes_it_one(error):
+    script = f"""
+import signal, cbr.cli, cbr.files.load
+def fail(*_):
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        raise {error}("something else")
+cbr.files.load.read_markup = fail
+cbr.cli.main()
+"""
+    command = [sys.executable, "-c", script, "check", "examples/crimes.yaml"]
+    done = subprocess.run(command, capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr.strip()) == (130, b"", b"")
 
 
 def test_no_temporary_file_is_left(tmp_path):
