@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -28,6 +28,16 @@ _PROBED = 3  # stored cases, beside which an absent one is tried
 
 class Failed(InputError):
     """The user's own code raised an exception."""
+
+
+def blame(title: str, error: Exception, given: str) -> NoReturn:
+    """Raise an error from the user's code again, with a sentence on what that was `given`."""
+    if isinstance(error, Stopped | MemoryError):
+        raise error
+    if isinstance(error, InputError):
+        kind = Failed if isinstance(error, Failed) else InputError
+        raise kind(f"{error} {given}") from error.__cause__ or error
+    raise InputError(f"{title} raised {error!r}. {given}") from error
 
 
 class _Written(Definition):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bcl.errors import InputError
+from bcl.errors import InputError, listing
 from bcl.space.vocabulary import Situation, Vocabulary
 from cbr.casebase import Casebase
 from cbr.definitions.algebra import Algebra
@@ -17,6 +17,7 @@ from cbr.files.save import to_document
 from cbr.reasoners.contract import AddedCase, Reasoner
 from cbr.reasoners.fitting import wording
 from cbr.reasoners.forcing import Forcing
+from cbr.reasoners.own import blame
 from cbr.text.drawing import NODES, Drawing, side_by_side
 from cbr.text.words import label
 from solvers.boolean.circuit import FALSE, TRUE, Circuit, constant
@@ -46,10 +47,18 @@ class Replay(World):
         self.cited: set[int] = set()
 
     def predicted(self, added: tuple[AddedCase, ...], case: Situation) -> str | None:
-        predictor, known = self._fitted(added)
-        if case not in known:
-            asked = [case, *(self.expected if self.reasoner.predicts_in_bulk else ())]
-            known |= zip(asked, predictor(asked))
+        asked: list[Situation] = []
+        try:
+            predictor, known = self._fitted(added)
+            if case not in known:
+                asked = [case, *(self.expected if self.reasoner.predicts_in_bulk else ())]
+                known |= zip(asked, predictor(asked))
+        except Exception as error:
+            if self.reasoner.is_encoded:
+                raise
+            doing = [f"given the added case {s} with outcome {x}" for s, x in added]
+            doing += [f"asked about {listing(asked, 3)}"] * bool(asked)
+            blame(self.reasoner.title, error, f"It was {' and '.join(doing) or 'being fitted'}.")
         outcome: str | None = known[case]
         return outcome
 

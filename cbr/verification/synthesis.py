@@ -1,21 +1,21 @@
 """Searching all casebases over some number of features: the solver picks the cases."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import combinations, islice
 from random import Random
 from string import ascii_lowercase
 from typing import Any
 
-from bcl.errors import InputError, checking_types
+from bcl.errors import InputError, checking_types, listing
 from cbr.casebase import Casebase
 from cbr.definitions.language import Property
 from cbr.definitions.models import first_situations, tierings
 from cbr.definitions.properties import PropertyLike, as_property
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import fit, wording
-from cbr.reasoners.own import Failed
+from cbr.reasoners.own import Failed, blame
 from cbr.reasoners.registry import VERIFIED
 from cbr.verification.replay import Counterexample, replay
 from cbr.verification.running import TRIALS, by_running
@@ -25,7 +25,17 @@ from solvers.boolean.arithmetic import more_than
 from solvers.boolean.circuit import FALSE
 from solvers.runtime.limits import Stopped, check_time, progress, time_limit
 
-MAX_FEATURES = 10
+MAX_FEATURES = 10  # each one more takes about ten times as long
+
+
+@contextmanager
+def _naming(title: str, casebase: Casebase, kind: type[Exception] = Exception) -> Iterator[None]:
+    """The search chose the casebase, so only it can say on which the user's code failed."""
+    try:
+        yield
+    except kind as error:
+        cases = listing((f"{case.situation}: {case.outcome}" for case in casebase), 16)
+        blame(title, error, f"The casebase was {cases or 'empty'}.")
 
 
 @dataclass(frozen=True)
@@ -47,7 +57,10 @@ class _Space:
         casebase = Casebase.from_cases(
             entries, outcomes=["-", "+"], default="-", factors=sides, tiers=tiers
         )
-        return fit(casebase, self.model)
+        if not (isinstance(self.model, type) and issubclass(self.model, Reasoner)):
+            return fit(casebase, self.model)
+        with _naming(self.model.__name__, casebase):
+            return fit(casebase, self.model)
 
     def _cases(self, names: str) -> list[tuple[str, str]]:
         sizes = range(not self.empty_case, len(names) + 1)
@@ -121,7 +134,10 @@ class _Space:
         for done, chosen in enumerate(casebases):
             progress("trying casebases", done / len(casebases))
             try:
-                found = next(by_running(self.property, whole.on(whole.casebase.take(chosen))), None)
+                with _naming(whole.title, casebase := whole.casebase.take(chosen)):
+                    reasoner = whole.on(casebase)
+                with _naming(whole.title, casebase, InputError):
+                    found = next(by_running(self.property, reasoner), None)
             except Failed as failure:
                 self.failures.append(failure)
                 continue

@@ -187,6 +187,34 @@ def test_a_subclass_keeps_its_parameters_when_a_case_is_added():
     assert cbr.verify(Cautious(casebase))
 
 
+@pytest.mark.parametrize(
+    ("when", "named"),
+    [
+        ("predicting", r"asked about \{a, b\}\. The casebase was \{b\}: \+\.$"),
+        ("fitting", r"The casebase was \{a\}: -\.$"),
+        ("adding", r"given the added case \{a\} with outcome -\. The casebase was empty\.$"),
+        ("at once", r"The casebase was empty\.$"),
+    ],
+)
+def test_a_subclass_that_raises_is_named_with_its_input(when, named):
+    class Fragile(cbr.Reasoner):
+        def __init__(self, casebase):
+            super().__init__(casebase)
+            self.known = [(c.id, tuple(c.situation.facts), c.outcome) for c in casebase]
+            first = "added" if when == "adding" else "c1"
+            if when == "at once" or (when != "predicting" and self.known == [(first, ("a",), "-")]):
+                raise KeyError("oops")
+
+        def predict(self, case):
+            if when == "predicting" and len(case.facts) > 1 and ("c4", ("b",), "+") in self.known:
+                raise KeyError("oops")
+            return cbr.Prediction("-")
+
+    with pytest.raises(cbr.InputError, match=rf"^Fragile raised KeyError\('oops'\).*{named}") as e:
+        cbr.verify_all(2, Fragile)
+    assert isinstance(e.value.__cause__, KeyError)
+
+
 def test_a_definition_that_counts_absent_cases_is_refused():
     def majority(cases, _):
         return cases.algebra.constant(2 * sum(c.outcome for c in cases) > len(list(cases)))
