@@ -13,7 +13,7 @@ from bcl.space.merging import merged, rerank
 from bcl.space.vocabulary import Situation, Vocabulary
 from bcl.syntax.formula import Formula, conjunction
 from cbr.reading.contents import UNDECIDED, Case, Contents, Origin, Reason, blank_remedy
-from cbr.reading.document import as_entry, from_entries, from_values
+from cbr.reading.document import from_values
 from cbr.reading.schema import Schema
 from solvers.dominance.bitsets import Array
 
@@ -63,7 +63,7 @@ class Casebase(Contents):
 
         if hasattr(cases, "columns") or isinstance(cases, str) or not isinstance(cases, Iterable):
             raise InputError("give a list of cases. See Casebase.from_table, and cbr.load.")
-        return Casebase.of(from_values(cases, declarations))
+        return Casebase.of(from_values(cases, Schema.parse(declarations)))
 
     @staticmethod
     def from_table(
@@ -94,7 +94,7 @@ class Casebase(Contents):
             raise InputError(
                 "give a list of cases, or a data frame. For a file, use cbr.load_cases."
             )
-        return Casebase.of(from_entries([as_entry(c, self.vocabulary) for c in cases], schema))
+        return Casebase.of(from_values(cases, schema))
 
     def __len__(self) -> int:
         return len(self.ranks)

@@ -153,6 +153,33 @@ def as_entry(given: Any, new_for: Vocabulary | None = None) -> Any:
     return entry if len(given) == 2 else entry | {"reason": given[2]}
 
 
+def _only(values: Iterable[Any], *kinds: type) -> bool:
+    return set(map(type, values)).issubset(kinds)
+
+
+def _bare(given: list[Any], schema: Schema) -> Cases | None:
+    """Sets of facts with outcomes, or alone as new cases, need no look at each one's keys."""
+    if schema.reference is not None and _only(given, set, frozenset):
+        facts, outcomes = given, Column.of_texts([""] * len(given))
+    elif _only(given, tuple) and set(map(len, given)) == {2}:
+        facts, labels = ([case[at] for case in given] for at in (0, 1))
+        if not _only(facts, set, frozenset, list) or not _only(labels, int, str):
+            return None
+        try:
+            names = {label: text(label, "its outcome") for label in set(labels)}
+        except InputError:  # the general reader says which case it is
+            return None
+        outcomes = Column.of_texts(list(map(names.__getitem__, labels)))
+    else:
+        return None
+    origin = Origin(list(map(str, range(1, len(given) + 1))))
+    return Cases(origin, np.arange(len(given)), outcomes, {}, facts)
+
+
 @without_collection()
-def from_values(cases: Iterable[Any], declarations: Mapping[str, Any]) -> Contents:
-    return from_entries(list(map(as_entry, cases)), Schema.parse(declarations))
+def from_values(cases: Iterable[Any], schema: Schema) -> Contents:
+    given = list(cases)
+    factors_only = all(feature.kind == "factor" for feature in schema.features.values())
+    if factors_only and not schema.aside and (bare := _bare(given, schema)):
+        return assemble(schema, bare)
+    return from_entries([as_entry(case, schema.reference) for case in given], schema)
