@@ -15,6 +15,9 @@ from solvers.runtime.limits import check_time, progress, without_collection
 BLOCK = 4096  # rows in a block
 _CHUNK = 1024  # queries whose answers stay in cache together
 _BATCH = 1 << 13  # queries answered before the caller sees them
+_PART = 1 << 20  # pairs that take about as long to compare as a block's tables take to build
+
+Tiers = Sequence[Array]  # each one's columns
 
 
 def _pack(flags: Array) -> Array:
@@ -86,20 +89,53 @@ def _by_column(matrix: Array) -> Array:
     return np.ascontiguousarray(matrix.T)
 
 
+def _preferred(rows: Array, queries: Array, tiers: Tiers) -> Iterator[tuple[int, Array]]:
+    """Like `_answers`, but only the first of the `tiers` on which two differ is compared."""
+    if len(tiers) < 2:
+        yield from _answers(rows, queries)
+        return
+    first, later = tiers[0], np.concatenate(tiers[1:])
+    rest = np.split(np.arange(len(later)), np.cumsum(list(map(len, tiers[1:-1])), dtype=int))
+    for (start, up), (_, down), (_, untied) in zip(
+        _answers(rows[first], queries[first]),
+        _answers(-rows[first], -queries[first]),
+        _preferred(rows[later], queries[later], rest),
+    ):
+        yield start, up & (~down | untied)
+
+
 def rows_above(rows: Array, query: Array) -> Array:
     """The rows at or above one query, for which no index would pay."""
     return np.flatnonzero((rows >= query).all(axis=1))
 
 
-def above(rows: Array, queries: Array) -> Array:
-    """For each query, the rows at or above it, as a bitset in 64-bit words."""
+def above(rows: Array, queries: Array, tiers: Tiers = ()) -> Array:
+    """For each query, the rows at or above it, as a bitset in 64-bit words. With `tiers`, which
+    part the columns, a row need be above only on the first tier on which the two differ."""
     found = np.zeros((len(queries), -(-len(rows) // 64)), "<u8")
     if found.size:
         asked = _by_column(queries)
         for first in range(0, len(rows), BLOCK):
-            for start, words in _answers(_by_column(rows[first : first + BLOCK]), asked):
+            for start, words in _preferred(_by_column(rows[first : first + BLOCK]), asked, tiers):
                 found[start : start + len(words), first // 64 : (first + BLOCK) // 64] = words
     return found
+
+
+def _by_rare_column(rows: Array, queries: Array) -> Iterator[tuple[Array, Array]]:
+    """Part the queries, and give each part the rows that may be above them. In sparse data few
+    rows rise above a column's least value, and a query that does need see no other."""
+    waiting = np.ones(queries.shape[1], bool)
+    if rows.shape[1] * queries.shape[1] > _PART:
+        low, sample = rows.min(axis=1, keepdims=True), slice(None, None, rows.shape[1] // 1024 + 1)
+        spared = (rows[:, sample] == low).mean(axis=1)
+        rare = np.flatnonzero(spared > 0.5)
+        for column in rare[np.argsort(-spared[rare], kind="stable")].tolist():
+            asking = np.flatnonzero(waiting & (queries[column] > low[column]))
+            if len(asking) * spared[column] * rows.shape[1] > _PART:
+                waiting[asking] = False
+                yield np.flatnonzero(rows[column] > low[column]), asking
+    if waiting.any():
+        yield np.arange(rows.shape[1]), np.flatnonzero(waiting)
 
 
 def _with_score(rows: Array, queries: Array) -> tuple[Array, Array]:
@@ -138,12 +174,17 @@ def scan(rows: Array, queries: Array) -> Iterator[tuple[Array, Array, Array]]:
         return
     width = rows.shape[1]
     stored, asked = _by_column(rows), _by_column(queries)
-    if len(rows) > BLOCK and len(queries) > 256 and 0 < width <= 256:
-        stored, asked = _with_score(stored, asked)
-    stack = [(stored, np.arange(len(rows)), asked, np.arange(len(queries)))]
-    done = 0
+    stack = []
+    for row_ids, query_ids in _by_rare_column(stored, asked):
+        some = stored if len(row_ids) == len(rows) else stored.take(row_ids, axis=1)
+        asking = asked if len(query_ids) == len(queries) else asked.take(query_ids, axis=1)
+        if len(row_ids) > 4 * BLOCK and len(query_ids) > 256 and 0 < width <= 256:
+            some, asking = _with_score(some, asking)
+        if len(row_ids):
+            stack.append((some, row_ids, asking, query_ids))
+    done, total = 0, sum(len(part[1]) for part in stack)
     while stack:
-        progress("comparing", done / len(rows))
+        progress("comparing", done / total)
         stored, row_ids, asked, query_ids = stack.pop()
         done += len(row_ids)
         near = np.flatnonzero((asked <= stored.max(axis=1)[:, None]).all(axis=0))
@@ -282,41 +323,36 @@ def minimal(rows: Array) -> Array:
     return np.sort(candidates[count_above(mirrored, mirrored) == 1])
 
 
-def _strictly_above(block: Array, queries: Array, equal: Array) -> Iterator[tuple[int, int]]:
+def _strictly_above(
+    block: Array, queries: Array, equal: Array, tiers: Tiers
+) -> Iterator[tuple[int, int]]:
     """(query, bitset) where it is not empty. `equal` may point outside the block."""
-    for first, words in _answers(_by_column(block), queries):
+    for first, words in _preferred(block, queries, tiers):
         own = equal[first : first + len(words)]
-        inside = np.flatnonzero((own >= 0) & (own < len(block)))
+        inside = np.flatnonzero((own >= 0) & (own < block.shape[1]))
         bit = own[inside].astype(np.uint64)
         words[inside, bit >> 6] ^= 1 << (bit & 63)
         active = np.flatnonzero(words.any(axis=1))
         yield from zip((active + first).tolist(), as_integers(words[active]))
 
 
-@without_collection()
-def minimal_above(
-    rows: Array, queries: Array, equal: Array, names: Sequence[int] | None = None
+def _peel(
+    rows: Array, queries: Array, equal: Array, names: list[int], tiers: Tiers
 ) -> list[list[int]]:
-    """For each query, the minimal rows strictly above it, or their `names`.
-
-    Pre: the rows are distinct, and each comes before the rows above it. `equal[q]` is the
-    row that equals query q, or -1.
-    """
-    found: list[list[int]] = [[] for _ in range(len(queries))]
-    names = range(len(rows)) if names is None else names
-    stored, asked = _by_column(rows), _by_column(queries)
-    for start in range(0, len(rows), BLOCK) if len(queries) else ():
-        progress("ordering", start / len(rows))
-        end = min(start + BLOCK, len(rows))
-        block = rows[start:end][::-1]  # reversed, the first row is the top bit: found in O(1)
+    """Take the first row above a query, strike out all that is above that row, and repeat."""
+    found: list[list[int]] = [[] for _ in range(queries.shape[1])]
+    for start in range(0, len(names), BLOCK):
+        end = min(start + BLOCK, len(names))
+        # Reversed, the first row is the top bit, which is found in O(1).
+        block = np.ascontiguousarray(rows[:, start:end][:, ::-1])
         not_above: dict[int, int] = {}
-        for first, words in _answers(_by_column(block), stored[:, :end]):
+        for first, words in _answers(block, rows[:, :end]):
             not_above.update(zip(names[first : first + _BATCH], as_integers(~words)))
         by_length = [-1, *names[start:end][::-1]]
-        for query, rest in _strictly_above(block, asked, end - 1 - equal):
+        for query, rest in _strictly_above(block, queries, end - 1 - equal, tiers):
             known = found[query]
             if not query % 64:
-                check_time()
+                progress("ordering", start / len(names))
             for row in known:
                 rest &= not_above[row]
                 if not rest:
@@ -325,4 +361,28 @@ def minimal_above(
                 row = by_length[rest.bit_length()]
                 known.append(row)
                 rest &= not_above[row]
+    return found
+
+
+@without_collection()
+def minimal_above(
+    rows: Array, queries: Array, equal: Array, names: Sequence[int] | None = None, tiers: Tiers = ()
+) -> list[list[int]]:
+    """For each query, the minimal rows strictly above it, or their `names`. `tiers` tell which
+    rows are above a query, as for `above`, but not which of those are minimal.
+
+    Pre: the rows are distinct, and each comes before the rows above it. `equal[q]` is the
+    row that equals query q, or -1.
+    """
+    found: list[list[int]] = [[] for _ in range(len(queries))]
+    named = np.array(range(len(rows)) if names is None else names, object)  # each int is shared
+    stored, asked = _by_column(rows), _by_column(queries)
+    first = tiers[0] if tiers else slice(None)
+    for row_ids, query_ids in _by_rare_column(stored[first], asked[first]):
+        place = np.where(equal[query_ids] < 0, -1, np.searchsorted(row_ids, equal[query_ids]))
+        part = stored.take(row_ids, axis=1), asked.take(query_ids, axis=1)
+        for query, own in zip(
+            query_ids.tolist(), _peel(*part, place, named[row_ids].tolist(), tiers)
+        ):
+            found[query] = own
     return found

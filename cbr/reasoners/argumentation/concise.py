@@ -1,69 +1,100 @@
 """The concise subset: the cases that are surprising given the concise cases below them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from cbr.reasoners.argumentation.framework import DEFAULT, Framework
 from solvers.dominance import order
-from solvers.dominance.bitsets import split
-from solvers.runtime.limits import progress
+from solvers.dominance.bitsets import Array, split
+from solvers.runtime.limits import check_time, progress, without_collection
 
-_BATCH = 1024
+_BATCH = 1024  # arguments compared at once: more would meet too many that turn out to be dropped
 
 
 class Selection:
-    """Algorithm 2 with the attacks of Definition 3. Offer arguments from general to specific.
+    """Algorithm 2. Offer arguments after all that they can attack; number 0 is the default.
 
-    An attack is never undone by a more specific case, so the framework only grows.
+    An attack is never undone by a later case, so the framework only grows.
     """
 
-    def __init__(self, against: Sequence[bool]) -> None:
-        self._against = against
-        self.attackers: dict[int, set[int]] = {DEFAULT: set()}  # of each argument kept
+    def __init__(self, against: Sequence[bool], supported: bool = False) -> None:
+        self._against, self._supported = against, supported
+        self.attackers: dict[int, set[int]] = {0: set()}  # of each argument admitted
+        self._below: dict[int, Sequence[int]] = {}
         self._default_twin: int | None = None
 
-    def offer(self, twins: Iterable[int], below: Sequence[int]) -> None:
-        """Keep the surprising one, if any, of the arguments that share a characterisation.
+    def surprising(self, twins: Iterable[int], below: Sequence[int]) -> int | None:
+        """The one to keep, if any, of the arguments that share a characterisation.
 
-        `below` lists the kept arguments that are less specific, general ones first.
+        `below` lists the admitted arguments that are less specific, in the order of admission.
         """
         attackers, accepted = self.attackers, set[int]()
         for argument in reversed(below):
             if accepted.isdisjoint(attackers[argument]):
                 accepted.add(argument)
-        against = DEFAULT not in accepted or self._default_twin in accepted
+        against = 0 not in accepted or self._default_twin in accepted
         for new in twins:
             if self._against[new] != against:
-                attackers[new], relevant = set(), set(below)
-                for argument in below:
-                    if self._against[argument] == against and relevant.isdisjoint(
-                        attackers[argument]
-                    ):
-                        attackers[argument].add(new)
+                return new
+        return None
 
-    def keep_default_twin(self, twin: int) -> None:
+    def admit(self, new: int, below: Sequence[int], outranked: Iterable[int]) -> None:
+        """Add an argument. Without preferences the admitted ones it `outranked` are those `below`."""
+        attackers, against, relevant = self.attackers, self._against, set(below)
+        side, supported = against[new], set[int]()
+        if self._supported:
+            self._below[new], hidden = below, set[int]()
+            for argument in reversed(below):
+                if argument not in hidden:
+                    hidden.update(self._below.get(argument, ()))
+                    if against[argument] == side:
+                        supported.add(argument)
+        for argument in outranked:
+            if against[argument] != side:
+                own = attackers[argument]
+                if relevant.isdisjoint(own) or not supported.isdisjoint(own):
+                    own.add(new)
+        attackers[new] = set()
+
+    def admit_default_twin(self, twin: int) -> None:
         """A case on the default's characterisation, with the other outcome, always surprises."""
         self._default_twin, self.attackers[twin] = twin, set()
 
 
-def concise(framework: Framework) -> list[int]:
-    """The arguments kept, the default among them."""
-    selection, twin, levels = (
-        Selection(framework.against.tolist()),
-        framework.twin,
-        -framework.levels,
-    )
-    kept = selection.attackers
-    if DEFAULT in twin:
-        selection.keep_default_twin(twin[DEFAULT])
-    for start in range(len(kept), len(framework), _BATCH):
-        progress("selecting", start / len(framework))
-        end = min(start + _BATCH, len(framework))
-        known = np.r_[list(kept), start:end]
-        asking, found = order.set_bits(order.above(levels[known], levels[start:end]))
-        for argument, included in enumerate(split(known[found], asking, end - start), start):
-            other = twin.get(argument, argument)
-            if other >= argument:
-                selection.offer({argument, other}, [a for a in included if a in kept])
-    return sorted(kept)
+def _lower(levels: Array, known: Array, asked: Array, tiers: order.Tiers = ()) -> list[list[int]]:
+    rows, queries = (-levels.T.take(at, axis=1).T for at in (known, asked))
+    asking, found = order.set_bits(order.above(rows, queries, tiers))
+    return split(known[found], asking, len(asked))
+
+
+@without_collection()
+def concise(
+    levels: Array, against: Array, twin: Mapping[int, int], tiers: order.Tiers, supported: bool
+) -> list[int]:
+    """The arguments kept, of a framework with these parts."""
+    selection = Selection(against.tolist(), supported)
+    admitted = selection.attackers
+    if 0 in twin:
+        selection.admit_default_twin(twin[0])
+    kept = list(admitted)
+    # An argument with nothing above it bears on no other's fate, so its attacks are not needed.
+    inner = order.count_above(levels, levels) > 1
+    for start in range(len(kept), len(levels), _BATCH):
+        progress("selecting", start / len(levels))
+        batch = np.arange(start, min(start + _BATCH, len(levels)))
+        bearing = batch[inner[batch]]
+        known = np.r_[list(admitted), bearing]
+        outranked = (
+            dict(zip(bearing.tolist(), _lower(levels, known, bearing, tiers))) if tiers else {}
+        )
+        for argument, included in enumerate(_lower(levels, known, batch), start):
+            if (other := twin.get(argument, argument)) < argument:
+                continue
+            check_time()
+            below = [a for a in included if a in admitted]
+            if (new := selection.surprising((argument, other), below)) is not None:
+                kept.append(new)
+                if inner[new]:
+                    lower = filter(admitted.__contains__, outranked[new]) if tiers else below
+                    selection.admit(new, below, lower)
+    return kept

@@ -1,10 +1,11 @@
 """The argumentation framework mined from a casebase, and its grounded extension."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
+from cbr.reasoners.argumentation.concise import concise
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
@@ -13,17 +14,30 @@ DEFAULT = 0  # the number of the default argument
 NEW = -1  # that of the new case
 
 
+def _reached(start: Iterable[int], onward: Callable[[int], Iterable[int]]) -> set[int]:
+    seen = set(start)
+    frontier = seen
+    while frontier:
+        check_time()
+        frontier = set[int]().union(*map(onward, frontier)) - seen
+        seen |= frontier
+    return seen
+
+
 class Framework:
     """Arguments are the distinct cases and the default. Each comes before the more specific ones.
 
     `levels` has a row a case, ordered componentwise, with zeros for the default argument.
-    `against` says which cases have the non-default outcome. `kinds` may number the situations of
-    the default and the cases in another order, in which attackers still come later.
+    `against` says which cases have the non-default outcome. With `tiers` of columns an attacker
+    need only be preferred, and still comes later. If `supported`, supports add attacks.
     """
 
-    def __init__(self, levels: Array, against: Array, kinds: Array | None = None) -> None:
+    def __init__(
+        self, levels: Array, against: Array, tiers: order.Tiers = (), supported: bool = False
+    ) -> None:
+        self.tiers, self.supported = tiers, supported
         rows = np.hstack([np.zeros((levels.shape[1], 1), levels.dtype), levels.T]).T
-        keys = 2 * (order.distinct(rows)[1] if kinds is None else kinds) + np.r_[False, against]
+        keys = 2 * self._kinds(rows) + np.r_[False, against]
         keys, first, argument = np.unique(keys, return_index=True, return_inverse=True)
         self.levels: Array = rows.T.take(first, axis=1).T
         self.against: Array = keys % 2 == 1
@@ -35,6 +49,10 @@ class Framework:
     def __len__(self) -> int:
         return len(self.levels)
 
+    def _kinds(self, rows: Array) -> Array:
+        """Numbers for the situations, such that attackers come later."""
+        return order.distinct(rows.T[np.concatenate(self.tiers)].T if self.tiers else rows)[1]
+
     def _minimal_above(self, same: bool) -> list[list[int]]:
         found: list[list[int]] = [[] for _ in range(len(self))]
         equal = np.arange(len(self)) if same else np.full(len(self), -1)
@@ -43,21 +61,38 @@ class Framework:
         for side in (self.against, ~self.against):
             lower, upper = np.flatnonzero(side), np.flatnonzero(side == same)
             place = np.where(equal[lower] < 0, -1, np.searchsorted(upper, equal[lower]))
-            above = order.minimal_above(
-                self.levels[upper], self.levels[lower], place, upper.tolist()
-            )
+            rows, queries = (self.levels.T.take(at, axis=1).T for at in (upper, lower))
+            tiers = () if same else self.tiers
+            above = order.minimal_above(rows, queries, place, upper.tolist(), tiers)
             for argument, minimal in zip(lower.tolist(), above):
                 found[argument] = minimal
         return found
 
     @cached_property
     def strict_attackers(self) -> list[list[int]]:
-        """For each argument, the most general of the more specific ones with the other outcome."""
-        return self._minimal_above(same=False)
+        """For each argument, the most general of the more specific ones with the other outcome,
+        and those from which supports lead to them."""
+        direct = self._minimal_above(same=False)
+        if not self.supported:
+            return direct
+        return [sorted(_reached(own, self._supporters.__getitem__)) for own in direct]
+
+    @cached_property
+    def _supporters(self) -> list[list[int]]:
+        """Likewise with the same outcome, where no case of either outcome lies between."""
+        twin, against = self.twin, self.against.tolist()
+        firsts = [a for a in range(len(self)) if twin.get(a, a) >= a]
+        levels, found = self.levels.T.take(firsts, axis=1).T, list[list[int]]()
+        covers = order.minimal_above(levels, levels, np.arange(len(firsts)), firsts)
+        for first, above in zip(firsts, covers):
+            above += [twin[a] for a in above if a in twin]
+            for side in (False, True) if first in twin else (against[first],):
+                found.append(sorted(a for a in above if against[a] == side))
+        return found
 
     @cached_property
     def covers(self) -> list[list[int]]:
-        """Likewise, with the same outcome."""
+        """For each argument, the most general of the more specific ones with the same outcome."""
         return self._minimal_above(same=True)
 
     def attackers(self, argument: int) -> list[int]:
@@ -68,8 +103,8 @@ class Framework:
         return bool((self.levels[larger] >= self.levels[smaller]).all())
 
     def supporters(self, argument: int) -> list[int]:
-        """Only a variant has any."""
-        return []
+        """The arguments that lend it their strength."""
+        return self._supporters[argument] if self.supported else []
 
     def through(self, attacker: int, target: int) -> int | None:
         """If it owes its attack to supports: an attacker of the same target that it supports."""
@@ -94,13 +129,11 @@ class Framework:
     @cached_property
     def connected(self) -> list[int]:
         """The arguments that are no spikes: a path of attacks leads from them to the default."""
-        seen, frontier = {DEFAULT}, {DEFAULT}
-        while frontier:
-            check_time()
-            twins = [self.twin[argument] for argument in frontier if argument in self.twin]
-            frontier = set(twins).union(*map(self.strict_attackers.__getitem__, frontier)) - seen
-            seen |= frontier
-        return sorted(seen)
+        return sorted(_reached([DEFAULT], self.attackers))
+
+    def concise(self) -> list[int]:
+        """The arguments that the cautious form keeps, the default among them."""
+        return concise(self.levels, self.against, self.twin, self.tiers, self.supported)
 
     @cached_property
     def generality(self) -> Array:

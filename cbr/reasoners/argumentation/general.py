@@ -73,7 +73,9 @@ class GeneralAACBR:
         first: dict[tuple[int, bool], int] = {}  # a casebase is a set
         for at, key in enumerate(zip(below, self._against)):
             first.setdefault(key, at)
-        self._distinct = sorted(first.values(), key=lambda at: below[at].bit_count())
+        self._distinct = sorted(  # so that attackers come later
+            first.values(), key=lambda at: [tier[at].bit_count() for tier in self._tiers]
+        )
         self._arguments = self._concise if cautious else self._distinct
 
     def __repr__(self) -> str:
@@ -95,22 +97,18 @@ class GeneralAACBR:
                 "the concise subset is unique only in a regular framework: the default must lie "
                 "below every case, and irrelevance must be the standard one."
             )
-        if len(self._orders) > 1:  # a preferred case can attack one that was kept before it
-            kept = [DEFAULT]
-            for at in self._distinct:
-                strictly = self._below[at] & self._outranked[at]
-                earlier = [a for a in kept if a == DEFAULT or strictly >> a & 1]
-                if (DEFAULT in grounded(self._attacks_among(earlier))[0]) == self._against[at]:
-                    kept.append(at)
-            return kept
         selection, groups = Selection(self._against), dict[int, list[int]]()
         for at in self._distinct:
             groups.setdefault(self._below[at], []).append(at)
         for lower, twins in groups.items():
             if DEFAULT not in twins:
-                selection.offer(twins, [at for at in selection.attackers if lower >> at & 1])
+                below = [at for at in selection.attackers if lower >> at & 1]
+                if (new := selection.surprising(twins, below)) is not None:
+                    outranked = self._outranked[new]
+                    beaten = [at for at in selection.attackers if outranked >> at & 1]
+                    selection.admit(new, below, beaten)
             elif len(twins) > 1:
-                selection.keep_default_twin(twins[1])
+                selection.admit_default_twin(twins[1])
         return list(selection.attackers)
 
     @property

@@ -1,6 +1,7 @@
 """AA-CBR and its cautiously monotonic variant, over features."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
@@ -16,7 +17,6 @@ from bcl.space.vocabulary import Situation, SituationLike
 from bcl.syntax.terms import Bound, Term
 from cbr.casebase import Casebase
 from cbr.reasoners.answers import Prediction
-from cbr.reasoners.argumentation.concise import concise
 from cbr.reasoners.argumentation.framework import DEFAULT, Framework
 from cbr.reasoners.argumentation.thresholds import (
     Thresholds,
@@ -29,6 +29,8 @@ from cbr.reasoners.directions import directed_like, learn_directions
 from cbr.reasoners.registry import cautious_form
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
+from solvers.dominance.defeat import first_stands
+from solvers.runtime.limits import without_collection
 
 if TYPE_CHECKING:
     from cbr.definitions.algebra import Algebra, Cases, Truth
@@ -111,6 +113,9 @@ class AACBR(Reasoner):
 
     def _mined(self, rows: Array) -> Framework:
         levels = self.specificity.levels(self.ranks.T.take(rows, axis=1).T)
+        return self._framework(levels, rows)
+
+    def _framework(self, levels: Array, rows: Array) -> Framework:
         return Framework(levels, self.casebase.outcomes[rows] != self.default)
 
     @cached_property
@@ -177,14 +182,11 @@ class AACBR(Reasoner):
         """Mined from all the `admitted` rows."""
         return self._mined(self.admitted)
 
-    def _concise_arguments(self) -> list[int]:
-        return concise(self.full_framework)
-
     @cached_property
     def concise(self) -> Array:
         """The rows of the concise subset. Of duplicates, the first stands for all."""
         full = self.full_framework
-        rows: Array = np.sort(self.admitted[full.row[self._concise_arguments()[1:]]])
+        rows: Array = np.sort(self.admitted[full.row[full.concise()[1:]]])
         return rows
 
     @property
@@ -289,10 +291,14 @@ class AACBR(Reasoner):
             by_default = not len(order.rows_above(self._case_generality, -levels))
         return Prediction(self.vocabulary.outcomes[x], "decided", by_default)
 
+    @without_collection()
     def _predict_all(self, ranks: Array, ids: Sequence[str]) -> list[Prediction]:
-        outcomes, labels = self.compiled.outcomes(ranks), self.vocabulary.outcomes
-        by_default = outcomes == self.default
-        asked = -self.specificity.levels(ranks[by_default])
-        by_default[by_default] = order.count_above(self._case_generality, asked) == 0
-        rows = zip(outcomes.tolist(), by_default.tolist(), ids)
+        framework, labels = self.framework, self.vocabulary.outcomes
+        if len(ranks) < 4:  # a batch visits every argument, and one case only those that apply
+            situations = map(self.vocabulary.at, ranks)
+            return [replace(self._predict(each), id=id) for each, id in zip(situations, ids)]
+        points = self.specificity.levels(ranks)
+        stands, alone = first_stands(framework.levels, framework.exceptions, points)
+        by_default = alone & (DEFAULT not in framework.argument)
+        rows = zip(np.where(stands, self.default, 1 - self.default).tolist(), by_default.tolist(), ids)
         return [Prediction(labels[x], "decided", default, None, id) for x, default, id in rows]

@@ -1,4 +1,4 @@
-"""Variants of AA-CBR. Their attacks and concise cases are read from their definitions."""
+"""Variants of AA-CBR. A new one needs only its definition; these two have accelerators."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -24,11 +24,14 @@ class DefinedFramework(Framework):
 
     def __init__(self, levels: Array, definition: Arguments, cases: Cases) -> None:
         self.definition, self.cases = definition, cases
-        self.poset = poset = definition.all_cases(cases)
-        kinds = np.zeros(len(levels) + 1, int)
-        for node, group in enumerate(poset.groups):
-            kinds[group] = poset.equals(node).bit_length()
-        super().__init__(levels, cases.outcomes != definition.default, kinds)
+        self.poset = definition.all_cases(cases)
+        super().__init__(levels, cases.outcomes != definition.default)
+
+    def _kinds(self, rows: Array) -> Array:
+        kinds = np.zeros(len(rows), int)
+        for node, group in enumerate(self.poset.groups):
+            kinds[group] = self.poset.equals(node).bit_length()
+        return kinds
 
     @cached_property
     def strict_attackers(self) -> list[list[int]]:
@@ -69,18 +72,15 @@ class Variant(AACBR):
     definition: Arguments
     plain = False
 
-    def _mined(self, rows: Array) -> Framework:
+    def _framework(self, levels: Array, rows: Array) -> Framework:
         casebase, algebra = self.casebase, Algebra(Circuit(), self.vocabulary)
         cases = Cases(algebra, casebase.ranks[rows], casebase.outcomes[rows])
-        return DefinedFramework(self.specificity.levels(self.ranks[rows]), self.definition, cases)
-
-    def _concise_arguments(self) -> list[int]:
-        assert isinstance(self.full_framework, DefinedFramework)
-        return self.full_framework.concise()
+        return DefinedFramework(levels, self.definition, cases)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Its frameworks hold circuits too."""
-        return {k: v for k, v in super().__getstate__().items() if not isinstance(v, Framework)}
+        """A defined framework holds a circuit too."""
+        state = super().__getstate__().items()
+        return {key: value for key, value in state if not isinstance(value, DefinedFramework)}
 
     def world(self, selecting: bool = False, lemmas: bool = False) -> SymbolicWorld:
         return VariantWorld(self, selecting, lemmas)
@@ -94,8 +94,20 @@ class WithPreferences(Variant):
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"tiers": self.casebase.stated_tiers()}
 
+    def _framework(self, levels: Array, rows: Array) -> Framework:
+        stated, signs = self.casebase.stated_tiers(), self.specificity.signs
+        place = np.full(len(signs), len(stated))
+        for at, names in enumerate(stated):
+            place[self.vocabulary.indices(names)] = at
+        place = np.r_[place, place[signs == 0]]  # a category has a second column
+        tiers = [np.flatnonzero(place == at) for at in np.unique(place)]
+        return Framework(levels, self.casebase.outcomes[rows] != self.default, tiers)
+
 
 class WithSupports(Variant):
     """AA-CBR with supports."""
 
     variant, encoded = "supported", True
+
+    def _framework(self, levels: Array, rows: Array) -> Framework:
+        return Framework(levels, self.casebase.outcomes[rows] != self.default, supported=True)
