@@ -35,7 +35,51 @@ def python_integer_fit(cases):
             own.append((rest & -rest).bit_length() - 1)
             rest &= ~above[own[-1]]
         attackers.append(own)
-    return sum(map(len, attackers))
+    return arguments, attackers
+
+
+def python_integer_predict(arguments, attackers, queries, block=1 << 14):
+    """One bitset a feature, over a block of queries. Spikes are left out, and an argument that
+    stands somewhere marks its targets there. The block is the quickest power of two."""
+    targets, outcomes = {0: []}, []
+    for at, own in enumerate(attackers):
+        for attacker in own if at in targets else ():
+            targets.setdefault(attacker, []).append(at)
+    backwards = [(at, arguments[at][0], targets[at]) for at in sorted(targets, reverse=True)]
+    for start in range(0, len(queries), block):
+        batch, having, fallen = queries[start : start + block], {}, [0] * len(arguments)
+        for at, facts in enumerate(batch):
+            bit = 1 << at
+            for fact in facts:
+                having[fact] = having.get(fact, 0) | bit
+        everywhere = (1 << len(batch)) - 1
+        for at, facts, own in backwards:
+            stands = everywhere ^ fallen[at] if fallen[at] else everywhere
+            for fact in facts:
+                if not (stands := stands & having.get(fact, 0)):
+                    break
+            for target in own if stands else ():
+                fallen[target] |= stands
+        outcomes += reversed(f"{fallen[0]:0{len(batch)}b}")
+    return outcomes
+
+
+def _large():
+    cases, queries = feature_sets(100_000, 64), [facts for facts, _ in feature_sets(100_000, 64, 1)]
+    answers = set()
+
+    def ours():
+        reasoner, attacks = fit(cases, 64)
+        answers.add((attacks, "".join(p.outcome for p in reasoner.predict_all(queries))))
+
+    def theirs():
+        arguments, attackers = python_integer_fit(cases)
+        outcomes = python_integer_predict(arguments, attackers, queries)
+        answers.add((sum(map(len, attackers)), "".join(outcomes)))
+
+    job = "AA-CBR, 100,000 cases × 64, fit and as many predictions"
+    yield faster(job, best(ours, budget=3), "Python integers", best(theirs), 6)
+    assert len(answers) == 1
 
 
 def peer(cases, queries):
@@ -75,12 +119,8 @@ def rows():
     large = fit(feature_sets(10_000, 50), 50)[0]
     loop = best(lambda: [large.predict(query) for query in queries]) / len(queries)
     yield faster("a prediction in a loop, 10,000 cases", loop, f"{PEER} at 3,000", their_query, 100)
-    cases, counts = feature_sets(100_000, 64), set()
-    ours = best(lambda: counts.add(fit(cases, 64)[1]))
-    theirs = best(lambda: counts.add(python_integer_fit(cases)))
-    assert len(counts) == 1
-    yield faster("AA-CBR fit, 100,000 cases × 64", ours, "Python integers", theirs, 2)
+    yield from _large()
     setup = "cases = feature_sets(100_000, 64)"
     yield memory(
-        "the same", isolated(setup, "cbr.fit(unsided(cases, 64)).framework.attack_count"), 1000
+        "the fit alone", isolated(setup, "cbr.fit(unsided(cases, 64)).framework.attack_count"), 1000
     )

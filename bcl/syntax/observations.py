@@ -115,20 +115,10 @@ class Observations:
         floor, ceiling = (self.setting(x, self.strength.levels(ranks)) for x in (1, 0))
         return np.r_[self.outcomes, 0][floor], np.r_[self.outcomes, self.top][ceiling]
 
-    def split(self, grade: int) -> "Observations":
-        """On two outcomes: below this grade, and at least it."""
-        if self.top == 1:
-            return self
-        vocabulary = self.vocabulary.split(grade)
-        outcomes = (self.outcomes >= grade).astype(np.int8)
-        return Observations(vocabulary, self.ranks, outcomes, self.blanks, self.surely)
-
-    @cached_property
+    @property
     def opposed(self) -> Array:
         """For each floor, how many rows with a lower outcome are at least as strong."""
-        if self.two_sided is not self:
-            return self.two_sided.opposed
-        return order.count_above(self.levels[0], self.levels[1])
+        return self.conflicts[1]
 
     @cached_property
     def two_sided(self) -> "Observations":
@@ -145,8 +135,9 @@ class Observations:
     @cached_property
     def conflicts(self) -> list[Array]:
         """The number of conflicts of each ceiling, and of each floor."""
-        ceilings, floors = self.levels
-        return [order.count_above(-floors[self.opposed > 0], -ceilings), self.opposed]
+        if self.two_sided is not self:
+            return self.two_sided.conflicts
+        return list(order.count_pairs(*self.levels))
 
     def clash(self) -> tuple[int, int] | None:
         """A floor and a ceiling that break an instance of 2Mon, if any do."""

@@ -21,7 +21,7 @@ from cbr.reading.outcomes import outcome_named, outcome_notes, resolve
 from cbr.reading.protected import marks_protected
 from cbr.reading.schema import Schema, text
 from solvers.dominance.bitsets import Array
-from solvers.dominance.order import ranked
+from solvers.dominance.sorting import ranked
 
 
 @dataclass(frozen=True)
@@ -161,7 +161,7 @@ def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[Any, str]) -> Ar
             except InputError as error:
                 row = next(row for row, listed in enumerate(cases.facts) if given in listed)
                 raise InputError(f"{cases.place(row)}: {error}") from None
-        rows = np.repeat(np.arange(len(ranks)), list(map(len, cases.facts)))
+        rows = np.repeat(np.arange(len(ranks)), np.fromiter(map(len, cases.facts), int))
         flat = map(indices.__getitem__, chain.from_iterable(cases.facts))
         ranks[rows, np.fromiter(flat, int, len(rows))] = 1
     return ranks
@@ -216,7 +216,7 @@ def _with_hierarchy(casebase: Contents, given: object, cases: Cases) -> Contents
 def _fact_names(cases: Cases) -> dict[Any, str]:
     names = {}
     try:
-        given = set(chain.from_iterable(cases.facts or ()))
+        given = set[Any]().union(*cases.facts or ())
         for fact in sorted(given, key=str):
             names[fact] = text(fact, "a fact")
     except (InputError, TypeError):

@@ -42,6 +42,12 @@ class Prediction:
             return cls(reached[0], id=id)
         return cls(None, "conflict" if reached else "open", id=id)
 
+    def for_case(self, id: str) -> "Prediction":
+        """The same for the case with this `id`."""
+        other = object.__new__(Prediction)  # half the cost of a frozen class's constructor
+        other.__dict__.update(self.__dict__, id=id)
+        return other
+
     def to_json(self) -> dict[str, Any]:
         """As the command prints it."""
         own = {"by_default": self.by_default} if self.forcing is None else {"forcing": self.forcing}

@@ -49,7 +49,8 @@ def as_integers(packed: Array) -> list[int]:
         return [0] * len(packed)
     if width in (1, 2, 4, 8):
         return list(np.frombuffer(data, f"<u{width}").tolist())
-    return [int.from_bytes(data[at : at + width], "little") for at in range(0, len(data), width)]
+    lines = np.frombuffer(data, f"V{width}").tolist()
+    return [int.from_bytes(line, "little") for line in lines]
 
 
 def from_flags(flags: Array) -> list[int]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array, as_integers, to_flags
+from solvers.dominance.blocks import answers, by_column, nonempty
 from solvers.runtime.limits import check_time, progress, without_collection
 
 
@@ -17,7 +18,7 @@ def _applying(levels: Array, points: Array) -> tuple[Array, Array]:
     """Flags on the rules that apply somewhere, and on the points where any of them does."""
     used, reached = np.zeros(len(levels), bool), np.zeros(len(points), bool)
     for point_ids, rule_ids, words in order.scan(points, levels):
-        some = words.any(axis=1)
+        some = nonempty(words)
         used[rule_ids[some]] = True
         met = np.bitwise_or.reduce(words[some], axis=0, keepdims=True)
         reached[point_ids[order.set_bits(met)[1]]] = True
@@ -38,17 +39,22 @@ def first_stands(
             for exception in filter(matters, exceptions(rule)):
                 targets.setdefault(exception, []).append(rule)
     rules = np.array(sorted(targets, reverse=True))
-    asked, stands = levels.T.take(rules, axis=1).T, np.zeros(len(points), bool)
+    asked, stands = by_column(levels).take(rules, axis=1), np.zeros(len(points), bool)
+    # Where like points share a block, few rules apply in it.
+    columns, alike = by_column(points), np.argsort(order.distinct(points)[1])
     for start in range(0, len(points), order.BLOCK):
-        batch, fallen = points[start : start + order.BLOCK], [0] * len(levels)
-        words = order.above(batch, asked)
-        active = np.flatnonzero(words.any(axis=1))
-        for rule, where in zip(rules[active].tolist(), as_integers(words[active])):
-            if not rule % 256:
-                progress("predicting", start / len(points))
-            if lost := fallen[rule]:
-                where ^= where & lost
-            for target in targets[rule] if where else ():
-                fallen[target] |= where
-        stands[start : start + order.BLOCK] = ~to_flags(fallen[0], len(batch))
+        own, fallen = alike[start : start + order.BLOCK], [0] * len(levels)
+        block = columns.take(own, axis=1)
+        near = np.flatnonzero((asked <= block.max(axis=1, keepdims=True)).all(axis=0))
+        for first, words in answers(block, asked.take(near, axis=1)):
+            progress("predicting", start / len(points))
+            active = np.flatnonzero(nonempty(words))
+            for rule, where in zip(
+                rules[near[first + active]].tolist(), as_integers(words[active])
+            ):
+                if lost := fallen[rule]:
+                    where ^= where & lost
+                for target in targets[rule] if where else ():
+                    fallen[target] |= where
+        stands[own] = ~to_flags(fallen[0], len(own))
     return stands, ~reached

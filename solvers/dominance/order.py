@@ -1,107 +1,24 @@
-"""The order index: which rows of a matrix lie above a query, componentwise?
+"""The order index: which rows of a matrix of whole numbers lie above a query, componentwise?
 
-Rows are taken in blocks. Each column of a block has a table of bitsets "rows that reach this
-value", and a query's answer is the AND of one entry from each table. Negate both matrices to
-ask for the rows below.
+Rows are taken in blocks. Negate both matrices to ask for the rows below.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
+from solvers.dominance import sieves
 from solvers.dominance.bitsets import Array, as_integers
-from solvers.runtime.limits import check_time, progress, without_collection
+from solvers.dominance.blocks import Tiers, answers, by_column, nonempty, preferred, recoded
+from solvers.dominance.sorting import distinct as distinct
+from solvers.runtime.limits import check_time, progress
 
-BLOCK = 4096  # rows in a block
-_CHUNK = 1024  # queries whose answers stay in cache together
-_BATCH = 1 << 13  # queries answered before the caller sees them
+# Rows in a block. With more, Python's integers gain little; tables of all-distinct values stay in
+# a core's cache only with a quarter as many.
+BLOCK = 4096
 _PART = 1 << 20  # pairs that take about as long to compare as a block's tables take to build
 
-Tiers = Sequence[Array]  # each one's columns
-
-
-def _pack(flags: Array) -> Array:
-    packed = np.zeros((len(flags), -(-flags.shape[1] // 64) * 8), np.uint8)
-    packed[:, : (flags.shape[1] + 7) // 8] = np.packbits(flags, axis=1, bitorder="little")
-    return packed.view("<u8")
-
-
-def _binary_tables(reached: Array, needed: Array, ones: Array) -> Iterator[tuple[Array, Array]]:
-    """Two-valued columns share a table, eight at a time."""
-    groups = -(-len(reached) // 8)
-    columns = np.zeros((groups * 8, len(ones)), "<u8")
-    columns[: len(reached)] = _pack(reached)
-    bits = np.zeros((groups * 8, needed.shape[1]), np.uint8)
-    bits[: len(needed)] = needed
-    tables = np.empty((groups, 256, len(ones)), "<u8")
-    tables[:, 0] = ones
-    keys = np.zeros((groups, needed.shape[1]), np.uint8)
-    for place in range(min(8, len(reached))):
-        size = 1 << place
-        np.bitwise_and(tables[:, :size], columns[place::8, None], out=tables[:, size : 2 * size])
-        keys += bits[place::8] * np.uint8(size)
-    return zip(tables, keys)
-
-
-def _ranked_table(column: Array, needed: Array, words: int) -> tuple[Array, Array]:
-    values, rank = np.unique(column, return_inverse=True)
-    table = np.zeros((len(values) + 1, words), "<u8")
-    row = np.arange(len(column), dtype=np.uint64)
-    np.add.at(table.reshape(-1), rank * words + (row >> 6).astype(int), 1 << (row & 63))
-    np.bitwise_or.accumulate(table[::-1], axis=0, out=table[::-1])
-    low, high = int(needed.min()), int(needed.max())
-    if high - low > len(needed):
-        return table, np.searchsorted(values, needed)
-    return table, np.searchsorted(values, np.arange(low, high + 1))[needed.astype(int) - low]
-
-
-def _answers(rows: Array, queries: Array) -> Iterator[tuple[int, Array]]:
-    """For one block, with a column in each line: (first query, a bitset for each query)."""
-    ones = _pack(np.ones((1, rows.shape[1]), bool))[0]
-    low, high = rows.min(axis=1), queries.max(axis=1)
-    gap = high.astype(int) - low
-    # With a gap of one, a query either asks for `high` or is met by every row.
-    binary = np.flatnonzero(gap == 1)
-    bar = high[binary, None]
-    tables = list(_binary_tables(rows[binary] >= bar, queries[binary] >= bar, ones))
-    tables += [_ranked_table(rows[at], queries[at], len(ones)) for at in np.flatnonzero(gap > 1)]
-    for start in range(0, queries.shape[1], _BATCH):
-        check_time()
-        count = min(_BATCH, queries.shape[1] - start)
-        found = np.empty((count, len(ones)), "<u8")
-        found[:] = ones
-        dense = []
-        for table, all_keys in tables:
-            keys = all_keys[start : start + count]
-            if np.count_nonzero(keys) * 4 > count:
-                dense.append((table, keys))
-            else:  # entry 0 holds every row, so wide sparse data skips most of the work
-                asking = np.flatnonzero(keys)
-                found[asking] &= table[keys[asking]]
-        for at in range(0, count, _CHUNK):
-            part = found[at : at + _CHUNK]
-            for table, keys in dense:
-                part &= table.take(keys[at : at + _CHUNK], axis=0)
-        yield start, found
-
-
-def _by_column(matrix: Array) -> Array:
-    return np.ascontiguousarray(matrix.T)
-
-
-def _preferred(rows: Array, queries: Array, tiers: Tiers) -> Iterator[tuple[int, Array]]:
-    """Like `_answers`, but only the first of the `tiers` on which two differ is compared."""
-    if len(tiers) < 2:
-        yield from _answers(rows, queries)
-        return
-    first, later = tiers[0], np.concatenate(tiers[1:])
-    rest = np.split(np.arange(len(later)), np.cumsum(list(map(len, tiers[1:-1])), dtype=int))
-    for (start, up), (_, down), (_, untied) in zip(
-        _answers(rows[first], queries[first]),
-        _answers(-rows[first], -queries[first]),
-        _preferred(rows[later], queries[later], rest),
-    ):
-        yield start, up & (~down | untied)
+Part = tuple[Array, Array, Array, Array]  # rows by column, their numbers, and queries likewise
 
 
 def rows_above(rows: Array, query: Array) -> Array:
@@ -114,14 +31,14 @@ def above(rows: Array, queries: Array, tiers: Tiers = ()) -> Array:
     part the columns, a row need be above only on the first tier on which the two differ."""
     found = np.zeros((len(queries), -(-len(rows) // 64)), "<u8")
     if found.size:
-        asked = _by_column(queries)
+        asked = by_column(queries)
         for first in range(0, len(rows), BLOCK):
-            for start, words in _preferred(_by_column(rows[first : first + BLOCK]), asked, tiers):
+            for start, words in preferred(by_column(rows[first : first + BLOCK]), asked, tiers):
                 found[start : start + len(words), first // 64 : (first + BLOCK) // 64] = words
     return found
 
 
-def _by_rare_column(rows: Array, queries: Array) -> Iterator[tuple[Array, Array]]:
+def by_rare_column(rows: Array, queries: Array) -> Iterator[tuple[Array, Array]]:
     """Part the queries, and give each part the rows that may be above them. In sparse data few
     rows rise above a column's least value, and a query that does need see no other."""
     waiting = np.ones(queries.shape[1], bool)
@@ -144,7 +61,7 @@ def _with_score(rows: Array, queries: Array) -> tuple[Array, Array]:
     weights = np.where(spread > 0, 1 / np.maximum(spread, 0.1), 0)
     scores = [sum(w * column for w, column in zip(weights, part)) for part in (rows, queries)]
     low = min(np.min(score) for score in scores)
-    scale = 100 / max(1e-9, max(np.max(score) for score in scores) - low)
+    scale = 100 / max(1e-9, max(np.max(score) for score in scores) - low)  # to fit any type
     return (
         np.vstack([rows, ((scores[0] - low) * scale).astype(rows.dtype)]),
         np.vstack([queries, ((scores[1] - low) * scale).astype(queries.dtype)]),
@@ -153,70 +70,132 @@ def _with_score(rows: Array, queries: Array) -> tuple[Array, Array]:
 
 def _halve(rows: Array, queries: Array) -> Array:
     """Flags for a lower half of the rows, chosen so that many queries lie beyond it."""
-    some_rows, some_queries = (m[:, :: max(1, m.shape[1] // 256)] for m in (rows, queries))
-    median = np.sort(some_rows, axis=1)[:, some_rows.shape[1] // 2].astype(int)
-    bars = np.stack([median, median + 1])[:, :, None]
-    lower = (some_rows < bars).mean(axis=2)
-    gain = lower * (some_queries >= bars).mean(axis=2) * ((lower > 0.1) & (lower < 0.9))
+    # A sample of 128 finds a median to within a tenth. A part under a tenth is not worth a split.
+    some_rows, some_queries = (m[:, :: max(1, m.shape[1] // 128)] for m in (rows, queries))
+    count = some_rows.shape[1]
+    median = np.sort(some_rows, axis=1)[:, count // 2].astype(int)
+    bars = np.array([median, median + 1])[:, :, None]
+    lower = (some_rows < bars).sum(axis=2)
+    gain = lower * (some_queries >= bars).sum(axis=2) * (abs(lower - count / 2) < 0.4 * count)
     if not gain.any():
         return np.repeat([True, False], [rows.shape[1] // 2, -(-rows.shape[1] // 2)])
-    which, column = np.unravel_index(gain.argmax(), gain.shape)
-    flags: Array = rows[column] < bars[which, column, 0]
+    which, column = divmod(int(gain.argmax()), len(rows))
+    flags: Array = rows[column] < int(bars[which, column, 0])
     return flags
 
 
-def scan(rows: Array, queries: Array) -> Iterator[tuple[Array, Array, Array]]:
-    """Yield (row numbers, query numbers, bitsets) that cover each pair row ≥ query once.
-
-    Rows are split like a k-d tree, and a query never visits a part whose box it exceeds.
-    """
-    if not len(rows) or not len(queries):
-        return
-    width = rows.shape[1]
-    stored, asked = _by_column(rows), _by_column(queries)
-    stack = []
-    for row_ids, query_ids in _by_rare_column(stored, asked):
-        some = stored if len(row_ids) == len(rows) else stored.take(row_ids, axis=1)
-        asking = asked if len(query_ids) == len(queries) else asked.take(query_ids, axis=1)
-        if len(row_ids) > 4 * BLOCK and len(query_ids) > 256 and 0 < width <= 256:
-            some, asking = _with_score(some, asking)
-        if len(row_ids):
-            stack.append((some, row_ids, asking, query_ids))
-    done, total = 0, sum(len(part[1]) for part in stack)
+def _descend(rows: Array, row_ids: Array, queries: Array, query_ids: Array) -> Iterator[Part]:
+    """Rows are split like a k-d tree, and a query never visits a part whose box it exceeds."""
+    width, sample = len(rows), rows[:, :: len(row_ids) // 128 + 1].astype(int)
+    spread = np.ptp(sample, axis=1).max(initial=0)
+    leaf = BLOCK // 4 if spread > 256 else BLOCK
+    # A split copies the rows, and spares about a quarter of the work. That pays from about this
+    # many queries; eight two-valued columns cost a query no more than one other.
+    enough = BLOCK // 8 if spread > 1 else BLOCK
+    if len(row_ids) > BLOCK and len(query_ids) > enough and 0 < width <= 256:
+        rows, queries = _with_score(rows, queries)
+    stack = [(rows, row_ids, queries, query_ids)]
     while stack:
-        progress("comparing", done / total)
-        stored, row_ids, asked, query_ids = stack.pop()
-        done += len(row_ids)
-        near = np.flatnonzero((asked <= stored.max(axis=1)[:, None]).all(axis=0))
+        check_time()
+        rows, row_ids, queries, query_ids = stack.pop()
+        high = rows.max(axis=1)
+        near = np.flatnonzero((queries <= high[:, None]).all(axis=0))
         if not len(near):
             continue
-        asked, query_ids = asked.take(near, axis=1), query_ids[near]
-        near = np.flatnonzero((stored >= asked.min(axis=1)[:, None]).all(axis=0))
+        queries, query_ids = queries.take(near, axis=1), query_ids[near]
+        near = np.flatnonzero((rows >= queries.min(axis=1)[:, None]).all(axis=0))
         if len(near) < len(row_ids):
-            stored, row_ids = stored.take(near, axis=1), row_ids[near]
-        if len(row_ids) > BLOCK:
-            done -= len(row_ids)
-            lower = _halve(stored, asked)
+            rows, row_ids = rows.take(near, axis=1), row_ids[near]
+        if len(row_ids) > 1.5 * leaf and len(query_ids) > enough:
+            low, size = rows.min(axis=1), len(row_ids) + len(query_ids)
+            # Closing the gaps between values, every few splits, keeps each block's look-ups short.
+            if len(gapped := np.flatnonzero(high.astype(int) - low > 4 * size)):
+                rows = rows.copy()
+                for at in gapped.tolist():
+                    rows[at], queries[at] = recoded(
+                        rows[at], queries[at], int(low[at]), int(high[at])
+                    )
+            lower = _halve(rows, queries)
             for half in (np.flatnonzero(lower), np.flatnonzero(~lower)):
-                stack.append((stored.take(half, axis=1), row_ids[half], asked, query_ids))
+                stack.append((rows.take(half, axis=1), row_ids[half], queries, query_ids))
         elif len(row_ids):
-            for start, words in _answers(stored[:width], asked[:width]):
-                yield row_ids, query_ids[start : start + len(words)], words
+            step = -(-len(row_ids) // max(1, round(len(row_ids) / leaf)))
+            for at in range(0, len(row_ids), step):
+                yield (
+                    rows[:width, at : at + step],
+                    row_ids[at : at + step],
+                    queries[:width],
+                    query_ids,
+                )
+
+
+def _blocks(rows: Array, queries: Array) -> Iterator[Part]:
+    """Blocks of rows with their queries, such that each pair row ≥ query is in just one."""
+    if not len(rows) or not len(queries):
+        return
+    stored, asked, done = by_column(rows), by_column(queries), 0.0
+    for row_ids, query_ids in by_rare_column(stored, asked):
+        some = stored if len(row_ids) == len(rows) else stored.take(row_ids, axis=1)
+        asking = asked if len(query_ids) == len(queries) else asked.take(query_ids, axis=1)
+        for part in _descend(some, row_ids, asking, query_ids) if len(row_ids) else ():
+            progress("comparing", done)
+            done += len(part[1]) / len(row_ids) * len(query_ids) / len(queries)
+            yield part
+
+
+def scan(rows: Array, queries: Array) -> Iterator[tuple[Array, Array, Array]]:
+    """Yield (row numbers, query numbers, bitsets) that cover each pair row ≥ query once."""
+    for stored, row_ids, asked, query_ids in _blocks(rows, queries):
+        for start, words in answers(stored, asked):
+            yield row_ids, query_ids[start : start + len(words)], words
+
+
+def _sizes(words: Array) -> Array:
+    sizes: Array = np.einsum("ij->i", np.bitwise_count(words), dtype=np.uint16)
+    return sizes
 
 
 def count_above(rows: Array, queries: Array) -> Array:
     counts = np.zeros(len(queries), np.int64)
     for _, query_ids, words in scan(rows, queries):
-        counts[query_ids] += np.einsum("ij->i", np.bitwise_count(words), dtype=np.uint16)
+        counts[query_ids] += _sizes(words)
     return counts
+
+
+def _memberships(words: Array) -> Array:
+    """How many of the bitsets have each element. A word adds up 16 counts at once, each to 15."""
+    width, ones = words.shape[1], np.uint64(0x1111_1111_1111_1111)
+    padded = np.zeros((15, -(-len(words) // 15), width), "<u8")
+    padded.reshape(-1, width)[: len(words)] = words
+    counts = np.zeros((8 * width, 8), np.int64)
+    for bit in range(4):
+        octets = (padded >> bit & ones).sum(axis=0, dtype="<u8").view(np.uint8)
+        counts[:, bit] = (octets & 15).sum(axis=0, dtype=np.uint32)
+        counts[:, bit + 4] = (octets >> 4).sum(axis=0, dtype=np.uint32)
+    return counts.reshape(-1)
+
+
+def count_pairs(rows: Array, queries: Array) -> tuple[Array, Array]:
+    """In one pass: the queries at or below each row, and the rows at or above each query."""
+    below, above = np.zeros(len(rows), np.int64), np.zeros(len(queries), np.int64)
+    for row_ids, query_ids, words in scan(rows, queries):
+        sizes = _sizes(words)
+        if len(some := np.flatnonzero(sizes > 0)):
+            above[query_ids[some]] += sizes[some]
+            below[row_ids] += _memberships(words.take(some, axis=0))[: len(row_ids)]
+    return below, above
 
 
 def set_bits(words: Array) -> tuple[Array, Array]:
     """The (query, row) pairs in an answer, in ascending order."""
-    line, word = np.nonzero(words)
-    flags = np.unpackbits(words[line, word].view(np.uint8), bitorder="little")
-    at = np.flatnonzero(flags)
-    return line[at >> 6], word[at >> 6] * 64 + (at & 63)
+    flat = words.reshape(-1)
+    word = np.flatnonzero(flat != 0)
+    octets = flat.take(word).view(np.uint8)
+    octet = np.flatnonzero(octets != 0)
+    bit = np.flatnonzero(np.unpackbits(octets.take(octet), bitorder="little").view(bool))
+    octet = octet.take(bit >> 3)
+    line, word = np.divmod(word, max(1, words.shape[1]))
+    return line.take(octet >> 3), word.take(octet >> 3) * 64 + (octet & 7) * 8 + (bit & 7)
 
 
 def some_above(rows: Array, queries: Array, most: int) -> list[list[int]]:
@@ -238,7 +217,7 @@ def sample_above(
     """Random pairs (query, row above it): for each query that has such a row, 1 to `most`."""
     chosen, blocks = np.full((len(queries), most), -1), np.zeros(len(queries), int)
     for row_ids, query_ids, words in scan(rows, queries):
-        hit = np.flatnonzero(words.any(axis=1))
+        hit = np.flatnonzero(nonempty(words))
         at, words = query_ids[hit], words[hit]
         word = ((words != 0) * rng.integers(1, 256, words.shape, np.uint8)).argmax(axis=1)
         value, turn = words[np.arange(len(at)), word], rng.integers(1, 64, len(at), np.uint64)
@@ -263,126 +242,30 @@ def first_above(rows: Array, queries: Array) -> Array:
     return np.where(first < len(rows), first, -1)
 
 
-def ranked(numbers: Array) -> tuple[Array, Array]:
-    """(the distinct numbers in order, each one's place among them).
-
-    Sorting keys that carry their own row is several times quicker than `argsort`.
-    """
-    bits, spread = len(numbers).bit_length(), np.ptp(numbers) if len(numbers) else 0
-    if bits < 12 or not 1e-200 < spread < 1e200:
-        values, places = np.unique(numbers, return_inverse=True)
-        return values, places.astype(np.int32)
-    rows = ((numbers - numbers.min()) * (2.0 ** (62 - bits) / spread)).astype(np.int64)
-    rows <<= bits
-    rows |= np.arange(len(rows), dtype=np.int32)
-    rows.sort()
-    rows &= (1 << bits) - 1
-    values = numbers.take(rows)
-    if (values[1:] < values[:-1]).any():  # numbers too close for their keys to tell apart
-        nearly = np.argsort(values, kind="stable")
-        rows, values = rows.take(nearly), values.take(nearly)
-    new = np.r_[True, values[1:] != values[:-1]]
-    places = np.empty(len(rows), np.int32)
-    places[rows] = new.cumsum(dtype=np.int32) - 1
-    return values[new], places
-
-
-def distinct(rows: Array) -> tuple[Array, Array]:
-    """(first row of each kind, kind of each row). Kinds are numbered in lexicographic order,
-    which puts a row before every row above it and does not depend on the order given."""
-    key, span = np.zeros(len(rows), np.int64), 1
-    if len(rows):
-        columns = _by_column(rows)
-        bounds = zip(columns.min(axis=1).tolist(), columns.max(axis=1).tolist())
-        for column, (low, high) in zip(columns, bounds):
-            size = high - low + 1
-            if span * size >= 1 << 62:
-                check_time()
-                kinds, key = np.unique(key, return_inverse=True)
-                span = len(kinds)
-                if span == len(rows):
-                    break
-            key *= size
-            key += column
-            key -= low
-            span *= size
-    _, first, kind = np.unique(key, return_index=True, return_inverse=True)
-    return first, kind
-
-
 def minimal(rows: Array) -> Array:
     """The rows with no other below them, equal ones counted once, in the order given."""
-    candidates, _ = distinct(rows)
-    if len(candidates) > BLOCK:  # a few low rows rule out most of the others
-        mirrored = -rows[candidates]
-        low = np.argpartition(-mirrored.sum(axis=1), BLOCK // 4)[: BLOCK // 4]
-        others = count_above(mirrored[low], mirrored)
-        others[low] -= 1
-        candidates = candidates[others == 0]
-    mirrored = -rows[candidates]
-    return np.sort(candidates[count_above(mirrored, mirrored) == 1])
-
-
-def _strictly_above(
-    block: Array, queries: Array, equal: Array, tiers: Tiers
-) -> Iterator[tuple[int, int]]:
-    """(query, bitset) where it is not empty. `equal` may point outside the block."""
-    for first, words in _preferred(block, queries, tiers):
-        own = equal[first : first + len(words)]
-        inside = np.flatnonzero((own >= 0) & (own < block.shape[1]))
-        bit = own[inside].astype(np.uint64)
-        words[inside, bit >> 6] ^= 1 << (bit & 63)
-        active = np.flatnonzero(words.any(axis=1))
-        yield from zip((active + first).tolist(), as_integers(words[active]))
-
-
-def _peel(
-    rows: Array, queries: Array, equal: Array, names: list[int], tiers: Tiers
-) -> list[list[int]]:
-    """Take the first row above a query, strike out all that is above that row, and repeat."""
-    found: list[list[int]] = [[] for _ in range(queries.shape[1])]
-    for start in range(0, len(names), BLOCK):
-        end = min(start + BLOCK, len(names))
-        # Reversed, the first row is the top bit, which is found in O(1).
-        block = np.ascontiguousarray(rows[:, start:end][:, ::-1])
-        not_above: dict[int, int] = {}
-        for first, words in _answers(block, rows[:, :end]):
-            not_above.update(zip(names[first : first + _BATCH], as_integers(~words)))
-        by_length = [-1, *names[start:end][::-1]]
-        for query, rest in _strictly_above(block, queries, end - 1 - equal, tiers):
-            known = found[query]
-            if not query % 64:
-                progress("ordering", start / len(names))
-            for row in known:
-                rest &= not_above[row]
-                if not rest:
-                    break
-            while rest:
-                row = by_length[rest.bit_length()]
-                known.append(row)
-                rest &= not_above[row]
-    return found
-
-
-@without_collection()
-def minimal_above(
-    rows: Array, queries: Array, equal: Array, names: Sequence[int] | None = None, tiers: Tiers = ()
-) -> list[list[int]]:
-    """For each query, the minimal rows strictly above it, or their `names`. `tiers` tell which
-    rows are above a query, as for `above`, but not which of those are minimal.
-
-    Pre: the rows are distinct, and each comes before the rows above it. `equal[q]` is the
-    row that equals query q, or -1.
-    """
-    found: list[list[int]] = [[] for _ in range(len(queries))]
-    named = np.array(range(len(rows)) if names is None else names, object)  # each int is shared
-    stored, asked = _by_column(rows), _by_column(queries)
-    first = tiers[0] if tiers else slice(None)
-    for row_ids, query_ids in _by_rare_column(stored[first], asked[first]):
-        place = np.where(equal[query_ids] < 0, -1, np.searchsorted(row_ids, equal[query_ids]))
-        part = stored.take(row_ids, axis=1), asked.take(query_ids, axis=1)
-        for query, own in zip(
-            query_ids.tolist(), _peel(*part, place, named[row_ids].tolist(), tiers)
-        ):
-            found[query] = own
-    return found
+    if not len(rows):
+        return np.zeros(0, int)
+    columns = by_column(rows)
+    ids = sieves.past_pivots(columns)
+    columns = columns.take(ids, axis=1)
+    if len(ids) > BLOCK // 4:
+        columns = columns[columns.min(axis=1) < columns.max(axis=1)]
+        if len(columns) in (2, 3):
+            first = distinct(columns.T)[0]
+            places = sieves.minimal_in_sequence(*columns[-2:].take(first, axis=1))
+            if places is not None:
+                return np.sort(ids[first[places]])
+    # Low rows rule out most of the others: ever more of them, for as long as that pays.
+    size, score = 64, sieves.heights(columns) if len(ids) > BLOCK // 4 else None
+    while score is not None and len(ids) > 8 * size:
+        low = np.argpartition(score, size)[:size]
+        kept = count_above(-columns.take(low, axis=1).T, -columns.T) == 0
+        kept |= score <= score[low].max()  # all that may equal one of them
+        left = np.flatnonzero(kept)
+        if 10 * len(left) > 9 * len(ids):
+            break
+        columns, ids, score, size = columns.take(left, axis=1), ids[left], score[left], 8 * size
+    first = distinct(columns.T)[0]
+    mirrored = -columns.take(first, axis=1).T
+    return np.sort(ids[first[count_above(mirrored, mirrored) == 1]])

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import cbr
+from bcl.errors import InputError
 from cbr.reasoners.argumentation import concise
 from cbr.reasoners.argumentation.framework import NEW
 from tests.reference import aacbr
@@ -214,3 +215,16 @@ def test_exported_frameworks_have_the_same_grounded_extension():
         assert all(
             f"att(a{a},a{b})." in cbr.export_framework(reasoner, "apx", case) for a, b in edges
         )
+
+
+def test_bare_sets_are_read_as_written_cases_are():
+    cases = [({"b", 7}, 1), (frozenset(), "0"), (["a", " b"], " 1"), ({"a"}, 0)]
+    bare = cbr.Casebase.from_cases(cases)
+    written = cbr.Casebase.from_cases([{"facts": facts, "outcome": x} for facts, x in cases])
+    assert list(bare) == list(written) and bare.model == written.model
+    new = [set(facts) for facts, _ in cases]
+    assert list(bare.new_cases(new)) == list(bare.new_cases([{"facts": facts} for facts in new]))
+    with pytest.raises(InputError, match="case 2: its outcome is missing"):
+        cbr.Casebase.from_cases([({"a"}, 1), ({"b"}, " ")])
+    with pytest.raises(InputError, match="case 2: 'z'"):
+        bare.new_cases([{"a"}, {"z"}])

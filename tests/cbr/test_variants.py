@@ -3,6 +3,7 @@
 import json
 import pickle
 import random
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -10,6 +11,9 @@ import pytest
 
 import cbr
 from bcl.errors import InputError
+from cbr.reasoners.argumentation import concise
+from cbr.reasoners.argumentation.variants import DefinedFramework, Variant
+from solvers.dominance import order
 from tests.reference import aacbr, variants
 from tests.reference.casebases import plain_values, random_casebase, seeds
 
@@ -59,6 +63,25 @@ def test_predictions_attacks_and_disputes_are_the_literal_ones(model):
             assert (
                 dispute.tree.wins == (x == plain.default) if dispute.tree else dispute.blocking_path
             )
+
+
+@EACH
+def test_the_accelerators_find_what_the_definition_does(model, monkeypatch):
+    monkeypatch.setattr(order, "BLOCK", 64)
+    monkeypatch.setattr(order, "_PART", 200)
+    monkeypatch.setattr(concise, "_BATCH", 16)
+    for seed in seeds(8):
+        rng, names = random.Random(seed), list("abcdefghi")
+        cases = [(set(rng.sample(names, rng.randrange(6))), rng.randrange(2)) for _ in range(250)]
+        given = cbr.Casebase.from_cases(
+            cases, factors=names, tiers=variants.random_tiers(rng, names)
+        )
+        fast, slow = (cbr.fit(given, model) for _ in range(2))
+        slow._framework = partial(Variant._framework, slow)
+        assert isinstance(slow.framework, DefinedFramework) and fast.attacks == slow.attacks
+        for argument in range(len(fast.framework)):
+            assert fast.framework.supporters(argument) == slow.framework.supporters(argument)
+        assert fast.predict_all(given) == [slow.predict(c).for_case(c.id) for c in given]
 
 
 @EACH

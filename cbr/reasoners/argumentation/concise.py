@@ -6,6 +6,7 @@ import numpy as np
 
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array, split
+from solvers.dominance.blocks import Tiers
 from solvers.runtime.limits import check_time, progress, without_collection
 
 _BATCH = 1024  # arguments compared at once: more would meet too many that turn out to be dropped
@@ -39,7 +40,7 @@ class Selection:
         return None
 
     def admit(self, new: int, below: Sequence[int], outranked: Iterable[int]) -> None:
-        """Add an argument. Without preferences the admitted ones it `outranked` are those `below`."""
+        """Add an argument. Without preferences, those that it `outranked` are those `below`."""
         attackers, against, relevant = self.attackers, self._against, set(below)
         side, supported = against[new], set[int]()
         if self._supported:
@@ -61,7 +62,7 @@ class Selection:
         self._default_twin, self.attackers[twin] = twin, set()
 
 
-def _lower(levels: Array, known: Array, asked: Array, tiers: order.Tiers = ()) -> list[list[int]]:
+def _lower(levels: Array, known: Array, asked: Array, tiers: Tiers = ()) -> list[list[int]]:
     rows, queries = (-levels.T.take(at, axis=1).T for at in (known, asked))
     asking, found = order.set_bits(order.above(rows, queries, tiers))
     return split(known[found], asking, len(asked))
@@ -69,7 +70,7 @@ def _lower(levels: Array, known: Array, asked: Array, tiers: order.Tiers = ()) -
 
 @without_collection()
 def concise(
-    levels: Array, against: Array, twin: Mapping[int, int], tiers: order.Tiers, supported: bool
+    levels: Array, against: Array, twin: Mapping[int, int], tiers: Tiers, supported: bool
 ) -> list[int]:
     """The arguments kept, of a framework with these parts."""
     selection = Selection(against.tolist(), supported)
@@ -95,6 +96,6 @@ def concise(
             if (new := selection.surprising((argument, other), below)) is not None:
                 kept.append(new)
                 if inner[new]:
-                    lower = filter(admitted.__contains__, outranked[new]) if tiers else below
+                    lower = filter(admitted.__contains__, outranked[argument]) if tiers else below
                     selection.admit(new, below, lower)
     return kept

@@ -8,7 +8,9 @@ import numpy as np
 from cbr.reasoners.argumentation.concise import concise
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
-from solvers.runtime.limits import check_time
+from solvers.dominance.blocks import Tiers
+from solvers.dominance.covering import minimal_above
+from solvers.runtime.limits import check_time, without_collection
 
 DEFAULT = 0  # the number of the default argument
 NEW = -1  # that of the new case
@@ -33,7 +35,7 @@ class Framework:
     """
 
     def __init__(
-        self, levels: Array, against: Array, tiers: order.Tiers = (), supported: bool = False
+        self, levels: Array, against: Array, tiers: Tiers = (), supported: bool = False
     ) -> None:
         self.tiers, self.supported = tiers, supported
         rows = np.hstack([np.zeros((levels.shape[1], 1), levels.dtype), levels.T]).T
@@ -53,6 +55,7 @@ class Framework:
         """Numbers for the situations, such that attackers come later."""
         return order.distinct(rows.T[np.concatenate(self.tiers)].T if self.tiers else rows)[1]
 
+    @without_collection()
     def _minimal_above(self, same: bool) -> list[list[int]]:
         found: list[list[int]] = [[] for _ in range(len(self))]
         equal = np.arange(len(self)) if same else np.full(len(self), -1)
@@ -63,7 +66,7 @@ class Framework:
             place = np.where(equal[lower] < 0, -1, np.searchsorted(upper, equal[lower]))
             rows, queries = (self.levels.T.take(at, axis=1).T for at in (upper, lower))
             tiers = () if same else self.tiers
-            above = order.minimal_above(rows, queries, place, upper.tolist(), tiers)
+            above = minimal_above(rows, queries, place, upper.tolist(), tiers)
             for argument, minimal in zip(lower.tolist(), above):
                 found[argument] = minimal
         return found
@@ -83,7 +86,7 @@ class Framework:
         twin, against = self.twin, self.against.tolist()
         firsts = [a for a in range(len(self)) if twin.get(a, a) >= a]
         levels, found = self.levels.T.take(firsts, axis=1).T, list[list[int]]()
-        covers = order.minimal_above(levels, levels, np.arange(len(firsts)), firsts)
+        covers = minimal_above(levels, levels, np.arange(len(firsts)), firsts)
         for first, above in zip(firsts, covers):
             above += [twin[a] for a in above if a in twin]
             for side in (False, True) if first in twin else (against[first],):

@@ -1,7 +1,6 @@
 """AA-CBR and its cautiously monotonic variant, over features."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
@@ -296,9 +295,13 @@ class AACBR(Reasoner):
         framework, labels = self.framework, self.vocabulary.outcomes
         if len(ranks) < 4:  # a batch visits every argument, and one case only those that apply
             situations = map(self.vocabulary.at, ranks)
-            return [replace(self._predict(each), id=id) for each, id in zip(situations, ids)]
+            return [self._predict(each).for_case(id) for each, id in zip(situations, ids)]
         points = self.specificity.levels(ranks)
         stands, alone = first_stands(framework.levels, framework.exceptions, points)
-        by_default = alone & (DEFAULT not in framework.argument)
-        rows = zip(np.where(stands, self.default, 1 - self.default).tolist(), by_default.tolist(), ids)
-        return [Prediction(labels[x], "decided", default, None, id) for x, default, id in rows]
+        by_default = stands & alone & (DEFAULT not in framework.argument)
+        other, default = labels[1 - self.default], labels[self.default]
+        kinds = [
+            Prediction(x, "decided", at == 2) for at, x in enumerate((other, default, default))
+        ]
+        found = map(kinds.__getitem__, (stands.astype(int) + by_default).tolist())
+        return list(map(Prediction.for_case, found, ids))

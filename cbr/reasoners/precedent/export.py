@@ -10,6 +10,7 @@ from bcl.syntax.formula import COMPL, TWO_MON
 from cbr.reasoners.precedent.logic import require_no_blanks
 from cbr.reasoners.precedent.model import Precedent
 from solvers.dominance import order
+from solvers.dominance.covering import minimal_above
 from solvers.engines.proofs import dimacs
 from solvers.engines.sat import Clause
 
@@ -53,9 +54,7 @@ def _ground(precedent: Precedent) -> tuple[list[str], list[Clause]]:
             belows = range(start, start + len(sides), 2)  # "above it" is the next variable
             clauses += [(-below, -below - 1) for below in belows]
             clauses += [clause for pair in pairwise(belows) for clause in _ordered(*pair[::-1])]
-        neighbours = order.minimal_above(
-            levels[first], levels[first], np.arange(len(first)), starts
-        )
+        neighbours = minimal_above(levels[first], levels[first], np.arange(len(first)), starts)
         for low, above in zip(starts, neighbours):
             for high, at in product(above, range(0, len(sides), 2)):
                 clauses += _ordered(low + at, high + at)
