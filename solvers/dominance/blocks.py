@@ -12,7 +12,8 @@ from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
 _CHUNK = 1 << 14  # words of answers worked on together: 128 kB, well within a core's own cache
-_BATCH = 1 << 18  # words of answers made before the caller sees them: 2 MB
+_BATCH = 1 << 17  # words of answers made before the caller sees them: 1 MB, which still fits it
+_DIRECT = 1 << 21  # comparisons; for up to 128 queries, that many are quicker than tables
 
 Tiers = Sequence[Array]  # each one's columns
 
@@ -83,6 +84,9 @@ def _ranked_tables(
 def answers(rows: Array, queries: Array) -> Iterator[tuple[int, Array]]:
     """In batches: (the first query, for each query a bitset of the rows at or above it)."""
     if not queries.shape[1]:
+        return
+    if queries.size * rows.shape[1] <= _DIRECT and queries.shape[1] <= 128:
+        yield 0, pack((rows[:, None] >= queries[:, :, None]).all(axis=0))
         return
     ones = pack(np.ones((1, rows.shape[1]), bool))[0]
     low, high = rows.min(axis=1), queries.max(axis=1)

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from solvers.dominance import sieves
-from solvers.dominance.bitsets import Array, as_integers
+from solvers.dominance.bitsets import Array, split
 from solvers.dominance.blocks import Tiers, answers, by_column, nonempty, preferred, recoded
 from solvers.dominance.sorting import distinct as distinct
-from solvers.runtime.limits import check_time, progress
+from solvers.runtime.limits import check_time, progress, without_collection
 
 # Rows in a block. With more, Python's integers gain little; tables of all-distinct values stay in
 # a core's cache only with a quarter as many.
@@ -198,17 +198,54 @@ def set_bits(words: Array) -> tuple[Array, Array]:
     return line.take(octet >> 3), word.take(octet >> 3) * 64 + (octet & 7) * 8 + (bit & 7)
 
 
+def _pop_first(words: Array) -> Array:
+    """Take its least element out of each bitset. Pre: none is empty."""
+    line, word = np.arange(len(words)), (words != 0).argmax(axis=1)
+    value = words[line, word]
+    words[line, word] = value & value - 1
+    first: Array = word * 64 + np.bitwise_count(~value & value - 1)
+    return first
+
+
+def _first_few(rows: Array, queries: Array, most: int) -> Array:
+    """For each query the first `most` rows at or above it, filled up with `len(rows)`."""
+    found = np.full((len(queries), most), len(rows))
+    for row_ids, query_ids, words in scan(rows, queries):
+        sizes = _sizes(words) if most > 1 else nonempty(words)
+        hit = np.flatnonzero(sizes)
+        at, words, sizes = query_ids[hit], words.take(hit, axis=0), sizes[hit]
+        new, line = np.full((len(at), most), len(rows)), np.arange(len(at))
+        for turn in range(most):
+            new[line, turn] = row_ids[_pop_first(words)]
+            more = np.flatnonzero(sizes[line] > turn + 1)
+            line, words = line[more], words.take(more, axis=0)
+            if not len(line):
+                break
+        both = np.minimum(found[at], new[:, ::-1])  # of two sorted lists, the least `most`
+        found[at] = np.sort(both, axis=1) if most > 1 else both
+    return found
+
+
+def first_above(rows: Array, queries: Array) -> Array:
+    """For each query the first row at or above it, or -1."""
+    first = _first_few(rows, queries, 1)[:, 0]
+    return np.where(first < len(rows), first, -1)
+
+
+@without_collection()
 def some_above(rows: Array, queries: Array, most: int) -> list[list[int]]:
     """For each query, the first `most` rows at or above it."""
-    found: list[list[int]] = []
-    step = max(64, (1 << 28) // max(1, len(rows)))
-    for start in range(0, len(queries), step):
-        for rest in as_integers(above(rows[::-1], queries[start : start + step])):
-            found.append([])
-            while rest and len(found[-1]) < most:
-                found[-1].append(len(rows) - rest.bit_length())
-                rest ^= 1 << rest.bit_length() - 1
-    return found
+    most, asked = min(most, len(rows)), by_column(queries)
+    found, waiting = np.full((len(queries), most), len(rows)), np.arange(len(queries))
+    start, end = 0, BLOCK // 4
+    while start < len(rows) and len(waiting) and most:  # many need only the first few rows
+        part = rows[start:end]
+        new = _first_few(part, asked.take(waiting, axis=1).T, most)
+        new = np.where(new < len(part), new + start, len(rows))
+        found[waiting] = np.sort(np.minimum(found[waiting], new[:, ::-1]), axis=1)
+        waiting, start, end = waiting[found[waiting, -1] == len(rows)], end, 8 * end
+    real = found < len(rows)
+    return split(found[real], real.nonzero()[0], len(found))
 
 
 def sample_above(
@@ -227,19 +264,6 @@ def sample_above(
         chosen[at[slot < most], slot[slot < most]] = row_ids[word * 64 + bit][slot < most]
         blocks[at] += 1
     return np.nonzero(chosen >= 0)[0], chosen[chosen >= 0]
-
-
-def first_above(rows: Array, queries: Array) -> Array:
-    """For each query the first row at or above it, or -1."""
-    first = np.full(len(queries), len(rows))
-    for row_ids, query_ids, words in scan(rows, queries):
-        word = (words != 0).argmax(axis=1)
-        value = words[np.arange(len(words)), word]
-        hit = np.flatnonzero(value)
-        bit = np.bitwise_count((value[hit] - 1) & ~value[hit])
-        at = query_ids[hit]
-        first[at] = np.minimum(first[at], row_ids[word[hit] * 64 + bit])
-    return np.where(first < len(rows), first, -1)
 
 
 def minimal(rows: Array) -> Array:

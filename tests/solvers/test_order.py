@@ -31,6 +31,7 @@ def matrices(seed):
 def block(request, monkeypatch):
     monkeypatch.setattr(order, "BLOCK", request.param)
     monkeypatch.setattr(blocks, "_BATCH", 128)
+    monkeypatch.setattr(blocks, "_DIRECT", request.param)
     monkeypatch.setattr(order, "_PART", request.param)
 
 

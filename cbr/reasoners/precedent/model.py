@@ -21,6 +21,7 @@ from cbr.reasoners.forcing import Broadcast, Forcing
 from solvers.boolean.circuit import FALSE, TRUE
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import without_collection
 
 if TYPE_CHECKING:
     from cbr.definitions.language import Property
@@ -180,6 +181,7 @@ class Precedent(Forcing, Reasoner):
         top = len(self.vocabulary.outcomes)
         return self._prediction(list(map(self.casebase.ids, rows)), "new", low, int(high) % top)
 
+    @without_collection()
     def _predict_all(
         self, ranks: Array, ids: Sequence[str], blanks: Array | None = None, top: bool = False
     ) -> list[Prediction]:
