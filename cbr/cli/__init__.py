@@ -13,12 +13,17 @@ from contextlib import suppress
 import click
 
 from cbr import __version__
-from cbr.cli import audit, explain, logic, output, process, verify
+from cbr.cli import audit, explain, logic, output, process, trained, verify
 
 _SECTIONS = {
     "Is this casebase consistent?": [audit.check, audit.repair, audit.summary, audit.init],
     "Why this outcome?": [explain.predict, explain.explain, explain.implicants, explain.prefer],
-    "Where does the reasoner misbehave?": [verify.verify, verify.compare, verify.evaluate],
+    "Where does the reasoner misbehave?": [
+        verify.verify,
+        verify.compare,
+        verify.evaluate,
+        trained.reproduce,
+    ],
     "Logic and evidence": [logic.logic, logic.translate, logic.certificate],
     "Pictures and files": [output.draw, output.report, output.examples, output.completion],
 }

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 @o.command(
     o.file,
     o.case,
+    o.predictor,
     o.reasoning,
     example="predict examples/trade-secrets.yaml --case deceived,disclosed",
     unknown={"predictions": None},
@@ -23,6 +24,7 @@ def predict(given: Inputs) -> Reply:
     from dataclasses import replace
 
     from cbr.cli.explaining import really
+    from cbr.reasoners.fitting import wording
     from cbr.report import prediction
     from cbr.text.reply import Reply
 
@@ -36,14 +38,17 @@ def predict(given: Inputs) -> Reply:
         return prediction.batch(given.reasoner, citing.predict_all(given.new_cases(given.cases)))
     ((name, reasoner, situation),) = given.judged()
     if situation.blank:
-        own = given.casebase.take([given.casebase.row(name)])
+        own = (every := given.reasoner.casebase).take([every.row(name)])
         reply = prediction.batch(reasoner, reasoner.predict_all(own))
         return really(given).add(reply)
     predicted = replace(reasoner.predict(situation), id=name)
     if reasoner.can("precedents"):
         predicted = prediction.best_first(reasoner, predicted)
     verdict = prediction.verdict(reasoner, situation, predicted)
-    return really(given, predicted).add(Reply({"predictions": [predicted.to_json()]}, verdict))
+    data = predicted.to_json()
+    if reasoner.can("trained"):
+        data |= wording(reasoner).account(situation, predicted).data
+    return really(given, predicted).add(Reply({"predictions": [data]}, verdict))
 
 
 @o.command(
@@ -68,6 +73,7 @@ def predict(given: Inputs) -> Reply:
     o.flag("--features", "The necessary, relevant and irrelevant features."),
     o.flag("--shares", "Each feature's share of the AXps."),
     o.names("--unknown", "Features not known yet, each with any range, as in income=10..40."),
+    o.predictor,
     o.reasoning,
     example="explain examples/trade-secrets.yaml --case deceived,disclosed --kind cxp --all",
     unknown={"outcome": None, "status": None, "explanations": [], "complete": False},
@@ -108,6 +114,7 @@ def explain(given: Inputs) -> Reply:
     o.flag("--cover", "Only enough rules to cover the outcome, none of them spare."),
     o.flag("--sympy", "That cover as a SymPy expression."),
     o.limits,
+    o.predictor,
     o.reasoning,
     example="implicants examples/crimes.yaml --outcome guilty",
     unknown={"implicants": [], "complete": False},

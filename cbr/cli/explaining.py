@@ -14,7 +14,7 @@ from cbr.report import explanation, prediction
 from cbr.report.bias import bias
 from cbr.text.blocks import Heading
 from cbr.text.reply import Reply, attempt
-from cbr.text.words import series
+from cbr.text.words import cite, outcome, series
 
 ALTERNATIVES = 3
 _FOR_A_WHOLE_CASE = ["why_not", "test", "protected", "features", "shares", "everything", "limit"]
@@ -26,6 +26,10 @@ def really(given: Inputs, predicted: Prediction | None = None) -> Reply:
     if (name := given.case_id) is None:
         return Reply()
     real = {"real_outcome": given.casebase[name].outcome}
+    if given.predictor:  # which is not judged by the others
+        casebase = given.casebase
+        decided = outcome(casebase, casebase[name].outcome)
+        return Reply(real, [cite(casebase, casebase.row(name), True) + f" was decided {decided}."])
     return Reply(real, prediction.really(given.casebase, name, predicted))
 
 

@@ -27,6 +27,7 @@ class Options:
     file = file2 = schema = cases = add = states = original = output = certificate = folder = ""
     model = against = directions = missing = incoherent = default = within = order_by = ""
     weights = derivation = format = to = outcome = why_not = at_least = formula = property_name = ""
+    predictor = ""
     case: str | None = None
     case_id: str | None = None
     test: str | None = None
@@ -56,6 +57,7 @@ class Options:
     con: Names = ()
     premises: Names = ()
     thresholds: Names = ()
+    vary: Names = ()
     cost: Any = None
     values: Mapping[str, str] | None = None
 
@@ -73,4 +75,4 @@ class Options:
     def input_files(self) -> list[str]:
         """Those that no output may replace."""
         files = self.file, self.file2, self.schema, self.cases, self.add, self.states, self.original
-        return list(filter(None, files))
+        return list(filter(None, [*files, self.predictor]))

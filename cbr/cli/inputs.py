@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bcl.errors import InputError, at
 from bcl.space.vocabulary import Situation, Vocabulary
@@ -17,6 +17,9 @@ from cbr.reasoners.fitting import fit, wording
 from cbr.reasoners.registry import MODELS, VERIFIED, able, cautious_form
 from cbr.report.model import learned_directions
 from cbr.text.reply import STOPPED, Reply, attempt
+
+if TYPE_CHECKING:
+    from cbr.reasoners.trained.model import Held
 
 _READING = (
     "schema",
@@ -174,7 +177,28 @@ class Inputs(Options):
     @cached_property
     def whole(self) -> Reasoner:
         """With all its grades."""
-        return self.fitted(self.casebase, self.model)
+        return self.whole_model if self.predictor else self.fitted(self.casebase, self.model)
+
+    @cached_property
+    def held(self) -> "Held":
+        """The --predictor, beside the casebase."""
+        from cbr.reasoners.trained.model import hold
+
+        held = hold(self.predictor, self.casebase)
+        self.notes += wording(held).notes()
+        self.facts["predictor"] = self.predictor
+        return held
+
+    @property
+    def whole_model(self) -> "Held":
+        """The same, where it takes the reasoner's place."""
+        for option in ("model", "cautious", "directions", "at_least", "incoherent", "thresholds"):
+            if self.given.get(option):
+                raise InputError(
+                    f"--{option.replace('_', '-')} is for a reasoner, not for --predictor."
+                )
+        self.facts |= {"model": self.held.model, "directions_learned": bool(self.held.learned)}
+        return self.held
 
     def split(self, reasoner: Reasoner) -> Reasoner:
         """As --at-least asks."""
@@ -243,7 +267,7 @@ class Inputs(Options):
         with at(f"{self.file}: {'--id' if self.case is None else '--case'}"):
             if self.case is None:
                 judge = self.split(self.whole.without(name := str(self.case_id)))
-                self.notes += wording(judge).notes()
+                self.notes += [n for n in wording(judge).notes() if n not in self.notes]
                 situation = _seen_by(judge, reasoner.casebase[name].situation)
             else:
                 unknown = vocabulary.indices(self.ranges or self.dimensions)
@@ -265,10 +289,18 @@ class Inputs(Options):
     def pair(self) -> tuple[Reasoner, Reasoner]:
         """The two sides of a comparison."""
         first = second = self.casebase
+        if self.predictor:
+            if self.file2 or self.against or self.at_least:
+                raise InputError(
+                    "--predictor is compared with one reasoner on one file, in all its grades."
+                )
+            return self.fitted(first, self.model), self.held
         if self.file2:
             second = self.read(self.file2)
         elif not self.against:
-            raise InputError("say what to compare it with: a second file, or --against MODEL.")
+            raise InputError(
+                "say what to compare it with: a second file, --against MODEL, or --predictor FILE."
+            )
         sides = (first, self.model), (second, self.against or self.model)
         one, other = (self.split(self.fitted(*side, True)) for side in sides)
         return one, other

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cbr.cli import options as o
+from cbr.cli import trained
 from cbr.reasoners.registry import MODELS, VERIFIED, able
 
 if TYPE_CHECKING:
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
 PROPERTY = o.option(
     "--property property_name",
     "cautious-monotonicity (the default), cut, cumulativity, rational-monotonicity, monotonicity, "
-    "nearest-cases, own-cases, a-fortiori or respects-precedent.",
-    default="cautious-monotonicity",
+    "nearest-cases, own-cases, a-fortiori or respects-precedent. With --predictor: the"
+    " last two, or bias; by default, all three.",
     metavar="NAME",
 )
 
@@ -38,6 +39,8 @@ PROPERTY = o.option(
     o.flag("--allow-empty", "Of those, also ones with a case that has no features."),
     o.output("Write the counterexample's cases as a casebase."),
     o.certificate,
+    o.predictor,
+    o.names("--vary", "With --predictor: the features to test for a-fortiori or bias."),
     o.limits,
     o.reasoning,
     example="verify examples/crimes.yaml",
@@ -51,7 +54,12 @@ def verify(given: Inputs) -> Reply:
     from cbr.report.model import model_name
     from cbr.text.reply import attempt
 
-    property, model = as_property(given.property_name), given.model or VERIFIED
+    if given.predictor:
+        return trained.verified(given)
+    if given.vary:
+        raise InputError("--vary goes with --predictor.")
+    property = as_property(given.property_name or "cautious-monotonicity")
+    model = given.model or VERIFIED
     bounds: dict[str, Any] = {
         "max_cases": given.max_cases,
         "incoherent": given.allow_incoherent,
@@ -116,6 +124,7 @@ def verify(given: Inputs) -> Reply:
     o.file,
     click.argument("file2", type=o.PATH, required=False),
     o.choice("--against", o.MODELS, "The second reasoner."),
+    o.predictor,
     o.limits,
     o.reasoning,
     example="compare examples/trade-secrets.yaml --model reason --against result",

@@ -25,6 +25,8 @@ from cbr.text.words import (
 )
 from solvers.dominance import order
 
+STAND_INS = "That does not show it to be fair: other columns may stand in for a protected one."
+
 
 def _in_the_model(reasoner: Reasoner, names: Sequence[str], case: Situation | None) -> Reply:
     """Only a change from one outcome to another counts, and only a decided case is cleared."""
@@ -132,6 +134,17 @@ def _among_decisions(
     return Reply({"differing": casebase.ids(other), "pair": pair}, lines)
 
 
+def _of_a_trained_model(
+    reasoner: Reasoner, names: Sequence[str], read: Sequence[str], case: Situation | None
+) -> Reply:
+    reply = Reply(
+        {"bias": {"biased": False, "pair": None}},
+        [f"The model is not given {series(names, 'or')}."],
+    )
+    reply = _in_the_model(reasoner, read, case) if read else reply
+    return reply.add(Reply({}, [STAND_INS] * (not reply.data["bias"]["biased"])))
+
+
 def bias(
     casebase: Casebase,
     reasoner: Reasoner,
@@ -141,6 +154,8 @@ def bias(
 ) -> Reply:
     """`casebase` has every real decision, also one that the `reasoner` is to judge."""
     compared = [name for name in names if name in reasoner.vocabulary]
+    if reasoner.can("trained"):  # the question is about the model, and not about past decisions
+        return _of_a_trained_model(reasoner, names, compared, case)
     real = _among_decisions(casebase, names, case, id)
     model = _in_the_model(reasoner, compared, case) if compared else Reply()
     data = model.data.get("bias", {"biased": None, "pair": None})

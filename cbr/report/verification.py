@@ -1,6 +1,6 @@
 """Verification and comparison, in words."""
 
-from typing import cast
+from typing import Any, cast
 
 from bcl.space.vocabulary import Situation
 from bcl.syntax.terms import Term
@@ -41,12 +41,11 @@ def learns_sides(reasoner: Reasoner, property: Property) -> bool:
     return unsided and property.holds in (a_fortiori, respects_precedent)
 
 
-def verification(result: Verification, property: Property, model: str, trivial: str = "") -> Reply:
-    found, name = result.counterexamples, f"The property {property.name}"
-    if property.holds in CUMULATIVE:
-        name = property.name.replace("-", " ").capitalize()
-    written = [counterexample.to_json() for counterexample in found]
-    data = {
+def verification_data(
+    result: Verification, property: Property, trivial: str = ""
+) -> dict[str, Any]:
+    written = [counterexample.to_json() for counterexample in result.counterexamples]
+    return {
         "property": property.name,
         "holds": result.holds,
         "counterexample": written[0] if written else None,
@@ -57,6 +56,13 @@ def verification(result: Verification, property: Property, model: str, trivial: 
         "method": result.method,
         "trivial": trivial or None,
     }
+
+
+def verification(result: Verification, property: Property, model: str, trivial: str = "") -> Reply:
+    found, name = result.counterexamples, f"The property {property.name}"
+    if property.holds in CUMULATIVE:
+        name = property.name.replace("-", " ").capitalize()
+    data = verification_data(result, property, trivial)
     says = [f"It says: {property.statement}"] * bool(property.statement)
     if result.holds is None:
         lines: list[Block] = [
