@@ -235,3 +235,34 @@ def test_a_reproduction_is_measured_on_unseen_cases(loans):
     found = cbr.reproduce(model, casebase, ["result"])
     assert found.casebase.outcomes.tolist() == model.predict(numbers).tolist()
     assert found.fidelity == cbr.evaluate(found.casebase, ["result"])[0].accuracy < 0.9
+
+
+def test_ranges_end_at_real_values(loans):
+    frame, numbers, casebase, unfair = loans
+    held = cbr.hold(XGBClassifier(n_estimators=9).fit(numbers, unfair), casebase)
+    for row in range(9):
+        decision = held.explain(frame.iloc[row])
+        ends = [(axp := decision.axp()).to_json().get(name, {}) for name in ("income", "debt")]
+        assert decision.is_axp(axp) and all(v % 1 == 0 for own in ends for v in own.values())
+
+
+def test_the_commands(run):
+    files = ["examples/applications.csv", "--schema", "examples/applications.schema.yaml"]
+    given = [*files, "--predictor", "examples/applications.json"]
+    found = run("verify", *given, "--json", status=1)
+    verdicts = {own["property"]: own["holds"] for own in found["properties"]}
+    assert verdicts == {"respects-precedent": False, "a-fortiori": True, "no-bias": False}
+    assert found["holds"] is False and found["properties"][0]["cases_defied"] == 6
+    assert run("verify", *given, "--vary", "debt", "--json")["scope"].count("debt") == 1
+    explained = run("explain", *given, "--id", "A174", "--json")
+    assert (
+        explained["contradicted_by"] == found["properties"][0]["counterexample"]["responsible"][:-1]
+    )
+    assert run("explain", *given, "--protected", "sex", "--json")["bias"]["biased"] is True
+    predicted = run("predict", *given, "--cases", files[0], "--json")["predictions"]
+    assert run("reproduce", *given, "-o", "copy.csv", "--json")["relabelled"] == 6
+    copy = cbr.load("copy.csv", schema=files[2])
+    assert [case.outcome for case in copy] == [own["outcome"] for own in predicted]
+    for wrong in (["--model", "aacbr"], ["--property", "cut"], ["--certificate", "c.json"]):
+        run("verify", *given, *wrong, status=2)
+    assert "no model of" in run("verify", *files, "--predictor", files[0], status=2)

@@ -67,7 +67,10 @@ def _imported(parts: Parts, merits: Casebase, whole: Casebase, codes: binding.Co
         )
     parts = parts.on_scale(outcomes, numbers)
     inputs = Inputs(casebase.vocabulary, columns)
-    model = TrainedModel(parts, inputs, casebase.constraint, casebase.ranks)
+    real = (
+        casebase.ranks if casebase.blanks is None else casebase.ranks[~casebase.blanks.any(axis=1)]
+    )
+    model = TrainedModel(parts, inputs, casebase.constraint, real)
     casebase = casebase.with_vocabulary(model.vocabulary)
     return Matched(
         parts.title, casebase, columns, parts.predict, parts.takes_missing, model, "", notes
