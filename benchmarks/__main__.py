@@ -15,9 +15,11 @@ GROUPS = [
     "startup",
     "growth",
     "shapes",
+    "terminal",
     "hierarchy",
     "variants",
     "learning",
+    "trained",
 ]
 
 for name in sys.argv[1:] or GROUPS:

@@ -1,7 +1,7 @@
 """A function made of rules with exceptions: the default outcome holds where rule 0 stands."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -10,7 +10,19 @@ from bcl.explaining.ruled import Ruled
 from bcl.space.order import Order
 from bcl.space.vocabulary import OPEN
 from solvers.dominance.bitsets import Array, bitset
-from solvers.minimal.rules import RuleSource, stands_at
+from solvers.dominance.defeat import first_stands
+
+
+class RuleSource(Protocol):
+    """Each rule comes before its exceptions."""
+
+    levels: Array
+
+    def exceptions(self, rule: int, /) -> Sequence[int]: ...
+
+    @property
+    def connected(self) -> list[int]:
+        """The rules that rule 0 depends on, itself first."""
 
 
 class Defeasible(Ruled):
@@ -58,5 +70,6 @@ class Defeasible(Ruled):
     def outcomes(self, ranks: Array) -> Array:
         if len(ranks) < 4:  # a batch visits every rule, and one point only those that apply
             return np.array([self.outcome(row) for row in ranks], int)
-        stands = stands_at(self._source, self.order.levels(ranks))
+        source = self._source
+        stands, _ = first_stands(source.levels, source.exceptions, self.order.levels(ranks))
         return np.where(stands, self._default, 1 - self._default)

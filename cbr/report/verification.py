@@ -43,12 +43,11 @@ def learns_sides(reasoner: Reasoner, property: Property) -> bool:
     return unsided and property.holds in (a_fortiori, respects_precedent)
 
 
-def verification(result: Verification, property: Property, model: str, trivial: str = "") -> Reply:
-    found, name = result.counterexamples, f"The property {property.name}"
-    if property.holds in CUMULATIVE:
-        name = property.name.replace("-", " ").capitalize()
-    written = [counterexample.to_json() for counterexample in found]
-    data = {
+def verification_data(
+    result: Verification, property: Property, trivial: str = ""
+) -> dict[str, Any]:
+    written = [counterexample.to_json() for counterexample in result.counterexamples]
+    return {
         "property": property.name,
         "holds": result.holds,
         "counterexample": written[0] if written else None,
@@ -59,6 +58,13 @@ def verification(result: Verification, property: Property, model: str, trivial: 
         "method": result.method,
         "trivial": trivial or None,
     }
+
+
+def verification(result: Verification, property: Property, model: str, trivial: str = "") -> Reply:
+    found, name = result.counterexamples, f"The property {property.name}"
+    if property.holds in CUMULATIVE:
+        name = property.name.replace("-", " ").capitalize()
+    data = verification_data(result, property, trivial)
     says = [f"It says: {property.statement}"] * bool(property.statement)
     if result.holds is None:
         lines: list[Block] = [
@@ -118,7 +124,10 @@ def comparison(
     what = found.vocabulary.noun + " that meet the constraints of both" * found.constrained
     if found.equivalent:
         data = {"equivalent": True, "differences": [], "count": 0, "rules": [], "complete": True}
-        return Reply(data | {"estimate": None}, [f"Equivalent: {names[0]} and {names[1]} agree on all {what}."])
+        return Reply(
+            data | {"estimate": None},
+            [f"Equivalent: {names[0]} and {names[1]} agree on all {what}."],
+        )
     differences = found.differences(limit)
     examples = list(differences)
     measured = attempt_counting(found.measure, 0.5)

@@ -10,41 +10,23 @@ bitsets, and the least point above two others is their union.
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
 from itertools import accumulate, compress, pairwise
-from operator import or_
-from typing import Protocol
 
 import numpy as np
 
-from solvers.dominance import order
 from solvers.dominance.bitsets import (
     Array,
     Lookup,
     Unions,
-    as_integers,
     bitset,
     from_flags,
     members,
-    to_flags,
 )
-from solvers.runtime.limits import check_time, progress
+from solvers.runtime.limits import check_time
 
 _REMEMBERED = 1 << 27  # bits of evaluations kept, since searches keep meeting the same points
 _SHORT = 3  # atoms a column, up to which listing them all costs less than finding those needed
 _TALL = 256  # atoms a column, beyond which a pass over a point costs more than a step for each
-
-
-class RuleSource(Protocol):
-    """Rules without ceilings."""
-
-    levels: Array
-
-    def exceptions(self, rule: int, /) -> Sequence[int]: ...
-
-    @property
-    def connected(self) -> list[int]:
-        """The rules that rule 0 depends on, itself first."""
 
 
 def _packed(flags: Array) -> int:
@@ -251,18 +233,3 @@ class Rules:
             self._evaluated.clear()
         self._evaluated[applying] = unknown, standing
         return standing & asked
-
-
-def stands_at(source: RuleSource, points: Array) -> Array:
-    """Does rule 0 stand? For each row of levels, one bit a row."""
-    rules, exceptions = source.connected, source.exceptions
-    result, levels = np.zeros(len(points), bool), source.levels.T.take(rules, axis=1).T
-    for start in range(0, len(points), order.BLOCK):
-        progress("predicting", start / len(points))
-        batch, stands = points[start : start + order.BLOCK], [0] * len(source.levels)
-        for rule, applies in zip(rules[::-1], as_integers(order.above(batch, levels))[::-1]):
-            if applies:
-                fallen = reduce(or_, filter(None, map(stands.__getitem__, exceptions(rule))), 0)
-                stands[rule] = applies ^ (applies & fallen)
-        result[start : start + order.BLOCK] = to_flags(stands[0], len(batch))
-    return result

@@ -7,9 +7,10 @@ import pytest
 
 from solvers.dominance import order
 from solvers.dominance.bitsets import Unions, bitset, members
+from solvers.dominance.defeat import first_stands
 from solvers.minimal.by_rules import Sufficient
 from solvers.minimal.listed import Listed
-from solvers.minimal.rules import Rules, stands_at
+from solvers.minimal.rules import Rules
 from solvers.minimal.tableau import Effort, Tableau
 from solvers.runtime.limits import OutOfEffort
 from tests.reference.casebases import seeds
@@ -48,13 +49,7 @@ def random_rules(seed):
     points = (p for p in points if not any(all(a <= p[i] <= b for i, a, b in box) for box in boxes))
     levels, ceilings = np.array(rows, np.int8), np.array(tops, np.int8) if capped else None
     rules = Rules(levels, heights, lambda rule: bitset(later[rule]), ceilings, boxes)
-    rules.source = (
-        None
-        if capped
-        else SimpleNamespace(
-            levels=levels, exceptions=later.__getitem__, connected=[*range(len(rows))]
-        )
-    )
+    rules.source = None if capped else SimpleNamespace(levels=levels, exceptions=later.__getitem__)
     return rules, {point: stands(point) for point in points}, rng
 
 
@@ -66,7 +61,9 @@ def test_standing_is_as_defined(tall, monkeypatch):
     for seed in seeds(120):
         rules, truth, _ = random_rules(seed)
         if rules.source:
-            found = stands_at(rules.source, np.array(list(truth), np.int8))
+            found = first_stands(
+                rules.source.levels, rules.source.exceptions, np.array(list(truth), np.int8)
+            )[0]
             assert found.tolist() == list(truth.values())
         for levels, wanted in truth.items():
             point = rules.point(np.array(levels))

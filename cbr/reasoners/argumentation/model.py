@@ -17,7 +17,6 @@ from bcl.space.vocabulary import Situation, SituationLike
 from bcl.syntax.terms import Bound, Term
 from cbr.casebase import Casebase
 from cbr.reasoners.answers import Prediction
-from cbr.reasoners.argumentation.concise import concise
 from cbr.reasoners.argumentation.framework import DEFAULT, Framework
 from cbr.reasoners.argumentation.thresholds import (
     Thresholds,
@@ -25,11 +24,13 @@ from cbr.reasoners.argumentation.thresholds import (
     rounding,
     with_thresholds,
 )
-from cbr.reasoners.contract import Proof, Reasoner
+from cbr.reasoners.contract import AddedCase, Predictor, Proof, Reasoner, Reduction
 from cbr.reasoners.directions import directed_like, learn_directions
 from cbr.reasoners.registry import cautious_form
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
+from solvers.dominance.defeat import first_stands
+from solvers.runtime.limits import without_collection
 
 if TYPE_CHECKING:
     from cbr.definitions.algebra import Algebra, Cases, Truth
@@ -112,6 +113,9 @@ class AACBR(Reasoner):
 
     def _mined(self, rows: Array) -> Framework:
         levels = self.specificity.levels(self.ranks.T.take(rows, axis=1).T)
+        return self._framework(levels, rows)
+
+    def _framework(self, levels: Array, rows: Array) -> Framework:
         return Framework(levels, self.casebase.outcomes[rows] != self.default)
 
     @cached_property
@@ -148,10 +152,31 @@ class AACBR(Reasoner):
 
         return chain(by_factors(self), by_dimension(self))
 
-    def short_proof(self, property: "Property") -> Proof | None:
+    def reduction(self, property: "Property") -> Reduction | None:
+        from cbr.reasoners.argumentation.pieces import reduction
+
+        return reduction(property, self)
+
+    def case_predictions(self, rows: Array) -> Array:
+        found = self._predict_all(self.casebase.ranks[rows], [""] * len(rows))
+        return np.array([p.outcome == self.vocabulary.outcomes[1] for p in found], int)
+
+    def predictor(self, added: Sequence[AddedCase]) -> Predictor:
+        """By Lemma 9 it is enough to fit the cases that the situations include, and for one
+        prediction the grounded extension is quicker than a circuit."""
+
+        def outcomes(situations: Sequence[Situation]) -> list[str | None]:
+            asked = map(self.vocabulary.situation, situations)
+            rows = sorted(set[int]().union(*map(self.bearing_on, asked)))
+            fitted = self.on(self.casebase.take(rows)).with_cases(added)
+            return [fitted.dispute(situation).outcome for situation in situations]
+
+        return outcomes if self.is_encoded else super().predictor(added)
+
+    def short_proof(self, property: "Property", quick: bool = False) -> Proof | None:
         from cbr.reasoners.argumentation.lemmas import short_proof
 
-        return short_proof(property, self)
+        return short_proof(property, self, quick)
 
     def bearing_on(self, situation: Situation) -> list[int]:
         """By Lemma 9, those that it includes."""
@@ -178,14 +203,11 @@ class AACBR(Reasoner):
         """Mined from all the `admitted` rows."""
         return self._mined(self.admitted)
 
-    def _concise_arguments(self) -> list[int]:
-        return concise(self.full_framework)
-
     @cached_property
     def concise(self) -> Array:
         """The rows of the concise subset. Of duplicates, the first stands for all."""
         full = self.full_framework
-        rows: Array = np.sort(self.admitted[full.row[self._concise_arguments()[1:]]])
+        rows: Array = np.sort(self.admitted[full.row[full.concise()[1:]]])
         return rows
 
     @property
@@ -291,10 +313,18 @@ class AACBR(Reasoner):
             by_default = not len(order.rows_above(self._case_generality, -levels))
         return Prediction(self.vocabulary.outcomes[x], "decided", by_default)
 
+    @without_collection()
     def _predict_all(self, ranks: Array, ids: Sequence[str]) -> list[Prediction]:
-        outcomes, labels = self.compiled.outcomes(ranks), self.vocabulary.outcomes
-        by_default = outcomes == self.default
-        asked = -self.specificity.levels(ranks[by_default])
-        by_default[by_default] = order.count_above(self._case_generality, asked) == 0
-        rows = zip(outcomes.tolist(), by_default.tolist(), ids)
-        return [Prediction(labels[x], "decided", default, None, id) for x, default, id in rows]
+        framework, labels = self.framework, self.vocabulary.outcomes
+        if len(ranks) < 4:  # a batch visits every argument, and one case only those that apply
+            situations = map(self.vocabulary.at, ranks)
+            return [self._predict(each).for_case(id) for each, id in zip(situations, ids)]
+        points = self.specificity.levels(ranks)
+        stands, alone = first_stands(framework.levels, framework.exceptions, points)
+        by_default = stands & alone & (DEFAULT not in framework.argument)
+        other, default = labels[1 - self.default], labels[self.default]
+        kinds = [
+            Prediction(x, "decided", at == 2) for at, x in enumerate((other, default, default))
+        ]
+        found = map(kinds.__getitem__, (stands.astype(int) + by_default).tolist())
+        return list(map(Prediction.for_case, found, ids))

@@ -180,7 +180,9 @@ def _landmarks(reasoner: Precedent, limit: int | None) -> Reply:
 
 def _estimated(reasoner: Precedent, shares: Shares[int | str], what: str) -> Reply:
     parts, outcomes = shares.parts, reasoner.vocabulary.outcomes
-    rows = [(f"decided {outcome(reasoner.casebase, name)}", parts[x]) for x, name in enumerate(outcomes)]
+    rows = [
+        (f"decided {outcome(reasoner.casebase, name)}", parts[x]) for x, name in enumerate(outcomes)
+    ]
     rows += [(_OPEN, parts["open"]), (_TORN, parts["conflict"])]
     data = shares.to_json() | {
         "decided": {name: parts[x].to_json() for x, name in enumerate(outcomes)},
