@@ -23,6 +23,7 @@ from cbr.text.words import (
     series,
 )
 
+_WORK = 200_000_000  # columns² × cases, which was measured to take 5 to 10 seconds
 _COLUMNS = 200  # beyond which each is not left out in turn
 
 
@@ -160,7 +161,8 @@ def gaps(reasoner: Reasoner, comparable: int | None, repaired: int | None) -> Re
 def deciding_columns(reasoner: Reasoner, limit: int | None) -> Reply:
     if reasoner.casebase.origin.table is None or not reasoner.can("precedents"):
         return Reply()
-    few = len(reasoner.vocabulary) <= _COLUMNS
+    width, cases = len(reasoner.vocabulary), len(reasoner.casebase)
+    few = width <= _COLUMNS and width**2 * min(cases, COUNTED) <= _WORK
     found = attempt_counting(lambda: hidden_conflicts(reasoner), 0.5) if few else None
     if found is None:
         lines = ["The conflicts that each column hides were not counted: the table is too large."]
