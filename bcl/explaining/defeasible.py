@@ -1,5 +1,6 @@
 """A function made of rules with exceptions: the default outcome holds where rule 0 stands."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -12,6 +13,8 @@ from bcl.space.vocabulary import OPEN
 from solvers.dominance.bitsets import Array, bitset
 from solvers.dominance.defeat import first_stands
 
+_DENSE = 2 / 3  # of rules that matter, below which shorter bitsets repay numbering those afresh
+
 
 class RuleSource(Protocol):
     """Each rule comes before its exceptions."""
@@ -22,7 +25,7 @@ class RuleSource(Protocol):
 
     @property
     def connected(self) -> list[int]:
-        """The rules that rule 0 depends on, itself first."""
+        """The rules that rule 0 depends on, in order."""
 
 
 class Defeasible(Ruled):
@@ -35,6 +38,15 @@ class Defeasible(Ruled):
     ) -> None:
         self._source, self._default, self._forbidden = source, default, forbidden
         levels, width, ceilings = source.levels, len(order.top), None
+        kept = source.connected
+
+        def exceptions(rule: int) -> int:
+            if len(levels) == len(source.levels):
+                return bitset(source.exceptions(rule))
+            return bitset([bisect_left(kept, other) for other in source.exceptions(kept[rule])])
+
+        if len(kept) < _DENSE * len(levels):
+            levels = levels.T.take(kept, axis=1).T
         if levels.shape[1] > width:  # a feature that must agree has a second, mirrored column
             ceilings = np.empty((width, len(levels)), levels.dtype).T
             ceilings[:] = order.top
@@ -44,7 +56,7 @@ class Defeasible(Ruled):
             order,
             levels[:, :width],
             ceilings,
-            lambda rule: bitset(source.exceptions(rule)),
+            exceptions,
             forbidden,
         )
 
