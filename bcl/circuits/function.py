@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from bcl.circuits.encoding import check_names, proposition
-from bcl.circuits.forbidden import forbidden
+from bcl.circuits.forbidden import Box, forbidden
 from bcl.circuits.structure import Structure
 from bcl.errors import InputError, listing
 from bcl.space.states import State
@@ -140,12 +140,16 @@ class Function:
             return {-bit if rank else bit for bit, rank in zip(self.inputs, situation.ranks)}
         return {-literal for literal in self.state.literals(situation.ranks)}
 
+    @property
+    def forbidden(self) -> list[Box] | None:
+        """The boxes that the constraints rule out, where those are known and few."""
+        return None if self._constraint is None else forbidden(self._constraint, self.vocabulary)
+
     def admits(self, situation: Situation) -> bool:
         """Does the `situation` meet the constraints?"""
         if not self._domain:
             return True
-        boxes = None if self._constraint is None else forbidden(self._constraint, self.vocabulary)
-        if boxes is None:
+        if (boxes := self.forbidden) is None:
             return self.circuit.value(self.domain, self.false_inputs(situation))
         ranks = situation.ranks
         for box in boxes:

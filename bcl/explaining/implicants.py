@@ -1,7 +1,7 @@
 """Implicants. On dimensions a term is a box of ranges, and it is prime when the box is maximal."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import starmap
+from itertools import chain, combinations, islice, starmap
 
 import numpy as np
 
@@ -16,8 +16,10 @@ from solvers.boolean.circuit import TRUE, Circuit
 from solvers.dominance.bitsets import Array, members
 from solvers.engines.sat import Session
 from solvers.minimal.by_sat import Unsatisfiable
+from solvers.runtime.limits import check_time
 
 _WIDE = 32  # factors, beyond which no circuit is built in the hope of a truth table
+_PAIRS = 20_000  # of boxes that are merged before a search, in about a second
 _EXAMPLES = 2000  # that are explained first, where that needs no solver
 
 
@@ -47,6 +49,37 @@ def explaining(classifier: Function, ranks: Array, x: int) -> Iterator[tuple[Ter
         yield prime, int(met.sum())
 
 
+def _merged(classifier: Function, goal: int, known: Sequence[Term]) -> Iterator[Term]:
+    """More primes by consensus (Blake, Quine): where two boxes clash on just one factor, the rest
+    of both is an implicant too. The caller adds each one to those `known`."""
+    vocabulary, avoided = classifier.vocabulary, classifier.circuit.and_(classifier.domain, -goal)
+    boxes = [
+        box
+        for box in (*(classifier.forbidden or ()), *(term.bounds for term in known))
+        if all(low == high or vocabulary[i].kind != "category" for i, low, high in box)  # a term
+    ]
+    for first, second in islice(combinations(map(set, boxes), 2), _PAIRS):
+        check_time()
+        clash = [
+            (i, low, high)
+            for i, low, high in first
+            if low == high < 2 and (i, 1 - low, 1 - low) in second
+        ]
+        if len(clash) != 1 or vocabulary[clash[0][0]].size != 2:
+            continue
+        term = Term.within(vocabulary, (b for b in first | second if b[0] != clash[0][0]))
+        own = {index: (low, high) for index, low, high in term.bounds}
+        if any(
+            all(
+                i in own and low <= own[i][0] and own[i][1] <= high for i, low, high in prime.bounds
+            )
+            for prime in known
+        ):
+            continue
+        if classifier.within(term.bounds):
+            yield _widen(classifier, term, avoided)
+
+
 def _by_solver(classifier: Function, x: int, known: Sequence[Term]) -> Iterator[Term]:
     """A second solver proposes boxes that lie in no prime found, and meet no known failure."""
     vocabulary, domain, goal = classifier.vocabulary, classifier.domain, classifier.t[x]
@@ -66,10 +99,11 @@ def _by_solver(classifier: Function, x: int, known: Sequence[Term]) -> Iterator[
             *(high.at_least(index, last + 1) for index, _, last in prime.bounds),
         )
 
-    for prime in known:
-        block(prime)
-    for prime in prime_cover(classifier, goal, known):  # only the rest need a search
+    found = list(known)
+    for prime in chain(prime_cover(classifier, goal, known), _merged(classifier, goal, found)):
         yield prime
+        found.append(prime)
+    for prime in found:  # only the rest need a search
         block(prime)
     widest = [-bit for bit in low.flat] + high.flat
     while True:

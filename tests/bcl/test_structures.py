@@ -85,6 +85,11 @@ def test_groups_constraints_and_categories_together(model):
         assert classifier.structure
         for function in (classifier, plain):
             assert list(map(vocabulary.label, function.outcomes(ranks))) == list(table.values())
+        if seed % 4 == 1:
+            primes = list(classifier.implicants("1"))
+            assert len(set(primes)) == len(primes)
+            for prime in primes:
+                assert classifier.is_prime_implicant(prime.to_json(), "1")
         for case in rng.sample(list(table), 3):
             decision, others = classifier.explain(case), [x != table[case] for x in table.values()]
             changes = [bitset(np.flatnonzero(row != case.ranks).tolist()) for row in ranks[others]]
