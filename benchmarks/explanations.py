@@ -23,7 +23,7 @@ from bcl.syntax.formula import atom
 from benchmarks.cases import feature_sets, names, precedents, unsided
 from benchmarks.timing import best, data, seconds, times
 
-CAP, PATIENCE = 200, 5
+CAP, PATIENCE = 200, 3
 QUERIES = [
     "one AXp (MUSX)",
     "one CXp (LBX)",

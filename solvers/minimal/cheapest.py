@@ -4,12 +4,13 @@ import warnings
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial, reduce
+from functools import reduce
 from operator import or_
+from typing import Any
 
 from solvers.dominance.bitsets import bitset, members
 from solvers.minimal.hitting import Hypergraph
-from solvers.runtime.limits import Stopped, check_time, progress
+from solvers.runtime.limits import Stopped, check_time, progress, seconds_left
 from solvers.runtime.threads import in_threads
 
 Edge = frozenset[int]
@@ -100,7 +101,6 @@ def _kernel(edges: set[Edge], costs: Sequence[int]) -> tuple[set[int], set[Edge]
 def by_programming(edges: Sequence[int], costs: Sequence[int]) -> int:
     """A cheapest hitting set, by HiGHS. Pre: no edge is empty, and the costs are small enough to
     be told apart in floating point."""
-    progress("finding the smallest", 0)
     taken, rest = _kernel({frozenset(members(edge)) for edge in edges}, costs)
     if not rest:
         return bitset(taken)
@@ -115,10 +115,16 @@ def by_programming(edges: Sequence[int], costs: Sequence[int]) -> int:
     # Without strong branching, hard covers were measured to take half the time.
     options = {"mip_rel_gap": 0, "mip_pscost_minreliable": 0}
     covering, binary = LinearConstraint(matrix, 1), Bounds(0, 1)
-    solve = partial(milp, constraints=covering, integrality=1, bounds=binary, options=options)
+
+    def solve(prices: list[int]) -> Any:
+        progress("finding the cheapest explanation", 0)
+        limited = options | {"time_limit": max(0, seconds_left())}  # or its thread would go on
+        return milp(prices, constraints=covering, integrality=1, bounds=binary, options=limited)
+
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Unrecognized options")  # SciPy still passes it on
         (found,) = in_threads(solve, [[costs[element] for element in elements]])
     if not found.success:
+        check_time()
         raise Stopped(f"the integer program was not solved: {found.message}")
     return bitset([*taken, *elements[found.x > 0.5].tolist()])
