@@ -50,8 +50,7 @@ class Defeasible(Ruled):
         if levels.shape[1] > width:  # a feature that must agree has a second, mirrored column
             ceilings = np.empty((width, len(levels)), levels.dtype).T
             ceilings[:] = order.top
-            for index, mirrored in zip(np.flatnonzero(order.signs == 0), levels.T[width:]):
-                ceilings[:, index] -= np.maximum(mirrored, 1) - 1
+            ceilings.T[order.signs == 0] -= np.maximum(levels.T[width:], 1) - 1
         super().__init__(
             order,
             levels[:, :width],

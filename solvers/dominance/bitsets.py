@@ -1,7 +1,8 @@
 """Sets of small numbers as Python integers, and their conversion to and from arrays."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -107,6 +108,8 @@ class Unions:
 
     def __call__(self, chosen: int, start: int = 0) -> int:
         if (length := chosen.bit_length()) > _SHORT:
+            if chosen.bit_count() <= _FEW:
+                return reduce(or_, [self._bitsets[start + at] for at in members(chosen)])
             found = self._halves.get((chosen, start))
             if found is None:
                 half = 1 << (length - 1).bit_length() - 1
@@ -132,4 +135,5 @@ class Unions:
 
 _PLACES = _byte_members(0)
 _SHORT = 128  # bits of a choice, up to which a pass over its bytes beats looking up its halves
+_FEW = 12  # elements of a long choice, up to which they are simply joined
 _REMEMBERED = 5000  # unions, which is 60 MB if each is of 100,000 elements

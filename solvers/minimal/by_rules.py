@@ -30,11 +30,15 @@ class Sufficient(MinimalSets):
         return self.solved
 
     def _flip(self, column: int) -> bool:
-        rules, atom, mark = self.rules, self.rules.atoms(1 << column), 1 << self._rule
-        if atom.bit_count() != 1:
+        if (atom := self.rules.atoms(1 << column)).bit_count() != 1:
             return False
-        self._flipping = self._flipping or rules.flipping(self.point)
-        found = rules.standing_among(mark | rules.forbidden, self._flipping(atom.bit_length() - 1))
+        self._flipping = self._flipping or self.rules.flipping(self.point)
+        return self._alters(self._flipping(atom.bit_length() - 1))
+
+    def _alters(self, applying: int) -> bool:
+        """Where these rules apply, does the point exist, and is the rule altered?"""
+        mark = 1 << self._rule
+        found = self.rules.standing_among(mark | self.rules.forbidden, applying)
         return found == (0 if self.stands else mark)
 
     def plainly_necessary(self, element: int) -> bool:
@@ -51,6 +55,20 @@ class Sufficient(MinimalSets):
             effort or self._effort,
             self._rule,
         )
+
+    def enough(self, subset: int) -> int | None:
+        """Most often it is not, as shows where a rule applies that the last enough set kept out."""
+        rules, point = self.rules, self.point
+        if self._tried and not self.solved:
+            atoms, own = rules.atoms(self.everything ^ subset), rules.exceptions[self._rule]
+            fresh = rules.applying(point & ~atoms, point | atoms) & ~(self._tried | rules.forbidden)
+            if fresh := fresh & (own if self.stands else ~own):
+                rule = (fresh & -fresh).bit_length() - 1
+                other = (point | rules.needs[rule]) & ~(rules.barrable and rules.bars[rule])
+                if self._alters(rules.applying(other, other)):
+                    return None
+        holds, part = self.test(subset)
+        return part if holds else None
 
     def test(self, subset: int, with_core: bool = True) -> tuple[bool, int]:
         if self.solved:

@@ -141,9 +141,11 @@ class Rules:
     def point(self, levels: Array) -> int:
         if not self.long:
             return _packed(self._flags(levels))
-        return sum(
-            (1 << level) - 1 << at for level, at in zip(levels.tolist(), self._starts) if level
-        )
+        found = 0
+        for level, start in zip(levels.tolist(), self._starts):
+            if level:
+                found |= (1 << level) - 1 << start
+        return found
 
     def levels(self, point: int) -> list[int]:
         found = [0] * self.width
