@@ -8,6 +8,8 @@ from solvers.minimal.sets import Dual, MinimalSets
 from solvers.minimal.tableau import Effort, Node, Tableau
 from solvers.runtime.limits import OutOfEffort
 
+_WAITING = 1 << 30  # bits (128 MB) of the nodes that wait for a higher bound
+
 
 class Sufficient(MinimalSets):
     """Once a search runs out of effort, the same sets `by_solver` take over."""
@@ -104,9 +106,14 @@ class _Changes(Dual):
     dual: Sufficient
 
     def _others(self, allowed: int) -> Iterator[int]:
-        ones = [1] * self.size
+        # On short columns the search was measured to list them four times as fast as the solver.
+        ones, patience = [1] * self.size, 1 if self.dual.rules.long else 4
         return self._deepening(
-            allowed, ones, 2 if self.dual.rules.flat else 1, 4, lambda dual: dual.all(allowed)
+            allowed,
+            ones,
+            2 if self.dual.rules.flat else 1,
+            patience,
+            lambda dual: dual.all(allowed),
         )
 
     def cheapest_first(self, allowed: int, costs: Sequence[int]) -> Iterator[int]:
@@ -133,10 +140,12 @@ class _Changes(Dual):
         found: dict[int, list[int]] = {}  # by highest element
         waiting: dict[float, list[Node]] = {bound: []}  # by cost
         search = primal.search(allowed, Effort(primal.rules, patience))
+        held, room = 0, _WAITING // (2000 + 3 * primal.rules.count + 2 * primal.rules.size)
         least, highest = min(costs, default=0), 0
         uniform = least == max(costs, default=0)
 
         def futile(atoms: int, node: Node) -> bool:
+            nonlocal held
             changed = columns(atoms)
             heads = changed & highest
             while heads:
@@ -148,12 +157,16 @@ class _Changes(Dual):
                 least * changed.bit_count() if uniform else sum(costs[e] for e in members(changed))
             )
             if cost > bound:
-                waiting.setdefault(cost, []).append(node)
+                later, held = waiting.setdefault(cost, []), held + 1
+                later += [node] if held <= room else ()
             return cost > bound
 
         try:
             while waiting and allowed:
-                for other in search.points(futile, waiting.pop(bound := min(waiting))):
+                nodes = waiting.pop(bound := min(waiting))
+                if held > room:  # some were not kept, so it starts again from the root
+                    nodes, held, waiting = [], 0, {}
+                for other in search.points(futile, nodes):
                     minimal = columns(other ^ primal.point)
                     found.setdefault(minimal.bit_length() - 1, []).append(minimal)
                     highest |= 1 << minimal.bit_length() - 1

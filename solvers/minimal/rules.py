@@ -55,7 +55,7 @@ class Rules:
         self.count, self.width = len(levels) + len(forbidden), len(heights)
         self.flat = heights.count(1) == self.width  # each column is one atom
         self._starts = range(self.width + 1) if self.flat else list(accumulate(heights, initial=0))
-        size = self._starts[-1]
+        self.size = size = self._starts[-1]  # in atoms
         self._top, self._everything = (1 << size) - 1, (1 << self.count) - 1
         self.long = size > _SHORT * self.width
         self.tall = self.long and size > _TALL * self.width

@@ -102,6 +102,7 @@ def test_sufficient_sets_whenever_the_search_gives_up(steps, monkeypatch):
 
     monkeypatch.setattr(Effort, "step", step)
     for seed in seeds(200):
+        monkeypatch.setattr("solvers.minimal.by_rules._WAITING", [0, 7000, 1 << 30][seed // 3 % 3])
         rules, truth, rng = random_rules(seed)
         own, size = rng.choice(list(truth)), rules.width
         others = (point for point, value in truth.items() if value != truth[own])
