@@ -27,6 +27,7 @@ from solvers.runtime.limits import check_time
 _REMEMBERED = 1 << 27  # bits of evaluations kept, since searches keep meeting the same points
 _SHORT = 3  # atoms a column, up to which listing them all costs less than finding those needed
 _TALL = 256  # atoms a column, beyond which a pass over a point costs more than a step for each
+_NARROW = 16  # long columns, up to which a step for each is the cheaper too
 
 
 def _packed(flags: Array) -> int:
@@ -60,6 +61,7 @@ class Rules:
         self.long = size > _SHORT * self.width
         self.tall = self.long and size > _TALL * self.width
         self._upper = 0  # the atoms with one below
+        self._downward: list[tuple[int, int, int]] = []  # the columns, if they are walked in turn
         if not self.flat:
             self._lay_out(heights)
         self.exceptions = Lookup(exceptions)
@@ -94,8 +96,8 @@ class Rules:
         for column in (column for column, height in enumerate(heights) if height > 1):
             self._upper |= (1 << starts[column + 1]) - 1 >> starts[column] + 1 << starts[column] + 1
         self._atoms = Unions(Lookup(lambda at: (1 << starts[at + 1]) - (1 << starts[at])))
-        if self.tall:
-            self._downward = [(a, b, (1 << a) - 1) for a, b in pairwise(starts)][::-1]
+        if self.tall or (self.long and self.width <= _NARROW):
+            self._downward = [(a, b, (1 << a) - 1) for a, b in pairwise(starts) if a < b][::-1]
         if not self.long:
             self._owners = np.arange(self.width).repeat(heights)
             self._steps = (np.arange(starts[-1]) - np.repeat(starts[:-1], heights)).astype(
@@ -173,16 +175,18 @@ class Rules:
     def applying(self, low: int, high: int) -> int:
         """The rules that apply somewhere in a box."""
         failing, held = 0, low & self.barrable
-        if held:
-            failing = self._barring_any(held if self.flat else self.highest(held))
-        if self.tall:
-            for start, end, below in self._downward:
-                if (first := max(start, high.bit_length())) < end:
-                    failing |= self.needing[first]
-                high &= below
-        else:
+        if not self._downward:
             lacking = self._top ^ high
-            failing |= self._needing_any(lacking if self.flat else self.lowest(lacking))
+            failing = self._needing_any(lacking if self.flat else self.lowest(lacking))
+            if held:
+                failing |= self._barring_any(held if self.flat else self.highest(held))
+        for start, end, below in self._downward:
+            if (first := high.bit_length()) < end:
+                failing |= self.needing[first if first > start else start]
+            if (past := held.bit_length()) > start:
+                failing |= self.barring[past - 1]
+                held &= below
+            high &= below
         return self._everything ^ failing
 
     def flipping(self, point: int) -> Callable[[int], int]:

@@ -53,10 +53,11 @@ def random_rules(seed):
     return rules, {point: stands(point) for point in points}, rng
 
 
-@pytest.mark.parametrize("tall", [0, 1, 256])
+@pytest.mark.parametrize("tall", [1, 100, 256])
 def test_standing_is_as_defined(tall, monkeypatch):
     monkeypatch.setattr(order, "BLOCK", 64)
     monkeypatch.setattr("solvers.minimal.rules._TALL", tall)
+    monkeypatch.setattr("solvers.minimal.rules._NARROW", 0)
     monkeypatch.setattr("solvers.minimal.rules._SHORT", 3 if tall == 256 else 1)
     for seed in seeds(120):
         rules, truth, _ = random_rules(seed)
@@ -71,7 +72,9 @@ def test_standing_is_as_defined(tall, monkeypatch):
             assert rules.levels(point) == list(levels)
 
 
-def test_a_search_finds_a_point_or_a_core():
+@pytest.mark.parametrize("short", [1, 3])
+def test_a_search_finds_a_point_or_a_core(short, monkeypatch):
+    monkeypatch.setattr("solvers.minimal.rules._SHORT", short)
     refuted = 0
     for seed in seeds(300):
         rules, truth, rng = random_rules(seed)
