@@ -402,6 +402,10 @@ class Reasoner:
 
         return SymbolicWorld(self, selecting, lemmas)
 
+    def world_for(self, property: "Property") -> "SymbolicWorld":
+        """The quickest one in which to search many cases for a failure of the `property`."""
+        return self.world(lemmas=True)
+
     def parts(self) -> Iterator[tuple["Reasoner", list[Bound]]]:
         """Smaller reasoners, each of which predicts as it does within some bounds."""
         return iter(())

@@ -84,7 +84,7 @@ class _Search:
         """The piece's counterexamples that are not known yet, replayed on the whole."""
         property = self.property
         pinned = [{i: low for i, low, high in bounds if low == high}] * len(property.situations)
-        world = piece.world(lemmas=len(whole.casebase) > SMALL)
+        world = piece.world_for(property) if len(whole.casebase) > SMALL else piece.world()
         violation = Violation(property, world, pinned, bounds)
         for boxes in excluded:
             violation.exclude(boxes)

@@ -46,7 +46,7 @@ def layered(seed):
 def drawn(model, count):
     for seed in seeds(count):
         plain = layered(seed) if seed % 4 else random_casebase(seed, categories=True)
-        tiers = random_tiers(random.Random(seed), list(plain.domains())) if seed % 5 == 0 else []
+        tiers = random_tiers(random.Random(seed), list(plain.domains())) if seed % 5 < 2 else []
         options = {"thresholds": {"n": [15]}} if plain.numeric and seed % 3 else {}
         options |= {"incoherent": "majority"} if seed % 7 == 0 else {}
         yield (
@@ -67,8 +67,10 @@ def test_pieces_have_the_counterexamples_of_the_whole(model, monkeypatch):
     methods, answers = set(), set()
     monkeypatch.setattr(violation, "_BOXES", 1)
     for seed, plain, reasoner in drawn(model, 24):
-        for name in REDUCED:
-            every = name != "a-fortiori" and not (plain.numeric or plain.ordered)
+        for name in (*REDUCED, "monotonicity"):
+            every = name not in ("a-fortiori", "monotonicity") and not (
+                plain.numeric or plain.ordered
+            )
             wanted = listed(reasoner, name, every)
             with monkeypatch.context() as patch:
                 as_if_large(patch)

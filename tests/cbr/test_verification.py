@@ -10,7 +10,7 @@ import cbr
 from bcl.space.states import State
 from bcl.syntax.terms import Term
 from cbr.definitions.properties import PROPERTIES
-from cbr.reasoners.argumentation import parts
+from cbr.reasoners.argumentation import parts, pieces
 from cbr.verification import search
 from tests.reference import aacbr, explanations, horty
 from tests.reference.casebases import Plain, plain_values, random_casebase, seeds
@@ -65,6 +65,7 @@ def violations(plain, model, name):
 def as_if_large(monkeypatch):
     monkeypatch.setattr(search, "SMALL", -1)
     monkeypatch.setattr(parts, "_SMALL", 1)
+    monkeypatch.setattr(pieces, "_BATCH", 1)
 
 
 @pytest.mark.parametrize("name", PROPERTIES)

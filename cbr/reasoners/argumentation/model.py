@@ -142,6 +142,11 @@ class AACBR(Reasoner):
 
         return ArgumentWorld(self, selecting, lemmas)
 
+    def world_for(self, property: "Property") -> "SymbolicWorld":
+        from cbr.reasoners.argumentation.world import quickest
+
+        return quickest(property, self)
+
     def parts(self) -> Iterator[tuple[Reasoner, list[Bound]]]:
         from cbr.reasoners.argumentation.parts import by_dimension, by_factors
 

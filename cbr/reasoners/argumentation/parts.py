@@ -17,7 +17,7 @@ from solvers.dominance.bitsets import Array
 if TYPE_CHECKING:
     from cbr.reasoners.argumentation.model import AACBR
 
-_SMALL = 150  # cases in the first part
+_SMALL = 20  # cases in the first part, which takes milliseconds with every variant
 
 Part = tuple["AACBR", list[Bound]]
 

@@ -12,7 +12,6 @@ from cbr.definitions.argumentation import Arguments
 from cbr.definitions.language import Property
 from cbr.definitions.properties import CUMULATIVE, a_fortiori, nearest_cases, respects_precedent
 from cbr.definitions.settled import Unsettled, applies_to, unsettled
-from cbr.reasoners.argumentation import parts
 from cbr.reasoners.contract import Excluded, Piece, Proof, Reduction
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
@@ -20,13 +19,15 @@ from solvers.dominance.bitsets import Array
 if TYPE_CHECKING:
     from cbr.reasoners.argumentation.model import AACBR
 
+_BATCH = 150  # cases, whose encoding takes a few times as long as setting up a search
+
 
 def _batches(cells: Array, rows: Array) -> Iterator[Array]:
     """The cells that these rows lie in, a few at a time where they hold few of them."""
     batch, size = [], 0
     for cell, count in zip(*np.unique(cells[rows], return_counts=True)):
         batch.append(cell)
-        if (size := size + count) > parts._SMALL:
+        if (size := size + count) > _BATCH:
             yield np.isin(cells, batch)
             batch, size = [], 0
     if batch:

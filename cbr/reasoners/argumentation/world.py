@@ -11,7 +11,8 @@ import numpy as np
 from bcl.space.order import Order
 from bcl.space.states import State
 from cbr.definitions.language import Added, Literals, Property
-from cbr.definitions.properties import CUMULATIVE
+from cbr.definitions.preferences import Preferences
+from cbr.definitions.properties import CUMULATIVE, PROPERTIES, monotonicity, nearest_cases
 from cbr.reasoners.argumentation.framework import DEFAULT, Framework
 from cbr.reasoners.argumentation.symbolic import Comparable, Extra, Placed, SymbolicFramework
 from cbr.reasoners.worlds import SymbolicWorld
@@ -21,7 +22,7 @@ from solvers.runtime.limits import Stopped, progress
 if TYPE_CHECKING:
     from cbr.reasoners.argumentation.model import AACBR
 
-MAX_RESELECTED = 600
+MAX_RESELECTED = 600  # cases; choosing the concise ones again takes gates for each triple of them
 
 
 class ArgumentWorld(SymbolicWorld):
@@ -213,3 +214,17 @@ class ArgumentWorld(SymbolicWorld):
             else list(map(list.__add__, full.covers, full.strict_attackers))
         )
         return self._some_topmost(full, x, included, above)
+
+
+def quickest(property: Property, reasoner: AACBR) -> SymbolicWorld:
+    """A variant can use `ArgumentWorld` wherever that reads only its framework's own attacks."""
+    if reasoner.plain or property not in PROPERTIES.values():
+        return reasoner.world(lemmas=True)
+    definition = reasoner.definition
+    tiers = len(definition.tiers) if isinstance(definition, Preferences) else 0
+    if tiers == 1:  # then preferred means more specific, and the attacks are AA-CBR's
+        return ArgumentWorld(reasoner, selecting=False, lemmas=True)
+    # Under tiers an attacker need not include its target, as the lemmas and `nearest` assume.
+    if property.holds in (*CUMULATIVE, monotonicity) or (tiers and property.holds is nearest_cases):
+        return reasoner.world(lemmas=True)
+    return ArgumentWorld(reasoner, selecting=False, lemmas=not tiers)
