@@ -48,6 +48,21 @@ def table(count, dimensions=12, levels=100, noise=1.0, seed=0):
     return X, (score + noise * score.std() * rng.standard_normal(count) > score.mean()).astype(int)
 
 
+def write_mixed(path, count, noise, seed=0):
+    """6 normal numbers and 6 factors, whose sum the outcome follows, and 2 idle categories."""
+    import polars as pl
+
+    rng = np.random.default_rng(seed)
+    numbers, factors = rng.standard_normal((count, 6)).round(3), rng.integers(0, 2, (count, 6))
+    columns = {f"n{at}": column for at, column in enumerate(numbers.T)}
+    columns |= {f"f{at}": column for at, column in enumerate(factors.T)}
+    columns |= {f"c{size}": rng.choice(list("pqrstuvw"[:size]), count) for size in (5, 8)}
+    score = numbers.sum(axis=1) + factors.sum(axis=1)
+    y = score + noise * score.std() * rng.standard_normal(count) > score.mean()
+    pl.DataFrame(columns).with_columns(Label=y.astype(int)).write_csv(path)
+    return path
+
+
 def write_table(path, count, **shape):
     import polars as pl
 

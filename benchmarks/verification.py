@@ -1,11 +1,21 @@
-"""Counterexample search in one casebase, and over all of them."""
+"""Counterexample search in one casebase, and over all of them.
+
+CBR_BASELINE may name the command of another release to compare with, and CBR_FEATURES the largest
+number of features over which all casebases are searched.
+"""
 
 import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
 from itertools import product
+from pathlib import Path
 
 import cbr
-from benchmarks.cases import feature_sets, precedents, unsided
-from benchmarks.timing import HEADER, best, faster, isolated, memory, seconds, within
+from benchmarks.cases import feature_sets, names, precedents, unsided, write_mixed, write_table
+from benchmarks.timing import HEADER, ROOT, best, faster, isolated, memory, seconds, within
 from solvers.boolean.circuit import FALSE, TRUE, Circuit, constant
 from solvers.engines.sat import Session
 
@@ -70,8 +80,41 @@ def _certificates():
         yield within(f"a certificate, 10,000 cases × 50: {name}", ours, "its answer", answer, 5)
 
 
+def _command(words, *arguments):
+    def work():
+        done = subprocess.run([*words, "verify", *arguments], capture_output=True, cwd=ROOT)
+        assert done.returncode in (0, 1), done.stderr
+
+    return best(work, budget=3)
+
+
+def _bounded(job, taken, most):
+    return [job, seconds(taken), "", "", "", f"< {most} s" + " **missed**" * (taken >= most)]
+
+
+def _tables(folder):
+    own, baseline = [sys.executable, "-m", "cbr"], shlex.split(os.environ.get("CBR_BASELINE", ""))
+    for noise, name in ((0.45, "few conflicts"), (0.7, "more"), (0, "none")):
+        path = write_mixed(folder / "mixed.csv", 20_000, noise)
+        job, ours = f"`cbr verify`, 20,000 mixed rows, {name}", _command(own, path)
+        if baseline:
+            yield faster(job, ours, "release 0.2.0", _command(baseline, path), 10)
+        else:
+            yield _bounded(job, ours, 10)
+    distinct = write_table(folder / "real.csv", 20_000, dimensions=6, levels=0)
+    chain = unsided([(names(depth), depth % 2) for depth in range(1, 2001)], 2000)
+    cbr.save(chain, folder / "chain.json")
+    for name, path, shape in (
+        ("nearest-cases", distinct, "20,000 rows × 6, all distinct"),
+        ("respects-precedent", folder / "chain.json", "a chain of 2,000 exceptions"),
+    ):
+        yield _bounded(f"`{name}`, {shape}", _command(own, path, "--property", name), 10)
+
+
 def rows():
     yield HEADER
+    with tempfile.TemporaryDirectory() as folder:
+        yield from _tables(Path(folder))
     for count, features, limit in ((10_000, 50, 1000), (100_000, 64, 4000)):
         setup = f"casebase = unsided(feature_sets({count}, {features}), {features})"
         work = "assert not cbr.verify(cbr.fit(casebase))"
@@ -97,12 +140,6 @@ def rows():
         best(lambda: direct_encoding(6)),
         10,
     )
-    taken = best(lambda: bool(cbr.verify_all(8, "cautious")))
-    yield [
-        "the same over 8 features",
-        seconds(taken),
-        "",
-        "",
-        "",
-        "< 600 s" + " **missed**" * (taken >= 600),
-    ]
+    for features in range(8, int(os.environ.get("CBR_FEATURES", 8)) + 1):
+        taken = best(lambda n=features: bool(cbr.verify_all(n, "cautious")))
+        yield _bounded(f"the same over {features} features", taken, 600)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -180,8 +180,13 @@ class Counterexample:
         reasoner, casebase = self.reasoner, self.reasoner.casebase
         rows = sorted(self.cited.union(*(reasoner.bearing_on(s) for s in self.situations.values())))
 
+        # As if declared, so that each trial is spared their statistics.
+        sides = self.sides and self.sides.with_features(
+            replace(f, learned_from=None) if f.kind == "factor" else f for f in self.sides
+        )
+
         def suffice(kept: list[int]) -> bool:
-            part, chosen = Replay(reasoner.on(casebase.take(kept)), self.sides), self.outcomes
+            part, chosen = Replay(reasoner.on(casebase.take(kept)), sides), self.outcomes
             with suppress(InputError):  # a learner may not run on so few cases
                 situations = list(self.situations.values())
                 failing = part.fails(

@@ -23,7 +23,8 @@ Part = tuple["AACBR", list[Bound]]
 
 
 def _growing(reasoner: AACBR, needed: Array, growth: int) -> Iterator[tuple[AACBR, int]]:
-    """The cases that need at most so much, while they are under half of all."""
+    """The cases that need at most so much, while they are under half of all. A `growth`
+    is about the most at which the first part with a counterexample is still quick."""
     size, used = _SMALL, -1
     while 2 * size < len(needed):
         count = int(np.partition(needed, size)[size])
@@ -39,7 +40,7 @@ def by_factors(reasoner: AACBR) -> Iterator[Part]:
     facts = reasoner.ranks[:, factors]
     by_use = np.argsort(-facts.sum(axis=0), kind="stable")
     places = np.arange(1, len(factors) + 1, dtype=np.int32)
-    for part, count in _growing(reasoner, (facts[:, by_use] * places).max(axis=1, initial=0), 8):
+    for part, count in _growing(reasoner, (facts[:, by_use] * places).max(axis=1, initial=0), 4):
         yield part, [(factors[at], 0, 0) for at in by_use[count:].tolist()]
 
 
