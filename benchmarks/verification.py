@@ -19,6 +19,8 @@ from benchmarks.timing import HEADER, ROOT, best, faster, isolated, memory, seco
 from solvers.boolean.circuit import FALSE, TRUE, Circuit, constant
 from solvers.engines.sat import Session
 
+PATIENCE = 30  # seconds, after which the other release is stopped
+
 
 def direct_encoding(features):
     """cAA-CBR is cautiously monotonic: two whole copies, N₂ everything and N₁ each prefix."""
@@ -83,7 +85,7 @@ def _certificates():
 def _command(words, *arguments):
     def work():
         done = subprocess.run([*words, "verify", *arguments], capture_output=True, cwd=ROOT)
-        assert done.returncode in (0, 1), done.stderr
+        assert done.returncode in (0, 1, *[3] * ("--timeout" in arguments)), done.stderr
 
     return best(work, budget=3)
 
@@ -98,7 +100,9 @@ def _tables(folder):
         path = write_mixed(folder / "mixed.csv", 20_000, noise)
         job, ours = f"`cbr verify`, 20,000 mixed rows, {name}", _command(own, path)
         if baseline:
-            yield faster(job, ours, "release 0.2.0", _command(baseline, path), 10)
+            theirs = _command(baseline, path, "--timeout", str(PATIENCE))
+            row, more = faster(job, ours, "release 0.2.0", theirs, 10), "> " * (theirs >= PATIENCE)
+            yield [*row[:3], more + row[3], more + row[4], row[5]]
         else:
             yield _bounded(job, ours, 10)
     distinct = write_table(folder / "real.csv", 20_000, dimensions=6, levels=0)

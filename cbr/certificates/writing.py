@@ -13,7 +13,7 @@ from cbr.certificates.paths import FORMAT, VERSION, portable
 from cbr.certificates.questions import Question
 from cbr.certificates.subject import fitted, subject
 from cbr.checker.claims import Claim
-from cbr.definitions.properties import CUMULATIVE, as_property, own_cases
+from cbr.definitions.properties import CUMULATIVE, as_property, nearest_cases, own_cases
 from cbr.files.write import FilePath, write_file
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import fit
@@ -57,8 +57,10 @@ def _verified(question: Question, reasoner: Reasoner | None) -> logic.Answered:
     if not (result := verify(reasoner, property)):
         return False, _counterexample(result)
     reduction = examined.reduction(property) if large else None
-    proof = (reduction and reduction.proof) or examined.short_proof(property)
-    if proof and proof.searched:  # on few cases a refutation is better evidence than a theorem
+    if reduction and reduction.proof:
+        return True, dict(reduction.proof.evidence)
+    # On few cases a refutation is better evidence than an induction, which the checker trusts.
+    if property.holds is not nearest_cases and (proof := examined.short_proof(property)):
         return True, dict(proof.evidence)
     return True, {"method": "own_cases" if property.holds is own_cases else "refutation"}
 

@@ -48,7 +48,6 @@ class Proof:
 
     method: str
     evidence: Mapping[str, Any]
-    searched: bool = True  # it rests on these cases, and not on a theorem alone
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,7 +41,7 @@ class _Search:
     """`method` is the one in use."""
 
     def __init__(self, property: Property) -> None:
-        self.property, self.method, self.searched = property, "SAT", True
+        self.property, self.method = property, "SAT"
         self._known: list[Counterexample] = []
 
     def counterexamples(self, reasoner: Reasoner) -> Iterator[Counterexample]:
@@ -55,7 +55,7 @@ class _Search:
             yield from _own_case_failures(property, reasoner)
             return
         if large and (proof := reasoner.short_proof(property, quick=True)):
-            self.method, self.searched = proof.method, proof.searched
+            self.method = proof.method
             return
         for part, bounds in chain(reasoner.parts() if large else (), [(reasoner, [])]):
             reduction = (part.reduction(property) if large else None) or Reduction(
@@ -153,4 +153,4 @@ def verify(
                     return Verification(False, "", found, scope, method=search.method)
     except Stopped as stop:
         return Verification(False if found else None, str(stop), found, scope, method=search.method)
-    return Verification(not found, "", found, scope, search.searched, True, search.method)
+    return Verification(not found, "", found, scope, complete=True, method=search.method)

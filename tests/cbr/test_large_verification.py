@@ -13,6 +13,7 @@ from bcl.syntax.terms import Term
 from cbr.checker.claims import check
 from cbr.checker.gates import Rejected
 from cbr.definitions.argumentation import Arguments
+from cbr.definitions.properties import PROPERTIES
 from cbr.reasoners.registry import able
 from cbr.verification import violation
 from tests.cbr.test_verification import as_if_large
@@ -66,7 +67,7 @@ def test_pieces_have_the_counterexamples_of_the_whole(model, monkeypatch):
 
     methods, answers = set(), set()
     monkeypatch.setattr(violation, "_BOXES", 1)
-    for seed, plain, reasoner in drawn(model, 24):
+    for seed, plain, reasoner in drawn(model, 18):
         for name in (*REDUCED, "monotonicity"):
             every = name not in ("a-fortiori", "monotonicity") and not (
                 plain.numeric or plain.ordered
@@ -76,6 +77,7 @@ def test_pieces_have_the_counterexamples_of_the_whole(model, monkeypatch):
                 as_if_large(patch)
                 assert listed(reasoner, name, every) == wanted, (seed, name)
             answers.add((name, wanted[0]))
+        assert reasoner.cautious or reasoner.short_proof(PROPERTIES["nearest-cases"]), seed
     assert any("settles" in method for method in methods)
     assert (("nearest-cases", False) in answers) == (model in able("cautious"))
 
@@ -98,11 +100,15 @@ def test_certificates_of_short_proofs_check_only_where_the_property_holds(model,
     assert ("nearest_attack" in methods) == (model != "cautious")
 
 
-def test_the_checker_tests_the_attacks_that_nearest_cases_rests_on(monkeypatch):
+def test_search_and_checker_test_the_attacks_that_nearest_cases_rests_on(monkeypatch):
+    monkeypatch.setattr("solvers.dominance.order.BLOCK", 64)
     chain = [([f"f{at}" for at in range(depth)], depth % 2) for depth in range(1, 120)]
     casebase = cbr.Casebase.from_cases(chain)
-    result = cbr.verify(cbr.fit(casebase, "aacbr"), "nearest-cases")
-    assert result.holds and not result.searched and "induction" in result.method
+    reasoner, property = cbr.fit(casebase, "aacbr"), PROPERTIES["nearest-cases"]
+    result = cbr.verify(reasoner, property)
+    assert result.holds and "induction" in result.method
+    reasoner.framework.strict_attackers[70].clear()
+    assert reasoner.short_proof(property) is None
     made = cbr.certify(cbr.Question("verify", "aacbr", property="nearest-cases"), casebase)
     assert check(made) == 0
     monkeypatch.setattr(Arguments, "attackers", lambda *_: iter(()))

@@ -5,8 +5,12 @@ from typing import TYPE_CHECKING
 from bcl.space.states import State
 from cbr.definitions.language import Property
 from cbr.definitions.properties import CUMULATIVE, nearest_cases
+from cbr.reasoners.argumentation.framework import Framework
 from cbr.reasoners.argumentation.world import ArgumentWorld
 from cbr.reasoners.contract import Proof
+from solvers.dominance import order
+from solvers.dominance.bitsets import as_integers, from_flags
+from solvers.runtime.limits import progress
 
 if TYPE_CHECKING:
     from cbr.reasoners.argumentation.model import AACBR
@@ -24,12 +28,34 @@ def _predicted_cases_are_spikes(reasoner: "AACBR") -> bool:
     )
 
 
+def _exceptions_attack(framework: Framework) -> bool:
+    """Does each argument above an opposite one, spikes apart, include one of its attackers?
+
+    Then let the nearest cases agree. A relevant argument against them lies below one of them, so
+    it has a relevant attacker. Attackers come later, so from the last down each of those falls.
+    """
+    levels, against, connected = framework.levels, framework.against, framework.connected
+    for start in range(0, len(framework), order.BLOCK):
+        progress("checking attacks", start / len(framework))
+        block = slice(start, start + order.BLOCK)
+        above = dict(zip(connected, as_integers(order.above(levels[block], levels[connected]))))
+        opposite = [from_flags(against[block] != side) for side in (False, True)]
+        for target, rest in above.items():
+            rest &= opposite[int(against[target])]
+            if start <= (twin := framework.twin.get(target, -1)) < block.stop:
+                rest ^= 1 << twin - start
+            for attacker in framework.strict_attackers[target] if rest else ():
+                rest ^= rest & above[attacker]
+            if rest:
+                return False
+    return True
+
+
 def short_proof(property: Property, reasoner: "AACBR", quick: bool) -> Proof | None:
     if property.holds is nearest_cases and not reasoner.cautious:
-        # A relevant case against the nearest ones lies below one of them, so it has a relevant
-        # attacker. Attackers come later, so from the last node down each such case falls.
-        method = "induction, as each case against the nearest ones has a relevant attacker"
-        return Proof(method, {"method": "nearest_attack"}, searched=False)
+        method = "induction, as each case that includes an opposite one includes an attacker of it"
+        proved = _exceptions_attack(reasoner.framework)
+        return Proof(method, {"method": "nearest_attack"}) if proved else None
     if property.holds not in CUMULATIVE:
         return None
     if not reasoner.cautious:
