@@ -11,8 +11,8 @@ from cbr.verification.replay import Counterexample
 class Verification(Verdict):
     """Whether a property holds: its `result` is None if a limit `stopped` the search.
 
-    The `method` covered the `scope`, and `searched` is false only if that is a theorem about every
-    casebase. `complete` says that no minimal one is missing from the `counterexamples`.
+    The `method` covered the `scope`, and `searched` is always true. `complete` says that no
+    minimal one is missing from the `counterexamples`.
     """
 
     counterexamples: Sequence[Counterexample] = ()

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from bcl.space.states import State
 from cbr.definitions.language import Property
 from cbr.definitions.properties import CUMULATIVE, nearest_cases
@@ -39,7 +41,7 @@ def _exceptions_attack(framework: Framework) -> bool:
         progress("checking attacks", start / len(framework))
         block = slice(start, start + order.BLOCK)
         above = dict(zip(connected, as_integers(order.above(levels[block], levels[connected]))))
-        opposite = [from_flags(against[block] != side) for side in (False, True)]
+        opposite = from_flags(np.array([against[block], ~against[block]]))
         for target, rest in above.items():
             rest &= opposite[int(against[target])]
             if start <= (twin := framework.twin.get(target, -1)) < block.stop:
