@@ -10,8 +10,8 @@ from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
 
-def _times(casebase: Casebase, column: str) -> Array:
-    """Each case's place in time."""
+def places_in_time(casebase: Casebase, column: str) -> Array:
+    """Each case's place in time, by a `column` of its `casebase`."""
     cells = casebase.column(column)
     distinct = list(dict.fromkeys(cells))
     try:
@@ -28,8 +28,12 @@ def history(precedent: Reasoner, order_by: str) -> Array:
     """What strictly earlier cases of a `precedent`, by the column `order_by`, made of each
     decision: left it "open", "forced" it, "forbidden" it (it conflicts with one), or "both"."""
     precedent.require("precedents", "judging by earlier cases")
-    times, result = _times(precedent.casebase, order_by), np.zeros(len(precedent.casebase), int)
-    forced = np.zeros(len(times), int)
+    return statuses_at(precedent, places_in_time(precedent.casebase, order_by))
+
+
+def statuses_at(precedent: Reasoner, times: Array) -> Array:
+    """The `history` of a `precedent` whose cases were decided at these `times`."""
+    result, forced = np.zeros((2, len(times)), int)
     for group in precedent.precedents.groups:
         anchors, rows = group.anchors, group.rows
         for x in (0, 1):

@@ -84,19 +84,20 @@ class Defined(Reasoner):
         return self._own.title
 
     @cached_property
-    def _opposed(self) -> list[Opposed]:
+    def opposed(self) -> list[Opposed]:
+        """The tables by which its definition finds conflicts."""
         return list(self._own.opposed(self.cases(Algebra(Circuit(), self.vocabulary))))
 
     def _count_conflicts(self) -> Array:
         counts = np.zeros(len(self.casebase), int)
-        for rows, lower, others, upper in self._opposed:
+        for rows, lower, others, upper in self.opposed:
             counts[rows] += order.count_above(upper, lower)
             counts[others] += order.count_above(-lower, -upper)
         return counts
 
     def opponents(self, row: int) -> Array:
         found = [np.zeros(0, int)]
-        for rows, lower, others, upper in self._opposed:
+        for rows, lower, others, upper in self.opposed:
             found += [others[order.rows_above(upper, own)] for own in lower[rows == row]]
             found += [rows[order.rows_above(-lower, -own)] for own in upper[others == row]]
         return np.unique(np.concatenate(found))
