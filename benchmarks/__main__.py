@@ -18,6 +18,7 @@ GROUPS = [
     "hierarchy",
     "variants",
     "learning",
+    "report",
 ]
 
 for name in sys.argv[1:] or GROUPS:

@@ -18,6 +18,7 @@ from cbr.evaluation import Score, evaluate
 from cbr.files.load import load, load_cases
 from cbr.files.save import save
 from cbr.frames import Findings
+from cbr.page.building import report as html_report
 from cbr.reading.contents import Case
 from cbr.reasoners.answers import Consistency, Prediction, Predictions
 from cbr.reasoners.argumentation.dispute import Dispute
@@ -40,7 +41,6 @@ from cbr.reasoners.precedent.model import Precedent
 from cbr.reasoners.precedent.regions import regions
 from cbr.reasoners.precedent.sides import Sides, solve_sides
 from cbr.report.graphs import conflict_graph, counterexample_graph
-from cbr.report.page import report as html_report
 from cbr.text.drawing import Drawing
 from cbr.verification.compare import Comparison, Difference, compare
 from cbr.verification.replay import Counterexample

@@ -112,13 +112,13 @@ def draw(given: Inputs) -> Reply:
 
 @o.command(
     o.file,
-    o.output("Write the page here.", required=True),
+    o.output("Write the page here (.html).", required=True),
     o.case,
+    o.option("--order-by", "Show conflicts over time, such as by year.", metavar="COLUMN"),
     o.option(
         "--budget",
-        "Seconds for each section (default: 10).",
+        "Seconds for each section (default: it skips work that is too large).",
         type=click.FloatRange(0),
-        default=10.0,
         metavar="SECONDS",
     ),
     o.reasoning,
@@ -126,13 +126,19 @@ def draw(given: Inputs) -> Reply:
 )
 def report(given: Inputs) -> Reply:
     """Write the whole audit as one HTML page."""
-    from cbr.report.page import report
+    from bcl.errors import InputError, at
+    from cbr.page.asked import Asked
+    from cbr.page.building import page
+    from cbr.page.subject import Subject
 
-    judged = list(given.judged()) if given.has_case else []
-    cases = {name: situation for name, _, situation in judged if not given.case_id}
-    return given.write(
-        report(given.reasoner, cases, list(filter(None, [given.case_id])), given.budget)
-    )
+    target = Path(given.output)
+    if target.suffix.lower() not in (".html", ".htm") and (target.is_file() or not target.exists()):
+        raise InputError(f"{given.output}: the report is a web page. End its name in .html.")
+    judged, reasoner = given.judged() if given.has_case else (), given.reasoner
+    asked = [Asked(*case, own=given.case_id is not None) for case in judged]
+    with at(given.file):
+        subject = Subject(reasoner, given.given["budget"], given.order_by or None)
+    return given.write(page(subject, asked))
 
 
 @o.command(

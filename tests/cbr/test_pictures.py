@@ -1,13 +1,11 @@
-"""Drawings, exports and the report, with names that try to be markup."""
+"""Drawings and exports, with names that try to be markup."""
 
 import json
-import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 import z3
-from playwright.sync_api import sync_playwright
 
 import bcl
 import cbr
@@ -57,37 +55,3 @@ def test_labels_are_words_and_large_graphs_say_what_is_left_out(run):
     assert "Shown: 3 of 5 arguments" in run("draw", "examples/crimes.yaml", "--limit", 3)
     twins = cbr.fit(cbr.Casebase.from_cases([("a", 1), ("a", 0)]))
     assert cbr.dispute_tree(twins.dispute(["a"])).svg.count("UNDECIDED") == 3
-
-
-def test_a_section_out_of_time_says_so(awkward):
-    page = cbr.html_report(cbr.fit(awkward), budget=0)
-    assert "Inconsistent" in page
-    assert "cut short" in page
-    assert "cut short" not in cbr.html_report(cbr.fit(awkward))
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
-def test_the_report_in_a_browser(run, awkward):
-    run("report", "<i>.json", "--id", NAMES[0], "-o", "audit.html")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, events, requests = browser.new_page(), [], []
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda happened: events.append(happened))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(address := Path("audit.html").resolve().as_uri())
-
-        def column(at):
-            return page.locator(f"#cases td:nth-child({at})").all_inner_texts()
-
-        assert page.inner_text("h1") == "Audit of <i>.json"
-        assert page.inner_text(".verdict").startswith("Inconsistent")
-        assert awkward.origin.digest in page.inner_text("body")
-        assert column(1) == NAMES
-        page.click("#cases th >> text=conflicts")
-        assert column(3) == ["0", "1", "1", "1", "1"]
-        page.click("#cases th >> text=conflicts")
-        assert column(3) == ["1", "1", "1", "1", "0"]
-        page.fill("#search", "čyras")
-        assert column(1) == ["Čyras"]
-        assert (events, requests) == ([], [address])

@@ -1,0 +1,114 @@
+"""The sections on conflicts: who is in them, what removes them, and the blanks that they rest
+on."""
+
+import numpy as np
+
+from cbr.audits.repair import repair
+from cbr.page.charts import percent
+from cbr.page.columns import NO_YES, Column
+from cbr.page.section import Finding, Pairs, Section
+from cbr.page.subject import Subject
+from cbr.report import audit, consistency, graphs
+from cbr.text.blocks import Heading, Table, Text
+from cbr.text.words import cite, count, series
+
+# Rows, pairs and nodes that fill about a screen.
+_LISTED, _NAMED, _PAIRS, _DRAWN = 10, 3, 4, 12
+# Sizes that take some seconds: cases in conflict for a cut, and for a solver.
+_CUT, _SOLVED = 200_000, 2000
+
+
+def conflicts(section: Section, subject: Subject) -> None:
+    """The worst offenders, and some pairs side by side."""
+    reasoner, result, casebase = subject.reasoner, subject.result, subject.casebase
+    if not subject.counted:
+        return
+    section.say(subject.wording.check(result))
+    if not result.conflict_pairs:
+        return
+    section.meaning = (
+        "The worst offenders are the decisions in most conflicts. That does not make them the wrong"
+        " ones. Follow an id to all the decisions that it conflicts with."
+    )
+    worst = result.worst_first()[: _LISTED + 1].tolist()
+    counts = result.counts[worst].tolist()
+    named = [
+        cite(casebase, row) + f" with {count(n, 'conflict')}"
+        for row, n in zip(worst[:_NAMED], counts)
+    ]
+    tied = int((result.counts == counts[len(named) - 1]).sum()) - counts[:_NAMED].count(
+        counts[len(named) - 1]
+    )
+    tie = f" {count(tied, 'other')} {'has' if tied == 1 else 'have'} as many." * bool(tied)
+    section.findings.append(Finding("Worst offenders", Text(series(named), ".", tie)))
+    rows = [
+        (cite(casebase, row), subject.outcome(str(casebase[row].outcome)), f"{n:,}")
+        for row, n in zip(worst[:_LISTED], counts)
+    ]
+    left = result.cases_in_conflict - len(rows)
+    header = ("worst offenders", "decision", "conflicts")
+    section.blocks.append(Table(rows, header, f"and {left:,} more" * bool(left)))
+    pairs = consistency.telling_pairs(result, _PAIRS)
+    clashes = [block for pair in pairs for block in consistency.clash(reasoner, *pair)]
+    title = f"{len(pairs):,} of {count(result.conflict_pairs, 'pair')}, side by side"
+    section.blocks += [Heading(title), Pairs(pairs, clashes)]
+    if result.conflict_pairs > 1:
+        section.draw(graphs.conflict_graph(result, _DRAWN))
+
+
+def repairs(section: Section, subject: Subject) -> None:
+    """The smallest repair."""
+    reasoner, result, size = subject.reasoner, subject.result, len(subject.casebase)
+    if result.result is not False:
+        return
+    section.meaning = "A smallest repair is the fewest decisions without which the rest agree."
+    if not reasoner.can("repair"):
+        section.blocks.append(f"None is sought: repairs are for precedent, not {reasoner.title}.")
+        return
+    work = (result.cases_in_conflict, _CUT) if reasoner.can("precedents") else (size, _SOLVED)
+    if not subject.affords(*work):
+        section.findings.append(Finding("Explained by", "Unknown: the repair was not sought."))
+        section.blocks.append("It is too large to seek here. `cbr repair`, or --budget, seeks it.")
+        return
+    fix = repair(reasoner)
+    certain = "certain " * (result.possible is not None)
+    text = (
+        f"{count(len(fix.rows), 'decision')} ({percent(len(fix.rows), size)}). Without"
+        f" {'it' if len(fix.rows) == 1 else 'them'} no {certain}conflict is left, and no fewer"
+        " would do."
+    )
+    section.findings.append(Finding("Explained by", text))
+    removed = np.isin(np.arange(size), fix.rows)
+    subject.columns += [
+        Column.of_texts(
+            "in smallest repair",
+            "audit",
+            fix.membership.tolist(),
+            "in how many smallest repairs it is",
+        ),
+        Column("removed", "audit", NO_YES, removed + 1, "removed by the repair in this report"),
+    ]
+    section.say(consistency.repair(reasoner, fix, _LISTED))
+
+
+def blanks(section: Section, subject: Subject) -> None:
+    """What the blanks leave open."""
+    result = subject.result
+    if result.possible is None:
+        return
+    section.meaning = (
+        "A blank stands for any value. A conflict is certain if it holds however the blanks are"
+        " filled, and possible if it holds for some filling."
+    )
+    unsure = result.possible_pairs - result.conflict_pairs
+    text = f"{count(unsure, 'more pair')} may conflict, depending on values that are blank."
+    text = text if unsure else "No value for the blanks would add a conflict."
+    section.findings.append(Finding("Blanks", text))
+    section.say(audit.blanks(subject.reasoner, _LISTED))
+
+
+def gaps(section: Section, subject: Subject) -> None:
+    """How far apart the grades of conflicting decisions are."""
+    if subject.counted:
+        section.meaning = "A gap is the number of grades between two decisions in conflict."
+        section.say(audit.gaps(subject.reasoner, None, None))

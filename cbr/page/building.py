@@ -1,0 +1,120 @@
+"""Putting the page together."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from bcl.errors import checking_types
+from bcl.space.vocabulary import SituationLike
+from cbr.page import audits, columns, groups, model, periods, rules, verdict
+from cbr.page.asked import Asked
+from cbr.page.columns import Column
+from cbr.page.record import record
+from cbr.page.rendering import render
+from cbr.page.section import Section
+from cbr.page.subject import Subject
+from cbr.reasoners.contract import Reasoner
+from cbr.report.model import model_name
+from cbr.report.verdict import limits
+from cbr.text.reply import attempt
+
+_FIRST = "Chance", "Explained by"  # the findings that say how much the verdict matters
+
+
+def _sections(subject: Subject) -> Iterator[Section]:
+    writers = {
+        "Conflicts": audits.conflicts,
+        "Repair": audits.repairs,
+        "Groups": groups.groups,
+        "Time": periods.time,
+        "Gaps": audits.gaps,
+        "Blanks": audits.blanks,
+        "Properties": model.properties,
+        "Rules": model.rules,
+        subject.wording.structure_title: model.structure,
+        "Directions": model.directions,
+    }
+    return (subject.section(title, write) for title, write in writers.items())
+
+
+def _columns(subject: Subject) -> Iterator[Column]:
+    casebase, result = subject.casebase, subject.result
+    yield Column.of_texts("id", "id", casebase.ids())
+    name = casebase.origin.schema and casebase.origin.schema.outcome_column
+    scale = casebase.vocabulary.outcomes
+    yield Column(name or "outcome", "outcome", scale, casebase.outcomes.astype(int) + 1)
+    if subject.counted:
+        yield Column.of_numbers("conflicts", "audit", result.counts)
+    if result.possible is not None:
+        yield Column.of_numbers("possible conflicts", "audit", result.possible)
+    own = [*columns.details(casebase), *subject.columns]
+    listed = {column.name for column in subject.columns}
+    yield from (
+        c for c in own if c.role != "audit" and (c.role != "detail" or c.name not in listed)
+    )
+    yield from columns.features(casebase)
+    yield from columns.findings(casebase)
+    yield from (column for column in own if column.role == "audit")
+    if casebase.origin.lines is not None:
+        yield Column.of_numbers(
+            "line",
+            "audit",
+            np.asarray(casebase.origin.lines)[casebase.positions],
+            "line in the file",
+        )
+
+
+def page(subject: Subject, asked: Sequence[Asked] = (), more: Sequence[Section] = ()) -> str:
+    """The page on a `subject`. The cases that were `asked` about come first, then any `more`
+    sections."""
+    reasoner, casebase = subject.reasoner, subject.casebase
+    rule = rules.conflict_rule(reasoner, subject.result) if subject.counted else None
+    overview = subject.section("Overview", verdict.overview)
+    sections = [*(subject.section(case.title, case.write) for case in asked), *more]
+    sections += [*_sections(subject), record(subject)]
+    findings = [(f, s) for s in (overview, *sections) for f in s.findings]
+    findings.sort(key=lambda entry: entry[0].label not in _FIRST)
+    path = casebase.origin.path
+    data: dict[str, Any] = {
+        "columns": [column.to_json() for column in columns.named_apart(_columns(subject))],
+        "counts": 2 if subject.counted else None,  # the column that has them
+        "rule": rule,
+        "noTrial": rules.why_no_trial(reasoner, rule) if rule else "A limit stopped the check.",
+        "blanks": casebase.blanks is not None,
+        "learned": bool(reasoner.learned or casebase.solved),
+        "conflict": subject.wording.conflict,
+        "outcomes": list(map(subject.outcome, casebase.vocabulary.outcomes)),
+        "stem": path.stem if path else "audit",
+        **rules.situations(reasoner),
+    }
+    return render(
+        set(casebase.ids()),
+        name=path.name if path else "a casebase",
+        headline=verdict.headline(subject, [finding for finding, _ in findings]),
+        model=model_name(reasoner),
+        findings=findings,
+        overview=overview,
+        notes=[*limits(reasoner).blocks, *casebase.notes, *(attempt(subject.wording.notes) or ())],
+        sections=[section for section in sections if section.blocks or section.cut],
+        seconds=f"{subject.seconds:g}",
+        data=data,
+    )
+
+
+@checking_types
+def report(
+    reasoner: Reasoner,
+    cases: Mapping[str, SituationLike] | None = None,
+    ids: Sequence[str] = (),
+    budget: float | None = None,
+    order_by: str | None = None,
+) -> str:
+    """The audit of a `reasoner`, as one HTML page. It explains the named new `cases`, and the cases
+    with these `ids`, and shows conflicts over time if there is a column to `order_by`. With a
+    `budget` of seconds for each section, it attempts work that it would otherwise skip as too
+    large.
+    """
+    asked = [Asked(name, reasoner, reasoner.situation(c)) for name, c in (cases or {}).items()]
+    asked += [Asked.of_id(reasoner, str(id)) for id in ([ids] if isinstance(ids, str) else ids)]
+    return page(Subject(reasoner, budget, order_by), asked)

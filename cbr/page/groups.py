@@ -1,0 +1,75 @@
+"""The section on groups."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from cbr.audits.groups import grouped, protected_columns
+from cbr.page.charts import outcome_bands, percent
+from cbr.page.columns import Column
+from cbr.page.section import Bar, Chart, Finding, Section
+from cbr.page.subject import Subject
+from cbr.report.audit import by_groups
+from cbr.text.blocks import Text
+from cbr.text.words import count
+
+_SHOWN = 20  # groups of a column: about a screen
+
+
+def _chart(subject: Subject, column: Column, leans: Mapping[str, str]) -> Chart:
+    (names, band), scale = outcome_bands(subject), subject.casebase.vocabulary.outcomes
+    tally = np.zeros((len(column.values), len(names)), int)
+    np.add.at(tally, (column.codes - 1, band), 1)
+    sizes, graded, bars = tally.sum(axis=1).tolist(), len(scale) > 2, []
+    groups = [at for at, size in enumerate(sizes) if size]
+    first = sorted(groups, key=lambda at: (column.values[at] not in leans, -sizes[at]))
+    for at in sorted(first[:_SHOWN]):
+        value, size, flag = column.values[at], sizes[at], ""
+        if value in leans:
+            way = "lower" if leans[value] == scale[0] else "higher"
+            flag = f"leans {way}" if graded else f"leans to {subject.outcome(leans[value])}"
+        figure = count(size, "case") if graded else f"{percent(tally[at, 1], size)} of {size:,}"
+        parts = (tally[at] / size).tolist()[:: 1 if graded else -1]
+        bars.append(Bar(value, parts, figure, flag, column.name))
+    cut = f" Shown: {len(bars)} of {len(groups):,} groups, those that lean and then the largest."
+    shades: list[tuple[str, str | float]] = [
+        (n, at / (len(names) - 1)) for at, n in enumerate(names)
+    ]
+    return Chart(
+        f"Outcomes by {column.name}" if graded else f"Share with {names[1]}, by {column.name}",
+        shades if graded else [(names[1], "strong"), (names[0], "plain")],
+        bars,
+        "The bars take no account of the merits." + cut * (len(bars) < len(groups)),
+    )
+
+
+def groups(section: Section, subject: Subject) -> None:
+    """Each group's outcomes, and whether it leans."""
+    reasoner, casebase = subject.reasoner, subject.casebase
+    columns = []
+    for name in dict.fromkeys([*protected_columns(casebase), *casebase.by]):
+        values, places = grouped(casebase, name)
+        columns.append(Column(name, "group", values, places + 1))
+    if not columns:
+        return
+    subject.columns += [column for column in columns if column.name not in casebase.vocabulary]
+    section.meaning = (
+        "A group leans if it gets an outcome more often than the merits of its cases explain. The"
+        " merits are the columns that were compared."
+    )
+    if not reasoner.can("precedents"):
+        text = (
+            f"Not tested for leaning: that takes the reason or result model, not {reasoner.title}."
+        )
+        section.findings.append(Finding("Groups", text))
+        section.blocks += [text, *(_chart(subject, column, {}) for column in columns)]
+        return
+    tables, leaning = by_groups(reasoner, _SHOWN)
+    none = "No group is shown to lean, that is, to fare otherwise than its merits explain."
+    text = Text(" ").join(leaning) if leaning else f"{none} That does not prove fairness."
+    section.findings.append(Finding("Groups", text, bool(leaning)))
+    for column in columns:
+        own = (g for g in tables.data.get("groups", ()) if g["column"] == column.name)
+        leans = {group["value"]: group["leans"] for group in own if group["leans"]}
+        section.blocks.append(_chart(subject, column, leans))
+    section.say(tables)

@@ -1,0 +1,140 @@
+"""The sections on the model: what it has made of the cases, its rules, and its properties."""
+
+from itertools import islice
+
+from bcl.explaining.implicants import explaining
+from bcl.syntax.terms import Term
+from cbr.definitions.properties import PROPERTIES
+from cbr.page.section import Finding, Section
+from cbr.page.subject import Subject
+from cbr.reasoners.directions import direction_text
+from cbr.report import absences, graphs, verification
+from cbr.report.model import learned_directions, model_name
+from cbr.text.blocks import Heading, Items, Table
+from cbr.text.words import count
+from cbr.verification.search import verify
+from solvers.runtime.limits import seconds_left
+
+# Rows, nodes, rules for each outcome, and outcomes, that fill about a screen.
+_LISTED, _DRAWN, _RULES, _OUTCOMES, _DIRECTIONS = 8, 16, 5, 4, 60
+# The model's size times its features, up to which each of these takes some seconds.
+_EXHAUSTED, _EXPLAINED, _VERIFIED = 2000, 10**8, 10**8
+_TOO_LARGE = "The model is too large for that here. `cbr {}`, or --budget, attempts it."
+_PROPERTIES = {  # the question, and what a failure means
+    "own-cases": (
+        "Does the model give each past case its real outcome?",
+        "The model does not give every past case the outcome that it really had.",
+    ),
+    "cautious-monotonicity": (
+        "Do its predictions stand when a case is added just as predicted?",
+        "Adding a case just as the model predicts it can change the prediction for another.",
+    ),
+}
+
+
+def _size(subject: Subject) -> int:
+    return subject.reasoner.size[0] * len(subject.reasoner.vocabulary)
+
+
+def structure(section: Section, subject: Subject) -> None:
+    """Its landmarks, its arguments or its hierarchy."""
+    section.meaning = subject.wording.structure_meaning
+    section.say(subject.wording.structure(_LISTED))
+    section.draw(subject.wording.picture(None, _DRAWN))
+
+
+def _rule(term: Term) -> str:
+    return absences.in_words(term) or "always"
+
+
+def _rules_for(section: Section, subject: Subject, x: int) -> None:
+    """All its rules if they are few, and otherwise some that explain real cases."""
+    classifier, label = subject.reasoner.classifier, subject.casebase.vocabulary.outcomes[x]
+    outcome = subject.outcome(label)
+    some = list(islice(explaining(classifier, subject.casebase.ranks, x), _RULES + 1))
+    if len(some) <= _RULES and subject.affords(_size(subject), _EXHAUSTED):
+        every = classifier.implicants(label, _RULES, seconds_left() / 2)
+        worded = list(map(_rule, every))
+        section.cut |= every.stopped
+        if every.complete:
+            title = f"The model gives {outcome} exactly when one of these holds:"
+            section.blocks += [title, Items(worded)] if worded else [f"No facts get {outcome}."]
+            return
+    if some:
+        rows = [(_rule(term), f"{n:,}") for term, n in sorted(some, key=lambda e: -e[1])[:_RULES]]
+        title = f"The model gives {outcome} when, for example:"
+        section.blocks += [title, Table(rows, ("rule", "past cases that meet it"))]
+    else:
+        section.blocks.append(f"The model gives {outcome} to none of the past cases.")
+
+
+def rules(section: Section, subject: Subject) -> None:
+    """What guarantees each outcome."""
+    section.meaning = "Each rule guarantees its outcome, and has no needless condition."
+    scale = subject.casebase.vocabulary.outcomes
+    if not subject.affords(_size(subject), _EXPLAINED):
+        section.blocks.append("No rules were sought. " + _TOO_LARGE.format("implicants"))
+        return
+    if subject.result.result is False and subject.reasoner.can("repair"):
+        section.meaning += (
+            " The model decides nothing where precedents conflict, so no rule reaches there."
+        )
+    shown = list(reversed(range(len(scale))))
+    if len(scale) > _OUTCOMES:
+        shown = [shown[0], shown[-1]]
+        section.blocks.append(f"Shown: the highest and lowest of {count(len(scale), 'grade')}.")
+    for x in shown:
+        _rules_for(section, subject, x)
+
+
+def properties(section: Section, subject: Subject) -> None:
+    """Whether the model can be trusted to behave."""
+    reasoner = subject.reasoner
+    section.meaning = (
+        "A property is a promise about the model's predictions. One that holds is proved for every"
+        " possible case, and one that fails comes with a counterexample."
+    )
+    if subject.casebase.within is not None:
+        section.blocks.append("None is verified: that needs one set of directions for all cases.")
+        return
+    if not subject.affords(_size(subject), _VERIFIED):
+        section.findings.append(Finding("Properties", "Unknown: none was verified."))
+        section.blocks.append("None was verified. " + _TOO_LARGE.format("verify"))
+        return
+    why = " That follows from the conflicts." * (
+        subject.result.result is False and reasoner.can("precedents")
+    )
+    for done, (name, (question, failure)) in enumerate(_PROPERTIES.items()):
+        section.blocks.append(Heading(question))
+        result = verify(reasoner, name, timeout=seconds_left() / (len(_PROPERTIES) - done))
+        property, found = PROPERTIES[name], result.counterexample
+        trivial = verification.triviality(reasoner, property)
+        section.blocks += verification.verification(
+            result, property, model_name(reasoner), trivial
+        ).blocks
+        if result.holds is False:
+            section.findings.append(
+                Finding("Failed property", failure + why * (name == "own-cases"), True)
+            )
+        if found and found.added and reasoner.can("attacks"):
+            section.draw(graphs.counterexample_graph(found))
+
+
+def directions(section: Section, subject: Subject) -> None:
+    """Which way each column counts, and who said so."""
+    reasoner, outcomes = subject.reasoner, subject.casebase.vocabulary.outcomes
+    section.meaning = "A direction says which outcome a fact speaks for. The audit rests on them."
+    learned = {direction.feature.name for direction in reasoner.learned}
+    rows = [
+        (f.name, direction_text(f, outcomes), f.description)
+        for f in reasoner.vocabulary
+        if f.side is not None and f.name not in learned
+    ]
+    if reasoner.can("findings"):
+        section.blocks.append("In this model the hierarchy gives the directions.")
+    elif rows:
+        more = f"and {len(rows) - _DIRECTIONS:,} more" * (len(rows) > _DIRECTIONS)
+        source = "Found by search:" if subject.casebase.solved else "Declared in the input:"
+        section.blocks += [source, Table(rows[:_DIRECTIONS], (), more)]
+    section.say(learned_directions(reasoner))
+    section.blocks = section.blocks or ["This model uses no directions."]

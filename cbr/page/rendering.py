@@ -1,0 +1,69 @@
+"""From sections to one file, with its styles and scripts inside it."""
+
+import re
+from collections.abc import Container, Sequence
+from importlib.resources import files
+from typing import Any
+from urllib.parse import urlencode
+
+from cbr.text.blocks import Cited, Text
+
+# In the order in which they need each other.
+_STYLES = "theme layout tables charts print"
+_SCRIPTS = (
+    "data precedent hierarchy opponents dom table search csv explorer pairs trial case print router"
+)
+_FIGURE = re.compile(r"[-\d.,%]*")
+
+
+def _sources(folder: str, names: str, suffix: str) -> list[str]:
+    own = files("cbr.page") / folder
+    return [(own / f"{name}{suffix}").read_text("utf-8") for name in names.split()]
+
+
+def _address(**entries: str) -> str:
+    return "#" + urlencode(entries, errors="replace")
+
+
+def _anchor(title: str) -> str:
+    """It cannot be taken for the name of a view, and an address needs no escapes for it."""
+    return "on-" + re.sub(r"[^A-Za-z0-9]", lambda match: f"_{ord(match[0]):x}_", title)
+
+
+def _figures(rows: Sequence[Sequence[str]]) -> list[bool]:
+    """Which columns hold only numbers, and so are aligned to the right."""
+    return [all(map(_FIGURE.fullmatch, column)) for column in zip(*rows)]
+
+
+def render(ids: Container[str], **values: Any) -> str:
+    """The page with these `values`, all of which stay text. The cases with these `ids` are
+    linked."""
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    def parts(text: str) -> list[tuple[str, str | None]]:
+        """Its words, each with any address. Hints are for the terminal."""
+        return [
+            (part, None)
+            if isinstance(part, str)
+            else (part.words, _address(case=part.id) if part.id in ids else None)
+            for part in Text(text).parts
+            if isinstance(part, str | Cited)
+        ]
+
+    environment = Environment(
+        loader=PackageLoader("cbr.page"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.filters |= {
+        "anchor": _anchor,
+        "parts": parts,
+        "figures": _figures,
+        "kind": lambda b: type(b).__name__,
+    }
+    environment.globals["address"] = _address
+    styles, scripts = _sources("styles", _STYLES, ".css"), _sources("scripts", _SCRIPTS, ".js")
+    return environment.get_template("page.html").render(values, styles=styles, scripts=scripts)

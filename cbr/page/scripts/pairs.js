@@ -1,0 +1,83 @@
+// Two cases in conflict, side by side, with the reason.
+
+const shownValue = (column, row) => String(valueAt(column, row) ?? (column.role === "finding" ? "not recorded" : "blank"));
+
+/** What a case's reason makes of one of its facts, where that differs from the fact. */
+function reasonNote(feature, row) {
+  const code = data.rule.kind === "precedent" && anchorsOf(feature)[row];
+  if (code === false || code === codesOf(feature)[row]) return false;
+  return feature.kind === "factor" ? "not part of its reason" : `its reason: ${feature.values[code]} is enough`;
+}
+
+/** The sentence, and for each feature a remark if it matters. `high` got the higher outcome. */
+function precedentClash(high, low) {
+  const group = groupOf(factsOf(high)), aim = topGrade > 1 ? "a higher outcome" : `“${outcomeText(1)}”`;
+  const gap = (feature) => binding(group, feature, 0, true)(low) - binding(group, feature, 1, true)(high);
+  const unsure = features.filter((feature) => !(gap(feature) >= 0));
+  const reasoned = features.some((feature) => reasonNote(feature, high) || reasonNote(feature, low));
+  const blank = features.some((feature) => !anchorsOf(feature)[high] || !anchorsOf(feature)[low]);
+  const same = !blank && !reasoned && features.every((feature) => !gap(feature));
+  const yet = [", yet it got ", el("b", {}, outcomeText(grades[low])), " and ", caseLink(high), " got ", el("b", {}, outcomeText(grades[high])), "."];
+  const claim = same ? [" has the same facts as ", caseLink(high)]
+    : [unsure.length ? " may be" : " is", " at least as strong as ", caseLink(high), ` for ${aim} in every respect`, reasoned && " that their stated reasons rely on"];
+  const blanks = unsure.length ? ` It depends on the blank in ${unsure.map(labelOf).join(", ")}.` : blank && " No value for the blanks would change that.";
+  return {
+    sentence: ["Case ", caseLink(low), claim, yet, blanks],
+    remark: (column) => column.role === "feature" && (unsure.includes(column) ? "the blank decides" : gap(column) > 0 && [el("span", { class: "id" }, idOf(low)), " is stronger"]),
+  };
+}
+
+function hierarchyClash(first, second) {
+  const places = [...data.rule.nodes.keys()].filter((place) => clashesAt(place, first, [second]).length);
+  const remarks = new Map(), nameOf = (place) => findings[place]?.name ?? "the outcome";
+  const sentence = places.map((place) => {
+    const { leaves, findings: below } = data.rule.nodes[place];
+    const [yes, no] = recorded(place, first) ? [first, second] : [second, first];
+    const said = (value) => el("b", {}, findings[place] ? `${nameOf(place)}: ${["no", "yes"][value]}` : outcomeText(value));
+    for (const column of [...leaves.map(([index]) => features[index]), ...below.map(([at]) => findings[at])]) {
+      if (!remarks.has(column)) remarks.set(column, `bears on ${nameOf(place)}`);
+    }
+    remarks.set(nodeColumn(place), "they clash here");
+    return ["Case ", caseLink(no), " is at least as strong as ", caseLink(yes), ` on all that bears on ${nameOf(place)}, yet it got `, said(0), " and ", caseLink(yes), " got ", said(1), ". "];
+  });
+  return { sentence, remark: (column) => remarks.get(column) };
+}
+
+function plainClash(first, second) {
+  const same = features.every((feature) => codesOf(feature)[first] === codesOf(feature)[second]);
+  const how = same ? "have the same facts" : data.rule.kind === "twins" ? "are alike to the model, since they reach the same thresholds" : "conflict by the model's own definition";
+  const got = (row) => [caseLink(row), " got ", el("b", {}, outcomeText(grades[row]))];
+  return { sentence: ["Cases ", caseLink(first), " and ", caseLink(second), ` ${how}: `, got(first), " and ", got(second), "."], remark: () => false };
+}
+
+/** A row for each column, with a cell for each case. Of many factors, those that all of them lack are only counted. */
+function sideBySide(rows, remark = () => false, roles = ["outcome", "detail", "group", "finding", "feature"]) {
+  const columns = roles.flatMap((role) => withRole(role));
+  const lacked = (column) => folded && column.kind === "factor" && rows.every((row) => codesOf(column)[row] === 1);
+  const shown = columns.filter((column) => !lacked(column)), remarks = shown.map(remark), remarked = remarks.some(Boolean);
+  const line = (column, at) => {
+    const compared = !["group", "detail", "audit"].includes(column.role), values = rows.map((row) => shownValue(column, row));
+    const note = (text) => text && el("small", {}, text);
+    return el("tr", { class: compared && new Set(values).size > 1 && "differs" },
+      el("th", { scope: "row" }, labelOf(column), note(column.role === "group" && "not compared")),
+      rows.map((row, place) => el("td", {}, values[place], note(column.role === "feature" && data.rule && reasonNote(column, row)))),
+      remarked && el("td", { class: "muted" }, remarks[at]));
+  };
+  const hidden = columns.length - shown.length;
+  return [
+    el("table", { class: "pair" },
+      rows.length > 1 && el("thead", {}, el("tr", {}, el("td", {}), rows.map((row) => el("th", {}, caseLink(row))), remarked && el("td", {}))),
+      el("tbody", {}, shown.map(line))),
+    hidden > 0 && el("p", { class: "muted" }, `${count(hidden, "other factor")}: absent${rows.length > 1 ? " from both" : ""}.`),
+  ];
+}
+
+function pairCard(first, second) {
+  const oriented = grades[first] > grades[second] ? [first, second] : [second, first];
+  const { sentence, remark } = ({ precedent: precedentClash, hierarchy: hierarchyClash }[data.rule.kind] ?? plainClash)(...oriented);
+  return el("article", { class: "card" }, el("p", {}, sentence), sideBySide([first, second], remark));
+}
+
+const pairCards = (pairs) => el("div", { class: "cards" }, pairs.map((pair) => pairCard(...pair)));
+
+for (const place of document.querySelectorAll("[data-pairs]")) fill(place, pairCards(JSON.parse(place.dataset.pairs)));

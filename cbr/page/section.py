@@ -1,0 +1,81 @@
+"""What a section of the page is made of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+from cbr.text.blocks import Block
+from cbr.text.drawing import Drawing
+from cbr.text.reply import STOPPED, Reply
+
+Tone = Literal["yes", "no", ""]
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A bar with a `label`, in `parts` that are shares of the chart's width, and its `figure`. It
+    may carry a `flag`, and lead to the cases that have a `value` in a `column`."""
+
+    label: str
+    parts: Sequence[float]
+    figure: str
+    flag: str = ""
+    column: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`bars` under a `title`. The `key` has each part's name and colour: "bad", "good", "plain",
+    "strong", or a place from 0 to 1 on the scale of outcomes."""
+
+    title: str
+    key: Sequence[tuple[str, str | float]]
+    bars: Sequence[Bar]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A drawing that has been laid out as `svg`."""
+
+    svg: str
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Pairs of `rows` that the page sets side by side. Without scripts it shows the `blocks`."""
+
+    rows: Sequence[tuple[int, int]]
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A `text` for the first screen, under a `label`. One that is `adverse` is marked."""
+
+    label: str
+    text: str
+    adverse: bool = False
+
+
+@dataclass
+class Section:
+    """Under its `title`, the `meaning` of its terms and then its `blocks`. Its `findings` go on the
+    first screen. It is `cut` if a time limit stopped it."""
+
+    title: str
+    meaning: str = ""
+    blocks: list[Block | Chart | Picture | Pairs] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    cut: bool = False
+
+    def say(self, *replies: Reply) -> Self:
+        """Add what these `replies` say."""
+        for reply in replies:
+            self.blocks += reply.blocks
+            self.cut |= reply.status == STOPPED
+        return self
+
+    def draw(self, drawing: Drawing | None) -> None:
+        """Add a `drawing`, if there is one."""
+        self.blocks += [Picture(drawing.svg)] if drawing else []

@@ -1,0 +1,101 @@
+"""The first screen: the verdict, how it compares with chance, and its chart."""
+
+import numpy as np
+
+from cbr.audits.chance import Chance
+from cbr.page.charts import outcome_bands, percent
+from cbr.page.section import Bar, Chart, Finding, Section, Tone
+from cbr.page.subject import Subject
+from cbr.report.verdict import against_chance
+from cbr.text.words import count
+
+
+def _about(pairs: float) -> str:
+    return f"{pairs:,.0f}" if pairs >= 10 else f"{pairs:.2g}"
+
+
+def _chance_chart(found: Chance, pairs: int) -> Chart:
+    figures = {"With the outcomes shuffled": found.expected_pairs}
+    if found.shuffled_pairs is not None and found.shuffled_pairs < 0.9 * found.expected_pairs:
+        figures["Shuffled, and directions learned anew"] = found.shuffled_pairs
+    longest = max(pairs, found.expected_pairs) or 1
+    bars = [Bar(label, [0, n / longest], _about(n)) for label, n in figures.items()]
+    sample = f" Chance was tested on a sample of {found.sample:,} cases." if found.sample else ""
+    return Chart(
+        "Pairs of decisions in conflict",
+        [("", "bad"), ("", "plain")],
+        [Bar("As decided", [pairs / longest, 0], f"{pairs:,}"), *bars],
+        f"Out of {'about ' * found.estimated}{count(found.comparable_pairs, 'pair')} that can be"
+        " compared, since one case is at least as strong as the other in every respect. The"
+        f" shuffled figure is an average.{sample}",
+    )
+
+
+def _outcome_chart(subject: Subject) -> Chart:
+    names, band = outcome_bands(subject)
+    totals, opposed = (
+        np.bincount(band, weights, len(names)).astype(int).tolist()
+        for weights in (None, subject.result.counts > 0)
+    )
+    longest = max(1, *totals)
+    bars = [
+        Bar(name, [n / longest, (total - n) / longest], f"{n:,} of {total:,}")
+        for name, total, n in zip(names, totals, opposed)
+    ]
+    key = [("in a conflict", "bad"), ("in no conflict", "plain")]
+    return Chart("Decisions in conflict, by outcome", key, bars)
+
+
+def _chance_finding(found: Chance, subject: Subject) -> Finding:
+    pairs = subject.result.conflict_pairs
+    figures = (
+        f"{count(pairs, 'pair')} conflict{'s' * (pairs == 1)}, where outcomes dealt at random would"
+        f" give about {_about(found.expected_pairs)}"
+    )
+    if found.better_than_chance is None:
+        why = "directions that were found by search can fit random outcomes too"
+        return Finding("Chance", f"Not tested, since {why}.", True)
+    if found.better_than_chance:
+        return Finding("Chance", f"Better than chance: {figures}.")
+    few = " Too few cases can be compared." * (found.comparable_pairs < 5 * len(subject.casebase))
+    text = (
+        "No better than chance: outcomes dealt at random often do as well, so this shows no rule."
+    )
+    return Finding("Chance", text + few, True)
+
+
+def overview(section: Section, subject: Subject) -> None:
+    """The chart of the first screen, and the comparison with chance."""
+    reasoner = subject.reasoner
+    if not subject.counted:
+        return
+    section.blocks = [_outcome_chart(subject)]
+    untested = Finding("Chance", "Not tested: the time limit stopped the test.", True)
+    section.findings = [untested]
+    if found := against_chance(reasoner):
+        section.findings = [_chance_finding(found, subject)]
+        if found.comparable_pairs:
+            section.blocks = [_chance_chart(found, subject.result.conflict_pairs)]
+    else:
+        table = reasoner.casebase.origin.table is not None
+        scope = "the reason and result models" if table else "tables of decisions"
+        text = f"Not tested: the comparison with shuffled outcomes is for {scope}."
+        section.findings = [Finding("Chance", text, table and reasoner.can("repair"))]
+
+
+def headline(subject: Subject, findings: list[Finding]) -> tuple[str, Tone]:
+    """The verdict. It reassures only if none of the `findings` speaks against it."""
+    result, word, size = subject.result, subject.wording.consistent, len(subject.casebase)
+    if not subject.counted:
+        return f"Unknown whether the decisions are {word}: {result.stopped}.", ""
+    if result.result is None:
+        return f"Unknown whether the decisions are {word}: that depends on the blanks.", ""
+    if result.result:
+        doubted = any(finding.adverse for finding in findings)
+        text = f"{word.capitalize()}: no conflict among {count(size, 'decision')}."
+        return text + " But see the marked findings." * doubted, "" if doubted else "yes"
+    if not result.conflict_pairs:
+        return f"In{word}: no two decisions conflict, but some cannot all stand together.", "no"
+    opposed = result.cases_in_conflict
+    share = percent(opposed, size)
+    return f"In{word}: {opposed:,} of {size:,} decisions ({share}) conflict with another.", "no"

@@ -1,0 +1,275 @@
+"""The report, used as its reader would."""
+
+import csv
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import cbr
+from cbr.page.building import page
+from cbr.page.section import Finding, Section
+from cbr.page.subject import Subject
+from cbr.text.blocks import Table, hint
+from cbr.text.reply import Reply
+from cbr.text.words import link
+from tests.reference.browser import show, watched_tab
+
+IDS = ["</script><script>alert(1)", "two  spaces", "=SUM(A1)", "007", "a&b#c+d%20", 'Čyras "é"']
+LOANS = ["examples/loans.csv", "--schema", "examples/loans.schema.yaml"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with watched_tab() as tab:
+        yield tab
+
+
+@pytest.fixture
+def tab(browser):
+    browser.set_viewport_size({"width": 1280, "height": 800})
+    browser.emulate_media(media="screen", color_scheme="light")
+    yield browser
+    events, browser.events = browser.events, []
+    assert not events
+
+
+@pytest.fixture
+def opened(run, tab):
+    def report(*arguments, view=""):
+        run("report", *arguments, "-o", "audit.html")
+        show(tab, Path("audit.html").read_text("utf-8"), Path("audit.html"), view)
+
+    return report
+
+
+@pytest.fixture
+def table(folder):
+    """Wide, with a bias against one office, and with numbers that are also ids."""
+    rng = np.random.default_rng(0)
+    score, office = rng.integers(0, 12, 400), rng.choice(["Male", "Female"], 400)
+    frame = pl.DataFrame({f"a_rather_long_heading_{at}": score * 10 for at in range(16)})
+    granted = score + rng.normal(size=400) - 4 * (office == "Male") > 4
+    frame.with_columns(sex=office, note=pl.lit("x"), Label=granted.astype(int)).write_csv("t.csv")
+    return "t.csv", "--ignore", "note"
+
+
+def ids(tab, within="#rows"):
+    return tab.locator(f"{within} tbody th").all_text_contents()
+
+
+def findings(tab):
+    return dict(zip(*(tab.locator(f".findings {tag}").all_inner_texts() for tag in ("dt", "dd"))))
+
+
+def follow(tab, selector, heading):
+    tab.click(selector)
+    tab.wait_for_function(
+        "text => document.querySelector('main:not([hidden]) h1').textContent === text", arg=heading
+    )
+
+
+def saved(tab):
+    with tab.expect_download() as download:
+        tab.click("#save")
+    with open(download.value.path(), encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_first_screen_and_the_record(opened, tab, table):
+    opened(*table, "--id", 7)
+    reasoner, found = cbr.fit(cbr.load("t.csv", ignore=["note"])), findings(tab)
+    result, removed = reasoner.check(), len(cbr.repair(reasoner).rows)
+    assert tab.inner_text(".verdict").startswith(f"Inconsistent: {result.cases_in_conflict} of 400")
+    assert found["Chance"].startswith(f"Better than chance: {result.conflict_pairs:,} pairs")
+    assert found["Explained by"].startswith(f"{removed} decisions")
+    assert f"case {result.worst_first()[0] + 1} " in found["Worst offenders"].lower()
+    assert "Male" in found["Groups"]
+    assert "Failed property" in found
+    box = tab.locator(".overview").bounding_box()
+    assert box["y"] + box["height"] < 800
+    assert tab.locator(".overview .chart").count() == 1
+    assert tab.locator("#view-report h2").first.inner_text() == "Case 7"
+    record = tab.inner_text("#on-Record")
+    assert all(part in record for part in ("Ignored\tnote", "Protected\tsex"))
+    assert reasoner.casebase.origin.digest in record
+    assert tab.locator("#on-Groups .bars mark").count() == 2
+    follow(tab, "#on-Groups .bars a >> text='Male'", "Cases")
+    assert len(saved(tab)) == reasoner.casebase.column("sex").count("Male")
+
+
+def test_from_a_case_to_every_opponent_and_back(opened, tab, table):
+    opened(*table)
+    reasoner = cbr.fit(cbr.load("t.csv", ignore=["note"]))
+    worst = int(reasoner.check().worst_first()[0])
+    link, name = tab.locator("#on-Conflicts td a").first, str(worst + 1)
+    link.scroll_into_view_if_needed()
+    top = tab.evaluate("scrollY")
+    follow(tab, "#on-Conflicts td a >> nth=0", f"Case {name}")
+    seen = tab.evaluate("""() => {
+      const seen = [], next = $("#opponents .pager button:last-child");
+      for (let more = true; more; next.click()) {
+        seen.push(...[...document.querySelectorAll("#opponents thead th:nth-child(3)")].map((th) => th.textContent));
+        more = !next.disabled;
+      }
+      return seen;
+    }""")
+    assert sorted(seen) == sorted(reasoner.casebase.ids(reasoner.opponents(worst)))
+    last = tab.inner_text("#opponents .pager span")
+    follow(tab, "#opponents thead th:nth-child(3) a >> nth=-1", f"Case {seen[-1]}")
+    tab.go_back()
+    tab.wait_for_selector(f"#opponents >> text={last}")
+    follow(tab, "text=List, filter or save them all", "Cases")
+    assert [row["id"] for row in saved(tab)] == seen
+    tab.evaluate("history.go(-2)")
+    tab.wait_for_selector("#view-report")
+    assert tab.evaluate("scrollY") == top > 0
+
+
+def test_search_filters_and_paper(opened, tab, table):
+    opened(*table, view="#cases")
+    frame, first = pl.read_csv("t.csv"), "a_rather_long_heading_0"
+    tab.fill("#search", "50")
+    assert ids(tab)[0] == "50"
+    assert len(saved(tab)) == len({49, *np.flatnonzero(frame[first] == 50)})
+    tab.fill("#search", "male")
+    tab.select_option("#filter-column", label=first)
+    tab.select_option("#filter-test", "is at least")
+    tab.fill("#filter-value", "90")
+    tab.click("text=Add filter")
+    tab.click(f"#rows th >> text='{first}'")
+    wanted = frame.with_row_index(offset=1).filter(pl.col(first) >= 90, sex="Male")
+    expected = list(map(str, wanted.sort(first, "index")["index"]))
+    tab.reload()
+    assert [row["id"] for row in saved(tab)] == expected
+
+    headings = tab.locator("#rows thead th").all_text_contents()
+    tab.set_viewport_size({"width": 695, "height": 800})  # A4 within its margins
+    tab.emulate_media(media="print")
+    tab.evaluate("dispatchEvent(new Event('beforeprint'))")
+    printed = tab.locator("#printed thead th").all_inner_texts()
+    assert list(dict.fromkeys(printed)) == headings
+    assert ids(tab, "#printed table:last-child") == expected
+    assert f"Filtered: {first} is at least 90; search for “male”." in tab.inner_text("body")
+    assert tab.evaluate("document.documentElement.scrollWidth") == 695
+
+
+def test_factors_are_found_by_their_whole_names(tab, folder):
+    cases = [([f"F{at}"], at % 2) for at in range(1, 20)]
+    reasoner = cbr.fit(cbr.Casebase.from_cases(cases), "aacbr")
+    show(tab, cbr.html_report(reasoner, budget=0), Path("a.html"), "#cases")
+    for search, found in (("f1", ["1"]), ("F1*", ["1", *map(str, range(10, 20))]), ("(", [])):
+        tab.fill("#search", search)
+        assert ids(tab) == found
+    follow(tab, "header >> text=Try a case", "Try a case")
+    assert "no single precedent forces" in tab.inner_text("#view-try")
+
+
+def test_names_stay_text(opened, tab):
+    cases = [{"id": id, "facts": [IDS[0]], "outcome": "<>"[at % 2]} for at, id in enumerate(IDS)]
+    document = {"outcomes": ["<", ">"], "factors": {IDS[0]: ">"}, "cases": cases}
+    Path("<i>.json").write_text(json.dumps(document))
+    opened("<i>.json", "--id", IDS[0])
+    assert tab.inner_text("#view-report h1") == "Audit of <i>.json"
+    rows = tab.locator("#on-Conflicts > .scroll tbody tr").all()
+    assert [row.locator("td").count() for row in rows] == [3] * 6
+    assert [row.locator("a").inner_text() for row in rows] == IDS
+    for at, id in enumerate(IDS):
+        follow(tab, f"#on-Conflicts > .scroll td a >> nth={at}", f"Case {id}")
+        tab.go_back()
+    follow(tab, "header >> text=Cases", "Cases")
+    guarded = [f"'{id}" if id in ("=SUM(A1)", "007") else id for id in IDS]
+    assert [row["id"] for row in saved(tab)] == guarded
+    for id in IDS:
+        tab.fill("#search", id)
+        assert ids(tab)[0] == id
+
+
+def test_trying_a_case_and_time(opened, tab):
+    opened(*LOANS, "--order-by", "year")
+    assert findings(tab)["Time"].startswith("1 decision (8%)")
+    assert tab.locator("#on-Time .figure").all_inner_texts()[1:3] == ["0% of 3", "33% of 3"]
+    assert "loans.schema.yaml" in tab.inner_text("#on-Record")
+    follow(tab, ".findings a >> text='A6'", "Case A6")
+    assert re.search(
+        r"real decision\. \w+: no\s+The other cases imply\. Decided: .*: yes",
+        tab.inner_text("#view-case"),
+    )
+    follow(tab, "text=try other facts", "Try a case")
+    assert sorted(ids(tab, "#floors")) == ["A3", "A7"]
+    tab.fill("[name=income]", "46000.5")
+    assert ids(tab, "#floors") == ["A3"]
+    tab.uncheck("#without")
+    assert tab.inner_text("#trial-verdict").startswith("In conflict")
+    follow(tab, "#floors a", "Case A3")
+    tab.go_back()
+    tab.wait_for_selector("#ceilings")
+    assert tab.input_value("[name=income]") == "46000.5"
+    tab.fill("[name=income]", "")
+    assert tab.inner_text("#trial-verdict").startswith("Unknown")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "crimes.yaml --case homicide",
+        "hierarchy.yaml",
+        "risk.csv --schema examples/risk.schema.yaml --id R4",
+    ],
+)
+def test_a_phone_in_the_dark(opened, tab, source):
+    tab.set_viewport_size({"width": 390, "height": 800})
+    tab.emulate_media(color_scheme="dark")
+    opened(*f"examples/{source}".split())
+    scales = (
+        "svgs => svgs.map((svg) => svg.getBoundingClientRect().width / svg.viewBox.baseVal.width)"
+    )
+    assert min(tab.eval_on_selector_all(".picture svg", scales)) >= 1
+    for view in ("report", "cases", "try", "case"):
+        tab.evaluate("view => { location.hash = address({ [view]: idOf(0) }); }", view)
+        tab.wait_for_selector(f"#view-{view}")
+        assert tab.evaluate("document.documentElement.scrollWidth") == 390
+    background = "getComputedStyle(document.body).backgroundColor"
+    assert tab.evaluate(background) != "rgb(255, 255, 255)"
+    tab.click("#theme")
+    assert tab.evaluate(background) == "rgb(255, 255, 255)"
+
+
+def test_a_wrong_suffix_is_refused(run):
+    assert ".html" in run("report", *LOANS, "-o", "audit.pdf", status=2)
+    assert not Path("audit.pdf").exists()
+
+
+def test_limits_are_said(folder, monkeypatch):
+    reasoner = cbr.fit(cbr.load("examples/loans.csv", schema="examples/loans.schema.yaml"))
+    assert "cut short" in cbr.html_report(reasoner, budget=0)
+    assert "cut short" not in cbr.html_report(reasoner)
+    monkeypatch.setattr("cbr.page.audits._CUT", 2)
+    assert "the repair was not sought" in cbr.html_report(reasoner)
+    assert "the repair was not sought" not in cbr.html_report(reasoner, budget=600)
+
+
+def test_nothing_is_worked_out_twice(run, table):
+    import cProfile
+    import pstats
+
+    with cProfile.Profile() as profile:
+        run("report", *table, "--order-by", "a_rather_long_heading_0", "--id", 7, "-o", "a.html")
+    calls = {(Path(key[0]).stem, key[2]): n for key, (n, *_) in pstats.Stats(profile).stats.items()}
+    once = [("repair", "repair"), ("chance", "chance"), ("groups", "groups"), ("contract", "check")]
+    once += [("contract", "without"), ("dates", "chronology")]
+    assert [calls[key] for key in once] == [1] * len(once)
+
+
+def test_a_section_from_replies(folder):
+    reasoner = cbr.fit(cbr.load("examples/trade-secrets.yaml"))
+    reply = Reply(
+        {}, [link("c1") + " <is> " + link("c9") + hint(" (see --all)"), Table([["a  b"]])]
+    )
+    section = Section("More", findings=[Finding("Doubt", "There is some.", True)]).say(reply)
+    html = page(Subject(reasoner, None, None), more=[section])
+    assert '<a class="id" href="#case=c1">c1</a> &lt;is&gt; c9</p>' in html
+    assert "But see the marked findings" in html

@@ -1,0 +1,209 @@
+"""What the page works out itself, against the library, on random casebases."""
+
+import random
+
+import numpy as np
+import pytest
+
+import cbr
+from cbr.page import rules
+from cbr.page.building import page
+from cbr.page.subject import Subject
+from tests.reference.browser import show, watched_tab
+from tests.reference.casebases import COLOURS, LEVELS, random_casebase, seeds
+
+ANSWERS = """queries => ({
+  opponents: [true, false].map((surely) => allRows.map((row) => opponentsOf(row, surely).sort((a, b)
+  => a - b))),
+  cards: allRows.flatMap((row) => opponentsOf(row).slice(0, 1).map((other) => pairCard(row,
+  other).textContent)),
+  verdicts: queries.map((query) => {
+    const facts = features.map(({ name, kind, values }) =>
+      query[name] === null || kind === "numeric" ? query[name] : kind === "factor" ? query[name] + 1
+      : values.indexOf(query[name]));
+    const { status, floor, ceiling } = verdictOn(facts);
+    return whyImpossible(facts) ? "impossible" : [status, ...[floor, ceiling].map(({ grade, rows })
+    => [grade, rows.map(idOf)])];
+  }),
+})"""
+
+
+@pytest.fixture(scope="module")
+def tab():
+    with watched_tab() as tab:
+        yield tab
+
+
+@pytest.fixture
+def ask(tab, tmp_path):
+    def answers(reasoner, queries=()):
+        show(tab, page(Subject(reasoner, 0, None)), tmp_path / "audit.html")
+        found, rows = tab.evaluate(ANSWERS, list(queries)), range(len(reasoner.casebase))
+        assert found["opponents"][0] == [reasoner.opponents(row).tolist() for row in rows]
+        assert not [text for text in found["cards"] if "may be" in text or "undefined" in text]
+        assert not tab.events
+        return found
+
+    return answers
+
+
+def entry(values, **keys):
+    facts = [name for name, value in values.items() if value is True]
+    others = {n: v for n, v in values.items() if v is not None and not isinstance(v, bool)}
+    unknown = [name for name, value in values.items() if value is None]
+    return {"facts": facts, "values": others, "unknown": unknown, **keys}
+
+
+def precedents(seed):
+    """A reasoner with any mix of what precedent allows, and new cases with unheard-of values."""
+    rng = random.Random(seed)
+    grades, blanks, within = (
+        2 + 2 * (seed % 3 == 2),
+        seed % 2,
+        rng.choice([None, None, "office", "m"]),
+    )
+    declared, bounded = grades == 2 or rng.random() < 0.5, rng.random() < 0.5
+    sides = {name: rng.randint(0, 1) for name in "abn"}
+    known = {"a": [False, True], "b": [False, True], "n": [-2, 3, 10], "m": [0.5, 7]}
+    known |= {"care": LEVELS[:2], "colour": COLOURS[:2], "office": ["east", "west"]}
+    new = known | {"n": [-5, -2, 0, 3, 4, 10, 12], "m": [0.25, 0.5, 2, 7, 1e9], "care": LEVELS}
+    new |= {"colour": COLOURS, "office": ["east", "north", "west"]}
+
+    def values(choices):
+        return {
+            name: None if blanks and name != within and rng.random() < 0.08 else rng.choice(own)
+            for name, own in choices.items()
+        }
+
+    cases = []
+    for _ in range(40):
+        facts, x = values(known), rng.randrange(grades)
+        cases.append(entry(facts, outcome=str(x)))
+        if grades == 2 and rng.random() < 0.5:
+            reason = [f for f in "ab" if facts[f] and sides[f] == x and rng.random() < 0.5]
+            weaker = facts["n"] is not None and rng.random() < 0.5
+            cases[-1]["reason"] = reason + [{"n": -4 if sides["n"] == x else 11}] * weaker
+    domain = {"integer": True, "min": -5, "max": 12} if bounded else {}
+    order = ("descending", "ascending")[sides["n"]] if declared else None
+    casebase = cbr.Casebase.from_cases(
+        cases,
+        outcomes=list(map(str, range(grades))),
+        factors={name: str(sides[name]) if grades == 2 else None for name in "ab"},
+        dimensions={"n": {"order": order, **domain}, "m": None, "care": LEVELS},
+        categories={"colour": COLOURS, "office": new["office"]},
+        within=within,
+    )
+    return cbr.fit(casebase, "result" if seed % 5 == 4 else "reason"), [
+        values(new) for _ in range(60)
+    ]
+
+
+def ends(reasoner, prediction):
+    """A prediction's status, then its floor and its ceiling with the ids that set them."""
+    scale, forcing = reasoner.vocabulary.outcomes, prediction.forcing
+    if prediction.at_least is None:
+        ceilings, floors = (forcing[label] for label in scale)
+        return [prediction.status, [int(bool(floors)), floors], [int(not ceilings), ceilings]]
+    grades = map(scale.index, (prediction.at_least, prediction.at_most))
+    return [prediction.status, *map(list, zip(grades, forcing.values()))]
+
+
+def agree(reasoner, verdicts, predictions):
+    for verdict, prediction in zip(verdicts, predictions, strict=True):
+        status, *bounds = ends(reasoner, prediction)
+        assert verdict[0] == status
+        for (grade, ids), (expected, cited) in zip(verdict[1:], bounds):
+            assert grade == expected
+            assert set(cited) == set(ids) if len(cited) < 20 else set(cited) <= set(ids)
+
+
+@pytest.mark.parametrize("seed", seeds(24))
+def test_precedent(ask, seed):
+    reasoner, queries = precedents(seed)
+    found = ask(reasoner, queries)
+    rows = range(len(reasoner.casebase))
+    assert found["opponents"][1] == [reasoner.opponents(row, False).tolist() for row in rows]
+    agree(reasoner, found["verdicts"], reasoner.predict_all(list(map(entry, queries))))
+
+
+@pytest.mark.parametrize("seed", seeds(6))
+def test_hierarchies(ask, seed):
+    rng, complete = random.Random(seed), seed % 3 > 0
+    links = {
+        "p": {"for": ["a", "n"], "against": ["b"]},
+        "q": {"for": ["c"], "against": ["care"]},
+        "outcome": {"for": ["p"], "against": ["q", "d"]},
+    }
+
+    def values(numbers):
+        factors = {name: rng.random() < 0.5 for name in "abcd"}
+        return factors | {"n": rng.choice(numbers), "care": rng.choice(LEVELS)}
+
+    def findings():
+        return {name: rng.random() < 0.5 for name in "pq" if complete or rng.random() < 0.7}
+
+    cases = [
+        entry(values([1, 5]), findings=findings(), outcome=rng.choice("01")) for _ in range(14)
+    ]
+    casebase = cbr.Casebase.from_cases(
+        cases,
+        outcomes=[0, 1],
+        factors=list("abcd"),
+        dimensions={"n": None, "care": LEVELS},
+        hierarchy=links,
+    )
+    reasoner, queries = cbr.fit(casebase, "hierarchy"), [values(range(7)) for _ in range(60)]
+    found = ask(reasoner, queries)
+    if complete:
+        agree(reasoner, found["verdicts"], reasoner.predict_all(list(map(entry, queries))))
+    assert bool(rules.why_no_trial(reasoner, {"kind": "hierarchy"})) != complete
+
+
+@pytest.mark.parametrize("constraint", ["a -> ~b", "(n >= 5 & care = some) <-> (a | n < 2.5)"])
+def test_constraints_and_ranges(ask, constraint):
+    casebase = cbr.Casebase.from_cases(
+        [({"n": 3, "care": "none"}, 1)],
+        outcomes=[0, 1],
+        factors={"a": 1, "b": 0},
+        dimensions={"n": {"order": "ascending", "integer": True, "max": 7}, "care": LEVELS},
+        constraints=[constraint],
+    )
+    reasoner, both = cbr.fit(casebase), (False, True)
+    queries = [
+        {"a": a, "b": b, "n": n, "care": care}
+        for a in both
+        for b in both
+        for n in (2, 3, 4.5, 5, 8)
+        for care in LEVELS
+    ]
+    for query, verdict in zip(queries, ask(reasoner, queries)["verdicts"]):
+        if verdict == "impossible":
+            with pytest.raises(cbr.InputError):
+                reasoner.predict(query)
+        else:
+            assert verdict[0] == reasoner.predict(query).status
+
+
+class Contrary(cbr.Reasoner):
+    """To it, any two cases with different outcomes conflict."""
+
+    def _count_conflicts(self):
+        return np.array([len(self.opponents(row)) for row in range(len(self.casebase))])
+
+    def opponents(self, row):
+        return np.flatnonzero(self.casebase.outcomes != self.casebase.outcomes[row])
+
+
+def test_other_reasoners(ask):
+    plain = next(
+        p for s in range(99) if (p := random_casebase(s, most=40)).numeric and p.cases[20:]
+    )
+    casebase = plain.casebase()
+    reasoners = {
+        "twins": cbr.fit(casebase, "cautious", thresholds={"n": [20]}),
+        "tables": cbr.fit(casebase, cbr.definition(lambda cases, query: query["a"])),
+        "listed": Contrary(casebase),
+    }
+    for kind, reasoner in reasoners.items():
+        assert any(ask(reasoner)["opponents"][0])
+        assert rules.conflict_rule(reasoner, reasoner.check())["kind"] == kind
