@@ -15,7 +15,7 @@ from cbr.text.words import cite, count, series
 # Rows, pairs and nodes that fill about a screen.
 _LISTED, _NAMED, _PAIRS, _DRAWN = 10, 3, 4, 12
 # Sizes that take some seconds: cases in conflict for a cut, and for a solver.
-_CUT, _SOLVED = 200_000, 2000
+_CUT, _SOLVED = 200_000, 5000
 
 
 def conflicts(section: Section, subject: Subject) -> None:
@@ -40,7 +40,7 @@ def conflicts(section: Section, subject: Subject) -> None:
         counts[len(named) - 1]
     )
     tie = f" {count(tied, 'other')} {'has' if tied == 1 else 'have'} as many." * bool(tied)
-    section.findings.append(Finding("Worst offenders", Text(series(named), ".", tie)))
+    section.findings.append(Finding("Worst offenders", Text("They are ", series(named), ".", tie)))
     rows = [
         (cite(casebase, row), subject.outcome(str(casebase[row].outcome)), f"{n:,}")
         for row, n in zip(worst[:_LISTED], counts)
@@ -71,6 +71,7 @@ def repairs(section: Section, subject: Subject) -> None:
         section.blocks.append("It is too large to seek here. `cbr repair`, or --budget, seeks it.")
         return
     fix = repair(reasoner)
+    subject.repaired = len(fix.rows)
     certain = "certain " * (result.possible is not None)
     text = (
         f"{count(len(fix.rows), 'decision')} ({percent(len(fix.rows), size)}). Without"
@@ -83,8 +84,8 @@ def repairs(section: Section, subject: Subject) -> None:
         Column.of_texts(
             "in smallest repair",
             "audit",
-            fix.membership.tolist(),
-            "in how many smallest repairs it is",
+            np.where(fix.membership == "no", "none", fix.membership).tolist(),
+            "smallest repairs that remove it",
         ),
         Column("removed", "audit", NO_YES, removed + 1, "removed by the repair in this report"),
     ]
@@ -111,4 +112,4 @@ def gaps(section: Section, subject: Subject) -> None:
     """How far apart the grades of conflicting decisions are."""
     if subject.counted:
         section.meaning = "A gap is the number of grades between two decisions in conflict."
-        section.say(audit.gaps(subject.reasoner, None, None))
+        section.say(audit.gaps(subject.reasoner, subject.comparable, subject.repaired))

@@ -1,6 +1,7 @@
 """Putting the page together."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,14 @@ from cbr.page.asked import Asked
 from cbr.page.columns import Column
 from cbr.page.record import record
 from cbr.page.rendering import render
-from cbr.page.section import Section
+from cbr.page.section import Finding, Section
 from cbr.page.subject import Subject
 from cbr.reasoners.contract import Reasoner
 from cbr.report.model import model_name
 from cbr.report.verdict import limits
+from cbr.text.blocks import Forewarning
 from cbr.text.reply import attempt
+from solvers.runtime.limits import progress
 
 _FIRST = "Chance", "Explained by"  # the findings that say how much the verdict matters
 
@@ -35,7 +38,9 @@ def _sections(subject: Subject) -> Iterator[Section]:
         subject.wording.structure_title: model.structure,
         "Directions": model.directions,
     }
-    return (subject.section(title, write) for title, write in writers.items())
+    for done, (title, write) in enumerate(writers.items()):
+        attempt(partial(progress, "writing the report", done / len(writers)))
+        yield subject.section(title, write)
 
 
 def _columns(subject: Subject) -> Iterator[Column]:
@@ -74,11 +79,23 @@ def page(subject: Subject, asked: Sequence[Asked] = (), more: Sequence[Section] 
     sections = [*(subject.section(case.title, case.write) for case in asked), *more]
     sections += [*_sections(subject), record(subject)]
     findings = [(f, s) for s in (overview, *sections) for f in s.findings]
+    notes = [
+        verdict.terms(subject),
+        *limits(reasoner).blocks,
+        *casebase.notes,
+        *(attempt(subject.wording.notes) or ()),
+    ]
+    findings += [
+        (Finding("Caution", n, True), overview) for n in notes if isinstance(n, Forewarning)
+    ]
+    if cut := [section.title for section in sections if section.cut]:
+        findings.append(
+            (Finding("Incomplete", f"Time ran out in: {', '.join(cut)}.", True), overview)
+        )
     findings.sort(key=lambda entry: entry[0].label not in _FIRST)
     path = casebase.origin.path
     data: dict[str, Any] = {
         "columns": [column.to_json() for column in columns.named_apart(_columns(subject))],
-        "counts": 2 if subject.counted else None,  # the column that has them
         "rule": rule,
         "noTrial": rules.why_no_trial(reasoner, rule) if rule else "A limit stopped the check.",
         "blanks": casebase.blanks is not None,
@@ -95,7 +112,7 @@ def page(subject: Subject, asked: Sequence[Asked] = (), more: Sequence[Section] 
         model=model_name(reasoner),
         findings=findings,
         overview=overview,
-        notes=[*limits(reasoner).blocks, *casebase.notes, *(attempt(subject.wording.notes) or ())],
+        notes=[note for note in notes if not isinstance(note, Forewarning)],
         sections=[section for section in sections if section.blocks or section.cut],
         seconds=f"{subject.seconds:g}",
         data=data,

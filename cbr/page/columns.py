@@ -12,7 +12,6 @@ from bcl.space.numbers import number
 from bcl.space.vocabulary import Feature
 from cbr.casebase import Casebase
 from solvers.dominance.bitsets import Array
-from solvers.runtime.limits import progress
 
 Role = Literal["id", "outcome", "audit", "group", "detail", "finding", "feature"]
 NO_YES = ("no", "yes")
@@ -91,7 +90,6 @@ def features(casebase: Casebase) -> Iterator[Column]:
     """A column for each feature, in their order."""
     blanks = casebase.blanks
     for index, feature in enumerate(casebase.vocabulary):
-        progress("listing the cases", index / len(casebase.vocabulary))
         own = casebase.ranks[:, index], None if blanks is None else blanks[:, index]
         description = feature.description or feature.alias
         yield Column(

@@ -16,9 +16,9 @@ from cbr.verification.search import verify
 from solvers.runtime.limits import seconds_left
 
 # Rows, nodes, rules for each outcome, and outcomes, that fill about a screen.
-_LISTED, _DRAWN, _RULES, _OUTCOMES, _DIRECTIONS = 8, 16, 5, 4, 60
+_LISTED, _DRAWN, _RULES, _EXAMPLES, _OUTCOMES, _DIRECTIONS = 8, 16, 8, 3, 4, 60
 # The model's size times its features, up to which each of these takes some seconds.
-_EXHAUSTED, _EXPLAINED, _VERIFIED = 2000, 10**8, 10**8
+_EXHAUSTED, _EXPLAINED, _VERIFIED = 2000, 5 * 10**7, 5 * 10**7
 _TOO_LARGE = "The model is too large for that here. `cbr {}`, or --budget, attempts it."
 _PROPERTIES = {  # the question, and what a failure means
     "own-cases": (
@@ -61,9 +61,9 @@ def _rules_for(section: Section, subject: Subject, x: int) -> None:
             section.blocks += [title, Items(worded)] if worded else [f"No facts get {outcome}."]
             return
     if some:
-        rows = [(_rule(term), f"{n:,}") for term, n in sorted(some, key=lambda e: -e[1])[:_RULES]]
-        title = f"The model gives {outcome} when, for example:"
-        section.blocks += [title, Table(rows, ("rule", "past cases that meet it"))]
+        widest = sorted(some, key=lambda entry: -entry[1])[:_EXAMPLES]
+        worded = [f"{_rule(term)} (met by {count(n, 'past case')})" for term, n in widest]
+        section.blocks += [f"The model gives {outcome} when, for example:", Items(worded)]
     else:
         section.blocks.append(f"The model gives {outcome} to none of the past cases.")
 
@@ -94,9 +94,6 @@ def properties(section: Section, subject: Subject) -> None:
         "A property is a promise about the model's predictions. One that holds is proved for every"
         " possible case, and one that fails comes with a counterexample."
     )
-    if subject.casebase.within is not None:
-        section.blocks.append("None is verified: that needs one set of directions for all cases.")
-        return
     if not subject.affords(_size(subject), _VERIFIED):
         section.findings.append(Finding("Properties", "Unknown: none was verified."))
         section.blocks.append("None was verified. " + _TOO_LARGE.format("verify"))
@@ -106,6 +103,11 @@ def properties(section: Section, subject: Subject) -> None:
     )
     for done, (name, (question, failure)) in enumerate(_PROPERTIES.items()):
         section.blocks.append(Heading(question))
+        if subject.casebase.within is not None and name != "own-cases":
+            section.blocks.append(
+                "Not verified: an added case needs one set of directions for all."
+            )
+            continue
         result = verify(reasoner, name, timeout=seconds_left() / (len(_PROPERTIES) - done))
         property, found = PROPERTIES[name], result.counterexample
         trivial = verification.triviality(reasoner, property)
@@ -116,6 +118,8 @@ def properties(section: Section, subject: Subject) -> None:
             section.findings.append(
                 Finding("Failed property", failure + why * (name == "own-cases"), True)
             )
+        elif result.holds is None:
+            section.findings.append(Finding("Unknown", f"{question} Neither proved nor refuted."))
         if found and found.added and reasoner.can("attacks"):
             section.draw(graphs.counterexample_graph(found))
 
@@ -123,12 +127,13 @@ def properties(section: Section, subject: Subject) -> None:
 def directions(section: Section, subject: Subject) -> None:
     """Which way each column counts, and who said so."""
     reasoner, outcomes = subject.reasoner, subject.casebase.vocabulary.outcomes
-    section.meaning = "A direction says which outcome a fact speaks for. The audit rests on them."
+    section.meaning = "A direction says which outcome a fact speaks for."
     learned = {direction.feature.name for direction in reasoner.learned}
     rows = [
         (f.name, direction_text(f, outcomes), f.description)
         for f in reasoner.vocabulary
         if f.side is not None and f.name not in learned
+        if f.kind != "factor" or not reasoner.can("attacks")  # which ignore a factor's side
     ]
     if reasoner.can("findings"):
         section.blocks.append("In this model the hierarchy gives the directions.")
@@ -137,4 +142,5 @@ def directions(section: Section, subject: Subject) -> None:
         source = "Found by search:" if subject.casebase.solved else "Declared in the input:"
         section.blocks += [source, Table(rows[:_DIRECTIONS], (), more)]
     section.say(learned_directions(reasoner))
-    section.blocks = section.blocks or ["This model uses no directions."]
+    if not section.blocks:
+        section.blocks.append("This model uses none.")

@@ -1,7 +1,7 @@
 """The section that records what was audited, and how."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import cbr
 from cbr.audits.groups import protected_columns
@@ -18,7 +18,7 @@ def _columns(subject: Subject) -> Iterator[tuple[str, str]]:
     """What became of each column."""
     casebase, origin = subject.casebase, subject.casebase.origin
     table, schema, names = origin.table, origin.schema, casebase.vocabulary.names
-    roles = {
+    roles: dict[str, Iterable[object]] = {
         "Outcome column": [schema and schema.outcome_column],
         "Id column": [schema and schema.id_column],
         "Facts listed in": [schema and schema.facts_column],

@@ -112,7 +112,7 @@ def _listed(result: Consistency) -> dict[str, Any]:
 def conflict_rule(reasoner: Reasoner, result: Consistency) -> dict[str, Any]:
     """The shortest description of its conflicts, as opponents.js reads it. It goes by the method
     that finds them, which a user's subclass may have replaced."""
-    method = type(reasoner).opponents
+    method: object = type(reasoner).opponents
     if method is Forcing.opponents:
         return _precedent(reasoner.precedents)
     if isinstance(reasoner, Hierarchical) and method is Hierarchical.opponents:

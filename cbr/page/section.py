@@ -14,7 +14,7 @@ Tone = Literal["yes", "no", ""]
 @dataclass(frozen=True)
 class Bar:
     """A bar with a `label`, in `parts` that are shares of the chart's width, and its `figure`. It
-    may carry a `flag`, and lead to the cases that have a `value` in a `column`."""
+    may carry a `flag`, and lead to the cases that have its label in a `column`."""
 
     label: str
     parts: Sequence[float]
@@ -39,6 +39,11 @@ class Picture:
     """A drawing that has been laid out as `svg`."""
 
     svg: str
+
+    @property
+    def least(self) -> int:
+        """The pixels of width below which its words are too small: one for each point."""
+        return int(self.svg.partition('width="')[2].partition("pt")[0])
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ class Subject:
         self.result = reasoner.check()
         self.counted = self.result.result is not None or self.result.possible is not None
         self.columns: list[Column] = []
+        self.comparable: int | None = None  # pairs, once a section has counted them
+        self.repaired: int | None = None  # cases in a smallest repair, likewise
 
     def outcome(self, label: str) -> str:
         """An outcome's `label` as it is read out."""

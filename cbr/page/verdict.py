@@ -9,6 +9,27 @@ from cbr.page.subject import Subject
 from cbr.report.verdict import against_chance
 from cbr.text.words import count
 
+_MODELS = {  # by the first of these abilities that a model has
+    "reasons": "In the reason model a decision binds later cases as far as its stated reason goes,"
+    " or by all its facts if it states none.",
+    "precedents": "In the result model a decision binds later cases by all its facts.",
+    "findings": "In a hierarchy facts lead to findings, and findings to the outcome. A decision"
+    " binds later cases at each step.",
+    "attacks": "In AA-CBR a case gets the default outcome, unless a more specific past case argues"
+    " against it and stands.",
+}
+
+
+def terms(subject: Subject) -> str:
+    """What the words in the model's name mean."""
+    reasoner = subject.reasoner
+    said = [text for ability, text in _MODELS.items() if reasoner.can(ability)][:1]
+    if subject.casebase.within is not None:
+        said.append(f"Only cases with the same {subject.casebase.within} are compared.")
+    if reasoner.learned or subject.casebase.solved:
+        said.append("A direction says which outcome a column speaks for.")
+    return " ".join(said)
+
 
 def _about(pairs: float) -> str:
     return f"{pairs:,.0f}" if pairs >= 10 else f"{pairs:.2g}"
@@ -38,6 +59,9 @@ def _outcome_chart(subject: Subject) -> Chart:
         for weights in (None, subject.result.counts > 0)
     )
     longest = max(1, *totals)
+    if not any(opposed):
+        bars = [Bar(name, [n / longest], f"{n:,}") for name, n in zip(names, totals)]
+        return Chart("Decisions by outcome", [("", "strong")], bars)
     bars = [
         Bar(name, [n / longest, (total - n) / longest], f"{n:,} of {total:,}")
         for name, total, n in zip(names, totals, opposed)
@@ -73,6 +97,7 @@ def overview(section: Section, subject: Subject) -> None:
     untested = Finding("Chance", "Not tested: the time limit stopped the test.", True)
     section.findings = [untested]
     if found := against_chance(reasoner):
+        subject.comparable = found.comparable_pairs
         section.findings = [_chance_finding(found, subject)]
         if found.comparable_pairs:
             section.blocks = [_chance_chart(found, subject.result.conflict_pairs)]

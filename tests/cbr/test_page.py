@@ -112,7 +112,8 @@ def test_from_a_case_to_every_opponent_and_back(opened, tab, table):
     seen = tab.evaluate("""() => {
       const seen = [], next = $("#opponents .pager button:last-child");
       for (let more = true; more; next.click()) {
-        seen.push(...[...document.querySelectorAll("#opponents thead th:nth-child(3)")].map((th) => th.textContent));
+        const heads = document.querySelectorAll("#opponents thead th:nth-child(3)");
+        seen.push(...Array.from(heads, (head) => head.textContent));
         more = !next.disabled;
       }
       return seen;
@@ -208,6 +209,8 @@ def test_trying_a_case_and_time(opened, tab):
     tab.go_back()
     tab.wait_for_selector("#ceilings")
     assert tab.input_value("[name=income]") == "46000.5"
+    tab.fill("[name=income]", "44000")
+    assert "A3 would, but for:\nincome: 44000 here, 45000 there" in tab.inner_text("#misses-1")
     tab.fill("[name=income]", "")
     assert tab.inner_text("#trial-verdict").startswith("Unknown")
 
@@ -273,3 +276,21 @@ def test_a_section_from_replies(folder):
     html = page(Subject(reasoner, None, None), more=[section])
     assert '<a class="id" href="#case=c1">c1</a> &lt;is&gt; c9</p>' in html
     assert "But see the marked findings" in html
+
+
+def test_odd_casebases_and_reasoners(tab, folder):
+    secrets = cbr.load("examples/trade-secrets.yaml")
+    reasoners = [
+        cbr.fit(secrets.take([])),
+        cbr.fit(cbr.Casebase.from_cases([([], 0), ([], 1)], outcomes=[0, 1]), "reason"),
+        cbr.fit(cbr.Casebase.from_cases([("a", 0), ("a", 1)]), lambda cases, query: "1"),
+    ]
+    pages = [cbr.html_report(reasoner) for reasoner in reasoners]
+    with cbr.time_limit(0):
+        pages.append(cbr.html_report(cbr.fit(secrets)))
+    for html, verdict in zip(pages, ("Consistent", "Inconsistent", "Incoherent", "Unknown")):
+        show(tab, html, Path("a.html"))
+        assert tab.inner_text(".verdict").startswith(verdict)
+        for view in ("cases", "try", "case"):
+            tab.evaluate("view => { location.hash = address({ [view]: idOf(0) }); }", view)
+            tab.wait_for_selector(f"#view-{view} h1")

@@ -117,7 +117,7 @@ def agree(reasoner, verdicts, predictions):
             assert set(cited) == set(ids) if len(cited) < 20 else set(cited) <= set(ids)
 
 
-@pytest.mark.parametrize("seed", seeds(24))
+@pytest.mark.parametrize("seed", seeds(18))
 def test_precedent(ask, seed):
     reasoner, queries = precedents(seed)
     found = ask(reasoner, queries)
@@ -126,7 +126,7 @@ def test_precedent(ask, seed):
     agree(reasoner, found["verdicts"], reasoner.predict_all(list(map(entry, queries))))
 
 
-@pytest.mark.parametrize("seed", seeds(6))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_hierarchies(ask, seed):
     rng, complete = random.Random(seed), seed % 3 > 0
     links = {

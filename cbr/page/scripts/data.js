@@ -26,6 +26,7 @@ const isNumeric = (column) => column.kind === "numeric" || typeof column.values[
 const labelOf = (column) => column.description || column.name;
 
 const [idColumn] = withRole("id"), [outcomeColumn] = withRole("outcome");
+const countColumn = data.rule ? withRole("audit")[0] : undefined; // unknown if the check was stopped
 const features = withRole("feature"), findings = withRole("finding");
 features.forEach((column, index) => Object.assign(column, data.features[index], { index }));
 
@@ -33,7 +34,6 @@ const allRows = Array.from(codesOf(idColumn).keys());
 const grades = codesOf(outcomeColumn).map((code) => code - 1);
 const topGrade = outcomeColumn.values.length - 2;
 const idOf = (row) => valueAt(idColumn, row);
-const conflictsOf = (row) => (data.counts === null ? 0 : valueAt(data.columns[data.counts], row));
 
 /** The row of the case with this id, or -1. */
 const rowOf = (id) => codesOf(idColumn).indexOf(idColumn.values.indexOf(id));
@@ -44,4 +44,11 @@ const amountOf = (feature, code) => (!code ? null : feature.kind === "numeric" ?
 /** A case's facts: the amount of each feature. */
 const factsOf = (row) => features.map((feature) => amountOf(feature, codesOf(feature)[row]));
 
-const worstFirst = (rows) => rows.sort((a, b) => conflictsOf(b) - conflictsOf(a) || a - b);
+/** The rows in the order of a column, and otherwise in their own. Plain numbers sort fastest. */
+function sortedBy(column, falling, rows) {
+  const codes = codesOf(column), size = allRows.length, last = column.values.length;
+  const keys = new Float64Array(rows).map((row) => (falling ? last - codes[row] : codes[row]) * size + row).sort();
+  return rows.map((_, at) => keys[at] % size);
+}
+
+const worstFirst = (rows) => sortedBy(countColumn, true, rows);

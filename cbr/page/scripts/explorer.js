@@ -11,7 +11,7 @@ function readSelection(parameters) {
     search: parameters.get("search") ?? "",
     filters: filters.filter(([name, relation]) => columnNamed(name) && Object.hasOwn(RELATIONS, relation)),
     against: parameters.has("against") && data.rule ? rowOf(parameters.get("against")) : -1,
-    sort: sort ?? data.columns[data.counts],
+    sort: sort ?? countColumn,
     falling: !sort || parameters.has("falling"),
   };
 }

@@ -4,12 +4,12 @@ const shownValue = (column, row) => String(valueAt(column, row) ?? (column.role 
 
 /** What a case's reason makes of one of its facts, where that differs from the fact. */
 function reasonNote(feature, row) {
-  const code = data.rule.kind === "precedent" && anchorsOf(feature)[row];
+  const code = feature.role === "feature" && data.rule?.kind === "precedent" && anchorsOf(feature)[row];
   if (code === false || code === codesOf(feature)[row]) return false;
   return feature.kind === "factor" ? "not part of its reason" : `its reason: ${feature.values[code]} is enough`;
 }
 
-/** The sentence, and for each feature a remark if it matters. `high` got the higher outcome. */
+/** The sentence, and any remark on a column's cell in a row or, with no row, on its name. `high` got the higher outcome. */
 function precedentClash(high, low) {
   const group = groupOf(factsOf(high)), aim = topGrade > 1 ? "a higher outcome" : `“${outcomeText(1)}”`;
   const gap = (feature) => binding(group, feature, 0, true)(low) - binding(group, feature, 1, true)(high);
@@ -23,7 +23,7 @@ function precedentClash(high, low) {
   const blanks = unsure.length ? ` It depends on the blank in ${unsure.map(labelOf).join(", ")}.` : blank && " No value for the blanks would change that.";
   return {
     sentence: ["Case ", caseLink(low), claim, yet, blanks],
-    remark: (column) => column.role === "feature" && (unsure.includes(column) ? "the blank decides" : gap(column) > 0 && [el("span", { class: "id" }, idOf(low)), " is stronger"]),
+    remark: (column, row) => column.role === "feature" && row === low && gap(column) > 0 && "▲\u00a0stronger",
   };
 }
 
@@ -40,7 +40,7 @@ function hierarchyClash(first, second) {
     remarks.set(nodeColumn(place), "they clash here");
     return ["Case ", caseLink(no), " is at least as strong as ", caseLink(yes), ` on all that bears on ${nameOf(place)}, yet it got `, said(0), " and ", caseLink(yes), " got ", said(1), ". "];
   });
-  return { sentence, remark: (column) => remarks.get(column) };
+  return { sentence, remark: (column, row) => row === undefined && remarks.get(column) };
 }
 
 function plainClash(first, second) {
@@ -54,19 +54,18 @@ function plainClash(first, second) {
 function sideBySide(rows, remark = () => false, roles = ["outcome", "detail", "group", "finding", "feature"]) {
   const columns = roles.flatMap((role) => withRole(role));
   const lacked = (column) => folded && column.kind === "factor" && rows.every((row) => codesOf(column)[row] === 1);
-  const shown = columns.filter((column) => !lacked(column)), remarks = shown.map(remark), remarked = remarks.some(Boolean);
-  const line = (column, at) => {
+  const shown = columns.filter((column) => !lacked(column));
+  const line = (column) => {
     const compared = !["group", "detail", "audit"].includes(column.role), values = rows.map((row) => shownValue(column, row));
-    const note = (text) => text && el("small", {}, text);
+    const note = (text) => text && [" ", el("small", {}, text)];
     return el("tr", { class: compared && new Set(values).size > 1 && "differs" },
-      el("th", { scope: "row" }, labelOf(column), note(column.role === "group" && "not compared")),
-      rows.map((row, place) => el("td", {}, values[place], note(column.role === "feature" && data.rule && reasonNote(column, row)))),
-      remarked && el("td", { class: "muted" }, remarks[at]));
+      el("th", { scope: "row" }, breakable(labelOf(column)), note(column.role === "group" && "not compared"), note(remark(column))),
+      rows.map((row, place) => el("td", {}, values[place], note(remark(column, row)), note(reasonNote(column, row)))));
   };
   const hidden = columns.length - shown.length;
   return [
     el("table", { class: "pair" },
-      rows.length > 1 && el("thead", {}, el("tr", {}, el("td", {}), rows.map((row) => el("th", {}, caseLink(row))), remarked && el("td", {}))),
+      rows.length > 1 && el("thead", {}, el("tr", {}, el("td", {}), rows.map((row) => el("th", {}, caseLink(row))))),
       el("tbody", {}, shown.map(line))),
     hidden > 0 && el("p", { class: "muted" }, `${count(hidden, "other factor")}: absent${rows.length > 1 ? " from both" : ""}.`),
   ];

@@ -73,3 +73,18 @@ function precedentVerdict(facts, without) {
     (bound(facts, 1, true, without).grade !== floor.grade || bound(facts, 0, false, without).grade !== ceiling.grade);
   return { floor, ceiling, unsure };
 }
+
+/** The precedents that would set a tighter grade on a side but for the fewest features, each with those features. */
+function nearMisses(facts, side, grade, without, most) {
+  const group = groupOf(facts);
+  if (!group || facts.includes(null)) return [];
+  const rows = group.rows.filter((row) => row !== without && (side ? grades[row] > grade : grades[row] < grade));
+  const tests = features.map((feature) => {
+    const from = binding(group, feature, side, true), target = strength(group, feature, facts[feature.index]);
+    return side ? (row) => from(row) > target : (row) => from(row) < target;
+  });
+  const misses = new Uint32Array(allRows.length);
+  for (const fails of tests) for (const row of rows) misses[row] += fails(row);
+  const nearest = rows.sort((a, b) => misses[a] - misses[b]).slice(0, most);
+  return nearest.map((row) => [row, features.filter(({ index }) => tests[index](row))]);
+}

@@ -50,12 +50,8 @@ function selectedRows({ search, filters, against, sort, falling }) {
   const exact = !typed ? [] : rows.filter((row) => idOf(row).toLowerCase() === folded);
   exact.sort((a, b) => (idOf(b) === typed) - (idOf(a) === typed));
   for (const flags of termsOf(search).map(rowsWith)) rows = rows.filter((row) => flags[row]);
-  rows = rows.filter((row) => !exact.includes(row));
-  if (sort) {
-    const codes = codesOf(sort), way = falling ? -1 : 1;
-    rows.sort((a, b) => way * (codes[a] - codes[b]) || a - b);
-  }
-  return exact.concat(rows);
+  if (exact.length) rows = rows.filter((row) => !exact.includes(row));
+  return exact.concat(sort ? sortedBy(sort, falling, rows) : rows);
 }
 
 /** The same in words, for a table that has left the screen. */

@@ -4,19 +4,9 @@ const SEPARATE = 12; // more factors than this are listed in one column: yes and
 const factors = features.filter(({ kind }) => kind === "factor");
 const folded = factors.length > SEPARATE;
 
-/** A column that lists the factors with one code. It is built in one pass, when first read. */
+/** A column that lists the factors with one code. */
 function factorList(name, code) {
-  let lists;
-  const text = (row) => {
-    if (!lists) {
-      lists = allRows.map(() => []);
-      for (const factor of factors) {
-        const codes = codesOf(factor);
-        for (let at = codes.indexOf(code); at >= 0; at = codes.indexOf(code, at + 1)) lists[at].push(factor.name);
-      }
-    }
-    return lists[row].join(", ");
-  };
+  const text = (row) => factors.filter((factor) => codesOf(factor)[row] === code).map((factor) => factor.name).join(", ");
   return { name, role: "list", values: [], text };
 }
 

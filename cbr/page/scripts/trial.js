@@ -1,6 +1,7 @@
 // Trying a case: a form of facts, and the precedents that force an outcome on them.
 
 const PRECEDENTS = 10; // on a page
+const NAMED = 3; // precedents, or differences, in a short list
 const CONTROLS = 60; // absent factors that get a control each; more are chosen by name
 
 function verdictText({ status, floor, ceiling }) {
@@ -42,16 +43,31 @@ function whyImpossible(facts) {
 }
 
 function forcingList(key, { grade, rows }, way) {
-  const what = topGrade > 1 ? `${way} ${outcomeText(grade)}` : outcomeText(grade);
+  const what = `${topGrade > 1 ? `${way} ` : ""}“${outcomeText(grade)}”`;
   return rows.length > 0 && el("section", {},
     el("h2", {}, `${count(rows.length, "precedent")} force${rows.length === 1 ? "s" : ""} ${what}`),
     paged(key, worstFirst(rows).reverse(), PRECEDENTS, "Fewest conflicts first:", (page) => scrolling(caseTable(page))));
 }
 
+/** For a side that no precedent forces: those that come nearest, and what sets each apart. */
+function missList(facts, { grade, rows }, side, without) {
+  const misses = rows.length || data.rule.kind !== "precedent" ? [] : nearMisses(facts, side, grade, without, NAMED);
+  const difference = (row) => (feature) => {
+    const here = feature.kind === "numeric" ? facts[feature.index] : feature.values[facts[feature.index]];
+    return `${labelOf(feature)}: ${here} here, ${feature.values[anchorsOf(feature)[row]] ?? "blank"} there`;
+  };
+  const item = ([row, apart]) => el("li", {}, caseLink(row), topGrade > 1 && ` (${outcomeText(grades[row])})`, " would, but for:",
+    el("ul", {}, apart.slice(0, NAMED).map(difference(row)).map((text) => el("li", {}, text)),
+      apart.length > NAMED && el("li", {}, `${grouped(apart.length - NAMED)} more`)));
+  return misses.length > 0 && el("section", { id: `misses-${side}` },
+    el("h2", {}, `No precedent ${topGrade > 1 ? `sets a ${side ? "lowest" : "highest"} grade` : `forces “${outcomeText(side)}”`}`),
+    el("ul", {}, misses.map(item)));
+}
+
 function stepList(steps) {
   const lines = steps.flatMap((sides, place) => sides.map((rows, value) => rows.length > 0 && el("li", {},
-    el("b", {}, `${findings[place].name}: ${["no", "yes"][value]}`), ", by ", joined(rows.slice(0, 3).map(caseLink)),
-    rows.length > 3 && ` and ${grouped(rows.length - 3)} more`))).filter(Boolean);
+    el("b", {}, `${findings[place].name}: ${["no", "yes"][value]}`), ", by ", joined(rows.slice(0, NAMED).map(caseLink)),
+    rows.length > NAMED && ` and ${grouped(rows.length - NAMED)} more`))).filter(Boolean);
   return lines.length > 0 && el("section", {}, el("h2", {}, "Findings that precedents force"), el("ul", {}, lines));
 }
 
@@ -63,6 +79,8 @@ function drawTrial(facts, without) {
   fill($("#trial-grounds"), verdict && [
     unchecked.map(({ text }) => el("p", { class: "muted" }, `These facts were not checked against the constraint ${text}.`)),
     forcingList("floors", verdict.floor, "at least"), forcingList("ceilings", verdict.ceiling, "at most"), stepList(verdict.steps ?? []),
+    missList(facts, verdict.floor, 1, without), missList(facts, verdict.ceiling, 0, without),
+    !verdict.steps && !groupOf(facts) && el("p", {}, `No past case has this ${features[data.rule.within].name}, so none is compared.`),
   ]);
 }
 
@@ -73,7 +91,7 @@ function factControl(feature, amount, change) {
     ? el("input", { ...attributes, type: "number", step: "any", value: amount ?? "", placeholder: blank && "blank", input: read })
     : el("select", { ...attributes, change: read },
       feature.values.map((value, code) => code > 0 && option(code, value, amount)), blank && option("", "blank", amount ?? ""));
-  return el("label", {}, el("span", {}, labelOf(feature)), control);
+  return el("label", {}, el("span", {}, breakable(labelOf(feature))), control);
 }
 
 function showTrial(parameters) {
