@@ -13,17 +13,18 @@ from tests.reference.browser import show, watched_tab
 from tests.reference.casebases import COLOURS, LEVELS, random_casebase, seeds
 
 ANSWERS = """queries => ({
-  opponents: [true, false].map((surely) => allRows.map((row) => opponentsOf(row, surely).sort((a, b)
-  => a - b))),
-  cards: allRows.flatMap((row) => opponentsOf(row).slice(0, 1).map((other) => pairCard(row,
-  other).textContent)),
+  opponents: [true, false].map((surely) =>
+    allRows.map((row) => opponentsOf(row, surely).sort((a, b) => a - b))),
+  cards: allRows.flatMap((row) =>
+    opponentsOf(row).slice(0, 1).map((other) => pairCard(row, other).textContent)),
   verdicts: queries.map((query) => {
-    const facts = features.map(({ name, kind, values }) =>
-      query[name] === null || kind === "numeric" ? query[name] : kind === "factor" ? query[name] + 1
-      : values.indexOf(query[name]));
+    const facts = features.map(({ name, kind, values }) => {
+      if (query[name] === null || kind === "numeric") return query[name];
+      return kind === "factor" ? query[name] + 1 : values.indexOf(query[name]);
+    });
     const { status, floor, ceiling } = verdictOn(facts);
-    return whyImpossible(facts) ? "impossible" : [status, ...[floor, ceiling].map(({ grade, rows })
-    => [grade, rows.map(idOf)])];
+    const ends = [floor, ceiling].map(({ grade, rows }) => [grade, rows.map(idOf)]);
+    return whyImpossible(facts) ? "impossible" : [status, ...ends];
   }),
 })"""
 
