@@ -54,7 +54,8 @@ def groups(section: Section, subject: Subject) -> None:
         return
     subject.columns += [column for column in columns if column.name not in casebase.vocabulary]
     section.meaning = (
-        "A group leans if it gets an outcome more often than the merits of its cases explain. The"
+        "A group leans if it gets an outcome more often than the merits of its cases"
+        " explain, compared with all the other groups together. The"
         " merits are the columns that were compared."
     )
     if not reasoner.can("precedents"):

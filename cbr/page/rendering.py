@@ -32,7 +32,11 @@ def _anchor(title: str) -> str:
 
 def _figures(rows: Sequence[Sequence[str]]) -> list[bool]:
     """Which columns hold only numbers, and so are aligned to the right."""
-    return [all(map(_FIGURE.fullmatch, column)) for column in zip(*rows)]
+
+    def figure(cell: str) -> bool:
+        return bool(_FIGURE.fullmatch(cell)) and all(isinstance(p, str) for p in Text(cell).parts)
+
+    return [all(map(figure, column)) for column in zip(*rows)]
 
 
 def render(ids: Container[str], **values: Any) -> str:

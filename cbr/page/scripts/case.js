@@ -35,7 +35,7 @@ function showCase(parameters) {
   fill($("#view-case"),
     el("h1", {}, "Case ", el("span", { class: "id" }, id)),
     el("div", { class: "cards" },
-      el("div", { class: "card" }, el("p", {}, el("b", {}, "Its real decision. "), outcomeText(grades[row])), impliedByOthers(row), sideBySide([row], undefined, ["audit"])),
-      el("div", { class: "card" }, sideBySide([row], undefined, ["detail", "group", "finding", "feature"]))),
+      el("div", { class: "card" }, el("p", {}, el("b", {}, "Its real decision. "), outcomeText(grades[row])), impliedByOthers(row), sideBySide([row], withRole("audit"))),
+      el("div", { class: "card" }, allFacts([row]))),
     opponentLists(row));
 }

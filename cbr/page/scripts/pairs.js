@@ -34,47 +34,51 @@ function hierarchyClash(first, second) {
     const { leaves, findings: below } = data.rule.nodes[place];
     const [yes, no] = recorded(place, first) ? [first, second] : [second, first];
     const said = (value) => el("b", {}, findings[place] ? `${nameOf(place)}: ${["no", "yes"][value]}` : outcomeText(value));
+    remarks.set(nodeColumn(place), "they clash here");
     for (const column of [...leaves.map(([index]) => features[index]), ...below.map(([at]) => findings[at])]) {
       if (!remarks.has(column)) remarks.set(column, `bears on ${nameOf(place)}`);
     }
-    remarks.set(nodeColumn(place), "they clash here");
     return ["Case ", caseLink(no), " is at least as strong as ", caseLink(yes), ` on all that bears on ${nameOf(place)}, yet it got `, said(0), " and ", caseLink(yes), " got ", said(1), ". "];
   });
-  return { sentence, remark: (column, row) => row === undefined && remarks.get(column) };
+  return { sentence, remark: (column, row) => row === undefined && remarks.get(column), columns: [...remarks.keys()] };
 }
 
 function plainClash(first, second) {
   const same = features.every((feature) => codesOf(feature)[first] === codesOf(feature)[second]);
   const how = same ? "have the same facts" : data.rule.kind === "twins" ? "are alike to the model, since they reach the same thresholds" : "conflict by the model's own definition";
   const got = (row) => [caseLink(row), " got ", el("b", {}, outcomeText(grades[row]))];
-  return { sentence: ["Cases ", caseLink(first), " and ", caseLink(second), ` ${how}: `, got(first), " and ", got(second), "."], remark: () => false };
+  return { sentence: ["Cases ", caseLink(first), " and ", caseLink(second), ` ${how}: `, got(first), " and ", got(second), "."] };
 }
 
-/** A row for each column, with a cell for each case. Of many factors, those that all of them lack are only counted. */
-function sideBySide(rows, remark = () => false, roles = ["outcome", "detail", "group", "finding", "feature"]) {
-  const columns = roles.flatMap((role) => withRole(role));
-  const lacked = (column) => folded && column.kind === "factor" && rows.every((row) => codesOf(column)[row] === 1);
-  const shown = columns.filter((column) => !lacked(column));
+/** A row for each column, with a cell for each case. */
+function sideBySide(rows, columns, remark = () => false) {
+  const note = (text) => text && [" ", el("small", {}, text)];
   const line = (column) => {
     const compared = !["group", "detail", "audit"].includes(column.role), values = rows.map((row) => shownValue(column, row));
-    const note = (text) => text && [" ", el("small", {}, text)];
     return el("tr", { class: compared && new Set(values).size > 1 && "differs" },
       el("th", { scope: "row" }, breakable(labelOf(column)), note(column.role === "group" && "not compared"), note(remark(column))),
-      rows.map((row, place) => el("td", {}, values[place], note(remark(column, row)), note(reasonNote(column, row)))));
+      rows.map((row, at) => el("td", {}, values[at], note(remark(column, row)), note(reasonNote(column, row)))));
   };
-  const hidden = columns.length - shown.length;
+  return scrolling(el("table", { class: "pair" },
+    rows.length > 1 && el("thead", {}, el("tr", {}, el("td", {}), rows.map((row) => el("th", {}, caseLink(row))))),
+    el("tbody", {}, columns.map(line))));
+}
+
+/** The same for all that is known of the cases. Of many factors, those that all of them lack are only counted. */
+function allFacts(rows, remark) {
+  const columns = [rows.length > 1 && "outcome", "detail", "group", "finding", "feature"].flatMap((role) => withRole(role));
+  const lacked = (column) => folded && column.kind === "factor" && rows.every((row) => codesOf(column)[row] === 1);
+  const shown = columns.filter((column) => !lacked(column)), hidden = columns.length - shown.length;
   return [
-    el("table", { class: "pair" },
-      rows.length > 1 && el("thead", {}, el("tr", {}, el("td", {}), rows.map((row) => el("th", {}, caseLink(row))))),
-      el("tbody", {}, shown.map(line))),
+    sideBySide(rows, shown, remark),
     hidden > 0 && el("p", { class: "muted" }, `${count(hidden, "other factor")}: absent${rows.length > 1 ? " from both" : ""}.`),
   ];
 }
 
 function pairCard(first, second) {
-  const oriented = grades[first] > grades[second] ? [first, second] : [second, first];
-  const { sentence, remark } = ({ precedent: precedentClash, hierarchy: hierarchyClash }[data.rule.kind] ?? plainClash)(...oriented);
-  return el("article", { class: "card" }, el("p", {}, sentence), sideBySide([first, second], remark));
+  const rows = [first, second], oriented = grades[first] > grades[second] ? rows : [second, first];
+  const { sentence, remark, columns } = ({ precedent: precedentClash, hierarchy: hierarchyClash }[data.rule.kind] ?? plainClash)(...oriented);
+  return el("article", { class: "card" }, el("p", {}, sentence), columns ? sideBySide(rows, columns, remark) : allFacts(rows, remark));
 }
 
 const pairCards = (pairs) => el("div", { class: "cards" }, pairs.map((pair) => pairCard(...pair)));

@@ -54,7 +54,8 @@ function missList(facts, { grade, rows }, side, without) {
   const misses = rows.length || data.rule.kind !== "precedent" ? [] : nearMisses(facts, side, grade, without, NAMED);
   const difference = (row) => (feature) => {
     const here = feature.kind === "numeric" ? facts[feature.index] : feature.values[facts[feature.index]];
-    return `${labelOf(feature)}: ${here} here, ${feature.values[anchorsOf(feature)[row]] ?? "blank"} there`;
+    const reason = reasonNote(feature, row);
+    return `${labelOf(feature)}: ${here} here, ${shownValue(feature, row)} there${reason ? ` (${reason})` : ""}`;
   };
   const item = ([row, apart]) => el("li", {}, caseLink(row), topGrade > 1 && ` (${outcomeText(grades[row])})`, " would, but for:",
     el("ul", {}, apart.slice(0, NAMED).map(difference(row)).map((text) => el("li", {}, text)),
