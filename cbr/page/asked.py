@@ -12,26 +12,24 @@ from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
 from cbr.report import explanation, prediction
 from cbr.text import words
-from cbr.text.blocks import Heading, Items, Text
+from cbr.text.blocks import Heading, Items
+from cbr.text.reply import Reply
 
 _DRAWN = 16  # nodes: about a screen
 
 
-def _reasons(section: Section, judge: Reasoner, case: Situation, kind: Kind, title: str) -> None:
-    """One explanation in words. Its formula, and the terms for it, are for the terminal."""
-    reply = explanation.explanations(judge, judge.explain(case), kind, {}, False, None)
-    worded = [block for block in reply.blocks if isinstance(block, Items)]
-    section.blocks += [Heading(title), *worded] if worded else []
+def _reasons(judge: Reasoner, case: Situation, *kinds: Kind) -> list[Reply]:
+    decision = judge.explain(case)
+    return [explanation.explanations(judge, decision, kind, {}, False, None) for kind in kinds]
 
 
 def _range(section: Section, judge: Any, case: Situation, predicted: Prediction) -> None:
     """Each end of a range of grades is a decision between two outcomes."""
     scale = judge.vocabulary.outcomes
     low, high = map(judge.vocabulary.outcome, (predicted.at_least, predicted.at_most))
-    ends = (1, low, f"Why at least {scale[low]}?"), (0, high + 1, f"Why at most {scale[high]}?")
-    for x, cut, title in ends:
+    for x, cut in ((1, low), (0, high + 1)):
         if 0 < cut < len(scale):
-            _reasons(section, judge.split(scale[cut]).only(x), case, "axp", title)
+            section.say(*_reasons(judge.split(scale[cut]).only(x), case, "axp"))
 
 
 @dataclass(frozen=True)
@@ -61,32 +59,24 @@ class Asked:
     def write(self, section: Section, subject: Subject) -> None:
         """What follows for it and why, beside any real decision."""
         judge, case = self.judge, self.situation
-        if judge.can("precedents"):
-            section.meaning = (
-                "A precedent forces its outcome on any case at least as strong for it."
-            )
-        section.blocks += words.facts(case)
+        unknown = dict.fromkeys(case.unknown)
+        predicted, own = None if unknown else judge.predict(case), wording(judge)
         if self.own:
-            real = subject.outcome(str(subject.casebase[self.name].outcome))
-            section.blocks += [
-                Heading("Its real decision"),
-                Text("Case ", words.link(self.name), f" got {real}."),
-            ]
-        section.blocks.append(Heading("What the other cases imply" if self.own else "What follows"))
-        if unknown := dict.fromkeys(case.unknown):
-            if judge.vocabulary.graded and judge.can("precedents"):
-                section.say(explanation.incomplete_range(judge, case, unknown))
-            else:
-                section.say(
-                    explanation.incomplete(judge, judge.classifier.completions(case, unknown))
-                )
+            section.blocks += prediction.really(subject.casebase, self.name, predicted)
+        title = "What the other cases imply" if self.own else "What follows"
+        section.blocks += [Heading("The facts"), Items(words.facts(case)), Heading(title)]
+        ranged = judge.vocabulary.graded and judge.can("precedents")
+        if predicted is None:
+            section.say(
+                explanation.incomplete_range(judge, case, unknown)
+                if ranged
+                else explanation.incomplete(judge, judge.classifier.completions(case, unknown))
+            )
             return
-        predicted, own = judge.predict(case), wording(judge)
         section.blocks += prediction.verdict(judge, case, predicted)
         section.say(own.account(case, predicted))
         section.draw(own.picture(case, _DRAWN))
-        if predicted.at_least is not None and judge.can("precedents"):
+        if ranged:
             _range(section, judge, case, predicted)
         else:
-            _reasons(section, judge, case, "axp", "Why?")
-            _reasons(section, judge, case, "cxp", "What would change it?")
+            section.say(*_reasons(judge, case, "axp", "cxp"))

@@ -10,7 +10,7 @@ from cbr.page.section import Finding, Pairs, Section
 from cbr.page.subject import Subject
 from cbr.report import audit, consistency, graphs
 from cbr.text.blocks import Heading, Table, Text
-from cbr.text.words import cite, count, series
+from cbr.text.words import cite, count, outcome_column, rest, series
 
 # Rows, pairs and nodes that fill about a screen.
 _LISTED, _NAMED, _PAIRS, _DRAWN = 10, 3, 4, 12
@@ -33,21 +33,21 @@ def conflicts(section: Section, subject: Subject) -> None:
     worst = result.worst_first()[: _LISTED + 1].tolist()
     counts = result.counts[worst].tolist()
     named = [
-        cite(casebase, row) + f" with {count(n, 'conflict')}"
+        cite(casebase, row, row == worst[0]) + f" with {count(n, 'conflict')}"
         for row, n in zip(worst[:_NAMED], counts)
     ]
     tied = int((result.counts == counts[len(named) - 1]).sum()) - counts[:_NAMED].count(
         counts[len(named) - 1]
     )
     tie = f" {count(tied, 'other')} {'has' if tied == 1 else 'have'} as many." * bool(tied)
-    section.findings.append(Finding("Worst offenders", Text("They are ", series(named), ".", tie)))
+    section.findings.append(Finding("Worst offenders", Text(series(named), ".", tie)))
     rows = [
-        (cite(casebase, row), subject.outcome(str(casebase[row].outcome)), f"{n:,}")
+        (cite(casebase, row), str(casebase[row].outcome), f"{n:,}")
         for row, n in zip(worst[:_LISTED], counts)
     ]
     left = result.cases_in_conflict - len(rows)
-    header = ("worst offenders", "decision", "conflicts")
-    section.blocks.append(Table(rows, header, f"and {left:,} more" * bool(left)))
+    header = ("worst offenders", outcome_column(casebase), "conflicts")
+    section.blocks.append(Table(rows, header, rest(left)))
     pairs = consistency.telling_pairs(result, _PAIRS)
     clashes = [block for pair in pairs for block in consistency.clash(reasoner, *pair)]
     title = f"{len(pairs):,} of {count(result.conflict_pairs, 'pair')}, side by side"
@@ -61,7 +61,7 @@ def repairs(section: Section, subject: Subject) -> None:
     reasoner, result, size = subject.reasoner, subject.result, len(subject.casebase)
     if result.result is not False:
         return
-    section.meaning = "A smallest repair is the fewest decisions without which the rest agree."
+    section.meaning = "A smallest repair removes the fewest decisions that it can."
     if not reasoner.can("repair"):
         section.blocks.append(f"None is sought: repairs are for precedent, not {reasoner.title}.")
         return

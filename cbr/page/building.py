@@ -20,6 +20,7 @@ from cbr.report.model import model_name
 from cbr.report.verdict import limits
 from cbr.text.blocks import Forewarning
 from cbr.text.reply import attempt
+from cbr.text.words import outcome_column
 from solvers.runtime.limits import progress
 
 _FIRST = "Chance", "Explained by"  # the findings that say how much the verdict matters
@@ -46,9 +47,8 @@ def _sections(subject: Subject) -> Iterator[Section]:
 def _columns(subject: Subject) -> Iterator[Column]:
     casebase, result = subject.casebase, subject.result
     yield Column.of_texts("id", "id", casebase.ids())
-    name = casebase.origin.schema and casebase.origin.schema.outcome_column
     scale = casebase.vocabulary.outcomes
-    yield Column(name or "outcome", "outcome", scale, casebase.outcomes.astype(int) + 1)
+    yield Column(outcome_column(casebase), "outcome", scale, casebase.outcomes.astype(int) + 1)
     if subject.counted:
         yield Column.of_numbers("conflicts", "audit", result.counts)
     if result.possible is not None:
@@ -101,7 +101,7 @@ def page(subject: Subject, asked: Sequence[Asked] = (), more: Sequence[Section] 
         "blanks": casebase.blanks is not None,
         "learned": bool(reasoner.learned or casebase.solved),
         "conflict": subject.wording.conflict,
-        "outcomes": list(map(subject.outcome, casebase.vocabulary.outcomes)),
+        "outcomes": list(map(subject.wording.outcome, casebase.vocabulary.outcomes)),
         "stem": path.stem if path else "audit",
         **rules.situations(reasoner),
     }

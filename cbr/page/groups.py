@@ -27,7 +27,7 @@ def _chart(subject: Subject, column: Column, leans: Mapping[str, str]) -> Chart:
         value, size, flag = column.values[at], sizes[at], ""
         if value in leans:
             way = "lower" if leans[value] == scale[0] else "higher"
-            flag = f"leans {way}" if graded else f"leans to {subject.outcome(leans[value])}"
+            flag = f"leans {way}" if graded else f"leans to {subject.wording.outcome(leans[value])}"
         figure = count(size, "case") if graded else f"{percent(tally[at, 1], size)} of {size:,}"
         parts = (tally[at] / size).tolist()[:: 1 if graded else -1]
         bars.append(Bar(value, parts, figure, flag, column.name))

@@ -11,8 +11,8 @@ from cbr.reasoners.directions import direction_text
 from cbr.report import absences, graphs, verification
 from cbr.report.model import learned_directions, model_name
 from cbr.text.blocks import Heading, Items, Table
-from cbr.text.words import count
-from cbr.verification.search import verify
+from cbr.text.words import count, rest
+from cbr.verification.asking import verify
 from solvers.runtime.limits import seconds_left
 
 # Rows, nodes, rules for each outcome, and outcomes, that fill about a screen.
@@ -40,6 +40,7 @@ def structure(section: Section, subject: Subject) -> None:
     """Its landmarks, its arguments or its hierarchy."""
     section.meaning = subject.wording.structure_meaning
     section.say(subject.wording.structure(_LISTED))
+    section.blocks += subject.wording.terms()
     section.draw(subject.wording.picture(None, _DRAWN))
 
 
@@ -50,7 +51,7 @@ def _rule(term: Term) -> str:
 def _rules_for(section: Section, subject: Subject, x: int) -> None:
     """All its rules if they are few, and otherwise some that explain real cases."""
     classifier, label = subject.reasoner.classifier, subject.casebase.vocabulary.outcomes[x]
-    outcome = subject.outcome(label)
+    outcome = subject.wording.outcome(label)
     some = list(islice(explaining(classifier, subject.casebase.ranks, x), _RULES + 1))
     if len(some) <= _RULES and subject.affords(_size(subject), _EXHAUSTED):
         every = classifier.implicants(label, _RULES, seconds_left() / 2)
@@ -126,7 +127,8 @@ def properties(section: Section, subject: Subject) -> None:
 
 def directions(section: Section, subject: Subject) -> None:
     """Which way each column counts, and who said so."""
-    reasoner, outcomes = subject.reasoner, subject.casebase.vocabulary.outcomes
+    reasoner = subject.reasoner
+    outcomes = tuple(map(subject.wording.outcome, reasoner.vocabulary.outcomes))
     section.meaning = "A direction says which outcome a fact speaks for."
     learned = {direction.feature.name for direction in reasoner.learned}
     rows = [
@@ -138,7 +140,7 @@ def directions(section: Section, subject: Subject) -> None:
     if reasoner.can("findings"):
         section.blocks.append("In this model the hierarchy gives the directions.")
     elif rows:
-        more = f"and {len(rows) - _DIRECTIONS:,} more" * (len(rows) > _DIRECTIONS)
+        more = rest(len(rows) - _DIRECTIONS)
         source = "Found by search:" if subject.casebase.solved else "Declared in the input:"
         section.blocks += [source, Table(rows[:_DIRECTIONS], (), more)]
     section.say(learned_directions(reasoner))

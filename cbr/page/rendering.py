@@ -6,14 +6,14 @@ from importlib.resources import files
 from typing import Any
 from urllib.parse import urlencode
 
-from cbr.text.blocks import Cited, Text
+from cbr.text.blocks import Cited, Meaning, Text
 
 # In the order in which they need each other.
 _STYLES = "theme layout tables charts print"
 _SCRIPTS = (
     "data precedent hierarchy opponents dom table search csv explorer pairs trial case print router"
 )
-_FIGURE = re.compile(r"[-\d.,%]*")
+_FIGURE = re.compile(r"[-≈\d.,%]*")
 
 
 def _sources(folder: str, names: str, suffix: str) -> list[str]:
@@ -28,6 +28,11 @@ def _address(**entries: str) -> str:
 def _anchor(title: str) -> str:
     """It cannot be taken for the name of a view, and an address needs no escapes for it."""
     return "on-" + re.sub(r"[^A-Za-z0-9]", lambda match: f"_{ord(match[0]):x}_", title)
+
+
+def _once(blocks: Sequence[object]) -> list[object]:
+    """A section explains each term once. Its reader may have skipped the sections before it."""
+    return [b for at, b in enumerate(blocks) if not isinstance(b, Meaning) or b not in blocks[:at]]
 
 
 def _figures(rows: Sequence[Sequence[str]]) -> list[bool]:
@@ -65,6 +70,7 @@ def render(ids: Container[str], **values: Any) -> str:
     environment.filters |= {
         "anchor": _anchor,
         "parts": parts,
+        "once": _once,
         "figures": _figures,
         "kind": lambda b: type(b).__name__,
     }

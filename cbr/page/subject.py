@@ -8,7 +8,6 @@ from cbr.page.columns import Column
 from cbr.page.section import Section
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
-from cbr.text import words
 from solvers.runtime.limits import Stopped, time_limit
 
 # Sizes decide what is attempted. A solver's work has no bound in them, so this ends a runaway.
@@ -29,10 +28,6 @@ class Subject:
         self.columns: list[Column] = []
         self.comparable: int | None = None  # pairs, once a section has counted them
         self.repaired: int | None = None  # cases in a smallest repair, likewise
-
-    def outcome(self, label: str) -> str:
-        """An outcome's `label` as it is read out."""
-        return words.outcome(self.casebase, label)
 
     def affords(self, size: int, most: int) -> bool:
         """Is work of this `size` attempted? With a budget all is, and otherwise at `most` so

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from cbr.audits.chance import Chance
+from cbr.audits.chance import Chance, chance_of_twins
 from cbr.page.charts import outcome_bands, percent
 from cbr.page.section import Bar, Chart, Finding, Section, Tone
 from cbr.page.subject import Subject
+from cbr.reasoners.contract import Reasoner
 from cbr.report.verdict import against_chance
+from cbr.text.numbers import average
 from cbr.text.words import count
 
 _MODELS = {  # by the first of these abilities that a model has
@@ -31,24 +33,22 @@ def terms(subject: Subject) -> str:
     return " ".join(said)
 
 
-def _about(pairs: float) -> str:
-    return f"{pairs:,.0f}" if pairs >= 10 else f"{pairs:.2g}"
-
-
-def _chance_chart(found: Chance, pairs: int) -> Chart:
+def _chance_chart(found: Chance, pairs: int, twins: bool) -> Chart:
+    ordered = "in which one case is at least as strong as the other in every respect"
+    which = "with the same features" if twins else ordered
     figures = {"With the outcomes shuffled": found.expected_pairs}
     if found.shuffled_pairs is not None and found.shuffled_pairs < 0.9 * found.expected_pairs:
         figures["Shuffled, and directions learned anew"] = found.shuffled_pairs
     longest = max(pairs, found.expected_pairs) or 1
-    bars = [Bar(label, [0, n / longest], _about(n)) for label, n in figures.items()]
+    bars = [Bar(label, [0, n / longest], average(n, pairs)) for label, n in figures.items()]
+    luck = ": single shuffles often have as few conflicts" * (found.better_than_chance is False)
     sample = f" Chance was tested on a sample of {found.sample:,} cases." if found.sample else ""
     return Chart(
         "Pairs of decisions in conflict",
         [("", "bad"), ("", "plain")],
         [Bar("As decided", [pairs / longest, 0], f"{pairs:,}"), *bars],
-        f"Out of {'about ' * found.estimated}{count(found.comparable_pairs, 'pair')} that can be"
-        " compared, since one case is at least as strong as the other in every respect. The"
-        f" shuffled figure is an average.{sample}",
+        f"Out of {'about ' * found.estimated}{count(found.comparable_pairs, 'pair')} {which}. The"
+        f" shuffled figure is an average{luck}.{sample}",
     )
 
 
@@ -71,41 +71,38 @@ def _outcome_chart(subject: Subject) -> Chart:
 
 
 def _chance_finding(found: Chance, subject: Subject) -> Finding:
-    pairs = subject.result.conflict_pairs
-    figures = (
-        f"{count(pairs, 'pair')} conflict{'s' * (pairs == 1)}, where outcomes dealt at random would"
-        f" give about {_about(found.expected_pairs)}"
-    )
+    pairs, precedent = subject.result.conflict_pairs, subject.reasoner.can("precedents")
     if found.better_than_chance is None:
-        why = "directions that were found by search can fit random outcomes too"
-        return Finding("Chance", f"Not tested, since {why}.", True)
+        fitted = "directions found by search" if precedent else "thresholds chosen by the outcomes"
+        return Finding("Chance", f"Not tested, since {fitted} can fit random outcomes too.", True)
     if found.better_than_chance:
-        return Finding("Chance", f"Better than chance: {figures}.")
+        text = (
+            f"Better than chance: {count(pairs, 'pair')} conflict{'s' * (pairs == 1)}, where"
+            f" outcomes dealt at random would give about {average(found.expected_pairs, pairs)}."
+        )
+        return Finding("Chance", text)
     few = " Too few cases can be compared." * (found.comparable_pairs < 5 * len(subject.casebase))
-    text = (
-        "No better than chance: outcomes dealt at random often do as well, so this shows no rule."
-    )
+    text = "No better than chance: random outcomes often do as well, so this shows no rule."
     return Finding("Chance", text + few, True)
 
 
 def overview(section: Section, subject: Subject) -> None:
     """The chart of the first screen, and the comparison with chance."""
-    reasoner = subject.reasoner
+    reasoner, table = subject.reasoner, subject.casebase.origin.table is not None
     if not subject.counted:
         return
     section.blocks = [_outcome_chart(subject)]
-    untested = Finding("Chance", "Not tested: the time limit stopped the test.", True)
-    section.findings = [untested]
-    if found := against_chance(reasoner):
-        subject.comparable = found.comparable_pairs
-        section.findings = [_chance_finding(found, subject)]
-        if found.comparable_pairs:
-            section.blocks = [_chance_chart(found, subject.result.conflict_pairs)]
-    else:
-        table = reasoner.casebase.origin.table is not None
-        scope = "the reason and result models" if table else "tables of decisions"
-        text = f"Not tested: the comparison with shuffled outcomes is for {scope}."
-        section.findings = [Finding("Chance", text, table and reasoner.can("repair"))]
+    section.findings = [Finding("Chance", "Not tested: the time limit stopped the test.", True)]
+    twins = table and type(reasoner).opponents is Reasoner.opponents
+    found = chance_of_twins(reasoner) if twins else against_chance(reasoner)
+    if found is None:
+        why = f"{reasoner.title} has no such test" if table else "that is for tables of decisions"
+        section.findings = [Finding("Chance", f"Not tested against random outcomes: {why}.", table)]
+        return
+    subject.comparable = found.comparable_pairs
+    section.findings = [_chance_finding(found, subject)]
+    if found.comparable_pairs:
+        section.blocks = [_chance_chart(found, subject.result.conflict_pairs, twins)]
 
 
 def headline(subject: Subject, findings: list[Finding]) -> tuple[str, Tone]:

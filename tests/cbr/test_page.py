@@ -177,7 +177,7 @@ def test_names_stay_text(opened, tab):
     assert tab.inner_text("#view-report h1") == "Audit of <i>.json"
     rows = tab.locator("#on-Conflicts > .scroll tbody tr").all()
     assert [row.locator("td").count() for row in rows] == [3] * 6
-    assert [row.locator("a").inner_text() for row in rows] == IDS
+    assert [row.locator("a").inner_text().removeprefix("case ") for row in rows] == IDS
     for at, id in enumerate(IDS):
         follow(tab, f"#on-Conflicts > .scroll td a >> nth={at}", f"Case {id}")
         tab.go_back()
@@ -196,7 +196,7 @@ def test_trying_a_case_and_time(opened, tab):
     assert "loans.schema.yaml" in tab.inner_text("#on-Record")
     follow(tab, ".findings a >> text='A6'", "Case A6")
     assert re.search(
-        r"real decision\. \w+: no\s+The other cases imply\. Decided: .*: yes",
+        r"real decision\. “no”\s+The other cases imply\. Decided: .*“yes”",
         tab.inner_text("#view-case"),
     )
     follow(tab, "text=try other facts", "Try a case")

@@ -11,7 +11,7 @@ function reasonNote(feature, row) {
 
 /** The sentence, and any remark on a column's cell in a row or, with no row, on its name. `high` got the higher outcome. */
 function precedentClash(high, low) {
-  const group = groupOf(factsOf(high)), aim = topGrade > 1 ? "a higher outcome" : `“${outcomeText(1)}”`;
+  const group = groupOf(factsOf(high)), aim = topGrade > 1 ? "a higher outcome" : outcomeText(1);
   const gap = (feature) => binding(group, feature, 0, true)(low) - binding(group, feature, 1, true)(high);
   const unsure = features.filter((feature) => !(gap(feature) >= 0));
   const reasoned = features.some((feature) => reasonNote(feature, high) || reasonNote(feature, low));
@@ -33,7 +33,7 @@ function hierarchyClash(first, second) {
   const sentence = places.map((place) => {
     const { leaves, findings: below } = data.rule.nodes[place];
     const [yes, no] = recorded(place, first) ? [first, second] : [second, first];
-    const said = (value) => el("b", {}, findings[place] ? `${nameOf(place)}: ${["no", "yes"][value]}` : outcomeText(value));
+    const said = (value) => el("b", {}, findings[place] ? `“${nameOf(place)}: ${["no", "yes"][value]}”` : outcomeText(value));
     remarks.set(nodeColumn(place), "they clash here");
     for (const column of [...leaves.map(([index]) => features[index]), ...below.map(([at]) => findings[at])]) {
       if (!remarks.has(column)) remarks.set(column, `bears on ${nameOf(place)}`);

@@ -5,7 +5,7 @@ const NAMED = 3; // precedents, or differences, in a short list
 const CONTROLS = 60; // absent factors that get a control each; more are chosen by name
 
 function verdictText({ status, floor, ceiling }) {
-  const [low, high] = [floor, ceiling].map(({ grade }) => `“${outcomeText(grade)}”`);
+  const [low, high] = [floor, ceiling].map(({ grade }) => outcomeText(grade));
   const sure = [floor.rows.length && `at least ${low}`, ceiling.rows.length && `at most ${high}`].filter(Boolean).join(" and ");
   if (status === "decided") return `Decided: precedents force ${low}.`;
   if (status === "conflict") return `In conflict: precedents force both ${topGrade > 1 ? sure : `${low} and ${high}`}.`;
@@ -43,7 +43,7 @@ function whyImpossible(facts) {
 }
 
 function forcingList(key, { grade, rows }, way) {
-  const what = `${topGrade > 1 ? `${way} ` : ""}“${outcomeText(grade)}”`;
+  const what = `${topGrade > 1 ? `${way} ` : ""}${outcomeText(grade)}`;
   return rows.length > 0 && el("section", {},
     el("h2", {}, `${count(rows.length, "precedent")} force${rows.length === 1 ? "s" : ""} ${what}`),
     paged(key, worstFirst(rows).reverse(), PRECEDENTS, "Fewest conflicts first:", (page) => scrolling(caseTable(page))));
@@ -61,7 +61,7 @@ function missList(facts, { grade, rows }, side, without) {
     el("ul", {}, apart.slice(0, NAMED).map(difference(row)).map((text) => el("li", {}, text)),
       apart.length > NAMED && el("li", {}, `${grouped(apart.length - NAMED)} more`)));
   return misses.length > 0 && el("section", { id: `misses-${side}` },
-    el("h2", {}, `No precedent ${topGrade > 1 ? `sets a ${side ? "lowest" : "highest"} grade` : `forces “${outcomeText(side)}”`}`),
+    el("h2", {}, `No precedent ${topGrade > 1 ? `sets a ${side ? "lowest" : "highest"} grade` : `forces ${outcomeText(side)}`}`),
     el("ul", {}, misses.map(item)));
 }
 
