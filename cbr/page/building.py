@@ -18,7 +18,7 @@ from cbr.page.subject import Subject
 from cbr.reasoners.contract import Reasoner
 from cbr.report.model import model_name
 from cbr.report.verdict import limits
-from cbr.text.blocks import Forewarning
+from cbr.text.blocks import Block, Forewarning
 from cbr.text.reply import attempt
 from cbr.text.words import outcome_column
 from solvers.runtime.limits import progress
@@ -70,6 +70,16 @@ def _columns(subject: Subject) -> Iterator[Column]:
         )
 
 
+def _notes(subject: Subject, overview: Section) -> list[Block]:
+    """The small print of the first screen. What the verdict misleads without is a finding."""
+    left_out = limits(subject.reasoner)
+    opposite = len(left_out.data.get("opposite_directions", ()))  # these come first
+    own = attempt(subject.wording.notes) or []
+    cautions = [*left_out.blocks[:opposite], *(n for n in own if isinstance(n, Forewarning))]
+    overview.findings += [Finding("Caution", n, True) for n in cautions if isinstance(n, str)]
+    return [n for n in (verdict.terms(subject), *left_out.blocks, *own) if n not in cautions]
+
+
 def page(subject: Subject, asked: Sequence[Asked] = (), more: Sequence[Section] = ()) -> str:
     """The page on a `subject`. The cases that were `asked` about come first, then any `more`
     sections."""
@@ -78,16 +88,8 @@ def page(subject: Subject, asked: Sequence[Asked] = (), more: Sequence[Section] 
     overview = subject.section("Overview", verdict.overview)
     sections = [*(subject.section(case.title, case.write) for case in asked), *more]
     sections += [*_sections(subject), record(subject)]
+    notes = _notes(subject, overview)
     findings = [(f, s) for s in (overview, *sections) for f in s.findings]
-    notes = [
-        verdict.terms(subject),
-        *limits(reasoner).blocks,
-        *casebase.notes,
-        *(attempt(subject.wording.notes) or ()),
-    ]
-    findings += [
-        (Finding("Caution", n, True), overview) for n in notes if isinstance(n, Forewarning)
-    ]
     if cut := [section.title for section in sections if section.cut]:
         findings.append(
             (Finding("Incomplete", f"Time ran out in: {', '.join(cut)}.", True), overview)
@@ -112,7 +114,7 @@ def page(subject: Subject, asked: Sequence[Asked] = (), more: Sequence[Section] 
         model=model_name(reasoner),
         findings=findings,
         overview=overview,
-        notes=[note for note in notes if not isinstance(note, Forewarning)],
+        notes=notes,
         sections=[section for section in sections if section.blocks or section.cut],
         seconds=f"{subject.seconds:g}",
         data=data,

@@ -8,7 +8,7 @@ from cbr.audits.groups import protected_columns
 from cbr.page.section import Section
 from cbr.page.subject import Subject
 from cbr.report.model import model_name
-from cbr.text.blocks import Heading, Table, Verbatim
+from cbr.text.blocks import Heading, Items, Table, Verbatim
 from cbr.text.words import count
 
 _NAMED, _QUOTED = 200, 20_000  # compared columns, and bytes of a schema: a few printed pages
@@ -67,6 +67,8 @@ def record(subject: Subject) -> Section:
         ("Made by", f"bcl-cbr {cbr.__version__}"),
     ]
     section = Section("Record", "", [Table(rows)])
+    if casebase.notes:
+        section.blocks += [Heading("Notes on reading the input"), Items(casebase.notes)]
     if 0 < len(schema) <= _QUOTED:
         section.blocks += [Heading("The schema"), Verbatim(schema.decode(errors="replace"))]
     return section

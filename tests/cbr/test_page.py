@@ -294,3 +294,12 @@ def test_odd_casebases_and_reasoners(tab, folder):
         for view in ("cases", "try", "case"):
             tab.evaluate("view => { location.hash = address({ [view]: idOf(0) }); }", view)
             tab.wait_for_selector(f"#view-{view} h1")
+
+
+def test_a_verdict_that_rests_on_opposite_directions_does_not_reassure():
+    ward, far = np.arange(200) % 2, np.arange(200) % 25
+    frame = pl.DataFrame({"ward": np.array(["in", "out"])[ward], "far": far})
+    casebase = cbr.Casebase.from_table(frame, (far > 12) ^ ward, within="ward")
+    html = cbr.html_report(cbr.fit(casebase))
+    assert "Consistent: no conflict among 200 decisions. But see the marked findings." in html
+    assert html.count("The groups use far in opposite directions") == 1
