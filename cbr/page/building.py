@@ -59,7 +59,7 @@ def _columns(subject: Subject) -> Iterator[Column]:
         c for c in own if c.role != "audit" and (c.role != "detail" or c.name not in listed)
     )
     yield from columns.features(casebase)
-    yield from columns.findings(casebase)
+    yield from columns.findings(casebase) if subject.reasoner.can("findings") else ()
     yield from (column for column in own if column.role == "audit")
     if casebase.origin.lines is not None:
         yield Column.of_numbers(

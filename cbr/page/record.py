@@ -18,13 +18,14 @@ def _columns(subject: Subject) -> Iterator[tuple[str, str]]:
     """What became of each column."""
     casebase, origin = subject.casebase, subject.casebase.origin
     table, schema, names = origin.table, origin.schema, casebase.vocabulary.names
+    hierarchy = casebase.hierarchy if subject.reasoner.can("findings") else None
     roles: dict[str, Iterable[object]] = {
         "Outcome column": [schema and schema.outcome_column],
         "Id column": [schema and schema.id_column],
         "Facts listed in": [schema and schema.facts_column],
         "Reasons listed in": [schema and schema.reason_column],
         "Compared": names,
-        "Findings": casebase.hierarchy.findings if casebase.hierarchy else [],
+        "Findings": hierarchy.findings if hierarchy else [],
         "Compared only within": [casebase.within],
         "Protected": protected_columns(casebase),
         "Grouped by": casebase.by,

@@ -40,10 +40,9 @@ class Picture:
 
     svg: str
 
-    @property
-    def least(self) -> int:
-        """The pixels of width below which its words are too small: one for each point."""
-        return int(self.svg.partition('width="')[2].partition("pt")[0])
+    def points(self, side: str) -> int:
+        """Its "width" or "height". With fewer pixels than that, its words are too small."""
+        return int(self.svg.partition(f'{side}="')[2].partition("pt")[0])
 
 
 @dataclass(frozen=True)
