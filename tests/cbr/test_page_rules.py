@@ -16,7 +16,8 @@ ANSWERS = """queries => ({
   opponents: [true, false].map((surely) =>
     allRows.map((row) => opponentsOf(row, surely).sort((a, b) => a - b))),
   cards: allRows.flatMap((row) =>
-    opponentsOf(row).slice(0, 1).map((other) => pairCard(row, other).textContent)),
+    opponentsOf(row, false).slice(0, 1).map((other) =>
+      [pairCard(row, other).textContent, opponentsOf(row).includes(other)])),
   verdicts: queries.map((query) => {
     const facts = features.map(({ name, kind, values }) => {
       if (query[name] === null || kind === "numeric") return query[name];
@@ -41,7 +42,8 @@ def ask(tab, tmp_path):
         show(tab, page(Subject(reasoner, 0, None)), tmp_path / "audit.html")
         found, rows = tab.evaluate(ANSWERS, list(queries)), range(len(reasoner.casebase))
         assert found["opponents"][0] == [reasoner.opponents(row).tolist() for row in rows]
-        assert not [text for text in found["cards"] if "may be" in text or "undefined" in text]
+        for text, certain in found["cards"]:
+            assert ("may be" not in text) == certain and "undefined" not in text
         assert not tab.events
         return found
 
@@ -63,16 +65,16 @@ def precedents(seed):
         seed % 2,
         rng.choice([None, None, "office", "m"]),
     )
-    declared, bounded = grades == 2 or rng.random() < 0.5, rng.random() < 0.5
+    declared, bounded = grades == 2 or rng.random() < 0.5, seed % 4 < 2
     sides = {name: rng.randint(0, 1) for name in "abn"}
-    known = {"a": [False, True], "b": [False, True], "n": [-2, 3, 10], "m": [0.5, 7]}
+    known = {"a": [False, True], "b": [False, True], "n": [-5, 3, 12], "m": [0.5, 7]}
     known |= {"care": LEVELS[:2], "colour": COLOURS[:2], "office": ["east", "west"]}
-    new = known | {"n": [-5, -2, 0, 3, 4, 10, 12], "m": [0.25, 0.5, 2, 7, 1e9], "care": LEVELS}
+    new = known | {"n": [-5, -5, -2, 3, 4, 12, 12], "m": [0.25, 0.5, 2, 7, 1e9], "care": LEVELS}
     new |= {"colour": COLOURS, "office": ["east", "north", "west"]}
 
     def values(choices):
         return {
-            name: None if blanks and name != within and rng.random() < 0.08 else rng.choice(own)
+            name: None if blanks and name != within and rng.random() < 0.15 else rng.choice(own)
             for name, own in choices.items()
         }
 
@@ -83,7 +85,7 @@ def precedents(seed):
         if grades == 2 and rng.random() < 0.5:
             reason = [f for f in "ab" if facts[f] and sides[f] == x and rng.random() < 0.5]
             weaker = facts["n"] is not None and rng.random() < 0.5
-            cases[-1]["reason"] = reason + [{"n": -4 if sides["n"] == x else 11}] * weaker
+            cases[-1]["reason"] = reason + [{"n": -5 if sides["n"] == x else 12}] * weaker
     domain = {"integer": True, "min": -5, "max": 12} if bounded else {}
     order = ("descending", "ascending")[sides["n"]] if declared else None
     casebase = cbr.Casebase.from_cases(
