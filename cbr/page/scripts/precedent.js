@@ -83,8 +83,13 @@ function nearMisses(facts, side, grade, without, most) {
     const from = binding(group, feature, side, true), target = strength(group, feature, facts[feature.index]);
     return side ? (row) => from(row) > target : (row) => from(row) < target;
   });
-  const misses = new Uint32Array(allRows.length);
-  for (const fails of tests) for (const row of rows) misses[row] += fails(row);
-  const nearest = rows.sort((a, b) => misses[a] - misses[b]).slice(0, most);
-  return nearest.map((row) => [row, features.filter(({ index }) => tests[index](row))]);
+  const nearest = [];
+  for (const row of rows) {
+    const apart = [], limit = nearest[most - 1]?.[1].length ?? Infinity;
+    for (let at = 0; at < tests.length && apart.length < limit; at++) if (tests[at](row)) apart.push(features[at]);
+    if (apart.length === limit) continue;
+    nearest.push([row, apart]);
+    nearest.sort((a, b) => a[1].length - b[1].length).splice(most);
+  }
+  return nearest;
 }
