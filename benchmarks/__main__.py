@@ -15,10 +15,12 @@ GROUPS = [
     "startup",
     "growth",
     "shapes",
+    "terminal",
     "hierarchy",
     "variants",
     "learning",
     "report",
+    "trained",
 ]
 
 for name in sys.argv[1:] or GROUPS:
