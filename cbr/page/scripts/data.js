@@ -47,8 +47,11 @@ const factsOf = (row) => features.map((feature) => amountOf(feature, codesOf(fea
 /** The rows in the order of a column, and otherwise in their own. Plain numbers sort fastest. */
 function sortedBy(column, falling, rows) {
   const codes = codesOf(column), size = allRows.length, last = column.values.length;
-  const keys = new Float64Array(rows).map((row) => (falling ? last - codes[row] : codes[row]) * size + row).sort();
-  return rows.map((_, at) => keys[at] % size);
+  const keys = new Float64Array(rows.length), sorted = new Array(rows.length);
+  for (let at = 0; at < rows.length; at++) keys[at] = (falling ? last - codes[rows[at]] : codes[rows[at]]) * size + rows[at];
+  keys.sort();
+  for (let at = 0; at < rows.length; at++) sorted[at] = keys[at] % size;
+  return sorted;
 }
 
 const worstFirst = (rows) => sortedBy(countColumn, true, rows);

@@ -1,6 +1,6 @@
 // The view of all cases. Its selection lives in the address, so it can be linked to.
 
-const PAGE = 50, LISTED = 200; // rows on a page; values in a menu
+const PAGE = 25, LISTED = 200; // rows on a page; values in a menu
 let selection = readSelection(new URLSearchParams());
 
 function readSelection(parameters) {
