@@ -5,6 +5,7 @@ import io
 import sys
 from functools import partial
 from importlib.util import find_spec
+from tempfile import TemporaryDirectory
 from time import perf_counter
 from unittest.mock import patch
 
@@ -185,7 +186,8 @@ def rows():
     yield HEADER
     large, small = tables(5000), tables(3000)
     for name in ("30 binary features", "30 numbers"):
-        yield from one_tree(name, *large[name])
+        with TemporaryDirectory() as folder, contextlib.chdir(folder):  # PyXAI leaves files
+            yield from list(one_tree(name, *large[name]))
     for name in ("breast-cancer", "30 binary features"):
         yield from ensembles(name, *small[name])
     yield from monotonicity(*small["30 numbers"])

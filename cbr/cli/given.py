@@ -41,7 +41,7 @@ class Options:
     limit: int | None = None
     max_cases: int | None = None
     folds = seed = 0
-    budget = 0.0
+    budget: float | None = None
     keep: Names = ()
     prefer: Names = ()
     avoid: Names = ()
@@ -66,6 +66,11 @@ class Options:
         self.given = given
         self.notes: list[str] = []
         self.facts: dict[str, Any] = {}  # keys for the JSON of every answer
+
+    @property
+    def question(self) -> str:
+        """The property to verify of a reasoner."""
+        return self.property_name or "cautious-monotonicity"
 
     def most(self, default: int | None = LISTED) -> int | None:
         """How many to list."""

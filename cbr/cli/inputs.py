@@ -91,6 +91,7 @@ class Inputs(Options):
     def __init__(self, given: dict[str, Any]) -> None:
         super().__init__(given)
         self.sides, self.asks_bias = Reply(), False
+        self.beside = False  # a --predictor stands beside the reasoner, and not in its place
         check_outputs(list(filter(None, [self.output, self.certificate])), self.input_files)
         if self.cautious and (self.model or not self.file):
             self.model = self._cautious(self.model or VERIFIED)
@@ -177,7 +178,9 @@ class Inputs(Options):
     @cached_property
     def whole(self) -> Reasoner:
         """With all its grades."""
-        return self.whole_model if self.predictor else self.fitted(self.casebase, self.model)
+        if self.predictor and not self.beside:
+            return self.whole_model
+        return self.fitted(self.casebase, self.model)
 
     @cached_property
     def held(self) -> "Held":

@@ -34,7 +34,7 @@ def _picture(given: Inputs, kind: str) -> Any:
     if kind == "counterexample":
         from cbr.verification.search import verify
 
-        result = verify(given.verified, given.property_name)
+        result = verify(given.verified, given.question)
         if result or result.counterexample is None:
             raise InputError(
                 f"{given.file}: the property holds, so there is no counterexample to draw."
@@ -126,6 +126,7 @@ def draw(given: Inputs) -> Reply:
         type=click.FloatRange(0),
         metavar="SECONDS",
     ),
+    o.predictor,
     o.reasoning,
     example="report examples/loans.csv --schema examples/loans.schema.yaml -o audit.html",
 )
@@ -139,11 +140,12 @@ def report(given: Inputs) -> Reply:
     target = Path(given.output)
     if target.suffix.lower() not in (".html", ".htm") and (target.is_file() or not target.exists()):
         raise InputError(f"{given.output}: the report is a web page. End its name in .html.")
+    given.beside = True
     judged, reasoner = given.judged() if given.has_case else (), given.reasoner
     asked = [Asked(*case, own=given.case_id is not None) for case in judged]
     with at(given.file):
-        subject = Subject(reasoner, given.given["budget"], given.order_by or None)
-    return given.write(page(subject, asked))
+        subject = Subject(reasoner, given.budget, given.order_by or None)
+    return given.write(page(subject, asked, given.held if given.predictor else None))
 
 
 @o.command(

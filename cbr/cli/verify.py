@@ -58,7 +58,7 @@ def verify(given: Inputs) -> Reply:
         return trained.verified(given)
     if given.vary:
         raise InputError("--vary goes with --predictor.")
-    property = as_property(given.property_name or "cautious-monotonicity")
+    property = as_property(given.question)
     model = given.model or VERIFIED
     bounds: dict[str, Any] = {
         "max_cases": given.max_cases,

@@ -8,7 +8,7 @@ import numpy as np
 
 from bcl.errors import checking_types
 from bcl.space.vocabulary import SituationLike
-from cbr.page import audits, columns, groups, model, periods, rules, verdict
+from cbr.page import audits, columns, groups, model, periods, rules, trained, verdict
 from cbr.page.asked import Asked
 from cbr.page.columns import Column
 from cbr.page.record import record
@@ -16,6 +16,8 @@ from cbr.page.rendering import render
 from cbr.page.section import Finding, Section
 from cbr.page.subject import Subject
 from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.fitting import fit
+from cbr.reasoners.trained.model import Held, hold
 from cbr.report.model import model_name
 from cbr.report.verdict import limits
 from cbr.text.blocks import Block, Forewarning
@@ -80,14 +82,15 @@ def _notes(subject: Subject, overview: Section) -> list[Block]:
     return [n for n in (verdict.terms(subject), *left_out.blocks, *own) if n not in cautions]
 
 
-def page(subject: Subject, asked: Sequence[Asked] = (), more: Sequence[Section] = ()) -> str:
-    """The page on a `subject`. The cases that were `asked` about come first, then any `more`
-    sections."""
+def page(subject: Subject, asked: Sequence[Asked] = (), held: Held | None = None) -> str:
+    """The page on a `subject`. The cases that were `asked` about come first, then any model that
+    is `held` to its casebase."""
     reasoner, casebase = subject.reasoner, subject.casebase
     rule = rules.conflict_rule(reasoner, subject.result) if subject.counted else None
     overview = subject.section("Overview", verdict.overview)
-    sections = [*(subject.section(case.title, case.write) for case in asked), *more]
-    sections += [*_sections(subject), record(subject)]
+    sections = [subject.section(case.title, case.write) for case in asked]
+    sections += [trained.section(subject, held, asked)] if held else []
+    sections += [*_sections(subject), record(subject, held)]
     notes = _notes(subject, overview)
     findings = [(f, s) for s in (overview, *sections) for f in s.findings]
     if cut := [section.title for section in sections if section.cut]:
@@ -128,12 +131,16 @@ def report(
     ids: Sequence[str] = (),
     budget: float | None = None,
     order_by: str | None = None,
+    predictor: Any = None,
 ) -> str:
     """The audit of a `reasoner`, as one HTML page. It explains the named new `cases`, and the cases
     with these `ids`, and shows conflicts over time if there is a column to `order_by`. With a
     `budget` of seconds for each section, it attempts work that it would otherwise skip as too
-    large.
+    large. A `predictor`, as for `hold`, gets a section of its own.
     """
+    held = None if predictor is None else hold(predictor, reasoner.given)
+    if isinstance(reasoner, Held):
+        held, reasoner = reasoner, fit(reasoner.given, reasoner.precedents.model)
     asked = [Asked(name, reasoner, reasoner.situation(c)) for name, c in (cases or {}).items()]
     asked += [Asked.of_id(reasoner, str(id)) for id in ([ids] if isinstance(ids, str) else ids)]
-    return page(Subject(reasoner, budget, order_by), asked)
+    return page(Subject(reasoner, budget, order_by), asked, held)

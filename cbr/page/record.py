@@ -7,6 +7,7 @@ import cbr
 from cbr.audits.groups import protected_columns
 from cbr.page.section import Section
 from cbr.page.subject import Subject
+from cbr.reasoners.trained.model import Held
 from cbr.report.model import model_name
 from cbr.text.blocks import Heading, Items, Table, Verbatim
 from cbr.text.words import count
@@ -48,7 +49,7 @@ def _columns(subject: Subject) -> Iterator[tuple[str, str]]:
         yield "Read as blank", ", ".join(schema.blank_values)
 
 
-def record(subject: Subject) -> Section:
+def record(subject: Subject, held: Held | None) -> Section:
     """It is whole whatever the budget."""
     casebase, origin, rows = subject.casebase, subject.casebase.origin, list[tuple[str, str]]()
     if origin.path is not None:
@@ -59,6 +60,12 @@ def record(subject: Subject) -> Section:
     rows.append(("Schema", path.name if path else "no separate file"))
     if path is not None and path.is_file():
         rows.append(("Its SHA-256", hashlib.sha256(schema := path.read_bytes()).hexdigest()))
+    if held is not None:
+        rows.append(
+            ("Trained model", f"{held.title}, from {held.file.name}" if held.file else held.title)
+        )
+    if held is not None and held.file:
+        rows.append(("Its SHA-256", hashlib.sha256(held.file.read_bytes()).hexdigest()))
     rows += [
         ("Model", model_name(subject.reasoner)),
         ("Size", f"{count(len(casebase), 'case')}, {count(len(casebase.vocabulary), 'feature')}"),

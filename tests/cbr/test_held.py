@@ -3,6 +3,7 @@
 import os
 import pickle
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -266,3 +267,29 @@ def test_the_commands(run):
     for wrong in (["--model", "aacbr"], ["--property", "cut"], ["--certificate", "c.json"]):
         run("verify", *given, *wrong, status=2)
     assert "no model of" in run("verify", *files, "--predictor", files[0], status=2)
+
+
+def test_the_report_has_a_section(run, loans):
+    files = ["examples/applications.csv", "--schema", "examples/applications.schema.yaml"]
+    run(
+        "report",
+        *files,
+        "--predictor",
+        "examples/applications.json",
+        "--id",
+        "A174",
+        "-o",
+        "a.html",
+    )
+    page = Path("a.html").read_text()
+    for words in (
+        "defies the precedents",
+        "is monotone",
+        "as the model sees it",
+        "applications.json",
+    ):
+        assert words in page
+    page = cbr.html_report(
+        cbr.fit(loans[2].take(range(9))), predictor=lambda case: case["debt"] < 99
+    )
+    assert "Unknown whether the model" in page and "Time ran out" not in page

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -54,6 +56,7 @@ class Held(Reasoner):
         self.matched = bind(model, precedent.casebase, casebase, codes or {})
         super().__init__(self.matched.casebase)
         self.given, self.learned, self._rule = casebase, precedent.learned, precedent.model
+        self.file = Path(model) if isinstance(model, str | PathLike) else None
         self.merits = len(precedent.vocabulary)
 
     @property
@@ -197,7 +200,7 @@ def hold(model: Any, casebase: Casebase, codes: Codes | None = None) -> Held:
     name; race_Asian is 1 where race is Asian. `codes` gives the numbers that it takes for text, as
     in {"sex": {"F": 0, "M": 1}}.
     """
-    return Held(casebase, model, codes)
+    return model.refit(casebase) if isinstance(model, Held) else Held(casebase, model, codes)
 
 
 def as_held(model: Any, casebase: Casebase | None) -> Held:

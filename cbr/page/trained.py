@@ -1,0 +1,55 @@
+"""The section on a trained model."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from cbr.page.asked import Asked
+from cbr.page.section import Finding, Section
+from cbr.page.subject import Subject
+from cbr.reasoners.trained.model import Held
+from cbr.reasoners.trained.wording import Words
+from cbr.report import explanation, prediction, trained
+from cbr.text.blocks import Heading, Items
+from cbr.verification.asking import verify
+
+_TITLES = {
+    "respects-precedent": "Does it respect the precedents?",
+    "a-fortiori": "Is it monotone?",
+    "no-bias": "Can a protected column alone change its answer?",
+}
+
+
+def _case(section: Section, held: Held, asked: Asked) -> None:
+    """A new case is given on the merits alone, which may not be all that the model reads."""
+    judge = held.without(asked.name) if asked.own else held
+    case = held.casebase[asked.name].situation if asked.own else asked.situation
+    section.blocks.append(Heading(f"{asked.title}, as the model sees it"))
+    names = (held.vocabulary.names[index] for index in held.read)
+    if lacking := [n for n in names if n not in case.vocabulary or n in case.unknown]:
+        section.blocks.append(f"Not worked out: it has no value here for {', '.join(lacking)}.")
+        return
+    case = judge.situation(case)
+    section.blocks += prediction.verdict(judge, case, judge.predict(case))
+    if held.matched.classifier is not None:
+        section.say(explanation.explanations(judge, judge.explain(case), "axp", {}, False, None))
+
+
+def _write(held: Held, asked: Sequence[Asked], section: Section, subject: Subject) -> None:
+    section.meaning = "A model that was trained elsewhere is held to the past decisions."
+    section.say(trained.agreement(held)).blocks.append(Items(Words(held).notes()))
+    for question in trained.questions(held):
+        result = verify(held, question)
+        blocks = trained.finding(held, question, result).blocks
+        section.blocks += [Heading(_TITLES[question.name]), *blocks]
+        if not result.holds:
+            section.findings.append(Finding("Trained model", str(blocks[0]), True))
+    if not section.findings:
+        text = "No fault in any of the properties that were tested."
+        section.findings.append(Finding("Trained model", text))
+    for case in asked:
+        _case(section, held, case)
+
+
+def section(subject: Subject, held: Held, asked: Sequence[Asked]) -> Section:
+    """On a `held` model, and on what it makes of the cases that were `asked` about."""
+    return subject.section("The trained model", partial(_write, held, asked))
