@@ -23,7 +23,9 @@ def _plain(name: str) -> str:
 
 def own_columns(casebase: Casebase) -> list[str]:
     """Its features and its protected columns, in the order of its table."""
-    names = dict.fromkeys([*casebase.vocabulary.names, *casebase.protected, *casebase.by])
+    names = dict.fromkeys(
+        [*casebase.vocabulary.names, *casebase.protected, *casebase.by, *casebase.marked]
+    )
     table = casebase.origin.table
     places = {name: at for at, name in enumerate(table.frame.columns if table else ())}
     return sorted(names, key=lambda name: places.get(name, len(places)))
