@@ -19,6 +19,8 @@ GROUPS = [
     "hierarchy",
     "variants",
     "learning",
+    "report",
+    "trained",
 ]
 
 for name in sys.argv[1:] or GROUPS:

@@ -27,6 +27,7 @@ class Options:
     file = file2 = schema = cases = add = states = original = output = certificate = folder = ""
     model = against = directions = missing = incoherent = default = within = order_by = ""
     weights = derivation = format = to = outcome = why_not = at_least = formula = property_name = ""
+    predictor = ""
     case: str | None = None
     case_id: str | None = None
     test: str | None = None
@@ -40,7 +41,7 @@ class Options:
     limit: int | None = None
     max_cases: int | None = None
     folds = seed = 0
-    budget = 0.0
+    budget: float | None = None
     keep: Names = ()
     prefer: Names = ()
     avoid: Names = ()
@@ -56,6 +57,7 @@ class Options:
     con: Names = ()
     premises: Names = ()
     thresholds: Names = ()
+    vary: Names = ()
     cost: Any = None
     values: Mapping[str, str] | None = None
 
@@ -65,6 +67,11 @@ class Options:
         self.notes: list[str] = []
         self.facts: dict[str, Any] = {}  # keys for the JSON of every answer
 
+    @property
+    def question(self) -> str:
+        """The property to verify of a reasoner."""
+        return self.property_name or "cautious-monotonicity"
+
     def most(self, default: int | None = LISTED) -> int | None:
         """How many to list."""
         return self.limit or (None if self.everything else default)
@@ -73,4 +80,4 @@ class Options:
     def input_files(self) -> list[str]:
         """Those that no output may replace."""
         files = self.file, self.file2, self.schema, self.cases, self.add, self.states, self.original
-        return list(filter(None, files))
+        return list(filter(None, [*files, self.predictor]))

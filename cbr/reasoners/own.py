@@ -30,6 +30,17 @@ class Failed(InputError):
     """The user's own code raised an exception."""
 
 
+def run_own(title: str, work: Callable[..., Any], *arguments: Any) -> Any:
+    """Call the user's own code, which goes by a `title`."""
+    check_time()
+    try:
+        return work(*arguments)
+    except (Stopped, MemoryError):
+        raise
+    except Exception as error:
+        raise Failed(f"{title} raised {error!r}.") from error
+
+
 def blame(title: str, error: Exception, given: str) -> NoReturn:
     """Raise an error from the user's code again, with a sentence on what that was `given`."""
     if isinstance(error, Stopped | MemoryError):
@@ -94,19 +105,20 @@ class Defined(Reasoner):
         return self._own.title
 
     @cached_property
-    def _opposed(self) -> list[Opposed]:
+    def opposed(self) -> list[Opposed]:
+        """The tables by which its definition finds conflicts."""
         return list(self._own.opposed(self.cases(Algebra(Circuit(), self.vocabulary))))
 
     def _count_conflicts(self) -> Array:
         counts = np.zeros(len(self.casebase), int)
-        for rows, lower, others, upper in self._opposed:
+        for rows, lower, others, upper in self.opposed:
             counts[rows] += order.count_above(upper, lower)
             counts[others] += order.count_above(-lower, -upper)
         return counts
 
     def opponents(self, row: int) -> Array:
         found = [np.zeros(0, int)]
-        for rows, lower, others, upper in self._opposed:
+        for rows, lower, others, upper in self.opposed:
             found += [others[order.rows_above(upper, own)] for own in lower[rows == row]]
             found += [rows[order.rows_above(-lower, -own)] for own in upper[others == row]]
         return np.unique(np.concatenate(found))
@@ -155,13 +167,7 @@ class Opaque(Reasoner):
         return str(getattr(self.learner, "__name__", type(self.learner).__name__))
 
     def _running(self, work: Callable[..., Any], *arguments: Any) -> Any:
-        check_time()
-        try:
-            return work(*arguments)
-        except (Stopped, MemoryError):
-            raise
-        except Exception as error:
-            raise Failed(f"{self.title} raised {error!r}.") from error
+        return run_own(self.title, work, *arguments)
 
     def _predict(self, situation: Situation) -> Prediction:
         return Prediction.of(list(filter(None, self.predictor(())([situation]))))

@@ -10,9 +10,22 @@ from cbr.audits.groups import twins
 from cbr.casebase import Casebase
 from cbr.reasoners.contract import Reasoner
 from cbr.report.model import model_name
+from cbr.text.blocks import Heading, Items, hint
+from cbr.text.comparing import differing, side_by_side
 from cbr.text.reply import Reply
-from cbr.text.words import cite, columns, count, series
+from cbr.text.words import (
+    case_link,
+    cite,
+    columns,
+    count,
+    facts,
+    outcome,
+    rest,
+    series,
+)
 from solvers.dominance import order
+
+STAND_INS = "That does not show it to be fair: other columns may stand in for a protected one."
 
 
 def _in_the_model(reasoner: Reasoner, names: Sequence[str], case: Situation | None) -> Reply:
@@ -29,7 +42,13 @@ def _in_the_model(reasoner: Reasoner, names: Sequence[str], case: Situation | No
     if found := pair(True):
         rows = [(s, classifier.predict(s)) for s in found]
         data: Any = {"biased": True, "pair": [s.to_json() | {"outcome": x} for s, x in rows]}
-        lines = [f"A change to {changed} alone can change {scope}:", *columns(rows)]
+        titles = [outcome(reasoner.casebase, x) for _, x in rows]
+        lines = [f"A change to {changed} alone can change {scope}:", *side_by_side(found, titles)]
+        if case is None:
+            shared = facts(
+                found[0], sorted({*range(len(found[0].vocabulary))} - {*differing(found)})
+            )
+            lines += [Heading("The other facts"), Items(shared)] * bool(shared)
         return Reply({"bias": data}, lines)
     undecided = reasoner.vocabulary.graded if case is None else classifier.predict(case) is None
     if not undecided and pair(False) is None:
@@ -58,10 +77,10 @@ def _among_decisions(
     if id is not None:
         rows, scope = np.array([casebase.row(id)]), ""
     elif case is not None:
-        rest = casebase.set_aside(names)
-        ranks = rest.vocabulary.situation(case).ranks
+        merits = casebase.set_aside(names)
+        ranks = merits.vocabulary.situation(case).ranks
         rows, scope = (
-            np.flatnonzero((rest.ranks == ranks).all(axis=1)),
+            np.flatnonzero((merits.ranks == ranks).all(axis=1)),
             "No two past cases with these facts",
         )
 
@@ -74,10 +93,11 @@ def _among_decisions(
         others = int((alike() - alike(group))[rows].sum()) if id is not None else 0
         line = f"{scope} differ only in {changed} and got different outcomes."
         if id is not None:
-            line = f"No past case differs from {id} only in {changed}."
+            line = "No past case differs from " + case_link(id) + f" only in {changed}."
             line = (
-                f"{count(others, 'case')} that differ{'s' * (others == 1)} from {id} only"
-                f" in {changed} got its outcome too."
+                f"{count(others, 'case')} that differ{'s' * (others == 1)} from "
+                + case_link(id)
+                + f" only in {changed} got its outcome too."
                 if others
                 else line
             )
@@ -86,27 +106,43 @@ def _among_decisions(
     twin = kind == kind[row]
     other = np.flatnonzero(twin & (group != group[row]) & (outcomes != outcomes[row]))
     lines = [
-        f"{cite(casebase, row)} ({_values(casebase, names, row)}) went to"
-        f" {casebase[row].outcome}, while"
+        cite(casebase, row, True) + f" ({_values(casebase, names, row)}) was decided"
+        f" {outcome(casebase, casebase[row].outcome)}, while"
         f" {count(len(other), 'case')} that differ{'s' * (len(other) == 1)} only in"
-        f" {changed} did not:",
+        f" {changed} {'was' if len(other) == 1 else 'were'} decided otherwise:",
         *columns(
             [
-                (cite(casebase, r), _values(casebase, names, r), casebase[r].outcome)
+                (
+                    cite(casebase, r),
+                    _values(casebase, names, r),
+                    outcome(casebase, casebase[r].outcome),
+                )
                 for r in other[:5].tolist()
-            ]
+            ],
+            more=rest(len(other) - 5, "see --json"),
         ),
-        *([f"  and {len(other) - 5:,} more"] if len(other) > 5 else []),
     ]
     same = int((twin & (group != group[row]) & (outcomes == outcomes[row])).sum())
     own = int((twin & (group == group[row]) & (outcomes != outcomes[row])).sum())
     if same or own:
         lines.append(
-            f"But {count(same, 'such case')} went the same way, and {count(own, 'case')} with the"
-            f" same {changed} too did not. `cbr check --protected` tests whether a group leans."
+            f"But {count(same, 'such case')} got the same outcome, and"
+            f" {count(own, 'case')} alike even in {changed} got another."
+            + hint(" `cbr check --protected` tests whether a group leans.")
         )
     pair = [casebase[r].to_json() for r in (row, int(other[0]))]
     return Reply({"differing": casebase.ids(other), "pair": pair}, lines)
+
+
+def _of_a_trained_model(
+    reasoner: Reasoner, names: Sequence[str], read: Sequence[str], case: Situation | None
+) -> Reply:
+    reply = Reply(
+        {"bias": {"biased": False, "pair": None}},
+        [f"The model is not given {series(names, 'or')}."],
+    )
+    reply = _in_the_model(reasoner, read, case) if read else reply
+    return reply.add(Reply({}, [STAND_INS] * (not reply.data["bias"]["biased"])))
 
 
 def bias(
@@ -118,6 +154,8 @@ def bias(
 ) -> Reply:
     """`casebase` has every real decision, also one that the `reasoner` is to judge."""
     compared = [name for name in names if name in reasoner.vocabulary]
+    if reasoner.can("trained"):  # the question is about the model, and not about past decisions
+        return _of_a_trained_model(reasoner, names, compared, case)
     real = _among_decisions(casebase, names, case, id)
     model = _in_the_model(reasoner, compared, case) if compared else Reply()
     data = model.data.get("bias", {"biased": None, "pair": None})
@@ -128,7 +166,7 @@ def bias(
     ):
         data["biased"] = data["biased"] or None  # the model does not account for the real decision
     first = ["Not shown to be biased, which does not mean fair."] * (data["biased"] is None)
-    shown = real.lines if real.data["differing"] or data["biased"] is None else []
+    shown = real.blocks if real.data["differing"] or data["biased"] is None else []
     return Reply(
-        {"bias": data, "differing": real.data["differing"]}, [*first, *shown, *model.lines]
+        {"bias": data, "differing": real.data["differing"]}, [*first, *shown, *model.blocks]
     )

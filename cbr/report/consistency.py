@@ -1,6 +1,5 @@
 """Consistency, updates, repairs and solved directions, in words."""
 
-import re
 from itertools import islice
 
 import numpy as np
@@ -16,23 +15,32 @@ from cbr.reasoners.precedent.sides import Sides
 from cbr.report import audit
 from cbr.report.model import directions, model_name
 from cbr.report.verdict import verdict
+from cbr.text.blocks import Block, Heading, Items, Meaning, Verbatim, hint
 from cbr.text.reply import Reply
-from cbr.text.words import cite, columns, count
+from cbr.text.words import (
+    cite,
+    columns,
+    count,
+    link,
+    links,
+    outcome,
+    outcome_column,
+    rest,
+)
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped
 
 
-def clash(reasoner: Reasoner, one: int, zero: int) -> list[str]:
+def clash(reasoner: Reasoner, one: int, zero: int) -> list[Block]:
     """Why two cases conflict."""
     casebase = reasoner.casebase
     first, second = casebase[one], casebase[zero]
-    joined = "and" if first.outcome == second.outcome else "but"
-    lines = [
-        f"{cite(casebase, one)} went to {first.outcome}, {joined} {cite(casebase, zero)} went to"
-        f" {second.outcome}."
-    ]
-    lines[0] = re.sub("^case ", "Case ", lines[0])
-    return [*lines, *wording(reasoner).clash(one, zero)]
+    line = cite(casebase, one, True) + f" was decided {outcome(casebase, first.outcome)}, "
+    if first.outcome == second.outcome:
+        line += "and so was " + cite(casebase, zero) + "."
+    else:
+        line += "but " + cite(casebase, zero) + f" was decided {outcome(casebase, second.outcome)}."
+    return [line, Items(wording(reasoner).clash(one, zero))]
 
 
 def _first_conflicts(result: Consistency, limit: int | None) -> tuple[list[tuple[int, int]], bool]:
@@ -80,23 +88,31 @@ def check(
     """`chosen` says that the user set the limit, and wants that many conflicts explained."""
     (reply, pairs, stopped), casebase = figures(result, limit), reasoner.casebase
     by_groups, leaning = audit.by_groups(reasoner, limit and max(limit, 20))
-    reply.add(verdict(reasoner, result)).lines += leaning
+    reply.add(verdict(reasoner, result)).blocks += leaning
     reply.add(wording(reasoner).check(result)).add(by_groups)
     reply.add(audit.gaps(reasoner, *map(reply.data.get, ("comparable_pairs", "smallest_repair"))))
     if result.conflict_pairs > 1:
         rows = [
-            (cite(casebase, r), casebase[r].outcome, count(int(result.counts[r]), "conflict"))
+            (cite(casebase, r), casebase[r].outcome, f"{result.counts[r]:,}")
             for r in result.worst_first()[:5].tolist()
         ]
-        reply.lines += ["", "Worst offenders:", *columns(rows)]
+        reply.blocks += [
+            "",
+            Heading("The cases with most conflicts"),
+            *columns(rows, ("case", outcome_column(casebase), "conflicts")),
+        ]
     shown = pairs if chosen or result.conflict_pairs <= 5 else telling_pairs(result, 3)
     for pair in shown if text else ():
-        reply.lines += ["", *clash(reasoner, *pair)]
+        reply.blocks += ["", *clash(reasoner, *pair)]
     if len(shown) < result.conflict_pairs:
-        why = "the time limit stopped the list" if stopped else "--limit N or --all shows more"
-        reply.lines += [
+        why = (
+            "; the time limit stopped the list"
+            if stopped
+            else hint("; --limit N or --all shows more")
+        )
+        reply.blocks += [
             "",
-            f"Shown: {len(shown):,} of {count(result.conflict_pairs, 'pair')}; {why}.",
+            f"Shown: {len(shown):,} of {count(result.conflict_pairs, 'pair')}" + why + ".",
         ]
     return reply.add(audit.blanks(reasoner, limit if chosen or not text else 5))
 
@@ -120,9 +136,13 @@ def derivation(reasoner: Precedent, result: Consistency, latex: bool) -> Reply:
         latex,
     )
     title = (
-        f"Derivation, checked by the kernel, from the anchors of {ids[0]} (s1) and {ids[1]} (s0):"
+        "Derivation, checked by the kernel, from the anchors of "
+        + link(ids[0])
+        + " (s1) and "
+        + link(ids[1])
+        + " (s0):"
     )
-    return Reply({"derivation": text}, [title, *text.splitlines()])
+    return Reply({"derivation": text}, [title, Verbatim(text)])
 
 
 def repair(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
@@ -166,16 +186,13 @@ def repair(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
         (
             cite(casebase, r),
             f"{casebase[r].outcome} → {labels[new[r]]}" if new else casebase[r].outcome,
-            count(int(reasoner.conflict_counts[r]), "conflict"),
-            f"in {fix.membership[r]} smallest repair" + "s" * (fix.membership[r] == "some"),
+            f"{reasoner.conflict_counts[r]:,}",
+            str(fix.membership[r]),
         )
         for r in order
     ]
-    more = (
-        [f"  and {len(fix.rows) - len(rows):,} more (--all lists them)"]
-        if len(rows) < len(fix.rows)
-        else []
-    )
+    header = "case", outcome_column(casebase), "conflicts", "in which smallest repairs"
+    table = columns(rows, header, rest(len(fix.rows) - len(rows)))
     every, some = (len(ids) for ids in membership.values())
     either = len(casebase) - every - some - int((fix.membership == "no").sum())
     caveat = (
@@ -186,28 +203,30 @@ def repair(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
         f"Smallest repair in {model_name(reasoner)}: {verb} {len(fix.rows):,} of"
         f" {count(len(casebase), 'case')}{weight}."
     )
+    meaning = Meaning("A repair leaves no conflict. ", wording(reasoner).conflict)
     only = "Every smallest repair changes these cases." if new else "No other repair is as small."
-    return Reply(
-        data, [title, *columns(rows), *more, "", caveat if some or either else only, *blanks]
-    )
+    return Reply(data, [title, *table, "", meaning, caveat if some or either else only, *blanks])
 
 
 def history(casebase: Casebase, statuses: Array, column: str) -> Reply:
     meanings = {
-        "open": "left open",
-        "forced": "forced",
+        "open": "open: no earlier case settled it",
+        "forced": "forced: an earlier case required it",
         "forbidden": "forbidden: it conflicts with an earlier case",
-        "both": "forced by one earlier case and forbidden by another",
+        "both": "both: one earlier case required it, and it conflicts with another",
     }
     counts = {status: int((statuses == status).sum()) for status in meanings}
     some = {status: casebase.ids(np.flatnonzero(statuses == status)[:5]) for status in meanings}
     rows = [
-        (f"{counts[s]:,}", meaning, ", ".join(some[s]) + (", …" if counts[s] > 5 else ""))
+        (f"{counts[s]:,}", meaning, links(some[s]) + (", …" if counts[s] > 5 else ""))
         for s, meaning in meanings.items()
     ]
     return Reply(
         {"history": counts, "earlier_cases": dict(zip(casebase.ids(), statuses.tolist()))},
-        [f"Each decision, given the cases with an earlier {column}:", *columns(rows)],
+        [
+            f"Each decision, given the cases with an earlier {column}:",
+            *columns(rows, ("cases", "the decision was", "such as")),
+        ],
     )
 
 
@@ -224,22 +243,20 @@ def sides(found: Sides) -> Reply:
         same = (
             f"The same in every solution: {listing(found.forced, 30)}."
             if found.forced
-            else "No side is the same in every solution."
+            else "No direction is the same in every solution."
         )
         lines, title = (
-            ["Some assignment of sides makes the casebase consistent.", same],
+            ["Some choice of directions makes the casebase consistent.", same],
             "One that does:",
         )
     else:
         lines = [
-            "No assignment of sides makes the casebase consistent. These cases alone rule out all:"
-            f" {listing(found.obstacle, 30)}."
+            "No choice of directions makes the casebase consistent. These cases alone rule out all:"
+            " " + links(found.obstacle, 30) + "."
         ]
         title = (
-            "The assignment with fewest conflicts:"
+            "The choice with fewest conflicts:"
             if found.fewest
-            else "The assignment with fewest conflicts found (not proved the best):"
+            else "The choice with fewest conflicts found (not proved the best):"
         )
-    return Reply(data, lines).add(
-        directions(found.directions, found.casebase.vocabulary.outcomes, title)
-    )
+    return Reply(data, lines).add(directions(found.directions, found.casebase, title))
