@@ -3,6 +3,7 @@
 import os
 import pty
 import select
+import shutil
 import sys
 import tempfile
 import termios
@@ -35,6 +36,7 @@ COMMANDS = [
     "verify --features 9 --model cautious",
     "compare noise.csv --model aacbr --against cautious",
     "evaluate noise.csv",
+    "reproduce applications.csv --predictor applications.json --schema applications.schema.yaml",
     "logic sat {pigeons}",
     "logic sat {pigeons} --engine smt",
     "translate noise.csv -o x.txt",
@@ -71,6 +73,7 @@ def watched(arguments, folder, pressed):
 
 
 def _inputs(folder):
+    shutil.copytree(ROOT / "examples", folder, dirs_exist_ok=True)
     write_table(folder / "big.csv", 1_000_000, levels=0)
     write_table(folder / "noise.csv", 100_000, dimensions=5, levels=0, noise=5)
     cbr.save(precedents(10_000, 50), folder / "law.yaml")

@@ -13,6 +13,10 @@ from cbr.cli import cli
 pytestmark = pytest.mark.usefixtures("folder")
 LOANS = "examples/loans.csv --schema examples/loans.schema.yaml"
 SECRETS = "examples/trade-secrets.yaml"
+TRAINED = (
+    "examples/applications.csv --schema examples/applications.schema.yaml"
+    " --predictor examples/applications.json"
+)
 COMMANDS = [
     f"check {LOANS}",
     f"check {LOANS} --engine smt",
@@ -24,19 +28,22 @@ COMMANDS = [
     f"explain {LOANS} --id A3 --all",
     "explain examples/crimes.yaml --case homicide --smallest",
     f"implicants {SECRETS} --outcome plaintiff",
-    "verify examples/crimes.yaml --all --certificate written",
+    "verify examples/crimes.yaml --all --certificate written.json",
     "verify --features 4",
     f"evaluate {LOANS} --folds 2 --model reason --model majority",
     "logic sat '<a,b>t(1) & [c]<d>t(0) & AXp(a & ~d, 0)'",
     "logic sat 'Compl & []<p>t(1) & t(0)' --atoms p,q --engine smt",
     f"translate {SECRETS}",
     "draw examples/crimes.yaml --format dot",
+    f"report {LOANS} -o written.html",
+    f"verify {TRAINED}",
+    f"explain {TRAINED} --id A174",
 ]
 
 
 def answer(line):
     result = CliRunner().invoke(cli, shlex.split(line), catch_exceptions=False)
-    return result.exit_code, result.output, "written" in line and Path("written").read_bytes()
+    return result.exit_code, result.output, [f.read_bytes() for f in Path().glob("written.*")]
 
 
 def slow_down(monkeypatch):
