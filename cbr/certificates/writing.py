@@ -62,7 +62,8 @@ def _verified(question: Question, reasoner: Reasoner | None) -> logic.Answered:
     # On few cases a refutation is better evidence than an induction, which the checker trusts.
     if property.holds is not nearest_cases and (proof := examined.short_proof(property)):
         return True, dict(proof.evidence)
-    return True, {"method": "own_cases" if property.holds is own_cases else "refutation"}
+    refuting = "shared_refutation" if large else "refutation"
+    return True, {"method": "own_cases" if property.holds is own_cases else refuting}
 
 
 def _answered(question: Question, reasoner: Reasoner | None) -> logic.Answered:

@@ -161,6 +161,12 @@ class Claim:
         for cases, first in self.selections():
             yield self.violation(self.world(cases), first)
 
+    def by_shared_refutation(self) -> Iterator[Truth]:
+        """The same goal, in far fewer clauses where long cases have most factors in common."""
+        assert isinstance(gates := self.algebra.circuit, Gates)
+        gates.sharing = True
+        yield from self.by_refutation()
+
     def by_monotone_forcing(self) -> Iterator[Truth]:
         real, consistent = self.definition, self.evidence["consistent"] is True
         assert isinstance(real, Precedents) and real.within is None
@@ -368,6 +374,7 @@ METHODS = {
         "spikes",
         "concise_cases",
         "nearest_attack",
+        "shared_refutation",
         "unsettled_cases",
     },
     ("verify", False): {"counterexample"},

@@ -7,6 +7,7 @@ from typing import Any
 from cbr.definitions.algebra import FALSE, TRUE
 
 Clause = tuple[int, ...]
+_RUN = 8  # operands of a shared piece; it is part of the format
 
 
 class Rejected(Exception):
@@ -24,6 +25,7 @@ class Gates:
     def __init__(self) -> None:
         self.operands: list[Clause] = [(), ()]  # () marks an input
         self._known: dict[Clause, int] = {}
+        self.sharing = False  # long ANDs of inputs are made from pieces, which others may share
 
     def input(self) -> int:
         self.operands.append(())
@@ -35,6 +37,12 @@ class Gates:
             return FALSE
         if len(parts) < 2:
             return parts.pop() if parts else TRUE
+        if self.sharing and len(parts) > _RUN and not any(self.operands[abs(x)] for x in parts):
+            pieces = [(abs(x), x) for x in sorted(parts, key=abs)]
+            while len(pieces) > 1:
+                runs = groupby(pieces, lambda piece: piece[0] // _RUN)
+                pieces = [(at, self.all([x for _, x in run])) for at, run in runs]
+            return pieces[0][1]
         if (key := tuple(sorted(parts))) not in self._known:
             self._known[key] = len(self.operands)
             self.operands.append(key)

@@ -11,7 +11,7 @@ import cbr
 from bcl.space.states import State
 from bcl.syntax.terms import Term
 from cbr.checker.claims import check
-from cbr.checker.gates import Rejected
+from cbr.checker.gates import Gates, Rejected
 from cbr.definitions.argumentation import Arguments
 from cbr.definitions.properties import PROPERTIES
 from cbr.reasoners.registry import able
@@ -114,6 +114,27 @@ def test_search_and_checker_test_the_attacks_that_nearest_cases_rests_on(monkeyp
     monkeypatch.setattr(Arguments, "attackers", lambda *_: iter(()))
     with pytest.raises(Rejected, match="none of its attackers"):
         check(made)
+
+
+def test_the_checkers_shared_pieces_mean_the_whole_and():
+    rng, gates = random.Random(0), Gates()
+    gates.sharing, inputs = True, [gates.input() for _ in range(100)]
+    cubes = [
+        [x * (-1 if x % 7 == 0 else 1) for x in rng.sample(inputs, n)] for n in range(5, 100, 5)
+    ]
+    roots = list(map(gates.all, cubes))
+    assert max(map(len, gates.operands)) == 8
+    for off in inputs:  # each cube holds until one of its own inputs is flipped
+        values = gates.values(roots, {x: int((x % 7 > 0) != (x == off)) for x in inputs}, 1)
+        assert values == [off not in map(abs, cube) for cube in cubes]
+
+
+def test_a_long_chain_has_a_certificate_in_shared_pieces(monkeypatch):
+    as_if_large(monkeypatch)
+    chain = [([f"f{at}" for at in range(depth)], depth % 2) for depth in range(1, 25)]
+    question = cbr.Question("verify", "aacbr", property="respects-precedent")
+    made = cbr.certify(question, cbr.Casebase.from_cases(chain))
+    assert (made["evidence"]["method"], check(made)) == ("shared_refutation", 1)
 
 
 @pytest.mark.parametrize("model", ["reason", "result"])

@@ -49,6 +49,8 @@ def answer(line):
 def slow_down(monkeypatch):
     """A day passes between any two readings of a clock."""
     days = count(0, 86_400)
+    # The one default in seconds: a section of the report that meets it says that it was cut.
+    monkeypatch.setattr("cbr.page.subject.LAST_RESORT", 1e18)
     for name, module in list(sys.modules.items()):
         for clock in ("monotonic", "perf_counter", "process_time"):
             if name.partition(".")[0] in ("bcl", "cbr", "solvers") and clock in vars(module):
