@@ -17,6 +17,7 @@ from bcl.space.vocabulary import Vocabulary
 from cbr.audits.repair import repair
 from cbr.casebase import Casebase
 from cbr.estimators.columns import Columns, declared_order
+from cbr.estimators.pruning import pruned
 from cbr.estimators.votes import votes
 from cbr.evaluation import tuned
 from cbr.reasoners.contract import Reasoner
@@ -141,7 +142,9 @@ class AACBRClassifier(_CaseBased):
     as for `AACBR`; "auto" chooses thresholds and features by cross-validation inside `fit`. Only
     the `max_features` columns that best tell the classes apart are used; None keeps all.
 
-    With more than two classes, each is argued against the rest.
+    Where "auto" learns thresholds, the reasoner keeps only the cases that some prediction on the
+    training rows needs, unless `prune` is off. With more than two classes, each is argued against
+    the rest.
     """
 
     _model = "aacbr"
@@ -152,15 +155,23 @@ class AACBRClassifier(_CaseBased):
         incoherent: str = "majority",
         thresholds: Any = "auto",
         max_features: int | None = 500,
+        prune: bool = True,
     ) -> None:
         self.default, self.incoherent, self.thresholds = default, incoherent, thresholds
-        self.max_features = max_features
+        self.max_features, self.prune = max_features, prune
 
     def _order(self, declared: Any, matrix: Array, outcomes: Array) -> Array:
         count = len(self.classes_)
         return super()._order(declared, matrix, outcomes) if count == 2 else np.arange(count)
 
     def _reasoners(self, casebase: Casebase, sparse: bool) -> list[Any]:
+        self._whole = self._fitted(casebase, sparse)  # every case votes, even if it is pruned
+        pruning = self.prune and self.thresholds == "auto"
+        return [
+            pruned(r) if pruning and r.thresholds and not r.cautious else r for r in self._whole
+        ]
+
+    def _fitted(self, casebase: Casebase, sparse: bool) -> list[Any]:
         def reasoner(cases: Casebase) -> Reasoner:
             if self.thresholds == "auto":
                 return tuned(cases, self._model, sparse, incoherent=self.incoherent)
@@ -186,16 +197,16 @@ class AACBRClassifier(_CaseBased):
 
     def _scores(self, matrix: Array) -> Array:
         scores = []
-        for reasoner in self.reasoners_:
+        for reasoner, whole in zip(self.reasoners_, self._whole):
             ranks = self._columns.ranks(reasoner.vocabulary, matrix)
-            shares = votes(reasoner.ranks, reasoner.casebase.outcomes, reasoner.rounded(ranks))
+            shares = votes(whole.ranks, whole.casebase.outcomes, whole.rounded(ranks))
             scores.append(np.eye(2)[reasoner.classifier.outcomes(ranks)] + shares)
         return scores[0] if len(scores) == 1 else np.column_stack([s[:, 1] for s in scores])
 
 
 class CautiousClassifier(AACBRClassifier):
     """cAA-CBR, with `default`, `incoherent`, `thresholds` and `max_features` as for
-    `AACBRClassifier`."""
+    `AACBRClassifier`. It chooses its own cases, so `prune` has no effect."""
 
     _model = "cautious"
 

@@ -197,3 +197,16 @@ def test_evaluation_uses_the_files_model_and_no_held_out_median(run):
     loans = "evaluate", "examples/loans.csv"
     assert "held-out" in run(*loans, "--fill", "median", status=2)
     assert "for AA-CBR" in run(*loans, "--model", "reason", "--thresholds", 4, status=2)
+
+
+@pytest.mark.parametrize("incoherent", ["keep", "majority"])
+def test_pruning_changes_no_training_prediction(incoherent):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 9, (1000, 5))
+    y = (X > 1).all(axis=1) ^ (rng.random(len(X)) < 0.02)
+    small, whole = (AACBRClassifier(True, incoherent, prune=p).fit(X, y) for p in (True, False))
+    assert len(small.reasoner_.casebase) < len(whole.reasoner_.casebase) == len(X)
+    assert incoherent == "majority" or small.reasoner_.size < whole.reasoner_.size
+    assert small.reasoner_.vocabulary.sizes.tolist() == whole.reasoner_.vocabulary.sizes.tolist()
+    assert np.array_equal(small.predict(X), whole.predict(X))
+    assert np.allclose(small.decision_function(X), whole.decision_function(X))
