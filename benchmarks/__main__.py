@@ -8,6 +8,7 @@ from benchmarks.timing import Skipped
 GROUPS = [
     "aacbr",
     "tables",
+    "order",
     "audits",
     "explanations",
     "logic",

@@ -115,10 +115,15 @@ class Observations:
         floor, ceiling = (self.setting(x, self.strength.levels(ranks)) for x in (1, 0))
         return np.r_[self.outcomes, 0][floor], np.r_[self.outcomes, self.top][ceiling]
 
-    @property
+    @cached_property
     def opposed(self) -> Array:
         """For each floor, how many rows with a lower outcome are at least as strong."""
-        return self.conflicts[1]
+        own = self.two_sided
+        # The ceilings' counts cost up to half as much again. Only for a large table would a
+        # second pass to get them, which takes over 0.1 s from here on, be felt.
+        if "conflicts" in vars(own) or len(own.ranks) > 100_000:
+            return own.conflicts[1]
+        return order.count_above(own.levels[0], own.levels[1])
 
     @cached_property
     def two_sided(self) -> "Observations":
@@ -141,9 +146,10 @@ class Observations:
 
     def clash(self) -> tuple[int, int] | None:
         """A floor and a ceiling that break an instance of 2Mon, if any do."""
-        if not self.opposed.any():
+        opposed = self.conflicts[1]  # a check goes on to report both sides
+        if not opposed.any():
             return None
-        worst = self.opposed.argmax()
+        worst = opposed.argmax()
         other = order.first_above(self.levels[0], self.levels[1][worst, None])[0]
         return int(self.rows[1][worst]), int(self.rows[0][other])
 

@@ -86,7 +86,7 @@ def answers(rows: Array, queries: Array) -> Iterator[tuple[int, Array]]:
     if not queries.shape[1]:
         return
     if queries.size * rows.shape[1] <= _DIRECT and queries.shape[1] <= 128:
-        yield 0, pack((rows[:, None] >= queries[:, :, None]).all(axis=0))
+        yield 0, pack(np.logical_and.reduce(rows[:, None] >= queries[:, :, None]))
         return
     ones = pack(np.ones((1, rows.shape[1]), bool))[0]
     low, high = rows.min(axis=1), queries.max(axis=1)

@@ -100,12 +100,11 @@ def minimal_above(
     found: list[list[int]] = [[] for _ in range(len(queries))]
     named = np.array(range(len(rows)) if names is None else names, object)  # each int is shared
     stored, asked = by_column(rows), by_column(queries)
-    # In one block, this would be found twice over.
-    topped = (
-        order.count_above(rows, rows) > 1 if len(rows) > order.BLOCK else np.ones(len(rows), bool)
-    )
     first, done = tiers[0] if tiers else slice(None), 0
-    for row_ids, query_ids in order.by_rare_column(stored[first], asked[first]):
+    parts = list(order.by_rare_column(stored[first], asked[first]))
+    # A row is in many parts. One more pass spares most rows from being asked about in each.
+    topped = order.count_above(rows, rows) > 1 if len(parts) > 1 else np.ones(len(rows), bool)
+    for row_ids, query_ids in parts:
         place = np.where(equal[query_ids] < 0, -1, np.searchsorted(row_ids, equal[query_ids]))
         part = stored.take(row_ids, axis=1), named[row_ids], topped[row_ids]
         share = done / len(queries), len(query_ids) / len(queries)

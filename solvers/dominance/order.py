@@ -162,14 +162,16 @@ def count_above(rows: Array, queries: Array) -> Array:
     return counts
 
 
-def _memberships(words: Array) -> Array:
-    """How many of the bitsets have each element. A word adds up 16 counts at once, each to 15."""
+def _memberships(words: Array, lines: Array) -> Array:
+    """How many of these bitsets have each element. A word adds up 16 counts at once, each to 15."""
     width, ones = words.shape[1], np.uint64(0x1111_1111_1111_1111)
-    padded = np.zeros((15, -(-len(words) // 15), width), "<u8")
-    padded.reshape(-1, width)[: len(words)] = words
-    counts = np.zeros((8 * width, 8), np.int64)
+    padded, spare = np.empty((2, 15, -(-len(lines) // 15), width), "<u8")
+    flat, counts = padded.reshape(-1, width), np.zeros((8 * width, 8), np.int64)
+    words.take(lines, 0, flat[: len(lines)], "clip")
+    flat[len(lines) :] = 0
     for bit in range(4):
-        octets = (padded >> bit & ones).sum(axis=0, dtype="<u8").view(np.uint8)
+        octets = np.bitwise_and(padded, ones, out=spare).sum(axis=0, dtype="<u8").view(np.uint8)
+        padded >>= 1
         counts[:, bit] = (octets & 15).sum(axis=0, dtype=np.uint32)
         counts[:, bit + 4] = (octets >> 4).sum(axis=0, dtype=np.uint32)
     return counts.reshape(-1)
@@ -182,7 +184,7 @@ def count_pairs(rows: Array, queries: Array) -> tuple[Array, Array]:
         sizes = _sizes(words)
         if len(some := np.flatnonzero(sizes > 0)):
             above[query_ids[some]] += sizes[some]
-            below[row_ids] += _memberships(words.take(some, axis=0))[: len(row_ids)]
+            below[row_ids] += _memberships(words, some)[: len(row_ids)]
     return below, above
 
 
@@ -266,6 +268,12 @@ def sample_above(
     return np.nonzero(chosen >= 0)[0], chosen[chosen >= 0]
 
 
+def _ascending(ids: Array, count: int) -> Array:
+    flags = np.zeros(count, bool)
+    flags[ids] = True
+    return np.flatnonzero(flags)
+
+
 def minimal(rows: Array) -> Array:
     """The rows with no other below them, equal ones counted once, in the order given."""
     if not len(rows):
@@ -279,7 +287,7 @@ def minimal(rows: Array) -> Array:
             first = distinct(columns.T)[0]
             places = sieves.minimal_in_sequence(*columns[-2:].take(first, axis=1))
             if places is not None:
-                return np.sort(ids[first[places]])
+                return _ascending(ids[first[places]], len(rows))
     # Low rows rule out most of the others: ever more of them, for as long as that pays.
     size, score = 64, sieves.heights(columns) if len(ids) > BLOCK // 4 else None
     while score is not None and len(ids) > 8 * size:
@@ -292,4 +300,4 @@ def minimal(rows: Array) -> Array:
         columns, ids, score, size = columns.take(left, axis=1), ids[left], score[left], 8 * size
     first = distinct(columns.T)[0]
     mirrored = -columns.take(first, axis=1).T
-    return np.sort(ids[first[count_above(mirrored, mirrored) == 1]])
+    return _ascending(ids[first[count_above(mirrored, mirrored) == 1]], len(rows))

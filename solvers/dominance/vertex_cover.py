@@ -10,7 +10,7 @@ from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
 UNCUTTABLE = 2**30  # SciPy's capacities have 32 bits
-_CROWD = 64
+_CROWD = 64  # queries with one nearest row; a rough choice, which affects only the time
 
 
 def _extreme_cuts(tails: Array, heads: Array, low_costs: Array, high_costs: Array) -> Array:

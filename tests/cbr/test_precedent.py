@@ -296,6 +296,8 @@ def test_smt_decides_without_the_order_index(model, broken, monkeypatch):
     wanted = [cbr.fit(plain.casebase(), model).check().conflicts() for plain in plains]
     monkeypatch.setattr("solvers.dominance.order.scan", None)
     monkeypatch.setattr("solvers.dominance.order.count_above", lambda _, q: broken(len(q), int))
+    counts = "solvers.dominance.order.count_pairs"
+    monkeypatch.setattr(counts, lambda *sides: [broken(len(side), int) for side in sides])
     for plain, conflicts in zip(plains, wanted):
         result = cbr.fit(plain.casebase(), model).check("smt")
         assert (result.consistent, result.conflicts()) == (not conflicts, conflicts)
