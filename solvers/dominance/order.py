@@ -88,7 +88,7 @@ def _descend(rows: Array, row_ids: Array, queries: Array, query_ids: Array) -> I
     """Rows are split like a k-d tree, and a query never visits a part whose box it exceeds."""
     width, sample = len(rows), rows[:, :: len(row_ids) // 128 + 1].astype(int)
     spread = np.ptp(sample, axis=1).max(initial=0)
-    leaf = BLOCK // 4 if spread > 256 else BLOCK
+    leaf = BLOCK // 4 if spread > 256 else BLOCK  # either way a table has about 128 kB at most
     # A split copies the rows, and spares about a quarter of the work. That pays from about this
     # many queries; eight two-valued columns cost a query no more than one other.
     enough = BLOCK // 8 if spread > 1 else BLOCK
@@ -247,7 +247,10 @@ def some_above(rows: Array, queries: Array, most: int) -> list[list[int]]:
         found[waiting] = np.sort(np.minimum(found[waiting], new[:, ::-1]), axis=1)
         waiting, start, end = waiting[found[waiting, -1] == len(rows)], end, 8 * end
     real = found < len(rows)
-    return split(found[real], real.nonzero()[0], len(found))
+    listed = found[real]
+    if len(listed) > len(rows):  # so that all lists share one int for each row
+        listed = np.arange(len(rows), dtype=object)[listed]
+    return split(listed, real.nonzero()[0], len(found))
 
 
 def sample_above(
@@ -281,7 +284,7 @@ def minimal(rows: Array) -> Array:
     columns = by_column(rows)
     ids = sieves.past_pivots(columns)
     columns = columns.take(ids, axis=1)
-    if len(ids) > BLOCK // 4:
+    if len(ids) > BLOCK // 4:  # more than one block
         columns = columns[columns.min(axis=1) < columns.max(axis=1)]
         if len(columns) in (2, 3):
             first = distinct(columns.T)[0]
@@ -289,6 +292,7 @@ def minimal(rows: Array) -> Array:
             if places is not None:
                 return _ascending(ids[first[places]], len(rows))
     # Low rows rule out most of the others: ever more of them, for as long as that pays.
+    # The first 64 fill one word. A round costs at most an eighth of comparing all that are left.
     size, score = 64, sieves.heights(columns) if len(ids) > BLOCK // 4 else None
     while score is not None and len(ids) > 8 * size:
         low = np.argpartition(score, size)[:size]

@@ -63,7 +63,7 @@ def cheapest_covers(low: Array, high: Array, low_costs: Array, high_costs: Array
     covers = np.zeros((2, len(low) + len(high)), bool)
     while True:
         found = [edges]
-        for cover in covers:
+        for cover in covers[:1] if np.array_equal(*covers) else covers:
             lows, highs = (np.flatnonzero(~part) for part in np.split(cover, [len(low)]))
             tails, heads = _partners(high[highs], low[lows], rng)
             found.append(lows[tails] * len(high) + highs[heads])
