@@ -7,6 +7,8 @@ from solvers.dominance.bitsets import Array
 from solvers.dominance.blocks import by_column
 from solvers.runtime.limits import check_time
 
+_DENSE = 4  # values for each key, up to which a table of them all is quicker than sorting
+
 
 def ranked(numbers: Array) -> tuple[Array, Array]:
     """(the distinct numbers in order, each one's place among them)."""
@@ -33,6 +35,13 @@ def ranked(numbers: Array) -> tuple[Array, Array]:
 def _kinds(keys: Array, span: int) -> tuple[Array, Array]:
     """As `distinct`, for one column of `keys` below `span`. It spoils them."""
     bits = len(keys).bit_length()
+    if span <= _DENSE * len(keys):
+        first = np.full(span, len(keys))
+        np.minimum.at(first, keys, np.arange(len(keys)))
+        used = np.flatnonzero(first < len(keys))
+        first, kind = first.take(used), first
+        kind[used] = np.arange(len(used))
+        return first, kind.take(keys)
     if span << bits > 1 << 63:
         return np.unique(keys, return_index=True, return_inverse=True)[1:]
     keys <<= bits
@@ -50,11 +59,13 @@ def distinct(rows: Array) -> tuple[Array, Array]:
     which puts a row before every row above it and does not depend on the order given."""
     key, span, room = np.zeros(len(rows), np.int64), 1, 1 << 63 - len(rows).bit_length()
     if len(rows):
-        columns = by_column(rows)
+        columns, tried = by_column(rows), False
         bounds = zip(columns.min(axis=1).tolist(), columns.max(axis=1).tolist())
         for column, (low, high) in zip(columns, bounds):
             size = high - low + 1
-            if span * size > room:
+            # Keys that may all differ, and need no sorting, could make the other columns idle.
+            if span * size > room or (not tried and len(rows) <= span <= _DENSE * len(rows)):
+                tried = True
                 check_time()
                 first, key = _kinds(key, span)
                 if (span := len(first)) == len(rows):
