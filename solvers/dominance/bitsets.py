@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -44,13 +45,13 @@ def bitset(elements: Iterable[int]) -> int:
 
 def as_integers(packed: Array) -> list[int]:
     """One bitset for each row of little-endian words."""
-    data, width = packed.tobytes(), packed.shape[1] * packed.itemsize
+    data, width = np.ascontiguousarray(packed), packed.shape[1] * packed.itemsize
     if not width:
         return [0] * len(packed)
     if width in (1, 2, 4, 8):
         return list(np.frombuffer(data, f"<u{width}").tolist())
     lines = np.frombuffer(data, f"V{width}").tolist()
-    return [int.from_bytes(line, "little") for line in lines]
+    return list(map(int.from_bytes, lines, repeat("little")))  # type: ignore[arg-type]
 
 
 def from_flags(flags: Array) -> list[int]:
