@@ -267,13 +267,14 @@ def test_nothing_is_worked_out_twice(run, table):
     assert [calls[key] for key in once] == [1] * len(once)
 
 
-def test_a_section_from_replies(folder):
+def test_a_section_from_replies(folder, monkeypatch):
     reasoner = cbr.fit(cbr.load("examples/trade-secrets.yaml"))
     reply = Reply(
         {}, [link("c1") + " <is> " + link("c9") + hint(" (see --all)"), Table([["a  b"]])]
     )
     section = Section("More", findings=[Finding("Doubt", "There is some.", True)]).say(reply)
-    html = page(Subject(reasoner, None, None), more=[section])
+    monkeypatch.setattr("cbr.page.building._sections", lambda subject: [section])
+    html = page(Subject(reasoner, None, None))
     assert '<a class="id" href="#case=c1">c1</a> &lt;is&gt; c9</p>' in html
     assert "But see the marked findings" in html
 
