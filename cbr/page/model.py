@@ -2,6 +2,7 @@
 
 from itertools import islice
 
+from bcl.errors import InputError
 from bcl.explaining.implicants import explaining
 from bcl.syntax.terms import Term
 from cbr.definitions.properties import PROPERTIES
@@ -88,9 +89,37 @@ def rules(section: Section, subject: Subject) -> None:
         _rules_for(section, subject, x)
 
 
+def _property(section: Section, subject: Subject, name: str, seconds: float) -> None:
+    reasoner, casebase, (question, failure) = subject.reasoner, subject.casebase, _PROPERTIES[name]
+    own = name == "own-cases"
+    clashing = own and subject.result.result is False and reasoner.can("precedents")
+    failed = Finding(
+        "Failed property", failure + " That follows from the conflicts." * clashing, True
+    )
+    if casebase.within is not None and not own:
+        raise InputError("an added case needs one set of directions for all.")
+    if casebase.blanks is not None and own:
+        if not clashing:
+            raise InputError("a case with blanks has no single prediction.")
+        section.blocks.append("No, however the blanks are filled: some conflicts are certain.")
+        section.findings.append(failed)
+        return
+    result = verify(reasoner, name, timeout=seconds)
+    property, found = PROPERTIES[name], result.counterexample
+    trivial = verification.triviality(reasoner, property)
+    section.blocks += verification.verification(
+        result, property, model_name(reasoner), trivial
+    ).blocks
+    if result.holds is False:
+        section.findings.append(failed)
+    elif result.holds is None:
+        section.findings.append(Finding("Unknown", f"{question} Neither proved nor refuted."))
+    if found and found.added and reasoner.can("attacks"):
+        section.draw(graphs.counterexample_graph(found))
+
+
 def properties(section: Section, subject: Subject) -> None:
     """Whether the model can be trusted to behave."""
-    reasoner = subject.reasoner
     section.meaning = (
         "A property is a promise about the model's predictions. One that holds is proved for every"
         " possible case, and one that fails comes with a counterexample."
@@ -99,30 +128,13 @@ def properties(section: Section, subject: Subject) -> None:
         section.findings.append(Finding("Properties", "Unknown: none was verified."))
         section.blocks.append("None was verified. " + _TOO_LARGE.format("verify"))
         return
-    why = " That follows from the conflicts." * (
-        subject.result.result is False and reasoner.can("precedents")
-    )
-    for done, (name, (question, failure)) in enumerate(_PROPERTIES.items()):
+    for done, (name, (question, _)) in enumerate(_PROPERTIES.items()):
         section.blocks.append(Heading(question))
-        if subject.casebase.within is not None and name != "own-cases":
-            section.blocks.append(
-                "Not verified: an added case needs one set of directions for all."
-            )
-            continue
-        result = verify(reasoner, name, timeout=seconds_left() / (len(_PROPERTIES) - done))
-        property, found = PROPERTIES[name], result.counterexample
-        trivial = verification.triviality(reasoner, property)
-        section.blocks += verification.verification(
-            result, property, model_name(reasoner), trivial
-        ).blocks
-        if result.holds is False:
-            section.findings.append(
-                Finding("Failed property", failure + why * (name == "own-cases"), True)
-            )
-        elif result.holds is None:
-            section.findings.append(Finding("Unknown", f"{question} Neither proved nor refuted."))
-        if found and found.added and reasoner.can("attacks"):
-            section.draw(graphs.counterexample_graph(found))
+        try:
+            _property(section, subject, name, seconds_left() / (len(_PROPERTIES) - done))
+        except InputError as refusal:
+            section.blocks.append(f"Not verified: {refusal}")
+            section.findings.append(Finding("Not verified", question))
 
 
 def directions(section: Section, subject: Subject) -> None:

@@ -304,3 +304,17 @@ def test_a_verdict_that_rests_on_opposite_directions_does_not_reassure():
     html = cbr.html_report(cbr.fit(casebase))
     assert "Consistent: no conflict among 200 decisions. But see the marked findings." in html
     assert html.count("The groups use far in opposite directions") == 1
+
+
+def _scores(rows):
+    Path("t.csv").write_text("x,y,Label\n" + "\n".join(rows))
+    Path("s.yaml").write_text("dimensions: {x: ascending, y: ascending}")
+    return cbr.fit(cbr.load("t.csv", schema="s.yaml"))
+
+
+def test_a_blank_is_given_no_value_to_fail_a_property(folder):
+    html = cbr.html_report(_scores(["5,,1", "1,1,0", "7,7,1"]))
+    assert "Failed property" not in html and ">Not verified</a>" in html
+    # Enough cases to be predicted one by one. The other property must not be lost with the first.
+    html = cbr.html_report(_scores(["5,,1", "0,0,1", *["1,1,0"] * 100]))
+    assert "Failed property" in html and "Cautious monotonicity holds" in html
