@@ -2,7 +2,7 @@
 
 // Text that a spreadsheet would run as a formula, or turn into another number or a date.
 const FORMULA = /^(?![-+]?\d+(\.\d+)?$)'*\s*[=+\-@\t\r]/;
-const MANGLED = /^(\+\d+|-?0\d[\d.]*|\d{16,}|\d+e[-+]?\d+|\d\d?[-/]\d\d?)$/i;
+const MANGLED = /^(\+\d+|-?0\d[\d.]*|-?\d+\.\d*0|\d{16,}|\d+e[-+]?\d+|\d\d?[-/]\d\d?)$/i;
 
 function csvCell(value) {
   if (typeof value === "number" || value === "") return value;

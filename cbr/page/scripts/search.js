@@ -5,10 +5,16 @@ const searched = data.columns.filter(({ role }) => role !== "audit");
 /** The words of a search. Quotes keep several together. */
 const termsOf = (text) => Array.from(text.normalize().matchAll(/"([^"]+)"|[^\s"]+/g), (match) => match[1] ?? match[0]);
 
+// A letter that goes on a word. Scripts that put no spaces between words have none.
+const UNSPACED = ["Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar"].map((name) => `\\p{scx=${name}}`).join("");
+const LETTER = `(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}]`;
+
 /** Whole words only, so that "male" is not in "female", nor 10 in 10.5. A * stands for any letters. */
 function wordPattern(term) {
-  const body = term.split(/\*+/).map((part) => part.replace(/[\\^$.+?()[\]{}|/]/g, "\\$&")).join("[\\p{L}\\p{N}]*");
-  return new RegExp(`(?<![\\p{L}\\p{N}]|\\d\\.(?=\\d))${body}(?![\\p{L}\\p{N}]|(?<=\\d)\\.\\d)`, "iu");
+  const body = term.split(/\*+/).map((part) => part.replace(/[\\^$.+?()[\]{}|/]/g, "\\$&")).join("[\\p{L}\\p{M}\\p{N}]*");
+  const start = `(?:(?=[${UNSPACED}])|(?<!${LETTER}|\\d\\.(?=\\d)))`, end = `(?:(?<=[${UNSPACED}])|(?!${LETTER}|(?<=\\d)\\.\\d))`;
+  const pattern = new RegExp(start + body + end, "iu");
+  return { test: (text) => pattern.test(String(text).normalize()) };
 }
 
 /** Flags on the rows that have a word in some cell, or that have the factor that it names. */
@@ -47,8 +53,12 @@ function selectedRows({ search, filters, against, sort, falling }) {
   let rows = against >= 0 ? opponentsOf(against) : allRows;
   for (const filter of filters) rows = rows.filter(filterTest(filter));
   const typed = search.trim().normalize(), folded = typed.toLowerCase();
-  const exact = !typed ? [] : rows.filter((row) => idOf(row).toLowerCase() === folded);
-  exact.sort((a, b) => (idOf(b) === typed) - (idOf(a) === typed));
+  const bare = folded.replace(/^case\s+/, ""); // as the report itself names a case
+  const closeness = (row) => {
+    const id = idOf(row).normalize(), lower = id.toLowerCase();
+    return (id === typed) + 2 * (lower === folded) + (lower === bare) / 2;
+  };
+  const exact = !typed ? [] : rows.filter(closeness).sort((a, b) => closeness(b) - closeness(a));
   for (const flags of termsOf(search).map(rowsWith)) rows = rows.filter((row) => flags[row]);
   if (exact.length) rows = rows.filter((row) => !exact.includes(row));
   return exact.concat(sort ? sortedBy(sort, falling, rows) : rows);
