@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from cbr.text.blocks import Cited, Meaning, Text
+from cbr.text.drawing import with_links
 
 # In the order in which they need each other.
 _STYLES = "theme layout tables charts print"
@@ -49,12 +50,13 @@ def render(ids: Container[str], **values: Any) -> str:
     linked."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
+    def case_address(id: str) -> str | None:
+        return _address(case=id) if id in ids else None
+
     def parts(text: str) -> list[tuple[str, str | None]]:
         """Its words, each with any address. Hints are for the terminal."""
         return [
-            (part, None)
-            if isinstance(part, str)
-            else (part.words, _address(case=part.id) if part.id in ids else None)
+            (part, None) if isinstance(part, str) else (part.words, case_address(part.id))
             for part in Text(text).parts
             if isinstance(part, str | Cited)
         ]
@@ -70,6 +72,7 @@ def render(ids: Container[str], **values: Any) -> str:
     environment.filters |= {
         "anchor": _anchor,
         "parts": parts,
+        "linked": lambda svg: with_links(svg, case_address),
         "once": _once,
         "figures": _figures,
         "kind": lambda b: type(b).__name__,

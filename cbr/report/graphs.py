@@ -4,7 +4,7 @@ from collections import Counter
 
 from bcl.errors import checking_types
 from cbr.reasoners.answers import Consistency
-from cbr.text.drawing import LOOKS, NODES, SIDES, Drawing, dot_label, graph
+from cbr.text.drawing import LOOKS, NODES, SIDES, Drawing, dot_label, graph, standing_for
 from cbr.text.words import count, outcome, series
 from cbr.verification.replay import Counterexample
 
@@ -41,7 +41,7 @@ def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
             width=36,
         )
         lines.append(
-            f"c{row} [label={text}"
+            f"c{row} [label={text} {standing_for(case.id)}"
             f" {SIDES[row in sides[1] if graded else int(casebase.outcomes[row])]}]"
         )
         others = [o for o in result.opponents(row).tolist() if o in shown]

@@ -1,8 +1,9 @@
 """Graphs, as DOT and SVG."""
 
+import html
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -77,6 +78,21 @@ def dot_label(*paragraphs: str, width: int = 26, most: int = 7) -> str:
         )
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
     return '"' + "\\n".join(line.translate(escapes) for line in lines) + '"'
+
+
+def standing_for(id: str) -> str:
+    """The DOT attribute of a node that stands for the case with this `id`."""
+    return "class=case" + id.encode(errors="surrogatepass").hex()
+
+
+def with_links(svg: str, address: Callable[[str], str | None]) -> str:
+    """Each node that stands for a case leads to any `address` of its id."""
+
+    def linked(node: re.Match[str]) -> str:
+        target = address(bytes.fromhex(node[1]).decode(errors="surrogatepass"))
+        return f'<a href="{html.escape(target)}">{node[0]}</a>' if target else node[0]
+
+    return re.sub(r'(?s)<g id="\w+" class="node case([0-9a-f]+)">.*?</g>', linked, svg)
 
 
 def flush_left(*paragraphs: str, width: int = _CAPTION) -> str:

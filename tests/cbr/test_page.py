@@ -181,6 +181,9 @@ def test_names_stay_text(opened, tab):
     for at, id in enumerate(IDS):
         follow(tab, f"#on-Conflicts > .scroll td a >> nth={at}", f"Case {id}")
         tab.go_back()
+    follow(tab, ".picture a:has-text('=SUM(A1)')", "Case =SUM(A1)")
+    tab.go_back()
+    assert tab.locator(".picture a").count() == len(IDS)
     follow(tab, "header >> text=Cases", "Cases")
     guarded = [f"'{id}" if id in ("=SUM(A1)", "007") else id for id in IDS]
     assert [row["id"] for row in saved(tab)] == guarded
@@ -330,3 +333,14 @@ def test_search_in_any_script_and_ids_that_look_like_numbers(tab, folder):
     for search, found in (searches | {"Case 3": [5], "3": [5, 6], "12": []}).items():
         tab.fill("#search", search)
         assert ids(tab) == [names[at] for at in found], search
+
+
+def test_the_cases_in_pictures_of_arguments_are_links(folder):
+    reasoner = cbr.fit(cbr.load("examples/crimes.yaml"))
+    pictures = re.findall(r"(?s)<svg.*?</svg>", cbr.html_report(reasoner))
+    assert len(pictures) == 2  # the counterexample, and the attacks
+    for svg in pictures:
+        linked = re.findall(r'(?s)<a href="#case=([^"]+)">.*?<text[^>]*>([^<]*)', svg)
+        assert linked and all(
+            text.replace("&#45;", "-").startswith(f"{id}:") for id, text in linked
+        )

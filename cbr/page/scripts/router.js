@@ -18,7 +18,7 @@ function route() {
 history.scrollRestoration = "manual";
 addEventListener("click", ({ target }) => {
   const link = target.closest("a[href^='#']");
-  if (link) remember({ top: link.hash === location.hash ? undefined : scrollY });
+  if (link) remember({ top: link.getAttribute("href") === location.hash ? undefined : scrollY });
 });
 addEventListener("hashchange", route);
 $("#theme").onclick = () => {

@@ -11,7 +11,17 @@ from typing import TYPE_CHECKING
 from bcl.space.vocabulary import SituationLike
 from cbr.reasoners.argumentation.framework import DEFAULT, NEW
 from cbr.text.comparing import briefly
-from cbr.text.drawing import FONT, LOOKS, NODES, Drawing, Panel, codes, dot_label, graph
+from cbr.text.drawing import (
+    FONT,
+    LOOKS,
+    NODES,
+    Drawing,
+    Panel,
+    codes,
+    dot_label,
+    graph,
+    standing_for,
+)
 from cbr.text.words import case_link, items, outcome
 
 if TYPE_CHECKING:
@@ -58,7 +68,8 @@ def _node(reasoner: AACBR, argument: int, mark: str, target: int = DEFAULT) -> s
         _STATES[mark][0] if mark else "",
         width=max(_width(features), min(len(title), _LONG)),
     )
-    return f"label={text} {LOOKS[mark]}"
+    case = "" if argument == DEFAULT else f" {standing_for(reasoner.name(argument))}"
+    return f"label={text}{case} {LOOKS[mark]}"
 
 
 def _mark(dispute: Dispute | None, argument: int) -> str:
