@@ -39,7 +39,9 @@ def conflicts(section: Section, subject: Subject) -> None:
     tied = int((result.counts == counts[len(named) - 1]).sum()) - counts[:_NAMED].count(
         counts[len(named) - 1]
     )
-    tie = f" {count(tied, 'other')} {'has' if tied == 1 else 'have'} as many." * bool(tied)
+    tie = f" {count(tied, 'other')} {'has' if tied == 1 else 'have'} as many as the last." * bool(
+        tied
+    )
     section.findings.append(Finding("Worst offenders", Text(series(named), ".", tie)))
     rows = [
         (cite(casebase, row), str(casebase[row].outcome), f"{n:,}")
@@ -78,6 +80,8 @@ def repairs(section: Section, subject: Subject) -> None:
         f" {'it' if len(fix.rows) == 1 else 'them'} no {certain}conflict is left, and no fewer"
         " would do."
     )
+    if (fix.membership[fix.rows] != "every").any():
+        text += " Other choices would do as well, so this names no culprits."
     section.findings.append(Finding("Explained by", text))
     removed = np.isin(np.arange(size), fix.rows)
     subject.columns += [

@@ -1,5 +1,6 @@
 """The sections on the model: what it has made of the cases, its rules, and its properties."""
 
+from collections.abc import Sequence
 from itertools import islice
 
 from bcl.errors import InputError
@@ -11,8 +12,8 @@ from cbr.page.subject import Subject
 from cbr.reasoners.directions import direction_text
 from cbr.report import absences, graphs, verification
 from cbr.report.model import learned_directions, model_name
-from cbr.text.blocks import Heading, Items, Table
-from cbr.text.words import count, rest
+from cbr.text.blocks import Block, Heading, Items, Table
+from cbr.text.words import count, is_described, rest
 from cbr.verification.asking import verify
 from solvers.runtime.limits import seconds_left
 
@@ -45,8 +46,15 @@ def structure(section: Section, subject: Subject) -> None:
     section.draw(subject.wording.picture(None, _DRAWN))
 
 
-def _rule(term: Term) -> str:
-    return absences.in_words(term) or "always"
+def _listed(terms: Sequence[Term], notes: Sequence[str] = ()) -> Items:
+    """Rules, each with any of the `notes`. Descriptions are too long to be run into a sentence."""
+    blocks: list[Block] = []
+    for at, (term, note) in enumerate(zip(terms, notes or [""] * len(terms)), 1):
+        if is_described(term):
+            blocks += [f"Rule {at}{note}:", Items(absences.in_lists(term, None))]
+        else:
+            blocks.append((absences.in_words(term) or "always") + note)
+    return Items(blocks)
 
 
 def _rules_for(section: Section, subject: Subject, x: int) -> None:
@@ -56,16 +64,17 @@ def _rules_for(section: Section, subject: Subject, x: int) -> None:
     some = list(islice(explaining(classifier, subject.casebase.ranks, x), _RULES + 1))
     if len(some) <= _RULES and subject.affords(_size(subject), _EXHAUSTED):
         every = classifier.implicants(label, _RULES, seconds_left() / 2)
-        worded = list(map(_rule, every))
+        terms = list(every)
         section.cut |= every.stopped
         if every.complete:
             title = f"The model gives {outcome} exactly when one of these holds:"
-            section.blocks += [title, Items(worded)] if worded else [f"No facts get {outcome}."]
+            section.blocks += [title, _listed(terms)] if terms else [f"No facts get {outcome}."]
             return
     if some:
         widest = sorted(some, key=lambda entry: -entry[1])[:_EXAMPLES]
-        worded = [f"{_rule(term)} (met by {count(n, 'past case')})" for term, n in widest]
-        section.blocks += [f"The model gives {outcome} when, for example:", Items(worded)]
+        notes = [f" (met by {count(n, 'past case')})" for _, n in widest]
+        rules = _listed([term for term, _ in widest], notes)
+        section.blocks += [f"The model gives {outcome} when, for example:", rules]
     else:
         section.blocks.append(f"The model gives {outcome} to none of the past cases.")
 
@@ -80,6 +89,10 @@ def rules(section: Section, subject: Subject) -> None:
     if subject.result.result is False and subject.reasoner.can("repair"):
         section.meaning += (
             " The model decides nothing where precedents conflict, so no rule reaches there."
+        )
+    if any(f.kind == "numeric" and not f.domain for f in subject.reasoner.vocabulary):
+        section.meaning += (
+            " A number may take any value, even below zero, unless the schema gives it a range."
         )
     shown = list(reversed(range(len(scale))))
     if len(scale) > _OUTCOMES:

@@ -36,7 +36,13 @@ def _chart(title: str, period: Column, parts: dict[tuple[str, str], Array], capt
         for flags in (None, *parts.values())
     )
     bars = [
-        Bar(name, [n / size for n in own], f"{percent(own[0], size)} of {size:,}", "", period.name)
+        Bar(
+            str(name),
+            [n / size for n in own],
+            f"{percent(own[0], size)} of {size:,}",
+            "",
+            period.name,
+        )
         for name, size, *own in zip(period.values, sizes, *tallies)
     ]
     return Chart(title, list(parts), bars, caption)
@@ -49,7 +55,9 @@ def time(section: Section, subject: Subject) -> None:
         return
     moment, period = _columns(subject, name, subject.times)
     listed = name in reasoner.vocabulary or any(c.name == name for c in subject.columns)
-    subject.columns += [period] if listed else [moment, period]
+    if not listed and len(period.values) == len(moment.values):
+        period = moment  # a second column would only repeat it
+    subject.columns += [moment] * (not listed) + [period] * (period is not moment)
     if not reasoner.can("precedents"):
         opposed = subject.result.counts > 0
         parts = {("in a conflict", "bad"): opposed, ("in no conflict", "plain"): ~opposed}

@@ -53,8 +53,8 @@ def in_words(term: Term) -> str:
     return "; ".join(filter(None, [sentence(shown), absent]))
 
 
-def in_lists(axp: Term, case: Situation) -> list[Block]:
-    """An `axp` of a `case`, as lists."""
+def in_lists(axp: Term, case: Situation | None) -> list[Block]:
+    """An `axp` of a `case`, or a rule, as lists."""
     shown, folded = _parts(axp)
     examples = [axp.vocabulary[index] for index, _, _ in folded.bounds]
     return [*conditions(shown, case), *listed("Absent", examples, 3)]

@@ -183,10 +183,14 @@ def sentence(term: Term) -> str:
     return "; ".join(parts) if nested else series(parts)
 
 
+def is_described(term: Term) -> bool:
+    """Has it too many descriptions for one sentence?"""
+    return sum(bool(term.vocabulary[index].description) for index, _, _ in term.bounds) > 1
+
+
 def stated(title: str, term: Term) -> list[Block]:
     """A `term` after a `title`: on the same line, unless its descriptions need lists."""
-    described = sum(bool(term.vocabulary[index].description) for index, _, _ in term.bounds)
-    if described > 1:
+    if is_described(term):
         return [f"{title}:", Items(conditions(term))]
     return [f"{title}: {sentence(term) or 'always'}"]
 

@@ -196,6 +196,9 @@ def test_trying_a_case_and_time(opened, tab):
     opened(*LOANS, "--order-by", "year")
     assert findings(tab)["Time"].startswith("1 decision (8%)")
     assert tab.locator("#on-Time .figure").all_inner_texts()[1:3] == ["0% of 3", "33% of 3"]
+    follow(tab, "#on-Time .label a >> nth=2", "Cases")
+    assert len(ids(tab)) == 3 and "A6" in ids(tab) and "period" not in tab.inner_text("#rows")
+    tab.go_back()
     assert "loans.schema.yaml" in tab.inner_text("#on-Record")
     follow(tab, ".findings a >> text='A6'", "Case A6")
     assert re.search(
@@ -344,3 +347,14 @@ def test_the_cases_in_pictures_of_arguments_are_links(folder):
         assert linked and all(
             text.replace("&#45;", "-").startswith(f"{id}:") for id, text in linked
         )
+
+
+def test_one_of_several_repairs_names_no_culprits(folder):
+    assert "names no culprits" in cbr.html_report(_scores(["1,1,1", "2,2,0"]))
+    assert "names no culprits" not in cbr.html_report(_scores(["1,1,1", "2,2,0", "3,3,0"]))
+
+
+def test_described_rules_are_lists(opened, tab):
+    opened("examples/trade-secrets.yaml")
+    rules = tab.inner_text("#on-Rules")
+    assert "Rule 1" in rules and "Absent" in rules and " are absent" not in rules
