@@ -13,7 +13,7 @@ from cbr.cli.given import Options, record
 from cbr.files.load import load, load_cases
 from cbr.files.write import check_outputs, write_file
 from cbr.reasoners.contract import Reasoner
-from cbr.reasoners.fitting import fit, wording
+from cbr.reasoners.fitting import fit, seen_by, wording
 from cbr.reasoners.registry import MODELS, VERIFIED, able, cautious_form
 from cbr.report.model import learned_directions
 from cbr.text.reply import STOPPED, Reply, attempt
@@ -63,13 +63,6 @@ def parse_case(text: str, vocabulary: Vocabulary) -> dict[str, Any]:
         if case.setdefault(name, value if equals else True) != (value if equals else True):
             raise InputError(f"{name!r} is given twice. Keep one.")
     return case
-
-
-def _seen_by(reasoner: Reasoner, situation: Situation) -> Situation:
-    """In the reasoner's vocabulary, with its blanks still marked."""
-    vocabulary = reasoner.vocabulary
-    blank = vocabulary.indices(name for name in situation.unknown if name in vocabulary)
-    return replace(vocabulary.situation(situation, blank), blank=tuple(blank))
 
 
 def protecting(casebase: Casebase, names: Iterable[str]) -> tuple[Casebase, tuple[str, ...]]:
@@ -263,15 +256,14 @@ class Inputs(Options):
         reasoner, vocabulary = self.reasoner, self.reasoner.vocabulary
         if self.cases:
             yield from (
-                (c.id, reasoner, _seen_by(reasoner, c.situation))
-                for c in self.new_cases(self.cases)
+                (c.id, reasoner, seen_by(reasoner, c.situation)) for c in self.new_cases(self.cases)
             )
             return
         with at(f"{self.file}: {'--id' if self.case is None else '--case'}"):
             if self.case is None:
                 judge = self.split(self.whole.without(name := str(self.case_id)))
                 self.notes += [n for n in wording(judge).notes() if n not in self.notes]
-                situation = _seen_by(judge, reasoner.casebase[name].situation)
+                situation = seen_by(judge, reasoner.casebase[name].situation)
             else:
                 unknown = vocabulary.indices(self.ranges or self.dimensions)
                 name, judge = "new", reasoner

@@ -1,6 +1,6 @@
 """The section on a case that the user asked about."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 from bcl.explaining.decision import Kind
@@ -9,7 +9,7 @@ from cbr.page.section import Section
 from cbr.page.subject import Subject
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.contract import Reasoner
-from cbr.reasoners.fitting import wording
+from cbr.reasoners.fitting import seen_by, wording
 from cbr.report import explanation, prediction
 from cbr.text import words
 from cbr.text.blocks import Heading, Items
@@ -45,11 +45,8 @@ class Asked:
     @classmethod
     def of_id(cls, reasoner: Reasoner, id: str) -> Self:
         """The case of a `reasoner` with this `id`."""
-        judge, facts = reasoner.without(id), reasoner.casebase[id].situation
-        blank = judge.vocabulary.indices(facts.unknown)
-        return cls(
-            id, judge, replace(judge.vocabulary.situation(facts, blank), blank=tuple(blank)), True
-        )
+        judge = reasoner.without(id)
+        return cls(id, judge, seen_by(judge, reasoner.casebase[id].situation), True)
 
     @property
     def title(self) -> str:

@@ -1,9 +1,11 @@
 """From a model's name, a definition or a learner to a reasoner, and from that to its wording."""
 
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
 from bcl.errors import InputError, checking_types, listing, suggestion
+from bcl.space.vocabulary import Situation
 from cbr.casebase import Casebase
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.registry import MODELS, able, cautious_form
@@ -46,3 +48,10 @@ def wording(reasoner: Reasoner) -> Wording:
         return Wording(reasoner)
     own: Wording = import_module(f"cbr.reasoners.{reasoner.family}.wording").Words(reasoner)
     return own
+
+
+def seen_by(reasoner: Reasoner, situation: Situation) -> Situation:
+    """A `situation` in the vocabulary of a `reasoner`, with its blanks still marked."""
+    vocabulary = reasoner.vocabulary
+    blank = vocabulary.indices(name for name in situation.unknown if name in vocabulary)
+    return replace(vocabulary.situation(situation, blank), blank=tuple(blank))
