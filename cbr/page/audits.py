@@ -80,7 +80,7 @@ def repairs(section: Section, subject: Subject) -> None:
         f" {'it' if len(fix.rows) == 1 else 'them'} no {certain}conflict is left, and no fewer"
         " would do."
     )
-    if (fix.membership[fix.rows] != "every").any():
+    if (fix.membership == "some").any():
         text += " Other choices would do as well, so this names no culprits."
     section.findings.append(Finding("Explained by", text))
     removed = np.isin(np.arange(size), fix.rows)
