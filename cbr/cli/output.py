@@ -25,6 +25,13 @@ _FORMATS = {
 _OWN_PICTURES = {"attacks": "attacks", "hierarchy": "findings"}  # and the ability that each needs
 
 
+def _really(given: Inputs) -> str:
+    """The real decision on any case that --id names."""
+    from cbr.report.prediction import really
+
+    return "" if given.case_id is None else str(really(given.casebase, given.case_id)[0])
+
+
 def _picture(given: Inputs, kind: str) -> Any:
     from bcl.errors import InputError
     from cbr.report import graphs
@@ -48,7 +55,8 @@ def _picture(given: Inputs, kind: str) -> Any:
     if kind == "regions":
         from cbr.reasoners.precedent.regions import regions
 
-        return regions(given.able("precedents", "a picture of regions"), given.dimensions, case)
+        judge = given.able("precedents", "a picture of regions", reasoner)
+        return regions(judge, given.dimensions, case, _really(given))
     if kind == "hierarchy":
         from cbr.reasoners.fitting import wording
 
@@ -109,9 +117,7 @@ def draw(given: Inputs) -> Reply:
         raise InputError("regions are no graph, so they have no DOT form. Write them as SVG.")
     picture = _picture(given, kind)
     if given.case_id is not None and kind in ("attacks", "tree", "hierarchy"):
-        from cbr.report.prediction import really
-
-        picture = picture.captioned(*really(given.casebase, given.case_id))
+        picture = picture.captioned(_really(given))
     return given.write(getattr(picture, format))
 
 

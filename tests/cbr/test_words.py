@@ -197,3 +197,10 @@ def test_the_caption_of_conflicts_counts_what_is_drawn():
     dot = cbr.conflict_graph(reasoner.check(), 6).dot
     caption = re.search(r"Shown: (\d+) of 12 .* the (\d+) of 35 ", dot.replace("\\l", " "))
     assert tuple(map(int, caption.groups())) == (dot.count('conflicts"'), dot.count("->"))
+
+
+def test_regions_around_a_past_case_give_its_decision_and_leave_it_out(run):
+    loans = "examples/loans.csv", "--schema", "examples/loans.schema.yaml"
+    svg = run("draw", *loans, "--dimensions", "income,debt", "--id", "A6")
+    assert "A6 was decided “no”. Here it is judged by the other cases alone." in svg
+    assert "of 11 precedents" in svg and "<title>A6</title>" not in svg

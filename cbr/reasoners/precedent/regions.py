@@ -49,11 +49,15 @@ def _ticks(feature: Feature) -> list[tuple[float, str]]:
 
 @checking_types
 def regions(
-    reasoner: Precedent, dimensions: Sequence[str], case: SituationLike | None = None
+    reasoner: Precedent,
+    dimensions: Sequence[str],
+    case: SituationLike | None = None,
+    note: str = "",
 ) -> Picture:
     """A slice through what a `reasoner` forces, on two `dimensions`. Other features stay at the
     values of a `case`, or at their medians. The points are the precedents that bind somewhere in
-    the slice. Grades are split at the middle one; see `Precedent.split` for another."""
+    the slice. Grades are split at the middle one; see `Precedent.split` for another. A `note`
+    opens the caption."""
     if reasoner.vocabulary.graded:
         scale = reasoner.vocabulary.outcomes
         reasoner = reasoner.split(scale[len(scale) // 2])
@@ -91,6 +95,7 @@ def regions(
     fixed = "; ".join(f"{named(vocabulary[i])} {cells([here], i)[0]}" for i in others)
     source = "their medians" if case is None else "the case's values"
     notes = [
+        note,
         "A precedent forces its outcome wherever a case is at least as strong for it. A landmark"
         " goes furthest.",
         *[f"The other features are held at {source}: {fixed}."] * bool(fixed),
