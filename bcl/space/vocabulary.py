@@ -17,6 +17,7 @@ from bcl.space.numbers import Array
 OPEN = -1  # the outcome "?"; the others are numbered from 0, lowest first
 
 Ranks = tuple[int, ...]
+GRID = "cells of the grid of known values and gaps"  # what is counted where there are numbers
 
 
 @dataclass(frozen=True)
@@ -288,4 +289,4 @@ class Vocabulary:
     def noun(self) -> str:
         """What `count` counts."""
         gaps = any(feature.kind == "numeric" for feature in self)
-        return "cells of the grid of known values and gaps" if gaps else "situations"
+        return GRID if gaps else "situations"

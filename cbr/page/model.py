@@ -1,6 +1,7 @@
 """The sections on the model: what it has made of the cases, its rules, and its properties."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 from bcl.errors import InputError
@@ -13,7 +14,7 @@ from cbr.reasoners.directions import direction_text
 from cbr.report import absences, graphs, verification
 from cbr.report.model import learned_directions, model_name
 from cbr.text.blocks import Block, Heading, Items, Table
-from cbr.text.words import count, is_described, rest
+from cbr.text.words import count, is_described, plainly, rest
 from cbr.verification.asking import verify
 from solvers.runtime.limits import seconds_left
 
@@ -118,11 +119,13 @@ def _property(section: Section, subject: Subject, name: str, seconds: float) -> 
         section.findings.append(failed)
         return
     result = verify(reasoner, name, timeout=seconds)
+    scope, meaning = plainly(result.scope)
     property, found = PROPERTIES[name], result.counterexample
     trivial = verification.triviality(reasoner, property)
     section.blocks += verification.verification(
-        result, property, model_name(reasoner), trivial
+        replace(result, scope=scope), property, model_name(reasoner), trivial
     ).blocks
+    section.blocks += meaning if result.holds else []
     if result.holds is False:
         section.findings.append(failed)
     elif result.holds is None:

@@ -5,11 +5,11 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from bcl.space.vocabulary import Feature, Situation
+from bcl.space.vocabulary import GRID, Feature, Situation
 from bcl.syntax.operators import Op
 from bcl.syntax.terms import Term
 from cbr.casebase import Casebase
-from cbr.text.blocks import Block, Cited, Items, Table, Text, hint
+from cbr.text.blocks import Block, Cited, Items, Meaning, Table, Text, hint
 from cbr.text.numbers import apart, exact, inward, percent
 from cbr.text.reply import STOPPED, Reply
 from solvers.dominance.bitsets import Array
@@ -264,3 +264,14 @@ def ending(listed: Enumeration[Any], number: int, noun: str) -> Reply:
 
 def share(part: int, whole: int) -> str:
     return f"{part:,} ({percent(Fraction(part, whole or 1))})"
+
+
+def plainly(scope: str) -> tuple[str, list[Block]]:
+    """A `scope` that counts situations, as JSON gives it, in plain words; and what those mean."""
+    if GRID not in scope:
+        return scope, []
+    meaning = Meaning(
+        "Situations are of one kind if no known value tells their numbers apart. A kind may cover a"
+        " single value or a wide range."
+    )
+    return scope.replace(GRID, "kinds of situation"), [meaning]

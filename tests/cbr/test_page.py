@@ -324,13 +324,13 @@ def test_a_blank_is_given_no_value_to_fail_a_property(folder):
     # Enough cases to be predicted one by one. The other property must not be lost with the first.
     html = cbr.html_report(_scores(["5,,1", "0,0,1", *["1,1,0"] * 100]))
     assert "Failed property" in html and "Cautious monotonicity holds" in html
+    assert "kinds of situation" in html and "of one kind if" in html and "the grid" not in html
 
 
 def test_search_in_any_script_and_ids_that_look_like_numbers(tab, folder):
     names = ["東京都1号", "Zoe\u0308", "राम", "रामा", "12.10", "3", "x 3", "Zoe"]
-    cases = [{"id": id, "facts": [], "outcome": 1} for id in names]
-    Path("c.json").write_text(json.dumps({"outcomes": [0, 1], "factors": {"f": 1}, "cases": cases}))
-    show(tab, cbr.html_report(cbr.fit(cbr.load("c.json"))), Path("a.html"), "#cases")
+    pl.DataFrame({"id": names, "f": [99] * 8, "Label": [0, 1] * 4}).write_csv("t.csv")
+    show(tab, cbr.html_report(cbr.fit(cbr.load("t.csv"))), Path("a.html"), "#cases")
     assert "'12.10" in [row["id"] for row in saved(tab)]
     searches = {"東京": [0], "都": [0], "Zoë": [1], names[1]: [1], "zoe": [7], "राम": [2]}
     for search, found in (searches | {"Case 3": [5], "3": [5, 6], "12": []}).items():
