@@ -7,7 +7,7 @@ from cbr.page.charts import outcome_bands, percent
 from cbr.page.section import Bar, Chart, Finding, Section, Tone
 from cbr.page.subject import Subject
 from cbr.reasoners.contract import Reasoner
-from cbr.report.verdict import against_chance
+from cbr.report.verdict import against_chance, no_rule
 from cbr.text.numbers import average
 from cbr.text.words import count
 
@@ -41,7 +41,7 @@ def _chance_chart(found: Chance, pairs: int, twins: bool) -> Chart:
         figures["Shuffled, and directions learned anew"] = found.shuffled_pairs
     longest = max(pairs, found.expected_pairs) or 1
     bars = [Bar(label, [0, n / longest], average(n, pairs)) for label, n in figures.items()]
-    luck = ": single shuffles often have as few conflicts" * (found.better_than_chance is False)
+    luck = ": some shuffles have as few conflicts" * (found.better_than_chance is False)
     sample = f" Chance was tested on a sample of {found.sample:,} cases." if found.sample else ""
     return Chart(
         "Pairs of decisions in conflict",
@@ -82,7 +82,7 @@ def _chance_finding(found: Chance, subject: Subject) -> Finding:
         )
         return Finding("Chance", text)
     few = " Too few cases can be compared." * (found.comparable_pairs < 5 * len(subject.casebase))
-    text = "No better than chance: random outcomes often do as well, so this shows no rule."
+    text = f"No better than chance. {no_rule(found, pairs)}"
     return Finding("Chance", text + few, True)
 
 

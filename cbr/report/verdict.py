@@ -22,6 +22,20 @@ from cbr.text.words import (
 from solvers.runtime.limits import seconds_left
 
 REPAIRED = 20_000  # cases in conflict, beyond which the repair is left to `cbr repair`
+_SEEMING = 2  # times as many conflicts, which a reader takes for a clear difference
+
+
+def no_rule(found: Chance, pairs: int) -> str:
+    """Why `pairs` in conflict are no better than chance. That needs more words where the average
+    shuffle seems to say otherwise."""
+    sample = f" (judged on a sample of {found.sample:,} cases)" if found.sample else ""
+    if found.shuffled_pairs is not None and found.shuffled_pairs > _SEEMING * max(pairs, 1):
+        return (
+            "Shuffles have far more conflicts on average, but too many have as few: the directions"
+            " that they learn can leave few pairs to compare. So the test cannot tell whether there"
+            " is a rule. Declare the directions in a schema."
+        )
+    return f"Random outcomes often do as well{sample}, so this shows no rule."
 
 
 def _chance(found: Chance, result: Consistency, twins: bool) -> list[str]:
@@ -47,7 +61,7 @@ def _chance(found: Chance, result: Consistency, twins: bool) -> list[str]:
         )
     few = found.comparable_pairs < 5 * len(result.casebase)
     advice = " Too few cases can be compared: use more cases, or fewer columns." * few
-    return [*lines, f"Random outcomes often do as well{sample}, so this shows no rule.{advice}"]
+    return [*lines, no_rule(found, result.conflict_pairs) + advice]
 
 
 def _opposite(reasoner: Reasoner) -> Reply:

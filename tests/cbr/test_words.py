@@ -12,10 +12,11 @@ import pandas as pd
 import pytest
 
 import cbr
-from cbr.audits.chance import chance_of_twins
+from cbr.audits.chance import Chance, chance_of_twins
 from cbr.definitions.properties import PROPERTIES
 from cbr.report import consistency
 from cbr.report.counterexample import story
+from cbr.report.verdict import no_rule
 from cbr.text import numbers, words
 from cbr.text.blocks import Cited, Heading, Items, Meaning, Table, Text, hint, terminal
 
@@ -204,3 +205,10 @@ def test_regions_around_a_past_case_give_its_decision_and_leave_it_out(run):
     svg = run("draw", *loans, "--dimensions", "income,debt", "--id", "A6")
     assert "A6 was decided “no”. Here it is judged by the other cases alone." in svg
     assert "of 11 precedents" in svg and "<title>A6</title>" not in svg
+
+
+def test_a_test_of_chance_that_cannot_tell_says_so():
+    """The figures are those of a table of customers, whose columns do predict its outcome."""
+    found = Chance(1_732_767, 337_865, False, 129_162)
+    assert "cannot tell" in no_rule(found, 32_497)
+    assert "often do as well" in no_rule(found, 120_000)
