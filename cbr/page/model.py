@@ -1,7 +1,10 @@
 """The sections on the model: what it has made of the cases, its rules, and its properties."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
+from bcl.errors import InputError
 from bcl.explaining.implicants import explaining
 from bcl.syntax.terms import Term
 from cbr.definitions.properties import PROPERTIES
@@ -10,8 +13,8 @@ from cbr.page.subject import Subject
 from cbr.reasoners.directions import direction_text
 from cbr.report import absences, graphs, verification
 from cbr.report.model import learned_directions, model_name
-from cbr.text.blocks import Heading, Items, Table
-from cbr.text.words import count, rest
+from cbr.text.blocks import Block, Heading, Items, Table
+from cbr.text.words import count, is_described, plainly, rest
 from cbr.verification.asking import verify
 from solvers.runtime.limits import seconds_left
 
@@ -44,8 +47,15 @@ def structure(section: Section, subject: Subject) -> None:
     section.draw(subject.wording.picture(None, _DRAWN))
 
 
-def _rule(term: Term) -> str:
-    return absences.in_words(term) or "always"
+def _listed(terms: Sequence[Term], notes: Sequence[str] = ()) -> Items:
+    """Rules, each with any of the `notes`. Descriptions are too long to be run into a sentence."""
+    blocks: list[Block] = []
+    for at, (term, note) in enumerate(zip(terms, notes or [""] * len(terms)), 1):
+        if is_described(term):
+            blocks += [f"Rule {at}{note}:", Items(absences.in_lists(term, None))]
+        else:
+            blocks.append((absences.in_words(term) or "always") + note)
+    return Items(blocks)
 
 
 def _rules_for(section: Section, subject: Subject, x: int) -> None:
@@ -55,16 +65,17 @@ def _rules_for(section: Section, subject: Subject, x: int) -> None:
     some = list(islice(explaining(classifier, subject.casebase.ranks, x), _RULES + 1))
     if len(some) <= _RULES and subject.affords(_size(subject), _EXHAUSTED):
         every = classifier.implicants(label, _RULES, seconds_left() / 2)
-        worded = list(map(_rule, every))
+        terms = list(every)
         section.cut |= every.stopped
         if every.complete:
             title = f"The model gives {outcome} exactly when one of these holds:"
-            section.blocks += [title, Items(worded)] if worded else [f"No facts get {outcome}."]
+            section.blocks += [title, _listed(terms)] if terms else [f"No facts get {outcome}."]
             return
     if some:
         widest = sorted(some, key=lambda entry: -entry[1])[:_EXAMPLES]
-        worded = [f"{_rule(term)} (met by {count(n, 'past case')})" for term, n in widest]
-        section.blocks += [f"The model gives {outcome} when, for example:", Items(worded)]
+        notes = [f" (met by {count(n, 'past case')})" for _, n in widest]
+        rules = _listed([term for term, _ in widest], notes)
+        section.blocks += [f"The model gives {outcome} when, for example:", rules]
     else:
         section.blocks.append(f"The model gives {outcome} to none of the past cases.")
 
@@ -80,6 +91,10 @@ def rules(section: Section, subject: Subject) -> None:
         section.meaning += (
             " The model decides nothing where precedents conflict, so no rule reaches there."
         )
+    if any(f.kind == "numeric" and not f.domain for f in subject.reasoner.vocabulary):
+        section.meaning += (
+            " A number may take any value, even below zero, unless the schema gives it a range."
+        )
     shown = list(reversed(range(len(scale))))
     if len(scale) > _OUTCOMES:
         shown = [shown[0], shown[-1]]
@@ -88,9 +103,39 @@ def rules(section: Section, subject: Subject) -> None:
         _rules_for(section, subject, x)
 
 
+def _property(section: Section, subject: Subject, name: str, seconds: float) -> None:
+    reasoner, casebase, (question, failure) = subject.reasoner, subject.casebase, _PROPERTIES[name]
+    own = name == "own-cases"
+    clashing = own and subject.result.result is False and reasoner.can("precedents")
+    failed = Finding(
+        "Failed property", failure + " That follows from the conflicts." * clashing, True
+    )
+    if casebase.within is not None and not own:
+        raise InputError("an added case needs one set of directions for all.")
+    if casebase.blanks is not None and own:
+        if not clashing:
+            raise InputError("a case with blanks has no single prediction.")
+        section.blocks.append("No, however the blanks are filled: some conflicts are certain.")
+        section.findings.append(failed)
+        return
+    result = verify(reasoner, name, timeout=seconds)
+    scope, meaning = plainly(result.scope)
+    property, found = PROPERTIES[name], result.counterexample
+    trivial = verification.triviality(reasoner, property)
+    section.blocks += verification.verification(
+        replace(result, scope=scope), property, model_name(reasoner), trivial
+    ).blocks
+    section.blocks += meaning if result.holds else []
+    if result.holds is False:
+        section.findings.append(failed)
+    elif result.holds is None:
+        section.findings.append(Finding("Unknown", f"{question} Neither proved nor refuted."))
+    if found and found.added and reasoner.can("attacks"):
+        section.draw(graphs.counterexample_graph(found))
+
+
 def properties(section: Section, subject: Subject) -> None:
     """Whether the model can be trusted to behave."""
-    reasoner = subject.reasoner
     section.meaning = (
         "A property is a promise about the model's predictions. One that holds is proved for every"
         " possible case, and one that fails comes with a counterexample."
@@ -99,30 +144,13 @@ def properties(section: Section, subject: Subject) -> None:
         section.findings.append(Finding("Properties", "Unknown: none was verified."))
         section.blocks.append("None was verified. " + _TOO_LARGE.format("verify"))
         return
-    why = " That follows from the conflicts." * (
-        subject.result.result is False and reasoner.can("precedents")
-    )
-    for done, (name, (question, failure)) in enumerate(_PROPERTIES.items()):
+    for done, (name, (question, _)) in enumerate(_PROPERTIES.items()):
         section.blocks.append(Heading(question))
-        if subject.casebase.within is not None and name != "own-cases":
-            section.blocks.append(
-                "Not verified: an added case needs one set of directions for all."
-            )
-            continue
-        result = verify(reasoner, name, timeout=seconds_left() / (len(_PROPERTIES) - done))
-        property, found = PROPERTIES[name], result.counterexample
-        trivial = verification.triviality(reasoner, property)
-        section.blocks += verification.verification(
-            result, property, model_name(reasoner), trivial
-        ).blocks
-        if result.holds is False:
-            section.findings.append(
-                Finding("Failed property", failure + why * (name == "own-cases"), True)
-            )
-        elif result.holds is None:
-            section.findings.append(Finding("Unknown", f"{question} Neither proved nor refuted."))
-        if found and found.added and reasoner.can("attacks"):
-            section.draw(graphs.counterexample_graph(found))
+        try:
+            _property(section, subject, name, seconds_left() / (len(_PROPERTIES) - done))
+        except InputError as refusal:
+            section.blocks.append(f"Not verified: {refusal}")
+            section.findings.append(Finding("Not verified", question))
 
 
 def directions(section: Section, subject: Subject) -> None:

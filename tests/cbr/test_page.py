@@ -181,6 +181,9 @@ def test_names_stay_text(opened, tab):
     for at, id in enumerate(IDS):
         follow(tab, f"#on-Conflicts > .scroll td a >> nth={at}", f"Case {id}")
         tab.go_back()
+    follow(tab, ".picture a:has-text('=SUM(A1)')", "Case =SUM(A1)")
+    tab.go_back()
+    assert tab.locator(".picture a").count() == len(IDS)
     follow(tab, "header >> text=Cases", "Cases")
     guarded = [f"'{id}" if id in ("=SUM(A1)", "007") else id for id in IDS]
     assert [row["id"] for row in saved(tab)] == guarded
@@ -193,6 +196,9 @@ def test_trying_a_case_and_time(opened, tab):
     opened(*LOANS, "--order-by", "year")
     assert findings(tab)["Time"].startswith("1 decision (8%)")
     assert tab.locator("#on-Time .figure").all_inner_texts()[1:3] == ["0% of 3", "33% of 3"]
+    follow(tab, "#on-Time .label a >> nth=2", "Cases")
+    assert len(ids(tab)) == 3 and "A6" in ids(tab) and "period" not in tab.inner_text("#rows")
+    tab.go_back()
     assert "loans.schema.yaml" in tab.inner_text("#on-Record")
     follow(tab, ".findings a >> text='A6'", "Case A6")
     assert re.search(
@@ -267,13 +273,14 @@ def test_nothing_is_worked_out_twice(run, table):
     assert [calls[key] for key in once] == [1] * len(once)
 
 
-def test_a_section_from_replies(folder):
+def test_a_section_from_replies(folder, monkeypatch):
     reasoner = cbr.fit(cbr.load("examples/trade-secrets.yaml"))
     reply = Reply(
         {}, [link("c1") + " <is> " + link("c9") + hint(" (see --all)"), Table([["a  b"]])]
     )
     section = Section("More", findings=[Finding("Doubt", "There is some.", True)]).say(reply)
-    html = page(Subject(reasoner, None, None), more=[section])
+    monkeypatch.setattr("cbr.page.building._sections", lambda subject: [section])
+    html = page(Subject(reasoner, None, None))
     assert '<a class="id" href="#case=c1">c1</a> &lt;is&gt; c9</p>' in html
     assert "But see the marked findings" in html
 
@@ -303,3 +310,51 @@ def test_a_verdict_that_rests_on_opposite_directions_does_not_reassure():
     html = cbr.html_report(cbr.fit(casebase))
     assert "Consistent: no conflict among 200 decisions. But see the marked findings." in html
     assert html.count("The groups use far in opposite directions") == 1
+
+
+def _scores(rows):
+    Path("t.csv").write_text("x,y,Label\n" + "\n".join(rows))
+    Path("s.yaml").write_text("dimensions: {x: ascending, y: ascending}")
+    return cbr.fit(cbr.load("t.csv", schema="s.yaml"))
+
+
+def test_a_blank_is_given_no_value_to_fail_a_property(folder):
+    html = cbr.html_report(_scores(["5,,1", "1,1,0", "7,7,1"]))
+    assert "Failed property" not in html and ">Not verified</a>" in html
+    # Enough cases to be predicted one by one. The other property must not be lost with the first.
+    html = cbr.html_report(_scores(["5,,1", "0,0,1", *["1,1,0"] * 100]))
+    assert "Failed property" in html and "Cautious monotonicity holds" in html
+    assert "kinds of situation" in html and "of one kind if" in html and "the grid" not in html
+
+
+def test_search_in_any_script_and_ids_that_look_like_numbers(tab, folder):
+    names = ["東京都1号", "Zoe\u0308", "राम", "रामा", "12.10", "3", "x 3", "Zoe"]
+    pl.DataFrame({"id": names, "f": [99] * 8, "Label": [0, 1] * 4}).write_csv("t.csv")
+    show(tab, cbr.html_report(cbr.fit(cbr.load("t.csv"))), Path("a.html"), "#cases")
+    assert "'12.10" in [row["id"] for row in saved(tab)]
+    searches = {"東京": [0], "都": [0], "Zoë": [1], names[1]: [1], "zoe": [7], "राम": [2]}
+    for search, found in (searches | {"Case 3": [5], "3": [5, 6], "12": []}).items():
+        tab.fill("#search", search)
+        assert ids(tab) == [names[at] for at in found], search
+
+
+def test_the_cases_in_pictures_of_arguments_are_links(folder):
+    reasoner = cbr.fit(cbr.load("examples/crimes.yaml"))
+    pictures = re.findall(r"(?s)<svg.*?</svg>", cbr.html_report(reasoner))
+    assert len(pictures) == 2  # the counterexample, and the attacks
+    for svg in pictures:
+        linked = re.findall(r'(?s)<a href="#case=([^"]+)">.*?<text[^>]*>([^<]*)', svg)
+        assert linked and all(
+            text.replace("&#45;", "-").startswith(f"{id}:") for id, text in linked
+        )
+
+
+def test_one_of_several_repairs_names_no_culprits(folder):
+    assert "names no culprits" in cbr.html_report(_scores(["1,1,1", "2,2,0"]))
+    assert "names no culprits" not in cbr.html_report(_scores(["1,1,1", "2,2,0", "3,3,0"]))
+
+
+def test_described_rules_are_lists(opened, tab):
+    opened("examples/trade-secrets.yaml")
+    rules = tab.inner_text("#on-Rules")
+    assert "Rule 1" in rules and "Absent" in rules and " are absent" not in rules
