@@ -163,7 +163,8 @@ class Claim:
 
     def by_shared_refutation(self) -> Iterator[Truth]:
         """The same goal, in far fewer clauses where long cases have most factors in common."""
-        assert isinstance(gates := self.algebra.circuit, Gates)
+        gates = self.algebra.circuit
+        assert isinstance(gates, Gates)
         gates.sharing = True
         yield from self.by_refutation()
 
