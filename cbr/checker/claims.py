@@ -189,6 +189,7 @@ class Claim:
 
     def by_own_cases(self) -> Iterator[Truth]:
         require(self.property.holds is own_cases, "that method proves another property")
+        require(self.cases.blanks is None, "a case with blanks has no single prediction")
         if self.checking:
             t = self._compiled(anywhere := self.algebra.unknown())[1]
             predicted = enumerate(subject.on_rows(t, anywhere, self.cases.ranks))

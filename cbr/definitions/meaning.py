@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
+from bcl.errors import InputError
 from cbr.definitions.algebra import Cases, Definition, Point
 from cbr.definitions.language import Added, Literals, World
 from cbr.definitions.precedent import Precedents
@@ -34,6 +35,10 @@ class DefinedWorld(World):
 
     def contains(self, case: Point, x: int) -> int:
         cases, rows = self.cases, self.cases.outcomes == x
+        if cases.blanks is not None:
+            if not case.known:
+                raise InputError("a case with blanks could be any of several situations.")
+            rows &= ~cases.blanks.any(axis=1)
         if case.known:  # which only saves time
             rows &= (cases.ranks == case.ranks).all(axis=1)
         return cases.take(rows.nonzero()[0]).some(lambda c: c.situation.same(case)).literal

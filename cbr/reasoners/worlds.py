@@ -16,8 +16,10 @@ from solvers.boolean.circuit import TRUE, Circuit
 from solvers.dominance.bitsets import Array
 from solvers.dominance.order import distinct
 from solvers.engines.sat import Session
+from solvers.runtime.limits import Stopped
 
 if TYPE_CHECKING:
+    from cbr.casebase import Casebase
     from cbr.reasoners.contract import Reasoner
 
 _PIECE = 8  # operands of a shared gate: 8 factors have few enough patterns to repeat
@@ -28,6 +30,12 @@ def as_point(algebra: Algebra, state: State) -> Point:
     known = (all(abs(bit) == TRUE for bit in bits) for bits in state.bits)
     ranks = (sum(1 << at for at, bit in enumerate(bits) if bit == TRUE) for bits in state.bits)
     return Point(algebra, tuple(r if k else bits for r, k, bits in zip(ranks, known, state.bits)))
+
+
+def require_whole_cases(casebase: "Casebase") -> None:
+    """For a proof about which situations it contains."""
+    if casebase.blanks is not None:
+        raise Stopped("a case with blanks could be any of several situations")
 
 
 class SymbolicWorld(World):
@@ -138,6 +146,7 @@ class SymbolicWorld(World):
         )
 
     def contains(self, case: State, x: int) -> int:
+        require_whole_cases(self.reasoner.casebase)
         rows = np.flatnonzero(self.reasoner.casebase.outcomes == x)
         ranks = self.reasoner.casebase.ranks[rows]
         return self._some(rows, self.inside(case, ranks, ranks))

@@ -1,6 +1,7 @@
 """One way to ask whether a property holds, of a reasoner or of a trained model."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from bcl.errors import InputError, checking_types
@@ -8,8 +9,7 @@ from cbr.casebase import Casebase
 from cbr.definitions.properties import PropertyLike
 from cbr.reasoners.contract import Reasoner
 from cbr.verification import search
-from cbr.verification.verdict import Verification
-from solvers.runtime.limits import Stopped, time_limit
+from cbr.verification.verdict import Verification, collected
 
 
 @checking_types
@@ -41,15 +41,6 @@ def verify(
     held, asked = as_held(reasoner, casebase), as_question(property)
     if asked not in QUESTIONS:
         return search.verify(held, asked, limit, timeout)
-    own, found = Search(held, asked, features), []
-    try:
-        with time_limit(timeout):
-            for counterexample in own.counterexamples():
-                found.append(counterexample)
-                if len(found) == limit:
-                    return Verification(False, "", found, own.scope, method=own.method)
-    except Stopped as stop:
-        return Verification(
-            False if found else None, str(stop), found, own.scope, method=own.method
-        )
-    return Verification(not found, "", found, own.scope, complete=not found, method=own.method)
+    own = Search(held, asked, features)
+    found = collected(own.counterexamples(), lambda: own.method, own.scope, limit, timeout)
+    return replace(found, complete=bool(found.result))  # it gives one fault of each kind, not all

@@ -79,6 +79,8 @@ class Replay(World):
     def contains(self, case: Situation, x: int) -> int:
         casebase = self.reasoner.casebase
         same = (casebase.ranks == case.ranks).all(axis=1)
+        if casebase.blanks is not None:  # a blank's stored rank is no fact of its case
+            same &= ~casebase.blanks.any(axis=1)
         return self._any(np.flatnonzero(same & (casebase.outcomes == x)))
 
     def nearest(self, case: Situation, x: int) -> int:

@@ -144,6 +144,7 @@ def by_running(property: Property, reasoner: Reasoner) -> Iterator[Counterexampl
         trials.world.expected, why, listable = trials.stored(), None, True
         stored = sorted(([s] for s in trials.world.expected), key=_size)
         source: Iterator[Trial] = product(stored, trials.choices)
+        why = None if reasoner.casebase.blanks is None else "some cases have blanks"
     else:
         budget = trials.budget * len(trials.choices)
         source = trials.every() if listable else islice(trials.guided(), budget)

@@ -10,11 +10,12 @@ from bcl.syntax.terms import Bound
 from cbr.definitions.language import Property
 from cbr.definitions.properties import PROPERTIES, PropertyLike, as_property, own_cases
 from cbr.reasoners.contract import Excluded, Reasoner, Reduction
+from cbr.reasoners.worlds import require_whole_cases
 from cbr.verification.replay import Counterexample, replay
 from cbr.verification.running import by_running
-from cbr.verification.verdict import Verification
+from cbr.verification.verdict import Verification, collected
 from cbr.verification.violation import Violation
-from solvers.runtime.limits import Stopped, check_time, progress, time_limit
+from solvers.runtime.limits import check_time, progress
 
 SMALL = 100  # cases, up to which no shorter proof is worth its lemmas
 
@@ -23,6 +24,8 @@ def _own_case_failures(property: Property, reasoner: Reasoner) -> Iterator[Count
     """The mispredicted cases from which no factor can be dropped."""
     casebase, valued = reasoner.casebase, reasoner.vocabulary.valued
     rows = np.flatnonzero(reasoner.case_predictions(np.arange(len(casebase))) != casebase.outcomes)
+    if casebase.blanks is not None:  # a blank's stored rank is no fact of its case
+        rows = rows[~casebase.blanks[rows].any(axis=1)]
     factors = np.delete(casebase.ranks[rows], valued, axis=1).sum(axis=1)
     rows = rows[np.argsort(factors, kind="stable")]
     while len(rows):
@@ -50,9 +53,10 @@ class _Search:
             self.method = "running it"
             yield from by_running(property, reasoner)
             return
-        if large and property.holds is own_cases:
+        if property.holds is own_cases and (large or reasoner.casebase.blanks is not None):
             self.method = "predicting each case"
             yield from _own_case_failures(property, reasoner)
+            require_whole_cases(reasoner.casebase)
             return
         if large and (proof := reasoner.short_proof(property, quick=True)):
             self.method = proof.method
@@ -143,14 +147,10 @@ def verify(
         raise InputError(
             "this object's predict was replaced, which refitting would undo. Subclass it."
         )
-    search, scope, found = _Search(as_property(property)), _scope(reasoner), []
-    try:
-        with time_limit(timeout):
-            examined = reasoner.examined() if reasoner.is_encoded else reasoner
-            for counterexample in search.counterexamples(_with_room(examined, search.property)):
-                found.append(counterexample)
-                if len(found) == limit:
-                    return Verification(False, "", found, scope, method=search.method)
-    except Stopped as stop:
-        return Verification(False if found else None, str(stop), found, scope, method=search.method)
-    return Verification(not found, "", found, scope, complete=True, method=search.method)
+    search = _Search(as_property(property))
+
+    def counterexamples() -> Iterator[Counterexample]:
+        examined = reasoner.examined() if reasoner.is_encoded else reasoner
+        yield from search.counterexamples(_with_room(examined, search.property))
+
+    return collected(counterexamples(), lambda: search.method, _scope(reasoner), limit, timeout)

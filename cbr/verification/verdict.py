@@ -1,10 +1,11 @@
 """The answer to whether a property holds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from bcl.verdict import Verdict
 from cbr.verification.replay import Counterexample
+from solvers.runtime.limits import Stopped, time_limit
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,3 +37,23 @@ class Verification(Verdict):
     def counterexample(self) -> Counterexample | None:
         """The first one, if any."""
         return self.counterexamples[0] if self.counterexamples else None
+
+
+def collected(
+    source: Iterable[Counterexample],
+    method: Callable[[], str],
+    scope: str,
+    limit: int | None,
+    timeout: float | None,
+) -> Verification:
+    """From a `source` of counterexamples that raises `Stopped` unless it has given them all."""
+    found = []
+    try:
+        with time_limit(timeout):
+            for counterexample in source:
+                found.append(counterexample)
+                if len(found) == limit:
+                    return Verification(False, "", found, scope, method=method())
+    except Stopped as stop:
+        return Verification(False if found else None, str(stop), found, scope, method=method())
+    return Verification(not found, "", found, scope, complete=True, method=method())

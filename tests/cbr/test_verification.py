@@ -4,6 +4,7 @@ from functools import cache
 from itertools import combinations, product
 
 import numpy as np
+import polars as pl
 import pytest
 
 import cbr
@@ -341,3 +342,20 @@ def test_groups_with_their_own_directions_get_no_lemmas(monkeypatch):
     cases = [({"a": a, "g": g}, int(a == g)) for a in (False, True) for g in (False, True)]
     reasoner = cbr.fit(cbr.Casebase.from_cases(cases, within="g"))
     assert cbr.verify(reasoner, lambda r, case: r(case).decided).method == "SAT"
+
+
+@pytest.mark.parametrize("copies", [1, 60])
+def test_a_blank_is_no_fact_of_its_case(copies):
+    def verified(rows, property="own-cases"):
+        cases = [({"x": x, "y": y}, outcome) for x, y, outcome in rows * copies]
+        table = {"x": [c["x"] for c, _ in cases], "y": [c["y"] for c, _ in cases]}
+        dimensions = dict.fromkeys("xy", "ascending")
+        frame = pl.DataFrame(table | {"outcome": [outcome for _, outcome in cases]})
+        return cbr.verify(cbr.fit(cbr.Casebase.from_table(frame, dimensions=dimensions)), property)
+
+    def unseen(r, case):
+        return ~r.contains(case, "1") | (r(case) == "1")
+
+    rows = [(5, None, 1), (1, 1, 0), (7, 7, 1)]
+    assert verified(rows).holds is None and verified(rows, unseen).holds is None
+    assert not verified([*rows, (8, 8, 0)]).counterexample.query.blank
