@@ -8,6 +8,7 @@ from benchmarks.timing import Skipped
 GROUPS = [
     "aacbr",
     "tables",
+    "order",
     "audits",
     "explanations",
     "logic",
@@ -19,6 +20,7 @@ GROUPS = [
     "hierarchy",
     "variants",
     "learning",
+    "report",
     "trained",
 ]
 

@@ -18,6 +18,7 @@ from cbr.evaluation import Score, evaluate
 from cbr.files.load import load, load_cases
 from cbr.files.save import save
 from cbr.frames import Findings
+from cbr.page.building import report as html_report
 from cbr.reading.contents import Case
 from cbr.reasoners.answers import Consistency, Prediction, Predictions
 from cbr.reasoners.argumentation.dispute import Dispute
@@ -41,7 +42,6 @@ from cbr.reasoners.precedent.regions import regions
 from cbr.reasoners.precedent.sides import Sides, solve_sides
 from cbr.reasoners.trained.model import Authority, Held, hold
 from cbr.report.graphs import conflict_graph, counterexample_graph
-from cbr.report.page import report as html_report
 from cbr.reproduction import Reproduction, reproduce
 from cbr.text.drawing import Drawing
 from cbr.verification.asking import verify

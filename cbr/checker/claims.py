@@ -161,6 +161,13 @@ class Claim:
         for cases, first in self.selections():
             yield self.violation(self.world(cases), first)
 
+    def by_shared_refutation(self) -> Iterator[Truth]:
+        """The same goal, in far fewer clauses where long cases have most factors in common."""
+        gates = self.algebra.circuit
+        assert isinstance(gates, Gates)
+        gates.sharing = True
+        yield from self.by_refutation()
+
     def by_monotone_forcing(self) -> Iterator[Truth]:
         real, consistent = self.definition, self.evidence["consistent"] is True
         assert isinstance(real, Precedents) and real.within is None
@@ -182,6 +189,7 @@ class Claim:
 
     def by_own_cases(self) -> Iterator[Truth]:
         require(self.property.holds is own_cases, "that method proves another property")
+        require(self.cases.blanks is None, "a case with blanks has no single prediction")
         if self.checking:
             t = self._compiled(anywhere := self.algebra.unknown())[1]
             predicted = enumerate(subject.on_rows(t, anywhere, self.cases.ranks))
@@ -368,6 +376,7 @@ METHODS = {
         "spikes",
         "concise_cases",
         "nearest_attack",
+        "shared_refutation",
         "unsettled_cases",
     },
     ("verify", False): {"counterexample"},

@@ -48,7 +48,6 @@ class Proof:
 
     method: str
     evidence: Mapping[str, Any]
-    searched: bool = True  # it rests on these cases, and not on a theorem alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -401,6 +400,10 @@ class Reasoner:
         from cbr.reasoners.worlds import SymbolicWorld
 
         return SymbolicWorld(self, selecting, lemmas)
+
+    def world_for(self, property: "Property") -> "SymbolicWorld":
+        """The quickest one in which to search many cases for a failure of the `property`."""
+        return self.world(lemmas=True)
 
     def parts(self) -> Iterator[tuple["Reasoner", list[Bound]]]:
         """Smaller reasoners, each of which predicts as it does within some bounds."""

@@ -11,8 +11,9 @@ import cbr
 from bcl.space.states import State
 from bcl.syntax.terms import Term
 from cbr.checker.claims import check
-from cbr.checker.gates import Rejected
+from cbr.checker.gates import Gates, Rejected
 from cbr.definitions.argumentation import Arguments
+from cbr.definitions.properties import PROPERTIES
 from cbr.reasoners.registry import able
 from cbr.verification import violation
 from tests.cbr.test_verification import as_if_large
@@ -46,7 +47,7 @@ def layered(seed):
 def drawn(model, count):
     for seed in seeds(count):
         plain = layered(seed) if seed % 4 else random_casebase(seed, categories=True)
-        tiers = random_tiers(random.Random(seed), list(plain.domains())) if seed % 5 == 0 else []
+        tiers = random_tiers(random.Random(seed), list(plain.domains())) if seed % 5 < 2 else []
         options = {"thresholds": {"n": [15]}} if plain.numeric and seed % 3 else {}
         options |= {"incoherent": "majority"} if seed % 7 == 0 else {}
         yield (
@@ -66,14 +67,17 @@ def test_pieces_have_the_counterexamples_of_the_whole(model, monkeypatch):
 
     methods, answers = set(), set()
     monkeypatch.setattr(violation, "_BOXES", 1)
-    for seed, plain, reasoner in drawn(model, 24):
-        for name in REDUCED:
-            every = name != "a-fortiori" and not (plain.numeric or plain.ordered)
+    for seed, plain, reasoner in drawn(model, 18):
+        for name in (*REDUCED, "monotonicity"):
+            every = name not in ("a-fortiori", "monotonicity") and not (
+                plain.numeric or plain.ordered
+            )
             wanted = listed(reasoner, name, every)
             with monkeypatch.context() as patch:
                 as_if_large(patch)
                 assert listed(reasoner, name, every) == wanted, (seed, name)
             answers.add((name, wanted[0]))
+        assert reasoner.cautious or reasoner.short_proof(PROPERTIES["nearest-cases"]), seed
     assert any("settles" in method for method in methods)
     assert (("nearest-cases", False) in answers) == (model in able("cautious"))
 
@@ -96,16 +100,41 @@ def test_certificates_of_short_proofs_check_only_where_the_property_holds(model,
     assert ("nearest_attack" in methods) == (model != "cautious")
 
 
-def test_the_checker_tests_the_attacks_that_nearest_cases_rests_on(monkeypatch):
+def test_search_and_checker_test_the_attacks_that_nearest_cases_rests_on(monkeypatch):
+    monkeypatch.setattr("solvers.dominance.order.BLOCK", 64)
     chain = [([f"f{at}" for at in range(depth)], depth % 2) for depth in range(1, 120)]
     casebase = cbr.Casebase.from_cases(chain)
-    result = cbr.verify(cbr.fit(casebase, "aacbr"), "nearest-cases")
-    assert result.holds and not result.searched and "induction" in result.method
+    reasoner, property = cbr.fit(casebase, "aacbr"), PROPERTIES["nearest-cases"]
+    result = cbr.verify(reasoner, property)
+    assert result.holds and "induction" in result.method
+    reasoner.framework.strict_attackers[70].clear()
+    assert reasoner.short_proof(property) is None
     made = cbr.certify(cbr.Question("verify", "aacbr", property="nearest-cases"), casebase)
     assert check(made) == 0
     monkeypatch.setattr(Arguments, "attackers", lambda *_: iter(()))
     with pytest.raises(Rejected, match="none of its attackers"):
         check(made)
+
+
+def test_the_checkers_shared_pieces_mean_the_whole_and():
+    rng, gates = random.Random(0), Gates()
+    gates.sharing, inputs = True, [gates.input() for _ in range(100)]
+    cubes = [
+        [x * (-1 if x % 7 == 0 else 1) for x in rng.sample(inputs, n)] for n in range(5, 100, 5)
+    ]
+    roots = list(map(gates.all, cubes))
+    assert max(map(len, gates.operands)) == 8
+    for off in inputs:  # each cube holds until one of its own inputs is flipped
+        values = gates.values(roots, {x: int((x % 7 > 0) != (x == off)) for x in inputs}, 1)
+        assert values == [off not in map(abs, cube) for cube in cubes]
+
+
+def test_a_long_chain_has_a_certificate_in_shared_pieces(monkeypatch):
+    as_if_large(monkeypatch)
+    chain = [([f"f{at}" for at in range(depth)], depth % 2) for depth in range(1, 25)]
+    question = cbr.Question("verify", "aacbr", property="respects-precedent")
+    made = cbr.certify(question, cbr.Casebase.from_cases(chain))
+    assert (made["evidence"]["method"], check(made)) == ("shared_refutation", 1)
 
 
 @pytest.mark.parametrize("model", ["reason", "result"])

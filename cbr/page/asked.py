@@ -1,0 +1,79 @@
+"""The section on a case that the user asked about."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from bcl.explaining.decision import Kind
+from bcl.space.vocabulary import Situation
+from cbr.page.section import Section
+from cbr.page.subject import Subject
+from cbr.reasoners.answers import Prediction
+from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.fitting import seen_by, wording
+from cbr.report import explanation, prediction
+from cbr.text import words
+from cbr.text.blocks import Heading, Items
+from cbr.text.reply import Reply
+
+_DRAWN = 16  # nodes: about a screen
+
+
+def _reasons(judge: Reasoner, case: Situation, *kinds: Kind) -> list[Reply]:
+    decision = judge.explain(case)
+    return [explanation.explanations(judge, decision, kind, {}, False, None) for kind in kinds]
+
+
+def _range(section: Section, judge: Any, case: Situation, predicted: Prediction) -> None:
+    """Each end of a range of grades is a decision between two outcomes."""
+    scale = judge.vocabulary.outcomes
+    low, high = map(judge.vocabulary.outcome, (predicted.at_least, predicted.at_most))
+    for x, cut in ((1, low), (0, high + 1)):
+        if 0 < cut < len(scale):
+            section.say(*_reasons(judge.split(scale[cut]).only(x), case, "axp"))
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The case with this `name` and `situation`, and the reasoner that is its `judge`. One of the
+    casebase's `own` is judged by the others."""
+
+    name: str
+    judge: Reasoner
+    situation: Situation
+    own: bool = False
+
+    @classmethod
+    def of_id(cls, reasoner: Reasoner, id: str) -> Self:
+        """The case of a `reasoner` with this `id`."""
+        judge = reasoner.without(id)
+        return cls(id, judge, seen_by(judge, reasoner.casebase[id].situation), True)
+
+    @property
+    def title(self) -> str:
+        """That of its section."""
+        return "The new case" if self.name == "new" and not self.own else f"Case {self.name}"
+
+    def write(self, section: Section, subject: Subject) -> None:
+        """What follows for it and why, beside any real decision."""
+        judge, case = self.judge, self.situation
+        unknown = dict.fromkeys(case.unknown)
+        predicted, own = None if unknown else judge.predict(case), wording(judge)
+        if self.own:
+            section.blocks += prediction.really(subject.casebase, self.name, predicted)
+        title = "What the other cases imply" if self.own else "What follows"
+        section.blocks += [Heading("The facts"), Items(words.facts(case)), Heading(title)]
+        ranged = judge.vocabulary.graded and judge.can("precedents")
+        if predicted is None:
+            section.say(
+                explanation.incomplete_range(judge, case, unknown)
+                if ranged
+                else explanation.incomplete(judge, judge.classifier.completions(case, unknown))
+            )
+            return
+        section.blocks += prediction.verdict(judge, case, predicted)
+        section.say(own.account(case, predicted))
+        section.draw(own.picture(case, _DRAWN))
+        if ranged:
+            _range(section, judge, case, predicted)
+        else:
+            section.say(*_reasons(judge, case, "axp", "cxp"))
