@@ -1,10 +1,10 @@
 """Where two classifiers differ."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import permutations
 from operator import or_
 from typing import Any, cast
@@ -107,13 +107,15 @@ class Comparison:
             limited = (side for side in (one, other) if side.domain != TRUE)
             return state.circuit.all(s.exists_at(state.seen_as(s.vocabulary)) for s in limited)
 
-        self._both = Classifier(vocabulary, self._outcomes, domain)
+        self._both = Classifier(vocabulary, partial(self._outcomes, one), domain)
         self.lock = self._both.lock
         self._sampled = Sampled.where_quicker(vocabulary, views[0], self._places)
 
-    def _outcomes(self, state: State) -> Sequence[int]:
-        first = self._views[0][0]
-        return first.outcomes_at(state.seen_as(first.vocabulary))
+    def _outcomes(self, side: Classifier, state: State) -> list[int]:
+        """A side may tell more values apart once it knows them. Otherwise one copy is enough."""
+        if not np.array_equal(side.vocabulary.sizes, self.vocabulary.sizes):
+            side = side.with_vocabulary(self.vocabulary.with_outcomes(side.vocabulary.outcomes))
+        return list(side.outcomes_at(state.seen_as(side.vocabulary)))
 
     @exclusive_property
     def _changes(self) -> dict[Change, int]:
@@ -121,10 +123,7 @@ class Comparison:
         circuit, changes = self._both.circuit, dict[Change, int]()
         for mine, theirs in self._views:
             agreed = -circuit.any(changes.values())  # so that no situation counts twice
-            ours, others = (
-                list(side.outcomes_at(self._both.state.seen_as(side.vocabulary)))
-                for side in (mine, theirs)
-            )
+            ours, others = (self._outcomes(side, self._both.state) for side in (mine, theirs))
             others = [others[x] for x in _places(mine.vocabulary, theirs.vocabulary)]
             for own in (ours, others):
                 own.append(-circuit.any(own))
