@@ -1,6 +1,7 @@
 """Whether a term guarantees an outcome, and how far its ranges can be widened."""
 
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import partial
 
 from bcl.circuits.function import Function
@@ -68,5 +69,6 @@ def widest(term: Term, find_counterexample: Finder) -> Term:
     bounds = term.bounds
     for bound in term.bounds:
         rest = tuple(other for other in bounds if other != bound)
-        bounds = bounds if find_counterexample(rest) else rest
+        with suppress(OutOfEffort):
+            bounds = bounds if find_counterexample(rest) else rest
     return stretch(Term(term.vocabulary, bounds), find_counterexample)

@@ -21,6 +21,7 @@ from cbr.text.words import (
     ending,
     label,
     outcome,
+    plainly,
     stated,
 )
 from cbr.verification.compare import Change, Comparison
@@ -71,10 +72,12 @@ def verification(result: Verification, property: Property, model: str, trivial: 
             f"Unknown for {model}: {result.stopped}, with no counterexample found and no proof."
         ]
     elif result.holds:
+        scope, meaning = plainly(result.scope)
         lines = [
             f"{name} holds for {model}.",
             *says,
-            f"Proved by {result.method}: there is no counterexample in {result.scope}.",
+            f"Proved by {result.method}: there is no counterexample in {scope}.",
+            *meaning,
         ]
         lines += [f"It holds trivially: {trivial}."] if trivial else []
     else:
@@ -121,7 +124,7 @@ def comparison(
             label(x) if casebase is None else outcome(casebase, x) for x in (first, second)
         )
 
-    what = found.vocabulary.noun + " that meet the constraints of both" * found.constrained
+    what = plainly(found.vocabulary.noun)[0] + " that meet the constraints of both" * found.constrained
     if found.equivalent:
         data = {"equivalent": True, "differences": [], "count": 0, "rules": [], "complete": True}
         return Reply(

@@ -13,7 +13,7 @@ from cbr.text.blocks import Block, Cited, Items, Meaning, Table, Text, hint
 from cbr.text.numbers import apart, exact, inward, percent
 from cbr.text.reply import STOPPED, Reply
 from solvers.dominance.bitsets import Array
-from solvers.runtime.limits import Enumeration
+from solvers.runtime.limits import Enumeration, Stopped
 
 _RELATIONS = {"min": "at least", "above": "above", "max": "at most", "below": "below"}
 _NAMED = 5  # values of a scale, or absent factors of a case, that still read well as a list
@@ -247,9 +247,10 @@ def ending(listed: Enumeration[Any], number: int, noun: str) -> Reply:
     if listed.complete:
         return Reply(data, [f"That is all: {count(number, noun)}."])
     if listed.stopped:
+        why = "by the time limit" if listed.reason == str(Stopped()) else f"({listed.reason})"
         return Reply(
             data,
-            [f"Stopped by the time limit after {count(number, noun)}; there may be more."],
+            [f"Stopped {why} after {count(number, noun)}; there may be more."],
             STOPPED,
         )
     return Reply(

@@ -68,6 +68,16 @@ def _widened(side: Reasoner | Classifier, other: Reasoner | Classifier) -> Reaso
     return side
 
 
+def _beside(held: Reasoner, *sides: Classifier) -> tuple[Vocabulary, Vocabulary]:
+    """Vocabularies to merge, for a trained model that may read columns which the other side
+    ignores. That side's orders come first, since the model can take any."""
+    other = next((side for side in sides if side is not held.classifier), sides[0]).vocabulary
+    own = held.classifier.vocabulary
+    features = [*other, *(feature for feature in own if feature.name not in other)]
+    known = [*own, *(feature for feature in other if feature.name not in own)]
+    return sides[0].vocabulary.with_features(features), sides[1].vocabulary.with_features(known)
+
+
 def _views(*sides: Reasoner | Classifier) -> list[list[Classifier]]:
     """What is compared of both. Graded precedents must agree on each end of the range."""
     if all(isinstance(s, Reasoner) and s.can("precedents") and s.vocabulary.graded for s in sides):
@@ -93,13 +103,15 @@ class Comparison:
 
     def __init__(self, first: Reasoner | Classifier, second: Reasoner | Classifier) -> None:
         self._sides = first, second
-        views = _views(_widened(first, second), _widened(second, first))
+        held = [side for side in self._sides if isinstance(side, Reasoner) and side.can("trained")]
+        views = _views(*(self._sides if held else (_widened(first, second), _widened(second, first))))
         one, other = views[0]
         if len(one.vocabulary.outcomes) > MAX_GRADES:
             raise InputError(
                 f"it compares at most {MAX_GRADES} grades. Split them with --at-least."
             )
-        self.vocabulary = vocabulary = merged(one.vocabulary, other.vocabulary)
+        both = (_beside(held[-1], one, other) if held else (one.vocabulary, other.vocabulary))
+        self.vocabulary = vocabulary = merged(*both)
         self._views = views
         self._places = _places(one.vocabulary, other.vocabulary)
 

@@ -14,6 +14,7 @@ from bcl.explaining.defeasible import Defeasible
 from bcl.space.merging import rerank
 from bcl.space.vocabulary import OPEN, Feature, Situation, Vocabulary
 from bcl.syntax.terms import Bound, Term
+from bcl.trained.model import TrainedModel
 from solvers.boolean.circuit import TRUE
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
@@ -33,27 +34,33 @@ class Sampled:
         self, vocabulary: Vocabulary, sides: Sequence[Function], places: Sequence[int]
     ) -> None:
         self._vocabulary, self._sides, self._places = vocabulary, sides, np.array([*places, OPEN])
-        self._images = [list(map(Feature.ranks_of, s.vocabulary, vocabulary)) for s in sides]
+        self._images = [
+            {vocabulary.index(f.name): f.ranks_of(vocabulary[vocabulary.index(f.name)]) for f in side.vocabulary}
+            for side in sides
+        ]
 
     @classmethod
     def where_quicker(
         cls, vocabulary: Vocabulary, sides: Sequence[Function], places: Sequence[int]
     ) -> "Sampled | None":
-        """It needs rules with exceptions on both sides, and a box to be a box for each."""
+        """It needs a trained model, or rules with exceptions on both sides; and a box to be a box
+        for each."""
         sizes = [s.structure.comparisons for s in sides if isinstance(s.structure, Defeasible)]
-        if len(sizes) < 2 or sum(sizes) <= _COMPARISONS:
+        large = len(sizes) == 2 and sum(sizes) > _COMPARISONS
+        trained = any(isinstance(side, TrainedModel) and side.intricate for side in sides)
+        if not (large or trained) or any(side.domain != TRUE for side in sides):
             return None
-        if any(s.domain != TRUE or s.vocabulary.names != vocabulary.names for s in sides):
-            return None
+        own = (vocabulary.with_outcomes(side.vocabulary.outcomes) for side in sides)
+        sides = [s.with_vocabulary(v) if isinstance(s, TrainedModel) else s for s, v in zip(sides, own)]
         found = cls(vocabulary, sides, places)
-        return (
-            found if all((np.diff(image) >= 0).all() for image in chain(*found._images)) else None
-        )
+        images = (image for own in found._images for image in own.values())
+        return found if all((np.diff(image) >= 0).all() for image in images) else None
 
     def outcomes(self, ranks: Array) -> tuple[Array, Array, Array]:
         """Each side's outcomes on the rows, and where they differ."""
         first, second = (
-            side.outcomes(rerank(ranks, self._vocabulary, side.vocabulary)) for side in self._sides
+            side.outcomes(np.column_stack([image[ranks[:, i]] for i, image in images.items()]).astype(side.vocabulary.dtype))
+            for side, images in zip(self._sides, self._images)
         )
         return first, second, self._places[first] != second
 
@@ -80,8 +87,11 @@ class Sampled:
         return found
 
     def differences(self, drawn: Array) -> dict[Situation, Pair]:
-        """Among the rows `drawn`, and where they are likeliest."""
-        rows = np.vstack([drawn, self._suspects()])
+        """Among the rows `drawn`, and where they are likeliest; for a trained model, first among
+        the real cases."""
+        trained = [side for side in self._sides if isinstance(side, TrainedModel)]
+        real = [rerank(side.examples, side.vocabulary, self._vocabulary) for side in trained]
+        rows = np.vstack([*real, drawn] if trained else [drawn, self._suspects()])
         first, second, differ = self.outcomes(rows)
         pairs = zip(first[differ].tolist(), second[differ].tolist())
         return dict(zip(map(self._vocabulary.at, rows[differ]), pairs))
@@ -91,12 +101,20 @@ class Sampled:
 
         def find_counterexample(bounds: Collection[Bound]) -> Situation | None:
             for side, images, x in zip(self._sides, self._images, pair):
-                own = [(i, int(images[i][low]), int(images[i][high])) for i, low, high in bounds]
-                near = tuple([int(image[rank]) for image, rank in zip(images, situation.ranks)])
-                if found := side.find_counterexample(own, x, near):
-                    ranks = list(map(bisect_left, images, found.ranks))
-                    for index, low, _ in bounds:
-                        ranks[index] = max(ranks[index], low)
+                place = {index: at for at, index in enumerate(images)}
+                own = [
+                    (place[i], int(images[i][low]), int(images[i][high]))
+                    for i, low, high in bounds
+                    if i in images
+                ]
+                near = tuple([int(image[situation.ranks[i]]) for i, image in images.items()])
+                find = side.shortly if isinstance(side, TrainedModel) else side.find_counterexample
+                if found := find(own, x, near):
+                    ranks = list(situation.ranks)
+                    for (index, image), rank in zip(images.items(), found.ranks):
+                        ranks[index] = bisect_left(image, rank)
+                    for index, low, high in bounds:
+                        ranks[index] = min(max(ranks[index], low), high)
                     return self._vocabulary.at(ranks)
             return None
 

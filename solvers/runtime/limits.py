@@ -93,7 +93,7 @@ class Enumeration(Generic[T]):
     remembered.
 
     Once it has been read to its end, `complete` says whether no answer is missing, and `stopped`
-    whether the time limit cut it short. `timeout` counts computing time only. The source is
+    whether a limit cut it short, with the `reason`. `timeout` counts computing time only. The source is
     advanced only while `lock` is held.
     """
 
@@ -105,7 +105,7 @@ class Enumeration(Generic[T]):
         lock: "RLock | None" = None,
     ) -> None:
         self.complete = False
-        self.stopped = False
+        self.stopped, self.reason = False, ""
         self._source: Iterator[T] | None = iter(source)
         self._limit = limit
         self._time = inf if timeout is None else timeout
@@ -125,7 +125,7 @@ class Enumeration(Generic[T]):
     def __reduce__(self) -> tuple[Any, ...]:
         """A search cannot be pickled, so the list is read to its end."""
         found = list(self)
-        state = {"complete": self.complete, "stopped": self.stopped}
+        state = {"complete": self.complete, "stopped": self.stopped, "reason": self.reason}
         return Enumeration, ((),), state | {"_found": found, "_source": None}
 
     def __repr__(self) -> str:
@@ -148,8 +148,8 @@ class Enumeration(Generic[T]):
         except StopIteration:
             self.complete = True
             return False
-        except Stopped:
-            self.stopped = not full
+        except Stopped as stop:
+            self.stopped, self.reason = not full, str(stop)
             return False
         finally:
             _deadline.reset(token)

@@ -36,6 +36,9 @@ COMMANDS = [
     f"translate {SECRETS}",
     "draw examples/crimes.yaml --format dot",
     f"report {LOANS} -o written.html",
+    f"summary {SECRETS}",
+    f"summary {LOANS}",
+    f"compare {SECRETS} --model reason --against result",
     f"verify {TRAINED}",
     f"explain {TRAINED} --id A174",
 ]

@@ -26,6 +26,7 @@ from cbr.text.words import (
     listed,
     named,
     outcome,
+    plainly,
     quoted,
     series,
     share,
@@ -103,6 +104,8 @@ def _distinctions(citation: Citation) -> list[Block]:
         for now, then in [cells(pair, i)]
     ]
     return [
+        *["None of the factors that it rests on is present here."]
+        * (bool(citation.missing) and not citation.shared and not vocabulary.valued),
         *listed("Present in both", [vocabulary[i] for i in citation.shared]),
         *listed("Distinguish, as absent here", [vocabulary[i] for i in citation.missing]),
         *listed("Distinguish, as present only here", [vocabulary[i] for i in citation.new]),
@@ -202,7 +205,7 @@ def _situations(reasoner: Precedent) -> Reply:
     if counts is None:
         why = "they could be neither counted nor sampled within the limits"
         return Reply(unknown, [f"The share of situations decided is unknown: {why}."])
-    what = reasoner.vocabulary.noun
+    what = plainly(reasoner.vocabulary.noun)[0]
     what += " that meet the constraints" * bool(reasoner.casebase.constraints)
     if isinstance(counts, Shares):
         return _estimated(reasoner, counts, what)
@@ -226,7 +229,7 @@ class Words(Wording):
     structure_title = "Landmarks"
     structure_meaning = (
         "A landmark is a decision that goes further than the rest: no other with its outcome"
-        " forces it."
+        " forces it. Its count of forced cases includes itself, unless it has blanks."
     )
 
     def __init__(self, reasoner: Precedent) -> None:
