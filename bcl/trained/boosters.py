@@ -1,7 +1,6 @@
 """Reading XGBoost's and LightGBM's classifiers."""
 
 import json
-from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -11,7 +10,8 @@ from bcl.errors import InputError
 from bcl.trained.parts import Parts, Tree, Unmatched, for_class, last_rounding_to, unnamed
 from solvers.dominance.bitsets import Array
 
-_CATEGORIES = "it splits on sets of categories; train it on a column of 0 and 1 for each value"
+CATEGORIES = "it splits on sets of categories; train it on a column of 0 and 1 for each value"
+VECTORS, LINEAR_LEAVES = "its leaves hold vectors", "its leaves hold linear models"
 _ZERO = float(np.float32(1e-35))  # LightGBM takes any smaller number for 0
 
 
@@ -34,11 +34,20 @@ def _xgboost_predict(booster: Any, raw: bool, rows: Array) -> Array:
     return _winner(_xgboost_scores(booster, rows, raw))
 
 
+def _xgboost_input(rows: Any) -> Any:
+    """What a sparse matrix leaves out is missing, and not 0."""
+    if not hasattr(rows, "tocoo"):
+        return rows
+    given, found = rows.tocsr().tocoo(), np.full(rows.shape, np.nan)
+    found[given.row, given.col] = given.data
+    return found
+
+
 def _xgboost_tree(own: dict[str, Any], weight: float, x: int, classes: int) -> Tree:
     if any(own["split_type"]):
-        raise Unmatched("XGBoost", _CATEGORIES)
+        raise Unmatched("XGBoost", CATEGORIES)
     if int(own["tree_param"]["size_leaf_vector"]) > 1:
-        raise Unmatched("XGBoost", "its leaves hold vectors")
+        raise Unmatched("XGBoost", VECTORS)
     numbers = np.array(own["split_conditions"], np.float32)  # a node's bound, or a leaf's score
     return Tree(
         np.array(own["left_children"]),
@@ -98,6 +107,7 @@ def read_xgboost(model: Any) -> Parts:
         trees,
         rounding=2**-23,  # once in that measurement, and once in a prediction
         takes_missing=True,
+        as_input=_xgboost_input,
     )
 
 
@@ -106,16 +116,22 @@ def _lightgbm_predict(booster: Any, rows: Array) -> Array:
     return _winner(found if found.ndim == 2 else np.c_[1 - found, found])
 
 
+def _lightgbm_input(rows: Any) -> Any:
+    """It gives a matrix of whole numbers 32 bits."""
+    whole = isinstance(rows, np.ndarray) and rows.dtype.kind in "iu"
+    return rows.astype(np.float32) if whole else rows
+
+
 def _lightgbm_tree(root: dict[str, Any], x: int, classes: int) -> Tree:
     nodes, rows = [root], []
     for node in nodes:
         if "leaf_coeff" in node:
-            raise Unmatched("LightGBM", "its leaves hold linear models")
+            raise Unmatched("LightGBM", LINEAR_LEAVES)
         if "leaf_value" in node:
             rows.append((-1, -1, 0, 0.0, False, node["leaf_value"]))
             continue
         if node["decision_type"] != "<=":
-            raise Unmatched("LightGBM", _CATEGORIES)
+            raise Unmatched("LightGBM", CATEGORIES)
         if node["missing_type"] == "Zero":
             raise Unmatched("LightGBM", "it takes 0 for a missing value")
         cut = node["threshold"]
@@ -128,8 +144,15 @@ def _lightgbm_tree(root: dict[str, Any], x: int, classes: int) -> Tree:
 
 
 def read_lightgbm(model: Any) -> Parts:
-    booster = deepcopy(getattr(model, "booster_", model))
+    from lightgbm import Booster
+
+    # This copy ends at the best round, as `predict` does. A deep copy would forget that round.
+    booster = Booster(model_str=getattr(model, "booster_", model).model_to_string())
     dumped = booster.dump_model()
+    if booster.pandas_categorical:
+        raise Unmatched("LightGBM", "it numbers the values of pandas categories by itself")
+    if hasattr(model, "get_params") and model.get_params().get("pred_early_stop"):
+        raise Unmatched("LightGBM", "with pred_early_stop it skips some of its trees")
     objective, groups = dumped.get("objective", "custom"), dumped["num_tree_per_iteration"]
     if objective.split()[0] not in ("binary", "multiclass", "cross_entropy"):
         raise InputError(
@@ -149,4 +172,5 @@ def read_lightgbm(model: Any) -> Parts:
         np.zeros(classes),
         trees,
         takes_missing=True,
+        as_input=_lightgbm_input,
     )

@@ -42,6 +42,8 @@ def as_matrix(vocabulary: Vocabulary, rows: Any) -> Array:
     """With a column for each feature."""
     if hasattr(rows, "columns"):
         named = {column_name(name): name for name in rows.columns}
+        # LightGBM writes a space in a name as an underscore.
+        named = {own.replace(" ", "_"): name for own, name in named.items()} | named
         if absent := [name for name in vocabulary.names if name not in named]:
             raise InputError(f"the frame has no column {absent[0]!r}.")
         rows = np.column_stack([rows[named[name]] for name in vocabulary.names])

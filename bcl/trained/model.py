@@ -20,7 +20,7 @@ from bcl.trained.columns import Column, Inputs
 from bcl.trained.decision import TrainedDecision
 from bcl.trained.ensemble import Ensemble, OneTree
 from bcl.trained.linear import beside, turning_points
-from bcl.trained.parts import Parts
+from bcl.trained.parts import Parts, unnamed
 from bcl.trained.reading import parts_of
 from bcl.trained.rules import as_rules
 from bcl.trained.thresholds import with_cuts
@@ -122,10 +122,9 @@ class TrainedModel(Classifier):
     def predict_all(self, rows: Any) -> list[str | None]:
         """The outcome for each of the `rows` of a data frame, or of a matrix with a column for each
         feature."""
-        vocabulary, found = (
-            self.vocabulary,
-            np.full(len(rows := as_matrix(self.vocabulary, rows)), -1),
-        )
+        vocabulary, as_input = self.vocabulary, self.parts.as_input
+        rows = as_matrix(vocabulary, as_input(rows) if as_input else rows)
+        found = np.full(len(rows), -1)
         if rows.dtype.kind in "iufb" and self.constraint is TRUE:
             ranks, plain = as_ranks(vocabulary, numbers := rows.astype(float))
             whole = ~np.isnan(numbers).any(axis=1)
@@ -219,6 +218,11 @@ def classifier_from_estimator(
     names = list(parts.names if features is None else map(str, features))
     if len(names) != len(parts.names):
         raise InputError(f"the model has {len(parts.names)} features, but {len(names)} are named.")
+    moved = [name for name, own in zip(names, parts.names) if name != own and name in parts.names]
+    if moved and list(parts.names) != unnamed(len(names)):
+        raise InputError(
+            f"the model has {moved[0]!r} in another place. Its order is: {listing(parts.names)}."
+        )
     binary = set(Vocabulary(names).indices(factors))
     kinds = [
         Feature(name, "factor" if at in binary else "numeric") for at, name in enumerate(names)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,7 +40,7 @@ class Parts:
 
     The library rounds these sums, at each step by a share of up to `rounding`, and has its own way
     with ties. So wherever that could matter its own `predict` is asked, which takes a matrix and
-    gives the classes' numbers.
+    gives the classes' numbers. `as_input` changes a user's rows as the library would.
     """
 
     title: str
@@ -52,6 +52,32 @@ class Parts:
     weights: Array | None = None
     rounding: float = 2**-53
     takes_missing: bool = False
+    as_input: Callable[[Any], Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.weights is None and not self.trees:
+            raise InputError("the model has no trees. Train it for at least one round.")
+        if len(self.classes) != len(self.base):
+            raise InputError("the model knows one class only, and must know two or more.")
+        numbers = [self.base, *(tree.scores[tree.left < 0] for tree in self.trees)]
+        numbers += [] if self.weights is None else [self.weights]
+        cuts = (tree.cut[tree.left >= 0] for tree in self.trees)
+        if not all(np.isfinite(own).all() for own in numbers) or any(
+            np.isnan(c).any() for c in cuts
+        ):
+            raise InputError("some of the model's numbers are not finite. Train it again.")
+
+    def in_32_bits(self, columns: Sequence[int]) -> "Parts":
+        """Its trees as they act when these `columns` are first rounded to 32 bits."""
+        if not columns or not self.trees:
+            return self
+        trees = [
+            tree._replace(
+                cut=np.where(np.isin(tree.column, columns), cut_for_32_bits(tree.cut), tree.cut)
+            )
+            for tree in self.trees
+        ]
+        return replace(self, trees=trees, predict=partial(_narrowed, self.predict, columns))
 
     def on_scale(self, scale: Sequence[str], places: Sequence[int]) -> "Parts":
         """With its classes at these `places` of a `scale`. Any other class there never wins."""
@@ -73,6 +99,12 @@ def _placed(predict: Callable[[Array], Array], places: Array, rows: Array) -> Ar
     return found
 
 
+def _narrowed(predict: Callable[[Array], Array], columns: Sequence[int], rows: Array) -> Array:
+    rows = rows.copy()
+    rows[:, columns] = rows[:, columns].astype(np.float32)
+    return predict(rows)
+
+
 def unnamed(count: int) -> list[str]:
     return [f"x{at}" for at in range(count)]
 
@@ -90,3 +122,10 @@ def last_rounding_to(below: Array) -> Array:
         edge = (below.astype(float) + np.nextafter(below, np.float32(np.inf))) / 2
         last: Array = np.where(edge.astype(np.float32) == below, edge, np.nextafter(edge, -np.inf))
     return last
+
+
+def cut_for_32_bits(cuts: Array) -> Array:
+    """The greatest number that is at most each of the `cuts` once it is rounded to 32 bits."""
+    with np.errstate(over="ignore"):
+        below = cuts.astype(np.float32)
+    return last_rounding_to(np.where(below > cuts, np.nextafter(below, np.float32(-np.inf)), below))

@@ -11,7 +11,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
 
 from bcl.errors import InputError
-from bcl.trained.parts import Parts, Tree, Unmatched, for_class, last_rounding_to, unnamed
+from bcl.trained.parts import Parts, Tree, Unmatched, cut_for_32_bits, for_class, unnamed
 from solvers.dominance.bitsets import Array
 
 _LINEAR = (svm.LinearSVC, LinearDiscriminantAnalysis)
@@ -22,10 +22,7 @@ def _predict(estimator: Any, rows: Array) -> Array:
 
 
 def _tree(own: Any, scores: Array) -> Tree:
-    with np.errstate(over="ignore"):
-        below = own.threshold.astype(np.float32)
-    below = np.where(below > own.threshold, np.nextafter(below, np.float32(-np.inf)), below)
-    cut, missing = last_rounding_to(below), own.missing_go_to_left > 0
+    cut, missing = cut_for_32_bits(own.threshold), own.missing_go_to_left > 0
     return Tree(own.children_left, own.children_right, own.feature, cut, missing, scores)
 
 

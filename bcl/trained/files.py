@@ -1,0 +1,171 @@
+"""Opening XGBoost's and LightGBM's files.
+
+Both libraries trust a file's sizes and indices, and crash or hang on a damaged one. So those are
+checked here first.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bcl.errors import InputError
+from bcl.trained.boosters import CATEGORIES, LINEAR_LEAVES, VECTORS
+from bcl.trained.parts import Unmatched
+
+_FORMATS = (
+    "Save it with XGBoost's save_model as .json or .ubj, or with LightGBM's save_model as text."
+)
+_MOST = 10**6  # features or classes; the libraries set memory aside for as many as a file claims
+_NUMBERS = dict(zip(b"iUIlLdD", (">i1", ">u1", ">i2", ">i4", ">i8", ">f4", ">f8")))
+
+
+def _require(*conditions: object) -> None:
+    if not all(conditions):
+        raise ValueError("the file is damaged")
+
+
+def _within(numbers: Sequence[Any], end: int) -> bool:
+    return all(0 <= int(number) < end for number in numbers)
+
+
+def _ubjson(stream: BytesIO, kind: int | None = None) -> Any:
+    """The next value, in as much of Universal Binary JSON as XGBoost writes."""
+
+    def take(size: int) -> bytes:
+        _require(size >= 0, len(found := stream.read(size)) == size)
+        return found
+
+    def numbers(kind: int, count: int) -> Any:
+        own = np.dtype(_NUMBERS[kind])
+        return np.frombuffer(take(count * own.itemsize), own).tolist()
+
+    kind = take(1)[0] if kind is None else kind
+    if kind == ord("S"):
+        return take(_ubjson(stream)).decode()
+    if kind == ord("{"):
+        found = {}
+        while (kind := take(1)[0]) != ord("}"):
+            key = take(_ubjson(stream, kind)).decode()
+            found[key] = _ubjson(stream)
+        return found
+    if kind != ord("["):
+        return numbers(kind, 1)[0]
+    if (mark := take(1)) == b"#":
+        return [_ubjson(stream) for _ in range(_ubjson(stream))]
+    kind, counted = take(2)
+    _require(mark == b"$", counted == ord("#"))
+    return numbers(kind, _ubjson(stream))
+
+
+def _check_xgboost(learner: dict[str, Any]) -> None:
+    sizes, own = learner["learner_model_param"], learner["gradient_booster"]
+    width, groups = int(sizes["num_feature"]), max(1, int(sizes["num_class"]))
+    targets = int(sizes.get("num_target", 1))
+    _require(width, targets, _within([width, sizes["num_class"], targets], _MOST))
+    _require(len(learner["feature_names"]) in (0, width))
+    if own["name"] == "gblinear":
+        raise Unmatched("XGBoost", "its booster is gblinear")
+    model = own.get("gbtree", own)["model"]
+    trees, rounds = model["trees"], model.get("iteration_indptr")
+    _require(
+        [tree["id"] for tree in trees] == list(range(len(trees))),
+        len(model["tree_info"]) == len(own.get("weight_drop", trees)) == len(trees),
+        _within(model["tree_info"], groups * targets),
+        int(model["gbtree_model_param"].get("num_parallel_tree", 1)) > 0,
+        rounds is None or (rounds == sorted(rounds) and (rounds[0], rounds[-1]) == (0, len(trees))),
+    )
+    for tree in trees:
+        if any(tree["split_type"]):
+            raise Unmatched("XGBoost", CATEGORIES)
+        if int(tree["tree_param"]["size_leaf_vector"]) > 1:
+            raise Unmatched("XGBoost", VECTORS)
+        _require(int(tree["tree_param"]["size_leaf_vector"]) >= 0)
+        left, right, parents = tree["left_children"], tree["right_children"], tree["parents"]
+        _require(_within(parents[1:], len(left)), not tree["categories_nodes"])
+        _require(len(tree["split_type"]) == len(left) == int(tree["tree_param"]["num_nodes"]))
+        for node, children in enumerate(zip(left, right, strict=True)):
+            if children != (-1, -1):
+                _require(min(children) > 0, children[1] == children[0] + 1)
+                _require(0 <= tree["split_indices"][node] < width)
+                _require(*(parents[child] == node for child in children))
+
+
+def _checked_lightgbm(text: str) -> str:
+    """Without what a prediction does not need, such as the trees' sizes in bytes."""
+    lines = text.splitlines()
+    kept = [line for line in lines[: lines.index("end of trees")] if "tree_sizes=" not in line]
+    head, *trees = (
+        {
+            key: values.split()
+            for key, _, values in (line.partition("=") for line in part.split("\n"))
+        }
+        for part in re.split(r"\nTree=\d+\n", "\n".join(kept))
+    )
+    (width,), (groups,) = map(int, head["max_feature_idx"]), map(int, head["num_class"])
+    _require(trees, head["num_tree_per_iteration"] == head["num_class"], 0 < groups < _MOST)
+    _require(len(trees) == len(next((x for x in lines if "tree_sizes=" in x), "").split() or trees))
+    stated = [word for word in head.get("objective", ()) if word.startswith("num_class:")]
+    _require(
+        len(trees) % groups == 0, stated == [f"num_class:{groups}"] or (not stated and groups == 1)
+    )
+    for tree in trees:
+        if tree.get("is_linear") == ["1"]:
+            raise Unmatched("LightGBM", LINEAR_LEAVES)
+        if tree["num_cat"] != ["0"] or any(int(kind) & 1 for kind in tree["decision_type"]):
+            raise Unmatched("LightGBM", CATEGORIES)
+        (size,) = map(int, tree["num_leaves"])
+        _require(len(tree["leaf_value"]) == size, tree.get("is_linear", ["0"]) == ["0"])
+        fields = ("split_feature", "threshold", "decision_type", "left_child", "right_child")
+        _require(*(len(tree[key]) == size - 1 for key in fields))
+        # A leaf is a negative number. Each node but the root is the child of one node.
+        children = sorted(map(int, tree["left_child"] + tree["right_child"]))
+        _require(size == 1 or children == [*range(-size, 0), *range(1, size - 1)])
+        _require(_within(tree["split_feature"], width + 1))
+    categories = [line for line in lines if line.startswith("pandas_categorical:")]
+    return "\n".join([*kept, "end of trees", "", *categories, ""])
+
+
+@contextmanager
+def _library(name: str) -> Iterator[Any]:
+    try:
+        library = import_module(name)
+    except ImportError:
+        raise InputError(f"this model needs {name}. Install it: pip install {name}") from None
+    try:
+        yield library
+    except InputError:
+        raise
+    except Exception as error:  # each library has its own kinds
+        raise InputError(
+            f"{name} cannot read it; it may be damaged or cut short. {_FORMATS}"
+        ) from error
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    """The booster in a file. An error in reading its parts is put down to the file too."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read it ({error.strerror}).") from None
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        data = data.decode("utf-16", "replace").encode()
+    plain = data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if plain.startswith(b"{"):
+        with _library("xgboost") as xgboost:
+            binary = plain.startswith(b"{L")
+            _check_xgboost((_ubjson(BytesIO(plain)) if binary else json.loads(plain))["learner"])
+            yield xgboost.Booster(model_file=bytearray(plain))
+    elif plain.startswith(b"tree"):
+        with _library("lightgbm") as lightgbm:
+            yield lightgbm.Booster(model_str=_checked_lightgbm(plain.decode()))
+    else:
+        pickled = "this is a pickle, and opening one can run any code" * (data[:1] == b"\x80")
+        raise InputError(f"{pickled or 'this is no model of XGBoost or LightGBM'}. {_FORMATS}")
