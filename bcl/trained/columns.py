@@ -13,11 +13,12 @@ from solvers.dominance.bitsets import Array
 
 class Column(NamedTuple):
     """It is a numeric `feature`'s value, or else has one of the `codes` for each rank. Where the
-    factor `missing` is present, it has no value."""
+    factor `missing` is present, it has no value. It is given a past case's blank as `blank`."""
 
     feature: str
     codes: Sequence[float] | Array | None = None
     missing: str | None = None
+    blank: float = np.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,8 @@ class Inputs:
     def matrix(
         self, ranks: Array, blanks: Array | None = None, exact: Array | None = None
     ) -> Array:
-        """A row for each row of `ranks`, with NaN for the `blanks` and for missing values. Numbers
-        are taken from `exact`, if that is given."""
+        """A row for each row of `ranks`, with its `blanks` and its missing values. Numbers are
+        taken from `exact`, if that is given."""
         found = np.empty((len(ranks), len(self.columns)))
         for at, (index, column) in enumerate(zip(self.indices, self.columns)):
             if exact is None or column.codes is not None:
@@ -59,7 +60,8 @@ class Inputs:
                 found[:, at] = exact[:, index]
             if column.missing:
                 found[ranks[:, self.vocabulary.index(column.missing)] > 0, at] = np.nan
-        return found if blanks is None else np.where(blanks[:, self.indices], np.nan, found)
+        fillers = [column.blank for column in self.columns]
+        return found if blanks is None else np.where(blanks[:, self.indices], fillers, found)
 
     def rows(self, situations: Sequence[Situation]) -> Array:
         """The same for situations, with their true values."""

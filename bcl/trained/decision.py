@@ -44,6 +44,8 @@ class TrainedDecision(Decision):
         if limits:
             ensemble = ensemble.limited(list(map(limits.allowed, range(len(ranks)))))
         decided = [x for x in wanted if x != OPEN]
+        if ensemble.continuous:  # "no change gives it" must hold between the known numbers too
+            ensemble.find((), decided)
         return ensemble.barring(ranks, decided).dual, partial(self._find, ensemble, decided, inf)
 
     def _on_real_values(self, term: Term) -> Term:

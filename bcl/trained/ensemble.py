@@ -11,6 +11,7 @@ import numpy as np
 from bcl.circuits.structure import Structure
 from bcl.space.vocabulary import Ranks
 from bcl.syntax.terms import Bound
+from bcl.trained.between import require_none_between
 from bcl.trained.columns import Inputs
 from bcl.trained.grid import Box, Grid
 from bcl.trained.parts import Parts
@@ -164,6 +165,10 @@ class Ensemble(Structure):
             (grid.cells(low), grid.cells(high)), tuple(wanted), grid.cells(start), effort
         )
         if cells is None:
+            # One class's region is convex, so a box leaves it at a corner if at all. To reach
+            # particular classes it need not.
+            if self.continuous and len(self.classes) - len(wanted) > 1:
+                require_none_between(self.parts, self.inputs, (low, high), wanted, self.slack)
             return None
         return tuple(grid.nearest(cells, start, (low, high)).clip(*given).tolist())
 

@@ -24,15 +24,15 @@ def _past(feature: Feature, own: float, move: float) -> float:
 
 
 def turning_points(ensemble: Ensemble, situation: Situation) -> dict[str, list[float]]:
-    """The case's numbers, and a round one just past each at which it alone turns the outcome."""
+    """The case's numbers, and a round one just past each at which it alone swaps two classes."""
     weights, inputs, found = ensemble.parts.weights, ensemble.inputs, {}
     assert weights is not None
     row = inputs.rows([situation])[0]
     scores = row @ weights + ensemble.parts.base
     for at, (index, own) in enumerate(zip(inputs.indices, row.tolist())):
         if index in ensemble.continuous:
-            feature, slopes = inputs.vocabulary[index], weights[at] - weights[at, scores.argmax()]
-            moves = ((scores.max() - scores)[slopes != 0] / slopes[slopes != 0]).tolist()
+            feature, slopes = inputs.vocabulary[index], weights[at] - weights[at][:, None]
+            moves = ((scores[:, None] - scores)[slopes > 0] / slopes[slopes > 0]).tolist()
             past = (_past(feature, own, move) for move in moves if abs(own + move) < LARGEST / 2)
             found[feature.name] = [own, *past]
     return found

@@ -100,7 +100,7 @@ def _of_trees(parts: Parts, inputs: Inputs) -> Trees:
         return len(left) + len(added) - 1
 
     for at, nodes in _grouped(column, np.flatnonzero(left != np.arange(len(left)))).items():
-        (_, codes, missing), index = inputs.columns[at], inputs.indices[at]
+        (_, codes, missing, _), index = inputs.columns[at], inputs.indices[at]
         feature[nodes], usual = index, np.where(missing_left[nodes], left[nodes], right[nodes])
         if codes is None:
             threshold[nodes] = _first_above(inputs.vocabulary[index], cut[nodes])
