@@ -116,22 +116,26 @@ def _reach(held: Held) -> Reply:
     """How many real cases the question is about, and on how many the model fails."""
     bound, defied, total = len(bound_rows(held)), len(defied_rows(held)), len(held.casebase)
     line = f"It goes against {defied:,} of the {count(total, 'past decision')}."
-    if bound < total:
+    others = "conflict with a precedent, or have blanks"
+    if 0 < bound < total:
         line = (
-            f"Only {bound:,} of the {count(total, 'past decision')} bind it: the others conflict"
-            f" with a precedent, or have blanks. It goes against {defied:,} of those {bound:,}."
+            f"Only {bound:,} of the {count(total, 'past decision')} can be tested: the others"
+            f" {others}. It goes against {defied:,} of those {bound:,}."
         )
+    elif not bound:
+        line = f"No past decision can be tested{f': they all {others}' * bool(total)}."
     return Reply({"cases_bound": bound, "cases_defied": defied}, [line])
 
 
 def _caveats(held: Held, property: Property, names: list[str]) -> list[Block]:
-    if property is not NO_BIAS:
+    if property is RESPECTS_PRECEDENT:
         return []
     read = {held.vocabulary.names[index] for index in held.read}
-    unread = [name for name in names if name not in read]
+    what = series(names, "or") if names else "any merit"
+    unread = read.isdisjoint(names or held.vocabulary.names[: held.merits])
     return [
-        *[f"That is so only because it is not given {series(unread, 'or')}."] * (unread == names),
-        STAND_INS,
+        *[f"That is so only because it is not given {what}."] * unread,
+        *[STAND_INS] * (property is NO_BIAS),
     ]
 
 

@@ -2,11 +2,13 @@
 
 import os
 import pickle
+import re
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn import ensemble, linear_model, neighbors, pipeline, preprocessing
 
 import bcl
@@ -128,7 +130,9 @@ def test_twelve_factors(kind):
 
 def test_a_missing_value_is_a_fact_of_the_explanation():
     rows = np.array([[np.nan, 0], [np.nan, 1], [1, 0], [2, 1]] * 10)
-    estimator = LGBMClassifier(min_child_samples=2, verbose=-1).fit(rows, [1, 1, 0, 0] * 10)
+    estimator = LGBMClassifier(min_child_samples=2, verbose=-1, n_jobs=1).fit(
+        rows, [1, 1, 0, 0] * 10
+    )
     model = bcl.classifier_from_estimator(estimator, ["income", "age"])
     assert model.explain({"income": None, "age": 1}).axp().to_json() == {"income is missing": True}
     linear = linear_model.LogisticRegression().fit(rows[2:4], [0, 1])
@@ -158,7 +162,7 @@ def test_files_early_stopping_and_copies(tmp_path):
     early = XGBClassifier(early_stopping_rounds=20, n_jobs=1)
     early.fit(frame[:200], y[:200], eval_set=[(frame[200:], y[200:])], verbose=False)
     dart = XGBClassifier(booster="dart", rate_drop=0.3, n_estimators=9, n_jobs=1).fit(frame, y)
-    light = LGBMClassifier(n_estimators=9, verbose=-1).fit(frame, y)
+    light = LGBMClassifier(n_estimators=9, verbose=-1, n_jobs=1).fit(frame, y)
     for estimator, name in ((early, "m.json"), (dart, "m.ubj"), (light, "m.txt")):
         getattr(estimator, "booster_", estimator).save_model(path := tmp_path / name)
         for source in (estimator, path):
@@ -172,6 +176,61 @@ def test_files_early_stopping_and_copies(tmp_path):
     path.write_bytes(pickle.dumps(light))
     with pytest.raises(bcl.InputError, match="pickle"):
         bcl.classifier_from_estimator(path)
+
+
+def test_a_damaged_file_is_refused_or_read_as_its_library_does(tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "damaged"
+    rows = rng.normal(size=(60, 2))
+    y = trained.labelled(rng, rows, 3)
+    boosted = XGBClassifier(n_estimators=1, max_depth=2, n_jobs=1).fit(rows, y).get_booster()
+    light = LGBMClassifier(n_estimators=1, num_leaves=3, min_child_samples=5, verbose=-1, n_jobs=1)
+    text = light.fit(rows, y).booster_.model_to_string().encode()
+    places = rb"(?:child|feature|indices|parents|info|num_|vector)[a-z_]*[^-\d]{1,4}(-?\d+)"
+    damaged = [
+        data[: found.start(1)] + number + data[found.end(1) :]
+        for data in (bytes(boosted.save_raw("json")), text[: text.index(b"feature_importances")])
+        for found in re.finditer(places, data)
+        for number in (b"-7", b"0", b"99")
+    ]
+    data = bytes(boosted.save_raw("ubj"))
+    damaged += [data[:at] + b"\x7f" + data[at + 1 :] for at in range(0, len(data), 29)]
+    refused = 0
+    for data in damaged:
+        path.write_bytes(data)
+        try:
+            model = bcl.classifier_from_estimator(path)
+        except bcl.InputError:
+            refused += 1
+            continue
+        own = rng.normal(size=(30, len(model.vocabulary)))
+        assert model.predict_all(own) == list(map(str, model.parts.predict(own)))
+    assert len(damaged) / 2 < refused < len(damaged)
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+def test_rows_are_read_as_the_library_reads_them():
+    rows = np.array([[0.0], [1], [2]] * 20)
+    holes, y = sparse.csr_matrix(rows), [1, 0, 1] * 20
+    estimator = XGBClassifier(n_estimators=3, n_jobs=1).fit(holes, y)
+    model = bcl.classifier_from_estimator(estimator)
+    assert same(model, estimator, holes) and same(model, estimator, rows)
+    assert model.predict_all(holes) != model.predict_all(rows)
+    frame = pd.DataFrame({"a b": rows[:, 0] + 2**25, "c": 0})
+    estimator = LGBMClassifier(n_estimators=9, min_child_samples=2, verbose=-1, n_jobs=1).fit(
+        frame, y
+    )
+    model = bcl.classifier_from_estimator(estimator)
+    assert same(model, estimator, frame) and same(model, estimator, frame.to_numpy(int))
+    with pytest.raises(bcl.InputError, match="in another place"):
+        bcl.classifier_from_estimator(estimator, ["c", "a_b"])
+    with pytest.raises(bcl.InputError, match="pandas categories"):
+        bcl.classifier_from_estimator(
+            estimator.fit(frame.astype(pd.CategoricalDtype(ordered=True)), y)
+        )
+    booster = estimator.fit(rows, y).booster_
+    booster.best_iteration = 1  # as after early stopping with keep_training_booster
+    expected = [str(int(p > 0.5)) for p in booster.predict(rows)]
+    assert bcl.classifier_from_estimator(booster).predict_all(rows) == expected == ["1"] * 60
 
 
 def test_what_cannot_be_matched_is_refused():
@@ -189,18 +248,22 @@ def test_what_cannot_be_matched_is_refused():
         ],
         "categories": [
             ensemble.HistGradientBoostingClassifier(max_iter=2, categorical_features=[0]),
-            XGBClassifier(n_estimators=2, enable_categorical=True, feature_types=["c", "q"]),
+            XGBClassifier(
+                n_estimators=2, enable_categorical=True, feature_types=["c", "q"], n_jobs=1
+            ),
         ],
         "another model": [
             ensemble.GradientBoostingClassifier(init=linear_model.LogisticRegression())
         ],
         "missing value": [
-            XGBClassifier(n_estimators=2, missing=0),
-            LGBMClassifier(n_estimators=2, zero_as_missing=True, verbose=-1),
+            XGBClassifier(n_estimators=2, missing=0, n_jobs=1),
+            LGBMClassifier(n_estimators=2, zero_as_missing=True, verbose=-1, n_jobs=1),
         ],
-        "linear": [LGBMClassifier(n_estimators=2, linear_tree=True, verbose=-1)],
+        "linear": [LGBMClassifier(n_estimators=2, linear_tree=True, verbose=-1, n_jobs=1)],
+        "skips": [LGBMClassifier(n_estimators=2, pred_early_stop=True, verbose=-1, n_jobs=1)],
+        "no trees": [XGBClassifier(n_estimators=0, n_jobs=1)],
         "no classifier": [linear_model.LinearRegression()],
-        "gives no class": [XGBClassifier(n_estimators=2, objective="binary:logitraw")],
+        "gives no class": [XGBClassifier(n_estimators=2, objective="binary:logitraw", n_jobs=1)],
     }
     for why, estimators in refused.items():
         for estimator in estimators:

@@ -12,6 +12,9 @@ from sklearn import compose, ensemble, linear_model, pipeline, preprocessing, tr
 
 import bcl
 import cbr
+from cbr.reasoners.trained.wording import Words
+from cbr.report.trained import finding
+from cbr.verification.trained.search import A_FORTIORI
 from tests.reference import trained
 from tests.reference.trained import KINDS, TREES, LGBMClassifier, XGBClassifier
 
@@ -130,8 +133,8 @@ def test_monotone_constraints_are_proved_tree_by_tree(loans):
     _, numbers, casebase, unfair = loans
     ways = {"income": 1, "debt": -1}
     for estimator in (
-        XGBClassifier(monotone_constraints=ways, n_estimators=30),
-        LGBMClassifier(monotone_constraints=[1, -1], n_estimators=30, verbose=-1),
+        XGBClassifier(monotone_constraints=ways, n_estimators=30, n_jobs=1),
+        LGBMClassifier(monotone_constraints=[1, -1], n_estimators=30, verbose=-1, n_jobs=1),
         ensemble.HistGradientBoostingClassifier(monotonic_cst=ways, max_iter=30),
         ensemble.RandomForestClassifier(10, monotonic_cst=[1, -1], random_state=0),
     ):
@@ -230,9 +233,109 @@ def test_what_is_ambiguous_is_refused(loans):
             call()
 
 
+def scale(outcomes, places=(0, 10, 20)):
+    cases = [({"x": x}, outcome) for x, outcome in zip(places, outcomes)]
+    return cbr.Casebase.from_cases(cases, outcomes=outcomes, dimensions={"x": "ascending"})
+
+
+@pytest.mark.parametrize(
+    ("labels", "outcomes", "classes", "expected"),
+    [
+        ([False, True], ["yes", "no"], None, ["no", "yes"]),
+        (["no", "yes"], ["1", "0"], None, ["0", "1"]),
+        ([0.0, 1.0], ["lose", "win"], None, ["lose", "win"]),
+        ([0, 1, 2], ["1", "2", "3"], None, ["1", "2", "3"]),
+        ([0, 1, 2], ["low", "mid", "high"], ["high", "low", "mid"], ["high", "low", "mid"]),
+        (["low", "high"], ["low", "mid", "high"], None, ["low", "high"]),
+    ],
+)
+def test_a_class_is_one_outcome_whichever_others_turn_up(labels, outcomes, classes, expected):
+    rows = [[10 * at] for at in range(len(labels))]
+    estimator = tree.DecisionTreeClassifier().fit(rows, labels)
+    for model in (estimator, pipeline.make_pipeline(estimator)):
+        held = cbr.hold(model, scale(outcomes), classes=classes)
+        assert [held.predict({"x": x}).outcome for (x,) in rows] == expected
+
+
+def test_classes_that_could_mean_two_things_are_refused_or_warned_of():
+    assert cbr.hold(lambda _: 2, scale(["a", "b", "c"])).predict({"x": 0}).outcome == "c"
+    binary = tree.DecisionTreeClassifier().fit([[0], [9]], [0, 1])
+    for model, outcomes, classes in (
+        (lambda _: 0, ["1", "2"], None),
+        (lambda _: 1, ["yes", "no"], None),
+        (binary, ["a", "b", "c"], None),
+        (binary, ["a", "b"], ["a", "a"]),
+    ):
+        with pytest.raises(bcl.InputError, match="classes"):
+            cbr.hold(model, scale(outcomes), classes=classes).predict({"x": 0})
+    casebase = scale(["a", "b", "c"]).take([0, 0, 0, 1, 2] * 5)
+    model = tree.DecisionTreeClassifier().fit([[0], [10], [20]], [0, 2, 1])
+    for classes, warned in ((None, True), (["a", "c", "b"], False)):
+        notes = Words(cbr.hold(model, casebase, classes=classes)).notes()
+        assert any("matches only 60" in note for note in notes) is warned
+
+
+def test_a_column_for_each_value():
+    frame = pd.DataFrame({"x": [1, 2] * 4, "race": ["a", "a b", "b", None] * 2, "y": [0, 1] * 4})
+
+    def held(rows, y, **options):
+        columns = pd.get_dummies(frame[["race"]], dtype=int, **options)
+        model = linear_model.Perceptron(tol=None, max_iter=50).fit(columns, y)
+        table = frame.iloc[rows]
+        return cbr.hold(
+            model, cbr.Casebase.from_table(table, outcome_column="y", protected=["race"])
+        )
+
+    for options in ({}, {"dummy_na": True}):
+        own = held([0, 1, 2, 3], frame.race.isna() | (frame.race == "a b"), **options)
+        assert [p.outcome for p in own.predict_all(own.given)] == list("0101")
+    found = cbr.verify(held([0, 1], frame.race == "b"), "bias")
+    assert found.holds and "with race other than b" in found.scope
+    with pytest.raises(bcl.InputError, match="being 'b', which is no value"):
+        held([0, 1], frame.y, drop_first=True)
+    frame.loc[4, "race"] = "A"
+    with pytest.raises(bcl.InputError, match="tells A, a apart"):
+        held(list(range(8)), frame.y)
+
+
+def test_numbers_of_32_bits_reach_the_model_as_they_were():
+    frame = pd.DataFrame({"x": np.arange(60, dtype=np.float32) / 10, "y": np.arange(60) // 2 % 2})
+    model = LGBMClassifier(
+        n_estimators=20, min_child_samples=1, min_data_in_bin=1, verbose=-1, n_jobs=1
+    )
+    expected = model.fit(frame[["x"]][::2], frame.y[::2]).predict(frame[["x"]]).tolist()
+    held = cbr.hold(model, cbr.Casebase.from_table(frame, outcome_column="y"))
+    assert held.outcomes(held.casebase).tolist() == expected
+    assert held.classifier.outcomes(held.casebase.ranks).tolist() == expected
+
+
+def test_a_linear_class_may_win_only_between_known_numbers():
+    model = linear_model.LogisticRegression().fit([[0], [10], [20]], [0, 1, 2])
+    model.coef_ = np.array([[0.0], [-1], [1]])
+    casebase = scale(["0", "1", "2"], (-9, 10, 20.5)).take([1, 2])
+    for lead, holds in ((0.1, None), (-0.1, True)):  # of the lowest grade, at 15
+        model.intercept_ = np.array([lead, 15, -15])
+        assert cbr.verify(model, "respects-precedent", casebase=casebase).holds is holds
+        other = cbr.hold(model, casebase).explain({"x": 1}).why_not("0")
+        assert other is None if holds else model.predict([[other.values["x"]]]) == 0
+
+
+def test_a_proof_says_what_it_leaves_out():
+    model = tree.DecisionTreeClassifier().fit(pd.DataFrame({"b": [0, 1]}), [0, 1])
+    cases, factors = [{"facts": ["b"], "outcome": "1"}], {"a": "1", "b": "1"}
+    hierarchy = {"outcome": {"for": ["P"]}, "P": {"for": ["a", "b"]}}
+    for more, holds in (({}, True), ({"hierarchy": hierarchy}, None), ({"tiers": [["a"]]}, None)):
+        held = cbr.hold(model, cbr.Casebase.from_cases(cases, factors=factors, **more))
+        assert cbr.verify(held, "respects-precedent").holds is holds
+    for name in "ab":
+        found = cbr.verify(held, "a-fortiori", features=[name])
+        said = finding(held, A_FORTIORI, found, [name]).blocks
+        assert (f"That is so only because it is not given {name}." in said) is (name == "a")
+
+
 def test_a_reproduction_is_measured_on_unseen_cases(loans):
     _frame, numbers, casebase, unfair = loans
-    model = XGBClassifier(n_estimators=9).fit(numbers, unfair)
+    model = XGBClassifier(n_estimators=9, n_jobs=1).fit(numbers, unfair)
     found = cbr.reproduce(model, casebase, ["result"])
     assert found.casebase.outcomes.tolist() == model.predict(numbers).tolist()
     assert found.fidelity == cbr.evaluate(found.casebase, ["result"])[0].accuracy < 0.9
@@ -240,7 +343,7 @@ def test_a_reproduction_is_measured_on_unseen_cases(loans):
 
 def test_ranges_end_at_real_values(loans):
     frame, numbers, casebase, unfair = loans
-    held = cbr.hold(XGBClassifier(n_estimators=9).fit(numbers, unfair), casebase)
+    held = cbr.hold(XGBClassifier(n_estimators=9, n_jobs=1).fit(numbers, unfair), casebase)
     for row in range(9):
         decision = held.explain(frame.iloc[row])
         ends = [(axp := decision.axp()).to_json().get(name, {}) for name in ("income", "debt")]

@@ -1,5 +1,6 @@
 """Which feature of a casebase each column of a model is, and which outcome each class."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,11 +15,27 @@ from bcl.trained.columns import Column
 from cbr.casebase import Casebase, Row
 
 Codes = Mapping[str, Mapping[Any, float]]
+Source = tuple[str, str | None]  # a column, and any one value that stands for it
+_BLANK = ("nan", "none", "<na>", "null")  # as encoders name the column for blanks
 
 
 def _plain(name: str) -> str:
-    """LightGBM writes a space in a name as an underscore."""
-    return "_".join(name.replace("_", " ").split()).casefold()
+    """LightGBM writes a space in a name as an underscore, and pandas may write 1 as 1.0."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", "_".join(name.replace("_", " ").split()).casefold())
+
+
+def _meant(name: str, options: Sequence[str]) -> int | None:
+    """The place of the one option that is this name, or another spelling of it."""
+    if name in options:
+        return options.index(name)
+    plain = _plain(name)
+    found = [at for at, option in enumerate(options) if _plain(option) == plain]
+    if len(found) > 1:
+        raise InputError(
+            f"the model's {name!r} may be any of {listing(options[at] for at in found)}. Spell it"
+            " as the casebase does."
+        )
+    return found[0] if found else None
 
 
 def own_columns(casebase: Casebase) -> list[str]:
@@ -31,17 +48,15 @@ def own_columns(casebase: Casebase) -> list[str]:
     return sorted(names, key=lambda name: places.get(name, len(places)))
 
 
-def _source(name: str, known: Mapping[str, str]) -> tuple[str, str | None] | None:
+def _source(name: str, columns: Sequence[str]) -> Source | None:
     """The column that a name means and, if it is like race_Asian or race=Asian, its value."""
-    if (whole := _plain(name)) in known:
-        return known[whole], None
-    for at in range(len(whole) - 1, 0, -1):
-        if whole[at] in "_=" and whole[:at] in known:
-            return known[whole[:at]], whole[at + 1 :]
+    for at in [len(name), *(at for at in range(len(name) - 1, 0, -1) if name[at] in "_=")]:
+        if (found := _meant(name[:at], columns)) is not None:
+            return columns[found], name[at + 1 :] if at < len(name) else None
     return None
 
 
-def sources(names: Sequence[str], casebase: Casebase) -> list[tuple[str, str | None]]:
+def sources(names: Sequence[str], casebase: Casebase) -> list[Source]:
     """For each of a model's `names`, its column and any one value that it stands for."""
     table, schema = casebase.origin.table, casebase.origin.schema
     others = [
@@ -49,33 +64,44 @@ def sources(names: Sequence[str], casebase: Casebase) -> list[tuple[str, str | N
         for name in (table.frame.columns if table else ())
         if schema and name != schema.outcome_column
     ]
-    known = {_plain(name): name for name in [*others, *own_columns(casebase)]}
-    found = []
+    known, found = list(dict.fromkeys([*own_columns(casebase), *others])), []
     for name in names:
-        if (
-            source := (name, None) if name in casebase.vocabulary else _source(name, known)
-        ) is None:
-            hint = suggestion(name, known.values())
+        source = (name, None) if name in casebase.vocabulary else _source(name, known)
+        if source is None:
+            hint = suggestion(name, known)
             raise InputError(f"the model reads {name!r}, which the casebase does not have. {hint}")
         found.append(source)
     return found
 
 
-def with_columns(merits: Casebase, whole: Casebase, names: Sequence[str]) -> Casebase:
+def _alone(whole: Casebase, name: str, category: bool) -> Casebase:
+    """A column of its table that is no feature."""
+    cells = Row({name: whole.column(name), f"{name} outcome": whole.outcomes.tolist()})
+    grades = list(map(str, range(len(whole.vocabulary.outcomes))))
+    with suppress(InputError):
+        read = Casebase.from_table(
+            cells,
+            outcome_column=f"{name} outcome",
+            outcomes=grades,
+            protected=[],
+            categories=[name] * category,
+        )
+        if name in read.vocabulary and (read.blanks is None or not read.blanks.all()):
+            return read
+    raise InputError(
+        f"the model reads {name!r}, but the cases have no numbers, categories or factors there."
+    )
+
+
+def with_columns(merits: Casebase, whole: Casebase, read_from: Sequence[Source]) -> Casebase:
     """The `merits`, and after them these other columns of the `whole` casebase, with no side."""
+    names = [name for name, _ in read_from]
+    by_value = {name for name, value in read_from if value is not None}
     guarded = {*whole.protected, *whole.by, *whole.marked}
     features, ranks = list(merits.vocabulary), [merits.ranks]
     blanks = [np.zeros(merits.ranks.shape, bool) if merits.blanks is None else merits.blanks]
     for name in dict.fromkeys(name for name in names if name not in merits.vocabulary):
-        read = whole
-        if name not in whole.vocabulary:
-            cells = Row({name: whole.column(name), f"{name} outcome": whole.outcomes.tolist()})
-            grades = list(map(str, range(len(whole.vocabulary.outcomes))))
-            read = Casebase.from_table(
-                cells, outcome_column=f"{name} outcome", outcomes=grades, protected=[]
-            )
-        if name not in read.vocabulary:
-            raise InputError(f"the model reads {name!r}, which is no number, category or factor.")
+        read = whole if name in whole.vocabulary else _alone(whole, name, name in by_value)
         index = read.vocabulary.index(name)
         features.append(replace(read.vocabulary[index], side=None, protected=name in guarded))
         ranks.append(read.ranks[:, [index]])
@@ -99,9 +125,37 @@ def with_columns(merits: Casebase, whole: Casebase, names: Sequence[str]) -> Cas
     )
 
 
-def _is_value(feature: Feature, rank: int, text: str) -> bool:
-    value = feature.value(rank)
-    return YES_NO.get(text) is value if feature.kind == "factor" else _plain(str(value)) == text
+def _rank_of(feature: Feature, text: str) -> int | None:
+    if feature.kind == "factor":
+        return None if (truth := YES_NO.get(_plain(text))) is None else int(truth)
+    return _meant(text, list(feature.values))
+
+
+def unknown_values(vocabulary: Vocabulary, read_from: Sequence[Source]) -> dict[str, list[str]]:
+    """The values that the model has a column for, and the casebase lacks. If the casebase also
+    has one that the model lacks, the two may be the same, and nothing is guessed."""
+    found = {}
+    for name in dict.fromkeys(name for name, value in read_from if value is not None):
+        feature = vocabulary[vocabulary.index(name)]
+        ranks = {v: _rank_of(feature, v) for n, v in read_from if n == name and v is not None}
+        unknown = [v for v, rank in ranks.items() if rank is None and _plain(v) not in _BLANK]
+        spare = [str(feature.value(r)) for r in range(feature.size) if r not in ranks.values()]
+        if twins := [
+            v for v, r in ranks.items() if r is not None and [*ranks.values()].count(r) > 1
+        ]:
+            raise InputError(
+                f"the model tells {listing(twins)} apart, and the casebase reads them as one value"
+                f" of {name!r}. Spell that in one way, and train the model again."
+            )
+        if unknown and spare:
+            raise InputError(
+                f"the model has a column for {name} being {unknown[0]!r}, which is no value in the"
+                f" casebase, and none for {listing(spare)}. Give them the same names, or list all"
+                " the values under `categories`."
+            )
+        if unknown:
+            found[name] = unknown
+    return found
 
 
 def column(feature: Feature, value: str | None, codes: Codes) -> Column:
@@ -115,7 +169,9 @@ def column(feature: Feature, value: str | None, codes: Codes) -> Column:
             )
         return Column(name)
     if value is not None:
-        return Column(name, [float(_is_value(feature, rank, value)) for rank in ranks])
+        own = _rank_of(feature, value)
+        blank = own is None and _plain(value) in _BLANK
+        return Column(name, [float(rank == own) for rank in ranks], blank=float(blank))
     if name in codes:
         given = {feature.rank(label): float(code) for label, code in codes[name].items()}
         if lacking := [str(feature.value(rank)) for rank in ranks if rank not in given]:
@@ -131,18 +187,29 @@ def column(feature: Feature, value: str | None, codes: Codes) -> Column:
     )
 
 
-def outcome_numbers(classes: Sequence[str], vocabulary: Vocabulary) -> list[int]:
-    """The outcome that each class is: by its name, or else by its place if they are numbered."""
-    with suppress(InputError):
-        found = list(map(vocabulary.outcome, classes))
-        if len(set(found)) == len(found) and min(found) >= 0:
+def outcome_numbers(
+    classes: Sequence[str], vocabulary: Vocabulary, some: bool = False
+) -> list[int]:
+    """The outcome that each class is: by its name, by its meaning yes or no, or else by its place.
+    If they are only `some` of the classes, each is read as it would be among any others."""
+    outcomes, names = vocabulary.outcomes, list(map(_plain, classes))
+    named = [_meant(label, outcomes) for label in classes]
+    readings: list[Sequence[int | None]] = [named]
+    if len(outcomes) == 2:
+        meanings = [YES_NO.get(_plain(outcome)) for outcome in outcomes]
+        meanings = meanings if set(meanings) == {False, True} else [False, True]
+        words = {word: truth for word, truth in YES_NO.items() if word.isalpha()}
+        readings.append([meanings.index(words[n]) if n in words else None for n in names])
+    # A lone 1 could also mean an outcome that is named by a number, or a "yes" that comes first.
+    unclear = any(_plain(x).isdigit() for x in outcomes) or YES_NO.get(_plain(outcomes[0]))
+    if not unclear if some else len(classes) == len(outcomes):
+        readings.append([{str(x): x for x in range(len(outcomes))}.get(name) for name in names])
+    for reading in readings:
+        found = [x for x in reading if x is not None]
+        if len(found if some else set(found)) == len(classes):
             return found
-    places = [YES_NO.get(label.casefold(), label) for label in classes]
-    if len(places) == len(vocabulary.outcomes) == 2 and set(places) == {False, True}:
-        return list(map(int, places))
-    if list(classes) == list(map(str, range(len(vocabulary.outcomes)))):
-        return list(range(len(classes)))
     raise InputError(
         f"the model's classes are {listing(classes)}, and the casebase's outcomes"
-        f" {listing(vocabulary.outcomes)}. Give them the same names."
+        f" {listing(vocabulary.outcomes)}. Give them the same names. In Python, give"
+        " `classes`."
     )

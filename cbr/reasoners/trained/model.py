@@ -41,19 +41,25 @@ class Authority:
 
 
 class Held(Reasoner):
-    """A trained `model`, held to the precedents of a `casebase`, with any `codes`. Make one with
-    `cbr.hold`. It predicts and explains as a `Reasoner` does."""
+    """A trained `model`, held to the precedents of a `casebase`, with any `codes` and `classes`.
+    Make one with `cbr.hold`. It predicts and explains as a `Reasoner` does."""
 
     model, family, predicts_in_bulk = "predictor", "trained", True
 
-    def __init__(self, casebase: Casebase, model: Any, codes: Codes | None = None) -> None:
+    def __init__(
+        self,
+        casebase: Casebase,
+        model: Any,
+        codes: Codes | None = None,
+        classes: Sequence[str] | None = None,
+    ) -> None:
         expect(casebase, Casebase, Casebase.how_to_get)
         if casebase.within is not None:
             raise InputError("a trained model needs one set of directions. Leave out --within.")
         precedent = fit(
             casebase, casebase.model if casebase.model in able("precedents") else "reason"
         )
-        self.matched = bind(model, precedent.casebase, casebase, codes or {})
+        self.matched = bind(model, precedent.casebase, casebase, codes or {}, classes)
         super().__init__(self.matched.casebase)
         self.given, self.learned, self._rule = casebase, precedent.learned, precedent.model
         self.file = Path(model) if isinstance(model, str | PathLike) else None
@@ -94,6 +100,11 @@ class Held(Reasoner):
         flagged = (feature.name for feature in self.vocabulary if feature.protected)
         return list(dict.fromkeys([*self.given.protected, *self.given.marked, *flagged]))
 
+    @property
+    def disregarded(self) -> str | None:
+        """What else in the casebase may force outcomes, and is not read."""
+        return {"hierarchy": "hierarchy", "preferences": "tiers"}.get(self.given.model)
+
     def admitted(self, ranks: Array) -> Array:
         """Flags on the rows of `ranks` that meet the constraints."""
         own = self.matched.classifier if self.matched.predict is None else None
@@ -116,7 +127,9 @@ class Held(Reasoner):
         if cases.blanks is not None:
             blanks = np.zeros(ranks.shape, bool)
             blanks[:, vocabulary.indices(cases.vocabulary.names)] = cases.blanks
-            known &= ~blanks[:, self.read].any(axis=1) | self.matched.takes_missing
+            columns = zip(inputs.indices, self.matched.columns)
+            missing = [index for index, column in columns if np.isnan(column.blank)]
+            known &= ~blanks[:, missing].any(axis=1) | self.matched.takes_missing
         if self.matched.predict is None:
             found[known] = self.run(rerank(cases.ranks, cases.vocabulary, self.vocabulary)[known])
         elif known.any():
@@ -192,15 +205,21 @@ class Held(Reasoner):
         return Authority(outcome, self.casebase.ids(backing), self.casebase.ids(contradicting))
 
 
-def hold(model: Any, casebase: Casebase, codes: Codes | None = None) -> Held:
+def hold(
+    model: Any, casebase: Casebase, codes: Codes | None = None, classes: Sequence[str] | None = None
+) -> Held:
     """Set a trained `model` beside the precedents of a `casebase`, to verify and explain it.
 
     It may be whatever `bcl.classifier_from_estimator` takes, a `bcl.Classifier`, an object with
     `predict`, or a function from one case, as a dict, to its outcome. Its columns are found by
     name; race_Asian is 1 where race is Asian. `codes` gives the numbers that it takes for text, as
-    in {"sex": {"F": 0, "M": 1}}.
+    in {"sex": {"F": 0, "M": 1}}. `classes` gives the outcome of each of its classes, in its order.
     """
-    return model.refit(casebase) if isinstance(model, Held) else Held(casebase, model, codes)
+    if isinstance(model, Held) and (codes or classes):
+        raise InputError("it is held already. Give `codes` and `classes` with the model itself.")
+    return (
+        model.refit(casebase) if isinstance(model, Held) else Held(casebase, model, codes, classes)
+    )
 
 
 def as_held(model: Any, casebase: Casebase | None) -> Held:

@@ -1,6 +1,6 @@
 """Predictors that can only be run: an object with `predict`, or a function of one case."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,7 +35,8 @@ class Running:
     """Gives a matrix to the `own` code, which goes by a `title`.
 
     With `names`, it gets a data frame or, if it takes cases `singly`, a mapping for each row. The
-    numbers in a column that has `labels` are places among them.
+    numbers in a column that has `labels` are places among them. `outcome_of` has each of
+    its classes, if it says what they are.
     """
 
     title: str
@@ -44,6 +45,7 @@ class Running:
     names: Sequence[str] | None
     labels: Sequence[Sequence[Any] | None]
     singly: bool
+    outcome_of: Mapping[str, int]
 
     def _columns(self, rows: Array) -> dict[str, Any]:
         return {
@@ -73,9 +75,14 @@ class Running:
         answers = np.asarray(self._answers(rows))
         if answers.size != len(rows):
             raise InputError(f"{self.title} must give one outcome for each case.")
-        plain = answers.astype(int) if answers.dtype == bool else answers
-        classes, which = np.unique(plain.ravel().astype(str), return_inverse=True)
+        classes, which = np.unique(answers.ravel().astype(str), return_inverse=True)
         if "None" in classes and "None" not in self.vocabulary.outcomes:
             raise InputError(f"{self.title} must give an outcome for each case, and gave None.")
-        found: Array = np.array(outcome_numbers(classes.tolist(), self.vocabulary))[which]
+        numbers = [
+            self.outcome_of[label]
+            if label in self.outcome_of
+            else outcome_numbers([label], self.vocabulary, some=True)[0]
+            for label in classes.tolist()
+        ]
+        found: Array = np.array(numbers)[which]
         return found

@@ -1,5 +1,7 @@
 """A trained model's answers, in words."""
 
+import numpy as np
+
 from bcl.space.vocabulary import Situation
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.trained.model import Held
@@ -10,6 +12,8 @@ from cbr.text.reply import Reply
 from cbr.text.words import cite_all, count
 from solvers.dominance.bitsets import Array
 
+# Judged so that chance seldom raises the warning: the fewest cases, and a share of them.
+_FEW, _GAIN = 20, 0.1
 FORCES = Meaning(
     "A past case forces its outcome on any case that is at least as strong for that outcome on"
     " every merit."
@@ -30,17 +34,31 @@ class Words(Wording):
         predicted = self.reasoner.outcomes(self.casebase)
         return int((predicted == self.casebase.outcomes).sum()), int((predicted >= 0).sum())
 
-    def notes(self) -> list[str]:
-        (same, total), notes = self.agreement(), list(self.reasoner.matched.notes)
-        if total >= 20 and same * len(self.casebase.vocabulary.outcomes) < total:
-            notes.append(
-                Forewarning(
-                    f"The model matches only {percent(same / total)} of the real decisions, which"
-                    " is worse than guessing. Its columns or its classes may be in another order."
-                    " Give the order of its classes with --outcomes."
-                )
+    def _misread(self) -> list[str]:
+        """A warning, if its predictions fit so badly that it may be matched wrongly."""
+        predicted, outcomes = (
+            self.reasoner.outcomes(self.casebase),
+            self.casebase.vocabulary.outcomes,
+        )
+        counts, known = np.zeros((len(outcomes),) * 2, int), predicted >= 0
+        np.add.at(counts, (predicted[known], self.casebase.outcomes[known]), 1)
+        same, total = counts.trace(), counts.sum()
+        # Swapping two classes gains little unless they were mixed up.
+        gains = counts + counts.T - counts.diagonal() - counts.diagonal()[:, None]
+        if total < _FEW or (same * len(outcomes) >= total and gains.max() <= _GAIN * total):
+            return []
+        return [
+            Forewarning(
+                f"The model matches only {percent(same / total)} of the real decisions, so its"
+                " columns or its classes may be in another order. Classes numbered from 0 must be"
+                f" {', '.join(outcomes)}, in that order. In Python, give `classes` to cbr.hold."
             )
-        return notes
+        ]
+
+    def notes(self) -> list[str]:
+        unread = self.reasoner.disregarded
+        flat = [f"The model is held to the precedents without their {unread}."] * bool(unread)
+        return [*self.reasoner.matched.notes, *flat, *self._misread()]
 
     def _citing(self, situation: Situation, prediction: Prediction) -> tuple[Array, Array]:
         return self.reasoner.citing(situation, self.casebase.vocabulary.outcome(prediction.outcome))

@@ -63,7 +63,10 @@ class Search:
             varied = "their merits" if every else listing(names, 20) or "protected columns"
             scope = f"all pairs of situations that differ only in {varied}"
         scope += ", within the constraints" * bool(held.casebase.constraints)
-        self.scope = scope + ", with no value missing" * held.matched.takes_missing
+        for name, values in held.matched.unknown_values.items():
+            scope += f", with {name} other than {listing(values)}"
+        blanks = held.matched.takes_missing or held.casebase.blanks is not None
+        self.scope = scope + ", with no value missing" * blanks
 
     def _proving(self) -> None:
         if not self._provable:
@@ -93,6 +96,8 @@ class Search:
             raise Stopped("only the counterexamples nearest to the real cases are listed")
         self._proving()
         yield from (fault(held, self.property, point) for point in defiance.by_proof(held))
+        if held.disregarded:
+            raise Stopped(f"with their {held.disregarded}, the precedents may force more")
 
     def counterexamples(self) -> Iterator[Fault]:
         """Those near real cases first. It raises `Stopped` unless it has proved that no feature,
