@@ -99,7 +99,8 @@ def _check_xgboost(learner: dict[str, Any]) -> None:
 
 def _checked_lightgbm(text: str) -> str:
     """Without what a prediction does not need, such as the trees' sizes in bytes."""
-    lines = text.splitlines()
+    _require("\0" not in text)  # it would read no further
+    lines = [line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text)]
     kept = [line for line in lines[: lines.index("end of trees")] if "tree_sizes=" not in line]
     head, *trees = (
         {
@@ -124,6 +125,8 @@ def _checked_lightgbm(text: str) -> str:
         _require(len(tree["leaf_value"]) == size, tree.get("is_linear", ["0"]) == ["0"])
         fields = ("split_feature", "threshold", "decision_type", "left_child", "right_child")
         _require(*(len(tree[key]) == size - 1 for key in fields))
+        # Its dump writes NaN as 0, and its predictions do not.
+        _require(not np.isnan(np.array(tree["threshold"] + tree["leaf_value"], float)).any())
         # A leaf is a negative number. Each node but the root is the child of one node.
         children = sorted(map(int, tree["left_child"] + tree["right_child"]))
         _require(size == 1 or children == [*range(-size, 0), *range(1, size - 1)])

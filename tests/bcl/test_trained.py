@@ -12,6 +12,11 @@ from scipy import sparse
 from sklearn import ensemble, linear_model, neighbors, pipeline, preprocessing
 
 import bcl
+from bcl.space.features import Feature
+from bcl.trained.columns import Column, Inputs
+from bcl.trained.model import TrainedModel
+from bcl.trained.parts import Parts, Tree
+from solvers.runtime.limits import Stopped
 from tests.reference import explanations, trained
 from tests.reference.trained import KINDS, TREES, LGBMClassifier, XGBClassifier
 
@@ -128,6 +133,52 @@ def test_twelve_factors(kind):
     )
 
 
+def rounded_sums(rng, classes, cuts):
+    """Small trees on four columns. Their scores often tie, and then rounding in 32 bits decides."""
+    left = np.array([1, 3, 5, -1, -1, -1, -1])
+    trees = [
+        Tree(left, left + 1, rng.integers(4, size=7), rng.choice(cuts, 7), left > 0, scores / 10)
+        for scores in rng.integers(3, size=(6, 7, classes)) + 7 * rng.integers(2, size=(6, 7, 1))
+    ]
+
+    def predict(rows):
+        total = np.zeros((len(rows), classes), np.float32)
+        for own in trees:
+            node = np.zeros(len(rows), int)
+            for _ in range(2):
+                node = left[node] + (rows[np.arange(len(rows)), own.column[node]] > own.cut[node])
+            total += own.scores[node].astype(np.float32)
+        return total.argmax(axis=1)
+
+    return Parts("sums", "abcd", "012"[:classes], predict, np.zeros(classes), trees, None, 2**-24)
+
+
+@pytest.mark.parametrize(("classes", "seed"), list(product((2, 3), range(4 * len(SEEDS)))))
+def test_ties_and_rounding_in_small_batches(classes, seed, monkeypatch):
+    for limit in ("bounding._BATCH", "bounding._TABLE", "leaves._PAIRS") * (seed % 2):
+        monkeypatch.setattr(f"solvers.ensembles.{limit}", 1)
+    rng = np.random.default_rng(seed)
+    parts = rounded_sums(rng, classes, [1, 1 + 2**-52, 1 + 2**-51])  # with no number between them
+    vocabulary = bcl.Vocabulary([Feature(name, "numeric") for name in "abcd"], parts.classes)
+    model = TrainedModel(parts, Inputs(vocabulary, list(map(Column, "abcd"))))
+    sizes = model.vocabulary.sizes
+    ranks = np.array(list(product(*map(range, sizes))))
+    labels = parts.predict(model.reads.matrix(ranks))
+    assert (model.outcomes(ranks) == labels).all()
+    for x, point in product(range(classes), rng.permutation(ranks)[:15]):
+        low, high = point.copy(), point.copy()
+        for _ in range(3):  # the box grows, as a range does in an explanation
+            inside = ((low <= ranks) & (ranks <= high)).all(axis=1)
+            found = model.reach(list(zip(range(4), low.tolist(), high.tolist())), [x])
+            assert (found is not None) == (x in labels[inside])
+            assert found is None or model.outcome(found) == x
+            wider = rng.random(4) < 0.5
+            low[wider], high[wider] = 0, sizes[wider] - 1
+    outcomes = dict(zip(map(tuple, ranks.tolist()), labels.tolist()))
+    for index, way in product(range(4), (1, -1)):
+        assert bool(model.against({index: way})) == trained.turns(outcomes, index, way)
+
+
 def test_a_missing_value_is_a_fact_of_the_explanation():
     rows = np.array([[np.nan, 0], [np.nan, 1], [1, 0], [2, 1]] * 10)
     estimator = LGBMClassifier(min_child_samples=2, verbose=-1, n_jobs=1).fit(
@@ -153,6 +204,16 @@ def test_a_linear_model_on_numbers():
     assert model.against({1: 1}) and model.bias(["a"])
     with pytest.raises(bcl.InputError, match="no finite set of rules"):
         model.cover(1)
+    estimator.coef_[0, 2] = 1e-9  # however small a weight is, a large number outweighs the rest
+    assert not bcl.classifier_from_estimator(estimator, "abc").is_implicant("a > 9 & b < 0", 1)
+
+
+def test_a_linear_model_that_turns_between_known_numbers_is_not_called_monotone():
+    estimator = linear_model.LogisticRegression().fit([[0], [1], [2]], [0, 1, 2])
+    estimator.coef_, estimator.intercept_ = np.array([[0.0], [-1], [1]]), np.array([0.1, 15, -15])
+    assert estimator.predict([[14], [15]]).tolist() == [1, 0]
+    with pytest.raises(Stopped, match="wrong way"):
+        bcl.classifier_from_estimator(estimator).against({0: 1})
 
 
 def test_files_early_stopping_and_copies(tmp_path):
@@ -194,6 +255,8 @@ def test_a_damaged_file_is_refused_or_read_as_its_library_does(tmp_path):
     ]
     data = bytes(boosted.save_raw("ubj"))
     damaged += [data[:at] + b"\x7f" + data[at + 1 :] for at in range(0, len(data), 29)]
+    damaged.append(text.replace(b"split_gain=", b"split_gain=\0"))
+    damaged.append(re.sub(rb"threshold=\S+", b"threshold=NaN", text))
     refused = 0
     for data in damaged:
         path.write_bytes(data)
@@ -227,6 +290,8 @@ def test_rows_are_read_as_the_library_reads_them():
         bcl.classifier_from_estimator(
             estimator.fit(frame.astype(pd.CategoricalDtype(ordered=True)), y)
         )
+    model = bcl.classifier_from_estimator(estimator.fit(rows - 2, [1, 1, 0] * 20))
+    assert same(model, estimator, around_splits(model, np.random.default_rng(0), rows))  # at 0
     booster = estimator.fit(rows, y).booster_
     booster.best_iteration = 1  # as after early stopping with keep_training_booster
     expected = [str(int(p > 0.5)) for p in booster.predict(rows)]

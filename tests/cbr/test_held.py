@@ -14,6 +14,7 @@ import bcl
 import cbr
 from cbr.reasoners.trained.wording import Words
 from cbr.report.trained import finding
+from cbr.verification.trained.outwards import complete_rows
 from cbr.verification.trained.search import A_FORTIORI
 from tests.reference import trained
 from tests.reference.trained import KINDS, TREES, LGBMClassifier, XGBClassifier
@@ -79,6 +80,26 @@ def test_verdicts_equal_brute_force(kind, classes, seed, monkeypatch):
                     assert point in trained.defied(
                         {point: outcomes[point]}, alone, signs, classes - 1
                     )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_one_defiant_point_is_found_beside_conflicts(seed, monkeypatch):
+    monkeypatch.setattr("cbr.verification.trained.defiance.batches", lambda *_: ())
+    rng, points = np.random.default_rng(seed), list(product(range(5), repeat=2))
+    cases = [((1, 1), 1), ((2 + seed % 2, 2), 0), (points[rng.integers(25)], seed % 2)]
+    scales = dict.fromkeys("ab", {"order": "ascending", "integer": True, "min": 0, "max": 4})
+    casebase = cbr.Casebase.from_cases(
+        [(dict(zip("ab", point)), str(x)) for point, x in cases], dimensions=scales
+    )
+    forced = [trained.defied(dict.fromkeys(points, x), cases, (1, 1), 1) for x in (1, 0)]
+    for odd in points:
+        y = [int((point in forced[1]) != (point == odd)) for point in points]
+        y = [x if point in forced[0] | forced[1] else sum(point) % 2 for point, x in zip(points, y)]
+        model = tree.DecisionTreeClassifier().fit(points, y)
+        found = cbr.verify(model, "respects-precedent", casebase=casebase)
+        assert [row_of(f.query) for f in found.counterexamples] == [odd] * any(
+            odd in f for f in forced
+        )
 
 
 @pytest.fixture(scope="module")
@@ -192,6 +213,8 @@ def test_precedents_back_and_contradict_a_prediction():
     assert held.authority({"x": 5}) == cbr.Authority("1", ["2"], ["3"])
     assert held.authority({"x": 3.5}) == cbr.Authority("0", ["3"], ["2"])
     assert held.authority({"x": 0}) == cbr.Authority("0", ["1", "3"], [])
+    graded = cbr.hold(lambda _: "b", scale(["a", "b", "c"]))  # a higher grade backs no lower one
+    assert graded.authority({"x": 25}) == cbr.Authority("b", ["2"], ["3"])
 
 
 def test_constraints_and_blanks():
@@ -204,10 +227,15 @@ def test_constraints_and_blanks():
         )
         for question in ("a-fortiori", "respects-precedent"):
             assert cbr.verify(either, question, casebase=casebase).holds is holds
+    # No case can change in one factor alone, and the nearest real one lacks both.
+    tied = cbr.Casebase.from_cases(cases[:1], factors={"a": "1", "b": "1"}, constraints=["a <-> b"])
+    fault = cbr.verify(either.fit(frame, [1, 0, 1, 0]), "a-fortiori", casebase=tied).counterexample
+    assert fault.changed == ["a", "b"]
     gaps = pd.DataFrame({"x": [1, 2, 5, 6, np.nan, np.nan], "y": [0, 0, 1, 1, 0, 0]})
     casebase = cbr.Casebase.from_table(gaps, outcome_column="y")
     held = cbr.hold(tree.DecisionTreeClassifier().fit(gaps[["x"]], gaps.y), casebase)
     assert [p.outcome for p in held.predict_all(casebase)] == list("001100")
+    assert complete_rows(held).tolist() == [0, 1, 2, 3]
     assert "no value missing" in cbr.verify(held, "respects-precedent").scope
     linear = linear_model.LogisticRegression().fit(gaps[["x"]][:4], gaps.y[:4])
     assert cbr.hold(linear, casebase).predict_all(casebase)[4].status == "unknown"
