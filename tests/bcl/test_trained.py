@@ -179,6 +179,21 @@ def test_ties_and_rounding_in_small_batches(classes, seed, monkeypatch):
         assert bool(model.against({index: way})) == trained.turns(outcomes, index, way)
 
 
+def test_leaves_with_one_lead_may_round_differently():
+    left, scores = np.array([1, -1, -1]), np.array([[0, 0], [0, 0], [1.0, 1]])
+    stump = Tree(left, left + 1, 0 * left, 0 * left + 0.5, left > 0, scores)
+    base = np.array([0, 1e-9])  # which is lost beside 1, in 32 bits
+
+    def predict(rows):
+        return (base + scores[1 + (rows[:, 0] > 0.5)]).astype(np.float32).argmax(axis=1)
+
+    parts = Parts(
+        "sums", "a", "01", predict, base, [stump, stump._replace(scores=0 * scores)], None, 2**-24
+    )
+    model = TrainedModel(parts, Inputs(bcl.Vocabulary(["a"], ["0", "1"]), [Column("a", (0, 1))]))
+    assert model.explain([]).axp().features == model.explain(["a"]).axp().features == ["a"]
+
+
 def test_a_missing_value_is_a_fact_of_the_explanation():
     rows = np.array([[np.nan, 0], [np.nan, 1], [1, 0], [2, 1]] * 10)
     estimator = LGBMClassifier(min_child_samples=2, verbose=-1, n_jobs=1).fit(
@@ -224,7 +239,13 @@ def test_files_early_stopping_and_copies(tmp_path):
     early.fit(frame[:200], y[:200], eval_set=[(frame[200:], y[200:])], verbose=False)
     dart = XGBClassifier(booster="dart", rate_drop=0.3, n_estimators=9, n_jobs=1).fit(frame, y)
     light = LGBMClassifier(n_estimators=9, verbose=-1, n_jobs=1).fit(frame, y)
-    for estimator, name in ((early, "m.json"), (dart, "m.ubj"), (light, "m.txt")):
+    pruned = XGBClassifier(tree_method="exact", gamma=3, n_estimators=3, n_jobs=1).fit(frame, y)
+    for estimator, name in (
+        (early, "m.json"),
+        (dart, "m.ubj"),
+        (pruned, "p.json"),
+        (light, "m.txt"),
+    ):
         getattr(estimator, "booster_", estimator).save_model(path := tmp_path / name)
         for source in (estimator, path):
             model = pickle.loads(pickle.dumps(bcl.classifier_from_estimator(source)))
