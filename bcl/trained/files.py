@@ -98,7 +98,7 @@ def _check_xgboost(learner: dict[str, Any]) -> None:
 
 
 def _checked_lightgbm(text: str) -> str:
-    """Without what a prediction does not need, such as the trees' sizes in bytes."""
+    """Without what a prediction does not need, such as the trees' sizes and the columns' ranges."""
     _require("\0" not in text)  # it would read no further
     lines = [line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text)]
     kept = [line for line in lines[: lines.index("end of trees")] if "tree_sizes=" not in line]
@@ -131,6 +131,8 @@ def _checked_lightgbm(text: str) -> str:
         children = sorted(map(int, tree["left_child"] + tree["right_child"]))
         _require(size == 1 or children == [*range(-size, 0), *range(1, size - 1)])
         _require(_within(tree["split_feature"], width + 1))
+    ranges = "feature_infos=" + " ".join(["none"] * len(head["feature_names"]))
+    kept = [ranges if line.startswith("feature_infos=") else line for line in kept]
     categories = [line for line in lines if line.startswith("pandas_categorical:")]
     return "\n".join([*kept, "end of trees", "", *categories, ""])
 

@@ -278,6 +278,7 @@ def test_a_damaged_file_is_refused_or_read_as_its_library_does(tmp_path):
     damaged += [data[:at] + b"\x7f" + data[at + 1 :] for at in range(0, len(data), 29)]
     damaged.append(text.replace(b"split_gain=", b"split_gain=\0"))
     damaged.append(re.sub(rb"threshold=\S+", b"threshold=NaN", text))
+    damaged.append(re.sub(rb"feature_infos=\S+", b"feature_infos=[7]", text))
     refused = 0
     for data in damaged:
         path.write_bytes(data)

@@ -87,7 +87,7 @@ def test_one_defiant_point_is_found_beside_conflicts(seed, monkeypatch):
     monkeypatch.setattr("cbr.verification.trained.defiance.batches", lambda *_: ())
     rng, points = np.random.default_rng(seed), list(product(range(5), repeat=2))
     cases = [((1, 1), 1), ((2 + seed % 2, 2), 0), (points[rng.integers(25)], seed % 2)]
-    scales = dict.fromkeys("ab", {"order": "ascending", "integer": True, "min": 0, "max": 4})
+    scales = {name: {"order": "ascending", "integer": True, "min": 0, "max": 4} for name in "ab"}
     casebase = cbr.Casebase.from_cases(
         [(dict(zip("ab", point)), str(x)) for point, x in cases], dimensions=scales
     )
