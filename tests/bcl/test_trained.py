@@ -2,14 +2,21 @@
 
 import os
 import pickle
+import re
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn import ensemble, linear_model, neighbors, pipeline, preprocessing
 
 import bcl
+from bcl.space.features import Feature
+from bcl.trained.columns import Column, Inputs
+from bcl.trained.model import TrainedModel
+from bcl.trained.parts import Parts, Tree
+from solvers.runtime.limits import Stopped
 from tests.reference import explanations, trained
 from tests.reference.trained import KINDS, TREES, LGBMClassifier, XGBClassifier
 
@@ -126,9 +133,72 @@ def test_twelve_factors(kind):
     )
 
 
+def rounded_sums(rng, classes, cuts):
+    """Small trees on four columns. Their scores often tie, and then rounding in 32 bits decides."""
+    left = np.array([1, 3, 5, -1, -1, -1, -1])
+    trees = [
+        Tree(left, left + 1, rng.integers(4, size=7), rng.choice(cuts, 7), left > 0, scores / 10)
+        for scores in rng.integers(3, size=(6, 7, classes)) + 7 * rng.integers(2, size=(6, 7, 1))
+    ]
+
+    def predict(rows):
+        total = np.zeros((len(rows), classes), np.float32)
+        for own in trees:
+            node = np.zeros(len(rows), int)
+            for _ in range(2):
+                node = left[node] + (rows[np.arange(len(rows)), own.column[node]] > own.cut[node])
+            total += own.scores[node].astype(np.float32)
+        return total.argmax(axis=1)
+
+    return Parts("sums", "abcd", "012"[:classes], predict, np.zeros(classes), trees, None, 2**-24)
+
+
+@pytest.mark.parametrize(("classes", "seed"), list(product((2, 3), range(4 * len(SEEDS)))))
+def test_ties_and_rounding_in_small_batches(classes, seed, monkeypatch):
+    for limit in ("bounding._BATCH", "bounding._TABLE", "leaves._PAIRS") * (seed % 2):
+        monkeypatch.setattr(f"solvers.ensembles.{limit}", 1)
+    rng = np.random.default_rng(seed)
+    parts = rounded_sums(rng, classes, [1, 1 + 2**-52, 1 + 2**-51])  # with no number between them
+    vocabulary = bcl.Vocabulary([Feature(name, "numeric") for name in "abcd"], parts.classes)
+    model = TrainedModel(parts, Inputs(vocabulary, list(map(Column, "abcd"))))
+    sizes = model.vocabulary.sizes
+    ranks = np.array(list(product(*map(range, sizes))))
+    labels = parts.predict(model.reads.matrix(ranks))
+    assert (model.outcomes(ranks) == labels).all()
+    for x, point in product(range(classes), rng.permutation(ranks)[:15]):
+        low, high = point.copy(), point.copy()
+        for _ in range(3):  # the box grows, as a range does in an explanation
+            inside = ((low <= ranks) & (ranks <= high)).all(axis=1)
+            found = model.reach(list(zip(range(4), low.tolist(), high.tolist())), [x])
+            assert (found is not None) == (x in labels[inside])
+            assert found is None or model.outcome(found) == x
+            wider = rng.random(4) < 0.5
+            low[wider], high[wider] = 0, sizes[wider] - 1
+    outcomes = dict(zip(map(tuple, ranks.tolist()), labels.tolist()))
+    for index, way in product(range(4), (1, -1)):
+        assert bool(model.against({index: way})) == trained.turns(outcomes, index, way)
+
+
+def test_leaves_with_one_lead_may_round_differently():
+    left, scores = np.array([1, -1, -1]), np.array([[0, 0], [0, 0], [1.0, 1]])
+    stump = Tree(left, left + 1, 0 * left, 0 * left + 0.5, left > 0, scores)
+    base = np.array([0, 1e-9])  # which is lost beside 1, in 32 bits
+
+    def predict(rows):
+        return (base + scores[1 + (rows[:, 0] > 0.5)]).astype(np.float32).argmax(axis=1)
+
+    parts = Parts(
+        "sums", "a", "01", predict, base, [stump, stump._replace(scores=0 * scores)], None, 2**-24
+    )
+    model = TrainedModel(parts, Inputs(bcl.Vocabulary(["a"], ["0", "1"]), [Column("a", (0, 1))]))
+    assert model.explain([]).axp().features == model.explain(["a"]).axp().features == ["a"]
+
+
 def test_a_missing_value_is_a_fact_of_the_explanation():
     rows = np.array([[np.nan, 0], [np.nan, 1], [1, 0], [2, 1]] * 10)
-    estimator = LGBMClassifier(min_child_samples=2, verbose=-1).fit(rows, [1, 1, 0, 0] * 10)
+    estimator = LGBMClassifier(min_child_samples=2, verbose=-1, n_jobs=1).fit(
+        rows, [1, 1, 0, 0] * 10
+    )
     model = bcl.classifier_from_estimator(estimator, ["income", "age"])
     assert model.explain({"income": None, "age": 1}).axp().to_json() == {"income is missing": True}
     linear = linear_model.LogisticRegression().fit(rows[2:4], [0, 1])
@@ -149,6 +219,16 @@ def test_a_linear_model_on_numbers():
     assert model.against({1: 1}) and model.bias(["a"])
     with pytest.raises(bcl.InputError, match="no finite set of rules"):
         model.cover(1)
+    estimator.coef_[0, 2] = 1e-9  # however small a weight is, a large number outweighs the rest
+    assert not bcl.classifier_from_estimator(estimator, "abc").is_implicant("a > 9 & b < 0", 1)
+
+
+def test_a_linear_model_that_turns_between_known_numbers_is_not_called_monotone():
+    estimator = linear_model.LogisticRegression().fit([[0], [1], [2]], [0, 1, 2])
+    estimator.coef_, estimator.intercept_ = np.array([[0.0], [-1], [1]]), np.array([0.1, 15, -15])
+    assert estimator.predict([[14], [15]]).tolist() == [1, 0]
+    with pytest.raises(Stopped, match="wrong way"):
+        bcl.classifier_from_estimator(estimator).against({0: 1})
 
 
 def test_files_early_stopping_and_copies(tmp_path):
@@ -158,8 +238,14 @@ def test_files_early_stopping_and_copies(tmp_path):
     early = XGBClassifier(early_stopping_rounds=20, n_jobs=1)
     early.fit(frame[:200], y[:200], eval_set=[(frame[200:], y[200:])], verbose=False)
     dart = XGBClassifier(booster="dart", rate_drop=0.3, n_estimators=9, n_jobs=1).fit(frame, y)
-    light = LGBMClassifier(n_estimators=9, verbose=-1).fit(frame, y)
-    for estimator, name in ((early, "m.json"), (dart, "m.ubj"), (light, "m.txt")):
+    light = LGBMClassifier(n_estimators=9, verbose=-1, n_jobs=1).fit(frame, y)
+    pruned = XGBClassifier(tree_method="exact", gamma=3, n_estimators=3, n_jobs=1).fit(frame, y)
+    for estimator, name in (
+        (early, "m.json"),
+        (dart, "m.ubj"),
+        (pruned, "p.json"),
+        (light, "m.txt"),
+    ):
         getattr(estimator, "booster_", estimator).save_model(path := tmp_path / name)
         for source in (estimator, path):
             model = pickle.loads(pickle.dumps(bcl.classifier_from_estimator(source)))
@@ -172,6 +258,66 @@ def test_files_early_stopping_and_copies(tmp_path):
     path.write_bytes(pickle.dumps(light))
     with pytest.raises(bcl.InputError, match="pickle"):
         bcl.classifier_from_estimator(path)
+
+
+def test_a_damaged_file_is_refused_or_read_as_its_library_does(tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "damaged"
+    rows = rng.normal(size=(60, 2))
+    y = trained.labelled(rng, rows, 3)
+    boosted = XGBClassifier(n_estimators=1, max_depth=2, n_jobs=1).fit(rows, y).get_booster()
+    light = LGBMClassifier(n_estimators=1, num_leaves=3, min_child_samples=5, verbose=-1, n_jobs=1)
+    text = light.fit(rows, y).booster_.model_to_string().encode()
+    places = rb"(?:child|feature|indices|parents|info|num_|vector)[a-z_]*[^-\d]{1,4}(-?\d+)"
+    damaged = [
+        data[: found.start(1)] + number + data[found.end(1) :]
+        for data in (bytes(boosted.save_raw("json")), text[: text.index(b"feature_importances")])
+        for found in re.finditer(places, data)
+        for number in (b"-7", b"0", b"99")
+    ]
+    data = bytes(boosted.save_raw("ubj"))
+    damaged += [data[:at] + b"\x7f" + data[at + 1 :] for at in range(0, len(data), 29)]
+    damaged.append(text.replace(b"split_gain=", b"split_gain=\0"))
+    damaged.append(re.sub(rb"threshold=\S+", b"threshold=NaN", text))
+    damaged.append(re.sub(rb"feature_infos=\S+", b"feature_infos=[7]", text))
+    refused = 0
+    for data in damaged:
+        path.write_bytes(data)
+        try:
+            model = bcl.classifier_from_estimator(path)
+        except bcl.InputError:
+            refused += 1
+            continue
+        own = rng.normal(size=(30, len(model.vocabulary)))
+        assert model.predict_all(own) == list(map(str, model.parts.predict(own)))
+    assert len(damaged) / 2 < refused < len(damaged)
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+def test_rows_are_read_as_the_library_reads_them():
+    rows = np.array([[0.0], [1], [2]] * 20)
+    holes, y = sparse.csr_matrix(rows), [1, 0, 1] * 20
+    estimator = XGBClassifier(n_estimators=3, n_jobs=1).fit(holes, y)
+    model = bcl.classifier_from_estimator(estimator)
+    assert same(model, estimator, holes) and same(model, estimator, rows)
+    assert model.predict_all(holes) != model.predict_all(rows)
+    frame = pd.DataFrame({"a b": rows[:, 0] + 2**25, "c": 0})
+    estimator = LGBMClassifier(n_estimators=9, min_child_samples=2, verbose=-1, n_jobs=1).fit(
+        frame, y
+    )
+    model = bcl.classifier_from_estimator(estimator)
+    assert same(model, estimator, frame) and same(model, estimator, frame.to_numpy(int))
+    with pytest.raises(bcl.InputError, match="in another place"):
+        bcl.classifier_from_estimator(estimator, ["c", "a_b"])
+    with pytest.raises(bcl.InputError, match="pandas categories"):
+        bcl.classifier_from_estimator(
+            estimator.fit(frame.astype(pd.CategoricalDtype(ordered=True)), y)
+        )
+    model = bcl.classifier_from_estimator(estimator.fit(rows - 2, [1, 1, 0] * 20))
+    assert same(model, estimator, around_splits(model, np.random.default_rng(0), rows))  # at 0
+    booster = estimator.fit(rows, y).booster_
+    booster.best_iteration = 1  # as after early stopping with keep_training_booster
+    expected = [str(int(p > 0.5)) for p in booster.predict(rows)]
+    assert bcl.classifier_from_estimator(booster).predict_all(rows) == expected == ["1"] * 60
 
 
 def test_what_cannot_be_matched_is_refused():
@@ -189,18 +335,22 @@ def test_what_cannot_be_matched_is_refused():
         ],
         "categories": [
             ensemble.HistGradientBoostingClassifier(max_iter=2, categorical_features=[0]),
-            XGBClassifier(n_estimators=2, enable_categorical=True, feature_types=["c", "q"]),
+            XGBClassifier(
+                n_estimators=2, enable_categorical=True, feature_types=["c", "q"], n_jobs=1
+            ),
         ],
         "another model": [
             ensemble.GradientBoostingClassifier(init=linear_model.LogisticRegression())
         ],
         "missing value": [
-            XGBClassifier(n_estimators=2, missing=0),
-            LGBMClassifier(n_estimators=2, zero_as_missing=True, verbose=-1),
+            XGBClassifier(n_estimators=2, missing=0, n_jobs=1),
+            LGBMClassifier(n_estimators=2, zero_as_missing=True, verbose=-1, n_jobs=1),
         ],
-        "linear": [LGBMClassifier(n_estimators=2, linear_tree=True, verbose=-1)],
+        "linear": [LGBMClassifier(n_estimators=2, linear_tree=True, verbose=-1, n_jobs=1)],
+        "skips": [LGBMClassifier(n_estimators=2, pred_early_stop=True, verbose=-1, n_jobs=1)],
+        "no trees": [XGBClassifier(n_estimators=0, n_jobs=1)],
         "no classifier": [linear_model.LinearRegression()],
-        "gives no class": [XGBClassifier(n_estimators=2, objective="binary:logitraw")],
+        "gives no class": [XGBClassifier(n_estimators=2, objective="binary:logitraw", n_jobs=1)],
     }
     for why, estimators in refused.items():
         for estimator in estimators:
