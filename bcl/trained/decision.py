@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
-from math import inf
 from typing import TYPE_CHECKING
 
 from bcl.explaining.advice import Limits
@@ -16,10 +15,6 @@ from solvers.minimal.sets import MinimalSets
 if TYPE_CHECKING:
     from bcl.trained.model import TrainedModel
 
-# Words of bounding for each try at a wider range: about 10 ms. The last steps to the widest ranges
-# of a forest can take minutes.
-_WIDENING = 10**6
-
 
 class TrainedDecision(Decision):
     """Advice comes from the trees too. An AXp's ranges are widened as far as a short proof goes."""
@@ -27,15 +22,15 @@ class TrainedDecision(Decision):
     classifier: "TrainedModel"
 
     def _find(
-        self, ensemble: Ensemble, wanted: Sequence[int], effort: float, bounds: Collection[Bound]
+        self, ensemble: Ensemble, wanted: Sequence[int], bounds: Collection[Bound]
     ) -> Situation | None:
-        found = ensemble.find(bounds, wanted, self.situation.ranks, effort)
+        found = ensemble.find(bounds, wanted, self.situation.ranks)
         return None if found is None else self.vocabulary.at(found)
 
     def _find_counterexample(self, bounds: Collection[Bound]) -> Situation | None:
         if not self.classifier.structure:
             return super()._find_counterexample(bounds)
-        return self._find(self.classifier.ensemble, self._others, inf, bounds)
+        return self._find(self.classifier.ensemble, self._others, bounds)
 
     def _changes(self, wanted: Sequence[int], limits: Limits | None) -> tuple[MinimalSets, Finder]:
         if not self.classifier.structure:
@@ -46,7 +41,7 @@ class TrainedDecision(Decision):
         decided = [x for x in wanted if x != OPEN]
         if ensemble.continuous:  # "no change gives it" must hold between the known numbers too
             ensemble.find((), decided)
-        return ensemble.barring(ranks, decided).dual, partial(self._find, ensemble, decided, inf)
+        return ensemble.barring(ranks, decided).dual, partial(self._find, ensemble, decided)
 
     def _on_real_values(self, term: Term) -> Term:
         """A split lies at a number like 1.99999994, so each end moves in to one that was seen."""
@@ -65,5 +60,5 @@ class TrainedDecision(Decision):
         if kind == "cxp" or not choice.get("ranges", True) or not self.classifier.structure:
             return super()._terms(kind, sets, choice)
         narrow = super()._terms(kind, sets, {"ranges": False})
-        shortly = partial(self._find, self.classifier.ensemble, self._others, _WIDENING)
+        shortly = partial(self.classifier.shortly, x=self.x, near=self.situation.ranks)
         return (self._on_real_values(stretch(term, shortly)) for term in narrow)

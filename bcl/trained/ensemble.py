@@ -54,7 +54,6 @@ class Ensemble(Structure):
                 self._gaps[self.grid.offset[index] + filled_gaps(vocabulary[index])] = True
             self.grid = self.grid.only(flags)[0]
         self._goals: dict[tuple[int, ...], Goal] = {}
-        self._cleared: dict[tuple[int, ...], Box] = {}  # the last box shown to lack these outcomes
         self.slack = slack(parts, inputs)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -71,7 +70,7 @@ class Ensemble(Structure):
         other = copy(self)
         other.grid, kept = self.grid.only(flags)
         other.leaves, other._gaps = self.leaves.only(kept), np.zeros_like(self._gaps)
-        other._goals, other._cleared = {}, {}
+        other._goals = {}
         return other
 
     def outcomes(self, ranks: Array) -> Array:
@@ -116,32 +115,11 @@ class Ensemble(Structure):
     def other_than(self, x: int) -> list[int]:
         return [rival for rival in self.classes if rival != x]
 
-    def _unproved(self, box: Box, wanted: tuple[int, ...]) -> Iterator[Box]:
-        """Ranges are widened one at a time, and then only the new part needs a search."""
-        (low, high), (first, last) = box, self._cleared.get(wanted, (box[1] + 1, box[0] - 1))
-        wider = np.flatnonzero((low < first) | (high > last))
-        if len(wider) > 1 or (first > last).any():
-            yield box
-            return
-        for axis in wider:
-            for start, end in ((low[axis], first[axis] - 1), (last[axis] + 1, high[axis])):
-                part = low.copy(), high.copy()
-                part[0][axis], part[1][axis] = max(start, low[axis]), min(end, high[axis])
-                if part[0][axis] <= part[1][axis]:
-                    yield part
-
     def _search(
         self, box: Box, wanted: tuple[int, ...], near: Array, effort: float
     ) -> Array | None:
-        searched = False
-        for low, high in self._unproved(box, wanted):
-            searched = True
-            for goal in self.goals(wanted):
-                if (found := goal.find(low, high, near, effort)) is not None:
-                    return found
-        if searched:
-            self._cleared[wanted] = box
-        return None
+        found = (goal.find(*box, near, effort) for goal in self.goals(wanted))
+        return next((point for point in found if point is not None), None)
 
     def find(
         self,

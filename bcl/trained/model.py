@@ -1,5 +1,6 @@
 """A trained model as a classifier."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,7 +13,7 @@ from bcl.errors import InputError, checking_types, listing
 from bcl.explaining.decision import Decision
 from bcl.explaining.sensitivity import Completions, Unknown
 from bcl.space.merging import rerank
-from bcl.space.vocabulary import Feature, Situation, SituationLike, Vocabulary
+from bcl.space.vocabulary import Feature, Ranks, Situation, SituationLike, Vocabulary
 from bcl.syntax.formula import TRUE, Formula
 from bcl.syntax.terms import Bound
 from bcl.trained.cases import as_matrix, as_ranks, flag_of, with_flags
@@ -22,12 +23,16 @@ from bcl.trained.ensemble import Ensemble, OneTree
 from bcl.trained.linear import beside, turning_points
 from bcl.trained.parts import Parts, unnamed
 from bcl.trained.reading import parts_of
-from bcl.trained.rules import as_rules
+from bcl.trained.rules import MAX_REGIONS, as_rules
 from bcl.trained.thresholds import with_cuts
 from bcl.trained.turning import each_tree_keeps, turning_pair
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped
 from solvers.runtime.locks import exclusive
+
+# Words of bounding for each try at a wider range: about 10 ms. The last steps to the widest ranges
+# of a forest can take minutes.
+_SHORT = 10**6
 
 
 class TrainedModel(Classifier):
@@ -176,6 +181,20 @@ class TrainedModel(Classifier):
         if ranks is not None and not self.admits(self.vocabulary.at(ranks)):
             return super().reach(bounds, outcomes)
         return None if ranks is None else self.vocabulary.at(ranks)
+
+    @exclusive
+    def shortly(self, bounds: Collection[Bound], x: int, near: Ranks) -> Situation | None:
+        """A situation within the `bounds`, and if it can `near` some ranks, whose outcome is not
+        `x`. It raises `OutOfEffort` rather than search for long."""
+        found = self.ensemble.find(bounds, self.ensemble.other_than(x), near, _SHORT)
+        return None if found is None else self.vocabulary.at(found)
+
+    @property
+    def intricate(self) -> bool:
+        """May it be too much to write out as rules?"""
+        ensemble = self.ensemble
+        many = math.prod(ensemble.grid.sizes.tolist()) > MAX_REGIONS
+        return bool(ensemble.continuous) or (many and not isinstance(ensemble, OneTree))
 
     @exclusive
     def plainly_keeps(self, ways: Mapping[int, int]) -> bool:

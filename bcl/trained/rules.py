@@ -14,13 +14,17 @@ MAX_REGIONS = 100_000  # boxes in a circuit, which the solver loads in some seco
 _MAX_WORK = 10**8  # words of bounding, to find them: a few seconds too
 
 
+class NoRules(InputError, Stopped):
+    """It refuses a question, or ends a list that was begun without the rules."""
+
+
 def as_rules(ensemble: Ensemble, bounds: Sequence[Bound], state: State) -> list[int]:
     """The outcomes as unions of boxes, which is right within the bounds."""
     pinned = {index for index, low, high in bounds if low == high}
     if free := [state.vocabulary.names[i] for i in ensemble.continuous if i not in pinned]:
-        raise InputError(
-            f"a linear model amounts to no finite set of rules, as {free[0]!r} may be any number."
-            " Explain single cases, or declare its numbers as whole and in a range of up to 1,000."
+        raise NoRules(
+            f"a linear model amounts to no finite set of rules, as {free[0]!r} may be any number;"
+            " it has one if its numbers are declared whole, in a range of up to 1,000"
         )
     literals, boxes, work = [], [], 0
     for x in ensemble.classes[1:]:

@@ -58,6 +58,7 @@ class Options:
     premises: Names = ()
     thresholds: Names = ()
     vary: Names = ()
+    classes: Names = ()
     cost: Any = None
     values: Mapping[str, str] | None = None
 

@@ -86,6 +86,8 @@ class Inputs(Options):
         self.sides, self.asks_bias = Reply(), False
         self.beside = False  # a --predictor stands beside the reasoner, and not in its place
         check_outputs(list(filter(None, [self.output, self.certificate])), self.input_files)
+        if self.classes and not self.predictor:
+            raise InputError("--classes goes with --predictor.")
         if self.cautious and (self.model or not self.file):
             self.model = self._cautious(self.model or VERIFIED)
 
@@ -180,7 +182,7 @@ class Inputs(Options):
         """The --predictor, beside the casebase."""
         from cbr.reasoners.trained.model import hold
 
-        held = hold(self.predictor, self.casebase)
+        held = hold(self.predictor, self.casebase, None, self.classes or None)
         self.notes += wording(held).notes()
         self.facts["predictor"] = self.predictor
         return held

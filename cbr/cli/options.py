@@ -96,7 +96,13 @@ file = click.argument("file", type=PATH)
 engine = choice("--engine", "sat smt", "PySAT (the default) or Z3.", default="sat")
 certificate = option("--certificate", "Write the evidence here.", type=PATH, metavar="FILE")
 PREDICTOR = "A trained model: XGBoost's .json or .ubj, or LightGBM's text."
-predictor = option("--predictor", PREDICTOR, type=PATH, metavar="FILE", section="Reasoner")
+classes = names(
+    "--classes", "The outcome of each of its classes, in its order.", section="Reasoner"
+)
+predictor = [
+    option("--predictor", PREDICTOR, type=PATH, metavar="FILE", section="Reasoner"),
+    classes,
+]
 limits = [
     option("--limit", "List at most N.", type=click.IntRange(1), metavar="N"),
     flag("--all everything", "List them all."),

@@ -124,7 +124,9 @@ def comparison(
             label(x) if casebase is None else outcome(casebase, x) for x in (first, second)
         )
 
-    what = plainly(found.vocabulary.noun)[0] + " that meet the constraints of both" * found.constrained
+    what = (
+        plainly(found.vocabulary.noun)[0] + " that meet the constraints of both" * found.constrained
+    )
     if found.equivalent:
         data = {"equivalent": True, "differences": [], "count": 0, "rules": [], "complete": True}
         return Reply(

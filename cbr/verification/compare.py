@@ -104,13 +104,15 @@ class Comparison:
     def __init__(self, first: Reasoner | Classifier, second: Reasoner | Classifier) -> None:
         self._sides = first, second
         held = [side for side in self._sides if isinstance(side, Reasoner) and side.can("trained")]
-        views = _views(*(self._sides if held else (_widened(first, second), _widened(second, first))))
+        views = _views(
+            *(self._sides if held else (_widened(first, second), _widened(second, first)))
+        )
         one, other = views[0]
         if len(one.vocabulary.outcomes) > MAX_GRADES:
             raise InputError(
                 f"it compares at most {MAX_GRADES} grades. Split them with --at-least."
             )
-        both = (_beside(held[-1], one, other) if held else (one.vocabulary, other.vocabulary))
+        both = _beside(held[-1], one, other) if held else (one.vocabulary, other.vocabulary)
         self.vocabulary = vocabulary = merged(*both)
         self._views = views
         self._places = _places(one.vocabulary, other.vocabulary)

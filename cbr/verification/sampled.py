@@ -3,7 +3,6 @@ far longer to build than that. It shows differences, and never that there is no 
 
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
-from itertools import chain
 from typing import cast
 
 import numpy as np
@@ -12,7 +11,7 @@ from bcl.circuits.function import Function
 from bcl.explaining.boxes import widest
 from bcl.explaining.defeasible import Defeasible
 from bcl.space.merging import rerank
-from bcl.space.vocabulary import OPEN, Feature, Situation, Vocabulary
+from bcl.space.vocabulary import OPEN, Situation, Vocabulary
 from bcl.syntax.terms import Bound, Term
 from bcl.trained.model import TrainedModel
 from solvers.boolean.circuit import TRUE
@@ -35,7 +34,10 @@ class Sampled:
     ) -> None:
         self._vocabulary, self._sides, self._places = vocabulary, sides, np.array([*places, OPEN])
         self._images = [
-            {vocabulary.index(f.name): f.ranks_of(vocabulary[vocabulary.index(f.name)]) for f in side.vocabulary}
+            {
+                vocabulary.index(f.name): f.ranks_of(vocabulary[vocabulary.index(f.name)])
+                for f in side.vocabulary
+            }
             for side in sides
         ]
 
@@ -51,7 +53,9 @@ class Sampled:
         if not (large or trained) or any(side.domain != TRUE for side in sides):
             return None
         own = (vocabulary.with_outcomes(side.vocabulary.outcomes) for side in sides)
-        sides = [s.with_vocabulary(v) if isinstance(s, TrainedModel) else s for s, v in zip(sides, own)]
+        sides = [
+            s.with_vocabulary(v) if isinstance(s, TrainedModel) else s for s, v in zip(sides, own)
+        ]
         found = cls(vocabulary, sides, places)
         images = (image for own in found._images for image in own.values())
         return found if all((np.diff(image) >= 0).all() for image in images) else None
@@ -59,7 +63,11 @@ class Sampled:
     def outcomes(self, ranks: Array) -> tuple[Array, Array, Array]:
         """Each side's outcomes on the rows, and where they differ."""
         first, second = (
-            side.outcomes(np.column_stack([image[ranks[:, i]] for i, image in images.items()]).astype(side.vocabulary.dtype))
+            side.outcomes(
+                np.column_stack([image[ranks[:, i]] for i, image in images.items()]).astype(
+                    side.vocabulary.dtype
+                )
+            )
             for side, images in zip(self._sides, self._images)
         )
         return first, second, self._places[first] != second

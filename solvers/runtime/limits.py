@@ -93,7 +93,8 @@ class Enumeration(Generic[T]):
     remembered.
 
     Once it has been read to its end, `complete` says whether no answer is missing, and `stopped`
-    whether a limit cut it short, with the `reason`. `timeout` counts computing time only. The source is
+    whether a limit cut it short, with the `reason`. `timeout` counts computing time only. The
+    source is
     advanced only while `lock` is held.
     """
 

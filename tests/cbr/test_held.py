@@ -395,6 +395,9 @@ def test_the_commands(run):
     assert run("reproduce", *given, "-o", "copy.csv", "--json")["relabelled"] == 6
     copy = cbr.load("copy.csv", schema=files[2])
     assert [case.outcome for case in copy] == [own["outcome"] for own in predicted]
+    assert run("compare", *given, "--limit", 1, "--json", status=1)["against"] == "predictor"
+    turned = run("predict", *given, "--classes", "yes,no", "--cases", files[0], "--json")
+    assert all(a["outcome"] != b["outcome"] for a, b in zip(predicted, turned["predictions"]))
     for wrong in (["--model", "aacbr"], ["--property", "cut"], ["--certificate", "c.json"]):
         run("verify", *given, *wrong, status=2)
     assert "no model of" in run("verify", *files, "--predictor", files[0], status=2)
@@ -424,3 +427,32 @@ def test_the_report_has_a_section(run, loans):
         cbr.fit(loans[2].take(range(9))), predictor=lambda case: case["debt"] < 99
     )
     assert "Unknown whether the model" in page and "Time ran out" not in page
+
+
+@pytest.mark.parametrize(
+    ("kind", "sibling"), list(product(["tree", "forest", "logistic"], ["result", "aacbr"]))
+)
+def test_compare_shows_real_differences(kind, sibling, loans, monkeypatch):
+    _frame, numbers, casebase, unfair = loans
+    held = cbr.hold(trained.estimators(0, trees=4)[kind].fit(numbers, unfair), casebase)
+    reasoner, rng = cbr.reproduce(held, None, [sibling]).reasoner, np.random.default_rng(0)
+
+    def outcomes(situation):
+        merits = {"owner": "owner" in situation.facts} | situation.values
+        whole = held.predict(merits).outcome
+        return reasoner.predict({n: v for n, v in merits.items() if n != "race"}).outcome, whole
+
+    for most in (0, 10**5):  # by running it, and by its circuit
+        monkeypatch.setattr("bcl.trained.model.MAX_REGIONS", most)
+        for way in (1, -1):
+            found = cbr.compare(*(reasoner, held)[::way])
+            assert not found.equivalent and found.estimate().overall.samples
+            for difference in found.differences(4):
+                assert (difference.first, difference.second)[::way] == outcomes(difference.where)
+            for rule in found.rules(2):
+                ranks = rng.integers(found.vocabulary.sizes, size=(20, len(found.vocabulary)))
+                for index, low, high in rule.where.bounds:
+                    ranks[:, index] = rng.integers(low, high + 1, 20)
+                assert set(map(outcomes, map(found.vocabulary.at, ranks))) == {
+                    (rule.first, rule.second)[::way]
+                }

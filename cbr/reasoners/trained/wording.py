@@ -51,7 +51,7 @@ class Words(Wording):
             Forewarning(
                 f"The model matches only {percent(same / total)} of the real decisions, so its"
                 " columns or its classes may be in another order. Classes numbered from 0 must be"
-                f" {', '.join(outcomes)}, in that order. In Python, give `classes` to cbr.hold."
+                f" {', '.join(outcomes)}, in that order. Give another with --classes."
             )
         ]
 
