@@ -2,6 +2,7 @@
 
 Values extend to a monotone function for each node exactly when no two cases clash at any. So a
 missing finding is a variable, and a pair of cases gets a clause once a solution makes it clash.
+Where many cases meet a node with few children, they are held to its truth table instead.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,6 +14,7 @@ import numpy as np
 from bcl.space.vocabulary import Vocabulary
 from cbr.definitions.algebra import Algebra, Point
 from cbr.definitions.hierarchy import Node, known, possible
+from cbr.reasoners.hierarchy.tables import Table, pays
 from solvers.boolean.circuit import FALSE, TRUE, Circuit
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array, members
@@ -44,13 +46,29 @@ class Search(Session):
         self.nodes, self.vocabulary, self.ranks, self.values = nodes, vocabulary, ranks, values
         self.present = [self.circuit.input() for _ in ranks]
         self._literals: Array = np.where(values == 1, TRUE, FALSE)
-        self._literals[values < 0] = [self.circuit.input() for _ in range((values < 0).sum())]
+        self._tables = [Table(node, self.circuit) for node in nodes if pays(node, len(ranks))]
+        self._paired = [node for node in nodes if not pays(node, len(ranks))]
+        fresh = values < 0
+        for table in (table for table in self._tables if not table.node.findings):
+            rows = np.flatnonzero(fresh[:, place := table.node.place])
+            self._literals[rows, place], fresh[rows, place] = table.at(ranks[rows]), False
+        self._literals[fresh] = [self.circuit.input() for _ in range(fresh.sum())]
         self._inputs = len(self.circuit.gates) - 1
         self._fitting: list[int] | None = None  # the last solution that had no clash
         self._rng, self.lock = np.random.default_rng(0), RLock()
         # Votes are monotone, so the search starts near a fit.
         signs = np.where(_guessed(nodes, ranks, values), 1, -1)
-        self.prefer((signs * self._literals)[values < 0].tolist())
+        self.prefer((signs * self._literals)[fresh].tolist())
+        for table in self._tables:
+            self.prefer(table.votes().tolist())
+            self._add_all(table.monotone())
+            self._add_all(table.obeyed(ranks, self._literals, np.array(self.present)))
+
+    def _add_all(self, matrices: Iterable[Array]) -> None:
+        for clauses in matrices:
+            check_time()
+            for clause in clauses.tolist():
+                self.add(*clause)
 
     def _bind(
         self, node: Node, x: int, precedent: list[int], case: list[int], *unless: int
@@ -81,7 +99,7 @@ class Search(Session):
         (rows, values), found = self._solution(model), False
         ranks, flags, literals = self.ranks[rows], known(values), self._literals[rows].tolist()
         absent = [-self.present[row] for row in rows.tolist()]
-        for node in self.nodes:
+        for node in self._paired:
             support = node.support(1, ranks, flags)
             zeros, ones = (np.flatnonzero(flags[x, :, node.place]) for x in (0, 1))
             for x, own, others in ((1, ones, zeros), (0, zeros, ones)):
@@ -97,6 +115,8 @@ class Search(Session):
     def solve(self, assumptions: Iterable[int] = ()) -> bool:
         assumed = list(assumptions)
         while super().solve(assumed):
+            if not self._paired:
+                return True
             model = self._solver.model()[: self._inputs]
             if model == self._fitting or not self._rule_out_clashes(model):
                 self._fitting = model
@@ -108,7 +128,7 @@ class Search(Session):
         """Values for every case that agree with those recorded, if any fit."""
         if not self.solve(self.present):
             return None
-        return self._solution(self._fitting or [])[1]
+        return self._solution(self._solver.model()[: self._inputs])[1]
 
     @exclusive
     def fewest(self, assumed: Sequence[int] = (), rows: Array | None = None) -> list[int]:
@@ -125,7 +145,9 @@ class Search(Session):
         """A new case with unknown features and values, which every case binds."""
         point = Algebra(self.circuit, self.vocabulary).unknown()
         own, flags = [self.circuit.input() for _ in self.nodes], possible(self.values)
-        for node in self.nodes:
+        for table in self._tables:
+            self._add_all(table.obeyed_at(point, own))
+        for node in self._paired:
             for x in (0, 1):
                 check_time()
                 support = node.support(x, self.ranks, flags)
