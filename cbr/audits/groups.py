@@ -117,8 +117,7 @@ def _inside(forcing: Forcing, counts: Array, codes: Array, size: int) -> Array:
             [(rows[at[part]], levels[at[part]]) for part in _members(codes[rows[at]], size)]
         )
     for (high, ceilings), (low, floors) in zip(*sides):
-        inside[1, low] = opposed = order.count_above(ceilings, floors)
-        inside[0, high] = order.count_above(-floors[opposed > 0], -ceilings)
+        inside[0, high], inside[1, low] = order.count_pairs(ceilings, floors)
     return inside
 
 

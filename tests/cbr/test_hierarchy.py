@@ -14,6 +14,7 @@ import pytest
 import cbr
 from cbr.reading.hierarchy import parse_hierarchy
 from cbr.reasoners.fitting import wording
+from cbr.reasoners.hierarchy import search
 from tests.reference.casebases import seeds
 from tests.reference.hierarchy import SITUATIONS, Plain, case, random_hierarchy
 
@@ -48,9 +49,21 @@ def written(*cases, **keys):
     return "cases.json"
 
 
-def test_consistency_against_every_model():
+@pytest.fixture
+def tabulating(monkeypatch):
+    """By seed: truth tables for no node, for all, or for some."""
+
+    def choose(seed):
+        kind = random.Random(seed).randrange(3)
+        monkeypatch.setattr(search, "pays", lambda node, _: (0, 1, (node.place + seed) % 2)[kind])
+
+    return choose
+
+
+def test_consistency_against_every_model(tabulating):
     met = Counter()
     for seed in seeds(400):
+        tabulating(seed)
         plain = random_hierarchy(seed, 0.3)
         reasoner = cbr.fit(plain.casebase())
         result, rows = reasoner.check(), range(len(plain.cases))
@@ -73,9 +86,10 @@ def test_consistency_against_every_model():
     assert len(met) == 5
 
 
-def test_predictions_against_every_model():
+def test_predictions_against_every_model(tabulating):
     met = Counter()
     for seed in seeds(160):
+        tabulating(seed)
         plain = random_hierarchy(seed, 0.05)
         reasoner = cbr.fit(plain.casebase())
         if not (reasoner.check() or reasoner.why_searched):
@@ -108,9 +122,10 @@ def test_predictions_against_every_model():
     assert len(met) == 3
 
 
-def test_repairs_against_every_removal():
+def test_repairs_against_every_removal(tabulating):
     met = Counter()
     for seed in seeds(240):
+        tabulating(seed)
         plain, rng = random_hierarchy(seed, 0.5), random.Random(seed)
         cost = [rng.randint(1, 1 + 3 * (seed % 3 == 0)) for _ in plain.cases]
         reasoner, kept = cbr.fit(plain.casebase()), ["1"] * (seed % 5 == 0 and len(cost) > 0)
@@ -191,14 +206,16 @@ def test_a_triangle_of_clashes(run):
     assert "Leave out --relabel" in run("repair", path, "--relabel", status=2)
 
 
-def test_many_cases_against_comparing_every_pair(monkeypatch):
+@pytest.mark.parametrize(("size", "few"), [(300, 0), (1100, 32)])  # the larger joins two tables
+def test_many_cases_against_comparing_every_pair(monkeypatch, size, few):
+    monkeypatch.setattr("cbr.reasoners.hierarchy.clashes._FEW", few)
     monkeypatch.setattr("cbr.reasoners.hierarchy.clashes._PAIRS", 1)
     rng = np.random.default_rng(0)
-    a, b, c, d, e, p, q, x = columns = (rng.random((8, 300)) < 0.5).astype(int)
+    a, b, c, d, e, p, q, x = columns = (rng.random((8, size)) < 0.5).astype(int)
     casebase = cbr.Casebase.from_table(
         columns.T, columns=[*"abcdePQ", "outcome"], factors=list("abcde"), hierarchy=LINKS
     )
-    clash = np.zeros((300, 300), bool)
+    clash = np.zeros((size, size), bool)
     for own, *children in ((p, a, b, -c), (q, d, -e), (x, p, -q)):
         clash |= (own[:, None] > own) & np.all([v[:, None] <= v for v in children], axis=0)
     result = cbr.fit(casebase).check()

@@ -15,6 +15,7 @@ from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
 _PAIRS = 1 << 27  # compared at once, a bit each
+_FEW = 32  # kinds, up to which a byte for each pair was measured to beat the order index
 _CACHED = 256  # rows whose bits stay in cache together
 
 
@@ -33,6 +34,33 @@ def _kinds(node: Node, ranks: Array, values: Array) -> tuple[Array, Array]:
     return rows[rows >= 0], (np.cumsum(rows >= 0) - 1)[keys]
 
 
+def _met(lower: Array, upper: Array, kinds: Array) -> Array:
+    """For each kind, with its `lower` and `upper` levels, the bitset of those `kinds` that it
+    clashes with."""
+    if len(lower) > _FEW:
+        return order.above(upper[kinds], lower) | order.above(-lower[kinds], -upper)
+    one_way = (lower[:, None] <= upper).all(axis=2)
+    flags = np.zeros((len(lower), -(-len(kinds) // 64) * 64), bool)
+    flags[:, : len(kinds)] = (one_way | one_way.T).take(kinds, axis=1)
+    return np.packbits(flags, axis=1, bitorder="little").view("<u8")
+
+
+def _joined(tables: list[tuple[Array, Array]], rows: int) -> list[tuple[Array, Array]]:
+    """Fewer (bitsets by kind, each row's kind) with the same unions: a table for each pair of
+    kinds, where that has far fewer lines than there are `rows` to look up."""
+    found = tables[:1]
+    for table, kind in tables[1:]:
+        last, before = found[-1]
+        if 8 * len(last) * len(table) > rows:
+            found.append((table, kind))
+        else:
+            found[-1] = (
+                (last[:, None] | table).reshape(-1, last.shape[1]),
+                before * len(table) + kind,
+            )
+    return found
+
+
 class Clashes:
     """At the `nodes`, among cases with these `ranks` and `values`. `involved` has, for each node
     with a clash, flags on the cases in one."""
@@ -42,8 +70,8 @@ class Clashes:
         for node in nodes:
             rows, kind = _kinds(node, ranks, values)
             lower, upper = node.opposed(ranks[rows], values[rows])
-            if (ones := order.count_above(upper, lower)).any():
-                self.involved[node] = (ones + order.count_above(-lower, -upper) > 0)[kind]
+            if (clashing := np.add(*order.count_pairs(upper, lower)) > 0).any():
+                self.involved[node] = clashing[kind]
                 self._tables[node] = lower, upper, kind
 
     def counts(self) -> Array:
@@ -52,14 +80,8 @@ class Clashes:
         rows = np.flatnonzero(sum(self.involved.values(), counts))
         step = max(64, _PAIRS // max(1, len(rows)))
         for block in (rows[start : start + step] for start in range(0, len(rows), step)):
-            tables = [
-                (
-                    order.above(upper[kind[block]], lower)
-                    | order.above(-lower[kind[block]], -upper),
-                    kind,
-                )
-                for lower, upper, kind in self._tables.values()
-            ]
+            tables = [(_met(low, up, kind[block]), kind) for low, up, kind in self._tables.values()]
+            tables = _joined(tables, len(rows))
             for part in (rows[start : start + _CACHED] for start in range(0, len(rows), _CACHED)):
                 words = reduce(ior, (table.take(kind[part], axis=0) for table, kind in tables))
                 counts[part] += np.bitwise_count(words).sum(axis=1, dtype=int)

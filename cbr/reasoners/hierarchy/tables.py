@@ -47,7 +47,7 @@ class Table:
         return np.where(np.mean(shares, axis=0) > 0.5, self.lines, -self.lines).ravel()
 
     def at(self, ranks: Array) -> Array:
-        """For each row of `ranks`, the lines with its leaves: one for each value of the findings."""
+        """For each row of `ranks`, the lines with its leaves, whatever the findings."""
         leaves = len(self.node.leaves.columns)
         lines = self.lines[tuple(self.node.leaves.levels(ranks).T)] if leaves else self.lines
         return np.broadcast_to(lines, (len(ranks), *self.lines.shape[leaves:]))
@@ -60,7 +60,7 @@ class Table:
             flags = np.array(truths, bool)
             # A line that a recorded finding contradicts follows from another, by monotonicity.
             possible = (np.where(flags, helping, -helping) != FALSE).all(axis=1)
-            line = sign * lines[(slice(None), *truths)]
+            line = sign * lines.T[truths[::-1]]
             rows = possible & (own != TRUE) & (own != line)
             yield np.c_[unless, own, -line, -sign * helping[:, flags == x]][rows]
 
@@ -77,4 +77,6 @@ class Table:
         lines = self.lines.reshape(len(cells), *self.lines.shape[len(leaves) :])
         for x in (0, 1):
             reached = [self.node.reached(x, point, (2 * x - 1) * cell).literal for cell in cells]
-            yield from self._clauses(x, lines, np.tile(literals, (len(cells), 1)), -np.array(reached))
+            yield from self._clauses(
+                x, lines, np.tile(literals, (len(cells), 1)), -np.array(reached)
+            )
