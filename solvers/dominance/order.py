@@ -162,6 +162,11 @@ def count_above(rows: Array, queries: Array) -> Array:
     return counts
 
 
+def any_above(rows: Array, queries: Array) -> bool:
+    """Is some row at or above some query?"""
+    return any(words.any() for _, _, words in scan(rows, queries))
+
+
 def _memberships(words: Array, lines: Array) -> Array:
     """How many of these bitsets have each element. A word adds up 16 counts at once, each to 15."""
     width, ones = words.shape[1], np.uint64(0x1111_1111_1111_1111)

@@ -42,6 +42,7 @@ def test_every_query_agrees_with_a_broadcast():
         listed = [np.flatnonzero(row).tolist() for row in wanted]
         expected = [(q, r) for q, found in enumerate(listed) for r in found]
         assert order.count_above(rows, queries).tolist() == list(map(len, listed))
+        assert order.any_above(rows, queries) == any(map(len, listed))
         counts = [wanted.sum(axis=axis).tolist() for axis in (0, 1)]
         assert [found.tolist() for found in order.count_pairs(rows, queries)] == counts
         assert list(zip(*order.set_bits(order.above(rows, queries)))) == expected

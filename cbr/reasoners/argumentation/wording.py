@@ -37,6 +37,7 @@ from cbr.text.words import (
     sentence,
     series,
 )
+from solvers.dominance import order
 
 TREE_LINES = 30  # about a screen
 _STEPS = 6  # of a dispute, that one sentence can hold
@@ -304,7 +305,9 @@ class Words(Wording):
         if not self.reasoner.plain:
             return ""
         framework = self.reasoner.full_framework
-        plain = not any(framework.strict_attackers[1:]) and not framework.twin
+        levels, against = framework.levels[1:], framework.against[1:]
+        sides = levels[against], levels[~against]
+        plain = not framework.twin and not any(map(order.any_above, sides, sides[::-1]))
         return "no case is more specific than one with the opposite outcome" if plain else ""
 
     def picture(self, situation: Situation | None, most: int) -> Drawing:
