@@ -113,6 +113,19 @@ def test_an_axp_settles_the_outcome_and_no_part_of_it_does(model):
             assert (reached == {x}) == (dropped is None), seed
 
 
+@EACH
+def test_explanations_by_the_attacks_are_those_by_the_circuit(model, monkeypatch):
+    def explained():
+        for seed, plain, reasoner, _ in seeded(model, 20, most=12):
+            decision = reasoner.explain(random.Random(seed).choice(list(plain.situations())))
+            yield set(map(str, decision.axps())), set(map(str, decision.cxps()))
+            yield set(map(str, reasoner.classifier.implicants("1")))
+
+    fast = list(explained())
+    monkeypatch.setattr("cbr.reasoners.argumentation.model.Defeasible", lambda *_: None)
+    assert fast == list(explained())
+
+
 @pytest.mark.parametrize("cautious", [False, True])
 def test_one_tier_is_aacbr(cautious):
     for seed in seeds(40):
@@ -121,6 +134,18 @@ def test_one_tier_is_aacbr(cautious):
             cbr.fit(cases, model, cautious=cautious) for model in ("preferences", "aacbr")
         )
         assert sorted(one.attacks) == sorted(other.attacks) and one.cautious == cautious
+
+
+def test_with_one_tier_the_proof_by_spikes_agrees_with_the_solver(monkeypatch, tmp_path):
+    given = [random_casebase(seed, categories=True).casebase() for seed in seeds(40)]
+    wanted = [cbr.verify(cbr.fit(cases, "preferences")).holds for cases in given]
+    monkeypatch.setattr("cbr.verification.search.SMALL", 0)
+    assert [cbr.verify(cbr.fit(cases, "preferences")).holds for cases in given] == wanted
+    chain = casebase("a+ ab- abc+")
+    assert "spike" in cbr.verify(cbr.fit(chain, "preferences")).method
+    made = cbr.certify(cbr.Question("verify", "preferences", property="cut"), chain)
+    cbr.write_certificate(tmp_path / "c.json", made)
+    assert made["answer"] and cbr.check_certificate(tmp_path / "c.json").valid
 
 
 @pytest.mark.parametrize("cautious", [False, True])

@@ -8,7 +8,7 @@ from bcl.space.states import State
 from cbr.definitions.language import Property
 from cbr.definitions.properties import CUMULATIVE, nearest_cases
 from cbr.reasoners.argumentation.framework import Framework
-from cbr.reasoners.argumentation.world import ArgumentWorld
+from cbr.reasoners.argumentation.world import ArgumentWorld, count_tiers
 from cbr.reasoners.contract import Proof
 from solvers.dominance import order
 from solvers.dominance.bitsets import as_integers, from_flags
@@ -62,8 +62,11 @@ def short_proof(property: Property, reasoner: "AACBR", quick: bool) -> Proof | N
         return None
     if not reasoner.cautious:
         method = "SAT, as any predicted case would be a spike"
-        proved = reasoner.plain and not quick and _predicted_cases_are_spikes(reasoner)
-        return Proof(method, {"method": "spikes"}) if proved else None
+        as_plain = reasoner.plain or count_tiers(reasoner) == 1
+        proved = as_plain and not quick and _predicted_cases_are_spikes(reasoner)
+        # The checker takes the lemma for no variant, so a certificate does without it.
+        evidence = "spikes" if reasoner.plain else "shared_refutation"
+        return Proof(method, {"method": evidence}) if proved else None
     # A predicted case could surprise only in the place of a concise one with the other outcome.
     concise = reasoner.concise
     if (reasoner.case_predictions(concise) != reasoner.casebase.outcomes[concise]).any():

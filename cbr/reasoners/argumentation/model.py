@@ -300,7 +300,7 @@ class AACBR(Reasoner):
 
         casebase, structure = self.casebase, None
         boxes = forbidden(casebase.constraint, self.vocabulary) if casebase.constraints else []
-        if self.plain and boxes is not None:
+        if boxes is not None:
             structure = Defeasible(self.specificity, self.framework, self.default, boxes)
         return Classifier(self.vocabulary, outcomes, casebase.constraint, structure, casebase.ranks)
 

@@ -216,13 +216,17 @@ class ArgumentWorld(SymbolicWorld):
         return self._some_topmost(full, x, included, above)
 
 
+def count_tiers(reasoner: AACBR) -> int:
+    """0 without preferences. With 1, preferred is more specific, so the attacks are AA-CBR's."""
+    definition = reasoner.definition
+    return len(definition.tiers) if isinstance(definition, Preferences) else 0
+
+
 def quickest(property: Property, reasoner: AACBR) -> SymbolicWorld:
     """A variant can use `ArgumentWorld` wherever that reads only its framework's own attacks."""
     if reasoner.plain or property not in PROPERTIES.values():
         return reasoner.world(lemmas=True)
-    definition = reasoner.definition
-    tiers = len(definition.tiers) if isinstance(definition, Preferences) else 0
-    if tiers == 1:  # then preferred means more specific, and the attacks are AA-CBR's
+    if (tiers := count_tiers(reasoner)) == 1:
         return ArgumentWorld(reasoner, selecting=False, lemmas=True)
     # Under tiers an attacker need not include its target, as the lemmas and `nearest` assume.
     if property.holds in (*CUMULATIVE, monotonicity) or (tiers and property.holds is nearest_cases):
