@@ -1,7 +1,7 @@
 """Directions learned from the outcomes, for features that declare none."""
 
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import starmap
 from typing import Any
 
@@ -121,7 +121,19 @@ def learn_directions(
     features = list(casebase.vocabulary)
     wanted = [i for i, f in enumerate(features) if f.side is None and f.kind in kinds]
     sides = sides_from_reasons(casebase) if wanted else {}
-    learned = [_direction(casebase, index, sides.get(features[index].name)) for index in wanted]
+    alike: dict[tuple[int, int, int | None], Direction] = {}
+
+    def learn(index: int) -> Direction:
+        """Two sums tell all about a factor, and many sparse ones have the same sums."""
+        feature, side = features[index], sides.get(features[index].name)
+        if feature.kind != "factor" or casebase.blanks is not None:
+            return _direction(casebase, index, side)
+        grades = casebase.outcomes[casebase.ranks[:, index] > 0]
+        if (key := (len(grades), int(grades.sum()), side)) not in alike:
+            alike[key] = _direction(casebase, index, side)
+        return replace(alike[key], feature=feature.directed(alike[key].feature.side or 0))
+
+    learned = list(map(learn, wanted))
     for index, direction in zip(wanted, learned):
         features[index] = direction.feature
     return casebase.vocabulary.with_features(features), learned
