@@ -125,6 +125,11 @@ class Function:
         return _copied(self.state, self.t[:OPEN], state)
 
     @exclusive
+    def outcomes_within(self, state: State) -> Sequence[int]:
+        """Likewise, to a `state` whose vocabulary may have more features or more known values."""
+        return state.copied(self.state, self.t[:OPEN])
+
+    @exclusive
     def table(self, literal: int, inputs: Sequence[int], patience: int = 1) -> int | None:
         """The literal's truth table, or None where a solver would be quicker."""
         key, bits = (literal, len(inputs)), min(len(inputs), 64)
@@ -259,7 +264,7 @@ class Function:
             return self
         return type(self)(
             vocabulary,
-            lambda state: self.outcomes_at(state.seen_as(self.vocabulary)),
+            self.outcomes_within,
             self._domain and (lambda state: self.exists_at(state.seen_as(self.vocabulary))),
         )
 

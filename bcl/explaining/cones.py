@@ -33,6 +33,16 @@ class Cones(Structure):
         """It compares every case, which predictions do not need."""
         return not self._observed.opposed.any()
 
+    @property
+    def comparisons(self) -> int:
+        """Roughly how many distinct thresholds the circuit has, each of which takes a few gates."""
+        count = sum(len(self._observed.landmarks(x)) for x in (0, 1))
+        return int(np.minimum(self._vocabulary.sizes - 1, count).sum())
+
+    def corners(self) -> Array:
+        """The situation at the tip of each cone."""
+        return np.vstack([self._observed.filled(x, self._observed.landmarks(x)) for x in (0, 1)])
+
     def _shortfalls(self, ranks: Ranks | Array, x: int) -> Array:
         """Where the situation is weaker for x than each landmark."""
         own = self._strength.favour(np.array(ranks, self._vocabulary.dtype)[None], x)

@@ -1,6 +1,6 @@
 """Implicants. On dimensions a term is a box of ranges, and it is prime when the box is maximal."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain, combinations, islice, starmap
 
 import numpy as np
@@ -167,10 +167,14 @@ def primes(classifier: Function, x: int) -> Iterator[Term]:
 
 
 def prime_cover(
-    classifier: Function, goal: int, known: Sequence[Term] = (), assumed: int = TRUE
+    classifier: Function,
+    goal: int,
+    known: Sequence[Term] = (),
+    assumed: int = TRUE,
+    around: Callable[[Situation], Term] | None = None,
 ) -> Iterator[Term]:
     """Prime implicants of a literal where another is `assumed`, each with a situation that no
-    earlier or known one has."""
+    earlier or known one has. `around` may find a situation's prime without the solver."""
     everything, circuit = range(len(classifier.vocabulary)), classifier.circuit
     active, avoided = circuit.input(), circuit.and_(classifier.domain, assumed, -goal)
 
@@ -180,7 +184,8 @@ def prime_cover(
     for prime in known:
         block(prime)
     while uncovered := classifier.find(active, assumed, goal):
-        block(prime := _widen(classifier, Term.of(uncovered, everything), avoided))
+        point = Term.of(uncovered, everything)
+        block(prime := around(uncovered) if around else _widen(classifier, point, avoided))
         yield prime
 
 

@@ -1,7 +1,8 @@
 """Situations as circuit literals."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -19,6 +20,10 @@ _RUN = 24  # features that share a gate; three levels of such runs span 10,000 f
 
 def spelling(feature: Feature, rank: int) -> Bits:
     return tuple([constant(rank >> place & 1) for place in range(feature.width)])
+
+
+def _same_ranks(one: Feature, other: Feature) -> bool:
+    return one.kind == other.kind and one.values is other.values
 
 
 @dataclass(frozen=True)
@@ -59,11 +64,39 @@ class State:
         for feature in coarser:
             index = self.vocabulary.index(feature.name)
             own = self.vocabulary[index]
-            if own.kind == feature.kind and own.values is feature.values:
+            if _same_ranks(own, feature):
                 bits.append(self.bits[index])
             else:
                 bits.append(self.mapped(index, feature.ranks_of(own), feature.width))
         return State(self.circuit, coarser, tuple(bits))
+
+    def copied(self, source: "State", roots: Sequence[int]) -> list[int]:
+        """Literals about a fresh `source`, said of this situation as it is `seen_as` the source's
+        vocabulary. A threshold becomes a threshold: working out the coarser rank's bits would take
+        gates for every value, and hide from a solver that two thresholds are the same."""
+        inputs, instead = dict[int, int](), dict[int, Callable[[], int]]()
+        rising: dict[Bits, tuple[int, list[int]]] = {}  # our first rank for each of theirs
+        for feature, bits in zip(source.vocabulary, source.bits):
+            index = self.vocabulary.index(feature.name)
+            if _same_ranks(own := self.vocabulary[index], feature):
+                inputs.update(zip(bits, self.bits[index]))
+                continue
+            image = feature.ranks_of(own)
+            for place, bit in enumerate(bits):
+                instead[bit] = partial(self.among, index, image >> place & 1 > 0)
+            if (np.diff(image) >= 0).all():
+                rising[bits] = index, image.searchsorted(np.arange(1 << len(bits))).tolist()
+
+        def threshold(index: int, rank: int, sign: int) -> int:
+            return sign * self.at_least(index, rank)
+
+        for (bits, rank), literal in source.circuit.comparisons.items() if rising else ():
+            if bits in rising:
+                index, first = rising[bits]
+                instead[abs(literal)] = partial(
+                    threshold, index, first[rank], 1 if literal > 0 else -1
+                )
+        return self.circuit.copy(source.circuit, roots, inputs, instead)
 
     @property
     def flat(self) -> list[int]:

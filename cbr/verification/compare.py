@@ -19,6 +19,7 @@ from bcl.space.merging import merged, rerank
 from bcl.space.states import State
 from bcl.space.vocabulary import OPEN, Situation, Vocabulary
 from bcl.syntax.terms import Term
+from bcl.trained.model import TrainedModel
 from cbr.reasoners.contract import Reasoner
 from cbr.text.words import series
 from cbr.verification.sampled import Pair, Sampled
@@ -123,13 +124,16 @@ class Comparison:
 
         self._both = Classifier(vocabulary, partial(self._outcomes, one), domain)
         self.lock = self._both.lock
-        self._sampled = Sampled.where_quicker(vocabulary, views[0], self._places)
+        self._sampled = (
+            None if views[1:] else Sampled.where_quicker(vocabulary, views[0], self._places)
+        )
 
     def _outcomes(self, side: Classifier, state: State) -> list[int]:
-        """A side may tell more values apart once it knows them. Otherwise one copy is enough."""
-        if not np.array_equal(side.vocabulary.sizes, self.vocabulary.sizes):
+        """A trained model may tell more values apart once it knows them."""
+        finer = not np.array_equal(side.vocabulary.sizes, self.vocabulary.sizes)
+        if finer and isinstance(side, TrainedModel):
             side = side.with_vocabulary(self.vocabulary.with_outcomes(side.vocabulary.outcomes))
-        return list(side.outcomes_at(state.seen_as(side.vocabulary)))
+        return list(side.outcomes_within(state))
 
     @exclusive_property
     def _changes(self) -> dict[Change, int]:
@@ -137,7 +141,9 @@ class Comparison:
         circuit, changes = self._both.circuit, dict[Change, int]()
         for mine, theirs in self._views:
             agreed = -circuit.any(changes.values())  # so that no situation counts twice
-            ours, others = (self._outcomes(side, self._both.state) for side in (mine, theirs))
+            state, built = self._both.state, mine is self._views[0][0]
+            ours = list(self._both.t[:OPEN]) if built else self._outcomes(mine, state)
+            others = self._outcomes(theirs, state)
             others = [others[x] for x in _places(mine.vocabulary, theirs.vocabulary)]
             for own in (ours, others):
                 own.append(-circuit.any(own))
@@ -262,10 +268,10 @@ class Comparison:
                 if self._sampled and not any(term.true_of(situation) for term in own):
                     own.append(self._sampled.rule(situation, pair))
                     yield Difference(own[-1], *change)
+            around = self._sampled.rule_at if self._sampled and self._sampled.is_exact else None
             for change, x in self._occurring():
-                yield from (
-                    Difference(t, *change) for t in prime_cover(self._both, x, known[change])
-                )
+                terms = prime_cover(self._both, x, known[change], around=around)
+                yield from (Difference(term, *change) for term in terms)
 
         return Enumeration(search(), limit, timeout, self.lock)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from bcl.circuits.function import Function
 from bcl.explaining.boxes import widest
+from bcl.explaining.cones import Cones
 from bcl.explaining.defeasible import Defeasible
 from bcl.space.merging import rerank
 from bcl.space.vocabulary import OPEN, Situation, Vocabulary
@@ -45,10 +46,10 @@ class Sampled:
     def where_quicker(
         cls, vocabulary: Vocabulary, sides: Sequence[Function], places: Sequence[int]
     ) -> "Sampled | None":
-        """It needs a trained model, or rules with exceptions on both sides; and a box to be a box
-        for each."""
-        sizes = [s.structure.comparisons for s in sides if isinstance(s.structure, Defeasible)]
-        large = len(sizes) == 2 and sum(sizes) > _COMPARISONS
+        """It needs a trained model, or rules with exceptions or cones on both sides; and a box to
+        be a box for each."""
+        ruled = [s.structure for s in sides if isinstance(s.structure, Defeasible | Cones)]
+        large = len(ruled) == 2 and sum(own.comparisons for own in ruled) > _COMPARISONS
         trained = any(isinstance(side, TrainedModel) and side.intricate for side in sides)
         if not (large or trained) or any(side.domain != TRUE for side in sides):
             return None
@@ -75,13 +76,20 @@ class Sampled:
     def _suspects(self) -> Array:
         """Two sets of rules differ only where one that is not in both applies. These are the
         least such situations, and each shared rule's, raised to meet the nearest of them."""
-        structures = [cast(Defeasible, side.structure) for side in self._sides]
-        signs = np.where(structures[0].order.signs < 0, -1, 1).astype(self._vocabulary.dtype)
-        rows = signs * np.vstack(
-            [rerank(own.corners(), own.order.vocabulary, self._vocabulary) for own in structures]
+        structures = [cast(Defeasible | Cones, side.structure) for side in self._sides]
+        rows = np.vstack(
+            [
+                rerank(own.corners(), side.vocabulary, self._vocabulary)
+                for own, side in zip(structures, self._sides)
+            ]
         )
         places, kinds = order.distinct(rows)
         alone = np.bincount(kinds) == 1
+        if not isinstance(first := structures[0], Defeasible):  # a cone has no exceptions
+            return np.asarray(rows[places[alone]])
+        signs = np.ones(len(self._vocabulary), self._vocabulary.dtype)
+        signs[np.flatnonzero(first.order.signs < 0)] = -1
+        rows = signs * rows
         odd, shared = (
             part[:: 1 + len(part) // _SUSPECTS]
             for part in (rows[places[alone]], rows[places[~alone]])
@@ -103,6 +111,16 @@ class Sampled:
         first, second, differ = self.outcomes(rows)
         pairs = zip(first[differ].tolist(), second[differ].tolist())
         return dict(zip(map(self._vocabulary.at, rows[differ]), pairs))
+
+    @property
+    def is_exact(self) -> bool:
+        """Is each `rule` as wide as a solver would make it? A trained model may give up first."""
+        return not any(isinstance(side, TrainedModel) for side in self._sides)
+
+    def rule_at(self, situation: Situation) -> Term:
+        """The `rule` for a difference that was found in another way."""
+        first, second, _ = self.outcomes(self._vocabulary.matrix([situation.ranks]))
+        return self.rule(situation, (int(first[0]), int(second[0])))
 
     def rule(self, situation: Situation, pair: Pair) -> Term:
         """A maximal box around a difference, in which each side keeps its outcome."""

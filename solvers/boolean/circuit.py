@@ -1,9 +1,9 @@
 """And-inverter circuits. A literal is a node's number, negated for "not", as in DIMACS."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import neg
 
-from solvers.runtime.limits import check_time
+from solvers.runtime.limits import check_time, without_collection
 
 TRUE, FALSE = 1, -1
 
@@ -120,8 +120,16 @@ class Circuit:
             value[node] = result ^ (result & blocked) if blocked else result
         return [value[root] if root > 0 else ones ^ value[-root] for root in roots]
 
-    def copy(self, source: "Circuit", roots: Sequence[int], inputs: Mapping[int, int]) -> list[int]:
-        """Rebuild `roots` of `source` here, with its inputs replaced by our literals."""
+    @without_collection()
+    def copy(
+        self,
+        source: "Circuit",
+        roots: Sequence[int],
+        inputs: Mapping[int, int],
+        instead: Mapping[int, Callable[[], int]] | None = None,
+    ) -> list[int]:
+        """Rebuild `roots` of `source` here, with its inputs replaced by our literals. For some
+        nodes a literal may be made `instead`, once it is needed."""
         image = {TRUE: TRUE, **inputs}
         image.update([(-node, -literal) for node, literal in image.items()])
         false = {literal for literal, new in image.items() if new == FALSE}
@@ -131,7 +139,9 @@ class Circuit:
             if node in image:
                 continue
             operands = source.gates[node]
-            if not false.isdisjoint(operands):
+            if instead and node in instead:
+                new = instead[node]()
+            elif not false.isdisjoint(operands):
                 new = FALSE
             elif missing := [abs(literal) for literal in operands if literal not in image]:
                 stack += [node, *missing]

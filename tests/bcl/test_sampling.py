@@ -122,7 +122,10 @@ def test_commands_mark_estimates_and_leave_the_exact_keys_null(run):
     assert "Estimated shares" in text and "exactly" not in text
 
 
-def test_comparing_by_running_finds_what_the_circuits_do(monkeypatch):
+@pytest.mark.parametrize(
+    "models", ["aacbr cautious", "result result", "supported result", "result preferences"]
+)
+def test_comparing_by_running_finds_what_the_circuits_do(monkeypatch, models):
     differing = 0
     for seed in seeds(12):
         rng = np.random.default_rng(seed)
@@ -130,7 +133,7 @@ def test_comparing_by_running_finds_what_the_circuits_do(monkeypatch):
         X[-1] += 1  # values that only one side knows
         sides = [
             cbr.fit(cbr.Casebase.from_table(X[:end], y[:end].astype(int)), model)
-            for end, model in ((14, "aacbr"), (11 + seed % 2 * 3, "cautious"))
+            for end, model in zip((14, 11 + seed % 2 * 2), models.split())
         ]
         exact = cbr.compare(*sides)
         with monkeypatch.context() as patch:
@@ -160,3 +163,19 @@ def test_comparing_by_running_finds_what_the_circuits_do(monkeypatch):
                 )
         differing += bool(rules)
     assert differing > 3
+
+
+@pytest.mark.parametrize("model", ["aacbr", "reason"])
+def test_knowing_more_values_changes_no_outcome(model):
+    for seed in seeds(60):
+        own = cbr.fit(random_casebase(seed, categories=True).casebase(), model).classifier
+        numeric = [f for f in own.vocabulary if f.kind == "numeric"]
+        more = {f.name: [f.value(rank) for rank in range(seed % 2, f.size, 4)] for f in numeric}
+        finer = own.with_vocabulary(own.vocabulary.with_values(more))
+        every = finer.vocabulary.matrix(list(np.ndindex(*finer.vocabulary.sizes)))
+        coarse = [
+            f.ranks_of(known)[column]
+            for f, known, column in zip(own.vocabulary, finer.vocabulary, every.T)
+        ]
+        wanted = own.outcomes(own.vocabulary.matrix(np.transpose(coarse).tolist()))
+        assert finer.outcomes(every).tolist() == wanted.tolist(), seed
