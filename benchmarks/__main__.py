@@ -1,4 +1,8 @@
-"""python -m benchmarks [GROUP ...] prints each group as a Markdown table."""
+"""python -m benchmarks [GROUP ...] prints each group as a Markdown table.
+
+For `shapes` and `growth`, GROUP:ROWS runs only the rows that match a regular expression. For
+`shapes`, GROUP:ROWS:COMMANDS also picks the columns, as in `shapes:chain:verify`.
+"""
 
 import sys
 from importlib import import_module
@@ -24,12 +28,14 @@ GROUPS = [
     "trained",
 ]
 
-for name in sys.argv[1:] or GROUPS:
+for name, *patterns in (word.split(":") for word in sys.argv[1:] or GROUPS):
     if name not in GROUPS:
         sys.exit(f"Choose from: {', '.join(GROUPS)}")
+    if len(patterns) > {"shapes": 2, "growth": 1}.get(name, 0):
+        sys.exit(__doc__)
     print(f"\n## {name}\n")
     try:
-        for at, row in enumerate(import_module(f"benchmarks.{name}").rows()):
+        for at, row in enumerate(import_module(f"benchmarks.{name}").rows(*patterns)):
             print(
                 "| " + " | ".join(row) + " |" + ("\n" + "|---" * len(row) + "|") * (not at),
                 flush=True,

@@ -1,10 +1,12 @@
 """Seeded synthetic casebases."""
 
 import random
+from importlib.util import find_spec
 
 import numpy as np
 
 import cbr
+from benchmarks.timing import Skipped
 
 
 def names(features):
@@ -20,8 +22,11 @@ def feature_sets(count, features, seed=0, most=10):
     return [(facts, outcome.setdefault(facts, rng.randint(0, 1))) for facts in sets]
 
 
-def unsided(cases, features):
-    return cbr.Casebase.from_cases(cases, factors=names(features), outcomes=[0, 1], default=0)
+def unsided(cases, features, tiers=1):
+    """The features are dealt into this many `tiers`."""
+    factors = names(features)
+    stated = {"tiers": [factors[at::tiers] for at in range(tiers - 1)]} if tiers > 1 else {}
+    return cbr.Casebase.from_cases(cases, factors=factors, outcomes=[0, 1], default=0, **stated)
 
 
 def precedents(count, features, seed=0, density=0.3):
@@ -38,6 +43,30 @@ def precedents(count, features, seed=0, density=0.3):
                 reason.append(name)
         cases.append((facts, x, reason))
     return cbr.Casebase.from_cases(cases, factors=side, outcomes=[0, 1])
+
+
+def layered(count, noise=0.0, missing=0.0, seed=0):
+    """16 findings in two layers over 36 factors. Each follows a weighted vote of its children.
+    A share `noise` of the values is flipped, and a share of the findings is `missing`."""
+    rng, factors = np.random.default_rng(seed), names(36)
+    below = {f"low{at}": factors[3 * at : 3 * at + 3] for at in range(12)}
+    below |= {f"high{at}": list(below)[3 * at : 3 * at + 3] for at in range(4)}
+    below["outcome"] = list(below)[12:]
+    columns = {name: rng.random(count) < 0.5 for name in factors}
+    for node, (against, *others) in below.items():
+        votes = np.array([~columns[against], *map(columns.get, others)])
+        weights = 1 + rng.random(len(votes))
+        columns[node] = (weights @ votes > weights.sum() / 2) ^ (rng.random(count) < noise)
+    outcomes = columns.pop("outcome").astype(int)
+    cells = np.array(list(columns.values()), float).T
+    cells[:, 36:][rng.random((count, 16)) < missing] = np.nan
+    return cbr.Casebase.from_table(
+        cells,
+        outcomes,
+        columns=list(columns),
+        factors=factors,
+        hierarchy={node: {"for": own[1:], "against": own[:1]} for node, own in below.items()},
+    )
 
 
 def table(count, dimensions=12, levels=100, noise=1.0, seed=0):
@@ -63,9 +92,39 @@ def write_mixed(path, count, noise, seed=0):
     return path
 
 
-def write_table(path, count, **shape):
+def frame(count, grades=2, blanks=0.0, groups=0, **shape):
+    """A `table` with its outcome as Label, cut into `grades`. A share of the cells are `blanks`.
+    With `groups` there is a column of so many judges, and one of two sexes, both idle."""
     import polars as pl
 
     X, y = table(count, **shape)
-    pl.DataFrame(X).with_columns(Label=y).write_csv(path)
+    rng = np.random.default_rng(1)
+    if grades > 2:
+        score = X.sum(axis=1)
+        score = score + shape.get("noise", 1.0) * score.std() * rng.standard_normal(count)
+        y = np.digitize(score, np.quantile(score, np.arange(1, grades) / grades))
+    if blanks:
+        X = np.where(rng.random(X.shape) < blanks, np.nan, X)
+    found = pl.DataFrame(X).fill_nan(None)
+    if groups:
+        judges = rng.choice([f"j{at}" for at in range(groups)], count)
+        found = found.with_columns(judge=judges, sex=rng.choice(["f", "m"], count))
+    return found.with_columns(Label=y)
+
+
+def write_table(path, count, **shape):
+    frame(count, **shape).write_csv(path)
+    return path
+
+
+def write_booster(path, rows):
+    """100 boosted trees of depth 4, trained on the `rows` of a `frame`."""
+    if not find_spec("xgboost"):
+        raise Skipped("XGBoost is not installed")
+    import xgboost
+
+    X = rows.drop("Label")
+    data = xgboost.DMatrix(X.to_numpy(), rows["Label"].to_numpy(), feature_names=X.columns)
+    settings = {"objective": "binary:logistic", "max_depth": 4, "nthread": 1}
+    xgboost.train(settings, data, 100).save_model(path)
     return path
