@@ -27,7 +27,9 @@ def test_examples(page):
         for example in re.split(r"^\$ cbr ", block, flags=re.M)[1:]:
             line, _, shown = example.partition("\n")
             result = CliRunner().invoke(cli, shlex.split(line), catch_exceptions=False)
-            assert result.stdout.strip() == shown.strip(), line
+            # A line of just "…" stands for lines that are left out.
+            parts = re.split(r"^…$", shown.strip(), flags=re.M)
+            assert re.fullmatch(".+".join(map(re.escape, parts)), result.stdout.strip(), re.S), line
     for block in blocks(page, "yaml"):
         Path("shown.yaml").write_text(block)
         assert len(cbr.load("shown.yaml"))
@@ -40,7 +42,7 @@ def test_examples(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_paths_lead_somewhere(page):
     text = page.read_text()
-    links = [page.parent / target for target in re.findall(r"\]\(([\w/.-]+\.(?:md|svg))", text)]
+    links = [page.parent / target for target in re.findall(r"\]\(([\w/.-]+\.(?:md|svg|png))", text)]
     paths = [
         ROOT / path for path in re.findall(r"`((?:bcl|cbr|solvers|tests|examples)/[\w/.-]+)`", text)
     ]
