@@ -171,8 +171,8 @@ def test_a_sparse_axp_folds_what_is_absent_and_names_the_cases_kept_out(run):
     Path("mail.json").write_text(json.dumps({"default": "ham", "cases": cases}))
     command = "explain", "mail.json", "--model", "aacbr", "--case", "free,prize"
     shown = run(*command)
-    assert "AXp: free ∧ prize ∧ 40 absent factors" in shown
-    assert "keep out 40 cases for ham:\n    mail0 would apply if w0 is present." in shown
+    assert "In symbols: free ∧ prize ∧ 40 absent factors" in shown
+    assert "keep out 40 cases decided “ham”:\n    mail0 would apply if w0 is present." in shown
     assert run(*command, "--all").count("¬w") == 40
     answer = run(*command, "--json")
     assert len(answer["explanations"][0]) == 42
