@@ -90,7 +90,10 @@ class Hierarchical(Reasoner):
         """Each case's findings and outcome, with missing ones supplied; None if none fit."""
         if self.clashes.involved:
             return None
-        return self.values if self.complete else self._search.fitting()
+        if self.complete:
+            return self.values
+        ranks = self.casebase.ranks
+        return Search(self.nodes, self.vocabulary, ranks, self.values, tables=False).fitting()
 
     @cached_property
     def obstacle(self) -> list[int]:

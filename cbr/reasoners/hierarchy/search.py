@@ -37,17 +37,23 @@ def _guessed(nodes: Sequence[Node], ranks: Array, values: Array) -> Array:
 
 class Search(Session):
     """A solution gives findings at the `nodes` to those cases that are `present` in it. The cases
-    have `ranks` in a `vocabulary`, and recorded `values`."""
+    have `ranks` in a `vocabulary`, and recorded `values`. Truth `tables` take clauses for every
+    case at once, which pays over many questions, and not for one fit."""
 
     def __init__(
-        self, nodes: Sequence[Node], vocabulary: Vocabulary, ranks: Array, values: Array
+        self,
+        nodes: Sequence[Node],
+        vocabulary: Vocabulary,
+        ranks: Array,
+        values: Array,
+        tables: bool = True,
     ) -> None:
         super().__init__(Circuit())
         self.nodes, self.vocabulary, self.ranks, self.values = nodes, vocabulary, ranks, values
         self.present = [self.circuit.input() for _ in ranks]
         self._literals: Array = np.where(values == 1, TRUE, FALSE)
-        self._tables = [Table(node, self.circuit) for node in nodes if pays(node, len(ranks))]
-        self._paired = [node for node in nodes if not pays(node, len(ranks))]
+        self._paired = [node for node in nodes if not (tables and pays(node, len(ranks)))]
+        self._tables = [Table(node, self.circuit) for node in nodes if node not in self._paired]
         fresh = values < 0
         for table in (table for table in self._tables if not table.node.findings):
             rows = np.flatnonzero(fresh[:, place := table.node.place])
