@@ -62,9 +62,13 @@ class Selection:
         self._default_twin, self.attackers[twin] = twin, set()
 
 
-def _lower(levels: Array, known: Array, asked: Array, tiers: Tiers = ()) -> list[list[int]]:
+def _below(levels: Array, known: Array, asked: Array, tiers: Tiers = ()) -> Array:
     rows, queries = (-levels.T.take(at, axis=1).T for at in (known, asked))
-    asking, found = order.set_bits(order.above(rows, queries, tiers))
+    return order.above(rows, queries, tiers)
+
+
+def _lower(levels: Array, known: Array, asked: Array) -> list[list[int]]:
+    asking, found = order.set_bits(_below(levels, known, asked))
     return split(known[found], asking, len(asked))
 
 
@@ -85,9 +89,11 @@ def concise(
         batch = np.arange(start, min(start + _BATCH, len(levels)))
         bearing = batch[inner[batch]]
         known = np.r_[list(admitted), bearing]
+        # These are many, so they stay bitsets until an argument is admitted.
         outranked = (
-            dict(zip(bearing.tolist(), _lower(levels, known, bearing, tiers))) if tiers else {}
+            dict(zip(bearing.tolist(), _below(levels, known, bearing, tiers))) if tiers else {}
         )
+        sides = against[known]
         for argument, included in enumerate(_lower(levels, known, batch), start):
             if (other := twin.get(argument, argument)) < argument:
                 continue
@@ -96,6 +102,10 @@ def concise(
             if (new := selection.surprising((argument, other), below)) is not None:
                 kept.append(new)
                 if inner[new]:
-                    lower = filter(admitted.__contains__, outranked[argument]) if tiers else below
+                    lower: Iterable[int] = below
+                    if tiers:
+                        flags = np.unpackbits(outranked[argument].view(np.uint8), bitorder="little")
+                        rivals = known[flags[: len(known)].view(bool) & (sides != against[new])]
+                        lower = filter(admitted.__contains__, rivals.tolist())
                     selection.admit(new, below, lower)
     return kept
