@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,7 +12,14 @@ from bcl.errors import InputError, checking_types
 from bcl.space.merging import rerank
 from bcl.space.vocabulary import OPEN
 from cbr.casebase import Casebase
-from cbr.reasoners.argumentation.thresholds import LEAVES, need_sklearn, numeric_matrix
+from cbr.reasoners.argumentation.model import AACBR, LEARNED
+from cbr.reasoners.argumentation.thresholds import (
+    LEAVES,
+    Thresholds,
+    need_sklearn,
+    nested_thresholds,
+    numeric_matrix,
+)
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.directions import learn_directions
 from cbr.reasoners.fitting import fit
@@ -64,16 +71,28 @@ def tuned(casebase: Casebase, model: str, coarsen: bool = False, **options: Any)
     """An AA-CBR `model` with these `options`, and with thresholds chosen by cross-validation
     inside the `casebase`. Factors may all be kept as they are, unless it must `coarsen` them."""
 
-    def make(cases: Casebase, thresholds: int | None) -> Reasoner:
+    def make(cases: Casebase, thresholds: Thresholds | int | None) -> Reasoner:
         return fit(cases, model, thresholds=thresholds, **options)
 
     plain = [None] * (not coarsen and not casebase.vocabulary.valued)
     if len(casebase) < _TUNED_FROM:
         return make(casebase, thresholds=None if plain else LEAVES)
-    folds, accuracy = list(_folds(casebase, 3, 0)), dict[int | None, float]()
-    for leaves in (*plain, *_TREE_SIZES):
-        right = (_predicted(make(a, thresholds=leaves), b) == b.outcomes for a, b in folds)
-        accuracy[leaves] = sum(map(np.count_nonzero, right)) / len(casebase)
+
+    def right(train: Casebase, test: Casebase) -> Iterator[int]:
+        """For each choice. One tree gives the thresholds of all."""
+        whole = cast(AACBR, make(train, None))
+        if plain:
+            yield int(np.count_nonzero(_predicted(whole, test) == test.outcomes))
+        train = whole.casebase.with_vocabulary(learn_directions(whole.casebase, LEARNED)[0])
+        last, count = None, 0
+        for thresholds in nested_thresholds(train, _TREE_SIZES, whole.default):
+            if thresholds != last:
+                last, predicted = thresholds, _predicted(make(train, thresholds), test)
+                count = int(np.count_nonzero(predicted == test.outcomes))
+            yield count
+
+    totals = np.sum([list(right(*fold)) for fold in _folds(casebase, 3, 0)], axis=0)
+    accuracy = dict(zip((*plain, *_TREE_SIZES), (totals / len(casebase)).tolist()))
     # A larger tree must earn its size: take the first choice within a standard error of the best.
     best = max(accuracy.values())
     enough = best - (best * (1 - best) / len(casebase)) ** 0.5

@@ -18,6 +18,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import cbr
 import cbr.evaluation
 from cbr.estimators import AACBRClassifier, CautiousClassifier, PrecedentClassifier
+from cbr.reasoners.argumentation.thresholds import learn_thresholds, nested_thresholds
 
 ESTIMATORS = pytest.mark.parametrize(
     "estimator", [AACBRClassifier, CautiousClassifier, PrecedentClassifier]
@@ -210,3 +211,13 @@ def test_pruning_changes_no_training_prediction(incoherent):
     assert small.reasoner_.vocabulary.sizes.tolist() == whole.reasoner_.vocabulary.sizes.tolist()
     assert np.array_equal(small.predict(X), whole.predict(X))
     assert np.allclose(small.decision_function(X), whole.decision_function(X))
+
+
+def test_one_tree_gives_the_thresholds_of_all_smaller_ones():
+    sizes = (2, 3, 6, 16, 200)
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X = np.c_[rng.integers(0, 2, (80, 4)), rng.integers(0, 9, (80, 2))]  # many splits tie
+        casebase = cbr.fit(cbr.Casebase.from_table(X, rng.integers(0, 2, 80)), "aacbr").casebase
+        alone = [learn_thresholds(casebase, size, 0) for size in sizes]
+        assert nested_thresholds(casebase, sizes, 0) == alone, seed

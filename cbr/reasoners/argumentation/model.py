@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from cbr.reasoners.worlds import SymbolicWorld
 
 INCOHERENT = ("keep", "majority", "drop")
+LEARNED = ("numeric", "ordered", "category")  # kinds that get a direction before a tree splits them
 
 
 class AACBR(Reasoner):
@@ -77,7 +78,7 @@ class AACBR(Reasoner):
         expect(thresholds, (Mapping, str, int, type(None)), "Or give 'learn', or a number.")
         learning = isinstance(thresholds, str | int)
         vocabulary, self.learned = learn_directions(
-            casebase, ("numeric", "ordered", "category") if learning else ("numeric", "ordered")
+            casebase, LEARNED if learning else ("numeric", "ordered")
         )
         if isinstance(thresholds, str | int):
             thresholds = learn_thresholds(

@@ -14,6 +14,7 @@ from solvers.dominance.bitsets import Array
 
 Thresholds = Mapping[str, Sequence[Any]]  # a feature with no threshold listed is not used
 LEAVES = 8
+Split = tuple[int, float, float]  # a feature, and the nearest values on the two sides
 
 
 def need_sklearn() -> None:
@@ -43,29 +44,45 @@ def learn_thresholds(casebase: Casebase, leaves: str | int, default: int) -> Thr
     """The splits of a small decision tree."""
     if leaves != "learn" and (isinstance(leaves, str) or leaves < 2):
         raise InputError("thresholds must be 'learn', a number of leaves from 2, or a mapping.")
+    return nested_thresholds(casebase, [LEAVES if isinstance(leaves, str) else leaves], default)[0]
+
+
+def nested_thresholds(casebase: Casebase, sizes: Sequence[int], default: int) -> list[Thresholds]:
+    """The same for several numbers of leaves. A tree grows by its best split first, so the largest
+    has all the others in it."""
+    splits = _splits(casebase, max(sizes))
+    return [_thresholds(casebase.vocabulary, splits[: size - 1], default) for size in sizes]
+
+
+def _splits(casebase: Casebase, leaves: int) -> list[Split]:
+    """Those of a tree with so many `leaves`, in the order in which they were made."""
     need_sklearn()
     from sklearn.tree import DecisionTreeClassifier
 
-    vocabulary = casebase.vocabulary
-    found: dict[str, list[Any]] = {name: [] for name in vocabulary.names}
     if not casebase.ranks.size:
-        return found
-    learner = DecisionTreeClassifier(
-        max_leaf_nodes=LEAVES if leaves == "learn" else leaves, random_state=0
-    )
+        return []
     # The tree works in 32 bits, in which large values would merge, so it is given their order.
-    places = np.transpose([np.unique(c, return_inverse=True)[1] for c in casebase.ranks.T])
-    tree, matrix = learner.fit(places, casebase.outcomes).tree_, numeric_matrix(casebase)
-    cuts, nodes = set(), [(0, np.arange(len(casebase)))]
+    places = casebase.ranks.astype(np.float32)
+    learner = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0)
+    tree = learner.fit(places, casebase.outcomes).tree_
+    splits, nodes = dict[int, Split](), [(0, np.arange(len(casebase)))]
     for node, rows in nodes:
         if (index := int(tree.feature[node])) >= 0:
             left = places[rows, index] <= tree.threshold[node]
-            cuts.add((index, matrix[rows[left], index].max(), matrix[rows[~left], index].min()))
+            feature, own = casebase.vocabulary[index], casebase.ranks[rows, index]
+            ends = np.array([own[left].max(), own[~left].min()])
+            low, high = feature.numbers(ends) if feature.kind == "numeric" else ends.astype(float)
+            splits[tree.children_left[node]] = index, low, high  # nodes are numbered as they come
             nodes += [
                 (tree.children_left[node], rows[left]),
                 (tree.children_right[node], rows[~left]),
             ]
-    for index, low, high in sorted(cuts, key=lambda cut: (cut[0], cut[1] + cut[2])):
+    return [splits[child] for child in sorted(splits)]
+
+
+def _thresholds(vocabulary: Vocabulary, splits: Sequence[Split], default: int) -> Thresholds:
+    found: dict[str, list[Any]] = {name: [] for name in vocabulary.names}
+    for index, low, high in sorted(set(splits), key=lambda cut: (cut[0], cut[1] + cut[2])):
         feature = vocabulary[index]
         upward = feature.kind == "factor" or feature.side != default
         if feature.kind == "numeric":
