@@ -49,11 +49,12 @@ def command(*arguments):
 def isolated(setup, work):
     """(seconds, peak MB, MB added beyond the lists in any `answer`) in a fresh process."""
     script = f"""
-import sys, time, cbr
+import ctypes, gc, sys, time, cbr
 from benchmarks.cases import *
 def size(key):
     return int(open("/proc/self/status").read().split(key)[1].split()[1]) / 1024
 {setup}
+gc.collect(), ctypes.CDLL(None).malloc_trim(0)  # or what the setup freed would hide the job's use
 open("/proc/self/clear_refs", "w").write("5")
 answer, before, start = [], size("VmRSS"), time.perf_counter()
 {work}
