@@ -67,6 +67,14 @@ def _predicted(reasoner: Reasoner, test: Casebase) -> Array:
     return reasoner.classifier.outcomes(rerank(test.ranks, test.vocabulary, reasoner.vocabulary))
 
 
+def _narrowed(casebase: Casebase, used: set[str]) -> Casebase:
+    """With only the features `used`, where no constraint may name another."""
+    if casebase.constraints or not used:
+        return casebase
+    vocabulary = casebase.vocabulary.with_features(f for f in casebase.vocabulary if f.name in used)
+    return casebase.with_vocabulary(vocabulary)
+
+
 def tuned(casebase: Casebase, model: str, coarsen: bool = False, **options: Any) -> Reasoner:
     """An AA-CBR `model` with these `options`, and with thresholds chosen by cross-validation
     inside the `casebase`. Factors may all be kept as they are, unless it must `coarsen` them."""
@@ -84,8 +92,9 @@ def tuned(casebase: Casebase, model: str, coarsen: bool = False, **options: Any)
         if plain:
             yield int(np.count_nonzero(_predicted(whole, test) == test.outcomes))
         train = whole.casebase.with_vocabulary(learn_directions(whole.casebase, LEARNED)[0])
-        last, count = None, 0
-        for thresholds in nested_thresholds(train, _TREE_SIZES, whole.default):
+        nested, last, count = nested_thresholds(train, _TREE_SIZES, whole.default), None, 0
+        train = _narrowed(train, {name for name, cuts in nested[-1].items() if cuts})
+        for thresholds in ({name: own[name] for name in train.vocabulary.names} for own in nested):
             if thresholds != last:
                 last, predicted = thresholds, _predicted(make(train, thresholds), test)
                 count = int(np.count_nonzero(predicted == test.outcomes))

@@ -221,3 +221,29 @@ def test_one_tree_gives_the_thresholds_of_all_smaller_ones():
         casebase = cbr.fit(cbr.Casebase.from_table(X, rng.integers(0, 2, 80)), "aacbr").casebase
         alone = [learn_thresholds(casebase, size, 0) for size in sizes]
         assert nested_thresholds(casebase, sizes, 0) == alone, seed
+
+
+@pytest.mark.parametrize("model", ["aacbr", "cautious-preferences"])
+def test_tuning_chooses_as_fitting_each_size_afresh_does(model, monkeypatch):
+    for seed in range(4):
+        rng, names = np.random.default_rng(seed), [f"f{at}" for at in range(40)]
+        X = np.c_[rng.random((120, 39)) < 0.1, rng.integers(0, 2 + 5 * (seed % 2), 120)].astype(int)
+        y = (X[:, : 3 + 2 * seed].sum(axis=1) > 0).astype(int) ^ (X[:, -1] == 1)
+        cases = cbr.Casebase.from_table(X, y, names, tiers=[["f30"], ["f1", "f39"]], default=0)
+        right = {
+            size: sum(
+                prediction.outcome == case.outcome
+                for train, test in cbr.evaluation._folds(cases, 3, 0)
+                for prediction, case in zip(
+                    cbr.fit(train, model, thresholds=size).predict_all(test), test
+                )
+            )
+            / 120
+            for size in [None][seed % 2 :] + list(cbr.evaluation._TREE_SIZES)
+        }
+        best = max(right.values())
+        size = next(k for k in right if right[k] >= best - (best * (1 - best) / 120) ** 0.5)
+        wanted = cbr.fit(cases, model, thresholds=size).thresholds
+        with monkeypatch.context() as patch:
+            patch.setattr("cbr.reasoners.argumentation.thresholds._SPARSE", seed // 2)
+            assert cbr.evaluation.tuned(cases, model).thresholds == wanted, seed

@@ -14,6 +14,9 @@ from solvers.dominance.bitsets import Array
 
 Thresholds = Mapping[str, Sequence[Any]]  # a feature with no threshold listed is not used
 LEAVES = 8
+_SPARSE = (
+    0.02  # of the cells; with fewer set, the same tree grows several times as fast from a list
+)
 Split = tuple[int, float, float]  # a feature, and the nearest values on the two sides
 
 
@@ -57,14 +60,17 @@ def nested_thresholds(casebase: Casebase, sizes: Sequence[int], default: int) ->
 def _splits(casebase: Casebase, leaves: int) -> list[Split]:
     """Those of a tree with so many `leaves`, in the order in which they were made."""
     need_sklearn()
+    from scipy.sparse import csc_array
     from sklearn.tree import DecisionTreeClassifier
 
     if not casebase.ranks.size:
         return []
     # The tree works in 32 bits, in which large values would merge, so it is given their order.
-    places = casebase.ranks.astype(np.float32)
+    places = given = casebase.ranks.astype(np.float32)
+    if np.count_nonzero(casebase.ranks) < _SPARSE * places.size:
+        given = csc_array(casebase.ranks).astype(np.float32)
     learner = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0)
-    tree = learner.fit(places, casebase.outcomes).tree_
+    tree = learner.fit(given, casebase.outcomes).tree_
     splits, nodes = dict[int, Split](), [(0, np.arange(len(casebase)))]
     for node, rows in nodes:
         if (index := int(tree.feature[node])) >= 0:
