@@ -16,6 +16,7 @@ from solvers.ensembles.leaves import Leaves
 from solvers.runtime.limits import check_time
 
 _BATCH = 1 << 15  # boxes × words in a step; from here on NumPy's overhead is under a tenth
+_SMALL, _CUTS = 1500, 4  # a step of fewer words is mostly overhead, so it makes so many cuts
 _TABLE = 1 << 23  # words, up to which the leaves on each side of every cut are kept
 
 
@@ -137,23 +138,37 @@ class Bounding:
                 tree[flat] = differ.argmax(axis=1)
                 settled = sure.copy()
                 settled[flat] |= ~differ.any(axis=1)
-            top, best, worst = bound.take(kept).argmax(), best[rows, tree], worst[rows, tree]
-            yield Step(low[settled], high[settled], sure[settled], (low[top], high[top]), work)
-            if settled.any():
+            top = bound.take(kept).argmax()
+            done = settled.nonzero()[0]
+            yield Step(low[done], high[done], sure[done], (low[top], high[top]), work)
+            trees = tree[:, None]
+            if met.size < _SMALL and widest.all():
+                trees = np.argsort(-spread, axis=1, kind="stable")[:, :_CUTS]
+            best, worst = best[rows[:, None], trees], worst[rows[:, None], trees]
+            if len(done):
                 met, low, high, best, worst = (a[~settled] for a in (met, low, high, best, worst))
             if len(met):
-                stack.append(self._halves(met, low, high, best, worst))
+                stack.append(self._parts(met, low, high, best, worst))
 
-    def _halves(
+    def _parts(
         self, met: Array, low: Array, high: Array, best: Array, worst: Array
     ) -> tuple[Array, Array, Array]:
-        """Each box, cut between two of its leaves, along the most used axis that parts them."""
-        first, last, rows = self._low.take(best, 0), self._high.take(best, 0), np.arange(len(met))
-        above = first > self._high.take(worst, 0)
-        axis = ((above | (last < self._low.take(worst, 0))) * self._use).argmax(axis=1)
-        cell = np.where(above, first, last + 1)[rows, axis]
-        cuts = self._first.take(axis) + cell
-        low, high = np.concatenate([low, low]), np.concatenate([high, high])
-        low[rows, axis], high[rows + len(rows), axis] = cell, cell - 1
-        halves = met & self._reaching(cuts, True), met & self._reaching(cuts - 1, False)
-        return np.concatenate(halves), low, high
+        """Each box, cut between each of some pairs of its leaves, along the most used axis that
+        parts them."""
+        first, last = self._low.take(best, 0), self._high.take(best, 0)
+        above, source = first > self._high.take(worst, 0), np.arange(len(met))
+        axes = ((above | (last < self._low.take(worst, 0))) * self._use).argmax(axis=2)
+        cells = np.where(above, first, last + 1)[source[:, None], np.arange(best.shape[1]), axes]
+        for axis, cell in zip(axes.T, cells.T):
+            axis, cell, rows = axis.take(source), cell.take(source), np.arange(len(source))
+            cuts, ends = self._first.take(axis) + cell, (low[rows, axis], high[rows, axis])
+            halves = met & self._reaching(cuts, True), met & self._reaching(cuts - 1, False)
+            met, low, high, source = map(
+                np.concatenate, (halves, [low] * 2, [high] * 2, [source] * 2)
+            )
+            low[rows, axis] = np.maximum(ends[0], cell)
+            high[rows + len(rows), axis] = np.minimum(ends[1], cell - 1)
+        if best.shape[1] > 1:  # one cut may have settled another
+            kept = (low <= high).all(axis=1).nonzero()[0]
+            return met.take(kept, 0), low.take(kept, 0), high.take(kept, 0)
+        return met, low, high

@@ -13,7 +13,7 @@ from solvers.minimal.sets import Dual, MinimalSets
 from solvers.runtime.limits import OutOfEffort
 
 # Both were chosen on boosted trees and forests, with numeric and with binary features.
-_FIRST_PAUSE = 8  # steps of bounding before a climb; the pauses then grow by half
+_FIRST_PAUSE = 6  # steps of bounding before a climb; the pauses then grow by half
 _GUESSES = 6  # at a minimal set, before each element is tested by a proof of its own
 
 Judge = Callable[[Array], Array]  # flags the points that are really wanted
