@@ -82,7 +82,7 @@ class Shares(Generic[K]):
         return {"samples": self.overall.samples, "confidence": CONFIDENCE, "total": self.total}
 
 
-def _uniform(function: Function, count: int, rng: np.random.Generator) -> Array:
+def _uniform(function: Function, count: int, rng: "np.random.Generator") -> Array:
     vocabulary = function.vocabulary
     ranks = rng.integers(0, 2, (len(vocabulary), count), np.int8).astype(vocabulary.dtype)
     for index in vocabulary.valued:
@@ -90,7 +90,7 @@ def _uniform(function: Function, count: int, rng: np.random.Generator) -> Array:
     return ranks.T
 
 
-def _constrain(function: Function, ranks: Array, rng: np.random.Generator) -> int:
+def _constrain(function: Function, ranks: Array, rng: "np.random.Generator") -> int:
     """Draw again the features that the constraints name, from a diagram of those alone, however
     few situations meet them. Returns how many do."""
     from solvers.boolean.counting import sample_models

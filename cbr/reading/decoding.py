@@ -1,7 +1,6 @@
 """From a file's bytes to its text."""
 
 import codecs
-import logging
 
 from bcl.errors import InputError
 
@@ -15,6 +14,8 @@ def as_utf_8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
         except UnicodeError as error:
             raise InputError(f"it is not {encoding} text ({error}). Correct --encoding.") from None
     elif not data.isascii():
+        import logging
+
         from bs4.dammit import UnicodeDammit
 
         logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # the error below says it better

@@ -38,7 +38,7 @@ def count_models(
 
 
 def sample_models(
-    circuit: Circuit, root: int, inputs: Sequence[int], count: int, rng: np.random.Generator
+    circuit: Circuit, root: int, inputs: Sequence[int], count: int, rng: "np.random.Generator"
 ) -> tuple[int, Array]:
     """The number of models, and `count` independent uniform ones, with a line of flags for each
     input. It is quick, or raises `OutOfEffort`."""
@@ -47,7 +47,7 @@ def sample_models(
     )
 
 
-def _walk(root: Any, size: int, count: int, rng: np.random.Generator) -> tuple[int, Array]:
+def _walk(root: Any, size: int, count: int, rng: "np.random.Generator") -> tuple[int, Array]:
     """All samples go down together. Each takes a branch as often as that has models, and an input
     that its path skips keeps a coin's toss."""
     if root.node_count() > _WALKED:

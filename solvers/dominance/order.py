@@ -259,7 +259,7 @@ def some_above(rows: Array, queries: Array, most: int) -> list[list[int]]:
 
 
 def sample_above(
-    rows: Array, queries: Array, most: int, rng: np.random.Generator
+    rows: Array, queries: Array, most: int, rng: "np.random.Generator"
 ) -> tuple[Array, Array]:
     """Random pairs (query, row above it): for each query that has such a row, 1 to `most`."""
     chosen, blocks = np.full((len(queries), most), -1), np.zeros(len(queries), int)

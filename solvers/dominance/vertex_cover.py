@@ -35,7 +35,7 @@ def _extreme_cuts(tails: Array, heads: Array, low_costs: Array, high_costs: Arra
     return np.array([reached[0, :size], ~reached[1, :size]])
 
 
-def _partners(rows: Array, queries: Array, rng: np.random.Generator) -> Array:
+def _partners(rows: Array, queries: Array, rng: "np.random.Generator") -> Array:
     """Pairs (query, row above it), with one at least for each query that has any.
 
     The nearest row has fewest other uses, so it is the likeliest to matter. Where many queries
