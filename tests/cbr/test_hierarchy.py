@@ -79,6 +79,7 @@ def test_consistency_against_every_model(tabulating):
                 for (at, recorded), values in zip(plain.cases, reasoner.fitting)
             ]
             assert Plain(plain.links, supplied).models().any(), seed
+            assert reasoner._search.fitting() is not None, seed
         else:
             obstacle = set(reasoner.obstacle)
             assert not plain.models(obstacle).any(), seed

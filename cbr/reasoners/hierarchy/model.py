@@ -17,7 +17,7 @@ from cbr.reasoners.answers import Consistency, Prediction
 from cbr.reasoners.contract import MAX_TABULATED, AddedCase, Predictor, Reasoner
 from cbr.reasoners.hierarchy.ascent import Ascent
 from cbr.reasoners.hierarchy.clashes import Clashes
-from cbr.reasoners.hierarchy.search import Search
+from cbr.reasoners.hierarchy.search import Search, guessed
 from cbr.reasoners.registry import MODELS
 from solvers.dominance.bitsets import Array
 
@@ -92,8 +92,9 @@ class Hierarchical(Reasoner):
             return None
         if self.complete:
             return self.values
-        ranks = self.casebase.ranks
-        return Search(self.nodes, self.vocabulary, ranks, self.values, tables=False).fitting()
+        votes = guessed(self.nodes, self.casebase.ranks, self.values)
+        clashing = Clashes(self.nodes, self.casebase.ranks, votes).involved
+        return self._search.fitting() if clashing else votes
 
     @cached_property
     def obstacle(self) -> list[int]:

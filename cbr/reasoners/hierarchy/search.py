@@ -24,7 +24,7 @@ from solvers.runtime.limits import check_time
 from solvers.runtime.locks import exclusive
 
 
-def _guessed(nodes: Sequence[Node], ranks: Array, values: Array) -> Array:
+def guessed(nodes: Sequence[Node], ranks: Array, values: Array) -> Array:
     """The `values`, with each missing one by a vote of its children."""
     guess = values.copy()
     for node in nodes:
@@ -37,22 +37,16 @@ def _guessed(nodes: Sequence[Node], ranks: Array, values: Array) -> Array:
 
 class Search(Session):
     """A solution gives findings at the `nodes` to those cases that are `present` in it. The cases
-    have `ranks` in a `vocabulary`, and recorded `values`. Truth `tables` take clauses for every
-    case at once, which pays over many questions, and not for one fit."""
+    have `ranks` in a `vocabulary`, and recorded `values`."""
 
     def __init__(
-        self,
-        nodes: Sequence[Node],
-        vocabulary: Vocabulary,
-        ranks: Array,
-        values: Array,
-        tables: bool = True,
+        self, nodes: Sequence[Node], vocabulary: Vocabulary, ranks: Array, values: Array
     ) -> None:
         super().__init__(Circuit())
         self.nodes, self.vocabulary, self.ranks, self.values = nodes, vocabulary, ranks, values
         self.present = [self.circuit.input() for _ in ranks]
         self._literals: Array = np.where(values == 1, TRUE, FALSE)
-        self._paired = [node for node in nodes if not (tables and pays(node, len(ranks)))]
+        self._paired = [node for node in nodes if not pays(node, len(ranks))]
         self._tables = [Table(node, self.circuit) for node in nodes if node not in self._paired]
         fresh = values < 0
         for table in (table for table in self._tables if not table.node.findings):
@@ -63,7 +57,7 @@ class Search(Session):
         self._fitting: list[int] | None = None  # the last solution that had no clash
         self._rng, self.lock = np.random.default_rng(0), RLock()
         # Votes are monotone, so the search starts near a fit.
-        signs = np.where(_guessed(nodes, ranks, values), 1, -1)
+        signs = np.where(guessed(nodes, ranks, values), 1, -1)
         self.prefer((signs * self._literals)[fresh].tolist())
         for table in self._tables:
             self.prefer(table.votes().tolist())
