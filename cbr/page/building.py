@@ -94,9 +94,8 @@ def page(subject: Subject, asked: Sequence[Asked] = (), held: Held | None = None
     notes = _notes(subject, overview)
     findings = [(f, s) for s in (overview, *sections) for f in s.findings]
     if cut := [section.title for section in sections if section.cut]:
-        findings.append(
-            (Finding("Incomplete", f"Time ran out in: {', '.join(cut)}.", True), overview)
-        )
+        why = "A limit was reached" if subject.budget is None else "Time ran out"
+        findings.append((Finding("Incomplete", f"{why} in: {', '.join(cut)}.", True), overview))
     findings.sort(key=lambda entry: entry[0].label not in _FIRST)
     path = casebase.origin.path
     data: dict[str, Any] = {
@@ -119,7 +118,7 @@ def page(subject: Subject, asked: Sequence[Asked] = (), held: Held | None = None
         overview=overview,
         notes=notes,
         sections=[section for section in sections if section.blocks or section.cut],
-        seconds=f"{subject.seconds:g}",
+        seconds=None if subject.budget is None else f"{subject.budget:g}",
         data=data,
     )
 

@@ -16,7 +16,7 @@ from cbr.report.model import learned_directions, model_name
 from cbr.text.blocks import Block, Heading, Items, Table
 from cbr.text.words import count, is_described, plainly, rest
 from cbr.verification.asking import verify
-from solvers.runtime.limits import seconds_left
+from solvers.runtime.limits import share_of_limits
 
 # Rows, nodes, rules for each outcome, and outcomes, that fill about a screen.
 _LISTED, _DRAWN, _RULES, _EXAMPLES, _OUTCOMES, _DIRECTIONS = 8, 16, 8, 3, 4, 60
@@ -64,8 +64,8 @@ def _rules_for(section: Section, subject: Subject, x: int) -> None:
     outcome = subject.wording.outcome(label)
     some = list(islice(explaining(classifier, subject.casebase.ranks, x), _RULES + 1))
     if len(some) <= _RULES and subject.affords(_size(subject), _EXHAUSTED):
-        every = classifier.implicants(label, _RULES, seconds_left() / 2)
-        terms = list(every)
+        with share_of_limits(0.5):
+            terms = list(every := classifier.implicants(label, _RULES))
         section.cut |= every.stopped
         if every.complete:
             title = f"The model gives {outcome} exactly when one of these holds:"
@@ -103,7 +103,7 @@ def rules(section: Section, subject: Subject) -> None:
         _rules_for(section, subject, x)
 
 
-def _property(section: Section, subject: Subject, name: str, seconds: float) -> None:
+def _property(section: Section, subject: Subject, name: str, share: float) -> None:
     reasoner, casebase, (question, failure) = subject.reasoner, subject.casebase, _PROPERTIES[name]
     own = name == "own-cases"
     clashing = own and subject.result.result is False and reasoner.can("precedents")
@@ -118,7 +118,8 @@ def _property(section: Section, subject: Subject, name: str, seconds: float) -> 
         section.blocks.append("No, however the blanks are filled: some conflicts are certain.")
         section.findings.append(failed)
         return
-    result = verify(reasoner, name, timeout=seconds)
+    with share_of_limits(share):
+        result = verify(reasoner, name)
     scope, meaning = plainly(result.scope)
     property, found = PROPERTIES[name], result.counterexample
     trivial = verification.triviality(reasoner, property)
@@ -147,7 +148,7 @@ def properties(section: Section, subject: Subject) -> None:
     for done, (name, (question, _)) in enumerate(_PROPERTIES.items()):
         section.blocks.append(Heading(question))
         try:
-            _property(section, subject, name, seconds_left() / (len(_PROPERTIES) - done))
+            _property(section, subject, name, 1 / (len(_PROPERTIES) - done))
         except InputError as refusal:
             section.blocks.append(f"Not verified: {refusal}")
             section.findings.append(Finding("Not verified", question))

@@ -65,7 +65,7 @@ class Finding:
 @dataclass
 class Section:
     """Under its `title`, the `meaning` of its terms and then its `blocks`. Its `findings` go on the
-    first screen. It is `cut` if a time limit stopped it."""
+    first screen. It is `cut` if a limit stopped it."""
 
     title: str
     meaning: str = ""

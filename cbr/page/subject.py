@@ -8,10 +8,11 @@ from cbr.page.columns import Column
 from cbr.page.section import Section
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
-from solvers.runtime.limits import Stopped, time_limit
+from solvers.runtime.limits import Stopped, time_limit, work_limit
 
-# Sizes decide what is attempted. A solver's work has no bound in them, so this ends a runaway.
-LAST_RESORT = 60  # seconds, some ten times the slowest section in the benchmarks
+# Sizes decide what is attempted. A solver's work has no bound in them, so a section also ends after
+# so many steps of work, and more for each case. No section on the benchmarks' shapes takes 35,000.
+LAST_RESORT, _PER_CASE = 500_000, 10
 
 
 class Subject:
@@ -21,7 +22,6 @@ class Subject:
     def __init__(self, reasoner: Reasoner, budget: float | None, order_by: str | None) -> None:
         self.reasoner, self.casebase, self.wording = reasoner, reasoner.casebase, wording(reasoner)
         self.budget, self.order_by = budget, order_by
-        self.seconds = LAST_RESORT if budget is None else budget
         self.times = None if order_by is None else places_in_time(self.casebase, order_by)
         self.result = reasoner.check()
         self.counted = self.result.result is not None or self.result.possible is not None
@@ -37,8 +37,9 @@ class Subject:
     def section(self, title: str, write: Callable[[Section, "Subject"], None]) -> Section:
         """What `write` makes of a section with this `title`, within the budget."""
         section = Section(title)
+        steps = LAST_RESORT + _PER_CASE * len(self.casebase)
         try:
-            with time_limit(self.seconds):
+            with work_limit(steps) if self.budget is None else time_limit(self.budget):
                 write(section, self)
         except Stopped:
             section.cut = True

@@ -92,7 +92,7 @@ def overview(section: Section, subject: Subject) -> None:
     if not subject.counted:
         return
     section.blocks = [_outcome_chart(subject)]
-    section.findings = [Finding("Chance", "Not tested: the time limit stopped the test.", True)]
+    section.findings = [Finding("Chance", "Not tested: a limit stopped the test.", True)]
     twins = table and type(reasoner).opponents is Reasoner.opponents
     found = chance_of_twins(reasoner) if twins else against_chance(reasoner)
     if found is None:

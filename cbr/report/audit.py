@@ -12,7 +12,7 @@ from cbr.casebase import Casebase
 from cbr.reasoners.contract import Reasoner
 from cbr.text.blocks import Heading, hint
 from cbr.text.numbers import percent, percents
-from cbr.text.reply import Reply, attempt_counting
+from cbr.text.reply import Reply, attempt
 from cbr.text.words import (
     cite,
     columns,
@@ -163,7 +163,7 @@ def deciding_columns(reasoner: Reasoner, limit: int | None) -> Reply:
         return Reply()
     width, cases = len(reasoner.vocabulary), len(reasoner.casebase)
     few = width <= _COLUMNS and width**2 * min(cases, COUNTED) <= _WORK
-    found = attempt_counting(lambda: hidden_conflicts(reasoner), 0.5) if few else None
+    found = attempt(lambda: hidden_conflicts(reasoner), 0.5) if few else None
     if found is None:
         lines = ["The conflicts that each column hides were not counted: the table is too large."]
         return Reply({"hidden_conflicts": None}, lines)

@@ -19,7 +19,6 @@ from cbr.text.words import (
     outcome,
     series,
 )
-from solvers.runtime.limits import seconds_left
 
 REPAIRED = 20_000  # cases in conflict, beyond which the repair is left to `cbr repair`
 _SEEMING = 2  # times as many conflicts, which a reader takes for a clear difference
@@ -118,7 +117,7 @@ def against_chance(reasoner: Reasoner) -> Chance | None:
 def _repair_size(reasoner: Reasoner, result: Consistency) -> int | None:
     if result.cases_in_conflict > REPAIRED:
         return None
-    return attempt(lambda: len(repair(reasoner).rows), seconds_left() / 2)
+    return attempt(lambda: len(repair(reasoner).rows), 0.5)
 
 
 def verdict(reasoner: Reasoner, result: Consistency) -> Reply:

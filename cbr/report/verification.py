@@ -14,7 +14,7 @@ from cbr.report.counterexample import story
 from cbr.text.blocks import Block, Heading, Items
 from cbr.text.comparing import briefly
 from cbr.text.estimates import estimated
-from cbr.text.reply import Reply, attempt_counting, status_of
+from cbr.text.reply import Reply, attempt, status_of
 from cbr.text.words import (
     columns,
     count,
@@ -135,7 +135,7 @@ def comparison(
         )
     differences = found.differences(limit)
     examples = list(differences)
-    measured = attempt_counting(found.measure, 0.5)
+    measured = attempt(found.measure, 0.5)
     counts, shares = (None, measured) if isinstance(measured, Shares) else (measured, None)
     rules = found.rules(limit)
     reply = Reply(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from cbr.text.blocks import Block
-from solvers.runtime.limits import Stopped, seconds_left, time_limit
+from solvers.runtime.limits import Stopped, share_of_limits
 
 T = TypeVar("T")
 YES, NO, STOPPED = 0, 1, 3
@@ -30,15 +30,11 @@ def status_of(result: bool | None) -> int:
     return STOPPED if result is None else YES if result else NO
 
 
-def attempt(work: Callable[[], T], seconds: float | None = None) -> T | None:
-    """For a part that an answer can do without: None if it does not finish in time."""
+def attempt(work: Callable[[], T], share: float = 1) -> T | None:
+    """For a part that an answer can do without: None if it does not finish within a `share` of
+    any limits."""
     try:
-        with time_limit(seconds):
+        with share_of_limits(share):
             return work()
     except Stopped:
         return None
-
-
-def attempt_counting(work: Callable[[], T], share: float = 1) -> T | None:
-    """A count whose own budget bounds its work gets a `share` of any time limit."""
-    return attempt(work, share * seconds_left())

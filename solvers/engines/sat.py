@@ -12,6 +12,7 @@ Clause = Sequence[int]
 
 # A slice of search, well under a second: the delay before Ctrl-C or a time limit is seen.
 _PROPAGATIONS, _CONFLICTS = 100_000, 3000
+_PER_STEP = 300  # propagations that count as a step of work, as one conflict does; a guess
 
 
 class Glucose:
@@ -21,6 +22,7 @@ class Glucose:
         from pysat.solvers import Glucose4
 
         self.solver: Any = Glucose4(with_proof=with_proof)
+        self._counted = 0
 
     def add(self, clauses: list[Clause]) -> None:
         add = self.solver.add_clause
@@ -30,9 +32,14 @@ class Glucose:
     def prefer(self, literals: list[int]) -> None:
         self.solver.set_phases(literals)
 
+    def _new_steps(self) -> int:
+        stats, before = self.solver.accum_stats(), self._counted
+        self._counted = int(stats["propagations"] // _PER_STEP + stats["conflicts"])
+        return 1 + self._counted - before
+
     def solve(self, assumptions: list[int]) -> bool:
         while True:
-            check_time()
+            check_time(self._new_steps())
             self.solver.prop_budget(_PROPAGATIONS)
             self.solver.conf_budget(_CONFLICTS)
             # expect_interrupt keeps PySAT's own SIGINT handler out: it would wreck the solver.

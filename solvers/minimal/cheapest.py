@@ -5,15 +5,17 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
+from math import inf
 from operator import or_
 from typing import Any
 
 from solvers.dominance.bitsets import bitset, members
 from solvers.minimal.hitting import Hypergraph
-from solvers.runtime.limits import Stopped, check_time, progress, seconds_left
+from solvers.runtime.limits import Stopped, check_time, progress, seconds_left, steps_left
 from solvers.runtime.threads import in_threads
 
 Edge = frozenset[int]
+_NODE = 100  # steps of work for a node of HiGHS's search; a guess
 
 
 def cheaper_sets(
@@ -119,12 +121,14 @@ def by_programming(edges: Sequence[int], costs: Sequence[int]) -> int:
     def solve(prices: list[int]) -> Any:
         progress("finding the cheapest explanation", 0)
         limited = options | {"time_limit": max(0, seconds_left())}  # or its thread would go on
+        if (steps := steps_left()) < inf:
+            limited["node_limit"] = int(steps) // _NODE + 1
         return milp(prices, constraints=covering, integrality=1, bounds=binary, options=limited)
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Unrecognized options")  # SciPy still passes it on
         (found,) = in_threads(solve, [[costs[element] for element in elements]])
+    check_time(_NODE * (found.mip_node_count or 0))
     if not found.success:
-        check_time()
         raise Stopped(f"the integer program was not solved: {found.message}")
     return bitset([*taken, *elements[found.x > 0.5].tolist()])

@@ -1,9 +1,10 @@
-"""Time limits, progress, and enumerations that say whether they are complete."""
+"""Limits on time and on work, progress, and enumerations that say whether they are complete."""
 
 import gc
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from itertools import islice
 from math import inf
 from threading import RLock
@@ -14,7 +15,15 @@ T = TypeVar("T")
 _SHOWN = 10  # answers in a list's repr
 Reporter = Callable[[str, float], None]
 
+
+@dataclass(slots=True)
+class _Budget:
+    steps: float
+    spent: int = 0
+
+
 _deadline: ContextVar[float] = ContextVar("deadline", default=inf)
+_budget: ContextVar[_Budget | None] = ContextVar("budget", default=None)
 _reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
 
 
@@ -48,6 +57,26 @@ def time_limit(seconds: float | None) -> Iterator[None]:
 
 
 @contextmanager
+def work_limit(steps: float) -> Iterator[None]:
+    """Work inside raises `Stopped` after so many `steps`, at the same point on every machine. They
+    count against an enclosing limit too."""
+    outer, own = _budget.get(), _Budget(min(steps, steps_left()))
+    try:
+        with setting(_budget, own):
+            yield
+    finally:
+        if outer:
+            outer.spent += own.spent
+
+
+@contextmanager
+def share_of_limits(share: float) -> Iterator[None]:
+    """Work inside gets this `share` of the time and of the steps that are left."""
+    with time_limit(share * seconds_left()), work_limit(share * steps_left()):
+        yield
+
+
+@contextmanager
 def without_collection() -> Iterator[None]:
     """For building many small lists and no cycles, where the collector only costs time."""
     enabled = gc.isenabled()
@@ -64,15 +93,27 @@ def seconds_left() -> float:
     return _deadline.get() - monotonic()
 
 
-def check_time() -> None:
+def steps_left() -> float:
+    budget = _budget.get()
+    return budget.steps - budget.spent if budget else inf
+
+
+def check_time(steps: int = 1) -> None:
+    """Count some `steps` of work, and raise `Stopped` past any limit. A step is one turn of a loop,
+    or about 0.1 ms in a library. Waiting counts none, since how long it lasts depends on the
+    machine."""
     if monotonic() >= _deadline.get():
         raise Stopped
+    if budget := _budget.get():
+        budget.spent += steps
+        if budget.spent > budget.steps:
+            raise Stopped("the limit on work was reached")
 
 
 def acquire(lock: "RLock") -> None:
     """Wait for a lock, within the time limit."""
     while not lock.acquire(timeout=0.05):
-        check_time()
+        check_time(0)
 
 
 @contextmanager
@@ -82,8 +123,9 @@ def reporting(reporter: Reporter) -> Iterator[None]:
         yield
 
 
-def progress(task: str, share: float) -> None:
-    check_time()
+def progress(task: str, share: float, steps: int = 1) -> None:
+    """`check_time`, and report that a `share` of a `task` is done."""
+    check_time(steps)
     if reporter := _reporter.get():
         reporter(task, share)
 
@@ -94,8 +136,7 @@ class Enumeration(Generic[T]):
 
     Once it has been read to its end, `complete` says whether no answer is missing, and `stopped`
     whether a limit cut it short, with the `reason`. `timeout` counts computing time only. The
-    source is
-    advanced only while `lock` is held.
+    source is advanced only while `lock` is held.
     """
 
     def __init__(

@@ -43,9 +43,9 @@ def in_threads(work: Callable[[S], T], items: Iterable[S], stack: int = 0) -> It
                 threading.Thread(target=copy_context().run, args=[serve], daemon=True).start()
         for _, future in jobs:
             while not wait([future], 0.05).done:
-                check_time()
+                check_time(0)
                 for task, share in latest:
-                    progress(task, share)
+                    progress(task, share, 0)
             yield future.result()
     finally:
         abandoned = True

@@ -52,8 +52,6 @@ def answer(line):
 def slow_down(monkeypatch):
     """A day passes between any two readings of a clock."""
     days = count(0, 86_400)
-    # The one default in seconds: a section of the report that meets it says that it was cut.
-    monkeypatch.setattr("cbr.page.subject.LAST_RESORT", 1e18)
     for name, module in list(sys.modules.items()):
         for clock in ("monotonic", "perf_counter", "process_time"):
             if name.partition(".")[0] in ("bcl", "cbr", "solvers") and clock in vars(module):
@@ -64,6 +62,17 @@ def slow_down(monkeypatch):
 def test_a_slow_clock_changes_no_output(line, monkeypatch):
     wanted = answer(line)
     assert wanted[0] in (0, 1)
+    slow_down(monkeypatch)
+    assert answer(line) == wanted
+
+
+@pytest.mark.parametrize("steps", [0, 12, 40])
+def test_the_report_is_cut_at_the_same_point(steps, monkeypatch):
+    monkeypatch.setattr("cbr.page.subject.LAST_RESORT", steps)
+    monkeypatch.setattr("cbr.page.subject._PER_CASE", 0)
+    wanted = answer(line := f"report {LOANS} -o written.html")
+    assert b"cut short by a limit on work" in wanted[2][0]
+    assert b"cut short" not in answer(f"{line} --budget 600")[2][0]
     slow_down(monkeypatch)
     assert answer(line) == wanted
 

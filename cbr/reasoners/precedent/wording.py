@@ -17,7 +17,7 @@ from cbr.reasoners.wording import Wording
 from cbr.text.blocks import Block, Items, Meaning, Text
 from cbr.text.comparing import cells
 from cbr.text.estimates import estimated
-from cbr.text.reply import Reply, attempt_counting
+from cbr.text.reply import Reply, attempt
 from cbr.text.words import (
     case_link,
     cite,
@@ -201,7 +201,7 @@ def _situations(reasoner: Precedent) -> Reply:
     unknown = {"situations": None, "situations_estimate": None}
     if len(reasoner.vocabulary.outcomes) > _COUNTED:
         return Reply(unknown)
-    counts = attempt_counting(lambda: measure_situations(reasoner))
+    counts = attempt(lambda: measure_situations(reasoner))
     if counts is None:
         why = "they could be neither counted nor sampled within the limits"
         return Reply(unknown, [f"The share of situations decided is unknown: {why}."])
