@@ -15,6 +15,7 @@ from solvers.runtime.limits import check_time
 
 Bits = tuple[int, ...]
 _RUN = 24  # features that share a gate; three levels of such runs span 10,000 features
+_FINE = 8  # the same for verification, where on 60 dense factors it measured 1.3 to 2 times as fast
 
 
 def spelling(feature: Feature, rank: int) -> Bits:
@@ -129,21 +130,23 @@ class State:
             return [lower + upper for lower, upper in zip(*parts)]
         return parts[0] if parts else [[] for _ in range(len(low))]
 
-    def boxes(self, low: Array, high: Array) -> list[int]:
+    def boxes(self, low: Array, high: Array, finely: bool = False) -> list[int]:
         """For each row, one literal for its cube. Long cubes that are much alike, as over
-        thousands of sparse factors, share a gate for each run of features that they agree on."""
+        thousands of sparse factors, share a gate for each run of features that they agree on.
+        Sharing `finely` takes longer to build, and spares the solver of a proof."""
         circuit, top = self.circuit, self.vocabulary.sizes - 1
-        if np.count_nonzero(low) + np.count_nonzero(high < top) <= 4 * _RUN * len(low):
-            return list(map(circuit.gate, self.cubes(low, high)))
+        size, longest = (_FINE, 2 * _FINE) if finely else (_RUN, 4 * _RUN)
+        if np.count_nonzero(low) + np.count_nonzero(high < top) <= longest * len(low):
+            return list(map(circuit.all if finely else circuit.gate, self.cubes(low, high)))
         runs = []
-        for start in range(0, len(top), _RUN):
-            run = slice(start, start + _RUN)
+        for start in range(0, len(top), size):
+            run = slice(start, start + size)
             part = State(circuit, Vocabulary(self.vocabulary.features[run]), self.bits[run])
             first, kind = order.distinct(np.c_[low[:, run], high[:, run]])
             cubes = part.cubes(low[first, run], high[first, run])
             runs.append(np.array(list(map(circuit.all, cubes)))[kind])
         while len(runs) > 1:
-            blocks = [np.array(runs[at : at + _RUN]).T for at in range(0, len(runs), _RUN)]
+            blocks = [np.array(runs[at : at + size]).T for at in range(0, len(runs), size)]
             runs = [
                 np.array(list(map(circuit.all, block[first].tolist())))[kind]
                 for block in blocks

@@ -1,6 +1,6 @@
 """What cases force when they are read as precedents, by the order index."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, product
 from typing import Any
@@ -22,8 +22,6 @@ from solvers.runtime.limits import check_time
 
 MAX_GROUPS = 2000
 _SUPPORTED = 1000  # precedents whose support is counted exactly, and cases in a sample
-
-Inside = Callable[[State, Array, Array], list[int]]  # for each box: the state lies in it
 
 
 def anchors(casebase: Casebase) -> Array:
@@ -311,7 +309,7 @@ class Forcing:
             rows = rows[grades == (grades.max() if x else grades.min())]
         return rows
 
-    def _forced_exactly(self, state: State, x: int, grade: int, inside: Inside) -> int:
+    def _forced_exactly(self, state: State, x: int, grade: int, finely: bool) -> int:
         circuit, parts = state.circuit, []
         for group in self.groups:
             member = TRUE
@@ -319,15 +317,15 @@ class Forcing:
                 member = state.between(
                     self.vocabulary.index(self.casebase.within), group.rank, group.rank
                 )
-            boxes = inside(state.seen_as(group.anchors.vocabulary), *group.cones(x, grade))
+            boxes = state.seen_as(group.anchors.vocabulary).boxes(*group.cones(x, grade), finely)
             parts.append(circuit.and_(member, circuit.any(boxes)))
         return circuit.any(parts)
 
-    def forced(self, state: State, x: int, inside: Inside = State.boxes) -> list[int]:
+    def forced(self, state: State, x: int, finely: bool = False) -> list[int]:
         """For each cut of the scale, the literal for "some precedent forces the `state` to side
-        `x` of it". `inside` encodes the landmarks' boxes."""
+        `x` of it". The landmarks' boxes may share their gates `finely`."""
         cuts, way = range(len(self.vocabulary.outcomes) - 1), -1 if x else 1
-        exact = (self._forced_exactly(state, x, cut + x, inside) for cut in cuts[::way])
+        exact = (self._forced_exactly(state, x, cut + x, finely) for cut in cuts[::way])
         return list(accumulate(exact, state.circuit.or_))[::way]
 
 

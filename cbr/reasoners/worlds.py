@@ -8,21 +8,17 @@ import numpy as np
 
 from bcl.circuits.encoding import proposition
 from bcl.space.states import State, spelling
-from bcl.space.vocabulary import Vocabulary
 from cbr.definitions.algebra import Algebra, Definition, Point
 from cbr.definitions.language import Added, Literals, Property, World
 from cbr.definitions.meaning import DefinedWorld
 from solvers.boolean.circuit import TRUE, Circuit
 from solvers.dominance.bitsets import Array
-from solvers.dominance.order import distinct
 from solvers.engines.sat import Session
 from solvers.runtime.limits import Stopped
 
 if TYPE_CHECKING:
     from cbr.casebase import Casebase
     from cbr.reasoners.contract import Reasoner
-
-_PIECE = 8  # operands of a shared gate: 8 factors have few enough patterns to repeat
 
 
 def as_point(algebra: Algebra, state: State) -> Point:
@@ -56,7 +52,7 @@ class SymbolicWorld(World):
         self.states: dict[Point, State] = {}
         self._outcome = cache(self.predict)
         self._forced = cache(
-            lambda case: [reasoner.precedents.forced(case, x, self.inside) for x in (0, 1)]
+            lambda case: [reasoner.precedents.forced(case, x, finely=True) for x in (0, 1)]
         )
 
     def possible_state(self, pinned: Mapping[int, int] | None = None) -> State:
@@ -114,31 +110,6 @@ class SymbolicWorld(World):
         at_most, at_least = self._forced(case)
         return self.circuit.and_([TRUE, *at_least][x], [*at_most, TRUE][x])
 
-    def inside(self, case: State, low: Array, high: Array) -> list[int]:
-        """For each box, the literal for "the case lies in it"."""
-        all_ = self.circuit.all
-        # Long cubes are built from short pieces, which many of them share, and so on upwards.
-        if ((low > 0) | (high < case.vocabulary.sizes - 1)).sum() <= 2 * _PIECE * len(low):
-            return list(map(all_, case.cubes(low, high)))
-        pieces = []
-        for start in range(0, low.shape[1], _PIECE):
-            part = slice(start, start + _PIECE)
-            first, kind = distinct(np.hstack([low[:, part], high[:, part]]))
-            own = State(self.circuit, Vocabulary(case.vocabulary.features[part]), case.bits[part])
-            pieces.append(
-                np.array(list(map(all_, own.cubes(low[first, part], high[first, part]))))[kind]
-            )
-        while len(pieces) > 1:
-            runs = (np.transpose(pieces[at : at + _PIECE]) for at in range(0, len(pieces), _PIECE))
-            pieces = list(map(self._joined, runs))
-        return list(pieces[0].tolist())
-
-    def _joined(self, rows: Array) -> Array:
-        """The AND of each row of literals."""
-        first, kind = distinct(rows)
-        joined: Array = np.array(list(map(self.circuit.all, rows[first].tolist())))[kind]
-        return joined
-
     def _some(self, rows: Array, literals: Sequence[int]) -> int:
         and_ = self.circuit.and_
         return self.circuit.any(
@@ -149,4 +120,4 @@ class SymbolicWorld(World):
         require_whole_cases(self.reasoner.casebase)
         rows = np.flatnonzero(self.reasoner.casebase.outcomes == x)
         ranks = self.reasoner.casebase.ranks[rows]
-        return self._some(rows, self.inside(case, ranks, ranks))
+        return self._some(rows, case.boxes(ranks, ranks, finely=True))

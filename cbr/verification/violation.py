@@ -58,7 +58,7 @@ class Violation:
             return False
         untold[rows] = False
         unless = FALSE if boxes.outcome is None else -world.outcome((), state)[boxes.outcome]
-        for literal in world.inside(state, boxes.low[rows], boxes.high[rows]):
+        for literal in state.boxes(boxes.low[rows], boxes.high[rows], finely=True):
             world.session.add(-literal, unless)
         return True
 

@@ -171,7 +171,7 @@ def test_cubes_over_many_factors_are_joined_right_at_every_level():
     world = cbr.fit(cbr.Casebase.from_table(low > 0, np.arange(30) % 2), "aacbr").world()
     low = world.reasoner.casebase.ranks
     case = State.fresh(world.circuit, world.vocabulary)
-    inside = world.inside(case, low, np.ones_like(low))
+    inside = case.boxes(low, np.ones_like(low), finely=True)
     for row in np.vstack([low, low | low[::-1], low * (rng.random(low.shape) < 0.99)]):
         false = {-literal for literal in case.literals(row.tolist())}
         assert [world.circuit.value(x, false) for x in inside] == (row >= low).all(axis=1).tolist()

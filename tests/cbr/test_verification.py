@@ -307,7 +307,7 @@ def test_long_cubes_are_built_right_from_their_pieces():
     casebase = cbr.Casebase.from_table(rng.random((30, 29)) < 0.8, rng.integers(0, 2, 30))
     world, low = cbr.fit(casebase, "aacbr").world(), casebase.ranks
     case = State.fresh(world.circuit, world.vocabulary)
-    inside = world.inside(case, low, np.ones_like(low))
+    inside = case.boxes(low, np.ones_like(low), finely=True)
     for row in np.vstack([low, low | low[::-1], low * (rng.random(low.shape) < 0.95)]):
         false = {-literal for literal in case.literals(row.tolist())}
         assert [world.circuit.value(x, false) for x in inside] == (row >= low).all(axis=1).tolist()

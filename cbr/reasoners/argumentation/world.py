@@ -55,7 +55,7 @@ class ArgumentWorld(SymbolicWorld):
                 reasoner.ranks[rows],
             ]
         )
-        literals = self.inside(self._rounded(case), *order.boxes(ranks, upward=includes))
+        literals = self._rounded(case).boxes(*order.boxes(ranks, upward=includes), finely=True)
         if not order.signs.all():  # the default has no category's value
             literals[DEFAULT] = constant(includes)
         if self.lemmas:
@@ -172,9 +172,8 @@ class ArgumentWorld(SymbolicWorld):
 
     def predict(self, added: Added, case: State) -> Literals:
         symbolic = self._with(added)
-        extra = [self.includes(case, extra) for extra, _ in added for _ in (0, 1)] * bool(
-            symbolic.extras
-        )
+        extra = [self.includes(case, extra) for extra, _ in added for _ in (0, 1)]
+        extra = extra if symbolic.extras else []
         relevant = [*self._side(symbolic.framework, case, True), *extra]
         # Spikes matter only once a case is added.
         fixed = symbolic.comparable is None and not symbolic.extras

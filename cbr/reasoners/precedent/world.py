@@ -31,7 +31,7 @@ class PrecedentWorld(SymbolicWorld):
     reasoner: "Precedent"
 
     def _exactly(self, query: Point, grade: int, upward: bool) -> Truth:
-        cuts = self.reasoner.forced(self.states[query], int(upward), self.inside)
+        cuts = self.reasoner.forced(self.states[query], int(upward), finely=True)
         return self.truth(cuts[grade - upward])
 
     def definition(self) -> Definition:
