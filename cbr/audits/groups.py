@@ -108,17 +108,15 @@ def _members(codes: Array, size: int) -> list[Array]:
     return np.split(np.argsort(codes.astype(np.int16), kind="stable"), ends[:-1])
 
 
-def _inside(forcing: Forcing, counts: Array, codes: Array, size: int) -> Array:
+def _inside(forcing: Forcing, codes: Array, size: int) -> Array:
     """Each row's conflicts within its group, on each side."""
-    inside, sides = np.zeros_like(counts), []
-    for own, (rows, levels) in zip(counts, forcing.opposing()):
-        at = np.flatnonzero(own[rows])
-        sides.append(
-            [(rows[at[part]], levels[at[part]]) for part in _members(codes[rows[at]], size)]
-        )
+    inside = np.zeros((2, len(codes)), int)
+    sides = [
+        [(rows[part], levels[part]) for part in _members(codes[rows], size)]
+        for rows, levels in forcing.in_conflict()
+    ]
     for (high, ceilings), (low, floors) in zip(*sides):
-        inside[1, low] = opposed = order.count_above(ceilings, floors)
-        inside[0, high] = order.count_above(-floors[opposed > 0], -ceilings)
+        inside[0, high], inside[1, low] = order.count_pairs(ceilings, floors)
     return inside
 
 
@@ -165,7 +163,7 @@ def groups(precedent: Reasoner, columns: Sequence[str] | None = None) -> list[Gr
     tests = 4 * sum(1 if len(values) == 2 else len(values) for values, _ in parts.values())
     counts, leaning, found = forcing.side_conflicts(), _Leaning(forcing), []
     for column, (values, codes) in parts.items():
-        inside, tested = _inside(forcing, counts, codes, len(values)), codes[leaning.rows]
+        inside, tested = _inside(forcing, codes, len(values)), codes[leaning.rows]
         p, end = 1.0, 0
         for code, rows in enumerate(_members(codes, len(values))):
             progress("testing groups", code / len(values))

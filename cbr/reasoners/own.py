@@ -112,8 +112,9 @@ class Defined(Reasoner):
     def _count_conflicts(self) -> Array:
         counts = np.zeros(len(self.casebase), int)
         for rows, lower, others, upper in self.opposed:
-            counts[rows] += order.count_above(upper, lower)
-            counts[others] += order.count_above(-lower, -upper)
+            below, above = order.count_pairs(upper, lower)
+            counts[rows] += above
+            counts[others] += below
         return counts
 
     def opponents(self, row: int) -> Array:

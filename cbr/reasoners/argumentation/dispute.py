@@ -14,7 +14,6 @@ import numpy as np
 from bcl.errors import listing
 from bcl.space.vocabulary import SituationLike
 from cbr.reasoners.argumentation.framework import DEFAULT, NEW, grounded
-from solvers.dominance import order
 
 if TYPE_CHECKING:
     from cbr.reasoners.argumentation.model import AACBR
@@ -101,10 +100,7 @@ class Dispute:
     def nearest(self) -> list[int]:
         """The rows of the most specific cases that the new case includes."""
         rows = self.reasoner.rows[np.isin(self.framework.argument, self.relevant)]
-        levels = self.reasoner.specificity.levels(self.reasoner.ranks[rows])
-        kinds = order.distinct(levels)[1]
-        found: list[int] = rows[np.isin(kinds, kinds[order.minimal(-levels)])].tolist()
-        return found
+        return self.reasoner.most_specific(rows)
 
     @cached_property
     def tree(self) -> DisputeTree | None:

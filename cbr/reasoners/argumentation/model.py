@@ -189,7 +189,11 @@ class AACBR(Reasoner):
         return list(order.rows_above(-levels(self.ranks), -levels(asked)).tolist())
 
     def nearest(self, situation: Situation) -> list[int]:
-        rows = np.intersect1d(np.array(self.bearing_on(situation), int), self.admitted)
+        included = np.array(self.bearing_on(situation), int)
+        return self.most_specific(np.intersect1d(included, self.admitted))
+
+    def most_specific(self, rows: Array) -> list[int]:
+        """Those of these `rows` that no other of them strictly includes."""
         levels = self.specificity.levels(self.ranks[rows])
         kinds = order.distinct(levels)[1]
         return list(rows[np.isin(kinds, kinds[order.minimal(-levels)])].tolist())

@@ -5,7 +5,6 @@ A node has few children, so most cases look alike there. One of each kind is com
 
 from collections.abc import Sequence
 from functools import reduce
-from math import prod
 from operator import ior
 
 import numpy as np
@@ -25,12 +24,7 @@ def _kinds(node: Node, ranks: Array, values: Array) -> tuple[Array, Array]:
         *(ranks[:, i] for i, _ in node.leaves.columns),
         *(values[:, at] + 1 for at in places),
     ]
-    sizes = [*(len(levels) for _, levels in node.leaves.columns), *[3] * len(places)]
-    if prod(sizes) > len(ranks):
-        return order.distinct(np.array(columns).T)
-    keys, rows = np.ravel_multi_index(columns, sizes), np.full(prod(sizes), -1)  # saves a sort
-    rows[keys] = np.arange(len(keys))
-    return rows[rows >= 0], (np.cumsum(rows >= 0) - 1)[keys]
+    return order.distinct(np.array(columns).T)
 
 
 class Clashes:
@@ -42,8 +36,9 @@ class Clashes:
         for node in nodes:
             rows, kind = _kinds(node, ranks, values)
             lower, upper = node.opposed(ranks[rows], values[rows])
-            if (ones := order.count_above(upper, lower)).any():
-                self.involved[node] = (ones + order.count_above(-lower, -upper) > 0)[kind]
+            below, above = order.count_pairs(upper, lower)
+            if above.any():
+                self.involved[node] = (below + above > 0)[kind]
                 self._tables[node] = lower, upper, kind
 
     def counts(self) -> Array:
