@@ -21,7 +21,6 @@ from bcl.syntax.terms import Bound, Term, TermLike, as_term_formula
 from solvers.boolean.circuit import TRUE, Circuit
 from solvers.boolean.truth_table import truth_table
 from solvers.dominance.bitsets import Array, from_flags, to_flags
-from solvers.engines.focused import FocusedSession
 from solvers.engines.sat import Session
 from solvers.runtime.limits import (
     OutOfEffort,
@@ -30,7 +29,6 @@ from solvers.runtime.limits import (
 )
 from solvers.runtime.locks import exclusive, exclusive_property
 
-_FOCUSED = 2500  # gates, beyond which it pays to encode only the live ones
 _BATCH = 1 << 14  # situations evaluated together
 
 
@@ -109,8 +107,7 @@ class Function:
     @exclusive_property
     def session(self) -> Session:
         """The solver on the circuit."""
-        size = max(map(abs, self.t))
-        session = FocusedSession(self.circuit) if size > _FOCUSED else Session(self.circuit)
+        session = Session(self.circuit)
         session.add(self.state.valid())
         return session
 

@@ -22,7 +22,7 @@ def without_structure(monkeypatch):
     monkeypatch.setattr("cbr.reasoners.precedent.model.Forced", lambda *_: None)
 
 
-@pytest.fixture(params=["structure", "structure, then solver", "table", "solver", "focused solver"])
+@pytest.fixture(params=["structure", "structure, then solver", "table", "solver"])
 def route(request, monkeypatch):
     def give_up(_):
         raise OutOfEffort
@@ -32,8 +32,6 @@ def route(request, monkeypatch):
         monkeypatch.setattr("bcl.explaining.cones._PAIRS", 0)
     if "structure" not in request.param:
         without_structure(monkeypatch)
-    if request.param == "focused solver":
-        monkeypatch.setattr(bcl.circuits.function, "_FOCUSED", 0)
     if request.param != "table":
         monkeypatch.setattr(bcl.Classifier, "table", lambda *_, **__: None)
 

@@ -9,7 +9,6 @@ from solvers.boolean.arithmetic import at_least, at_most_as, more_than
 from solvers.boolean.circuit import FALSE, TRUE, Circuit, constant
 from solvers.boolean.counting import count_models
 from solvers.dominance.bitsets import bitset, members, transposed
-from solvers.engines.focused import FocusedSession
 from solvers.engines.sat import Glucose, Session
 from solvers.minimal.by_sat import Unsatisfiable
 from solvers.minimal.hitting import Hypergraph
@@ -38,11 +37,10 @@ def literal_value(circuit, literal, true):
     return value == (literal > 0)
 
 
-@pytest.mark.parametrize("kind", [Session, FocusedSession])
-def test_every_way_to_evaluate_a_circuit_agrees(kind):
+def test_every_way_to_evaluate_a_circuit_agrees():
     for seed in seeds(300):
         circuit, inputs, root = random_circuit(random.Random(seed), 4)
-        table, session = truth_table.truth_table(circuit, root, inputs), kind(circuit)
+        table, session = truth_table.truth_table(circuit, root, inputs), Session(circuit)
         for point in range(16):
             signs = [x if point >> at & 1 else -x for at, x in enumerate(inputs)]
             wanted = literal_value(circuit, root, {TRUE, *signs})
@@ -206,13 +204,12 @@ def test_an_enumeration_says_how_it_ended():
     assert not listed.complete
 
 
-@pytest.mark.parametrize("kind", [Session, FocusedSession])
-def test_clauses_lost_to_ctrl_c_are_loaded_again(kind, monkeypatch):
+def test_clauses_lost_to_ctrl_c_are_loaded_again(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
     circuit = Circuit()
-    a, b, session = circuit.input(), circuit.input(), kind(circuit)
+    a, b, session = circuit.input(), circuit.input(), Session(circuit)
     session.add(-b)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Glucose, "add", interrupt)
