@@ -221,7 +221,9 @@ class Candidate:
         if not self.monotone:
             return f"Every other situation is a state, with {rest}."
         if len(scale) > 2:
-            sources = "the table" + ", and then the precedents," * (self.observed is not None)
+            sources = "the table" + (
+                ", and then the precedents," if self.observed is not None else ""
+            )
             return (
                 f"Every other situation is a state, with {rest}, moved to the nearest grade within"
                 f" the floors and ceilings that {sources} set{'s' * (self.observed is None)} by"

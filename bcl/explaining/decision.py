@@ -304,7 +304,7 @@ class Decision:
         changed, limits = self._mask(cxp.features), Limits(self.situation, anywhere=anywhere)
         if limits.admit(found := self._nearest(changed, self._find_counterexample)):
             return found
-        sets, reach = self._changes(self._others + [OPEN] * (self.x != OPEN), limits)
+        sets, reach = self._changes(self._others + ([OPEN] if self.x != OPEN else []), limits)
         return self._nearest(changed, reach) if sets.holds(changed) else None
 
     def alternatives(

@@ -171,6 +171,7 @@ def opened(path: Path) -> Iterator[Any]:
     elif plain.startswith(b"tree"):
         with _library("lightgbm") as lightgbm:
             yield lightgbm.Booster(model_str=_checked_lightgbm(plain.decode()))
+    elif data.startswith(b"\x80"):
+        raise InputError(f"this is a pickle, and opening one can run any code. {_FORMATS}")
     else:
-        pickled = "this is a pickle, and opening one can run any code" * (data[:1] == b"\x80")
-        raise InputError(f"{pickled or 'this is no model of XGBoost or LightGBM'}. {_FORMATS}")
+        raise InputError(f"this is no model of XGBoost or LightGBM. {_FORMATS}")

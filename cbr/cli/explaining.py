@@ -59,7 +59,7 @@ def _advice(given: Inputs, reasoner: Reasoner, situation: Situation, outcome: st
         if names
     ]
     return explanation.why_not(
-        reasoner, decision, outcome, listed, f" while {series(held)}" * bool(held)
+        reasoner, decision, outcome, listed, f" while {series(held)}" if held else ""
     )
 
 
@@ -103,7 +103,7 @@ def _graded(given: Inputs, reasoner: Any, situation: Situation, predicted: Predi
         if 0 < cut < len(scale) and (excludes or not given.why_not):
             own = _queries(given, reasoner.split(scale[cut]).only(x), situation, True)
             reply.data = own.data | reply.data | {key: own.data}
-            reply.add(Reply({}, [Heading(title), *own.blocks] * bool(own.blocks), own.status))
+            reply.add(Reply({}, [Heading(title), *own.blocks] if own.blocks else [], own.status))
     if given.why_not and low <= wanted <= high:
         how = "forces it already" if low == high else "allows it, but does not force it"
         reply.add(Reply({}, [f"Why not {said(scale[wanted])}? Precedent {how}."]))

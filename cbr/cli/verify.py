@@ -213,8 +213,7 @@ def evaluate(given: Inputs) -> Reply:
         )
     header = ("model", "accuracy", "balanced", "decided", "right when decided", "size")
     key = ["Balanced accuracy gives each outcome the same weight."]
-    key += ["The majority model always gives the commonest outcome."] * any(
-        s.model == "majority" for s in scores
-    )
+    if any(s.model == "majority" for s in scores):
+        key.append("The majority model always gives the commonest outcome.")
     table = columns(rows, header)
     return Reply({"scores": list(map(asdict, scores))}, [title, *table, " ".join(key)])

@@ -36,12 +36,10 @@ def conflicts(section: Section, subject: Subject) -> None:
         cite(casebase, row, row == worst[0]) + f" with {count(n, 'conflict')}"
         for row, n in zip(worst[:_NAMED], counts)
     ]
-    tied = int((result.counts == counts[len(named) - 1]).sum()) - counts[:_NAMED].count(
-        counts[len(named) - 1]
-    )
-    tie = f" {count(tied, 'other')} {'has' if tied == 1 else 'have'} as many as the last." * bool(
-        tied
-    )
+    last = counts[len(named) - 1]
+    tied = int((result.counts == last).sum()) - counts[:_NAMED].count(last)
+    verb = "has" if tied == 1 else "have"
+    tie = f" {count(tied, 'other')} {verb} as many as the last." if tied else ""
     section.findings.append(Finding("Worst offenders", Text(series(named), ".", tie)))
     rows = [
         (cite(casebase, row), str(casebase[row].outcome), f"{n:,}")
@@ -74,7 +72,7 @@ def repairs(section: Section, subject: Subject) -> None:
         return
     fix = repair(reasoner)
     subject.repaired = len(fix.rows)
-    certain = "certain " * (result.possible is not None)
+    certain = "certain " if result.possible is not None else ""
     text = (
         f"{count(len(fix.rows), 'decision')} ({percent(len(fix.rows), size)}). Without"
         f" {'it' if len(fix.rows) == 1 else 'them'} no {certain}conflict is left, and no fewer"

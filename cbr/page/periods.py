@@ -57,7 +57,10 @@ def time(section: Section, subject: Subject) -> None:
     listed = name in reasoner.vocabulary or any(c.name == name for c in subject.columns)
     if not listed and len(period.values) == len(moment.values):
         period = moment  # a second column would only repeat it
-    subject.columns += [moment] * (not listed) + [period] * (period is not moment)
+    if not listed:
+        subject.columns.append(moment)
+    if period is not moment:
+        subject.columns.append(period)
     if not reasoner.can("precedents"):
         opposed = subject.result.counts > 0
         parts = {("in a conflict", "bad"): opposed, ("in no conflict", "plain"): ~opposed}

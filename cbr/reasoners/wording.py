@@ -38,8 +38,10 @@ class Wording:
 
     def undecided(self, *labels: str | None) -> list[Block]:
         """What "undecided" means, if that is among these `labels`."""
-        return [Meaning(f"Undecided means that {self.open}, or that {self.torn}.")] * (
-            None in labels
+        return (
+            [Meaning(f"Undecided means that {self.open}, or that {self.torn}.")]
+            if None in labels
+            else []
         )
 
     def terms(self) -> list[Block]:

@@ -49,7 +49,7 @@ def in_words(term: Term) -> str:
     """A `term` as one clause, with exact thresholds."""
     shown, folded = _parts(term)
     examples = ", ".join(quoted(term.vocabulary[index]) for index, _, _ in folded.bounds[:3])
-    absent = f"{len(folded):,} particular factors ({examples}, …) are absent" * bool(folded)
+    absent = f"{len(folded):,} particular factors ({examples}, …) are absent" if folded else ""
     return "; ".join(filter(None, [sentence(shown), absent]))
 
 
@@ -92,7 +92,8 @@ def kept_out(reasoner: Any, decision: Decision, axp: Term) -> Reply | None:
         )
         for row, lacked in found[:NAMED]
     ]
-    lines += [rest(len(found) - NAMED, "see --json")] * (len(found) > NAMED)
+    if len(found) > NAMED:
+        lines.append(rest(len(found) - NAMED, "see --json"))
     ids = casebase.ids([row for row, _ in found])
     cases = [{"id": id, "needs": lacked.to_json()} for id, (_, lacked) in zip(ids, found)]
     return Reply({"cases": cases}, [title, Items(lines)])

@@ -52,7 +52,7 @@ def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
     if not reasoner.can("precedents"):
         asked = reasoner.casebase.by or protected_columns(reasoner.casebase)
         line = "Groups are not audited in this model" + hint(": add --model result") + "."
-        return Reply(), [line] * bool(asked)
+        return Reply(), [line] if asked else []
     found, scale = groups(reasoner), reasoner.vocabulary.outcomes
     reply = Reply({"groups": [group.to_json() for group in found]} if found else {})
     low, high = scale if len(scale) == 2 else ("less", "more")
@@ -102,9 +102,8 @@ def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
         f"{g.column} {g.value} leans {_leaning(g, reasoner.casebase)}" for g in found if g.leans
     ]
     more = [f"{len(leaning) - 6:,} more"] if len(leaning) > 6 else []
-    return reply, [
-        f"Beyond what the compared columns explain, {series(leaning[:6] + more)}."
-    ] * bool(leaning)
+    line = f"Beyond what the compared columns explain, {series(leaning[:6] + more)}."
+    return reply, [line] if leaning else []
 
 
 def blanks(reasoner: Reasoner, limit: int | None) -> Reply:
@@ -169,7 +168,10 @@ def deciding_columns(reasoner: Reasoner, limit: int | None) -> Reply:
         return Reply({"hidden_conflicts": None}, lines)
     weak = {direction.feature.name for direction in reasoner.learned if direction.weak}
     ranked = sorted(found.items(), key=lambda entry: -entry[1])[:limit]
-    rows = [(name, f"{n:,}", "its direction may be chance" * (name in weak)) for name, n in ranked]
-    sample = ", estimated from a sample" * (len(reasoner.casebase) > COUNTED)
+    rows = [
+        (name, f"{n:,}", "its direction may be chance" if name in weak else "")
+        for name, n in ranked
+    ]
+    sample = ", estimated from a sample" if len(reasoner.casebase) > COUNTED else ""
     title = f"The further conflicts that would appear if one column were left out{sample}:"
     return Reply({"hidden_conflicts": found}, [title, *columns(rows)] if rows else [])

@@ -11,14 +11,13 @@ from cbr.casebase import Casebase
 from cbr.reasoners.contract import Reasoner
 from cbr.report.model import model_name
 from cbr.text.blocks import Heading, Items, hint
-from cbr.text.comparing import differing, side_by_side
+from cbr.text.comparing import shared_facts, side_by_side
 from cbr.text.reply import Reply
 from cbr.text.words import (
     case_link,
     cite,
     columns,
     count,
-    facts,
     outcome,
     rest,
     series,
@@ -44,11 +43,8 @@ def _in_the_model(reasoner: Reasoner, names: Sequence[str], case: Situation | No
         data: Any = {"biased": True, "pair": [s.to_json() | {"outcome": x} for s, x in rows]}
         titles = [outcome(reasoner.casebase, x) for _, x in rows]
         lines = [f"A change to {changed} alone can change {scope}:", *side_by_side(found, titles)]
-        if case is None:
-            shared = facts(
-                found[0], sorted({*range(len(found[0].vocabulary))} - {*differing(found)})
-            )
-            lines += [Heading("The other facts"), Items(shared)] * bool(shared)
+        if case is None and (shared := shared_facts(found)):
+            lines += [Heading("The other facts"), Items(shared)]
         return Reply({"bias": data}, lines)
     undecided = reasoner.vocabulary.graded if case is None else classifier.predict(case) is None
     if not undecided and pair(False) is None:
@@ -142,7 +138,7 @@ def _of_a_trained_model(
         [f"The model is not given {series(names, 'or')}."],
     )
     reply = _in_the_model(reasoner, read, case) if read else reply
-    return reply.add(Reply({}, [STAND_INS] * (not reply.data["bias"]["biased"])))
+    return reply.add(Reply({}, [STAND_INS] if not reply.data["bias"]["biased"] else []))
 
 
 def bias(
@@ -165,7 +161,7 @@ def bias(
         id is not None and reasoner.predict(case or ()).outcome != casebase[id].outcome
     ):
         data["biased"] = data["biased"] or None  # the model does not account for the real decision
-    first = ["Not shown to be biased, which does not mean fair."] * (data["biased"] is None)
+    first = ["Not shown to be biased, which does not mean fair."] if data["biased"] is None else []
     shown = real.blocks if real.data["differing"] or data["biased"] is None else []
     return Reply(
         {"bias": data, "differing": real.data["differing"]}, [*first, *shown, *model.blocks]

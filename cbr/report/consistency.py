@@ -168,8 +168,10 @@ def repair(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
         else 0
     )
     unsure -= int(reasoner.conflict_counts.sum()) // 2 if unsure else 0
-    blanks = [f"Only certain conflicts are repaired; {unsure:,} more depend on blanks."] * bool(
-        unsure
+    blanks = (
+        [f"Only certain conflicts are repaired; {unsure:,} more depend on blanks."]
+        if unsure
+        else []
     )
     if not len(fix.rows):
         state = "has no certain conflict" if unsure else "is consistent"
@@ -198,7 +200,7 @@ def repair(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
     caveat = (
         "This is one of several smallest repairs, not a list of the guilty. In every one:"
         f" {count(every, 'case')}. In some: {some:,}. In none: {data['in_none']:,}."
-    ) + f" In some, or perhaps in every one: {either:,}." * bool(either)
+    ) + (f" In some, or perhaps in every one: {either:,}." if either else "")
     title = (
         f"Smallest repair in {model_name(reasoner)}: {verb} {len(fix.rows):,} of"
         f" {count(len(casebase), 'case')}{weight}."

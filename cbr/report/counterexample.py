@@ -3,9 +3,9 @@
 from cbr.definitions.properties import PROPERTIES
 from cbr.reasoners.fitting import wording
 from cbr.text.blocks import Block, Heading, Items
-from cbr.text.comparing import briefly, differing, side_by_side
+from cbr.text.comparing import briefly, differing, shared_facts, side_by_side
 from cbr.text.reply import attempt
-from cbr.text.words import cite, columns, facts, outcome, outcome_column
+from cbr.text.words import cite, columns, outcome, outcome_column
 from cbr.verification.replay import Counterexample
 from cbr.verification.stages import Stages
 
@@ -20,7 +20,7 @@ def _roles(stages: Stages) -> list[str]:
     if outcomes and found.property == PROPERTIES.get(found.property.name):
         return [f"By the property it should be {x}." for x in outcomes.values()]
     roles += [f"“{role}” is {x}" for role, x in outcomes.items()]
-    return [f"In the property's terms, {' and '.join(roles)}."] * (len(roles) > 1)
+    return [f"In the property's terms, {' and '.join(roles)}."] if len(roles) > 1 else []
 
 
 def _situations(stages: Stages) -> list[Block]:
@@ -28,7 +28,7 @@ def _situations(stages: Stages) -> list[Block]:
     if not situations:
         return []
     apart = differing(situations)
-    shared = facts(situations[0], sorted({*range(len(situations[0].vocabulary))} - {*apart}))
+    shared = shared_facts(situations)
     title = "What they share" if situations[1:] else f"The facts of {names[0]}"
     lines: list[Block] = (
         [Heading("How they differ"), *side_by_side(situations, names)] if apart else []

@@ -146,7 +146,10 @@ def explanations(
             data.setdefault("backing", []).append(reasoner.casebase.ids(rows))
             details.append("Backed by " + cite_all(reasoner.casebase, rows, 3) + ".")
         if at < WORDED:
-            lines += [Heading(title), Items([*details, *["In symbols: " + symbols] * bool(term)])]
+            lines += [
+                Heading(title),
+                Items([*details, *(["In symbols: " + symbols] if term else [])]),
+            ]
         else:
             lines += [f"{title}: " + symbols, Items(details)]
     if not terms and closing.data["complete"]:
@@ -216,9 +219,10 @@ def why_not(
     reply.blocks = [Heading(f"The nearest way to {result}")]
     for at, (other, own) in enumerate(zip(found, changes)):
         weakly = _weakly(reasoner, own.features)
-        reply.blocks += [Heading("Other ways")] * (at == 1)
+        if at == 1:
+            reply.blocks.append(Heading("Other ways"))
         reply.blocks.append(
-            Items([_instead(reasoner, decision, other), *[Items(weakly)] * bool(weakly)])
+            Items([_instead(reasoner, decision, other), *([Items(weakly)] if weakly else [])])
         )
     return reply
 
@@ -267,7 +271,7 @@ def term_test(reasoner: Reasoner, decision: Decision, term: Formula, kind: Kind)
         lines = [f"{written} is {'an AXp: sufficient and minimal' if good else spare}."]
     return Reply(
         {"test": data},
-        [*lines, *[_KINDS[kind]] * (f"{kind[0].upper()}Xp" in str(lines[0]))],
+        [*lines, *([_KINDS[kind]] if f"{kind[0].upper()}Xp" in str(lines[0]) else [])],
         status_of(good),
     )
 
@@ -302,7 +306,8 @@ def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
             for at, t in enumerate(terms)
             for b in stated(f"{words.outcome(x)}{', also' * bool(at)} if", t)
         ]
-        ways += [f"{words.outcome(x)} in other ways too"] * (x in found.cut)
+        if x in found.cut:
+            ways.append(f"{words.outcome(x)} in other ways too")
     vocabulary, lead = reasoner.vocabulary, "Unknown facts that still matter"
     matters = listed(lead, [vocabulary[i] for i in vocabulary.indices(found.matters)], 40)
     tied = f"{lead}: none by itself, as the constraints tie them together."

@@ -5,7 +5,7 @@ from collections import Counter
 from bcl.errors import checking_types
 from cbr.reasoners.answers import Consistency
 from cbr.text.drawing import LOOKS, NODES, SIDES, Drawing, dot_label, graph, standing_for
-from cbr.text.words import count, outcome, series
+from cbr.text.words import case_link, count, outcome, series
 from cbr.verification.replay import Counterexample
 
 _NO_PAIR = {
@@ -34,7 +34,7 @@ def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
         case = casebase[row]
         name = case.details.get("name", "")
         text = dot_label(
-            "case " * case.id.isdigit() + case.id,
+            case_link(case.id),
             name,
             outcome(casebase, case.outcome),
             count(int(result.counts[row]), "conflict"),

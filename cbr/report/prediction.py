@@ -88,9 +88,10 @@ def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
         note = (
             "only the default: no case applies"
             if prediction.by_default
-            else "forced: " * bool(cited) + Text("; ").join(cited)
+            else ("forced: " if cited else "") + Text("; ").join(cited)
         )
-        note += f"{'; ' * bool(note)}its blanks decide" * (prediction.status == "unknown")
+        if prediction.status == "unknown":
+            note += f"{'; ' * bool(note)}its blanks decide"
         ranged = prediction.at_least and prediction.status == "open"
         undecided = (
             f"{prediction.at_least} to {prediction.at_most}" if ranged else f"({prediction.status})"

@@ -82,7 +82,6 @@ def summary(reasoner: Reasoner, limit: int | None) -> Reply:
         reply.add(audit.deciding_columns(reasoner, most)).add(audit.blanks(reasoner, limit))
     words = wording(reasoner)
     structure = words.structure(limit)
-    structure.blocks += [*filter(None, [words.structure_meaning]), *words.terms()] * bool(
-        structure.blocks
-    )
+    if structure.blocks:
+        structure.blocks += [*filter(None, [words.structure_meaning]), *words.terms()]
     return reply.add(structure).add(words.coverage())

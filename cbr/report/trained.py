@@ -13,7 +13,7 @@ from cbr.report.bias import STAND_INS
 from cbr.report.verification import verification_data
 from cbr.reproduction import Reproduction
 from cbr.text.blocks import Block, Heading, Items, Text, hint
-from cbr.text.comparing import cells, differing
+from cbr.text.comparing import cells, differing, shared_facts
 from cbr.text.numbers import percent
 from cbr.text.reply import Reply, status_of
 from cbr.text.words import cite, cite_all, columns, count, facts, named, outcome, quoted, series
@@ -77,17 +77,17 @@ def _pair(found: Fault) -> list[Block]:
     titles = [
         Text(role, ": " * bool(own), own or "")
         if found.property is A_FORTIORI
-        else own or "changed" * any(real) or role
+        else own or ("changed" if any(real) else role)
         for role, own in zip(roles, real)
     ]
     rows = [(named(casebase.vocabulary[index]), *cells(situations, index)) for index in apart]
     rows.append(("the model says", *(outcome(casebase, step.outcome) for step in found.steps)))
-    shared = facts(situations[0], sorted({*range(len(casebase.vocabulary))} - {*apart}))
+    shared = shared_facts(situations)
     same: list[Block] = [Heading("All else is the same"), Items(shared)] if shared else []
     towards = outcome(casebase, casebase.vocabulary.outcomes[-1])
     return [
         *columns(rows, ("", *titles)),
-        *[f"Stronger means more in favour of {towards}."] * (found.property is A_FORTIORI),
+        *([f"Stronger means more in favour of {towards}."] if found.property is A_FORTIORI else []),
         *([] if any(real) else _made_up(found)),
         *same,
     ]
@@ -108,7 +108,8 @@ def _defiance(found: Fault) -> list[Block]:
     if others := [row for row in others if not (real and row == found.near)]:
         lines.append("It also defies " + cite_all(casebase, others, 3) + ".")
     rest = facts(step.situation, range(held.merits, len(casebase.vocabulary)))
-    lines += [Heading("The model also read"), Items(rest)] * bool(rest)
+    if rest:
+        lines += [Heading("The model also read"), Items(rest)]
     return [*lines, *([] if real else _made_up(found))]
 
 
@@ -135,7 +136,7 @@ def _caveats(held: Held, property: Property, names: list[str]) -> list[Block]:
     unread = read.isdisjoint(names or held.vocabulary.names[: held.merits])
     return [
         *[f"That is so only because it is not given {what}."] * unread,
-        *[STAND_INS] * (property is NO_BIAS),
+        *([STAND_INS] if property is NO_BIAS else []),
     ]
 
 
@@ -150,7 +151,7 @@ def finding(
     verdict = _VERDICTS[property.name][{True: 0, False: 1, None: 2}[result.holds]].format(
         model=Words(held).name(),
         names=series(names, "or"),
-        within=f" in {series(names)}" * bool(names),
+        within=f" in {series(names)}" if names else "",
     )
     reply = Reply(verification_data(result, property), [verdict[0].upper() + verdict[1:]])
     reply.status = status_of(result.holds)

@@ -22,6 +22,19 @@ from cbr.text.words import (
 
 REPAIRED = 20_000  # cases in conflict, beyond which the repair is left to `cbr repair`
 _SEEMING = 2  # times as many conflicts, which a reader takes for a clear difference
+_FEWER = 0.9  # of the shuffles' conflicts, below which relearning is worth a mention; a guess
+_PAIRS_A_CASE = 5  # that can be compared, below which a failed test is put down to that; a guess
+
+
+def relearned_pairs(found: Chance) -> float | None:
+    """The conflicts of shuffles that learn their own directions, where that makes them fewer."""
+    pairs = found.shuffled_pairs
+    return pairs if pairs is not None and pairs < _FEWER * found.expected_pairs else None
+
+
+def compares_few(found: Chance, cases: int) -> bool:
+    """Can too few pairs of so many `cases` be compared to show a rule?"""
+    return found.comparable_pairs < _PAIRS_A_CASE * cases
 
 
 def no_rule(found: Chance, pairs: int) -> str:
@@ -53,12 +66,12 @@ def _chance(found: Chance, result: Consistency, twins: bool) -> list[str]:
         return [*lines, f"{fitted} can fit shuffled outcomes too."]
     if found.better_than_chance:
         return [f"{lines[0]} That is better than chance{sample}."]
-    if found.shuffled_pairs is not None and found.shuffled_pairs < 0.9 * found.expected_pairs:
+    if (relearned := relearned_pairs(found)) is not None:
         lines.append(
             "With directions learned from each shuffle,"
-            f" {average(found.shuffled_pairs, result.conflict_pairs)} would."
+            f" {average(relearned, result.conflict_pairs)} would."
         )
-    few = found.comparable_pairs < 5 * len(result.casebase)
+    few = compares_few(found, len(result.casebase))
     advice = " Too few cases can be compared: use more cases, or fewer columns." * few
     return [*lines, no_rule(found, result.conflict_pairs) + advice]
 
@@ -78,7 +91,7 @@ def _opposite(reasoner: Reasoner) -> Reply:
         if pair := next(pairs, None):
             reply.data["opposite_directions"].append(name)
             sides = (f"for {d.group}, {direction_text(d.feature, outcomes)}" for d in pair)
-            doubt = " That may be chance." * any(direction.weak for direction in pair)
+            doubt = " That may be chance." if any(direction.weak for direction in pair) else ""
             reply.blocks.append(
                 f"The groups use {name} in opposite directions: {'; '.join(sides)}.{doubt}"
             )
@@ -176,6 +189,6 @@ def verdict(reasoner: Reasoner, result: Consistency) -> Reply:
             f" {result.possible_pairs:,} possible."
         )
     left_out = limits(reasoner)
-    meaning = [Meaning(words.conflict)] * (reasoner.can("repair") or not result.result)
+    meaning = [Meaning(words.conflict)] if reasoner.can("repair") or not result.result else []
     blocks = [*lines, *meaning, *left_out.blocks]
     return Reply(data | left_out.data, blocks, status_of(result.result))

@@ -66,7 +66,7 @@ def verification(result: Verification, property: Property, model: str, trivial: 
     if property.holds in CUMULATIVE:
         name = property.name.replace("-", " ").capitalize()
     data = verification_data(result, property, trivial)
-    says = [f"It says: {property.statement}"] * bool(property.statement)
+    says = [f"It says: {property.statement}"] if property.statement else []
     if result.holds is None:
         lines: list[Block] = [
             f"Unknown for {model}: {result.stopped}, with no counterexample found and no proof."
@@ -106,7 +106,7 @@ def verification(result: Verification, property: Property, model: str, trivial: 
         lines += ["", f"There may be more: {result.stopped}."]
     scoped = result.holds or (found and found[0].synthesised and not result.stopped)
     terms = [meaning for term, meaning in _SCOPE.items() if scoped and term in result.scope]
-    return Reply(data, [*lines, *[" ".join(terms)] * bool(terms)], status_of(result.holds))
+    return Reply(data, [*lines, *([" ".join(terms)] if terms else [])], status_of(result.holds))
 
 
 def _estimate(shares: Shares[Change]) -> dict[str, Any]:

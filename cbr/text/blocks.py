@@ -116,7 +116,8 @@ def _lines(blocks: Iterable[Block], depth: int, said: set[str]) -> Iterator[str]
             case Verbatim():
                 yield from (indent + line for line in block.text.splitlines())
             case Meaning():
-                yield from [f"{indent}{block}"] * (block not in said)
+                if block not in said:
+                    yield f"{indent}{block}"
                 said.add(block)
             case _:
                 yield block and f"{indent}{block}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bcl.space.vocabulary import Situation
 from cbr.text.blocks import Block
 from cbr.text.numbers import apart
-from cbr.text.words import columns, named
+from cbr.text.words import columns, facts, named
 
 
 def cells(situations: Sequence[Situation], index: int) -> list[str]:
@@ -26,6 +26,12 @@ def differing(situations: Sequence[Situation]) -> list[int]:
     """The features on which the `situations` are not all alike."""
     features = range(len(situations[0].vocabulary))
     return [index for index in features if len({s.value(index) for s in situations}) > 1]
+
+
+def shared_facts(situations: Sequence[Situation]) -> list[Block]:
+    """The facts on which the `situations` are all alike, as lists."""
+    alike = {*range(len(situations[0].vocabulary))} - {*differing(situations)}
+    return facts(situations[0], sorted(alike))
 
 
 def side_by_side(situations: Sequence[Situation], names: Sequence[str]) -> list[Block]:

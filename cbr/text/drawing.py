@@ -115,5 +115,5 @@ def graph(body: Iterable[str], *caption: str, direction: str = "RL") -> Drawing:
 def codes(features: Iterable[Feature]) -> list[str]:
     """Lines for a caption, on what the names of these `features` stand for."""
     lines = [f"{f.name}: {f.description}" for f in dict.fromkeys(features) if f.description]
-    more = [f"The casebase describes {len(lines) - _CODES:,} more."] * (len(lines) > _CODES)
+    more = [f"The casebase describes {len(lines) - _CODES:,} more."] if len(lines) > _CODES else []
     return lines[:_CODES] + more

@@ -25,7 +25,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 def series(parts: Iterable[str], word: str = "and") -> Text:
     *first, last = list(parts) or [""]
-    return Text(Text(", ").join(first), "," * (len(first) > 1), f" {word} " * bool(first), last)
+    return Text(Text(", ").join(first), "," * (len(first) > 1), f" {word} " if first else "", last)
 
 
 def columns(
@@ -53,7 +53,7 @@ def case_link(id: str) -> Text:
 
 def links(ids: Sequence[str], most: int = 8) -> Text:
     """At `most` so many cases by their bare `ids`."""
-    more = f" and {len(ids) - most:,} more" * (len(ids) > most)
+    more = f" and {len(ids) - most:,} more" if len(ids) > most else ""
     return Text(", ").join(map(link, ids[:most])) + more
 
 
@@ -69,8 +69,8 @@ def cite(casebase: Casebase, row: int, opening: bool = False) -> Text:
     if name.isdigit():
         name = f"{'Case' if opening else 'case'} {name}"
     if case.id == str(casebase.positions[row] + 1):
-        known = known or [f"line {case.line}"] * bool(case.line)
-    return Text(Cited(case.id, name), f" ({', '.join(known)})" * bool(known))
+        known = known or ([f"line {case.line}"] if case.line else [])
+    return Text(Cited(case.id, name), f" ({', '.join(known)})" if known else "")
 
 
 def cite_all(casebase: Casebase, rows: Sequence[int] | Array, most: int = 5) -> Text:
@@ -85,14 +85,17 @@ def supported(
     with it."""
     cited = [
         cite(casebase, row)
-        + f", which forces {count(n, 'other case')}; {yes:,} of them agree{'s' * (yes == 1)}"
-        * (n > 0)
+        + (
+            f", which forces {count(n, 'other case')}; {yes:,} of them agree{'s' * (yes == 1)}"
+            if n > 0
+            else ""
+        )
         for row, yes, n in zip(rows[:3].tolist(), agree.tolist(), forced.tolist())
     ]
     if len(rows) <= 1 or not forced[:3].any():
         only = cited[0] if len(rows) == 1 else cite_all(casebase, rows, 3) or "no precedent"
         return [Text(lead, " by ", only, ".")]
-    more = [rest(len(rows) - 3, "see --json")] * (len(rows) > 3)
+    more = [rest(len(rows) - 3, "see --json")] if len(rows) > 3 else []
     return [f"{lead} by {count(len(rows), 'precedent')}:", Items([*cited, *more])]
 
 
@@ -127,7 +130,7 @@ def listed(title: str, features: Sequence[Feature], most: int | None = None) -> 
         rest(len(features[most:]) * bool(most), "see --json"),
     )
     if len(names) > 1 and any(feature.description for feature in features):
-        return [title + ":", Items([*names, *[more] * bool(more)])]
+        return [title + ":", Items([*names, *([more] if more else [])])]
     return [title + f": {', '.join(names)}" + " " * bool(more) + more] if names else []
 
 
@@ -218,7 +221,7 @@ def facts(situation: Situation, among: Iterable[int] | None = None) -> list[Bloc
             if many
             else listed("Absent", lists[False])
         ),
-        *[f"Values: {'; '.join(values)}"] * bool(values),
+        *([f"Values: {'; '.join(values)}"] if values else []),
         *listed("Unknown", lists["?"]),
     ]
 

@@ -56,7 +56,8 @@ class Replay(World):
             if self.reasoner.is_encoded:
                 raise
             doing = [f"given the added case {s} with outcome {x}" for s, x in added]
-            doing += [f"asked about {listing(asked, 3)}"] * bool(asked)
+            if asked:
+                doing.append(f"asked about {listing(asked, 3)}")
             blame(self.reasoner.title, error, f"It was {' and '.join(doing) or 'being fitted'}.")
         outcome: str | None = known[case]
         return outcome

@@ -68,7 +68,7 @@ class Stages:
         added = {self.name(situation) for situation, _ in self.added} - {query}
         for name, (situation, x) in before.items():
             if name not in added:
-                yield Stage("Before" * bool(self.added), predicted(situation, x), situation, x)
+                yield Stage("Before" if self.added else "", predicted(situation, x), situation, x)
         for situation, x in self.added:
             name, decided = (
                 self.name(situation),
@@ -131,8 +131,10 @@ class Stages:
         shown = [*situations, *(case.situation for case in self._few.casebase)]
         used = {*vocabulary.valued, *(vocabulary.index(name) for s in shown for name in s.facts)}
         whole, few = len(self.found.reasoner.casebase), len(self._few.casebase)
-        scope = f", on the {few:,} of {whole:,} past cases that are enough to show it" * (
-            few < whole
+        scope = (
+            f", on the {few:,} of {whole:,} past cases that are enough to show it"
+            if few < whole
+            else ""
         )
         notes.append(f"A counterexample to {self.found.property.name.replace('-', ' ')}{scope}.")
         return stacked(panels, [*notes, *codes(vocabulary[index] for index in sorted(used))])

@@ -185,7 +185,8 @@ def verify_all(
     sample = space.reasoner(ascii_lowercase[:features], [])
     kind = "" if incoherent else f"{wording(sample).consistent} "
     scope = f"every {kind}casebase over {features} features"
-    scope += " in any tiers" * ("tiers" in sample.settings())
+    if "tiers" in sample.settings():
+        scope += " in any tiers"
     scope += "" if max_cases is None else f" with at most {max_cases} cases"
     scope += "" if empty_case else ", with no case on ∅"
     scope += "" if isinstance(model, str) else ", with its cases in one fixed order"

@@ -51,7 +51,7 @@ def _node(reasoner: AACBR, argument: int, mark: str, target: int = DEFAULT) -> s
     """A long list of features is given as what it adds to those of the attack's `target`."""
     x = reasoner.default ^ int(reasoner.framework.against[argument])
     term = reasoner.features(argument)
-    features = items(term) if len(term) else "no feature" * (argument != DEFAULT)
+    features = items(term) if len(term) else ("no feature" if argument != DEFAULT else "")
     if (
         len(features) >= _LONG
         and target != DEFAULT
@@ -145,7 +145,7 @@ def attack_panel(reasoner: AACBR, dispute: Dispute | None, most: int) -> Panel:
         | {(names[a], names[b]): _SUPPORT for a, b in supports},
     )
     if len(shown) < len(framework):
-        which = "that apply and " * (dispute is not None) or "that "
+        which = "that " if dispute is None else "that apply and "
         panel.left_out = (
             f"Shown: {len(shown) - 1:,} of {len(framework) - 1:,} distinct cases, chosen from"
             f" those {which}lead to the default."

@@ -201,7 +201,7 @@ def _reason(reasoner: AACBR, situation: Situation) -> str:
     end = "the default stands" if found.tree.wins else defeats.pop()
     if not defeats:
         return "no case that applies attacks the default" if found.tree.wins else end
-    return series(["…"] * (len(defeats) > _STEPS) + defeats[-_STEPS:]) + ", so " + end
+    return series((["…"] if len(defeats) > _STEPS else []) + defeats[-_STEPS:]) + ", so " + end
 
 
 def _attacks(reasoner: AACBR, situation: Situation) -> dict[tuple[str, str], str]:

@@ -61,7 +61,7 @@ def drawn(reasoner: Hierarchical, situation: Situation | None) -> Drawing:
         title = named(reasoner.vocabulary[reasoner.vocabulary.index(name)]) if leaf else name
         lines.append(f"n{at} [label={dot_label(title, *words, width=32)} {LOOKS[look]}]")
         lines += [
-            f"n{places[child]} -> n{at}" + " [style=dashed arrowhead=tee]" * (not sign)
+            f"n{places[child]} -> n{at}" + (" [style=dashed arrowhead=tee]" if not sign else "")
             for child, sign in hierarchy.links.get(name, {}).items()
         ]
     return graph(lines, *caption, direction="LR")

@@ -141,7 +141,7 @@ class Words(Wording):
         ]
         where = series(f"{_named(name)} ({n:,} cases)" for name, n in at.items())
         hidden = "Only conflicts on recorded findings are counted. The missing ones may hide more."
-        lines = [f"Cases conflict at {where}.", *[hidden] * (not reasoner.complete)]
+        lines = [f"Cases conflict at {where}.", *([hidden] if not reasoner.complete else [])]
         return Reply({"cases_clashing_at": at, "clashes": pairs}, lines)
 
     def _chain(self, steps: Sequence[Step]) -> list[Step]:
@@ -168,7 +168,10 @@ class Words(Wording):
             ]
         chain = self._chain(reasoner.steps(situation))
         rows = [
-            (self._is(node, x), "by " + cite_all(casebase, rows) + ", together" * (len(rows) > 1))
+            (
+                self._is(node, x),
+                "by " + cite_all(casebase, rows) + (", together" if len(rows) > 1 else ""),
+            )
             for node, x, rows in chain
         ]
         title = "Settled, whichever findings fit:" if reasoner.why_searched else "Step by step:"

@@ -98,7 +98,7 @@ def regions(
         note,
         "A precedent forces its outcome wherever a case is at least as strong for it. A landmark"
         " goes furthest.",
-        *[f"The other features are held at {source}: {fixed}."] * bool(fixed),
+        *([f"The other features are held at {source}: {fixed}."] if fixed else []),
         f"{binding:,} of {len(reasoner.casebase):,} precedents force something here"
         + "; a sample of them is drawn" * sampled
         + ". Some may overlap.",

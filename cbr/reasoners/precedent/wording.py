@@ -61,8 +61,10 @@ def _clash(reasoner: Precedent, one: int, zero: int) -> list[Block]:
             side = outcome(casebase, cases[x].outcome)
             what = "The reason given in " if stated[x] else f"All that favours {side} in "
             title = what + names[x] + " is also present in " + names[1 - x]
-            empty = ["The decision in " + names[x] + " rests on no factor."] * bool(
-                vocabulary.factors
+            empty = (
+                ["The decision in " + names[x] + " rests on no factor."]
+                if vocabulary.factors
+                else []
             )
             lines += listed(title, [vocabulary[i] for i in own]) or empty
         else:
@@ -79,11 +81,12 @@ def _clash(reasoner: Precedent, one: int, zero: int) -> list[Block]:
     if any(stated):
         values = "; ".join(compared) or "all are equal"
         strong = "On each value, " + names[0] + f" is at least as strong for {higher}: {values}."
-        lines += [strong] * bool(known)
+        if known:
+            lines.append(strong)
     elif lines or compared:
         values = Text("Its values: ", "; ".join(compared))
         strong = "Yet " + names[0] + f" is at least as strong for {higher} on every fact compared:"
-        lines = [strong, Items([*[values] * bool(compared), *lines])]
+        lines = [strong, Items([*([values] if compared else []), *lines])]
     else:
         lines = [f"Yet they are alike in every {'known ' * bool(blank)}fact compared."]
     lacking = [
@@ -104,12 +107,15 @@ def _distinctions(citation: Citation) -> list[Block]:
         for now, then in [cells(pair, i)]
     ]
     return [
-        *["None of the factors that it rests on is present here."]
-        * (bool(citation.missing) and not citation.shared and not vocabulary.valued),
+        *(
+            ["None of the factors that it rests on is present here."]
+            if citation.missing and not citation.shared and not vocabulary.valued
+            else []
+        ),
         *listed("Present in both", [vocabulary[i] for i in citation.shared]),
         *listed("Distinguish, as absent here", [vocabulary[i] for i in citation.missing]),
         *listed("Distinguish, as present only here", [vocabulary[i] for i in citation.new]),
-        *[f"Distinguish, as weaker here: {'; '.join(weaker)}"] * bool(weaker),
+        *([f"Distinguish, as weaker here: {'; '.join(weaker)}"] if weaker else []),
     ]
 
 
@@ -122,7 +128,7 @@ def _permitted(
     vocabulary = reasoner.vocabulary
     each = [series(quoted(vocabulary[i]) for i in vocabulary.indices(r)) for r in reasons]
     title = "The precedents allow this outcome if the reason given includes any one line of these:"
-    return [title, Items([*each, *["or perhaps others"] * (not complete)])] if each else []
+    return [title, Items([*each, *(["or perhaps others"] if not complete else [])])] if each else []
 
 
 def _open_case(reasoner: Precedent, situation: Situation) -> Reply:
@@ -135,8 +141,8 @@ def _open_case(reasoner: Precedent, situation: Situation) -> Reply:
     best = [best_precedents(reasoner, situation, x) for x in (0, 1)]
     reply = Reply({"best_precedents": {}})
     for x in (1, 0):
-        title = f"To argue for {outcome(casebase, outcomes[x])}:" + " there is no precedent." * (
-            not best[x]
+        title = f"To argue for {outcome(casebase, outcomes[x])}:" + (
+            " there is no precedent." if not best[x] else ""
         )
         lines: list[Block] = []
         for citation in best[x]:
@@ -176,7 +182,8 @@ def _landmarks(reasoner: Precedent, limit: int | None) -> Reply:
         reply.data["landmark_cases"][side] = {casebase[row].id: n for row, n in reach[:limit]}
         rows = [(cite(casebase, row), f"forces {count(n, 'case')}") for row, n in reach[:limit]]
         title = f"{count(len(reach), 'landmark')} for {side if graded else outcome(casebase, side)}"
-        title += f"; the {len(rows)} that force most cases" * (len(rows) < len(reach))
+        if len(rows) < len(reach):
+            title += f"; the {len(rows)} that force most cases"
         reply.add(Reply({}, [title + (":" if rows else "."), *columns(rows)]))
     return reply
 
@@ -206,7 +213,8 @@ def _situations(reasoner: Precedent) -> Reply:
         why = "they could be neither counted nor sampled within the limits"
         return Reply(unknown, [f"The share of situations decided is unknown: {why}."])
     what = plainly(reasoner.vocabulary.noun)[0]
-    what += " that meet the constraints" * bool(reasoner.casebase.constraints)
+    if reasoner.casebase.constraints:
+        what += " that meet the constraints"
     if isinstance(counts, Shares):
         return _estimated(reasoner, counts, what)
     total = counts["total"]
@@ -250,7 +258,9 @@ class Words(Wording):
 
     def _on_reasons(self) -> str:
         stated = self.reasoner.model == "reason" and self.casebase.origin.reasons
-        return " Where a decision gives its reason, only that counts in its favour." * bool(stated)
+        return (
+            " Where a decision gives its reason, only that counts in its favour." if stated else ""
+        )
 
     def terms(self) -> list[Block]:
         if self.casebase.vocabulary.graded:

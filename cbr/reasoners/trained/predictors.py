@@ -91,7 +91,7 @@ def _classes(
         return numbers, []
     numbers, outcomes = binding.outcome_numbers(labels, vocabulary), vocabulary.outcomes
     pairs = ", ".join(f"{own} as {outcomes[x]}" for own, x in zip(labels, numbers))
-    how = " in the order of the outcomes" * (numbers == sorted(numbers))
+    how = " in the order of the outcomes" if numbers == sorted(numbers) else ""
     renamed = [outcomes[x] for x in numbers] != list(labels)
     return numbers, [f"The model's classes are read{how}: {pairs}."] * renamed
 

@@ -57,7 +57,7 @@ class Words(Wording):
 
     def notes(self) -> list[str]:
         unread = self.reasoner.disregarded
-        flat = [f"The model is held to the precedents without their {unread}."] * bool(unread)
+        flat = [f"The model is held to the precedents without their {unread}."] if unread else []
         return [*self.reasoner.matched.notes, *flat, *self._misread()]
 
     def _citing(self, situation: Situation, prediction: Prediction) -> tuple[Array, Array]:
@@ -65,14 +65,14 @@ class Words(Wording):
 
     def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
         backing, against = self._citing(situation, prediction)
-        learned = ", by directions learned from the data" * bool(self.reasoner.learned)
+        learned = ", by directions learned from the data" if self.reasoner.learned else ""
         if not len(backing) and not len(against):
             return [f"No past case forces an outcome here{learned}.", FORCES]
 
         def cited(rows: Array, verb: str, what: str) -> Text:
             if not len(rows):
                 return Text(f"No past case {verb}s it.")
-            agree = "s" * (len(rows) == 1)
+            agree = "s" if len(rows) == 1 else ""
             lead = f"{count(len(rows), 'past case')} {verb}{agree} it, and {what}: "
             return lead + cite_all(self.casebase, rows, 3) + "."
 

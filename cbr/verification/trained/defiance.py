@@ -80,7 +80,7 @@ def _in_cone(held: Held, x: int, row: int) -> Array | None:
     while boxes:
         box = boxes.pop()
         bounds = list(zip(range(held.merits), box[0].tolist(), box[1].tolist()))
-        found = held.classifier.reach(bounds, wanted + [OPEN] * (anchors.top == 1), near)
+        found = held.classifier.reach(bounds, wanted + ([OPEN] if anchors.top == 1 else []), near)
         if found is None:
             continue
         point = held.vocabulary.matrix([found.ranks])

@@ -48,8 +48,10 @@ def by_proof(held: Held, ways: Ways) -> Iterator[Array]:
     features at once, and then there is one for them all."""
     rows = complete_rows(held)
     near = held.vocabulary.at(held.casebase.ranks[rows[0]]) if len(rows) else None
-    singly = held.classifier.structure is not None
-    for own in [{index: way} for index, way in ways.items()] if singly else [ways] * bool(ways):
+    questions: list[Ways] = [{index: way} for index, way in ways.items()]
+    if ways and held.classifier.structure is None:
+        questions = [ways]
+    for own in questions:
         if found := held.classifier.against(own, near):
             pair = held.vocabulary.matrix([situation.ranks for situation in found])
             if not goes_against(held, own, pair):

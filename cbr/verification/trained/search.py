@@ -62,7 +62,8 @@ class Search:
             every = property is A_FORTIORI and features is None
             varied = "their merits" if every else listing(names, 20) or "protected columns"
             scope = f"all pairs of situations that differ only in {varied}"
-        scope += ", within the constraints" * bool(held.casebase.constraints)
+        if held.casebase.constraints:
+            scope += ", within the constraints"
         for name, values in held.matched.unknown_values.items():
             scope += f", with {name} other than {listing(values)}"
         blanks = held.matched.takes_missing or held.casebase.blanks is not None
