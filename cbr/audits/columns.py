@@ -20,7 +20,7 @@ from solvers.runtime.limits import progress
 def hidden_conflicts(precedent: Reasoner) -> dict[str, int]:
     """For each feature of a `precedent`, the pairs that would conflict but for it. On more than
     50,000 cases they are estimated from a sample."""
-    forcing = precedent.require("precedents", "hidden conflicts")
+    forcing = precedent.require("precedents", "hidden conflicts").precedents
     part, scale = counted_part(precedent.casebase)
 
     def pairs(casebase: Casebase) -> int:
@@ -47,7 +47,7 @@ class Blank(NamedTuple):
 def blanks_to_look_up(precedent: Reasoner) -> list[Blank]:
     """The blanks of a `precedent` on which some possible conflict depends, most first."""
     found: Counter[tuple[int, int]] = Counter()
-    for group in precedent.require("precedents", "looking up blanks").groups:
+    for group in precedent.require("precedents", "looking up blanks").precedents.groups:
         possible, blanks = group.possible, group.possible.blanks
         if blanks is None:
             continue

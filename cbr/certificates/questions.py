@@ -1,7 +1,7 @@
 """Yes/no questions as plain data, so that a certificate can say exactly what was asked."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from bcl.classifiers.classifier import Holds
 from bcl.deciding.problem import Answer, Engine, Models, entails, satisfiable
@@ -14,6 +14,7 @@ from cbr.definitions.models import own_vocabulary
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.precedent.logic import follows, formula_for, possible
+from cbr.reasoners.precedent.model import Precedent
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,9 @@ class Question:
         `engine`."""
         premises, formula = self.formulas(reasoner.casebase if reasoner else None)
         if reasoner is not None:
-            precedent = reasoner.require("precedents", "a question over all models")
+            precedent = cast(
+                Precedent, reasoner.require("precedents", "a question over all models")
+            )
             if self.kind == "sat":
                 return possible(precedent, premises & formula, engine)
             return follows(precedent, premises >> formula, engine)

@@ -29,12 +29,7 @@ def predict(given: Inputs) -> Reply:
     from cbr.text.reply import Reply
 
     if given.has_case and given.cases:
-        citing = given.reasoner
-        citing = (
-            citing.require("precedents", "").best_supported()
-            if citing.can("precedents")
-            else citing
-        )
+        citing = given.reasoner.best_supported()
         return prediction.batch(given.reasoner, citing.predict_all(given.new_cases(given.cases)))
     ((name, reasoner, situation),) = given.judged()
     if situation.blank:

@@ -203,8 +203,7 @@ class Inputs(Options):
         if not self.at_least:
             return reasoner
         with at("--at-least"):
-            found: Reasoner = reasoner.require("precedents", "it").split(self.at_least)
-        return found
+            return reasoner.require("precedents", "it").split(self.at_least)
 
     @cached_property
     def verified(self) -> Reasoner:

@@ -1,6 +1,6 @@
 """What the page's scripts need in order to find a case's opponents, and to try a case."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,12 @@ from bcl.syntax.formula import Formula
 from bcl.syntax.operators import Op
 from bcl.syntax.terms import literal_bounds
 from cbr.definitions.algebra import Opposed
+from cbr.definitions.hierarchy import Node
 from cbr.page.columns import feature_codes, packed
 from cbr.reasoners.answers import Consistency
+from cbr.reasoners.conflicts import AtNodes, Tables, Twins
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.forcing import Forcing, Group
-from cbr.reasoners.hierarchy.model import Hierarchical
-from cbr.reasoners.own import Defined
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import progress
 
@@ -76,13 +76,13 @@ def _precedent(forcing: Forcing) -> dict[str, Any]:
     }
 
 
-def _hierarchy(reasoner: Hierarchical) -> dict[str, Any]:
+def _hierarchy(hierarchy: Sequence[Node]) -> dict[str, Any]:
     nodes = [
         {
             "leaves": [[i, -1 if levels[0] else 1] for i, levels in node.leaves.columns],
             "findings": node.findings,
         }
-        for node in reasoner.nodes
+        for node in hierarchy
     ]
     return {"kind": "hierarchy", "nodes": nodes}
 
@@ -110,18 +110,17 @@ def _listed(result: Consistency) -> dict[str, Any]:
 
 
 def conflict_rule(reasoner: Reasoner, result: Consistency) -> dict[str, Any]:
-    """The shortest description of its conflicts, as opponents.js reads it. It goes by the method
-    that finds them, which a user's subclass may have replaced."""
-    method: object = type(reasoner).opponents
-    if method is Forcing.opponents:
-        return _precedent(reasoner.precedents)
-    if isinstance(reasoner, Hierarchical) and method is Hierarchical.opponents:
-        return _hierarchy(reasoner)
-    if method is Reasoner.opponents:
-        return {"kind": "twins", "kinds": packed(reasoner.kinds)}
-    if isinstance(reasoner, Defined) and method is Defined.opponents:
-        tables = [_table(opposed, reasoner.conflict_counts) for opposed in reasoner.opposed]
-        return {"kind": "tables", "tables": tables}
+    """The shortest description of its conflicts, as opponents.js reads it."""
+    match reasoner.conflict_form():
+        case Forcing() as forcing:
+            return _precedent(forcing)
+        case AtNodes(nodes):
+            return _hierarchy(nodes)
+        case Twins(kinds):
+            return {"kind": "twins", "kinds": packed(kinds)}
+        case Tables(opposed):
+            tables = [_table(table, reasoner.conflict_counts) for table in opposed]
+            return {"kind": "tables", "tables": tables}
     return _listed(result)
 
 
@@ -129,7 +128,7 @@ def why_no_trial(reasoner: Reasoner, rule: dict[str, Any]) -> str:
     """Why the page cannot work out what follows for a new case; empty if it can."""
     if not reasoner.is_encoded or reasoner.family is None:
         return f"The predictions of {reasoner.title} come from code that this page cannot run."
-    if isinstance(reasoner, Hierarchical) and reasoner.why_searched:
+    if reasoner.why_searched:
         return f"Here {reasoner.why_searched}, so each prediction takes a search by a solver."
     if rule["kind"] not in ("precedent", "hierarchy"):
         return (

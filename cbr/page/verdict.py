@@ -6,7 +6,7 @@ from cbr.audits.chance import Chance, chance_of_twins
 from cbr.page.charts import outcome_bands, percent
 from cbr.page.section import Bar, Chart, Finding, Section, Tone
 from cbr.page.subject import Subject
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.conflicts import Twins
 from cbr.report.verdict import against_chance, compares_few, no_rule, relearned_pairs
 from cbr.text.numbers import average
 from cbr.text.words import count
@@ -93,7 +93,7 @@ def overview(section: Section, subject: Subject) -> None:
         return
     section.blocks = [_outcome_chart(subject)]
     section.findings = [Finding("Chance", "Not tested: a limit stopped the test.", True)]
-    twins = table and type(reasoner).opponents is Reasoner.opponents
+    twins = table and isinstance(reasoner.conflict_form(), Twins)
     found = chance_of_twins(reasoner) if twins else against_chance(reasoner)
     if found is None:
         why = f"{reasoner.title} has no such test" if table else "that is for tables of decisions"

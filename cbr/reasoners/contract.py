@@ -22,6 +22,7 @@ from bcl.syntax.terms import Bound
 from cbr.casebase import Casebase, Row
 from cbr.reading.contents import UNDECIDED, Case
 from cbr.reasoners.answers import Consistency, Prediction, Predictions, no_opponents
+from cbr.reasoners.conflicts import Form, Twins
 from cbr.reasoners.directions import Direction
 from cbr.reasoners.forcing import Forcing
 from cbr.reasoners.registry import MODELS, able
@@ -80,6 +81,7 @@ class Reasoner:
     family: str | None = None  # the package that has its wording
     encoded = False  # it predicts as its definition does; a subclass must say so again
     predicts_in_bulk = False  # many predictions cost hardly more than one
+    why_searched: str | None = None  # why each prediction takes a solver, if it does
     learned: Sequence[Direction] = ()
 
     _made_with: tuple[tuple[Any, ...], dict[str, Any]] = (), {}
@@ -136,7 +138,7 @@ class Reasoner:
         """Has it an `ability` of the registry's, which not every reasoner has?"""
         return self.model in able(ability)
 
-    def require(self, ability: str, purpose: str) -> Any:
+    def require(self, ability: str, purpose: str) -> Self:
         """Itself, if it has the `ability` that is needed for a `purpose`."""
         if not self.can(ability):
             name = able(ability)[0]
@@ -228,6 +230,14 @@ class Reasoner:
         kinds, outcomes = self.kinds, self.casebase.outcomes
         return np.flatnonzero((kinds == kinds[row]) & (outcomes != outcomes[row]))
 
+    def _conflict_form(self) -> Form:
+        return Twins(self.kinds)
+
+    def conflict_form(self) -> Form | None:
+        """What its `opponents` follow from; None if a subclass finds them in a way of its own."""
+        owner = next(vars(kind) for kind in type(self).__mro__ if "opponents" in vars(kind))
+        return owner["_conflict_form"](self) if "_conflict_form" in owner else None
+
     def _check(self, engine: str) -> Consistency:
         counts = self.conflict_counts
         return Consistency(
@@ -251,7 +261,20 @@ class Reasoner:
         such repairs. Only a reasoner with the ability "repair" has it."""
         raise InputError(f"{self.title} has no repair.")
 
+    def regraded(self, cost: Array, steps: bool) -> tuple[Array, Array, Array]:
+        """The relabelling of grades of least `cost`, in cases or in `steps`. Only a reasoner with
+        the ability "precedents" has it."""
+        raise InputError(f"{self.title} has no grades to relabel.")
+
+    def split(self, grade: object) -> Self:
+        """On two outcomes, below a `grade` and at least it. That takes the same ability."""
+        raise InputError(f"{self.title} has no grades to split.")
+
     # Predictions and explanations.
+
+    def best_supported(self) -> Self:
+        """With any cases that it cites in the order in which they are best cited."""
+        return self
 
     def conclusions(self, state: State) -> list[int]:
         """The definition's literal for each outcome, at a symbolic `state`."""

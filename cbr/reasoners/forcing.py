@@ -247,6 +247,9 @@ class Forcing:
                 counts[x, group.rows[own.rows[x]]] = own.conflicts[x]
         return counts
 
+    def _conflict_form(self) -> "Forcing":
+        return self
+
     def opponents(self, row: int, surely: bool = True) -> Array:
         """The rows in conflict with this `row`: `surely`, or for some filling of the blanks."""
         (group, at), found = self._place(row), [np.zeros(0, int)]

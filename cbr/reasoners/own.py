@@ -13,6 +13,7 @@ from bcl.space.vocabulary import Situation
 from cbr.casebase import Casebase
 from cbr.definitions.algebra import Algebra, Cases, Definition, Opposed, PastCase, Point, Truth
 from cbr.reasoners.answers import Prediction
+from cbr.reasoners.conflicts import Tables
 from cbr.reasoners.contract import AddedCase, Predictor, Reasoner
 from solvers.boolean.circuit import TRUE, Circuit
 from solvers.dominance import order
@@ -116,6 +117,9 @@ class Defined(Reasoner):
             counts[rows] += above
             counts[others] += below
         return counts
+
+    def _conflict_form(self) -> Tables:
+        return Tables(self.opposed)
 
     def opponents(self, row: int) -> Array:
         found = [np.zeros(0, int)]

@@ -102,8 +102,8 @@ def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
         f"{g.column} {g.value} leans {_leaning(g, reasoner.casebase)}" for g in found if g.leans
     ]
     more = [f"{len(leaning) - 6:,} more"] if len(leaning) > 6 else []
-    line = f"Beyond what the compared columns explain, {series(leaning[:6] + more)}."
-    return reply, [line] if leaning else []
+    verdict = f"Beyond what the compared columns explain, {series(leaning[:6] + more)}."
+    return reply, [verdict] if leaning else []
 
 
 def blanks(reasoner: Reasoner, limit: int | None) -> Reply:

@@ -14,6 +14,7 @@ from bcl.space.vocabulary import OPEN, Situation
 from cbr.casebase import Casebase
 from cbr.definitions.hierarchy import Node, nodes, why_no_pass
 from cbr.reasoners.answers import Consistency, Prediction
+from cbr.reasoners.conflicts import AtNodes
 from cbr.reasoners.contract import MAX_TABULATED, AddedCase, Predictor, Reasoner
 from cbr.reasoners.hierarchy.ascent import Ascent
 from cbr.reasoners.hierarchy.clashes import Clashes
@@ -99,6 +100,9 @@ class Hierarchical(Reasoner):
 
     def _count_conflicts(self) -> Array:
         return self.clashes.counts()
+
+    def _conflict_form(self) -> AtNodes:
+        return AtNodes(self.nodes)
 
     def opponents(self, row: int) -> Array:
         return self.clashes.opponents(row)
