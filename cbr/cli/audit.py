@@ -86,12 +86,12 @@ def repair(given: Inputs) -> Reply:
     from cbr.audits.repair import repair
     from cbr.files.load import DOCUMENTS
     from cbr.files.save import save
-    from cbr.report import consistency
+    from cbr.report.repair import repaired
 
     precedent = given.able("repair", "a repair")
     with at(given.file):
         fix = repair(precedent, given.relabel, given.weights or None, given.keep, given.steps)
-    reply = consistency.repair(precedent, fix, given.most())
+    reply = repaired(precedent, fix, given.most())
     if given.output:
         if given.at_least and given.relabel:
             raise InputError("grades that --at-least merged cannot be relabelled in the file.")

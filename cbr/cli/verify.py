@@ -132,8 +132,8 @@ def verify(given: Inputs) -> Reply:
 )
 def compare(given: Inputs) -> Reply:
     """Where do two reasoners, or two versions of a casebase, differ?"""
+    from cbr.report.comparison import comparison
     from cbr.report.model import model_name
-    from cbr.report.verification import comparison
     from cbr.verification.compare import compare
 
     first, second = given.pair()

@@ -9,6 +9,7 @@ from cbr.page.columns import NO_YES, Column
 from cbr.page.section import Finding, Pairs, Section
 from cbr.page.subject import Subject
 from cbr.report import audit, consistency, graphs
+from cbr.report.repair import repaired
 from cbr.text.blocks import Heading, Table, Text
 from cbr.text.words import cite, count, outcome_column, rest, series
 
@@ -91,7 +92,7 @@ def repairs(section: Section, subject: Subject) -> None:
         ),
         Column("removed", "audit", NO_YES, removed + 1, "removed by the repair in this report"),
     ]
-    section.say(consistency.repair(reasoner, fix, _LISTED))
+    section.say(repaired(reasoner, fix, _LISTED))
 
 
 def blanks(section: Section, subject: Subject) -> None:

@@ -1,11 +1,10 @@
-"""Consistency, updates, repairs and solved directions, in words."""
+"""Consistency, in words: as it stands, over time, and under solved directions."""
 
 from itertools import islice
 
 import numpy as np
 
 from bcl.errors import listing
-from cbr.audits.repair import Repair
 from cbr.casebase import Casebase
 from cbr.reasoners.answers import Consistency
 from cbr.reasoners.contract import Reasoner
@@ -13,9 +12,9 @@ from cbr.reasoners.fitting import wording
 from cbr.reasoners.precedent.model import Precedent
 from cbr.reasoners.precedent.sides import Sides
 from cbr.report import audit
-from cbr.report.model import directions, model_name
+from cbr.report.model import directions
 from cbr.report.verdict import verdict
-from cbr.text.blocks import Block, Heading, Items, Meaning, Verbatim, hint
+from cbr.text.blocks import Block, Heading, Items, Verbatim, hint
 from cbr.text.reply import Reply
 from cbr.text.words import (
     cite,
@@ -25,7 +24,6 @@ from cbr.text.words import (
     links,
     outcome,
     outcome_column,
-    rest,
 )
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped
@@ -143,71 +141,6 @@ def derivation(reasoner: Precedent, result: Consistency, latex: bool) -> Reply:
         + " (s0):"
     )
     return Reply({"derivation": text}, [title, Verbatim(text)])
-
-
-def repair(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
-    casebase, verb = reasoner.casebase, "relabel" if fix.relabel else "remove"
-    membership = {kind: fix.ids_in(kind) for kind in ("every", "some")}
-    data = {
-        "removed": fix.removed,
-        "method": verb,
-        "cost": fix.cost,
-        "cases": len(casebase),
-        "in_every": membership["every"],
-        "in_some": membership["some"],
-        "in_none": int((fix.membership == "no").sum()),
-    }
-    labels = casebase.vocabulary.outcomes
-    new = {} if fix.grades is None else dict(zip(fix.rows.tolist(), fix.grades.tolist()))
-    if new:
-        data["in_some_or_every"] = fix.ids_in("some or every")
-        data["relabelled"] = dict(zip(fix.removed, map(labels.__getitem__, new.values())))
-    unsure = (
-        int(reasoner.precedents.side_conflicts(False)[1].sum())
-        if casebase.blanks is not None
-        else 0
-    )
-    unsure -= int(reasoner.conflict_counts.sum()) // 2 if unsure else 0
-    blanks = (
-        [f"Only certain conflicts are repaired; {unsure:,} more depend on blanks."]
-        if unsure
-        else []
-    )
-    if not len(fix.rows):
-        state = "has no certain conflict" if unsure else "is consistent"
-        return Reply(
-            data, [f"Nothing to repair: the casebase {state} in {model_name(reasoner)}.", *blanks]
-        )
-    weight = f", of total weight {fix.cost:,}" if fix.cost != len(fix.rows) else ""
-    if new and (moved := int(abs(fix.grades - casebase.outcomes[fix.rows]).sum())):
-        weight = f", by {count(moved, 'step')} in all" + weight * (fix.cost != moved)
-    order = fix.rows[np.argsort(-reasoner.conflict_counts[fix.rows], kind="stable")][
-        :limit
-    ].tolist()
-    rows = [
-        (
-            cite(casebase, r),
-            f"{casebase[r].outcome} → {labels[new[r]]}" if new else casebase[r].outcome,
-            f"{reasoner.conflict_counts[r]:,}",
-            str(fix.membership[r]),
-        )
-        for r in order
-    ]
-    header = "case", outcome_column(casebase), "conflicts", "in which smallest repairs"
-    table = columns(rows, header, rest(len(fix.rows) - len(rows)))
-    every, some = (len(ids) for ids in membership.values())
-    either = len(casebase) - every - some - int((fix.membership == "no").sum())
-    caveat = (
-        "This is one of several smallest repairs, not a list of the guilty. In every one:"
-        f" {count(every, 'case')}. In some: {some:,}. In none: {data['in_none']:,}."
-    ) + (f" In some, or perhaps in every one: {either:,}." if either else "")
-    title = (
-        f"Smallest repair in {model_name(reasoner)}: {verb} {len(fix.rows):,} of"
-        f" {count(len(casebase), 'case')}{weight}."
-    )
-    meaning = Meaning("A repair leaves no conflict. ", wording(reasoner).conflict)
-    only = "Every smallest repair changes these cases." if new else "No other repair is as small."
-    return Reply(data, [title, *table, "", meaning, caveat if some or either else only, *blanks])
 
 
 def history(casebase: Casebase, statuses: Array, column: str) -> Reply:

@@ -4,10 +4,10 @@ no cut finds them."""
 import numpy as np
 
 from bcl.errors import InputError, listing
-from cbr.reasoners.hierarchy.maxsat import optimum
 from cbr.reasoners.hierarchy.search import Search
 from solvers.dominance.bitsets import Array
 from solvers.dominance.vertex_cover import UNCUTTABLE
+from solvers.engines.maxsat import optimum
 
 
 def cheapest(search: Search, cost: Array, ids: list[str]) -> tuple[Array, Array]:
