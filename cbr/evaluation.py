@@ -22,8 +22,8 @@ from solvers.runtime.limits import check_time, progress
 
 Learned = tuple[Array, int, str]  # predictions, and the model's size with its unit
 Learner = Callable[[Casebase, Casebase], Learned]
-_TUNED_FROM = 100  # cases; with fewer, the folds cannot tell the options apart
-_TREE_SIZES = (2, 4, 6, 8, 12, 16, 32, 64)
+_TUNED_FROM = 100  # cases; with fewer, the folds cannot tell the options apart; a guess
+_TREE_SIZES = (2, 4, 6, 8, 12, 16, 32, 64)  # leaves; a guess
 
 
 @dataclass(frozen=True)

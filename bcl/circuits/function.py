@@ -29,7 +29,7 @@ from solvers.runtime.limits import (
 )
 from solvers.runtime.locks import exclusive, exclusive_property
 
-_BATCH = 1 << 14  # situations evaluated together
+_BATCH = 1 << 14  # situations evaluated together; a guess
 
 
 def _copied(source: State, roots: Sequence[int], state: State) -> list[int]:

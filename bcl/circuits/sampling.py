@@ -13,11 +13,11 @@ from solvers.runtime.limits import OutOfEffort, Stopped
 
 K = TypeVar("K")
 
-CONFIDENCE = 0.95
+CONFIDENCE = 0.95  # the customary level
 SAMPLES = 10_000  # which puts any share within one point of a hundred
-_RANKS = 10_000_000  # in a sample, so that one over thousands of features is as quick
-_FEWEST = 1000  # samples, however many features there are
-_ROUNDS = 10  # of rejection, each about as long as the estimate itself
+_RANKS = 10_000_000  # in a sample, so that one over thousands of features is as quick; a guess
+_FEWEST = 1000  # samples, however many features there are; a guess
+_ROUNDS = 10  # of rejection, each about as long as the estimate itself; a guess
 _SEED = 0
 
 

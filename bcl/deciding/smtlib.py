@@ -26,7 +26,7 @@ from solvers.runtime.limits import OutOfEffort, check_time
 
 Names = Sequence[Sequence[str]]  # the bits of each feature of a state
 Bounds = Mapping[int, Sequence[str]]  # for a grade, the conditions under which it bounds state s
-_EFFORT = 500_000  # Z3's resource units, so that runs repeat exactly
+_EFFORT = 500_000  # Z3's resource units, so that runs repeat exactly; the amount is a guess
 _CONNECTIVES = {Op.NOT: "not", Op.AND: "and", Op.OR: "or", Op.IMPLIES: "=>", Op.IFF: "="}
 
 

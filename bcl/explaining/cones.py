@@ -18,7 +18,7 @@ from solvers.minimal.listed import Both, Listed, antichain
 from solvers.minimal.sets import MinimalSets
 from solvers.runtime.limits import check_time
 
-_PAIRS = 5000  # of forcing landmarks, up to which their unions are listed
+_PAIRS = 5000  # of forcing landmarks, up to which their unions are listed; a guess
 
 
 class Cones(Structure):

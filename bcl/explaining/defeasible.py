@@ -13,7 +13,8 @@ from bcl.space.vocabulary import OPEN
 from solvers.dominance.bitsets import Array, bitset
 from solvers.dominance.defeat import first_stands
 
-_DENSE = 2 / 3  # of rules that matter, below which shorter bitsets repay numbering those afresh
+# Of rules that matter, below which shorter bitsets repay numbering those afresh; a guess.
+_DENSE = 2 / 3
 
 
 class RuleSource(Protocol):

@@ -24,7 +24,7 @@ Group = tuple[Observations, Bound | None]  # and the rank of a feature that its 
 
 # The rules that apply everywhere. Those in pairs are for the outcomes 0 and 1.
 _UNDECIDED, _DECIDED, _UNFORCED = 0, (1, 2), (3, 4)
-_LANDMARKS = 5
+_LANDMARKS = 5  # the number of the first landmark's rule, after those above
 
 
 def bounds(vocabulary: Vocabulary, groups: Sequence[Group], ranks: Array) -> tuple[Array, Array]:

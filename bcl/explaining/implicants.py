@@ -18,9 +18,9 @@ from solvers.engines.sat import Session
 from solvers.minimal.by_sat import Unsatisfiable
 from solvers.runtime.limits import check_time
 
-_WIDE = 32  # factors, beyond which no circuit is built in the hope of a truth table
+_WIDE = 32  # factors, beyond which no circuit is built in the hope of a truth table; a guess
 _PAIRS = 20_000  # of boxes that are merged before a search, in about a second
-_EXAMPLES = 2000  # that are explained first, where that needs no solver
+_EXAMPLES = 2000  # that are explained first, where that needs no solver; a guess
 
 
 def _widen(classifier: Function, term: Term, avoided: int) -> Term:

@@ -11,7 +11,7 @@ from bcl.space.vocabulary import OPEN
 from bcl.syntax.operators import NOTIONS, Op
 from bcl.syntax.printing import ASCII, LATEX, UNICODE
 
-MAX_DEPTH = 150
+MAX_DEPTH = 150  # a stated limit
 RELATIONS = ("=", ">=", ">", "<=", "<")
 
 

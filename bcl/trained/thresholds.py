@@ -11,7 +11,8 @@ from solvers.dominance.bitsets import Array
 from solvers.ensembles.trees import Trees
 
 LARGEST = 2.0**53  # no case has a larger number
-_LISTED = 1000  # whole numbers in a declared range, up to which a linear model gets each of them
+# Whole numbers in a declared range, up to which a linear model gets each of them; a guess.
+_LISTED = 1000
 
 
 def _grouped(keys: Array, rows: Array) -> dict[int, Array]:

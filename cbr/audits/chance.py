@@ -13,10 +13,11 @@ from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
-COUNTED = 50_000  # cases, beyond which pairs are counted in a sample of SAMPLED
+COUNTED = 50_000  # cases, beyond which pairs are counted in a sample of SAMPLED; stated limits
 SAMPLED = 10_000
-_FEW, _TELLING = 300, 100  # cases in a quick test: at least so many, and so many chance conflicts
-_QUICK, _FULL = 49, 199  # shuffles
+# Cases in a quick test: at least so many, and so many chance conflicts; both are guesses.
+_FEW, _TELLING = 300, 100
+_QUICK, _FULL = 49, 199  # shuffles; with the table itself, 50 and 200 orders; a guess
 _LUCKY = 8  # of _FULL that may do as well, which keeps the level of the test under 5%
 
 

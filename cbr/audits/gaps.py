@@ -5,7 +5,7 @@ import numpy as np
 from cbr.reasoners.forcing import Forcing
 from solvers.dominance import order
 
-SIZES = 10  # gaps that are counted one by one
+SIZES = 10  # gaps that are counted one by one; a matter of taste
 
 
 def gap_sizes(forcing: Forcing) -> dict[str, int]:

@@ -19,8 +19,8 @@ from solvers.runtime.limits import progress
 
 LEVEL = 0.05  # the chance that any group of a fair table is said to lean
 BLANK = "(blank)"
-_BANDED = 100  # distinct numbers, beyond which the groups are fifths
-_PAIRED = 10_000  # cases of a group that seek a partner
+_BANDED = 100  # distinct numbers, beyond which the groups are fifths; a guess
+_PAIRED = 10_000  # cases of a group that seek a partner; a stated limit
 
 
 @dataclass(frozen=True)

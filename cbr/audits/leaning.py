@@ -11,7 +11,7 @@ import numpy as np
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
-_ROUNDS = 6  # of pairing; each case that is left asks its nearest partner that is left
+_ROUNDS = 6  # of pairing; each case that is left asks its nearest partner that is left; a guess
 _BETS = np.array([0.15, 0.3, 0.5, 0.8])
 
 

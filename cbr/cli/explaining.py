@@ -16,7 +16,7 @@ from cbr.text.blocks import Heading
 from cbr.text.reply import Reply, attempt
 from cbr.text.words import cite, outcome, series
 
-ALTERNATIVES = 3
+ALTERNATIVES = 3  # explanations shown unless told; a matter of taste
 _FOR_A_WHOLE_CASE = ["why_not", "test", "protected", "features", "shares", "everything", "limit"]
 _FOR_A_WHOLE_CASE += ["smallest", "cost", "prefer", "avoid"]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-LISTED = 20
+LISTED = 20  # entries of a list: about a screen
 Names = tuple[str, ...]
 
 

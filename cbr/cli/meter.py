@@ -11,10 +11,10 @@ from math import inf
 from time import monotonic
 from typing import Any
 
-_DELAY = 1.0  # seconds, within which a command shows no line
-_TICK = 0.2  # seconds between two drawings, and between two reports
-_STALE = 2.0  # seconds, after which a task that has not reported again is taken to be over
-_CLEARING = 0.3  # seconds for which an answer waits for the line to be wiped
+_DELAY = 1.0  # seconds, within which a command shows no line; a guess
+_TICK = 0.2  # seconds between two drawings, and between two reports; a guess
+_STALE = 2.0  # seconds, after which a task that has not reported again is taken to be over; a guess
+_CLEARING = 0.3  # seconds for which an answer waits for the line to be wiped; a guess
 _TASK, _IDLE = "{desc} {percentage:3.0f}%|{bar}| {elapsed}", "working {elapsed}"
 
 

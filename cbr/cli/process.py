@@ -12,7 +12,7 @@ from cbr.cli.meter import Meter
 
 BAD_INPUT, STOPPED, INTERNAL_ERROR, INTERRUPTED, CLOSED_PIPE = 2, 3, 70, 130, 141
 BUG = "This is a bug in bcl-cbr, and no answer. Please report it."
-_TIDYING = 0.5  # seconds in which an interrupted command may remove its partial files
+_TIDYING = 0.5  # seconds in which an interrupted command may remove its partial files; a guess
 _STUCK = 2  # seconds in which a process that is not stuck uses at least one tick of time
 _to_supervisor: list[int] = []
 _pressed: list[int] = []

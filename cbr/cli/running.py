@@ -17,7 +17,8 @@ from cbr.cli.meter import Meter
 from cbr.cli.process import BAD_INPUT, STOPPED, as_interrupted, leave, memory_is_capped, supervise
 from solvers.runtime.limits import Stopped, reporting, time_limit
 
-_GRACE = 0.6  # seconds past the time limit in which partial results may still be put together
+# Seconds past the time limit in which partial results may still be put together; a guess.
+_GRACE = 0.6
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _NO_MEMORY = "memory ran out"
 _STARTED = monotonic()

@@ -25,7 +25,7 @@ ID_NAME = re.compile(
     r"|.*[a-z](ID|Id)"
 )
 _CODE = re.compile(r"(7+|8+|9+)[6-9]|-(1|[7-9]|7{2,}|8{2,}|9+[6-9])")
-_MAX_BANDS = 5000
+_MAX_BANDS = 5000  # a guess
 
 
 class Cells:

@@ -22,7 +22,7 @@ from cbr.reading.schema import Schema
 from cbr.reading.table import Table, folded, named_table, require_polars
 from solvers.dominance.bitsets import Array
 
-TYPED_FROM = 1 << 20  # bytes; below it, parsing numbers with the file would save no time
+TYPED_FROM = 1 << 20  # bytes; below it, parsing numbers with the file would save no time; a guess
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,8})?")
 _DECIMAL = re.compile(r"(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?)?")
 _NO_THOUSANDS = re.compile(r".*\.(?!\d{3}$).*|-?0\..*")

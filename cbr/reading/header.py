@@ -9,7 +9,7 @@ from cbr.reading.numbers import NUMBER
 from cbr.reading.schema import OUTCOME_NAMES, Schema
 from cbr.reading.table import EMPTY, folded
 
-SAMPLE = 60  # lines in which the header and the separator are sought
+SAMPLE = 60  # lines in which the header and the separator are sought; a guess
 
 Rows = Sequence[Sequence[str]]
 

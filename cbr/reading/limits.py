@@ -4,6 +4,7 @@ from pathlib import Path
 
 from bcl.errors import InputError
 
+# Stated limits (docs/limits.md), not measured ones.
 MAX_TABLE_BYTES = 2 << 30
 MAX_DOCUMENT_BYTES = 256 << 20
 MAX_CASES = 20_000_000

@@ -25,8 +25,9 @@ FOOTNOTE = re.compile(r"(sources?|notes?|quelle|n\.?b\.?)\s*:", re.IGNORECASE)
 _REMARK = re.compile(r"[*†‡©#]+ ?\S+ .*|.*:|(\S+ ){3}.*")
 _UNIT = re.compile(r"\(.*\)|\[.*\]|\{.*\}|\w+ ?/ ?\w+")
 _STATISTICS = np.nanmean, np.nanmedian, np.nanmin, np.nanmax, np.nanstd, partial(np.nanstd, ddof=1)
-_WIDTH, _SAMPLE = 100, 100  # columns, and rows, that show what a case looks like
-_HEAD, _TAIL = 3, 6  # rows under the header that may continue it; at the end, that may sum up
+_WIDTH, _SAMPLE = 100, 100  # columns, and rows, that show what a case looks like; guesses
+# Rows under the header that may continue it; at the end, that may sum up; guesses.
+_HEAD, _TAIL = 3, 6
 _SUMMING = "sums up the rows above it"
 
 

@@ -18,7 +18,7 @@ from cbr.reading.marks import WRITER
 from cbr.reading.schema import Schema
 from cbr.reading.table import Table, named_table, require_polars
 
-_MAX_UNPACKED = 2 << 30
+_MAX_UNPACKED = 2 << 30  # bytes; a stated limit
 
 Cells = list[list[Any]]
 

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from cbr.definitions.precedent import Precedents
     from cbr.reasoners.worlds import SymbolicWorld
 
-MAX_TABULATED = 1 << 16  # situations, for a reasoner that can only be run
+MAX_TABULATED = 1 << 16  # situations, for a reasoner that can only be run; a stated limit
 
 AddedCase = tuple[Situation, str]
 Predictor = Callable[[Sequence[Situation]], list[str | None]]

@@ -20,8 +20,9 @@ from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
-MAX_GROUPS = 2000
-_SUPPORTED = 1000  # precedents whose support is counted exactly, and cases in a sample
+MAX_GROUPS = 2000  # a stated limit
+# Precedents whose support is counted exactly, and cases in a sample; a stated limit.
+_SUPPORTED = 1000
 
 
 def anchors(casebase: Casebase) -> Array:

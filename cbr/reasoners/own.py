@@ -24,7 +24,7 @@ from solvers.runtime.limits import Stopped, check_time
 if TYPE_CHECKING:
     from cbr.reasoners.worlds import SymbolicWorld
 
-_PROBED = 3  # stored cases, beside which an absent one is tried
+_PROBED = 3  # stored cases, beside which an absent one is tried; a guess
 
 
 class Failed(InputError):

@@ -20,8 +20,8 @@ from cbr.text.words import (
 )
 from solvers.runtime.limits import check_time
 
-SPELT_OUT = 15  # more absent factors than this are folded
-NAMED = 5
+SPELT_OUT = 15  # more absent factors than this are folded; a matter of taste
+NAMED = 5  # of those that are folded; a matter of taste
 
 
 def _parts(axp: Term) -> tuple[Term, Term]:

@@ -24,7 +24,7 @@ from cbr.text.words import (
 )
 
 _WORK = 200_000_000  # columns² × cases, which was measured to take 5 to 10 seconds
-_COLUMNS = 200  # beyond which each is not left out in turn
+_COLUMNS = 200  # beyond which each is not left out in turn; a stated limit
 
 
 def _median(group: GroupAudit) -> str:

@@ -35,7 +35,7 @@ from cbr.text.words import (
 )
 from solvers.runtime.limits import Enumeration, Stopped
 
-WORDED = 20  # explanations given as sentences; any further ones are only listed
+WORDED = 20  # explanations given as sentences; any further ones are only listed; a matter of taste
 
 
 _KINDS = {

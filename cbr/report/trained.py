@@ -22,7 +22,7 @@ from cbr.verification.trained.faults import NO_BIAS, Fault
 from cbr.verification.trained.search import A_FORTIORI, QUESTIONS, RESPECTS_PRECEDENT
 from cbr.verification.verdict import Verification
 
-_WIDE = 12  # merits, beyond which a precedent is compared only where it differs
+_WIDE = 12  # merits, beyond which a precedent is compared only where it differs; a matter of taste
 _VERDICTS = {  # if it holds, if it fails, and if that is unknown
     RESPECTS_PRECEDENT.name: (
         "{model} respects the precedents.",

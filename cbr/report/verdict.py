@@ -20,8 +20,9 @@ from cbr.text.words import (
     series,
 )
 
-REPAIRED = 20_000  # cases in conflict, beyond which the repair is left to `cbr repair`
-_SEEMING = 2  # times as many conflicts, which a reader takes for a clear difference
+# Cases in conflict, beyond which the repair is left to `cbr repair`; a stated limit.
+REPAIRED = 20_000
+_SEEMING = 2  # times as many conflicts, which a reader takes for a clear difference; a guess
 _FEWER = 0.9  # of the shuffles' conflicts, below which relearning is worth a mention; a guess
 _PAIRS_A_CASE = 5  # that can be compared, below which a failed test is put down to that; a guess
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from bcl.space.vocabulary import Feature
 
-NODES = 30  # drawn unless the caller asks for more
+NODES = 30  # drawn unless the caller asks for more; a matter of taste
 FONT = 'fontname="Helvetica,Arial,sans-serif"'
 # Each label has its own border and word as well as its own colour.
 LOOKS = {

@@ -26,8 +26,8 @@ from solvers.boolean.circuit import FALSE, TRUE
 from solvers.runtime.limits import Enumeration, OutOfEffort
 from solvers.runtime.locks import exclusive, exclusive_property
 
-MAX_GRADES = 100
-_TRIED = 2000  # examples of each side, before the solver
+MAX_GRADES = 100  # a stated limit
+_TRIED = 2000  # examples of each side, before the solver; a guess
 
 Label = str | None
 Change = tuple[Label, Label]

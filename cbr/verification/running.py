@@ -16,7 +16,8 @@ from solvers.runtime.limits import Stopped, progress
 # Budgets count work, so that an answer does not depend on the machine. Each takes some seconds.
 TRIALS = 140_000  # values of a property's parameters: two situations over 8 factors, and an outcome
 WORK = 20_000_000  # trials × cases, for a function that reads every case
-_FIRSTS, _OTHERS = 300, 150  # situations tried in a guided search: as the first; with each first
+# Situations tried in a guided search: as the first; with each first; guesses.
+_FIRSTS, _OTHERS = 300, 150
 
 Trial = tuple[Sequence[Situation], Sequence[str]]
 

@@ -17,7 +17,7 @@ from cbr.verification.verdict import Verification, collected
 from cbr.verification.violation import Violation
 from solvers.runtime.limits import check_time, progress
 
-SMALL = 100  # cases, up to which no shorter proof is worth its lemmas
+SMALL = 100  # cases, up to which no shorter proof is worth its lemmas; a guess
 
 
 def _own_case_failures(property: Property, reasoner: Reasoner) -> Iterator[Counterexample]:

@@ -9,7 +9,7 @@ from solvers.boolean.circuit import Circuit
 from solvers.dominance.bitsets import from_flags, members, to_flags
 from solvers.runtime.limits import check_time
 
-_BY_SIZE = 500  # prime implicants
+_BY_SIZE = 500  # prime implicants; a guess
 
 
 @cache

@@ -135,6 +135,7 @@ class Unions:
 
 
 _PLACES = _byte_members(0)
-_SHORT = 128  # bits of a choice, up to which a pass over its bytes beats looking up its halves
-_FEW = 12  # elements of a long choice, up to which they are simply joined
+# Bits of a choice, up to which a pass over its bytes beats looking up its halves; a guess.
+_SHORT = 128
+_FEW = 12  # elements of a long choice, up to which they are simply joined; a guess
 _REMEMBERED = 5000  # unions, which is 60 MB if each is of 100,000 elements

@@ -7,7 +7,7 @@ from solvers.dominance.bitsets import Array
 from solvers.dominance.blocks import by_column
 from solvers.runtime.limits import check_time
 
-_DENSE = 4  # values for each key, up to which a table of them all is quicker than sorting
+_DENSE = 4  # values for each key, up to which a table of them all is quicker than sorting; a guess
 
 
 def ranked(numbers: Array) -> tuple[Array, Array]:

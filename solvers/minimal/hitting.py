@@ -7,7 +7,7 @@ from math import inf
 from solvers.dominance.bitsets import bitset, members, transposed
 from solvers.runtime.limits import check_time
 
-_DEAD_ENDS = 50  # in a row, for each set that is found another way
+_DEAD_ENDS = 50  # in a row, for each set that is found another way; a guess
 
 
 class Hypergraph:

@@ -24,10 +24,13 @@ from solvers.dominance.bitsets import (
 )
 from solvers.runtime.limits import check_time
 
-_REMEMBERED = 1 << 27  # bits of evaluations kept, since searches keep meeting the same points
-_SHORT = 3  # atoms a column, up to which listing them all costs less than finding those needed
-_TALL = 256  # atoms a column, beyond which a pass over a point costs more than a step for each
-_NARROW = 16  # long columns, up to which a step for each is the cheaper too
+# Bits of evaluations kept, since searches keep meeting the same points; 16 MB.
+_REMEMBERED = 1 << 27
+# Atoms a column, up to which listing them all costs less than finding those needed; a guess.
+_SHORT = 3
+# Atoms a column, beyond which a pass over a point costs more than a step for each; a guess.
+_TALL = 256
+_NARROW = 16  # long columns, up to which a step for each is the cheaper too; a guess
 
 
 def _packed(flags: Array) -> int:

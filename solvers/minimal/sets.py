@@ -18,12 +18,12 @@ from solvers.engines.sat import Session
 from solvers.minimal.cheapest import by_programming, cheaper_sets
 from solvers.minimal.hitting import Hypergraph
 
-_PATIENCE = 20  # failed candidates, for each set that is found another way meanwhile
-_STALE = 3000  # dual sets in a row that show no new element to be relevant
-_NEARLY = 3  # elements too many, which paring a set may well save
-_WIDE = 200  # elements to choose among, beyond which linear bounds repay importing SciPy
+_PATIENCE = 20  # failed candidates, for each set that is found another way meanwhile; a guess
+_STALE = 3000  # dual sets in a row that show no new element to be relevant; a guess
+_NEARLY = 3  # elements too many, which paring a set may well save; a guess
+_WIDE = 200  # elements to choose among, beyond which linear bounds repay importing SciPy; a guess
 _PRICE = 10_000  # the highest cost that is safe within the tolerance of an integer program
-_SEEDS = 4  # dual sets listed for each one that the first answer took
+_SEEDS = 4  # dual sets listed for each one that the first answer took; a guess
 
 
 def _cost(subset: int, costs: Sequence[int]) -> int:

@@ -12,7 +12,7 @@ from time import monotonic
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
-_SHOWN = 10  # answers in a list's repr
+_SHOWN = 10  # answers in a list's repr; a matter of taste
 Reporter = Callable[[str, float], None]
 
 

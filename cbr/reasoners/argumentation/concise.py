@@ -9,7 +9,8 @@ from solvers.dominance.bitsets import Array, split
 from solvers.dominance.blocks import Tiers
 from solvers.runtime.limits import check_time, progress, without_collection
 
-_BATCH = 1024  # arguments compared at once: more would meet too many that turn out to be dropped
+# Arguments compared at once: more would meet too many that turn out to be dropped; a guess.
+_BATCH = 1024
 
 
 class Selection:

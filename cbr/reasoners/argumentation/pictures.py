@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from cbr.reasoners.argumentation.dispute import Dispute
     from cbr.reasoners.argumentation.model import AACBR
 
-_LONG = 60  # characters
+_LONG = 60  # characters; a matter of taste
 _SUPPORT = f'label="supports" {FONT} fontsize=10 arrowhead=empty'
 _STATES = {
     "in": ("STANDS", "all its attackers fall, or do not apply"),

@@ -22,7 +22,8 @@ from solvers.runtime.limits import Stopped, progress
 if TYPE_CHECKING:
     from cbr.reasoners.argumentation.model import AACBR
 
-MAX_RESELECTED = 600  # cases; choosing the concise ones again takes gates for each triple of them
+# Cases; choosing the concise ones again takes gates for each triple of them; a stated limit.
+MAX_RESELECTED = 600
 
 
 class ArgumentWorld(SymbolicWorld):

@@ -13,8 +13,8 @@ from cbr.definitions.hierarchy import Node
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
-_PAIRS = 1 << 27  # compared at once, a bit each
-_CACHED = 256  # rows whose bits stay in cache together
+_PAIRS = 1 << 27  # compared at once, a bit each; 16 MB
+_CACHED = 256  # rows whose bits stay in cache together; a guess
 
 
 def _kinds(node: Node, ranks: Array, values: Array) -> tuple[Array, Array]:

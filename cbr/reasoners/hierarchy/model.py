@@ -22,8 +22,10 @@ from cbr.reasoners.hierarchy.search import Search
 from cbr.reasoners.registry import MODELS
 from solvers.dominance.bitsets import Array
 
-CITED = 20  # precedents cited for a value, in a batch of predictions or in a chain
-MAX_RUN = 1 << 7  # situations, up to which a property is verified by trying them all
+# Precedents cited for a value, in a batch of predictions or in a chain; a matter of taste.
+CITED = 20
+# Situations, up to which a property is verified by trying them all; a stated limit.
+MAX_RUN = 1 << 7
 
 
 class Step(NamedTuple):

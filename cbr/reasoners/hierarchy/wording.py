@@ -31,7 +31,7 @@ from cbr.text.words import (
 )
 from solvers.dominance.bitsets import Array
 
-_SHOWN = 20  # cases, or pairs of them
+_SHOWN = 20  # cases, or pairs of them; about a screen
 
 
 def _named(node: str) -> str:

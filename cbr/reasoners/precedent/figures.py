@@ -12,7 +12,8 @@ from solvers.boolean.circuit import FALSE
 from solvers.dominance import order
 from solvers.runtime.limits import OutOfEffort
 
-_COMPILED = 400_000  # landmarks × features, beyond which the circuit alone outlasts a quick count
+# Landmarks × features, beyond which the circuit alone outlasts a quick count; a guess.
+_COMPILED = 400_000
 
 
 def landmark_reach(precedent: Precedent, x: int) -> list[tuple[int, int]]:

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from cbr.definitions.language import Property
     from cbr.reasoners.worlds import SymbolicWorld
 
-CITED = 20  # forcing precedents cited on each side in a batch of predictions
+CITED = 20  # forcing precedents cited on each side in a batch of predictions; a matter of taste
 
 
 class Precedent(Forcing, Reasoner):

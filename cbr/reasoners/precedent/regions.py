@@ -17,8 +17,8 @@ from cbr.text.words import named, outcome_column
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
-SIDE = 440  # of the plot, in pixels
-_POINTS = 600
+SIDE = 440  # of the plot, in pixels; a matter of taste
+_POINTS = 600  # that are plotted; a matter of taste
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from solvers.engines.sat import Session
 from solvers.minimal.by_sat import Unsatisfiable
 from solvers.runtime.limits import Stopped, progress, seconds_left, time_limit
 
-MAX_CATEGORY_VALUES = 40
-_EXHAUSTIVE_WORK = 3_000_000  # assignments × cases that are simply all tried
+MAX_CATEGORY_VALUES = 40  # a stated limit
+_EXHAUSTIVE_WORK = 3_000_000  # assignments × cases that are simply all tried; a guess
 
 
 @dataclass(frozen=True, repr=False)

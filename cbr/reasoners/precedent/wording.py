@@ -36,7 +36,7 @@ from solvers.dominance.bitsets import Array
 
 _WAYS = ("a lower outcome", "a higher outcome")
 _OPEN, _TORN = "open (no outcome is forced)", "in conflict (two are forced)"
-_COUNTED = 20  # grades, beyond which the situations of each are not counted
+_COUNTED = 20  # grades, beyond which the situations of each are not counted; a guess
 
 
 def _factors(anchor: Situation, x: int) -> list[int]:

@@ -13,8 +13,9 @@ from solvers.runtime.limits import progress
 
 # Budgets count predictions. A forest of 100 trees makes the larger in about three seconds.
 PREDICTIONS, BEFORE_A_PROOF = 400_000, 50_000
-_FIRST, _MOST = 2_000, 50_000  # predictions in a batch, which doubles from one to the other
-_VALUES = 16  # that are tried for a number: quantiles of those seen
+# Predictions in a batch, which doubles from one to the other; guesses.
+_FIRST, _MOST = 2_000, 50_000
+_VALUES = 16  # that are tried for a number: quantiles of those seen; a guess
 
 
 class Batch(NamedTuple):
