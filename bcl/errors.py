@@ -24,6 +24,7 @@ def at(place: str) -> Iterator[None]:
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:
+    """The first `most` items with commas, and how many more there are."""
     shown = [str(item) for item in items]
     more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + more

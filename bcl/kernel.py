@@ -101,6 +101,7 @@ def tautology(formula: Formula, opaque: Iterable[Formula] = ()) -> Theorem:
 
 
 def modus_ponens(implication: Theorem, antecedent: Theorem) -> Theorem:
+    """From the `implication` φ → ψ and its `antecedent` φ, infer ψ."""
     proved = type(implication) is type(antecedent) is Theorem
     _require(
         proved and implication.formula.op is Op.IMPLIES, "modus ponens", "no proved implication"
@@ -111,31 +112,38 @@ def modus_ponens(implication: Theorem, antecedent: Theorem) -> Theorem:
 
 
 def necessitation(theorem: Theorem) -> Theorem:
+    """From a `theorem` φ, infer [∅]φ."""
     _require(type(theorem) is Theorem, "necessitation", "the premise is not proved")
     return _theorem("necessitation", box((), theorem.formula), theorem)
 
 
 def axiom_k(phi: Formula, psi: Formula) -> Theorem:
+    """[∅](φ → ψ) → ([∅]φ → [∅]ψ), for `phi` and `psi`."""
     return _theorem("K", box((), phi >> psi) >> (box((), phi) >> box((), psi)))
 
 
 def axiom_t(phi: Formula) -> Theorem:
+    """[∅]φ → φ, for `phi`."""
     return _theorem("T", box((), phi) >> phi)
 
 
 def axiom_4(phi: Formula) -> Theorem:
+    """[∅]φ → [∅][∅]φ, for `phi`."""
     return _theorem("4", box((), phi) >> box((), box((), phi)))
 
 
 def axiom_b(phi: Formula) -> Theorem:
+    """φ → [∅]⟨∅⟩φ, for `phi`."""
     return _theorem("B", phi >> box((), diamond((), phi)))
 
 
 def dual(fixed: Sequence[str], phi: Formula) -> Theorem:
+    """⟨X⟩φ ↔ ¬[X]¬φ, for the `fixed` features X and `phi`."""
     return _theorem("definition of ⟨X⟩", diamond(fixed, phi).iff(~box(fixed, ~phi)))
 
 
 def red(vocabulary: Vocabulary, fixed: Sequence[str], phi: Formula) -> Theorem:
+    """The reduction of [X]φ to [∅], for the `fixed` features X of a `vocabulary` and `phi`."""
     known = vocabulary.with_values(phi.thresholds()) is vocabulary
     _require(known, "Red", "the formula has a number that the vocabulary lacks")
     indices = sorted(set(vocabulary.indices(fixed)))
@@ -146,6 +154,7 @@ def red(vocabulary: Vocabulary, fixed: Sequence[str], phi: Formula) -> Theorem:
 
 
 def at_least(vocabulary: Vocabulary) -> Theorem:
+    """Every state has one of the `vocabulary`'s outcomes, or is undecided."""
     outcomes = disjunction(map(t, range(len(vocabulary.outcomes))))
     return _theorem("AtLeast", outcomes | t("?"), over=vocabulary)
 
@@ -165,11 +174,13 @@ def _name(situation: Situation, rule: str) -> Formula:
 
 
 def funct(situation: Situation, x: int | str) -> Theorem:
+    """If a `situation` has outcome `x` at one state, it has it at all."""
     name = _name(situation, "Funct")
     return _theorem("Funct", (name & t(x)) >> box((), name >> t(x)), over=situation.vocabulary)
 
 
 def compl_instance(situation: Situation) -> Theorem:
+    """Compl implies that the `situation` is a state."""
     instance = diamond((), _name(situation, "Compl"))
     return _theorem("instance of Compl", COMPL >> instance, over=situation.vocabulary)
 

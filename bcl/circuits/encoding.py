@@ -42,10 +42,12 @@ class Point:
 
     @cached_property
     def exists(self) -> int:
+        """The literal for: this is a state of the model."""
         return self._exists(self.state)
 
     @cached_property
     def outcomes(self) -> Sequence[int]:
+        """The literal for each outcome here."""
         return self._outcomes(self.state)
 
     @cached_property
@@ -53,6 +55,7 @@ class Point:
         return cuts(self.state.circuit, self.outcomes)
 
     def t(self, x: int) -> int:
+        """The literal for t(x), where `x` may be OPEN."""
         return -self.state.circuit.any(self.outcomes) if x == OPEN else self.outcomes[x]
 
 
@@ -64,14 +67,17 @@ class Encoder:
         self._unfolded: dict[Formula, Formula] = {}
 
     def quantifier(self, formula: Formula, positive: bool, point: Point) -> int:
+        """The literal for a modal `formula`. Only subclasses have one."""
         raise InputError(f"{formula} is modal, and only features and connectives may stand here.")
 
     def unfolded(self, formula: Formula) -> Formula:
+        """What an abbreviation stands for."""
         if formula not in self._unfolded:
             self._unfolded[formula] = unfold(formula, self.vocabulary)
         return self._unfolded[formula]
 
     def encode(self, formula: Formula, positive: bool, point: Point) -> int:
+        """The literal for the `formula` at a `point`, or for its negation if not `positive`."""
         literal = point.encoded.get((formula, positive))
         if literal is not None:
             return literal

@@ -51,6 +51,7 @@ class Expansion(Encoder):
         self._quantifiers: dict[tuple[Formula, bool, tuple[Bits, ...]], int] = {}
 
     def exists(self, state: State) -> int:
+        """The literal for: the `state` is in the model."""
         raise NotImplementedError
 
     def outcomes(self, state: State) -> Sequence[int]:
@@ -58,9 +59,11 @@ class Expansion(Encoder):
 
     @cached_property
     def strength(self) -> Order:
+        """The vocabulary's order of strength."""
         return Order.of_strength(self.vocabulary)
 
     def note(self, kind: str, formula: Formula | None, *points: Point) -> None:
+        """Record a step for a certificate, if one is wanted."""
         if self.steps is not None:
             self.steps.append((kind, formula, [point.state for point in points]))
 
@@ -74,9 +77,11 @@ class Expansion(Encoder):
         return self._points[state]
 
     def ground(self, ranks: Iterable[int]) -> Point:
+        """The point at known `ranks`."""
         return self.point(State.ground(self.circuit, self.vocabulary, ranks))
 
     def spelt(self, ranks: Mapping[int, int]) -> dict[int, Bits]:
+        """The constant bits of each feature's rank."""
         return {index: spelling(self.vocabulary[index], rank) for index, rank in ranks.items()}
 
     def fresh(self, given: Mapping[int, Bits], generation: int = 0) -> Point:

@@ -17,7 +17,7 @@ class Structure(ABC):
 
     @abstractmethod
     def outcome(self, ranks: Ranks) -> int:
-        """0, 1 or OPEN."""
+        """The outcome's number, or OPEN."""
 
     @abstractmethod
     def outcomes(self, ranks: Array) -> Array:

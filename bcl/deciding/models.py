@@ -26,6 +26,7 @@ ABSENT = -2  # the label of a situation outside S, beside the outcomes
 
 
 def label_text(vocabulary: Vocabulary, label: int) -> str:
+    """A `label` as it is printed: t(x), or "not a state"."""
     return "not a state" if label == ABSENT else f"t({vocabulary.label(label) or '?'})"
 
 
@@ -193,9 +194,11 @@ class Candidate:
 
     @cached_property
     def classifier(self) -> Classifier:
+        """The model that this describes."""
         return Classifier(self.vocabulary, self._outcomes, self._exists)
 
     def without(self, ranks: Ranks) -> "Candidate":
+        """The same, less one row of its table."""
         return replace(self, table={r: x for r, x in self.table.items() if r != ranks})
 
     def _rule(self) -> str:

@@ -46,6 +46,7 @@ class Problem:
         false: Formula | None = None,
         vocabulary: Vocabulary | Iterable[str] | None = None,
     ) -> "Problem":
+        """The problem of making one formula `true` and another `false`."""
         goals = [(part, True) for part in dict.fromkeys(true.conjuncts())]
         refuted = [] if false is None else [(false, False)]
         vocabulary = vocabulary_of(conjunction(f for f, _ in goals + refuted), vocabulary)
@@ -56,6 +57,7 @@ class Problem:
 
     @property
     def complete(self) -> bool:
+        """Whether Compl is one of the goals."""
         return (COMPL, True) in self.goals
 
     def shown_by(

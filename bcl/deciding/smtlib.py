@@ -196,14 +196,17 @@ class Script:
         )
 
     def ground(self, ranks: Sequence[int]) -> Names:
+        """The constants for known `ranks`."""
         return [_spelt(int(rank), feature.width) for rank, feature in zip(ranks, self.vocabulary)]
 
     def weaker(self, lower: Names, upper: Names) -> str:
+        """The text for: `lower` is at most as strong as `upper`."""
         signs = list(zip(Order.of_strength(self.vocabulary).signs.tolist(), lower, upper))
         ups = [_at_most(a, b) for sign, a, b in signs if sign >= 0]
         return _all(ups + [_at_most(b, a) for sign, a, b in signs if sign <= 0])
 
     def two_mon(self, lower: Names, upper: Names) -> str:
+        """The text of 2Mon's instance for two states."""
         applies = _all([_call("in_S", lower), _call("in_S", upper), self.weaker(lower, upper)])
         (known, *low), (settled, *high) = (
             [_call(name, state) for name in self._label] for state in (lower, upper)
@@ -247,6 +250,7 @@ class Script:
         return self._defined[formula]
 
     def require(self, goals: Iterable[tuple[Formula, bool]]) -> None:
+        """Assert each goal, or its negation, at the state in question."""
         for formula, positive in goals:
             body = self.text(formula)
             self._define(name := f"goal{len(self.lines)}", body if positive else f"(not {body})")
@@ -308,6 +312,7 @@ def full_script(
 def solve(
     vocabulary: Vocabulary, goals: Sequence[tuple[Formula, bool]], observed: Observations | None
 ) -> tuple[Classifier | Candidate, Ranks] | None:
+    """A model and a state at which the `goals` hold, by Z3; None if there is none."""
     monotone = {(COMPL, True), (TWO_MON, True)}
     if not monotone <= set(goals) or (observed and observed.clash()):
         return full_script(vocabulary, goals, observed).solve()

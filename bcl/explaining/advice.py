@@ -39,10 +39,12 @@ class Limits:
         return flags
 
     def admit(self, other: Situation) -> bool:
+        """Whether every change that leads to the `other` situation is allowed."""
         pairs = enumerate(zip(other.ranks, self._ranks))
         return all(self.allowed(index)[new] for index, (new, old) in pairs if new != old)
 
     def literal(self, classifier: Function) -> int:
+        """The allowed values, as a literal in the `classifier`'s circuit."""
         limited = {*self._vocabulary.valued, *self._rising, *self._falling}
         limited |= {index for index, feature in enumerate(self._vocabulary) if feature.protected}
         return classifier.circuit.all(classifier.state.among(i, self.allowed(i)) for i in limited)

@@ -15,6 +15,7 @@ _GUESSES = 16  # at a range's end before it is only halved: about as many as hal
 
 
 def is_implicant(classifier: Function, term: Term, x: int) -> bool:
+    """Whether some state satisfies the `term`, and all that do have outcome `x`."""
     if classifier.find_counterexample(term.bounds, x):
         return False
     if classifier.domain == TRUE:
@@ -31,6 +32,7 @@ def spare(classifier: Function, term: Term, x: int) -> Iterator[int]:
 
 
 def is_prime(classifier: Function, term: Term, x: int) -> bool:
+    """Whether it is an implicant in which no condition can be dropped or widened."""
     return (
         is_implicant(classifier, term, x)
         and next(spare(classifier, term, x), None) is None

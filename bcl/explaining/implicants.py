@@ -153,6 +153,7 @@ def _by_table(classifier: Function, x: int) -> Iterator[Term] | None:
 
 
 def primes(classifier: Function, x: int) -> Iterator[Term]:
+    """The prime implicants of outcome `x`, each once."""
     if listed := _at_hand(classifier, x) or _by_table(classifier, x):
         yield from listed
         return
@@ -185,6 +186,7 @@ def prime_cover(
 
 
 def cover(classifier: Function, x: int) -> list[Term]:
+    """Prime implicants that cover outcome `x`, with none to spare."""
     if (listed := _at_hand(classifier, x)) is not None:
         return list(listed)
     terms = sorted(prime_cover(classifier, classifier.t[x]), key=len)

@@ -87,6 +87,7 @@ def _ranged(classifier: Function, unknown: Unknown) -> tuple[Function, list[Boun
 
 
 def completions(classifier: Function, case: SituationLike, unknown: Unknown) -> Completions:
+    """What can be said of a `case` whose `unknown` features have no value."""
     names = [unknown] if isinstance(unknown, str) else list(unknown)
     classifier, ranges = _ranged(classifier, unknown)
     vocabulary = classifier.vocabulary

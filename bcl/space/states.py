@@ -19,6 +19,7 @@ _FINE = 8  # the same for verification, where on 60 dense factors it measured 1.
 
 
 def spelling(feature: Feature, rank: int) -> Bits:
+    """The constant bits of a `rank`, lowest first."""
     return tuple([constant(rank >> place & 1) for place in range(feature.width)])
 
 
@@ -44,9 +45,11 @@ class State:
 
     @classmethod
     def ground(cls, circuit: Circuit, vocabulary: Vocabulary, ranks: Iterable[int]) -> "State":
+        """The state at known `ranks`: all its bits are constants."""
         return cls(circuit, vocabulary, tuple(map(spelling, vocabulary, ranks)))
 
     def with_bits(self, given: Mapping[int, Bits]) -> "State":
+        """The same state, but for the `given` features' bits."""
         bits = tuple([given.get(index, own) for index, own in enumerate(self.bits)])
         return State(self.circuit, self.vocabulary, bits)
 
@@ -68,6 +71,7 @@ class State:
 
     @property
     def flat(self) -> list[int]:
+        """The bits of all features, in order."""
         return [bit for bits in self.bits for bit in bits]
 
     def valid(self) -> int:
@@ -76,9 +80,11 @@ class State:
         return self.circuit.all(-self.at_least(i, int(sizes[i])) for i in self.vocabulary.valued)
 
     def at_least(self, index: int, rank: int) -> int:
+        """The literal for: a feature's rank is at least `rank`."""
         return arithmetic.at_least(self.circuit, self.bits[index], rank)
 
     def between(self, index: int, low: int, high: int) -> int:
+        """The literal for: a feature's rank is from `low` to `high`, both included."""
         if low > high:
             return FALSE
         if low == high:
@@ -101,9 +107,11 @@ class State:
         return [x for bits, rank in zip(self.bits, ranks) for x in arithmetic.literals(bits, rank)]
 
     def at_most(self, other: "State", index: int) -> int:
+        """The literal for: a feature's rank is at most the `other` state's."""
         return arithmetic.at_most_as(self.circuit, self.bits[index], other.bits[index])
 
     def agrees(self, other: "State", features: Iterable[int] | None = None) -> int:
+        """The literal for: both states have the same ranks in these `features`, or in all."""
         indices = range(len(self.bits)) if features is None else features
         return self.circuit.all(
             arithmetic.equal(self.circuit, self.bits[i], other.bits[i]) for i in indices

@@ -53,18 +53,22 @@ class Observations:
 
     @property
     def formula(self) -> Formula:
+        """One node that stands for all the observations."""
         return Formula(Op.OBSERVED, self)
 
     def written_out(self) -> Formula:
+        """The same in the paper's own language."""
         return conjunction(self.conjuncts())
 
     def conjuncts(self) -> Iterator[Formula]:
+        """For each observation: some state has its description and its outcome."""
         for ranks, outcome in zip(self.ranks, self.outcomes.tolist()):
             check_time()
             yield diamond((), description(self.vocabulary.at(ranks)) & t(outcome))
 
     @cached_property
     def strength(self) -> Order:
+        """The vocabulary's order of strength."""
         return Order.of_strength(self.vocabulary)
 
     def filled(self, x: int, rows: Array | slice = slice(None)) -> Array:

@@ -6,6 +6,8 @@ NOTIONS = ("Imp", "PImp", "wAXp", "AXp", "wCXp", "CXp")
 
 
 class Op(Enum):
+    """The operator at the root of a formula."""
+
     TRUE = auto()
     FALSE = auto()
     ATOM = auto()  # data: the name

@@ -46,6 +46,8 @@ def _quoted(name: str) -> str:
 
 @dataclass(frozen=True)
 class Notation:
+    """How formulas are spelt in one style of output."""
+
     symbols: Mapping[str, str]  # where they differ from ASCII
     name: Callable[[str], str] = _quoted
     keyword: Callable[[str], str] = str

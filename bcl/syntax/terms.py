@@ -147,6 +147,7 @@ TermLike = Term | Formula | str | Mapping[str, Any] | Iterable[str]
 
 
 def as_term_formula(term: TermLike) -> Formula:
+    """The formula of a `term`, given as one, as text, as values or as the factors that hold."""
     if isinstance(term, Term):
         return term.formula()
     if isinstance(term, Formula | str):

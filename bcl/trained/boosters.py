@@ -68,6 +68,7 @@ def _leaf_at_missing(tree: Tree) -> Array:
 
 
 def read_xgboost(model: Any) -> Parts:
+    """The trees of an XGBoost booster, or of its scikit-learn wrapper."""
     wrapped = hasattr(model, "get_booster")
     booster = model.get_booster() if wrapped else model
     if not np.isnan(getattr(model, "missing", np.nan)):
@@ -144,6 +145,7 @@ def _lightgbm_tree(root: dict[str, Any], x: int, classes: int) -> Tree:
 
 
 def read_lightgbm(model: Any) -> Parts:
+    """The trees of a LightGBM booster, or of its scikit-learn wrapper."""
     from lightgbm import Booster
 
     # This copy ends at the best round, as `predict` does. A deep copy would forget that round.

@@ -97,6 +97,7 @@ class Ensemble(Structure):
         return Sum(leaves or self.leaves, weights, float(self.parts.base @ weights))
 
     def wins(self, x: int, leaves: Leaves | None = None) -> list[Sum]:
+        """The lead of class `x` over each rival."""
         return [self.lead(x, rival, leaves) for rival in self.classes if rival != x]
 
     def _is_among(self, wanted: Sequence[int], cells: Array) -> Array:
@@ -113,6 +114,7 @@ class Ensemble(Structure):
         return [self._goals[key] for key in keys]
 
     def other_than(self, x: int) -> list[int]:
+        """The rivals of class `x`."""
         return [rival for rival in self.classes if rival != x]
 
     def _search(

@@ -34,6 +34,7 @@ class Grid:
 
     @cached_property
     def offset(self) -> Array:
+        """Where each feature starts, with the ranks of all features laid end to end."""
         found: Array = self.ranks.cumsum() - self.ranks
         return found
 
@@ -64,6 +65,7 @@ class Grid:
         return found.astype(np.int16 if len(self.starts) < 2**15 - 1 else np.int32)
 
     def first_cell_from(self, feature: Array, threshold: Array) -> Array:
+        """For each `feature`, its first cell that starts at the `threshold` or later."""
         axis = np.searchsorted(self.features, feature).clip(max=len(self.features) - 1)
         found: Array = (
             self.starts.searchsorted(self.offset[feature] + threshold) - self._first[axis]

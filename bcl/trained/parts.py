@@ -106,6 +106,7 @@ def _narrowed(predict: Callable[[Array], Array], columns: Sequence[int], rows: A
 
 
 def unnamed(count: int) -> list[str]:
+    """Names for the features of a model that gives none."""
     return [f"x{at}" for at in range(count)]
 
 

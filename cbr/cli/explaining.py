@@ -117,7 +117,7 @@ def _graded(given: Inputs, reasoner: Any, situation: Situation, predicted: Predi
 
 
 def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
-
+    """The answer of `cbr explain` for one `situation`."""
     unknown = dict.fromkeys(situation.unknown) | given.ranges
     if unknown and any(getattr(given, option) for option in _FOR_A_WHOLE_CASE):
         raise InputError(

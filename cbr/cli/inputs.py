@@ -43,6 +43,7 @@ _READING = (
 
 
 def parse_case(text: str, vocabulary: Vocabulary) -> dict[str, Any]:
+    """The values that the `text` of `--case` gives."""
     case: dict[str, Any] = {}
     alike = Counter(map(str.casefold, vocabulary.names))
     spelt = {name.casefold(): name for name in vocabulary.names if alike[name.casefold()] == 1}
@@ -236,10 +237,12 @@ class Inputs(Options):
             return reasoner.require(ability, purpose)
 
     def directions_used(self) -> Reply:
+        """The note on directions that were solved for, or else learned."""
         return self.sides if self.sides.blocks else learned_directions(self.reasoner)
 
     @property
     def has_case(self) -> bool:
+        """Whether a case was given. Giving it in two ways is an error."""
         given = [self.case is not None, bool(self.cases), self.case_id is not None]
         if sum(given) > 1:
             raise InputError("give only one of --case, --cases and --id.")
@@ -309,9 +312,11 @@ class Inputs(Options):
         return self.written()
 
     def written(self) -> Reply:
+        """The note that the output file was written."""
         return Reply({"output": self.output}, [f"Wrote {self.output}."])
 
     def certify(self, result: bool | None, kind: Any, **question: Any) -> Reply:
+        """Write a certificate of the `result`, if `--certificate` asks for one."""
         if not self.certificate:
             return Reply()
         if self.directions == "solve" or self.add or self.case_id or self.at_least:

@@ -33,6 +33,7 @@ class Meter:
             self._watcher.settimeout(_TICK)
 
     def report(self, task: str, share: float) -> None:
+        """Pass on how far a `task` has come, at most once a tick."""
         if self.shown and monotonic() - self._reported > _TICK:
             self._reported = monotonic()
             with suppress(OSError):
@@ -47,6 +48,7 @@ class Meter:
                 self._reporter.recv(1)
 
     def watch(self) -> None:
+        """Start drawing the line, in a thread."""
         if self.shown:
             with suppress(RuntimeError):  # under a cap on memory there may be no thread to be had
                 threading.Thread(target=self._draw, daemon=True).start()

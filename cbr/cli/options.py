@@ -51,10 +51,12 @@ def option(flags: str, help: str, **settings: Any) -> Decorator:
 
 
 def flag(flags: str, help: str, **settings: Any) -> Decorator:
+    """An option without a value."""
     return option(flags, help, is_flag=True, **settings)
 
 
 def choice(flags: str, values: str | list[str], help: str, **settings: Any) -> Decorator:
+    """An option that takes one of these `values`, in either case."""
     choices = click.Choice(
         values.split() if isinstance(values, str) else values, case_sensitive=False
     )
@@ -206,6 +208,7 @@ reasoning = [
 
 
 def output(help: str, **settings: Any) -> Decorator:
+    """The option `-o FILE`."""
     return option("-o --output", help, type=PATH, metavar="FILE", **settings)
 
 

@@ -80,8 +80,7 @@ def load(
 
     `options` are schema keys. They override the schema's, but add to its `ignore`, `fill`,
     `blank_values`, `protected` and `by`. `aside` names columns, such as a year or a weight, that
-    are features only if
-    declared so.
+    are features only if declared so.
     """
     declarations = schema if isinstance(schema, Mapping) else {}
     if isinstance(schema, str | PathLike):

@@ -74,6 +74,7 @@ def write_file(
 
 @without_collection()
 def as_markup(document: Any, suffix: str) -> str:
+    """The `document` as JSON if the `suffix` says so, and otherwise as YAML."""
     if suffix.lower() == ".json":
         return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
     import yaml

@@ -35,11 +35,13 @@ class Column:
 
     @classmethod
     def of_texts(cls, cells: Sequence[str]) -> "Column":
+        """The column of these texts, coded in order of appearance."""
         index = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
         return cls(list(index), np.fromiter(map(index.__getitem__, cells), int, len(cells)))
 
     @classmethod
     def of_numbers(cls, cells: Array) -> "Column":
+        """The column of these numbers, coded in ascending order."""
         low, high = (cells.min(), cells.max()) if len(cells) else (0, 0)
         if cells.dtype.kind == "f" or int(high) - int(low) > len(cells):
             return cls(*ranked(cells.astype(float, copy=False)))
@@ -49,6 +51,7 @@ class Column:
         return cls((np.flatnonzero(used) + low).astype(float), codes)
 
     def texts(self) -> list[str]:
+        """The distinct values as text."""
         return (
             self.values if isinstance(self.values, list) else [str(number(v)) for v in self.values]
         )
@@ -60,9 +63,11 @@ class Column:
         return replace(self, codes=codes)
 
     def first(self, code: int) -> int:
+        """The first row with this `code`."""
         return int((self.codes == code).argmax())
 
     def commonest_first(self) -> "Column":
+        """The same column as text, coded by falling frequency."""
         counts, labels = np.bincount(self.codes, minlength=len(self.values)), self.texts()
         order = sorted(range(len(labels)), key=lambda code: (-counts[code], labels[code]))
         return Column([labels[code] for code in order], np.argsort(order).take(self.codes))
@@ -83,6 +88,7 @@ class Cases:
     findings: dict[str, Array] = field(default_factory=dict)  # 1, 0, or -1 if unknown
 
     def place(self, row: int) -> str:
+        """Where a `row` is in the source, for a message."""
         return self.origin.place(int(self.positions[row]))
 
 
@@ -302,6 +308,7 @@ def _known_numbers(
 
 
 def assemble(schema: Schema, cases: Cases) -> Contents:
+    """A casebase's contents, from columns of `cases` and what the `schema` declares."""
     labels = cases.outcomes.commonest_first()
     outcomes, ordered, codes = resolve(
         schema, labels.texts(), lambda c: cases.place(labels.first(c))

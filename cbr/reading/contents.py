@@ -59,9 +59,11 @@ class Origin:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
     def id(self, position: int) -> str:
+        """A case's own id, or else its number from 1."""
         return str(position + 1) if self.ids is None else self.ids[position]
 
     def place(self, position: int) -> str:
+        """A case's line and id, for a message."""
         line = "" if self.lines is None else f"line {self.lines[position]}, "
         return f"{line}case {self.id(position)}"
 

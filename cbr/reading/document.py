@@ -75,6 +75,7 @@ def _values(entries: list[Mapping[Any, Any]], schema: Schema, cases: Cases) -> N
 
 @without_collection()
 def from_entries(entries: list[Any], schema: Schema, origin: Origin | None = None) -> Contents:
+    """A casebase's contents, from the `entries` under a document's `cases`."""
     ids: dict[str, int] = {}
     facts, outcomes, values, reasons, details = [], [], [], {}, {}
     blanks: dict[str, Array] = defaultdict(lambda: np.zeros(len(entries), bool))
@@ -178,6 +179,7 @@ def _bare(given: list[Any], schema: Schema) -> Cases | None:
 
 @without_collection()
 def from_values(cases: Iterable[Any], schema: Schema) -> Contents:
+    """A casebase's contents, from `cases` given as Python values."""
     given = list(cases)
     factors_only = all(feature.kind == "factor" for feature in schema.features.values())
     if factors_only and not schema.aside and (bare := _bare(given, schema)):

@@ -15,6 +15,7 @@ MAX_ALIASED = 10_000_000  # YAML nodes reached through aliases
 
 
 def read_bytes(path: Path, most: int) -> bytes:
+    """A file's bytes. More than `most` is an error."""
     try:
         if path.stat().st_size <= most:
             with path.open("rb") as file:
@@ -27,6 +28,7 @@ def read_bytes(path: Path, most: int) -> bytes:
 
 
 def check_size(cases: int, features: int) -> None:
+    """Refuse a casebase beyond the limits above."""
     for count, most, what in (
         (cases, MAX_CASES, "cases"),
         (features, MAX_FEATURES, "features"),

@@ -48,4 +48,5 @@ def convention(cells: pl.Series, european: bool) -> str | None:
 
 
 def currencies(cells: pl.Series) -> list[str]:
+    """The currency signs that occur in the `cells`."""
     return sorted(cells.str.extract("([$€£¥])").drop_nulls().unique())

@@ -162,6 +162,7 @@ def resolve(
 
 
 def outcome_named(label: str, outcomes: Sequence[str]) -> int:
+    """The number of the outcome with this `label`, or an error with a suggestion."""
     keys = list(map(_key, outcomes))
     if _key(label) not in keys:
         raise InputError(f"{label!r} is not an outcome. {suggestion(label, outcomes)}")

@@ -74,10 +74,12 @@ def items(value: object, what: str) -> list[Any]:
 
 
 def texts(value: object, what: str) -> list[str]:
+    """The `value` as a list of texts; `what` names it in an error."""
     return [text(entry, f"an entry of {what}") for entry in items(value, what)]
 
 
 def mapping(value: object, what: str, keys: Iterable[str] | None = None) -> Mapping[Any, Any]:
+    """The `value` as a mapping with only these `keys`; `what` names it in an error."""
     if not isinstance(value, Mapping):
         if value is None:
             return {}
@@ -216,6 +218,7 @@ class Schema:
 
     @classmethod
     def parse(cls, given: object) -> "Schema":
+        """Check and read the declarations of a casebase or a schema file."""
         keys = mapping(given, "a casebase or schema", (*_KEYS, "cases"))
         if text(keys.get("version", FORMAT_VERSION), "version") != FORMAT_VERSION:
             raise InputError(

@@ -74,6 +74,7 @@ class Predictions(list[Prediction]):
 
 
 def no_opponents(row: int) -> Array:
+    """No case, for a reasoner in which cases do not conflict."""
     return np.zeros(0, int)
 
 

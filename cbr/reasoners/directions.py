@@ -13,6 +13,7 @@ from cbr.casebase import Casebase
 
 
 def direction_text(feature: Feature, outcomes: tuple[str, ...]) -> str:
+    """Which outcome a `feature` favours, in words."""
     if feature.kind == "ordered":
         values = feature.values if feature.side else feature.values[::-1]
         return f"{' < '.join(values)}, towards {outcomes[-1]}"
@@ -39,6 +40,7 @@ class Direction:
         return f", WEAK: {'no better than chance' if ranked else 'may be chance'}" * self.weak
 
     def to_json(self, outcomes: tuple[str, ...]) -> dict[str, Any]:
+        """As JSON, in the words of these `outcomes`."""
         return {
             "feature": self.feature.name,
             "direction": direction_text(self.feature, outcomes),

@@ -65,6 +65,7 @@ class Group:
     def of(
         cls, casebase: Casebase, model: str, rank: int | None, rows: Array, like: "Group | None"
     ) -> "Group":
+        """The group of these `rows`. Its directions are learned, unless it is `like` another."""
         if like is None:
             vocabulary, learned = learn_directions(casebase)
             learned = [*unconfirmed(casebase), *learned]
@@ -79,6 +80,7 @@ class Group:
         return cls(rank, rows, casebase, learned, sure, possible)
 
     def strength(self, ranks: Array, whole: Casebase) -> Array:
+        """The levels of strength in this group of `ranks` from the `whole` casebase."""
         return self.anchors.strength.levels(
             rerank(ranks, whole.vocabulary, self.casebase.vocabulary)
         )
@@ -350,6 +352,7 @@ class Broadcast:
                 counts[group.side(0)] += clash.sum(axis=0)
 
     def opponents(self, row: int) -> Array:
+        """The cases that conflict with the one at `row`."""
         found = [np.zeros(0, int)]
         for group, x in product(self._groups, (0, 1)):
             for own in group.anchors.levels[x][group.side(x) == row]:

@@ -22,6 +22,8 @@ _WIDTH = 36  # characters in a node: a name and an outcome with its column
 
 
 class Wording:
+    """A reasoner's answers in words. Each reasoner's package overrides what it says its own way."""
+
     consistent = "coherent"
     no_conflict = "no two have the same features and opposite outcomes"
     conflict = "Two cases conflict when they have the same features and different outcomes."

@@ -78,6 +78,7 @@ class SymbolicWorld(World):
 
     @cached_property
     def defined(self) -> DefinedWorld:
+        """The same world, built from the reasoner's definition."""
         presence = list(map(self.truth, self.selected)) if self.selecting else None
         cases = self.reasoner.cases(self.algebra, presence)
         return DefinedWorld(self.definition(), cases, self.reasoner.defined_precedents)

@@ -107,6 +107,7 @@ def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
 
 
 def blanks(reasoner: Reasoner, limit: int | None) -> Reply:
+    """The blank cells that are worth looking up."""
     casebase = reasoner.casebase
     if casebase.blanks is None:
         return Reply()
@@ -158,6 +159,7 @@ def gaps(reasoner: Reasoner, comparable: int | None, repaired: int | None) -> Re
 
 
 def deciding_columns(reasoner: Reasoner, limit: int | None) -> Reply:
+    """The further conflicts that would appear without each column of a table."""
     if reasoner.casebase.origin.table is None or not reasoner.can("precedents"):
         return Reply()
     width, cases = len(reasoner.vocabulary), len(reasoner.casebase)

@@ -116,6 +116,7 @@ def check(
 
 
 def derivation(reasoner: Precedent, result: Consistency, latex: bool) -> Reply:
+    """The contradiction that a conflict gives, derived in the logic."""
     from bcl.derivation import contradiction, write
     from bcl.syntax.observations import description
 
@@ -144,6 +145,7 @@ def derivation(reasoner: Precedent, result: Consistency, latex: bool) -> Reply:
 
 
 def history(casebase: Casebase, statuses: Array, column: str) -> Reply:
+    """How the earlier cases stood to each case, in the order of a `column`."""
     meanings = {
         "open": "open: no earlier case settled it",
         "forced": "forced: an earlier case required it",
@@ -166,6 +168,7 @@ def history(casebase: Casebase, statuses: Array, column: str) -> Reply:
 
 
 def sides(found: Sides) -> Reply:
+    """Whether some choice of sides makes the cases consistent."""
     data = {
         "sides": {
             "possible": found.possible,

@@ -102,6 +102,7 @@ def explanations(
     many: bool,
     limit: int | None,
 ) -> Reply:
+    """A `decision`'s explanations of one `kind`."""
     name = "AXp" if kind == "axp" else "CXp"
     if many:
         every = decision.explanations(kind, limit, **choice)
@@ -165,6 +166,7 @@ def explanations(
 
 
 def features(decision: Decision) -> Reply:
+    """Which features are necessary, relevant and irrelevant to a `decision`."""
     found = {
         "necessary": decision.necessary(),
         "relevant": decision.relevant(),
@@ -182,6 +184,7 @@ def features(decision: Decision) -> Reply:
 
 
 def shares(decision: Decision) -> Reply:
+    """Each feature's share of a `decision`'s AXps."""
     found = attempt(decision.shares)
     if found is None:
         return Reply(
@@ -228,6 +231,7 @@ def why_not(
 
 
 def term_test(reasoner: Reasoner, decision: Decision, term: Formula, kind: Kind) -> Reply:
+    """Whether the user's own `term` explains a `decision`."""
     test = decision.test(term)
     keys = (
         "true_of_case",
@@ -277,6 +281,7 @@ def term_test(reasoner: Reasoner, decision: Decision, term: Formula, kind: Kind)
 
 
 def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
+    """The outcomes that a case with unknown values can still get."""
     outcomes, words = list(found.possible), wording(reasoner)
     data = {
         "stable": found.stable,
@@ -342,6 +347,7 @@ def incomplete_range(reasoner: Any, situation: Situation, unknown: Unknown) -> R
 def rules(
     reasoner: Reasoner, label: str | None, found: Enumeration[Term], cover: bool = False
 ) -> Reply:
+    """The prime implicants of an outcome, or a `cover` of it."""
     terms, words = list(found), wording(reasoner)
     what = "enough of them to cover it, with no rule to spare" if cover else "its prime implicants"
     title = (

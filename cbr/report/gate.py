@@ -42,6 +42,7 @@ def _best_first(past: Reasoner, combined: Reasoner, rows: Array, row: int, oppos
 
 
 def update(reasoner: Reasoner, answer: Update, limit: int | None) -> Reply:
+    """What adding cases does to consistency and to decisions."""
     if answer.combined is None or answer.consistency is None or answer.decisions is None:
         raise Stopped(answer.stopped)
     combined, decisions, name = answer.combined, answer.decisions, model_name(reasoner)

@@ -9,6 +9,7 @@ from cbr.text.words import columns, label
 
 
 def decided(answer: Answer, validity: bool, models: str, vocabulary: str) -> Reply:
+    """Whether a formula is valid, or satisfiable."""
     word = "valid" if validity else "satisfiable"
     if answer.result is None:
         lines: list[Block] = [f"Unknown whether it is {word} {models}: {answer.stopped}."]
@@ -25,6 +26,7 @@ def decided(answer: Answer, validity: bool, models: str, vocabulary: str) -> Rep
 
 
 def holds(answer: Holds, classifier: Classifier, case: Situation | None, model: str) -> Reply:
+    """Whether a formula holds at a `case`, or at every state."""
     where = "at every state" if case is None else f"at {case}"
     if answer.result is None:
         lines: list[Block] = [f"Unknown whether it holds {where}, in {model}: {answer.stopped}."]

@@ -16,10 +16,12 @@ from cbr.text.words import (
 
 
 def model_name(reasoner: Reasoner) -> str:
+    """The `reasoner`'s name within a sentence."""
     return wording(reasoner).name()
 
 
 def directions(found: Sequence[Direction], casebase: Casebase, title: str) -> Reply:
+    """A table of which outcome each column favours, and on what evidence."""
     outcomes, rows = casebase.vocabulary.outcomes, []
     worded = tuple(outcome(casebase, label) for label in outcomes)
     for direction in found:
@@ -47,6 +49,7 @@ def directions(found: Sequence[Direction], casebase: Casebase, title: str) -> Re
 
 
 def learned_directions(reasoner: Reasoner) -> Reply:
+    """The directions that the `reasoner` learned from the data."""
     title: str = (
         "Directions (which outcome each column favours), learned from the data. They"
         " decide the result" + hint("; `cbr init` writes them out to edit") + "."

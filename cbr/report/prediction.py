@@ -28,6 +28,7 @@ def _range(casebase: Casebase, prediction: Prediction) -> str:
 
 
 def verdict(reasoner: Reasoner, situation: Situation, prediction: Prediction) -> list[Block]:
+    """One `prediction`, with its grounds."""
     words = wording(reasoner)
     first = {
         "decided": f"Outcome: {words.outcome(prediction.outcome)}, in {words.name()}.",
@@ -68,6 +69,7 @@ def really(casebase: Casebase, id: str, prediction: Prediction | None = None) ->
 
 
 def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
+    """Many `predictions`, with a tally of their outcomes."""
     words = wording(reasoner)
     tally = Counter((p.outcome is None, p.outcome or p.status) for p in predictions)
     counts = [

@@ -59,6 +59,7 @@ def _conflicts(reasoner: Reasoner, repaired: int | None) -> Reply:
 
 
 def summary(reasoner: Reasoner, limit: int | None) -> Reply:
+    """What was read: the cases, their outcomes and the features."""
     most = limit and max(limit, 20)
     casebase, outcomes = reasoner.casebase, reasoner.vocabulary.outcomes
     tally = dict(zip(outcomes, np.bincount(casebase.outcomes, minlength=len(outcomes)).tolist()))

@@ -193,6 +193,7 @@ def agreement(held: Held) -> Reply:
 
 
 def reproduction(found: Reproduction) -> Reply:
+    """How well a case-based reasoner reproduces a trained model."""
     changed = int(np.count_nonzero(found.casebase.outcomes != found.held.given.outcomes))
     title = (
         f"On cases that it has not seen, {found.reasoner.title} agrees with"

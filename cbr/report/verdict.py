@@ -135,6 +135,7 @@ def _repair_size(reasoner: Reasoner, result: Consistency) -> int | None:
 
 
 def verdict(reasoner: Reasoner, result: Consistency) -> Reply:
+    """Whether the cases are consistent, and how that compares with chance."""
     words, cases = wording(reasoner), count(len(result.casebase), "case")
     table = result.casebase.origin.table is not None
     twins = table and not reasoner.can("repair")

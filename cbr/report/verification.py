@@ -35,6 +35,7 @@ def learns_sides(reasoner: Reasoner, property: Property) -> bool:
 def verification_data(
     result: Verification, property: Property, trivial: str = ""
 ) -> dict[str, Any]:
+    """A verification's `result` as JSON."""
     written = [counterexample.to_json() for counterexample in result.counterexamples]
     return {
         "property": property.name,
@@ -50,6 +51,7 @@ def verification_data(
 
 
 def verification(result: Verification, property: Property, model: str, trivial: str = "") -> Reply:
+    """Whether a `property` holds, with its counterexamples."""
     found, name = result.counterexamples, f"The property {property.name}"
     if property.holds in CUMULATIVE:
         name = property.name.replace("-", " ").capitalize()

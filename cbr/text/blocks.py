@@ -40,6 +40,7 @@ class Text(str):
         return Text(other, self)
 
     def join(self, pieces: Iterable[str]) -> "Text":
+        """As `str.join`, but the `pieces` keep their parts."""
         return Text(*[part for piece in pieces for part in (self, piece)][1:])
 
 

@@ -63,6 +63,7 @@ class Panel:
     left_out: str = ""
 
     def lines(self) -> list[str]:
+        """The nodes and edges as statements of DOT."""
         return [f"{name} [{look}]" for name, look in self.nodes.items()] + [
             f"{tail} -> {head} [{look}]" for (tail, head), look in self.edges.items()
         ]
@@ -102,6 +103,7 @@ def flush_left(*paragraphs: str, width: int = _CAPTION) -> str:
 
 
 def graph(body: Iterable[str], *caption: str, direction: str = "RL") -> Drawing:
+    """A drawing of the DOT statements in `body`, with a `caption`."""
     label = _OPENING + flush_left(*caption)[1:]
     head = [
         f"graph [{FONT} fontsize=11 rankdir={direction} nodesep=0.2 ranksep=0.5 pad=0.25]",

@@ -20,6 +20,7 @@ class Reply:
         self.data, self.blocks, self.status = {} if data is None else data, list(blocks), status
 
     def add(self, other: "Reply") -> "Reply":
+        """Append an `other` reply in place. The higher exit status counts."""
         self.data |= other.data
         self.blocks += ["", *other.blocks] if self.blocks and other.blocks else other.blocks
         self.status = max(self.status, other.status)
@@ -27,6 +28,7 @@ class Reply:
 
 
 def status_of(result: bool | None) -> int:
+    """The exit status for yes, no or unknown."""
     return STOPPED if result is None else YES if result else NO
 
 

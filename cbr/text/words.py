@@ -20,10 +20,12 @@ _NAMED = 5  # values of a scale, or absent factors of a case, that still read we
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
+    """Such as "1 case" or "1,200 cases"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def series(parts: Iterable[str], word: str = "and") -> Text:
+    """Such as "a and b" or "a, b, and c"."""
     *first, last = list(parts) or [""]
     return Text(Text(", ").join(first), "," * (len(first) > 1), f" {word} " if first else "", last)
 
@@ -74,6 +76,7 @@ def cite(casebase: Casebase, row: int, opening: bool = False) -> Text:
 
 
 def cite_all(casebase: Casebase, rows: Sequence[int] | Array, most: int = 5) -> Text:
+    """The first `most` of these cases, and how many more there are."""
     more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
     return Text("; ").join(cite(casebase, row) for row in rows[:most]) + more
 
@@ -241,6 +244,7 @@ def differences(before: Situation, after: Situation) -> Term:
 
 
 def label(outcome: str | None) -> str:
+    """An `outcome`'s name, or "undecided"."""
     return "undecided" if outcome is None else outcome
 
 
@@ -267,6 +271,7 @@ def ending(listed: Enumeration[Any], number: int, noun: str) -> Reply:
 
 
 def share(part: int, whole: int) -> str:
+    """Such as "3 (25%)"."""
     return f"{part:,} ({percent(Fraction(part, whole or 1))})"
 
 

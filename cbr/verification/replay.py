@@ -46,6 +46,7 @@ class Replay(World):
         self.cited: set[int] = set()
 
     def predicted(self, added: tuple[AddedCase, ...], case: Situation) -> str | None:
+        """What the real reasoner predicts for a `case`, once the `added` cases are stored."""
         asked: list[Situation] = []
         try:
             predictor, known = self._fitted(added)

@@ -60,6 +60,7 @@ class Trials:
         return product(sorted(tuples, key=lambda t: sum(map(size.__getitem__, t))), self.choices)
 
     def stored(self) -> list[Situation]:
+        """The distinct situations of the stored cases."""
         ranks = np.unique(self.reasoner.casebase.ranks, axis=0)
         return list(map(self.reasoner.vocabulary.at, ranks))
 
@@ -123,6 +124,7 @@ class Trials:
         return situations
 
     def confirmed(self, situations: Sequence[Situation], outcomes: Sequence[str]) -> Counterexample:
+        """The counterexample at these values, replayed on a fresh reasoner."""
         property, reasoner = self.property, self.reasoner
         values = dict(zip(property.situations, situations)), dict(zip(property.outcomes, outcomes))
         if (found := replay(property, reasoner.on(reasoner.casebase), *values)) is None:

@@ -87,6 +87,7 @@ class Violation:
         return session.solve([*hard, *(wishes[at] for at in members(broken.everything ^ given_up))])
 
     def replayed(self, reasoner: Reasoner) -> Counterexample | None:
+        """The solver's model as a counterexample, if the real `reasoner` confirms it."""
         session, vocabulary, property = self.world.session, self.world.vocabulary, self.property
         situations = [vocabulary.at(state.read(session)) for state in self.states]
         holding = (list(map(session.really_holds, t)) for t in self.chosen)

@@ -13,6 +13,7 @@ def literals(bits: Bits, number: int) -> list[int]:
 
 
 def at_least(circuit: Circuit, bits: tuple[int, ...], number: int) -> int:
+    """The literal for: the `bits` spell `number` or more."""
     if number <= 0:
         return TRUE
     if number >> len(bits):
@@ -35,6 +36,7 @@ def at_most_as(circuit: Circuit, left: Bits, right: Bits) -> int:
 
 
 def equal(circuit: Circuit, left: Bits, right: Bits) -> int:
+    """The literal for: both spell the same number."""
     return circuit.all(circuit.same(a, b) for a, b in zip(left, right) if a != b)
 
 

@@ -9,6 +9,7 @@ TRUE, FALSE = 1, -1
 
 
 def constant(value: object) -> int:
+    """TRUE or FALSE, as the `value` is."""
     return TRUE if value else FALSE
 
 
@@ -21,6 +22,7 @@ class Circuit:
         self.comparisons: dict[tuple[tuple[int, ...], int], int] = {}  # see `arithmetic.at_least`
 
     def input(self) -> int:
+        """A new variable."""
         self.gates.append(())
         return len(self.gates) - 1
 
@@ -32,6 +34,7 @@ class Circuit:
         return len(self.gates) - 1
 
     def all(self, operands: Iterable[int]) -> int:
+        """The literal for the conjunction. Constants, repeats and opposites make no gate."""
         distinct = set(operands)
         distinct.discard(TRUE)
         if len(distinct) < 2:
@@ -48,20 +51,25 @@ class Circuit:
         return node
 
     def any(self, operands: Iterable[int]) -> int:
+        """The literal for the disjunction."""
         return -self.all(map(neg, operands))
 
     def and_(self, *operands: int) -> int:
+        """`all` of the arguments."""
         return self.all(operands)
 
     def or_(self, *operands: int) -> int:
+        """`any` of the arguments."""
         return self.any(operands)
 
     def choose(self, condition: int, then: int, otherwise: int) -> int:
+        """The literal for if, then, else."""
         if then == otherwise:
             return then
         return self.or_(self.and_(condition, then), self.and_(-condition, otherwise))
 
     def same(self, left: int, right: int) -> int:
+        """The literal for the equivalence."""
         return self.choose(left, right, -right)
 
     def cone(self, roots: Iterable[int]) -> list[int]:

@@ -22,6 +22,7 @@ def _columns(count: int) -> list[int]:
 
 
 def truth_table(circuit: Circuit, root: int, inputs: Sequence[int]) -> int:
+    """The `root`'s value under each assignment to the `inputs`, a bit each."""
     count = len(inputs)
     return circuit.values([root], dict(zip(inputs, _columns(count))), (1 << (1 << count)) - 1)[0]
 

@@ -38,6 +38,7 @@ def members(bitset: int) -> list[int]:
 
 
 def bitset(elements: Iterable[int]) -> int:
+    """The integer with these bits set."""
     result = 0
     for element in elements:
         result |= 1 << element
@@ -61,6 +62,7 @@ def from_flags(flags: Array) -> list[int]:
 
 
 def to_flags(bitset: int, size: int) -> Array:
+    """The first `size` bits as a Boolean array."""
     data = np.frombuffer(bitset.to_bytes((size + 7) // 8, "little"), np.uint8)
     return np.unpackbits(data, count=size, bitorder="little").view(bool)
 

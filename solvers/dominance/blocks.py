@@ -19,10 +19,12 @@ Tiers = Sequence[Array]  # each one's columns
 
 
 def by_column(matrix: Array) -> Array:
+    """The transpose, with each column contiguous in memory."""
     return np.ascontiguousarray(matrix.T)
 
 
 def pack(flags: Array) -> Array:
+    """Each row of `flags` as 64-bit words, lowest bit first."""
     packed = np.zeros((len(flags), -(-flags.shape[1] // 64) * 8), np.uint8)
     packed[:, : (flags.shape[1] + 7) // 8] = np.packbits(flags, axis=1, bitorder="little")
     return packed.view("<u8")

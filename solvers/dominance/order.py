@@ -156,6 +156,7 @@ def _sizes(words: Array) -> Array:
 
 
 def count_above(rows: Array, queries: Array) -> Array:
+    """For each query, how many rows are at least as high in every column."""
     counts = np.zeros(len(queries), np.int64)
     for _, query_ids, words in scan(rows, queries):
         counts[query_ids] += _sizes(words)

@@ -7,6 +7,7 @@ from solvers.engines.sat import Clause, Glucose
 
 
 def dimacs(clauses: Sequence[Clause]) -> str:
+    """The `clauses` as the text of a DIMACS file."""
     variables = max(map(abs, chain.from_iterable(clauses)), default=0)
     lines = (" ".join(map(str, (*clause, 0))) for clause in clauses)
     return "\n".join([f"p cnf {variables} {len(clauses)}", *lines, ""])

@@ -25,11 +25,13 @@ class Glucose:
         self._counted = 0
 
     def add(self, clauses: list[Clause]) -> None:
+        """Add `clauses` for good."""
         add = self.solver.add_clause
         for clause in clauses:
             add(clause)
 
     def prefer(self, literals: list[int]) -> None:
+        """Make the search try these values first."""
         self.solver.set_phases(literals)
 
     def _new_steps(self) -> int:
@@ -38,6 +40,7 @@ class Glucose:
         return 1 + self._counted - before
 
     def solve(self, assumptions: list[int]) -> bool:
+        """Whether there is a model. It searches in slices, and checks the limits between them."""
         while True:
             check_time(self._new_steps())
             self.solver.prop_budget(_PROPAGATIONS)
@@ -48,10 +51,12 @@ class Glucose:
                 return answer
 
     def model(self) -> list[int]:
+        """The literals that are true in the last model."""
         model: list[int] = self.solver.get_model()
         return model
 
     def core(self) -> list[int]:
+        """The assumptions that the last refutation used."""
         return self.solver.get_core() or []  # None when the clauses alone are unsatisfiable
 
 

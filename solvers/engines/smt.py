@@ -15,6 +15,7 @@ class Interpretation:
         self._model = model
 
     def truth(self, name: str) -> bool:
+        """The value of a Boolean constant."""
         import z3
 
         value = self._model.eval(z3.Bool(name, self._model.ctx), True)

@@ -23,6 +23,7 @@ class Leaves:
     sizes: Array
 
     def take(self, rows: Array) -> "Leaves":
+        """Only the leaves at these `rows`."""
         return Leaves(
             self.low[rows], self.high[rows], self.tree[rows], self.scores[rows], self.sizes
         )

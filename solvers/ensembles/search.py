@@ -20,6 +20,7 @@ Judge = Callable[[Array], Array]  # flags the points that are really wanted
 
 
 def nearest(points: Array, near: Array) -> Array | None:
+    """The point that differs from `near` in the fewest features, if there is any point."""
     return points[(points != near).sum(axis=1).argmin()] if len(points) else None
 
 
@@ -31,10 +32,12 @@ class Goal:
 
     @cached_property
     def bounding(self) -> Bounding:
+        """The exact search for this goal."""
         return Bounding(self._sums, self._slack)
 
     @cached_property
     def climbing(self) -> Climbing | None:
+        """The local search, which only a goal of one sum has."""
         return Climbing(self._sums[0], self._slack) if len(self._sums) == 1 else None
 
     def _climbed(self, start: Array, low: Array, high: Array) -> Array | None:
@@ -86,10 +89,12 @@ class Guarantees(MinimalSets):
         self.dual = _Changes(self)
 
     def learn(self, reached: Array) -> int:
+        """Remember where a point that was `reached` differs, and return those elements."""
         self._changes.append(change := bitset(self.elements[reached != self.point].tolist()))
         return change
 
     def known_change(self, subset: int) -> int | None:
+        """The latest remembered change that leaves the `subset` alone, if any."""
         return next((change for change in reversed(self._changes) if not change & subset), None)
 
     def test(self, subset: int) -> tuple[bool, int]:
@@ -107,6 +112,7 @@ class Guarantees(MinimalSets):
 
     @cached_property
     def footholds(self) -> list[tuple[Climbing, Foothold]]:
+        """Where the local search for each goal starts."""
         hills = filter(None, (goal.climbing for goal in self.goals))
         return [(hill, hill.survey(self.point)) for hill in hills]
 

@@ -28,6 +28,7 @@ class Sufficient(MinimalSets):
         self.dual = _Changes(self)
 
     def give_up(self) -> MinimalSets:
+        """Hand over to the solver from now on."""
         self.solved = self.solved or self._by_solver()
         return self.solved
 
@@ -47,6 +48,7 @@ class Sufficient(MinimalSets):
         return bool(self._flips[element])
 
     def search(self, free: int, effort: Effort | None = None) -> Tableau:
+        """A search among the points that differ from this one only in the `free` columns."""
         atoms, point = self.rules.atoms(free), self.point
         return Tableau(
             self.rules,

@@ -41,6 +41,7 @@ class Unsatisfiable(MinimalSets):
         return self.session
 
     def refuted(self, subset: int, *extra: int) -> bool:
+        """Whether the `subset` of soft literals contradicts the hard and `extra` ones."""
         return not self._preferring.solve(
             [*self.hard, *extra, *map(self.soft.__getitem__, members(subset))]
         )

@@ -18,6 +18,7 @@ class Hypergraph:
         self.edges_of = transposed(self.edges, size)
 
     def add(self, edge: int) -> None:
+        """Add an `edge`, given as a bitset of elements."""
         mark = 1 << len(self.edges)
         self.edges.append(edge)
         for element in members(edge):

@@ -129,6 +129,7 @@ class Rules:
         self.barrable |= bars
 
     def column(self, atom: int) -> int:
+        """The column that an `atom` belongs to."""
         return atom if self.flat else bisect_right(self._starts, atom) - 1
 
     def _reaching(self, atom: int) -> int:
@@ -144,6 +145,7 @@ class Rules:
         return found + sum(mark for _, high, mark in self._boxed.get(column, ()) if high < level)
 
     def point(self, levels: Array) -> int:
+        """The bitset of the atoms that are true at these `levels`."""
         if not self.long:
             return _packed(self._flags(levels))
         found = 0
@@ -153,6 +155,7 @@ class Rules:
         return found
 
     def levels(self, point: int) -> list[int]:
+        """The inverse of `point`."""
         found = [0] * self.width
         for atom in members(self.highest(point)):
             column = self.column(atom)
@@ -164,6 +167,7 @@ class Rules:
         return columns if self.flat else self._atoms(columns)
 
     def columns(self, atoms: int) -> int:
+        """The bitset of the columns that these `atoms` belong to."""
         if not self.long:
             return atoms if self.flat else self._columns(atoms)
         return bitset(map(self.column, members(self.lowest(atoms))))
@@ -173,6 +177,7 @@ class Rules:
         return atoms ^ atoms & atoms << 1 & self._upper
 
     def highest(self, atoms: int) -> int:
+        """The last of each run of `atoms` within a column."""
         return atoms ^ atoms & (atoms & self._upper) >> 1
 
     def applying(self, low: int, high: int) -> int:

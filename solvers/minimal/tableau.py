@@ -25,9 +25,11 @@ class Effort:
         self._question = 20 + rules.width // 4 + rules.count // 500
 
     def ask(self) -> None:
+        """Earn the allowance for one more question."""
         self._left = min(self._most, self._left + self._question)
 
     def step(self) -> None:
+        """Spend one step, or raise `OutOfEffort`."""
         self._left -= 1
         if not self._left % 16:
             check_time()

@@ -41,6 +41,7 @@ class OutOfEffort(Exception):
 
 @contextmanager
 def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
+    """Give a context `variable` a `value` within the block."""
     token = variable.set(value)
     try:
         yield
@@ -90,10 +91,12 @@ def without_collection() -> Iterator[None]:
 
 
 def seconds_left() -> float:
+    """Until the time limit; infinite if there is none."""
     return _deadline.get() - monotonic()
 
 
 def steps_left() -> float:
+    """Of the limit on work; infinite if there is none."""
     budget = _budget.get()
     return budget.steps - budget.spent if budget else inf
 

@@ -44,6 +44,7 @@ class DisputeTree:
                 stack += [(depth + 1, child) for child in reversed(node.children)]
 
     def nodes(self) -> list[DisputeTree]:
+        """The nodes, without repeats."""
         return [node for _, node, repeated in self.walk() if not repeated]
 
 

@@ -99,10 +99,12 @@ class Framework:
         return self._minimal_above(same=True)
 
     def attackers(self, argument: int) -> list[int]:
+        """The arguments that attack an `argument`, its twin first."""
         twin = [self.twin[argument]] if argument in self.twin else []
         return twin + self.strict_attackers[argument]
 
     def includes(self, larger: int, smaller: int) -> bool:
+        """Whether the argument `larger` is at least as specific as `smaller`."""
         return bool((self.levels[larger] >= self.levels[smaller]).all())
 
     def supporters(self, argument: int) -> list[int]:
@@ -127,6 +129,7 @@ class Framework:
 
     @property
     def attack_count(self) -> int:
+        """The number of attacks."""
         return sum(map(len, self.strict_attackers)) + len(self.twin)
 
     @cached_property

@@ -54,6 +54,7 @@ def _exceptions_attack(framework: Framework) -> bool:
 
 
 def short_proof(property: Property, reasoner: "AACBR", quick: bool) -> Proof | None:
+    """A proof by a lemma about AA-CBR, if one applies to the `property`."""
     if property.holds is nearest_cases and not reasoner.cautious:
         method = "induction, as each case that includes an opposite one includes an attacker of it"
         proved = _exceptions_attack(reasoner.framework)

@@ -161,6 +161,7 @@ def attack_graph(reasoner: AACBR, case: SituationLike | None = None, most: int =
 
 
 def dispute_tree(dispute: Dispute, most: int = NODES) -> Drawing:
+    """The `dispute`'s tree, or else the path that leaves it undecided."""
     reasoner, tree = dispute.reasoner, dispute.tree
     if tree is None:
         path = dispute.blocking_path

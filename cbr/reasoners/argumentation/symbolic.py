@@ -130,6 +130,7 @@ class SymbolicFramework:
         return [*twin, *self._strict_rivals(target), *added]
 
     def define(self, variable: int, literal: int) -> None:
+        """Make a `variable` equivalent to a `literal`."""
         self.session.add(-variable, literal)
         self.session.add(variable, -literal)
 

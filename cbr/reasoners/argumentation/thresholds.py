@@ -17,6 +17,7 @@ LEAVES = 8  # of the tree that finds thresholds, unless told; a guess
 
 
 def need_sklearn() -> None:
+    """Say how to install scikit-learn, if it is missing."""
     from importlib.util import find_spec
 
     if find_spec("sklearn") is None:

@@ -249,6 +249,8 @@ def _framework(reasoner: AACBR, limit: int | None) -> Reply:
 
 
 class Words(Wording):
+    """How AA-CBR's answers are put into words."""
+
     reasoner: AACBR
     structure_title = "Arguments"
 

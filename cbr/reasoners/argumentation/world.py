@@ -27,6 +27,8 @@ MAX_RESELECTED = 600
 
 
 class ArgumentWorld(SymbolicWorld):
+    """AA-CBR as a circuit, for verification."""
+
     reasoner: AACBR
 
     def __init__(self, reasoner: AACBR, selecting: bool, lemmas: bool) -> None:

@@ -39,6 +39,8 @@ def _named(node: str) -> str:
 
 
 class Words(Wording):
+    """How a hierarchy's answers are put into words."""
+
     reasoner: Hierarchical
     consistent, no_conflict = "consistent", "no conflict"
     conflict = (

@@ -45,6 +45,7 @@ def _require_two(precedent: Precedent) -> None:
 
 
 def cite(precedent: Precedent, row: int, case: SituationLike) -> Citation:
+    """The precedent at `row`, compared with a `case` feature by feature."""
     anchor, x = precedent.anchor(row), int(precedent.casebase.outcomes[row])
     situation = anchor.vocabulary.situation(case)
     citation = Citation(row, x, anchor, situation, [], [], [], [])

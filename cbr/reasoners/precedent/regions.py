@@ -23,6 +23,8 @@ _POINTS = 600  # that are plotted; a matter of taste
 
 @dataclass(frozen=True)
 class Picture:
+    """A plot of the regions that the precedents force."""
+
     svg: str
 
     def _repr_svg_(self) -> str:

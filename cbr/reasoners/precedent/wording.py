@@ -231,6 +231,8 @@ def _situations(reasoner: Precedent) -> Reply:
 
 
 class Words(Wording):
+    """How the answers of precedential constraint are put into words."""
+
     reasoner: Precedent
     consistent, no_conflict = "consistent", "no conflict"
     open, torn = "no precedent forces either outcome", "precedents force both outcomes"

@@ -28,6 +28,8 @@ class _Landmarks(MonotoneForcing):
 
 
 class PrecedentWorld(SymbolicWorld):
+    """Precedential constraint as a circuit, for verification."""
+
     reasoner: "Precedent"
 
     def _exactly(self, query: Point, grade: int, upward: bool) -> Truth:

@@ -21,6 +21,8 @@ FORCES = Meaning(
 
 
 class Words(Wording):
+    """How a trained model's answers are put into words."""
+
     reasoner: Held
 
     def name(self) -> str:

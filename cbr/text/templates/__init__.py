@@ -4,6 +4,7 @@ from typing import Any
 
 
 def render(name: str, /, **values: Any) -> str:
+    """The template of this `name`, filled with `values`."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     def printable(value: Any) -> Any:
