@@ -169,6 +169,6 @@ class Bounding:
             low[rows, axis] = np.maximum(ends[0], cell)
             high[rows + len(rows), axis] = np.minimum(ends[1], cell - 1)
         if best.shape[1] > 1:  # one cut may have settled another
-            kept = (low <= high).all(axis=1).nonzero()[0]
+            kept = np.flatnonzero((low <= high).all(axis=1))
             return met.take(kept, 0), low.take(kept, 0), high.take(kept, 0)
         return met, low, high
