@@ -13,7 +13,8 @@ from cbr.casebase import Casebase
 from solvers.dominance.bitsets import Array
 
 Thresholds = Mapping[str, Sequence[Any]]  # a feature with no threshold listed is not used
-LEAVES = 8  # of the tree that finds thresholds, unless told; a guess
+# Of the tree that finds thresholds, unless told; a guess.
+LEAVES = 8
 
 
 def need_sklearn() -> None:

@@ -13,8 +13,9 @@ from cbr.definitions.hierarchy import Node
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
-_PAIRS = 1 << 27  # compared at once, a bit each; 16 MB
-_CACHED = 256  # rows whose bits stay in cache together; a guess
+# Sizes are guesses, unless they are said to be measured.
+_PAIRS = 1 << 27  # compared at once, a bit each
+_CACHED = 256  # rows whose bits stay in cache together
 
 
 def _kinds(node: Node, ranks: Array, values: Array) -> tuple[Array, Array]:
@@ -36,9 +37,8 @@ class Clashes:
         for node in nodes:
             rows, kind = _kinds(node, ranks, values)
             lower, upper = node.opposed(ranks[rows], values[rows])
-            below, above = order.count_pairs(upper, lower)
-            if above.any():
-                self.involved[node] = (below + above > 0)[kind]
+            if (clashing := np.add(*order.count_pairs(upper, lower)) > 0).any():
+                self.involved[node] = clashing[kind]
                 self._tables[node] = lower, upper, kind
 
     def counts(self) -> Array:
