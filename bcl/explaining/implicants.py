@@ -18,9 +18,9 @@ from solvers.engines.sat import Session
 from solvers.minimal.by_sat import Unsatisfiable
 from solvers.runtime.limits import check_time
 
-_WIDE = 32  # factors, beyond which no circuit is built in the hope of a truth table
+_WIDE = 32  # factors, beyond which no circuit is built in the hope of a truth table; a guess
 _PAIRS = 20_000  # of boxes that are merged before a search, in about a second
-_EXAMPLES = 2000  # that are explained first, where that needs no solver
+_EXAMPLES = 2000  # that are explained first, where that needs no solver; a guess
 
 
 def _widen(classifier: Function, term: Term, avoided: int) -> Term:
@@ -153,6 +153,7 @@ def _by_table(classifier: Function, x: int) -> Iterator[Term] | None:
 
 
 def primes(classifier: Function, x: int) -> Iterator[Term]:
+    """The prime implicants of outcome `x`, each once."""
     if listed := _at_hand(classifier, x) or _by_table(classifier, x):
         yield from listed
         return
@@ -185,6 +186,7 @@ def prime_cover(
 
 
 def cover(classifier: Function, x: int) -> list[Term]:
+    """Prime implicants that cover outcome `x`, with none to spare."""
     if (listed := _at_hand(classifier, x)) is not None:
         return list(listed)
     terms = sorted(prime_cover(classifier, classifier.t[x]), key=len)

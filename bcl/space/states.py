@@ -15,9 +15,11 @@ from solvers.runtime.limits import check_time
 
 Bits = tuple[int, ...]
 _RUN = 24  # features that share a gate; three levels of such runs span 10,000 features
+_FINE = 8  # the same for verification, where on 60 dense factors it measured 1.3 to 2 times as fast
 
 
 def spelling(feature: Feature, rank: int) -> Bits:
+    """The constant bits of a `rank`, lowest first."""
     return tuple([constant(rank >> place & 1) for place in range(feature.width)])
 
 
@@ -43,9 +45,11 @@ class State:
 
     @classmethod
     def ground(cls, circuit: Circuit, vocabulary: Vocabulary, ranks: Iterable[int]) -> "State":
+        """The state at known `ranks`: all its bits are constants."""
         return cls(circuit, vocabulary, tuple(map(spelling, vocabulary, ranks)))
 
     def with_bits(self, given: Mapping[int, Bits]) -> "State":
+        """The same state, but for the `given` features' bits."""
         bits = tuple([given.get(index, own) for index, own in enumerate(self.bits)])
         return State(self.circuit, self.vocabulary, bits)
 
@@ -67,6 +71,7 @@ class State:
 
     @property
     def flat(self) -> list[int]:
+        """The bits of all features, in order."""
         return [bit for bits in self.bits for bit in bits]
 
     def valid(self) -> int:
@@ -75,9 +80,11 @@ class State:
         return self.circuit.all(-self.at_least(i, int(sizes[i])) for i in self.vocabulary.valued)
 
     def at_least(self, index: int, rank: int) -> int:
+        """The literal for: a feature's rank is at least `rank`."""
         return arithmetic.at_least(self.circuit, self.bits[index], rank)
 
     def between(self, index: int, low: int, high: int) -> int:
+        """The literal for: a feature's rank is from `low` to `high`, both included."""
         if low > high:
             return FALSE
         if low == high:
@@ -100,9 +107,11 @@ class State:
         return [x for bits, rank in zip(self.bits, ranks) for x in arithmetic.literals(bits, rank)]
 
     def at_most(self, other: "State", index: int) -> int:
+        """The literal for: a feature's rank is at most the `other` state's."""
         return arithmetic.at_most_as(self.circuit, self.bits[index], other.bits[index])
 
     def agrees(self, other: "State", features: Iterable[int] | None = None) -> int:
+        """The literal for: both states have the same ranks in these `features`, or in all."""
         indices = range(len(self.bits)) if features is None else features
         return self.circuit.all(
             arithmetic.equal(self.circuit, self.bits[i], other.bits[i]) for i in indices
@@ -129,21 +138,23 @@ class State:
             return [lower + upper for lower, upper in zip(*parts)]
         return parts[0] if parts else [[] for _ in range(len(low))]
 
-    def boxes(self, low: Array, high: Array) -> list[int]:
+    def boxes(self, low: Array, high: Array, finely: bool = False) -> list[int]:
         """For each row, one literal for its cube. Long cubes that are much alike, as over
-        thousands of sparse factors, share a gate for each run of features that they agree on."""
+        thousands of sparse factors, share a gate for each run of features that they agree on.
+        Sharing `finely` takes longer to build, and spares the solver of a proof."""
         circuit, top = self.circuit, self.vocabulary.sizes - 1
-        if np.count_nonzero(low) + np.count_nonzero(high < top) <= 4 * _RUN * len(low):
-            return list(map(circuit.gate, self.cubes(low, high)))
+        size, longest = (_FINE, 2 * _FINE) if finely else (_RUN, 4 * _RUN)
+        if np.count_nonzero(low) + np.count_nonzero(high < top) <= longest * len(low):
+            return list(map(circuit.all if finely else circuit.gate, self.cubes(low, high)))
         runs = []
-        for start in range(0, len(top), _RUN):
-            run = slice(start, start + _RUN)
+        for start in range(0, len(top), size):
+            run = slice(start, start + size)
             part = State(circuit, Vocabulary(self.vocabulary.features[run]), self.bits[run])
             first, kind = order.distinct(np.c_[low[:, run], high[:, run]])
             cubes = part.cubes(low[first, run], high[first, run])
             runs.append(np.array(list(map(circuit.all, cubes)))[kind])
         while len(runs) > 1:
-            blocks = [np.array(runs[at : at + _RUN]).T for at in range(0, len(runs), _RUN)]
+            blocks = [np.array(runs[at : at + size]).T for at in range(0, len(runs), size)]
             runs = [
                 np.array(list(map(circuit.all, block[first].tolist())))[kind]
                 for block in blocks

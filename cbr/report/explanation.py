@@ -35,7 +35,7 @@ from cbr.text.words import (
 )
 from solvers.runtime.limits import Enumeration, Stopped
 
-WORDED = 20  # explanations given as sentences; any further ones are only listed
+WORDED = 20  # explanations given as sentences; any further ones are only listed; a matter of taste
 
 
 _KINDS = {
@@ -102,6 +102,7 @@ def explanations(
     many: bool,
     limit: int | None,
 ) -> Reply:
+    """A `decision`'s explanations of one `kind`."""
     name = "AXp" if kind == "axp" else "CXp"
     if many:
         every = decision.explanations(kind, limit, **choice)
@@ -146,7 +147,10 @@ def explanations(
             data.setdefault("backing", []).append(reasoner.casebase.ids(rows))
             details.append("Backed by " + cite_all(reasoner.casebase, rows, 3) + ".")
         if at < WORDED:
-            lines += [Heading(title), Items([*details, *["In symbols: " + symbols] * bool(term)])]
+            lines += [
+                Heading(title),
+                Items([*details, *(["In symbols: " + symbols] if term else [])]),
+            ]
         else:
             lines += [f"{title}: " + symbols, Items(details)]
     if not terms and closing.data["complete"]:
@@ -162,6 +166,7 @@ def explanations(
 
 
 def features(decision: Decision) -> Reply:
+    """Which features are necessary, relevant and irrelevant to a `decision`."""
     found = {
         "necessary": decision.necessary(),
         "relevant": decision.relevant(),
@@ -179,6 +184,7 @@ def features(decision: Decision) -> Reply:
 
 
 def shares(decision: Decision) -> Reply:
+    """Each feature's share of a `decision`'s AXps."""
     found = attempt(decision.shares)
     if found is None:
         return Reply(
@@ -216,14 +222,16 @@ def why_not(
     reply.blocks = [Heading(f"The nearest way to {result}")]
     for at, (other, own) in enumerate(zip(found, changes)):
         weakly = _weakly(reasoner, own.features)
-        reply.blocks += [Heading("Other ways")] * (at == 1)
+        if at == 1:
+            reply.blocks.append(Heading("Other ways"))
         reply.blocks.append(
-            Items([_instead(reasoner, decision, other), *[Items(weakly)] * bool(weakly)])
+            Items([_instead(reasoner, decision, other), *([Items(weakly)] if weakly else [])])
         )
     return reply
 
 
 def term_test(reasoner: Reasoner, decision: Decision, term: Formula, kind: Kind) -> Reply:
+    """Whether the user's own `term` explains a `decision`."""
     test = decision.test(term)
     keys = (
         "true_of_case",
@@ -267,12 +275,13 @@ def term_test(reasoner: Reasoner, decision: Decision, term: Formula, kind: Kind)
         lines = [f"{written} is {'an AXp: sufficient and minimal' if good else spare}."]
     return Reply(
         {"test": data},
-        [*lines, *[_KINDS[kind]] * (f"{kind[0].upper()}Xp" in str(lines[0]))],
+        [*lines, *([_KINDS[kind]] if f"{kind[0].upper()}Xp" in str(lines[0]) else [])],
         status_of(good),
     )
 
 
 def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
+    """The outcomes that a case with unknown values can still get."""
     outcomes, words = list(found.possible), wording(reasoner)
     data = {
         "stable": found.stable,
@@ -302,7 +311,8 @@ def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
             for at, t in enumerate(terms)
             for b in stated(f"{words.outcome(x)}{', also' * bool(at)} if", t)
         ]
-        ways += [f"{words.outcome(x)} in other ways too"] * (x in found.cut)
+        if x in found.cut:
+            ways.append(f"{words.outcome(x)} in other ways too")
     vocabulary, lead = reasoner.vocabulary, "Unknown facts that still matter"
     matters = listed(lead, [vocabulary[i] for i in vocabulary.indices(found.matters)], 40)
     tied = f"{lead}: none by itself, as the constraints tie them together."
@@ -337,6 +347,7 @@ def incomplete_range(reasoner: Any, situation: Situation, unknown: Unknown) -> R
 def rules(
     reasoner: Reasoner, label: str | None, found: Enumeration[Term], cover: bool = False
 ) -> Reply:
+    """The prime implicants of an outcome, or a `cover` of it."""
     terms, words = list(found), wording(reasoner)
     what = "enough of them to cover it, with no rule to spare" if cover else "its prime implicants"
     title = (

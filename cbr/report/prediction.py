@@ -28,6 +28,7 @@ def _range(casebase: Casebase, prediction: Prediction) -> str:
 
 
 def verdict(reasoner: Reasoner, situation: Situation, prediction: Prediction) -> list[Block]:
+    """One `prediction`, with its grounds."""
     words = wording(reasoner)
     first = {
         "decided": f"Outcome: {words.outcome(prediction.outcome)}, in {words.name()}.",
@@ -68,6 +69,7 @@ def really(casebase: Casebase, id: str, prediction: Prediction | None = None) ->
 
 
 def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
+    """Many `predictions`, with a tally of their outcomes."""
     words = wording(reasoner)
     tally = Counter((p.outcome is None, p.outcome or p.status) for p in predictions)
     counts = [
@@ -88,9 +90,10 @@ def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
         note = (
             "only the default: no case applies"
             if prediction.by_default
-            else "forced: " * bool(cited) + Text("; ").join(cited)
+            else ("forced: " if cited else "") + Text("; ").join(cited)
         )
-        note += f"{'; ' * bool(note)}its blanks decide" * (prediction.status == "unknown")
+        if prediction.status == "unknown":
+            note += f"{'; ' * bool(note)}its blanks decide"
         ranged = prediction.at_least and prediction.status == "open"
         undecided = (
             f"{prediction.at_least} to {prediction.at_most}" if ranged else f"({prediction.status})"

@@ -16,7 +16,8 @@ from solvers.runtime.limits import Stopped, progress
 # Budgets count work, so that an answer does not depend on the machine. Each takes some seconds.
 TRIALS = 140_000  # values of a property's parameters: two situations over 8 factors, and an outcome
 WORK = 20_000_000  # trials × cases, for a function that reads every case
-_FIRSTS, _OTHERS = 300, 150  # situations tried in a guided search: as the first; with each first
+# Situations tried in a guided search: as the first; with each first; guesses.
+_FIRSTS, _OTHERS = 300, 150
 
 Trial = tuple[Sequence[Situation], Sequence[str]]
 
@@ -59,6 +60,7 @@ class Trials:
         return product(sorted(tuples, key=lambda t: sum(map(size.__getitem__, t))), self.choices)
 
     def stored(self) -> list[Situation]:
+        """The distinct situations of the stored cases."""
         ranks = np.unique(self.reasoner.casebase.ranks, axis=0)
         return list(map(self.reasoner.vocabulary.at, ranks))
 
@@ -122,6 +124,7 @@ class Trials:
         return situations
 
     def confirmed(self, situations: Sequence[Situation], outcomes: Sequence[str]) -> Counterexample:
+        """The counterexample at these values, replayed on a fresh reasoner."""
         property, reasoner = self.property, self.reasoner
         values = dict(zip(property.situations, situations)), dict(zip(property.outcomes, outcomes))
         if (found := replay(property, reasoner.on(reasoner.casebase), *values)) is None:

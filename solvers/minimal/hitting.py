@@ -7,7 +7,7 @@ from math import inf
 from solvers.dominance.bitsets import bitset, members, transposed
 from solvers.runtime.limits import check_time
 
-_DEAD_ENDS = 50  # in a row, for each set that is found another way
+_DEAD_ENDS = 50  # in a row, for each set that is found another way; a guess
 
 
 class Hypergraph:
@@ -18,6 +18,7 @@ class Hypergraph:
         self.edges_of = transposed(self.edges, size)
 
     def add(self, edge: int) -> None:
+        """Add an `edge`, given as a bitset of elements."""
         mark = 1 << len(self.edges)
         self.edges.append(edge)
         for element in members(edge):

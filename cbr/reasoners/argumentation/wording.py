@@ -201,7 +201,7 @@ def _reason(reasoner: AACBR, situation: Situation) -> str:
     end = "the default stands" if found.tree.wins else defeats.pop()
     if not defeats:
         return "no case that applies attacks the default" if found.tree.wins else end
-    return series(["…"] * (len(defeats) > _STEPS) + defeats[-_STEPS:]) + ", so " + end
+    return series((["…"] if len(defeats) > _STEPS else []) + defeats[-_STEPS:]) + ", so " + end
 
 
 def _attacks(reasoner: AACBR, situation: Situation) -> dict[tuple[str, str], str]:
@@ -249,6 +249,8 @@ def _framework(reasoner: AACBR, limit: int | None) -> Reply:
 
 
 class Words(Wording):
+    """How AA-CBR's answers are put into words."""
+
     reasoner: AACBR
     structure_title = "Arguments"
 

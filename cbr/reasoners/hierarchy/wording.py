@@ -31,7 +31,7 @@ from cbr.text.words import (
 )
 from solvers.dominance.bitsets import Array
 
-_SHOWN = 20  # cases, or pairs of them
+_SHOWN = 20  # cases, or pairs of them; about a screen
 
 
 def _named(node: str) -> str:
@@ -39,6 +39,8 @@ def _named(node: str) -> str:
 
 
 class Words(Wording):
+    """How a hierarchy's answers are put into words."""
+
     reasoner: Hierarchical
     consistent, no_conflict = "consistent", "no conflict"
     conflict = (
@@ -141,7 +143,7 @@ class Words(Wording):
         ]
         where = series(f"{_named(name)} ({n:,} cases)" for name, n in at.items())
         hidden = "Only conflicts on recorded findings are counted. The missing ones may hide more."
-        lines = [f"Cases conflict at {where}.", *[hidden] * (not reasoner.complete)]
+        lines = [f"Cases conflict at {where}.", *([hidden] if not reasoner.complete else [])]
         return Reply({"cases_clashing_at": at, "clashes": pairs}, lines)
 
     def _chain(self, steps: Sequence[Step]) -> list[Step]:
@@ -168,7 +170,10 @@ class Words(Wording):
             ]
         chain = self._chain(reasoner.steps(situation))
         rows = [
-            (self._is(node, x), "by " + cite_all(casebase, rows) + ", together" * (len(rows) > 1))
+            (
+                self._is(node, x),
+                "by " + cite_all(casebase, rows) + (", together" if len(rows) > 1 else ""),
+            )
             for node, x, rows in chain
         ]
         title = "Settled, whichever findings fit:" if reasoner.why_searched else "Step by step:"

@@ -17,12 +17,14 @@ from cbr.text.words import named, outcome_column
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
-SIDE = 440  # of the plot, in pixels
-_POINTS = 600
+SIDE = 440  # of the plot, in pixels; a matter of taste
+_POINTS = 600  # that are plotted; a matter of taste
 
 
 @dataclass(frozen=True)
 class Picture:
+    """A plot of the regions that the precedents force."""
+
     svg: str
 
     def _repr_svg_(self) -> str:
@@ -98,7 +100,7 @@ def regions(
         note,
         "A precedent forces its outcome wherever a case is at least as strong for it. A landmark"
         " goes furthest.",
-        *[f"The other features are held at {source}: {fixed}."] * bool(fixed),
+        *([f"The other features are held at {source}: {fixed}."] if fixed else []),
         f"{binding:,} of {len(reasoner.casebase):,} precedents force something here"
         + "; a sample of them is drawn" * sampled
         + ". Some may overlap.",
