@@ -114,8 +114,8 @@ class Bounding:
         stack = [(np.bitwise_and.reduce(reach)[None], low[None], high[None])]
         most, slack = _BATCH // len(self._offset) + 1, self.slack
         while stack:
-            check_time()
             met, low, high = stack.pop()
+            check_time(1 + met.size // 3000)  # words that take about 0.1 ms
             work, best = met.size, self._best(met)
             value = self._value.take(best)
             upper = value @ self._member + self._base
