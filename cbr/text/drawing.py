@@ -9,7 +9,7 @@ from functools import cached_property
 
 from bcl.space.vocabulary import Feature
 
-NODES = 30  # drawn unless the caller asks for more
+NODES = 30  # drawn unless the caller asks for more; a matter of taste
 FONT = 'fontname="Helvetica,Arial,sans-serif"'
 # Each label has its own border and word as well as its own colour.
 LOOKS = {
@@ -63,6 +63,7 @@ class Panel:
     left_out: str = ""
 
     def lines(self) -> list[str]:
+        """The nodes and edges as statements of DOT."""
         return [f"{name} [{look}]" for name, look in self.nodes.items()] + [
             f"{tail} -> {head} [{look}]" for (tail, head), look in self.edges.items()
         ]
@@ -102,6 +103,7 @@ def flush_left(*paragraphs: str, width: int = _CAPTION) -> str:
 
 
 def graph(body: Iterable[str], *caption: str, direction: str = "RL") -> Drawing:
+    """A drawing of the DOT statements in `body`, with a `caption`."""
     label = _OPENING + flush_left(*caption)[1:]
     head = [
         f"graph [{FONT} fontsize=11 rankdir={direction} nodesep=0.2 ranksep=0.5 pad=0.25]",
@@ -115,5 +117,5 @@ def graph(body: Iterable[str], *caption: str, direction: str = "RL") -> Drawing:
 def codes(features: Iterable[Feature]) -> list[str]:
     """Lines for a caption, on what the names of these `features` stand for."""
     lines = [f"{f.name}: {f.description}" for f in dict.fromkeys(features) if f.description]
-    more = [f"The casebase describes {len(lines) - _CODES:,} more."] * (len(lines) > _CODES)
+    more = [f"The casebase describes {len(lines) - _CODES:,} more."] if len(lines) > _CODES else []
     return lines[:_CODES] + more

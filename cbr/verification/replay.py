@@ -46,6 +46,7 @@ class Replay(World):
         self.cited: set[int] = set()
 
     def predicted(self, added: tuple[AddedCase, ...], case: Situation) -> str | None:
+        """What the real reasoner predicts for a `case`, once the `added` cases are stored."""
         asked: list[Situation] = []
         try:
             predictor, known = self._fitted(added)
@@ -56,7 +57,8 @@ class Replay(World):
             if self.reasoner.is_encoded:
                 raise
             doing = [f"given the added case {s} with outcome {x}" for s, x in added]
-            doing += [f"asked about {listing(asked, 3)}"] * bool(asked)
+            if asked:
+                doing.append(f"asked about {listing(asked, 3)}")
             blame(self.reasoner.title, error, f"It was {' and '.join(doing) or 'being fitted'}.")
         outcome: str | None = known[case]
         return outcome

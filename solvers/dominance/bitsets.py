@@ -38,6 +38,7 @@ def members(bitset: int) -> list[int]:
 
 
 def bitset(elements: Iterable[int]) -> int:
+    """The integer with these bits set."""
     result = 0
     for element in elements:
         result |= 1 << element
@@ -61,6 +62,7 @@ def from_flags(flags: Array) -> list[int]:
 
 
 def to_flags(bitset: int, size: int) -> Array:
+    """The first `size` bits as a Boolean array."""
     data = np.frombuffer(bitset.to_bytes((size + 7) // 8, "little"), np.uint8)
     return np.unpackbits(data, count=size, bitorder="little").view(bool)
 
@@ -135,6 +137,7 @@ class Unions:
 
 
 _PLACES = _byte_members(0)
-_SHORT = 128  # bits of a choice, up to which a pass over its bytes beats looking up its halves
-_FEW = 12  # elements of a long choice, up to which they are simply joined
+# Bits of a choice, up to which a pass over its bytes beats looking up its halves; a guess.
+_SHORT = 128
+_FEW = 12  # elements of a long choice, up to which they are simply joined; a guess
 _REMEMBERED = 5000  # unions, which is 60 MB if each is of 100,000 elements

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from cbr.reasoners.argumentation.dispute import Dispute
     from cbr.reasoners.argumentation.model import AACBR
 
-_LONG = 60  # characters
+_LONG = 60  # characters; a matter of taste
 _SUPPORT = f'label="supports" {FONT} fontsize=10 arrowhead=empty'
 _STATES = {
     "in": ("STANDS", "all its attackers fall, or do not apply"),
@@ -51,7 +51,7 @@ def _node(reasoner: AACBR, argument: int, mark: str, target: int = DEFAULT) -> s
     """A long list of features is given as what it adds to those of the attack's `target`."""
     x = reasoner.default ^ int(reasoner.framework.against[argument])
     term = reasoner.features(argument)
-    features = items(term) if len(term) else "no feature" * (argument != DEFAULT)
+    features = items(term) if len(term) else ("no feature" if argument != DEFAULT else "")
     if (
         len(features) >= _LONG
         and target != DEFAULT
@@ -145,7 +145,7 @@ def attack_panel(reasoner: AACBR, dispute: Dispute | None, most: int) -> Panel:
         | {(names[a], names[b]): _SUPPORT for a, b in supports},
     )
     if len(shown) < len(framework):
-        which = "that apply and " * (dispute is not None) or "that "
+        which = "that " if dispute is None else "that apply and "
         panel.left_out = (
             f"Shown: {len(shown) - 1:,} of {len(framework) - 1:,} distinct cases, chosen from"
             f" those {which}lead to the default."
@@ -161,6 +161,7 @@ def attack_graph(reasoner: AACBR, case: SituationLike | None = None, most: int =
 
 
 def dispute_tree(dispute: Dispute, most: int = NODES) -> Drawing:
+    """The `dispute`'s tree, or else the path that leaves it undecided."""
     reasoner, tree = dispute.reasoner, dispute.tree
     if tree is None:
         path = dispute.blocking_path

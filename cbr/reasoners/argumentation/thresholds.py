@@ -13,6 +13,7 @@ from cbr.casebase import Casebase
 from solvers.dominance.bitsets import Array
 
 Thresholds = Mapping[str, Sequence[Any]]  # a feature with no threshold listed is not used
+# Of the tree that finds thresholds, unless told; a guess.
 LEAVES = 8
 _SPARSE = (
     0.02  # of the cells; with fewer set, the same tree grows several times as fast from a list
@@ -21,6 +22,7 @@ Split = tuple[int, float, float]  # a feature, and the nearest values on the two
 
 
 def need_sklearn() -> None:
+    """Say how to install scikit-learn, if it is missing."""
     from importlib.util import find_spec
 
     if find_spec("sklearn") is None:

@@ -14,6 +14,7 @@ from bcl.space.vocabulary import OPEN, Situation
 from cbr.casebase import Casebase
 from cbr.definitions.hierarchy import Node, nodes, why_no_pass
 from cbr.reasoners.answers import Consistency, Prediction
+from cbr.reasoners.conflicts import AtNodes
 from cbr.reasoners.contract import MAX_TABULATED, AddedCase, Predictor, Reasoner
 from cbr.reasoners.hierarchy.ascent import Ascent
 from cbr.reasoners.hierarchy.clashes import Clashes
@@ -21,8 +22,10 @@ from cbr.reasoners.hierarchy.search import Search, guessed
 from cbr.reasoners.registry import MODELS
 from solvers.dominance.bitsets import Array
 
-CITED = 20  # precedents cited for a value, in a batch of predictions or in a chain
-MAX_RUN = 1 << 7  # situations, up to which a property is verified by trying them all
+# Precedents cited for a value, in a batch of predictions or in a chain; a matter of taste.
+CITED = 20
+# Situations, up to which a property is verified by trying them all; a stated limit.
+MAX_RUN = 1 << 7
 
 
 class Step(NamedTuple):
@@ -103,6 +106,9 @@ class Hierarchical(Reasoner):
 
     def _count_conflicts(self) -> Array:
         return self.clashes.counts()
+
+    def _conflict_form(self) -> AtNodes:
+        return AtNodes(self.nodes)
 
     def opponents(self, row: int) -> Array:
         return self.clashes.opponents(row)
