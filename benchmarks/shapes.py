@@ -82,9 +82,9 @@ class Input(NamedTuple):
 INPUTS = [
     Input("8 features, 100,000 cases, nearly all duplicates", "json", _sets(100_000, 8), "aacbr"),
     Input("10,000 sparse features, 5,000 cases", "json", _sets(5000, 10_000), "aacbr reason"),
-    Input("a chain of 2,000 exceptions, two tiers", "json", _chain, "aacbr cautious preferences"),
+    Input("a chain of 2,000 exceptions, two tiers", "json", _chain, "aacbr preferences"),
     Input("an antichain of 3,343", "json", _antichain, "aacbr"),
-    Input("20,000 cases, most with twins", "json", _twins, "aacbr supported"),
+    Input("20,000 cases, most with twins", "json", _twins, "supported"),
     Input(
         "10,000 cases × 50, three tiers",
         "json",
