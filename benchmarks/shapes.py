@@ -40,11 +40,7 @@ COMMANDS = [
     "report -o x.html --budget 3",
 ]
 ARGUING = [name for name in MODELS if name not in ("reason", "result", "hierarchy")]
-SIBLINGS = {"reason": "result", "result": "reason", "hierarchy": "result", "aacbr": "cautious"}
-
-
-def _antichain():
-    return unsided([case for case in feature_sets(40_000, 40, most=12) if len(case[0]) == 12], 40)
+SIBLINGS = {"reason": "result", "hierarchy": "result", "aacbr": "cautious"}
 
 
 def _twins():
@@ -83,13 +79,12 @@ INPUTS = [
     Input("8 features, 100,000 cases, nearly all duplicates", "json", _sets(100_000, 8), "aacbr"),
     Input("10,000 sparse features, 5,000 cases", "json", _sets(5000, 10_000), "aacbr reason"),
     Input("a chain of 2,000 exceptions, two tiers", "json", _chain, "aacbr preferences"),
-    Input("an antichain of 3,343", "json", _antichain, "aacbr"),
     Input("20,000 cases, most with twins", "json", _twins, "supported"),
     Input(
         "10,000 cases × 50, three tiers",
         "json",
         _sets(10_000, 50, tiers=3),
-        "result cautious preferences cautious-preferences cautious-supported",
+        "cautious preferences cautious-preferences cautious-supported",
     ),
     Input("10,000 precedents × 50, YAML", "yaml", partial(precedents, 10_000, 50), "reason"),
     Input("20,000 rows × 6, all values distinct", "csv", _six(levels=0), "reason aacbr"),
