@@ -1,6 +1,7 @@
 """A table from Weka's ARFF, dense or sparse."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -10,40 +11,79 @@ from cbr.reading.decoding import as_utf_8
 from cbr.reading.schema import Schema
 from cbr.reading.table import Table, named_table, require_polars
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
-_CELL = re.compile(rf"\s*((?:\d+\s+)?(?:{_QUOTED})|[^,\t]*?)\s*(?:[,\t]|$|(%.*))")
+_QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+_IS_QUOTED = re.compile(_QUOTED)
+_UNCOMMENTED = re.compile(rf"(?:(?<![^\s,{{]){_QUOTED}|[^%])*+")
+_ATTRIBUTE = re.compile(rf"@attribute\s++({_QUOTED}|[^\s{{]++)\s*+(.+)", re.IGNORECASE)
+_CELL = re.compile(rf"\s*+({_QUOTED}|[^,\t]*+)(?:\s*+(?:,|$)| *+\t)")
+_ENTRY = re.compile(rf"\s*+(\d++\s++{_QUOTED}|[^,]*+)\s*+(?:,|$)")
+_INDEXED = re.compile(r"([0-9]{1,9})\s++(.+)")
+_WEIGHT = re.compile(r",\s*+\{[^{}]*+\}$")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+
+Row = list[str | None]
 
 
-def _cells(text: str) -> list[str]:
-    cells, start = [], 0
-    while start < len(text) and (match := _CELL.match(text, start)):
-        cells.append(match[1])
-        start = match.end()
-    return cells
+@dataclass(frozen=True)
+class _Attribute:
+    """`values` are those of a nominal one, and a sparse row that leaves it out means `zero`."""
+
+    name: str
+    values: frozenset[str | None] | None
+    zero: str | None
+
+
+def _cells(text: str, pattern: re.Pattern[str] = _CELL) -> list[str]:
+    return [match[1].rstrip() for match in pattern.finditer(text) if match[0]]
 
 
 def _unquoted(cell: str) -> str | None:
-    if cell.startswith(("'", '"')):
-        return re.sub(r"\\(.)", r"\1", cell[1:-1])
-    return None if cell == "?" else cell
+    if not cell.startswith(("'", '"')):
+        return None if cell == "?" else cell
+    if not _IS_QUOTED.fullmatch(cell):
+        raise InputError(f"the quote in {cell!r} does not close at the end of its value.")
+    return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), cell[1:-1])
 
 
-def _row(text: str, zeros: list[str | None]) -> list[str | None]:
-    """`zeros` are the values that a sparse row leaves out."""
-    if not text.startswith("{"):
-        row = list(map(_unquoted, _cells(text)))
-        if len(row) == len(zeros) + 1 and str(row[-1]).startswith("{"):
-            raise InputError("it has a weight, which is not read. Make that an attribute.")
-        if len(row) != len(zeros):
-            raise InputError(f"it has {len(row)} values, for {len(zeros)} attributes.")
-        return row
-    row = zeros.copy()
-    for entry in _cells(text[1:].rpartition("}")[0]):
-        index, _, value = entry.partition(" ")
-        if not index.isdecimal() or int(index) >= len(row):
+def _braced(text: str) -> str:
+    if not text.endswith("}"):
+        raise InputError("it opens a { and does not end with }. Is it cut short, or a % unquoted?")
+    return text[1:-1].strip()
+
+
+def _attribute(name: str, kind: str) -> _Attribute:
+    name = _unquoted(name) or ""
+    if not kind.startswith("{"):
+        return _Attribute(name, None, None if kind.lower().startswith(("string", "date")) else "0")
+    values = list(map(_unquoted, _cells(_braced(kind))))
+    return _Attribute(name, frozenset([*values, None, ""]), values[0] if values else None)
+
+
+def _sparse(text: str, count: int) -> dict[int, str | None]:
+    given: dict[int, str | None] = {}
+    for entry in _cells(_braced(text), _ENTRY):
+        if not (match := _INDEXED.fullmatch(entry)) or (index := int(match[1])) >= count:
             raise InputError(f"{entry!r} is not an attribute's number and a value.")
-        row[int(index)] = _unquoted(value.strip())
+        if index in given:
+            raise InputError(f"it gives attribute {index} twice. Keep one.")
+        given[index] = _unquoted(match[2])
+    return given
+
+
+def _row(text: str, attributes: list[_Attribute], zeros: Row) -> Row:
+    if _WEIGHT.search(text):
+        raise InputError("it has a weight, which is not read. Make that an attribute.")
+    if text.startswith("{"):
+        given = _sparse(text, len(zeros))
+    elif len(given := dict(enumerate(map(_unquoted, _cells(text))))) != len(zeros):
+        raise InputError(f"it has {len(given)} values, for {len(zeros)} attributes.")
+    row = zeros.copy()
+    for index, value in given.items():
+        if (own := attributes[index]).values is not None and value not in own.values:
+            raise InputError(
+                f"{value!r} is not a value of {own.name!r}. Correct it, or its @attribute."
+            )
+        row[index] = value
     return row
 
 
@@ -51,21 +91,23 @@ def read_arff(data: bytes, schema: Schema) -> Table:
     """A nominal attribute is a category even if its values are numbers."""
     require_polars()
     data, notes = as_utf_8(data, schema.encoding)
-    names, nominal, rows, lines, started = [], [], [], [], False
-    zeros: list[str | None] = []
-    for line, text in enumerate(map(str.strip, data.decode().splitlines()), 1):
-        if not text or text.startswith("%"):
+    attributes: list[_Attribute] = []
+    rows, lines, zeros, started = [], [], [], False
+    for line, text in enumerate(map(bytes.decode, data.splitlines()), 1):
+        if "%" in text and (code := _UNCOMMENTED.match(text)):
+            text = code[0]
+        if not (text := text.strip()):
             continue
-        if started:
-            with at(f"line {line}"):
-                rows.append(_row(text, zeros))
-            lines.append(line)
-        elif match := _ATTRIBUTE.fullmatch(text):
-            names.append(_unquoted(match[1]) or "")
-            nominal.append(match[2].startswith("{"))
-            zeros.append(_unquoted(_cells(match[2][1:])[0].rstrip("}")) if nominal[-1] else "0")
-        elif not (started := text.lower().startswith("@data")) and text[:9].lower() != "@relation":
-            raise InputError(f"line {line}: ARFF has @relation, @attribute or @data here.")
+        with at(f"line {line}"):
+            if started:
+                rows.append(_row(text, attributes, zeros))
+                lines.append(line)
+            elif match := _ATTRIBUTE.fullmatch(text):
+                attributes.append(_attribute(*match.groups()))
+                zeros.append(attributes[-1].zero)
+            elif not (started := text.lower() == "@data") and text[:9].lower() != "@relation":
+                raise InputError("ARFF has @relation, @attribute NAME TYPE or a lone @data here.")
+    names, nominal = [a.name for a in attributes], [a.values is not None for a in attributes]
     types = {str(at): pl.Categorical if listed else pl.String for at, listed in enumerate(nominal)}
     frame = pl.DataFrame(rows, dict.fromkeys(types, pl.String), orient="row").cast(types)  # type: ignore[arg-type]
     return named_table(names, frame, lines=np.array(lines, int), notes=notes, outcome_last=True)

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
@@ -14,7 +15,7 @@ import polars as pl
 from bcl.errors import InputError, expect
 from bcl.space.vocabulary import column_name
 from cbr.reading.schema import text
-from cbr.reading.table import Table, named_table, require_polars
+from cbr.reading.table import Table, by_library, named_table, require_polars
 
 _LISTS = (set, frozenset, list, tuple, np.ndarray, pl.Series)
 
@@ -63,12 +64,15 @@ def _series(cells: Any) -> pl.Series:
         cells = pl.Series(cells.astype(unit, copy=False))
     if not isinstance(cells, pl.Series) or cells.dtype == pl.Object:
         return _of_objects(list(cells))
-    if isinstance(cells.dtype, pl.List | pl.Array):
+    if isinstance(cells.dtype, pl.List | pl.Array) and not cells.dtype.inner.is_nested():
         return cells.cast(pl.List(pl.String), strict=False)
     if isinstance(cells.dtype, pl.Duration):
         return cells.dt.total_microseconds() / 86_400e6  # in days
     if cells.dtype.is_nested() or cells.dtype == pl.Binary:
         return _of_objects(cells.to_list())
+    if isinstance(cells.dtype, pl.Date | pl.Datetime):
+        with by_library("a date is out of range ({}). Is its unit of time right?"):
+            pl.concat([cells.top_k(1), cells.bottom_k(1)]).cast(pl.String)
     if cells.dtype == pl.Float16:
         cells = cells.cast(pl.Float32)
     return pl.Series(cells.fill_nan(None) if cells.dtype.is_float() else cells)
@@ -146,28 +150,29 @@ def as_table(data: Any, y: Any = None, columns: Sequence[str] | None = None) -> 
     return named_table(names, frame, index=index)
 
 
-def read_parquet(data: bytes) -> Table:
-    """What pandas wrote of its index and of the order of categories is kept."""
-    require_polars()
-    try:
-        frame = pl.read_parquet(io.BytesIO(data))
-        described = json.loads(pl.read_parquet_metadata(io.BytesIO(data)).get("pandas", "{}"))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
-        raise InputError(f"it is not Parquet that can be read ({error}). Save it again.") from None
+def _with_orders(frame: pl.DataFrame, data: bytes, described: Any) -> pl.DataFrame:
+    """What pandas `described` outlives a column that another program drops or renames."""
     columns = described.get("columns", ())
     ordered = [c["field_name"] for c in columns if (c.get("metadata") or {}).get("ordered")]
-    if ordered and not (find_spec("pyarrow") and find_spec("pandas")):
+    if not (ordered := [name for name in ordered if name in frame.columns]):
+        return frame
+    if not (find_spec("pyarrow") and find_spec("pandas")):
         raise InputError(
             f"only pandas can read the order of {ordered[0]!r}. Install it: pip install pandas"
             " pyarrow"
         )
-    if ordered:
-        own = _pandas().read_parquet(io.BytesIO(data), columns=ordered)
-        frame = frame.with_columns(_series(cells).alias(name) for name, cells in own.items())
+    own = import_module("pyarrow.parquet").ParquetFile(io.BytesIO(data)).read(ordered)
+    return frame.with_columns(_series(own[name].to_pandas()).alias(name) for name in ordered)
+
+
+def read_parquet(data: bytes) -> Table:
+    """What pandas wrote of its index and of the order of categories is kept."""
+    require_polars()
+    with by_library("it is not Parquet that can be read ({}). Save it again."):
+        frame = pl.read_parquet(io.BytesIO(data))
+        described = json.loads(pl.read_parquet_metadata(io.BytesIO(data)).get("pandas", "{}"))
+        frame = _with_orders(frame, data, described)
+        stored = [name for name in described.get("index_columns", ()) if name in frame.columns]
     names = ["index" if name == "__index_level_0__" else name for name in frame.columns]
-    index = [
-        names[frame.columns.index(n)]
-        for n in described.get("index_columns", ())
-        if n in frame.columns
-    ]
-    return replace(as_table(frame, columns=names), id_column=index[0] if len(index) == 1 else None)
+    index = names[frame.columns.index(stored[0])] if len(stored) == 1 else None
+    return replace(as_table(frame, columns=names), id_column=index)

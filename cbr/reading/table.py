@@ -2,7 +2,8 @@
 
 import io
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,17 @@ from solvers.dominance.bitsets import Array
 
 EMPTY = "it is empty. A table needs a header, and then a row a case."
 _polars_ran_in: list[int] = []
+
+
+@contextmanager
+def by_library(failure: str) -> Iterator[None]:
+    """A library may raise anything at a damaged file. `failure` has a place for what it said."""
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, MemoryError):
+        raise
+    except BaseException as error:  # a panic in Rust is no Exception
+        raise InputError(failure.format(error)) from None
 
 
 def require_polars() -> None:

@@ -2,8 +2,8 @@
 
 import io
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, time
 from itertools import compress
@@ -16,7 +16,7 @@ from bcl.errors import InputError, suggestion
 from cbr.reading.header import SAMPLE, find_header, first_full_row, rows_naming_outcome
 from cbr.reading.marks import WRITER
 from cbr.reading.schema import Schema
-from cbr.reading.table import Table, named_table, require_polars
+from cbr.reading.table import Table, by_library, named_table, require_polars
 
 _MAX_UNPACKED = 2 << 30
 
@@ -29,18 +29,6 @@ def _cell(value: object) -> str:
 
 def _texts(rows: Cells) -> list[list[str]]:
     return [list(map(_cell, row)) for row in rows]
-
-
-@contextmanager
-def _reading() -> Iterator[None]:
-    try:
-        yield
-    except (InputError, KeyboardInterrupt, MemoryError):
-        raise
-    except BaseException as error:  # a panic in Rust is no Exception
-        raise InputError(
-            f"it is not a workbook that can be read ({error}). Save it again, or as CSV."
-        ) from None
 
 
 def _is_ours(data: bytes) -> bool:
@@ -126,7 +114,7 @@ def read_workbook(data: bytes, schema: Schema) -> Table:
     from python_calamine import CalamineWorkbook
 
     require_polars()
-    with _reading():
+    with by_library("it is not a workbook that can be read ({}). Save it again, or as CSV."):
         exact = _is_ours(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         name, rows = _choose(book, schema)
