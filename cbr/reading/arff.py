@@ -92,7 +92,8 @@ def read_arff(data: bytes, schema: Schema) -> Table:
     require_polars()
     data, notes = as_utf_8(data, schema.encoding)
     attributes: list[_Attribute] = []
-    rows, lines, zeros, started = [], [], [], False
+    zeros: Row = []
+    rows, lines, started = [], [], False
     for line, text in enumerate(map(bytes.decode, data.splitlines()), 1):
         if "%" in text and (code := _UNCOMMENTED.match(text)):
             text = code[0]

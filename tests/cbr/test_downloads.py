@@ -7,6 +7,8 @@ from pathlib import Path
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from openpyxl.chart import BarChart, Reference
 
@@ -205,6 +207,66 @@ def test_arff():
         read(head + "10,yes,1\n", "t.arff")
     with pytest.raises(cbr.InputError, match=r"'net income' has 1 blank cell \(line 8\)"):
         read(head + "?,yes,1,good\n1,no,1,bad\n", "t.arff", missing="error")
+
+
+ARFF = "@relation r\n@attribute a numeric\n@attribute c {x,'y, %z'}\n@attribute class {no,yes}\n"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "2\t'y, %z'\tyes",
+        "2 ,\t'y, %z' , yes, % it's {so}",
+        "{0\t2, 1 'y, %z', 2 yes} % {1 x}",
+        '{ 2 yes,1  "y, \\%z",0 2 }',
+    ],
+)
+def test_ways_to_write_a_row_of_arff(row):
+    casebase = read(f"{ARFF}@DATA % now\n{{ }}\n{row}\n", "t.arff")
+    assert [(*case.situation.values.values(), case.outcome) for case in casebase] == [
+        (0, "x", "no"),
+        (2, "y, %z", "yes"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rest", "message"),
+    [
+        ("@data\n{0 5,2 yes", "line 6: it opens a {"),
+        ("@data\n{0 5}, {3}", "line 6: it has a weight"),
+        ("@data\n5,x,no,{3}", "line 6: it has a weight"),
+        ("@data\n{0 5,0 6}", "line 6: it gives attribute 0 twice"),
+        ("@data\n{0 5,1}", "line 6: '1' is not an attribute's number and a value"),
+        ("@data\n{3 x}", "line 6: '3 x' is not an attribute's number"),
+        ("@data\n5,'x,no", "line 6: the quote in"),
+        ("@data\n5,x,ye", "line 6: 'ye' is not a value of 'class'"),
+        ("@data 5,x,no", "line 5: ARFF has"),
+        ("@attribute untyped", "line 5: ARFF has"),
+        ("@attribute rate {5%,6%}", "line 5: it opens a {"),
+    ],
+)
+def test_damaged_arff_is_refused(rest, message):
+    with pytest.raises(cbr.InputError, match=message):
+        read(f"{ARFF}{rest}\n1,x,no\n", "t.arff")
+
+
+def test_parquet_whose_description_does_not_fit():
+    care = pd.Categorical(["high", "low"], ["low", "high"], ordered=True)
+    table = pa.Table.from_pandas(pd.DataFrame({0: care, 1: [1.5, 2], 2: [1, 0]}))
+
+    def loaded(table):
+        pq.write_table(table, "t.parquet")
+        return cbr.load("t.parquet", outcome_column="2").vocabulary
+
+    assert loaded(table)[0].values == ("low", "high")
+    assert list(loaded(table.drop(["0"])).names) == ["1"]
+    with pytest.raises(cbr.InputError, match="an entry is a list"):
+        loaded(table.append_column("n", [[[[1]], [[2]]]]))
+    for description in ("[]", '{"columns": [1]}', '{"index_columns": 1}'):
+        with pytest.raises(cbr.InputError, match="not Parquet"):
+            loaded(table.replace_schema_metadata({"pandas": description}))
+    with pytest.raises(cbr.InputError, match="a date is out of range"):
+        loaded(table.append_column("on", pa.array([1, 10**17], pa.timestamp("ms", "UTC"))))
 
 
 def test_parquet_keeps_the_index_and_the_order():
