@@ -23,7 +23,7 @@ from cbr.reasoners.contract import Reasoner
 from cbr.text.words import series
 from cbr.verification.sampled import Pair, Sampled
 from solvers.boolean.circuit import FALSE, TRUE
-from solvers.runtime.limits import Enumeration, OutOfEffort
+from solvers.runtime.limits import Enumeration, OutOfEffort, check_time
 from solvers.runtime.locks import exclusive, exclusive_property
 
 MAX_GRADES = 100
@@ -259,9 +259,14 @@ class Comparison:
             known: dict[Change, list[Term]] = defaultdict(list)
             for situation, pair in self._seen.items():
                 own = known[change := self._change(pair)]
-                if self._sampled and not any(term.true_of(situation) for term in own):
-                    own.append(self._sampled.rule(situation, pair))
-                    yield Difference(own[-1], *change)
+                check_time()
+                covered = any(term.true_of(situation) for term in own)
+                rule = (
+                    self._sampled.rule(situation, pair) if self._sampled and not covered else None
+                )
+                if rule is not None:
+                    own.append(rule)
+                    yield Difference(rule, *change)
             for change, x in self._occurring():
                 yield from (
                     Difference(t, *change) for t in prime_cover(self._both, x, known[change])

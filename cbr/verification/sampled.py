@@ -3,6 +3,7 @@ far longer to build than that. It shows differences, and never that there is no 
 
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import cast
 
 import numpy as np
@@ -17,7 +18,7 @@ from bcl.trained.model import TrainedModel
 from solvers.boolean.circuit import TRUE
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
-from solvers.runtime.limits import progress
+from solvers.runtime.limits import OutOfEffort, progress
 
 _COMPARISONS = 30_000  # in two circuits, which take about a second to build and copy
 _SUSPECTS = 8192  # rules of each kind, whose pairs take about half a second
@@ -33,6 +34,7 @@ class Sampled:
         self, vocabulary: Vocabulary, sides: Sequence[Function], places: Sequence[int]
     ) -> None:
         self._vocabulary, self._sides, self._places = vocabulary, sides, np.array([*places, OPEN])
+        self._continuous = any(isinstance(s, TrainedModel) and s.ensemble.continuous for s in sides)
         self._images = [
             {
                 vocabulary.index(f.name): f.ranks_of(vocabulary[vocabulary.index(f.name)])
@@ -104,8 +106,9 @@ class Sampled:
         pairs = zip(first[differ].tolist(), second[differ].tolist())
         return dict(zip(map(self._vocabulary.at, rows[differ]), pairs))
 
-    def rule(self, situation: Situation, pair: Pair) -> Term:
-        """A maximal box around a difference, in which each side keeps its outcome."""
+    def rule(self, situation: Situation, pair: Pair) -> Term | None:
+        """A maximal box around a difference, in which each side keeps its outcome. There may be
+        none: a linear model can change within the situation's own gap between known numbers."""
 
         def find_counterexample(bounds: Collection[Bound]) -> Situation | None:
             for side, images, x in zip(self._sides, self._images, pair):
@@ -126,4 +129,8 @@ class Sampled:
                     return self._vocabulary.at(ranks)
             return None
 
-        return widest(Term.of(situation, range(len(self._vocabulary))), find_counterexample)
+        own = Term.of(situation, range(len(self._vocabulary)))
+        with suppress(OutOfEffort):
+            if not (self._continuous and find_counterexample(own.bounds)):
+                return widest(own, find_counterexample)
+        return None

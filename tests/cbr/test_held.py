@@ -17,6 +17,8 @@ from cbr.report.trained import finding
 from cbr.verification.trained.outwards import complete_rows
 from cbr.verification.trained.search import A_FORTIORI
 from tests.reference import trained
+from tests.reference.casebases import Plain
+from tests.reference.explanations import meets
 from tests.reference.trained import KINDS, TREES, LGBMClassifier, XGBClassifier
 
 SEEDS = range(2 * int(os.environ.get("CBR_TEST_SCALE", 1)))
@@ -456,3 +458,17 @@ def test_compare_shows_real_differences(kind, sibling, loans, monkeypatch):
                 assert set(map(outcomes, map(found.vocabulary.at, ranks))) == {
                     (rule.first, rule.second)[::way]
                 }
+
+
+def test_a_rule_of_difference_from_a_linear_model_holds_between_the_known_numbers(monkeypatch):
+    monkeypatch.setattr("bcl.circuits.sampling.SAMPLES", 1000)
+    frame, y = pd.DataFrame(list(product([0, 4], [0, 4])), columns=[*"uv"]), [0, 0, 1, 0]
+    casebase, model = cbr.Casebase.from_table(frame, y), linear_model.LogisticRegression()
+    model.fit(frame, y).coef_[:], model.intercept_[:] = [1, -1], -0.1
+    rules = list(cbr.compare(cbr.fit(casebase, "result"), cbr.hold(model, casebase)).rules())
+    points = pd.DataFrame(list(product(np.arange(-3, 8, 0.5), repeat=2)), columns=[*"uv"])
+    assert rules
+    for rule in rules:
+        term, plain = rule.where.to_json(), Plain({}, [], [])
+        inside = [meets(plain, point, term) for point in points.to_dict("records")]
+        assert (model.predict(points)[inside] == int(rule.second)).all(), term
