@@ -12,7 +12,7 @@ from cbr.certificates import logic
 from cbr.certificates.paths import FORMAT, VERSION, portable
 from cbr.certificates.questions import Question
 from cbr.certificates.subject import fitted, subject
-from cbr.checker.claims import Claim
+from cbr.checker.claims import Claim, unread_part
 from cbr.definitions.properties import CUMULATIVE, as_property, nearest_cases, own_cases
 from cbr.files.write import FilePath, write_file
 from cbr.reasoners.contract import Reasoner
@@ -99,6 +99,8 @@ def certify(question: Question, casebase: Casebase | None = None) -> dict[str, A
     reasoner = fitted(question, casebase) if casebase is not None and about else None
     _ = reasoner and reasoner.definition  # one that has none says why, before any search
     answer, evidence = _answered(question, reasoner)
+    if part := unread_part(vars(question)):
+        raise InputError(f"this {question.kind!r} question takes no {part}. Leave it out.")
     made = {"format": FORMAT, "version": VERSION, "answer": answer, "source": None}
     made |= subject(question, reasoner) | {"asked": question.options, "evidence": evidence}
     proofs = []

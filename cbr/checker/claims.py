@@ -23,6 +23,20 @@ from cbr.definitions.precedent import Precedents
 from cbr.definitions.properties import CUMULATIVE, PROPERTIES, nearest_cases, own_cases
 
 
+def unread_part(question: Json) -> str | None:
+    """A part of the `question` that its kind does not read. A reader would take it as shown too."""
+    own = ("atoms", "pro", "con") if question["model"] is None else ()
+    read = {
+        "check": (),
+        "holds": ("formula", "case"),
+        **dict.fromkeys(("verify", "verify-all"), ("property",)),
+        **dict.fromkeys(("sat", "valid"), ("formula", "premises", *own)),
+    }
+    known = ("kind", "model", "options", "models", *read.get(question["kind"], question))
+    given = (key for key, value in question.items() if value or value == {})
+    return next((key for key in given if key not in known), None)
+
+
 class Claim:
     """A certificate's question, answer and evidence. Each method of evidence is a generator of
     truths that must be impossible. Where `checking`, it first tests what needs no solver."""
@@ -38,6 +52,7 @@ class Claim:
         require(about_casebase == (self.stored is not None), "it is malformed")
         self.constraints = self.stored["constraints"] if about_casebase else []
         require("cautious" not in question["options"], "a cautious form is a model, not an option")
+        require(not (part := unread_part(question)), f"its question takes no {part}")
         if self.kind == "verify-all":
             self.bounds = question["options"]
             self.settings = {"default": "-", "tiers": self.evidence.get("tiers", [])}
@@ -347,7 +362,6 @@ class Claim:
     def by_model_checking(self) -> Iterator[Truth]:
         """A failure has a state of its own, unless the question names one."""
         at = self.question["case"]
-        require(not self.question["premises"], "its question takes no premises")
         at = self.evidence["at"] if at is None and not self.answer else at
         here = self.algebra.unknown() if at is None else self.situation(at)
         require(at is None or self.admits(here).literal == TRUE, "its case breaks a constraint")

@@ -284,3 +284,24 @@ def test_answers_in_the_logic():
             )
         answers |= {(made["question"]["kind"], made["answer"]) for made in found}
     assert len(answers) == 6
+
+
+@pytest.mark.parametrize(
+    ("question", "extra"),
+    [
+        (cbr.Question("check"), {"property": "cumulativity"}),
+        (cbr.Question("verify", "cautious", property="cut"), {"formula": "t(1)"}),
+        (cbr.Question("verify", "aacbr", property="monotonicity"), {"premises": ("a",)}),
+        (cbr.Question("sat", formula="t(1)"), {"case": {}}),
+        (cbr.Question("sat", formula="t(1)"), {"con": ("a",)}),
+    ],
+)
+def test_a_question_says_no_more_than_was_checked(question, extra, tmp_path):
+    casebase = cbr.Casebase.from_cases([(["a"], 1), ([], 0)], factors={"a": "1"})
+    made, (part,) = cbr.certify(question, casebase), extra
+    for more in (extra, {"approved": True}):
+        cbr.write_certificate(tmp_path / "c.json", made | {"question": made["question"] | more})
+        checked = cbr.check_certificate(tmp_path / "c.json")
+        assert (checked.valid, checked.why) == (False, f"its question takes no {min(more)}")
+    with pytest.raises(cbr.InputError, match=f"takes no {part}"):
+        cbr.certify(cbr.Question(**vars(question) | extra), casebase)
