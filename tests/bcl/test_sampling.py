@@ -142,6 +142,7 @@ def test_comparing_by_running_finds_what_the_circuits_do(monkeypatch):
             wanted = {d.where: (d.first, d.second) for d in exact.differences()}
             listed, rules = list(run.differences()), list(run.rules())
         assert len(listed) == len(wanted)
+        assert run.counts == exact.counts == Counter(wanted.values())
         assert {d.where: (d.first, d.second) for d in listed} == wanted
         assert all(any(r.where.true_of(s) for r in rules) for s in wanted)
         sizes, at = run.vocabulary.sizes, run.vocabulary.at
@@ -160,3 +161,42 @@ def test_comparing_by_running_finds_what_the_circuits_do(monkeypatch):
                 )
         differing += bool(rules)
     assert differing > 3
+
+
+def test_comparing_by_running_gives_its_first_rule_without_the_circuits(monkeypatch):
+    monkeypatch.setattr("cbr.verification.sampled._COMPARISONS", 0)
+    monkeypatch.delattr("cbr.verification.compare.prime_cover")
+    names = [f"f{at}" for at in range(60)]
+    shared = [(names[:30], 1), (names[30:], 1)]
+    sides = [
+        cbr.fit(cbr.Casebase.from_cases(shared + more, outcomes=[0, 1]), "aacbr")
+        for more in ([], [(names[:45], 0)])
+    ]
+    rule = next(iter(cbr.compare(*sides).rules()))
+    assert (rule.first, rule.second, len(rule.where.bounds)) == ("1", "0", 46)
+
+
+@pytest.mark.parametrize("constraints", [(["a -> b"], []), ([], ["a -> b"]), (["a -> b"], ["~c"])])
+def test_a_comparison_keeps_to_the_constraints_of_both(constraints, monkeypatch):
+    monkeypatch.setattr("cbr.verification.sampled._COMPARISONS", 0)
+    keys = {"factors": [*"abc"], "outcomes": [0, 1]}
+    first, second = (
+        cbr.fit(cbr.Casebase.from_cases([(["b"], x)], constraints=own, **keys), "aacbr")
+        for x, own in enumerate(constraints)
+    )
+    compared, free = cbr.compare(first, second), 1 if all(constraints) else 2
+    assert compared.counts == {("0", "1"): 2 * free}
+    assert compared.estimate().total == 3 * free
+
+
+def test_a_trained_model_is_compared_on_the_columns_that_only_one_side_has():
+    cases = [({"a": True, "b": False, "sex": "f"}, 1), ({"a": False, "b": True, "sex": "m"}, 0)]
+    casebase = cbr.Casebase.from_cases(cases, outcomes=[0, 1], protected=["sex"])
+    held = cbr.hold(bcl.classifier_from_formula("a"), casebase)
+    other = bcl.classifier_from_formula("a | z")
+    for sides, change in (((held, other), ("0", "1")), ((other, held), ("1", "0"))):
+        (rule,) = cbr.compare(*sides).rules()
+        assert (rule.where.to_json(), (rule.first, rule.second)) == (
+            {"a": False, "z": True},
+            change,
+        )

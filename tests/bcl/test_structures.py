@@ -66,6 +66,7 @@ def test_groups_constraints_and_categories_together(model):
             dimensions={"n": list(SCALE)},
             categories={"k": list(KINDS)},
             outcomes=[0, 1],
+            default=seed % 2,
             within=rng.choice([None, "a", "k", "n"]) if model == "reason" else None,
         )
         every = list(map(casebase.vocabulary.at, product(*map(range, casebase.vocabulary.sizes))))

@@ -2,6 +2,7 @@
 
 import json
 import random
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -10,12 +11,14 @@ import pytest
 import cbr
 from bcl.space.states import State
 from bcl.syntax.terms import Term
-from cbr.checker.claims import check
+from cbr.checker.claims import METHODS, Claim, check
 from cbr.checker.gates import Gates, Rejected
 from cbr.definitions.argumentation import Arguments
 from cbr.definitions.properties import PROPERTIES
+from cbr.definitions.settled import applies_to
 from cbr.reasoners.registry import able
 from cbr.verification import violation
+from solvers.engines.proofs import refutation
 from tests.cbr.test_verification import as_if_large
 from tests.reference.casebases import COLOURS, Plain, random_casebase, seeds
 from tests.reference.variants import random_tiers
@@ -98,6 +101,66 @@ def test_certificates_of_short_proofs_check_only_where_the_property_holds(model,
                     check(made | {"answer": True, "evidence": {"method": method, "proofs": []}})
     assert "unsettled_cases" in methods
     assert ("nearest_attack" in methods) == (model != "cautious")
+
+
+@pytest.mark.parametrize("model", ["aacbr", "cautious", "supported"])
+def test_no_method_could_prove_a_property_that_fails(model):
+    """Whatever proofs a forger supplies: the method refuses, or one of its goals has a model."""
+    attempted = set()
+    for seed in seeds(9):
+        casebase = layered(seed).casebase()
+        for name in REDUCED:
+            if cbr.verify(cbr.fit(casebase, model), name):
+                continue
+            made = cbr.certify(cbr.Question("verify", model, property=name), casebase)
+            for method in METHODS["verify", True] - {"monotone_forcing"}:
+                forged = made | {"answer": True, "evidence": {"method": method}}
+                with suppress(Rejected):
+                    goals = list(Claim(forged, checking=True).goals())
+                    assert None in map(refutation, goals), (seed, name, method)
+                    attempted.add(method)
+    assert "unsettled_cases" in attempted
+
+
+@pytest.mark.parametrize("default", [0, 1])
+def test_settled_cases_are_set_aside_only_where_stronger_means_more_specific(default):
+    def applies(name, side=1 - default, reason=None, **options):
+        cases = [({"a": True, "n": 1}, side, reason), ({"a": False, "n": 2}, 1 - side)]
+        keys = {"factors": {"a": str(side)}, "dimensions": {"n": "ascending"}}
+        casebase = cbr.Casebase.from_cases(cases, outcomes=[0, 1], default=default, **keys)
+        reasoner = cbr.fit(casebase, "aacbr", **options)
+        about = reasoner.definition, reason is not None, reasoner.defined_precedents
+        return applies_to(PROPERTIES[name], *about)
+
+    for name in REDUCED:
+        assert applies(name)
+        for change in ({"side": default}, {"reason": []}, {"thresholds": {"n": [2]}}):
+            assert applies(name, **change) == (name in REDUCED[:2]), (name, change)
+    assert not applies("monotonicity")
+
+
+def test_a_piece_has_only_its_unsettled_cases_and_the_directions_of_the_whole():
+    cases = [("a", 1), ("ab", 0), ("bc", 1), ("abc", 1), ("", 0), ("", 0)]
+    reasoner = cbr.fit(cbr.Casebase.from_cases([(list(s), x) for s, x in cases]), "aacbr")
+    for name in REDUCED:
+        ((piece, _),) = reasoner.reduction(PROPERTIES[name]).pieces
+        assert piece.casebase.ids() == ["1", "2"] + ["5", "6"] * (name == "nearest-cases")
+        if name in REDUCED[2:]:
+            assert [feature.side for feature in piece.precedents.vocabulary] == [1, 1, 1]
+
+
+def test_twins_past_the_first_block_leave_the_induction_whole(monkeypatch):
+    monkeypatch.setattr("solvers.dominance.order.BLOCK", 64)
+    chain = [([f"f{at}" for at in range(depth)], depth % 2) for depth in range(1, 80)]
+    reasoner = cbr.fit(cbr.Casebase.from_cases([*chain, (chain[70][0], 0)]), "aacbr")
+    assert reasoner.short_proof(PROPERTIES["nearest-cases"])
+
+
+@pytest.mark.parametrize("model", ["aacbr", "preferences", "supported"])
+def test_the_proof_by_spikes_is_for_plain_attacks_and_is_not_quick(model):
+    reasoner = cbr.fit(cbr.Casebase.from_cases([(["a"], 1), (["b"], 0)]), model)
+    assert bool(reasoner.short_proof(PROPERTIES["cut"])) == (model == "aacbr")
+    assert not reasoner.short_proof(PROPERTIES["cut"], quick=True)
 
 
 def test_search_and_checker_test_the_attacks_that_nearest_cases_rests_on(monkeypatch):
