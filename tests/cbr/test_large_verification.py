@@ -122,6 +122,15 @@ def test_no_method_could_prove_a_property_that_fails(model):
     assert "unsettled_cases" in attempted
 
 
+def test_a_case_with_blanks_settles_nothing(monkeypatch):
+    as_if_large(monkeypatch)
+    casebase = cbr.Casebase.from_cases([(["a"], 1), (["b"], 0)])
+    made = cbr.certify(cbr.Question("verify", "aacbr", property="cut"), casebase)
+    assert (made["evidence"]["method"], check(made)) == ("unsettled_cases", 0)
+    with pytest.raises(Rejected, match="no blanks"):
+        check(made | {"casebase": made["casebase"] | {"blanks": {"a": [0]}}})
+
+
 @pytest.mark.parametrize("default", [0, 1])
 def test_settled_cases_are_set_aside_only_where_stronger_means_more_specific(default):
     def applies(name, side=1 - default, reason=None, **options):
