@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import cbr
+from cbr.checker.claims import check
 from cbr.definitions.properties import PROPERTIES
 from cbr.reasoners.registry import MODELS, able
 from solvers.engines.sat import Glucose, Session
@@ -305,3 +306,20 @@ def test_a_question_says_no_more_than_was_checked(question, extra, tmp_path):
         assert (checked.valid, checked.why) == (False, f"its question takes no {min(more)}")
     with pytest.raises(cbr.InputError, match=f"takes no {part}"):
         cbr.certify(cbr.Question(**vars(question) | extra), casebase)
+
+
+@pytest.mark.parametrize("name", ["a-fortiori", "respects-precedent"])
+def test_directions_are_those_of_the_cases_left_once_twins_are_dropped(name):
+    """All the cases teach that a favours 0, and the two that are left that it favours 1."""
+    cases = [
+        (["a"], 1),
+        ([], 0),
+        (["a", "b"], 1),
+        *[(["a", "b"], 0)] * 5,
+        (["b"], 0),
+        *[(["b"], 1)] * 5,
+    ]
+    casebase, options = cbr.Casebase.from_cases(cases), {"incoherent": "drop"}
+    made = cbr.certify(cbr.Question("verify", "aacbr", options, name), casebase)
+    assert made["answer"] is cbr.verify(cbr.fit(casebase, "aacbr", **options), name).holds is True
+    assert check(json.loads(json.dumps(made))) == len(made["evidence"]["proofs"])
