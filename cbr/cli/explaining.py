@@ -16,7 +16,7 @@ from cbr.text.blocks import Heading
 from cbr.text.reply import Reply, attempt
 from cbr.text.words import cite, outcome, series
 
-ALTERNATIVES = 3
+ALTERNATIVES = 3  # explanations shown unless told; a matter of taste
 _FOR_A_WHOLE_CASE = ["why_not", "test", "protected", "features", "shares", "everything", "limit"]
 _FOR_A_WHOLE_CASE += ["smallest", "cost", "prefer", "avoid"]
 
@@ -59,7 +59,7 @@ def _advice(given: Inputs, reasoner: Reasoner, situation: Situation, outcome: st
         if names
     ]
     return explanation.why_not(
-        reasoner, decision, outcome, listed, f" while {series(held)}" * bool(held)
+        reasoner, decision, outcome, listed, f" while {series(held)}" if held else ""
     )
 
 
@@ -103,7 +103,7 @@ def _graded(given: Inputs, reasoner: Any, situation: Situation, predicted: Predi
         if 0 < cut < len(scale) and (excludes or not given.why_not):
             own = _queries(given, reasoner.split(scale[cut]).only(x), situation, True)
             reply.data = own.data | reply.data | {key: own.data}
-            reply.add(Reply({}, [Heading(title), *own.blocks] * bool(own.blocks), own.status))
+            reply.add(Reply({}, [Heading(title), *own.blocks] if own.blocks else [], own.status))
     if given.why_not and low <= wanted <= high:
         how = "forces it already" if low == high else "allows it, but does not force it"
         reply.add(Reply({}, [f"Why not {said(scale[wanted])}? Precedent {how}."]))
@@ -117,7 +117,7 @@ def _graded(given: Inputs, reasoner: Any, situation: Situation, predicted: Predi
 
 
 def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
-
+    """The answer of `cbr explain` for one `situation`."""
     unknown = dict.fromkeys(situation.unknown) | given.ranges
     if unknown and any(getattr(given, option) for option in _FOR_A_WHOLE_CASE):
         raise InputError(

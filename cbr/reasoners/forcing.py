@@ -1,6 +1,6 @@
 """What cases force when they are read as precedents, by the order index."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, product
 from typing import Any
@@ -20,10 +20,9 @@ from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
-MAX_GROUPS = 2000
-_SUPPORTED = 1000  # precedents whose support is counted exactly, and cases in a sample
-
-Inside = Callable[[State, Array, Array], list[int]]  # for each box: the state lies in it
+MAX_GROUPS = 2000  # a stated limit
+# Precedents whose support is counted exactly, and cases in a sample; a stated limit.
+_SUPPORTED = 1000
 
 
 def anchors(casebase: Casebase) -> Array:
@@ -66,6 +65,7 @@ class Group:
     def of(
         cls, casebase: Casebase, model: str, rank: int | None, rows: Array, like: "Group | None"
     ) -> "Group":
+        """The group of these `rows`. Its directions are learned, unless it is `like` another."""
         if like is None:
             vocabulary, learned = learn_directions(casebase)
             learned = [*unconfirmed(casebase), *learned]
@@ -80,6 +80,7 @@ class Group:
         return cls(rank, rows, casebase, learned, sure, possible)
 
     def strength(self, ranks: Array, whole: Casebase) -> Array:
+        """The levels of strength in this group of `ranks` from the `whole` casebase."""
         return self.anchors.strength.levels(
             rerank(ranks, whole.vocabulary, self.casebase.vocabulary)
         )
@@ -249,6 +250,9 @@ class Forcing:
                 counts[x, group.rows[own.rows[x]]] = own.conflicts[x]
         return counts
 
+    def _conflict_form(self) -> "Forcing":
+        return self
+
     def opponents(self, row: int, surely: bool = True) -> Array:
         """The rows in conflict with this `row`: `surely`, or for some filling of the blanks."""
         (group, at), found = self._place(row), [np.zeros(0, int)]
@@ -311,7 +315,7 @@ class Forcing:
             rows = rows[grades == (grades.max() if x else grades.min())]
         return rows
 
-    def _forced_exactly(self, state: State, x: int, grade: int, inside: Inside) -> int:
+    def _forced_exactly(self, state: State, x: int, grade: int, finely: bool) -> int:
         circuit, parts = state.circuit, []
         for group in self.groups:
             member = TRUE
@@ -319,15 +323,15 @@ class Forcing:
                 member = state.between(
                     self.vocabulary.index(self.casebase.within), group.rank, group.rank
                 )
-            boxes = inside(state.seen_as(group.anchors.vocabulary), *group.cones(x, grade))
+            boxes = state.seen_as(group.anchors.vocabulary).boxes(*group.cones(x, grade), finely)
             parts.append(circuit.and_(member, circuit.any(boxes)))
         return circuit.any(parts)
 
-    def forced(self, state: State, x: int, inside: Inside = State.boxes) -> list[int]:
+    def forced(self, state: State, x: int, finely: bool = False) -> list[int]:
         """For each cut of the scale, the literal for "some precedent forces the `state` to side
-        `x` of it". `inside` encodes the landmarks' boxes."""
+        `x` of it". The landmarks' boxes may share their gates `finely`."""
         cuts, way = range(len(self.vocabulary.outcomes) - 1), -1 if x else 1
-        exact = (self._forced_exactly(state, x, cut + x, inside) for cut in cuts[::way])
+        exact = (self._forced_exactly(state, x, cut + x, finely) for cut in cuts[::way])
         return list(accumulate(exact, state.circuit.or_))[::way]
 
 
@@ -348,6 +352,7 @@ class Broadcast:
                 counts[group.side(0)] += clash.sum(axis=0)
 
     def opponents(self, row: int) -> Array:
+        """The cases that conflict with the one at `row`."""
         found = [np.zeros(0, int)]
         for group, x in product(self._groups, (0, 1)):
             for own in group.anchors.levels[x][group.side(x) == row]:

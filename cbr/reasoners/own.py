@@ -13,6 +13,7 @@ from bcl.space.vocabulary import Situation
 from cbr.casebase import Casebase
 from cbr.definitions.algebra import Algebra, Cases, Definition, Opposed, PastCase, Point, Truth
 from cbr.reasoners.answers import Prediction
+from cbr.reasoners.conflicts import Tables
 from cbr.reasoners.contract import AddedCase, Predictor, Reasoner
 from solvers.boolean.circuit import TRUE, Circuit
 from solvers.dominance import order
@@ -23,7 +24,7 @@ from solvers.runtime.limits import Stopped, check_time
 if TYPE_CHECKING:
     from cbr.reasoners.worlds import SymbolicWorld
 
-_PROBED = 3  # stored cases, beside which an absent one is tried
+_PROBED = 3  # stored cases, beside which an absent one is tried; a guess
 
 
 class Failed(InputError):
@@ -112,9 +113,13 @@ class Defined(Reasoner):
     def _count_conflicts(self) -> Array:
         counts = np.zeros(len(self.casebase), int)
         for rows, lower, others, upper in self.opposed:
-            counts[rows] += order.count_above(upper, lower)
-            counts[others] += order.count_above(-lower, -upper)
+            below, above = order.count_pairs(upper, lower)
+            counts[rows] += above
+            counts[others] += below
         return counts
+
+    def _conflict_form(self) -> Tables:
+        return Tables(self.opposed)
 
     def opponents(self, row: int) -> Array:
         found = [np.zeros(0, int)]

@@ -12,7 +12,7 @@ from cbr.casebase import Casebase
 from cbr.reasoners.contract import Reasoner
 from cbr.text.blocks import Heading, hint
 from cbr.text.numbers import percent, percents
-from cbr.text.reply import Reply, attempt_counting
+from cbr.text.reply import Reply, attempt
 from cbr.text.words import (
     cite,
     columns,
@@ -24,7 +24,7 @@ from cbr.text.words import (
 )
 
 _WORK = 200_000_000  # columns² × cases, which was measured to take 5 to 10 seconds
-_COLUMNS = 200  # beyond which each is not left out in turn
+_COLUMNS = 200  # beyond which each is not left out in turn; a stated limit
 
 
 def _median(group: GroupAudit) -> str:
@@ -52,7 +52,7 @@ def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
     if not reasoner.can("precedents"):
         asked = reasoner.casebase.by or protected_columns(reasoner.casebase)
         line = "Groups are not audited in this model" + hint(": add --model result") + "."
-        return Reply(), [line] * bool(asked)
+        return Reply(), [line] if asked else []
     found, scale = groups(reasoner), reasoner.vocabulary.outcomes
     reply = Reply({"groups": [group.to_json() for group in found]} if found else {})
     low, high = scale if len(scale) == 2 else ("less", "more")
@@ -102,12 +102,12 @@ def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
         f"{g.column} {g.value} leans {_leaning(g, reasoner.casebase)}" for g in found if g.leans
     ]
     more = [f"{len(leaning) - 6:,} more"] if len(leaning) > 6 else []
-    return reply, [
-        f"Beyond what the compared columns explain, {series(leaning[:6] + more)}."
-    ] * bool(leaning)
+    verdict = f"Beyond what the compared columns explain, {series(leaning[:6] + more)}."
+    return reply, [verdict] if leaning else []
 
 
 def blanks(reasoner: Reasoner, limit: int | None) -> Reply:
+    """The blank cells that are worth looking up."""
     casebase = reasoner.casebase
     if casebase.blanks is None:
         return Reply()
@@ -159,17 +159,21 @@ def gaps(reasoner: Reasoner, comparable: int | None, repaired: int | None) -> Re
 
 
 def deciding_columns(reasoner: Reasoner, limit: int | None) -> Reply:
+    """The further conflicts that would appear without each column of a table."""
     if reasoner.casebase.origin.table is None or not reasoner.can("precedents"):
         return Reply()
     width, cases = len(reasoner.vocabulary), len(reasoner.casebase)
     few = width <= _COLUMNS and width**2 * min(cases, COUNTED) <= _WORK
-    found = attempt_counting(lambda: hidden_conflicts(reasoner), 0.5) if few else None
+    found = attempt(lambda: hidden_conflicts(reasoner), 0.5) if few else None
     if found is None:
         lines = ["The conflicts that each column hides were not counted: the table is too large."]
         return Reply({"hidden_conflicts": None}, lines)
     weak = {direction.feature.name for direction in reasoner.learned if direction.weak}
     ranked = sorted(found.items(), key=lambda entry: -entry[1])[:limit]
-    rows = [(name, f"{n:,}", "its direction may be chance" * (name in weak)) for name, n in ranked]
-    sample = ", estimated from a sample" * (len(reasoner.casebase) > COUNTED)
+    rows = [
+        (name, f"{n:,}", "its direction may be chance" if name in weak else "")
+        for name, n in ranked
+    ]
+    sample = ", estimated from a sample" if len(reasoner.casebase) > COUNTED else ""
     title = f"The further conflicts that would appear if one column were left out{sample}:"
     return Reply({"hidden_conflicts": found}, [title, *columns(rows)] if rows else [])

@@ -59,6 +59,7 @@ def _conflicts(reasoner: Reasoner, repaired: int | None) -> Reply:
 
 
 def summary(reasoner: Reasoner, limit: int | None) -> Reply:
+    """What was read: the cases, their outcomes and the features."""
     most = limit and max(limit, 20)
     casebase, outcomes = reasoner.casebase, reasoner.vocabulary.outcomes
     tally = dict(zip(outcomes, np.bincount(casebase.outcomes, minlength=len(outcomes)).tolist()))
@@ -82,7 +83,6 @@ def summary(reasoner: Reasoner, limit: int | None) -> Reply:
         reply.add(audit.deciding_columns(reasoner, most)).add(audit.blanks(reasoner, limit))
     words = wording(reasoner)
     structure = words.structure(limit)
-    structure.blocks += [*filter(None, [words.structure_meaning]), *words.terms()] * bool(
-        structure.blocks
-    )
+    if structure.blocks:
+        structure.blocks += [*filter(None, [words.structure_meaning]), *words.terms()]
     return reply.add(structure).add(words.coverage())

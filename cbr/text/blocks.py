@@ -40,6 +40,7 @@ class Text(str):
         return Text(other, self)
 
     def join(self, pieces: Iterable[str]) -> "Text":
+        """As `str.join`, but the `pieces` keep their parts."""
         return Text(*[part for piece in pieces for part in (self, piece)][1:])
 
 
@@ -116,7 +117,8 @@ def _lines(blocks: Iterable[Block], depth: int, said: set[str]) -> Iterator[str]
             case Verbatim():
                 yield from (indent + line for line in block.text.splitlines())
             case Meaning():
-                yield from [f"{indent}{block}"] * (block not in said)
+                if block not in said:
+                    yield f"{indent}{block}"
                 said.add(block)
             case _:
                 yield block and f"{indent}{block}"

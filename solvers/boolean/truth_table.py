@@ -9,7 +9,7 @@ from solvers.boolean.circuit import Circuit
 from solvers.dominance.bitsets import from_flags, members, to_flags
 from solvers.runtime.limits import check_time
 
-_BY_SIZE = 500  # prime implicants
+_BY_SIZE = 500  # prime implicants; a guess
 
 
 @cache
@@ -22,6 +22,7 @@ def _columns(count: int) -> list[int]:
 
 
 def truth_table(circuit: Circuit, root: int, inputs: Sequence[int]) -> int:
+    """The `root`'s value under each assignment to the `inputs`, a bit each."""
     count = len(inputs)
     return circuit.values([root], dict(zip(inputs, _columns(count))), (1 << (1 << count)) - 1)[0]
 

@@ -114,8 +114,8 @@ class Bounding:
         stack = [(np.bitwise_and.reduce(reach)[None], low[None], high[None])]
         most, slack = _BATCH // len(self._offset) + 1, self.slack
         while stack:
-            check_time()
             met, low, high = stack.pop()
+            check_time(1 + met.size // 3000)  # words that take about 0.1 ms
             work, best = met.size, self._best(met)
             value = self._value.take(best)
             upper = value @ self._member + self._base
@@ -169,6 +169,6 @@ class Bounding:
             low[rows, axis] = np.maximum(ends[0], cell)
             high[rows + len(rows), axis] = np.minimum(ends[1], cell - 1)
         if best.shape[1] > 1:  # one cut may have settled another
-            kept = (low <= high).all(axis=1).nonzero()[0]
+            kept = np.flatnonzero((low <= high).all(axis=1))
             return met.take(kept, 0), low.take(kept, 0), high.take(kept, 0)
         return met, low, high

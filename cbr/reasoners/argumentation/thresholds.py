@@ -13,10 +13,12 @@ from cbr.casebase import Casebase
 from solvers.dominance.bitsets import Array
 
 Thresholds = Mapping[str, Sequence[Any]]  # a feature with no threshold listed is not used
+# Of the tree that finds thresholds, unless told; a guess.
 LEAVES = 8
 
 
 def need_sklearn() -> None:
+    """Say how to install scikit-learn, if it is missing."""
     from importlib.util import find_spec
 
     if find_spec("sklearn") is None:
