@@ -24,7 +24,7 @@ from cbr.reasoners.contract import Reasoner
 from cbr.text.words import series
 from cbr.verification.sampled import Pair, Sampled
 from solvers.boolean.circuit import FALSE, TRUE
-from solvers.runtime.limits import Enumeration, OutOfEffort
+from solvers.runtime.limits import Enumeration, OutOfEffort, check_time
 from solvers.runtime.locks import exclusive, exclusive_property
 
 MAX_GRADES = 100  # a stated limit
@@ -265,9 +265,14 @@ class Comparison:
             known: dict[Change, list[Term]] = defaultdict(list)
             for situation, pair in self._seen.items():
                 own = known[change := self._change(pair)]
-                if self._sampled and not any(term.true_of(situation) for term in own):
-                    own.append(self._sampled.rule(situation, pair))
-                    yield Difference(own[-1], *change)
+                check_time()
+                covered = any(term.true_of(situation) for term in own)
+                rule = (
+                    self._sampled.rule(situation, pair) if self._sampled and not covered else None
+                )
+                if rule is not None:
+                    own.append(rule)
+                    yield Difference(rule, *change)
             around = self._sampled.rule_at if self._sampled and self._sampled.is_exact else None
             for change, x in self._occurring():
                 terms = prime_cover(self._both, x, known[change], around=around)

@@ -3,6 +3,7 @@ far longer to build than that. It shows differences, and never that there is no 
 
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import cast
 
 import numpy as np
@@ -18,7 +19,7 @@ from bcl.trained.model import TrainedModel
 from solvers.boolean.circuit import TRUE
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
-from solvers.runtime.limits import progress
+from solvers.runtime.limits import OutOfEffort, progress
 
 _COMPARISONS = 30_000  # in two circuits, which take about a second to build and copy
 _SUSPECTS = 8192  # rules of each kind, whose pairs take about half a second
@@ -34,6 +35,7 @@ class Sampled:
         self, vocabulary: Vocabulary, sides: Sequence[Function], places: Sequence[int]
     ) -> None:
         self._vocabulary, self._sides, self._places = vocabulary, sides, np.array([*places, OPEN])
+        self._continuous = any(isinstance(s, TrainedModel) and s.ensemble.continuous for s in sides)
         self._images = [
             {
                 vocabulary.index(f.name): f.ranks_of(vocabulary[vocabulary.index(f.name)])
@@ -118,12 +120,15 @@ class Sampled:
         return not any(isinstance(side, TrainedModel) for side in self._sides)
 
     def rule_at(self, situation: Situation) -> Term:
-        """The `rule` for a difference that was found in another way."""
+        """The `rule` for a difference that was found in another way. Pre: it `is_exact`."""
         first, second, _ = self.outcomes(self._vocabulary.matrix([situation.ranks]))
-        return self.rule(situation, (int(first[0]), int(second[0])))
+        rule = self.rule(situation, (int(first[0]), int(second[0])))
+        assert rule is not None
+        return rule
 
-    def rule(self, situation: Situation, pair: Pair) -> Term:
-        """A maximal box around a difference, in which each side keeps its outcome."""
+    def rule(self, situation: Situation, pair: Pair) -> Term | None:
+        """A maximal box around a difference, in which each side keeps its outcome. There may be
+        none: a linear model can change within the situation's own gap between known numbers."""
 
         def find_counterexample(bounds: Collection[Bound]) -> Situation | None:
             for side, images, x in zip(self._sides, self._images, pair):
@@ -144,4 +149,8 @@ class Sampled:
                     return self._vocabulary.at(ranks)
             return None
 
-        return widest(Term.of(situation, range(len(self._vocabulary))), find_counterexample)
+        own = Term.of(situation, range(len(self._vocabulary)))
+        with suppress(OutOfEffort):
+            if not (self._continuous and find_counterexample(own.bounds)):
+                return widest(own, find_counterexample)
+        return None

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import cbr
+from cbr.checker.claims import check
 from cbr.definitions.properties import PROPERTIES
 from cbr.reasoners.registry import MODELS, able
 from solvers.engines.sat import Glucose, Session
@@ -284,3 +285,41 @@ def test_answers_in_the_logic():
             )
         answers |= {(made["question"]["kind"], made["answer"]) for made in found}
     assert len(answers) == 6
+
+
+@pytest.mark.parametrize(
+    ("question", "extra"),
+    [
+        (cbr.Question("check"), {"property": "cumulativity"}),
+        (cbr.Question("verify", "cautious", property="cut"), {"formula": "t(1)"}),
+        (cbr.Question("verify", "aacbr", property="monotonicity"), {"premises": ("a",)}),
+        (cbr.Question("sat", formula="t(1)"), {"case": {}}),
+        (cbr.Question("sat", formula="t(1)"), {"con": ("a",)}),
+    ],
+)
+def test_a_question_says_no_more_than_was_checked(question, extra, tmp_path):
+    casebase = cbr.Casebase.from_cases([(["a"], 1), ([], 0)], factors={"a": "1"})
+    made, (part,) = cbr.certify(question, casebase), extra
+    for more in (extra, {"approved": True}):
+        cbr.write_certificate(tmp_path / "c.json", made | {"question": made["question"] | more})
+        checked = cbr.check_certificate(tmp_path / "c.json")
+        assert (checked.valid, checked.why) == (False, f"its question takes no {min(more)}")
+    with pytest.raises(cbr.InputError, match=f"takes no {part}"):
+        cbr.certify(cbr.Question(**vars(question) | extra), casebase)
+
+
+@pytest.mark.parametrize("name", ["a-fortiori", "respects-precedent"])
+def test_directions_are_those_of_the_cases_left_once_twins_are_dropped(name):
+    """All the cases teach that a favours 0, and the two that are left that it favours 1."""
+    cases = [
+        (["a"], 1),
+        ([], 0),
+        (["a", "b"], 1),
+        *[(["a", "b"], 0)] * 5,
+        (["b"], 0),
+        *[(["b"], 1)] * 5,
+    ]
+    casebase, options = cbr.Casebase.from_cases(cases), {"incoherent": "drop"}
+    made = cbr.certify(cbr.Question("verify", "aacbr", options, name), casebase)
+    assert made["answer"] is cbr.verify(cbr.fit(casebase, "aacbr", **options), name).holds is True
+    assert check(json.loads(json.dumps(made))) == len(made["evidence"]["proofs"])
