@@ -167,7 +167,7 @@ def test_twins_past_the_first_block_leave_the_induction_whole(monkeypatch):
 
 @pytest.mark.parametrize("model", ["aacbr", "preferences", "supported"])
 def test_the_proof_by_spikes_is_for_plain_attacks_and_is_not_quick(model):
-    reasoner = cbr.fit(cbr.Casebase.from_cases([(["a"], 1), (["b"], 0)]), model)
+    reasoner = cbr.fit(cbr.Casebase.from_cases([(["a"], 1), (["b"], 0)], tiers=[["b"]]), model)
     assert bool(reasoner.short_proof(PROPERTIES["cut"])) == (model == "aacbr")
     assert not reasoner.short_proof(PROPERTIES["cut"], quick=True)
 
