@@ -43,22 +43,12 @@ class TrainedDecision(Decision):
             ensemble.find((), decided)
         return ensemble.barring(ranks, decided).dual, partial(self._find, ensemble, decided)
 
-    def _on_real_values(self, term: Term) -> Term:
-        """A split lies at a number like 1.99999994, so each end moves in to one that was seen."""
-        bounds = []
-        for index, low, high in term.bounds:
-            feature, own = self.vocabulary[index], self.situation.ranks[index]
-            if feature.kind == "numeric":
-                seen = self.classifier.examples[:, index]
-                seen = seen[(low <= seen) & (seen <= high)]
-                low = int(seen.min()) if low and (seen <= own).any() else low
-                high = int(seen.max()) if high < feature.size - 1 and (seen >= own).any() else high
-            bounds.append((index, low, high))
-        return Term(self.vocabulary, tuple(bounds))
-
     def _terms(self, kind: Kind, sets: Iterator[int], choice: Choice) -> Iterator[Term]:
         if kind == "cxp" or not choice.get("ranges", True) or not self.classifier.structure:
             return super()._terms(kind, sets, choice)
         narrow = super()._terms(kind, sets, {"ranges": False})
         shortly = partial(self.classifier.shortly, x=self.x, near=self.situation.ranks)
-        return (self._on_real_values(stretch(term, shortly)) for term in narrow)
+        return (
+            self.classifier.on_real_values(stretch(term, shortly), self.situation)
+            for term in narrow
+        )

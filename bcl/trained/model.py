@@ -15,7 +15,7 @@ from bcl.explaining.sensitivity import Completions, Unknown
 from bcl.space.merging import rerank
 from bcl.space.vocabulary import Feature, Ranks, Situation, SituationLike, Vocabulary
 from bcl.syntax.formula import TRUE, Formula
-from bcl.syntax.terms import Bound
+from bcl.syntax.terms import Bound, Term
 from bcl.trained.cases import as_matrix, as_ranks, flag_of, with_flags
 from bcl.trained.columns import Column, Inputs
 from bcl.trained.decision import TrainedDecision
@@ -188,6 +188,20 @@ class TrainedModel(Classifier):
         `x`. It raises `OutOfEffort` rather than search for long."""
         found = self.ensemble.find(bounds, self.ensemble.other_than(x), near, _SHORT)
         return None if found is None else self.vocabulary.at(found)
+
+    def on_real_values(self, term: Term, situation: Situation) -> Term:
+        """A `term` with each end moved in to a value of the `examples`, as far as it stays true of
+        a `situation`. A split lies at a number like 1.99999994."""
+        bounds = []
+        for index, low, high in term.bounds:
+            feature, own = self.vocabulary[index], situation.ranks[index]
+            if feature.kind == "numeric":
+                seen = self.examples[:, index]
+                seen = seen[(low <= seen) & (seen <= high)]
+                low = int(seen.min()) if low and (seen <= own).any() else low
+                high = int(seen.max()) if high < feature.size - 1 and (seen >= own).any() else high
+            bounds.append((index, low, high))
+        return Term(term.vocabulary, tuple(bounds))
 
     @property
     def intricate(self) -> bool:

@@ -152,5 +152,7 @@ class Sampled:
         own = Term.of(situation, range(len(self._vocabulary)))
         with suppress(OutOfEffort):
             if not (self._continuous and find_counterexample(own.bounds)):
-                return widest(own, find_counterexample)
+                rule = widest(own, find_counterexample)
+                trained = (side for side in self._sides if isinstance(side, TrainedModel))
+                return next((side.on_real_values(rule, situation) for side in trained), rule)
         return None
