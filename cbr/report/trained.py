@@ -25,7 +25,7 @@ from cbr.verification.verdict import Verification
 _WIDE = 12  # merits, beyond which a precedent is compared only where it differs; a matter of taste
 _VERDICTS = {  # if it holds, if it fails, and if that is unknown
     RESPECTS_PRECEDENT.name: (
-        "{model} respects the precedents.",
+        "{model} respects the precedents{where}.",
         "{model} defies the precedents.",
         "Unknown whether {model} respects the precedents.",
     ),
@@ -148,8 +148,10 @@ def finding(
     faults = cast(list[Fault], result.counterexamples)
     if property is NO_BIAS and faults:
         names = list(dict.fromkeys(name for fault in faults for name in fault.changed))
+    torn = property is RESPECTS_PRECEDENT and not held.precedents.consistent
     verdict = _VERDICTS[property.name][{True: 0, False: 1, None: 2}[result.holds]].format(
         model=Words(held).name(),
+        where=", but only where they do not conflict with each other" if torn else "",
         names=series(names, "or"),
         within=f" in {series(names)}" if names else "",
     )

@@ -472,3 +472,18 @@ def test_a_rule_of_difference_from_a_linear_model_holds_between_the_known_number
         term, plain = rule.where.to_json(), Plain({}, [], [])
         inside = [meets(plain, point, term) for point in points.to_dict("records")]
         assert (model.predict(points)[inside] == int(rule.second)).all(), term
+
+
+def test_precedents_that_bind_nothing_clear_no_model():
+    frame = pd.DataFrame({"a": [0, 1, 0, 1], "b": [0, 0, 1, 1]})
+    model = tree.DecisionTreeClassifier().fit(frame, [1, 0, 0, 1])
+    keys = {"factors": {"a": "1", "b": "1"}, "outcomes": ["0", "1"]}
+    for cases in ([], [([], "1"), (["a", "b"], "0")]):
+        found = cbr.verify(
+            model, "respects-precedent", casebase=cbr.Casebase.from_cases(cases, **keys)
+        )
+        assert found.holds is None and "none can bind it" in found.stopped
+    partly = cbr.Casebase.from_cases([([], "1"), ([], "0"), (["a", "b"], "1")], **keys)
+    always = tree.DecisionTreeClassifier().fit(frame, [0, 1, 1, 1])
+    assert cbr.verify(always, "respects-precedent", casebase=partly).holds
+    assert "only where they do not conflict" in cbr.html_report(cbr.hold(always, partly))

@@ -97,6 +97,8 @@ class Search:
             raise Stopped("only the counterexamples nearest to the real cases are listed")
         self._proving()
         yield from (fault(held, self.property, point) for point in defiance.by_proof(held))
+        if not len(defiance.bound_rows(held)):  # any model might pass
+            raise Stopped("no past decision is complete and free of conflict, so none can bind it")
         if held.disregarded:
             raise Stopped(f"with their {held.disregarded}, the precedents may force more")
 
