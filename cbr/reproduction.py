@@ -53,7 +53,7 @@ def reproduce(
     learns thresholds if scikit-learn is installed.
     """
     held = as_held(model, casebase)
-    predicted, given = held.outcomes(held.casebase), held.given
+    predicted, given = held.own_outcomes, held.given
     if (predicted < 0).any():
         given.require_no_blanks(held.title)
         held.casebase.require_no_blanks(held.title)

@@ -102,7 +102,8 @@ def _defiance(found: Fault) -> list[Block]:
         return [lines[0], f"But it was decided {decided}, and no other case conflicts with that."]
     lines.append("But " + cite(casebase, first) + f" was decided {decided}, and forces that here:")
     both = [casebase[first].situation, step.situation]
-    shown = [i for i in range(held.merits) if held.merits <= _WIDE or i in differing(both)]
+    apart = set(differing(both))
+    shown = [i for i in range(held.merits) if held.merits <= _WIDE or i in apart]
     rows = [(named(casebase.vocabulary[index]), *cells(both, index)) for index in shown]
     lines += columns(rows, ("merit", "the precedent", subject))
     if others := [row for row in others if not (real and row == found.near)]:

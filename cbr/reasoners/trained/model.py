@@ -136,6 +136,11 @@ class Held(Reasoner):
             found[known] = self.matched.predict(inputs.matrix(ranks, blanks)[known])
         return found
 
+    @cached_property
+    def own_outcomes(self) -> Array:
+        """The `outcomes` of the past cases."""
+        return self.outcomes(self.casebase)
+
     def predict_all(self, cases: Casebase | Iterable[SituationLike] | Any) -> Predictions:
         """What the model predicts for many `cases`."""
         cases = cases if isinstance(cases, Casebase) else self.casebase.new_cases(cases)
@@ -167,8 +172,7 @@ class Held(Reasoner):
             raise InputError(
                 f"{self.title} is trained already, so adding a case could change nothing. Ask for"
                 " a-fortiori, respects-precedent or bias. To test how it learns, give it"
-                " unfitted to"
-                " cbr.fit."
+                " unfitted to cbr.fit."
             )
         return self._outcomes
 

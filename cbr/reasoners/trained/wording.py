@@ -33,15 +33,12 @@ class Words(Wording):
 
     def agreement(self) -> tuple[int, int]:
         """How many past cases it predicts as they were decided, and how many it predicts."""
-        predicted = self.reasoner.outcomes(self.casebase)
+        predicted = self.reasoner.own_outcomes
         return int((predicted == self.casebase.outcomes).sum()), int((predicted >= 0).sum())
 
     def _misread(self) -> list[str]:
         """A warning, if its predictions fit so badly that it may be matched wrongly."""
-        predicted, outcomes = (
-            self.reasoner.outcomes(self.casebase),
-            self.casebase.vocabulary.outcomes,
-        )
+        predicted, outcomes = self.reasoner.own_outcomes, self.casebase.vocabulary.outcomes
         counts, known = np.zeros((len(outcomes),) * 2, int), predicted >= 0
         np.add.at(counts, (predicted[known], self.casebase.outcomes[known]), 1)
         same, total = counts.trace(), counts.sum()

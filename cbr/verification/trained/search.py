@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from bcl.errors import InputError, listing
+from bcl.trained.model import TrainedModel
 from cbr.definitions.language import Property
 from cbr.definitions.properties import PROPERTIES, PropertyLike, as_property
 from cbr.reasoners.trained.model import Held
@@ -72,7 +73,9 @@ class Search:
     def _proving(self) -> None:
         if not self._provable:
             raise Stopped(f"{self.held.title} can only be run, as {self.held.matched.why_not}")
-        self.method = "branch and bound" if hasattr(self.held.classifier, "parts") else "SAT"
+        self.method = (
+            "branch and bound" if isinstance(self.held.classifier, TrainedModel) else "SAT"
+        )
 
     def _pairs(self) -> Iterator[Fault]:
         held, left = self.held, dict(self._ways)
