@@ -4,51 +4,27 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bcl.errors import InputError, at, checking_types
 from cbr.casebase import Casebase
+from cbr.files.formats import open_table
 from cbr.files.write import FilePath
 from cbr.reading.contents import Contents, Origin
 from cbr.reading.dialects import in_our_structure
 from cbr.reading.document import from_entries
-from cbr.reading.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_BYTES, read_bytes
 from cbr.reading.markup import read_markup
 from cbr.reading.schema import Schema, fills, items, mapping, texts
 
-if TYPE_CHECKING:
-    from cbr.reading.table import Table
-
 DOCUMENTS = (".yaml", ".yml", ".json")
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-
-
-def read_table(data: bytes, suffix: str, schema: Schema) -> "Table":
-    """By the format that the file's name ends in; any other is delimited text."""
-    if suffix in WORKBOOKS:
-        from cbr.reading.workbook import read_workbook
-
-        return read_workbook(data, schema)
-    if suffix == ".arff":
-        from cbr.reading.arff import read_arff
-
-        return read_arff(data, schema)
-    if suffix in (".parquet", ".pq"):
-        from cbr.reading.frames import read_parquet
-
-        return replace(read_parquet(data), outcome_last=schema.no_header)
-    from cbr.reading.delimited import read_delimited
-
-    return read_delimited(data, schema)
 
 
 def _read(path: Path, declarations: Mapping[str, Any], schema: Schema | None) -> Contents:
-    if (suffix := path.suffix.lower()) not in DOCUMENTS:
+    if path.suffix.lower() not in DOCUMENTS:
         from cbr.reading.columns import from_table
 
         schema = schema or Schema.parse(declarations)
-        most = MAX_DOCUMENT_BYTES if suffix in WORKBOOKS else MAX_TABLE_BYTES
-        return from_table(read_table(read_bytes(path, most), suffix, schema), schema, path)
+        return from_table(open_table(path, schema), schema, path)
     given = read_markup(path, Schema.parse(declarations).encoding)
     document, notes = in_our_structure(given)
     own = Schema.parse({**document, **declarations})

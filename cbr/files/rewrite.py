@@ -10,7 +10,7 @@ import polars as pl
 
 from bcl.errors import InputError
 from cbr.casebase import Casebase
-from cbr.files.load import read_table
+from cbr.files.formats import read_table
 from cbr.files.write import as_delimited, as_workbook, for_spreadsheets
 from cbr.reading.columns import from_table
 from cbr.reading.numbers import convention, numbers
