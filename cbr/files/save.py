@@ -10,6 +10,7 @@ from cbr.casebase import Casebase
 from cbr.files.load import DOCUMENTS
 from cbr.files.write import FilePath, as_markup, check_outputs, write_file
 from cbr.reading.dialects import with_cases
+from cbr.reading.schema import text
 from solvers.runtime.limits import without_collection
 
 TABLES = (".csv", ".tsv", ".txt", ".data", ".xlsx", ".parquet")
@@ -64,6 +65,18 @@ def to_document(casebase: Casebase) -> dict[str, Any]:
     return document | {"cases": [case.to_json() for case in casebase]}
 
 
+def _with_audit_keys(document: dict[str, Any], casebase: Casebase) -> dict[str, Any]:
+    """Add the tolerance and each case's cluster. A document lists every case, so has no count."""
+    schema, cases = casebase.origin.schema, document.pop("cases")
+    if schema is not None and schema.tolerance:
+        document["tolerance"] = schema.tolerance
+    if schema is not None and schema.cluster is not None:
+        document["cluster"] = "cluster"
+        for case, value in zip(cases, casebase.column(schema.cluster)):
+            case["cluster"] = f"case {case['id']}" if value in (None, "") else text(value, "it")
+    return document | {"cases": cases}
+
+
 @checking_types
 def save(
     casebase: Casebase, path: FilePath, inputs: Iterable[FilePath] = (), declared: bool = False
@@ -85,7 +98,7 @@ def save(
         kept = {p: (origin.id(p), changed.get(p)) for p in casebase.positions.tolist()}
         content = as_markup(with_cases(origin.document, kept), suffix)
     elif suffix in DOCUMENTS:
-        content = as_markup(to_document(casebase), suffix)
+        content = as_markup(_with_audit_keys(to_document(casebase), casebase), suffix)
     elif origin.table is not None and suffix in TABLES:
         from cbr.files.rewrite import like_its_table
 

@@ -39,6 +39,9 @@ def schema_text(casebase: Casebase) -> str:
         "fill",
         "within",
         "by",
+        "count",
+        "cluster",
+        "tolerance",
     ):
         if value := getattr(schema, key):
             lines.append(f"{key}: {_yaml(value)}")

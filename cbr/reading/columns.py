@@ -16,7 +16,7 @@ from bcl.space.features import YES_NO
 from bcl.space.numbers import number
 from bcl.space.vocabulary import Feature
 from cbr.reading.assemble import Cases, Column, assemble
-from cbr.reading.cells import DETAILS, NO_VALUE, Cells, likely_codes
+from cbr.reading.cells import DETAILS, ID_NAME, NO_VALUE, Cells, likely_codes
 from cbr.reading.contents import Contents, Origin, blank_remedy
 from cbr.reading.numbers import AMBIGUOUS, convention, currencies, numbers
 from cbr.reading.rows import only_cases
@@ -275,18 +275,33 @@ class _Reader:
         self.notes.append("The frame's index repeats, so cases are named by position, from 1.")
         return None
 
-    def _ids(self, name: str) -> list[str] | None:
-        ids = self.table.frame[name].cast(pl.String).str.strip_chars().fill_null("")
-        faulty = np.flatnonzero((~ids.is_first_distinct() | (ids == "")).to_numpy())
-        if not len(faulty):
-            return ids.to_list()
-        if self.schema.id_column is not None or folded(name) == "id":
-            given = ids[int(faulty[0])]
-            cause = f"the id {given!r} is repeated" if given else "the id is blank"
+    def _id_cells(self, name: str) -> pl.Series:
+        return self.table.frame[name].cast(pl.String).str.strip_chars().fill_null("")
+
+    def _ids(self, name: str) -> list[str]:
+        """Return a distinct id for each row. A repeated 17 becomes 17, 17#2, 17#3 and so on."""
+        ids = self._id_cells(name)
+        if len(blank := (ids == "").arg_true().to_numpy()):
             raise InputError(
-                f"{self._place(faulty[:1])}, column {name!r}: {cause}. Give each case its own id, "
-                f"or add --ignore {name}."
+                f"{self._place(blank[:1])}, column {name!r}: the id is blank. Give each case an"
+                f" id, or add --ignore {shlex.quote(name)}."
             )
+        while ids.n_unique() < len(ids):  # again if the table has a 17#2 of its own
+            turn = pl.int_range(1, pl.len() + 1).over("id")
+            numbered = pl.when(turn > 1).then(pl.format("{}#{}", "id", turn)).otherwise("id")
+            ids = pl.DataFrame({"id": ids}).select(numbered).to_series()
+        return ids.to_list()
+
+    def _cluster(self, identifiers: list[str]) -> str | None:
+        """Return the first of these columns whose values repeat, and note it."""
+        for name in identifiers:
+            ids = self._id_cells(name)
+            if 1 < (distinct := (given := ids.filter(ids != "")).n_unique()) < len(given):
+                self.notes.append(
+                    f"{name!r} repeats ({distinct:,} values in {len(given):,} rows), so rows that"
+                    " share it are not counted as independent in the statistics."
+                )
+                return name
         return None
 
     def _lists(self, name: str, rows: Array) -> list[list[str] | None]:
@@ -356,11 +371,16 @@ class _Reader:
 
     def _origin(self, id_column: str | None, left_out: dict[str, str]) -> tuple[Origin, str | None]:
         """Ids and details, and the column that the ids come from."""
+        if id_column is None:
+            found = {n: self._id_cells(n) for n, why in left_out.items() if "identifier" in why}
+            full = [n for n, ids in found.items() if folded(n) == "id" or (ids != "").all()]
+            unique = [n for n in full if folded(n) == "id" or found[n].is_unique().all()]
+            id_column = next(iter([*unique, *filter(ID_NAME.fullmatch, full)]), None)
         ids = self._ids(id_column) if id_column else None
         details: dict[int, dict[str, str]] = {}
         for name, why in left_out.items():
-            if ids is None and "identifier" in why and (ids := self._ids(name)) is not None:
-                id_column, why = name, f"{why}, so it names the cases"
+            if name == id_column:
+                why = f"{why}, so it names the cases"
             if folded(name) != "id":
                 hint = self._uncomputed * (why == "is empty")
                 self.notes.append(f"Column {name!r} {why} and is left out of the comparison.{hint}")
@@ -456,6 +476,12 @@ class _Reader:
         )
         if outcome in (*protected, *by):
             raise InputError(f"{outcome!r} is the outcome, so it cannot also make the groups.")
+        count, cluster = (n and self._named(n) for n in (schema.count, schema.cluster))
+        if outcome is not None and outcome in (count, cluster):
+            raise InputError(f"{outcome!r} is the outcome, so it cannot count or cluster the rows.")
+        if count is not None and count in (within, cluster):
+            raise InputError(f"{count!r} counts the rows, so it cannot also group them.")
+        ignored |= {name for name in (count, cluster) if name} - {within}
         ignored |= {*protected, *by, *filter(None, map(self.table.find, schema.aside))} - {within}
         findings = {}
         if schema.hierarchy is not None:
@@ -476,7 +502,12 @@ class _Reader:
                 f"no column is left to compare: {causes}. Declare one under `dimensions` in a"
                 " schema."
             )
+        if cluster and not id_column and ID_NAME.fullmatch(cluster) and cluster != within:
+            left_out[cluster] = "looks like an identifier"
         origin, id_column = self._origin(id_column, left_out)
+        if cluster is None and not self.new:
+            named = [n for n, why in left_out.items() if "ident" in why and ID_NAME.fullmatch(n)]
+            cluster = self._cluster([*filter(None, [id_column]), *named])
         self._settle_mark(features)
         if EVERY_COLUMN in schema.fill:
             unfilled = (name for name in features if name not in map(self._named, self.filled))
@@ -514,6 +545,8 @@ class _Reader:
             fill=self.filled,
             protected=None if schema.protected is None else protected,
             by=by,
+            count=count,
+            cluster=cluster,
             outcome_column=outcome,
             id_column=id_column,
             facts_column=facts,

@@ -16,7 +16,7 @@ from cbr.reading.schema import Schema, flag, items, mapping, text, texts
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time, without_collection
 
-_DETAILS = ("name", "citation", "year", "note", "weight")
+_DETAILS = ("name", "citation", "year", "note", "weight", "cluster")
 _CASE_KEYS = frozenset(["id", "facts", "values", "reason", "outcome", *_DETAILS])
 _CASE_KEYS |= {"unknown", "findings"}
 

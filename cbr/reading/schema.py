@@ -38,6 +38,9 @@ _KEYS = (
     "by",
     "hierarchy",
     "tiers",
+    "count",
+    "cluster",
+    "tolerance",
 )
 
 
@@ -212,6 +215,9 @@ class Schema:
     learned: frozenset[str] = frozenset()  # factors whose side the user has not confirmed
     hierarchy: Any = None  # as it was written
     tiers: tuple[tuple[str, ...], ...] = ()
+    count: str | None = None  # the column that says how many cases each row stands for
+    cluster: str | None = None  # the column whose equal values mark rows that are not independent
+    tolerance: float = 0  # amounts that differ by no more than this do not conflict
     aside: tuple[str, ...] = ()  # what a new case may give, to no effect
     european: bool = False  # the casebase's table suggests decimal commas
     reference: Vocabulary | None = None  # set when reading new cases for a known casebase
@@ -247,7 +253,7 @@ class Schema:
                 "outcomes must name two or more different outcomes, lowest first, as in"
                 " [defendant, plaintiff]."
             )
-        single = ("default", "within", "missing", *_TABLE_KEYS)
+        single = ("default", "within", "missing", "count", "cluster", *_TABLE_KEYS)
         words: Any = {key: text(keys[key], key) for key in single if keys.get(key) is not None}
         for key, choices in (("missing", ("unknown", "error", "drop")), ("decimal", (".", ","))):
             if words.get(key, choices[0]) not in choices:
@@ -256,6 +262,11 @@ class Schema:
         words |= {key: tuple(texts(keys.get(key), key)) for key in listed} | _layout(keys)
         if (protected := keys.get("protected")) is not None:
             words["protected"] = tuple(texts([] if protected == "" else protected, "protected"))
+        if keys.get("tolerance") is not None:
+            with at("tolerance"):
+                words["tolerance"] = number(text(keys["tolerance"], "it"))
+            if words["tolerance"] < 0:
+                raise InputError("tolerance must be 0 or more.")
         fill = fills(keys.get("fill"))
         return cls(
             learned=frozenset(learned),

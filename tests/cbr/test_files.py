@@ -111,7 +111,7 @@ def test_columns_that_list_facts_and_reasons():
         (CLEAN.replace("1.5", '"1,500"'), "line 2.*--decimal"),
         (CLEAN.replace(",", ";").replace("1.5", "1.500"), "line 2.*--decimal"),
         (CLEAN.replace("z,no\nC", "z,maybe\nC"), "third outcome.*--positive"),
-        (CLEAN.replace("B,", "A,"), "line 3.*'A' is repeated"),
+        (CLEAN.replace("B,", ","), "line 3.*the id is blank"),
         (CLEAN.replace("20", "2,0"), "line 3: it has 6 cells"),
         (CLEAN.replace("x y", '"x y'), "quote"),
         (CLEAN.replace("kind", "Outcome"), "two different columns are named"),
