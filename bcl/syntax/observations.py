@@ -11,7 +11,7 @@ from bcl.space.vocabulary import OPEN, Feature, Situation, Vocabulary
 from bcl.syntax.formula import Formula, cn, conjunction, diamond, t
 from bcl.syntax.operators import Op
 from bcl.syntax.terms import Term, literal_bounds
-from solvers.dominance import order
+from solvers.dominance import order, pairwise
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
@@ -30,6 +30,8 @@ class Observations:
     By 2Mon a row sets a floor on stronger situations (side 1) and a ceiling on weaker ones (side
     0), unless its outcome is that end of the scale. A row with `blanks` binds as it would under
     every filling or, if not `surely`, under some.
+
+    Observations that are made while the order index is switched off never use it, even later.
     """
 
     def __init__(
@@ -48,6 +50,7 @@ class Observations:
                 endless = [f.unbounded(f.side == x) for f in vocabulary]
                 binding[x] &= ~blanks[:, endless].any(axis=1)
         self.rows = list(map(np.flatnonzero, binding))
+        self.indexed = not pairwise.required()
         self._landmarks: dict[int, Array] = {}
         self._demands: dict[int, Array] = {}
 
@@ -110,7 +113,7 @@ class Observations:
         """For each strength, the row that sets its highest floor or lowest ceiling, or -1."""
         stored, asked = self.forcing(x, self.graded(x, levels, None))
         tightest = np.argsort(self.outcomes[self.rows[x]] * (1 - 2 * x), kind="stable")
-        first = order.first_above(stored[tightest], asked)
+        first = (order if self.indexed else pairwise).first_above(stored[tightest], asked)
         rows: Array = np.r_[self.rows[x][tightest], -1][first]
         return rows
 
@@ -125,7 +128,7 @@ class Observations:
         own = self.two_sided
         # The ceilings' counts cost up to half as much again. Only for a large table would a
         # second pass to get them, which takes over 0.1 s from here on, be felt.
-        if "conflicts" in vars(own) or len(own.ranks) > 100_000:
+        if "conflicts" in vars(own) or len(own.ranks) > 100_000 or not self.indexed:
             return own.conflicts[1]
         return order.count_above(own.levels[0], own.levels[1])
 
@@ -135,18 +138,15 @@ class Observations:
         feature, so that the cost does not grow with the scale."""
         if self.top == 1 and self.blanks is None:
             return self
-        levels = np.asfortranarray(np.vstack(self.levels))
-        tops = enumerate(levels.max(axis=0, initial=0).tolist())
-        vocabulary = Vocabulary(Feature(f"x{i}", "ordered", 1, range(top + 1)) for i, top in tops)
-        sides = np.repeat(np.array([0, 1], np.int8), list(map(len, self.levels)))
-        return Observations(vocabulary, levels.astype(vocabulary.dtype, copy=False), sides)
+        with pairwise.instead_of_index(not self.indexed):
+            return two_sided(*self.levels)
 
     @cached_property
     def conflicts(self) -> list[Array]:
         """The number of conflicts of each ceiling, and of each floor."""
         if self.two_sided is not self:
             return self.two_sided.conflicts
-        return list(order.count_pairs(*self.levels))
+        return list((order if self.indexed else pairwise).count_pairs(*self.levels))
 
     def clash(self) -> tuple[int, int] | None:
         """A floor and a ceiling that break an instance of 2Mon, if any do."""
@@ -154,14 +154,16 @@ class Observations:
         if not opposed.any():
             return None
         worst = opposed.argmax()
-        other = order.first_above(self.levels[0], self.levels[1][worst, None])[0]
-        return int(self.rows[1][worst]), int(self.rows[0][other])
+        others = pairwise.rows_above(self.levels[0], self.levels[1][worst])
+        if not len(others):
+            raise AssertionError("the order index counts a conflict that does not exist")
+        return int(self.rows[1][worst]), int(self.rows[0][others[0]])
 
     def landmarks(self, x: int) -> Array:
         """The rows of side x that no other forces. Of equal rows, the first stands for all."""
         if x not in self._landmarks:
-            levels = self.levels[x]
-            self._landmarks[x] = self.rows[x][order.minimal(levels if x else -levels)]
+            levels = self.levels[x] if x else -self.levels[x]
+            self._landmarks[x] = self.rows[x][(order if self.indexed else pairwise).minimal(levels)]
         return self._landmarks[x]
 
     def demands(self, x: int) -> Array:
@@ -173,11 +175,22 @@ class Observations:
         return self._demands[x]
 
     def with_vocabulary(self, vocabulary: Vocabulary) -> "Observations":
-        """The same, in a vocabulary that knows more values."""
-        if vocabulary is self.vocabulary:
+        """Return the same observations in a vocabulary that knows more values. If the order index
+        is switched off, they keep nothing that it found."""
+        if vocabulary is self.vocabulary and not (self.indexed and pairwise.required()):
             return self
         ranks = rerank(self.ranks, self.vocabulary, vocabulary)
         return Observations(vocabulary, ranks, self.outcomes, self.blanks, self.surely)
+
+
+def two_sided(ceilings: Array, floors: Array) -> Observations:
+    """Return observations on two outcomes in which a floor conflicts with each ceiling whose
+    levels are at or above its own."""
+    levels = np.asfortranarray(np.vstack([ceilings, floors]))
+    tops = enumerate(levels.max(axis=0, initial=0).tolist())
+    vocabulary = Vocabulary(Feature(f"x{i}", "ordered", 1, range(top + 1)) for i, top in tops)
+    sides = np.repeat(np.array([0, 1], np.int8), [len(ceilings), len(floors)])
+    return Observations(vocabulary, levels.astype(vocabulary.dtype, copy=False), sides)
 
 
 def _observation(formula: Formula, vocabulary: Vocabulary) -> tuple[list[int], int] | None:

@@ -1,18 +1,19 @@
 """May new decisions be added? By Canavotto's rule, which allows for conflicts in the history."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from bcl.errors import checking_types
+from bcl.space.vocabulary import Value
 from bcl.syntax.observations import Observations
 from bcl.verdict import Verdict
 from cbr.casebase import Casebase
 from cbr.reasoners.answers import Consistency
 from cbr.reasoners.contract import Reasoner
-from solvers.dominance import order
+from solvers.dominance import order, pairwise
 from solvers.dominance.bitsets import Array
 
 
@@ -22,13 +23,15 @@ class Update(Verdict):
     being judged. `decisions` has the same for each, by id.
 
     `forbidden_by` maps each one that is not permitted to its opponents. `combined` is the
-    reasoner with them, and `consistency` its check.
+    reasoner with them, and `consistency` its check. Where cases are compared within groups,
+    `new_groups` lists those that have no past case.
     """
 
     forbidden_by: Mapping[str, list[str]] | None = None
     combined: Reasoner | None = None
     consistency: Consistency | None = None
     decisions: Mapping[str, bool | None] | None = None
+    new_groups: Sequence[Value] = ()
 
     def cited(self, id: str) -> tuple[Array, Array]:
         """The rows in `combined` that support the new case with this `id`, and that oppose it."""
@@ -50,7 +53,8 @@ def _unsupported(opposing: Observations, supporting: Observations, new: Array) -
     for x in (0, 1):
         asking = np.flatnonzero(new[opposing.rows[x]] & (opposing.conflicts[x] > 0))
         stored, asked = supporting.forcing(x, opposing.levels[x][asking])
-        alone = order.count_above(stored[~new[supporting.rows[x]]], asked) == 0
+        count_above = (order if supporting.indexed else pairwise).count_above
+        alone = count_above(stored[~new[supporting.rows[x]]], asked) == 0
         flags[opposing.rows[x][asking[alone]]] = True
     return flags
 
@@ -58,12 +62,14 @@ def _unsupported(opposing: Observations, supporting: Observations, new: Array) -
 @checking_types
 def permits(precedent: Reasoner, added: Casebase | Iterable[Any], engine: str = "sat") -> Update:
     """May the `added` cases join a `precedent`? One may if no case conflicts with it, or if an old
-    one of its outcome forces it. The `engine`, "sat" or "smt", checks them together."""
+    one of its outcome forces it. The `engine` is "sat", or "smt" for a second opinion that does
+    not use the order index."""
     precedent.require("precedents", "adding precedents")
     if not isinstance(added, Casebase):
         added = precedent.casebase.new_cases(added)
     added, old = added.set_aside(precedent.vocabulary.aside), len(precedent.casebase)
-    combined = precedent.on(precedent.casebase.extended(added))
+    with pairwise.instead_of_index(engine == "smt"):
+        combined = precedent.on(precedent.casebase.extended(added))
     consistency, ids = combined.check(engine), combined.casebase.ids
     if consistency.result is None and consistency.possible is None:
         return Update(None, consistency.stopped)
@@ -79,4 +85,8 @@ def permits(precedent: Reasoner, added: Casebase | Iterable[Any], engine: str = 
     stopped = f"{unread:,} of the new rows could not be read as a decision" if unread else stopped
     result = False if against else None if stopped else True
     decisions = dict(zip(ids(rows), verdicts))
-    return Update(result, stopped * (result is None), against, combined, consistency, decisions)
+    forcing = combined.precedents
+    values = (forcing.group_value(g.rank) for g in forcing.groups if (g.rows >= old).all())
+    new_groups = [value for value in values if value is not None]
+    stopped = stopped if result is None else ""
+    return Update(result, stopped, against, combined, consistency, decisions, new_groups)

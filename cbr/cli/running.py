@@ -110,6 +110,10 @@ def _run(
                 stack.enter_context(_watchdog(timeout, lambda: stopped(str(Stopped()))))
             if meter.shown:
                 stack.enter_context(reporting(meter.report))
+            if given.get("engine") == "smt":  # a second opinion, for every figure in the answer
+                from solvers.dominance.pairwise import instead_of_index
+
+                stack.enter_context(instead_of_index())
             stack.enter_context(time_limit(timeout))
             reply = function(inputs)
     except InputError as error:

@@ -26,7 +26,7 @@ from cbr.reasoners.conflicts import Form, Twins
 from cbr.reasoners.directions import Direction
 from cbr.reasoners.forcing import Forcing
 from cbr.reasoners.registry import MODELS, able
-from solvers.dominance import order
+from solvers.dominance import order, pairwise
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped, check_time, time_limit
 
@@ -239,16 +239,19 @@ class Reasoner:
         return owner["_conflict_form"](self) if "_conflict_form" in owner else None
 
     def _check(self, engine: str) -> Consistency:
-        counts = self.conflict_counts
+        counts = self._count_conflicts() if engine == "smt" else self.conflict_counts
         return Consistency(
             not counts.any(), casebase=self.casebase, counts=counts, opponents=self.opponents
         )
 
     def check(self, engine: str = "sat", timeout: float | None = None) -> Consistency:
-        """Is the casebase consistent (for AA-CBR: coherent)? The `engine` is "sat" or "smt".
-        After `timeout` seconds the answer is unknown."""
+        """Is the casebase consistent (for AA-CBR: coherent)? The `engine` is "sat", or "smt" for
+        a second opinion that does not use the order index. After `timeout` seconds the answer is
+        unknown."""
+        if engine not in ("sat", "smt"):
+            raise InputError(f"{engine!r} is not an engine. Choose 'sat' or 'smt'.")
         try:
-            with time_limit(timeout):
+            with time_limit(timeout), pairwise.instead_of_index(engine == "smt"):
                 return self._check(engine)
         except Stopped as stop:
             none = np.zeros(0, int)

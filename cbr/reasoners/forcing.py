@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, product
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,11 @@ from bcl.space.merging import rerank
 from bcl.space.states import State
 from bcl.space.vocabulary import Feature, Situation, SituationLike, Value, Vocabulary
 from bcl.syntax.formula import Formula
-from bcl.syntax.observations import Observations
+from bcl.syntax.observations import Observations, two_sided
 from cbr.casebase import Casebase
 from cbr.reasoners.directions import Direction, directed_like, learn_directions, unconfirmed
 from solvers.boolean.circuit import TRUE
-from solvers.dominance import order
+from solvers.dominance import order, pairwise
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
@@ -63,18 +63,9 @@ class Group:
 
     @classmethod
     def of(
-        cls, casebase: Casebase, model: str, rank: int | None, rows: Array, like: "Group | None"
+        cls, casebase: Casebase, model: str, rank: int | None, rows: Array, learned: list[Direction]
     ) -> "Group":
-        """The group of these `rows`. Its directions are learned, unless it is `like` another."""
-        if like is None:
-            vocabulary, learned = learn_directions(casebase)
-            learned = [*unconfirmed(casebase), *learned]
-        else:
-            vocabulary, learned = (
-                directed_like(casebase, like.casebase.vocabulary),
-                like.learned,
-            )
-        casebase = casebase.with_vocabulary(vocabulary)
+        """Return the group of these `rows`, whose `casebase` has a direction for every feature."""
         sure = _observed(casebase, model)
         possible = sure if casebase.blanks is None else _observed(casebase, model, False)
         return cls(rank, rows, casebase, learned, sure, possible)
@@ -102,6 +93,42 @@ class Group:
         return self.anchors.strength.boxes(landmarks, upward=x == 1)
 
 
+def _directed(
+    casebase: Casebase, like: Group | None, shared: dict[tuple[str, int | None], Feature]
+) -> tuple[Casebase, list[Direction]]:
+    """Give every feature a direction, which is learned unless the group it is `like` has one.
+
+    A number's feature may keep a table as long as the whole casebase, so all groups that direct it
+    the same way use the one copy in `shared`.
+    """
+
+    def one_copy(feature: Feature) -> Feature:
+        if feature.kind != "numeric":
+            return feature
+        return shared.setdefault((feature.name, feature.side), feature)
+
+    if like is None:
+        vocabulary, learned = learn_directions(casebase)
+        learned = [*unconfirmed(casebase), *learned]
+    else:
+        vocabulary, learned = directed_like(casebase, like.casebase.vocabulary), like.learned
+    if casebase.within is not None:
+        vocabulary = vocabulary.with_features(map(one_copy, vocabulary))
+    if casebase.within is not None and like is None:
+        learned = [replace(d, feature=one_copy(d.feature)) for d in learned]
+    return casebase.with_vocabulary(vocabulary), learned
+
+
+def _with_ordered_groups(casebase: Casebase, within: int) -> Casebase:
+    """Give the feature at `within` a direction. Any will do, since it is constant in a group, and
+    learning one would cost each group a list of all the groups."""
+    features = list(casebase.vocabulary)
+    if (feature := features[within]).side is None:
+        kind = "ordered" if feature.kind == "category" else feature.kind
+        features[within] = replace(feature, kind=kind, side=1)
+    return replace(casebase, vocabulary=casebase.vocabulary.with_features(features))
+
+
 class Forcing:
     """Directions that the casebase does not declare are taken from `like`, or else learned."""
 
@@ -113,24 +140,39 @@ class Forcing:
         self.casebase, self.model = casebase, model
         known = {like.group_value(group.rank): group for group in like.groups} if like else {}
         if casebase.within is None:
-            self.groups = [
-                Group.of(casebase, model, None, np.arange(len(casebase)), known.get(None))
-            ]
-            self.casebase = self.groups[0].casebase
+            self.casebase, learned = _directed(casebase, known.get(None), {})
+            self.groups = [Group.of(self.casebase, model, None, np.arange(len(casebase)), learned)]
             return
-        column = casebase.ranks[:, casebase.vocabulary.index(casebase.within)]
-        ranks = np.unique(column).tolist()
+        within = casebase.vocabulary.index(casebase.within)
+        if casebase.blanks is not None and casebase.blanks[:, within].any():
+            (id,) = casebase.ids([int(casebase.blanks[:, within].argmax())])
+            raise InputError(
+                f"case {id}: {casebase.within!r} is blank, so the case is in no group. Give it a"
+                " value."
+            )
+        ranks = np.unique(casebase.ranks[:, within]).tolist()
         if len(ranks) > MAX_GROUPS:
             raise InputError(
                 f"{casebase.within!r} makes more than {MAX_GROUPS:,} groups. Choose another."
             )
-        parts = (
-            (rank, np.flatnonzero(column == rank), known.get(self.group_value(rank)))
-            for rank in ranks
-        )
-        self.groups = [
-            Group.of(casebase.take(rows), model, rank, rows, old) for rank, rows, old in parts
-        ]
+        casebase, self.groups = _with_ordered_groups(casebase, within), []
+        shared: dict[tuple[str, int | None], Feature] = {}
+        for rank in ranks:
+            check_time(0)
+            rows = np.flatnonzero(casebase.ranks[:, within] == rank)
+            own, learned = _directed(casebase.take(rows), known.get(self.group_value(rank)), shared)
+            self.groups.append(Group.of(own, model, rank, rows, learned))
+
+    def without_index(self) -> "Forcing":
+        """Return the same precedents, which compare every pair and keep nothing that the order
+        index found."""
+        plain = Forcing.__new__(Forcing)
+        plain.casebase, plain.model = self.casebase, self.model
+        with pairwise.instead_of_index():
+            plain.groups = [
+                Group.of(g.casebase, self.model, g.rank, g.rows, g.learned) for g in self.groups
+            ]
+        return plain
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -210,7 +252,11 @@ class Forcing:
         if len(parts) == 1:
             return parts[0]
         group = np.repeat(np.arange(len(parts), dtype=np.int16), list(map(len, parts)))
-        return np.c_[np.vstack(parts), group, -group] if parts else np.zeros((0, 0), int)
+        return (
+            np.c_[np.vstack(parts), group, len(parts) - 1 - group]
+            if parts
+            else np.zeros((0, 0), int)
+        )
 
     def merits(self, top: bool) -> Array:
         """The strength of each row's facts, with its blanks at the `top` or at the bottom."""
@@ -230,6 +276,14 @@ class Forcing:
             )
             for x in (0, 1)
         ]
+
+    def two_sided(self, surely: bool = True) -> Observations:
+        """Return observations on two outcomes, for all groups at once, that break 2Mon exactly if
+        some cases conflict: `surely`, or else for some filling of the blanks."""
+        if len(self.groups) == 1:
+            return (self.groups[0].anchors if surely else self.groups[0].possible).two_sided
+        (_, ceilings), (_, floors) = self.opposing(surely)
+        return two_sided(ceilings, floors)
 
     def in_conflict(self) -> list[tuple[Array, Array]]:
         """The same, for only the ceilings and floors that are in a certain conflict."""
@@ -260,7 +314,7 @@ class Forcing:
         for x in (0, 1):
             place = np.searchsorted(anchors.rows[x], at)
             if at in anchors.rows[x][place : place + 1]:
-                others = order.rows_above(*anchors.forcing(1 - x, anchors.levels[x][place]))
+                others = pairwise.rows_above(*anchors.forcing(1 - x, anchors.levels[x][place]))
                 found.append(group.rows[anchors.rows[1 - x][others]])
         return np.sort(np.concatenate(found))
 
@@ -301,7 +355,7 @@ class Forcing:
         """The rows of a `group` that force side `x`, as far as a `grade`, on a `situation`."""
         anchors, vocabulary = group.anchors, group.anchors.vocabulary
         levels = anchors.strength.levels(vocabulary.matrix([vocabulary.situation(situation).ranks]))
-        found = order.rows_above(*anchors.forcing(x, anchors.graded(x, levels, grade)))
+        found = pairwise.rows_above(*anchors.forcing(x, anchors.graded(x, levels, grade)))
         rows: Array = group.rows[anchors.rows[x][found]]
         return rows
 
@@ -333,29 +387,3 @@ class Forcing:
         cuts, way = range(len(self.vocabulary.outcomes) - 1), -1 if x else 1
         exact = (self._forced_exactly(state, x, cut + x, finely) for cut in cuts[::way])
         return list(accumulate(exact, state.circuit.or_))[::way]
-
-
-class Broadcast:
-    """The same conflicts, by comparing every pair without the order index."""
-
-    def __init__(self, forcing: Forcing) -> None:
-        self._groups = forcing.groups
-        self.conflict_counts = counts = np.zeros(len(forcing.casebase), int)
-        for group in self._groups:
-            zeros, ones = group.anchors.levels
-            for start in range(0, len(ones), 64):
-                check_time()
-                clash = np.ones((len(block := ones[start : start + 64]), len(zeros)), bool)
-                for own, column in zip(block.T, zeros.T):
-                    clash &= own[:, None] <= column
-                counts[group.side(1)[start : start + 64]] += clash.sum(axis=1)
-                counts[group.side(0)] += clash.sum(axis=0)
-
-    def opponents(self, row: int) -> Array:
-        """The cases that conflict with the one at `row`."""
-        found = [np.zeros(0, int)]
-        for group, x in product(self._groups, (0, 1)):
-            for own in group.anchors.levels[x][group.side(x) == row]:
-                stored, asked = group.anchors.forcing(1 - x, own)
-                found.append(group.side(1 - x)[(stored >= asked).all(axis=1)])
-        return np.sort(np.concatenate(found))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bcl.errors import listing
 from cbr.audits.gate import Update
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
@@ -60,6 +61,13 @@ def update(reasoner: Reasoner, answer: Update, limit: int | None) -> Reply:
         [first[answer.result], *limits(reasoner).blocks],
         status_of(answer.result),
     )
+    if answer.new_groups:
+        reply.data["new_groups"] = list(answer.new_groups)
+        reply.blocks.append(
+            f"No past case has the {casebase.within} {listing(map(repr, answer.new_groups))}, so"
+            " no precedent binds the new decisions there. If that is a slip in spelling, correct"
+            " it."
+        )
     if old := int(reasoner.conflict_counts.sum()) // 2:
         reply.blocks.append(
             f"The past decisions have {count(old, 'conflict')} of their own. A new one is permitted"

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from solvers.dominance import sieves
+from solvers.dominance import pairwise, sieves
 from solvers.dominance.bitsets import Array, split
-from solvers.dominance.blocks import Tiers, answers, by_column, nonempty, preferred, recoded
+from solvers.dominance.blocks import Tiers, answers, by_column, nonempty, pack, preferred, recoded
+from solvers.dominance.pairwise import rows_above as rows_above
 from solvers.dominance.sorting import distinct as distinct
 from solvers.runtime.limits import check_time, progress, without_collection
 
@@ -21,16 +22,14 @@ _PART = 1 << 20  # pairs that take about as long to compare as a block's tables 
 Part = tuple[Array, Array, Array, Array]  # rows by column, their numbers, and queries likewise
 
 
-def rows_above(rows: Array, query: Array) -> Array:
-    """The rows at or above one query, for which no index would pay."""
-    return np.flatnonzero((rows >= query).all(axis=1))
-
-
 def above(rows: Array, queries: Array, tiers: Tiers = ()) -> Array:
     """For each query, the rows at or above it, as a bitset in 64-bit words. With `tiers`, which
     part the columns, a row need be above only on the first tier on which the two differ."""
     found = np.zeros((len(queries), -(-len(rows) // 64)), "<u8")
-    if found.size:
+    if pairwise.required() and len(tiers) < 2:
+        for row_ids, query_ids, words in _pairs(rows, queries):
+            found[query_ids, row_ids[0] // 64 : row_ids[-1] // 64 + 1] = words
+    elif found.size:
         asked = by_column(queries)
         for first in range(0, len(rows), BLOCK):
             for start, words in preferred(by_column(rows[first : first + BLOCK]), asked, tiers):
@@ -150,6 +149,14 @@ def scan(rows: Array, queries: Array) -> Iterator[tuple[Array, Array, Array]]:
             yield row_ids, query_ids[start : start + len(words)], words
 
 
+def _pairs(rows: Array, queries: Array) -> Iterator[tuple[Array, Array, Array]]:
+    """Return what `scan` yields, by comparing every pair if the index is switched off."""
+    if not pairwise.required():
+        return scan(rows, queries)
+    compared = pairwise.comparisons(rows, queries)
+    return ((row_ids, query_ids, pack(flags)) for row_ids, query_ids, flags in compared)
+
+
 def _sizes(words: Array) -> Array:
     sizes: Array = np.einsum("ij->i", np.bitwise_count(words), dtype=np.uint16)
     return sizes
@@ -158,14 +165,14 @@ def _sizes(words: Array) -> Array:
 def count_above(rows: Array, queries: Array) -> Array:
     """For each query, how many rows are at least as high in every column."""
     counts = np.zeros(len(queries), np.int64)
-    for _, query_ids, words in scan(rows, queries):
+    for _, query_ids, words in _pairs(rows, queries):
         counts[query_ids] += _sizes(words)
     return counts
 
 
 def any_above(rows: Array, queries: Array) -> bool:
     """Is some row at or above some query?"""
-    return any(words.any() for _, _, words in scan(rows, queries))
+    return any(words.any() for _, _, words in _pairs(rows, queries))
 
 
 def _memberships(words: Array, lines: Array) -> Array:
@@ -186,7 +193,7 @@ def _memberships(words: Array, lines: Array) -> Array:
 def count_pairs(rows: Array, queries: Array) -> tuple[Array, Array]:
     """In one pass: the queries at or below each row, and the rows at or above each query."""
     below, above = np.zeros(len(rows), np.int64), np.zeros(len(queries), np.int64)
-    for row_ids, query_ids, words in scan(rows, queries):
+    for row_ids, query_ids, words in _pairs(rows, queries):
         sizes = _sizes(words)
         if len(some := np.flatnonzero(sizes > 0)):
             above[query_ids[some]] += sizes[some]
@@ -218,7 +225,7 @@ def _pop_first(words: Array) -> Array:
 def _first_few(rows: Array, queries: Array, most: int) -> Array:
     """For each query the first `most` rows at or above it, filled up with `len(rows)`."""
     found = np.full((len(queries), most), len(rows))
-    for row_ids, query_ids, words in scan(rows, queries):
+    for row_ids, query_ids, words in _pairs(rows, queries):
         sizes = _sizes(words) if most > 1 else nonempty(words)
         hit = np.flatnonzero(sizes)
         at, words, sizes = query_ids[hit], words.take(hit, axis=0), sizes[hit]
@@ -237,7 +244,9 @@ def _first_few(rows: Array, queries: Array, most: int) -> Array:
 def first_above(rows: Array, queries: Array) -> Array:
     """For each query the first row at or above it, or -1."""
     first = _first_few(rows, queries, 1)[:, 0]
-    return np.where(first < len(rows), first, -1)
+    found = first < len(rows)
+    pairwise.confirm(rows[first[found]], queries[found])
+    return np.where(found, first, -1)
 
 
 @without_collection()
@@ -264,7 +273,7 @@ def sample_above(
 ) -> tuple[Array, Array]:
     """Random pairs (query, row above it): for each query that has such a row, 1 to `most`."""
     chosen, blocks = np.full((len(queries), most), -1), np.zeros(len(queries), int)
-    for row_ids, query_ids, words in scan(rows, queries):
+    for row_ids, query_ids, words in _pairs(rows, queries):
         hit = np.flatnonzero(nonempty(words))
         at, words = query_ids[hit], words[hit]
         word = ((words != 0) * rng.integers(1, 256, words.shape, np.uint8)).argmax(axis=1)
@@ -287,6 +296,8 @@ def minimal(rows: Array) -> Array:
     """The rows with no other below them, equal ones counted once, in the order given."""
     if not len(rows):
         return np.zeros(0, int)
+    if pairwise.required():
+        return pairwise.minimal(rows)
     columns = by_column(rows)
     ids = sieves.past_pivots(columns)
     columns = columns.take(ids, axis=1)

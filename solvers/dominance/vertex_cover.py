@@ -5,7 +5,7 @@ A cover of a bipartite graph is a minimum cut (König; Ford and Fulkerson).
 
 import numpy as np
 
-from solvers.dominance import order
+from solvers.dominance import order, pairwise
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
@@ -49,7 +49,9 @@ def _partners(rows: Array, queries: Array, rng: "np.random.Generator") -> Array:
     asking = np.flatnonzero(first >= 0)
     crowded = asking[np.bincount(first[asking], minlength=1)[first[asking]] > _CROWD]
     more = order.sample_above(rows, queries[crowded], 3, rng)
-    return np.hstack([[asking, nearest[first[asking]]], [crowded[more[0]], more[1]]])
+    pairs = np.hstack([[asking, nearest[first[asking]]], [crowded[more[0]], more[1]]])
+    pairwise.confirm(rows[pairs[1]], queries[pairs[0]])
+    return pairs
 
 
 def cheapest_covers(low: Array, high: Array, low_costs: Array, high_costs: Array) -> Array:

@@ -6,6 +6,7 @@ from bcl.syntax.formula import Formula
 from bcl.syntax.text import as_formula
 from cbr.casebase import Casebase
 from cbr.reasoners.precedent.model import Precedent
+from solvers.dominance import pairwise
 
 
 def formula_for(casebase: Casebase, formula: Formula | str) -> Formula:
@@ -28,15 +29,16 @@ def require_no_blanks(casebase: Casebase) -> None:
 
 
 def premises(precedent: Precedent) -> Formula:
-    """The translation, and the constraints on the state where a question is evaluated."""
+    """Return the translation, and the constraints on the state where a question is evaluated."""
     require_no_blanks(precedent.casebase)
-    if clash := precedent.whole.anchors.clash():
+    forcing = precedent.without_index() if pairwise.required() else precedent
+    if clash := forcing.whole.anchors.clash():
         first, second = precedent.casebase.ids(clash)
         raise InputError(
             f"the casebase is inconsistent ({first} conflicts with {second}), so it has no model "
             "and everything would be vacuously valid. See `cbr check` and `cbr repair`."
         )
-    return precedent.translation & precedent.casebase.constraint
+    return forcing.translation & precedent.casebase.constraint
 
 
 @checking_types
@@ -48,8 +50,9 @@ def possible(
 ) -> Answer:
     """Is the `formula` true at some state of some model of a `precedent`? The `engine` is "sat"
     or "smt", and after `timeout` seconds the answer is unknown."""
-    question = premises(precedent) & formula_for(precedent.casebase, formula)
-    return satisfiable(question, models="CMprec", engine=engine, timeout=timeout)
+    with pairwise.instead_of_index(engine == "smt"):
+        question = premises(precedent) & formula_for(precedent.casebase, formula)
+        return satisfiable(question, models="CMprec", engine=engine, timeout=timeout)
 
 
 @checking_types
@@ -62,4 +65,6 @@ def follows(
     """Is the `formula` true at every state of every model of a `precedent`? The `engine` is
     "sat" or "smt", and after `timeout` seconds the answer is unknown."""
     question = formula_for(precedent.casebase, formula)
-    return entails([premises(precedent)], question, models="CMprec", engine=engine, timeout=timeout)
+    with pairwise.instead_of_index(engine == "smt"):
+        given = [premises(precedent)]
+        return entails(given, question, models="CMprec", engine=engine, timeout=timeout)

@@ -21,7 +21,7 @@ from bcl.syntax.terms import Bound
 from cbr.casebase import Casebase
 from cbr.reasoners.answers import Consistency, Prediction, Status
 from cbr.reasoners.contract import Proof, Reasoner
-from cbr.reasoners.forcing import Broadcast, Forcing
+from cbr.reasoners.forcing import Forcing
 from solvers.boolean.circuit import FALSE, TRUE
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
@@ -154,21 +154,31 @@ class Precedent(Forcing, Reasoner):
     def _check(self, engine: Any) -> Consistency:
         from bcl.deciding.problem import Problem
 
-        formulas = (group.anchors.two_sided.formula & COMPL & TWO_MON for group in self.groups)
-        consistent = all(Problem.of(formula).has_model(engine) for formula in formulas)
-        # A second opinion must not rest on the order index for its figures either.
-        counter = Broadcast(self) if engine == "smt" else self
-        counts = counter.conflict_counts
-        if consistent == counts.any():
-            raise AssertionError("the solver's verdict differs from the count of conflicts")
-        possible = None if self.casebase.blanks is None else self.side_conflicts(False).sum(axis=0)
-        unsure = consistent and possible is not None and possible.any()
+        forcing = self.without_index() if engine == "smt" else self
+
+        def decided(surely: bool, counts: Array) -> bool:
+            # Each SAT solver reserves megabytes, so one takes all groups. Z3 is quicker on each.
+            parts = (
+                [(g.anchors if surely else g.possible).two_sided for g in forcing.groups]
+                if engine == "smt"
+                else [forcing.two_sided(surely)]
+            )
+            problems = (Problem.of(part.formula & COMPL & TWO_MON) for part in parts)
+            if all(problem.has_model(engine) for problem in problems) == counts.any():
+                raise AssertionError("the solver's verdict differs from the count of conflicts")
+            return not counts.any()
+
+        counts = self.conflict_counts if forcing is self else forcing.side_conflicts().sum(axis=0)
+        consistent, possible, unsure = decided(True, counts), None, False
+        if self.casebase.blanks is not None:
+            possible = forcing.side_conflicts(False).sum(axis=0)
+            unsure = consistent and not decided(False, possible)
         return Consistency(
             None if unsure else consistent,
             "blanks decide it" if unsure else "",
             casebase=self.casebase,
             counts=counts,
-            opponents=counter.opponents,
+            opponents=forcing.opponents,
             possible=possible,
         )
 

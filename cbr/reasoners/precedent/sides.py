@@ -12,7 +12,7 @@ from cbr.casebase import Casebase
 from cbr.reasoners.directions import Direction, direction_text, learn_directions, sides_from_reasons
 from cbr.reasoners.forcing import Forcing, anchors
 from solvers.boolean.circuit import FALSE, Circuit, constant
-from solvers.dominance import order
+from solvers.dominance import order, pairwise
 from solvers.dominance.bitsets import members
 from solvers.engines.sat import Session
 from solvers.minimal.by_sat import Unsatisfiable
@@ -125,6 +125,7 @@ class _Search:
                 return proposal
             ones = ones[:: max(1, len(ones) // 50)]
             zeros = order.first_above(observed.levels[0], observed.levels[1][ones])
+            pairwise.confirm(observed.levels[0][zeros], observed.levels[1][ones])
             for one, zero in zip(observed.rows[1][ones].tolist(), observed.rows[0][zeros].tolist()):
                 self.separate(one, zero)
         return None
