@@ -3,11 +3,14 @@
 from bcl.errors import InputError
 from cbr.audits.chance import Chance, chance
 from cbr.audits.columns import Blank, blanks_to_look_up, hidden_conflicts
+from cbr.audits.deciders import GapUnder, gaps_by
 from cbr.audits.findings import audit
 from cbr.audits.gate import Update, permits
 from cbr.audits.groups import GroupAudit, groups
 from cbr.audits.history import history
+from cbr.audits.leaks import Leak, leaks
 from cbr.audits.repair import Repair, repair
+from cbr.audits.trends import Trend, trends
 from cbr.casebase import Casebase
 from cbr.certificates.opening import Checked, check_certificate
 from cbr.certificates.questions import Question
@@ -72,10 +75,12 @@ __all__ = [
     "Drawing",
     "Fault",
     "Findings",
+    "GapUnder",
     "GeneralAACBR",
     "GroupAudit",
     "Held",
     "InputError",
+    "Leak",
     "Outcome",
     "PastCase",
     "Point",
@@ -89,6 +94,7 @@ __all__ = [
     "Score",
     "Sides",
     "Stopped",
+    "Trend",
     "Truth",
     "Update",
     "Verification",
@@ -109,11 +115,13 @@ __all__ = [
     "export_framework",
     "fit",
     "follows",
+    "gaps_by",
     "groups",
     "hidden_conflicts",
     "history",
     "hold",
     "html_report",
+    "leaks",
     "load",
     "load_cases",
     "minimal_reasons",
@@ -127,6 +135,7 @@ __all__ = [
     "solve_sides",
     "time_limit",
     "translate",
+    "trends",
     "verify",
     "verify_all",
     "write_certificate",

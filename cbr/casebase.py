@@ -272,7 +272,8 @@ class Casebase(Contents):
             ids,
             {row: o.reasons[at] for row, (o, at) in origins if at in o.reasons},
             {row: o.details[at] for row, (o, at) in origins if at in o.details},
-            schema=self.origin.schema and Schema(outcome_column=self.origin.schema.outcome_column),
+            schema=self.origin.schema
+            and Schema(outcome_column=self.origin.schema.outcome_column, tolerance=self.tolerance),
         )
         ranks, outcomes = np.vstack([old.ranks, new.ranks]), np.r_[old.outcomes, new.outcomes]
         both = replace(

@@ -31,6 +31,8 @@ class Observations:
     0), unless its outcome is that end of the scale. A row with `blanks` binds as it would under
     every filling or, if not `surely`, under some.
 
+    `tolerated` gives for each outcome the higher one at which its ceiling stands instead.
+
     Observations that are made while the order index is switched off never use it, even later.
     """
 
@@ -41,10 +43,12 @@ class Observations:
         outcomes: Array,
         blanks: Array | None = None,
         surely: bool = True,
+        tolerated: Array | None = None,
     ) -> None:
         self.vocabulary, self.ranks, self.outcomes = vocabulary, ranks, outcomes
         self.blanks, self.surely, self.top = blanks, surely, len(vocabulary.outcomes) - 1
-        binding = [outcomes < self.top, outcomes > 0]
+        self.grades = outcomes if tolerated is None else tolerated[outcomes], outcomes
+        binding = [self.grades[0] < self.top, outcomes > 0]
         if blanks is not None and surely:
             for x in (0, 1):  # whatever the situation, some filling lies beyond it
                 endless = [f.unbounded(f.side == x) for f in vocabulary]
@@ -97,7 +101,7 @@ class Observations:
         for x, rows in enumerate(self.rows):
             if columns is None or self.blanks is not None:
                 columns = self.strength.levels(self.filled(x)).T
-            found.append(self.graded(x, columns.take(rows, axis=1).T, self.outcomes[rows]))
+            found.append(self.graded(x, columns.take(rows, axis=1).T, self.grades[x][rows]))
         return found
 
     @cached_property

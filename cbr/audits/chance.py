@@ -1,24 +1,29 @@
 """Would outcomes that were dealt at random be as consistent?"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
 from bcl.errors import checking_types
+from cbr.audits.clusters import clusters
+from cbr.audits.sampling import SAMPLED, counted_part, narrowed
 from cbr.casebase import Casebase
+from cbr.fingerprints import in_order_of_appearance, shuffled_rows
 from cbr.reasoners.contract import Reasoner
-from cbr.reasoners.forcing import Forcing
+from cbr.reasoners.forcing import Forcing, Group
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
-COUNTED = 50_000  # cases, beyond which pairs are counted in a sample of SAMPLED; stated limits
-SAMPLED = 10_000
 # Cases in a quick test: at least so many, and so many chance conflicts; both are guesses.
 _FEW, _TELLING = 300, 100
 _QUICK, _FULL = 49, 199  # shuffles; with the table itself, 50 and 200 orders; a guess
 _LUCKY = 8  # of _FULL that may do as well, which keeps the level of the test under 5%
+_ALIKE = 20  # clusters of about one size, among which outcomes are exchanged
+
+Counter = Callable[[Array], tuple[int, float]]  # from outcomes to conflicts found and expected
 
 
 @dataclass(frozen=True)
@@ -39,77 +44,112 @@ class Chance:
     estimated: bool = False
 
 
-def sampled(casebase: Casebase, size: int) -> Casebase:
-    """So many cases, by a seeded draw, knowing only their own numbers."""
-    if len(casebase) <= size:
-        return casebase
-    part = casebase.take(np.sort(np.random.default_rng(0).choice(len(casebase), size, False)))
-    features, ranks = list(part.vocabulary), part.ranks.copy(order="F")
-    for index, feature in enumerate(features):
-        if feature.kind == "numeric" and len(feature.values) > size:
-            own = feature.numbers(ranks[:, index])
-            ends = [end for end in (feature.minimum, feature.maximum) if end is not None]
-            features[index] = fewer = replace(feature, values=np.union1d(own, ends))
-            ranks[:, index] = fewer.ranks_at(2 * np.searchsorted(fewer.values, own) + 1)
-    vocabulary = part.vocabulary.with_features(features)
-    return replace(part, vocabulary=vocabulary, ranks=ranks.astype(vocabulary.dtype))
+def _ordered_pairs(group: Group) -> int:
+    """Count the ordered pairs of distinct cases of which the second is surely as strong."""
+    lower, upper = group.merits(True), group.merits(False)
+    first, kind = order.distinct(lower)  # equal cases are asked about once
+    return int(order.count_above(upper, lower[first])[kind].sum() - (lower == upper).all(1).sum())
 
 
-def counted_part(casebase: Casebase) -> tuple[Casebase, float]:
-    """The cases whose pairs are counted, and how many of the casebase's pairs each stands for."""
-    if (size := len(casebase)) <= COUNTED:
-        return casebase, 1
-    return sampled(casebase, SAMPLED), size * (size - 1) / (SAMPLED * (SAMPLED - 1))
+def _share_opposed(casebase: Casebase) -> float:
+    """Return the share of ordered pairs in which the first outcome is the higher, beyond any
+    tolerance. No shuffle changes it."""
+    tally, size = np.bincount(casebase.outcomes, minlength=len(casebase.scale)), len(casebase)
+    return int(tally @ (size - tally.cumsum()[casebase.tolerated()])) / max(1, size * (size - 1))
 
 
 def _pairs(forcing: Forcing) -> tuple[int, float]:
+    """Return the pairs that can be compared, and the conflicts that shuffles give on average."""
     comparable, expected = 0, 0.0
     for group in forcing.groups:
-        casebase, lower, upper = group.casebase, group.merits(True), group.merits(False)
-        complete = lower if casebase.blanks is None else lower[(lower == upper).all(axis=1)]
-        alike = np.bincount(order.distinct(complete)[1])
-        first, kind = order.distinct(lower)  # equal cases are asked about once
-        ordered = int(order.count_above(upper, lower[first])[kind].sum()) - len(complete)
+        lower, ordered = group.merits(True), _ordered_pairs(group)
+        alike = np.bincount(order.distinct(lower[(lower == group.merits(False)).all(axis=1)])[1])
         comparable += ordered - int(alike @ (alike - 1)) // 2
-        size, tally = len(casebase), np.bincount(casebase.outcomes)
-        expected += ordered * (size**2 - int(tally @ tally)) / max(1, 2 * size * (size - 1))
+        expected += ordered * _share_opposed(group.casebase)
     return comparable, expected
 
 
-def _counter(casebase: Casebase) -> Callable[[Array], int]:
-    """From outcomes to their conflicts, under the directions that they teach."""
-    forcing = Forcing(casebase, "result")
-    if len(casebase) <= 2 * _FEW and not any(group.learned for group in forcing.groups):
-        weak, strong = order.set_bits(order.above(forcing.merits(False), forcing.merits(True)))
-        return lambda y: int(np.count_nonzero(y.take(weak) > y.take(strong)))
+def _counter(casebase: Casebase) -> Counter:
+    """Return the count of conflicts under the directions that the outcomes teach."""
+    known: dict[object, int] = {}
 
-    return lambda y: Forcing(replace(casebase, outcomes=y), "result").count_pairs()
+    def expected(group: Group) -> float:
+        directions = (
+            (d.feature.side, d.feature.kind == "ordered" and d.feature.values)
+            for d in group.learned
+        )
+        if (key := (group.rank, *directions)) not in known:
+            known[key] = _ordered_pairs(group)
+        return known[key] * _share_opposed(group.casebase)
+
+    def count(outcomes: Array) -> tuple[int, float]:
+        forcing = Forcing(replace(casebase, outcomes=outcomes), "result")
+        return forcing.count_pairs(), sum(map(expected, forcing.groups))
+
+    return count
 
 
-def _shuffled(casebase: Casebase, shuffles: int, allowed: int) -> tuple[bool, float]:
-    """Do no more than `allowed` shuffles have as few conflicts? And their average. It
-    stops early if none of the first ones has."""
-    conflicts, rng, found = _counter(casebase), np.random.default_rng(shuffles), list[int]()
-    observed, within = conflicts(casebase.outcomes), casebase.within
-    group = (
-        casebase.ranks[:, casebase.vocabulary.index(within)] if within else casebase.outcomes * 0
-    )
-    places = np.argsort(group, kind="stable")
-    while len(found) < shuffles and allowed >= 0:
+def _shuffles(outcomes: Array, strata: Array, units: Array | None, seed: int) -> Iterator[Array]:
+    """Yield the `outcomes`, shuffled within each of the `strata`.
+
+    Rows of one of the `units` move together: each unit takes the outcomes of another of about its
+    size, in a random order, and repeats or drops some if the sizes differ.
+    """
+    rng, size = np.random.default_rng(seed), len(outcomes)
+    units = np.arange(size) if units is None else in_order_of_appearance(units * size + strata)
+    sizes, stratum = np.bincount(units), np.zeros(units.max(initial=-1) + 1, int)
+    stratum[units] = strata
+    by_size = np.lexsort((sizes, stratum))
+    block = np.empty_like(by_size)
+    if len(sizes) == size:
+        block = stratum
+    else:
+        block[by_size] = np.arange(len(sizes)) // _ALIKE + stratum[by_size]
+    places, starts = np.argsort(block, kind="stable"), sizes.cumsum() - sizes
+    members = np.argsort(units, kind="stable")
+    turn, donor = np.empty(size, int), np.empty_like(places)
+    turn[members] = np.arange(size) - starts[units[members]]
+    while True:
         check_time()
-        outcomes = np.empty_like(casebase.outcomes)
-        outcomes[places] = casebase.outcomes[np.argsort(group + rng.random(len(group)))]
-        found.append(conflicts(outcomes))
-        allowed -= found[-1] <= observed
-        if len(found) == _QUICK and min(found) > observed:
+        donor[places] = np.argsort(block + rng.random(len(sizes)))
+        dealt = members if len(sizes) == size else np.argsort(units + rng.random(size))
+        yield outcomes[dealt[starts[donor[units]] + turn % sizes[donor[units]]]]
+
+
+def _beats(
+    count: Counter, outcomes: Array, shuffles: Iterator[Array], allowed: int
+) -> tuple[bool, float]:
+    """Say whether no more than `allowed` of the `shuffles` do as well as the real `outcomes`, and
+    give their average of conflicts. It stops early if none of the first ones does.
+
+    Each is scored by how far its conflicts fall below its own expectation. The bare count would
+    favour a shuffle whose directions leave nothing to compare.
+    """
+
+    def score(conflicts: int, expected: float) -> float:
+        return float((expected - conflicts) / (expected + 1) ** 0.5)
+
+    observed, found, lucky = score(*count(outcomes)), list[int](), 0
+    for shuffle in shuffles:
+        conflicts, expected = count(shuffle)
+        found.append(conflicts)
+        lucky += score(conflicts, expected) >= observed - 1e-9
+        if lucky > allowed or (len(found) == _QUICK and not lucky):
             break
-    return allowed >= 0, float(np.mean(found))
+    return lucky <= allowed, float(np.mean(found))
+
+
+def _drawn(casebase: Casebase) -> tuple[Array, Array | None]:
+    """Return the rows in a seeded order, and the cluster of each in that order."""
+    found = clusters(casebase)
+    rows = shuffled_rows(casebase, [found.codes] if found else [])
+    return rows, found and in_order_of_appearance(found.codes[rows])
 
 
 @checking_types
 def chance(precedent: Reasoner) -> Chance:
-    """How the cases of a `precedent` compare with seeded shuffles of their outcomes. Directions
-    that were learned are learned afresh in each, and reasons are left out."""
+    """Compare the cases of a `precedent` with seeded shuffles of their outcomes. Directions that
+    were learned are learned afresh in each, clusters move together, and reasons are left out."""
     precedent.require("precedents", "a comparison with chance")
     casebase, size = precedent.casebase, len(precedent.casebase)
     part, scale = counted_part(casebase)
@@ -119,16 +159,24 @@ def chance(precedent: Reasoner) -> Chance:
     if casebase.solved:  # each shuffle would need a search of its own
         return found
     plain = replace(casebase, origin=replace(casebase.origin, reasons={}))
-    rows = max(_FEW, int(size * (_TELLING / max(found.expected_pairs, 1e-9)) ** 0.5))
+    few = max(_FEW, int(size * (_TELLING / max(found.expected_pairs, 1e-9)) ** 0.5))
     # Chance passes the quick test 2% of the time and the next 3%; or the only one under 5%.
     tests = (
-        [(rows, _QUICK, 0), (SAMPLED, _FULL, 5)]
-        if 2 * rows < min(size, SAMPLED)
+        [(few, _QUICK, 0), (SAMPLED, _FULL, 5)]
+        if 2 * few < min(size, SAMPLED)
         else [(SAMPLED, _FULL, _LUCKY)]
     )
-    for rows, shuffles, allowed in tests:
-        tried = sampled(plain, rows).unlearned()
-        better, average = _shuffled(tried, shuffles, allowed)
+    rows, units = _drawn(casebase)
+    for most, number, allowed in tests:
+        tried = narrowed(plain, rows[:most]).unlearned()
+        within = tried.within and tried.ranks[:, tried.vocabulary.index(tried.within)]
+        strata = (
+            np.zeros(len(tried), int) if tried.within is None else in_order_of_appearance(within)
+        )
+        shuffles = _shuffles(
+            tried.outcomes, strata, None if units is None else units[:most], number
+        )
+        better, average = _beats(_counter(tried), tried.outcomes, islice(shuffles, number), allowed)
         if better:
             break
     whole = len(tried) == size
@@ -140,24 +188,29 @@ def chance(precedent: Reasoner) -> Chance:
     )
 
 
+def _equal_pairs(keys: Array) -> int:
+    sizes = np.unique(keys, return_counts=True)[1]
+    return int(sizes @ (sizes - 1)) // 2
+
+
 def chance_of_twins(reasoner: Reasoner) -> Chance:
-    """The same for a `reasoner` whose cases conflict only if it cannot tell them apart."""
-    kinds, outcomes = reasoner.kinds, reasoner.casebase.outcomes
-
-    def pairs(keys: Array) -> int:
-        sizes = np.unique(keys, return_counts=True)[1]
-        return int(sizes @ (sizes - 1)) // 2
-
-    alike, size = pairs(kinds), len(outcomes)
-    found = Chance(alike, alike * (1 - pairs(outcomes) / max(1, size * (size - 1) // 2)), None)
+    """Do the same for a `reasoner` whose cases conflict only if it cannot tell them apart."""
+    casebase, size = reasoner.casebase, len(reasoner.casebase)
+    alike = _equal_pairs(reasoner.kinds)
+    found = Chance(alike, 2 * alike * _share_opposed(casebase), None)
     if reasoner.settings().get("thresholds"):  # these may have been fitted to the outcomes
         return found
-    twinned, rng = np.flatnonzero(np.bincount(kinds)[kinds] > 1), np.random.default_rng(0)
-    rows = rng.permutation(twinned)[:SAMPLED]
-    keys, lucky = kinds[rows].astype(int) * len(reasoner.vocabulary.outcomes), 0
-    agreeing = pairs(keys + outcomes[rows])
-    for _ in range(_FULL):
-        check_time()
-        lucky += pairs(keys + rng.choice(outcomes, len(rows), replace=False)) >= agreeing
-    sample = len(rows) if len(rows) < len(twinned) else None
-    return replace(found, better_than_chance=lucky <= _LUCKY, sample=sample)
+    rows, units = _drawn(casebase)
+    twinned = np.bincount(reasoner.kinds)[reasoner.kinds[rows]] > 1
+    used = np.flatnonzero(twinned)[:SAMPLED] if size > SAMPLED else np.arange(size)
+    kinds, outcomes = reasoner.kinds[rows[used]].astype(int), casebase.outcomes[rows[used]]
+    keys, compared = kinds * len(casebase.scale), _equal_pairs(kinds)
+
+    def count(outcomes: Array) -> tuple[int, float]:
+        opposed = 1 - _equal_pairs(outcomes) / max(1, len(used) * (len(used) - 1) // 2)
+        return compared - _equal_pairs(keys + outcomes), compared * opposed
+
+    shuffles = _shuffles(outcomes, 0 * used, None if units is None else units[used], 0)
+    better = bool(compared) and _beats(count, outcomes, islice(shuffles, _FULL), _LUCKY)[0]
+    sample = len(used) if len(used) < twinned.sum() else None
+    return replace(found, better_than_chance=better, sample=sample)

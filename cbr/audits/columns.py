@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bcl.errors import checking_types
-from cbr.audits.chance import counted_part
+from cbr.audits.sampling import counted_part
 from cbr.casebase import Casebase
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.forcing import Forcing
@@ -48,7 +48,7 @@ def blanks_to_look_up(precedent: Reasoner) -> list[Blank]:
     """The blanks of a `precedent` on which some possible conflict depends, most first."""
     found: Counter[tuple[int, int]] = Counter()
     for group in precedent.require("precedents", "looking up blanks").precedents.groups:
-        possible, blanks = group.possible, group.possible.blanks
+        possible, blanks = group.clashing(False), group.possible.blanks
         if blanks is None:
             continue
         strength = possible.strength

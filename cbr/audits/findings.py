@@ -21,11 +21,12 @@ def worst_opponents(reasoner: Reasoner) -> Array:
     counts = reasoner.conflict_counts
     worst = np.full(len(counts), -1)
     for group in reasoner.precedents.groups:
+        clashing = group.clashing()
         for x in (0, 1):
-            others, rows = group.side(1 - x), group.side(x)
+            others, rows = group.rows[clashing.rows[1 - x]], group.rows[clashing.rows[x]]
             ranked = np.argsort(-counts[others], kind="stable")[: np.count_nonzero(counts[others])]
             asking = np.flatnonzero(counts[rows])
-            stored, asked = group.anchors.forcing(1 - x, group.anchors.levels[x][asking])
+            stored, asked = clashing.forcing(1 - x, clashing.levels[x][asking])
             first = order.first_above(stored[ranked], asked)
             rows, found = rows[asking[first >= 0]], others[ranked[first[first >= 0]]]
             worse = (worst[rows] < 0) | (counts[found] > counts[worst[rows]])
@@ -47,12 +48,13 @@ def audit(reasoner: Reasoner, order_by: str | None = None) -> Findings:
     columns["conflicts"] = reasoner.conflict_counts.tolist()
     if casebase.blanks is not None:
         columns["possible_conflicts"] = reasoner.precedents.side_conflicts(False).sum(0).tolist()
-    for group in groups(reasoner) if reasoner.can("precedents") else ():
+    for group in groups(reasoner):
         within = group.inside, reasoner.conflict_counts[group.rows] - group.inside
         figures = {
             "{}_group": group.value,
             "conflicts_within_{}": within[0],
             "conflicts_between_{}": within[1],
+            "{}_gap": group.gap,
             "{}_leans": group.leans or "not shown",
         }
         for name, values in figures.items():

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bcl.errors import InputError, checking_types
+from bcl.syntax.observations import Observations
 from cbr.casebase import Casebase
 from cbr.reading.dates import Unordered, chronology
 from cbr.reasoners.contract import Reasoner
@@ -10,17 +11,28 @@ from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
 
-def places_in_time(casebase: Casebase, column: str) -> Array:
-    """Each case's place in time, by a `column` of its `casebase`."""
+def times(casebase: Casebase, column: str) -> tuple[Array, str]:
+    """Return each case's time, by a `column` of its `casebase`, and the name of the unit. Numbers
+    keep their own unit, and dates count in years."""
     cells = casebase.column(column)
     distinct = list(dict.fromkeys(cells))
     try:
-        time = dict(zip(distinct, chronology(distinct)))
+        moments, dated = (
+            np.array(distinct if isinstance(distinct[0], float) else chronology(distinct)),
+            False,
+        )
     except Unordered as fault:
         place = casebase.origin.place(int(casebase.positions[cells.index(fault.cell)]))
         cell = fault.cell or "blank"
         raise InputError(f"{place}: {column!r} is {cell!r}. {fault.remedy}") from None
-    return np.array([time[cell] for cell in cells], np.int32)
+    time = dict(zip(distinct, moments.tolist()))
+    unit = "year" if dated or column.casefold() == "year" else f"unit of {column}"
+    return np.array([time[cell] for cell in cells], float), unit
+
+
+def places_in_time(casebase: Casebase, column: str) -> Array:
+    """Return each case's place in time, from 0, by a `column` of its `casebase`."""
+    return np.unique(times(casebase, column)[0], return_inverse=True)[1].astype(np.int32)
 
 
 @checking_types
@@ -31,23 +43,27 @@ def history(precedent: Reasoner, order_by: str) -> Array:
     return statuses_at(precedent, places_in_time(precedent.casebase, order_by))
 
 
+def _reached(observed: Observations, x: int, levels: Array, times: Array, asked_at: Array) -> Array:
+    """Flag the `levels` that a row of side `x` forces, whose time is before they are asked."""
+    stored, asked = observed.forcing(x, levels)
+    return (
+        order.count_above(np.c_[stored, -times[observed.rows[x]]], np.c_[asked, 1 - asked_at]) > 0
+    )
+
+
 def statuses_at(precedent: Reasoner, times: Array) -> Array:
     """The `history` of a `precedent` whose cases were decided at these `times`."""
     result, forced = np.zeros((2, len(times)), int)
     for group in precedent.precedents.groups:
-        anchors, rows = group.anchors, group.rows
+        anchors, clashing, rows = group.anchors, group.clashing(), group.rows
+        when = times[rows]
         for x in (0, 1):
-            own, clashing = (
-                anchors.graded(x, group.merits(not x), anchors.outcomes),
-                group.side(1 - x),
-            )
-            counts = []
-            for levels, asking in ((own, rows), (anchors.levels[1 - x], clashing)):
-                stored, asked = anchors.forcing(x, levels)
-                earlier = np.c_[stored, -times[group.side(x)]], np.c_[asked, 1 - times[asking]]
-                counts.append(order.count_above(*earlier) > 0)
-            forced[rows] += counts[0] | (anchors.outcomes == anchors.top * (1 - x))
-            result[clashing] |= 2 * counts[1]
+            own = anchors.graded(x, group.merits(not x), anchors.outcomes)
+            at_end = anchors.outcomes == anchors.top * (1 - x)
+            forced[rows] += _reached(anchors, x, own, when, when) | at_end
+            asking = clashing.rows[1 - x]
+            opposed = _reached(clashing, x, clashing.levels[1 - x], when, when[asking])
+            result[rows[asking]] |= 2 * opposed
     result += forced == 2
     statuses: Array = np.array(["open", "forced", "forbidden", "both"])[result]
     return statuses

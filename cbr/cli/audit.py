@@ -12,6 +12,14 @@ if TYPE_CHECKING:
     from cbr.text.reply import Reply
 
 
+def _cautions(given: Inputs) -> Reply:
+    from cbr.report.verdict import cautions
+
+    reply, notes = cautions(given.reasoner)
+    given.notes += notes
+    return reply
+
+
 @o.command(
     o.file,
     o.engine,
@@ -49,15 +57,17 @@ def check(given: Inputs) -> Reply:
         result = reasoner.check(given.engine)
         reply = consistency.check(
             reasoner, result, given.most(), bool(given.limit or given.everything), not given.json
-        )
+        ).add(_cautions(given))
     if given.derivation:
         precedent = given.able("precedents", "--derivation", reasoner)
         reply.add(consistency.derivation(precedent, result, given.derivation == "latex"))
     if given.order_by:
         from cbr.audits.history import history
+        from cbr.report.groups import trends
 
         with at(given.file):
             statuses = history(reasoner, given.order_by)
+            reply.add(trends(given.reasoner, given.order_by))
         reply.add(consistency.history(reasoner.casebase, statuses, given.order_by))
     if given.output:
         from cbr.audits.findings import audit
@@ -120,7 +130,7 @@ def summary(given: Inputs) -> Reply:
     """What is in the casebase?"""
     from cbr.report.summary import summary
 
-    return summary(given.reasoner, given.most(5)).add(given.directions_used())
+    return summary(given.reasoner, given.most(5)).add(_cautions(given)).add(given.directions_used())
 
 
 @o.command(

@@ -114,5 +114,5 @@ def blanks(section: Section, subject: Subject) -> None:
 def gaps(section: Section, subject: Subject) -> None:
     """How far apart the grades of conflicting decisions are."""
     if subject.counted:
-        section.meaning = "A gap is the number of grades between two decisions in conflict."
+        section.meaning = "A conflict matters more, the further apart its two outcomes are."
         section.say(audit.gaps(subject.reasoner, subject.comparable, subject.repaired))

@@ -19,13 +19,13 @@ from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.trained.model import Held, hold
 from cbr.report.model import model_name
-from cbr.report.verdict import limits
+from cbr.report.verdict import cautions, limits
 from cbr.text.blocks import Block, Forewarning
 from cbr.text.reply import attempt
 from cbr.text.words import outcome_column
 from solvers.runtime.limits import progress
 
-_FIRST = "Chance", "Explained by"  # the findings that say how much the verdict matters
+_FIRST = "Caution", "Chance", "Explained by"  # the findings that say how much the verdict matters
 
 
 def _sections(subject: Subject) -> Iterator[Section]:
@@ -34,7 +34,7 @@ def _sections(subject: Subject) -> Iterator[Section]:
         "Repair": audits.repairs,
         "Groups": groups.groups,
         "Time": periods.time,
-        "Gaps": audits.gaps,
+        "Distances": audits.gaps,
         "Blanks": audits.blanks,
         "Properties": model.properties,
         "Rules": model.rules,
@@ -76,10 +76,10 @@ def _notes(subject: Subject, overview: Section) -> list[Block]:
     """The small print of the first screen. What the verdict misleads without is a finding."""
     left_out = limits(subject.reasoner)
     opposite = len(left_out.data.get("opposite_directions", ()))  # these come first
-    own = attempt(subject.wording.notes) or []
-    cautions = [*left_out.blocks[:opposite], *(n for n in own if isinstance(n, Forewarning))]
-    overview.findings += [Finding("Caution", n, True) for n in cautions if isinstance(n, str)]
-    return [n for n in (verdict.terms(subject), *left_out.blocks, *own) if n not in cautions]
+    own = [*cautions(subject.reasoner)[1], *(attempt(subject.wording.notes) or [])]
+    marked = [*left_out.blocks[:opposite], *(n for n in own if isinstance(n, Forewarning))]
+    overview.findings += [Finding("Caution", n, True) for n in marked if isinstance(n, str)]
+    return [n for n in (verdict.terms(subject), *left_out.blocks, *own) if n not in marked]
 
 
 def page(subject: Subject, asked: Sequence[Asked] = (), held: Held | None = None) -> str:

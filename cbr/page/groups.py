@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from cbr.audits.groups import grouped, protected_columns
+from cbr.audits.grouping import group_columns, grouped
 from cbr.page.charts import outcome_bands, percent
 from cbr.page.columns import Column
 from cbr.page.section import Bar, Chart, Finding, Section
 from cbr.page.subject import Subject
-from cbr.report.audit import by_groups
+from cbr.report.groups import by_groups
 from cbr.text.blocks import Text
 from cbr.text.words import count
 
@@ -47,28 +47,16 @@ def groups(section: Section, subject: Subject) -> None:
     """Each group's outcomes, and whether it leans."""
     reasoner, casebase = subject.reasoner, subject.casebase
     columns = []
-    for name in dict.fromkeys([*protected_columns(casebase), *casebase.by]):
+    for name in group_columns(casebase):
         values, places = grouped(casebase, name)
         columns.append(Column(name, "group", values, places + 1))
     if not columns:
         return
     subject.columns += [column for column in columns if column.name not in casebase.vocabulary]
-    section.meaning = (
-        "A group leans if it gets an outcome more often than the merits of its cases"
-        " explain, compared with all the other groups together. The"
-        " merits are the columns that were compared."
-    )
-    if not reasoner.can("precedents"):
-        text = (
-            f"Not tested for leaning: that takes the reason or result model, not {reasoner.title}."
-        )
-        section.findings.append(Finding("Groups", text))
-        section.blocks += [text, *(_chart(subject, column, {}) for column in columns)]
-        return
-    tables, leaning = by_groups(reasoner, _SHOWN)
-    none = "No group is shown to lean, that is, to fare otherwise than its merits explain."
-    text = Text(" ").join(leaning) if leaning else f"{none} That does not prove fairness."
-    section.findings.append(Finding("Groups", text, bool(leaning)))
+    section.meaning = "The merits are the columns that were compared."
+    tables, findings = by_groups(reasoner, _SHOWN)
+    leaning = any(group["leans"] for group in tables.data.get("groups", ()))
+    section.findings.append(Finding("Groups", Text(" ").join(findings), leaning))
     for column in columns:
         own = (g for g in tables.data.get("groups", ()) if g["column"] == column.name)
         leans = {group["value"]: group["leans"] for group in own if group["leans"]}

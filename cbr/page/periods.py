@@ -11,6 +11,8 @@ from cbr.page.columns import Column
 from cbr.page.section import Bar, Chart, Finding, Section
 from cbr.page.subject import Subject
 from cbr.report import consistency
+from cbr.report.groups import trends
+from cbr.text.blocks import Text
 from cbr.text.words import count
 from solvers.dominance.bitsets import Array
 
@@ -61,6 +63,11 @@ def time(section: Section, subject: Subject) -> None:
         subject.columns.append(moment)
     if period is not moment:
         subject.columns.append(period)
+    trend = trends(reasoner, name)
+    shown = any(entry["shown"] for entry in trend.data["trends"])
+    lines = (line for line in trend.blocks if isinstance(line, str))
+    section.findings.append(Finding("Trend", Text(" ").join(lines), shown))
+    section.say(trend)
     if not reasoner.can("precedents"):
         opposed = subject.result.counts > 0
         parts = {("in a conflict", "bad"): opposed, ("in no conflict", "plain"): ~opposed}

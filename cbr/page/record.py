@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 
 import cbr
-from cbr.audits.groups import protected_columns
+from cbr.audits.grouping import protected_columns
 from cbr.page.section import Section
 from cbr.page.subject import Subject
 from cbr.reasoners.trained.model import Held

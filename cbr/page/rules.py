@@ -73,6 +73,7 @@ def _precedent(forcing: Forcing) -> dict[str, Any]:
         "within": None if within is None else forcing.vocabulary.index(within),
         "groups": [_group(forcing, group) for group in forcing.groups],
         "anchors": dict(_anchors(forcing)),
+        "tolerated": packed(forcing.casebase.tolerated()) if forcing.casebase.tolerance else None,
     }
 
 

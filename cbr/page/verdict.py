@@ -7,7 +7,7 @@ from cbr.page.charts import outcome_bands, percent
 from cbr.page.section import Bar, Chart, Finding, Section, Tone
 from cbr.page.subject import Subject
 from cbr.reasoners.conflicts import Twins
-from cbr.report.verdict import against_chance, compares_few, no_rule, relearned_pairs
+from cbr.report.verdict import against_chance, doubt, no_rule
 from cbr.text.numbers import average
 from cbr.text.words import count
 
@@ -36,12 +36,10 @@ def terms(subject: Subject) -> str:
 def _chance_chart(found: Chance, pairs: int, twins: bool) -> Chart:
     ordered = "in which one case is at least as strong as the other in every respect"
     which = "with the same features" if twins else ordered
-    figures = {"With the outcomes shuffled": found.expected_pairs}
-    if (relearned := relearned_pairs(found)) is not None:
-        figures["Shuffled, and directions learned anew"] = relearned
     longest = max(pairs, found.expected_pairs) or 1
-    bars = [Bar(label, [0, n / longest], average(n, pairs)) for label, n in figures.items()]
-    luck = ": some shuffles have as few conflicts" if found.better_than_chance is False else ""
+    expected = found.expected_pairs
+    bars = [Bar("With the outcomes shuffled", [0, expected / longest], average(expected, pairs))]
+    luck = ": some shuffles do as well" if found.better_than_chance is False else ""
     sample = f" Chance was tested on a sample of {found.sample:,} cases." if found.sample else ""
     return Chart(
         "Pairs of decisions in conflict",
@@ -81,9 +79,8 @@ def _chance_finding(found: Chance, subject: Subject) -> Finding:
             f" outcomes dealt at random would give about {average(found.expected_pairs, pairs)}."
         )
         return Finding("Chance", text)
-    few = " Too few cases can be compared." if compares_few(found, len(subject.casebase)) else ""
-    text = f"No better than chance. {no_rule(found, pairs)}"
-    return Finding("Chance", text + few, True)
+    text = f"{doubt(found, pairs, len(subject.casebase)).capitalize()}. {no_rule(found)}"
+    return Finding("Chance", text, True)
 
 
 def overview(section: Section, subject: Subject) -> None:

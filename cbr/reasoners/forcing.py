@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -41,13 +42,18 @@ def anchors(casebase: Casebase) -> Array:
     return ranks
 
 
-def _observed(casebase: Casebase, model: str, surely: bool = True) -> Observations:
+def _observed(
+    casebase: Casebase, model: str, tolerated: Array | None = None
+) -> tuple[Observations, Observations]:
+    """Return what the cases force surely, and what they might force if the blanks were filled."""
     ranks, blanks = casebase.ranks, casebase.blanks
     if model == "reason":
         ranks = anchors(casebase)
         if blanks is not None and ranks is not casebase.ranks:  # a reason drops blank factors too
             blanks = blanks & (anchors(replace(casebase, ranks=casebase.ranks | blanks)) > 0)
-    return Observations(casebase.vocabulary, ranks, casebase.outcomes, blanks, surely)
+    observed = partial(Observations, casebase.vocabulary, ranks, casebase.outcomes, blanks)
+    sure = observed(True, tolerated)
+    return sure, sure if blanks is None else observed(False, tolerated)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,15 +66,21 @@ class Group:
     learned: list[Direction]
     anchors: Observations
     possible: Observations  # what they might force, were the blanks filled
+    tolerant: tuple[Observations, Observations]  # those two, with ceilings raised by the tolerance
 
     @classmethod
     def of(
         cls, casebase: Casebase, model: str, rank: int | None, rows: Array, learned: list[Direction]
     ) -> "Group":
         """Return the group of these `rows`, whose `casebase` has a direction for every feature."""
-        sure = _observed(casebase, model)
-        possible = sure if casebase.blanks is None else _observed(casebase, model, False)
-        return cls(rank, rows, casebase, learned, sure, possible)
+        exact = _observed(casebase, model)
+        tolerant = _observed(casebase, model, casebase.tolerated()) if casebase.tolerance else exact
+        return cls(rank, rows, casebase, learned, *exact, tolerant)
+
+    def clashing(self, surely: bool = True) -> Observations:
+        """Return the observations that break 2Mon just where two cases conflict: `surely`, or else
+        for some filling of the blanks."""
+        return self.tolerant[not surely]
 
     def strength(self, ranks: Array, whole: Casebase) -> Array:
         """The levels of strength in this group of `ranks` from the `whole` casebase."""
@@ -221,7 +233,7 @@ class Forcing:
 
     @property
     def consistent(self) -> bool:
-        """Is there no conflict?"""
+        """Whether no situation is forced both ways. A tolerance has no part in that."""
         return not any(group.anchors.opposed.any() for group in self.groups)
 
     def _members(self, ranks: Array, group: Group) -> Array:
@@ -268,7 +280,7 @@ class Forcing:
     def opposing(self, surely: bool = True) -> list[tuple[Array, Array]]:
         """The rows and levels of the ceilings, then of the floors. A floor conflicts with the
         ceilings at or above it: `surely`, or else for some filling of the blanks."""
-        parts = [(g.rows, g.anchors if surely else g.possible) for g in self.groups]
+        parts = [(g.rows, g.clashing(surely)) for g in self.groups]
         return [
             (
                 np.concatenate([np.zeros(0, int), *(rows[own.rows[x]] for rows, own in parts)]),
@@ -281,7 +293,7 @@ class Forcing:
         """Return observations on two outcomes, for all groups at once, that break 2Mon exactly if
         some cases conflict: `surely`, or else for some filling of the blanks."""
         if len(self.groups) == 1:
-            return (self.groups[0].anchors if surely else self.groups[0].possible).two_sided
+            return self.groups[0].clashing(surely).two_sided
         (_, ceilings), (_, floors) = self.opposing(surely)
         return two_sided(ceilings, floors)
 
@@ -292,14 +304,14 @@ class Forcing:
 
     def count_pairs(self) -> int:
         """The number of certain conflicts."""
-        return sum(int(group.anchors.opposed.sum()) for group in self.groups)
+        return sum(int(group.clashing().opposed.sum()) for group in self.groups)
 
     def side_conflicts(self, surely: bool = True) -> Array:
         """Each row's conflicts as the stronger case, then as the one with the higher outcome:
         `surely`, or else for some filling of the blanks."""
         counts = np.zeros((2, len(self.casebase)), int)
         for group in self.groups:
-            own = group.anchors if surely else group.possible
+            own = group.clashing(surely)
             for x in (0, 1):
                 counts[x, group.rows[own.rows[x]]] = own.conflicts[x]
         return counts
@@ -310,7 +322,7 @@ class Forcing:
     def opponents(self, row: int, surely: bool = True) -> Array:
         """The rows in conflict with this `row`: `surely`, or for some filling of the blanks."""
         (group, at), found = self._place(row), [np.zeros(0, int)]
-        anchors = group.anchors if surely else group.possible
+        anchors = group.clashing(surely)
         for x in (0, 1):
             place = np.searchsorted(anchors.rows[x], at)
             if at in anchors.rows[x][place : place + 1]:

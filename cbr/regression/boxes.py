@@ -21,7 +21,9 @@ def _best_condition(column: Array, target: Array, size: int) -> tuple[float, int
     below = np.array([np.bincount(column, weights, BINS).cumsum() for weights in (None, target)])
     counts, sums = np.stack([below, below[:, -1:] - below], axis=1)
     enough = (counts >= _FEWEST) & (counts <= size - _FEWEST)
-    gains = np.where(enough, np.maximum(sums, 0) ** 2 / np.maximum(counts * (1 - counts / size), 1), 0)
+    gains = np.where(
+        enough, np.maximum(sums, 0) ** 2 / np.maximum(counts * (1 - counts / size), 1), 0
+    )
     above, last = divmod(int(gains.round(9).argmax()), BINS)
     return float(gains[above, last]), last, bool(above)
 

@@ -94,8 +94,8 @@ def _standardised(columns: Sequence[Array], size: int) -> Array:
     return scaled
 
 
-class TooManyTerms(Exception):
-    """The controls have more values than an additive model can take."""
+class NoEstimate(Exception):
+    """The table cannot give an estimate. The message says why, as a clause."""
 
 
 class Additive:
@@ -115,7 +115,7 @@ class Additive:
             first, second = np.triu_indices(ranks.shape[1], 1)
             blocks.append(sparse.csr_array(ranks[:, first] * ranks[:, second]))
         if sum(block.shape[1] for block in blocks) > MAX_TERMS:
-            raise TooManyTerms
+            raise NoEstimate(f"the other columns have more than {MAX_TERMS:,} values between them")
         self._terms = sparse.hstack(blocks, format="csr")
         gram = (self._terms.T @ self._terms).toarray()
         scale = 1 / np.sqrt(np.maximum(gram.diagonal(), _NULL))

@@ -9,13 +9,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cbr.regression.controls import Additive, Control, indicators
+from cbr.regression.controls import Additive, Control, NoEstimate, indicators
 from cbr.regression.intervals import Estimate, Noise
 from cbr.regression.selection import selected
 from solvers.dominance.bitsets import Array
 
 _OVERLAP = 0.1  # of a cause's variance, which the controls must leave for a comparison
 _FEWEST = 8  # cases beyond the number of terms
+TOO_FEW = "there are too few independent cases"
+DETERMINED = "the other columns all but determine it"
+
+
+def _slope(noise: Noise, cause: Array) -> Estimate:
+    (found,) = noise.slopes(cause, np.zeros(len(cause), int), 1)
+    if found is None:
+        raise NoEstimate(TOO_FEW)
+    return found
 
 
 @dataclass(frozen=True)
@@ -26,29 +35,33 @@ class Effect:
     cause: Array
     noise: Noise
 
-    def overall(self) -> Estimate | None:
+    def overall(self) -> Estimate:
         """Estimate the change in the outcome for one unit of the cause."""
-        return self.noise.slope(self.cause)
+        return _slope(self.noise, self.cause)
 
     def within(self, segments: Array, count: int) -> list[Estimate | None]:
         """Estimate the same in each of `count` `segments` of the cases."""
         return self.noise.slopes(self.cause, segments, count)
 
-    def trend(self, time: Array) -> Estimate | None:
+    def trend(self, time: Array) -> Estimate:
         """Estimate how that change itself changes for one unit of `time`."""
         weights = self.cause**2
         moving = self.cause * (time - weights @ time / weights.sum())
-        return self.noise.without(self.cause).slope(moving)
+        return _slope(self.noise.without(self.cause), moving)
 
 
 class Adjusted:
     """An `outcome`, with its model on some `controls`. Cases with the same number in `clusters`
-    are not independent."""
+    are not independent. Whatever the cases cannot tell raises `NoEstimate`."""
 
     def __init__(self, outcome: Array, controls: Sequence[Control], clusters: Array | None) -> None:
+        if not len(outcome) or outcome.min() == outcome.max():
+            raise NoEstimate("all cases have the same outcome")
         self.outcome, self.clusters = outcome, clusters
         self._members = None if clusters is None else indicators(clusters)
         self._additive = Additive(controls, len(outcome))
+        if len(outcome) - self._additive.rank < _FEWEST:
+            raise NoEstimate("there are too few cases for so many columns")
         self._fit = selected(self._additive, outcome, self._members)
         self._terms = self._additive.rank + self._fit.terms.shape[1]
 
@@ -58,28 +71,25 @@ class Adjusted:
         found: Array = self.outcome - self._fit.residuals
         return found
 
-    @property
-    def has_cases_to_spare(self) -> bool:
-        """Whether there are enough cases, beyond the model's terms, to estimate anything."""
-        return len(self.outcome) - self._terms >= _FEWEST
-
     def _overlaps(self, left: Array | float, whole: Array | float, terms: int) -> Array:
         """Say whether enough of a cause's sum of squares is `left`. Each term takes its share even
         of a cause that it has nothing to do with."""
         return np.asarray(left > _OVERLAP * whole * (1 - terms / len(self.outcome)) + 1e-9)
 
-    def effect(self, cause: Array) -> Effect | None:
-        """Give a `cause` its own model. Return None if the controls all but determine it."""
+    def effect(self, cause: Array) -> Effect:
+        """Give a `cause` its own model, and remove the controls from it and from the outcome."""
+        if cause.min() == cause.max():
+            raise NoEstimate("it has only one value")
         own = selected(self._additive, cause, self._members)
         both = self._fit.extended(own.terms)
         left, terms = both.beyond(own.residuals), self._additive.rank + both.terms.shape[1]
         if not self._overlaps(left @ left, cause.var() * len(cause), terms):
-            return None
+            raise NoEstimate(DETERMINED)
         return Effect(left, Noise(self.outcome, both.residuals, terms, self.clusters))
 
-    def screened(self, groups: Array, count: int) -> list[Estimate | None]:
+    def screened(self, groups: Array, count: int) -> list[Estimate | str]:
         """Estimate the effect of each of `count` `groups` against the rest, all at once, with only
-        the terms that were chosen for the outcome."""
+        the terms that were chosen for the outcome. Where there is no estimate, give the reason."""
         members, sizes = indicators(groups), np.bincount(groups, minlength=count)
         explained = np.r_[self._additive.coordinates(members), self._fit.terms.T @ members]
         left = sizes.astype(float)
@@ -88,6 +98,6 @@ class Adjusted:
         noise = Noise(self.outcome, self._fit.residuals, self._terms, self.clusters)
         means = noise.slopes(np.ones(len(groups)), groups, count)
         return [
-            mean.inflated(size / own) if mean and enough else None
+            TOO_FEW if mean is None else mean.inflated(size / own) if enough else DETERMINED
             for mean, size, own, enough in zip(means, sizes, left.tolist(), overlapping)
         ]

@@ -46,10 +46,22 @@ class Estimate:
         error = max(self.model_error, self.robust_error)
         return self.margin(level) + NormalDist().inv_cdf(_POWER) * error
 
+    def negated(self) -> "Estimate":
+        """Return the estimate of the opposite difference."""
+        return replace(self, value=-self.value)
+
     def inflated(self, factor: float) -> "Estimate":
         """Return the estimate for a cause of which controls explain all but 1 / `factor`."""
         errors = {key: vars(self)[key] * factor**0.5 for key in ("model_error", "robust_error")}
         return replace(self, value=self.value * factor, **errors)
+
+
+def interval(estimate: Estimate | None) -> tuple[float | None, float | None, float | None]:
+    """Return an `estimate`'s value and the two ends of its 95% interval, if there is one."""
+    if estimate is None:
+        return None, None, None
+    margin = estimate.margin()
+    return estimate.value, estimate.value - margin, estimate.value + margin
 
 
 def p_of_differing(estimates: list[Estimate]) -> float:
@@ -126,7 +138,3 @@ class Noise:
         freedom = np.clip(cases - 1, 1, self.freedom)
         rows = np.c_[values, errors.T, freedom].tolist()
         return [Estimate(*row) if n >= _FEWEST else None for row, n in zip(rows, cases.tolist())]
-
-    def slope(self, cause: Array) -> Estimate | None:
-        """Estimate the same over all the cases."""
-        return self.slopes(cause, np.zeros(len(cause), int), 1)[0]

@@ -19,7 +19,7 @@ from solvers.runtime.limits import check_time
 _ROUNDS = 8
 _SHORTLIST = 12  # products that are tried exactly in each round
 _MOST_SEARCHED = 200  # parts; of more, those that go most with the target
-_CASES_A_TERM = 20
+_CASES_A_TERM, _CASES_A_KNOT = 20, 100
 _LINK_KNOTS = np.array([0.5, 0.2, 0.8, 0.35, 0.65, 0.07, 0.93])  # quantiles, in order of use
 
 
@@ -53,7 +53,7 @@ def _unit(columns: Array) -> Array:
 
 def _link(fitted: Array) -> Array:
     """Return hinges of the `fitted` values, by which a sum can level off as a probability does."""
-    knots = np.quantile(fitted, _LINK_KNOTS[: min(len(fitted) // 60, len(_LINK_KNOTS))])
+    knots = np.quantile(fitted, _LINK_KNOTS[: len(fitted) // _CASES_A_KNOT])
     hinges: Array = np.maximum(fitted[:, None] - knots, 0)
     return hinges[:, hinges.max(axis=0, initial=0) > 1e-9 * np.abs(fitted).max()]
 
@@ -71,7 +71,9 @@ def _shortlist(parents: Array, parts: Array, residuals: Array) -> Array:
     return products
 
 
-def _chosen(fit: Fit, candidates: Array, clusters: sparse.csr_array | None, bar: float) -> list[int]:
+def _chosen(
+    fit: Fit, candidates: Array, clusters: sparse.csr_array | None, bar: float
+) -> list[int]:
     """Return the `candidates` that forward selection takes, while their squared t passes a
     `bar`."""
     left, residuals, chosen = fit.beyond(candidates), fit.residuals, list[int]()
@@ -118,6 +120,7 @@ def selected(additive: Additive, target: Array, clusters: sparse.csr_array | Non
         candidates = additive.residuals(products)
         if not (chosen := _chosen(fit, candidates, clusters, bar)):
             break
-        fit = linked(fit.extended(candidates[:, chosen]))
+        fit = fit.extended(candidates[:, chosen])
+        fit = linked(fit) if size >= _CASES_A_KNOT * len(_LINK_KNOTS) else fit
         parents = np.c_[parents, products[:, chosen] * np.sqrt(size)]
     return fit

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bcl.space.vocabulary import Situation
-from cbr.audits.groups import twins
+from cbr.audits.grouping import twins
 from cbr.casebase import Casebase
 from cbr.reasoners.contract import Reasoner
 from cbr.report.model import model_name

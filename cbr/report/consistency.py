@@ -11,7 +11,7 @@ from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
 from cbr.reasoners.precedent.model import Precedent
 from cbr.reasoners.precedent.sides import Sides
-from cbr.report import audit
+from cbr.report import audit, groups
 from cbr.report.model import directions
 from cbr.report.verdict import verdict
 from cbr.text.blocks import Block, Heading, Items, Verbatim, hint
@@ -85,7 +85,7 @@ def check(
 ) -> Reply:
     """`chosen` says that the user set the limit, and wants that many conflicts explained."""
     (reply, pairs, stopped), casebase = figures(result, limit), reasoner.casebase
-    by_groups, leaning = audit.by_groups(reasoner, limit and max(limit, 20))
+    by_groups, leaning = groups.by_groups(reasoner, limit and max(limit, 20))
     reply.add(verdict(reasoner, result)).blocks += leaning
     reply.add(wording(reasoner).check(result)).add(by_groups)
     reply.add(audit.gaps(reasoner, *map(reply.data.get, ("comparable_pairs", "smallest_repair"))))

@@ -5,10 +5,11 @@ import numpy as np
 from cbr.audits.repair import repair
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
-from cbr.report import audit
+from cbr.report import audit, groups
 from cbr.report.model import model_name
 from cbr.report.verdict import verdict
 from cbr.text.blocks import Heading
+from cbr.text.numbers import exact
 from cbr.text.reply import Reply
 from cbr.text.words import (
     cite,
@@ -64,7 +65,11 @@ def summary(reasoner: Reasoner, limit: int | None) -> Reply:
     casebase, outcomes = reasoner.casebase, reasoner.vocabulary.outcomes
     tally = dict(zip(outcomes, np.bincount(casebase.outcomes, minlength=len(outcomes)).tolist()))
     split = ", ".join(f"{number:,} {outcome(casebase, label)}" for label, number in tally.items())
-    split = split if len(outcomes) <= 12 else f"in {len(outcomes):,} grades"
+    if casebase.has_amounts:
+        low, high = map(exact, casebase.scale[[0, -1]].tolist())
+        split = f"{outcome_column(casebase)} from {low} to {high}"
+    elif len(outcomes) > 12:
+        split = f"in {len(outcomes):,} grades"
     title = (
         f"{count(len(casebase), 'case')} ({split}) and"
         f" {count(len(reasoner.vocabulary), 'feature')}, in {model_name(reasoner)}."
@@ -73,7 +78,7 @@ def summary(reasoner: Reasoner, limit: int | None) -> Reply:
         {"cases": len(casebase), "features": len(reasoner.vocabulary), "outcomes": tally}, [title]
     )
     if reasoner.can("repair"):
-        (by_groups, leaning), result = audit.by_groups(reasoner, most), reasoner.check()
+        (by_groups, leaning), result = groups.by_groups(reasoner, most), reasoner.check()
         result.require_counts()
         found = verdict(reasoner, result)
         reply.add(Reply(found.data | {"consistent": result.result}, found.blocks + leaning))
@@ -81,6 +86,9 @@ def summary(reasoner: Reasoner, limit: int | None) -> Reply:
         repaired = len(casebase) - reply.data["cases_left_after_repair"]
         reply.add(audit.gaps(reasoner, found.data.get("comparable_pairs"), repaired))
         reply.add(audit.deciding_columns(reasoner, most)).add(audit.blanks(reasoner, limit))
+    else:
+        by_groups, leaning = groups.by_groups(reasoner, most)
+        reply.add(Reply({}, leaning)).add(by_groups)
     words = wording(reasoner)
     structure = words.structure(limit)
     if structure.blocks:

@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from dataclasses import asdict
+from shlex import quote
 
 from bcl.errors import listing
 from cbr.audits.chance import Chance, chance, chance_of_twins
-from cbr.audits.groups import protected_columns
+from cbr.audits.clusters import clusters
+from cbr.audits.grouping import protected_columns
+from cbr.audits.leaks import leaks
 from cbr.audits.repair import repair
 from cbr.reasoners.answers import Consistency
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.directions import Direction, direction_text
 from cbr.reasoners.fitting import wording
-from cbr.text.blocks import Meaning, hint
-from cbr.text.numbers import average
+from cbr.text.blocks import Forewarning, Meaning, hint
+from cbr.text.numbers import average, percent
 from cbr.text.reply import Reply, attempt, status_of
 from cbr.text.words import (
     count,
@@ -22,15 +25,9 @@ from cbr.text.words import (
 
 # Cases in conflict, beyond which the repair is left to `cbr repair`; a stated limit.
 REPAIRED = 20_000
-_SEEMING = 2  # times as many conflicts, which a reader takes for a clear difference; a guess
-_FEWER = 0.9  # of the shuffles' conflicts, below which relearning is worth a mention; a guess
+_LISTED = 60  # compared columns: a few lines
+_FEWER = 0.9  # of the conflicts of chance, below which a reader sees a difference; a guess
 _PAIRS_A_CASE = 5  # that can be compared, below which a failed test is put down to that; a guess
-
-
-def relearned_pairs(found: Chance) -> float | None:
-    """The conflicts of shuffles that learn their own directions, where that makes them fewer."""
-    pairs = found.shuffled_pairs
-    return pairs if pairs is not None and pairs < _FEWER * found.expected_pairs else None
 
 
 def compares_few(found: Chance, cases: int) -> bool:
@@ -38,17 +35,21 @@ def compares_few(found: Chance, cases: int) -> bool:
     return found.comparable_pairs < _PAIRS_A_CASE * cases
 
 
-def no_rule(found: Chance, pairs: int) -> str:
-    """Why `pairs` in conflict are no better than chance. That needs more words where the average
-    shuffle seems to say otherwise."""
+def doubt(found: Chance, pairs: int, cases: int) -> str:
+    """Word a failed test against chance, of so many `cases` with `pairs` in conflict. It is called
+    no better than chance only if its conflicts are not plainly fewer than chance gives."""
+    if pairs + 1 < _FEWER * found.expected_pairs:
+        return "not shown to be better than chance"
+    few = ", as too few cases can be compared" if compares_few(found, cases) else ""
+    return f"no better than chance{few}"
+
+
+def no_rule(found: Chance) -> str:
+    """Say what follows from a failed test against chance."""
     sample = f" (judged on a sample of {found.sample:,} cases)" if found.sample else ""
-    if found.shuffled_pairs is not None and found.shuffled_pairs > _SEEMING * max(pairs, 1):
-        return (
-            "Shuffles have far more conflicts on average, but too many have as few: the directions"
-            " that they learn can leave few pairs to compare. So the test cannot tell whether there"
-            " is a rule. Declare the directions in a schema."
-        )
-    return f"Random outcomes often do as well{sample}, so this shows no rule."
+    return (
+        f"Random outcomes do as well too often{sample}, so this shows no rule, and excludes none."
+    )
 
 
 def _chance(found: Chance, result: Consistency, twins: bool) -> list[str]:
@@ -67,14 +68,11 @@ def _chance(found: Chance, result: Consistency, twins: bool) -> list[str]:
         return [*lines, f"{fitted} can fit shuffled outcomes too."]
     if found.better_than_chance:
         return [f"{lines[0]} That is better than chance{sample}."]
-    if (relearned := relearned_pairs(found)) is not None:
-        lines.append(
-            "With directions learned from each shuffle,"
-            f" {average(relearned, result.conflict_pairs)} would."
-        )
+    if found.shuffled_pairs is not None:
+        lines.append("Directions that are learned from the outcomes lower the count by themselves.")
     few = compares_few(found, len(result.casebase))
     advice = " Too few cases can be compared: use more cases, or fewer columns." * few
-    return [*lines, no_rule(found, result.conflict_pairs) + advice]
+    return [*lines, no_rule(found) + advice]
 
 
 def _opposite(reasoner: Reasoner) -> Reply:
@@ -92,9 +90,9 @@ def _opposite(reasoner: Reasoner) -> Reply:
         if pair := next(pairs, None):
             reply.data["opposite_directions"].append(name)
             sides = (f"for {d.group}, {direction_text(d.feature, outcomes)}" for d in pair)
-            doubt = " That may be chance." if any(direction.weak for direction in pair) else ""
+            weak = " That may be chance." if any(direction.weak for direction in pair) else ""
             reply.blocks.append(
-                f"The groups use {name} in opposite directions: {'; '.join(sides)}.{doubt}"
+                f"The groups use {name} in opposite directions: {'; '.join(sides)}.{weak}"
             )
     return reply if reasoner.casebase.within else Reply()
 
@@ -109,6 +107,9 @@ def limits(reasoner: Reasoner) -> Reply:
         )
     if other := casebase.origin.not_cases:
         reply.blocks.append(f"Left out as no case: {count(other, 'row')}; the notes say which.")
+    if casebase.origin.table is not None and len(casebase.vocabulary):
+        reply.blocks.append(f"Compared: {listing(casebase.vocabulary.names, _LISTED)}.")
+        reply.data["compared"] = list(casebase.vocabulary.names)
     if protected:
         reply.blocks.append(f"Set aside as protected, and not compared: {series(protected)}.")
     if by := [name for name in casebase.by if name not in (*protected, casebase.within)]:
@@ -120,6 +121,38 @@ def limits(reasoner: Reasoner) -> Reply:
         )
     reply.data |= {"protected": protected, "dropped_rows": dropped}
     return reply
+
+
+def cautions(reasoner: Reasoner) -> tuple[Reply, list[str]]:
+    """Return the JSON keys and the notes on columns that give the outcome away, and on rows that
+    are copies of each other."""
+    casebase, notes = reasoner.casebase, list[str]()
+    found, linked = attempt(lambda: leaks(reasoner)) or [], attempt(lambda: clusters(casebase))
+    for column, share in found[:3]:
+        how = (
+            f"follows the outcome almost exactly (rank correlation {share:.2f})"
+            if casebase.vocabulary.graded
+            else f"gives the outcome away in {percent(share)} of the cases"
+        )
+        notes.append(
+            Forewarning(
+                f"By itself, {column!r} {how}. If it was recorded after the decision, it is no"
+                " merit, and it hides conflicts and gaps",
+                hint(f": leave it out with --ignore {quote(column)}"),
+                ".",
+            )
+        )
+    if linked and linked.column is None:
+        notes.append(
+            f"The {len(casebase):,} rows repeat far more than chance would have it, so the"
+            f" statistics count them as {count(linked.count, 'independent case')}. If each row is a"
+            " case of its own, number the rows in a column and name it as the cluster."
+        )
+    data = {
+        "gives_outcome_away": [leak.column for leak in found],
+        "clusters": linked and {"column": linked.column, "count": linked.count},
+    }
+    return Reply(data if casebase.origin.table is not None or linked else {}), notes
 
 
 def against_chance(reasoner: Reasoner) -> Chance | None:
@@ -142,14 +175,16 @@ def verdict(reasoner: Reasoner, result: Consistency) -> Reply:
     found = chance_of_twins(reasoner) if twins else against_chance(reasoner)
     data = {"possible_pairs": result.possible_pairs} | (asdict(found) if found else {})
     name, better = words.name(), found.better_than_chance if found else None if table else True
-    doubt = {True: "", False: "no better than chance", None: "not tested against chance"}[better]
+    caveat = "" if better else "not tested against chance"
+    if found and better is False:
+        caveat = doubt(found, result.conflict_pairs, len(result.casebase))
     extent = (
         f"{result.cases_in_conflict:,} of {cases} are in conflict, in"
         f" {count(result.conflict_pairs, 'pair')}"
     )
     if result.result:
         lines = [
-            f"{words.consistent.capitalize()} in {name}{doubt and ', but ' + doubt}:"
+            f"{words.consistent.capitalize()} in {name}{caveat and ', but ' + caveat}:"
             f" {cases}, {words.no_conflict}."
         ]
         if found and better:
@@ -159,14 +194,14 @@ def verdict(reasoner: Reasoner, result: Consistency) -> Reply:
             ]
     elif result.result is None:
         lines = [
-            f"Unknown whether it is consistent in {name}{doubt and ', and ' + doubt}:"
+            f"Unknown whether it is consistent in {name}{caveat and ', and ' + caveat}:"
             " that depends on the blanks."
         ]
     elif not result.conflict_pairs:
         lines = [f"In{words.consistent} in {name}: {cases}."]
     elif found and not twins:
         size = data["smallest_repair"] = _repair_size(reasoner, result)
-        head = f"Inconsistent in {name}{doubt and ', and ' + doubt}"
+        head = f"Inconsistent in {name}{caveat and ', and ' + caveat}"
         lines = [
             f"{head}: {extent}.",
             "It is too large to repair here"

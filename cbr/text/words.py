@@ -108,6 +108,11 @@ def outcome_column(casebase: Casebase) -> str:
     return (schema and schema.outcome_column) or "outcome"
 
 
+def grade_or_amount(casebase: Casebase) -> str:
+    """Return the word for one of many ordered outcomes."""
+    return "amount" if casebase.has_amounts else "grade"
+
+
 def outcome(casebase: Casebase, label: str | None) -> str:
     """An outcome with its column, as in “deny: yes”, unless that is only called "outcome"."""
     if label is None:

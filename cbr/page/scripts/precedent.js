@@ -43,9 +43,10 @@ function reaching(group, rows, side, surely, strengthIn) {
 }
 
 function precedentOpponents(row, surely) {
-  const group = groupOf(factsOf(row));
+  const group = groupOf(factsOf(row)), tolerated = data.rule.tolerated && unpack(data.rule.tolerated);
+  const exceeds = (one, other) => grades[one] > (tolerated ? tolerated[grades[other]] : grades[other]);
   return [0, 1].flatMap((side) => {
-    const others = group.rows.filter((other) => (side ? grades[other] > grades[row] : grades[other] < grades[row]));
+    const others = group.rows.filter((other) => (side ? exceeds(other, row) : exceeds(row, other)));
     return reaching(group, others, side, surely, (feature) => binding(group, feature, 1 - side, surely)(row));
   });
 }

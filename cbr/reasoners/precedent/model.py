@@ -109,6 +109,11 @@ class Precedent(Forcing, Reasoner):
         counts, its membership of such repairs, and the new grades of those that change."""
         from cbr.reasoners.precedent.repairing import fewest_steps, membership, nearest_grades
 
+        if self.casebase.tolerance:
+            raise InputError(
+                "amounts cannot be relabelled under a tolerance. Remove cases instead, or leave out"
+                " --tolerance."
+            )
         if not steps:
             changed, members = self.smallest_repair(cost, True)
             return changed, members, nearest_grades(self, np.flatnonzero(changed))
@@ -120,6 +125,10 @@ class Precedent(Forcing, Reasoner):
         """The reasoner on two outcomes, below a `grade` and at least it, with these directions."""
         if (number := self.vocabulary.outcome(grade)) < 1:
             raise InputError(f"every outcome is at least {grade}. Name a higher grade.")
+        if self.casebase.tolerance:
+            raise InputError(
+                "a split has two outcomes, and so no tolerance. Leave out --tolerance."
+            )
         return self.on(self.casebase.split(number))
 
     def only(self, x: int) -> Self:
@@ -159,7 +168,7 @@ class Precedent(Forcing, Reasoner):
         def decided(surely: bool, counts: Array) -> bool:
             # Each SAT solver reserves megabytes, so one takes all groups. Z3 is quicker on each.
             parts = (
-                [(g.anchors if surely else g.possible).two_sided for g in forcing.groups]
+                [g.clashing(surely).two_sided for g in forcing.groups]
                 if engine == "smt"
                 else [forcing.two_sided(surely)]
             )

@@ -17,12 +17,14 @@ from cbr.reasoners.wording import Wording
 from cbr.text.blocks import Block, Items, Meaning, Text
 from cbr.text.comparing import cells
 from cbr.text.estimates import estimated
+from cbr.text.numbers import exact
 from cbr.text.reply import Reply, attempt
 from cbr.text.words import (
     case_link,
     cite,
     columns,
     count,
+    grade_or_amount,
     listed,
     named,
     outcome,
@@ -249,13 +251,15 @@ class Words(Wording):
             " the other got it." + self._on_reasons()
         )
         if reasoner.vocabulary.graded:
+            grade, tolerance = grade_or_amount(self.casebase), self.casebase.tolerance
+            beyond = f", by more than {exact(tolerance)}" if tolerance else ""
             self.conflict = (
                 "Two cases conflict when one is at least as strong on every fact, yet got a"
-                " lower grade."
+                f" lower {grade}{beyond}."
             )
             self.open, self.torn = (
-                "the precedents allow several grades",
-                "the precedents allow no grade",
+                f"the precedents allow several {grade}s",
+                f"the precedents allow no {grade}",
             )
 
     def _on_reasons(self) -> str:
@@ -266,10 +270,12 @@ class Words(Wording):
 
     def terms(self) -> list[Block]:
         if self.casebase.vocabulary.graded:
+            grade = grade_or_amount(self.casebase)
+            exactly = " The tolerance has no part in that." if self.casebase.tolerance else ""
             return [
                 Meaning(
-                    "A precedent forces at least its grade on a case that is at least as"
-                    " strong, and at most its grade on one that is no stronger."
+                    f"A precedent forces at least its {grade} on a case that is at least as"
+                    f" strong, and at most its {grade} on one that is no stronger.{exactly}"
                 )
             ]
         return [
