@@ -14,6 +14,8 @@ GROUPS = [
     "tables",
     "order",
     "audits",
+    "calibration",
+    "gaps",
     "explanations",
     "logic",
     "verification",

@@ -1,7 +1,6 @@
-"""Chance, groups and grades: how often the tests err, and what they cost."""
+"""What grades cost."""
 
 import tempfile
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,38 +12,8 @@ import cbr
 from benchmarks.timing import HEADER, best, command, faster, isolated, memory, within
 
 
-def _fitted(merits, y, **keys):
-    frame = pl.DataFrame(merits).with_columns(Label=np.asarray(y, int), **keys.pop("more", {}))
-    return cbr.fit(cbr.Casebase.from_table(frame, **keys))
-
-
-def _share(job, flags, bar, most=True):
-    share = np.mean(flags := list(flags))
-    missed = " **missed**" * bool(share > bar if most else share < bar)
-    target = f"{'≤' if most else '≥'} {bar:.0%}{missed}"
-    return [f"{job}, of {len(flags):,}", f"{share:.1%}", "", "", "", target]
-
-
-def _leaning(rng, rows, groups, width, digits, penalty):
-    office = rng.integers(0, groups, rows)
-    merits = (rng.normal(size=(rows, width)) + 0.7 * (office == 0)[:, None]).round(digits)
-    y = rng.logistic(size=rows) < merits.sum(axis=1) - penalty * (office == 0)
-    return cbr.groups(_fitted(merits, y, more={"office": office}, by="office", outcomes=[0, 1]))
-
-
-def _errors():
-    rng = np.random.default_rng(0)
-    coins = (
-        _fitted(rng.random((rows, width)), rng.random(rows) < 0.5, outcomes=[0, 1])
-        for rows, width, _ in product((10, 100, 1000), (2, 5, 10, 30), range(50))
-    )
-    beaten = (cbr.chance(reasoner).better_than_chance for reasoner in coins)
-    yield _share("coin-flip tables that beat chance", beaten, 0.05)
-    shapes = product((100, 2000), (2, 10), (1, 3, 6), (0, 6), range(25))
-    fair = (any(g.leans for g in _leaning(rng, *shape[:-1], 0)) for shape in shapes)
-    yield _share("fair tables that show a lean", fair, 0.05)
-    unfair = (_leaning(rng, 2000, 2, 3, 6, 1.5)[0].leans == "0" for _ in range(200))
-    yield _share("tables with a penalty of 1.5 log-odds that show it", unfair, 0.9, False)
+def _fitted(merits, y):
+    return cbr.fit(cbr.Casebase.from_table(pl.DataFrame(merits).with_columns(Label=y)))
 
 
 def dense_relabelling(merits, y):
@@ -86,6 +55,5 @@ def _grades(folder):
 
 def rows():
     yield HEADER
-    yield from _errors()
     with tempfile.TemporaryDirectory() as folder:
         yield from _grades(Path(folder))

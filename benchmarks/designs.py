@@ -6,7 +6,10 @@ a design takes an `effect`, its rule reads only the merits and perhaps the judge
 """
 
 import numpy as np
+import polars as pl
 from scipy.special import expit
+
+import cbr
 
 
 def _table(merits, y, **groups):
@@ -75,6 +78,13 @@ def shared_bump(rng, size):
     return _table(x, _drawn(rng, expit(1.5 * near)), race=_drawn(rng, expit(near)))
 
 
+def shared_step(rng, size):
+    """The rule has a sharp cut-off in one score, which nearly gives the race away too."""
+    x = rng.normal(size=(size, 3))
+    passes = x[:, 0] > 0.37
+    return _table(x, _drawn(rng, 0.1 + 0.8 * passes), race=_drawn(rng, 0.15 + 0.7 * passes))
+
+
 def categories(rng, size):
     """The rule and the race both follow each pair of a job and a region."""
     job, region = rng.integers(0, 4, (2, size))
@@ -83,12 +93,16 @@ def categories(rng, size):
     return words | {"y": _drawn(rng, expit(cell)), "race": _drawn(rng, expit(cell - 0.5))}
 
 
-def offices(rng, size):
+def offices(rng, size, count=6):
     """Offices differ in their applicants and in their strictness, and none reads race."""
-    judge, x = rng.integers(0, 6, size), rng.normal(size=(size, 2))
-    race = _drawn(rng, np.linspace(0.1, 0.8, 6)[judge])
-    y = _drawn(rng, expit(x.sum(axis=1) + np.linspace(1.5, -1.5, 6)[judge]))
+    judge, x = rng.integers(0, count, size), rng.normal(size=(size, 2))
+    race = _drawn(rng, np.linspace(0.1, 0.8, count)[judge])
+    y = _drawn(rng, expit(x.sum(axis=1) + np.linspace(1.5, -1.5, count)[judge]))
     return _table(x, y, race=race, judge=judge)
+
+
+def offices_40(rng, size):
+    return offices(rng, size, 40)
 
 
 def judges(rng, size, count=20, base=0.0, effect=0.0):
@@ -165,6 +179,26 @@ def known_gap(rng, size, effect=0.15, width=3):
     return _table(x, _drawn(rng, chance), race=race)
 
 
+def known_gap_in_pay(rng, size, effect=4.0):
+    """One race is paid `effect` less, at any merits."""
+    race, x = _unequal(rng, size, 3)
+    pay = 50 + 20 * expit(x.sum(axis=1)) * np.exp(rng.normal(0, 0.5, size)) - effect * race
+    return _table(x, pay.round(2), race=race)
+
+
+def casebase(table):
+    """Read a design's columns as a user's table is read."""
+    keys = {"by": "judge"} if "judge" in table else {}
+    keys |= {"cluster": "unit"} if "unit" in table else {}
+    keys |= {"outcomes": [0, 1]} if table["y"].max() <= 1 else {}
+    frame = pl.DataFrame(table, nan_to_null=True)
+    return cbr.Casebase.from_table(frame, outcome_column="y", **keys)
+
+
+KNOWN = {
+    "a true gap of 15 points": (known_gap, -0.15),
+    "a true gap of 4 in pay": (known_gap_in_pay, -4),
+}
 FAIR = {
     "logistic in 3 merits": logistic,
     "logistic in 12 merits": logistic_12,
@@ -175,8 +209,10 @@ FAIR = {
     "the same, beside 10 idle merits": both_of_two_among_12,
     "a corner of three merits, where one group lives": shared_corner,
     "a bump, where one group lives": shared_bump,
+    "a cut-off that nearly gives the group away": shared_step,
     "each pair of two categories": categories,
     "offices that differ in applicants and strictness": offices,
+    "the same, with 40 offices": offices_40,
     "20 judges": judges,
     "200 judges": judges_200,
     "a rare outcome": rare,

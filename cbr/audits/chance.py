@@ -21,6 +21,7 @@ from solvers.runtime.limits import check_time
 _FEW, _TELLING = 300, 100
 _QUICK, _FULL = 49, 199  # shuffles; with the table itself, 50 and 200 orders; a guess
 _LUCKY = 8  # of _FULL that may do as well, which keeps the level of the test under 5%
+_GROUPS = 50  # under `within`, that are shuffled; a stated limit
 _ALIKE = 20  # clusters of about one size, among which outcomes are exchanged
 
 Counter = Callable[[Array], tuple[int, float]]  # from outcomes to conflicts found and expected
@@ -89,14 +90,14 @@ def _counter(casebase: Casebase) -> Counter:
     return count
 
 
-def _shuffles(outcomes: Array, strata: Array, units: Array | None, seed: int) -> Iterator[Array]:
+def _shuffles(outcomes: Array, strata: Array, units: Array, seed: int) -> Iterator[Array]:
     """Yield the `outcomes`, shuffled within each of the `strata`.
 
     Rows of one of the `units` move together: each unit takes the outcomes of another of about its
     size, in a random order, and repeats or drops some if the sizes differ.
     """
     rng, size = np.random.default_rng(seed), len(outcomes)
-    units = np.arange(size) if units is None else in_order_of_appearance(units * size + strata)
+    units = in_order_of_appearance(units * _GROUPS + strata)
     sizes, stratum = np.bincount(units), np.zeros(units.max(initial=-1) + 1, int)
     stratum[units] = strata
     by_size = np.lexsort((sizes, stratum))
@@ -139,11 +140,19 @@ def _beats(
     return lucky <= allowed, float(np.mean(found))
 
 
-def _drawn(casebase: Casebase) -> tuple[Array, Array | None]:
-    """Return the rows in a seeded order, and the cluster of each in that order."""
+def _drawn(casebase: Casebase) -> tuple[Array, Array, Array]:
+    """Return the rows in a seeded order, with the cluster of each and its group under `within`.
+    Of very many such groups only some are drawn, each whole."""
     found = clusters(casebase)
     rows = shuffled_rows(casebase, [found.codes] if found else [])
-    return rows, found and in_order_of_appearance(found.codes[rows])
+    strata = np.zeros(len(rows), int)
+    if casebase.within is not None:
+        within = casebase.vocabulary.index(casebase.within)
+        strata = in_order_of_appearance(casebase.ranks[rows, within])
+    if strata.max(initial=0) >= _GROUPS:
+        kept = np.argsort(strata, kind="stable")[: np.count_nonzero(strata < _GROUPS)]
+        rows, strata = rows[kept], strata[kept]
+    return rows, found.codes[rows] if found else np.arange(len(rows)), strata
 
 
 @checking_types
@@ -166,16 +175,10 @@ def chance(precedent: Reasoner) -> Chance:
         if 2 * few < min(size, SAMPLED)
         else [(SAMPLED, _FULL, _LUCKY)]
     )
-    rows, units = _drawn(casebase)
+    rows, units, strata = _drawn(casebase)
     for most, number, allowed in tests:
         tried = narrowed(plain, rows[:most]).unlearned()
-        within = tried.within and tried.ranks[:, tried.vocabulary.index(tried.within)]
-        strata = (
-            np.zeros(len(tried), int) if tried.within is None else in_order_of_appearance(within)
-        )
-        shuffles = _shuffles(
-            tried.outcomes, strata, None if units is None else units[:most], number
-        )
+        shuffles = _shuffles(tried.outcomes, strata[:most], units[:most], number)
         better, average = _beats(_counter(tried), tried.outcomes, islice(shuffles, number), allowed)
         if better:
             break
@@ -184,7 +187,7 @@ def chance(precedent: Reasoner) -> Chance:
         found,
         better_than_chance=better,
         shuffled_pairs=average if whole and precedent.learned else None,
-        sample=len(tried) if size > SAMPLED else None,
+        sample=len(tried) if min(SAMPLED, len(rows)) < size else None,
     )
 
 
@@ -200,7 +203,7 @@ def chance_of_twins(reasoner: Reasoner) -> Chance:
     found = Chance(alike, 2 * alike * _share_opposed(casebase), None)
     if reasoner.settings().get("thresholds"):  # these may have been fitted to the outcomes
         return found
-    rows, units = _drawn(casebase)
+    rows, units, _ = _drawn(casebase)
     twinned = np.bincount(reasoner.kinds)[reasoner.kinds[rows]] > 1
     used = np.flatnonzero(twinned)[:SAMPLED] if size > SAMPLED else np.arange(size)
     kinds, outcomes = reasoner.kinds[rows[used]].astype(int), casebase.outcomes[rows[used]]
@@ -210,7 +213,7 @@ def chance_of_twins(reasoner: Reasoner) -> Chance:
         opposed = 1 - _equal_pairs(outcomes) / max(1, len(used) * (len(used) - 1) // 2)
         return compared - _equal_pairs(keys + outcomes), compared * opposed
 
-    shuffles = _shuffles(outcomes, 0 * used, None if units is None else units[used], 0)
+    shuffles = _shuffles(outcomes, 0 * used, units[used], 0)
     better = bool(compared) and _beats(count, outcomes, islice(shuffles, _FULL), _LUCKY)[0]
     sample = len(used) if len(used) < twinned.sum() else None
     return replace(found, better_than_chance=better, sample=sample)

@@ -28,6 +28,15 @@ def _best_condition(column: Array, target: Array, size: int) -> tuple[float, int
     return float(gains[above, last]), last, bool(above)
 
 
+def best_steps(columns: Sequence[Array], target: Array) -> list[Array]:
+    """Return the indicators of the few single thresholds, each on one of the binned `columns`,
+    that go most with the `target`."""
+    target = (target - target.mean()) / target.std()
+    found = [_best_condition(column, target, len(target)) for column in columns]
+    best = sorted(range(len(columns)), key=lambda at: -round(found[at][0], 7))[:_MOST_CONDITIONS]
+    return [columns[at] > found[at][1] for at in best]
+
+
 def best_box(columns: Sequence[Array], target: Array) -> list[Array]:
     """Find a rule under which the `target` is high, by conditions on the binned `columns`.
 

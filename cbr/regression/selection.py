@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from cbr.regression.boxes import best_box
+from cbr.regression.boxes import best_box, best_steps
 from cbr.regression.controls import Additive
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
@@ -116,6 +116,7 @@ def selected(additive: Additive, target: Array, clusters: sparse.csr_array | Non
         products = _shortlist(np.c_[parents, index], parts, fit.residuals / spread)
         sought = fit.residuals if done else target
         rules = [*best_box(additive.binned, sought), *best_box(additive.binned, -sought)]
+        rules += best_steps(additive.binned, sought)
         products = _unit(np.column_stack([products, *rules]))
         candidates = additive.residuals(products)
         if not (chosen := _chosen(fit, candidates, clusters, bar)):
