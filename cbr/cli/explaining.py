@@ -3,13 +3,14 @@
 from typing import Any
 
 from bcl.errors import InputError
-from bcl.explaining.decision import Choice
-from bcl.space.vocabulary import Situation
+from bcl.explaining.decision import Choice, Decision
+from bcl.space.vocabulary import OPEN, Situation
 from bcl.syntax.text import as_formula
 from cbr.cli.inputs import Inputs
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
+from cbr.reasoners.grades import MET, End, goal
 from cbr.report import explanation, prediction
 from cbr.report.bias import bias
 from cbr.text.blocks import Heading
@@ -33,14 +34,13 @@ def really(given: Inputs, predicted: Prediction | None = None) -> Reply:
     return Reply(real, prediction.really(given.casebase, name, predicted))
 
 
-def _advice(given: Inputs, reasoner: Reasoner, situation: Situation, outcome: str) -> Reply:
-
-    decision, protected = (
-        reasoner.explain(situation),
-        [f.name for f in reasoner.vocabulary if f.protected],
-    )
+def _advice(
+    given: Inputs, reasoner: Reasoner, decision: Decision, wanted: str, sought: str | None
+) -> Reply:
+    """Find the nearest ways to make a `decision` end as `wanted`, which users know as `sought`."""
+    protected = [f.name for f in reasoner.vocabulary if f.protected]
     listed = decision.alternatives(
-        outcome,
+        wanted,
         given.fixed,
         given.cost,
         given.most(ALTERNATIVES),
@@ -59,16 +59,47 @@ def _advice(given: Inputs, reasoner: Reasoner, situation: Situation, outcome: st
         if names
     ]
     return explanation.why_not(
-        reasoner, decision, outcome, listed, f" while {series(held)}" if held else ""
+        reasoner, decision, sought, listed, f" while {series(held)}" if held else ""
     )
 
 
-def _queries(given: Inputs, reasoner: Reasoner, situation: Situation, end: bool = False) -> Reply:
-    """The explanations that the options ask for, of one decision or of one `end` of a range."""
+def _advice_to_outcome(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
+    label = reasoner.vocabulary.label(reasoner.vocabulary.outcome(given.why_not))
+    return _advice(given, reasoner, reasoner.explain(situation), given.why_not, label)
 
+
+def _advice_to_grade(
+    given: Inputs, reasoner: Any, situation: Situation, wanted: int, raising: bool
+) -> Reply:
+    """Advise on reaching the grade that --why-not names. If none is named, or no change forces
+    exactly that one, advise on reaching at least the `wanted` grade if `raising`, or else at most
+    that grade."""
+    scale, reply = reasoner.vocabulary.outcomes, Reply()
+    every = range(len(scale))
+
+    def advice(lowest: range, highest: range, sought: str) -> Reply:
+        decision = goal(reasoner, lowest, highest).explain(situation)
+        return _advice(given, reasoner, decision, MET, sought)
+
+    beyond = every[wanted:] if raising else every[: wanted + 1]
+    if given.why_not or len(beyond) == 1:
+        reply = advice(every[wanted : wanted + 1], every[wanted : wanted + 1], scale[wanted])
+        if reply.data["why_not"] is not None or len(beyond) == 1:
+            return reply
+    if raising:
+        return reply.add(advice(beyond, every, f"at least {scale[wanted]}"))
+    return reply.add(advice(every, beyond, f"at most {scale[wanted]}"))
+
+
+def _queries(
+    given: Inputs, reasoner: Reasoner, situation: Situation, end: End | None = None
+) -> Reply:
+    """Give the explanations that the options ask for, of a decision or an `end` of a range."""
     reply, decision = Reply(), reasoner.explain(situation)
     if given.test is not None:
-        reply.add(explanation.term_test(reasoner, decision, as_formula(given.test), given.kind))
+        reply.add(
+            explanation.term_test(reasoner, decision, as_formula(given.test), given.kind, end)
+        )
     many = bool(given.everything or given.limit)
     if many or not ((given.why_not and not end) or given.test is not None or given.protected):
         choice: Choice = {
@@ -78,7 +109,9 @@ def _queries(given: Inputs, reasoner: Reasoner, situation: Situation, end: bool 
             "avoid": given.avoid,
         }
         reply.add(
-            explanation.explanations(reasoner, decision, given.kind, choice, many, given.most())
+            explanation.explanations(
+                reasoner, decision, given.kind, choice, many, given.most(), end
+            )
         )
         if not end:
             own = attempt(lambda: wording(reasoner).account(situation, reasoner.predict(situation)))
@@ -89,8 +122,7 @@ def _queries(given: Inputs, reasoner: Reasoner, situation: Situation, end: bool 
 
 
 def _graded(given: Inputs, reasoner: Any, situation: Situation, predicted: Prediction) -> Reply:
-    """Each end of the range is explained as a decision between two outcomes."""
-
+    """Explain each end of the range as a decision between two outcomes, and give advice."""
     scale, reply, said = reasoner.vocabulary.outcomes, Reply(), wording(reasoner).outcome
     low, high = map(reasoner.vocabulary.outcome, (predicted.at_least, predicted.at_most))
     questions = {
@@ -98,21 +130,21 @@ def _graded(given: Inputs, reasoner: Any, situation: Situation, predicted: Predi
         "why_at_most": (high + 1, "The highest grade that precedent allows"),
     }
     wanted = reasoner.vocabulary.outcome(given.why_not) if given.why_not else low + 1
+    if wanted == OPEN:
+        return _advice_to_outcome(given, reasoner, situation)
     for x, key, excludes in ((1, "why_at_least", wanted < low), (0, "why_at_most", wanted > high)):
         cut, title = questions[key]
         if 0 < cut < len(scale) and (excludes or not given.why_not):
-            own = _queries(given, reasoner.split(scale[cut]).only(x), situation, True)
+            end = End(reasoner, x, cut)
+            own = _queries(given, end.reasoner, situation, end)
             reply.data = own.data | reply.data | {key: own.data}
             reply.add(Reply({}, [Heading(title), *own.blocks] if own.blocks else [], own.status))
     if given.why_not and low <= wanted <= high:
         how = "forces it already" if low == high else "allows it, but does not force it"
         reply.add(Reply({}, [f"Why not {said(scale[wanted])}? Precedent {how}."]))
-    raising = wanted > low
-    cut = wanted + (not raising)
     asked = given.why_not or not (given.protected or given.test is not None or low > high)
-    if asked and cut < len(scale) and not low == wanted == high:
-        split = reasoner.split(scale[cut])
-        reply.add(_advice(given, split, situation, split.vocabulary.outcomes[raising]))
+    if asked and wanted < len(scale) and not low == wanted == high:
+        reply.add(_advice_to_grade(given, reasoner, situation, wanted, wanted > low))
     return reply
 
 
@@ -146,7 +178,7 @@ def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
     if predicted.at_least is not None and reasoner.can("precedents"):
         return reply.add(_graded(given, reasoner, situation, predicted))
     if given.why_not:
-        reply.add(_advice(given, reasoner, situation, given.why_not))
+        reply.add(_advice_to_outcome(given, reasoner, situation))
     try:
         _ = reasoner.classifier
     except InputError as refusal:  # it may still give its own account

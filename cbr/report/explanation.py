@@ -14,8 +14,10 @@ from bcl.syntax.formula import Formula
 from bcl.syntax.terms import Term
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
+from cbr.reasoners.grades import MET, End
 from cbr.report import absences
 from cbr.report.model import model_name
+from cbr.report.prediction import allowed_range
 from cbr.text.blocks import Block, Heading, Items, Meaning, hint
 from cbr.text.comparing import briefly
 from cbr.text.numbers import percents, roundings
@@ -50,7 +52,7 @@ _KINDS = {
 
 
 def _rounder(decision: Decision, other: Situation) -> Situation:
-    """With each changed number rounded further away from the case, if the outcome stays."""
+    """Round each changed number further away from the case, as long as the outcome stays."""
     classifier, vocabulary, case = decision.classifier, decision.vocabulary, decision.situation
     wanted = classifier.predict(other)
     for index in vocabulary.valued:
@@ -67,11 +69,23 @@ def _rounder(decision: Decision, other: Situation) -> Situation:
     return other
 
 
-def _instead(reasoner: Reasoner, decision: Decision, other: Situation, rounded: bool = True) -> str:
-    shown = _rounder(decision, other) if rounded else other
-    changes = differences(shown.vocabulary.situation(decision.situation), shown)
-    result = outcome(reasoner.casebase, decision.classifier.predict(other))
-    return f"If instead {sentence(changes)}, the outcome is {result}."
+def _result(reasoner: Reasoner, other: Situation) -> tuple[dict[str, str | None], str]:
+    """Return what `cbr predict` says of a changed case, as JSON and as a clause."""
+    if not (reasoner.vocabulary.graded and reasoner.can("precedents")):
+        label = reasoner.classifier.predict(other)
+        return {"outcome": label}, f"the outcome is {outcome(reasoner.casebase, label)}"
+    found = reasoner.predict(other)
+    data = {key: getattr(found, key) for key in ("outcome", "status", "at_least", "at_most")}
+    ends = allowed_range(reasoner.casebase, found)
+    if found.status == "conflict":
+        return data, f"the case is in conflict, for precedents force {ends}"
+    said = ends if found.outcome is None else outcome(reasoner.casebase, found.outcome)
+    return data, f"the outcome is {said}"
+
+
+def _instead(reasoner: Reasoner, case: Situation, other: Situation) -> str:
+    changes = differences(other.vocabulary.situation(case), other)
+    return f"If instead {sentence(changes)}, {_result(reasoner, other)[1]}."
 
 
 def _weakly(reasoner: Reasoner, changed: Iterable[str]) -> list[Block]:
@@ -83,12 +97,22 @@ def _weakly(reasoner: Reasoner, changed: Iterable[str]) -> list[Block]:
     return [line] if names else []
 
 
-def _counterfactual(reasoner: Reasoner, decision: Decision, cxp: Term) -> Reply:
-    vocabulary = decision.vocabulary
-    if (other := decision.counterfactual(cxp)) is not None:
-        data = other.to_json() | {"outcome": decision.classifier.predict(other)}
-        lines = [_instead(reasoner, decision, other), *_weakly(reasoner, cxp.features)]
-        return Reply(data, [*lines, *wording(reasoner).undecided(data["outcome"])])
+def _counterfactual(reasoner: Reasoner, decision: Decision, cxp: Term, end: End | None) -> Reply:
+    """Suggest a change to the features of a `cxp`. For an `end` of a range of grades, only a
+    change that leaves the case out of conflict is suggested."""
+    vocabulary, other = decision.vocabulary, decision.counterfactual(cxp)
+    if other is not None and end is not None:
+        reasoner, decision = end.whole, end.lifted.explain(decision.situation)
+        other = decision.vocabulary.situation(other)
+        if end.lifted.predict(other) != MET:
+            other = decision.why_not(MET, set(vocabulary.names) - set(cxp.features))
+        if other is None:
+            return Reply({}, ["No change is suggested, for it would leave the case in conflict."])
+    if other is not None:
+        data = other.to_json() | _result(reasoner, other)[0]
+        advice = _instead(reasoner, decision.situation, _rounder(decision, other))
+        meaning = [] if end else wording(reasoner).undecided(data["outcome"])
+        return Reply(data, [advice, *_weakly(reasoner, cxp.features), *meaning])
     if protected := [name for name in cxp.features if vocabulary[vocabulary.index(name)].protected]:
         return Reply({}, [f"No change is suggested, for {series(protected)} is protected."])
     return Reply({}, ["No change within the values seen does it."])
@@ -101,8 +125,9 @@ def explanations(
     choice: Choice,
     many: bool,
     limit: int | None,
+    end: End | None = None,
 ) -> Reply:
-    """A `decision`'s explanations of one `kind`."""
+    """Word the explanations of one `kind` for a `decision`, which may be an `end` of a range."""
     name = "AXp" if kind == "axp" else "CXp"
     if many:
         every = decision.explanations(kind, limit, **choice)
@@ -139,7 +164,7 @@ def explanations(
                 data.setdefault("kept_out", [None] * len(terms))[at] = kept_out.data["cases"]
                 details += kept_out.blocks
         elif at < WORDED and (
-            advice := attempt(partial(_counterfactual, reasoner, decision, term))
+            advice := attempt(partial(_counterfactual, reasoner, decision, term, end))
         ):
             data.setdefault("counterfactuals", []).append(advice.data or None)
             details += [*conditions(term), *advice.blocks]
@@ -203,20 +228,29 @@ def shares(decision: Decision) -> Reply:
 
 
 def why_not(
-    reasoner: Reasoner, decision: Decision, wanted: str, ways: Enumeration[Situation], held: str
+    reasoner: Reasoner,
+    decision: Decision,
+    sought: str | None,
+    ways: Enumeration[Situation],
+    held: str,
 ) -> Reply:
-    """`held` says in words what may not change."""
+    """Word the `ways` from a `decision` to the outcome or the grades `sought`, each with what the
+    `reasoner` then predicts. `held` says in words what may not change."""
     found, vocabulary = list(ways), decision.vocabulary
-    result = outcome(reasoner.casebase, vocabulary.label(vocabulary.outcome(wanted)))
+    result = outcome(reasoner.casebase, sought)
     if not found and ways.stopped:
         raise Stopped
     if not found:
         seen = any(feature.seen for feature in vocabulary)
         what = "No change within the values seen" if seen else "No case"
-        return Reply({"why_not": None, "alternatives": []}, [f"{what} gets {result}{held}."])
+        data: dict[str, Any] = {"sought": sought, "why_not": None, "alternatives": []}
+        return Reply(data, [f"{what} gets {result}{held}."])
     changes = [differences(decision.situation, other) for other in found]
-    data = [other.to_json() | {"changes": own.to_json()} for other, own in zip(found, changes)]
-    reply = Reply({"why_not": data[0], "alternatives": data[1:]})
+    first, *others = (
+        other.to_json() | {"changes": own.to_json()} | _result(reasoner, other)[0]
+        for other, own in zip(found, changes)
+    )
+    reply = Reply({"sought": sought, "why_not": first, "alternatives": others})
     if not len(changes[0]):
         return reply.add(Reply({}, [f"The outcome is {result} already."]))
     reply.blocks = [Heading(f"The nearest way to {result}")]
@@ -224,14 +258,15 @@ def why_not(
         weakly = _weakly(reasoner, own.features)
         if at == 1:
             reply.blocks.append(Heading("Other ways"))
-        reply.blocks.append(
-            Items([_instead(reasoner, decision, other), *([Items(weakly)] if weakly else [])])
-        )
+        advice = _instead(reasoner, decision.situation, _rounder(decision, other))
+        reply.blocks.append(Items([advice, *([Items(weakly)] if weakly else [])]))
     return reply
 
 
-def term_test(reasoner: Reasoner, decision: Decision, term: Formula, kind: Kind) -> Reply:
-    """Whether the user's own `term` explains a `decision`."""
+def term_test(
+    reasoner: Reasoner, decision: Decision, term: Formula, kind: Kind, end: End | None = None
+) -> Reply:
+    """Say whether the user's own `term` explains a `decision`, which may be an `end` of a range."""
     test = decision.test(term)
     keys = (
         "true_of_case",
@@ -267,9 +302,10 @@ def term_test(reasoner: Reasoner, decision: Decision, term: Formula, kind: Kind)
                 f" {'changes' if test.flip_changes_outcome else 'does not change'} the outcome."
             )
     elif test.counterexample is not None:
-        other = _instead(reasoner, decision, test.counterexample, rounded=False)
+        other = _instead(end.whole if end else reasoner, decision.situation, test.counterexample)
         lines = [f"{written} is not sufficient, for it also holds of this change:", Items([other])]
-        lines += wording(reasoner).undecided(decision.classifier.predict(test.counterexample))
+        if end is None:
+            lines += wording(reasoner).undecided(decision.classifier.predict(test.counterexample))
     else:
         spare = f"sufficient, but not minimal: any one of {listing(test.spare)} could be left out"
         lines = [f"{written} is {'an AXp: sufficient and minimal' if good else spare}."]

@@ -23,7 +23,8 @@ from cbr.text.words import (
 )
 
 
-def _range(casebase: Casebase, prediction: Prediction) -> str:
+def allowed_range(casebase: Casebase, prediction: Prediction) -> str:
+    """Word the range of grades that a `prediction` allows."""
     return outcome(casebase, f"at least {prediction.at_least} and at most {prediction.at_most}")
 
 
@@ -36,7 +37,7 @@ def verdict(reasoner: Reasoner, situation: Situation, prediction: Prediction) ->
         "conflict": f"In conflict in {words.name()}: {words.torn}.",
     }
     if prediction.at_least is not None:
-        ends = _range(reasoner.casebase, prediction)
+        ends = allowed_range(reasoner.casebase, prediction)
         first["open"] = f"Outcome: {ends}, in {words.name()}."
         if not any((prediction.forcing or {}).values()):
             first["open"] = f"Open in {words.name()}: the precedents allow every grade."

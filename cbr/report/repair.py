@@ -32,8 +32,9 @@ def repaired(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
     }
     labels = casebase.vocabulary.outcomes
     new = {} if fix.grades is None else dict(zip(fix.rows.tolist(), fix.grades.tolist()))
-    if new:
+    if casebase.vocabulary.graded:
         data["in_some_or_every"] = fix.ids_in("some or every")
+    if new:
         data["relabelled"] = dict(zip(fix.removed, map(labels.__getitem__, new.values())))
     unsure = (
         int(reasoner.precedents.side_conflicts(False)[1].sum())

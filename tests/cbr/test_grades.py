@@ -224,9 +224,7 @@ def test_explanations_of_a_range(run):
     raised = found["why_not"]["values"] | dict.fromkeys(found["why_not"]["facts"], True)
     assert cbr.fit(cbr.load(RISK[0], RISK[2])).predict(raised).at_least == "High"
     assert "Why it is “risk: below High”" in run("explain", *RISK, *facts, "--why-not", "High")
-    assert "The nearest way to “risk: below Medium”" in run(
-        "explain", *RISK, *facts, "--why-not", "Low"
-    )
+    assert "The nearest way to “risk: Low”" in run("explain", *RISK, *facts, "--why-not", "Low")
     assert not run("explain", *RISK, "--case", "age=30", "--unknown", "priors", "--json")["stable"]
 
 
