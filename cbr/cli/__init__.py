@@ -14,6 +14,7 @@ import click
 
 from cbr import __version__
 from cbr.cli import audit, explain, logic, output, process, trained, verify
+from solvers.runtime import memory
 
 _SECTIONS = {
     "Is this casebase consistent?": [audit.check, audit.repair, audit.summary, audit.init],
@@ -70,7 +71,10 @@ def _status(kept: list[object]) -> int:
     except OSError as error:
         click.echo(f"Error: cannot write the answer ({error.strerror or error}).", err=True)
         return process.BAD_INPUT
-    except BaseException:  # a panic in Rust is no Exception
+    except BaseException as error:  # a panic in Rust is no Exception
+        if memory.ran_out(error):
+            click.echo(f"Unknown: {process.NO_MEMORY} before the answer was written.", err=True)
+            return process.STOPPED
         import traceback
 
         traceback.print_exc()

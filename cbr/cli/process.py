@@ -5,28 +5,23 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from select import select
 from typing import NoReturn
 
-from cbr.cli.meter import Meter
+from solvers.runtime import memory
 
 BAD_INPUT, STOPPED, INTERNAL_ERROR, INTERRUPTED, CLOSED_PIPE = 2, 3, 70, 130, 141
 BUG = "This is a bug in bcl-cbr, and no answer. Please report it."
+_UNDER_A_CAP = (
+    "There is no answer. If the same happens without the cap on memory, it is a bug in bcl-cbr."
+    " Please report it."
+)
+NO_MEMORY = "memory ran out"
 _TIDYING = 0.5  # seconds in which an interrupted command may remove its partial files; a guess
-_STUCK = 2  # seconds in which a process that is not stuck uses at least one tick of time
+_UNWINDING = 2  # seconds in which a panic that can reach Python does so; a guess
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 _to_supervisor: list[int] = []
 _pressed: list[int] = []
-
-
-@cache  # once it has run out, not even this could be found
-def memory_is_capped() -> bool:
-    """Under a cap, libraries fail in every way but `MemoryError`."""
-    if sys.platform == "win32":
-        return False
-    import resource
-
-    caps = (resource.getrlimit(cap)[0] for cap in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
-    return any(cap != resource.RLIM_INFINITY for cap in caps)
 
 
 def leave(status: int, *_kept: object) -> NoReturn:
@@ -52,46 +47,69 @@ def _interrupt_once(number: int, _: object) -> None:
     raise KeyboardInterrupt
 
 
-def _asleep(child: int) -> bool:
-    """None of its threads is waiting for a processor or a disk, as one may on a busy machine."""
-    from pathlib import Path
+def _live_within_cap() -> None:
+    """Set native libraries up for a cap on memory."""
+    import ctypes
 
-    stats = (task / "stat" for task in Path(f"/proc/{child}/task").iterdir())
-    return all(stat.read_text().rpartition(")")[2].split()[0] == "S" for stat in stats)
-
-
-def _end_if_stuck(child: int, answers: int) -> None:
-    """A library that cannot start a thread may wait for it for ever, on a lock and using no
-    time."""
-    from select import select
-
-    before = None
-    while not select([answers], [], [], _STUCK)[0]:
-        with (
-            suppress(OSError),
-            open(f"/proc/{child}/stat") as stat,
-            open(f"/proc/{child}/wchan") as waiting,
-        ):
-            used = stat.read().rpartition(")")[2].split()[11:13]
-            if used == before and "futex" in waiting.read() and _asleep(child):
-                os.kill(child, signal.SIGKILL)
-            before = used
+    # Polars would try for ever to start a thread, or to print a backtrace.
+    os.environ |= {"_RJEM_MALLOC_CONF": "background_thread:false", "RUST_BACKTRACE": "0"}
+    with suppress(AttributeError):  # only glibc has it, and would reserve 64 MB for each thread
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
-def supervise(out_of_memory: Callable[[], None], meter: Meter) -> bool:
-    """Go on in a child process where that can be done, while this one waits for its status.
+def _wipe_line() -> None:
+    """Wipe any line of progress that a child left on the terminal when it was ended."""
+    if os.isatty(2):
+        with suppress(OSError):
+            os.write(2, b"\r\x1b[K")
+
+
+def _relay(heard: int, answers: int, child: int) -> str:
+    """Copy what native libraries write to the pipe `heard` until the `child` ends, and return it.
+
+    If a thread of Rust panics for lack of memory, the others may wait for it for ever, so a child
+    that does not end soon afterwards is killed.
+    """
+    text, patience = "", None
+    while ready := select([heard, answers], [], [], patience)[0]:
+        if heard not in ready:
+            return text
+        written = os.read(heard, 1 << 16)
+        with suppress(OSError):
+            os.write(2, written)
+        text = text[-(1 << 16) :] + written.decode(errors="replace")
+        if "panicked" in text and memory.tells_of_refusal(text):
+            patience = _UNWINDING
+    os.kill(child, signal.SIGKILL)
+    return text
+
+
+def _limit_reached(ending: int, seconds: float, complaints: str) -> str | None:
+    """Name the limit, if any, that ended a child with this exit code. It used so many `seconds` of
+    processor time, and its native libraries wrote these `complaints`."""
+    import resource
+
+    if -ending == signal.SIGKILL:  # how the kernel enforces both limits
+        allowed = resource.getrlimit(resource.RLIMIT_CPU)[1]
+        spent = allowed != resource.RLIM_INFINITY and seconds > allowed - 0.5
+        return "the limit on processor time was reached" if spent else NO_MEMORY
+    return NO_MEMORY if memory.tells_of_refusal(complaints) else None
+
+
+def supervise(stopped: Callable[[str], None]) -> None:
+    """On Linux, return in a child process, while this one waits and exits with the child's status.
 
     Native libraries abort, or even exit with 1, when memory runs out, and the kernel kills without
-    a word. Only another process can say what happened. It also keeps the `meter` moving during a
-    call that holds the interpreter, and ends one that is deaf to Ctrl-C.
+    a word. Only another process can then call `stopped` with the reason. It also ends a child that
+    does not react to Ctrl-C because it is in a long native call.
     """
-    if memory_is_capped():  # Polars would try for ever to start a thread, or to print a backtrace
-        os.environ |= {"_RJEM_MALLOC_CONF": "background_thread:false", "RUST_BACKTRACE": "0"}
+    if memory.is_capped():
+        _live_within_cap()
     if sys.platform != "linux":
-        return False
+        return
     import fcntl
 
-    (answers, answering), (watching, alive) = os.pipe(), os.pipe()
+    (answers, answering), (watching, alive), (heard, complaining) = os.pipe(), os.pipe(), os.pipe()
     if not (child := os.fork()):
         os.close(alive)
         fcntl.fcntl(watching, fcntl.F_SETOWN, os.getpid())
@@ -99,7 +117,11 @@ def supervise(out_of_memory: Callable[[], None], meter: Meter) -> bool:
         _to_supervisor.append(answering)
         if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             signal.signal(signal.SIGINT, _interrupt_once)
-        return True
+        if memory.is_capped() and sys.stderr:
+            # A library's last words are the only way to tell a lack of memory from a crash.
+            sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, sys.stderr.errors)
+            os.dup2(complaining, 2)
+        return
     os.close(answering)
     interrupted: list[int] = []
 
@@ -107,7 +129,7 @@ def supervise(out_of_memory: Callable[[], None], meter: Meter) -> bool:
         with suppress(ProcessLookupError):
             os.kill(child, signal.SIGINT if number == signal.SIGINT else signal.SIGKILL)
         if number == signal.SIGALRM:  # the kernel may take long to free the child's memory
-            meter.clear()
+            _wipe_line()
             os._exit(INTERRUPTED)
         if not interrupted:  # pressing it again must not put the end off
             signal.setitimer(signal.ITIMER_REAL, _TIDYING)
@@ -116,22 +138,22 @@ def supervise(out_of_memory: Callable[[], None], meter: Meter) -> bool:
     signal.signal(signal.SIGALRM, interrupt)
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interrupt)
-    meter.watch()
-    if memory_is_capped():
-        _end_if_stuck(child, answers)
-    said = os.read(answers, 1)
-    meter.clear()
-    ending = 0
+    complaints = _relay(heard, answers, child)
+    said, ending, seconds = os.read(answers, 1), 0, 0.0
     with suppress(ChildProcessError):  # the caller may have left SIGCHLD ignored
-        ending = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        _, status, usage = os.wait4(child, 0)
+        ending, seconds = os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime
+    if not said:
+        _wipe_line()
     if interrupted and said not in (b"\0", b"\1"):  # Z3 takes the signal itself, and gives up
         os._exit(INTERRUPTED)
     if said:
         os._exit(said[0])
     if -ending in (signal.SIGPIPE, signal.SIGTERM, signal.SIGHUP, signal.SIGXCPU):
         signal.raise_signal(-ending)
-    if -ending == signal.SIGKILL or memory_is_capped():
-        out_of_memory()
+    if reason := _limit_reached(ending, seconds, complaints):
+        stopped(reason)
         os._exit(STOPPED)
-    print(f"A library ended the process ({ending}). {BUG}", file=sys.stderr, flush=True)
+    cause = _UNDER_A_CAP if memory.is_capped() else BUG
+    print(f"A library ended the process ({ending}). {cause}", file=sys.stderr, flush=True)
     os._exit(INTERNAL_ERROR)

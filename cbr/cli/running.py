@@ -14,13 +14,13 @@ import click
 
 from cbr.cli.given import Options
 from cbr.cli.meter import Meter
-from cbr.cli.process import BAD_INPUT, STOPPED, as_interrupted, leave, memory_is_capped, supervise
+from cbr.cli.process import BAD_INPUT, NO_MEMORY, STOPPED, as_interrupted, leave, supervise
+from solvers.runtime import memory
 from solvers.runtime.limits import Stopped, reporting, time_limit
 
 # Seconds past the time limit in which partial results may still be put together; a guess.
 _GRACE = 0.6
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_NO_MEMORY = "memory ran out"
 _STARTED = monotonic()
 
 
@@ -36,7 +36,7 @@ def _say(lines: list[str], error: bool = False) -> None:
 
 def _stopped(reason: str, as_json: bool, unknown: dict[str, Any]) -> None:
     message = f"Unknown: {reason} before there was an answer."
-    if reason == _NO_MEMORY:
+    if reason == NO_MEMORY:
         message += " Allow it more, or use fewer rows or columns."
     _say([message], error=as_json)
     if as_json:
@@ -97,8 +97,9 @@ def _run(
         meter.clear()
         _stopped(reason, as_json, unknown)
 
-    if not (whole_process and supervise(lambda: stopped(_NO_MEMORY), meter)):
-        meter.watch()
+    if whole_process:
+        supervise(stopped)
+    meter.start()
     from bcl.errors import InputError
     from cbr.text.blocks import Forewarning, terminal
 
@@ -116,17 +117,21 @@ def _run(
                 stack.enter_context(instead_of_index())
             stack.enter_context(time_limit(timeout))
             reply = function(inputs)
-    except InputError as error:
-        meter.clear()
-        _say([f"Error: {error}"], error=True)
-        context.exit(BAD_INPUT)
     except (KeyboardInterrupt, click.ClickException):
         raise
-    except BaseException as stop:
-        if not isinstance(stop, Stopped | MemoryError) and not memory_is_capped():
-            raise RuntimeError("the command failed") from stop  # an OSError would mean the output
-        kept.append(stop)
-        stopped(str(stop) if isinstance(stop, Stopped) else _NO_MEMORY)
+    except BaseException as error:
+        kept.append(error)
+        # A reader takes whatever its library raises for a sign of a damaged file.
+        if memory.ran_out(error.__context__ if isinstance(error, InputError) else error):
+            stopped(NO_MEMORY)
+        elif isinstance(error, Stopped):
+            stopped(str(error))
+        elif isinstance(error, InputError):
+            meter.clear()
+            _say([f"Error: {error}"], error=True)
+            context.exit(BAD_INPUT)
+        else:
+            raise RuntimeError("the command failed") from error  # an OSError would mean the output
         context.exit(STOPPED)
     notes = [f"Note: {note}" for note in inputs.notes]
     data = inputs.facts | reply.data | {"notes": inputs.notes}

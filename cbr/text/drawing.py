@@ -36,10 +36,10 @@ class Drawing:
 
     @cached_property
     def svg(self) -> str:
-        """As laid out by Graphviz."""
-        from wasi_graphviz import render
+        """The drawing as SVG, laid out by Graphviz."""
+        from cbr.text.graphviz import render
 
-        text: str = render(self.dot, format="svg", engine="dot").decode()
+        text = render(self.dot, "svg")
         return text[text.index("<svg") :]
 
     def captioned(self, line: str) -> "Drawing":

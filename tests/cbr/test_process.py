@@ -161,10 +161,14 @@ def test_long_work_shows_progress_on_a_terminal_only():
     assert subprocess.run([*LONG, "--timeout", "2"], capture_output=True).stderr == b""
 
 
-def test_a_call_that_holds_the_interpreter_is_shown_as_work_and_can_be_interrupted():
+def test_work_is_shown_and_a_call_that_holds_the_interpreter_can_be_interrupted():
     script = """
-import cbr.cli, cbr.files.load
-cbr.files.load.read_markup = lambda *_: sum(range(10**11))
+import os, time, cbr.cli, cbr.files.load
+def work(*_):
+    time.sleep(2)
+    os.write(2, b"deaf")
+    sum(range(10**11))
+cbr.files.load.read_markup = work
 cbr.cli.main()
 """
     primary, secondary = os.openpty()
@@ -172,14 +176,15 @@ cbr.cli.main()
     command = [sys.executable, "-c", script, "check", "examples/crimes.yaml"]
     process, shown = subprocess.Popen(command, stderr=secondary), b""
     try:
-        while shown.count(b"working") < 2:
+        while b"deaf" not in shown:
             assert select.select([primary], [], [], 60)[0]
             shown += os.read(primary, 4096)
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
     finally:
         process.kill()
-    assert os.read(primary, 4096).rstrip(b"\r\n").endswith(b"  ")  # it is wiped
+    assert b"working" in shown
+    assert os.read(primary, 4096).rstrip(b"\r\n").endswith((b"\x1b[K", b"  "))  # it is wiped
 
 
 @pytest.mark.parametrize("error", ["RuntimeError", "cbr.InputError"])
@@ -246,6 +251,77 @@ cbr.cli.main()
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == status
     assert ("memory ran out" if status == 3 else "no answer") in done.stdout + done.stderr
+
+
+def capped(arguments, limit=resource.RLIMIT_AS, most=4_000_000 << 10, failure=None):
+    """Run a command under a limit. With a `failure`, reading a document runs that statement."""
+    script = f"""
+import os, time, cbr.cli, cbr.files.load
+def fail(*_): {failure}
+if {bool(failure)}: cbr.files.load.read_markup = fail
+cbr.cli.main()
+"""
+    return subprocess.run(
+        [sys.executable, "-c", script, *arguments.split()],
+        preexec_fn=lambda: resource.setrlimit(limit, (most, most)),
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+
+
+PANIC = "os.write(2, b'thread panicked: could not spawn threads'); time.sleep(100)"
+
+
+@pytest.mark.parametrize(
+    ("failure", "status", "said"),
+    [
+        ("[][0]", 70, "This is a bug"),
+        ("raise BaseException('a panic')", 70, "This is a bug"),
+        ("import no_such_module", 70, "This is a bug"),
+        ("os.abort()", 70, "A library ended the process"),
+        ("raise cbr.InputError('out of memory is no column')", 2, "is no column"),
+        ("bytearray(8 << 30)", 3, "memory ran out"),
+        ("raise ImportError('x.so: failed to map segment')", 3, "memory ran out"),
+        ("os.write(2, b'memory allocation of 8 bytes failed'); os.abort()", 3, "memory ran out"),
+        (PANIC, 3, "memory ran out"),
+    ],
+)
+def test_under_a_cap_a_failure_is_reported_as_what_it_is(failure, status, said):
+    done = capped("check examples/crimes.yaml", failure=failure)
+    output = done.stdout + done.stderr
+    assert (done.returncode, output.count("memory ran out")) == (status, status == 3)
+    assert said in output
+
+
+def test_memory_that_runs_out_while_writing_the_answer_is_no_bug():
+    script = """
+import cbr.cli, cbr.text.blocks
+def fail(*_): raise MemoryError
+cbr.text.blocks.terminal = fail
+cbr.cli.main()
+"""
+    command = [sys.executable, "-c", script, "check", "examples/crimes.yaml"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr[:23]) == (3, "Unknown: memory ran out")
+
+
+def test_a_limit_on_processor_time_is_no_lack_of_memory():
+    done = capped("check examples/crimes.yaml", resource.RLIMIT_CPU, 2, "sum(range(10**11))")
+    assert done.returncode == 3
+    assert "limit on processor time" in done.stdout
+
+
+def test_a_small_picture_is_drawn_under_a_cap(run):
+    assert capped("draw examples/crimes.yaml").stdout == run("draw", "examples/crimes.yaml")
+
+
+def test_many_consistent_groups_are_checked_under_a_cap():
+    rows = (f"c{n % 1000},{n // 1000},{'yes' if n >= 2000 else 'no'}\n" for n in range(4000))
+    Path("t.csv").write_text("court,x,outcome\n" + "".join(rows))
+    Path("new.csv").write_text("court,x,outcome\nc1,9,yes\n")
+    done = capped("check t.csv --within court --add new.csv")
+    assert (done.returncode, done.stdout[:9]) == (0, "Permitted")
 
 
 def test_a_killed_command_leaves_no_process_behind():
