@@ -1,5 +1,6 @@
 """Cross-validation of the models, side by side."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -216,7 +217,10 @@ def evaluate(
         learn, answers = _BASELINES.get(model, partial(_reasoner, model, options)), []
         for at, (train, test) in enumerate(_folds(casebase, folds, seed)):
             progress(f"evaluating {model}", at / folds)
-            answers.append((test.outcomes, *learn(train, test)))
+            with warnings.catch_warnings():
+                # Many grades are a scale of amounts, and the reader's notes have said so already.
+                warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
+                answers.append((test.outcomes, *learn(train, test)))
         outcomes, predictions, sizes, units = zip(*answers)
         true, predicted = np.concatenate(outcomes), np.concatenate(predictions)
         right, decided = float((predicted == true).mean()), float((predicted != OPEN).mean())

@@ -25,14 +25,14 @@ _LATEX_SPECIAL = {c: "\\" + c for c in "#$%&_{}"} | {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    "\n": " ",
-    "\r": " ",
 }
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def latex_text(text: str) -> str:
-    """User text that stays text in LaTeX."""
-    return text.translate(str.maketrans(_LATEX_SPECIAL))
+    """Escape `text` for LaTeX. A control character is spelt out as in Python, such as \\x1b."""
+    spelt = _CONTROL.sub(lambda c: " " if c[0] in "\t\n\r" else ascii(c[0])[1:-1], text)
+    return spelt.translate(str.maketrans(_LATEX_SPECIAL))
 
 
 def _outcome(x: int) -> str:
@@ -41,7 +41,9 @@ def _outcome(x: int) -> str:
 
 def _quoted(name: str) -> str:
     plain = _is_word(name) and name not in KEYWORDS
-    return name if plain else json.dumps(name, ensure_ascii=False)
+    if plain:
+        return name
+    return _CONTROL.sub(lambda c: f"\\u{ord(c[0]):04x}", json.dumps(name, ensure_ascii=False))
 
 
 @dataclass(frozen=True)

@@ -367,3 +367,16 @@ def test_the_public_hierarchy(data):
     assert Counter(found == real for found, real in judged if found) == {True: 27}
     flat = cbr.fit(casebase, "result")
     assert sum(bool(flat.without(c.id).predict(c.situation).outcome) for c in casebase) == 20
+
+
+def test_a_reason_that_is_not_used_gets_a_note(run):
+    text = """
+outcomes: [d, p]
+factors: {a: p, b: p, x: d}
+hierarchy: {outcome: {for: [m], against: [x]}, m: {for: [a, b]}}
+cases: [{id: c1, facts: [a, b, x], findings: {m: true}, REASON outcome: p}]
+"""
+    for reason in ("reason: [a],", ""):
+        Path("h.yaml").write_text(text.replace("REASON", reason))
+        notes = run("predict", "h.yaml", "--case", "a,x", "--json")["notes"]
+        assert any("does not use the reason given in c1" in note for note in notes) == bool(reason)

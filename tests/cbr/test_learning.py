@@ -1,5 +1,6 @@
 import json
 import pickle
+import warnings
 from itertools import product
 from pathlib import Path
 
@@ -247,3 +248,12 @@ def test_tuning_chooses_as_fitting_each_size_afresh_does(model, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr("cbr.reasoners.argumentation.thresholds._SPARSE", seed // 2)
             assert cbr.evaluation.tuned(cases, model).thresholds == wanted, seed
+
+
+def test_evaluating_amounts_raises_no_warning():
+    rows = np.random.default_rng(0).random((60, 2))
+    casebase = cbr.Casebase.from_table(rows, (1000 * rows.sum(axis=1)).round(), columns=["u", "v"])
+    with warnings.catch_warnings(record=True) as raised:
+        warnings.simplefilter("always")
+        assert len(cbr.evaluate(casebase, ["tree", "logistic"], folds=2)) == 2
+    assert not raised

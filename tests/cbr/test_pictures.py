@@ -55,3 +55,13 @@ def test_labels_are_words_and_large_graphs_say_what_is_left_out(run):
     assert "Shown: 2 of 4 distinct cases" in run("draw", "examples/crimes.yaml", "--limit", 3)
     twins = cbr.fit(cbr.Casebase.from_cases([("a", 1), ("a", 0)]))
     assert cbr.dispute_tree(twins.dispute(["a"])).svg.count("UNDECIDED<") == 3
+
+
+@pytest.mark.parametrize("control", ["\x01", "\x1b", "\x7f", "\x9b"])
+def test_a_control_character_in_a_name_is_escaped(control):
+    name = f"a{control}b"
+    reasoner = cbr.fit(cbr.Casebase.from_cases([([name], 1)], factors={name: 1}))
+    for to in ("bcl", "latex", "dimacs", "smtlib"):
+        assert control not in cbr.translate(reasoner, to)
+    assert ascii(control)[2:-1] in cbr.translate(reasoner, "latex")
+    assert name in bcl.parse(cbr.translate(reasoner, "bcl")).names()

@@ -247,3 +247,16 @@ def test_the_checker_refuses_what_holds_only_of_another_reasoner(run):
     assert valid(made) and not valid(
         made | {"question": made["question"] | {"model": "preferences"}}
     )
+
+
+def test_a_case_that_supports_the_default_is_no_spike(run):
+    Path("s.yaml").write_text(
+        "outcomes: [n, y]\ncases: [{facts: [a], outcome: n}, {facts: [b], outcome: y}]"
+    )
+    for model, spikes in (("aacbr", 1), ("supported", 0)):
+        assert run("summary", "s.yaml", "--model", model, "--json")["spikes"] == spikes
+
+
+def test_with_supports_there_are_no_spikes():
+    for seed in seeds(60):
+        assert cbr.fit(random_casebase(seed).casebase(), "supported").spikes == []

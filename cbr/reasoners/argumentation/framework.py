@@ -134,8 +134,15 @@ class Framework:
 
     @cached_property
     def connected(self) -> list[int]:
-        """The arguments that are no spikes: a path of attacks leads from them to the default."""
+        """The arguments from which a path of attacks leads to the default. No other bears on a
+        prediction."""
         return sorted(_reached([DEFAULT], self.attackers))
+
+    @cached_property
+    def spikes(self) -> list[int]:
+        """The arguments from which no path of attacks and supports leads to the default."""
+        linked = _reached([DEFAULT], lambda a: [*self.attackers(a), *self.supporters(a)])
+        return [argument for argument in range(len(self)) if argument not in linked]
 
     def concise(self) -> list[int]:
         """The arguments that the cautious form keeps, the default among them."""

@@ -266,9 +266,9 @@ class AACBR(Reasoner):
 
     @property
     def spikes(self) -> list[str]:
-        """The ids of the distinct cases with no path of attacks to the default."""
+        """The ids of the distinct cases with no path of attacks, or supports, to the default."""
         framework = self.framework
-        return self.casebase.ids(np.sort(self.rows[np.delete(framework.row, framework.connected)]))
+        return self.casebase.ids(np.sort(self.rows[framework.row[framework.spikes]]))
 
     def comparable_share(self) -> float:
         """The share of cases that strictly include another one, estimated from a sample."""

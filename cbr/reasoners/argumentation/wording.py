@@ -219,6 +219,8 @@ def _attacks(reasoner: AACBR, situation: Situation) -> dict[tuple[str, str], str
 def _framework(reasoner: AACBR, limit: int | None) -> Reply:
     framework, unsurprising = reasoner.framework, reasoner.unsurprising
     keeper = "cAA-CBR" if reasoner.plain else "its cautious form"
+    supports = any(map(framework.supporters, range(len(framework))))
+    links_by = "attacks and supports" if supports else "attacks"
     figures = {
         "distinct": ("Distinct cases", len(np.unique(reasoner.full_framework.argument))),
         "attacks": (
@@ -228,8 +230,8 @@ def _framework(reasoner: AACBR, limit: int | None) -> Reply:
             framework.attack_count,
         ),
         "spikes": (
-            "Spikes (no chain of attacks reaches the default)",
-            len(framework) - len(framework.connected),
+            f"Spikes (no chain of {links_by} reaches the default)",
+            len(framework.spikes),
         ),
         "twins": (
             "Cases with a twin (the same features, the other outcome)",

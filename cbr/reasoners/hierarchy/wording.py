@@ -78,11 +78,18 @@ class Words(Wording):
                 index for index, way in sides.items() if vocabulary[index].side == 1 - way
             },
         }
-        return [
+        notes = [
             f"{what}: {listing(vocabulary.names[index] for index in sorted(indices))}."
             for what, indices in entries.items()
             if indices
         ]
+        if rows := [row for row, _ in self.casebase.reasons()]:
+            notes.append(
+                "The hierarchical model does not use the reason given in"
+                f" {listing(self.casebase.ids(rows))}, so a precedent binds only on all its facts"
+                " and findings. The reason model uses reasons, but not the hierarchy."
+            )
+        return notes
 
     def clash(self, higher: int, lower: int) -> list[Block]:
         reasoner, lines = self.reasoner, list[Block]()
