@@ -15,9 +15,9 @@ _PLAIN = 'style="" margin="0.12,0.1" fixedsize=true'
 
 
 def _laid_out(lines: Iterable[str]) -> Any:
-    from wasi_graphviz import render
+    from cbr.text.graphviz import render
 
-    return json.loads(render(graph(['graph [label=""]', *lines]).dot, format="json0", engine="dot"))
+    return json.loads(render(graph(['graph [label=""]', *lines]).dot, "json0"))
 
 
 def _moved(points: str, right: float, up: float) -> str:
