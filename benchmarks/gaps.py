@@ -1,6 +1,7 @@
 """The power and the cost of the audit of groups, and the level of the other tests."""
 
 import tempfile
+import warnings
 from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
@@ -114,7 +115,8 @@ def _double_ml(table):
 
     merits = np.column_stack([column for name, column in table.items() if name[0] == "x"])
     cases = DoubleMLData.from_arrays(merits, table["y"], table["race"])
-    DoubleMLPLR(cases, Boosting(), Boosting()).fit()
+    with warnings.catch_warnings(action="ignore"):
+        DoubleMLPLR(cases, Boosting(), Boosting()).fit()
 
 
 def _timed(table):

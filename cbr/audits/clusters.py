@@ -12,6 +12,7 @@ from solvers.dominance.bitsets import Array
 
 _FAR_MORE = 10  # times as many equal pairs as chance gives, from which rows count as copies
 _NEAR = 3  # the same, where chance is judged from rows that differ in one column
+_PATTERNS = 20  # distinct rows, up to which a table simply has few possible rows
 _NOTICEABLE = 0.05  # equal pairs for each row, below which copies hardly narrow an interval
 _EXAMINED, _NEIGHBOURS = 20_000, 24  # rows, and earlier columns that a column may depend on
 
@@ -63,8 +64,9 @@ def _are_copies(rows: Array) -> bool:
     given = np.ones_like(together) * pairs
     for at, column in enumerate(columns):
         for slot, earlier in enumerate(range(max(0, at - _NEIGHBOURS), at)):
-            together[at, slot] = _equal_pairs(column, columns[earlier]) - equal
-            given[at, slot] = alone[earlier]
+            if alone[earlier]:  # otherwise it names the row, and would seem to explain anything
+                together[at, slot] = _equal_pairs(column, columns[earlier]) - equal
+                given[at, slot] = alone[earlier]
     expected = float(equal)
     for _ in range(8):
         conditional = ((together + expected) / (given + expected + 1e-9)).max(axis=1)
@@ -87,7 +89,7 @@ def _copies(casebase: Casebase) -> Clusters | None:
         return None
     rows = np.array(columns).T
     kinds = order.distinct(rows)[1]
-    if _equal_pairs(kinds) < max(_FAR_MORE / 2, _NOTICEABLE * len(rows)):
+    if kinds.max(initial=0) < _PATTERNS or _equal_pairs(kinds) < _NOTICEABLE * len(rows):
         return None
     examined = rows if len(rows) <= _EXAMINED else rows[shuffled_rows(casebase, labels)[:_EXAMINED]]
     copied = not _has_near_copies(examined, len(labels) + 1) and _are_copies(examined)

@@ -98,8 +98,8 @@ def _conflicts(reasoner: Reasoner, codes: Array, size: int) -> tuple[Array, Arra
 def _estimates(cases: "GroupedCases", column: str, level: float) -> "list[Estimate | str]":
     """Return the gap of each group of a `column`, or the reason why it has none.
 
-    Many groups are first screened all at once, and only those that seem to lean at this `level`
-    get a model of their own.
+    Many groups are first screened all at once, and only those that come near to leaning at this
+    `level` get a model of their own.
     """
     from cbr.audits.grouped_cases import MODELLED
     from cbr.regression.controls import NoEstimate
@@ -122,7 +122,7 @@ def _estimates(cases: "GroupedCases", column: str, level: float) -> "list[Estima
     if count <= (_ALL_MODELLED if column in cases.casebase.by else MODELLED):
         return list(map(modelled, range(count)))
     screened = enumerate(adjusted.screened(codes, count))
-    return [e if isinstance(e, str) or e.p() >= level else modelled(code) for code, e in screened]
+    return [e if isinstance(e, str) or e.p() > 2 * level else modelled(code) for code, e in screened]
 
 
 def _gaps(cases: "GroupedCases", column: str, tests: int) -> Iterator[dict[str, Any]]:

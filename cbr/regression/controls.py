@@ -11,7 +11,7 @@ from cbr.regression.boxes import BINS
 from solvers.dominance.bitsets import Array
 
 MAX_TERMS = 3000  # in the additive model, whose fit takes their number cubed; a stated limit
-_CASES_A_TERM = 40  # Each optional term costs about as much power as losing one case.
+_CASES_A_TERM = 80  # Each optional term costs about as much power as losing one case.
 _MOST_BENDS = 12
 _MOST_PARTS = 120  # simple functions, whose products are the candidate interactions
 _MOST_STEPS = 7
@@ -110,7 +110,7 @@ class Additive:
         curved, spare = [c for c in controls if c.curved], size // _CASES_A_TERM
         bends = min(_MOST_BENDS, max(spare // max(1, len(curved)), size >= 20 * len(curved)))
         blocks = [indicators(np.zeros(size, int)), *(control.basis(bends) for control in controls)]
-        if len(curved) > 1 and len(curved) * (len(curved) - 1) // 2 <= min(spare, 15):
+        if len(curved) > 1 and len(curved) * (len(curved) - 1) // 2 <= min(2 * spare, 15):
             ranks = _standardised([control.shares for control in curved], size)
             first, second = np.triu_indices(ranks.shape[1], 1)
             blocks.append(sparse.csr_array(ranks[:, first] * ranks[:, second]))

@@ -135,6 +135,8 @@ class Noise:
         if count == 1 and not self.binary:  # a large group may show that it varies less
             model += (np.minimum(robust, model) - model) * cases / (cases + _PRIOR_CASES)
         errors = np.sqrt([model, robust]) / information
-        freedom = np.clip(cases - 1, 1, self.freedom)
+        # For independent answers of yes or no, the model's error is the guard against few cases.
+        guarded = self.binary and self.clusters is None
+        freedom = np.clip(cases - 1, self.freedom if guarded else 1, self.freedom)
         rows = np.c_[values, errors.T, freedom].tolist()
         return [Estimate(*row) if n >= _FEWEST else None for row, n in zip(rows, cases.tolist())]

@@ -20,7 +20,7 @@ _ROUNDS = 8
 _SHORTLIST = 12  # products that are tried exactly in each round
 _MOST_SEARCHED = 200  # parts; of more, those that go most with the target
 _CASES_A_TERM, _CASES_A_KNOT = 20, 100
-_LINK_KNOTS = np.array([0.5, 0.2, 0.8, 0.35, 0.65, 0.07, 0.93])  # quantiles, in order of use
+_MOST_KNOTS = 7
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,8 @@ def _unit(columns: Array) -> Array:
 
 def _link(fitted: Array) -> Array:
     """Return hinges of the `fitted` values, by which a sum can level off as a probability does."""
-    knots = np.quantile(fitted, _LINK_KNOTS[: len(fitted) // _CASES_A_KNOT])
+    count = min(len(fitted) // _CASES_A_KNOT, _MOST_KNOTS)
+    knots = np.quantile(fitted, (np.arange(count) + 0.5) / max(1, count))
     hinges: Array = np.maximum(fitted[:, None] - knots, 0)
     return hinges[:, hinges.max(axis=0, initial=0) > 1e-9 * np.abs(fitted).max()]
 
@@ -122,6 +123,6 @@ def selected(additive: Additive, target: Array, clusters: sparse.csr_array | Non
         if not (chosen := _chosen(fit, candidates, clusters, bar)):
             break
         fit = fit.extended(candidates[:, chosen])
-        fit = linked(fit) if size >= _CASES_A_KNOT * len(_LINK_KNOTS) else fit
+        fit = linked(fit) if size >= _CASES_A_KNOT * _MOST_KNOTS else fit
         parents = np.c_[parents, products[:, chosen] * np.sqrt(size)]
     return fit

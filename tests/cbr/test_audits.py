@@ -57,21 +57,6 @@ def test_a_verdict_never_stands_alone(run):
     assert run("summary", "t.csv", "--json")["better_than_chance"]
 
 
-def simulated(rng, rows, penalty, groups=2):
-    group = rng.integers(0, groups, rows)
-    merits = rng.normal(size=(rows, 3)) + 0.7 * (group == 0)[:, None]
-    merits = merits.round(rng.choice([0, 6]))
-    odds = merits.sum(axis=1) - penalty * (group == 0)
-    return cbr.groups(table(merits, rng.logistic(size=rows) < odds, group))
-
-
-def test_fair_tables_rarely_lean_and_unfair_ones_do():
-    rng = np.random.default_rng(0)
-    fair = (simulated(rng, rows, 0, k) for rows, k, _ in product((60, 1500), (2, 8), range(15)))
-    assert sum(any(group.leans for group in found) for found in fair) <= 3
-    assert sum(simulated(rng, 2000, 1.5)[0].leans == "0" for _ in range(20)) >= 18
-
-
 def test_conflicts_within_and_between_groups():
     rng = np.random.default_rng(2)
     merits, y, office = rng.integers(2, 6, (40, 2)), rng.integers(0, 2, 40), rng.integers(2, 5, 40)

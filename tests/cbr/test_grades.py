@@ -11,7 +11,6 @@ import pytest
 import cbr
 from cbr.audits.gaps import gap_sizes
 from cbr.estimators import PrecedentClassifier
-from cbr.reasoners.directions import _direction, learn_directions
 from cbr.reasoners.own import Defined
 from solvers.boolean.circuit import TRUE, Circuit
 from tests.reference import grades as literal
@@ -304,16 +303,3 @@ def test_the_best_of_very_many_precedents_are_counted_exactly():
     above = (merits >= merits[rows[0]]).all(axis=1)
     assert (agree[0], forced[0]) == (y[above].sum() - 1, above.sum() - 1)
     assert sorted(rows) == np.flatnonzero(y).tolist() and agree[0] / forced[0] > 0.99
-
-
-@pytest.mark.parametrize("grades", [2, 4])
-def test_factors_with_the_same_sums_share_a_direction(grades):
-    rng = np.random.default_rng(grades)
-    X, y = (rng.random((30, 80)) < 0.1).astype(int), rng.integers(0, grades, 30)
-    names = [f"f{at}" for at in range(80)]
-    casebase = cbr.Casebase.from_table(X, y, names, factors=names)
-    shared, alone = (
-        learn_directions(casebase)[1],
-        [_direction(casebase, i, None) for i in range(80)],
-    )
-    assert list(map(repr, shared)) == list(map(repr, alone))

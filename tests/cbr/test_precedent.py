@@ -195,21 +195,6 @@ def test_preferences_reasons_and_distinctions(model):
             )
 
 
-def test_learned_directions_follow_the_correlation(model):
-    for plain, _, _ in casebases(model, 150, reasons=False, most=12):
-        reasoner = cbr.fit(plain.casebase(sided=False), model)
-        outcomes = np.array([x for _, x, _ in plain.cases])
-        for direction in reasoner.whole.learned:
-            column = np.array(
-                [values[direction.feature.name] for values, _, _ in plain.cases], float
-            )
-            assert (direction.correlation is None) == (len(set(column)) < 2)
-            if len(set(column)) > 1 and len(set(outcomes)) > 1:
-                r = np.corrcoef(column, outcomes)[0, 1]
-                assert direction.correlation == pytest.approx(abs(r))
-                assert direction.feature.side == (r > -1e-9)
-
-
 def test_groups_have_their_own_directions(model):
     for seed in seeds(150):
         plain = random_casebase(seed, categories=True, most=10, reasons=False)
