@@ -35,7 +35,7 @@ def fingerprints(casebase: Casebase, labels: Iterable[Array] = ()) -> Array:
     A label counts by the rows that have it and not by its code, as in colour refinement. So two
     values are confused only if the table treats them alike.
     """
-    quantities, labels = [], list(labels)
+    quantities, labels = list[Array](), list(labels)
     for index, feature in enumerate(casebase.vocabulary):
         column = casebase.ranks[:, index]
         if casebase.blanks is not None and casebase.blanks[:, index].any():

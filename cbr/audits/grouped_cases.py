@@ -83,7 +83,7 @@ class GroupedCases:
 
     def adjusted_for(self, controls: Sequence[Control]) -> Adjusted:
         """Model the outcome on these `controls`."""
-        own = self.clusters and in_order_of_appearance(self.clusters.codes[self.rows])
+        own = in_order_of_appearance(self.clusters.codes[self.rows]) if self.clusters else None
         return Adjusted(self.outcome, controls, own)
 
     def adjusted(self, column: str | None) -> Adjusted:

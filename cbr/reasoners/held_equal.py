@@ -108,7 +108,8 @@ class HeldEqual:
         def distances(rows: Array) -> Array:
             products = rows @ rows.T
             squares = products.diagonal() + products.diagonal()[:, None] - 2 * products
-            return np.sqrt(np.maximum(squares, 0))
+            lengths: Array = np.sqrt(np.maximum(squares, 0))
+            return lengths
 
         differences = parts[0][:, None] - parts[0]
         told = distances(parts[2]) < 1e-6
