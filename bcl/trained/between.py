@@ -15,6 +15,8 @@ def _ranges(inputs: Inputs, box: Box) -> list[tuple[float, float]]:
     for at, index in enumerate(inputs.indices):
         own = inputs.numbers(at, np.arange(box[0][index], box[1][index] + 1))
         far = inputs.far.get(inputs.columns[at].feature, ())
+        if inputs.columns[at].missing:
+            own = np.r_[own, inputs.columns[at].blank]
         low, high = own.min(), own.max()
         found.append(
             (

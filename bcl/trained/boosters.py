@@ -1,13 +1,23 @@
 """Reading XGBoost's and LightGBM's classifiers."""
 
 import json
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from bcl.errors import InputError
-from bcl.trained.parts import Parts, Tree, Unmatched, for_class, last_rounding_to, unnamed
+from bcl.trained.parts import (
+    Parts,
+    Scoring,
+    Tree,
+    Unmatched,
+    for_class,
+    last_rounding_to,
+    log_odds,
+    unnamed,
+)
 from solvers.dominance.bitsets import Array
 
 CATEGORIES = "it splits on sets of categories; train it on a column of 0 and 1 for each value"
@@ -17,6 +27,10 @@ _ZERO = float(np.float32(1e-35))  # LightGBM takes any smaller number for 0
 
 def _winner(found: Array) -> Array:
     return found.argmax(axis=1) if found.ndim == 2 else (found > 0.5).astype(int)
+
+
+def _by_class(found: Array) -> Array:
+    return found if found.ndim == 2 else np.c_[1 - found, found]
 
 
 def _labels(model: Any, count: int) -> list[str]:
@@ -32,6 +46,10 @@ def _xgboost_scores(booster: Any, rows: Array, raw: bool) -> Any:
 
 def _xgboost_predict(booster: Any, raw: bool, rows: Array) -> Array:
     return _winner(_xgboost_scores(booster, rows, raw))
+
+
+def _xgboost_probabilities(booster: Any, rows: Array) -> Array:
+    return _by_class(_xgboost_scores(booster, rows, False))
 
 
 def _xgboost_input(rows: Any) -> Any:
@@ -67,15 +85,49 @@ def _leaf_at_missing(tree: Tree) -> Array:
     return scores
 
 
-def read_xgboost(model: Any) -> Parts:
-    """The trees of an XGBoost booster, or of its scikit-learn wrapper."""
+def _xgboost_saw_blanks(trees: Sequence[Tree]) -> frozenset[int]:
+    """Return the columns whose splits send a blank both ways. Where XGBoost saw no blank, it
+    always takes the same way."""
+    lefts, rights = set[int](), set[int]()
+    for tree in trees:
+        lefts.update(tree.column[(tree.left >= 0) & tree.missing_left].tolist())
+        rights.update(tree.column[(tree.left >= 0) & ~tree.missing_left].tolist())
+    # The usual way is to the right, and with tree_method="exact" to the left.
+    return frozenset(lefts if len(lefts) <= len(rights) else rights)
+
+
+def _in_use(booster: Any, wrapped: bool, from_file: bool) -> tuple[Any, list[str]]:
+    """Return the rounds that predict, and any doubt about them. After early stopping the
+    scikit-learn wrapper predicts with the best round, and a bare booster with the last."""
+    rounds = booster.num_boosted_rounds()
+    best = int(booster.attr("best_iteration") or rounds - 1) + 1
+    if best >= rounds:
+        return booster, []
+    if wrapped or booster.attr("scikit_learn"):
+        return booster[:best], []
+    lead = f"The model stopped early, and was best after {best} of its {rounds} rounds."
+    if from_file:
+        return booster[:best], [
+            f"{lead} Those {best} are used, as XGBClassifier does. Booster.predict uses them all;"
+            " for that, call set_attr(best_iteration=None) before saving it."
+        ]
+    return booster, [
+        f"{lead} All are used, as Booster.predict does. XGBClassifier uses the first {best}; for"
+        f" that, give the classifier itself, or booster[:{best}]."
+    ]
+
+
+def read_xgboost(model: Any, from_file: bool = False) -> Parts:
+    """Read the trees of an XGBoost booster, or of its scikit-learn wrapper."""
     wrapped = hasattr(model, "get_booster")
     booster = model.get_booster() if wrapped else model
     if not np.isnan(getattr(model, "missing", np.nan)):
         raise Unmatched("XGBoost", f"it takes {model.missing} for a missing value")
-    # After early stopping the wrapper predicts with the best round, and a booster with the last.
-    if (wrapped or booster.attr("scikit_learn")) and (best := booster.attr("best_iteration")):
-        booster = booster[: int(best) + 1]
+    if "c" in (booster.feature_types or ()):
+        raise Unmatched("XGBoost", CATEGORIES)
+    if json.loads(booster.save_config())["learner"]["gradient_booster"]["name"] == "gblinear":
+        raise Unmatched("XGBoost", "its booster is gblinear")
+    booster, doubts = _in_use(booster, wrapped, from_file)
     booster = booster.copy()
     booster.set_param({"nthread": 1})
     learner = json.loads(booster.save_raw("json"))["learner"]
@@ -88,8 +140,6 @@ def read_xgboost(model: Any) -> Parts:
     sizes = learner["learner_model_param"]
     if int(sizes["num_target"]) > 1:
         raise InputError("the model must predict one column.")
-    if own["name"] == "gblinear":
-        raise Unmatched("XGBoost", "its booster is gblinear")
     groups, width = max(1, int(sizes["num_class"])), int(sizes["num_feature"])
     classes, listed = max(2, groups), own.get("gbtree", own)["model"]
     weights = own.get("weight_drop") or [1] * len(listed["trees"])
@@ -99,6 +149,8 @@ def read_xgboost(model: Any) -> Parts:
     ]
     # How the base score is stored depends on the release, so it is measured.
     raw = _xgboost_scores(booster, np.full((1, width), np.nan), True).ravel()
+    scoring = Scoring(partial(_xgboost_probabilities, booster), partial(log_odds, 1))
+    scored = classes == 2 and objective in ("binary:logistic", "multi:softprob")
     return Parts(
         "XGBoost",
         learner["feature_names"] or unnamed(width),
@@ -109,12 +161,18 @@ def read_xgboost(model: Any) -> Parts:
         rounding=2**-23,  # once in that measurement, and once in a prediction
         takes_missing=True,
         as_input=_xgboost_input,
+        scoring=scoring if scored else None,
+        saw_blanks=_xgboost_saw_blanks(trees),
+        doubts=doubts,
     )
 
 
+def _lightgbm_probabilities(booster: Any, rows: Array) -> Array:
+    return _by_class(booster.predict(rows, num_threads=1))
+
+
 def _lightgbm_predict(booster: Any, rows: Array) -> Array:
-    found = booster.predict(rows, num_threads=1)
-    return _winner(found if found.ndim == 2 else np.c_[1 - found, found])
+    return _winner(_lightgbm_probabilities(booster, rows))
 
 
 def _lightgbm_input(rows: Any) -> Any:
@@ -123,7 +181,8 @@ def _lightgbm_input(rows: Any) -> Any:
     return rows.astype(np.float32) if whole else rows
 
 
-def _lightgbm_tree(root: dict[str, Any], x: int, classes: int) -> Tree:
+def _lightgbm_tree(root: dict[str, Any], x: int, classes: int, saw_blanks: set[int]) -> Tree:
+    """Read one tree, and add the columns that had blanks in training to `saw_blanks`."""
     nodes, rows = [root], []
     for node in nodes:
         if "leaf_coeff" in node:
@@ -135,6 +194,8 @@ def _lightgbm_tree(root: dict[str, Any], x: int, classes: int) -> Tree:
             raise Unmatched("LightGBM", CATEGORIES)
         if node["missing_type"] == "Zero":
             raise Unmatched("LightGBM", "it takes 0 for a missing value")
+        if node["missing_type"] == "NaN":
+            saw_blanks.add(node["split_feature"])
         cut = node["threshold"]
         cut = cut if abs(cut) > _ZERO else _ZERO if cut >= 0 else np.nextafter(-_ZERO, -1)
         missing_left = node["default_left"] if node["missing_type"] == "NaN" else cut >= 0
@@ -161,11 +222,14 @@ def read_lightgbm(model: Any) -> Parts:
             f"LightGBM's objective {objective.split()[0]} cannot be read. Train it with binary or"
             " multiclass."
         )
-    classes, names = max(2, groups), dumped["feature_names"]
+    classes, names, saw_blanks = max(2, groups), dumped["feature_names"], set[int]()
     trees = [
-        _lightgbm_tree(tree["tree_structure"], at % groups + classes - groups, classes)
+        _lightgbm_tree(tree["tree_structure"], at % groups + classes - groups, classes, saw_blanks)
         for at, tree in enumerate(dumped["tree_info"])
     ]
+    steepness = float(objective.partition("sigmoid:")[2].partition(" ")[0] or 1)
+    averaged = len(trees) // groups if dumped["average_output"] else 1
+    lead = partial(log_odds, averaged / steepness)
     return Parts(
         "LightGBM",
         unnamed(len(names)) if names[0] == "Column_0" else names,
@@ -175,4 +239,6 @@ def read_lightgbm(model: Any) -> Parts:
         trees,
         takes_missing=True,
         as_input=_lightgbm_input,
+        scoring=Scoring(partial(_lightgbm_probabilities, booster), lead) if classes == 2 else None,
+        saw_blanks=frozenset(saw_blanks),
     )

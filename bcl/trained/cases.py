@@ -11,8 +11,9 @@ from bcl.trained.thresholds import LARGEST
 from solvers.dominance.bitsets import Array
 
 
-def _is_missing(value: Any) -> bool:
-    return value is None or (isinstance(value, float) and value != value)
+def is_missing(value: object) -> bool:
+    """Say whether a value is None or NaN."""
+    return value is None or (isinstance(value, float | np.floating) and value != value)
 
 
 def flag_of(name: str) -> str:
@@ -32,7 +33,7 @@ def with_flags(vocabulary: Vocabulary, case: SituationLike) -> tuple[SituationLi
         return given, []
     # The libraries widen 32 bits as they are, not as they print.
     given = {name: float(v) if isinstance(v, np.floating) else v for name, v in given.items()}
-    gone = [name for name in vocabulary.names if _is_missing(given.get(name, 0))]
+    gone = [name for name in vocabulary.names if is_missing(given.get(name, 0))]
     for feature in map(vocabulary.__getitem__, vocabulary.indices(gone)):
         given |= {feature.name: feature.value(feature.size // 2), flag_of(feature.name): True}
     return given, gone

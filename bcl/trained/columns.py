@@ -12,8 +12,10 @@ from solvers.dominance.bitsets import Array
 
 
 class Column(NamedTuple):
-    """It is a numeric `feature`'s value, or else has one of the `codes` for each rank. Where the
-    factor `missing` is present, it has no value. It is given a past case's blank as `blank`."""
+    """One of a model's columns: a numeric `feature`'s value, or one of the `codes` for each rank.
+
+    For a blank, the model gets `blank`. It gets that too where the factor `missing` is present.
+    """
 
     feature: str
     codes: Sequence[float] | Array | None = None
@@ -59,7 +61,7 @@ class Inputs:
             else:
                 found[:, at] = exact[:, index]
             if column.missing:
-                found[ranks[:, self.vocabulary.index(column.missing)] > 0, at] = np.nan
+                found[ranks[:, self.vocabulary.index(column.missing)] > 0, at] = column.blank
         fillers = [column.blank for column in self.columns]
         return found if blanks is None else np.where(blanks[:, self.indices], fillers, found)
 
@@ -69,5 +71,7 @@ class Inputs:
         found = self.matrix(ranks)
         for row, situation in zip(found, situations):
             for at, index in enumerate(self.indices if situation.exact else ()):
-                row[at] = row[at] if np.isnan(row[at]) else situation.exact.get(index, row[at])
+                flag = self.columns[at].missing
+                if not (flag and situation.ranks[self.vocabulary.index(flag)]):
+                    row[at] = situation.exact.get(index, row[at])
         return found

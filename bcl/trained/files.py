@@ -64,12 +64,24 @@ def _ubjson(stream: BytesIO, kind: int | None = None) -> Any:
     return numbers(kind, _ubjson(stream))
 
 
+def _require_not_newer(written: Sequence[int], installed: str) -> None:
+    """Refuse a file from a later release. XGBoost would open it, and may misread it silently."""
+    major, minor = map(int, written[:2])
+    if (major, minor) > tuple(map(int, installed.split(".")[:2])):
+        raise InputError(
+            f"XGBoost {major}.{minor} wrote it, and the older {installed} that is installed may"
+            f' read it as another model. Upgrade: pip install "xgboost>={major}.{minor}"'
+        )
+
+
 def _check_xgboost(learner: dict[str, Any]) -> None:
     sizes, own = learner["learner_model_param"], learner["gradient_booster"]
     width, groups = int(sizes["num_feature"]), max(1, int(sizes["num_class"]))
     targets = int(sizes.get("num_target", 1))
     _require(width, targets, _within([width, sizes["num_class"], targets], _MOST))
     _require(len(learner["feature_names"]) in (0, width))
+    if "c" in learner.get("feature_types", ()):
+        raise Unmatched("XGBoost", CATEGORIES)
     if own["name"] == "gblinear":
         raise Unmatched("XGBoost", "its booster is gblinear")
     model = own.get("gbtree", own)["model"]
@@ -166,7 +178,9 @@ def opened(path: Path) -> Iterator[Any]:
     if plain.startswith(b"{"):
         with _library("xgboost") as xgboost:
             binary = plain.startswith(b"{L")
-            _check_xgboost((_ubjson(BytesIO(plain)) if binary else json.loads(plain))["learner"])
+            document = _ubjson(BytesIO(plain)) if binary else json.loads(plain)
+            _require_not_newer(document["version"], xgboost.__version__)
+            _check_xgboost(document["learner"])
             yield xgboost.Booster(model_file=bytearray(plain))
     elif plain.startswith(b"tree"):
         with _library("lightgbm") as lightgbm:

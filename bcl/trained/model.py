@@ -97,7 +97,7 @@ class TrainedModel(Classifier):
             column._replace(missing=flag_of(column.feature)) if column.feature in own else column
             for column in self.reads.columns
         ]
-        if not self.parts.takes_missing and any(column.missing for column in columns):
+        if not self.parts.takes_missing and any(c.missing and np.isnan(c.blank) for c in columns):
             raise InputError(f"{self.parts.title} takes no missing value. Give {listing(own)}.")
         added = [Feature(flag_of(name)) for name in own if flag_of(name) not in self.vocabulary]
         return self._over(self.vocabulary.with_features([*self.vocabulary, *added]), columns)

@@ -1,5 +1,6 @@
 """What every library's model is read into."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,6 +10,8 @@ import numpy as np
 
 from bcl.errors import InputError
 from solvers.dominance.bitsets import Array
+
+Step = Callable[[Array], Array]
 
 
 class Unmatched(InputError):
@@ -33,6 +36,25 @@ class Tree(NamedTuple):
     scores: Array  # a leaf's, for each class
 
 
+class Scoring(NamedTuple):
+    """The score of a model with two classes, and the `cut` at which it decides.
+
+    `probabilities` is the library's own function, with a column for each class. `lead` turns the
+    second class's probability into its lead over the first. A single tree's leaves hold only the
+    winning class, so their probabilities are kept in `shares`.
+    """
+
+    probabilities: Callable[[Array], Array]
+    lead: Callable[[float], float]
+    shares: Array | None = None
+    cut: float = 0.5
+
+
+def log_odds(factor: float, probability: float) -> float:
+    """Return the log-odds of a `probability`, times a `factor`."""
+    return factor * math.log(probability / (1 - probability))
+
+
 @dataclass(frozen=True, eq=False)
 class Parts:
     """The class with the highest score wins. A score is the sum of the `base`, of a leaf of each
@@ -41,6 +63,9 @@ class Parts:
     The library rounds these sums, at each step by a share of up to `rounding`, and has its own way
     with ties. So wherever that could matter its own `predict` is asked, which takes a matrix and
     gives the classes' numbers. `as_input` changes a user's rows as the library would.
+
+    `saw_blanks` has the columns whose splits show that they had blanks in training. `doubts` are
+    reasons to think that the user may run the model in another way.
     """
 
     title: str
@@ -53,6 +78,9 @@ class Parts:
     rounding: float = 2**-53
     takes_missing: bool = False
     as_input: Callable[[Any], Any] | None = None
+    scoring: Scoring | None = None
+    saw_blanks: frozenset[int] = frozenset()
+    doubts: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.weights is None and not self.trees:
@@ -67,25 +95,50 @@ class Parts:
         ):
             raise InputError("some of the model's numbers are not finite. Train it again.")
 
-    def in_32_bits(self, columns: Sequence[int]) -> "Parts":
-        """Its trees as they act when these `columns` are first rounded to 32 bits."""
-        if not columns or not self.trees:
-            return self
+    def _after(self, step: Step, columns: Sequence[int], moved: Step) -> "Parts":
+        """Return the model that first applies an order-keeping `step` to these `columns`. `moved`
+        gives, for each cut, the greatest number that the step leaves at or below it."""
         trees = [
-            tree._replace(
-                cut=np.where(np.isin(tree.column, columns), cut_for_32_bits(tree.cut), tree.cut)
-            )
+            tree._replace(cut=np.where(np.isin(tree.column, columns), moved(tree.cut), tree.cut))
             for tree in self.trees
         ]
-        return replace(self, trees=trees, predict=partial(_narrowed, self.predict, columns))
+        scoring = self.scoring and self.scoring._replace(
+            probabilities=partial(after_step, step, columns, self.scoring.probabilities)
+        )
+        predict = partial(after_step, step, columns, self.predict)
+        return replace(self, trees=trees, predict=predict, scoring=scoring)
+
+    def in_32_bits(self, columns: Sequence[int]) -> "Parts":
+        """Return the model that first rounds these `columns` to 32 bits."""
+        if not columns or not self.trees:
+            return self
+        return self._after(_narrowed, columns, cut_for_32_bits)
+
+    def in_percent(self, columns: Sequence[int]) -> "Parts":
+        """Return the model that takes 0.223 in these `columns` where this one takes 22.3."""
+        if not columns:
+            return self
+        if self.weights is None:
+            return self._after(as_percent, columns, _cut_for_percent)
+        weights = self.weights.copy()
+        weights[columns] *= 100
+        return replace(self._after(partial(np.multiply, 100), columns, np.asarray), weights=weights)
 
     def on_scale(self, scale: Sequence[str], places: Sequence[int]) -> "Parts":
         """With its classes at these `places` of a `scale`. Any other class there never wins."""
         spread = np.eye(len(scale))[list(places)]
         # Such a class gets the first one's scores, less a little.
         spread[0, (others := ~spread.any(axis=0))] = 1
+        scoring = self.scoring if len(scale) == 2 else None
+        if scoring and places[0]:
+            scoring = scoring._replace(
+                probabilities=partial(_swapped, scoring.probabilities),
+                shares=None if scoring.shares is None else scoring.shares[:, ::-1],
+                cut=1 - scoring.cut,
+            )
         return replace(
             self,
+            scoring=scoring,
             classes=scale,
             predict=partial(_placed, self.predict, np.array(places)),
             base=self.base @ spread - others * (1 + np.abs(self.base).max()),
@@ -93,16 +146,67 @@ class Parts:
             weights=None if self.weights is None else self.weights @ spread,
         )
 
+    def at_cut(self, cut: float) -> "Parts":
+        """Return the model that gives its second class where that has a probability of at least
+        `cut`."""
+        if (scoring := self.scoring) is None:
+            raise InputError(
+                f"a cut needs a model that gives probabilities of two outcomes, and {self.title}"
+                " does not. Leave the cut out."
+            )
+        trees = self.trees
+        if scoring.shares is not None:
+            trees = [trees[0]._replace(scores=scoring.shares)]
+        return replace(
+            self,
+            trees=trees,
+            base=self.base - [0, scoring.lead(cut) - scoring.lead(scoring.cut)],
+            predict=partial(_from_cut, scoring.probabilities, cut),
+            # Near 0 and 1, a probability's rounding stands for a larger change in the sum.
+            rounding=self.rounding / (2 * cut * (1 - cut)),
+            scoring=scoring._replace(cut=cut),
+        )
+
+
+def _swapped(probabilities: Callable[[Array], Array], rows: Array) -> Array:
+    return probabilities(rows)[:, ::-1]
+
+
+def _from_cut(probabilities: Callable[[Array], Array], cut: float, rows: Array) -> Array:
+    return (probabilities(rows)[:, 1] >= cut).astype(int)
+
 
 def _placed(predict: Callable[[Array], Array], places: Array, rows: Array) -> Array:
     found: Array = places[predict(rows)]
     return found
 
 
-def _narrowed(predict: Callable[[Array], Array], columns: Sequence[int], rows: Array) -> Array:
+def after_step(step: Step, columns: Sequence[int], predict: Step, rows: Array) -> Array:
+    """Apply a `step` to some `columns` of the `rows`, and then `predict`."""
     rows = rows.copy()
-    rows[:, columns] = rows[:, columns].astype(np.float32)
+    rows[:, columns] = step(rows[:, columns])
     return predict(rows)
+
+
+def _narrowed(numbers: Array) -> Array:
+    return numbers.astype(np.float32)
+
+
+def as_percent(shares: Array) -> Array:
+    """Turn 0.223 into exactly 22.3, which a bare product would miss."""
+    return np.round(shares * 100, 9)
+
+
+def _cut_for_percent(cuts: Array) -> Array:
+    """Return the greatest share whose percentage is at most each cut, by bisection."""
+    finite = np.abs(cuts) < 1e100
+    given = np.where(finite, cuts, 0)
+    low, high = (given / 100 + way * 1e-9 * (1 + np.abs(given)) for way in (-1, 1))
+    for _ in range(80):
+        middle = (low + high) / 2
+        below = as_percent(middle) <= given
+        low, high = np.where(below, middle, low), np.where(below, high, middle)
+    return np.where(finite, low, cuts)
 
 
 def unnamed(count: int) -> list[str]:

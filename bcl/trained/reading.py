@@ -36,11 +36,15 @@ def parts_of(model: Any) -> Parts:
     """Raises `Unmatched` for a model that can be run, but not read."""
     if isinstance(model, str | PathLike):
         with at(str(model)), _needing_a_match(), opened(Path(model)) as booster:
-            return parts_of(booster)
+            if type(booster).__module__.startswith("xgboost"):
+                return boosters.read_xgboost(booster, from_file=True)
+            return boosters.read_lightgbm(booster)
     kind = type(model).__module__.partition(".")[0], type(model).__name__
     if kind in _BOOSTERS:
         if not getattr(model, "__sklearn_is_fitted__", lambda: True)():
             raise InputError(f"this needs a fitted {kind[1]}. Call its fit first.")
+        if {"predict", "predict_proba"} & vars(model).keys():
+            raise Unmatched(kind[1], "its way of predicting was replaced")
         with _needing_a_match() if kind[1] == "Booster" else nullcontext():
             return _BOOSTERS[kind](model)
     if hasattr(model, "__sklearn_tags__") and not isinstance(model, type):

@@ -1,5 +1,6 @@
 """Reading scikit-learn's classifiers."""
 
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from functools import partial
 from typing import Any
@@ -11,7 +12,16 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
 
 from bcl.errors import InputError
-from bcl.trained.parts import Parts, Tree, Unmatched, cut_for_32_bits, for_class, unnamed
+from bcl.trained.parts import (
+    Parts,
+    Scoring,
+    Tree,
+    Unmatched,
+    cut_for_32_bits,
+    for_class,
+    log_odds,
+    unnamed,
+)
 from solvers.dominance.bitsets import Array
 
 _LINEAR = (svm.LinearSVC, LinearDiscriminantAnalysis)
@@ -26,14 +36,38 @@ def _tree(own: Any, scores: Array) -> Tree:
     return Tree(own.children_left, own.children_right, own.feature, cut, missing, scores)
 
 
+def _saw_blanks(trees: Sequence[Tree], counts: Iterable[Array]) -> frozenset[int]:
+    """Return the columns that had blanks in training, as far as the splits show it. Without any,
+    scikit-learn sends a blank to the child with more rows."""
+    found = set[int]()
+    for own, count in zip(trees, counts):
+        learned = own.missing_left != (count[own.left] > count[own.right])
+        found.update(own.column[(own.left >= 0) & (learned | np.isinf(own.cut))].tolist())
+    return frozenset(found)
+
+
+def _vote_lead(trees: int, probability: float) -> float:
+    return trees * (2 * probability - 1)
+
+
 def _single(model: Any, classes: int) -> dict[str, Any]:
     won = np.eye(classes)[model.tree_.value[:, 0].argmax(axis=1)]
-    return {"trees": [_tree(model.tree_, won)]}
+    trees = [_tree(model.tree_, won)]
+    return {
+        "trees": trees,
+        "scoring": Scoring(model.predict_proba, partial(_vote_lead, 1), model.tree_.value[:, 0]),
+        "saw_blanks": _saw_blanks(trees, [model.tree_.n_node_samples]),
+    }
 
 
 def _forest(model: Any, classes: int) -> dict[str, Any]:
     model.n_jobs, model.verbose = None, 0  # threads would add the trees in any order
-    return {"trees": [_tree(t.tree_, t.tree_.value[:, 0]) for t in model.estimators_]}
+    trees = [_tree(t.tree_, t.tree_.value[:, 0]) for t in model.estimators_]
+    return {
+        "trees": trees,
+        "scoring": Scoring(model.predict_proba, partial(_vote_lead, len(trees))),
+        "saw_blanks": _saw_blanks(trees, (t.tree_.n_node_samples for t in model.estimators_)),
+    }
 
 
 def _boosted(model: Any, classes: int) -> dict[str, Any]:
@@ -46,7 +80,8 @@ def _boosted(model: Any, classes: int) -> dict[str, Any]:
         for x, t in enumerate(stage, classes - len(stage))
     ]
     base = model._raw_predict_init(np.zeros((1, model.n_features_in_), np.float32))
-    return {"trees": trees, "base": base}
+    lead = partial(log_odds, 0.5 if model.loss == "exponential" else 1)
+    return {"trees": trees, "base": base, "scoring": Scoring(model.predict_proba, lead)}
 
 
 def _histogram(model: Any, classes: int) -> dict[str, Any]:
@@ -64,14 +99,24 @@ def _histogram(model: Any, classes: int) -> dict[str, Any]:
         for stage in model._predictors
         for x, t in enumerate(stage, classes - len(stage))
     ]
-    return {"trees": trees, "base": model._baseline_prediction}
+    counts = (t.nodes["count"] for stage in model._predictors for t in stage)
+    return {
+        "trees": trees,
+        "base": model._baseline_prediction,
+        "scoring": Scoring(model.predict_proba, partial(log_odds, 1)),
+        "saw_blanks": _saw_blanks(trees, counts),
+    }
 
 
 def _linear(model: Any, classes: int) -> dict[str, Any]:
     given = np.atleast_2d(model.coef_.toarray() if hasattr(model.coef_, "toarray") else model.coef_)
     weights = np.zeros((given.shape[1], classes))
     weights[:, classes - len(given) :] = given.T
-    return {"weights": weights, "base": np.zeros(len(given)) + model.intercept_}
+    found = {"weights": weights, "base": np.zeros(len(given)) + model.intercept_}
+    if hasattr(model, "predict_proba") and getattr(model, "loss", "log_loss") == "log_loss":
+        factor = 0.5 if getattr(model, "multi_class", "") == "multinomial" else 1
+        return found | {"scoring": Scoring(model.predict_proba, partial(log_odds, factor))}
+    return found
 
 
 _READERS = {
@@ -94,6 +139,8 @@ def read(estimator: Any) -> Parts:
     linear = kind in _LINEAR or getattr(linear_model, kind.__name__, None) is kind
     if not linear and kind not in _READERS:
         raise Unmatched(kind.__name__, "only trees, forests, boosting and linear models can be")
+    if {"predict", "predict_proba", "decision_function"} & vars(estimator).keys():
+        raise Unmatched(kind.__name__, "its way of predicting was replaced")
     multilabel = getattr(getattr(estimator, "_label_binarizer", None), "y_type_", "")
     if getattr(estimator, "n_outputs_", 1) != 1 or multilabel.startswith("multilabel"):
         raise InputError("the model must predict one column.")
@@ -103,6 +150,8 @@ def read(estimator: Any) -> Parts:
     names = vars(model).pop("feature_names_in_", unnamed(model.n_features_in_))
     found = _READERS.get(kind, _linear)(model, classes)
     base = np.ravel(found.pop("base", np.zeros(classes)))
+    if classes > 2:
+        found.pop("scoring", None)
     return Parts(
         kind.__name__,
         list(names),

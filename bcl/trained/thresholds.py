@@ -29,6 +29,15 @@ def _joined(parts: Parts) -> tuple[Array, ...]:
     return roots, *(np.where(left < 0, own, side + shift) for side in (left, right)), *others
 
 
+def splits(parts: Parts) -> dict[int, Array]:
+    """Return the distinct cuts of each column that the trees test, in rising order."""
+    if not parts.trees:
+        return {}
+    _, left, _, column, cut, *_ = _joined(parts)
+    inner = np.flatnonzero(left != np.arange(len(left)))
+    return {at: np.unique(cut[nodes]) for at, nodes in _grouped(column, inner).items()}
+
+
 def _extent(inputs: Inputs, without: Mapping[str, Sequence[float]]) -> Array:
     """How far from 0 each column's known values lie, `without` some."""
     features = map(inputs.vocabulary.__getitem__, inputs.indices)
@@ -36,7 +45,9 @@ def _extent(inputs: Inputs, without: Mapping[str, Sequence[float]]) -> Array:
         np.setdiff1d(f.values, without.get(f.name, ())) if c.codes is None else c.codes
         for f, c in zip(features, inputs.columns)
     )
-    return np.array([np.abs(np.asarray(own, float)).max(initial=1) for own in known])
+    largest = [np.nanmax(np.abs(np.asarray(own, float)), initial=1) for own in known]
+    found: Array = np.fmax(largest, np.abs([column.blank for column in inputs.columns]))
+    return found
 
 
 def _reach(parts: Parts, inputs: Inputs) -> Array:
@@ -71,12 +82,10 @@ def with_cuts(parts: Parts, inputs: Inputs) -> Inputs:
     numeric = {at: c.feature for at, c in enumerate(inputs.columns) if c.codes is None}
     if parts.weights is not None:
         return _with_ends(parts, inputs, numeric)
-    _, left, _, column, cut, *_ = _joined(parts)
-    splits = np.flatnonzero((left != np.arange(len(left))) & (np.abs(cut) < LARGEST))
-    for at, nodes in _grouped(column, splits).items():
+    for at, cuts in splits(parts).items():
         if at in numeric:
-            whole = vocabulary[inputs.indices[at]].integer
-            values.setdefault(numeric[at], []).extend(np.floor(cut[nodes]) if whole else cut[nodes])
+            cuts, whole = cuts[np.abs(cuts) < LARGEST], vocabulary[inputs.indices[at]].integer
+            values.setdefault(numeric[at], []).extend(np.floor(cuts) if whole else cuts)
     return Inputs(vocabulary.with_values(values), inputs.columns)
 
 
@@ -101,15 +110,17 @@ def _of_trees(parts: Parts, inputs: Inputs) -> Trees:
         return len(left) + len(added) - 1
 
     for at, nodes in _grouped(column, np.flatnonzero(left != np.arange(len(left)))).items():
-        (_, codes, missing, _), index = inputs.columns[at], inputs.indices[at]
-        feature[nodes], usual = index, np.where(missing_left[nodes], left[nodes], right[nodes])
+        (_, codes, missing, blank), index = inputs.columns[at], inputs.indices[at]
+        blank_left = missing_left[nodes] if np.isnan(blank) else blank <= cut[nodes]
+        feature[nodes], usual = index, np.where(blank_left, left[nodes], right[nodes])
         if codes is None:
             threshold[nodes] = _first_above(inputs.vocabulary[index], cut[nodes])
-        elif (np.diff(codes) >= 0).all():
+        elif (np.diff(codes, prepend=-np.inf) >= 0).all():
             threshold[nodes] = np.searchsorted(codes, cut[nodes], "right")
         else:
             for node in nodes.tolist():
-                goes = np.where(np.asarray(codes) > cut[node], right[node], left[node])
+                to_left = (np.asarray(codes) <= cut[node]) | (np.isnan(codes) & missing_left[node])
+                goes = np.where(to_left, left[node], right[node])
                 rest = goes[0]
                 for rank in (np.flatnonzero(np.diff(goes)) + 1).tolist():
                     rest = add(rest, goes[rank], index, rank)
@@ -123,7 +134,8 @@ def _of_trees(parts: Parts, inputs: Inputs) -> Trees:
 
 
 def _of_weights(weights: Array, inputs: Inputs) -> Trees:
-    """A balanced tree for each feature, with a leaf for each known value."""
+    """Return a balanced tree for each feature, with a leaf for each known value and, if the
+    feature can be missing, one for a blank."""
     tables: dict[int, tuple[Array, Array]] = {}
     for at, index in enumerate(inputs.indices):
         if np.ptp(weights[at]) or not tables:
@@ -143,8 +155,15 @@ def _of_weights(weights: Array, inputs: Inputs) -> Trees:
         )
         own = start + places
         fields.append((own - step, own + step, np.full(len(own), index), threshold, scores[known]))
-        roots.append(start + width - 1)
-        start += len(own)
+        root, start = start + width - 1, start + len(own)
+        columns = {at: c for at, c in enumerate(inputs.columns) if inputs.indices[at] == index}
+        if flag := next(iter(columns.values())).missing:
+            blank = sum(column.blank * weights[at] for at, column in columns.items())
+            tested = np.full(2, inputs.vocabulary.index(flag))
+            children = np.array([start, root]), np.array([start, start])
+            fields.append((*children, tested, np.ones(2, int), np.array([blank, blank])))
+            root, start = start + 1, start + 2
+        roots.append(root)
     return Trees(np.array(roots), *map(np.concatenate, zip(*fields)))
 
 

@@ -27,7 +27,8 @@ class Options:
     file = file2 = schema = cases = add = states = original = output = certificate = folder = ""
     model = against = directions = missing = incoherent = default = within = order_by = ""
     weights = derivation = format = to = outcome = why_not = at_least = formula = property_name = ""
-    predictor = ""
+    predictor = predictions = ""
+    cut: float | None = None
     case: str | None = None
     case_id: str | None = None
     test: str | None = None

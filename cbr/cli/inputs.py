@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from bcl.errors import InputError, at
 from bcl.space.vocabulary import Situation, Vocabulary
@@ -87,8 +87,9 @@ class Inputs(Options):
         self.sides, self.asks_bias = Reply(), False
         self.beside = False  # a --predictor stands beside the reasoner, and not in its place
         check_outputs(list(filter(None, [self.output, self.certificate])), self.input_files)
-        if self.classes and not self.predictor:
-            raise InputError("--classes goes with --predictor.")
+        for option in ("classes", "cut", "predictions"):
+            if getattr(self, option) and not self.predictor:
+                raise InputError(f"--{option} goes with --predictor.")
         if self.cautious and (self.model or not self.file):
             self.model = self._cautious(self.model or VERIFIED)
 
@@ -110,6 +111,8 @@ class Inputs(Options):
         """The arguments for `load`."""
         aside = [name for name in (self.order_by, self.weights) if name]
         options = {key: self.given.get(key) for key in _READING} | {"aside": aside}
+        if self.predictions and self.predictions != options["outcome_column"]:
+            options["ignore"] = (*(options["ignore"] or ()), self.predictions)
         options = {key: value for key, value in options.items() if value}
         if self.given.get("protected") is not None and not (self.asks_bias and self.protected):
             options["protected"] = self.protected
@@ -181,11 +184,12 @@ class Inputs(Options):
     @cached_property
     def held(self) -> "Held":
         """The --predictor, beside the casebase."""
-        from cbr.reasoners.trained.model import hold
+        from cbr.reasoners.trained.model import Held
 
-        held = hold(self.predictor, self.casebase, None, self.classes or None)
+        stated = self.classes or None, self.cut, self.predictions or None
+        held = Held(self.casebase, self.predictor, None, *stated)
         self.notes += wording(held).notes()
-        self.facts["predictor"] = self.predictor
+        self.facts |= {"predictor": self.predictor, "cut": held.cut}
         return held
 
     @property
@@ -259,9 +263,8 @@ class Inputs(Options):
             raise InputError("say which case: --case FACTS, --cases FILE or --id ID.")
         reasoner, vocabulary = self.reasoner, self.reasoner.vocabulary
         if self.cases:
-            yield from (
-                (c.id, reasoner, seen_by(reasoner, c.situation)) for c in self.new_cases(self.cases)
-            )
+            for case in self.new_cases(self.cases):
+                yield case.id, *self._taken(reasoner, seen_by(reasoner, case.situation))
             return
         with at(f"{self.file}: {'--id' if self.case is None else '--case'}"):
             if self.case is None:
@@ -274,7 +277,13 @@ class Inputs(Options):
                 situation = vocabulary.situation(parse_case(self.case, vocabulary), unknown)
                 if not unknown and reasoner.casebase.constraints:
                     reasoner.situation(situation)
-        yield name, judge, situation
+        yield name, *self._taken(judge, situation)
+
+    def _taken(self, judge: Reasoner, situation: Situation) -> tuple[Reasoner, Situation]:
+        """Let a trained model take a blank by its own branch, where a reasoner calls it unknown."""
+        if situation.blank and judge.can("trained"):
+            return cast("Held", judge).taking(situation, self.ranges)
+        return judge, situation
 
     def one_case(self) -> tuple[Reasoner, Situation | None]:
         """For a command that takes at most one case."""

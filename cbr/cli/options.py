@@ -98,12 +98,25 @@ file = click.argument("file", type=PATH)
 engine = choice("--engine", "sat smt", "PySAT (the default) or Z3.", default="sat")
 certificate = option("--certificate", "Write the evidence here.", type=PATH, metavar="FILE")
 PREDICTOR = "A trained model: XGBoost's .json or .ubj, or LightGBM's text."
-classes = names(
-    "--classes", "The outcome of each of its classes, in its order.", section="Reasoner"
-)
+deployed = [
+    names("--classes", "The outcome of each of its classes, in its order.", section="Reasoner"),
+    option(
+        "--cut",
+        "The probability from which it gives the higher outcome (default: 0.5).",
+        type=click.FloatRange(0, 1, min_open=True, max_open=True),
+        metavar="P",
+        section="Reasoner",
+    ),
+    option(
+        "--predictions",
+        "The column with its real answers or scores, which ours must equal.",
+        metavar="COLUMN",
+        section="Reasoner",
+    ),
+]
 predictor = [
     option("--predictor", PREDICTOR, type=PATH, metavar="FILE", section="Reasoner"),
-    classes,
+    *deployed,
 ]
 limits = [
     option("--limit", "List at most N.", type=click.IntRange(1), metavar="N"),

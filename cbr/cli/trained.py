@@ -50,7 +50,7 @@ def verified(given: Inputs) -> Reply:
 @o.command(
     o.file,
     o.option("--predictor", o.PREDICTOR, type=o.PATH, metavar="FILE", required=True),
-    o.classes,
+    o.deployed,
     o.choice("--model models", o.MODELS, "Try only these reasoners.", multiple=True),
     o.output("Write the cases, with the model's predictions as their outcomes."),
     o.reading,
@@ -76,7 +76,8 @@ def reproduce(given: Inputs) -> Reply:
             "schema": given.schema,
             "model": found.reasoner.model,
         }
-        flags["classes"] = ",".join(given.classes)
+        flags |= {"classes": ",".join(given.classes), "predictions": given.predictions}
+        flags["cut"] = "" if given.cut is None else str(given.cut)
         words = [
             f"--{key} {quote(value)}" for key, value in (flags | found.options).items() if value
         ]

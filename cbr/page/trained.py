@@ -25,12 +25,15 @@ def _case(section: Section, held: Held, asked: Asked) -> None:
     case = held.casebase[asked.name].situation if asked.own else asked.situation
     section.blocks.append(Heading(f"{asked.title}, as the model sees it"))
     names = (held.vocabulary.names[index] for index in held.read)
-    if lacking := [n for n in names if n not in case.vocabulary or n in case.unknown]:
+    lacking = [name for name in names if name not in case.vocabulary]
+    if not lacking:
+        judge, case = judge.taking(case)
+        lacking = case.unknown if not all(map(judge.matched.takes_blank, case.unknown)) else []
+    if lacking:
         section.blocks.append(f"Not worked out: it has no value here for {', '.join(lacking)}.")
         return
-    case = judge.situation(case)
     section.blocks += prediction.verdict(judge, case, judge.predict(case))
-    if held.matched.classifier is not None:
+    if held.matched.classifier is not None and not case.blank:
         section.say(explanation.explanations(judge, judge.explain(case), "axp", {}, False, None))
 
 

@@ -1,7 +1,7 @@
 """Whether protected columns alone make a difference, in words."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -24,7 +24,27 @@ from cbr.text.words import (
 )
 from solvers.dominance import order
 
+if TYPE_CHECKING:
+    from cbr.reasoners.trained.model import Held
+
 STAND_INS = "That does not show it to be fair: other columns may stand in for a protected one."
+
+
+def _biased(
+    casebase: Casebase,
+    rows: Sequence[tuple[Situation, str | None]],
+    changed: str,
+    subject: str,
+    with_the_rest: bool,
+) -> Reply:
+    """Show two situations that differ only in what was `changed`, each with its outcome."""
+    found = [situation for situation, _ in rows]
+    data: Any = {"biased": True, "pair": [s.to_json() | {"outcome": x} for s, x in rows]}
+    titles = [outcome(casebase, x) for _, x in rows]
+    lines = [f"A change to {changed} alone can change {subject}:", *side_by_side(found, titles)]
+    if with_the_rest and (shared := shared_facts(found)):
+        lines += [Heading("The other facts"), Items(shared)]
+    return Reply({"bias": data}, lines)
 
 
 def _in_the_model(reasoner: Reasoner, names: Sequence[str], case: Situation | None) -> Reply:
@@ -40,12 +60,7 @@ def _in_the_model(reasoner: Reasoner, names: Sequence[str], case: Situation | No
 
     if found := pair(True):
         rows = [(s, classifier.predict(s)) for s in found]
-        data: Any = {"biased": True, "pair": [s.to_json() | {"outcome": x} for s, x in rows]}
-        titles = [outcome(reasoner.casebase, x) for _, x in rows]
-        lines = [f"A change to {changed} alone can change {scope}:", *side_by_side(found, titles)]
-        if case is None and (shared := shared_facts(found)):
-            lines += [Heading("The other facts"), Items(shared)]
-        return Reply({"bias": data}, lines)
+        return _biased(reasoner.casebase, rows, changed, scope, case is None)
     undecided = reasoner.vocabulary.graded if case is None else classifier.predict(case) is None
     if not undecided and pair(False) is None:
         return Reply(
@@ -130,15 +145,35 @@ def _among_decisions(
     return Reply({"differing": casebase.ids(other), "pair": pair}, lines)
 
 
-def _of_a_trained_model(
-    reasoner: Reasoner, names: Sequence[str], read: Sequence[str], case: Situation | None
-) -> Reply:
-    reply = Reply(
-        {"bias": {"biased": False, "pair": None}},
-        [f"The model is not given {series(names, 'or')}."],
-    )
-    reply = _in_the_model(reasoner, read, case) if read else reply
-    return reply.add(Reply({}, [STAND_INS] if not reply.data["bias"]["biased"] else []))
+def _of_a_trained_model(held: "Held", names: Sequence[str], case: Situation | None) -> Reply:
+    """Say whether these columns alone can change the model's answer, for one `case` or for any."""
+    from cbr.reasoners.trained.wording import Words
+    from cbr.verification.asking import verify
+    from cbr.verification.trained.vacuity import constant, doubted
+
+    read = [name for name in names if name in held.vocabulary]
+    subject = f"{'a decision' if case is None else 'the outcome'} in {model_name(held)}"
+    rows: list[tuple[Situation, str | None]] = []
+    if case is None:
+        result = verify(held, "no-bias", features=names)
+        stopped = result.stopped
+        if result.counterexample is not None:
+            rows = [(step.situation, step.outcome) for step in result.counterexample.steps]
+    else:
+        stopped = doubted(held.base, read) or constant(held.base, False)
+        if read and (other := held.explain(case).bias(read, True)) is not None:
+            rows = [(own, held.classifier.predict(own)) for own in (case, other)]
+    if rows:
+        reply = _biased(held.casebase, rows, series(read), subject, case is None)
+    elif stopped:
+        line = f"Unknown whether a change to {series(names)} alone can change {subject}: {stopped}."
+        reply = Reply({"bias": {"biased": None, "pair": None}}, [line])
+    else:
+        line = f"No change to {series(read)} alone can change {subject}."
+        line = line if read else f"The model is not given {series(names, 'or')}."
+        proved = [f"That covers {result.scope}."] if read and case is None else []
+        reply = Reply({"bias": {"biased": False, "pair": None}}, [line, *proved, STAND_INS])
+    return reply.add(Reply({}, [Words(held).cut()] if read else []))
 
 
 def bias(
@@ -151,7 +186,7 @@ def bias(
     """`casebase` has every real decision, also one that the `reasoner` is to judge."""
     compared = [name for name in names if name in reasoner.vocabulary]
     if reasoner.can("trained"):  # the question is about the model, and not about past decisions
-        return _of_a_trained_model(reasoner, names, compared, case)
+        return _of_a_trained_model(cast("Held", reasoner), names, case)
     real = _among_decisions(casebase, names, case, id)
     model = _in_the_model(reasoner, compared, case) if compared else Reply()
     data = model.data.get("bias", {"biased": None, "pair": None})

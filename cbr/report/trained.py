@@ -51,7 +51,9 @@ def _origin(found: Fault) -> list[Text | None]:
     """For each situation, the real case that it is, if it is one."""
     casebase, row = found.reasoner.casebase, found.near
     return [
-        cite(casebase, row) if row is not None and casebase[row].situation == own else None
+        cite(casebase, row)
+        if row is not None and not differing([casebase[row].situation, own])
+        else None
         for own in found.situations.values()
     ]
 
@@ -158,11 +160,13 @@ def finding(
     )
     reply = Reply(verification_data(result, property), [verdict[0].upper() + verdict[1:]])
     reply.status = status_of(result.holds)
+    reply.data["cut"] = held.cut
     if result.holds:
         reply.blocks += [f"Proved by {result.method}, for {result.scope}."]
         reply.blocks += _caveats(held, property, names)
     elif result.holds is None:
         reply.blocks += [f"No counterexample was found, and there is no proof: {result.stopped}."]
+    reply.blocks.append(Words(held).cut())
     if property is RESPECTS_PRECEDENT:
         reach = _reach(held)
         reply.data |= reach.data

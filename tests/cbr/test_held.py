@@ -287,6 +287,7 @@ def test_a_class_is_one_outcome_whichever_others_turn_up(labels, outcomes, class
         assert [held.predict({"x": x}).outcome for (x,) in rows] == expected
 
 
+@pytest.mark.filterwarnings("ignore:The model matches only")
 def test_classes_that_could_mean_two_things_are_refused_or_warned_of():
     assert cbr.hold(lambda _: 2, scale(["a", "b", "c"])).predict({"x": 0}).outcome == "c"
     binary = tree.DecisionTreeClassifier().fit([[0], [9]], [0, 1])
@@ -319,8 +320,9 @@ def test_a_column_for_each_value():
     for options in ({}, {"dummy_na": True}):
         own = held([0, 1, 2, 3], frame.race.isna() | (frame.race == "a b"), **options)
         assert [p.outcome for p in own.predict_all(own.given)] == list("0101")
-    found = cbr.verify(held([0, 1], frame.race == "b"), "bias")
-    assert found.holds and "with race other than b" in found.scope
+    with pytest.warns(UserWarning, match="Nothing shows that the model's 'race_b'"):
+        found = cbr.verify(held([0, 1], frame.race == "b"), "bias")
+    assert found.holds is None and "with race other than b" in found.scope
     with pytest.raises(bcl.InputError, match="being 'b', which is no value"):
         held([0, 1], frame.y, drop_first=True)
     frame.loc[4, "race"] = "A"

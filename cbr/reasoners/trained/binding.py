@@ -13,14 +13,16 @@ from bcl.space.features import YES_NO
 from bcl.space.vocabulary import Feature, Vocabulary
 from bcl.trained.columns import Column
 from cbr.casebase import Casebase, Row
+from cbr.reasoners.trained.cells import blank_cells
 
 Codes = Mapping[str, Mapping[Any, float]]
 Source = tuple[str, str | None]  # a column, and any one value that stands for it
 _BLANK = ("nan", "none", "<na>", "null")  # as encoders name the column for blanks
 
 
-def _plain(name: str) -> str:
-    """LightGBM writes a space in a name as an underscore, and pandas may write 1 as 1.0."""
+def plain(name: str) -> str:
+    """Return a name without the differences that libraries add: LightGBM writes a space as an
+    underscore, and pandas may write 1 as 1.0."""
     return re.sub(r"^(-?\d+)\.0$", r"\1", "_".join(name.replace("_", " ").split()).casefold())
 
 
@@ -28,8 +30,8 @@ def _meant(name: str, options: Sequence[str]) -> int | None:
     """The place of the one option that is this name, or another spelling of it."""
     if name in options:
         return options.index(name)
-    plain = _plain(name)
-    found = [at for at, option in enumerate(options) if _plain(option) == plain]
+    wanted = plain(name)
+    found = [at for at, option in enumerate(options) if plain(option) == wanted]
     if len(found) > 1:
         raise InputError(
             f"the model's {name!r} may be any of {listing(options[at] for at in found)}. Spell it"
@@ -39,7 +41,7 @@ def _meant(name: str, options: Sequence[str]) -> int | None:
 
 
 def own_columns(casebase: Casebase) -> list[str]:
-    """Its features and its protected columns, in the order of its table."""
+    """Return the casebase's features and protected columns, in the order of its table."""
     names = dict.fromkeys(
         [*casebase.vocabulary.names, *casebase.protected, *casebase.by, *casebase.marked]
     )
@@ -49,7 +51,7 @@ def own_columns(casebase: Casebase) -> list[str]:
 
 
 def _source(name: str, columns: Sequence[str]) -> Source | None:
-    """The column that a name means and, if it is like race_Asian or race=Asian, its value."""
+    """Return the column that a name means and, for one like race_Asian, the value."""
     for at in [len(name), *(at for at in range(len(name) - 1, 0, -1) if name[at] in "_=")]:
         if (found := _meant(name[:at], columns)) is not None:
             return columns[found], name[at + 1 :] if at < len(name) else None
@@ -75,7 +77,7 @@ def sources(names: Sequence[str], casebase: Casebase) -> list[Source]:
 
 
 def _alone(whole: Casebase, name: str, category: bool) -> Casebase:
-    """A column of its table that is no feature."""
+    """Read a column of the table that is no feature, as a casebase of its own."""
     cells = Row({name: whole.column(name), f"{name} outcome": whole.outcomes.tolist()})
     grades = list(map(str, range(len(whole.vocabulary.outcomes))))
     with suppress(InputError):
@@ -127,22 +129,27 @@ def with_columns(merits: Casebase, whole: Casebase, read_from: Sequence[Source])
 
 def _rank_of(feature: Feature, text: str) -> int | None:
     if feature.kind == "factor":
-        return None if (truth := YES_NO.get(_plain(text))) is None else int(truth)
+        return None if (truth := YES_NO.get(plain(text))) is None else int(truth)
     return _meant(text, list(feature.values))
 
 
-def unknown_values(vocabulary: Vocabulary, read_from: Sequence[Source]) -> dict[str, list[str]]:
-    """The values that the model has a column for, and the casebase lacks. If the casebase also
-    has one that the model lacks, the two may be the same, and nothing is guessed."""
-    found = {}
+def _means_blank(value: str, casebase: Casebase, name: str) -> bool:
+    """Say whether a dummy's `value` is an encoder's word for a blank, or the table's own."""
+    return plain(value) in (*_BLANK, *(plain(str(cell)) for cell in blank_cells(casebase, name)))
+
+
+def unknown_values(casebase: Casebase, read_from: Sequence[Source]) -> dict[str, list[str]]:
+    """Return the values that the model has a column for, and the casebase lacks. If the casebase
+    also has one that the model lacks, the two may be the same, so the model is refused."""
+    found, vocabulary = {}, casebase.vocabulary
     for name in dict.fromkeys(name for name, value in read_from if value is not None):
         feature = vocabulary[vocabulary.index(name)]
         ranks = {v: _rank_of(feature, v) for n, v in read_from if n == name and v is not None}
-        unknown = [v for v, rank in ranks.items() if rank is None and _plain(v) not in _BLANK]
+        blank = [v for v, rank in ranks.items() if rank is None and _means_blank(v, casebase, name)]
+        unknown = [v for v, rank in ranks.items() if rank is None and v not in blank]
         spare = [str(feature.value(r)) for r in range(feature.size) if r not in ranks.values()]
-        if twins := [
-            v for v, r in ranks.items() if r is not None and [*ranks.values()].count(r) > 1
-        ]:
+        twins = [v for v, r in ranks.items() if r is not None and [*ranks.values()].count(r) > 1]
+        if twins := twins or (blank if len(blank) > 1 else []):
             raise InputError(
                 f"the model tells {listing(twins)} apart, and the casebase reads them as one value"
                 f" of {name!r}. Spell that in one way, and train the model again."
@@ -158,9 +165,10 @@ def unknown_values(vocabulary: Vocabulary, read_from: Sequence[Source]) -> dict[
     return found
 
 
-def column(feature: Feature, value: str | None, codes: Codes) -> Column:
-    """How the model is given a feature, or whether it has one `value`."""
-    name, ranks = feature.name, range(feature.size)
+def column(casebase: Casebase, name: str, value: str | None, codes: Codes) -> Column:
+    """Return the column that gives the model a feature, or says whether that has one `value`."""
+    feature = casebase.vocabulary[casebase.vocabulary.index(name)]
+    ranks = range(feature.size)
     if feature.kind == "numeric":
         if value is not None:
             raise InputError(
@@ -170,7 +178,7 @@ def column(feature: Feature, value: str | None, codes: Codes) -> Column:
         return Column(name)
     if value is not None:
         own = _rank_of(feature, value)
-        blank = own is None and _plain(value) in _BLANK
+        blank = own is None and _means_blank(value, casebase, name)
         return Column(name, [float(rank == own) for rank in ranks], blank=float(blank))
     if name in codes:
         given = {feature.rank(label): float(code) for label, code in codes[name].items()}
@@ -192,16 +200,16 @@ def outcome_numbers(
 ) -> list[int]:
     """The outcome that each class is: by its name, by its meaning yes or no, or else by its place.
     If they are only `some` of the classes, each is read as it would be among any others."""
-    outcomes, names = vocabulary.outcomes, list(map(_plain, classes))
+    outcomes, names = vocabulary.outcomes, list(map(plain, classes))
     named = [_meant(label, outcomes) for label in classes]
     readings: list[Sequence[int | None]] = [named]
     if len(outcomes) == 2:
-        meanings = [YES_NO.get(_plain(outcome)) for outcome in outcomes]
+        meanings = [YES_NO.get(plain(outcome)) for outcome in outcomes]
         meanings = meanings if set(meanings) == {False, True} else [False, True]
         words = {word: truth for word, truth in YES_NO.items() if word.isalpha()}
         readings.append([meanings.index(words[n]) if n in words else None for n in names])
     # A lone 1 could also mean an outcome that is named by a number, or a "yes" that comes first.
-    unclear = any(_plain(x).isdigit() for x in outcomes) or YES_NO.get(_plain(outcomes[0]))
+    unclear = any(plain(x).isdigit() for x in outcomes) or YES_NO.get(plain(outcomes[0]))
     if not unclear if some else len(classes) == len(outcomes):
         readings.append([{str(x): x for x in range(len(outcomes))}.get(name) for name in names])
     for reading in readings:

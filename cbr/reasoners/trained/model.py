@@ -1,29 +1,43 @@
 """A predictor that was trained elsewhere, beside the casebase that it is held to."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from bcl.classifiers.classifier import Classifier
-from bcl.errors import InputError, expect
+from bcl.errors import InputError, at, expect
 from bcl.explaining.decision import Decision
-from bcl.space.merging import rerank
-from bcl.space.vocabulary import OPEN, Situation, SituationLike
-from bcl.trained.columns import Inputs
-from cbr.casebase import Casebase
-from cbr.reasoners.answers import Prediction, Predictions
+from bcl.space.vocabulary import Situation, SituationLike, as_values
+from bcl.trained.cases import flag_of, is_missing
+from cbr.casebase import Casebase, Row
+from cbr.reading.contents import Case
+from cbr.reasoners.answers import Consistency, Prediction, Predictions
 from cbr.reasoners.contract import AddedCase, Predictor, Reasoner
-from cbr.reasoners.fitting import fit
+from cbr.reasoners.fitting import fit, seen_by
 from cbr.reasoners.forcing import Forcing
 from cbr.reasoners.registry import able
+from cbr.reasoners.trained import blanks
 from cbr.reasoners.trained.binding import Codes
-from cbr.reasoners.trained.predictors import bind
+from cbr.reasoners.trained.cells import Cell
+from cbr.reasoners.trained.confirming import misread, real_predictions
+from cbr.reasoners.trained.matched import Doubt, Matched
+from cbr.reasoners.trained.predictors import Stated, bind
 from solvers.dominance.bitsets import Array
+
+
+class ModelWarning(UserWarning):
+    """A doubt that a trained model is run here as its user runs it."""
+
+
+def _is_cached(attribute: object) -> bool:
+    return isinstance(attribute, cached_property)
 
 
 @dataclass(frozen=True)
@@ -41,8 +55,8 @@ class Authority:
 
 
 class Held(Reasoner):
-    """A trained `model`, held to the precedents of a `casebase`, with any `codes` and `classes`.
-    Make one with `cbr.hold`. It predicts and explains as a `Reasoner` does."""
+    """A trained `model`, held to the precedents of a `casebase`, with any `codes`, `classes`, `cut`
+    and `predictions`. Make one with `cbr.hold`. It predicts and explains as a `Reasoner` does."""
 
     model, family, predicts_in_bulk = "predictor", "trained", True
 
@@ -52,18 +66,61 @@ class Held(Reasoner):
         model: Any,
         codes: Codes | None = None,
         classes: Sequence[str] | None = None,
+        cut: float | None = None,
+        predictions: str | Iterable[Cell] | None = None,
     ) -> None:
         expect(casebase, Casebase, Casebase.how_to_get)
         if casebase.within is not None:
             raise InputError("a trained model needs one set of directions. Leave out --within.")
-        precedent = fit(
+        if cut is not None and not (isinstance(cut, Real) and 0 < float(cut) < 1):
+            raise InputError(f"a cut is a probability between 0 and 1, and {cut!r} is not.")
+        with at("the predictions"):
+            casebase, real = real_predictions(casebase, predictions)
+        self._source, self._stated = model, Stated(codes or {}, classes, cut and float(cut), real)
+        self._column = predictions if isinstance(predictions, str) else None
+        self._precedent = fit(
             casebase, casebase.model if casebase.model in able("precedents") else "reason"
         )
-        self.matched = bind(model, precedent.casebase, casebase, codes or {}, classes)
+        self.matched = bind(model, self._precedent.casebase, casebase, self._stated)
         super().__init__(self.matched.casebase)
-        self.given, self.learned, self._rule = casebase, precedent.learned, precedent.model
+        self.given, self.learned = casebase, self._precedent.learned
         self.file = Path(model) if isinstance(model, str | PathLike) else None
-        self.merits = len(precedent.vocabulary)
+        self.merits = len(self._precedent.vocabulary)
+        self._base: Held | None = None  # that this is a view of, with blanks in its situations
+        self._views: dict[tuple[Any, ...], Held] = {}
+        self.flags: Mapping[int, int] = {}  # a feature, and the factor that says it is missing
+
+    def refit(self, casebase: Casebase) -> Self:
+        """Hold the same model to another `casebase`."""
+        stated, real = self._stated, None
+        if self._column is None and casebase.origin.lines is self.given.origin.lines:
+            known = dict(zip(self.given.positions.tolist(), stated.predictions or ()))
+            if known and casebase.origin.table is self.given.origin.table:
+                real = list(map(known.get, casebase.positions.tolist()))
+        options = stated.codes, stated.classes, stated.cut, self._column or real
+        return type(self)(casebase, self._source, *options)
+
+    @property
+    def cut(self) -> float | None:
+        """The probability from which the answer is the higher outcome, if that is known."""
+        return self.matched.cut
+
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        """The reasons to think that the model is not run here as its user runs it."""
+        if self._base is not None:
+            return self._base.doubts
+        return [*self.matched.doubts, *misread(self.matched, self.own_outcomes)]
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed or left out in matching the model, and then each doubt."""
+        notes = list(self.matched.notes)
+        if self.disregarded:
+            notes.append(f"The model is held to the precedents without their {self.disregarded}.")
+        if self.casebase.blanks is not None and (left := (self.base.own_outcomes < 0).sum()):
+            notes.append(f"The model gives no answer for {left:,} of the cases, which have blanks.")
+        return [*notes, *(doubt.text for doubt in self.doubts)]
 
     @property
     def title(self) -> str:
@@ -87,12 +144,26 @@ class Held(Reasoner):
     @cached_property
     def precedents(self) -> Forcing:
         """The cases, read as precedents on the merits, which are the first features."""
-        return Forcing(self.casebase.set_aside(self.vocabulary.names[self.merits :]), self._rule)
+        merits = self.casebase.set_aside(self.vocabulary.names[self.merits :])
+        return Forcing(merits, self._precedent.model)
+
+    def check(self, engine: str = "sat", timeout: float | None = None) -> Consistency:
+        """Say whether the past decisions are consistent as precedents. The model plays no part.
+        The `engine` is "sat" or "smt". After `timeout` seconds the answer is unknown."""
+        return self._precedent.check(engine, timeout)
+
+    def _count_conflicts(self) -> Array:
+        return self._precedent.conflict_counts
+
+    def opponents(self, row: int) -> Array:
+        """Return the rows in conflict with this `row`, as precedents."""
+        return self._precedent.opponents(row)
 
     @cached_property
     def read(self) -> list[int]:
         """The features that the model is given."""
-        return sorted(set(Inputs(self.vocabulary, self.matched.columns).indices))
+        read = set(self.matched.inputs.indices)
+        return sorted(read | {flag for index, flag in self.flags.items() if index in read})
 
     @property
     def protected(self) -> list[str]:
@@ -116,25 +187,11 @@ class Held(Reasoner):
         """The real model's outcome for each row of `ranks`."""
         if self.matched.predict is None or not len(ranks):
             return self.classifier.outcomes(ranks) if len(ranks) else np.zeros(0, int)
-        return self.matched.predict(Inputs(self.vocabulary, self.matched.columns).matrix(ranks))
+        return self.matched.predict(self.matched.inputs.matrix(ranks))
 
     def outcomes(self, cases: Casebase) -> Array:
-        """The same for `cases`, by their true values. It is -1 where the model takes no blank."""
-        numbers = {f.name: f.values for f in cases.vocabulary if f.kind == "numeric"}
-        inputs = Inputs(vocabulary := self.vocabulary.with_values(numbers), self.matched.columns)
-        ranks, blanks = rerank(cases.ranks, cases.vocabulary, vocabulary), None
-        found, known = np.full(len(cases), OPEN), np.ones(len(cases), bool)
-        if cases.blanks is not None:
-            blanks = np.zeros(ranks.shape, bool)
-            blanks[:, vocabulary.indices(cases.vocabulary.names)] = cases.blanks
-            columns = zip(inputs.indices, self.matched.columns)
-            missing = [index for index, column in columns if np.isnan(column.blank)]
-            known &= ~blanks[:, missing].any(axis=1) | self.matched.takes_missing
-        if self.matched.predict is None:
-            found[known] = self.run(rerank(cases.ranks, cases.vocabulary, self.vocabulary)[known])
-        elif known.any():
-            found[known] = self.matched.predict(inputs.matrix(ranks, blanks)[known])
-        return found
+        """Return the real model's outcome for each of the `cases`, or -1 if it takes no blank."""
+        return self.matched.outcomes(cases)
 
     @cached_property
     def own_outcomes(self) -> Array:
@@ -160,7 +217,7 @@ class Held(Reasoner):
     def _outcomes(self, situations: Sequence[Situation]) -> list[str | None]:
         if self.matched.predict is None:
             return list(map(self.classifier.predict, situations))
-        rows = Inputs(self.vocabulary, self.matched.columns).rows(situations)
+        rows = self.matched.inputs.rows(situations)
         return list(map(self.vocabulary.label, self.matched.predict(rows).tolist()))
 
     def _predict(self, situation: Situation) -> Prediction:
@@ -176,23 +233,125 @@ class Held(Reasoner):
             )
         return self._outcomes
 
+    # Cases with blanks.
+
+    @property
+    def base(self) -> "Held":
+        """The model in the casebase's own features, of which this may be a view."""
+        return self._base or self
+
+    def _view(self, matched: Matched) -> "Held":
+        view = object.__new__(type(self))
+        computed = {k for c in type(self).__mro__ for k, v in vars(c).items() if _is_cached(v)}
+        vars(view).update({key: v for key, v in vars(self).items() if key not in computed})
+        view.matched, view.casebase, view._base, view._views = matched, matched.casebase, self, {}
+        return view
+
+    def with_flags(self, names: Sequence[str]) -> "Held":
+        """Return a view in which a factor says of each of these `names` that it is missing."""
+        if (key := ("flags", *names)) not in self._views:
+            view = self._views[key] = self._view(blanks.with_flags(self.matched, names))
+            index = view.vocabulary.index
+            view.flags = {index(name): index(flag_of(name)) for name in names}
+        return self._views[key]
+
+    def _keeping_blanks(self, case: SituationLike) -> Situation:
+        """Read a `case` as `situation` does, but keep its blanks."""
+        schema, values = self.casebase.origin.schema, as_values(case)
+        if isinstance(case, Case):
+            case = case.situation
+        elif isinstance(values, dict):
+            if values is not case or (schema and schema.outcome_column in values):  # a whole row
+                row = Row({name: [value] for name, value in values.items()})
+                case = self.casebase.new_cases(row)[0].situation
+            elif gone := [n for n in self.vocabulary.names if is_missing(values.get(n, 0))]:
+                return self._situation_with(values, gone)
+        if isinstance(case, Situation) and (case := seen_by(self, case)).blank:
+            return case
+        return self.situation(case)
+
+    def _situation_with(self, values: Mapping[str, Any], gone: Sequence[str]) -> Situation:
+        blank = tuple(self.vocabulary.indices(gone))
+        known = {name: value for name, value in values.items() if name not in gone}
+        return replace(self.vocabulary.situation(known, blank), blank=blank)
+
+    def in_base(self, situation: Situation) -> Situation:
+        """Return a view's `situation` in the casebase's own features, with its blanks marked."""
+        if self._base is None:
+            return situation
+        values, gone = {}, []
+        for index, feature in enumerate(self._base.vocabulary):
+            values[feature.name] = situation.value(index)
+            own, flag = self.vocabulary[index], self.flags.get(index)
+            added = own.kind == "category" and own.values is not feature.values
+            if (
+                index in situation.blank
+                or (flag is not None and situation.ranks[flag])
+                or (added and situation.ranks[index] == own.size - 1)
+            ):
+                gone.append(feature.name)
+        return self._base._situation_with(values, gone)
+
+    def taking(self, case: SituationLike, unknown: Iterable[str] = ()) -> tuple["Held", Situation]:
+        """Return a view in which the blanks of a `case` are values, and the case in that view. A
+        blank stays if the model cannot take it, or if it is to be treated as `unknown`."""
+        situation = self._keeping_blanks(case)
+        blank = [name for name in situation.unknown if name not in unknown]
+        names = [name for name in blank if blanks.can_name_blank(self.matched, name)]
+        if not names:
+            return self, situation
+        if (key := ("values", *names)) not in self._views:
+            self._views[key] = self._view(blanks.with_blank_values(self.matched, names))
+        view = self._views[key]
+        values = dict.fromkeys(situation.facts, True) | situation.values
+        values |= {name: view.vocabulary[view.vocabulary.index(name)].values[-1] for name in names}
+        return view, view._situation_with(values, [n for n in situation.unknown if n not in names])
+
+    def predict(self, case: SituationLike) -> Prediction:
+        """Return the model's answer for a `case`, in which None or NaN is a blank."""
+        situation = self._keeping_blanks(case)
+        if not situation.blank:
+            return self._predict(situation)
+        if not all(map(self.matched.takes_blank, situation.unknown)):
+            return Prediction(None, "unknown")
+        if self.matched.predict is None:  # it reads none of the blanks
+            return self._predict(replace(situation, blank=()))
+        row = self.matched.inputs.rows([situation])
+        for place, column in enumerate(self.matched.columns):
+            if column.feature in situation.unknown:
+                row[:, place] = column.blank
+        return Prediction(self.vocabulary.label(int(self.matched.predict(row)[0])))
+
     def explain(self, case: SituationLike) -> Decision:
-        """The decision on a `case`, with its AXps, CXps and other queries."""
-        return self.classifier.explain(self.situation(case))
+        """Return the decision on a `case`, with its AXps, CXps and other queries. A blank that the
+        model takes is explained as the value "missing"."""
+        view, situation = self.taking(case)
+        return view.classifier.explain(view.situation(situation))
+
+    # Precedents.
 
     def allowed(self, ranks: Array) -> tuple[Array, Array]:
-        """The lowest and the highest outcome that precedent allows each row of `ranks`."""
-        return self.precedents.whole.anchors.bounds(ranks[:, : self.merits])
+        """Return the lowest and the highest outcome that precedent allows each row of `ranks`.
+        Where a merit is flagged as missing, it allows all."""
+        low, high = self.precedents.whole.anchors.bounds(ranks[:, : self.merits])
+        flags = [flag for index, flag in self.flags.items() if index < self.merits]
+        blank = ranks[:, flags].any(axis=1)
+        return np.where(blank, 0, low), np.where(blank, len(self.vocabulary.outcomes) - 1, high)
 
     def citing(self, situation: Situation, x: int) -> tuple[Array, Array]:
-        """The rows that back outcome `x` for a `situation`, and those that contradict it."""
+        """Return the rows that back outcome `x` for a `situation`, and those that contradict it,
+        however its blanks are filled."""
+        if self._base is not None:
+            return self._base.citing(self.in_base(situation), x)
         forcing, top = self.precedents, len(self.vocabulary.outcomes) - 1
-        merits = forcing.vocabulary.at(situation.ranks[: self.merits])
+        ranks = np.array(situation.ranks[: self.merits], int)
+        blank = np.isin(np.arange(self.merits), situation.blank)
 
         def rows(side: int, grade: int, exactly: bool) -> Array:
             if not 0 <= grade - side < top:
                 return np.zeros(0, int)
-            found = forcing.forcing_in(forcing.whole, merits, side, grade)
+            merits = forcing.whole.anchors.strength.filled(ranks, blank, top=not side)
+            found = forcing.forcing_in(forcing.whole, forcing.vocabulary.at(merits), side, grade)
             found = found[self.casebase.outcomes[found] == grade] if exactly else found
             return forcing.best_first(found, side)[0]
 
@@ -202,7 +361,7 @@ class Held(Reasoner):
 
     def authority(self, case: SituationLike) -> Authority:
         """The past cases that back the prediction for a `case`, and those that contradict it."""
-        outcome = self.predict(situation := self.situation(case)).outcome
+        outcome = self.predict(situation := self._keeping_blanks(case)).outcome
         if outcome is None:
             return Authority(None, [], [])
         backing, contradicting = self.citing(situation, self.vocabulary.outcome(outcome))
@@ -210,7 +369,12 @@ class Held(Reasoner):
 
 
 def hold(
-    model: Any, casebase: Casebase, codes: Codes | None = None, classes: Sequence[str] | None = None
+    model: Any,
+    casebase: Casebase,
+    codes: Codes | None = None,
+    classes: Sequence[str] | None = None,
+    cut: float | None = None,
+    predictions: str | Iterable[Cell] | None = None,
 ) -> Held:
     """Set a trained `model` beside the precedents of a `casebase`, to verify and explain it.
 
@@ -218,12 +382,21 @@ def hold(
     `predict`, or a function from one case, as a dict, to its outcome. Its columns are found by
     name; race_Asian is 1 where race is Asian. `codes` gives the numbers that it takes for text, as
     in {"sex": {"F": 0, "M": 1}}. `classes` gives the outcome of each of its classes, in its order.
+
+    With a `cut`, the answer is the higher outcome where that has at least this probability; a
+    function must then return the probability. `predictions` names a column with the real model's
+    answers or probabilities, or lists them. A model that does not give those here is refused, and
+    so is one that does not suit the table's values. Each lesser doubt is a `ModelWarning`.
     """
-    if isinstance(model, Held) and (codes or classes):
-        raise InputError("it is held already. Give `codes` and `classes` with the model itself.")
-    return (
-        model.refit(casebase) if isinstance(model, Held) else Held(casebase, model, codes, classes)
-    )
+    if not isinstance(model, Held):
+        held = Held(casebase, model, codes, classes, cut, predictions)
+    elif codes or classes or cut is not None or predictions is not None:
+        raise InputError("it is held already. Give the options with the model itself.")
+    else:
+        held = model.refit(casebase)
+    for doubt in held.doubts:
+        warnings.warn(doubt.text, ModelWarning, stacklevel=2)
+    return held
 
 
 def as_held(model: Any, casebase: Casebase | None) -> Held:

@@ -1,46 +1,47 @@
-"""From what a user gives as a predictor to one way of running it on a casebase's situations."""
+"""From what a user gives as a predictor to one checked way of running it on a casebase."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from bcl.circuits.encoding import proposition
 from bcl.classifiers.classifier import Classifier
 from bcl.errors import InputError, listing
 from bcl.space.merging import merged
 from bcl.space.states import State
-from bcl.space.vocabulary import OPEN, Vocabulary
-from bcl.trained.columns import Column, Inputs
+from bcl.space.vocabulary import OPEN
+from bcl.trained.columns import Column
 from bcl.trained.model import TrainedModel
-from bcl.trained.parts import Parts, Unmatched, unnamed
+from bcl.trained.parts import Parts, Step, Unmatched, after_step, as_percent, unnamed
 from bcl.trained.reading import parts_of
+from bcl.trained.thresholds import splits
 from cbr.casebase import Casebase
 from cbr.reasoners.trained import binding
-from cbr.reasoners.trained.running import Running, spellings
+from cbr.reasoners.trained.cells import Cell, as_number, blank_cells
+from cbr.reasoners.trained.confirming import confirm
+from cbr.reasoners.trained.dummies import check_dummies, check_names
+from cbr.reasoners.trained.encoders import encoded_values, pandas_categories
+from cbr.reasoners.trained.matched import Doubt, Matched
+from cbr.reasoners.trained.running import Running
+from cbr.reasoners.trained.spelling import Spelling, spelling, text_was_meant
+from cbr.reasoners.trained.units import check_units, percent_columns
 from solvers.dominance.bitsets import Array
 
-Classes = Sequence[str] | None  # the outcomes that a user gives for a model's classes
+_TRIED = 200  # cases on which a way of writing the cells is tried; a guess
 
 
-@dataclass(frozen=True, eq=False)
-class Matched:
-    """A predictor with a `title`, and the `casebase` with each column that it reads.
+@dataclass(frozen=True)
+class Stated:
+    """What the user says of a model: its `codes` for text, the outcomes of its `classes`, its
+    `cut`, and its real `predictions` for the cases."""
 
-    The real model's `predict` takes those `columns`. Proofs need its `classifier`; `why_not` says
-    why there is none. `notes` tell what was assumed in matching it to the casebase. It
-    has columns for some `unknown_values`, which no situation has.
-    """
-
-    title: str
-    casebase: Casebase
-    columns: Sequence[Column]
-    predict: Callable[[Array], Array] | None
-    takes_missing: bool = False
-    classifier: Classifier | None = None
-    why_not: str = ""
-    notes: Sequence[str] = ()
-    unknown_values: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    codes: binding.Codes = field(default_factory=dict)
+    classes: Sequence[str] | None = None
+    cut: float | None = None
+    predictions: Sequence[Cell] | None = None
 
 
 def _read(
@@ -50,74 +51,129 @@ def _read(
     whole: Casebase,
     codes: binding.Codes,
     takes_text: bool = False,
-) -> Matched:
-    """With its columns, and no way to predict yet. If it `takes_text`, that is given as ranks."""
-    notes, own = [], binding.own_columns(whole)
-    if list(names) == unnamed(len(names)) and not set(names) <= set(own):
-        if len(own) != len(names):
-            raise InputError(
-                f"the model has {len(names)} columns with no names, and the casebase has"
-                f" {len(own)}. Train it on a frame with names, or leave others out with --ignore."
-            )
-        names = own
-        notes.append(f"The model's columns have no names, and are taken to be: {', '.join(own)}.")
-    sources = binding.sources(names, whole)
+) -> tuple[Matched, list[binding.Source]]:
+    """Match a model's columns by their `names`. If it `takes_text`, the matrix holds its ranks."""
+    own = binding.own_columns(whole)
+    guessed = list(names) == unnamed(len(names)) and not set(names) <= set(own)
+    if guessed and len(own) != len(names):
+        raise InputError(
+            f"the model has {len(names)} columns with no names, and the casebase has"
+            f" {len(own)}. Train it on a frame with names, or leave others out with --ignore."
+        )
+    sources = binding.sources(own if guessed else names, whole)
     casebase, columns = binding.with_columns(merits, whole, sources), []
     for name, value in sources:
         feature = casebase.vocabulary[casebase.vocabulary.index(name)]
-        text = takes_text and feature.kind != "numeric" and value is None and name not in codes
-        columns.append(
-            Column(name, range(feature.size)) if text else binding.column(feature, value, codes)
+        if takes_text and feature.kind != "numeric" and value is None and name not in codes:
+            columns.append(Column(name, range(feature.size)))
+        else:
+            columns.append(binding.column(casebase, name, value, codes))
+    unknown = binding.unknown_values(casebase, sources)
+    found = Matched(title, casebase, columns, unknown_values=unknown)
+    if guessed:
+        note = f"The model's columns have no names, and are taken to be: {', '.join(own)}."
+        found = replace(found.noting(note), guessed="columns")
+    for name, values in unknown.items():
+        found = found.noting(
+            f"The model also knows {name} {listing(values)}, which the casebase lacks. To cover"
+            " that, list all the values under `categories`."
         )
-    unknown = binding.unknown_values(casebase.vocabulary, sources)
-    notes += [
-        f"The model also knows {name} {listing(values)}, which the casebase lacks. To cover that,"
-        " list all the values under `categories`."
-        for name, values in unknown.items()
-    ]
-    return Matched(title, casebase, columns, None, notes=notes, unknown_values=unknown)
+    return check_names(found, names, sources), sources
 
 
 def _classes(
-    labels: Sequence[str], vocabulary: Vocabulary, given: Classes
-) -> tuple[list[int], list[str]]:
-    """The outcome that each is, and a note if that is not by its name."""
+    found: Matched, labels: Sequence[str], given: Sequence[str] | None
+) -> tuple[Matched, list[int]]:
+    """Return the outcome that each class is, and add a note if that is not by its name."""
+    vocabulary = found.casebase.vocabulary
     if given is not None:
         numbers = list(map(vocabulary.outcome, given))
         if not len(set(numbers) - {OPEN}) == len(numbers) == len(labels):
             raise InputError(
                 f"the model has the classes {listing(labels)}. Give `classes` an outcome for each."
             )
-        return numbers, []
+        return found, numbers
     numbers, outcomes = binding.outcome_numbers(labels, vocabulary), vocabulary.outcomes
-    pairs = ", ".join(f"{own} as {outcomes[x]}" for own, x in zip(labels, numbers))
-    how = " in the order of the outcomes" if numbers == sorted(numbers) else ""
-    renamed = [outcomes[x] for x in numbers] != list(labels)
-    return numbers, [f"The model's classes are read{how}: {pairs}."] * renamed
+    if [outcomes[x] for x in numbers] != list(labels):
+        pairs = ", ".join(f"{own} as {outcomes[x]}" for own, x in zip(labels, numbers))
+        how = " in the order of the outcomes" if numbers == sorted(numbers) else ""
+        found = found.noting(f"The model's classes are read{how}: {pairs}.")
+        if found.guessed == "nothing":
+            found = replace(found, guessed="classes")
+    return found, numbers
 
 
-def _imported(
-    parts: Parts, merits: Casebase, whole: Casebase, codes: binding.Codes, classes: Classes
-) -> Matched:
-    found = _read(parts.title, parts.names, merits, whole, codes)
+def _require_alike(found: Matched, other: Matched, name: str) -> None:
+    """Refuse a model that answers otherwise when a feature's cells are written in `other` ways."""
+    if (found.outcomes(found.casebase) != other.outcomes(found.casebase)).any():
+        raise InputError(
+            f"the table writes one value of {name!r}, or its blanks, in several ways, and the model"
+            " tells them apart. Write it in one way, and train the model again."
+        )
+
+
+def _with_blank_codes(found: Matched, sources: Sequence[binding.Source]) -> Matched:
+    """Give the model a code for a blank, such as -1, as the table has it. A model that had true
+    blanks in its training gets a true blank."""
+    for at, (name, value) in enumerate(sources):
+        codes = np.array(list(map(as_number, blank_cells(found.casebase, name))))
+        if value is not None or name in found.saw_blanks or np.isnan(codes).all():
+            continue
+        before, after = found.columns[:at], found.columns[at + 1 :]
+        found, *others = (
+            replace(found, columns=[*before, found.columns[at]._replace(blank=code), *after])
+            for code in codes.tolist()
+        )
+        for other in others:
+            _require_alike(found, other, name)
+        if not np.isnan(codes[0]):
+            found = found.noting(f"The model is given a blank {name!r} as {codes[0]:g}.")
+    return found
+
+
+def _confirmed(found: Matched, stated: Stated, outcome_of: dict[str, int]) -> Matched:
+    if stated.predictions is None:
+        return found
+    found = confirm(found, stated.predictions, outcome_of)
+    if found.confirmed:
+        return replace(found, doubts=[doubt for doubt in found.doubts if doubt.about == "nothing"])
+    return found
+
+
+def _higher(probabilities: Step, rows: Array) -> Array:
+    return probabilities(rows)[:, 1]
+
+
+def _imported(parts: Parts, merits: Casebase, whole: Casebase, stated: Stated) -> Matched:
+    """Match a model whose trees or weights can be read."""
+    found, sources = _read(parts.title, parts.names, merits, whole, stated.codes)
+    found, numbers = _classes(found, parts.classes, stated.classes)
     casebase, known = found.casebase, found.casebase.vocabulary
-    numbers, notes = _classes(parts.classes, known, classes)
-    inputs = Inputs(known, found.columns)
-    # A casebase keeps a number of 32 bits as it prints, and the model got it as it was.
-    single = [at for at, index in enumerate(inputs.indices) if known[index].single]
-    parts = parts.on_scale(known.outcomes, numbers).in_32_bits(single)
-    real = (
-        casebase.ranks if casebase.blanks is None else casebase.ranks[~casebase.blanks.any(axis=1)]
-    )
-    model = TrainedModel(parts, inputs, casebase.constraint, real)
-    return replace(
-        found,
-        casebase=casebase.with_vocabulary(model.vocabulary),
+    outcome_of = dict(zip(parts.classes, numbers))
+    found = replace(
+        found.doubting(*map(Doubt, parts.doubts)),
         predict=parts.predict,
         takes_missing=parts.takes_missing,
-        classifier=model,
-        notes=[*found.notes, *notes],
+        saw_blanks=frozenset(sources[at][0] for at in parts.saw_blanks),
     )
+    found = check_dummies(_with_blank_codes(found, sources), parts, sources, splits(parts))
+    found, percent = percent_columns(found, splits(parts) if parts.trees else None)
+    # A casebase keeps a number of 32 bits as it prints, and the model got it as it was.
+    single = [at for at, index in enumerate(found.inputs.indices) if known[index].single]
+    parts = parts.on_scale(known.outcomes, numbers).in_32_bits(single).in_percent(percent)
+    parts = parts if stated.cut is None else parts.at_cut(stated.cut)
+    found = replace(found, predict=parts.predict)
+    if parts.scoring is not None:
+        score = partial(_higher, parts.scoring.probabilities)
+        found = replace(found, score=score, cut=parts.scoring.cut)
+    found = check_units(_confirmed(found, stated, outcome_of), parts, sources)
+    schema = casebase.origin.schema
+    for name in sorted(found.saw_blanks.intersection(schema.fill if schema else ())):
+        text = f"The model takes a blank {name!r} in its own way, but is given the filled values."
+        found = found if found.confirmed else found.doubting(Doubt(text))
+    complete = slice(None) if casebase.blanks is None else ~casebase.blanks.any(axis=1)
+    model = TrainedModel(parts, found.inputs, casebase.constraint, casebase.ranks[complete])
+    return replace(found, casebase=casebase.with_vocabulary(model.vocabulary), classifier=model)
 
 
 def _reordered(
@@ -127,8 +183,10 @@ def _reordered(
     return [state.circuit.any([own[x]] if x in own else []) for x in range(size)]
 
 
-def _as_is(classifier: Classifier, merits: Casebase, whole: Casebase, classes: Classes) -> Matched:
-    """It is its own real model."""
+def _as_is(classifier: Classifier, merits: Casebase, whole: Casebase, stated: Stated) -> Matched:
+    """Match a `Classifier`, which is its own real model."""
+    if stated.cut is not None:
+        raise InputError("a cut needs a model that gives scores. Leave the cut out.")
     own = classifier.vocabulary
     binding.sources(own.names, whole)
     casebase = binding.with_columns(merits, whole, [(name, None) for name in own.names])
@@ -136,7 +194,9 @@ def _as_is(classifier: Classifier, merits: Casebase, whole: Casebase, classes: C
     vocabulary = merged(
         known, known.with_features([*own, *(f for f in known if f.name not in own)])
     )
-    numbers, _ = _classes(own.outcomes, known, classes)
+    casebase = casebase.with_vocabulary(vocabulary)
+    found = Matched("the classifier", casebase, [Column(name) for name in own.names])
+    found, numbers = _classes(found, own.outcomes, stated.classes)
     outcomes = partial(_reordered, classifier, numbers, len(known.outcomes))
 
     def domain(state: State) -> int:
@@ -144,50 +204,127 @@ def _as_is(classifier: Classifier, merits: Casebase, whole: Casebase, classes: C
             classifier.exists_at(state.seen_as(own)), proposition(casebase.constraint, state)
         )
 
-    casebase = casebase.with_vocabulary(vocabulary)
     model = Classifier(vocabulary, outcomes, domain, None, casebase.ranks)
-    return Matched(
-        "the classifier", casebase, [Column(name) for name in own.names], None, False, model
-    )
+    return _confirmed(replace(found, classifier=model), stated, dict(zip(own.outcomes, numbers)))
 
 
-def _run(
-    model: Any,
-    refusal: Unmatched,
-    merits: Casebase,
-    whole: Casebase,
-    codes: binding.Codes,
-    classes: Classes,
+def _spellings(
+    found: Matched, owner: Any, names: Sequence[str], singly: bool, as_text: bool
+) -> dict[str, Spelling]:
+    """Return how to write each of the columns with these `names` for the model."""
+    features, casebase = [column.feature for column in found.columns], found.casebase
+    categorical = pandas_categories(owner, names, features, casebase)
+    known, spellings = encoded_values(owner, names) | categorical, {}
+    for name, column in zip(names, found.columns):
+        if column.codes is None or isinstance(column.codes, range):
+            spellings[name] = spelling(
+                casebase,
+                column.feature,
+                as_text=as_text,
+                frame=not singly,
+                known=known.get(name, ()),
+                categorical=name in categorical,
+            )
+        else:
+            spellings[name] = Spelling({}, [None if singly else np.nan])
+    return spellings
+
+
+def _at_cut(score: Step, cut: float, rows: Array) -> Array:
+    return (score(rows) >= cut).astype(int)
+
+
+def _runnable(
+    found: Matched,
+    owner: Any,
+    outcome_of: Mapping[str, int],
+    cut: float | None,
+    spellings: Mapping[str, Spelling] | None,
 ) -> Matched:
+    """Add the functions that run the model on cells with these `spellings`."""
+    singly, vocabulary = not hasattr(owner, "predict"), found.casebase.vocabulary
+    running, score = Running(found.title, spellings, singly), None
+    if not vocabulary.graded and singly and cut is not None:
+        score = partial(running.scores, owner, 1)
+    elif not vocabulary.graded and hasattr(owner, "predict_proba"):
+        higher = list(outcome_of.values() or (0, 1)).index(1)
+        score = partial(running.scores, owner.predict_proba, higher)
+    if cut is None:
+        call = owner if singly else owner.predict
+        predict = partial(running.outcomes, call, vocabulary, outcome_of)
+        return replace(found, predict=predict, score=score)
+    if score is None:
+        raise InputError(
+            f"a cut needs a model that gives probabilities of two outcomes, and {found.title} does"
+            " not. Leave the cut out."
+        )
+    return replace(found, predict=partial(_at_cut, score, cut), score=score, cut=cut)
+
+
+def _on_own_cells(
+    casebase: Casebase,
+    spelt: Callable[[bool], dict[str, Spelling]],
+    runnable: Callable[[Mapping[str, Spelling]], Matched],
+) -> Matched:
+    """Choose how the cells are written. Where the table holds numbers as text, the model is tried
+    on the likelier type, and gets the other if it raises."""
+    text_first = text_was_meant(casebase)
+    spellings, second = spelt(text_first), spelt(not text_first)
+
+    def runs(tried: Mapping[str, Spelling]) -> bool:
+        try:
+            runnable(tried).outcomes(casebase.take(range(min(_TRIED, len(casebase)))))
+        except InputError:
+            return False
+        return True
+
+    if second != spellings and not runs(spellings) and runs(second):
+        spellings = second
+    found = runnable(spellings)
+    for name, own in spellings.items():
+        for other in own.others():
+            _require_alike(found, runnable(spellings | {name: other}), name)
+    return found
+
+
+def _run(model: Any, why: str, merits: Casebase, whole: Casebase, stated: Stated) -> Matched:
+    """Match a model that can only be run."""
     owner = (
         getattr(model, "__self__", model) if getattr(model, "__name__", "") == "predict" else model
     )
     singly, own = not hasattr(owner, "predict"), binding.own_columns(whole)
     title = getattr(owner, "__name__", type(owner).__name__)
     names = own if singly else getattr(owner, "feature_names_in_", None)
-    names = None if names is None else list(names)
+    names = None if names is None else list(map(str, names))
     asked = unnamed(getattr(owner, "n_features_in_", len(own))) if names is None else names
-    found = _read(title, asked, merits, whole, codes, takes_text=names is not None)
-    known = found.casebase.vocabulary
-    labels = [
-        spellings(known[known.index(c.feature)], whole) if isinstance(c.codes, range) else None
-        for c in found.columns
-    ]
-    stated = list(map(str, getattr(owner, "classes_", range(len(classes or ())))))
-    numbers, notes = _classes(stated, known, classes)
-    call = owner if singly else owner.predict
-    running = Running(title, call, known, names, labels, singly, dict(zip(stated, numbers)))
-    return replace(found, predict=running, why_not=refusal.why, notes=[*found.notes, *notes])
+    found, sources = _read(title, asked, merits, whole, stated.codes, names is not None)
+    labels = list(map(str, getattr(owner, "classes_", range(len(stated.classes or ())))))
+    found, numbers = _classes(replace(found, why_not=why), labels, stated.classes)
+    outcome_of = dict(zip(labels, numbers))
+    runnable = partial(_runnable, found, owner, outcome_of, stated.cut)
+    if names is None:
+        found = _with_blank_codes(runnable(None), sources)
+    else:
+        spelt = partial(_spellings, found, owner, names, singly)
+        found = _on_own_cells(found.casebase, spelt, runnable)
+    found, percent = percent_columns(found, None)
+    if percent and found.predict is not None:
+        before = partial(partial, after_step, as_percent, percent)
+        score = found.score and before(found.score)
+        found = replace(found, predict=before(found.predict), score=score)
+    return _confirmed(found, stated, outcome_of)
 
 
-def bind(
-    model: Any, merits: Casebase, whole: Casebase, codes: binding.Codes, classes: Classes
-) -> Matched:
-    """`merits` is the `whole` casebase as precedents see it."""
-    if isinstance(model, Classifier) and not isinstance(model, TrainedModel):
-        return _as_is(model, merits, whole, classes)
+def bind(model: Any, merits: Casebase, whole: Casebase, stated: Stated) -> Matched:
+    """Match a `model` to the `whole` casebase, of which precedents see only the `merits`."""
+    if isinstance(model, TrainedModel):
+        allowed = {at for at, column in enumerate(model.reads.columns) if column.missing}
+        parts = replace(model.parts, saw_blanks=model.parts.saw_blanks | allowed)
+        return _imported(parts, merits, whole, stated)
+    if isinstance(model, Classifier):
+        return _as_is(model, merits, whole, stated)
     try:
-        parts = model.parts if isinstance(model, TrainedModel) else parts_of(model)
+        parts = parts_of(model)
     except Unmatched as refusal:
-        return _run(model, refusal, merits, whole, codes, classes)
-    return _imported(parts, merits, whole, codes, classes)
+        return _run(model, refusal.why, merits, whole, stated)
+    return _imported(parts, merits, whole, stated)

@@ -7,82 +7,82 @@ from typing import Any
 import numpy as np
 
 from bcl.errors import InputError
-from bcl.space.features import YES_NO
-from bcl.space.numbers import number
-from bcl.space.vocabulary import Feature, Vocabulary
-from cbr.casebase import Casebase
+from bcl.space.vocabulary import Vocabulary
 from cbr.reasoners.own import run_own
 from cbr.reasoners.trained.binding import outcome_numbers
+from cbr.reasoners.trained.spelling import Spelling
 from solvers.dominance.bitsets import Array
 
 
-def spellings(feature: Feature, casebase: Casebase) -> list[Any]:
-    """Each value of a factor or category, as the table has it."""
-    values: list[Any] = list(map(feature.value, range(feature.size)))
-    table = casebase.origin.table
-    if table and (name := table.find(feature.name)):
-        for cell in table.frame[name].drop_nulls().unique().sort().to_list():
-            if (
-                feature.kind == "factor"
-                and (truth := YES_NO.get(str(cell).strip().casefold())) is not None
-            ):
-                values[truth] = int(truth) if str(cell).strip()[0].isdigit() else cell
-    return values
+def _series(spelling: Spelling, numbers: Array) -> Any:
+    import pandas  # only a model that was fitted on a frame has names
+
+    if spelling.categories is not None:
+        written = spelling.write(numbers)
+        known = [cell for cell in written if cell is not None and cell == cell]
+        return pandas.Categorical(written, list(dict.fromkeys([*spelling.categories, *known])))
+    if spelling.cells or spelling.textual:
+        written = spelling.write(numbers)
+        words = any(isinstance(own[0], str) for own in spelling.cells.values())
+        return pandas.Series(written, dtype=object if words else None)
+    numbers = np.where(np.isnan(numbers), np.array(spelling.blank[0], float), numbers)
+    fits = spelling.dtype != "int64" or (numbers % 1 == 0).all()
+    return numbers.astype(spelling.dtype) if fits else numbers
 
 
 @dataclass(frozen=True, eq=False)
 class Running:
-    """Gives a matrix to the `own` code, which goes by a `title`.
+    """The user's own code, which goes by a `title`, as a function of a matrix.
 
-    With `names`, it gets a data frame or, if it takes cases `singly`, a mapping for each row. The
-    numbers in a column that has `labels` are places among them. `outcome_of` has each of
-    its classes, if it says what they are.
+    With `spellings`, which are by column name, the code gets a data frame or, if it takes cases
+    `singly`, a dict for each row. Otherwise it gets the matrix.
     """
 
     title: str
-    own: Callable[[Any], Any]
-    vocabulary: Vocabulary
-    names: Sequence[str] | None
-    labels: Sequence[Sequence[Any] | None]
+    spellings: Mapping[str, Spelling] | None
     singly: bool
-    outcome_of: Mapping[str, int]
 
-    def _columns(self, rows: Array) -> dict[str, Any]:
-        return {
-            name: own
-            if labels is None
-            else [None if x != x else labels[int(x)] for x in own.tolist()]
-            for name, own, labels in zip(self.names or (), rows.T, self.labels)
-        }
-
-    def _answers(self, rows: Array) -> Any:
+    def __call__(self, own: Callable[[Any], Any], rows: Array) -> Array:
+        if self.spellings is None:
+            return np.asarray(run_own(self.title, own, rows))
+        columns = zip(self.spellings.items(), rows.T)
         if self.singly:
-            columns = self._columns(rows)
-            cells = (
-                [None if x != x else number(x) for x in own.tolist()]
-                if isinstance(own, np.ndarray)
-                else own
-                for own in columns.values()
-            )
-            return [run_own(self.title, self.own, dict(zip(columns, row))) for row in zip(*cells)]
-        if self.names is None:
-            return run_own(self.title, self.own, rows)
-        import pandas  # only a model that was fitted on a frame has names
+            cells = [spelling.write(numbers) for (_, spelling), numbers in columns]
+            cases = (dict(zip(self.spellings, row)) for row in zip(*cells))
+            return np.asarray([run_own(self.title, own, case) for case in cases])
+        import pandas
 
-        return run_own(self.title, self.own, pandas.DataFrame(self._columns(rows)))
+        frame = {name: _series(spelling, numbers) for (name, spelling), numbers in columns}
+        return np.asarray(run_own(self.title, own, pandas.DataFrame(frame)))
 
-    def __call__(self, rows: Array) -> Array:
-        answers = np.asarray(self._answers(rows))
+    def outcomes(
+        self,
+        own: Callable[[Any], Any],
+        vocabulary: Vocabulary,
+        outcome_of: Mapping[str, int],
+        rows: Array,
+    ) -> Array:
+        """Return the outcome that the `own` code gives each row. `outcome_of` has the outcome of
+        each class that it declares."""
+        answers = self(own, rows)
         if answers.size != len(rows):
             raise InputError(f"{self.title} must give one outcome for each case.")
         classes, which = np.unique(answers.ravel().astype(str), return_inverse=True)
-        if "None" in classes and "None" not in self.vocabulary.outcomes:
+        if "None" in classes and "None" not in vocabulary.outcomes:
             raise InputError(f"{self.title} must give an outcome for each case, and gave None.")
-        numbers = [
-            self.outcome_of[label]
-            if label in self.outcome_of
-            else outcome_numbers([label], self.vocabulary, some=True)[0]
+        numbers: Sequence[int] = [
+            outcome_of[label]
+            if label in outcome_of
+            else outcome_numbers([label], vocabulary, some=True)[0]
             for label in classes.tolist()
         ]
         found: Array = np.array(numbers)[which]
         return found
+
+    def scores(self, own: Callable[[Any], Any], higher: int, rows: Array) -> Array:
+        """Return the score that the `own` code gives each row. If it gives one for each class,
+        the `higher` outcome's is taken."""
+        found = self(own, rows).reshape(len(rows), -1)
+        if found.dtype.kind not in "iuf" or found.shape[1] > 2 or np.isnan(found).any():
+            raise InputError(f"for a cut, {self.title} must give each case a number as its score.")
+        return found[:, higher if found.shape[1] == 2 else 0]

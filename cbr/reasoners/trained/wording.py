@@ -1,19 +1,14 @@
 """A trained model's answers, in words."""
 
-import numpy as np
-
 from bcl.space.vocabulary import Situation
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.trained.model import Held
 from cbr.reasoners.wording import Wording
 from cbr.text.blocks import Block, Forewarning, Meaning, Text
-from cbr.text.numbers import percent
 from cbr.text.reply import Reply
 from cbr.text.words import cite_all, count
 from solvers.dominance.bitsets import Array
 
-# Judged so that chance seldom raises the warning: the fewest cases, and a share of them.
-_FEW, _GAIN = 20, 0.1
 FORCES = Meaning(
     "A past case forces its outcome on any case that is at least as strong for that outcome on"
     " every merit."
@@ -26,7 +21,18 @@ class Words(Wording):
     reasoner: Held
 
     def name(self) -> str:
-        return f"the model ({self.reasoner.title})"
+        cut = "" if self.reasoner.cut in (None, 0.5) else f", cut at {self.reasoner.cut:g}"
+        return f"the model ({self.reasoner.title}{cut})"
+
+    def cut(self) -> str:
+        """Return the sentence that says at which cut a verdict was reached."""
+        if (cut := self.reasoner.cut) is None:
+            return "This is about the model's own answers, and not about a score at another cut."
+        higher = self.outcome(self.casebase.vocabulary.outcomes[-1])
+        return (
+            f"This is at a cut of {cut:g} on the probability of {higher}. Another cut may give"
+            " another verdict."
+        )
 
     def terms(self) -> list[Block]:
         return [FORCES]
@@ -36,28 +42,9 @@ class Words(Wording):
         predicted = self.reasoner.own_outcomes
         return int((predicted == self.casebase.outcomes).sum()), int((predicted >= 0).sum())
 
-    def _misread(self) -> list[str]:
-        """A warning, if its predictions fit so badly that it may be matched wrongly."""
-        predicted, outcomes = self.reasoner.own_outcomes, self.casebase.vocabulary.outcomes
-        counts, known = np.zeros((len(outcomes),) * 2, int), predicted >= 0
-        np.add.at(counts, (predicted[known], self.casebase.outcomes[known]), 1)
-        same, total = counts.trace(), counts.sum()
-        # Swapping two classes gains little unless they were mixed up.
-        gains = counts + counts.T - counts.diagonal() - counts.diagonal()[:, None]
-        if total < _FEW or (same * len(outcomes) >= total and gains.max() <= _GAIN * total):
-            return []
-        return [
-            Forewarning(
-                f"The model matches only {percent(same / total)} of the real decisions, so its"
-                " columns or its classes may be in another order. Classes numbered from 0 must be"
-                f" {', '.join(outcomes)}, in that order. Give another with --classes."
-            )
-        ]
-
     def notes(self) -> list[str]:
-        unread = self.reasoner.disregarded
-        flat = [f"The model is held to the precedents without their {unread}."] if unread else []
-        return [*self.reasoner.matched.notes, *flat, *self._misread()]
+        doubts = {doubt.text for doubt in self.reasoner.doubts}
+        return [Forewarning(note) if note in doubts else note for note in self.reasoner.notes]
 
     def _citing(self, situation: Situation, prediction: Prediction) -> tuple[Array, Array]:
         return self.reasoner.citing(situation, self.casebase.vocabulary.outcome(prediction.outcome))

@@ -18,29 +18,62 @@ from solvers.runtime.limits import Stopped, progress
 Box = tuple[Array, Array]
 
 
-def defies(held: Held, ranks: Array, outcomes: Array | None = None) -> Array:
-    """Flags on the rows of `ranks` to which the real model gives an outcome that is ruled out."""
-    (low, high), own = held.allowed(ranks), held.run(ranks) if outcomes is None else outcomes
+def _ruled_out(own: Array, low: Array, high: Array) -> Array:
     flags: Array = (low <= high) & np.where(own == OPEN, low == high, (own < low) | (own > high))
     return flags
 
 
+def defies(held: Held, ranks: Array, outcomes: Array | None = None) -> Array:
+    """Flag the rows of `ranks` to which the real model gives an outcome that is ruled out."""
+    return _ruled_out(held.run(ranks) if outcomes is None else outcomes, *held.allowed(ranks))
+
+
+def _blank_merits(held: Held) -> Array:
+    """Flag the real cases that have a blank in a merit."""
+    blanks = held.casebase.blanks
+    if blanks is None:
+        return np.zeros(len(held.casebase), bool)
+    return np.asarray(blanks[:, : held.merits].any(axis=1))
+
+
+def _real_bounds(held: Held) -> tuple[Array, Array]:
+    """Return the lowest and the highest outcome that precedent allows each real case. One with a
+    blank merit is bound by its own decision, unless some filling puts it in conflict."""
+    low, high = held.allowed(held.casebase.ranks)
+    if not (blank := _blank_merits(held)).any():
+        return low, high
+    torn, own = held.precedents.side_conflicts(False).any(axis=0), held.casebase.outcomes
+    return np.where(blank, own + torn, low), np.where(blank, own, high)
+
+
 def bound_rows(held: Held) -> Array:
-    """The real cases on which the precedents, their own included, do not conflict."""
-    low, high = held.allowed(held.casebase.ranks[rows := complete_rows(held)])
-    found: Array = rows[low <= high]
+    """Return the real cases that the model can take, and on which the precedents, their own
+    included, do not conflict."""
+    low, high = _real_bounds(held)
+    rows = np.union1d(complete_rows(held), np.flatnonzero(held.own_outcomes != OPEN))
+    found: Array = rows[low[rows] <= high[rows]]
     return found
 
 
 def defied_rows(held: Held) -> Array:
-    """Those of them in which the model defies precedent; first, those that most cases force."""
+    """Return those of them in which the model defies precedent. Complete cases come first, and of
+    those the ones that most cases force."""
     rows, anchors = bound_rows(held), held.precedents.whole.anchors
-    rows = rows[defies(held, held.casebase.ranks[rows])]
+    low, high = (end[rows] for end in _real_bounds(held))
+    rows = rows[_ruled_out(held.own_outcomes[rows], low, high)]
     levels = anchors.strength.levels(held.casebase.ranks[rows, : held.merits])
     sides = (anchors.forcing(x, anchors.graded(x, levels, None)) for x in (0, 1))
     forcing = sum(order.count_above(*side) for side in sides)
-    found: Array = rows[np.argsort(np.negative(forcing), kind="stable")]
+    found: Array = rows[np.lexsort((np.negative(forcing), _blank_merits(held)[rows]))]
     return found
+
+
+def unsettled_rows(held: Held) -> Array:
+    """Return the real cases whose decision the model goes against, and whose blanks decide whether
+    that decision binds."""
+    own, (low, high) = held.own_outcomes, _real_bounds(held)
+    flags = _blank_merits(held) & (low > high) & (own != OPEN) & (own != held.casebase.outcomes)
+    return np.flatnonzero(flags & (held.conflict_counts == 0) if flags.any() else flags)
 
 
 def by_running(held: Held, budget: int) -> Iterator[Array]:
@@ -73,13 +106,15 @@ def _without(box: Box, hole: Box) -> Iterator[Box]:
 
 
 def _in_cone(held: Held, x: int, row: int) -> Array | None:
-    """One that this landmark of side x rules out. Each conflict that is met is cut away."""
+    """Find a situation in which the model defies this landmark of side x. Each conflict that is
+    met is cut away. No merit is missing in it."""
     anchors, grade = held.precedents.whole.anchors, int(held.casebase.outcomes[row])
     wanted = [*range(grade)] if x else [*range(grade + 1, len(held.vocabulary.outcomes))]
     boxes, near = [_cone(held, x, row)], held.vocabulary.at(held.casebase.ranks[row])
     while boxes:
         box = boxes.pop()
         bounds = list(zip(range(held.merits), box[0].tolist(), box[1].tolist()))
+        bounds += [(flag, 0, 0) for index, flag in held.flags.items() if index < held.merits]
         found = held.classifier.reach(bounds, wanted + ([OPEN] if anchors.top == 1 else []), near)
         if found is None:
             continue

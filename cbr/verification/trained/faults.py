@@ -11,6 +11,7 @@ from cbr.casebase import Casebase
 from cbr.definitions.algebra import Truth
 from cbr.definitions.language import Property, State, Subject
 from cbr.reasoners.trained.model import Held
+from cbr.text.comparing import differing
 from cbr.verification.replay import Counterexample, Step
 from cbr.verification.trained.outwards import nearest_row
 from solvers.dominance.bitsets import Array
@@ -44,8 +45,8 @@ class Fault(Counterexample):
     @property
     def changed(self) -> list[str]:
         """The features in which its situations differ."""
-        first, *_, last = [*self.situations.values()] * 2
-        return [n for n, a, b in zip(first.vocabulary.names, first.ranks, last.ranks) if a != b]
+        situations = list(self.situations.values())
+        return [self.reasoner.vocabulary.names[index] for index in differing(situations)]
 
     def to_json(self) -> dict[str, Any]:
         """As the command prints it."""
@@ -53,23 +54,30 @@ class Fault(Counterexample):
         return super().to_json() | {"changed": self.changed, "nearest_case": near}
 
 
+def _nearest(held: Held, points: Array) -> int | None:
+    """Return the real case that differs from one of the `points` in the fewest features."""
+    rows = [row for point in points if (row := nearest_row(held, point)) is not None]
+    apart = [np.count_nonzero(held.casebase.ranks[row] != own) for row, own in zip(rows, points)]
+    return rows[int(np.argmin(apart))] if rows else None
+
+
 def fault(held: Held, property: Property, points: Array, near: int | None = None) -> Fault:
-    """With what the real model makes of these rows of ranks."""
-    situations = list(map(held.vocabulary.at, points))
-    outcomes = held.run(points).tolist()
-    steps = [Step((), s, held.vocabulary.label(x)) for s, x in zip(situations, outcomes)]
+    """Replay these rows of ranks on the real model, and return them as a counterexample. `near` is
+    the real case that the only row is, blanks and all, if it is one."""
     if near is None:
-        rows = [row for point in points if (row := nearest_row(held, point)) is not None]
-        near = min(
-            zip(rows, points),
-            key=lambda own: np.count_nonzero(held.casebase.ranks[own[0]] != own[1]),
-            default=[None],
-        )[0]
+        situations = [held.in_base(held.vocabulary.at(point)) for point in points]
+        outcomes, near = held.run(points).tolist(), _nearest(held, points)
+    else:
+        situations, outcomes = [held.casebase[near].situation], [int(held.own_outcomes[near])]
+    steps = [Step((), s, held.vocabulary.label(x)) for s, x in zip(situations, outcomes)]
     defied, wanted = [], {}
     if property.outcomes:
         low, high = (int(end[0]) for end in held.allowed(points))
-        wanted = {"outcome": held.vocabulary.outcomes[low if low > max(outcomes[0], 0) else high]}
         x = outcomes[0] if outcomes[0] >= 0 else 1 - min(low, 1)
-        defied = sorted(held.citing(situations[0], x)[1].tolist(), key=lambda row: row == near)
-    named = dict(zip(property.situations, situations))
-    return Fault(property, held, named, wanted, steps, frozenset(defied), None, False, defied, near)
+        defied = sorted(held.base.citing(situations[0], x)[1].tolist(), key=lambda row: row == near)
+        if near is not None and any(index < held.merits for index in situations[0].blank):
+            low = high = int(held.casebase.outcomes[near])  # its own decision binds it
+            defied = list(dict.fromkeys([*defied, near]))
+        wanted = {"outcome": held.vocabulary.outcomes[low if low > max(outcomes[0], 0) else high]}
+    named, cited = dict(zip(property.situations, situations)), frozenset(defied)
+    return Fault(property, held.base, named, wanted, steps, cited, None, False, defied, near)

@@ -31,9 +31,9 @@ class Batch(NamedTuple):
 
 
 def complete_rows(held: Held) -> Array:
-    """The real cases that have no blank and meet the constraints."""
-    casebase = held.casebase
-    whole = True if casebase.blanks is None else ~casebase.blanks.any(axis=1)
+    """Return the real cases that meet the constraints, and have no blank but those flagged."""
+    blanks = (casebase := held.casebase).blanks
+    whole = True if blanks is None else ~np.delete(blanks, list(held.flags), axis=1).any(axis=1)
     return np.flatnonzero(held.admitted(casebase.ranks) & whole)
 
 
@@ -45,12 +45,14 @@ def _seen(held: Held, index: int) -> Array:
 
 
 def _bases(held: Held, count: int) -> Iterator[Array]:
-    """Distinct real cases; then mixes of two that are predicted differently, where a small change
-    is likeliest to turn the outcome. Later mixes take more from the second."""
+    """Yield distinct real cases, those with blanks first. Then yield mixes of two that are
+    predicted differently, where a small change is likeliest to turn the outcome."""
     rng, real = np.random.default_rng(0), held.casebase.ranks[complete_rows(held)]
     if not len(real):
         return
-    real = rng.permutation(real[order.distinct(real)[0]])[: max(1, 2 * count // 3)]
+    real = rng.permutation(real[order.distinct(real)[0]])
+    complete = ~real[:, list(held.flags.values())].any(axis=1)
+    real = real[np.argsort(complete, kind="stable")][: max(1, 2 * count // 3)]
     yield real
     outcomes, size = held.run(real), count - len(real)
     first, second = rng.integers(len(real), size=(2, size))

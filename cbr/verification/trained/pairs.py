@@ -25,8 +25,9 @@ def goes_against(held: Held, ways: Ways, pair: Array) -> bool:
     return bool(weaker == top or stronger == 0 or weaker > stronger != OPEN)
 
 
-def by_running(held: Held, ways: Ways, budget: int) -> Iterator[tuple[int, Array]]:
-    """At most one pair for each feature, with that feature. In a batch, short steps come first."""
+def by_running(held: Held, ways: Ways, budget: int) -> Iterator[Array]:
+    """Yield at most one pair for each feature, found by changing real cases. In a batch, short
+    steps come first."""
     left = set(ways).intersection(held.read)
     for batch in batches(held, sorted(left), budget):
         step = batch.rank - batch.bases[:, batch.feature].astype(int)
@@ -38,7 +39,7 @@ def by_running(held: Held, ways: Ways, budget: int) -> Iterator[tuple[int, Array
             if (index := int(batch.feature[change[at]])) in left:
                 left.remove(index)
                 pair = np.array([batch.bases[base[at]], batch.changed[base[at], change[at]]])
-                yield index, pair[::-1] if step[base[at], change[at]] * ways[index] < 0 else pair
+                yield pair[::-1] if step[base[at], change[at]] * ways[index] < 0 else pair
         if not left:
             return
 

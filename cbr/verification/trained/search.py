@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from bcl.errors import InputError, listing
 from bcl.trained.model import TrainedModel
 from cbr.definitions.language import Property
@@ -10,11 +12,14 @@ from cbr.reasoners.trained.model import Held
 from cbr.verification.trained import defiance, pairs
 from cbr.verification.trained.faults import NO_BIAS, Fault, fault
 from cbr.verification.trained.outwards import BEFORE_A_PROOF, PREDICTIONS
+from cbr.verification.trained.vacuity import constant, doubted
+from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped
 
 A_FORTIORI, RESPECTS_PRECEDENT = PROPERTIES["a-fortiori"], PROPERTIES["respects-precedent"]
 QUESTIONS = RESPECTS_PRECEDENT, A_FORTIORI, NO_BIAS
 _RUNNING = "running it from the cases outwards"
+_PLAINLY = "checking each of its trees or weights"
 
 
 def as_question(given: PropertyLike) -> Property:
@@ -45,30 +50,71 @@ def _ways(held: Held, property: Property, features: Iterable[str] | None) -> dic
     return {index: 1 if vocabulary[index].side else -1 for index in indices}
 
 
+def _flagged(held: Held, varied: Iterable[str]) -> list[str]:
+    """Return the features whose blanks are searched: those that have blanks in the table or had
+    them in training. So are the `varied` ones that come as dummies, since a value without a dummy
+    of its own looks like a blank."""
+    matched, blanks = held.matched, held.casebase.blanks
+    dummies = {column.feature for column in matched.columns if column.blank == 0}
+    wanted = {*matched.saw_blanks, *(dummies.intersection(varied) if not matched.why_not else ())}
+    if blanks is not None:
+        wanted.update(held.vocabulary.names[index] for index in np.flatnonzero(blanks.any(axis=0)))
+    return [name for name in held.vocabulary.names if name in wanted and matched.takes_blank(name)]
+
+
 class Search:
-    """For a `property` of a `held` model, in some `features`. `method` is the one in use, and a
-    proof covers the `scope`."""
+    """The search for a failure of a `property` of a `held` model, in some `features`. `method` is
+    the one in use, and a proof covers the `scope`."""
 
     def __init__(self, held: Held, property: Property, features: Iterable[str] | None) -> None:
         self.held, self.property, self.method = held, property, _RUNNING
         self._provable = held.matched.classifier is not None
         self._budget = BEFORE_A_PROOF if self._provable else PREDICTIONS
-        if property is RESPECTS_PRECEDENT:
-            if features is not None:
-                raise InputError("precedent binds on all features at once. Leave them out.")
-            scope = "all situations that the precedents force, and do not conflict on"
+        if property is RESPECTS_PRECEDENT and features is not None:
+            raise InputError("precedent binds on all features at once. Leave them out.")
+        self._ways = {} if property is RESPECTS_PRECEDENT else _ways(held, property, features)
+        self._varied = [held.vocabulary.names[index] for index in self._ways]
+        self._flagged = _flagged(held, self._varied if property is NO_BIAS else ())
+        self.scope = self._scope(features is None)
+
+    def _scope(self, every: bool) -> str:
+        held, matched = self.held, self.held.matched
+        if self.property is RESPECTS_PRECEDENT:
+            parts = ["all situations that the precedents force, and do not conflict on"]
         else:
-            self._ways = _ways(held, property, features)
-            names = [held.vocabulary.names[index] for index in self._ways]
-            every = property is A_FORTIORI and features is None
-            varied = "their merits" if every else listing(names, 20) or "protected columns"
-            scope = f"all pairs of situations that differ only in {varied}"
+            varied = listing(self._varied, 20) or "protected columns"
+            varied = "their merits" if self.property is A_FORTIORI and every else varied
+            parts = [f"all pairs of situations that differ only in {varied}"]
+            if set(held.read).isdisjoint(self._ways):
+                parts.append("which the model is not given")
+        if held.learned and self.property is not NO_BIAS:
+            parts.append("by directions learned from the data")
         if held.casebase.constraints:
-            scope += ", within the constraints"
-        for name, values in held.matched.unknown_values.items():
-            scope += f", with {name} other than {listing(values)}"
-        blanks = held.matched.takes_missing or held.casebase.blanks is not None
-        self.scope = scope + ", with no value missing" * blanks
+            parts.append("within the constraints")
+        for name, values in matched.unknown_values.items():
+            parts.append(f"with {name} other than {listing(values)}")
+        for name in sorted(matched.narrower.difference(matched.unknown_values)):
+            parts.append(f"with only the casebase's values of {name}")
+        covered = [name for name in self._flagged if held.vocabulary.index(name) in held.read]
+        if self.property is RESPECTS_PRECEDENT:
+            covered = [name for name in covered if held.vocabulary.index(name) >= held.merits]
+        if covered:
+            parts.append(f"with no value missing except in {listing(covered, 20)}")
+        elif matched.takes_missing or held.casebase.blanks is not None:
+            parts.append("with no value missing")
+        if held.cut is not None:
+            parts.append(f"at a cut of {held.cut:g}")
+        elif isinstance(matched.classifier, TrainedModel):
+            parts.append("where the class with the highest score wins")
+        return ", ".join(parts)
+
+    def _views(self, proving: bool) -> Iterator[Held]:
+        """Yield the model on complete situations, and then on those with blanks. A proof need not
+        try blanks that the model does not read."""
+        yield (held := self.held)
+        read = set(held.read).intersection(held.vocabulary.indices(self._flagged))
+        if read if proving else self._flagged and held.matched.predict is not None:
+            yield held.with_flags(self._flagged)
 
     def _proving(self) -> None:
         if not self._provable:
@@ -77,35 +123,66 @@ class Search:
             "branch and bound" if isinstance(self.held.classifier, TrainedModel) else "SAT"
         )
 
+    def _in(self, view: Held, ways: dict[int, int]) -> dict[int, int]:
+        """Return the `ways` for a `view`. For bias, a blank is one more value of a column."""
+        flags = [view.flags[index] for index in ways if index in view.flags]
+        return ways | dict.fromkeys(flags, 0) if self.property is NO_BIAS else dict(ways)
+
     def _pairs(self) -> Iterator[Fault]:
-        held, left = self.held, dict(self._ways)
-        if self._provable and held.classifier.plainly_keeps(left):
-            self.method = "checking each of its trees or weights"
+        left, views = dict(self._ways), list(self._views(True))
+        if self._provable and all(v.classifier.plainly_keeps(self._in(v, left)) for v in views):
+            self.method = _PLAINLY
             return
-        for index, pair in pairs.by_running(held, self._ways, self._budget):
-            del left[index]
-            yield fault(held, self.property, pair)
+
+        def fresh(view: Held, found: Iterable[Array]) -> Iterator[Fault]:
+            for pair in found:
+                own = fault(view, self.property, pair)
+                if changed := left.keys() & set(self.held.vocabulary.indices(own.changed)):
+                    for index in changed:
+                        del left[index]
+                    yield own
+
+        for view in self._views(False):
+            yield from fresh(view, pairs.by_running(view, self._in(view, left), self._budget))
         self._proving()
-        yield from (fault(held, self.property, pair) for pair in pairs.by_proof(held, left))
+        for view in views:
+            yield from fresh(view, pairs.by_proof(view, self._in(view, left)))
 
     def _defiance(self) -> Iterator[Fault]:
         held, found = self.held, False
         for row in defiance.defied_rows(held).tolist():
             found = True
             yield fault(held, self.property, held.casebase.ranks[row, None], row)
-        for point in () if found else defiance.by_running(held, self._budget):
-            found = True
-            yield fault(held, self.property, point)
+        for view in () if found else self._views(False):
+            for point in () if found else defiance.by_running(view, self._budget):
+                found = True
+                yield fault(view, self.property, point)
         if found:
             raise Stopped("only the counterexamples nearest to the real cases are listed")
         self._proving()
-        yield from (fault(held, self.property, point) for point in defiance.by_proof(held))
+        for view in self._views(True):
+            for point in () if found else defiance.by_proof(view):
+                found = True
+                yield fault(view, self.property, point)
         if not len(defiance.bound_rows(held)):  # any model might pass
             raise Stopped("no past decision is complete and free of conflict, so none can bind it")
+        if len(rows := defiance.unsettled_rows(held)):
+            raise Stopped(
+                f"the model goes against the decision of {listing(held.casebase.ids(rows), 3)},"
+                " where blanks decide whether that binds it"
+            )
         if held.disregarded:
             raise Stopped(f"with their {held.disregarded}, the precedents may force more")
 
     def counterexamples(self) -> Iterator[Fault]:
-        """Those near real cases first. It raises `Stopped` unless it has proved that no feature,
-        or no landmark, has one but those given."""
-        return self._defiance() if self.property is RESPECTS_PRECEDENT else self._pairs()
+        """Yield counterexamples, those near real cases first. Raise `Stopped` unless it is proved
+        that no other feature or landmark has one, and that such a proof means something."""
+        found = False
+        for own in self._defiance() if self.property is RESPECTS_PRECEDENT else self._pairs():
+            found = True
+            yield own
+        bias = self._varied if self.property is NO_BIAS else None
+        precedent = self.property is RESPECTS_PRECEDENT
+        why = doubted(self.held, bias, precedent) or constant(self.held, self.method == _PLAINLY)
+        if why and not found:
+            raise Stopped(why)
