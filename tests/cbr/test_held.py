@@ -320,9 +320,8 @@ def test_a_column_for_each_value():
     for options in ({}, {"dummy_na": True}):
         own = held([0, 1, 2, 3], frame.race.isna() | (frame.race == "a b"), **options)
         assert [p.outcome for p in own.predict_all(own.given)] == list("0101")
-    with pytest.warns(UserWarning, match="Nothing shows that the model's 'race_b'"):
-        found = cbr.verify(held([0, 1], frame.race == "b"), "bias")
-    assert found.holds is None and "with race other than b" in found.scope
+    found = cbr.verify(held([0, 1], frame.race == "b"), "bias")
+    assert found.holds is None and "values of race that the casebase lacks" in found.stopped
     with pytest.raises(bcl.InputError, match="being 'b', which is no value"):
         held([0, 1], frame.y, drop_first=True)
     frame.loc[4, "race"] = "A"

@@ -62,6 +62,12 @@ def _answers(
     return np.array([outcome_numbers([name], vocabulary, some=True)[0] for name in names])[which]
 
 
+def _decimals(score: float) -> int:
+    """Return the number of decimals that a score was rounded to, in 32 bits or in 64."""
+    written = str(np.float32(score)) if float(np.float32(score)) == score else repr(score)
+    return -int(Decimal(written).as_tuple().exponent) if np.isfinite(score) else 0
+
+
 def _cut_that_fits(scores: Array, answers: Array) -> str:
     """Return advice on a cut at which the `scores` give these answers, if there is one."""
     low, high = scores[answers == 0].max(initial=0), scores[answers == 1].min(initial=1)
@@ -95,7 +101,7 @@ def confirm(matched: Matched, cells: Sequence[Cell], outcome_of: dict[str, int])
         )
     else:
         ours, theirs = matched.score(given), np.array(list(map(as_number, real)))
-        digits = max(-int(Decimal(repr(x)).as_tuple().exponent) for x in set(theirs.tolist()))
+        digits = max(map(_decimals, set(theirs.tolist())))
         wrong = np.abs(ours - theirs) > 0.5 * 10.0**-digits + _ROUNDING
         shown = [f"{score:.6g}" for score in ours.tolist()]
         advice = f" A score is the probability of {vocabulary.outcomes[1]}."

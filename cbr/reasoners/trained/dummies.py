@@ -34,9 +34,14 @@ def check_names(matched: Matched, names: Sequence[str], sources: Sequence[Source
         if value not in matched.unknown_values.get(name, ()):
             continue
         feature, words = casebase.vocabulary[casebase.vocabulary.index(name)], _words(str(value))
-        values = ("0", "1", "no", "yes") if feature.kind == "factor" else feature.values
-        has_value = any(_words(known) in words for known in values)
-        has_column = any(_words(other) in words for other in columns if other != name)
+        values = ("0", "1", "yes", "true") if feature.kind == "factor" else feature.values
+        # "No phone service" is an ordinary value beside "No".
+        has_value = any(_words(known) in words for known in values if known.casefold() != "no")
+        has_column = any(
+            _words(other) in words or (len(other) > 3 and other.casefold() in words)
+            for other in columns
+            if other != name
+        )
         has_sign = len(words.split()) > 1 and not _PRODUCT.isdisjoint(words.split())
         if has_value + has_column + has_sign > 1:
             raise InputError(
@@ -45,17 +50,12 @@ def check_names(matched: Matched, names: Sequence[str], sources: Sequence[Source
                 " `categories`."
             )
         if has_value or has_column:
-            matched = matched.doubting(unconfirmed(own, name))
+            text = (
+                f"The model's {own!r} may be computed from other columns, since no case has that"
+                f" value of {name!r}. If it is a value, list them all under `categories`."
+            )
+            matched = matched.doubting(Doubt(text, "columns"))
     return matched
-
-
-def unconfirmed(own: str, name: str) -> Doubt:
-    """Return the doubt that a model's `own` column is for a value of this feature at all."""
-    return Doubt(
-        f"Nothing shows that the model's {own!r} stands for a value of {name!r}, since no case has"
-        " that value. If it does, list all the values under `categories`.",
-        "columns",
-    )
 
 
 def _tested_together(parts: Parts, dummies: set[int], suspect: int) -> bool:
@@ -98,8 +98,6 @@ def check_dummies(
         if _tested_together(parts, siblings, at):
             raise InputError(f"{lead}, but it can be 1 beside another value of {name}. {_DERIVED}")
         narrower.add(name)
-        if parts.weights is not None and unconfirmed(own, name) not in matched.doubts:
-            matched = matched.doubting(unconfirmed(own, name))  # a weight shows nothing of it
     return replace(matched, narrower=frozenset(narrower))
 
 

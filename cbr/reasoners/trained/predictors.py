@@ -27,7 +27,7 @@ from cbr.reasoners.trained.encoders import encoded_values, pandas_categories
 from cbr.reasoners.trained.matched import Doubt, Matched
 from cbr.reasoners.trained.running import Running
 from cbr.reasoners.trained.spelling import Spelling, spelling, text_was_meant
-from cbr.reasoners.trained.units import check_units, percent_columns
+from cbr.reasoners.trained.units import check_units, percent_columns, sets_code_apart
 from solvers.dominance.bitsets import Array
 
 _TRIED = 200  # cases on which a way of writing the cells is tried; a guess
@@ -103,31 +103,46 @@ def _classes(
     return found, numbers
 
 
+def _alike(found: Matched, other: Matched) -> bool:
+    return bool((found.outcomes(found.casebase) == other.outcomes(found.casebase)).all())
+
+
 def _require_alike(found: Matched, other: Matched, name: str) -> None:
     """Refuse a model that answers otherwise when a feature's cells are written in `other` ways."""
-    if (found.outcomes(found.casebase) != other.outcomes(found.casebase)).any():
+    if not _alike(found, other):
         raise InputError(
             f"the table writes one value of {name!r}, or its blanks, in several ways, and the model"
             " tells them apart. Write it in one way, and train the model again."
         )
 
 
-def _with_blank_codes(found: Matched, sources: Sequence[binding.Source]) -> Matched:
+def _with_blank(found: Matched, at: int, blank: float) -> Matched:
+    columns = list(found.columns)
+    columns[at] = columns[at]._replace(blank=blank)
+    return replace(found, columns=columns)
+
+
+def _with_blank_codes(
+    found: Matched, sources: Sequence[binding.Source], cuts: Mapping[int, Array]
+) -> Matched:
     """Give the model a code for a blank, such as -1, as the table has it. A model that had true
-    blanks in its training gets a true blank."""
+    blanks in its training gets a true blank. If its `cuts` show neither, that is a doubt."""
     for at, (name, value) in enumerate(sources):
         codes = np.array(list(map(as_number, blank_cells(found.casebase, name))))
         if value is not None or name in found.saw_blanks or np.isnan(codes).all():
             continue
-        before, after = found.columns[:at], found.columns[at + 1 :]
-        found, *others = (
-            replace(found, columns=[*before, found.columns[at]._replace(blank=code), *after])
-            for code in codes.tolist()
-        )
+        plain, (found, *others) = found, (_with_blank(found, at, code) for code in codes.tolist())
         for other in others:
             _require_alike(found, other, name)
-        if not np.isnan(codes[0]):
-            found = found.noting(f"The model is given a blank {name!r} as {codes[0]:g}.")
+        if np.isnan(codes[0]):
+            continue
+        text = f"The model is given a blank {name!r} as {codes[0]:g}."
+        shown = not found.takes_missing or sets_code_apart(found, at, cuts.get(at, np.zeros(0)))
+        if shown or _alike(found, plain):
+            found = found.noting(text)
+        else:
+            text += " If it was trained on true blanks, give a table that has those."
+            found = found.doubting(Doubt(text, "columns"))
     return found
 
 
@@ -149,15 +164,15 @@ def _imported(parts: Parts, merits: Casebase, whole: Casebase, stated: Stated) -
     found, sources = _read(parts.title, parts.names, merits, whole, stated.codes)
     found, numbers = _classes(found, parts.classes, stated.classes)
     casebase, known = found.casebase, found.casebase.vocabulary
-    outcome_of = dict(zip(parts.classes, numbers))
+    outcome_of, cuts = dict(zip(parts.classes, numbers)), splits(parts)
     found = replace(
         found.doubting(*map(Doubt, parts.doubts)),
         predict=parts.predict,
         takes_missing=parts.takes_missing,
         saw_blanks=frozenset(sources[at][0] for at in parts.saw_blanks),
     )
-    found = check_dummies(_with_blank_codes(found, sources), parts, sources, splits(parts))
-    found, percent = percent_columns(found, splits(parts) if parts.trees else None)
+    found = check_dummies(_with_blank_codes(found, sources, cuts), parts, sources, cuts)
+    found, percent = percent_columns(found, cuts if parts.trees else None)
     # A casebase keeps a number of 32 bits as it prints, and the model got it as it was.
     single = [at for at, index in enumerate(found.inputs.indices) if known[index].single]
     parts = parts.on_scale(known.outcomes, numbers).in_32_bits(single).in_percent(percent)
@@ -303,7 +318,7 @@ def _run(model: Any, why: str, merits: Casebase, whole: Casebase, stated: Stated
     outcome_of = dict(zip(labels, numbers))
     runnable = partial(_runnable, found, owner, outcome_of, stated.cut)
     if names is None:
-        found = _with_blank_codes(runnable(None), sources)
+        found = _with_blank_codes(runnable(None), sources, {})
     else:
         spelt = partial(_spellings, found, owner, names, singly)
         found = _on_own_cells(found.casebase, spelt, runnable)

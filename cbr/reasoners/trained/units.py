@@ -41,13 +41,23 @@ def _inside(cuts: Array, values: Array) -> Array:
     return flags
 
 
+def _beside_code(code: float, cuts: Array, values: Array) -> Array:
+    """Flag the cuts that lie between a `code` for blanks and the real `values`."""
+    return _inside(cuts, np.array([code, np.clip(code, values.min(), values.max())]))
+
+
+def sets_code_apart(matched: Matched, at: int, cuts: Array) -> bool:
+    """Say whether the `cuts` of a column show that the model was trained on its code for blanks."""
+    values = _values(matched, at)
+    return bool(len(values) and _beside_code(matched.columns[at].blank, cuts, values).any())
+
+
 def _telling(matched: Matched, parts: Parts, at: int, cuts: Array, values: Array) -> Array:
     """Return the `cuts` without those that only set blanks apart."""
     column = matched.columns[at]
     cuts = cuts[np.abs(cuts) < LARGEST]
     if not np.isnan(column.blank):
-        low, high = sorted([column.blank, np.clip(column.blank, values.min(), values.max())])
-        cuts = cuts[(cuts < low) | (cuts >= high)]
+        cuts = cuts[~_beside_code(column.blank, cuts, values)]
     if parts.title == "XGBoost" and blank_flags(matched.casebase, column.feature).any():
         # It puts such a split at twice the greatest value, or as far below the least.
         low, high = values.min() - abs(values.min()), values.max() + abs(values.max())
@@ -65,7 +75,8 @@ def _on_values(cuts: Array, distinct: Array) -> Array:
 
 
 def _fit(cuts: Array, values: Array) -> Literal["good", "outside", "far", "wrong"]:
-    """Judge how the cuts of one numeric column lie among its values."""
+    """Judge how the cuts of one numeric column lie among its values. They may be merely "outside"
+    their range, "far" enough to suggest other units, or plainly "wrong"."""
     distinct, sizes = np.unique(values), np.abs(values[values != 0])
     inside, explained = _inside(cuts, distinct), _on_values(cuts, distinct)
     largest, whole = np.abs(cuts).max(), not (distinct % 1).any()
@@ -75,11 +86,12 @@ def _fit(cuts: Array, values: Array) -> Literal["good", "outside", "far", "wrong
             return "outside"  # a count, of which this table has only the high values
         gaps = len(np.unique(np.searchsorted(distinct, cuts)))
         crowded = len(cuts) > 2 * gaps and (whole or largest <= 1)
-        return "wrong" if crowded or not inside.any() or cuts[0] < 0 <= distinct[0] else "far"
+        beyond = not inside.any() and np.median(sizes) > 2 * ratio * largest
+        return "wrong" if crowded or beyond or cuts[0] < 0 <= distinct[0] else "far"
     if len(distinct) > 2 and np.median(np.abs(cuts)) > _LARGER * sizes.max():
-        if not inside.any() and len(values) >= _FEW:
+        if np.abs(cuts).min() > ratio * sizes.max():
             return "wrong"
-        return "good" if explained.any() else "outside"
+        return "good" if explained.any() else "far"
     return "good" if inside.any() or len(values) < _MANY else "outside"
 
 

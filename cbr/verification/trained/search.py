@@ -12,7 +12,7 @@ from cbr.reasoners.trained.model import Held
 from cbr.verification.trained import defiance, pairs
 from cbr.verification.trained.faults import NO_BIAS, Fault, fault
 from cbr.verification.trained.outwards import BEFORE_A_PROOF, PREDICTIONS
-from cbr.verification.trained.vacuity import constant, doubted
+from cbr.verification.trained.vacuity import constant, constant_on_cases, doubted
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped
 
@@ -178,11 +178,17 @@ class Search:
         """Yield counterexamples, those near real cases first. Raise `Stopped` unless it is proved
         that no other feature or landmark has one, and that such a proof means something."""
         found = False
-        for own in self._defiance() if self.property is RESPECTS_PRECEDENT else self._pairs():
-            found = True
-            yield own
+        try:
+            for own in self._defiance() if self.property is RESPECTS_PRECEDENT else self._pairs():
+                found = True
+                yield own
+        except Stopped as stop:
+            if not found and (why := constant_on_cases(self.held)):
+                raise Stopped(f"{stop}; and {why}") from None
+            raise
         bias = self._varied if self.property is NO_BIAS else None
         precedent = self.property is RESPECTS_PRECEDENT
-        why = doubted(self.held, bias, precedent) or constant(self.held, self.method == _PLAINLY)
-        if why and not found:
+        if not found and (why := doubted(self.held, bias, precedent)):
+            raise Stopped(why)
+        if not found and (why := constant(self.held, self.method == _PLAINLY)):
             raise Stopped(why)

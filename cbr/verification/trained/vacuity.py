@@ -36,28 +36,38 @@ def doubted(held: Held, protected: Sequence[str] | None, precedent: bool = False
     return ""
 
 
-def constant(held: Held, by_form: bool) -> str:
-    """Return why a proof is empty because the model gives one answer throughout, or else "".
+def _one_answer(held: Held, answer: str) -> str:
+    if held.cut is None:
+        return f"the model {answer}, so a proof would show nothing"
+    return (
+        f"at a cut of {held.cut:g} the model {answer}, so a proof would show nothing. Give the cut"
+        " that is really used, with --cut"
+    )
 
-    If all the cases were decided that way too, a proof `by_form` still says something, and so does
-    any proof beside just a few cases.
+
+def constant_on_cases(held: Held, by_form: bool = False) -> str:
+    """Return why a proof is empty because the model gives all the cases one answer, or else "".
+
+    If they were all decided that way too, a proof `by_form` still says something, and so does any
+    proof beside just a few cases.
     """
-    answered = held.own_outcomes != OPEN
-    answers, size = np.unique(held.own_outcomes[answered]).tolist(), int(answered.sum())
-    if len(answers) > 1:
+    answers = held.own_outcomes[held.own_outcomes != OPEN]
+    if len(np.unique(answers)) != 1:
         return ""
-    labels, at = held.vocabulary.outcomes, ""
-    if held.cut is not None:
-        at = f"at a cut of {held.cut:g}, "
-    advice = "" if held.cut is None else ". Give the cut that is really used, with --cut"
-    if answers and (
-        (held.casebase.outcomes != answers[0]).any() or (size >= _MANY and not by_form)
-    ):
-        return (
-            f"{at}the model says {labels[answers[0]]} for every one of the {size:,} cases, so a"
-            f" proof would show nothing{advice}"
-        )
-    reached = [x for x in range(len(labels)) if x in answers or held.classifier.reach((), [x])]
-    if len(reached) < 2 and not (reached and held.classifier.reach((), [OPEN])):
-        return f"{at}the model gives one answer everywhere, so a proof would show nothing{advice}"
-    return ""
+    if (held.casebase.outcomes == answers[0]).all() and (by_form or len(answers) < _MANY):
+        return ""
+    label = held.vocabulary.outcomes[answers[0]]
+    return _one_answer(held, f"says {label} for every one of the {len(answers):,} cases")
+
+
+def constant(held: Held, by_form: bool = False) -> str:
+    """Return the same, or that the model gives one answer in every situation."""
+    if why := constant_on_cases(held, by_form):
+        return why
+    seen = set(held.own_outcomes.tolist()) - {OPEN}
+    for x in range(len(held.vocabulary.outcomes)):
+        if len(seen) < 2 and x not in seen and held.classifier.reach((), [x]):
+            seen.add(x)
+    if len(seen) > 1 or (seen and held.classifier.reach((), [OPEN])):
+        return ""
+    return _one_answer(held, "gives one answer everywhere")
