@@ -160,7 +160,7 @@ def _of_a_trained_model(held: "Held", names: Sequence[str], case: Situation | No
         if result.counterexample is not None:
             rows = [(step.situation, step.outcome) for step in result.counterexample.steps]
     else:
-        stopped = doubted(held.base, read) or constant(held.base)
+        stopped = doubted(held.base, names) or constant(held.base)
         if read and (other := held.explain(case).bias(read, True)) is not None:
             rows = [(own, held.classifier.predict(own)) for own in (case, other)]
     if rows:

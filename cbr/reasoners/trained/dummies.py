@@ -13,10 +13,7 @@ from cbr.reasoners.trained.matched import Doubt, Matched
 from solvers.dominance.bitsets import Array
 
 _PRODUCT = {"x", "*", "×", ":", "&", "times", "interaction"}
-_DERIVED = (
-    "If it is computed from other columns, add it to the table, or give a function that computes"
-    " it and runs the model."
-)
+_DERIVED = "If it is computed from other columns, give a function that does so and runs the model."
 
 
 def _words(text: str) -> str:

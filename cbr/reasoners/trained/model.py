@@ -91,12 +91,12 @@ class Held(Reasoner):
         self.flags: Mapping[int, int] = {}  # a feature, and the factor that says it is missing
 
     def refit(self, casebase: Casebase) -> Self:
-        """Hold the same model to another `casebase`."""
+        """Hold the same model to another `casebase`. A list of real predictions is kept only for
+        cases from the same source."""
         stated, real = self._stated, None
-        if self._column is None and casebase.origin.lines is self.given.origin.lines:
-            known = dict(zip(self.given.positions.tolist(), stated.predictions or ()))
-            if known and casebase.origin.table is self.given.origin.table:
-                real = list(map(known.get, casebase.positions.tolist()))
+        if stated.predictions is not None and casebase.origin is self.given.origin:
+            known = dict(zip(self.given.positions.tolist(), stated.predictions))
+            real = list(map(known.get, casebase.positions.tolist()))
         options = stated.codes, stated.classes, stated.cut, self._column or real
         return type(self)(casebase, self._source, *options)
 

@@ -27,9 +27,15 @@ from cbr.reasoners.trained.encoders import encoded_values, pandas_categories
 from cbr.reasoners.trained.matched import Doubt, Matched
 from cbr.reasoners.trained.running import Running
 from cbr.reasoners.trained.spelling import Spelling, spelling, text_was_meant
-from cbr.reasoners.trained.units import check_units, percent_columns, sets_code_apart
+from cbr.reasoners.trained.units import (
+    check_by_running,
+    check_units,
+    percent_columns,
+    sets_code_apart,
+)
 from solvers.dominance.bitsets import Array
 
+_CODES = 20  # distinct numbers, beyond which a column of text holds quantities; a guess
 _TRIED = 200  # cases on which a way of writing the cells is tried; a guess
 
 
@@ -224,7 +230,7 @@ def _as_is(classifier: Classifier, merits: Casebase, whole: Casebase, stated: St
 
 
 def _spellings(
-    found: Matched, owner: Any, names: Sequence[str], singly: bool, as_text: bool
+    found: Matched, owner: Any, names: Sequence[str], singly: bool, text_up_to: float
 ) -> dict[str, Spelling]:
     """Return how to write each of the columns with these `names` for the model."""
     features, casebase = [column.feature for column in found.columns], found.casebase
@@ -235,7 +241,7 @@ def _spellings(
             spellings[name] = spelling(
                 casebase,
                 column.feature,
-                as_text=as_text,
+                text_up_to=text_up_to,
                 frame=not singly,
                 known=known.get(name, ()),
                 categorical=name in categorical,
@@ -276,15 +282,14 @@ def _runnable(
     return replace(found, predict=partial(_at_cut, score, cut), score=score, cut=cut)
 
 
-def _on_own_cells(
+def _own_cells(
     casebase: Casebase,
-    spelt: Callable[[bool], dict[str, Spelling]],
+    spelt: Callable[[float], dict[str, Spelling]],
     runnable: Callable[[Mapping[str, Spelling]], Matched],
-) -> Matched:
+) -> dict[str, Spelling]:
     """Choose how the cells are written. Where the table holds numbers as text, the model is tried
-    on the likelier type, and gets the other if it raises."""
-    text_first = text_was_meant(casebase)
-    spellings, second = spelt(text_first), spelt(not text_first)
+    on the likeliest types first, and gets others if it raises."""
+    limits = (_CODES, 0, np.inf) if text_was_meant(casebase) else (0, _CODES, np.inf)
 
     def runs(tried: Mapping[str, Spelling]) -> bool:
         try:
@@ -293,13 +298,12 @@ def _on_own_cells(
             return False
         return True
 
-    if second != spellings and not runs(spellings) and runs(second):
-        spellings = second
+    spellings = next(filter(runs, map(spelt, limits)), None) or spelt(0)
     found = runnable(spellings)
     for name, own in spellings.items():
         for other in own.others():
             _require_alike(found, runnable(spellings | {name: other}), name)
-    return found
+    return spellings
 
 
 def _run(model: Any, why: str, merits: Casebase, whole: Casebase, stated: Stated) -> Matched:
@@ -318,16 +322,21 @@ def _run(model: Any, why: str, merits: Casebase, whole: Casebase, stated: Stated
     outcome_of = dict(zip(labels, numbers))
     runnable = partial(_runnable, found, owner, outcome_of, stated.cut)
     if names is None:
-        found = _with_blank_codes(runnable(None), sources, {})
+        found, as_text = _with_blank_codes(runnable(None), sources, {}), []
     else:
         spelt = partial(_spellings, found, owner, names, singly)
-        found = _on_own_cells(found.casebase, spelt, runnable)
-    found, percent = percent_columns(found, None)
+        spellings = _own_cells(found.casebase, spelt, runnable)
+        as_text = [at for at, own in enumerate(spellings.values()) if own.textual]
+        found = runnable(spellings)
+    found, percent = percent_columns(found, None, as_text)
     if percent and found.predict is not None:
         before = partial(partial, after_step, as_percent, percent)
         score = found.score and before(found.score)
         found = replace(found, predict=before(found.predict), score=score)
-    return _confirmed(found, stated, outcome_of)
+    found = _confirmed(found, stated, outcome_of)
+    if not singly and not hasattr(owner, "steps"):
+        check_by_running(found)
+    return found
 
 
 def bind(model: Any, merits: Casebase, whole: Casebase, stated: Stated) -> Matched:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -52,7 +53,10 @@ class Spelling:
             return self.blank[0]
         if x in self.cells:
             return self.cells[x][0]
-        return str(number(x)) if self.textual else number(x)
+        if not self.textual:
+            return number(x)
+        percent = any("%" in str(own[0]) for own in islice(self.cells.values(), 1))
+        return f"{number(round(100 * x, 9))}%" if percent else str(number(x))
 
     def others(self) -> list["Spelling"]:
         """Return the spellings that use the table's rarer ways of writing the same values."""
@@ -146,22 +150,22 @@ def spelling(
     casebase: Casebase,
     name: str,
     *,
-    as_text: bool,
+    text_up_to: float,
     frame: bool,
     known: Sequence[Cell] = (),
     categorical: bool = False,
 ) -> Spelling:
     """Return how to write a feature in a pandas `frame`, or else in a dict.
 
-    Numbers that the table holds as text stay text if `as_text`. The values that the model is
-    `known` to have been trained on settle both the type and the spelling.
+    Numbers that the table holds as text stay text, in a feature with `text_up_to` so many values.
+    The values that the model is `known` to have been trained on settle the type and the spelling.
     """
     feature, dtype = casebase.vocabulary[casebase.vocabulary.index(name)], _dtype(casebase, name)
     numeric, trained = feature.kind == "numeric", defaultdict[float | None, list[Cell]](list)
     for cell in known:
         trained[_key(feature, cell)].append(cell)
     trained.pop(None, None)
-    textual = as_text and dtype == pl.String
+    textual = max(1, len(feature.values)) <= text_up_to and dtype == pl.String
     if known:
         textual = any(isinstance(cell, str) for own in trained.values() for cell in own)
     own = _own(casebase, feature, not textual, frame)

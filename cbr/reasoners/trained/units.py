@@ -6,6 +6,8 @@ decisions much better once they are scaled. Weaker evidence is a doubt.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -23,10 +25,14 @@ from solvers.dominance.bitsets import Array
 _FEW, _MANY = 8, 20  # cases, below which a range says little, and from which it is telling
 _SMALLER, _SMALLER_IF_FEW, _LARGER = 4, 20, 10  # ratios that make another magnitude
 _CLEARLY = 12  # the gain in the G statistic by which one reading of the numbers beats another
-_SAMPLE = 5000  # cases on which the readings are compared
+_SAMPLE = 2000  # cases on which the readings are compared
 _REMEDY = (
     "Give the whole pipeline, or the table as the model got it. If the numbers are right, show"
     " that with the model's own answers: --predictions COLUMN."
+)
+_UNSCALED = (
+    "the model fits the decisions much better once the table's numbers are scaled, so it seems to"
+    f" be the last step of a pipeline. {_REMEDY}"
 )
 
 
@@ -153,13 +159,24 @@ def _check_scaling(matched: Matched, parts: Parts, cuts: dict[int, Array]) -> Ma
         else:
             at_home = _deficit(parts, scaled, outcomes) < min(1, deficit / 3) and deficit > 0.5
         if at_home and _gain(parts.predict, given, scaled, outcomes) > _CLEARLY:
-            raise InputError(
-                "the model fits the decisions much better once the table's numbers are scaled, so"
-                f" it seems to be the last step of a pipeline. {_REMEDY}"
-            )
+            raise InputError(_UNSCALED)
         suspect |= at_home and deficit > 1
     text = f"The model's scores are so extreme that it may expect scaled numbers. {_REMEDY}"
     return matched.doubting(Doubt(text, "columns")) if suspect else matched
+
+
+def check_by_running(matched: Matched) -> None:
+    """Refuse a model that can only be run if scaling makes it fit far better, and not by chance."""
+    given, outcomes = _sample(matched)
+    numeric = [at for at, column in enumerate(matched.columns) if column.codes is None]
+    if matched.confirmed or matched.predict is None or not len(given) or not numeric:
+        return
+    fit, best = _association(matched.predict(given), outcomes), 0.0
+    for scaled in _scalings(given, numeric):
+        with suppress(InputError):  # it need not take such numbers at all
+            best = max(best, _association(matched.predict(scaled), outcomes))
+    if best > 2 * (fit + _CLEARLY):
+        raise InputError(_UNSCALED)
 
 
 def check_units(matched: Matched, parts: Parts, sources: Sequence[Source]) -> Matched:
@@ -174,6 +191,9 @@ def check_units(matched: Matched, parts: Parts, sources: Sequence[Source]) -> Ma
             if len(cuts) and sources[at][1] is None:
                 matched = check_codes(matched, name, values, cuts)
             continue
+        if parts.title == "XGBoost" and np.isclose(cuts[-1:], 2 * values.max(), 1e-5).any():
+            # It had blanks that this table lacks.
+            matched, cuts = replace(matched, saw_blanks=matched.saw_blanks | {name}), cuts[:-1]
         cuts = cuts[(np.abs(cuts) > 2e-5) | (np.abs(values).max() < 1e-3)]  # 0 is 0 in any unit
         if matched.confirmed or not len(cuts):
             continue
@@ -190,11 +210,18 @@ def check_units(matched: Matched, parts: Parts, sources: Sequence[Source]) -> Ma
     return matched if matched.confirmed else _check_scaling(matched, parts, telling)
 
 
-def percent_columns(matched: Matched, cuts: dict[int, Array] | None) -> tuple[Matched, list[int]]:
+def percent_columns(
+    matched: Matched, cuts: dict[int, Array] | None, as_text: Sequence[int] = ()
+) -> tuple[Matched, list[int]]:
     """Return the columns in which the model takes 22.3 for a cell of 22.3%, and say so in a note.
-    Its `cuts` decide that or, if it has no trees, how well it fits the decisions."""
-    columns = enumerate(matched.columns)
-    found = [at for at, column in columns if in_percent(matched.casebase, column.feature)]
+    Its `cuts` decide that or, if it has no trees, how well it fits the decisions. It gets
+    some columns `as_text`, and those need no decision."""
+    columns = list(matched.columns)
+    found = [
+        at
+        for at, column in enumerate(columns)
+        if at not in as_text and in_percent(matched.casebase, column.feature)
+    ]
     if cuts is not None:
         values = {at: _values(matched, at) for at in found if at in cuts}
         found = [
@@ -217,4 +244,6 @@ def percent_columns(matched: Matched, cuts: dict[int, Array] | None) -> tuple[Ma
         found = found if gain > 0 else []
     if found:
         matched = matched.noting(f"In {names}, the model is given 50% as 50, which suits it best.")
-    return matched, found
+    for at in found:  # a code for blanks is no percentage
+        columns[at] = columns[at]._replace(blank=columns[at].blank / 100)
+    return replace(matched, columns=columns), found

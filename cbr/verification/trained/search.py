@@ -29,15 +29,10 @@ def as_question(given: PropertyLike) -> Property:
 
 
 def _ways(held: Held, property: Property, features: Iterable[str] | None) -> dict[int, int]:
+    """Return the features to vary, each with its way as in `Classifier.against`."""
     vocabulary = held.vocabulary
     if property is NO_BIAS:
-        names = (
-            held.protected
-            if features is None
-            else [features]
-            if isinstance(features, str)
-            else list(features)
-        )
+        names = held.protected if features is None else list(features)
         if not names:
             raise InputError("no column is protected. Name those to test, with --protected.")
         unread = {*held.protected, *held.given.by}.difference(vocabulary.names)
@@ -72,6 +67,9 @@ class Search:
         self._budget = BEFORE_A_PROOF if self._provable else PREDICTIONS
         if property is RESPECTS_PRECEDENT and features is not None:
             raise InputError("precedent binds on all features at once. Leave them out.")
+        if features is not None:
+            features = [features] if isinstance(features, str) else list(features)
+        self._protected = held.protected if features is None else list(features)
         self._ways = {} if property is RESPECTS_PRECEDENT else _ways(held, property, features)
         self._varied = [held.vocabulary.names[index] for index in self._ways]
         self._flagged = _flagged(held, self._varied if property is NO_BIAS else ())
@@ -82,7 +80,7 @@ class Search:
         if self.property is RESPECTS_PRECEDENT:
             parts = ["all situations that the precedents force, and do not conflict on"]
         else:
-            varied = listing(self._varied, 20) or "protected columns"
+            varied = listing(self._protected if self.property is NO_BIAS else self._varied, 20)
             varied = "their merits" if self.property is A_FORTIORI and every else varied
             parts = [f"all pairs of situations that differ only in {varied}"]
             if set(held.read).isdisjoint(self._ways):
@@ -186,7 +184,7 @@ class Search:
             if not found and (why := constant_on_cases(self.held)):
                 raise Stopped(f"{stop}; and {why}") from None
             raise
-        bias = self._varied if self.property is NO_BIAS else None
+        bias = self._protected if self.property is NO_BIAS else None
         precedent = self.property is RESPECTS_PRECEDENT
         if not found and (why := doubted(self.held, bias, precedent)):
             raise Stopped(why)

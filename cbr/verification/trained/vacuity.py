@@ -1,13 +1,17 @@
 """Reasons why a proof about a trained model would show less than its reader takes it to."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
+from bcl.errors import InputError
 from bcl.space.vocabulary import OPEN
+from cbr.reasoners.trained.binding import plain
 from cbr.reasoners.trained.model import Held
 
-_MANY = 20  # cases that all get one answer, from which that is no accident; a guess
+_MANY = 20  # cases that are all alike in something, from which that is no accident; a guess
 
 
 def doubted(held: Held, protected: Sequence[str] | None, precedent: bool = False) -> str:
@@ -25,15 +29,38 @@ def doubted(held: Held, protected: Sequence[str] | None, precedent: bool = False
         if doubt.about not in harmless:
             return doubt.text[0].lower() + doubt.text[1:].removesuffix(".")
     for name in protected or ():
-        index = held.vocabulary.index(name)
+        index = held.vocabulary.index(name) if name in held.vocabulary else None
         if name in held.matched.narrower or (
-            index in held.read and held.vocabulary[index].size < 2
+            index is not None and index in held.read and held.vocabulary[index].size < 2
         ):
             return (
                 f"the model knows values of {name} that the casebase lacks, and these were not"
                 " tried. List all the values under `categories`"
             )
+        if other := _computed_from(held, name, protected or ()):
+            return (
+                f"the model reads {other}, which seems to be computed from {name}, and so would"
+                " change with it. Protect that column too"
+            )
     return ""
+
+
+def _computed_from(held: Held, name: str, varied: Sequence[str]) -> str | None:
+    """Return a column that the model reads, and that the data show to follow from the column
+    `name`: it is constant in each large group or, if it is named after that column, in one."""
+    members = defaultdict(list)
+    with suppress(InputError):  # a protected fact may be one that no case has
+        for row, value in enumerate(held.given.column(name)):
+            members[value].append(row)
+    groups = [rows for rows in members.values() if len(rows) >= _MANY]
+    for index in held.read if len(groups) > 1 else ():
+        other, ranks = held.vocabulary.names[index], held.casebase.ranks[:, index]
+        if other in varied or not np.ptp(ranks[np.concatenate(groups)]):
+            continue
+        fixed = [not np.ptp(ranks[rows]) for rows in groups]
+        if all(fixed) or (any(fixed) and f"_{plain(name)}_" in f"_{plain(other)}_"):
+            return other
+    return None
 
 
 def _one_answer(held: Held, answer: str) -> str:
