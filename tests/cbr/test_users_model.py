@@ -396,6 +396,15 @@ def test_the_commands_take_a_blank_by_the_models_own_branch(run):
     assert "income is missing" in Path("a.html").read_text()
 
 
+def test_a_property_of_the_users_is_not_proved_beside_blanks():
+    columns = pd.DataFrame({"a": [0, 1, 0, 1, None] * 4, "b": [0, 0, 1, 1, 1] * 4})
+    for size, holds in ((4, True), (20, None)):
+        y = (columns.b[:size] == 1) & columns.a[:size].notna()
+        model = tree.DecisionTreeClassifier().fit(columns[:size], y * 1)
+        held = cbr.hold(model, cbr.Casebase.from_table(columns[:size], y * 1))
+        assert cbr.verify(held, lambda r, case: r(case) == r(case)).holds is holds
+
+
 def test_explain_finds_bias_where_a_column_is_blank(run):
     frame, _, model = biased_where_blank("lightgbm")
     given = [*command(frame, model), "--protected", "sex", "--json"]

@@ -235,6 +235,12 @@ class Held(Reasoner):
 
     # Cases with blanks.
 
+    def why_not_listed(self, most: int) -> str | None:
+        """Return why its situations cannot all be tried, within `most` of them, if they cannot."""
+        if self.casebase.blanks is not None or self.matched.saw_blanks:
+            return "some cases have blanks"
+        return super().why_not_listed(most)
+
     @property
     def base(self) -> "Held":
         """The model in the casebase's own features, of which this may be a view."""

@@ -127,7 +127,7 @@ class Search:
         return ways | dict.fromkeys(flags, 0) if self.property is NO_BIAS else dict(ways)
 
     def _pairs(self) -> Iterator[Fault]:
-        left, views = dict(self._ways), list(self._views(True))
+        left, views = dict(self._ways), self._views(True)
         if self._provable and all(v.classifier.plainly_keeps(self._in(v, left)) for v in views):
             self.method = _PLAINLY
             return
@@ -143,7 +143,7 @@ class Search:
         for view in self._views(False):
             yield from fresh(view, pairs.by_running(view, self._in(view, left), self._budget))
         self._proving()
-        for view in views:
+        for view in self._views(True):
             yield from fresh(view, pairs.by_proof(view, self._in(view, left)))
 
     def _defiance(self) -> Iterator[Fault]:
