@@ -149,7 +149,7 @@ def _of_a_trained_model(held: "Held", names: Sequence[str], case: Situation | No
     """Say whether these columns alone can change the model's answer, for one `case` or for any."""
     from cbr.reasoners.trained.wording import Words
     from cbr.verification.asking import verify
-    from cbr.verification.trained.vacuity import constant, doubted
+    from cbr.verification.trained.vacuity import constant, doubted, misfed
 
     read = [name for name in names if name in held.vocabulary]
     subject = f"{'a decision' if case is None else 'the outcome'} in {model_name(held)}"
@@ -161,7 +161,8 @@ def _of_a_trained_model(held: "Held", names: Sequence[str], case: Situation | No
             rows = [(step.situation, step.outcome) for step in result.counterexample.steps]
     else:
         stopped = doubted(held.base, names) or constant(held.base)
-        if read and (other := held.explain(case).bias(read, True)) is not None:
+        other = held.explain(case).bias(read, True) if read and not misfed(held) else None
+        if other is not None:
             rows = [(own, held.classifier.predict(own)) for own in (case, other)]
     if rows:
         reply = _biased(held.casebase, rows, series(read), subject, case is None)

@@ -20,6 +20,7 @@ from cbr.text.words import cite, cite_all, columns, count, facts, named, outcome
 from cbr.verification.trained.defiance import bound_rows, defied_rows
 from cbr.verification.trained.faults import NO_BIAS, Fault
 from cbr.verification.trained.search import A_FORTIORI, QUESTIONS, RESPECTS_PRECEDENT
+from cbr.verification.trained.vacuity import misfed
 from cbr.verification.verdict import Verification
 
 _WIDE = 12  # merits, beyond which a precedent is compared only where it differs; a matter of taste
@@ -164,10 +165,12 @@ def finding(
     if result.holds:
         reply.blocks += [f"Proved by {result.method}, for {result.scope}."]
         reply.blocks += _caveats(held, property, names)
+    elif result.holds is None and misfed(held):
+        reply.blocks += [f"It was not searched: {result.stopped}."]
     elif result.holds is None:
         reply.blocks += [f"No counterexample was found, and there is no proof: {result.stopped}."]
     reply.blocks.append(Words(held).cut())
-    if property is RESPECTS_PRECEDENT:
+    if property is RESPECTS_PRECEDENT and not misfed(held):
         reach = _reach(held)
         reply.data |= reach.data
         reply.blocks += [*reach.blocks, FORCES]

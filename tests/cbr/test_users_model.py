@@ -145,6 +145,16 @@ def test_one_column_in_other_units_is_refused(kind, step):
         cbr.hold(fitted(kind, columns, frame.loan == "yes"), casebase_of(frame))
 
 
+@pytest.mark.parametrize(("kind", "size"), list(product(["tree", "logistic"], (6, 15, 40))))
+def test_a_small_table_gives_no_verdict_on_a_last_step(kind, size):
+    frame = applicants()
+    columns = frame[["income", "debt"]]
+    model = fitted(kind, (columns - columns.mean()) / columns.std(), frame.loan == "yes")
+    for question in PROPERTIES:
+        with suppress(bcl.InputError), warnings.catch_warnings(action="ignore"):
+            assert cbr.verify(model, question, casebase=casebase_of(frame[:size])).holds is None
+
+
 def test_other_codes_and_sparse_columns_are_refused():
     from scipy import sparse
 

@@ -12,7 +12,7 @@ from cbr.reasoners.trained.model import Held
 from cbr.verification.trained import defiance, pairs
 from cbr.verification.trained.faults import NO_BIAS, Fault, fault
 from cbr.verification.trained.outwards import BEFORE_A_PROOF, PREDICTIONS
-from cbr.verification.trained.vacuity import constant, constant_on_cases, doubted
+from cbr.verification.trained.vacuity import constant, constant_on_cases, doubted, misfed
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped
 
@@ -175,6 +175,8 @@ class Search:
     def counterexamples(self) -> Iterator[Fault]:
         """Yield counterexamples, those near real cases first. Raise `Stopped` unless it is proved
         that no other feature or landmark has one, and that such a proof means something."""
+        if why := misfed(self.held):
+            raise Stopped(why)
         found = False
         try:
             for own in self._defiance() if self.property is RESPECTS_PRECEDENT else self._pairs():

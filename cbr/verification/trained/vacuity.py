@@ -9,9 +9,20 @@ import numpy as np
 from bcl.errors import InputError
 from bcl.space.vocabulary import OPEN
 from cbr.reasoners.trained.binding import plain
+from cbr.reasoners.trained.matched import Doubt
 from cbr.reasoners.trained.model import Held
 
 _MANY = 20  # cases that are all alike in something, from which that is no accident; a guess
+
+
+def _clause(doubt: Doubt) -> str:
+    return doubt.text[0].lower() + doubt.text[1:].removesuffix(".")
+
+
+def misfed(held: Held) -> str:
+    """Return why the model may get other numbers than its user gives it, or else "". Then not even
+    a counterexample shows anything."""
+    return next((_clause(own) for own in held.matched.doubts if own.about == "columns"), "")
 
 
 def doubted(held: Held, protected: Sequence[str] | None, precedent: bool = False) -> str:
@@ -27,7 +38,7 @@ def doubted(held: Held, protected: Sequence[str] | None, precedent: bool = False
         harmless.add("units")
     for doubt in held.doubts:
         if doubt.about not in harmless:
-            return doubt.text[0].lower() + doubt.text[1:].removesuffix(".")
+            return _clause(doubt)
     for name in protected or ():
         index = held.vocabulary.index(name) if name in held.vocabulary else None
         if name in held.matched.narrower or (
