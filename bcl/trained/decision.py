@@ -43,6 +43,15 @@ class TrainedDecision(Decision):
             ensemble.find((), decided)
         return ensemble.barring(ranks, decided).dual, partial(self._find, ensemble, decided)
 
+    def _sets(self, kind: Kind, many: bool, choice: Choice) -> Iterator[int]:
+        # A missing feature holds a stand-in value, which is no fact of the case.
+        flags = ((column.feature, column.missing) for column in self.classifier.reads.columns)
+        gone = [name for name, flag in flags if flag and flag in self.situation.facts]
+        if kind == "axp" and gone:
+            avoided = self._names(self._mask(choice.get("avoid", ())))
+            choice = {**choice, "avoid": [*avoided, *gone]}
+        return super()._sets(kind, many, choice)
+
     def _terms(self, kind: Kind, sets: Iterator[int], choice: Choice) -> Iterator[Term]:
         if kind == "cxp" or not choice.get("ranges", True) or not self.classifier.structure:
             return super()._terms(kind, sets, choice)

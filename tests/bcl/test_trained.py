@@ -201,6 +201,12 @@ def test_a_missing_value_is_a_fact_of_the_explanation():
     )
     model = bcl.classifier_from_estimator(estimator, ["income", "age"])
     assert model.explain({"income": None, "age": 1}).axp().to_json() == {"income is missing": True}
+    line = np.array([[np.nan], [1], [2], [3], [9]] * 5)
+    banded = bcl.classifier_from_estimator(
+        trained.estimators(0)["tree"].fit(line, [1, 0, 1, 1, 0] * 5), ["income"]
+    )
+    axps = banded.explain({"income": None}).axps()
+    assert [axp.to_json() for axp in axps] == [{"income is missing": True}]
     linear = linear_model.LogisticRegression().fit(rows[2:4], [0, 1])
     with pytest.raises(bcl.InputError, match="takes no missing value"):
         bcl.classifier_from_estimator(linear).predict([np.nan, 1])
