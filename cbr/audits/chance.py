@@ -159,7 +159,7 @@ def _drawn(casebase: Casebase) -> tuple[Array, Array, Array]:
 def chance(precedent: Reasoner) -> Chance:
     """Compare the cases of a `precedent` with seeded shuffles of their outcomes. Directions that
     were learned are learned afresh in each, clusters move together, and reasons are left out."""
-    precedent.require("precedents", "a comparison with chance")
+    precedent = precedent.audited.require("precedents", "a comparison with chance")
     casebase, size = precedent.casebase, len(precedent.casebase)
     part, scale = counted_part(casebase)
     counted = precedent.precedents if part is casebase else Forcing(part, like=precedent.precedents)

@@ -20,7 +20,8 @@ from solvers.runtime.limits import progress
 def hidden_conflicts(precedent: Reasoner) -> dict[str, int]:
     """For each feature of a `precedent`, the pairs that would conflict but for it. On more than
     50,000 cases they are estimated from a sample."""
-    forcing = precedent.require("precedents", "hidden conflicts").precedents
+    precedent = precedent.audited.require("precedents", "hidden conflicts")
+    forcing = precedent.precedents
     part, scale = counted_part(precedent.casebase)
 
     def pairs(casebase: Casebase) -> int:
@@ -47,7 +48,8 @@ class Blank(NamedTuple):
 def blanks_to_look_up(precedent: Reasoner) -> list[Blank]:
     """The blanks of a `precedent` on which some possible conflict depends, most first."""
     found: Counter[tuple[int, int]] = Counter()
-    for group in precedent.require("precedents", "looking up blanks").precedents.groups:
+    precedent = precedent.audited.require("precedents", "looking up blanks")
+    for group in precedent.precedents.groups:
         possible, blanks = group.clashing(False), group.possible.blanks
         if blanks is None:
             continue

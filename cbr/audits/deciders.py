@@ -80,5 +80,5 @@ def under_deciders(cases: "GroupedCases") -> list[GapUnder]:
 def gaps_by(reasoner: Reasoner) -> list[GapUnder]:
     """Return the gap of each protected group of a `reasoner` under each value of its `by` columns,
     such as each judge."""
-    casebase = reasoner.casebase
+    casebase = reasoner.audited.casebase
     return under_deciders(compared(reasoner)) if casebase.by and protected_columns(casebase) else []

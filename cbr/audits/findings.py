@@ -38,6 +38,7 @@ def worst_opponents(reasoner: Reasoner) -> Array:
 def audit(reasoner: Reasoner, order_by: str | None = None) -> Findings:
     """Findings on each case of a `reasoner`: its conflicts and, for precedent, its worst
     opponent and its place in repairs, and its groups. With `order_by`, also its `history`."""
+    reasoner = reasoner.audited
     casebase = reasoner.casebase
     ids, labels = casebase.ids(), casebase.vocabulary.outcomes
     columns: dict[str, list[Any]] = {"id": ids}

@@ -64,7 +64,7 @@ def permits(precedent: Reasoner, added: Casebase | Iterable[Any], engine: str = 
     """May the `added` cases join a `precedent`? One may if no case conflicts with it, or if an old
     one of its outcome forces it. The `engine` is "sat", or "smt" for a second opinion that does
     not use the order index."""
-    precedent.require("precedents", "adding precedents")
+    precedent = precedent.audited.require("precedents", "adding precedents")
     if not isinstance(added, Casebase):
         added = precedent.casebase.new_cases(added)
     added, old = added.set_aside(precedent.vocabulary.aside), len(precedent.casebase)

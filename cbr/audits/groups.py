@@ -162,7 +162,7 @@ def compared(reasoner: Reasoner, columns: Sequence[str] | None = None) -> "Group
     across all that it has."""
     from cbr.audits.grouped_cases import GroupedCases
 
-    casebase = reasoner.casebase
+    casebase = reasoner.audited.casebase
     columns = group_columns(casebase) if columns is None else columns
     if merits := [c for c in columns if c in casebase.vocabulary and c != casebase.within]:
         raise InputError(f"{merits[0]!r} is compared as a merit. Load it with `by` or `protected`.")
@@ -193,6 +193,7 @@ def audited(reasoner: Reasoner, cases: "GroupedCases") -> list[GroupAudit]:
 def groups(precedent: Reasoner, columns: Sequence[str] | None = None) -> list[GroupAudit]:
     """Audit the groups that these `columns` make of the cases of a `precedent`, or of any other
     reasoner. By default the columns are its `protected` and its `by`."""
+    precedent = precedent.audited
     columns = group_columns(precedent.casebase) if columns is None else columns
     if not (columns := [columns] if isinstance(columns, str) else columns):
         return []

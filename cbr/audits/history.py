@@ -39,7 +39,7 @@ def places_in_time(casebase: Casebase, column: str) -> Array:
 def history(precedent: Reasoner, order_by: str) -> Array:
     """What strictly earlier cases of a `precedent`, by the column `order_by`, made of each
     decision: left it "open", "forced" it, "forbidden" it (it conflicts with one), or "both"."""
-    precedent.require("precedents", "judging by earlier cases")
+    precedent = precedent.audited.require("precedents", "judging by earlier cases")
     return statuses_at(precedent, places_in_time(precedent.casebase, order_by))
 
 

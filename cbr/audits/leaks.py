@@ -76,4 +76,4 @@ def _leaks(casebase: Casebase) -> Iterator[Leak]:
 def leaks(reasoner: Reasoner) -> list[Leak]:
     """Return the columns of a `reasoner`'s table that nearly settle the outcome alone. The rule
     may read just that column, so only the user can tell whether it belongs among the merits."""
-    return list(_leaks(reasoner.casebase))
+    return list(_leaks(reasoner.audited.casebase))

@@ -96,7 +96,7 @@ def repair(
     `keep` stay. Among equal repairs it takes the one that forces outcome 1 least. With
     `steps`, it relabels by the fewest grade steps, however many cases that takes.
     """
-    precedent.require("repair", "a repair")
+    precedent = precedent.audited.require("repair", "a repair")
     casebase = precedent.casebase
     if steps and not relabel:
         raise InputError("steps are counted for relabelling. Add --relabel.")

@@ -39,6 +39,9 @@ _READING = (
     "within",
     "outcomes",
     "by",
+    "count",
+    "cluster",
+    "tolerance",
 )
 
 

@@ -206,6 +206,12 @@ class Reasoner:
 
     # Conflicts.
 
+    @property
+    def audited(self) -> "Reasoner":
+        """The reasoner by which its past decisions are audited. That is itself, except for a
+        trained model, whose past decisions are audited as precedents."""
+        return self
+
     @cached_property
     def kinds(self) -> Array:
         """A number for each row, which rows share if it cannot tell them apart."""

@@ -145,6 +145,18 @@ def test_every_reasoner_has_the_same_gaps():
     assert own.gap == pytest.approx(other.gap) and own.conflict_pairs > other.conflict_pairs > 0
 
 
+def test_the_audits_of_a_trained_model_are_those_of_its_past_decisions():
+    from sklearn.tree import DecisionTreeClassifier
+
+    table = designs.offices(np.random.default_rng(0), 300)
+    frame, casebase = pd.DataFrame(table), designs.casebase(table)
+    tree = DecisionTreeClassifier(max_depth=3).fit(frame[["x0", "x1", "race"]], frame.y)
+    held, precedent = cbr.hold(tree, casebase), cbr.fit(casebase)
+    for question in (cbr.groups, cbr.gaps_by, cbr.chance, cbr.hidden_conflicts):
+        assert question(held) == question(precedent) != []
+    assert cbr.repair(held).removed == cbr.repair(precedent).removed
+
+
 def test_the_report_shows_gaps_and_trends(run):
     table = designs.known_gap(np.random.default_rng(0), 1500)
     saved(table | {"year": np.arange(1500) % 9})

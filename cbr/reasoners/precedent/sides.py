@@ -184,6 +184,8 @@ def solve_sides(casebase: Casebase, model: str = "reason") -> Sides:
     Without a solution, the best sides are sought until the time limit."""
     if casebase.within is not None:
         raise InputError("--directions solve looks for one set of directions. Leave out --within.")
+    if casebase.tolerance:
+        raise InputError("--directions solve looks for an exact fit. Leave out --tolerance.")
     casebase = casebase.set_aside([*casebase.protected, *casebase.by, *casebase.marked])
     casebase.require_no_blanks("--directions solve")
     search = _Search(casebase, model)

@@ -147,6 +147,11 @@ class Held(Reasoner):
         merits = self.casebase.set_aside(self.vocabulary.names[self.merits :])
         return Forcing(merits, self._precedent.model)
 
+    @property
+    def audited(self) -> Reasoner:
+        """The past decisions as precedents, without the model."""
+        return self._precedent
+
     def check(self, engine: str = "sat", timeout: float | None = None) -> Consistency:
         """Say whether the past decisions are consistent as precedents. The model plays no part.
         The `engine` is "sat" or "smt". After `timeout` seconds the answer is unknown."""
