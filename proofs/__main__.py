@@ -5,6 +5,7 @@ import textwrap
 
 from proofs import results
 from proofs.checking import Failed
+from solvers.runtime.limits import Stopped
 
 
 def main() -> int:
@@ -14,7 +15,7 @@ def main() -> int:
         try:
             result.check()
             print(f"checked  {result.name}")
-        except Failed as failure:
+        except (Failed, Stopped) as failure:
             failures += 1
             print(f"FAILED   {result.name}: {failure}")
         for key in ("statement", "method", "scope"):

@@ -68,10 +68,11 @@ def cautious(learner: Learner) -> Learner:
 
 
 def _fails(answers: list[str | None], outcomes: str) -> bool:
-    """For the learner that gives these answers when it has no, one and two relevant cases."""
+    """Return whether cautious monotonicity fails for the learner that gives these `answers` when it
+    has no, one and two relevant cases. An unknown answer raises `Stopped`."""
     casebase = cbr.Casebase.from_cases([({"a"}, "1")], outcomes=list(outcomes))
     form = cautious(lambda cases, _: answers[len(cases)])
-    return cbr.verify(cbr.fit(casebase, form)).holds is False
+    return not cbr.verify(cbr.fit(casebase, form))
 
 
 @result("The cautious form beyond two decided outcomes", "running it", EXAMPLE)

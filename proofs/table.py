@@ -6,8 +6,10 @@ from collections.abc import Sequence
 import cbr
 from bcl.errors import InputError
 from cbr.definitions.properties import PROPERTIES
+from cbr.definitions.scopes import SEARCHED as SEARCHED_CASES
 from cbr.reasoners.registry import MODELS, able
 from cbr.verification.replay import Counterexample
+from cbr.verification.synthesis import MAX_WITH_REASONS
 
 FEATURES = 4
 # A hierarchy is not chosen by the search, and without one that model is the result model.
@@ -42,7 +44,9 @@ def table(features: int, models: Sequence[str] = SEARCHED) -> list[str]:
             else:
                 rows[-1].append(f"✓ {features}" if result.holds else "unknown")
     legend = (
-        "✓ N: proved for every casebase over N features, with no conflict and no case on ∅."
+        "✓ N: proved for every casebase over N features, with no conflict, no case on ∅,"
+        f" {SEARCHED_CASES}. Only the reason model's cases have reasons, up to"
+        f" {MAX_WITH_REASONS} features."
         " ✗ C, F: the smallest counterexample among those has C cases and F features."
     )
     return [*(f"| {' | '.join(row)} |" for row in rows), "", legend, "", *examples]

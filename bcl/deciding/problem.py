@@ -12,7 +12,7 @@ from bcl.deciding.models import ABSENT, Candidate, Model, label_text
 from bcl.deciding.refinement import Search
 from bcl.errors import InputError, checking_types
 from bcl.space.vocabulary import OPEN, Ranks, Vocabulary
-from bcl.syntax.formula import COMPL, TWO_MON, Formula, conjunction, disjunction
+from bcl.syntax.formula import COMPL, FALSE, TRUE, TWO_MON, Formula, conjunction, disjunction
 from bcl.syntax.observations import Observations, gather
 from bcl.syntax.text import as_formula
 from bcl.verdict import Verdict
@@ -145,6 +145,19 @@ def _described(classifier: Classifier, at: Ranks) -> Model:
     return Model(classifier, here, {here: classifier.outcome(here)}, rule)
 
 
+class Contradictory(InputError):
+    """The premises of a question have no model."""
+
+
+def require_model(found: bool) -> None:
+    """Refuse premises unless a model of them was `found`."""
+    if not found:
+        raise Contradictory(
+            "the premises are true at no state of any model, so everything would follow from them."
+            " Correct or remove one."
+        )
+
+
 def _decide(
     true: Formula,
     false: Formula | None,
@@ -157,8 +170,12 @@ def _decide(
         raise InputError(f"{models!r} is not a class of models. Choose 'CM' or 'CMprec'.")
     try:
         with time_limit(timeout):
-            true = COMPL & TWO_MON & true if models == "CMprec" else true
-            model = Problem.of(true, false, vocabulary).solve(engine)
+            given = COMPL & TWO_MON & true if models == "CMprec" else true
+            problem = Problem.of(given, false, vocabulary)
+            model = problem.solve(engine)
+            # To ask whether `false` follows is to ask whether the premises contradict each other.
+            if model is None and false not in (None, FALSE) and true is not TRUE:
+                require_model(Problem.of(given, None, problem.vocabulary).has_model(engine))
     except Stopped as stop:
         return Answer(None, str(stop))
     return Answer((model is not None) == (false is None), model=model)
@@ -192,6 +209,7 @@ def entails(
     timeout: float | None = None,
 ) -> Answer:
     """Is the `conclusion` true at every state, of every model, at which the `premises` are?
+    Premises that are true at no such state are refused, unless the conclusion is `false`.
 
     The `vocabulary` defaults to the atoms used. `models` is "CM" or "CMprec". The `engine` is
     "sat" or "smt", and after `timeout` seconds the answer is unknown.

@@ -57,13 +57,17 @@ def _circuit(model: Function) -> dict[str, Any]:
     return {"gates": list(map(list, circuit.gates[2 + len(state.flat) :])), "roots": roots}
 
 
-def decided(question: Question, reasoner: Reasoner | None) -> Answered:
-    """For "sat" and "valid"."""
-    answer = question.decide(reasoner)
+def _sought(question: Question, reasoner: Reasoner | None) -> Formula:
+    """Return the formula whose satisfiability the `question` asks about."""
     premises, formula = question.formulas(reasoner.casebase if reasoner else None)
     parts = [premises, ~formula if question.kind == "valid" else formula]
     parts += [COMPL, TWO_MON] if reasoner or question.models == "CMprec" else []
-    sought = conjunction([*parts, *(reasoner.casebase.constraints if reasoner else ())])
+    return conjunction([*parts, *(reasoner.casebase.constraints if reasoner else ())])
+
+
+def decided(question: Question, reasoner: Reasoner | None) -> Answered:
+    """Answer a `question` of the kind "sat" or "valid", with its evidence."""
+    answer, sought = question.decide(reasoner), _sought(question, reasoner)
     if bool(answer) == (question.kind == "sat"):
         assert answer.model is not None
         model, at = answer.model.classifier, answer.model.at
@@ -75,20 +79,26 @@ def decided(question: Question, reasoner: Reasoner | None) -> Answered:
         base = answer.model.base if reasoner and answer.model.base else model
         evidence = {"model": _circuit(base), "at": at.to_json(), "steps": steps}
         return bool(answer), {"method": "model"} | evidence
+    return bool(answer), instances(question, reasoner)
+
+
+def instances(question: Question, reasoner: Reasoner | None) -> dict[str, Any]:
+    """Return the evidence that what the `question` seeks has no model."""
+    sought = _sought(question, reasoner)
     goals = [(part, True) for part in dict.fromkeys(sought.conjuncts())]
     if reasoner is None:
-        vocabulary = question.vocabulary(premises & formula).with_values(sought.thresholds())
+        vocabulary = question.vocabulary(conjunction(question.formulas(None)))
     else:
         vocabulary = reasoner.vocabulary
     observed = reasoner.precedents.whole.anchors if reasoner else None
     search = Search(vocabulary, (COMPL, True) in goals, observed, found := list[Step]())
     if search.run(goals) is not None:
         raise AssertionError("the search contradicts its own answer")
-    return bool(answer), {"method": "instances", "steps": _written(found), "rows": search.rows_used}
+    return {"method": "instances", "steps": _written(found), "rows": search.rows_used}
 
 
 def model_checked(question: Question, reasoner: Reasoner) -> Answered:
-    """For "holds"."""
+    """Answer a `question` of the kind "holds", with its evidence."""
     answer, model = question.holds(reasoner), reasoner.classifier
     at = answer.witness if question.case is None else model.situation(question.case)
     formula = question.formulas(reasoner.casebase)[1]

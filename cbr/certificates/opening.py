@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,13 @@ from typing import Any
 from bcl.errors import InputError, at, checking_types
 from cbr.certificates.paths import FORMAT, VERSION, located, portable
 from cbr.checker.claims import check
-from cbr.checker.gates import Rejected, require
+from cbr.checker.form import Json
+from cbr.checker.gates import Rejected
+from cbr.definitions.models import PRECEDENT
+from cbr.definitions.properties import PROPERTIES
+from cbr.definitions.scopes import SEARCHED, added_cases
 from cbr.reading.limits import MAX_TABLE_BYTES, read_bytes
 
-Json = Mapping[str, Any]
 _SHOWN = {
     "conflict": "its two cases conflict, by the definition",
     "every_pair": "no two of its cases conflict, by the definition",
@@ -27,8 +30,9 @@ _SHOWN = {
 class Checked:
     """Whether a certificate is `valid`, and `why`, with its `question` and `answer`.
 
-    `matched` is the file that was found to hold its casebase, and `reading` has the options with
-    which that was read.
+    `matched` is the file that was found to hold its casebase. `reading` has the casebase's own
+    settings, and the options with which that file was read. `scope` says what the claim leaves out.
+    `directions` are those of the certificate's that the file does not teach today.
     """
 
     valid: bool
@@ -37,11 +41,21 @@ class Checked:
     answer: bool | None
     matched: str | None = None
     reading: Json | None = None
+    scope: str = ""
+    directions: Json | None = None
+
+
+def _each_key_once(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    """Build a JSON object. With a key twice, a reader could see one value and the check another."""
+    if len(found := dict(pairs)) < len(pairs):
+        raise Rejected("it gives a key twice")
+    return found
 
 
 def _read(path: Path) -> Json:
     try:
-        certificate = json.loads(read_bytes(path, MAX_TABLE_BYTES))
+        text = read_bytes(path, MAX_TABLE_BYTES)
+        certificate = json.loads(text, object_pairs_hook=_each_key_once)
     except InputError:
         raise
     except (ValueError, RecursionError):
@@ -53,45 +67,57 @@ def _read(path: Path) -> Json:
     return certificate
 
 
-def _holds_its_casebase(certificate: Json, source: Json) -> Json | None:
-    """If the file gives the same cases, and teaches the same directions and thresholds: any
-    declarations that that took."""
-    if certificate["version"] == 1:
-        from cbr.certificates.format_1 import as_it_was_read
-
-        return as_it_was_read(certificate, source)
-    from cbr.certificates.questions import Question
-    from cbr.certificates.subject import fitted, subject
-    from cbr.files.load import load
-
-    question = Question(**certificate["question"] | {"options": certificate["asked"]})
-    found = json.loads(json.dumps(subject(question, fitted(question, load(**source)))))
-    return {} if all(certificate[key] == value for key, value in found.items()) else None
+def _question(certificate: Json) -> Json:
+    """Return the question as it was checked."""
+    question = dict(certificate["question"])
+    question["options"] = {k: v for k, v in question["options"].items() if k != "timeout"}
+    if question["kind"] in ("sat", "valid") and certificate["casebase"] is not None:
+        question["models"] = "CMprec"
+    return question
 
 
-def _checked(certificate: Json, source: Json, named: bool) -> Checked:
-    matched, migration, declared = None, "", None
-    if named or ("path" in source and source["path"].is_file()):
-        matched = portable(source["path"])
-        declared = certificate["casebase"] and _holds_its_casebase(certificate, source)
-        require(declared is not None, f"{matched} does not hold the casebase that it is about")
-    reading = {key: value for key, value in (certificate["source"] or {}).items() if key != "path"}
-    reading |= declared or {}
-    if certificate["version"] == 1:
+def _scope(certificate: Json) -> str:
+    question = certificate["question"]
+    if question["kind"] == "valid" and question["premises"] and certificate["answer"]:
+        return "the states at which the premises are true. It does not show that there are any"
+    if question["property"] is None:
+        return ""
+    property, model = PROPERTIES[question["property"]], question["model"]
+    if question["kind"] == "verify-all":
+        empty = "" if question["options"].get("empty_case") else "no case on ∅, "
+        conflicts = "" if question["options"].get("incoherent") else "no conflicts, "
+        return f"casebases with {conflicts}{empty}no reasons, {SEARCHED}"
+    valued = any(f["kind"] != "factor" for f in certificate["casebase"]["features"])
+    learned = valued or model in PRECEDENT or bool(question["options"].get("thresholds"))
+    return added_cases(property, model, learned)
+
+
+def _checked(given: Json, source: Json, named: bool) -> Checked:
+    certificate, migration = given, ""
+    if given["version"] == 1:
         from cbr.certificates.format_1 import migrated
 
-        certificate, migration = (
-            migrated(certificate),
-            "it is in format 1, and was checked as format 2; ",
-        )
+        certificate, migration = migrated(given), "it is in format 1, and was checked as format 2; "
     proofs = check(certificate)
     shown = _SHOWN.get(certificate["evidence"]["method"], "the definitions were encoded again")
-    shown += f"; DRAT proofs checked by dratify: {proofs}" if proofs else ""
-    settings = certificate["settings"]
-    reading |= {key: settings[key] for key in ("default", "within") if settings.get(key)}
-    return Checked(
-        True, migration + shown, certificate["question"], certificate["answer"], matched, reading
-    )
+    if proofs:
+        shown += f"; DRAT proofs checked by dratify: {proofs}"
+    matched, reading, directions = None, dict[str, Any](), None
+    if named or ("path" in source and source["path"].is_file()):
+        from cbr.certificates.matching import match
+
+        matched = portable(source["path"])
+        found = match(given, certificate, source) if certificate["casebase"] else None
+        if found is None:
+            raise Rejected(f"{matched} does not hold the casebase that it is about")
+        # Only reading the file shows that these options give the casebase.
+        reading = {key: value for key, value in (given["source"] or {}).items() if key != "path"}
+        reading, directions = {**reading, **found.declared}, found.directions or None
+    own = certificate["settings"] | (certificate["casebase"] or {})
+    keys = ("default", "within", "tiers", "constraints")
+    reading |= {key: own[key] for key in keys if own.get(key)}
+    question, answer, scope = _question(certificate), certificate["answer"], _scope(certificate)
+    return Checked(True, migration + shown, question, answer, matched, reading, scope, directions)
 
 
 @checking_types
@@ -100,8 +126,11 @@ def check_certificate(
 ) -> Checked:
     """Check the certificate at `path`, and that it is about the file `casebase` or, if that is not
     given, about the original file if it is still there."""
-    with at(str(path)):
-        certificate = _read(Path(path))
+    try:
+        with at(str(path)):
+            certificate = _read(Path(path))
+    except Rejected as rejection:
+        return Checked(False, str(rejection), {}, None)
     if casebase is not None:
         with at(str(casebase)):
             read_bytes(Path(casebase), MAX_TABLE_BYTES)
@@ -118,6 +147,7 @@ def check_certificate(
         TypeError,
         AttributeError,
         AssertionError,
-        OverflowError,
+        ArithmeticError,
+        RecursionError,
     ) as error:
         return Checked(False, f"it is malformed ({error})", question, answer)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
 from bcl.classifiers.classifier import Holds
-from bcl.deciding.problem import Answer, Engine, Models, entails, satisfiable
+from bcl.deciding.problem import Answer, Engine, Models, entails, require_model, satisfiable
 from bcl.errors import InputError
 from bcl.space.vocabulary import Vocabulary
-from bcl.syntax.formula import Formula, conjunction
+from bcl.syntax.formula import FALSE, Formula, conjunction
 from bcl.syntax.text import as_formula
 from cbr.casebase import Casebase
 from cbr.definitions.models import own_vocabulary
@@ -65,7 +65,11 @@ class Question:
             )
             if self.kind == "sat":
                 return possible(precedent, premises & formula, engine)
-            return follows(precedent, premises >> formula, engine)
+            answer = follows(precedent, premises >> formula, engine)
+            if answer.result and self.premises and formula is not FALSE:
+                # The formula's numbers are cuts of the grid, so it stays in the question.
+                require_model(bool(possible(precedent, premises & (formula | ~formula), engine)))
+            return answer
         vocabulary = self.vocabulary(premises & formula)
         if self.kind == "sat":
             return satisfiable(premises & formula, vocabulary, models=self.models, engine=engine)

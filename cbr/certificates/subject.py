@@ -10,11 +10,9 @@ from bcl.space.vocabulary import Feature
 from bcl.syntax.formula import conjunction
 from cbr.casebase import Casebase
 from cbr.certificates.questions import Question
-from cbr.definitions.properties import as_property
+from cbr.definitions.properties import SIDED, as_property
 from cbr.reasoners.contract import Reasoner
 from solvers.dominance.bitsets import Array
-
-_SIDED = ("a-fortiori", "respects-precedent")
 
 
 def _packed(numbers: Array, kind: str) -> Any:
@@ -78,7 +76,7 @@ def subject(question: Question, reasoner: Reasoner | None) -> dict[str, Any]:
     if reasoner is None:
         return {"question": asdict(question), "casebase": None, "settings": {}}
     settings = reasoner.settings()
-    if question.property in _SIDED:
+    if question.property in SIDED:
         settings |= reasoner.examined().precedents.directions_for(reasoner.vocabulary)
     options = {key: settings.pop(key, value) for key, value in question.options.items()}
     return {

@@ -12,7 +12,9 @@ from cbr.certificates import logic
 from cbr.certificates.paths import FORMAT, VERSION, portable
 from cbr.certificates.questions import Question
 from cbr.certificates.subject import fitted, subject
-from cbr.checker.claims import Claim, unread_part
+from cbr.checker.claims import Claim
+from cbr.checker.form import unread_part
+from cbr.checker.gates import Rejected, require
 from cbr.definitions.properties import CUMULATIVE, as_property, nearest_cases, own_cases
 from cbr.files.write import FilePath, write_file
 from cbr.reasoners.contract import Reasoner
@@ -66,7 +68,8 @@ def _verified(question: Question, reasoner: Reasoner | None) -> logic.Answered:
     return True, {"method": "own_cases" if property.holds is own_cases else refuting}
 
 
-def _answered(question: Question, reasoner: Reasoner | None) -> logic.Answered:
+def answered(question: Question, reasoner: Reasoner | None) -> logic.Answered:
+    """Return the answer to a `question`, and its evidence without the DRAT proofs."""
     if question.kind in ("sat", "valid"):
         return logic.decided(question, reasoner)
     if question.kind == "verify-all" or (question.kind == "verify" and reasoner):
@@ -78,6 +81,19 @@ def _answered(question: Question, reasoner: Reasoner | None) -> logic.Answered:
     if result := reasoner.check():
         return True, {"method": "every_pair"}
     return False, {"method": "conflict", "rows": list(next(result.pairs()))}
+
+
+def proved(about: Mapping[str, Any], answer: bool, evidence: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the certificate of an `answer` `about` a subject, with the DRAT proofs that its
+    `evidence` needs. Raise `Rejected` if there are none."""
+    proofs: list[dict[str, str]] = []
+    made = {"format": FORMAT, "version": VERSION, "answer": answer, "source": None, **about}
+    made["evidence"] = {**evidence, "proofs": proofs}
+    for clauses in Claim(made, checking=evidence["method"] == "counterexample").goals():
+        drat = refutation(clauses)
+        require(drat is not None, "the definitions do not give its answer")
+        proofs.append({"cnf": dimacs(clauses), "drat": str(drat)})
+    return made
 
 
 @checking_types
@@ -98,18 +114,15 @@ def certify(question: Question, casebase: Casebase | None = None) -> dict[str, A
     about = casebase is not None and question.kind != "verify-all"
     reasoner = fitted(question, casebase) if casebase is not None and about else None
     _ = reasoner and reasoner.definition  # one that has none says why, before any search
-    answer, evidence = _answered(question, reasoner)
+    answer, evidence = answered(question, reasoner)
     if part := unread_part(vars(question)):
         raise InputError(f"this {question.kind!r} question takes no {part}. Leave it out.")
-    made = {"format": FORMAT, "version": VERSION, "answer": answer, "source": None}
-    made |= subject(question, reasoner) | {"asked": question.options, "evidence": evidence}
-    proofs = []
-    for clauses in Claim(made, checking=evidence["method"] == "counterexample").goals():
-        if (drat := refutation(clauses)) is None:
-            raise AssertionError("the definitions do not give the answer that the search gave")
-        proofs.append({"cnf": dimacs(clauses), "drat": drat})
-    evidence["proofs"] = proofs
-    return made
+    if question.model is None and question.options:
+        raise InputError("a question about no casebase takes no options. Leave them out.")
+    try:
+        return proved(subject(question, reasoner) | {"asked": question.options}, answer, evidence)
+    except Rejected as rejection:
+        raise AssertionError(f"the checker rejects the search's answer: {rejection}") from None
 
 
 @checking_types

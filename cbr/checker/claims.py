@@ -1,19 +1,20 @@
 """What each kind of evidence must show, for each kind of question."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 from bcl.syntax.formula import COMPL, TWO_MON, Formula, conjunction
 from cbr.checker import subject
-from cbr.checker.gates import Clause, Gates, check_refutation, require
+from cbr.checker.form import Json, check_form, require_keys
+from cbr.checker.gates import Clause, Gates, Rejected, check_refutation, require
 from cbr.checker.logic import Label, Theory, any_model, cuts, parsed, stored_model
-from cbr.checker.subject import Json
+from cbr.checker.settings import check_reasons, check_settings, check_tiers
 from cbr.definitions import models, settled
-from cbr.definitions.algebra import FALSE, TRUE, Algebra, Cases, Point, Truth
+from cbr.definitions.algebra import FALSE, TRUE, Algebra, Cases, Definition, Point, Truth
 from cbr.definitions.argumentation import Arguments
 from cbr.definitions.language import Property
 from cbr.definitions.meaning import DefinedWorld
@@ -22,68 +23,72 @@ from cbr.definitions.orders import bitset
 from cbr.definitions.precedent import Precedents
 from cbr.definitions.properties import CUMULATIVE, PROPERTIES, nearest_cases, own_cases
 
-
-def unread_part(question: Json) -> str | None:
-    """A part of the `question` that its kind does not read. A reader would take it as shown too."""
-    own = ("atoms", "pro", "con") if question["model"] is None else ()
-    read = {
-        "check": (),
-        "holds": ("formula", "case"),
-        **dict.fromkeys(("verify", "verify-all"), ("property",)),
-        **dict.fromkeys(("sat", "valid"), ("formula", "premises", *own)),
-    }
-    known = ("kind", "model", "options", "models", *read.get(question["kind"], question))
-    given = (key for key, value in question.items() if value or value == {})
-    return next((key for key in given if key not in known), None)
+D = TypeVar("D", bound=Definition)
 
 
 class Claim:
     """A certificate's question, answer and evidence. Each method of evidence is a generator of
     truths that must be impossible. Where `checking`, it first tests what needs no solver."""
 
+    definition: Definition
+
     def __init__(self, certificate: Json, checking: bool) -> None:
+        check_form(certificate)
         self.question = question = certificate["question"]
-        self.evidence = certificate["evidence"]
+        self.evidence, self.stored = certificate["evidence"], certificate["casebase"]
         self.kind, self.answer, self.checking = question["kind"], certificate["answer"], checking
-        self.stored, thresholds = certificate["casebase"], question["options"].get("thresholds")
-        self.settings = certificate["settings"] | {"thresholds": thresholds}
-        about_casebase = question["model"] is not None and self.kind != "verify-all"
-        require(isinstance(self.answer, bool), "it has no answer")
-        require(about_casebase == (self.stored is not None), "it is malformed")
-        self.constraints = self.stored["constraints"] if about_casebase else []
-        require("cautious" not in question["options"], "a cautious form is a model, not an option")
-        require(not (part := unread_part(question)), f"its question takes no {part}")
-        if self.kind == "verify-all":
-            self.bounds = question["options"]
-            self.settings = {"default": "-", "tiers": self.evidence.get("tiers", [])}
-            self.cases = subject.all_cases(self.bounds["features"], self.bounds.get("empty_case"))
-        elif about_casebase:
-            self.cases = subject.stored_cases(self.stored)
-        else:
-            self.algebra = Algebra(
-                Gates(), models.own_vocabulary(question, conjunction(self.formulas("01")))
-            )
+        self.constraints: list[Formula] = []
+        model, options = question["model"], question["options"]
+        if model is None:
+            vocabulary = models.own_vocabulary(question, conjunction(self.formulas("01")))
+            self.algebra = Algebra(Gates(), vocabulary)
             return
-        self.algebra, model = self.cases.algebra, question["model"]
+        if self.kind == "verify-all":
+            self.bounds = options
+            self.settings = {"default": "-", "tiers": self.evidence.get("tiers", [])}
+            self.cases = subject.all_cases(options["features"], options.get("empty_case"))
+            check_tiers(self.evidence.get("tiers", []), self.cases.algebra.vocabulary)
+        else:
+            self.settings = certificate["settings"] | {"thresholds": options.get("thresholds", {})}
+            self.cases = subject.stored_cases(self.stored)
+            require(isinstance(self.stored["constraints"], list), "its constraints are no list")
+            self.constraints = [parsed(text, "01") for text in self.stored["constraints"]]
+            subject.check_constraints(self.constraints, self.cases)
+            check_settings(self.settings, self.cases)
+        require(self.cases.blanks is None or model in models.PRECEDENT, "its model takes no blanks")
+        self.algebra = self.cases.algebra
         self.definition = models.definition(self.algebra.vocabulary, model, self.settings)
-        if self.kind != "check" and about_casebase:
-            incoherent = question["options"].get("incoherent", "keep")
-            self.cases = subject.admitted(self.cases, self.definition, incoherent)
+        twins = options.get("incoherent", "keep")
+        if self.kind not in ("check", "verify-all") and twins != "keep":
+            self.cases = subject.admitted(self.cases, self.reasoner(Arguments).order, twins)
+        check_reasons(self.settings, self.cases)
 
     def require(self, test: Callable[[], object], failure: str) -> None:
+        """Run a costly `test`, unless the certificate is only being written."""
         require(not self.checking or test(), failure)
 
-    def formulas(self, outcomes: Any) -> list[Formula]:
-        """The premises, then the formula."""
+    def reasoner(self, kind: type[D]) -> D:
+        """Return the definition, for a method that is sound only for this `kind` of reasoner."""
+        if not isinstance(self.definition, kind):
+            raise Rejected("that method is for another model")
+        return self.definition
+
+    def formulas(self, outcomes: Sequence[str]) -> list[Formula]:
+        """Return the premises, and then the formula."""
         return [parsed(t, outcomes) for t in (*self.question["premises"], self.question["formula"])]
 
     def admits(self, point: Point) -> Truth:
-        """It meets the constraints."""
-        theory = Theory(self.algebra, lambda _: (self.algebra.true, ()))
-        return self.algebra.all(theory.truth(parsed(c, "01"), point) for c in self.constraints)
+        """Return the truth of: the `point` meets the constraints."""
+        return subject.meets(self.constraints, point)
 
     def situation(self, stored: Json) -> Point:
-        return self.algebra.point(self.algebra.vocabulary.situation(stored).ranks)
+        """Read a situation. It may give a feature only one value, under its name or its alias."""
+        vocabulary = self.algebra.vocabulary
+        point, names = self.algebra.point(vocabulary.situation(stored).ranks), list(stored)
+        if isinstance(stored, dict) and not any(name in vocabulary for name in stored):
+            names = [*stored.get("facts", ()), *stored.get("values", ())]
+        require(len(set(vocabulary.indices(names))) == len(names), "a feature is given twice")
+        return point
 
     @cached_property
     def property(self) -> Property:
@@ -129,7 +134,8 @@ class Claim:
                 del algebra.assumed[shared:]
 
     def by_conflict(self) -> Iterator[Truth]:
-        pair = self.cases.take(np.array(self.evidence["rows"], int))
+        pair = self.cases.take(subject.numbers(self.evidence["rows"], len(self.cases.ranks)))
+        require(len(pair.ranks) == 2, "a conflict is between two cases")
         self.require(
             lambda: subject.has_conflict(pair, self.definition), "its cases do not conflict"
         )
@@ -157,6 +163,8 @@ class Claim:
             )
             require(allowed, "its cases conflict, which the question does not allow")
         world = self.world(cases)
+        require_keys(evidence["situations"], "counterexample", self.property.situations)
+        require_keys(evidence["outcomes"], "counterexample", self.property.outcomes)
         points = [self.situation(evidence["situations"][n]) for n in self.property.situations]
         outcomes = [world.literals(evidence["outcomes"][n]) for n in self.property.outcomes]
         require(all(TRUE in t for t in outcomes), "an outcome of its counterexample is undecided")
@@ -184,21 +192,14 @@ class Claim:
         yield from self.by_refutation()
 
     def by_monotone_forcing(self) -> Iterator[Truth]:
-        real, consistent = self.definition, self.evidence["consistent"] is True
-        assert isinstance(real, Precedents) and real.within is None
+        real, consistent = self.reasoner(Precedents), self.evidence["consistent"]
+        require(isinstance(consistent, bool), "it does not say whether its cases are consistent")
+        require(real.within is None, "that method needs one set of directions")
         self.require(
             lambda: not (consistent and subject.has_conflict(self.cases, real)), "cases conflict"
         )
-        cases, order = self.cases, real.orders[None]
-        require(cases.blanks is None, "that method is for cases with no blanks")
-        gain = order.levels(cases.ranks).astype(int) - real.anchors(cases, order)
-        # A middle grade is both a floor and a ceiling, so its anchor must be its situation.
-        floors, ceilings = (
-            cases.outcomes > 0,
-            cases.outcomes < len(self.algebra.vocabulary.outcomes) - 1,
-        )
-        weaker = (gain[floors] >= 0).all() and (gain[ceilings] <= 0).all()
-        require(weaker, "a reason is stronger than its case")
+        require(self.cases.blanks is None, "that method is for cases with no blanks")
+        # Each case forces its own outcome, since `check_reasons` has passed.
         vague = MonotoneForcing(real.orders, real.reasons, None, consistent)
         yield self.violation(MonotoneWorld(vague, self.cases, lambda: vague))
 
@@ -213,8 +214,7 @@ class Claim:
         yield from ()
 
     def _arguments(self, cautious: bool) -> Arguments:
-        reasoner = self.definition
-        assert isinstance(reasoner, Arguments)
+        reasoner = self.reasoner(Arguments)
         fitting = self.property.holds in CUMULATIVE and reasoner.cautious == cautious
         require(fitting, "that method proves another claim")
         return reasoner
@@ -254,8 +254,7 @@ class Claim:
     def by_nearest_attack(self) -> Iterator[Truth]:
         """Let the nearest cases agree. A relevant case with the other outcome lies below one of
         them, and so has a relevant attacker. From the last node down, each of those falls."""
-        reasoner = self.definition
-        assert isinstance(reasoner, Arguments)
+        reasoner = self.reasoner(Arguments)
         fitting = self.property.holds is nearest_cases and not reasoner.cautious
         require(fitting, "that method proves another claim")
         if self.checking:
@@ -269,9 +268,7 @@ class Claim:
 
     def by_unsettled_cases(self) -> Iterator[Truth]:
         """A goal for each combination of categories, as a case bears on no other."""
-        reasoner, cases, algebra = self.definition, self.cases, self.algebra
-        assert isinstance(reasoner, Arguments)
-        require(cases.blanks is None, "that method is for cases with no blanks")
+        reasoner, cases, algebra = self.reasoner(Arguments), self.cases, self.algebra
         precedents, reasons = self.world(cases).precedents, bool(cases.reasons)
         fitting = settled.applies_to(self.property, reasoner, reasons, precedents)
         require(fitting, "that method proves another claim")
@@ -299,19 +296,18 @@ class Claim:
         """The formula whose satisfiability the question asks about."""
         *premises, formula = self.formulas(self.algebra.vocabulary.outcomes)
         parts = [*premises, ~formula if self.kind == "valid" else formula]
-        require(self.question["models"] in ("CM", "CMprec"), "its class of models is unknown")
         if self.stored is not None or self.question["models"] == "CMprec":
-            parts += [COMPL, TWO_MON, *(parsed(text, "01") for text in self.constraints)]
+            parts += [COMPL, TWO_MON, *self.constraints]
         return conjunction(parts)
 
     def _anchors(self) -> Cases:
         """The translation of the casebase: its anchors, with their outcomes."""
-        reasoner = self.definition
-        assert isinstance(reasoner, Precedents) and reasoner.within is None
+        reasoner = self.reasoner(Precedents)
+        sided = all(feature.side is not None for feature in self.algebra.vocabulary)
+        require(sided and reasoner.within is None, "its directions are unsettled")
         require(self.cases.blanks is None, "cases with blanks have no translation")
         self.require(lambda: not subject.has_conflict(self.cases, reasoner), "it has no model")
         order = reasoner.orders[None]
-        require(all(not d for _, d in self.settings["directions"]), "its directions are unsettled")
         levels = reasoner.anchors(self.cases, order)
         ranks = [np.argsort(own)[column] for (_, own), column in zip(order.columns, levels.T)]
         return replace(self.cases, ranks=np.reshape(ranks, levels.T.shape).T.astype(int))
@@ -320,8 +316,11 @@ class Claim:
         sought, algebra = self._sought(), self.algebra
         theory = Theory(algebra, any_model(algebra, COMPL in set(sought.conjuncts())))
         theory.follow(self.evidence["steps"], here := algebra.unknown())
-        if self.stored is not None:
-            for case in self._anchors().take(np.array(self.evidence["rows"], int)):
+        if self.stored is None:
+            require(self.evidence["rows"] == [], "it cites cases, and has none")
+        else:
+            rows = subject.numbers(self.evidence["rows"], len(self.cases.ranks))
+            for case in self._anchors().take(rows):
                 algebra.assumed.append(theory.label(case.situation)[1][case.outcome])
         yield theory.label(here)[0] & theory.truth(sought, here)
 
@@ -329,8 +328,7 @@ class Claim:
         """The label in `base`, moved into the range that the precedents allow. A ceiling moves t(?)
         as if it were the lowest outcome, and a floor alone moves it to the highest. If they are
         consistent and `base` is monotone, so is this."""
-        algebra, reasoner, t = self.algebra, self.definition, list(base.label(point)[1])
-        assert isinstance(reasoner, Precedents)
+        algebra, reasoner, t = self.algebra, self.reasoner(Precedents), list(base.label(point)[1])
         ceilings, floors = (
             [reasoner.bound(self.cases, point, cut + up, up) for cut in range(len(t) - 1)]
             for up in (False, True)
@@ -371,42 +369,16 @@ class Claim:
         yield self.admits(here) & (~truth if self.answer else truth)
 
     def goals(self) -> Iterator[list[Clause]]:
-        """The CNFs that must have no model."""
+        """Yield the CNFs that must have no model."""
         method, gates = self.evidence["method"], self.algebra.circuit
-        require(method in METHODS[self.kind, self.answer], "its evidence is for another answer")
         assert isinstance(gates, Gates)
         for goal in getattr(self, f"by_{method}")():
             if (root := self.algebra.all([goal, *self.algebra.assumed]).literal) != FALSE:
                 yield gates.clauses(root)
 
 
-METHODS = {
-    ("check", True): {"every_pair"},
-    ("check", False): {"conflict"},
-    ("verify", True): {
-        "refutation",
-        "monotone_forcing",
-        "own_cases",
-        "spikes",
-        "concise_cases",
-        "nearest_attack",
-        "shared_refutation",
-        "unsettled_cases",
-    },
-    ("verify", False): {"counterexample"},
-    ("verify-all", True): {"refutation", "concise_cases"},
-    ("verify-all", False): {"counterexample"},
-    ("sat", True): {"model"},
-    ("sat", False): {"instances"},
-    ("valid", True): {"instances"},
-    ("valid", False): {"model"},
-    ("holds", True): {"model_checking"},
-    ("holds", False): {"model_checking"},
-}
-
-
 def check(certificate: Json) -> int:
-    """The number of DRAT proofs that it rests on. Raises `Rejected` unless it is valid."""
+    """Return the number of DRAT proofs in a valid `certificate`, or else raise `Rejected`."""
     proofs = certificate["evidence"]["proofs"]
     goals = list(Claim(certificate, checking=True).goals())
     require(len(goals) == len(proofs), "it has not one proof for each of the question's CNFs")

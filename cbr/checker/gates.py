@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
-from typing import Any
 
 from cbr.definitions.algebra import FALSE, TRUE
 
@@ -15,6 +14,7 @@ class Rejected(Exception):
 
 
 def require(condition: object, failure: str) -> None:
+    """Raise `Rejected` with this `failure` unless the `condition` is true."""
     if not condition:
         raise Rejected(failure)
 
@@ -85,11 +85,24 @@ class Gates:
         return found
 
 
-def check_refutation(clauses: Iterable[Clause], proof: Mapping[str, Any]) -> None:
-    """`proof` has a "cnf", which must be among the clauses, and a "drat" proof that refutes it."""
-    from dratify import check_proof, parse_dimacs, to_dimacs
+def check_drat(cnf: str, drat: str) -> None:
+    """Reject a `drat` proof unless it refutes the `cnf`, with each step by unit propagation.
+
+    Such a step is implied by the CNF, whatever has been deleted. A RAT step is not, and dratify
+    accepts false ones after a deletion. The solver that writes our proofs makes none.
+    """
+    from dratify import check_proof, parse_dimacs
+
+    require(isinstance(drat, str), "a DRAT proof is no text")
+    result = check_proof(parse_dimacs(cnf), drat, check_rat=False, engine="python")
+    require(result.ok, "a DRAT proof does not check")
+
+
+def check_refutation(clauses: Iterable[Clause], proof: Mapping[str, str]) -> None:
+    """Reject a `proof` unless its "cnf" is among the `clauses`, and its "drat" refutes that."""
+    from dratify import parse_dimacs, to_dimacs
 
     stored, own = parse_dimacs(proof["cnf"]), set(map(frozenset, clauses))
     among = all(frozenset(map(to_dimacs, clause)) in own for clause in stored.clauses)
     require(among, "a stored CNF is not the one that this question gives")
-    require(check_proof(stored, str(proof["drat"])).ok, "a DRAT proof does not check")
+    check_drat(proof["cnf"], proof["drat"])

@@ -12,8 +12,9 @@ from typing import Any
 from bcl.syntax.formula import Formula
 from bcl.syntax.notions import unfold_notion
 from bcl.syntax.operators import Op
-from cbr.checker.gates import Rejected
-from cbr.definitions.algebra import Algebra, Point, Truth
+from cbr.checker.form import require_keys
+from cbr.checker.gates import require
+from cbr.definitions.algebra import Algebra, Point, Ranks, Truth
 from cbr.definitions.precedent import strength
 
 Label = tuple[Truth, Sequence[Truth]]  # the situation is a state; it has each outcome
@@ -44,6 +45,8 @@ def any_model(algebra: Algebra, complete: bool) -> Callable[[Point], Label]:
 
 def stored_model(algebra: Algebra, stored: Mapping[str, Any]) -> Callable[[Point], Label]:
     """A circuit of "gates" over a situation's bits, with "roots" for S and for each outcome."""
+    require_keys(stored, "model", ("gates", "roots"))
+    require(len(stored["roots"]) == 1 + len(algebra.vocabulary.outcomes), "its model is malformed")
 
     def label(point: Point) -> Label:
         nodes = [algebra.false, algebra.true]
@@ -60,7 +63,6 @@ def stored_model(algebra: Algebra, stored: Mapping[str, Any]) -> Callable[[Point
             nodes.append(algebra.all(map(value, operands)))
         exists, *raw = map(value, stored["roots"])
         # Whatever the circuit says, a state gets at most one outcome.
-        raw = [raw[x] for x in range(len(algebra.vocabulary.outcomes))]
         return exists, [*(t & ~higher for t, (_, higher) in zip(raw, cuts(raw))), raw[-1]]
 
     return label
@@ -70,17 +72,26 @@ class Theory:
     """Formulas at states, where `label` says what is known of the model."""
 
     def __init__(self, algebra: Algebra, label: Callable[[Point], Label]) -> None:
-        self.algebra, self.vocabulary, self.label = algebra, algebra.vocabulary, cache(label)
-        self.truth = cache(self._truth)
+        self.algebra, self.vocabulary = algebra, algebra.vocabulary
+        self._label = cache(lambda ranks: label(Point(algebra, ranks)))
+        self._truth = cache(self._encoded)
         self._atom = cache(lambda formula, fixed: algebra.variable())
+
+    def label(self, point: Point) -> Label:
+        """Return the truths of: the `point` is a state, and it has each outcome."""
+        return self._label(point.ranks)
+
+    def truth(self, formula: Formula, point: Point) -> Truth:
+        """Return the truth of the `formula` at the `point`."""
+        return self._truth(formula, point.ranks)
 
     def _universal(self, formula: Formula, point: Point) -> Truth:
         """The atom for a box, Compl or 2Mon; for a diamond, that for its negation."""
         fixed = self.vocabulary.indices(formula.data or ())
         return self._atom(formula, tuple(point.ranks[index] for index in fixed))
 
-    def _truth(self, formula: Formula, point: Point) -> Truth:
-        algebra, op = self.algebra, formula.op
+    def _encoded(self, formula: Formula, ranks: Ranks) -> Truth:
+        algebra, op, point = self.algebra, formula.op, Point(self.algebra, ranks)
         parts = (self.truth(arg, point) for arg in formula.args)
         if op in _MODAL:
             atom = self._universal(formula, point)
@@ -127,9 +138,9 @@ class Theory:
         )
 
         def state(terms: Sequence[int]) -> Point:
-            if any(term >= f.size for term, f in zip(terms, self.vocabulary, strict=True)):
-                raise Rejected("a step's state is no situation")
-            ranks = (int(t) if t >= 0 else witnesses[-1 - t].ranks[i] for i, t in enumerate(terms))
+            sizes = zip(terms, self.vocabulary.sizes, strict=True)
+            require(all(type(t) is int and t < n for t, n in sizes), "a step has no such state")
+            ranks = (t if t >= 0 else witnesses[-1 - t].ranks[i] for i, t in enumerate(terms))
             return Point(algebra, tuple(ranks))
 
         for kind, text, *states in steps:
@@ -140,8 +151,8 @@ class Theory:
                 algebra.assumed.append(at.same(points[0]).implies(alike))
                 continue
             formula = formulas(text)
-            if formula.op not in _MODAL or kind not in ("instance", "witness"):
-                raise Rejected("a step is no instance of a modality")
+            modal = formula.op in _MODAL and kind in ("instance", "witness")
+            require(modal, "a step is no instance of a modality")
             if kind == "witness":
                 points = [algebra.unknown() for _ in range(1 + (formula.op is Op.TWO_MON))]
             fixed = set(self.vocabulary.indices(formula.data or ()))

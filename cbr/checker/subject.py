@@ -2,7 +2,7 @@
 
 from base64 import b64decode
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from string import ascii_lowercase
 from typing import Any
@@ -11,56 +11,139 @@ import numpy as np
 
 from bcl.space.numbers import Array
 from bcl.space.vocabulary import Feature, Vocabulary
+from bcl.syntax.formula import Formula
+from bcl.syntax.operators import Op
+from cbr.checker.form import Json, are_names, is_count, require_keys
 from cbr.checker.gates import Gates, require
-from cbr.definitions.algebra import Algebra, Cases, Definition, Point, Truth
-from cbr.definitions.argumentation import Arguments
-from cbr.definitions.orders import bitset
+from cbr.checker.logic import Theory
+from cbr.definitions.algebra import FALSE, TRUE, Algebra, Cases, Definition, Point, Truth
+from cbr.definitions.orders import Order, bitset
+from solvers.runtime.limits import check_time
 
-Json = Mapping[str, Any]
+_NOT_OF_FEATURES = (Op.OUTCOME, Op.BOX, Op.DIAMOND, Op.COMPL, Op.TWO_MON, Op.NOTION, Op.BIAS)
 
 
 def _unpacked(stored: Any, kind: str) -> Array:
-    """A list; a string of digits; or, for a long one, {"base64": its bytes}."""
+    """Read a list of numbers, a string of digits, or {"base64": the numbers' bytes}."""
     if isinstance(stored, str):
-        return np.asarray(np.frombuffer(stored.encode(), "u1") - 48)
-    packed = isinstance(stored, dict)
-    return np.frombuffer(b64decode(stored["base64"]), kind) if packed else np.array(stored, kind)
-
-
-def _numbers(stored: Any, below: int) -> Array:
-    found = _unpacked(stored, "<i4")
-    require(found.ndim == 1 and ((found >= 0) & (found < below)).all(), "a rank is out of range")
+        return np.asarray(np.frombuffer(stored.encode(), "u1").astype(kind) - 48)
+    if isinstance(stored, dict):
+        require_keys(stored, "list of numbers", ("base64",))
+        return np.frombuffer(b64decode(stored["base64"], validate=True), kind)
+    found = np.array(stored, kind)
+    require(found.ndim == 1 and found.tolist() == list(stored), "a list of numbers is malformed")
     return found
 
 
+def numbers(stored: Any, below: int) -> Array:
+    """Read whole numbers from 0 that are `below` a bound, such as ranks or rows."""
+    found = _unpacked(stored, "<i4")
+    require(((found >= 0) & (found < below)).all(), "a rank or a row is out of range")
+    return found
+
+
+def is_known(feature: Feature, value: object) -> bool:
+    """Return whether a `value` has a rank of its own. A number in a gap shares it with others."""
+    return feature.kind != "numeric" or feature.cell_of(feature.number(value)) % 2 == 1
+
+
 def _feature(stored: Json) -> Feature:
+    domain = ("integer", "minimum", "maximum") if stored["kind"] == "numeric" else ()
+    require_keys(stored, "feature", ("name", "kind", "side", "values"), ("alias", *domain))
     feature = Feature(**stored)
-    values = _unpacked(feature.values, "<f8") if feature.kind == "numeric" else None
-    require(values is None or (np.diff(values) > 0).all(), "a dimension's values are not in order")
     require(feature.kind in ("factor", "numeric", "ordered", "category"), "a kind is unknown")
+    sides = (None,) if feature.kind == "category" else (None, 0, 1)
+    require(isinstance(feature.name, str) and feature.side in sides, "a feature is malformed")
+    if feature.kind != "numeric":
+        listed = are_names(feature.values) and not (feature.kind == "factor" and feature.values)
+        require(listed, "a feature's values are malformed")
+        return replace(feature, values=tuple(feature.values))
+    values = _unpacked(feature.values, "<f8")
+    rising = np.isfinite(values).all() and (np.diff(values) > 0).all()
+    require(rising, "a dimension's values are not in order")
     ends = (end for end in (feature.minimum, feature.maximum) if end is not None)
-    require(all(values is not None and end in values for end in ends), "a range's end is unknown")
-    return replace(feature, values=tuple(feature.values) if values is None else values)
+    require(all(end in values for end in ends), "a range's end is unknown")
+    feature = replace(feature, values=values)
+    require(isinstance(feature.integer, bool) and feature.size, "a range is empty or malformed")
+    return feature
+
+
+def _reasons(stored: Any, cases: Cases) -> dict[int, dict[int, int]]:
+    """Read the reasons: for each row that has one, a rank for each feature that it names."""
+    vocabulary, reasons = cases.algebra.vocabulary, dict[int, dict[int, int]]()
+    for row, reason in stored:
+        new = is_count(row) and row < len(cases.ranks) and row not in reasons
+        require(new and not vocabulary.graded, "a reason is for no case that can take it")
+        reasons[row] = {}
+        for name, value in reason.items():
+            feature = vocabulary[index := vocabulary.names.index(name)]
+            blank = cases.blanks is not None and cases.blanks[row, index]
+            fitting = feature.kind != "category" and not blank and is_known(feature, value)
+            require(fitting, "a reason names no known value of an ordered feature")
+            reasons[row][index] = feature.rank(value)
+    return reasons
 
 
 def stored_cases(stored: Json) -> Cases:
-    """From a certificate's "casebase"."""
-    vocabulary = Vocabulary(map(_feature, stored["features"]), stored["outcomes"])
-    outcomes = _numbers(stored["decided"], len(vocabulary.outcomes)).astype(int)
+    """Read a certificate's "casebase", and reject what no casebase file could hold."""
+    keys = ("outcomes", "features", "constraints", "ids", "decided", "ranks", "reasons")
+    require_keys(stored, "casebase", keys, ("blanks",))
+    labels = stored["outcomes"]
+    require(are_names(labels) and len(labels) > 1, "its outcomes are malformed")
+    vocabulary = Vocabulary(map(_feature, stored["features"]), labels)
+    outcomes = numbers(stored["decided"], len(labels)).astype(int)
+    ids = stored["ids"]
+    require(not ids or (are_names(ids) and len(ids) == len(outcomes)), "its ids are malformed")
     ranks = np.zeros((len(outcomes), len(vocabulary)), vocabulary.dtype)
-    for index, (feature, column) in enumerate(zip(vocabulary, stored["ranks"], strict=True)):
-        ranks[:, index] = _numbers(column, feature.size).reshape(len(outcomes))
-    reasons = {
-        row: {
-            vocabulary.index(n): vocabulary[vocabulary.index(n)].rank(v) for n, v in reason.items()
-        }
-        for row, reason in stored["reasons"]
-    }
-    blanks = np.zeros(ranks.shape, bool) if stored.get("blanks") else None
+    blanks = np.zeros(ranks.shape, bool)
     for name, rows in stored.get("blanks", {}).items():
-        assert blanks is not None
-        blanks[_numbers(rows, len(ranks)), vocabulary.index(name)] = True
-    return Cases(Algebra(Gates(), vocabulary), ranks, outcomes, reasons, blanks)
+        blanks[numbers(rows, len(ranks)), vocabulary.index(name)] = True
+    for index, (feature, column) in enumerate(zip(vocabulary, stored["ranks"], strict=True)):
+        ranks[:, index] = numbers(column, feature.size).reshape(len(outcomes))
+        if feature.kind == "numeric":
+            cells = feature.cells[ranks[~blanks[:, index], index]]
+            require((cells % 2).all(), "a case's number is not among the known values")
+    algebra = Algebra(Gates(), vocabulary)
+    cases = Cases(algebra, ranks, outcomes, {}, blanks if blanks.any() else None)
+    return replace(cases, reasons=_reasons(stored["reasons"], cases))
+
+
+def meets(constraints: Sequence[Formula], point: Point) -> Truth:
+    """Return the truth of: the `point` meets the `constraints`."""
+    theory = Theory(point.algebra, lambda _: (point.algebra.true, ()))
+    return point.algebra.all(theory.truth(constraint, point) for constraint in constraints)
+
+
+def _can_meet(constraints: Sequence[Formula], point: Point, unknown: Sequence[int]) -> bool:
+    """Return whether some ranks of the `unknown` features make the `point` meet them."""
+    check_time()
+    if (literal := meets(constraints, point).literal) in (TRUE, FALSE):
+        return literal == TRUE
+    index, ranks = unknown[0], point.ranks
+    for rank in range(point.algebra.vocabulary[index].size):
+        tried = replace(point, ranks=(*ranks[:index], rank, *ranks[index + 1 :]))
+        if _can_meet(constraints, tried, unknown[1:]):
+            return True
+    return False
+
+
+def check_constraints(constraints: Sequence[Formula], cases: Cases) -> None:
+    """Reject `constraints` that a case breaks, or that leave no situation for a claim to be of."""
+    vocabulary = cases.algebra.vocabulary
+    point = Algebra(Gates(), vocabulary).unknown()  # the claim's own gates must keep their numbers
+    whole = (
+        ~cases.blanks.any(axis=1) if cases.blanks is not None else np.ones(len(cases.ranks), bool)
+    )
+    for constraint in constraints:
+        plain = not any(node.op in _NOT_OF_FEATURES for node in constraint.nodes())
+        require(plain, "a constraint is not about the features alone")
+    if not constraints:
+        return
+    (broken,) = on_rows([~meets(constraints, point)], point, cases.ranks[whole])
+    require(not broken, "a case breaks a constraint")
+    named = [vocabulary.index(name) for formula in constraints for name in formula.names()]
+    unknown = list(dict.fromkeys([*named, *range(len(vocabulary))]))
+    require(whole.any() or _can_meet(constraints, point, unknown), "its constraints cannot be met")
 
 
 def all_cases(features: int, empty_case: bool) -> Cases:
@@ -72,13 +155,9 @@ def all_cases(features: int, empty_case: bool) -> Cases:
     return Cases(Algebra(Gates(), vocabulary), ranks, numbers % 2)
 
 
-def admitted(cases: Cases, reasoner: Definition, incoherent: str) -> Cases:
-    """The cases left once twins are dealt with: "keep" all, the "majority", or "drop" them."""
-    if incoherent == "keep":
-        return cases
-    require(incoherent in ("majority", "drop"), "its way with twins is unknown")
-    assert isinstance(reasoner, Arguments)
-    keys = list(zip(map(bytes, reasoner.order.levels(cases.ranks)), cases.outcomes.tolist()))
+def admitted(cases: Cases, order: Order, incoherent: str) -> Cases:
+    """Return the cases that are left if only the "majority" of twins is kept, or all "drop"."""
+    keys = list(zip(map(bytes, order.levels(cases.ranks)), cases.outcomes.tolist()))
     count = Counter(keys)
     bars = (count[key] if incoherent == "majority" else 1 for key in keys)
     return cases.take(np.flatnonzero([count[k, 1 - x] < bar for (k, x), bar in zip(keys, bars)]))

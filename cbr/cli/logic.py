@@ -8,6 +8,7 @@ import click
 
 from cbr.cli import options as o
 from cbr.cli.given import Options, record
+from cbr.cli.verify import cut
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
@@ -56,7 +57,7 @@ def _decide(given: Inputs, kind: Any) -> Reply:
             "precedents", "a question over all models (for AA-CBR, see `cbr logic holds`)"
         )
         models, vocabulary = (
-            f"over the CMprec models of {given.file}, in {model_name(reasoner)}",
+            f"over the CMprec models of {given.file}, in {model_name(reasoner)}{cut(given)}",
             "",
         )
         if reasoner.casebase.constraints:
@@ -162,8 +163,10 @@ def holds(given: Inputs) -> Reply:
         "formula": given.formula,
         "case": case and dict.fromkeys(case.facts, True) | case.values,
     }
-    answer = Question("holds", **asked).holds(reasoner)
-    reply = logic.holds(answer, reasoner.classifier, case, model_name(reasoner))
+    answer, name = Question("holds", **asked).holds(reasoner), model_name(reasoner) + cut(given)
+    reply = logic.holds(
+        answer, reasoner.classifier, case, name, bool(reasoner.casebase.constraints)
+    )
     return reply.add(really(given)).add(given.certify(answer.result, "holds", **asked))
 
 
@@ -226,12 +229,21 @@ def certificate(given: Options) -> Reply:
             f"Question: {json.dumps(asked, ensure_ascii=False)}",
             f"Answer: {'yes' if checked.answer else 'no'}.",
         ]
+        if checked.directions:
+            lines[-1] = (
+                f"{lines[-1][:-1]}, by the certificate's own directions or thresholds. Today"
+                f" {checked.matched} teaches others, and may get another answer. The certificate"
+                f" has: {json.dumps(checked.directions, ensure_ascii=False)}"
+            )
+        if checked.scope:
+            lines.append(f"Scope: {checked.scope}.")
         if checked.reading:
             lines.append(
                 f"The casebase was read with: {json.dumps(checked.reading, ensure_ascii=False)}"
             )
         if checked.matched:
-            lines.append(f"Its casebase is the one in {checked.matched}.")
+            what = "cases are those" if checked.directions else "casebase is the one"
+            lines.append(f"Its {what} in {checked.matched}.")
         elif "model" in asked and asked["kind"] != "verify-all":
             lines.append(
                 "It is about the casebase and the directions stored inside it. Compare them with a"

@@ -23,6 +23,13 @@ PROPERTY = o.option(
 )
 
 
+def cut(given: Inputs) -> str:
+    """Name the cut at which grades were merged, since an answer says nothing of any other."""
+    if given.at_least:
+        return f", with the grades cut at {given.at_least}"
+    return ""
+
+
 @o.command(
     click.argument("file", type=o.PATH, required=False),
     PROPERTY,
@@ -48,6 +55,8 @@ PROPERTY = o.option(
 )
 def verify(given: Inputs) -> Reply:
     """Find a counterexample to a property, or prove that there is none."""
+    from dataclasses import replace
+
     from bcl.errors import InputError
     from cbr.definitions.properties import as_property
     from cbr.report import verification
@@ -93,12 +102,13 @@ def verify(given: Inputs) -> Reply:
             )
         reasoner = given.verified
         result = verify(reasoner, property, given.most(1))
+        result = replace(result, scope=result.scope + cut(given))
         trivial = (
             attempt(lambda: verification.triviality(reasoner, property)) if result.holds else ""
         )
-        name = model_name(
-            reasoner
-        ) + ", with sides learned from the data" * verification.learns_sides(reasoner, property)
+        name = model_name(reasoner)
+        if verification.learns_sides(reasoner, property):
+            name += ", with sides learned from the data"
         reply = verification.verification(result, property, name, trivial or "")
         reply.add(given.certify(result.holds, "verify", property=property.name))
     if given.output and (found := result.counterexample):
@@ -139,7 +149,7 @@ def compare(given: Inputs) -> Reply:
     first, second = given.pair()
     given.facts["against"] = second.model
     names = (
-        model_name(r) + (f" on {path}" if given.file2 else "")
+        model_name(r) + (f" on {path}" if given.file2 else "") + cut(given)
         for r, path in ((first, given.file), (second, given.file2))
     )
     return comparison(

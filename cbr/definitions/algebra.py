@@ -19,6 +19,7 @@ from bcl.syntax.terms import rank_bounds
 TRUE, FALSE = 1, -1  # literals are as in DIMACS
 
 Bits = tuple[int, ...]  # a rank's literals, least significant first
+Ranks = tuple[int | Bits, ...]  # of a situation; they stand for it as the key of a cache
 
 
 class Circuit(Protocol):
@@ -26,9 +27,25 @@ class Circuit(Protocol):
     def all(self, literals: Iterable[int], /) -> int: ...
 
 
-class Truth:
+class Symbolic:
+    """A value that the solver chooses. Python cannot know it, so it must not test, hash or print
+    it: whatever Python decided would be proved in place of what was meant."""
+
+    __slots__ = ()
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("write &, |, ~ and .implies(...), not and, or, not, in and if")
+
+    def __hash__(self) -> NoReturn:
+        raise TypeError("this value is not known, so no set or dict can hold it. Compare with ==")
+
+    def __str__(self) -> NoReturn:
+        raise TypeError("this value is not known, so it has no text. Compare with ==")
+
+
+class Truth(Symbolic):
     """True, false or not yet known: a `literal` of a `circuit`. Combine with `&`, `|`, `~` and
-    `implies`."""
+    `implies`. `==` and `!=` give a truth too."""
 
     __slots__ = ("circuit", "literal")
 
@@ -52,8 +69,15 @@ class Truth:
         """This and `other` are both true or both false."""
         return self.implies(other) & other.implies(self)
 
-    def __bool__(self) -> NoReturn:
-        raise TypeError("write &, |, ~ and .implies(...), not and, or, not and if")
+    def __eq__(self, other: object) -> "Truth":  # type: ignore[override]
+        if isinstance(other, bool):
+            return self if other else ~self
+        if not isinstance(other, Truth):
+            raise TypeError("compare a truth only with another truth")
+        return self.iff(other)
+
+    def __ne__(self, other: object) -> "Truth":  # type: ignore[override]
+        return ~(self == other)
 
 
 class Algebra:
@@ -125,15 +149,23 @@ class Algebra:
         return point
 
 
-@dataclass(frozen=True)
-class Point:
+@dataclass(frozen=True, eq=False)
+class Point(Symbolic):
     """A situation in an `algebra`. Each of its `ranks` is a number, or bits if it is unknown.
 
-    `point[name]` is the truth of "this factor is present".
+    `point[name]` is the truth of "this factor is present", and `==` that of "it is the same".
     """
 
-    algebra: Algebra = field(compare=False, repr=False)
-    ranks: tuple[int | Bits, ...]
+    algebra: Algebra = field(repr=False)
+    ranks: Ranks
+
+    def __eq__(self, other: object) -> Truth:  # type: ignore[override]
+        if not isinstance(other, Point):
+            raise TypeError("compare a situation only with another situation")
+        return self.same(other)
+
+    def __ne__(self, other: object) -> Truth:  # type: ignore[override]
+        return ~(self == other)
 
     @property
     def known(self) -> bool:
@@ -180,13 +212,16 @@ class Point:
         return ~self.algebra.any(self.differences(other))
 
 
-@dataclass(frozen=True)
-class PastCase:
+@dataclass(frozen=True, eq=False)
+class PastCase(Symbolic):
     """A `situation` with its `outcome`'s number, from 0. It counts only where it is `present`."""
 
     situation: Point
     outcome: int
     present: Truth
+
+    def __eq__(self, other: object) -> NoReturn:
+        raise TypeError("compare two cases by their situations and outcomes")
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,16 +4,18 @@ A property is an ordinary function. The search and the checker run it on symboli
 replay runs the same function on the real reasoner.
 """
 
+import dis
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from types import CodeType
+from typing import Any, NoReturn
 
 from bcl.errors import InputError
-from cbr.definitions.algebra import Algebra, Truth
+from cbr.definitions.algebra import Algebra, Symbolic, Truth
 
-State = Any  # a situation, in whatever form the world holds it
+State = Any  # a situation, in whatever form the world holds it; in a property, a `Chosen`
 Literals = tuple[int, ...]  # one for each outcome
 Added = tuple[tuple[State, Literals], ...]
 
@@ -47,6 +49,9 @@ class World(ABC):
     def outcome(self, added: Added, case: State) -> Literals: ...
 
     @abstractmethod
+    def same(self, first: State, second: State) -> int: ...
+
+    @abstractmethod
     def contains(self, case: State, x: int) -> int: ...
 
     @abstractmethod
@@ -63,7 +68,28 @@ class World(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Chosen(Symbolic):
+    """A situation in a property, which a `world` holds as a `state`. `==` and `!=` compare it with
+    another. It offers nothing else, so a property means the same when it is proved and replayed."""
+
+    world: World
+    state: State
+
+    def __eq__(self, other: object) -> Truth:  # type: ignore[override]
+        return self.world.truth(self.world.same(self.state, _state(other)))
+
+    def __ne__(self, other: object) -> Truth:  # type: ignore[override]
+        return ~(self == other)
+
+
+def _state(case: object) -> State:
+    if not isinstance(case, Chosen):
+        raise TypeError("a situation in a property must be one of the property's parameters")
+    return case.state
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome(Symbolic):
     """An outcome in a property: in a `world`, `t` has a literal for each possible one. Compare with
     `==` and `!=`, to another outcome or to an outcome's name."""
 
@@ -100,25 +126,28 @@ class Outcome:
         return Outcome(self.world, tuple(truth.literal for truth in others))
 
 
-@dataclass(frozen=True)
-class Subject:
+@dataclass(frozen=True, eq=False)
+class Subject(Symbolic):
     """The reasoner under examination. `r(case)` is its prediction."""
 
     world: World
     added: Added = ()
 
+    def __eq__(self, other: object) -> NoReturn:
+        raise TypeError("compare two reasoners by their predictions, as in r(a) == other(a)")
+
     def __call__(self, case: State) -> Outcome:
-        return Outcome(self.world, self.world.outcome(self.added, case))
+        return Outcome(self.world, self.world.outcome(self.added, _state(case)))
 
     def add(self, case: State, outcome: object) -> "Subject":
         """The reasoner with one more case. An undecided outcome adds nothing."""
-        return Subject(self.world, (*self.added, (case, self.world.literals(outcome))))
+        return Subject(self.world, (*self.added, (_state(case), self.world.literals(outcome))))
 
     def _for(self, ask: Callable[[State, int], int], case: State, outcome: object) -> Truth:
         if self.added:
             raise TypeError("after add(), a property may ask only for predictions")
-        truth, wanted = self.world.truth, self.world.literals(outcome)
-        return self.world.algebra.any(truth(t) & truth(ask(case, x)) for x, t in enumerate(wanted))
+        truth, wanted, state = self.world.truth, self.world.literals(outcome), _state(case)
+        return self.world.algebra.any(truth(t) & truth(ask(state, x)) for x, t in enumerate(wanted))
 
     def contains(self, case: State, outcome: object) -> Truth:
         """The casebase has this case with this outcome."""
@@ -134,11 +163,27 @@ class Subject:
 
     def includes(self, larger: State, smaller: State) -> Truth:
         """The first is at least as specific as the second (AA-CBR)."""
-        return self.world.truth(self.world.includes(larger, smaller))
+        return self.world.truth(self.world.includes(_state(larger), _state(smaller)))
 
     def stronger(self, upper: State, lower: State) -> Truth:
         """The first is at least as favourable to outcome 1 as the second."""
-        return self.world.truth(self.world.stronger(upper, lower))
+        return self.world.truth(self.world.stronger(_state(upper), _state(lower)))
+
+
+def _tests_identity(code: CodeType, outer: Sequence[str]) -> bool:
+    """Return whether this `code` applies `is` to anything but constants, globals and the `outer`
+    function's variables. Python lets no object refuse that test, so it is found in the code."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    known = [
+        step.opname in ("LOAD_CONST", "LOAD_GLOBAL")
+        or (step.opname == "LOAD_DEREF" and step.argval in outer)
+        for step in steps
+    ]
+    for at, step in enumerate(steps):
+        operands = 2 if step.opname == "IS_OP" else int(step.opname.endswith("_NONE"))
+        if not all(known[at - operands : at]):
+            return True
+    return any(_tests_identity(c, outer) for c in code.co_consts if isinstance(c, CodeType))
 
 
 @dataclass(frozen=True)
@@ -153,6 +198,12 @@ class Property:
     def __post_init__(self) -> None:
         if not callable(self.holds):
             raise InputError("a property is one of the built-in names, or a function.")
+        code = getattr(inspect.unwrap(self.holds), "__code__", None)
+        if code is not None and _tests_identity(code, code.co_freevars):
+            raise InputError(
+                "a property cannot use `is`, which Python decides without the solver. Write a == b,"
+                " or ~r(a).decided for an outcome that is None."
+            )
         _, *parameters = inspect.signature(self.holds).parameters.values()
         outcomes = [p.name for p in parameters if "Outcome" in str(p.annotation)]
         object.__setattr__(self, "outcomes", outcomes)
@@ -169,9 +220,10 @@ class Property:
         return " ".join((self.holds.__doc__ or "").split())
 
     def violation(self, world: World, states: Sequence[State], chosen: Sequence[Literals]) -> int:
-        """The literal for "it fails on these situations and outcomes"."""
+        """Return the literal for: it fails on these `states` and `chosen` outcomes."""
+        situations = {name: Chosen(world, state) for name, state in zip(self.situations, states)}
         outcomes = {name: Outcome(world, t) for name, t in zip(self.outcomes, chosen)}
-        truth = self.holds(Subject(world), **dict(zip(self.situations, states)), **outcomes)
+        truth = self.holds(Subject(world), **situations, **outcomes)
         if not isinstance(truth, Truth):
             raise TypeError("a property must return a comparison of outcomes, such as r(a) == r(b)")
         return -truth.literal

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from functools import cache
 
 from bcl.errors import InputError
-from cbr.definitions.algebra import Cases, Definition, Point
+from cbr.definitions.algebra import Cases, Definition, Point, Ranks
 from cbr.definitions.language import Added, Literals, World
 from cbr.definitions.precedent import Precedents
+
+_Added = tuple[tuple[Ranks, Literals], ...]
 
 
 class DefinedWorld(World):
@@ -18,20 +20,25 @@ class DefinedWorld(World):
         super().__init__(cases.algebra)
         self.definition, self.cases, self.precedents = definition, cases, cache(precedents)
         self._with, self._outcome = cache(self._adding), cache(self._decided)
-        self._forced = cache(lambda case: self.precedents().conclusions(cases, case))
+        self._forced = cache(
+            lambda ranks: self.precedents().conclusions(cases, Point(self.algebra, ranks))
+        )
 
-    def _adding(self, added: Added) -> Cases:
+    def _adding(self, added: _Added) -> Cases:
         if not added:
             return self.cases
-        situation, outcome = added[-1]
+        situation, outcome = Point(self.algebra, added[-1][0]), added[-1][1]
         return self._with(added[:-1]).adding(situation, list(map(self.truth, outcome)))
 
-    def _decided(self, added: Added, case: Point) -> Literals:
-        conclusions = self.definition.conclusions(self._with(added), case)
+    def _decided(self, added: _Added, ranks: Ranks) -> Literals:
+        conclusions = self.definition.conclusions(self._with(added), Point(self.algebra, ranks))
         return tuple(truth.literal for truth in self.algebra.exactly_one(conclusions))
 
     def outcome(self, added: Added, case: Point) -> Literals:
-        return self._outcome(added, case)
+        return self._outcome(tuple((point.ranks, t) for point, t in added), case.ranks)
+
+    def same(self, first: Point, second: Point) -> int:
+        return first.same(second).literal
 
     def contains(self, case: Point, x: int) -> int:
         cases, rows = self.cases, self.cases.outcomes == x
@@ -47,7 +54,7 @@ class DefinedWorld(World):
         return self.definition.nearest(self.cases, case, x).literal
 
     def forced(self, case: Point, x: int) -> int:
-        return self._forced(case)[x].literal
+        return self._forced(case.ranks)[x].literal
 
     def includes(self, larger: Point, smaller: Point) -> int:
         return self.definition.includes(larger, smaller).literal

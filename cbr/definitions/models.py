@@ -20,7 +20,8 @@ from cbr.reading.hierarchy import parse_hierarchy
 
 Json = Mapping[str, Any]
 
-_ARGUING = {
+PRECEDENT = ("reason", "result")
+ARGUING = {
     "aacbr": Arguments,
     "cautious": Arguments,
     "preferences": Preferences,
@@ -60,26 +61,30 @@ def _tiered(
 
 def definition(vocabulary: Vocabulary, model: str, settings: Json) -> Definition:
     """The definition of a built-in model."""
-    if model in ("reason", "result"):
+    if model in PRECEDENT:
         return precedents(vocabulary, model, settings)
     if model == "hierarchy":
         return findings(vocabulary, settings)
-    if model not in _ARGUING or len(vocabulary.outcomes) != 2:
+    if model not in ARGUING or len(vocabulary.outcomes) != 2:
         raise InputError(f"there is no definition of {model!r} for these outcomes.")
     default = vocabulary.outcomes.index(settings["default"])
     order = specificity(vocabulary, default, settings.get("thresholds") or {})
-    kind, cautious = _ARGUING[model], model.startswith("cautious")
+    kind, cautious = ARGUING[model], model.startswith("cautious")
     if kind is not Preferences:
         return kind(order, default, cautious)
     order, tiers = _tiered(order, vocabulary, settings.get("tiers", ()))
     return Preferences(order, default, cautious, tiers)
 
 
+def has_tiers(model: object) -> bool:
+    """Return whether this is the name of a model that reads tiers."""
+    return isinstance(model, str) and ARGUING.get(model) is Preferences
+
+
 def tierings(model: object, names: Sequence[str]) -> list[list[list[str]]]:
     """Up to renaming, every way in which a casebase can put these factors in tiers, fewest tiers
     first. The last tier is left unsaid, and a model that reads none has just one way."""
-    tiered = isinstance(model, str) and _ARGUING.get(model) is Preferences
-    counts = range(max(1, len(names) * tiered))
+    counts = range(max(1, len(names)) if has_tiers(model) else 1)
     cuts = (cut for count in counts for cut in combinations(range(1, len(names)), count))
     return [[list(names[a:b]) for a, b in pairwise((0, *cut))] for cut in cuts]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
-from cbr.definitions.algebra import Cases, Point, Truth
+from cbr.definitions.algebra import Cases, Point, Ranks, Truth
 from cbr.definitions.meaning import DefinedWorld
 from cbr.definitions.precedent import Precedents
 
@@ -19,18 +19,18 @@ class MonotoneForcing(Precedents):
     exactly: Callable[[Point, int, bool], Truth] | None = None
 
     @cached_property
-    def _bounds(self) -> dict[Point, list[list[Truth]]]:
+    def _bounds(self) -> dict[Ranks, list[list[Truth]]]:
         return {}
 
     def stored_bound(self, cases: Cases, query: Point, grade: int, upward: bool) -> Truth:
-        algebra, known = cases.algebra, self._bounds
-        if query not in known:  # for each cut of the scale: forced below it; forced above it
+        algebra, known, ranks = cases.algebra, self._bounds, query.ranks
+        if ranks not in known:  # for each cut of the scale: forced below it; forced above it
             cuts = algebra.vocabulary.outcomes[1:]
             bound = self.exactly or (lambda *_: algebra.variable())
-            known[query] = [
+            known[ranks] = [
                 [bound(query, cut + up, up) for cut in range(len(cuts))] for up in (False, True)
             ]
-            for upper, lower in (pair for pair in product(known, known) if query in pair):
+            for upper, lower in (pair for pair in product(known, known) if ranks in pair):
                 for low, high in product(range(len(cuts)), repeat=2):
                     below, above = known[upper][0][low], known[lower][1][high]
                     kept = below.implies(known[lower][0][high]) & above.implies(
@@ -38,8 +38,9 @@ class MonotoneForcing(Precedents):
                     )
                     kept &= ~(below & above & algebra.constant(self.consistent))
                     if low <= high:
-                        algebra.assumed.append(self.stronger(upper, lower).implies(kept))
-        return known[query][upward][grade - upward]
+                        stronger = self.stronger(Point(algebra, upper), Point(algebra, lower))
+                        algebra.assumed.append(stronger.implies(kept))
+        return known[ranks][upward][grade - upward]
 
 
 class MonotoneWorld(DefinedWorld):

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from bcl.space.numbers import Array
-from cbr.definitions.algebra import FALSE, TRUE, Cases, Point, Truth
+from cbr.definitions.algebra import FALSE, TRUE, Cases, Point, Ranks, Truth
 
 Column = tuple[int, Array]  # a feature, and the level that each of its ranks has
 
@@ -135,7 +135,7 @@ class Poset:
         self._not_behind = lru_cache(1 << 13)(
             lambda node, up: self.known ^ (self.up if up else self.down)(node) | self.equals(node)
         )
-        self.at_most, self.included = cache(self._at_most), cache(self._included)
+        self.at_most, self._included = cache(self._at_most), cache(self._at_most_ranks)
 
     def _beyond(self, levels: Array, upward: bool) -> int:
         """The known nodes at or above, or at or below, these levels."""
@@ -152,8 +152,12 @@ class Poset:
             self._beyond(self.order.levels(np.array([point.ranks], int))[0], False) | self.unknown
         )
 
-    def _included(self, node: int, point: Point) -> Truth:
-        """The node is at or below the point."""
+    def included(self, node: int, point: Point) -> Truth:
+        """Return the truth of: the `node` is at or below the `point`."""
+        return self._included(node, point.ranks)
+
+    def _at_most_ranks(self, node: int, ranks: Ranks) -> Truth:
+        point = Point(self.algebra, ranks)
         if node in self.points:
             return self.order.at_most(self.points[node], point)
         return self.order.above(point, self.levels[node])

@@ -77,6 +77,7 @@ _ALL: list[Callable[..., Truth]] = [
 PROPERTIES = {p.name: p for p in map(Property, _ALL)}
 # Where every case is decided, each says that adding a predicted case changes nothing (Theorem 11).
 CUMULATIVE = {cautious_monotonicity, cut, cumulativity, rational_monotonicity}
+SIDED = ("a-fortiori", "respects-precedent")  # these need each feature's direction
 
 PropertyLike = str | Property | Callable[..., Truth]
 

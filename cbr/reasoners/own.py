@@ -1,7 +1,6 @@
 """Users' own reasoners: written against the algebra, or any function or estimator."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -11,20 +10,17 @@ from bcl.errors import InputError, at
 from bcl.space.states import State
 from bcl.space.vocabulary import Situation
 from cbr.casebase import Casebase
-from cbr.definitions.algebra import Algebra, Cases, Definition, Opposed, PastCase, Point, Truth
+from cbr.definitions.algebra import Algebra, Cases, Definition, Opposed, Point, Truth
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.conflicts import Tables
 from cbr.reasoners.contract import AddedCase, Predictor, Reasoner
 from solvers.boolean.circuit import TRUE, Circuit
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
-from solvers.engines.sat import Session
 from solvers.runtime.limits import Stopped, check_time
 
 if TYPE_CHECKING:
     from cbr.reasoners.worlds import SymbolicWorld
-
-_PROBED = 3  # stored cases, beside which an absent one is tried; a guess
 
 
 class Failed(InputError):
@@ -128,31 +124,17 @@ class Defined(Reasoner):
             found += [rows[order.rows_above(-lower, -own)] for own in upper[others == row]]
         return np.unique(np.concatenate(found))
 
+    @property
+    def built_in(self) -> bool:
+        """Whether its definition is one of the library's own."""
+        return type(self._own).__module__.startswith("cbr.definitions.")
+
     def world(self, selecting: bool = False, lemmas: bool = False) -> "SymbolicWorld":
-        if self.casebase.within is None:  # with groups no case can be added
-            self._require_presence()
+        from cbr.reasoners.probing import require_one_meaning
+
+        if not self.built_in:
+            require_one_meaning(self._own, self.cases(Algebra(Circuit(), self.vocabulary)))
         return super().world(selecting, lemmas)
-
-    def _require_presence(self) -> None:
-        """A proof adds cases that may be absent, so an absent one must change nothing."""
-        from cbr.reasoners.worlds import as_point
-
-        algebra = Algebra(circuit := Circuit(), self.vocabulary)
-        state, other = (State.fresh(circuit, self.vocabulary) for _ in range(2))
-        query, session = as_point(algebra, state), Session(circuit)
-        stored = self.cases(algebra).take(np.arange(min(_PROBED, len(self.casebase))))
-        for cases in (stored, stored.take(np.zeros(0, int))):
-            before = self._own.conclusions(cases, query)
-            for x in range(len(before)):
-                absent = PastCase(as_point(algebra, other), x, maybe := algebra.variable())
-                after = self._own.conclusions(replace(cases, added=(absent,)), query)
-                differ = algebra.any(a & ~b | b & ~a for a, b in zip(before, after))
-                given = [state.valid(), other.valid(), *(t.literal for t in algebra.assumed)]
-                if session.solve([differ.literal, -maybe.literal, *given]):
-                    raise InputError(
-                        f"{self.title} counts a case that is not there, so a proof about it would"
-                        " be wrong. Join what each case contributes with its `present`."
-                    )
 
     def _predict(self, situation: Situation) -> Prediction:
         """The definition, read over Booleans."""
@@ -246,6 +228,13 @@ class Estimator(Opaque):
 
     def predictor(self, added: Sequence[AddedCase]) -> Predictor:
         return partial(self._labels, self._running(self._fitted, added) if added else self._own)
+
+
+def is_users(reasoner: Reasoner) -> bool:
+    """Return whether its predictions come from the user's own code."""
+    if isinstance(reasoner, Defined):
+        return not reasoner.built_in
+    return isinstance(reasoner, Opaque) or not type(reasoner).__module__.startswith("cbr.")
 
 
 def own_reasoner(casebase: Casebase, model: Any) -> Reasoner:

@@ -8,7 +8,7 @@ import numpy as np
 
 from bcl.circuits.encoding import proposition
 from bcl.space.states import State, spelling
-from cbr.definitions.algebra import Algebra, Definition, Point
+from cbr.definitions.algebra import Algebra, Definition, Point, Ranks
 from cbr.definitions.language import Added, Literals, Property, World
 from cbr.definitions.meaning import DefinedWorld
 from solvers.boolean.circuit import TRUE, Circuit
@@ -34,6 +34,19 @@ def require_whole_cases(casebase: "Casebase") -> None:
         raise Stopped("a case with blanks could be any of several situations")
 
 
+class _States:
+    """The state that each point was made from. A point itself cannot be a key."""
+
+    def __init__(self) -> None:
+        self._by_ranks: dict[Ranks, State] = {}
+
+    def __getitem__(self, point: Point) -> State:
+        return self._by_ranks[point.ranks]
+
+    def __setitem__(self, point: Point, state: State) -> None:
+        self._by_ranks[point.ranks] = state
+
+
 class SymbolicWorld(World):
     """A reasoner may have a quicker subclass, which must mean the same.
 
@@ -49,7 +62,7 @@ class SymbolicWorld(World):
         self.selected = [
             self.circuit.input() if selecting else TRUE for _ in range(len(reasoner.casebase))
         ]
-        self.states: dict[Point, State] = {}
+        self.states = _States()
         self._outcome = cache(self.predict)
         self._forced = cache(
             lambda case: [reasoner.precedents.forced(case, x, finely=True) for x in (0, 1)]
@@ -94,6 +107,9 @@ class SymbolicWorld(World):
         """Does a lemma show that the `property` holds where its first situation is one of the
         `firsts`, given as ranks?"""
         return False
+
+    def same(self, first: State, second: State) -> int:
+        return first.agrees(second)
 
     def nearest(self, case: State, x: int) -> int:
         return self.settled(self.defined.nearest(self.point(case), x))

@@ -36,9 +36,9 @@ def comparison(
             label(x) if casebase is None else outcome(casebase, x) for x in (first, second)
         )
 
-    what = (
-        plainly(found.vocabulary.noun)[0] + " that meet the constraints of both" * found.constrained
-    )
+    what = plainly(found.vocabulary.noun)[0]
+    if found.constrained:
+        what += " that meet the constraints of both"
     if found.equivalent:
         data = {"equivalent": True, "differences": [], "count": 0, "rules": [], "complete": True}
         return Reply(

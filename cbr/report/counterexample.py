@@ -40,7 +40,9 @@ def _cases(found: Counterexample) -> list[Block]:
     cases = found.reasoner.casebase if found.synthesised else found.responsible
     if not len(cases):
         return ["No past case is involved."]
-    listed = briefly([case.situation for case in cases])
+    listed = list(briefly([case.situation for case in cases]))
+    for row, reason in cases.reasons() if found.synthesised else ():
+        listed[row] += f" (reason: {', '.join(reason) or 'empty'})"
     rows = [(cite(cases, row), case.outcome, listed[row]) for row, case in enumerate(cases)]
     return [
         Heading(

@@ -25,9 +25,18 @@ def decided(answer: Answer, validity: bool, models: str, vocabulary: str) -> Rep
     return Reply(data, lines, status_of(answer.result))
 
 
-def holds(answer: Holds, classifier: Classifier, case: Situation | None, model: str) -> Reply:
-    """Whether a formula holds at a `case`, or at every state."""
+def holds(
+    answer: Holds,
+    classifier: Classifier,
+    case: Situation | None,
+    model: str,
+    constrained: bool = False,
+) -> Reply:
+    """Say whether a formula holds at a `case`, or at every state of a `model`, which may be
+    `constrained`."""
     where = "at every state" if case is None else f"at {case}"
+    if case is None and constrained:
+        where += " that meets the constraints"
     if answer.result is None:
         lines: list[Block] = [f"Unknown whether it holds {where}, in {model}: {answer.stopped}."]
     else:

@@ -123,6 +123,11 @@ class Comparison:
             return state.circuit.all(s.exists_at(state.seen_as(s.vocabulary)) for s in limited)
 
         self._both = Classifier(vocabulary, partial(self._outcomes, one), domain)
+        if self.constrained and self._both.find() is None:
+            raise InputError(
+                "no situation meets the constraints of both, so there is nothing to compare."
+                " Correct one of them."
+            )
         self.lock = self._both.lock
         self._sampled = (
             None if views[1:] else Sampled.where_quicker(vocabulary, views[0], self._places)

@@ -85,6 +85,9 @@ class Replay(World):
             same &= ~casebase.blanks.any(axis=1)
         return self._any(np.flatnonzero(same & (casebase.outcomes == x)))
 
+    def same(self, first: Situation, second: Situation) -> int:
+        return constant(first.ranks == second.ranks)
+
     def nearest(self, case: Situation, x: int) -> int:
         outcomes = self.reasoner.casebase.outcomes
         return self._any(row for row in self.reasoner.nearest(case) if outcomes[row] == x)

@@ -1,6 +1,7 @@
 """Searching a given casebase for counterexamples, over all situations at once."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -11,8 +12,10 @@ from cbr.definitions.language import Property
 from cbr.definitions.properties import PROPERTIES, PropertyLike, as_property, own_cases
 from cbr.reasoners.contract import Excluded, Reasoner, Reduction
 from cbr.reasoners.worlds import require_whole_cases
+from cbr.text.words import count
 from cbr.verification.replay import Counterexample, replay
 from cbr.verification.running import by_running
+from cbr.verification.scope import constancy, is_satisfiable, scope
 from cbr.verification.verdict import Verification, collected
 from cbr.verification.violation import Violation
 from solvers.runtime.limits import check_time, progress
@@ -119,17 +122,6 @@ def _with_room(reasoner: Reasoner, property: Property) -> Reasoner:
     )
 
 
-def _scope(reasoner: Reasoner) -> str:
-    vocabulary = reasoner.vocabulary
-    count, cells = vocabulary.count(), vocabulary.noun
-    scope = (
-        f"all {count:,} {cells}"
-        if count < 10**15
-        else f"all {cells} over {len(vocabulary):,} features"
-    )
-    return f"{scope} that meet the constraints" if reasoner.casebase.constraints else scope
-
-
 @checking_types
 def verify(
     reasoner: Reasoner,
@@ -149,8 +141,21 @@ def verify(
         )
     search = _Search(as_property(property))
 
-    def counterexamples() -> Iterator[Counterexample]:
-        examined = reasoner.examined() if reasoner.is_encoded else reasoner
-        yield from search.counterexamples(_with_room(examined, search.property))
+    if reasoner.casebase.constraints and not is_satisfiable(reasoner):
+        raise InputError("no situation meets the constraints, so anything would hold. Correct one.")
+    covered = scope(reasoner, search.property)
 
-    return collected(counterexamples(), lambda: search.method, _scope(reasoner), limit, timeout)
+    def counterexamples() -> Iterator[Counterexample]:
+        nonlocal covered
+        examined = reasoner.examined() if reasoner.is_encoded else reasoner
+        if dropped := len(reasoner.casebase) - len(examined.casebase):
+            covered += f", with {count(dropped, 'twin')} left out of the casebase"
+        found = False
+        for counterexample in search.counterexamples(_with_room(examined, search.property)):
+            found = True
+            yield counterexample
+        if not found:
+            covered += constancy(examined)
+
+    result = collected(counterexamples(), lambda: search.method, covered, limit, timeout)
+    return replace(result, scope=covered)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 from random import Random
 from string import ascii_lowercase
 from typing import Any
@@ -13,12 +13,15 @@ from cbr.casebase import Casebase
 from cbr.definitions.language import Property
 from cbr.definitions.models import first_situations, tierings
 from cbr.definitions.properties import PropertyLike, as_property
+from cbr.definitions.scopes import SEARCHED, added_cases
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import fit, wording
-from cbr.reasoners.own import Failed, blame
+from cbr.reasoners.own import Failed, blame, is_users
 from cbr.reasoners.registry import VERIFIED
+from cbr.reasoners.worlds import SymbolicWorld
 from cbr.verification.replay import Counterexample, replay
 from cbr.verification.running import TRIALS, by_running
+from cbr.verification.scope import answers
 from cbr.verification.verdict import Verification
 from cbr.verification.violation import Violation
 from solvers.boolean.arithmetic import more_than
@@ -26,6 +29,9 @@ from solvers.boolean.circuit import FALSE
 from solvers.runtime.limits import Stopped, check_time, progress, time_limit
 
 MAX_FEATURES = 10  # each one more takes about ten times as long
+MAX_WITH_REASONS = 6  # features; n of them have 3^n cases with reasons; a stated limit
+
+Entry = tuple[str, str, str | None]  # a case's factors, its outcome, and any reason
 
 
 @contextmanager
@@ -46,12 +52,15 @@ class _Space:
     empty_case: bool
     failures: list[Failed] = field(default_factory=list)  # of a learner, on some casebases
     limits: list[str] = field(default_factory=list)  # why a counterexample may not be the smallest
+    given: set[str | None] = field(default_factory=set)  # answers of the user's own reasoner
 
     def reasoner(
-        self, names: str, cases: list[tuple[str, str]], tiers: Sequence[Sequence[str]] = ()
+        self, names: str, cases: Sequence[Entry], tiers: Sequence[Sequence[str]] = ()
     ) -> Reasoner:
         entries = [
-            {"id": f"c{at}", "facts": list(f), "outcome": x} for at, (f, x) in enumerate(cases, 1)
+            {"id": f"c{at}", "facts": list(facts), "outcome": x}
+            | ({} if reason is None else {"reason": list(reason)})
+            for at, (facts, x, reason) in enumerate(cases, 1)
         ]
         sides = dict.fromkeys(names, "+")
         casebase = Casebase.from_cases(
@@ -62,29 +71,46 @@ class _Space:
         with _naming(self.model.__name__, casebase):
             return fit(casebase, self.model)
 
-    def _cases(self, names: str) -> list[tuple[str, str]]:
+    def _cases(self, names: str, reasons: bool) -> list[Entry]:
+        """List every case. No factor favours -, so only a case for + has a choice of `reasons`."""
         sizes = range(not self.empty_case, len(names) + 1)
-        return [("".join(f), x) for size in sizes for f in combinations(names, size) for x in "-+"]
+        every = ["".join(facts) for size in sizes for facts in combinations(names, size)]
+        cases: list[Entry] = [(facts, x, None) for facts in every for x in "-+"]
+        for facts in every if reasons else ():
+            parts = (part for size in range(len(facts)) for part in combinations(facts, size))
+            cases += [(facts, "+", "".join(part)) for part in parts]
+        return cases
 
-    def smallest(self, features: int, most: int | None) -> Counterexample | None:
-        """A counterexample with fewest cases, if there is one with at most `most`."""
+    def smallest(self, features: int, most: int | None, reasons: bool) -> Counterexample | None:
+        """Return a counterexample with fewest cases, if there is one with at most `most`. It has
+        tiers or `reasons` only if it needs them."""
         names, best = ascii_lowercase[:features], None
-        for tiers in tierings(self.model, names):
-            if most != -1 and (found := self._smallest(names, tiers, most)):
+        for tiers, given in product(tierings(self.model, names), sorted({False, reasons})):
+            if most != -1 and (found := self._smallest(names, tiers, most, given)):
                 best, most = found, len(found.reasoner.casebase) - 1
         return best
 
+    def _note_answers(self, world: SymbolicWorld, most: int | None) -> None:
+        """Note each answer that the reasoner gives for some casebase and situation."""
+        t = world.outcome((), world.possible_state())
+        bound = [] if most is None else [-more_than(world.circuit, world.selected, most)]
+        for label, literal in zip((*world.vocabulary.outcomes, None), (*t, -world.circuit.any(t))):
+            if world.session.solve([literal, *bound]):
+                self.given.add(label)
+
     def _smallest(
-        self, names: str, tiers: list[list[str]], most: int | None
+        self, names: str, tiers: list[list[str]], most: int | None, reasons: bool
     ) -> Counterexample | None:
-        whole = self.reasoner(names, cases := self._cases(names), tiers)
+        whole = self.reasoner(names, cases := self._cases(names, reasons), tiers)
         if not whole.is_encoded:
             return self._by_running(whole, most)
         world = whole.world(selecting=True)
         session, selected = world.session, world.selected
-        for row in range(0, len(cases), 2) if not self.incoherent else ():
-            for other in whole.opponents(row).tolist():
+        for row, (_, x, _) in enumerate(() if self.incoherent else cases):
+            for other in whole.opponents(row).tolist() if x == "-" else ():
                 session.add(-selected[row], -selected[other])
+        if is_users(whole):
+            self._note_answers(world, most)
         best = None
         # Where features are interchangeable, the first situation may as well be a prefix.
         firsts = first_situations(whole.definition, len(names))
@@ -138,6 +164,8 @@ class _Space:
                     reasoner = whole.on(casebase)
                 with _naming(whole.title, casebase, InputError):
                     found = next(by_running(self.property, reasoner), None)
+                    if len(self.given) < 2 and not found and len(casebase):
+                        self.given.update(answers(reasoner))
             except Failed as failure:
                 self.failures.append(failure)
                 continue
@@ -151,14 +179,34 @@ class _Space:
                     self.property, whole.on(found.responsible), found.situations, found.outcomes
                 )
             if found:
-                self.limits.extend(filter(None, [unknown]))
+                self.limits.extend(filter(None, [unknown, self.failure()]))
                 return found
         if not ran:
             raise self.failures[0]
-        if partial or unknown:
+        if partial or unknown or self.failures:
             why = f"{whole.title} can only be run; {ran:,} of too many casebases were tried"
-            raise Stopped(unknown or why)
+            raise Stopped(self.failure() or unknown or why)
         return None
+
+    def failure(self) -> str:
+        """Say on which casebase the learner first raised an exception, if it did."""
+        return str(self.failures[0]).removesuffix(".") if self.failures else ""
+
+    def scope(self, sample: Reasoner, most: int | None, reasons: bool) -> str:
+        """Say which casebases are searched for a model like the `sample`, and what they lack."""
+        kind = "" if self.incoherent else f"{wording(sample).consistent} "
+        scope = f"every {kind}casebase over {len(sample.vocabulary)} features"
+        if "tiers" in sample.settings():
+            scope += " in any tiers"
+        if most is not None:
+            scope += f" with at most {most} cases"
+        parts = [] if self.empty_case else ["no case on ∅"]
+        parts += ["any reasons" if reasons else "no reasons", SEARCHED]
+        scope += f", with {', '.join(parts)}"
+        if not isinstance(self.model, str):
+            scope += ", with its cases in one fixed order and none repeated"
+        added = added_cases(self.property, sample.model, learned=False)
+        return f"{scope}, where {added}" if added else scope
 
 
 @checking_types
@@ -175,7 +223,8 @@ def verify_all(
     with at most `max_cases`? After `timeout` seconds the answer is unknown.
 
     A counterexample has the fewest cases, and then the fewest features. `incoherent` admits twins
-    (for precedent: conflicts), and `empty_case` a case with no factors.
+    (for precedent: conflicts), and `empty_case` a case with no factors. The result's `scope` says
+    what was left out. If the model raises an exception on some casebase, the answer is not yes.
     """
     if not 0 <= features <= MAX_FEATURES:
         raise InputError(
@@ -183,29 +232,25 @@ def verify_all(
         )
     space = _Space(as_property(property), model, incoherent, empty_case)
     sample = space.reasoner(ascii_lowercase[:features], [])
-    kind = "" if incoherent else f"{wording(sample).consistent} "
-    scope = f"every {kind}casebase over {features} features"
-    if "tiers" in sample.settings():
-        scope += " in any tiers"
-    scope += "" if max_cases is None else f" with at most {max_cases} cases"
-    scope += "" if empty_case else ", with no case on ∅"
-    scope += "" if isinstance(model, str) else ", with its cases in one fixed order"
+    reasons = sample.can("reasons") and sample.is_encoded and features <= MAX_WITH_REASONS
+    scope = space.scope(sample, max_cases, reasons)
     if max_cases is not None and max_cases < 0:
         raise InputError("max_cases cannot be negative.")
     best, stopped = None, ""
     try:
         with time_limit(timeout):
-            best = space.smallest(features, max_cases)
+            best = space.smallest(features, max_cases, reasons)
+            if best is None and is_users(sample) and len(space.given) == 1:
+                raise Stopped(f"{sample.title} gives one answer whatever its cases and situation")
             for fewer in range(features) if best else ():
                 assert best is not None
                 with suppress(InputError):  # it may need a feature that is not among so few
-                    if smaller := space.smallest(fewer, len(best.reasoner.casebase)):
+                    if smaller := space.smallest(fewer, len(best.reasoner.casebase), reasons):
                         best = smaller
                         break
     except Stopped as stop:
         stopped = str(stop)
     method = "SAT" if sample.is_encoded else "running it"
-    scope += ", on which it runs without an error" if space.failures else ""
     if best is None:
         return Verification(
             None if stopped else True, stopped, (), scope, complete=not stopped, method=method

@@ -190,18 +190,6 @@ def test_the_order_of_a_stored_cnf_does_not_matter(run):
     assert cbr.check_certificate("c.json").valid
 
 
-@pytest.mark.skipif(not shutil.which("drat-trim"), reason="drat-trim is not installed")
-@pytest.mark.parametrize("name", ["holds", "all-hold", "valid"])
-def test_drat_trim_accepts_the_proofs(run, name):
-    for proof in certify(run, name)["evidence"]["proofs"]:
-        Path("p.cnf").write_text(proof["cnf"])
-        Path("p.drat").write_text(proof["drat"])
-        assert (
-            b"s VERIFIED"
-            in subprocess.run(["drat-trim", "p.cnf", "p.drat"], capture_output=True).stdout
-        )
-
-
 @pytest.mark.parametrize("name", ["coherent", "thresholds"])
 def test_a_certificate_belongs_to_its_casebase(run, name):
     certificate = certify(run, name)

@@ -65,13 +65,13 @@ def test_a_definition_and_a_function_of_one_reasoner_agree():
             for name in PROPERTIES.keys() - {"nearest-cases"}:
                 verdicts.add(holds := cbr.verify(written, name).holds)
                 assert cbr.verify(run, name).holds == holds, (seed, name)
-    assert verdicts == {True, False}
+    assert verdicts == {True, False, None}  # on twins alone it decides nothing
 
 
 def test_proofs_for_all_casebases():
     assert cbr.verify_all(3, defined, "own-cases").method == "SAT"
     assert cbr.verify_all(3, defined, "own-cases") and cbr.verify_all(2, nearest, "own-cases")
-    assert "without an error" in cbr.verify_all(1, nearest).scope
+    assert "The casebase was empty" in cbr.verify_all(1, nearest).stopped
     assert not cbr.verify_all(1, defined, "own-cases", incoherent=True)
 
 

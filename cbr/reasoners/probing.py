@@ -1,0 +1,65 @@
+"""Trying whether a user's definition means the same in a proof as in a prediction.
+
+A proof gives it unknown situations, added cases and cases that may be absent. Python code that
+looks behind those, at ranks or at how many cases there are, would have another reasoner proved.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bcl.errors import InputError
+from cbr.definitions.algebra import Cases, Definition, PastCase, Truth
+from solvers.boolean.circuit import Circuit
+from solvers.engines.sat import Session
+
+_PROBED = 3  # stored cases of each outcome; a guess
+
+_ABSENT = (
+    "counts a case that is not there, so a proof about it would be wrong. Join what each case"
+    " contributes with its `present`."
+)
+_ADDED = (
+    "treats an added case otherwise than a stored one, so a proof about it would be wrong. Go"
+    " through the cases with `for` or `cases.some`, and compare situations with `same`."
+)
+_UNKNOWN = (
+    "answers otherwise when the query is not yet known, so a proof about it would be wrong. Ask"
+    " about the query with [], `has`, `same` and `differences`."
+)
+
+# Where the first truth holds, the two lists of conclusions must agree; or else the fault.
+Probe = tuple[Truth, Sequence[Truth], Sequence[Truth], str]
+
+
+def _probes(own: Definition, cases: Cases) -> Iterator[Probe]:
+    algebra, count = cases.algebra, len(cases.ranks)
+    query, other, maybe = algebra.unknown(), algebra.unknown(), algebra.variable()
+    whole = own.conclusions(cases, query)
+    for x in range(len(algebra.vocabulary.outcomes)):
+        absent = replace(cases, added=(PastCase(other, x, maybe),))
+        yield ~maybe, whole, own.conclusions(absent, query), _ABSENT
+    if not count:
+        return
+    fewer, last = cases.take(np.arange(count - 1)), list(cases)[-1]
+    doubtful = replace(cases, presence=[*[algebra.true] * (count - 1), maybe])
+    yield ~maybe, own.conclusions(fewer, query), own.conclusions(doubtful, query), _ABSENT
+    added = replace(fewer, added=(PastCase(other, last.outcome, maybe),))
+    yield maybe & other.same(last.situation), whole, own.conclusions(added, query), _ADDED
+    known = own.conclusions(cases, last.situation)
+    yield query.same(last.situation), whole, known, _UNKNOWN
+
+
+def require_one_meaning(own: Definition, cases: Cases) -> None:
+    """Refuse a definition that fails a probe on a few of its `cases`. Passing is no proof."""
+    algebra = cases.algebra
+    assert isinstance(algebra.circuit, Circuit)
+    session, plain = Session(algebra.circuit), replace(cases, reasons={})
+    by_outcome = (np.flatnonzero(cases.outcomes == x)[:_PROBED] for x in np.unique(cases.outcomes))
+    rows = np.sort(np.concatenate([np.zeros(0, int), *by_outcome]))[: 2 * _PROBED]
+    for size in range(len(rows) + 1):
+        for given, first, second, fault in _probes(own, plain.take(rows[:size])):
+            differ = algebra.any(a != b for a, b in zip(first, second))
+            if session.solve([truth.literal for truth in (given, differ, *algebra.assumed)]):
+                raise InputError(f"{own.title} {fault}")

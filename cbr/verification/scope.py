@@ -1,0 +1,87 @@
+"""What a proof about one casebase covers, and whether it could have failed at all."""
+
+from itertools import product
+
+import numpy as np
+
+from bcl.classifiers.classifier import Classifier
+from cbr.definitions.language import Property
+from cbr.definitions.scopes import added_cases
+from cbr.reasoners.contract import MAX_TABULATED, Reasoner
+from cbr.reasoners.own import is_users
+from solvers.runtime.limits import Stopped
+
+_TRIED = (20, 1000)  # cases of each outcome, before the solver; a guess
+
+
+def scope(reasoner: Reasoner, property: Property) -> str:
+    """Say which situations a search for a failure of the `property` covers, and what they lack."""
+    vocabulary, casebase = reasoner.vocabulary, reasoner.casebase
+    count, cells = vocabulary.count(), vocabulary.noun
+    found = f"all {count:,} {cells}"
+    if count >= 10**15:
+        found = f"all {cells} over {len(vocabulary):,} features"
+    if casebase.constraints:
+        found += " that meet the constraints"
+    if casebase.blanks is not None:
+        found += ", with no value missing"
+    learned = bool(reasoner.learned or casebase.solved or getattr(reasoner, "thresholds", None))
+    added = added_cases(property, reasoner.model, learned)
+    return f"{found}, where {added}" if added else found
+
+
+def is_satisfiable(reasoner: Reasoner) -> bool:
+    """Return whether some situation meets the constraints of the reasoner's casebase."""
+    domain = Classifier(reasoner.vocabulary, lambda _: (), reasoner.casebase.constraint)
+    return domain.find() is not None
+
+
+def answers(reasoner: Reasoner) -> set[str | None]:
+    """Return two of the answers that a `reasoner` gives, or else the only one. None is undecided.
+    The set is empty if a reasoner that can only be run has too many situations to tell."""
+    casebase, vocabulary = reasoner.casebase, reasoner.vocabulary
+    whole = (
+        np.ones(len(casebase), bool) if casebase.blanks is None else ~casebase.blanks.any(axis=1)
+    )
+    found = set[str | None]()
+    for most, x in product(_TRIED, np.unique(casebase.outcomes)):
+        rows = np.flatnonzero(whole & (casebase.outcomes == x))[:most]
+        if reasoner.is_encoded and len(rows):
+            found.update(map(vocabulary.label, reasoner.case_predictions(rows).tolist()))
+        elif len(rows):
+            found.update(reasoner.predictor(())(list(map(vocabulary.at, casebase.ranks[rows]))))
+        if len(found) > 1:
+            return found
+    if reasoner.is_encoded:
+        classifier = reasoner.classifier
+        left = (x for x in range(-1, len(vocabulary.outcomes)) if vocabulary.label(x) not in found)
+        for x in left:
+            if len(found) < 2 and classifier.reach([], [x]) is not None:
+                found.add(vocabulary.label(x))
+        return found
+    if reasoner.why_not_listed(MAX_TABULATED):
+        return set()
+    every = map(vocabulary.at, product(*map(range, vocabulary.sizes)))
+    return set(reasoner.predictor(())(list(filter(reasoner.admits, every))))
+
+
+def constancy(reasoner: Reasoner) -> str:
+    """Return words for a scope if the `reasoner` gives one answer everywhere.
+
+    Raise `Stopped` if that is the user's own code and its cases do not explain the answer. Such
+    code is likely to be broken, and most properties would hold of it for no reason.
+    """
+    doubted = is_users(reasoner) or reasoner.can("trained")
+    try:
+        given = answers(reasoner)
+    except Stopped:
+        if doubted:
+            raise
+        return ""  # the proof stands without the remark
+    if len(given) != 1:
+        return ""
+    (answer,), decided = given, set(reasoner.casebase.outcomes.tolist())
+    does = "decides nothing" if answer is None else f"predicts “{answer}” everywhere"
+    if doubted and (len(decided) > 1 or (answer is None and decided)):
+        raise Stopped(f"{reasoner.title} {does}, so the property was not put to the test")
+    return f" (it {does})"
