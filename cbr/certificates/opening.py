@@ -16,6 +16,7 @@ from cbr.definitions.models import PRECEDENT
 from cbr.definitions.properties import PROPERTIES
 from cbr.definitions.scopes import SEARCHED, added_cases
 from cbr.reading.limits import MAX_TABLE_BYTES, read_bytes
+from cbr.reading.schema import Schema
 
 _SHOWN = {
     "conflict": "its two cases conflict, by the definition",
@@ -70,7 +71,9 @@ def _read(path: Path) -> Json:
 def _question(certificate: Json) -> Json:
     """Return the question as it was checked."""
     question = dict(certificate["question"])
-    question["options"] = {k: v for k, v in question["options"].items() if k != "timeout"}
+    # These options have no bearing on the answer: a casebase is checked with its twins.
+    idle = "incoherent" if question["kind"] == "check" else "timeout"
+    question["options"] = {k: v for k, v in question["options"].items() if k != idle}
     if question["kind"] in ("sat", "valid") and certificate["casebase"] is not None:
         question["models"] = "CMprec"
     return question
@@ -93,6 +96,8 @@ def _scope(certificate: Json) -> str:
 
 
 def _checked(given: Json, source: Json, named: bool) -> Checked:
+    # Any other key of the source is an option of the reader, which refuses those that it lacks.
+    Schema.parse(dict.fromkeys(source.keys() - {"path", "schema", "aside", "version"}))
     certificate, migration = given, ""
     if given["version"] == 1:
         from cbr.certificates.format_1 import migrated

@@ -359,10 +359,13 @@ class Claim:
 
     def by_model_checking(self) -> Iterator[Truth]:
         """A failure has a state of its own, unless the question names one."""
-        at = self.question["case"]
-        at = self.evidence["at"] if at is None and not self.answer else at
-        here = self.algebra.unknown() if at is None else self.situation(at)
-        require(at is None or self.admits(here).literal == TRUE, "its case breaks a constraint")
+        case, at = self.question["case"], self.evidence["at"]
+        anywhere = case is None and self.answer
+        require((at is None) == anywhere, "its state is not the question's")
+        here = self.algebra.unknown() if anywhere else self.situation(at)
+        require(anywhere or self.admits(here).literal == TRUE, "its case breaks a constraint")
+        if case is not None:
+            require(self.situation(case).ranks == here.ranks, "its state is not the question's")
         theory = Theory(self.algebra, self._compiled)
         theory.follow(self.evidence["steps"], here)
         truth = theory.truth(self.formulas(self.algebra.vocabulary.outcomes)[-1], here)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
+from bcl.classifiers.classifier import Classifier
 from bcl.errors import InputError, at
 from bcl.space.states import State
 from bcl.space.vocabulary import Situation
@@ -14,6 +15,7 @@ from cbr.definitions.algebra import Algebra, Cases, Definition, Opposed, Point, 
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.conflicts import Tables
 from cbr.reasoners.contract import AddedCase, Predictor, Reasoner
+from cbr.reasoners.probing import probe_cases, probe_queries
 from solvers.boolean.circuit import TRUE, Circuit
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
@@ -130,11 +132,14 @@ class Defined(Reasoner):
         return type(self._own).__module__.startswith("cbr.definitions.")
 
     def world(self, selecting: bool = False, lemmas: bool = False) -> "SymbolicWorld":
-        from cbr.reasoners.probing import require_one_meaning
-
         if not self.built_in:
-            require_one_meaning(self._own, self.cases(Algebra(Circuit(), self.vocabulary)))
+            probe_cases(self._own, self.cases(Algebra(Circuit(), self.vocabulary)))
         return super().world(selecting, lemmas)
+
+    def _compile(self) -> Classifier:
+        if not self.built_in:
+            probe_queries(self._own, self.cases(Algebra(Circuit(), self.vocabulary)))
+        return super()._compile()
 
     def _predict(self, situation: Situation) -> Prediction:
         """The definition, read over Booleans."""

@@ -2,15 +2,18 @@
 
 A proof gives it unknown situations, added cases and cases that may be absent. Python code that
 looks behind those, at ranks or at how many cases there are, would have another reasoner proved.
+A probe can show that it does. Passing them all is no proof that it does not.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from bcl.errors import InputError
-from cbr.definitions.algebra import Cases, Definition, PastCase, Truth
+from bcl.space.numbers import Array
+from cbr.definitions.algebra import Algebra, Cases, Definition, PastCase, Truth
 from solvers.boolean.circuit import Circuit
 from solvers.engines.sat import Session
 
@@ -33,7 +36,21 @@ _UNKNOWN = (
 Probe = tuple[Truth, Sequence[Truth], Sequence[Truth], str]
 
 
-def _probes(own: Definition, cases: Cases) -> Iterator[Probe]:
+def _few(cases: Cases) -> Array:
+    """Return the rows of a few cases, with several outcomes where there are several."""
+    by_outcome = (np.flatnonzero(cases.outcomes == x)[:_PROBED] for x in np.unique(cases.outcomes))
+    return np.sort(np.concatenate([np.zeros(0, int), *by_outcome]))[: 2 * _PROBED]
+
+
+def _of_queries(own: Definition, cases: Cases) -> Iterator[Probe]:
+    algebra = cases.algebra
+    whole = own.conclusions(cases, query := algebra.unknown())
+    ends = [0] * len(algebra.vocabulary), algebra.vocabulary.sizes - 1
+    for known in map(algebra.point, (*cases.ranks[_few(cases)], *ends)):
+        yield query.same(known), whole, own.conclusions(cases, known), _UNKNOWN
+
+
+def _of_cases(own: Definition, cases: Cases) -> Iterator[Probe]:
     algebra, count = cases.algebra, len(cases.ranks)
     query, other, maybe = algebra.unknown(), algebra.unknown(), algebra.variable()
     whole = own.conclusions(cases, query)
@@ -47,19 +64,25 @@ def _probes(own: Definition, cases: Cases) -> Iterator[Probe]:
     yield ~maybe, own.conclusions(fewer, query), own.conclusions(doubtful, query), _ABSENT
     added = replace(fewer, added=(PastCase(other, last.outcome, maybe),))
     yield maybe & other.same(last.situation), whole, own.conclusions(added, query), _ADDED
-    known = own.conclusions(cases, last.situation)
-    yield query.same(last.situation), whole, known, _UNKNOWN
 
 
-def require_one_meaning(own: Definition, cases: Cases) -> None:
-    """Refuse a definition that fails a probe on a few of its `cases`. Passing is no proof."""
-    algebra = cases.algebra
+def _require(own: Definition, algebra: Algebra, probes: Iterable[Probe]) -> None:
     assert isinstance(algebra.circuit, Circuit)
-    session, plain = Session(algebra.circuit), replace(cases, reasons={})
-    by_outcome = (np.flatnonzero(cases.outcomes == x)[:_PROBED] for x in np.unique(cases.outcomes))
-    rows = np.sort(np.concatenate([np.zeros(0, int), *by_outcome]))[: 2 * _PROBED]
-    for size in range(len(rows) + 1):
-        for given, first, second, fault in _probes(own, plain.take(rows[:size])):
-            differ = algebra.any(a != b for a, b in zip(first, second))
-            if session.solve([truth.literal for truth in (given, differ, *algebra.assumed)]):
-                raise InputError(f"{own.title} {fault}")
+    session = Session(algebra.circuit)
+    for given, first, second, fault in probes:
+        differ = algebra.any(a != b for a, b in zip(first, second))
+        if session.solve([truth.literal for truth in (given, differ, *algebra.assumed)]):
+            raise InputError(f"{own.title} {fault}")
+
+
+def probe_queries(own: Definition, cases: Cases) -> None:
+    """Refuse a definition whose circuit over these `cases` is not what it predicts for a few."""
+    _require(own, cases.algebra, _of_queries(own, cases))
+
+
+def probe_cases(own: Definition, cases: Cases) -> None:
+    """Refuse a definition that, on a few of its `cases`, tells added ones from stored ones or
+    counts absent ones."""
+    rows, plain = _few(cases), replace(cases, reasons={})
+    for part in (plain.take(rows[:size]) for size in range(len(rows) + 1)):
+        _require(own, cases.algebra, chain(_of_cases(own, part), _of_queries(own, part)))

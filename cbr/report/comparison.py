@@ -42,8 +42,8 @@ def comparison(
     if found.equivalent:
         data = {"equivalent": True, "differences": [], "count": 0, "rules": [], "complete": True}
         return Reply(
-            data | {"estimate": None},
-            [f"Equivalent: {names[0]} and {names[1]} agree on all {what}."],
+            data | {"estimate": None, "scope": found.scope},
+            [f"Equivalent: {names[0]} and {names[1]} agree on {plainly(found.scope)[0]}."],
         )
     differences = found.differences(limit)
     examples = list(differences)
@@ -53,6 +53,7 @@ def comparison(
     reply = Reply(
         {
             "equivalent": False,
+            "scope": found.scope,
             "differences": [
                 d.where.to_json() | {"first": d.first, "second": d.second} for d in examples
             ],

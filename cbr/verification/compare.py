@@ -206,6 +206,20 @@ class Comparison:
         """Does either have constraints?"""
         return self._both.domain != TRUE
 
+    @property
+    def scope(self) -> str:
+        """The situations on which they are compared, and what the comparison leaves out."""
+        reasoners = [side for side in self._sides if isinstance(side, Reasoner)]
+        scope = f"all {self.vocabulary.noun}"
+        if self.constrained:
+            scope += " that meet the constraints of both"
+        if any(side.casebase.blanks is not None for side in reasoners):
+            scope += ", with no value missing"
+        binding = (r for r in reasoners if r.can("precedents") and not r.vocabulary.graded)
+        if any(side.conflict_counts.any() for side in binding):
+            scope += ", where open and in conflict both count as undecided"
+        return scope
+
     def __bool__(self) -> bool:
         return self.equivalent
 

@@ -181,8 +181,6 @@ class _Space:
             if found:
                 self.limits.extend(filter(None, [unknown, self.failure()]))
                 return found
-        if not ran:
-            raise self.failures[0]
         if partial or unknown or self.failures:
             why = f"{whole.title} can only be run; {ran:,} of too many casebases were tried"
             raise Stopped(self.failure() or unknown or why)

@@ -11,7 +11,8 @@ import pytest
 import cbr
 from bcl.space.states import State
 from bcl.syntax.terms import Term
-from cbr.checker.claims import METHODS, Claim, check
+from cbr.checker.claims import Claim, check
+from cbr.checker.form import METHODS
 from cbr.checker.gates import Gates, Rejected
 from cbr.definitions.argumentation import Arguments
 from cbr.definitions.properties import PROPERTIES
@@ -113,7 +114,7 @@ def test_no_method_could_prove_a_property_that_fails(model):
             if cbr.verify(cbr.fit(casebase, model), name):
                 continue
             made = cbr.certify(cbr.Question("verify", model, property=name), casebase)
-            for method in METHODS["verify", True] - {"monotone_forcing"}:
+            for method in METHODS["verify", True].keys() - {"monotone_forcing"}:
                 forged = made | {"answer": True, "evidence": {"method": method}}
                 with suppress(Rejected):
                     goals = list(Claim(forged, checking=True).goals())
