@@ -8,7 +8,6 @@ import click
 
 from cbr.cli import options as o
 from cbr.cli.given import Options, record
-from cbr.cli.verify import cut
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
@@ -43,6 +42,7 @@ def _decide(given: Inputs, kind: Any) -> Reply:
     from cbr.certificates.questions import Question
     from cbr.report.logic import decided
     from cbr.report.model import model_name
+    from cbr.verification.scope import cut
 
     atoms = None if given.atoms is None else tuple(record(given.atoms))
     asked: dict[str, Any] = {"formula": given.formula, "premises": given.premises, "atoms": atoms}
@@ -56,10 +56,8 @@ def _decide(given: Inputs, kind: Any) -> Reply:
         reasoner = given.able(
             "precedents", "a question over all models (for AA-CBR, see `cbr logic holds`)"
         )
-        models, vocabulary = (
-            f"over the CMprec models of {given.file}, in {model_name(reasoner)}{cut(given)}",
-            "",
-        )
+        name = model_name(reasoner) + cut(reasoner.casebase)
+        models, vocabulary = f"over the CMprec models of {given.file}, in {name}", ""
         if reasoner.casebase.constraints:
             vocabulary = (
                 "The constraints hold at the state →; modalities range over all situations."
@@ -139,6 +137,7 @@ def holds(given: Inputs) -> Reply:
     from cbr.certificates.questions import Question
     from cbr.report import logic
     from cbr.report.model import model_name
+    from cbr.verification.scope import cut
 
     if given.states and not (given.file or given.cases or given.case_id or given.certificate):
         from cbr.cli.inputs import parse_case
@@ -163,7 +162,8 @@ def holds(given: Inputs) -> Reply:
         "formula": given.formula,
         "case": case and dict.fromkeys(case.facts, True) | case.values,
     }
-    answer, name = Question("holds", **asked).holds(reasoner), model_name(reasoner) + cut(given)
+    answer = Question("holds", **asked).holds(reasoner)
+    name = model_name(reasoner) + cut(reasoner.casebase)
     reply = logic.holds(
         answer, reasoner.classifier, case, name, bool(reasoner.casebase.constraints)
     )

@@ -23,13 +23,6 @@ PROPERTY = o.option(
 )
 
 
-def cut(given: Inputs) -> str:
-    """Name the cut at which grades were merged, since an answer says nothing of any other."""
-    if given.at_least:
-        return f", with the grades cut at {given.at_least}"
-    return ""
-
-
 @o.command(
     click.argument("file", type=o.PATH, required=False),
     PROPERTY,
@@ -55,8 +48,6 @@ def cut(given: Inputs) -> str:
 )
 def verify(given: Inputs) -> Reply:
     """Find a counterexample to a property, or prove that there is none."""
-    from dataclasses import replace
-
     from bcl.errors import InputError
     from cbr.definitions.properties import as_property
     from cbr.report import verification
@@ -102,7 +93,6 @@ def verify(given: Inputs) -> Reply:
             )
         reasoner = given.verified
         result = verify(reasoner, property, given.most(1))
-        result = replace(result, scope=result.scope + cut(given))
         trivial = (
             attempt(lambda: verification.triviality(reasoner, property)) if result.holds else ""
         )
@@ -149,7 +139,7 @@ def compare(given: Inputs) -> Reply:
     first, second = given.pair()
     given.facts["against"] = second.model
     names = (
-        model_name(r) + (f" on {path}" if given.file2 else "") + cut(given)
+        model_name(r) + (f" on {path}" if given.file2 else "")
         for r, path in ((first, given.file), (second, given.file2))
     )
     return comparison(

@@ -23,6 +23,7 @@ from bcl.trained.model import TrainedModel
 from cbr.reasoners.contract import Reasoner
 from cbr.text.words import series
 from cbr.verification.sampled import Pair, Sampled
+from cbr.verification.scope import cut
 from solvers.boolean.circuit import FALSE, TRUE
 from solvers.runtime.limits import Enumeration, OutOfEffort, check_time
 from solvers.runtime.locks import exclusive, exclusive_property
@@ -215,6 +216,8 @@ class Comparison:
             scope += " that meet the constraints of both"
         if any(side.casebase.blanks is not None for side in reasoners):
             scope += ", with no value missing"
+        if reasoners:
+            scope += cut(reasoners[0].casebase)
         binding = (r for r in reasoners if r.can("precedents") and not r.vocabulary.graded)
         if any(side.conflict_counts.any() for side in binding):
             scope += ", where open and in conflict both count as undecided"

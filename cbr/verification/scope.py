@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 
 from bcl.classifiers.classifier import Classifier
+from cbr.casebase import Casebase
 from cbr.definitions.language import Property
 from cbr.definitions.scopes import added_cases
 from cbr.reasoners.contract import MAX_TABULATED, Reasoner
@@ -12,6 +13,17 @@ from cbr.reasoners.own import is_users
 from solvers.runtime.limits import Stopped
 
 _TRIED = (20, 1000)  # cases of each outcome, before the solver; a guess
+
+
+def cut(casebase: Casebase) -> str:
+    """Return words for a scope if outcomes were merged. An answer says nothing of another cut."""
+    low, high, *_ = casebase.vocabulary.outcomes
+    if low == high.replace("at least ", "below ", 1):
+        return f", with the grades cut at {high.removeprefix('at least ')}"
+    schema = casebase.origin.schema
+    if schema and schema.positive and low.startswith("not "):
+        return f", with the outcomes merged into “{high}” and the rest"
+    return ""
 
 
 def scope(reasoner: Reasoner, property: Property) -> str:
@@ -25,6 +37,7 @@ def scope(reasoner: Reasoner, property: Property) -> str:
         found += " that meet the constraints"
     if casebase.blanks is not None:
         found += ", with no value missing"
+    found += cut(casebase)
     learned = bool(reasoner.learned or casebase.solved or getattr(reasoner, "thresholds", None))
     added = added_cases(property, reasoner.model, learned)
     return f"{found}, where {added}" if added else found

@@ -1,7 +1,7 @@
 """Searching all casebases over some number of features: the solver picks the cases."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import combinations, islice, product
 from random import Random
@@ -19,6 +19,7 @@ from cbr.reasoners.fitting import fit, wording
 from cbr.reasoners.own import Failed, blame, is_users
 from cbr.reasoners.registry import VERIFIED
 from cbr.reasoners.worlds import SymbolicWorld
+from cbr.text.words import count
 from cbr.verification.replay import Counterexample, replay
 from cbr.verification.running import TRIALS, by_running
 from cbr.verification.scope import answers
@@ -89,6 +90,20 @@ class _Space:
             if most != -1 and (found := self._smallest(names, tiers, most, given)):
                 best, most = found, len(found.reasoner.casebase) - 1
         return best
+
+    def with_fewer(self, features: int, most: int, reasons: bool) -> Counterexample | None:
+        """Search fewer `features` than were asked for, on which the model may not run at all."""
+        self.failures.clear()
+        try:
+            return self.smallest(features, most, reasons)
+        except InputError:  # it may need a feature that is not among so few
+            return None
+        except Stopped:
+            check_time()
+            if not self.failures:
+                raise
+            self.limits.append(self.failure())
+            return None
 
     def _note_answers(self, world: SymbolicWorld, most: int | None) -> None:
         """Note each answer that the reasoner gives for some casebase and situation."""
@@ -193,13 +208,13 @@ class _Space:
     def scope(self, sample: Reasoner, most: int | None, reasons: bool) -> str:
         """Say which casebases are searched for a model like the `sample`, and what they lack."""
         kind = "" if self.incoherent else f"{wording(sample).consistent} "
-        scope = f"every {kind}casebase over {len(sample.vocabulary)} features"
+        scope = f"every {kind}casebase over {count(len(sample.vocabulary), 'feature')}"
         if "tiers" in sample.settings():
             scope += " in any tiers"
         if most is not None:
-            scope += f" with at most {most} cases"
+            scope += f" with at most {count(most, 'case')}"
         parts = [] if self.empty_case else ["no case on ∅"]
-        parts += ["any reasons" if reasons else "no reasons", SEARCHED]
+        parts = ["any reasons", *parts, SEARCHED] if reasons else [*parts, "no reasons", SEARCHED]
         scope += f", with {', '.join(parts)}"
         if not isinstance(self.model, str):
             scope += ", with its cases in one fixed order and none repeated"
@@ -242,10 +257,9 @@ def verify_all(
                 raise Stopped(f"{sample.title} gives one answer whatever its cases and situation")
             for fewer in range(features) if best else ():
                 assert best is not None
-                with suppress(InputError):  # it may need a feature that is not among so few
-                    if smaller := space.smallest(fewer, len(best.reasoner.casebase), reasons):
-                        best = smaller
-                        break
+                if smaller := space.with_fewer(fewer, len(best.reasoner.casebase), reasons):
+                    best = smaller
+                    break
     except Stopped as stop:
         stopped = str(stop)
     method = "SAT" if sample.is_encoded else "running it"

@@ -115,7 +115,7 @@ def test_no_method_could_prove_a_property_that_fails(model):
                 continue
             made = cbr.certify(cbr.Question("verify", model, property=name), casebase)
             for method in METHODS["verify", True].keys() - {"monotone_forcing"}:
-                forged = made | {"answer": True, "evidence": {"method": method}}
+                forged = made | {"answer": True, "evidence": {"method": method, "proofs": []}}
                 with suppress(Rejected):
                     goals = list(Claim(forged, checking=True).goals())
                     assert None in map(refutation, goals), (seed, name, method)

@@ -202,6 +202,7 @@ def test_a_counterexample_is_not_called_smallest_past_an_exception():
 
     result = cbr.verify_all(2, fragile, "own-cases")
     assert result.holds is False and "ZeroDivisionError" in result.stopped
+    assert len(cbr.verify_all(3, fragile, "own-cases").counterexample.reasoner.vocabulary) == 2
 
 
 def forces_only_stronger(r, case, query):
@@ -273,6 +274,8 @@ def test_a_verdict_names_its_cut(run):
         assert "with the grades cut at top" in run(*command, "--at-least", "top")
         run(*command, "--at-least", "mid", status=1)
     assert "cut at top" in run("compare", "g.yaml", "--against", "result", "--at-least", "top")
+    merged = cbr.fit(cbr.load("g.yaml", positive=["top"]), "result")
+    assert "merged into “top” and the rest" in cbr.verify(merged, "own-cases").scope
 
 
 def test_a_scope_names_the_twins_that_were_left_out_and_what_stays_fixed():
