@@ -12,7 +12,7 @@ from cbr.reasoners.contract import MAX_TABULATED, Reasoner
 from cbr.reasoners.own import is_users
 from solvers.runtime.limits import Stopped
 
-_TRIED = (20, 1000)  # cases of each outcome, before the solver; a guess
+_TRIED = 1000  # cases of each outcome, before the solver; a guess
 
 
 def cut(casebase: Casebase) -> str:
@@ -53,18 +53,18 @@ def answers(reasoner: Reasoner) -> set[str | None]:
     """Return two of the answers that a `reasoner` gives, or else the only one. None is undecided.
     The set is empty if a reasoner that can only be run has too many situations to tell."""
     casebase, vocabulary = reasoner.casebase, reasoner.vocabulary
-    whole = (
-        np.ones(len(casebase), bool) if casebase.blanks is None else ~casebase.blanks.any(axis=1)
-    )
-    found = set[str | None]()
-    for most, x in product(_TRIED, np.unique(casebase.outcomes)):
-        rows = np.flatnonzero(whole & (casebase.outcomes == x))[:most]
-        if reasoner.is_encoded and len(rows):
-            found.update(map(vocabulary.label, reasoner.case_predictions(rows).tolist()))
-        elif len(rows):
-            found.update(reasoner.predictor(())(list(map(vocabulary.at, casebase.ranks[rows]))))
-        if len(found) > 1:
-            return found
+    whole = np.arange(len(casebase))
+    if casebase.blanks is not None:
+        whole = whole[~casebase.blanks.any(axis=1)]
+    tried = [whole[casebase.outcomes[whole] == x][:_TRIED] for x in np.unique(casebase.outcomes)]
+    # One case of each outcome usually settles it, and needs no circuit.
+    firsts = [vocabulary.at(casebase.ranks[rows[0]]) for rows in tried if len(rows)]
+    found = set(reasoner.predictor(())(firsts) if firsts else ())
+    if len(found) == 1 and reasoner.is_encoded:
+        predicted = reasoner.case_predictions(np.concatenate(tried))
+        found.update(map(vocabulary.label, predicted.tolist()))
+    if len(found) > 1:
+        return found
     if reasoner.is_encoded:
         classifier = reasoner.classifier
         left = (x for x in range(-1, len(vocabulary.outcomes)) if vocabulary.label(x) not in found)
