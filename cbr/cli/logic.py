@@ -42,6 +42,7 @@ def _decide(given: Inputs, kind: Any) -> Reply:
     from cbr.certificates.questions import Question
     from cbr.report.logic import decided
     from cbr.report.model import model_name
+    from cbr.verification.scope import cut
 
     atoms = None if given.atoms is None else tuple(record(given.atoms))
     asked: dict[str, Any] = {"formula": given.formula, "premises": given.premises, "atoms": atoms}
@@ -55,10 +56,8 @@ def _decide(given: Inputs, kind: Any) -> Reply:
         reasoner = given.able(
             "precedents", "a question over all models (for AA-CBR, see `cbr logic holds`)"
         )
-        models, vocabulary = (
-            f"over the CMprec models of {given.file}, in {model_name(reasoner)}",
-            "",
-        )
+        name = model_name(reasoner) + cut(reasoner.casebase)
+        models, vocabulary = f"over the CMprec models of {given.file}, in {name}", ""
         if reasoner.casebase.constraints:
             vocabulary = (
                 "The constraints hold at the state →; modalities range over all situations."
@@ -138,6 +137,7 @@ def holds(given: Inputs) -> Reply:
     from cbr.certificates.questions import Question
     from cbr.report import logic
     from cbr.report.model import model_name
+    from cbr.verification.scope import cut
 
     if given.states and not (given.file or given.cases or given.case_id or given.certificate):
         from cbr.cli.inputs import parse_case
@@ -163,7 +163,10 @@ def holds(given: Inputs) -> Reply:
         "case": case and dict.fromkeys(case.facts, True) | case.values,
     }
     answer = Question("holds", **asked).holds(reasoner)
-    reply = logic.holds(answer, reasoner.classifier, case, model_name(reasoner))
+    name = model_name(reasoner) + cut(reasoner.casebase)
+    reply = logic.holds(
+        answer, reasoner.classifier, case, name, bool(reasoner.casebase.constraints)
+    )
     return reply.add(really(given)).add(given.certify(answer.result, "holds", **asked))
 
 
@@ -226,12 +229,21 @@ def certificate(given: Options) -> Reply:
             f"Question: {json.dumps(asked, ensure_ascii=False)}",
             f"Answer: {'yes' if checked.answer else 'no'}.",
         ]
+        if checked.directions:
+            lines[-1] = (
+                f"{lines[-1][:-1]}, by the certificate's own directions or thresholds. Today"
+                f" {checked.matched} teaches others, and may get another answer. The certificate"
+                f" has: {json.dumps(checked.directions, ensure_ascii=False)}"
+            )
+        if checked.scope:
+            lines.append(f"Scope: {checked.scope}.")
         if checked.reading:
             lines.append(
                 f"The casebase was read with: {json.dumps(checked.reading, ensure_ascii=False)}"
             )
         if checked.matched:
-            lines.append(f"Its casebase is the one in {checked.matched}.")
+            what = "cases are those" if checked.directions else "casebase is the one"
+            lines.append(f"Its {what} in {checked.matched}.")
         elif "model" in asked and asked["kind"] != "verify-all":
             lines.append(
                 "It is about the casebase and the directions stored inside it. Compare them with a"

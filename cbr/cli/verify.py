@@ -96,9 +96,9 @@ def verify(given: Inputs) -> Reply:
         trivial = (
             attempt(lambda: verification.triviality(reasoner, property)) if result.holds else ""
         )
-        name = model_name(
-            reasoner
-        ) + ", with sides learned from the data" * verification.learns_sides(reasoner, property)
+        name = model_name(reasoner)
+        if verification.learns_sides(reasoner, property):
+            name += ", with sides learned from the data"
         reply = verification.verification(result, property, name, trivial or "")
         reply.add(given.certify(result.holds, "verify", property=property.name))
     if given.output and (found := result.counterexample):

@@ -23,6 +23,7 @@ from bcl.trained.model import TrainedModel
 from cbr.reasoners.contract import Reasoner
 from cbr.text.words import series
 from cbr.verification.sampled import Pair, Sampled
+from cbr.verification.scope import cut
 from solvers.boolean.circuit import FALSE, TRUE
 from solvers.runtime.limits import Enumeration, OutOfEffort, check_time
 from solvers.runtime.locks import exclusive, exclusive_property
@@ -123,6 +124,11 @@ class Comparison:
             return state.circuit.all(s.exists_at(state.seen_as(s.vocabulary)) for s in limited)
 
         self._both = Classifier(vocabulary, partial(self._outcomes, one), domain)
+        if self.constrained and self._both.find() is None:
+            raise InputError(
+                "no situation meets the constraints of both, so there is nothing to compare."
+                " Correct one of them."
+            )
         self.lock = self._both.lock
         self._sampled = (
             None if views[1:] else Sampled.where_quicker(vocabulary, views[0], self._places)
@@ -200,6 +206,22 @@ class Comparison:
     def constrained(self) -> bool:
         """Does either have constraints?"""
         return self._both.domain != TRUE
+
+    @property
+    def scope(self) -> str:
+        """The situations on which they are compared, and what the comparison leaves out."""
+        reasoners = [side for side in self._sides if isinstance(side, Reasoner)]
+        scope = f"all {self.vocabulary.noun}"
+        if self.constrained:
+            scope += " that meet the constraints of both"
+        if any(side.casebase.blanks is not None for side in reasoners):
+            scope += ", with no value missing"
+        if reasoners:
+            scope += cut(reasoners[0].casebase)
+        binding = (r for r in reasoners if r.can("precedents") and not r.vocabulary.graded)
+        if any(side.conflict_counts.any() for side in binding):
+            scope += ", where open and in conflict both count as undecided"
+        return scope
 
     def __bool__(self) -> bool:
         return self.equivalent
