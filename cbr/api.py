@@ -43,7 +43,7 @@ from cbr.reasoners.precedent.logic import follows, possible
 from cbr.reasoners.precedent.model import Precedent
 from cbr.reasoners.precedent.regions import regions
 from cbr.reasoners.precedent.sides import Sides, solve_sides
-from cbr.reasoners.trained.model import Authority, Held, hold
+from cbr.reasoners.trained.model import Authority, Held, ModelWarning, hold
 from cbr.report.graphs import conflict_graph, counterexample_graph
 from cbr.reproduction import Reproduction, reproduce
 from cbr.text.drawing import Drawing
@@ -81,6 +81,7 @@ __all__ = [
     "Held",
     "InputError",
     "Leak",
+    "ModelWarning",
     "Outcome",
     "PastCase",
     "Point",

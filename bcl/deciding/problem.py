@@ -16,6 +16,7 @@ from bcl.syntax.formula import COMPL, FALSE, TRUE, TWO_MON, Formula, conjunction
 from bcl.syntax.observations import Observations, gather
 from bcl.syntax.text import as_formula
 from bcl.verdict import Verdict
+from solvers.dominance import pairwise
 from solvers.runtime.limits import Stopped, time_limit
 
 Engine = Literal["sat", "smt"]
@@ -169,7 +170,7 @@ def _decide(
     if models not in ("CM", "CMprec"):
         raise InputError(f"{models!r} is not a class of models. Choose 'CM' or 'CMprec'.")
     try:
-        with time_limit(timeout):
+        with time_limit(timeout), pairwise.instead_of_index(engine == "smt"):
             given = COMPL & TWO_MON & true if models == "CMprec" else true
             problem = Problem.of(given, false, vocabulary)
             model = problem.solve(engine)

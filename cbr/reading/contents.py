@@ -115,7 +115,6 @@ class Contents:
     within: str | None = None  # precedents bind only cases that agree on this feature
     notes: tuple[str, ...] = ()  # what the reader did that the user should know
     solved: bool = False  # its directions were found by search, not declared
-    held_equal: bool = True  # false for old certificates, whose directions are plain correlations
     blanks: Array | None = None  # flags like `ranks`; None if no cell is blank
     protected: tuple[str, ...] = ()  # columns that are no merits, and whose groups are audited
     by: tuple[str, ...] = ()  # likewise, for those that say who decided, where or when

@@ -111,14 +111,12 @@ class _Learner:
 
     def _effects(self, index: int) -> tuple[Array | None, Array]:
         """Return a feature's effects with the others held equal, and which are clear."""
-        effects = self._regression.effects(index) if self.casebase.held_equal else None
+        effects = self._regression.effects(index)
         return effects, np.zeros((2, 2), bool) if effects is None else self._regression.clear(index)
 
     def _ties(self, index: int) -> Array:
         """Return a number for each rank of a feature, by which the cases settle a tie."""
         casebase, size = self.casebase, self.casebase.vocabulary[index].size
-        if not casebase.held_equal:
-            return np.zeros(size)
         known = slice(None) if casebase.blanks is None else ~casebase.blanks[:, index]
         return np.bincount(casebase.ranks[known, index], self._weighted[known], size)
 

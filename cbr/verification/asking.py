@@ -40,7 +40,8 @@ def verify(
 
     held, asked = as_held(reasoner, casebase), as_question(property)
     if asked not in QUESTIONS:
-        return search.verify(held, asked, limit, timeout)
+        return replace(search.verify(held, asked, limit, timeout), cut=held.cut, notes=held.notes)
     own = Search(held, asked, features)
     found = collected(own.counterexamples(), lambda: own.method, own.scope, limit, timeout)
-    return replace(found, complete=bool(found.result))  # it gives one fault of each kind, not all
+    # It gives one fault of each kind, and not all.
+    return replace(found, complete=bool(found.result), cut=held.cut, notes=held.notes)

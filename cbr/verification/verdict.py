@@ -13,7 +13,8 @@ class Verification(Verdict):
     """Whether a property holds: its `result` is None if a limit `stopped` the search.
 
     The `method` covered the `scope`, and `searched` is always true. `complete` says that no
-    minimal one is missing from the `counterexamples`.
+    minimal one is missing from the `counterexamples`. For a trained model, `cut` is the one at
+    which it decided, and `notes` has each assumption and doubt about it.
     """
 
     counterexamples: Sequence[Counterexample] = ()
@@ -21,6 +22,8 @@ class Verification(Verdict):
     searched: bool = True  # the answer comes from this casebase, and not from a theorem alone
     complete: bool = False
     method: str = "SAT"
+    cut: float | None = None
+    notes: Sequence[str] = ()
 
     def __repr__(self) -> str:
         if self.result is None:

@@ -15,7 +15,7 @@ from sklearn import compose, ensemble, impute, linear_model, pipeline, preproces
 
 import bcl
 import cbr
-from cbr.reasoners.trained.model import ModelWarning
+from cbr import ModelWarning
 from tests.reference import trained
 from tests.reference.trained import KINDS, TREES, LGBMClassifier, XGBClassifier
 
@@ -551,7 +551,8 @@ def test_classes_in_the_wrong_order_bar_a_proof_and_warn():
     with pytest.warns(ModelWarning, match="matches only"):
         held = cbr.hold(model, casebase_of(frame, dimensions={"income": "descending"}))
     assert cbr.verify(held, "a-fortiori", features=["income"]).holds is None
-    assert any("matches only" in note for note in held.notes)
+    found = cbr.verify(held, "bias")
+    assert found.cut == 0.5 and any("matches only" in note for note in found.notes)
 
 
 # Files.
