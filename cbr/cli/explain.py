@@ -40,7 +40,7 @@ def predict(given: Inputs) -> Reply:
     if reasoner.can("precedents"):
         predicted = prediction.best_first(reasoner, predicted)
     verdict = prediction.verdict(reasoner, situation, predicted)
-    data = predicted.to_json()
+    (data,) = prediction.as_json(reasoner, [predicted])
     if reasoner.can("trained"):
         data |= wording(reasoner).account(situation, predicted).data
     return really(given, predicted).add(Reply({"predictions": [data]}, verdict))

@@ -139,7 +139,7 @@ def properties(section: Section, subject: Subject) -> None:
     """Whether the model can be trusted to behave."""
     section.meaning = (
         "A property is a promise about the model's predictions. One that holds is proved for every"
-        " possible case, and one that fails comes with a counterexample."
+        " case in its stated scope, and one that fails comes with a counterexample."
     )
     if not subject.affords(_size(subject), _VERIFIED):
         section.findings.append(Finding("Properties", "Unknown: none was verified."))

@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from bcl.space.vocabulary import Situation
+from cbr.audits.contested import contested
 from cbr.casebase import Casebase
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
-from cbr.text.blocks import Block, Text
+from cbr.text.blocks import Block, Meaning, Text
 from cbr.text.reply import Reply
 from cbr.text.words import (
     cite,
@@ -21,6 +23,20 @@ from cbr.text.words import (
     outcome,
     outcome_column,
 )
+
+_CONTESTED = Meaning(
+    "An outcome is contested when each precedent that forces it is contradicted by most of the"
+    " other cases that it forces."
+)
+
+
+def as_json(reasoner: Reasoner, predictions: Sequence[Prediction]) -> list[dict[str, Any]]:
+    """Return the `predictions` as JSON. Those of precedent say whether they are contested."""
+    entries = [prediction.to_json() for prediction in predictions]
+    if reasoner.can("precedents"):
+        for entry, flag in zip(entries, contested(reasoner.precedents, predictions)):
+            entry["contested"] = flag
+    return entries
 
 
 def allowed_range(casebase: Casebase, prediction: Prediction) -> str:
@@ -44,7 +60,10 @@ def verdict(reasoner: Reasoner, situation: Situation, prediction: Prediction) ->
         first["conflict"] = (
             f"In conflict in {words.name()}: precedents force {ends}, which no grade meets."
         )
-    return [first[prediction.status], *words.grounds(situation, prediction)]
+    line, grounds = first[prediction.status], words.grounds(situation, prediction)
+    if as_json(reasoner, [prediction])[0].get("contested"):
+        return [line.replace("Outcome:", "Contested outcome:", 1), *grounds, _CONTESTED]
+    return [line, *grounds]
 
 
 def really(casebase: Casebase, id: str, prediction: Prediction | None = None) -> list[Block]:
@@ -77,12 +96,13 @@ def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
         f"{n:,} {name if left else words.outcome(name)}"
         for (left, name), n in sorted(tally.items())
     ]
-    title = (
-        f"{count(len(predictions), 'case')} in"
-        f" {words.name()}{': ' * bool(counts)}{', '.join(counts)}."
-    )
+    entries = as_json(reasoner, predictions)
+    title = f"{count(len(predictions), 'case')} in {words.name()}"
+    title += f": {', '.join(counts)}." if counts else "."
+    if doubted := sum(entry.get("contested", False) for entry in entries):
+        title += f" Of these, {count(doubted, 'is', 'are')} contested."
     rows = []
-    for prediction in predictions:
+    for prediction, entry in zip(predictions, entries):
         cited = [
             f"{side} by " + links(ids[:3]) + (", …" if len(ids) > 3 else "")
             for side, ids in (prediction.forcing or {}).items()
@@ -93,6 +113,8 @@ def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
             if prediction.by_default
             else ("forced: " if cited else "") + Text("; ").join(cited)
         )
+        if entry.get("contested"):
+            note = "contested, but " + note
         if prediction.status == "unknown":
             note += f"{'; ' * bool(note)}its blanks decide"
         ranged = prediction.at_least and prediction.status == "open"
@@ -107,7 +129,7 @@ def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
     lines += [
         f"{name.capitalize()}: {text}." for name, text in statuses.items() if (True, name) in tally
     ]
-    return Reply({"predictions": [p.to_json() for p in predictions]}, lines)
+    return Reply({"predictions": entries}, [*lines, _CONTESTED] if doubted else lines)
 
 
 def best_first(reasoner: Reasoner, prediction: Prediction) -> Prediction:
