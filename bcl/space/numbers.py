@@ -22,13 +22,14 @@ def as_printed(values: Array) -> Array:
 
 
 def number(value: object) -> float:
+    """Return a `value` as a number that compares exactly, or refuse it."""
     try:
         result = float(value)  # type: ignore[arg-type]
         if type(value) is np.float32:
             result = float(as_printed(np.array([result]))[0])
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{value!r} is not a number. Write it like 12000 or 4.5.") from None
-    if not abs(result) <= 2**53:  # beyond it, different whole numbers would compare as equal
+    if not abs(result) < 2**53:  # from there on, different whole numbers would compare as equal
         raise InputError(f"{value!r} cannot be compared exactly. Use a finite number up to 9e15.")
     return int(result) if result.is_integer() else result
 

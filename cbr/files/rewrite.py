@@ -3,6 +3,7 @@
 import io
 import re
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,10 @@ from bcl.errors import InputError
 from cbr.casebase import Casebase
 from cbr.files.formats import read_table
 from cbr.files.write import as_delimited, as_workbook, for_spreadsheets
+from cbr.reading.bands import band_order
 from cbr.reading.columns import from_table
-from cbr.reading.numbers import convention, numbers
-from cbr.reading.table import Table
+from cbr.reading.numbers import convention, lengths, numbers
+from cbr.reading.table import Table, is_flat
 
 _PLAIN = re.compile(r"0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,9})\.\d{0,14}[1-9]")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
@@ -34,8 +36,10 @@ def _cells(casebase: Casebase, table: Table, native: bool) -> Columns:
             columns[name] = [table.native[name][at] for at in table.source_rows[positions].tolist()]
             continue
         series = table.frame[name][positions] if name in filled else written.frame[name][rows]
-        if series.dtype.is_nested():
+        if series.dtype == pl.List(pl.String):
             series = series.list.join("; ").replace("", "-")
+        elif not is_flat(series):
+            series = pl.Series([None if c is None else str(c) for c in series.to_list()])
         elif series.dtype == pl.Float32 or series.dtype.is_temporal():
             series = series.cast(pl.String)
         columns[name] = series.to_list()
@@ -48,6 +52,10 @@ def _unambiguous(cells: list[Any], values: list[Any], european: bool) -> list[An
     texts = pl.Series([str(cells[at]) for at, _ in given], dtype=pl.String)
     mark = convention(texts, european)
     if mark in (".", ",") and numbers(texts, mark).to_list() == [value for _, value in given]:
+        return cells
+    if lengths(texts)[0].to_list() == [value for _, value in given] and not band_order(
+        texts.unique().to_list()
+    ):
         return cells
     for at, value in given:
         plain = repr(value).replace(".", "," if european else ".")
@@ -83,7 +91,9 @@ def _content(casebase: Casebase, table: Table, suffix: str) -> bytes:
         if feature.kind == "numeric":
             cells, values = columns[table.named(feature.name)], casebase.column(feature.name)
             if typed:
-                cells[:] = [cell if value is None else value for cell, value in zip(cells, values)]
+                cells[:] = [
+                    c if v is None or isinstance(c, timedelta) else v for c, v in zip(cells, values)
+                ]
             else:
                 cells[:] = _unambiguous(cells, values, european)
     if schema.id_column is not None and schema.id_column == table.id_column:
@@ -131,8 +141,12 @@ def _difference(casebase: Casebase, back: Casebase) -> str | None:
             continue
         read = back.vocabulary[back.vocabulary.index(feature.name)]
         pairs = set(zip(casebase.column(feature.name), back.column(feature.name)))
+        if feature.kind == "category" and read.kind == "numeric" and len(pairs) > 2:
+            return f"{feature.name!r} would become a quantity"
         if feature.kind == "numeric" and any(old != new for old, new in pairs):
             return f"{feature.name!r} would have other values"
+        if len({new for _, new in pairs}) < len(pairs):
+            return f"values of {feature.name!r} would merge"
         if feature.kind == "ordered" and read.kind == "category" and len(pairs) > 2:
             return f"{feature.name!r} would lose its order"
     return None

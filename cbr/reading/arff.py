@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 import polars as pl
 
 from bcl.errors import InputError, at
 from cbr.reading.decoding import as_utf_8
-from cbr.reading.schema import Schema
+from cbr.reading.schema import Schema, folded
 from cbr.reading.table import Table, named_table, require_polars
 
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
@@ -20,6 +21,28 @@ _ENTRY = re.compile(rf"\s*+(\d++\s++{_QUOTED}|[^,]*+)\s*+(?:,|$)")
 _INDEXED = re.compile(r"([0-9]{1,9})\s++(.+)")
 _WEIGHT = re.compile(r",\s*+\{[^{}]*+\}$")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_DATE_FIELDS = dict(
+    field.split(":")
+    for field in [
+        "yy:y",
+        "y:Y",
+        "MMMM:B",
+        "MMM:b",
+        "M:m",
+        "d:d",
+        "D:j",
+        "EEEE:A",
+        "E:a",
+        "H:H",
+        "h:I",
+        "m:M",
+        "s:S",
+        "S:f",
+        "a:p",
+        "Z:z",
+        "X:z",
+    ]
+)
 
 Row = list[str | None]
 
@@ -31,6 +54,7 @@ class _Attribute:
     name: str
     values: frozenset[str | None] | None
     zero: str | None
+    kind: str = "nominal"
 
 
 def _cells(text: str, pattern: re.Pattern[str] = _CELL) -> list[str]:
@@ -54,7 +78,9 @@ def _braced(text: str) -> str:
 def _attribute(name: str, kind: str) -> _Attribute:
     name = _unquoted(name) or ""
     if not kind.startswith("{"):
-        return _Attribute(name, None, None if kind.lower().startswith(("string", "date")) else "0")
+        return _Attribute(
+            name, None, None if kind.lower().startswith(("string", "date")) else "0", kind
+        )
     values = list(map(_unquoted, _cells(_braced(kind))))
     return _Attribute(name, frozenset([*values, None, ""]), values[0] if values else None)
 
@@ -87,8 +113,29 @@ def _row(text: str, attributes: list[_Attribute], zeros: Row) -> Row:
     return row
 
 
+def _typed(cells: pl.Series, own: _Attribute, lines: list[int]) -> pl.Series:
+    """Return a column in the type of its attribute. A date's pattern is written as in Java."""
+    if not own.kind.lower().startswith("date"):
+        return cells.cast(pl.Categorical) if own.kind.lower() in ("nominal", "string") else cells
+
+    def field(run: re.Match[str]) -> str:
+        return run[1] or "%" + _DATE_FIELDS.get(run[0], _DATE_FIELDS.get(run[0][0], "?"))
+
+    pattern = _unquoted(own.kind[4:].strip()) or "yyyy-MM-dd'T'HH:mm:ss"
+    form, moments = re.sub(r"'([^']+)'|([A-Za-z])\2*", field, pattern), []
+    for cell, line in zip(cells, lines):
+        try:
+            moments.append((cell and datetime.strptime(cell, form)) or None)
+        except (ValueError, re.error):
+            raise InputError(
+                f"line {line}: {cell!r} is no date like {pattern}. Correct it, or --ignore"
+                f" {own.name!r}."
+            ) from None
+    return pl.Series(cells.name, moments, pl.Datetime)
+
+
 def read_arff(data: bytes, schema: Schema) -> Table:
-    """A nominal attribute is a category even if its values are numbers."""
+    """Read ARFF. A nominal or string attribute is a category even if its values are numbers."""
     require_polars()
     data, notes = as_utf_8(data, schema.encoding)
     attributes: list[_Attribute] = []
@@ -108,7 +155,13 @@ def read_arff(data: bytes, schema: Schema) -> Table:
                 zeros.append(attributes[-1].zero)
             elif not (started := text.lower() == "@data") and text[:9].lower() != "@relation":
                 raise InputError("ARFF has @relation, @attribute NAME TYPE or a lone @data here.")
-    names, nominal = [a.name for a in attributes], [a.values is not None for a in attributes]
-    types = {str(at): pl.Categorical if listed else pl.String for at, listed in enumerate(nominal)}
-    frame = pl.DataFrame(rows, dict.fromkeys(types, pl.String), orient="row").cast(types)  # type: ignore[arg-type]
+    names = [own.name for own in attributes]
+    frame = pl.DataFrame(rows, {str(at): pl.String for at in range(len(names))}, orient="row")
+    as_written = set(map(folded, [*schema.features, *schema.ignore]))
+    frame = frame.with_columns(
+        cells
+        if folded(own.name) in as_written and own.values is None
+        else _typed(cells, own, lines)
+        for cells, own in zip(frame, attributes)
+    )
     return named_table(names, frame, lines=np.array(lines, int), notes=notes, outcome_last=True)

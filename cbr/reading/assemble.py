@@ -32,6 +32,7 @@ class Column:
     codes: Array
     order: Sequence[str] | None = None  # of its values, from least to most
     single: bool = False  # its numbers had 32 bits
+    exact: bool = False  # its source lists its values, so those that differ in case differ
 
     @classmethod
     def of_texts(cls, cells: Sequence[str]) -> "Column":
@@ -130,9 +131,11 @@ def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feat
                 feature = replace(feature, seen=(numbers.min(), numbers.max(), whole))
             feature = feature.with_values(numbers)
         elif feature.kind == "category" and not len(feature.values):
-            spellings = {v.casefold(): v for v in reversed(column.commonest_first().texts())}
+            texts = column.commonest_first().texts()[::-1]
+            spellings = {(v.casefold(), v if column.exact else ""): v for v in texts}
             feature = replace(feature, values=tuple(spellings[key] for key in sorted(spellings)))
-        if schema.protected != () and marks_protected(name):
+        few = column.texts() if len(column.values) <= 12 else ()
+        if schema.protected != () and marks_protected(name, few):
             before = feature.learned_from and replace(feature.learned_from, protected=True)
             feature = replace(feature, protected=True, learned_from=before)
         features[name] = feature

@@ -1,6 +1,5 @@
-"""What one column's cells hold: numbers or words, blanks, or no feature at all."""
+"""One typed column, from any source: its numbers or its distinct words, and its blanks."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -10,22 +9,12 @@ import polars as pl
 from bcl.space.features import YES_NO
 from cbr.reading.assemble import Column
 from cbr.reading.bands import band_order
-from cbr.reading.dates import are_dates, are_numbered_dates
-from cbr.reading.numbers import convention, numbers
-from cbr.reading.table import folded
+from cbr.reading.numbers import EXACT, convention, is_padded, lengths, most_numbers, numbers
+from cbr.reading.scales import on_a_scale
+from cbr.reading.words import DASHES, NO_VALUE
 from solvers.dominance.bitsets import Array
 
-DETAILS = ("name", "citation", "note")
-NO_VALUE = ["na", "n/a", "#n/a", "nan", "null", "?", "-", "–", "—", "."]
-NO_VALUE += ["#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"]  # blank in a workbook too
-_REMARKS = ("notes", "remark", "remarks", "comment", "comments", "description")
-ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid|identifier|ref\.?|reference|no\.|nr\.?)|.*#|index|unnamed.*|row.?names?"
-    r"|(case|row|record|docket|file|serial|ref|reference|account)([\W_]?(no|nr|num|number))?)"
-    r"|.*[a-z](ID|Id)"
-)
-_CODE = re.compile(r"(7+|8+|9+)[6-9]|-(1|[7-9]|7{2,}|8{2,}|9+[6-9])")
-_MAX_BANDS = 5000  # a guess
+_MAX_BANDS, _MAX_SCALE = 5000, 30  # distinct texts; guesses
 
 
 class Cells:
@@ -37,24 +26,23 @@ class Cells:
     def __init__(
         self, series: pl.Series, as_text: bool, european: bool, codes: Sequence[str] = ()
     ) -> None:
-        self.name, self.dtype, self.european = series.name, series.dtype, european
+        self.name, self.dtype, self.count = series.name, series.dtype, len(series)
+        self.european, self.texts = european, pl.Series(dtype=pl.String)
         self.plain: Array | None = None  # without the blanks
-        self.all_distinct = False  # whole numbers that may yet be identifiers
         self.categorical = isinstance(series.dtype, pl.Enum | pl.Categorical)
-        self._codes = pl.Series(codes, dtype=pl.String) if codes else None
+        coded = pl.Series(codes, dtype=pl.String).str.to_lowercase()
+        amounts = numbers(coded, ".").drop_nulls().to_numpy() if codes else np.zeros(0)
         if series.dtype == pl.Boolean:
             series = series.cast(pl.String).str.to_titlecase()
         elif not (as_text or self.categorical) and (parsed := self._parsed(series)) is not None:
-            values = parsed.to_numpy() if not parsed.has_nulls() else parsed.fill_null(0).to_numpy()
-            self.blanks = parsed.is_null().to_numpy() if parsed.has_nulls() else None
-            if self._codes is not None:
-                coded = np.isin(values, numbers(self._codes, ".").drop_nulls().to_numpy())
-                self.blanks = coded if self.blanks is None else coded | self.blanks
-            self._all = values
-            self.plain = values if self.blanks is None else values[~self.blanks]
+            self._all = (parsed.fill_null(0) if parsed.has_nulls() else parsed).to_numpy()
+            self.blanks, self.plain, self.given = None, self._all, self.texts
+            if parsed.has_nulls() or codes:
+                self.blanks = parsed.is_null().to_numpy() | np.isin(self._all, amounts)
+                self.plain = self._all[~self.blanks]
             self.numbers = Column.of_numbers(self.plain)
             return
-        if series.dtype.is_integer() and not series.has_nulls():
+        if series.dtype == pl.Int32 and not series.has_nulls():
             whole = Column.of_numbers(series.to_numpy())
             distinct, self.codes = pl.Series(whole.texts(), dtype=pl.String), whole.codes
         else:
@@ -62,8 +50,15 @@ class Cells:
             distinct = cells.unique().sort()
             self.codes = cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
         self.texts = _tidy(distinct)
-        absent = self._absent.to_numpy()
-        self.blanks = absent[self.codes] if absent.any() else None
+        lower = self.texts.str.to_lowercase()
+        absent = lower.is_in(["", *coded])
+        for mark in (",." if european else ".") if len(amounts) else "":
+            absent |= numbers(self.texts, mark).is_in(amounts.tolist()).fill_null(False)
+        if (marked := lower.is_in(NO_VALUE) & ~absent).any():
+            absent |= self._blank_markers(marked, self.texts.filter(~(marked | absent)))
+        self.given = self.texts.filter(~absent)  # the distinct texts that give a value
+        self.texts = self.texts.set(absent, "")
+        self.blanks = absent.to_numpy()[self.codes] if absent.any() else None
 
     def _parsed(self, series: pl.Series) -> pl.Series | None:
         if series.dtype == pl.Int32:
@@ -81,128 +76,81 @@ class Cells:
             if start.cast(kind, strict=False).null_count() == start.null_count():
                 parsed = series.cast(kind, strict=False)
                 whole = parsed.null_count() == series.null_count() < len(series)
-                if whole and (kind is pl.Int32 or parsed.abs().lt(2**53).all()):
-                    return parsed
+                if whole and (kind is pl.Int32 or parsed.abs().lt(EXACT).all()):
+                    return None if written and is_padded(series) else parsed
         return None
 
-    @cached_property
-    def _absent(self) -> pl.Series:
-        """Which distinct texts give no value. Markers like "n/a" count among numbers, bands
-        and yes/no."""
-        lower = self.texts.str.to_lowercase()
-        empty = lower == ""
-        if self._codes is not None:
-            empty |= lower.is_in(self._codes.str.to_lowercase().implode())
-            for mark in ",." if self.european else ".":
-                coded = numbers(lower, mark).is_in(numbers(self._codes, ".").implode())
-                empty |= coded.fill_null(False)
-        marked = empty | lower.is_in(NO_VALUE)
-        if not (marked & ~empty).any():
-            return empty
-        rest = lower.filter(~marked)
-        if not len(rest):
-            return empty
-        typed = rest.is_in(list(YES_NO)).all() or convention(rest, self.european)
-        return marked if typed or self._bands(rest) else empty
+    def _blank_markers(self, marked: pl.Series, rest: pl.Series) -> pl.Series:
+        """Return which markers, like n/a, are blanks: those among quantities, scales or yes/no.
 
-    @staticmethod
-    def _bands(texts: pl.Series) -> list[str] | None:
-        spellings = {text.casefold(): text for text in texts.head(_MAX_BANDS + 1)}
-        return band_order(list(spellings.values())) if len(texts) <= _MAX_BANDS else None
-
-    @cached_property
-    def _given(self) -> pl.Series:
-        return self.texts.filter(~self._absent)
+        In accounts, which have negatives in brackets and write no zero, a dash is zero instead.
+        """
+        if len(rest) and convention(rest, self.european):
+            if rest.str.contains(r"\(").any() and not (most_numbers(rest) == 0).any():
+                dashes = marked & self.texts.is_in(DASHES)
+                self.texts, marked = self.texts.set(dashes, "0"), marked & ~dashes
+            return marked
+        typed = is_yes_no(rest) or own_order(rest) or not lengths(rest)[0].has_nulls()
+        return marked & bool(typed and len(rest))
 
     @cached_property
     def order(self) -> list[str] | None:
-        """The values from least to most, for an ordered categorical or for bands."""
-        if self.plain is not None or self._given.str.to_lowercase().is_in(list(YES_NO)).all():
+        """The values from least to most, for an ordered categorical, bands or a known scale."""
+        if self.plain is not None or is_yes_no(self.given):
             return None
         if isinstance(self.dtype, pl.Enum):
             return list(dict.fromkeys(_tidy(self.dtype.categories)))
-        bands = self._bands(self._given)
-        return None if bands and convention(self._given, True) else bands  # 5% is a number
+        order = own_order(self.given)
+        return None if order and convention(self.given, True) else order  # 5% is a number
+
+    @cached_property
+    def amounts(self) -> Array | None:
+        """The numbers in a column that holds mostly numbers, or None for any other column."""
+        if self.plain is not None or self.categorical or not self.given.str.contains(r"\d").any():
+            return self.plain
+        parsed = most_numbers(self.given).drop_nulls()
+        return parsed.to_numpy() if 2 * len(parsed) > len(self.given) else None
 
     def mark(self) -> str | None:
-        """The decimal mark that this column is evidence of."""
+        """Return the decimal mark that this column is evidence of."""
         if self.plain is not None:
             return "." if self.plain.dtype.kind == "f" else None
-        mark = convention(self._given, True)
-        return mark if mark in (".", ",") and self._given.str.contains("[.,]").any() else None
+        mark = convention(self.given, True) if self.given.str.contains("[.,]").any() else None
+        return mark if mark in (".", ",") else None
 
-    def number_column(self, rows: Array) -> Column:
-        """Pre: the cells are plain, and none of these rows is blank."""
-        assert self.plain is not None
-        return self.numbers if len(rows) == len(self.plain) else Column.of_numbers(self._all[rows])
-
-    def text_column(self, rows: Array) -> Column:
-        """With "" for a blank."""
+    def column(self, rows: Array) -> Column:
+        """Return these `rows` as numbers, none of which may be blank, or as text with "" for that."""
+        if self.plain is not None:
+            whole = len(rows) == len(self.plain)
+            return self.numbers if whole else Column.of_numbers(self._all[rows])
         codes = self.codes if len(rows) == len(self.codes) else self.codes[rows]
         used = np.bincount(codes, minlength=len(self.texts)) > 0
-        texts = self.texts if self.blanks is None else self.texts.clone().set(self._absent, "")
-        merged = Column.of_texts(texts.filter(used).to_list())
+        merged = Column.of_texts(self.texts.filter(used).to_list())
         renumbered = np.zeros(len(used), np.int32)
         renumbered[used] = merged.codes
-        return Column(merged.values, renumbered.take(codes))
-
-    def left_out_as(self, count: int) -> str | None:
-        """Why an undeclared column is no feature, if it is none."""
-        name = self.name
-        named = ID_NAME.fullmatch(name) is not None
-        if self.dtype.is_temporal():
-            return "holds dates"
-        if self.plain is not None:
-            values = self.plain
-        else:
-            given = self._given
-            if not len(given):
-                return "is empty" if count else None
-            if folded(name) != "id" and given.str.to_lowercase().is_in([*YES_NO, *NO_VALUE]).all():
-                return None
-            if are_dates(given.filter(~given.str.to_lowercase().is_in(NO_VALUE))):  # type: ignore[arg-type]
-                return "holds dates"
-            if folded(name) in DETAILS:
-                return "describes the case"
-            parsed = numbers(given, self.mark() or ".").drop_nulls()
-            if len(parsed) * 2 <= len(given) or self.categorical:
-                if folded(name) in _REMARKS:
-                    return "describes the case"
-                scattered = len(given) == count >= 6 or (count >= 20 and len(given) * 2 > count)
-                scattered = scattered and self.order is None
-                return "looks like an identifier" if named or scattered else None
-            values = parsed.to_numpy()
-        if are_numbered_dates(name, values):
-            return "seems to hold dates as numbers (if not, declare it under `dimensions`)"
-        if not len(values) or (values.dtype.kind == "f" and (values != values.round()).any()):
-            return None
-        low, high = float(values.min()), float(values.max())
-        if named and (low < 0 or high > 1 or count <= 2):
-            return "looks like an identifier"
-        # The start of a long column usually shows a repeat without sorting all of it.
-        if count >= 10 and all(len(np.unique(values[:n])) == n for n in (min(count, 2000), count)):
-            if high - low < 1.5 * count and not 1 < low < 1000:
-                return "looks like an identifier"
-            self.all_distinct = count >= 30
-        return None
+        return Column(merged.values, renumbered.take(codes), exact=self.categorical)
 
 
 def _tidy(texts: pl.Series) -> pl.Series:
     return texts.str.normalize("NFC").str.replace_all(r"\s+", " ").str.strip_chars()
 
 
-def likely_codes(values: Array) -> list[int]:
-    """Of a column's sorted distinct numbers, those like 9999 or -1 that lie far from the rest."""
-    if len(values) < 3:
-        return []
-    ends = {*values[:4].tolist(), *values[-4:].tolist()}
-    codes = sorted(int(v) for v in ends if v % 1 == 0 and _CODE.fullmatch(str(int(v))))
-    rest = values[~np.isin(values, [code for code in codes if code < 0])] if codes else values[:0]
-    high = []
-    while len(rest) > 2 and rest[-1] in codes and rest[-1] > 0:
-        high.append(int(rest[-1]))
-        rest = rest[:-1]
-    if len(rest) < 2:
-        return []
-    low = [code for code in codes if code < 0] if rest[0] >= 0 and len(rest) > 2 else []
-    return low + sorted(code for code in high if code > 2.5 * rest[-1])
+def is_yes_no(texts: pl.Series) -> bool:
+    """Tell whether each of the `texts` is a spelling of yes or no."""
+    return texts.str.to_lowercase().is_in(list(YES_NO)).all()
+
+
+def spellings(texts: pl.Series) -> list[str]:
+    """Return one spelling of each of a few `texts`, or nothing if they are too many for a scale."""
+    few = texts.sort(descending=True) if len(texts) <= _MAX_SCALE else texts.clear()
+    return sorted(
+        dict(zip(few.str.normalize("NFKC").str.to_lowercase().str.strip_chars("."), few)).values()
+    )
+
+
+def own_order(texts: pl.Series) -> list[str] | None:
+    """Return the `texts` from least to most, if they are bands, or three or more on one scale."""
+    if len(few := spellings(texts)) > 2 and len(scale := on_a_scale(few)) == len(few):
+        return scale
+    distinct = {text.casefold(): text for text in texts.head(_MAX_BANDS + 1)}
+    return band_order(list(distinct.values())) if len(texts) <= _MAX_BANDS else None

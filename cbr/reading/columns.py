@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,12 +16,22 @@ from bcl.space.features import YES_NO
 from bcl.space.numbers import number
 from bcl.space.vocabulary import Feature
 from cbr.reading.assemble import Cases, Column, assemble
-from cbr.reading.cells import DETAILS, ID_NAME, NO_VALUE, Cells, likely_codes
+from cbr.reading.cells import Cells, is_yes_no
 from cbr.reading.contents import Contents, Origin, blank_remedy
-from cbr.reading.numbers import AMBIGUOUS, convention, currencies, numbers
+from cbr.reading.kinds import CODE, DETAILS, ID_NAME, IDENTIFIER, likely_codes, rule_for
+from cbr.reading.numbers import (
+    AMBIGUOUS,
+    EXACT,
+    convention,
+    is_padded,
+    lengths,
+    most_numbers,
+    numbers,
+)
 from cbr.reading.rows import only_cases
-from cbr.reading.schema import EVERY_COLUMN, OUTCOME_NAMES, Schema, flag
-from cbr.reading.table import Table, folded
+from cbr.reading.schema import EVERY_COLUMN, OUTCOME_NAMES, Schema, flag, folded
+from cbr.reading.table import Table
+from cbr.reading.words import CURRENCY, NO_VALUE
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import progress
 from solvers.runtime.threads import in_threads
@@ -32,6 +42,10 @@ _ROLES = {
     "facts_column": {"facts", "factors"},
     "reason_column": {"reason", "reasons"},
 }
+_TWO_MARKS = (
+    "has a mark that could separate decimals or thousands. Say which mark is the decimal one with"
+    " --decimal , or --decimal ."
+)
 
 
 class _Reader:
@@ -43,15 +57,11 @@ class _Reader:
         self.cells: dict[str, Cells] = {}
         self.european = table.separator == ";" or schema.decimal == "," or schema.european
         self.filled: dict[str, str] = {}
+        self.coded: set[str] = set()  # the columns whose digits are labels
         self.marks: dict[str, str] = {}  # of the columns whose numbers needed a decimal mark
         self._uncomputed = (
             " An error, or a formula never calculated, is blank too." if table.native else ""
         )
-
-    def _place(self, rows: Array) -> str:
-        word = ("row" if self.table.lines is None else "line") + "s" * (len(rows) > 1)
-        more = f" and {len(rows) - 12:,} more" if len(rows) > 12 else ""
-        return f"{word} {listing(map(self.table.place, rows[:12]), 12)}{more}"
 
     def _named(self, name: str) -> str | None:
         """A column that the casebase's table must have, and one of new cases may lack."""
@@ -71,18 +81,11 @@ class _Reader:
 
     def _read(self, name: str, as_text: bool = False) -> Cells:
         if name not in self.cells:
-            series, feature = self.table.frame[name], self.declared.get(folded(name))
-            if series.dtype.is_nested():
-                raise InputError(
-                    f"the column {name!r} holds lists. If they are the factors, call it `facts` or"
-                    " name it by facts_column; otherwise ignore it."
-                )
+            series, feature = self.table.flat(name), self.declared.get(folded(name))
             as_text |= feature is not None and feature.kind in ("ordered", "category")
             if feature is not None and feature.kind == "numeric" and not series.dtype.is_numeric():
                 series = series.cast(pl.String)
-            entries = (entry.rpartition("=") for entry in self.schema.blank_values)
-            codes = [c.strip() for own, _, c in entries if folded(own or name) == folded(name)]
-            self.cells[name] = Cells(series, as_text, self.european, codes)
+            self.cells[name] = Cells(series, as_text, self.european, self.schema.blank_codes(name))
         return self.cells[name]
 
     def _typical(self, name: str, statistic: str, insist: bool) -> str:
@@ -128,7 +131,7 @@ class _Reader:
                     filled = filled.cast(series.dtype)
             self.table = replace(self.table, stored=self.table.frame.with_columns(filled))
             del self.cells[name]
-            self.notes.append(f"Filled {name!r} with {value} on {self._place(rows)}.")
+            self.notes.append(f"Filled {name!r} with {value} on {self.table.where(rows)}.")
 
     def _settle_mark(self, names: list[str]) -> None:
         """A decimal comma in one column means that 1.500 in another may be 1500."""
@@ -145,7 +148,7 @@ class _Reader:
         flags = {name: self.cells[name].blanks for name in names}
         blanks = {n: np.flatnonzero(f) for n, f in flags.items() if f is not None and f.any()}
         places = (
-            f"{name!r} has {len(rows):,} blank cell{'s' * (len(rows) > 1)} ({self._place(rows)})"
+            f"{name!r} has {len(rows):,} blank cell{'s' * (len(rows) > 1)} ({self.table.where(rows)})"
             for name, rows in blanks.items()
         )
         return np.unique(np.concatenate([np.zeros(0, int), *blanks.values()])), listing(places, 4)
@@ -182,56 +185,52 @@ class _Reader:
         return Column(merged.values, merged.codes[column.codes])
 
     def _column(self, name: str, rows: Array) -> Column:
+        """Return some `rows` of a feature, none of them blank, as numbers or as words."""
         cells, feature = self.cells[name], self.declared.get(folded(name))
+        column = cells.column(rows)
+        if name in self.coded:
+            return Column(column.texts(), column.codes, exact=True)
         if cells.plain is not None:
-            return replace(cells.number_column(rows), single=cells.dtype == pl.Float32)
-        column = cells.text_column(rows)
+            return replace(column, single=cells.dtype == pl.Float32)
         if feature is None or feature.kind != "numeric":
-            column = self._respelt(name, column, feature)
-        if feature is not None and feature.kind != "numeric":
-            return column
-        if feature is None and (cells.order or cells.categorical):
-            return replace(column, order=cells.order)
+            column = column if column.exact else self._respelt(name, column, feature)
+            if feature is not None or cells.order or cells.categorical:
+                return replace(column, order=None if feature else cells.order)
         texts = pl.Series(column.values, dtype=pl.String)
-        mark = self.schema.decimal or convention(texts, cells.european)
-        if mark == AMBIGUOUS:
-            evidence = {other.mark() for other in self.cells.values()} - {None}
-            if len(evidence) != 1:
-                code = int((numbers(texts, ".") != numbers(texts, ",")).arg_max() or 0)
-                raise InputError(
-                    f"{self._place(rows[[column.first(code)]])}, column {name!r}: in"
-                    f" {texts[code]!r} the mark could separate decimals or thousands. Say which"
-                    " mark is the decimal one with --decimal , or --decimal ."
-                )
-            mark = evidence.pop()
-        parsed = numbers(texts, mark or max(".,", key=lambda m: numbers(texts, m).count()))
-        wrong = (~parsed.is_between(-(2**53), 2**53)).fill_null(True).to_numpy()[column.codes]
-        if not wrong.any():
-            if len(signs := currencies(texts)) > 1:
-                raise InputError(
-                    f"column {name!r} mixes {' and '.join(signs)}. Convert it to one currency."
-                )
-            self.marks[name] = mark or "."
+
+        def fault(flags: pl.Series, cause: str) -> InputError:
+            first = int(flags.to_numpy()[column.codes].argmax())
+            cell = texts[int(column.codes[first])]
+            return InputError(
+                f"{self.table.where([rows[first]])}, column {name!r}: {cell!r} {cause}"
+            )
+
+        parsed, counts = self._quantities(name, texts, fault), np.bincount(column.codes)
+        if (huge := (parsed.abs() >= EXACT).fill_null(False)).any():
+            raise fault(
+                huge, "is past 9e15, and cannot be compared exactly. Rescale or --ignore it."
+            )
+        if not (worded := parsed.is_null()).any():
             return Column.of_numbers(parsed.to_numpy()[column.codes])
-        if feature is not None or parsed.is_not_null().to_numpy()[column.codes].mean() > 0.5:
-            first = int(wrong.argmax())
-            raise InputError(
-                f"{self._place(rows[[first]])}, column {name!r}:"
-                f" {texts[int(column.codes[first])]!r} cannot be read as a number like the others."
-                " Correct it, or list the column's values in order under `dimensions` in a schema."
+        odd = ~texts.str.to_lowercase().is_in(list(YES_NO))
+        share, found = counts[worded.to_numpy()].sum() / len(rows), parsed.count()
+        # Few words beside as many numbers, or a few numbers, are codes however often they occur.
+        coded = odd.any() and (found >= worded.sum() or (found > 2 and worded.sum() < 6))
+        if feature is not None or (odd.any() and share < 0.5) or coded:
+            option = shlex.quote(",".join(f"{name}={word}" for word in texts.filter(worded)[:5]))
+            raise fault(
+                worded,
+                "cannot be read as a number like the others. If it stands for a blank, add"
+                f" --blank-values {option}. Otherwise correct it, or declare the column in a schema,"
+                " under `categories` or with its values in order under `dimensions`.",
             )
-        odd = ~texts.str.to_lowercase().is_in(list(YES_NO)).to_numpy()[column.codes]
-        if 0 < odd.sum() <= len(odd) / 20:
-            first = int(odd.argmax())
-            raise InputError(
-                f"{self._place(rows[[first]])}, column {name!r}:"
-                f" {texts[int(column.codes[first])]!r} is neither yes nor no, like the others."
-                " Correct it, or declare the column under `categories` in a schema."
+        if 0 < counts[odd.to_numpy()].sum() <= len(rows) / 20:
+            raise fault(
+                odd,
+                "is neither yes nor no, like the others. Correct it, name it with --blank-values,"
+                " or declare the column under `categories` in a schema.",
             )
-        if (
-            texts.str.contains(r"^\W*\d").sum() >= 0.6 * len(texts)
-            and not texts.is_in(list(YES_NO)).all()
-        ):
+        if texts.str.contains(r"^\W*\d").sum() >= 0.6 * len(texts) and odd.any():
             self.notes.append(
                 f"{name!r} looks like quantities but is read as a category. Declare its order under"
                 " `dimensions`."
@@ -241,6 +240,27 @@ class _Reader:
                 f"In {name!r}, {marked[0]!r} is read as a value like the others, not as missing."
             )
         return column
+
+    def _quantities(
+        self, name: str, texts: pl.Series, fault: Callable[[pl.Series, str], InputError]
+    ) -> pl.Series:
+        """Return a column's distinct `texts` as numbers or lengths, with null for any other."""
+        mark = self.schema.decimal or convention(texts, self.european)
+        if mark == AMBIGUOUS:
+            if len(evidence := {other.mark() for other in self.cells.values()} - {None}) != 1:
+                raise fault(numbers(texts, ".") != numbers(texts, ","), _TWO_MARKS)
+            mark = evidence.pop()
+        parsed = numbers(texts, mark) if mark else most_numbers(texts)
+        if parsed.has_nulls() and (found := lengths(texts))[0].count() > parsed.count():
+            self.notes += [] if found[0].has_nulls() else [f"{name!r} is compared in {found[1]}."]
+            return found[0]
+        if not parsed.has_nulls():
+            if len(signs := texts.str.extract(f"({CURRENCY})").drop_nulls().unique().sort()) > 1:
+                raise InputError(
+                    f"column {name!r} mixes {' and '.join(signs)}. Convert it to one currency."
+                )
+            self.marks[name] = mark or "."
+        return parsed
 
     def _name_codes(self, columns: dict[str, Column]) -> None:
         found = {
@@ -275,15 +295,15 @@ class _Reader:
         self.notes.append("The frame's index repeats, so cases are named by position, from 1.")
         return None
 
-    def _id_cells(self, name: str) -> pl.Series:
-        return self.table.frame[name].cast(pl.String).str.strip_chars().fill_null("")
+    def _stripped(self, name: str) -> pl.Series:
+        return self.table.flat(name).cast(pl.String).str.strip_chars().fill_null("")
 
     def _ids(self, name: str) -> list[str]:
         """Return a distinct id for each row. A repeated 17 becomes 17, 17#2, 17#3 and so on."""
-        ids = self._id_cells(name)
+        ids = self._stripped(name)
         if len(blank := (ids == "").arg_true().to_numpy()):
             raise InputError(
-                f"{self._place(blank[:1])}, column {name!r}: the id is blank. Give each case an"
+                f"{self.table.where(blank[:1])}, column {name!r}: the id is blank. Give each case an"
                 f" id, or add --ignore {shlex.quote(name)}."
             )
         while ids.n_unique() < len(ids):  # again if the table has a 17#2 of its own
@@ -295,7 +315,7 @@ class _Reader:
     def _cluster(self, identifiers: list[str]) -> str | None:
         """Return the first of these columns whose values repeat, and note it."""
         for name in identifiers:
-            ids = self._id_cells(name)
+            ids = self._stripped(name)
             if 1 < (distinct := (given := ids.filter(ids != "")).n_unique()) < len(given):
                 self.notes.append(
                     f"{name!r} repeats ({distinct:,} values in {len(given):,} rows), so rows that"
@@ -306,9 +326,9 @@ class _Reader:
 
     def _lists(self, name: str, rows: Array) -> list[list[str] | None]:
         """Each cell's names; None for a blank cell."""
-        if (series := self.table.frame[name]).dtype.is_nested():
+        if (series := self.table.frame[name]).dtype == pl.List(pl.String):
             return list(series.gather(rows).list.drop_nulls().to_list())
-        column = self._read(name, as_text=True).text_column(rows)
+        column = self._read(name, as_text=True).column(rows)
         parsed = [
             [] if not cell.strip("[]{}-∅ ") else
             [item.strip(" '\"") for item in re.split("[,;|]", cell.strip("[]{}")) if item.strip()]
@@ -326,15 +346,21 @@ class _Reader:
         for done, (name, cells) in enumerate(zip(names, read)):
             progress("reading", done / frame.width)
             declared = folded(name) in self.declared
-            if not declared and name != within and (why := cells.left_out_as(frame.height)):
-                left_out[name] = why
+            rule, found = (None, None) if declared else rule_for(cells)
+            if name == within and rule:  # whatever it holds, it makes the groups
+                rule = CODE if CODE.holds(cells) or is_padded(cells.given) else None
+            if rule and rule.kind == "left out":
+                left_out[name] = rule.text
                 continue
             if self.new and not declared:
                 hint = suggestion(name, self.schema.features)
                 raise InputError(f"the column {name!r} is not a feature of the casebase. {hint}")
-            if cells.all_distinct:
-                hint = f"If that is an identifier, add --ignore {shlex.quote(name)}."
-                self.notes.append(f"Every case has its own {name!r}. {hint}")
+            if rule and rule.text:
+                said = f"{name!r} {rule.text.format(name=shlex.quote(name), found=found)}"
+                if rule.kind == "refused":
+                    raise InputError(f"the column {said}")
+                self.notes.append(f"Column {said}")
+            self.coded |= {name} if rule is CODE else set()
             features.append(name)
         return features, left_out
 
@@ -372,7 +398,7 @@ class _Reader:
     def _origin(self, id_column: str | None, left_out: dict[str, str]) -> tuple[Origin, str | None]:
         """Ids and details, and the column that the ids come from."""
         if id_column is None:
-            found = {n: self._id_cells(n) for n, why in left_out.items() if "identifier" in why}
+            found = {n: self._stripped(n) for n, why in left_out.items() if why == IDENTIFIER.text}
             full = [n for n, ids in found.items() if folded(n) == "id" or (ids != "").all()]
             unique = [n for n in full if folded(n) == "id" or found[n].is_unique().all()]
             id_column = next(iter([*unique, *filter(ID_NAME.fullmatch, full)]), None)
@@ -382,12 +408,10 @@ class _Reader:
             if name == id_column:
                 why = f"{why}, so it names the cases"
             if folded(name) != "id":
-                hint = self._uncomputed * (why == "is empty")
+                hint = self._uncomputed if why == "is empty" else ""
                 self.notes.append(f"Column {name!r} {why} and is left out of the comparison.{hint}")
             if folded(name) in DETAILS:
-                for row, cell in enumerate(
-                    self.table.frame[name].cast(pl.String).str.strip_chars()
-                ):
+                for row, cell in enumerate(self._stripped(name)):
                     if cell:
                         details.setdefault(row, {})[folded(name)] = cell
         ids = self._labels() if ids is None else ids
@@ -420,8 +444,11 @@ class _Reader:
 
     def _outcomes(self, name: str, rows: Array) -> Column:
         """Grades that are written like $1,500 or 0,7 become plain numbers."""
-        labels = self.cells[name].text_column(rows)
+        labels = self.cells[name].column(rows)
         texts = pl.Series(labels.values, dtype=pl.String)
+        twins = texts.filter(texts.str.to_lowercase().is_duplicated())
+        if labels.exact and not is_yes_no(twins):
+            raise InputError(f"the outcomes {listing(twins)} differ only in case. Rename them.")
         given, named = texts.filter(texts != ""), {*self.schema.outcomes, *self.schema.positive}
         if self.cells[name].categorical or (len(given) < 3 and not named):
             return labels
@@ -433,10 +460,7 @@ class _Reader:
         if any(label in named for label in given.filter(given.str.contains(r"[^\d-]"))):
             return labels
         if mark == AMBIGUOUS and not self.schema.decimal:
-            raise InputError(
-                f"in the outcomes, such as {given[0]!r}, a mark could separate decimals or"
-                " thousands. Say which is the decimal one with --decimal , or --decimal ."
-            )
+            raise InputError(f"among the outcomes, {given[0]!r} or another {_TWO_MARKS}")
         parsed = numbers(texts, self.schema.decimal or mark)
         if parsed.count() < len(given):
             return labels
@@ -444,10 +468,10 @@ class _Reader:
         return Column(plain.values, plain.codes[labels.codes])
 
     def _findings(self, name: str, rows: Array) -> Array:
-        column = self._read(name, as_text=True).text_column(rows)
+        column = self._read(name, as_text=True).column(rows)
         found = []
         for code, cell in enumerate(column.texts()):
-            with at(f"{self._place(rows[[column.first(code)]])}, column {name!r}"):
+            with at(f"{self.table.where(rows[[column.first(code)]])}, column {name!r}"):
                 found.append(flag(cell, "a finding") if cell else -1)
         return np.array(found, np.int8)[column.codes]
 
@@ -456,8 +480,10 @@ class _Reader:
         id_column, facts, reasons = map(self._role, ("id_column", "facts_column", "reason_column"))
         own = self.table.id_column
         id_column = id_column or (None if folded(own or "") in self.declared else own)
-        size = len(self.table)
-        self.table = only_cases(self.table, outcome, [*filter(None, [facts, reasons])], self.new)
+        size, listed_in = len(self.table), [*filter(None, [facts, reasons])]
+        self.table = only_cases(
+            self.table, outcome and self.table.flat(outcome).name, listed_in, self.new
+        )
         if not len(self.table) and not (self.new and self.path is None):
             raise InputError("it has a header, but no cases. Add a row for each decision.")
         for entry in schema.blank_values:
@@ -503,10 +529,12 @@ class _Reader:
                 " schema."
             )
         if cluster and not id_column and ID_NAME.fullmatch(cluster) and cluster != within:
-            left_out[cluster] = "looks like an identifier"
+            left_out[cluster] = IDENTIFIER.text
         origin, id_column = self._origin(id_column, left_out)
         if cluster is None and not self.new:
-            named = [n for n, why in left_out.items() if "ident" in why and ID_NAME.fullmatch(n)]
+            named = [
+                n for n, why in left_out.items() if why == IDENTIFIER.text and ID_NAME.fullmatch(n)
+            ]
             cluster = self._cluster([*filter(None, [id_column]), *named])
         self._settle_mark(features)
         if EVERY_COLUMN in schema.fill:

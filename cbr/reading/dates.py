@@ -1,7 +1,7 @@
 """Dates as people and spreadsheets write them. Nothing else parses one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
@@ -31,7 +31,7 @@ _PERHAPS_A_DATE = re.compile(
     r"(?i:.*date|(.*[\W_])?(dt|day|month)|.*ed[\W_](at|on)|when|time|period|decided|filed|dated"
     r"|created|opened|closed|issued|submitted)|.*ed(At|On)"
 )
-_AMOUNT_NAME = re.compile(
+AMOUNT_NAME = re.compile(
     r"(?i)to[\W_]?date|income|amount|salary|balance|price|cost|paid|spent|value|fee|debt|per[\W_]"
 )
 _SERIAL_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
@@ -47,7 +47,7 @@ def _parts(text: str) -> dict[str, str] | None:
 def are_numbered_dates(name: str, values: Array) -> bool:
     """Are these numbers dates that lost their format? Only the column's name can tell."""
     sure = _DATE_NAME.fullmatch(name)
-    if not (sure or _PERHAPS_A_DATE.fullmatch(name)) or _AMOUNT_NAME.search(name):
+    if not (sure or _PERHAPS_A_DATE.fullmatch(name)) or AMOUNT_NAME.search(name):
         return False
     given = values[values != 0]  # 0 is a spreadsheet's blank date
     ranges = _NUMBERED if sure else (_RECENT, *_NUMBERED[1:])
@@ -63,7 +63,7 @@ def _serial(cell: object) -> float | None:
     return None
 
 
-def are_dates(texts: Sequence[str]) -> bool:
+def are_dates(texts: Iterable[str]) -> bool:
     """Is each a date? Among written dates, a spreadsheet's serial number is one too."""
     written = False
     for text in texts:

@@ -29,8 +29,5 @@ def as_utf_8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
                 " wrong, give --encoding NAME."
             ]
     if b"\0" in data:
-        raise InputError(
-            "it is not text. Give a .csv, .tsv, .xlsx, .arff, .parquet, .yaml or .json file, or"
-            " its --encoding."
-        )
+        raise InputError("it is not text. End its name as its format does, or give --encoding.")
     return data, notes

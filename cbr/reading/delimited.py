@@ -1,25 +1,32 @@
-"""A table from CSV or TSV."""
+"""A table from text that is separated by commas, semicolons, tabs, bars or spaces."""
 
 import csv
 import io
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import islice, repeat
 
 import numpy as np
 import polars as pl
 
 from bcl.errors import InputError
-from cbr.reading.cells import ID_NAME
 from cbr.reading.decoding import as_utf_8
-from cbr.reading.header import SAMPLE, Header, Rows, find_header, first_full_row
+from cbr.reading.header import (
+    SAMPLE,
+    Header,
+    Rows,
+    find_header,
+    first_full_row,
+    rows_naming_outcome,
+)
+from cbr.reading.kinds import ID_NAME
 from cbr.reading.marks import ESCAPED_TEXT
 from cbr.reading.rows import FOOTNOTE
-from cbr.reading.schema import Schema
-from cbr.reading.table import Table, folded, named_table, require_polars
+from cbr.reading.schema import Schema, folded
+from cbr.reading.table import Table, named_table, require_polars
 from solvers.dominance.bitsets import Array
 
 TYPED_FROM = 1 << 20  # bytes; below it, parsing numbers with the file would save no time; a guess
@@ -28,10 +35,21 @@ _DECIMAL = re.compile(r"(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?)?")
 _NO_THOUSANDS = re.compile(r".*\.(?!\d{3}$).*|-?0\..*")
 
 
+@contextmanager
+def _any_cell_size() -> Iterator[None]:
+    """Lift the csv module's limit on the length of a cell, and then restore it."""
+    before = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
+
+
 def _sample(data: bytes, separator: str, count: int) -> tuple[list[list[str]], list[int]]:
     """The first rows, and the line on which each starts, with one more for their end."""
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="\n")
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    source = (line.strip(" \n") + "\n" for line in text) if separator == " " else text
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
     rows, lines = [], [1]
     for row in islice(reader, count):
         rows.append(row)
@@ -47,15 +65,26 @@ def _regularity(rows: Rows) -> tuple[float, int]:
     return (regular / len(rows) if width > 1 else 0), width
 
 
-def _separator(data: bytes) -> str:
-    scores = {}
-    for separator in ",;\t|":
-        with suppress(csv.Error):  # a cell past its size limit, as under a wrong separator
-            scores[separator] = _regularity(_sample(data, separator, SAMPLE)[0])
-    if not scores:
-        raise InputError("a cell near the top never ends. Look for an unclosed quote.")
-    best = max(scores, key=scores.__getitem__)
-    return " " if scores[best][1] < 2 and re.match(rb'"[^"\n]*" "', data) else best  # as R writes
+def _separator(data: bytes, schema: Schema) -> tuple[str, list[list[str]], list[int]]:
+    """Return the separator under which the first rows are most regular, and their `_sample`.
+
+    Spaces occur inside cells too, so they separate only where nothing else gives a table.
+    """
+    samples = {mark: _sample(data, mark, SAMPLE + (schema.header_row or 0)) for mark in ",;\t| "}
+    scores = {mark: _regularity(rows) for mark, (rows, _) in samples.items()}
+    best = max(",;\t|", key=scores.__getitem__)
+    own, spaced = (rows_naming_outcome(samples[mark][0], schema) for mark in (best, " "))
+    names = {folded(cell) for row in samples[best][0] for cell in row}
+    declared = own or not names.isdisjoint(
+        map(folded, [*schema.features, schema.outcome_column or "\0"])
+    )
+    if (
+        not declared
+        and scores[" "][0] > 0
+        and (scores[best][1] < 2 or (spaced and scores[" "] >= scores[best]))
+    ):
+        best = " "
+    return best, *samples[best]
 
 
 def _with_row_names(header: Header, rows: Rows) -> Header:
@@ -79,7 +108,10 @@ def _types(names: Sequence[str], body: Rows, schema: Schema) -> list[type[pl.Dat
     types: list[type[pl.DataType]] = []
     for at, name in enumerate(names):
         cells = [row[at] for row in body if at < len(row)]
-        if folded(name) in words or ID_NAME.fullmatch(name) or name == schema.id_column:
+        # Digits of one width may be codes, some of which have zeros in front further down.
+        even = len(widths := {len(c) for c in cells if c}) == 1 and min(widths) > 2
+        even = even and "".join(cells).isdecimal()
+        if even or folded(name) in words or ID_NAME.fullmatch(name) or name == schema.id_column:
             types.append(pl.String)
         elif any(cells) and all(map(_WHOLE.fullmatch, cells)):
             types.append(pl.Int32)
@@ -136,14 +168,35 @@ def _lines(frame: pl.DataFrame, skipped: int, separator: str, quoting: bool) -> 
     return lines
 
 
+def _short_rows(
+    data: bytes, frame: pl.DataFrame, lines: Array, names: Sequence[str], separator: str
+) -> dict[int, str]:
+    """Return the lines of the rows that Polars padded, each with a message."""
+    width = max((at for at, name in enumerate(names, 1) if name.strip()), default=1)
+    if width < 2 or not len(rows := frame.to_series(width - 1).is_null().arg_true().to_numpy()):
+        return {}
+    starts = np.r_[0, np.flatnonzero(np.frombuffer(data, np.uint8) == 10) + 1, len(data)]
+    ends = starts[np.r_[lines - 1, -1]]
+    spans = ends[rows].tolist(), ends[rows + 1].tolist()
+    counts = 1 + np.fromiter(map(data.count, repeat(ord(separator)), *spans), int)
+    if b'"' in data and pl.String in frame.dtypes:
+        quoted = pl.sum_horizontal(pl.col(pl.String).str.count_matches(separator, literal=True))
+        counts -= frame[rows].select(quoted).to_series().to_numpy()
+    fault = "it has {} cells, but the header has {}. Add the missing ones, or write n/a for them."
+    short = zip(lines[rows][counts < width].tolist(), counts[counts < width].tolist())
+    return {line: fault.format(count, width) for line, count in short}
+
+
+@_any_cell_size()
 def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
-    """Without `typed`, every cell is text, as it was written."""
+    """Read delimited text. Without `typed`, every cell is text, as it was written."""
     require_polars()
     data, notes = as_utf_8(given, schema.encoding)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    separator = _separator(data)
-    rows, starts = _sample(data, separator, SAMPLE + (schema.header_row or 0))
+    separator, rows, starts = _separator(data, schema)
+    if separator == " ":  # columns may be aligned by several spaces
+        data = re.sub(rb'(?m)("[^"]*")|^ +| +$| +(?= )', rb"\1", data)
     header = _with_row_names(find_header(rows, starts[:-1], schema), rows)
     names, body, skipped = header.names, rows[header.above :], starts[header.above] - 1
     # Trailing separators leave empty cells beyond the header.
@@ -152,9 +205,7 @@ def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
     quoting = b'"' in data and bool(re.search(rb'(?m)(^|%s *)"' % mark, data))  # 5" is no quote
     if quoting and separator != " " and re.search(rb'%s +"' % mark, data[: 1 << 16]):
         data = re.sub(rb'("[^"]*")|(?<=%s) +(?=")' % mark, rb"\1", data)  # as in "a", "b"
-    pad = int(
-        data.startswith((b"x^", b"x\1"))
-    )  # Polars takes "x^" for the start of compressed data
+    pad = int(data.startswith((b"x^", b"x\1")))  # which Polars takes for compressed data
 
     def parse(types: Sequence[type[pl.DataType]]) -> pl.DataFrame | None:
         try:
@@ -181,6 +232,7 @@ def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
     if frame is None:
         raise InputError("it cannot be read as a table. Save it again as CSV or xlsx.")
     lines = _lines(frame, skipped, separator, quoting)
+    short = _short_rows(data, frame, lines, names, separator)
     names = [re.sub(ESCAPED_TEXT, r"\1", name) for name in names]
     if b"'" in data:
         frame = frame.with_columns(pl.col(pl.String).str.replace(ESCAPED_TEXT, "$1"))
@@ -189,6 +241,7 @@ def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
         frame,
         lines=lines,
         separator=separator,
+        short=short,
         notes=[*notes, *header.notes],
         outcome_last=schema.no_header,
     )

@@ -37,6 +37,8 @@ def _column(name: str, cells: list[str], schema: Schema) -> Column:
     try:
         return Column.of_numbers(np.array([number(v) for v in column.values], float)[column.codes])
     except InputError:
+        if all(cell.lstrip("-").isdecimal() for cell in column.texts()):  # too large to compare
+            raise
         return column
 
 

@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from importlib import import_module
@@ -28,10 +29,14 @@ def _of_objects(cells: Sequence[Any]) -> pl.Series:
     """Python's own values. Numbers stay numbers, and lists lists."""
     cells = [None if c is None or str(c) in ("nan", "<NA>", "NaT") else c for c in cells]
     kinds = set(map(type, cells)) - {type(None)}
-    if any(issubclass(kind, _LISTS) for kind in kinds):
+    if any(issubclass(kind, (*_LISTS, Mapping)) for kind in kinds):
         lists = (c if c is None or isinstance(c, _LISTS) else [c] for c in cells)
-        entries = [c if c is None else sorted(text(e, "an entry") for e in c) for c in lists]
-        return pl.Series(entries, dtype=pl.List(pl.String))
+        with suppress(InputError):
+            entries = [c if c is None else sorted(text(e, "an entry") for e in c) for c in lists]
+            return pl.Series(entries, dtype=pl.List(pl.String))
+        return pl.DataFrame({"cell": list(map(str, cells))}).to_struct()  # refused unless ignored
+    if kinds == {bytes}:
+        return _series(pl.Series(cells, dtype=pl.Binary))
     if kinds and all(issubclass(kind, timedelta) for kind in kinds):
         return _series(pl.Series(cells, dtype=pl.Duration))
     if kinds == {np.float32}:
@@ -51,14 +56,18 @@ def _of_pandas(cells: Any) -> pl.Series:
     if cells.dtype.kind in "iufb" and hasattr(cells.dtype, "numpy_dtype"):
         series = _series(cells.to_numpy(cells.dtype.numpy_dtype, na_value=0))
         return series.scatter(np.flatnonzero(cells.isna()), None)
-    if "str" in str(cells.dtype):
+    if str(cells.dtype).startswith("period"):
+        return _series(cells.dt.to_timestamp())
+    if str(cells.dtype).startswith(("str", "large_str")):
         return pl.Series(cells.to_numpy(object, na_value=None).tolist(), dtype=pl.String)
     return _of_objects(cells.tolist())
 
 
 def _series(cells: Any) -> pl.Series:
     if _is_pandas(cells):
-        return _of_pandas(cells if hasattr(cells, "iloc") else _pandas().Series(cells))
+        return _of_pandas(
+            cells if hasattr(cells, "iloc") else import_module("pandas").Series(cells)
+        )
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "iufbMm":
         unit = f"{cells.dtype.kind}8[us]" if cells.dtype.kind in "Mm" else cells.dtype
         cells = pl.Series(cells.astype(unit, copy=False))
@@ -68,20 +77,15 @@ def _series(cells: Any) -> pl.Series:
         return cells.cast(pl.List(pl.String), strict=False)
     if isinstance(cells.dtype, pl.Duration):
         return cells.dt.total_microseconds() / 86_400e6  # in days
-    if cells.dtype.is_nested() or cells.dtype == pl.Binary:
-        return _of_objects(cells.to_list())
+    if cells.dtype == pl.Binary:  # as older programs store text
+        with suppress(pl.exceptions.PolarsError):
+            return cells.cast(pl.String)
     if isinstance(cells.dtype, pl.Date | pl.Datetime):
         with by_library("a date is out of range ({}). Is its unit of time right?"):
             pl.concat([cells.top_k(1), cells.bottom_k(1)]).cast(pl.String)
     if cells.dtype == pl.Float16:
         cells = cells.cast(pl.Float32)
     return pl.Series(cells.fill_nan(None) if cells.dtype.is_float() else cells)
-
-
-def _pandas() -> Any:
-    import pandas
-
-    return pandas
 
 
 def _columns(data: Any) -> tuple[list[Any], list[Any]]:
@@ -150,28 +154,32 @@ def as_table(data: Any, y: Any = None, columns: Sequence[str] | None = None) -> 
     return named_table(names, frame, index=index)
 
 
-def _with_orders(frame: pl.DataFrame, data: bytes, described: Any) -> pl.DataFrame:
-    """What pandas `described` outlives a column that another program drops or renames."""
+def _with_orders(
+    frame: pl.DataFrame, data: bytes, described: Any, ignored: Sequence[str]
+) -> pl.DataFrame:
+    """Let pandas read the periods and ordered categories that it `described`, if they remain."""
     columns = described.get("columns", ())
     ordered = [c["field_name"] for c in columns if (c.get("metadata") or {}).get("ordered")]
-    if not (ordered := [name for name in ordered if name in frame.columns]):
+    ordered += [c["field_name"] for c in columns if str(c.get("numpy_type")).startswith("period")]
+    if not (ordered := [name for name in ordered if name in frame.columns and name not in ignored]):
         return frame
     if not (find_spec("pyarrow") and find_spec("pandas")):
         raise InputError(
-            f"only pandas can read the order of {ordered[0]!r}. Install it: pip install pandas"
+            f"only pandas can read the order or periods of {ordered[0]!r}. Install it: pip install pandas"
             " pyarrow"
         )
+    import_module("pandas").io.parquet.get_engine("pyarrow")  # which teaches Arrow the periods
     own = import_module("pyarrow.parquet").ParquetFile(io.BytesIO(data)).read(ordered)
     return frame.with_columns(_series(own[name].to_pandas()).alias(name) for name in ordered)
 
 
-def read_parquet(data: bytes) -> Table:
+def read_parquet(data: bytes, ignored: Sequence[str] = ()) -> Table:
     """What pandas wrote of its index and of the order of categories is kept."""
     require_polars()
     with by_library("it is not Parquet that can be read ({}). Save it again."):
         frame = pl.read_parquet(io.BytesIO(data))
         described = json.loads(pl.read_parquet_metadata(io.BytesIO(data)).get("pandas", "{}"))
-        frame = _with_orders(frame, data, described)
+        frame = _with_orders(frame, data, described, ignored)
         stored = [name for name in described.get("index_columns", ()) if name in frame.columns]
     names = ["index" if name == "__index_level_0__" else name for name in frame.columns]
     index = names[frame.columns.index(stored[0])] if len(stored) == 1 else None

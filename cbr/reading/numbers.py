@@ -1,44 +1,55 @@
-"""Numbers as people write them in tables."""
+"""Numbers and lengths as people write them in tables."""
 
 import re
+from functools import cache
 
 import polars as pl
 
+from cbr.reading.schema import words
+from cbr.reading.words import CURRENCY, UNITS
+
 AMBIGUOUS = "ambiguous"
+EXACT = 2**53  # from here on, different whole numbers are equal as floats
+_SIGN = CURRENCY.replace(r"\p{Sc}", "[$¢-¥₠-⃀]")
 NUMBER = re.compile(  # loosely: it need not be one under any decimal mark
-    r"\s*[-+−(]?\s*[$€£¥]?\s*[-−]?[.,]?\d[\d.,\s'’]*([eE][-+]?\d+)?\s*[%$€£¥]?\)?\s*"
+    rf"[-+−(\s]*({_SIGN})?[-−(\s]*[.,]?\d[\d.,\s'’]*([eE][-+]?\d+)?[-)\s]*(%|{_SIGN})?[)\s]*"
 )
-_DECORATION = r"[$€£¥%\s'’]"
-
-
-def _bare(cells: pl.Series) -> pl.Series:
-    minus = (
-        cells.str.normalize("NFKC")
-        .str.replace("−", "-", literal=True)
-        .str.replace(r"^\((.*)\)$", "-$1")
-    )
-    return minus.str.replace_all(_DECORATION, "")
+_PART = re.compile(
+    r"(\d+(?:\.\d+|,\d\d?)?)[ -]?([^\W\d]+|''|['\"′″’”])\.?,? ?(?:(?:and|&|e|y|et|und) )?"
+)
+_CLOCK = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$")
 
 
 def numbers(cells: pl.Series, mark: str) -> pl.Series:
-    """The cells read with this decimal mark; null where one is no number."""
+    """Return the `cells` as numbers under this decimal `mark`, with null where one is none."""
     group = "," if mark == "." else "."
-    whole = rf"([1-9]\d{{0,2}}([{group}]\d{{3}})+|\d*)"
-    bare = _bare(cells)
+    whole = rf"([1-9]\d{{0,2}}([{group}]\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}}|\d*)"
+    bare = (
+        cells.str.normalize("NFKC")
+        .str.replace(rf"^\s*((?:{CURRENCY})\s*[-–—]+|[-–—]+\s*(?:{CURRENCY}))\s*$", "0")
+        .str.replace_all(rf"{CURRENCY}|[%\s'’]", "")
+        .str.replace(r"^(?:\((.*)\)|[−–](.*)|(.*\d)-)$", "-$1$2$3")
+    )
     fits = bare.str.contains(rf"^[-+]?{whole}([{mark}]\d*)?([eE][-+]?\d+)?$")
     plain = bare.str.replace_all(group, "", literal=True).str.replace(",", ".", literal=True)
     # A workbook stores 50% as 0.5, so text must too.
-    plain += pl.select(
-        pl.when(cells.str.contains("%")).then(pl.lit("e-2")).otherwise(pl.lit(""))
-    ).to_series()
-    return pl.select(pl.when(fits).then(plain.cast(pl.Float64, strict=False))).to_series()
+    plain = pl.select(pl.when(cells.str.contains("%")).then(plain + "e-2").otherwise(plain))
+    return pl.select(pl.when(fits).then(plain.to_series().cast(float, strict=False))).to_series()
+
+
+def most_numbers(cells: pl.Series) -> pl.Series:
+    """Return the `cells` as numbers, under the decimal mark that reads the most of them."""
+    point = numbers(cells, ".")
+    return max(point, numbers(cells, ","), key=pl.Series.count) if point.has_nulls() else point
 
 
 def convention(cells: pl.Series, european: bool) -> str | None:
-    """The decimal mark under which all cells are numbers, AMBIGUOUS, or None if there is none.
+    """Return the decimal mark under which all cells are numbers, AMBIGUOUS, or None for neither.
 
     Where the file is not `european`, 1.234 has a decimal point.
     """
+    if not cells.str.contains(r"\d|[-–—]").all():
+        return None
     point, comma = numbers(cells, "."), numbers(cells, ",")
     if point.null_count() or comma.null_count():
         return "." if not point.null_count() else "," if not comma.null_count() else None
@@ -47,6 +58,47 @@ def convention(cells: pl.Series, european: bool) -> str | None:
     return AMBIGUOUS
 
 
-def currencies(cells: pl.Series) -> list[str]:
-    """The currency signs that occur in the `cells`."""
-    return sorted(cells.str.extract("([$€£¥])").drop_nulls().unique())
+def is_padded(cells: pl.Series) -> bool:
+    """Tell whether texts are of one width, as 02134 and 10027 are, with a zero in front of some."""
+    zero = cells.str.starts_with("0").any() and cells.str.contains(r"^0\d\d+$").any()
+    return zero and cells.str.len_bytes().drop_nulls().n_unique() == 1
+
+
+@cache
+def _sizes(unit: str, m: str) -> dict[str, int]:
+    sizes = {
+        n + s: size
+        for names, size in UNITS[unit][1].items()
+        for n in names.split()
+        for s in ("s", "")
+    }
+    return sizes | ({"m": sizes[m]} if m in sizes else {})
+
+
+def _parts(text: str) -> list[tuple[float, str]]:
+    text = _CLOCK.sub(lambda c: f"{c[1]}h {c[2]}min {c[3] or 0}s", text.casefold())
+    if text.startswith("p"):  # ISO 8601, as in P3Y6M or PT2H30M
+        days, _, time = text[1:].partition("t")
+        text = days.replace("m", "mo") + time.replace("m", "min")
+    found = [] if _PART.sub("", text) else _PART.findall(text)
+    return [(float(n.replace(",", ".")), words(unit) or unit) for n, unit in found]
+
+
+def lengths(cells: pl.Series) -> tuple[pl.Series, str]:
+    """Return cells such as "3 years 6 months" or "5 ft 10 in" as numbers, and the unit of those.
+
+    A cell that is no length of the same kind as most is null.
+    """
+    likely = cells.str.contains(r"""^(PT?)?\d+([.,]\d+)?([ -]?(\p{L}+\b|\p{L}+\d|['"′’])|:\d\d)""")
+    if len(cells) > 5 + 2 * likely.sum() or not likely.any():
+        return pl.repeat(None, len(cells), dtype=pl.Float64, eager=True), ""
+    parts = [_parts(cell) for cell in cells]
+    used = {unit for own in parts for _, unit in own}
+    m = "month" if used & {"y", "yr", "yrs"} else "min" if used & {"h", "hr", "hrs", "s"} else ""
+    unit = max(UNITS, key=lambda unit: len(used & _sizes(unit, m).keys()))
+    sizes, values = _sizes(unit, m), list[float | None]()
+    for cell, own in zip(cells, parts):
+        known = cell == "0" or (own and all(name in sizes for _, name in own))
+        total = sum(n * sizes[name] for n, name in own) if known else None
+        values.append(total and round(total, 6) / UNITS[unit][0])
+    return pl.Series(values, dtype=pl.Float64), unit

@@ -9,6 +9,7 @@ import numpy as np
 
 from bcl.errors import InputError, listing, suggestion
 from bcl.space.features import YES_NO
+from bcl.space.numbers import number
 from cbr.reading.contents import UNDECIDED
 from cbr.reading.schema import Schema
 
@@ -47,6 +48,8 @@ def _numbers(labels: Sequence[str]) -> list[float] | None:
         found = np.array([label or "nan" for label in labels], float)
     except ValueError:
         return None
+    if (huge := np.isfinite(found) & (abs(found) >= 2**53)).any():
+        number(labels[huge.argmax()])
     return found.tolist() if np.isfinite(found).sum() == sum(map(bool, labels)) else None
 
 

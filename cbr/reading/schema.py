@@ -1,5 +1,6 @@
 """Declarations: the keys of a casebase file other than its cases, and a table's options."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -59,6 +60,18 @@ def text(value: object, what: str) -> str:
         )
     found = "missing" if value is None or isinstance(value, str | float) else f"a {_shape(value)}"
     raise InputError(f"{what} is {found}. Give a word or a number.")
+
+
+def folded(name: str) -> str:
+    """Return the form in which headers match, whatever their letter case and spacing."""
+    return " ".join(name.split()).casefold()
+
+
+def words(name: str) -> str:
+    """Return the words of a name in lower case and without accents, as "is female" for isFemale."""
+    bare = re.sub("[\u0300-\u036f]", "", normalize("NFKD", name))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z])", " ", bare)
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def _shape(value: object) -> str:
@@ -221,6 +234,11 @@ class Schema:
     aside: tuple[str, ...] = ()  # what a new case may give, to no effect
     european: bool = False  # the casebase's table suggests decimal commas
     reference: Vocabulary | None = None  # set when reading new cases for a known casebase
+
+    def blank_codes(self, column: str) -> list[str]:
+        """Return the values that `blank_values` declares blank in this `column`."""
+        entries = (entry.rpartition("=") for entry in self.blank_values)
+        return [c.strip() for own, _, c in entries if folded(own or column) == folded(column)]
 
     @classmethod
     def parse(cls, given: object) -> "Schema":

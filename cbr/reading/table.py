@@ -6,15 +6,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from shlex import quote
 from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 import polars as pl
 
-from bcl.errors import InputError, suggestion
+from bcl.errors import InputError, listing, suggestion
 from cbr.reading.limits import check_size
-from cbr.reading.numbers import convention, numbers
+from cbr.reading.numbers import EXACT, convention, is_padded, numbers
+from cbr.reading.schema import folded
 from solvers.dominance.bitsets import Array
 
 EMPTY = "it is empty. A table needs a header, and then a row a case."
@@ -42,16 +44,16 @@ def require_polars() -> None:
         )
 
 
-def folded(name: str) -> str:
-    """Headers match whatever their letter case and spacing."""
-    return " ".join(name.split()).casefold()
-
-
 def is_blank(series: pl.Series) -> pl.Series:
     """Which cells are empty."""
     if series.dtype == pl.String:
         return series.str.strip_chars().fill_null("") == ""
     return series.is_null()
+
+
+def is_flat(series: pl.Series) -> bool:
+    """Tell whether each cell is one number, word or date, and no list, record or run of bytes."""
+    return not (series.dtype.is_nested() or isinstance(series.dtype, pl.Binary | pl.BaseExtension))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,7 @@ class Table:
     reread: Callable[[], "Table"] | None = None  # with every cell as it was written
     id_column: str | None = None  # that the format itself names
     index: Any = None  # a pandas frame's
+    short: Mapping[int, str] = field(default_factory=dict)  # by line, rows with too few cells
 
     @cached_property
     def _frame(self) -> pl.DataFrame:
@@ -115,6 +118,24 @@ class Table:
         """The row's line or, where there are no lines, its number from 1."""
         return int(self.source_rows[row] + 1 if self.lines is None else self.lines[row])
 
+    def where(self, rows: Sequence[int] | Array) -> str:
+        """Return the places of some `rows` in words, such as "lines 4, 9"."""
+        word = ("row" if self.lines is None else "line") + ("s" if len(rows) > 1 else "")
+        more = f" and {len(rows) - 12:,} more" if len(rows) > 12 else ""
+        return f"{word} {listing(map(self.place, rows[:12]), 12)}{more}"
+
+    def flat(self, name: str) -> pl.Series:
+        """Return a column, or refuse it by name if its cells are not single values."""
+        if is_flat(series := self.frame[self.named(name)]):
+            return series
+        if series.dtype == pl.List(pl.String):
+            what = "lists. If they are the factors, call it `facts`, or name it by facts_column"
+        elif series.dtype.is_nested():
+            what = "records or nested lists. Give each part a column of its own"
+        else:
+            what = f"values that are no text or numbers ({series.dtype}). Convert them"
+        raise InputError(f"the column {name!r} holds {what}; or add --ignore {quote(name)}.")
+
     def without(self, rows: Sequence[int] | Array) -> "Table":
         """Without these rows."""
         kept = np.delete(np.arange(len(self)), np.asarray(rows, int))
@@ -128,18 +149,18 @@ class Table:
         return replace(self, notes=(*self.notes, *notes))
 
     def distinct(self, name: str, rows: Array) -> tuple[list[Any], Array]:
-        """The same for a column's distinct cells, and each row's place among them."""
-        cells = self.frame[self.named(name)].gather(rows).cast(pl.String).fill_null("")
+        """Return the `values` of a column's distinct cells, and each row's place among them."""
+        cells = self.flat(name).gather(rows).cast(pl.String).fill_null("")
         first = cells.arg_unique().to_numpy()
         codes = cells.cast(pl.Enum(cells.gather(first))).to_physical().to_numpy()
         return self.values(name, rows[first]), codes
 
     def values(self, name: str, rows: Array) -> list[Any]:
-        """A column's cells, as numbers if they all are."""
-        cells = self.frame[self.named(name)].gather(rows).cast(pl.String).str.strip_chars()
-        mark = convention(cells, self.separator == ";")
-        values: list[Any] = (numbers(cells, mark) if mark in (".", ",") else cells).to_list()
-        return values
+        """Return a column's cells, as numbers if they all are and none would lose a digit."""
+        cells = self.flat(name).gather(rows).cast(pl.String).str.strip_chars()
+        mark = None if is_padded(cells) else convention(cells, self.separator == ";")
+        parsed = numbers(cells, mark) if mark in (".", ",") else None
+        return (parsed if parsed is not None and parsed.abs().lt(EXACT).all() else cells).to_list()
 
 
 def named_table(

@@ -1,29 +1,32 @@
 """A table from a sheet of a workbook."""
 
 import io
+import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from datetime import date, time
+from datetime import date, time, timedelta
 from itertools import compress
 from typing import Any
+from xml.etree.ElementTree import fromstring
+from zipfile import ZipFile
 
 import numpy as np
 import polars as pl
 
 from bcl.errors import InputError, suggestion
 from cbr.reading.header import SAMPLE, find_header, first_full_row, rows_naming_outcome
+from cbr.reading.limits import MAX_TABLE_BYTES
 from cbr.reading.marks import WRITER
+from cbr.reading.opendocument import layout
 from cbr.reading.schema import Schema
 from cbr.reading.table import Table, by_library, named_table, require_polars
-
-_MAX_UNPACKED = 2 << 30  # bytes; a stated limit
 
 Cells = list[list[Any]]
 
 
 def _cell(value: object) -> str:
+    value = value / timedelta(days=1) if isinstance(value, timedelta) else value
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
@@ -31,37 +34,46 @@ def _texts(rows: Cells) -> list[list[str]]:
     return [list(map(_cell, row)) for row in rows]
 
 
-def _is_ours(data: bytes) -> bool:
-    """Did this program save it last? It also refuses what would unpack to too much."""
-    import zipfile
-
-    if not data.startswith(b"PK"):
-        return False
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(part.file_size for part in archive.infolist()) > _MAX_UNPACKED:
-            raise InputError("it unpacks to more than 2 GB. Save the sheet as CSV.")
-        part = "docProps/core.xml"
-        return part in archive.namelist() and f"By>{WRITER}<".encode() in archive.read(part)
+def _archive(data: bytes) -> ZipFile | None:
+    """Open a workbook that is a zip archive, as all but .xls are, unless it unpacks to too much."""
+    archive = ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
+    if archive and sum(part.file_size for part in archive.infolist()) > MAX_TABLE_BYTES:
+        raise InputError("it unpacks to more than 2 GB. Save the sheet as CSV.")
+    return archive
 
 
-def _cells(book: Any, name: str) -> Cells:
-    """A merged range has its value in each of its cells, unless it is a title across a row."""
-    from python_calamine import MergedCellsNotSupported
+def _part(archive: ZipFile | None, name: str) -> bytes:
+    return archive.read(name) if archive and name in archive.namelist() else b""
 
-    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+
+def _hidden_lines(archive: ZipFile | None, name: str) -> list[int]:
+    """Return the hidden and filtered rows of a sheet, of which calamine says nothing."""
+    if not (book := _part(archive, "xl/workbook.xml")):
+        return layout(_part(archive, "content.xml"), name).hidden
+    own = next(s for s in fromstring(book).iterfind(".//{*}sheet") if s.get("name") == name)
+    links = fromstring(_part(archive, "xl/_rels/workbook.xml.rels"))
+    path = next(link.attrib["Target"] for link in links if link.get("Id") in own.attrib.values())
+    sheet = _part(archive, path[1:] if path.startswith("/") else f"xl/{path}")
+    row = rb'row(?=[^>]* hidden="[1t])[^>]* r="(\d+)"'
+    return list(map(int, re.findall(row, sheet))) if b" hidden=" in sheet else []
+
+
+def _cells(book: Any, archive: ZipFile | None, name: str) -> Cells:
+    """Return a sheet's rows. A merged range fills its cells, unless it is a title across a row."""
+    content = _part(archive, "content.xml")
+    sheet = book.get_sheet_by_name(name, load_merged_cells=not content)
     rows: Cells = sheet.to_python(skip_empty_area=False)
-    with suppress(MergedCellsNotSupported):
-        ranges = sheet.merged_cell_ranges
-        # A row with no cell of its own only makes the one above it taller.
-        own = [any(cell != "" for cell in row) for row in rows] if ranges else []
-        for (top, left), (bottom, right) in ranges:
-            for row in compress(rows[top : bottom + 1], own[top : bottom + 1]):
-                if left < len(row) and (left == right or any(c != "" for c in row[:left])):
-                    row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
+    ranges = layout(content, name).merged if content else sheet.merged_cell_ranges
+    # A row with no cell of its own only makes the one above it taller.
+    own = [any(cell != "" for cell in row) for row in rows] if ranges else []
+    for (top, left), (bottom, right) in ranges:
+        for row in compress(rows[top : bottom + 1], own[top : bottom + 1]):
+            if left < len(row) and (left == right or any(c != "" for c in row[:left])):
+                row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
     return rows
 
 
-def _choose(book: Any, schema: Schema) -> tuple[str, Cells]:
+def _choose(book: Any, archive: ZipFile | None, schema: Schema) -> tuple[str, Cells]:
     """The first visible sheet that has the outcome column, or failing that, a table."""
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
@@ -70,11 +82,11 @@ def _choose(book: Any, schema: Schema) -> tuple[str, Cells]:
         if schema.sheet not in (names := [sheet.name for sheet in sheets]):
             hint = suggestion(schema.sheet, names)
             raise InputError(f"there is no sheet {schema.sheet!r} with cells. {hint}")
-        return schema.sheet, _cells(book, schema.sheet)
+        return schema.sheet, _cells(book, archive, schema.sheet)
     visible = []
     for sheet in sheets:
         if sheet.visible == SheetVisibleEnum.Visible:
-            rows = _cells(book, sheet.name)
+            rows = _cells(book, archive, sheet.name)
             if (likeness := _likeness(_texts(rows[:SAMPLE]), schema))[0] == 3:
                 return sheet.name, rows
             visible.append((likeness, sheet.name, rows))
@@ -110,14 +122,16 @@ def _as_shown(column: Sequence[Any]) -> Sequence[Any]:
 
 
 def read_workbook(data: bytes, schema: Schema) -> Table:
-    """From .xlsx, .xlsm, .xls or .ods."""
+    """Read one sheet of an .xlsx, .xlsm, .xlsb, .xls or .ods file. A duration is in days."""
     from python_calamine import CalamineWorkbook
 
     require_polars()
     with by_library("it is not a workbook that can be read ({}). Save it again, or as CSV."):
-        exact = _is_ours(data)
+        archive = _archive(data)
+        exact = f"By>{WRITER}<".encode() in _part(archive, "docProps/core.xml")
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        name, rows = _choose(book, schema)
+        name, rows = _choose(book, archive, schema)
+        hidden = _hidden_lines(archive, name)
     notes = []
     if schema.sheet is None and len(book.sheet_names) > 1:
         notes.append(f"Read the sheet {name!r}. Choose another with --sheet.")
@@ -136,4 +150,7 @@ def read_workbook(data: bytes, schema: Schema) -> Table:
     )
     lines = np.arange(frame.height) + header.above + 1
     table = named_table(header.names, frame, columns, lines=lines, notes=[*header.notes, *notes])
+    if len(unseen := np.flatnonzero(np.isin(np.asarray(table.lines), hidden))):
+        note = f"Hidden rows are read like the others: {table.where(unseen)}."
+        table = table.noting(f"{note} To leave them out, delete them.")
     return replace(table, sheet=name, outcome_last=schema.no_header)

@@ -1,0 +1,142 @@
+"""The tables of words that the readers know. Entries are in lower case."""
+
+# Cells that give no value. The errors of a spreadsheet are among them.
+DASHES = ["-", "–", "—"]
+NO_VALUE = ["na", "n/a", "#n/a", "nan", "null", "?", ".", *DASHES]
+NO_VALUE += ["#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"]
+NON_ANSWER = (
+    r"(do ?n.?t|do not) know.*|dk|unknown|not (known|applicable|stated|asked|answered|sure|rated)"
+    r"|no (answer|response|opinion)|refus(ed|al)|declined.*|prefer not.*|missing|inapplicable"
+    r"|unsure|weiß nicht|keine angabe|ne sait pas|no sabe.*|não sabe.*|non so|weet niet"
+)
+
+# Labels of rows that sum up other rows.
+SUMS = r"totals?|totale|totaal|totaux|sum|summe|gesamt\w*|insgesamt|somme|suma|razem|итого|合计"
+STATISTICS = (
+    r"averages?|avg|mean|median|count|min(imum)?|max(imum)?|all|overall|std|mittelwert|moyenne"
+)
+
+# Names of columns, as `schema.words` spells them: without accents, and with single spaces.
+POSTAL_NAME = (
+    r"zip|zip ?codes?|post(al)? ?codes?|postal|plz|postleitzahl|cep|(code|codigo|codice) postale?"
+    r"|postnummer|postnr|kod pocztowy|psc|pin ?code|zcta"
+)
+CODE_NAME = r"code|cd|codigo|codice|kod|fips|naics|sic|nace|isco|icd|mcc|(tele)?phone|isbn|ssn"
+LABEL_NAME = (
+    r"district|region|county|state|province|country|city|municipality|ward|precinct|tract|borough"
+    r"|office|branch|department|dept|agency|court|circuit|judge|officer|school|hospital|store|site"
+    r"|occupation|industry|statute|(\w+ )?(type|category)"
+)
+LENGTH_NAME = r"duration|length|elapsed|wait(ed|ing)?|delay|spent|taken|hours|dauer|duree|duracion"
+
+CURRENCY = r"(?:US|[RACS]|NZ|HK)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|BRL|SEK|NOK|DKK|PLN|zł|Kč"
+
+# For each unit in which lengths are compared: its own size, and the sizes of its kin.
+UNITS = {
+    "days": (86_400, {
+        "y yr year jahr jahre an ano anno anni annee jaar": 31_557_600,
+        "mo mos mth mon month monat monate mois mes meses mese mesi maand maanden": 2_629_800,
+        "w wk week woche wochen semaine semana settimana settimane weken": 604_800,
+        "d day tag tage jour dia giorno giorni dag dagen": 86_400,
+        "h hr hour std stunde stunden heure hora ora ore uur": 3600,
+        "min minute minuten minuto minuti": 60,
+        "s sec second sekunde sekunden seconde segundo": 1,
+    }),
+    "inches": (1, {"ft foot feet ' ′ ’": 12, "in inch inches \" ″ ” ''": 1}),
+    "pounds": (16, {"st stone": 224, "lb pound": 16, "oz ounce": 1}),
+    "metres": (1000, {"km": 1_000_000, "m metre meter": 1000, "cm": 10, "mm": 1}),
+    "kilograms": (1000, {"kg": 1000, "g": 1}),
+}  # fmt: skip
+
+# Scales, from least to most. Words that are joined by | have the same place.
+_MIDDLE = (
+    "neutral|neither|undecided|mixed|medium|med|mid|middle|moderate|average|normal|fair|ok|okay"
+    "|neither {0} nor {1}|neither {1} nor {0}|neither {1} or {0}"
+)
+_TWO_SIDED = (
+    "extremely {0}|completely {0}|totally {0}|very strongly {0}"
+    " < strongly {0}|{0} strongly|very {0}|v{0}|highly {0} < mostly {0} < {0}"
+    " < somewhat {0}|{0} somewhat|fairly {0}|moderately {0}|rather {0}|tend to {0}|medium {0}"
+    f" < slightly {{0}} < {_MIDDLE} < slightly {{1}}"
+    " < somewhat {1}|{1} somewhat|fairly {1}|moderately {1}|rather {1}|tend to {1}|medium {1}"
+    " < {1} < mostly {1} < strongly {1}|{1} strongly|very {1}|v{1}|highly {1}"
+    " < extremely {1}|completely {1}|totally {1}|very strongly {1}"
+)
+_OPPOSITES = (
+    "disagree/agree dissatisfied/satisfied unsatisfied/satisfied unlikely/likely low/high bad/good"
+    " unimportant/important difficult/easy hard/easy negative/positive oppose/support weak/strong"
+    " oppose/favor oppose/favour disapprove/approve unhappy/happy unsafe/safe small/large"
+    " small/big short/long ineffective/effective uncomfortable/comfortable worse/better"
+)
+SCALES = [
+    *(_TWO_SIDED.format(*pair.split("/")) for pair in _OPPOSITES.split()),
+    "never < almost never|very rarely|hardly ever < rarely|seldom < occasionally < sometimes"
+    " < about half the time < often|frequently < very often|very frequently"
+    " < usually|most of the time < almost always < always|all the time",
+    "never < yearly|annually|once a year < quarterly < monthly|once a month < fortnightly"
+    " < weekly|once a week < several times a week < daily|every day|once a day < hourly",
+    "terrible|awful < very poor|very bad < poor|bad < below average < fair"
+    " < average|satisfactory|adequate|acceptable|ok|okay|neutral < above average < good < very good"
+    " < great < excellent < outstanding|exceptional",
+    "none|no < negligible|minimal < very low < low < medium low|low medium"
+    " < medium|med|moderate|mid < medium high < high < very high < severe < critical|extreme",
+    "none < minimal|trivial < slight|minor|mild < moderate|medium < major|serious < severe"
+    " < very severe < critical|extreme < fatal",
+    "not at all|not < not very < slightly|a little < somewhat < moderately|fairly"
+    " < quite|quite a bit < very|very much|a lot < extremely|a great deal|completely",
+    "much worse < worse < somewhat worse < same|the same|about the same|no change"
+    " < somewhat better < better < much better",
+    "none < little|a little|few < some < much|many|a lot < most < all",
+    "xs < s < m < l < xl < xxl",
+    "novice < beginner|basic < intermediate < advanced < expert",
+    "none < primary < secondary|high school < some college < tertiary|bachelor|bachelors"
+    " < master|masters < doctorate|phd",
+    "first|1st < second|2nd < third|3rd < fourth|4th < fifth|5th < sixth|6th",
+    "sehr niedrig|sehr gering < niedrig|gering < mittel < hoch < sehr hoch",
+    "sehr schlecht < schlecht < mittel|mittelmassig < gut < sehr gut",
+    "nie < selten < manchmal|gelegentlich < oft|haufig < immer",
+    "stimme uberhaupt nicht zu|stimme gar nicht zu < stimme nicht zu < stimme eher nicht zu"
+    " < neutral|teils teils|weder noch < stimme eher zu < stimme zu"
+    " < stimme voll zu|stimme voll und ganz zu",
+    "tres faible < faible|bas < moyen|moyenne|modere < eleve|elevee|fort|haut < tres eleve",
+    "tres mauvais < mauvais < moyen|passable < bon < tres bon < excellent",
+    "jamais < rarement < parfois < souvent < toujours",
+    "pas du tout d accord < pas d accord < plutot pas d accord < neutre < plutot d accord"
+    " < d accord < tout a fait d accord",
+    "muy bajo|muito baixo < bajo|baja|baixo|baixa|basso|bassa < medio|media < alto|alta"
+    " < muy alto|muito alto|molto alto",
+    "muy malo|pessimo < malo|ruim|mau < regular < bueno|bom < muy bueno|muito bom"
+    " < excelente|otimo",
+    "nunca|mai < casi nunca|raramente|rara vez < a veces|as vezes|a volte"
+    " < a menudo|frecuentemente|frequentemente|spesso < casi siempre < siempre|sempre",
+    "totalmente en desacuerdo|muy en desacuerdo|discordo totalmente < en desacuerdo|discordo"
+    " < neutral|neutro|ni de acuerdo ni en desacuerdo < de acuerdo|concordo"
+    " < totalmente de acuerdo|muy de acuerdo|concordo totalmente",
+    "zeer laag < laag < gemiddeld|midden < hoog < zeer hoog",
+    "nooit < zelden < soms < vaak < altijd",
+]
+
+# Words in a column's name that mark it as a protected characteristic.
+PROTECTED = {
+    "sex": r"sex|gender|(fe)?male|sexo|sexe|sesso|geschlecht(sidentitat)?|geslacht|płec|plec"
+    r"|pohlavi|pohlavie|sukupuoli|kjønn|køn|spol|cinsiyet|пол|стать|φυλο",
+    "race": r"race|racial|ethnic(ity)?|raza|raca|razza|rasse|etnia|ethnie|ethnique|ethnische?"
+    r"|ethnizitat|etnic[oa]|etnicidad|etniciteit|etnicitet|etnisitet|etnie|etniczn\w+|hautfarbe"
+    r"|huidskleur|migrationshintergrund|migratieachtergrond|раса",
+    "religion": r"religion(szugehorigkeit)?|religious|religiao|religione|religie|religia|konfession"
+    r"|godsdienst|wyznanie|nabozenstvi|uskonto|vallas|религия|θρησκεια",
+    "nationality": r"nationality|national origin|nacionalidade?|nationalite|nazionalita"
+    r"|nationalitat|nationalitaet|staatsangehoe?rigkeit|staatsburgerschaft|nationaliteit"
+    r"|nationalitet|nasjonalitet|narodowosc|narodnost|obywatelstwo|kansalaisuus|nemzetiseg"
+    r"|nationalitate|национальность|εθνικοτητα",
+    "disability": r"disabilit(y|ies|a)|disabled|discapacidad|deficiencia|(schwer)?behinder(ung|t)"
+    r"|invalidite|niepełnosprawnosc|funktionsnedsattning|dizabilitate|инвалидность|αναπηρια",
+}
+# These have other senses too, so they count only beside one of the values below.
+PERHAPS_PROTECTED = r"genre|genero|genere|gen|kon|nem|pol|cor|ras|rasa|handicap"
+SEXES = (
+    r"(fe)?males?|(wo)?m[ae]n|hommes?|femmes?|masculin[oe]?|femm?inin[oe]?|femenino|hombre|mujer"
+    r"|varon|homem|mulher|mannlich|weiblich|mann|frau|maschio|femmina|maschile|femminile|uomo"
+    r"|donna|vrouw|kvinna|kvinde|kvinne|mand|kobieta|mezczyzna|muz|zena|mies|nainen|ferfi"
+)
+GROUP_VALUES = rf"{SEXES}|[012mfhwvk]|yes|no|oui|non|ja|nee|pard[ao]|indigena|negra|zwart|biała"
