@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from bcl.errors import InputError, at
 
 Array = NDArray[Any]
+EXACT = 2**53  # from here on, different whole numbers would be equal as floats
 
 
 def as_printed(values: Array) -> Array:
@@ -29,7 +30,7 @@ def number(value: object) -> float:
             result = float(as_printed(np.array([result]))[0])
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{value!r} is not a number. Write it like 12000 or 4.5.") from None
-    if not abs(result) < 2**53:  # from there on, different whole numbers would compare as equal
+    if not abs(result) < EXACT:
         raise InputError(f"{value!r} cannot be compared exactly. Use a finite number up to 9e15.")
     return int(result) if result.is_integer() else result
 

@@ -11,6 +11,7 @@ from bcl.errors import InputError, at
 from cbr.reading.decoding import as_utf_8
 from cbr.reading.schema import Schema, folded
 from cbr.reading.table import Table, named_table, require_polars
+from cbr.reading.words import DATE_FIELDS
 
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 _IS_QUOTED = re.compile(_QUOTED)
@@ -21,28 +22,6 @@ _ENTRY = re.compile(rf"\s*+(\d++\s++{_QUOTED}|[^,]*+)\s*+(?:,|$)")
 _INDEXED = re.compile(r"([0-9]{1,9})\s++(.+)")
 _WEIGHT = re.compile(r",\s*+\{[^{}]*+\}$")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
-_DATE_FIELDS = dict(
-    field.split(":")
-    for field in [
-        "yy:y",
-        "y:Y",
-        "MMMM:B",
-        "MMM:b",
-        "M:m",
-        "d:d",
-        "D:j",
-        "EEEE:A",
-        "E:a",
-        "H:H",
-        "h:I",
-        "m:M",
-        "s:S",
-        "S:f",
-        "a:p",
-        "Z:z",
-        "X:z",
-    ]
-)
 
 Row = list[str | None]
 
@@ -78,9 +57,8 @@ def _braced(text: str) -> str:
 def _attribute(name: str, kind: str) -> _Attribute:
     name = _unquoted(name) or ""
     if not kind.startswith("{"):
-        return _Attribute(
-            name, None, None if kind.lower().startswith(("string", "date")) else "0", kind
-        )
+        zero = None if kind.lower().startswith(("string", "date")) else "0"
+        return _Attribute(name, None, zero, kind)
     values = list(map(_unquoted, _cells(_braced(kind))))
     return _Attribute(name, frozenset([*values, None, ""]), values[0] if values else None)
 
@@ -117,20 +95,15 @@ def _typed(cells: pl.Series, own: _Attribute, lines: list[int]) -> pl.Series:
     """Return a column in the type of its attribute. A date's pattern is written as in Java."""
     if not own.kind.lower().startswith("date"):
         return cells.cast(pl.Categorical) if own.kind.lower() in ("nominal", "string") else cells
-
-    def field(run: re.Match[str]) -> str:
-        return run[1] or "%" + _DATE_FIELDS.get(run[0], _DATE_FIELDS.get(run[0][0], "?"))
-
-    pattern = _unquoted(own.kind[4:].strip()) or "yyyy-MM-dd'T'HH:mm:ss"
-    form, moments = re.sub(r"'([^']+)'|([A-Za-z])\2*", field, pattern), []
+    pattern, moments = _unquoted(own.kind[4:].strip()) or "yyyy-MM-dd'T'HH:mm:ss", []
+    runs = re.finditer(r"'([^']+)'|(.)\2*", pattern)
+    form = "".join(r[1] or DATE_FIELDS.get(r[0], DATE_FIELDS.get(r[2], r[0])) for r in runs)
     for cell, line in zip(cells, lines):
         try:
             moments.append((cell and datetime.strptime(cell, form)) or None)
         except (ValueError, re.error):
-            raise InputError(
-                f"line {line}: {cell!r} is no date like {pattern}. Correct it, or --ignore"
-                f" {own.name!r}."
-            ) from None
+            remedy = f"Correct it, or --ignore {own.name!r}."
+            raise InputError(f"line {line}: {cell!r} is no date like {pattern}. {remedy}") from None
     return pl.Series(cells.name, moments, pl.Datetime)
 
 
@@ -157,11 +130,7 @@ def read_arff(data: bytes, schema: Schema) -> Table:
                 raise InputError("ARFF has @relation, @attribute NAME TYPE or a lone @data here.")
     names = [own.name for own in attributes]
     frame = pl.DataFrame(rows, {str(at): pl.String for at in range(len(names))}, orient="row")
-    as_written = set(map(folded, [*schema.features, *schema.ignore]))
-    frame = frame.with_columns(
-        cells
-        if folded(own.name) in as_written and own.values is None
-        else _typed(cells, own, lines)
-        for cells, own in zip(frame, attributes)
-    )
+    as_written = {*map(folded, [*schema.features, *schema.ignore])}
+    typed = (pair for pair in zip(frame, attributes) if folded(pair[1].name) not in as_written)
+    frame = frame.with_columns(_typed(cells, own, lines) for cells, own in typed)
     return named_table(names, frame, lines=np.array(lines, int), notes=notes, outcome_last=True)

@@ -1,19 +1,22 @@
-"""Bands of a quantity, such as "< 1 year", "2-5 years" and "10+ years"."""
+"""Texts with an order of their own: bands such as "2-5 years", and scales such as "low"."""
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 from math import inf
 
-_BELOW = r"<=?|≤|under|below|less than|fewer than|up to|at most"
-_ABOVE = r">=?|≥|over|above|(more|greater) than|at least"
-_UPWARD = r"\+|plus|(or|and)? ?(more|over|above|older|up|higher)"
-_DOWNWARD = r"(or|and) (less|fewer|under|below|younger)"
+import polars as pl
+
+from cbr.reading.schema import words
+from cbr.reading.words import ABOVE, BELOW, DOWNWARD, SCALES, UPWARD
+
+FEW = 5000  # distinct texts that are worth a look one by one; a guess
 _AMOUNT = r"[$€£¥]?(?P<{0}>-?(\d{{1,3}}(,\d{{3}})+|\d+)(\.\d+)?)(?P<{0}_k>k\b)?"
 _BAND = re.compile(
-    rf"(?P<open>[\[(])?((?P<below>{_BELOW})|(?P<above>{_ABOVE}))? ?{_AMOUNT.format('low')}"
-    rf"( ?(-|–|—|to|, |\.\.) ?{_AMOUNT.format('high')})?(?P<close>[\])])? ?(?P<up>{_UPWARD})?"
-    rf" ?(?P<unit>[^\W\d]+\.?|%)?? ?((?P<up2>{_UPWARD})|(?P<down>{_DOWNWARD}))?"
+    rf"(?P<open>[\[(])?((?P<below>{BELOW})|(?P<above>{ABOVE}))? ?{_AMOUNT.format('low')}"
+    rf"( ?(-|–|—|to|, |\.\.) ?{_AMOUNT.format('high')})?(?P<close>[\])])? ?(?P<up>{UPWARD})?"
+    rf" ?(?P<unit>[^\W\d]+\.?|%)?? ?((?P<up2>{UPWARD})|(?P<down>{DOWNWARD}))?"
 )
 _DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 365.25 / 12, "year": 365.25, "yr": 365.25}
 
@@ -60,3 +63,27 @@ def band_order(texts: Sequence[str]) -> list[str] | None:
         bands[ordered[1]] = (0, 1), *bands[ordered[1]][1:]
     apart = all(bands[a][1] < bands[b][0] for a, b in pairwise(ordered))
     return ordered if apart and all(low <= high for low, high, _ in bands.values()) else None
+
+
+@cache
+def _scales() -> list[dict[str, int]]:
+    levels = (enumerate(scale.split(" < ")) for scale in SCALES)
+    return [{word: at for at, level in own for word in level.split("|")} for own in levels]
+
+
+def on_a_scale(texts: pl.Series) -> list[str]:
+    """Return the most `texts` that have distinct places on one known scale, from least to most.
+    They may be numbered, as "1 - Agree" is, or all end in one word, as "low risk" might."""
+    plain = {re.sub(r"^\d+ | \d+$", "", words(text.casefold())): text for text in texts[::-1]}
+    if len({phrase.rpartition(" ")[2] for phrase in plain}) == 1:
+        plain = {phrase.rpartition(" ")[0]: text for phrase, text in plain.items()}
+    found = ({own[p]: text for p, text in plain.items() if p in own} for own in _scales())
+    return [text for _, text in sorted(max(found, key=len).items())]
+
+
+def own_order(texts: pl.Series) -> list[str] | None:
+    """Return the `texts` from least to most, if they are bands, or three or more on one scale."""
+    distinct = {text.casefold(): text for text in texts.head(FEW + 1)}
+    if 2 < len(distinct) < 30 and len(scale := on_a_scale(texts)) == len(distinct):
+        return scale
+    return band_order(list(distinct.values())) if len(texts) <= FEW else None

@@ -1,43 +1,71 @@
 """One typed column, from any source: its numbers or its distinct words, and its blanks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
+from shlex import quote
 
 import numpy as np
 import polars as pl
 
-from bcl.space.features import YES_NO
+from bcl.errors import InputError, listing
+from bcl.space.features import YES_NO, Feature
+from bcl.space.numbers import EXACT, number
 from cbr.reading.assemble import Column
-from cbr.reading.bands import band_order
-from cbr.reading.numbers import EXACT, convention, is_padded, lengths, most_numbers, numbers
-from cbr.reading.scales import on_a_scale
-from cbr.reading.words import DASHES, NO_VALUE
+from cbr.reading.bands import FEW, own_order
+from cbr.reading.numbers import AMBIGUOUS, convention, is_padded, lengths, numbers
+from cbr.reading.schema import Schema
+from cbr.reading.words import CURRENCY, DASHES, NO_VALUE
 from solvers.dominance.bitsets import Array
 
-_MAX_BANDS, _MAX_SCALE = 5000, 30  # distinct texts; guesses
+_TWO_MARKS = "has a mark that could separate decimals or thousands. Give --decimal , or --decimal ."
+_OR_DECLARE = "Otherwise correct it, or declare the column under `dimensions` or `categories`."
+
+
+class CellError(InputError):
+    """A fault in one `row` of a `column`, for which the table knows the line."""
+
+    def __init__(self, row: int, column: str, cause: str) -> None:
+        super().__init__(f"column {column!r}: {cause}")
+        self.row = row
+
+
+def among(texts: pl.Series, words: Iterable[str]) -> pl.Series:
+    """Flag the `texts` that are among some `words`, whatever their letter case."""
+    return texts.str.to_lowercase().is_in([word.lower() for word in words])
 
 
 class Cells:
     """One column, as numbers if every cell is plainly one, and otherwise as distinct texts.
 
-    `codes` are the values that stand for a blank.
+    A schema may declare it as a `feature`. With `as_text` it holds outcomes or lists of names.
     """
 
     def __init__(
-        self, series: pl.Series, as_text: bool, european: bool, codes: Sequence[str] = ()
+        self,
+        series: pl.Series,
+        schema: Schema,
+        feature: Feature | None,
+        european: bool,
+        as_text: bool,
     ) -> None:
-        self.name, self.dtype, self.count = series.name, series.dtype, len(series)
-        self.european, self.texts = european, pl.Series(dtype=pl.String)
+        self.schema, self.feature, self.european = schema, feature, european
+        self.name, self.count, self.given = series.name, len(series), pl.Series(dtype=pl.String)
+        self.decimal, self.unit, self.notes = ".", "", dict[str, str]()  # as `typed` finds them
         self.plain: Array | None = None  # without the blanks
-        self.categorical = isinstance(series.dtype, pl.Enum | pl.Categorical)
-        coded = pl.Series(codes, dtype=pl.String).str.to_lowercase()
-        amounts = numbers(coded, ".").drop_nulls().to_numpy() if codes else np.zeros(0)
-        if series.dtype == pl.Boolean:
-            series = series.cast(pl.String).str.to_titlecase()
-        elif not (as_text or self.categorical) and (parsed := self._parsed(series)) is not None:
+        kind, codes = feature and feature.kind, schema.blank_codes(self.name)
+        if series.dtype == pl.Boolean or (kind == "numeric" and not series.dtype.is_numeric()):
+            series = series.cast(pl.String).replace(["true", "false"], ["True", "False"])
+        self.dtype, self.categorical = series.dtype, series.dtype in (pl.Enum, pl.Categorical)
+        amounts = numbers(pl.Series(codes), ".").drop_nulls().to_list() if codes else []
+        if (
+            not as_text
+            and kind not in ("ordered", "category")
+            and (parsed := self._parsed(series)) is not None
+        ):
             self._all = (parsed.fill_null(0) if parsed.has_nulls() else parsed).to_numpy()
-            self.blanks, self.plain, self.given = None, self._all, self.texts
-            if parsed.has_nulls() or codes:
+            self.blanks, self.plain = None, self._all
+            if parsed.has_nulls() or amounts:
                 self.blanks = parsed.is_null().to_numpy() | np.isin(self._all, amounts)
                 self.plain = self._all[~self.blanks]
             self.numbers = Column.of_numbers(self.plain)
@@ -46,34 +74,31 @@ class Cells:
             whole = Column.of_numbers(series.to_numpy())
             distinct, self.codes = pl.Series(whole.texts(), dtype=pl.String), whole.codes
         else:
-            cells = series.cast(pl.String).fill_null("")
-            distinct = cells.unique().sort()
+            distinct = (cells := series.cast(pl.String).fill_null("")).unique().sort()
             self.codes = cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
-        self.texts = _tidy(distinct)
-        lower = self.texts.str.to_lowercase()
-        absent = lower.is_in(["", *coded])
-        for mark in (",." if european else ".") if len(amounts) else "":
-            absent |= numbers(self.texts, mark).is_in(amounts.tolist()).fill_null(False)
-        if (marked := lower.is_in(NO_VALUE) & ~absent).any():
+        listed = feature.values if feature and kind != "numeric" else ()
+        self.texts = (
+            _tidy(distinct) if as_text or self.categorical else _respelt(_tidy(distinct), listed)
+        )
+        absent = among(self.texts, ["", *codes])
+        for mark in (",." if european else ".") if amounts else "":
+            absent |= numbers(self.texts, mark).is_in(amounts).fill_null(False)
+        if (marked := among(self.texts, {*NO_VALUE} - {*map(str.lower, listed)}) & ~absent).any():
             absent |= self._blank_markers(marked, self.texts.filter(~(marked | absent)))
-        self.given = self.texts.filter(~absent)  # the distinct texts that give a value
-        self.texts = self.texts.set(absent, "")
+        self.given, self.texts = self.texts.filter(~absent), self.texts.set(absent, "")
         self.blanks = absent.to_numpy()[self.codes] if absent.any() else None
 
     def _parsed(self, series: pl.Series) -> pl.Series | None:
-        if series.dtype == pl.Int32:
-            return series
-        written = series.dtype == pl.String
-        if not written and not series.dtype.is_numeric():
+        if not (written := series.dtype == pl.String) and not series.dtype.is_numeric():
             return None
         if series.dtype == pl.Float32:  # as it prints, since 0.1 was meant and not 0.100000001
             fraction = series.cast(pl.String).cast(pl.Float64)
             series = fraction.zip_with(series != series.round(), series.cast(pl.Float64))
-        for kind in [pl.Int32] if self.european and written else [pl.Int32, pl.Float64]:
-            if kind is pl.Int32 and not (written or series.dtype.is_integer()):
-                continue
-            start = series.head(50)
-            if start.cast(kind, strict=False).null_count() == start.null_count():
+        kinds = [pl.Int32] if written or series.dtype.is_integer() else []
+        for kind in kinds if self.european and written else [*kinds, pl.Float64]:
+            if (start := series.head(50)).cast(
+                kind, strict=False
+            ).null_count() == start.null_count():
                 parsed = series.cast(kind, strict=False)
                 whole = parsed.null_count() == series.null_count() < len(series)
                 if whole and (kind is pl.Int32 or parsed.abs().lt(EXACT).all()):
@@ -85,18 +110,17 @@ class Cells:
 
         In accounts, which have negatives in brackets and write no zero, a dash is zero instead.
         """
-        if len(rest) and convention(rest, self.european):
-            if rest.str.contains(r"\(").any() and not (most_numbers(rest) == 0).any():
-                dashes = marked & self.texts.is_in(DASHES)
-                self.texts, marked = self.texts.set(dashes, "0"), marked & ~dashes
-            return marked
-        typed = is_yes_no(rest) or own_order(rest) or not lengths(rest)[0].has_nulls()
-        return marked & bool(typed and len(rest))
+        amounts = convention(rest, self.european)
+        if amounts and rest.str.contains(r"\(").any() and not (numbers(rest) == 0).any():
+            dashes = marked & self.texts.is_in(DASHES)
+            self.texts, marked = self.texts.set(dashes, "0"), marked & ~dashes
+        typed = amounts or among(rest, YES_NO).all() or own_order(rest)
+        return marked & bool(len(rest) and (typed or not lengths(rest)[0].has_nulls()))
 
     @cached_property
     def order(self) -> list[str] | None:
         """The values from least to most, for an ordered categorical, bands or a known scale."""
-        if self.plain is not None or is_yes_no(self.given):
+        if self.plain is not None or among(self.given, YES_NO).all():
             return None
         if isinstance(self.dtype, pl.Enum):
             return list(dict.fromkeys(_tidy(self.dtype.categories)))
@@ -106,23 +130,26 @@ class Cells:
     @cached_property
     def amounts(self) -> Array | None:
         """The numbers in a column that holds mostly numbers, or None for any other column."""
-        if self.plain is not None or self.categorical or not self.given.str.contains(r"\d").any():
+        if self.plain is not None or self.categorical:
             return self.plain
-        parsed = most_numbers(self.given).drop_nulls()
+        parsed = numbers(self.given).drop_nulls()
         return parsed.to_numpy() if 2 * len(parsed) > len(self.given) else None
 
+    @cached_property
     def mark(self) -> str | None:
-        """Return the decimal mark that this column is evidence of."""
+        """The decimal mark that this column is evidence of."""
         if self.plain is not None:
             return "." if self.plain.dtype.kind == "f" else None
         mark = convention(self.given, True) if self.given.str.contains("[.,]").any() else None
         return mark if mark in (".", ",") else None
 
     def column(self, rows: Array) -> Column:
-        """Return these `rows` as numbers, none of which may be blank, or as text with "" for that."""
+        """Return some `rows` as plain numbers, if none is blank, or as text with "" for a blank."""
         if self.plain is not None:
-            whole = len(rows) == len(self.plain)
-            return self.numbers if whole else Column.of_numbers(self._all[rows])
+            own = (
+                self.numbers if len(rows) == len(self.plain) else Column.of_numbers(self._all[rows])
+            )
+            return replace(own, single=self.dtype == pl.Float32)
         codes = self.codes if len(rows) == len(self.codes) else self.codes[rows]
         used = np.bincount(codes, minlength=len(self.texts)) > 0
         merged = Column.of_texts(self.texts.filter(used).to_list())
@@ -130,27 +157,85 @@ class Cells:
         renumbered[used] = merged.codes
         return Column(merged.values, renumbered.take(codes), exact=self.categorical)
 
+    def typed(self, rows: Array, others: Iterable["Cells"]) -> Column:
+        """Return some `rows` of a feature as quantities, ordered words or other words. The table's
+        `others` columns may show what a decimal mark means."""
+        column, feature = self.column(rows), self.feature
+        if self.plain is not None or (feature.kind != "numeric" if feature else self.order):
+            return replace(column, order=None if feature else self.order)
+        texts, counts = pl.Series(column.values, dtype=pl.String), np.bincount(column.codes)
+
+        def refuse(flags: pl.Series, cause: str) -> None:
+            if flags.any():
+                at = int(flags.fill_null(False).to_numpy()[column.codes].argmax())
+                raise CellError(rows[at], self.name, f"{texts[int(column.codes[at])]!r} {cause}")
+
+        parsed, unit = lengths(texts)
+        if self.categorical and parsed.has_nulls():
+            return column
+        if (mark := self.schema.decimal or convention(texts, self.european)) == AMBIGUOUS:
+            if len(evidence := {other.mark for other in others} - {None}) != 1:
+                refuse(numbers(texts, ".") != numbers(texts, ","), _TWO_MARKS)
+            mark = evidence.pop()
+        if (plain := numbers(texts, mark)).count() >= parsed.count():
+            parsed, unit = plain, ""
+        refuse(parsed.abs() >= EXACT, "is past 9e15, and cannot be compared exactly. Rescale it.")
+        if not (worded := parsed.is_null()).any():
+            if len(signs := texts.str.extract(f"({CURRENCY})").drop_nulls().unique().sort()) > 1:
+                mixes = " and ".join(signs)
+                raise InputError(f"column {self.name!r} mixes {mixes}. Convert it to one currency.")
+            self.decimal, self.unit = mark or ".", unit
+            self.notes |= {"unit": f"{self.name!r} is compared in {unit}."} if unit else {}
+            return Column.of_numbers(parsed.to_numpy()[column.codes])
+        if not feature and not (odd := ~among(texts, YES_NO)).any():
+            return column
+        # A few words among numbers are codes for blanks, however often they occur.
+        found, words = parsed.count(), texts.filter(worded)
+        if (
+            feature
+            or found >= len(words)
+            or (len(words) < 6 and found > 2)
+            or 2 * counts[worded].sum() < len(rows)
+        ):
+            option = quote(",".join(f"{self.name}={word}" for word in words[:5]))
+            blank = f"If it stands for a blank, add --blank-values {option}. {_OR_DECLARE}"
+            refuse(worded, f"cannot be read as a number like the others. {blank}")
+        if counts[odd].sum() <= len(rows) / 20:
+            blank = f"If it stands for a blank, name it with --blank-values. {_OR_DECLARE}"
+            refuse(odd, f"is neither yes nor no, like the others. {blank}")
+        return column
+
+    def labels(self, rows: Array) -> Column:
+        """Return some `rows` as outcomes. Grades like $1,500 or 0,7 become plain numbers."""
+        texts = pl.Series((labels := self.column(rows)).values, dtype=pl.String)
+        twins = texts.filter(texts.str.to_lowercase().is_duplicated())
+        if self.categorical and not among(twins, YES_NO).all():
+            raise InputError(f"the outcomes {listing(twins)} differ only in case. Rename them.")
+        given, named = texts.filter(texts != ""), {*self.schema.outcomes, *self.schema.positive}
+        plain = not self.european and not given.cast(pl.Float64, strict=False).has_nulls()
+        if self.categorical or plain or (len(given) < 3 and not named):
+            return labels
+        mark = convention(given, self.european)
+        dressed = mark and given.str.contains(r"[^\d.-]" if mark == "." else r"\D").any()
+        if not dressed or not named.isdisjoint(given.filter(given.str.contains(r"[^\d-]"))):
+            return labels
+        if mark == AMBIGUOUS and not self.schema.decimal:
+            raise InputError(f"among the outcomes, {given[0]!r} or another {_TWO_MARKS}")
+        if (parsed := numbers(texts, self.schema.decimal or mark)).count() < len(given):
+            return labels
+        merged = Column.of_texts(["" if v is None else str(number(v)) for v in parsed])
+        return Column(merged.values, merged.codes[labels.codes])
+
 
 def _tidy(texts: pl.Series) -> pl.Series:
     return texts.str.normalize("NFC").str.replace_all(r"\s+", " ").str.strip_chars()
 
 
-def is_yes_no(texts: pl.Series) -> bool:
-    """Tell whether each of the `texts` is a spelling of yes or no."""
-    return texts.str.to_lowercase().is_in(list(YES_NO)).all()
-
-
-def spellings(texts: pl.Series) -> list[str]:
-    """Return one spelling of each of a few `texts`, or nothing if they are too many for a scale."""
-    few = texts.sort(descending=True) if len(texts) <= _MAX_SCALE else texts.clear()
-    return sorted(
-        dict(zip(few.str.normalize("NFKC").str.to_lowercase().str.strip_chars("."), few)).values()
-    )
-
-
-def own_order(texts: pl.Series) -> list[str] | None:
-    """Return the `texts` from least to most, if they are bands, or three or more on one scale."""
-    if len(few := spellings(texts)) > 2 and len(scale := on_a_scale(few)) == len(few):
-        return scale
-    distinct = {text.casefold(): text for text in texts.head(_MAX_BANDS + 1)}
-    return band_order(list(distinct.values())) if len(texts) <= _MAX_BANDS else None
+def _respelt(texts: pl.Series, listed: Iterable[str]) -> pl.Series:
+    """Read a word with a stray full stop, or in full-width letters, as the known word without."""
+    if len(texts) > FEW or (bare := texts.str.normalize("NFKC").str.strip_chars_end(".")).equals(
+        texts
+    ):
+        return texts
+    known = among(bare, listed or [*texts, *YES_NO]) & ~among(texts, listed)
+    return bare.zip_with(known & bare.str.contains(r"\p{L}$"), texts)

@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
+from cbr.reading.words import AMOUNT_NAME, DATE_NAME, MONTHS, PERHAPS_A_DATE
 from solvers.dominance.bitsets import Array
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_MONTH = rf"(?P<name>{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(st|nd|rd|th|\.)?", r"(?P<year>(\d\d){1,2})"
 _WEEKDAY, _TIME = r"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?", r"(,?[ T](?P<time>.*))?"
 _FORMS = [
@@ -24,16 +24,6 @@ _FORMS = [
         rf"{_MONTH}[ -]{_YEAR}",
     )
 ]
-_DATE_NAME = re.compile(
-    r"(?i:(.*[\W_])?(dates?|datetime|\w*datum|fecha|dob|timestamp)([\W_].*)?)|.*[a-z]Date"
-)
-_PERHAPS_A_DATE = re.compile(
-    r"(?i:.*date|(.*[\W_])?(dt|day|month)|.*ed[\W_](at|on)|when|time|period|decided|filed|dated"
-    r"|created|opened|closed|issued|submitted)|.*ed(At|On)"
-)
-AMOUNT_NAME = re.compile(
-    r"(?i)to[\W_]?date|income|amount|salary|balance|price|cost|paid|spent|value|fee|debt|per[\W_]"
-)
 _SERIAL_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 # Days since 1900 from 1910 to 2099, yyyymmdd, and Unix time in seconds and milliseconds.
 _NUMBERED = (3653, 73_050), (18_000_101, 21_001_231), (3e8, 4e9), (3e11, 4e12)
@@ -46,8 +36,8 @@ def _parts(text: str) -> dict[str, str] | None:
 
 def are_numbered_dates(name: str, values: Array) -> bool:
     """Are these numbers dates that lost their format? Only the column's name can tell."""
-    sure = _DATE_NAME.fullmatch(name)
-    if not (sure or _PERHAPS_A_DATE.fullmatch(name)) or AMOUNT_NAME.search(name):
+    sure = DATE_NAME.fullmatch(name)
+    if not (sure or PERHAPS_A_DATE.fullmatch(name)) or AMOUNT_NAME.search(name):
         return False
     given = values[values != 0]  # 0 is a spreadsheet's blank date
     ranges = _NUMBERED if sure else (_RECENT, *_NUMBERED[1:])
@@ -83,7 +73,7 @@ def _moment(cell: object, day_first: bool) -> datetime | None:
     if "first" in parts:
         day, month = (parts["first"], parts["second"])[:: 1 if day_first else -1]
     elif "name" in parts:
-        month = str(_MONTHS.index(parts["name"].lower()) + 1)
+        month = str(MONTHS.index(parts["name"].lower()) + 1)
     time = re.sub(r"^(\d):", r"0\1:", parts.get("time") or "00")
     try:  # a year of two digits fails here, since its century is not known
         moment = datetime.fromisoformat(f"{parts['year']}-{month:0>2}-{day:0>2} {time}")

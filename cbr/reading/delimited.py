@@ -22,11 +22,11 @@ from cbr.reading.header import (
     first_full_row,
     rows_naming_outcome,
 )
-from cbr.reading.kinds import ID_NAME
 from cbr.reading.marks import ESCAPED_TEXT
 from cbr.reading.rows import FOOTNOTE
 from cbr.reading.schema import Schema, folded
 from cbr.reading.table import Table, named_table, require_polars
+from cbr.reading.words import ID_NAME
 from solvers.dominance.bitsets import Array
 
 TYPED_FROM = 1 << 20  # bytes; below it, parsing numbers with the file would save no time; a guess

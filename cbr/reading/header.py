@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from bcl.errors import InputError
 from cbr.reading.numbers import NUMBER
-from cbr.reading.schema import OUTCOME_NAMES, Schema, folded
+from cbr.reading.schema import Schema, folded
 from cbr.reading.table import EMPTY
+from cbr.reading.words import OUTCOME_NAMES
 
 SAMPLE = 60  # lines in which the header and the separator are sought; a guess
 

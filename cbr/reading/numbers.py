@@ -1,27 +1,29 @@
 """Numbers and lengths as people write them in tables."""
 
 import re
-from functools import cache
 
 import polars as pl
 
 from cbr.reading.schema import words
-from cbr.reading.words import CURRENCY, UNITS
+from cbr.reading.words import AND, CURRENCY, UNITS
 
 AMBIGUOUS = "ambiguous"
-EXACT = 2**53  # from here on, different whole numbers are equal as floats
 _SIGN = CURRENCY.replace(r"\p{Sc}", "[$¢-¥₠-⃀]")
 NUMBER = re.compile(  # loosely: it need not be one under any decimal mark
     rf"[-+−(\s]*({_SIGN})?[-−(\s]*[.,]?\d[\d.,\s'’]*([eE][-+]?\d+)?[-)\s]*(%|{_SIGN})?[)\s]*"
 )
-_PART = re.compile(
-    r"(\d+(?:\.\d+|,\d\d?)?)[ -]?([^\W\d]+|''|['\"′″’”])\.?,? ?(?:(?:and|&|e|y|et|und) )?"
-)
+_PART = re.compile(rf"(\d+(?:\.\d+|,\d\d?)?)[ -]?([^\W\d]+|''|['\"′″’”])\.?,? ?(?:(?:{AND}) )?")
 _CLOCK = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$")
 
 
-def numbers(cells: pl.Series, mark: str) -> pl.Series:
-    """Return the `cells` as numbers under this decimal `mark`, with null where one is none."""
+def numbers(cells: pl.Series, mark: str | None = None) -> pl.Series:
+    """Return the `cells` as numbers, with null where one is none, under this decimal `mark` or
+    else under the one that reads the most."""
+    if not cells.str.contains(r"\d|[-–—]").any():
+        return cells.clear(len(cells)).cast(pl.Float64)
+    if mark is None:
+        point = numbers(cells, ".")
+        return max(point, numbers(cells, ","), key=pl.Series.count) if point.has_nulls() else point
     group = "," if mark == "." else "."
     whole = rf"([1-9]\d{{0,2}}([{group}]\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}}|\d*)"
     bare = (
@@ -37,19 +39,11 @@ def numbers(cells: pl.Series, mark: str) -> pl.Series:
     return pl.select(pl.when(fits).then(plain.to_series().cast(float, strict=False))).to_series()
 
 
-def most_numbers(cells: pl.Series) -> pl.Series:
-    """Return the `cells` as numbers, under the decimal mark that reads the most of them."""
-    point = numbers(cells, ".")
-    return max(point, numbers(cells, ","), key=pl.Series.count) if point.has_nulls() else point
-
-
 def convention(cells: pl.Series, european: bool) -> str | None:
     """Return the decimal mark under which all cells are numbers, AMBIGUOUS, or None for neither.
 
     Where the file is not `european`, 1.234 has a decimal point.
     """
-    if not cells.str.contains(r"\d|[-–—]").all():
-        return None
     point, comma = numbers(cells, "."), numbers(cells, ",")
     if point.null_count() or comma.null_count():
         return "." if not point.null_count() else "," if not comma.null_count() else None
@@ -62,17 +56,6 @@ def is_padded(cells: pl.Series) -> bool:
     """Tell whether texts are of one width, as 02134 and 10027 are, with a zero in front of some."""
     zero = cells.str.starts_with("0").any() and cells.str.contains(r"^0\d\d+$").any()
     return zero and cells.str.len_bytes().drop_nulls().n_unique() == 1
-
-
-@cache
-def _sizes(unit: str, m: str) -> dict[str, int]:
-    sizes = {
-        n + s: size
-        for names, size in UNITS[unit][1].items()
-        for n in names.split()
-        for s in ("s", "")
-    }
-    return sizes | ({"m": sizes[m]} if m in sizes else {})
 
 
 def _parts(text: str) -> list[tuple[float, str]]:
@@ -91,14 +74,15 @@ def lengths(cells: pl.Series) -> tuple[pl.Series, str]:
     """
     likely = cells.str.contains(r"""^(PT?)?\d+([.,]\d+)?([ -]?(\p{L}+\b|\p{L}+\d|['"′’])|:\d\d)""")
     if len(cells) > 5 + 2 * likely.sum() or not likely.any():
-        return pl.repeat(None, len(cells), dtype=pl.Float64, eager=True), ""
+        return cells.clear(len(cells)).cast(pl.Float64), ""
     parts = [_parts(cell) for cell in cells]
     used = {unit for own in parts for _, unit in own}
     m = "month" if used & {"y", "yr", "yrs"} else "min" if used & {"h", "hr", "hrs", "s"} else ""
-    unit = max(UNITS, key=lambda unit: len(used & _sizes(unit, m).keys()))
-    sizes, values = _sizes(unit, m), list[float | None]()
+    unit = max(UNITS, key=lambda unit: len(used & UNITS[unit].keys()))
+    sizes, values = UNITS[unit], list[float | None]()
+    sizes = {**sizes, "m": sizes[m]} if m in sizes else sizes
     for cell, own in zip(cells, parts):
         known = cell == "0" or (own and all(name in sizes for _, name in own))
         total = sum(n * sizes[name] for n, name in own) if known else None
-        values.append(total and round(total, 6) / UNITS[unit][0])
+        values.append(total and round(total, 6) / sizes[unit])
     return pl.Series(values, dtype=pl.Float64), unit

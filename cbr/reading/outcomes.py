@@ -9,12 +9,11 @@ import numpy as np
 
 from bcl.errors import InputError, listing, suggestion
 from bcl.space.features import YES_NO
-from bcl.space.numbers import number
+from bcl.space.numbers import EXACT
 from cbr.reading.contents import UNDECIDED
 from cbr.reading.schema import Schema
+from cbr.reading.words import OUTCOME_PAIRS
 
-_ORDERED = [("0", "1"), ("-", "+"), ("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t")]
-_ORDERED += [("defendant", "plaintiff"), ("d", "p"), ("−", "+"), ("-1", "1")]
 _RELATIONS = {">=": ge, "≥": ge, ">": gt, "<=": le, "≤": le, "<": lt}
 _CUT_OFF = re.compile(r"(>=|<=|[≥≤<>])\s*(.+)")
 
@@ -28,8 +27,8 @@ def _key(label: str) -> str | bool:
 def _pair(labels: list[str]) -> tuple[tuple[str, ...], bool]:
     """Two outcomes from at most two labels, and whether they have an order of their own."""
     spelt = {_key(label): label for label in labels}
-    exact = [pair for pair in _ORDERED if {label.casefold() for label in labels} <= set(pair)]
-    for pair in [*exact, *_ORDERED]:
+    exact = [pair for pair in OUTCOME_PAIRS if {label.casefold() for label in labels} <= set(pair)]
+    for pair in [*exact, *OUTCOME_PAIRS]:
         if spelt.keys() <= set(map(_key, pair)):
             return tuple(spelt.get(_key(word), word) for word in pair), True
     if len(labels) == 1:
@@ -48,8 +47,8 @@ def _numbers(labels: Sequence[str]) -> list[float] | None:
         found = np.array([label or "nan" for label in labels], float)
     except ValueError:
         return None
-    if (huge := np.isfinite(found) & (abs(found) >= 2**53)).any():
-        number(labels[huge.argmax()])
+    if (huge := np.isfinite(found) & (abs(found) >= EXACT)).any():
+        raise InputError(f"the outcome {labels[huge.argmax()]} cannot be compared exactly.")
     return found.tolist() if np.isfinite(found).sum() == sum(map(bool, labels)) else None
 
 

@@ -13,7 +13,7 @@ import polars as pl
 
 from bcl.errors import InputError, listing
 from bcl.space.features import YES_NO
-from cbr.reading.numbers import NUMBER, most_numbers
+from cbr.reading.numbers import NUMBER, numbers
 from cbr.reading.schema import folded
 from cbr.reading.table import Table, is_blank, is_flat
 from cbr.reading.words import NO_VALUE, STATISTICS, SUMS
@@ -34,7 +34,7 @@ def _is_plain(cell: str) -> bool:
 
 def _as_numbers(series: pl.Series) -> Array:
     plain = series.cast(pl.Float64, strict=False) if series.dtype.is_numeric() else None
-    return (most_numbers(series.cast(pl.String)) if plain is None else plain).to_numpy()
+    return (numbers(series.cast(pl.String)) if plain is None else plain).to_numpy()
 
 
 class _Rows:

@@ -15,34 +15,11 @@ from bcl.space.vocabulary import Feature, Vocabulary
 
 FORMAT_VERSION = "1"
 EVERY_COLUMN = "*"
-OUTCOME_NAMES = ("label", "outcome", "class")
-_TABLE_KEYS = ("outcome_column", "id_column", "facts_column", "reason_column", "sheet", "decimal")
-_KEYS = (
-    "version",
-    "outcomes",
-    "default",
-    "factors",
-    "dimensions",
-    "categories",
-    "constraints",
-    "within",
-    *_TABLE_KEYS,
-    "ignore",
-    "positive",
-    "missing",
-    "fill",
-    "encoding",
-    "no_header",
-    "header_row",
-    "blank_values",
-    "protected",
-    "by",
-    "hierarchy",
-    "tiers",
-    "count",
-    "cluster",
-    "tolerance",
-)
+_WORD_KEYS = ["default", "within", "missing", "count", "cluster", "sheet", "decimal"]
+_WORD_KEYS += ["outcome_column", "id_column", "facts_column", "reason_column"]
+_LIST_KEYS = ("constraints", "ignore", "positive", "blank_values", "by")
+_KEYS = ["version", "outcomes", "factors", "dimensions", "categories", *_WORD_KEYS, *_LIST_KEYS]
+_KEYS += ["fill", "encoding", "no_header", "header_row", "protected", "hierarchy", "tiers"]
 
 
 def text(value: object, what: str) -> str:
@@ -243,7 +220,7 @@ class Schema:
     @classmethod
     def parse(cls, given: object) -> "Schema":
         """Check and read the declarations of a casebase or a schema file."""
-        keys = mapping(given, "a casebase or schema", (*_KEYS, "cases"))
+        keys = mapping(given, "a casebase or schema", (*_KEYS, "tolerance", "cases"))
         if text(keys.get("version", FORMAT_VERSION), "version") != FORMAT_VERSION:
             raise InputError(
                 f"format version {keys['version']} is newer than this program. Upgrade it."
@@ -271,21 +248,20 @@ class Schema:
                 "outcomes must name two or more different outcomes, lowest first, as in"
                 " [defendant, plaintiff]."
             )
-        single = ("default", "within", "missing", "count", "cluster", *_TABLE_KEYS)
-        words: Any = {key: text(keys[key], key) for key in single if keys.get(key) is not None}
+        own: Any = {key: text(keys[key], key) for key in _WORD_KEYS if keys.get(key) is not None}
         for key, choices in (("missing", ("unknown", "error", "drop")), ("decimal", (".", ","))):
-            if words.get(key, choices[0]) not in choices:
+            if own.get(key, choices[0]) not in choices:
                 raise InputError(f"{key} must be {' or '.join(map(repr, choices))}.")
-        listed = ("constraints", "ignore", "positive", "blank_values", "by")
-        words |= {key: tuple(texts(keys.get(key), key)) for key in listed} | _layout(keys)
+        own |= {key: tuple(texts(keys.get(key), key)) for key in _LIST_KEYS} | _layout(keys)
         if (protected := keys.get("protected")) is not None:
-            words["protected"] = tuple(texts([] if protected == "" else protected, "protected"))
+            own["protected"] = tuple(texts([] if protected == "" else protected, "protected"))
         if keys.get("tolerance") is not None:
             with at("tolerance"):
-                words["tolerance"] = number(text(keys["tolerance"], "it"))
-            if words["tolerance"] < 0:
+                own["tolerance"] = number(text(keys["tolerance"], "it"))
+            if own["tolerance"] < 0:
                 raise InputError("tolerance must be 0 or more.")
-        fill = fills(keys.get("fill"))
+        fill = fills(keys.get("fill")).items()
+        own["fill"] = {text(k, "a column to fill"): text(v, f"the fill for {k}") for k, v in fill}
         return cls(
             learned=frozenset(learned),
             hierarchy=keys.get("hierarchy"),
@@ -295,8 +271,5 @@ class Schema:
             favours=favours,
             lists_factors="factors" in keys,
             lists_values="dimensions" in keys or "categories" in keys,
-            fill={
-                text(k, "a column to fill"): text(v, f"the fill for {k}") for k, v in fill.items()
-            },
-            **words,
+            **own,
         )

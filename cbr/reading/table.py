@@ -14,8 +14,9 @@ import numpy as np
 import polars as pl
 
 from bcl.errors import InputError, listing, suggestion
+from bcl.space.numbers import EXACT
 from cbr.reading.limits import check_size
-from cbr.reading.numbers import EXACT, convention, is_padded, numbers
+from cbr.reading.numbers import convention, is_padded, numbers
 from cbr.reading.schema import folded
 from solvers.dominance.bitsets import Array
 
@@ -128,13 +129,14 @@ class Table:
         """Return a column, or refuse it by name if its cells are not single values."""
         if is_flat(series := self.frame[self.named(name)]):
             return series
+        what = "records, nested lists or bytes. Give each part a column of its own"
         if series.dtype == pl.List(pl.String):
             what = "lists. If they are the factors, call it `facts`, or name it by facts_column"
-        elif series.dtype.is_nested():
-            what = "records or nested lists. Give each part a column of its own"
-        else:
-            what = f"values that are no text or numbers ({series.dtype}). Convert them"
         raise InputError(f"the column {name!r} holds {what}; or add --ignore {quote(name)}.")
+
+    def texts(self, name: str) -> pl.Series:
+        """Return a column's cells as text, with "" for a blank."""
+        return self.flat(name).cast(pl.String).str.strip_chars().fill_null("")
 
     def without(self, rows: Sequence[int] | Array) -> "Table":
         """Without these rows."""

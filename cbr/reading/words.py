@@ -1,5 +1,7 @@
 """The tables of words that the readers know. Entries are in lower case."""
 
+import re
+
 # Cells that give no value. The errors of a spreadsheet are among them.
 DASHES = ["-", "–", "—"]
 NO_VALUE = ["na", "n/a", "#n/a", "nan", "null", "?", ".", *DASHES]
@@ -14,6 +16,31 @@ NON_ANSWER = (
 SUMS = r"totals?|totale|totaal|totaux|sum|summe|gesamt\w*|insgesamt|somme|suma|razem|итого|合计"
 STATISTICS = (
     r"averages?|avg|mean|median|count|min(imum)?|max(imum)?|all|overall|std|mittelwert|moyenne"
+)
+
+# Names of columns that have a job, or are no features.
+OUTCOME_NAMES = ("label", "outcome", "class")
+ROLES = {
+    "outcome_column": OUTCOME_NAMES,
+    "facts_column": ("facts", "factors"),
+    "reason_column": ("reason", "reasons"),
+}
+DETAILS = ("name", "citation", "note")
+REMARKS = ("notes", "remark", "remarks", "comment", "comments", "description")
+ID_NAME = re.compile(
+    r"(?i:(.*[\W_])?(id|uuid|identifier|ref\.?|reference|no\.|nr\.?)|.*#|index|unnamed.*|row.?names?"
+    r"|(case|row|record|docket|file|serial|ref|reference|account)([\W_]?(no|nr|num|number))?)"
+    r"|.*[a-z](ID|Id)"
+)
+DATE_NAME = re.compile(
+    r"(?i:(.*[\W_])?(dates?|datetime|\w*datum|fecha|dob|timestamp)([\W_].*)?)|.*[a-z]Date"
+)
+PERHAPS_A_DATE = re.compile(
+    r"(?i:.*date|(.*[\W_])?(dt|day|month)|.*ed[\W_](at|on)|when|time|period|decided|filed|dated"
+    r"|created|opened|closed|issued|submitted)|.*ed(At|On)"
+)
+AMOUNT_NAME = re.compile(
+    r"(?i)to[\W_]?date|income|amount|salary|balance|price|cost|paid|spent|value|fee|debt|per[\W_]"
 )
 
 # Names of columns, as `schema.words` spells them: without accents, and with single spaces.
@@ -31,22 +58,46 @@ LENGTH_NAME = r"duration|length|elapsed|wait(ed|ing)?|delay|spent|taken|hours|da
 
 CURRENCY = r"(?:US|[RACS]|NZ|HK)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|BRL|SEK|NOK|DKK|PLN|zł|Kč"
 
-# For each unit in which lengths are compared: its own size, and the sizes of its kin.
-UNITS = {
-    "days": (86_400, {
+AND = "and|&|e|y|et|und"  # between the parts of a length
+
+# For each unit in which lengths are compared, the sizes of it and of its kin.
+_SIZES = {
+    "days": {
         "y yr year jahr jahre an ano anno anni annee jaar": 31_557_600,
-        "mo mos mth mon month monat monate mois mes meses mese mesi maand maanden": 2_629_800,
+        "mo mth mon month monat monate mois mes meses mese mesi maand maanden": 2_629_800,
         "w wk week woche wochen semaine semana settimana settimane weken": 604_800,
         "d day tag tage jour dia giorno giorni dag dagen": 86_400,
         "h hr hour std stunde stunden heure hora ora ore uur": 3600,
         "min minute minuten minuto minuti": 60,
         "s sec second sekunde sekunden seconde segundo": 1,
-    }),
-    "inches": (1, {"ft foot feet ' ′ ’": 12, "in inch inches \" ″ ” ''": 1}),
-    "pounds": (16, {"st stone": 224, "lb pound": 16, "oz ounce": 1}),
-    "metres": (1000, {"km": 1_000_000, "m metre meter": 1000, "cm": 10, "mm": 1}),
-    "kilograms": (1000, {"kg": 1000, "g": 1}),
+    },
+    "inches": {"ft foot feet ' ′ ’": 12, "in inch inches \" ″ ” ''": 1},
+    "pounds": {"st stone": 224, "lb pound": 16, "oz ounce": 1},
+    "metres": {"km": 1_000_000, "m metre meter": 1000, "cm": 10, "mm": 1},
+    "kilograms": {"kg kilogram": 1000, "g gram": 1},
+}
+UNITS = {
+    unit: {name: size for names, size in own.items() for name in names.split()}
+    | {f"{name}s": size for names, size in own.items() for name in names.split() if name[1:]}
+    for unit, own in _SIZES.items()
+}
+
+# Outcomes that have an order of their own.
+OUTCOME_PAIRS = [("0", "1"), ("-", "+"), ("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t")]
+OUTCOME_PAIRS += [("defendant", "plaintiff"), ("d", "p"), ("−", "+"), ("-1", "1")]
+
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+# The fields of a date's pattern in ARFF, as Java and as Python write them.
+DATE_FIELDS = {
+    "yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j", "EEEE": "%A",
+    "E": "%a", "H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "Z": "%z", "X": "%z",
 }  # fmt: skip
+
+# The open ends of bands.
+BELOW = r"<=?|≤|under|below|less than|fewer than|up to|at most"
+ABOVE = r">=?|≥|over|above|(more|greater) than|at least"
+UPWARD = r"\+|plus|(or|and)? ?(more|over|above|older|up|higher)"
+DOWNWARD = r"(or|and) (less|fewer|under|below|younger)"
 
 # Scales, from least to most. Words that are joined by | have the same place.
 _MIDDLE = (
@@ -132,6 +183,10 @@ PROTECTED = {
     "disability": r"disabilit(y|ies|a)|disabled|discapacidad|deficiencia|(schwer)?behinder(ung|t)"
     r"|invalidite|niepełnosprawnosc|funktionsnedsattning|dizabilitate|инвалидность|αναπηρια",
 }
+OTHER_SENSE = r"\b(sex (offen[cs]e|offender|crime)s?|race (time|distance|result)s?|\w+ rat(io|e))\b"
+# A colour is protected beside one of these.
+PERSONS = {"skin", "applicant", "defendant", "person", "client", "customer", "suspect", "offender"}
+PERSONS |= {"victim", "driver", "arrestee", "employee", "patient", "subject"}
 # These have other senses too, so they count only beside one of the values below.
 PERHAPS_PROTECTED = r"genre|genero|genere|gen|kon|nem|pol|cor|ras|rasa|handicap"
 SEXES = (

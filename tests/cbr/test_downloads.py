@@ -260,7 +260,7 @@ def test_parquet_whose_description_does_not_fit():
 
     assert loaded(table)[0].values == ("low", "high")
     assert list(loaded(table.drop(["0"])).names) == ["1"]
-    with pytest.raises(cbr.InputError, match="'n' holds records or nested lists"):
+    with pytest.raises(cbr.InputError, match="'n' holds records, nested lists"):
         loaded(table.append_column("n", [[[[1]], [[2]]]]))
     for description in ("[]", '{"columns": [1]}', '{"index_columns": 1}'):
         with pytest.raises(cbr.InputError, match="not Parquet"):

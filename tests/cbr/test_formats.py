@@ -229,7 +229,7 @@ def test_spss_labels_and_missing_codes():
 
 
 def test_statas_lettered_missing_values():
-    frame = pd.DataFrame({"x": [1.5, "a", 3], "outcome": [0, 1, 1]})
+    frame = pd.DataFrame({"x": [1.5, "a", 3.0], "outcome": [0, 1, 1]})
     pyreadstat.write_dta(frame, "t.dta", missing_user_values={"x": ["a"]}, variable_value_labels={"x": {"a": "Refused"}})
     assert cbr.load("t.dta").column("x") == [1.5, None, 3]
 

@@ -171,7 +171,7 @@ def test_ordered_words_keep_their_order(scale):
         ["low", "medium", "high", "pending"],
         ["18-24", "25-34", "35+", "Prefer not to say"],
         ["100", "200", *["withheld"] * 30],
-        ["$1,000", *["Suppressed"] * 30],
+        ["$1,000.50", *["Suppressed"] * 30],
         ["1.5", "2.5", "7", *["(D)", "(X)", "*", "s"] * 9][:6] + ["s"] * 9,
         ["3 years 6 months", "2 years 1 month", "1 year 1 month", "life"],
     ],
