@@ -91,10 +91,8 @@ def _row(text: str, attributes: list[_Attribute], zeros: Row) -> Row:
     return row
 
 
-def _typed(cells: pl.Series, own: _Attribute, lines: list[int]) -> pl.Series:
-    """Return a column in the type of its attribute. A date's pattern is written as in Java."""
-    if not own.kind.lower().startswith("date"):
-        return cells.cast(pl.Categorical) if own.kind.lower() in ("nominal", "string") else cells
+def _dates(cells: pl.Series, own: _Attribute, lines: list[int]) -> pl.Series:
+    """Return the `cells` of a date attribute as dates. Its pattern is written as in Java."""
     pattern, moments = _unquoted(own.kind[4:].strip()) or "yyyy-MM-dd'T'HH:mm:ss", []
     runs = re.finditer(r"'([^']+)'|(.)\2*", pattern)
     form = "".join(r[1] or DATE_FIELDS.get(r[0], DATE_FIELDS.get(r[2], r[0])) for r in runs)
@@ -130,7 +128,10 @@ def read_arff(data: bytes, schema: Schema) -> Table:
                 raise InputError("ARFF has @relation, @attribute NAME TYPE or a lone @data here.")
     names = [own.name for own in attributes]
     frame = pl.DataFrame(rows, {str(at): pl.String for at in range(len(names))}, orient="row")
-    as_written = {*map(folded, [*schema.features, *schema.ignore])}
-    typed = (pair for pair in zip(frame, attributes) if folded(pair[1].name) not in as_written)
-    frame = frame.with_columns(_typed(cells, own, lines) for cells, own in typed)
+    listed = [at for at, own in enumerate(attributes) if own.kind.lower() in ("nominal", "string")]
+    frame = frame.cast({str(at): pl.Categorical for at in listed})
+    kept = {*map(folded, [*schema.features, *schema.ignore])}  # dates that stay as they are written
+    for cells, own in zip(frame.get_columns(), attributes):
+        if own.kind.lower().startswith("date") and folded(own.name) not in kept:
+            frame = frame.with_columns(_dates(cells, own, lines))
     return named_table(names, frame, lines=np.array(lines, int), notes=notes, outcome_last=True)

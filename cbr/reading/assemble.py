@@ -1,7 +1,8 @@
 """From columns to a checked casebase. Every reader ends here."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -16,6 +17,7 @@ from bcl.space.vocabulary import Feature, Value, Vocabulary
 from bcl.syntax.formula import Formula, conjunction
 from bcl.syntax.text import as_formula
 from cbr.reading.contents import Contents, Origin
+from cbr.reading.hierarchy import parse_hierarchy
 from cbr.reading.limits import check_size
 from cbr.reading.outcomes import outcome_named, outcome_notes, resolve
 from cbr.reading.protected import marks_protected
@@ -53,9 +55,8 @@ class Column:
 
     def texts(self) -> list[str]:
         """The distinct values as text."""
-        return (
-            self.values if isinstance(self.values, list) else [str(number(v)) for v in self.values]
-        )
+        own = self.values
+        return own if isinstance(own, list) else [str(number(value)) for value in own]
 
     def spread(self, blank: Array) -> "Column":
         """With a row, that means nothing, wherever `blank` is set."""
@@ -92,6 +93,10 @@ class Cases:
         """Where a `row` is in the source, for a message."""
         return self.origin.place(int(self.positions[row]))
 
+    def first(self, column: Column, code: int) -> str:
+        """Return the place of the first case that has this `code` in a `column`."""
+        return self.place(column.first(code))
+
 
 def _inferred(name: str, column: Column) -> Feature:
     if len(column.values) <= 24 and all(v.casefold() in YES_NO for v in column.texts()):
@@ -101,17 +106,21 @@ def _inferred(name: str, column: Column) -> Feature:
     return Feature(name, "category" if isinstance(column.values, list) else "numeric")
 
 
+def _each(read: Callable[[str], float], column: Column, cases: Cases, what: str = "") -> Array:
+    """Return what `read` makes of each distinct text. An error names the first case with it."""
+    found: list[float] = []
+    try:
+        for value in column.texts():
+            found.append(read(value))
+    except InputError as error:
+        raise InputError(f"{cases.first(column, len(found))}{what}: {error}") from None
+    return np.array(found, float)
+
+
 def _numbers(feature: Feature, column: Column, cases: Cases) -> Array:
-    name = feature.name
-    if not isinstance(column.values, list):
-        return as_printed(column.values) if feature.single else column.values
-    numbers = []
-    for code, value in enumerate(column.values):
-        try:
-            numbers.append(feature.number(value))
-        except InputError as error:
-            raise InputError(f"{cases.place(column.first(code))}, {name!r}: {error}") from None
-    return np.array(numbers, float)
+    if isinstance(column.values, list):
+        return _each(feature.number, column, cases, f", {feature.name!r}")
+    return as_printed(column.values) if feature.single else column.values
 
 
 def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feature]:
@@ -124,7 +133,7 @@ def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feat
             feature = replace(feature, single=True) if column.single else feature
             numbers = _numbers(feature, column, cases)
             if feature.domain and (outside := np.flatnonzero(feature.outside(numbers))).size:
-                with at(cases.place(column.first(outside[0]))):
+                with at(cases.first(column, outside[0])):
                     feature.rank(numbers[outside[0]])
             if len(numbers) and feature.seen is None:
                 whole = not (numbers[:64] % 1).any() and not (numbers % 1).any()
@@ -146,20 +155,14 @@ def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feat
 def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[Any, str]) -> Array:
     ranks = np.zeros((len(cases.positions), len(vocabulary)), vocabulary.dtype, order="F")
     for name, column in cases.columns.items():
-        index = vocabulary.index(name)
-        feature = vocabulary[index]
+        feature = vocabulary[index := vocabulary.index(name)]
         if feature.kind == "numeric":
             numbers = _numbers(feature, column, cases)
             same = numbers is feature.values
             known = np.arange(len(numbers)) if same else np.searchsorted(feature.values, numbers)
             rank = feature.ranks_at(2 * known + 1)
         else:
-            rank = np.zeros(len(column.values), int)
-            for code, value in enumerate(column.texts()):
-                try:
-                    rank[code] = feature.rank(value)
-                except InputError as error:
-                    raise InputError(f"{cases.place(column.first(code))}: {error}") from None
+            rank = _each(feature.rank, column, cases)
         if len(rank):
             rank.astype(ranks.dtype).take(column.codes, out=ranks[:, index], mode="clip")
     if cases.facts is not None:
@@ -181,8 +184,7 @@ def _blanks(vocabulary: Vocabulary, cases: Cases, ranks: Array) -> Array | None:
         return None
     blanks = np.zeros(ranks.shape, bool, order="F")
     for name, flags in cases.blanks.items():
-        index = vocabulary.index(name)
-        blanks[:, index] = flags
+        blanks[:, (index := vocabulary.index(name))] = flags
         if vocabulary[index].kind == "factor":
             ranks[flags, index] = 0
     return blanks
@@ -190,8 +192,6 @@ def _blanks(vocabulary: Vocabulary, cases: Cases, ranks: Array) -> Array | None:
 
 def _with_hierarchy(casebase: Contents, given: object, cases: Cases) -> Contents:
     """A leaf with no side of its own takes the one that its links give it."""
-    from cbr.reading.hierarchy import parse_hierarchy
-
     with at("hierarchy"):
         hierarchy = parse_hierarchy(given)
         if not hierarchy.implied:
@@ -223,18 +223,14 @@ def _with_hierarchy(casebase: Contents, given: object, cases: Cases) -> Contents
 
 
 def _fact_names(cases: Cases) -> dict[Any, str]:
-    names = {}
     try:
-        given = set[Any]().union(*cases.facts or ())
-        for fact in sorted(given, key=str):
-            names[fact] = text(fact, "a fact")
+        return {f: text(f, "a fact") for f in sorted(set[Any]().union(*cases.facts or ()), key=str)}
     except (InputError, TypeError):
         for row, listed in enumerate(cases.facts or ()):
             with at(cases.place(row)):
                 for fact in listed:
                     text(fact, "a fact")
         raise
-    return names
 
 
 def _reason(given: Mapping[str, Any], casebase: Contents, row: int) -> dict[str, Value]:
@@ -313,9 +309,7 @@ def _known_numbers(
 def assemble(schema: Schema, cases: Cases) -> Contents:
     """A casebase's contents, from columns of `cases` and what the `schema` declares."""
     labels = cases.outcomes.commonest_first()
-    outcomes, ordered, codes = resolve(
-        schema, labels.texts(), lambda c: cases.place(labels.first(c))
-    )
+    outcomes, ordered, codes = resolve(schema, labels.texts(), partial(cases.first, labels))
     facts = _fact_names(cases)
     features = _features(schema, cases, set(facts.values()))
     if not ordered and (directed := [f.name for f in features if f.side is not None]):

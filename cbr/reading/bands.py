@@ -74,7 +74,8 @@ def _scales() -> list[dict[str, int]]:
 def on_a_scale(texts: pl.Series) -> list[str]:
     """Return the most `texts` that have distinct places on one known scale, from least to most.
     They may be numbered, as "1 - Agree" is, or all end in one word, as "low risk" might."""
-    plain = {re.sub(r"^\d+ | \d+$", "", words(text.casefold())): text for text in texts[::-1]}
+    spelt = sorted(texts, key=lambda text: (len(text), text), reverse=True)  # the plainest last
+    plain = {re.sub(r"^\d+ | \d+$", "", words(text.casefold())): text for text in spelt}
     if len({phrase.rpartition(" ")[2] for phrase in plain}) == 1:
         plain = {phrase.rpartition(" ")[0]: text for phrase, text in plain.items()}
     found = ({own[p]: text for p, text in plain.items() if p in own} for own in _scales())

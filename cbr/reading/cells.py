@@ -12,12 +12,13 @@ from bcl.errors import InputError, listing
 from bcl.space.features import YES_NO, Feature
 from bcl.space.numbers import EXACT, number
 from cbr.reading.assemble import Column
-from cbr.reading.bands import FEW, own_order
+from cbr.reading.bands import FEW, on_a_scale, own_order
 from cbr.reading.numbers import AMBIGUOUS, convention, is_padded, lengths, numbers
 from cbr.reading.schema import Schema
 from cbr.reading.words import CURRENCY, DASHES, NO_VALUE
 from solvers.dominance.bitsets import Array
 
+_NO_TEXTS = pl.Series(dtype=pl.String)
 _TWO_MARKS = "has a mark that could separate decimals or thousands. Give --decimal , or --decimal ."
 _OR_DECLARE = "Otherwise correct it, or declare the column under `dimensions` or `categories`."
 
@@ -42,27 +43,19 @@ class Cells:
     """
 
     def __init__(
-        self,
-        series: pl.Series,
-        schema: Schema,
-        feature: Feature | None,
-        european: bool,
-        as_text: bool,
+        self, series: pl.Series, schema: Schema, feature: Feature | None, as_text: bool
     ) -> None:
-        self.schema, self.feature, self.european = schema, feature, european
-        self.name, self.count, self.given = series.name, len(series), pl.Series(dtype=pl.String)
-        self.decimal, self.unit, self.notes = ".", "", dict[str, str]()  # as `typed` finds them
+        self.schema, self.feature, self.european = schema, feature, schema.european
+        self.name, self.count, self.given = series.name, len(series), _NO_TEXTS
+        self.decimal, self.unit = ".", ""  # as `typed` finds them
         self.plain: Array | None = None  # without the blanks
         kind, codes = feature and feature.kind, schema.blank_codes(self.name)
         if series.dtype == pl.Boolean or (kind == "numeric" and not series.dtype.is_numeric()):
             series = series.cast(pl.String).replace(["true", "false"], ["True", "False"])
         self.dtype, self.categorical = series.dtype, series.dtype in (pl.Enum, pl.Categorical)
         amounts = numbers(pl.Series(codes), ".").drop_nulls().to_list() if codes else []
-        if (
-            not as_text
-            and kind not in ("ordered", "category")
-            and (parsed := self._parsed(series)) is not None
-        ):
+        worded = as_text or kind in ("ordered", "category")
+        if not worded and (parsed := self._parsed(series)) is not None:
             self._all = (parsed.fill_null(0) if parsed.has_nulls() else parsed).to_numpy()
             self.blanks, self.plain = None, self._all
             if parsed.has_nulls() or amounts:
@@ -77,11 +70,10 @@ class Cells:
             distinct = (cells := series.cast(pl.String).fill_null("")).unique().sort()
             self.codes = cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
         listed = feature.values if feature and kind != "numeric" else ()
-        self.texts = (
-            _tidy(distinct) if as_text or self.categorical else _respelt(_tidy(distinct), listed)
-        )
+        distinct = _tidy(distinct)
+        self.texts = distinct if as_text or self.categorical else _respelt(distinct, listed)
         absent = among(self.texts, ["", *codes])
-        for mark in (",." if european else ".") if amounts else "":
+        for mark in (",." if self.european else ".") if amounts else "":
             absent |= numbers(self.texts, mark).is_in(amounts).fill_null(False)
         if (marked := among(self.texts, {*NO_VALUE} - {*map(str.lower, listed)}) & ~absent).any():
             absent |= self._blank_markers(marked, self.texts.filter(~(marked | absent)))
@@ -96,9 +88,7 @@ class Cells:
             series = fraction.zip_with(series != series.round(), series.cast(pl.Float64))
         kinds = [pl.Int32] if written or series.dtype.is_integer() else []
         for kind in kinds if self.european and written else [*kinds, pl.Float64]:
-            if (start := series.head(50)).cast(
-                kind, strict=False
-            ).null_count() == start.null_count():
+            if series[:50].cast(kind, strict=False).null_count() == series[:50].null_count():
                 parsed = series.cast(kind, strict=False)
                 whole = parsed.null_count() == series.null_count() < len(series)
                 if whole and (kind is pl.Int32 or parsed.abs().lt(EXACT).all()):
@@ -129,11 +119,11 @@ class Cells:
 
     @cached_property
     def amounts(self) -> Array | None:
-        """The numbers in a column that holds mostly numbers, or None for any other column."""
-        if self.plain is not None or self.categorical:
-            return self.plain
-        parsed = numbers(self.given).drop_nulls()
-        return parsed.to_numpy() if 2 * len(parsed) > len(self.given) else None
+        """The distinct numbers in a column that holds mostly numbers, or None for any other."""
+        if self.plain is not None:
+            return np.asarray(self.numbers.values)
+        parsed = numbers(self.given).drop_nulls().to_numpy()
+        return parsed if 2 * len(parsed) > len(self.given) and not self.categorical else None
 
     @cached_property
     def mark(self) -> str | None:
@@ -146,10 +136,9 @@ class Cells:
     def column(self, rows: Array) -> Column:
         """Return some `rows` as plain numbers, if none is blank, or as text with "" for a blank."""
         if self.plain is not None:
-            own = (
-                self.numbers if len(rows) == len(self.plain) else Column.of_numbers(self._all[rows])
-            )
-            return replace(own, single=self.dtype == pl.Float32)
+            whole = len(rows) == len(self.plain)
+            own = self.numbers if whole else Column.of_numbers(self._all[rows])
+            return replace(own, single=True) if self.dtype == pl.Float32 else own
         codes = self.codes if len(rows) == len(self.codes) else self.codes[rows]
         used = np.bincount(codes, minlength=len(self.texts)) > 0
         merged = Column.of_texts(self.texts.filter(used).to_list())
@@ -162,7 +151,7 @@ class Cells:
         `others` columns may show what a decimal mark means."""
         column, feature = self.column(rows), self.feature
         if self.plain is not None or (feature.kind != "numeric" if feature else self.order):
-            return replace(column, order=None if feature else self.order)
+            return column if feature or not self.order else replace(column, order=self.order)
         texts, counts = pl.Series(column.values, dtype=pl.String), np.bincount(column.codes)
 
         def refuse(flags: pl.Series, cause: str) -> None:
@@ -185,18 +174,14 @@ class Cells:
                 mixes = " and ".join(signs)
                 raise InputError(f"column {self.name!r} mixes {mixes}. Convert it to one currency.")
             self.decimal, self.unit = mark or ".", unit
-            self.notes |= {"unit": f"{self.name!r} is compared in {unit}."} if unit else {}
             return Column.of_numbers(parsed.to_numpy()[column.codes])
         if not feature and not (odd := ~among(texts, YES_NO)).any():
             return column
-        # A few words among numbers are codes for blanks, however often they occur.
+        # A few words among numbers are codes for blanks, unless they are like "none" and "some".
         found, words = parsed.count(), texts.filter(worded)
-        if (
-            feature
-            or found >= len(words)
-            or (len(words) < 6 and found > 2)
-            or 2 * counts[worded].sum() < len(rows)
-        ):
+        few = len(words) <= max(found, 5 if found > 2 else 0)
+        coded = few and not len(words) == len(on_a_scale(words)) > 1
+        if feature or coded or 2 * counts[worded].sum() < len(rows):
             option = quote(",".join(f"{self.name}={word}" for word in words[:5]))
             blank = f"If it stands for a blank, add --blank-values {option}. {_OR_DECLARE}"
             refuse(worded, f"cannot be read as a number like the others. {blank}")
@@ -233,9 +218,8 @@ def _tidy(texts: pl.Series) -> pl.Series:
 
 def _respelt(texts: pl.Series, listed: Iterable[str]) -> pl.Series:
     """Read a word with a stray full stop, or in full-width letters, as the known word without."""
-    if len(texts) > FEW or (bare := texts.str.normalize("NFKC").str.strip_chars_end(".")).equals(
-        texts
-    ):
+    if len(texts) > FEW or not texts.str.contains(r"\.$|[^ -~]").any():
         return texts
+    bare = texts.str.normalize("NFKC").str.strip_chars_end(".")
     known = among(bare, listed or [*texts, *YES_NO]) & ~among(texts, listed)
     return bare.zip_with(known & bare.str.contains(r"\p{L}$"), texts)

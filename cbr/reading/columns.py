@@ -33,7 +33,8 @@ class _Reader:
         self.declared = {folded(name): feature for name, feature in schema.features.items()}
         self.new = schema.reference is not None
         self.cells: dict[str, Cells] = {}
-        self.european = table.separator == ";" or schema.decimal == "," or schema.european
+        if table.separator == ";" or schema.decimal == ",":
+            self.schema = replace(schema, european=True)
         self.filled: dict[str, str] = {}
         self.coded: set[str] = set()  # the columns whose digits are labels
         uncomputed = " An error, or a formula never calculated, is blank too."
@@ -70,7 +71,7 @@ class _Reader:
     def _read(self, name: str, as_text: bool = False) -> Cells:
         if name not in self.cells:
             feature, series = self.declared.get(folded(name)), self.table.flat(name)
-            self.cells[name] = Cells(series, self.schema, feature, self.european, as_text)
+            self.cells[name] = Cells(series, self.schema, feature, as_text)
         return self.cells[name]
 
     def _column(self, name: str, rows: Array) -> Column:
@@ -124,9 +125,9 @@ class _Reader:
     def _settle_mark(self, names: list[str]) -> None:
         """A decimal comma in one column means that 1.500 in another may be 1500."""
         own = [self.cells[name] for name in names]
-        pointed = not self.european and any(c.plain is not None and c.mark for c in own)
+        pointed = not self.schema.european and any(c.plain is not None and c.mark for c in own)
         if pointed and any(cells.mark == "," for cells in own):
-            self.european = True
+            self.schema = replace(self.schema, european=True)
             self.cells = {name: c for name, c in self.cells.items() if name not in names}
 
     def _blank_cells(self, names: list[str]) -> tuple[Array, str]:
@@ -185,7 +186,7 @@ class _Reader:
     def _identify(self, names: list[str], own: str | None, cluster: str | None) -> list[str | None]:
         """Of the identifiers with these `names`, return the one that names the cases, unless the
         table has its `own`, and one whose values repeat, unless there is a `cluster` already."""
-        usable, repeating = [], []
+        usable, repeating = list[tuple[bool, int, str]](), list[str | None]()
         for name in [own, *names] if own else names:
             given = (ids := self.table.texts(name)).filter(ids != "")
             distinct, named = given.n_unique(), name == own or ID_NAME.fullmatch(name)
@@ -295,7 +296,8 @@ class _Reader:
             else:
                 cases.blanks[own] = blank
                 cases.columns[own] = self._column(name, rows[~blank]).spread(blank)
-            self.notes += self.cells[name].notes.values()
+            if unit := self.cells[name].unit:
+                self.notes.append(f"Column {name!r} holds lengths, which are compared in {unit}.")
         grades = pl.Series(labels.values, dtype=pl.String).cast(pl.Float64, strict=False)
         scale = Column(np.unique(grades.to_numpy()), labels.codes)
         declared = grades.has_nulls() or self.schema.outcomes
@@ -304,7 +306,8 @@ class _Reader:
 
     def read(self) -> Contents:
         """Give each column its job, and assemble the cases."""
-        schema, outcome, size = self.schema, self._outcome_column(), len(self.table)
+        asked = schema = replace(self.schema, european=self.new and self.schema.european)
+        outcome, size = self._outcome_column(), len(self.table)
         keys = "id_column", "facts_column", "reason_column", "count", "cluster"
         ids, facts, reasons, count, cluster = map(self._role, keys)
         if not ids and folded(self.table.id_column or "") not in self.declared:
@@ -347,10 +350,8 @@ class _Reader:
             left_out[cluster] = IDENTIFIER.text
         identifiers = [name for name, why in left_out.items() if why == IDENTIFIER.text]
         ids, cluster = self._identify(identifiers, ids, cluster)
-        origin = Origin(
-            self._ids(ids), {}, self._details(left_out, ids), self.table.lines, self.path
-        )
-        origin = replace(origin, asked=self.schema, not_cases=size - len(self.table))
+        origin = Origin(self._ids(ids), {}, self._details(left_out, ids), self.table.lines)
+        origin = replace(origin, path=self.path, asked=asked, not_cases=size - len(self.table))
         names = {name: getattr(self.declared.get(folded(name)), "name", name) for name in features}
         rows = (cases := self._cases(origin, names, outcome)).positions
         cases.findings = {name: self._findings(column, rows) for name, column in findings.items()}
@@ -362,7 +363,7 @@ class _Reader:
                 parts = (entry.partition("=") for entry in listed)
                 cases.reasons[row] = {key.strip(): value.strip() or None for key, _, value in parts}
         ignore = (*schema.ignore, *(name for name in left_out if name != ids))
-        european = self.european or any(self.cells[name].decimal == "," for name in features)
+        european = self.schema.european or any(self.cells[n].decimal == "," for n in features)
         schema = replace(schema, outcome_column=outcome, id_column=ids, ignore=ignore, by=by)
         schema = replace(schema, facts_column=facts, reason_column=reasons, count=count)
         schema = replace(schema, protected=schema.protected and protected, cluster=cluster)

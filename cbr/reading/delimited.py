@@ -3,11 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice, repeat
+from itertools import islice, repeat, zip_longest
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,7 @@ from cbr.reading.header import (
     Rows,
     find_header,
     first_full_row,
+    outcome_names,
     rows_naming_outcome,
 )
 from cbr.reading.marks import ESCAPED_TEXT
@@ -33,16 +34,6 @@ TYPED_FROM = 1 << 20  # bytes; below it, parsing numbers with the file would sav
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,8})?")
 _DECIMAL = re.compile(r"(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?)?")
 _NO_THOUSANDS = re.compile(r".*\.(?!\d{3}$).*|-?0\..*")
-
-
-@contextmanager
-def _any_cell_size() -> Iterator[None]:
-    """Lift the csv module's limit on the length of a cell, and then restore it."""
-    before = csv.field_size_limit(2**31 - 1)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(before)
 
 
 def _sample(data: bytes, separator: str, count: int) -> tuple[list[list[str]], list[int]]:
@@ -73,79 +64,58 @@ def _separator(data: bytes, schema: Schema) -> tuple[str, list[list[str]], list[
     samples = {mark: _sample(data, mark, SAMPLE + (schema.header_row or 0)) for mark in ",;\t| "}
     scores = {mark: _regularity(rows) for mark, (rows, _) in samples.items()}
     best = max(",;\t|", key=scores.__getitem__)
-    own, spaced = (rows_naming_outcome(samples[mark][0], schema) for mark in (best, " "))
-    names = {folded(cell) for row in samples[best][0] for cell in row}
-    declared = own or not names.isdisjoint(
-        map(folded, [*schema.features, schema.outcome_column or "\0"])
-    )
-    if (
-        not declared
-        and scores[" "][0] > 0
-        and (scores[best][1] < 2 or (spaced and scores[" "] >= scores[best]))
-    ):
-        best = " "
+    named = rows_naming_outcome(samples[" "][0], schema) and scores[" "] >= scores[best]
+    if scores[" "][0] and (scores[best][1] < 2 or named):
+        cells = {folded(cell) for row in samples[best][0] for cell in row}
+        best = best if cells & {*map(folded, schema.features), *outcome_names(schema)} else " "
     return best, *samples[best]
 
 
 def _with_row_names(header: Header, rows: Rows) -> Header:
     """R leaves the column of row names out of the header."""
     body = [row for row in rows[header.above :] if row]
-    first = [row[0] for row in body]
-    if (
-        any(len(row) != len(header.names) + 1 for row in body)
-        or not any(row[-1].strip() for row in body)
-        or len(set(first)) < len(first)
-        or ID_NAME.fullmatch(header.names[0])
-    ):
+    longer = all(len(row) == len(header.names) + 1 for row in body)
+    named = len({row[0] for row in body}) == len(body) and not ID_NAME.fullmatch(header.names[0])
+    if not (longer and named and any(row[-1].strip() for row in body)):
         return header
     note = "The header is one cell short, so the first column is taken as row names, as R writes."
     return Header(["", *header.names], header.above, [*header.notes, note])
 
 
-def _types(names: Sequence[str], body: Rows, schema: Schema) -> list[type[pl.DataType]]:
-    """Numbers where the first rows show that they are plainly written, and otherwise text."""
-    words = {folded(f.name) for f in schema.features.values() if f.kind in ("ordered", "category")}
-    types: list[type[pl.DataType]] = []
-    for at, name in enumerate(names):
-        cells = [row[at] for row in body if at < len(row)]
-        # Digits of one width may be codes, some of which have zeros in front further down.
-        even = len(widths := {len(c) for c in cells if c}) == 1 and min(widths) > 2
-        even = even and "".join(cells).isdecimal()
-        if even or folded(name) in words or ID_NAME.fullmatch(name) or name == schema.id_column:
-            types.append(pl.String)
-        elif any(cells) and all(map(_WHOLE.fullmatch, cells)):
-            types.append(pl.Int32)
-        elif all(map(_DECIMAL.fullmatch, cells)) and any(map(_NO_THOUSANDS.fullmatch, cells)):
-            types.append(pl.String if schema.decimal == "," else pl.Float64)
-        else:
-            types.append(pl.String)
-    return types
+def _type(name: str, cells: list[str], schema: Schema) -> type[pl.DataType]:
+    """Return numbers where the first `cells` are plainly written as such, and otherwise text."""
+    # Digits of one width may be codes, some of which have zeros in front further down.
+    even = len(widths := {len(cell) for cell in cells if cell}) == 1 and min(widths) > 2
+    if ID_NAME.fullmatch(name) or name == schema.id_column:
+        return pl.String
+    if any(cells) and all(map(_WHOLE.fullmatch, cells)):
+        return pl.String if even else pl.Int32
+    decimals = all(map(_DECIMAL.fullmatch, cells)) and any(map(_NO_THOUSANDS.fullmatch, cells))
+    return pl.Float64 if decimals and schema.decimal != "," else pl.String
 
 
-def _widest(text: str, separator: str, width: int, skipped: int) -> int:
-    """The width with trailing separators, if only they kept the table from being read."""
+def _check_rows(text: str, separator: str, width: int, skipped: int) -> None:
+    """Refuse, with its line, a row that has too many cells or a stray quote."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
-    line, stray, physical, widest = 0, None, text.split("\n"), width
+    line, stray, physical = 0, 0, text.split("\n")
     try:
         for row in reader:
-            if line >= skipped:
-                widest = max(widest, len(row))
-                if "".join(row[width:]).strip() and not FOOTNOTE.match(row[0]):
-                    raise InputError(
-                        f"line {line + 1}: it has {len(row)} cells, but the header has {width}. "
-                        f"Put quotes around any cell that contains {separator!r}."
-                    )
-                if stray is None and any('"' in c and c in physical[line] for c in row):
-                    stray = line  # had it been quoted, its quotes would be doubled
+            if line >= skipped and "".join(row[width:]).strip() and not FOOTNOTE.match(row[0]):
+                raise InputError(
+                    f"line {line + 1}: it has {len(row)} cells, but the header has {width}. "
+                    f"Put quotes around any cell that contains {separator!r}."
+                )
+            # Had a cell been quoted, its quotes would be doubled.
+            if not stray and line >= skipped and any('"' in c and c in physical[line] for c in row):
+                stray = line + 1
             line = reader.line_num
     except csv.Error:
-        stray = line
-    if stray is not None:
+        stray = line + 1
+    if stray:
         raise InputError(
-            f"line {stray + 1}: a quote is not closed, or is not around its whole cell. Put quotes "
+            f"line {stray}: a quote is not closed, or is not around its whole cell. Put quotes "
             'around the cell, and double those inside it, as in "5"" pipe".'
         )
-    return widest
 
 
 def _lines(frame: pl.DataFrame, skipped: int, separator: str, quoting: bool) -> Array:
@@ -171,7 +141,7 @@ def _lines(frame: pl.DataFrame, skipped: int, separator: str, quoting: bool) -> 
 def _short_rows(
     data: bytes, frame: pl.DataFrame, lines: Array, names: Sequence[str], separator: str
 ) -> dict[int, str]:
-    """Return the lines of the rows that Polars padded, each with a message."""
+    """Return the rows that Polars padded, each with a message."""
     width = max((at for at, name in enumerate(names, 1) if name.strip()), default=1)
     if width < 2 or not len(rows := frame.to_series(width - 1).is_null().arg_true().to_numpy()):
         return {}
@@ -183,14 +153,14 @@ def _short_rows(
         quoted = pl.sum_horizontal(pl.col(pl.String).str.count_matches(separator, literal=True))
         counts -= frame[rows].select(quoted).to_series().to_numpy()
     fault = "it has {} cells, but the header has {}. Add the missing ones, or write n/a for them."
-    short = zip(lines[rows][counts < width].tolist(), counts[counts < width].tolist())
-    return {line: fault.format(count, width) for line, count in short}
+    short = zip(rows[counts < width].tolist(), counts[counts < width].tolist())
+    return {row: fault.format(count, width) for row, count in short}
 
 
-@_any_cell_size()
 def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
     """Read delimited text. Without `typed`, every cell is text, as it was written."""
     require_polars()
+    csv.field_size_limit(2**31 - 1)  # a cell may hold a whole judgment
     data, notes = as_utf_8(given, schema.encoding)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -207,8 +177,8 @@ def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
         data = re.sub(rb'("[^"]*")|(?<=%s) +(?=")' % mark, rb"\1", data)  # as in "a", "b"
     pad = int(data.startswith((b"x^", b"x\1")))  # which Polars takes for compressed data
 
-    def parse(types: Sequence[type[pl.DataType]]) -> pl.DataFrame | None:
-        try:
+    def parse(types: Sequence[type[pl.DataType]], ragged: bool = False) -> pl.DataFrame | None:
+        with suppress(pl.exceptions.PolarsError):
             return pl.read_csv(
                 b"\n" + data if pad else data,
                 has_header=False,
@@ -218,31 +188,24 @@ def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
                 schema={str(at): kind for at, kind in enumerate(types)},
                 raise_if_empty=False,
                 missing_columns="insert",
+                truncate_ragged_lines=ragged,
             )
-        except pl.exceptions.PolarsError:
-            return None
+        return None
 
-    frame = reread = None
+    frame, names = None, [*names, *[""] * (width - len(names))]
     if typed and len(data) >= TYPED_FROM:
-        frame = parse(_types([*names, *[""] * (width - len(names))], body, schema))
-        reread = None if frame is None else partial(read_delimited, given, schema, False)
-    frame = parse([pl.String] * width) if frame is None else frame
-    if frame is None and (widest := _widest(data.decode(), separator, width, skipped)) > width:
-        frame = parse([pl.String] * widest)
-    if frame is None:
-        raise InputError("it cannot be read as a table. Save it again as CSV or xlsx.")
+        words = {folded(n) for n, f in schema.features.items() if f.kind in ("ordered", "category")}
+        first = zip_longest(names, *(row[:width] for row in body), fillvalue="")
+        frame = parse([pl.String if folded(n) in words else _type(n, c, schema) for n, *c in first])
+    reread = None if frame is None else partial(read_delimited, given, schema, False)
+    if frame is None and (frame := parse([pl.String] * width)) is None:
+        _check_rows(data.decode(), separator, width, skipped)
+        if (frame := parse([pl.String] * width, ragged=True)) is None:
+            raise InputError("it cannot be read as a table. Save it again as CSV or xlsx.")
     lines = _lines(frame, skipped, separator, quoting)
     short = _short_rows(data, frame, lines, names, separator)
     names = [re.sub(ESCAPED_TEXT, r"\1", name) for name in names]
     if b"'" in data:
         frame = frame.with_columns(pl.col(pl.String).str.replace(ESCAPED_TEXT, "$1"))
-    table = named_table(
-        [*names, *[""] * (frame.width - len(names))],
-        frame,
-        lines=lines,
-        separator=separator,
-        short=short,
-        notes=[*notes, *header.notes],
-        outcome_last=schema.no_header,
-    )
-    return replace(table, reread=reread)
+    table = named_table(names, frame, lines=lines, notes=[*notes, *header.notes], short=short)
+    return replace(table, separator=separator, reread=reread, outcome_last=schema.no_header)

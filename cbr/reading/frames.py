@@ -154,23 +154,13 @@ def as_table(data: Any, y: Any = None, columns: Sequence[str] | None = None) -> 
     return named_table(names, frame, index=index)
 
 
-def _with_orders(
-    frame: pl.DataFrame, data: bytes, described: Any, ignored: Sequence[str]
-) -> pl.DataFrame:
-    """Let pandas read the periods and ordered categories that it `described`, if they remain."""
-    columns = described.get("columns", ())
-    ordered = [c["field_name"] for c in columns if (c.get("metadata") or {}).get("ordered")]
-    ordered += [c["field_name"] for c in columns if str(c.get("numpy_type")).startswith("period")]
-    if not (ordered := [name for name in ordered if name in frame.columns and name not in ignored]):
-        return frame
+def _by_pandas(frame: pl.DataFrame, data: bytes, names: list[str]) -> pl.DataFrame:
+    """Read some columns again through pandas, which alone knows their periods or their order."""
     if not (find_spec("pyarrow") and find_spec("pandas")):
-        raise InputError(
-            f"only pandas can read the order or periods of {ordered[0]!r}. Install it: pip install pandas"
-            " pyarrow"
-        )
+        raise InputError(f"only pandas can read {names[0]!r}: pip install pandas pyarrow")
     import_module("pandas").io.parquet.get_engine("pyarrow")  # which teaches Arrow the periods
-    own = import_module("pyarrow.parquet").ParquetFile(io.BytesIO(data)).read(ordered)
-    return frame.with_columns(_series(own[name].to_pandas()).alias(name) for name in ordered)
+    own = import_module("pyarrow.parquet").ParquetFile(io.BytesIO(data)).read(names)
+    return frame.with_columns(_series(own[name].to_pandas()).alias(name) for name in names)
 
 
 def read_parquet(data: bytes, ignored: Sequence[str] = ()) -> Table:
@@ -179,7 +169,12 @@ def read_parquet(data: bytes, ignored: Sequence[str] = ()) -> Table:
     with by_library("it is not Parquet that can be read ({}). Save it again."):
         frame = pl.read_parquet(io.BytesIO(data))
         described = json.loads(pl.read_parquet_metadata(io.BytesIO(data)).get("pandas", "{}"))
-        frame = _with_orders(frame, data, described, ignored)
+        own = {
+            column["field_name"]
+            for column in described.get("columns", ())
+            if (column.get("metadata") or {}).get("ordered") or "period" in column["numpy_type"]
+        } & {*frame.columns} - {*ignored}  # a description outlives a column that is dropped
+        frame = _by_pandas(frame, data, sorted(own)) if own else frame
         stored = [name for name in described.get("index_columns", ()) if name in frame.columns]
     names = ["index" if name == "__index_level_0__" else name for name in frame.columns]
     index = names[frame.columns.index(stored[0])] if len(stored) == 1 else None

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from bcl.errors import InputError
 from cbr.reading.numbers import NUMBER
@@ -15,8 +15,7 @@ SAMPLE = 60  # lines in which the header and the separator are sought; a guess
 Rows = Sequence[Sequence[str]]
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     """The columns' names, and the number of rows that come before the cases."""
 
     names: Sequence[str]
@@ -26,24 +25,22 @@ class Header:
 
 def first_full_row(rows: Rows) -> int:
     """The first row about as full as the rows of data. Above it is a title."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    filled = [sum(map(bool, map(str.strip, row))) for row in rows]
     usual = Counter(count for count in filled if count).most_common(1)
     needed = max(min(2, usual[0][0]), usual[0][0] - 1, usual[0][0] * 0.6) if usual else 1
     return next((at for at, count in enumerate(filled) if count >= needed), 0)
 
 
-def _outcome_names(schema: Schema) -> set[str]:
+def outcome_names(schema: Schema) -> set[str]:
+    """Return the names that the outcome column may have."""
     return set(map(folded, [schema.outcome_column] if schema.outcome_column else OUTCOME_NAMES))
 
 
 def rows_naming_outcome(rows: Rows, schema: Schema) -> list[int]:
     """The rows that have the outcome column's name beside other names, and not beside data."""
-    wanted, found = _outcome_names(schema), []
-    for at, row in enumerate(rows):
-        cells = [folded(cell) for cell in row if cell.strip()]
-        if not wanted.isdisjoint(cells) and len(cells) > 1:
-            found.append(at)
-    return found
+    wanted, cells = outcome_names(schema), ({folded(c) for c in {*row}} - {""} for row in rows)
+    full = (sum(map(bool, map(str.strip, row))) > 1 for row in rows)
+    return [at for at, (own, several) in enumerate(zip(cells, full)) if own & wanted and several]
 
 
 def _like_the_rest(row: Sequence[str], rest: Rows) -> bool:
@@ -65,7 +62,7 @@ def _joined(top: Sequence[str], below: Sequence[str], schema: Schema) -> list[st
     """The names in a header of two levels, where a title spans the columns that `below` names."""
     pairs = [(a.strip(), b.strip()) for a, b in zip(top, below)]
     spanned = [b for at, (a, b) in enumerate(pairs) if at and b and a in ("", pairs[at - 1][0])]
-    under_outcome = [b in ("", a) for a, b in pairs if folded(a) in _outcome_names(schema)]
+    under_outcome = [b in ("", a) for a, b in pairs if folded(a) in outcome_names(schema)]
     if spanned and under_outcome == [True] and not any(map(NUMBER.fullmatch, below)):
         return [*(b or a for a, b in pairs), *top[len(pairs) :]]
     return None
@@ -98,7 +95,7 @@ def find_header(rows: Rows, lines: Sequence[int], schema: Schema) -> Header:
         return Header(joined, start + 2, [note])
     header = rows[start]
     rest = [row for row in rows[start + 1 :] if any(row) and row != header]
-    wanted = _outcome_names(schema)
+    wanted = outcome_names(schema)
     own = [at for at, cell in enumerate(header) if folded(cell) in wanted]
     recurs = any(row[at : at + 1] == header[at : at + 1] for row in rest for at in own)
     counted = [cell.strip() for cell in header if cell] == list(map(str, range(len(header))))

@@ -20,6 +20,7 @@ from cbr.reading.schema import folded, words
 from solvers.dominance.bitsets import Array
 
 _BLANK_CODE = re.compile(r"(7+|8+|9+)[6-9]|-(1|[7-9]|7{2,}|8{2,}|9+[6-9])")
+_YES_NO = [*YES_NO, *known.NO_VALUE]
 _TIME = r"(?i)^([01]?\d|2[0-3])(:[0-5]\d){1,2}(\.\d+)?( ?[ap]m)?$"
 
 
@@ -30,23 +31,15 @@ def _named(cells: Cells, endings: str, whole: str = "$^") -> bool:
 
 
 def _whole(cells: Cells) -> Array:
-    """Return the column's numbers if all are whole, and otherwise none."""
+    """Return the column's distinct numbers if all are whole, and otherwise none."""
     values = np.zeros(0) if cells.amounts is None else cells.amounts
-    whole = values.dtype.kind != "f" or all((v == v.round()).all() for v in (values[:64], values))
-    return values if whole else values[:0]
-
-
-def _all_differ(cells: Cells) -> bool:
-    # The start of a long column usually shows a repeat without sorting all of it.
-    return all(
-        len(np.unique(_whole(cells)[:n])) == n for n in (min(cells.count, 2000), cells.count)
-    )
+    return values if all((v == v.round()).all() for v in (values[:64], values)) else values[:0]
 
 
 def _is_identifier(cells: Cells) -> bool:
     """Tell by its name, or from its being a run of distinct whole numbers with few gaps."""
     named, count = bool(known.ID_NAME.fullmatch(cells.name)), cells.count
-    if not (named or _all_differ(cells)) or not len(values := _whole(cells)):
+    if len(values := _whole(cells)) < (1 if named else max(1, count)):
         return named and cells.amounts is None
     low, high = float(values.min()), float(values.max())
     run = count >= 10 and high - low < 1.5 * count and not 1 < low < 1000
@@ -60,7 +53,7 @@ def _is_postal(cells: Cells) -> bool:
 
 def _is_code(cells: Cells) -> bool:
     named = _named(cells, f"{known.POSTAL_NAME}|{known.CODE_NAME}", known.LABEL_NAME)
-    return named and len(values := np.unique(_whole(cells))) > 2 and values[0] >= 0
+    return named and len(values := _whole(cells)) > 2 and values.min() >= 0
 
 
 def _a_set(cells: Cells) -> str | None:
@@ -87,44 +80,48 @@ def _off_the_scale(cells: Cells) -> str | None:
     """Return the texts that keep the others from being bands or a known scale."""
     if cells.amounts is not None or cells.order or len(given := cells.given) > 30:
         return None
-    answers = given.filter(
-        ~(given.str.contains(f"(?i)^({known.NON_ANSWER})$") | among(given, known.NO_VALUE))
-    )
+    none = given.str.contains(f"(?i)^({known.NON_ANSWER})$") | among(given, known.NO_VALUE)
+    answers = given.filter(~none)
     scale = own_order(answers) or on_a_scale(answers)
-    others, complete = given.filter(~among(given, scale)), among(answers, scale).all()
-    return (
-        listing(map(repr, others))
-        if len(scale) > (1 if complete else max(2, len(others)))
-        else None
-    )
+    others = given.filter(~among(given, scale))
+    enough = 2 if among(answers, scale).all() else max(3, len(others) + 1)
+    return listing(map(repr, others)) if len(scale) >= enough else None
+
+
+def _only_like_quantities(cells: Cells) -> bool:
+    given, read = cells.given, 0 if cells.amounts is None else len(cells.amounts)
+    digits = given.str.contains(r"^\W*\d").sum() >= 0.6 * len(given) > 0 and read < len(given)
+    return digits and not (cells.order or cells.categorical) and lengths(given)[0].has_nulls()
 
 
 class Rule(NamedTuple):
-    """Where `holds` finds something, the column is of this `kind`, and the user is told `text`."""
+    """Where `holds` finds something, the column is of this `kind`, and the user is told `text`.
+    Only a rule that is for `numbers` too is tried on a column of plain numbers."""
 
     kind: Literal["left out", "category", "feature", "refused"]
     holds: Callable[[Cells], object]
     text: str = ""
+    numbers: bool = False
 
 
 _IF_NOT = "(if not, declare it under `dimensions`)"
 _OR = "declare it under `categories` in a schema; or leave it out with --ignore {name}."
-IDENTIFIER = Rule("left out", _is_identifier, "looks like an identifier")
-CODE = Rule("category", _is_code, f"seems to hold codes {_IF_NOT}, and is a category.")
+IDENTIFIER = Rule("left out", _is_identifier, "looks like an identifier", numbers=True)
+CODE = Rule("category", _is_code, f"seems to hold codes {_IF_NOT}: it is a category.", numbers=True)
 _RULES = (
     Rule("left out", lambda c: c.dtype.is_temporal(), "holds dates"),
-    Rule("left out", lambda c: c.plain is None and c.count and not len(c.given), "is empty"),
-    Rule("feature", lambda c: c.plain is None and folded(c.name) != "id"
-         and among(c.given, [*YES_NO, *known.NO_VALUE]).all()),
+    Rule("left out", lambda c: c.count and not len(c.given), "is empty"),
+    Rule("feature", lambda c: folded(c.name) != "id" and among(c.given, _YES_NO).all()),
     Rule("left out", lambda c: are_dates(c.given.filter(~among(c.given, known.NO_VALUE))),
          "holds dates"),
-    Rule("left out", lambda c: len(c.given) and c.given.str.contains(_TIME).all()
+    Rule("left out", lambda c: c.given.str.contains(_TIME).all()
          and not re.search(known.LENGTH_NAME, words(c.name)), f"holds times of day {_IF_NOT}"),
-    Rule("left out", lambda c: c.plain is None and folded(c.name) in (
-         known.DETAILS + (known.REMARKS if c.amounts is None else ())), "describes the case"),
+    Rule("left out", lambda c: folded(c.name) in known.DETAILS
+         or (folded(c.name) in known.REMARKS and c.amounts is None), "describes the case"),
     Rule("left out", lambda c: c.amounts is not None and are_numbered_dates(c.name, c.amounts),
-         f"seems to hold dates as numbers {_IF_NOT}"),
-    Rule("left out", _is_postal, "holds postal codes (to use them, declare it under `categories`)"),
+         f"seems to hold dates as numbers {_IF_NOT}", numbers=True),
+    Rule("left out", _is_postal, "holds postal codes (to use them, declare it under `categories`)",
+         numbers=True),
     IDENTIFIER,
     CODE,
     Rule("refused", lambda c: is_padded(c.given) and c.amounts is not None
@@ -133,24 +130,23 @@ _RULES = (
     Rule("refused", _a_set, "has several values in one cell, as in {found}. To read each as a"
          " factor, separate them by ; or | and call the column `facts`, or name it by"
          f" `facts_column`. Otherwise {_OR}"),
-    IDENTIFIER._replace(holds=_is_scattered),
+    Rule("left out", _is_scattered, IDENTIFIER.text),
     Rule("refused", _off_the_scale, "holds a scale, on which {found} has no place. If that means no"
          " answer, name it with --blank-values. Otherwise list the column's values in order under"
          f" `dimensions`; {_OR}"),
-    Rule("feature", lambda c: c.count >= 30 and _all_differ(c),
-         "differs in every case. If it is an identifier, add --ignore {name}."),
+    Rule("feature", lambda c: len(_whole(c)) == c.count >= 30,
+         "differs in every case. If it is an identifier, add --ignore {name}.", numbers=True),
+    Rule("feature", _only_like_quantities,
+         "looks like quantities but is read as a category. Declare its order under `dimensions`."),
     Rule("feature", lambda c: listing(map(repr, c.given.filter(among(c.given, known.NO_VALUE)))),
          "has {found}, which is read as a value like the others, not as missing."),
-    Rule("feature", lambda c: c.amounts is None and not (c.order or c.categorical)
-         and c.given.str.contains(r"^\W*\d").sum() >= 0.6 * len(c.given) > lengths(c.given)[0].count(),
-         "looks like quantities but is read as a category. Declare its order under `dimensions`."),
 )  # fmt: skip
 
 
 def rule_for(cells: Cells, groups: bool) -> tuple[Rule | None, str]:
     """Return the first rule that holds of a column, if any does, and what it says of it. A column
     that makes the `groups` is never left out."""
-    for rule in [CODE] if groups else _RULES:
+    for rule in [CODE] if groups else (r for r in _RULES if r.numbers or cells.plain is None):
         if found := rule.holds(cells) or (groups and is_padded(cells.given)):
             return rule, rule.text.format(name=quote(cells.name), found=found)
     return None, ""

@@ -35,8 +35,8 @@ def numbers(cells: pl.Series, mark: str | None = None) -> pl.Series:
     fits = bare.str.contains(rf"^[-+]?{whole}([{mark}]\d*)?([eE][-+]?\d+)?$")
     plain = bare.str.replace_all(group, "", literal=True).str.replace(",", ".", literal=True)
     # A workbook stores 50% as 0.5, so text must too.
-    plain = pl.select(pl.when(cells.str.contains("%")).then(plain + "e-2").otherwise(plain))
-    return pl.select(pl.when(fits).then(plain.to_series().cast(float, strict=False))).to_series()
+    scaled = (plain + "e-2").zip_with(cells.str.contains("%"), plain)
+    return pl.select(pl.when(fits).then(scaled.cast(pl.Float64, strict=False))).to_series()
 
 
 def convention(cells: pl.Series, european: bool) -> str | None:
@@ -54,7 +54,8 @@ def convention(cells: pl.Series, european: bool) -> str | None:
 
 def is_padded(cells: pl.Series) -> bool:
     """Tell whether texts are of one width, as 02134 and 10027 are, with a zero in front of some."""
-    zero = cells.str.starts_with("0").any() and cells.str.contains(r"^0\d\d+$").any()
+    wide = len(cells) > 0 and len(cells[0] or "000") > 2  # a quick look at the first
+    zero = wide and cells.str.starts_with("0").any() and cells.str.contains(r"^0\d\d+$").any()
     return zero and cells.str.len_bytes().drop_nulls().n_unique() == 1
 
 

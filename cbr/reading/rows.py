@@ -5,7 +5,7 @@ Each is known by what it holds, and never by its place in the table.
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -23,18 +23,13 @@ _SUMMARY = rf"(?i)^\W*((grand|sub|zwischen)\W?)?({SUMS}|{STATISTICS})\b|\b(sub)?
 _TOTAL = re.compile(rf"(?i)\W*(?P<sure>(grand|sub|zwischen)\W?)?(.+ total|{SUMS})\W*")
 FOOTNOTE = re.compile(r"(sources?|notes?|quelle|n\.?b\.?)\s*:", re.IGNORECASE)
 _REMARK = re.compile(r"[*†‡©#]+ ?\S+ .*|.*:|(\S+ ){3}.*")
-_CAPTION = re.compile(r"\(.*\)|\[.*\]|\{.*\}|[^\W\d]+ ?/ ?[^\W\d]+|.+\?")  # a unit or a question
+_UNIT = re.compile(r"\(.*\)|\[.*\]|\{.*\}|[^\W\d]+ ?/ ?[^\W\d]+|.+\?|[-–]")  # or a question
 _STATISTICS = np.nanmean, np.nanmedian, np.nanmin, np.nanmax, np.nanstd, partial(np.nanstd, ddof=1)
 _WIDTH, _SAMPLE = 100, 500  # columns, and rows, that show what a case looks like; guesses
 
 
 def _is_plain(cell: str) -> bool:
     return cell.lower() in YES_NO or bool(NUMBER.fullmatch(cell))
-
-
-def _as_numbers(series: pl.Series) -> Array:
-    plain = series.cast(pl.Float64, strict=False) if series.dtype.is_numeric() else None
-    return (numbers(series.cast(pl.String)) if plain is None else plain).to_numpy()
 
 
 class _Rows:
@@ -50,10 +45,10 @@ class _Rows:
         self.outcome = None if outcome is None else frame[outcome]
         self.odd, self.foreign = np.ones(self.height, bool), np.zeros(self.height, bool)
         if self.outcome is not None:
-            self._find_odd_outcomes(self.outcome)
+            self._flag(self.outcome)
 
-    def _find_odd_outcomes(self, outcome: pl.Series) -> None:
-        """Flag the rows whose outcome is blank or a rare word, and a few numbers among 0 and 1."""
+    def _flag(self, outcome: pl.Series) -> None:
+        """A blank or a rare word is an odd outcome, and a rare number among 0 and 1 is foreign."""
         counts = outcome.drop_nulls().value_counts(sort=True, name="\0")
         if counts.height > 1000:  # numbers, surely
             worded = outcome.dtype == pl.String and outcome.str.contains(r"\p{L}{2}")
@@ -71,9 +66,7 @@ class _Rows:
 
     def cells(self, rows: Array) -> list[list[str]]:
         """Return these `rows` as text, without their outcomes."""
-        texts = [
-            s.gather(rows).cast(pl.String).fill_null("").str.strip_chars() for s in self.columns
-        ]
+        texts = [s.gather(rows).cast(str).fill_null("").str.strip_chars() for s in self.columns]
         return list(map(list, zip(*texts))) if texts else [[] for _ in rows]
 
     @cached_property
@@ -93,7 +86,8 @@ class _Rows:
         """The columns of numbers and then the outcome, with NaN for other cells."""
         columns = [series for series, plain in zip(self.columns, self.plain) if plain]
         columns += [] if self.outcome is None else [self.outcome]
-        return np.array(list(map(_as_numbers, columns))).reshape(-1, self.height)
+        found = [s if s.dtype.is_numeric() else numbers(s.cast(pl.String)) for s in columns]
+        return np.array([s.cast(pl.Float64).to_numpy() for s in found]).reshape(-1, self.height)
 
     def evidence(self, rows: Array, suspects: Array, sums_only: bool) -> int:
         """Return in how many columns the `rows` together sum up those that are no `suspects`.
@@ -108,86 +102,59 @@ class _Rows:
         own, others = own[given], others[given]
         low, high = np.nanmin(others, axis=1), np.nanmax(others, axis=1)
         sums = np.isclose(own.sum(axis=1), np.nansum(others, axis=1), rtol=1e-6)
-        tests = [(sums, own.max(axis=1) > np.maximum(high, 2))]
-        if len(rows) == 1 and not sums_only:
-            varied = ((low < others.T) & (high > others.T)).any(axis=0)
-            for statistic in _STATISTICS:
-                fits = np.isclose(own[:, 0], statistic(others, axis=1), 1e-3, 0.051)
-                tests.append((fits & fits[:-1].all(), varied))
-        return max(
-            int((fits & telling).sum()) * (2 * fits.sum() > len(fits)) for fits, telling in tests
-        )
+        tests = [sums & (own.max(axis=1) > np.maximum(high, 2)) & (sums.mean() > 0.5)]
+        varied = ((low < others.T) & (high > others.T)).any(axis=0)
+        for statistic in _STATISTICS if len(rows) == 1 and not sums_only else ():
+            fits = np.isclose(own[:, 0], statistic(others, axis=1), 1e-3, 0.051)
+            tests.append(fits & varied & fits[:-1].all())  # the last may be a rounded outcome
+        return int(np.sum(tests, axis=1).max())
 
-    def _labelled(self, at: int) -> dict[int, str]:
+    def labelled(self, at: int) -> Iterator[tuple[int, str]]:
         """Find the summaries by their labels in one column. A loss may be total and a person
         called Max, so a label needs two more signs, unless it is "subtotal" or "grand total"."""
-        series, found = self.columns[at], dict[int, str]()
-        labels = series.unique() if series.head(1000).n_unique() < 100 else series
-        labels = labels.filter(labels.str.contains(_SUMMARY)).unique().sort()
-        if not len(labels):
-            return found
-        suspects = series.is_in(labels.implode()).arg_true().to_numpy()
+        labels = own.unique() if (own := self.columns[at]).head(1000).n_unique() < 100 else own
+        if not len(labels := labels.filter(labels.str.contains(_SUMMARY)).unique().sort()):
+            return
+        suspects, done = own.is_in(labels.implode()).arg_true().to_numpy(), set[str]()
         others = [n for cell, n in self.seen[at].items() if not re.search(_SUMMARY, cell)]
-        names_cases = max(others, default=1) == 1 and len(others) != 1
+        names_cases, misplaced = len(others) != 1 and set(others) <= {1}, self.plain[at]
         parts = [label for label in labels if re.search(r"(?i)\w total|total \w", label)]
-        for group in [parts, *([label] for label in labels.head(200))]:
-            rows = series.is_in(group).arg_true().to_numpy()
-            if not len(rows) or rows[0] in found:
-                continue
-            total, label = _TOTAL.fullmatch(group[0]), group[0].strip()
-            signs = self.evidence(rows, suspects, bool(total)) + self.plain[at]
-            signs += bool(total) and (names_cases or self.plain[at])
-            signs += self.outcome is not None and (self.odd | self.foreign)[rows].all()
-            if signs > 1 or (total and total["sure"]):
-                found |= {
-                    r: f"is a total or the like ({series[r].strip()!r})" for r in rows.tolist()
-                }
+        for group in (g for g in [parts, *([x] for x in labels.head(200))] if {*g} - done):
+            rows, total = own.is_in(group).arg_true().to_numpy(), _TOTAL.fullmatch(group[0])
+            odd = self.outcome is not None and bool((self.odd | self.foreign)[rows].all())
+            # A mean or the like has no word as its outcome, and is no value of a category.
+            worded = self.outcome is not None and np.isnan(self.amounts[-1, rows[0]]) and not odd
+            sums_only = bool(total or worded) or not (names_cases or misplaced or odd)
+            signs = misplaced + odd + bool(total and (names_cases or misplaced))
+            if signs + self.evidence(rows, suspects, sums_only) > 1 or (total and total["sure"]):
+                done.update(group)
+                yield from ((r, f"is a total or the like ({own[r]!r})") for r in rows.tolist())
             elif total and names_cases and len(rows) == 1:
-                raise InputError(
-                    f"{self.table.where(rows)}: {label!r} seems to be a total, and no case. Delete"
-                    " the row or, if it is a case, rename it."
-                )
-        return found
+                cause = f"{group[0]!r} seems to be a total, and no case"
+                raise InputError(f"{self.table.where(rows)}: {cause}. Delete or rename the row.")
 
-    def totals(self) -> dict[int, str]:
-        """Return the rows that sum up others, each with the words for that."""
-        found: dict[int, str] = {}
-        texts = [at for at, series in enumerate(self.columns) if series.dtype == pl.String]
-        for at in texts[:3]:
-            found |= self._labelled(at)
-        if self.outcome is None:
-            return found
-        # Without a label, the outcome must be one that no case can have, and the numbers agree.
-        rows = np.setdiff1d(np.flatnonzero(self.foreign | self.odd), list(found))
-        for row in rows.tolist() if len(rows) <= 6 < self.height else ():
-            label = str(self.outcome[row] or "").strip()
-            if self.odd[row] and label and not re.search(_SUMMARY, label):
-                continue
-            suspects = np.union1d(rows[self.foreign[rows]], [row, *found]).astype(int)
-            signs = self.evidence(np.array([row]), suspects, False)
-            if texts and not self.columns[texts[0]][row] and self.foreign[row]:  # it has no name
-                tops = np.fmax.reduce(np.delete(self.amounts, suspects, axis=1), axis=1)
-                signs = max(signs, int((self.amounts[:, row] > tops).sum()) - 1)
-            found |= {row: "sums up the other rows"} if signs > 1 else {}
-        grades = (
-            self.outcome.cast(pl.Float64, strict=False)
-            if self.outcome.dtype == pl.String or self.outcome.dtype.is_numeric()
-            else pl.Series([0])
-        )
-        for row in (
-            ((grades - grades.sum() / 2).abs() < 1e-3).arg_true()[:1] if self.height > 7 else ()
-        ):
-            named = texts and not self.plain[texts[0]] and self.columns[texts[0]][row]
-            if (
-                row not in found
-                and not named
-                and self.evidence(np.array([row]), np.array([row]), True) > 1
-            ):
+    def unlabelled(self, outcome: pl.Series, found: list[int]) -> Iterator[tuple[int, str]]:
+        """Find the summaries with no label. The outcome must be one that no case can have, and the
+        numbers must agree. A sum whose outcome a case could have is refused."""
+        rows = np.setdiff1d(np.flatnonzero(self.foreign | self.odd), found)
+        names = next((series for series in self.columns if series.dtype == pl.String), None)
+        for row in rows.tolist() if len(rows) <= 6 and self.height > 4 else ():
+            if self.foreign[row] or re.search(rf"{_SUMMARY}|^\s*$", str(outcome[row] or "")):
+                suspects = np.array([row, *found, *rows[self.foreign[rows]]])
+                tops = np.fmax.reduce(np.delete(self.amounts, suspects, axis=1), axis=1, initial=0)
+                nameless = names is not None and not names[row] and self.foreign[row]
+                subtotal = nameless and (self.amounts[:, row] > tops).sum() > 2
+                if subtotal or self.evidence(np.array([row]), suspects, not nameless) > 1:
+                    yield row, "sums up the other rows"
+        if self.height > 7 and (outcome.dtype == pl.String or outcome.dtype.is_numeric()):
+            halves = 2 * (grades := outcome.cast(pl.Float64, strict=False)) - grades.sum()
+            half = np.setdiff1d((halves.abs() < 1e-3).arg_true()[:1], [*found, *rows])
+            bare = len(half) and all(map(_is_plain, filter(None, self.cells(half)[0])))
+            if bare and self.evidence(half, half, True) > 1:
                 raise InputError(
-                    f"{self.table.where([row])}: it is the sum of the other rows, and has no label."
-                    " Label it Total or, if it is a case, add a first column that names each case."
+                    f"{self.table.where(half)}: it is the sum of the other rows, and has no label."
+                    " Label it Total or, if it is a case, add a column that names each case."
                 )
-        return found
 
     def fault(self, cells: list[str], label: str) -> str | None:
         """Return why a row with these `cells` and an odd outcome is no case, if it is none."""
@@ -201,14 +168,10 @@ class _Rows:
         text = f"is a note, a title or the like ({listing(map(repr, filled), 2)[:80]})"
         if judged and filled:
             remark = not label and len(filled) <= 2 <= len(cells) and _REMARK.fullmatch(filled[0])
-            if remark or FOOTNOTE.match(filled[0]) or all(map(_CAPTION.fullmatch, filled)):
+            if remark or FOOTNOTE.match(filled[0]) or all(map(_UNIT.fullmatch, filled)):
                 return text
         numeric = [cell for cell, plain in zip(cells, self.plain) if plain]
-        usual = [
-            seen[c] > 1
-            for c, seen in zip(cells, self.seen)
-            if 4 < seen.total() >= 2 * len(seen) - 2
-        ]
+        usual = [s[c] > 1 for c, s in zip(cells, self.seen) if 4 < s.total() >= 2 * len(s) - 2]
         if not filled or any(usual) or any(map(_is_plain, numeric)):
             return None
         if len(filled) == 1 and (numeric or usual or judged) and cells:
@@ -225,7 +188,10 @@ def only_cases(table: Table, outcome: str | None, listed: Sequence[str], new: bo
     if not len(table):
         return table
     rows = _Rows(table, outcome, listed)
-    found, suspects = rows.totals(), np.flatnonzero(rows.odd)
+    worded = [at for at, series in enumerate(rows.columns) if series.dtype == pl.String]
+    found = {row: cause for at in worded[:3] for row, cause in rows.labelled(at)}
+    found |= {} if rows.outcome is None else dict(rows.unlabelled(rows.outcome, [*found]))
+    suspects = np.flatnonzero(rows.odd)
     if len(suspects) > 10_000 and rows.columns:  # too many to look at each
         first = rows.columns[0].cast(pl.String)
         headers = (first == first.name).arg_true().to_numpy()
@@ -236,10 +202,9 @@ def only_cases(table: Table, outcome: str | None, listed: Sequence[str], new: bo
             if new and "header" not in fault:
                 raise InputError(f"{table.where([row])}: it {fault}, and no case. Delete it.")
             found[row] = fault
-    if table.short and table.lines is not None:
-        for row in np.flatnonzero(np.isin(table.lines, list(table.short))).tolist():
-            if row not in found:
-                raise InputError(f"{table.where([row])}: {table.short[table.place(row)]}")
+    for row in np.flatnonzero(np.isin(table.source_rows, [*table.short])).tolist():
+        if row not in found:
+            raise InputError(f"{table.where([row])}: {table.short[table.source_rows[row]]}")
     by_cause: dict[str, list[int]] = {}
     for row in sorted(found):
         by_cause.setdefault(found[row], []).append(row)

@@ -73,7 +73,7 @@ class Table:
     reread: Callable[[], "Table"] | None = None  # with every cell as it was written
     id_column: str | None = None  # that the format itself names
     index: Any = None  # a pandas frame's
-    short: Mapping[int, str] = field(default_factory=dict)  # by line, rows with too few cells
+    short: Mapping[int, str] = field(default_factory=dict)  # source rows with too few cells
 
     @cached_property
     def _frame(self) -> pl.DataFrame:
@@ -88,9 +88,7 @@ class Table:
 
     def __getstate__(self) -> dict[str, Any]:
         state = {key: value for key, value in vars(self).items() if key != "_frame"}
-        if not isinstance(self.stored, bytes):
-            state["stored"] = self._packed
-        return state
+        return state if isinstance(self.stored, bytes) else state | {"stored": self._packed}
 
     @cached_property
     def _packed(self) -> bytes:
@@ -110,20 +108,16 @@ class Table:
 
     def named(self, name: str) -> str:
         """The column of this name."""
-        found = self.find(name)
-        if found is None:
+        if (found := self.find(name)) is None:
             raise InputError(f"there is no column {name!r}. {suggestion(name, self.frame.columns)}")
         return found
-
-    def place(self, row: int) -> int:
-        """The row's line or, where there are no lines, its number from 1."""
-        return int(self.source_rows[row] + 1 if self.lines is None else self.lines[row])
 
     def where(self, rows: Sequence[int] | Array) -> str:
         """Return the places of some `rows` in words, such as "lines 4, 9"."""
         word = ("row" if self.lines is None else "line") + ("s" if len(rows) > 1 else "")
         more = f" and {len(rows) - 12:,} more" if len(rows) > 12 else ""
-        return f"{word} {listing(map(self.place, rows[:12]), 12)}{more}"
+        places = self.source_rows[rows[:12]] + 1 if self.lines is None else self.lines[rows[:12]]
+        return f"{word} {listing(places, 12)}{more}"
 
     def flat(self, name: str) -> pl.Series:
         """Return a column, or refuse it by name if its cells are not single values."""
@@ -142,9 +136,8 @@ class Table:
         """Without these rows."""
         kept = np.delete(np.arange(len(self)), np.asarray(rows, int))
         lines = None if self.lines is None else self.lines[kept]
-        return replace(
-            self, stored=self.frame[kept], source_rows=self.source_rows[kept], lines=lines
-        )
+        places = self.source_rows[kept]
+        return replace(self, stored=self.frame[kept], source_rows=places, lines=lines)
 
     def noting(self, *notes: str) -> "Table":
         """With more notes for the user."""
@@ -191,10 +184,9 @@ def named_table(
         own |= {name: native[at]} if native else {}
     if not kept:
         raise InputError(EMPTY)
-    table = Table(
-        pl.DataFrame(kept), np.arange(frame.height), namesakes=namesakes, native=own, **fields
-    ).noting(*notes)
-    empty = table.source_rows
+    empty = np.arange(frame.height)
+    table = Table(pl.DataFrame(kept), empty, namesakes=namesakes, native=own, **fields)
+    table = table.noting(*notes)
     for series in kept:
         cells = series if len(empty) == frame.height else series.gather(empty)
         if not len(empty := empty[is_blank(cells).to_numpy()]):

@@ -14,9 +14,8 @@ NON_ANSWER = (
 
 # Labels of rows that sum up other rows.
 SUMS = r"totals?|totale|totaal|totaux|sum|summe|gesamt\w*|insgesamt|somme|suma|razem|итого|合计"
-STATISTICS = (
-    r"averages?|avg|mean|median|count|min(imum)?|max(imum)?|all|overall|std|mittelwert|moyenne"
-)
+STATISTICS = r"averages?|avg|mean|median|count|min(imum)?|max(imum)?|all|overall|std|spread"
+STATISTICS += "|mittelwert|moyenne"
 
 # Names of columns that have a job, or are no features.
 OUTCOME_NAMES = ("label", "outcome", "class")
@@ -90,7 +89,8 @@ MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", 
 # The fields of a date's pattern in ARFF, as Java and as Python write them.
 DATE_FIELDS = {
     "yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j", "EEEE": "%A",
-    "E": "%a", "H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "Z": "%z", "X": "%z",
+    "E": "%a", "H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "Z": "%z",
+    "X": "%z",
 }  # fmt: skip
 
 # The open ends of bands.

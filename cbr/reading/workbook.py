@@ -15,11 +15,17 @@ import numpy as np
 import polars as pl
 
 from bcl.errors import InputError, suggestion
-from cbr.reading.header import SAMPLE, find_header, first_full_row, rows_naming_outcome
+from cbr.reading.header import (
+    SAMPLE,
+    find_header,
+    first_full_row,
+    outcome_names,
+    rows_naming_outcome,
+)
 from cbr.reading.limits import MAX_TABLE_BYTES
 from cbr.reading.marks import WRITER
 from cbr.reading.opendocument import layout
-from cbr.reading.schema import Schema
+from cbr.reading.schema import Schema, folded
 from cbr.reading.table import Table, by_library, named_table, require_polars
 
 Cells = list[list[Any]]
@@ -105,8 +111,7 @@ def _likeness(sample: Sequence[Sequence[str]], schema: Schema) -> tuple[int, int
     naming, full = rows_naming_outcome(sample, schema), first_full_row(sample)
     if not naming:
         return 0, size
-    row = sample[naming[0]]
-    at = next(at for at, cell in enumerate(row) if rows_naming_outcome([[cell, cell]], schema))
+    at = next(at for at, c in enumerate(sample[naming[0]]) if folded(c) in outcome_names(schema))
     below = [other[at] for other in sample[naming[0] + 1 :] if other[at]]
     repeating = len(set(below)) < len(below)
     return 1 + (naming[0] <= full or repeating) + repeating, size
@@ -145,9 +150,7 @@ def read_workbook(data: bytes, schema: Schema) -> Table:
                 " is read, and written, as 00:00:00. Enter it as text to keep it."
             )
     columns = columns if exact else list(map(_as_shown, columns))
-    frame = pl.DataFrame(
-        [pl.Series(str(at), list(map(_cell, c)), pl.String) for at, c in enumerate(columns)]
-    )
+    frame = pl.DataFrame(pl.Series(str(at), c, pl.String) for at, c in enumerate(_texts(columns)))
     lines = np.arange(frame.height) + header.above + 1
     table = named_table(header.names, frame, columns, lines=lines, notes=[*header.notes, *notes])
     if len(unseen := np.flatnonzero(np.isin(np.asarray(table.lines), hidden))):

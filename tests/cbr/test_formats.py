@@ -222,15 +222,31 @@ def test_spss_labels_and_missing_codes():
         cbr.load("t.sav")
     for code in ("age=Not recorded", "99"):
         casebase = cbr.load("t.sav", blank_values=code)
-        assert [f.kind for f in casebase.vocabulary] == ["ordered", "category", "numeric", "numeric"]
+        assert [f.kind for f in casebase.vocabulary] == [
+            "ordered",
+            "category",
+            "numeric",
+            "numeric",
+        ]
         assert casebase.vocabulary[0].values == ("private", "corporal", "major")
-        assert (casebase[3].situation.unknown, casebase.column("age")) == (["rank"], [30, 45, None, 52])
-        assert (casebase.column("trust"), casebase.outcomes.tolist()) == ([0, 4, 9, 10], [1, 0, 1, 0])
+        assert (casebase[3].situation.unknown, casebase.column("age")) == (
+            ["rank"],
+            [30, 45, None, 52],
+        )
+        assert (casebase.column("trust"), casebase.outcomes.tolist()) == (
+            [0, 4, 9, 10],
+            [1, 0, 1, 0],
+        )
 
 
 def test_statas_lettered_missing_values():
     frame = pd.DataFrame({"x": [1.5, "a", 3.0], "outcome": [0, 1, 1]})
-    pyreadstat.write_dta(frame, "t.dta", missing_user_values={"x": ["a"]}, variable_value_labels={"x": {"a": "Refused"}})
+    pyreadstat.write_dta(
+        frame,
+        "t.dta",
+        missing_user_values={"x": ["a"]},
+        variable_value_labels={"x": {"a": "Refused"}},
+    )
     assert cbr.load("t.dta").column("x") == [1.5, None, 3]
 
 
@@ -249,7 +265,10 @@ def test_a_missing_library_is_named(monkeypatch):
     ],
 )
 def test_tables_separated_by_spaces(content):
-    assert [case.situation.values for case in read(content)] == [{"x": 1.5, "y": 20}, {"x": 3, "y": 4}]
+    assert [case.situation.values for case in read(content)] == [
+        {"x": 1.5, "y": 20},
+        {"x": 3, "y": 4},
+    ]
 
 
 def test_spaces_in_a_lone_column_separate_nothing():

@@ -69,7 +69,9 @@ def test_files_that_do_not_settle_what_they_mean(name, message):
 
 
 def test_sex_in_portuguese_is_no_merit(run):
-    found = run("check", str(INPUTS / "sexo.csv"), "--outcome-column", "aprovado", "--json", status=1)
+    found = run(
+        "check", str(INPUTS / "sexo.csv"), "--outcome-column", "aprovado", "--json", status=1
+    )
     assert found["protected"] == ["sexo"]
 
 
@@ -88,6 +90,9 @@ def shuffled(content, seed):
         "a,b,outcome\n1,10,1.5\n2,20,2.5\n3,30,3.5\n4,40,4.5\n5,50,5.5\n6,60,6.5\n7,70,7.5",
         "id,a,b,outcome\n" + "".join(f"c{n},{n},{n},{n}\n" for n in range(1, 9)) + "c9,36,36,36",
         "loss,a,b,outcome\n" + "".join(f"{k},{n},{9 - n},no\n" for k in ("Total", "Part") for n in (3, 4, 5)),
+        "a,b,outcome\n" + "".join(f"{a},{b},{(a + b) // 3}\n" for a in (1, 2, 3) for b in (1, 2, 3)),
+        "rating,a,b,outcome\ngood,1,1,0\ngood,3,3,1\npoor,1,3,1\npoor,3,1,0\naverage,2,2,1",
+        "who,a,b,outcome\nAnn,1,1,no\nBo,3,2,yes\nCy,2,3,no\nMax,3,3,yes",
         "harm,a,b,outcome\n" + "Permanent total,9,7,2\n" + "Partial,1,2,0\nPartial,3,1,1\n" * 3,
     ],
 )  # fmt: skip
@@ -107,6 +112,7 @@ def test_no_case_is_dropped_on_arithmetic_in_any_order(content):
         "North total,100,18,1\nSouth total,80,16,1\nGrand total,180,34,1",
         "Total,100,18,2\nTotal,80,16,1",
         "(name),(€ 1000),(€ 1000),(1 = yes)",
+        ",-,-,",
         "Data as of 31 March, 2024",
     ],
 )
@@ -193,6 +199,7 @@ def test_a_word_that_has_no_place_is_asked_about(cells):
         ["Self-employed/freelance", "Employed", "Student"],
         ["A", "B", "C", "1"],
         ["M", "S", "D", "W"],
+        ["none", "some", "none", "some", "1", "2", "5", "none", "some"],
     ],
 )
 def test_other_words_are_a_category(cells):
@@ -265,7 +272,9 @@ def test_digits_that_are_labels_are_a_category(name):
     assert column(["101", "205", "310"], name, 2, dimensions=[name]).vocabulary[0].kind == "numeric"
 
 
-@pytest.mark.parametrize("name", ["lines_of_code", "income by zip", "years_in_office", "zip_income"])
+@pytest.mark.parametrize(
+    "name", ["lines_of_code", "income by zip", "years_in_office", "zip_income"]
+)
 def test_a_quantity_may_mention_a_code(name):
     assert column(["101", "205", "310"], name, 2).vocabulary[0].kind == "numeric"
 
@@ -280,7 +289,9 @@ def test_zeros_in_front_are_asked_about(monkeypatch, typed_from):
 
 def test_protected_names_in_other_languages():
     marked = "sexo Sexe Geschlecht sesso geslacht Płeć raça raza Ethnie religião Konfession"
-    marked += " nationalité Staatsangehörigkeit nacionalidad Schwerbehinderung SEXO_CLIENTE Пол sex2"
+    marked += (
+        " nationalité Staatsangehörigkeit nacionalidad Schwerbehinderung SEXO_CLIENTE Пол sex2"
+    )
     assert [name for name in marked.split() if not marks_protected(name)] == []
     assert not any(map(marks_protected, ["Terrasse", "sexto", "razón", "genre", "cor", "handicap"]))
 
@@ -317,6 +328,5 @@ def test_whole_numbers_that_floats_would_merge_are_refused():
 
 
 def test_a_very_long_cell():
-    limit, text = csv.field_size_limit(), "a, b " * 28_000
+    text = "a, b " * 28_000
     assert column([text, "c"], "note")[0].details["note"] == text.strip()
-    assert csv.field_size_limit() == limit
