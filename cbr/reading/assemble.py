@@ -143,8 +143,7 @@ def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feat
             texts = column.commonest_first().texts()[::-1]
             spellings = {(v.casefold(), v if column.exact else ""): v for v in texts}
             feature = replace(feature, values=tuple(spellings[key] for key in sorted(spellings)))
-        few = column.texts() if len(column.values) <= 12 else ()
-        if schema.protected != () and marks_protected(name, few):
+        if schema.protected != () and marks_protected(name, column.values):
             before = feature.learned_from and replace(feature.learned_from, protected=True)
             feature = replace(feature, protected=True, learned_from=before)
         features[name] = feature

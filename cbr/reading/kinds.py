@@ -109,6 +109,8 @@ _OR = "declare it under `categories` in a schema; or leave it out with --ignore 
 IDENTIFIER = Rule("left out", _is_identifier, "looks like an identifier", numbers=True)
 CODE = Rule("category", _is_code, f"seems to hold codes {_IF_NOT}: it is a category.", numbers=True)
 _RULES = (
+    Rule("feature", lambda c: c.plain is not None and c.count > 2
+         and {*c.numbers.values[:3]} <= {0, 1}, numbers=True),
     Rule("left out", lambda c: c.dtype.is_temporal(), "holds dates"),
     Rule("left out", lambda c: c.count and not len(c.given), "is empty"),
     Rule("feature", lambda c: folded(c.name) != "id" and among(c.given, _YES_NO).all()),

@@ -4,20 +4,24 @@ import re
 from collections.abc import Sequence
 
 from cbr.reading import words as known
-from cbr.reading.schema import words
+from cbr.reading.schema import text, words
+from solvers.dominance.bitsets import Array
 
 _MARK = re.compile(rf"\b({'|'.join(known.PROTECTED.values())})\b")
+_PERHAPS = re.compile(rf"\b({known.PERHAPS_PROTECTED})\b")
 
 
-def marks_protected(name: str, values: Sequence[str] = ()) -> bool:
+def marks_protected(name: str, values: Sequence[str] | Array = ()) -> bool:
     """Tell from the words of a column's `name`, and from its `values` if it has only a few.
 
     Neither Essex, a sex offence, a cap's colour nor a film's genre counts.
     """
-    plain = re.sub(known.OTHER_SENSE, "other", re.sub(r" ?\d+", "", words(name)))
-    rest, values = set(plain.split()), list(map(words, values))
+    plain = re.sub(known.OTHER_SENSE, "other", words(name))
+    rest = {word for word in plain.split() if not word.isdecimal()}
     if colour := rest & {"colour", "color"}:
         plain += " race" if rest & known.PERSONS or rest - colour <= {"code", "group"} else ""
-    if re.search(rf"\b({known.PERHAPS_PROTECTED})\b", plain) and len(values) <= 6:
-        plain += " sex" if any(re.fullmatch(known.GROUP_VALUES, value) for value in values) else ""
-    return bool(_MARK.search(plain)) or len({v for v in values if re.fullmatch(known.SEXES, v)}) > 1
+    if _PERHAPS.search(plain) and len(values) <= 6:
+        spelt = (words(text(value, "a value")) for value in values)
+        plain += " sex" if any(re.fullmatch(known.GROUP_VALUES, v) for v in spelt) else ""
+    worded = {*map(words, values)} if isinstance(values, list) and len(values) <= 12 else ()
+    return bool(_MARK.search(plain)) or sum(bool(re.fullmatch(known.SEXES, v)) for v in worded) > 1

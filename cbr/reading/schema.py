@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
 
@@ -45,7 +44,6 @@ def folded(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
-@lru_cache(1024)
 def words(name: str) -> str:
     """Return the words of a name in lower case and without accents, as "is female" for isFemale."""
     bare = re.sub("[\u0300-\u036f]", "", normalize("NFKD", name))

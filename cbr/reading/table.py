@@ -54,7 +54,9 @@ def is_blank(series: pl.Series) -> pl.Series:
 
 def is_flat(series: pl.Series) -> bool:
     """Tell whether each cell is one number, word or date, and no list, record or run of bytes."""
-    return not (series.dtype.is_nested() or isinstance(series.dtype, pl.Binary | pl.BaseExtension))
+    return not (
+        (kind := series.dtype).is_nested() or isinstance(kind, pl.Binary | pl.BaseExtension)
+    )
 
 
 @dataclass(frozen=True, eq=False)

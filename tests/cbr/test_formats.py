@@ -183,7 +183,8 @@ def test_a_workbooks_durations_and_hidden_rows():
 
 
 def test_opendocument_has_merged_cells_durations_and_hidden_rows():
-    merged = '<table:table-cell table:number-rows-spanned="2" office:value-type="float" office:value="7"/>'
+    merged = '<table:table-cell table:number-rows-spanned="2"'
+    merged += ' office:value-type="float" office:value="7"/>'
     hours = '<table:table-cell office:value-type="time" office:time-value="PT{}H00M00S"/>'.format
     write_ods(
         [
@@ -278,7 +279,8 @@ def test_spaces_in_a_lone_column_separate_nothing():
 
 
 def test_json_lines():
-    lines = '{"x": 1, "outcome": 0}\n\n{"outcome": 1, "x": 2.5, "facts": ["a"]}\n{"x": "two", "outcome": 1}'
+    lines = '{"x": 1, "outcome": 0}\n\n{"outcome": 1, "x": 2.5, "facts": ["a"]}\n'
+    lines += '{"x": "two", "outcome": 1}'
     with pytest.raises(cbr.InputError, match="line 4, column 'x': 'two'"):
         read(lines, "t.jsonl")
     casebase = read(lines, "t.jsonl", blank_values="two")
