@@ -21,6 +21,7 @@ from solvers.dominance.bitsets import Array
 
 _BLANK_CODE = re.compile(r"(7+|8+|9+)[6-9]|-(1|[7-9]|7{2,}|8{2,}|9+[6-9])")
 _YES_NO = [*YES_NO, *known.NO_VALUE]
+_WITH_UNIT = r"^[-\p{Sc}]*\d[\d.,]* ?(\p{L}*)$"
 _TIME = r"(?i)^([01]?\d|2[0-3])(:[0-5]\d){1,2}(\.\d+)?( ?[ap]m)?$"
 
 
@@ -53,19 +54,21 @@ def _is_postal(cells: Cells) -> bool:
 
 def _is_code(cells: Cells) -> bool:
     named = _named(cells, f"{known.POSTAL_NAME}|{known.CODE_NAME}", known.LABEL_NAME)
-    return named and len(values := _whole(cells)) > 2 and values.min() >= 0
+    values = cells.amounts if named and _named(cells, "code|icd|statute") else _whole(cells)
+    return named and values is not None and len(values) > 2 and values.min() >= 0
 
 
 def _a_set(cells: Cells) -> str | None:
     """Return a cell that lists several values, if those recur in other company or order."""
-    listed = cells.given.str.contains(r"\D *[,/+] *\D|[|;]").any() and not cells.order
+    listed = cells.given.str.contains(r"\D[,/+& ]\D|[|;]").any() and not cells.order
     texts = cells.given.head(FEW).to_list() if listed and not marks_protected(cells.name) else []
-    for mark in "|;,/+":
-        lists = [[p.strip(" '\"[]{}").casefold() for p in text.split(mark)] for text in texts]
+    for mark in (mark for mark in "|;,/+& " if any(mark in text for text in texts)):
+        lists = {tuple(p.strip(" '\"[]{}").casefold() for p in text.split(mark)) for text in texts}
         first, later = {own[0] for own in lists}, {p for own in lists for p in own[1:]}
-        recur = len(first | later) < sum(map(len, lists))
-        shared = recur if mark in "|;" else 2 * len(first & later) >= len(later)
-        if later and shared and len(first | later) <= 2 * len(texts):
+        shared = 2 * len(first & later) >= len(later) and mark != " "
+        shared |= mark in "|;" and len(first | later) < sum(map(len, lists))
+        reordered = len({tuple(sorted(own)) for own in lists}) < len(lists)
+        if (shared or reordered) and len(first | later) <= min(2 * len(texts), 200):
             return repr(next(text for text in texts if mark in text))
     return None
 
@@ -132,6 +135,9 @@ _RULES = (
     Rule("refused", _a_set, "has several values in one cell, as in {found}. To read each as a"
          " factor, separate them by ; or | and call the column `facts`, or name it by"
          f" `facts_column`. Otherwise {_OR}"),
+    Rule("refused", lambda c: _is_scattered(c) and c.given.str.contains(_WITH_UNIT).all()
+         and c.given.str.extract(_WITH_UNIT).n_unique() <= 3, "holds quantities that cannot be"
+         " read. Write them as plain numbers, or leave it out with --ignore {name}."),
     Rule("left out", _is_scattered, IDENTIFIER.text),
     Rule("refused", _off_the_scale, "holds a scale, on which {found} has no place. If that means no"
          " answer, name it with --blank-values. Otherwise list the column's values in order under"

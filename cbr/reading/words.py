@@ -44,8 +44,8 @@ AMOUNT_NAME = re.compile(
 
 # Names of columns, as `schema.words` spells them: without accents, and with single spaces.
 POSTAL_NAME = (
-    r"zip|zip ?codes?|post(al)? ?codes?|postal|plz|postleitzahl|cep|(code|codigo|codice) postale?"
-    r"|postnummer|postnr|kod pocztowy|psc|pin ?code|zcta"
+    r"(zip|zip ?codes?|post(al)? ?codes?|postal|plz|postleitzahl|cep|(code|codigo|codice) postale?"
+    r"|postnummer|postnr|kod pocztowy|psc|pin ?code|zcta)( (of|de|del|do|du|des) .*)?"
 )
 CODE_NAME = r"code|cd|codigo|codice|kod|fips|naics|sic|nace|isco|icd|mcc|(tele)?phone|isbn|ssn"
 LABEL_NAME = (
@@ -105,13 +105,13 @@ _MIDDLE = (
     "|neither {0} nor {1}|neither {1} nor {0}|neither {1} or {0}"
 )
 _TWO_SIDED = (
-    "extremely {0}|completely {0}|totally {0}|very strongly {0}"
+    "extremely {0}|completely {0}|totally {0}|very strongly {0}|extra {0}|{0}est"
     " < strongly {0}|{0} strongly|very {0}|v{0}|highly {0} < mostly {0} < {0}"
     " < somewhat {0}|{0} somewhat|fairly {0}|moderately {0}|rather {0}|tend to {0}|medium {0}"
     f" < slightly {{0}} < {_MIDDLE} < slightly {{1}}"
     " < somewhat {1}|{1} somewhat|fairly {1}|moderately {1}|rather {1}|tend to {1}|medium {1}"
     " < {1} < mostly {1} < strongly {1}|{1} strongly|very {1}|v{1}|highly {1}"
-    " < extremely {1}|completely {1}|totally {1}|very strongly {1}"
+    " < extremely {1}|completely {1}|totally {1}|very strongly {1}|extra {1}|{1}est"
 )
 _OPPOSITES = (
     "disagree/agree dissatisfied/satisfied unsatisfied/satisfied unlikely/likely low/high bad/good"
@@ -126,11 +126,13 @@ SCALES = [
     " < usually|most of the time < almost always < always|all the time",
     "never < yearly|annually|once a year < quarterly < monthly|once a month < fortnightly"
     " < weekly|once a week < several times a week < daily|every day|once a day < hourly",
-    "terrible|awful < very poor|very bad < poor|bad < below average < fair"
+    "terrible|awful < very poor|very bad < poor|bad|unsatisfactory|inadequate|unacceptable"
+    " < below average|needs improvement < fair"
     " < average|satisfactory|adequate|acceptable|ok|okay|neutral < above average < good < very good"
     " < great < excellent < outstanding|exceptional",
     "none|no < negligible|minimal < very low < low < medium low|low medium"
-    " < medium|med|moderate|mid < medium high < high < very high < severe < critical|extreme",
+    " < medium|med|moderate|mid < medium high|elevated < high|substantial < very high < severe"
+    " < critical|extreme",
     "none < minimal|trivial < slight|minor|mild < moderate|medium < major|serious < severe"
     " < very severe < critical|extreme < fatal",
     "not at all|not < not very < slightly|a little < somewhat < moderately|fairly"
@@ -173,14 +175,16 @@ PROTECTED = {
     r"|pohlavi|pohlavie|sukupuoli|kjønn|køn|spol|cinsiyet|пол|стать|φυλο",
     "race": r"race|racial|ethnic(ity)?|raza|raca|razza|rasse|etnia|ethnie|ethnique|ethnische?"
     r"|ethnizitat|etnic[oa]|etnicidad|etniciteit|etnicitet|etnisitet|etnie|etniczn\w+|hautfarbe"
-    r"|huidskleur|migrationshintergrund|migratieachtergrond|раса",
-    "religion": r"religion(szugehorigkeit)?|religious|religiao|religione|religie|religia|konfession"
+    r"|herkunft|huidskleur|migrationshintergrund|migratieachtergrond|раса",
+    "religion": r"religion(s(zugehoe?rigkeit|bekenntnis))?|religious|religiao|religione|religie"
+    r"|religia|konfession|geloof"
     r"|godsdienst|wyznanie|nabozenstvi|uskonto|vallas|религия|θρησκεια",
     "nationality": r"nationality|national origin|nacionalidade?|nationalite|nazionalita"
     r"|nationalitat|nationalitaet|staatsangehoe?rigkeit|staatsburgerschaft|nationaliteit"
     r"|nationalitet|nasjonalitet|narodowosc|narodnost|obywatelstwo|kansalaisuus|nemzetiseg"
-    r"|nationalitate|национальность|εθνικοτητα",
-    "disability": r"disabilit(y|ies|a)|disabled|discapacidad|deficiencia|(schwer)?behinder(ung|t)"
+    r"|cittadinanza|nationalitate|национальность|εθνικοτητα",
+    "disability": r"disabilit(y|ies|a)|disabled|discapaci(dad|tad[oa])|deficiencia"
+    r"|(schwer)?behinder(ung|t)|handicape"
     r"|invalidite|niepełnosprawnosc|funktionsnedsattning|dizabilitate|инвалидность|αναπηρια",
 }
 OTHER_SENSE = r"\b(sex (offen[cs]e|offender|crime)s?|race (time|distance|result)s?|\w+ rat(io|e))\b"

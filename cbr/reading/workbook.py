@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from itertools import compress
 from typing import Any
 from xml.etree.ElementTree import fromstring
@@ -144,6 +144,9 @@ def read_workbook(data: bytes, schema: Schema) -> Table:
     header = find_header(sample, range(1, len(sample) + 1), schema)
     columns: list[Any] = list(zip(*rows[header.above :])) or [() for _ in header.names]
     for at, column in enumerate(columns, 1):
+        if timedelta in map(type, column):  # among durations, 02:00 is one too
+            clock = {v: datetime.combine(date.min, v) for v in column if isinstance(v, time)}
+            columns[at - 1] = [clock[v] - datetime.min if v in clock else v for v in column]
         if time(0) in column and any(isinstance(value, date) for value in column):
             notes.append(
                 f"Line {column.index(time(0)) + header.above + 1}, column {at}: a date before 1900"

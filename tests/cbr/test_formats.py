@@ -4,7 +4,7 @@ import gzip
 import random
 import sys
 import zipfile
-from datetime import date, timedelta
+from datetime import date, time, timedelta
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -170,7 +170,7 @@ def test_a_workbooks_durations_and_hidden_rows():
     book = openpyxl.Workbook()
     book.active.row_dimensions[2].hidden = True
     sheet = book.create_sheet("cases")
-    for row in (["x", "outcome"], [timedelta(hours=6), 0], [timedelta(hours=36), 1]):
+    for row in (["x", "outcome"], [time(6), 0], [timedelta(hours=36), 1]):
         sheet.append(row)
     sheet.row_dimensions[3].hidden = sheet.row_dimensions[9].hidden = True
     book.save("t.xlsx")

@@ -202,6 +202,8 @@ def test_a_word_that_has_no_place_is_asked_about(cells):
         ["Paris, TX", "Austin, TX", "Paris, FR"],
         ["Self-employed/freelance", "Employed", "Student"],
         ["A", "B", "C", "1"],
+        ["met", "not met", "not raised"],
+        ["North", "East", "North East"],
         ["M", "S", "D", "W"],
         ["none", "some", "none", "some", "1", "2", "5", "none", "some"],
     ],
@@ -217,6 +219,7 @@ def test_other_words_are_a_category(cells):
         ["theft; fraud", "theft", "arson"],
         ["theft, fraud", "fraud", "theft"],
         ["['a', 'b']", "['b']", "['a']"],
+        ["speed belt", "belt speed", "belt"],
         ["a+b", "b+c", "c", "a"],
         ["1|2", "2|1", "3|1"],
         ["a|b", "a|c", "b|c", "a|d", "c|d", "b|d", "a|b|c"],
@@ -256,12 +259,19 @@ def test_quantities_as_they_are_written(cells, wanted):
         assert cbr.load(name).column("x") == wanted
 
 
+def test_quantities_that_cannot_be_read_are_no_identifiers():
+    with pytest.raises(cbr.InputError, match="quantities that cannot be read"):
+        column(["100 CR", "200 DR", "50 CR", "20 DR", "10 CR", "70 DR"])
+
+
 def test_a_time_of_day_is_no_length():
     assert column(["09:30", "14:05"], "heard").vocabulary.names == ["other"]
     assert column(["06:00", "12:00"], "wait").column("wait") == [0.25, 0.5]
 
 
-@pytest.mark.parametrize("name", ["ZIP", "applicant_zip_code", "PLZ", "Código postal", "zip5"])
+@pytest.mark.parametrize(
+    "name", ["ZIP", "applicant_zip_code", "PLZ", "Código postal", "zip5", "zip of home"]
+)
 def test_a_postal_code_is_left_out(name):
     for cells in (["02134", "60614", "94110"], ["10115", "80331"], ["SW1A 1AA", "M1 1AE"]):
         assert column(cells, name, 2).vocabulary.names == ["other"]
