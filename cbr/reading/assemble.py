@@ -208,16 +208,12 @@ def _with_hierarchy(casebase: Contents, given: object, cases: Cases) -> Contents
         return casebase
     if not casebase.ordered:
         raise InputError("a hierarchy counts towards the last outcome. List them under `outcomes`.")
-    sides = hierarchy.sides()
-    features = (
-        replace(f, side=sides.get(f.name)) if f.side is None else f for f in casebase.vocabulary
-    )
+    sides, own = hierarchy.sides(), casebase.vocabulary
+    features = (replace(f, side=sides.get(f.name)) if f.side is None else f for f in own)
     linked = {child for children in hierarchy.links.values() for child in children}
+    marked = tuple(name for name in casebase.marked if name not in linked)
     return replace(
-        casebase,
-        vocabulary=casebase.vocabulary.with_features(features),
-        model="hierarchy",
-        marked=tuple(name for name in casebase.marked if name not in linked),
+        casebase, vocabulary=own.with_features(features), model="hierarchy", marked=marked
     )
 
 
@@ -285,10 +281,8 @@ def _check_constraints(casebase: Contents, cases: Cases) -> None:
         if casebase.blanks is not None:
             met |= casebase.blanks[:, casebase.vocabulary.indices(constraint.names())].any(axis=1)
         if not met.all():
-            place = cases.place(int(met.argmin()))
-            raise InputError(
-                f"{place}: it breaks the constraint {constraint}. Correct one of them."
-            )
+            with at(cases.place(int(met.argmin()))):
+                raise InputError(f"it breaks the constraint {constraint}. Correct one of them.")
 
 
 def _known_numbers(
@@ -348,10 +342,8 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
     reasons: dict[int, dict[str, Value]] = {}
     ranks = _ranks(vocabulary, cases, facts)
     if schema.within in cases.blanks:
-        place = cases.place(int(cases.blanks[schema.within].argmax()))
-        raise InputError(
-            f"{place}: {schema.within!r} is blank, so the case is in no group. Add --missing drop."
-        )
+        cause = f"{schema.within!r} is blank, so the case is in no group. Add --missing drop."
+        raise InputError(f"{cases.place(int(cases.blanks[schema.within].argmax()))}: {cause}")
     merits = {*schema.features, schema.within, *conjunction(constraints).names(), *tiered}
     merits.update(*cases.reasons.values())
     model = "aacbr" if listed and not sided and schema.within is None else "reason"

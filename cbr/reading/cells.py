@@ -81,6 +81,8 @@ class Cells:
         self.blanks = absent.to_numpy()[self.codes] if absent.any() else None
 
     def _parsed(self, series: pl.Series) -> pl.Series | None:
+        if series.dtype == pl.Int32:
+            return series
         if not (written := series.dtype == pl.String) and not series.dtype.is_numeric():
             return None
         if series.dtype == pl.Float32:  # as it prints, since 0.1 was meant and not 0.100000001

@@ -41,9 +41,7 @@ def are_numbered_dates(name: str, values: Array) -> bool:
         return False
     given = values[values != 0]  # 0 is a spreadsheet's blank date
     ranges = _NUMBERED if sure else (_RECENT, *_NUMBERED[1:])
-    return bool(len(given)) and any(
-        low <= given.min() and given.max() <= high for low, high in ranges
-    )
+    return len(given) > 0 and any(a <= given.min() and given.max() <= b for a, b in ranges)
 
 
 def _serial(cell: object) -> float | None:

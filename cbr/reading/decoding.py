@@ -24,10 +24,8 @@ def as_utf_8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
             raise InputError("its encoding is not known. Save it as UTF-8, or give --encoding.")
         if decoded.original_encoding != "utf-8":
             data = (decoded.unicode_markup or "").encode()
-            notes = [
-                f"It is not UTF-8, and was read as {decoded.original_encoding}. If letters look"
-                " wrong, give --encoding NAME."
-            ]
+            read = f"It is not UTF-8, and was read as {decoded.original_encoding}."
+            notes = [f"{read} If letters look wrong, give --encoding NAME."]
     if b"\0" in data:
         raise InputError("it is not text. End its name as its format does, or give --encoding.")
     return data, notes

@@ -20,7 +20,6 @@ from cbr.reading.header import (
     Rows,
     find_header,
     first_full_row,
-    outcome_names,
     rows_naming_outcome,
 )
 from cbr.reading.marks import ESCAPED_TEXT
@@ -67,7 +66,7 @@ def _separator(data: bytes, schema: Schema) -> tuple[str, list[list[str]], list[
     named = rows_naming_outcome(samples[" "][0], schema) and scores[" "] >= scores[best]
     if scores[" "][0] and (scores[best][1] < 2 or named):
         cells = {folded(cell) for row in samples[best][0] for cell in row}
-        best = best if cells & {*map(folded, schema.features), *outcome_names(schema)} else " "
+        best = best if cells & {*map(folded, schema.features), *schema.outcome_names} else " "
     return best, *samples[best]
 
 

@@ -23,9 +23,8 @@ def _is_default(entry: object) -> bool:
 
 def _aacbr(entries: list[Any]) -> dict[str, Any]:
     """CLArg-group/AACBR: a list of cases, one of which may stand for the default argument."""
-    document: dict[str, Any] = {
-        "cases": [_renamed(e, {"factors": "facts"}) for e in entries if not _is_default(e)]
-    }
+    cases = [_renamed(e, {"factors": "facts"}) for e in entries if not _is_default(e)]
+    document: dict[str, Any] = {"cases": cases}
     for entry in filter(_is_default, entries):
         if entry.get("factors") or "default" in document:
             raise InputError("there must be at most one entry 'default', with no factors.")
@@ -79,16 +78,14 @@ def in_our_structure(given: Any) -> tuple[Mapping[str, Any], list[str]]:
     if isinstance(given, list):
         return _aacbr(given), []
     if isinstance(given, Mapping) and "case_collections" in given:
-        document = _openlcbr(given)
+        document, tree = _openlcbr(given), "The file's issue tree (domain_models)"
         if not given.get("domain_models"):
             return document, []
         try:
             document["hierarchy"] = _issue_tree(given["domain_models"], document["factors"])
         except InputError as error:  # the other models do not need it
-            return document, [f"The file's issue tree (domain_models) cannot be used: {error}"]
-        return document, [
-            "The file's issue tree (domain_models) is used only by --model hierarchy."
-        ]
+            return document, [f"{tree} cannot be used: {error}"]
+        return document, [f"{tree} is used only by --model hierarchy."]
     return mapping(given, "a casebase file"), []
 
 
@@ -109,9 +106,8 @@ def with_cases(given: Any, kept: Mapping[int, tuple[str, str | None]]) -> Any:
                 name, outcome = kept[position]
                 entry = {"id": name, **entry}
                 if outcome is not None:  # its old reason was for the other side
-                    entry = {k: v for k, v in entry.items() if k != "reason"} | {
-                        outcome_key: outcome
-                    }
+                    entry[outcome_key] = outcome
+                    entry.pop("reason", None)
                 result.append(entry)
         return result
 

@@ -16,6 +16,7 @@ from cbr.reading.schema import Schema, flag, items, mapping, text, texts
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time, without_collection
 
+_COLLECTIONS = (list, set, frozenset)
 _DETAILS = ("name", "citation", "year", "note", "weight", "cluster")
 _CASE_KEYS = frozenset(["id", "facts", "values", "reason", "outcome", *_DETAILS])
 _CASE_KEYS |= {"unknown", "findings"}
@@ -51,19 +52,14 @@ def _values(entries: list[Mapping[Any, Any]], schema: Schema, cases: Cases) -> N
         feature = schema.features.get(name)
         # A factor is absent unless it is named; a dimension has no such value to fall back on.
         stated = (str(values[name]).casefold() for values in entries if name in values)
-        factor = (
-            feature.kind == "factor" if feature else all(v in ("true", "false") for v in stated)
-        )
+        factor = feature.kind == "factor" if feature else {*stated} <= {"true", "false"}
+        unlisted = not feature and (schema.lists_factors if factor else schema.lists_values)
         try:
             for row, values in enumerate(entries):
                 if blank is not None and blank[row]:
                     cells.append("")
                     continue
-                if (
-                    name in values
-                    and feature is None
-                    and (schema.lists_factors if factor else schema.lists_values)
-                ):
+                if unlisted and name in values:
                     hint = suggestion(str(name), schema.features)
                     raise InputError(f"{name!r} is not a declared feature. {hint}")
                 value = values.get(name, "no" if factor else None)
@@ -100,9 +96,7 @@ def from_entries(entries: list[Any], schema: Schema, origin: Origin | None = Non
             new = outcome is None and schema.reference is not None
             outcomes.append("" if new else text(outcome, "its outcome"))
             listed = entry.get("facts")
-            facts.append(
-                listed if isinstance(listed, list | set | frozenset) else items(listed, "facts")
-            )
+            facts.append(listed if isinstance(listed, _COLLECTIONS) else items(listed, "facts"))
             values.append(mapping(entry["values"], "values") if "values" in entry else {})
             if schema.aside:
                 facts[-1] = [fact for fact in facts[-1] if fact not in schema.aside]
@@ -118,15 +112,13 @@ def from_entries(entries: list[Any], schema: Schema, origin: Origin | None = Non
             if entry.get("reason") is not None:
                 reasons[row] = _reason(entry["reason"])
             if not entry.keys().isdisjoint(_DETAILS):
-                details[row] = {
-                    k: text(entry[k], k) for k in _DETAILS if entry.get(k) not in (None, "")
-                }
+                given = (key for key in _DETAILS if entry.get(key) not in (None, ""))
+                details[row] = {key: text(entry[key], key) for key in given}
         except InputError as error:
             line = f"line {lines[row]}, " if lines[row] else ""
             raise InputError(f"{line}case {name}: {error}") from None
-    origin = replace(
-        origin or Origin(), ids=list(ids), details=details, lines=lines if all(lines) else None
-    )
+    placed = lines if all(lines) else None
+    origin = replace(origin or Origin(), ids=list(ids), details=details, lines=placed)
     cases = Cases(origin, np.arange(len(entries)), Column.of_texts(outcomes), {}, facts, reasons)
     cases.blanks, cases.findings = dict(blanks), dict(findings)
     _values(values, schema, cases)
@@ -166,7 +158,7 @@ def _bare(given: list[Any], schema: Schema) -> Cases | None:
         facts, outcomes = given, Column.of_texts([""] * len(given))
     elif _only(given, tuple) and set(map(len, given)) == {2}:
         facts, labels = ([case[at] for case in given] for at in (0, 1))
-        if not _only(facts, set, frozenset, list) or not _only(labels, int, str):
+        if not _only(facts, *_COLLECTIONS) or not _only(labels, int, str):
             return None
         try:
             names = {label: text(label, "its outcome") for label in set(labels)}

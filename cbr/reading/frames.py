@@ -65,9 +65,7 @@ def _of_pandas(cells: Any) -> pl.Series:
 
 def _series(cells: Any) -> pl.Series:
     if _is_pandas(cells):
-        return _of_pandas(
-            cells if hasattr(cells, "iloc") else import_module("pandas").Series(cells)
-        )
+        return _of_pandas(import_module("pandas").Series(cells, copy=False))
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "iufbMm":
         unit = f"{cells.dtype.kind}8[us]" if cells.dtype.kind in "Mm" else cells.dtype
         cells = pl.Series(cells.astype(unit, copy=False))

@@ -8,7 +8,6 @@ from bcl.errors import InputError
 from cbr.reading.numbers import NUMBER
 from cbr.reading.schema import Schema, folded
 from cbr.reading.table import EMPTY
-from cbr.reading.words import OUTCOME_NAMES
 
 SAMPLE = 60  # lines in which the header and the separator are sought; a guess
 
@@ -31,14 +30,9 @@ def first_full_row(rows: Rows) -> int:
     return next((at for at, count in enumerate(filled) if count >= needed), 0)
 
 
-def outcome_names(schema: Schema) -> set[str]:
-    """Return the names that the outcome column may have."""
-    return set(map(folded, [schema.outcome_column] if schema.outcome_column else OUTCOME_NAMES))
-
-
 def rows_naming_outcome(rows: Rows, schema: Schema) -> list[int]:
     """The rows that have the outcome column's name beside other names, and not beside data."""
-    wanted, cells = outcome_names(schema), ({folded(c) for c in {*row}} - {""} for row in rows)
+    wanted, cells = schema.outcome_names, ({folded(c) for c in {*row}} - {""} for row in rows)
     full = (sum(map(bool, map(str.strip, row))) > 1 for row in rows)
     return [at for at, (own, several) in enumerate(zip(cells, full)) if own & wanted and several]
 
@@ -62,7 +56,7 @@ def _joined(top: Sequence[str], below: Sequence[str], schema: Schema) -> list[st
     """The names in a header of two levels, where a title spans the columns that `below` names."""
     pairs = [(a.strip(), b.strip()) for a, b in zip(top, below)]
     spanned = [b for at, (a, b) in enumerate(pairs) if at and b and a in ("", pairs[at - 1][0])]
-    under_outcome = [b in ("", a) for a, b in pairs if folded(a) in outcome_names(schema)]
+    under_outcome = [b in ("", a) for a, b in pairs if folded(a) in schema.outcome_names]
     if spanned and under_outcome == [True] and not any(map(NUMBER.fullmatch, below)):
         return [*(b or a for a, b in pairs), *top[len(pairs) :]]
     return None
@@ -95,7 +89,7 @@ def find_header(rows: Rows, lines: Sequence[int], schema: Schema) -> Header:
         return Header(joined, start + 2, [note])
     header = rows[start]
     rest = [row for row in rows[start + 1 :] if any(row) and row != header]
-    wanted = outcome_names(schema)
+    wanted = schema.outcome_names
     own = [at for at, cell in enumerate(header) if folded(cell) in wanted]
     recurs = any(row[at : at + 1] == header[at : at + 1] for row in rest for at in own)
     counted = [cell.strip() for cell in header if cell] == list(map(str, range(len(header))))

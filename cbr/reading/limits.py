@@ -29,12 +29,8 @@ def read_bytes(path: Path, most: int) -> bytes:
 
 def check_size(cases: int, features: int) -> None:
     """Refuse a casebase beyond the limits above."""
-    for count, most, what in (
-        (cases, MAX_CASES, "cases"),
-        (features, MAX_FEATURES, "features"),
-        (cases * features, MAX_CELLS, "cases × features"),
-    ):
+    sizes = {"cases": cases, "features": features, "cases × features": cases * features}
+    for (what, count), most in zip(sizes.items(), (MAX_CASES, MAX_FEATURES, MAX_CELLS)):
         if count > most:
-            raise InputError(
-                f"{count:,} {what} is past the limit of {most:,}. Split it or sample it."
-            )
+            past = f"{count:,} {what} is past the limit of {most:,}"
+            raise InputError(f"{past}. Split it or sample it.")

@@ -99,10 +99,8 @@ def _json(data: bytes) -> Any:
     try:
         return json.loads(data, object_pairs_hook=lambda pairs: _mapping(pairs, {}))
     except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise InputError(
-            f"{place}: not valid JSON: {error.msg}. Check commas and brackets."
-        ) from None
+        cause = f"not valid JSON: {error.msg}. Check commas and brackets."
+        raise InputError(f"line {error.lineno}, column {error.colno}: {cause}") from None
     except UnicodeDecodeError:
         raise InputError("it is not UTF-8 text. Save it as UTF-8, or give --encoding.") from None
     except RecursionError:

@@ -62,10 +62,8 @@ def _positive(schema: Schema, labels: Sequence[str], place: Callable[[int], str]
     if cut and (values := _numbers([cut[2], *labels])):
         return [_RELATIONS[cut[1]](value, values[0]) for value in values[1:]]
     if cut and schema.reference is None:
-        raise InputError(
-            f"the cut-off {named[0]} needs outcomes that are numbers, or --outcomes with their"
-            " order."
-        )
+        needs = "needs outcomes that are numbers, or --outcomes with their order"
+        raise InputError(f"the cut-off {named[0]} {needs}.")
     for label in named if schema.reference is None else ():
         if _key(label) not in known:
             raise InputError(f"no case has the outcome {label!r}. {suggestion(label, labels)}")
@@ -92,11 +90,9 @@ def outcome_notes(
         other = listing(zeros, 20) or "unused"
         return [f"One outcome is {listing(ones, 20) or 'unused'}. The other is {other}."]
     scale = listing(outcomes) if len(outcomes) < 7 else f"from {outcomes[0]} to {outcomes[-1]}"
-    graded = (
-        f"The outcomes are read as {len(outcomes):,} grades, lowest first: {scale}. To split them"
-        " in two, add --positive with a cut-off such as '>=" + outcomes[len(outcomes) // 2] + "'."
-    )
-    return [] if schema.outcomes else [graded]
+    graded = f"The outcomes are read as {len(outcomes):,} grades, lowest first: {scale}."
+    split = f"add --positive with a cut-off such as '>={outcomes[len(outcomes) // 2]}'"
+    return [] if schema.outcomes else [f"{graded} To split them in two, {split}."]
 
 
 def _grades(schema: Schema, labels: Sequence[str]) -> tuple[tuple[str, ...], list[int]] | None:
@@ -144,9 +140,8 @@ def resolve(
     index = {_key(label): x for x, label in enumerate(outcomes)} | {"": UNDECIDED}
     if len(index) <= len(outcomes):
         twin = next(label for x, label in enumerate(outcomes) if index[_key(label)] != x)
-        raise InputError(
-            f"the outcomes {twin!r} and {outcomes[index[_key(twin)]]!r} mean the same."
-        )
+        other = outcomes[index[_key(twin)]]
+        raise InputError(f"the outcomes {twin!r} and {other!r} mean the same.")
     if schema.reference is not None:
         index.setdefault("?", UNDECIDED)
     for at, label in enumerate(labels):

@@ -12,6 +12,7 @@ from bcl.errors import InputError, at, suggestion
 from bcl.space.features import YES_NO
 from bcl.space.numbers import number
 from bcl.space.vocabulary import Feature, Vocabulary
+from cbr.reading.words import OUTCOME_NAMES
 
 FORMAT_VERSION = "1"
 EVERY_COLUMN = "*"
@@ -30,11 +31,8 @@ def text(value: object, what: str) -> str:
     elif isinstance(value, bool | np.bool_):
         return str(value).lower()
     elif isinstance(value, int | float | np.number) and value == value:
-        return (
-            str(int(value))
-            if isinstance(value, float | np.floating) and value % 1 == 0
-            else str(value)
-        )
+        whole = isinstance(value, float | np.floating) and value % 1 == 0
+        return str(int(value) if whole else value)
     found = "missing" if value is None or isinstance(value, str | float) else f"a {_shape(value)}"
     raise InputError(f"{what} is {found}. Give a word or a number.")
 
@@ -211,6 +209,11 @@ class Schema:
     aside: tuple[str, ...] = ()  # what a new case may give, to no effect
     european: bool = False  # the casebase's table suggests decimal commas
     reference: Vocabulary | None = None  # set when reading new cases for a known casebase
+
+    @property
+    def outcome_names(self) -> set[str]:
+        """The names that the outcome column may have, as `folded` spells them."""
+        return set(map(folded, [self.outcome_column] if self.outcome_column else OUTCOME_NAMES))
 
     def blank_codes(self, column: str) -> list[str]:
         """Return the values that `blank_values` declares blank in this `column`."""

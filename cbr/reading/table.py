@@ -54,9 +54,8 @@ def is_blank(series: pl.Series) -> pl.Series:
 
 def is_flat(series: pl.Series) -> bool:
     """Tell whether each cell is one number, word or date, and no list, record or run of bytes."""
-    return not (
-        (kind := series.dtype).is_nested() or isinstance(kind, pl.Binary | pl.BaseExtension)
-    )
+    kind = series.dtype
+    return not (kind.is_nested() or isinstance(kind, pl.Binary | pl.BaseExtension))
 
 
 @dataclass(frozen=True, eq=False)

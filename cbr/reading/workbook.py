@@ -15,13 +15,7 @@ import numpy as np
 import polars as pl
 
 from bcl.errors import InputError, suggestion
-from cbr.reading.header import (
-    SAMPLE,
-    find_header,
-    first_full_row,
-    outcome_names,
-    rows_naming_outcome,
-)
+from cbr.reading.header import SAMPLE, find_header, first_full_row, rows_naming_outcome
 from cbr.reading.limits import MAX_TABLE_BYTES
 from cbr.reading.marks import WRITER
 from cbr.reading.opendocument import layout
@@ -111,7 +105,7 @@ def _likeness(sample: Sequence[Sequence[str]], schema: Schema) -> tuple[int, int
     naming, full = rows_naming_outcome(sample, schema), first_full_row(sample)
     if not naming:
         return 0, size
-    at = next(at for at, c in enumerate(sample[naming[0]]) if folded(c) in outcome_names(schema))
+    at = next(at for at, c in enumerate(sample[naming[0]]) if folded(c) in schema.outcome_names)
     below = [other[at] for other in sample[naming[0] + 1 :] if other[at]]
     repeating = len(set(below)) < len(below)
     return 1 + (naming[0] <= full or repeating) + repeating, size
