@@ -2,14 +2,16 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 import polars as pl
 
 from bcl.errors import InputError, at
 from cbr.reading.decoding import as_utf_8
-from cbr.reading.schema import Schema
+from cbr.reading.schema import Schema, folded
 from cbr.reading.table import Table, named_table, require_polars
+from cbr.reading.words import DATE_FIELDS
 
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 _IS_QUOTED = re.compile(_QUOTED)
@@ -31,6 +33,7 @@ class _Attribute:
     name: str
     values: frozenset[str | None] | None
     zero: str | None
+    kind: str = "nominal"
 
 
 def _cells(text: str, pattern: re.Pattern[str] = _CELL) -> list[str]:
@@ -54,7 +57,8 @@ def _braced(text: str) -> str:
 def _attribute(name: str, kind: str) -> _Attribute:
     name = _unquoted(name) or ""
     if not kind.startswith("{"):
-        return _Attribute(name, None, None if kind.lower().startswith(("string", "date")) else "0")
+        zero = None if kind.lower().startswith(("string", "date")) else "0"
+        return _Attribute(name, None, zero, kind)
     values = list(map(_unquoted, _cells(_braced(kind))))
     return _Attribute(name, frozenset([*values, None, ""]), values[0] if values else None)
 
@@ -87,8 +91,22 @@ def _row(text: str, attributes: list[_Attribute], zeros: Row) -> Row:
     return row
 
 
+def _dates(cells: pl.Series, own: _Attribute, lines: list[int]) -> pl.Series:
+    """Return the `cells` of a date attribute as dates. Its pattern is written as in Java."""
+    pattern, moments = _unquoted(own.kind[4:].strip()) or "yyyy-MM-dd'T'HH:mm:ss", []
+    runs = re.finditer(r"'([^']+)'|(.)\2*", pattern)
+    form = "".join(r[1] or DATE_FIELDS.get(r[0], DATE_FIELDS.get(r[2], r[0])) for r in runs)
+    for cell, line in zip(cells, lines):
+        try:
+            moments.append((cell and datetime.strptime(cell, form)) or None)
+        except (ValueError, re.error):
+            remedy = f"Correct it, or --ignore {own.name!r}."
+            raise InputError(f"line {line}: {cell!r} is no date like {pattern}. {remedy}") from None
+    return pl.Series(cells.name, moments, pl.Datetime)
+
+
 def read_arff(data: bytes, schema: Schema) -> Table:
-    """A nominal attribute is a category even if its values are numbers."""
+    """Read ARFF. A nominal or string attribute is a category even if its values are numbers."""
     require_polars()
     data, notes = as_utf_8(data, schema.encoding)
     attributes: list[_Attribute] = []
@@ -108,7 +126,12 @@ def read_arff(data: bytes, schema: Schema) -> Table:
                 zeros.append(attributes[-1].zero)
             elif not (started := text.lower() == "@data") and text[:9].lower() != "@relation":
                 raise InputError("ARFF has @relation, @attribute NAME TYPE or a lone @data here.")
-    names, nominal = [a.name for a in attributes], [a.values is not None for a in attributes]
-    types = {str(at): pl.Categorical if listed else pl.String for at, listed in enumerate(nominal)}
-    frame = pl.DataFrame(rows, dict.fromkeys(types, pl.String), orient="row").cast(types)  # type: ignore[arg-type]
+    names = [own.name for own in attributes]
+    frame = pl.DataFrame(rows, {str(at): pl.String for at in range(len(names))}, orient="row")
+    listed = [at for at, own in enumerate(attributes) if own.kind.lower() in ("nominal", "string")]
+    frame = frame.cast({str(at): pl.Categorical for at in listed})
+    kept = {*map(folded, [*schema.features, *schema.ignore])}  # dates that stay as they are written
+    for cells, own in zip(frame.get_columns(), attributes):
+        if own.kind.lower().startswith("date") and folded(own.name) not in kept:
+            frame = frame.with_columns(_dates(cells, own, lines))
     return named_table(names, frame, lines=np.array(lines, int), notes=notes, outcome_last=True)

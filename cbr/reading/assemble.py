@@ -1,7 +1,8 @@
 """From columns to a checked casebase. Every reader ends here."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -16,6 +17,7 @@ from bcl.space.vocabulary import Feature, Value, Vocabulary
 from bcl.syntax.formula import Formula, conjunction
 from bcl.syntax.text import as_formula
 from cbr.reading.contents import Contents, Origin
+from cbr.reading.hierarchy import parse_hierarchy
 from cbr.reading.limits import check_size
 from cbr.reading.outcomes import outcome_named, outcome_notes, resolve
 from cbr.reading.protected import marks_protected
@@ -32,6 +34,7 @@ class Column:
     codes: Array
     order: Sequence[str] | None = None  # of its values, from least to most
     single: bool = False  # its numbers had 32 bits
+    exact: bool = False  # its source lists its values, so those that differ in case differ
 
     @classmethod
     def of_texts(cls, cells: Sequence[str]) -> "Column":
@@ -52,9 +55,8 @@ class Column:
 
     def texts(self) -> list[str]:
         """The distinct values as text."""
-        return (
-            self.values if isinstance(self.values, list) else [str(number(v)) for v in self.values]
-        )
+        own = self.values
+        return own if isinstance(own, list) else [str(number(value)) for value in own]
 
     def spread(self, blank: Array) -> "Column":
         """With a row, that means nothing, wherever `blank` is set."""
@@ -91,6 +93,10 @@ class Cases:
         """Where a `row` is in the source, for a message."""
         return self.origin.place(int(self.positions[row]))
 
+    def first(self, column: Column, code: int) -> str:
+        """Return the place of the first case that has this `code` in a `column`."""
+        return self.place(column.first(code))
+
 
 def _inferred(name: str, column: Column) -> Feature:
     if len(column.values) <= 24 and all(v.casefold() in YES_NO for v in column.texts()):
@@ -100,17 +106,21 @@ def _inferred(name: str, column: Column) -> Feature:
     return Feature(name, "category" if isinstance(column.values, list) else "numeric")
 
 
+def _each(read: Callable[[str], float], column: Column, cases: Cases, what: str = "") -> Array:
+    """Return what `read` makes of each distinct text. An error names the first case with it."""
+    found: list[float] = []
+    try:
+        for value in column.texts():
+            found.append(read(value))
+    except InputError as error:
+        raise InputError(f"{cases.first(column, len(found))}{what}: {error}") from None
+    return np.array(found, float)
+
+
 def _numbers(feature: Feature, column: Column, cases: Cases) -> Array:
-    name = feature.name
-    if not isinstance(column.values, list):
-        return as_printed(column.values) if feature.single else column.values
-    numbers = []
-    for code, value in enumerate(column.values):
-        try:
-            numbers.append(feature.number(value))
-        except InputError as error:
-            raise InputError(f"{cases.place(column.first(code))}, {name!r}: {error}") from None
-    return np.array(numbers, float)
+    if isinstance(column.values, list):
+        return _each(feature.number, column, cases, f", {feature.name!r}")
+    return as_printed(column.values) if feature.single else column.values
 
 
 def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feature]:
@@ -123,16 +133,17 @@ def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feat
             feature = replace(feature, single=True) if column.single else feature
             numbers = _numbers(feature, column, cases)
             if feature.domain and (outside := np.flatnonzero(feature.outside(numbers))).size:
-                with at(cases.place(column.first(outside[0]))):
+                with at(cases.first(column, outside[0])):
                     feature.rank(numbers[outside[0]])
             if len(numbers) and feature.seen is None:
                 whole = not (numbers[:64] % 1).any() and not (numbers % 1).any()
                 feature = replace(feature, seen=(numbers.min(), numbers.max(), whole))
             feature = feature.with_values(numbers)
         elif feature.kind == "category" and not len(feature.values):
-            spellings = {v.casefold(): v for v in reversed(column.commonest_first().texts())}
+            texts = column.commonest_first().texts()[::-1]
+            spellings = {(v.casefold(), v if column.exact else ""): v for v in texts}
             feature = replace(feature, values=tuple(spellings[key] for key in sorted(spellings)))
-        if schema.protected != () and marks_protected(name):
+        if schema.protected != () and marks_protected(name, column.values):
             before = feature.learned_from and replace(feature.learned_from, protected=True)
             feature = replace(feature, protected=True, learned_from=before)
         features[name] = feature
@@ -143,20 +154,14 @@ def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feat
 def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[Any, str]) -> Array:
     ranks = np.zeros((len(cases.positions), len(vocabulary)), vocabulary.dtype, order="F")
     for name, column in cases.columns.items():
-        index = vocabulary.index(name)
-        feature = vocabulary[index]
+        feature = vocabulary[index := vocabulary.index(name)]
         if feature.kind == "numeric":
             numbers = _numbers(feature, column, cases)
             same = numbers is feature.values
             known = np.arange(len(numbers)) if same else np.searchsorted(feature.values, numbers)
             rank = feature.ranks_at(2 * known + 1)
         else:
-            rank = np.zeros(len(column.values), int)
-            for code, value in enumerate(column.texts()):
-                try:
-                    rank[code] = feature.rank(value)
-                except InputError as error:
-                    raise InputError(f"{cases.place(column.first(code))}: {error}") from None
+            rank = _each(feature.rank, column, cases)
         if len(rank):
             rank.astype(ranks.dtype).take(column.codes, out=ranks[:, index], mode="clip")
     if cases.facts is not None:
@@ -178,8 +183,7 @@ def _blanks(vocabulary: Vocabulary, cases: Cases, ranks: Array) -> Array | None:
         return None
     blanks = np.zeros(ranks.shape, bool, order="F")
     for name, flags in cases.blanks.items():
-        index = vocabulary.index(name)
-        blanks[:, index] = flags
+        blanks[:, (index := vocabulary.index(name))] = flags
         if vocabulary[index].kind == "factor":
             ranks[flags, index] = 0
     return blanks
@@ -187,8 +191,6 @@ def _blanks(vocabulary: Vocabulary, cases: Cases, ranks: Array) -> Array | None:
 
 def _with_hierarchy(casebase: Contents, given: object, cases: Cases) -> Contents:
     """A leaf with no side of its own takes the one that its links give it."""
-    from cbr.reading.hierarchy import parse_hierarchy
-
     with at("hierarchy"):
         hierarchy = parse_hierarchy(given)
         if not hierarchy.implied:
@@ -206,32 +208,24 @@ def _with_hierarchy(casebase: Contents, given: object, cases: Cases) -> Contents
         return casebase
     if not casebase.ordered:
         raise InputError("a hierarchy counts towards the last outcome. List them under `outcomes`.")
-    sides = hierarchy.sides()
-    features = (
-        replace(f, side=sides.get(f.name)) if f.side is None else f for f in casebase.vocabulary
-    )
+    sides, own = hierarchy.sides(), casebase.vocabulary
+    features = (replace(f, side=sides.get(f.name)) if f.side is None else f for f in own)
     linked = {child for children in hierarchy.links.values() for child in children}
+    marked = tuple(name for name in casebase.marked if name not in linked)
     return replace(
-        casebase,
-        vocabulary=casebase.vocabulary.with_features(features),
-        model="hierarchy",
-        marked=tuple(name for name in casebase.marked if name not in linked),
+        casebase, vocabulary=own.with_features(features), model="hierarchy", marked=marked
     )
 
 
 def _fact_names(cases: Cases) -> dict[Any, str]:
-    names = {}
     try:
-        given = set[Any]().union(*cases.facts or ())
-        for fact in sorted(given, key=str):
-            names[fact] = text(fact, "a fact")
+        return {f: text(f, "a fact") for f in sorted(set[Any]().union(*cases.facts or ()), key=str)}
     except (InputError, TypeError):
         for row, listed in enumerate(cases.facts or ()):
             with at(cases.place(row)):
                 for fact in listed:
                     text(fact, "a fact")
         raise
-    return names
 
 
 def _reason(given: Mapping[str, Any], casebase: Contents, row: int) -> dict[str, Value]:
@@ -287,10 +281,8 @@ def _check_constraints(casebase: Contents, cases: Cases) -> None:
         if casebase.blanks is not None:
             met |= casebase.blanks[:, casebase.vocabulary.indices(constraint.names())].any(axis=1)
         if not met.all():
-            place = cases.place(int(met.argmin()))
-            raise InputError(
-                f"{place}: it breaks the constraint {constraint}. Correct one of them."
-            )
+            with at(cases.place(int(met.argmin()))):
+                raise InputError(f"it breaks the constraint {constraint}. Correct one of them.")
 
 
 def _known_numbers(
@@ -310,9 +302,7 @@ def _known_numbers(
 def assemble(schema: Schema, cases: Cases) -> Contents:
     """A casebase's contents, from columns of `cases` and what the `schema` declares."""
     labels = cases.outcomes.commonest_first()
-    outcomes, ordered, codes = resolve(
-        schema, labels.texts(), lambda c: cases.place(labels.first(c))
-    )
+    outcomes, ordered, codes = resolve(schema, labels.texts(), partial(cases.first, labels))
     facts = _fact_names(cases)
     features = _features(schema, cases, set(facts.values()))
     if not ordered and (directed := [f.name for f in features if f.side is not None]):
@@ -352,10 +342,8 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
     reasons: dict[int, dict[str, Value]] = {}
     ranks = _ranks(vocabulary, cases, facts)
     if schema.within in cases.blanks:
-        place = cases.place(int(cases.blanks[schema.within].argmax()))
-        raise InputError(
-            f"{place}: {schema.within!r} is blank, so the case is in no group. Add --missing drop."
-        )
+        cause = f"{schema.within!r} is blank, so the case is in no group. Add --missing drop."
+        raise InputError(f"{cases.place(int(cases.blanks[schema.within].argmax()))}: {cause}")
     merits = {*schema.features, schema.within, *conjunction(constraints).names(), *tiered}
     merits.update(*cases.reasons.values())
     model = "aacbr" if listed and not sided and schema.within is None else "reason"

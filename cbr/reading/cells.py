@@ -1,208 +1,227 @@
-"""What one column's cells hold: numbers or words, blanks, or no feature at all."""
+"""One typed column, from any source: its numbers or its distinct words, and its blanks."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
+from shlex import quote
 
 import numpy as np
 import polars as pl
 
-from bcl.space.features import YES_NO
+from bcl.errors import InputError, listing
+from bcl.space.features import YES_NO, Feature
+from bcl.space.numbers import EXACT, number
 from cbr.reading.assemble import Column
-from cbr.reading.bands import band_order
-from cbr.reading.dates import are_dates, are_numbered_dates
-from cbr.reading.numbers import convention, numbers
-from cbr.reading.table import folded
+from cbr.reading.bands import FEW, on_a_scale, own_order
+from cbr.reading.numbers import AMBIGUOUS, convention, is_padded, lengths, numbers
+from cbr.reading.schema import Schema
+from cbr.reading.words import CURRENCY, DASHES, NO_VALUE
 from solvers.dominance.bitsets import Array
 
-DETAILS = ("name", "citation", "note")
-NO_VALUE = ["na", "n/a", "#n/a", "nan", "null", "?", "-", "–", "—", "."]
-NO_VALUE += ["#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"]  # blank in a workbook too
-_REMARKS = ("notes", "remark", "remarks", "comment", "comments", "description")
-ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid|identifier|ref\.?|reference|no\.|nr\.?)|.*#|index|unnamed.*|row.?names?"
-    r"|(case|row|record|docket|file|serial|ref|reference|account)([\W_]?(no|nr|num|number))?)"
-    r"|.*[a-z](ID|Id)"
-)
-_CODE = re.compile(r"(7+|8+|9+)[6-9]|-(1|[7-9]|7{2,}|8{2,}|9+[6-9])")
-_MAX_BANDS = 5000  # a guess
+_NO_TEXTS = pl.Series(dtype=pl.String)
+_TWO_MARKS = "has a mark that could separate decimals or thousands. Give --decimal , or --decimal ."
+_OR_DECLARE = "Otherwise correct it, or declare the column under `dimensions` or `categories`."
+
+
+class CellError(InputError):
+    """A fault in one `row` of a `column`, for which the table knows the line."""
+
+    def __init__(self, row: int, column: str, cause: str) -> None:
+        super().__init__(f"column {column!r}: {cause}")
+        self.row = row
+
+
+def among(texts: pl.Series, words: Iterable[str]) -> pl.Series:
+    """Flag the `texts` that are among some `words`, whatever their letter case."""
+    return texts.str.to_lowercase().is_in([word.lower() for word in words])
 
 
 class Cells:
     """One column, as numbers if every cell is plainly one, and otherwise as distinct texts.
 
-    `codes` are the values that stand for a blank.
+    A schema may declare it as a `feature`. With `as_text` it holds outcomes or lists of names.
     """
 
     def __init__(
-        self, series: pl.Series, as_text: bool, european: bool, codes: Sequence[str] = ()
+        self, series: pl.Series, schema: Schema, feature: Feature | None, as_text: bool
     ) -> None:
-        self.name, self.dtype, self.european = series.name, series.dtype, european
+        self.schema, self.feature, self.european = schema, feature, schema.european
+        self.name, self.count, self.given = series.name, len(series), _NO_TEXTS
+        self.decimal, self.unit = ".", ""  # as `typed` finds them
         self.plain: Array | None = None  # without the blanks
-        self.all_distinct = False  # whole numbers that may yet be identifiers
-        self.categorical = isinstance(series.dtype, pl.Enum | pl.Categorical)
-        self._codes = pl.Series(codes, dtype=pl.String) if codes else None
-        if series.dtype == pl.Boolean:
-            series = series.cast(pl.String).str.to_titlecase()
-        elif not (as_text or self.categorical) and (parsed := self._parsed(series)) is not None:
-            values = parsed.to_numpy() if not parsed.has_nulls() else parsed.fill_null(0).to_numpy()
-            self.blanks = parsed.is_null().to_numpy() if parsed.has_nulls() else None
-            if self._codes is not None:
-                coded = np.isin(values, numbers(self._codes, ".").drop_nulls().to_numpy())
-                self.blanks = coded if self.blanks is None else coded | self.blanks
-            self._all = values
-            self.plain = values if self.blanks is None else values[~self.blanks]
+        kind, codes = feature and feature.kind, schema.blank_codes(self.name)
+        if series.dtype == pl.Boolean or (kind == "numeric" and not series.dtype.is_numeric()):
+            series = series.cast(pl.String).replace(["true", "false"], ["True", "False"])
+        self.dtype, self.categorical = series.dtype, series.dtype in (pl.Enum, pl.Categorical)
+        amounts = numbers(pl.Series(codes), ".").drop_nulls().to_list() if codes else []
+        worded = as_text or kind in ("ordered", "category")
+        if not worded and (parsed := self._parsed(series)) is not None:
+            self._all = (parsed.fill_null(0) if parsed.has_nulls() else parsed).to_numpy()
+            self.blanks, self.plain = None, self._all
+            if parsed.has_nulls() or amounts:
+                self.blanks = parsed.is_null().to_numpy() | np.isin(self._all, amounts)
+                self.plain = self._all[~self.blanks]
             self.numbers = Column.of_numbers(self.plain)
             return
-        if series.dtype.is_integer() and not series.has_nulls():
+        if series.dtype == pl.Int32 and not series.has_nulls():
             whole = Column.of_numbers(series.to_numpy())
             distinct, self.codes = pl.Series(whole.texts(), dtype=pl.String), whole.codes
         else:
-            cells = series.cast(pl.String).fill_null("")
-            distinct = cells.unique().sort()
+            distinct = (cells := series.cast(pl.String).fill_null("")).unique().sort()
             self.codes = cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
-        self.texts = _tidy(distinct)
-        absent = self._absent.to_numpy()
-        self.blanks = absent[self.codes] if absent.any() else None
+        listed = feature.values if feature and kind != "numeric" else ()
+        distinct = _tidy(distinct)
+        self.texts = distinct if as_text or self.categorical else _respelt(distinct, listed)
+        absent = among(self.texts, ["", *codes])
+        for mark in (",." if self.european else ".") if amounts else "":
+            absent |= numbers(self.texts, mark).is_in(amounts).fill_null(False)
+        if (marked := among(self.texts, {*NO_VALUE} - {*map(str.lower, listed)}) & ~absent).any():
+            absent |= self._blank_markers(marked, self.texts.filter(~(marked | absent)))
+        self.given, self.texts = self.texts.filter(~absent), self.texts.set(absent, "")
+        self.blanks = absent.to_numpy()[self.codes] if absent.any() else None
 
     def _parsed(self, series: pl.Series) -> pl.Series | None:
         if series.dtype == pl.Int32:
             return series
-        written = series.dtype == pl.String
-        if not written and not series.dtype.is_numeric():
+        if not (written := series.dtype == pl.String) and not series.dtype.is_numeric():
             return None
         if series.dtype == pl.Float32:  # as it prints, since 0.1 was meant and not 0.100000001
             fraction = series.cast(pl.String).cast(pl.Float64)
             series = fraction.zip_with(series != series.round(), series.cast(pl.Float64))
-        for kind in [pl.Int32] if self.european and written else [pl.Int32, pl.Float64]:
-            if kind is pl.Int32 and not (written or series.dtype.is_integer()):
-                continue
-            start = series.head(50)
-            if start.cast(kind, strict=False).null_count() == start.null_count():
+        kinds = [pl.Int32] if written or series.dtype.is_integer() else []
+        for kind in kinds if self.european and written else [*kinds, pl.Float64]:
+            if series[:50].cast(kind, strict=False).null_count() == series[:50].null_count():
                 parsed = series.cast(kind, strict=False)
                 whole = parsed.null_count() == series.null_count() < len(series)
-                if whole and (kind is pl.Int32 or parsed.abs().lt(2**53).all()):
-                    return parsed
+                if whole and (kind is pl.Int32 or parsed.abs().lt(EXACT).all()):
+                    return None if written and is_padded(series) else parsed
         return None
 
-    @cached_property
-    def _absent(self) -> pl.Series:
-        """Which distinct texts give no value. Markers like "n/a" count among numbers, bands
-        and yes/no."""
-        lower = self.texts.str.to_lowercase()
-        empty = lower == ""
-        if self._codes is not None:
-            empty |= lower.is_in(self._codes.str.to_lowercase().implode())
-            for mark in ",." if self.european else ".":
-                coded = numbers(lower, mark).is_in(numbers(self._codes, ".").implode())
-                empty |= coded.fill_null(False)
-        marked = empty | lower.is_in(NO_VALUE)
-        if not (marked & ~empty).any():
-            return empty
-        rest = lower.filter(~marked)
-        if not len(rest):
-            return empty
-        typed = rest.is_in(list(YES_NO)).all() or convention(rest, self.european)
-        return marked if typed or self._bands(rest) else empty
+    def _blank_markers(self, marked: pl.Series, rest: pl.Series) -> pl.Series:
+        """Return which markers, like n/a, are blanks: those among quantities, scales or yes/no.
 
-    @staticmethod
-    def _bands(texts: pl.Series) -> list[str] | None:
-        spellings = {text.casefold(): text for text in texts.head(_MAX_BANDS + 1)}
-        return band_order(list(spellings.values())) if len(texts) <= _MAX_BANDS else None
-
-    @cached_property
-    def _given(self) -> pl.Series:
-        return self.texts.filter(~self._absent)
+        In accounts, which have negatives in brackets and write no zero, a dash is zero instead.
+        """
+        amounts = convention(rest, self.european)
+        if amounts and rest.str.contains(r"\(").any() and not (numbers(rest) == 0).any():
+            dashes = marked & self.texts.is_in(DASHES)
+            self.texts, marked = self.texts.set(dashes, "0"), marked & ~dashes
+        typed = amounts or among(rest, YES_NO).all() or own_order(rest)
+        return marked & bool(len(rest) and (typed or not lengths(rest)[0].has_nulls()))
 
     @cached_property
     def order(self) -> list[str] | None:
-        """The values from least to most, for an ordered categorical or for bands."""
-        if self.plain is not None or self._given.str.to_lowercase().is_in(list(YES_NO)).all():
+        """The values from least to most, for an ordered categorical, bands or a known scale."""
+        if self.plain is not None or among(self.given, YES_NO).all():
             return None
         if isinstance(self.dtype, pl.Enum):
             return list(dict.fromkeys(_tidy(self.dtype.categories)))
-        bands = self._bands(self._given)
-        return None if bands and convention(self._given, True) else bands  # 5% is a number
+        order = own_order(self.given)
+        return None if order and convention(self.given, True) else order  # 5% is a number
 
+    @cached_property
+    def amounts(self) -> Array | None:
+        """The distinct numbers in a column that holds mostly numbers, or None for any other."""
+        if self.plain is not None:
+            return np.asarray(self.numbers.values)
+        parsed = numbers(self.given).drop_nulls().to_numpy()
+        return parsed if 2 * len(parsed) > len(self.given) and not self.categorical else None
+
+    @cached_property
     def mark(self) -> str | None:
         """The decimal mark that this column is evidence of."""
         if self.plain is not None:
             return "." if self.plain.dtype.kind == "f" else None
-        mark = convention(self._given, True)
-        return mark if mark in (".", ",") and self._given.str.contains("[.,]").any() else None
+        mark = convention(self.given, True) if self.given.str.contains("[.,]").any() else None
+        return mark if mark in (".", ",") else None
 
-    def number_column(self, rows: Array) -> Column:
-        """Pre: the cells are plain, and none of these rows is blank."""
-        assert self.plain is not None
-        return self.numbers if len(rows) == len(self.plain) else Column.of_numbers(self._all[rows])
-
-    def text_column(self, rows: Array) -> Column:
-        """With "" for a blank."""
+    def column(self, rows: Array) -> Column:
+        """Return some `rows` as plain numbers, if none is blank, or as text with "" for a blank."""
+        if self.plain is not None:
+            whole = len(rows) == len(self.plain)
+            own = self.numbers if whole else Column.of_numbers(self._all[rows])
+            return replace(own, single=True) if self.dtype == pl.Float32 else own
         codes = self.codes if len(rows) == len(self.codes) else self.codes[rows]
         used = np.bincount(codes, minlength=len(self.texts)) > 0
-        texts = self.texts if self.blanks is None else self.texts.clone().set(self._absent, "")
-        merged = Column.of_texts(texts.filter(used).to_list())
+        merged = Column.of_texts(self.texts.filter(used).to_list())
         renumbered = np.zeros(len(used), np.int32)
         renumbered[used] = merged.codes
-        return Column(merged.values, renumbered.take(codes))
+        return Column(merged.values, renumbered.take(codes), exact=self.categorical)
 
-    def left_out_as(self, count: int) -> str | None:
-        """Why an undeclared column is no feature, if it is none."""
-        name = self.name
-        named = ID_NAME.fullmatch(name) is not None
-        if self.dtype.is_temporal():
-            return "holds dates"
-        if self.plain is not None:
-            values = self.plain
-        else:
-            given = self._given
-            if not len(given):
-                return "is empty" if count else None
-            if folded(name) != "id" and given.str.to_lowercase().is_in([*YES_NO, *NO_VALUE]).all():
-                return None
-            if are_dates(given.filter(~given.str.to_lowercase().is_in(NO_VALUE))):  # type: ignore[arg-type]
-                return "holds dates"
-            if folded(name) in DETAILS:
-                return "describes the case"
-            parsed = numbers(given, self.mark() or ".").drop_nulls()
-            if len(parsed) * 2 <= len(given) or self.categorical:
-                if folded(name) in _REMARKS:
-                    return "describes the case"
-                scattered = len(given) == count >= 6 or (count >= 20 and len(given) * 2 > count)
-                scattered = scattered and self.order is None
-                return "looks like an identifier" if named or scattered else None
-            values = parsed.to_numpy()
-        if are_numbered_dates(name, values):
-            return "seems to hold dates as numbers (if not, declare it under `dimensions`)"
-        if not len(values) or (values.dtype.kind == "f" and (values != values.round()).any()):
-            return None
-        low, high = float(values.min()), float(values.max())
-        if named and (low < 0 or high > 1 or count <= 2):
-            return "looks like an identifier"
-        # The start of a long column usually shows a repeat without sorting all of it.
-        if count >= 10 and all(len(np.unique(values[:n])) == n for n in (min(count, 2000), count)):
-            if high - low < 1.5 * count and not 1 < low < 1000:
-                return "looks like an identifier"
-            self.all_distinct = count >= 30
-        return None
+    def typed(self, rows: Array, others: Iterable["Cells"]) -> Column:
+        """Return some `rows` of a feature as quantities, ordered words or other words. The table's
+        `others` columns may show what a decimal mark means."""
+        column, feature = self.column(rows), self.feature
+        if self.plain is not None or (feature.kind != "numeric" if feature else self.order):
+            return column if feature or not self.order else replace(column, order=self.order)
+        texts, counts = pl.Series(column.values, dtype=pl.String), np.bincount(column.codes)
+
+        def refuse(flags: pl.Series, cause: str) -> None:
+            if flags.any():
+                at = int(flags.fill_null(False).to_numpy()[column.codes].argmax())
+                raise CellError(rows[at], self.name, f"{texts[int(column.codes[at])]!r} {cause}")
+
+        parsed, unit = lengths(texts)
+        if self.categorical and parsed.has_nulls():
+            return column
+        if (mark := self.schema.decimal or convention(texts, self.european)) == AMBIGUOUS:
+            if len(evidence := {other.mark for other in others} - {None}) != 1:
+                refuse(numbers(texts, ".") != numbers(texts, ","), _TWO_MARKS)
+            mark = evidence.pop()
+        if (plain := numbers(texts, mark)).count() >= parsed.count():
+            parsed, unit = plain, ""
+        refuse(parsed.abs() >= EXACT, "is past 9e15, and cannot be compared exactly. Rescale it.")
+        if not (worded := parsed.is_null()).any():
+            if len(signs := texts.str.extract(f"({CURRENCY})").drop_nulls().unique().sort()) > 1:
+                mixes = " and ".join(signs)
+                raise InputError(f"column {self.name!r} mixes {mixes}. Convert it to one currency.")
+            self.decimal, self.unit = mark or ".", unit
+            return Column.of_numbers(parsed.to_numpy()[column.codes])
+        if not feature and not (odd := ~among(texts, YES_NO)).any():
+            return column
+        # A few words among numbers are codes for blanks, unless they are like "none" and "some".
+        found, words = parsed.count(), texts.filter(worded)
+        few = len(words) <= max(found, 5 if found > 2 else 0)
+        coded = few and not len(words) == len(on_a_scale(words)) > 1
+        if feature or coded or 2 * counts[worded].sum() < len(rows):
+            option = quote(",".join(f"{self.name}={word}" for word in words[:5]))
+            blank = f"If it stands for a blank, add --blank-values {option}. {_OR_DECLARE}"
+            refuse(worded, f"cannot be read as a number like the others. {blank}")
+        if counts[odd].sum() <= len(rows) / 20:
+            blank = f"If it stands for a blank, name it with --blank-values. {_OR_DECLARE}"
+            refuse(odd, f"is neither yes nor no, like the others. {blank}")
+        return column
+
+    def labels(self, rows: Array) -> Column:
+        """Return some `rows` as outcomes. Grades like $1,500 or 0,7 become plain numbers."""
+        texts = pl.Series((labels := self.column(rows)).values, dtype=pl.String)
+        twins = texts.filter(texts.str.to_lowercase().is_duplicated())
+        if self.categorical and not among(twins, YES_NO).all():
+            raise InputError(f"the outcomes {listing(twins)} differ only in case. Rename them.")
+        given, named = texts.filter(texts != ""), {*self.schema.outcomes, *self.schema.positive}
+        plain = not self.european and not given.cast(pl.Float64, strict=False).has_nulls()
+        if self.categorical or plain or (len(given) < 3 and not named):
+            return labels
+        mark = convention(given, self.european)
+        dressed = mark and given.str.contains(r"[^\d.-]" if mark == "." else r"\D").any()
+        if not dressed or not named.isdisjoint(given.filter(given.str.contains(r"[^\d-]"))):
+            return labels
+        if mark == AMBIGUOUS and not self.schema.decimal:
+            raise InputError(f"among the outcomes, {given[0]!r} or another {_TWO_MARKS}")
+        if (parsed := numbers(texts, self.schema.decimal or mark)).count() < len(given):
+            return labels
+        merged = Column.of_texts(["" if v is None else str(number(v)) for v in parsed])
+        return Column(merged.values, merged.codes[labels.codes])
 
 
 def _tidy(texts: pl.Series) -> pl.Series:
     return texts.str.normalize("NFC").str.replace_all(r"\s+", " ").str.strip_chars()
 
 
-def likely_codes(values: Array) -> list[int]:
-    """Of a column's sorted distinct numbers, those like 9999 or -1 that lie far from the rest."""
-    if len(values) < 3:
-        return []
-    ends = {*values[:4].tolist(), *values[-4:].tolist()}
-    codes = sorted(int(v) for v in ends if v % 1 == 0 and _CODE.fullmatch(str(int(v))))
-    rest = values[~np.isin(values, [code for code in codes if code < 0])] if codes else values[:0]
-    high = []
-    while len(rest) > 2 and rest[-1] in codes and rest[-1] > 0:
-        high.append(int(rest[-1]))
-        rest = rest[:-1]
-    if len(rest) < 2:
-        return []
-    low = [code for code in codes if code < 0] if rest[0] >= 0 and len(rest) > 2 else []
-    return low + sorted(code for code in high if code > 2.5 * rest[-1])
+def _respelt(texts: pl.Series, listed: Iterable[str]) -> pl.Series:
+    """Read a word with a stray full stop, or in full-width letters, as the known word without."""
+    if len(texts) > FEW or not texts.str.contains(r"\.$|[^ -~]").any():
+        return texts
+    bare = texts.str.normalize("NFKC").str.strip_chars_end(".")
+    known = among(bare, listed or [*texts, *YES_NO]) & ~among(texts, listed)
+    return bare.zip_with(known & bare.str.contains(r"\p{L}$"), texts)

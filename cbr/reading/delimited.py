@@ -1,4 +1,4 @@
-"""A table from CSV or TSV."""
+"""A table from text that is separated by commas, semicolons, tabs, bars or spaces."""
 
 import csv
 import io
@@ -7,19 +7,26 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import islice, repeat, zip_longest
 
 import numpy as np
 import polars as pl
 
 from bcl.errors import InputError
-from cbr.reading.cells import ID_NAME
 from cbr.reading.decoding import as_utf_8
-from cbr.reading.header import SAMPLE, Header, Rows, find_header, first_full_row
+from cbr.reading.header import (
+    SAMPLE,
+    Header,
+    Rows,
+    find_header,
+    first_full_row,
+    rows_naming_outcome,
+)
 from cbr.reading.marks import ESCAPED_TEXT
 from cbr.reading.rows import FOOTNOTE
-from cbr.reading.schema import Schema
-from cbr.reading.table import Table, folded, named_table, require_polars
+from cbr.reading.schema import Schema, folded
+from cbr.reading.table import Table, named_table, require_polars
+from cbr.reading.words import ID_NAME
 from solvers.dominance.bitsets import Array
 
 TYPED_FROM = 1 << 20  # bytes; below it, parsing numbers with the file would save no time; a guess
@@ -31,7 +38,8 @@ _NO_THOUSANDS = re.compile(r".*\.(?!\d{3}$).*|-?0\..*")
 def _sample(data: bytes, separator: str, count: int) -> tuple[list[list[str]], list[int]]:
     """The first rows, and the line on which each starts, with one more for their end."""
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="\n")
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    source = (line.strip(" \n") + "\n" for line in text) if separator == " " else text
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
     rows, lines = [], [1]
     for row in islice(reader, count):
         rows.append(row)
@@ -47,73 +55,66 @@ def _regularity(rows: Rows) -> tuple[float, int]:
     return (regular / len(rows) if width > 1 else 0), width
 
 
-def _separator(data: bytes) -> str:
-    scores = {}
-    for separator in ",;\t|":
-        with suppress(csv.Error):  # a cell past its size limit, as under a wrong separator
-            scores[separator] = _regularity(_sample(data, separator, SAMPLE)[0])
-    if not scores:
-        raise InputError("a cell near the top never ends. Look for an unclosed quote.")
-    best = max(scores, key=scores.__getitem__)
-    return " " if scores[best][1] < 2 and re.match(rb'"[^"\n]*" "', data) else best  # as R writes
+def _separator(data: bytes, schema: Schema) -> tuple[str, list[list[str]], list[int]]:
+    """Return the separator under which the first rows are most regular, and their `_sample`.
+
+    Spaces occur inside cells too, so they separate only where nothing else gives a table.
+    """
+    samples = {mark: _sample(data, mark, SAMPLE + (schema.header_row or 0)) for mark in ",;\t| "}
+    scores = {mark: _regularity(rows) for mark, (rows, _) in samples.items()}
+    best = max(",;\t|", key=scores.__getitem__)
+    named = rows_naming_outcome(samples[" "][0], schema) and scores[" "] >= scores[best]
+    if scores[" "][0] and (scores[best][1] < 2 or named):
+        cells = {folded(cell) for row in samples[best][0] for cell in row}
+        best = best if cells & {*map(folded, schema.features), *schema.outcome_names} else " "
+    return best, *samples[best]
 
 
 def _with_row_names(header: Header, rows: Rows) -> Header:
     """R leaves the column of row names out of the header."""
     body = [row for row in rows[header.above :] if row]
-    first = [row[0] for row in body]
-    if (
-        any(len(row) != len(header.names) + 1 for row in body)
-        or not any(row[-1].strip() for row in body)
-        or len(set(first)) < len(first)
-        or ID_NAME.fullmatch(header.names[0])
-    ):
+    longer = all(len(row) == len(header.names) + 1 for row in body)
+    named = len({row[0] for row in body}) == len(body) and not ID_NAME.fullmatch(header.names[0])
+    if not (longer and named and any(row[-1].strip() for row in body)):
         return header
     note = "The header is one cell short, so the first column is taken as row names, as R writes."
     return Header(["", *header.names], header.above, [*header.notes, note])
 
 
-def _types(names: Sequence[str], body: Rows, schema: Schema) -> list[type[pl.DataType]]:
-    """Numbers where the first rows show that they are plainly written, and otherwise text."""
-    words = {folded(f.name) for f in schema.features.values() if f.kind in ("ordered", "category")}
-    types: list[type[pl.DataType]] = []
-    for at, name in enumerate(names):
-        cells = [row[at] for row in body if at < len(row)]
-        if folded(name) in words or ID_NAME.fullmatch(name) or name == schema.id_column:
-            types.append(pl.String)
-        elif any(cells) and all(map(_WHOLE.fullmatch, cells)):
-            types.append(pl.Int32)
-        elif all(map(_DECIMAL.fullmatch, cells)) and any(map(_NO_THOUSANDS.fullmatch, cells)):
-            types.append(pl.String if schema.decimal == "," else pl.Float64)
-        else:
-            types.append(pl.String)
-    return types
+def _type(name: str, cells: list[str], schema: Schema) -> type[pl.DataType]:
+    """Return numbers where the first `cells` are plainly written as such, and otherwise text."""
+    # Digits of one width may be codes, some of which have zeros in front further down.
+    even = len(widths := {len(cell) for cell in cells if cell}) == 1 and min(widths) > 2
+    if ID_NAME.fullmatch(name) or name == schema.id_column:
+        return pl.String
+    if any(cells) and all(map(_WHOLE.fullmatch, cells)):
+        return pl.String if even else pl.Int32
+    decimals = all(map(_DECIMAL.fullmatch, cells)) and any(map(_NO_THOUSANDS.fullmatch, cells))
+    return pl.Float64 if decimals and schema.decimal != "," else pl.String
 
 
-def _widest(text: str, separator: str, width: int, skipped: int) -> int:
-    """The width with trailing separators, if only they kept the table from being read."""
+def _check_rows(text: str, separator: str, width: int, skipped: int) -> None:
+    """Refuse, with its line, a row that has too many cells or a stray quote."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
-    line, stray, physical, widest = 0, None, text.split("\n"), width
+    line, stray, physical = 0, 0, text.split("\n")
     try:
         for row in reader:
-            if line >= skipped:
-                widest = max(widest, len(row))
-                if "".join(row[width:]).strip() and not FOOTNOTE.match(row[0]):
-                    raise InputError(
-                        f"line {line + 1}: it has {len(row)} cells, but the header has {width}. "
-                        f"Put quotes around any cell that contains {separator!r}."
-                    )
-                if stray is None and any('"' in c and c in physical[line] for c in row):
-                    stray = line  # had it been quoted, its quotes would be doubled
+            if line >= skipped and "".join(row[width:]).strip() and not FOOTNOTE.match(row[0]):
+                raise InputError(
+                    f"line {line + 1}: it has {len(row)} cells, but the header has {width}. "
+                    f"Put quotes around any cell that contains {separator!r}."
+                )
+            # Had a cell been quoted, its quotes would be doubled.
+            if not stray and line >= skipped and any('"' in c and c in physical[line] for c in row):
+                stray = line + 1
             line = reader.line_num
     except csv.Error:
-        stray = line
-    if stray is not None:
+        stray = line + 1
+    if stray:
         raise InputError(
-            f"line {stray + 1}: a quote is not closed, or is not around its whole cell. Put quotes "
+            f"line {stray}: a quote is not closed, or is not around its whole cell. Put quotes "
             'around the cell, and double those inside it, as in "5"" pipe".'
         )
-    return widest
 
 
 def _lines(frame: pl.DataFrame, skipped: int, separator: str, quoting: bool) -> Array:
@@ -136,14 +137,35 @@ def _lines(frame: pl.DataFrame, skipped: int, separator: str, quoting: bool) -> 
     return lines
 
 
+def _short_rows(
+    data: bytes, frame: pl.DataFrame, lines: Array, names: Sequence[str], separator: str
+) -> dict[int, str]:
+    """Return the rows that Polars padded, each with a message."""
+    width = max((at for at, name in enumerate(names, 1) if name.strip()), default=1)
+    if width < 2 or not len(rows := frame.to_series(width - 1).is_null().arg_true().to_numpy()):
+        return {}
+    starts = np.r_[0, np.flatnonzero(np.frombuffer(data, np.uint8) == 10) + 1, len(data)]
+    ends = starts[np.r_[lines - 1, -1]]
+    spans = ends[rows].tolist(), ends[rows + 1].tolist()
+    counts = 1 + np.fromiter(map(data.count, repeat(ord(separator)), *spans), int)
+    if b'"' in data and pl.String in frame.dtypes:
+        quoted = pl.sum_horizontal(pl.col(pl.String).str.count_matches(separator, literal=True))
+        counts -= frame[rows].select(quoted).to_series().to_numpy()
+    fault = "it has {} cells, but the header has {}. Add the missing ones, or write n/a for them."
+    short = zip(rows[counts < width].tolist(), counts[counts < width].tolist())
+    return {row: fault.format(count, width) for row, count in short}
+
+
 def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
-    """Without `typed`, every cell is text, as it was written."""
+    """Read delimited text. Without `typed`, every cell is text, as it was written."""
     require_polars()
+    csv.field_size_limit(2**31 - 1)  # a cell may hold a whole judgment
     data, notes = as_utf_8(given, schema.encoding)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    separator = _separator(data)
-    rows, starts = _sample(data, separator, SAMPLE + (schema.header_row or 0))
+    separator, rows, starts = _separator(data, schema)
+    if separator == " ":  # columns may be aligned by several spaces
+        data = re.sub(rb'(?m)("[^"]*")|^ +| +$| +(?= )', rb"\1", data)
     header = _with_row_names(find_header(rows, starts[:-1], schema), rows)
     names, body, skipped = header.names, rows[header.above :], starts[header.above] - 1
     # Trailing separators leave empty cells beyond the header.
@@ -152,12 +174,10 @@ def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
     quoting = b'"' in data and bool(re.search(rb'(?m)(^|%s *)"' % mark, data))  # 5" is no quote
     if quoting and separator != " " and re.search(rb'%s +"' % mark, data[: 1 << 16]):
         data = re.sub(rb'("[^"]*")|(?<=%s) +(?=")' % mark, rb"\1", data)  # as in "a", "b"
-    pad = int(
-        data.startswith((b"x^", b"x\1"))
-    )  # Polars takes "x^" for the start of compressed data
+    pad = int(data.startswith((b"x^", b"x\1")))  # which Polars takes for compressed data
 
-    def parse(types: Sequence[type[pl.DataType]]) -> pl.DataFrame | None:
-        try:
+    def parse(types: Sequence[type[pl.DataType]], ragged: bool = False) -> pl.DataFrame | None:
+        with suppress(pl.exceptions.PolarsError):
             return pl.read_csv(
                 b"\n" + data if pad else data,
                 has_header=False,
@@ -167,29 +187,24 @@ def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
                 schema={str(at): kind for at, kind in enumerate(types)},
                 raise_if_empty=False,
                 missing_columns="insert",
+                truncate_ragged_lines=ragged,
             )
-        except pl.exceptions.PolarsError:
-            return None
+        return None
 
-    frame = reread = None
+    frame, names = None, [*names, *[""] * (width - len(names))]
     if typed and len(data) >= TYPED_FROM:
-        frame = parse(_types([*names, *[""] * (width - len(names))], body, schema))
-        reread = None if frame is None else partial(read_delimited, given, schema, False)
-    frame = parse([pl.String] * width) if frame is None else frame
-    if frame is None and (widest := _widest(data.decode(), separator, width, skipped)) > width:
-        frame = parse([pl.String] * widest)
-    if frame is None:
-        raise InputError("it cannot be read as a table. Save it again as CSV or xlsx.")
+        words = {folded(n) for n, f in schema.features.items() if f.kind in ("ordered", "category")}
+        first = zip_longest(names, *(row[:width] for row in body), fillvalue="")
+        frame = parse([pl.String if folded(n) in words else _type(n, c, schema) for n, *c in first])
+    reread = None if frame is None else partial(read_delimited, given, schema, False)
+    if frame is None and (frame := parse([pl.String] * width)) is None:
+        _check_rows(data.decode(), separator, width, skipped)
+        if (frame := parse([pl.String] * width, ragged=True)) is None:
+            raise InputError("it cannot be read as a table. Save it again as CSV or xlsx.")
     lines = _lines(frame, skipped, separator, quoting)
+    short = _short_rows(data, frame, lines, names, separator)
     names = [re.sub(ESCAPED_TEXT, r"\1", name) for name in names]
     if b"'" in data:
         frame = frame.with_columns(pl.col(pl.String).str.replace(ESCAPED_TEXT, "$1"))
-    table = named_table(
-        [*names, *[""] * (frame.width - len(names))],
-        frame,
-        lines=lines,
-        separator=separator,
-        notes=[*notes, *header.notes],
-        outcome_last=schema.no_header,
-    )
-    return replace(table, reread=reread)
+    table = named_table(names, frame, lines=lines, notes=[*notes, *header.notes], short=short)
+    return replace(table, separator=separator, reread=reread, outcome_last=schema.no_header)

@@ -9,11 +9,11 @@ import numpy as np
 
 from bcl.errors import InputError, listing, suggestion
 from bcl.space.features import YES_NO
+from bcl.space.numbers import EXACT
 from cbr.reading.contents import UNDECIDED
 from cbr.reading.schema import Schema
+from cbr.reading.words import OUTCOME_PAIRS
 
-_ORDERED = [("0", "1"), ("-", "+"), ("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t")]
-_ORDERED += [("defendant", "plaintiff"), ("d", "p"), ("−", "+"), ("-1", "1")]
 _RELATIONS = {">=": ge, "≥": ge, ">": gt, "<=": le, "≤": le, "<": lt}
 _CUT_OFF = re.compile(r"(>=|<=|[≥≤<>])\s*(.+)")
 
@@ -27,8 +27,8 @@ def _key(label: str) -> str | bool:
 def _pair(labels: list[str]) -> tuple[tuple[str, ...], bool]:
     """Two outcomes from at most two labels, and whether they have an order of their own."""
     spelt = {_key(label): label for label in labels}
-    exact = [pair for pair in _ORDERED if {label.casefold() for label in labels} <= set(pair)]
-    for pair in [*exact, *_ORDERED]:
+    exact = [pair for pair in OUTCOME_PAIRS if {label.casefold() for label in labels} <= set(pair)]
+    for pair in [*exact, *OUTCOME_PAIRS]:
         if spelt.keys() <= set(map(_key, pair)):
             return tuple(spelt.get(_key(word), word) for word in pair), True
     if len(labels) == 1:
@@ -47,6 +47,8 @@ def _numbers(labels: Sequence[str]) -> list[float] | None:
         found = np.array([label or "nan" for label in labels], float)
     except ValueError:
         return None
+    if (huge := np.isfinite(found) & (abs(found) >= EXACT)).any():
+        raise InputError(f"the outcome {labels[huge.argmax()]} cannot be compared exactly.")
     return found.tolist() if np.isfinite(found).sum() == sum(map(bool, labels)) else None
 
 
@@ -60,10 +62,8 @@ def _positive(schema: Schema, labels: Sequence[str], place: Callable[[int], str]
     if cut and (values := _numbers([cut[2], *labels])):
         return [_RELATIONS[cut[1]](value, values[0]) for value in values[1:]]
     if cut and schema.reference is None:
-        raise InputError(
-            f"the cut-off {named[0]} needs outcomes that are numbers, or --outcomes with their"
-            " order."
-        )
+        needs = "needs outcomes that are numbers, or --outcomes with their order"
+        raise InputError(f"the cut-off {named[0]} {needs}.")
     for label in named if schema.reference is None else ():
         if _key(label) not in known:
             raise InputError(f"no case has the outcome {label!r}. {suggestion(label, labels)}")
@@ -90,11 +90,9 @@ def outcome_notes(
         other = listing(zeros, 20) or "unused"
         return [f"One outcome is {listing(ones, 20) or 'unused'}. The other is {other}."]
     scale = listing(outcomes) if len(outcomes) < 7 else f"from {outcomes[0]} to {outcomes[-1]}"
-    graded = (
-        f"The outcomes are read as {len(outcomes):,} grades, lowest first: {scale}. To split them"
-        " in two, add --positive with a cut-off such as '>=" + outcomes[len(outcomes) // 2] + "'."
-    )
-    return [] if schema.outcomes else [graded]
+    graded = f"The outcomes are read as {len(outcomes):,} grades, lowest first: {scale}."
+    split = f"add --positive with a cut-off such as '>={outcomes[len(outcomes) // 2]}'"
+    return [] if schema.outcomes else [f"{graded} To split them in two, {split}."]
 
 
 def _grades(schema: Schema, labels: Sequence[str]) -> tuple[tuple[str, ...], list[int]] | None:
@@ -142,9 +140,8 @@ def resolve(
     index = {_key(label): x for x, label in enumerate(outcomes)} | {"": UNDECIDED}
     if len(index) <= len(outcomes):
         twin = next(label for x, label in enumerate(outcomes) if index[_key(label)] != x)
-        raise InputError(
-            f"the outcomes {twin!r} and {outcomes[index[_key(twin)]]!r} mean the same."
-        )
+        other = outcomes[index[_key(twin)]]
+        raise InputError(f"the outcomes {twin!r} and {other!r} mean the same.")
     if schema.reference is not None:
         index.setdefault("?", UNDECIDED)
     for at, label in enumerate(labels):

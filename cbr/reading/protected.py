@@ -1,21 +1,27 @@
-"""Names that mark a column as a protected characteristic."""
+"""Which columns hold a protected characteristic."""
 
 import re
+from collections.abc import Sequence
 
-_MARKS = {"sex", "gender", "race", "racial", "ethnicity", "ethnic", "religion", "religious"}
-_MARKS |= {"nationality", "disability", "disabilities", "disabled", "male", "female"}
-_OTHER_SENSE = re.compile(
-    r"\b(sex (offen[cs]e|offender|crime)s?|race (time|distance|result)s?|\w+ (ratio|rate))\b"
-)
-_OF_A_PERSON = {"skin", "applicant", "defendant", "person", "client", "customer", "suspect"}
-_OF_A_PERSON |= {"offender", "victim", "driver", "arrestee", "employee", "patient", "subject"}
+from cbr.reading import words as known
+from cbr.reading.schema import text, words
+from solvers.dominance.bitsets import Array
+
+_MARK = re.compile(rf"\b({'|'.join(known.PROTECTED.values())})\b")
+_PERHAPS = re.compile(rf"\b({known.PERHAPS_PROTECTED})\b")
 
 
-def marks_protected(name: str) -> bool:
-    """By its words, so that neither Essex, a sex offence nor a cap's colour counts."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
-    plain = " ".join(re.findall(r"[^\W\d_]+", spaced.casefold()))
-    words = set(_OTHER_SENSE.sub("other", plain).split())
-    if colour := words & {"colour", "color"}:
-        words |= {"race"} if words & _OF_A_PERSON or words - colour <= {"code", "group"} else set()
-    return bool(words & _MARKS) or {"national", "origin"} <= words
+def marks_protected(name: str, values: Sequence[str] | Array = ()) -> bool:
+    """Tell from the words of a column's `name`, and from its `values` if it has only a few.
+
+    Neither Essex, a sex offence, a cap's colour nor a film's genre counts.
+    """
+    plain = re.sub(known.OTHER_SENSE, "other", words(name))
+    rest = {word for word in plain.split() if not word.isdecimal()}
+    if colour := rest & {"colour", "color"}:
+        plain += " race" if rest & known.PERSONS or rest - colour <= {"code", "group"} else ""
+    if _PERHAPS.search(plain) and len(values) <= 6:
+        spelt = (words(text(value, "a value")) for value in values)
+        plain += " sex" if any(re.fullmatch(known.GROUP_VALUES, v) for v in spelt) else ""
+    worded = {*map(words, values)} if isinstance(values, list) and len(values) <= 12 else ()
+    return bool(_MARK.search(plain)) or sum(bool(re.fullmatch(known.SEXES, v)) for v in worded) > 1

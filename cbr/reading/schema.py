@@ -1,5 +1,6 @@
 """Declarations: the keys of a casebase file other than its cases, and a table's options."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,37 +12,15 @@ from bcl.errors import InputError, at, suggestion
 from bcl.space.features import YES_NO
 from bcl.space.numbers import number
 from bcl.space.vocabulary import Feature, Vocabulary
+from cbr.reading.words import OUTCOME_NAMES
 
 FORMAT_VERSION = "1"
 EVERY_COLUMN = "*"
-OUTCOME_NAMES = ("label", "outcome", "class")
-_TABLE_KEYS = ("outcome_column", "id_column", "facts_column", "reason_column", "sheet", "decimal")
-_KEYS = (
-    "version",
-    "outcomes",
-    "default",
-    "factors",
-    "dimensions",
-    "categories",
-    "constraints",
-    "within",
-    *_TABLE_KEYS,
-    "ignore",
-    "positive",
-    "missing",
-    "fill",
-    "encoding",
-    "no_header",
-    "header_row",
-    "blank_values",
-    "protected",
-    "by",
-    "hierarchy",
-    "tiers",
-    "count",
-    "cluster",
-    "tolerance",
-)
+_WORD_KEYS = ["default", "within", "missing", "count", "cluster", "sheet", "decimal"]
+_WORD_KEYS += ["outcome_column", "id_column", "facts_column", "reason_column"]
+_LIST_KEYS = ("constraints", "ignore", "positive", "blank_values", "by")
+_KEYS = ["version", "outcomes", "factors", "dimensions", "categories", *_WORD_KEYS, *_LIST_KEYS]
+_KEYS += ["fill", "encoding", "no_header", "header_row", "protected", "hierarchy", "tiers"]
 
 
 def text(value: object, what: str) -> str:
@@ -52,13 +31,22 @@ def text(value: object, what: str) -> str:
     elif isinstance(value, bool | np.bool_):
         return str(value).lower()
     elif isinstance(value, int | float | np.number) and value == value:
-        return (
-            str(int(value))
-            if isinstance(value, float | np.floating) and value % 1 == 0
-            else str(value)
-        )
+        whole = isinstance(value, float | np.floating) and value % 1 == 0
+        return str(int(value) if whole else value)
     found = "missing" if value is None or isinstance(value, str | float) else f"a {_shape(value)}"
     raise InputError(f"{what} is {found}. Give a word or a number.")
+
+
+def folded(name: str) -> str:
+    """Return the form in which headers match, whatever their letter case and spacing."""
+    return " ".join(name.split()).casefold()
+
+
+def words(name: str) -> str:
+    """Return the words of a name in lower case and without accents, as "is female" for isFemale."""
+    bare = re.sub("[\u0300-\u036f]", "", normalize("NFKD", name))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z])", " ", bare)
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def _shape(value: object) -> str:
@@ -222,10 +210,20 @@ class Schema:
     european: bool = False  # the casebase's table suggests decimal commas
     reference: Vocabulary | None = None  # set when reading new cases for a known casebase
 
+    @property
+    def outcome_names(self) -> set[str]:
+        """The names that the outcome column may have, as `folded` spells them."""
+        return set(map(folded, [self.outcome_column] if self.outcome_column else OUTCOME_NAMES))
+
+    def blank_codes(self, column: str) -> list[str]:
+        """Return the values that `blank_values` declares blank in this `column`."""
+        entries = (entry.rpartition("=") for entry in self.blank_values)
+        return [c.strip() for own, _, c in entries if folded(own or column) == folded(column)]
+
     @classmethod
     def parse(cls, given: object) -> "Schema":
         """Check and read the declarations of a casebase or a schema file."""
-        keys = mapping(given, "a casebase or schema", (*_KEYS, "cases"))
+        keys = mapping(given, "a casebase or schema", (*_KEYS, "tolerance", "cases"))
         if text(keys.get("version", FORMAT_VERSION), "version") != FORMAT_VERSION:
             raise InputError(
                 f"format version {keys['version']} is newer than this program. Upgrade it."
@@ -253,21 +251,20 @@ class Schema:
                 "outcomes must name two or more different outcomes, lowest first, as in"
                 " [defendant, plaintiff]."
             )
-        single = ("default", "within", "missing", "count", "cluster", *_TABLE_KEYS)
-        words: Any = {key: text(keys[key], key) for key in single if keys.get(key) is not None}
+        own: Any = {key: text(keys[key], key) for key in _WORD_KEYS if keys.get(key) is not None}
         for key, choices in (("missing", ("unknown", "error", "drop")), ("decimal", (".", ","))):
-            if words.get(key, choices[0]) not in choices:
+            if own.get(key, choices[0]) not in choices:
                 raise InputError(f"{key} must be {' or '.join(map(repr, choices))}.")
-        listed = ("constraints", "ignore", "positive", "blank_values", "by")
-        words |= {key: tuple(texts(keys.get(key), key)) for key in listed} | _layout(keys)
+        own |= {key: tuple(texts(keys.get(key), key)) for key in _LIST_KEYS} | _layout(keys)
         if (protected := keys.get("protected")) is not None:
-            words["protected"] = tuple(texts([] if protected == "" else protected, "protected"))
+            own["protected"] = tuple(texts([] if protected == "" else protected, "protected"))
         if keys.get("tolerance") is not None:
             with at("tolerance"):
-                words["tolerance"] = number(text(keys["tolerance"], "it"))
-            if words["tolerance"] < 0:
+                own["tolerance"] = number(text(keys["tolerance"], "it"))
+            if own["tolerance"] < 0:
                 raise InputError("tolerance must be 0 or more.")
-        fill = fills(keys.get("fill"))
+        fill = fills(keys.get("fill")).items()
+        own["fill"] = {text(k, "a column to fill"): text(v, f"the fill for {k}") for k, v in fill}
         return cls(
             learned=frozenset(learned),
             hierarchy=keys.get("hierarchy"),
@@ -277,8 +274,5 @@ class Schema:
             favours=favours,
             lists_factors="factors" in keys,
             lists_values="dimensions" in keys or "categories" in keys,
-            fill={
-                text(k, "a column to fill"): text(v, f"the fill for {k}") for k, v in fill.items()
-            },
-            **words,
+            **own,
         )
