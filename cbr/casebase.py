@@ -1,6 +1,7 @@
 """The one casebase that every reasoner reads: immutable, and stored by column."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, repeat
@@ -17,6 +18,7 @@ from cbr.reading.document import from_values
 from cbr.reading.schema import Schema
 from solvers.dominance.bitsets import Array
 
+_GRADES = 20  # whole numbers in a row, beyond which outcomes are called amounts
 _BY_ROW = ("outcomes", "positions", "blanks", "findings")
 
 
@@ -153,6 +155,38 @@ class Casebase(Contents):
     def constraint(self) -> Formula:
         """The constraints as one formula."""
         return conjunction(self.constraints)
+
+    @cached_property
+    def scale(self) -> Array:
+        """A number for each outcome: its own, if the grades are rising numbers, or else its place
+        on the scale from 0."""
+        labels = self.vocabulary.outcomes
+        with suppress(ValueError):
+            if len(labels) > 2 and (np.diff(numbers := np.array(labels, float)) > 0).all():
+                return numbers
+        return np.arange(len(labels), dtype=float)
+
+    @property
+    def has_amounts(self) -> bool:
+        """Whether the outcomes are amounts, such as pay, rather than a short run of grades."""
+        scale = self.scale
+        if not self.vocabulary.graded or not self.vocabulary.outcomes[-1][-1:].isdecimal():
+            return False
+        return bool(self.tolerance or len(scale) > _GRADES or (np.diff(scale) != 1).any())
+
+    @property
+    def tolerance(self) -> float:
+        """The most by which two amounts may differ without a conflict."""
+        schema = self.origin.schema
+        return schema.tolerance if schema and self.vocabulary.graded else 0
+
+    def tolerated(self, by: float | None = None) -> Array:
+        """Return, for each outcome, the highest one that exceeds it `by` at most so much, or else
+        by at most the tolerance."""
+        by = self.tolerance if by is None else by
+        # Decimals are rounded in binary, so that 0.7 + 0.1 falls just short of 0.8.
+        slack = 4 * np.spacing(abs(self.scale) + by) if by else 0
+        return np.searchsorted(self.scale, self.scale + by + slack, "right") - 1
 
     def default_outcome(self) -> int:
         """The number of AA-CBR's default outcome."""

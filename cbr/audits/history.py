@@ -17,16 +17,13 @@ def times(casebase: Casebase, column: str) -> tuple[Array, str]:
     cells = casebase.column(column)
     distinct = list(dict.fromkeys(cells))
     try:
-        moments, dated = (
-            np.array(distinct if isinstance(distinct[0], float) else chronology(distinct)),
-            False,
-        )
+        moments, unit = chronology(distinct)
     except Unordered as fault:
         place = casebase.origin.place(int(casebase.positions[cells.index(fault.cell)]))
         cell = fault.cell or "blank"
         raise InputError(f"{place}: {column!r} is {cell!r}. {fault.remedy}") from None
     time = dict(zip(distinct, moments.tolist()))
-    unit = "year" if dated or column.casefold() == "year" else f"unit of {column}"
+    unit = unit or ("year" if column.casefold() == "year" else f"unit of {column}")
     return np.array([time[cell] for cell in cells], float), unit
 
 

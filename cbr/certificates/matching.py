@@ -5,6 +5,8 @@ certificate's own, so a certificate stays valid when the way of learning changes
 """
 
 import json
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +21,7 @@ from cbr.checker.form import Json
 from cbr.checker.subject import stored_cases
 from cbr.definitions.models import PRECEDENT
 from cbr.files.load import load
+from cbr.reading.bands import band_order
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ def _with_stored_directions(certificate: Json, casebase: Casebase) -> Casebase:
 
 def _holds_its_cases(certificate: Json, casebase: Casebase) -> bool:
     """Return whether a file's `casebase` is the certificate's, apart from what is learned."""
+    if casebase.tolerance:  # the checker compares outcomes exactly
+        return False
     question = Question(**certificate["question"])
     reasoner = question.reasoner(_with_stored_directions(certificate, casebase))
     numbers = {f.name: f.values for f in reasoner.vocabulary if f.kind == "numeric"}
@@ -109,6 +114,38 @@ def _not_taught(certificate: Json, casebase: Casebase) -> dict[str, str]:
     return {name: own.get(name, "none") for name in names}
 
 
+def _as_it_was_read(certificate: Json, source: Json) -> tuple[Casebase, Json]:
+    """Read a table as the first release did, which knew no scales and no codes.
+
+    Return its casebase, and the columns that had to be declared for that.
+    """
+    stored = certificate["casebase"]
+    declared: dict[str, Any] = defaultdict(list)
+    try:
+        today: Casebase | None = load(**source)
+    except InputError:  # a column of words that is now asked about
+        today = None
+    read = {f.name: f for f in today.vocabulary if f.name not in today.marked} if today else {}
+    asked = today.origin.asked if today else None
+    for feature in () if today and (asked is None or asked.features) else stored["features"]:
+        name, kind, own = feature["name"], feature["kind"], read.get(feature["name"])
+        if kind in ("ordered", "category"):
+            if (own is None or own.kind == "ordered") and not band_order(feature["values"]):
+                declared["categories"].append(name)
+        elif own is None or (kind, own.kind) == ("numeric", "category"):
+            declared["factors" if kind == "factor" else "dimensions"].append(name)
+    casebase = load(**source, **declared)
+    places = {feature["name"]: at for at, feature in enumerate(stored["features"])}
+    features = sorted(
+        casebase.vocabulary, key=lambda feature: places.get(feature.name, len(places))
+    )
+    casebase = casebase.with_vocabulary(casebase.vocabulary.with_features(features))
+    # An identifier that repeats named no cases.
+    if stored["ids"] is None and casebase.origin.table is not None:
+        casebase = replace(casebase, origin=replace(casebase.origin, ids=None))
+    return casebase, dict(declared)
+
+
 def match(given: Json, certificate: Json, source: Json) -> Match | None:
     """Match a certificate as it was `given`, and as a valid `certificate` of format 2, with the
     file that `load` reads from a `source`. Return None if that holds another casebase."""
@@ -116,6 +153,11 @@ def match(given: Json, certificate: Json, source: Json) -> Match | None:
         declared = format_1.as_it_was_read(given, source)
         casebase = format_1.casebase_of(given["casebase"])
     else:
-        casebase = load(**source)
-        declared = {} if _holds_its_cases(certificate, casebase) else None
+        declared = None
+        with suppress(InputError):  # which is raised again below, unless declarations mend it
+            casebase = load(**source)
+            declared = {} if _holds_its_cases(certificate, casebase) else None
+        if declared is None:
+            casebase, needed = _as_it_was_read(certificate, source)
+            declared = needed if _holds_its_cases(certificate, casebase) else None
     return None if declared is None else Match(declared, _not_taught(certificate, casebase))

@@ -51,7 +51,7 @@ def load(
     aside: Iterable[str] = (),
     **options: Any,
 ) -> Casebase:
-    """Read YAML, JSON, CSV, TSV, xlsx, ARFF or Parquet from a `path`, with a `schema` as a file
+    """Read YAML, JSON or a table in any known format from a `path`, with a `schema` as a file
     or a mapping.
 
     `options` are schema keys. They override the schema's, but add to its `ignore`, `fill`,

@@ -82,6 +82,10 @@ def _content(casebase: Casebase, table: Table, suffix: str) -> bytes:
             columns[schema.outcome_column][row] = casebase.origin.relabelled[position]
             if schema.reason_column:
                 columns[schema.reason_column][row] = None
+    if schema.count is not None:  # its rows were written out, so each is now one case
+        columns[schema.count] = ["1"] * len(positions)
+        if schema.id_column not in (None, schema.cluster):
+            columns[str(schema.id_column)] = casebase.ids()
     european = schema.decimal == "," or (schema.decimal is None and separator == ";")
     worded = {table.find(f.name) for f in casebase.vocabulary if f.kind in ("ordered", "category")}
     for name, cells in columns.items():
@@ -118,6 +122,8 @@ def _parquet(columns: Columns, table: Table, casebase: Casebase) -> bytes:
     origin, series = casebase.origin, []
     assert origin.schema is not None
     changed = (origin.schema.outcome_column, origin.schema.reason_column) * bool(origin.relabelled)
+    if origin.schema.count is not None:
+        changed += origin.schema.count, origin.schema.id_column
     for name, cells in columns.items():
         own = table.frame.get_column(name, default=None)
         if own is None or own.dtype == pl.String or name in changed:

@@ -143,6 +143,10 @@ def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feat
             texts = column.commonest_first().texts()[::-1]
             spellings = {(v.casefold(), v if column.exact else ""): v for v in texts}
             feature = replace(feature, values=tuple(spellings[key] for key in sorted(spellings)))
+        elif feature.kind == "category" and name == schema.open_category:
+            known = {"", *(value.casefold() for value in feature.values)}
+            new = {v.casefold(): v for v in column.texts() if v.casefold() not in known}
+            feature = replace(feature, values=(*feature.values, *new.values()))
         if schema.protected != () and marks_protected(name, column.values):
             before = feature.learned_from and replace(feature.learned_from, protected=True)
             feature = replace(feature, protected=True, learned_from=before)
@@ -303,6 +307,8 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
     """A casebase's contents, from columns of `cases` and what the `schema` declares."""
     labels = cases.outcomes.commonest_first()
     outcomes, ordered, codes = resolve(schema, labels.texts(), partial(cases.first, labels))
+    if schema.tolerance and len(outcomes) == 2:
+        raise InputError("a tolerance is for amounts, and there are two outcomes. Leave it out.")
     facts = _fact_names(cases)
     features = _features(schema, cases, set(facts.values()))
     if not ordered and (directed := [f.name for f in features if f.side is not None]):

@@ -15,11 +15,12 @@ from bcl.space.vocabulary import Feature
 from cbr.reading.assemble import Cases, Column, assemble
 from cbr.reading.cells import CellError, Cells
 from cbr.reading.contents import Contents, Origin, blank_remedy
+from cbr.reading.counts import without_silent_counts, written_out
 from cbr.reading.hierarchy import parse_hierarchy
 from cbr.reading.kinds import CODE, IDENTIFIER, likely_codes, rule_for
 from cbr.reading.rows import only_cases
 from cbr.reading.schema import EVERY_COLUMN, Schema, flag, folded
-from cbr.reading.table import Table
+from cbr.reading.table import Table, numbered
 from cbr.reading.words import DETAILS, ID_NAME, ROLES
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import progress
@@ -177,11 +178,7 @@ class _Reader:
         if len(blank := ((ids := self.table.texts(name)) == "").arg_true()):
             remedy = f"Give each case an id, or add --ignore {quote(name)}."
             raise CellError(blank[0], name, f"the id is blank. {remedy}")
-        while ids.n_unique() < len(ids):  # again if the table has a 17#2 of its own
-            turn = pl.int_range(1, pl.len() + 1).over("id")
-            numbered = pl.when(turn > 1).then(pl.format("{}#{}", "id", turn)).otherwise("id")
-            ids = pl.DataFrame({"id": ids}).select(numbered).to_series()
-        return ids.to_list()
+        return numbered(ids)
 
     def _identify(self, names: list[str], own: str | None, cluster: str | None) -> list[str | None]:
         """Of the identifiers with these `names`, return the one that names the cases, unless the
@@ -368,7 +365,10 @@ class _Reader:
         schema = replace(schema, facts_column=facts, reason_column=reasons, count=count)
         schema = replace(schema, protected=schema.protected and protected, cluster=cluster)
         schema = replace(schema, features=declared, fill=self.filled, european=european)
-        return assemble(replace(schema, within=within and names.get(within, within)), cases)
+        contents = assemble(replace(schema, within=within and names.get(within, within)), cases)
+        if count is not None and not self.new:
+            return written_out(contents, self.table, count)
+        return without_silent_counts(contents, self.table, schema)
 
 
 def from_table(table: Table, schema: Schema, path: Path | None = None) -> Contents:

@@ -1,14 +1,11 @@
 """What the readers make: the fields of a casebase."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from shlex import quote
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from bcl.space.vocabulary import Situation, Value, Vocabulary
 from bcl.syntax.formula import Formula
@@ -21,7 +18,6 @@ if TYPE_CHECKING:
 
 Reason = Mapping[str, Value]  # True for each factor named, and the weaker value of a dimension
 UNDECIDED = -1  # the outcome of a new case
-_GRADES = 20  # whole numbers in a row, beyond which outcomes are called amounts
 
 
 def blank_remedy(column: str) -> str:
@@ -123,38 +119,6 @@ class Contents:
     findings: Array | None = None  # a column for each of the hierarchy's: 1, 0, or -1 if unknown
     tiers: tuple[tuple[str, ...], ...] = ()  # of features, most preferred first
 
-    @cached_property
-    def scale(self) -> Array:
-        """A number for each outcome: its own, if the grades are rising numbers, or else its place
-        on the scale from 0."""
-        labels = self.vocabulary.outcomes
-        with suppress(ValueError):
-            if len(labels) > 2 and (np.diff(numbers := np.array(labels, float)) > 0).all():
-                return numbers
-        return np.arange(len(labels), dtype=float)
-
-    @property
-    def has_amounts(self) -> bool:
-        """Whether the outcomes are amounts, such as pay, rather than a short run of grades."""
-        scale = self.scale
-        if not self.vocabulary.graded or not self.vocabulary.outcomes[-1][-1:].isdecimal():
-            return False
-        return bool(self.tolerance or len(scale) > _GRADES or (np.diff(scale) != 1).any())
-
-    @property
-    def tolerance(self) -> float:
-        """The most by which two amounts may differ without a conflict."""
-        schema = self.origin.schema
-        return schema.tolerance if schema and self.vocabulary.graded else 0
-
-    def tolerated(self, by: float | None = None) -> Array:
-        """Return, for each outcome, the highest one that exceeds it `by` at most so much, or else
-        by at most the tolerance."""
-        by = self.tolerance if by is None else by
-        # Decimals are rounded in binary, so that 0.7 + 0.1 falls just short of 0.8.
-        slack = 4 * np.spacing(abs(self.scale) + by) if by else 0
-        return np.searchsorted(self.scale, self.scale + by + slack, "right") - 1
-
     def stated_tiers(self) -> list[list[str]]:
         """Its tiers, without any feature that was set aside."""
         tiers = ([name for name in tier if name in self.vocabulary] for tier in self.tiers)
@@ -162,8 +126,11 @@ class Contents:
 
     def schema_for_new_cases(self) -> Schema:
         """How to read new cases: by the features of the casebase that judges them."""
+        schema = self.origin.schema or Schema()
+        declared = schema.features.get(self.within or "")
         return replace(
-            self.origin.schema or Schema(),
+            schema,
+            open_category=None if declared and len(declared.values) else self.within,
             constraints=tuple(map(repr, self.constraints)),
             outcomes=self.vocabulary.outcomes,
             features={feature.name: feature for feature in self.vocabulary},

@@ -24,6 +24,7 @@ _FORMS = [
         rf"{_MONTH}[ -]{_YEAR}",
     )
 ]
+_YEAR_SECONDS = 31_557_600
 _SERIAL_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 # Days since 1900 from 1910 to 2099, yyyymmdd, and Unix time in seconds and milliseconds.
 _NUMBERED = (3653, 73_050), (18_000_101, 21_001_231), (3e8, 4e9), (3e11, 4e12)
@@ -87,25 +88,26 @@ class Unordered(Exception):
         self.cell, self.remedy = cell, remedy
 
 
-def chronology(cells: Sequence[object]) -> list[int]:
-    """Each cell's place in time, for numbers or for dates. Where it matters whether the day or
-    the month is first, some date must show it."""
+def chronology(cells: Sequence[object]) -> tuple[Array, str | None]:
+    """Return each cell's time, and the unit of dates. That is a year or, if no date shows whether
+    the day or the month is first and the order is the same either way, one date to the next."""
     with suppress(TypeError, ValueError):
         if np.isfinite(numbers := np.array(cells, float)).all():
-            return list(np.unique(numbers, return_inverse=True)[1].tolist())
+            return numbers, None
     readings, faults = [], []
     for day_first in (True, False):
         moments = [_moment(cell, day_first) for cell in cells]
         if None in moments:
             faults.append(moments.index(None))
         else:
-            readings.append(np.unique(np.array(moments), return_inverse=True)[1])
+            readings.append(np.array([m.timestamp() for m in moments if m]) / _YEAR_SECONDS)
     if not readings:
         if not any(_parts(str(cell)) for cell in cells):
             faults = [at for at, c in enumerate(cells) if not re.fullmatch(r"[-\d.]+", str(c))][:1]
         remedy = "To order the cases, give each a number or a date like 2024-01-31."
         raise Unordered(cells[max(faults, default=0)], remedy)
-    if (unclear := readings[0] != readings[-1]).any():
+    places = [np.unique(readings[at], return_inverse=True)[1] for at in (0, -1)]
+    if (unclear := places[0] != places[1]).any():
         remedy = "The day or the month could be first. Write dates like 2024-01-31."
         raise Unordered(cells[unclear.argmax()], remedy)
-    return list(readings[0].tolist())
+    return (readings[0], "year") if (readings[0] == readings[-1]).all() else (places[0], "date")

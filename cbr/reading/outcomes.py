@@ -89,8 +89,7 @@ def outcome_notes(
         ones, zeros = ([repr(x) for x, c in zip(labels, codes) if c == y] for y in (1, 0))
         other = listing(zeros, 20) or "unused"
         return [f"One outcome is {listing(ones, 20) or 'unused'}. The other is {other}."]
-    scale = listing(outcomes) if len(outcomes) < 7 else f"from {outcomes[0]} to {outcomes[-1]}"
-    graded = f"The outcomes are read as {len(outcomes):,} grades, lowest first: {scale}."
+    graded = f"The outcomes are numbers from {outcomes[0]} to {outcomes[-1]}, compared by size."
     split = f"add --positive with a cut-off such as '>={outcomes[len(outcomes) // 2]}'"
     return [] if schema.outcomes else [f"{graded} To split them in two, {split}."]
 

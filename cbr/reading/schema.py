@@ -209,6 +209,7 @@ class Schema:
     aside: tuple[str, ...] = ()  # what a new case may give, to no effect
     european: bool = False  # the casebase's table suggests decimal commas
     reference: Vocabulary | None = None  # set when reading new cases for a known casebase
+    open_category: str | None = None  # a category to which new cases may bring new values
 
     @property
     def outcome_names(self) -> set[str]:

@@ -58,6 +58,15 @@ def is_flat(series: pl.Series) -> bool:
     return not (kind.is_nested() or isinstance(kind, pl.Binary | pl.BaseExtension))
 
 
+def numbered(ids: pl.Series) -> list[str]:
+    """Make `ids` distinct. A repeated 17 becomes 17, 17#2, 17#3 and so on."""
+    while ids.n_unique() < len(ids):  # again if the table has a 17#2 of its own
+        turn = pl.int_range(1, pl.len() + 1).over("id")
+        marked = pl.when(turn > 1).then(pl.format("{}#{}", "id", turn)).otherwise("id")
+        ids = pl.DataFrame({"id": ids}).select(marked).to_series()
+    return ids.to_list()
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """A row a case, without empty rows. Columns keep the types that their source gave them."""
@@ -134,8 +143,11 @@ class Table:
         return self.flat(name).cast(pl.String).str.strip_chars().fill_null("")
 
     def without(self, rows: Sequence[int] | Array) -> "Table":
-        """Without these rows."""
-        kept = np.delete(np.arange(len(self)), np.asarray(rows, int))
+        """Return the table without these `rows`."""
+        return self.take(np.delete(np.arange(len(self)), np.asarray(rows, int)))
+
+    def take(self, kept: Array) -> "Table":
+        """Return the table with only the rows that are `kept`, which may repeat."""
         lines = None if self.lines is None else self.lines[kept]
         places = self.source_rows[kept]
         return replace(self, stored=self.frame[kept], source_rows=places, lines=lines)

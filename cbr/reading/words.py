@@ -53,6 +53,10 @@ LABEL_NAME = (
     r"|office|branch|department|dept|agency|court|circuit|judge|officer|school|hospital|store|site"
     r"|occupation|industry|statute|(\w+ )?(type|category)"
 )
+COUNT_NAME = (
+    r"freq|frequency|counts?|n|nobs|tally|cases|(n|no|num|number)( of)? (cases|obs|rows|records)"
+    r"|(case|row|cell|record) count|anzahl|haufigkeit|effectif|frequence|frecuencia|aantal"
+)
 LENGTH_NAME = r"duration|length|elapsed|wait(ed|ing)?|delay|spent|taken|hours|dauer|duree|duracion"
 
 CURRENCY = r"(?:US|[RACS]|NZ|HK)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|BRL|SEK|NOK|DKK|PLN|zł|Kč"

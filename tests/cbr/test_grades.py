@@ -269,9 +269,12 @@ def test_public_tables(data, name, options, figures, tmp_path):
 
 def test_a_rare_grade_is_no_total(folder):
     rows = "id,priors,counts,outcome\na,0,0,6\nb,1,2,12\nc,2,1,12\nd,3,3,24\ne,0,0,60\n"
-    for last in ("", "f,6,6,114\n", "f,1.2,1.2,22.8\n"):
+    for last in ("", "Total,6,6,114\n", "Mean,1.2,1.2,22.8\n"):
         Path("t.csv").write_text(rows + last)
         assert cbr.load("t.csv").ids() == list("abcde")
+    for last in ("f,6,6,114\n", "f,1.2,1.2,22.8\n"):  # arithmetic alone drops no case
+        Path("t.csv").write_text(rows + last)
+        assert cbr.load("t.csv").ids() == list("abcdef")
 
 
 def test_each_end_of_a_conflict_is_explained(run):

@@ -7,7 +7,7 @@ import numpy as np
 
 from bcl.errors import InputError, checking_types
 from bcl.syntax.formula import COMPL, TWO_MON
-from cbr.reasoners.precedent.logic import require_no_blanks
+from cbr.reasoners.precedent.logic import require_exact
 from cbr.reasoners.precedent.model import Precedent
 from solvers.dominance import order
 from solvers.dominance.covering import minimal_above
@@ -67,7 +67,7 @@ def translate(precedent: Precedent, to: str = "bcl") -> str:
     "smtlib". It is satisfiable exactly when the casebase is consistent."""
     if to not in FORMATS:
         raise InputError(f"{to!r} is not a format. Choose from: {', '.join(FORMATS)}.")
-    require_no_blanks(precedent.casebase)
+    require_exact(precedent.casebase)
     if to in ("bcl", "latex"):
         parts = [*precedent.whole.anchors.conjuncts(), COMPL, TWO_MON]
         if to == "bcl":

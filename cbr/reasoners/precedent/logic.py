@@ -18,8 +18,10 @@ def formula_for(casebase: Casebase, formula: Formula | str) -> Formula:
     return as_formula(formula, casebase.vocabulary)
 
 
-def require_no_blanks(casebase: Casebase) -> None:
-    """Refuse to translate a `casebase` that has blanks."""
+def require_exact(casebase: Casebase) -> None:
+    """Refuse to translate a `casebase` that has blanks or a tolerance."""
+    if casebase.tolerance:
+        raise InputError("the logic compares outcomes exactly. Leave out --tolerance.")
     if casebase.blanks is not None:
         raise InputError(
             "the casebase has blanks, and a case with a blank is no single state, so there is no"
@@ -30,7 +32,7 @@ def require_no_blanks(casebase: Casebase) -> None:
 
 def premises(precedent: Precedent) -> Formula:
     """Return the translation, and the constraints on the state where a question is evaluated."""
-    require_no_blanks(precedent.casebase)
+    require_exact(precedent.casebase)
     forcing = precedent.without_index() if pairwise.required() else precedent
     if clash := forcing.whole.anchors.clash():
         first, second = precedent.casebase.ids(clash)
