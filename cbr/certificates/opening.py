@@ -95,6 +95,26 @@ def _scope(certificate: Json) -> str:
     return added_cases(property, model, learned)
 
 
+def _overrides(given: Json, certificate: Json, source: Json) -> bool:
+    """Return whether the reading options change what the file, or a table's schema, declares."""
+    from cbr.certificates.matching import match
+    from cbr.files.load import DOCUMENTS
+
+    declaring = {"factors", "dimensions", "categories", "outcomes"}
+    if source["path"].suffix.lower() in DOCUMENTS:
+        own, declaring = ["path"], source.keys() - {"path"}
+    elif isinstance(source.get("schema"), Path):
+        own = [key for key in source if key not in declaring]
+    else:
+        return False
+    if declaring.isdisjoint(source):
+        return False
+    try:
+        return match(given, certificate, {key: source[key] for key in own}) is None
+    except InputError:  # it cannot be read without them
+        return False
+
+
 def _checked(given: Json, source: Json, named: bool) -> Checked:
     # Any other key of the source is an option of the reader, which refuses those that it lacks.
     Schema.parse(dict.fromkeys(source.keys() - {"path", "schema", "aside", "version"}))
@@ -118,6 +138,10 @@ def _checked(given: Json, source: Json, named: bool) -> Checked:
         # Only reading the file shows that these options give the casebase.
         reading = {key: value for key, value in (given["source"] or {}).items() if key != "path"}
         reading, directions = {**reading, **found.declared}, found.directions or None
+        if directions:
+            shown += f"; but its directions or thresholds are not those that {matched} teaches"
+        elif _overrides(given, certificate, source):
+            shown += f"; but its reading options override what is declared for {matched}"
     own = certificate["settings"] | (certificate["casebase"] or {})
     keys = ("default", "within", "tiers", "constraints")
     reading |= {key: own[key] for key in keys if own.get(key)}

@@ -304,9 +304,22 @@ def test_a_file_vouches_for_what_it_declares_and_teaches(run):
     assert "does not hold" in checked(made, "declared.yaml").why
     assert checked(made, "learned.yaml").directions == {"a": "present favours 0"}
     said = run("certificate", "c.json", "--casebase", "learned.yaml")
+    assert "not those that learned.yaml teaches" in said.splitlines()[0]
     assert "Answer: no, by the certificate's own directions" in said
     run("check", "learned.yaml", "--certificate", "c.json")
     assert "Answer: yes.\n" in run("certificate", "c.json")
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_the_first_line_says_when_options_override_a_declared_side(nested):
+    cases = "cases: [{facts: [], outcome: 1}, {facts: [a], outcome: 0}]"
+    Path("own.yaml").write_text(f"outcomes: [0, 1]\nfactors: {{a: 1}}\n{cases}")
+    for side, remark in ((0, True), (1, False)):
+        options = {"factors": {"a": side}}
+        source = {"path": "own.yaml"} | ({"schema": options} if nested else options)
+        result = checked(cbr.certify(Q("check", "reason"), cbr.load(**source)) | {"source": source})
+        assert result.valid
+        assert ("override what is declared for own.yaml" in result.why) == remark
 
 
 @pytest.mark.parametrize("key", ["tiers", "default"])
