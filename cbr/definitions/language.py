@@ -8,7 +8,9 @@ import dis
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from types import CodeType
 from typing import Any, NoReturn
 
@@ -32,6 +34,8 @@ class World(ABC):
     def literals(self, outcome: object) -> Literals:
         if isinstance(outcome, Outcome):
             return outcome.t
+        if isinstance(outcome, Chosen):
+            raise TypeError("a parameter is a situation unless it is annotated: o: cbr.Outcome")
         own, count = self.vocabulary.outcome(outcome), len(self.vocabulary.outcomes)
         return tuple(self.algebra.constant(x == own).literal for x in range(count))
 
@@ -170,9 +174,10 @@ class Subject(Symbolic):
         return self.world.truth(self.world.stronger(_state(upper), _state(lower)))
 
 
-def _tests_identity(code: CodeType, outer: Sequence[str]) -> bool:
-    """Return whether this `code` applies `is` to anything but constants, globals and the `outer`
-    function's variables. Python lets no object refuse that test, so it is found in the code."""
+def _tests_identity(code: CodeType, outer: Sequence[str], helper: bool) -> bool:
+    """Return whether this `code` applies `is` or `id` to anything but constants, globals and the
+    `outer` function's variables. Python lets no object refuse that test, so it is found in the
+    code. A `helper` may also compare anything with those, as it may have options of its own."""
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     known = [
         step.opname in ("LOAD_CONST", "LOAD_GLOBAL")
@@ -180,10 +185,32 @@ def _tests_identity(code: CodeType, outer: Sequence[str]) -> bool:
         for step in steps
     ]
     for at, step in enumerate(steps):
-        operands = 2 if step.opname == "IS_OP" else int(step.opname.endswith("_NONE"))
-        if not all(known[at - operands : at]):
+        if step.opname == "IS_OP" and not (any if helper else all)(known[at - 2 : at]):
             return True
-    return any(_tests_identity(c, outer) for c in code.co_consts if isinstance(c, CodeType))
+        if step.opname.endswith("_NONE") and not (helper or known[at - 1]):
+            return True
+        if step.opname == "LOAD_GLOBAL" and step.argval == "id":
+            return True
+    inner = (own for own in code.co_consts if isinstance(own, CodeType))
+    return any(_tests_identity(own, outer, helper) for own in inner)
+
+
+def _code(holds: Any) -> list[CodeType]:
+    """Return the code of a property, and then that of the functions in its file that it names."""
+    while isinstance(holds, partial):
+        holds = holds.func
+    found = [inspect.unwrap(holds if inspect.isroutine(holds) else type(holds).__call__)]
+    for function in found if hasattr(found[0], "__code__") else ():
+        file, used = function.__code__.co_filename, []
+        with suppress(ValueError):  # a variable that it names may have no value yet
+            used = [
+                value for part in inspect.getclosurevars(function)[:2] for value in part.values()
+            ]
+        for other in used:
+            local = inspect.isfunction(other) and other.__code__.co_filename == file
+            if local and other not in found:
+                found.append(other)
+    return [function.__code__ for function in found if hasattr(function, "__code__")]
 
 
 @dataclass(frozen=True)
@@ -198,13 +225,13 @@ class Property:
     def __post_init__(self) -> None:
         if not callable(self.holds):
             raise InputError("a property is one of the built-in names, or a function.")
-        code = getattr(inspect.unwrap(self.holds), "__code__", None)
-        if code is not None and _tests_identity(code, code.co_freevars):
+        codes = enumerate(_code(self.holds))
+        if any(_tests_identity(code, code.co_freevars, helper=at > 0) for at, code in codes):
             raise InputError(
-                "a property cannot use `is`, which Python decides without the solver. Write a == b,"
-                " or ~r(a).decided for an outcome that is None."
+                "a property cannot use `is` or `id`, which Python decides without the solver. Write"
+                " a == b, or ~r(a).decided for an outcome that is None."
             )
-        _, *parameters = inspect.signature(self.holds).parameters.values()
+        parameters = list(inspect.signature(self.holds).parameters.values())[1:]
         outcomes = [p.name for p in parameters if "Outcome" in str(p.annotation)]
         object.__setattr__(self, "outcomes", outcomes)
         object.__setattr__(
@@ -213,7 +240,7 @@ class Property:
 
     @property
     def name(self) -> str:
-        return self.holds.__name__.replace("_", "-")
+        return str(getattr(self.holds, "__name__", "given")).replace("_", "-")
 
     @property
     def statement(self) -> str:

@@ -3,6 +3,7 @@ refused."""
 
 import random
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -76,6 +77,30 @@ def test_python_decides_nothing_in_a_property(test, monkeypatch):
 def test_a_property_cannot_test_identity(property):
     with pytest.raises(cbr.InputError, match="cannot use `is`"):
         cbr.verify(cbr.fit(TWO), property)
+
+
+def test_identity_is_found_in_helpers_and_in_callable_objects():
+    def same(a, b):
+        return a is b
+
+    def helped(r, a, b):
+        return r(a) != r(b) if same(a, b) else r(a) == r(a)
+
+    class Callable:
+        def __call__(self, r, a, b):
+            return helped(r, a, b)
+
+    def by_id(r, a, b):
+        return r(a) != r(b) if id(a) == id(b) else r(a) == r(a)
+
+    for property in (helped, Callable(), partial(helped), by_id):
+        with pytest.raises(bcl.InputError, match="cannot use `is`"):
+            cbr.verify_all(1, "aacbr", property)
+
+    def alike(r, a, other=None):
+        return r(a) == r(a if other is None else other)
+
+    assert cbr.verify_all(1, "aacbr", lambda r, a: alike(r, a)).holds
 
 
 def test_a_property_may_test_its_own_options():
