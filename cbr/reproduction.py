@@ -58,11 +58,17 @@ def reproduce(
         given.require_no_blanks(held.title)
         held.casebase.require_no_blanks(held.title)
         raise InputError(f"{held.title} leaves some of the cases undecided.")
+    if len(np.unique(predicted)) == 1:
+        advice = "" if held.cut is None else " Give the cut that is really used, with --cut."
+        raise InputError(
+            f"{held.title} says {given.vocabulary.label(int(predicted[0]))} for every case, so any"
+            f" reasoner would reproduce it.{advice}"
+        )
     rows = np.flatnonzero(predicted != given.outcomes)
     copied = given.relabel(rows, predicted[rows]).unlearned()
     if copied.default is None and not copied.ordered:
         copied = replace(copied, default=int(np.bincount(predicted).argmax()))
-    arguing = copied.blanks is None and not copied.vocabulary.graded and len(set(predicted)) > 1
+    arguing = copied.blanks is None and not copied.vocabulary.graded
     names = ([models] if isinstance(models, str) else list(models)) or [
         "result",
         *["aacbr"] * arguing,

@@ -122,7 +122,9 @@ def _estimates(cases: "GroupedCases", column: str, level: float) -> "list[Estima
     if count <= (_ALL_MODELLED if column in cases.casebase.by else MODELLED):
         return list(map(modelled, range(count)))
     screened = enumerate(adjusted.screened(codes, count))
-    return [e if isinstance(e, str) or e.p() > 2 * level else modelled(code) for code, e in screened]
+    return [
+        e if isinstance(e, str) or e.p() > 2 * level else modelled(code) for code, e in screened
+    ]
 
 
 def _gaps(cases: "GroupedCases", column: str, tests: int) -> Iterator[dict[str, Any]]:

@@ -133,7 +133,9 @@ class _Learner:
     def _side(self, index: int, r: float, value: Array, effects: Array | None, clear: bool) -> int:
         """Return the sign of a clear effect, and otherwise that of the correlation `r`."""
         effect = 0 if effects is None else effects[0]
-        return int(((effect if clear else r) or effect or (value @ self._ties(index)).round(9)) >= 0)
+        return int(
+            ((effect if clear else r) or effect or (value @ self._ties(index)).round(9)) >= 0
+        )
 
     def direction(self, index: int, side: int | None) -> Direction:
         """Learn the direction of the feature at `index`, or weigh the `side` that it has."""

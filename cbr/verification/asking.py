@@ -37,10 +37,15 @@ def verify(
         return search.verify(reasoner, property, limit, timeout)
     from cbr.reasoners.trained.model import as_held
     from cbr.verification.trained.search import QUESTIONS, Search, as_question
+    from cbr.verification.trained.vacuity import doubted, left_out, misfed
 
     held, asked = as_held(reasoner, casebase), as_question(property)
     if asked not in QUESTIONS:
-        return replace(search.verify(held, asked, limit, timeout), cut=held.cut, notes=held.notes)
+        found = search.verify(held, asked, limit, timeout)
+        if why := doubted(held) if found.holds else misfed(held):
+            found = Verification(None, why, (), found.scope, method=found.method)
+        scope = ", ".join(dict.fromkeys([*found.scope.split(", "), *left_out(held)]))
+        return replace(found, scope=scope, cut=held.cut, notes=held.notes)
     own = Search(held, asked, features)
     found = collected(own.counterexamples(), lambda: own.method, own.scope, limit, timeout)
     # It gives one fault of each kind, and not all.

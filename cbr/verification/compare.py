@@ -21,11 +21,13 @@ from bcl.space.vocabulary import OPEN, Situation, Vocabulary
 from bcl.syntax.terms import Term
 from bcl.trained.model import TrainedModel
 from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.trained.model import Held
 from cbr.text.words import series
 from cbr.verification.sampled import Pair, Sampled
 from cbr.verification.scope import cut
+from cbr.verification.trained.vacuity import constant, doubted, left_out, misfed
 from solvers.boolean.circuit import FALSE, TRUE
-from solvers.runtime.limits import Enumeration, OutOfEffort, check_time
+from solvers.runtime.limits import Enumeration, OutOfEffort, Stopped, check_time
 from solvers.runtime.locks import exclusive, exclusive_property
 
 MAX_GRADES = 100  # a stated limit
@@ -105,7 +107,7 @@ class Comparison:
 
     def __init__(self, first: Reasoner | Classifier, second: Reasoner | Classifier) -> None:
         self._sides = first, second
-        held = [side for side in self._sides if isinstance(side, Reasoner) and side.can("trained")]
+        self._held = held = [side for side in self._sides if isinstance(side, Held)]
         views = _views(
             *(self._sides if held else (_widened(first, second), _widened(second, first)))
         )
@@ -192,15 +194,23 @@ class Comparison:
         return Comparison, self._sides
 
     def __repr__(self) -> str:
-        if self.equivalent:
-            return "<Equivalent>"
+        try:
+            if self.equivalent:
+                return "<Equivalent>"
+        except Stopped as stop:
+            return f"<Unknown: {stop}>"
         found = next(iter(self.differences(1)))
         return f"<Not equivalent: at {found.where}, {found.first} against {found.second}>"
 
     @exclusive_property
     def equivalent(self) -> bool:
-        """Do they agree everywhere?"""
-        return not self._seen and next(self._occurring(), None) is None
+        """Whether they agree everywhere in the `scope`. It raises `Stopped` if a trained model may
+        not be run as its user runs it, or agrees only by giving one answer."""
+        same = not self._seen and next(self._occurring(), None) is None
+        for held in self._held:
+            if why := (doubted(held) or constant(held, by_form=True)) if same else misfed(held):
+                raise Stopped(why)
+        return same
 
     @property
     def constrained(self) -> bool:
@@ -211,11 +221,13 @@ class Comparison:
     def scope(self) -> str:
         """The situations on which they are compared, and what the comparison leaves out."""
         reasoners = [side for side in self._sides if isinstance(side, Reasoner)]
-        scope = f"all {self.vocabulary.noun}"
+        parts = [f"all {self.vocabulary.noun}"]
         if self.constrained:
-            scope += " that meet the constraints of both"
+            parts[0] += " that meet the constraints of both"
         if any(side.casebase.blanks is not None for side in reasoners):
-            scope += ", with no value missing"
+            parts.append("with no value missing")
+        parts += [part for held in self._held for part in left_out(held)]
+        scope = ", ".join(dict.fromkeys(parts))
         if reasoners:
             scope += cut(reasoners[0].casebase)
         binding = (r for r in reasoners if r.can("precedents") and not r.vocabulary.graded)

@@ -38,6 +38,8 @@ def scope(reasoner: Reasoner, property: Property) -> str:
     if casebase.blanks is not None:
         found += ", with no value missing"
     found += cut(casebase)
+    if reasoner.can("trained"):  # no case can be added to it
+        return found
     learned = bool(reasoner.learned or casebase.solved or getattr(reasoner, "thresholds", None))
     added = added_cases(property, reasoner.model, learned)
     return f"{found}, where {added}" if added else found

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 import xgboost
 from sklearn import compose, ensemble, impute, linear_model, pipeline, preprocessing, svm, tree
+from sklearn.calibration import CalibratedClassifierCV
 
 import bcl
 import cbr
@@ -641,3 +642,114 @@ def test_a_decision_with_a_blank_merit_binds_unless_the_blank_decides():
     torn = casebase_of(columns.assign(debt=5, loan=decided))
     found = cbr.verify(model, "respects-precedent", casebase=torn)
     assert found.holds is None and "blanks decide" in found.stopped
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_a_product_in_the_table_clears_no_model_whatever_its_name(binary):
+    frame = applicants().assign(owner=lambda own: own.debt % 2)
+    frame["term"] = (frame.sex == "M") * (frame.owner if binary else frame.income)
+    model = fitted("tree", frame[["debt", "term"]], frame.term > 50 * (not binary))
+    with warnings.catch_warnings(action="ignore"):
+        result = cbr.verify(model, "bias", casebase=casebase_of(frame))
+    assert "term, which seems to be computed from sex" in result.stopped
+
+
+def test_a_fact_that_only_one_group_can_have_is_no_product():
+    frame = applicants()
+    frame["births"] = (frame.sex == "F") * np.random.default_rng(1).poisson(1, len(frame))
+    model = fitted("tree", frame[["income", "debt", "births"]], frame.loan == "yes")
+    assert cbr.verify(model, "bias", casebase=casebase_of(frame)).holds
+
+
+@pytest.mark.parametrize("kind", ["tree", "xgboost"])
+def test_a_skewed_column_may_matter_only_at_its_low_end(kind):
+    frame = applicants(900).assign(income=np.random.default_rng(1).lognormal(8, 1.5, 900).round())
+    frame["loan"] = np.where(frame.income > 400, "yes", "no")
+    model = fitted(kind, frame[["income"]][:600], frame.loan[:600] == "yes")
+    assert cbr.verify(model, "a-fortiori", casebase=casebase_of(frame[600:])).holds
+
+
+def test_an_amount_that_is_0_in_every_case_is_not_refused():
+    frame = applicants().assign(gain=lambda own: (own.debt % 5 == 0) * 5000)
+    model = fitted("tree", frame[["income", "gain"]], (frame.income > 60) | (frame.gain > 0))
+    result = cbr.verify(model, "bias", casebase=casebase_of(frame[frame.gain == 0]))
+    assert result.holds
+    assert "with only the casebase's values of gain" in result.scope
+
+
+def majority():
+    """Every situation over three factors and sex, decided by the majority of the factors."""
+    frame = pd.DataFrame(list(product((0, 1), (0, 1), (0, 1), "FM")) * 4, columns=[*"abc", "sex"])
+    return frame.assign(loan=np.where(frame.a + frame.b + frame.c > 1, "yes", "no"))
+
+
+def test_any_property_and_a_comparison_name_what_they_leave_out():
+    frame = majority()
+    model = tree.DecisionTreeClassifier().fit(numbers_of(frame), frame.loan)
+    held = cbr.hold(model, casebase := casebase_of(frame), cut=0.3)
+    for result in cbr.verify(held, "own-cases"), cbr.compare(cbr.fit(casebase, "result"), held):
+        assert result
+        assert result.scope.endswith("with no value missing, at a cut of 0.3")
+
+
+def test_a_doubt_bars_any_property_and_a_comparison():
+    frame = majority()
+    columns = numbers_of(frame).assign(sex_M_young=(frame.sex == "M") * frame.a)
+    model = linear_model.LogisticRegression(C=100).fit(columns, frame.loan)
+    with pytest.warns(ModelWarning):
+        held = cbr.hold(model, casebase := casebase_of(frame))
+    assert "may be computed" in cbr.verify(held, "own-cases").stopped
+    assert "Unknown: the model's 'sex_M_young'" in repr(cbr.compare(cbr.fit(casebase), held))
+
+
+def test_a_model_with_one_answer_is_neither_reproduced_nor_equivalent():
+    frame = majority()
+    frame["loan"] = np.where((frame.index < 16) & (frame.sex == "M"), "yes", "no")
+    model = XGBClassifier(n_estimators=3).fit(numbers_of(frame), frame.loan == "yes")
+    held = cbr.hold(model, casebase_of(frame))
+    with pytest.raises(bcl.InputError, match="says no for every case"):
+        cbr.reproduce(held)
+    assert "a proof would show nothing" in repr(cbr.compare(held, held))
+
+
+@pytest.mark.parametrize("calibrated", [False, True])
+def test_a_pipeline_inside_another_estimator_is_run_on_its_own_cells(calibrated, tmp_path):
+    frame = applicants().assign(code=lambda own: np.where(own.debt % 2, "01", "10"))
+    frame["owner"] = frame.income % 2 == 0
+    encoder = preprocessing.OneHotEncoder(), ["sex", "code"]
+    own = pipeline.make_pipeline(
+        compose.make_column_transformer(encoder, remainder="passthrough"),
+        tree.DecisionTreeClassifier(random_state=0),
+    )
+    model = (
+        CalibratedClassifierCV(own, cv=2) if calibrated else ensemble.VotingClassifier([("a", own)])
+    )
+    real = model.fit(columns := frame.drop(columns="loan"), frame.loan).predict(columns)
+    frame.to_csv(path := tmp_path / "table.csv", index=False)
+    assert answers(cbr.hold(model, cbr.load(path, outcome_column="loan"))) == list(real == "yes")
+
+
+@pytest.mark.parametrize("kind", ["tree", "xgboost", "logistic"])
+def test_unnamed_columns_in_another_order_bar_a_proof(kind):
+    frame = applicants().assign(owner=lambda own: own.debt % 2, sex=lambda own: own.sex == "M")
+    frame["loan"] = np.where(frame.income + 30 * frame.sex > 75, "yes", "no")
+    casebase, y = casebase_of(frame), frame.loan == "yes"
+    right, wrong = ["income", "debt", "sex", "owner"], ["income", "debt", "owner", "sex"]
+    model = fitted(kind, frame[right].to_numpy(float), y)
+    assert cbr.verify(model, "bias", casebase=casebase).holds is False
+    with pytest.warns(ModelWarning, match="'sex' and 'owner' are swapped"):
+        held = cbr.hold(fitted(kind, frame[wrong].to_numpy(float), y), casebase)
+    assert cbr.verify(held, "bias").holds is None
+
+
+def test_advice_that_keeps_a_blank_can_be_fed_back():
+    frame = applicants().astype({"debt": float})
+    frame.loc[::5, "debt"] = np.nan
+    held = cbr.hold(fitted("xgboost", numbers_of(frame), frame.loan == "yes"), casebase_of(frame))
+    for row in range(0, 30, 5):
+        decision = held.explain(held.casebase[row])
+        other = "no" if decision.outcome == "yes" else "yes"
+        advice = decision.why_not(other, fixed=["debt"])
+        assert advice.values["debt"] == "missing"
+        assert held.predict(advice).outcome == held.predict(advice.values).outcome == other
+        assert held.explain(advice).outcome == other

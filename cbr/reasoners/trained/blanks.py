@@ -50,6 +50,12 @@ def can_name_blank(matched: Matched, name: str) -> bool:
     return model.vocabulary.index(name) not in model.ensemble.continuous
 
 
+def word_for_blank(feature: Feature) -> str:
+    """Return the value by which an explanation says that a `feature` is blank."""
+    taken = feature.kind != "numeric" and "missing" in map(str.casefold, feature.values)
+    return "(blank)" if taken else "missing"
+
+
 def _representatives(matched: Matched, model: TrainedModel, index: int) -> tuple[list[int], Array]:
     """Group the ranks of a number by the model's splits. Return a rank for each group, which is a
     real case's if any lies there, and each rank's group."""
@@ -83,7 +89,7 @@ def with_blank_values(matched: Matched, names: Sequence[str]) -> Matched:
         if old.kind == "numeric":
             kept, groups = _representatives(matched, model, index)
         values = ["no", "yes"] if old.kind == "factor" else [str(old.value(r)) for r in kept]
-        values.append("(blank)" if "missing" in map(str.casefold, values) else "missing")
+        values.append(word_for_blank(old))
         features[index] = Feature(
             old.name, "category", None, values, old.description, old.alias, protected=old.protected
         )

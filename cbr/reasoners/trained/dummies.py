@@ -9,6 +9,7 @@ import numpy as np
 from bcl.errors import InputError, listing
 from bcl.trained.parts import Parts
 from cbr.reasoners.trained.binding import Source, own_columns
+from cbr.reasoners.trained.cells import blank_flags
 from cbr.reasoners.trained.matched import Doubt, Matched
 from solvers.dominance.bitsets import Array
 
@@ -99,9 +100,12 @@ def check_dummies(
 
 
 def check_codes(matched: Matched, name: str, codes: Array, cuts: Array) -> Matched:
-    """Refuse a model that never splits a factor or a category between the `codes` that we give."""
+    """Refuse a model that never splits a factor or a category between the `codes` that we give.
+    A column with one value shows nothing: an amount that is always 0 is read as a factor."""
+    casebase = matched.casebase
+    ranks = casebase.ranks[~blank_flags(casebase, name), casebase.vocabulary.index(name)]
     between = (codes.min() <= cuts) & (cuts < codes.max())
-    if not between.any() and len(codes) > 1 and not matched.confirmed:
+    if not between.any() and len(np.unique(ranks)) > 1 and not matched.confirmed:
         raise InputError(
             f"the model splits {name!r} at {listing((f'{cut:.6g}' for cut in cuts), 3)}, and never"
             f" between the numbers that the table gives it: {listing(f'{x:g}' for x in codes)}."

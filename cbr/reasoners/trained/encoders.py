@@ -39,10 +39,13 @@ def encoded_values(model: Any, names: Sequence[str]) -> Values:
             markers.append(step.missing_values)
         elif step not in (None, "passthrough"):
             return {name: [*own, *markers] for name, own in encoded_values(step, names).items()}
-    for wrapped in ("best_estimator_", "estimator_", "_preprocessor"):
-        if (inner := getattr(model, wrapped, None)) is not None:
-            return encoded_values(inner, names)
-    return {}
+    wrapped = [
+        getattr(model, key, None) for key in ("best_estimator_", "estimator_", "_preprocessor")
+    ]
+    wrapped += getattr(model, "named_estimators_", {}).values()
+    wrapped += [fold.estimator for fold in getattr(model, "calibrated_classifiers_", ())]
+    values = (encoded_values(inner, names) for inner in wrapped if inner is not None)
+    return next(filter(None, values), {})
 
 
 def _xgboost_values(stored: dict[str, list[int]]) -> list[Cell]:

@@ -29,6 +29,7 @@ from cbr.reasoners.trained.running import Running
 from cbr.reasoners.trained.spelling import Spelling, spelling, text_was_meant
 from cbr.reasoners.trained.units import (
     check_by_running,
+    check_order,
     check_units,
     percent_columns,
     sets_code_apart,
@@ -187,7 +188,7 @@ def _imported(parts: Parts, merits: Casebase, whole: Casebase, stated: Stated) -
     if parts.scoring is not None:
         score = partial(_higher, parts.scoring.probabilities)
         found = replace(found, score=score, cut=parts.scoring.cut)
-    found = check_units(_confirmed(found, stated, outcome_of), parts, sources)
+    found = check_order(check_units(_confirmed(found, stated, outcome_of), parts, sources), parts)
     schema = casebase.origin.schema
     for name in sorted(found.saw_blanks.intersection(schema.fill if schema else ())):
         text = f"The model takes a blank {name!r} in its own way, but is given the filled values."

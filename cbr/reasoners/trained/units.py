@@ -8,6 +8,7 @@ decisions much better once they are scaled. Weaker evidence is a doubt.
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations, islice
 from typing import Literal
 
 import numpy as np
@@ -24,8 +25,11 @@ from solvers.dominance.bitsets import Array
 # These are judgements, which the tests try on both honest and scaled models.
 _FEW, _MANY = 8, 20  # cases, below which a range says little, and from which it is telling
 _SMALLER, _SMALLER_IF_FEW, _LARGER = 4, 20, 10  # ratios that make another magnitude
+_SCALED = 15  # the most that a standard score or a logarithm usually reaches
+_TAIL = 0.02  # the share of a column's values that must lie below its splits
 _CLEARLY = 12  # the gain in the G statistic by which one reading of the numbers beats another
 _SAMPLE = 2000  # cases on which the readings are compared
+_SWAPS = 45  # pairs of unnamed columns that are tried the other way round
 _REMEDY = (
     "Give the whole pipeline, or the table as the model got it. If the numbers are right, show"
     " that with the model's own answers: --predictions COLUMN."
@@ -87,7 +91,9 @@ def _fit(cuts: Array, values: Array) -> Literal["good", "outside", "far", "wrong
     inside, explained = _inside(cuts, distinct), _on_values(cuts, distinct)
     largest, whole = np.abs(cuts).max(), not (distinct % 1).any()
     ratio = _SMALLER if len(values) >= _FEW else _SMALLER_IF_FEW
-    if len(sizes) and np.median(sizes) > ratio * largest and explained.mean() <= 0.5:
+    # A skewed column may matter only at its low end. No scaler gives cuts as large as these.
+    low_end = largest > _SCALED and (sizes <= largest).mean() >= _TAIL if len(sizes) else True
+    if not low_end and np.median(sizes) > ratio * largest and explained.mean() <= 0.5:
         if whole and largest < 10 and np.allclose(2 * cuts, np.round(2 * cuts), atol=1e-5):
             return "outside"  # a count, of which this table has only the high values
         gaps = len(np.unique(np.searchsorted(distinct, cuts)))
@@ -177,6 +183,30 @@ def check_by_running(matched: Matched) -> None:
             best = max(best, _association(matched.predict(scaled), outcomes))
     if best > 2 * (fit + _CLEARLY):
         raise InputError(_UNSCALED)
+
+
+def check_order(matched: Matched, parts: Parts) -> Matched:
+    """Doubt a model with unnamed columns if it fits the decisions far better once two of them are
+    swapped. Pairs with a protected column are tried first."""
+    if matched.guessed != "columns" or matched.confirmed:
+        return matched
+    given, outcomes = _sample(matched)
+    if len(given) < _MANY:
+        return matched
+    features = [matched.casebase.vocabulary[index] for index in matched.inputs.indices]
+    places = sorted(range(len(features)), key=lambda at: not features[at].protected)
+    bar = _association(parts.predict(given), outcomes) * 1.1 + 2 * _CLEARLY
+    for a, b in islice(combinations(places, 2), _SWAPS):
+        swapped = given.copy()
+        swapped[:, [a, b]] = given[:, [b, a]]
+        if _association(parts.predict(swapped), outcomes) > bar:
+            text = (
+                f"The model fits the decisions far better once {features[a].name!r} and"
+                f" {features[b].name!r} are swapped, so its columns may be in another order. Train"
+                " it on a frame with names, or show its own answers: --predictions COLUMN."
+            )
+            return matched.doubting(Doubt(text, "columns"))
+    return matched
 
 
 def check_units(matched: Matched, parts: Parts, sources: Sequence[Source]) -> Matched:

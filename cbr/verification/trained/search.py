@@ -12,7 +12,7 @@ from cbr.reasoners.trained.model import Held
 from cbr.verification.trained import defiance, pairs
 from cbr.verification.trained.faults import NO_BIAS, Fault, fault
 from cbr.verification.trained.outwards import BEFORE_A_PROOF, PREDICTIONS
-from cbr.verification.trained.vacuity import constant, constant_on_cases, doubted, misfed
+from cbr.verification.trained.vacuity import constant, constant_on_cases, doubted, left_out, misfed
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped
 
@@ -76,7 +76,7 @@ class Search:
         self.scope = self._scope(features is None)
 
     def _scope(self, every: bool) -> str:
-        held, matched = self.held, self.held.matched
+        held = self.held
         if self.property is RESPECTS_PRECEDENT:
             parts = ["all situations that the precedents force, and do not conflict on"]
         else:
@@ -89,22 +89,10 @@ class Search:
             parts.append("by directions learned from the data")
         if held.casebase.constraints:
             parts.append("within the constraints")
-        for name, values in matched.unknown_values.items():
-            parts.append(f"with {name} other than {listing(values)}")
-        for name in sorted(matched.narrower.difference(matched.unknown_values)):
-            parts.append(f"with only the casebase's values of {name}")
         covered = [name for name in self._flagged if held.vocabulary.index(name) in held.read]
         if self.property is RESPECTS_PRECEDENT:
             covered = [name for name in covered if held.vocabulary.index(name) >= held.merits]
-        if covered:
-            parts.append(f"with no value missing except in {listing(covered, 20)}")
-        elif matched.takes_missing or held.casebase.blanks is not None:
-            parts.append("with no value missing")
-        if held.cut is not None:
-            parts.append(f"at a cut of {held.cut:g}")
-        elif isinstance(matched.classifier, TrainedModel):
-            parts.append("where the class with the highest score wins")
-        return ", ".join(parts)
+        return ", ".join([*parts, *left_out(held, covered)])
 
     def _views(self, proving: bool) -> Iterator[Held]:
         """Yield the model on complete situations, and then on those with blanks. A proof need not
@@ -187,8 +175,8 @@ class Search:
                 raise Stopped(f"{stop}; and {why}") from None
             raise
         bias = self._protected if self.property is NO_BIAS else None
-        precedent = self.property is RESPECTS_PRECEDENT
-        if not found and (why := doubted(self.held, bias, precedent)):
+        pairwise = self.property is not RESPECTS_PRECEDENT
+        if not found and (why := doubted(self.held, bias, pairwise)):
             raise Stopped(why)
         if not found and (why := constant(self.held, self.method == _PLAINLY)):
             raise Stopped(why)

@@ -3,16 +3,39 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import compress
 
 import numpy as np
 
-from bcl.errors import InputError
+from bcl.errors import InputError, listing
 from bcl.space.vocabulary import OPEN
+from bcl.trained.model import TrainedModel
 from cbr.reasoners.trained.binding import plain
 from cbr.reasoners.trained.matched import Doubt
 from cbr.reasoners.trained.model import Held
+from solvers.dominance.bitsets import Array
 
 _MANY = 20  # cases that are all alike in something, from which that is no accident; a guess
+_CHANCE = 1e-4  # below which a group does not share a value by accident; a guess
+
+
+def left_out(held: Held, blank: Sequence[str] = ()) -> list[str]:
+    """Return the clauses of a scope that say what a proof about a `held` model leaves out: values,
+    blanks and other cuts. The proof does cover the features in `blank` being missing."""
+    matched, parts = held.matched, []
+    for name, values in matched.unknown_values.items():
+        parts.append(f"with {name} other than {listing(values)}")
+    for name in sorted(matched.narrower.difference(matched.unknown_values)):
+        parts.append(f"with only the casebase's values of {name}")
+    if blank:
+        parts.append(f"with no value missing except in {listing(blank, 20)}")
+    elif matched.takes_missing or held.casebase.blanks is not None:
+        parts.append("with no value missing")
+    if held.cut is not None:
+        parts.append(f"at a cut of {held.cut:g}")
+    elif isinstance(matched.classifier, TrainedModel):
+        parts.append("where the class with the highest score wins")
+    return parts
 
 
 def _clause(doubt: Doubt) -> str:
@@ -25,16 +48,16 @@ def misfed(held: Held) -> str:
     return next((_clause(own) for own in held.matched.doubts if own.about == "columns"), "")
 
 
-def doubted(held: Held, protected: Sequence[str] | None, precedent: bool = False) -> str:
+def doubted(held: Held, protected: Sequence[str] | None = None, pairwise: bool = False) -> str:
     """Return why a proof may not be about the user's model, or else "".
 
-    The proof is that the `protected` features change nothing, or that the model respects
-    `precedent`, or else that it is monotone.
+    A `pairwise` proof is that the model is monotone or, if some features are `protected`, that
+    they change nothing. Fewer doubts bear on such a proof than on any other.
     """
     harmless = {"nothing"} if protected is None else {"nothing", "classes"}
     # Other units keep the order of a column's values, which is all that a pair depends on.
     bounded = held.casebase.constraints or any(feature.domain for feature in held.vocabulary)
-    if not precedent and not bounded:
+    if pairwise and not bounded:
         harmless.add("units")
     for doubt in held.doubts:
         if doubt.about not in harmless:
@@ -58,7 +81,8 @@ def doubted(held: Held, protected: Sequence[str] | None, precedent: bool = False
 
 def _computed_from(held: Held, name: str, varied: Sequence[str]) -> str | None:
     """Return a column that the model reads, and that the data show to follow from the column
-    `name`: it is constant in each large group or, if it is named after that column, in one."""
+    `name`. It is constant in each large group; or it is constant in one, and is named after that
+    column or is a product with another group's dummy."""
     members = defaultdict(list)
     with suppress(InputError):  # a protected fact may be one that no case has
         for row, value in enumerate(held.given.column(name)):
@@ -71,7 +95,24 @@ def _computed_from(held: Held, name: str, varied: Sequence[str]) -> str | None:
         fixed = [not np.ptp(ranks[rows]) for rows in groups]
         if all(fixed) or (any(fixed) and f"_{plain(name)}_" in f"_{plain(other)}_"):
             return other
+        if any(fixed):
+            inside = np.concatenate(list(compress(groups, np.logical_not(fixed))))
+            if _is_product(held, index, inside, np.concatenate(list(compress(groups, fixed)))):
+                return other
     return None
+
+
+def _is_product(held: Held, index: int, inside: Array, outside: Array) -> bool:
+    """Return whether the feature at `index` looks like a product with a dummy that is 1 in the rows
+    `inside`. It has one value in those `outside`; and inside, it never has that value, or else it
+    copies a feature that varies outside too."""
+    ranks = held.casebase.ranks
+    shared = (ranks[inside, index] == ranks[outside[0], index]).mean()
+    if np.ptp(ranks[outside, index]) or shared ** len(outside) > _CHANCE:
+        return False
+    orders = [np.unique(own, return_inverse=True)[1] for own in ranks[inside].T]
+    varying = compress(orders, np.ptp(ranks[outside], axis=0))
+    return not shared or any(np.array_equal(own, orders[index]) for own in varying)
 
 
 def _one_answer(held: Held, answer: str) -> str:
