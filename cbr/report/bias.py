@@ -160,7 +160,7 @@ def _of_a_trained_model(held: "Held", names: Sequence[str], case: Situation | No
         if result.counterexample is not None:
             rows = [(step.situation, step.outcome) for step in result.counterexample.steps]
     else:
-        stopped = doubted(held.base, names) or constant(held.base)
+        stopped = doubted(held.base, names, pairwise=True) or constant(held.base)
         other = held.explain(case).bias(read, True) if read and not misfed(held) else None
         if other is not None:
             rows = [(own, held.classifier.predict(own)) for own in (case, other)]

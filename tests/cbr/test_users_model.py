@@ -669,6 +669,13 @@ def test_a_skewed_column_may_matter_only_at_its_low_end(kind):
     assert cbr.verify(model, "a-fortiori", casebase=casebase_of(frame[600:])).holds
 
 
+def test_a_centred_column_may_be_split_near_0():
+    frame = applicants().assign(income=np.random.default_rng(1).normal(size=400))
+    frame["loan"] = np.where(frame.income > 0.05, "yes", "no")
+    model = fitted("tree", frame[["income"]][:200], frame.loan[:200] == "yes")
+    assert cbr.verify(model, "a-fortiori", casebase=casebase_of(frame[200:])).holds
+
+
 def test_an_amount_that_is_0_in_every_case_is_not_refused():
     frame = applicants().assign(gain=lambda own: (own.debt % 5 == 0) * 5000)
     model = fitted("tree", frame[["income", "gain"]], (frame.income > 60) | (frame.gain > 0))

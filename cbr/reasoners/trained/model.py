@@ -271,20 +271,20 @@ class Held(Reasoner):
         schema, values = self.casebase.origin.schema, as_values(case)
         if isinstance(case, Case):
             case = case.situation
-        elif isinstance(case, Situation) and self._named_blanks(case.values):  # such as advice
+        elif isinstance(case, Situation) and self.named_blanks(case.values):  # such as advice
             values = dict.fromkeys(case.facts, True) | case.values
-            return self._situation_with(values, [*case.unknown, *self._named_blanks(values)])
+            return self._situation_with(values, [*case.unknown, *self.named_blanks(values)])
         elif isinstance(values, dict):
             if values is not case or (schema and schema.outcome_column in values):  # a whole row
                 row = Row({name: [value] for name, value in values.items()})
                 case = self.casebase.new_cases(row)[0].situation
-            elif gone := self._named_blanks(values):
+            elif gone := self.named_blanks(values):
                 return self._situation_with(values, gone)
         if isinstance(case, Situation) and (case := seen_by(self, case)).blank:
             return case
         return self.situation(case)
 
-    def _named_blanks(self, values: Mapping[str, Any]) -> list[str]:
+    def named_blanks(self, values: Mapping[str, Any]) -> list[str]:
         """Return the features whose `values` are None, NaN, or the word for a blank."""
         given = ((own, values[own.name]) for own in self.vocabulary if own.name in values)
         return [own.name for own, x in given if is_missing(x) or x == blanks.word_for_blank(own)]

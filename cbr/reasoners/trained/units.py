@@ -93,7 +93,8 @@ def _fit(cuts: Array, values: Array) -> Literal["good", "outside", "far", "wrong
     ratio = _SMALLER if len(values) >= _FEW else _SMALLER_IF_FEW
     # A skewed column may matter only at its low end. No scaler gives cuts as large as these.
     low_end = largest > _SCALED and (sizes <= largest).mean() >= _TAIL if len(sizes) else True
-    if not low_end and np.median(sizes) > ratio * largest and explained.mean() <= 0.5:
+    standard = distinct[0] < 0 and sizes.max() <= _SCALED  # a cut near 0 is then at the centre
+    if not (low_end or standard) and np.median(sizes) > ratio * largest and explained.mean() <= 0.5:
         if whole and largest < 10 and np.allclose(2 * cuts, np.round(2 * cuts), atol=1e-5):
             return "outside"  # a count, of which this table has only the high values
         gaps = len(np.unique(np.searchsorted(distinct, cuts)))
