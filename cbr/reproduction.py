@@ -69,10 +69,9 @@ def reproduce(
     if copied.default is None and not copied.ordered:
         copied = replace(copied, default=int(np.bincount(predicted).argmax()))
     arguing = copied.blanks is None and not copied.vocabulary.graded
-    names = ([models] if isinstance(models, str) else list(models)) or [
-        "result",
-        *["aacbr"] * arguing,
-    ]
+    names = ([models] if isinstance(models, str) else list(models)) or (
+        ["result", "aacbr"] if arguing else ["result"]
+    )
     learned = "learn" if find_spec("sklearn") and copied.vocabulary.valued else None
     options = {"incoherent": "majority", "thresholds": learned}
     scores = evaluate(copied, [*names, "majority"], folds, 0, "majority", learned)

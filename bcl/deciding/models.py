@@ -26,15 +26,15 @@ ABSENT = -2  # the label of a situation outside S, beside the outcomes
 
 
 def label_text(vocabulary: Vocabulary, label: int) -> str:
-    """A `label` as it is printed: t(x), or "not a state"."""
+    """Return a `label` as it is printed: t(x), or "not a state"."""
     return "not a state" if label == ABSENT else f"t({vocabulary.label(label) or '?'})"
 
 
 def _laid_over(
     state: State, labels: Sequence[int], rows: Sequence[tuple[Array, Array]]
 ) -> list[int]:
-    """The `labels` of a `state`, moved into the range that 2Mon allows there. `rows` are the ranks
-    and outcomes of the situations that set ceilings, and of those that set floors.
+    """Return the `labels` of a `state`, moved into the range that 2Mon allows there. `rows` are the
+    ranks and outcomes of the situations that set ceilings, and of those that set floors.
 
     If the rows are consistent and the labels monotone, so is the result. A middle grade would force
     its neighbours both ways, so t(?) goes to an end of the scale unless both ends are ruled out.
@@ -61,7 +61,7 @@ def _laid_over(
 def under_observations(
     state: State, labels: Sequence[int], observed: Observations | None
 ) -> Sequence[int]:
-    """The `labels` of a `state`, changed as far as 2Mon and what is `observed` demand."""
+    """Return the `labels` of a `state`, changed as far as 2Mon and what is `observed` demand."""
     if observed is None:
         return labels
     rows = map(observed.landmarks, (0, 1))
@@ -80,7 +80,7 @@ class Model:
     base: Classifier | None = None  # a monotone labelling, over which the observations are laid
 
     def to_json(self) -> dict[str, Any]:
-        """As the command prints it."""
+        """Return it as the command prints it with --json."""
         label = self.classifier.vocabulary.label
         rows = self.table.items()
         return {
@@ -101,8 +101,8 @@ class Model:
 
 
 class _Optimist(Encoder):
-    """Takes every modal part to be as wished, which leaves what a box asks of one state
-    with this `label`."""
+    """An encoder that takes every modal part to be as wished, which leaves what a box asks of one
+    state with this `label`."""
 
     def __init__(self, vocabulary: Vocabulary, label: int) -> None:
         super().__init__(vocabulary)
@@ -132,12 +132,12 @@ class Candidate:
 
     @property
     def plain(self) -> bool:
-        """Only what 2Mon forces is decided, so 2Mon holds if it does within the table."""
+        """Whether only what 2Mon forces is decided. Then 2Mon holds if it does within the table."""
         return not self.boxes and self.preferred[0] in (ABSENT, OPEN)
 
     @cached_property
     def surely_monotone(self) -> bool:
-        """2Mon holds, as far as that shows without looking into the observations.
+        """Whether 2Mon holds, as far as that shows without looking into the observations.
 
         What they force, laid over a monotone labelling, is monotone again.
         """
@@ -159,7 +159,7 @@ class Candidate:
         )
 
     def _listed(self, state: State) -> defaultdict[int, int]:
-        """For each label: the table gives it to the state."""
+        """Return, for each label, the literal for: the table gives it to the `state`."""
         rows = defaultdict(list)
         for ranks, label in self.table.items():
             rows[label].append(state.circuit.all(state.literals(ranks)))
@@ -171,7 +171,8 @@ class Candidate:
         return state.circuit.any(listed.values()) if self.preferred[0] == ABSENT else -absent
 
     def _chosen(self, state: State) -> list[int]:
-        """By the table and the boxes, with no regard to 2Mon."""
+        """Return the literal for each outcome, by the table and the boxes, with no regard to
+        2Mon."""
         circuit, listed = state.circuit, self._listed(state)
         result = [listed[x] for x in range(len(self.vocabulary.outcomes))]
         undecided = -circuit.any([*result, listed[OPEN]])
@@ -198,7 +199,7 @@ class Candidate:
         return Classifier(self.vocabulary, self._outcomes, self._exists)
 
     def without(self, ranks: Ranks) -> "Candidate":
-        """The same, less one row of its table."""
+        """Return this candidate without one row of its table."""
         return replace(self, table={r: x for r, x in self.table.items() if r != ranks})
 
     def _rule(self) -> str:
@@ -219,17 +220,17 @@ class Candidate:
             modal = any(
                 n.op in QUANTIFIERS for box, _, _ in self.boxes for n in box.args[0].nodes()
             )
-            part = " (taking modal parts as met)" * modal
+            part = " (taking modal parts as met)" if modal else ""
             rest = f"the first of {', '.join(labels)} under which{part}: {wanted}"
         if not self.monotone:
             return f"Every other situation is a state, with {rest}."
         if len(scale) > 2:
-            sources = "the table" + (
-                ", and then the precedents," if self.observed is not None else ""
-            )
+            setting = "the table sets"
+            if self.observed is not None:
+                setting = "the table, and then the precedents, set"
             return (
                 f"Every other situation is a state, with {rest}, moved to the nearest grade within"
-                f" the floors and ceilings that {sources} set{'s' * (self.observed is None)} by"
+                f" the floors and ceilings that {setting} by"
                 f" 2Mon. A ceiling moves t(?) as if it were t({scale[0]}), and a floor alone moves"
                 f" it to t({scale[-1]})."
             )
@@ -237,7 +238,8 @@ class Candidate:
         return f"Every other situation is a state, with what {source} force by 2Mon, else {rest}."
 
     def model(self, at: Ranks, shown: Sequence[Ranks] = ()) -> Model:
-        """The table also lists `at` and the `shown` situations, whatever labels them."""
+        """Return the finished model. Its table also lists `at` and the `shown` situations, whatever
+        labels them."""
         classifier, table = self.classifier, {}
         for ranks in (at, *sorted({*self.table, *shown})):
             state = self.vocabulary.at(ranks)

@@ -26,8 +26,8 @@ Goal = tuple[Formula, bool]
 
 @dataclass(frozen=True)
 class Answer(Verdict):
-    """Its `result` is None if a limit `stopped` the search. `model` satisfies the formula, or is
-    a countermodel to the validity or entailment."""
+    """An answer in the logic. Its `result` is None if a limit `stopped` the search. `model`
+    satisfies the formula, or is a countermodel to the validity or entailment."""
 
     model: Model | None = None
 
@@ -47,7 +47,7 @@ class Problem:
         false: Formula | None = None,
         vocabulary: Vocabulary | Iterable[str] | None = None,
     ) -> "Problem":
-        """The problem of making one formula `true` and another `false`."""
+        """Return the problem of making one formula `true` and another `false`."""
         goals = [(part, True) for part in dict.fromkeys(true.conjuncts())]
         refuted = [] if false is None else [(false, False)]
         vocabulary = vocabulary_of(conjunction(f for f, _ in goals + refuted), vocabulary)
@@ -64,7 +64,8 @@ class Problem:
     def shown_by(
         self, model: Classifier, at: Ranks, skip: Sequence[Goal] = ()
     ) -> list[Ranks] | None:
-        """Model checking: the witnesses that the goals rest on, or None if one of them fails."""
+        """Check the goals in a `model`. Return the witnesses that they rest on, or None if one
+        fails."""
         shown, checker = [], Checker(model)
         for goal in self.goals:
             if goal not in skip:
@@ -107,11 +108,11 @@ class Problem:
         return smtlib.solve(self.vocabulary, self.goals, self.observed)
 
     def has_model(self, engine: Engine = "sat") -> bool:
-        """For a caller that checks the answer itself, and needs no model written out."""
+        """Return whether there is a model, without checking it or writing it out."""
         return self._search(engine) is not None
 
     def solve(self, engine: Engine = "sat") -> Model | None:
-        """A checked model, or None if there is none. Raises `Stopped` at a limit."""
+        """Return a checked model, or None if there is none. Raise `Stopped` at a limit."""
         found = self._search(engine)
         if found is None:
             return None
@@ -124,7 +125,7 @@ class Problem:
 
 
 def _described(classifier: Classifier, at: Ranks) -> Model:
-    """Z3's model, as its states if they are few, and otherwise as rules."""
+    """Return Z3's model, as its states if they are few, and otherwise as rules."""
     from bcl.explaining.implicants import cover
 
     vocabulary, here = classifier.vocabulary, classifier.vocabulary.at(at)
@@ -191,10 +192,10 @@ def satisfiable(
     engine: Engine = "sat",
     timeout: float | None = None,
 ) -> Answer:
-    """Is the `formula` true at some state of some model?
+    """Decide whether the `formula` is true at some state of some model.
 
-    The `vocabulary` defaults to the atoms used. `models` is "CM" or "CMprec". The `engine` is
-    "sat" or "smt", and after `timeout` seconds the answer is unknown.
+    The `vocabulary` defaults to the atoms used. `models` is "CM" or "CMprec". The `engine` is "sat"
+    or "smt", and after `timeout` seconds the answer is unknown.
     """
     return _decide(as_formula(formula, vocabulary), None, vocabulary, models, engine, timeout)
 
@@ -209,11 +210,12 @@ def entails(
     engine: Engine = "sat",
     timeout: float | None = None,
 ) -> Answer:
-    """Is the `conclusion` true at every state, of every model, at which the `premises` are?
-    Premises that are true at no such state are refused, unless the conclusion is `false`.
+    """Decide whether the `conclusion` is true at every state, of every model, at which the
+    `premises` are. Premises that are true at no such state are refused, unless the conclusion is
+    `false`.
 
-    The `vocabulary` defaults to the atoms used. `models` is "CM" or "CMprec". The `engine` is
-    "sat" or "smt", and after `timeout` seconds the answer is unknown.
+    The `vocabulary` defaults to the atoms used. `models` is "CM" or "CMprec". The `engine` is "sat"
+    or "smt", and after `timeout` seconds the answer is unknown.
     """
     listed = [premises] if isinstance(premises, str | Formula) else premises
     true = conjunction(as_formula(premise, vocabulary) for premise in listed)
@@ -229,9 +231,9 @@ def valid(
     engine: Engine = "sat",
     timeout: float | None = None,
 ) -> Answer:
-    """Is the `formula` true at every state of every model?
+    """Decide whether the `formula` is true at every state of every model.
 
-    The `vocabulary` defaults to the atoms used. `models` is "CM" or "CMprec". The `engine` is
-    "sat" or "smt", and after `timeout` seconds the answer is unknown.
+    The `vocabulary` defaults to the atoms used. `models` is "CM" or "CMprec". The `engine` is "sat"
+    or "smt", and after `timeout` seconds the answer is unknown.
     """
     return entails((), formula, vocabulary, models=models, engine=engine, timeout=timeout)

@@ -23,7 +23,8 @@ from solvers.dominance import order
 
 
 def _styles(count: int) -> Iterator[tuple[int, ...]]:
-    """How a candidate labels the situations that no witness speaks for; tried in turn."""
+    """Yield, in turn, the ways in which a candidate labels the situations that no witness speaks
+    for."""
     up, down = range(count), range(count)[::-1]
     while True:
         yield (OPEN,)
@@ -31,7 +32,8 @@ def _styles(count: int) -> Iterator[tuple[int, ...]]:
 
 
 class Search(Expansion):
-    """With `complete`, Compl is taken to hold. `observed` needs both Compl and 2Mon."""
+    """The search for a model. With `complete`, Compl is taken to hold. `observed` needs both Compl
+    and 2Mon."""
 
     def __init__(
         self,
@@ -71,7 +73,8 @@ class Search(Expansion):
         return next((x for x, literal in enumerate(point.outcomes) if holds(literal)), OPEN)
 
     def _funct(self, points: Sequence[Point]) -> dict[Ranks, Point] | None:
-        """A point for each situation; None after adding instances of Funct that were broken."""
+        """Return a point for each situation, or None after adding instances of Funct that were
+        broken."""
         first: dict[Ranks, Point] = {}
         broken = False
         for point in points:
@@ -86,7 +89,7 @@ class Search(Expansion):
         return None if broken else first
 
     def _observation(self, row: int) -> Point:
-        """The witness of one observation, which gets its variables only now."""
+        """Return the witness of one observation, which gets its variables only now."""
         assert self.observed is not None
         self.rows_used.append(int(row))
         point = self.ground(self.observed.ranks[row].tolist())
@@ -94,7 +97,8 @@ class Search(Expansion):
         return point
 
     def _broken_two_mon(self, table: dict[Ranks, Point]) -> list[tuple[Point, Point]]:
-        """Pairs of witnesses (weaker, stronger) that break 2Mon, found by the order index."""
+        """Return pairs of witnesses (weaker, stronger) that break 2Mon, found by the order
+        index."""
         observed = self.observed
         if observed is not None and (clash := observed.clash()):
             return [(self._observation(clash[0]), self._observation(clash[1]))]
@@ -184,7 +188,8 @@ class Search(Expansion):
         return Candidate(self.vocabulary, labels, style, Op.TWO_MON in ops, self.observed, [*boxes])
 
     def run(self, goals: Sequence[tuple[Formula, bool]]) -> tuple[Candidate, Ranks] | None:
-        """A model and a state at which each goal has its truth value, or None if there is none."""
+        """Return a model and a state at which each goal has its truth value, or None if there is
+        none."""
         pinned = {index: rank for goal in goals for index, rank in self.witness_pins(*goal).items()}
         here = self.fresh(self.spelt(pinned))
         self.note("here", None, here)

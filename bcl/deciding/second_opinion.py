@@ -10,7 +10,8 @@ from solvers.runtime.limits import check_time
 
 
 def observations_clash(observed: Observations) -> bool:
-    """Is some situation at or above an anchor, and at or below one with a lower outcome?
+    """Return whether some situation is at or above an anchor, and at or below one with a lower
+    outcome.
 
     The situation has a Boolean for each level that the first kind of anchor needs, and the cut
     between the outcomes is one more level, so the formula is linear in the casebase.

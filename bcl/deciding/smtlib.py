@@ -144,7 +144,8 @@ class Script:
         return [_call(self._named(body), self.s) for body in bodies]
 
     def _tightest(self, bounds: Bounds, floor: bool) -> tuple[str, list[str]]:
-        """One of the bounds applies; and the bits of the tightest, or of the end of the scale."""
+        """Return the text for: one of the `bounds` applies. Return also the bits of the tightest,
+        or of the end of the scale."""
         grades = sorted(bounds, reverse=floor)
         applies = self._defined_as(_any(bounds[grade]) for grade in grades)
         spelt = zip(*map(self._grade, [*grades, 0 if floor else self.top]))
@@ -168,7 +169,7 @@ class Script:
             self.lines.append(f"(assert (=> used{at} {self.t(x, state)}))")
 
     def t(self, x: int, state: Names) -> str:
-        """The `state` has the outcome `x`."""
+        """Return the text for: the `state` has the outcome `x`."""
         decided, *bits = (_call(name, state) for name in self._label)
         if x == OPEN:
             return f"(not {decided})"
@@ -196,17 +197,17 @@ class Script:
         )
 
     def ground(self, ranks: Sequence[int]) -> Names:
-        """The constants for known `ranks`."""
+        """Return the constants for known `ranks`."""
         return [_spelt(int(rank), feature.width) for rank, feature in zip(ranks, self.vocabulary)]
 
     def weaker(self, lower: Names, upper: Names) -> str:
-        """The text for: `lower` is at most as strong as `upper`."""
+        """Return the text for: `lower` is at most as strong as `upper`."""
         signs = list(zip(Order.of_strength(self.vocabulary).signs.tolist(), lower, upper))
         ups = [_at_most(a, b) for sign, a, b in signs if sign >= 0]
         return _all(ups + [_at_most(b, a) for sign, a, b in signs if sign <= 0])
 
     def two_mon(self, lower: Names, upper: Names) -> str:
-        """The text of 2Mon's instance for two states."""
+        """Return the text of 2Mon's instance for two states."""
         applies = _all([_call("in_S", lower), _call("in_S", upper), self.weaker(lower, upper)])
         (known, *low), (settled, *high) = (
             [_call(name, state) for name in self._label] for state in (lower, upper)
@@ -218,7 +219,7 @@ class Script:
         return f"(=> {applies} (=> (or {floor} {ceiling}) {ordered}))"
 
     def text(self, formula: Formula) -> str:
-        """The formula at state s."""
+        """Return the text of the `formula` at state s."""
         if formula in self._defined:
             return self._defined[formula]
         check_time()
@@ -257,7 +258,7 @@ class Script:
             self.lines.append(f"(assert {_call(name, self.here)})")
 
     def require_clash(self, observed: Observations, rows: tuple[int, int]) -> None:
-        """Two observations, and the instance of 2Mon between them."""
+        """Assert two observations, and the instance of 2Mon between them."""
         states = [self.ground(observed.ranks[row]) for row in rows]
         for row, state in zip(rows, states):
             self.lines.append(f"(assert {self.t(int(observed.outcomes[row]), state)})")
@@ -267,7 +268,7 @@ class Script:
         return "\n".join(self.lines) + "\n"
 
     def solve(self, effort: int = 0) -> tuple[Classifier | Candidate, Ranks] | None:
-        """Z3's model and its state, or None if there is none."""
+        """Return Z3's model and its state, or None if there is none."""
         model = smt.solve(str(self), effort)
         if model is None:
             return None
@@ -299,7 +300,7 @@ class Script:
 def full_script(
     vocabulary: Vocabulary, goals: Sequence[tuple[Formula, bool]], observed: Observations | None
 ) -> Script:
-    """A script that is satisfiable exactly when the goals and the observations are."""
+    """Return a script that is satisfiable exactly when the goals and the observations are."""
     clash = observed and observed.clash()
     script = Script(vocabulary, (COMPL, True) in goals, None if clash else observed)
     if observed and clash:
@@ -312,7 +313,7 @@ def full_script(
 def solve(
     vocabulary: Vocabulary, goals: Sequence[tuple[Formula, bool]], observed: Observations | None
 ) -> tuple[Classifier | Candidate, Ranks] | None:
-    """A model and a state at which the `goals` hold, by Z3; None if there is none."""
+    """Return a model and a state at which the `goals` hold, by Z3; None if there is none."""
     monotone = {(COMPL, True), (TWO_MON, True)}
     if not monotone <= set(goals) or (observed and observed.clash()):
         return full_script(vocabulary, goals, observed).solve()

@@ -96,9 +96,11 @@ def _subject(question: Question, reasoner: Reasoner | None) -> dict[str, Any]:
 
 
 def as_it_was_read(old: Json, source: Json) -> Json | None:
-    """The declarations with which a file gives its casebase, if any do.
+    """Return the declarations with which a file gives the casebase of an `old` certificate, or None
+    if none do.
 
-    Its reader knew no bands, remarks or numbered dates, so only such columns may be declared.
+    The reader of format 1 knew no bands, remarks or numbered dates, so only such columns may be
+    declared.
     """
     stored, source = old["casebase"], {**source, "protected": ()}
     read = load(**source).vocabulary
@@ -118,7 +120,8 @@ def as_it_was_read(old: Json, source: Json) -> Json | None:
 
 
 def _by_name(formula: str, outcomes: Sequence[str]) -> str:
-    """0 and 1 stood for the outcomes in order, even beside one that another number names."""
+    """Write the outcomes of a `formula` by name where needed. In format 1, 0 and 1 stood for the
+    outcomes in order, even beside one that another number names."""
 
     def named(found: re.Match[str]) -> str:
         return (

@@ -17,7 +17,8 @@ Answered = tuple[bool, dict[str, Any]]
 
 
 def _written(steps: Sequence[Step]) -> list[list[Any]]:
-    """Each state by where its features come from: a rank, or one of the witnesses."""
+    """Return the `steps` as JSON. Each feature of a state is written as a rank, or as the witness
+    that it comes from."""
     source: dict[Bits, int] = {}
     witnesses, written = 0, []
 
@@ -43,7 +44,8 @@ def _written(steps: Sequence[Step]) -> list[list[Any]]:
 
 
 def _refuted(model: Function, formula: Formula, truth: bool, at: Ranks | None) -> list[list[Any]]:
-    """The steps by which the formula does not have that truth value: there, or anywhere."""
+    """Return the steps which show that the `formula` does not have this `truth` value `at` a state
+    or, if that is None, anywhere."""
     steps: list[Step] = []
     if Checker(model, steps=steps).find(formula, truth, at) is not None:
         raise AssertionError("the model check contradicts its own answer")

@@ -9,7 +9,8 @@ FORMAT, VERSION = "bcl-cbr certificate", 2
 
 
 def portable(path: str | os.PathLike[str], start: Path = Path()) -> str:
-    """With forward slashes, and relative unless it is on another drive."""
+    """Return a `path` with forward slashes, and relative to `start` unless it is on another
+    drive."""
     try:
         return os.path.relpath(path, start).replace(os.sep, "/")
     except ValueError:
@@ -17,7 +18,7 @@ def portable(path: str | os.PathLike[str], start: Path = Path()) -> str:
 
 
 def located(source: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """The arguments for `load`, with their files found from the certificate's folder."""
+    """Return the arguments for `load`, with their files found from the certificate's folder."""
     found = dict(source)
     for key in ("path", "schema"):
         if isinstance(name := source.get(key), str):

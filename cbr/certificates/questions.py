@@ -40,15 +40,17 @@ class Question:
     models: Models = "CM"
 
     def reasoner(self, casebase: Casebase) -> Reasoner:
-        """Its model, fitted to a `casebase`."""
+        """Return the question's model, fitted to a `casebase`."""
         return fit(casebase, self.model, **self.options)
 
     def vocabulary(self, formula: Formula) -> Vocabulary:
-        """For a question about no casebase: the atoms given, or else the formula's own."""
+        """Return the vocabulary of a question about no casebase: the atoms given, or else those of
+        the `formula`."""
         return own_vocabulary(vars(self), formula)
 
     def formulas(self, casebase: Casebase | None) -> tuple[Formula, Formula]:
-        """(the premises, the formula)."""
+        """Return the conjunction of the premises, and the formula, in the terms of any
+        `casebase`."""
         *premises, formula = (
             as_formula(text) if casebase is None else formula_for(casebase, text)
             for text in (*self.premises, self.formula or "")
@@ -56,8 +58,8 @@ class Question:
         return conjunction(premises), formula
 
     def decide(self, reasoner: Reasoner | None, engine: Engine = "sat") -> Answer:
-        """The answer to "sat" or "valid", over the models of a `reasoner` if there is one, by an
-        `engine`."""
+        """Return the answer to "sat" or "valid", over the models of a `reasoner` if there is one,
+        by an `engine`."""
         premises, formula = self.formulas(reasoner.casebase if reasoner else None)
         if reasoner is not None:
             precedent = cast(
@@ -76,7 +78,7 @@ class Question:
         return entails([premises], formula, vocabulary, models=self.models, engine=engine)
 
     def holds(self, reasoner: Reasoner) -> Holds:
-        """The answer to "holds", for a `reasoner`."""
+        """Return the answer to "holds", for a `reasoner`."""
         if self.premises:
             raise InputError('"holds" takes no premises. Write them in its formula, with ->.')
         return reasoner.classifier.holds(self.formulas(reasoner.casebase)[1], self.case)

@@ -16,7 +16,8 @@ from solvers.dominance.bitsets import Array
 
 
 def _packed(numbers: Array, kind: str) -> Any:
-    """Writing a long list out would cost more than its answer did."""
+    """Return `numbers` as a list or, if there are many, in base64, which is far quicker to
+    write."""
     if len(numbers) <= 2000:
         return numbers.tolist()
     return {"base64": b64encode(numbers.astype(kind).tobytes()).decode()}
@@ -34,7 +35,7 @@ def _values(feature: Feature) -> Any:
 
 
 def stored_casebase(casebase: Casebase) -> dict[str, Any]:
-    """By column, as ranks."""
+    """Return a `casebase` as a certificate stores it: by column, as ranks."""
     vocabulary = casebase.vocabulary
     features = [
         {"name": f.name, "kind": f.kind, "side": f.side, "values": _values(f)}
@@ -56,7 +57,7 @@ def stored_casebase(casebase: Casebase) -> dict[str, Any]:
 
 
 def fitted(question: Question, casebase: Casebase) -> Reasoner:
-    """The question's reasoner, on a grid that has the numbers in its formulas."""
+    """Return the question's reasoner, on a grid that has the numbers in its formulas."""
     reasoner = question.reasoner(casebase)
     if question.formula is None:
         return reasoner
@@ -70,7 +71,8 @@ def fitted(question: Question, casebase: Casebase) -> Reasoner:
 
 
 def subject(question: Question, reasoner: Reasoner | None) -> dict[str, Any]:
-    """What was learned is written out: thresholds in the question, and the rest beside it."""
+    """Return the parts of a certificate that say what it is about. What the `reasoner` learned is
+    written out: thresholds in the question, and the rest in the settings."""
     if question.property is not None:
         question = replace(question, property=as_property(question.property).name)
     if reasoner is None:

@@ -99,15 +99,17 @@ class Claim:
         return DefinedWorld(self.definition, cases, lambda: models.precedents(*about))
 
     def violation(self, world: DefinedWorld, *first: Point) -> Truth:
-        """The property fails somewhere, with the `first` situations as given."""
+        """Return the truth of: the property fails somewhere, with the `first` situations as
+        given."""
         points = [*first, *(self.algebra.unknown() for _ in self.property.situations[len(first) :])]
         outcomes = [world.any_outcome() for _ in self.property.outcomes]
         failing = world.truth(self.property.violation(world, points, outcomes))
         return self.algebra.all([failing, *map(self.admits, points)])
 
     def selections(self) -> Iterator[tuple[Cases, Point]]:
-        """Any casebase within the bounds, with `definition` set for each way to put it in tiers.
-        Factors of one tier are interchangeable, so a first situation may as well be a prefix."""
+        """Yield any casebase within the bounds, with each first situation, and with `definition`
+        set for each way to put it in tiers. Factors of one tier are interchangeable, so a first
+        situation may as well be a prefix."""
         algebra, most = self.algebra, self.bounds.get("max_cases")
         presence = [algebra.variable() for _ in self.cases.outcomes]
         if most is not None and most < len(presence):
@@ -185,7 +187,8 @@ class Claim:
             yield self.violation(self.world(cases), first)
 
     def by_shared_refutation(self) -> Iterator[Truth]:
-        """The same goal, in far fewer clauses where long cases have most factors in common."""
+        """Yield the goal of `by_refutation`, in far fewer clauses where long cases have most
+        factors in common."""
         gates = self.algebra.circuit
         assert isinstance(gates, Gates)
         gates.sharing = True
@@ -220,7 +223,8 @@ class Claim:
         return reasoner
 
     def by_spikes(self) -> Iterator[Truth]:
-        """A case that attacks only spikes cuts no other attack either, and changes nothing."""
+        """Yield the goal that an added case attacks something other than a spike. A case that
+        attacks only spikes cuts no other attack either, and changes nothing."""
         reasoner, algebra = self._arguments(False), self.algebra
         require(type(reasoner) is Arguments, "that method rests on the attacks of AA-CBR itself")
         poset, added = self.cases.once(reasoner.mined), algebra.unknown()
@@ -235,8 +239,9 @@ class Claim:
         yield algebra.any(attacking)
 
     def by_concise_cases(self) -> Iterator[Truth]:
-        """A predicted case is kept only if a kept one on its situation is mispredicted. That
-        needs only that irrelevant cases make no difference, so it holds of the variants too."""
+        """Show that each kept case is predicted as it was decided. A predicted case is kept only if
+        a kept one on its situation is mispredicted. That needs only that irrelevant cases make no
+        difference, so it holds of the variants too."""
         self._arguments(True)
 
         def wrongly(cases: Cases, point: Point) -> Truth:
@@ -252,8 +257,9 @@ class Claim:
         )
 
     def by_nearest_attack(self) -> Iterator[Truth]:
-        """Let the nearest cases agree. A relevant case with the other outcome lies below one of
-        them, and so has a relevant attacker. From the last node down, each of those falls."""
+        """Check the premise of an induction for `nearest_cases`. Let the nearest cases agree. A
+        relevant case with the other outcome lies below one of them, and so has a relevant attacker.
+        From the last node down, each of those falls."""
         reasoner = self.reasoner(Arguments)
         fitting = self.property.holds is nearest_cases and not reasoner.cautious
         require(fitting, "that method proves another claim")
@@ -267,7 +273,7 @@ class Claim:
         yield from ()
 
     def by_unsettled_cases(self) -> Iterator[Truth]:
-        """A goal for each combination of categories, as a case bears on no other."""
+        """Yield a goal for each combination of categories, as a case bears on no other."""
         reasoner, cases, algebra = self.reasoner(Arguments), self.cases, self.algebra
         precedents, reasons = self.world(cases).precedents, bool(cases.reasons)
         fitting = settled.applies_to(self.property, reasoner, reasons, precedents)
@@ -293,7 +299,7 @@ class Claim:
         return self.admits(point), self.algebra.exactly_one(conclusions)
 
     def _sought(self) -> Formula:
-        """The formula whose satisfiability the question asks about."""
+        """Return the formula whose satisfiability the question asks about."""
         *premises, formula = self.formulas(self.algebra.vocabulary.outcomes)
         parts = [*premises, ~formula if self.kind == "valid" else formula]
         if self.stored is not None or self.question["models"] == "CMprec":
@@ -301,7 +307,7 @@ class Claim:
         return conjunction(parts)
 
     def _anchors(self) -> Cases:
-        """The translation of the casebase: its anchors, with their outcomes."""
+        """Return the translation of the casebase: its anchors, with their outcomes."""
         reasoner = self.reasoner(Precedents)
         sided = all(feature.side is not None for feature in self.algebra.vocabulary)
         require(sided and reasoner.within is None, "its directions are unsettled")
@@ -325,9 +331,9 @@ class Claim:
         yield theory.label(here)[0] & theory.truth(sought, here)
 
     def _laid_over(self, base: Theory, point: Point) -> Label:
-        """The label in `base`, moved into the range that the precedents allow. A ceiling moves t(?)
-        as if it were the lowest outcome, and a floor alone moves it to the highest. If they are
-        consistent and `base` is monotone, so is this."""
+        """Return the label in `base`, moved into the range that the precedents allow. A ceiling
+        moves t(?) as if it were the lowest outcome, and a floor alone moves it to the highest. If
+        they are consistent and `base` is monotone, so is this."""
         algebra, reasoner, t = self.algebra, self.reasoner(Precedents), list(base.label(point)[1])
         ceilings, floors = (
             [reasoner.bound(self.cases, point, cut + up, up) for cut in range(len(t) - 1)]
@@ -358,7 +364,8 @@ class Claim:
         yield ~(theory.label(here)[0] & theory.truth(self._sought(), here))
 
     def by_model_checking(self) -> Iterator[Truth]:
-        """A failure has a state of its own, unless the question names one."""
+        """Yield the goal that the formula has the other truth value. The evidence of a failure
+        names its state, unless the question names one."""
         case, at = self.question["case"], self.evidence["at"]
         anywhere = case is None and self.answer
         require((at is None) == anywhere, "its state is not the question's")

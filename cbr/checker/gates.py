@@ -49,7 +49,7 @@ class Gates:
         return self._known[key]
 
     def values(self, roots: Sequence[int], inputs: Mapping[int, int], ones: int) -> list[int]:
-        """The roots on many assignments at once, with a bit of each integer for each."""
+        """Evaluate the `roots` on many assignments at once, with a bit of each integer for each."""
         value = [0, ones]
         for node, operands in enumerate(self.operands[2:], 2):
             value.append(ones if operands else inputs.get(node, 0))
@@ -58,10 +58,11 @@ class Gates:
         return [value[x] if x > 0 else ones & ~value[-x] for x in roots]
 
     def clauses(self, root: int) -> list[Clause]:
-        """They are satisfiable exactly when the root can be true (Plaisted and Greenbaum).
+        """Return clauses that are satisfiable exactly when the `root` can be true (Plaisted and
+        Greenbaum).
 
-        Gates are numbered by their structure, so the order in which they were made is no part
-        of the format.
+        Gates are numbered by their structure, so the order in which they were made is no part of
+        the format.
         """
         needed, stack = set[int](), [root]
         while stack:

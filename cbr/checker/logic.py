@@ -28,13 +28,14 @@ def parsed(text: str, outcomes: Sequence[str]) -> Formula:
 
 
 def cuts(outcomes: Sequence[Truth]) -> list[tuple[Truth, Truth]]:
-    """For each cut of the scale: one of the `outcomes` below it holds; one above it does."""
+    """Return two truths for each cut of the scale: one of the `outcomes` below it holds, and one
+    above it does."""
     below, above = (list(accumulate(t, Truth.__or__)) for t in (outcomes[:-1], outcomes[:0:-1]))
     return list(zip(below, reversed(above)))
 
 
 def any_model(algebra: Algebra, complete: bool) -> Callable[[Point], Label]:
-    """Unknown labels. `complete` says that Compl is assumed."""
+    """Return a labelling of states by new unknowns. `complete` says that Compl is assumed."""
 
     def label(_: Point) -> Label:
         outcomes = algebra.exactly_one([algebra.variable() for _ in algebra.vocabulary.outcomes])
@@ -44,7 +45,8 @@ def any_model(algebra: Algebra, complete: bool) -> Callable[[Point], Label]:
 
 
 def stored_model(algebra: Algebra, stored: Mapping[str, Any]) -> Callable[[Point], Label]:
-    """A circuit of "gates" over a situation's bits, with "roots" for S and for each outcome."""
+    """Return the labelling that a `stored` circuit gives. It has "gates" over a situation's bits,
+    and "roots" for S and for each outcome."""
     require_keys(stored, "model", ("gates", "roots"))
     require(len(stored["roots"]) == 1 + len(algebra.vocabulary.outcomes), "its model is malformed")
 
@@ -86,7 +88,7 @@ class Theory:
         return self._truth(formula, point.ranks)
 
     def _universal(self, formula: Formula, point: Point) -> Truth:
-        """The atom for a box, Compl or 2Mon; for a diamond, that for its negation."""
+        """Return the atom for a box, Compl or 2Mon. For a diamond, return that for its negation."""
         fixed = self.vocabulary.indices(formula.data or ())
         return self._atom(formula, tuple(point.ranks[index] for index in fixed))
 
@@ -115,7 +117,8 @@ class Theory:
         return self.truth(unfold_notion(formula, self.vocabulary), point)
 
     def matrix(self, formula: Formula, points: Sequence[Point]) -> Truth:
-        """What the universal atom says of each state, or for 2Mon of each two."""
+        """Return what the universal atom of a `formula` says of the first of the `points` or, for
+        2Mon, of the first two."""
         algebra, (exists, t) = self.algebra, self.label(points[0])
         if formula.op is Op.COMPL:
             return exists
@@ -130,8 +133,8 @@ class Theory:
         return exists.implies(body if formula.op is Op.BOX else ~body)
 
     def follow(self, steps: Sequence[Sequence[Any]], here: Point) -> None:
-        """A state in a step has, for each feature, a rank, or -1 - n for that of the n-th
-        witness. The 0th is `here`."""
+        """Assume the instance that each of the `steps` names. A state in a step has, for each
+        feature, a rank, or -1 - n for that of the n-th witness. The 0th witness is `here`."""
         algebra, witnesses = self.algebra, [here]
         formulas = cache(
             lambda text: parsed(text, list(map(str, range(len(self.vocabulary.outcomes)))))

@@ -147,7 +147,7 @@ def check_constraints(constraints: Sequence[Formula], cases: Cases) -> None:
 
 
 def all_cases(features: int, empty_case: bool) -> Cases:
-    """Every case over so many factors, each of which favours +."""
+    """Return every case over so many factors, each of which favours +."""
     require(0 <= features <= 10, "it has too many features")
     vocabulary = Vocabulary([Feature(n, side=1) for n in ascii_lowercase[:features]], "-+")
     numbers = np.arange(0 if empty_case else 2, 2 << features)
@@ -164,7 +164,7 @@ def admitted(cases: Cases, order: Order, incoherent: str) -> Cases:
 
 
 def some_above(rows: Array, queries: Array) -> Array:
-    """For each query: some row is at or above it. It compares every pair."""
+    """Flag each of the `queries` that some row is at or above, by comparing every pair."""
     found = np.zeros(len(queries), bool)
     for start in range(0, len(rows), 1024):
         block = rows[start : start + 1024]
@@ -178,7 +178,8 @@ def some_above(rows: Array, queries: Array) -> Array:
 
 
 def has_conflict(cases: Cases, reasoner: Definition, possible: bool = False) -> bool:
-    """Certainly or, if `possible`, for some filling of the blanks. It compares every pair."""
+    """Return whether two `cases` conflict for every filling of their blanks or, if `possible`, for
+    some. It compares every pair."""
     for _, lower, _, upper in (reasoner.possibly_opposed if possible else reasoner.opposed)(cases):
         lower = lower[(lower <= upper.max(axis=0)).all(axis=1)] if len(upper) else lower[:0]
         upper = upper[(upper >= lower.min(axis=0)).all(axis=1)] if len(lower) else upper[:0]
@@ -188,7 +189,7 @@ def has_conflict(cases: Cases, reasoner: Definition, possible: bool = False) -> 
 
 
 def on_rows(truths: Sequence[Truth], point: Point, ranks: Array) -> list[int]:
-    """For each truth about an unknown point, the bitset of the rows at which it holds."""
+    """Return, for each truth about an unknown `point`, the bitset of the rows at which it holds."""
     gates, inputs = point.algebra.circuit, dict[int, int]()
     assert isinstance(gates, Gates)
     for column, bits in zip(ranks.T, point.ranks):

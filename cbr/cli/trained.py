@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def verified(given: Inputs) -> Reply:
-    """The property that was named, or else each that applies."""
+    """Verify the property that was named, or else each that applies."""
     from bcl.errors import InputError
     from cbr.report import trained
     from cbr.text.reply import NO, Reply

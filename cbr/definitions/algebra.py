@@ -62,11 +62,11 @@ class Truth(Symbolic):
         return Truth(self.circuit, -self.circuit.all((-self.literal, -other.literal)))
 
     def implies(self, other: "Truth") -> "Truth":
-        """This is false, or `other` is true."""
+        """Return the truth of: this is false, or `other` is true."""
         return ~self | other
 
     def iff(self, other: "Truth") -> "Truth":
-        """This and `other` are both true or both false."""
+        """Return the truth of: this and `other` are both true or both false."""
         return self.implies(other) & other.implies(self)
 
     def __eq__(self, other: object) -> "Truth":  # type: ignore[override]
@@ -90,15 +90,15 @@ class Algebra:
         self.reaches = cache(self._reaches)
 
     def constant(self, value: object) -> Truth:
-        """The truth of a Python `value`."""
+        """Return the truth of a Python `value`."""
         return self.true if value else self.false
 
     def variable(self) -> Truth:
-        """A new unknown."""
+        """Return a new unknown truth."""
         return Truth(self.circuit, self.circuit.input())
 
     def all(self, truths: Iterable[Truth]) -> Truth:
-        """Each of the `truths` holds."""
+        """Return the truth of: each of the `truths` holds."""
         literals = []
         for truth in truths:
             if truth.literal == FALSE:
@@ -107,11 +107,11 @@ class Algebra:
         return Truth(self.circuit, self.circuit.all(literals))
 
     def any(self, truths: Iterable[Truth]) -> Truth:
-        """At least one of the `truths` holds."""
+        """Return the truth of: at least one of the `truths` holds."""
         return ~self.all(~truth for truth in truths)
 
     def counts(self, truths: Iterable[Truth]) -> list[Truth]:
-        """For 0, 1, 2, …: at least so many of the `truths` hold."""
+        """Return, for 0, 1, 2, …, the truth of: at least so many of the `truths` hold."""
         reached = [self.true]
         for truth in truths:
             more = zip(reached, [*reached[1:], self.false])
@@ -119,12 +119,12 @@ class Algebra:
         return reached
 
     def fewer(self, first: Iterable[Truth], second: Iterable[Truth]) -> Truth:
-        """Fewer of the `first` hold than of the `second`."""
+        """Return the truth of: fewer of the `first` hold than of the `second`."""
         left, right = self.counts(first), self.counts(second)
         return self.any(~a & b for a, b in zip(left + [self.false] * len(right), right))
 
     def exactly_one(self, truths: Sequence[Truth]) -> list[Truth]:
-        """For each of the `truths`: it holds, and no other does."""
+        """Return, for each of the `truths`, the truth of: it holds, and no other does."""
         seen = twice = self.false
         for truth in truths:
             seen, twice = seen | truth, twice | (seen & truth)
@@ -138,11 +138,11 @@ class Algebra:
         return top & rest if rank >= half else top | rest
 
     def point(self, ranks: Iterable[int]) -> "Point":
-        """The known situation with these `ranks`."""
+        """Return the known situation with these `ranks`."""
         return Point(self, tuple(map(int, ranks)))
 
     def unknown(self) -> "Point":
-        """A new situation, which may be any."""
+        """Return a new situation, which may be any."""
         widths = (feature.width for feature in self.vocabulary)
         point = Point(self, tuple(tuple(self.circuit.input() for _ in range(w)) for w in widths))
         self.assumed += [~point.reaches(i, self.vocabulary[i].size) for i in self.vocabulary.valued]
@@ -169,14 +169,15 @@ class Point(Symbolic):
 
     @property
     def known(self) -> bool:
-        """Has it no unknown feature?"""
+        """Whether it has no unknown feature."""
         return tuple not in map(type, self.ranks)
 
     def __getitem__(self, name: str) -> Truth:
         return self.reaches(self.algebra.vocabulary.factor(name), 1)
 
     def has(self, name: str, relation: str, value: object) -> Truth:
-        """The feature `name` stands in a `relation` (=, !=, >=, >, <= or <) to a `value`."""
+        """Return the truth of: the feature `name` stands in a `relation` (=, !=, >=, >, <= or <) to
+        a `value`."""
         if relation == "!=":
             return ~self.has(name, "=", value)
         index = self.algebra.vocabulary.index(name)
@@ -184,14 +185,14 @@ class Point(Symbolic):
         return self.reaches(index, low) & ~self.reaches(index, high + 1)
 
     def reaches(self, index: int, rank: int) -> Truth:
-        """The feature at `index` has at least this `rank`."""
+        """Return the truth of: the feature at `index` has at least this `rank`."""
         own = self.ranks[index]
         if isinstance(own, int):
             return self.algebra.constant(own >= rank)
         return self.algebra.reaches(own, rank)
 
     def at_most(self, other: "Point", index: int) -> Truth:
-        """The feature at `index` is no higher here than in `other`."""
+        """Return the truth of: the feature at `index` is no higher here than in `other`."""
         own, theirs = self.ranks[index], other.ranks[index]
         if isinstance(own, int):
             return other.reaches(index, own)
@@ -203,12 +204,12 @@ class Point(Symbolic):
         return result
 
     def differences(self, other: "Point") -> list[Truth]:
-        """For each feature: it has another value in `other`."""
+        """Return, for each feature, the truth of: it has another value in `other`."""
         indices = range(len(self.ranks))
         return [~(self.at_most(other, i) & other.at_most(self, i)) for i in indices]
 
     def same(self, other: "Point") -> Truth:
-        """It is the situation `other`."""
+        """Return the truth of: this is the situation `other`."""
         return ~self.algebra.any(self.differences(other))
 
 
@@ -243,7 +244,7 @@ class Cases:
     _worked_out: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def present(self, row: int) -> Truth:
-        """The stored case in this `row` is present."""
+        """Return the truth of: the stored case in this `row` is present."""
         return self.algebra.true if self.presence is None else self.presence[row]
 
     def __iter__(self) -> Iterator[PastCase]:
@@ -252,16 +253,17 @@ class Cases:
         yield from self.added
 
     def some(self, condition: Callable[[PastCase], Truth]) -> Truth:
-        """Some case is present and meets the `condition`."""
+        """Return the truth of: some case is present and meets the `condition`."""
         return self.algebra.any(case.present & condition(case) for case in self)
 
     def adding(self, situation: Point, outcome: Sequence[Truth]) -> "Cases":
-        """With a case on `situation`, whose `outcome` is a truth for each possible one."""
+        """Return these cases and one more on `situation`, whose `outcome` is a truth for each
+        possible one."""
         new = (PastCase(situation, x, t) for x, t in enumerate(outcome) if t.literal != FALSE)
         return replace(self, added=(*self.added, *new))
 
     def take(self, rows: Array) -> "Cases":
-        """Only these stored `rows`."""
+        """Return only these stored `rows`."""
         at = rows.tolist()
         reasons = {new: self.reasons[old] for new, old in enumerate(at) if old in self.reasons}
         blanks = None if self.blanks is None else self.blanks[rows]
@@ -269,7 +271,7 @@ class Cases:
         return Cases(self.algebra, self.ranks[rows], self.outcomes[rows], reasons, blanks, presence)
 
     def once(self, work: Callable[["Cases"], Any]) -> Any:
-        """`work(cases)`, remembered."""
+        """Return `work(cases)`, which is computed only once."""
         if work not in self._worked_out:
             self._worked_out[work] = work(self)
         return self._worked_out[work]
@@ -286,14 +288,16 @@ class Definition:
     symmetric = False  # renaming the factors renames its answers, and nothing more
 
     def conclusions(self, cases: Cases, query: Point) -> Sequence[Truth]:
-        """For each outcome, lowest first: `cases` lead to it for `query`.
+        """Return, for each outcome from the lowest, the truth of: the `cases` lead to it for the
+        `query`.
 
         The query is decided where exactly one does, open where none does, and else in conflict.
         """
         raise NotImplementedError
 
     def opposed(self, cases: Cases) -> Iterator[Opposed]:
-        """Stored `cases` that may conflict, as (rows, their levels, other rows, their levels).
+        """Yield the stored `cases` that may conflict, as (rows, their levels, other rows, their
+        levels).
 
         Two conflict if the first's levels are all at most the other's. By default, twins do.
         """
@@ -302,15 +306,17 @@ class Definition:
         yield rows, np.c_[levels, 1 - cases.outcomes], rows, np.c_[levels, -cases.outcomes]
 
     def possibly_opposed(self, cases: Cases) -> Iterator[Opposed]:
-        """The same for some filling of the blanks of the `cases`, where a definition has any."""
+        """Yield the tables of `opposed` for the `cases` that conflict for some filling of their
+        blanks."""
         if cases.blanks is not None:
             raise InputError(f"{self.title} takes no blanks.")
         return self.opposed(cases)
 
     def includes(self, larger: Point, smaller: Point) -> Truth:
-        """`larger` is at least as specific as `smaller`."""
+        """Return the truth of: `larger` is at least as specific as `smaller`."""
         raise InputError(f"specificity belongs to AA-CBR, and not to {self.title}. See --model.")
 
     def nearest(self, cases: Cases, query: Point, outcome: int) -> Truth:
-        """Of the `cases` that `query` includes, a most specific one has this `outcome`."""
+        """Return the truth of: of the `cases` that `query` includes, a most specific one has this
+        `outcome`."""
         raise InputError(f"nearest cases belong to AA-CBR, and not to {self.title}. See --model.")

@@ -15,8 +15,9 @@ DEFAULT = 0  # the default argument's node
 
 
 def specificity(vocabulary: Vocabulary, default: int, thresholds: Mapping[str, Any]) -> Order:
-    """A case has its factors, its categories' values, and the thresholds that it reaches on each
-    dimension, counted from the end that favours the default."""
+    """Return the order of specificity. A case has its factors, its categories' values, and the
+    `thresholds` that it reaches on each dimension, counted from the end that favours the
+    `default`."""
     columns: list[Column] = []
     for index, feature in enumerate(vocabulary):
         levels = np.arange(feature.size)
@@ -45,18 +46,22 @@ class Arguments(Definition):
     title = "AA-CBR"
 
     def attackers(self, poset: Poset, target: int, among: int) -> Iterator[tuple[int, Truth]]:
-        """Definition 3, without twins: the other outcome, more specific, and none between.
+        """Yield each possible attacker of the `target`, with the truth of: it attacks. By
+        Definition 3, without twins, it has the other outcome and is more specific, with none
+        between.
 
         `among` holds all that lies below any of its nodes.
         """
         return poset.covers(target, among & ~poset.with_outcome(poset.outcomes[target]))
 
     def supporters(self, poset: Poset, node: int, among: int) -> Iterator[tuple[int, Truth]]:
-        """Those that lend it their strength, where a variant has any."""
+        """Yield each node that may support this `node`, with the truth of: it does. Plain AA-CBR
+        has none."""
         return iter(())
 
     def _exceptions(self, poset: Poset, target: int, among: int) -> Iterator[tuple[int, Truth]]:
-        """Twins attack each other. For the default's fate only one of the two attacks counts."""
+        """Yield the attackers of the `target`, with its twins if it has the default outcome. Twins
+        attack each other, but for the default's fate only one of the two attacks counts."""
         yield from self.attackers(poset, target, among)
         if poset.outcomes[target] == self.default:
             near = (
@@ -69,7 +74,7 @@ class Arguments(Definition):
     def attacks_towards_default(
         self, poset: Poset, among: int
     ) -> dict[int, list[tuple[int, Truth]]]:
-        """The possible attackers of each node that is no spike."""
+        """Return the possible attackers of each node that is no spike."""
         found, waiting = dict[int, list[tuple[int, Truth]]](), [DEFAULT]
         while waiting:
             if (target := waiting.pop()) not in found:
@@ -80,7 +85,8 @@ class Arguments(Definition):
         return found
 
     def default_stands(self, poset: Poset, among: int, relevant: Callable[[int], Truth]) -> Truth:
-        """Definition 4: a node is in when it is relevant and no attacker is in."""
+        """Return the truth of: the default is in. By Definition 4, a node is in when it is
+        `relevant` and no attacker is in."""
         algebra, attacks = poset.algebra, self.attacks_towards_default(poset, among)
         # An unknown node has no place in the order. Its equation has one solution all the same.
         stands = {node: algebra.variable() for node in attacks if node in poset.points}
@@ -96,7 +102,8 @@ class Arguments(Definition):
         return stands[DEFAULT]
 
     def surprising(self, poset: Poset, node: int) -> Truth:
-        """The present nodes strictly below it predict the other outcome."""
+        """Return the truth of: the present nodes strictly below this `node` predict the other
+        outcome."""
         unknown = node in poset.points
         among = poset.everything if unknown else poset.down(node) & ~poset.equals(node)
         among = (among | poset.unknown) & ~(1 << node)
@@ -115,7 +122,8 @@ class Arguments(Definition):
         return self.surprising_cases(cases) if self.cautious else self.all_cases(cases)
 
     def surprising_cases(self, cases: Cases) -> Poset:
-        """The cautious form keeps only these, judging from general to specific."""
+        """Return the poset of the `cases` that the cautious form keeps, judged from general to
+        specific."""
         poset, algebra = self.all_cases(cases), cases.algebra
         for node in poset.points:
             poset.present[node] = algebra.variable()
@@ -135,7 +143,8 @@ class Arguments(Definition):
         return [stands if x == self.default else ~stands for x in (0, 1)]
 
     def mispredicts(self, cases: Cases, point: Point) -> Truth:
-        """A case that it keeps on this known `point` is not predicted as it was decided."""
+        """Return the truth of: a kept case on this known `point` is not predicted as it was
+        decided."""
         poset, t = cases.once(self.mined), self.conclusions(cases, point)
         nodes = members(poset.maybe_below(point) & ~1)
         own = (n for n in nodes if self.order.below(point, poset.levels[n]).literal == TRUE)

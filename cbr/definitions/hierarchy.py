@@ -17,12 +17,12 @@ from cbr.reading.hierarchy import Hierarchy
 
 
 def known(values: Array) -> Array:
-    """Flags by value, case and node: the case has that value there."""
+    """Return flags by value, case and node, which say that the case has that value there."""
     return np.stack([values == 0, values == 1])
 
 
 def possible(values: Array) -> Array:
-    """The same for: it may have."""
+    """Return flags by value, case and node, which say that the case may have that value there."""
     return ~known(values)[::-1]
 
 
@@ -38,22 +38,24 @@ class Node:
     findings: list[tuple[int, int]]
 
     def helping(self, x: int) -> list[tuple[int, int]]:
-        """Each finding below, with the value that speaks for `x` here."""
+        """Return each finding below, with the value that speaks for `x` here."""
         return [(place, int(sign == x)) for place, sign in self.findings]
 
     def support(self, x: int, ranks: Array, flags: Array) -> Array:
-        """How strongly each child speaks for `x`, in cases with these `ranks` and `flags`."""
+        """Return how strongly each child speaks for `x`, in cases with these `ranks` and
+        `flags`."""
         levels = self.leaves.levels(ranks)
         below = (flags[value, :, place] for place, value in self.helping(x))
         return np.column_stack([levels if x else -levels, *below])
 
     def reached(self, x: int, query: Point, support: Array) -> Truth:
-        """Each leaf of the `query` speaks for `x` at least as strongly as in this `support`."""
+        """Return the truth of: each leaf of the `query` speaks for `x` at least as strongly as in
+        this `support`."""
         levels = support[: len(self.leaves.columns)]
         return self.leaves.above(query, levels) if x else self.leaves.below(query, -levels)
 
     def opposed(self, ranks: Array, values: Array) -> tuple[Array, Array]:
-        """Two rows of levels for each case with `ranks` and `values`.
+        """Return two rows of levels for each case with `ranks` and `values`.
 
         One case clashes with another here if its first levels are all at most the other's second:
         it got 1, and the other, which is surely as strong, got 0.
@@ -67,7 +69,7 @@ class Node:
 
 
 def nodes(hierarchy: Hierarchy, vocabulary: Vocabulary) -> list[Node]:
-    """The nodes of a `hierarchy` over a `vocabulary`, children first."""
+    """Return the nodes of a `hierarchy` over a `vocabulary`, children first."""
     if len(vocabulary.outcomes) != 2:
         raise InputError(
             "a hierarchy takes two outcomes, since each of its nodes is a yes or a no. Split the"
@@ -89,7 +91,7 @@ def nodes(hierarchy: Hierarchy, vocabulary: Vocabulary) -> list[Node]:
 
 
 def why_no_pass(nodes: Sequence[Node], values: Array) -> str | None:
-    """Why one pass up the `nodes` would not find all that is forced, if it would not."""
+    """Return why one pass up the `nodes` would not find all that is forced, if it would not."""
     if (values < 0).any():
         return "some cases do not record every finding"
     return next((f"{n.name!r} counts both ways" for n in nodes if len(n.ways) > 1), None)
@@ -97,7 +99,8 @@ def why_no_pass(nodes: Sequence[Node], values: Array) -> str | None:
 
 @dataclass(frozen=True, eq=False)
 class RecordedFindings(Definition):
-    """One pass up the `nodes`. Every stored case has `ranks`, and `recorded` values."""
+    """The hierarchical model, as one pass up the `nodes`. Every stored case has `ranks`, and
+    `recorded` values."""
 
     nodes: Sequence[Node]
     ranks: Array
@@ -112,7 +115,7 @@ class RecordedFindings(Definition):
             )
 
     def _recorded(self, cases: Cases) -> tuple[Array, Array, Array]:
-        """Rows of `cases`, with their ranks and values.
+        """Return rows of `cases`, with their ranks and values.
 
         Cases may have been picked out and renumbered, so their findings are looked up by their
         facts and outcome. A row brings those of all its duplicates.

@@ -40,7 +40,7 @@ class World(ABC):
         return tuple(self.algebra.constant(x == own).literal for x in range(count))
 
     def any_outcome(self) -> Literals:
-        """An unknown outcome: the highest whose variable is true, or else the lowest."""
+        """Return an unknown outcome: the highest whose variable is true, or else the lowest."""
         chosen = [
             self.algebra.true,
             *(self.algebra.variable() for _ in self.vocabulary.outcomes[1:]),
@@ -111,14 +111,14 @@ class Outcome(Symbolic):
         return ~(self == other)
 
     def __gt__(self, other: object) -> Truth:
-        """Both are decided, and this one is higher on the scale."""
+        """Return the truth of: both are decided, and this one is higher on the scale."""
         theirs, truth = Outcome(self.world, self.world.literals(other)), self.world.truth
         lower = (truth(own) & theirs._among(slice(x)) for x, own in enumerate(self.t))
         return self.world.algebra.any(lower)
 
     @property
     def decided(self) -> Truth:
-        """It is some outcome, and not "?"."""
+        """The truth of: this is some outcome, and not "?"."""
         return self._among(slice(None))
 
     @property
@@ -144,7 +144,7 @@ class Subject(Symbolic):
         return Outcome(self.world, self.world.outcome(self.added, _state(case)))
 
     def add(self, case: State, outcome: object) -> "Subject":
-        """The reasoner with one more case. An undecided outcome adds nothing."""
+        """Return the reasoner with one more case. An undecided outcome adds nothing."""
         return Subject(self.world, (*self.added, (_state(case), self.world.literals(outcome))))
 
     def _for(self, ask: Callable[[State, int], int], case: State, outcome: object) -> Truth:
@@ -154,23 +154,24 @@ class Subject(Symbolic):
         return self.world.algebra.any(truth(t) & truth(ask(state, x)) for x, t in enumerate(wanted))
 
     def contains(self, case: State, outcome: object) -> Truth:
-        """The casebase has this case with this outcome."""
+        """Return the truth of: the casebase has this `case` with this `outcome`."""
         return self._for(self.world.contains, case, outcome)
 
     def nearest(self, case: State, outcome: object) -> Truth:
-        """Some nearest case has this outcome (AA-CBR)."""
+        """Return the truth of: some case that is nearest to this `case` has this `outcome`
+        (AA-CBR)."""
         return self._for(self.world.nearest, case, outcome)
 
     def forced(self, case: State, outcome: object) -> Truth:
-        """Some case, read as a precedent, forces this outcome."""
+        """Return the truth of: some precedent forces this `outcome` on this `case`."""
         return self._for(self.world.forced, case, outcome)
 
     def includes(self, larger: State, smaller: State) -> Truth:
-        """The first is at least as specific as the second (AA-CBR)."""
+        """Return the truth of: `larger` is at least as specific as `smaller` (AA-CBR)."""
         return self.world.truth(self.world.includes(_state(larger), _state(smaller)))
 
     def stronger(self, upper: State, lower: State) -> Truth:
-        """The first is at least as favourable to outcome 1 as the second."""
+        """Return the truth of: `upper` is at least as favourable to outcome 1 as `lower`."""
         return self.world.truth(self.world.stronger(_state(upper), _state(lower)))
 
 

@@ -12,7 +12,8 @@ _Added = tuple[tuple[Ranks, Literals], ...]
 
 
 class DefinedWorld(World):
-    """`precedents` gives the same cases read as precedents, for the properties that ask."""
+    """The world of a `definition` on some `cases`. `precedents` gives the same cases read as
+    precedents, for the properties that ask."""
 
     def __init__(
         self, definition: Definition, cases: Cases, precedents: Callable[[], Precedents]

@@ -32,7 +32,8 @@ ARGUING = {
 
 
 def precedents(vocabulary: Vocabulary, model: str, settings: Json) -> Precedents:
-    """`settings` has the "directions" of each group, and what the groups are "within"."""
+    """Return the definition of precedent. `settings` has the "directions" of each group, and what
+    the groups are "within"."""
     within = None if settings.get("within") is None else vocabulary.index(settings["within"])
     groups = settings.get("directions", [[None, {}]])
     orders = {rank: strength(vocabulary, directions) for rank, directions in groups}
@@ -40,7 +41,8 @@ def precedents(vocabulary: Vocabulary, model: str, settings: Json) -> Precedents
 
 
 def findings(vocabulary: Vocabulary, settings: Json) -> RecordedFindings:
-    """`settings` has the "hierarchy", and as "findings" each case's ranks, findings and outcome."""
+    """Return the definition of a hierarchy. `settings` has the "hierarchy", and as "findings" each
+    case's ranks, findings and outcome."""
     own, width = nodes(parse_hierarchy(settings.get("hierarchy")), vocabulary), len(vocabulary)
     cases = np.array(settings["findings"], int).reshape(len(settings["findings"]), width + len(own))
     return RecordedFindings(own, cases[:, :width], cases[:, width:])
@@ -49,7 +51,8 @@ def findings(vocabulary: Vocabulary, settings: Json) -> RecordedFindings:
 def _tiered(
     order: Order, vocabulary: Vocabulary, tiers: Sequence[Sequence[str]]
 ) -> tuple[Order, tuple[range, ...]]:
-    """The columns tier by tier, and each tier's run of them. Other features form a last tier."""
+    """Return the columns tier by tier, and each tier's run of them. Other features form a last
+    tier."""
     place = {vocabulary.index(name): at for at, tier in enumerate(tiers) for name in tier}
     runs = [
         [column for column in order.columns if place.get(column[0], len(tiers)) == at]
@@ -60,7 +63,7 @@ def _tiered(
 
 
 def definition(vocabulary: Vocabulary, model: str, settings: Json) -> Definition:
-    """The definition of a built-in model."""
+    """Return the definition of a built-in model."""
     if model in PRECEDENT:
         return precedents(vocabulary, model, settings)
     if model == "hierarchy":
@@ -82,16 +85,17 @@ def has_tiers(model: object) -> bool:
 
 
 def tierings(model: object, names: Sequence[str]) -> list[list[list[str]]]:
-    """Up to renaming, every way in which a casebase can put these factors in tiers, fewest tiers
-    first. The last tier is left unsaid, and a model that reads none has just one way."""
+    """Return every way, up to renaming, in which a casebase can put these factors in tiers, fewest
+    tiers first. The last tier is left unsaid, and a model that reads none has just one way."""
     counts = range(max(1, len(names)) if has_tiers(model) else 1)
     cuts = (cut for count in counts for cut in combinations(range(1, len(names)), count))
     return [[list(names[a:b]) for a, b in pairwise((0, *cut))] for cut in cuts]
 
 
 def first_situations(reasoner: Definition, size: int) -> list[list[int]]:
-    """The ranks of each situation over so many factors, up to the renamings that the reasoner
-    cannot tell: a prefix of the factors, or of each tier. There are none if it tells them all."""
+    """Return the ranks of each situation over so many factors, up to the renamings that the
+    reasoner cannot tell: a prefix of the factors, or of each tier. There are none if it tells them
+    all."""
     if isinstance(reasoner, Preferences):
         blocks = [[reasoner.order.columns[at][0] for at in tier] for tier in reasoner.tiers]
     elif reasoner.symmetric:
@@ -103,7 +107,8 @@ def first_situations(reasoner: Definition, size: int) -> list[list[int]]:
 
 
 def own_vocabulary(question: Json, formula: Formula) -> Vocabulary:
-    """For a question about no casebase: the atoms given, or else the formula's own."""
+    """Return the vocabulary of a `question` about no casebase: the atoms given, or else those of
+    the `formula`."""
     names = formula.names() if question["atoms"] is None else question["atoms"]
     sided, numeric = Vocabulary.of_sides(question["pro"], question["con"]), formula.thresholds()
     sides = {feature.name: feature.side for feature in sided}

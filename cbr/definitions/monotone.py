@@ -12,8 +12,8 @@ from cbr.definitions.precedent import Precedents
 
 @dataclass(frozen=True, eq=False)
 class MonotoneForcing(Precedents):
-    """If `consistent`, it never goes both ways. What stored cases force is unknown, unless
-    `exactly(query, grade, upward)` says."""
+    """Precedent in which what the stored cases force is unknown, but monotone. If `consistent`, it
+    never goes both ways. `exactly(query, grade, upward)` may say what they force."""
 
     consistent: bool = False
     exactly: Callable[[Point, int, bool], Truth] | None = None
@@ -44,7 +44,7 @@ class MonotoneForcing(Precedents):
 
 
 class MonotoneWorld(DefinedWorld):
-    """It knows of a stored case only that it forces its own outcome."""
+    """A world that knows of a stored case only that it forces its own outcome."""
 
     def contains(self, case: Point, x: int) -> int:
         return (self.algebra.variable() & self.truth(self.forced(case, x))).literal

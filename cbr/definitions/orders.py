@@ -14,12 +14,12 @@ Column = tuple[int, Array]  # a feature, and the level that each of its ranks ha
 
 
 def agreeing(index: int, size: int) -> list[Column]:
-    """Columns by which different values are never comparable, and all lie above level 0."""
+    """Return columns by which different values are never comparable, and all lie above level 0."""
     return [(index, np.arange(1, size + 1)), (index, np.arange(size, 0, -1))]
 
 
 class Order:
-    """One situation is at most another when it is so in every column."""
+    """An order in which one situation is at most another when it is so in every column."""
 
     def __init__(self, columns: Iterable[Column]) -> None:
         self.columns = list(columns)
@@ -47,7 +47,7 @@ class Order:
         )
 
     def above(self, point: Point, levels: Array) -> Truth:
-        """The point is at or above these levels."""
+        """Return the truth of: the `point` is at or above these `levels`."""
         columns = np.flatnonzero(levels).tolist()
         return point.algebra.all(self.reaches(point, at, int(levels[at])) for at in columns)
 
@@ -72,7 +72,7 @@ def bitset(flags: Array) -> int:
 
 
 def members(bits: int) -> Iterator[int]:
-    """From the greatest down."""
+    """Yield the members of a bitset, from the greatest down."""
     while bits:
         yield (top := bits.bit_length() - 1)
         bits ^= 1 << top
@@ -122,7 +122,7 @@ class Poset:
         self._lay_out(order, levels)
 
     def _within(self, columns: range) -> "Poset":
-        """The same nodes, compared on these columns only: for `up`, `down` and `at_most`."""
+        """Return the same nodes, compared on these columns only: for `up`, `down` and `at_most`."""
         view = copy(self)
         view._lay_out(Order(self.order.columns[at] for at in columns), self.levels[:, columns])
         return view
@@ -138,7 +138,7 @@ class Poset:
         self.at_most, self._included = cache(self._at_most), cache(self._at_most_ranks)
 
     def _beyond(self, levels: Array, upward: bool) -> int:
-        """The known nodes at or above, or at or below, these levels."""
+        """Return the known nodes at or above, or at or below, these levels."""
         found = self.known
         for at in np.flatnonzero(levels if upward else levels < self._tops).tolist():
             level = int(levels[at])
@@ -173,7 +173,8 @@ class Poset:
         return self.at_most(lower, upper) & ~self.at_most(upper, lower)
 
     def equals(self, node: int) -> int:
-        """The known nodes on the same situation as this known one. They are its neighbours."""
+        """Return the known nodes on the same situation as this known one. They are its
+        neighbours."""
         if self._twinned[node]:
             return 3 << node - 1
         return (3 if self._twinned[node + 1] else 1) << node
@@ -182,7 +183,7 @@ class Poset:
         return self.up(node) & ~self.equals(node)
 
     def _first_met(self, rest: int, upward: bool) -> Sequence[int]:
-        """These known nodes, but for those behind one that is surely present."""
+        """Return the known nodes in `rest`, without those behind one that is surely present."""
         found = []
         while rest:
             met = (rest & -rest if upward else rest).bit_length() - 1
@@ -196,8 +197,8 @@ class Poset:
     def covers(
         self, node: int, among: int, by: Ranking | None = None
     ) -> Iterator[tuple[int, Truth]]:
-        """Nodes `among` some, each with the truth of: it is present, it is strictly above `node`,
-        and no other of them that is present lies strictly between.
+        """Yield nodes from `among`, each with the truth of: it is present, it is strictly above
+        `node`, and no other of them that is present lies strictly between.
 
         What is above `node` may be told `by` another ranking.
         """

@@ -15,8 +15,8 @@ from cbr.definitions.orders import Column, Order, agreeing
 
 
 def strength(vocabulary: Vocabulary, directions: Mapping[str, Any]) -> Order:
-    """Higher is more favourable to higher outcomes. `directions` has, for a feature with no side
-    of its own, a side, or its values from least to most favourable."""
+    """Return the order in which higher is more favourable to higher outcomes. `directions` has, for
+    a feature with no side of its own, a side, or its values from least to most favourable."""
     columns: list[Column] = []
     for index, feature in enumerate(vocabulary):
         side, levels = directions.get(feature.name, feature.side), np.arange(feature.size)
@@ -32,14 +32,16 @@ def strength(vocabulary: Vocabulary, directions: Mapping[str, Any]) -> Order:
 
 
 def forces(at_most: Any, anchor: Any, query: Any, upward: bool) -> Any:
-    """A precedent sets a floor above its anchor, and a ceiling below it."""
+    """Return whether a precedent binds the `query`. It sets a floor above its `anchor`, and a
+    ceiling below it."""
     return at_most(anchor, query) if upward else at_most(query, anchor)
 
 
 @dataclass(frozen=True, eq=False)
 class Precedents(Definition):
-    """Cases bind each other only if they agree on the feature `within`, if there is one. Each of
-    its ranks then has an order of its own."""
+    """The result model or, with `reasons`, the reason model. Cases bind each other only if they
+    agree on the feature `within`, if there is one. Each of its ranks then has an order of its
+    own."""
 
     orders: Mapping[int | None, Order]
     reasons: bool
@@ -48,7 +50,7 @@ class Precedents(Definition):
     title = "precedent"
 
     def anchors(self, cases: Cases, order: Order, top: bool = True) -> Array:
-        """The levels of the weakest situation that each case forces, with its blanks at the
+        """Return the levels of the weakest situation that each case forces, with its blanks at the
         `top` or at the bottom."""
         ranks, vocabulary = cases.ranks.copy(), cases.algebra.vocabulary
         for index, levels in order.columns if cases.blanks is not None else ():
@@ -61,7 +63,8 @@ class Precedents(Definition):
         return order.levels(ranks)
 
     def _groups(self, cases: Cases) -> list[tuple[int | None, Order, Array, list[Array]]]:
-        """Each group's rank, order, rows and their anchors, with blanks at the bottom and top."""
+        """Return each group's rank, order, rows and their anchors, with blanks at the bottom and
+        top."""
         found = []
         ranks = [None] if self.within is None else np.unique(cases.ranks[:, self.within]).tolist()
         for rank in ranks:
@@ -74,7 +77,8 @@ class Precedents(Definition):
 
     @staticmethod
     def _bounded(cases: Cases, order: Order, rows: Array, upward: bool) -> Array:
-        """A blank that may be any number lies beyond every situation for some filling."""
+        """Flag the `rows` that bind some situation however their blanks are filled. A blank that
+        may be any number lies beyond every situation for some filling."""
         flags, vocabulary = np.ones(len(rows), bool), cases.algebra.vocabulary
         for index, levels in order.columns:
             if cases.blanks is not None and vocabulary[index].unbounded(upward == (levels[0] == 0)):
@@ -87,7 +91,8 @@ class Precedents(Definition):
         return self.orders[None].at_most(lower, upper)
 
     def stored_bound(self, cases: Cases, query: Point, grade: int, upward: bool) -> Truth:
-        """Some stored case forces at least, or at most, this grade."""
+        """Return the truth of: some stored case forces at least this `grade` on the `query` or,
+        unless `upward`, at most this grade."""
         parts, sign = [], 1 if upward else -1
         for rank, order, rows, filled in cases.once(self._groups):
             member, anchors = cases.algebra.true, filled[upward]
@@ -104,7 +109,8 @@ class Precedents(Definition):
         return cases.algebra.any(parts)
 
     def bound(self, cases: Cases, query: Point, grade: int, upward: bool) -> Truth:
-        """Some case does, or it is the end of the scale."""
+        """Return the truth of: some stored or added case forces that bound, or the `grade` is the
+        end of the scale."""
         if grade == (0 if upward else len(cases.algebra.vocabulary.outcomes) - 1):
             return cases.algebra.true
         added = (

@@ -10,7 +10,8 @@ from cbr.definitions.orders import Poset
 
 @dataclass(frozen=True)
 class Preferred:
-    """Strictly above on the first of the `tiers` on which the two are not tied."""
+    """A ranking in which a node is preferred if it is strictly above on the first of the `tiers` on
+    which the two are not tied."""
 
     tiers: list[Poset]
 
@@ -29,14 +30,15 @@ class Preferred:
 
 @dataclass(frozen=True, eq=False)
 class Preferences(Arguments):
-    """`tiers` are runs of the order's columns, most preferred first. So an attacker, which need not
-    be more specific than its target, is still a later node."""
+    """AA-CBR with preferences. `tiers` are runs of the order's columns, most preferred first. So an
+    attacker, which need not be more specific than its target, is still a later node."""
 
     tiers: tuple[range, ...] = ()
     symmetric = False
     title = "AA-CBR with preferences"
 
     def attackers(self, poset: Poset, target: int, among: int) -> Iterator[tuple[int, Truth]]:
-        """The other outcome, preferred to the target, and more specific than no other such."""
+        """Yield each possible attacker of the `target`, with the truth of: it attacks. It has the
+        other outcome, is preferred to the target, and is more specific than no other such case."""
         rivals = among & ~poset.with_outcome(poset.outcomes[target])
         return poset.covers(target, rivals, Preferred(list(map(poset.within, self.tiers))))

@@ -31,8 +31,9 @@ SomeAbove = Callable[[Array, Array], Array]  # (rows, queries) to flags: some ro
 
 @dataclass(frozen=True)
 class Unsettled:
-    """Rows. The counterexamples are those of the `kept` cases in which no situation includes a
-    `firm` case, and none that is predicted as the default includes a `lone` one."""
+    """The rows that can matter. The counterexamples are those of the `kept` cases in which no
+    situation includes a `firm` case, and none that is predicted as the default includes a `lone`
+    one."""
 
     kept: Array
     firm: Array
@@ -42,7 +43,8 @@ class Unsettled:
 def applies_to(
     property: Property, reasoner: Arguments, reasons: bool, precedents: Callable[[], Precedents]
 ) -> bool:
-    """For cases that may have `reasons`, and are read as these `precedents`."""
+    """Return whether settled situations can be left out of a proof of the `property`, for cases
+    that may have `reasons` and are read as these `precedents`."""
     if isinstance(reasoner, Preferences) and len(reasoner.tiers) > 1:
         return False
     if property.holds not in (a_fortiori, respects_precedent):
@@ -59,7 +61,8 @@ def applies_to(
 
 
 def unsettled(property: Property, levels: Array, against: Array, above: SomeAbove) -> Unsettled:
-    """For cases with these `levels`, of which some are `against` the default."""
+    """Return the rows that can matter to the `property`, for cases with these `levels`, of which
+    some are `against` the default."""
 
     def including(rows: Array, others: Array) -> Array:
         return above(-levels[others], -levels[rows])

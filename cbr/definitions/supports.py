@@ -14,7 +14,8 @@ class Supports(Arguments):
     title = "AA-CBR with supports"
 
     def supporters(self, poset: Poset, node: int, among: int) -> Iterator[tuple[int, Truth]]:
-        """The same outcome, more specific, and no case of either outcome between."""
+        """Yield each possible supporter of the `node`, with the truth of: it supports. It has the
+        same outcome and is more specific, with no case of either outcome between."""
         own = poset.outcomes[node]
         return (pair for pair in poset.next_above(node, among) if poset.outcomes[pair[0]] == own)
 

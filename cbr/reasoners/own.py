@@ -56,7 +56,7 @@ class _Written(Definition):
         self.title, self.__doc__ = getattr(function, "__name__", self.title), function.__doc__
 
     def __reduce__(self) -> Any:
-        """By name where it has replaced its function, as a decorator does."""
+        """Pickle it by name where it has replaced its function, as a decorator does."""
         import sys
 
         self.__module__ = self.function.__module__
@@ -76,7 +76,7 @@ class _Written(Definition):
 def definition(
     function: Callable[[Cases, Point], Any], values: Mapping[str, Iterable[float]] | None = None
 ) -> Definition:
-    """A reasoner written against the algebra, for `fit` and `verify_all`.
+    """Return a reasoner written against the algebra, for `fit` and `verify_all`.
 
     `function(cases, query)` gets `Cases` and a `Point`. It returns a `Truth` for each outcome or,
     for two outcomes, one for the second. `values` lists the numbers that it compares each dimension
@@ -86,7 +86,7 @@ def definition(
 
 
 class Defined(Reasoner):
-    """It has every answer from its definition."""
+    """A reasoner that takes every answer from its definition."""
 
     encoded = True
 
@@ -142,7 +142,7 @@ class Defined(Reasoner):
         return super()._compile()
 
     def _predict(self, situation: Situation) -> Prediction:
-        """The definition, read over Booleans."""
+        """Return the prediction of the definition, read over Booleans."""
         found = self.conclusions(State.ground(Circuit(), self.vocabulary, situation.ranks))
         return Prediction.of([x for x, t in zip(self.vocabulary.outcomes, found) if t == TRUE])
 
@@ -170,8 +170,8 @@ def _as_set(situation: Situation) -> frozenset[Any]:
 
 
 class Function(Opaque):
-    """It gets a list of (factors, outcome) and a query's factors. Each set also has a pair (name,
-    value) for each other feature."""
+    """A reasoner that runs a function on a list of (factors, outcome) and a query's factors. Each
+    set also has a pair (name, value) for each other feature."""
 
     @cached_property
     def _listed(self) -> list[tuple[frozenset[Any], str | None]]:
@@ -189,8 +189,9 @@ class Function(Opaque):
 
 
 class Estimator(Opaque):
-    """It gets numbers: a column for each value of a category, and ranks on an ordered scale. A
-    `random_state` that is not set is set to 0, so that a change is never mere chance."""
+    """A reasoner that fits a classifier on numbers: a column for each value of a category, and
+    ranks on an ordered scale. A `random_state` that is not set is set to 0, so that a change is
+    never mere chance."""
 
     predicts_in_bulk = True
 
@@ -243,7 +244,8 @@ def is_users(reasoner: Reasoner) -> bool:
 
 
 def own_reasoner(casebase: Casebase, model: Any) -> Reasoner:
-    """From a definition, an estimator or a function."""
+    """Return a reasoner for a `model` that is a definition, a subclass, an estimator or a
+    function."""
     if casebase.within is not None:
         raise InputError("`within` applies to the precedent models. Leave it out for your own.")
     if isinstance(model, Definition):

@@ -22,14 +22,15 @@ if TYPE_CHECKING:
 
 
 def as_point(algebra: Algebra, state: State) -> Point:
-    """The same situation, as definitions take it."""
+    """Return a `state` as the point that definitions take."""
     known = (all(abs(bit) == TRUE for bit in bits) for bits in state.bits)
     ranks = (sum(1 << at for at, bit in enumerate(bits) if bit == TRUE) for bits in state.bits)
     return Point(algebra, tuple(r if k else bits for r, k, bits in zip(ranks, known, state.bits)))
 
 
 def require_whole_cases(casebase: "Casebase") -> None:
-    """For a proof about which situations it contains."""
+    """Raise `Stopped` if the `casebase` has blanks, for a proof about which situations it
+    contains."""
     if casebase.blanks is not None:
         raise Stopped("a case with blanks could be any of several situations")
 
@@ -69,7 +70,7 @@ class SymbolicWorld(World):
         )
 
     def possible_state(self, pinned: Mapping[int, int] | None = None) -> State:
-        """A new situation with these ranks. The solver keeps it within the constraints."""
+        """Return a new situation with these ranks. The solver keeps it within the constraints."""
         given = {i: spelling(self.vocabulary[i], rank) for i, rank in (pinned or {}).items()}
         state = State.fresh(self.circuit, self.vocabulary, given)
         self.session.add(state.valid())
@@ -81,7 +82,7 @@ class SymbolicWorld(World):
         return point
 
     def settled(self, literal: int) -> int:
-        """The literal, once the solver has been told what its variables mean."""
+        """Return the literal, once the solver has been told what its variables mean."""
         while self.algebra.assumed:
             self.session.add(self.algebra.assumed.pop().literal)
         return literal
@@ -104,8 +105,8 @@ class SymbolicWorld(World):
         return self._outcome(added, case)
 
     def proves(self, property: Property, firsts: Sequence[Sequence[int]]) -> bool:
-        """Does a lemma show that the `property` holds where its first situation is one of the
-        `firsts`, given as ranks?"""
+        """Return whether a lemma shows that the `property` holds where its first situation is one
+        of the `firsts`, given as ranks."""
         return False
 
     def same(self, first: State, second: State) -> int:

@@ -48,7 +48,8 @@ def _biased(
 
 
 def _in_the_model(reasoner: Reasoner, names: Sequence[str], case: Situation | None) -> Reply:
-    """Only a change from one outcome to another counts, and only a decided case is cleared."""
+    """Say whether these columns alone can change the reasoner's outcome. Only a change from one
+    outcome to another counts, and only a decided case is cleared."""
     classifier, changed = reasoner.classifier, series(names)
     scope = f"{'a decision' if case is None else 'the outcome'} in {model_name(reasoner)}"
 
@@ -82,7 +83,7 @@ def _values(casebase: Casebase, names: Sequence[str], row: int) -> str:
 def _among_decisions(
     casebase: Casebase, names: Sequence[str], case: Situation | None, id: str | None
 ) -> Reply:
-    """The real decisions that differ only there."""
+    """Report the real decisions that differ only in the columns with these `names`."""
     (kind, group), outcomes, changed = twins(casebase, names), casebase.outcomes, series(names)
     rows, scope = np.arange(len(casebase)), "No two past cases"
     if id is not None:
@@ -106,7 +107,7 @@ def _among_decisions(
         if id is not None:
             line = "No past case differs from " + case_link(id) + f" only in {changed}."
             line = (
-                f"{count(others, 'case')} that differ{'s' * (others == 1)} from "
+                f"{count(others, 'case')} that differ{'s' if others == 1 else ''} from "
                 + case_link(id)
                 + f" only in {changed} got its outcome too."
                 if others
@@ -119,7 +120,7 @@ def _among_decisions(
     lines = [
         cite(casebase, row, True) + f" ({_values(casebase, names, row)}) was decided"
         f" {outcome(casebase, casebase[row].outcome)}, while"
-        f" {count(len(other), 'case')} that differ{'s' * (len(other) == 1)} only in"
+        f" {count(len(other), 'case')} that differ{'s' if len(other) == 1 else ''} only in"
         f" {changed} {'was' if len(other) == 1 else 'were'} decided otherwise:",
         *columns(
             [
@@ -184,7 +185,8 @@ def bias(
     case: Situation | None,
     id: str | None,
 ) -> Reply:
-    """`casebase` has every real decision, also one that the `reasoner` is to judge."""
+    """Say whether the columns with these `names` alone make a difference. `casebase` has every real
+    decision, also one that the `reasoner` is to judge."""
     compared = [name for name in names if name in reasoner.vocabulary]
     if reasoner.can("trained"):  # the question is about the model, and not about past decisions
         return _of_a_trained_model(cast("Held", reasoner), names, case)

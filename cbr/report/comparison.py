@@ -29,7 +29,7 @@ def _estimate(shares: Shares[Change]) -> dict[str, Any]:
 def comparison(
     found: Comparison, names: tuple[str, str], limit: int | None, casebase: Casebase | None = None
 ) -> Reply:
-    """Outcomes are named as in the `casebase`."""
+    """Report the comparison that was `found`. Outcomes are named as in the `casebase`."""
 
     def change(first: str | None, second: str | None) -> str:
         return " → ".join(

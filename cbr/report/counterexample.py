@@ -11,7 +11,7 @@ from cbr.verification.stages import Stages
 
 
 def _roles(stages: Stages) -> list[str]:
-    """What the property's parameters stand for, where no added case makes that plain."""
+    """Say what the property's parameters stand for, where no added case makes that plain."""
     found = stages.found
     if stages.added:
         return []
@@ -54,7 +54,7 @@ def _cases(found: Counterexample) -> list[Block]:
 
 
 def _why(stages: Stages) -> list[Block]:
-    """The reasoning behind each prediction that bears on the failure."""
+    """Return the reasoning behind each prediction that bears on the failure."""
     found, lines = stages.found, list[Block]()
     own = wording(found.reasoner)
     if not own.terms():
@@ -75,7 +75,7 @@ def _why(stages: Stages) -> list[Block]:
 
 
 def story(found: Counterexample) -> list[Block]:
-    """What happens in the counterexample that was `found`, to which situations, and why."""
+    """Tell what happens in the counterexample that was `found`, to which situations, and why."""
     stages = Stages(found)
     steps = [f"{at}. {stages.title(stage)}" for at, stage in enumerate(stages.stages, 1)]
     return [

@@ -9,7 +9,7 @@ from cbr.text.words import columns, label
 
 
 def decided(answer: Answer, validity: bool, models: str, vocabulary: str) -> Reply:
-    """Whether a formula is valid, or satisfiable."""
+    """Say whether a formula is valid, or satisfiable."""
     word = "valid" if validity else "satisfiable"
     if answer.result is None:
         lines: list[Block] = [f"Unknown whether it is {word} {models}: {answer.stopped}."]

@@ -44,12 +44,12 @@ _VERDICTS = {  # if it holds, if it fails, and if that is unknown
 
 
 def questions(held: Held) -> list[Property]:
-    """Those that can be asked of it."""
+    """Return the properties that can be asked of a `held` model."""
     return [question for question in QUESTIONS if question is not NO_BIAS or held.protected]
 
 
 def _origin(found: Fault) -> list[Text | None]:
-    """For each situation, the real case that it is, if it is one."""
+    """Return, for each situation, a citation of the real case that it is, or else None."""
     casebase, row = found.reasoner.casebase, found.near
     return [
         cite(casebase, row)
@@ -78,7 +78,7 @@ def _pair(found: Fault) -> list[Block]:
     real, apart = _origin(found), differing(situations)
     roles = ("weaker", "stronger") if found.property is A_FORTIORI else ("one case", "the other")
     titles = [
-        Text(role, ": " * bool(own), own or "")
+        (Text(role, ": ", own) if own else Text(role))
         if found.property is A_FORTIORI
         else own or ("changed" if any(real) else role)
         for role, own in zip(roles, real)
@@ -118,7 +118,7 @@ def _defiance(found: Fault) -> list[Block]:
 
 
 def _reach(held: Held) -> Reply:
-    """How many real cases the question is about, and on how many the model fails."""
+    """Say how many real cases the question is about, and on how many the model fails."""
     bound, defied, total = len(bound_rows(held)), len(defied_rows(held)), len(held.casebase)
     line = f"It goes against {defied:,} of the {count(total, 'past decision')}."
     others = "conflict with a precedent, or have blanks"
@@ -128,7 +128,7 @@ def _reach(held: Held) -> Reply:
             f" {others}. It goes against {defied:,} of those {bound:,}."
         )
     elif not bound:
-        line = f"No past decision can be tested{f': they all {others}' * bool(total)}."
+        line = "No past decision can be tested" + (f": they all {others}." if total else ".")
     return Reply({"cases_bound": bound, "cases_defied": defied}, [line])
 
 
@@ -139,7 +139,7 @@ def _caveats(held: Held, property: Property, names: list[str]) -> list[Block]:
     what = series(names, "or") if names else "any merit"
     unread = read.isdisjoint(names or held.vocabulary.names[: held.merits])
     return [
-        *[f"That is so only because it is not given {what}."] * unread,
+        *([f"That is so only because it is not given {what}."] if unread else []),
         *([STAND_INS] if property is NO_BIAS else []),
     ]
 
@@ -147,7 +147,7 @@ def _caveats(held: Held, property: Property, names: list[str]) -> list[Block]:
 def finding(
     held: Held, property: Property, result: Verification, features: Iterable[str] | None = None
 ) -> Reply:
-    """The `result` of one question, asked of some `features`."""
+    """Report the `result` of one question, asked of some `features`."""
     names = list(features or (held.protected if property is NO_BIAS else ()))
     faults = cast(list[Fault], result.counterexamples)
     if property is NO_BIAS and faults:
@@ -182,7 +182,8 @@ def finding(
         ]
     weak = {direction.feature.name for direction in held.learned if direction.weak}
     for at, fault in enumerate(faults, 1):
-        title = f"Counterexample{f' {at}' * (len(faults) > 1)}, replayed on the model"
+        number = f" {at}" if len(faults) > 1 else ""
+        title = f"Counterexample{number}, replayed on the model"
         reply.blocks += ["", Heading(title)]
         reply.blocks += _defiance(fault) if property is RESPECTS_PRECEDENT else _pair(fault)
         if property is A_FORTIORI and (doubtful := weak.intersection(fault.changed)):
@@ -193,7 +194,7 @@ def finding(
 
 
 def agreement(held: Held) -> Reply:
-    """How often it predicts the real decision."""
+    """Say how often a `held` model predicts the real decision."""
     same, total = Words(held).agreement()
     line = (
         f"The model matches {same:,} of {count(total, 'past decision')}"
@@ -203,7 +204,7 @@ def agreement(held: Held) -> Reply:
 
 
 def reproduction(found: Reproduction) -> Reply:
-    """How well a case-based reasoner reproduces a trained model."""
+    """Say how well a case-based reasoner reproduces a trained model."""
     changed = int(np.count_nonzero(found.casebase.outcomes != found.held.given.outcomes))
     title = (
         f"On cases that it has not seen, {found.reasoner.title} agrees with"

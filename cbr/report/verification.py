@@ -22,12 +22,12 @@ _SCOPE = {
 
 
 def triviality(reasoner: Reasoner, property: Property) -> str:
-    """Why a property could not have failed, where that is so."""
+    """Return why a `property` could not have failed, or else ""."""
     return wording(reasoner).triviality() if property.holds in CUMULATIVE else ""
 
 
 def learns_sides(reasoner: Reasoner, property: Property) -> bool:
-    """Does the property need sides that AA-CBR itself does not?"""
+    """Return whether the `property` needs sides that AA-CBR itself does not."""
     unsided = any(feature.side is None for feature in reasoner.vocabulary)
     return unsided and property.holds in (a_fortiori, respects_precedent)
 
@@ -35,7 +35,7 @@ def learns_sides(reasoner: Reasoner, property: Property) -> bool:
 def verification_data(
     result: Verification, property: Property, trivial: str = ""
 ) -> dict[str, Any]:
-    """A verification's `result` as JSON."""
+    """Return a verification's `result` as JSON."""
     written = [counterexample.to_json() for counterexample in result.counterexamples]
     return {
         "property": property.name,
@@ -51,7 +51,7 @@ def verification_data(
 
 
 def verification(result: Verification, property: Property, model: str, trivial: str = "") -> Reply:
-    """Whether a `property` holds, with its counterexamples."""
+    """Say whether a `property` holds, and show its counterexamples."""
     found, name = result.counterexamples, f"The property {property.name}"
     if property.holds in CUMULATIVE:
         name = property.name.replace("-", " ").capitalize()

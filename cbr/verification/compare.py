@@ -39,8 +39,8 @@ Change = tuple[Label, Label]
 
 @dataclass(frozen=True)
 class Difference:
-    """`where` is a situation, or a rule for many, with the `first` and the `second` classifier's
-    outcome."""
+    """A difference between two classifiers. `where` is a situation, or a rule for many, with the
+    `first` and the `second` classifier's outcome."""
 
     where: Situation | Term
     first: Label
@@ -48,7 +48,8 @@ class Difference:
 
 
 def _widened(side: Reasoner | Classifier, other: Reasoner | Classifier) -> Reasoner | Classifier:
-    """The side, with an answer for each value that the other has on a scale or in a category."""
+    """Return the side, with an answer for each value that the other has on a scale or in a
+    category."""
     own, theirs = side.vocabulary.unlearned(), other.vocabulary.unlearned()
     theirs = theirs.with_features(f for f in theirs if f.name not in own.aside)
     if missing := [f.name for f in own if f.name in other.vocabulary.aside]:
@@ -73,7 +74,7 @@ def _widened(side: Reasoner | Classifier, other: Reasoner | Classifier) -> Reaso
 
 
 def _beside(held: Reasoner, *sides: Classifier) -> tuple[Vocabulary, Vocabulary]:
-    """Vocabularies to merge, for a trained model that may read columns which the other side
+    """Return vocabularies to merge, for a trained model that may read columns which the other side
     ignores. That side's orders come first, since the model can take any."""
     other = next((side for side in sides if side is not held.classifier), sides[0]).vocabulary
     own = held.classifier.vocabulary
@@ -83,14 +84,15 @@ def _beside(held: Reasoner, *sides: Classifier) -> tuple[Vocabulary, Vocabulary]
 
 
 def _views(*sides: Reasoner | Classifier) -> list[list[Classifier]]:
-    """What is compared of both. Graded precedents must agree on each end of the range."""
+    """Return the pairs of classifiers to compare. Graded precedents must agree on each end of the
+    range."""
     if all(isinstance(s, Reasoner) and s.can("precedents") and s.vocabulary.graded for s in sides):
         return [[cast(Any, side).bound(x) for side in sides] for x in (1, 0)]
     return [[side.classifier if isinstance(side, Reasoner) else side for side in sides]]
 
 
 def _places(first: Vocabulary, second: Vocabulary) -> list[int]:
-    """The second's number for each outcome of the first. Numbers stand for any that are in
+    """Return the second's number for each outcome of the first. Numbers stand for any that are in
     order."""
     for own, other in ((first, second), (second, first)):
         with suppress(InputError):
@@ -102,8 +104,8 @@ def _places(first: Vocabulary, second: Vocabulary) -> list[int]:
 
 
 class Comparison:
-    """Of a `first` and a `second` classifier, over the features of both, and the situations that
-    meet the constraints of both."""
+    """A comparison of a `first` and a `second` classifier, over the features of both, and the
+    situations that meet the constraints of both."""
 
     def __init__(self, first: Reasoner | Classifier, second: Reasoner | Classifier) -> None:
         self._sides = first, second
@@ -137,7 +139,8 @@ class Comparison:
         )
 
     def _outcomes(self, side: Classifier, state: State) -> list[int]:
-        """A trained model may tell more values apart once it knows them."""
+        """Return the literal for each outcome of one `side` at a `state`. A trained model may tell
+        more values apart once it knows them."""
         finer = not np.array_equal(side.vocabulary.sizes, self.vocabulary.sizes)
         if finer and isinstance(side, TrainedModel):
             side = side.with_vocabulary(self.vocabulary.with_outcomes(side.vocabulary.outcomes))
@@ -176,7 +179,8 @@ class Comparison:
         return self._sampled.differences(self._sample.ranks) if self._sampled else {}
 
     def _occurring(self) -> Iterator[tuple[Change, int]]:
-        """The changes that some situation shows. Proving that the others never occur comes last."""
+        """Yield the changes that some situation shows. Proving that the others never occur comes
+        last."""
         circuit, left = self._both.circuit, dict(self._changes)
         examples = np.vstack(
             [rerank(s.examples[:_TRIED], s.vocabulary, self.vocabulary) for s in self._views[0]]
@@ -214,7 +218,7 @@ class Comparison:
 
     @property
     def constrained(self) -> bool:
-        """Does either have constraints?"""
+        """Whether either side has constraints."""
         return self._both.domain != TRUE
 
     @property
@@ -253,7 +257,8 @@ class Comparison:
 
     @exclusive
     def measure(self) -> dict[Change, int] | Shares[Change]:
-        """The `counts`, if about a second's work gives them, and otherwise the `estimate`."""
+        """Return the `counts`, if about a second's work gives them, and otherwise the
+        `estimate`."""
         try:
             return self._counts(quick=True)
         except OutOfEffort:
@@ -261,8 +266,8 @@ class Comparison:
 
     @exclusive
     def estimate(self) -> Shares[Change]:
-        """The share of situations on which they differ, from a seeded uniform sample: overall,
-        and for each pair of outcomes that the sample shows. Others may occur too."""
+        """Return the share of situations on which they differ, from a seeded uniform sample:
+        overall, and for each pair of outcomes that the sample shows. Others may occur too."""
         ranks = self._sample.ranks
         if self._sampled:
             first, second, differ = self._sampled.outcomes(ranks)
@@ -277,7 +282,7 @@ class Comparison:
     def differences(
         self, limit: int | None = None, timeout: float | None = None
     ) -> Enumeration[Difference]:
-        """Up to `limit` situations on which they differ, within `timeout` seconds."""
+        """Return up to `limit` situations on which they differ, within `timeout` seconds."""
 
         def search() -> Iterator[Difference]:
             seen = self._seen
@@ -293,7 +298,7 @@ class Comparison:
     def rules(
         self, limit: int | None = None, timeout: float | None = None
     ) -> Enumeration[Difference]:
-        """Prime implicants that together cover the differences."""
+        """Return prime implicants that together cover the differences."""
 
         def search() -> Iterator[Difference]:
             known: dict[Change, list[Term]] = defaultdict(list)
@@ -317,6 +322,6 @@ class Comparison:
 
 @checking_types
 def compare(first: Reasoner | Classifier, second: Reasoner | Classifier) -> Comparison:
-    """Where the `first` and the `second` differ: two models of one casebase, two versions of a
-    casebase, or any two classifiers."""
+    """Return where the `first` and the `second` differ: two models of one casebase, two versions of
+    a casebase, or any two classifiers."""
     return Comparison(first, second)

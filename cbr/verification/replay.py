@@ -33,8 +33,8 @@ class Step:
 
 
 class Replay(World):
-    """Every literal here is a constant, computed by the reasoner itself. Where it predicts in
-    bulk, it is asked about all the `expected` situations at once."""
+    """A world in which every literal is a constant, computed by the reasoner itself. Where that
+    predicts in bulk, it is asked about all the `expected` situations at once."""
 
     def __init__(self, reasoner: Reasoner, sides: Vocabulary | None = None) -> None:
         super().__init__(Algebra(Circuit(), reasoner.vocabulary))
@@ -46,7 +46,8 @@ class Replay(World):
         self.cited: set[int] = set()
 
     def predicted(self, added: tuple[AddedCase, ...], case: Situation) -> str | None:
-        """What the real reasoner predicts for a `case`, once the `added` cases are stored."""
+        """Return what the real reasoner predicts for a `case`, once the `added` cases are
+        stored."""
         asked: list[Situation] = []
         try:
             predictor, known = self._fitted(added)
@@ -123,7 +124,7 @@ class Replay(World):
     def fails(
         self, property: Property, situations: Sequence[Situation], outcomes: Sequence[str]
     ) -> bool:
-        """Does the property fail on these values of its parameters?"""
+        """Return whether the `property` fails on these values of its parameters."""
         self._asked.clear()
         self.cited.clear()
         return property.violation(self, situations, list(map(self._literals, outcomes))) == TRUE
@@ -167,7 +168,7 @@ class Counterexample:
 
     @cached_property
     def before(self) -> str | None:
-        """Its prediction before the case is added."""
+        """The query's prediction before the case is added."""
         known = [
             step.outcome for step in self.steps if not step.added and step.situation == self.query
         ]
@@ -177,7 +178,7 @@ class Counterexample:
 
     @cached_property
     def after(self) -> str | None:
-        """Its prediction afterwards."""
+        """The query's prediction after the case is added."""
         return self._change.outcome if self._change else self.before
 
     @cached_property
@@ -211,7 +212,7 @@ class Counterexample:
         return casebase.take(rows)
 
     def to_json(self) -> dict[str, Any]:
-        """As the command prints it."""
+        """Return it as the command prints it with --json."""
 
         def written(situation: Situation, outcome: str | None) -> dict[str, Any]:
             return situation.to_json() | {"outcome": outcome}
@@ -238,7 +239,7 @@ class Counterexample:
         return self.drawing().svg
 
     def drawing(self, most: int = NODES) -> Drawing:
-        """The responsible cases at each prediction, with at `most` so many nodes in each."""
+        """Draw the responsible cases at each prediction, with at `most` so many nodes in each."""
         return Stages(self).drawing(most)
 
 
@@ -248,7 +249,8 @@ def replay(
     situations: Mapping[str, Situation],
     outcomes: Mapping[str, str],
 ) -> Counterexample | None:
-    """The counterexample, if the real reasoner does break the property on these values."""
+    """Return the counterexample if the real `reasoner` breaks the `property` on these `situations`
+    and `outcomes`, or else None."""
     ordered = {
         name: reasoner.vocabulary.situation(situations[name]) for name in property.situations
     }

@@ -27,7 +27,7 @@ def _size(situations: Sequence[Situation]) -> int:
 
 
 def _neighbours(situation: Situation, rng: Random, most: int = 40) -> Iterator[Situation]:
-    """With one feature changed: to a next value, and to any."""
+    """Yield the `situation` with one feature changed: to a next value, or to a random one."""
     vocabulary, ranks = situation.vocabulary, situation.ranks
     for index in rng.sample(range(len(ranks)), min(len(ranks), most)):
         size, own = vocabulary[index].size, ranks[index]
@@ -36,7 +36,7 @@ def _neighbours(situation: Situation, rng: Random, most: int = 40) -> Iterator[S
 
 
 def _between(first: Situation, second: Situation, rng: Random) -> list[Situation]:
-    """Their greatest and their least ranks, and a mix of the two."""
+    """Return three situations: the greatest ranks of the two, the least, and a random mix."""
     ranks = list(zip(first.ranks, second.ranks))
     return [first.vocabulary.at(map(pick, ranks)) for pick in (max, min, rng.choice)]
 
@@ -51,7 +51,7 @@ class Trials:
         self.budget = max(1000, min(TRIALS, WORK // cost)) // len(self.choices)
 
     def every(self) -> Iterator[Trial]:
-        """Those with fewest factors first."""
+        """Return every trial, those with fewest factors first."""
         vocabulary = self.reasoner.vocabulary
         situations = map(vocabulary.at, product(*map(range, vocabulary.sizes)))
         self.world.expected = possible = list(filter(self.reasoner.admits, situations))
@@ -60,14 +60,16 @@ class Trials:
         return product(sorted(tuples, key=lambda t: sum(map(size.__getitem__, t))), self.choices)
 
     def stored(self) -> list[Situation]:
-        """The distinct situations of the stored cases."""
+        """Return the distinct situations of the stored cases."""
         ranks = np.unique(self.reasoner.casebase.ranks, axis=0)
         return list(map(self.reasoner.vocabulary.at, ranks))
 
     def _border(self, rng: Random) -> list[Situation]:
-        """Situations next to one with another outcome, where a change is likeliest; then others.
+        """Return situations next to one with another outcome, where a change is likeliest; then
+        others.
 
-        It walks from cases towards cases with other predictions, halving the distance."""
+        It walks from cases towards cases with other predictions, halving the distance.
+        """
         world, vocabulary, admits = self.world, self.reasoner.vocabulary, self.reasoner.admits
         drawn = (vocabulary.at(map(rng.randrange, vocabulary.sizes.tolist())) for _ in range(100))
         stored = self.stored()
@@ -88,7 +90,8 @@ class Trials:
         return list(dict.fromkeys([*border[: 2 * _FIRSTS // 3], *pool]))
 
     def guided(self) -> Iterator[Trial]:
-        """First situations on the border between outcomes, each with others around it."""
+        """Yield trials whose first situation is on the border between outcomes, and whose others
+        lie around it."""
         rng, more = Random(0), len(self.property.situations) - 1
         pool = self._border(rng)
         for first in pool[: _FIRSTS if more else None]:
@@ -104,7 +107,8 @@ class Trials:
     def shrunk(
         self, situations: Sequence[Situation], outcomes: Sequence[str]
     ) -> Sequence[Situation]:
-        """With no factor that can be dropped, and no value that can be made the first's."""
+        """Return the failing `situations` with no factor that can be dropped, and no value that can
+        be made that of the first."""
         self.world.expected, before = (), None
         while before != situations:
             before = situations
@@ -124,7 +128,7 @@ class Trials:
         return situations
 
     def confirmed(self, situations: Sequence[Situation], outcomes: Sequence[str]) -> Counterexample:
-        """The counterexample at these values, replayed on a fresh reasoner."""
+        """Return the counterexample at these values, replayed on a fresh reasoner."""
         property, reasoner = self.property, self.reasoner
         values = dict(zip(property.situations, situations)), dict(zip(property.outcomes, outcomes))
         if (found := replay(property, reasoner.on(reasoner.casebase), *values)) is None:
@@ -138,7 +142,7 @@ def _includes(larger: Sequence[Situation], smaller: Sequence[Situation]) -> bool
 
 
 def by_running(property: Property, reasoner: Reasoner) -> Iterator[Counterexample]:
-    """Minimal counterexamples. Unless it could try everything, it ends by raising `Stopped`."""
+    """Yield minimal counterexamples. Unless everything could be tried, end by raising `Stopped`."""
     trials, known = Trials(property, reasoner), list[Sequence[Situation]]()
     most = int(trials.budget ** (1 / max(1, len(property.situations))) + 1e-9)
     listable = reasoner.vocabulary.count() <= most

@@ -28,8 +28,8 @@ Pair = tuple[int, int]  # each side's own number for its outcome
 
 
 class Sampled:
-    """Two `sides` in a `vocabulary` that knows the values of both. `places` has the second's
-    number for each outcome of the first."""
+    """A comparison of two `sides` by running them, in a `vocabulary` that knows the values of both.
+    `places` has the second's number for each outcome of the first."""
 
     def __init__(
         self, vocabulary: Vocabulary, sides: Sequence[Function], places: Sequence[int]
@@ -48,8 +48,9 @@ class Sampled:
     def where_quicker(
         cls, vocabulary: Vocabulary, sides: Sequence[Function], places: Sequence[int]
     ) -> "Sampled | None":
-        """It needs a trained model, or rules with exceptions or cones on both sides; and a box to
-        be a box for each."""
+        """Return a sampled comparison if it is the quicker kind, or else None. It needs a trained
+        model, or rules with exceptions or cones on both sides. A box must also be a box for each
+        side."""
         ruled = [s.structure for s in sides if isinstance(s.structure, Defeasible | Cones)]
         large = len(ruled) == 2 and sum(own.comparisons for own in ruled) > _COMPARISONS
         trained = any(isinstance(side, TrainedModel) and side.intricate for side in sides)
@@ -64,7 +65,7 @@ class Sampled:
         return found if all((np.diff(image) >= 0).all() for image in images) else None
 
     def outcomes(self, ranks: Array) -> tuple[Array, Array, Array]:
-        """Each side's outcomes on the rows, and where they differ."""
+        """Return each side's outcomes on the rows, and where they differ."""
         first, second = (
             side.outcomes(
                 np.column_stack([image[ranks[:, i]] for i, image in images.items()]).astype(
@@ -76,8 +77,9 @@ class Sampled:
         return first, second, self._places[first] != second
 
     def _suspects(self) -> Array:
-        """Two sets of rules differ only where one that is not in both applies. These are the
-        least such situations, and each shared rule's, raised to meet the nearest of them."""
+        """Return the situations at which two sets of rules are likeliest to differ. They differ
+        only where a rule that is not in both applies. These are the least such situations, and each
+        shared rule's, raised to meet the nearest of them."""
         structures = [cast(Defeasible | Cones, side.structure) for side in self._sides]
         rows = np.vstack(
             [
@@ -105,8 +107,8 @@ class Sampled:
         return found
 
     def differences(self, drawn: Array) -> dict[Situation, Pair]:
-        """Among the rows `drawn`, and where they are likeliest; for a trained model, first among
-        the real cases."""
+        """Return the differences among the rows `drawn`, and where they are likeliest. For a
+        trained model, those among the real cases come first."""
         trained = [side for side in self._sides if isinstance(side, TrainedModel)]
         real = [rerank(side.examples, side.vocabulary, self._vocabulary) for side in trained]
         rows = np.vstack([*real, drawn] if trained else [drawn, self._suspects()])
@@ -116,19 +118,21 @@ class Sampled:
 
     @property
     def is_exact(self) -> bool:
-        """Is each `rule` as wide as a solver would make it? A trained model may give up first."""
+        """Whether each `rule` is as wide as a solver would make it. A trained model may give up
+        first."""
         return not any(isinstance(side, TrainedModel) for side in self._sides)
 
     def rule_at(self, situation: Situation) -> Term:
-        """The `rule` for a difference that was found in another way. Pre: it `is_exact`."""
+        """Return the `rule` for a difference that was found in another way. This needs
+        `is_exact`."""
         first, second, _ = self.outcomes(self._vocabulary.matrix([situation.ranks]))
         rule = self.rule(situation, (int(first[0]), int(second[0])))
         assert rule is not None
         return rule
 
     def rule(self, situation: Situation, pair: Pair) -> Term | None:
-        """A maximal box around a difference, in which each side keeps its outcome. There may be
-        none: a linear model can change within the situation's own gap between known numbers."""
+        """Return a maximal box around a difference, in which each side keeps its outcome. There may
+        be none: a linear model can change within the situation's own gap between known numbers."""
 
         def find_counterexample(bounds: Collection[Bound]) -> Situation | None:
             for side, images, x in zip(self._sides, self._images, pair):

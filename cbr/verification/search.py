@@ -24,7 +24,7 @@ SMALL = 100  # cases, up to which no shorter proof is worth its lemmas; a guess
 
 
 def _own_case_failures(property: Property, reasoner: Reasoner) -> Iterator[Counterexample]:
-    """The mispredicted cases from which no factor can be dropped."""
+    """Yield the mispredicted cases from which no factor can be dropped."""
     casebase, valued = reasoner.casebase, reasoner.vocabulary.valued
     rows = np.flatnonzero(reasoner.case_predictions(np.arange(len(casebase))) != casebase.outcomes)
     if casebase.blanks is not None:  # a blank's stored rank is no fact of its case
@@ -44,7 +44,7 @@ def _own_case_failures(property: Property, reasoner: Reasoner) -> Iterator[Count
 
 
 class _Search:
-    """`method` is the one in use."""
+    """The search for counterexamples to a `property`. `method` is the one in use."""
 
     def __init__(self, property: Property) -> None:
         self.property, self.method = property, "SAT"
@@ -88,7 +88,7 @@ class _Search:
     def _in_piece(
         self, whole: Reasoner, piece: Reasoner, bounds: list[Bound], excluded: Sequence[Excluded]
     ) -> Iterator[Counterexample | None]:
-        """The piece's counterexamples that are not known yet, replayed on the whole."""
+        """Yield the piece's counterexamples that are not known yet, replayed on the whole."""
         property = self.property
         pinned = [{i: low for i, low, high in bounds if low == high}] * len(property.situations)
         world = piece.world_for(property) if len(whole.casebase) > SMALL else piece.world()

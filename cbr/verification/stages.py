@@ -23,8 +23,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Stage:
-    """`when` a `situation` is predicted to have an `outcome`, once some cases are `added`. It is
-    `said` in a sentence, and `asked` unless the property did not need the prediction."""
+    """One step of a counterexample: `when` a `situation` is predicted to have an `outcome`, once
+    some cases are `added`. It is `said` in a sentence, and `asked` unless the property did not need
+    the prediction."""
 
     when: str
     said: str
@@ -35,7 +36,7 @@ class Stage:
 
 
 class Stages:
-    """Of the counterexample that was `found`."""
+    """The named situations and the stages of the counterexample that was `found`."""
 
     def __init__(self, found: Counterexample) -> None:
         self.found = found
@@ -48,7 +49,7 @@ class Stages:
         self.stages = list(self._stages())
 
     def name(self, situation: Situation) -> str:
-        """What a `situation` is called."""
+        """Return what a `situation` is called."""
         turn, at = divmod(list(self._places).index(repr(situation)), len(ascii_uppercase))
         return f"situation {ascii_uppercase[at]}{turn or ''}"
 
@@ -88,20 +89,22 @@ class Stages:
                 yield Stage(when, said, step.situation, step.outcome, step.added)
 
     def title(self, stage: Stage) -> str:
-        """A `stage` as a sentence."""
+        """Return a `stage` as a sentence."""
         line = f"{stage.when}: {stage.said}" if stage.when else stage.said
         return f"{line[0].upper()}{line[1:]}."
 
     @cached_property
     def _few(self) -> Reasoner:
-        """On the responsible cases, if those give every prediction that is shown."""
+        """The reasoner on the responsible cases, if those give every prediction that is shown, or
+        else on all."""
         whole = self.found.reasoner
         few = whole.on(self.found.responsible)
         shown = (stage for stage in self.stages if stage.asked and not stage.added)
         return few if all(few.predict(s.situation).outcome == s.outcome for s in shown) else whole
 
     def words(self, stage: Stage) -> Wording:
-        """Of the reasoner at a `stage`, in which each added case has its situation's name."""
+        """Return the wording of the reasoner at a `stage`, in which each added case has its
+        situation's name."""
         casebase = self._few.casebase
         for situation, x in stage.added:
             casebase = casebase.with_case(
@@ -110,7 +113,7 @@ class Stages:
         return wording(self._few.on(casebase) if stage.added else self._few)
 
     def drawing(self, most: int) -> Drawing:
-        """A panel for each prediction, with at `most` so many nodes."""
+        """Draw a panel for each prediction, with at `most` so many nodes."""
         panels, waiting = [], ""
         for at, stage in enumerate(self.stages, 1):
             waiting += f"{at}. {self.title(stage)}\n"

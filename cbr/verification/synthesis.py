@@ -37,7 +37,7 @@ Entry = tuple[str, str, str | None]  # a case's factors, its outcome, and any re
 
 @contextmanager
 def _naming(title: str, casebase: Casebase, kind: type[Exception] = Exception) -> Iterator[None]:
-    """The search chose the casebase, so only it can say on which the user's code failed."""
+    """Name the `casebase` in any error from the user's code, since the search chose it."""
     try:
         yield
     except kind as error:
@@ -150,7 +150,8 @@ class _Space:
         return best
 
     def _by_running(self, whole: Reasoner, most: int | None) -> Counterexample | None:
-        """Casebases by their size, while the budget lasts; then larger ones at random."""
+        """Return a counterexample, if running the reasoner finds one. Casebases are tried by their
+        size while the budget lasts, and then larger ones at random."""
         rows, rng = range(len(whole.casebase)), Random(0)
         most = min(
             len(rows) if self.incoherent else len(rows) // 2, len(rows) if most is None else most
@@ -232,8 +233,8 @@ def verify_all(
     empty_case: bool = False,
     timeout: float | None = None,
 ) -> Verification:
-    """Does a `property` hold of a `model`, as for `fit`, on every casebase over so many `features`,
-    with at most `max_cases`? After `timeout` seconds the answer is unknown.
+    """Decide whether a `property` holds of a `model`, as for `fit`, on every casebase over so many
+    `features`, with at most `max_cases`. After `timeout` seconds the answer is unknown.
 
     A counterexample has the fewest cases, and then the fewest features. `incoherent` admits twins
     (for precedent: conflicts), and `empty_case` a case with no factors. The result's `scope` says

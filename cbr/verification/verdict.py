@@ -33,12 +33,12 @@ class Verification(Verdict):
 
     @property
     def holds(self) -> bool | None:
-        """Yes, no, or None for unknown."""
+        """True or False, or None for unknown."""
         return self.result
 
     @property
     def counterexample(self) -> Counterexample | None:
-        """The first one, if any."""
+        """The first counterexample, if there is one."""
         return self.counterexamples[0] if self.counterexamples else None
 
 
@@ -49,7 +49,8 @@ def collected(
     limit: int | None,
     timeout: float | None,
 ) -> Verification:
-    """From a `source` of counterexamples that raises `Stopped` unless it has given them all."""
+    """Return the verdict from a `source` of counterexamples, which raises `Stopped` unless it has
+    given them all."""
     found = []
     try:
         with time_limit(timeout):

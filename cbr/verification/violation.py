@@ -20,7 +20,8 @@ _BOXES = 8  # ruled out for each model; measured: fewer take more solving, and m
 
 
 class Violation:
-    """In one symbolic world. Each situation has its `pinned` ranks, and lies `within` bounds."""
+    """The violation of a `property` in one symbolic `world`. Each situation has its `pinned` ranks,
+    and lies `within` bounds."""
 
     def __init__(
         self,
@@ -46,7 +47,7 @@ class Violation:
         )
 
     def exclude(self, boxes: Excluded) -> None:
-        """The solver is told of a box only once a model lies in it."""
+        """Rule out these `boxes`. The solver is told of a box only once a model lies in it."""
         for state in self.states if len(boxes.low) else ():
             untold = np.ones(len(boxes.low), bool)
             self.world.session.refinements.append(partial(self._tell, boxes, state, untold))
@@ -63,7 +64,8 @@ class Violation:
         return True
 
     def _plainness(self) -> list[int]:
-        """What makes a counterexample easy to read: few factors, known values, few differences."""
+        """Return literals that make a counterexample easy to read: few factors, known values and
+        few differences."""
         wishes = []
         for state in self.states:
             for index, feature in enumerate(self.world.vocabulary):
@@ -87,7 +89,7 @@ class Violation:
         return session.solve([*hard, *(wishes[at] for at in members(broken.everything ^ given_up))])
 
     def replayed(self, reasoner: Reasoner) -> Counterexample | None:
-        """The solver's model as a counterexample, if the real `reasoner` confirms it."""
+        """Return the solver's model as a counterexample, if the real `reasoner` confirms it."""
         session, vocabulary, property = self.world.session, self.world.vocabulary, self.property
         situations = [vocabulary.at(state.read(session)) for state in self.states]
         holding = (list(map(session.really_holds, t)) for t in self.chosen)

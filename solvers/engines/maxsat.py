@@ -12,7 +12,7 @@ from solvers.engines.sat import Session
 
 
 def _bounds(session: Session, core: Sequence[int]) -> Iterator[int]:
-    """Literals that allow at most 1, 2, … of the `core` to be false."""
+    """Yield literals that allow at most 1, 2, … of the `core` to be false."""
     circuit = session.circuit
     reached = [TRUE] * (len(core) + 1)  # at least so many are false, among the first 0, 1, …
     for least in range(1, len(core) + 1):
@@ -25,7 +25,8 @@ def _bounds(session: Session, core: Sequence[int]) -> Iterator[int]:
 
 
 def optimum(session: Session, hard: Sequence[int], weights: Mapping[int, int]) -> list[int]:
-    """Assumptions that hold of exactly the solutions with the least weight of false literals.
+    """Return assumptions that hold of exactly the solutions with the least weight of false
+    literals.
 
     The `weights` are positive, and the `hard` literals must be able to hold.
     """

@@ -7,14 +7,14 @@ from solvers.engines.sat import Clause, Glucose
 
 
 def dimacs(clauses: Sequence[Clause]) -> str:
-    """The `clauses` as the text of a DIMACS file."""
+    """Return the `clauses` as the text of a DIMACS file."""
     variables = max(map(abs, chain.from_iterable(clauses)), default=0)
     lines = (" ".join(map(str, (*clause, 0))) for clause in clauses)
     return "\n".join([f"p cnf {variables} {len(clauses)}", *lines, ""])
 
 
 def refutation(clauses: Sequence[Clause]) -> str | None:
-    """A DRAT proof that the clauses have no model; None if they have one."""
+    """Return a DRAT proof that the `clauses` have no model, or None if they have one."""
     prover = Glucose(with_proof=True)
     prover.add(list(clauses))
     return None if prover.solve([]) else "\n".join([*prover.solver.get_proof(), "0", ""])

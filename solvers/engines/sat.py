@@ -40,7 +40,8 @@ class Glucose:
         return 1 + self._counted - before
 
     def solve(self, assumptions: list[int]) -> bool:
-        """Whether there is a model. It searches in slices, and checks the limits between them."""
+        """Return whether there is a model. It searches in slices, and checks the limits between
+        them."""
         while True:
             check_time(self._new_steps())
             self.solver.prop_budget(_PROPAGATIONS)
@@ -51,12 +52,12 @@ class Glucose:
                 return answer
 
     def model(self) -> list[int]:
-        """The literals that are true in the last model."""
+        """Return the literals that are true in the last model."""
         model: list[int] = self.solver.get_model()
         return model
 
     def core(self) -> list[int]:
-        """The assumptions that the last refutation used."""
+        """Return the assumptions that the last refutation used."""
         return self.solver.get_core() or []  # None when the clauses alone are unsatisfiable
 
 
@@ -88,7 +89,7 @@ class Session:
         return Glucose()
 
     def add(self, *clause: int) -> None:
-        """From now on, one of these literals holds."""
+        """Require from now on that one of these literals holds."""
         self._undefined += clause
         self._pending.append(clause or (FALSE,))
         self._hard.append(clause or (FALSE,))
@@ -98,7 +99,7 @@ class Session:
         self._solver.prefer(list(literals))
 
     def solve(self, assumptions: Iterable[int] = ()) -> bool:
-        """Can the assumptions hold together? Raises `Stopped` rather than guess."""
+        """Return whether the `assumptions` can hold together. Raise `Stopped` rather than guess."""
         if self._loading:  # an exception, such as Ctrl-C, may have lost clauses on their way
             self._start()
         self._loading, self._model, assumed = True, None, list(assumptions)
@@ -140,28 +141,29 @@ class Session:
         yield batch
 
     def core(self) -> list[int]:
-        """After a "no": assumptions that already cannot hold together."""
+        """Return assumptions that already cannot hold together. Call it after a "no"."""
         return self._solver.core()
 
     def holds(self, literal: int) -> bool:
-        """After a "yes": the literal's value. An input that nothing mentions is false."""
+        """Return the `literal`'s value after a "yes". An input that nothing mentions is false."""
         if self._model is None:
             self._model = self._solver.model()
         node = abs(literal)
         return self._model[node - 1] == literal if node <= len(self._model) else literal < 0
 
     def really_holds(self, literal: int) -> bool:
-        """After a "yes": the value of a shallow gate, whether or not it was required."""
+        """Return the value of a shallow gate after a "yes", whether or not it was required."""
         if operands := self.circuit.gates[abs(literal)]:
             return all(map(self.really_holds, operands)) == (literal > 0)
         return self.holds(literal)
 
     def number(self, bits: Sequence[int]) -> int:
-        """After a "yes": the number that these inputs spell."""
+        """Return the number that these inputs spell, after a "yes"."""
         return sum(1 << place for place, bit in enumerate(bits) if self.holds(bit))
 
     def justification(self, roots: Iterable[int], seen: set[int]) -> Iterator[int]:
-        """After a "yes": input literals, not yet `seen`, that suffice for the required `roots`."""
+        """Yield input literals, not yet `seen`, that suffice for the required `roots` after a
+        "yes"."""
         stack = list(roots)
         while stack:
             literal = stack.pop()

@@ -15,7 +15,7 @@ class Interpretation:
         self._model = model
 
     def truth(self, name: str) -> bool:
-        """The value of a Boolean constant."""
+        """Return the value of a Boolean constant."""
         import z3
 
         value = self._model.eval(z3.Bool(name, self._model.ctx), True)
@@ -24,7 +24,7 @@ class Interpretation:
         return bool(z3.is_true(value))
 
     def function(self, name: str, circuit: Circuit, arguments: Sequence[int]) -> int:
-        """The function applied to literals of `circuit`."""
+        """Return the function applied to literals of `circuit`."""
         import z3
 
         context = self._model.ctx
@@ -69,7 +69,7 @@ class Interpretation:
 
 
 def solve(script: str, effort: int = 0) -> Interpretation | None:
-    """A model of the script's assertions, or None if they have none. Never a guess.
+    """Return a model of the `script`'s assertions, or None if they have none. It never guesses.
 
     An `effort` above 0 limits Z3's resource count.
     """

@@ -27,7 +27,7 @@ def plain(name: str) -> str:
 
 
 def _meant(name: str, options: Sequence[str]) -> int | None:
-    """The place of the one option that is this name, or another spelling of it."""
+    """Return the place of the one option that is this name, or another spelling of it."""
     if name in options:
         return options.index(name)
     wanted = plain(name)
@@ -59,7 +59,7 @@ def _source(name: str, columns: Sequence[str]) -> Source | None:
 
 
 def sources(names: Sequence[str], casebase: Casebase) -> list[Source]:
-    """For each of a model's `names`, its column and any one value that it stands for."""
+    """Return, for each of a model's `names`, its column and any one value that it stands for."""
     table, schema = casebase.origin.table, casebase.origin.schema
     others = [
         name
@@ -86,7 +86,7 @@ def _alone(whole: Casebase, name: str, category: bool) -> Casebase:
             outcome_column=f"{name} outcome",
             outcomes=grades,
             protected=[],
-            categories=[name] * category,
+            categories=[name] if category else [],
         )
         if name in read.vocabulary and (read.blanks is None or not read.blanks.all()):
             return read
@@ -96,7 +96,8 @@ def _alone(whole: Casebase, name: str, category: bool) -> Casebase:
 
 
 def with_columns(merits: Casebase, whole: Casebase, read_from: Sequence[Source]) -> Casebase:
-    """The `merits`, and after them these other columns of the `whole` casebase, with no side."""
+    """Return the `merits`, and after them these other columns of the `whole` casebase, with no
+    side."""
     names = [name for name, _ in read_from]
     by_value = {name for name, value in read_from if value is not None}
     guarded = {*whole.protected, *whole.by, *whole.marked}
@@ -198,8 +199,8 @@ def column(casebase: Casebase, name: str, value: str | None, codes: Codes) -> Co
 def outcome_numbers(
     classes: Sequence[str], vocabulary: Vocabulary, some: bool = False
 ) -> list[int]:
-    """The outcome that each class is: by its name, by its meaning yes or no, or else by its place.
-    If they are only `some` of the classes, each is read as it would be among any others."""
+    """Return the outcome that each class is: by its name, by its meaning yes or no, or else by its
+    place. If they are only `some` of the classes, each is read as it would be among any others."""
     outcomes, names = vocabulary.outcomes, list(map(plain, classes))
     named = [_meant(label, outcomes) for label in classes]
     readings: list[Sequence[int | None]] = [named]

@@ -70,7 +70,8 @@ def _xgboost_categories(booster: Any, names: Sequence[str]) -> Values:
 def _lightgbm_categories(
     booster: Any, names: Sequence[str], features: Sequence[str], casebase: Casebase
 ) -> Values:
-    """LightGBM keeps the lists of categories in order, but names only the unordered columns."""
+    """Return the categories of each of LightGBM's categorical columns. It keeps their lists in
+    order, but names only the unordered columns."""
     lists, stated = booster.pandas_categorical or [], booster.params.get("categorical_column", ())
     if len(stated) == len(lists):
         return {names[at]: own for at, own in zip(stated, lists)}

@@ -124,11 +124,12 @@ class Held(Reasoner):
 
     @property
     def title(self) -> str:
-        """What it is called in a sentence."""
+        """What the model is called in a sentence."""
         return self.matched.title
 
     def can(self, ability: str) -> bool:
-        """Has it this `ability`? It is "trained", and takes "blanks" in past cases."""
+        """Return whether it has this `ability`. It is "trained", and takes "blanks" in past
+        cases."""
         return ability in ("trained", "blanks")
 
     @cached_property
@@ -178,18 +179,18 @@ class Held(Reasoner):
 
     @property
     def disregarded(self) -> str | None:
-        """What else in the casebase may force outcomes, and is not read."""
+        """The name of what else in the casebase may force outcomes and is not read, or None."""
         return {"hierarchy": "hierarchy", "preferences": "tiers"}.get(self.given.model)
 
     def admitted(self, ranks: Array) -> Array:
-        """Flags on the rows of `ranks` that meet the constraints."""
+        """Flag the rows of `ranks` that meet the constraints."""
         own = self.matched.classifier if self.matched.predict is None else None
         if own is None and not self.casebase.constraints:
             return np.ones(len(ranks), bool)
         return (own := own or self._domain).evaluate([own.domain], ranks)[0]
 
     def run(self, ranks: Array) -> Array:
-        """The real model's outcome for each row of `ranks`."""
+        """Return the real model's outcome for each row of `ranks`."""
         if self.matched.predict is None or not len(ranks):
             return self.classifier.outcomes(ranks) if len(ranks) else np.zeros(0, int)
         return self.matched.predict(self.matched.inputs.matrix(ranks))
@@ -204,7 +205,7 @@ class Held(Reasoner):
         return self.outcomes(self.casebase)
 
     def predict_all(self, cases: Casebase | Iterable[SituationLike] | Any) -> Predictions:
-        """What the model predicts for many `cases`."""
+        """Return what the model predicts for many `cases`."""
         cases = cases if isinstance(cases, Casebase) else self.casebase.new_cases(cases)
         cases = self.casebase if cases is self.given else cases.set_aside(self.vocabulary.aside)
         if lacking := [
@@ -229,7 +230,8 @@ class Held(Reasoner):
         return Prediction.of(list(filter(None, self._outcomes([situation]))))
 
     def predictor(self, added: Sequence[AddedCase]) -> Predictor:
-        """It learns nothing, so no case may be `added`."""
+        """Return a function from situations to outcomes. The model learns nothing, so no case may
+        be `added`."""
         if added:
             raise InputError(
                 f"{self.title} is trained already, so adding a case could change nothing. Ask for"
@@ -379,7 +381,8 @@ class Held(Reasoner):
         return backing, np.r_[rows(1, x + 1, False), rows(0, x - 1, False)]
 
     def authority(self, case: SituationLike) -> Authority:
-        """The past cases that back the prediction for a `case`, and those that contradict it."""
+        """Return the past cases that back the prediction for a `case`, and those that contradict
+        it."""
         outcome = self.predict(situation := self._keeping_blanks(case)).outcome
         if outcome is None:
             return Authority(None, [], [])
@@ -419,7 +422,7 @@ def hold(
 
 
 def as_held(model: Any, casebase: Casebase | None) -> Held:
-    """A model that is held to the `casebase`, or was held to one already."""
+    """Return the `model` held to the `casebase`, or as it is if it was held to one already."""
     if isinstance(model, Reasoner):
         if casebase is not None or not isinstance(model, Held):
             raise InputError(

@@ -38,7 +38,8 @@ class Words(Wording):
         return [FORCES]
 
     def agreement(self) -> tuple[int, int]:
-        """How many past cases it predicts as they were decided, and how many it predicts."""
+        """Return how many past cases the model predicts as they were decided, and how many it
+        predicts."""
         predicted = self.reasoner.own_outcomes
         return int((predicted == self.casebase.outcomes).sum()), int((predicted >= 0).sum())
 

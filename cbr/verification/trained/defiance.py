@@ -77,7 +77,8 @@ def unsettled_rows(held: Held) -> Array:
 
 
 def by_running(held: Held, budget: int) -> Iterator[Array]:
-    """At most one for each real case, or mix of two, with a change to one feature."""
+    """Yield situations that defy precedent: at most one for each real case, or mix of two, with a
+    change to one feature."""
     for batch in batches(held, held.read, budget):
         flat, after = batch.changed.reshape(-1, batch.bases.shape[1]), batch.after.ravel()
         flags = (defies(held, flat, after) & (after != OPEN)).reshape(batch.after.shape)
@@ -94,7 +95,7 @@ def _cone(held: Held, x: int, row: int) -> Box:
 
 
 def _without(box: Box, hole: Box) -> Iterator[Box]:
-    """Disjoint boxes that make up the rest. Pre: the two meet."""
+    """Yield disjoint boxes that make up the `box` without the `hole`. The two must meet."""
     low, high = box[0].copy(), box[1].copy()
     for index in range(len(low)):
         for first, last in ((low[index], hole[0][index] - 1), (hole[1][index] + 1, high[index])):
@@ -131,7 +132,7 @@ def _in_cone(held: Held, x: int, row: int) -> Array | None:
 
 
 def by_proof(held: Held) -> Iterator[Array]:
-    """One for each landmark that is defied anywhere."""
+    """Yield a defying situation for each landmark that is defied anywhere."""
     anchors = held.precedents.whole.anchors
     landmarks = [(x, row) for x in (1, 0) for row in anchors.landmarks(x).tolist()]
     for done, (x, row) in enumerate(landmarks):

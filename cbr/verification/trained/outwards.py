@@ -19,8 +19,9 @@ _VALUES = 16  # that are tried for a number: quantiles of those seen; a guess
 
 
 class Batch(NamedTuple):
-    """Each of the `bases`, with its outcome `before`; and with each one `feature` set to a `rank`,
-    which gives the `changed` ranks and the outcome `after`. That is OPEN where it says nothing."""
+    """A batch of trials. Each of the `bases` has its outcome `before`. With each one `feature` set
+    to a `rank`, it has the `changed` ranks and the outcome `after`, which is OPEN where it says
+    nothing."""
 
     bases: Array
     before: Array
@@ -64,7 +65,7 @@ def _bases(held: Held, count: int) -> Iterator[Array]:
 
 
 def batches(held: Held, features: Sequence[int], budget: int) -> Iterator[Batch]:
-    """About `budget` changes to one of these `features`, the nearest to real cases first."""
+    """Yield about `budget` changes to one of these `features`, the nearest to real cases first."""
     tried = [_seen(held, index) for index in features]
     for at, (index, own) in enumerate(zip(features, tried)):
         if held.vocabulary[index].kind == "numeric" and len(own) > _VALUES:
@@ -88,7 +89,8 @@ def batches(held: Held, features: Sequence[int], budget: int) -> Iterator[Batch]
 
 
 def nearest_row(held: Held, ranks: Array) -> int | None:
-    """The real case that is fewest steps away, with each feature's whole range as one step."""
+    """Return the real case that is fewest steps away, with each feature's whole range as one
+    step."""
     if not len(rows := complete_rows(held)):
         return None
     steps = np.abs(held.casebase.ranks[rows] - ranks.astype(int)) / held.vocabulary.sizes
@@ -96,8 +98,9 @@ def nearest_row(held: Held, ranks: Array) -> int | None:
 
 
 def plainer(held: Held, points: Array, faulty: Callable[[Array], bool]) -> Array:
-    """These rows of ranks, still `faulty`, with as many values as can be those of the nearest real
-    case. Others become values that were seen, or at least not those of the model's own splits."""
+    """Return these `points`, still `faulty`, with as many values as possible taken from the nearest
+    real case. Others become values that were seen, or at least not those of the model's own
+    splits."""
     row = nearest_row(held, points[0])
     for index, feature in enumerate(held.vocabulary):
         seen, shared = _seen(held, index), len(set(points[:, index].tolist())) == 1
@@ -107,7 +110,7 @@ def plainer(held: Held, points: Array, faulty: Callable[[Array], bool]) -> Array
             if feature.kind == "numeric" and own not in seen:
                 at = np.searchsorted(seen, own)
                 wishes += seen[max(0, at - 1) : at + 1].tolist()
-                wishes += [own - 1, own + 1] * (feature.cell(own) % 2)
+                wishes += [own - 1, own + 1] if feature.cell(own) % 2 else []
             for wish in (wish for wish in wishes if 0 <= wish < feature.size):
                 trial = points.copy()
                 trial[which, index] = wish

@@ -14,7 +14,8 @@ Ways = Mapping[int, int]  # as in Classifier.against
 
 
 def goes_against(held: Held, ways: Ways, pair: Array) -> bool:
-    """Does the real model, on this weaker and this stronger row of ranks?"""
+    """Return whether the real model goes against the `ways` on a `pair` of a weaker and a stronger
+    row of ranks."""
     steps = (pair[1] - pair[0].astype(int)).tolist()
     if any(step and (i not in ways or step * ways[i] < 0) for i, step in enumerate(steps)):
         return False
@@ -45,8 +46,8 @@ def by_running(held: Held, ways: Ways, budget: int) -> Iterator[Array]:
 
 
 def by_proof(held: Held, ways: Ways) -> Iterator[Array]:
-    """One for each of the features that has any. With constraints a change may need several
-    features at once, and then there is one for them all."""
+    """Yield a failing pair for each of the features that has any. With constraints a change may
+    need several features at once, and then there is one for them all."""
     rows = complete_rows(held)
     near = held.vocabulary.at(held.casebase.ranks[rows[0]]) if len(rows) else None
     questions: list[Ways] = [{index: way} for index, way in ways.items()]

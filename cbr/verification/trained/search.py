@@ -23,7 +23,7 @@ _PLAINLY = "checking each of its trees or weights"
 
 
 def as_question(given: PropertyLike) -> Property:
-    """A property, which may be that there is no bias."""
+    """Return the property that is `given`, which may also be that there is no bias."""
     plain = given.lower().replace("_", "-").replace(" ", "-") if isinstance(given, str) else ""
     return NO_BIAS if plain in ("bias", "no-bias") else as_property(given)
 
