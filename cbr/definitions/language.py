@@ -8,7 +8,9 @@ import dis
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from types import CodeType
 from typing import Any, NoReturn
 
@@ -32,11 +34,13 @@ class World(ABC):
     def literals(self, outcome: object) -> Literals:
         if isinstance(outcome, Outcome):
             return outcome.t
+        if isinstance(outcome, Chosen):
+            raise TypeError("a parameter is a situation unless it is annotated: o: cbr.Outcome")
         own, count = self.vocabulary.outcome(outcome), len(self.vocabulary.outcomes)
         return tuple(self.algebra.constant(x == own).literal for x in range(count))
 
     def any_outcome(self) -> Literals:
-        """An unknown outcome: the highest whose variable is true, or else the lowest."""
+        """Return an unknown outcome: the highest whose variable is true, or else the lowest."""
         chosen = [
             self.algebra.true,
             *(self.algebra.variable() for _ in self.vocabulary.outcomes[1:]),
@@ -107,14 +111,14 @@ class Outcome(Symbolic):
         return ~(self == other)
 
     def __gt__(self, other: object) -> Truth:
-        """Both are decided, and this one is higher on the scale."""
+        """Return the truth of: both are decided, and this one is higher on the scale."""
         theirs, truth = Outcome(self.world, self.world.literals(other)), self.world.truth
         lower = (truth(own) & theirs._among(slice(x)) for x, own in enumerate(self.t))
         return self.world.algebra.any(lower)
 
     @property
     def decided(self) -> Truth:
-        """It is some outcome, and not "?"."""
+        """The truth of: this is some outcome, and not "?"."""
         return self._among(slice(None))
 
     @property
@@ -140,7 +144,7 @@ class Subject(Symbolic):
         return Outcome(self.world, self.world.outcome(self.added, _state(case)))
 
     def add(self, case: State, outcome: object) -> "Subject":
-        """The reasoner with one more case. An undecided outcome adds nothing."""
+        """Return the reasoner with one more case. An undecided outcome adds nothing."""
         return Subject(self.world, (*self.added, (_state(case), self.world.literals(outcome))))
 
     def _for(self, ask: Callable[[State, int], int], case: State, outcome: object) -> Truth:
@@ -150,29 +154,31 @@ class Subject(Symbolic):
         return self.world.algebra.any(truth(t) & truth(ask(state, x)) for x, t in enumerate(wanted))
 
     def contains(self, case: State, outcome: object) -> Truth:
-        """The casebase has this case with this outcome."""
+        """Return the truth of: the casebase has this `case` with this `outcome`."""
         return self._for(self.world.contains, case, outcome)
 
     def nearest(self, case: State, outcome: object) -> Truth:
-        """Some nearest case has this outcome (AA-CBR)."""
+        """Return the truth of: some case that is nearest to this `case` has this `outcome`
+        (AA-CBR)."""
         return self._for(self.world.nearest, case, outcome)
 
     def forced(self, case: State, outcome: object) -> Truth:
-        """Some case, read as a precedent, forces this outcome."""
+        """Return the truth of: some precedent forces this `outcome` on this `case`."""
         return self._for(self.world.forced, case, outcome)
 
     def includes(self, larger: State, smaller: State) -> Truth:
-        """The first is at least as specific as the second (AA-CBR)."""
+        """Return the truth of: `larger` is at least as specific as `smaller` (AA-CBR)."""
         return self.world.truth(self.world.includes(_state(larger), _state(smaller)))
 
     def stronger(self, upper: State, lower: State) -> Truth:
-        """The first is at least as favourable to outcome 1 as the second."""
+        """Return the truth of: `upper` is at least as favourable to outcome 1 as `lower`."""
         return self.world.truth(self.world.stronger(_state(upper), _state(lower)))
 
 
-def _tests_identity(code: CodeType, outer: Sequence[str]) -> bool:
-    """Return whether this `code` applies `is` to anything but constants, globals and the `outer`
-    function's variables. Python lets no object refuse that test, so it is found in the code."""
+def _tests_identity(code: CodeType, outer: Sequence[str], helper: bool) -> bool:
+    """Return whether this `code` applies `is` or `id` to anything but constants, globals and the
+    `outer` function's variables. Python lets no object refuse that test, so it is found in the
+    code. A `helper` may also compare anything with those, as it may have options of its own."""
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     known = [
         step.opname in ("LOAD_CONST", "LOAD_GLOBAL")
@@ -180,10 +186,32 @@ def _tests_identity(code: CodeType, outer: Sequence[str]) -> bool:
         for step in steps
     ]
     for at, step in enumerate(steps):
-        operands = 2 if step.opname == "IS_OP" else int(step.opname.endswith("_NONE"))
-        if not all(known[at - operands : at]):
+        if step.opname == "IS_OP" and not (any if helper else all)(known[at - 2 : at]):
             return True
-    return any(_tests_identity(c, outer) for c in code.co_consts if isinstance(c, CodeType))
+        if step.opname.endswith("_NONE") and not (helper or known[at - 1]):
+            return True
+        if step.opname == "LOAD_GLOBAL" and step.argval == "id":
+            return True
+    inner = (own for own in code.co_consts if isinstance(own, CodeType))
+    return any(_tests_identity(own, outer, helper) for own in inner)
+
+
+def _code(holds: Any) -> list[CodeType]:
+    """Return the code of a property, and then that of the functions in its file that it names."""
+    while isinstance(holds, partial):
+        holds = holds.func
+    found = [inspect.unwrap(holds if inspect.isroutine(holds) else type(holds).__call__)]
+    for function in found if hasattr(found[0], "__code__") else ():
+        file, used = function.__code__.co_filename, []
+        with suppress(ValueError):  # a variable that it names may have no value yet
+            used = [
+                value for part in inspect.getclosurevars(function)[:2] for value in part.values()
+            ]
+        for other in used:
+            local = inspect.isfunction(other) and other.__code__.co_filename == file
+            if local and other not in found:
+                found.append(other)
+    return [function.__code__ for function in found if hasattr(function, "__code__")]
 
 
 @dataclass(frozen=True)
@@ -198,13 +226,13 @@ class Property:
     def __post_init__(self) -> None:
         if not callable(self.holds):
             raise InputError("a property is one of the built-in names, or a function.")
-        code = getattr(inspect.unwrap(self.holds), "__code__", None)
-        if code is not None and _tests_identity(code, code.co_freevars):
+        codes = enumerate(_code(self.holds))
+        if any(_tests_identity(code, code.co_freevars, helper=at > 0) for at, code in codes):
             raise InputError(
-                "a property cannot use `is`, which Python decides without the solver. Write a == b,"
-                " or ~r(a).decided for an outcome that is None."
+                "a property cannot use `is` or `id`, which Python decides without the solver. Write"
+                " a == b, or ~r(a).decided for an outcome that is None."
             )
-        _, *parameters = inspect.signature(self.holds).parameters.values()
+        parameters = list(inspect.signature(self.holds).parameters.values())[1:]
         outcomes = [p.name for p in parameters if "Outcome" in str(p.annotation)]
         object.__setattr__(self, "outcomes", outcomes)
         object.__setattr__(
@@ -213,7 +241,7 @@ class Property:
 
     @property
     def name(self) -> str:
-        return self.holds.__name__.replace("_", "-")
+        return str(getattr(self.holds, "__name__", "given")).replace("_", "-")
 
     @property
     def statement(self) -> str:

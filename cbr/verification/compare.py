@@ -21,11 +21,13 @@ from bcl.space.vocabulary import OPEN, Situation, Vocabulary
 from bcl.syntax.terms import Term
 from bcl.trained.model import TrainedModel
 from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.trained.model import Held
 from cbr.text.words import series
 from cbr.verification.sampled import Pair, Sampled
 from cbr.verification.scope import cut
+from cbr.verification.trained.vacuity import constant, doubted, left_out, misfed
 from solvers.boolean.circuit import FALSE, TRUE
-from solvers.runtime.limits import Enumeration, OutOfEffort, check_time
+from solvers.runtime.limits import Enumeration, OutOfEffort, Stopped, check_time
 from solvers.runtime.locks import exclusive, exclusive_property
 
 MAX_GRADES = 100  # a stated limit
@@ -37,8 +39,8 @@ Change = tuple[Label, Label]
 
 @dataclass(frozen=True)
 class Difference:
-    """`where` is a situation, or a rule for many, with the `first` and the `second` classifier's
-    outcome."""
+    """A difference between two classifiers. `where` is a situation, or a rule for many, with the
+    `first` and the `second` classifier's outcome."""
 
     where: Situation | Term
     first: Label
@@ -46,7 +48,8 @@ class Difference:
 
 
 def _widened(side: Reasoner | Classifier, other: Reasoner | Classifier) -> Reasoner | Classifier:
-    """The side, with an answer for each value that the other has on a scale or in a category."""
+    """Return the side, with an answer for each value that the other has on a scale or in a
+    category."""
     own, theirs = side.vocabulary.unlearned(), other.vocabulary.unlearned()
     theirs = theirs.with_features(f for f in theirs if f.name not in own.aside)
     if missing := [f.name for f in own if f.name in other.vocabulary.aside]:
@@ -71,7 +74,7 @@ def _widened(side: Reasoner | Classifier, other: Reasoner | Classifier) -> Reaso
 
 
 def _beside(held: Reasoner, *sides: Classifier) -> tuple[Vocabulary, Vocabulary]:
-    """Vocabularies to merge, for a trained model that may read columns which the other side
+    """Return vocabularies to merge, for a trained model that may read columns which the other side
     ignores. That side's orders come first, since the model can take any."""
     other = next((side for side in sides if side is not held.classifier), sides[0]).vocabulary
     own = held.classifier.vocabulary
@@ -81,14 +84,15 @@ def _beside(held: Reasoner, *sides: Classifier) -> tuple[Vocabulary, Vocabulary]
 
 
 def _views(*sides: Reasoner | Classifier) -> list[list[Classifier]]:
-    """What is compared of both. Graded precedents must agree on each end of the range."""
+    """Return the pairs of classifiers to compare. Graded precedents must agree on each end of the
+    range."""
     if all(isinstance(s, Reasoner) and s.can("precedents") and s.vocabulary.graded for s in sides):
         return [[cast(Any, side).bound(x) for side in sides] for x in (1, 0)]
     return [[side.classifier if isinstance(side, Reasoner) else side for side in sides]]
 
 
 def _places(first: Vocabulary, second: Vocabulary) -> list[int]:
-    """The second's number for each outcome of the first. Numbers stand for any that are in
+    """Return the second's number for each outcome of the first. Numbers stand for any that are in
     order."""
     for own, other in ((first, second), (second, first)):
         with suppress(InputError):
@@ -100,12 +104,12 @@ def _places(first: Vocabulary, second: Vocabulary) -> list[int]:
 
 
 class Comparison:
-    """Of a `first` and a `second` classifier, over the features of both, and the situations that
-    meet the constraints of both."""
+    """A comparison of a `first` and a `second` classifier, over the features of both, and the
+    situations that meet the constraints of both."""
 
     def __init__(self, first: Reasoner | Classifier, second: Reasoner | Classifier) -> None:
         self._sides = first, second
-        held = [side for side in self._sides if isinstance(side, Reasoner) and side.can("trained")]
+        self._held = held = [side for side in self._sides if isinstance(side, Held)]
         views = _views(
             *(self._sides if held else (_widened(first, second), _widened(second, first)))
         )
@@ -135,7 +139,8 @@ class Comparison:
         )
 
     def _outcomes(self, side: Classifier, state: State) -> list[int]:
-        """A trained model may tell more values apart once it knows them."""
+        """Return the literal for each outcome of one `side` at a `state`. A trained model may tell
+        more values apart once it knows them."""
         finer = not np.array_equal(side.vocabulary.sizes, self.vocabulary.sizes)
         if finer and isinstance(side, TrainedModel):
             side = side.with_vocabulary(self.vocabulary.with_outcomes(side.vocabulary.outcomes))
@@ -174,7 +179,8 @@ class Comparison:
         return self._sampled.differences(self._sample.ranks) if self._sampled else {}
 
     def _occurring(self) -> Iterator[tuple[Change, int]]:
-        """The changes that some situation shows. Proving that the others never occur comes last."""
+        """Yield the changes that some situation shows. Proving that the others never occur comes
+        last."""
         circuit, left = self._both.circuit, dict(self._changes)
         examples = np.vstack(
             [rerank(s.examples[:_TRIED], s.vocabulary, self.vocabulary) for s in self._views[0]]
@@ -192,30 +198,40 @@ class Comparison:
         return Comparison, self._sides
 
     def __repr__(self) -> str:
-        if self.equivalent:
-            return "<Equivalent>"
+        try:
+            if self.equivalent:
+                return "<Equivalent>"
+        except Stopped as stop:
+            return f"<Unknown: {stop}>"
         found = next(iter(self.differences(1)))
         return f"<Not equivalent: at {found.where}, {found.first} against {found.second}>"
 
     @exclusive_property
     def equivalent(self) -> bool:
-        """Do they agree everywhere?"""
-        return not self._seen and next(self._occurring(), None) is None
+        """Whether they agree everywhere in the `scope`. It raises `Stopped` if a trained model may
+        not be run as its user runs it, or agrees only by giving one answer."""
+        same = not self._seen and next(self._occurring(), None) is None
+        for held in self._held:
+            if why := (doubted(held) or constant(held, by_form=True)) if same else misfed(held):
+                raise Stopped(why)
+        return same
 
     @property
     def constrained(self) -> bool:
-        """Does either have constraints?"""
+        """Whether either side has constraints."""
         return self._both.domain != TRUE
 
     @property
     def scope(self) -> str:
         """The situations on which they are compared, and what the comparison leaves out."""
         reasoners = [side for side in self._sides if isinstance(side, Reasoner)]
-        scope = f"all {self.vocabulary.noun}"
+        parts = [f"all {self.vocabulary.noun}"]
         if self.constrained:
-            scope += " that meet the constraints of both"
+            parts[0] += " that meet the constraints of both"
         if any(side.casebase.blanks is not None for side in reasoners):
-            scope += ", with no value missing"
+            parts.append("with no value missing")
+        parts += [part for held in self._held for part in left_out(held)]
+        scope = ", ".join(dict.fromkeys(parts))
         if reasoners:
             scope += cut(reasoners[0].casebase)
         binding = (r for r in reasoners if r.can("precedents") and not r.vocabulary.graded)
@@ -241,7 +257,8 @@ class Comparison:
 
     @exclusive
     def measure(self) -> dict[Change, int] | Shares[Change]:
-        """The `counts`, if about a second's work gives them, and otherwise the `estimate`."""
+        """Return the `counts`, if about a second's work gives them, and otherwise the
+        `estimate`."""
         try:
             return self._counts(quick=True)
         except OutOfEffort:
@@ -249,8 +266,8 @@ class Comparison:
 
     @exclusive
     def estimate(self) -> Shares[Change]:
-        """The share of situations on which they differ, from a seeded uniform sample: overall,
-        and for each pair of outcomes that the sample shows. Others may occur too."""
+        """Return the share of situations on which they differ, from a seeded uniform sample:
+        overall, and for each pair of outcomes that the sample shows. Others may occur too."""
         ranks = self._sample.ranks
         if self._sampled:
             first, second, differ = self._sampled.outcomes(ranks)
@@ -265,7 +282,7 @@ class Comparison:
     def differences(
         self, limit: int | None = None, timeout: float | None = None
     ) -> Enumeration[Difference]:
-        """Up to `limit` situations on which they differ, within `timeout` seconds."""
+        """Return up to `limit` situations on which they differ, within `timeout` seconds."""
 
         def search() -> Iterator[Difference]:
             seen = self._seen
@@ -281,7 +298,7 @@ class Comparison:
     def rules(
         self, limit: int | None = None, timeout: float | None = None
     ) -> Enumeration[Difference]:
-        """Prime implicants that together cover the differences."""
+        """Return prime implicants that together cover the differences."""
 
         def search() -> Iterator[Difference]:
             known: dict[Change, list[Term]] = defaultdict(list)
@@ -305,6 +322,6 @@ class Comparison:
 
 @checking_types
 def compare(first: Reasoner | Classifier, second: Reasoner | Classifier) -> Comparison:
-    """Where the `first` and the `second` differ: two models of one casebase, two versions of a
-    casebase, or any two classifiers."""
+    """Return where the `first` and the `second` differ: two models of one casebase, two versions of
+    a casebase, or any two classifiers."""
     return Comparison(first, second)
