@@ -75,8 +75,9 @@ def permits(precedent: Reasoner, added: Casebase | Iterable[Any], engine: str = 
         return Update(None, consistency.stopped)
     forbidden, doubtful = np.zeros((2, len(combined.casebase)), bool)
     for group in combined.precedents.groups:
-        forbidden[group.rows] = _unsupported(group.anchors, group.possible, group.rows >= old)
-        doubtful[group.rows] = _unsupported(group.possible, group.anchors, group.rows >= old)
+        sure, possible, new = group.clashing(), group.clashing(False), group.rows >= old
+        forbidden[group.rows] = _unsupported(sure, possible, new)
+        doubtful[group.rows] = _unsupported(possible, sure, new)
     rows = range(old, len(combined.casebase))
     verdicts = [False if forbidden[row] else None if doubtful[row] else True for row in rows]
     against = {ids([row])[0]: ids(combined.opponents(row)) for row in rows if forbidden[row]}

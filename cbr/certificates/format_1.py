@@ -4,12 +4,14 @@ import base64
 import json
 import re
 from collections.abc import Container, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from bcl.deciding.problem import Contradictory
+from bcl.errors import InputError
 from bcl.space.vocabulary import Feature
 from cbr.casebase import Casebase
 from cbr.certificates.logic import instances
@@ -99,22 +101,28 @@ def as_it_was_read(old: Json, source: Json) -> Json | None:
     """Return the declarations with which a file gives the casebase of an `old` certificate, or None
     if none do.
 
-    The reader of format 1 knew no bands, remarks or numbered dates, so only such columns may be
-    declared.
+    The reader of format 1 knew no bands, scales, codes, counts, remarks or numbered dates, so only
+    such columns may be declared.
     """
     stored, source = old["casebase"], {**source, "protected": ()}
-    read = load(**source).vocabulary
+    kinds = {}
+    with suppress(InputError):  # a column that is asked about today
+        kinds = {feature.name: feature.kind for feature in load(**source).vocabulary}
     categories = {
         name: values
         for name, values in stored.get("categories", {}).items()
-        if name not in read or read[read.index(name)].kind == "ordered"
+        if kinds.get(name) in (None, "ordered")
     }
     dimensions = {
-        n: None for n, e in stored.get("dimensions", {}).items() if not e and n not in read
+        n: None for n, e in stored.get("dimensions", {}).items() if not e and kinds.get(n) != "numeric"
     }
-    tries: list[Json] = [{}, {"categories": categories, "dimensions": dimensions}]
+    tries: list[Json] = [{"categories": categories, "dimensions": dimensions}]
+    tries = [{}, *tries] if kinds else tries
     for declared in tries:
-        if json.loads(json.dumps(to_document(load(**source, **declared)))) == stored:
+        casebase = load(**source, **declared)
+        if (schema := casebase.origin.schema) and schema.cluster:  # repeated ids named no cases
+            casebase = replace(casebase, origin=replace(casebase.origin, ids=None))
+        if json.loads(json.dumps(to_document(casebase))) == stored:
             return {key: list(names) for key, names in declared.items() if names}
     return None
 

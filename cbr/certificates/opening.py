@@ -132,7 +132,10 @@ def _checked(given: Json, source: Json, named: bool) -> Checked:
         from cbr.certificates.matching import match
 
         matched = portable(source["path"])
-        found = match(given, certificate, source) if certificate["casebase"] else None
+        try:
+            found = match(given, certificate, source) if certificate["casebase"] else None
+        except InputError as error:
+            raise Rejected(f"its casebase cannot be read from its file: {error}") from None
         if found is None:
             raise Rejected(f"{matched} does not hold the casebase that it is about")
         # Only reading the file shows that these options give the casebase.

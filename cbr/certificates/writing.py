@@ -107,6 +107,8 @@ def certify(question: Question, casebase: Casebase | None = None) -> dict[str, A
         question = replace(
             question, model=casebase.model if casebase is not None and own else VERIFIED
         )
+    if casebase is not None and casebase.tolerance:
+        raise InputError("a certificate compares outcomes exactly. Leave out --tolerance.")
     if "cautious" in question.options:
         raise InputError('name the cautious form as the model, as in "cautious-supported".')
     if not all(isinstance(part, str | None) for part in (question.model, question.property)):

@@ -277,8 +277,14 @@ class Inputs(Options):
             else:
                 unknown = vocabulary.indices(self.ranges or self.dimensions)
                 name, judge = "new", reasoner
-                situation = vocabulary.situation(parse_case(self.case, vocabulary), unknown)
-                if not unknown and reasoner.casebase.constraints:
+                values, blank = parse_case(self.case, vocabulary), list[int]()
+                if reasoner.can("trained"):  # it takes debt=missing, as its advice writes a blank
+                    for gone in cast("Held", reasoner).named_blanks(values):
+                        blank.append(vocabulary.index(gone))
+                        del values[gone]
+                situation = vocabulary.situation(values, [*unknown, *blank])
+                situation = replace(situation, blank=tuple(blank))
+                if not unknown and not blank and reasoner.casebase.constraints:
                     reasoner.situation(situation)
         yield name, *self._taken(judge, situation)
 

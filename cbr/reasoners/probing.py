@@ -66,6 +66,18 @@ def _of_cases(own: Definition, cases: Cases) -> Iterator[Probe]:
     yield maybe & other.same(last.situation), whole, own.conclusions(added, query), _ADDED
 
 
+def _at_full_size(own: Definition, cases: Cases) -> Iterator[Probe]:
+    """Probe absent cases among all the `cases`, since a rule may count only from some size on."""
+    algebra, rows = cases.algebra, np.arange(len(cases.ranks))
+    query, absent = algebra.unknown(), PastCase(algebra.unknown(), 0, algebra.false)
+    longer = own.conclusions(replace(cases, added=(absent,)), query)
+    yield algebra.true, own.conclusions(cases, query), longer, _ABSENT
+    for kept in (rows[:0], _few(cases), rows[::3]):
+        presence = list(map(algebra.constant, np.isin(rows, kept).tolist()))
+        doubtful = own.conclusions(replace(cases, presence=presence), query)
+        yield algebra.true, own.conclusions(cases.take(kept), query), doubtful, _ABSENT
+
+
 def _require(own: Definition, algebra: Algebra, probes: Iterable[Probe]) -> None:
     assert isinstance(algebra.circuit, Circuit)
     session = Session(algebra.circuit)
@@ -81,8 +93,9 @@ def probe_queries(own: Definition, cases: Cases) -> None:
 
 
 def probe_cases(own: Definition, cases: Cases) -> None:
-    """Refuse a definition that, on a few of its `cases`, tells added ones from stored ones or
-    counts absent ones."""
+    """Refuse a definition that counts absent cases or, on a few of its `cases`, tells added ones
+    from stored ones."""
     rows, plain = _few(cases), replace(cases, reasons={})
     for part in (plain.take(rows[:size]) for size in range(len(rows) + 1)):
         _require(own, cases.algebra, chain(_of_cases(own, part), _of_queries(own, part)))
+    _require(own, cases.algebra, _at_full_size(own, plain))

@@ -74,6 +74,7 @@ def test_each_command_has_an_example_that_works(run, command):
                         "outcome": "yes",
                         "status": "decided",
                         "forcing": {"no": [], "yes": ["A3", "A7"]},
+                        "contested": False,
                     }
                 ]
             },

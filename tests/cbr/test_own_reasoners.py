@@ -227,3 +227,15 @@ def test_a_definition_that_counts_absent_cases_is_refused():
 def test_a_definition_says_which_cases_conflict():
     precedent = cbr.fit(cbr.Casebase.from_cases([({"a"}, 0), (set(), 1)], factors={"a": 1}))
     assert cbr.fit(precedent.casebase, precedent.definition).check().conflicts() == [("2", "1")]
+
+
+def test_a_definition_that_counts_absent_cases_only_among_many_is_refused():
+    @cbr.definition
+    def crowded(cases, query):
+        return query["a"] & cases.algebra.constant(len(list(cases)) > 12)
+
+    with pytest.raises(cbr.InputError, match="not there"):
+        cbr.verify_all(3, crowded, "a-fortiori")
+    twelve = cbr.Casebase.from_cases([({"a"}, "+"), ({"b"}, "-")] * 6)
+    with pytest.raises(cbr.InputError, match="not there"):
+        cbr.verify(cbr.fit(twelve, crowded))

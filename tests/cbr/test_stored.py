@@ -62,3 +62,14 @@ def test_a_schema_that_lists_sex_keeps_its_answer():
 
 def test_a_certificate_cannot_declare_numbers_a_category_unseen():
     assert "does not hold" in cbr.check_certificate(FIRST / "category.json", FIRST / "t.csv").why
+
+
+READ = FIRST.parent / "read"
+
+
+@pytest.mark.parametrize("path", sorted(READ.glob("*.json")), ids=lambda path: path.stem)
+def test_a_certificate_matches_a_table_that_is_read_otherwise_today(path):
+    checked = cbr.check_certificate(path)
+    assert checked.valid and checked.matched, checked.why
+    table, schema = READ / f"{path.stem[:-2]}.csv", path.with_suffix(".yaml")
+    assert cbr.fit(cbr.load(table, schema)).check().result == checked.answer

@@ -16,7 +16,7 @@ from cbr.audits.chance import Chance, chance_of_twins
 from cbr.definitions.properties import PROPERTIES
 from cbr.report import consistency
 from cbr.report.counterexample import story
-from cbr.report.verdict import no_rule
+from cbr.report.verdict import doubt
 from cbr.text import numbers, words
 from cbr.text.blocks import Cited, Heading, Items, Meaning, Table, Text, hint, terminal
 
@@ -207,8 +207,8 @@ def test_regions_around_a_past_case_give_its_decision_and_leave_it_out(run):
     assert "of 11 precedents" in svg and "<title>A6</title>" not in svg
 
 
-def test_a_test_of_chance_that_cannot_tell_says_so():
-    """The figures are those of a table of customers, whose columns do predict its outcome."""
-    found = Chance(1_732_767, 337_865, False, 129_162)
-    assert "cannot tell" in no_rule(found, 32_497)
-    assert "often do as well" in no_rule(found, 120_000)
+def test_a_failed_test_of_chance_says_no_more_than_its_figures():
+    found = Chance(285_765, 21_336, False, 9_209)
+    assert doubt(found, 13_503, 4870) == "not shown to be better than chance"
+    assert doubt(found, 21_000, 4870) == "no better than chance"
+    assert "too few cases can be compared" in doubt(Chance(3, 0.7, False), 0, 500)
