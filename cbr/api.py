@@ -20,7 +20,7 @@ from cbr.definitions.language import Outcome
 from cbr.evaluation import Score, evaluate
 from cbr.files.load import load, load_cases
 from cbr.files.save import save
-from cbr.frames import Findings
+from cbr.frames import Entries, Findings
 from cbr.page.building import report as html_report
 from cbr.reading.contents import Case
 from cbr.reasoners.answers import Consistency, Prediction, Predictions
@@ -73,6 +73,7 @@ __all__ = [
     "Difference",
     "Dispute",
     "Drawing",
+    "Entries",
     "Fault",
     "Findings",
     "GapUnder",

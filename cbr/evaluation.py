@@ -13,6 +13,7 @@ from bcl.errors import InputError, checking_types
 from bcl.space.merging import rerank
 from bcl.space.vocabulary import OPEN
 from cbr.casebase import Casebase
+from cbr.frames import Entries
 from cbr.reasoners.argumentation.model import AACBR, LEARNED
 from cbr.reasoners.argumentation.thresholds import (
     LEAVES,
@@ -183,7 +184,7 @@ def evaluate(
     seed: int = 0,
     incoherent: str = "majority",
     thresholds: Any = "auto",
-) -> list[Score]:
+) -> Entries[Score]:
     """Stratified cross-validation of `models` on a `casebase`, in so many `folds` drawn from a
     `seed`.
 
@@ -227,4 +228,4 @@ def evaluate(
         balanced = float(np.mean([(predicted[true == x] == x).mean() for x in np.unique(true)]))
         when_decided, size = right / decided if decided else None, float(np.mean(sizes))
         scores.append(Score(model, right, decided, when_decided, size, units[0], balanced))
-    return scores
+    return Entries(casebase, scores)

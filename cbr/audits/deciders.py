@@ -8,6 +8,7 @@ import numpy as np
 from bcl.errors import checking_types
 from cbr.audits.grouping import protected_columns
 from cbr.audits.groups import LEVEL, compared
+from cbr.frames import Entries
 from cbr.reasoners.contract import Reasoner
 
 if TYPE_CHECKING:
@@ -77,8 +78,9 @@ def under_deciders(cases: "GroupedCases") -> list[GapUnder]:
 
 
 @checking_types
-def gaps_by(reasoner: Reasoner) -> list[GapUnder]:
+def gaps_by(reasoner: Reasoner) -> Entries[GapUnder]:
     """Return the gap of each protected group of a `reasoner` under each value of its `by` columns,
     such as each judge."""
     casebase = reasoner.audited.casebase
-    return under_deciders(compared(reasoner)) if casebase.by and protected_columns(casebase) else []
+    asked = casebase.by and protected_columns(casebase)
+    return Entries(casebase, under_deciders(compared(reasoner)) if asked else ())

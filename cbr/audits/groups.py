@@ -8,6 +8,7 @@ import numpy as np
 
 from bcl.errors import InputError, checking_types
 from cbr.audits.grouping import group_columns
+from cbr.frames import Entries
 from cbr.reasoners.contract import Reasoner
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
@@ -192,11 +193,11 @@ def audited(reasoner: Reasoner, cases: "GroupedCases") -> list[GroupAudit]:
 
 
 @checking_types
-def groups(precedent: Reasoner, columns: Sequence[str] | None = None) -> list[GroupAudit]:
+def groups(precedent: Reasoner, columns: Sequence[str] | None = None) -> Entries[GroupAudit]:
     """Audit the groups that these `columns` make of the cases of a `precedent`, or of any other
     reasoner. By default the columns are its `protected` and its `by`."""
     precedent = precedent.audited
     columns = group_columns(precedent.casebase) if columns is None else columns
     if not (columns := [columns] if isinstance(columns, str) else columns):
-        return []
-    return audited(precedent, compared(precedent, columns))
+        return Entries(precedent.casebase)
+    return Entries(precedent.casebase, audited(precedent, compared(precedent, columns)))

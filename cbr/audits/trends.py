@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from bcl.errors import checking_types
 from cbr.audits.groups import LEVEL, compared
 from cbr.audits.history import times
+from cbr.frames import Entries
 from cbr.reasoners.contract import Reasoner
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def over_time(cases: "GroupedCases", order_by: str) -> list[Trend]:
 
 
 @checking_types
-def trends(reasoner: Reasoner, order_by: str) -> list[Trend]:
+def trends(reasoner: Reasoner, order_by: str) -> Entries[Trend]:
     """Return the trend of a `reasoner`'s outcomes over the column `order_by`, which holds numbers
     or dates, and then the trend of the gap of each protected group."""
-    return over_time(compared(reasoner), order_by)
+    return Entries(reasoner.casebase, over_time(compared(reasoner), order_by))

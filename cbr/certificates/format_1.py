@@ -114,7 +114,9 @@ def as_it_was_read(old: Json, source: Json) -> Json | None:
         if kinds.get(name) in (None, "ordered")
     }
     dimensions = {
-        n: None for n, e in stored.get("dimensions", {}).items() if not e and kinds.get(n) != "numeric"
+        n: None
+        for n, e in stored.get("dimensions", {}).items()
+        if not e and kinds.get(n) != "numeric"
     }
     tries: list[Json] = [{"categories": categories, "dimensions": dimensions}]
     tries = [{}, *tries] if kinds else tries

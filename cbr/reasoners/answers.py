@@ -10,7 +10,7 @@ import numpy as np
 from bcl.errors import listing
 from bcl.verdict import Verdict
 from cbr.casebase import Casebase
-from cbr.frames import row_keys, to_frame
+from cbr.frames import own_labels, row_keys, to_frame
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
@@ -56,17 +56,29 @@ class Prediction:
 
 
 class Predictions(list[Prediction]):
-    """A list of `predictions`, one for each of the `cases`."""
+    """A list of `predictions`, one for each of the `cases`, that were made from `past` ones."""
 
-    def __init__(self, predictions: Iterable[Prediction], cases: Casebase) -> None:
+    def __init__(
+        self, predictions: Iterable[Prediction], cases: Casebase, past: Casebase | None = None
+    ) -> None:
         super().__init__(predictions)
-        self.cases = cases
+        self.cases, self._labels = cases, {} if past is None else own_labels(past)
 
     def to_frame(self, library: str | None = None) -> Any:
-        """A row for each case, to join to the cases' own frame; in "pandas" or "polars"."""
-        keys = {"id": "id", "predicted": "outcome", "status": "status"}
-        keys |= {key: key for key in ("at_least", "at_most") if self and self[0].at_least}
-        columns = {name: [getattr(p, key) for p in self] for name, key in keys.items()}
+        """Return a row for each case, to join to the cases' own frame. Outcomes have the type
+        that they had in the frame of past cases. The `library` is "pandas" or "polars"."""
+
+        def own(labels: Iterable[str | None]) -> list[object]:
+            return [self._labels.get(label, label) for label in labels]
+
+        columns: dict[str, Sequence[object]] = {
+            "id": [p.id for p in self],
+            "predicted": own(p.outcome for p in self),
+            "status": [p.status for p in self],
+        }
+        if self and self[0].at_least:
+            columns["at_least"] = own(p.at_least for p in self)
+            columns["at_most"] = own(p.at_most for p in self)
         return to_frame(self.cases, columns, library)
 
     def _repr_html_(self) -> str:

@@ -382,12 +382,14 @@ class Reasoner:
             cases = self.casebase.new_cases(cases)
         cases = cases.set_aside(self.vocabulary.aside)
         if cases.blanks is not None:
-            return Predictions(self._predict_incomplete(cases), cases)
-        if not self.is_encoded:
-            found = zip(self.predictor(())([case.situation for case in cases]), cases.ids())
-            return Predictions((Prediction.of([x] if x else [], id) for x, id in found), cases)
-        ranks = rerank(cases.ranks, cases.vocabulary, self.vocabulary)
-        return Predictions(self._predict_all(ranks, cases.ids()), cases)
+            found = self._predict_incomplete(cases)
+        elif self.is_encoded:
+            ranks = rerank(cases.ranks, cases.vocabulary, self.vocabulary)
+            found = self._predict_all(ranks, cases.ids())
+        else:
+            outcomes = zip(self.predictor(())([case.situation for case in cases]), cases.ids())
+            found = [Prediction.of([x] if x else [], id) for x, id in outcomes]
+        return Predictions(found, cases, self.casebase)
 
     def _outcomes(self, situations: Sequence[Situation]) -> list[str | None]:
         found = []

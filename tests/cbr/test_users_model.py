@@ -402,6 +402,8 @@ def test_the_commands_take_a_blank_by_the_models_own_branch(run):
     advice = run("explain", *given, "--id", 1, "--why-not", "no", "--json")["why_not"]
     case = f"income={advice['values']['income']},debt={advice['values']['debt']}"
     assert run("predict", *given, "--case", case, "--json")["predictions"][0]["outcome"] == "no"
+    blank = run("predict", *given, "--case", "income=missing,debt=49", "--json")
+    assert blank["predictions"][0]["outcome"] == "yes"
     assert run("explain", *given, "--id", 1, "--unknown", "debt", "--json")["outcome"] == "yes"
     run("report", *given, "--id", 1, "-o", "a.html")
     assert "income is missing" in Path("a.html").read_text()

@@ -218,7 +218,7 @@ class Held(Reasoner):
             Prediction(x, "decided" if x else undecided, id=id)
             for x, id in zip(labels, cases.ids())
         )
-        return Predictions(found, cases)
+        return Predictions(found, cases, self.given)
 
     def _outcomes(self, situations: Sequence[Situation]) -> list[str | None]:
         if self.matched.predict is None:
