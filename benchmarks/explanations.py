@@ -158,6 +158,36 @@ def with_categories(count, features):
     )
 
 
+def graded(count, grades, features=6):
+    """Numbers, graded by a noisy weighted sum, with equally many cases of each grade."""
+    rng = np.random.default_rng(0)
+    numbers = rng.random((count, features)).round(6)
+    scores = numbers @ rng.uniform(0.5, 1.5, features) + rng.normal(0, 0.2, count)
+    outcomes = np.searchsorted(np.quantile(scores, np.arange(1, grades) / grades), scores)
+    rows = (dict(zip(names(features), row)) for row in numbers.tolist())
+    return cbr.Casebase.from_cases(
+        zip(rows, outcomes.tolist()),
+        outcomes=list(range(grades)),
+        dimensions=dict.fromkeys(names(features), "ascending"),
+    )
+
+
+def against_two_outcomes(grades, count=20_000):
+    """Each cell is the time with this many grades over that with two outcomes, on five cases.
+    Three grades must take at most five times as long."""
+    reasoners = [cbr.fit(graded(count, scale)) for scale in (2, grades)]
+    cases = [case.situation.values for case in reasoners[0].casebase.take(range(5))]
+    cells = [f"{grades} grades over 2, {count:,} × 6 (less is better)"]
+    for query in OURS[:-1]:
+        two, many = (
+            best(lambda own=own, query=query: [query(own.explain(case)) for case in cases])
+            for own in reasoners
+        )
+        missed = " **missed**" if grades == 3 and many > 5 * two else ""
+        cells.append(f"{times(many / two)} ({seconds(many / len(cases))}){missed}")
+    return [*cells, "not compared"]
+
+
 def casebases():
     for features in (16, 50):
         for count in (100, 1000, 10_000):
@@ -182,9 +212,12 @@ def casebases():
         yield f"reason, {count:,} × 50, `--within`", replace(precedents(count, 50), within="f0")
         yield f"AA-CBR, {count:,} × 50, categories", with_categories(count, 48)
     yield "COMPAS, `--within`", replace(compas, within="Sex")
+    yield "3 grades, 1,000 × 6", graded(1000, 3)
 
 
 def rows():
     yield ["casebase", *QUERIES]
     for name, casebase in casebases():
         yield row(name, cbr.fit(casebase))
+    for grades in (3, 10, 300):
+        yield against_two_outcomes(grades)

@@ -1,6 +1,7 @@
 """Which changes to a case a person could follow."""
 
 from collections.abc import Iterable
+from itertools import starmap
 
 import numpy as np
 
@@ -38,6 +39,12 @@ class Limits:
         flags[own] = True
         return flags
 
+    def by_feature(self) -> dict[int, Array]:
+        """Return the `allowed` flags, by index, of each feature that may have a limit."""
+        protected = (index for index, feature in enumerate(self._vocabulary) if feature.protected)
+        limited = {*self._vocabulary.valued, *self._rising, *self._falling, *protected}
+        return {index: self.allowed(index) for index in limited}
+
     def admit(self, other: Situation) -> bool:
         """Whether every change that leads to the `other` situation is allowed."""
         pairs = enumerate(zip(other.ranks, self._ranks))
@@ -45,6 +52,4 @@ class Limits:
 
     def literal(self, classifier: Function) -> int:
         """The allowed values, as a literal in the `classifier`'s circuit."""
-        limited = {*self._vocabulary.valued, *self._rising, *self._falling}
-        limited |= {index for index, feature in enumerate(self._vocabulary) if feature.protected}
-        return classifier.circuit.all(classifier.state.among(i, self.allowed(i)) for i in limited)
+        return classifier.circuit.all(starmap(classifier.state.among, self.by_feature().items()))

@@ -1,14 +1,16 @@
-"""The function that observations force by 2Mon: each outcome's cones, less the other's.
+"""The function that observations force by 2Mon, answered from the cones of their landmarks.
 
-It is monotone in strength, with ? between 0 and 1, so two corners speak for a whole box.
+The floor and the ceiling of a situation both rise with its strength, even if the observations are
+inconsistent. So the weakest and the strongest corner of a box tell whether all of it has one grade.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
-from bcl.circuits.structure import Structure
+from bcl.circuits.structure import Allowed, Changes, Structure
+from bcl.explaining.forced import Forced
 from bcl.space.vocabulary import OPEN, Ranks
 from bcl.syntax.observations import Observations
 from bcl.syntax.terms import Bound
@@ -18,20 +20,47 @@ from solvers.minimal.listed import Both, Listed, antichain
 from solvers.minimal.sets import MinimalSets
 from solvers.runtime.limits import check_time
 
-_PAIRS = 5000  # of forcing landmarks, up to which their unions are listed; a guess
+_PAIRS = 5000  # Unions of two forcing landmarks are listed up to this many pairs; a guess.
+
+
+def _both(first: MinimalSets, second: MinimalSets) -> MinimalSets:
+    """Return the minimal sets that satisfy two predicates at once, as a list if that is short."""
+    if (
+        isinstance(first, Listed)
+        and isinstance(second, Listed)
+        and len(first.sets) * len(second.sets) <= _PAIRS
+    ):
+        unions = [a | b for a in first.sets for b in second.sets]
+        return Listed(first.size, antichain(unions, first.size))
+    return Both(first, second)
 
 
 class Cones(Structure):
-    """Pre: every feature is ordered, and has a side."""
+    """The function that gives a situation the one grade that the `observed` cases allow, and
+    otherwise leaves it open. Every feature must be ordered and have a side.
+
+    Side 1 stands for the floors, and side 0 for the ceilings.
+    """
 
     def __init__(self, observed: Observations) -> None:
         self._observed, self._strength = observed, observed.strength
-        self._vocabulary = observed.vocabulary
+        self._vocabulary, self._top = observed.vocabulary, observed.top
 
     @cached_property
     def _consistent(self) -> bool:
-        """It compares every case, which predictions do not need."""
+        # Lazy, since it compares every case, which predictions do not need.
         return not self._observed.opposed.any()
+
+    @cached_property
+    def _grades(self) -> list[Array]:
+        """The grades of the landmarks of each side."""
+        return [self._observed.outcomes[self._observed.landmarks(x)] for x in (0, 1)]
+
+    @cached_property
+    def _as_rules(self) -> Forced:
+        """The same function as rules. With over two grades the open situations lie on both sides
+        of a decided one, so questions about them need a search."""
+        return Forced(self._vocabulary, [(self._observed, None)], [])
 
     @property
     def comparisons(self) -> int:
@@ -49,58 +78,78 @@ class Cones(Structure):
         flags: Array = self._observed.demands(x) > own
         return flags
 
+    def _range(self, ranks: Ranks | Array) -> tuple[int, int]:
+        """Return the floor and the ceiling of a situation."""
+        ceilings, floors = (
+            self._grades[x][~self._shortfalls(ranks, x).any(axis=1)] for x in (0, 1)
+        )
+        return int(floors.max(initial=0)), int(ceilings.min(initial=self._top))
+
     def outcome(self, ranks: Ranks | Array) -> int:
-        zero, one = (not self._shortfalls(ranks, x).any(axis=1).all() for x in (0, 1))
-        return OPEN if zero == one else int(one)
+        floor, ceiling = self._range(ranks)
+        return floor if floor == ceiling else OPEN
 
     def outcomes(self, ranks: Array) -> Array:
-        zero, one = (
-            order.count_above(-self._observed.demands(x), -self._strength.favour(ranks, x)) > 0
-            for x in (0, 1)
-        )
-        return np.where(zero == one, OPEN, one)
+        ends = []
+        for x, grades in enumerate(self._grades):
+            tightest = np.argsort(-grades if x else grades, kind="stable")
+            first = order.first_above(
+                -self._observed.demands(x)[tightest], -self._strength.favour(ranks, x)
+            )
+            ends.append(np.r_[grades[tightest], 0 if x else self._top][first].astype(int))
+        return np.where(ends[0] == ends[1], ends[0], OPEN)
 
     def axps(self, ranks: Ranks, by_solver: Callable[[], MinimalSets]) -> tuple[int, MinimalSets]:
-        """Each outcome must stay forced, or stay out of reach, as it is now."""
-        size, forced, unforced = len(ranks), {}, []
-        for x in (0, 1):
-            short = self._shortfalls(ranks, x)
-            forcing = self._observed.demands(x)[~short.any(axis=1)]
-            if not len(forcing):
-                unforced.append(short)
-                continue
-            forced[x] = Listed(size, antichain(from_flags(forcing > 0), size))
-            if self._consistent:  # what forces x then keeps the other out of reach
-                return x, forced[x]
-        if len(forced) == 2:
-            zero, one = forced[0].sets, forced[1].sets
-            if len(zero) * len(one) > _PAIRS:
-                return OPEN, Both(forced[0], forced[1])
-            return OPEN, Listed(size, antichain([a | b for a in zero for b in one], size))
-        distinctions = [found for short in unforced for found in from_flags(short)]
-        barred = Listed(size, antichain(distinctions, size)).dual
-        for x, sure in forced.items():
-            return x, Both(barred, sure)
-        return OPEN, barred
+        """The outcome stays just if the floor and the ceiling both do. For that, some landmark
+        that sets each must still apply, and every tighter landmark must stay out of reach."""
+        size, (floor, ceiling) = len(ranks), self._range(ranks)
+        if floor != ceiling and self._top > 1:
+            return self._as_rules.axps(ranks, by_solver)
+        parts: list[MinimalSets] = []
+        distinctions: list[int] = []
+        for x, end in enumerate((ceiling, floor)):
+            short, grades = self._shortfalls(ranks, x), self._grades[x]
+            setting = self._observed.demands(x)[(grades == end) & ~short.any(axis=1)]
+            if len(setting):
+                parts.append(Listed(size, antichain(from_flags(setting > 0), size)))
+            # Without conflicts, what forces a grade also keeps the tighter landmarks out of reach.
+            if floor != ceiling or not self._consistent:
+                distinctions += from_flags(short[grades > end if x else grades < end])
+        if distinctions or not parts:
+            parts.append(Listed(size, antichain(distinctions, size)).dual)
+        sets = reduce(_both, parts)
+        return floor if floor == ceiling else OPEN, sets
 
     def find_counterexample(self, bounds: Iterable[Bound], x: int) -> Ranks | None:
+        return self.counterexample_near(bounds, x, None)
+
+    def counterexample_near(
+        self, bounds: Iterable[Bound], x: int, near: Ranks | None
+    ) -> Ranks | None:
+        if x == OPEN and self._top > 1:
+            return self._as_rules.counterexample_near(bounds, x, near)
         low, high = np.zeros(len(self._vocabulary), int), self._vocabulary.sizes - 1
         for index, first, last in bounds:
             low[index], high[index] = first, last
         rising = self._strength.signs > 0
-        for top in (False, True) if x == OPEN else (x == 0,):
-            corner = np.where(rising == top, high, low)
+        # Nothing lies below the lowest grade or above the highest, so those need only one corner.
+        for strongest in (x == 0,) if x in (0, self._top) else (False, True):
+            corner = np.where(rising == strongest, high, low)
             if self.outcome(corner) != x:
                 return tuple(corner.tolist())
         return None
 
+    def changes_to(self, x: int, ranks: Ranks, allowed: Allowed) -> Changes | None:
+        return self._as_rules.changes_to(x, ranks, allowed)
+
     def primes(self, x: int) -> Iterator[tuple[Bound, ...]] | None:
-        return self._cones(x) if self._consistent and x != OPEN else None
+        return self._cones(min(x, 1)) if x in (0, self._top) and self._consistent else None
 
     def _cones(self, x: int) -> Iterator[tuple[Bound, ...]]:
-        """Shortest first."""
+        """Yield the cones that force the end of the scale on side `x`, shortest first."""
         landmarks, binding = self._observed.landmarks(x), self._observed.demands(x) > 0
         by_size = np.argsort(binding.sum(axis=1), kind="stable")
+        by_size = by_size[self._grades[x][by_size] == x * self._top]
         for start in range(0, len(by_size), 64):
             check_time()
             rows = by_size[start : start + 64]

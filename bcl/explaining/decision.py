@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -20,7 +21,7 @@ from solvers.dominance.bitsets import bitset, members
 from solvers.minimal.by_sat import Unsatisfiable
 from solvers.minimal.listed import Listed
 from solvers.minimal.sets import MinimalSets
-from solvers.runtime.limits import Enumeration, Stopped, check_time
+from solvers.runtime.limits import Enumeration, OutOfEffort, Stopped, check_time
 from solvers.runtime.locks import exclusive, exclusive_property
 
 Kind = Literal["axp", "cxp"]
@@ -297,6 +298,24 @@ class Decision:
         sets = Unsatisfiable(classifier.session, [classifier.domain, goal], self._own).dual
         return sets, partial(classifier.within, goal=goal)
 
+    def _structured_changes(self, wanted: int, limits: Limits) -> tuple[MinimalSets, Finder] | None:
+        """Return what `_changes` does for one `wanted` outcome, from the classifier's structure,
+        or None if that cannot tell. The changes may overstep the `limits`, so the caller must check
+        them, and searching them may raise `OutOfEffort`."""
+        structure, ranks = self.classifier.structure, self.situation.ranks
+        if structure and structure.total and [wanted] == self._others:
+            return self._solved.dual, self._find_counterexample
+        changes = structure.changes_to(wanted, ranks, limits.by_feature()) if structure else None
+        if changes is None:
+            return None
+        sets, find = changes
+
+        def reach(bounds: Collection[Bound]) -> Situation | None:
+            found = find(bounds)
+            return None if found is None else self.vocabulary.at(found)
+
+        return sets, reach
+
     @exclusive
     def counterfactual(self, cxp: Term, anywhere: bool = False) -> Situation | None:
         """The case with the features of a `cxp` changed so that the outcome changes. None if that
@@ -321,7 +340,7 @@ class Decision:
         Numbers stay among those seen or declared, and whole if all were, unless they may go
         `anywhere`. The other `ways` name features that may `increase_only` or `decrease_only`.
         """
-        classifier, wanted = self.classifier, self.vocabulary.outcome(outcome)
+        wanted = self.vocabulary.outcome(outcome)
         held, priced, limits = self._mask(fixed), self._costs(costs), Limits(self.situation, **ways)
 
         def search() -> Iterator[Situation]:
@@ -329,15 +348,16 @@ class Decision:
                 yield self.situation
                 return
             given = set()
-            if classifier.structure and classifier.structure.total and [wanted] == self._others:
-                changes = self._solved.dual
-                for changed in changes.cheapest_first(changes.everything & ~held, priced):
-                    if not limits.admit(found := self._nearest(changed, self._find_counterexample)):
-                        break  # from here on it takes the solver
-                    given.add(changed)
-                    yield found
-                else:
-                    return
+            if without_solver := self._structured_changes(wanted, limits):
+                changes, reach = without_solver
+                with suppress(OutOfEffort):
+                    for changed in changes.cheapest_first(changes.everything & ~held, priced):
+                        if not limits.admit(found := self._nearest(changed, reach)):
+                            break  # from here on it takes the solver
+                        given.add(changed)
+                        yield found
+                    else:
+                        return
             changes, reach = self._changes([wanted], limits)
             for changed in changes.cheapest_first(changes.everything & ~held, priced):
                 if changed not in given:

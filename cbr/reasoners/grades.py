@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from bcl.circuits.forbidden import forbidden
 from bcl.classifiers.classifier import Classifier
+from bcl.explaining.forced import Goal
 from bcl.space.states import State
 from cbr.reasoners.precedent.model import Precedent
 from solvers.boolean.circuit import constant
@@ -32,7 +34,10 @@ def goal(precedent: Precedent, lowest: range, highest: range) -> Classifier:
         return -met, met
 
     vocabulary = precedent.vocabulary.with_outcomes([MISSED, MET])
-    return Classifier(vocabulary, outcomes, precedent.casebase.constraint)
+    constraint, structure = precedent.casebase.constraint, None
+    if (boxes := forbidden(constraint, precedent.vocabulary)) is not None:
+        structure = Goal(precedent.vocabulary, precedent.observed_groups(), boxes, lowest, highest)
+    return Classifier(vocabulary, outcomes, constraint, structure)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from bcl.circuits.structure import Structure
 from bcl.classifiers.classifier import Classifier
 from bcl.errors import InputError
 from bcl.explaining.cones import Cones
-from bcl.explaining.forced import Forced, Group
+from bcl.explaining.forced import Forced
+from bcl.explaining.grades import Group
 from bcl.space.merging import rerank
 from bcl.space.states import State
 from bcl.space.vocabulary import Situation
@@ -279,7 +280,7 @@ class Precedent(Forcing, Reasoner):
         casebase, examples = self.casebase, self.casebase.ranks
         boxes = forbidden(casebase.constraint, self.vocabulary) if casebase.constraints else []
         structure: Structure | None = None
-        if boxes is not None and not self.vocabulary.graded:
+        if boxes is not None:
             if boxes or casebase.within is not None:
                 structure = Forced(self.vocabulary, self.observed_groups(), boxes)
             else:
