@@ -92,6 +92,7 @@ class Rules:
             self._forbid(rule, box)
         self._needing_any, self._barring_any = Unions(self.needing), Unions(self.barring)
         self._evaluated: dict[int, tuple[int, int]] = {}
+        self.handed_over = False  # A search has given up, so a solver has these rules loaded.
 
     def _lay_out(self, heights: Sequence[int]) -> None:
         """Where a column may have any number of atoms."""

@@ -16,17 +16,30 @@ Node = tuple[int, int, int, int, int]
 
 
 class Effort:
-    """The steps left before a solver that learns would have been the better bet: about what it
-    takes to load the rules, and to ask it each question so far."""
+    """The steps that a search may still take before a SAT solver would have been the quicker.
+
+    That is about what it costs to load the `rules` into the solver, and to ask it each question so
+    far. A `patience` above 1 multiplies the first part.
+    """
 
     def __init__(self, rules: Rules, patience: int = 1) -> None:
-        loading = rules.count if rules.flat else rules.count * min(rules.width, 8) // 2
-        self._left = self._most = patience * (1000 + loading)
+        self._rules, self._patience = rules, patience
+        self._left = self._allowance()
         self._question = 20 + rules.width // 4 + rules.count // 500
+
+    def _allowance(self) -> int:
+        """Return the most steps that can be saved up. The figures were fitted to timings."""
+        rules = self._rules
+        if not rules.long:
+            loading = rules.count if rules.flat else rules.count * min(rules.width, 8) // 2
+            return self._patience * (1000 + loading)
+        # On long columns a step is slow, and the solver has a gate for each rule and threshold.
+        gates = rules.count + min(rules.size, rules.count * rules.width)
+        return self._patience * (300 + gates // 20 if rules.handed_over else 3000 + gates // 3)
 
     def ask(self) -> None:
         """Earn the allowance for one more question."""
-        self._left = min(self._most, self._left + self._question)
+        self._left = min(self._allowance(), self._left + self._question)
 
     def step(self) -> None:
         """Spend one step, or raise `OutOfEffort`."""
@@ -34,6 +47,7 @@ class Effort:
         if not self._left % 16:
             check_time()
         if self._left < 0:
+            self._rules.handed_over = True
             raise OutOfEffort
 
 

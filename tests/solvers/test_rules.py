@@ -139,3 +139,17 @@ def test_unions_of_many_bitsets():
     for _ in range(3000):
         chosen ^= 1 << rng.randrange(700)
         assert unions(chosen) == chosen
+
+
+def test_a_search_on_long_columns_hands_over_sooner_once_a_solver_is_loaded():
+    def steps(rules):
+        effort, taken = Effort(rules), 0
+        with pytest.raises(OutOfEffort):
+            while True:
+                effort.step()
+                taken += 1
+        return taken
+
+    long, flat = (Rules(np.zeros((900, 6), int), [top] * 6, lambda _: 0) for top in (100, 1))
+    assert steps(long) > 5 * steps(long)
+    assert steps(flat) == steps(flat)
