@@ -1,4 +1,7 @@
-"""Derived rules, and derivations written out. Nothing here needs to be trusted."""
+"""Derived rules of inference, and derivations written out as text.
+
+Every step goes through `bcl.kernel`, so nothing here needs to be trusted.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
@@ -15,7 +18,8 @@ from bcl.syntax.printing import latex_text
 def propositional(
     conclusion: Formula, *premises: Theorem, opaque: Iterable[Formula] = ()
 ) -> Theorem:
-    """A conclusion that follows from the premises by propositional logic."""
+    """Return the theorem `conclusion`, which must follow from the `premises` by propositional
+    logic. The subformulas in `opaque` are treated as atoms."""
     chain = conclusion
     for premise in reversed(premises):
         chain = premise.formula >> chain
@@ -26,7 +30,7 @@ def propositional(
 
 
 def box_monotone(implication: Theorem) -> Theorem:
-    """From φ → ψ, infer [∅]φ → [∅]ψ."""
+    """Return the theorem [∅]φ → [∅]ψ, given the theorem φ → ψ as `implication`."""
     return kernel.modus_ponens(
         kernel.axiom_k(*implication.formula.args), kernel.necessitation(implication)
     )
@@ -35,8 +39,11 @@ def box_monotone(implication: Theorem) -> Theorem:
 def contradiction(
     for_one: Situation, for_zero: Situation, *, grades: Sequence[int] | None = None
 ) -> Theorem:
-    """¬(tr(c₁) ∧ tr(c₀) ∧ 2Mon), from the anchors of two precedents in conflict and their
-    `grades`. The anchor `for_one` has the higher outcome, and is no stronger than `for_zero`."""
+    """Return the theorem ¬(tr(c₁) ∧ tr(c₀) ∧ 2Mon) for two precedents c₁ and c₀ in conflict.
+
+    `for_one` is the anchor of c₁, which has the higher outcome, and is no stronger than the anchor
+    `for_zero` of c₀. With over two outcomes, `grades` must give their two outcomes in that order.
+    """
     count = len(for_one.vocabulary.outcomes)
     if grades is None and count > 2:
         raise ValueError("on more than two outcomes, a contradiction needs the two grades")
@@ -53,7 +60,8 @@ def contradiction(
 
 
 def _steps(theorem: Theorem) -> dict[Theorem, tuple[str, list[Theorem]]]:
-    """Each line's reason and premises. A tautology and the steps that use it make one line."""
+    """Return the lines of a `theorem`'s derivation in order, each with its rule and its premises. A
+    tautology and the uses of modus ponens on it are merged into one line."""
     steps: dict[Theorem, tuple[str, list[Theorem]]] = {}
 
     def visit(node: Theorem) -> None:
@@ -73,7 +81,8 @@ def _steps(theorem: Theorem) -> dict[Theorem, tuple[str, list[Theorem]]]:
 
 
 def write(theorem: Theorem, names: Mapping[str, Formula] | None = None, latex: bool = False) -> str:
-    """Numbered lines, as text or as a LaTeX table. `names` abbreviate long subformulas."""
+    """Return the derivation of a `theorem` as numbered lines of text or, with `latex`, as a table.
+    `names` maps abbreviations to the long subformulas that they stand for."""
     short = {formula: atom(name) for name, formula in (names or {}).items()}
 
     @cache

@@ -1,7 +1,8 @@
-"""The one error for input that cannot be used."""
+"""The error for input that cannot be used, and helpers for wording and raising it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from difflib import get_close_matches
 from functools import wraps
 from numbers import Integral, Real
 from types import UnionType
@@ -11,12 +12,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class InputError(ValueError):
-    """The message names the place, the cause and the remedy."""
+    """Raised for input that cannot be used. The message names the place, the cause and the
+    remedy."""
 
 
 @contextmanager
 def at(place: str) -> Iterator[None]:
-    """Name the place of any input error raised inside."""
+    """Put a `place` before the message of any `InputError` that is raised inside the block."""
     try:
         yield
     except InputError as error:
@@ -24,15 +26,14 @@ def at(place: str) -> Iterator[None]:
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:
-    """The first `most` items with commas, and how many more there are."""
+    """Return the first `most` of the `items`, joined by commas, and how many more there are."""
     shown = [str(item) for item in items]
     more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + more
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """A sentence with the nearest known name, or with the names there are."""
-    from difflib import get_close_matches
+    """Return a sentence that suggests the `known` name closest to `name`, or else lists them."""
 
     names = {choice.casefold(): choice for choice in known}
     if nearest := get_close_matches(name.casefold()[:100], names, n=1):
@@ -41,7 +42,8 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 
 def expect(value: object, kind: type | tuple[type, ...], remedy: str) -> None:
-    """Refuse a value of another type. Of several kinds, the message names the first."""
+    """Raise an `InputError` that ends in a `remedy`, unless a `value` is of this `kind`. If several
+    kinds are given, the message names the first."""
     if not isinstance(value, kind):
         name = (kind[0] if isinstance(kind, tuple) else kind).__name__
         raise InputError(f"this needs a {name}, not {type(value).__name__}. {remedy}".strip())
@@ -51,7 +53,8 @@ _LENIENT = {int: Integral, float: Real, Sequence: Iterable}
 
 
 def _kinds(annotation: Any) -> tuple[type, ...]:
-    """The classes that an annotation admits; `object` where it is no matter of class."""
+    """Return the classes that an `annotation` admits, or `object` if it cannot be checked by
+    class."""
     if get_origin(annotation) in (Union, UnionType):
         return tuple(kind for member in get_args(annotation) for kind in _kinds(member))
     kind = get_origin(annotation) or annotation
@@ -60,12 +63,13 @@ def _kinds(annotation: Any) -> tuple[type, ...]:
 
 
 def checking_types(function: F) -> F:
-    """For a public function: an argument that its annotation does not admit is an `InputError`."""
+    """Make a public `function` raise `InputError` for an argument that its annotation does not
+    admit."""
     names = function.__code__.co_varnames[: function.__code__.co_argcount]
     kinds = {name: _kinds(kind) for name, kind in function.__annotations__.items()}
 
     @wraps(function)
-    def checked(*arguments: Any, **options: Any) -> Any:
+    def checked(*arguments: object, **options: object) -> object:
         for name, value in (*zip(names, arguments), *options.items()):
             if name in names and not isinstance(value, kinds.get(name, object)):
                 with at(f"{function.__name__}({name}=…)"):

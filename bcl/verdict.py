@@ -7,13 +7,15 @@ from solvers.runtime.limits import Stopped
 
 @dataclass(frozen=True)
 class Verdict:
-    """`result` is None when a limit stopped the search; `stopped` then says which."""
+    """The answer to a yes/no question. Its `result` is None if a limit stopped the search, and
+    `stopped` then says which."""
 
     result: bool | None
     stopped: str = ""
 
     def __bool__(self) -> bool:
-        """An unknown answer raises `Stopped`, so that `if` cannot take it for a no."""
+        """Return the result, or raise `Stopped` if it is unknown, so that `if` cannot read it as
+        no."""
         if self.result is None:
             raise Stopped(f"the answer is unknown: {self.stopped}")
         return self.result

@@ -127,11 +127,9 @@ def row(name, reasoner):
             )
             continue
         ratio = (other or PATIENCE) / mine
-        missed = " **missed**" * (ratio < target and other is not None)
-        cells.append(
-            f"{'> ' * (other is None)}{times(ratio)}"
-            f" ({seconds(mine / (1 if primes else 3))}){missed}"
-        )
+        missed = " **missed**" if ratio < target and other is not None else ""
+        over = "> " if other is None else ""
+        cells.append(f"{over}{times(ratio)} ({seconds(mine / (1 if primes else 3))}){missed}")
     return cells
 
 

@@ -1,1 +1,2 @@
-"""Boolean machinery. It knows nothing of cases or modalities."""
+"""General algorithms on circuits, orders, sets and trees. They know nothing of cases or of
+logic."""

@@ -1,4 +1,4 @@
-"""A formula's Boolean skeleton at one symbolic state."""
+"""The encoding of a formula's Boolean connectives as a circuit, at one symbolic state."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -18,8 +18,8 @@ QUANTIFIERS = frozenset([Op.BOX, Op.DIAMOND, Op.COMPL, Op.TWO_MON])
 
 
 def cuts(circuit: Circuit, outcomes: Sequence[int]) -> list[tuple[int, int]]:
-    """For each cut between neighbours on the scale: one of the `outcomes` below it holds, and one
-    above it does. Each literal of the `circuit` is built on the last, so the size is linear."""
+    """Return two literals for each cut between neighbours on the scale: that one of the `outcomes`
+    below it holds, and that one above it does. Each is built on the last, so the size is linear."""
     below, above = (
         list(accumulate(side, circuit.or_)) for side in (outcomes[:-1], outcomes[:0:-1])
     )
@@ -27,7 +27,8 @@ def cuts(circuit: Circuit, outcomes: Sequence[int]) -> list[tuple[int, int]]:
 
 
 class Point:
-    """A state, with literals for "it is in S" and for each outcome, made when first needed."""
+    """A symbolic `state`, with the literals that say whether it `exists` in the model and which of
+    the `outcomes` it has. These are built when they are first needed."""
 
     def __init__(
         self,
@@ -42,7 +43,7 @@ class Point:
 
     @cached_property
     def exists(self) -> int:
-        """The literal for: this is a state of the model."""
+        """The literal that says that this state is in the model."""
         return self._exists(self.state)
 
     @cached_property
@@ -52,32 +53,39 @@ class Point:
 
     @cached_property
     def cuts(self) -> list[tuple[int, int]]:
+        """For each cut of the scale, the literals for an outcome below it, and for one above it."""
         return cuts(self.state.circuit, self.outcomes)
 
     def t(self, x: int) -> int:
-        """The literal for t(x), where `x` may be OPEN."""
+        """Return the literal for t(x) at this state, where `x` may be OPEN."""
         return -self.state.circuit.any(self.outcomes) if x == OPEN else self.outcomes[x]
 
 
 class Encoder:
-    """`encode(φ, True, p)` is a literal that implies φ at p; with False, it implies ¬φ."""
+    """Encodes formulas over a `vocabulary` as literals of a circuit.
+
+    `encode(φ, True, p)` returns a literal that implies φ at the point p, and `encode(φ, False, p)`
+    one that implies ¬φ. Only that direction is needed, as in Plaisted and Greenbaum (1986).
+    """
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self._unfolded: dict[Formula, Formula] = {}
 
     def quantifier(self, formula: Formula, positive: bool, point: Point) -> int:
-        """The literal for a modal `formula`. Only subclasses have one."""
+        """Return the literal for a modal `formula`. This class refuses, and subclasses encode
+        it."""
         raise InputError(f"{formula} is modal, and only features and connectives may stand here.")
 
     def unfolded(self, formula: Formula) -> Formula:
-        """What an abbreviation stands for."""
+        """Return the definition of the abbreviation at the root of a `formula`."""
         if formula not in self._unfolded:
             self._unfolded[formula] = unfold(formula, self.vocabulary)
         return self._unfolded[formula]
 
     def encode(self, formula: Formula, positive: bool, point: Point) -> int:
-        """The literal for the `formula` at a `point`, or for its negation if not `positive`."""
+        """Return the literal for a `formula` at a `point`, or for its negation if not
+        `positive`."""
         literal = point.encoded.get((formula, positive))
         if literal is not None:
             return literal
@@ -118,7 +126,8 @@ class Encoder:
         return literal
 
     def pins(self, formula: Formula, positive: bool) -> dict[int, int]:
-        """Ranks that the formula fixes outright."""
+        """Return, by feature, the ranks that the top-level literals of a `formula` fix. If not
+        `positive`, those of its negation are returned."""
         pinned, stack = {}, [(formula, positive)]
         seen = set()
         while stack:
@@ -136,10 +145,10 @@ class Encoder:
                 stack += [(args[0], True), (args[1], False)]
             elif op in (Op.CN, Op.NOTION):
                 stack.append((self.unfolded(formula), positive))
-            elif (bound := literal_bounds(self.vocabulary, formula, positive)) and bound[
-                1
-            ] == bound[2]:
-                pinned[bound[0]] = bound[1]
+            elif bound := literal_bounds(self.vocabulary, formula, positive):
+                index, low, high = bound
+                if low == high:
+                    pinned[index] = low
         return pinned
 
 
@@ -151,7 +160,8 @@ def _check_outcome(x: int, vocabulary: Vocabulary) -> None:
 
 
 def check_names(formula: Formula, vocabulary: Vocabulary) -> None:
-    """Refuse a misspelt name or value, even where the answer would not depend on it."""
+    """Raise `InputError` if a `formula` has a name, a value or an outcome that a `vocabulary`
+    lacks. A misspelling is thus refused even where the answer would not depend on it."""
     vocabulary.indices(formula.names())
     for node in formula.nodes():
         if node.op is Op.CN:
@@ -166,7 +176,7 @@ def check_names(formula: Formula, vocabulary: Vocabulary) -> None:
 
 
 def proposition(formula: Formula, state: State) -> int:
-    """The literal for a formula about features alone."""
+    """Return the literal for a `formula` at a `state`. It may have no outcome and no modality."""
 
     def no_outcome(_: State) -> tuple[int, int]:
         raise InputError("t(...) is an outcome, and only features and connectives may stand here.")
@@ -175,7 +185,8 @@ def proposition(formula: Formula, state: State) -> int:
 
 
 def vocabulary_of(formula: Formula, given: Vocabulary | Iterable[str] | None = None) -> Vocabulary:
-    """The given vocabulary, or the formula's own, knowing every number that it mentions."""
+    """Return the `given` vocabulary, or else one made from the names in a `formula`, extended with
+    every number that the formula mentions."""
     thresholds = formula.thresholds()
     if given is None:
         observed = (node.data for node in formula.nodes() if node.op is Op.OBSERVED)

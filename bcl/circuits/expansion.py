@@ -1,9 +1,10 @@
-"""Modalities, expanded lazily.
+"""Modal operators, expanded lazily into a SAT problem.
 
-A model maps all situations to "absent", an outcome or ?, so a modality is a quantifier.
-An existential one gets a witness state. A universal one gets a flag, and instances at just those
-states where a candidate model refutes it. With the model given, this is the model checker.
-It is expansion guided by counterexamples, as Janota and Marques-Silva's is for QBF.
+A model maps each situation to "absent", to an outcome or to ?, so a modality is a quantifier over
+situations. An existential one gets a fresh witness state. A universal one gets a flag, and is
+instantiated at just those states where a candidate model refutes it. With the model given, this is
+the model checker. The method is expansion guided by counterexamples, which Janota and Marques-Silva
+(2011) used for quantified Boolean formulas.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -25,7 +26,11 @@ Step = tuple[str, Formula | None, list[State]]
 
 @dataclass(eq=False)
 class Obligation:
-    """A universal claim made at `point`. While `flag` is true, its instances must hold."""
+    """A universal claim, that `formula` has the truth value `positive` at `point`.
+
+    While the literal `flag` is true, all its `instances` must hold. It ranges over the states that
+    have the `fixed` bits of some features.
+    """
 
     flag: int
     formula: Formula
@@ -36,9 +41,11 @@ class Obligation:
 
 
 class Expansion(Encoder):
-    """Subclasses say what is known of S and of the outcomes.
+    """An encoder that also expands modalities. A subclass says which states exist, and which
+    outcomes they have.
 
-    `steps`, if given, gets each witness and each instance: (its kind, the formula, its points).
+    If a list of `steps` is given, each witness and each instance is appended to it for a
+    certificate, as its kind, its formula and its states.
     """
 
     def __init__(self, vocabulary: Vocabulary, steps: list[Step] | None = None) -> None:
@@ -51,10 +58,11 @@ class Expansion(Encoder):
         self._quantifiers: dict[tuple[Formula, bool, tuple[Bits, ...]], int] = {}
 
     def exists(self, state: State) -> int:
-        """The literal for: the `state` is in the model."""
+        """Return the literal that says that a `state` is in the model."""
         raise NotImplementedError
 
     def outcomes(self, state: State) -> Sequence[int]:
+        """Return the literal for each outcome at a `state`."""
         raise NotImplementedError
 
     @cached_property
@@ -68,29 +76,35 @@ class Expansion(Encoder):
             self.steps.append((kind, formula, [point.state for point in points]))
 
     def witness_pins(self, formula: Formula, positive: bool) -> dict[int, int]:
-        """A checker makes witnesses of its own, about which it assumes nothing."""
+        """Return the ranks that a witness of a `formula` may be given in advance. There are none
+        when steps are recorded, since a certificate's checker assumes nothing about its
+        witnesses."""
         return self.pins(formula, positive) if self.steps is None else {}
 
     def point(self, state: State, generation: int = 0) -> Point:
+        """Return the one `Point` of a `state`, which is made with this `generation` if it is
+        new."""
         if state not in self._points:
             self._points[state] = Point(state, self.exists, self.outcomes, generation)
         return self._points[state]
 
     def ground(self, ranks: Iterable[int]) -> Point:
-        """The point at known `ranks`."""
+        """Return the point whose state has these constant `ranks`."""
         return self.point(State.ground(self.circuit, self.vocabulary, ranks))
 
     def spelt(self, ranks: Mapping[int, int]) -> dict[int, Bits]:
-        """The constant bits of each feature's rank."""
+        """Return the constant bits that spell the `ranks` of some features, by index."""
         return {index: spelling(self.vocabulary[index], rank) for index, rank in ranks.items()}
 
     def fresh(self, given: Mapping[int, Bits], generation: int = 0) -> Point:
+        """Return a point with the `given` bits for some features, and new variables for the
+        others."""
         state = State.fresh(self.circuit, self.vocabulary, given)
         self.session.add(state.valid())
         return self.point(state, generation)
 
     def two_mon(self, lower: Point, upper: Point) -> int:
-        """The instance of 2Mon for two states."""
+        """Return the literal for the instance of 2Mon at the points `lower` and `upper`."""
         circuit = self.circuit
         applies = circuit.and_(
             lower.exists, upper.exists, self.strength.holds(lower.state, upper.state)
@@ -101,7 +115,8 @@ class Expansion(Encoder):
         return -circuit.and_(applies, circuit.any(broken))
 
     def matrix(self, formula: Formula, positive: bool, points: tuple[Point, ...]) -> int:
-        """What the quantifier says of the states that it binds."""
+        """Return the literal for what a modal `formula`, or its negation if not `positive`, says of
+        the `points` that are put for the states that it binds."""
         sign, point = 1 if positive else -1, points[0]
         if formula.op is Op.COMPL:
             return sign * point.exists
@@ -130,13 +145,15 @@ class Expansion(Encoder):
             self.note("witness", formula, point, *points)
             literal = self.matrix(formula, positive, points)
             if literal != FALSE:
-                literal = self.circuit.gate([literal, TRUE])  # its own node names its witnesses
+                # A node of its own identifies the witnesses.
+                literal = self.circuit.gate([literal, TRUE])
                 self.witnesses[literal] = points
         self._quantifiers[key] = literal
         return literal
 
     def instantiate(self, obligation: Obligation, *near: Point) -> bool:
-        """Add the instance at the nearest states that the claim is about. Was it new?"""
+        """Add the instance of an `obligation` at the states that it ranges over which are closest
+        to the points `near`. Return whether the instance is new."""
         formula, positive = obligation.formula, obligation.positive
         pins = self.pins(formula.args[0], not positive) if formula.args else {}
         given = self.spelt(pins) | dict(obligation.fixed)
@@ -150,7 +167,8 @@ class Expansion(Encoder):
         return True
 
     def support(self, root: int) -> tuple[list[Obligation], set[int]]:
-        """After a "yes": the claims that `root` rests on, and all the literals that it does."""
+        """After the solver has satisfied `root`, return the universal claims that this rests on,
+        and the set of all the literals that it rests on."""
         active: list[Obligation] = []
         seen: set[int] = set()
         roots = [root]
@@ -162,7 +180,8 @@ class Expansion(Encoder):
         return active, seen
 
     def refutation(self, claim: Obligation, checker: "Checker") -> list[Ranks] | None:
-        """After a "yes": states at which the checker's model breaks the claim, if it does."""
+        """After the solver has found an assignment, return states at which the `checker`'s model
+        breaks a `claim`, or None if the claim holds there."""
         ranks = claim.point.state.read(self.session)
         key = claim.formula, claim.positive, tuple([ranks[index] for index in claim.fixed])
         if key not in checker.refuted:
@@ -174,7 +193,8 @@ class Expansion(Encoder):
 
 
 class Checker(Expansion):
-    """Model checking, without listing the states of the model."""
+    """Checks formulas in a given `model` without listing its states. A checker for a nested claim
+    shares its results with the `outer` one."""
 
     def __init__(
         self, model: Function, outer: "Checker | None" = None, steps: list[Step] | None = None
@@ -194,7 +214,8 @@ class Checker(Expansion):
         return self.model.outcomes_at(state)
 
     def solve(self, root: int) -> bool:
-        """Can `root` hold in the model? If so, the session has states that show it."""
+        """Return whether the literal `root` can hold in the model. If it can, the session's
+        assignment has states that show it."""
         while root != FALSE and self.session.solve([root]):
             refined = False
             for claim in self.support(root)[0] if self.obligations else ():
@@ -206,7 +227,8 @@ class Checker(Expansion):
         return False
 
     def find(self, formula: Formula, positive: bool, at: Ranks | None = None) -> Ranks | None:
-        """A state of the model (or the given one) at which the formula has this truth value."""
+        """Return a state of the model at which a `formula` has the truth value `positive`, or None
+        if there is none. If ranks are given as `at`, only that state is tried."""
         pinned = self.witness_pins(formula, positive) if at is None else dict(enumerate(at))
         point = self.fresh(self.spelt(pinned))
         self.note("here", None, point)
@@ -217,7 +239,7 @@ class Checker(Expansion):
         return point.state.read(self.session)
 
     def shown_by(self) -> list[Ranks]:
-        """After `find` succeeds: the witnesses of the diamonds that its answer rests on."""
+        """After `find` has succeeded, return the witness states that its answer rests on."""
         used = self.support(self._root)[1]
         points = [p for literal, ps in self.witnesses.items() if literal in used for p in ps]
         return list(dict.fromkeys(point.state.read(self.session) for point in reversed(points)))

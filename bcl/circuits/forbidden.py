@@ -1,4 +1,4 @@
-"""Constraints as the boxes that they forbid, which a search can step round without a solver."""
+"""Constraints as lists of the boxes that they forbid, which a search can avoid without a solver."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -10,10 +10,12 @@ from bcl.syntax.terms import Bound, literal_bounds
 from solvers.runtime.limits import OutOfEffort
 
 Box = tuple[Bound, ...]
-_MOST = 2000  # boxes: enough for "exactly one" of 60 factors, and written in about 10 ms
+# This many boxes are enough for "exactly one" of 60 factors, and take about 10 ms to write.
+_MOST = 2000
 
 
 def _meet(first: Box, second: Box) -> Box | None:
+    """Return the intersection of two boxes, or None if it is empty."""
     merged = {bound[0]: bound for bound in first}
     for index, low, high in second:
         _, least, most = merged.get(index, (index, low, high))
@@ -24,6 +26,7 @@ def _meet(first: Box, second: Box) -> Box | None:
 
 
 def _all(parts: Iterable[list[Box]]) -> list[Box]:
+    """Return boxes for the intersection of some `parts`, each of which is a union of boxes."""
     boxes, *others = parts
     for part in others:
         if len(boxes) * len(part) > _MOST:
@@ -33,18 +36,21 @@ def _all(parts: Iterable[list[Box]]) -> list[Box]:
 
 
 def _any(parts: Iterable[list[Box]]) -> list[Box]:
+    """Return boxes for the union of some `parts`, each of which is a union of boxes."""
     boxes = [box for part in parts for box in part]
     if len(boxes) > _MOST:
         raise OutOfEffort
     return boxes
 
 
-@lru_cache(4)  # a reasoner and its classifier ask in turn
+@lru_cache(4)  # A reasoner and then its classifier ask about the same constraint.
 def forbidden(constraint: Formula, vocabulary: Vocabulary) -> list[Box] | None:
-    """Boxes that hold just the situations that break the `constraint`; None if it takes many."""
+    """Return boxes that together hold just the situations that break a `constraint`, or None if
+    that takes too many boxes, or the constraint is not made of plain literals."""
     known: dict[tuple[Formula, bool], list[Box]] = {}
 
     def where(formula: Formula, true: bool) -> list[Box]:
+        """Return boxes for the situations at which a `formula` has the truth value `true`."""
         op = formula.op
         if op is Op.ATOM:
             return [((vocabulary.factor(formula.data), int(true), int(true)),)]
@@ -65,7 +71,8 @@ def forbidden(constraint: Formula, vocabulary: Vocabulary) -> list[Box] | None:
         if op is Op.TRUE or op is Op.FALSE:
             return [()] if (op is Op.TRUE) == true else []
         if (bound := literal_bounds(vocabulary, formula)) is None:
-            raise OutOfEffort  # an abbreviation, or an error that the circuit will word
+            # It is an abbreviation, or an error that building the circuit will report.
+            raise OutOfEffort
         index, low, high = bound
         ends = [(low, high)] if true else [(0, low - 1), (high + 1, vocabulary[index].size - 1)]
         return [((index, low, high),) for low, high in ends if low <= high]

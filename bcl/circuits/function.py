@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache, partial
 from itertools import starmap
 from threading import RLock
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from bcl.syntax.formula import TRUE as TRUE_FORMULA
 from bcl.syntax.formula import Formula
 from bcl.syntax.terms import Bound, Term, TermLike, as_term_formula
 from solvers.boolean.circuit import TRUE, Circuit
+from solvers.boolean.counting import count_models
 from solvers.boolean.truth_table import truth_table
 from solvers.dominance.bitsets import Array, from_flags, to_flags
 from solvers.engines.sat import Session
@@ -29,11 +30,12 @@ from solvers.runtime.limits import (
 )
 from solvers.runtime.locks import exclusive, exclusive_property
 
-_BATCH = 1 << 14  # situations evaluated together; a guess
+_BATCH = 1 << 14  # This many situations are evaluated together; a guess.
 
 
 def _copied(source: State, roots: Sequence[int], state: State) -> list[int]:
-    """Literals about one state, said of another."""
+    """Return the literals `roots`, which speak of the state `source`, rebuilt for another
+    `state`."""
     return state.circuit.copy(source.circuit, roots, dict(zip(source.flat, state.flat)))
 
 
@@ -42,9 +44,10 @@ def _copied_one(source: State, root: int, state: State) -> int:
 
 
 class Function:
-    """What explanations and model checking are written against. Users hold a `Classifier`.
+    """A function from situations to outcomes, with the queries that explanations and model checking
+    are built on. Users hold its subclass `Classifier`, which describes the parameters.
 
-    Threads may share one: they take turns, by its `lock`.
+    Threads may share one, since they take turns by its `lock`.
     """
 
     def __init__(
@@ -69,8 +72,9 @@ class Function:
         return f"<Classifier from {names or 'no features'} to {outcomes}>"
 
     @exclusive
-    def __reduce__(self) -> tuple[Any, ...]:
-        """As its circuit, since neither a closure nor a solver can be pickled."""
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickle the function as its circuit, since neither a closure nor a solver can be
+        pickled."""
         circuit = Circuit()
         state = State.fresh(circuit, self.vocabulary)
         outcomes = partial(_copied, state, self.outcomes_at(state))
@@ -79,7 +83,7 @@ class Function:
 
     @exclusive_property
     def state(self) -> State:
-        """A symbolic situation, over the circuit's inputs."""
+        """The symbolic situation whose bits are the circuit's inputs."""
         return State.fresh(self.circuit, self.vocabulary)
 
     @exclusive_property
@@ -89,46 +93,50 @@ class Function:
 
     @exclusive_property
     def between(self) -> Callable[[int, int, int], int]:
-        """The literal for a bound."""
+        """A cached function from a feature's index and two ranks to the literal that says that the
+        feature's rank lies between those."""
         return cache(self.state.between)
 
     @exclusive_property
     def t(self) -> tuple[int, ...]:
-        """The literal for each outcome, and last, at OPEN, the one for t(?)."""
+        """The literal for each outcome, followed by the one for "undecided", whose index is
+        OPEN."""
         with without_collection():
             decided = self._outcomes(self.state)
         return *decided, -self.circuit.any(decided)
 
     @exclusive_property
     def domain(self) -> int:
-        """The literal for the situations that exist."""
+        """The literal that holds of the situations that meet the constraints."""
         return TRUE if self._domain is None else self._domain(self.state)
 
     @exclusive_property
     def session(self) -> Session:
-        """The solver on the circuit."""
+        """The incremental SAT solver that is loaded with the circuit."""
         session = Session(self.circuit)
         session.add(self.state.valid())
         return session
 
     @exclusive
     def exists_at(self, state: State) -> int:
-        """The domain constraint, copied to a state of any circuit."""
+        """Return a literal that says that a `state`, of any circuit, meets the constraints."""
         return _copied_one(self.state, self.domain, state)
 
     @exclusive
     def outcomes_at(self, state: State) -> Sequence[int]:
-        """The literal for each outcome, copied likewise."""
+        """Return the literal for each outcome at a `state` of any circuit."""
         return _copied(self.state, self.t[:OPEN], state)
 
     @exclusive
     def outcomes_within(self, state: State) -> Sequence[int]:
-        """Likewise, to a `state` whose vocabulary may have more features or more known values."""
+        """Return the literal for each outcome at a `state` whose vocabulary may have more features
+        or more known values than this one."""
         return state.copied(self.state, self.t[:OPEN])
 
     @exclusive
     def table(self, literal: int, inputs: Sequence[int], patience: int = 1) -> int | None:
-        """The literal's truth table, or None where a solver would be quicker."""
+        """Return the truth table of a `literal` over some `inputs`, or None if a solver would be
+        quicker. A `patience` above 1 allows that many times more work."""
         key, bits = (literal, len(inputs)), min(len(inputs), 64)
         if key not in self._tables:
             if (sum(map(len, self.circuit.gates)) + 16 * bits) << bits > patience << 29:
@@ -137,18 +145,18 @@ class Function:
         return self._tables[key]
 
     def false_inputs(self, situation: Situation) -> set[int]:
-        """The input literals that are false of a `situation`."""
+        """Return the input literals that are false of a `situation`."""
         if not self.vocabulary.valued:
             return {-bit if rank else bit for bit, rank in zip(self.inputs, situation.ranks)}
         return {-literal for literal in self.state.literals(situation.ranks)}
 
     @property
     def forbidden(self) -> list[Box] | None:
-        """The boxes that the constraints rule out, where those are known and few."""
+        """The boxes that the constraints rule out, or None unless those are known and few."""
         return None if self._constraint is None else forbidden(self._constraint, self.vocabulary)
 
     def admits(self, situation: Situation) -> bool:
-        """Does the `situation` meet the constraints?"""
+        """Return whether a `situation` meets the constraints."""
         if not self._domain:
             return True
         if (boxes := self.forbidden) is None:
@@ -163,7 +171,7 @@ class Function:
         return True
 
     def situation(self, given: SituationLike) -> Situation:
-        """The given situation, which must meet the constraints."""
+        """Return the `given` case as a `Situation`. It is an error if it breaks the constraints."""
         situation = self.vocabulary.situation(given)
         if not self.admits(situation):
             raise InputError(
@@ -174,19 +182,19 @@ class Function:
 
     @exclusive
     def outcome(self, situation: Situation) -> int:
-        """The outcome's number, or OPEN."""
+        """Return the number of the outcome of a `situation`, or OPEN if it is undecided."""
         if self.structure:
             return self.structure.outcome(situation.ranks)
         false, t = self.false_inputs(situation), self.t
         return next((x for x in range(len(t) - 1) if self.circuit.value(t[x], false)), OPEN)
 
     def predict(self, case: SituationLike) -> str | None:
-        """The outcome's name, or None for t(?)."""
+        """Return the name of the outcome of a `case`, or None if it is undecided."""
         return self.vocabulary.label(self.outcome(self.situation(case)))
 
     @exclusive
     def evaluate(self, literals: Sequence[int], ranks: Array) -> list[Array]:
-        """Each literal's truth on each row of ranks."""
+        """Return, for each of the `literals`, flags on the rows of `ranks` at which it holds."""
         bits = [(index, at) for index, f in enumerate(self.vocabulary) for at in range(f.width)]
         index, place = np.array(bits, int).reshape(-1, 2).T
         results = [np.zeros(len(ranks), bool) for _ in literals]
@@ -202,7 +210,7 @@ class Function:
 
     @exclusive
     def outcomes(self, ranks: Array) -> Array:
-        """The same for each row of ranks."""
+        """Return the number of the outcome, or OPEN, for each row of `ranks`."""
         if self.structure:
             return self.structure.outcomes(ranks)
         found = np.array(self.evaluate(self.t[:OPEN], ranks))
@@ -210,22 +218,24 @@ class Function:
 
     @exclusive
     def find(self, *literals: int) -> Situation | None:
-        """A situation of the domain at which the literals hold."""
+        """Return a situation that meets the constraints and all the `literals`, or None if none
+        does."""
         if not self.session.solve([self.domain, *literals]):
             return None
         return self.vocabulary.at(self.state.read(self.session))
 
     @exclusive
     def within(self, bounds: Iterable[Bound], goal: int = TRUE) -> Situation | None:
-        """Likewise, within the bounds."""
+        """Return a situation within the `bounds` that meets the constraints and the literal `goal`,
+        or None if there is none."""
         return self.find(goal, *starmap(self.between, bounds))
 
     @exclusive
     def find_counterexample(
         self, bounds: Collection[Bound], x: int, near: Ranks | None = None
     ) -> Situation | None:
-        """A situation of the domain within the bounds, whose outcome is not x. One that is `near`
-        some ranks may be preferred."""
+        """Return a situation within the `bounds` that meets the constraints and whose outcome is
+        not `x`, or None if there is none. One that is `near` some ranks may be preferred."""
         if any(low > high for _, low, high in bounds):
             return None
         if self.structure:
@@ -238,7 +248,7 @@ class Function:
         return self.within(bounds, -self.t[x])
 
     def situations(self, *literals: int) -> Iterator[Situation]:
-        """All the situations that `find` could give."""
+        """Yield every situation that meets the constraints and all the `literals`."""
         active = self.circuit.input()
         while found := self.find(active, *literals):
             self.session.add(-active, *(-x for x in self.state.literals(found.ranks)))
@@ -246,9 +256,8 @@ class Function:
 
     @exclusive
     def counts(self, literals: Sequence[int], quick: bool = False) -> list[int]:
-        """How many situations of the domain each literal holds at. If it must be `quick`, it
-        raises `OutOfEffort` after about a second's work."""
-        from solvers.boolean.counting import count_models
+        """Return, for each of the `literals`, how many situations meet it and the constraints. If
+        the count must be `quick`, `OutOfEffort` is raised after about a second's work."""
 
         roots = [self.circuit.and_(x, self.domain, self.state.valid()) for x in literals]
         return count_models(
@@ -256,7 +265,7 @@ class Function:
         )
 
     def with_vocabulary(self, vocabulary: Vocabulary) -> Self:
-        """The same function in a vocabulary with more features or more known values."""
+        """Return the same function in a `vocabulary` with more features or more known values."""
         if vocabulary is self.vocabulary:
             return self
         return type(self)(
@@ -266,13 +275,14 @@ class Function:
         )
 
     def expressing(self, formula: Formula) -> Self:
-        """The same function in a vocabulary that can express the formula."""
+        """Return the same function in a vocabulary that knows every number in a `formula`."""
         vocabulary = self.vocabulary.with_values(formula.thresholds())
         check_names(formula, vocabulary)
         return self.with_vocabulary(vocabulary)
 
     def with_term(self, term: TermLike) -> tuple[Self, Term]:
-        """The same function where it can express a `term`, and that term."""
+        """Return the same function in a vocabulary that can express a `term`, and that as a
+        `Term`."""
         if isinstance(term, Term) and term.vocabulary is self.vocabulary:
             return self, term
         formula = as_term_formula(term)

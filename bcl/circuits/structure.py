@@ -1,4 +1,4 @@
-"""What a reasoner knows about the form of its function, which can spare a solver."""
+"""The interface through which a classifier of a known form answers questions without a solver."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
@@ -14,29 +14,33 @@ Changes = tuple[MinimalSets, Callable[[Iterable[Bound]], Ranks | None]]
 
 
 class Structure(ABC):
-    """The classifier's circuit gives the same answers, only later. Explanations and
-    counterexamples keep to the situations that exist."""
+    """A quicker way to the answers that a classifier's circuit would give.
 
-    total = False  # no situation is open
+    Its explanations and counterexamples must use only situations that meet the constraints.
+    """
+
+    total = False  # True if every situation is decided
 
     @abstractmethod
     def outcome(self, ranks: Ranks) -> int:
-        """The outcome's number, or OPEN."""
+        """Return the number of the outcome of the situation with these `ranks`, or OPEN."""
 
     @abstractmethod
     def outcomes(self, ranks: Array) -> Array:
-        """The same for each row."""
+        """Return the number of the outcome, or OPEN, for each row of `ranks`."""
 
     @abstractmethod
     def axps(self, ranks: Ranks, by_solver: Callable[[], MinimalSets]) -> tuple[int, MinimalSets]:
-        """The outcome, and the sets of features whose ranks guarantee it."""
+        """Return the outcome at these `ranks`, and the sets of features whose ranks guarantee it.
+        `by_solver()` returns the same sets from a solver, for a structure that gives up."""
 
     @abstractmethod
     def find_counterexample(self, bounds: Iterable[Bound], x: int) -> Ranks | None:
-        """A situation within the bounds whose outcome is not x. May raise `OutOfEffort`."""
+        """Return a situation within the `bounds` whose outcome is not `x`, or None if there is
+        none. It may raise `OutOfEffort`."""
 
     def counterexample_near(self, bounds: Iterable[Bound], x: int, near: Ranks) -> Ranks | None:
-        """The same, where one that is close to these ranks would save further questions."""
+        """Do as `find_counterexample` does, but prefer a situation close to the ranks `near`."""
         return self.find_counterexample(bounds, x)
 
     def changes_to(self, x: int, ranks: Ranks, allowed: Allowed) -> Changes | None:
@@ -49,5 +53,6 @@ class Structure(ABC):
         return None
 
     def primes(self, x: int) -> Iterable[tuple[Bound, ...]] | None:
-        """The prime implicants, where they are at hand and none is spare in a cover."""
+        """Return the prime implicants of outcome `x`, if they are known without a search and a
+        cover of the outcome needs every one of them. Otherwise return None."""
         return None

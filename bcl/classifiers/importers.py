@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -19,10 +18,14 @@ from solvers.boolean.circuit import FALSE, constant
 
 @checking_types
 def classifier_from_formula(
-    rule: Any, features: Iterable[str] | None = None, outcomes: Sequence[str] = ("0", "1")
+    rule: object, features: Iterable[str] | None = None, outcomes: Sequence[str] = ("0", "1")
 ) -> Classifier:
-    """The second of the `outcomes` where a `rule`, in SymPy or as a propositional formula, is
-    true; else the first. `features` default to the rule's own."""
+    """Return the classifier that gives the second of two `outcomes` where a `rule` is true, and the
+    first elsewhere.
+
+    The rule is a propositional formula, its text, or a SymPy expression. The `features` default to
+    those that it mentions.
+    """
     formula = as_formula(rule) if isinstance(rule, str | Formula) else from_sympy(rule)
     names = sorted(formula.names()) if features is None else features
     vocabulary = Vocabulary(vocabulary_of(formula, names), outcomes)
@@ -38,8 +41,11 @@ def classifier_from_formula(
 def classifier_from_table(
     features: Iterable[str], column: Iterable[object], outcomes: Sequence[str] = ("0", "1")
 ) -> Classifier:
-    """From the `column` of `outcomes` of a truth table over these `features`, where the last
-    changes fastest."""
+    """Return the classifier of a truth table over some two-valued `features`.
+
+    `column` gives one of the `outcomes` for each row of the table, in which the last feature
+    changes fastest.
+    """
     vocabulary = Vocabulary(features, outcomes)
     labels = (int(x) if isinstance(x, bool | np.bool_) else x for x in column)
     table = tuple(map(vocabulary.outcome, labels))
@@ -53,7 +59,8 @@ def classifier_from_table(
 def tabulated(
     vocabulary: Vocabulary, table: Sequence[int], domain: Formula | None = None
 ) -> Classifier:
-    """From the outcome of every situation, where the last feature changes fastest."""
+    """Return the classifier whose `table` gives the number of the outcome of every situation of a
+    `vocabulary`, with the last feature changing fastest. `domain` is its constraint, if any."""
 
     def build(state: State) -> list[int]:
         @cache

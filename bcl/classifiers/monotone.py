@@ -11,8 +11,11 @@ from solvers.engines.sat import Session
 
 
 def falling_pair(classifier: Function, signs: Sequence[int]) -> tuple[Situation, Situation] | None:
-    """A weaker and a stronger situation that break 2Mon, where each feature counts up (1), counts
-    down (-1) or stays (0)."""
+    """Return a weaker and a stronger situation whose outcomes break 2Mon, or None if none do.
+
+    `signs` says of each feature whether its higher ranks are the stronger (1), its lower ranks are
+    (-1), or it must be the same in both (0).
+    """
     vocabulary, circuit = classifier.vocabulary, Circuit()
     weaker = State.fresh(circuit, vocabulary)
     shared = {index: bits for index, bits in enumerate(weaker.bits) if not signs[index]}

@@ -1,1 +1,2 @@
-"""Explanations, written once for every function."""
+"""Explanations of any classifier's decisions, and the structures that find them without a
+solver."""

@@ -1,4 +1,4 @@
-"""Which changes to a case a person could follow."""
+"""The limits that keep advice to changes that a person could make."""
 
 from collections.abc import Iterable
 from itertools import starmap
@@ -12,8 +12,12 @@ from solvers.dominance.bitsets import Array
 
 
 class Limits:
-    """A feature may stay as it is, or take a value that it advises; some only upward or downward.
-    With `anywhere`, only those ways bind."""
+    """The values that advice may give to the features of a `situation`.
+
+    A feature may keep its value, or take one that `Feature.advisable` allows. With `anywhere`, it
+    may take any. In both cases, features named in `increase_only` or `decrease_only` move only that
+    way.
+    """
 
     def __init__(
         self,
@@ -31,7 +35,7 @@ class Limits:
                 raise InputError(f"{feature.name!r} has no order, so it cannot go one way only.")
 
     def allowed(self, index: int) -> Array:
-        """Flags on a feature's ranks."""
+        """Return flags on the ranks that the feature at `index` may take."""
         feature, own = self._vocabulary[index], self._ranks[index]
         flags = np.ones(feature.size, bool) if self._anywhere else feature.advisable()
         flags[: own if index in self._rising else 0] = False
@@ -46,10 +50,10 @@ class Limits:
         return {index: self.allowed(index) for index in limited}
 
     def admit(self, other: Situation) -> bool:
-        """Whether every change that leads to the `other` situation is allowed."""
+        """Return whether every change that leads to the `other` situation is allowed."""
         pairs = enumerate(zip(other.ranks, self._ranks))
         return all(self.allowed(index)[new] for index, (new, old) in pairs if new != old)
 
     def literal(self, classifier: Function) -> int:
-        """The allowed values, as a literal in the `classifier`'s circuit."""
+        """Return a literal of the `classifier`'s circuit that says that all values are allowed."""
         return classifier.circuit.all(starmap(classifier.state.among, self.by_feature().items()))

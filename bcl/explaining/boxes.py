@@ -11,11 +11,13 @@ from solvers.boolean.circuit import TRUE
 from solvers.runtime.limits import OutOfEffort
 
 Finder = Callable[[Collection[Bound]], Situation | None]  # finds an unwanted situation in a box
-_GUESSES = 16  # at a range's end before it is only halved: about as many as halving itself takes
+# The end of a range is guessed from counterexamples this often before plain bisection takes over,
+# which needs about as many steps.
+_GUESSES = 16
 
 
 def is_implicant(classifier: Function, term: Term, x: int) -> bool:
-    """Whether some state satisfies the `term`, and all that do have outcome `x`."""
+    """Return whether some situation satisfies a `term`, and all that do have outcome `x`."""
     if classifier.find_counterexample(term.bounds, x):
         return False
     if classifier.domain == TRUE:
@@ -24,7 +26,8 @@ def is_implicant(classifier: Function, term: Term, x: int) -> bool:
 
 
 def spare(classifier: Function, term: Term, x: int) -> Iterator[int]:
-    """The features of an implicant, each of which could be left out."""
+    """Yield the index of each feature that could be left out of a `term` that guarantees outcome
+    `x`."""
     bounds = term.bounds
     for at, bound in enumerate(bounds):
         if not classifier.find_counterexample(bounds[:at] + bounds[at + 1 :], x):
@@ -32,7 +35,7 @@ def spare(classifier: Function, term: Term, x: int) -> Iterator[int]:
 
 
 def is_prime(classifier: Function, term: Term, x: int) -> bool:
-    """Whether it is an implicant in which no condition can be dropped or widened."""
+    """Return whether a `term` is an implicant of `x` with no condition to drop or to widen."""
     return (
         is_implicant(classifier, term, x)
         and next(spare(classifier, term, x), None) is None
@@ -41,8 +44,12 @@ def is_prime(classifier: Function, term: Term, x: int) -> bool:
 
 
 def stretch(term: Term, find_counterexample: Finder) -> Term:
-    """The term with each range as wide as it goes, or as the finder can show before it is out of
-    effort. Pre: it has no counterexample."""
+    """Return a `term` that has no counterexample, with each of its ranges widened as far as it
+    goes.
+
+    Each end is found by bisection, guided by the counterexamples. Where `find_counterexample` runs
+    out of effort, the range stays as narrow as if it had found one.
+    """
     vocabulary, bounds = term.vocabulary, list(term.bounds)
     for at, (index, *ends) in enumerate(term.bounds):
         if vocabulary[index].kind in ("factor", "category"):
@@ -51,7 +58,8 @@ def stretch(term: Term, find_counterexample: Finder) -> Term:
             good, trial, step = ends[side], far, 2 * side - 1  # most ranges are open on one side
             guesses = _GUESSES
             while good != far:
-                bounds[at] = index, min(good + step, trial), max(good + step, trial)  # the new part
+                # Only the part that would be added needs a test.
+                bounds[at] = index, min(good + step, trial), max(good + step, trial)
                 try:
                     found = find_counterexample(bounds)
                     barred = found.ranks[index] if found else None
@@ -67,7 +75,7 @@ def stretch(term: Term, find_counterexample: Finder) -> Term:
 
 
 def widest(term: Term, find_counterexample: Finder) -> Term:
-    """The term without the features that it can spare, and then stretched."""
+    """Return a `term` without the features that it can spare, and with the other ranges widened."""
     bounds = term.bounds
     for bound in term.bounds:
         rest = tuple(other for other in bounds if other != bound)

@@ -64,16 +64,17 @@ class Cones(Structure):
 
     @property
     def comparisons(self) -> int:
-        """Roughly how many distinct thresholds the circuit has, each of which takes a few gates."""
+        """An estimate of the circuit's size: the number of distinct thresholds that it tests."""
         count = sum(len(self._observed.landmarks(x)) for x in (0, 1))
         return int(np.minimum(self._vocabulary.sizes - 1, count).sum())
 
     def corners(self) -> Array:
-        """The situation at the tip of each cone."""
+        """Return the ranks of the landmarks, each of which is the tip of a cone."""
         return np.vstack([self._observed.filled(x, self._observed.landmarks(x)) for x in (0, 1)])
 
     def _shortfalls(self, ranks: Ranks | Array, x: int) -> Array:
-        """Where the situation is weaker for x than each landmark."""
+        """Return, for each landmark of side `x`, flags on the features on which the situation with
+        these `ranks` is less favourable to `x`. A landmark with no flag forces the situation."""
         own = self._strength.favour(np.array(ranks, self._vocabulary.dtype)[None], x)
         flags: Array = self._observed.demands(x) > own
         return flags
@@ -100,8 +101,12 @@ class Cones(Structure):
         return np.where(ends[0] == ends[1], ends[0], OPEN)
 
     def axps(self, ranks: Ranks, by_solver: Callable[[], MinimalSets]) -> tuple[int, MinimalSets]:
-        """The outcome stays just if the floor and the ceiling both do. For that, some landmark
-        that sets each must still apply, and every tighter landmark must stay out of reach."""
+        """Return the outcome at these `ranks`, and the sets of features that guarantee it.
+
+        For a decided case, the outcome stays just if the floor and the ceiling both do. With two
+        outcomes, that is so for any case. So some landmark that sets each must still apply, and
+        every tighter landmark must stay out of reach.
+        """
         size, (floor, ceiling) = len(ranks), self._range(ranks)
         if floor != ceiling and self._top > 1:
             return self._as_rules.axps(ranks, by_solver)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from itertools import starmap
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Literal, TypedDict, Unpack
 
 from bcl.circuits.function import Function
 from bcl.errors import InputError
@@ -28,7 +28,7 @@ Kind = Literal["axp", "cxp"]
 
 
 class Choice(TypedDict, total=False):
-    """How to choose among explanations."""
+    """The keywords that choose among explanations."""
 
     smallest: bool  # fewest features first
     costs: Mapping[str, float] | None  # cheapest first; a feature not named costs 1
@@ -38,7 +38,7 @@ class Choice(TypedDict, total=False):
 
 
 class Ways(TypedDict, total=False):
-    """Which changes advice may make."""
+    """The keywords that say which changes advice may make."""
 
     increase_only: Iterable[str]
     decrease_only: Iterable[str]
@@ -47,12 +47,14 @@ class Ways(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class TermTest:
-    """What a proposed term does for a decision.
+    """The result of testing whether a proposed term explains a decision.
 
-    It may be `true_of_case`. At a `counterexample` it holds with another outcome; otherwise each
-    of `spare` could be left out. It is `changeable` if some change to it changes the outcome,
-    which could do without each of `spare_changes`. `flip_changes_outcome` is for flipping all of
-    it.
+    `true_of_case` says whether the case satisfies the term. A `counterexample` is a situation that
+    satisfies it and has another outcome. If there is none, `spare` lists the features of which any
+    one could be left out. `changeable` says whether changing the term's features can change the
+    outcome, and `spare_changes` lists those of which any one could then stay as it is.
+    `flip_changes_outcome` says whether flipping all of them does, and is None if they are not all
+    factors or the result breaks the constraints.
     """
 
     true_of_case: bool
@@ -64,38 +66,43 @@ class TermTest:
 
     @property
     def weak_axp(self) -> bool:
-        """It is a weak AXp."""
+        """Whether the term is true of the case, and guarantees its outcome."""
         return self.true_of_case and self.counterexample is None
 
     @property
     def axp(self) -> bool:
-        """It is an AXp."""
+        """Whether the term is a weak AXp from which no feature can be left out."""
         return self.weak_axp and not self.spare
 
     @property
     def weak_cxp(self) -> bool:
-        """It is a weak CXp."""
+        """Whether the term is true of the case, and changing its features can change the
+        outcome."""
         return self.true_of_case and self.changeable
 
     @property
     def cxp(self) -> bool:
-        """It is a CXp."""
+        """Whether the term is a weak CXp from which no feature can be left out."""
         return self.weak_cxp and not self.spare_changes
 
 
 class Decision:
-    """What a `classifier` makes of a `situation`, and why. AXps and CXps are sets of whole
-    features, as in Ignatiev, Narodytska, Asher and Marques-Silva (2020).
+    """The outcome that a `classifier` gives a `situation`, with its explanations.
 
-    The keywords that choose among explanations are `smallest`, `costs`, `prefer`, `avoid` and
-    `ranges`.
+    An abductive explanation (AXp) is a minimal set of features whose values guarantee the outcome.
+    A contrastive one (CXp) is a minimal set whose change can alter it. Each kind are the minimal
+    hitting sets of the other (Ignatiev, Narodytska, Asher and Marques-Silva, 2020).
+
+    These keywords choose among explanations: `smallest` for the fewest features, `costs` for the
+    cheapest, `prefer` for features in order of preference, `avoid` for features that may not
+    appear, and `ranges=False` to keep an AXp's exact values rather than widen them.
     """
 
     def __init__(self, classifier: Function, situation: Situation) -> None:
         self.classifier, self.situation = classifier, situation
         self.vocabulary, self.lock = classifier.vocabulary, classifier.lock
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Decision, (self.classifier, self.situation)
 
     def __repr__(self) -> str:
@@ -103,26 +110,29 @@ class Decision:
 
     @exclusive_property
     def _structured(self) -> tuple[int, MinimalSets] | None:
+        """The outcome and the sufficient sets from the classifier's structure, if it has one."""
         structure = self.classifier.structure
         return structure.axps(self.situation.ranks, self._by_solver) if structure else None
 
     @exclusive_property
     def x(self) -> int:
-        """The outcome's number, or OPEN."""
+        """The number of the outcome, or OPEN if the case is undecided."""
         return self._structured[0] if self._structured else self.classifier.outcome(self.situation)
 
     @property
     def outcome(self) -> str | None:
-        """Its name, or None if it is undecided."""
+        """The name of the outcome, or None if the case is undecided."""
         return self.vocabulary.label(self.x)
 
     @exclusive_property
     def _bounds(self) -> list[Bound]:
+        """For each feature, the bound that holds it at its rank in the case."""
         ranks = self.situation.ranks
         return list(zip(range(len(ranks)), ranks, ranks))
 
     @exclusive_property
     def _own(self) -> list[int]:
+        """For each feature, the literal that says that it has its rank in the case."""
         return list(starmap(self.classifier.between, self._bounds))
 
     def _find_counterexample(self, bounds: Collection[Bound]) -> Situation | None:
@@ -130,9 +140,12 @@ class Decision:
 
     @exclusive_property
     def _solved(self) -> MinimalSets:
+        """The sets of features that guarantee the outcome. The minimal ones are the AXps."""
         return self._structured[1] if self._structured else self._by_solver()
 
     def _by_solver(self) -> MinimalSets:
+        """Return the sets of features that guarantee the outcome, as a predicate that SAT
+        decides."""
         classifier, own = self.classifier, self._own
         hard, false = (
             [classifier.domain, -classifier.t[self.x]],
@@ -150,7 +163,8 @@ class Decision:
 
     @exclusive_property
     def _listed(self) -> MinimalSets:
-        """The AXps again, for queries that are worth a whole truth table."""
+        """The same sets as `_solved`, but listed in full from a truth table where that is quick.
+        This pays for queries that need many explanations."""
         if self._structured:
             return self._solved
         classifier, widths = self.classifier, [feature.width for feature in self.vocabulary]
@@ -173,6 +187,7 @@ class Decision:
         return [self.vocabulary.names[index] for index in members(mask)]
 
     def _costs(self, given: Mapping[str, float] | None) -> list[int]:
+        """Return a whole-number cost for each feature, in proportion to those `given` by name."""
         if not given:
             return [1] * len(self.vocabulary)
         costs: list[float] = [1] * len(self.vocabulary)
@@ -181,6 +196,8 @@ class Decision:
         return whole_weights(costs, lambda i: f"the cost of {self.vocabulary.names[i]!r}")[0]
 
     def _sets(self, kind: Kind, many: bool, choice: Choice) -> Iterator[int]:
+        """Check a `choice` at once, and return an iterator over the bitsets of features of one
+        explanation of this `kind`, or of `many`."""
         if kind not in ("axp", "cxp"):
             raise InputError(f"{kind!r} is not a kind of explanation. Choose 'axp' or 'cxp'.")
         if unknown := choice.keys() - Choice.__optional_keys__:
@@ -209,6 +226,8 @@ class Decision:
         return search()
 
     def _terms(self, kind: Kind, sets: Iterator[int], choice: Choice) -> Iterator[Term]:
+        """Yield the term for each of the `sets` of features, with an AXp's ranges widened if
+        wanted."""
         ordered = (i for i in self.vocabulary.valued if self.vocabulary[i].kind != "category")
         ranged = bitset(ordered) if kind == "axp" and choice.get("ranges", True) else 0
         ranks, exact = self.situation.ranks, self.situation.exact
@@ -220,7 +239,8 @@ class Decision:
 
     @exclusive
     def explanation(self, kind: Kind, **choice: Unpack[Choice]) -> Term | None:
-        """One AXp or CXp; None if there is none that fits."""
+        """Return one explanation of this `kind`, "axp" or "cxp", or None if none fits the
+        `choice`."""
         return next(self._terms(kind, self._sets(kind, False, choice), choice), None)
 
     def explanations(
@@ -230,40 +250,44 @@ class Decision:
         timeout: float | None = None,
         **choice: Unpack[Choice],
     ) -> Enumeration[Term]:
-        """Up to `limit` of this `kind`, within `timeout` seconds."""
+        """List up to `limit` explanations of this `kind` that fit the `choice`, in `timeout`
+        seconds."""
         return Enumeration(
             self._terms(kind, self._sets(kind, True, choice), choice), limit, timeout, self.lock
         )
 
     def axp(self, **choice: Unpack[Choice]) -> Term | None:
-        """A minimal part of the case that guarantees the outcome."""
+        """Return a minimal part of the case that guarantees the outcome, or None if none fits the
+        `choice`."""
         return self.explanation("axp", **choice)
 
     def cxp(self, **choice: Unpack[Choice]) -> Term | None:
-        """A minimal part of the case whose change can change the outcome."""
+        """Return a minimal part of the case whose change can change the outcome, or None if none
+        fits the `choice`."""
         return self.explanation("cxp", **choice)
 
     def axps(
         self, limit: int | None = None, timeout: float | None = None, **choice: Unpack[Choice]
     ) -> Enumeration[Term]:
-        """Up to `limit` AXps, within `timeout` seconds."""
+        """List up to `limit` AXps that fit the `choice`, within `timeout` seconds."""
         return self.explanations("axp", limit, timeout, **choice)
 
     def cxps(
         self, limit: int | None = None, timeout: float | None = None, **choice: Unpack[Choice]
     ) -> Enumeration[Term]:
-        """Up to `limit` CXps, within `timeout` seconds."""
+        """List up to `limit` CXps that fit the `choice`, within `timeout` seconds."""
         return self.explanations("cxp", limit, timeout, **choice)
 
     @exclusive
     def is_only(self, kind: Kind, term: Term, avoid: Iterable[str] = ()) -> bool:
-        """Is this explanation the only one of its kind that avoids those features?"""
+        """Return whether the explanation `term` is the only one of its `kind` that has none of the
+        features to `avoid`."""
         sets = self._solved if kind == "axp" else self._solved.dual
         return sets.is_only(self._mask(term.features), sets.everything & ~self._mask(avoid))
 
     def _nearest(self, changed: int, reach: Finder) -> Situation:
-        """A situation that `reach` finds by changing a minimal set of features, each as little
-        as it can be."""
+        """Return a situation that `reach` finds by changing the minimal set of features `changed`.
+        Each of these in turn is moved as little as it can be, by bisection."""
         fixed = [bound for bound in self._bounds if not changed >> bound[0] & 1]
         found = reach(fixed)
         assert found is not None
@@ -280,18 +304,20 @@ class Decision:
                 and not feature.cell(rank) % 2
                 and 0 < rank < feature.size - 1
             ):
-                known = rank + (1 if rank > own else -1)  # it reads better than a gap
+                # A known value reads better than one made up for a gap.
+                known = rank + (1 if rank > own else -1)
                 found = reach([*fixed, (index, known, known)]) or found
             fixed.append((index, found.ranks[index], found.ranks[index]))
         return self.situation.changed(found.ranks)
 
     @property
     def _others(self) -> list[int]:
+        """The numbers of all the outcomes but this one."""
         return [x for x in range(len(self.vocabulary.outcomes)) if x != self.x]
 
     def _changes(self, wanted: Sequence[int], limits: Limits | None) -> tuple[MinimalSets, Finder]:
-        """The minimal changes within any limits that reach a wanted outcome; and how to find
-        one."""
+        """Return the sets of features whose change within any `limits` can reach a `wanted`
+        outcome, and a function that finds such a situation within given bounds."""
         classifier = self.classifier
         goal = classifier.circuit.any(classifier.t[x] for x in wanted)
         goal = classifier.circuit.and_(goal, limits.literal(classifier)) if limits else goal
@@ -318,8 +344,11 @@ class Decision:
 
     @exclusive
     def counterfactual(self, cxp: Term, anywhere: bool = False) -> Situation | None:
-        """The case with the features of a `cxp` changed so that the outcome changes. None if that
-        takes a protected feature or a value unlike those seen, unless it may go `anywhere`."""
+        """Return the case with the features of a `cxp` changed so that the outcome changes.
+
+        Return None if that takes a protected feature, or a value unlike those seen. With
+        `anywhere`, such changes are allowed.
+        """
         changed, limits = self._mask(cxp.features), Limits(self.situation, anywhere=anywhere)
         if limits.admit(found := self._nearest(changed, self._find_counterexample)):
             return found
@@ -334,11 +363,13 @@ class Decision:
         limit: int | None = None,
         **ways: Unpack[Ways],
     ) -> Enumeration[Situation]:
-        """Up to `limit` cases that get an `outcome`, each by another minimal set of changes:
-        fewest first, or cheapest by the `costs`. Features that are `fixed` or protected stay.
+        """List up to `limit` cases that get an `outcome`, each by a different minimal set of
+        changes.
 
-        Numbers stay among those seen or declared, and whole if all were, unless they may go
-        `anywhere`. The other `ways` name features that may `increase_only` or `decrease_only`.
+        The fewest changes come first, or the cheapest by the `costs`. Features that are `fixed` or
+        protected keep their values. Numbers stay within the range seen or declared, and whole if
+        all were. Among the `ways`, `anywhere` lifts those limits on protected features and numbers,
+        and `increase_only` and `decrease_only` name features that may move only one way.
         """
         wanted = self.vocabulary.outcome(outcome)
         held, priced, limits = self._mask(fixed), self._costs(costs), Limits(self.situation, **ways)
@@ -353,7 +384,7 @@ class Decision:
                 with suppress(OutOfEffort):
                     for changed in changes.cheapest_first(changes.everything & ~held, priced):
                         if not limits.admit(found := self._nearest(changed, reach)):
-                            break  # from here on it takes the solver
+                            break  # Only the solver keeps to the limits exactly.
                         given.add(changed)
                         yield found
                     else:
@@ -372,8 +403,8 @@ class Decision:
         costs: Mapping[str, float] | None = None,
         **ways: Unpack[Ways],
     ) -> Situation | None:
-        """The first of the `alternatives` for an `outcome`, with the same `fixed`, `costs` and
-        `ways`, if there is one."""
+        """Return the nearest case that gets an `outcome`, or None if there is none. It is the first
+        of the `alternatives`, with the same `fixed`, `costs` and `ways`."""
         listed = self.alternatives(outcome, fixed, costs, 1, **ways)
         found = next(iter(listed), None)
         if found is None and listed.stopped:
@@ -382,8 +413,8 @@ class Decision:
 
     @exclusive
     def bias(self, protected: Iterable[str], decided: bool = False) -> Situation | None:
-        """A case that differs only in `protected` features and gets another outcome. If both must
-        be `decided`, becoming undecided does not count."""
+        """Return a case that differs only in `protected` features and gets another outcome, or None
+        if there is none. If both must be `decided`, becoming undecided does not count."""
         reach: Finder
         sets, reach = self._solved.dual, self._find_counterexample
         if decided:
@@ -393,7 +424,7 @@ class Decision:
 
     @exclusive
     def necessary(self) -> list[str]:
-        """The features in every AXp."""
+        """Return the names of the features that are in every AXp."""
         return self._names(self._solved.necessary())
 
     @exclusive_property
@@ -406,17 +437,18 @@ class Decision:
         return sets.relevant(bitset(index for index, own in bits if not used.isdisjoint(own)))
 
     def relevant(self) -> list[str]:
-        """The features in some AXp."""
+        """Return the names of the features that are in some AXp."""
         return self._names(self._relevant)
 
     @exclusive
     def irrelevant(self) -> list[str]:
-        """The features in no AXp."""
+        """Return the names of the features that are in no AXp."""
         return self._names(self._solved.everything ^ self._relevant)
 
     @exclusive
     def shares(self) -> dict[str, Fraction]:
-        """Each feature's share of the AXps. It lists them all, so it may be slow."""
+        """Return the share of the AXps that each feature is in. It lists them all, which may be
+        slow."""
         axps = list(self._sets("axp", True, {}))
         counts = Counter(index for axp in axps for index in members(axp))
         return {
@@ -425,7 +457,8 @@ class Decision:
 
     @exclusive
     def test(self, proposed: TermLike) -> TermTest:
-        """Is the term a (weak) AXp or CXp of this decision, and if not, why not?"""
+        """Test whether a `proposed` term is a (weak) AXp or CXp of this decision, and if not, why
+        not."""
         classifier, term = self.classifier.with_term(proposed)
         if classifier is not self.classifier:
             return Decision(classifier, classifier.situation(self.situation)).test(term)
@@ -453,17 +486,18 @@ class Decision:
         )
 
     def is_weak_axp(self, term: TermLike) -> bool:
-        """Is the `term` true of the case, and enough for its outcome?"""
+        """Return whether a `term` is true of the case, and guarantees its outcome."""
         return self.test(term).weak_axp
 
     def is_axp(self, term: TermLike) -> bool:
-        """Is the `term` a weak AXp with no feature to spare?"""
+        """Return whether a `term` is a weak AXp with no feature to spare."""
         return self.test(term).axp
 
     def is_weak_cxp(self, term: TermLike) -> bool:
-        """Is the `term` true of the case, and can a change to it change the outcome?"""
+        """Return whether a `term` is true of the case, and a change to it can change the
+        outcome."""
         return self.test(term).weak_cxp
 
     def is_cxp(self, term: TermLike) -> bool:
-        """Is the `term` a weak CXp with no feature to spare?"""
+        """Return whether a `term` is a weak CXp with no feature to spare."""
         return self.test(term).cxp

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -13,24 +13,29 @@ from bcl.space.vocabulary import OPEN
 from solvers.dominance.bitsets import Array, bitset
 from solvers.dominance.defeat import first_stands
 
-# Of rules that matter, below which shorter bitsets repay numbering those afresh; a guess.
+# If under this share of the rules matter, they are renumbered to make the bitsets shorter; a guess.
 _DENSE = 2 / 3
 
 
 class RuleSource(Protocol):
-    """Each rule comes before its exceptions."""
+    """Rules with exceptions, each with a row of `levels`. A rule comes before its exceptions."""
 
     levels: Array
 
-    def exceptions(self, rule: int, /) -> Sequence[int]: ...
+    def exceptions(self, rule: int, /) -> Sequence[int]:
+        """Return the numbers of the exceptions of a `rule`."""
 
     @property
     def connected(self) -> list[int]:
-        """The rules that rule 0 depends on, in order."""
+        """The numbers of the rules that rule 0 depends on, in ascending order."""
 
 
 class Defeasible(Ruled):
-    """The rules' levels are those of `order`. No situation exists in the `forbidden` boxes."""
+    """The function that gives the `default` outcome where rule 0 of a `source` stands, and the
+    other outcome elsewhere.
+
+    The rules' levels are those of an `order`. No situation exists in the `forbidden` boxes.
+    """
 
     total = True
 
@@ -60,16 +65,16 @@ class Defeasible(Ruled):
             forbidden,
         )
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Defeasible, (self.order, self._source, self._default, self._forbidden)
 
     @property
     def comparisons(self) -> int:
-        """Roughly how many distinct thresholds the circuit has, each of which takes a few gates."""
+        """An estimate of the circuit's size: the number of distinct thresholds that it tests."""
         return int(np.minimum(self.order.top.astype(int), self._rules.count).sum())
 
     def corners(self) -> Array:
-        """The least situation at which each rule that matters applies."""
+        """Return, for each rule that rule 0 depends on, the least situation at which it applies."""
         levels = self._source.levels[self._source.connected, : self._width]
         return self.order.levels(levels)[:, : self._width]
 

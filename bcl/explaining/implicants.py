@@ -1,4 +1,5 @@
-"""Implicants. On dimensions a term is a box of ranges, and it is prime when the box is maximal."""
+"""Prime implicants, and covers made of them. A term is a box of ranges, and is prime when the box
+is maximal."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain, combinations, islice, starmap
@@ -18,13 +19,16 @@ from solvers.engines.sat import Session
 from solvers.minimal.by_sat import Unsatisfiable
 from solvers.runtime.limits import check_time
 
-_WIDE = 32  # factors, beyond which no circuit is built in the hope of a truth table; a guess
-_PAIRS = 20_000  # of boxes that are merged before a search, in about a second
-_EXAMPLES = 2000  # that are explained first, where that needs no solver; a guess
+# With more factors than this, no circuit is built in the hope of a truth table; a guess.
+_WIDE = 32
+# This many pairs of boxes are tried for consensus before a search, in about a second.
+_PAIRS = 20_000
+_EXAMPLES = 2000  # This many examples are explained first, where that needs no solver; a guess.
 
 
 def _widen(classifier: Function, term: Term, avoided: int) -> Term:
-    """A maximal box around `term` in which `avoided` never holds. Pre: it does not in `term`."""
+    """Return a maximal box around a `term` in which the literal `avoided` never holds. It must
+    never hold in the term itself."""
     session, assumed = classifier.session, list(starmap(classifier.between, term.bounds))
     sets = Unsatisfiable(session, [avoided], assumed)
     needed = tuple(map(term.bounds.__getitem__, members(sets.some(sets.everything) or 0)))
@@ -37,7 +41,8 @@ def _widen(classifier: Function, term: Term, avoided: int) -> Term:
 
 
 def explaining(classifier: Function, ranks: Array, x: int) -> Iterator[tuple[Term, int]]:
-    """Primes that together cover the rows with outcome x, and how many each one covers."""
+    """Yield prime implicants that together cover the rows of `ranks` that have outcome `x`, each
+    with the number of those rows that it covers."""
     ranks = ranks[classifier.outcomes(ranks) == x]
     left = np.ones(len(ranks), bool)
     while left.any():
@@ -50,13 +55,18 @@ def explaining(classifier: Function, ranks: Array, x: int) -> Iterator[tuple[Ter
 
 
 def _merged(classifier: Function, goal: int, known: Sequence[Term]) -> Iterator[Term]:
-    """More primes by consensus (Blake, Quine): where two boxes clash on just one factor, the rest
-    of both is an implicant too. The caller adds each one to those `known`."""
+    """Yield further prime implicants of the literal `goal`, by consensus (Blake, 1937; Quine,
+    1955).
+
+    Where two boxes clash on just one factor, their other conditions together form an implicant too.
+    The caller must add each result to those `known`.
+    """
     vocabulary, avoided = classifier.vocabulary, classifier.circuit.and_(classifier.domain, -goal)
     boxes = [
         box
         for box in (*(classifier.forbidden or ()), *(term.bounds for term in known))
-        if all(low == high or vocabulary[i].kind != "category" for i, low, high in box)  # a term
+        # A term cannot give a category a range of values.
+        if all(low == high or vocabulary[i].kind != "category" for i, low, high in box)
     ]
     for first, second in islice(combinations(map(set, boxes), 2), _PAIRS):
         check_time()
@@ -81,7 +91,11 @@ def _merged(classifier: Function, goal: int, known: Sequence[Term]) -> Iterator[
 
 
 def _by_solver(classifier: Function, x: int, known: Sequence[Term]) -> Iterator[Term]:
-    """A second solver proposes boxes that lie in no prime found, and meet no known failure."""
+    """Yield the prime implicants of outcome `x` that are not yet `known`.
+
+    After a cover and its consensus terms, a second solver proposes boxes that lie in no prime found
+    and meet no known counterexample. Each proposal gives a new prime or a new counterexample.
+    """
     vocabulary, domain, goal = classifier.vocabulary, classifier.domain, classifier.t[x]
     circuit = Circuit()
     picker = Session(circuit)
@@ -103,7 +117,7 @@ def _by_solver(classifier: Function, x: int, known: Sequence[Term]) -> Iterator[
     for prime in chain(prime_cover(classifier, goal, known), _merged(classifier, goal, found)):
         yield prime
         found.append(prime)
-    for prime in found:  # only the rest need a search
+    for prime in found:  # Only the other primes need a search.
         block(prime)
     widest = [-bit for bit in low.flat] + high.flat
     while True:
@@ -127,12 +141,14 @@ def _by_solver(classifier: Function, x: int, known: Sequence[Term]) -> Iterator[
 
 
 def _at_hand(classifier: Function, x: int) -> Iterator[Term] | None:
+    """Return the prime implicants of `x` if the classifier's structure has them, or else None."""
     listed = classifier.structure.primes(x) if classifier.structure else None
     return None if listed is None else (Term(classifier.vocabulary, bounds) for bounds in listed)
 
 
 def _by_table(classifier: Function, x: int) -> Iterator[Term] | None:
-    """Over the factors that the outcome mentions, if they are few."""
+    """Return the prime implicants of `x` from a truth table over the factors that it depends on.
+    Return None if there are too many of those, or other kinds of feature."""
     vocabulary, circuit = classifier.vocabulary, classifier.circuit
     if vocabulary.valued or len(vocabulary) > _WIDE:
         return None
@@ -153,7 +169,7 @@ def _by_table(classifier: Function, x: int) -> Iterator[Term] | None:
 
 
 def primes(classifier: Function, x: int) -> Iterator[Term]:
-    """The prime implicants of outcome `x`, each once."""
+    """Yield each prime implicant of outcome `x` once."""
     if listed := _at_hand(classifier, x) or _by_table(classifier, x):
         yield from listed
         return
@@ -174,8 +190,11 @@ def prime_cover(
     assumed: int = TRUE,
     around: Callable[[Situation], Term] | None = None,
 ) -> Iterator[Term]:
-    """Prime implicants of a literal where another is `assumed`, each with a situation that no
-    earlier or known one has. `around` may find a situation's prime without the solver."""
+    """Yield prime implicants of the literal `goal` until they and those `known` cover it.
+
+    Only the situations at which the literal `assumed` holds count. Each result covers one that no
+    earlier term does. `around`, if given, finds a prime around a situation without the solver.
+    """
     everything, circuit = range(len(classifier.vocabulary)), classifier.circuit
     active, avoided = circuit.input(), circuit.and_(classifier.domain, assumed, -goal)
 
@@ -191,7 +210,7 @@ def prime_cover(
 
 
 def cover(classifier: Function, x: int) -> list[Term]:
-    """Prime implicants that cover outcome `x`, with none to spare."""
+    """Return prime implicants that cover outcome `x`, none of which can be left out."""
     if (listed := _at_hand(classifier, x)) is not None:
         return list(listed)
     terms = sorted(prime_cover(classifier, classifier.t[x]), key=len)

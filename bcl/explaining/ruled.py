@@ -1,4 +1,4 @@
-"""A function whose outcomes are told by which rules with exceptions stand."""
+"""The base of the structures whose outcomes depend on which rules with exceptions stand."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -18,8 +18,11 @@ from solvers.minimal.tableau import Effort, Tableau
 
 
 class Ruled(Structure):
-    """The rules' `levels` and `ceilings` are in an `order`, and each one's `exceptions` are a
-    bitset. No situation exists in the `forbidden` boxes."""
+    """A function that is given by rules with exceptions, and explained by a search on them.
+
+    Each rule has a row of `levels`, and may have a row of `ceilings`, both in an `order`.
+    `exceptions(rule)` returns a bitset of rules. No situation exists in the `forbidden` boxes.
+    """
 
     def __init__(
         self,
@@ -47,15 +50,16 @@ class Ruled(Structure):
         self._effort = Effort(self._rules)
 
     @abstractmethod
-    def _outcome(self, point: int) -> int: ...
+    def _outcome(self, point: int) -> int:
+        """Return the number of the outcome at a `point` of the rules, or OPEN."""
 
     @abstractmethod
     def _sign(self, x: int) -> tuple[int, bool] | None:
-        """A rule that applies everywhere, and whether it stands, just where the outcome is x. None
-        if it never is."""
+        """Return a rule that applies everywhere, and the status (True for standing) that it has
+        just where the outcome is `x`. Return None if no situation has that outcome."""
 
     def _mirrored(self, row: Ranks | Sequence[int] | Array) -> Array:
-        """Ranks as levels, or the reverse."""
+        """Return a `row` of ranks as levels of the order, or a row of levels as ranks."""
         own = np.fromiter(row, self.order.top.dtype, self._width)
         return np.where(self._down, self.order.top - own, own) if self._mirrors else own
 
@@ -83,7 +87,9 @@ class Ruled(Structure):
         corners = self._point(low), self._point(high)
         least, most = corners[0] & corners[1], corners[0] | corners[1]
         start = least if near is None else self._point(near)
-        if not rules.barrable:  # it is quickest from the bottom, except where the box is short
+        # The search is quickest from the bottom of the box. But a column that cannot reach `near`
+        # starts at its top.
+        if not rules.barrable:
             start = least | most & rules.atoms(rules.columns(start & ~most))
         rule, stands = (0, None) if (sign := self._sign(x)) is None else (sign[0], not sign[1])
         point = next(Tableau(rules, least, most, stands, start, self._effort, rule).points(), None)

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, starmap
-from typing import Any
 
 from bcl.circuits.function import Function
 from bcl.errors import InputError
 from bcl.explaining.implicants import prime_cover
 from bcl.space.numbers import number
 from bcl.space.states import State, spelling
-from bcl.space.vocabulary import OPEN, Situation, SituationLike
+from bcl.space.vocabulary import OPEN, Situation, SituationLike, Value
 from bcl.syntax.terms import Bound, Term
 from solvers.boolean.circuit import Circuit
 from solvers.engines.sat import Session
@@ -23,8 +22,12 @@ def differing_pair(
     ranges: Sequence[Bound] = (),
     decided: bool = False,
 ) -> tuple[Situation, Situation] | None:
-    """Situations with the `known` ranks, and within the `ranges`, that differ only in `varied`,
-    and in their outcome; both of which may have to be `decided`."""
+    """Return two situations that differ only in the features `varied` and get different outcomes,
+    or None if there are none.
+
+    Both have the `known` ranks and lie within the `ranges`. If both must be `decided`, becoming
+    undecided does not count.
+    """
     vocabulary, circuit = classifier.vocabulary, Circuit()
     pinned = {index: spelling(vocabulary[index], rank) for index, rank in (known or {}).items()}
     first = State.fresh(circuit, vocabulary, pinned)
@@ -45,11 +48,14 @@ def differing_pair(
 
 @dataclass(frozen=True)
 class Completions:
-    """What can still happen to a case with unknown features: each `possible` outcome with a
-    completion, and for each feature that `matters`, two completions that differ only in it.
+    """What can still happen to a case with unknown features.
+
+    `possible` maps each outcome that it can get, with None for undecided, to a completion that gets
+    it. `matters` maps each unknown feature that can change the outcome to two completions that
+    differ only in it.
 
     `to_establish` has, for each outcome, terms on the unknown features that would guarantee it.
-    They cover it, unless it is among those whose lists are `cut`.
+    They cover all the ways to that outcome, unless it is among those whose lists were `cut` short.
     """
 
     possible: dict[str | None, Situation]  # each outcome (None for ?) with a completion
@@ -59,16 +65,17 @@ class Completions:
 
     @property
     def stable(self) -> bool:
-        """Every completion has the same outcome."""
+        """Whether every completion has the same outcome."""
         return len(self.possible) == 1
 
 
-Unknown = Iterable[str] | Mapping[str, tuple[Any, Any] | None]
-_TERMS = 5  # to establish, for each outcome
+Unknown = Iterable[str] | Mapping[str, tuple[Value | None, Value | None] | None]
+_TERMS = 5  # At most this many terms are listed that would establish each outcome.
 
 
 def _ranged(classifier: Function, unknown: Unknown) -> tuple[Function, list[Bound]]:
-    """The function where it can express the ranges, and those."""
+    """Return the `classifier` in a vocabulary that can express the ranges of the `unknown`
+    features, and those ranges as bounds."""
     given = unknown.items() if isinstance(unknown, Mapping) else ()
     ends = {
         name: {key: end for key, end in zip(("min", "max"), pair) if end is not None}
@@ -87,7 +94,7 @@ def _ranged(classifier: Function, unknown: Unknown) -> tuple[Function, list[Boun
 
 
 def completions(classifier: Function, case: SituationLike, unknown: Unknown) -> Completions:
-    """What can be said of a `case` whose `unknown` features have no value."""
+    """Return what can still happen to a `case` whose `unknown` features have no value."""
     names = [unknown] if isinstance(unknown, str) else list(unknown)
     classifier, ranges = _ranged(classifier, unknown)
     vocabulary = classifier.vocabulary

@@ -21,6 +21,7 @@ ABBREVIATIONS = frozenset([Op.COMPL, Op.TWO_MON, Op.CN, Op.NOTION, Op.BIAS, Op.O
 
 
 def _states(vocabulary: Vocabulary) -> list[tuple[int, ...]]:
+    """Return the ranks of every situation of a `vocabulary`, or refuse if there are too many."""
     if vocabulary.count() > MAX_EXPANDED_STATES:
         raise InputError(
             f"Compl and 2Mon are written out for at most {MAX_EXPANDED_STATES:,} situations "
@@ -30,6 +31,8 @@ def _states(vocabulary: Vocabulary) -> list[tuple[int, ...]]:
 
 
 def _two_mon(vocabulary: Vocabulary) -> Formula:
+    """Return 2Mon written out: a bound on the outcome at one state holds at every state that is at
+    least as favourable to it."""
     states = _states(vocabulary)
     names = [description(vocabulary.at(state)) for state in states]
     levels = Order.of_strength(vocabulary).levels(vocabulary.matrix(states))
@@ -50,7 +53,8 @@ def _two_mon(vocabulary: Vocabulary) -> Formula:
 
 
 def unfold(formula: Formula, vocabulary: Vocabulary) -> Formula:
-    """One step: the definition of the abbreviation at the root."""
+    """Return the definition of the abbreviation at the root of a `formula`. The definition may
+    itself contain abbreviations."""
     match formula.op:
         case Op.COMPL:
             states = _states(vocabulary)
@@ -63,8 +67,8 @@ def unfold(formula: Formula, vocabulary: Vocabulary) -> Formula:
 
 
 def expand(formula: Formula, vocabulary: Vocabulary) -> Formula:
-    """The `formula` with no abbreviation left, over a `vocabulary`. Compl and 2Mon grow
-    exponentially."""
+    """Return a `formula` with every abbreviation replaced by its definition over a `vocabulary`.
+    Compl and 2Mon grow exponentially with the number of features."""
 
     @cache
     def literal(node: Formula) -> Formula:

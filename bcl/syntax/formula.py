@@ -1,4 +1,5 @@
-"""BCL formulas: immutable, and shared, so equal formulas are the same object."""
+"""Formulas of Liu and Lorini's binary-input classifier logic (BCL). They are immutable and
+hash-consed, so equal formulas are the same object."""
 
 from collections.abc import Iterable, Iterator
 from functools import reduce
@@ -16,17 +17,17 @@ RELATIONS = ("=", ">=", ">", "<=", "<")
 
 
 class Formula:
-    """An `op` with its `data` and `operands`. Combine formulas with `~`, `&`, `|`, `>>`
-    (implies) and `.iff`."""
+    """A formula, made of an operator `op` with its `data` and its `operands`. Combine formulas with
+    `~`, `&`, `|`, `>>` (implies) and `.iff`."""
 
     __slots__ = ("__weakref__", "data", "depth", "op", "operands")
     op: Op
-    data: Any
+    data: Any  # Its type depends on the operator; see `Op`.
     depth: int
     operands: tuple["Formula", ...]  # a chain of & or of | nests to the left
-    _shared: ClassVar["WeakValueDictionary[tuple[Any, ...], Formula]"] = WeakValueDictionary()
+    _shared: ClassVar["WeakValueDictionary[tuple[object, ...], Formula]"] = WeakValueDictionary()
 
-    def __new__(cls, op: Op, data: Any = None, *operands: "Formula") -> "Formula":
+    def __new__(cls, op: Op, data: object = None, *operands: "Formula") -> "Formula":
         key = (op.value, data, *map(id, operands))
         node = cls._shared.get(key)
         if node is None:
@@ -43,18 +44,19 @@ class Formula:
             for slot, value in (("op", op), ("data", data), ("depth", depth)):
                 object.__setattr__(node, slot, value)
             object.__setattr__(node, "operands", operands)
-            node = cls._shared.setdefault(key, node)  # other threads see it only when it is whole
+            # Other threads see it only once it is complete.
+            node = cls._shared.setdefault(key, node)
         return node
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("formulas are immutable")
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return build, (self.op, self.data, self.args)
 
     @property
     def args(self) -> tuple["Formula", ...]:
-        """The operands; for a chain of & or of |, all of its members."""
+        """The operands or, for a chain of & or of |, all the members of the chain."""
         if self.op not in (Op.AND, Op.OR):
             return self.operands
         node, members = self, []
@@ -64,7 +66,7 @@ class Formula:
         return (node, *reversed(members))
 
     def conjuncts(self) -> Iterator["Formula"]:
-        """The parts that it is a conjunction of."""
+        """Yield the parts that this formula is a conjunction of, or itself if it is none."""
         if self.op is Op.AND:
             for part in self.args:
                 yield from part.conjuncts()
@@ -72,7 +74,7 @@ class Formula:
             yield self
 
     def nodes(self) -> Iterator["Formula"]:
-        """Each distinct subformula once, from left to right."""
+        """Yield each distinct subformula once, from left to right."""
         seen, stack = set(), [self]
         while stack:
             node = stack.pop()
@@ -82,7 +84,7 @@ class Formula:
                 stack += reversed(node.args)
 
     def names(self) -> list[str]:
-        """The features mentioned, in order of appearance."""
+        """Return the names of the features that it mentions, in order of appearance."""
         found: list[str] = []
         for node in self.nodes():
             match node.op:
@@ -101,7 +103,7 @@ class Formula:
         return list(dict.fromkeys(found))
 
     def thresholds(self) -> dict[str, list[float]]:
-        """The numbers that each dimension is compared with."""
+        """Return the numbers that it compares each dimension with, by name."""
         found: dict[str, list[float]] = {}
         for node in self.nodes():
             if node.op is Op.COMPARE and not isinstance(node.data[2], str):
@@ -121,7 +123,7 @@ class Formula:
         return Formula(Op.IMPLIES, None, self, other)
 
     def iff(self, other: "Formula") -> "Formula":
-        """This ↔ `other`."""
+        """Return the formula that says that this one and the `other` are equivalent."""
         return Formula(Op.IFF, None, self, other)
 
     def __bool__(self) -> NoReturn:
@@ -131,19 +133,19 @@ class Formula:
         return ASCII.show(self)
 
     def unicode(self) -> str:
-        """In the papers' symbols."""
+        """Return the formula as text in the papers' symbols, such as ¬, ∧ and ⟨∅⟩."""
         return UNICODE.show(self)
 
     def latex(self) -> str:
-        """For LaTeX's math mode."""
+        """Return the formula as text for LaTeX's math mode."""
         return LATEX.show(self)
 
     def _repr_latex_(self) -> str:
         return f"${self.latex()}$"
 
 
-def build(op: Op, data: Any, args: Iterable[Formula]) -> Formula:
-    """The formula with this `op`, `data` and `args`."""
+def build(op: Op, data: object, args: Iterable[Formula]) -> Formula:
+    """Return the formula with the operator `op`, its `data`, and any number of `args`."""
     if op in (Op.AND, Op.OR):
         return conjunction(args) if op is Op.AND else disjunction(args)
     return Formula(op, data, *args)
@@ -166,65 +168,68 @@ def _outcome(x: int | str | None) -> int:
 
 
 def atom(name: str) -> Formula:
-    """The factor with this `name` is present."""
+    """Return the formula that says that the factor with this `name` is present."""
     return Formula(Op.ATOM, name)
 
 
 def atoms(names: str) -> list[Formula]:
-    """An atom for each of the `names`, as in `p, q = atoms("p q")`."""
+    """Return an atom for each of the `names`, as in `p, q = atoms("p q")`."""
     return [atom(name) for name in names.replace(",", " ").split()]
 
 
 def compare(name: str, relation: str, value: float | str) -> Formula:
-    """An atom on a dimension or a category: its `name`, a `relation` and a `value`, as in
-    damages >= 900."""
+    """Return the formula that compares the dimension or category with this `name` to a `value` by a
+    `relation`, as in `compare("damages", ">=", 900)`."""
     if relation not in RELATIONS:
         raise InputError(f"{relation!r} is not a comparison. Use one of {' '.join(RELATIONS)}.")
     return Formula(Op.COMPARE, (name, relation, value if isinstance(value, str) else number(value)))
 
 
 def t(x: int | str | None) -> Formula:
-    """The outcome is `x`: its number on the scale, from 0, or "?"."""
+    """Return the formula that says that the outcome is `x`. That is its number on the scale,
+    counted from 0, or "?" for undecided."""
     return Formula(Op.OUTCOME, _outcome(x))
 
 
 def conjunction(parts: Iterable[Formula]) -> Formula:
-    """All the `parts` hold."""
+    """Return the formula that says that all the `parts` hold."""
     listed = list(parts)
     return reduce(Formula.__and__, listed) if listed else TRUE
 
 
 def disjunction(parts: Iterable[Formula]) -> Formula:
-    """Some one of the `parts` holds."""
+    """Return the formula that says that at least one of the `parts` holds."""
     listed = list(parts)
     return reduce(Formula.__or__, listed) if listed else FALSE
 
 
 def bounded(grade: int, upward: bool, count: int) -> Formula:
-    """On a scale of `count` outcomes, the outcome is at least this `grade` if `upward`, and
-    otherwise at most it."""
+    """Return the formula that says that the outcome, on a scale of `count`, is at least a `grade`
+    if `upward`, and otherwise at most that grade."""
     return disjunction(map(t, range(grade, count) if upward else range(grade + 1)))
 
 
 def box(fixed: Iterable[str], formula: Formula) -> Formula:
-    """[X]φ: the `formula` holds at every state that agrees with this one on the `fixed`
-    features."""
+    """Return [X]φ, which says that a `formula` holds at every state that agrees with the current
+    one on the `fixed` features."""
     return Formula(Op.BOX, _names(fixed), formula)
 
 
 def diamond(fixed: Iterable[str], formula: Formula) -> Formula:
-    """⟨X⟩φ: the `formula` holds at some state that agrees with this one on the `fixed` features."""
+    """Return ⟨X⟩φ, which says that a `formula` holds at some state that agrees with the current one
+    on the `fixed` features."""
     return Formula(Op.DIAMOND, _names(fixed), formula)
 
 
 def cn(present: Iterable[str], among: Iterable[str] | None = None) -> Formula:
-    """Of the factors `among` (all of them by default), exactly these are `present`."""
+    """Return the formula that says that, of the factors `among`, exactly those listed as `present`
+    are. By default it speaks of all factors."""
     return Formula(Op.CN, (_names(present), None if among is None else _names(among)))
 
 
 def notion(name: str, term: Formula, x: int | str | None) -> Formula:
-    """The notion with this `name` (Imp, PImp, wAXp, AXp, wCXp or CXp), said of a `term` for
-    outcome `x`."""
+    """Return the formula that says that a `term` is an explanation of outcome `x`, of the kind with
+    this `name`: Imp, PImp, wAXp, AXp, wCXp or CXp."""
     if name not in NOTIONS:
         raise InputError(f"{name!r} is not a notion. Choose from: {', '.join(NOTIONS)}.")
     for part in term.conjuncts():
@@ -235,5 +240,6 @@ def notion(name: str, term: Formula, x: int | str | None) -> Formula:
 
 
 def bias(protected: Iterable[str], x: int | str | None) -> Formula:
-    """The outcome is `x`, and a change to the `protected` features alone can alter it."""
+    """Return the formula that says that the outcome is `x`, and that a change to the `protected`
+    features alone can alter it."""
     return Formula(Op.BIAS, (_names(protected), _outcome(x)))

@@ -1,4 +1,4 @@
-"""What cn, the notions of explanation and Bias abbreviate."""
+"""The definitions of the abbreviations cn, Bias, and the notions of explanation."""
 
 from bcl.space.vocabulary import Vocabulary
 from bcl.syntax.formula import Formula, atom, box, conjunction, diamond, t
@@ -6,6 +6,8 @@ from bcl.syntax.operators import Op
 
 
 def _notion(name: str, term: Formula, x: int, vocabulary: Vocabulary) -> Formula:
+    """Return the definition of the notion with this `name`, said of a `term` and the outcome
+    `x`."""
     inside = [vocabulary.names[i] for i in sorted(set(vocabulary.indices(term.names())))]
     if name.endswith("CXp"):
         outside = set(vocabulary.names).difference(inside)
@@ -18,7 +20,8 @@ def _notion(name: str, term: Formula, x: int, vocabulary: Vocabulary) -> Formula
 
 
 def unfold_notion(formula: Formula, vocabulary: Vocabulary) -> Formula:
-    """One step: the definition of such an abbreviation at the root."""
+    """Return the definition of cn, Bias or a notion of explanation at the root of a `formula`. Any
+    other formula is returned as it is."""
     match formula.op:
         case Op.CN:
             present, among = formula.data

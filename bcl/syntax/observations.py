@@ -17,7 +17,7 @@ from solvers.runtime.limits import check_time
 
 
 def description(situation: Situation) -> Formula:
-    """cn(s, A): the formula true at just this situation."""
+    """Return cn(s, A), the formula that is true at just this `situation`."""
     vocabulary = situation.vocabulary
     parts = [cn(situation.facts)] if vocabulary.factors or not vocabulary.valued else []
     values = Term.of(vocabulary.at(situation.ranks), vocabulary.valued).formula()
@@ -25,13 +25,13 @@ def description(situation: Situation) -> Formula:
 
 
 class Observations:
-    """The conjunction of ⟨∅⟩(cn(s, A) ∧ t(x)) over rows s of `ranks`, with their `outcomes` x.
+    """The conjunction of ⟨∅⟩(cn(s, A) ∧ t(x)) over the rows s of `ranks`, with their `outcomes` x.
 
-    By 2Mon a row sets a floor on stronger situations (side 1) and a ceiling on weaker ones (side
-    0), unless its outcome is that end of the scale. A row with `blanks` binds as it would under
-    every filling or, if not `surely`, under some.
+    By 2Mon, a row sets a floor on the outcomes of stronger situations (side 1), and a ceiling on
+    those of weaker ones (side 0), unless its outcome is that end of the scale. A row with `blanks`
+    binds as it would under every filling of them or, if not `surely`, under some filling.
 
-    `tolerated` gives for each outcome the higher one at which its ceiling stands instead.
+    Under a tolerance, `tolerated` maps each outcome to the higher one that is its ceiling instead.
 
     Observations that are made while the order index is switched off never use it, even later.
     """
@@ -50,7 +50,8 @@ class Observations:
         self.grades = outcomes if tolerated is None else tolerated[outcomes], outcomes
         binding = [self.grades[0] < self.top, outcomes > 0]
         if blanks is not None and surely:
-            for x in (0, 1):  # whatever the situation, some filling lies beyond it
+            # A blank with no bound can be filled beyond any situation, so its row binds none.
+            for x in (0, 1):
                 endless = [f.unbounded(f.side == x) for f in vocabulary]
                 binding[x] &= ~blanks[:, endless].any(axis=1)
         self.rows = list(map(np.flatnonzero, binding))
@@ -60,15 +61,16 @@ class Observations:
 
     @property
     def formula(self) -> Formula:
-        """One node that stands for all the observations."""
+        """The formula of one node that stands for all the observations."""
         return Formula(Op.OBSERVED, self)
 
     def written_out(self) -> Formula:
-        """The same in the paper's own language."""
+        """Return the observations as a conjunction of diamonds, with no node that stands for them
+        all."""
         return conjunction(self.conjuncts())
 
     def conjuncts(self) -> Iterator[Formula]:
-        """For each observation: some state has its description and its outcome."""
+        """Yield, for each row, the formula that some state has its description and its outcome."""
         for ranks, outcome in zip(self.ranks, self.outcomes.tolist()):
             check_time()
             yield diamond((), description(self.vocabulary.at(ranks)) & t(outcome))
@@ -79,13 +81,19 @@ class Observations:
         return Order.of_strength(self.vocabulary)
 
     def filled(self, x: int, rows: Array | slice = slice(None)) -> Array:
-        """The ranks from which these rows bind on side x."""
+        """Return the ranks from which these `rows` bind on side `x`, with their blanks filled
+        in."""
         blanks = None if self.blanks is None else self.blanks[rows]
         return self.strength.filled(self.ranks[rows], blanks, (x == 1) == self.surely)
 
     def graded(self, x: int, levels: Array, grades: Array | int | None) -> Array:
-        """With a last column by which a floor lies below a ceiling only if its grade is higher.
-        Two outcomes need none. With no `grades`, every row of side x forces what it reaches."""
+        """Return `levels` of side `x` with a last column made from their `grades`, so that a floor
+        lies at or below a ceiling only if its grade is also higher. Two outcomes need no such
+        column.
+
+        If `grades` is None, the column is such that any row of side `x` forces what its levels
+        reach.
+        """
         if self.top == 1:
             return levels
         grades = (1 if x else self.top - 1) if grades is None else grades
@@ -96,7 +104,7 @@ class Observations:
 
     @cached_property
     def levels(self) -> list[Array]:
-        """The strength of the rows of each side, graded."""
+        """For each side, the levels of strength of its rows, with the column that `graded` adds."""
         found, columns = [], None
         for x, rows in enumerate(self.rows):
             if columns is None or self.blanks is not None:
@@ -109,12 +117,14 @@ class Observations:
         return -self.levels[1]
 
     def forcing(self, x: int, levels: Array) -> tuple[Array, Array]:
-        """Arguments for the order index under which "above" means "this row forces it": for
-        graded levels, at least (side 1) or at most (side 0) their grade."""
+        """Return rows and queries for the order index, such that a row is above a query just if
+        that row of side `x` forces the situation with those `levels`. With grades, that means
+        forcing it to at least (side 1), or at most (side 0), the grade in its last column."""
         return (self._weakness, -levels) if x else (self.levels[0], levels)
 
     def setting(self, x: int, levels: Array) -> Array:
-        """For each strength, the row that sets its highest floor or lowest ceiling, or -1."""
+        """Return, for each row of `levels`, the observation that sets its highest floor (`x` is 1)
+        or its lowest ceiling (`x` is 0), or -1 if none does."""
         stored, asked = self.forcing(x, self.graded(x, levels, None))
         tightest = np.argsort(self.outcomes[self.rows[x]] * (1 - 2 * x), kind="stable")
         first = (order if self.indexed else pairwise).first_above(stored[tightest], asked)
@@ -122,24 +132,24 @@ class Observations:
         return rows
 
     def bounds(self, ranks: Array) -> tuple[Array, Array]:
-        """The lowest and the highest grade that each row of ranks may get."""
+        """Return the lowest and the highest grade that each row of `ranks` may get."""
         floor, ceiling = (self.setting(x, self.strength.levels(ranks)) for x in (1, 0))
         return np.r_[self.outcomes, 0][floor], np.r_[self.outcomes, self.top][ceiling]
 
     @cached_property
     def opposed(self) -> Array:
-        """For each floor, how many rows with a lower outcome are at least as strong."""
+        """For each floor, the number of rows with a lower outcome that are at least as strong."""
         own = self.two_sided
-        # The ceilings' counts cost up to half as much again. Only for a large table would a
-        # second pass to get them, which takes over 0.1 s from here on, be felt.
+        # Counting for the ceilings too costs up to half as much again, but saves a second pass if
+        # they are wanted later. That pass takes over 0.1 s only on a large table.
         if "conflicts" in vars(own) or len(own.ranks) > 100_000 or not self.indexed:
             return own.conflicts[1]
         return order.count_above(own.levels[0], own.levels[1])
 
     @cached_property
     def two_sided(self) -> "Observations":
-        """Complete rows on two outcomes that conflict just as these do. The grade is one more
-        feature, so that the cost does not grow with the scale."""
+        """Observations on two outcomes, without blanks, that conflict just as these do. The grade
+        becomes one more feature, so that the cost does not grow with the scale."""
         if self.top == 1 and self.blanks is None:
             return self
         with pairwise.instead_of_index(not self.indexed):
@@ -153,7 +163,8 @@ class Observations:
         return list((order if self.indexed else pairwise).count_pairs(*self.levels))
 
     def clash(self) -> tuple[int, int] | None:
-        """A floor and a ceiling that break an instance of 2Mon, if any do."""
+        """Return the rows of a floor and of a ceiling that together break 2Mon, or None if none
+        do."""
         opposed = self.conflicts[1]  # a check goes on to report both sides
         if not opposed.any():
             return None
@@ -164,14 +175,15 @@ class Observations:
         return int(self.rows[1][worst]), int(self.rows[0][others[0]])
 
     def landmarks(self, x: int) -> Array:
-        """The rows of side x that no other forces. Of equal rows, the first stands for all."""
+        """Return the rows of side `x` that no other row forces. Of equal rows, only the first
+        counts."""
         if x not in self._landmarks:
             levels = self.levels[x] if x else -self.levels[x]
             self._landmarks[x] = self.rows[x][(order if self.indexed else pairwise).minimal(levels)]
         return self._landmarks[x]
 
     def demands(self, x: int) -> Array:
-        """How favourable to x each landmark is."""
+        """Return the levels of the landmarks of side `x`, counted so that higher favours `x`."""
         if x not in self._demands:
             levels = self.strength.favour(self.filled(x, self.landmarks(x)), x)
             # NumPy is quick only along long lines.
@@ -198,10 +210,12 @@ def two_sided(ceilings: Array, floors: Array) -> Observations:
 
 
 def _observation(formula: Formula, vocabulary: Vocabulary) -> tuple[list[int], int] | None:
-    """(s, x) if the formula says just that the state s has the outcome x."""
+    """Return the ranks s and the outcome x if a `formula` says just that the state s has the
+    outcome x. Otherwise return None."""
     if formula.op is not Op.DIAMOND or formula.data:
         return None
-    said: set[tuple[int, int]] = set()  # of features, and of the outcome at -1
+    # Pairs of a feature's index and its rank. The outcome has the index -1.
+    said: set[tuple[int, int]] = set()
     for part in formula.args[0].conjuncts():
         if part.op is Op.OUTCOME and part.data != OPEN:
             said.add((-1, part.data))
@@ -221,7 +235,8 @@ def _observation(formula: Formula, vocabulary: Vocabulary) -> tuple[list[int], i
 def gather(
     conjuncts: Iterable[Formula], vocabulary: Vocabulary
 ) -> tuple[Observations | None, list[Formula]]:
-    """Split conjuncts into observations, however they are written, and the others."""
+    """Return those of the `conjuncts` that are observations, however they are written, as one
+    `Observations` or None; and a list of the other conjuncts."""
     parts, single, others = [], [], []
     for formula in conjuncts:
         if formula.op is Op.OBSERVED:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
@@ -53,6 +52,7 @@ _SPELLINGS = {"≥": ">=", "≤": "<=", "==": "=", "≠": "!="}
 
 
 def _text(token: Token) -> str:
+    """Return the text of a `token`, without its quotes and escapes if it has any."""
     if token.type != "STRING":
         return str(token)
     try:
@@ -63,7 +63,8 @@ def _text(token: Token) -> str:
 
 @v_args(inline=True)
 class _Builder(Transformer[Token, Formula]):
-    """Runs while parsing, so no tree is built and nothing recurses."""
+    """Builds the formula during parsing, with a method for each rule of the grammar. No parse tree
+    is made, so nothing recurses."""
 
     def __init__(self, outcomes: Sequence[str], ordered: bool) -> None:
         super().__init__()
@@ -84,13 +85,17 @@ class _Builder(Transformer[Token, Formula]):
     names = staticmethod(lambda *names: names)
     number = staticmethod(lambda token: float(token))
 
-    def comparison(self, name: str, relation: str, value: Any) -> Formula:
+    def comparison(self, name: str, relation: str, value: float | str) -> Formula:
+        """Return the formula that compares a feature with a value, in any spelling of the
+        relation."""
         relation = _SPELLINGS.get(relation, relation)
         if relation == "!=":
             return ~f.compare(name, "=", value)
         return f.compare(name, relation, value)
 
     def outcome(self, token: Token) -> int:
+        """Return the number of the outcome that a `token` names, or refuse it if that is
+        ambiguous."""
         x = self._vocabulary.outcome(_text(token))
         if token in self._numbers and x != int(token):
             raise InputError(
@@ -112,10 +117,13 @@ def _parser(outcomes: tuple[str, ...], ordered: bool) -> Lark:
 
 @checking_types
 def parse(text: str, outcomes: Sequence[str] = ("0", "1"), ordered: bool = True) -> Formula:
-    """Read a formula from `text`. With `outcomes`, t(plaintiff) may stand for t(1); unless they
-    are `ordered`, it must."""
+    """Return the formula that is written in `text`.
+
+    Given the names of the `outcomes`, t(plaintiff) may stand for t(1). If they are not `ordered`,
+    an outcome must be given by its name.
+    """
     try:
-        formula: Any = _parser(tuple(outcomes), ordered).parse(text)
+        formula: object = _parser(tuple(outcomes), ordered).parse(text)
     except UnexpectedInput as error:
         token = getattr(error, "token", None)
         ended = token is not None and token.type == "$END"

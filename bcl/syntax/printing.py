@@ -40,6 +40,7 @@ def _outcome(x: int) -> str:
 
 
 def _quoted(name: str) -> str:
+    """Return a `name` as the parser reads it: bare if it is a plain word, and otherwise quoted."""
     plain = _is_word(name) and name not in KEYWORDS
     if plain:
         return name
@@ -70,7 +71,8 @@ class Notation:
         return f"{self.keyword(function)}({', '.join(arguments)})"
 
     def show(self, formula: "Formula", needed: int = 0) -> str:
-        """`needed` is the binding strength below which brackets are due."""
+        """Return a `formula` as text, in brackets if its operator binds less tightly than
+        `needed`."""
         op, data, args = formula.op, formula.data, formula.args
         if op in _STRENGTH:
             own = _STRENGTH[op]

@@ -3,7 +3,7 @@
 import builtins
 from functools import cache
 from keyword import iskeyword
-from typing import Any
+from typing import TYPE_CHECKING
 
 from bcl.errors import InputError
 from bcl.syntax import formula as f
@@ -11,16 +11,20 @@ from bcl.syntax.formula import Formula
 from bcl.syntax.operators import Op
 from bcl.syntax.text import as_formula
 
+if TYPE_CHECKING:
+    from sympy.logic.boolalg import Boolean
 
-def to_sympy(formula: Formula) -> Any:
-    """A propositional `formula` in SymPy. t(x), and a comparison with a word, become symbols."""
+
+def to_sympy(formula: Formula) -> "Boolean":
+    """Return a propositional `formula` as a SymPy expression. Each t(x), and each comparison with a
+    word, becomes a symbol."""
     import sympy
 
     heads = {Op.NOT: sympy.Not, Op.AND: sympy.And, Op.OR: sympy.Or, Op.IMPLIES: sympy.Implies}
     heads[Op.IFF] = sympy.Equivalent
 
     @cache
-    def convert(node: Formula) -> Any:
+    def convert(node: Formula) -> "Boolean":
         if node.op in heads:
             return heads[node.op](*map(convert, node.args))
         if node.op in (Op.TRUE, Op.FALSE):
@@ -37,8 +41,9 @@ def to_sympy(formula: Formula) -> Any:
     return convert(formula)
 
 
-def sympy_text(expression: Any) -> str:
-    """Text that SymPy reads back: plain where the names allow it."""
+def sympy_text(expression: "Boolean") -> str:
+    """Return an `expression` as text that SymPy can read back. It is the usual notation if all
+    names allow that, and otherwise the longer form of `srepr`."""
     import sympy
 
     names = [symbol.name for symbol in expression.free_symbols]
@@ -49,8 +54,8 @@ def sympy_text(expression: Any) -> str:
     return str(expression if plain else sympy.srepr(expression))
 
 
-def from_sympy(expression: Any) -> Formula:
-    """The formula for a Boolean SymPy `expression`."""
+def from_sympy(expression: "Boolean | bool") -> Formula:
+    """Return the formula for a Boolean SymPy `expression`."""
     import sympy
     from sympy.logic.boolalg import BooleanFunction
 

@@ -17,7 +17,8 @@ _OPPOSITE = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
 
 
 def rank_bounds(feature: Feature, relation: str, value: object) -> tuple[int, int]:
-    """The ranks for which `feature relation value` holds."""
+    """Return the lowest and the highest rank at which a `feature` stands in a `relation` to a
+    `value`. If there is none, the lowest is above the highest."""
     low, high = (feature.nearest(value, upward) for upward in (True, False))
     last = feature.size - 1
     if feature.kind == "category" and relation != "=":
@@ -34,7 +35,8 @@ def rank_bounds(feature: Feature, relation: str, value: object) -> tuple[int, in
 
 
 def literal_bounds(vocabulary: Vocabulary, formula: Formula, positive: bool = True) -> Bound | None:
-    """The bound, if the formula is a literal that sets one."""
+    """Return the bound that a literal `formula` sets, or that its negation sets if not `positive`.
+    Return None if it is no literal, or allows no single range of ranks."""
     while formula.op is Op.NOT:
         formula, positive = formula.args[0], not positive
     if formula.op is Op.ATOM:
@@ -53,7 +55,8 @@ def literal_bounds(vocabulary: Vocabulary, formula: Formula, positive: bool = Tr
 @dataclass(frozen=True)
 class Term:
     """A conjunction of `bounds` on the ranks of some features, in the order of its `vocabulary`.
-    `exact` keeps true values that fall in a gap."""
+    `exact` has, by index, the true value of any feature whose rank is a gap between known
+    values."""
 
     vocabulary: Vocabulary = field(compare=False)
     bounds: tuple[Bound, ...]
@@ -61,14 +64,15 @@ class Term:
 
     @classmethod
     def of(cls, situation: Situation, features: Iterable[int]) -> "Term":
-        """The situation's own values on these features."""
+        """Return the term that gives these `features`, by index, their values in a `situation`."""
         ranks = situation.ranks
         bounds = tuple([(index, ranks[index], ranks[index]) for index in features])
         return cls(situation.vocabulary, bounds, situation.exact)
 
     @classmethod
     def within(cls, vocabulary: Vocabulary, bounds: Iterable[Bound]) -> "Term":
-        """The intersection of the bounds, without those that exclude nothing."""
+        """Return the term for the intersection of some `bounds`, less those that exclude
+        nothing."""
         merged: dict[int, tuple[int, int]] = {}
         for index, low, high in bounds:
             if low > 0 or high < vocabulary[index].size - 1:
@@ -78,7 +82,7 @@ class Term:
 
     @classmethod
     def from_formula(cls, vocabulary: Vocabulary, formula: Formula) -> "Term":
-        """From a `formula` that joins literals over a `vocabulary`."""
+        """Return the term for a `formula` that is a conjunction of literals over a `vocabulary`."""
         bounds = [literal_bounds(vocabulary, part) for part in formula.conjuncts()]
         if None in bounds:
             raise InputError(f"{formula} is not a term. Join literals with &, as in a & ~b.")
@@ -86,23 +90,25 @@ class Term:
 
     @property
     def features(self) -> list[str]:
-        """The names of those that it bounds."""
+        """The names of the features that the term bounds."""
         return [self.vocabulary.names[index] for index, _, _ in self.bounds]
 
     def __len__(self) -> int:
         return len(self.bounds)
 
     def true_of(self, situation: Situation) -> bool:
-        """Does it hold of a `situation`?"""
+        """Return whether the term holds of a `situation`."""
         return all(low <= situation.ranks[index] <= high for index, low, high in self.bounds)
 
     def _condition(self, index: int, low: int, high: int) -> Value | dict[str, Value]:
+        """Return one bound as in JSON output: a value, or a mapping from min, max, above or
+        below."""
         feature = self.vocabulary[index]
         if feature.kind in ("factor", "category"):
             return feature.value(low)
         if low == high and index in self.exact:
             return {"min": self.exact[index], "max": self.exact[index]}
-        if low > high and feature.domain:  # no number of its domain
+        if low > high and feature.domain:  # No number of its domain fits.
             return {"above": number(feature.values[0]), "below": number(feature.values[0])}
         condition: dict[str, Value] = {}
         ends = (low, 0, "min", "above", -1), (high, feature.size - 1, "max", "below", 0)
@@ -115,11 +121,11 @@ class Term:
         return condition
 
     def to_json(self) -> dict[str, Any]:
-        """As the command prints it."""
+        """Return the term as the command prints it in JSON, with a condition for each feature."""
         return {self.vocabulary.names[bound[0]]: self._condition(*bound) for bound in self.bounds}
 
     def formula(self) -> Formula:
-        """As a formula."""
+        """Return the term as a conjunction of literals."""
         return term_formula(self.to_json())
 
     def __repr__(self) -> str:
@@ -127,7 +133,7 @@ class Term:
 
 
 def term_formula(conditions: Mapping[str, Any]) -> Formula:
-    """The conjunction for a term written as in JSON output."""
+    """Return the conjunction for a term whose `conditions` are written as in JSON output."""
     parts = []
     for name, condition in conditions.items():
         if isinstance(condition, bool):
@@ -147,7 +153,8 @@ TermLike = Term | Formula | str | Mapping[str, Any] | Iterable[str]
 
 
 def as_term_formula(term: TermLike) -> Formula:
-    """The formula of a `term`, given as one, as text, as values or as the factors that hold."""
+    """Return the formula of a `term`. That may be a `Term`, a formula, its text, a mapping of
+    conditions, or the names of the factors that are present."""
     if isinstance(term, Term):
         return term.formula()
     if isinstance(term, Formula | str):

@@ -5,7 +5,8 @@ from bcl.syntax.formula import Formula
 
 
 def as_formula(given: Formula | str, vocabulary: object = None) -> Formula:
-    """Parse if need be. A `Vocabulary` lends the names of its outcomes."""
+    """Return the `given` formula, parsed if it is text. If `vocabulary` is a `Vocabulary`, the text
+    may name its outcomes."""
     if isinstance(given, Formula):
         return given
     from bcl.syntax.parser import parse  # its library is slow to load

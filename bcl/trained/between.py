@@ -1,4 +1,4 @@
-"""Whether a class of a linear model may win only between the numbers that are known."""
+"""A check that a class of a linear model cannot win between the numbers that a vocabulary knows."""
 
 from collections.abc import Collection
 
@@ -11,6 +11,8 @@ from solvers.runtime.limits import Stopped
 
 
 def _ranges(inputs: Inputs, box: Box) -> list[tuple[float, float]]:
+    """Return the least and the greatest number that each of the model's columns takes in a
+    `box`."""
     found = []
     for at, index in enumerate(inputs.indices):
         own = inputs.numbers(at, np.arange(box[0][index], box[1][index] + 1))
@@ -30,8 +32,8 @@ def _ranges(inputs: Inputs, box: Box) -> list[tuple[float, float]]:
 def require_none_between(
     parts: Parts, inputs: Inputs, box: Box, wanted: Collection[int], slack: float
 ) -> None:
-    """Raises `Stopped` unless a linear program shows that no `wanted` class wins in the `box`."""
-    from scipy.optimize import linprog  # only scikit-learn has linear models, and it needs SciPy
+    """Raise `Stopped` unless a linear program shows that no `wanted` class wins in the `box`."""
+    from scipy.optimize import linprog
 
     assert parts.weights is not None
     ranges = _ranges(inputs, box)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,40 +20,47 @@ from bcl.trained.parts import (
 )
 from solvers.dominance.bitsets import Array
 
+if TYPE_CHECKING:
+    import lightgbm
+    import xgboost
+
 CATEGORIES = "it splits on sets of categories; train it on a column of 0 and 1 for each value"
 VECTORS, LINEAR_LEAVES = "its leaves hold vectors", "its leaves hold linear models"
 _ZERO = float(np.float32(1e-35))  # LightGBM takes any smaller number for 0
 
 
 def _winner(found: Array) -> Array:
+    """Return the number of the winning class for each row of a booster's output."""
     return found.argmax(axis=1) if found.ndim == 2 else (found > 0.5).astype(int)
 
 
 def _by_class(found: Array) -> Array:
+    """Return a booster's probabilities with a column for each class, even if there are two."""
     return found if found.ndim == 2 else np.c_[1 - found, found]
 
 
-def _labels(model: Any, count: int) -> list[str]:
-    """A booster, unlike its scikit-learn wrapper, knows its classes only by number."""
+def _labels(model: object, count: int) -> list[str]:
+    """Return the names of a `model`'s classes. A bare booster only numbers them, up to `count`."""
     return [str(label) for label in getattr(model, "classes_", range(count))]
 
 
-def _xgboost_scores(booster: Any, rows: Array, raw: bool) -> Any:
+def _xgboost_scores(booster: "xgboost.Booster", rows: Array, raw: bool) -> Array:
     from xgboost import DMatrix
 
     return booster.predict(DMatrix(rows, nthread=1), output_margin=raw, validate_features=False)
 
 
-def _xgboost_predict(booster: Any, raw: bool, rows: Array) -> Array:
+def _xgboost_predict(booster: "xgboost.Booster", raw: bool, rows: Array) -> Array:
     return _winner(_xgboost_scores(booster, rows, raw))
 
 
-def _xgboost_probabilities(booster: Any, rows: Array) -> Array:
+def _xgboost_probabilities(booster: "xgboost.Booster", rows: Array) -> Array:
     return _by_class(_xgboost_scores(booster, rows, False))
 
 
 def _xgboost_input(rows: Any) -> Any:
-    """What a sparse matrix leaves out is missing, and not 0."""
+    """Return `rows` as XGBoost reads them: an entry that a sparse matrix omits is missing, not
+    0."""
     if not hasattr(rows, "tocoo"):
         return rows
     given, found = rows.tocsr().tocoo(), np.full(rows.shape, np.nan)
@@ -62,6 +69,7 @@ def _xgboost_input(rows: Any) -> Any:
 
 
 def _xgboost_tree(own: dict[str, Any], weight: float, x: int, classes: int) -> Tree:
+    """Read one tree of XGBoost's JSON, whose leaves, times a `weight`, score for the class `x`."""
     if any(own["split_type"]):
         raise Unmatched("XGBoost", CATEGORIES)
     if int(own["tree_param"]["size_leaf_vector"]) > 1:
@@ -78,6 +86,7 @@ def _xgboost_tree(own: dict[str, Any], weight: float, x: int, classes: int) -> T
 
 
 def _leaf_at_missing(tree: Tree) -> Array:
+    """Return the scores of the leaf that a `tree` gives a row in which every value is missing."""
     node = 0
     while tree.left[node] >= 0:
         node = (tree.left if tree.missing_left[node] else tree.right)[node]
@@ -96,7 +105,9 @@ def _xgboost_saw_blanks(trees: Sequence[Tree]) -> frozenset[int]:
     return frozenset(lefts if len(lefts) <= len(rights) else rights)
 
 
-def _in_use(booster: Any, wrapped: bool, from_file: bool) -> tuple[Any, list[str]]:
+def _in_use(
+    booster: "xgboost.Booster", wrapped: bool, from_file: bool
+) -> tuple["xgboost.Booster", list[str]]:
     """Return the rounds that predict, and any doubt about them. After early stopping the
     scikit-learn wrapper predicts with the best round, and a bare booster with the last."""
     rounds = booster.num_boosted_rounds()
@@ -158,7 +169,7 @@ def read_xgboost(model: Any, from_file: bool = False) -> Parts:
         partial(_xgboost_predict, booster, objective == "multi:softmax"),
         np.r_[np.zeros(classes - groups), raw] - sum(map(_leaf_at_missing, trees)),
         trees,
-        rounding=2**-23,  # once in that measurement, and once in a prediction
+        rounding=2**-23,  # It rounds to 32 bits twice: in that measurement, and in a prediction.
         takes_missing=True,
         as_input=_xgboost_input,
         scoring=scoring if scored else None,
@@ -167,18 +178,19 @@ def read_xgboost(model: Any, from_file: bool = False) -> Parts:
     )
 
 
-def _lightgbm_probabilities(booster: Any, rows: Array) -> Array:
-    return _by_class(booster.predict(rows, num_threads=1))
+def _lightgbm_probabilities(booster: "lightgbm.Booster", rows: Array) -> Array:
+    return _by_class(np.asarray(booster.predict(rows, num_threads=1)))
 
 
-def _lightgbm_predict(booster: Any, rows: Array) -> Array:
+def _lightgbm_predict(booster: "lightgbm.Booster", rows: Array) -> Array:
     return _winner(_lightgbm_probabilities(booster, rows))
 
 
-def _lightgbm_input(rows: Any) -> Any:
-    """It gives a matrix of whole numbers 32 bits."""
-    whole = isinstance(rows, np.ndarray) and rows.dtype.kind in "iu"
-    return rows.astype(np.float32) if whole else rows
+def _lightgbm_input(rows: object) -> object:
+    """Return `rows` as LightGBM reads them: a matrix of whole numbers becomes 32-bit floats."""
+    if isinstance(rows, np.ndarray) and rows.dtype.kind in "iu":
+        return rows.astype(np.float32)
+    return rows
 
 
 def _lightgbm_tree(root: dict[str, Any], x: int, classes: int, saw_blanks: set[int]) -> Tree:
@@ -206,7 +218,7 @@ def _lightgbm_tree(root: dict[str, Any], x: int, classes: int, saw_blanks: set[i
 
 
 def read_lightgbm(model: Any) -> Parts:
-    """The trees of a LightGBM booster, or of its scikit-learn wrapper."""
+    """Read the trees of a LightGBM booster, or of its scikit-learn wrapper."""
     from lightgbm import Booster
 
     # This copy ends at the best round, as `predict` does. A deep copy would forget that round.

@@ -12,17 +12,18 @@ from solvers.dominance.bitsets import Array
 
 
 def is_missing(value: object) -> bool:
-    """Say whether a value is None or NaN."""
+    """Return whether a `value` is None or NaN."""
     return value is None or (isinstance(value, float | np.floating) and value != value)
 
 
 def flag_of(name: str) -> str:
-    """The factor that says that a feature has no value."""
+    """Return the name of the factor that says that the feature `name` has no value."""
     return f"{name} is missing"
 
 
 def with_flags(vocabulary: Vocabulary, case: SituationLike) -> tuple[SituationLike, list[str]]:
-    """The case with a flag for each missing value, and the features that have none."""
+    """Return a `case` in which each missing value is replaced by a stand-in and its "is missing"
+    factor, and the names of the features that were missing."""
     given = as_values(case)
     if isinstance(given, Situation) and given.blank:
         given = dict.fromkeys(given.facts, True) | given.values | dict.fromkeys(given.unknown)
@@ -31,7 +32,7 @@ def with_flags(vocabulary: Vocabulary, case: SituationLike) -> tuple[SituationLi
         given = dict(zip(vocabulary.names, row)) if row.dtype.kind in "iufb" else given
     if not isinstance(given, Mapping):
         return given, []
-    # The libraries widen 32 bits as they are, not as they print.
+    # The libraries widen a 32-bit number to its exact value, not to the decimal that it prints as.
     given = {name: float(v) if isinstance(v, np.floating) else v for name, v in given.items()}
     gone = [name for name in vocabulary.names if is_missing(given.get(name, 0))]
     for feature in map(vocabulary.__getitem__, vocabulary.indices(gone)):
@@ -40,7 +41,7 @@ def with_flags(vocabulary: Vocabulary, case: SituationLike) -> tuple[SituationLi
 
 
 def as_matrix(vocabulary: Vocabulary, rows: Any) -> Array:
-    """With a column for each feature."""
+    """Return a data frame or a matrix of `rows` as an array with a column for each feature."""
     if hasattr(rows, "columns"):
         named = {column_name(name): name for name in rows.columns}
         # LightGBM writes a space in a name as an underscore.
@@ -55,8 +56,8 @@ def as_matrix(vocabulary: Vocabulary, rows: Any) -> Array:
 
 
 def as_ranks(vocabulary: Vocabulary, rows: Array) -> tuple[Array, Array]:
-    """The ranks of a matrix of numbers, and flags on the rows for which they stand. Those of a
-    missing value mean nothing."""
+    """Return the ranks of a matrix of `rows` of numbers, and flags on the rows that those ranks
+    describe faithfully. The rank of a missing value is arbitrary, and does not affect the flag."""
     ranks, plain = np.zeros(rows.shape, vocabulary.dtype), np.ones(len(rows), bool)
     for index, (feature, given) in enumerate(zip(vocabulary, rows.T)):
         own = np.nan_to_num(given)

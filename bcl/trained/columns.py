@@ -12,9 +12,11 @@ from solvers.dominance.bitsets import Array
 
 
 class Column(NamedTuple):
-    """One of a model's columns: a numeric `feature`'s value, or one of the `codes` for each rank.
+    """One of a model's columns. It holds the value of a numeric `feature` or, if `codes` are given,
+    the code of the feature's rank.
 
-    For a blank, the model gets `blank`. It gets that too where the factor `missing` is present.
+    The model gets the number `blank` for a blank cell, and wherever the factor named by `missing`
+    is present.
     """
 
     feature: str
@@ -25,8 +27,11 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """What a model is given for the situations of a `vocabulary`. `far` has, for some features,
-    the known values that only stand for all numbers beyond the others."""
+    """The `columns` of numbers that a model is given for the situations of a `vocabulary`.
+
+    `far` lists, for some features, known values that were added only to stand for all the numbers
+    beyond the others.
+    """
 
     vocabulary: Vocabulary
     columns: Sequence[Column]
@@ -34,11 +39,11 @@ class Inputs:
 
     @cached_property
     def indices(self) -> list[int]:
-        """Each column's feature."""
+        """The index of each column's feature in the vocabulary."""
         return self.vocabulary.indices(column.feature for column in self.columns)
 
     def numbers(self, at: int, ranks: Array) -> Array:
-        """The values of the column `at` this place, for ranks of its feature."""
+        """Return the values of the column numbered `at`, for these `ranks` of its feature."""
         feature, codes = self.vocabulary[self.indices[at]], self.columns[at].codes
         if codes is not None:
             return np.asarray(codes, float)[ranks]
@@ -52,8 +57,9 @@ class Inputs:
     def matrix(
         self, ranks: Array, blanks: Array | None = None, exact: Array | None = None
     ) -> Array:
-        """A row for each row of `ranks`, with its `blanks` and its missing values. Numbers are
-        taken from `exact`, if that is given."""
+        """Return the model's input for each row of `ranks`, with the filler of each column at the
+        `blanks` and at missing values. Numbers are taken from the matrix `exact`, if that is
+        given."""
         found = np.empty((len(ranks), len(self.columns)))
         for at, (index, column) in enumerate(zip(self.indices, self.columns)):
             if exact is None or column.codes is not None:
@@ -66,7 +72,7 @@ class Inputs:
         return found if blanks is None else np.where(blanks[:, self.indices], fillers, found)
 
     def rows(self, situations: Sequence[Situation]) -> Array:
-        """The same for situations, with their true values."""
+        """Return the model's input for each of the `situations`, with their exact numbers."""
         ranks = self.vocabulary.matrix([situation.ranks for situation in situations])
         found = self.matrix(ranks)
         for row, situation in zip(found, situations):

@@ -1,4 +1,4 @@
-"""A decision of a sum of trees."""
+"""Explanations of one decision of a trained model."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 
 class TrainedDecision(Decision):
-    """Advice comes from the trees too. An AXp's ranges are widened as far as a short proof goes."""
+    """A decision whose explanations and advice come from a search on the model's trees. The ranges
+    of an AXp are widened only as far as a short search can prove them safe."""
 
     classifier: "TrainedModel"
 

@@ -1,10 +1,10 @@
-"""What a sum of trees answers without a circuit: the oracle for every explanation."""
+"""The searches on a sum of trees that answer every question of an explanation without a circuit."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import copy
 from functools import cached_property, partial
 from math import inf
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -25,10 +25,10 @@ from solvers.minimal.sets import MinimalSets
 
 
 class Ensemble(Structure):
-    """A model's `parts`, over the situations that give its `inputs`.
+    """The function that a model's `parts` compute on the situations of its `inputs`.
 
-    A linear model is not constant on the gap between two known numbers. Its features of that kind
-    are `continuous`, and a gap reaches what either of its ends does.
+    A linear model is not constant on the gap between two known numbers. Features with such gaps are
+    listed as `continuous`, and a gap is taken to reach any outcome that one of its ends does.
     """
 
     total = True
@@ -46,7 +46,8 @@ class Ensemble(Structure):
             for index in (self.grid.features.tolist() if parts.weights is not None else ())
             if vocabulary[index].kind == "numeric" and not (vocabulary[index].cells % 2).all()
         ]
-        self._gaps = np.zeros(vocabulary.sizes.sum(), bool)  # places that reach to their ends
+        # Flags on the gaps that hold some number, which a search widens to their two ends.
+        self._gaps = np.zeros(vocabulary.sizes.sum(), bool)
         if self.continuous:
             flags = [np.ones(feature.size, bool) for feature in vocabulary]
             for index in self.continuous:
@@ -56,17 +57,18 @@ class Ensemble(Structure):
         self._goals: dict[tuple[int, ...], Goal] = {}
         self.slack = slack(parts, inputs)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.parts, self.inputs)
 
     @cached_property
     def leaves(self) -> Leaves:
+        """The leaves of the trees, as boxes of cells of the grid."""
         trees, grid = self.trees, self._whole
         cell = grid.first_cell_from(trees.feature, trees.threshold)
         return trees.leaves(grid.features, cell, grid.sizes)
 
     def limited(self, flags: Sequence[Array]) -> Self:
-        """On only the flagged ranks of each feature."""
+        """Return the same model on only the ranks that `flags` mark for each feature."""
         other = copy(self)
         other.grid, kept = self.grid.only(flags)
         other.leaves, other._gaps = self.leaves.only(kept), np.zeros_like(self._gaps)
@@ -87,24 +89,26 @@ class Ensemble(Structure):
         return int(self.outcomes(np.array([ranks]))[0])
 
     def at(self, cells: Array) -> Array:
-        """The outcome in each of these cells."""
+        """Return the number of the outcome at each row of `cells` of the grid."""
         return self.outcomes(self.grid.nearest(cells, np.zeros(len(self.grid.ranks), int)))
 
     def lead(self, x: int, over: int, leaves: Leaves | None = None) -> Sum:
-        """By how much x outscores another outcome."""
+        """Return the sum by which class `x` outscores the class `over`, on these `leaves` or on
+        all."""
         weights = np.zeros(len(self.classes))
         weights[x], weights[over] = 1, -1
         return Sum(leaves or self.leaves, weights, float(self.parts.base @ weights))
 
     def wins(self, x: int, leaves: Leaves | None = None) -> list[Sum]:
-        """The lead of class `x` over each rival."""
+        """Return the lead of class `x` over each other class, on these `leaves` or on all."""
         return [self.lead(x, rival, leaves) for rival in self.classes if rival != x]
 
     def _is_among(self, wanted: Sequence[int], cells: Array) -> Array:
         return np.isin(self.at(cells), wanted)
 
     def goals(self, wanted: Collection[int]) -> list[Goal]:
-        """Goals that together make the `wanted` outcomes. Avoiding one takes only one rival."""
+        """Return goals whose union is the set of the points with a `wanted` outcome. If all classes
+        but one are wanted, each need only beat that one, which is a simpler goal than winning."""
         others = [x for x in self.classes if x not in wanted]
         keys = [(x, *others) if len(others) == 1 else (x,) for x in wanted]
         for key in set(keys) - self._goals.keys():
@@ -114,12 +118,14 @@ class Ensemble(Structure):
         return [self._goals[key] for key in keys]
 
     def other_than(self, x: int) -> list[int]:
-        """The rivals of class `x`."""
+        """Return the numbers of all the classes but `x`."""
         return [rival for rival in self.classes if rival != x]
 
     def _search(
         self, box: Box, wanted: tuple[int, ...], near: Array, effort: float
     ) -> Array | None:
+        """Return the cells of a point in a `box` of cells that has a `wanted` outcome, if any
+        has."""
         found = (goal.find(*box, near, effort) for goal in self.goals(wanted))
         return next((point for point in found if point is not None), None)
 
@@ -130,8 +136,9 @@ class Ensemble(Structure):
         near: Ranks | None = None,
         effort: float = inf,
     ) -> Ranks | None:
-        """A situation within the bounds that has a `wanted` outcome; if it can, `near` another.
-        Past some `effort` it raises `OutOfEffort`."""
+        """Return a situation within the `bounds` that has a `wanted` outcome, or None if there is
+        none. One that is `near` some ranks is preferred. Past the `effort`, `OutOfEffort` is
+        raised."""
         grid = self.grid
         given = grid.box(bounds)
         if (given[0] > given[1]).any():
@@ -145,8 +152,8 @@ class Ensemble(Structure):
             (grid.cells(low), grid.cells(high)), tuple(wanted), grid.cells(start), effort
         )
         if cells is None:
-            # One class's region is convex, so a box leaves it at a corner if at all. To reach
-            # particular classes it need not.
+            # One class's region is convex, so if a box leaves it at all, it does so at a corner.
+            # But a particular other class may win only inside the box.
             if self.continuous and len(self.classes) - len(wanted) > 1:
                 require_none_between(self.parts, self.inputs, (low, high), wanted, self.slack)
             return None
@@ -156,7 +163,8 @@ class Ensemble(Structure):
         return self.find(bounds, self.other_than(x))
 
     def barring(self, ranks: Ranks, wanted: Collection[int]) -> MinimalSets:
-        """The sets of features whose ranks keep a situation from the `wanted` outcomes."""
+        """Return the sets of features whose `ranks` keep a situation from all the `wanted`
+        outcomes."""
         grid, goals = self.grid, self.goals(wanted)
         return Guarantees(len(ranks), grid.features, grid.sizes, grid.cells(np.array(ranks)), goals)
 
@@ -165,7 +173,8 @@ class Ensemble(Structure):
         return x, self.barring(ranks, self.other_than(x))
 
     def regions(self, x: int, bounds: Iterable[Bound] = ()) -> Iterator[tuple[Box, int]]:
-        """In batches, boxes of ranks that make up outcome x within the bounds; and the work."""
+        """Yield batches of boxes of ranks that together make up outcome `x` within the `bounds`,
+        each batch with the work that it took."""
         low, high = map(self.grid.cells, self.grid.box(bounds))
         for step in Goal(self.wins(x), self.slack, self.at).bounding.steps(low, high):
             own = step.sure.copy()
@@ -175,9 +184,14 @@ class Ensemble(Structure):
 
 
 class OneTree(Ensemble):
-    """Each leaf has an outcome, so every question is one pass over the leaves."""
+    """A model of one tree. Each leaf has an outcome, so every question is one pass over the leaves.
+
+    As in Izza, Ignatiev and Marques-Silva (2020), the AXps are the minimal hitting sets of the
+    features on which the case misses each leaf of another outcome.
+    """
 
     def _with(self, wanted: Collection[int]) -> Box:
+        """Return the corners of the leaves that have a `wanted` outcome."""
         known = vars(self.leaves).setdefault("by_outcome", {})
         if (key := tuple(wanted)) not in known:
             own = self.leaves.take(np.isin(self.at(self.leaves.low), key))

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from io import BytesIO
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -22,29 +23,33 @@ from bcl.trained.parts import Unmatched
 _FORMATS = (
     "Save it with XGBoost's save_model as .json or .ubj, or with LightGBM's save_model as text."
 )
-_MOST = 10**6  # features or classes; the libraries set memory aside for as many as a file claims
+# A file may claim fewer features or classes than this, since the libraries allocate for them all.
+_MOST = 10**6
 _NUMBERS = dict(zip(b"iUIlLdD", (">i1", ">u1", ">i2", ">i4", ">i8", ">f4", ">f8")))
 
 
 def _require(*conditions: object) -> None:
+    """Raise `ValueError`, which marks the file as damaged, unless all the `conditions` hold."""
     if not all(conditions):
         raise ValueError("the file is damaged")
 
 
-def _within(numbers: Sequence[Any], end: int) -> bool:
+def _within(numbers: Sequence[int | str], end: int) -> bool:
+    """Return whether all the `numbers` are at least 0 and below `end`."""
     return all(0 <= int(number) < end for number in numbers)
 
 
 def _ubjson(stream: BytesIO, kind: int | None = None) -> Any:
-    """The next value, in as much of Universal Binary JSON as XGBoost writes."""
+    """Read the next value from a `stream`, in as much of Universal Binary JSON as XGBoost writes.
+    `kind` is the value's type marker, if that has been read already."""
 
     def take(size: int) -> bytes:
         _require(size >= 0, len(found := stream.read(size)) == size)
         return found
 
-    def numbers(kind: int, count: int) -> Any:
+    def numbers(kind: int, count: int) -> list[float]:
         own = np.dtype(_NUMBERS[kind])
-        return np.frombuffer(take(count * own.itemsize), own).tolist()
+        return list(np.frombuffer(take(count * own.itemsize), own).tolist())
 
     kind = take(1)[0] if kind is None else kind
     if kind == ord("S"):
@@ -75,6 +80,8 @@ def _require_not_newer(written: Sequence[int], installed: str) -> None:
 
 
 def _check_xgboost(learner: dict[str, Any]) -> None:
+    """Raise unless the sizes and indices of a `learner` agree, and it is of a kind that can be
+    read."""
     sizes, own = learner["learner_model_param"], learner["gradient_booster"]
     width, groups = int(sizes["num_feature"]), max(1, int(sizes["num_class"]))
     targets = int(sizes.get("num_target", 1))
@@ -110,8 +117,9 @@ def _check_xgboost(learner: dict[str, Any]) -> None:
 
 
 def _checked_lightgbm(text: str) -> str:
-    """Without what a prediction does not need, such as the trees' sizes and the columns' ranges."""
-    _require("\0" not in text)  # it would read no further
+    """Check the sizes and indices in the `text` of a LightGBM model, and return it without what
+    prediction does not need, such as the trees' sizes and the columns' ranges."""
+    _require("\0" not in text)  # LightGBM would stop reading there.
     lines = [line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text)]
     kept = [line for line in lines[: lines.index("end of trees")] if "tree_sizes=" not in line]
     head, *trees = (
@@ -137,7 +145,7 @@ def _checked_lightgbm(text: str) -> str:
         _require(len(tree["leaf_value"]) == size, tree.get("is_linear", ["0"]) == ["0"])
         fields = ("split_feature", "threshold", "decision_type", "left_child", "right_child")
         _require(*(len(tree[key]) == size - 1 for key in fields))
-        # Its dump writes NaN as 0, and its predictions do not.
+        # LightGBM's dump writes NaN as 0, but its predictions do not treat it so.
         _require(not np.isnan(np.array(tree["threshold"] + tree["leaf_value"], float)).any())
         # A leaf is a negative number. Each node but the root is the child of one node.
         children = sorted(map(int, tree["left_child"] + tree["right_child"]))
@@ -150,7 +158,9 @@ def _checked_lightgbm(text: str) -> str:
 
 
 @contextmanager
-def _library(name: str) -> Iterator[Any]:
+def _library(name: str) -> Iterator[ModuleType]:
+    """Import and yield the library with this `name`, and blame the file for any error in the
+    block."""
     try:
         library = import_module(name)
     except ImportError:
@@ -167,7 +177,8 @@ def _library(name: str) -> Iterator[Any]:
 
 @contextmanager
 def opened(path: Path) -> Iterator[Any]:
-    """The booster in a file. An error in reading its parts is put down to the file too."""
+    """Yield the booster in the file at `path`. An error inside the block, such as one in reading
+    the booster's parts, is reported as damage to the file."""
     try:
         data = path.read_bytes()
     except OSError as error:

@@ -14,10 +14,12 @@ Box = tuple[Array, Array]
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """It has an axis for each of the `features` that the model reads. To work on all at once, the
-    ranks of all features are laid end to end, as *places*.
+    """A grid with an axis for each of the `features` that a model reads. A cell of an axis is a run
+    of ranks that no threshold separates.
 
-    `starts` has the first place of each cell. If only some places are `allowed`, so is each start.
+    So that all features can be handled at once, their ranks are laid end to end, and a position in
+    that sequence is a *place*. `starts` has the first place of each cell. If only some places are
+    `allowed`, each start is one of those.
     """
 
     ranks: Array  # the number of ranks of every feature
@@ -27,19 +29,21 @@ class Grid:
 
     @classmethod
     def cut(cls, ranks: Array, feature: Array, threshold: Array) -> "Grid":
-        """At each `threshold` of its `feature`."""
+        """Return the grid for features with these numbers of `ranks`, where a new cell starts at
+        each `threshold` of the corresponding `feature`."""
         offset, features = ranks.cumsum() - ranks, np.unique(feature if len(feature) else [0])
         inside = (offset[feature] + threshold)[threshold < ranks[feature]]
         return cls(ranks, features, np.union1d(offset[features], inside))
 
     @cached_property
     def offset(self) -> Array:
-        """Where each feature starts, with the ranks of all features laid end to end."""
+        """The place of the first rank of each feature."""
         found: Array = self.ranks.cumsum() - self.ranks
         return found
 
     @cached_property
     def _first(self) -> Array:
+        """The position in `starts` of the first cell of each axis."""
         return np.searchsorted(self.starts, self.offset[self.features])
 
     @cached_property
@@ -49,23 +53,25 @@ class Grid:
 
     @cached_property
     def _ends(self) -> Array:
+        """The last place of each cell."""
         last = np.repeat((self.offset + self.ranks)[self.features], self.sizes)
         ends: Array = np.minimum(np.r_[self.starts[1:], last[-1]], last) - 1
         return ends
 
     @cached_property
     def _origin(self) -> Array:
+        """The place of the first rank of each axis."""
         found: Array = self.offset[self.features]
         return found
 
     def cells(self, ranks: Array) -> Array:
-        """Of one row of ranks, or of many."""
+        """Return the cell on each axis for one row of `ranks`, or for each of many rows."""
         places = ranks[..., self.features] + self._origin
         found: Array = self.starts.searchsorted(places, "right") - self._first - 1
         return found.astype(np.int16 if len(self.starts) < 2**15 - 1 else np.int32)
 
     def first_cell_from(self, feature: Array, threshold: Array) -> Array:
-        """For each `feature`, its first cell that starts at the `threshold` or later."""
+        """Return, for each `feature`, its first cell that starts at its `threshold` or later."""
         axis = np.searchsorted(self.features, feature).clip(max=len(self.features) - 1)
         found: Array = (
             self.starts.searchsorted(self.offset[feature] + threshold) - self._first[axis]
@@ -73,14 +79,14 @@ class Grid:
         return found
 
     def box(self, bounds: Iterable[Bound]) -> Box:
-        """The lowest and the highest ranks within the bounds."""
+        """Return the lowest and the highest rank of each feature within the `bounds`."""
         low, high = [0] * len(self.ranks), (self.ranks - 1).tolist()
         for index, first, last in bounds:
             low[index], high[index] = max(first, low[index]), min(last, high[index])
         return np.array(low), np.array(high)
 
     def spanned(self, low: Array, high: Array) -> Box:
-        """The ranks of boxes of cells."""
+        """Return the lowest and the highest ranks of the boxes of cells from `low` to `high`."""
         first = np.zeros((*low.shape[:-1], len(self.ranks)), int)
         last = first + self.ranks - 1
         first[..., self.features] = self.starts[self._first + low] - self._origin
@@ -88,7 +94,8 @@ class Grid:
         return first, last
 
     def snapped(self, ranks: Array, upward: Array | bool) -> Array:
-        """The next allowed ranks, each upward or downward. They may be off their feature."""
+        """Return `ranks` with each moved to the next allowed one, `upward` or else downward. Where
+        there is none that way, the result lies outside the feature's ranks."""
         if self.allowed is None:
             return ranks
         padded = np.r_[-1, self.allowed, self.ranks.sum()]
@@ -97,7 +104,8 @@ class Grid:
         return found
 
     def nearest(self, cells: Array, near: Array, within: Box | None = None) -> Array:
-        """The allowed ranks in these cells, and `within` a box, that are nearest to given ones."""
+        """Return the allowed ranks closest to `near` that lie in these `cells`, and `within` a
+        box."""
         low, high = self.spanned(cells, cells)
         if within is not None:
             low, high = np.maximum(low, within[0]), np.minimum(high, within[1])
@@ -105,7 +113,8 @@ class Grid:
         return self.snapped(ranks, (self.snapped(ranks, True) <= high) & (ranks >= near))
 
     def only(self, flags: Sequence[Array]) -> tuple["Grid", list[Array]]:
-        """With only the flagged ranks of each feature allowed; and the cells that keep some."""
+        """Return the grid that allows only the ranks that `flags` mark for each feature, and for
+        each axis the old numbers of the cells that still have an allowed rank."""
         allowed = np.flatnonzero(np.concatenate(flags))
         allowed = allowed if self.allowed is None else np.intersect1d(allowed, self.allowed)
         first = np.r_[allowed, self.ranks.sum()][allowed.searchsorted(self.starts)]

@@ -1,4 +1,4 @@
-"""The numbers that a linear model must know, since it changes between any two."""
+"""Numbers to add to a linear model's vocabulary, since its outcome may change between any two."""
 
 from collections.abc import Iterable, Iterator
 from math import ceil, floor, inf, log10, nextafter
@@ -9,7 +9,8 @@ from bcl.trained.thresholds import LARGEST
 
 
 def beside(feature: Feature, values: Iterable[float]) -> Iterator[float]:
-    """The neighbours of each value, so that "above 3" does not take in 3 itself."""
+    """Yield the numbers just below and just above each of the `values` of a `feature`. With these
+    known, "above 3" can be tested without including 3 itself."""
     for value in values:
         if feature.integer:
             yield from (ceil(value) - 1, floor(value) + 1)
@@ -18,13 +19,15 @@ def beside(feature: Feature, values: Iterable[float]) -> Iterator[float]:
 
 
 def _past(feature: Feature, own: float, move: float) -> float:
+    """Return a round number that lies a little further from `own` than `own + move` does."""
     if feature.integer:
         return floor(own + move) + 1 if move > 0 else ceil(own + move) - 1
     return round(own + 1.01 * move, 2 - floor(log10(abs(move) or 1)))
 
 
 def turning_points(ensemble: Ensemble, situation: Situation) -> dict[str, list[float]]:
-    """The case's numbers, and a round one just past each at which it alone swaps two classes."""
+    """Return, by continuous feature, its number in a `situation`, and a round number just past each
+    point at which changing that feature alone swaps the order of two classes."""
     weights, inputs, found = ensemble.parts.weights, ensemble.inputs, {}
     assert weights is not None
     row = inputs.rows([situation])[0]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -30,8 +30,8 @@ from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped
 from solvers.runtime.locks import exclusive
 
-# Words of bounding for each try at a wider range: about 10 ms. The last steps to the widest ranges
-# of a forest can take minutes.
+# Each try at a wider range may process this many words, in about 10 ms. Without a limit, the last
+# steps to the widest ranges of a forest can take minutes.
 _SHORT = 10**6
 
 
@@ -39,8 +39,9 @@ class TrainedModel(Classifier):
     """A model that another library trained, with every query of a `Classifier`. Make one with
     `classifier_from_estimator`.
 
-    Its `parts` read the `inputs` of a vocabulary's situations, those that meet a `constraint`.
-    `examples` are real ones, as rows of ranks.
+    `parts` are its trees or weights, and `inputs` say how its columns follow from a vocabulary.
+    Only situations that meet the `constraint` exist. `examples` are real situations, as rows of
+    ranks.
     """
 
     def __init__(
@@ -60,20 +61,21 @@ class TrainedModel(Classifier):
         outcomes = partial(as_rules, self.ensemble, ())
         super().__init__(vocabulary, outcomes, constraint, structure, examples)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.parts, self.reads, self.constraint, self.examples)
 
     def __repr__(self) -> str:
         return super().__repr__().replace("Classifier", self.parts.title, 1)
 
     def _over(self, vocabulary: Vocabulary, columns: Sequence[Column]) -> Self:
+        """Return the same model with these `columns`, over another `vocabulary`."""
         examples = rerank(self.examples, self.vocabulary, vocabulary)
         return type(self)(
             self.parts, Inputs(vocabulary, columns, self.reads.far), self.constraint, examples
         )
 
     def with_vocabulary(self, vocabulary: Vocabulary) -> Self:
-        """The same model in a `vocabulary` with more features or more known values."""
+        """Return the same model in a `vocabulary` with more features or more known values."""
         if vocabulary is self.vocabulary:
             return self
         columns = []
@@ -84,14 +86,14 @@ class TrainedModel(Classifier):
         return self._over(vocabulary, columns)
 
     def expressing(self, formula: Formula) -> Self:
-        """The same model in a vocabulary that can express the `formula`."""
+        """Return the same model in a vocabulary that knows every number in a `formula`."""
         found, asked = super().expressing(formula), formula.thresholds()
         continuous = map(self.vocabulary.__getitem__, self.ensemble.continuous)
         near = {f.name: list(beside(f, asked.get(f.name, ()))) for f in continuous}
         return found.with_vocabulary(found.vocabulary.with_values(near))
 
     def allowing_missing(self, names: Iterable[str]) -> Self:
-        """The model with a further factor, "NAME is missing", for each of these `names`."""
+        """Return the model with a further factor, "NAME is missing", for each of these `names`."""
         own = [self.vocabulary.names[index] for index in self.vocabulary.indices(names)]
         columns = [
             column._replace(missing=flag_of(column.feature)) if column.feature in own else column
@@ -103,35 +105,35 @@ class TrainedModel(Classifier):
         return self._over(self.vocabulary.with_features([*self.vocabulary, *added]), columns)
 
     def _taking(self, case: SituationLike) -> tuple[Self, Situation]:
-        """The model that can take a case, whose values may be missing; and that case."""
+        """Return the model with a factor for each value that a `case` lacks, and the case in it."""
         given, gone = with_flags(self.vocabulary, case)
         model = self.allowing_missing(gone) if gone else self
         return model, model.situation(given)
 
     @exclusive
     def outcome(self, situation: Situation) -> int:
-        """The number of the outcome of a `situation`."""
+        """Return the number of the outcome of a `situation`."""
         if self.ensemble.continuous:
             return int(self.parts.predict(self.reads.rows([situation]))[0])
         return self.ensemble.outcome(situation.ranks)
 
     def outcomes(self, ranks: Array) -> Array:
-        """The same for each row of `ranks`."""
+        """Return the number of the outcome for each row of `ranks`."""
         return self.ensemble.outcomes(ranks)
 
     def predict(self, case: SituationLike) -> str | None:
-        """The outcome of a `case`, in which None or NaN is a missing value."""
+        """Return the name of the outcome of a `case`, in which None or NaN is a missing value."""
         model, situation = self._taking(case)
         return self.vocabulary.label(model.outcome(situation))
 
-    def predict_all(self, rows: Any) -> list[str | None]:
-        """The outcome for each of the `rows` of a data frame, or of a matrix with a column for each
-        feature."""
+    def predict_all(self, rows: object) -> list[str | None]:
+        """Return the name of the outcome for each of the `rows` of a data frame, or of a matrix
+        with a column for each feature."""
         vocabulary, as_input = self.vocabulary, self.parts.as_input
-        rows = as_matrix(vocabulary, as_input(rows) if as_input else rows)
-        found = np.full(len(rows), -1)
-        if rows.dtype.kind in "iufb" and self.constraint is TRUE:
-            ranks, plain = as_ranks(vocabulary, numbers := rows.astype(float))
+        table = as_matrix(vocabulary, as_input(rows) if as_input else rows)
+        found = np.full(len(table), -1)
+        if table.dtype.kind in "iufb" and self.constraint is TRUE:
+            ranks, plain = as_ranks(vocabulary, numbers := table.astype(float))
             whole = ~np.isnan(numbers).any(axis=1)
             ranked = plain & whole & (not self.ensemble.continuous)
             found[ranked] = self.outcomes(ranks[ranked])
@@ -141,12 +143,12 @@ class TrainedModel(Classifier):
         return [
             vocabulary.outcomes[x]
             if x >= 0
-            else self.predict(dict(zip(vocabulary.names, rows[at])))
+            else self.predict(dict(zip(vocabulary.names, table[at])))
             for at, x in enumerate(found.tolist())
         ]
 
     def explain(self, case: SituationLike) -> Decision:
-        """The decision on one `case`, with every query about it."""
+        """Return the decision on one `case`, which answers every query about it."""
         model, situation = self._taking(case)
         if model.ensemble.continuous:
             known = model.vocabulary.with_values(turning_points(model.ensemble, situation))
@@ -155,8 +157,8 @@ class TrainedModel(Classifier):
 
     @exclusive
     def completions(self, case: SituationLike, unknown: Unknown) -> Completions:
-        """For a `case` with `unknown` features: the outcomes still possible, and what still
-        matters."""
+        """Return the outcomes that a `case` with `unknown` features can still get, and which of
+        those features still matter."""
         open_ = self.vocabulary.indices(unknown)
         given = self.vocabulary.situation(case, open_)
         numbers = {self.vocabulary.names[i]: [v] for i, v in given.exact.items()}
@@ -173,8 +175,8 @@ class TrainedModel(Classifier):
     def reach(
         self, bounds: Collection[Bound], outcomes: Collection[int], near: Situation | None = None
     ) -> Situation | None:
-        """A situation within the `bounds` that has one of these `outcomes`; if it can, one `near`
-        another."""
+        """Return a situation within the `bounds` that has one of these `outcomes`, given by number,
+        or None if there is none. One that is `near` another situation is preferred."""
         ranks = self.ensemble.find(
             bounds, [x for x in outcomes if x >= 0], near.ranks if near else None
         )
@@ -184,14 +186,16 @@ class TrainedModel(Classifier):
 
     @exclusive
     def shortly(self, bounds: Collection[Bound], x: int, near: Ranks) -> Situation | None:
-        """A situation within the `bounds`, and if it can `near` some ranks, whose outcome is not
-        `x`. It raises `OutOfEffort` rather than search for long."""
+        """Return a situation within the `bounds` whose outcome is not `x`, or None if there is
+        none. One `near` some ranks is preferred. It raises `OutOfEffort` rather than search for
+        long."""
         found = self.ensemble.find(bounds, self.ensemble.other_than(x), near, _SHORT)
         return None if found is None else self.vocabulary.at(found)
 
     def on_real_values(self, term: Term, situation: Situation) -> Term:
-        """A `term` with each end moved in to a value of the `examples`, as far as it stays true of
-        a `situation`. A split lies at a number like 1.99999994."""
+        """Return a `term` with each end of a range moved inwards to a value in the `examples`,
+        where it then stays true of a `situation`. Otherwise ends would be splits, such as
+        1.99999994."""
         bounds = []
         for index, low, high in term.bounds:
             feature, own = self.vocabulary[index], situation.ranks[index]
@@ -205,21 +209,22 @@ class TrainedModel(Classifier):
 
     @property
     def intricate(self) -> bool:
-        """May it be too much to write out as rules?"""
+        """Whether the model may have too many regions to be written out as rules."""
         ensemble = self.ensemble
         many = math.prod(ensemble.grid.sizes.tolist()) > MAX_REGIONS
         return bool(ensemble.continuous) or (many and not isinstance(ensemble, OneTree))
 
     @exclusive
     def plainly_keeps(self, ways: Mapping[int, int]) -> bool:
-        """Does each of its trees, or weights, keep these `ways` by itself?"""
+        """Return whether no single tree, or weight, goes against these `ways` of some features."""
         return all(each_tree_keeps(self.ensemble, index, way) for index, way in ways.items())
 
     @exclusive
     def against(
         self, ways: Mapping[int, int], near: Situation | None = None
     ) -> tuple[Situation, Situation] | None:
-        """Two situations that go against the `ways` of some features; if it can, `near` another."""
+        """Return two situations whose outcomes go against the `ways` of some features, as
+        `Classifier.against` does. A pair that is `near` another situation is preferred."""
         start = near.ranks if near else tuple((self.vocabulary.sizes // 2).tolist())
         for index, way in ways.items():
             if pair := turning_pair(self.ensemble, index, way, start):
@@ -233,19 +238,22 @@ class TrainedModel(Classifier):
     def bias(
         self, protected: Iterable[str], decided: bool = False
     ) -> tuple[Situation, Situation] | None:
-        """Two situations that differ only in `protected` features and get different outcomes. They
-        are always `decided`."""
+        """Return two situations that differ only in `protected` features and get different
+        outcomes, or None if there are none. A trained model decides every case, so `decided` has no
+        effect."""
         return self.against(dict.fromkeys(self.vocabulary.indices(protected), 0))
 
 
 @checking_types
 def classifier_from_estimator(
-    estimator: Any, features: Iterable[str] | None = None, factors: Iterable[str] = ()
+    estimator: object, features: Iterable[str] | None = None, factors: Iterable[str] = ()
 ) -> TrainedModel:
-    """From a fitted `estimator` of scikit-learn, XGBoost or LightGBM, or the path of a file in one
-    of the last two's own formats. `features` names its columns, and `factors` those of 0 and 1.
+    """Return the classifier of a fitted `estimator` of scikit-learn, XGBoost or LightGBM. For the
+    last two, it may also be the path of a file in the library's own format.
 
-    It predicts just as the estimator does. One for which that cannot be ensured is refused.
+    `features` names the model's columns, and `factors` names those that hold only 0 and 1. The
+    classifier predicts just as the estimator does. A model for which that cannot be ensured is
+    refused.
     """
     parts = parts_of(estimator)
     names = list(parts.names if features is None else map(str, features))
@@ -266,10 +274,10 @@ def classifier_from_estimator(
 
 
 def classifier_from_tree(
-    estimator: Any, features: Iterable[str] | None = None, factors: Iterable[str] = ()
+    estimator: object, features: Iterable[str] | None = None, factors: Iterable[str] = ()
 ) -> TrainedModel:
-    """`classifier_from_estimator`, with the same `features` and `factors`, for an `estimator`
-    that is a fitted DecisionTreeClassifier."""
+    """Return the classifier of an `estimator` that is a fitted DecisionTreeClassifier. `features`
+    and `factors` are as for `classifier_from_estimator`."""
     if not hasattr(estimator, "tree_"):
         raise InputError("this needs a fitted DecisionTreeClassifier.")
     return classifier_from_estimator(estimator, features, factors)

@@ -1,10 +1,11 @@
-"""What every library's model is read into."""
+"""The common form into which every library's model is read: trees or weights, and a way to run
+it."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,7 @@ Step = Callable[[Array], Array]
 
 
 class Unmatched(InputError):
-    """The model cannot be matched exactly, and can only be run."""
+    """Raised for a model that cannot be read exactly, and so can only be run."""
 
     def __init__(self, title: str, why: str) -> None:
         super().__init__(
@@ -26,14 +27,15 @@ class Unmatched(InputError):
 
 
 class Tree(NamedTuple):
-    """Arrays by node, with the root first. A number goes left if it is at most the `cut`."""
+    """One tree, as arrays by node with the root first. A row goes left if its number in the node's
+    `column` is at most the `cut`, or if that number is missing and `missing_left` is set."""
 
     left: Array  # -1 at a leaf
     right: Array
     column: Array
     cut: Array
     missing_left: Array
-    scores: Array  # a leaf's, for each class
+    scores: Array  # at a leaf, its score for each class
 
 
 class Scoring(NamedTuple):
@@ -57,12 +59,12 @@ def log_odds(factor: float, probability: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Parts:
-    """The class with the highest score wins. A score is the sum of the `base`, of a leaf of each
-    of the `trees`, and of each column times its row of `weights`.
+    """A trained model, in which the class with the highest score wins. A score is the sum of the
+    `base`, of one leaf of each of the `trees`, and of each column times its row of `weights`.
 
-    The library rounds these sums, at each step by a share of up to `rounding`, and has its own way
-    with ties. So wherever that could matter its own `predict` is asked, which takes a matrix and
-    gives the classes' numbers. `as_input` changes a user's rows as the library would.
+    The library rounds these sums, at each step by a share of up to `rounding`, and breaks ties in
+    its own way. Wherever that could matter its own `predict` is asked, which takes a matrix and
+    returns the numbers of classes. `as_input` converts a user's rows as the library would.
 
     `saw_blanks` has the columns whose splits show that they had blanks in training. `doubts` are
     reasons to think that the user may run the model in another way.
@@ -77,7 +79,7 @@ class Parts:
     weights: Array | None = None
     rounding: float = 2**-53
     takes_missing: bool = False
-    as_input: Callable[[Any], Any] | None = None
+    as_input: Callable[[object], object] | None = None
     scoring: Scoring | None = None
     saw_blanks: frozenset[int] = frozenset()
     doubts: Sequence[str] = ()
@@ -125,7 +127,8 @@ class Parts:
         return replace(self._after(partial(np.multiply, 100), columns, np.asarray), weights=weights)
 
     def on_scale(self, scale: Sequence[str], places: Sequence[int]) -> "Parts":
-        """With its classes at these `places` of a `scale`. Any other class there never wins."""
+        """Return the model whose classes are a `scale`, with its own classes at these `places`. The
+        other classes of the scale never win."""
         spread = np.eye(len(scale))[list(places)]
         # Such a class gets the first one's scores, less a little.
         spread[0, (others := ~spread.any(axis=0))] = 1
@@ -210,19 +213,21 @@ def _cut_for_percent(cuts: Array) -> Array:
 
 
 def unnamed(count: int) -> list[str]:
-    """Names for the features of a model that gives none."""
+    """Return the names x0, x1, … for the `count` features of a model that names none."""
     return [f"x{at}" for at in range(count)]
 
 
 def for_class(values: Array, x: int, classes: int) -> Array:
-    """Values that score for one class only."""
+    """Return a matrix of scores for so many `classes`, with the `values` for class `x` and 0
+    elsewhere."""
     scores = np.zeros((len(values), classes))
     scores[:, x] = values
     return scores
 
 
 def last_rounding_to(below: Array) -> Array:
-    """For libraries that round their input to 32 bits: the greatest number that becomes each."""
+    """Return the greatest 64-bit number that rounds to each of the 32-bit numbers `below`. This is
+    needed for libraries that round their input to 32 bits."""
     with np.errstate(over="ignore", invalid="ignore"):
         edge = (below.astype(float) + np.nextafter(below, np.float32(np.inf))) / 2
         last: Array = np.where(edge.astype(np.float32) == below, edge, np.nextafter(edge, -np.inf))
@@ -230,7 +235,8 @@ def last_rounding_to(below: Array) -> Array:
 
 
 def cut_for_32_bits(cuts: Array) -> Array:
-    """The greatest number that is at most each of the `cuts` once it is rounded to 32 bits."""
+    """Return, for each of the `cuts`, the greatest number whose rounding to 32 bits is at most
+    it."""
     with np.errstate(over="ignore"):
         below = cuts.astype(np.float32)
     return last_rounding_to(np.where(below > cuts, np.nextafter(below, np.float32(-np.inf)), below))

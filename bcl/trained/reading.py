@@ -1,10 +1,9 @@
-"""From a library's model, or from its file, to its parts."""
+"""Reading a library's model, or its file, into `Parts`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from bcl.errors import InputError, at
 from bcl.trained import boosters
@@ -22,7 +21,8 @@ _BOOSTERS = {
 
 @contextmanager
 def _needing_a_match() -> Iterator[None]:
-    """A file or a bare booster gives no classes by itself, so it cannot be run instead."""
+    """Turn `Unmatched` into a plain `InputError` within the block. This is for a file or a bare
+    booster, which has no `predict` that gives classes, and so cannot be run instead."""
     try:
         yield
     except Unmatched as refusal:
@@ -32,8 +32,9 @@ def _needing_a_match() -> Iterator[None]:
         ) from None
 
 
-def parts_of(model: Any) -> Parts:
-    """Raises `Unmatched` for a model that can be run, but not read."""
+def parts_of(model: object) -> Parts:
+    """Return the parts of a fitted `model`, or of the one in the file at that path. `Unmatched` is
+    raised for a model that can be run, but not read."""
     if isinstance(model, str | PathLike):
         with at(str(model)), _needing_a_match(), opened(Path(model)) as booster:
             if type(booster).__module__.startswith("xgboost"):
@@ -48,7 +49,7 @@ def parts_of(model: Any) -> Parts:
         with _needing_a_match() if kind[1] == "Booster" else nullcontext():
             return _BOOSTERS[kind](model)
     if hasattr(model, "__sklearn_tags__") and not isinstance(model, type):
-        from bcl.trained import scikit
+        from bcl.trained import scikit  # It imports scikit-learn, which is slow to load.
 
         return scikit.read(model)
     if callable(getattr(model, "predict", model)) and not isinstance(model, type):

@@ -1,4 +1,4 @@
-"""A sum of trees as a circuit, for the questions that its oracle does not answer."""
+"""A sum of trees as a circuit, for the questions that the searches on its trees do not answer."""
 
 from collections.abc import Sequence
 
@@ -10,16 +10,19 @@ from bcl.syntax.terms import Bound
 from bcl.trained.ensemble import Ensemble, OneTree
 from solvers.runtime.limits import Stopped, progress
 
-MAX_REGIONS = 100_000  # boxes in a circuit, which the solver loads in some seconds
-_MAX_WORK = 10**8  # words of bounding, to find them: a few seconds too
+MAX_REGIONS = 100_000  # A circuit may have this many boxes, which the solver loads in some seconds.
+# The search for them may process this many words, which also takes a few seconds.
+_MAX_WORK = 10**8
 
 
 class NoRules(InputError, Stopped):
-    """It refuses a question, or ends a list that was begun without the rules."""
+    """Raised when a model has no finite set of rules. As an `InputError` it refuses a question, and
+    as `Stopped` it ends a list whose first answers did not need the rules."""
 
 
 def as_rules(ensemble: Ensemble, bounds: Sequence[Bound], state: State) -> list[int]:
-    """The outcomes as unions of boxes, which is right within the bounds."""
+    """Return the literal for each outcome at a `state`, built as a union of boxes. The literals are
+    right only for situations within the `bounds`."""
     pinned = {index for index, low, high in bounds if low == high}
     if free := [state.vocabulary.names[i] for i in ensemble.continuous if i not in pinned]:
         raise NoRules(

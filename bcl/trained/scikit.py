@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import sklearn
 from sklearn import ensemble, linear_model, svm, tree
+from sklearn.base import ClassifierMixin
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
 
@@ -24,14 +25,17 @@ from bcl.trained.parts import (
 )
 from solvers.dominance.bitsets import Array
 
+_Fields = dict[str, Any]  # keyword arguments for `Parts`
 _LINEAR = (svm.LinearSVC, LinearDiscriminantAnalysis)
 
 
-def _predict(estimator: Any, rows: Array) -> Array:
+def _predict(estimator: ClassifierMixin, rows: Array) -> Array:
+    """Return the number of the class that an `estimator` predicts for each of the `rows`."""
     return np.asarray(np.searchsorted(estimator.classes_, estimator.predict(rows)))
 
 
-def _tree(own: Any, scores: Array) -> Tree:
+def _tree(own: "tree._tree.Tree", scores: Array) -> Tree:
+    """Read one of scikit-learn's low-level trees, with these `scores` at its nodes."""
     cut, missing = cut_for_32_bits(own.threshold), own.missing_go_to_left > 0
     return Tree(own.children_left, own.children_right, own.feature, cut, missing, scores)
 
@@ -47,10 +51,12 @@ def _saw_blanks(trees: Sequence[Tree], counts: Iterable[Array]) -> frozenset[int
 
 
 def _vote_lead(trees: int, probability: float) -> float:
+    """Return the second class's lead in a vote of so many `trees`, given its `probability`."""
     return trees * (2 * probability - 1)
 
 
-def _single(model: Any, classes: int) -> dict[str, Any]:
+def _single(model: tree.DecisionTreeClassifier, classes: int) -> _Fields:
+    """Return the fields of `Parts` for a single decision tree."""
     won = np.eye(classes)[model.tree_.value[:, 0].argmax(axis=1)]
     trees = [_tree(model.tree_, won)]
     return {
@@ -60,7 +66,10 @@ def _single(model: Any, classes: int) -> dict[str, Any]:
     }
 
 
-def _forest(model: Any, classes: int) -> dict[str, Any]:
+def _forest(
+    model: ensemble.RandomForestClassifier | ensemble.ExtraTreesClassifier, classes: int
+) -> _Fields:
+    """Return the fields of `Parts` for a random forest or for extra trees."""
     model.n_jobs, model.verbose = None, 0  # threads would add the trees in any order
     trees = [_tree(t.tree_, t.tree_.value[:, 0]) for t in model.estimators_]
     return {
@@ -70,7 +79,8 @@ def _forest(model: Any, classes: int) -> dict[str, Any]:
     }
 
 
-def _boosted(model: Any, classes: int) -> dict[str, Any]:
+def _boosted(model: ensemble.GradientBoostingClassifier, classes: int) -> _Fields:
+    """Return the fields of `Parts` for gradient boosting."""
     start = model.init_
     if start != "zero" and (type(start) is not DummyClassifier or start.strategy == "stratified"):
         raise Unmatched(type(model).__name__, "it starts from another model's predictions")
@@ -84,7 +94,8 @@ def _boosted(model: Any, classes: int) -> dict[str, Any]:
     return {"trees": trees, "base": base, "scoring": Scoring(model.predict_proba, lead)}
 
 
-def _histogram(model: Any, classes: int) -> dict[str, Any]:
+def _histogram(model: ensemble.HistGradientBoostingClassifier, classes: int) -> _Fields:
+    """Return the fields of `Parts` for histogram gradient boosting."""
     if model.is_categorical_ is not None:
         raise Unmatched(type(model).__name__, "it splits on sets of categories")
     trees = [
@@ -108,7 +119,8 @@ def _histogram(model: Any, classes: int) -> dict[str, Any]:
     }
 
 
-def _linear(model: Any, classes: int) -> dict[str, Any]:
+def _linear(model: ClassifierMixin, classes: int) -> _Fields:
+    """Return the fields of `Parts` for a linear model."""
     given = np.atleast_2d(model.coef_.toarray() if hasattr(model.coef_, "toarray") else model.coef_)
     weights = np.zeros((given.shape[1], classes))
     weights[:, classes - len(given) :] = given.T
@@ -129,8 +141,9 @@ _READERS = {
 }
 
 
-def read(estimator: Any) -> Parts:
-    """A subclass may predict in another way, so only the library's own classes are read."""
+def read(estimator: ClassifierMixin) -> Parts:
+    """Return the parts of a fitted scikit-learn `estimator`. Only the library's own classes are
+    read, since a subclass may predict in another way."""
     kind = type(estimator)
     if not sklearn.base.is_classifier(estimator):
         raise InputError(f"{kind.__name__} is no classifier, so it decides no case.")

@@ -11,18 +11,20 @@ from solvers.dominance.bitsets import Array
 from solvers.ensembles.trees import Trees
 
 LARGEST = 2.0**53  # no case has a larger number
-# Whole numbers in a declared range, up to which a linear model gets each of them; a guess.
+# A linear model knows each whole number of a declared range that is at most this long; a guess.
 _LISTED = 1000
 
 
 def _grouped(keys: Array, rows: Array) -> dict[int, Array]:
+    """Return the `rows` grouped by their entry in `keys`."""
     rows = rows[np.argsort(keys[rows], kind="stable")]
     found, starts = np.unique(keys[rows], return_index=True)
     return dict(zip(found.tolist(), np.split(rows, starts[1:])))
 
 
 def _joined(parts: Parts) -> tuple[Array, ...]:
-    """The roots, and the fields of `Tree` for all nodes."""
+    """Return the roots of all the trees, and then each field of `Tree` with the nodes of all trees
+    in one array. In these a leaf is its own child."""
     sizes = np.array([len(tree.left) for tree in parts.trees])
     roots, (left, right, *others) = sizes.cumsum() - sizes, map(np.concatenate, zip(*parts.trees))
     own, shift = np.arange(len(left)), np.repeat(roots, sizes)
@@ -39,7 +41,7 @@ def splits(parts: Parts) -> dict[int, Array]:
 
 
 def _extent(inputs: Inputs, without: Mapping[str, Sequence[float]]) -> Array:
-    """How far from 0 each column's known values lie, `without` some."""
+    """Return how far from 0 each column's known values lie, leaving out those in `without`."""
     features = map(inputs.vocabulary.__getitem__, inputs.indices)
     known = (
         np.setdiff1d(f.values, without.get(f.name, ())) if c.codes is None else c.codes
@@ -51,7 +53,8 @@ def _extent(inputs: Inputs, without: Mapping[str, Sequence[float]]) -> Array:
 
 
 def _reach(parts: Parts, inputs: Inputs) -> Array:
-    """For each column, a number so far out that it outweighs the known values of all others."""
+    """Return, for each column of a linear model, a number so large that it outweighs the known
+    values of all the other columns."""
     assert parts.weights is not None
     extent = _extent(inputs, inputs.far)
     total = 2 * (extent @ np.ptp(parts.weights, axis=1) + np.ptp(parts.base)) + 1
@@ -62,6 +65,8 @@ def _reach(parts: Parts, inputs: Inputs) -> Array:
 
 
 def _with_ends(parts: Parts, inputs: Inputs, numeric: Mapping[int, str]) -> Inputs:
+    """Return a linear model's `inputs` with each `numeric` column's ends as known values. An open
+    end gets a number that stands for all beyond, and a short range gets all its whole numbers."""
     assert parts.weights is not None
     values, far = {}, dict(inputs.far)
     for at, reach in enumerate(_reach(parts, inputs).tolist()):
@@ -76,8 +81,8 @@ def _with_ends(parts: Parts, inputs: Inputs, numeric: Mapping[int, str]) -> Inpu
 
 
 def with_cuts(parts: Parts, inputs: Inputs) -> Inputs:
-    """In a vocabulary that knows each number at which the model's trees split. For a linear model
-    it knows instead, at each open end, a number that stands for all beyond."""
+    """Return the `inputs` in a vocabulary that knows each number at which the model's trees split.
+    For a linear model it knows instead, at each open end, a number that stands for all beyond."""
     vocabulary, values = inputs.vocabulary, dict[str, list[float]]()
     numeric = {at: c.feature for at, c in enumerate(inputs.columns) if c.codes is None}
     if parts.weights is not None:
@@ -90,6 +95,7 @@ def with_cuts(parts: Parts, inputs: Inputs) -> Inputs:
 
 
 def _first_above(feature: Feature, cuts: Array) -> Array:
+    """Return, for each of the `cuts`, the first rank of a `feature` whose numbers lie above it."""
     known = np.asarray(feature.values, float)
     below = np.searchsorted(known, cuts, "right")
     cells = np.where(cuts >= LARGEST, 2 * len(known) + 1, 2 * below)
@@ -101,9 +107,11 @@ def _first_above(feature: Feature, cuts: Array) -> Array:
 
 
 def _of_trees(parts: Parts, inputs: Inputs) -> Trees:
+    """Return the model's trees with each split turned into tests of ranks against thresholds."""
     roots, left, right, column, cut, missing_left, scores = _joined(parts)
     feature, threshold = np.zeros((2, len(left)), int)
-    added: list[tuple[int, int, int, int]] = []  # nodes, for the splits that are no one threshold
+    # Extra nodes, for the splits that take more than one threshold on ranks.
+    added: list[tuple[int, int, int, int]] = []
 
     def add(*node: int) -> int:
         added.append((node[0], node[1], node[2], node[3]))
@@ -168,12 +176,13 @@ def _of_weights(weights: Array, inputs: Inputs) -> Trees:
 
 
 def as_trees(parts: Parts, inputs: Inputs) -> Trees:
-    """Pre: `with_cuts` gave the inputs."""
+    """Return a model's trees, or its weights, as trees over ranks. The `inputs` must come from
+    `with_cuts`."""
     return _of_trees(parts, inputs) if parts.weights is None else _of_weights(parts.weights, inputs)
 
 
 def slack(parts: Parts, inputs: Inputs) -> float:
-    """The most by which the library's rounding can shift one class's lead over another.
+    """Return the most by which the library's rounding can shift one class's lead over another.
 
     Each term of a sum adds one rounding of its greatest total. The 4 and the 8 allow for the
     library's last steps, such as an average or a sigmoid.
@@ -186,7 +195,8 @@ def slack(parts: Parts, inputs: Inputs) -> float:
 
 
 def filled_gaps(feature: Feature) -> Array:
-    """The ranks of its gaps that lie between two known values, and hold some number."""
+    """Return the ranks of a `feature`'s gaps that lie between two known values and hold some
+    number."""
     known = np.asarray(feature.values, float)
     cells = 2 + 2 * np.flatnonzero(np.nextafter(known[:-1], np.inf) < known[1:])
     return np.flatnonzero(np.isin(feature.cells, cells))

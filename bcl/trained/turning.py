@@ -1,4 +1,4 @@
-"""Whether a step in one feature can turn a sum of trees in a given way."""
+"""A search for a step in one feature that changes a trained model's outcome in a forbidden way."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -14,16 +14,18 @@ from solvers.runtime.limits import progress
 
 
 def turns(outcomes: int, way: int) -> list[tuple[int, int]]:
-    """The changes of outcome by which a step up a feature goes against a `way`: 1 if it should
-    never lower the outcome, -1 if it should never raise it, and 0 if it should change nothing."""
+    """Return the pairs of `outcomes`, before and after, by which a step up a feature goes against a
+    `way`. That is 1 if the step should never lower the outcome, -1 if it should never raise it, and
+    0 if it should change nothing."""
     every = ((x, y) for x in range(outcomes) for y in range(outcomes))
     return [(x, y) for x, y in every if x != y and (y - x) * way <= 0]
 
 
 def _doubts(ensemble: Ensemble, index: int, way: int) -> Iterator[tuple[int, int, int, int]]:
-    """(axis, cell, before, after) where, by the step up to that cell, some tree helps such a turn.
+    """Yield (axis, cell, before, after) for each step up into a cell at which some single tree
+    favours a change of outcome that goes against the `way` of the feature at `index`.
 
-    Rounded sums are monotone too, so where no tree does, the model does not turn.
+    Rounded sums are monotone too, so where no tree favours such a change, the model makes none.
     """
     leaves = ensemble.leaves
     for axis in np.flatnonzero(ensemble.grid.features == index).tolist():
@@ -38,24 +40,29 @@ def _doubts(ensemble: Ensemble, index: int, way: int) -> Iterator[tuple[int, int
 
 
 def each_tree_keeps(ensemble: Ensemble, index: int, way: int) -> bool:
-    """Does no single tree go against the `way` of the feature at this `index`?"""
+    """Return whether no single tree goes against the `way` of the feature at this `index`."""
     return next(_doubts(ensemble, index, way), None) is None
 
 
 def _pair(points: Array, axis: int, cell: int) -> list[Array]:
+    """Return the `points` moved along an `axis` to just below a `cell`, and moved into that
+    cell."""
     return [np.where(np.arange(points.shape[-1]) == axis, at, points) for at in (cell - 1, cell)]
 
 
 def _turned(ensemble: Ensemble, axis: int, cell: int, x: int, y: int, points: Array) -> Array:
+    """Return flags on the `points` at which the step up into a `cell` turns outcome `x` into
+    `y`."""
     before, after = map(ensemble.at, _pair(points, axis, cell))
     flags: Array = (before == x) & (after == y)
     return flags
 
 
 def turning_pair(ensemble: Ensemble, index: int, way: int, near: Ranks) -> list[Ranks] | None:
-    """Two situations, a step apart in that feature, whose outcomes go against its `way`.
+    """Return two situations, one step apart in the feature at `index`, whose outcomes go against
+    its `way`, or None if there are none. A pair that is `near` some ranks is preferred.
 
-    A change in several features is a chain of such steps, so these are all that need a search.
+    A change in several features is a chain of such steps, so only these need a search.
     """
     leaves, grid, start = ensemble.leaves, ensemble.grid, np.array(near)
     doubts = sorted(_doubts(ensemble, index, way))

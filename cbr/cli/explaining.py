@@ -49,14 +49,12 @@ def _advice(
     )
     kept = list(dict.fromkeys([*given.fixed, *protected]))
     ways = (
-        (kept, "stay", " as in this case"),
-        (given.increase_only, "only rise", ""),
-        (given.decrease_only, "only fall", ""),
+        (kept, "stays as in this case", "stay as in this case"),
+        (given.increase_only, "only rises", "only rise"),
+        (given.decrease_only, "only falls", "only fall"),
     )
     held = [
-        f"{series(names)} {verb}{'s' * (len(names) == 1)}{how}"
-        for names, verb, how in ways
-        if names
+        f"{series(names)} {one if len(names) == 1 else many}" for names, one, many in ways if names
     ]
     return explanation.why_not(
         reasoner, decision, sought, listed, f" while {series(held)}" if held else ""

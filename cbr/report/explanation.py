@@ -342,11 +342,8 @@ def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
         )
     ways: list[Block] = []
     for x, terms in found.to_establish.items():
-        ways += [
-            b
-            for at, t in enumerate(terms)
-            for b in stated(f"{words.outcome(x)}{', also' * bool(at)} if", t)
-        ]
+        for at, term in enumerate(terms):
+            ways += stated(f"{words.outcome(x)}, also if" if at else f"{words.outcome(x)} if", term)
         if x in found.cut:
             ways.append(f"{words.outcome(x)} in other ways too")
     vocabulary, lead = reasoner.vocabulary, "Unknown facts that still matter"

@@ -1,4 +1,4 @@
-"""Comparisons and counting on circuits. A number is its bits, least significant first."""
+"""Comparisons and counting on circuits. A number is a sequence of bits, least significant first."""
 
 from collections.abc import Sequence
 
@@ -8,12 +8,12 @@ Bits = Sequence[int]
 
 
 def literals(bits: Bits, number: int) -> list[int]:
-    """The literals that make `bits` spell `number`."""
+    """Return the literals that all hold just when the `bits` spell `number`."""
     return [bit if number >> place & 1 else -bit for place, bit in enumerate(bits)]
 
 
 def at_least(circuit: Circuit, bits: tuple[int, ...], number: int) -> int:
-    """The literal for: the `bits` spell `number` or more."""
+    """Return a literal that holds when the `bits` spell `number` or more."""
     if number <= 0:
         return TRUE
     if number >> len(bits):
@@ -28,7 +28,7 @@ def at_least(circuit: Circuit, bits: tuple[int, ...], number: int) -> int:
 
 
 def at_most_as(circuit: Circuit, left: Bits, right: Bits) -> int:
-    """left ≤ right."""
+    """Return a literal that holds when the number `left` is at most the number `right`."""
     result = TRUE
     for a, b in zip(left, right):
         result = circuit.and_(circuit.or_(-a, b), circuit.or_(circuit.and_(-a, b), result))
@@ -36,12 +36,15 @@ def at_most_as(circuit: Circuit, left: Bits, right: Bits) -> int:
 
 
 def equal(circuit: Circuit, left: Bits, right: Bits) -> int:
-    """The literal for: both spell the same number."""
+    """Return a literal that holds when `left` and `right` spell the same number."""
     return circuit.all(circuit.same(a, b) for a, b in zip(left, right) if a != b)
 
 
 def more_than(circuit: Circuit, counted: Sequence[int], bound: int) -> int:
-    """More than `bound` of the literals hold (Sinz's sequential counter)."""
+    """Return a literal that holds when more than `bound` of the `counted` literals do.
+
+    This is the sequential counter of Sinz (2005).
+    """
     reached = [TRUE] + [FALSE] * (bound + 1)
     for literal in counted:
         for count in range(bound + 1, 0, -1):

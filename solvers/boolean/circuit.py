@@ -9,7 +9,7 @@ TRUE, FALSE = 1, -1
 
 
 def constant(value: object) -> int:
-    """TRUE or FALSE, as the `value` is."""
+    """Return the literal TRUE if `value` is true, and otherwise FALSE."""
     return TRUE if value else FALSE
 
 
@@ -22,19 +22,23 @@ class Circuit:
         self.comparisons: dict[tuple[tuple[int, ...], int], int] = {}  # see `arithmetic.at_least`
 
     def input(self) -> int:
-        """A new variable."""
+        """Add an input to the circuit, and return its literal."""
         self.gates.append(())
         return len(self.gates) - 1
 
     def gate(self, operands: Sequence[int]) -> int:
-        """An AND as it stands, for bulk work that has nothing to simplify or share."""
+        """Add an AND gate of the `operands`, and return its literal. Unlike `all`, it neither
+        simplifies nor looks for an equal gate, so it is quicker for bulk work."""
         if not operands:
             return TRUE
         self.gates.append(tuple(operands))
         return len(self.gates) - 1
 
     def all(self, operands: Iterable[int]) -> int:
-        """The literal for the conjunction. Constants, repeats and opposites make no gate."""
+        """Return the literal for the conjunction of the `operands`.
+
+        Constants, repeats and opposite literals are simplified away, and an equal gate is reused.
+        """
         distinct = set(operands)
         distinct.discard(TRUE)
         if len(distinct) < 2:
@@ -51,29 +55,31 @@ class Circuit:
         return node
 
     def any(self, operands: Iterable[int]) -> int:
-        """The literal for the disjunction."""
+        """Return the literal for the disjunction of the `operands`."""
         return -self.all(map(neg, operands))
 
     def and_(self, *operands: int) -> int:
-        """`all` of the arguments."""
+        """Return the literal for the conjunction of the arguments."""
         return self.all(operands)
 
     def or_(self, *operands: int) -> int:
-        """`any` of the arguments."""
+        """Return the literal for the disjunction of the arguments."""
         return self.any(operands)
 
     def choose(self, condition: int, then: int, otherwise: int) -> int:
-        """The literal for if, then, else."""
+        """Return a literal that equals `then` where the `condition` holds, and `otherwise`
+        elsewhere."""
         if then == otherwise:
             return then
         return self.or_(self.and_(condition, then), self.and_(-condition, otherwise))
 
     def same(self, left: int, right: int) -> int:
-        """The literal for the equivalence."""
+        """Return a literal that holds when `left` and `right` have the same value."""
         return self.choose(left, right, -right)
 
     def cone(self, roots: Iterable[int]) -> list[int]:
-        """The nodes that `roots` depend on, operands first."""
+        """Return the nodes that the `roots` depend on, themselves included, with operands before
+        gates."""
         seen = set(map(abs, roots))
         frontier = seen.copy()
         while frontier:
@@ -84,7 +90,12 @@ class Circuit:
         return sorted(seen)
 
     def value(self, root: int, false: set[int]) -> bool:
-        """Evaluate with short cuts. `false` holds the false input literals, and learns gates."""
+        """Return the value of the literal `root` under one assignment, skipping gates that cannot
+        matter.
+
+        `false` is the set of the input literals that are false. The false literal of each gate that
+        is evaluated is added to it, so later calls with the same set reuse the work.
+        """
         gates, refute, unrefuted = self.gates, false.add, false.isdisjoint
         refute(FALSE)
         stack = [(0, iter((root,)))]
@@ -110,7 +121,11 @@ class Circuit:
                 holds = None if holds == (literal > 0) else False
 
     def values(self, roots: Sequence[int], inputs: Mapping[int, int], ones: int) -> list[int]:
-        """Evaluate on many assignments at once: bit i of each integer belongs to the i-th."""
+        """Return the value of each of the `roots` under many assignments at once.
+
+        `inputs` maps each input to an integer whose bit i is its value in assignment i, and the
+        results have the same form. `ones` has a set bit for every assignment.
+        """
         value = {TRUE: ones, **inputs}
         for position, node in enumerate(self.cone(roots)):
             if node in value:
@@ -136,8 +151,11 @@ class Circuit:
         inputs: Mapping[int, int],
         instead: Mapping[int, Callable[[], int]] | None = None,
     ) -> list[int]:
-        """Rebuild `roots` of `source` here, with its inputs replaced by our literals. For some
-        nodes a literal may be made `instead`, once it is needed."""
+        """Rebuild the `roots` of the circuit `source` in this one, and return their new literals.
+
+        `inputs` maps the source's inputs to literals of this circuit. A node listed in `instead` is
+        not rebuilt: its function is called for a literal, and only if the node is needed.
+        """
         image = {TRUE: TRUE, **inputs}
         image.update([(-node, -literal) for node, literal in image.items()])
         false = {literal for literal, new in image.items() if new == FALSE}

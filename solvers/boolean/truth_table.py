@@ -9,12 +9,12 @@ from solvers.boolean.circuit import Circuit
 from solvers.dominance.bitsets import from_flags, members, to_flags
 from solvers.runtime.limits import check_time
 
-_BY_SIZE = 500  # prime implicants; a guess
+_BY_SIZE = 500  # This many prime implicants are found one size at a time; a guess.
 
 
 @cache
 def _columns(count: int) -> list[int]:
-    """The table of each input itself."""
+    """Return the truth table of each of `count` inputs."""
     if not count:
         return []
     half = 1 << count - 1
@@ -22,13 +22,17 @@ def _columns(count: int) -> list[int]:
 
 
 def truth_table(circuit: Circuit, root: int, inputs: Sequence[int]) -> int:
-    """The `root`'s value under each assignment to the `inputs`, a bit each."""
+    """Return the truth table of the literal `root` over the `inputs`."""
     count = len(inputs)
     return circuit.values([root], dict(zip(inputs, _columns(count))), (1 << (1 << count)) - 1)[0]
 
 
 def changes(table: int, point: int, widths: Sequence[int]) -> int:
-    """A table over groups of inputs: can changing exactly these groups of `point` reach a 1?"""
+    """Return a table over groups of inputs that says, for each set of groups, whether changing
+    exactly those groups of the assignment `point` can reach a 1 of the `table`.
+
+    The groups are consecutive runs of inputs, with these `widths`.
+    """
     for place, column in enumerate(_columns(sum(widths))):
         if point >> place & 1:
             upper = table & column
@@ -43,7 +47,8 @@ def changes(table: int, point: int, widths: Sequence[int]) -> int:
 
 
 def minimal_and_dual(table: int, count: int) -> tuple[list[int], list[int]]:
-    """The minimal sets in `table`, and their minimal hitting sets, each smallest first."""
+    """Return the minimal sets in a `table` over `count` elements, and their minimal hitting sets.
+    Both are lists of bitsets, smallest first."""
     columns, size = _columns(count), 1 << count
     for place, column in enumerate(columns):
         table |= table << (1 << place) & column
@@ -59,12 +64,16 @@ def minimal_and_dual(table: int, count: int) -> tuple[list[int], list[int]]:
 
 
 def primes(table: int, count: int) -> Iterator[int]:
-    """The prime implicants, shortest first. Bit 2i says that input i is false, 2i + 1 true."""
+    """Yield the prime implicants of a `table` over `count` inputs, shortest first.
+
+    In a term, bit 2i says that input i is false, and bit 2i + 1 that it is true. The recursion on
+    cofactors is that of Coudert and Madre (1992).
+    """
     none = frozenset[int]()
 
     @cache
     def of(table: int, count: int, size: int | None) -> frozenset[int]:
-        """Those with `size` literals, or all."""
+        """Return the prime implicants with `size` literals, or all of them if it is None."""
         ones = table.bit_count()
         if ones == 1 << count:
             return none if size else frozenset([0])
@@ -91,7 +100,7 @@ def primes(table: int, count: int) -> Iterator[int]:
 
 
 def meets(table: int, count: int, term: int) -> bool:
-    """Does the table have a 1 where a term holds, which is written as `primes` writes it?"""
+    """Return whether a `table` has a 1 where a `term` holds. The term is written as in `primes`."""
     for literal in members(term):
         upper = table & _columns(count)[literal // 2]
         table = upper if literal % 2 else table ^ upper

@@ -1,1 +1,1 @@
-"""Which rows lie above which: the order index, and what is built on it."""
+"""The order index, which finds the rows that lie above a query, and the algorithms built on it."""

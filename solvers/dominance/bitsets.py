@@ -14,6 +14,8 @@ Array = NDArray[Any]
 
 @cache
 def _byte_members(position: int) -> list[tuple[int, ...]]:
+    """Return, for each value of the byte at this `position` of a bitset, the elements that it
+    holds."""
     table: list[tuple[int, ...]] = [()]
     for element in range(8 * position, 8 * position + 8):
         table += [(*others, element) for others in table]
@@ -21,7 +23,7 @@ def _byte_members(position: int) -> list[tuple[int, ...]]:
 
 
 def members(bitset: int) -> list[int]:
-    """The elements, in ascending order."""
+    """Return the elements of a `bitset`, in ascending order."""
     size, count = bitset.bit_length(), bitset.bit_count()
     found: list[int] = []
     if count < (5 if size <= 256 else 13):
@@ -38,7 +40,7 @@ def members(bitset: int) -> list[int]:
 
 
 def bitset(elements: Iterable[int]) -> int:
-    """The integer with these bits set."""
+    """Return the integer that has a set bit for each of the `elements`."""
     result = 0
     for element in elements:
         result |= 1 << element
@@ -46,7 +48,7 @@ def bitset(elements: Iterable[int]) -> int:
 
 
 def as_integers(packed: Array) -> list[int]:
-    """One bitset for each row of little-endian words."""
+    """Return one bitset for each row of a matrix of `packed` little-endian words."""
     data, width = np.ascontiguousarray(packed), packed.shape[1] * packed.itemsize
     if not width:
         return [0] * len(packed)
@@ -57,18 +59,19 @@ def as_integers(packed: Array) -> list[int]:
 
 
 def from_flags(flags: Array) -> list[int]:
-    """One bitset for each row of a Boolean matrix."""
+    """Return one bitset for each row of a matrix of `flags`."""
     return as_integers(np.packbits(flags, axis=1, bitorder="little"))
 
 
 def to_flags(bitset: int, size: int) -> Array:
-    """The first `size` bits as a Boolean array."""
+    """Return a `bitset` over `size` elements as a Boolean array."""
     data = np.frombuffer(bitset.to_bytes((size + 7) // 8, "little"), np.uint8)
     return np.unpackbits(data, count=size, bitorder="little").view(bool)
 
 
 def transposed(bitsets: Sequence[int], size: int) -> list[int]:
-    """For each of `size` elements, the positions of the bitsets that have it."""
+    """Return, for each of `size` elements, a bitset of the positions of the `bitsets` that have
+    it."""
     if sum(map(int.bit_count, bitsets)) > 200 + len(bitsets) * size // 50:
         data = b"".join([each.to_bytes((size + 7) // 8, "little") for each in bitsets])
         packed = np.frombuffer(data, np.uint8).reshape(len(bitsets), -1)
@@ -81,14 +84,15 @@ def transposed(bitsets: Sequence[int], size: int) -> list[int]:
 
 
 def split(values: Array, rows: Array, count: int) -> list[list[int]]:
-    """The values of each of `count` rows, given each value's row in ascending order."""
+    """Return a list of the `values` in each of `count` rows. `rows` gives each value's row, and
+    must be in ascending order."""
     flat = values.tolist()
     ends = np.bincount(rows, minlength=count).cumsum().tolist()
     return [flat[start:end] for start, end in zip([0, *ends], ends)]
 
 
 class Lookup(dict[int, int]):
-    """Values computed when first asked for."""
+    """A dictionary that calls `compute` for a missing key, and keeps the result."""
 
     def __init__(self, compute: Callable[[int], int]) -> None:
         self._compute = compute
@@ -99,9 +103,10 @@ class Lookup(dict[int, int]):
 
 
 class Unions:
-    """The union of any choice of the given bitsets, quick for a choice much like a recent one.
+    """A function from a choice among some `bitsets`, itself a bitset, to the union of those chosen.
 
-    It remembers the union for each byte of a choice and, of a long one, for each half.
+    It is quick for a choice that resembles a recent one, because it remembers the union for each
+    byte of a choice and, for a long choice, for each half.
     """
 
     def __init__(self, bitsets: Sequence[int] | Mapping[int, int]) -> None:
@@ -137,7 +142,7 @@ class Unions:
 
 
 _PLACES = _byte_members(0)
-# Bits of a choice, up to which a pass over its bytes beats looking up its halves; a guess.
+# Up to this many bits in a choice, a pass over its bytes beats looking up its halves; a guess.
 _SHORT = 128
-_FEW = 12  # elements of a long choice, up to which they are simply joined; a guess
-_REMEMBERED = 5000  # unions, which is 60 MB if each is of 100,000 elements
+_FEW = 12  # Up to this many elements of a long choice are joined one by one; a guess.
+_REMEMBERED = 5000  # This many unions are kept, which is 60 MB if each is over 100,000 elements.

@@ -1,7 +1,9 @@
-"""One block of the order index. Its matrices have a column of the data in each line.
+"""The answers of the order index for one block of rows. Matrices here are transposed: each line
+holds one column of the data.
 
-Each column has a table of bitsets "rows that reach this value", and a query's answer is the AND
-of one entry from each table.
+Each column has a table with a bitset for each value: the rows that reach that value. The answer to
+a query is the AND of one entry from each table, as in the bitmap method for skylines of Tan, Eng
+and Ooi (2001).
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,35 +13,42 @@ import numpy as np
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
-_CHUNK = 1 << 14  # words of answers worked on together: 128 kB, well within a core's own cache
-_BATCH = 1 << 17  # words of answers made before the caller sees them: 1 MB, which still fits it
-_DIRECT = 1 << 21  # comparisons; for up to 128 queries, that many are quicker than tables
+# This many words of answers (128 kB) are worked on together, well within a core's own cache.
+_CHUNK = 1 << 14
+# This many words of answers (1 MB) are made before the caller sees them, which still fits it.
+_BATCH = 1 << 17
+# For up to 128 queries, this many direct comparisons are quicker than building tables.
+_DIRECT = 1 << 21
 
-Tiers = Sequence[Array]  # each one's columns
+Tiers = Sequence[Array]  # the columns of each tier
 
 
 def by_column(matrix: Array) -> Array:
-    """The transpose, with each column contiguous in memory."""
+    """Return the transpose of a `matrix`, with each of its columns contiguous in memory."""
     return np.ascontiguousarray(matrix.T)
 
 
 def pack(flags: Array) -> Array:
-    """Each row of `flags` as 64-bit words, lowest bit first."""
+    """Return each row of `flags` as a bitset in 64-bit words, lowest bit first."""
     packed = np.zeros((len(flags), -(-flags.shape[1] // 64) * 8), np.uint8)
     packed[:, : (flags.shape[1] + 7) // 8] = np.packbits(flags, axis=1, bitorder="little")
     return packed.view("<u8")
 
 
 def nonempty(words: Array) -> Array:
-    """Which bitsets have a member? NumPy's `any` is twice as slow along short lines."""
-    flags: Array = (
-        np.einsum("ij->i", (words != 0).view(np.uint8)) > 0
-    )  # a block has under 256 words
+    """Return flags on the rows of `words` that have a set bit. NumPy's `any` is twice as slow along
+    such short lines."""
+    # A block has under 256 words, so the count fits in a byte.
+    flags: Array = np.einsum("ij->i", (words != 0).view(np.uint8)) > 0
     return flags
 
 
 def _binary_tables(reached: Array, needed: Array, ones: Array) -> Iterator[tuple[Array, Array]]:
-    """Two-valued columns share a table, eight at a time."""
+    """Return a table for every eight two-valued columns, each with the queries' keys into it.
+
+    `reached` flags the rows that have the higher value, and `needed` the queries that ask for it.
+    `ones` is the bitset of all rows.
+    """
     groups = -(-len(reached) // 8)
     columns = np.zeros((groups * 8, len(ones)), "<u8")
     columns[: len(reached)] = pack(reached)
@@ -56,8 +65,11 @@ def _binary_tables(reached: Array, needed: Array, ones: Array) -> Iterator[tuple
 
 
 def recoded(column: Array, needed: Array, low: int, high: int) -> tuple[Array, Array]:
-    """Number the values of a `column`, which run from `low` to `high`, without gaps. Each one
-    `needed` gets the number of the least that reaches it, so no comparison changes."""
+    """Return a `column` and the values `needed` of it, renumbered without gaps.
+
+    The column's values run from `low` to `high`. A needed value gets the number of the least value
+    of the column that reaches it, so no comparison between the two changes.
+    """
     if high - low > 32 * (len(column) + len(needed)):  # a search costs about 32 look-ups
         values, codes = np.unique(column, return_inverse=True)
         return codes, np.searchsorted(values, needed)
@@ -70,6 +82,7 @@ def recoded(column: Array, needed: Array, low: int, high: int) -> tuple[Array, A
 def _ranked_tables(
     rows: Array, queries: Array, columns: Array, words: int
 ) -> Iterator[tuple[Array, Array]]:
+    """Yield, for each of these `columns`, its table of bitsets and the queries' keys into it."""
     row = np.arange(rows.shape[1])
     word, bit = row >> 6, 1 << (row & 63).astype(np.uint64)
     some = rows[columns]
@@ -84,7 +97,11 @@ def _ranked_tables(
 
 
 def answers(rows: Array, queries: Array) -> Iterator[tuple[int, Array]]:
-    """In batches: (the first query, for each query a bitset of the rows at or above it)."""
+    """Yield, for each of the `queries`, the bitset of the `rows` at or above it.
+
+    They come in batches: the number of a batch's first query, and a matrix with a bitset in each
+    row.
+    """
     if not queries.shape[1]:
         return
     if queries.size * rows.shape[1] <= _DIRECT and queries.shape[1] <= 128:
@@ -127,7 +144,8 @@ def answers(rows: Array, queries: Array) -> Iterator[tuple[int, Array]]:
 
 
 def preferred(rows: Array, queries: Array, tiers: Tiers) -> Iterator[tuple[int, Array]]:
-    """Like `answers`, but only the first of the `tiers` on which two differ is compared."""
+    """Yield what `answers` does, under a lexicographic order of `tiers` of columns: a row and a
+    query are compared only on the first tier on which they differ."""
     if len(tiers) < 2:
         yield from answers(rows, queries)
         return

@@ -10,13 +10,16 @@ from solvers.dominance.bitsets import Array, as_integers, from_flags, split
 from solvers.dominance.blocks import Tiers, by_column, nonempty, preferred
 from solvers.runtime.limits import progress, without_collection
 
-Share = tuple[float, float]  # of all the work: what is done, and what is in hand
+# The shares of all the work that are done, and that are in hand, for reports of progress.
+Share = tuple[float, float]
 
 
 def _strictly_above(
     block: Array, queries: Array, equal: Array, tiers: Tiers = ()
 ) -> Iterator[tuple[Array, Array]]:
-    """(queries, their bitsets) where those are not empty. `equal` may point outside the block."""
+    """Yield, in batches, the numbers of the `queries` that have a row of the `block` strictly above
+    them, and the bitsets of those rows. `equal` gives the row that equals each query, and may point
+    outside the block."""
     for first, words in preferred(block, queries, tiers):
         own = equal[first : first + len(words)]
         inside = np.flatnonzero((own >= 0) & (own < block.shape[1]))
@@ -34,7 +37,11 @@ def _below_each_bit(count: int) -> list[int]:
 def _minimal(
     rest: int, known: list[int], spared: dict[int, int], inner: int, by_bit: list[int]
 ) -> int:
-    """Strike out all that is above a `known` row, then above the first row left, and so on."""
+    """Return the rows of the bitset `rest` that lie above no `known` row and above no other of it.
+
+    `spared` gives, by a row's name, the bitset of the rows that are not above it. `inner` is the
+    bitset of the rows that have some row above them, and `by_bit` gives the name of each bit.
+    """
     for row in filter(spared.__contains__, known):
         if not (rest := rest & spared[row]):
             break
@@ -55,7 +62,11 @@ def _peel(
     tiers: Tiers,
     share: Share,
 ) -> list[list[int]]:
-    """Block by block, with a column in each line. A row that is not `topped` has none above it."""
+    """Return, for each of the `queries`, the `names` of the minimal `rows` strictly above it.
+
+    The matrices are transposed, and the rows are taken block by block. A row that is not flagged as
+    `topped` is known to have none above it.
+    """
     found: list[list[int]] = [[] for _ in range(queries.shape[1])]
     taken = np.zeros(len(names), bool)
     for start in range(0, len(names), order.BLOCK):
@@ -91,11 +102,11 @@ def _peel(
 def minimal_above(
     rows: Array, queries: Array, equal: Array, names: Sequence[int] | None = None, tiers: Tiers = ()
 ) -> list[list[int]]:
-    """For each query, the minimal rows strictly above it, or their `names`. `tiers` tell which
-    rows are above a query, as for `order.above`, but not which of those are minimal.
+    """Return, for each of the `queries`, the minimal `rows` strictly above it, or their `names`.
 
-    Pre: the rows are distinct, and each comes before the rows above it. `equal[q]` is the
-    row that equals query q, or -1.
+    The rows must be distinct, and each must come before the rows above it. `equal[q]` is the row
+    that equals query q, or -1. `tiers` decide which rows are above a query, as in `order.above`,
+    but not which of those are minimal.
     """
     found: list[list[int]] = [[] for _ in range(len(queries))]
     named = np.array(range(len(rows)) if names is None else names, object)  # each int is shared

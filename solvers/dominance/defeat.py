@@ -15,7 +15,8 @@ from solvers.runtime.limits import check_time, progress, without_collection
 
 
 def _applying(levels: Array, points: Array) -> tuple[Array, Array]:
-    """Flags on the rules that apply somewhere, and on the points where any of them does."""
+    """Return flags on the rules that apply at some of the `points`, and flags on the points at
+    which some rule applies."""
     used, reached = np.zeros(len(levels), bool), np.zeros(len(points), bool)
     for point_ids, rule_ids, words in order.scan(points, levels):
         some = nonempty(words)
@@ -29,10 +30,14 @@ def _applying(levels: Array, points: Array) -> tuple[Array, Array]:
 def first_stands(
     levels: Array, exceptions: Callable[[int], Sequence[int]], points: Array
 ) -> tuple[Array, Array]:
-    """Flags on the points where rule 0 stands, and on those where no other rule applies."""
+    """Return flags on the `points` where rule 0 stands, and on those where no other rule applies.
+
+    Each rule has a row of `levels`, and `exceptions(rule)` lists its exceptions.
+    """
     used, reached = _applying(levels[1:], points)
     matters = [True, *used.tolist()].__getitem__
-    targets: dict[int, list[int]] = {0: []}  # of the rules that bear on rule 0 at some point
+    # For each rule that bears on rule 0 at some point, the rules that it is an exception to.
+    targets: dict[int, list[int]] = {0: []}
     for rule in [0, *(np.flatnonzero(used) + 1).tolist()]:
         if rule in targets:
             check_time()

@@ -1,6 +1,8 @@
-"""The order index: which rows of a matrix of whole numbers lie above a query, componentwise?
+"""The order index, which finds the rows of a matrix of whole numbers that are at or above a query
+in every column.
 
-Rows are taken in blocks. Negate both matrices to ask for the rows below.
+The rows are split into blocks as in a k-d tree (Bentley, 1975), and each block answers with bitsets
+(see `blocks`). Negate both matrices to ask for the rows below.
 """
 
 from collections.abc import Iterator
@@ -17,14 +19,18 @@ from solvers.runtime.limits import check_time, progress, without_collection
 # Rows in a block. With more, Python's integers gain little; tables of all-distinct values stay in
 # a core's cache only with a quarter as many.
 BLOCK = 4096
-_PART = 1 << 20  # pairs that take about as long to compare as a block's tables take to build
+_PART = 1 << 20  # Comparing this many pairs takes about as long as building a block's tables.
 
-Part = tuple[Array, Array, Array, Array]  # rows by column, their numbers, and queries likewise
+# A block has its rows, transposed, and their numbers, and then the same for its queries.
+Part = tuple[Array, Array, Array, Array]
 
 
 def above(rows: Array, queries: Array, tiers: Tiers = ()) -> Array:
-    """For each query, the rows at or above it, as a bitset in 64-bit words. With `tiers`, which
-    part the columns, a row need be above only on the first tier on which the two differ."""
+    """Return, for each of the `queries`, the `rows` at or above it, as a bitset in 64-bit words.
+
+    `tiers` may split the columns into groups. A row then need be above a query only on the first
+    tier on which the two differ.
+    """
     found = np.zeros((len(queries), -(-len(rows) // 64)), "<u8")
     if pairwise.required() and len(tiers) < 2:
         for row_ids, query_ids, words in _pairs(rows, queries):
@@ -38,8 +44,12 @@ def above(rows: Array, queries: Array, tiers: Tiers = ()) -> Array:
 
 
 def by_rare_column(rows: Array, queries: Array) -> Iterator[tuple[Array, Array]]:
-    """Part the queries, and give each part the rows that may be above them. In sparse data few
-    rows rise above a column's least value, and a query that does need see no other."""
+    """Split the `queries` into parts, and yield the numbers of the `rows` that may be above a part,
+    with the numbers of its queries. Both matrices are transposed.
+
+    In sparse data few rows exceed a column's least value, and a query that exceeds it need be
+    compared only with those.
+    """
     waiting = np.ones(queries.shape[1], bool)
     if rows.shape[1] * queries.shape[1] > _PART:
         low, sample = rows.min(axis=1, keepdims=True), slice(None, None, rows.shape[1] // 1024 + 1)
@@ -55,7 +65,8 @@ def by_rare_column(rows: Array, queries: Array) -> Iterator[tuple[Array, Array]]
 
 
 def _with_score(rows: Array, queries: Array) -> tuple[Array, Array]:
-    """Append a weighted sum. It changes no answer, and separates classes that columns do not."""
+    """Return both matrices with one more column, a weighted sum of the others. It changes no
+    answer, but a split on it can separate rows from queries where no single column does."""
     spread = rows[:, :: max(1, rows.shape[1] // 1024)].std(axis=1)
     weights = np.where(spread > 0, 1 / np.maximum(spread, 0.1), 0)
     scores = [sum(w * column for w, column in zip(weights, part)) for part in (rows, queries)]
@@ -68,7 +79,7 @@ def _with_score(rows: Array, queries: Array) -> tuple[Array, Array]:
 
 
 def _halve(rows: Array, queries: Array) -> Array:
-    """Flags for a lower half of the rows, chosen so that many queries lie beyond it."""
+    """Return flags on a lower half of the `rows`, chosen so that many `queries` lie beyond it."""
     # A sample of 128 finds a median to within a tenth. A part under a tenth is not worth a split.
     some_rows, some_queries = (m[:, :: max(1, m.shape[1] // 128)] for m in (rows, queries))
     count = some_rows.shape[1]
@@ -84,7 +95,10 @@ def _halve(rows: Array, queries: Array) -> Array:
 
 
 def _descend(rows: Array, row_ids: Array, queries: Array, query_ids: Array) -> Iterator[Part]:
-    """Rows are split like a k-d tree, and a query never visits a part whose box it exceeds."""
+    """Yield blocks of `rows`, each with the `queries` that may lie below one of its rows.
+
+    The rows are split as in a k-d tree, and a query skips any part whose bounding box it exceeds.
+    """
     width, sample = len(rows), rows[:, :: len(row_ids) // 128 + 1].astype(int)
     spread = np.ptp(sample, axis=1).max(initial=0)
     leaf = BLOCK // 4 if spread > 256 else BLOCK  # either way a table has about 128 kB at most
@@ -129,7 +143,8 @@ def _descend(rows: Array, row_ids: Array, queries: Array, query_ids: Array) -> I
 
 
 def _blocks(rows: Array, queries: Array) -> Iterator[Part]:
-    """Blocks of rows with their queries, such that each pair row ≥ query is in just one."""
+    """Yield blocks of `rows` with their `queries`. Each pair of a query and a row at or above it is
+    in exactly one block."""
     if not len(rows) or not len(queries):
         return
     stored, asked, done = by_column(rows), by_column(queries), 0.0
@@ -143,7 +158,8 @@ def _blocks(rows: Array, queries: Array) -> Iterator[Part]:
 
 
 def scan(rows: Array, queries: Array) -> Iterator[tuple[Array, Array, Array]]:
-    """Yield (row numbers, query numbers, bitsets) that cover each pair row ≥ query once."""
+    """Yield the pairs of a query and a row at or above it, each once, in batches. A batch has row
+    numbers, query numbers, and for each of those queries a bitset over those rows."""
     for stored, row_ids, asked, query_ids in _blocks(rows, queries):
         for start, words in answers(stored, asked):
             yield row_ids, query_ids[start : start + len(words)], words
@@ -158,12 +174,13 @@ def _pairs(rows: Array, queries: Array) -> Iterator[tuple[Array, Array, Array]]:
 
 
 def _sizes(words: Array) -> Array:
+    """Return the number of set bits in each row of `words`."""
     sizes: Array = np.einsum("ij->i", np.bitwise_count(words), dtype=np.uint16)
     return sizes
 
 
 def count_above(rows: Array, queries: Array) -> Array:
-    """For each query, how many rows are at least as high in every column."""
+    """Return, for each of the `queries`, how many `rows` are at least as high in every column."""
     counts = np.zeros(len(queries), np.int64)
     for _, query_ids, words in _pairs(rows, queries):
         counts[query_ids] += _sizes(words)
@@ -171,12 +188,13 @@ def count_above(rows: Array, queries: Array) -> Array:
 
 
 def any_above(rows: Array, queries: Array) -> bool:
-    """Is some row at or above some query?"""
+    """Return whether some one of the `rows` is at or above some one of the `queries`."""
     return any(words.any() for _, _, words in _pairs(rows, queries))
 
 
 def _memberships(words: Array, lines: Array) -> Array:
-    """How many of these bitsets have each element. A word adds up 16 counts at once, each to 15."""
+    """Return, for each element, how many of the bitsets at these `lines` of `words` have it. One
+    word adds up 16 counts at once, in four bits each."""
     width, ones = words.shape[1], np.uint64(0x1111_1111_1111_1111)
     padded, spare = np.empty((2, 15, -(-len(lines) // 15), width), "<u8")
     flat, counts = padded.reshape(-1, width), np.zeros((8 * width, 8), np.int64)
@@ -191,7 +209,8 @@ def _memberships(words: Array, lines: Array) -> Array:
 
 
 def count_pairs(rows: Array, queries: Array) -> tuple[Array, Array]:
-    """In one pass: the queries at or below each row, and the rows at or above each query."""
+    """Return how many `queries` are at or below each row, and how many `rows` are at or above each
+    query. Both come from one pass."""
     below, above = np.zeros(len(rows), np.int64), np.zeros(len(queries), np.int64)
     for row_ids, query_ids, words in _pairs(rows, queries):
         sizes = _sizes(words)
@@ -202,7 +221,8 @@ def count_pairs(rows: Array, queries: Array) -> tuple[Array, Array]:
 
 
 def set_bits(words: Array) -> tuple[Array, Array]:
-    """The (query, row) pairs in an answer, in ascending order."""
+    """Return the line and the position of each set bit in a matrix of `words`, in ascending order.
+    For an answer of the index, these are its pairs of a query and a row."""
     flat = words.reshape(-1)
     word = np.flatnonzero(flat != 0)
     octets = flat.take(word).view(np.uint8)
@@ -214,7 +234,7 @@ def set_bits(words: Array) -> tuple[Array, Array]:
 
 
 def _pop_first(words: Array) -> Array:
-    """Take its least element out of each bitset. Pre: none is empty."""
+    """Remove the least element from each bitset in `words`, and return those. None may be empty."""
     line, word = np.arange(len(words)), (words != 0).argmax(axis=1)
     value = words[line, word]
     words[line, word] = value & value - 1
@@ -223,7 +243,7 @@ def _pop_first(words: Array) -> Array:
 
 
 def _first_few(rows: Array, queries: Array, most: int) -> Array:
-    """For each query the first `most` rows at or above it, filled up with `len(rows)`."""
+    """Return, for each query, the first `most` rows at or above it, padded with `len(rows)`."""
     found = np.full((len(queries), most), len(rows))
     for row_ids, query_ids, words in _pairs(rows, queries):
         sizes = _sizes(words) if most > 1 else nonempty(words)
@@ -242,7 +262,8 @@ def _first_few(rows: Array, queries: Array, most: int) -> Array:
 
 
 def first_above(rows: Array, queries: Array) -> Array:
-    """For each query the first row at or above it, or -1."""
+    """Return, for each of the `queries`, the first of the `rows` at or above it, or -1 if none
+    is."""
     first = _first_few(rows, queries, 1)[:, 0]
     found = first < len(rows)
     pairwise.confirm(rows[first[found]], queries[found])
@@ -251,7 +272,8 @@ def first_above(rows: Array, queries: Array) -> Array:
 
 @without_collection()
 def some_above(rows: Array, queries: Array, most: int) -> list[list[int]]:
-    """For each query, the first `most` rows at or above it."""
+    """Return, for each of the `queries`, a list of the first `most` of the `rows` at or above
+    it."""
     most, asked = min(most, len(rows)), by_column(queries)
     found, waiting = np.full((len(queries), most), len(rows)), np.arange(len(queries))
     start, end = 0, BLOCK // 4
@@ -271,7 +293,8 @@ def some_above(rows: Array, queries: Array, most: int) -> list[list[int]]:
 def sample_above(
     rows: Array, queries: Array, most: int, rng: "np.random.Generator"
 ) -> tuple[Array, Array]:
-    """Random pairs (query, row above it): for each query that has such a row, 1 to `most`."""
+    """Return random pairs of a query and a row at or above it, as two arrays of numbers. Each query
+    that has such a row gets between 1 and `most` pairs."""
     chosen, blocks = np.full((len(queries), most), -1), np.zeros(len(queries), int)
     for row_ids, query_ids, words in _pairs(rows, queries):
         hit = np.flatnonzero(nonempty(words))
@@ -287,13 +310,15 @@ def sample_above(
 
 
 def _ascending(ids: Array, count: int) -> Array:
+    """Return the distinct `ids`, all below `count`, in ascending order."""
     flags = np.zeros(count, bool)
     flags[ids] = True
     return np.flatnonzero(flags)
 
 
 def minimal(rows: Array) -> Array:
-    """The rows with no other below them, equal ones counted once, in the order given."""
+    """Return, in ascending order, the numbers of the `rows` that have no other below them. Of equal
+    rows, only the first counts."""
     if not len(rows):
         return np.zeros(0, int)
     if pairwise.required():

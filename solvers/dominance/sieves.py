@@ -7,7 +7,8 @@ from solvers.runtime.limits import check_time
 
 
 def heights(columns: Array) -> Array:
-    """A score that is greater for a row above another, and in which columns count about alike."""
+    """Return a score for each row that is greater for a row above another. The `columns` are
+    weighted so that they count about equally."""
     spread = 1 + np.ptp(columns[:, :: columns.shape[1] // 256 + 1].astype(int), axis=1)
     found = np.zeros(columns.shape[1], np.int64)
     for column, weight in zip(columns, (spread.max(initial=0) // spread).tolist()):
@@ -16,11 +17,13 @@ def heights(columns: Array) -> Array:
 
 
 def minimal_in_sequence(y: Array, z: Array) -> Array | None:
-    """The places of the pairs that have no earlier pair at or below them, in O(n log n); or None
-    if their keys need over 63 bits. For rows in lexicographic order, that settles three columns.
+    """Return the positions of the pairs (`y`, `z`) that have no earlier pair at or below them, or
+    None if the keys for sorting them would need over 63 bits.
 
-    A radix sort parts the pairs by each bit of y, from the top. Within a part, a pair with the bit
-    set is beaten if an earlier one without it has no greater z, which a running minimum tells.
+    For rows in lexicographic order, this finds the minimal rows on three columns in O(n log n), the
+    bound of Kung, Luccio and Preparata (1975). A radix sort splits the pairs by each bit of y.
+    Within a part, a pair with the bit set is beaten if an earlier one without it has no greater z,
+    which a running minimum tells.
     """
     y, z = (np.subtract(column, column.min(), dtype=np.int64) for column in (y, z))
     y_bits, z_bits, place_bits = (int(n).bit_length() for n in (y.max(), z.max(), len(y) - 1))

@@ -7,11 +7,13 @@ from solvers.dominance.bitsets import Array
 from solvers.dominance.blocks import by_column
 from solvers.runtime.limits import check_time
 
-_DENSE = 4  # values for each key, up to which a table of them all is quicker than sorting; a guess
+# Up to this many possible values for each key, a table of them all is quicker than sorting; a
+# guess.
+_DENSE = 4
 
 
 def ranked(numbers: Array) -> tuple[Array, Array]:
-    """(the distinct numbers in order, each one's place among them)."""
+    """Return the distinct `numbers` in ascending order, and each number's position among them."""
     bits, spread = len(numbers).bit_length(), np.ptp(numbers) if len(numbers) else 0
     # Under 2,048 numbers, NumPy's own way is as quick.
     if bits < 12 or not 1e-200 < spread < 1e200:
@@ -33,7 +35,7 @@ def ranked(numbers: Array) -> tuple[Array, Array]:
 
 
 def _kinds(keys: Array, span: int) -> tuple[Array, Array]:
-    """As `distinct`, for one column of `keys` below `span`. It spoils them."""
+    """Return what `distinct` does, for one column of `keys` below `span`. It may overwrite them."""
     bits = len(keys).bit_length()
     if span <= _DENSE * len(keys):
         first = np.full(span, len(keys))
@@ -55,15 +57,19 @@ def _kinds(keys: Array, span: int) -> tuple[Array, Array]:
 
 
 def distinct(rows: Array) -> tuple[Array, Array]:
-    """(first row of each kind, kind of each row). Kinds are numbered in lexicographic order,
-    which puts a row before every row above it and does not depend on the order given."""
+    """Return the number of the first of each kind of equal `rows`, and the kind of each row.
+
+    Kinds are numbered in lexicographic order, which puts a row before every row above it, and does
+    not depend on the order in which the rows are given.
+    """
     key, span, room = np.zeros(len(rows), np.int64), 1, 1 << 63 - len(rows).bit_length()
     if len(rows):
         columns, tried = by_column(rows), False
         bounds = zip(columns.min(axis=1).tolist(), columns.max(axis=1).tolist())
         for column, (low, high) in zip(columns, bounds):
             size = high - low + 1
-            # Keys that may all differ, and need no sorting, could make the other columns idle.
+            # If the keys so far all differ, the other columns do not matter. That is tested once
+            # while it is cheap, and whenever the keys would overflow.
             if span * size > room or (not tried and len(rows) <= span <= _DENSE * len(rows)):
                 tried = True
                 check_time()

@@ -1,6 +1,7 @@
-"""Cheapest vertex covers of the graph that joins each low row to the high rows above it.
+"""Cheapest vertex covers of the graph that joins each low row to the high rows at or above it.
 
-A cover of a bipartite graph is a minimum cut (König; Ford and Fulkerson).
+A cheapest cover of a bipartite graph is a minimum cut (König, 1931), which is found from a maximum
+flow (Ford and Fulkerson, 1956).
 """
 
 import numpy as np
@@ -10,11 +11,13 @@ from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
 UNCUTTABLE = 2**30  # SciPy's capacities have 32 bits
-_CROWD = 64  # queries with one nearest row; a rough choice, which affects only the time
+# More queries than this with the same partner get random ones too. It affects only the time.
+_CROWD = 64
 
 
 def _extreme_cuts(tails: Array, heads: Array, low_costs: Array, high_costs: Array) -> Array:
-    """The source's side of the least and of the greatest minimum cut, as flags on the rows."""
+    """Return flags on the rows on the source's side of the least minimum cut, and of the greatest.
+    The edges run from the low rows `tails` to the high rows `heads`."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
@@ -36,10 +39,10 @@ def _extreme_cuts(tails: Array, heads: Array, low_costs: Array, high_costs: Arra
 
 
 def _partners(rows: Array, queries: Array, rng: "np.random.Generator") -> Array:
-    """Pairs (query, row above it), with one at least for each query that has any.
+    """Return pairs of a query and a row at or above it, at least one for each query that has any.
 
-    The nearest row has fewest other uses, so it is the likeliest to matter. Where many queries
-    want the same one, random rows spread them out.
+    The lowest such row covers fewest other queries, so it is the likeliest to matter. Where many
+    queries pick the same row, random rows are added to spread them out.
     """
     if not len(rows) or not len(queries):
         return np.zeros((2, 0), int)
@@ -55,11 +58,11 @@ def _partners(rows: Array, queries: Array, rng: "np.random.Generator") -> Array:
 
 
 def cheapest_covers(low: Array, high: Array, low_costs: Array, high_costs: Array) -> Array:
-    """Flags on the low and then the high rows, for the cheapest cover with most low rows and for
-    the one with fewest. Pre: some cover costs under UNCUTTABLE.
+    """Return two cheapest covers: the one with most `low` rows, and the one with fewest. Each is a
+    line of flags on the `low` rows and then the `high` rows. Some cover must cost under UNCUTTABLE.
 
     The graph can have quadratically many edges, so it starts empty and gains only edges that a
-    cover leaves open. Chance picks among those, but the two covers are unique.
+    cover leaves open. Those are picked at random, but the two covers are unique.
     """
     rng, edges = np.random.default_rng(0), np.zeros(0, int)
     covers = np.zeros((2, len(low) + len(high)), bool)

@@ -15,13 +15,17 @@ from solvers.dominance.bitsets import Array
 from solvers.ensembles.leaves import Leaves
 from solvers.runtime.limits import check_time
 
-_BATCH = 1 << 15  # boxes × words in a step; from here on NumPy's overhead is under a tenth
-_SMALL, _CUTS = 1500, 4  # a step of fewer words is mostly overhead, so it makes so many cuts
-_TABLE = 1 << 23  # words, up to which the leaves on each side of every cut are kept
+# A step works on this many boxes × words, at which NumPy's overhead is under a tenth.
+_BATCH = 1 << 15
+# A step of under _SMALL words is mostly overhead, so it cuts each box _CUTS times at once.
+_SMALL, _CUTS = 1500, 4
+# The leaves on each side of every cut are stored if they take at most this many words.
+_TABLE = 1 << 23
 
 
 class Sum(NamedTuple):
-    """Of a `base`, and of the scores of some `leaves` times the `weights`."""
+    """A function of a point: `base`, plus the scores of the `leaves` that hold it times the
+    `weights`."""
 
     leaves: Leaves
     weights: Array
@@ -29,9 +33,11 @@ class Sum(NamedTuple):
 
 
 class Step(NamedTuple):
-    """The boxes from `low` to `high` that a step settled, with flags on those where all sums are
-    `sure` to be positive; the `promising` one of those that it left open; and its `work` in
-    words."""
+    """The result of one step of the search.
+
+    It settled the boxes from `low` to `high`, and `sure` flags those in which all sums are surely
+    positive. `promising` is the box with the best bound, and `work` counts the words processed.
+    """
 
     low: Array
     high: Array
@@ -41,7 +47,8 @@ class Step(NamedTuple):
 
 
 class Bounding:
-    """Finds where all the `sums` may be positive. One within `slack` of 0 may have either sign."""
+    """A search for the boxes in which all the `sums` may be positive. A sum within `slack` of 0
+    counts as having either sign."""
 
     def __init__(self, sums: Sequence[Sum], slack: float) -> None:
         self.slack, self.sizes = slack, sums[0].leaves.sizes
@@ -77,6 +84,7 @@ class Bounding:
         return self._low.T.copy(), self._high.T.copy()
 
     def _compared(self, cuts: Array, upward: bool) -> Array:
+        """Compute what `_reaching` returns, without its tables."""
         axis, ends = self._axis[cuts], self._columns[upward]
         cell = (cuts - self._first[axis]).astype(ends.dtype)[:, None]
         flags = ends[axis] >= cell if upward else ends[axis] <= cell
@@ -84,22 +92,29 @@ class Bounding:
 
     @cached_property
     def _tables(self) -> list[Array] | None:
+        """The results of `_reaching` for every cell, downward and upward; None if they are too
+        large."""
         if len(self._axis) * len(self._offset) > _TABLE:
             return None
         pieces = np.array_split(np.arange(len(self._axis)), len(self._axis) // 256 + 1)
         return [np.vstack([self._compared(c, up) for c in pieces]) for up in (False, True)]
 
     def _reaching(self, cuts: Array, upward: bool) -> Array:
-        """For each cell, the leaves that reach up to it or, if not `upward`, down to it."""
+        """Return, for each cell in `cuts`, the bitset of the leaves that extend up to it or beyond
+        or, if not `upward`, down to it or beyond."""
         return self._tables[upward].take(cuts, 0) if self._tables else self._compared(cuts, upward)
 
     def _best(self, met: Array) -> Array:
+        """Return, for each box and each tree, the leaf of highest value among those that the box
+        has `met`."""
         found: Array = np.bitwise_count(met ^ (met - 1)) + self._offset
         if self._starts is not None:
             found = np.minimum.reduceat(np.where(met, found, len(self._value)), self._starts, 1)
         return found
 
     def _worst(self, met: Array) -> Array:
+        """Return, for each box and each tree, the leaf of lowest value among those that the box has
+        `met`."""
         # With no two bits in a row, rounding to a float cannot carry into the exponent.
         plain = (met & ~(met >> 1)).astype(np.float32) if self._width > 16 else met
         found: Array = np.frexp(plain)[1] + self._offset
@@ -108,14 +123,18 @@ class Bounding:
         return found
 
     def steps(self, low: Array, high: Array) -> Iterator[Step]:
-        """Splits a box, best parts first. In a settled part all the sums are surely positive, or
-        each tree gives the same scores throughout. Elsewhere some sum is surely negative."""
+        """Split the box from `low` to `high`, best parts first, and yield the parts that each step
+        settles.
+
+        In a settled part either all the sums are surely positive, or each tree gives the same
+        scores throughout. In a part that is never yielded, some sum is surely negative.
+        """
         reach = self._reaching(self._first + low, True) & self._reaching(self._first + high, False)
         stack = [(np.bitwise_and.reduce(reach)[None], low[None], high[None])]
         most, slack = _BATCH // len(self._offset) + 1, self.slack
         while stack:
             met, low, high = stack.pop()
-            check_time(1 + met.size // 3000)  # words that take about 0.1 ms
+            check_time(1 + met.size // 3000)  # 3,000 words take about 0.1 ms.
             work, best = met.size, self._best(met)
             value = self._value.take(best)
             upper = value @ self._member + self._base
@@ -153,8 +172,11 @@ class Bounding:
     def _parts(
         self, met: Array, low: Array, high: Array, best: Array, worst: Array
     ) -> tuple[Array, Array, Array]:
-        """Each box, cut between each of some pairs of its leaves, along the most used axis that
-        parts them."""
+        """Return the leaves met by, and the corners of, the parts into which some boxes are cut.
+
+        Each box is cut between each of its pairs of a `best` and a `worst` leaf, along the most
+        used of the axes that separate the two.
+        """
         first, last = self._low.take(best, 0), self._high.take(best, 0)
         above, source = first > self._high.take(worst, 0), np.arange(len(met))
         axes = ((above | (last < self._low.take(worst, 0))) * self._use).argmax(axis=2)

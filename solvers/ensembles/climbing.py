@@ -1,4 +1,5 @@
-"""Hill climbing on a sum of trees. It finds most high points at once, and proves nothing."""
+"""Hill climbing on a sum of trees. It usually finds a positive point quickly, but failing to find
+one proves nothing."""
 
 from typing import NamedTuple
 
@@ -9,7 +10,8 @@ from solvers.ensembles.bounding import Sum
 
 
 class Foothold(NamedTuple):
-    """A `point`, the sum's `height` there, and its `gains` by a move to each cell of each axis."""
+    """A `point`, the `height` of the sum there, and the `gains` from moving one axis to each cell.
+    The gains are None once the climb has succeeded."""
 
     point: Array
     height: float
@@ -17,7 +19,7 @@ class Foothold(NamedTuple):
 
 
 class Climbing:
-    """Up a sum, until it is above `slack`."""
+    """A local search for a point at which the sum `own` is above `slack`."""
 
     def __init__(self, own: Sum, slack: float) -> None:
         leaves, sizes = own.leaves, own.leaves.sizes
@@ -35,7 +37,8 @@ class Climbing:
         self._along, self._worth = self.axis[self._start], self._value[self._leaf]
 
     def survey(self, point: Array) -> Foothold:
-        """A leaf counts along an axis when the point meets its conditions on all the others."""
+        """Return the height of the sum at a `point`, and the gain from each move along one axis. A
+        leaf counts towards an axis when the point meets its conditions on all the other axes."""
         at, size = point + self._first, len(self.axis) + 1
         own = at.take(self._along)
         fails = ((own < self._start) | (own > self._end)).astype(float).take(self._condition)
@@ -48,7 +51,8 @@ class Climbing:
         return Foothold(point, height, along - along.take(at).take(self.axis))
 
     def climb(self, start: Foothold, allowed: Array) -> Foothold:
-        """By the best single moves among the `allowed` cells, as far as one gains."""
+        """Climb from `start` by the best single moves to `allowed` cells, until the sum is above
+        the slack or no move gains. Return where the climb ends."""
         point, height, gains = start
         while gains is not None and height <= self.slack:
             move = (gains * allowed).argmax()

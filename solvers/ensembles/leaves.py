@@ -8,13 +8,16 @@ import numpy as np
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
-_PAIRS = 1 << 20  # of leaves that are compared at once, to bound the memory
+_PAIRS = 1 << 20  # This many pairs of leaves are compared at once, to bound the memory.
 
 
 @dataclass(frozen=True, eq=False)
 class Leaves:
-    """On a grid with `sizes` cells along each axis, each `tree`'s boxes, from `low` to `high`,
-    hold every point once."""
+    """The leaves of some trees, as boxes on a grid with `sizes` cells along each axis.
+
+    Each leaf has corners `low` and `high`, the number of its `tree`, and its `scores`. The boxes of
+    one tree hold every point exactly once.
+    """
 
     low: Array
     high: Array
@@ -23,13 +26,13 @@ class Leaves:
     sizes: Array
 
     def take(self, rows: Array) -> "Leaves":
-        """Only the leaves at these `rows`."""
+        """Return only the leaves at these `rows`."""
         return Leaves(
             self.low[rows], self.high[rows], self.tree[rows], self.scores[rows], self.sizes
         )
 
     def only(self, cells: Sequence[Array]) -> "Leaves":
-        """On the grid of just these cells of each axis."""
+        """Return the leaves on the smaller grid that has just these `cells` of each axis."""
         low, high = self.low.copy(), self.high.copy()
         for axis, kept in enumerate(cells):
             low[:, axis] = np.searchsorted(kept, low[:, axis])
@@ -38,14 +41,15 @@ class Leaves:
         return fewer.take(np.flatnonzero((low <= high).all(axis=1)))
 
     def at(self, axis: int, cell: int) -> "Leaves":
-        """As they are at one cell of an axis, which they then ignore."""
+        """Return the leaves that meet one `cell` of an `axis`, each stretched along that whole
+        axis."""
         found = self.take((self.low[:, axis] <= cell) & (cell <= self.high[:, axis]))
         found.low[:, axis], found.high[:, axis] = 0, self.sizes[axis] - 1
         return found
 
     def touching(self, axis: int) -> Iterator[tuple[Array, Array]]:
-        """In batches, the pairs of leaves of one tree such that a step up the axis leads from the
-        first to the second."""
+        """Yield, in batches, the pairs of leaves of one tree such that one step up the `axis` can
+        lead from the first into the second."""
         start = self.tree * (int(self.sizes[axis]) + 1)
         upper = np.flatnonzero(self.low[:, axis] > 0)
         upper = upper[np.argsort((start + self.low[:, axis])[upper])]
@@ -69,7 +73,8 @@ class Leaves:
             yield below, above
 
     def step(self, axis: int, cell: int, below: Array, above: Array) -> "Leaves":
-        """What the scores gain by the step up to this cell, from the pairs that touch there."""
+        """Return leaves whose scores are the gain from the step up the `axis` into a `cell`.
+        `below` and `above` are the pairs of leaves that touch there."""
         same = self.take((self.low[:, axis] < cell) & (cell <= self.high[:, axis]))
         low = np.r_[same.low, np.maximum(self.low[below], self.low[above])]
         high = np.r_[same.high, np.minimum(self.high[below], self.high[above])]

@@ -1,6 +1,6 @@
 """Finding a point at which sums of trees are positive, and the least changes that lead to one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import inf
 
@@ -13,19 +13,22 @@ from solvers.minimal.sets import Dual, MinimalSets
 from solvers.runtime.limits import OutOfEffort
 
 # Both were chosen on boosted trees and forests, with numeric and with binary features.
-_FIRST_PAUSE = 6  # steps of bounding before a climb; the pauses then grow by half
-_GUESSES = 6  # at a minimal set, before each element is tested by a proof of its own
+# The first climb comes after this many steps of bounding, and each later one half as late again.
+_FIRST_PAUSE = 6
+# This many minimal sets are guessed by climbing before each element gets an exact test.
+_GUESSES = 6
 
 Judge = Callable[[Array], Array]  # flags the points that are really wanted
 
 
 def nearest(points: Array, near: Array) -> Array | None:
-    """The point that differs from `near` in the fewest features, if there is any point."""
+    """Return the one of the `points` that differs from `near` on fewest axes, or None if none."""
     return points[(points != near).sum(axis=1).argmin()] if len(points) else None
 
 
 class Goal:
-    """The points at which all `sums` are positive. Within `slack` of 0, `judge` has the word."""
+    """The set of the points at which all `sums` are positive. Where a sum is within `slack` of 0,
+    `judge` decides whether a point belongs."""
 
     def __init__(self, sums: Sequence[Sum], slack: float, judge: Judge) -> None:
         self._sums, self._slack, self.judge = sums, slack, judge
@@ -37,10 +40,11 @@ class Goal:
 
     @cached_property
     def climbing(self) -> Climbing | None:
-        """The local search, which only a goal of one sum has."""
+        """The local search for this goal, or None if the goal has several sums."""
         return Climbing(self._sums[0], self._slack) if len(self._sums) == 1 else None
 
     def _climbed(self, start: Array, low: Array, high: Array) -> Array | None:
+        """Return a point of the goal that a climb from `start` reaches within a box, if it does."""
         if (hill := self.climbing) is None:
             return None
         allowed = (low[hill.axis] <= hill.cell) & (hill.cell <= high[hill.axis])
@@ -48,7 +52,8 @@ class Goal:
         return top.point if top.height > self._slack else None
 
     def _judged(self, doubtful: list[Array], near: Array) -> Array | None:
-        """The judge may be slow to start, so it gets all that have gathered."""
+        """Return the `doubtful` point nearest to `near` that the judge accepts, if any, and empty
+        the list. The judge may be slow to start, so it is asked about all of them at once."""
         if not doubtful:
             return None
         points = np.vstack(doubtful)
@@ -56,8 +61,11 @@ class Goal:
         return nearest(points[self.judge(points)], near)
 
     def find(self, low: Array, high: Array, near: Array, effort: float = inf) -> Array | None:
-        """One in the box, if there is any. It tends to be `near` a given point. Past an `effort`,
-        in words of bounding, it raises `OutOfEffort`."""
+        """Return a point of the goal in the box from `low` to `high`, or None if there is none.
+
+        It tends to be close to `near`. `OutOfEffort` is raised once the branch and bound has
+        processed more than `effort` words.
+        """
         doubtful, pause = [], _FIRST_PAUSE
         for at, step in enumerate(self.bounding.steps(low, high), 1):
             if (effort := effort - step.work) < 0:
@@ -75,8 +83,12 @@ class Goal:
 
 
 class Guarantees(MinimalSets):
-    """Sets of elements that keep a `point` from all `goals` while they stay as they are. Each axis
-    is one of the `elements`, and the others do not matter."""
+    """The sets of elements that, while their axes stay as at `point`, keep it out of all the
+    `goals`.
+
+    There are `size` elements. `elements` gives the element of each axis, and `sizes` its number of
+    cells. An element with no axis never matters.
+    """
 
     def __init__(
         self, size: int, elements: Array, sizes: Array, point: Array, goals: Sequence[Goal]
@@ -84,17 +96,18 @@ class Guarantees(MinimalSets):
         super().__init__(size)
         self.elements, self.point, self.goals = elements, point, goals
         self._top = (sizes - 1).astype(point.dtype)
-        self._changes: list[int] = []  # that are known to reach a goal
+        self._changes: list[int] = []  # sets of elements whose change is known to reach a goal
         self._proved = [bitset(elements.tolist())]
-        self.dual = _Changes(self)
+        self.dual = Dual(self)
 
     def learn(self, reached: Array) -> int:
-        """Remember where a point that was `reached` differs, and return those elements."""
+        """Record that a point in a goal was `reached`, and return the elements in which it
+        differs."""
         self._changes.append(change := bitset(self.elements[reached != self.point].tolist()))
         return change
 
     def known_change(self, subset: int) -> int | None:
-        """The latest remembered change that leaves the `subset` alone, if any."""
+        """Return the latest recorded change that reaches a goal and avoids a `subset`, if any."""
         return next((change for change in reversed(self._changes) if not change & subset), None)
 
     def test(self, subset: int) -> tuple[bool, int]:
@@ -112,12 +125,13 @@ class Guarantees(MinimalSets):
 
     @cached_property
     def footholds(self) -> list[tuple[Climbing, Foothold]]:
-        """Where the local search for each goal starts."""
+        """The local search of each goal that has one, with its survey of our point."""
         hills = filter(None, (goal.climbing for goal in self.goals))
         return [(hill, hill.survey(self.point)) for hill in hills]
 
     @cached_property
     def _alone(self) -> int:
+        """The bitset of the elements whose change alone is seen to reach a goal."""
         rising = (
             h.axis[f.height + f.gains > h.slack] for h, f in self.footholds if f.gains is not None
         )
@@ -127,7 +141,11 @@ class Guarantees(MinimalSets):
         return bool(self._alone >> element & 1)
 
     def shrink(self, subset: int, order: Sequence[int] | None = None) -> int:
-        """Climbing alone shows that an element is needed, so one proof may serve for the set."""
+        """Return a minimal set within a `subset`.
+
+        A successful climb is enough to show that an element is needed. So the set is first shrunk
+        by climbing alone, and then one exact search may prove the result sufficient.
+        """
         if order is None and self.footholds:
             guesses = _Unclimbed(self)
             for _ in range(_GUESSES):
@@ -137,7 +155,8 @@ class Guarantees(MinimalSets):
 
 
 class _Unclimbed(MinimalSets):
-    """Holds where climbing reaches no goal. It goes on from the last larger set that held."""
+    """An optimistic guess at the predicate `exact`: it holds of a set if no climb reaches a goal.
+    Each climb resumes from where it ended for the last superset that held."""
 
     def __init__(self, exact: Guarantees) -> None:
         super().__init__(exact.size)
@@ -156,8 +175,3 @@ class _Unclimbed(MinimalSets):
                 return False, self._exact.learn(top.point)
         self._held[subset] = higher
         return True, subset
-
-
-class _Changes(Dual):
-    def _others(self, allowed: int) -> Iterator[int]:
-        return MinimalSets.all(self, allowed)

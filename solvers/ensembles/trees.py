@@ -9,12 +9,13 @@ from solvers.ensembles.leaves import Leaves
 from solvers.runtime.limits import Stopped, check_time, progress
 
 MAX_BOUNDS = 10**8  # leaves × features; their boxes take about 1 GB
-_WALKED = 1 << 17  # rows × trees at once, which stay in the processor's cache
+_WALKED = 1 << 17  # This many rows × trees are walked at once, which stay in the processor's cache.
 
 
 @dataclass(frozen=True, eq=False)
 class Trees:
-    """The nodes of all trees, which may share children. A leaf is its own `left` and `right`."""
+    """The nodes of some trees, as arrays by node. Nodes may share children, and a leaf is its own
+    `left` and `right` child."""
 
     roots: Array
     left: Array
@@ -24,7 +25,7 @@ class Trees:
     scores: Array
 
     def totals(self, ranks: Array) -> Array:
-        """For each row, the sum of its leaves' scores."""
+        """Return, for each row of `ranks`, the sum of the scores of the leaves that it reaches."""
         found, step = np.empty((len(ranks), self.scores.shape[1])), _WALKED // len(self.roots) + 1
         children = np.c_[self.left, self.right].ravel()
         for start in range(0, len(ranks), step):
@@ -40,8 +41,11 @@ class Trees:
         return found
 
     def leaves(self, features: Array, cell: Array, sizes: Array) -> Leaves:
-        """The box of each path that some point takes, over these `features` with `sizes` cells.
-        `cell` has each node's first cell that goes right."""
+        """Return the leaves as boxes, one for each path that some point takes.
+
+        The grid has an axis for each of the `features`, with `sizes` cells. `cell` gives, for each
+        node, the first cell that goes right.
+        """
         nodes, tree, kind = self.roots, np.arange(len(self.roots)), np.min_scalar_type(-sizes.max())
         column, found, count = np.searchsorted(features, self.feature), [], 0
         low = np.zeros((len(nodes), len(sizes)), np.promote_types(kind, np.int16))

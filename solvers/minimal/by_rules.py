@@ -1,4 +1,5 @@
-"""The sets of columns whose levels settle a rule, and those whose change can alter it."""
+"""Minimal sets for rules with exceptions: the columns whose levels settle whether a rule stands,
+and the columns whose change can alter that."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -8,11 +9,17 @@ from solvers.minimal.sets import Dual, MinimalSets
 from solvers.minimal.tableau import Effort, Node, Tableau
 from solvers.runtime.limits import OutOfEffort
 
-_WAITING = 1 << 30  # bits (128 MB) of the nodes that wait for a higher bound
+# The nodes that wait for a higher bound may take this many bits, which is 128 MB.
+_WAITING = 1 << 30
 
 
 class Sufficient(MinimalSets):
-    """Once a search runs out of effort, the same sets `by_solver` take over."""
+    """The sets of columns that settle whether a `rule` stands, if they keep their levels at
+    `point`.
+
+    The sets are found by a `Tableau`. Once that runs out of effort, they come from `by_solver()`,
+    which must describe the same predicate.
+    """
 
     def __init__(
         self, rules: Rules, point: int, by_solver: Callable[[], MinimalSets], rule: int = 0
@@ -28,18 +35,20 @@ class Sufficient(MinimalSets):
         self.dual = _Changes(self)
 
     def give_up(self) -> MinimalSets:
-        """Hand over to the solver from now on."""
+        """Hand all further questions to the solver, and return its minimal sets."""
         self.solved = self.solved or self._by_solver()
         return self.solved
 
     def _flip(self, column: int) -> bool:
+        """Return whether a `column` has two levels, and flipping it alone alters the rule."""
         if (atom := self.rules.atoms(1 << column)).bit_count() != 1:
             return False
         self._flipping = self._flipping or self.rules.flipping(self.point)
         return self._alters(self._flipping(atom.bit_length() - 1))
 
     def _alters(self, applying: int) -> bool:
-        """Where these rules apply, does the point exist, and is the rule altered?"""
+        """Return whether a point at which just these rules are `applying` exists, and gives the
+        rule the opposite status to the one that it has at our point."""
         mark = 1 << self._rule
         found = self.rules.standing_among(mark | self.rules.forbidden, applying)
         return found == (0 if self.stands else mark)
@@ -48,7 +57,7 @@ class Sufficient(MinimalSets):
         return bool(self._flips[element])
 
     def search(self, free: int, effort: Effort | None = None) -> Tableau:
-        """A search among the points that differ from this one only in the `free` columns."""
+        """Return a search for a point that alters the rule by changing only the `free` columns."""
         atoms, point = self.rules.atoms(free), self.point
         return Tableau(
             self.rules,
@@ -61,7 +70,11 @@ class Sufficient(MinimalSets):
         )
 
     def enough(self, subset: int) -> int | None:
-        """Most often it is not, as shows where a rule applies that the last enough set kept out."""
+        """Return a part of a `subset` that settles the rule, or None if it does not settle it.
+
+        While a set is being shrunk, the answer is usually None. So one likely point is tried first:
+        the nearest at which a rule applies that the last sufficient set kept out.
+        """
         rules, point = self.rules, self.point
         if self._tried and not self.solved:
             atoms, own = rules.atoms(self.everything ^ subset), rules.exceptions[self._rule]
@@ -89,7 +102,8 @@ class Sufficient(MinimalSets):
         return False, self.rules.columns(other ^ self.point)
 
     def _trimmed(self, dual: int) -> int:
-        """The search changes little that it need not."""
+        """Return the `dual` set as it is if the tableau found it, since that changes few
+        columns."""
         return super()._trimmed(dual) if self.solved else dual
 
     def missing(self, subset: int) -> int | None:
@@ -105,6 +119,8 @@ class Sufficient(MinimalSets):
 
 
 class _Changes(Dual):
+    """The sets of columns whose change can alter the rule."""
+
     dual: Sufficient
 
     def _others(self, allowed: int) -> Iterator[int]:
@@ -119,7 +135,7 @@ class _Changes(Dual):
         )
 
     def cheapest_first(self, allowed: int, costs: Sequence[int]) -> Iterator[int]:
-        # The solver's way to the cheapest set is a long one, hence the patience.
+        # The solver is slow to find a cheapest set, so the search gets more patience.
         return self._deepening(
             allowed,
             costs,
@@ -136,11 +152,17 @@ class _Changes(Dual):
         patience: int,
         otherwise: Callable[[MinimalSets], Iterator[int]],
     ) -> Iterator[int]:
-        """A search that allows ever more change, and turns back at all of a set found. So whatever
-        it finds is minimal. Pre: no set costs under `bound`."""
+        """Yield the minimal sets within `allowed`, cheapest first, by iterative deepening (Korf,
+        1985).
+
+        The search allows ever costlier changes, and prunes any that contain a set already found, so
+        whatever it finds is minimal. No set may cost less than `bound`. If the effort runs out, the
+        remaining sets come from `otherwise`, which is given the solver's predicate.
+        """
         primal, columns = self.dual, self.dual.rules.columns
-        found: dict[int, list[int]] = {}  # by highest element
-        waiting: dict[float, list[Node]] = {bound: []}  # by cost
+        found: dict[int, list[int]] = {}  # The sets found, by their highest element.
+        # The nodes that were put off, by their cost.
+        waiting: dict[float, list[Node]] = {bound: []}
         search = primal.search(allowed, Effort(primal.rules, patience))
         held, room = 0, _WAITING // (2000 + 3 * primal.rules.count + 2 * primal.rules.size)
         least, highest = min(costs, default=0), 0

@@ -10,10 +10,10 @@ from solvers.minimal.sets import Dual, MinimalSets
 
 
 class Unsatisfiable(MinimalSets):
-    """Sets of soft literals that cannot hold together with the `hard` ones.
+    """The sets of `soft` literals that cannot hold together with the `hard` ones in a `session`.
 
-    `corrects(e)` may tell, without the solver, that giving up just e leaves them satisfiable,
-    where all of them together are not.
+    `corrects(e)` is an optional cheap test. It may return True only if all the soft literals
+    together contradict the hard ones, and dropping just the one numbered e ends that.
     """
 
     def __init__(
@@ -41,17 +41,20 @@ class Unsatisfiable(MinimalSets):
         return self.session
 
     def refuted(self, subset: int, *extra: int) -> bool:
-        """Whether the `subset` of soft literals contradicts the hard and `extra` ones."""
+        """Return whether a `subset` of the soft literals contradicts the hard and the `extra`
+        ones."""
         return not self._preferring.solve(
             [*self.hard, *extra, *map(self.soft.__getitem__, members(subset))]
         )
 
     def core(self, subset: int) -> int:
-        """After a refutation: the part of `subset` that it used."""
+        """After `refuted` returned True, return the part of the `subset` that the refutation
+        used."""
         return bitset(self._element[x] for x in self.session.core() if x in self._element) & subset
 
     def broken(self, subset: int) -> int:
-        """After a model: the part of `subset` that is false in it."""
+        """After `refuted` returned False, return the part of a `subset` that is false in the
+        model."""
         return bitset(e for e in members(subset) if not self.session.really_holds(self.soft[e]))
 
     def test(self, subset: int) -> tuple[bool, int]:
@@ -67,6 +70,8 @@ class Unsatisfiable(MinimalSets):
 
 
 class _Corrections(Dual):
+    """The correction sets: sets of soft literals without which the rest can be satisfied."""
+
     dual: Unsatisfiable
 
     def enough(self, subset: int, *extra: int) -> int | None:
@@ -77,7 +82,11 @@ class _Corrections(Dual):
         )
 
     def _freeing(self, allowed: int, *extra: int, free: int = 0) -> int | None:
-        """Frees ever more of each core, so that small sets are found with most literals fixed."""
+        """Return a correction set within `allowed`, or None if there is none.
+
+        Starting from those that are `free`, it frees ever more literals of each unsatisfiable core.
+        Most literals thus stay fixed, and the set that it finds is small.
+        """
         dual = self.dual
         dual.session.prefer(dual.soft)
         while dual.refuted(self.everything ^ free, *extra):
@@ -92,7 +101,8 @@ class _Corrections(Dual):
         return None if part is None else self.shrink(part)
 
     def _others(self, allowed: int) -> Iterator[int]:
-        """By blocking each set found, which needs no knowledge of the dual."""
+        """Yield each minimal correction set within `allowed`. A clause blocks each one that is
+        found, as in Liffiton and Sakallah (2008), so no unsatisfiable set need be known."""
         session = self.dual.session
         active, used = session.circuit.input(), 0
         while (smaller := self._freeing(allowed, active, free=used)) is not None:

@@ -1,6 +1,6 @@
 """Minimal sets of a predicate that a search decides, where it gives no reason for failing."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from solvers.dominance.bitsets import members
 from solvers.minimal.sets import Dual, MinimalSets
@@ -18,7 +18,7 @@ class Searched(MinimalSets):
         self._search_with = search
         self._enough: list[int] = []
         self._changes: list[int] = []
-        self.dual = _Changes(self)
+        self.dual = Dual(self)
 
     def test(self, subset: int) -> tuple[bool, int]:
         for known in self._enough:
@@ -32,8 +32,3 @@ class Searched(MinimalSets):
             return True, subset
         self._changes.append(changed)
         return False, changed
-
-
-class _Changes(Dual):
-    def _others(self, allowed: int) -> Iterator[int]:
-        return MinimalSets.all(self, allowed)

@@ -7,28 +7,38 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from math import inf
 from operator import or_
-from typing import Any
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from solvers.dominance.bitsets import bitset, members
 from solvers.minimal.hitting import Hypergraph
 from solvers.runtime.limits import Stopped, check_time, progress, seconds_left, steps_left
 from solvers.runtime.threads import in_threads
 
+if TYPE_CHECKING:
+    from scipy.optimize import OptimizeResult
+
 Edge = frozenset[int]
-_NODE = 100  # steps of work for a node of HiGHS's search; a guess
+_NODE = 100  # One node of HiGHS's search counts as this many steps of work; a guess.
 
 
 def cheaper_sets(
     graph: Hypergraph, allowed: int, costs: Sequence[int], bound: Callable[[], float]
 ) -> Iterator[int]:
-    """Hitting sets within `allowed` that cost at most `bound()`, such that each other one has one
-    of these in it. Edges may be added meanwhile, and the bound lowered."""
+    """Yield hitting sets of a `graph` that lie within `allowed` and cost at most `bound()`. Every
+    other such hitting set contains one of those yielded.
+
+    This is branch and bound, with disjoint edges as the lower bound. The caller may add edges and
+    lower the bound between two results.
+    """
     edges, edges_of, size = graph.edges, graph.edges_of, int.bit_count
     least = min(costs, default=0)
     uniform = least == max(costs, default=0)
 
     def packing(rest: list[int]) -> tuple[int, int]:
-        """Disjoint edges, smallest first: their elements, and what it costs to hit them."""
+        """Pick disjoint edges greedily, smallest first. Return the union of their elements, and the
+        least cost of hitting them all."""
         rest.sort(key=size)
         used = total = 0
         for edge in rest:
@@ -80,8 +90,12 @@ def cheaper_sets(
 
 
 def _kernel(edges: set[Edge], costs: Sequence[int]) -> tuple[set[int], set[Edge]]:
-    """Elements that some cheapest set has, and what is left once those are dropped that another
-    can stand in for."""
+    """Simplify a hitting set problem. Return elements that some cheapest hitting set has, and the
+    edges that are left to hit.
+
+    An edge of one element forces that element. An element is dropped if another that costs no more
+    is in all its edges.
+    """
     taken: set[int] = set()
     while True:
         check_time()
@@ -101,12 +115,13 @@ def _kernel(edges: set[Edge], costs: Sequence[int]) -> tuple[set[int], set[Edge]
 
 
 def by_programming(edges: Sequence[int], costs: Sequence[int]) -> int:
-    """A cheapest hitting set, by HiGHS. Pre: no edge is empty, and the costs are small enough to
-    be told apart in floating point."""
+    """Return a cheapest hitting set of the `edges`, found by integer programming with HiGHS.
+
+    No edge may be empty, and the `costs` must be small enough to be told apart in floating point.
+    """
     taken, rest = _kernel({frozenset(members(edge)) for edge in edges}, costs)
     if not rest:
         return bitset(taken)
-    import numpy as np
     from scipy.optimize import Bounds, LinearConstraint, milp
     from scipy.sparse import csr_array
 
@@ -118,9 +133,10 @@ def by_programming(edges: Sequence[int], costs: Sequence[int]) -> int:
     options = {"mip_rel_gap": 0, "mip_pscost_minreliable": 0}
     covering, binary = LinearConstraint(matrix, 1), Bounds(0, 1)
 
-    def solve(prices: list[int]) -> Any:
+    def solve(prices: list[int]) -> "OptimizeResult":
         progress("finding the cheapest explanation", 0)
-        limited = options | {"time_limit": max(0, seconds_left())}  # or its thread would go on
+        # Without its own limit, the solver's thread would outlive ours.
+        limited = options | {"time_limit": max(0, seconds_left())}
         if (steps := steps_left()) < inf:
             limited["node_limit"] = int(steps) // _NODE + 1
         return milp(prices, constraints=covering, integrality=1, bounds=binary, options=limited)

@@ -1,4 +1,5 @@
-"""Minimal hitting sets, by depth-first search with critical edges (Murakami and Uno's MMCS)."""
+"""Minimal hitting sets, by depth-first search with critical edges (MMCS: Murakami and Uno,
+2014)."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
@@ -7,11 +8,15 @@ from math import inf
 from solvers.dominance.bitsets import bitset, members, transposed
 from solvers.runtime.limits import check_time
 
-_DEAD_ENDS = 50  # in a row, for each set that is found another way; a guess
+# After this many dead ends in a row, a set that was found another way is yielded; a guess.
+_DEAD_ENDS = 50
 
 
 class Hypergraph:
-    """Edges are bitsets of elements. More may be added while a search runs."""
+    """A list of `edges`, each a bitset over `size` elements. More may be added while a search runs.
+
+    `edges_of` has, for each element, the bitset of the edges that contain it.
+    """
 
     def __init__(self, size: int, edges: Iterable[int] = ()) -> None:
         self.edges = list(edges)
@@ -25,7 +30,8 @@ class Hypergraph:
             self.edges_of[element] |= mark
 
     def _coverage(self, chosen: Sequence[int]) -> tuple[int, int]:
-        """(edges not hit, edges hit exactly once)."""
+        """Return the bitsets of the edges that the `chosen` elements miss, and that they hit
+        once."""
         unhit, once = (1 << len(self.edges)) - 1, 0
         for element in chosen:
             hit = self.edges_of[element]
@@ -34,7 +40,8 @@ class Hypergraph:
         return unhit, once
 
     def _tightest(self, unhit: int, allowed: int) -> int:
-        """Among the first edges not hit, the one with fewest allowed elements."""
+        """Return the `allowed` elements of the edge that has fewest, among the first few
+        `unhit`."""
         best, fewest = 0, inf
         for _ in range(12):
             lowest = unhit & -unhit
@@ -47,7 +54,8 @@ class Hypergraph:
         return best
 
     def _exceeds(self, unhit: int, allowed: int, costs: Sequence[float], budget: float) -> bool:
-        """Do disjoint edges show that hitting the rest costs more than `budget`?"""
+        """Return whether disjoint edges show that hitting the `unhit` ones costs more than
+        `budget`."""
         while unhit and budget >= 0:
             choices = members(self.edges[(unhit & -unhit).bit_length() - 1] & allowed)
             if not choices:
@@ -64,10 +72,11 @@ class Hypergraph:
         bound: Callable[[], float] = lambda: inf,
         meanwhile: Iterable[int] = (),
     ) -> Iterator[int]:
-        """Minimal hitting sets within `allowed` that cost at most `bound()`.
+        """Yield the minimal hitting sets within `allowed` whose `costs` sum to at most `bound()`.
 
         Each is minimal for the edges known when it is yielded. All are yielded provided that no
-        edge is added. The search can wander in dead ends; it then yields from `meanwhile`.
+        edge is added. When the search meets many dead ends in a row, it yields a set from
+        `meanwhile`.
         """
         edges_of, dead_ends, meanwhile = self.edges_of, 0, iter(meanwhile)
         stack: list[tuple[tuple[int, ...], int, float, int, int, int]] = [

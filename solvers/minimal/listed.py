@@ -13,7 +13,7 @@ from solvers.runtime.limits import check_time
 
 
 def antichain(sets: Iterable[int], size: int) -> list[int]:
-    """The subset-minimal ones, smallest first."""
+    """Return those of the `sets`, over `size` elements, that contain no other, smallest first."""
     ordered = sorted(sorted(set(sets)), key=int.bit_count)
     containing = Hypergraph(size, ordered).edges_of
     kept, rest = [], (1 << len(ordered)) - 1
@@ -28,7 +28,11 @@ def antichain(sets: Iterable[int], size: int) -> list[int]:
 
 
 class Listed(MinimalSets):
-    """The minimal sets are known. Those of the dual are their hitting sets, unless given."""
+    """A predicate whose minimal `sets` are given as a list.
+
+    The minimal sets of its dual are their minimal hitting sets. These are searched for on demand,
+    unless they are given as `duals`.
+    """
 
     def __init__(self, size: int, sets: list[int], duals: list[int] | None = None) -> None:
         super().__init__(size)
@@ -57,6 +61,8 @@ class Listed(MinimalSets):
 
 
 class _HittingSets(MinimalSets):
+    """The predicate that a set meets every set of a `Listed` predicate."""
+
     def __init__(self, listed: Listed) -> None:
         super().__init__(listed.size)
         self._edges = listed.sets
@@ -88,7 +94,7 @@ class _HittingSets(MinimalSets):
 
 
 class Both(MinimalSets):
-    """Holds of a set when each of two predicates does."""
+    """The conjunction of two predicates, `first` and `second`, on the same elements."""
 
     def __init__(self, first: MinimalSets, second: MinimalSets) -> None:
         super().__init__(first.size)
@@ -109,6 +115,8 @@ class Both(MinimalSets):
 
 
 class _Either(Dual):
+    """The dual of `Both`, which holds of a set when the dual of either part does."""
+
     dual: Both
 
     def _others(self, allowed: int) -> Iterator[int]:

@@ -24,28 +24,36 @@ from solvers.dominance.bitsets import (
 )
 from solvers.runtime.limits import check_time
 
-# Bits of evaluations kept, since searches keep meeting the same points; 16 MB.
+# Searches keep meeting the same points, so this many bits (16 MB) of evaluations are kept.
 _REMEMBERED = 1 << 27
-# Atoms a column, up to which listing them all costs less than finding those needed; a guess.
+# Up to this many atoms a column, listing them all costs less than finding those needed; a guess.
 _SHORT = 3
-# Atoms a column, beyond which a pass over a point costs more than a step for each; a guess.
+# Beyond this many atoms a column, one step for each column beats a pass over all atoms; a guess.
 _TALL = 256
-_NARROW = 16  # long columns, up to which a step for each is the cheaper too; a guess
+_NARROW = 16  # Up to this many long columns, one step for each is the cheaper too; a guess.
 
 
 def _packed(flags: Array) -> int:
+    """Return a line of `flags` as a bitset."""
     return int.from_bytes(np.packbits(flags, None, "little"), "little")
 
 
 def _both_ways(flags: Array) -> tuple[list[int], Lookup]:
-    """The bitset of each line, and when it is asked for that of each column."""
+    """Return the bitset of each line of a matrix of `flags`, and lazily that of each column."""
     return from_flags(flags), Lookup(lambda column: _packed(flags[:, column]))
 
 
 class Rules:
-    """`heights` are the columns' top levels, and a rule's `exceptions` are a bitset. Each of the
-    `forbidden` boxes is some (column, lowest, highest). A rule costs nothing until a question
-    reaches it."""
+    """A set of rules with exceptions, with tables for evaluating them at points and in boxes.
+
+    Each rule has a row of `levels`, and may have a row of `ceilings`. `heights` are the top levels
+    of the columns, and `exceptions(rule)` returns a bitset of rules. Each of the `forbidden` boxes
+    is a list of (column, lowest level, highest level), and becomes one more rule.
+
+    A rule *needs* the atoms that a point must have for it to apply, and *bars* those that the point
+    must lack. `needs` and `bars` give these by rule, and `needing` and `barring` give the rules by
+    atom. Where columns have many levels, these tables are filled only as they are used.
+    """
 
     def __init__(
         self,
@@ -59,12 +67,14 @@ class Rules:
         self.count, self.width = len(levels) + len(forbidden), len(heights)
         self.flat = heights.count(1) == self.width  # each column is one atom
         self._starts = range(self.width + 1) if self.flat else list(accumulate(heights, initial=0))
-        self.size = size = self._starts[-1]  # in atoms
+        self.size = size = self._starts[-1]  # the number of atoms
         self._top, self._everything = (1 << size) - 1, (1 << self.count) - 1
         self.long = size > _SHORT * self.width
         self.tall = self.long and size > _TALL * self.width
-        self._upper = 0  # the atoms with one below
-        self._downward: list[tuple[int, int, int]] = []  # the columns, if they are walked in turn
+        self._upper = 0  # the atoms that are not the first of their column
+        # If `applying` visits the columns one by one: each one's start, end and lower atoms, last
+        # first.
+        self._downward: list[tuple[int, int, int]] = []
         if not self.flat:
             self._lay_out(heights)
         self.exceptions = Lookup(exceptions)
@@ -87,7 +97,8 @@ class Rules:
                 self.bars = Lookup(lambda rule: self._top ^ self.point(ceilings[rule]))
                 self.barrable = self._top ^ self.point(ceilings.min(axis=0))
         self.forbidden = self._everything >> len(levels) << len(levels)
-        self._boxed: dict[int, list[tuple[int, int, int]]] = {}  # by column, with a rule's mark
+        # For each column, the bounds that forbidden boxes set on it, each with its rule's bit.
+        self._boxed: dict[int, list[tuple[int, int, int]]] = {}
         for rule, box in enumerate(forbidden, len(levels)):
             self._forbid(rule, box)
         self._needing_any, self._barring_any = Unions(self.needing), Unions(self.barring)
@@ -95,7 +106,8 @@ class Rules:
         self.handed_over = False  # A search has given up, so a solver has these rules loaded.
 
     def _lay_out(self, heights: Sequence[int]) -> None:
-        """Where a column may have any number of atoms."""
+        """Set up the tables between columns and atoms, for columns that are not all one atom
+        high."""
         starts = self._starts
         for column in (column for column, height in enumerate(heights) if height > 1):
             self._upper |= (1 << starts[column + 1]) - 1 >> starts[column] + 1 << starts[column] + 1
@@ -110,10 +122,12 @@ class Rules:
             self._columns = Unions([1 << column for column in self._owners.tolist()])
 
     def _flags(self, lines: Array) -> Array:
-        """From a line for each column to one for each atom. Pre: they are few enough to list."""
+        """Turn `lines` of levels, one for each column, into lines of flags, one for each atom. This
+        is only for columns that are not long."""
         return lines if self.flat else (self._steps < lines[self._owners].T).T
 
     def _forbid(self, rule: int, box: Iterable[tuple[int, int, int]]) -> None:
+        """Enter a forbidden `box` in the tables, as the `rule` with this number."""
         mark, needs, bars = 1 << rule, 0, 0
         for column, low, high in box:
             start = self._starts[column]
@@ -130,23 +144,23 @@ class Rules:
         self.barrable |= bars
 
     def column(self, atom: int) -> int:
-        """The column that an `atom` belongs to."""
+        """Return the column that an `atom` belongs to."""
         return atom if self.flat else bisect_right(self._starts, atom) - 1
 
     def _reaching(self, atom: int) -> int:
-        """The rules that need the atom."""
+        """Return the bitset of the rules that need an `atom`."""
         level = atom + 1 - self._starts[column := self.column(atom)]
         found = from_flags(self._levels[None, :, column] >= level)[0]
         return found + sum(mark for low, _, mark in self._boxed.get(column, ()) if low >= level)
 
     def _below(self, atom: int) -> int:
-        """The rules that bar it."""
+        """Return the bitset of the rules that bar an `atom`."""
         level, ceilings = atom + 1 - self._starts[column := self.column(atom)], self._ceilings
         found = 0 if ceilings is None else from_flags(ceilings[None, :, column] < level)[0]
         return found + sum(mark for _, high, mark in self._boxed.get(column, ()) if high < level)
 
     def point(self, levels: Array) -> int:
-        """The bitset of the atoms that are true at these `levels`."""
+        """Return the bitset of the atoms that are true at these `levels`."""
         if not self.long:
             return _packed(self._flags(levels))
         found = 0
@@ -156,7 +170,7 @@ class Rules:
         return found
 
     def levels(self, point: int) -> list[int]:
-        """The inverse of `point`."""
+        """Return the level of each column at a `point`."""
         found = [0] * self.width
         for atom in members(self.highest(point)):
             column = self.column(atom)
@@ -164,25 +178,26 @@ class Rules:
         return found
 
     def atoms(self, columns: int) -> int:
-        """All the atoms of a bitset of columns."""
+        """Return the bitset of all the atoms of a bitset of `columns`."""
         return columns if self.flat else self._atoms(columns)
 
     def columns(self, atoms: int) -> int:
-        """The bitset of the columns that these `atoms` belong to."""
+        """Return the bitset of the columns that these `atoms` belong to."""
         if not self.long:
             return atoms if self.flat else self._columns(atoms)
         return bitset(map(self.column, members(self.lowest(atoms))))
 
     def lowest(self, atoms: int) -> int:
-        """The first atom of each run within a column."""
+        """Return the first atom of each run of consecutive `atoms` within a column."""
         return atoms ^ atoms & atoms << 1 & self._upper
 
     def highest(self, atoms: int) -> int:
-        """The last of each run of `atoms` within a column."""
+        """Return the last atom of each run of consecutive `atoms` within a column."""
         return atoms ^ atoms & (atoms & self._upper) >> 1
 
     def applying(self, low: int, high: int) -> int:
-        """The rules that apply somewhere in a box."""
+        """Return the rules that apply somewhere in the box from the point `low` to the point
+        `high`."""
         failing, held = 0, low & self.barrable
         if not self._downward:
             lacking = self._top ^ high
@@ -199,8 +214,12 @@ class Rules:
         return self._everything ^ failing
 
     def flipping(self, point: int) -> Callable[[int], int]:
-        """For an atom that is a whole column, the rules that apply once the point has it
-        flipped. Each rule's failings are counted once, as none, one or more."""
+        """Return a function that takes the atom of a two-level column, and returns the rules that
+        apply at the `point` with that atom flipped.
+
+        It counts beforehand whether each rule fails in no column, in one or in more, so each call
+        takes only a few operations.
+        """
         needing, barring, once, twice = self.needing, self.barring, 0, 0
         lacking, held = self.lowest(self._top ^ point), self.highest(point & self.barrable)
         for failing in [
@@ -218,11 +237,12 @@ class Rules:
         return flipped
 
     def standing(self, asked: int, point: int) -> int:
-        """Those of the `asked` rules that stand at the point."""
+        """Return those of the `asked` rules that stand at a `point`."""
         return self.standing_among(asked, self.applying(point, point))
 
     def standing_among(self, asked: int, applying: int) -> int:
-        """The same, from the rules that apply there."""
+        """Return those of the `asked` rules that stand at a point where just these rules are
+        `applying`."""
         unknown, standing = self._evaluated.get(applying) or (applying, 0)
         rest = asked & unknown
         if not rest:

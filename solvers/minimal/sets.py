@@ -1,7 +1,8 @@
 """The minimal sets of a monotone predicate, such as minimal unsatisfiable or correction sets.
 
-The *dual* of a predicate holds of a set when the predicate fails on its complement. The minimal
-sets of the two are each other's minimal hitting sets (Reiter), so each algorithm here serves both.
+The *dual* of a predicate holds of a set when the predicate fails on its complement, and a *dual
+set* is one of which the dual holds. The minimal sets of the two are each other's minimal hitting
+sets (Reiter, 1987), so each algorithm here serves both.
 """
 
 from abc import ABC, abstractmethod
@@ -18,12 +19,15 @@ from solvers.engines.sat import Session
 from solvers.minimal.cheapest import by_programming, cheaper_sets
 from solvers.minimal.hitting import Hypergraph
 
-_PATIENCE = 20  # failed candidates, for each set that is found another way meanwhile; a guess
-_STALE = 3000  # dual sets in a row that show no new element to be relevant; a guess
-_NEARLY = 3  # elements too many, which paring a set may well save; a guess
-_WIDE = 200  # elements to choose among, beyond which linear bounds repay importing SciPy; a guess
-_PRICE = 10_000  # the highest cost that is safe within the tolerance of an integer program
-_SEEDS = 4  # dual sets listed for each one that the first answer took; a guess
+_PATIENCE = 20  # After this many failed candidates, one set is found by shrinking instead; a guess.
+# Listing stops after this many dual sets in a row with no new relevant element; a guess.
+_STALE = 3000
+_NEARLY = 3  # A set that is at most this many elements over the bound is worth paring; a guess.
+# With more elements than this to choose among, integer programming repays importing SciPy; a guess.
+_WIDE = 200
+_PRICE = 10_000  # This is the highest cost that is safe within the tolerance of an integer program.
+# Before the first integer program, this many dual sets are listed for each one known; a guess.
+_SEEDS = 4
 
 
 def _cost(subset: int, costs: Sequence[int]) -> int:
@@ -31,7 +35,11 @@ def _cost(subset: int, costs: Sequence[int]) -> int:
 
 
 class MinimalSets(ABC):
-    """Sets are bitsets over `size` elements."""
+    """A monotone predicate on the subsets of `size` elements, with ways to find its minimal sets.
+
+    Sets are bitsets. A subclass defines `test` and sets `dual`, and may override the rest for
+    speed.
+    """
 
     dual: "MinimalSets"
 
@@ -42,31 +50,38 @@ class MinimalSets(ABC):
 
     @abstractmethod
     def test(self, subset: int) -> tuple[bool, int]:
-        """(True, a part of `subset` that is enough), or (False, a dual set outside `subset`)."""
+        """Return whether the predicate holds of a `subset`, and the evidence.
+
+        If it holds, the evidence is a part of the `subset` of which it also holds. Otherwise it is
+        a dual set that is disjoint from the `subset`.
+        """
 
     def enough(self, subset: int) -> int | None:
-        """A part of `subset` of which the predicate holds, if there is one."""
+        """Return a part of a `subset` of which the predicate holds, or None if it fails there."""
         holds, part = self.test(subset)
         return part if holds else None
 
     def missing(self, subset: int) -> int | None:
-        """A dual set outside `subset`, if the predicate fails on it."""
+        """Return a dual set disjoint from a `subset`, or None if the predicate holds of the
+        `subset`."""
         holds, part = self.test(subset)
         return None if holds else part
 
     def plainly_necessary(self, element: int) -> bool:
-        """A cheap test that may show an element to be in every minimal set."""
+        """Return True if a cheap test shows an `element` to be in every minimal set. False means
+        only that the test did not show it."""
         return False
 
     def holds(self, subset: int) -> bool:
+        """Return whether the predicate holds of a `subset`."""
         return self.missing(subset) is None
 
     def shrink(self, subset: int, order: Sequence[int] | None = None) -> int:
-        """A minimal set within `subset`, of which the predicate must hold: deletion, with
-        clause-set refinement (as in Marques-Silva, Janota and Belov's work on monotone
-        predicates).
+        """Return a minimal set within a `subset` of which the predicate holds.
 
-        With an `order`, elements are given up in just that order.
+        This is the deletion algorithm with clause-set refinement, as in Marques-Silva, Janota and
+        Belov (2013). Given an `order`, it tries to drop the elements in that order, and does not
+        refine.
         """
         for element in members(subset) if order is None else order:
             if subset >> element & 1 and not self.plainly_necessary(element):
@@ -78,20 +93,21 @@ class MinimalSets(ABC):
         return subset
 
     def some(self, allowed: int) -> int | None:
-        """A minimal set within `allowed`, if there is one."""
+        """Return a minimal set within `allowed`, or None if there is none."""
         part = self.enough(allowed)
         return None if part is None else self.shrink(part)
 
     def first(self, allowed: int, order: Sequence[int]) -> int | None:
-        """The one that is left when elements are given up in just this order."""
+        """Return the minimal set within `allowed` that is left when elements are dropped in this
+        `order` wherever they can be, or None if there is none."""
         return self.shrink(allowed, order) if self.holds(allowed) else None
 
     def is_only(self, found: int, allowed: int) -> bool:
-        """Is this minimal set the only one within `allowed`?"""
+        """Return whether the minimal set `found` is the only one within `allowed`."""
         return not any(self.holds(allowed ^ 1 << element) for element in members(found))
 
     def necessary(self) -> int:
-        """The elements in every minimal set."""
+        """Return the elements that are in every minimal set."""
         elements = members(self.enough(self.everything) or 0)
         return bitset(
             e
@@ -104,16 +120,22 @@ class MinimalSets(ABC):
         return Hypergraph(self.size, self._evident_duals())
 
     def _evident_duals(self) -> Iterable[int]:
-        """Dual sets to start a search from. Necessary elements spare it its widest questions."""
+        """Return dual sets that are known before any search. By default these are the necessary
+        elements, each alone, which spare the search its costliest tests."""
         return (1 << element for element in members(self.necessary()))
 
     def _trimmed(self, dual: int) -> int:
-        """A part of a dual set that `missing` gave, as small as is worth the work."""
+        """Return a dual set within the `dual` set that `missing` gave, shrunk as far as is
+        worthwhile."""
         return self.dual.shrink(dual)
 
     def _mended(self, candidate: int, thorough: bool = True) -> int | None:
-        """Test a hitting set of the known dual sets; a failure teaches a new one. A `thorough`
-        test adds an element of that and goes on, until it has a set that is enough."""
+        """Test a `candidate` that hits the known dual sets, and return it if the predicate holds.
+
+        Otherwise a new dual set is learned. If `thorough`, an element of that is added to the
+        candidate, and so on until the predicate holds. If not, or if it never can, the result is
+        None.
+        """
         graph = self._known_duals
         while candidate not in self._confirmed and (other := self.missing(candidate)) is not None:
             # Near the empty set, trying each candidate costs less than shrinking would.
@@ -129,7 +151,9 @@ class MinimalSets(ABC):
     def _search(
         self, allowed: int, costs: Sequence[int] | None, bound: list[float]
     ) -> Iterator[int]:
-        """Every minimal set that costs at most `bound[0]`, some of them more than once."""
+        """Yield every minimal set within `allowed` that costs at most `bound[0]`, some more than
+        once. The candidates are the minimal hitting sets of the dual sets that have been
+        learned."""
         known, failures = -1, 0
         assorted = self._assorted(allowed) if costs is None else iter(())
         # A pass that learns nothing has seen every hitting set, and found each of them good.
@@ -143,13 +167,15 @@ class MinimalSets(ABC):
                     yield candidate
                     continue
                 failures += 1
-                if not failures % _PATIENCE:  # there may be much more to learn
+                # The search may take long, so give the caller something meanwhile.
+                if not failures % _PATIENCE:
                     yield from islice(assorted, 1)
                 if len(graph.edges) > 2 * known + 16:
-                    break  # the search so far branched on poor knowledge
+                    break  # Start again, since the search so far branched on few of the dual sets.
 
     def _pared(self, enough: int) -> int:
-        """Without those elements that the known dual sets suggest it can spare, and it can."""
+        """Return the set `enough` without the elements that it can spare. Only those are tried
+        whose removal leaves every known dual set hit."""
         graph = self._known_duals
         for element in members(enough):
             rest = enough ^ 1 << element
@@ -158,8 +184,11 @@ class MinimalSets(ABC):
         return enough
 
     def _cheapest(self, allowed: int, costs: Sequence[int]) -> int | None:
-        """The cheapest hitting set of the dual sets, which are learned as they are needed (the
-        implicit hitting set method of Davies and Bacchus)."""
+        """Return a cheapest minimal set within `allowed`, or None if there is none.
+
+        It is a cheapest hitting set of the dual sets, which are learned as they are needed. This is
+        the implicit hitting set method of Davies and Bacchus (2011).
+        """
         best = self.enough(allowed)
         if not best:
             return best
@@ -180,7 +209,8 @@ class MinimalSets(ABC):
         return best
 
     def _by_programming(self, allowed: int, costs: Sequence[int]) -> int:
-        """Each program is dear, so the first one is given many more dual sets."""
+        """Return a cheapest minimal set within `allowed`, with an integer program for each
+        candidate. Each program is slow, so many more dual sets are listed before the first."""
         graph = self._known_duals
         for dual in islice(self.dual.all(self.everything), _SEEDS * len(graph.edges)):
             graph.add(dual)
@@ -190,7 +220,8 @@ class MinimalSets(ABC):
                 return found
 
     def _assorted(self, allowed: int) -> Iterator[int]:
-        """Minimal sets at a steady pace: one, then some without each of its elements, and so on."""
+        """Yield minimal sets within `allowed` at a steady pace, possibly with repeats: first any
+        one, then one without each of its elements, and so on, as in Reiter's hitting set tree."""
         queue = deque([[allowed]])
         while queue:
             for within in queue.popleft():
@@ -199,6 +230,7 @@ class MinimalSets(ABC):
                     queue.append([within ^ 1 << element for element in members(found)])
 
     def all(self, allowed: int) -> Iterator[int]:
+        """Yield each minimal set within `allowed` once."""
         seen = set()
         for found in self._search(allowed, None, [inf]):
             if found not in seen:
@@ -206,7 +238,8 @@ class MinimalSets(ABC):
                 yield found
 
     def cheapest_first(self, allowed: int, costs: Sequence[int]) -> Iterator[int]:
-        """All minimal sets within `allowed`, by ascending sum of positive costs."""
+        """Yield each minimal set within `allowed`, in ascending order of the sum of its `costs`,
+        which must be positive."""
         seen: set[int] = set()
         best = self._cheapest(allowed, costs)
         while best is not None:
@@ -222,9 +255,10 @@ class MinimalSets(ABC):
                     best, bound[0] = found, _cost(found, costs) - 1
 
     def relevant(self, candidates: int) -> int:
-        """The elements in some minimal set, given that all of them are among `candidates`.
+        """Return the elements that are in some minimal set. All of them must be among the
+        `candidates`.
 
-        They are also the elements in some minimal dual set.
+        They are also the elements in some minimal dual set, so those sets are listed first.
         """
         found = stale = 0
         for known in self.dual.all(candidates):
@@ -235,8 +269,12 @@ class MinimalSets(ABC):
         return found
 
     def _relevant_beyond(self, found: int, candidates: int) -> int:
-        """An element matters when adding it to some set makes the predicate hold. A second solver
-        proposes such sets, and each wrong proposal teaches it a minimal set of either kind."""
+        """Return the relevant elements among the `candidates`, given those `found` so far.
+
+        An element is relevant if adding it to some set makes the predicate hold. A SAT solver
+        proposes such sets, and each proposal teaches it a minimal set or a minimal dual set to
+        avoid.
+        """
         circuit = Circuit()
         picker = Session(circuit)
         taken = {element: circuit.input() for element in members(candidates)}
@@ -256,7 +294,8 @@ class MinimalSets(ABC):
 
 
 class Dual(MinimalSets):
-    """Holds of a set when `dual` fails without it."""
+    """The dual of a `primal` predicate. It holds of a set when the primal fails on the
+    complement."""
 
     def __init__(self, primal: MinimalSets) -> None:
         super().__init__(primal.size)
@@ -280,7 +319,7 @@ class Dual(MinimalSets):
         return next((1 << element for element in singles), None) or self._several(allowed)
 
     def _several(self, allowed: int) -> int | None:
-        """Like `some`, where no element is plainly enough by itself."""
+        """Return a minimal set within `allowed`, given that no cheap test found one of size 1."""
         return super().some(allowed)
 
     def all(self, allowed: int) -> Iterator[int]:
@@ -289,6 +328,6 @@ class Dual(MinimalSets):
             allowed ^= 1 << element
         yield from self._others(allowed)
 
-    @abstractmethod
     def _others(self, allowed: int) -> Iterator[int]:
-        """Like `all`, where no element is plainly enough by itself."""
+        """Yield each minimal set within `allowed`, given that no cheap test found one of size 1."""
+        return super().all(allowed)

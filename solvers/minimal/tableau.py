@@ -11,7 +11,8 @@ from solvers.dominance.bitsets import members
 from solvers.minimal.rules import Rules
 from solvers.runtime.limits import OutOfEffort, check_time
 
-# A box, and the rules that are upheld, doomed, and known not to stand by an earlier branch.
+# A node has the two corners of a box, and three bitsets of rules: those upheld, those doomed, and
+# those that an earlier branch showed not to stand.
 Node = tuple[int, int, int, int, int]
 
 
@@ -38,7 +39,7 @@ class Effort:
         return self._patience * (300 + gates // 20 if rules.handed_over else 3000 + gates // 3)
 
     def ask(self) -> None:
-        """Earn the allowance for one more question."""
+        """Add the allowance for one more question."""
         self._left = min(self._allowance(), self._left + self._question)
 
     def step(self) -> None:
@@ -52,8 +53,11 @@ class Effort:
 
 
 class Tableau:
-    """For points at which a `rule` that applies everywhere `stands` or not; with None, for any.
-    Each point tried is the one in its box that is nearest to `near`."""
+    """A search of the box from `low` to `high` for points at which a `rule` stands or falls.
+
+    The rule must apply everywhere. `stands` says which of the two is wanted; if it is None, any
+    point that is not forbidden will do. In each box the search tries the point nearest to `near`.
+    """
 
     def __init__(
         self,
@@ -69,14 +73,20 @@ class Tableau:
         upheld, doomed = (1 << rule, rules.exceptions[rule]) if stands else (0, 1 << rule)
         self._root = low, high, upheld, rules.forbidden | (0 if stands is None else doomed), 0
         self.possible = rules.applying(low, high)
-        self.tried = 0  # rules that led nowhere in a box much like this one, and so come last
-        self._needed = self._barred = self._answers = 0  # by the rules branched on
+        # These rules led nowhere in a box much like this one, so they are tried last.
+        self.tried = 0
+        # The atoms needed and barred by the rules that were branched on, and their exceptions.
+        self._needed = self._barred = self._answers = 0
 
     def points(
         self, skip: Callable[[int, Node], bool] | None = None, nodes: Sequence[Node] = ()
     ) -> Iterator[int]:
-        """Any other such point changes all that one of these does, or all of some changes that
-        `skip` holds of. It may go on from `nodes` that were skipped. May raise `OutOfEffort`."""
+        """Yield wanted points, or raise `OutOfEffort` if the search takes too long.
+
+        `skip(changed, node)` may prune a node, given the atoms in which its point differs from
+        `near`. Any wanted point that is not yielded changes all the atoms that a yielded or a
+        pruned one does. Given `nodes` that were pruned before, the search resumes from those.
+        """
         rules, near, effort = self._rules, self._near, self._effort
         effort.ask()
         stack: list[Iterator[Node]] = [iter(nodes or [self._root])]
@@ -100,14 +110,19 @@ class Tableau:
                 effort.ask()
 
     def _branches(self, node: Node, point: int, standing: int) -> Iterator[Node]:
-        """For the standing rule with fewest ways to fall. Each way rules out those before it."""
+        """Yield the children of a `node`: one for each way to make a `standing` doomed rule fall.
+
+        The rule with the fewest such ways is chosen. Each child excludes the ways before it, so no
+        point is searched twice.
+        """
         rules, exceptions, needs = self._rules, self._rules.exceptions, self._rules.needs
         low, high, upheld, doomed, failed = node
         same = high is self._root[1] and (low is self._root[0] or not rules.barrable)
         usable = (self.possible if same else rules.applying(low, high)) & ~(doomed | failed)
         # The atoms that the point has and may give up, and those that it lacks and may take.
         loose, spare = point ^ low, (high ^ point) & rules.barrable
-        counted = 0 if rules.tall else loose  # on tall columns it is dear, and tells little
+        # On tall columns, counting the atoms is slow and tells little.
+        counted = 0 if rules.tall else loose
         fewest, chosen = -1, standing.bit_length() - 1
         standing = standing if standing ^ 1 << chosen else 0  # one rule needs no choosing
         while standing and fewest not in (0, 1):
@@ -135,7 +150,8 @@ class Tableau:
                 high &= ~(column >> atom << atom)
         usable &= exceptions[chosen]
         while usable:
-            # General rules change fewest atoms; on long columns, specific ones bring fewer duties.
+            # General rules change fewest atoms, so they come first. On long columns specific ones
+            # do, since they have fewer exceptions to defeat.
             first = usable ^ usable & self.tried or usable
             rule = (first if rules.long else first & -first).bit_length() - 1
             mark = 1 << rule
@@ -144,7 +160,7 @@ class Tableau:
             usable, failed = usable ^ mark, failed | mark
 
     def core(self) -> int:
-        """After finding no point: columns whose bounds alone leave none."""
+        """After a search that found no point, return columns whose bounds alone leave none."""
         rules, (low, high, *_) = self._rules, self._root
         columns = rules.columns(self._needed & low) | rules.columns(self._barred & ~high)
         absent = self._answers & ~self.possible

@@ -1,1 +1,1 @@
-"""Limits, threads and lazy imports."""
+"""Support for long computations: limits on time and work, progress, locks, threads and memory."""

@@ -6,7 +6,11 @@ from typing import Any
 
 
 def export(package: str, name: str) -> Any:
-    """A name from the package's `api` module. Submodules are left to the import system."""
+    """Return the attribute `name` of a `package`, importing it from the package's `api` module.
+
+    A private name, or that of a submodule, raises `AttributeError`, which leaves submodules to the
+    import system.
+    """
     if (name.startswith("_") and name != "__all__") or find_spec(f"{package}.{name}"):
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
     return getattr(import_module(f"{package}.api"), name)

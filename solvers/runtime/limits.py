@@ -9,15 +9,17 @@ from itertools import islice
 from math import inf
 from threading import RLock
 from time import monotonic
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 T = TypeVar("T")
-_SHOWN = 10  # answers in a list's repr; a matter of taste
+_SHOWN = 10  # A list's repr shows this many answers.
 Reporter = Callable[[str, float], None]
 
 
 @dataclass(slots=True)
 class _Budget:
+    """How many `steps` of work a limit allows, and how many have been `spent`."""
+
     steps: float
     spent: int = 0
 
@@ -28,15 +30,15 @@ _reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
 
 
 class Stopped(Exception):
-    """A limit, named by `reason`, ended the work before there was an answer. It means neither
-    yes nor no."""
+    """Raised when a limit, named by `reason`, ends the work before there is an answer. It means
+    neither yes nor no."""
 
     def __init__(self, reason: str = "the time limit was reached") -> None:
         super().__init__(reason)
 
 
 class OutOfEffort(Exception):
-    """One method has spent the effort allowed it, and another must take over."""
+    """Raised when one method has spent the effort allowed to it, so that another takes over."""
 
 
 @contextmanager
@@ -51,7 +53,8 @@ def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
 
 @contextmanager
 def time_limit(seconds: float | None) -> Iterator[None]:
-    """Work inside raises `Stopped` after `seconds`. An enclosing limit still applies."""
+    """Make the work inside the block raise `Stopped` after `seconds`, or never if that is None. An
+    enclosing limit still applies."""
     end = inf if seconds is None else monotonic() + seconds
     with setting(_deadline, min(end, _deadline.get())):
         yield
@@ -59,8 +62,8 @@ def time_limit(seconds: float | None) -> Iterator[None]:
 
 @contextmanager
 def work_limit(steps: float) -> Iterator[None]:
-    """Work inside raises `Stopped` after so many `steps`, at the same point on every machine. They
-    count against an enclosing limit too."""
+    """Make the work inside the block raise `Stopped` after this many `steps`, which is at the same
+    point on every machine. The steps count against an enclosing limit too."""
     outer, own = _budget.get(), _Budget(min(steps, steps_left()))
     try:
         with setting(_budget, own):
@@ -72,16 +75,18 @@ def work_limit(steps: float) -> Iterator[None]:
 
 @contextmanager
 def share_of_limits(share: float) -> Iterator[None]:
-    """Work inside gets this `share` of the time and of the steps that are left."""
+    """Limit the work inside the block to this `share` of the time and of the steps that are
+    left."""
     with time_limit(share * seconds_left()), work_limit(share * steps_left()):
         yield
 
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """For building many small lists and no cycles, where the collector only costs time."""
+    """Switch the garbage collector off within the block. This is for code that builds many small
+    lists and no cycles, where collecting only costs time."""
     enabled = gc.isenabled()
-    if enabled:  # otherwise another thread may be about to switch it on again
+    if enabled:  # If it is off already, whoever switched it off will switch it on again.
         gc.disable()
     try:
         yield
@@ -91,20 +96,22 @@ def without_collection() -> Iterator[None]:
 
 
 def seconds_left() -> float:
-    """Until the time limit; infinite if there is none."""
+    """Return the seconds until the time limit, or infinity if there is none."""
     return _deadline.get() - monotonic()
 
 
 def steps_left() -> float:
-    """Of the limit on work; infinite if there is none."""
+    """Return the steps left under the limit on work, or infinity if there is none."""
     budget = _budget.get()
     return budget.steps - budget.spent if budget else inf
 
 
 def check_time(steps: int = 1) -> None:
-    """Count some `steps` of work, and raise `Stopped` past any limit. A step is one turn of a loop,
-    or about 0.1 ms in a library. Waiting counts none, since how long it lasts depends on the
-    machine."""
+    """Count some `steps` of work, and raise `Stopped` if any limit has been passed.
+
+    A step is one turn of a loop, or about 0.1 ms in a library. Waiting counts as no steps, since
+    how long it lasts depends on the machine.
+    """
     if monotonic() >= _deadline.get():
         raise Stopped
     if budget := _budget.get():
@@ -114,20 +121,20 @@ def check_time(steps: int = 1) -> None:
 
 
 def acquire(lock: "RLock") -> None:
-    """Wait for a lock, within the time limit."""
+    """Acquire a `lock`, or raise `Stopped` if the time limit passes first."""
     while not lock.acquire(timeout=0.05):
         check_time(0)
 
 
 @contextmanager
 def reporting(reporter: Reporter) -> Iterator[None]:
-    """Long work inside calls `reporter(task, share done)`."""
+    """Make long work inside the block call `reporter(task, share)` with the share that is done."""
     with setting(_reporter, reporter):
         yield
 
 
 def progress(task: str, share: float, steps: int = 1) -> None:
-    """`check_time`, and report that a `share` of a `task` is done."""
+    """Count some `steps` as `check_time` does, and report that a `share` of a `task` is done."""
     check_time(steps)
     if reporter := _reporter.get():
         reporter(task, share)
@@ -167,20 +174,23 @@ class Enumeration(Generic[T]):
             yield found[position]
             position += 1
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A search cannot be pickled, so the list is read to its end."""
+    def __reduce__(self) -> tuple[object, ...]:
+        """Read the list to its end and pickle the answers, since a running search cannot be
+        pickled."""
         found = list(self)
         state = {"complete": self.complete, "stopped": self.stopped, "reason": self.reason}
         return Enumeration, ((),), state | {"_found": found, "_source": None}
 
     def __repr__(self) -> str:
-        """The first few."""
+        """Show the first few answers, computing them if need be."""
         shown = list(islice(self, _SHOWN + 1))
         more = len(shown) > _SHOWN or not self.complete
         return "[" + ", ".join([*map(repr, shown[:_SHOWN]), *(["…"] if more else [])]) + "]"
 
     def _advance(self) -> bool:
-        # Put back only on success: a generator that raised would look exhausted, hence complete.
+        """Compute one more answer within the limits, and return whether one was added."""
+        # The source is put back only on success. A generator that has raised would look exhausted,
+        # and so the list would seem complete.
         source, self._source = self._source, None
         if source is None:
             return False

@@ -1,4 +1,5 @@
-"""One thread at a time in an object that holds a solver or a growing circuit."""
+"""Decorators that let one thread at a time into an object that holds a solver or a growing
+circuit."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -11,10 +12,10 @@ T = TypeVar("T")
 
 
 def exclusive(method: F) -> F:
-    """The method runs while it holds its object's `lock`, which must be reentrant."""
+    """Make a `method` hold its object's `lock`, which must be reentrant, while it runs."""
 
     @wraps(method)
-    def locked(self: Any, *arguments: Any, **options: Any) -> Any:
+    def locked(self: Any, *arguments: object, **options: object) -> object:
         lock = self.lock
         if not lock.acquire(False):
             acquire(lock)
@@ -29,13 +30,14 @@ def exclusive(method: F) -> F:
 class exclusive_property(Generic[T]):
     """A cached property that is computed under its object's `lock`.
 
-    Python 3.11's own takes a second lock, shared by all objects, and the two could deadlock.
+    Python 3.11's `cached_property` takes a second lock, which all objects share, and the two could
+    deadlock.
     """
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
         name, self.__doc__ = compute.__name__, compute.__doc__
 
-        def once(owner: Any) -> T:
+        def once(owner: object) -> T:
             known: dict[str, T] = vars(owner)
             if name not in known:
                 known[name] = compute(owner)
@@ -43,5 +45,5 @@ class exclusive_property(Generic[T]):
 
         self._once = exclusive(once)
 
-    def __get__(self, owner: Any, _: object = None) -> T:
+    def __get__(self, owner: object, _: object = None) -> T:
         return cast(T, self) if owner is None else self._once(owner)

@@ -21,7 +21,7 @@ def is_capped() -> bool:
     """Return whether the process has a limit on its memory, as `ulimit -v` or `-d` sets."""
     if sys.platform == "win32":
         return False
-    import resource
+    import resource  # Windows has no such module.
 
     caps = (resource.getrlimit(cap)[0] for cap in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
     return any(cap != resource.RLIM_INFINITY for cap in caps)
@@ -33,6 +33,7 @@ def tells_of_refusal(message: str) -> bool:
 
 
 def _is_exhausted() -> bool:
+    """Return whether even a small block of memory can no longer be had."""
     try:
         mmap.mmap(-1, _LAST_BYTES, access=mmap.ACCESS_COPY).close()
     except (OSError, MemoryError):

@@ -1,4 +1,5 @@
-"""Library calls that release the interpreter, run beside each other and within the limits."""
+"""Threads for long library calls that release the interpreter, so that limits and Ctrl-C still
+work."""
 
 import os
 import threading
@@ -14,9 +15,13 @@ T = TypeVar("T")
 
 
 def in_threads(work: Callable[[S], T], items: Iterable[S], stack: int = 0) -> Iterator[T]:
-    """`map`. The caller sees Ctrl-C and its time limit at once, even in the middle of a long
-    call; the threads then stop when they next report progress. `stack` is in bytes."""
-    from concurrent.futures import Future, wait
+    """Yield `work(item)` for each of the `items` in order, computed in parallel threads.
+
+    The caller sees Ctrl-C and its time limit at once, even in the middle of a long call. The
+    threads then stop when they next report progress. `stack` is the size of each thread's stack in
+    bytes, or 0 for the default.
+    """
+    from concurrent.futures import Future, wait  # It loads logging, which would slow every start.
 
     jobs = [(item, Future[T]()) for item in items]
     waiting, latest, abandoned = iter(jobs), list[tuple[str, float]](), False
