@@ -7,7 +7,8 @@ from solvers.runtime.limits import check_time
 
 
 def heights(columns: Array) -> Array:
-    """A score that is greater for a row above another, and in which columns count about alike."""
+    """Return a score for each row that is greater for a row above another. The `columns` are
+    weighted so that they count about equally."""
     spread = 1 + np.ptp(columns[:, :: columns.shape[1] // 256 + 1].astype(int), axis=1)
     found = np.zeros(columns.shape[1], np.int64)
     for column, weight in zip(columns, (spread.max(initial=0) // spread).tolist()):
@@ -15,27 +16,14 @@ def heights(columns: Array) -> Array:
     return found
 
 
-def past_pivots(columns: Array) -> Array:
-    """The rows left when a few low ones have each struck out those above or equal to them."""
-    ids, pivots = np.arange(columns.shape[1]), []
-    score = heights(columns)
-    while len(ids) > 256:  # fewer are compared all at once in the time of one more round
-        check_time()
-        pivot = score.argmin()  # a minimal row, and the first of its equals
-        left = np.flatnonzero((columns < columns[:, pivot, None]).any(axis=0))
-        if 4 * len(left) > 3 * len(ids):  # the index strikes out a quarter as cheaply
-            break
-        pivots.append(ids[pivot])
-        columns, ids, score = columns.take(left, axis=1), ids[left], score[left]
-    return np.concatenate([np.array(pivots, int), ids])
-
-
 def minimal_in_sequence(y: Array, z: Array) -> Array | None:
-    """The places of the pairs that have no earlier pair at or below them, in O(n log n); or None
-    if their keys need over 63 bits. For rows in lexicographic order, that settles three columns.
+    """Return the positions of the pairs (`y`, `z`) that have no earlier pair at or below them, or
+    None if the keys for sorting them would need over 63 bits.
 
-    A radix sort parts the pairs by each bit of y, from the top. Within a part, a pair with the bit
-    set is beaten if an earlier one without it has no greater z, which a running minimum tells.
+    For rows in lexicographic order, this finds the minimal rows on three columns in O(n log n), the
+    bound of Kung, Luccio and Preparata (1975). A radix sort splits the pairs by each bit of y.
+    Within a part, a pair with the bit set is beaten if an earlier one without it has no greater z,
+    which a running minimum tells.
     """
     y, z = (np.subtract(column, column.min(), dtype=np.int64) for column in (y, z))
     y_bits, z_bits, place_bits = (int(n).bit_length() for n in (y.max(), z.max(), len(y) - 1))
