@@ -323,14 +323,16 @@ def minimal(rows: Array) -> Array:
         return np.zeros(0, int)
     if pairwise.required():
         return pairwise.minimal(rows)
-    columns, ids = by_column(rows), np.arange(len(rows))
+    columns = by_column(rows)
+    ids = sieves.past_pivots(columns)
+    columns = columns.take(ids, axis=1)
     if len(ids) > BLOCK // 4:  # more than one block
         columns = columns[columns.min(axis=1) < columns.max(axis=1)]
         if len(columns) in (2, 3):
             first = distinct(columns.T)[0]
             places = sieves.minimal_in_sequence(*columns[-2:].take(first, axis=1))
             if places is not None:
-                return _ascending(first[places], len(rows))
+                return _ascending(ids[first[places]], len(rows))
     # Low rows rule out most of the others: ever more of them, for as long as that pays.
     # The first 64 fill one word. A round costs at most an eighth of comparing all that are left.
     size, score = 64, sieves.heights(columns) if len(ids) > BLOCK // 4 else None

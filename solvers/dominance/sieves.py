@@ -16,6 +16,21 @@ def heights(columns: Array) -> Array:
     return found
 
 
+def past_pivots(columns: Array) -> Array:
+    """The rows left when a few low ones have each struck out those above or equal to them."""
+    ids, pivots = np.arange(columns.shape[1]), []
+    score = heights(columns)
+    while len(ids) > 256:  # fewer are compared all at once in the time of one more round
+        check_time()
+        pivot = score.argmin()  # a minimal row, and the first of its equals
+        left = np.flatnonzero((columns < columns[:, pivot, None]).any(axis=0))
+        if 4 * len(left) > 3 * len(ids):  # the index strikes out a quarter as cheaply
+            break
+        pivots.append(ids[pivot])
+        columns, ids, score = columns.take(left, axis=1), ids[left], score[left]
+    return np.concatenate([np.array(pivots, int), ids])
+
+
 def minimal_in_sequence(y: Array, z: Array) -> Array | None:
     """Return the positions of the pairs (`y`, `z`) that have no earlier pair at or below them, or
     None if the keys for sorting them would need over 63 bits.
