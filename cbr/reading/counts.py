@@ -27,14 +27,15 @@ def _has_whole_numbers(contents: Contents, index: int) -> bool:
 
 def _tally(contents: Contents, table: Table, index: int) -> tuple[bool, bool]:
     """Say whether the columns beside the feature at `index` look like the cells of a tally, which
-    never repeat; and whether every combination of their values is there."""
+    never repeat but may differ in the outcome alone; and whether every combination is there."""
     groups = [name for name in (*contents.protected, *contents.by) if table.find(name)]
-    columns = [*np.delete(contents.ranks, index, axis=1).T, contents.outcomes]
+    columns = [contents.outcomes, *np.delete(contents.ranks, index, axis=1).T]
     columns += (table.distinct(name, contents.positions)[1] for name in groups)
     size, values = len(contents.ranks), [len(np.unique(column)) for column in columns]
-    if max(values) > max(_FEW, size / 4) or len(distinct(np.array(columns).T)[0]) < size:
+    if len(columns) < 2 or max(values) > max(_FEW, size / 4):
         return False, False
-    return True, math.prod(values) == size
+    whole, merits = (len(distinct(np.array(own).T)[0]) for own in (columns, columns[1:]))
+    return merits < whole == size, whole == math.prod(values) == size
 
 
 def without_silent_counts(contents: Contents, table: Table, schema: Schema) -> Contents:
