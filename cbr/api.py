@@ -6,7 +6,7 @@ from cbr.audits.columns import Blank, blanks_to_look_up, hidden_conflicts
 from cbr.audits.deciders import GapUnder, gaps_by
 from cbr.audits.findings import audit
 from cbr.audits.gate import Update, permits
-from cbr.audits.groups import GroupAudit, groups
+from cbr.audits.groups import Contrast, GroupAudit, groups
 from cbr.audits.history import history
 from cbr.audits.leaks import Leak, leaks
 from cbr.audits.repair import Repair, repair
@@ -68,6 +68,7 @@ __all__ = [
     "Citation",
     "Comparison",
     "Consistency",
+    "Contrast",
     "Counterexample",
     "Definition",
     "Difference",

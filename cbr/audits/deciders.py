@@ -78,9 +78,9 @@ def under_deciders(cases: "GroupedCases") -> list[GapUnder]:
 
 
 @checking_types
-def gaps_by(reasoner: Reasoner) -> Entries[GapUnder]:
+def gaps_by(reasoner: Reasoner, *, order_by: str | None = None) -> Entries[GapUnder]:
     """Return the gap of each protected group of a `reasoner` under each value of its `by` columns,
-    such as each judge."""
+    such as each judge. The time in a column to `order_by` is held equal."""
     casebase = reasoner.audited.casebase
     asked = casebase.by and protected_columns(casebase)
-    return Entries(casebase, under_deciders(compared(reasoner)) if asked else ())
+    return Entries(casebase, under_deciders(compared(reasoner, None, order_by)) if asked else ())

@@ -1,5 +1,6 @@
 """Dividing the cases into groups: by a protected column, or by who decided, where or when."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -9,11 +10,16 @@ import numpy as np
 from bcl.errors import InputError
 from bcl.space.numbers import number
 from cbr.casebase import Casebase
+from cbr.reading.protected import marks_protected
+from cbr.reading.schema import words
+from cbr.reading.words import CODE_NAME, ID_NAME, LABEL_NAME
 from cbr.reasoners.forcing import MAX_GROUPS
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
 BLANK = "(blank)"
+AGE_NAME = r"\b(age|alter|edad|idade|eta|leeftijd)\b"
+_AGES = 12  # distinct ages, beyond which the groups are fifths
 _BANDED = 100  # distinct numbers, beyond which the groups are fifths; a guess
 
 
@@ -21,12 +27,28 @@ def protected_columns(casebase: Casebase) -> list[str]:
     """Return the columns that were named as protected, and those that are set aside because their
     names mark them."""
     marked = (name for name in casebase.marked if name not in casebase.vocabulary)
-    return list(dict.fromkeys([*casebase.protected, *marked]))
+    schema = casebase.origin.schema
+    cluster = schema.cluster if schema and schema.protected != () else None
+    clustering = [cluster] if cluster and marks_protected(cluster) else []
+    return list(dict.fromkeys([*casebase.protected, *marked, *clustering]))
 
 
 def group_columns(casebase: Casebase) -> list[str]:
     """Return the protected columns, and then those that say who decided, where or when."""
     return list(dict.fromkeys([*protected_columns(casebase), *casebase.by]))
+
+
+def _is_quantity(casebase: Casebase, column: str, values: Sequence[float]) -> bool:
+    """Say whether a `column` with these distinct `values` is grouped in fifths. The numbers of many
+    judges are labels, by the column's name or because they run on with few gaps."""
+    if re.search(AGE_NAME, name := words(column)):
+        return len(values) > _AGES
+    if len(values) <= _BANDED:
+        return False
+    whole = len(values) <= MAX_GROUPS and not any(value % 1 for value in values)
+    named = ID_NAME.fullmatch(column) or re.search(rf"\b({LABEL_NAME}|{CODE_NAME})\b", name)
+    running = column in casebase.by and np.ptp(values) < 1.2 * len(values)
+    return not (whole and (named or running))
 
 
 def grouped(casebase: Casebase, column: str) -> tuple[list[str], Array]:
@@ -39,20 +61,22 @@ def grouped(casebase: Casebase, column: str) -> tuple[list[str], Array]:
         codes = np.array([index.setdefault(v, len(index)) for v in casebase.column(column)], int)
         cells = list(index)
     numeric = all(type(cell) in (int, float, type(None)) for cell in cells)
-    if numeric and len(cells) > _BANDED:
+    if numeric and _is_quantity(casebase, column, [cell for cell in cells if cell is not None]):
         values = np.array(cells, float)
         cuts = np.unique(np.nanquantile(values[codes], np.linspace(0, 1, 6), method="lower"))
         names = [
-            f"{number(a)} to {'under ' * bool(b < cuts[-1])}{number(b)}" for a, b in pairwise(cuts)
+            f"{number(a)} to {'under ' if b < cuts[-1] else ''}{number(b)}"
+            for a, b in pairwise(cuts)
         ]
+        names = names or [str(number(cuts[0]))]
         bands = np.where(np.isnan(values), len(names), np.searchsorted(cuts[1:-1], values, "right"))
         used, places = np.unique(bands, return_inverse=True)
         return [[*names, BLANK][band] for band in used.tolist()], places[codes]
-    words = {True: "yes", False: "no"}
+    truths = {True: "yes", False: "no"}
     texts = [
         BLANK
         if cell in (None, "")
-        else words[cell]
+        else truths[cell]
         if isinstance(cell, bool)
         else str(number(cell) if numeric else cell)
         for cell in cells

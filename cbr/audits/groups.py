@@ -1,7 +1,8 @@
 """The audit of each group: its gap given the merits, and its conflicts."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,7 +20,20 @@ if TYPE_CHECKING:
     from cbr.regression.intervals import Estimate
 
 LEVEL = 0.05  # the chance that any group of a fair table is said to lean
+_NAMED = 50  # groups of a column, beyond which only those that lean are told what overlaps them
 _ALL_MODELLED = 3  # groups of any column, up to which each has a model of its own
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A group's `gap` to the one that has this `value`, with its 95% interval from `low` to `high`.
+    It is `shown` if it is clear after allowing for the number of groups."""
+
+    value: str
+    gap: float
+    low: float
+    high: float
+    shown: bool
 
 
 @dataclass(frozen=True)
@@ -29,7 +43,8 @@ class GroupAudit:
     Its `gap` is how much more it gets than other cases with the same merits and the same values in
     the other group columns: a share of the higher outcome, grades, or an amount. `low` and `high`
     are the ends of its 95% interval, and `raw_gap` takes no account of other columns. If there is
-    no gap to estimate, `why_not` gives the reason.
+    no gap to estimate, `why_not` gives the reason. Group columns that nearly settle who is in it
+    are `not_held` equal. Among three or more protected groups, it is set `against` the largest.
 
     A group `leans` to an outcome, or to that end of the scale, if its interval excludes zero when
     widened for all the groups that were tested. `p` allows for them too. None means "not shown",
@@ -58,6 +73,8 @@ class GroupAudit:
     detectable: float | None = None
     why_not: str | None = None
     examples: Sequence[tuple[str, str]] = ()
+    not_held: Sequence[str] = ()
+    against: Contrast | None = field(default=None, repr=False)
 
     @property
     def cases(self) -> int:
@@ -67,7 +84,7 @@ class GroupAudit:
     def to_json(self) -> dict[str, Any]:
         """Return its figures as the command prints them."""
         shown = {key: value for key, value in vars(self).items() if key not in ("rows", "inside")}
-        return shown | {"cases": self.cases}
+        return shown | {"cases": self.cases, "against": self.against and asdict(self.against)}
 
 
 def _members(codes: Array, size: int) -> list[Array]:
@@ -104,6 +121,7 @@ def _estimates(cases: "GroupedCases", column: str, level: float) -> "list[Estima
     """
     from cbr.audits.grouped_cases import MODELLED
     from cbr.regression.controls import NoEstimate
+    from cbr.regression.effects import DETERMINED
 
     def modelled(code: int) -> "Estimate | str":
         progress("estimating gaps", code / count)
@@ -113,19 +131,39 @@ def _estimates(cases: "GroupedCases", column: str, level: float) -> "list[Estima
             return str(reason)
 
     codes, count = cases.codes(column), len(cases.groups[column][0])
-    try:
-        adjusted = cases.adjusted(column)
-    except NoEstimate as reason:
-        return [str(reason)] * count
     if count == 2:  # the second gap is the first again
         own = modelled(first := int(codes[0]))
         return [own if code == first or isinstance(own, str) else own.negated() for code in (0, 1)]
     if count <= (_ALL_MODELLED if column in cases.casebase.by else MODELLED):
         return list(map(modelled, range(count)))
-    screened = enumerate(adjusted.screened(codes, count))
-    return [
-        e if isinstance(e, str) or e.p() > 2 * level else modelled(code) for code, e in screened
-    ]
+    try:
+        screened = cases.adjusted(column).screened(codes, count)
+    except NoEstimate as reason:
+        return [str(reason)] * count
+    doubtful = (e == DETERMINED if isinstance(e, str) else e.p() < 2 * level for e in screened)
+    return [modelled(code) if own else screened[code] for code, own in enumerate(doubtful)]
+
+
+def _contrasts(
+    cases: "GroupedCases", column: str, estimates: "Sequence[Estimate | str]", tests: int
+) -> dict[int, Contrast]:
+    """Set each protected group that has a gap against the largest. Against all the others together,
+    two groups that are both treated worse would hide each other."""
+    from cbr.audits.grouped_cases import MODELLED
+    from cbr.regression.controls import NoEstimate
+
+    largest, *others = cases.by_size(column)
+    others = [code for code in others if not isinstance(estimates[code], str)]
+    if column in cases.casebase.by or len(estimates) > MODELLED or len(others) < 2:
+        return {}
+    effects, found = {code: cases.effect(column, code) for code in others}, {}
+    for code, effect in effects.items():
+        with suppress(NoEstimate):
+            own = effect.beside([effects[other] for other in others if other != code])
+            ends = own.value - own.margin(), own.value + own.margin()
+            name = cases.groups[column][0][largest]
+            found[code] = Contrast(name, own.value, *ends, own.p() * tests < LEVEL)
+    return found
 
 
 def _gaps(cases: "GroupedCases", column: str, tests: int) -> Iterator[dict[str, Any]]:
@@ -139,6 +177,8 @@ def _gaps(cases: "GroupedCases", column: str, tests: int) -> Iterator[dict[str, 
         yield {"why_not": "all cases are in this group"}
         return
     estimates, total = _estimates(cases, column, LEVEL / tests), sum(sums)
+    widest = float(np.ptp(casebase.scale))
+    contrasts = _contrasts(cases, column, estimates, tests)
     # Examples take a search, so of many groups that lean only the clearest get them.
     clearest = np.argsort([1 if isinstance(e, str) else e.p() for e in estimates])[:_ALL_MODELLED]
     for code, estimate in enumerate(estimates):
@@ -151,25 +191,31 @@ def _gaps(cases: "GroupedCases", column: str, tests: int) -> Iterator[dict[str, 
         pairs = matched_pairs(cases, column, code, 1 if gap > 0 else -1) if shown else []
         yield raw | {
             "gap": gap,
-            "low": gap - margin,
-            "high": gap + margin,
+            "low": max(gap - margin, min(gap, -widest)),
+            "high": min(gap + margin, max(gap, widest)),
             "p": p,
             "leans": casebase.vocabulary.outcomes[-1 if gap > 0 else 0] if p < LEVEL else None,
             "detectable": estimate.detectable(LEVEL / tests),
             "examples": [tuple(casebase.ids(pair)) for pair in pairs],
+            "not_held": cases.overlapping(column, code)
+            if len(values) <= _NAMED or p < LEVEL
+            else (),
+            "against": contrasts.get(code),
         }
 
 
-def compared(reasoner: Reasoner, columns: Sequence[str] | None = None) -> "GroupedCases":
+def compared(
+    reasoner: Reasoner, columns: Sequence[str] | None = None, order_by: str | None = None
+) -> "GroupedCases":
     """Prepare the cases of a `reasoner` for a comparison across these group `columns`, or else
-    across all that it has."""
+    across all that it has. The time in a column to `order_by` is held equal."""
     from cbr.audits.grouped_cases import GroupedCases
 
     casebase = reasoner.audited.casebase
     columns = group_columns(casebase) if columns is None else columns
     if merits := [c for c in columns if c in casebase.vocabulary and c != casebase.within]:
         raise InputError(f"{merits[0]!r} is compared as a merit. Load it with `by` or `protected`.")
-    return GroupedCases(casebase, columns)
+    return GroupedCases(casebase, columns, order_by)
 
 
 def audited(reasoner: Reasoner, cases: "GroupedCases") -> list[GroupAudit]:
@@ -193,11 +239,14 @@ def audited(reasoner: Reasoner, cases: "GroupedCases") -> list[GroupAudit]:
 
 
 @checking_types
-def groups(precedent: Reasoner, columns: Sequence[str] | None = None) -> Entries[GroupAudit]:
+def groups(
+    precedent: Reasoner, columns: Sequence[str] | None = None, *, order_by: str | None = None
+) -> Entries[GroupAudit]:
     """Audit the groups that these `columns` make of the cases of a `precedent`, or of any other
-    reasoner. By default the columns are its `protected` and its `by`."""
+    reasoner. By default the columns are its `protected` and its `by`. The time in a column to
+    `order_by` is held equal, as the merits are."""
     precedent = precedent.audited
     columns = group_columns(precedent.casebase) if columns is None else columns
     if not (columns := [columns] if isinstance(columns, str) else columns):
         return Entries(precedent.casebase)
-    return Entries(precedent.casebase, audited(precedent, compared(precedent, columns)))
+    return Entries(precedent.casebase, audited(precedent, compared(precedent, columns, order_by)))

@@ -13,7 +13,7 @@ from solvers.dominance.bitsets import Array
 
 def times(casebase: Casebase, column: str) -> tuple[Array, str]:
     """Return each case's time, by a `column` of its `casebase`, and the name of the unit. Numbers
-    keep their own unit, and dates count in years."""
+    keep their own unit, and dates count in years, or in days if they span less than one."""
     cells = casebase.column(column)
     distinct = list(dict.fromkeys(cells))
     try:
@@ -22,6 +22,8 @@ def times(casebase: Casebase, column: str) -> tuple[Array, str]:
         place = casebase.origin.place(int(casebase.positions[cells.index(fault.cell)]))
         cell = fault.cell or "blank"
         raise InputError(f"{place}: {column!r} is {cell!r}. {fault.remedy}") from None
+    if unit == "year" and np.ptp(moments) < 1:
+        moments, unit = moments * 365.25, "day"
     time = dict(zip(distinct, moments.tolist()))
     unit = unit or ("year" if column.casefold() == "year" else f"unit of {column}")
     return np.array([time[cell] for cell in cells], float), unit

@@ -6,23 +6,29 @@ from typing import NamedTuple
 import numpy as np
 
 from bcl.errors import checking_types
+from bcl.space.vocabulary import Feature
 from cbr.audits.sampling import sampled
 from cbr.casebase import Casebase
+from cbr.reading.words import NO_VALUE
 from cbr.reasoners.contract import Reasoner
 from solvers.dominance.bitsets import Array
 
 _FEWEST = 15  # cases that lack the commonest outcome; with fewer, luck could separate them
 _LEFT = 0.15  # of the errors of always guessing the commonest outcome, that the column may leave
-_CORRELATION = 0.98  # of ranks, from which a column restates a grade or an amount
+_FILLED = 0.3  # of one outcome's cases, that have a value which no other case has
+_CORRELATION = 0.95  # of ranks, from which a column restates a grade or an amount
+_NOTHING = ("0", "none", "no", "nil", "not applicable", *NO_VALUE)
 _EXAMINED, _COLUMNS = 10_000, 500  # cases and columns; stated limits
 
 
 class Leak(NamedTuple):
     """A `column` that by itself gives the outcome of this `share` of the cases. With grades or
-    amounts, the share is the correlation of their ranks."""
+    amounts, the share is the correlation of their ranks. It may be zero or blank in all cases but
+    those of the outcome that it is `only_for`."""
 
     column: str
     share: float
+    only_for: str | None = None
 
 
 def _errors(tally: Array, ordered: bool) -> float:
@@ -34,11 +40,22 @@ def _errors(tally: Array, ordered: bool) -> float:
     return float((below + (below[-1] - below)[:, ::-1]).min() + tally[-1].min())
 
 
-def _exists_for_one_outcome(tally: Array) -> bool:
-    """Say whether a column has many values, but is always zero or blank for one of the outcomes."""
-    usual, sizes = tally.argmax(axis=0), tally.sum(axis=0)
-    fixed = (tally.max(axis=0) == sizes) & (2 * tally[usual, [1, 0]] < sizes[::-1])
-    return bool(fixed.any() and np.count_nonzero(tally.sum(axis=1)) > _FEWEST)
+def _only_for(tally: Array) -> int | None:
+    """Return the one outcome for which a column has values, if it is zero or blank for the other.
+    It must have three values or more, since a plain factor may simply be required."""
+    sizes = tally.sum(axis=0)
+    for x, usual in enumerate(tally.argmax(axis=0)[::-1].tolist()):
+        others = sizes - tally[usual]
+        filled = others[x] >= max(_FEWEST, _FILLED * sizes[x]) and sizes[1 - x] >= 2 * _FEWEST
+        if filled and not others[1 - x] and np.count_nonzero(tally.sum(axis=1)) > 2:
+            return x
+    return None
+
+
+def _may_be_empty(feature: Feature, counts: Array) -> bool:
+    """Say whether the rank of a `feature` with the highest of the `counts` stands for no value."""
+    rank = int(counts.argmax())
+    return rank == feature.size or str(feature.value(rank)).casefold() in _NOTHING
 
 
 def _middle_ranks(ranks: Array) -> Array:
@@ -48,7 +65,7 @@ def _middle_ranks(ranks: Array) -> Array:
 
 
 def _leaks(casebase: Casebase) -> Iterator[Leak]:
-    if casebase.origin.table is None or not 1 < len(casebase.vocabulary) <= _COLUMNS:
+    if casebase.origin.table is None or len(casebase.vocabulary) > _COLUMNS:
         return
     casebase = sampled(casebase, _EXAMINED)
     outcomes, size = casebase.outcomes.astype(int), len(casebase)
@@ -62,9 +79,11 @@ def _leaks(casebase: Casebase) -> Iterator[Leak]:
         if not casebase.vocabulary.graded:
             tally = np.bincount(2 * ranks + outcomes, minlength=2 * feature.size + 2).reshape(-1, 2)
             errors = _errors(tally, ordered)
-            if errors <= _LEFT * minority or (ordered and _exists_for_one_outcome(tally)):
+            if (x := _only_for(tally)) is not None and _may_be_empty(feature, tally[:, 1 - x]):
+                yield Leak(feature.name, 1 - errors / size, casebase.vocabulary.outcomes[x])
+            elif errors <= _LEFT * minority and len(casebase.vocabulary) > 1:
                 yield Leak(feature.name, 1 - errors / size)
-        elif (ordered or feature.size * _FEWEST <= size) and ranks.min() < ranks.max():
+        elif (ordered or feature.size * _FEWEST <= size) and len(casebase.vocabulary) > 1:
             grades = _middle_ranks(outcomes)
             means = np.bincount(ranks, grades) / np.maximum(1, np.bincount(ranks))
             own = _middle_ranks(ranks) if ordered else means[ranks]

@@ -17,11 +17,11 @@ def matched_pairs(cases: GroupedCases, column: str, code: int, sign: int) -> lis
     difference. Of equally near pairs, those whose outcomes are furthest apart come first.
     """
     member, outcome = cases.codes(column) == code, sign * cases.outcome
-    expected = (sign * cases.adjusted(column).fitted).round(9)
+    expected = (sign * cases.adjusted(column, code).fitted).round(9)
     own = np.flatnonzero(member & (outcome > expected))[:_SOUGHT]
     others = np.flatnonzero(~member & (outcome < expected))[:_SEARCHED]
     distance = np.zeros((len(own), len(others)))
-    for control in cases.controls(column):
+    for control in cases.controls(column, *cases.overlapping(column, code)):
         places: Array = (
             control.shares if control.curved else np.nan_to_num(control.values, nan=-0.5)
         )

@@ -54,8 +54,10 @@ def groups(section: Section, subject: Subject) -> None:
         return
     subject.columns += [column for column in columns if column.name not in casebase.vocabulary]
     section.meaning = "The merits are the columns that were compared."
-    tables, findings = by_groups(reasoner, _SHOWN)
-    leaning = any(group["leans"] for group in tables.data.get("groups", ()))
+    tables, findings = by_groups(reasoner, _SHOWN, subject.order_by)
+    leaning = any(
+        g["leans"] or (g["against"] or {}).get("shown") for g in tables.data.get("groups", ())
+    )
     section.findings.append(Finding("Groups", Text(" ").join(findings), leaning))
     for column in columns:
         own = (g for g in tables.data.get("groups", ()) if g["column"] == column.name)

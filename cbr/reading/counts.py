@@ -27,7 +27,7 @@ def _has_whole_numbers(contents: Contents, index: int) -> bool:
 
 def _tally(contents: Contents, table: Table, index: int) -> tuple[bool, bool]:
     """Say whether the columns beside the feature at `index` look like the cells of a tally, which
-    never repeat but may differ in the outcome alone; and whether every combination is there."""
+    never repeat but may differ in the outcome alone; and whether most combinations are there."""
     groups = [name for name in (*contents.protected, *contents.by) if table.find(name)]
     columns = [contents.outcomes, *np.delete(contents.ranks, index, axis=1).T]
     columns += (table.distinct(name, contents.positions)[1] for name in groups)
@@ -35,7 +35,7 @@ def _tally(contents: Contents, table: Table, index: int) -> tuple[bool, bool]:
     if len(columns) < 2 or max(values) > max(_FEW, size / 4):
         return False, False
     whole, merits = (len(distinct(np.array(own).T)[0]) for own in (columns, columns[1:]))
-    return merits < whole == size, whole == math.prod(values) == size
+    return merits < whole == size, whole == size >= 0.75 * math.prod(values)
 
 
 def without_silent_counts(contents: Contents, table: Table, schema: Schema) -> Contents:
@@ -57,7 +57,7 @@ def without_silent_counts(contents: Contents, table: Table, schema: Schema) -> C
                 f"the column {name!r} looks like counts of cases. {remedy} If it is a merit,"
                 f" declare it under `dimensions` in a schema; or add --ignore {quote(name)}."
             )
-        if named or complete:
+        if named or (tallied and complete):
             notes.append(f"Column {name!r} is compared as a merit. {remedy}")
     return replace(contents, notes=tuple(notes))
 

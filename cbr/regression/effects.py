@@ -11,10 +11,12 @@ import numpy as np
 
 from cbr.regression.controls import Additive, Control, NoEstimate, indicators
 from cbr.regression.intervals import Estimate, Noise
-from cbr.regression.selection import selected
+from cbr.regression.selection import Fit, selected
 from solvers.dominance.bitsets import Array
 
 _OVERLAP = 0.1  # of a cause's variance, which the controls must leave for a comparison
+_IN_STRATA = 0.01  # the same where a category explains it, since that leaves no misfit
+_SOME = 2000  # clusters, from which the terms' share of them is estimated
 _FEWEST = 8  # cases beyond the number of terms
 TOO_FEW = "there are too few independent cases"
 DETERMINED = "the other columns all but determine it"
@@ -43,11 +45,18 @@ class Effect:
         """Estimate the same in each of `count` `segments` of the cases."""
         return self.noise.slopes(self.cause, segments, count)
 
-    def trend(self, time: Array) -> Estimate:
-        """Estimate how that change itself changes for one unit of `time`."""
-        weights = self.cause**2
-        moving = self.cause * (time - weights @ time / weights.sum())
-        return _slope(self.noise.without(self.cause), moving)
+    def trend(self, time: Array) -> tuple[Estimate, float]:
+        """Estimate how that change itself changes for one unit of `time`, and return with it the
+        time at which it has its overall value."""
+        middle = float(self.cause**2 @ time / (self.cause @ self.cause))
+        return _slope(self.noise.without(self.cause[:, None]), self.cause * (time - middle)), middle
+
+    def beside(self, others: Sequence["Effect"]) -> Estimate:
+        """Estimate the effect with some `others` held equal too. For a group, that compares it with
+        the cases that are in none of those."""
+        causes = np.column_stack([other.cause for other in others])
+        own = self.cause - causes @ np.linalg.lstsq(causes, self.cause)[0]
+        return _slope(self.noise.without(causes), own)
 
 
 class Adjusted:
@@ -71,21 +80,36 @@ class Adjusted:
         found: Array = self.outcome - self._fit.residuals
         return found
 
-    def _overlaps(self, left: Array | float, whole: Array | float, terms: int) -> Array:
-        """Say whether enough of a cause's sum of squares is `left`. Each term takes its share even
-        of a cause that it has nothing to do with."""
-        return np.asarray(left > _OVERLAP * whole * (1 - terms / len(self.outcome)) + 1e-9)
+    def _overlaps(
+        self, left: Array | float, whole: Array | float, terms: int, least: float
+    ) -> Array:
+        """Say whether at `least` a share of a cause's sum of squares is `left`. Each term takes its
+        share even of a cause that it has nothing to do with."""
+        return np.asarray(left > least * whole * (1 - terms / len(self.outcome)) + 1e-9)
 
-    def effect(self, cause: Array) -> Effect:
-        """Give a `cause` its own model, and remove the controls from it and from the outcome."""
+    def _noise(self, fit: Fit) -> Noise:
+        between = 0.0
+        if self._members is not None:
+            some = self._members[:, :_SOME]
+            sums = np.r_[self._additive.coordinates(some), fit.terms.T @ some]
+            between = (np.square(sums).sum(axis=0) / some.sum(axis=0)).mean() * self._members.shape[
+                1
+            ]
+        terms = self._additive.rank + fit.terms.shape[1]
+        return Noise(self.outcome, fit.residuals, terms, self.clusters, between)
+
+    def effect(self, cause: Array, in_strata: bool = False) -> Effect:
+        """Give a `cause` its own model, and remove the controls from it and from the outcome. Less
+        of it need be left if it mostly lies `in_strata` that the controls hold equal."""
         if cause.min() == cause.max():
-            raise NoEstimate("it has only one value")
+            raise NoEstimate("all the cases used are alike in it")
         own = selected(self._additive, cause, self._members)
         both = self._fit.extended(own.terms)
         left, terms = both.beyond(own.residuals), self._additive.rank + both.terms.shape[1]
-        if not self._overlaps(left @ left, cause.var() * len(cause), terms):
+        least = _IN_STRATA if in_strata else _OVERLAP
+        if not self._overlaps(left @ left, cause.var() * len(cause), terms, least):
             raise NoEstimate(DETERMINED)
-        return Effect(left, Noise(self.outcome, both.residuals, terms, self.clusters))
+        return Effect(left, self._noise(both))
 
     def screened(self, groups: Array, count: int) -> list[Estimate | str]:
         """Estimate the effect of each of `count` `groups` against the rest, all at once, with only
@@ -94,9 +118,8 @@ class Adjusted:
         explained = np.r_[self._additive.coordinates(members), self._fit.terms.T @ members]
         left = sizes.astype(float)
         left[: members.shape[1]] -= np.square(explained).sum(axis=0)
-        overlapping = self._overlaps(left, sizes * (1 - sizes / len(groups)), self._terms)
-        noise = Noise(self.outcome, self._fit.residuals, self._terms, self.clusters)
-        means = noise.slopes(np.ones(len(groups)), groups, count)
+        overlapping = self._overlaps(left, sizes * (1 - sizes / len(groups)), self._terms, _OVERLAP)
+        means = self._noise(self._fit).slopes(np.ones(len(groups)), groups, count)
         return [
             TOO_FEW if mean is None else mean.inflated(size / own) if enough else DETERMINED
             for mean, size, own, enough in zip(means, sizes, left.tolist(), overlapping)

@@ -12,7 +12,7 @@ from solvers.dominance.bitsets import Array
 LEVEL = 0.05
 _POWER = 0.8  # the chance of showing a gap of the size that is called detectable
 _FEWEST = 2.5  # independent cases, in effect, below which nothing is estimated
-_PRIOR_CASES = 30  # that the model's variance counts for, where the outcome is not yes or no
+_PRIOR_CASES = 10  # that the model's variance counts for, where the outcome is not yes or no
 
 
 @dataclass(frozen=True)
@@ -76,14 +76,17 @@ def p_of_differing(estimates: list[Estimate]) -> float:
 
 class Noise:
     """The `residuals` of an `outcome` after a fit on so many `terms`, and how much each case's
-    outcome varies. Cases with the same number in `clusters` are not independent."""
+    outcome varies. Cases with the same number in `clusters` are not independent, and the fit
+    has used up so many degrees of freedom `between` those clusters."""
 
-    def __init__(self, outcome: Array, residuals: Array, terms: int, clusters: Array | None):
+    def __init__(
+        self, outcome: Array, residuals: Array, terms: int, clusters: Array | None, between: float
+    ) -> None:
         size = len(outcome)
         self.residuals, self.clusters = residuals, clusters
         units = size if clusters is None else int(clusters.max()) + 1
         self.freedom = max(1, min(units - 1, size - terms))
-        self.correction = size / max(1, size - terms)
+        self.correction = self.between_correction = size / max(1, size - terms)
         fitted, self.binary = outcome - residuals, bool(np.isin(outcome, (0, 1)).all())
         if self.binary:
             least = min(outcome.mean(), 1 - outcome.mean(), 0.04) / 4
@@ -100,16 +103,12 @@ class Noise:
             shared = (np.bincount(clusters, residuals) ** 2).sum() - residuals @ residuals
             most = np.bincount(clusters, residuals**2) @ (np.bincount(clusters) - 1)
             self.correlation = float(np.clip(shared / max(most, 1e-300), 0, 1))
-            # A fit uses up whole clusters where their rows move together.
-            copies = 1 + self.correlation * (size / units - 1)
-            more = size / max(size / 10, size - terms * copies) / self.correction
-            self.correction *= max(1, more)
-            self.variance *= max(1, more)
+            self.between_correction = max(self.correction, units / max(units / 10, units - between))
 
-    def without(self, cause: Array) -> "Noise":
-        """Return the noise that is left once the slope on a `cause` is removed too."""
+    def without(self, causes: Array) -> "Noise":
+        """Return the noise that is left once the slopes on the columns of `causes` are removed."""
         rest = copy(self)
-        rest.residuals = self.residuals - cause * (cause @ self.residuals) / (cause @ cause)
+        rest.residuals = self.residuals - causes @ np.linalg.lstsq(causes, self.residuals)[0]
         return rest
 
     def slopes(self, cause: Array, segments: Array, count: int) -> list[Estimate | None]:
@@ -134,7 +133,11 @@ class Noise:
         model += self.correlation * summed_squares(spread)
         if count == 1 and not self.binary:  # a large group may show that it varies less
             model += (np.minimum(robust, model) - model) * cases / (cases + _PRIOR_CASES)
-        errors = np.sqrt([model, robust]) / information
+        # The fit shrinks the clusters' sums more than single rows, which matters as far as the
+        # cause is the same throughout a cluster.
+        shared = np.bincount(owner, np.bincount(unit, cause) ** 2 / np.bincount(unit), count)
+        more = 1 + (self.between_correction / self.correction - 1) * shared / information
+        errors = np.sqrt(more * np.array([model, robust])) / information
         # For independent answers of yes or no, the model's error is the guard against few cases.
         guarded = self.binary and self.clusters is None
         freedom = np.clip(cases - 1, self.freedom if guarded else 1, self.freedom)

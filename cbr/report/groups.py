@@ -1,16 +1,17 @@
 """The gaps of groups, in words: overall, under each decider, and over time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 from statistics import median
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from bcl.errors import listing
 from cbr.audits.deciders import GapUnder, under_deciders
-from cbr.audits.grouping import group_columns, grouped
-from cbr.audits.groups import GroupAudit, audited, compared
+from cbr.audits.grouping import group_columns, grouped, protected_columns
+from cbr.audits.groups import Contrast, GroupAudit, audited, compared
 from cbr.audits.trends import Trend, over_time
 from cbr.casebase import Casebase
 from cbr.reasoners.contract import Reasoner
@@ -19,6 +20,9 @@ from cbr.text.numbers import apart, percents
 from cbr.text.reply import Reply
 from cbr.text.units import Units
 from cbr.text.words import cite, columns, count, outcome, outcome_column, rest
+
+if TYPE_CHECKING:
+    from cbr.audits.grouped_cases import GroupedCases
 
 Figure = TypeVar("Figure", GroupAudit, Trend)
 
@@ -47,33 +51,53 @@ def _spoken_of(own: Sequence[Figure], casebase: Casebase, column: str | None) ->
     return [own[np.lexsort((sums / sizes, sizes > 0.45 * len(codes)))[0]]]
 
 
-def _sentence(group: GroupAudit, units: Units) -> str:
-    assert None not in (group.gap, group.low, group.high, group.raw_gap)
-    gap, low, high, raw = (v or 0 for v in (group.gap, group.low, group.high, group.raw_gap))
+def _sentence(group: GroupAudit, units: Units, alike: str) -> str:
+    """Word a `group`'s lean or, if it has none, its clear gap to the largest group."""
+    figure: GroupAudit | Contrast = group
+    others = "others"
+    if group.against is not None and not group.leans:
+        figure, others = group.against, f"those with “{group.against.value}”"
+    gap, low, high, raw = (v or 0 for v in (figure.gap, figure.low, figure.high, group.raw_gap))
     near, far = map(units.plain, sorted([abs(low), abs(high)]))
+    if figure is not group:
+        alike = alike.replace(" with", " and", 1)
+    line = f"Cases with {group.column} “{group.value}” {units.got(gap)} than {others}{alike}"
     way = "" if raw * gap >= 0 else " the other way"
-    return (
-        f"Cases with {group.column} “{group.value}” {units.got(gap)} than others with the same"
-        f" merits ({near} to {far}). The raw gap is {units.size(raw)}{way}."
-    )
+    rough = f" The raw gap is {units.size(raw)}{way}." if figure is group else ""
+    return f"{line} ({near} to {far}).{rough}"
 
 
-def _findings(own: Sequence[GroupAudit], named: Sequence[GroupAudit], units: Units) -> list[str]:
+def _findings(
+    own: Sequence[GroupAudit], named: Sequence[GroupAudit], units: Units, casebase: Casebase
+) -> list[str]:
     """Say in a few sentences what the groups of one column show, by those that are `named`."""
-    column = own[0].column
+    column, merits = own[0].column, bool(len(casebase.vocabulary))
     if len(own) == 1:
         return [f"Every case has {column} “{own[0].value}”, so there are no groups to compare."]
-    if leaning := sorted((g for g in named if g.leans), key=attrgetter("p")):
-        more = len(leaning) - _SENTENCES
-        others = [f"{more:,} more of the groups by {column} lean{'s' if more == 1 else ''}."]
-        return [_sentence(g, units) for g in leaning[:_SENTENCES]] + (others if more > 0 else [])
     if not (sizes := [group.detectable for group in own if group.detectable]):
         return [f"No gap by {column} can be estimated: {own[0].why_not}."]
-    which = "" if len(own) == 2 else " for a typical group"
-    return [
-        f"No gap by {column} is shown, given the merits. One of under {units.size(median(sizes))}"
-        f" could well have been missed{which}."
+    # A group that fares as the largest does may lean only because a third is treated worse.
+    apart = [g for g in named if (g.against.shown if g.against else g.leans)]
+    if not any(g.against for g in apart):
+        apart = [g for g in named if g.leans]
+    clear = sorted(apart, key=lambda g: (g.against is None, g.p))
+    lines = [
+        _sentence(g, units, " with the same merits" if merits else "") for g in clear[:_SENTENCES]
     ]
+    if (more := len(clear) - _SENTENCES) > 0:
+        lines.append(
+            f"{count(more, 'more group')} by {column} {'has' if more == 1 else 'have'} a clear gap."
+        )
+    if not clear:
+        lines.append(
+            f"No gap by {column} is shown{', given the merits' if merits else ''}. A gap smaller"
+            f" than {units.size(median(sizes))} could well have been missed"
+            f"{'' if len(own) == 2 else ' for a typical group'}."
+        )
+    if unknown := sorted((g for g in own if g.gap is None), key=lambda g: -g.cases):
+        names = listing((f"“{group.value}”" for group in unknown), 3)
+        lines.append(f"No gap can be estimated for {column} {names}: {unknown[0].why_not}.")
+    return lines
 
 
 def _leaning(group: GroupAudit, casebase: Casebase) -> str:
@@ -84,7 +108,7 @@ def _leaning(group: GroupAudit, casebase: Casebase) -> str:
     return f"to {outcome(casebase, group.leans)}"
 
 
-def _gap_cells(figure: GroupAudit | GapUnder, units: Units) -> tuple[str, str]:
+def _gap_cells(figure: GroupAudit | GapUnder | Contrast, units: Units) -> tuple[str, str]:
     if figure.gap is None or figure.low is None or figure.high is None:
         return "-", "-"
     return units.signed(figure.gap), units.between(figure.low, figure.high)
@@ -119,7 +143,15 @@ def _table(
         )
         for g, mean in zip(shown, got)
     ]
-    header = own[0].column, "cases", typical, "raw gap", "gap", "95% interval", "leans"
+    header: Sequence[str] = (
+        own[0].column,
+        "cases",
+        typical,
+        "raw gap",
+        "gap",
+        "95% interval",
+        "leans",
+    )
     blocks = [
         Heading(f"Gaps by {own[0].column}, in {units.name}"),
         *columns(rows, header, rest(len(own) - len(rows))),
@@ -128,6 +160,17 @@ def _table(
         blocks.append(
             "An interval excludes zero by luck for one group in twenty, so that alone is no lean."
         )
+    if len(own) > 2 and any(group.leans for group in own):
+        blocks.append(
+            "Each group is compared with all the others together, so a gap against one group shows"
+            " as a smaller gap in favour of the rest."
+        )
+    if others := list(dict.fromkeys(name for group in own for name in group.not_held)):
+        blocks.append(f"Not held equal, as it all but settles the group: {listing(others)}.")
+    contrasts = [(group.value, group.against) for group in shown if group.against]
+    if contrasts:
+        header = own[0].column, f"gap to “{contrasts[0][1].value}”", "95% interval"
+        blocks += columns([(value, *_gap_cells(c, units)) for value, c in contrasts], header)
     return blocks
 
 
@@ -182,19 +225,22 @@ def _under(
     return [*blocks, *table, verdict + (few if rows and len(known) < len(own) else "")], verdict
 
 
-def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
-    """Return the tables of groups, and the sentences on them that belong with the verdict."""
+def by_groups(
+    reasoner: Reasoner, limit: int | None, order_by: str | None = None
+) -> tuple[Reply, list[str]]:
+    """Return the tables of groups, and the sentences on them that belong with the verdict. The
+    time in a column to `order_by` is held equal."""
     casebase = reasoner.casebase
     if not group_columns(casebase) or not len(casebase):
         return Reply(), []
-    cases = compared(reasoner)
+    cases = compared(reasoner, None, order_by)
     found, under = audited(reasoner, cases), under_deciders(cases)
     reply, findings = Reply({"groups": [group.to_json() for group in found]}), []
     spoken = set[tuple[str, str]]()
     for _, members in groupby(found, attrgetter("column")):
         units = _units(casebase, own := list(members))
         named = _spoken_of(own, casebase, own[0].column)
-        findings += _findings(own, named, units)
+        findings += _findings(own, named, units, casebase)
         spoken |= {(group.column, group.value) for group in named}
         if len(own) > 1:
             clearest = min(named, key=lambda g: (not g.examples, g.p))
@@ -207,15 +253,26 @@ def by_groups(reasoner: Reasoner, limit: int | None) -> tuple[Reply, list[str]]:
             reply.add(Reply({}, blocks))
             findings += [verdict] if each[0].differ else []
     reply.data |= {"gaps_by": [gap.to_json() for gap in under]} if under else {}
-    if reply.blocks and len(cases.rows) < len(casebase):
-        reply.blocks.append(f"The gaps are estimated from a sample of {len(cases.rows):,} cases.")
-    if reply.blocks and cases.clusters:
-        by = f" by {cases.clusters.column}" if cases.clusters.column else " of equal rows"
-        reply.blocks.append(
-            f"The intervals allow for {count(cases.clusters.count, 'cluster')}{by}."
-        )
-    reply.blocks += [_MEANING] if reply.blocks else []
+    reply.blocks += [*_method(cases), _MEANING] if reply.blocks else []
     return reply, findings
+
+
+def _method(cases: "GroupedCases") -> Iterator[str]:
+    """Say what else bears on the gaps of these `cases`."""
+    from cbr.audits.grouped_cases import MODELLED
+
+    if cases.order_by:
+        yield f"The gaps hold {cases.order_by} equal too."
+    if len(cases.rows) < len(cases.casebase):
+        yield f"The gaps are estimated from a sample of {len(cases.rows):,} cases."
+    if cases.clusters:
+        by = f" by {cases.clusters.column}" if cases.clusters.column else " of equal rows"
+        mixed = [name for name in cases.groups if any(cases.shares_in_clusters(name))]
+        within = f" Gaps by {listing(mixed)} compare cases within a cluster." if mixed else ""
+        yield f"The intervals allow for {count(cases.clusters.count, 'cluster')}{by}.{within}"
+    for name in protected_columns(cases.casebase) if cases.casebase.by or cases.order_by else ():
+        if len(cases.groups[name][0]) > MODELLED:
+            yield f"Only the {MODELLED} largest groups by {name} are split by decider or time."
 
 
 def _trend(trend: Trend, casebase: Casebase) -> str:
@@ -223,19 +280,26 @@ def _trend(trend: Trend, casebase: Casebase) -> str:
     what = units.subject if trend.column is None else f"the gap of {trend.column} “{trend.value}”"
     if trend.slope is None or trend.low is None or trend.high is None:
         return f"No trend in {what} can be estimated: {trend.why_not}."
-    span = units.between(trend.low, trend.high)
+    span, unit = (
+        units.between(trend.low, trend.high),
+        "" if casebase.has_amounts else f" {units.name}",
+    )
     if not trend.shown:
-        unit = "" if casebase.has_amounts else f" {units.name}"
         return f"No trend in {what} is shown: it may change by {span}{unit} each {trend.unit}."
-    way = "fell" if trend.slope < 0 else "rose"
+    rate = f"{units.size(trend.slope)} each {trend.unit} ({span})"
+    if trend.first is None or trend.last is None:
+        given = "Given the merits, " if len(casebase.vocabulary) else "Over time, "
+        return f"{given}{what} {'fell' if trend.slope < 0 else 'rose'} by {rate}."
+    ends = Units(casebase, abs(trend.last - trend.first) / 5)
     return (
-        f"Given the merits, {what} {way} by {units.size(trend.slope)} each {trend.unit} ({span})."
+        f"Over time, {what} moved {'down' if trend.slope < 0 else 'up'} from about"
+        f" {ends.signed(trend.first)} to {ends.signed(trend.last)}{unit}, by {rate}."
     )
 
 
 def trends(reasoner: Reasoner, order_by: str) -> Reply:
     """Word the trends of the outcome and of the gaps over the column `order_by`."""
-    found = over_time(compared(reasoner), order_by) if len(reasoner.casebase) else []
+    found = over_time(compared(reasoner, None, order_by)) if len(reasoner.casebase) else []
     lines = []
     for column, members in groupby(found, attrgetter("column")):
         own = _spoken_of(list(members), reasoner.casebase, column)

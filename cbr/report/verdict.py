@@ -128,12 +128,14 @@ def cautions(reasoner: Reasoner) -> tuple[Reply, list[str]]:
     are copies of each other."""
     casebase, notes = reasoner.casebase, list[str]()
     found, linked = attempt(lambda: leaks(reasoner)) or [], attempt(lambda: clusters(casebase))
-    for column, share in found[:3]:
+    for column, share, only_for in found[:3]:
         how = (
             f"follows the outcome almost exactly (rank correlation {share:.2f})"
             if casebase.vocabulary.graded
             else f"gives the outcome away in {percent(share)} of the cases"
         )
+        if only_for is not None:
+            how = f"gives the outcome away: only cases with {outcome(casebase, only_for)} have one"
         notes.append(
             Forewarning(
                 f"By itself, {column!r} {how}. If it was recorded after the decision, it is no"

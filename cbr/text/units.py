@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from cbr.casebase import Casebase
 from cbr.text.words import outcome, outcome_column
 
@@ -15,21 +17,24 @@ class Units:
     def __init__(self, casebase: Casebase, margin: float) -> None:
         self._casebase, self._graded = casebase, casebase.vocabulary.graded
         self._factor = 1 if self._graded else 100
-        self._places = 1 - math.floor(math.log10(max(margin * self._factor, 1e-9)))
+        self._places = 1 - math.floor(
+            math.log10(max(margin, np.ptp(casebase.scale) * 1e-6, 1e-12) * self._factor)
+        )
         self.name = "points"
         if self._graded:
             self.name = outcome_column(casebase) if casebase.has_amounts else "grades"
 
     def plain(self, value: float) -> str:
-        """Write a `value` without its sign. One that is not zero is never rounded to zero."""
-        size, places = abs(value) * self._factor, self._places
-        while size > 1e-12 and not round(size, places):
-            places += 1
-        return f"{round(size, places):,.{max(0, places)}f}"
+        """Write a `value` without its sign. One that is not zero gets up to two more digits, so
+        that it is not rounded to zero."""
+        size = abs(value) * self._factor
+        places = next((p for p in range(self._places, self._places + 3) if round(size, p)), None)
+        return "0" if places is None else f"{round(size, places):,.{max(0, places)}f}"
 
     def signed(self, value: float) -> str:
         """Write a `value` with its sign."""
-        return ("−" if value < 0 else "+") + self.plain(value)
+        size = self.plain(value)
+        return size if size == "0" else ("−" if value < 0 else "+") + size
 
     def between(self, low: float, high: float) -> str:
         """Write an interval with its signs."""

@@ -125,15 +125,82 @@ def test_trends(run, dated):
     outcome, _, gap = run(*asked, "--json", status=1)["trends"]
     assert outcome["shown"] and outcome["low"] < 0.02 < outcome["high"]
     assert gap["shown"] and gap["low"] < -0.04 < gap["high"]
+    assert (gap["first"], gap["last"]) == pytest.approx((0.18, -0.18), abs=0.05)
     assert f"points each {'year' if dated else 'unit of when'}" in run(*asked, status=1)
 
 
-def test_a_sample_keeps_small_groups_whole(monkeypatch):
-    monkeypatch.setattr(grouped_cases, "MAX_CASES", 500)
-    rng = np.random.default_rng(0)
-    table = {"x0": rng.random(5000), "race": np.arange(5000) < 60, "y": rng.integers(0, 2, 5000)}
-    cases = grouped_cases.GroupedCases(cbr.fit(designs.casebase(table)).casebase, ["race"])
-    assert len(cases.rows) == 500 and set(range(60)) <= set(cases.rows)
+def three_races(rng, size, gaps):
+    x, race = rng.normal(size=size), rng.choice(3, size, p=[0.5, 0.3, 0.2])
+    chance = 0.35 + 0.5 * expit(x) + np.array(gaps)[race]
+    names = np.array(["white", "black", "asian"])[race]
+    return {"x0": x, "race": names, "y": (rng.random(size) < chance).astype(int)}
+
+
+def test_a_sample_estimates_the_gaps_of_the_whole_table(monkeypatch):
+    table = three_races(np.random.default_rng(0), 20_000, [0, -0.3, 0])
+    whole = audit(table)
+    monkeypatch.setattr(grouped_cases, "MAX_CASES", 5000)
+    for own, part in zip(whole, audit(table)):
+        assert part.low < own.gap < part.high and part.raw_gap == own.raw_gap
+
+
+def test_groups_are_also_set_against_the_largest(run):
+    both = [audit(three_races(np.random.default_rng(s), 1500, [0, -0.1, -0.1])) for s in range(20)]
+    assert np.mean([found[1].against.gap for found in both]) == pytest.approx(-0.1, abs=0.015)
+    assert sum(found[1].against.shown for found in both) > sum(bool(f[1].leans) for f in both)
+    text = run(*saved(three_races(np.random.default_rng(0), 4000, [0, -0.3, 0])), status=1)
+    assert (
+        "race “black” got" in text and "race “asian” got" not in text and "gap to “white”" in text
+    )
+
+
+def test_time_is_held_equal_when_it_is_named(run):
+    rng = np.random.default_rng(1)
+    year, x = rng.integers(0, 12, 2000), rng.normal(size=2000)
+    race, y = rng.random((2, 2000)) < [0.1 + year / 15, expit(x + 1.5 - year / 4)]
+    asked = *saved({"x": x, "race": race, "year": 2000 + year, "y": y}), "--json"
+    for options, leans in ((["--order-by", "year"], False), (["--ignore", "year"], True)):
+        assert bool(run(*asked, *options, status=1)["groups"][0]["leans"]) == leans
+
+
+def test_the_luck_of_a_year_is_no_trend():
+    shown = 0
+    for seed in range(25):
+        rng = np.random.default_rng(seed)
+        year = rng.integers(0, 12, 1200)
+        y = rng.random(1200) < expit(rng.normal(0, 0.6, 12)[year])
+        frame = pd.DataFrame({"x": rng.random(1200), "year": year, "outcome": y})
+        shown += cbr.trends(cbr.fit(cbr.Casebase.from_table(frame, ignore="year")), "year")[0].shown
+    assert shown <= 3
+
+
+def test_large_clusters_are_held_equal_and_cost_no_power():
+    false = found = 0
+    for seed in range(15):
+        table = designs.offices(rng := np.random.default_rng(seed), 1500, 20)
+        table["unit"] = table.pop("judge")
+        false += audit(table)[0].leans is not None
+        pay = 50 + rng.normal(0, 3, 20)[table["unit"]] + rng.normal(0, 3, 1500) - table["race"]
+        found += audit(table | {"y": pay.round(1)})[0].leans is not None
+    assert false <= 2 and found >= 14
+
+
+def test_a_group_column_that_settles_the_group_is_not_held_equal(run):
+    table = designs.known_gap(np.random.default_rng(0), 1500)
+    found = audit(table | {"ethnicity": 1 - table["race"]})
+    assert all(group.leans and group.not_held for group in found)
+    judge = 4 * table["race"] + np.arange(1500) % 4
+    asked = saved(pd.DataFrame(table).assign(judge=judge).rename(columns={"race": "office"}))
+    assert "Cases with office “1” got" in run(*asked, "--by", "judge,office", status=1)
+    assert "the column 'judge' all but determines it" in run(*asked, "--by", "office", status=1)
+
+
+def test_numbered_judges_are_groups_and_ages_are_fifths():
+    table = designs.judges(rng := np.random.default_rng(0), 3000, 150)
+    frame = pd.DataFrame(table).assign(age=rng.integers(18, 80, 3000))
+    casebase = cbr.Casebase.from_table(frame, outcome_column="y", by="judge", protected="age")
+    columns = [group.column for group in cbr.groups(cbr.fit(casebase))]
+    assert (columns.count("judge"), columns.count("age")) == (150, 5)
 
 
 def test_every_reasoner_has_the_same_gaps():
@@ -178,6 +245,6 @@ def test_public_tables(run, data):
     assert salaries["better_than_chance"] and salaries["Female"][0] == pytest.approx(-5000, abs=500)
     options = "--cluster", "trial", "--by", "prosecutor", "--order-by", "year"
     jury = gaps("jury.csv", "struck", *options)
-    assert jury["Black"] == pytest.approx((0.36, 0.31, 0.40), abs=0.01)
+    assert jury["Black"] == pytest.approx((0.36, 0.31, 0.40), abs=0.015)
     assert not any(trend["shown"] for trend in jury["trends"])
     assert gaps("telco-raw.csv", "Churn")["better_than_chance"]

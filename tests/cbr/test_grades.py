@@ -230,7 +230,7 @@ def test_explanations_of_a_range(run):
 def test_every_command_takes_grades_with_blanks(run):
     Path("t.csv").write_text(Path(RISK[0]).read_text() + "R99,,40,no,North,Low\n")
     table = "t.csv", *RISK[1:]
-    assert "By court" in run("summary", *table, "--by", "court")
+    assert "Gaps by court" in run("summary", *table, "--by", "court")
     run("check", *table, "-o", "audit.csv", "--certificate", "c.json", status=1)
     assert run("certificate", "c.json").startswith("Valid")
     run("repair", *table, "--relabel", "-o", "fixed.csv")

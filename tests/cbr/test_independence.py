@@ -147,6 +147,8 @@ def test_a_column_that_gives_the_outcome_away_comes_first(run):
     leaks = {
         "spent": spent * approved,
         "sometimes": spent * approved * (rng.random(400) < 0.6),
+        "term": rng.choice([0, 36, 60], 400) * approved,
+        "why": np.where(approved | (spent > 100), None, rng.choice(["income", "debt"], 400)),
         "rate": np.where(approved, spent, np.nan),
         "letter": np.where(approved ^ (rng.random(400) < 0.02), "welcome", "sorry"),
     }
