@@ -254,7 +254,20 @@ def by_groups(
             findings += [verdict] if each[0].differ else []
     reply.data |= {"gaps_by": [gap.to_json() for gap in under]} if under else {}
     reply.blocks += [*_method(cases), _MEANING] if reply.blocks else []
-    return reply, findings
+    return reply, findings + _outlier(casebase)
+
+
+def _outlier(casebase: Casebase) -> list[str]:
+    """Name a case whose amount is so far from the rest that it hides every gap."""
+    amounts = casebase.scale[casebase.outcomes]
+    squares = np.square(amounts - amounts.mean())
+    if not casebase.has_amounts or len(amounts) < 30 or squares.max() <= squares.sum() / 2:
+        return []
+    row = int(squares.argmax())
+    return [
+        cite(casebase, row, True) + f" has {outcome(casebase, casebase[row].outcome)}, which alone"
+        " makes over half of all the variation, and widens every interval. Check it."
+    ]
 
 
 def _method(cases: "GroupedCases") -> Iterator[str]:

@@ -195,6 +195,13 @@ def test_a_group_column_that_settles_the_group_is_not_held_equal(run):
     assert "the column 'judge' all but determines it" in run(*asked, "--by", "office", status=1)
 
 
+def test_an_amount_that_hides_every_gap_is_named(run):
+    table = designs.known_gap_in_pay(np.random.default_rng(0), 300)
+    assert "over half of all" not in run(*saved(table), status=1)
+    table["y"][6] = 54_321
+    assert "Case 7 (line 8) has “54321”" in run(*saved(table), status=1)
+
+
 def test_numbered_judges_are_groups_and_ages_are_fifths():
     table = designs.judges(rng := np.random.default_rng(0), 3000, 150)
     frame = pd.DataFrame(table).assign(age=rng.integers(18, 80, 3000))
