@@ -37,9 +37,12 @@ _TREE_SIZES = (2, 4, 6, 8, 12, 16, 32, 64)  # leaves; a guess
 
 @dataclass(frozen=True)
 class Score:
-    """How a `model` did: its `accuracy`, with an undecided case as wrong; the share `decided`;
-    its `accuracy_when_decided`; its mean `size`, in some `unit`; and its `balanced_accuracy`, the
-    mean of its accuracies on the cases of each outcome."""
+    """The cross-validated score of one `model`.
+
+    `accuracy` counts an undecided case as wrong. `decided` is the share of cases decided, and
+    `accuracy_when_decided` the accuracy on those. `size` is the model's mean size, in some `unit`.
+    `balanced_accuracy` is the mean of its accuracies on the cases of each outcome.
+    """
 
     model: str
     accuracy: float
@@ -51,7 +54,7 @@ class Score:
 
 
 def _folds(casebase: Casebase, folds: int, seed: int) -> Iterator[tuple[Casebase, Casebase]]:
-    """(training cases, held-out cases), with the outcomes spread evenly."""
+    """Yield the training cases and the held-out cases of each fold, stratified by outcome."""
     shuffled = np.random.default_rng(seed).permutation(len(casebase))
     fold = np.empty(len(casebase), int)
     fold[shuffled[np.argsort(casebase.outcomes[shuffled], kind="stable")]] = (
@@ -70,7 +73,8 @@ def _predicted(reasoner: Reasoner, test: Casebase) -> Array:
 
 
 def _narrowed(casebase: Casebase, used: set[str]) -> Casebase:
-    """With only the features `used`, where no constraint may name another."""
+    """Return the `casebase` with only the features `used`. It is left whole if it has constraints,
+    which may name other features, or if none is used."""
     if casebase.constraints or not used:
         return casebase
     vocabulary = casebase.vocabulary.with_features(f for f in casebase.vocabulary if f.name in used)
@@ -78,8 +82,12 @@ def _narrowed(casebase: Casebase, used: set[str]) -> Casebase:
 
 
 def tuned(casebase: Casebase, model: str, coarsen: bool = False, **options: Any) -> Reasoner:
-    """An AA-CBR `model` with these `options`, and with thresholds chosen by cross-validation
-    inside the `casebase`. Factors may all be kept as they are, unless it must `coarsen` them."""
+    """Fit an AA-CBR `model` with these `options`, choosing its thresholds by cross-validation
+    inside the `casebase`.
+
+    If every feature is a factor, using no thresholds is one of the choices, unless `coarsen` is
+    set.
+    """
 
     def make(cases: Casebase, thresholds: Thresholds | int | None) -> Reasoner:
         return fit(cases, model, thresholds=thresholds, **options)
@@ -89,7 +97,8 @@ def tuned(casebase: Casebase, model: str, coarsen: bool = False, **options: Any)
         return make(casebase, thresholds=None if plain else LEAVES)
 
     def right(train: Casebase, test: Casebase) -> Iterator[int]:
-        """For each choice. One tree gives the thresholds of all."""
+        """Yield the number of correct predictions for each choice of thresholds. One tree gives the
+        thresholds of all the choices."""
         whole = cast(AACBR, make(train, None))
         if plain:
             yield int(np.count_nonzero(_predicted(whole, test) == test.outcomes))
@@ -135,7 +144,8 @@ def _require_numbers(name: str, *casebases: Casebase) -> None:
 
 
 def tree_search(cases: int) -> Any:
-    """A tree whose number of leaves is chosen by cross-validation inside its training `cases`."""
+    """Return an unfitted decision tree that chooses its number of leaves by cross-validation.
+    `cases` is the number of training cases."""
     from sklearn.model_selection import GridSearchCV, KFold
     from sklearn.tree import DecisionTreeClassifier
 
@@ -185,8 +195,8 @@ def evaluate(
     incoherent: str = "majority",
     thresholds: Any = "auto",
 ) -> Entries[Score]:
-    """Stratified cross-validation of `models` on a `casebase`, in so many `folds` drawn from a
-    `seed`.
+    """Return a score for each of the `models` on a `casebase`, by stratified cross-validation in so
+    many `folds`, drawn with a `seed`.
 
     Directions and thresholds are learned inside each fold. `incoherent` and `thresholds` are as
     for `AACBR`; "auto" tunes the thresholds, if scikit-learn is installed. The baselines are

@@ -20,6 +20,7 @@ _FAMILIES = (
 
 
 def results() -> list[Result]:
+    """Import every module of proofs, and return all the results that they register."""
     for family in _FAMILIES:
         import_module(f"proofs.{family}")
     return RESULTS

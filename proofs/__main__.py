@@ -9,6 +9,8 @@ from solvers.runtime.limits import Stopped
 
 
 def main() -> int:
+    """Check the results whose names contain the arguments, print each, and return the exit
+    status."""
     wanted, failures = " ".join(sys.argv[1:]).casefold(), 0
     chosen = [result for result in results() if wanted in result.name.casefold()]
     for result in chosen:

@@ -1,5 +1,8 @@
-"""What Z3 was given, against the product. Z3 reasons over any order, and a definition lists its
-cases, so the statements with quantifiers are interpreted on small casebases and compared."""
+"""Checks that the formulas given to Z3 describe the reasoners that this package runs.
+
+Z3 reasons over any order, while a definition lists its cases. So the quantified formulas are
+interpreted on small casebases, and their values are compared with the reasoners' answers.
+"""
 
 from collections.abc import Callable, Mapping
 from itertools import product
@@ -27,7 +30,8 @@ _CONNECTIVES: Mapping[int, Any] = {
 
 
 def compiled(term: Any) -> Callable[[Mapping[str, Any], tuple[Any, ...]], Any]:
-    """Its value, given each symbol's meaning. Quantifiers range over the meaning of "cases"."""
+    """Compile a Z3 `term` to a function of each symbol's meaning and of the bound variables.
+    Quantifiers range over the meaning of "cases"."""
     if z3.is_var(term):
         index = z3.get_var_index(term)
         return lambda _, bound: bound[-1 - index]

@@ -17,6 +17,8 @@ SCOPE = "bounded: 3 features, coherent, no case on ∅"
 
 @dataclass
 class Run:
+    """The framework that Algorithms 1 and 2 have built so far, and what was observed on the way."""
+
     arguments: list[Case] = field(default_factory=lambda: [DEFAULT])
     attacks: set[tuple[Case, Case]] = field(default_factory=set)
     strata: int = 0
@@ -24,6 +26,7 @@ class Run:
     every_add_was_right: bool = True
 
     def outcome(self, new: frozenset[str]) -> str:
+        """Return the outcome that the framework's grounded extension gives a `new` case."""
         listed = list(enumerate(self.arguments))
         attackers = {i: [j for j, a in listed if (a, b) in self.attacks] for i, b in listed}
         return (
@@ -31,7 +34,7 @@ class Run:
         )
 
     def simple_add(self, case: Case) -> None:
-        """Algorithm 1."""
+        """Add a `case` by Algorithm 1, and record whether the attacks still match Definition 3."""
         relevant = [b for b in self.arguments if b[0] <= case[0]]
         defended = [b for b in relevant if not any((a, b) in self.attacks for a in relevant)]
         self.attacks |= {(case, b) for b in defended if b[1] != case[1]}
@@ -40,12 +43,14 @@ class Run:
 
     @property
     def kept(self) -> set[Case]:
+        """The cases that have been added, without the default."""
         return set(self.arguments[1:])
 
 
 @cache
 def algorithm_2(dataset: frozenset[Case], below: Callable[[Any, Any], bool] = lt) -> Run:
-    """It is cut off, as not `ended`, once it has had more rounds than there are cases."""
+    """Run Algorithm 2 on a `dataset`, whose strata are formed by the order `below`. The run is cut
+    off, and marked as not `ended`, once it has had more rounds than there are cases."""
     run, unprocessed = Run(), set(dataset)
     while unprocessed and run.ended:
         stratum = {a for a in unprocessed if not any(below(b[0], a[0]) for b in unprocessed)}
@@ -59,14 +64,18 @@ def algorithm_2(dataset: frozenset[Case], below: Callable[[Any, Any], bool] = lt
 
 @cache
 def surprising(case: Case, among: frozenset[Case]) -> bool:
+    """Return whether the other cases `among` these predict another outcome for a `case`."""
     return bool(mined(among - {case}).predict(case[0]) != case[1])
 
 
 def is_concise(subset: set[Case], dataset: frozenset[Case]) -> bool:
+    """Return whether a `subset` holds exactly the cases of a `dataset` that are surprising with
+    respect to it."""
     return subset == {case for case in dataset if surprising(case, frozenset(subset))}
 
 
 def datasets() -> Iterator[frozenset[Case]]:
+    """Yield every coherent dataset over three features that has no case on ∅."""
     points = subsets("abc")[1:]
     for outcomes in product(" -+", repeat=len(points)):
         yield frozenset(case for case in zip(points, outcomes) if case[1] != " ")

@@ -13,9 +13,11 @@ FEATURES, CASES = 4, 7
 
 
 class Chain:
-    """The default (0) and some cases, under any partial order that their numbering extends.
+    """A symbolic casebase of the default (0) and `size` cases, under any partial order that their
+    numbering extends.
 
-    Every finite coherent casebase with no case on ∅ is one, whatever its features.
+    Every coherent casebase of at most that size with no case on ∅ is an instance, whatever its
+    features.
     """
 
     def __init__(self, size: int) -> None:
@@ -34,6 +36,7 @@ class Chain:
         ]
 
     def attacks(self, present: list[Any], a: int, b: int) -> Any:
+        """Return the formula for "case `a` attacks case `b`" among the `present` cases."""
         less, against = self.less, self.against
         between = (
             And(present[g], against[g] == against[a], less[b, g], less[g, a])
@@ -44,9 +47,12 @@ class Chain:
         )
 
     def below(self, top: int) -> list[Any]:
+        """Return, for each case, the formula for "it lies at or below the case `top`"."""
         return [self.less[a, top] if a < top else z3.BoolVal(a == top) for a in self.cases]
 
     def predicts_against(self, present: list[Any], relevant: list[Any]) -> Any:
+        """Return the formula for "the default falls", given which cases are `present` and which are
+        `relevant` to the new case."""
         accepted: dict[int, Any] = {}
         for b in reversed(self.cases):
             beaten = Or(*(And(accepted[a], self.attacks(present, a, b)) for a in accepted), False)
@@ -54,11 +60,13 @@ class Chain:
         return Not(accepted[0])
 
     def without(self, case: int) -> list[Any]:
+        """Return the formulas for each case's presence, with this `case` made absent."""
         return [z3.BoolVal(False) if a == case else self.present[a] for a in self.cases]
 
 
 def _cautious(size: int) -> tuple[list[Any], Any]:
-    """Adding any one of `size + 1` cases, as predicted by the others, changes no prediction."""
+    """Return hypotheses and a claim: adding any one of `size + 1` cases, as the others predict it,
+    changes no prediction."""
     chain = Chain(size + 1)
     query = [z3.BoolVal(True), *(z3.Bool(f"relevant{a}") for a in chain.cases[1:])]
     closed = [Implies(And(less, query[b]), query[a]) for (a, b), less in chain.less.items()]

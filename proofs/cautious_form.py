@@ -55,7 +55,8 @@ Learner = Callable[[list[Case], frozenset[Any]], str | None]
 
 
 def cautious(learner: Learner) -> Learner:
-    """Its cautious form, which shows it only the relevant cases."""
+    """Return the cautious form of a `learner`. It shows the learner only the relevant cases that
+    are surprising."""
 
     def form(cases: list[Case], query: frozenset[Any]) -> str | None:
         kept: list[Case] = []

@@ -16,6 +16,9 @@ class Failed(Exception):
 
 @dataclass(frozen=True)
 class Result:
+    """A result of one of the papers: its `statement`, and the function that will `check` it by some
+    `method` within some `scope`."""
+
     name: str
     statement: str
     method: str
@@ -29,7 +32,8 @@ RESULTS: list[Result] = []
 def result(
     name: str, method: str, scope: str
 ) -> Callable[[Callable[[], None]], Callable[[], None]]:
-    """Register a check. Its docstring is the statement."""
+    """Return a decorator that registers a check. The check's docstring is printed as its
+    statement."""
 
     def register(check: Callable[[], None]) -> Callable[[], None]:
         RESULTS.append(Result(name, " ".join((check.__doc__ or "").split()), method, scope, check))
@@ -39,6 +43,7 @@ def result(
 
 
 def require(condition: object, what: str) -> None:
+    """Raise `Failed`, saying `what` was expected, unless the `condition` is true."""
     if not condition:
         raise Failed(f"expected that {what}")
 
@@ -53,9 +58,11 @@ def _answer(*formulas: Any) -> Any:
 def prove(
     hypotheses: Sequence[Any], claim: Any, *, false_variant: Any = None, needs: Any = None
 ) -> None:
-    """The hypotheses are satisfiable and entail the claim, and a deliberately false variant fails.
+    """Check with Z3 that the `hypotheses` are satisfiable and entail the `claim`, and that a
+    deliberately false variant does not follow.
 
-    That variant is another claim, or the same claim without the hypothesis that it `needs`.
+    That variant is either the `false_variant`, or the same claim without the extra hypothesis that
+    it `needs`.
     """
     given = [*hypotheses] if needs is None else [*hypotheses, needs]
     require(_answer(*given) == z3.sat, "the hypotheses are satisfiable")

@@ -11,6 +11,8 @@ METHOD = "running the reasoner"
 
 
 def precedents(*listed: Any, **keys: Any) -> cbr.Precedent:
+    """Return the reason model of the `listed` cases, in which p and q favour 1, and d and e favour
+    0."""
     sides = {"p": 1, "q": 1, "d": 0, "e": 0}
     return cbr.Precedent(
         cbr.Casebase.from_cases(listed, **{"outcomes": [0, 1], "factors": sides} | keys)

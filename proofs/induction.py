@@ -24,10 +24,12 @@ BY_SPECIFICITY = STEP + "well-founded induction on specificity, in a finite case
 
 
 def less(x: Any, y: Any) -> Any:
+    """Return the formula for "`x` is strictly less specific than `y`"."""
     return And(le(x, y), Not(le(y, x)))
 
 
 def agree_up_to(one: Any, other: Any, top: Any) -> Any:
+    """Return the formula for "two datasets have the same cases at or below `top`"."""
     return ForAll(a, Implies(le(a, top), member(a, one) == member(a, other)))
 
 
@@ -38,12 +40,14 @@ LEMMA_9 = ForAll(
 
 
 def attacks(data: Any, x: Any, y: Any) -> Any:
+    """Return the formula for "`x` attacks `y` in the dataset `data`" (Definition 3)."""
     between = Exists(g, And(member(g, data), outcome(g) == outcome(x), less(y, g), less(g, x)))
     return And(member(x, data), outcome(x) != outcome(y), le(y, x), Not(between))
 
 
 def defends(data: Any, team: Any, x: Any) -> Any:
-    """The new case is in every stage, and attacks just the irrelevant arguments."""
+    """Return the formula for "the arguments `team`, with the new case, defend `x`". The new case
+    belongs to every stage of the extension, and attacks exactly the irrelevant arguments."""
     answered = Or(Not(le(b, new)), Exists(c, And(member(c, team), attacks(data, c, b))))
     return And(member(x, data), le(x, new), ForAll(b, Implies(attacks(data, b, x), answered)))
 
@@ -67,7 +71,8 @@ def lemma_9() -> None:
 
 
 def concise_at(kept: Any, data: Any, name: str) -> Any:
-    """Definitions 14 and 15, at the case `this`."""
+    """Return the formula for "`kept` meets Definitions 14 and 15 at the case `this`". `name` names
+    the constant for the other kept cases."""
     others = z3.Const(name, Cases)
     without = ForAll(a, member(a, others) == And(member(a, kept), a != this))
     surprising = And(member(this, data), predict(others, this) != outcome(this))
@@ -79,12 +84,14 @@ def concise_at(kept: Any, data: Any, name: str) -> Any:
 
 
 def coherent(data: Any) -> Any:
+    """Return the formula for "no two cases of `data` have the same characterisation"."""
     return ForAll(
         [a, b], Implies(And(member(a, data), member(b, data), le(a, b), le(b, a)), a == b)
     )
 
 
 def agree_below(one: Any, other: Any) -> Any:
+    """Return the formula for "two datasets have the same cases strictly below `this`"."""
     return ForAll(a, Implies(less(a, this), member(a, one) == member(a, other)))
 
 

@@ -26,7 +26,8 @@ def theorem_11() -> None:
         return z3.If(positive, classify(data, new) == label, classify(data, new) != label)
 
     def always(premise: Any, conclusion: Any) -> Any:
-        """For one dataset and added case, which is stronger than for all at once."""
+        """State an implication for all queries, with one dataset and one added case fixed. An
+        equivalence proved in this form is stronger than one that quantifies over those too."""
         return ForAll([u, v, sign], Implies(premise, conclusion))
 
     yes, no = infers(d, x, y, True), infers(d, x, y, False)

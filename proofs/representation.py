@@ -27,11 +27,13 @@ REASONS = [IsSubset(x1, SetIntersect(s1, pro)), IsSubset(x0, SetIntersect(s0, co
 
 
 def consistent(for_zero: Predicate, for_one: Predicate) -> Any:
+    """Return the formula for "no anchor for 1 forces an anchor for 0"."""
     return Not(Exists([s, u], And(for_one(s), for_zero(u), forces(le, s, u, upward=True))))
 
 
 def is_model(zero: Predicate, one: Predicate, for_zero: Predicate, for_one: Predicate) -> Any:
-    """The translation, AtMost and 2Mon. Compl holds because the labelling is total."""
+    """Return the formula for "the labelling `zero`, `one` satisfies the translation, AtMost and
+    2Mon". Compl holds because the labelling is total."""
     labels = And(
         Implies(for_zero(s), zero(s)), Implies(for_one(s), one(s)), Not(And(zero(s), one(s)))
     )
@@ -40,6 +42,8 @@ def is_model(zero: Predicate, one: Predicate, for_zero: Predicate, for_one: Pred
 
 
 def representation(for_zero: Predicate, for_one: Predicate) -> None:
+    """Prove that the casebase with these anchors is consistent exactly when it has a model."""
+
     def forced_zero(point: Any) -> Any:
         return Exists(v, And(for_zero(v), forces(le, v, point, upward=False)))
 
@@ -55,10 +59,14 @@ def representation(for_zero: Predicate, for_one: Predicate) -> None:
 
 
 def weaker(lower: Any, upper: Any) -> Any:
+    """Return the formula for "the set of factors `upper` is at least as favourable to 1 as
+    `lower`"."""
     return And(IsSubset(SetIntersect(lower, pro), upper), IsSubset(SetIntersect(upper, con), lower))
 
 
 def conflict_is_preference_both_ways() -> Any:
+    """Prove that two precedents conflict exactly when each of two sets of factors is preferred to
+    the other, and return the formula for that conflict."""
     conflict = And(IsSubset(x1, s0), IsSubset(x0, s1))
 
     def both_ways(for_zero: Any, for_one: Any) -> Any:
@@ -108,6 +116,8 @@ wins, loses = (z3.Function(name, z3.SetSort(Factor), z3.BoolSort()) for name in 
 
 
 def two_mon(lower: Any, upper: Any) -> Any:
+    """Return the instance of 2Mon for outcome 1 between two situations, with AtMost at the
+    `upper`."""
     return And(
         Implies(And(wins(lower), weaker(lower, upper)), wins(upper)),
         Not(And(wins(upper), loses(upper))),
@@ -115,6 +125,8 @@ def two_mon(lower: Any, upper: Any) -> Any:
 
 
 def meets(situation: Any, present: Any, absent: Any) -> Any:
+    """Return the formula for "a `situation` has all the factors `present` and none of those
+    `absent`"."""
     return And(IsSubset(present, situation), IsSubset(absent, z3.SetComplement(situation)))
 
 

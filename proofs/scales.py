@@ -23,7 +23,8 @@ CONSISTENT = ForAll([c, d], Implies(le(anchor(c), anchor(d)), grade(c) <= grade(
 
 
 def two_mon(label: Labelling, lower: Any, upper: Any) -> Any:
-    """At least k passes up, and below k passes down, for each k above the lowest outcome."""
+    """Return 2Mon between two situations. For each grade k above the lowest, "at least k" passes
+    from `lower` to `upper`, and "below k" passes the other way."""
 
     def below(point: Any) -> Any:
         return And(label(point) != OPEN, label(point) < k)
@@ -33,12 +34,17 @@ def two_mon(label: Labelling, lower: Any, upper: Any) -> Any:
 
 
 def on_scale(label: Labelling, point: Any) -> Any:
+    """Return the formula for "the label of a `point` is a grade, or is open"."""
     return And(label(point) >= OPEN, label(point) <= top)
 
 
 def bounds(point: Any) -> Any:
-    """`lo` is the highest grade of a case at or below the point, and `hi` the lowest of one at or
-    above it; or the ends of the scale. They exist because the scale is finite."""
+    """Return the formula that defines `lo` and `hi` at a `point`.
+
+    `lo` is the highest grade of a case at or below it, and `hi` the lowest grade of a case at or
+    above it. With no such case, they are the ends of the scale. They exist because the scale is
+    finite.
+    """
     under, over = le(anchor(c), point), le(point, anchor(c))
     return And(
         ForAll(c, And(Implies(under, grade(c) <= lo(point)), Implies(over, grade(c) >= hi(point)))),
@@ -50,8 +56,11 @@ def bounds(point: Any) -> Any:
 
 
 def is_model(label: Labelling) -> tuple[list[Any], Any]:
-    """What defines the bounds at an arbitrary case and two arbitrary situations; and that the
-    translation and 2Mon hold there. Compl holds because every situation has a label."""
+    """Return hypotheses and a claim that a labelling is a model.
+
+    The hypotheses define the bounds at an arbitrary case and at two arbitrary situations. The claim
+    is that the translation and 2Mon hold there. Compl holds because every situation has a label.
+    """
     defined = [*ORDER, *SCALE, *map(bounds, (s, u, anchor(d)))]
     return defined, And(label(anchor(d)) == grade(d), on_scale(label, s), two_mon(label, s, u))
 

@@ -27,8 +27,8 @@ def _written(found: Counterexample) -> str:
 
 
 def table(features: int, models: Sequence[str] = SEARCHED) -> list[str]:
-    """Markdown: a row for each of the `models`, searched over so many `features`, and then each
-    smallest counterexample."""
+    """Return the lines of a Markdown table with a row for each of the `models`, searched over so
+    many `features`, followed by each smallest counterexample."""
     rows, examples = [["`--model`", *PROPERTIES], ["---"] * (1 + len(PROPERTIES))], []
     for model in models:
         rows.append([model])

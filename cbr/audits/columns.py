@@ -1,4 +1,4 @@
-"""Which columns, and which blanks, decide an audit."""
+"""Find the columns and the blanks on which the result of an audit depends."""
 
 from collections import Counter
 from dataclasses import replace
@@ -18,8 +18,8 @@ from solvers.runtime.limits import progress
 
 @checking_types
 def hidden_conflicts(precedent: Reasoner) -> dict[str, int]:
-    """For each feature of a `precedent`, the pairs that would conflict but for it. On more than
-    50,000 cases they are estimated from a sample."""
+    """Return, for each feature of a `precedent`, how many more pairs would conflict if that feature
+    were left out. On more than 50,000 cases the counts are estimated from a sample."""
     precedent = precedent.audited.require("precedents", "hidden conflicts")
     forcing = precedent.precedents
     part, scale = counted_part(precedent.casebase)
@@ -36,8 +36,8 @@ def hidden_conflicts(precedent: Reasoner) -> dict[str, int]:
 
 
 class Blank(NamedTuple):
-    """The `feature` that is blank in a `row`, and the possible conflicts, in `pairs`, that its
-    value bears on."""
+    """One blank cell: the `feature` that is missing in a `row`, and the number of possible
+    conflicts, in `pairs`, that depend on its value."""
 
     row: int
     feature: str
@@ -46,7 +46,8 @@ class Blank(NamedTuple):
 
 @checking_types
 def blanks_to_look_up(precedent: Reasoner) -> list[Blank]:
-    """The blanks of a `precedent` on which some possible conflict depends, most first."""
+    """Return the blanks of a `precedent` on which some possible conflict depends, starting with the
+    blank that affects most pairs."""
     found: Counter[tuple[int, int]] = Counter()
     precedent = precedent.audited.require("precedents", "looking up blanks")
     for group in precedent.precedents.groups:
@@ -59,7 +60,7 @@ def blanks_to_look_up(precedent: Reasoner) -> list[Blank]:
             rows = possible.rows[x]
             asking = np.flatnonzero(blanks[rows, index] & (possible.conflicts[x] > 0))
             stored, asked = possible.forcing(1 - x, possible.levels[x][asking])
-            # Less the pairs in which this feature compares the same way whatever its value.
+            # Subtract the pairs in which this feature compares the same way whatever its value.
             sign = 2 * x - 1
             settled = order.count_above(
                 np.c_[stored, sign * sure[1 - x][:, index]],

@@ -17,7 +17,7 @@ _OWN = ("id", "line", "outcome", "conflicts", "removed")
 
 
 def worst_opponents(reasoner: Reasoner) -> Array:
-    """For each row the opponent with most conflicts, or -1."""
+    """Return, for each row, its opponent with the most conflicts, or -1 if it has none."""
     counts = reasoner.conflict_counts
     worst = np.full(len(counts), -1)
     for group in reasoner.precedents.groups:
@@ -36,8 +36,12 @@ def worst_opponents(reasoner: Reasoner) -> Array:
 
 @checking_types
 def audit(reasoner: Reasoner, order_by: str | None = None) -> Findings:
-    """Findings on each case of a `reasoner`: its conflicts and, for precedent, its worst
-    opponent and its place in repairs, and its groups. With `order_by`, also its `history`."""
+    """Return a table of findings with a row for each case of a `reasoner`.
+
+    It gives each case's conflicts and groups and, where the model has them, its worst opponent and
+    its place in the smallest repairs. With `order_by`, it also gives the case's `history` in the
+    order of that column.
+    """
     reasoner = reasoner.audited
     casebase = reasoner.casebase
     ids, labels = casebase.ids(), casebase.vocabulary.outcomes

@@ -1,4 +1,5 @@
-"""May new decisions be added? By Canavotto's rule, which allows for conflicts in the history."""
+"""Decide whether new decisions may be added, by Canavotto's rule, which allows for conflicts among
+the past ones."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -34,7 +35,8 @@ class Update(Verdict):
     new_groups: Sequence[Value] = ()
 
     def cited(self, id: str) -> tuple[Array, Array]:
-        """The rows in `combined` that support the new case with this `id`, and that oppose it."""
+        """Return the past rows that support the new case with this `id`, and the rows that oppose
+        it. Both are rows of `combined`."""
         assert self.combined is not None and self.decisions is not None
         forcing, casebase = self.combined.precedents, self.combined.casebase
         row, rows = casebase.row(id), [np.zeros(0, int)]
@@ -48,7 +50,8 @@ class Update(Verdict):
 
 
 def _unsupported(opposing: Observations, supporting: Observations, new: Array) -> Array:
-    """Flags on the rows that something opposes on a side on which no old row forces them."""
+    """Flag each `new` row that is in conflict on a side on which no old row forces it. Conflicts
+    are read from `opposing`, and forcing from `supporting`."""
     flags = np.zeros(len(new), bool)
     for x in (0, 1):
         asking = np.flatnonzero(new[opposing.rows[x]] & (opposing.conflicts[x] > 0))
@@ -61,9 +64,11 @@ def _unsupported(opposing: Observations, supporting: Observations, new: Array) -
 
 @checking_types
 def permits(precedent: Reasoner, added: Casebase | Iterable[Any], engine: str = "sat") -> Update:
-    """May the `added` cases join a `precedent`? One may if no case conflicts with it, or if an old
-    one of its outcome forces it. The `engine` is "sat", or "smt" for a second opinion that does
-    not use the order index."""
+    """Return whether the `added` cases may join the cases of a `precedent`.
+
+    A case may join if no case conflicts with it, or if an old case with its outcome forces it. The
+    `engine` is "sat", or "smt" for a second opinion that does not use the order index.
+    """
     precedent = precedent.audited.require("precedents", "adding precedents")
     if not isinstance(added, Casebase):
         added = precedent.casebase.new_cases(added)

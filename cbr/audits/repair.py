@@ -42,7 +42,8 @@ class Repair:
         return f"<Repair: {verb} {len(self.rows):,} of {size:,} cases: {listing(self.removed)}>"
 
     def to_frame(self, library: str | None = None) -> Any:
-        """A row for each case, to join to the cases' own frame; in "pandas" or "polars"."""
+        """Return a frame with a row for each case, which joins to the cases' own frame. The
+        `library` is "pandas" or "polars"."""
         columns = {
             "id": self.original.ids(),
             "relabelled" if self.relabel else "removed": np.isin(
@@ -53,7 +54,7 @@ class Repair:
         return to_frame(self.original, columns, library)
 
     def ids_in(self, membership: str) -> list[str]:
-        """The ids of the cases with this `membership`."""
+        """Return the ids of the cases with this `membership`, such as "every"."""
         return self.original.ids(np.flatnonzero(self.membership == membership))
 
     @property
@@ -65,7 +66,7 @@ class Repair:
 
 
 def _weights(casebase: Casebase, given: str | Mapping[str, float] | None) -> tuple[Array, int]:
-    """Whole weights, and the number that they were multiplied by."""
+    """Return the `given` weights scaled to whole numbers, and the factor that scaled them."""
     if given is None:
         return np.ones(len(casebase), int), 1
     if isinstance(given, str):
@@ -90,11 +91,13 @@ def repair(
     keep: Iterable[str] = (),
     steps: bool = False,
 ) -> Repair:
-    """The fewest cases of a `precedent` to remove or, with `relabel`, to decide otherwise.
+    """Return a smallest set of cases whose removal makes a `precedent` consistent or, with
+    `relabel`, a smallest set to decide otherwise.
 
-    `weights` names a column or maps ids to numbers, and then their sum is least. The ids in
-    `keep` stay. Among equal repairs it takes the one that forces outcome 1 least. With
-    `steps`, it relabels by the fewest grade steps, however many cases that takes.
+    `weights` names a column or maps ids to numbers; the repair then has the least total weight. The
+    cases whose ids are in `keep` are not changed. Among equal repairs it takes the one that forces
+    outcome 1 least. With `steps`, it relabels by the fewest grade steps, however many cases that
+    takes.
     """
     precedent = precedent.audited.require("repair", "a repair")
     casebase = precedent.casebase

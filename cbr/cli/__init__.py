@@ -53,7 +53,8 @@ def cli() -> None:
 
 
 def _status(kept: list[object]) -> int:
-    """Status 1 means "no", so neither Ctrl-C, a failed write nor a bug may end with it."""
+    """Run the command line and return its exit status. Status 1 means "no", so Ctrl-C, a failed
+    write and a bug must each end with another."""
     try:
         # Windows would expand ~p, which is a formula, and *.
         status = cli.main(

@@ -23,11 +23,12 @@ _FOR_A_WHOLE_CASE += ["smallest", "cost", "prefer", "avoid"]
 
 
 def really(given: Inputs, predicted: Prediction | None = None) -> Reply:
-    """For a case of the casebase, the outcome that it had, beside what the others `predicted`."""
+    """Report the real outcome of the case that --id names, beside what was `predicted` from the
+    other cases. Without --id the reply is empty."""
     if (name := given.case_id) is None:
         return Reply()
     real = {"real_outcome": given.casebase[name].outcome}
-    if given.predictor:  # which is not judged by the others
+    if given.predictor:  # A trained model does not judge a case by the other cases.
         casebase = given.casebase
         decided = outcome(casebase, casebase[name].outcome)
         return Reply(real, [cite(casebase, casebase.row(name), True) + f" was decided {decided}."])
@@ -147,7 +148,7 @@ def _graded(given: Inputs, reasoner: Any, situation: Situation, predicted: Predi
 
 
 def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
-    """The answer of `cbr explain` for one `situation`."""
+    """Return the answer of `cbr explain` for one `situation`."""
     unknown = dict.fromkeys(situation.unknown) | given.ranges
     if unknown and any(getattr(given, option) for option in _FOR_A_WHOLE_CASE):
         raise InputError(

@@ -1,4 +1,4 @@
-"""What a command was given."""
+"""The options that a command was given."""
 
 import csv
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ Names = tuple[str, ...]
 
 
 def record(text: str) -> list[str]:
-    """One CSV record."""
+    """Split `text` as one CSV record, and return its cells that are not empty."""
     try:
         cells = next(csv.reader([text], skipinitialspace=True, strict=True), [])
     except csv.Error:
@@ -22,7 +22,8 @@ def record(text: str) -> list[str]:
 
 
 class Options:
-    """Each option of any command. One that this command does not have keeps its value here."""
+    """The options of every command, as attributes. An option that the running command does not have
+    keeps the default given here."""
 
     file = file2 = schema = cases = add = states = original = output = certificate = folder = ""
     model = against = directions = missing = incoherent = default = within = order_by = ""
@@ -75,11 +76,12 @@ class Options:
         return self.property_name or "cautious-monotonicity"
 
     def most(self, default: int | None = LISTED) -> int | None:
-        """How many to list."""
+        """Return how many entries to list: --limit if it is given, None for --all, and otherwise
+        the `default`."""
         return self.limit or (None if self.everything else default)
 
     @property
     def input_files(self) -> list[str]:
-        """Those that no output may replace."""
+        """The files that the command reads, which no output may overwrite."""
         files = self.file, self.file2, self.schema, self.cases, self.add, self.states, self.original
         return list(filter(None, [*files, self.predictor]))

@@ -1,4 +1,4 @@
-"""From a command's options to the library's objects."""
+"""Turn a command's options into the library's objects."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -46,7 +46,7 @@ _READING = (
 
 
 def parse_case(text: str, vocabulary: Vocabulary) -> dict[str, Any]:
-    """The values that the `text` of `--case` gives."""
+    """Parse the `text` of `--case` into a mapping from features to values."""
     case: dict[str, Any] = {}
     alike = Counter(map(str.casefold, vocabulary.names))
     spelt = {name.casefold(): name for name in vocabulary.names if alike[name.casefold()] == 1}
@@ -70,7 +70,8 @@ def parse_case(text: str, vocabulary: Vocabulary) -> dict[str, Any]:
 
 
 def protecting(casebase: Casebase, names: Iterable[str]) -> tuple[Casebase, tuple[str, ...]]:
-    """With these columns marked as protected, unless they are declared; and their exact names."""
+    """Return the `casebase` with the columns in `names` marked as protected, and the exact names of
+    those columns. A column that the schema declares as a feature is still compared."""
     table, vocabulary, schema = casebase.origin.table, casebase.vocabulary, casebase.origin.schema
     exact = tuple(
         table.named(n) if table and n not in vocabulary else vocabulary.names[vocabulary.index(n)]
@@ -105,13 +106,15 @@ class Inputs(Options):
         return cautious_form(model)
 
     def _unnamed(self, casebase: Casebase, arguing: bool) -> str:
-        """The model where --model names none. `arguing` asks for one of AA-CBR's family."""
+        """Return the model to use when --model names none. `arguing` asks for one of AA-CBR's
+        family."""
         own = casebase.model in able("attacks") or not (arguing or self.cautious)
         model = casebase.model if own else VERIFIED
         return self._cautious(model) if self.cautious else model
 
     def source(self, path: str | None = None) -> dict[str, Any]:
-        """The arguments for `load`."""
+        """Return the keyword arguments with which `load` reads `path`, or else the command's
+        file."""
         aside = [name for name in (self.order_by, self.weights) if name]
         options = {key: self.given.get(key) for key in _READING} | {"aside": aside}
         if self.predictions and self.predictions != options["outcome_column"]:
@@ -122,6 +125,7 @@ class Inputs(Options):
         return {"path": path or self.file} | options
 
     def read(self, path: str) -> Casebase:
+        """Load the casebase at `path` with the command's options, and keep its notes."""
         casebase = load(**self.source(path))
         if self.asks_bias and self.protected:  # a declared feature stays, to be asked about
             with at(path):
@@ -131,11 +135,12 @@ class Inputs(Options):
 
     @cached_property
     def casebase(self) -> Casebase:
+        """The casebase in the command's file."""
         return self.read(self.file)
 
     @property
     def arguing(self) -> dict[str, Any]:
-        """AA-CBR's options."""
+        """The options for AA-CBR, as keyword arguments for `fit`."""
         spec, options = self.thresholds, dict[str, Any](incoherent=self.incoherent)
         if spec and all("=" in entry for entry in spec):
             options["thresholds"] = {}
@@ -148,7 +153,9 @@ class Inputs(Options):
         return {key: value for key, value in options.items() if value}
 
     def fitted(self, casebase: Casebase, model: str | None, shared: bool = False) -> Reasoner:
-        """With `shared`, options that are for another of the command's models are passed over."""
+        """Fit a `model` to a `casebase` with the command's options. An option that the model does
+        not take is an error, unless the options are `shared` with another of the command's
+        models."""
         wanted = [*self.arguing, *(["sides"] if self.directions == "solve" else [])]
         model = model or self._unnamed(casebase, bool(self.arguing) and not shared)
         with at(str(casebase.origin.path or "")):
@@ -175,18 +182,19 @@ class Inputs(Options):
 
     @cached_property
     def reasoner(self) -> Reasoner:
+        """The reasoner that answers the command, after any split by --at-least."""
         return self.split(self.whole)
 
     @cached_property
     def whole(self) -> Reasoner:
-        """With all its grades."""
+        """The reasoner with all its grades, before any split by --at-least."""
         if self.predictor and not self.beside:
             return self.whole_model
         return self.fitted(self.casebase, self.model)
 
     @cached_property
     def held(self) -> "Held":
-        """The --predictor, beside the casebase."""
+        """The trained model that --predictor names, matched to the casebase."""
         from cbr.reasoners.trained.model import Held
 
         stated = self.classes or None, self.cut, self.predictions or None
@@ -197,7 +205,8 @@ class Inputs(Options):
 
     @property
     def whole_model(self) -> "Held":
-        """The same, where it takes the reasoner's place."""
+        """The trained model, for use in place of a reasoner. Options that only a reasoner takes are
+        refused."""
         for option in ("model", "cautious", "directions", "at_least", "incoherent", "thresholds"):
             if self.given.get(option):
                 raise InputError(
@@ -207,7 +216,8 @@ class Inputs(Options):
         return self.held
 
     def split(self, reasoner: Reasoner) -> Reasoner:
-        """As --at-least asks."""
+        """Return the `reasoner` split into two outcomes at the grade that --at-least names, or
+        unchanged without that option."""
         if not self.at_least:
             return reasoner
         with at("--at-least"):
@@ -238,13 +248,14 @@ class Inputs(Options):
         return found
 
     def able(self, ability: str, purpose: str, reasoner: Reasoner | None = None) -> Any:
-        """The reasoner, which must have an ability that not all have."""
+        """Return the `reasoner`, by default the command's own, if it has the `ability`. Otherwise
+        raise `InputError`, naming the `purpose`."""
         reasoner = reasoner or self.reasoner
         with at(self.file):
             return reasoner.require(ability, purpose)
 
     def directions_used(self) -> Reply:
-        """The note on directions that were solved for, or else learned."""
+        """Return the note on the directions that were solved for, or else learned."""
         return self.sides if self.sides.blocks else learned_directions(self.reasoner)
 
     @property
@@ -256,12 +267,14 @@ class Inputs(Options):
         return any(given)
 
     def new_cases(self, path: str) -> Casebase:
+        """Load the new cases at `path` in the casebase's vocabulary, and keep their notes."""
         cases = load_cases(path, self.whole.casebase)
         self.notes += [f"{path}: {note}" for note in cases.notes]
         return cases
 
     def judged(self) -> Iterator[tuple[str, Reasoner, Situation]]:
-        """Each case asked about: its name, the reasoner that judges it, and its facts."""
+        """Yield each case that was asked about, as its name, the reasoner that judges it, and its
+        facts."""
         if not self.has_case:
             raise InputError("say which case: --case FACTS, --cases FILE or --id ID.")
         reasoner, vocabulary = self.reasoner, self.reasoner.vocabulary
@@ -295,7 +308,8 @@ class Inputs(Options):
         return judge, situation
 
     def one_case(self) -> tuple[Reasoner, Situation | None]:
-        """For a command that takes at most one case."""
+        """Return the judging reasoner and the situation, for a command that takes at most one case.
+        The situation is None if no case was given."""
         cases = list(self.judged()) if self.has_case else [("", self.reasoner, None)]
         if len(cases) != 1:
             raise InputError(
@@ -304,7 +318,7 @@ class Inputs(Options):
         return cases[0][1], cases[0][2]
 
     def pair(self) -> tuple[Reasoner, Reasoner]:
-        """The two sides of a comparison."""
+        """Return the two reasoners that `cbr compare` compares."""
         first = second = self.casebase
         if self.predictor:
             if self.file2 or self.against or self.at_least:
@@ -323,14 +337,14 @@ class Inputs(Options):
         return one, other
 
     def write(self, text: str) -> Reply:
-        """A file's content: to -o, or else to standard output."""
+        """Write `text` to the file named by -o or, without that, return it for standard output."""
         if not self.output:
             return Reply({"text": text})
         write_file(self.output, text, self.input_files)
         return self.written()
 
     def written(self) -> Reply:
-        """The note that the output file was written."""
+        """Return the note that the output file was written."""
         return Reply({"output": self.output}, [f"Wrote {self.output}."])
 
     def certify(self, result: bool | None, kind: Any, **question: Any) -> Reply:

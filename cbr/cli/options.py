@@ -35,13 +35,15 @@ class _Command(click.Command):
 
 
 def _once(_: click.Context, parameter: click.Parameter, given: tuple[Any, ...]) -> Any:
+    """Return the value of an option that may be given only once, or None if it was not given."""
     if len(set(given)) > 1:
         raise click.UsageError(f"{parameter.opts[-1]} is given twice, and takes one value.")
     return given[0] if given else None
 
 
 def option(flags: str, help: str, **settings: Any) -> Decorator:
-    """Click would let a repeated option replace the first silently."""
+    """Declare an option. Unless it is a flag or takes several values, giving it two different
+    values is an error, where Click would silently keep the last."""
     if not settings.get("multiple") and not settings.get("is_flag"):
         default = [settings["default"]] if "default" in settings else None
         settings |= {"multiple": True, "callback": _once} | (
@@ -51,12 +53,12 @@ def option(flags: str, help: str, **settings: Any) -> Decorator:
 
 
 def flag(flags: str, help: str, **settings: Any) -> Decorator:
-    """An option without a value."""
+    """Declare an option that takes no value."""
     return option(flags, help, is_flag=True, **settings)
 
 
 def choice(flags: str, values: str | list[str], help: str, **settings: Any) -> Decorator:
-    """An option that takes one of these `values`, in either case."""
+    """Declare an option that takes one of these `values`, in upper or lower case."""
     choices = click.Choice(
         values.split() if isinstance(values, str) else values, case_sensitive=False
     )
@@ -64,7 +66,7 @@ def choice(flags: str, values: str | list[str], help: str, **settings: Any) -> D
 
 
 def names(flags: str, help: str, metavar: str = "A,B", **settings: Any) -> Decorator:
-    """A list, given by commas or by repeating the option."""
+    """Declare an option that takes a list, given with commas or by repeating the option."""
 
     def split(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> Any:
         return tuple(name for text in given for name in record(text)) if given else None
@@ -75,7 +77,8 @@ def names(flags: str, help: str, metavar: str = "A,B", **settings: Any) -> Decor
 def pairs(
     flags: str, help: str, metavar: str, alone: Container[str] = (), **settings: Any
 ) -> Decorator:
-    """A value that may stand `alone` is for every name, "*"."""
+    """Declare an option that takes NAME=VALUE entries. A value in `alone` may be given without a
+    name, and then applies to every name, under the key "*"."""
 
     def split(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
         entries = [
@@ -234,7 +237,7 @@ reasoning = [
 
 
 def output(help: str, **settings: Any) -> Decorator:
-    """The option `-o FILE`."""
+    """Declare the option `-o FILE`."""
     return option("-o --output", help, type=PATH, metavar="FILE", **settings)
 
 
@@ -245,8 +248,12 @@ def command(
     name: str | None = None,
     light: bool = False,
 ) -> Callable[[Callable[[Any], "Reply"]], click.Command]:
-    """`unknown` holds the JSON keys to print if a limit stops the command. A `light` one gets
-    only `Options`, and does not wait for the reasoners to load."""
+    """Return a decorator that makes a command of a function, with these `parameters` and an
+    `example` for its help.
+
+    `unknown` holds the JSON keys to print if a limit stops the command. A `light` command gets
+    `Options` instead of `Inputs`, so it does not wait for the reasoners to load.
+    """
 
     def make(function: Callable[[Any], "Reply"]) -> click.Command:
         def callback(**given: Any) -> None:

@@ -26,7 +26,7 @@ _OWN_PICTURES = {"attacks": "attacks", "hierarchy": "findings"}  # and the abili
 
 
 def _really(given: Inputs) -> str:
-    """The real decision on any case that --id names."""
+    """Describe the real decision on the case that --id names, or return "" without --id."""
     from cbr.report.prediction import really
 
     return "" if given.case_id is None else str(really(given.casebase, given.case_id)[0])

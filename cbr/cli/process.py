@@ -25,7 +25,8 @@ _pressed: list[int] = []
 
 
 def leave(status: int, *_kept: object) -> NoReturn:
-    """End at once: freeing what the command built could take seconds."""
+    """End the process at once with this `status`, because freeing what the command built could take
+    seconds."""
     for pipe in _to_supervisor:
         os.write(pipe, bytes([status]))
     os._exit(status)
@@ -33,7 +34,8 @@ def leave(status: int, *_kept: object) -> NoReturn:
 
 @contextmanager
 def as_interrupted() -> Iterator[None]:
-    """A library may turn Ctrl-C into an error of its own, or swallow it."""
+    """Raise `KeyboardInterrupt` on leaving the block if Ctrl-C was pressed in it. A library may
+    have swallowed the interrupt, or turned it into an error of its own."""
     try:
         yield
     finally:

@@ -25,7 +25,8 @@ _STARTED = monotonic()
 
 
 def _say(lines: list[str], error: bool = False) -> None:
-    """Control characters in users' names must not reach the terminal."""
+    """Print `lines`, to standard error if `error` is set. Control characters are escaped, so that
+    those in users' names do not reach the terminal."""
     if lines:
         text = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], "\n".join(lines))
         if not error and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
@@ -45,7 +46,8 @@ def _stopped(reason: str, as_json: bool, unknown: dict[str, Any]) -> None:
 
 @contextmanager
 def _watchdog(seconds: float, give_up: Callable[[], None]) -> Iterator[None]:
-    """Ends the process if a library call runs past the limit without a chance to notice it."""
+    """Call `give_up` and end the process if the block runs past so many `seconds`, as it can in a
+    native call that never checks the time."""
     finishing = threading.Lock()
 
     def bite() -> None:
@@ -74,6 +76,8 @@ def _inputs(given: dict[str, Any], light: bool) -> Options:
 def run(
     function: Callable[..., Any], given: dict[str, Any], unknown: dict[str, Any], light: bool
 ) -> None:
+    """Run a command's `function` with the options `given`, print its reply, and exit with its
+    status. `unknown` and `light` are as for `options.command`."""
     meter = Meter()
     try:
         _run(function, given, unknown, light, meter)

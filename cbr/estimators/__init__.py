@@ -27,14 +27,16 @@ from solvers.dominance.bitsets import Array
 
 
 def _along_the_data(matrix: Array, classes: Array) -> Array:
-    """An order for classes that have none: along the line on which their means differ most."""
+    """Order classes that have no order of their own, by the position of their means along the first
+    principal component of those means."""
     means = np.array([matrix[classes == x].mean(axis=0) for x in range(classes.max() + 1)])
     means = (means - means.mean(axis=0)) / np.maximum(matrix.std(axis=0), 1e-12)
     return np.argsort(np.linalg.svd(means, full_matrices=False)[0][:, 0])
 
 
 class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Columns of 0 and 1 are factors, present from 1 up; other numbers are dimensions."""
+    """The base of the estimators. A column of 0s and 1s is a factor, which counts as present for
+    any value from 1 up. Other numeric columns are dimensions."""
 
     default: Any
     max_features: int | None
@@ -46,7 +48,8 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         raise NotImplementedError
 
     def _scores(self, matrix: Array) -> Array:
-        """A column for each outcome: 1 if it is predicted, plus its share of the votes."""
+        """Return a column of scores for each outcome: its share of the votes, plus 1 if it is
+        predicted."""
         raise NotImplementedError
 
     def __sklearn_tags__(self) -> Any:
@@ -55,7 +58,7 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _order(self, declared: Any, matrix: Array, outcomes: Array) -> Array:
-        """The classes by number, lowest first."""
+        """Return the indices of `classes_` in the order of the scale, lowest first."""
         labels = self.classes_.tolist()
         if declared is not None:
             if unknown := set(labels) - set(declared):
@@ -125,14 +128,14 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._columns.dense(self._columns.read(X))
 
     def predict(self, X: Any) -> Array:
-        """The class of each row of `X`."""
+        """Return the predicted class of each row of `X`."""
         outcomes = self._outcomes(self._matrix(X))
         labels: Array = self.classes_[self._scale[outcomes]]
         return labels
 
     def decision_function(self, X: Any) -> Array:
-        """Scores for the rows of `X` that agree with `predict`. Rows with the same prediction are
-        ranked by the outcomes of the cases like them. A score is not a probability."""
+        """Return scores for the rows of `X` that agree with `predict`. Rows with the same
+        prediction are ranked by the outcomes of similar cases. A score is not a probability."""
         scores = self._scores(self._matrix(X))[:, np.argsort(self._scale)]
         return scores[:, 1] - 1 if len(self.classes_) == 2 else scores
 
@@ -251,6 +254,6 @@ class PrecedentClassifier(_CaseBased):
         return scores
 
     def decided(self, X: Any) -> Array:
-        """Which predictions for the rows of `X` the precedents force."""
+        """Return, for each row of `X`, whether the precedents force its prediction."""
         flags: Array = np.equal(*self._bounds(self._matrix(X)))
         return flags

@@ -1,4 +1,4 @@
-"""From the columns that scikit-learn passes around to features and their ranks."""
+"""Convert the columns that scikit-learn passes around to features and their ranks."""
 
 import warnings
 from collections.abc import Container, Sequence
@@ -17,14 +17,16 @@ from solvers.dominance.bitsets import Array
 
 
 def declared_order(column: Any) -> list[Any] | None:
-    """The values of a `column` that is an ordered categorical or a Polars enum."""
+    """Return the values of an ordered categorical or a Polars enum, in order, or None for any other
+    `column`."""
     dtype = getattr(column, "dtype", None)
     ordered = getattr(dtype, "ordered", type(dtype).__name__ == "Enum")
     return list(column.dtype.categories) if ordered else None
 
 
 def _word(value: Any) -> str:
-    """One spelling, whatever type the other cells of its column have forced on it."""
+    """Return a value as text, spelled the same whatever the type of its column: 1.0 and 1 are both
+    "1", and every kind of missing value is "(blank)"."""
     if isinstance(value, float | np.floating):
         return "(blank)" if value != value else str(int(value) if value % 1 == 0 else value)
     return "(blank)" if type(value).__name__ in ("NoneType", "NAType", "NaTType") else str(value)
@@ -43,7 +45,7 @@ def _numeric(values: Any) -> bool:
 
 
 def _encoder(column: Any) -> Any:
-    """None for a column of numbers."""
+    """Return a fitted encoder for a `column` of categories, or None for a column of numbers."""
     if (order := declared_order(column)) is not None:
         return OrdinalEncoder(categories=[list(map(_word, order))]).fit(_words(column))
     if not hasattr(column.dtype, "categories"):
@@ -66,7 +68,8 @@ class Columns:
         self.encoders = [_encoder(X[name]) for name in getattr(X, "columns", ())]
 
     def numbers(self, X: Any) -> Any:
-        """`X`, with a column for each value of a category and with ranks for ordered values."""
+        """Return `X` as numbers: a category becomes one column for each value, and ordered values
+        become ranks."""
         if not any(self.encoders):
             return X
         framed = hasattr(X, "columns")
@@ -106,16 +109,18 @@ class Columns:
         ]
 
     def dense(self, matrix: Any) -> Array:
-        """The kept columns of a `matrix`. A sparse one is never made dense as a whole."""
+        """Return the kept columns of a `matrix` as a dense array. The other columns of a sparse
+        matrix are never made dense."""
         matrix = matrix[:, self.kept]
         return as_printed(matrix.toarray() if sparse.issparse(matrix) else matrix)
 
     def read(self, X: Any) -> Any:
-        """`X` as a checked matrix of numbers."""
+        """Return `X` as a matrix of numbers that has passed scikit-learn's checks."""
         return check_array(self.numbers(X), accept_sparse="csc", dtype=float, input_name="X")
 
     def ranks(self, vocabulary: Vocabulary, matrix: Array) -> Array:
-        """A dense `matrix` in a `vocabulary`, which may know more values than the data had."""
+        """Convert a dense `matrix` to ranks in a `vocabulary`, which may know more values than the
+        data had."""
         ranks = np.zeros(matrix.shape, vocabulary.dtype, order="F")
         for index, (feature, column) in enumerate(zip(vocabulary, matrix.T)):
             if feature.kind == "numeric":

@@ -13,8 +13,12 @@ MOST = 256  # arguments; each costs a fit, and a larger model would not be read 
 
 
 def pruned(reasoner: AACBR) -> AACBR:
-    """Without its spikes, and without each argument, from specific to general, that none of its
-    cases needs for its prediction. Pre: it is plain AA-CBR."""
+    """Return a plain AA-CBR `reasoner` without the arguments that no prediction on its own cases
+    needs.
+
+    Spikes are dropped first, and the other arguments are tried from specific to general. A reasoner
+    with more than `MOST` of them is returned unchanged.
+    """
     whole, levels = reasoner.framework, reasoner.specificity.levels(reasoner.ranks)
     kept, points = whole.connected[1:], levels[order.distinct(levels)[0]]
     if len(kept) > MOST:

@@ -7,7 +7,8 @@ from solvers.dominance.bitsets import Array
 
 
 def votes(known: Array, outcomes: Array, asked: Array) -> Array:
-    """For each row `asked`, the share of each of the `outcomes` among the `known` rows of ranks.
+    """Return, for each row `asked`, each outcome's share of the votes of the `known` rows of ranks,
+    which have these `outcomes`.
 
     A row's vote fades with its distance, in standard deviations. One more vote is split as the
     outcomes are, so that no share is 0 or 1.

@@ -24,7 +24,7 @@ def _reasons(judge: Reasoner, case: Situation, *kinds: Kind) -> list[Reply]:
 
 
 def _range(section: Section, judge: Any, case: Situation, predicted: Prediction) -> None:
-    """Each end of a range of grades is a decision between two outcomes."""
+    """Explain each end of a range of grades, as a decision between two outcomes."""
     scale = judge.vocabulary.outcomes
     low, high = map(judge.vocabulary.outcome, (predicted.at_least, predicted.at_most))
     for x, cut in ((1, low), (0, high + 1)):
@@ -34,8 +34,8 @@ def _range(section: Section, judge: Any, case: Situation, predicted: Prediction)
 
 @dataclass(frozen=True)
 class Asked:
-    """The case with this `name` and `situation`, and the reasoner that is its `judge`. One of the
-    casebase's `own` is judged by the others."""
+    """A case that the user asked about: its `name`, its `situation`, and the reasoner that is its
+    `judge`. If it is one of the casebase's `own` cases, the other cases judge it."""
 
     name: str
     judge: Reasoner
@@ -44,17 +44,17 @@ class Asked:
 
     @classmethod
     def of_id(cls, reasoner: Reasoner, id: str) -> Self:
-        """The case of a `reasoner` with this `id`."""
+        """Return the question about the case of a `reasoner` with this `id`."""
         judge = reasoner.without(id)
         return cls(id, judge, seen_by(judge, reasoner.casebase[id].situation), True)
 
     @property
     def title(self) -> str:
-        """That of its section."""
+        """The title of its section of the page."""
         return "The new case" if self.name == "new" and not self.own else f"Case {self.name}"
 
     def write(self, section: Section, subject: Subject) -> None:
-        """What follows for it and why, beside any real decision."""
+        """Write what follows for the case and why, beside any real decision, into a `section`."""
         judge, case = self.judge, self.situation
         unknown = dict.fromkeys(case.unknown)
         predicted, own = None if unknown else judge.predict(case), wording(judge)

@@ -15,12 +15,13 @@ from cbr.text.words import cite, count, outcome_column, rest, series
 
 # Rows, pairs and nodes that fill about a screen.
 _LISTED, _NAMED, _PAIRS, _DRAWN = 10, 3, 4, 12
-# Sizes that take some seconds: cases in conflict for a cut, and for a solver.
+# The sizes at which a repair takes some seconds: cases in conflict for a minimum cut, and cases in
+# all for a solver.
 _CUT, _SOLVED = 200_000, 5000
 
 
 def conflicts(section: Section, subject: Subject) -> None:
-    """The worst offenders, and some pairs side by side."""
+    """Write the section on the cases with most conflicts, with some pairs side by side."""
     reasoner, result, casebase = subject.reasoner, subject.result, subject.casebase
     if not subject.counted:
         return
@@ -58,7 +59,7 @@ def conflicts(section: Section, subject: Subject) -> None:
 
 
 def repairs(section: Section, subject: Subject) -> None:
-    """The smallest repair."""
+    """Write the section on the smallest repair, and add its columns to the table of cases."""
     reasoner, result, size = subject.reasoner, subject.result, len(subject.casebase)
     if result.result is not False:
         return
@@ -96,7 +97,7 @@ def repairs(section: Section, subject: Subject) -> None:
 
 
 def blanks(section: Section, subject: Subject) -> None:
-    """What the blanks leave open."""
+    """Write the section on the conflicts that depend on blanks."""
     result = subject.result
     if result.possible is None:
         return
@@ -112,7 +113,7 @@ def blanks(section: Section, subject: Subject) -> None:
 
 
 def gaps(section: Section, subject: Subject) -> None:
-    """How far apart the grades of conflicting decisions are."""
+    """Write the section on how far apart the grades of conflicting decisions are."""
     if subject.counted:
         section.meaning = "A conflict matters more, the further apart its two outcomes are."
         section.say(audit.gaps(subject.reasoner, subject.comparable, subject.repaired))

@@ -73,7 +73,8 @@ def _columns(subject: Subject) -> Iterator[Column]:
 
 
 def _notes(subject: Subject, overview: Section) -> list[Block]:
-    """The small print of the first screen. What the verdict misleads without is a finding."""
+    """Return the notes for the small print of the first screen. A note without which the verdict
+    would mislead is added to the `overview` as a finding instead."""
     left_out = limits(subject.reasoner)
     opposite = len(left_out.data.get("opposite_directions", ()))  # these come first
     own = [*cautions(subject.reasoner)[1], *(attempt(subject.wording.notes) or [])]
@@ -83,8 +84,8 @@ def _notes(subject: Subject, overview: Section) -> list[Block]:
 
 
 def page(subject: Subject, asked: Sequence[Asked] = (), held: Held | None = None) -> str:
-    """The page on a `subject`. The cases that were `asked` about come first, then any model that
-    is `held` to its casebase."""
+    """Return the HTML page on a `subject`. The cases that were `asked` about come first, and then
+    any trained model that is `held` to its casebase."""
     reasoner, casebase = subject.reasoner, subject.casebase
     rule = rules.conflict_rule(reasoner, subject.result) if subject.counted else None
     overview = subject.section("Overview", verdict.overview)
@@ -132,10 +133,12 @@ def report(
     order_by: str | None = None,
     predictor: Any = None,
 ) -> str:
-    """The audit of a `reasoner`, as one HTML page. It explains the named new `cases`, and the cases
-    with these `ids`, and shows conflicts over time if there is a column to `order_by`. With a
-    `budget` of seconds for each section, it attempts work that it would otherwise skip as too
-    large. A `predictor`, as for `hold`, gets a section of its own.
+    """Return the audit of a `reasoner` as one HTML page.
+
+    It explains the named new `cases`, and the cases with these `ids`. It shows conflicts over time
+    if there is a column to `order_by`. With a `budget` of seconds for each section, it attempts
+    work that it would otherwise skip as too large. A `predictor`, as for `hold`, gets a section of
+    its own.
     """
     held = None if predictor is None else hold(predictor, reasoner.given)
     if isinstance(reasoner, Held):

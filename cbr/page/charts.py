@@ -8,21 +8,23 @@ from cbr.page.subject import Subject
 from cbr.text.numbers import percents
 from solvers.dominance.bitsets import Array
 
-_SHADES = 10  # that the eye can still put in order
+_SHADES = 10  # The eye can still put this many shades in order.
 
 
 def percent(part: float, whole: float) -> str:
-    """A share in whole per cent, unless that would round it to none or to all."""
+    """Return `part` of `whole` as a whole percentage, with more digits if that would round it to 0%
+    or 100%."""
     return percents([part / (whole or 1)], 0)[0]
 
 
 def span(first: object, last: object) -> str:
-    """A range of values, which may be just one."""
+    """Return a range as "first to last", or as one value if the two are equal."""
     return str(first) if first == last else f"{first} to {last}"
 
 
 def outcome_bands(subject: Subject) -> tuple[list[str], Array]:
-    """The names of the outcomes or, on a long scale, of its bands; and each case's among them."""
+    """Return the names of the outcomes, and each case's index among them. A long scale is merged
+    into bands."""
     scale = subject.casebase.vocabulary.outcomes
     cuts = np.linspace(0, len(scale), min(len(scale), _SHADES) + 1).round().astype(int)
     names = [

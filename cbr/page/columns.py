@@ -20,8 +20,8 @@ _DIGITS = re.compile(r"[0-9]+")
 
 
 def packed(numbers: Array) -> dict[str, Any]:
-    """Whole numbers from 0, as `unpack` in data.js reads them. If nearly all are the least, only
-    the others are listed."""
+    """Encode whole numbers from 0 as `unpack` in data.js reads them. If nearly all equal the
+    smallest, only the others are listed."""
 
     def encoded(array: Array) -> dict[str, Any]:
         width = np.min_scalar_type(int(array.max(initial=0))).itemsize
@@ -37,8 +37,11 @@ def packed(numbers: Array) -> dict[str, Any]:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Each case's code is 0 for a blank, and otherwise a place among the `values`, from 1. The
-    values are in the order in which they sort."""
+    """One column of the page's table of cases.
+
+    `values` lists its distinct values in sorted order. `codes` has an entry for each case: 0 for a
+    blank, and otherwise a position in `values`, counted from 1.
+    """
 
     name: str
     role: Role
@@ -48,7 +51,7 @@ class Column:
 
     @classmethod
     def of_numbers(cls, name: str, role: Role, numbers: Array, description: str = "") -> "Column":
-        """From a number for each case."""
+        """Make a column from a number for each case."""
         values, places = np.unique(numbers, return_inverse=True)
         return cls(name, role, values.tolist(), places + 1, description)
 
@@ -56,7 +59,8 @@ class Column:
     def of_texts(
         cls, name: str, role: Role, texts: Sequence[str], description: str = ""
     ) -> "Column":
-        """From a text for each case. A2 sorts before A10."""
+        """Make a column from a text for each case. Digits sort as numbers, so A2 comes before
+        A10."""
         values = sorted(
             filter(None, dict.fromkeys(texts)),
             key=lambda text: _DIGITS.sub(lambda run: run[0].zfill(20), text.casefold()),
@@ -67,19 +71,21 @@ class Column:
         )
 
     def to_json(self) -> dict[str, Any]:
-        """As data.js reads it."""
+        """Return the column in the form that data.js reads."""
         return vars(self) | {"values": [None, *self.values], "codes": packed(self.codes)}
 
 
 def feature_values(feature: Feature) -> Sequence[Any]:
-    """The values that a feature's codes stand for. A number has only its known ones."""
+    """Return the values that a feature's codes stand for. For a numeric feature these are only its
+    known values."""
     if feature.kind == "numeric":
         return list(map(number, feature.values))
     return NO_YES if feature.kind == "factor" else list(feature.values)
 
 
 def feature_codes(feature: Feature, ranks: Array, blanks: Array | None) -> Array:
-    """The codes of a feature's stored `ranks`, which for a number are those of known values."""
+    """Convert a feature's stored `ranks` and `blanks` to codes. The ranks of a numeric feature must
+    be those of known values."""
     if feature.kind == "numeric":
         ranks = (feature.cells[ranks] if feature.domain else ranks) >> 1
     codes = ranks.astype(np.int32) + 1
@@ -87,7 +93,7 @@ def feature_codes(feature: Feature, ranks: Array, blanks: Array | None) -> Array
 
 
 def features(casebase: Casebase) -> Iterator[Column]:
-    """A column for each feature, in their order."""
+    """Yield a column for each feature, in the order of the vocabulary."""
     blanks = casebase.blanks
     for index, feature in enumerate(casebase.vocabulary):
         own = casebase.ranks[:, index], None if blanks is None else blanks[:, index]
@@ -102,7 +108,8 @@ def features(casebase: Casebase) -> Iterator[Column]:
 
 
 def details(casebase: Casebase) -> Iterator[Column]:
-    """What the input says of a case beyond its features."""
+    """Yield a column for each detail that the input gives of its cases: name, citation, year and
+    note."""
     known = casebase.origin.details
     entries = [known.get(at, {}) for at in casebase.positions.tolist()] if known else []
     for key in _DETAILS:
@@ -111,14 +118,15 @@ def details(casebase: Casebase) -> Iterator[Column]:
 
 
 def findings(casebase: Casebase) -> Iterator[Column]:
-    """What each case of a hierarchy records, in the order of its nodes."""
+    """Yield a column for each finding of a hierarchy, with the value that each case records."""
     if casebase.hierarchy is not None and casebase.findings is not None:
         for name, recorded in zip(casebase.hierarchy.findings, casebase.findings.T):
             yield Column(name, "finding", NO_YES, recorded + 1)
 
 
 def named_apart(columns: Iterable[Column]) -> list[Column]:
-    """Links name a column, so each needs a name of its own. The user's columns keep theirs."""
+    """Return the `columns` renamed so that no two share a name, because links refer to columns by
+    name. The user's own columns keep their names."""
     listed, taken = list(columns), set[str]()
     first = {"feature": 0, "finding": 0, "group": 1}
     for at in sorted(range(len(listed)), key=lambda at: first.get(listed[at].role, 2)):

@@ -20,7 +20,7 @@ from solvers.runtime.limits import share_of_limits
 
 # Rows, nodes, rules for each outcome, and outcomes, that fill about a screen.
 _LISTED, _DRAWN, _RULES, _EXAMPLES, _OUTCOMES, _DIRECTIONS = 8, 16, 8, 3, 4, 60
-# The model's size times its features, up to which each of these takes some seconds.
+# Limits on the model's size times its features. At each, the work takes some seconds.
 _EXHAUSTED, _EXPLAINED, _VERIFIED = 2000, 5 * 10**7, 5 * 10**7
 _TOO_LARGE = "The model is too large for that here. `cbr {}`, or --budget, attempts it."
 _PROPERTIES = {  # the question, and what a failure means
@@ -40,7 +40,7 @@ def _size(subject: Subject) -> int:
 
 
 def structure(section: Section, subject: Subject) -> None:
-    """Its landmarks, its arguments or its hierarchy."""
+    """Write the section on the model's landmarks, its arguments or its hierarchy."""
     section.meaning = subject.wording.structure_meaning
     section.say(subject.wording.structure(_LISTED))
     section.blocks += subject.wording.terms()
@@ -48,7 +48,8 @@ def structure(section: Section, subject: Subject) -> None:
 
 
 def _listed(terms: Sequence[Term], notes: Sequence[str] = ()) -> Items:
-    """Rules, each with any of the `notes`. Descriptions are too long to be run into a sentence."""
+    """List `terms` as rules, each with its entry of `notes`. A rule with several descriptions gets
+    a list of its own, since they are too long for one sentence."""
     blocks: list[Block] = []
     for at, (term, note) in enumerate(zip(terms, notes or [""] * len(terms)), 1):
         if is_described(term):
@@ -59,7 +60,8 @@ def _listed(terms: Sequence[Term], notes: Sequence[str] = ()) -> Items:
 
 
 def _rules_for(section: Section, subject: Subject, x: int) -> None:
-    """All its rules if they are few, and otherwise some that explain real cases."""
+    """Write all the rules for the outcome numbered `x` if they are few, and otherwise some that
+    explain real cases."""
     classifier, label = subject.reasoner.classifier, subject.casebase.vocabulary.outcomes[x]
     outcome = subject.wording.outcome(label)
     some = list(islice(explaining(classifier, subject.casebase.ranks, x), _RULES + 1))
@@ -81,7 +83,7 @@ def _rules_for(section: Section, subject: Subject, x: int) -> None:
 
 
 def rules(section: Section, subject: Subject) -> None:
-    """What guarantees each outcome."""
+    """Write the section on the rules that guarantee each outcome."""
     section.meaning = "Each rule guarantees its outcome, and has no needless condition."
     scale = subject.casebase.vocabulary.outcomes
     if not subject.affords(_size(subject), _EXPLAINED):
@@ -136,7 +138,7 @@ def _property(section: Section, subject: Subject, name: str, share: float) -> No
 
 
 def properties(section: Section, subject: Subject) -> None:
-    """Whether the model can be trusted to behave."""
+    """Write the section that verifies the model's properties."""
     section.meaning = (
         "A property is a promise about the model's predictions. One that holds is proved for every"
         " case in its stated scope, and one that fails comes with a counterexample."
@@ -155,7 +157,8 @@ def properties(section: Section, subject: Subject) -> None:
 
 
 def directions(section: Section, subject: Subject) -> None:
-    """Which way each column counts, and who said so."""
+    """Write the section on which outcome each column favours, and whether that was declared or
+    learned."""
     reasoner = subject.reasoner
     outcomes = tuple(map(subject.wording.outcome, reasoner.vocabulary.outcomes))
     section.meaning = "A direction says which outcome a fact speaks for."

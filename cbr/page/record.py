@@ -16,7 +16,8 @@ _NAMED, _QUOTED = 200, 20_000  # compared columns, and bytes of a schema: a few 
 
 
 def _columns(subject: Subject) -> Iterator[tuple[str, str]]:
-    """What became of each column."""
+    """Yield each role that columns played in the audit, such as "Compared" or "Ignored", with the
+    columns that had it."""
     casebase, origin = subject.casebase, subject.casebase.origin
     table, schema, names = origin.table, origin.schema, casebase.vocabulary.names
     hierarchy = casebase.hierarchy if subject.reasoner.can("findings") else None
@@ -50,7 +51,8 @@ def _columns(subject: Subject) -> Iterator[tuple[str, str]]:
 
 
 def record(subject: Subject, held: Held | None) -> Section:
-    """It is whole whatever the budget."""
+    """Return the section that records the input, the model and the version. No budget cuts it
+    short."""
     casebase, origin, rows = subject.casebase, subject.casebase.origin, list[tuple[str, str]]()
     if origin.path is not None:
         rows += [("Input", origin.path.name), ("Its SHA-256", origin.digest)]

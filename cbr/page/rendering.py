@@ -1,4 +1,4 @@
-"""From sections to one file, with its styles and scripts inside it."""
+"""Render the sections as one HTML file, with its styles and scripts inside it."""
 
 import re
 from collections.abc import Container, Sequence
@@ -27,17 +27,19 @@ def _address(**entries: str) -> str:
 
 
 def _anchor(title: str) -> str:
-    """It cannot be taken for the name of a view, and an address needs no escapes for it."""
+    """Return the HTML id of the section with this `title`. It cannot be confused with the name of a
+    view, and it needs no escaping in a URL."""
     return "on-" + re.sub(r"[^A-Za-z0-9]", lambda match: f"_{ord(match[0]):x}_", title)
 
 
 def _once(blocks: Sequence[object]) -> list[object]:
-    """A section explains each term once. Its reader may have skipped the sections before it."""
+    """Drop repeated explanations of a term from one section's `blocks`. Other sections may repeat
+    them, since a reader may skip sections."""
     return [b for at, b in enumerate(blocks) if not isinstance(b, Meaning) or b not in blocks[:at]]
 
 
 def _figures(rows: Sequence[Sequence[str]]) -> list[bool]:
-    """Which columns hold only numbers, and so are aligned to the right."""
+    """Return, for each column, whether it holds only numbers, and so is aligned to the right."""
 
     def figure(cell: str) -> bool:
         return bool(_FIGURE.fullmatch(cell)) and all(isinstance(p, str) for p in Text(cell).parts)
@@ -46,15 +48,16 @@ def _figures(rows: Sequence[Sequence[str]]) -> list[bool]:
 
 
 def render(ids: Container[str], **values: Any) -> str:
-    """The page with these `values`, all of which stay text. The cases with these `ids` are
-    linked."""
+    """Render the page from these template `values`, which are escaped. Mentions of the cases with
+    these `ids` become links."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     def case_address(id: str) -> str | None:
         return _address(case=id) if id in ids else None
 
     def parts(text: str) -> list[tuple[str, str | None]]:
-        """Its words, each with any address. Hints are for the terminal."""
+        """Split `text` into its parts, each with the address that it links to, or None. Hints are
+        left out, because they are for the terminal."""
         return [
             (part, None) if isinstance(part, str) else (part.words, case_address(part.id))
             for part in Text(text).parts

@@ -28,7 +28,8 @@ def _feature(feature: Feature) -> dict[str, Any]:
 
 
 def _group(forcing: Forcing, group: Group) -> dict[str, Any]:
-    """Its directions, and the order that it has learned for each category."""
+    """Describe a group for the scripts: its value, its directions, and the order that it has
+    learned for each category."""
     whole, own = forcing.vocabulary, group.anchors.vocabulary
     orders = {
         index: own[index].ranks_of(feature).tolist()
@@ -46,7 +47,8 @@ def _group(forcing: Forcing, group: Group) -> dict[str, Any]:
 
 
 def _anchors(forcing: Forcing) -> Iterator[tuple[int, Any]]:
-    """The features on which some reason makes a precedent bind from a weaker value."""
+    """Yield the index and the packed codes of each feature on which some precedent's anchor differs
+    from its facts, because of its reason."""
     casebase = forcing.casebase
     if not casebase.origin.reasons:
         return
@@ -89,7 +91,7 @@ def _hierarchy(hierarchy: Sequence[Node]) -> dict[str, Any]:
 
 
 def _table(opposed: Opposed, counts: Array) -> dict[str, Any]:
-    """Only cases in conflict need their levels."""
+    """Pack one table of `opposed` for the scripts, keeping only the cases that are in conflict."""
     rows, lower, others, upper = opposed
     least = min(int(levels.min(initial=0)) for levels in (lower, upper))
     sides = [
@@ -111,7 +113,8 @@ def _listed(result: Consistency) -> dict[str, Any]:
 
 
 def conflict_rule(reasoner: Reasoner, result: Consistency) -> dict[str, Any]:
-    """The shortest description of its conflicts, as opponents.js reads it."""
+    """Return a compact description of a reasoner's conflicts, which opponents.js reads. If they
+    follow from no known form, every conflict is listed."""
     match reasoner.conflict_form():
         case Forcing() as forcing:
             return _precedent(forcing)
@@ -126,7 +129,7 @@ def conflict_rule(reasoner: Reasoner, result: Consistency) -> dict[str, Any]:
 
 
 def why_no_trial(reasoner: Reasoner, rule: dict[str, Any]) -> str:
-    """Why the page cannot work out what follows for a new case; empty if it can."""
+    """Return why the page cannot predict a new case, or "" if it can."""
     if not reasoner.is_encoded or reasoner.family is None:
         return f"The predictions of {reasoner.title} come from code that this page cannot run."
     if reasoner.why_searched:
@@ -140,7 +143,8 @@ def why_no_trial(reasoner: Reasoner, rule: dict[str, Any]) -> str:
 
 
 def _condition(formula: Formula, vocabulary: Vocabulary) -> list[Any]:
-    """As trial.js evaluates it. The page treats anything else as unknown."""
+    """Convert a constraint to the nested lists that trial.js evaluates. A part that is neither a
+    connective nor a bound on one feature becomes "UNKNOWN"."""
     if formula.op in _CONNECTIVES:
         return [formula.op.name, *(_condition(part, vocabulary) for part in formula.args)]
     if (bound := literal_bounds(vocabulary, formula)) is None:
@@ -152,7 +156,8 @@ def _condition(formula: Formula, vocabulary: Vocabulary) -> list[Any]:
 
 
 def situations(reasoner: Reasoner) -> dict[str, Any]:
-    """Which values a case may have, alone and together."""
+    """Describe for the scripts which values each feature may take, and the constraints on their
+    combinations."""
     vocabulary = reasoner.vocabulary
     constraints = [
         {"text": formula.unicode(), "condition": _condition(formula, vocabulary)}

@@ -13,8 +13,8 @@ Tone = Literal["yes", "no", ""]
 
 @dataclass(frozen=True)
 class Bar:
-    """A bar with a `label`, in `parts` that are shares of the chart's width, and its `figure`. It
-    may carry a `flag`, and lead to the cases that have its label in a `column`."""
+    """One bar of a chart, with a `label` and a `figure`. Its `parts` are shares of the chart's
+    width. It may carry a `flag`, and it may link to the cases that have its label in a `column`."""
 
     label: str
     parts: Sequence[float]
@@ -25,8 +25,8 @@ class Bar:
 
 @dataclass(frozen=True)
 class Chart:
-    """`bars` under a `title`. The `key` has each part's name and colour: "bad", "good", "plain",
-    "strong", or a place from 0 to 1 on the scale of outcomes."""
+    """A chart of `bars` under a `title`. The `key` gives each part's name and colour. A colour is
+    "bad", "good", "plain", "strong", or a place from 0 to 1 on the scale of outcomes."""
 
     title: str
     key: Sequence[tuple[str, str | float]]
@@ -41,7 +41,8 @@ class Picture:
     svg: str
 
     def points(self, side: str) -> int:
-        """Its "width" or "height". With fewer pixels than that, its words are too small."""
+        """Return its "width" or "height" in points. Shown with fewer pixels than that, its words
+        are too small to read."""
         return int(self.svg.partition(f'{side}="')[2].partition("pt")[0])
 
 
@@ -64,8 +65,8 @@ class Finding:
 
 @dataclass
 class Section:
-    """Under its `title`, the `meaning` of its terms and then its `blocks`. Its `findings` go on the
-    first screen. It is `cut` if a limit stopped it."""
+    """One section of the page. Under its `title` come the `meaning` of its terms and then its
+    `blocks`. Its `findings` go on the first screen. `cut` says that a limit stopped it."""
 
     title: str
     meaning: str = ""
@@ -74,7 +75,7 @@ class Section:
     cut: bool = False
 
     def say(self, *replies: Reply) -> Self:
-        """Add what these `replies` say."""
+        """Add the blocks of these `replies`, and mark the section as cut if one was stopped."""
         for reply in replies:
             self.blocks += reply.blocks
             self.cut |= reply.status == STOPPED

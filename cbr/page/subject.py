@@ -16,8 +16,11 @@ LAST_RESORT, _PER_CASE = 500_000, 10
 
 
 class Subject:
-    """The audit of a `reasoner`, with a `budget` of seconds for each section if the user gave one,
-    and over time if a column is there to `order_by`. Sections add `columns` to the table."""
+    """What the sections of one report share: the `reasoner`, and the result of its check.
+
+    `budget` is the number of seconds for each section, if the user gave one. `order_by` names the
+    column of time, if there is one. Sections may add `columns` to the table of cases.
+    """
 
     def __init__(self, reasoner: Reasoner, budget: float | None, order_by: str | None) -> None:
         self.reasoner, self.casebase, self.wording = reasoner, reasoner.casebase, wording(reasoner)
@@ -30,12 +33,13 @@ class Subject:
         self.repaired: int | None = None  # cases in a smallest repair, likewise
 
     def affords(self, size: int, most: int) -> bool:
-        """Is work of this `size` attempted? With a budget all is, and otherwise at `most` so
-        much."""
+        """Return whether work of this `size` should be attempted. With a budget it always is, and
+        otherwise only up to the size `most`."""
         return self.budget is not None or size <= most
 
     def section(self, title: str, write: Callable[[Section, "Subject"], None]) -> Section:
-        """What `write` makes of a section with this `title`, within the budget."""
+        """Return a section with this `title`, filled in by `write` within the budget. A limit or a
+        refusal is recorded in the section rather than raised."""
         section = Section(title)
         steps = LAST_RESORT + _PER_CASE * len(self.casebase)
         try:

@@ -20,7 +20,8 @@ _TITLES = {
 
 
 def _case(section: Section, held: Held, asked: Asked) -> None:
-    """A new case is given on the merits alone, which may not be all that the model reads."""
+    """Write what the trained model makes of a case that was `asked` about. A new case gives only
+    the merits, so it may lack a column that the model reads."""
     judge = held.without(asked.name) if asked.own else held
     case = held.casebase[asked.name].situation if asked.own else asked.situation
     section.blocks.append(Heading(f"{asked.title}, as the model sees it"))
@@ -54,5 +55,6 @@ def _write(held: Held, asked: Sequence[Asked], section: Section, subject: Subjec
 
 
 def section(subject: Subject, held: Held, asked: Sequence[Asked]) -> Section:
-    """On a `held` model, and on what it makes of the cases that were `asked` about."""
+    """Return the section on a `held` model, and on what it makes of the cases that were `asked`
+    about."""
     return subject.section("The trained model", partial(_write, held, asked))

@@ -19,12 +19,14 @@ Status = Literal["decided", "open", "conflict", "unknown"]
 
 @dataclass(frozen=True)
 class Prediction:
-    """What follows for the case with this `id`: its `outcome`, which is None unless its `status`
-    is "decided" rather than "open", "conflict" or, where its blanks decide, "unknown".
+    """The prediction for the case with this `id`.
 
-    AA-CBR says whether it is only `by_default`, and precedent gives the ids `forcing` each
-    outcome. With grades it gives the range, from `at_least` to `at_most`, and the ids forcing
-    each end.
+    `status` is "decided", "open", "conflict" or, if it depends on the case's blanks, "unknown".
+    `outcome` is None unless the status is "decided".
+
+    For AA-CBR, `by_default` says that no past case applied. For precedent, `forcing` gives the ids
+    of the cases that force each outcome. With grades, `at_least` and `at_most` give the allowed
+    range, and `forcing` gives the ids that force each end.
     """
 
     outcome: str | None  # None unless decided
@@ -37,19 +39,20 @@ class Prediction:
 
     @classmethod
     def of(cls, reached: Sequence[str], id: str = "new") -> "Prediction":
-        """From the outcomes that were `reached` for the case with this `id`."""
+        """Return the prediction for the case with this `id`, given the outcomes that were
+        `reached`: decided if there is one, open if none, and a conflict if several."""
         if len(reached) == 1:
             return cls(reached[0], id=id)
         return cls(None, "conflict" if reached else "open", id=id)
 
     def for_case(self, id: str) -> "Prediction":
-        """The same for the case with this `id`."""
+        """Return a copy of this prediction for the case with this `id`."""
         other = object.__new__(Prediction)  # half the cost of a frozen class's constructor
         other.__dict__.update(self.__dict__, id=id)
         return other
 
     def to_json(self) -> dict[str, Any]:
-        """As the command prints it."""
+        """Return the prediction as plain data, as the command prints it."""
         own = {"by_default": self.by_default} if self.forcing is None else {"forcing": self.forcing}
         ends = {"at_least": self.at_least, "at_most": self.at_most} if self.at_least else {}
         return {"id": self.id, "outcome": self.outcome, "status": self.status} | ends | own
@@ -86,7 +89,7 @@ class Predictions(list[Prediction]):
 
 
 def no_opponents(row: int) -> Array:
-    """No case, for a reasoner in which cases do not conflict."""
+    """Return no rows. This stands in for `opponents` when a check was stopped."""
     return np.zeros(0, int)
 
 
@@ -118,42 +121,44 @@ class Consistency(Verdict):
 
     @property
     def consistent(self) -> bool | None:
-        """Yes, no, or None for unknown."""
+        """True if the casebase is consistent, False if it is not, and None if that is unknown."""
         return self.result
 
     @property
     def cases_in_conflict(self) -> int:
-        """How many cases are in some conflict."""
+        """The number of cases that are in at least one conflict."""
         return int(np.count_nonzero(self.counts))
 
     @property
     def conflict_pairs(self) -> int:
-        """How many pairs of cases conflict."""
+        """The number of pairs of cases that conflict."""
         return int(self.counts.sum()) // 2
 
     @property
     def possible_pairs(self) -> int:
-        """How many pairs conflict for some filling of the blanks."""
+        """The number of pairs that conflict for some filling of the blanks."""
         return self.conflict_pairs if self.possible is None else int(self.possible.sum()) // 2
 
     def require_counts(self) -> None:
-        """Raises `Stopped` if a limit stopped the check."""
+        """Raise `Stopped` if a limit stopped the check before the conflicts were counted."""
         if self.possible is None:
             bool(self)
 
     def oriented(self, row: int, other: int) -> tuple[int, int]:
-        """Of a `row` and an `other`, the one with the higher outcome first."""
+        """Return `row` and `other` as a pair, with the one that has the higher outcome first."""
         outcomes = self.casebase.outcomes
         return (row, other) if outcomes[row] > outcomes[other] else (other, row)
 
     def worst_first(self, rows: Array | None = None) -> Array:
-        """The rows in conflict, or the given ones, by falling number of conflicts."""
+        """Return the `rows` sorted by their number of conflicts, most first. By default these are
+        all the rows in conflict."""
         rows = np.flatnonzero(self.counts) if rows is None else rows
         ordered: Array = rows[np.argsort(-self.counts[rows], kind="stable")]
         return ordered
 
     def pairs(self) -> Iterator[tuple[int, int]]:
-        """Each conflict as rows (the higher outcome, the lower), worst offenders first."""
+        """Yield each conflict as a pair of rows, with the higher outcome first. The pairs of the
+        cases with most conflicts come first."""
         done, left = np.zeros(len(self.counts), bool), self.conflict_pairs
         for row in self.worst_first().tolist():
             check_time()
@@ -165,21 +170,25 @@ class Consistency(Verdict):
             yield from (self.oriented(row, other) for other in others)
 
     def conflicts(self, limit: int | None = None) -> list[tuple[str, str]]:
-        """The same pairs, as ids."""
+        """Return up to `limit` conflicts as pairs of ids, in the order of `pairs`."""
         ids = self.casebase.ids(np.array(list(islice(self.pairs(), limit)), int).reshape(-1))
         return list(zip(ids[::2], ids[1::2]))
 
     def to_frame(self, library: str | None = None) -> Any:
-        """Each case's number of conflicts, to join to the cases' own frame. `library` is
-        "pandas" or "polars"; by default, that of the frame."""
+        """Return each case's number of conflicts, as a frame that joins to the cases' own.
+        `library` is "pandas" or "polars"; by default it is that of the cases' frame."""
         self.require_counts()
         return to_frame(
             self.casebase, {"id": self.casebase.ids(), "conflicts": self.counts}, library
         )
 
     def conflicts_frame(self, limit: int | None = None, library: str | None = None) -> Any:
-        """A row for each pair. "higher" and "lower" are the cases with the higher and the lower
-        outcome, by their labels in a pandas frame and otherwise by their rows, from 0."""
+        """Return a frame with a row for each of up to `limit` conflicts, in the `library` "pandas"
+        or "polars".
+
+        The columns "higher" and "lower" name the cases with the higher and the lower outcome: by
+        index label if they came from a pandas frame, and otherwise by row number, from 0.
+        """
         self.require_counts()
         rows = np.array(list(islice(self.pairs(), limit)), int).reshape(-1, 2).T
         columns = {name: row_keys(self.casebase)[at] for name, at in zip(("higher", "lower"), rows)}

@@ -1,4 +1,5 @@
-"""The forms from which a reasoner's conflicts follow, for code that must find them again."""
+"""Descriptions of when a reasoner's cases conflict, for code that must compute the conflicts
+itself."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,13 +19,13 @@ class Twins(NamedTuple):
 
 
 class Tables(NamedTuple):
-    """They conflict as a definition's `opposed` tables say."""
+    """Cases conflict as the `opposed` tables of a definition say."""
 
     opposed: "Sequence[Opposed]"
 
 
 class AtNodes(NamedTuple):
-    """They conflict when they clash at one of the `nodes` of a hierarchy."""
+    """Cases conflict when they clash at one of the `nodes` of a hierarchy."""
 
     nodes: "Sequence[Node]"
 

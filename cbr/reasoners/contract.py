@@ -44,8 +44,10 @@ Predictor = Callable[[Sequence[Situation]], list[str | None]]
 
 @dataclass(frozen=True)
 class Proof:
-    """A proof that is shorter than encoding every case: its `method` in words, and the
-    `evidence` from which the checker finds it again."""
+    """A proof of a property that avoids encoding every case.
+
+    `method` describes it in words, and `evidence` is what the checker needs to repeat it.
+    """
 
     method: str
     evidence: Mapping[str, Any]
@@ -53,8 +55,12 @@ class Proof:
 
 @dataclass(frozen=True, eq=False)
 class Excluded:
-    """Boxes of ranks, from `low` to `high` and largest first. No situation of a counterexample
-    lies in one; or, with an `outcome`, none that is predicted so."""
+    """Regions that the search for a counterexample may skip.
+
+    Each row of `low` and `high` bounds one box of ranks, and the largest box comes first. No
+    situation of a counterexample lies in a box. If `outcome` is given, that holds only for
+    situations that are predicted to have that outcome.
+    """
 
     low: Array
     high: Array
@@ -66,8 +72,12 @@ Piece = tuple["Reasoner", Sequence[Excluded]]
 
 @dataclass(frozen=True)
 class Reduction:
-    """Smaller reasoners, whose counterexamples outside their excluded boxes are just those of the
-    whole. `proof` says why, where the `pieces` leave cases out."""
+    """A split of one verification problem into smaller ones.
+
+    Each of the `pieces` is a smaller reasoner with its excluded boxes. Outside those boxes, the
+    pieces together have exactly the counterexamples of the whole reasoner. If they leave cases out,
+    `proof` says why that is sound.
+    """
 
     pieces: Iterator[Piece]
     proof: Proof | None = None
@@ -79,15 +89,15 @@ class Reasoner:
     how_to_get = "Use cbr.fit(casebase)."
     model = "own"  # its name in the registry
     family: str | None = None  # the package that has its wording
-    encoded = False  # it predicts as its definition does; a subclass must say so again
-    predicts_in_bulk = False  # many predictions cost hardly more than one
-    why_searched: str | None = None  # why each prediction takes a solver, if it does
+    encoded = False  # Whether it predicts as its definition does. Subclasses do not inherit this.
+    predicts_in_bulk = False  # Whether many predictions cost hardly more than one.
+    why_searched: str | None = None  # If each prediction needs a solver, this says why.
     learned: Sequence[Direction] = ()
 
     _made_with: tuple[tuple[Any, ...], dict[str, Any]] = (), {}
 
     def __init_subclass__(cls) -> None:
-        """Remember how each reasoner was made, for `_remade`."""
+        """Wrap the subclass's `__init__` to record its arguments, which `_remade` reuses."""
         if own := vars(cls).get("__init__"):
 
             @wraps(own)
@@ -116,7 +126,7 @@ class Reasoner:
         self.casebase = self.given = casebase  # `casebase` may gain learned directions
 
     def __getstate__(self) -> dict[str, Any]:
-        """Circuits are compiled again rather than pickled."""
+        """Return the state to pickle, without the circuits, which are compiled again on demand."""
         made = ("classifier", "compiled", "definition", "_domain")
         return {key: value for key, value in vars(self).items() if key not in made}
 
@@ -125,21 +135,22 @@ class Reasoner:
 
     @property
     def title(self) -> str:
-        """What it is called in a sentence."""
+        """The model's name as it reads in a sentence, such as "the reason model"."""
         own = not self.is_encoded or self.model not in MODELS
         return type(self).__name__ if own else MODELS[self.model].title
 
     @property
     def vocabulary(self) -> Vocabulary:
-        """Its features and outcomes."""
+        """The features and outcomes of its casebase."""
         return self.casebase.vocabulary
 
     def can(self, ability: str) -> bool:
-        """Has it an `ability` of the registry's, which not every reasoner has?"""
+        """Return whether the registry lists this `ability`, such as "repair", for the model."""
         return self.model in able(ability)
 
     def require(self, ability: str, purpose: str) -> Self:
-        """Itself, if it has the `ability` that is needed for a `purpose`."""
+        """Return this reasoner if it has the `ability`. Otherwise raise `InputError`, saying that
+        `purpose` needs another model."""
         if not self.can(ability):
             name = able(ability)[0]
             raise InputError(
@@ -152,22 +163,24 @@ class Reasoner:
 
     @property
     def is_encoded(self) -> bool:
-        """Does what is proved of its definition hold of it? If not, it can only be run."""
+        """Whether it predicts exactly as its definition does, so that proofs about the definition
+        apply to it. If not, it can only be tested by running it."""
         return bool(vars(type(self)).get("encoded"))
 
     def settings(self) -> dict[str, Any]:
-        """All that its definition needs beyond the cases, as plain data."""
+        """Return, as plain data, everything that its definition needs besides the cases."""
         return {}
 
     @cached_property
     def definition(self) -> "Definition":
-        """What it concludes, written over the algebra."""
+        """The model's `Definition`, which states its conclusions over a Boolean algebra."""
         from cbr.definitions.models import definition
 
         return definition(self.vocabulary, self.model, self.settings())
 
     def cases(self, algebra: "Algebra", presence: "Sequence[Truth] | None" = None) -> "Cases":
-        """Its cases in an `algebra`, each with its `presence` if that is not certain."""
+        """Return its cases as values of an `algebra`. `presence` gives the condition under which
+        each case is in the casebase; by default all are."""
         from cbr.definitions.algebra import Cases
 
         casebase, index = self.casebase, self.vocabulary.index
@@ -180,25 +193,28 @@ class Reasoner:
     # The same kind of reasoner on other cases.
 
     def refit(self, casebase: Casebase) -> Self:
-        """On another `casebase`, learning afresh what it does not declare."""
+        """Return the same model fitted to another `casebase`. Any directions and thresholds that
+        are not declared are learned again."""
         return self._remade(casebase)
 
     def _remade(self, casebase: Casebase) -> Self:
-        """By the call that made it, so that a subclass keeps its own parameters."""
+        """Repeat the constructor call that made this reasoner, with another `casebase`, so that a
+        subclass keeps its own parameters."""
         arguments, keywords = self._made_with
         return type(self)(casebase, *arguments, **keywords)
 
     def on(self, casebase: Casebase) -> Self:
-        """On another `casebase`, with the same directions and thresholds."""
+        """Return the same model on another `casebase`, keeping its directions and thresholds."""
         return self.refit(casebase)
 
     def without(self, *ids: str) -> Self:
-        """The reasoner that judges the cases with these `ids` by all the others. It learns
-        nothing from them."""
+        """Return the model refitted without the cases with these `ids`. Nothing is learned from
+        those cases, so it can judge them fairly."""
         return self.refit(self.given.without(*ids).unlearned())
 
     def with_cases(self, added: Sequence[AddedCase]) -> Self:
-        """With each (situation, outcome) that is `added`."""
+        """Return the same model with each `added` pair of a situation and an outcome as a new
+        case."""
         casebase = self.casebase
         for situation, label in added:
             casebase = casebase.with_case(situation, self.vocabulary.outcome(label))
@@ -214,10 +230,12 @@ class Reasoner:
 
     @cached_property
     def kinds(self) -> Array:
-        """A number for each row, which rows share if it cannot tell them apart."""
+        """A number for each row. Two rows share a number if the model cannot tell their facts
+        apart."""
         return order.distinct(self.casebase.ranks)[1]
 
     def _count_conflicts(self) -> Array:
+        """Return, for each row, the number of cases with the same facts and another outcome."""
         _, alike, counts = np.unique(
             self.kinds * len(self.vocabulary.outcomes) + self.casebase.outcomes,
             return_inverse=True,
@@ -228,11 +246,12 @@ class Reasoner:
 
     @cached_property
     def conflict_counts(self) -> Array:
-        """For each row, the number of cases that it conflicts with; by default, of its twins."""
+        """For each row, the number of cases that it conflicts with. By default, cases conflict when
+        they have the same facts and different outcomes."""
         return self._count_conflicts()
 
     def opponents(self, row: int) -> Array:
-        """The rows in conflict with this `row`."""
+        """Return the rows that conflict with this `row`."""
         kinds, outcomes = self.kinds, self.casebase.outcomes
         return np.flatnonzero((kinds == kinds[row]) & (outcomes != outcomes[row]))
 
@@ -240,7 +259,8 @@ class Reasoner:
         return Twins(self.kinds)
 
     def conflict_form(self) -> Form | None:
-        """What its `opponents` follow from; None if a subclass finds them in a way of its own."""
+        """Return the data from which `opponents` can be computed again, or None if a subclass
+        overrides `opponents` without supplying such data."""
         owner = next(vars(kind) for kind in type(self).__mro__ if "opponents" in vars(kind))
         return owner["_conflict_form"](self) if "_conflict_form" in owner else None
 
@@ -251,9 +271,11 @@ class Reasoner:
         )
 
     def check(self, engine: str = "sat", timeout: float | None = None) -> Consistency:
-        """Is the casebase consistent (for AA-CBR: coherent)? The `engine` is "sat", or "smt" for
-        a second opinion that does not use the order index. After `timeout` seconds the answer is
-        unknown."""
+        """Return whether the casebase is consistent (for AA-CBR: coherent), with its conflicts.
+
+        The `engine` is "sat", or "smt" for a second opinion that does not use the order index.
+        After `timeout` seconds the answer is unknown.
+        """
         if engine not in ("sat", "smt"):
             raise InputError(f"{engine!r} is not an engine. Choose 'sat' or 'smt'.")
         try:
@@ -266,27 +288,33 @@ class Reasoner:
             )
 
     def smallest_repair(self, cost: Array, relabel: bool) -> tuple[Array, Array]:
-        """Flags on the rows of least `cost` to remove or `relabel`, and each row's membership of
-        such repairs. Only a reasoner with the ability "repair" has it."""
+        """Find the set of rows of least total `cost` to remove or, with `relabel`, to relabel.
+
+        Return a flag for each row of that set, and whether each row is in "every", "some" or "no"
+        such set. Only a reasoner with the ability "repair" implements this.
+        """
         raise InputError(f"{self.title} has no repair.")
 
     def regraded(self, cost: Array, steps: bool) -> tuple[Array, Array, Array]:
-        """The relabelling of grades of least `cost`, in cases or in `steps`. Only a reasoner with
-        the ability "precedents" has it."""
+        """Find the relabelling of grades of least `cost`, counted in cases or in grade `steps`.
+        Only a reasoner with the ability "precedents" implements this."""
         raise InputError(f"{self.title} has no grades to relabel.")
 
     def split(self, grade: object) -> Self:
-        """On two outcomes, below a `grade` and at least it. That takes the same ability."""
+        """Return this reasoner with its grades merged into two outcomes: below `grade`, and `grade`
+        or above. Only a reasoner with the ability "precedents" implements this."""
         raise InputError(f"{self.title} has no grades to split.")
 
     # Predictions and explanations.
 
     def best_supported(self) -> Self:
-        """With any cases that it cites in the order in which they are best cited."""
+        """Return this reasoner with its cases reordered so that the best supported are cited first.
+        A reasoner that cites no cases returns itself."""
         return self
 
     def conclusions(self, state: State) -> list[int]:
-        """The definition's literal for each outcome, at a symbolic `state`."""
+        """Return, for each outcome, a literal that is true when the definition concludes that
+        outcome at the symbolic `state`."""
         from cbr.definitions.algebra import Algebra
         from cbr.reasoners.worlds import as_point
 
@@ -295,6 +323,8 @@ class Reasoner:
         return [truth.literal for truth in found]
 
     def _decided(self, state: State) -> list[int]:
+        """Return, for each outcome, a literal that is true when it alone is concluded at
+        `state`."""
         from cbr.definitions.algebra import Algebra, Truth
 
         found = [Truth(state.circuit, literal) for literal in self.conclusions(state)]
@@ -306,12 +336,13 @@ class Reasoner:
 
     @cached_property
     def compiled(self) -> Classifier:
-        """Its definition as a Boolean function."""
+        """Its definition, compiled to a Boolean function."""
         return self._compile()
 
     @cached_property
     def classifier(self) -> Classifier:
-        """The reasoner as a Boolean function. One that can only be run is run everywhere."""
+        """The reasoner as a Boolean function. If it has no encoding, it is run on every situation
+        and the answers are tabulated."""
         owners = ({"predict", "_predict", "_compile"} & vars(c).keys() for c in type(self).__mro__)
         if self.is_encoded or "_compile" in next(filter(None, owners)):
             return self.compiled
@@ -329,7 +360,8 @@ class Reasoner:
         return tabulated(self.vocabulary, column, self.casebase.constraint)
 
     def why_not_listed(self, most: int) -> str | None:
-        """Why its situations cannot all be tried, within `most` of them, if they cannot."""
+        """Return the reason why its situations cannot all be enumerated, or None if there are at
+        `most` so many."""
         if numeric := [feature.name for feature in self.vocabulary if feature.kind == "numeric"]:
             return f"{numeric[0]!r} may be any number"
         return "its situations are too many to try" if self.vocabulary.count() > most else None
@@ -339,11 +371,12 @@ class Reasoner:
         return Classifier(self.vocabulary, lambda _: (), self.casebase.constraint)
 
     def admits(self, situation: Situation) -> bool:
-        """Does the `situation` meet the constraints?"""
+        """Return whether the `situation` meets the casebase's constraints."""
         return self._domain.admits(situation)
 
     def situation(self, case: SituationLike) -> Situation:
-        """A `case` as the factors present, a mapping of features to values, or a frame's row."""
+        """Convert a `case` to a `Situation`. It may be a set of the factors present, a mapping of
+        features to values, or a row of a data frame."""
         schema = self.casebase.origin.schema
         if isinstance(case, dict) and schema and schema.outcome_column in case:  # a whole row
             case = self.casebase.new_cases(Row({n: [v] for n, v in case.items()}))[0].situation
@@ -360,7 +393,8 @@ class Reasoner:
         return self._predict_all(self.vocabulary.matrix([situation.ranks]), ["new"])[0]
 
     def _predict_all(self, ranks: Array, ids: Sequence[str]) -> list[Prediction]:
-        """The definition, read over bitsets."""
+        """Predict each row of `ranks` by evaluating the definition's circuit on all rows at
+        once."""
         function = Classifier(self.vocabulary, self.conclusions)
         reached = np.array(function.evaluate(function.t[:-1], ranks)).T
         return [
@@ -369,15 +403,17 @@ class Reasoner:
         ]
 
     def _predict_incomplete(self, cases: Casebase) -> list[Prediction]:
+        """Predict `cases` that have blanks. By default they are refused."""
         cases.require_no_blanks(self.title)
         return []
 
     def predict(self, case: SituationLike) -> Prediction:
-        """What follows for a new `case`."""
+        """Return the prediction for a new `case`."""
         return self._predict(self.situation(case))
 
     def predict_all(self, cases: Casebase | Iterable[SituationLike] | Any) -> Predictions:
-        """The same for many `cases`: from `load_cases`, a data frame, or as in `predict`."""
+        """Return a prediction for each of the `cases`. They may come from `load_cases`, be a data
+        frame, or be an iterable of what `predict` takes."""
         if not isinstance(cases, Casebase):
             cases = self.casebase.new_cases(cases)
         cases = cases.set_aside(self.vocabulary.aside)
@@ -399,67 +435,77 @@ class Reasoner:
         return found
 
     def predictor(self, added: Sequence[AddedCase]) -> Predictor:
-        """The function from situations to their outcomes, once cases are `added`."""
+        """Return a function that predicts the outcomes of situations once the `added` cases have
+        joined the casebase."""
         return partial(Reasoner._outcomes, self.with_cases(added))
 
     def explain(self, case: SituationLike) -> Decision:
-        """The decision on a `case`, with its AXps, CXps and other queries."""
+        """Return the decision on a `case`, which gives its AXps, CXps and other explanations."""
         return self.classifier.explain(self.situation(case))
 
     @property
     def size(self) -> tuple[int, str]:
-        """How much of what it needs to predict."""
+        """The size of the fitted model, as a count and its unit, such as (12, "landmarks")."""
         return len(self.casebase), "cases"
 
     # Verification.
 
     @cached_property
     def precedents(self) -> Forcing:
-        """Its cases, read as precedents."""
+        """Its cases read as precedents, whichever model it is."""
         return Forcing(self.casebase)
 
     def defined_precedents(self) -> "Precedents":
-        """The definition of that reading."""
+        """Return the `Definition` of precedential constraint that matches `precedents`."""
         from cbr.definitions.models import precedents
 
         forcing = self.precedents
         return precedents(self.vocabulary, forcing.model, forcing.directions_for(self.vocabulary))
 
     def examined(self) -> "Reasoner":
-        """The reasoner that is verified: whatever it settles before reasoning stays settled."""
+        """Return the reasoner that verification examines. Any preparation of the cases, such as
+        dropping twins, is done once and is not repeated when a case is added."""
         return self
 
     def world(self, selecting: bool = False, lemmas: bool = False) -> "SymbolicWorld":
-        """Its definition as a circuit, `selecting` among its cases, and with `lemmas`."""
+        """Return its definition as a circuit, for verification.
+
+        With `selecting`, each case has a variable that says whether it is present. With `lemmas`,
+        the circuit may use known lemmas in place of encoding every case.
+        """
         from cbr.reasoners.worlds import SymbolicWorld
 
         return SymbolicWorld(self, selecting, lemmas)
 
     def world_for(self, property: "Property") -> "SymbolicWorld":
-        """The quickest one in which to search many cases for a failure of the `property`."""
+        """Return the quickest circuit in which to search a large casebase for a violation of the
+        `property`."""
         return self.world(lemmas=True)
 
     def parts(self) -> Iterator[tuple["Reasoner", list[Bound]]]:
-        """Smaller reasoners, each of which predicts as it does within some bounds."""
+        """Yield smaller reasoners, each with the bounds within which it predicts as this one
+        does."""
         return iter(())
 
     def reduction(self, property: "Property") -> Reduction | None:
-        """Pieces that have just its counterexamples to the `property`, if it has any."""
+        """Return smaller problems that together have exactly its counterexamples to the `property`,
+        or None if no such split is known."""
         return None
 
     def case_predictions(self, rows: Array) -> Array:
-        """The number of the outcome that it predicts for each of these `rows`, or -1."""
+        """Return the number of the outcome predicted for each of these `rows` of its own casebase,
+        or -1 where it is undecided."""
         return self.classifier.outcomes(self.casebase.ranks[rows])
 
     def short_proof(self, property: "Property", quick: bool = False) -> Proof | None:
-        """A proof of the `property` that need not encode every case, if there is one. With
-        `quick`, only one that is worth trying before any search."""
+        """Return a proof of the `property` that avoids encoding every case, or None if none is
+        found. With `quick`, try only proofs that are cheap enough to come before any search."""
         return None
 
     def bearing_on(self, situation: Situation) -> list[int]:
-        """The rows that can matter to the prediction for a `situation`."""
+        """Return the rows that can affect the prediction for a `situation`."""
         return list(range(len(self.casebase)))
 
     def nearest(self, situation: Situation) -> list[int]:
-        """The rows of the most specific cases that a `situation` includes."""
+        """Return the rows of the most specific cases that a `situation` includes."""
         raise InputError(f"nearest cases belong to AA-CBR, and not to {self.title}. See --model.")

@@ -1,4 +1,4 @@
-"""From a model's name, a definition or a learner to a reasoner, and from that to its wording."""
+"""Fit a reasoner from a model's name, a definition or a learner, and find its wording."""
 
 from dataclasses import replace
 from importlib import import_module
@@ -14,7 +14,7 @@ from cbr.reasoners.wording import Wording
 
 @checking_types
 def fit(casebase: Casebase, model: Any = None, **options: Any) -> Reasoner:
-    """The reasoner that a `model` makes of a `casebase`.
+    """Fit a `model` to a `casebase`, and return the reasoner.
 
     The model is a name, such as "reason", "result", "aacbr" or "cautious", and by default the one
     that the casebase calls for. It may also be a `Definition`, a function of (cases, query), or an
@@ -43,7 +43,7 @@ def fit(casebase: Casebase, model: Any = None, **options: Any) -> Reasoner:
 
 
 def wording(reasoner: Reasoner) -> Wording:
-    """How its answers are put in words."""
+    """Return the `Wording` that puts this reasoner's answers into words."""
     if reasoner.family is None or not (reasoner.is_encoded or "family" in vars(type(reasoner))):
         return Wording(reasoner)
     own: Wording = import_module(f"cbr.reasoners.{reasoner.family}.wording").Words(reasoner)
@@ -51,7 +51,7 @@ def wording(reasoner: Reasoner) -> Wording:
 
 
 def seen_by(reasoner: Reasoner, situation: Situation) -> Situation:
-    """A `situation` in the vocabulary of a `reasoner`, with its blanks still marked."""
+    """Return a `situation` in the vocabulary of a `reasoner`, with its blanks still marked."""
     vocabulary = reasoner.vocabulary
     blank = vocabulary.indices(name for name in situation.unknown if name in vocabulary)
     return replace(vocabulary.situation(situation, blank), blank=tuple(blank))

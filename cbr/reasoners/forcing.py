@@ -1,4 +1,9 @@
-"""What cases force when they are read as precedents, by the order index."""
+"""What cases force when they are read as precedents, computed with the order index.
+
+A case has two sides. On side 1 it sets a floor: stronger situations get at least its outcome. On
+side 0 it sets a ceiling: weaker situations get at most its outcome. With two outcomes, only the
+side of its own outcome forces anything. Throughout, `x` is a side.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,12 +27,14 @@ from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
 MAX_GROUPS = 2000  # a stated limit
-# Precedents whose support is counted exactly, and cases in a sample; a stated limit.
+# A stated limit: at most this many precedents have their support counted exactly. The rest are
+# ranked on a sample of about as many cases.
 _SUPPORTED = 1000
 
 
 def anchors(casebase: Casebase) -> Array:
-    """The weakest situation that each precedent forces, given its reason."""
+    """Return the ranks of each precedent's anchor: the weakest situation that it forces, given its
+    reason."""
     vocabulary, ranks = casebase.vocabulary, casebase.ranks
     reasons = list(casebase.reasons())
     if not reasons:
@@ -58,7 +65,8 @@ def _observed(
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """Cases that bind each other, under directions of their own. Usually all the cases."""
+    """A set of cases that bind each other, with its own directions. Unless cases are compared
+    within a feature, one group holds them all."""
 
     rank: int | None  # on the feature that cases are compared within
     rows: Array  # in the whole casebase
@@ -83,23 +91,26 @@ class Group:
         return self.tolerant[not surely]
 
     def strength(self, ranks: Array, whole: Casebase) -> Array:
-        """The levels of strength in this group of `ranks` from the `whole` casebase."""
+        """Convert `ranks` from the vocabulary of the `whole` casebase to this group's levels of
+        strength."""
         return self.anchors.strength.levels(
             rerank(ranks, whole.vocabulary, self.casebase.vocabulary)
         )
 
     def merits(self, top: bool) -> Array:
-        """The strength of each case's facts, with its blanks at the top or at the bottom."""
+        """Return the strength of each case's facts, with its blanks filled at the `top` or else at
+        the bottom."""
         strength = self.anchors.strength
         return strength.levels(strength.filled(self.casebase.ranks, self.casebase.blanks, top))
 
     def side(self, x: int) -> Array:
-        """The rows of the whole casebase that `anchors.levels[x]` stands for."""
+        """Return the rows of the whole casebase that `anchors.levels[x]` stands for."""
         rows: Array = self.rows[self.anchors.rows[x]]
         return rows
 
     def cones(self, x: int, grade: int) -> tuple[Array, Array]:
-        """The boxes of the landmarks of side x that have this grade."""
+        """Return the lower and upper corners of the boxes forced by the landmarks of side `x` that
+        have this `grade`."""
         rows = self.anchors.landmarks(x)
         landmarks = self.anchors.filled(x, rows[self.anchors.outcomes[rows] == grade])
         return self.anchors.strength.boxes(landmarks, upward=x == 1)
@@ -142,7 +153,10 @@ def _with_ordered_groups(casebase: Casebase, within: int) -> Casebase:
 
 
 class Forcing:
-    """Directions that the casebase does not declare are taken from `like`, or else learned."""
+    """The cases of a `casebase` read as precedents, in the "reason" or the "result" `model`.
+
+    Directions that the casebase does not declare are taken from `like`, or else learned.
+    """
 
     groups: list[Group]
 
@@ -192,14 +206,16 @@ class Forcing:
         return self.casebase.vocabulary
 
     def group_value(self, rank: int | None) -> Value | None:
-        """The value that the group with this `rank` shares."""
+        """Return the value shared by the group with this `rank`, or None if cases are not
+        grouped."""
         within = self.casebase.within
         if within is None or rank is None:
             return None
         return self.vocabulary[self.vocabulary.index(within)].value(rank)
 
     def directions_for(self, vocabulary: Vocabulary) -> dict[str, Any]:
-        """The settings that give each group's directions to the features of a `vocabulary`."""
+        """Return, as the settings of a definition, each group's direction for every feature that
+        has none in `vocabulary`."""
 
         def direction(own: Feature, plain: Feature) -> Any:
             return (
@@ -221,14 +237,14 @@ class Forcing:
 
     @property
     def whole(self) -> Group:
-        """The one group, for questions that need one set of directions."""
+        """The only group. It raises `InputError` if cases are compared within several."""
         if self.casebase.within is not None:
             raise InputError("this needs one set of directions for all cases. Leave out --within.")
         return self.groups[0]
 
     @property
     def translation(self) -> Formula:
-        """tr(CB): a diamond for each precedent's anchor."""
+        """The casebase's translation into BCL, tr(CB), which has a diamond for each anchor."""
         return self.whole.anchors.formula
 
     @property
@@ -237,30 +253,36 @@ class Forcing:
         return not any(group.anchors.opposed.any() for group in self.groups)
 
     def _members(self, ranks: Array, group: Group) -> Array:
+        """Return the numbers of the rows of `ranks` that belong to this `group`."""
         if self.casebase.within is None:
             return np.arange(len(ranks))
         return np.flatnonzero(ranks[:, self.vocabulary.index(self.casebase.within)] == group.rank)
 
     def group_of(self, situation: Situation) -> Group | None:
-        """The cases that can bind a `situation`."""
+        """Return the group whose cases can bind a `situation`, or None if there is none."""
         ranks = self.vocabulary.matrix([situation.ranks])
         return next((group for group in self.groups if len(self._members(ranks, group))), None)
 
     def _place(self, row: int) -> tuple[Group, int]:
+        """Return the group of a `row`, and the row's position in that group."""
         group = self.group_of(self.vocabulary.at(self.casebase.ranks[row]))
         assert group is not None
         return group, int(np.searchsorted(group.rows, row))
 
     def anchor(self, row: int, x: int | None = None, surely: bool = True) -> Situation:
-        """In the vocabulary of the `row`'s group. Blanks are filled as it `surely`, or else
-        possibly, binds on side `x`; by default, on that of its outcome."""
+        """Return the anchor of a `row`, in the vocabulary of its group.
+
+        Blanks are filled to give what it `surely` forces, or else what it might force, on side `x`.
+        By default that is the side of its outcome.
+        """
         group, at = self._place(row)
         x = int(self.casebase.outcomes[row] > 0) if x is None else x
         own = group.anchors if surely else group.possible
         return own.vocabulary.at(own.filled(x, np.array([at]))[0])
 
     def _joined(self, parts: Sequence[Array]) -> Array:
-        """Each group's levels, with columns by which different groups are never comparable."""
+        """Stack the levels of all groups, adding two columns that make cases from different groups
+        incomparable."""
         if len(parts) == 1:
             return parts[0]
         group = np.repeat(np.arange(len(parts), dtype=np.int16), list(map(len, parts)))
@@ -271,15 +293,19 @@ class Forcing:
         )
 
     def merits(self, top: bool) -> Array:
-        """The strength of each row's facts, with its blanks at the `top` or at the bottom."""
+        """Return the strength of each row's facts, with its blanks filled at the `top` or else at
+        the bottom."""
         levels = self._joined([group.merits(top) for group in self.groups])
         if len(self.groups) < 2:
             return levels
         return levels[np.argsort(np.concatenate([group.rows for group in self.groups]))]
 
     def opposing(self, surely: bool = True) -> list[tuple[Array, Array]]:
-        """The rows and levels of the ceilings, then of the floors. A floor conflicts with the
-        ceilings at or above it: `surely`, or else for some filling of the blanks."""
+        """Return the rows and levels of the ceilings, and then those of the floors.
+
+        A floor conflicts with each ceiling at or above it. The conflicts are those that hold
+        `surely`, or else those that hold for some filling of the blanks.
+        """
         parts = [(g.rows, g.clashing(surely)) for g in self.groups]
         return [
             (
@@ -298,17 +324,17 @@ class Forcing:
         return two_sided(ceilings, floors)
 
     def in_conflict(self) -> list[tuple[Array, Array]]:
-        """The same, for only the ceilings and floors that are in a certain conflict."""
+        """Return what `opposing` does, but only the ceilings and floors that surely conflict."""
         sides = zip(self.side_conflicts(), self.opposing())
         return [(rows[own[rows] > 0], levels[own[rows] > 0]) for own, (rows, levels) in sides]
 
     def count_pairs(self) -> int:
-        """The number of certain conflicts."""
+        """Return the number of pairs that conflict however the blanks are filled."""
         return sum(int(group.clashing().opposed.sum()) for group in self.groups)
 
     def side_conflicts(self, surely: bool = True) -> Array:
-        """Each row's conflicts as the stronger case, then as the one with the higher outcome:
-        `surely`, or else for some filling of the blanks."""
+        """Count each row's conflicts, in two arrays: first as the stronger case, then as the case
+        with the higher outcome. They hold `surely`, or else for some filling of the blanks."""
         counts = np.zeros((2, len(self.casebase)), int)
         for group in self.groups:
             own = group.clashing(surely)
@@ -320,7 +346,8 @@ class Forcing:
         return self
 
     def opponents(self, row: int, surely: bool = True) -> Array:
-        """The rows in conflict with this `row`: `surely`, or for some filling of the blanks."""
+        """Return the rows that conflict with this `row`: `surely`, or else for some filling of the
+        blanks."""
         (group, at), found = self._place(row), [np.zeros(0, int)]
         anchors = group.clashing(surely)
         for x in (0, 1):
@@ -331,8 +358,9 @@ class Forcing:
         return np.sort(np.concatenate(found))
 
     def support(self, rows: Array, x: int, roughly: bool = False) -> tuple[Array, Array]:
-        """For these `rows` of side `x`: of the other cases that each forces, how many agree with
-        it, and how many there are. If `roughly`, a large group is sampled."""
+        """Return two counts for each of these `rows` of side `x`: how many of the other cases that
+        it forces agree with it, and how many it forces in all. With `roughly`, a large group is
+        sampled."""
         agree, forced, sign = *np.zeros((2, len(rows)), int), 2 * x - 1
         for group in self.groups:
             asked = np.flatnonzero(np.isin(rows, group.rows))
@@ -347,8 +375,12 @@ class Forcing:
         return agree, forced
 
     def best_first(self, rows: Array, x: int) -> tuple[Array, Array, Array]:
-        """These `rows` of side `x`, best supported first, with their `support`. A share counts
-        for less the fewer cases it rests on. Of very many, all but the best are only sampled."""
+        """Sort these `rows` of side `x`, best supported first, and return them with the two counts
+        of `support`.
+
+        They are ranked by Laplace's rule, (agreeing + 1) / (forced + 2), so a share of few cases
+        counts for less. If there are very many rows, only the best are counted exactly.
+        """
         agree, forced = self.support(rows, x, len(rows) > _SUPPORTED)
         best = np.argsort(-(agree + 1) / (forced + 2), kind="stable")
         found = np.array([rows, agree, forced])[:, best]
@@ -357,14 +389,16 @@ class Forcing:
         return found[0], found[1], found[2]
 
     def landmarks(self, x: int) -> Array:
-        """The rows of side x that no other forces. Of equal anchors, only the first."""
+        """Return the rows of side `x` that no other row forces. Of equal anchors, only the first is
+        returned."""
         parts = (group.rows[group.anchors.landmarks(x)] for group in self.groups)
         return np.sort(np.concatenate([np.zeros(0, int), *parts]))
 
     def forcing_in(
         self, group: Group, situation: Situation, x: int, grade: int | None = None
     ) -> Array:
-        """The rows of a `group` that force side `x`, as far as a `grade`, on a `situation`."""
+        """Return the rows of a `group` that force side `x` on a `situation`. With a `grade`, return
+        only those whose floor or ceiling reaches it."""
         anchors, vocabulary = group.anchors, group.anchors.vocabulary
         levels = anchors.strength.levels(vocabulary.matrix([vocabulary.situation(situation).ranks]))
         found = pairwise.rows_above(*anchors.forcing(x, anchors.graded(x, levels, grade)))
@@ -372,8 +406,8 @@ class Forcing:
         return rows
 
     def forcing(self, case: SituationLike, x: int) -> Array:
-        """The rows that force the outcome numbered `x` on a `case`. With grades: those that set
-        its highest floor (`x` is 1) or its lowest ceiling (0)."""
+        """Return the rows that force the outcome numbered `x` on a `case`. With grades, return
+        those that set its highest floor (`x` is 1) or its lowest ceiling (`x` is 0)."""
         situation = self.vocabulary.situation(case)
         group = self.group_of(situation)
         rows = np.zeros(0, int) if group is None else self.forcing_in(group, situation, x)
@@ -382,6 +416,8 @@ class Forcing:
         return rows
 
     def _forced_exactly(self, state: State, x: int, grade: int, finely: bool) -> int:
+        """Return a literal that is true when a landmark with exactly this `grade` forces side `x`
+        on the `state`."""
         circuit, parts = state.circuit, []
         for group in self.groups:
             member = TRUE
@@ -394,8 +430,9 @@ class Forcing:
         return circuit.any(parts)
 
     def forced(self, state: State, x: int, finely: bool = False) -> list[int]:
-        """For each cut of the scale, the literal for "some precedent forces the `state` to side
-        `x` of it". The landmarks' boxes may share their gates `finely`."""
+        """Return, for each cut between adjacent outcomes, the literal for "some precedent forces
+        the `state` to side `x` of the cut". With `finely`, the landmarks' boxes share more
+        gates."""
         cuts, way = range(len(self.vocabulary.outcomes) - 1), -1 if x else 1
         exact = (self._forced_exactly(state, x, cut + x, finely) for cut in cuts[::way])
         return list(accumulate(exact, state.circuit.or_))[::way]

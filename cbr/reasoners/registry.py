@@ -1,12 +1,16 @@
-"""The one list of the built-in reasoners. It loads none of them."""
+"""The list of the built-in reasoners. Importing it imports none of them."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 
 class Model(NamedTuple):
-    """`reasoner` names its class, which gets `arguments` and any of `options`. `abilities` are the
-    questions that not every reasoner answers."""
+    """The registry's entry for one built-in model.
+
+    `title` is its name in a sentence. `reasoner` is the path of its class under `cbr.reasoners`.
+    That class is called with `arguments`, and with any of the `options` that the user gives.
+    `abilities` names what it can do that not every reasoner can.
+    """
 
     title: str
     reasoner: str
@@ -48,11 +52,11 @@ VERIFIED = "aacbr"  # the model that is verified unless another is named
 
 
 def cautious_form(name: str) -> str:
-    """The name of a model's cautious form, or its own if it has no other."""
+    """Return the name of a model's cautious form, or `name` itself if it has no other."""
     form = "cautious" if name == "aacbr" else f"cautious-{name}"
     return form if form in MODELS else name
 
 
 def able(ability: str) -> list[str]:
-    """The names of the models that have an ability or an option."""
+    """Return the names of the models that have this ability or option."""
     return [name for name, model in MODELS.items() if ability in (*model.abilities, *model.options)]

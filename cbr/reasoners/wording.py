@@ -22,7 +22,8 @@ _WIDTH = 36  # characters in a node: a name and an outcome with its column
 
 
 class Wording:
-    """A reasoner's answers in words. Each reasoner's package overrides what it says its own way."""
+    """The default wording of a reasoner's answers. Each family of reasoners overrides the parts
+    that it words differently."""
 
     consistent = "coherent"
     no_conflict = "no two have the same features and opposite outcomes"
@@ -35,11 +36,11 @@ class Wording:
         self.reasoner, self.casebase = reasoner, reasoner.casebase
 
     def outcome(self, label: str | None) -> str:
-        """An outcome as it reads in a sentence."""
+        """Return an outcome as it reads in a sentence."""
         return outcome(self.casebase, label)
 
     def undecided(self, *labels: str | None) -> list[Block]:
-        """What "undecided" means, if that is among these `labels`."""
+        """Return a note on what "undecided" means, if any of these `labels` is None."""
         return (
             [Meaning(f"Undecided means that {self.open}, or that {self.torn}.")]
             if None in labels
@@ -47,70 +48,75 @@ class Wording:
         )
 
     def terms(self) -> list[Block]:
-        """What the words of its reasons mean."""
+        """Return notes that define the terms used in its explanations."""
         return []
 
     def settings(self) -> str:
-        """What follows its title in its name."""
+        """Return the text that follows the model's title in its name, such as ", within court"."""
         return ""
 
     def name(self) -> str:
-        """Which reasoner answered, and under which directions."""
+        """Return the reasoner's full name, which says so if its directions were learned."""
         learned = self.reasoner.learned or self.casebase.solved
         source = ", under directions learned from the data" if learned else ""
         return f"{self.reasoner.title}{self.settings()}{source}"
 
     def notes(self) -> list[str]:
-        """What to know before trusting it on this casebase."""
+        """Return warnings that a user should read before trusting it on this casebase."""
         return []
 
     def check(self, result: Consistency) -> Reply:
-        """What it adds to the verdict on consistency."""
+        """Return what this model adds to the report of a consistency check."""
         return Reply()
 
     def clash(self, higher: int, lower: int) -> list[Block]:
-        """Why the cases in these rows conflict."""
+        """Explain why the cases in the rows `higher` and `lower` conflict."""
         return ["Both have the same facts:", Items(facts(self.casebase[higher].situation))]
 
     def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
-        """What a prediction rests on, in a line or two."""
+        """Say in a line or two what a prediction rests on."""
         return []
 
     def reason(self, situation: Situation) -> str:
-        """The same as one clause, if it gives reasons."""
+        """Say in one clause what the prediction for a `situation` rests on, or return "" if the
+        model gives no reasons."""
         return ""
 
     def changes(self, before: Self, situation: Situation) -> list[Block]:
-        """How its added cases changed the reasoning on a `situation`, from that of `before`."""
+        """Describe how added cases changed the reasoning on a `situation`. `before` is the wording
+        of the reasoner without them."""
         return []
 
     def account(self, situation: Situation, prediction: Prediction) -> Reply:
-        """Its own explanation of a prediction."""
+        """Return the model's own kind of explanation of a prediction, such as a dispute."""
         return Reply()
 
     def backing(self, decision: Decision, axp: Term) -> list[int] | None:
-        """The rows that back an AXp, if it has such a notion."""
+        """Return the rows of the cases that back an AXp, or None if the model has no such
+        notion."""
         return None
 
     def structure(self, limit: int | None) -> Reply:
-        """What it has made of the cases."""
+        """Describe what the model has built from the cases, listing at most `limit` entries."""
         return Reply()
 
     def coverage(self) -> Reply:
-        """How much it decides."""
+        """Report the share of all situations that the model decides."""
         return Reply()
 
     def triviality(self) -> str:
-        """Why adding a predicted case could not have changed anything, where that is so."""
+        """Return the reason why adding a predicted case cannot change any prediction, or "" if
+        there is no such reason."""
         return ""
 
     def picture(self, situation: Situation | None, most: int) -> Drawing | None:
-        """Of how it decides a situation or, without one, of its structure."""
+        """Draw how it decides a `situation` or, without one, its structure, in at `most` so many
+        nodes. Return None if the model has no picture."""
         return None
 
     def panel(self, situation: Situation, most: int, name: str) -> Panel:
-        """A prediction for the `situation` with this `name`, in at `most` so many cases. A case's
-        node is named after its row."""
+        """Draw the prediction for a `situation`, labelled `name`, beside at `most` so many past
+        cases. Each case's node is named after its row."""
         casebase, predicted = self.casebase, self.reasoner.predict(situation)
         forcing = {id for ids in (predicted.forcing or {}).values() for id in ids}
         cases = list(islice(casebase, most))

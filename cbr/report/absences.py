@@ -1,4 +1,5 @@
-"""AXps of sparse cases: what is present comes first, and the many absent factors are folded."""
+"""Word the AXps of sparse cases. What is present comes first, and a long list of absent factors is
+folded into a count."""
 
 from dataclasses import replace
 from typing import Any
@@ -25,7 +26,7 @@ NAMED = 5  # of those that are folded; a matter of taste
 
 
 def _parts(axp: Term) -> tuple[Term, Term]:
-    """(what is shown, the absent factors that are folded)."""
+    """Split an `axp` into the conditions that are shown and the absent factors that are folded."""
     absent = [b for b in axp.bounds if axp.vocabulary[b[0]].kind == "factor" and not b[2]]
     folded = set(absent if len(absent) > SPELT_OUT else ())
     return (
@@ -35,7 +36,8 @@ def _parts(axp: Term) -> tuple[Term, Term]:
 
 
 def in_symbols(axp: Term, whole: bool) -> str:
-    """An `axp` as a formula. Its absent factors are only counted, unless it is wanted `whole`."""
+    """Return an `axp` as a formula. Its folded absent factors are only counted, unless it is wanted
+    `whole`."""
     shown, folded = _parts(axp)
     if not folded:
         return str(axp)
@@ -46,7 +48,7 @@ def in_symbols(axp: Term, whole: bool) -> str:
 
 
 def in_words(term: Term) -> str:
-    """A `term` as one clause, with exact thresholds."""
+    """Return a `term` as one clause, with exact thresholds."""
     shown, folded = _parts(term)
     examples = ", ".join(quoted(term.vocabulary[index]) for index, _, _ in folded.bounds[:3])
     absent = f"{len(folded):,} particular factors ({examples}, …) are absent" if folded else ""
@@ -54,16 +56,18 @@ def in_words(term: Term) -> str:
 
 
 def in_lists(axp: Term, case: Situation | None) -> list[Block]:
-    """An `axp` of a `case`, or a rule, as lists."""
+    """Return an `axp` of a `case`, or a rule if `case` is None, as lists of conditions."""
     shown, folded = _parts(axp)
     examples = [axp.vocabulary[index] for index, _, _ in folded.bounds]
     return [*conditions(shown, case), *listed("Absent", examples, 3)]
 
 
 def kept_out(reasoner: Any, decision: Decision, axp: Term) -> Reply | None:
-    """The cases for the other outcome that need a folded factor of the `axp`, nearest first.
+    """List the cases for the other outcome that would apply only with a folded factor of the `axp`,
+    nearest first. Return None if there are none.
 
-    Only a `reasoner` that argues has them. One that applies need not change the `decision`.
+    Only AA-CBR and its variants have such cases. Even if one applied, it need not change the
+    `decision`.
     """
     absent = set(_parts(axp)[1].bounds)
     if not absent or not reasoner.can("attacks"):

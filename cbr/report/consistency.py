@@ -30,7 +30,7 @@ from solvers.runtime.limits import Stopped
 
 
 def clash(reasoner: Reasoner, one: int, zero: int) -> list[Block]:
-    """Why two cases conflict."""
+    """Explain why the cases in the rows `one` and `zero` conflict."""
     casebase = reasoner.casebase
     first, second = casebase[one], casebase[zero]
     line = cite(casebase, one, True) + f" was decided {outcome(casebase, first.outcome)}, "
@@ -42,6 +42,7 @@ def clash(reasoner: Reasoner, one: int, zero: int) -> list[Block]:
 
 
 def _first_conflicts(result: Consistency, limit: int | None) -> tuple[list[tuple[int, int]], bool]:
+    """Return up to `limit` conflicts, and whether a limit on time or work cut the list short."""
     pairs: list[tuple[int, int]] = []
     try:
         pairs.extend(islice(result.pairs(), limit))
@@ -51,7 +52,8 @@ def _first_conflicts(result: Consistency, limit: int | None) -> tuple[list[tuple
 
 
 def telling_pairs(result: Consistency, most: int) -> list[tuple[int, int]]:
-    """Each of the worst offenders with its worst opponent that has not been shown."""
+    """Choose at `most` so many conflicts to show. Each pairs one of the cases with most conflicts
+    with its worst opponent, preferring one that has not been shown."""
     pairs: list[tuple[int, int]] = []
     shown: set[int] = set()
     for row in result.worst_first()[: 4 * most].tolist():
@@ -64,7 +66,8 @@ def telling_pairs(result: Consistency, most: int) -> list[tuple[int, int]]:
 
 
 def figures(result: Consistency, limit: int | None) -> tuple[Reply, list[tuple[int, int]], bool]:
-    """The counts, the first conflicts, and whether a limit cut that list."""
+    """Return the counts of a check as a reply, its first `limit` conflicts, and whether a limit on
+    time or work cut that list short."""
     result.require_counts()
     casebase, (pairs, stopped) = result.casebase, _first_conflicts(result, limit)
     ids, worst = casebase.ids(np.array(pairs, int).reshape(-1)), result.worst_first()[:5].tolist()
@@ -83,7 +86,11 @@ def figures(result: Consistency, limit: int | None) -> tuple[Reply, list[tuple[i
 def check(
     reasoner: Reasoner, result: Consistency, limit: int | None, chosen: bool, text: bool = True
 ) -> Reply:
-    """`chosen` says that the user set the limit, and wants that many conflicts explained."""
+    """Report the `result` of a consistency check.
+
+    `chosen` says that the user set the `limit`, and wants that many conflicts explained. Without
+    `text`, as for JSON, none is explained in words.
+    """
     (reply, pairs, stopped), casebase = figures(result, limit), reasoner.casebase
     by_groups, leaning = groups.by_groups(reasoner, limit and max(limit, 20))
     reply.add(verdict(reasoner, result)).blocks += leaning
@@ -116,7 +123,8 @@ def check(
 
 
 def derivation(reasoner: Precedent, result: Consistency, latex: bool) -> Reply:
-    """The contradiction that a conflict gives, derived in the logic."""
+    """Derive in the logic the contradiction that the first conflict gives. The reply is empty
+    unless the casebase is inconsistent."""
     from bcl.derivation import contradiction, write
     from bcl.syntax.observations import description
 
@@ -145,7 +153,8 @@ def derivation(reasoner: Precedent, result: Consistency, latex: bool) -> Reply:
 
 
 def history(casebase: Casebase, statuses: Array, column: str) -> Reply:
-    """How the earlier cases stood to each case, in the order of a `column`."""
+    """Report how many decisions the earlier cases left open, forced or forbade, in the order of a
+    `column`."""
     meanings = {
         "open": "open: no earlier case settled it",
         "forced": "forced: an earlier case required it",
@@ -168,7 +177,7 @@ def history(casebase: Casebase, statuses: Array, column: str) -> Reply:
 
 
 def sides(found: Sides) -> Reply:
-    """Whether some choice of sides makes the cases consistent."""
+    """Report whether some choice of sides makes the cases consistent."""
     data = {
         "sides": {
             "possible": found.possible,

@@ -191,7 +191,7 @@ def explanations(
 
 
 def features(decision: Decision) -> Reply:
-    """Which features are necessary, relevant and irrelevant to a `decision`."""
+    """Report which features are necessary, relevant and irrelevant to a `decision`."""
     found = {
         "necessary": decision.necessary(),
         "relevant": decision.relevant(),
@@ -209,7 +209,7 @@ def features(decision: Decision) -> Reply:
 
 
 def shares(decision: Decision) -> Reply:
-    """Each feature's share of a `decision`'s AXps."""
+    """Report the share of a `decision`'s AXps that each feature is in."""
     found = attempt(decision.shares)
     if found is None:
         return Reply(
@@ -317,7 +317,7 @@ def term_test(
 
 
 def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
-    """The outcomes that a case with unknown values can still get."""
+    """Report the outcomes that a case with unknown values can still get."""
     outcomes, words = list(found.possible), wording(reasoner)
     data = {
         "stable": found.stable,
@@ -354,7 +354,8 @@ def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
 
 
 def incomplete_range(reasoner: Any, situation: Situation, unknown: Unknown) -> Reply:
-    """The same for each end of the range that precedent allows."""
+    """Report the lowest and the highest grade that precedent can still allow for a `situation` with
+    `unknown` values, and whether it can end in conflict."""
     either = reasoner.vocabulary.with_outcomes(["apart", "torn"])
     torn = Classifier(
         either, lambda s: (-reasoner.torn(s), reasoner.torn(s)), reasoner.casebase.constraint
@@ -380,7 +381,7 @@ def incomplete_range(reasoner: Any, situation: Situation, unknown: Unknown) -> R
 def rules(
     reasoner: Reasoner, label: str | None, found: Enumeration[Term], cover: bool = False
 ) -> Reply:
-    """The prime implicants of an outcome, or a `cover` of it."""
+    """List the rules that were `found` for an outcome: its prime implicants, or a `cover` of it."""
     terms, words = list(found), wording(reasoner)
     what = "enough of them to cover it, with no rule to spare" if cover else "its prime implicants"
     title = (

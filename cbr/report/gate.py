@@ -33,8 +33,12 @@ _WORDS = {
 
 
 def _best_first(past: Reasoner, combined: Reasoner, rows: Array, row: int, opposing: bool) -> Array:
-    """Rows of each precedent, the cases that agree with it, and those that it forces. Other new
-    decisions come last, and count for nothing."""
+    """Sort the `rows` that support the new case in `row`, or that are `opposing` it, best supported
+    first.
+
+    Return three arrays: the rows, how many of the cases that each forces agree with it, and how
+    many it forces. Other new decisions come last, with counts of zero.
+    """
     grades, new = combined.casebase.outcomes, rows[rows >= len(past.casebase)]
     rows = rows[rows < len(past.casebase)]
     floors = grades[rows] > grades[row] if opposing else grades[rows] >= max(1, grades[row])
@@ -43,7 +47,8 @@ def _best_first(past: Reasoner, combined: Reasoner, rows: Array, row: int, oppos
 
 
 def update(reasoner: Reasoner, answer: Update, limit: int | None) -> Reply:
-    """What adding cases does to consistency and to decisions."""
+    """Report whether each new decision is permitted, with the precedents that support and oppose
+    it."""
     if answer.combined is None or answer.consistency is None or answer.decisions is None:
         raise Stopped(answer.stopped)
     combined, decisions, name = answer.combined, answer.decisions, model_name(reasoner)

@@ -17,8 +17,8 @@ _NO_PAIR = {
 
 @checking_types
 def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
-    """At `most` so many of the worst offenders in the `result` of a check, each with its worst
-    opponents."""
+    """Draw at `most` so many of the cases with most conflicts in the `result` of a check, each with
+    its worst opponents."""
     casebase, sides = result.casebase, (dict[int, None](), dict[int, None]())
     for row in result.worst_first()[: 4 * most].tolist():
         opponents = result.worst_first(result.opponents(row)).tolist()
@@ -73,6 +73,6 @@ def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
 
 @checking_types
 def counterexample_graph(found: Counterexample, most: int = NODES) -> Drawing:
-    """The cases responsible for the counterexample that was `found`, at each prediction: before
-    and after, if a case is added. Each panel has at `most` so many nodes."""
+    """Draw the cases responsible for the counterexample that was `found`, with a panel for each
+    prediction: before and after, if a case is added. Each panel has at `most` so many nodes."""
     return found.drawing(most)

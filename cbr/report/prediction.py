@@ -45,7 +45,7 @@ def allowed_range(casebase: Casebase, prediction: Prediction) -> str:
 
 
 def verdict(reasoner: Reasoner, situation: Situation, prediction: Prediction) -> list[Block]:
-    """One `prediction`, with its grounds."""
+    """Word one `prediction`, with its grounds."""
     words = wording(reasoner)
     first = {
         "decided": f"Outcome: {words.outcome(prediction.outcome)}, in {words.name()}.",
@@ -67,7 +67,8 @@ def verdict(reasoner: Reasoner, situation: Situation, prediction: Prediction) ->
 
 
 def really(casebase: Casebase, id: str, prediction: Prediction | None = None) -> list[Block]:
-    """The real decision on a case of the `casebase`, beside the `prediction` of the others."""
+    """Word the real decision on the case with this `id`, and compare it with the `prediction` that
+    the other cases give."""
     real, scale = casebase[id].outcome, casebase.vocabulary.outcomes
     line = cite(casebase, casebase.row(id), True) + f" was decided {outcome(casebase, real)}"
     if prediction is None or prediction.status == "unknown":
@@ -89,7 +90,7 @@ def really(casebase: Casebase, id: str, prediction: Prediction | None = None) ->
 
 
 def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
-    """Many `predictions`, with a tally of their outcomes."""
+    """Report many `predictions` as a table, with a tally of their outcomes."""
     words = wording(reasoner)
     tally = Counter((p.outcome is None, p.outcome or p.status) for p in predictions)
     counts = [
@@ -133,7 +134,7 @@ def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
 
 
 def best_first(reasoner: Reasoner, prediction: Prediction) -> Prediction:
-    """With the precedents of each side in the order of their support."""
+    """Return the `prediction` with the precedents of each side sorted, best supported first."""
     casebase, forcing = reasoner.casebase, {}
     for at, (side, ids) in enumerate((prediction.forcing or {}).items()):
         rows = np.array(list(map(casebase.row, ids)), int)

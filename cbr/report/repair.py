@@ -18,7 +18,7 @@ from cbr.text.words import (
 
 
 def repaired(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
-    """Which cases a repair removes or relabels."""
+    """Report which cases a repair removes or relabels."""
     casebase, verb = reasoner.casebase, "relabel" if fix.relabel else "remove"
     membership = {kind: fix.ids_in(kind) for kind in ("every", "some")}
     data = {

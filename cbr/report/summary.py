@@ -60,7 +60,8 @@ def _conflicts(reasoner: Reasoner, repaired: int | None) -> Reply:
 
 
 def summary(reasoner: Reasoner, limit: int | None) -> Reply:
-    """What was read: the cases, their outcomes and the features."""
+    """Summarise a casebase: its cases, outcomes and features, its conflicts, and what the reasoner
+    has made of it."""
     most = limit and max(limit, 20)
     casebase, outcomes = reasoner.casebase, reasoner.vocabulary.outcomes
     tally = dict(zip(outcomes, np.bincount(casebase.outcomes, minlength=len(outcomes)).tolist()))

@@ -1,1 +1,1 @@
-"""What answers are worded and drawn from."""
+"""The building blocks of answers: text, numbers and drawings."""

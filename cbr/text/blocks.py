@@ -17,7 +17,7 @@ class Cited:
 
 @dataclass(frozen=True)
 class Hint:
-    """`words` about options and commands, which only a terminal shows."""
+    """Advice about options and commands, in these `words`. Only a terminal shows it."""
 
     words: str
 
@@ -40,12 +40,12 @@ class Text(str):
         return Text(other, self)
 
     def join(self, pieces: Iterable[str]) -> "Text":
-        """As `str.join`, but the `pieces` keep their parts."""
+        """Join the `pieces` as `str.join` does, but keep their parts."""
         return Text(*[part for piece in pieces for part in (self, piece)][1:])
 
 
 class Forewarning(Text):
-    """A note without which the answer misleads, so that it comes first."""
+    """A note that is shown before the answer, because the answer would mislead without it."""
 
 
 class Meaning(Text):
@@ -54,7 +54,7 @@ class Meaning(Text):
 
 @dataclass(frozen=True)
 class Heading:
-    """Its `text` introduces the blocks that follow."""
+    """A heading, whose `text` introduces the blocks that follow."""
 
     text: str
 
@@ -69,7 +69,7 @@ class Items:
 
 @dataclass(frozen=True)
 class Table:
-    """`rows` of cells, under any `header`. `more` says what was left out."""
+    """A table of `rows` of cells, with an optional `header`. `more` says what was left out."""
 
     rows: Sequence[Sequence[str]]
     header: Sequence[str] = ()
@@ -87,7 +87,7 @@ Block = str | Heading | Items | Table | Verbatim  # a string is a paragraph, and
 
 
 def hint(words: str) -> Text:
-    """A `Hint` that can be added to a string."""
+    """Return `words` as a `Hint` that can be added to a string."""
     return Text(Hint(words))
 
 
@@ -100,7 +100,7 @@ def _aligned(table: Table) -> Iterator[str]:
 
 
 def terminal(blocks: Iterable[Block]) -> Iterator[str]:
-    """The lines of the `blocks`."""
+    """Yield the lines in which a terminal shows the `blocks`."""
     return _lines(blocks, 0, set())
 
 

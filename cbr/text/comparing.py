@@ -9,7 +9,8 @@ from cbr.text.words import columns, facts, named
 
 
 def cells(situations: Sequence[Situation], index: int) -> list[str]:
-    """The value of one feature in each of the `situations`. Different numbers differ."""
+    """Return the value of the feature at `index` in each of the `situations`, as text. Different
+    numbers are never rounded to the same text."""
     values = [situation.value(index) for situation in situations]
     numbers = iter(apart([value for value in values if not isinstance(value, str | bool)]))
     return [
@@ -23,27 +24,27 @@ def cells(situations: Sequence[Situation], index: int) -> list[str]:
 
 
 def differing(situations: Sequence[Situation]) -> list[int]:
-    """The features on which the `situations` are not all alike."""
+    """Return the indices of the features on which the `situations` are not all alike."""
     features = range(len(situations[0].vocabulary))
     return [index for index in features if len({s.value(index) for s in situations}) > 1]
 
 
 def shared_facts(situations: Sequence[Situation]) -> list[Block]:
-    """The facts on which the `situations` are all alike, as lists."""
+    """Return, as lists, the facts that all the `situations` share."""
     alike = {*range(len(situations[0].vocabulary))} - {*differing(situations)}
     return facts(situations[0], sorted(alike))
 
 
 def side_by_side(situations: Sequence[Situation], names: Sequence[str]) -> list[Block]:
-    """A table of where the `situations` with these `names` differ."""
+    """Return a table of the facts in which the `situations` with these `names` differ."""
     vocabulary = situations[0].vocabulary
     rows = [(named(vocabulary[i]), *cells(situations, i)) for i in differing(situations)]
     return columns(rows, ("fact", *names))
 
 
 def briefly(situations: Sequence[Situation], described: bool = True) -> list[str]:
-    """Each of the `situations` on one line: the factors present, and the values. Features go by
-    their names unless they are to be `described`."""
+    """Return one line for each of the `situations`, with its factors and then its values. Features
+    go by their descriptions if `described` is set, and otherwise by their names."""
     lines: list[list[str]] = [[] for _ in situations]
     features = list(situations[0].vocabulary if situations else ())
     for index, feature in sorted(enumerate(features), key=lambda entry: entry[1].kind != "factor"):

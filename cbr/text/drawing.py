@@ -25,7 +25,7 @@ _CAPTION = 78  # characters in a line: about as wide as three boxes
 # Graphviz measures text in a narrower font than ours, and would cut a caption off. A blank first
 # line holds the width: a space is about half a letter.
 _OPENING = '"' + " " * (2 * _CAPTION) + "\\l"
-_CODES = 20  # that a caption spells out, beyond which it would outgrow the picture
+_CODES = 20  # A caption spells out at most this many feature names; more would outgrow the picture.
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Drawing:
         return text[text.index("<svg") :]
 
     def captioned(self, line: str) -> "Drawing":
-        """With a `line` before the rest of its caption."""
+        """Return this drawing with a `line` added at the start of its caption."""
         start = f"label={_OPENING}"
         return Drawing(self.dot.replace(start, start + flush_left(line)[1:-1], 1))
 
@@ -63,14 +63,15 @@ class Panel:
     left_out: str = ""
 
     def lines(self) -> list[str]:
-        """The nodes and edges as statements of DOT."""
+        """Return the nodes and edges as DOT statements."""
         return [f"{name} [{look}]" for name, look in self.nodes.items()] + [
             f"{tail} -> {head} [{look}]" for (tail, head), look in self.edges.items()
         ]
 
 
 def dot_label(*paragraphs: str, width: int = 26, most: int = 7) -> str:
-    """A DOT label in which every character is only text."""
+    """Return the `paragraphs` as a quoted DOT label, with special characters escaped. Each is
+    wrapped to a `width`, in at `most` so many lines."""
     lines = []
     for paragraph in filter(None, paragraphs):
         printable = "".join(c if c.isprintable() else " " for c in paragraph)
@@ -82,12 +83,12 @@ def dot_label(*paragraphs: str, width: int = 26, most: int = 7) -> str:
 
 
 def standing_for(id: str) -> str:
-    """The DOT attribute of a node that stands for the case with this `id`."""
+    """Return the DOT attribute that marks a node as the case with this `id`, for `with_links`."""
     return "class=case" + id.encode(errors="surrogatepass").hex()
 
 
 def with_links(svg: str, address: Callable[[str], str | None]) -> str:
-    """Each node that stands for a case leads to any `address` of its id."""
+    """Return the `svg` with each case's node linked to the `address` of its id, if it has one."""
 
     def linked(node: re.Match[str]) -> str:
         target = address(bytes.fromhex(node[1]).decode(errors="surrogatepass"))
@@ -97,13 +98,13 @@ def with_links(svg: str, address: Callable[[str], str | None]) -> str:
 
 
 def flush_left(*paragraphs: str, width: int = _CAPTION) -> str:
-    """The same, with each line flush left."""
+    """Return a label as `dot_label` does, but with each line aligned to the left."""
     pieces = re.findall(r"\\.|[^\\]+", dot_label(*paragraphs, width=width)[1:-1] + "\\n")
     return '"' + "".join("\\l" if piece == "\\n" else piece for piece in pieces) + '"'
 
 
 def graph(body: Iterable[str], *caption: str, direction: str = "RL") -> Drawing:
-    """A drawing of the DOT statements in `body`, with a `caption`."""
+    """Return a drawing of the DOT statements in `body`, with a `caption`."""
     label = _OPENING + flush_left(*caption)[1:]
     head = [
         f"graph [{FONT} fontsize=11 rankdir={direction} nodesep=0.2 ranksep=0.5 pad=0.25]",
@@ -115,7 +116,8 @@ def graph(body: Iterable[str], *caption: str, direction: str = "RL") -> Drawing:
 
 
 def codes(features: Iterable[Feature]) -> list[str]:
-    """Lines for a caption, on what the names of these `features` stand for."""
+    """Return caption lines that give the description behind the name of each of these
+    `features`."""
     lines = [f"{f.name}: {f.description}" for f in dict.fromkeys(features) if f.description]
     more = [f"The casebase describes {len(lines) - _CODES:,} more."] if len(lines) > _CODES else []
     return lines[:_CODES] + more

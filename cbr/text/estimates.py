@@ -9,13 +9,13 @@ from cbr.text.words import columns
 
 
 def _percent(share: float, rounding: str = ROUND_HALF_EVEN) -> str:
-    """To three digits, and one more near 100%."""
+    """Write a `share` as a percentage with three significant digits, or four above 99%."""
     digits = 3 if share <= 0.99 else 4
     return f"{Context(digits, rounding).create_decimal(repr(100 * share)).normalize():f}%"
 
 
 def about(estimate: Estimate) -> str:
-    """Its interval is rounded outward."""
+    """Word an `estimate` with its confidence interval, which is rounded outward."""
     low, high = _percent(estimate.low, ROUND_FLOOR), _percent(estimate.high, ROUND_CEILING)
     if not estimate.high:
         return "exactly none"
@@ -27,7 +27,8 @@ def about(estimate: Estimate) -> str:
 
 
 def estimated(what: str, rows: Iterable[tuple[str, Estimate]], samples: int) -> list[Block]:
-    """A table of the shares of `what`, by name."""
+    """Return a titled table of estimated shares of `what`, with a name and an estimate in each of
+    the `rows`."""
     title = (
         f"Estimated shares of the {what}, since exact counting gave up. They are from {samples:,}"
         f" drawn at random, each with its {CONFIDENCE:.0%} confidence interval:"

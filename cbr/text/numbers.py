@@ -5,11 +5,12 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 from fractions import Fraction
 from itertools import count, pairwise
 
-_SHORT = 6  # digits, as "%g" prints them: such a number is left alone
-_DIGITS = 4  # that a longer one keeps at least
-_CENTS = 2  # decimals that it keeps at least, as it may be money
-_GROUPED = 10_000  # from which digits are grouped, so that a year is not
-_FINEST = 3  # decimals of a percentage, beyond which it is only "under" or "over"
+_SHORT = 6  # A number with at most this many digits, as "%g" prints, is not rounded.
+_DIGITS = 4  # A longer number keeps at least this many significant digits.
+_CENTS = 2  # It also keeps at least this many decimals, as it may be money.
+_GROUPED = 10_000  # Digits are grouped from this value up, so that a year is not.
+# A percentage within this many decimals of 0 or 100 is given only as "under" or "over".
+_FINEST = 3
 
 
 def _decimal(value: float) -> Decimal:
@@ -35,13 +36,13 @@ def _rounded(value: float, finer: int, way: str = ROUND_HALF_EVEN) -> Decimal:
 
 
 def exact(value: float) -> str:
-    """With all its digits."""
+    """Write a `value` with all its digits."""
     return _written(_decimal(value))
 
 
 def apart(values: Sequence[float]) -> list[str]:
-    """The `values` of one comparison, rounded only as far as keeps their order. One that is
-    rounded is marked with ≈."""
+    """Write `values` that are compared with each other, rounded only so far that different ones
+    stay different. One that is rounded is marked with ≈."""
     distinct = sorted(set(values))
     rounded = next(
         found
@@ -54,7 +55,8 @@ def apart(values: Sequence[float]) -> list[str]:
 
 
 def roundings(value: float, upward: bool) -> Iterator[float]:
-    """Ever closer numbers on one side of a `value`, and at last the value itself."""
+    """Yield ever closer roundings of a `value`, all `upward` or all downward, and finally the value
+    itself."""
     way, finer = ROUND_CEILING if upward else ROUND_FLOOR, 0
     while (rounded := _rounded(value, finer, way)) != _decimal(value):
         yield float(rounded)
@@ -63,7 +65,7 @@ def roundings(value: float, upward: bool) -> Iterator[float]:
 
 
 def inward(threshold: float, inside: float) -> float:
-    """A `threshold` rounded towards a value `inside` its range, and short of that value. What
+    """Round a `threshold` towards a value `inside` its range, without reaching that value. Whatever
     holds throughout the range still holds throughout the narrower one."""
     upward = inside > threshold
     nearer = (t for t in roundings(threshold, upward) if (t < inside if upward else t > inside))
@@ -71,8 +73,9 @@ def inward(threshold: float, inside: float) -> float:
 
 
 def percents(shares: Sequence[float | Fraction], places: int = 1) -> list[str]:
-    """The `shares` of one comparison, with at least so many decimal `places`. Different ones
-    differ, and only none is 0% and only all is 100%."""
+    """Write `shares` that are compared with each other as percentages, with at least so many
+    decimal `places`. Decimals are added to keep different shares apart. Only 0 is written 0%, and
+    only 1 is written 100%."""
     least = 10.0**-_FINEST
     shown = {share: 100 * float(share) for share in shares}
     inner = {percent for percent in shown.values() if least <= percent <= 100 - least}
@@ -88,12 +91,13 @@ def percents(shares: Sequence[float | Fraction], places: int = 1) -> list[str]:
 
 
 def percent(share: float | Fraction) -> str:
-    """One `share`, with two significant digits if it is small."""
+    """Write one `share` as a percentage, with more decimals if it is small."""
     return percents([share], 1 + (share < 0.01) + (share < 0.001) + (share < 0.0001))[0]
 
 
 def average(mean: float, *others: float) -> str:
-    """A `mean` of counts, which is on the same side of each of the `others` when rounded."""
+    """Write a `mean` of counts, with enough decimals that it stays on the same side of each of the
+    `others`."""
     places = int(mean < 100)  # a decimal would be under a thousandth of it
     while any((round(mean, places) - n) * (mean - n) <= 0 for n in others if abs(mean - n) > 1e-9):
         places += 1

@@ -9,7 +9,7 @@ from cbr.text.drawing import Drawing, Panel, flush_left, graph
 
 # In points, for the 11-point font of the drawings.
 _LINE, _GAP, _NARROWEST, _SWATCH = 14, 12, 460, 30
-_LETTER = 6.2  # a little over its mean width
+_LETTER = 6.2  # A little over the mean width of a letter.
 _INCH = 72
 _PLAIN = 'style="" margin="0.12,0.1" fixedsize=true'
 
@@ -21,7 +21,7 @@ def _laid_out(lines: Iterable[str]) -> Any:
 
 
 def _moved(points: str, right: float, up: float) -> str:
-    """Graphviz's list of `points`, shifted."""
+    """Return a Graphviz list of `points`, shifted `right` and `up`."""
     return re.sub(
         r"(-?[\d.]+(?:e[-+]?\d+)?),(-?[\d.]+(?:e[-+]?\d+)?)",
         lambda point: f"{float(point[1]) + right:.1f},{float(point[2]) + up:.1f}",
@@ -35,13 +35,13 @@ def _box(left: float, top: float, width: float, height: float) -> str:
 
 
 def _text(paragraph: str, width: float) -> tuple[str, float]:
-    """A label that is flush left within a `width`, and its height."""
+    """Return the attributes of a label that is aligned left within a `width`, and its height."""
     label = flush_left(*paragraph.split("\n"), width=int((width - 2 * _GAP) / _LETTER))
     return f"label={label} {_PLAIN}", _LINE * label.count("\\l")
 
 
 def _sizes(panels: Sequence[Panel]) -> dict[str, str]:
-    """For each node, the attributes of a box that holds any of its labels."""
+    """Return, for each node, the attributes of a box large enough for its label in any panel."""
     looks = [entry for panel in panels for entry in panel.nodes.items()]
     measured = _laid_out(f"n{at} [{look}]" for at, (_, look) in enumerate(looks))
     sizes: dict[str, list[float]] = {}
@@ -69,8 +69,8 @@ def _key(panels: Sequence[Panel], notes: Sequence[str], top: float, width: float
 
 
 def stacked(panels: Sequence[tuple[str, Panel]], notes: Sequence[str]) -> Drawing:
-    """The `panels` under their titles, then a key and the `notes`. They are laid out together,
-    once, and each shows its own part of that layout."""
+    """Draw the `panels` one above the other under their titles, followed by a key and the `notes`.
+    They are laid out together, once, so a node has the same place in each."""
     drawn = [panel for _, panel in panels]
     sizes = _sizes(drawn)
     edges = {edge: look for panel in drawn for edge, look in panel.edges.items()}

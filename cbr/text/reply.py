@@ -20,7 +20,8 @@ class Reply:
         self.data, self.blocks, self.status = {} if data is None else data, list(blocks), status
 
     def add(self, other: "Reply") -> "Reply":
-        """Append an `other` reply in place. The higher exit status counts."""
+        """Append an `other` reply to this one, and return this one. It keeps the higher of the two
+        exit statuses."""
         self.data |= other.data
         self.blocks += ["", *other.blocks] if self.blocks and other.blocks else other.blocks
         self.status = max(self.status, other.status)
@@ -28,13 +29,13 @@ class Reply:
 
 
 def status_of(result: bool | None) -> int:
-    """The exit status for yes, no or unknown."""
+    """Return the exit status for a `result` of True, False or None (unknown)."""
     return STOPPED if result is None else YES if result else NO
 
 
 def attempt(work: Callable[[], T], share: float = 1) -> T | None:
-    """For a part that an answer can do without: None if it does not finish within a `share` of
-    any limits."""
+    """Return the result of `work`, or None if it does not finish within a `share` of the current
+    limits. This is for parts that an answer can do without."""
     try:
         with share_of_limits(share):
             return work()

@@ -16,16 +16,16 @@ from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Enumeration, Stopped
 
 _RELATIONS = {"min": "at least", "above": "above", "max": "at most", "below": "below"}
-_NAMED = 5  # values of a scale, or absent factors of a case, that still read well as a list
+_NAMED = 5  # This many values of a scale, or absent factors of a case, still read well as a list.
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    """Such as "1 case" or "1,200 cases"."""
+    """Return a `number` with its `noun`, such as "1 case" or "1,200 cases"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def series(parts: Iterable[str], word: str = "and") -> Text:
-    """Such as "a and b" or "a, b, and c"."""
+    """Join `parts` as in a sentence, such as "a and b" or "a, b, and c"."""
     *first, last = list(parts) or [""]
     return Text(Text(", ").join(first), "," * (len(first) > 1), f" {word} " if first else "", last)
 
@@ -33,35 +33,38 @@ def series(parts: Iterable[str], word: str = "and") -> Text:
 def columns(
     rows: Sequence[Sequence[object]], header: Sequence[str] = (), more: str = ""
 ) -> list[Block]:
-    """A table, if there are `rows`."""
+    """Return a list that holds one table of these `rows`, or an empty list if there are none."""
     cells = [[cell if isinstance(cell, str) else str(cell) for cell in row] for row in rows]
     return [Table(cells, header, more)] if rows else []
 
 
 def rest(number: int, where: str = "--all lists them") -> str:
-    """What to say under a list from which a `number` of entries were left out."""
+    """Return "and N more", with a hint on `where` to find them, for a list from which a `number` of
+    entries were left out. Return "" if none was."""
     return f"and {number:,} more" + hint(f" ({where})") if number > 0 else ""
 
 
 def link(id: str) -> Text:
-    """A case by its bare `id`."""
+    """Return a link to a case, written as its bare `id`."""
     return Text(Cited(id, id))
 
 
 def case_link(id: str) -> Text:
-    """A case in a sentence, where a bare number would not read as one."""
+    """Return a link to a case for use in a sentence. An `id` that is a number is written "case
+    7"."""
     return Text(Cited(id, "case " * id.isdigit() + id))
 
 
 def links(ids: Sequence[str], most: int = 8) -> Text:
-    """At `most` so many cases by their bare `ids`."""
+    """Return links to the first `most` of these `ids`, and say how many more there are."""
     more = f" and {len(ids) - most:,} more" if len(ids) > most else ""
     return Text(", ").join(map(link, ids[:most])) + more
 
 
 def cite(casebase: Casebase, row: int, opening: bool = False) -> Text:
-    """A case's id, with its name or citation, or with its line if the id is only a position.
-    It may be the `opening` of a sentence."""
+    """Return a link to the case in a `row`, followed by its name, citation and year if they are
+    known, or else by its line if its id is only a position. It is capitalised for the `opening` of
+    a sentence."""
     case = casebase[int(row)]
     known = [case.details[key] for key in ("name", "citation", "year") if key in case.details]
     known = [
@@ -76,7 +79,7 @@ def cite(casebase: Casebase, row: int, opening: bool = False) -> Text:
 
 
 def cite_all(casebase: Casebase, rows: Sequence[int] | Array, most: int = 5) -> Text:
-    """The first `most` of these cases, and how many more there are."""
+    """Cite the first `most` of these `rows`, and say how many more there are."""
     more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
     return Text("; ").join(cite(casebase, row) for row in rows[:most]) + more
 
@@ -84,8 +87,8 @@ def cite_all(casebase: Casebase, rows: Sequence[int] | Array, most: int = 5) -> 
 def supported(
     lead: str, casebase: Casebase, rows: Array, agree: Array, forced: Array
 ) -> list[Block]:
-    """The precedents after a `lead`, each with how many of the other cases that it forces agree
-    with it."""
+    """List the precedents in `rows` after the words `lead`. For each, say how many other cases it
+    has `forced`, and how many of those `agree` with it."""
     cited = [
         cite(casebase, row)
         + (
@@ -103,7 +106,7 @@ def supported(
 
 
 def outcome_column(casebase: Casebase) -> str:
-    """What its outcomes are called."""
+    """Return the name of the column of outcomes, or "outcome" if there is none."""
     schema = casebase.origin.schema
     return (schema and schema.outcome_column) or "outcome"
 
@@ -114,7 +117,8 @@ def grade_or_amount(casebase: Casebase) -> str:
 
 
 def outcome(casebase: Casebase, label: str | None) -> str:
-    """An outcome with its column, as in “deny: yes”, unless that is only called "outcome"."""
+    """Return an outcome in quotes, with its column as in “deny: yes”, unless that column is just
+    called "outcome". A `label` of None is "undecided"."""
     if label is None:
         return "undecided"
     column = outcome_column(casebase)
@@ -122,17 +126,18 @@ def outcome(casebase: Casebase, label: str | None) -> str:
 
 
 def named(feature: Feature) -> str:
-    """A feature as an entry of a list or a table: its description, if it has one."""
+    """Return a feature as an entry of a list or a table: its description, or else its name."""
     return feature.description or feature.name
 
 
 def quoted(feature: Feature) -> str:
-    """A feature as a noun in a sentence."""
+    """Return a feature as a noun in a sentence: its description in quotes, or else its name."""
     return f"“{feature.description}”" if feature.description else feature.name
 
 
 def listed(title: str, features: Sequence[Feature], most: int | None = None) -> list[Block]:
-    """At `most` so many `features`, if there are any. Descriptions get a line each."""
+    """List at `most` so many `features` under a `title`, or return nothing if there are none. If
+    they have descriptions, each gets its own line."""
     names, more = (
         list(map(named, features[:most])),
         rest(len(features[most:]) * bool(most), "see --json"),
@@ -162,7 +167,8 @@ def _range(feature: Feature, condition: Any, inside: Any) -> str:
 
 
 def _parts(term: Term, case: Situation | None) -> tuple[list[Feature], list[Feature], list[str]]:
-    """The factors present, those absent, and a clause for each other feature."""
+    """Split a `term` into the factors present, the factors absent, and a clause for each other
+    feature."""
     present, absent, clauses = list[Feature](), list[Feature](), []
     for (index, _, _), condition in zip(term.bounds, term.to_json().values()):
         feature = term.vocabulary[index]
@@ -175,14 +181,14 @@ def _parts(term: Term, case: Situation | None) -> tuple[list[Feature], list[Feat
 
 
 def conditions(term: Term, case: Situation | None = None) -> list[Block]:
-    """A `term` as lists: what is present, what is absent, and the values. Its thresholds are
-    exact, unless they may be rounded towards a `case` that meets them."""
+    """Return a `term` as lists: what is present, what is absent, and the values. Its thresholds are
+    exact, unless a `case` that meets them is given; then they may be rounded towards it."""
     present, absent, clauses = _parts(term, case)
     return [*listed("Present", present), *listed("Absent", absent), *clauses]
 
 
 def sentence(term: Term) -> str:
-    """The same as one clause, with exact thresholds."""
+    """Return a `term` as one clause, with exact thresholds."""
     present, absent, clauses = _parts(term, None)
     lists = [
         f"{series(map(quoted, features))} {'are' if features[1:] else 'is'} {word}"
@@ -195,19 +201,21 @@ def sentence(term: Term) -> str:
 
 
 def is_described(term: Term) -> bool:
-    """Has it too many descriptions for one sentence?"""
+    """Return whether more than one feature of a `term` has a description, which makes it too long
+    for one sentence."""
     return sum(bool(term.vocabulary[index].description) for index, _, _ in term.bounds) > 1
 
 
 def stated(title: str, term: Term) -> list[Block]:
-    """A `term` after a `title`: on the same line, unless its descriptions need lists."""
+    """Word a `term` after a `title`: on the same line, or as lists if it has several
+    descriptions."""
     if is_described(term):
         return [f"{title}:", Items(conditions(term))]
     return [f"{title}: {sentence(term) or 'always'}"]
 
 
 def facts(situation: Situation, among: Iterable[int] | None = None) -> list[Block]:
-    """The facts of a `situation`, or those `among` some features, as lists."""
+    """Return, as lists, the facts of a `situation`, or only those `among` some features."""
     vocabulary, lists = (
         situation.vocabulary,
         dict[Any, list[Feature]]({True: [], False: [], "?": []}),
@@ -235,26 +243,27 @@ def facts(situation: Situation, among: Iterable[int] | None = None) -> list[Bloc
 
 
 def items(term: Term) -> str:
-    """A term as a list of features."""
+    """Return the conditions of a `term`, separated by commas."""
     return ", ".join(
         part.data if part.op is Op.ATOM else part.unicode() for part in term.formula().conjuncts()
     )
 
 
 def differences(before: Situation, after: Situation) -> Term:
-    """The values of `after` where it differs."""
+    """Return a term with the values of `after` on the features where it differs from `before`."""
     changed = (i for i, rank in enumerate(after.ranks) if rank != before.ranks[i])
     numbers = {i: v for i in after.vocabulary.valued if not isinstance(v := after.value(i), str)}
     return replace(Term.of(after, changed), exact=numbers)
 
 
 def label(outcome: str | None) -> str:
-    """An `outcome`'s name, or "undecided"."""
+    """Return an `outcome`'s name, or "undecided" for None."""
     return "undecided" if outcome is None else outcome
 
 
 def ending(listed: Enumeration[Any], number: int, noun: str) -> Reply:
-    """What to say of a list once it has been read."""
+    """Return the closing line for an enumeration that has yielded a `number` of entries. It says
+    whether the list is complete, was stopped by a limit, or may go on."""
     data = {"complete": listed.complete}
     if listed.complete:
         return Reply(data, [f"That is all: {count(number, noun)}."])
@@ -276,12 +285,13 @@ def ending(listed: Enumeration[Any], number: int, noun: str) -> Reply:
 
 
 def share(part: int, whole: int) -> str:
-    """Such as "3 (25%)"."""
+    """Return a count with its percentage of the `whole`, such as "3 (25%)"."""
     return f"{part:,} ({percent(Fraction(part, whole or 1))})"
 
 
 def plainly(scope: str) -> tuple[str, list[Block]]:
-    """A `scope` that counts situations, as JSON gives it, in plain words; and what those mean."""
+    """Return a `scope` with the technical name for cells of the grid replaced by "kinds of
+    situation", and a note that explains those words if they were used."""
     if GRID not in scope:
         return scope, []
     meaning = Meaning(

@@ -9,12 +9,14 @@ from solvers.dominance.bitsets import Array, split
 from solvers.dominance.blocks import Tiers
 from solvers.runtime.limits import check_time, progress, without_collection
 
-# Arguments compared at once: more would meet too many that turn out to be dropped; a guess.
+# This many arguments are compared at once. A larger batch would spend time on too many that are
+# then dropped. The figure is a guess.
 _BATCH = 1024
 
 
 class Selection:
-    """Algorithm 2. Offer arguments after all that they can attack; number 0 is the default.
+    """The state of Algorithm 2 of Paulino-Passos and Toni, which selects the concise cases. Each
+    argument must be offered after all those that it can attack. Argument 0 is the default.
 
     An attack is never undone by a later case, so the framework only grows.
     """
@@ -26,7 +28,8 @@ class Selection:
         self._default_twin: int | None = None
 
     def surprising(self, twins: Iterable[int], below: Sequence[int]) -> int | None:
-        """The one to keep, if any, of the arguments that share a characterisation.
+        """Return the one of these `twins` whose outcome the admitted arguments do not predict, or
+        None. Twins share a characterisation.
 
         `below` lists the admitted arguments that are less specific, in the order of admission.
         """
@@ -41,7 +44,9 @@ class Selection:
         return None
 
     def admit(self, new: int, below: Sequence[int], outranked: Iterable[int]) -> None:
-        """Add an argument. Without preferences, those that it `outranked` are those `below`."""
+        """Add the argument `new`, with its attacks. `below` lists the admitted arguments that are
+        less specific, and `outranked` those that it is preferred to. Without preferences the two
+        are the same."""
         attackers, against, relevant = self.attackers, self._against, set(below)
         side, supported = against[new], set[int]()
         if self._supported:
@@ -59,7 +64,8 @@ class Selection:
         attackers[new] = set()
 
     def admit_default_twin(self, twin: int) -> None:
-        """A case on the default's characterisation, with the other outcome, always surprises."""
+        """Admit a case that has the default's characterisation and the other outcome. Such a case
+        is always surprising."""
         self._default_twin, self.attackers[twin] = twin, set()
 
 
@@ -77,7 +83,8 @@ def _lower(levels: Array, known: Array, asked: Array) -> list[list[int]]:
 def concise(
     levels: Array, against: Array, twin: Mapping[int, int], tiers: Tiers, supported: bool
 ) -> list[int]:
-    """The arguments kept, of a framework with these parts."""
+    """Return the arguments of the concise subset. The parameters are the attributes of a
+    `Framework` with the same names."""
     selection = Selection(against.tolist(), supported)
     admitted = selection.attackers
     if 0 in twin:

@@ -34,7 +34,8 @@ class DisputeTree:
         )
 
     def walk(self) -> Iterator[tuple[int, DisputeTree, bool]]:
-        """(depth, subtree, did it occur before?), in reading order, not entering repeats."""
+        """Yield each subtree in reading order, as its depth, the subtree, and whether it has
+        occurred before. The children of a repeated subtree are skipped."""
         stack, seen = [(0, self)], set()
         while stack:
             depth, node = stack.pop()
@@ -44,7 +45,7 @@ class DisputeTree:
                 stack += [(depth + 1, child) for child in reversed(node.children)]
 
     def nodes(self) -> list[DisputeTree]:
-        """The nodes, without repeats."""
+        """Return the nodes in reading order, without repeats."""
         return [node for _, node, repeated in self.walk() if not repeated]
 
 
@@ -70,11 +71,11 @@ class Dispute:
         return f"<Dispute: {self.outcome} for {self.situation}; nearest cases: {nearest}>"
 
     def name(self, argument: int) -> str:
-        """The id of an `argument`."""
+        """Return the id of an `argument`."""
         return "new case" if argument == NEW else self.reasoner.name(argument)
 
     def label(self, argument: int) -> str:
-        """ "in", "out" or "undecided" in the grounded labelling."""
+        """Return the grounded label of an `argument`: "in", "out" or "undecided"."""
         if argument == NEW or argument in self._stage:
             return "in"
         return (
@@ -82,7 +83,7 @@ class Dispute:
         )
 
     def is_irrelevant(self, argument: int) -> bool:
-        """Does the new case attack this `argument`?"""
+        """Return whether this `argument` is irrelevant to the new case, which then attacks it."""
         return argument != NEW and argument not in self._included
 
     @property
@@ -105,7 +106,7 @@ class Dispute:
 
     @cached_property
     def tree(self) -> DisputeTree | None:
-        """The smallest tree; None when the default is undecided."""
+        """The smallest dispute tree, or None if the default is undecided."""
         if self.label(DEFAULT) == "undecided":
             return None
         attackers, stage = self.framework.attackers, self._stage
@@ -131,7 +132,8 @@ class Dispute:
 
     @cached_property
     def blocking_path(self) -> list[int]:
-        """For an undecided default: a shortest chain of undecided attackers, ending in twins."""
+        """A shortest chain of undecided attackers that leads from the default to a pair of twins.
+        It is empty unless the default is undecided."""
         twin, parent = self.framework.twin, {DEFAULT: DEFAULT}
         queue = deque([DEFAULT] if self.label(DEFAULT) == "undecided" else [])
         while queue:
@@ -149,7 +151,7 @@ class Dispute:
 
     @cached_property
     def excess_features(self) -> list[str]:
-        """The features that the new case lacks, of the cases that it defeats in the tree."""
+        """The features that the new case lacks and that the irrelevant cases in the tree have."""
         reasoner, nodes = self.reasoner, self.tree.nodes() if self.tree else ()
         rows = [reasoner.row(node.argument) for node in nodes if self.is_irrelevant(node.argument)]
         low, high = reasoner.specificity.boxes(reasoner.ranks[rows], upward=True)
@@ -158,7 +160,7 @@ class Dispute:
         return [reasoner.vocabulary.names[index] for index in lacked.tolist()]
 
     def to_json(self) -> dict[str, Any]:
-        """As the command prints it."""
+        """Return the dispute as plain data, as the command prints it."""
         tree = self.tree
         number = {node: at for at, node in enumerate(tree.nodes() if tree else ())}
         return {

@@ -12,8 +12,8 @@ from cbr.text.drawing import NODES, Drawing
 
 @checking_types
 def export_framework(reasoner: AACBR, to: str = "apx", case: SituationLike | None = None) -> str:
-    """The framework of a `reasoner`, written `to` "apx" or "iccma". Argument 1 is the default,
-    and a new `case` is the last."""
+    """Return the framework of a `reasoner` as text. The format `to` is "apx" or "iccma". Argument 1
+    is the default, and a new `case`, if given, is the last."""
     framework = reasoner.framework
     names = [reasoner.name(argument) for argument in range(len(framework))]
     attacks = [(a + 1, b + 1) for b in range(len(framework)) for a in framework.attackers(b)]
@@ -35,12 +35,12 @@ def export_framework(reasoner: AACBR, to: str = "apx", case: SituationLike | Non
 
 @checking_types
 def attack_graph(reasoner: AACBR, case: SituationLike | None = None, most: int = NODES) -> Drawing:
-    """The framework of a `reasoner`, with at `most` so many arguments. With a new `case`, they
-    carry their grounded labels."""
+    """Draw the framework of a `reasoner`, with at `most` so many arguments. With a new `case`, the
+    arguments carry their grounded labels."""
     return pictures.attack_graph(reasoner, case, most)
 
 
 @checking_types
 def dispute_tree(dispute: Dispute, most: int = NODES) -> Drawing:
-    """The smallest tree of a `dispute`, with at `most` so many nodes."""
+    """Draw the smallest tree of a `dispute`, with at `most` so many nodes."""
     return pictures.dispute_tree(dispute, most)

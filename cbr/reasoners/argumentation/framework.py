@@ -17,6 +17,7 @@ NEW = -1  # that of the new case
 
 
 def _reached(start: Iterable[int], onward: Callable[[int], Iterable[int]]) -> set[int]:
+    """Return every argument that can be reached from `start` by following `onward`."""
     seen = set(start)
     frontier = seen
     while frontier:
@@ -27,11 +28,13 @@ def _reached(start: Iterable[int], onward: Callable[[int], Iterable[int]]) -> se
 
 
 class Framework:
-    """Arguments are the distinct cases and the default. Each comes before the more specific ones.
+    """An argumentation framework, whose arguments are the default and the distinct cases. Each
+    argument is numbered before all that are more specific.
 
-    `levels` has a row a case, ordered componentwise, with zeros for the default argument.
-    `against` says which cases have the non-default outcome. With `tiers` of columns an attacker
-    need only be preferred, and still comes later. If `supported`, supports add attacks.
+    `levels` has a row for each case. Rows are compared componentwise, and the default argument is a
+    row of zeros. `against` flags the cases with the non-default outcome. If `tiers` of columns are
+    given, an attacker need only be preferred to its target, and it is still numbered later. If
+    `supported` is set, supports give rise to further attacks.
     """
 
     def __init__(
@@ -52,11 +55,13 @@ class Framework:
         return len(self.levels)
 
     def _kinds(self, rows: Array) -> Array:
-        """Numbers for the situations, such that attackers come later."""
+        """Number the distinct `rows` so that an attacker's number is above its target's."""
         return order.distinct(rows.T[np.concatenate(self.tiers)].T if self.tiers else rows)[1]
 
     @without_collection()
     def _minimal_above(self, same: bool) -> list[list[int]]:
+        """Return, for each argument, the most general of the more specific arguments that have the
+        `same` outcome, or else the other outcome."""
         found: list[list[int]] = [[] for _ in range(len(self))]
         equal = np.arange(len(self)) if same else np.full(len(self), -1)
         if not same:
@@ -73,8 +78,9 @@ class Framework:
 
     @cached_property
     def strict_attackers(self) -> list[list[int]]:
-        """For each argument, the most general of the more specific ones with the other outcome,
-        and those from which supports lead to them."""
+        """For each argument, its attackers other than its twin. These are the most general of the
+        more specific arguments with the other outcome, and any that support those, directly or
+        through a chain."""
         direct = self._minimal_above(same=False)
         if not self.supported:
             return direct
@@ -82,7 +88,8 @@ class Framework:
 
     @cached_property
     def _supporters(self) -> list[list[int]]:
-        """Likewise with the same outcome, where no case of either outcome lies between."""
+        """For each argument, the more specific arguments with the same outcome that have no case of
+        either outcome between them and it."""
         twin, against = self.twin, self.against.tolist()
         firsts = [a for a in range(len(self)) if twin.get(a, a) >= a]
         levels, found = self.levels.T.take(firsts, axis=1).T, list[list[int]]()
@@ -99,20 +106,21 @@ class Framework:
         return self._minimal_above(same=True)
 
     def attackers(self, argument: int) -> list[int]:
-        """The arguments that attack an `argument`, its twin first."""
+        """Return the arguments that attack an `argument`, with its twin first."""
         twin = [self.twin[argument]] if argument in self.twin else []
         return twin + self.strict_attackers[argument]
 
     def includes(self, larger: int, smaller: int) -> bool:
-        """Whether the argument `larger` is at least as specific as `smaller`."""
+        """Return whether the argument `larger` is at least as specific as `smaller`."""
         return bool((self.levels[larger] >= self.levels[smaller]).all())
 
     def supporters(self, argument: int) -> list[int]:
-        """The arguments that lend it their strength."""
+        """Return the arguments that support an `argument`. Plain AA-CBR has none."""
         return self._supporters[argument] if self.supported else []
 
     def through(self, attacker: int, target: int) -> int | None:
-        """If it owes its attack to supports: an attacker of the same target that it supports."""
+        """Return the attacker of `target` that `attacker` supports, if it owes its attack to that
+        support, and otherwise None."""
         return next(
             (
                 a
@@ -123,7 +131,8 @@ class Framework:
         )
 
     def exceptions(self, argument: int) -> list[int]:
-        """Its attackers, with no cycle: of two twins, only the default's side is attacked."""
+        """Return the attackers of an `argument`, with cycles broken: of two twins, only the one
+        with the default outcome is attacked."""
         attackers = self.strict_attackers[argument]
         return [*attackers, argument + 1] if self.twin.get(argument, 0) > argument else attackers
 
@@ -145,25 +154,27 @@ class Framework:
         return [argument for argument in range(len(self)) if argument not in linked]
 
     def concise(self) -> list[int]:
-        """The arguments that the cautious form keeps, the default among them."""
+        """Return the arguments that the cautious form keeps, including the default."""
         return concise(self.levels, self.against, self.twin, self.tiers, self.supported)
 
     @cached_property
     def generality(self) -> Array:
-        """Negated levels: a new case includes the rows at or above its own."""
+        """The levels negated, so that a new case includes exactly the rows at or above its own."""
         return np.asfortranarray(-self.levels)
 
     def relevant(self, levels: Array) -> Array:
-        """The arguments that a new case includes."""
+        """Return the arguments that a new case with these `levels` includes."""
         return order.rows_above(self.generality, -levels)
 
 
 def grounded(
     attackers: Mapping[int, Sequence[int]], defeated: Iterable[int] = ()
 ) -> tuple[dict[int, int], set[int]]:
-    """(each accepted argument with the stage at which it enters, the rejected arguments).
+    """Compute the grounded extension. Return the accepted arguments, each with the stage at which
+    it enters, and the set of rejected arguments.
 
-    `defeated` are attacked by the new case, which nothing attacks. The rest are undecided.
+    `defeated` are the arguments attacked by the new case, which nothing attacks. An argument in
+    neither result is undecided.
     """
     targets: dict[int, list[int]] = {argument: [] for argument in attackers}
     for argument, listed in attackers.items():

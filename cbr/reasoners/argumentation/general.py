@@ -17,7 +17,8 @@ Relation = Callable[[Any, Any], bool]
 
 
 def componentwise(lower: Any, upper: Any) -> bool:
-    """⊆ on sets, ≤ on every component of lists, tuples and arrays, and ≤ on anything else."""
+    """Return whether `lower` is at most `upper`: by ⊆ for sets, by ≤ on every component for lists,
+    tuples and arrays, and by ≤ for anything else."""
     if isinstance(lower, list | tuple | np.ndarray) and not isinstance(upper, Set):
         if len(lower) != len(upper):
             raise InputError(
@@ -28,7 +29,7 @@ def componentwise(lower: Any, upper: Any) -> bool:
 
 
 def _lower_sets(relation: Relation, given: Sequence[Any]) -> list[int]:
-    """For each characterisation, the bitset of those at or below it."""
+    """Return, for each `given` characterisation, the bitset of those at or below it."""
     below = []
     for upper in given:
         check_time()
@@ -40,7 +41,8 @@ def _lower_sets(relation: Relation, given: Sequence[Any]) -> list[int]:
 
 
 class GeneralAACBR:
-    """`cases` are (characterisation, outcome), and `default` is the default argument.
+    """AA-CBR over any partial order. The `cases` are pairs of a characterisation and an outcome,
+    and `default` is such a pair for the default argument.
 
     `less_specific(a, b)` is the partial order a ⪯ b. A list of preorders, most preferred first,
     gives AA-CBR with preferences, and a ⪯ b then means all of them. `irrelevant(new, past)`
@@ -82,12 +84,12 @@ class GeneralAACBR:
         return f"<AA-CBR on {len(self._given) - 1:,} cases, with default {self.outcomes[0]}>"
 
     def less_specific(self, lower: Any, upper: Any) -> bool:
-        """Is `lower` ⪯ `upper`, in every order?"""
+        """Return whether `lower` ⪯ `upper` in every one of the orders."""
         return all(order(lower, upper) for order in self._orders)
 
     @property
     def regular(self) -> bool:
-        """Is the default below every case, with the standard irrelevance?"""
+        """Whether the default lies below every case, and irrelevance is the standard one."""
         return self._irrelevant is None and all(lower & 1 for lower in self._below)
 
     @cached_property
@@ -122,7 +124,8 @@ class GeneralAACBR:
 
     @cached_property
     def _outranked(self) -> list[int]:
-        """For each case, those strictly below it in the first order that does not tie them."""
+        """For each case, the bitset of those strictly below it in the first order that does not tie
+        the two."""
         found = [0] * len(self._given)
         for below in reversed(self._tiers):
             tied: dict[int, int] = {}
@@ -146,12 +149,12 @@ class GeneralAACBR:
 
     @property
     def attacks(self) -> list[tuple[tuple[Any, Any], tuple[Any, Any]]]:
-        """Each (attacker, attacked), as cases."""
+        """Every attack, as a pair of cases with the attacker first."""
         given = self._given
         return [(given[a], given[b]) for b, listed in self._attackers.items() for a in listed]
 
     def predict(self, characterisation: Any) -> Any:
-        """The outcome for a new `characterisation`."""
+        """Return the outcome predicted for a new `characterisation`."""
         irrelevant = self._irrelevant or (lambda new, past: not self.less_specific(past, new))
         defeated = [
             at for at in self._arguments if irrelevant(characterisation, self._given[at][0])

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 
 def _predicted_cases_are_spikes(reasoner: "AACBR") -> bool:
-    """A case that attacks only spikes cuts no other attack either, and is a spike itself."""
+    """Return whether every case that is added as predicted would attack only spikes. Such a case
+    cuts no other attack, and is a spike itself, so it changes no prediction."""
     framework = reasoner.framework
     connected = reasoner.casebase.take(reasoner.rows[framework.row[framework.connected[1:]]])
     world = ArgumentWorld(reasoner.on(connected), selecting=False, lemmas=True)
@@ -31,10 +32,12 @@ def _predicted_cases_are_spikes(reasoner: "AACBR") -> bool:
 
 
 def _exceptions_attack(framework: Framework) -> bool:
-    """Does each argument above an opposite one, spikes apart, include one of its attackers?
+    """Return whether each argument that lies above a non-spike with the other outcome includes one
+    of that argument's attackers.
 
-    Then let the nearest cases agree. A relevant argument against them lies below one of them, so
-    it has a relevant attacker. Attackers come later, so from the last down each of those falls.
+    If so, the outcome is that of the nearest cases whenever they agree. A relevant argument against
+    them lies below one of them, so it has a relevant attacker. Attackers are numbered later, so by
+    induction from the last argument down, each argument against them falls.
     """
     levels, against, connected = framework.levels, framework.against, framework.connected
     for start in range(0, len(framework), order.BLOCK):
@@ -54,7 +57,7 @@ def _exceptions_attack(framework: Framework) -> bool:
 
 
 def short_proof(property: Property, reasoner: "AACBR", quick: bool) -> Proof | None:
-    """A proof by a lemma about AA-CBR, if one applies to the `property`."""
+    """Return a proof of the `property` by a lemma about AA-CBR, or None if no lemma applies."""
     if property.holds is nearest_cases and not reasoner.cautious:
         method = "induction, as each case that includes an opposite one includes an attacker of it"
         proved = _exceptions_attack(reasoner.framework)
@@ -65,7 +68,8 @@ def short_proof(property: Property, reasoner: "AACBR", quick: bool) -> Proof | N
         method = "SAT, as any predicted case would be a spike"
         as_plain = reasoner.plain or count_tiers(reasoner) == 1
         proved = as_plain and not quick and _predicted_cases_are_spikes(reasoner)
-        # The checker takes the lemma for no variant, so a certificate does without it.
+        # The checker accepts this lemma only for plain AA-CBR, so a variant's certificate uses a
+        # refutation instead.
         evidence = "spikes" if reasoner.plain else "shared_refutation"
         return Proof(method, {"method": evidence}) if proved else None
     # A predicted case could surprise only in the place of a concise one with the other outcome.

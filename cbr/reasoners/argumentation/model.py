@@ -97,7 +97,7 @@ class AACBR(Reasoner):
         self.ranks = self.rounded(self.casebase.ranks)
 
     def rounded(self, ranks: Array) -> Array:
-        """Each row cut back to the last thresholds that it reaches."""
+        """Return `ranks` with each value rounded back to the last threshold that it reaches."""
         result = ranks.copy(order="F") if self.rounding else ranks
         for index, image in self.rounding.items():
             result[:, index] = image[ranks[:, index]]
@@ -113,6 +113,7 @@ class AACBR(Reasoner):
         return other
 
     def _mined(self, rows: Array) -> Framework:
+        """Return the framework mined from these `rows` of the casebase."""
         levels = self.specificity.levels(self.ranks.T.take(rows, axis=1).T)
         return self._framework(levels, rows)
 
@@ -137,7 +138,8 @@ class AACBR(Reasoner):
         return len(self.framework.connected), "arguments"
 
     def examined(self) -> Reasoner:
-        """Twins are dealt with once, before the search: an added case is always kept."""
+        """Return the reasoner on the cases left after twins are resolved. That is done once, before
+        the search, so a case that verification adds is always kept."""
         if self.incoherent == "keep" or type(self).__init__ is not AACBR.__init__:
             return self
         kept = self.casebase.take(self.admitted)
@@ -168,8 +170,11 @@ class AACBR(Reasoner):
         return np.array([p.outcome == self.vocabulary.outcomes[1] for p in found], int)
 
     def predictor(self, added: Sequence[AddedCase]) -> Predictor:
-        """By Lemma 9 it is enough to fit the cases that the situations include, and for one
-        prediction the grounded extension is quicker than a circuit."""
+        """Return a function that predicts situations once the `added` cases have joined.
+
+        By Lemma 9 it is enough to fit the cases that the situations include. For a few predictions,
+        the grounded extension is quicker than a circuit.
+        """
 
         def outcomes(situations: Sequence[Situation]) -> list[str | None]:
             asked = map(self.vocabulary.situation, situations)
@@ -185,7 +190,8 @@ class AACBR(Reasoner):
         return short_proof(property, self, quick)
 
     def bearing_on(self, situation: Situation) -> list[int]:
-        """By Lemma 9, those that it includes."""
+        """Return the rows that a `situation` includes. By Lemma 9, no other affects its
+        prediction."""
         levels, asked = self.specificity.levels, self.vocabulary.matrix([situation.ranks])
         return list(order.rows_above(-levels(self.ranks), -levels(asked)).tolist())
 
@@ -194,14 +200,14 @@ class AACBR(Reasoner):
         return self.most_specific(np.intersect1d(included, self.admitted))
 
     def most_specific(self, rows: Array) -> list[int]:
-        """Those of these `rows` that no other of them strictly includes."""
+        """Return those of the `rows` that no other of them strictly includes."""
         levels = self.specificity.levels(self.ranks[rows])
         kinds = order.distinct(levels)[1]
         return list(rows[np.isin(kinds, kinds[order.minimal(-levels)])].tolist())
 
     @cached_property
     def admitted(self) -> Array:
-        """The rows left once twins are dealt with."""
+        """The rows that remain after twins are kept or dropped as `incoherent` says."""
         if self.incoherent == "keep":
             return np.arange(len(self.casebase))
         keys = 2 * self.kinds + self.casebase.outcomes
@@ -210,7 +216,7 @@ class AACBR(Reasoner):
 
     @cached_property
     def full_framework(self) -> Framework:
-        """Mined from all the `admitted` rows."""
+        """The framework mined from all the `admitted` rows, before any cautious selection."""
         return self._mined(self.admitted)
 
     @cached_property
@@ -238,15 +244,16 @@ class AACBR(Reasoner):
         return self._mined(self.concise) if self.cautious else self.full_framework
 
     def row(self, argument: int) -> int:
-        """The first row that an argument other than the default stands for."""
+        """Return the first row that an `argument` stands for. It must not be the default."""
         return int(self.rows[self.framework.row[argument]])
 
     def name(self, argument: int) -> str:
-        """The id of the first case that an `argument` stands for."""
+        """Return the id of the first case that an `argument` stands for, or "default"."""
         return "default" if argument == DEFAULT else self.casebase.ids([self.row(argument)])[0]
 
     def features(self, argument: int, lacked_by: Situation | None = None) -> Term:
-        """What a new case needs to include this argument; or the part that one lacks."""
+        """Return the conditions that a new case must meet to include this `argument`. With
+        `lacked_by`, return only those that this situation fails."""
         if argument == DEFAULT:
             return Term(self.vocabulary, ())
         (low,), (high,) = self.specificity.boxes(self.ranks[[self.row(argument)]], upward=True)
@@ -259,7 +266,7 @@ class AACBR(Reasoner):
 
     @property
     def attacks(self) -> list[tuple[str, str]]:
-        """(attacker, attacked), by id."""
+        """Every attack, as a pair of ids with the attacker first."""
         framework = self.framework
         names = ["default", *self.casebase.ids(self.rows[framework.row[1:]])]
         return [(names[a], name) for b, name in enumerate(names) for a in framework.attackers(b)]
@@ -271,7 +278,7 @@ class AACBR(Reasoner):
         return self.casebase.ids(np.sort(self.rows[framework.row[framework.spikes]]))
 
     def comparable_share(self) -> float:
-        """The share of cases that strictly include another one, estimated from a sample."""
+        """Return the share of cases that strictly include another one, estimated from a sample."""
         levels = self.specificity.levels(self.ranks)
         sample = slice(None, None, max(1, len(levels) // 200))
         below, equal = (
@@ -281,7 +288,8 @@ class AACBR(Reasoner):
         return float((below > equal).mean()) if len(levels) else 0.0
 
     def dispute(self, case: SituationLike) -> "Dispute":
-        """The grounded labelling, the nearest cases and the dispute tree for a new case."""
+        """Return the `Dispute` over a new `case`: its grounded labelling, its nearest cases and its
+        dispute tree."""
         from cbr.reasoners.argumentation.dispute import Dispute
 
         return Dispute(self, case)
@@ -311,7 +319,8 @@ class AACBR(Reasoner):
 
     @cached_property
     def _case_generality(self) -> Array:
-        """Without the default argument, unless a case stands for it too."""
+        """The framework's `generality`, without the default argument unless some case has the same
+        facts and outcome."""
         framework = self.framework
         return framework.generality[0 if DEFAULT in framework.argument else 1 :]
 

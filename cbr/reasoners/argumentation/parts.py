@@ -23,8 +23,12 @@ Part = tuple["AACBR", list[Bound]]
 
 
 def _growing(reasoner: AACBR, needed: Array, growth: int) -> Iterator[tuple[AACBR, int]]:
-    """The cases that need at most so much, while they are under half of all. A `growth`
-    is about the most at which the first part with a counterexample is still quick."""
+    """Yield ever larger parts, while they hold under half of the cases. Each is the reasoner on the
+    cases whose `needed` value is at most some count, with that count.
+
+    Each part is about `growth` times the last. That should be about the largest step at which the
+    first part with a counterexample is still quick to search.
+    """
     size, used = _SMALL, -1
     while 2 * size < len(needed):
         count = int(np.partition(needed, size)[size])
@@ -35,7 +39,7 @@ def _growing(reasoner: AACBR, needed: Array, growth: int) -> Iterator[tuple[AACB
 
 
 def by_factors(reasoner: AACBR) -> Iterator[Part]:
-    """With only the commonest factors."""
+    """Yield parts whose cases have only the commonest factors."""
     factors = sorted(set(reasoner.vocabulary.factors.values()))
     facts = reasoner.ranks[:, factors]
     by_use = np.argsort(-facts.sum(axis=0), kind="stable")
@@ -45,7 +49,7 @@ def by_factors(reasoner: AACBR) -> Iterator[Part]:
 
 
 def by_dimension(reasoner: AACBR) -> Iterator[Part]:
-    """With only the general end of the dimension that has most values."""
+    """Yield parts whose cases lie at the general end of the dimension with most values."""
     order = reasoner.specificity
     if dimensions := [i for i in reasoner.vocabulary.valued if order.signs[i]]:
         index = max(dimensions, key=order.top.__getitem__)

@@ -48,7 +48,8 @@ def _name(reasoner: AACBR, argument: int) -> str:
 
 
 def _node(reasoner: AACBR, argument: int, mark: str, target: int = DEFAULT) -> str:
-    """A long list of features is given as what it adds to those of the attack's `target`."""
+    """Return the Graphviz attributes of an argument's node. A long list of features is shortened to
+    what it adds to the features of the `target` that it attacks."""
     x = reasoner.default ^ int(reasoner.framework.against[argument])
     term = reasoner.features(argument)
     features = items(term) if len(term) else ("no feature" if argument != DEFAULT else "")
@@ -79,7 +80,7 @@ def _mark(dispute: Dispute | None, argument: int) -> str:
 
 
 def _attack(reasoner: AACBR, attacker: int, target: int) -> str:
-    """The look of its arrow."""
+    """Return the Graphviz attributes of an attack's arrow."""
     if (supported := reasoner.framework.through(attacker, target)) is None:
         return ""
     label = dot_label(f"as it supports {reasoner.name(supported)}")
@@ -87,6 +88,7 @@ def _attack(reasoner: AACBR, attacker: int, target: int) -> str:
 
 
 def _keyed(panel: Panel, marks: Iterable[str]) -> Panel:
+    """Add to a `panel` the key to its arrows and to these `marks`, and return it."""
     used = set(marks)
     panel.boxes = {LOOKS[m]: "{}: {}.".format(*_STATES[m]) for m in _STATES if m in used}
     panel.arrows = {"": _ATTACK} if panel.edges else {}
@@ -113,7 +115,8 @@ def _captioned(
 
 
 def _nearest_default(reasoner: AACBR, most: int, allowed: Callable[[int], bool]) -> list[int]:
-    """Breadth first, but each argument's attackers take turns, so that depth shows too."""
+    """Return up to `most` `allowed` arguments near the default. The search is breadth first, but
+    takes one attacker of each argument in turn, so that long chains show too."""
     attackers, found = reasoner.framework.attackers, {DEFAULT: None}
     queue = deque([filter(allowed, attackers(DEFAULT))])
     while queue and len(found) < most:
@@ -133,7 +136,8 @@ def _shown(reasoner: AACBR, dispute: Dispute | None, most: int) -> list[int]:
 
 
 def attack_panel(reasoner: AACBR, dispute: Dispute | None, most: int) -> Panel:
-    """The attacks among at `most` so many arguments. A case's node is named after its row."""
+    """Return a panel of the attacks among at `most` so many arguments. Each case's node is named
+    after its row."""
     framework, shown = reasoner.framework, _shown(reasoner, dispute, most)
     names = {a: "default" if a == DEFAULT else f"c{reasoner.row(a)}" for a in shown}
     edges = [(a, b) for b in sorted(shown) for a in framework.attackers(b) if a in names]
@@ -154,14 +158,15 @@ def attack_panel(reasoner: AACBR, dispute: Dispute | None, most: int) -> Panel:
 
 
 def attack_graph(reasoner: AACBR, case: SituationLike | None = None, most: int = NODES) -> Drawing:
-    """With a new case, the arguments carry their grounded labels."""
+    """Draw a reasoner's framework. With a new `case`, the arguments carry their grounded labels."""
     dispute = None if case is None else reasoner.dispute(case)
     panel = attack_panel(reasoner, dispute, most)
     return _captioned(panel, reasoner, dispute, _shown(reasoner, dispute, most))
 
 
 def dispute_tree(dispute: Dispute, most: int = NODES) -> Drawing:
-    """The `dispute`'s tree, or else the path that leaves it undecided."""
+    """Draw the tree of a `dispute` or, if the default is undecided, the chain of attacks that
+    leaves it so."""
     reasoner, tree = dispute.reasoner, dispute.tree
     if tree is None:
         path = dispute.blocking_path

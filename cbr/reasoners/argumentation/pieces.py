@@ -1,4 +1,4 @@
-"""A casebase cut into pieces that have just its counterexamples between them."""
+"""Cut a casebase into pieces that together have exactly its counterexamples."""
 
 from __future__ import annotations
 
@@ -19,11 +19,12 @@ from solvers.dominance.bitsets import Array
 if TYPE_CHECKING:
     from cbr.reasoners.argumentation.model import AACBR
 
-_BATCH = 150  # cases, whose encoding takes a few times as long as setting up a search
+_BATCH = 150  # Encoding this many cases takes a few times as long as setting up a search.
 
 
 def _batches(cells: Array, rows: Array) -> Iterator[Array]:
-    """The cells that these rows lie in, a few at a time where they hold few of them."""
+    """Yield masks over all cases, each selecting a batch of the `cells` in which these `rows` lie.
+    Cells are batched until they hold more than `_BATCH` of the rows."""
     batch, size = [], 0
     for cell, count in zip(*np.unique(cells[rows], return_counts=True)):
         batch.append(cell)
@@ -35,7 +36,8 @@ def _batches(cells: Array, rows: Array) -> Iterator[Array]:
 
 
 def _pieces(reasoner: AACBR, casebase: Casebase, levels: Array, rows: Unsettled) -> Iterator[Piece]:
-    """A case bears only on situations with its own categories, and so does an added one."""
+    """Yield one piece for each batch of combinations of categories. This is exact because a case,
+    stored or added, affects only situations with the same categories as its own."""
     specificity = reasoner.specificity
 
     def excluded(cases: Array, outcome: int | None) -> Excluded:
@@ -53,6 +55,8 @@ def _pieces(reasoner: AACBR, casebase: Casebase, levels: Array, rows: Unsettled)
 
 
 def reduction(property: Property, reasoner: AACBR) -> Reduction | None:
+    """Return pieces that can be searched separately for violations of the `property`, or None if
+    the casebase cannot be split for it."""
     definition, casebase = reasoner.definition, reasoner.casebase
     assert isinstance(definition, Arguments)
     if reasoner.incoherent != "keep":
@@ -61,7 +65,8 @@ def reduction(property: Property, reasoner: AACBR) -> Reduction | None:
     if applies_to(property, definition, any(casebase.reasons()), reasoner.defined_precedents):
         against = casebase.outcomes != reasoner.default
         rows = unsettled(property, levels, against, lambda *pair: order.count_above(*pair) > 0)
-        if property.holds in (a_fortiori, respects_precedent):  # a piece must not learn its own
+        # A piece must use the whole casebase's directions, and not learn its own.
+        if property.holds in (a_fortiori, respects_precedent):
             casebase = reasoner.precedents.casebase
     elif property.holds in CUMULATIVE or property.holds is nearest_cases:
         rows = Unsettled(every, every[:0], every[:0])

@@ -15,7 +15,8 @@ from solvers.engines.sat import Session
 
 @dataclass(frozen=True, eq=False)
 class Placed:
-    """Where a symbolic situation lies: literals for each stored argument, then each added one."""
+    """The place of a symbolic situation in the order of specificity. Each list has a literal for
+    every stored argument, and then for every added one."""
 
     includes: Sequence[int]
     included_in: Sequence[int]
@@ -30,7 +31,8 @@ class Extra:
 
 
 class Comparable:
-    """For each argument of a framework, all the strictly less and more specific ones."""
+    """For each argument of a framework, the lists of all strictly less specific and all strictly
+    more specific arguments."""
 
     def __init__(self, framework: Framework) -> None:
         lower, upper = order.set_bits(order.above(framework.levels, framework.levels))
@@ -43,7 +45,8 @@ class Comparable:
 
 
 class SymbolicFramework:
-    """Arguments are numbered as in `framework`, with the `extras` after them.
+    """An argumentation framework as a circuit. Arguments are numbered as in `framework`, with the
+    `extras` after them.
 
     With `comparable`, `present` may hold any literals; without, every stored argument is present
     and the framework's own attacks serve. Twins are unrolled as in the Boolean function: the
@@ -67,7 +70,8 @@ class SymbolicFramework:
         self._attack = cache(self._attack_condition)
 
     def _at_most(self, lower: int, upper: int) -> int:
-        """Pre: one of the two is an added argument."""
+        """Return the literal for "`upper` includes `lower`". One of the two must be an added
+        argument."""
         if upper >= self.stored:
             return self.extras[upper - self.stored].place.includes[lower]
         return self.extras[lower - self.stored].place.included_in[upper]
@@ -77,7 +81,8 @@ class SymbolicFramework:
 
     @cached_property
     def _below_same(self) -> list[list[int]]:
-        """For each argument, enough less specific ones of its outcome to tell if any is between."""
+        """For each argument, less specific arguments with its outcome: enough of them to tell
+        whether any lies between it and a target."""
         if self.comparable is not None:
             below = enumerate(self.comparable.below)
             return [[b for b in lower if self.against[b] == self.against[a]] for a, lower in below]
@@ -88,7 +93,8 @@ class SymbolicFramework:
         return found
 
     def _attack_condition(self, attacker: int, target: int) -> int:
-        """Definition 3. Pre: two stored arguments come from `_rivals`."""
+        """Return the literal for "`attacker` attacks `target`", by Definition 3. If both are stored
+        arguments, the attacker must be one of the target's `_rivals`."""
         and_, less, present, side = (
             self.circuit.and_,
             self.less,
@@ -121,7 +127,7 @@ class SymbolicFramework:
         return [a for a in self.comparable.above[target] if self.against[a] != self.against[target]]
 
     def _rivals(self, target: int) -> list[int]:
-        """The arguments that might attack this one."""
+        """Return the arguments that might attack `target`."""
         side = self.against[target]
         if target >= self.stored:
             return [a for a, against in enumerate(self.against) if against != side]
@@ -137,7 +143,8 @@ class SymbolicFramework:
     def accepted(
         self, relevant: Callable[[int], int], among: Iterable[int] | None = None
     ) -> dict[int, int]:
-        """Which arguments stand, for a new case that includes the `relevant` ones.
+        """Return, for each argument, a literal that is true when it is accepted. `relevant` gives
+        the literal for "the new case includes this argument".
 
         `among` lists, in ascending order, the stored arguments that can be relevant.
         """

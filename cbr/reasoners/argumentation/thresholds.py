@@ -13,7 +13,7 @@ from cbr.casebase import Casebase
 from solvers.dominance.bitsets import Array
 
 Thresholds = Mapping[str, Sequence[Any]]  # a feature with no threshold listed is not used
-# Of the tree that finds thresholds, unless told; a guess.
+# The default number of leaves of the tree that finds thresholds; a guess.
 LEAVES = 8
 _SPARSE = (
     0.02  # of the cells; with fewer set, the same tree grows several times as fast from a list
@@ -22,7 +22,7 @@ Split = tuple[int, float, float]  # a feature, and the nearest values on the two
 
 
 def need_sklearn() -> None:
-    """Say how to install scikit-learn, if it is missing."""
+    """Raise `InputError`, saying how to install scikit-learn, if it is missing."""
     from importlib.util import find_spec
 
     if find_spec("sklearn") is None:
@@ -30,7 +30,8 @@ def need_sklearn() -> None:
 
 
 def numeric_matrix(casebase: Casebase) -> Array:
-    """True values on numeric dimensions, and ranks on other features."""
+    """Return the cases as a matrix, with true values for numeric dimensions and ranks for other
+    features."""
     matrix = casebase.ranks.astype(float)
     for index, feature in enumerate(casebase.vocabulary):
         if feature.kind == "numeric":
@@ -39,28 +40,29 @@ def numeric_matrix(casebase: Casebase) -> Array:
 
 
 def _between(low: float, high: float, upward: bool) -> float:
-    """A short number near the middle that parts two values."""
+    """Return a number with few digits near the middle of `low` and `high`. If none lies strictly
+    between them, return `high` if `upward`, and otherwise `low`."""
     middle = (low + high) / 2
     short = (float(f"{middle:.{digits}g}") for digits in range(7, 18))
     return number(next((cut for cut in short if low < cut < high), high if upward else low))
 
 
 def learn_thresholds(casebase: Casebase, leaves: str | int, default: int) -> Thresholds:
-    """The splits of a small decision tree."""
+    """Return the thresholds at which a decision tree with so many `leaves` splits the cases."""
     if leaves != "learn" and (isinstance(leaves, str) or leaves < 2):
         raise InputError("thresholds must be 'learn', a number of leaves from 2, or a mapping.")
     return nested_thresholds(casebase, [LEAVES if isinstance(leaves, str) else leaves], default)[0]
 
 
 def nested_thresholds(casebase: Casebase, sizes: Sequence[int], default: int) -> list[Thresholds]:
-    """The same for several numbers of leaves. A tree grows by its best split first, so the largest
-    has all the others in it."""
+    """Return learned thresholds for each number of leaves in `sizes`. A tree grows by its best
+    split first, so the largest tree contains all the others and only it is fitted."""
     splits = _splits(casebase, max(sizes))
     return [_thresholds(casebase.vocabulary, splits[: size - 1], default) for size in sizes]
 
 
 def _splits(casebase: Casebase, leaves: int) -> list[Split]:
-    """Those of a tree with so many `leaves`, in the order in which they were made."""
+    """Return the splits of a tree with so many `leaves`, in the order in which they were made."""
     need_sklearn()
     from scipy.sparse import csc_array
     from sklearn.tree import DecisionTreeClassifier
@@ -103,6 +105,8 @@ def _thresholds(vocabulary: Vocabulary, splits: Sequence[Split], default: int) -
 
 
 def with_thresholds(vocabulary: Vocabulary, thresholds: Thresholds) -> Vocabulary:
+    """Return the `vocabulary` with each numeric threshold added as a known value. A threshold on an
+    unordered category is refused."""
     with at("thresholds"):
         features = [vocabulary[index] for index in vocabulary.indices(thresholds)]
         for feature in features:
@@ -115,7 +119,8 @@ def with_thresholds(vocabulary: Vocabulary, thresholds: Thresholds) -> Vocabular
 
 
 def rounding(specificity: Order, thresholds: Thresholds) -> dict[int, Array]:
-    """For each coarsened feature, the rank of the last threshold that each rank reaches."""
+    """Return, for each feature with thresholds, an array that maps each rank to the rank of the
+    last threshold that it reaches."""
     result = {}
     for name, values in thresholds.items():
         index = specificity.vocabulary.index(name)

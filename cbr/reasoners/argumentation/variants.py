@@ -57,7 +57,9 @@ class VariantWorld(SymbolicWorld):
     reasoner: "Variant"
 
     def proves(self, property: Property, firsts: Sequence[Sequence[int]]) -> bool:
-        """A predicted case is kept only if a kept one on its situation is mispredicted."""
+        """Return whether a lemma proves the `property`. The cautious form keeps a predicted case
+        only if it mispredicts a kept case with the same situation, so it is enough that this never
+        happens."""
         definition, points = self.reasoner.definition, map(self.algebra.point, firsts)
         if not definition.cautious or property.holds not in CUMULATIVE:
             return False
@@ -66,8 +68,8 @@ class VariantWorld(SymbolicWorld):
 
 
 class Variant(AACBR):
-    """Of AA-CBR's accelerators it keeps those that need only that an irrelevant case makes no
-    difference: the search by parts, and the proof by concise cases."""
+    """The base of the variants of AA-CBR. It keeps only the accelerators that rely on nothing but
+    an irrelevant case making no difference: the search by parts, and the proof by concise cases."""
 
     definition: Arguments
     plain = False
@@ -78,7 +80,8 @@ class Variant(AACBR):
         return DefinedFramework(levels, self.definition, cases)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A defined framework holds a circuit too."""
+        """Return the state to pickle, also leaving out any `DefinedFramework`, which holds a
+        circuit."""
         state = super().__getstate__().items()
         return {key: value for key, value in state if not isinstance(value, DefinedFramework)}
 

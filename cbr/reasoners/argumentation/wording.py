@@ -87,7 +87,7 @@ def _name(reasoner: AACBR, argument: int) -> str:
 
 
 def _features(term: Term) -> str:
-    """As a list of what a case has."""
+    """List the conditions of a `term` in words, as the features that a case has."""
     vocabulary = term.vocabulary
     return series(
         quoted(vocabulary[b[0]])
@@ -110,7 +110,7 @@ def _argument(dispute: Dispute, argument: int) -> str:
 
 
 def _having(reasoner: AACBR, attacker: int, target: int) -> str:
-    """Its features, or those that it adds to its `target`'s."""
+    """Say which features an `attacker` has or, if it includes its `target`, which it adds."""
     own = reasoner.features(attacker)
     if target == DEFAULT or not reasoner.framework.includes(attacker, target):
         return f"It has {_features(own) or 'no feature'}."
@@ -120,7 +120,8 @@ def _having(reasoner: AACBR, attacker: int, target: int) -> str:
 
 
 def _ground(dispute: Dispute, attacker: int, target: int) -> str:
-    """Why it attacks, where it is not the nearest more specific case."""
+    """Say why an `attacker` attacks its `target`, or return "" if the reason is simply that it is
+    more specific."""
     if (supported := dispute.framework.through(attacker, target)) is not None:
         return "it supports " + _name(dispute.reasoner, supported)
     if not dispute.framework.includes(attacker, target):
@@ -130,6 +131,8 @@ def _ground(dispute: Dispute, attacker: int, target: int) -> str:
 
 
 def _dispute(reasoner: AACBR, situation: Situation) -> Reply:
+    """Word the dispute over a `situation`: its nearest cases, and its dispute tree or the chain of
+    attacks that leaves the default undecided."""
     found = reasoner.dispute(situation)
     lines: list[Block] = (
         ["The most specific cases that apply: " + cite_all(reasoner.casebase, found.nearest) + "."]
@@ -206,7 +209,8 @@ def _reason(reasoner: AACBR, situation: Situation) -> str:
 
 
 def _attacks(reasoner: AACBR, situation: Situation) -> dict[tuple[str, str], str]:
-    """Those among the cases that apply, by name, each with its ground."""
+    """Return the attacks among the cases that apply to a `situation`. Each pair of names maps to
+    the reason for the attack, as `_ground` gives it."""
     found = reasoner.dispute(situation)
     return {
         (_name(reasoner, a), _name(reasoner, b)): _ground(found, a, b)

@@ -22,7 +22,8 @@ from solvers.runtime.limits import Stopped, progress
 if TYPE_CHECKING:
     from cbr.reasoners.argumentation.model import AACBR
 
-# Cases; choosing the concise ones again takes gates for each triple of them; a stated limit.
+# A stated limit on the number of cases: choosing the concise ones again takes gates for each triple
+# of them.
 MAX_RESELECTED = 600
 
 
@@ -46,7 +47,8 @@ class ArgumentWorld(SymbolicWorld):
         )
 
     def _bounds(self, framework: Framework, case: State, includes: bool) -> list[int]:
-        """For each argument: the case includes it or, the other way, is included in it."""
+        """Return a literal for each argument: that the `case` includes it if `includes` is set, and
+        otherwise that it includes the `case`."""
         reasoner, order = self.reasoner, self.specificity
         rows = (reasoner.admitted if framework is reasoner.full_framework else reasoner.rows)[
             framework.row[1:]
@@ -81,7 +83,8 @@ class ArgumentWorld(SymbolicWorld):
 
     @cached_property
     def _given(self) -> list[int]:
-        """For each argument of the full framework: some selected row stands for it."""
+        """For each argument of the full framework, the literal for "some selected row stands for
+        it"."""
         full = self.reasoner.full_framework
         rows: list[list[int]] = [[] for _ in range(len(full))]
         for row, argument in zip(self.reasoner.admitted.tolist(), full.argument.tolist()):
@@ -110,10 +113,12 @@ class ArgumentWorld(SymbolicWorld):
         )
 
     def _can_surprise(self, base: SymbolicFramework, case: State, t: Literals) -> bool:
-        """Can cAA-CBR keep this added case as a new one? If never, it changes nothing.
+        """Return whether cAA-CBR could keep this added `case`, with the outcome literals `t`, as a
+        new argument. If it never can, adding the case changes nothing.
 
-        `base` has the kept cases. Of these it is enough to know that any on the added case's own
-        situation is surprising."""
+        `base` holds the kept cases. All that is assumed of them is that any with the added case's
+        own situation is surprising.
+        """
         circuit = self.circuit
         below, above = (self._side(base.framework, case, way) for way in (True, False))
         strictly = base.accepted(lambda a: circuit.and_(below[a], -above[a]))
@@ -136,10 +141,12 @@ class ArgumentWorld(SymbolicWorld):
     def _prove_by_strata(
         self, base: SymbolicFramework, below: list[int], strictly: dict[int, int], known: int
     ) -> None:
-        """Lemmas for the solver, from the most specific arguments down: unless a stored case is
-        `known` on the new one's situation, the same arguments stand as those `strictly` below do.
+        """Give the solver one lemma for each argument, from the most specific down.
 
-        Each is kept only once the solver has proved it, so they change its speed, not its answer.
+        Each says that, unless a stored case is `known` to have the new case's situation, the
+        argument stands exactly when it does among the arguments `strictly` below the new case. A
+        lemma is added only once the solver has proved it, so it changes the speed but not the
+        answer.
         """
         circuit, stands = self.circuit, base.accepted(below.__getitem__)
         for argument, literal in stands.items():
@@ -148,7 +155,9 @@ class ArgumentWorld(SymbolicWorld):
                 self.session.add(lemma)
 
     def proves(self, property: Property, firsts: Sequence[Sequence[int]]) -> bool:
-        """Any selection of cases stands for the concise ones, which spares encoding the choice."""
+        """Return whether the `property` holds of cAA-CBR because no predicted case is surprising.
+        This is checked for any selection of cases, which avoids encoding the choice of the concise
+        ones."""
         if not self.cautious or property.holds not in CUMULATIVE:
             return False
         base = self._framework((), reselect=True)
@@ -170,7 +179,8 @@ class ArgumentWorld(SymbolicWorld):
         return symbolic
 
     def _literals(self, wins: int) -> Literals:
-        """For each outcome, given that the default argument `wins`."""
+        """Return the literal for each outcome, given the literal for "the default argument
+        `wins`"."""
         return (-wins, wins) if self.reasoner.default else (wins, -wins)
 
     def predict(self, added: Added, case: State) -> Literals:
@@ -194,7 +204,8 @@ class ArgumentWorld(SymbolicWorld):
     def _some_topmost(
         self, framework: Framework, x: int, included: list[int], above: Sequence[Sequence[int]]
     ) -> int:
-        """Some argument with outcome x is included, and none of those `above` it."""
+        """Return the literal for "some argument with outcome `x` is `included`, and none of those
+        `above` it is"."""
         circuit = self.circuit
         own = np.flatnonzero(framework.against == (x != self.reasoner.default)).tolist()
         return circuit.any(
@@ -202,7 +213,8 @@ class ArgumentWorld(SymbolicWorld):
         )
 
     def attacks(self, case: State, x: int) -> int:
-        """Added with outcome x, the case would attack some argument."""
+        """Return the literal for "added with outcome `x`, the `case` would attack some
+        argument"."""
         framework = self.reasoner.framework
         included = self._side(framework, case, True)
         return self._some_topmost(framework, 1 - x, included, framework.strict_attackers)
@@ -219,13 +231,16 @@ class ArgumentWorld(SymbolicWorld):
 
 
 def count_tiers(reasoner: AACBR) -> int:
-    """0 without preferences. With 1, preferred is more specific, so the attacks are AA-CBR's."""
+    """Return the number of tiers of preference, or 0 if the model has no preferences. With one
+    tier, being preferred is being more specific, so the attacks are those of plain AA-CBR."""
     definition = reasoner.definition
     return len(definition.tiers) if isinstance(definition, Preferences) else 0
 
 
 def quickest(property: Property, reasoner: AACBR) -> SymbolicWorld:
-    """A variant can use `ArgumentWorld` wherever that reads only its framework's own attacks."""
+    """Return the quickest circuit in which to search for a violation of the `property`. A variant
+    can use `ArgumentWorld` whenever that relies only on the attacks of the variant's own
+    framework."""
     if reasoner.plain or property not in PROPERTIES.values():
         return reasoner.world(lemmas=True)
     if (tiers := count_tiers(reasoner)) == 1:

@@ -1,4 +1,4 @@
-"""One pass from the leaves to the top. See `why_no_pass` for when that is exact."""
+"""Prediction in one pass from the leaves to the top. `why_no_pass` says when that is not exact."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,8 @@ from solvers.dominance.bitsets import Array
 
 
 class Ascent:
-    """What cases with these `ranks` and `values` force at the `nodes`."""
+    """The findings that past cases force at the `nodes`. The cases have these `ranks`, and these
+    recorded `values` of the findings and the outcome."""
 
     def __init__(self, nodes: Sequence[Node], ranks: Array, values: Array) -> None:
         self.nodes, flags = nodes, known(values)
@@ -21,7 +22,8 @@ class Ascent:
                 self._precedents[node, x] = rows, -node.support(x, ranks, flags)[rows]
 
     def forced(self, queries: Array) -> Array:
-        """Flags by value, row of `queries` and node."""
+        """Return flags, indexed by value, row of `queries` and node, that say whether that value is
+        forced there."""
         flags = np.zeros((2, len(queries), len(self.nodes)), bool)
         for (node, x), (_, stored) in self._precedents.items():
             asked = -node.support(x, queries, flags)
@@ -29,7 +31,7 @@ class Ascent:
         return flags
 
     def cited(self, node: Node, x: int, queries: Array, flags: Array, most: int) -> list[Array]:
-        """For each of the `queries`, at `most` so many rows, each of which gives a `node` the value
-        `x` once the findings in `flags` are settled."""
+        """Return, for each of the `queries`, at `most` so many rows, each of which forces the value
+        `x` at a `node` once the findings in `flags` are settled."""
         rows, stored = self._precedents[node, x]
         return [rows[at] for at in order.some_above(stored, -node.support(x, queries, flags), most)]

@@ -1,6 +1,7 @@
-"""Pairs of cases that clash at a node, on what they record.
+"""Find the pairs of cases whose recorded findings clash at a node.
 
-A node has few children, so most cases look alike there. One of each kind is compared.
+A node has few children, so most cases look alike there. Cases that do are of one kind, and only one
+case of each kind is compared.
 """
 
 from collections.abc import Sequence
@@ -14,13 +15,14 @@ from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
 # Sizes are guesses, unless they are said to be measured.
-_PAIRS = 1 << 27  # compared at once, a bit each
-_FEW = 32  # kinds, up to which a byte for each pair was measured to beat the order index
-_CACHED = 256  # rows whose bits stay in cache together
+_PAIRS = 1 << 27  # This many pairs are compared at once, with one bit for each.
+_FEW = 32  # Up to this many kinds, a byte for each pair was measured to beat the order index.
+_CACHED = 256  # The bits of this many rows stay in cache together.
 
 
 def _kinds(node: Node, ranks: Array, values: Array) -> tuple[Array, Array]:
-    """(a row of each kind, the kind of each row), by the `node` and its children."""
+    """Group the cases by their values at a `node` and its children. Return one row of each kind,
+    and the kind of each row."""
     places = [node.place, *dict(node.findings)]
     columns = [
         *(ranks[:, i] for i, _ in node.leaves.columns),
@@ -30,8 +32,8 @@ def _kinds(node: Node, ranks: Array, values: Array) -> tuple[Array, Array]:
 
 
 def _met(lower: Array, upper: Array, kinds: Array) -> Array:
-    """For each kind, with its `lower` and `upper` levels, the bitset of those `kinds` that it
-    clashes with."""
+    """Return a bitset for each kind, given its `lower` and `upper` levels. It flags the entries of
+    `kinds` that this kind clashes with."""
     if len(lower) > _FEW:
         return order.above(upper[kinds], lower) | order.above(-lower[kinds], -upper)
     one_way = (lower[:, None] <= upper).all(axis=2)
@@ -41,8 +43,11 @@ def _met(lower: Array, upper: Array, kinds: Array) -> Array:
 
 
 def _joined(tables: list[tuple[Array, Array]], rows: int) -> list[tuple[Array, Array]]:
-    """Fewer (bitsets by kind, each row's kind) with the same unions: a table for each pair of
-    kinds, where that has far fewer lines than there are `rows` to look up."""
+    """Merge lookup tables without changing the union of what each row looks up.
+
+    Each table is a bitset for each kind, paired with each row's kind. Two are merged into a table
+    over pairs of kinds if that has far fewer lines than there are `rows` to look up.
+    """
     found = tables[:1]
     for table, kind in tables[1:]:
         last, before = found[-1]
@@ -57,8 +62,8 @@ def _joined(tables: list[tuple[Array, Array]], rows: int) -> list[tuple[Array, A
 
 
 class Clashes:
-    """At the `nodes`, among cases with these `ranks` and `values`. `involved` has, for each node
-    with a clash, flags on the cases in one."""
+    """The clashes at the `nodes` among cases with these `ranks` and `values`. `involved` maps each
+    node that has a clash to flags on the cases in one."""
 
     def __init__(self, nodes: Sequence[Node], ranks: Array, values: Array) -> None:
         self.size, self.involved, self._tables = len(ranks), {}, {}
@@ -70,7 +75,7 @@ class Clashes:
                 self._tables[node] = lower, upper, kind
 
     def counts(self) -> Array:
-        """For each row, the number of cases that it clashes with, at however many nodes."""
+        """Return, for each row, the number of cases that it clashes with at one node or more."""
         counts = np.zeros(self.size, int)
         rows = np.flatnonzero(sum(self.involved.values(), counts))
         step = max(64, _PAIRS // max(1, len(rows)))
@@ -89,10 +94,10 @@ class Clashes:
         return flags[kind]
 
     def opponents(self, row: int) -> Array:
-        """The rows that clash with this `row`."""
+        """Return the rows that clash with this `row`."""
         nodes = (node for node, flags in self.involved.items() if flags[row])
         return np.flatnonzero(sum(self._against(node, row) for node in nodes))
 
     def between(self, first: int, second: int) -> list[Node]:
-        """The nodes at which the `first` and the `second` row clash."""
+        """Return the nodes at which the rows `first` and `second` clash."""
         return [node for node in self._tables if self._against(node, first)[second]]

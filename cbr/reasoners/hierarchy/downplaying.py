@@ -11,16 +11,16 @@ from solvers.dominance.bitsets import Array
 
 @dataclass(frozen=True)
 class Distinction:
-    """The new case is weaker in a `feature`. That is downplayed under each parent in `answers`, by
-    the features there in which it is stronger."""
+    """A `feature` in which the new case is weaker than a precedent. `answers` maps each parent
+    under which that can be downplayed to the features there in which the new case is stronger."""
 
     feature: int
     answers: dict[str, list[int]]
 
 
 def _gains(nodes: Sequence[Node], x: int, ranks: Array, query: Array) -> list[tuple[Node, Array]]:
-    """For each parent and way that it counts: how much better each of its leaves is for the outcome
-    `x` in the `query` than in each row of `ranks`."""
+    """Return each node with how much more each of its leaves favours the outcome `x` in the `query`
+    than in each row of `ranks`. A node that counts both ways appears twice."""
     gains = [(n, n.leaves.levels(query).astype(int) - n.leaves.levels(ranks)) for n in nodes]
     return [
         (node, gain if way == x else -gain) for node, gain in gains for way in sorted(node.ways)
@@ -28,8 +28,8 @@ def _gains(nodes: Sequence[Node], x: int, ranks: Array, query: Array) -> list[tu
 
 
 def closest(nodes: Sequence[Node], x: int, ranks: Array, query: Array) -> int:
-    """Of precedents for `x` with these `ranks`, the one with the fewest distinctions from the
-    `query` that cannot be downplayed, and then with the fewest."""
+    """Return the index, in `ranks`, of the precedent for `x` that is closest to the `query`. It has
+    the fewest distinctions that cannot be downplayed, and then the fewest in all."""
     weaker, answered = np.zeros((2, *ranks.shape), bool)
     for node, gain in _gains(nodes, x, ranks, query):
         features = [index for index, _ in node.leaves.columns]
@@ -39,7 +39,8 @@ def closest(nodes: Sequence[Node], x: int, ranks: Array, query: Array) -> int:
 
 
 def distinctions(nodes: Sequence[Node], x: int, ranks: Array, query: Array) -> list[Distinction]:
-    """Those of the `query` from one precedent for `x`, with these `ranks`."""
+    """Return the distinctions between the `query` and one precedent for `x`, which has these
+    `ranks`."""
     found: dict[int, dict[str, list[int]]] = {}
     for node, (gain,) in _gains(nodes, x, ranks[None], query):
         features = np.array([index for index, _ in node.leaves.columns], int)

@@ -1,4 +1,5 @@
-"""The hierarchical model: what every choice of monotone functions that fits the cases agrees on."""
+"""The hierarchical model. It forces a value when every choice of monotone functions that fits the
+cases gives that value."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,15 +23,17 @@ from cbr.reasoners.hierarchy.search import Search, guessed
 from cbr.reasoners.registry import MODELS
 from solvers.dominance.bitsets import Array
 
-# Precedents cited for a value, in a batch of predictions or in a chain; a matter of taste.
+# At most this many precedents are cited for a value, in a batch of predictions or in a chain; a
+# matter of taste.
 CITED = 20
-# Situations, up to which a property is verified by trying them all; a stated limit.
+# Up to this many situations, a property is verified by trying them all; a stated limit.
 MAX_RUN = 1 << 7
 
 
 class Step(NamedTuple):
-    """A `node` is forced to a `value` by these `rows`: by each of them, given the findings below,
-    or by all together where findings are searched for."""
+    """One step of a chain of precedents: these `rows` force a `node` to a `value`. Each row does so
+    alone, given the findings below. If findings had to be searched for, the rows do so only
+    together."""
 
     node: Node
     value: int
@@ -38,8 +41,8 @@ class Step(NamedTuple):
 
 
 class Hierarchical(Reasoner):
-    """Precedent in the hierarchy of a `casebase`. It learns nothing, so it takes nothing from a
-    reasoner `like` it."""
+    """Precedential constraint in the hierarchy of a `casebase`. It learns no directions, so it
+    ignores `like`."""
 
     how_to_get = 'Use cbr.fit(casebase, "hierarchy").'
     model, family, encoded = "hierarchy", "hierarchy", True
@@ -66,7 +69,7 @@ class Hierarchical(Reasoner):
 
     @property
     def title(self) -> str:
-        """What it is called in a sentence."""
+        """The model's name as it reads in a sentence."""
         return MODELS[self.model].title if type(self) is _Run else super().title
 
     def settings(self) -> dict[str, Any]:
@@ -85,12 +88,14 @@ class Hierarchical(Reasoner):
 
     @cached_property
     def clashes(self) -> Clashes:
-        """Where pairs of cases clash on what they record."""
+        """The pairs of cases whose recorded findings or outcomes clash, and the nodes where they
+        do."""
         return Clashes(self.nodes, self.casebase.ranks, self.values)
 
     @cached_property
     def fitting(self) -> Array | None:
-        """Each case's findings and outcome, with missing ones supplied; None if none fit."""
+        """Each case's findings and outcome, with missing findings filled in consistently, or None
+        if that is impossible."""
         if self.clashes.involved:
             return None
         if self.complete:
@@ -137,11 +142,13 @@ class Hierarchical(Reasoner):
     # Predictions.
 
     def _forcing(self, node: Node, x: int, ranks: Sequence[int]) -> list[int]:
-        """By search. Where no findings fit, nothing is left to allow either value."""
+        """Return, by SAT search, rows that together force `x` at a `node` for a case with these
+        `ranks`. If the casebase is inconsistent, both values are forced, by its `obstacle`."""
         return self.obstacle or self._search.forcing(ranks, node.place, x)
 
     def steps(self, situation: Situation) -> list[Step]:
-        """All that is forced for a `situation`, from the lowest finding to the outcome."""
+        """Return every value that is forced for a `situation`, from the lowest finding to the
+        outcome."""
         asked = list(product(self.nodes, (0, 1)))
         if self.why_searched:
             found = [self._forcing(node, x, situation.ranks) for node, x in asked]
@@ -164,7 +171,8 @@ class Hierarchical(Reasoner):
         ]
 
     def _searched(self, ranks: Sequence[int]) -> int:
-        """The outcome or OPEN, without the work of citing cases for it."""
+        """Return the number of the forced outcome, or OPEN, without finding cases to cite for
+        it."""
         forced = (x for x in (0, 1) if self._search.forces(ranks, -1, x))
         return OPEN if self.fitting is None else next(forced, OPEN)
 
@@ -192,14 +200,16 @@ class Hierarchical(Reasoner):
         return tabulated(self.vocabulary, column, self.casebase.constraint)
 
     def examined(self) -> Reasoner:
-        """An added case has no findings, and so no circuit. Few situations can all be tried."""
+        """Return the reasoner to verify. An added case records no findings, so the result has no
+        circuit. If there are few situations, this returns a copy that is verified by trying them
+        all."""
         return self if self.why_not_listed(MAX_RUN) or len(self.nodes) == 1 else _Run(self.casebase)
 
 
 class _Run(Hierarchical):
     """The same reasoner, to be verified by running it."""
 
-    family = "hierarchy"  # it predicts as its family does, so its reasons are theirs
+    family = "hierarchy"  # It predicts as its family does, so it takes the family's wording.
 
     @cached_property
     def classifier(self) -> Classifier:

@@ -13,12 +13,14 @@ Look = tuple[list[str], str]  # what is written under a name, and a key of LOOKS
 
 
 def said(reasoner: Hierarchical, node: Node, value: int) -> str:
-    """The word for a `value` at a `node` of a `reasoner`."""
+    """Return the word for a `value` at a `node`: an outcome at the top, and otherwise "true" or
+    "false"."""
     return (reasoner.vocabulary.outcomes if node.name == TOP else ("false", "true"))[value]
 
 
 def worded(reasoner: Hierarchical, node: Node, value: int) -> str:
-    """The same in a sentence, where an outcome has its column."""
+    """Return a `value` at a `node` as it reads in a sentence, where an outcome may carry its
+    column's name."""
     word = said(reasoner, node, value)
     return outcome(reasoner.casebase, word) if node.name == TOP else word
 
@@ -42,7 +44,8 @@ def _settled(reasoner: Hierarchical, situation: Situation) -> dict[str, Look]:
 
 
 def drawn(reasoner: Hierarchical, situation: Situation | None) -> Drawing:
-    """The hierarchy of a `reasoner`, with what settles each finding in a `situation`, if given."""
+    """Draw the hierarchy of a `reasoner`. With a `situation`, show what settles each finding;
+    without one, show where cases conflict."""
     hierarchy, caption = reasoner.hierarchy, ["A solid arrow counts for, and a dashed one against."]
     if situation is None:
         looks: dict[str, Look] = {

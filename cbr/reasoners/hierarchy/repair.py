@@ -1,5 +1,8 @@
-"""The cheapest cases without which some findings fit. Clashes at two nodes can form a triangle, so
-no cut finds them."""
+"""The cheapest set of cases to remove from a hierarchy so that findings fit the rest.
+
+Clashes at different nodes can form a triangle, so the graph of conflicts is not bipartite and a
+minimum cut does not solve it.
+"""
 
 import numpy as np
 
@@ -11,8 +14,11 @@ from solvers.engines.maxsat import optimum
 
 
 def cheapest(search: Search, cost: Array, ids: list[str]) -> tuple[Array, Array]:
-    """For the cases of a `search`, each with a `cost` and one of the `ids`: flags on one cheapest
-    repair, and in how many each case is: 0 for none, 1 for some and 2 for all."""
+    """Find a cheapest repair of the cases of a `search`, each with a `cost` and one of the `ids`.
+
+    Return flags on the cases that it removes, and a number for each case: 0 if it is in no cheapest
+    repair, 1 if it is in some, and 2 if it is in all.
+    """
     present, kept = np.array(search.present, int), cost >= UNCUTTABLE
     if not search.solve(present[kept].tolist()):
         stuck = listing(ids[row] for row in search.fewest(rows=np.flatnonzero(kept)))

@@ -25,7 +25,7 @@ from solvers.runtime.locks import exclusive
 
 
 def guessed(nodes: Sequence[Node], ranks: Array, values: Array) -> Array:
-    """The `values`, with each missing one by a vote of its children."""
+    """Return the `values`, with each missing one filled in by a vote of its children."""
     guess = values.copy()
     for node in nodes:
         if (missing := values[:, node.place] < 0).any():
@@ -36,8 +36,8 @@ def guessed(nodes: Sequence[Node], ranks: Array, values: Array) -> Array:
 
 
 class Search(Session):
-    """A solution gives findings at the `nodes` to those cases that are `present` in it. The cases
-    have `ranks` in a `vocabulary`, and recorded `values`."""
+    """A SAT problem whose solutions give consistent findings at the `nodes` to the cases that are
+    `present`. The cases have `ranks` in a `vocabulary`, and recorded `values`."""
 
     def __init__(
         self, nodes: Sequence[Node], vocabulary: Vocabulary, ranks: Array, values: Array
@@ -73,8 +73,8 @@ class Search(Session):
     def _bind(
         self, node: Node, x: int, precedent: list[int], case: list[int], *unless: int
     ) -> None:
-        """If the `precedent` has `x` at the `node`, so has the `case`, unless it is weaker in a
-        finding below or one of `unless` holds."""
+        """Add this clause: if the `precedent` has `x` at the `node`, so has the `case`, unless it
+        is weaker in a finding below or one of the literals `unless` holds."""
         weaker = (
             self.circuit.and_(precedent[at], -case[at])
             if value
@@ -87,7 +87,7 @@ class Search(Session):
             self.add(*(literal for literal in clause if literal != FALSE))
 
     def _solution(self, model: list[int]) -> tuple[Array, Array]:
-        """The rows that are present in a `model`, and their values."""
+        """Return the rows that are present in a `model`, and their values."""
         true = np.zeros(self._inputs + 1, bool)  # an input that nothing mentions is false
         true[1 : len(model) + 1] = np.array(model) > 0
         rows = np.flatnonzero(true[self.present])
@@ -95,7 +95,8 @@ class Search(Session):
         return rows, (true[np.abs(literals)] == (literals > 0)).astype(np.int8)
 
     def _rule_out_clashes(self, model: list[int]) -> bool:
-        """Has the `model` any?"""
+        """Add clauses against a sample of the clashes in a `model`, and return whether it had
+        any."""
         (rows, values), found = self._solution(model), False
         ranks, flags, literals = self.ranks[rows], known(values), self._literals[rows].tolist()
         absent = [-self.present[row] for row in rows.tolist()]
@@ -113,6 +114,8 @@ class Search(Session):
         return found
 
     def solve(self, assumptions: Iterable[int] = ()) -> bool:
+        """Return whether there is a solution without clashes under the `assumptions`, adding
+        clauses against clashes as they appear."""
         assumed = list(assumptions)
         while super().solve(assumed):
             if not self._paired:
@@ -125,15 +128,16 @@ class Search(Session):
 
     @exclusive
     def fitting(self) -> Array | None:
-        """Values for every case that agree with those recorded, if any fit."""
+        """Return consistent values for every case that agree with the recorded ones, or None if
+        there are none."""
         if not self.solve(self.present):
             return None
         return self._solution(self._solver.model()[: self._inputs])[1]
 
     @exclusive
     def fewest(self, assumed: Sequence[int] = (), rows: Array | None = None) -> list[int]:
-        """A minimal set of cases, among these `rows`, that rules out what is `assumed`. Pre: there
-        is one."""
+        """Return a minimal set of cases, among these `rows`, that contradicts the `assumed`
+        literals. Such a set must exist."""
         among = range(len(self.present)) if rows is None else rows.tolist()
         sets = Unsatisfiable(self, assumed, [self.present[row] for row in among])
         found = sets.some(sets.everything)
@@ -142,7 +146,8 @@ class Search(Session):
 
     @cached_property
     def _query(self) -> tuple[Point, list[int]]:
-        """A new case with unknown features and values, which every case binds."""
+        """A new case with unknown features, and a literal for its value at each node. Every past
+        case binds it."""
         point = Algebra(self.circuit, self.vocabulary).unknown()
         own, flags = [self.circuit.input() for _ in self.nodes], possible(self.values)
         for table in self._tables:
@@ -157,7 +162,8 @@ class Search(Session):
         return point, own
 
     def _denial(self, ranks: Sequence[int], place: int, x: int) -> list[int]:
-        """Literals for: the new case has these `ranks`, and not `x` at the node in this `place`."""
+        """Return literals that say that the new case has these `ranks`, and does not have `x` at
+        the node in this `place`."""
         point, own = self._query
         spelt = [
             bit if rank >> at & 1 else -bit
@@ -169,10 +175,12 @@ class Search(Session):
 
     @exclusive
     def forces(self, ranks: Sequence[int], place: int, x: int) -> bool:
-        """Does every fit give `x` at the node in this `place` to a new case with these `ranks`?"""
+        """Return whether every fit gives a new case with these `ranks` the value `x` at the node in
+        this `place`."""
         return not self.solve([*self.present, *self._denial(ranks, place, x)])
 
     @exclusive
     def forcing(self, ranks: Sequence[int], place: int, x: int) -> list[int]:
-        """A minimal set of cases that together force that; none if it is not forced."""
+        """Return a minimal set of cases that together force `x` at the node in this `place` on a
+        case with these `ranks`. It is empty if `x` is not forced."""
         return self.fewest(self._denial(ranks, place, x)) if self.forces(ranks, place, x) else []

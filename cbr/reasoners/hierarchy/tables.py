@@ -14,7 +14,8 @@ from cbr.definitions.hierarchy import Node
 from solvers.boolean.circuit import FALSE, TRUE, Circuit
 from solvers.dominance.bitsets import Array
 
-_FINDINGS = 6  # below a node: a case that records none of them takes 128 clauses
+# The most findings below a tabulated node. A case that records none of them takes 128 clauses.
+_FINDINGS = 6
 
 
 def _shape(node: Node) -> list[int]:
@@ -22,13 +23,17 @@ def _shape(node: Node) -> list[int]:
 
 
 def pays(node: Node, cases: int) -> bool:
-    """With more lines than cases, the pairs that ever clash are the fewer."""
+    """Return whether a truth table for this `node` is worthwhile for so many `cases`. If it has
+    more lines than there are cases, clauses for the pairs that clash are fewer."""
     return len(node.findings) <= _FINDINGS and prod(_shape(node)) <= cases
 
 
 class Table:
-    """`lines` has an axis for each child of the `node`, along which it speaks ever more for 1.
-    Clauses are the rows of matrices."""
+    """The truth table of one `node`, with a variable for each line.
+
+    `lines` has an axis for each child, ordered from least to most in favour of 1. The methods yield
+    clauses as the rows of matrices.
+    """
 
     def __init__(self, node: Node, circuit: Circuit) -> None:
         self.node, shape = node, _shape(node)
@@ -37,23 +42,27 @@ class Table:
         self._signs = np.array([2 * sign - 1 for _, sign in node.findings], int)
 
     def monotone(self) -> Iterator[Array]:
+        """Yield the clauses that make the table monotone along every axis."""
         for axis in range(self.lines.ndim):
             along = np.moveaxis(self.lines, axis, 0)
             yield np.c_[-along[:-1].ravel(), along[1:].ravel()]
 
     def votes(self) -> Array:
-        """Literals for one monotone function: the majority of its children."""
+        """Return a literal for each line, which together describe one monotone function: the
+        majority vote of the children."""
         shares = np.meshgrid(*(np.linspace(0, 1, n) for n in self.lines.shape), indexing="ij")
         return np.where(np.mean(shares, axis=0) > 0.5, self.lines, -self.lines).ravel()
 
     def at(self, ranks: Array) -> Array:
-        """For each row of `ranks`, the lines with its leaves, whatever the findings."""
+        """Return, for each row of `ranks`, the lines that match its leaves: one for each
+        combination of the findings below."""
         leaves = len(self.node.leaves.columns)
         lines = self.lines[tuple(self.node.leaves.levels(ranks).T)] if leaves else self.lines
         return np.broadcast_to(lines, (len(ranks), *self.lines.shape[leaves:]))
 
     def _clauses(self, x: int, lines: Array, literals: Array, unless: Array) -> Iterator[Array]:
-        """A case whose findings speak for `x` as a line's do has that value, if the line has."""
+        """Yield clauses that say: if a line has the value `x`, so has each case whose findings
+        favour `x` at least as much, except where its literal in `unless` holds."""
         sign, helping = 2 * x - 1, literals[:, self._places] * self._signs
         own = sign * literals[:, self.node.place]
         for truths in product((0, 1), repeat=len(self._places)):
@@ -65,13 +74,14 @@ class Table:
             yield np.c_[unless, own, -line, -sign * helping[:, flags == x]][rows]
 
     def obeyed(self, ranks: Array, literals: Array, present: Array) -> Iterator[Array]:
-        """By each case that is `present`, with these `ranks` and `literals` for its values."""
+        """Yield the clauses that make each `present` case obey the table. The cases have these
+        `ranks`, and these `literals` for their values."""
         lines = self.at(ranks)
         for x in (0, 1):
             yield from self._clauses(x, lines, literals, -present)
 
     def obeyed_at(self, point: Point, literals: list[int]) -> Iterator[Array]:
-        """By a case with unknown features."""
+        """Yield the clauses that make a case with unknown features, at `point`, obey the table."""
         leaves = self.lines.shape[: len(self.node.leaves.columns)]
         cells = np.array(list(np.ndindex(*leaves)), int)
         lines = self.lines.reshape(len(cells), *self.lines.shape[len(leaves) :])

@@ -108,7 +108,7 @@ class Words(Wording):
         return lines
 
     def _supplied(self, fitting: Array) -> Reply:
-        """The findings that the search gave to cases that lack them."""
+        """Report the findings that the search supplied for the cases that lack them."""
         reasoner, missing = self.reasoner, self.reasoner.values < 0
         rows = np.flatnonzero(missing.any(axis=1)).tolist()
         supplied = [
@@ -154,7 +154,8 @@ class Words(Wording):
         return Reply({"cases_clashing_at": at, "clashes": pairs}, lines)
 
     def _chain(self, steps: Sequence[Step]) -> list[Step]:
-        """The steps that the outcome rests on, with one precedent each. If it is open, all."""
+        """Return the steps that the outcome rests on, each with one precedent. If the outcome is
+        open, or the findings were searched for, every step is returned."""
         reasoner = self.reasoner
         needed = {(s.node.place, s.value) for s in steps if s.node.name == TOP}
         if reasoner.why_searched:
@@ -201,7 +202,8 @@ class Words(Wording):
         return Text("; ").join(steps) or "no precedent settles anything"
 
     def _cited(self, situation: Situation, x: int, row: int) -> Reply:
-        """A precedent for `x`, with the distinctions that it is open to."""
+        """Cite the precedent in this `row` for outcome `x`, with how it can be distinguished and
+        how each distinction can be downplayed."""
         reasoner, case, names = self.reasoner, self.casebase[row], situation.vocabulary.names
         query = reasoner.vocabulary.matrix([situation.ranks])
         found = distinctions(reasoner.nodes, x, self.casebase.ranks[row], query)
@@ -266,5 +268,5 @@ class Words(Wording):
         return Reply({"hierarchy": links, "recorded": recorded}, [title, *columns(rows)])
 
     def picture(self, situation: Situation | None, most: int) -> Drawing | None:
-        """The whole hierarchy, however large: a part of it would mislead."""
+        """Draw the whole hierarchy, ignoring `most`, because a part of it would mislead."""
         return drawn(self.reasoner, situation)

@@ -18,10 +18,12 @@ from solvers.runtime.limits import Enumeration
 
 @dataclass(frozen=True)
 class Citation:
-    """The precedent in a `row`, for outcome `x`, with its `anchor` set against a `situation`.
+    """A comparison of a `situation` with the `anchor` of the precedent in a `row`, which was
+    decided for outcome `x`.
 
-    The lists are of features: those of its reason that are `shared` and `missing`, opposing ones
-    that are `new`, and dimensions that are `weaker`.
+    Each list holds indices of features. `shared` and `missing` are the factors of the precedent's
+    reason that the situation has and lacks. `new` are opposing factors that the precedent did not
+    face. `weaker` are the dimensions on which the situation is less favourable to `x`.
     """
 
     row: int
@@ -35,7 +37,7 @@ class Citation:
 
     @property
     def distinctions(self) -> list[int]:
-        """All that keeps it from forcing its outcome."""
+        """The features that keep the precedent from forcing its outcome on the situation."""
         return sorted([*self.missing, *self.new, *self.weaker])
 
 
@@ -45,7 +47,7 @@ def _require_two(precedent: Precedent) -> None:
 
 
 def cite(precedent: Precedent, row: int, case: SituationLike) -> Citation:
-    """The precedent at `row`, compared with a `case` feature by feature."""
+    """Compare the precedent at `row` with a `case`, feature by feature."""
     anchor, x = precedent.anchor(row), int(precedent.casebase.outcomes[row])
     situation = anchor.vocabulary.situation(case)
     citation = Citation(row, x, anchor, situation, [], [], [], [])
@@ -70,9 +72,12 @@ def cite(precedent: Precedent, row: int, case: SituationLike) -> Citation:
 def best_precedents(
     precedent: Precedent, case: SituationLike, x: int, most: int = 3
 ) -> list[Citation]:
-    """At `most` so many cases of a `precedent`, for the outcome numbered `x`, that are hardest
-    to distinguish from a `case`: no other's distinctions are a part of theirs. Fewest
-    distinctions come first, then the smallest distance."""
+    """Return at `most` so many cases of a `precedent`, decided for the outcome numbered `x`, that
+    are hardest to distinguish from a `case`.
+
+    A precedent qualifies if no other's distinctions are a proper subset of its own. Those with
+    fewest distinctions come first, and then those at the smallest distance.
+    """
     _require_two(precedent)
     situation = precedent.situation(case)
     group = precedent.group_of(situation)
@@ -94,10 +99,11 @@ def best_precedents(
 
 @checking_types
 def backing(precedent: Precedent, case: SituationLike, axp: Term, x: int) -> list[int]:
-    """The rows of a `precedent` that force the outcome numbered `x` wherever this `axp` of a
+    """Return the rows of a `precedent` that force the outcome numbered `x` wherever this `axp` of a
     `case` holds.
 
-    Where a constraint does part of the work, no single one may; then all that force it count.
+    If the AXp relies on a constraint, there may be no such row. Then every row that forces the
+    outcome on the case itself is returned.
     """
     _require_two(precedent)
     forcing = precedent.forcing(case, x)
@@ -120,7 +126,7 @@ def backing(precedent: Precedent, case: SituationLike, axp: Term, x: int) -> lis
 def minimal_reasons(
     precedent: Precedent, case: SituationLike, outcome: object, limit: int | None = None
 ) -> Enumeration[list[str]]:
-    """Up to `limit` minimal sets of factors with which a `case` could be decided for an
+    """Return up to `limit` minimal sets of factors with which a `case` could be decided for an
     `outcome` without conflicting with a `precedent`. Dimensions stay at the case's own values."""
     if precedent.model != "reason":
         raise InputError("only the reason model has reasons. Use --model reason.")
@@ -146,8 +152,9 @@ def preferring(
     weaker: Iterable[str],
     values: Mapping[str, Any] | None = None,
 ) -> list[str]:
-    """The ids of the cases of a `precedent` by which `weaker` < `stronger`; none if it is not
-    preferred. A casebase with dimensions needs their `values`."""
+    """Return the ids of the cases of a `precedent` that prefer the set of factors `stronger` to the
+    set `weaker`. The list is empty if no case does. A casebase with dimensions needs their
+    `values`."""
     _require_two(precedent)
     vocabulary = precedent.whole.anchors.vocabulary
     winning, losing = (vocabulary.indices(names) for names in (stronger, weaker))

@@ -22,13 +22,16 @@ def _among(low: int, high: int) -> str:
 
 
 def _ordered(low: int, high: int) -> tuple[Clause, Clause]:
-    """Of two pairs of variables: "above" passes from `low` to `high`, and "below" the other way."""
+    """Return the two clauses that make a cut monotone. `low` and `high` are "below the cut"
+    variables, each followed by its "above the cut" variable. "Above" passes from `low` to `high`,
+    and "below" passes the other way."""
     return (-low - 1, high + 1), (-high, low)
 
 
 def _ground(precedent: Precedent) -> tuple[list[str], list[Clause]]:
-    """Two variables for each distinct anchor and cut of the scale, "below it" and "above it", and
-    every instance of 2Mon between neighbours.
+    """Return the consistency problem as clauses, after a legend of their variables. Each distinct
+    anchor has two variables for each cut of the scale, "below it" and "above it". The clauses hold
+    every instance of 2Mon between neighbouring anchors.
 
     This is satisfiable exactly when the translation is with Compl and 2Mon, because a monotone
     labelling of the anchors extends to all situations.
@@ -63,8 +66,8 @@ def _ground(precedent: Precedent) -> tuple[list[str], list[Clause]]:
 
 @checking_types
 def translate(precedent: Precedent, to: str = "bcl") -> str:
-    """tr(CB) ∧ Compl ∧ 2Mon for a `precedent`, written `to` "bcl", "latex", "dimacs" or
-    "smtlib". It is satisfiable exactly when the casebase is consistent."""
+    """Return the formula tr(CB) ∧ Compl ∧ 2Mon of a `precedent` as text. It is satisfiable exactly
+    when the casebase is consistent. The format `to` is "bcl", "latex", "dimacs" or "smtlib"."""
     if to not in FORMATS:
         raise InputError(f"{to!r} is not a format. Choose from: {', '.join(FORMATS)}.")
     require_exact(precedent.casebase)

@@ -12,12 +12,14 @@ from solvers.boolean.circuit import FALSE
 from solvers.dominance import order
 from solvers.runtime.limits import OutOfEffort
 
-# Landmarks × features, beyond which the circuit alone outlasts a quick count; a guess.
+# Above this many landmarks × features, building the circuit alone takes longer than a quick count
+# may. The figure is a guess.
 _COMPILED = 400_000
 
 
 def landmark_reach(precedent: Precedent, x: int) -> list[tuple[int, int]]:
-    """(row, the number of cases on which it forces x) for each landmark, widest first."""
+    """Return each landmark of side `x` as its row and the number of cases on which it forces `x`,
+    largest number first."""
     reach: list[tuple[int, int]] = []
     for group in precedent.groups:
         anchors, sign = group.anchors, 1 if x else -1
@@ -30,8 +32,8 @@ def landmark_reach(precedent: Precedent, x: int) -> list[tuple[int, int]]:
 
 
 def situation_counts(precedent: Precedent, quick: bool = False) -> dict[str, Any]:
-    """How many cells of the grid are decided each way, open, and in conflict. Exact. If it must
-    be `quick`, it raises `OutOfEffort` after about a second's work."""
+    """Count exactly the situations that are decided for each outcome, open, and in conflict. With
+    `quick`, raise `OutOfEffort` after about a second's work."""
     if quick and precedent.size[0] * len(precedent.vocabulary) > _COMPILED:
         raise OutOfEffort
     classifier = precedent.classifier
@@ -50,7 +52,8 @@ def situation_counts(precedent: Precedent, quick: bool = False) -> dict[str, Any
 
 
 def situation_shares(precedent: Precedent) -> Shares[int | str]:
-    """Estimates for each outcome's number, "open" and "conflict"; and overall, of those decided."""
+    """Estimate from a sample the share of situations that get each outcome (by number), that are
+    "open", and that are in "conflict". The overall figure is the share decided."""
     drawn, outcomes = sample(precedent.classifier), precedent.vocabulary.outcomes
     floor, ceiling = bounds(precedent.vocabulary, precedent.observed_groups(), drawn.ranks)
     torn, never = floor > ceiling, Estimate(0, len(floor), 0.0, 0.0)
@@ -64,7 +67,8 @@ def situation_shares(precedent: Precedent) -> Shares[int | str]:
 
 
 def measure_situations(precedent: Precedent) -> dict[str, Any] | Shares[int | str]:
-    """The counts, if about a second's work gives them, and otherwise the estimates."""
+    """Return exact counts of situations if about a second's work gives them, and otherwise
+    estimated shares."""
     try:
         return situation_counts(precedent, quick=True)
     except OutOfEffort:

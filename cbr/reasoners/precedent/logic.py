@@ -10,7 +10,8 @@ from solvers.dominance import pairwise
 
 
 def formula_for(casebase: Casebase, formula: Formula | str) -> Formula:
-    """Parse a question. t(0) and t(1) need outcomes that have an order."""
+    """Parse a `formula` about a `casebase`. It may use t(0) and t(1) only if the outcomes are
+    ordered."""
     if isinstance(formula, str) and not casebase.ordered:
         from bcl.syntax.parser import parse
 
@@ -50,8 +51,8 @@ def possible(
     engine: Engine = "sat",
     timeout: float | None = None,
 ) -> Answer:
-    """Is the `formula` true at some state of some model of a `precedent`? The `engine` is "sat"
-    or "smt", and after `timeout` seconds the answer is unknown."""
+    """Return whether the `formula` is true at some state of some model of a `precedent`. The
+    `engine` is "sat" or "smt", and after `timeout` seconds the answer is unknown."""
     with pairwise.instead_of_index(engine == "smt"):
         question = premises(precedent) & formula_for(precedent.casebase, formula)
         return satisfiable(question, models="CMprec", engine=engine, timeout=timeout)
@@ -64,8 +65,8 @@ def follows(
     engine: Engine = "sat",
     timeout: float | None = None,
 ) -> Answer:
-    """Is the `formula` true at every state of every model of a `precedent`? The `engine` is
-    "sat" or "smt", and after `timeout` seconds the answer is unknown."""
+    """Return whether the `formula` is true at every state of every model of a `precedent`. The
+    `engine` is "sat" or "smt", and after `timeout` seconds the answer is unknown."""
     question = formula_for(precedent.casebase, formula)
     with pairwise.instead_of_index(engine == "smt"):
         given = [premises(precedent)]

@@ -106,8 +106,11 @@ class Precedent(Forcing, Reasoner):
         return moves[0] != 0, membership(moves)
 
     def regraded(self, cost: Array, steps: bool) -> tuple[Array, Array, Array]:
-        """The relabelling of least `cost`, in cases or in `steps`: how often each row's cost
-        counts, its membership of such repairs, and the new grades of those that change."""
+        """Find the relabelling of least `cost`, counted in cases or in grade `steps`.
+
+        Return how many times each row's cost is paid, whether each row is in every, some or no such
+        repair, and the new grades of the rows that change.
+        """
         from cbr.reasoners.precedent.repairing import fewest_steps, membership, nearest_grades
 
         if self.casebase.tolerance:
@@ -123,7 +126,8 @@ class Precedent(Forcing, Reasoner):
         return abs(moves[0]), membership(moves), extremes[0][moves[0] != 0]
 
     def split(self, grade: object) -> Self:
-        """The reasoner on two outcomes, below a `grade` and at least it, with these directions."""
+        """Return this reasoner with its grades merged into two outcomes: below `grade`, and `grade`
+        or above. The directions stay the same."""
         if (number := self.vocabulary.outcome(grade)) < 1:
             raise InputError(f"every outcome is at least {grade}. Name a higher grade.")
         if self.casebase.tolerance:
@@ -133,15 +137,17 @@ class Precedent(Forcing, Reasoner):
         return self.on(self.casebase.split(number))
 
     def only(self, x: int) -> Self:
-        """On two outcomes: the reasoner with just the cases of the one numbered `x`."""
+        """Return this reasoner with only the cases of the outcome numbered `x`. It is meant for two
+        outcomes."""
         return self.on(self.casebase.take(np.flatnonzero(self.casebase.outcomes == x)))
 
     def torn(self, state: State) -> int:
-        """The literal for "precedents force a `state` both ways"."""
+        """Return the literal for "precedents force the `state` both ways"."""
         return state.circuit.any(map(state.circuit.and_, *(self.forced(state, x) for x in (0, 1))))
 
     def best_supported(self) -> Self:
-        """The same reasoner, with its cases in the order in which they are best cited."""
+        """Return this reasoner with its cases reordered so that the best supported are cited
+        first."""
         counts = np.zeros((2, len(self.casebase)))
         for x, (rows, _) in enumerate(self.opposing()):
             counts[:, rows] += self.support(rows, x, len(self.casebase) > 20_000)
@@ -153,7 +159,8 @@ class Precedent(Forcing, Reasoner):
             from cbr.reasoners.precedent.sides import solve_sides
 
             casebase = solve_sides(casebase, self.model).casebase
-        plain = type(self).__init__ is Precedent.__init__  # whose `like` must not be passed on
+        # The plain constructor is not replayed, because its `like` would keep the old directions.
+        plain = type(self).__init__ is Precedent.__init__
         return type(self)(casebase, self.model) if plain else self._remade(casebase)
 
     def on(self, casebase: Casebase) -> Self:
@@ -237,7 +244,8 @@ class Precedent(Forcing, Reasoner):
         return list(map(self._prediction, cited, ids, bounds[1].tolist(), bounds[0].tolist()))
 
     def _predict_incomplete(self, cases: Casebase) -> list[Prediction]:
-        """Both ends of the range rise with the case, so two fillings speak for all."""
+        """Predict `cases` that have blanks. The floor and the ceiling both rise with a case's
+        strength, so the weakest and the strongest filling bound all the others."""
         assert cases.blanks is not None
         blanks = cases.blanks[:, cases.vocabulary.indices(self.vocabulary.names)]
         within = self.casebase.within
@@ -258,7 +266,8 @@ class Precedent(Forcing, Reasoner):
         return found
 
     def bound(self, x: int) -> Classifier:
-        """The function from a situation to its highest floor (`x` is 1) or lowest ceiling (0)."""
+        """Return the classifier that maps a situation to its highest floor (`x` is 1) or its lowest
+        ceiling (`x` is 0)."""
 
         def outcomes(state: State) -> list[int]:
             cuts = self.forced(state, x)
@@ -288,7 +297,8 @@ class Precedent(Forcing, Reasoner):
         return Classifier(self.vocabulary, outcomes, casebase.constraint, structure, examples)
 
     def observed_groups(self) -> list[Group]:
-        """Each group's anchors, with the bound that its situations meet."""
+        """Return each group's anchors, with the bound that confines a situation to that group. The
+        bound is None if cases are not grouped."""
         within = self.vocabulary.index(self.casebase.within) if self.casebase.within else 0
         return [
             (g.anchors, None if g.rank is None else (within, g.rank, g.rank)) for g in self.groups

@@ -17,8 +17,8 @@ from cbr.text.words import named, outcome_column
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
-SIDE = 440  # of the plot, in pixels; a matter of taste
-_POINTS = 600  # that are plotted; a matter of taste
+SIDE = 440  # The side of the plot in pixels; a matter of taste.
+_POINTS = 600  # About how many points are plotted for each outcome; a matter of taste.
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Picture:
 
 
 def _ticks(feature: Feature) -> list[tuple[float, str]]:
+    """Return the position and the label of up to seven ticks on the axis of a `feature`."""
     ranks = (
         np.flatnonzero(feature.cells % 2) if feature.kind == "numeric" else np.arange(feature.size)
     )
@@ -56,10 +57,12 @@ def regions(
     case: SituationLike | None = None,
     note: str = "",
 ) -> Picture:
-    """A slice through what a `reasoner` forces, on two `dimensions`. Other features stay at the
-    values of a `case`, or at their medians. The points are the precedents that bind somewhere in
-    the slice. Grades are split at the middle one; see `Precedent.split` for another. A `note`
-    opens the caption."""
+    """Plot the regions that a `reasoner` forces, on two `dimensions`.
+
+    Other features stay at the values of a `case`, or else at their medians. The points are the
+    precedents that bind somewhere in this slice. Grades are split at the middle one; use
+    `Precedent.split` for another. A `note` opens the caption.
+    """
     if reasoner.vocabulary.graded:
         scale = reasoner.vocabulary.outcomes
         reasoner = reasoner.split(scale[len(scale) // 2])

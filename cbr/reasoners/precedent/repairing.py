@@ -11,8 +11,8 @@ Side = tuple[Array, Array]  # rows, and their levels
 
 
 def _moves(ceilings: Side, floors: Side, cost: Array) -> Array:
-    """For each row -1 if it is too high, 1 if too low, else 0: in the cheapest repair that lowers
-    most, and in that which lowers least."""
+    """Return two cheapest repairs: the one that lowers most cases, and the one that lowers fewest.
+    Each gives every row -1 if its outcome is too high, 1 if it is too low, and otherwise 0."""
     nodes, levels, costs = (list[Array]() for _ in range(3))
     for rows, own in (floors, ceilings):  # equal anchors stand or fall together
         first, node = order.distinct(own)
@@ -26,8 +26,12 @@ def _moves(ceilings: Side, floors: Side, cost: Array) -> Array:
 
 
 def membership(moves: Array) -> Array:
-    """Every cheapest repair lies between the two extreme ones. A grade that one lowers and the
-    other raises may stand in a third."""
+    """Say whether each row is in "no", "some" or "every" cheapest repair, given the `moves` of the
+    two extreme ones.
+
+    Every cheapest repair lies between those two. A grade that one lowers and the other raises may
+    or may not stay unchanged in a third, so it is marked "some or every".
+    """
     lowest, highest = np.sign(moves)
     kinds = np.where(lowest * highest < 0, 3, abs(lowest + highest))
     names: Array = np.array(["no", "some", "every", "some or every"])[kinds]
@@ -35,19 +39,22 @@ def membership(moves: Array) -> Array:
 
 
 def fewest_cases(forcing: Forcing, cost: Array) -> Array:
-    """The moves of the two extreme repairs that remove the cheapest cases."""
+    """Return the moves of the two extreme repairs that remove cases of least total `cost`."""
     ceilings, floors = forcing.in_conflict()
     return _moves(ceilings, floors, cost)
 
 
 def _highest_below(lower: Array, grades: Array, upper: Array, none: Array) -> Array:
+    """Return, for each row of `upper`, the highest of the `grades` of the rows of `lower` at or
+    below it, but at least its entry in `none`."""
     falling = np.argsort(-grades, kind="stable")
     first = order.first_above(-lower[falling], -upper)
     return np.where(first < 0, none, np.maximum(none, np.r_[grades[falling], 0][first]))
 
 
 def nearest_grades(forcing: Forcing, rows: Array) -> Array:
-    """Grades for the `rows` of a repair that fit the other cases and each other."""
+    """Return new grades for the `rows` of a repair that conflict neither with the other cases nor
+    with each other."""
     grades, top, bottom = forcing.casebase.outcomes, forcing.merits(True), forcing.merits(False)
     kept = np.delete(np.arange(len(grades)), rows)
     new = -_highest_below(-bottom[kept], -grades[kept], -top[rows], -grades[rows])
@@ -55,10 +62,11 @@ def nearest_grades(forcing: Forcing, rows: Array) -> Array:
 
 
 def fewest_steps(forcing: Forcing, cost: Array, extreme: int) -> Array:
-    """The lowest (0) or highest (1) consistent grades that are fewest steps away.
+    """Return consistent grades that are the fewest steps from the given ones, weighted by `cost`.
+    Of equally cheap answers, `extreme` chooses the lowest (0) or the highest (1).
 
-    The cheapest cut at the middle grade parts the cases for good, so each round halves every
-    case's range, and compares only cases with the same one.
+    The cheapest cut at the middle grade settles which half of the scale each case ends in. So each
+    round halves every case's range, and compares only cases with the same range.
     """
     grades, top, bottom = forcing.casebase.outcomes, forcing.merits(True), forcing.merits(False)
     low = np.zeros(len(grades), np.int32)

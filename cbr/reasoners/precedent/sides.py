@@ -1,4 +1,4 @@
-"""Is there any assignment of sides under which a casebase is consistent?"""
+"""Search for directions of the features under which a casebase is consistent."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -19,7 +19,8 @@ from solvers.minimal.by_sat import Unsatisfiable
 from solvers.runtime.limits import Stopped, progress, seconds_left, time_limit
 
 MAX_CATEGORY_VALUES = 40  # a stated limit
-_EXHAUSTIVE_WORK = 3_000_000  # assignments × cases that are simply all tried; a guess
+# Every assignment is tried if assignments × cases is at most this. The figure is a guess.
+_EXHAUSTIVE_WORK = 3_000_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,8 +50,11 @@ class Sides:
 
 
 class _Search:
-    """A variable for each undeclared side, and for the order of each two values of a category.
-    A pair of cases gets its clause only when some assignment makes them conflict."""
+    """A SAT search for consistent directions.
+
+    It has a variable for each undeclared side, and one for the order of each two values of a
+    category. A pair of cases gets its clause only once some assignment makes them conflict.
+    """
 
     def __init__(self, casebase: Casebase, model: str) -> None:
         self.casebase, self.model = casebase, model
@@ -84,6 +88,7 @@ class _Search:
             self.session.add(-before[a, b], -before[b, c], before[a, c])
 
     def _with(self, sides: dict[int, int], orders: dict[int, list[int]]) -> Casebase:
+        """Return the casebase with these `sides`, and with these `orders` of categories' values."""
         features = list(self.casebase.vocabulary)
         for index, side in sides.items():
             if features[index].side is None:
@@ -94,6 +99,7 @@ class _Search:
         return self.casebase.with_vocabulary(self.casebase.vocabulary.with_features(features))
 
     def _proposal(self) -> Casebase:
+        """Return the casebase under the directions in the solver's current assignment."""
         holds, orders = self.session.holds, {}
         for index, before in self.before.items():
             ranks = range(len(self.casebase.vocabulary[index].values))
@@ -102,7 +108,8 @@ class _Search:
         return self._with({index: int(holds(side)) for index, side in self.sides.items()}, orders)
 
     def separate(self, one: int, zero: int) -> None:
-        """If both cases are present, the first is stronger than the second somewhere."""
+        """Add the clause that keeps the rows `one` and `zero` from conflicting: if both are
+        present, `one` is stronger on some feature."""
         low, high = self.anchors
         ways = [self.sides.get(i, FALSE) for i in np.flatnonzero(high[one] > high[zero]).tolist()]
         ways += [
@@ -117,6 +124,8 @@ class _Search:
         self.session.add(-self.present[one], -self.present[zero], *ways)
 
     def solve(self, *assumed: int) -> Casebase | None:
+        """Return the casebase under consistent directions that satisfy the `assumed` literals, or
+        None if there are none."""
         while self.session.solve([*assumed, *self.present.values()]):
             proposal = self._proposal()
             observed = Forcing(proposal, self.model).whole.anchors
@@ -131,7 +140,8 @@ class _Search:
         return None
 
     def obstacle(self) -> list[int]:
-        """After `solve` fails: a minimal set of rows that no assignment makes consistent."""
+        """Return a minimal set of rows that no assignment makes consistent. Call it only after
+        `solve` has failed."""
         rows = sorted(self.present)
         for _ in range(2):  # the second time, every pair among the rows has its clause
             sets = Unsatisfiable(self.session, [], [self.present[row] for row in rows])
@@ -143,7 +153,12 @@ class _Search:
 
 
 def _fewest_conflicts(start: Casebase, free: list[int], model: str) -> tuple[Casebase, bool]:
-    """Flip sides while that helps, then try every assignment if there are few enough."""
+    """Return the casebase under the sides with fewest conflicts found, and whether every assignment
+    was tried.
+
+    It flips one `free` side at a time while that helps. Then it tries every assignment, if there
+    are few enough or a time limit is set.
+    """
     tried: dict[frozenset[int], int] = {}
 
     def flipped(which: frozenset[int]) -> Casebase:
@@ -180,8 +195,8 @@ def _fewest_conflicts(start: Casebase, free: list[int], model: str) -> tuple[Cas
 
 @checking_types
 def solve_sides(casebase: Casebase, model: str = "reason") -> Sides:
-    """Sides that make a `casebase` consistent in a `model`, found by SAT. Declared sides stay.
-    Without a solution, the best sides are sought until the time limit."""
+    """Search by SAT for sides that make a `casebase` consistent in a `model`. Declared sides are
+    kept. If there is no solution, it seeks the sides with fewest conflicts until the time limit."""
     if casebase.within is not None:
         raise InputError("--directions solve looks for one set of directions. Leave out --within.")
     if casebase.tolerance:

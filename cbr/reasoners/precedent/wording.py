@@ -42,12 +42,13 @@ _COUNTED = 20  # grades, beyond which the situations of each are not counted; a 
 
 
 def _factors(anchor: Situation, x: int) -> list[int]:
-    """Those of side `x` that are present."""
+    """Return the indices of the factors of side `x` that are present in an `anchor`."""
     features = enumerate(anchor.vocabulary)
     return [i for i, f in features if f.kind == "factor" and f.side == x and anchor.ranks[i]]
 
 
 def _clash(reasoner: Precedent, one: int, zero: int) -> list[Block]:
+    """Explain why the row `one`, which has the higher outcome, conflicts with the row `zero`."""
     casebase, lines = reasoner.casebase, list[Block]()
     cases, anchors = (
         (casebase[zero], casebase[one]),
@@ -124,7 +125,7 @@ def _distinctions(citation: Citation) -> list[Block]:
 def _permitted(
     reasoner: Precedent, reasons: Sequence[Sequence[str]], complete: bool
 ) -> list[Block]:
-    """The smallest reasons with which an outcome conflicts with no precedent."""
+    """List the minimal `reasons` with which an outcome would conflict with no precedent."""
     if not all(reasons):
         return ["The precedents allow this outcome, whatever reason is given."]
     vocabulary = reasoner.vocabulary
@@ -134,7 +135,8 @@ def _permitted(
 
 
 def _open_case(reasoner: Precedent, situation: Situation) -> Reply:
-    """Cite, distinguish and counter-cite, for each side."""
+    """Argue an open case for each side: the precedents to cite, how they can be distinguished, and
+    what the other side can cite in reply."""
     casebase, outcomes, names = (
         reasoner.casebase,
         reasoner.vocabulary.outcomes,
@@ -302,7 +304,8 @@ class Words(Wording):
     def _forcing(
         self, situation: Situation, prediction: Prediction
     ) -> Iterator[tuple[str, int, Array]]:
-        """Each outcome or bound that is forced, with its side and its precedents."""
+        """Yield each outcome or bound that is forced, in words, with its side and the rows that
+        force it."""
         sides = list(enumerate(self.casebase.vocabulary.outcomes))
         if prediction.at_least is not None:
             sides = [(1, f"at least {prediction.at_least}"), (0, f"at most {prediction.at_most}")]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class _Landmarks(MonotoneForcing):
-    """Without the lemmas."""
+    """Forcing that is encoded exactly from the landmarks, without the monotonicity lemmas."""
 
     def stored_bound(self, cases: Cases, query: Point, grade: int, upward: bool) -> Truth:
         assert self.exactly is not None
@@ -48,14 +48,19 @@ class PrecedentWorld(SymbolicWorld):
         return _Landmarks(real.orders, real.reasons, real.within, False, self._exactly)
 
     def forced(self, case: State, x: int) -> int:
+        """Return a literal that is true when the precedents force outcome `x` on a `case`."""
         return self.settled(
             self.defined.definition.conclusions(self.defined.cases, self.point(case))[x].literal
         )
 
 
 def around_cases(reasoner: "Precedent") -> Iterator[tuple["Precedent", list[Bound]]]:
-    """For a case with fewest conflicts and one with most: the situations that have its values and
-    some of its factors, with the precedents that force any of them."""
+    """Yield small parts of the problem, to search first: one around a case with fewest conflicts,
+    and one around a case with most.
+
+    A part covers the situations that have that case's values and some of its factors. It keeps only
+    the precedents that force one of those situations.
+    """
     casebase, counts = reasoner.casebase, reasoner.conflict_counts
     for row in dict.fromkeys([counts.argmin(), counts.argmax()] if len(counts) else []):
         high = casebase.ranks[row].tolist()
@@ -72,7 +77,8 @@ def around_cases(reasoner: "Precedent") -> Iterator[tuple["Precedent", list[Boun
 
 
 def follows_from_monotonicity(property: Property, reasoner: "Precedent") -> bool:
-    """Does it hold whatever the precedents are, given only whether they are consistent?"""
+    """Return whether the `property` follows from the monotonicity of forcing alone, knowing nothing
+    of the precedents except whether they are consistent."""
     real, base = reasoner.definition, SymbolicWorld(reasoner)
     assert isinstance(real, Precedents)
     vague = MonotoneForcing(real.orders, real.reasons, None, reasoner.consistent)

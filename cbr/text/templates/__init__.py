@@ -4,11 +4,12 @@ from typing import Any
 
 
 def render(name: str, /, **values: Any) -> str:
-    """The template of this `name`, filled with `values`."""
+    """Return the template with this `name`, filled with `values`."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     def printable(value: Any) -> Any:
-        """XML cannot hold control characters, even escaped."""
+        """Replace unprintable characters by spaces, because XML cannot hold control characters even
+        when they are escaped."""
         plain = type(value) is str
         return (
             "".join(c if c.isprintable() or c == "\n" else " " for c in value) if plain else value
