@@ -92,7 +92,7 @@ def tuned(casebase: Casebase, model: str, coarsen: bool = False, **options: Any)
     def make(cases: Casebase, thresholds: Thresholds | int | None) -> Reasoner:
         return fit(cases, model, thresholds=thresholds, **options)
 
-    plain = [None] * (not coarsen and not casebase.vocabulary.valued)
+    plain = [] if coarsen or casebase.vocabulary.valued else [None]
     if len(casebase) < _TUNED_FROM:
         return make(casebase, thresholds=None if plain else LEAVES)
 
@@ -217,10 +217,13 @@ def evaluate(
         )
     if not models:
         graded, complete = casebase.vocabulary.graded, casebase.blanks is None
-        models = ["result"] if graded else ["reason", *["result"] * any(casebase.reasons())]
-        models += ["aacbr", "cautious"] * (casebase.within is None and complete and not graded)
-        own = casebase.model not in (*models, "reason", "aacbr")
-        models += [casebase.model] * (own and complete)
+        models = ["result"] if graded else ["reason"]
+        if not graded and any(casebase.reasons()):
+            models += ["result"]
+        if casebase.within is None and complete and not graded:
+            models += ["aacbr", "cautious"]
+        if complete and casebase.model not in (*models, "reason", "aacbr"):
+            models += [casebase.model]
         numeric = find_spec("sklearn") and len(casebase.vocabulary) and complete
         models += list(_BASELINES) if numeric else ["majority"]
     scores, options = [], {"incoherent": incoherent, "thresholds": thresholds}

@@ -1,6 +1,6 @@
 """The questions that `cbr explain` asks of one case."""
 
-from typing import Any
+from typing import cast
 
 from bcl.errors import InputError
 from bcl.explaining.decision import Choice, Decision
@@ -11,6 +11,7 @@ from cbr.reasoners.answers import Prediction
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
 from cbr.reasoners.grades import MET, End, goal
+from cbr.reasoners.precedent.model import Precedent
 from cbr.report import explanation, prediction
 from cbr.report.bias import bias
 from cbr.text.blocks import Heading
@@ -68,7 +69,7 @@ def _advice_to_outcome(given: Inputs, reasoner: Reasoner, situation: Situation) 
 
 
 def _advice_to_grade(
-    given: Inputs, reasoner: Any, situation: Situation, wanted: int, raising: bool
+    given: Inputs, reasoner: Precedent, situation: Situation, wanted: int, raising: bool
 ) -> Reply:
     """Advise on reaching the grade that --why-not names. If none is named, or no change forces
     exactly that one, advise on reaching at least the `wanted` grade if `raising`, or else at most
@@ -120,7 +121,9 @@ def _queries(
     return reply.add(explanation.shares(decision)) if given.shares else reply
 
 
-def _graded(given: Inputs, reasoner: Any, situation: Situation, predicted: Prediction) -> Reply:
+def _graded(
+    given: Inputs, reasoner: Precedent, situation: Situation, predicted: Prediction
+) -> Reply:
     """Explain each end of the range as a decision between two outcomes, and give advice."""
     scale, reply, said = reasoner.vocabulary.outcomes, Reply(), wording(reasoner).outcome
     low, high = map(reasoner.vocabulary.outcome, (predicted.at_least, predicted.at_most))
@@ -157,7 +160,8 @@ def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
         )
     if unknown:
         if reasoner.vocabulary.graded and reasoner.can("precedents"):
-            return really(given).add(explanation.incomplete_range(reasoner, situation, unknown))
+            precedent = cast(Precedent, reasoner)
+            return really(given).add(explanation.incomplete_range(precedent, situation, unknown))
         found = reasoner.classifier.completions(situation, unknown)
         return really(given).add(explanation.incomplete(reasoner, found))
     predicted = reasoner.predict(situation)
@@ -175,7 +179,7 @@ def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
         )
         reply = found_bias.add(reply) if given.case_id else reply.add(found_bias)
     if predicted.at_least is not None and reasoner.can("precedents"):
-        return reply.add(_graded(given, reasoner, situation, predicted))
+        return reply.add(_graded(given, cast(Precedent, reasoner), situation, predicted))
     if given.why_not:
         reply.add(_advice_to_outcome(given, reasoner, situation))
     try:

@@ -82,7 +82,7 @@ def pairs(
 
     def split(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
         entries = [
-            ("*=" * (entry in alone) + entry).rpartition("=")
+            (f"*={entry}" if entry in alone else entry).rpartition("=")
             for text in given
             for entry in record(text)
         ]

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,6 +17,9 @@ from cbr.cli.meter import Meter
 from cbr.cli.process import BAD_INPUT, NO_MEMORY, STOPPED, as_interrupted, leave, supervise
 from solvers.runtime import memory
 from solvers.runtime.limits import Stopped, reporting, time_limit
+
+if TYPE_CHECKING:
+    from cbr.text.reply import Reply
 
 # Seconds past the time limit in which partial results may still be put together; a guess.
 _GRACE = 0.6
@@ -74,7 +77,7 @@ def _inputs(given: dict[str, Any], light: bool) -> Options:
 
 
 def run(
-    function: Callable[..., Any], given: dict[str, Any], unknown: dict[str, Any], light: bool
+    function: Callable[[Any], "Reply"], given: dict[str, Any], unknown: dict[str, Any], light: bool
 ) -> None:
     """Run a command's `function` with the options `given`, print its reply, and exit with its
     status. `unknown` and `light` are as for `options.command`."""
@@ -86,7 +89,7 @@ def run(
 
 
 def _run(
-    function: Callable[..., Any],
+    function: Callable[[Any], "Reply"],
     given: dict[str, Any],
     unknown: dict[str, Any],
     light: bool,

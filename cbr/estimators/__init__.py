@@ -233,7 +233,7 @@ class PrecedentClassifier(_CaseBased):
         self.default, self.repair, self.classes = default, repair, classes
         self.max_features = max_features
 
-    def _reasoners(self, casebase: Casebase, sparse: bool) -> list[Any]:
+    def _reasoners(self, casebase: Casebase, sparse: bool) -> list[Precedent]:
         precedent = Precedent(casebase, "result")
         return [precedent.on(repair(precedent).casebase) if self.repair else precedent]
 

@@ -1,7 +1,7 @@
 """The section on a case that the user asked about."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self, cast
 
 from bcl.explaining.decision import Kind
 from bcl.space.vocabulary import Situation
@@ -10,6 +10,7 @@ from cbr.page.subject import Subject
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import seen_by, wording
+from cbr.reasoners.precedent.model import Precedent
 from cbr.report import explanation, prediction
 from cbr.text import words
 from cbr.text.blocks import Heading, Items
@@ -23,7 +24,7 @@ def _reasons(judge: Reasoner, case: Situation, *kinds: Kind) -> list[Reply]:
     return [explanation.explanations(judge, decision, kind, {}, False, None) for kind in kinds]
 
 
-def _range(section: Section, judge: Any, case: Situation, predicted: Prediction) -> None:
+def _range(section: Section, judge: Precedent, case: Situation, predicted: Prediction) -> None:
     """Explain each end of a range of grades, as a decision between two outcomes."""
     scale = judge.vocabulary.outcomes
     low, high = map(judge.vocabulary.outcome, (predicted.at_least, predicted.at_most))
@@ -65,7 +66,7 @@ class Asked:
         ranged = judge.vocabulary.graded and judge.can("precedents")
         if predicted is None:
             section.say(
-                explanation.incomplete_range(judge, case, unknown)
+                explanation.incomplete_range(cast(Precedent, judge), case, unknown)
                 if ranged
                 else explanation.incomplete(judge, judge.classifier.completions(case, unknown))
             )
@@ -74,6 +75,6 @@ class Asked:
         section.say(own.account(case, predicted))
         section.draw(own.picture(case, _DRAWN))
         if ranged:
-            _range(section, judge, case, predicted)
+            _range(section, cast(Precedent, judge), case, predicted)
         else:
             section.say(*_reasons(judge, case, "axp", "cxp"))

@@ -109,9 +109,9 @@ def _property(section: Section, subject: Subject, name: str, share: float) -> No
     reasoner, casebase, (question, failure) = subject.reasoner, subject.casebase, _PROPERTIES[name]
     own = name == "own-cases"
     clashing = own and subject.result.result is False and reasoner.can("precedents")
-    failed = Finding(
-        "Failed property", failure + " That follows from the conflicts." * clashing, True
-    )
+    if clashing:
+        failure += " That follows from the conflicts."
+    failed = Finding("Failed property", failure, True)
     if casebase.within is not None and not own:
         raise InputError("an added case needs one set of directions for all.")
     if casebase.blanks is not None and own:

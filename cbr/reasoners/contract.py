@@ -113,8 +113,8 @@ class Reasoner:
         if (casebase.outcomes == UNDECIDED).any():
             place = casebase.origin.place(int(casebase.positions[casebase.outcomes.argmin()]))
             raise InputError(f"{place}: a past case needs an outcome. Give it one.")
-        named = (*casebase.protected, *casebase.by, *casebase.marked * self.can("merits"))
-        casebase = casebase.set_aside(named)
+        marked = casebase.marked if self.can("merits") else ()
+        casebase = casebase.set_aside((*casebase.protected, *casebase.by, *marked))
         if casebase.blanks is not None and not self.can("blanks"):
             casebase.require_no_blanks(self.title)
         if casebase.vocabulary.graded and self.model in MODELS and not self.can("grades"):

@@ -15,6 +15,7 @@ from bcl.syntax.terms import Term
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
 from cbr.reasoners.grades import MET, End
+from cbr.reasoners.precedent.model import Precedent
 from cbr.report import absences
 from cbr.report.model import model_name
 from cbr.report.prediction import allowed_range
@@ -353,7 +354,7 @@ def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
     return Reply(data, [title, Items(ways), *(matters or [tied]), *words.undecided(*outcomes)])
 
 
-def incomplete_range(reasoner: Any, situation: Situation, unknown: Unknown) -> Reply:
+def incomplete_range(reasoner: Precedent, situation: Situation, unknown: Unknown) -> Reply:
     """Report the lowest and the highest grade that precedent can still allow for a `situation` with
     `unknown` values, and whether it can end in conflict."""
     either = reasoner.vocabulary.with_outcomes(["apart", "torn"])

@@ -62,11 +62,12 @@ def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
         f" {edges:,} of {result.conflict_pairs:,} conflicts that are among them. They"
         " were picked for each side by their number of conflicts, each with an opponent."
     )
+    placing = ", with the higher grade to the left" if graded else ""
     lines.insert(0, "graph [ranksep=2.2 splines=line]")
     return graph(
         lines,
-        "A line joins two cases in conflict" + ", with the higher grade to the left" * graded + ".",
-        left_out * (edges < result.conflict_pairs),
+        f"A line joins two cases in conflict{placing}.",
+        left_out if edges < result.conflict_pairs else "",
         direction="LR",
     )
 

@@ -117,15 +117,16 @@ def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
         if entry.get("contested"):
             note = "contested, but " + note
         if prediction.status == "unknown":
-            note += f"{'; ' * bool(note)}its blanks decide"
+            note += "; its blanks decide" if note else "its blanks decide"
         ranged = prediction.at_least and prediction.status == "open"
         undecided = (
             f"{prediction.at_least} to {prediction.at_most}" if ranged else f"({prediction.status})"
         )
         rows.append((prediction.id, prediction.outcome or undecided, note))
-    noted = any(note for _, _, note in rows)
-    lines = [title, *columns(rows, ("case", outcome_column(reasoner.casebase), "why" * noted))]
-    lines += words.terms() * any(p.forcing for p in predictions)
+    why = "why" if any(note for _, _, note in rows) else ""
+    lines = [title, *columns(rows, ("case", outcome_column(reasoner.casebase), why))]
+    if any(p.forcing for p in predictions):
+        lines += words.terms()
     statuses = {"open": words.open, "conflict": words.torn}
     lines += [
         f"{name.capitalize()}: {text}." for name, text in statuses.items() if (True, name) in tally

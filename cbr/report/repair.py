@@ -54,7 +54,7 @@ def repaired(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
         )
     weight = f", of total weight {fix.cost:,}" if fix.cost != len(fix.rows) else ""
     if new and (moved := int(abs(fix.grades - casebase.outcomes[fix.rows]).sum())):
-        weight = f", by {count(moved, 'step')} in all" + weight * (fix.cost != moved)
+        weight = f", by {count(moved, 'step')} in all" + (weight if fix.cost != moved else "")
     order = fix.rows[np.argsort(-reasoner.conflict_counts[fix.rows], kind="stable")][
         :limit
     ].tolist()

@@ -113,7 +113,7 @@ def _lines(blocks: Iterable[Block], depth: int, said: set[str]) -> Iterator[str]
             case Table():
                 yield from (f"{indent}  {line}" for line in _aligned(block))
             case Heading():
-                yield indent + block.text + ":" * (not block.text.endswith("?"))
+                yield indent + block.text + ("" if block.text.endswith("?") else ":")
             case Verbatim():
                 yield from (indent + line for line in block.text.splitlines())
             case Meaning():

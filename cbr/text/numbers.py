@@ -50,7 +50,10 @@ def apart(values: Sequence[float]) -> list[str]:
         if all(low < high for low, high in pairwise(found))
     )
     grouped = any(abs(value) >= _GROUPED for value in distinct)
-    shown = {v: "≈" * (r != _decimal(v)) + _written(r, grouped) for v, r in zip(distinct, rounded)}
+    shown = {
+        value: ("" if near == _decimal(value) else "≈") + _written(near, grouped)
+        for value, near in zip(distinct, rounded)
+    }
     return [shown[value] for value in values]
 
 
@@ -84,7 +87,8 @@ def percents(shares: Sequence[float | Fraction], places: int = 1) -> list[str]:
 
     def written(share: float | Fraction) -> str:
         if share in (0, 1) or shown[share] in inner:
-            return f"{shown[share]:.{places * (share not in (0, 1))}f}%"
+            decimals = 0 if share in (0, 1) else places
+            return f"{shown[share]:.{decimals}f}%"
         return f"under {least:g}%" if share < 0.5 else f"over {100 - least:g}%"
 
     return list(map(written, shares))

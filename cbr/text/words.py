@@ -27,7 +27,8 @@ def count(number: int, noun: str, plural: str = "") -> str:
 def series(parts: Iterable[str], word: str = "and") -> Text:
     """Join `parts` as in a sentence, such as "a and b" or "a, b, and c"."""
     *first, last = list(parts) or [""]
-    return Text(Text(", ").join(first), "," * (len(first) > 1), f" {word} " if first else "", last)
+    comma = "," if len(first) > 1 else ""
+    return Text(Text(", ").join(first), comma, f" {word} " if first else "", last)
 
 
 def columns(
@@ -52,7 +53,7 @@ def link(id: str) -> Text:
 def case_link(id: str) -> Text:
     """Return a link to a case for use in a sentence. An `id` that is a number is written "case
     7"."""
-    return Text(Cited(id, "case " * id.isdigit() + id))
+    return Text(Cited(id, f"case {id}" if id.isdigit() else id))
 
 
 def links(ids: Sequence[str], most: int = 8) -> Text:
@@ -92,7 +93,8 @@ def supported(
     cited = [
         cite(casebase, row)
         + (
-            f", which forces {count(n, 'other case')}; {yes:,} of them agree{'s' * (yes == 1)}"
+            f", which forces {count(n, 'other case')}; {yes:,} of them"
+            f" {'agrees' if yes == 1 else 'agree'}"
             if n > 0
             else ""
         )
@@ -138,13 +140,11 @@ def quoted(feature: Feature) -> str:
 def listed(title: str, features: Sequence[Feature], most: int | None = None) -> list[Block]:
     """List at `most` so many `features` under a `title`, or return nothing if there are none. If
     they have descriptions, each gets its own line."""
-    names, more = (
-        list(map(named, features[:most])),
-        rest(len(features[most:]) * bool(most), "see --json"),
-    )
+    names = list(map(named, features[:most]))
+    more = rest(len(features[most:]), "see --json") if most else ""
     if len(names) > 1 and any(feature.description for feature in features):
         return [title + ":", Items([*names, *([more] if more else [])])]
-    return [title + f": {', '.join(names)}" + " " * bool(more) + more] if names else []
+    return [title + f": {', '.join(names)}" + (" " + more if more else "")] if names else []
 
 
 def _range(feature: Feature, condition: Any, inside: Any) -> str:
@@ -216,10 +216,8 @@ def stated(title: str, term: Term) -> list[Block]:
 
 def facts(situation: Situation, among: Iterable[int] | None = None) -> list[Block]:
     """Return, as lists, the facts of a `situation`, or only those `among` some features."""
-    vocabulary, lists = (
-        situation.vocabulary,
-        dict[Any, list[Feature]]({True: [], False: [], "?": []}),
-    )
+    vocabulary = situation.vocabulary
+    lists: dict[object, list[Feature]] = {True: [], False: [], "?": []}
     values = []
     for index in range(len(vocabulary)) if among is None else among:
         feature, value = vocabulary[index], situation.value(index)

@@ -15,9 +15,9 @@ from solvers.dominance.bitsets import Array
 Thresholds = Mapping[str, Sequence[Any]]  # a feature with no threshold listed is not used
 # The default number of leaves of the tree that finds thresholds; a guess.
 LEAVES = 8
-_SPARSE = (
-    0.02  # of the cells; with fewer set, the same tree grows several times as fast from a list
-)
+# If under this share of the cells are set, the same tree grows several times as fast from a sparse
+# matrix.
+_SPARSE = 0.02
 Split = tuple[int, float, float]  # a feature, and the nearest values on the two sides
 
 

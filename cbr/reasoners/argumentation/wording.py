@@ -159,18 +159,19 @@ def _dispute(reasoner: AACBR, situation: Situation) -> Reply:
     for depth, node, repeated in found.tree.walk():
         above[depth] = node.argument
         if node.argument != NEW:
-            line = _argument(found, node.argument) + "," * bool(depth)
+            line = _argument(found, node.argument) + ("," if depth else "")
             fate = "stands" if node.wins else "falls"
             if found.is_irrelevant(node.argument):
                 lacked = _features(reasoner.features(node.argument, found.situation))
                 line += f" does not apply. It needs {lacked}."
             elif repeated or not depth:
-                line += f" {fate}{', as above' * repeated}."
+                line += f" {fate}{', as above' if repeated else ''}."
             else:
                 target = above[depth - 1]
                 line += f" {fate}. {_having(reasoner, node.argument, target)}"
                 ground = _ground(found, node.argument, target)
-                line += ground and " It attacks because " + ground + "."
+                if ground:
+                    line += " It attacks because " + ground + "."
             del lists[depth + 1 :]
             if len(lists) == depth:
                 lists.append([])

@@ -105,7 +105,7 @@ def regions(
         " goes furthest.",
         *([f"The other features are held at {source}: {fixed}."] if fixed else []),
         f"{binding:,} of {len(reasoner.casebase):,} precedents force something here"
-        + "; a sample of them is drawn" * sampled
+        + ("; a sample of them is drawn" if sampled else "")
         + ". Some may overlap.",
     ]
     if reasoner.model == "reason" and reasoner.casebase.origin.reasons:

@@ -36,9 +36,9 @@ class Sides:
     possible: bool
     casebase: Casebase
     directions: list[Direction]
-    forced: list[str]  # features whose side is the same in every solution
-    obstacle: list[str]  # ids of a minimal set of cases that rules out every assignment
-    fewest: bool = True  # no assignment has fewer conflicts
+    forced: list[str]
+    obstacle: list[str]
+    fewest: bool = True
 
     def __repr__(self) -> str:
         outcomes = self.casebase.vocabulary.outcomes

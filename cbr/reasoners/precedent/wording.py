@@ -91,7 +91,7 @@ def _clash(reasoner: Precedent, one: int, zero: int) -> list[Block]:
         strong = "Yet " + names[0] + f" is at least as strong for {higher} on every fact compared:"
         lines = [strong, Items([*([values] if compared else []), *lines])]
     else:
-        lines = [f"Yet they are alike in every {'known ' * bool(blank)}fact compared."]
+        lines = [f"Yet they are alike in every {'known ' if blank else ''}fact compared."]
     lacking = [
         n + f" has none for {series(c.situation.unknown)}"
         for n, c in zip(names, cases)
