@@ -40,7 +40,7 @@ def audit(reasoner: Reasoner, order_by: str | None = None) -> Findings:
 
     It gives each case's conflicts and groups and, where the model has them, its worst opponent and
     its place in the smallest repairs. With `order_by`, it also gives the case's `history` in the
-    order of that column.
+    order of that column, and raises `InputError` for a model that has none.
     """
     reasoner = reasoner.audited
     casebase = reasoner.casebase
@@ -73,6 +73,6 @@ def audit(reasoner: Reasoner, order_by: str | None = None) -> Findings:
             columns["worst_opponent"] = [ids[row] if row >= 0 else "" for row in worst]
         columns["in_smallest_repair"] = fix.membership.tolist()
         columns["removed"] = np.where(np.isin(np.arange(len(ids)), fix.rows), "yes", "no").tolist()
-        if order_by is not None:
-            columns["earlier_cases"] = history(reasoner, order_by).tolist()
+    if order_by is not None:
+        columns["earlier_cases"] = history(reasoner, order_by).tolist()
     return Findings(casebase, columns | {name: cells.tolist() for name, cells in by_group.items()})
