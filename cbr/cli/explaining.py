@@ -1,6 +1,6 @@
 """The questions that `cbr explain` asks of one case."""
 
-from typing import Any
+from typing import cast
 
 from bcl.errors import InputError
 from bcl.explaining.decision import Choice, Decision
@@ -11,6 +11,7 @@ from cbr.reasoners.answers import Prediction
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import wording
 from cbr.reasoners.grades import MET, End, goal
+from cbr.reasoners.precedent.model import Precedent
 from cbr.report import explanation, prediction
 from cbr.report.bias import bias
 from cbr.text.blocks import Heading
@@ -23,11 +24,12 @@ _FOR_A_WHOLE_CASE += ["smallest", "cost", "prefer", "avoid"]
 
 
 def really(given: Inputs, predicted: Prediction | None = None) -> Reply:
-    """For a case of the casebase, the outcome that it had, beside what the others `predicted`."""
+    """Report the real outcome of the case that --id names, beside what was `predicted` from the
+    other cases. Without --id the reply is empty."""
     if (name := given.case_id) is None:
         return Reply()
     real = {"real_outcome": given.casebase[name].outcome}
-    if given.predictor:  # which is not judged by the others
+    if given.predictor:  # A trained model does not judge a case by the other cases.
         casebase = given.casebase
         decided = outcome(casebase, casebase[name].outcome)
         return Reply(real, [cite(casebase, casebase.row(name), True) + f" was decided {decided}."])
@@ -67,7 +69,7 @@ def _advice_to_outcome(given: Inputs, reasoner: Reasoner, situation: Situation) 
 
 
 def _advice_to_grade(
-    given: Inputs, reasoner: Any, situation: Situation, wanted: int, raising: bool
+    given: Inputs, reasoner: Precedent, situation: Situation, wanted: int, raising: bool
 ) -> Reply:
     """Advise on reaching the grade that --why-not names. If none is named, or no change forces
     exactly that one, advise on reaching at least the `wanted` grade if `raising`, or else at most
@@ -119,7 +121,9 @@ def _queries(
     return reply.add(explanation.shares(decision)) if given.shares else reply
 
 
-def _graded(given: Inputs, reasoner: Any, situation: Situation, predicted: Prediction) -> Reply:
+def _graded(
+    given: Inputs, reasoner: Precedent, situation: Situation, predicted: Prediction
+) -> Reply:
     """Explain each end of the range as a decision between two outcomes, and give advice."""
     scale, reply, said = reasoner.vocabulary.outcomes, Reply(), wording(reasoner).outcome
     low, high = map(reasoner.vocabulary.outcome, (predicted.at_least, predicted.at_most))
@@ -147,7 +151,7 @@ def _graded(given: Inputs, reasoner: Any, situation: Situation, predicted: Predi
 
 
 def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
-    """The answer of `cbr explain` for one `situation`."""
+    """Return the answer of `cbr explain` for one `situation`."""
     unknown = dict.fromkeys(situation.unknown) | given.ranges
     if unknown and any(getattr(given, option) for option in _FOR_A_WHOLE_CASE):
         raise InputError(
@@ -156,7 +160,8 @@ def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
         )
     if unknown:
         if reasoner.vocabulary.graded and reasoner.can("precedents"):
-            return really(given).add(explanation.incomplete_range(reasoner, situation, unknown))
+            precedent = cast(Precedent, reasoner)
+            return really(given).add(explanation.incomplete_range(precedent, situation, unknown))
         found = reasoner.classifier.completions(situation, unknown)
         return really(given).add(explanation.incomplete(reasoner, found))
     predicted = reasoner.predict(situation)
@@ -174,7 +179,7 @@ def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
         )
         reply = found_bias.add(reply) if given.case_id else reply.add(found_bias)
     if predicted.at_least is not None and reasoner.can("precedents"):
-        return reply.add(_graded(given, reasoner, situation, predicted))
+        return reply.add(_graded(given, cast(Precedent, reasoner), situation, predicted))
     if given.why_not:
         reply.add(_advice_to_outcome(given, reasoner, situation))
     try:

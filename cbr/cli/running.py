@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -18,6 +18,9 @@ from cbr.cli.process import BAD_INPUT, NO_MEMORY, STOPPED, as_interrupted, leave
 from solvers.runtime import memory
 from solvers.runtime.limits import Stopped, reporting, time_limit
 
+if TYPE_CHECKING:
+    from cbr.text.reply import Reply
+
 # Seconds past the time limit in which partial results may still be put together; a guess.
 _GRACE = 0.6
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -25,7 +28,8 @@ _STARTED = monotonic()
 
 
 def _say(lines: list[str], error: bool = False) -> None:
-    """Control characters in users' names must not reach the terminal."""
+    """Print `lines`, to standard error if `error` is set. Control characters are escaped, so that
+    those in users' names do not reach the terminal."""
     if lines:
         text = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], "\n".join(lines))
         if not error and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
@@ -45,7 +49,8 @@ def _stopped(reason: str, as_json: bool, unknown: dict[str, Any]) -> None:
 
 @contextmanager
 def _watchdog(seconds: float, give_up: Callable[[], None]) -> Iterator[None]:
-    """Ends the process if a library call runs past the limit without a chance to notice it."""
+    """Call `give_up` and end the process if the block runs past so many `seconds`, as it can in a
+    native call that never checks the time."""
     finishing = threading.Lock()
 
     def bite() -> None:
@@ -72,8 +77,10 @@ def _inputs(given: dict[str, Any], light: bool) -> Options:
 
 
 def run(
-    function: Callable[..., Any], given: dict[str, Any], unknown: dict[str, Any], light: bool
+    function: Callable[[Any], "Reply"], given: dict[str, Any], unknown: dict[str, Any], light: bool
 ) -> None:
+    """Run a command's `function` with the options `given`, print its reply, and exit with its
+    status. `unknown` and `light` are as for `options.command`."""
     meter = Meter()
     try:
         _run(function, given, unknown, light, meter)
@@ -82,7 +89,7 @@ def run(
 
 
 def _run(
-    function: Callable[..., Any],
+    function: Callable[[Any], "Reply"],
     given: dict[str, Any],
     unknown: dict[str, Any],
     light: bool,

@@ -1,7 +1,7 @@
 """The section on a case that the user asked about."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self, cast
 
 from bcl.explaining.decision import Kind
 from bcl.space.vocabulary import Situation
@@ -10,6 +10,7 @@ from cbr.page.subject import Subject
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.fitting import seen_by, wording
+from cbr.reasoners.precedent.model import Precedent
 from cbr.report import explanation, prediction
 from cbr.text import words
 from cbr.text.blocks import Heading, Items
@@ -23,8 +24,8 @@ def _reasons(judge: Reasoner, case: Situation, *kinds: Kind) -> list[Reply]:
     return [explanation.explanations(judge, decision, kind, {}, False, None) for kind in kinds]
 
 
-def _range(section: Section, judge: Any, case: Situation, predicted: Prediction) -> None:
-    """Each end of a range of grades is a decision between two outcomes."""
+def _range(section: Section, judge: Precedent, case: Situation, predicted: Prediction) -> None:
+    """Explain each end of a range of grades, as a decision between two outcomes."""
     scale = judge.vocabulary.outcomes
     low, high = map(judge.vocabulary.outcome, (predicted.at_least, predicted.at_most))
     for x, cut in ((1, low), (0, high + 1)):
@@ -34,8 +35,8 @@ def _range(section: Section, judge: Any, case: Situation, predicted: Prediction)
 
 @dataclass(frozen=True)
 class Asked:
-    """The case with this `name` and `situation`, and the reasoner that is its `judge`. One of the
-    casebase's `own` is judged by the others."""
+    """A case that the user asked about: its `name`, its `situation`, and the reasoner that is its
+    `judge`. If it is one of the casebase's `own` cases, the other cases judge it."""
 
     name: str
     judge: Reasoner
@@ -44,17 +45,17 @@ class Asked:
 
     @classmethod
     def of_id(cls, reasoner: Reasoner, id: str) -> Self:
-        """The case of a `reasoner` with this `id`."""
+        """Return the question about the case of a `reasoner` with this `id`."""
         judge = reasoner.without(id)
         return cls(id, judge, seen_by(judge, reasoner.casebase[id].situation), True)
 
     @property
     def title(self) -> str:
-        """That of its section."""
+        """The title of its section of the page."""
         return "The new case" if self.name == "new" and not self.own else f"Case {self.name}"
 
     def write(self, section: Section, subject: Subject) -> None:
-        """What follows for it and why, beside any real decision."""
+        """Write what follows for the case and why, beside any real decision, into a `section`."""
         judge, case = self.judge, self.situation
         unknown = dict.fromkeys(case.unknown)
         predicted, own = None if unknown else judge.predict(case), wording(judge)
@@ -65,7 +66,7 @@ class Asked:
         ranged = judge.vocabulary.graded and judge.can("precedents")
         if predicted is None:
             section.say(
-                explanation.incomplete_range(judge, case, unknown)
+                explanation.incomplete_range(cast(Precedent, judge), case, unknown)
                 if ranged
                 else explanation.incomplete(judge, judge.classifier.completions(case, unknown))
             )
@@ -74,6 +75,6 @@ class Asked:
         section.say(own.account(case, predicted))
         section.draw(own.picture(case, _DRAWN))
         if ranged:
-            _range(section, judge, case, predicted)
+            _range(section, cast(Precedent, judge), case, predicted)
         else:
             section.say(*_reasons(judge, case, "axp", "cxp"))

@@ -17,8 +17,8 @@ _NO_PAIR = {
 
 @checking_types
 def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
-    """At `most` so many of the worst offenders in the `result` of a check, each with its worst
-    opponents."""
+    """Draw at `most` so many of the cases with most conflicts in the `result` of a check, each with
+    its worst opponents."""
     casebase, sides = result.casebase, (dict[int, None](), dict[int, None]())
     for row in result.worst_first()[: 4 * most].tolist():
         opponents = result.worst_first(result.opponents(row)).tolist()
@@ -62,17 +62,18 @@ def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
         f" {edges:,} of {result.conflict_pairs:,} conflicts that are among them. They"
         " were picked for each side by their number of conflicts, each with an opponent."
     )
+    placing = ", with the higher grade to the left" if graded else ""
     lines.insert(0, "graph [ranksep=2.2 splines=line]")
     return graph(
         lines,
-        "A line joins two cases in conflict" + ", with the higher grade to the left" * graded + ".",
-        left_out * (edges < result.conflict_pairs),
+        f"A line joins two cases in conflict{placing}.",
+        left_out if edges < result.conflict_pairs else "",
         direction="LR",
     )
 
 
 @checking_types
 def counterexample_graph(found: Counterexample, most: int = NODES) -> Drawing:
-    """The cases responsible for the counterexample that was `found`, at each prediction: before
-    and after, if a case is added. Each panel has at `most` so many nodes."""
+    """Draw the cases responsible for the counterexample that was `found`, with a panel for each
+    prediction: before and after, if a case is added. Each panel has at `most` so many nodes."""
     return found.drawing(most)
