@@ -8,9 +8,10 @@ import numpy as np
 
 from bcl.errors import checking_types
 from cbr.audits.clusters import clusters
-from cbr.audits.sampling import SAMPLED, counted_part, narrowed
+from cbr.audits.sampling import SAMPLED, counted_part, drawn, narrowed
 from cbr.casebase import Casebase
 from cbr.fingerprints import in_order_of_appearance, shuffled_rows
+from cbr.reasoners.conflicts import Twins
 from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.forcing import Forcing, Group
 from solvers.dominance import order
@@ -140,11 +141,11 @@ def _beats(
     return lucky <= allowed, float(np.mean(found))
 
 
-def _drawn(casebase: Casebase) -> tuple[Array, Array, Array]:
+def _arranged(casebase: Casebase) -> tuple[Array, Array, Array]:
     """Return the rows in a seeded order, with the cluster of each and its group under `within`.
     Of very many such groups only some are drawn, each whole."""
     found = clusters(casebase)
-    rows = shuffled_rows(casebase, [found.codes] if found else [])
+    rows = shuffled_rows(casebase, [found.codes]) if found else drawn(casebase)
     strata = np.zeros(len(rows), int)
     if casebase.within is not None:
         within = casebase.vocabulary.index(casebase.within)
@@ -158,8 +159,12 @@ def _drawn(casebase: Casebase) -> tuple[Array, Array, Array]:
 @checking_types
 def chance(precedent: Reasoner) -> Chance:
     """Compare the cases of a `precedent` with seeded shuffles of their outcomes. Directions that
-    were learned are learned afresh in each, clusters move together, and reasons are left out."""
-    precedent = precedent.audited.require("precedents", "a comparison with chance")
+    were learned are learned afresh in each, clusters move together, and reasons are left out.
+    For AA-CBR, only cases with the same features are compared."""
+    precedent = precedent.audited
+    if isinstance(precedent.conflict_form(), Twins):
+        return chance_of_twins(precedent)
+    precedent.require("precedents", "a comparison with chance")
     casebase, size = precedent.casebase, len(precedent.casebase)
     part, scale = counted_part(casebase)
     counted = precedent.precedents if part is casebase else Forcing(part, like=precedent.precedents)
@@ -175,7 +180,7 @@ def chance(precedent: Reasoner) -> Chance:
         if 2 * few < min(size, SAMPLED)
         else [(SAMPLED, _FULL, _LUCKY)]
     )
-    rows, units, strata = _drawn(casebase)
+    rows, units, strata = _arranged(casebase)
     for most, number, allowed in tests:
         tried = narrowed(plain, rows[:most]).unlearned()
         shuffles = _shuffles(tried.outcomes, strata[:most], units[:most], number)
@@ -203,7 +208,7 @@ def chance_of_twins(reasoner: Reasoner) -> Chance:
     found = Chance(alike, 2 * alike * _share_opposed(casebase), None)
     if reasoner.settings().get("thresholds"):  # these may have been fitted to the outcomes
         return found
-    rows, units, _ = _drawn(casebase)
+    rows, units, _ = _arranged(casebase)
     twinned = np.bincount(reasoner.kinds)[reasoner.kinds[rows]] > 1
     used = np.flatnonzero(twinned)[:SAMPLED] if size > SAMPLED else np.arange(size)
     kinds, outcomes = reasoner.kinds[rows[used]].astype(int), casebase.outcomes[rows[used]]

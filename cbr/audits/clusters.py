@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cbr.audits.grouping import group_columns, grouped
+from cbr.audits.remembering import remembered
 from cbr.casebase import Casebase
 from cbr.fingerprints import shuffled_rows
 from solvers.dominance import order
@@ -96,6 +97,7 @@ def _copies(casebase: Casebase) -> Clusters | None:
     return Clusters(kinds, None) if copied else None
 
 
+@remembered
 def clusters(casebase: Casebase) -> Clusters | None:
     """Return the clusters of a `casebase`, or None if all its rows count as independent.
 

@@ -53,7 +53,7 @@ def audit(reasoner: Reasoner, order_by: str | None = None) -> Findings:
     columns["conflicts"] = reasoner.conflict_counts.tolist()
     if casebase.blanks is not None:
         columns["possible_conflicts"] = reasoner.precedents.side_conflicts(False).sum(0).tolist()
-    for group in groups(reasoner):
+    for group in groups(reasoner, order_by=order_by):
         within = group.inside, reasoner.conflict_counts[group.rows] - group.inside
         figures = {
             "{}_group": group.value,

@@ -9,6 +9,7 @@ import numpy as np
 
 from bcl.errors import InputError
 from bcl.space.numbers import number
+from cbr.audits.remembering import remembered
 from cbr.casebase import Casebase
 from cbr.reading.protected import marks_protected
 from cbr.reading.schema import words
@@ -51,6 +52,7 @@ def _is_quantity(casebase: Casebase, column: str, values: Sequence[float]) -> bo
     return not (whole and (named or running))
 
 
+@remembered
 def grouped(casebase: Casebase, column: str) -> tuple[list[str], Array]:
     """Return the groups that a `column` makes, in order, and each row's place among them."""
     table = casebase.origin.table

@@ -4,6 +4,7 @@ import numpy as np
 
 from bcl.errors import InputError, checking_types
 from bcl.syntax.observations import Observations
+from cbr.audits.remembering import remembered
 from cbr.casebase import Casebase
 from cbr.reading.dates import Unordered, chronology
 from cbr.reasoners.contract import Reasoner
@@ -11,6 +12,7 @@ from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
 
+@remembered
 def times(casebase: Casebase, column: str) -> tuple[Array, str]:
     """Return each case's time, by a `column` of its `casebase`, and the name of the unit. Numbers
     keep their own unit, and dates count in years, or in days if they span less than one."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cbr.audits.remembering import remembered
 from cbr.casebase import Casebase
 from cbr.fingerprints import shuffled_rows
 from solvers.dominance.bitsets import Array
@@ -26,9 +27,15 @@ def narrowed(casebase: Casebase, rows: Array) -> Casebase:
     return replace(part, vocabulary=vocabulary, ranks=ranks.astype(vocabulary.dtype))
 
 
+@remembered
+def drawn(casebase: Casebase) -> Array:
+    """Return the rows of a `casebase` in a seeded order."""
+    return shuffled_rows(casebase)
+
+
 def sampled(casebase: Casebase, size: int) -> Casebase:
     """Return at most `size` of the cases, by a seeded draw."""
-    return casebase if len(casebase) <= size else narrowed(casebase, shuffled_rows(casebase)[:size])
+    return casebase if len(casebase) <= size else narrowed(casebase, drawn(casebase)[:size])
 
 
 def counted_part(casebase: Casebase) -> tuple[Casebase, float]:

@@ -56,7 +56,12 @@ def check(given: Inputs) -> Reply:
     else:
         result = reasoner.check(given.engine)
         reply = consistency.check(
-            reasoner, result, given.most(), bool(given.limit or given.everything), not given.json
+            reasoner,
+            result,
+            given.most(),
+            bool(given.limit or given.everything),
+            not given.json,
+            given.order_by or None,
         ).add(_cautions(given))
     if given.derivation:
         precedent = given.able("precedents", "--derivation", reasoner)

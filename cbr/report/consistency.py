@@ -84,7 +84,12 @@ def figures(result: Consistency, limit: int | None) -> tuple[Reply, list[tuple[i
 
 
 def check(
-    reasoner: Reasoner, result: Consistency, limit: int | None, chosen: bool, text: bool = True
+    reasoner: Reasoner,
+    result: Consistency,
+    limit: int | None,
+    chosen: bool,
+    text: bool = True,
+    order_by: str | None = None,
 ) -> Reply:
     """Report the `result` of a consistency check.
 
@@ -92,7 +97,7 @@ def check(
     `text`, as for JSON, none is explained in words.
     """
     (reply, pairs, stopped), casebase = figures(result, limit), reasoner.casebase
-    by_groups, leaning = groups.by_groups(reasoner, limit and max(limit, 20))
+    by_groups, leaning = groups.by_groups(reasoner, limit and max(limit, 20), order_by)
     reply.add(verdict(reasoner, result)).blocks += leaning
     reply.add(wording(reasoner).check(result)).add(by_groups)
     reply.add(audit.gaps(reasoner, *map(reply.data.get, ("comparable_pairs", "smallest_repair"))))

@@ -64,10 +64,9 @@ def test_clusters_are_shuffled_together(model):
         unit = rng.geometric(0.05, 200)
         frame = pd.DataFrame(rng.integers(0, 2, (unit.max() + 1, 5))[unit]).add_prefix("x")
         frame = frame.assign(unit=unit, y=rng.integers(0, 2, unit.max() + 1)[unit])
-        test = cbr.chance if model == "result" else cbr.audits.chance.chance_of_twins
         for at, keys in enumerate(({"cluster": "unit"}, {"cluster": "row", "ignore": "unit"})):
             own = frame.assign(row=range(200)) if at else frame
-            beaten[at] += test(fitted(own, model, **keys)).better_than_chance
+            beaten[at] += cbr.chance(fitted(own, model, **keys)).better_than_chance
     assert beaten[0] <= 2 and beaten[1] >= 12
 
 
