@@ -245,7 +245,7 @@ _NOT_PRECEDENT = [*ARGUING, "hierarchy", *OWN]
 # Each entry is an ability, the models that refuse it, and words from their reason.
 _REFUSALS = [
     (second_opinion, ["hierarchy"], "no second engine"),
-    (chance, ["hierarchy", OWN[0]], "a comparison with chance needs the reason model"),
+    (chance, ["hierarchy", "definition"], "a comparison with chance needs the reason model"),
     (history, _NOT_PRECEDENT, "judging by earlier cases needs the reason model"),
     (history_in_findings, _NOT_PRECEDENT, "judging by earlier cases needs the reason model"),
     (repair, [*ARGUING, *OWN], "a repair needs the reason model"),
