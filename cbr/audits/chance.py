@@ -86,7 +86,8 @@ def _counter(casebase: Casebase) -> Counter:
 
     def count(outcomes: Array) -> tuple[int, float]:
         forcing = Forcing(replace(casebase, outcomes=outcomes), "result")
-        return forcing.count_pairs(), sum(map(expected, forcing.groups))
+        mean = sum(map(expected, forcing.groups))
+        return forcing.count_pairs() if mean else 0, mean
 
     return count
 
@@ -172,6 +173,8 @@ def chance(precedent: Reasoner) -> Chance:
     found = Chance(round(comparable * scale), expected * scale, None, estimated=len(part) < size)
     if casebase.solved:  # each shuffle would need a search of its own
         return found
+    if not expected:  # no shuffle could have a conflict either
+        return replace(found, better_than_chance=False)
     plain = replace(casebase, origin=replace(casebase.origin, reasons={}))
     few = max(_FEW, int(size * (_TELLING / max(found.expected_pairs, 1e-9)) ** 0.5))
     # Chance passes the quick test 2% of the time and the next 3%; or the only one under 5%.
