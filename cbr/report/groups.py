@@ -67,6 +67,17 @@ def _sentence(group: GroupAudit, units: Units, alike: str) -> str:
     return f"{line} ({near} to {far}).{rough}"
 
 
+def _standing_out(groups: Sequence[GroupAudit]) -> list[GroupAudit]:
+    """Return the `groups` that are worth a sentence, clearest first. One that fares as the largest
+    or the typical group does may lean only because a third is treated worse."""
+    if contrasted := [group for group in groups if group.against and group.against.shown]:
+        return sorted(contrasted, key=attrgetter("p"))
+    leaning = sorted((group for group in groups if group.leans), key=attrgetter("p"))
+    typical = median(group.gap or 0 for group in groups)
+    outside = [g for g in leaning if not (g.low or 0) <= typical <= (g.high or 0)]
+    return outside or leaning
+
+
 def _findings(
     own: Sequence[GroupAudit], named: Sequence[GroupAudit], units: Units, casebase: Casebase
 ) -> list[str]:
@@ -76,11 +87,7 @@ def _findings(
         return [f"Every case has {column} “{own[0].value}”, so there are no groups to compare."]
     if not (sizes := [group.detectable for group in own if group.detectable]):
         return [f"No gap by {column} can be estimated: {own[0].why_not}."]
-    # A group that fares as the largest does may lean only because a third is treated worse.
-    apart = [g for g in named if (g.against.shown if g.against else g.leans)]
-    if not any(g.against for g in apart):
-        apart = [g for g in named if g.leans]
-    clear = sorted(apart, key=lambda g: (g.against is None, g.p))
+    clear = _standing_out(named)
     lines = [
         _sentence(g, units, " with the same merits" if merits else "") for g in clear[:_SENTENCES]
     ]
@@ -183,7 +190,7 @@ def _differences(casebase: Casebase, rows: Sequence[int], column: str) -> str:
             first, second = apart(values) if numbers else (words.get(v, v) for v in values)
             found.append(f"{name} {first} against {second}")
     if not found:
-        return "They are alike in all else."
+        return "They are alike in all else that is compared."
     more = f"; and in {len(found) - _DIFFERENCES:,} more" if len(found) > _DIFFERENCES else ""
     return f"They differ in {'; '.join(found[:_DIFFERENCES])}{more}."
 

@@ -103,6 +103,12 @@ def test_one_harsh_judge_comes_first(run):
     assert text.partition("leans\n")[2].split()[0] == "0" and "and 20 more" in text
 
 
+def test_fair_offices_get_no_headline_from_a_harsh_one(run):
+    table = designs.judges(np.random.default_rng(0), 3000, 4, effect=2)
+    assert all(group.leans for group in audit(table))
+    assert run(*saved(table), "--by", "judge", status=1).count("Cases with judge") == 1
+
+
 def test_gaps_that_differ_by_office(run):
     rng = np.random.default_rng(0)
     x, office, race = rng.normal(size=4000), rng.integers(0, 4, 4000), rng.integers(0, 2, 4000)
