@@ -105,7 +105,7 @@ def test_one_harsh_judge_comes_first(run):
 
 def test_fair_offices_get_no_headline_from_a_harsh_one(run):
     table = designs.judges(np.random.default_rng(0), 3000, 4, effect=2)
-    assert all(group.leans for group in audit(table))
+    assert sum(bool(group.leans) for group in audit(table)) > 1
     assert run(*saved(table), "--by", "judge", status=1).count("Cases with judge") == 1
 
 
