@@ -9,7 +9,7 @@ from math import inf
 import polars as pl
 
 from cbr.reading.schema import words
-from cbr.reading.words import ABOVE, BELOW, DOWNWARD, SCALES, UPWARD
+from cbr.reading.words import ABOVE, BELOW, DOWNWARD, SCALES, TWO_SIDED, UPWARD
 
 FEW = 5000  # distinct texts that are worth a look one by one; a guess
 _AMOUNT = r"[$€£¥]?(?P<{0}>-?(\d{{1,3}}(,\d{{3}})+|\d+)(\.\d+)?)(?P<{0}_k>k\b)?"
@@ -66,19 +66,21 @@ def band_order(texts: Sequence[str]) -> list[str] | None:
 
 
 @cache
-def _scales() -> list[dict[str, int]]:
-    levels = (enumerate(scale.split(" < ")) for scale in SCALES)
-    return [{word: at for at, level in own for word in level.split("|")} for own in levels]
+def _places(scale: str) -> dict[str, int]:
+    return {word: at for at, level in enumerate(scale.split(" < ")) for word in level.split("|")}
 
 
 def on_a_scale(texts: pl.Series) -> list[str]:
     """Return the most `texts` that have distinct places on one known scale, from least to most.
-    They may be numbered, as "1 - Agree" is, or all end in one word, as "low risk" might."""
+    They may be numbered, as "1 - Agree" is, or all end in one word, as "low risk" might. Any two
+    words that both follow "very" or "strongly" are the ends of a scale."""
     spelt = sorted(texts, key=lambda text: (len(text), text), reverse=True)  # the plainest last
-    plain = {re.sub(r"^\d+ | \d+$", "", words(text.casefold())): text for text in spelt}
+    plain = {re.sub(r"^\d+ |( \d+)+$", "", words(text.casefold())): text for text in spelt}
     if len({phrase.rpartition(" ")[2] for phrase in plain}) == 1:
-        plain = {phrase.rpartition(" ")[0]: text for phrase, text in plain.items()}
-    found = ({own[p]: text for p, text in plain.items() if p in own} for own in _scales())
+        plain |= {phrase.rpartition(" ")[0] or "=": text for phrase, text in plain.items()}
+    ends = sorted(re.findall(r"(?m)^(?:very|strongly) (\w+)$", "\n".join(plain)))
+    scales = map(_places, [*SCALES, TWO_SIDED.format(*ends)] if len(ends) == 2 else SCALES)
+    found = ({own[p]: text for p, text in plain.items() if p in own} for own in scales)
     return [text for _, text in sorted(max(found, key=len).items())]
 
 

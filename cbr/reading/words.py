@@ -106,15 +106,15 @@ DOWNWARD = r"(or|and) (less|fewer|under|below|younger)"
 # Scales, from least to most. Words that are joined by | have the same place.
 _MIDDLE = (
     "neutral|neither|undecided|mixed|medium|med|mid|middle|moderate|average|normal|fair|ok|okay"
-    "|neither {0} nor {1}|neither {1} nor {0}|neither {1} or {0}"
+    "|neither {0} nor {1}|neither {1} nor {0}|neither {1} or {0}|neither {1} {0}|uncertain"
 )
-_TWO_SIDED = (
+TWO_SIDED = (
     "extremely {0}|completely {0}|totally {0}|very strongly {0}|extra {0}|{0}est"
-    " < strongly {0}|{0} strongly|very {0}|v{0}|highly {0} < mostly {0} < {0}"
+    " < strongly {0}|{0} strongly|very {0}|v{0}|highly {0}|{0} a lot < mostly {0} < {0}"
     " < somewhat {0}|{0} somewhat|fairly {0}|moderately {0}|rather {0}|tend to {0}|medium {0}"
-    f" < slightly {{0}} < {_MIDDLE} < slightly {{1}}"
+    f" < slightly {{0}}|{{0}} a little < {_MIDDLE} < slightly {{1}}|{{1}} a little"
     " < somewhat {1}|{1} somewhat|fairly {1}|moderately {1}|rather {1}|tend to {1}|medium {1}"
-    " < {1} < mostly {1} < strongly {1}|{1} strongly|very {1}|v{1}|highly {1}"
+    " < {1} < mostly {1} < strongly {1}|{1} strongly|very {1}|v{1}|highly {1}|{1} a lot"
     " < extremely {1}|completely {1}|totally {1}|very strongly {1}|extra {1}|{1}est"
 )
 _OPPOSITES = (
@@ -122,25 +122,37 @@ _OPPOSITES = (
     " unimportant/important difficult/easy hard/easy negative/positive oppose/support weak/strong"
     " oppose/favor oppose/favour disapprove/approve unhappy/happy unsafe/safe small/large"
     " small/big short/long ineffective/effective uncomfortable/comfortable worse/better"
+    " short/tall"
 )
 SCALES = [
-    *(_TWO_SIDED.format(*pair.split("/")) for pair in _OPPOSITES.split()),
+    *(TWO_SIDED.format(*pair.split("/")) for pair in _OPPOSITES.split()),
     "never < almost never|very rarely|hardly ever < rarely|seldom < occasionally < sometimes"
-    " < about half the time < often|frequently < very often|very frequently"
+    " < about half the time < often|frequently|regularly < very often|very frequently"
     " < usually|most of the time < almost always < always|all the time",
-    "never < yearly|annually|once a year < quarterly < monthly|once a month < fortnightly"
-    " < weekly|once a week < several times a week < daily|every day|once a day < hourly",
+    "never < yearly|annually|once a year < quarterly < less than monthly|less than once a month"
+    " < monthly|once a month < several times a month < fortnightly < less than once a week"
+    " < weekly|once a week < several times a week|a few times a week"
+    " < daily|every day|once a day|daily or almost daily < several times a day < hourly",
+    "never < once < once or twice < twice < three times|three or more times|more than twice",
+    "not at all < several days < more than half the days < nearly every day",
+    "none of the time < a little of the time < some of the time < most of the time"
+    " < all of the time",
+    "definitely not|definitely no < probably not|probably no < maybe|possibly|might or might not"
+    " < probably|probably yes < definitely|definitely yes",
     "terrible|awful < very poor|very bad < poor|bad|unsatisfactory|inadequate|unacceptable"
-    " < below average|needs improvement < fair"
-    " < average|satisfactory|adequate|acceptable|ok|okay|neutral < above average < good < very good"
-    " < great < excellent < outstanding|exceptional",
-    "none|no < negligible|minimal < very low < low < medium low|low medium"
-    " < medium|med|moderate|mid < medium high|elevated < high|substantial < very high < severe"
-    " < critical|extreme",
+    " < below average|needs improvement|requires improvement < fair"
+    " < average|satisfactory|adequate|acceptable|ok|okay|neutral|moderate < above average < good"
+    " < very good < great|premium < excellent|ideal < outstanding|exceptional",
+    "none|no < negligible|minimal|minimum < very low|v low < low|lo|lower"
+    " < medium low|low medium|lower middle|low moderate < medium|med|moderate|mid|middle"
+    " < medium high|elevated|upper middle|moderate high < high|hi|upper|substantial"
+    " < very high|v high < severe < critical|extreme|maximum",
     "none < minimal|trivial < slight|minor|mild < moderate|medium < major|serious < severe"
     " < very severe < critical|extreme < fatal",
-    "not at all|not < not very < slightly|a little < somewhat < moderately|fairly"
-    " < quite|quite a bit < very|very much|a lot < extremely|a great deal|completely",
+    # Degrees of any one word. That word alone, as "likely" among "very likely", is the =.
+    "not at all < not < not very|not too|not so < slightly|a little < somewhat < moderately"
+    " < fairly|pretty < quite|quite a bit < = < very|very much|a lot"
+    " < extremely|a great deal|completely",
     "much worse < worse < somewhat worse < same|the same|about the same|no change"
     " < somewhat better < better < much better",
     "none < little|a little|few < some < much|many|a lot < most < all",
