@@ -163,8 +163,8 @@ class Feature:
                 raise InputError(f"{self.name!r} is a factor, so give yes or no, not {text!r}.")
             return int(YES_NO[text.casefold()])
         rank = self._ranks.get(text, self._ranks.get(text.casefold()))
-        if rank is None and text.endswith(".0"):  # a code in a column of floats
-            rank = self._ranks.get(text[:-2])
+        if rank is None and (code := text.removesuffix(".0")).isdecimal():  # 7.0 and 07 are code 7
+            rank = self._ranks.get(code, self._ranks.get(code.lstrip("0") or "0"))
         if rank is None and (truth := YES_NO.get(text.casefold())) is not None:
             rank = next((r for v, r in self._ranks.items() if YES_NO.get(v) is truth), None)
         if rank is None:

@@ -64,6 +64,11 @@ class Column:
         codes[~blank] = self.codes
         return replace(self, codes=codes)
 
+    def renamed(self, texts: Sequence[str]) -> "Column":
+        """Return the column with these `texts` for its values. Equal ones become one value."""
+        merged = Column.of_texts(texts)
+        return Column(merged.values, merged.codes[self.codes])
+
     def first(self, code: int) -> int:
         """The first row with this `code`."""
         return int((self.codes == code).argmax())

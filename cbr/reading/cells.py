@@ -210,8 +210,7 @@ class Cells:
             raise InputError(f"among the outcomes, {given[0]!r} or another {_TWO_MARKS}")
         if (parsed := numbers(texts, self.schema.decimal or mark)).count() < len(given):
             return labels
-        merged = Column.of_texts(["" if v is None else str(number(v)) for v in parsed])
-        return Column(merged.values, merged.codes[labels.codes])
+        return labels.renamed(["" if v is None else str(number(v)) for v in parsed])
 
 
 def _tidy(texts: pl.Series) -> pl.Series:

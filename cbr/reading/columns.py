@@ -78,9 +78,12 @@ class _Reader:
     def _column(self, name: str, rows: Array) -> Column:
         """Return some `rows` of a feature, none of them blank, as numbers or as words."""
         cells = self.cells[name]
-        if name in self.coded:
-            return Column((own := cells.column(rows)).texts(), own.codes)
-        return cells.typed(rows, self.cells.values())
+        if name not in self.coded:
+            return cells.typed(rows, self.cells.values())
+        if cells.mark:  # section 2.10 is not 2.1
+            cells = Cells(self.table.flat(name), self.schema, None, as_text=True)
+        own = cells.column(rows)
+        return own.renamed([code.removesuffix(".0") for code in own.texts()])
 
     def _typical(self, name: str, statistic: str, insist: bool) -> str:
         """Return the column's median or mode, as a cell."""

@@ -24,9 +24,9 @@ from cbr.reading.header import (
 )
 from cbr.reading.marks import ESCAPED_TEXT
 from cbr.reading.rows import FOOTNOTE
-from cbr.reading.schema import Schema, folded
+from cbr.reading.schema import Schema, folded, words
 from cbr.reading.table import Table, named_table, require_polars
-from cbr.reading.words import ID_NAME
+from cbr.reading.words import DOTTED_NAME, ID_NAME
 from solvers.dominance.bitsets import Array
 
 TYPED_FROM = 1 << 20  # bytes; below it, parsing numbers with the file would save no time; a guess
@@ -85,7 +85,7 @@ def _type(name: str, cells: list[str], schema: Schema) -> type[pl.DataType]:
     """Return numbers where the first `cells` are plainly written as such, and otherwise text."""
     # Digits of one width may be codes, some of which have zeros in front further down.
     even = len(widths := {len(cell) for cell in cells if cell}) == 1 and min(widths) > 2
-    if ID_NAME.fullmatch(name) or name == schema.id_column:
+    if ID_NAME.fullmatch(name) or name == schema.id_column or re.search(DOTTED_NAME, words(name)):
         return pl.String
     if any(cells) and all(map(_WHOLE.fullmatch, cells)):
         return pl.String if even else pl.Int32
@@ -193,9 +193,9 @@ def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
 
     frame, names = None, [*names, *[""] * (width - len(names))]
     if typed and len(data) >= TYPED_FROM:
-        words = {folded(n) for n, f in schema.features.items() if f.kind in ("ordered", "category")}
+        named = {folded(n) for n, f in schema.features.items() if f.kind in ("ordered", "category")}
         first = zip_longest(names, *(row[:width] for row in body), fillvalue="")
-        frame = parse([pl.String if folded(n) in words else _type(n, c, schema) for n, *c in first])
+        frame = parse([pl.String if folded(n) in named else _type(n, c, schema) for n, *c in first])
     reread = None if frame is None else partial(read_delimited, given, schema, False)
     if frame is None and (frame := parse([pl.String] * width)) is None:
         _check_rows(data.decode(), separator, width, skipped)

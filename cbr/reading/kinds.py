@@ -28,7 +28,7 @@ _TIME = r"(?i)^([01]?\d|2[0-3])(:[0-5]\d){1,2}(\.\d+)?( ?[ap]m)?$"
 def _named(cells: Cells, endings: str, whole: str = "$^") -> bool:
     """Tell whether the name ends in such a word, unless it is like "income by zip"."""
     form = rf"((?!.*\b(of|by|per|in|to|from)\b).* )?({endings})|({whole})"
-    return bool(re.fullmatch(rf"({form})( (no|nr|num|number|\d+))?", words(cells.name)))
+    return bool(re.fullmatch(rf"({form})( (no|nr|nbr|num|number|\d+))?", words(cells.name)))
 
 
 def _whole(cells: Cells) -> Array:
@@ -54,8 +54,9 @@ def _is_postal(cells: Cells) -> bool:
 
 def _is_code(cells: Cells) -> bool:
     named = _named(cells, f"{known.POSTAL_NAME}|{known.CODE_NAME}", known.LABEL_NAME)
-    values = cells.amounts if named and _named(cells, "code|icd|statute") else _whole(cells)
-    return named and values is not None and len(values) > 2 and values.min() >= 0
+    values = cells.amounts if named and _named(cells, known.DOTTED_NAME) else _whole(cells)
+    ranked = re.search(known.RANK_NAME, words(cells.name))
+    return named and not ranked and values is not None and len(values) > 2 and values.min() >= 0
 
 
 def _a_set(cells: Cells) -> str | None:

@@ -45,14 +45,29 @@ AMOUNT_NAME = re.compile(
 # Names of columns, as `schema.words` spells them: without accents, and with single spaces.
 POSTAL_NAME = (
     r"(zip|zip ?codes?|post(al)? ?codes?|postal|plz|postleitzahl|cep|(code|codigo|codice) postale?"
-    r"|postnummer|postnr|kod pocztowy|psc|pin ?code|zcta)( (of|de|del|do|du|des) .*)?"
+    r"|postnummer|postnr|kod pocztowy|psc|pin ?code|zcta)"
+    r"( (of|de|del|do|du|des) .*| prefix| area| district| sector)?"
 )
-CODE_NAME = r"code|cd|codigo|codice|kod|fips|naics|sic|nace|isco|icd|mcc|(tele)?phone|isbn|ssn"
+CODE_NAME = (
+    r"code|cd|codigo|codice|kod|fips|naics|sic|nace|isco|icd|mcc|(tele)?phone|isbn|ssn|geoid|drg"
+    r"|\w*schlue?ssel|routing|tract|precinct|purpose|marital status|action taken"
+)
+DOTTED_NAME = "code|icd|statute"  # of codes that may have a point in them
+_PLACE = (
+    r"district|region|county|state|province|country|city|municipality|ward|borough|msa|bundesland"
+    r"|departement|commune|insee|gemeinde|gemeente|provincia|comuna|comune|municipio|beat"
+)
+_BODY = r"office|branch|department|dept|agency|court|circuit|judge|officer|school|hospital|store"
+_WHICH = (
+    r"home|birth|residence|property|police|judicial|school|district|county|sentencing|trial|filing"
+    r"|arrest(ing)?|issuing|applicant|defendant|customer|borrower|bank|cod|code"
+)
 LABEL_NAME = (
-    r"district|region|county|state|province|country|city|municipality|ward|precinct|tract|borough"
-    r"|office|branch|department|dept|agency|court|circuit|judge|officer|school|hospital|store|site"
-    r"|occupation|industry|statute|(\w+ )?(type|category)"
+    rf"(({_WHICH}) )?({_PLACE}|{_BODY})|({_PLACE}|place) of (birth|residence|origin)|site|sector"
+    r"|occupation|industry|statute|offen[cs]e|diagnosis|(\w+ )?(type|category)|(codigo|codice) .+"
 )
+# Names that are like those of codes, and yet of numbers that have an order.
+RANK_NAME = r"\b(risk|age|severity|seriousness|education|income|size|priority) (category|code|cd)$"
 COUNT_NAME = (
     r"freq|frequency|counts?|n|nobs|tally|cases|(n|no|num|number)( of)? (cases|obs|rows|records)"
     r"|(case|row|cell|record) count|anzahl|haufigkeit|effectif|frequence|frecuencia|aantal"

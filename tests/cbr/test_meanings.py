@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import cbr
+from cbr.files.template import schema_text
 from cbr.reading import delimited
 from cbr.reading.protected import marks_protected
 from tests.cbr.test_downloads import BODY, HEAD, LOANS
@@ -291,7 +292,23 @@ def test_a_postal_code_is_left_out(name):
     assert grouped.vocabulary[0].values == ("02134", "60614", "94110")
 
 
-@pytest.mark.parametrize("name", ["offence_code", "NAICS", "District", "loan type", "countyFIPS"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "offence_code",
+        "NAICS",
+        "District",
+        "loan type",
+        "countyFIPS",
+        "census_tract",
+        "police_district",
+        "state_of_residence",
+        "cod_municipio",
+        "loan_purpose",
+        "marital_status",
+        "store_nbr",
+    ],
+)
 def test_digits_that_are_labels_are_a_category(name):
     casebase = column(["101", "205", "310"], name, 2)
     assert casebase.vocabulary[0].values == ("101", "205", "310")
@@ -300,7 +317,7 @@ def test_digits_that_are_labels_are_a_category(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["lines_of_code", "income by zip", "years_in_office", "zip_income"]
+    "name", ["lines_of_code", "income by zip", "years_in_office", "zip_income", "risk_category"]
 )
 def test_a_quantity_may_mention_a_code(name):
     assert column(["101", "205", "310"], name, 2).vocabulary[0].kind == "numeric"
@@ -357,3 +374,20 @@ def test_whole_numbers_that_floats_would_merge_are_refused():
 def test_a_very_long_cell():
     text = "a, b " * 28_000
     assert column([text, "c"], "note")[0].details["note"] == text.strip()
+
+
+@pytest.mark.parametrize("typed_from", [0, 1 << 30])
+@pytest.mark.parametrize(
+    ("name", "cells", "codes"),
+    [
+        ("district", ["00", "01", "12"], ["0", "1", "12"]),
+        ("statute", ["2.1", "2.10", "2.2", "3.5"], ["2.1", "2.10", "2.2", "3.5"]),
+        ("court", ["1.0", "2.0", "3.0", "n/a"], ["1", "2", "3", None]),
+    ],
+)
+def test_codes_read_alike_as_new_cases_and_by_a_schema(monkeypatch, typed_from, name, cells, codes):
+    monkeypatch.setattr(delimited, "TYPED_FROM", typed_from)
+    casebase = column(cells, name, 2)
+    Path("s.yaml").write_text(schema_text(casebase))
+    for own in (casebase, cbr.load_cases("t.csv", casebase), cbr.load("t.csv", "s.yaml")):
+        assert own.column(name) == codes * 2
