@@ -39,7 +39,8 @@ def _whole(cells: Cells) -> Array:
 
 def _is_identifier(cells: Cells) -> bool:
     """Tell by its name, or from its being a run of distinct whole numbers with few gaps."""
-    named, count = bool(known.ID_NAME.fullmatch(cells.name)), cells.count
+    group = marks_protected(cells.name) and len(_whole(cells)) <= 12  # as gender_id is
+    named, count = bool(known.ID_NAME.fullmatch(cells.name)) and not group, cells.count
     if len(values := _whole(cells)) < (1 if named else max(1, count)):
         return named and cells.amounts is None
     low, high = float(values.min()), float(values.max())

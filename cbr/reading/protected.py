@@ -17,9 +17,6 @@ def marks_protected(name: str, values: Sequence[str] | Array = ()) -> bool:
     Neither Essex, a sex offence, a cap's colour nor a film's genre counts.
     """
     plain = re.sub(known.OTHER_SENSE, "other", words(name))
-    rest = {word for word in plain.split() if not word.isdecimal()}
-    if colour := rest & {"colour", "color"}:
-        plain += " race" if rest & known.PERSONS or rest - colour <= {"code", "group"} else ""
     if _PERHAPS.search(plain) and len(values) <= 6:
         spelt = (words(text(value, "a value")) for value in values)
         plain += " sex" if any(re.fullmatch(known.GROUP_VALUES, v) for v in spelt) else ""

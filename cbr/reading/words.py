@@ -200,17 +200,24 @@ SCALES = [
     "nooit < zelden < soms < vaak < altijd",
 ]
 
+_PERSON = (
+    r"(skin|applicant|defendant|person|client|customer|suspect|offender|victim|driver|arrestee"
+    r"|employee|patient|subject)"
+)
 # Words in a column's name that mark it as a protected characteristic.
 PROTECTED = {
     "sex": r"sex|gender|(fe)?male|sexo|sexe|sesso|geschlecht(sidentitat)?|geslacht|płec|plec"
-    r"|pohlavi|pohlavie|sukupuoli|kjønn|køn|spol|cinsiyet|пол|стать|φυλο",
+    r"|pohlavi|pohlavie|sukupuoli|kjønn|køn|spol|cinsiyet|пол|стать|φυλο|gndr|(ria)?gendr|kjonn|koen"
+    r"|(def|mon|off|vic|resp|pat|app)sex|\w+geschlecht|sexual orientation",
     "race": r"race|racial|ethnic(ity)?|raza|raca|razza|rasse|etnia|ethnie|ethnique|ethnische?"
     r"|ethnizitat|etnic[oa]|etnicidad|etniciteit|etnicitet|etnisitet|etnie|etniczn\w+|hautfarbe"
-    r"|herkunft|huidskleur|migrationshintergrund|migratieachtergrond|раса",
-    "religion": r"religion(s(zugehoe?rigkeit|bekenntnis))?|religious|religiao|religione|religie"
+    r"|herkunft|huidskleur|migrationshintergrund|migratieachtergrond|раса|ethnicgroup"
+    r"|(def|mon|new|off|vic|resp|pat|app)race|hispanic|hispan|latino|caste",
+    "colour": rf"^colou?r( code| group| \d+)*$|{_PERSON}\b.*\bcolou?r|colou?r\b.*\b{_PERSON}",
+    "religion": r"religion(s(zugehoe?rigkeit|bekenntnis))?|religious|relig|religiao|religione|religie"
     r"|religia|konfession|geloof"
     r"|godsdienst|wyznanie|nabozenstvi|uskonto|vallas|религия|θρησκεια",
-    "nationality": r"nationality|national origin|nacionalidade?|nationalite|nazionalita"
+    "nationality": r"nationality|citizenship|national origin|nacionalidade?|nationalite|nazionalita"
     r"|nationalitat|nationalitaet|staatsangehoe?rigkeit|staatsburgerschaft|nationaliteit"
     r"|nationalitet|nasjonalitet|narodowosc|narodnost|obywatelstwo|kansalaisuus|nemzetiseg"
     r"|cittadinanza|nationalitate|национальность|εθνικοτητα",
@@ -218,10 +225,11 @@ PROTECTED = {
     r"|(schwer)?behinder(ung|t)|handicape"
     r"|invalidite|niepełnosprawnosc|funktionsnedsattning|dizabilitate|инвалидность|αναπηρια",
 }
-OTHER_SENSE = r"\b(sex (offen[cs]e|offender|crime)s?|race (time|distance|result)s?|\w+ rat(io|e))\b"
-# A colour is protected beside one of these.
-PERSONS = {"skin", "applicant", "defendant", "person", "client", "customer", "suspect", "offender"}
-PERSONS |= {"victim", "driver", "arrestee", "employee", "patient", "subject"}
+OTHER_SENSE = (
+    r"\b(sex (offen[cs]e|offender|crime)s?|race (time|distance|result)s?|horse race"
+    r"|\w+ (rat(io|e)|population|(pay |wage )?gap|(benefit |pension )?amount|days|share|pct)"
+    r"|(pct|percent(age)?|share|proportion) (of )?\w+)\b"
+)
 # These have other senses too, so they count only beside one of the values below.
 PERHAPS_PROTECTED = r"genre|genero|genere|gen|kon|nem|pol|cor|ras|rasa|handicap"
 SEXES = (
