@@ -296,7 +296,12 @@ class _Reader:
             else:
                 cases.blanks[own] = blank
                 cases.columns[own] = self._column(name, rows[~blank]).spread(blank)
-            if unit := self.cells[name].unit:
+            if (unit := self.cells[name].unit) and self.new and unit != self.schema.units.get(own):
+                known = self.schema.units.get(own, "plain numbers")
+                raise InputError(
+                    f"column {name!r} is in {unit}, the casebase's in {known}. Convert it."
+                )
+            if unit:
                 self.notes.append(f"Column {name!r} holds lengths, which are compared in {unit}.")
         grades = pl.Series(labels.values, dtype=pl.String).cast(pl.Float64, strict=False)
         scale = Column(np.unique(grades.to_numpy()), labels.codes)
@@ -368,6 +373,8 @@ class _Reader:
         schema = replace(schema, facts_column=facts, reason_column=reasons, count=count)
         schema = replace(schema, protected=schema.protected and protected, cluster=cluster)
         schema = replace(schema, features=declared, fill=self.filled, european=european)
+        units = {own: unit for name, own in names.items() if (unit := self.cells[name].unit)}
+        schema = replace(schema, units=units)
         contents = assemble(replace(schema, within=within and names.get(within, within)), cases)
         if count is not None and not self.new:
             return written_out(contents, self.table, count)

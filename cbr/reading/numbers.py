@@ -60,7 +60,9 @@ def is_padded(cells: pl.Series) -> bool:
 
 
 def _parts(text: str) -> list[tuple[float, str]]:
-    text = _CLOCK.sub(lambda c: f"{c[1]}h {c[2]}min {c[3] or 0}s", text.casefold())
+    text = _CLOCK.sub(
+        lambda c: f"{c[1]}h {c[2]}min {c[3] or 0}s", text.casefold().replace("(s)", "")
+    )
     if text.startswith("p"):  # ISO 8601, as in P3Y6M or PT2H30M
         days, _, time = text[1:].partition("t")
         text = days.replace("m", "mo") + time.replace("m", "min")

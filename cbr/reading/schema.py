@@ -207,6 +207,7 @@ class Schema:
     cluster: str | None = None  # the column whose equal values mark rows that are not independent
     tolerance: float = 0  # amounts that differ by no more than this do not conflict
     aside: tuple[str, ...] = ()  # what a new case may give, to no effect
+    units: Mapping[str, str] = field(default_factory=dict)  # of the table's columns of lengths
     european: bool = False  # the casebase's table suggests decimal commas
     reference: Vocabulary | None = None  # set when reading new cases for a known casebase
     open_category: str | None = None  # a category to which new cases may bring new values

@@ -255,6 +255,7 @@ def test_several_values_in_a_cell_are_no_category(cells):
         (["₹1,20,000.00", "₹5.00"], [120_000, 5]),
         (["1 year 6 months", "18 months", "2 yrs, 3 days", "0", "?"],
          [547.875, 547.875, 733.5, 0, None]),
+        (["1 year(s) 6 month(s)", "2 year(s) 0 month(s)"], [547.875, 730.5]),
         (["4y 0m", "6m", "1y6m"], [1461, 182.625, 547.875]),
         (["2 Jahre 6 Monate", "4 años y 12 meses"], [913.125, 1826.25]),
         (["1 day, 12:00:00", "6:00:00", "48:00", "1 days 06:00:00"], [1.5, 0.25, 2, 1.25]),
@@ -397,3 +398,14 @@ def test_codes_read_alike_as_new_cases_and_by_a_schema(monkeypatch, typed_from, 
     Path("s.yaml").write_text(schema_text(casebase))
     for own in (casebase, cbr.load_cases("t.csv", casebase), cbr.load("t.csv", "s.yaml")):
         assert own.column(name) == codes * 2
+
+
+@pytest.mark.parametrize(
+    ("cells", "new"),
+    [(["5 ft 10 in", "6 ft"], "180 cm"), (["1y 6m", "3m"], "6m"), (["12", "36"], "2 years")],
+)
+def test_a_new_case_in_another_unit_is_refused(cells, new):
+    casebase = column(cells)
+    Path("new.csv").write_text(f"x,other\n{new},5\n")
+    with pytest.raises(cbr.InputError, match=r"column 'x' is in \w+, the casebase's in"):
+        cbr.load_cases("new.csv", casebase)
