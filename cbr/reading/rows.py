@@ -111,7 +111,8 @@ class _Rows:
 
     def labelled(self, at: int) -> Iterator[tuple[int, str]]:
         """Find the summaries by their labels in one column. A loss may be total and a person
-        called Max, so a label needs two more signs, unless it is "subtotal" or "grand total"."""
+        called Max, so a label needs two more signs. "Subtotal" needs one, and then only if it
+        recurs, as a kind of surgery may."""
         labels = own.unique() if (own := self.columns[at]).head(1000).n_unique() < 100 else own
         if not len(labels := labels.filter(labels.str.contains(_SUMMARY)).unique().sort()):
             return
@@ -125,11 +126,12 @@ class _Rows:
             # A mean or the like has no word as its outcome, and is no value of a category.
             worded = self.outcome is not None and np.isnan(self.amounts[-1, rows[0]]) and not odd
             sums_only = bool(total or worded) or not (names_cases or misplaced or odd)
-            signs = misplaced + odd + bool(total and (names_cases or misplaced))
-            if signs + self.evidence(rows, suspects, sums_only) > 1 or (total and total["sure"]):
+            sure = bool(total and total["sure"])
+            signs = misplaced + odd + sure + bool(total and (names_cases or misplaced))
+            if signs + self.evidence(rows, suspects, sums_only) > 1 or (sure and not rows[1:].size):
                 done.update(group)
                 yield from ((r, f"is a total or the like ({own[r]!r})") for r in rows.tolist())
-            elif total and names_cases and len(rows) == 1:
+            elif sure or (total and names_cases and len(rows) == 1):
                 cause = f"{group[0]!r} seems to be a total, and no case"
                 raise InputError(f"{self.table.where(rows)}: {cause}. Delete or rename the row.")
 

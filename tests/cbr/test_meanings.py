@@ -409,3 +409,8 @@ def test_a_new_case_in_another_unit_is_refused(cells, new):
     Path("new.csv").write_text(f"x,other\n{new},5\n")
     with pytest.raises(cbr.InputError, match=r"column 'x' is in \w+, the casebase's in"):
         cbr.load_cases("new.csv", casebase)
+
+
+def test_a_category_called_subtotal_is_not_dropped():
+    with pytest.raises(cbr.InputError, match="'Subtotal' seems to be a total"):
+        column(["Subtotal", "Total", "Partial"], "surgery", 4)
