@@ -30,6 +30,7 @@ from cbr.reading.words import DOTTED_NAME, ID_NAME
 from solvers.dominance.bitsets import Array
 
 TYPED_FROM = 1 << 20  # bytes; below it, parsing numbers with the file would save no time; a guess
+_LONGEST = 2**31 - 1  # characters in a cell, which may hold a whole judgment
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,8})?")
 _DECIMAL = re.compile(r"(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?)?")
 _NO_THOUSANDS = re.compile(r".*\.(?!\d{3}$).*|-?0\..*")
@@ -40,10 +41,11 @@ def _sample(data: bytes, separator: str, count: int) -> tuple[list[list[str]], l
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="\n")
     source = (line.strip(" \n") + "\n" for line in text) if separator == " " else text
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
-    rows, lines = [], [1]
+    rows, lines, limit = [], [1], csv.field_size_limit(_LONGEST)
     for row in islice(reader, count):
         rows.append(row)
         lines.append(reader.line_num + 1)
+    csv.field_size_limit(limit)
     return rows, lines
 
 
@@ -96,7 +98,7 @@ def _type(name: str, cells: list[str], schema: Schema) -> type[pl.DataType]:
 def _check_rows(text: str, separator: str, width: int, skipped: int) -> None:
     """Refuse, with its line, a row that has too many cells or a stray quote."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
-    line, stray, physical = 0, 0, text.split("\n")
+    line, stray, physical, limit = 0, 0, text.split("\n"), csv.field_size_limit(_LONGEST)
     try:
         for row in reader:
             if line >= skipped and "".join(row[width:]).strip() and not FOOTNOTE.match(row[0]):
@@ -110,6 +112,8 @@ def _check_rows(text: str, separator: str, width: int, skipped: int) -> None:
             line = reader.line_num
     except csv.Error:
         stray = line + 1
+    finally:
+        csv.field_size_limit(limit)
     if stray:
         raise InputError(
             f"line {stray}: a quote is not closed, or is not around its whole cell. Put quotes "
@@ -159,7 +163,6 @@ def _short_rows(
 def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
     """Read delimited text. Without `typed`, every cell is text, as it was written."""
     require_polars()
-    csv.field_size_limit(2**31 - 1)  # a cell may hold a whole judgment
     data, notes = as_utf_8(given, schema.encoding)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

@@ -379,8 +379,11 @@ def test_whole_numbers_that_floats_would_merge_are_refused():
 
 
 def test_a_very_long_cell():
-    text = "a, b " * 28_000
+    text, limit = "a, b " * 28_000, csv.field_size_limit()
     assert column([text, "c"], "note")[0].details["note"] == text.strip()
+    with pytest.raises(cbr.InputError, match="line 3: it has 3 cells"):
+        read(f'note,outcome\n"{text}",0\na,1,2\n')
+    assert csv.field_size_limit() == limit < len(text)
 
 
 @pytest.mark.parametrize("typed_from", [0, 1 << 30])
