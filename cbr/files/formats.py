@@ -1,7 +1,6 @@
 """Choosing the reader of a table by the ending of its file's name."""
 
 import io
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,6 +54,9 @@ def _check_format(suffix: str, data: bytes = b"") -> None:
 
 def read_table(data: bytes, suffix: str, schema: Schema, catalog: bytes = b"") -> "Table":
     """Read a table in the format that `suffix` names. Any other ending means delimited text."""
+    from cbr.reading.table import require_polars
+
+    require_polars()
     _check_format(suffix, data)
     if suffix in WORKBOOKS:
         from cbr.reading.workbook import read_workbook
@@ -67,7 +69,7 @@ def read_table(data: bytes, suffix: str, schema: Schema, catalog: bytes = b"") -
     if suffix in (".parquet", ".pq"):
         from cbr.reading.frames import read_parquet
 
-        return replace(read_parquet(data, schema.ignore), outcome_last=schema.no_header)
+        return read_parquet(data, schema.ignore)
     if suffix in (".jsonl", ".ndjson"):
         from cbr.reading.json_lines import read_json_lines
 

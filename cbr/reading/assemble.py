@@ -67,11 +67,7 @@ class Column:
     def renamed(self, texts: Sequence[str]) -> "Column":
         """Return the column with these `texts` for its values. Equal ones become one value."""
         merged = Column.of_texts(texts)
-        return Column(merged.values, merged.codes[self.codes])
-
-    def first(self, code: int) -> int:
-        """The first row with this `code`."""
-        return int((self.codes == code).argmax())
+        return Column(merged.values, merged.codes.astype(np.int32).take(self.codes))
 
     def commonest_first(self) -> "Column":
         """The same column as text, coded by falling frequency."""
@@ -100,7 +96,7 @@ class Cases:
 
     def first(self, column: Column, code: int) -> str:
         """Return the place of the first case that has this `code` in a `column`."""
-        return self.place(column.first(code))
+        return self.place(int((column.codes == code).argmax()))
 
 
 def _inferred(name: str, column: Column) -> Feature:
@@ -111,7 +107,7 @@ def _inferred(name: str, column: Column) -> Feature:
     return Feature(name, "category" if isinstance(column.values, list) else "numeric")
 
 
-def _each(read: Callable[[str], float], column: Column, cases: Cases, what: str = "") -> Array:
+def each(read: Callable[[str], float], column: Column, cases: Cases, what: str = "") -> Array:
     """Return what `read` makes of each distinct text. An error names the first case with it."""
     found: list[float] = []
     try:
@@ -122,15 +118,28 @@ def _each(read: Callable[[str], float], column: Column, cases: Cases, what: str 
     return np.array(found, float)
 
 
+def _each_fact(read: Callable[[Any], Any], cases: Cases) -> dict[Any, Any]:
+    """Return what `read` makes of each distinct fact. An error names the first case with it."""
+    try:
+        return {fact: read(fact) for fact in set[Any]().union(*cases.facts or ())}
+    except (InputError, TypeError):
+        for row, listed in enumerate(cases.facts or ()):
+            with at(cases.place(row)):
+                for fact in sorted(listed, key=str):
+                    read(fact)
+        raise
+
+
 def _numbers(feature: Feature, column: Column, cases: Cases) -> Array:
     if isinstance(column.values, list):
-        return _each(feature.number, column, cases, f", {feature.name!r}")
+        return each(feature.number, column, cases, f", {feature.name!r}")
     return as_printed(column.values) if feature.single else column.values
 
 
-def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feature]:
+def _features(schema: Schema, cases: Cases) -> list[Feature]:
     features = dict(schema.features)
     if not schema.lists_factors:
+        facts = _each_fact(partial(text, what="a fact"), cases).values()
         features |= {name: Feature(name) for name in sorted(facts) if name not in features}
     for name, column in cases.columns.items():
         feature = features.get(name) or _inferred(name, column)
@@ -144,14 +153,11 @@ def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feat
                 whole = not (numbers[:64] % 1).any() and not (numbers % 1).any()
                 feature = replace(feature, seen=(numbers.min(), numbers.max(), whole))
             feature = feature.with_values(numbers)
-        elif feature.kind == "category" and not len(feature.values):
-            texts = column.commonest_first().texts()[::-1]
-            spellings = {(v.casefold(), v if column.exact else ""): v for v in texts}
-            feature = replace(feature, values=tuple(spellings[key] for key in sorted(spellings)))
-        elif feature.kind == "category" and name == schema.open_category:
-            known = {"", *(value.casefold() for value in feature.values)}
-            new = {v.casefold(): v for v in column.texts() if v.casefold() not in known}
-            feature = replace(feature, values=(*feature.values, *new.values()))
+        elif feature.kind == "category" and (not feature.values or name == schema.open_category):
+            known = {value.casefold() for value in feature.values}
+            texts = (v for v in column.commonest_first().texts()[::-1] if v.casefold() not in known)
+            new = {(v.casefold(), v if column.exact else ""): v for v in texts if v}
+            feature = replace(feature, values=(*feature.values, *(new[k] for k in sorted(new))))
         if schema.protected != () and marks_protected(name, column.values):
             before = feature.learned_from and replace(feature.learned_from, protected=True)
             feature = replace(feature, protected=True, learned_from=before)
@@ -160,7 +166,7 @@ def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feat
     return list(features.values())
 
 
-def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[Any, str]) -> Array:
+def _ranks(vocabulary: Vocabulary, cases: Cases) -> Array:
     ranks = np.zeros((len(cases.positions), len(vocabulary)), vocabulary.dtype, order="F")
     for name, column in cases.columns.items():
         feature = vocabulary[index := vocabulary.index(name)]
@@ -170,26 +176,18 @@ def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[Any, str]) -> Ar
             known = np.arange(len(numbers)) if same else np.searchsorted(feature.values, numbers)
             rank = feature.ranks_at(2 * known + 1)
         else:
-            rank = _each(feature.rank, column, cases)
+            rank = each(feature.rank, column, cases)
         if len(rank):
             rank.astype(ranks.dtype).take(column.codes, out=ranks[:, index], mode="clip")
     if cases.facts is not None:
-        indices = {}
-        for given, name in facts.items():
-            try:
-                indices[given] = vocabulary.factor(name)
-            except InputError as error:
-                row = next(row for row, listed in enumerate(cases.facts) if given in listed)
-                raise InputError(f"{cases.place(row)}: {error}") from None
+        indices = _each_fact(lambda fact: vocabulary.factor(text(fact, "a fact")), cases)
         rows = np.repeat(np.arange(len(ranks)), np.fromiter(map(len, cases.facts), int))
         flat = map(indices.__getitem__, chain.from_iterable(cases.facts))
         ranks[rows, np.fromiter(flat, int, len(rows))] = 1
     return ranks
 
 
-def _blanks(vocabulary: Vocabulary, cases: Cases, ranks: Array) -> Array | None:
-    if not cases.blanks:
-        return None
+def _blanks(vocabulary: Vocabulary, cases: Cases, ranks: Array) -> Array:
     blanks = np.zeros(ranks.shape, bool, order="F")
     for name, flags in cases.blanks.items():
         blanks[:, (index := vocabulary.index(name))] = flags
@@ -200,10 +198,7 @@ def _blanks(vocabulary: Vocabulary, cases: Cases, ranks: Array) -> Array | None:
 
 def _with_hierarchy(casebase: Contents, given: object, cases: Cases) -> Contents:
     """A leaf with no side of its own takes the one that its links give it."""
-    with at("hierarchy"):
-        hierarchy = parse_hierarchy(given)
-        if not hierarchy.implied:
-            hierarchy.check(casebase.vocabulary)
+    hierarchy = parse_hierarchy(given)
     if unknown := cases.findings.keys() - set(hierarchy.findings):
         name = min(unknown)
         place = cases.place(int((cases.findings[name] >= 0).argmax()))
@@ -215,26 +210,16 @@ def _with_hierarchy(casebase: Contents, given: object, cases: Cases) -> Contents
     casebase = replace(casebase, hierarchy=hierarchy, findings=findings)
     if hierarchy.implied:
         return casebase
+    with at("hierarchy"):
+        hierarchy.check(casebase.vocabulary)
     if not casebase.ordered:
         raise InputError("a hierarchy counts towards the last outcome. List them under `outcomes`.")
     sides, own = hierarchy.sides(), casebase.vocabulary
     features = (replace(f, side=sides.get(f.name)) if f.side is None else f for f in own)
-    linked = {child for children in hierarchy.links.values() for child in children}
-    marked = tuple(name for name in casebase.marked if name not in linked)
+    marked = tuple(name for name in casebase.marked if name not in hierarchy.ways())
     return replace(
         casebase, vocabulary=own.with_features(features), model="hierarchy", marked=marked
     )
-
-
-def _fact_names(cases: Cases) -> dict[Any, str]:
-    try:
-        return {f: text(f, "a fact") for f in sorted(set[Any]().union(*cases.facts or ()), key=str)}
-    except (InputError, TypeError):
-        for row, listed in enumerate(cases.facts or ()):
-            with at(cases.place(row)):
-                for fact in listed:
-                    text(fact, "a fact")
-        raise
 
 
 def _reason(given: Mapping[str, Any], casebase: Contents, row: int) -> dict[str, Value]:
@@ -299,12 +284,12 @@ def _known_numbers(
 ) -> Vocabulary:
     """Numbers in constraints and reasons are cuts of the grid too."""
     known = conjunction(constraints).thresholds()
+    numeric = {feature.name for feature in vocabulary if feature.kind == "numeric"}
     for row, reason in cases.reasons.items():
         for name, value in reason.items():
-            if value is not None and name in vocabulary:
+            if value is not None and name in numeric:
                 with at(f"{cases.place(row)}, reason"):
-                    if vocabulary[vocabulary.index(name)].kind == "numeric":
-                        known.setdefault(name, []).append(number(value))
+                    known.setdefault(name, []).append(number(value))
     return vocabulary.with_values(known)
 
 
@@ -314,9 +299,8 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
     outcomes, ordered, codes = resolve(schema, labels.texts(), partial(cases.first, labels))
     if schema.tolerance and len(outcomes) == 2:
         raise InputError("a tolerance is for amounts, and there are two outcomes. Leave it out.")
-    facts = _fact_names(cases)
-    features = _features(schema, cases, set(facts.values()))
-    if not ordered and (directed := [f.name for f in features if f.side is not None]):
+    features = _features(schema, cases)
+    if (directed := [f.name for f in features if f.side is not None]) and not ordered:
         raise InputError(
             f"the direction of {directed[0]!r} is towards the second outcome, but {outcomes[0]!r} "
             f"and {outcomes[1]!r} have no order. Add `outcomes: [{outcomes[0]}, {outcomes[1]}]`, "
@@ -348,16 +332,15 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
             raise InputError(f"tiers: {name!r} is not a feature. {hint}")
     with at("default"):
         default = None if schema.default is None else outcome_named(schema.default, outcomes)
-    sided = any(feature.side is not None for feature in features)
     listed = schema.lists_factors or cases.facts is not None or default is not None
     reasons: dict[int, dict[str, Value]] = {}
-    ranks = _ranks(vocabulary, cases, facts)
+    ranks = _ranks(vocabulary, cases)
     if schema.within in cases.blanks:
         cause = f"{schema.within!r} is blank, so the case is in no group. Add --missing drop."
         raise InputError(f"{cases.place(int(cases.blanks[schema.within].argmax()))}: {cause}")
     merits = {*schema.features, schema.within, *conjunction(constraints).names(), *tiered}
     merits.update(*cases.reasons.values())
-    model = "aacbr" if listed and not sided and schema.within is None else "reason"
+    model = "aacbr" if listed and not (directed or schema.favours or schema.within) else "reason"
     model = "preferences" if tiered else model
     casebase = Contents(
         vocabulary,
@@ -371,7 +354,7 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
         tuple(constraints),
         schema.within,
         (*cases.notes, *outcome_notes(schema, labels.texts(), outcomes, codes)),
-        blanks=_blanks(vocabulary, cases, ranks),
+        blanks=_blanks(vocabulary, cases, ranks) if cases.blanks else None,
         protected=schema.protected or (),
         by=schema.by,
         tiers=schema.tiers,

@@ -15,20 +15,13 @@ from cbr.reading.assemble import Column
 from cbr.reading.bands import FEW, on_a_scale, own_order
 from cbr.reading.numbers import AMBIGUOUS, convention, is_padded, lengths, numbers
 from cbr.reading.schema import Schema
+from cbr.reading.table import Table
 from cbr.reading.words import CURRENCY, DASHES, NO_VALUE
 from solvers.dominance.bitsets import Array
 
 _NO_TEXTS = pl.Series(dtype=pl.String)
 _TWO_MARKS = "has a mark that could separate decimals or thousands. Give --decimal , or --decimal ."
 _OR_DECLARE = "Otherwise correct it, or declare the column under `dimensions` or `categories`."
-
-
-class CellError(InputError):
-    """A fault in one `row` of a `column`, for which the table knows the line."""
-
-    def __init__(self, row: int, column: str, cause: str) -> None:
-        super().__init__(f"column {column!r}: {cause}")
-        self.row = row
 
 
 def among(texts: pl.Series, words: Iterable[str]) -> pl.Series:
@@ -141,16 +134,13 @@ class Cells:
             whole = len(rows) == len(self.plain)
             own = self.numbers if whole else Column.of_numbers(self._all[rows])
             return replace(own, single=True) if self.dtype == pl.Float32 else own
-        codes = self.codes if len(rows) == len(self.codes) else self.codes[rows]
-        used = np.bincount(codes, minlength=len(self.texts)) > 0
-        merged = Column.of_texts(self.texts.filter(used).to_list())
-        renumbered = np.zeros(len(used), np.int32)
-        renumbered[used] = merged.codes
-        return Column(merged.values, renumbered.take(codes), exact=self.categorical)
+        used = Column.of_numbers(self.codes if len(rows) == len(self.codes) else self.codes[rows])
+        texts = self.texts.gather(np.array(used.values, int)).to_list()
+        return replace(used.renamed(texts), exact=self.categorical)
 
-    def typed(self, rows: Array, others: Iterable["Cells"]) -> Column:
-        """Return some `rows` of a feature as quantities, ordered words or other words. The table's
-        `others` columns may show what a decimal mark means."""
+    def typed(self, rows: Array, others: Iterable["Cells"], table: Table) -> Column:
+        """Return some `rows` of a feature as quantities, ordered words or other words. The `others`
+        columns of its `table` may show what a decimal mark means."""
         column, feature = self.column(rows), self.feature
         if self.plain is not None or (feature.kind != "numeric" if feature else self.order):
             return column if feature or not self.order else replace(column, order=self.order)
@@ -159,7 +149,8 @@ class Cells:
         def refuse(flags: pl.Series, cause: str) -> None:
             if flags.any():
                 at = int(flags.fill_null(False).to_numpy()[column.codes].argmax())
-                raise CellError(rows[at], self.name, f"{texts[int(column.codes[at])]!r} {cause}")
+                place, cell = table.where([rows[at]]), texts[int(column.codes[at])]
+                raise InputError(f"{place}, column {self.name!r}: {cell!r} {cause}")
 
         parsed, unit = lengths(texts)
         if self.categorical and parsed.has_nulls():

@@ -10,10 +10,10 @@ from shlex import quote
 import numpy as np
 import polars as pl
 
-from bcl.errors import InputError, at, listing, suggestion
+from bcl.errors import InputError, listing, suggestion
 from bcl.space.vocabulary import Feature
-from cbr.reading.assemble import Cases, Column, assemble
-from cbr.reading.cells import CellError, Cells
+from cbr.reading.assemble import Cases, Column, assemble, each
+from cbr.reading.cells import Cells
 from cbr.reading.contents import Contents, Origin, blank_remedy
 from cbr.reading.counts import without_silent_counts, written_out
 from cbr.reading.hierarchy import parse_hierarchy
@@ -59,7 +59,7 @@ class _Reader:
         name, columns = self._role("outcome_column"), self.table.frame.columns
         taken = "is taken as the outcome. Choose another with --outcome-column."
         if name is None and not self.new:
-            if not self.table.outcome_last:
+            if not (self.table.outcome_last or self.schema.no_header):
                 raise InputError(
                     "no column is named Label, outcome or class. Say which holds the outcome with "
                     f"--outcome-column NAME, from: {listing(columns[::-1], 12)}."
@@ -79,7 +79,7 @@ class _Reader:
         """Return some `rows` of a feature, none of them blank, as numbers or as words."""
         cells = self.cells[name]
         if name not in self.coded:
-            return cells.typed(rows, self.cells.values())
+            return cells.typed(rows, self.cells.values(), self.table)
         if cells.mark:  # section 2.10 is not 2.1
             cells = Cells(self.table.flat(name), self.schema, None, as_text=True)
         own = cells.column(rows)
@@ -106,7 +106,7 @@ class _Reader:
             code = int(column.codes[ranks[column.codes].argsort()[(len(given) - 1) // 2]])
         elif statistic == "median" and insist and len(texts) > 2:
             raise InputError(f"{name!r} has no order, so it has no median. Fill it with its mode.")
-        return str(self.table.frame[name].cast(pl.String)[int(given[column.first(code)])])
+        return str(self.table.frame[name].cast(pl.String)[int(given[column.codes == code][0])])
 
     def _fill(self, wanted: Mapping[str, str], insist: bool = True) -> None:
         for given, value in wanted.items():
@@ -180,7 +180,7 @@ class _Reader:
             return None
         if len(blank := ((ids := self.table.texts(name)) == "").arg_true()):
             remedy = f"Give each case an id, or add --ignore {quote(name)}."
-            raise CellError(blank[0], name, f"the id is blank. {remedy}")
+            raise InputError(f"{self.table.where([blank[0]])}: the id is blank. {remedy}")
         return numbered(ids)
 
     def _identify(self, names: list[str], own: str | None, cluster: str | None) -> list[str | None]:
@@ -211,13 +211,6 @@ class _Reader:
             for cell in column.texts()
         ]  # fmt: skip
         return [parsed[code] if column.values[code] else None for code in column.codes.tolist()]
-
-    def _findings(self, name: str, rows: Array) -> Array:
-        column, found = self._read(name, as_text=True).column(rows), []
-        for code, cell in enumerate(column.texts()):
-            with at(f"{self.table.where(rows[[column.first(code)]])}, column {name!r}"):
-                found.append(flag(cell, "a finding") if cell else -1)
-        return np.array(found, np.int8)[column.codes]
 
     def _sort(self, taken: set[str | None], within: str | None) -> tuple[list[str], dict[str, str]]:
         """Return the other columns that are features, and the rest with why each is left out."""
@@ -340,8 +333,7 @@ class _Reader:
         if count is not None and count in (within, cluster):
             raise InputError(f"{count!r} counts the rows, so it cannot also group them.")
         ignored |= {*groups, *filter(None, map(self.table.find, schema.aside))} - {within}
-        with at("hierarchy"):
-            nodes = () if schema.hierarchy is None else parse_hierarchy(schema.hierarchy).findings
+        nodes = () if schema.hierarchy is None else parse_hierarchy(schema.hierarchy).findings
         findings = {name: own for name in nodes if (own := self.table.find(name))}
         taken = {outcome, ids, facts, reasons, *ignored, *findings.values()}
         features, left_out = self._sort(taken, within)
@@ -359,7 +351,10 @@ class _Reader:
         origin = replace(origin, path=self.path, asked=asked, not_cases=size - len(self.table))
         names = {name: getattr(self.declared.get(folded(name)), "name", name) for name in features}
         rows = (cases := self._cases(origin, names, outcome)).positions
-        cases.findings = {name: self._findings(column, rows) for name, column in findings.items()}
+        for name, own in findings.items():
+            stated = self._read(own, as_text=True).column(rows)
+            truth = each(lambda c: flag(c, "a finding") if c else -1, stated, cases, f", {own!r}")
+            cases.findings[name] = truth.take(stated.codes)
         cases.notes = [*self.table.notes, *self.notes]
         if facts:
             cases.facts = [listed or [] for listed in self._lists(facts, rows)]
@@ -387,5 +382,4 @@ def from_table(table: Table, schema: Schema, path: Path | None = None) -> Conten
     try:
         return reader.read()
     except InputError as error:  # the wrong sheet or header row may be the real cause
-        place = f"{reader.table.where([error.row])}, " if isinstance(error, CellError) else ""
-        raise InputError(" ".join([f"{place}{error}", *reader.table.notes])) from None
+        raise InputError(" ".join([str(error), *reader.table.notes])) from None

@@ -1,5 +1,6 @@
 """What the readers make: the fields of a casebase."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -52,8 +53,6 @@ class Origin:
     @cached_property
     def digest(self) -> str:
         """The SHA-256 of the input file."""
-        import hashlib
-
         assert self.path is not None
         with self.path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
@@ -83,11 +82,8 @@ class Case:
 
     def to_json(self) -> dict[str, Any]:
         """As in a casebase file."""
-        entry: dict[str, Any] = {"id": self.id, "facts": self.situation.facts}
-        if self.situation.values:
-            entry["values"] = self.situation.values
-        if self.situation.blank:
-            entry["unknown"] = self.situation.unknown
+        given = self.situation.to_json().items()
+        entry = {"id": self.id} | {key: own for key, own in given if own or key == "facts"}
         if self.findings:
             entry["findings"] = dict(self.findings)
         if self.reason is not None:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from cbr.reading.words import AMOUNT_NAME, DATE_NAME, MONTHS, PERHAPS_A_DATE
+from cbr.reading.words import AMOUNT_NAME, DATE_NAME, MONTHS, PERHAPS_A_DATE, UNITS
 from solvers.dominance.bitsets import Array
 
 _MONTH = rf"(?P<name>{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
@@ -24,7 +24,6 @@ _FORMS = [
         rf"{_MONTH}[ -]{_YEAR}",
     )
 ]
-_YEAR_SECONDS = 31_557_600
 _SERIAL_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 # Days since 1900 from 1910 to 2099, yyyymmdd, and Unix time in seconds and milliseconds.
 _NUMBERED = (3653, 73_050), (18_000_101, 21_001_231), (3e8, 4e9), (3e11, 4e12)
@@ -54,13 +53,9 @@ def _serial(cell: object) -> float | None:
 
 def are_dates(texts: Iterable[str]) -> bool:
     """Is each a date? Among written dates, a spreadsheet's serial number is one too."""
-    written = False
-    for text in texts:
-        if _parts(text):
-            written = True
-        elif _serial(text) is None and text != "00:00:00":  # a workbook's date before 1900
-            return False
-    return written
+    # A workbook gives a date before 1900 as 00:00:00.
+    fits = all(_parts(text) or _serial(text) or text == "00:00:00" for text in texts)
+    return fits and any(map(_parts, texts))
 
 
 def _moment(cell: object, day_first: bool) -> datetime | None:
@@ -100,7 +95,7 @@ def chronology(cells: Sequence[object]) -> tuple[Array, str | None]:
         if None in moments:
             faults.append(moments.index(None))
         else:
-            readings.append(np.array([m.timestamp() for m in moments if m]) / _YEAR_SECONDS)
+            readings.append(np.array([m.timestamp() for m in moments if m]) / UNITS["days"]["y"])
     if not readings:
         if not any(_parts(str(cell)) for cell in cells):
             faults = [at for at, c in enumerate(cells) if not re.fullmatch(r"[-\d.]+", str(c))][:1]

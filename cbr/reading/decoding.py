@@ -1,8 +1,11 @@
 """From a file's bytes to its text."""
 
 import codecs
+import logging
 
 from bcl.errors import InputError
+
+_REMEDY = "Save it as UTF-8, or give --encoding."
 
 
 def as_utf_8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
@@ -11,17 +14,15 @@ def as_utf_8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     if encoding is not None:
         try:
             data = data.decode(encoding).removeprefix("\ufeff").encode()
-        except UnicodeError as error:
-            raise InputError(f"it is not {encoding} text ({error}). Correct --encoding.") from None
+        except UnicodeError:
+            raise InputError(f"it is not {encoding.upper()} text. {_REMEDY}") from None
     elif not data.isascii():
-        import logging
-
         from bs4.dammit import UnicodeDammit
 
         logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # the error below says it better
         decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
         if decoded.contains_replacement_characters:
-            raise InputError("its encoding is not known. Save it as UTF-8, or give --encoding.")
+            raise InputError(f"its encoding is not known. {_REMEDY}")
         if decoded.original_encoding != "utf-8":
             data = (decoded.unicode_markup or "").encode()
             read = f"It is not UTF-8, and was read as {decoded.original_encoding}."

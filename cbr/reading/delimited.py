@@ -14,18 +14,11 @@ import polars as pl
 
 from bcl.errors import InputError
 from cbr.reading.decoding import as_utf_8
-from cbr.reading.header import (
-    SAMPLE,
-    Header,
-    Rows,
-    find_header,
-    first_full_row,
-    rows_naming_outcome,
-)
+from cbr.reading.header import SAMPLE, Rows, find_header, first_full_row, rows_naming_outcome
 from cbr.reading.marks import ESCAPED_TEXT
 from cbr.reading.rows import FOOTNOTE
 from cbr.reading.schema import Schema, folded, words
-from cbr.reading.table import Table, named_table, require_polars
+from cbr.reading.table import Table, named_table
 from cbr.reading.words import DOTTED_NAME, ID_NAME
 from solvers.dominance.bitsets import Array
 
@@ -70,17 +63,6 @@ def _separator(data: bytes, schema: Schema) -> tuple[str, list[list[str]], list[
         cells = {folded(cell) for row in samples[best][0] for cell in row}
         best = best if cells & {*map(folded, schema.features), *schema.outcome_names} else " "
     return best, *samples[best]
-
-
-def _with_row_names(header: Header, rows: Rows) -> Header:
-    """R leaves the column of row names out of the header."""
-    body = [row for row in rows[header.above :] if row]
-    longer = all(len(row) == len(header.names) + 1 for row in body)
-    named = len({row[0] for row in body}) == len(body) and not ID_NAME.fullmatch(header.names[0])
-    if not (longer and named and any(row[-1].strip() for row in body)):
-        return header
-    note = "The header is one cell short, so the first column is taken as row names, as R writes."
-    return Header(["", *header.names], header.above, [*header.notes, note])
 
 
 def _type(name: str, cells: list[str], schema: Schema) -> type[pl.DataType]:
@@ -162,14 +144,13 @@ def _short_rows(
 
 def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
     """Read delimited text. Without `typed`, every cell is text, as it was written."""
-    require_polars()
     data, notes = as_utf_8(given, schema.encoding)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     separator, rows, starts = _separator(data, schema)
     if separator == " ":  # columns may be aligned by several spaces
         data = re.sub(rb'(?m)("[^"]*")|^ +| +$| +(?= )', rb"\1", data)
-    header = _with_row_names(find_header(rows, starts[:-1], schema), rows)
+    header = find_header(rows, starts[:-1], schema)
     names, body, skipped = header.names, rows[header.above :], starts[header.above] - 1
     # Trailing separators leave empty cells beyond the header.
     width = max(len(row) for row in [names, *body] if not "".join(row[len(names) :]).strip())
@@ -210,4 +191,4 @@ def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
     if b"'" in data:
         frame = frame.with_columns(pl.col(pl.String).str.replace(ESCAPED_TEXT, "$1"))
     table = named_table(names, frame, lines=lines, notes=[*notes, *header.notes], short=short)
-    return replace(table, separator=separator, reread=reread, outcome_last=schema.no_header)
+    return replace(table, separator=separator, reread=reread)

@@ -56,14 +56,12 @@ def _values(entries: list[Mapping[Any, Any]], schema: Schema, cases: Cases) -> N
         unlisted = not feature and (schema.lists_factors if factor else schema.lists_values)
         try:
             for row, values in enumerate(entries):
-                if blank is not None and blank[row]:
-                    cells.append("")
-                    continue
                 if unlisted and name in values:
                     hint = suggestion(str(name), schema.features)
                     raise InputError(f"{name!r} is not a declared feature. {hint}")
                 value = values.get(name, "no" if factor else None)
-                cells.append(text(value, f"the value of {name!r}"))
+                unknown = blank is not None and blank[row]
+                cells.append("" if unknown else text(value, f"the value of {name!r}"))
             column = _column(name, list(filter(None, cells)), schema)
             column = column if blank is None else column.spread(blank)
             cases.columns[text(name, "a feature's name")] = column
@@ -158,12 +156,10 @@ def _bare(given: list[Any], schema: Schema) -> Cases | None:
         facts, outcomes = given, Column.of_texts([""] * len(given))
     elif _only(given, tuple) and set(map(len, given)) == {2}:
         facts, labels = ([case[at] for case in given] for at in (0, 1))
-        if not _only(facts, *_COLLECTIONS) or not _only(labels, int, str):
+        plain = _only(facts, *_COLLECTIONS) and _only(labels, int, str)
+        if not plain or not all(str(label).strip() for label in set(labels)):
             return None
-        try:
-            names = {label: text(label, "its outcome") for label in set(labels)}
-        except InputError:  # the general reader says which case it is
-            return None
+        names = {label: text(label, "its outcome") for label in set(labels)}
         outcomes = Column.of_texts(list(map(names.__getitem__, labels)))
     else:
         return None

@@ -35,12 +35,9 @@ def _of_objects(cells: Sequence[Any]) -> pl.Series:
             entries = [c if c is None else sorted(text(e, "an entry") for e in c) for c in lists]
             return pl.Series(entries, dtype=pl.List(pl.String))
         return pl.DataFrame({"cell": list(map(str, cells))}).to_struct()  # refused unless ignored
-    if kinds == {bytes}:
-        return _series(pl.Series(cells, dtype=pl.Binary))
-    if kinds and all(issubclass(kind, timedelta) for kind in kinds):
-        return _series(pl.Series(cells, dtype=pl.Duration))
-    if kinds == {np.float32}:
-        return pl.Series(cells, dtype=pl.Float32)
+    for own, dtype in ((bytes, pl.Binary), (timedelta, pl.Duration), (np.float32, pl.Float32)):
+        if kinds and all(issubclass(kind, own) for kind in kinds):
+            return _series(pl.Series(cells, dtype=dtype))
     written = (text(c, "a cell") if isinstance(c, float) and np.isfinite(c) else c for c in cells)
     return pl.Series([c if c is None else str(c) for c in written], dtype=pl.String)
 
@@ -90,12 +87,10 @@ def _columns(data: Any) -> tuple[list[Any], list[Any]]:
     """(names, cells)."""
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
-    if isinstance(data, pl.DataFrame):
-        return data.columns, data.get_columns()
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         return list(map(column_name, data.columns)), [cells for _, cells in data.items()]
     if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
-        return _columns(pl.DataFrame(data))
+        return (frame := pl.DataFrame(data)).columns, frame.get_columns()
     if isinstance(data, Mapping) and all(isinstance(c, _LISTS) for c in data.values()):
         return list(data), list(data.values())
     array = data.toarray() if hasattr(data, "toarray") else data
@@ -163,7 +158,6 @@ def _by_pandas(frame: pl.DataFrame, data: bytes, names: list[str]) -> pl.DataFra
 
 def read_parquet(data: bytes, ignored: Sequence[str] = ()) -> Table:
     """What pandas wrote of its index and of the order of categories is kept."""
-    require_polars()
     with by_library("it is not Parquet that can be read ({}). Save it again."):
         frame = pl.read_parquet(io.BytesIO(data))
         described = json.loads(pl.read_parquet_metadata(io.BytesIO(data)).get("pandas", "{}"))

@@ -8,6 +8,7 @@ from bcl.errors import InputError
 from cbr.reading.numbers import NUMBER
 from cbr.reading.schema import Schema, folded
 from cbr.reading.table import EMPTY
+from cbr.reading.words import ID_NAME
 
 SAMPLE = 60  # lines in which the header and the separator are sought; a guess
 
@@ -62,6 +63,17 @@ def _joined(top: Sequence[str], below: Sequence[str], schema: Schema) -> list[st
     return None
 
 
+def _with_row_names(rows: Rows, start: int, notes: list[str]) -> Header:
+    """Return the header in the row at `start`. R leaves the column of row names out of it."""
+    names, body = rows[start], [row for row in rows[start + 1 :] if row]
+    longer = all(len(row) == len(names) + 1 for row in body)
+    named = len({row[0] for row in body}) == len(body) and not ID_NAME.fullmatch(names[0])
+    if not (longer and named and any(row[-1].strip() for row in body)):
+        return Header(names, start + 1, notes)
+    note = "The header is one cell short, so the first column is taken as row names, as R writes."
+    return Header(["", *names], start + 1, [*notes, note])
+
+
 def find_header(rows: Rows, lines: Sequence[int], schema: Schema) -> Header:
     """`lines` has the line on which each of the rows starts."""
     if not any(cell.strip() for row in rows for cell in row):
@@ -75,7 +87,7 @@ def find_header(rows: Rows, lines: Sequence[int], schema: Schema) -> Header:
         if schema.header_row not in lines or not any(rows[lines.index(schema.header_row)]):
             raise InputError(f"no header starts on line {schema.header_row}. Correct --header-row.")
         start = lines.index(schema.header_row)
-        return Header(rows[start], start + 1)
+        return _with_row_names(rows, start, [])
     naming, full = rows_naming_outcome(rows, schema), start
     for at in naming:
         # A row of codes or of group titles may stand above the names; a sparse header, above data.
@@ -89,8 +101,7 @@ def find_header(rows: Rows, lines: Sequence[int], schema: Schema) -> Header:
         return Header(joined, start + 2, [note])
     header = rows[start]
     rest = [row for row in rows[start + 1 :] if any(row) and row != header]
-    wanted = schema.outcome_names
-    own = [at for at, cell in enumerate(header) if folded(cell) in wanted]
+    own = [at for at, cell in enumerate(header) if folded(cell) in schema.outcome_names]
     recurs = any(row[at : at + 1] == header[at : at + 1] for row in rest for at in own)
     counted = [cell.strip() for cell in header if cell] == list(map(str, range(len(header))))
     unnamed = not own or recurs or all(NUMBER.fullmatch(header[at].strip()) for at in own)
@@ -101,4 +112,4 @@ def find_header(rows: Rows, lines: Sequence[int], schema: Schema) -> Header:
         )
     note = f"Row {lines[start]} is taken as the header, and the text above it as a title."
     titled = any(cell.strip() for row in rows[:start] for cell in row)
-    return Header(header, start + 1, [note] if titled else [])
+    return _with_row_names(rows, start, [note] if titled else [])

@@ -63,18 +63,16 @@ class Hierarchy:
         kinds = {feature.name: feature.kind for feature in vocabulary}
         for node, children in self.links.items():
             if node != TOP and node in kinds:
-                raise InputError(
-                    f"hierarchy: {node!r} is both a finding and a feature. Rename one."
-                )
+                raise InputError(f"{node!r} is both a finding and a feature. Rename one.")
             for leaf in (child for child in children if child not in self.links):
                 if leaf not in kinds:
                     raise InputError(
-                        f"hierarchy: {leaf!r}, under {node!r}, is neither a feature nor a finding"
+                        f"{leaf!r}, under {node!r}, is neither a feature nor a finding"
                         f" with children of its own. {suggestion(leaf, [*kinds, *self.findings])}"
                     )
                 if kinds[leaf] == "category":
                     raise InputError(
-                        f"hierarchy: {leaf!r} is a category, so it cannot count for or against"
+                        f"{leaf!r} is a category, so it cannot count for or against"
                         f" {node!r}. Give its values an order, under dimensions."
                     )
 

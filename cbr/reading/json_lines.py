@@ -10,12 +10,11 @@ from bcl.errors import InputError
 from cbr.reading.decoding import as_utf_8
 from cbr.reading.frames import as_table
 from cbr.reading.schema import Schema
-from cbr.reading.table import EMPTY, Table, by_library, require_polars
+from cbr.reading.table import EMPTY, Table, by_library
 
 
 def read_json_lines(given: bytes, schema: Schema) -> Table:
     """Read JSON lines. A key that a line lacks is blank there."""
-    require_polars()
     data, notes = as_utf_8(given, schema.encoding)
     lines = [line for line, text in enumerate(io.BytesIO(data), 1) if text.strip()]
     if not lines:

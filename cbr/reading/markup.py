@@ -85,10 +85,8 @@ def _yaml(data: bytes) -> Any:
         remedy = "Check the indentation (spaces, not tabs), brackets and quotes."
         raise InputError(f"{place}not valid YAML: {error.problem}. {remedy}") from None
     except yaml.reader.ReaderError as error:
-        if "characters are not allowed" in error.reason:
-            line = data.count(b"\n", 0, error.position) + 1
-            raise InputError(f"line {line}: it has a control character. Remove it.") from None
-        raise InputError("it is not UTF-8 text. Save it as UTF-8, or give --encoding.") from None
+        line = data.count(b"\n", 0, error.position) + 1
+        raise InputError(f"line {line}: it has a control character. Remove it.") from None
     documents = [item for item in items if item is not None]
     if len(documents) > 1:
         raise InputError("it holds several YAML documents. Remove the --- between them.")
@@ -101,19 +99,15 @@ def _json(data: bytes) -> Any:
     except json.JSONDecodeError as error:
         cause = f"not valid JSON: {error.msg}. Check commas and brackets."
         raise InputError(f"line {error.lineno}, column {error.colno}: {cause}") from None
-    except UnicodeDecodeError:
-        raise InputError("it is not UTF-8 text. Save it as UTF-8, or give --encoding.") from None
     except RecursionError:
         raise InputError("it is nested too deeply to be a casebase.") from None
-    except InputError:
-        raise
     except ValueError as error:
-        raise InputError(f"not valid JSON: {error}.") from None
+        raise InputError(f"not valid JSON: {str(error).rstrip('.')}.") from None
 
 
 @without_collection()
 def read_markup(path: Path, encoding: str | None = None) -> Any:
-    """Both parsers decode UTF-8 and UTF-16 themselves."""
+    """Read the JSON or YAML at `path`, in UTF-8 or UTF-16 unless an `encoding` is given."""
     data = read_bytes(path, MAX_DOCUMENT_BYTES)
-    data = data if encoding is None else as_utf_8(data, encoding)[0]
+    data = as_utf_8(data, encoding or json.detect_encoding(data))[0]
     return _json(data) if path.suffix.lower() == ".json" else _yaml(data)

@@ -208,10 +208,7 @@ def only_cases(table: Table, outcome: str | None, listed: Sequence[str], new: bo
         if row not in found:
             raise InputError(f"{table.where([row])}: {table.short[table.source_rows[row]]}")
     by_cause: dict[str, list[int]] = {}
-    for row in sorted(found):
-        by_cause.setdefault(found[row], []).append(row)
+    for row, cause in sorted(found.items()):
+        by_cause.setdefault(cause if len(by_cause) < 7 else "is no case either", []).append(row)
     notes = [f"Left out {table.where(at)}: it {cause}." for cause, at in by_cause.items()]
-    if len(notes) > 8:
-        rest = sorted(row for at in list(by_cause.values())[7:] for row in at)
-        notes[7:] = [f"Left out {table.where(rest)} too: they are no cases."]
     return table.without(list(found)).noting(*notes) if found else table

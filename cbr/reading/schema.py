@@ -17,10 +17,10 @@ from cbr.reading.words import OUTCOME_NAMES
 FORMAT_VERSION = "1"
 EVERY_COLUMN = "*"
 _WORD_KEYS = ["default", "within", "missing", "count", "cluster", "sheet", "decimal"]
-_WORD_KEYS += ["outcome_column", "id_column", "facts_column", "reason_column"]
+_WORD_KEYS += ["outcome_column", "id_column", "facts_column", "reason_column", "encoding"]
 _LIST_KEYS = ("constraints", "ignore", "positive", "blank_values", "by")
 _KEYS = ["version", "outcomes", "factors", "dimensions", "categories", *_WORD_KEYS, *_LIST_KEYS]
-_KEYS += ["fill", "encoding", "no_header", "header_row", "protected", "hierarchy", "tiers"]
+_KEYS += ["fill", "no_header", "header_row", "protected", "hierarchy", "tiers"]
 
 
 def text(value: object, what: str) -> str:
@@ -161,14 +161,12 @@ def _layout(keys: Mapping[str, Any]) -> dict[str, Any]:
         if not line.isdecimal() or not 0 < int(line) < 10**7 or layout["no_header"]:
             raise InputError("header_row must be a line's number, from 1, and not with no_header.")
         layout["header_row"] = int(line)
-    if keys.get("encoding") is not None:
-        layout["encoding"] = text(keys["encoding"], "encoding")
-        try:
-            b"    ".decode(layout["encoding"], "replace")
-        except (LookupError, ValueError):
-            raise InputError(
-                f"{keys['encoding']!r} is not an encoding. Give one like utf-8 or windows-1250."
-            ) from None
+    try:
+        b"    ".decode(str(keys.get("encoding") or "utf-8"), "replace")
+    except (LookupError, ValueError):
+        raise InputError(
+            f"{keys['encoding']!r} is not an encoding. Give one like utf-8 or windows-1250."
+        ) from None
     return layout
 
 

@@ -3,7 +3,6 @@
 import io
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
 
@@ -13,7 +12,7 @@ from bcl.errors import InputError
 from cbr.reading.frames import as_table
 from cbr.reading.limits import check_size
 from cbr.reading.schema import Schema, folded, text
-from cbr.reading.table import Table, by_library, require_polars
+from cbr.reading.table import Table, by_library
 from cbr.reading.words import NON_ANSWER
 
 # By the ending of a file's name: the program that wrote it, and pyreadstat's function.
@@ -66,7 +65,6 @@ def _labelled(
 
 def read_statistical(data: bytes, suffix: str, schema: Schema, catalog: bytes = b"") -> Table:
     """Read the format that `suffix` names. SAS keeps its value labels in a `catalog`."""
-    require_polars()
     program, function = PROGRAMS[suffix]
     if not find_spec("pyreadstat"):
         raise InputError(f"{program} files need pyreadstat: pip install 'bcl-cbr[stats]'")
@@ -86,4 +84,4 @@ def read_statistical(data: bytes, suffix: str, schema: Schema, catalog: bytes = 
         for name, own in labels.items()
         if not frame[name].dtype.is_temporal()
     )
-    return replace(as_table(frame), outcome_last=schema.no_header)
+    return as_table(frame)

@@ -98,11 +98,8 @@ class Table:
 
     def __getstate__(self) -> dict[str, Any]:
         state = {key: value for key, value in vars(self).items() if key != "_frame"}
-        return state if isinstance(self.stored, bytes) else state | {"stored": self._packed}
-
-    @cached_property
-    def _packed(self) -> bytes:
-        return self.frame.write_ipc(None).getvalue()
+        packed = isinstance(self.stored, bytes)
+        return state if packed else state | {"stored": self.frame.write_ipc(None).getvalue()}
 
     def __len__(self) -> int:
         return len(self.source_rows)

@@ -214,8 +214,8 @@ PROTECTED = {
     r"|herkunft|huidskleur|migrationshintergrund|migratieachtergrond|раса|ethnicgroup"
     r"|(def|mon|new|off|vic|resp|pat|app)race|hispanic|hispan|latino|caste",
     "colour": rf"^colou?r( code| group| \d+)*$|{_PERSON}\b.*\bcolou?r|colou?r\b.*\b{_PERSON}",
-    "religion": r"religion(s(zugehoe?rigkeit|bekenntnis))?|religious|relig|religiao|religione|religie"
-    r"|religia|konfession|geloof"
+    "religion": r"religion(s(zugehoe?rigkeit|bekenntnis))?|religious|relig|religiao|religione"
+    r"|religie|religia|konfession|geloof"
     r"|godsdienst|wyznanie|nabozenstvi|uskonto|vallas|религия|θρησκεια",
     "nationality": r"nationality|citizenship|national origin|nacionalidade?|nationalite|nazionalita"
     r"|nationalitat|nationalitaet|staatsangehoe?rigkeit|staatsburgerschaft|nationaliteit"

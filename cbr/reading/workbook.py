@@ -13,6 +13,7 @@ from zipfile import ZipFile
 
 import numpy as np
 import polars as pl
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from bcl.errors import InputError, suggestion
 from cbr.reading.header import SAMPLE, find_header, first_full_row, rows_naming_outcome
@@ -20,7 +21,7 @@ from cbr.reading.limits import MAX_TABLE_BYTES
 from cbr.reading.marks import WRITER
 from cbr.reading.opendocument import layout
 from cbr.reading.schema import Schema, folded
-from cbr.reading.table import Table, by_library, named_table, require_polars
+from cbr.reading.table import Table, by_library, named_table
 
 Cells = list[list[Any]]
 
@@ -75,24 +76,19 @@ def _cells(book: Any, archive: ZipFile | None, name: str) -> Cells:
 
 def _choose(book: Any, archive: ZipFile | None, schema: Schema) -> tuple[str, Cells]:
     """The first visible sheet that has the outcome column, or failing that, a table."""
-    from python_calamine import SheetTypeEnum, SheetVisibleEnum
-
     sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
-    if schema.sheet is not None:
-        if schema.sheet not in (names := [sheet.name for sheet in sheets]):
-            hint = suggestion(schema.sheet, names)
-            raise InputError(f"there is no sheet {schema.sheet!r} with cells. {hint}")
-        return schema.sheet, _cells(book, archive, schema.sheet)
-    visible = []
-    for sheet in sheets:
-        if sheet.visible == SheetVisibleEnum.Visible:
-            rows = _cells(book, archive, sheet.name)
-            if (likeness := _likeness(_texts(rows[:SAMPLE]), schema))[0] == 3:
-                return sheet.name, rows
-            visible.append((likeness, sheet.name, rows))
-    if not visible:
+    names, best = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible], []
+    if schema.sheet is not None and schema.sheet not in (known := [s.name for s in sheets]):
+        hint = suggestion(schema.sheet, known)
+        raise InputError(f"there is no sheet {schema.sheet!r} with cells. {hint}")
+    for name in names if schema.sheet is None else [schema.sheet]:
+        rows = _cells(book, archive, name)
+        if (likeness := _likeness(_texts(rows[:SAMPLE]), schema))[0] == 3:
+            return name, rows
+        best.append((likeness, name, rows))
+    if not best:
         raise InputError("it has no visible sheet with cells. Name a hidden one with --sheet.")
-    return max(visible, key=lambda entry: entry[0])[1:]
+    return max(best, key=lambda entry: entry[0])[1:]
 
 
 def _likeness(sample: Sequence[Sequence[str]], schema: Schema) -> tuple[int, int]:
@@ -122,9 +118,6 @@ def _as_shown(column: Sequence[Any]) -> Sequence[Any]:
 
 def read_workbook(data: bytes, schema: Schema) -> Table:
     """Read one sheet of an .xlsx, .xlsm, .xlsb, .xls or .ods file. A duration is in days."""
-    from python_calamine import CalamineWorkbook
-
-    require_polars()
     with by_library("it is not a workbook that can be read ({}). Save it again, or as CSV."):
         archive = _archive(data)
         exact = f"By>{WRITER}<".encode() in _part(archive, "docProps/core.xml")
@@ -153,4 +146,4 @@ def read_workbook(data: bytes, schema: Schema) -> Table:
     if len(unseen := np.flatnonzero(np.isin(np.asarray(table.lines), hidden))):
         note = f"Hidden rows are read like the others: {table.where(unseen)}."
         table = table.noting(f"{note} To leave them out, delete them.")
-    return replace(table, sheet=name, outcome_last=schema.no_header)
+    return replace(table, sheet=name)

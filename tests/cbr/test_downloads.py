@@ -411,7 +411,7 @@ def test_encodings():
     assert "read as windows-1252" in read("größe,Label\n1,no\n".encode("cp1252")).notes[0]
     assert "read as utf-16" in read(table.encode("utf-16")).notes[0]
     assert read("cases: [{facts: [ř], outcome: 1}]".encode("cp1250"), "t.yaml", encoding="cp1250")
-    for name, message in (("utf-8", "not utf-8 text"), ("rot13", "not an encoding")):
+    for name, message in (("utf-8", "not UTF-8 text"), ("rot13", "not an encoding")):
         with pytest.raises(cbr.InputError, match=message):
             read(table.encode("cp1250"), encoding=name)
 
