@@ -83,11 +83,11 @@ def _is_scattered(cells: Cells) -> bool:
 
 def _off_the_scale(cells: Cells) -> str | None:
     """Return the texts that keep the others from being bands or a known scale."""
-    if cells.amounts is not None or cells.order or len(given := cells.given) > 30:
+    if cells.order or len(given := cells.given) > 30:
         return None
     none = given.str.contains(f"(?i)^({known.NON_ANSWER})$") | among(given, known.NO_VALUE)
     answers = given.filter(~none)
-    scale = own_order(answers) or on_a_scale(answers)
+    scale = own_order(answers) or (on_a_scale(answers) if cells.amounts is None else [])
     others = given.filter(~among(given, scale))
     enough = 2 if among(answers, scale).all() else max(3, len(others) + 1)
     return listing(map(repr, others)) if len(scale) >= enough else None

@@ -417,3 +417,8 @@ def test_a_new_case_in_another_unit_is_refused(cells, new):
 def test_a_category_called_subtotal_is_not_dropped():
     with pytest.raises(cbr.InputError, match="'Subtotal' seems to be a total"):
         column(["Subtotal", "Total", "Partial"], "surgery", 4)
+
+
+def test_the_word_that_is_blamed_is_the_one_off_the_scale():
+    with pytest.raises(cbr.InputError, match="on which 'Unknown' has no place"):
+        column(["1", "2", "3", "4 or more", "Unknown"], times=2)
