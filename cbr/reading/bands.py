@@ -76,11 +76,11 @@ def on_a_scale(texts: pl.Series) -> list[str]:
     words that both follow "very" or "strongly" are the ends of a scale."""
     spelt = sorted(texts, key=lambda text: (len(text), text), reverse=True)  # the plainest last
     plain = {re.sub(r"^\d+ |( \d+)+$", "", words(text.casefold())): text for text in spelt}
-    if len({phrase.rpartition(" ")[2] for phrase in plain}) == 1:
-        plain |= {phrase.rpartition(" ")[0] or "=": text for phrase, text in plain.items()}
+    alike = len({phrase.rpartition(" ")[2] for phrase in plain}) == 1
+    bare = {phrase.rpartition(" ")[0] or "=": text for phrase, text in plain.items() if alike}
     ends = sorted(re.findall(r"(?m)^(?:very|strongly) (\w+)$", "\n".join(plain)))
     scales = map(_places, [*SCALES, TWO_SIDED.format(*ends)] if len(ends) == 2 else SCALES)
-    found = ({own[p]: text for p, text in plain.items() if p in own} for own in scales)
+    found = ({s[p]: t for p, t in own.items() if p in s} for s in scales for own in (plain, bare))
     return [text for _, text in sorted(max(found, key=len).items())]
 
 

@@ -175,6 +175,7 @@ def test_a_short_row_is_refused(monkeypatch, content, line, typed_from):
         "Low income/Lower middle income/Upper middle income/High income",
         "Low (0-3)/Medium (4-6)/High (7-10)",
         "Minimum/Medium/Maximum",
+        "Very low/Low/Medium low",
         "Very conservative/Conservative/Moderate/Liberal/Very liberal",
         "niedrig/mittel/hoch",
         "Faible/Moyen/Élevé",
