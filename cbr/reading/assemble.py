@@ -73,7 +73,7 @@ class Column:
         """The same column as text, coded by falling frequency."""
         counts, labels = np.bincount(self.codes, minlength=len(self.values)), self.texts()
         order = sorted(range(len(labels)), key=lambda code: (-counts[code], labels[code]))
-        return Column([labels[code] for code in order], np.argsort(order).take(self.codes))
+        return Column([labels[code] for code in order], np.argsort(order or [0]).take(self.codes))
 
 
 @dataclass

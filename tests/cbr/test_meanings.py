@@ -423,3 +423,7 @@ def test_a_category_called_subtotal_is_not_dropped():
 def test_the_word_that_is_blamed_is_the_one_off_the_scale():
     with pytest.raises(cbr.InputError, match="on which 'Unknown' has no place"):
         column(["1", "2", "3", "4 or more", "Unknown"], times=2)
+
+
+def test_a_declared_category_may_be_blank_in_every_case():
+    assert column(["", ""], categories=["x"]).column("x") == [None, None]
