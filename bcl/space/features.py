@@ -50,12 +50,13 @@ class Feature:
 
     @cached_property
     def domain(self) -> dict[str, Any]:
-        """What is declared of a number, by the keys of a schema."""
+        """Return what is declared of a number's domain, under the keys that a schema uses."""
         declared = {"integer": self.integer or None, "min": self.minimum, "max": self.maximum}
         return {key: value for key, value in declared.items() if value is not None}
 
     def _inside(self, low: float | None, high: float | None, whole: bool) -> Array:
-        """Which of the known values and gaps hold such a number. Pre: the ends are known."""
+        """Flag the known values and gaps that hold a number from `low` to `high`, and a `whole` one
+        if asked. Both ends must be known values."""
         values = np.asarray(self.values, float)
         flags = np.ones(2 * len(values) + 1, bool)
         if whole:
@@ -68,19 +69,19 @@ class Feature:
 
     @cached_property
     def cells(self) -> Array:
-        """For each rank of a number, its place among the known values (odd) and gaps (even)."""
+        """Return each rank's place among the known values (odd places) and gaps (even ones)."""
         return np.flatnonzero(self._inside(self.minimum, self.maximum, self.integer))
 
     def cell(self, rank: int) -> int:
-        """The same for one `rank`."""
+        """Return the place of one `rank` among the known values and gaps."""
         return int(self.cells[rank]) if self.domain else rank
 
     def ranks_at(self, cells: Any) -> Any:
-        """The first rank at or after each of these `cells`."""
+        """Return the first rank at or after each of these `cells`."""
         return np.searchsorted(self.cells, cells) if self.domain else cells
 
     def advisable(self) -> Array:
-        """Flags on the ranks that advice may name."""
+        """Flag the ranks that advice may name."""
         if self.protected or self.seen is None:
             return np.full(self.size, not self.protected)
         low, high = (s if d is None else d for s, d in zip(self.seen, (self.minimum, self.maximum)))
@@ -88,19 +89,19 @@ class Feature:
         return flags
 
     def unbounded(self, upward: bool) -> bool:
-        """Has it no greatest value or, if not `upward`, no least one?"""
+        """Tell whether the feature has no greatest value or, if not `upward`, no least one."""
         return self.kind == "numeric" and (self.maximum if upward else self.minimum) is None
 
     @cached_property
     def size(self) -> int:
-        """The number of ranks."""
+        """Return the number of ranks."""
         if self.kind != "numeric":
             return 2 if self.kind == "factor" else max(1, len(self.values))
         return len(self.cells) if self.domain else 2 * len(self.values) + 1
 
     @cached_property
     def width(self) -> int:
-        """The number of bits in a rank."""
+        """Return the number of bits in a rank."""
         return (self.size - 1).bit_length()
 
     @cached_property
@@ -109,43 +110,44 @@ class Feature:
         return folded | {value: rank for rank, value in enumerate(self.values)}
 
     def number(self, value: object) -> float:
-        """A value of this numeric dimension."""
+        """Return a `value` as a number of this dimension, at the precision of its source."""
         exact = number(value)
         return float(as_printed(np.array([exact]))[0]) if self.single and exact % 1 else exact
 
     def directed(self, side: int, order: Sequence[str] | None = None) -> "Feature":
-        """With a learned side or, for a category, a learned `order` of its values."""
+        """Return this feature with a learned `side` and, for a category, a learned `order` of its
+        values."""
         learned = replace(self, side=side, learned_from=self.learned_from or self)
         return learned if order is None else replace(learned, kind="ordered", values=tuple(order))
 
     def unlearned(self) -> "Feature":
-        """Without a direction that was learned."""
+        """Return this feature without any direction that was learned."""
         before = self.learned_from
         if before is None:
             return self
         return before if before.kind == "category" else replace(self, side=None, learned_from=None)
 
     def cell_of(self, exact: float) -> int:
-        """The place of an `exact` number among the known values and gaps."""
+        """Return the place of an `exact` number among the known values and gaps."""
         below = bisect_left(self.values, exact)
         return 2 * below + bool(below < len(self.values) and self.values[below] == exact)
 
     def outside(self, numbers: Any) -> Any:
-        """Which of these `numbers` the declared domain excludes."""
+        """Flag those of the `numbers` that the declared domain excludes."""
         low = -math.inf if self.minimum is None else self.minimum
         high = math.inf if self.maximum is None else self.maximum
         return (numbers < low) | (numbers > high) | self.integer & (numbers % 1 != 0)
 
     def nearest(self, value: object, upward: bool) -> int:
-        """The first rank at or above a `value` or, if not `upward`, the last at or below it. That
-        is one past the end if there is none."""
+        """Return the first rank at or above a `value` or, if not `upward`, the last at or below it.
+        If there is none, the result is one past that end."""
         if self.kind != "numeric":
             return self.rank(value)
         cell = self.cell_of(self.number(value))
         return int(self.ranks_at(cell) if upward else self.ranks_at(cell + 1) - 1)
 
     def rank(self, value: object) -> int:
-        """The rank of a `value`."""
+        """Return the rank of a `value`, or refuse a value that the feature cannot have."""
         if self.kind == "numeric":
             exact = self.number(value)
             if not self.domain:
@@ -174,7 +176,7 @@ class Feature:
         return rank
 
     def value(self, rank: int) -> Value:
-        """The value of a rank; for a gap, a plain number inside it."""
+        """Return the value of a `rank`. For a gap, that is a plain number inside it."""
         if self.kind == "factor":
             return bool(rank)
         if self.kind != "numeric":
@@ -192,14 +194,15 @@ class Feature:
         return next((x for x in (round(middle, d) for d in range(17)) if low < x < high), middle)
 
     def with_values(self, values: Iterable[float] | Array) -> "Feature":
-        """This numeric dimension with more known values."""
+        """Return this numeric dimension with these `values` among its known ones."""
         more = values if isinstance(values, np.ndarray) else np.fromiter(values, float)
         ready = not len(self.values) and more.dtype == float and (more[:-1] < more[1:]).all()
         merged = more if ready else np.union1d(np.asarray(self.values, float), more)
         return self if len(merged) == len(self.values) else replace(self, values=merged)
 
     def ranks_of(self, other: "Feature") -> Array:
-        """For each rank of `other`, a namesake that knows at least our values, our rank."""
+        """Return our rank for each rank of `other`, which is the same feature with at least our
+        known values."""
         if self.kind != "numeric":
             return np.array([self.rank(other.value(rank)) for rank in range(other.size)])
         ours, theirs = np.asarray(self.values, float), np.asarray(other.values, float)
@@ -210,7 +213,7 @@ class Feature:
         return ranks
 
     def numbers(self, ranks: Array) -> Array:
-        """The value of each of these `ranks` that is a known one; for a gap, a neighbour."""
+        """Return the value of each of these `ranks`. A gap gives a known value next to it."""
         known = np.asarray(self.values if len(self.values) else [0], float)
         found: Array = known.take((self.cells[ranks] if self.domain else ranks) >> 1, mode="clip")
         return found

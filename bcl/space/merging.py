@@ -11,7 +11,8 @@ from solvers.dominance.bitsets import Array
 
 
 def rerank(ranks: Array, old: Vocabulary, new: Vocabulary) -> Array:
-    """Stored rows in another vocabulary. Factors that only `new` has are absent."""
+    """Return rows of `ranks` in the `old` vocabulary as ranks in the `new` one. Factors that only
+    `new` has are absent."""
     if old is new:
         return ranks
     result = np.zeros((len(ranks), len(new)), new.dtype, order="F")
@@ -26,7 +27,7 @@ def rerank(ranks: Array, old: Vocabulary, new: Vocabulary) -> Array:
 
 
 def _unknown(feature: Feature, other: Feature) -> list[str]:
-    """The values of `other` that `feature` has under no spelling."""
+    """Return the values of `other` that `feature` has under no spelling."""
     found = []
     for value in map(
         other.value, range(other.size if other.kind == "factor" or len(other.values) else 0)
@@ -39,7 +40,8 @@ def _unknown(feature: Feature, other: Feature) -> list[str]:
 
 
 def _merged_scale(own: Feature, other: Feature, unknown: list[str]) -> tuple[str, ...]:
-    """`own`'s values, with the `unknown` ones where the other scale leaves no doubt of them."""
+    """Return the values of `own` with the `unknown` ones among them. Refuse if the `other` scale
+    leaves their places in doubt."""
     theirs = list(other.values if other.kind == "ordered" and not other.learned_from else ())
     shared = [own.rank(value) for value in theirs if value not in unknown]
     if shared[:1] > shared[-1:] or (len(shared) == 1 and {own.side, other.side} == {0, 1}):
@@ -83,7 +85,8 @@ def _with_values_of(feature: Feature, other: Feature) -> Feature:
 
 
 def merged_scale(first: Sequence[str], second: Sequence[str]) -> Sequence[str]:
-    """Grades that are rising numbers admit others. Any other scale stays as the `first`."""
+    """Return the grades of both scales if each is of rising numbers, and otherwise those of the
+    `first`, without the `second`."""
     try:
         own, other = np.array(first, float), np.array(second, float)
     except ValueError:
@@ -95,9 +98,9 @@ def merged_scale(first: Sequence[str], second: Sequence[str]) -> Sequence[str]:
 
 
 def merged(first: Vocabulary, second: Vocabulary, factors: bool = True) -> Vocabulary:
-    """A vocabulary with the features and values of both, and the sides of the first.
+    """Return a vocabulary with the features and values of both, and the sides of the `first`.
 
-    Without `factors`, those that only the second has are left out.
+    Without `factors`, those that only the `second` has are left out.
     """
     features = [
         _with_values_of(f, second[second.index(f.name)]) if f.name in second else f for f in first

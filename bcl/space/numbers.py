@@ -14,7 +14,8 @@ EXACT = 2**53  # from here on, different whole numbers would be equal as floats
 
 
 def as_printed(values: Array) -> Array:
-    """Fractions that fit in 32 bits, as they print there: 0.1 was meant, not 0.100000001."""
+    """Return the `values` with each fraction that fits in 32 bits as it prints there, since 0.1 was
+    meant and not 0.100000001."""
     with np.errstate(over="ignore"):
         single = values.astype(np.float32)
     widened, result = (single == values) & (values % 1 != 0), values.astype(float)
@@ -36,7 +37,8 @@ def number(value: object) -> float:
 
 
 def whole_weights(given: Sequence[object], name: Callable[[int], str]) -> tuple[list[int], int]:
-    """Positive numbers scaled to whole ones, so that sums compare exactly; and the scale."""
+    """Return the `given` weights scaled to whole numbers, so that sums compare exactly, and the
+    scale. `name` words a weight's position for an error."""
     from fractions import Fraction
 
     exact = {}

@@ -22,7 +22,7 @@ class Order:
 
     @classmethod
     def of_strength(cls, vocabulary: Vocabulary) -> "Order":
-        """Higher means at least as favourable to outcome 1."""
+        """Return the order on a `vocabulary` in which higher is more favourable to outcome 1."""
         ordered = [feature for feature in vocabulary if feature.kind != "category"]
         if missing := [feature.name for feature in ordered if feature.side is None]:
             raise InputError(
@@ -33,7 +33,8 @@ class Order:
         return cls(vocabulary, signs)
 
     def levels(self, ranks: Array) -> Array:
-        """A matrix whose componentwise order is this one. Zeros lie at or below every row."""
+        """Return `ranks` as a matrix whose componentwise order is this order. A row of zeros lies
+        at or below every row."""
         down, equal = self._down, self._equal
         levels = ranks.copy(order="K") if len(down) else ranks
         if len(down):
@@ -43,28 +44,32 @@ class Order:
         return levels
 
     def favour(self, ranks: Array, x: int) -> Array:
-        """Levels that count towards outcome x. Pre: no feature must agree."""
+        """Return `ranks` as levels that rise towards outcome `x`. Every feature must count up or
+        down."""
         return np.where(self.signs == 2 * x - 1, ranks, self.top - ranks)
 
     def boxes(self, ranks: Array, upward: bool) -> tuple[Array, Array]:
-        """The lowest and highest ranks of the situations above (or below) each row."""
+        """Return the lowest and highest ranks of the situations above each row of `ranks` or, if
+        not `upward`, below it."""
         signs = self.signs if upward else -self.signs
         low = ranks * (signs >= 0)
         return low, np.maximum(ranks, self.top * (signs > 0))
 
     def extreme(self, top: bool) -> dict[int, int]:
-        """The ranks of the greatest (or least) situation, on the ordered features."""
+        """Return the rank of each ordered feature in the greatest situation or, if not `top`, in
+        the least."""
         pairs = enumerate(zip(self.signs.tolist(), self.top.tolist()))
         return {i: last if (sign > 0) == top else 0 for i, (sign, last) in pairs if sign}
 
     def filled(self, ranks: Array, blanks: Array | None, top: bool) -> Array:
-        """With each blank at the most (or least) favourable end of its feature."""
+        """Return `ranks` with the `blanks` at the most favourable end of their features or, if not
+        `top`, at the least favourable."""
         if blanks is None:
             return ranks
         return np.where(blanks, self.top * ((self.signs > 0) == top), ranks)
 
     def holds(self, lower: State, upper: State) -> int:
-        """`lower` is at or below `upper`."""
+        """Return the literal that is true when `lower` is at or below `upper`."""
         parts = []
         for index, sign in enumerate(self.signs.tolist()):
             if lower.bits[index] != upper.bits[index]:

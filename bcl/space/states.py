@@ -20,7 +20,7 @@ _FINE = 8  # the same for verification, where on 60 dense factors it measured 1.
 
 
 def spelling(feature: Feature, rank: int) -> Bits:
-    """The constant bits of a `rank`, lowest first."""
+    """Return the constant bits of a `rank` of a `feature`, lowest first."""
     return tuple([constant(rank >> place & 1) for place in range(feature.width)])
 
 
@@ -40,7 +40,7 @@ class State:
     def fresh(
         cls, circuit: Circuit, vocabulary: Vocabulary, given: Mapping[int, Bits] | None = None
     ) -> "State":
-        """New inputs for every feature that is not `given`."""
+        """Return a state with new inputs for every feature whose bits are not `given`."""
         given = given or {}
         bits = [
             given[i] if i in given else tuple([circuit.input() for _ in range(feature.width)])
@@ -50,20 +50,20 @@ class State:
 
     @classmethod
     def ground(cls, circuit: Circuit, vocabulary: Vocabulary, ranks: Iterable[int]) -> "State":
-        """The state at known `ranks`: all its bits are constants."""
+        """Return the state at known `ranks`, all of whose bits are constants."""
         return cls(circuit, vocabulary, tuple(map(spelling, vocabulary, ranks)))
 
     def with_bits(self, given: Mapping[int, Bits]) -> "State":
-        """The same state, but for the `given` features' bits."""
+        """Return this state with the `given` bits in place of those features' own."""
         bits = tuple([given.get(index, own) for index, own in enumerate(self.bits)])
         return State(self.circuit, self.vocabulary, bits)
 
     def mapped(self, index: int, image: Array, width: int) -> Bits:
-        """The bits of `image[rank]`."""
+        """Return the `width` bits of `image[rank]`, for the rank of the feature at `index`."""
         return tuple([self.among(index, image >> place & 1 > 0) for place in range(width)])
 
     def seen_as(self, coarser: Vocabulary) -> "State":
-        """This situation in a vocabulary with fewer features or fewer known values."""
+        """Return this state in a `coarser` vocabulary, which has fewer features or known values."""
         bits = []
         for feature in coarser:
             index = self.vocabulary.index(feature.name)
@@ -75,9 +75,12 @@ class State:
         return State(self.circuit, coarser, tuple(bits))
 
     def copied(self, source: "State", roots: Sequence[int]) -> list[int]:
-        """Literals about a fresh `source`, said of this situation as it is `seen_as` the source's
-        vocabulary. A threshold becomes a threshold: working out the coarser rank's bits would take
-        gates for every value, and hide from a solver that two thresholds are the same."""
+        """Return the `roots`, which are literals about a fresh `source`, as literals about this
+        state as it is `seen_as` the source's vocabulary.
+
+        A threshold becomes a threshold. Working out the coarser rank's bits would take gates for
+        every value, and hide from a solver that two thresholds are the same.
+        """
         inputs, instead = dict[int, int](), dict[int, Callable[[], int]]()
         rising: dict[Bits, tuple[int, list[int]]] = {}  # our first rank for each of theirs
         for feature, bits in zip(source.vocabulary, source.bits):
@@ -104,20 +107,21 @@ class State:
 
     @property
     def flat(self) -> list[int]:
-        """The bits of all features, in order."""
+        """Return the bits of all features, in order."""
         return [bit for bits in self.bits for bit in bits]
 
     def valid(self) -> int:
-        """Every feature's bits spell one of its ranks."""
+        """Return the literal that is true when every feature's bits spell one of its ranks."""
         sizes = self.vocabulary.sizes
         return self.circuit.all(-self.at_least(i, int(sizes[i])) for i in self.vocabulary.valued)
 
     def at_least(self, index: int, rank: int) -> int:
-        """The literal for: a feature's rank is at least `rank`."""
+        """Return the literal that is true when the feature at `index` has at least this `rank`."""
         return arithmetic.at_least(self.circuit, self.bits[index], rank)
 
     def between(self, index: int, low: int, high: int) -> int:
-        """The literal for: a feature's rank is from `low` to `high`, both included."""
+        """Return the literal that is true when the feature at `index` has a rank from `low` to
+        `high`, both included."""
         if low > high:
             return FALSE
         if low == high:
@@ -129,29 +133,31 @@ class State:
         return self.circuit.and_(self.at_least(index, low), -beyond)
 
     def among(self, index: int, flags: Array) -> int:
-        """The rank is one of those flagged."""
+        """Return the literal that is true when the feature at `index` has a rank in `flags`."""
         edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
         return self.circuit.any(
             self.between(index, low, end - 1) for low, end in zip(edges[::2], edges[1::2])
         )
 
     def literals(self, ranks: Sequence[int]) -> list[int]:
-        """The input literals that say "this situation"."""
+        """Return the input literals that fix this state at these `ranks`."""
         return [x for bits, rank in zip(self.bits, ranks) for x in arithmetic.literals(bits, rank)]
 
     def at_most(self, other: "State", index: int) -> int:
-        """The literal for: a feature's rank is at most the `other` state's."""
+        """Return the literal that is true when the feature at `index` ranks no higher here than in
+        the `other` state."""
         return arithmetic.at_most_as(self.circuit, self.bits[index], other.bits[index])
 
     def agrees(self, other: "State", features: Iterable[int] | None = None) -> int:
-        """The literal for: both states have the same ranks in these `features`, or in all."""
+        """Return the literal that is true when this state and the `other` have the same ranks in
+        these `features`, or in all."""
         indices = range(len(self.bits)) if features is None else features
         return self.circuit.all(
             arithmetic.equal(self.circuit, self.bits[i], other.bits[i]) for i in indices
         )
 
     def cubes(self, low: Array, high: Array) -> list[list[int]]:
-        """For each row, the literals that keep every rank within its bounds."""
+        """Return, for each row, the literals that keep every rank from `low` to `high`."""
         sizes = self.vocabulary.sizes
         offsets = np.concatenate([[0], sizes.cumsum()])
         parts = []
@@ -172,9 +178,12 @@ class State:
         return parts[0] if parts else [[] for _ in range(len(low))]
 
     def boxes(self, low: Array, high: Array, finely: bool = False) -> list[int]:
-        """For each row, one literal for its cube. Long cubes that are much alike, as over
-        thousands of sparse factors, share a gate for each run of features that they agree on.
-        Sharing `finely` takes longer to build, and spares the solver of a proof."""
+        """Return, for each row, one literal that keeps every rank from `low` to `high`.
+
+        Long cubes that are much alike, as over thousands of sparse factors, share a gate for each
+        run of features that they agree on. Sharing `finely` takes longer to build, and spares the
+        solver of a proof.
+        """
         circuit, top = self.circuit, self.vocabulary.sizes - 1
         size, longest = (_FINE, 2 * _FINE) if finely else (_RUN, 4 * _RUN)
         if np.count_nonzero(low) + np.count_nonzero(high < top) <= longest * len(low):
@@ -196,5 +205,5 @@ class State:
         return list(runs[0].tolist())
 
     def read(self, session: Session) -> tuple[int, ...]:
-        """The ranks in the session's model."""
+        """Return this state's ranks in the model that a `session` found."""
         return tuple([session.number(bits) for bits in self.bits])

@@ -22,8 +22,8 @@ GRID = "cells of the grid of known values and gaps"  # what is counted where the
 
 @dataclass(frozen=True)
 class Situation:
-    """One of the `ranks` of each feature of a `vocabulary`. `exact` keeps true values that fall
-    in a dimension's gap. The ranks of the `blank` features mean nothing."""
+    """A situation gives each feature of a `vocabulary` one of its `ranks`. `exact` keeps true
+    values that fall in a dimension's gap. The ranks of the `blank` features mean nothing."""
 
     vocabulary: "Vocabulary" = field(compare=False)
     ranks: tuple[int, ...]
@@ -31,7 +31,7 @@ class Situation:
     blank: tuple[int, ...] = ()
 
     def value(self, index: int) -> Value:
-        """The value of the feature at `index`, or "?" if it is blank."""
+        """Return the value of the feature at `index`, or "?" if it is blank."""
         if index in self.blank:
             return "?"
         if index in self.exact:
@@ -40,28 +40,29 @@ class Situation:
 
     @property
     def facts(self) -> list[str]:
-        """The factors present."""
+        """Return the names of the factors that are present."""
         pairs = zip(self.vocabulary, self.ranks)
         return [feature.name for feature, rank in pairs if rank and feature.kind == "factor"]
 
     @property
     def values(self) -> dict[str, Value]:
-        """The other features' values."""
+        """Return the value of each dimension and category that is not blank."""
         names, valued = self.vocabulary.names, self.vocabulary.valued
         return {names[i]: self.value(i) for i in valued if i not in self.blank}
 
     @property
     def unknown(self) -> list[str]:
-        """The features that are blank."""
+        """Return the names of the features that are blank."""
         return [self.vocabulary.names[index] for index in self.blank]
 
     def changed(self, ranks: Sequence[int]) -> "Situation":
-        """Other ranks, with our true values where the rank stays."""
+        """Return the situation at other `ranks`. A feature whose rank stays keeps its true
+        value."""
         kept = {i: value for i, value in self.exact.items() if ranks[i] == self.ranks[i]}
         return Situation(self.vocabulary, tuple(ranks), kept)
 
     def to_json(self) -> dict[str, Any]:
-        """As the command prints it."""
+        """Return the situation as the command prints it in JSON."""
         blank = {"unknown": self.unknown} if self.blank else {}
         return {"facts": self.facts, "values": self.values} | blank
 
@@ -71,17 +72,17 @@ class Situation:
 
 
 def _whole(name: str) -> str:
-    """1.0 and 1 are one name."""
+    """Return a `name` without a final .0, since 1.0 and 1 are one name."""
     return name.removesuffix(".0")
 
 
 def column_name(name: object) -> str:
-    """A frame's name for a column, which may have several levels."""
+    """Return a frame's `name` for a column as text. Several levels are joined by spaces."""
     return " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
 
 
 def as_values(row: Any) -> Any:
-    """A row of a data frame as a mapping. Anything else is given back."""
+    """Return a `row` of a data frame as a mapping, and anything else as it is."""
     if hasattr(row, "collect"):
         row = row.collect()
     if hasattr(row, "columns"):
@@ -123,7 +124,7 @@ class Vocabulary:
 
     @classmethod
     def of_sides(cls, pro: Iterable[str], con: Iterable[str] = ()) -> "Vocabulary":
-        """Factors that favour 1, and factors that favour 0."""
+        """Return a vocabulary of factors, in which `pro` favour outcome 1 and `con` outcome 0."""
         return cls([*(Feature(p, side=1) for p in pro), *(Feature(c, side=0) for c in con)])
 
     def __repr__(self) -> str:
@@ -131,13 +132,13 @@ class Vocabulary:
 
     @property
     def scale(self) -> str:
-        """The outcomes in a few words."""
+        """Return the outcomes as one short line of text."""
         labels = self.outcomes
         return " / ".join(labels if len(labels) <= 12 else [*labels[:3], "…", labels[-1]])
 
     @property
     def graded(self) -> bool:
-        """Has it more than two outcomes?"""
+        """Tell whether there are more than two outcomes."""
         return len(self.outcomes) > 2
 
     def __len__(self) -> int:
@@ -153,19 +154,19 @@ class Vocabulary:
         return isinstance(name, str) and name in self._index
 
     def index(self, name: str) -> int:
-        """The place of the feature with this `name`."""
+        """Return the place of the feature with this `name`."""
         if not isinstance(name, str) or name not in self._index:
             raise InputError(f"{name!r} is not a feature. {suggestion(str(name), self._index)}")
         return self._index[name]
 
     def indices(self, names: Iterable[str]) -> list[int]:
-        """The places of the features with these `names`."""
+        """Return the places of the features with these `names`."""
         expect(names, Iterable, "Give the features' names.")
         return [self.index(name) for name in ([names] if isinstance(names, str) else names)]
 
     @cached_property
     def _spellings(self) -> tuple[dict[str, int], ...]:
-        """The outcomes as they are named, as they may be typed, and as the logic numbers them."""
+        """Return the outcomes by exact name, by the name as typed, and by the logic's number."""
         loose = {_whole(name.casefold()): x for x, name in enumerate(self.outcomes)}
         numbers = {str(x): x for x in range(len(self.outcomes))}
         # Where an outcome is named by a number out of its place, the logic's numbers would mislead.
@@ -174,7 +175,8 @@ class Vocabulary:
         return {name: x for x, name in enumerate(self.outcomes)}, loose, numbers | {"?": OPEN}
 
     def outcome(self, label: object) -> int:
-        """The number of the outcome with this `label`, or of the logic's; OPEN for "?" or None."""
+        """Return the number of the outcome with this `label`, which may be the logic's number for
+        it. "?" and None give OPEN."""
         text = "?" if label is None else str(label).strip()
         for names, wanted in zip(self._spellings, (text, _whole(text.casefold()), text)):
             if wanted in names:
@@ -182,11 +184,12 @@ class Vocabulary:
         raise InputError(f"{text!r} is not an outcome. {suggestion(text, self.outcomes)}")
 
     def label(self, outcome: int) -> str | None:
-        """The name of the `outcome` with this number; None for OPEN."""
+        """Return the name of the `outcome` with this number, or None for OPEN."""
         return None if outcome == OPEN else self.outcomes[outcome]
 
     def situation(self, given: SituationLike, unknown: Iterable[int] = ()) -> Situation:
-        """From the factors present, or from a mapping of features to values.
+        """Return the situation that is `given` as the factors present, or as a mapping of features
+        to values.
 
         The mapping may be nested as in JSON output. Features in `unknown` need no value.
         """
@@ -235,7 +238,7 @@ class Vocabulary:
         return Situation(self, tuple(ranks), exact)
 
     def factor(self, name: str) -> int:
-        """The place of the factor with this `name`."""
+        """Return the place of the factor with this `name`."""
         index = self.factors.get(name) if isinstance(name, str) else None
         if index is None:
             if (written := normalize("NFC", str(name).strip())) in self.factors:
@@ -247,46 +250,46 @@ class Vocabulary:
         return index
 
     def at(self, ranks: Iterable[int] | Array) -> Situation:
-        """The situation with these `ranks`."""
+        """Return the situation with these `ranks`."""
         return Situation(self, tuple(ranks.tolist() if isinstance(ranks, np.ndarray) else ranks))
 
     def matrix(self, rows: Sequence[Sequence[int]]) -> Array:
-        """`rows` of ranks as an array."""
+        """Return `rows` of ranks as an array."""
         return np.array(rows, self.dtype).reshape(len(rows), len(self))
 
     def with_features(self, features: Iterable[Feature]) -> "Vocabulary":
-        """With other `features`."""
+        """Return this vocabulary with other `features`."""
         changed = tuple(features)
         return self if changed == self.features else Vocabulary(changed, self.outcomes, self.aside)
 
     def with_outcomes(self, outcomes: Sequence[str]) -> "Vocabulary":
-        """With another scale of `outcomes`."""
+        """Return this vocabulary with another scale of `outcomes`."""
         same = tuple(outcomes) == self.outcomes
         return self if same else Vocabulary(self.features, outcomes, self.aside)
 
     def split(self, grade: int) -> "Vocabulary":
-        """With two outcomes: below this `grade`, and at least it."""
+        """Return this vocabulary with two outcomes: below this `grade`, and `grade` or above."""
         return self.with_outcomes(
             [f"{way} {self.outcomes[grade]}" for way in ("below", "at least")]
         )
 
     def unlearned(self) -> "Vocabulary":
-        """Without the directions that were learned."""
+        """Return this vocabulary without the directions that were learned."""
         return self.with_features(feature.unlearned() for feature in self)
 
     def with_values(self, values: Mapping[str, Iterable[float]]) -> "Vocabulary":
-        """With more known values on numeric dimensions."""
+        """Return this vocabulary with more known `values` on its numeric dimensions."""
         return self.with_features(
             f.with_values(values[f.name]) if f.kind == "numeric" and f.name in values else f
             for f in self
         )
 
     def count(self) -> int:
-        """The number of situations: the cells of the grid of ranks."""
+        """Return the number of situations, which are the cells of the grid of ranks."""
         return math.prod(self.sizes.tolist())
 
     @property
     def noun(self) -> str:
-        """What `count` counts."""
+        """Return the words for what `count` counts."""
         gaps = any(feature.kind == "numeric" for feature in self)
         return GRID if gaps else "situations"

@@ -25,7 +25,7 @@ Columns = dict[str, list[Any]]
 
 
 def _cells(casebase: Casebase, table: Table, native: bool) -> Columns:
-    """As they were written or, if `native`, as a workbook held them."""
+    """Return the cells as they were written or, if `native`, as a workbook held them."""
     assert casebase.origin.schema is not None
     positions, filled = casebase.positions, set(map(table.find, casebase.origin.schema.fill))
     written = table.reread() if table.reread else table
@@ -47,7 +47,7 @@ def _cells(casebase: Casebase, table: Table, native: bool) -> Columns:
 
 
 def _unambiguous(cells: list[Any], values: list[Any], european: bool) -> list[Any]:
-    """The cells, if by themselves they show which numbers they are; otherwise plain numbers."""
+    """Return the `cells` if they read back as these `values`, and otherwise plain numbers."""
     given = [(at, value) for at, value in enumerate(values) if value is not None]
     texts = pl.Series([str(cells[at]) for at, _ in given], dtype=pl.String)
     mark = convention(texts, european)
@@ -64,7 +64,7 @@ def _unambiguous(cells: list[Any], values: list[Any], european: bool) -> list[An
 
 
 def _with_numbers(cells: list[Any]) -> list[Any]:
-    """A column of plain numbers, none like 007, as numbers."""
+    """Return the `cells` as numbers if all are plainly so, and none is like 007."""
     if all(isinstance(cell, str) and _PLAIN.fullmatch(cell) for cell in cells if cell):
         return [cell and (float(cell) if "." in cell else int(cell)) for cell in cells]
     return cells
@@ -118,7 +118,7 @@ def _content(casebase: Casebase, table: Table, suffix: str) -> bytes:
 
 
 def _parquet(columns: Columns, table: Table, casebase: Casebase) -> bytes:
-    """Columns that had a type keep it."""
+    """Return the `columns` as Parquet. Those that had a type in the `table` keep it."""
     origin, series = casebase.origin, []
     assert origin.schema is not None
     changed = (origin.schema.outcome_column, origin.schema.reason_column) * bool(origin.relabelled)
@@ -159,7 +159,8 @@ def _difference(casebase: Casebase, back: Casebase) -> str | None:
 
 
 def like_its_table(casebase: Casebase, suffix: str) -> bytes:
-    """With the table's other columns, and an id for each case."""
+    """Return a `casebase` as a file of the format that `suffix` names, with its table's other
+    columns and an id for each case. Refuse if it would not read back the same."""
     origin = casebase.origin
     assert origin.table is not None and origin.schema is not None and origin.asked is not None
     if not len(casebase):

@@ -17,7 +17,8 @@ TABLES = (".csv", ".tsv", ".txt", ".data", ".xlsx", ".parquet")
 
 
 def declarations(vocabulary: Vocabulary, marking: bool = False) -> dict[str, Any]:
-    """The keys of a casebase file that declare this vocabulary, `marking` what was learned."""
+    """Return the keys of a casebase file that declare a `vocabulary`. With `marking`, they also say
+    which directions were learned."""
     keys: dict[str, Any] = {"outcomes": list(vocabulary.outcomes)}
     for f in vocabulary:
         extra = {key: value for key in ("description", "alias") if (value := getattr(f, key))}
@@ -43,7 +44,7 @@ def declarations(vocabulary: Vocabulary, marking: bool = False) -> dict[str, Any
 
 @without_collection()
 def to_document(casebase: Casebase) -> dict[str, Any]:
-    """The structure of a casebase file."""
+    """Return a `casebase` as the lists and mappings of a casebase file."""
     document = declarations(casebase.vocabulary)
     if casebase.default is not None:
         document["default"] = casebase.vocabulary.outcomes[casebase.default]

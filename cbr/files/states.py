@@ -13,7 +13,8 @@ from cbr.reading.schema import Schema, items, mapping, text, texts
 
 
 def load_model(path: FilePath) -> Classifier:
-    """The file has `states`, each with its `facts` and an `outcome` of 0, 1 or ?.
+    """Read a classifier from the file at `path`, which lists `states`, each with its `facts` and an
+    `outcome` of 0, 1 or ?.
 
     It may declare `factors` as a casebase does; otherwise they are those that the states use.
     """

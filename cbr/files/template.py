@@ -9,12 +9,13 @@ from cbr.reasoners.directions import learn_directions
 
 
 def _yaml(value: object) -> str:
-    """JSON is YAML, and quoting keeps `no` and `1.10` as text in any reader."""
+    """Return a `value` as JSON, which is YAML too, and whose quotes keep no and 1.10 as text."""
     return json.dumps(value, ensure_ascii=False)
 
 
 def schema_text(casebase: Casebase) -> str:
-    """Protected columns get no direction, and each that was learned is marked so."""
+    """Return a commented schema for the table of a `casebase`. Protected columns get no direction,
+    and each direction that was learned is marked so."""
     casebase = casebase.set_aside(casebase.marked)
     schema = casebase.origin.schema
     if schema is None or casebase.origin.table is None:

@@ -43,7 +43,8 @@ def check_outputs(outputs: Sequence[FilePath], inputs: Iterable[FilePath | None]
 def write_file(
     path: FilePath, content: str | bytes, inputs: Iterable[FilePath | None] = ()
 ) -> None:
-    """A file that is replaced keeps its permissions."""
+    """Write `content` to a `path` whole or not at all, and never over one of the `inputs`. A file
+    that is replaced keeps its permissions."""
     check_outputs([path], inputs)
     target = Path(path)
     data = content.encode(errors="replace") if isinstance(content, str) else content
@@ -74,7 +75,7 @@ def write_file(
 
 @without_collection()
 def as_markup(document: Any, suffix: str) -> str:
-    """The `document` as JSON if the `suffix` says so, and otherwise as YAML."""
+    """Return the `document` as JSON if the `suffix` says so, and otherwise as YAML."""
     if suffix.lower() == ".json":
         return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
     import yaml
@@ -90,7 +91,8 @@ def as_markup(document: Any, suffix: str) -> str:
 
 
 def as_workbook(rows: Sequence[Sequence[Any]], name: str | None = None) -> bytes:
-    """Text stays text, and numbers keep all their digits."""
+    """Return an .xlsx file with these `rows` on a sheet of this `name`. Text stays text, and
+    numbers keep all their digits."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
@@ -124,7 +126,8 @@ def as_workbook(rows: Sequence[Sequence[Any]], name: str | None = None) -> bytes
 
 
 def as_delimited(rows: Iterable[Sequence[Any]], separator: str) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe."""
+    """Return the `rows` as text with this `separator`. A cell that a spreadsheet would run as a
+    formula gets an apostrophe in front."""
     import csv
 
     def inert(value: Any) -> Any:
@@ -137,14 +140,14 @@ def as_delimited(rows: Iterable[Sequence[Any]], separator: str) -> str:
 
 
 def for_spreadsheets(text: str) -> bytes:
-    """Excel takes a file for UTF-8 only if it has a byte-order mark."""
+    """Return `text` in UTF-8, with the byte-order mark that Excel needs unless it is ASCII."""
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
 def write_sheet(
     path: FilePath, columns: Mapping[str, Sequence[Any]], inputs: Iterable[FilePath | None]
 ) -> None:
-    """Our own table."""
+    """Write `columns` of results to a `path` as CSV, TSV or a workbook, never over `inputs`."""
     suffix, rows = Path(path).suffix.lower(), [list(columns), *zip(*columns.values())]
     if suffix not in (".csv", ".tsv", ".xlsx"):
         raise InputError(f"{path}: a table is written as .csv, .tsv or .xlsx. Rename it.")

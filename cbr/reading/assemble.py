@@ -38,13 +38,13 @@ class Column:
 
     @classmethod
     def of_texts(cls, cells: Sequence[str]) -> "Column":
-        """The column of these texts, coded in order of appearance."""
+        """Return the column of these `cells`, coded in order of appearance."""
         index = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
         return cls(list(index), np.fromiter(map(index.__getitem__, cells), int, len(cells)))
 
     @classmethod
     def of_numbers(cls, cells: Array) -> "Column":
-        """The column of these numbers, coded in ascending order."""
+        """Return the column of these `cells`, coded in ascending order."""
         low, high = (cells.min(), cells.max()) if len(cells) else (0, 0)
         if cells.dtype.kind == "f" or int(high) - int(low) > len(cells):
             return cls(*ranked(cells.astype(float, copy=False)))
@@ -54,12 +54,12 @@ class Column:
         return cls((np.flatnonzero(used) + low).astype(float), codes)
 
     def texts(self) -> list[str]:
-        """The distinct values as text."""
+        """Return the distinct values as text."""
         own = self.values
         return own if isinstance(own, list) else [str(number(value)) for value in own]
 
     def spread(self, blank: Array) -> "Column":
-        """With a row, that means nothing, wherever `blank` is set."""
+        """Return the column with a meaningless row put in wherever `blank` is set."""
         codes = np.zeros(len(blank), self.codes.dtype)
         codes[~blank] = self.codes
         return replace(self, codes=codes)
@@ -70,7 +70,7 @@ class Column:
         return Column(merged.values, merged.codes.astype(np.int32).take(self.codes))
 
     def commonest_first(self) -> "Column":
-        """The same column as text, coded by falling frequency."""
+        """Return the same column as text, coded by falling frequency."""
         counts, labels = np.bincount(self.codes, minlength=len(self.values)), self.texts()
         order = sorted(range(len(labels)), key=lambda code: (-counts[code], labels[code]))
         return Column([labels[code] for code in order], np.argsort(order or [0]).take(self.codes))
@@ -91,7 +91,7 @@ class Cases:
     findings: dict[str, Array] = field(default_factory=dict)  # 1, 0, or -1 if unknown
 
     def place(self, row: int) -> str:
-        """Where a `row` is in the source, for a message."""
+        """Return where a `row` is in the source, for a message."""
         return self.origin.place(int(self.positions[row]))
 
     def first(self, column: Column, code: int) -> str:
@@ -197,7 +197,7 @@ def _blanks(vocabulary: Vocabulary, cases: Cases, ranks: Array) -> Array:
 
 
 def _with_hierarchy(casebase: Contents, given: object, cases: Cases) -> Contents:
-    """A leaf with no side of its own takes the one that its links give it."""
+    """Add the `given` hierarchy. A leaf with no side takes the one that its links give it."""
     hierarchy = parse_hierarchy(given)
     if unknown := cases.findings.keys() - set(hierarchy.findings):
         name = min(unknown)
@@ -282,7 +282,7 @@ def _check_constraints(casebase: Contents, cases: Cases) -> None:
 def _known_numbers(
     constraints: Sequence[Formula], cases: Cases, vocabulary: Vocabulary
 ) -> Vocabulary:
-    """Numbers in constraints and reasons are cuts of the grid too."""
+    """Return the `vocabulary` with the numbers in constraints and reasons as known values."""
     known = conjunction(constraints).thresholds()
     numeric = {feature.name for feature in vocabulary if feature.kind == "numeric"}
     for row, reason in cases.reasons.items():
@@ -294,7 +294,7 @@ def _known_numbers(
 
 
 def assemble(schema: Schema, cases: Cases) -> Contents:
-    """A casebase's contents, from columns of `cases` and what the `schema` declares."""
+    """Return a casebase's contents, from columns of `cases` and what the `schema` declares."""
     labels = cases.outcomes.commonest_first()
     outcomes, ordered, codes = resolve(schema, labels.texts(), partial(cases.first, labels))
     if schema.tolerance and len(outcomes) == 2:

@@ -24,7 +24,7 @@ End = tuple[float, int]  # a number, and -1 or 1 for just below or just above it
 
 
 def _band(text: str) -> tuple[End, End, str] | None:
-    """Its two ends, and its unit."""
+    """Return the two ends and the unit of the band in a `text`, or None if it is no band."""
     if text.casefold() in ("none", "never"):
         return (0, 0), (0, 0), ""
     match = _BAND.fullmatch(text.casefold())
@@ -45,7 +45,7 @@ def _band(text: str) -> tuple[End, End, str] | None:
 
 
 def band_order(texts: Sequence[str]) -> list[str] | None:
-    """The texts from least to most, if each is a band in one unit and no two overlap."""
+    """Return the `texts` from least to most, if each is a band in one unit and none overlap."""
     bands = {}
     for text in texts:
         if (band := _band(text)) is None:

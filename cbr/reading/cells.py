@@ -104,7 +104,7 @@ class Cells:
 
     @cached_property
     def order(self) -> list[str] | None:
-        """The values from least to most, for an ordered categorical, bands or a known scale."""
+        """Return the values from least to most, for an ordered categorical, bands or a scale."""
         if self.plain is not None or among(self.given, YES_NO).all():
             return None
         if isinstance(self.dtype, pl.Enum):
@@ -114,7 +114,7 @@ class Cells:
 
     @cached_property
     def amounts(self) -> Array | None:
-        """The distinct numbers in a column that holds mostly numbers, or None for any other."""
+        """Return the distinct numbers if the column holds mostly numbers, and otherwise None."""
         if self.plain is not None:
             return np.asarray(self.numbers.values)
         parsed = numbers(self.given).drop_nulls().to_numpy()
@@ -122,7 +122,7 @@ class Cells:
 
     @cached_property
     def mark(self) -> str | None:
-        """The decimal mark that this column is evidence of."""
+        """Return the decimal mark that this column is evidence of, if any."""
         if self.plain is not None:
             return "." if self.plain.dtype.kind == "f" else None
         mark = convention(self.given, True) if self.given.str.contains("[.,]").any() else None

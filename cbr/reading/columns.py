@@ -127,7 +127,7 @@ class _Reader:
             self.notes.append(f"Filled {name!r} with {value} on {self.table.where(rows)}.")
 
     def _settle_mark(self, names: list[str]) -> None:
-        """A decimal comma in one column means that 1.500 in another may be 1500."""
+        """Read the columns again if one has a decimal comma, since 1.500 may then be 1500."""
         own = [self.cells[name] for name in names]
         pointed = not self.schema.european and any(c.plain is not None and c.mark for c in own)
         if pointed and any(cells.mark == "," for cells in own):
@@ -145,7 +145,7 @@ class _Reader:
         return np.unique(np.concatenate([np.zeros(0, int), *blanks.values()])), listing(places, 4)
 
     def _kept_rows(self, features: list[str], outcome: list[str]) -> Array:
-        """A case with no outcome is no precedent, so only its features may stay unknown."""
+        """Return the rows that stay. Features may be unknown, but a precedent's outcome not."""
         everything, missing = np.arange(len(self.table)), self.schema.missing or "unknown"
         rows, where = self._blank_cells(outcome if missing == "unknown" else features + outcome)
         if len(rows) and missing == "error":

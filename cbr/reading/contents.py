@@ -22,7 +22,7 @@ UNDECIDED = -1  # the outcome of a new case
 
 
 def blank_remedy(column: str) -> str:
-    """What to do about a column's blanks, where they cannot stay."""
+    """Return advice on the blanks of a `column`, for where they cannot stay."""
     return (
         "A blank, or a marker like n/a, is not taken as 0 or absent: leave those cases out with"
         " --missing drop, give a value (or median, or mode) with --fill"
@@ -52,17 +52,17 @@ class Origin:
 
     @cached_property
     def digest(self) -> str:
-        """The SHA-256 of the input file."""
+        """Return the SHA-256 of the input file."""
         assert self.path is not None
         with self.path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
     def id(self, position: int) -> str:
-        """A case's own id, or else its number from 1."""
+        """Return the id of the case at a `position`, or else its number from 1."""
         return str(position + 1) if self.ids is None else self.ids[position]
 
     def place(self, position: int) -> str:
-        """A case's line and id, for a message."""
+        """Return the line and id of the case at a `position`, for a message."""
         line = "" if self.lines is None else f"line {self.lines[position]}, "
         return f"{line}case {self.id(position)}"
 
@@ -81,7 +81,7 @@ class Case:
     findings: Mapping[str, bool] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
-        """As in a casebase file."""
+        """Return the case as it is written in a casebase file."""
         given = self.situation.to_json().items()
         entry = {"id": self.id} | {key: own for key, own in given if own or key == "facts"}
         if self.findings:
@@ -93,7 +93,7 @@ class Case:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Contents:
-    """Immutable, and stored by column."""
+    """The fields of a casebase, which are immutable and stored by column."""
 
     vocabulary: Vocabulary
     ranks: Array  # a row a case, a column a feature
@@ -116,12 +116,12 @@ class Contents:
     tiers: tuple[tuple[str, ...], ...] = ()  # of features, most preferred first
 
     def stated_tiers(self) -> list[list[str]]:
-        """Its tiers, without any feature that was set aside."""
+        """Return the tiers, without any feature that was set aside."""
         tiers = ([name for name in tier if name in self.vocabulary] for tier in self.tiers)
         return list(filter(None, tiers))
 
     def schema_for_new_cases(self) -> Schema:
-        """How to read new cases: by the features of the casebase that judges them."""
+        """Return the schema that reads new cases by the features of this casebase."""
         schema = self.origin.schema or Schema()
         declared = schema.features.get(self.within or "")
         return replace(

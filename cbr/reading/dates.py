@@ -35,7 +35,7 @@ def _parts(text: str) -> dict[str, str] | None:
 
 
 def are_numbered_dates(name: str, values: Array) -> bool:
-    """Are these numbers dates that lost their format? Only the column's name can tell."""
+    """Tell, by a column's `name` and range, whether its `values` are dates without a format."""
     sure = DATE_NAME.fullmatch(name)
     if not (sure or PERHAPS_A_DATE.fullmatch(name)) or AMOUNT_NAME.search(name):
         return False
@@ -52,7 +52,7 @@ def _serial(cell: object) -> float | None:
 
 
 def are_dates(texts: Iterable[str]) -> bool:
-    """Is each a date? Among written dates, a spreadsheet's serial number is one too."""
+    """Tell whether all `texts` are dates. Among written dates, a serial number is one too."""
     # A workbook gives a date before 1900 as 00:00:00.
     fits = all(_parts(text) or _serial(text) or text == "00:00:00" for text in texts)
     return fits and any(map(_parts, texts))

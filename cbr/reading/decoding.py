@@ -9,7 +9,7 @@ _REMEDY = "Save it as UTF-8, or give --encoding."
 
 
 def as_utf_8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
-    """The text in UTF-8, and a note if it was found to be in another encoding."""
+    """Return the `data` in UTF-8, and a note if it was found to be in another encoding."""
     data, notes = data.removeprefix(codecs.BOM_UTF8), []
     if encoding is not None:
         try:

@@ -30,7 +30,7 @@ _NO_THOUSANDS = re.compile(r".*\.(?!\d{3}$).*|-?0\..*")
 
 
 def _sample(data: bytes, separator: str, count: int) -> tuple[list[list[str]], list[int]]:
-    """The first rows, and the line on which each starts, with one more for their end."""
+    """Return the first rows, and the line on which each starts, with one more for their end."""
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="\n")
     source = (line.strip(" \n") + "\n" for line in text) if separator == " " else text
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
@@ -43,7 +43,7 @@ def _sample(data: bytes, separator: str, count: int) -> tuple[list[list[str]], l
 
 
 def _regularity(rows: Rows) -> tuple[float, int]:
-    """How much the rows look like a table: (the share as wide as its first rows, that width)."""
+    """Return the share of `rows` that are as wide as the first full one, and that width."""
     body = [row for row in rows[first_full_row(rows) :] if row]
     width = len(body[0]) if body else 0
     regular = sum(width <= len(row) <= width + 1 for row in body)
@@ -104,7 +104,7 @@ def _check_rows(text: str, separator: str, width: int, skipped: int) -> None:
 
 
 def _lines(frame: pl.DataFrame, skipped: int, separator: str, quoting: bool) -> Array:
-    """Each row's line. A quoted cell may span lines."""
+    """Return the line on which each row starts. A quoted cell may span lines."""
     lines = np.arange(skipped + 1, frame.height + skipped + 1, dtype=np.int32)
     if not (quoting and frame.height and pl.String in frame.dtypes):
         return lines

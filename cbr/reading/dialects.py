@@ -22,7 +22,7 @@ def _is_default(entry: object) -> bool:
 
 
 def _aacbr(entries: list[Any]) -> dict[str, Any]:
-    """CLArg-group/AACBR: a list of cases, one of which may stand for the default argument."""
+    """Convert CLArg-group/AACBR's list of cases, one of which may be the default argument."""
     cases = [_renamed(e, {"factors": "facts"}) for e in entries if not _is_default(e)]
     document: dict[str, Any] = {"cases": cases}
     for entry in filter(_is_default, entries):
@@ -50,7 +50,7 @@ def _openlcbr(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _issue_tree(models: object, factors: Mapping[Any, Any]) -> Implied:
-    """openlcbr's issues as a hierarchy. An issue holds when it goes to the plaintiff."""
+    """Return openlcbr's issues as a hierarchy. An issue holds when the plaintiff wins it."""
     trees = list(mapping(models, "domain_models").values())
     if len(trees) != 1:
         raise InputError("there are several under domain_models. Keep one.")
@@ -74,7 +74,7 @@ def _issue_tree(models: object, factors: Mapping[Any, Any]) -> Implied:
 
 
 def in_our_structure(given: Any) -> tuple[Mapping[str, Any], list[str]]:
-    """The document, and notes on what was left out of it."""
+    """Return the `given` document in our structure, and notes on what was left out of it."""
     if isinstance(given, list):
         return _aacbr(given), []
     if isinstance(given, Mapping) and "case_collections" in given:
@@ -90,7 +90,7 @@ def in_our_structure(given: Any) -> tuple[Mapping[str, Any], list[str]]:
 
 
 def with_cases(given: Any, kept: Mapping[int, tuple[str, str | None]]) -> Any:
-    """The document in its own dialect, with only the cases at the `kept` positions.
+    """Return the `given` document in its own dialect, with only the cases that are `kept`.
 
     Each of those is given its id, and a new outcome if there is one.
     """

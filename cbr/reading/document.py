@@ -71,7 +71,7 @@ def _values(entries: list[Mapping[Any, Any]], schema: Schema, cases: Cases) -> N
 
 @without_collection()
 def from_entries(entries: list[Any], schema: Schema, origin: Origin | None = None) -> Contents:
-    """A casebase's contents, from the `entries` under a document's `cases`."""
+    """Return a casebase's contents, from the `entries` under a document's `cases`."""
     ids: dict[str, int] = {}
     facts, outcomes, values, reasons, details = [], [], [], {}, {}
     blanks: dict[str, Array] = defaultdict(lambda: np.zeros(len(entries), bool))
@@ -124,7 +124,7 @@ def from_entries(entries: list[Any], schema: Schema, origin: Origin | None = Non
 
 
 def as_entry(given: Any, new_for: Vocabulary | None = None) -> Any:
-    """A case as in a file, from (facts, outcome) or (facts, outcome, reason).
+    """Return a case as in a file, from (facts, outcome) or (facts, outcome, reason).
 
     A new case for a known vocabulary may also be its facts or values alone.
     """
@@ -151,7 +151,7 @@ def _only(values: Iterable[Any], *kinds: type) -> bool:
 
 
 def _bare(given: list[Any], schema: Schema) -> Cases | None:
-    """Sets of facts with outcomes, or alone as new cases, need no look at each one's keys."""
+    """Read sets of facts quickly, with outcomes or as new cases. Any other form gives None."""
     if schema.reference is not None and _only(given, set, frozenset):
         facts, outcomes = given, Column.of_texts([""] * len(given))
     elif _only(given, tuple) and set(map(len, given)) == {2}:
@@ -169,7 +169,7 @@ def _bare(given: list[Any], schema: Schema) -> Cases | None:
 
 @without_collection()
 def from_values(cases: Iterable[Any], schema: Schema) -> Contents:
-    """A casebase's contents, from `cases` given as Python values."""
+    """Return a casebase's contents, from `cases` given as Python values."""
     given = list(cases)
     factors_only = all(feature.kind == "factor" for feature in schema.features.values())
     if factors_only and not schema.aside and (bare := _bare(given, schema)):

@@ -26,7 +26,7 @@ def _is_pandas(data: Any) -> bool:
 
 
 def _of_objects(cells: Sequence[Any]) -> pl.Series:
-    """Python's own values. Numbers stay numbers, and lists lists."""
+    """Return Python's own values as a column. Numbers stay numbers, and lists stay lists."""
     cells = [None if c is None or str(c) in ("nan", "<NA>", "NaT") else c for c in cells]
     kinds = set(map(type, cells)) - {type(None)}
     if any(issubclass(kind, (*_LISTS, Mapping)) for kind in kinds):
@@ -43,7 +43,7 @@ def _of_objects(cells: Sequence[Any]) -> pl.Series:
 
 
 def _of_pandas(cells: Any) -> pl.Series:
-    """Polars' own conversion would need Arrow, and would lose the order of categories."""
+    """Convert a pandas column. Polars would need Arrow, and lose the order of categories."""
     if hasattr(cells, "cat"):
         labels = _of_objects(list(cells.cat.categories)).cast(pl.String)
         codes = pl.Series(cells.cat.codes.to_numpy()).cast(pl.Int64).replace(-1, None)
@@ -84,7 +84,7 @@ def _series(cells: Any) -> pl.Series:
 
 
 def _columns(data: Any) -> tuple[list[Any], list[Any]]:
-    """(names, cells)."""
+    """Return the names and the columns of a frame, a mapping or an array."""
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
     if hasattr(data, "iloc") and hasattr(data, "columns"):
@@ -106,7 +106,7 @@ def _columns(data: Any) -> tuple[list[Any], list[Any]]:
 
 
 def _outcomes(y: Any, index: Any) -> pl.Series:
-    """In the order of the rows: by label where both sides have labels."""
+    """Return `y` in the order of the rows, matched by label where both sides have labels."""
     if isinstance(y, pl.LazyFrame) or len(getattr(y, "shape", ())) == 2:
         y, *others = _columns(y)[1] or [None]
         if others:
@@ -124,7 +124,7 @@ def _outcomes(y: Any, index: Any) -> pl.Series:
 
 
 def as_table(data: Any, y: Any = None, columns: Sequence[str] | None = None) -> Table:
-    """With `y` as its column "outcome"."""
+    """Return a frame, a mapping or an array as a table, with `y` as its column "outcome"."""
     require_polars()
     expect(columns, (Iterable, type(None)), "Give the columns' names.")
     if _is_pandas(data) and not hasattr(data, "iloc"):
@@ -157,7 +157,7 @@ def _by_pandas(frame: pl.DataFrame, data: bytes, names: list[str]) -> pl.DataFra
 
 
 def read_parquet(data: bytes, ignored: Sequence[str] = ()) -> Table:
-    """What pandas wrote of its index and of the order of categories is kept."""
+    """Read Parquet. What pandas wrote of its index and of the order of categories is kept."""
     with by_library("it is not Parquet that can be read ({}). Save it again."):
         frame = pl.read_parquet(io.BytesIO(data))
         described = json.loads(pl.read_parquet_metadata(io.BytesIO(data)).get("pandas", "{}"))

@@ -24,7 +24,7 @@ class Header(NamedTuple):
 
 
 def first_full_row(rows: Rows) -> int:
-    """The first row about as full as the rows of data. Above it is a title."""
+    """Return the place of the first row about as full as the data. Above it is a title."""
     filled = [sum(map(bool, map(str.strip, row))) for row in rows]
     usual = Counter(count for count in filled if count).most_common(1)
     needed = max(min(2, usual[0][0]), usual[0][0] - 1, usual[0][0] * 0.6) if usual else 1
@@ -32,14 +32,14 @@ def first_full_row(rows: Rows) -> int:
 
 
 def rows_naming_outcome(rows: Rows, schema: Schema) -> list[int]:
-    """The rows that have the outcome column's name beside other names, and not beside data."""
+    """Return the places of the `rows` that have the outcome column's name beside other cells."""
     wanted, cells = schema.outcome_names, ({folded(c) for c in {*row}} - {""} for row in rows)
     full = (sum(map(bool, map(str.strip, row))) > 1 for row in rows)
     return [at for at, (own, several) in enumerate(zip(cells, full)) if own & wanted and several]
 
 
 def _like_the_rest(row: Sequence[str], rest: Rows) -> bool:
-    """Has it numbers wherever they have, or else values that they repeat?"""
+    """Tell whether a `row` has numbers where the `rest` do, or else values that they repeat."""
     columns = [
         (cell.strip(), [other[at].strip() for other in rest if at < len(other)])
         for at, cell in enumerate(row[:200])
@@ -54,7 +54,7 @@ def _like_the_rest(row: Sequence[str], rest: Rows) -> bool:
 
 
 def _joined(top: Sequence[str], below: Sequence[str], schema: Schema) -> list[str] | None:
-    """The names in a header of two levels, where a title spans the columns that `below` names."""
+    """Return the names in a header of two levels, where titles span the columns `below`."""
     pairs = [(a.strip(), b.strip()) for a, b in zip(top, below)]
     spanned = [b for at, (a, b) in enumerate(pairs) if at and b and a in ("", pairs[at - 1][0])]
     under_outcome = [b in ("", a) for a, b in pairs if folded(a) in schema.outcome_names]
@@ -75,7 +75,7 @@ def _with_row_names(rows: Rows, start: int, notes: list[str]) -> Header:
 
 
 def find_header(rows: Rows, lines: Sequence[int], schema: Schema) -> Header:
-    """`lines` has the line on which each of the rows starts."""
+    """Return the header among the first `rows`, which start on these `lines`."""
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(EMPTY)
     start = first_full_row(rows)

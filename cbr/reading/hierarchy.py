@@ -31,11 +31,11 @@ class Hierarchy:
 
     @property
     def findings(self) -> tuple[str, ...]:
-        """The nodes other than the top."""
+        """Return the nodes other than the top."""
         return tuple(self.links)[:-1]
 
     def to_json(self) -> dict[str, Any]:
-        """As under `hierarchy:` in a file. Read again, it has its findings in the same order."""
+        """Return the value of a file's `hierarchy:` key, which keeps the findings' order."""
         return {
             node: {
                 word: [child for child in children if children[child] == sign]
@@ -46,7 +46,7 @@ class Hierarchy:
         }
 
     def ways(self) -> dict[str, set[int]]:
-        """For each node and leaf, the ways that it counts towards the top: 1, 0 or both."""
+        """Return the ways that each node and leaf counts towards the top: 1, 0 or both."""
         ways = {TOP: {1}}
         for node, children in reversed(list(self.links.items())):
             for child, sign in children.items():
@@ -54,7 +54,7 @@ class Hierarchy:
         return ways
 
     def sides(self) -> dict[str, int]:
-        """For each leaf that counts only one way towards the top, that way."""
+        """Return the side of each leaf that counts only one way towards the top."""
         ways = self.ways().items()
         return {name: min(way) for name, way in ways if name not in self.links and len(way) == 1}
 
@@ -90,7 +90,7 @@ def _children(entry: object) -> dict[str, int]:
 
 
 def _in_order(links: Mapping[str, Mapping[str, int]]) -> list[str]:
-    """Lowest first, and then by name, so that the order does not depend on that of the file."""
+    """Return the nodes lowest first and then by name, whatever their order in the file."""
     heights: dict[str, int] = {}
     try:
         for name in TopologicalSorter(links).static_order():
@@ -102,7 +102,7 @@ def _in_order(links: Mapping[str, Mapping[str, int]]) -> list[str]:
 
 
 def parse_hierarchy(given: object) -> Hierarchy:
-    """From what is `given` under `hierarchy:`."""
+    """Check and read what is `given` under `hierarchy:`."""
     links, entries = {}, mapping(given, "hierarchy")
     with at("hierarchy"):
         for key, entry in entries.items():

@@ -15,7 +15,7 @@ MAX_ALIASED = 10_000_000  # YAML nodes reached through aliases
 
 
 def read_bytes(path: Path, most: int) -> bytes:
-    """A file's bytes. More than `most` is an error."""
+    """Return the bytes of the file at `path`, or refuse it if there are more than `most`."""
     try:
         if path.stat().st_size <= most:
             with path.open("rb") as file:

@@ -34,7 +34,7 @@ def _mapping(pairs: list[tuple[Any, Any]], result: dict[str, Any]) -> dict[str, 
 
 
 def _yaml(data: bytes) -> Any:
-    """Built from parser events: scalars stay text (`no` is no boolean), and nothing recurses."""
+    """Build values from parser events, so that scalars stay text and nothing recurses."""
     import yaml
 
     anchors: dict[str, tuple[Any, int]] = {}

@@ -19,13 +19,13 @@ _CUT_OFF = re.compile(r"(>=|<=|[≥≤<>])\s*(.+)")
 
 
 def _key(label: str) -> str | bool:
-    """Spellings of one outcome share a key."""
+    """Return the key that all spellings of one outcome share."""
     folded = re.sub(r"^(-?\d+)\.0+$", r"\1", label.casefold())
     return YES_NO.get(folded, folded)
 
 
 def _pair(labels: list[str]) -> tuple[tuple[str, ...], bool]:
-    """Two outcomes from at most two labels, and whether they have an order of their own."""
+    """Return two outcomes from at most two `labels`, and whether they have a known order."""
     spelt = {_key(label): label for label in labels}
     exact = [pair for pair in OUTCOME_PAIRS if {label.casefold() for label in labels} <= set(pair)]
     for pair in [*exact, *OUTCOME_PAIRS]:
@@ -37,12 +37,12 @@ def _pair(labels: list[str]) -> tuple[tuple[str, ...], bool]:
 
 
 def _bare(label: str) -> str:
-    """Without the spacing and punctuation that one file's spelling may add to another's."""
+    """Return a `label` without the spacing and punctuation in which spellings may differ."""
     return re.sub(r"""[\s_]+|(?<=\w)-(?=\w)|^['"*]+|[.,;:!'"*]+$""", "", label.casefold())
 
 
 def _numbers(labels: Sequence[str]) -> list[float] | None:
-    """The labels as numbers, if they all are. A blank is NaN."""
+    """Return the `labels` as numbers, if they all are. A blank is NaN."""
     try:
         found = np.array([label or "nan" for label in labels], float)
     except ValueError:
@@ -53,7 +53,7 @@ def _numbers(labels: Sequence[str]) -> list[float] | None:
 
 
 def _positive(schema: Schema, labels: Sequence[str], place: Callable[[int], str]) -> list[bool]:
-    """Which labels count as 1: those named, or those beyond a cut-off such as >=0.7."""
+    """Flag the `labels` that count as 1: those named, or those beyond a cut-off like >=0.7."""
     named, known = schema.positive, {_key(label) for label in labels}
     cut = _CUT_OFF.fullmatch(named[0]) if len(named) == 1 and _key(named[0]) not in known else None
     if cut and schema.reference is None and len(schema.outcomes) > 2 and not _numbers([cut[2]]):
@@ -82,7 +82,7 @@ def _positive(schema: Schema, labels: Sequence[str], place: Callable[[int], str]
 def outcome_notes(
     schema: Schema, labels: Sequence[str], outcomes: Sequence[str], codes: Sequence[int]
 ) -> list[str]:
-    """On the labels that `positive` merged, or on grades that nobody declared."""
+    """Return a note on labels that `positive` merged, or on grades that nobody declared."""
     if schema.reference is not None or not (schema.positive or len(outcomes) > 2):
         return []
     if schema.positive:
@@ -95,7 +95,7 @@ def outcome_notes(
 
 
 def _grades(schema: Schema, labels: Sequence[str]) -> tuple[tuple[str, ...], list[int]] | None:
-    """Numbers are graded if there are more than two. A new case may bring another."""
+    """Return the grades and each label's, if the outcomes are three or more numbers."""
     if len(schema.outcomes) == 2 or not (values := _numbers([*schema.outcomes, *labels])):
         return None
     declared, values = values[: len(schema.outcomes)], values[len(schema.outcomes) :]
@@ -112,7 +112,7 @@ def _grades(schema: Schema, labels: Sequence[str]) -> tuple[tuple[str, ...], lis
 def resolve(
     schema: Schema, labels: Sequence[str], place: Callable[[int], str]
 ) -> tuple[tuple[str, ...], bool, list[int]]:
-    """(the outcomes, whether their order is known, each label's outcome).
+    """Return the outcomes, whether their order is known, and each label's outcome.
 
     `labels` are those that the cases use, commonest first; `place` finds one's first use.
     """
@@ -158,7 +158,7 @@ def resolve(
 
 
 def outcome_named(label: str, outcomes: Sequence[str]) -> int:
-    """The number of the outcome with this `label`, or an error with a suggestion."""
+    """Return the number of the outcome with this `label`, or refuse it with a suggestion."""
     keys = list(map(_key, outcomes))
     if _key(label) not in keys:
         raise InputError(f"{label!r} is not an outcome. {suggestion(label, outcomes)}")

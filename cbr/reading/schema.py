@@ -24,7 +24,7 @@ _KEYS += ["fill", "no_header", "header_row", "protected", "hierarchy", "tiers"]
 
 
 def text(value: object, what: str) -> str:
-    """A name or label. Numbers and booleans from JSON or Python are text too."""
+    """Return a name or label as text. Numbers and booleans from JSON or Python are text too."""
     if isinstance(value, str):
         if stripped := value.strip():
             return normalize("NFC", stripped)
@@ -54,7 +54,7 @@ def _shape(value: object) -> str:
 
 
 def items(value: object, what: str) -> list[Any]:
-    """A list. A lone word is a list of one, and so is YAML's {a, b} a list of two."""
+    """Return a `value` as a list. A lone word is a list of one, and YAML's {a, b} of two."""
     if isinstance(value, Mapping) and any(entry is not None for entry in value.values()):
         raise InputError(f"{what} must be a list, such as [a, b], and not a mapping.")
     if isinstance(value, set | frozenset):
@@ -65,12 +65,12 @@ def items(value: object, what: str) -> list[Any]:
 
 
 def texts(value: object, what: str) -> list[str]:
-    """The `value` as a list of texts; `what` names it in an error."""
+    """Return the `value` as a list of texts; `what` names it in an error."""
     return [text(entry, f"an entry of {what}") for entry in items(value, what)]
 
 
 def mapping(value: object, what: str, keys: Iterable[str] | None = None) -> Mapping[Any, Any]:
-    """The `value` as a mapping with only these `keys`; `what` names it in an error."""
+    """Return the `value` as a mapping with only these `keys`; `what` names it in an error."""
     if not isinstance(value, Mapping):
         if value is None:
             return {}
@@ -141,7 +141,7 @@ def _dimension(name: str, entry: Any) -> Feature:
 
 
 def flag(value: object, what: str) -> bool:
-    """Yes or no. Left out, it is no."""
+    """Return a `value` such as yes or false as a boolean. None is false."""
     truth = YES_NO.get(text(value, what).casefold()) if value is not None else False
     if truth is None:
         raise InputError(f"{what} must be true or false.")
@@ -149,12 +149,12 @@ def flag(value: object, what: str) -> bool:
 
 
 def fills(value: object) -> Mapping[Any, Any]:
-    """A value for each column's blanks. "median" or "mode" alone is for EVERY_COLUMN."""
+    """Return the fill for each column's blanks. A lone "median" or "mode" is for EVERY_COLUMN."""
     return {EVERY_COLUMN: value} if value in ("median", "mode") else mapping(value, "fill")
 
 
 def _layout(keys: Mapping[str, Any]) -> dict[str, Any]:
-    """Where the header is, and how the text is encoded."""
+    """Check the `keys` for the header and the encoding, and return those for the header."""
     layout: dict[str, Any] = {"no_header": flag(keys.get("no_header"), "no_header")}
     if keys.get("header_row") is not None:
         line = text(keys["header_row"], "header_row")
@@ -212,7 +212,7 @@ class Schema:
 
     @property
     def outcome_names(self) -> set[str]:
-        """The names that the outcome column may have, as `folded` spells them."""
+        """Return the names that the outcome column may have, as `folded` spells them."""
         return set(map(folded, [self.outcome_column] if self.outcome_column else OUTCOME_NAMES))
 
     def blank_codes(self, column: str) -> list[str]:

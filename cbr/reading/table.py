@@ -26,7 +26,7 @@ _polars_ran_in: list[int] = []
 
 @contextmanager
 def by_library(failure: str) -> Iterator[None]:
-    """A library may raise anything at a damaged file. `failure` has a place for what it said."""
+    """Turn whatever a library raises into the input error `failure`, which quotes it."""
     try:
         yield
     except (InputError, KeyboardInterrupt, MemoryError):
@@ -36,7 +36,7 @@ def by_library(failure: str) -> Iterator[None]:
 
 
 def require_polars() -> None:
-    """Polars' threads do not survive a fork, and a call that waited for them would hang."""
+    """Refuse to use Polars after a fork, where a call would wait for its lost threads."""
     _polars_ran_in[:] = _polars_ran_in or [os.getpid()]
     if _polars_ran_in != [os.getpid()]:
         raise InputError(
@@ -46,7 +46,7 @@ def require_polars() -> None:
 
 
 def is_blank(series: pl.Series) -> pl.Series:
-    """Which cells are empty."""
+    """Flag the cells that are empty."""
     if series.dtype == pl.String:
         return series.str.strip_chars().fill_null("") == ""
     return series.is_null()
@@ -92,7 +92,7 @@ class Table:
 
     @property
     def frame(self) -> pl.DataFrame:
-        """The cells."""
+        """Return the cells."""
         require_polars()
         return self._frame
 
@@ -110,11 +110,11 @@ class Table:
         return {folded(name): name for name in reversed(columns)} | dict(zip(columns, columns))
 
     def find(self, name: str) -> str | None:
-        """The column of this name, if there is one."""
+        """Return the column's own spelling of this `name`, or None if there is no such column."""
         return self._names.get(name) or self._names.get(folded(name))
 
     def named(self, name: str) -> str:
-        """The column of this name."""
+        """Return the column's own spelling of this `name`, or refuse it with a suggestion."""
         if (found := self.find(name)) is None:
             raise InputError(f"there is no column {name!r}. {suggestion(name, self.frame.columns)}")
         return found
@@ -150,7 +150,7 @@ class Table:
         return replace(self, stored=self.frame[kept], source_rows=places, lines=lines)
 
     def noting(self, *notes: str) -> "Table":
-        """With more notes for the user."""
+        """Return the table with more `notes` for the user."""
         return replace(self, notes=(*self.notes, *notes))
 
     def distinct(self, name: str, rows: Array) -> tuple[list[Any], Array]:

@@ -75,7 +75,7 @@ def _cells(book: Any, archive: ZipFile | None, name: str) -> Cells:
 
 
 def _choose(book: Any, archive: ZipFile | None, schema: Schema) -> tuple[str, Cells]:
-    """The first visible sheet that has the outcome column, or failing that, a table."""
+    """Return the first visible sheet with the outcome column, or else the most like a table."""
     sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
     names, best = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible], []
     if schema.sheet is not None and schema.sheet not in (known := [s.name for s in sheets]):
@@ -92,7 +92,7 @@ def _choose(book: Any, archive: ZipFile | None, schema: Schema) -> tuple[str, Ce
 
 
 def _likeness(sample: Sequence[Sequence[str]], schema: Schema) -> tuple[int, int]:
-    """How like a table of cases a sheet is, from 0 to 3, and then how full it is.
+    """Return how like a table of cases a sheet is, from 0 to 3, and how full it is.
 
     A cover or a legend may name the outcome too, but not in its header; a summary, not above
     outcomes that repeat.
