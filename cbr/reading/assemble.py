@@ -118,10 +118,10 @@ def each(read: Callable[[str], float], column: Column, cases: Cases, what: str =
     return np.array(found, float)
 
 
-def _each_fact(read: Callable[[Any], Any], cases: Cases) -> dict[Any, Any]:
-    """Return what `read` makes of each distinct fact. An error names the first case with it."""
+def _each_fact(read: Callable[[Any], Any], cases: Cases, facts: Collection[Any] = ()) -> Any:
+    """Return what `read` makes of each of the `facts`, or of all. An error names its case."""
     try:
-        return {fact: read(fact) for fact in set[Any]().union(*cases.facts or ())}
+        return {fact: read(fact) for fact in facts or set[Any]().union(*cases.facts or ())}
     except (InputError, TypeError):
         for row, listed in enumerate(cases.facts or ()):
             with at(cases.place(row)):
@@ -136,10 +136,9 @@ def _numbers(feature: Feature, column: Column, cases: Cases) -> Array:
     return as_printed(column.values) if feature.single else column.values
 
 
-def _features(schema: Schema, cases: Cases) -> list[Feature]:
+def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feature]:
     features = dict(schema.features)
     if not schema.lists_factors:
-        facts = _each_fact(partial(text, what="a fact"), cases).values()
         features |= {name: Feature(name) for name in sorted(facts) if name not in features}
     for name, column in cases.columns.items():
         feature = features.get(name) or _inferred(name, column)
@@ -166,7 +165,7 @@ def _features(schema: Schema, cases: Cases) -> list[Feature]:
     return list(features.values())
 
 
-def _ranks(vocabulary: Vocabulary, cases: Cases) -> Array:
+def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[Any, str]) -> Array:
     ranks = np.zeros((len(cases.positions), len(vocabulary)), vocabulary.dtype, order="F")
     for name, column in cases.columns.items():
         feature = vocabulary[index := vocabulary.index(name)]
@@ -180,7 +179,7 @@ def _ranks(vocabulary: Vocabulary, cases: Cases) -> Array:
         if len(rank):
             rank.astype(ranks.dtype).take(column.codes, out=ranks[:, index], mode="clip")
     if cases.facts is not None:
-        indices = _each_fact(lambda fact: vocabulary.factor(text(fact, "a fact")), cases)
+        indices = _each_fact(lambda fact: vocabulary.factor(facts[fact]), cases, facts)
         rows = np.repeat(np.arange(len(ranks)), np.fromiter(map(len, cases.facts), int))
         flat = map(indices.__getitem__, chain.from_iterable(cases.facts))
         ranks[rows, np.fromiter(flat, int, len(rows))] = 1
@@ -299,7 +298,8 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
     outcomes, ordered, codes = resolve(schema, labels.texts(), partial(cases.first, labels))
     if schema.tolerance and len(outcomes) == 2:
         raise InputError("a tolerance is for amounts, and there are two outcomes. Leave it out.")
-    features = _features(schema, cases)
+    facts = _each_fact(partial(text, what="a fact"), cases)
+    features = _features(schema, cases, set(facts.values()))
     if (directed := [f.name for f in features if f.side is not None]) and not ordered:
         raise InputError(
             f"the direction of {directed[0]!r} is towards the second outcome, but {outcomes[0]!r} "
@@ -334,7 +334,7 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
         default = None if schema.default is None else outcome_named(schema.default, outcomes)
     listed = schema.lists_factors or cases.facts is not None or default is not None
     reasons: dict[int, dict[str, Value]] = {}
-    ranks = _ranks(vocabulary, cases)
+    ranks = _ranks(vocabulary, cases, facts)
     if schema.within in cases.blanks:
         cause = f"{schema.within!r} is blank, so the case is in no group. Add --missing drop."
         raise InputError(f"{cases.place(int(cases.blanks[schema.within].argmax()))}: {cause}")
