@@ -38,13 +38,13 @@ class Column:
 
     @classmethod
     def of_texts(cls, cells: Sequence[str]) -> "Column":
-        """The column of these texts, coded in order of appearance."""
+        """Return the column of these `cells`, coded in order of appearance."""
         index = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
         return cls(list(index), np.fromiter(map(index.__getitem__, cells), int, len(cells)))
 
     @classmethod
     def of_numbers(cls, cells: Array) -> "Column":
-        """The column of these numbers, coded in ascending order."""
+        """Return the column of these `cells`, coded in ascending order."""
         low, high = (cells.min(), cells.max()) if len(cells) else (0, 0)
         if cells.dtype.kind == "f" or int(high) - int(low) > len(cells):
             return cls(*ranked(cells.astype(float, copy=False)))
@@ -54,25 +54,26 @@ class Column:
         return cls((np.flatnonzero(used) + low).astype(float), codes)
 
     def texts(self) -> list[str]:
-        """The distinct values as text."""
+        """Return the distinct values as text."""
         own = self.values
         return own if isinstance(own, list) else [str(number(value)) for value in own]
 
     def spread(self, blank: Array) -> "Column":
-        """With a row, that means nothing, wherever `blank` is set."""
+        """Return the column with a meaningless row put in wherever `blank` is set."""
         codes = np.zeros(len(blank), self.codes.dtype)
         codes[~blank] = self.codes
         return replace(self, codes=codes)
 
-    def first(self, code: int) -> int:
-        """The first row with this `code`."""
-        return int((self.codes == code).argmax())
+    def renamed(self, texts: Sequence[str]) -> "Column":
+        """Return the column with these `texts` for its values. Equal ones become one value."""
+        merged = Column.of_texts(texts)
+        return Column(merged.values, merged.codes.astype(np.int32).take(self.codes))
 
     def commonest_first(self) -> "Column":
-        """The same column as text, coded by falling frequency."""
+        """Return the same column as text, coded by falling frequency."""
         counts, labels = np.bincount(self.codes, minlength=len(self.values)), self.texts()
         order = sorted(range(len(labels)), key=lambda code: (-counts[code], labels[code]))
-        return Column([labels[code] for code in order], np.argsort(order).take(self.codes))
+        return Column([labels[code] for code in order], np.argsort(order or [0]).take(self.codes))
 
 
 @dataclass
@@ -90,12 +91,12 @@ class Cases:
     findings: dict[str, Array] = field(default_factory=dict)  # 1, 0, or -1 if unknown
 
     def place(self, row: int) -> str:
-        """Where a `row` is in the source, for a message."""
+        """Return where a `row` is in the source, for a message."""
         return self.origin.place(int(self.positions[row]))
 
     def first(self, column: Column, code: int) -> str:
         """Return the place of the first case that has this `code` in a `column`."""
-        return self.place(column.first(code))
+        return self.place(int((column.codes == code).argmax()))
 
 
 def _inferred(name: str, column: Column) -> Feature:
@@ -106,7 +107,7 @@ def _inferred(name: str, column: Column) -> Feature:
     return Feature(name, "category" if isinstance(column.values, list) else "numeric")
 
 
-def _each(read: Callable[[str], float], column: Column, cases: Cases, what: str = "") -> Array:
+def each(read: Callable[[str], float], column: Column, cases: Cases, what: str = "") -> Array:
     """Return what `read` makes of each distinct text. An error names the first case with it."""
     found: list[float] = []
     try:
@@ -117,9 +118,21 @@ def _each(read: Callable[[str], float], column: Column, cases: Cases, what: str 
     return np.array(found, float)
 
 
+def _each_fact(read: Callable[[Any], Any], cases: Cases, facts: Collection[Any] = ()) -> Any:
+    """Return what `read` makes of each of the `facts`, or of all. An error names its case."""
+    try:
+        return {fact: read(fact) for fact in facts or set[Any]().union(*cases.facts or ())}
+    except (InputError, TypeError):
+        for row, listed in enumerate(cases.facts or ()):
+            with at(cases.place(row)):
+                for fact in sorted(listed, key=str):
+                    read(fact)
+        raise
+
+
 def _numbers(feature: Feature, column: Column, cases: Cases) -> Array:
     if isinstance(column.values, list):
-        return _each(feature.number, column, cases, f", {feature.name!r}")
+        return each(feature.number, column, cases, f", {feature.name!r}")
     return as_printed(column.values) if feature.single else column.values
 
 
@@ -139,14 +152,11 @@ def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feat
                 whole = not (numbers[:64] % 1).any() and not (numbers % 1).any()
                 feature = replace(feature, seen=(numbers.min(), numbers.max(), whole))
             feature = feature.with_values(numbers)
-        elif feature.kind == "category" and not len(feature.values):
-            texts = column.commonest_first().texts()[::-1]
-            spellings = {(v.casefold(), v if column.exact else ""): v for v in texts}
-            feature = replace(feature, values=tuple(spellings[key] for key in sorted(spellings)))
-        elif feature.kind == "category" and name == schema.open_category:
-            known = {"", *(value.casefold() for value in feature.values)}
-            new = {v.casefold(): v for v in column.texts() if v.casefold() not in known}
-            feature = replace(feature, values=(*feature.values, *new.values()))
+        elif feature.kind == "category" and (not feature.values or name == schema.open_category):
+            known = {value.casefold() for value in feature.values}
+            texts = (v for v in column.commonest_first().texts()[::-1] if v.casefold() not in known)
+            new = {(v.casefold(), v if column.exact else ""): v for v in texts if v}
+            feature = replace(feature, values=(*feature.values, *(new[k] for k in sorted(new))))
         if schema.protected != () and marks_protected(name, column.values):
             before = feature.learned_from and replace(feature.learned_from, protected=True)
             feature = replace(feature, protected=True, learned_from=before)
@@ -165,26 +175,18 @@ def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[Any, str]) -> Ar
             known = np.arange(len(numbers)) if same else np.searchsorted(feature.values, numbers)
             rank = feature.ranks_at(2 * known + 1)
         else:
-            rank = _each(feature.rank, column, cases)
+            rank = each(feature.rank, column, cases)
         if len(rank):
             rank.astype(ranks.dtype).take(column.codes, out=ranks[:, index], mode="clip")
     if cases.facts is not None:
-        indices = {}
-        for given, name in facts.items():
-            try:
-                indices[given] = vocabulary.factor(name)
-            except InputError as error:
-                row = next(row for row, listed in enumerate(cases.facts) if given in listed)
-                raise InputError(f"{cases.place(row)}: {error}") from None
+        indices = _each_fact(lambda fact: vocabulary.factor(facts[fact]), cases, facts)
         rows = np.repeat(np.arange(len(ranks)), np.fromiter(map(len, cases.facts), int))
         flat = map(indices.__getitem__, chain.from_iterable(cases.facts))
         ranks[rows, np.fromiter(flat, int, len(rows))] = 1
     return ranks
 
 
-def _blanks(vocabulary: Vocabulary, cases: Cases, ranks: Array) -> Array | None:
-    if not cases.blanks:
-        return None
+def _blanks(vocabulary: Vocabulary, cases: Cases, ranks: Array) -> Array:
     blanks = np.zeros(ranks.shape, bool, order="F")
     for name, flags in cases.blanks.items():
         blanks[:, (index := vocabulary.index(name))] = flags
@@ -194,11 +196,8 @@ def _blanks(vocabulary: Vocabulary, cases: Cases, ranks: Array) -> Array | None:
 
 
 def _with_hierarchy(casebase: Contents, given: object, cases: Cases) -> Contents:
-    """A leaf with no side of its own takes the one that its links give it."""
-    with at("hierarchy"):
-        hierarchy = parse_hierarchy(given)
-        if not hierarchy.implied:
-            hierarchy.check(casebase.vocabulary)
+    """Add the `given` hierarchy. A leaf with no side takes the one that its links give it."""
+    hierarchy = parse_hierarchy(given)
     if unknown := cases.findings.keys() - set(hierarchy.findings):
         name = min(unknown)
         place = cases.place(int((cases.findings[name] >= 0).argmax()))
@@ -210,26 +209,16 @@ def _with_hierarchy(casebase: Contents, given: object, cases: Cases) -> Contents
     casebase = replace(casebase, hierarchy=hierarchy, findings=findings)
     if hierarchy.implied:
         return casebase
+    with at("hierarchy"):
+        hierarchy.check(casebase.vocabulary)
     if not casebase.ordered:
         raise InputError("a hierarchy counts towards the last outcome. List them under `outcomes`.")
     sides, own = hierarchy.sides(), casebase.vocabulary
     features = (replace(f, side=sides.get(f.name)) if f.side is None else f for f in own)
-    linked = {child for children in hierarchy.links.values() for child in children}
-    marked = tuple(name for name in casebase.marked if name not in linked)
+    marked = tuple(name for name in casebase.marked if name not in hierarchy.ways())
     return replace(
         casebase, vocabulary=own.with_features(features), model="hierarchy", marked=marked
     )
-
-
-def _fact_names(cases: Cases) -> dict[Any, str]:
-    try:
-        return {f: text(f, "a fact") for f in sorted(set[Any]().union(*cases.facts or ()), key=str)}
-    except (InputError, TypeError):
-        for row, listed in enumerate(cases.facts or ()):
-            with at(cases.place(row)):
-                for fact in listed:
-                    text(fact, "a fact")
-        raise
 
 
 def _reason(given: Mapping[str, Any], casebase: Contents, row: int) -> dict[str, Value]:
@@ -292,26 +281,26 @@ def _check_constraints(casebase: Contents, cases: Cases) -> None:
 def _known_numbers(
     constraints: Sequence[Formula], cases: Cases, vocabulary: Vocabulary
 ) -> Vocabulary:
-    """Numbers in constraints and reasons are cuts of the grid too."""
+    """Return the `vocabulary` with the numbers in constraints and reasons as known values."""
     known = conjunction(constraints).thresholds()
+    numeric = {feature.name for feature in vocabulary if feature.kind == "numeric"}
     for row, reason in cases.reasons.items():
         for name, value in reason.items():
-            if value is not None and name in vocabulary:
+            if value is not None and name in numeric:
                 with at(f"{cases.place(row)}, reason"):
-                    if vocabulary[vocabulary.index(name)].kind == "numeric":
-                        known.setdefault(name, []).append(number(value))
+                    known.setdefault(name, []).append(number(value))
     return vocabulary.with_values(known)
 
 
 def assemble(schema: Schema, cases: Cases) -> Contents:
-    """A casebase's contents, from columns of `cases` and what the `schema` declares."""
+    """Return a casebase's contents, from columns of `cases` and what the `schema` declares."""
     labels = cases.outcomes.commonest_first()
     outcomes, ordered, codes = resolve(schema, labels.texts(), partial(cases.first, labels))
     if schema.tolerance and len(outcomes) == 2:
         raise InputError("a tolerance is for amounts, and there are two outcomes. Leave it out.")
-    facts = _fact_names(cases)
+    facts = _each_fact(partial(text, what="a fact"), cases)
     features = _features(schema, cases, set(facts.values()))
-    if not ordered and (directed := [f.name for f in features if f.side is not None]):
+    if (directed := [f.name for f in features if f.side is not None]) and not ordered:
         raise InputError(
             f"the direction of {directed[0]!r} is towards the second outcome, but {outcomes[0]!r} "
             f"and {outcomes[1]!r} have no order. Add `outcomes: [{outcomes[0]}, {outcomes[1]}]`, "
@@ -343,7 +332,6 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
             raise InputError(f"tiers: {name!r} is not a feature. {hint}")
     with at("default"):
         default = None if schema.default is None else outcome_named(schema.default, outcomes)
-    sided = any(feature.side is not None for feature in features)
     listed = schema.lists_factors or cases.facts is not None or default is not None
     reasons: dict[int, dict[str, Value]] = {}
     ranks = _ranks(vocabulary, cases, facts)
@@ -352,7 +340,7 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
         raise InputError(f"{cases.place(int(cases.blanks[schema.within].argmax()))}: {cause}")
     merits = {*schema.features, schema.within, *conjunction(constraints).names(), *tiered}
     merits.update(*cases.reasons.values())
-    model = "aacbr" if listed and not sided and schema.within is None else "reason"
+    model = "aacbr" if listed and not (directed or schema.favours or schema.within) else "reason"
     model = "preferences" if tiered else model
     casebase = Contents(
         vocabulary,
@@ -366,7 +354,7 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
         tuple(constraints),
         schema.within,
         (*cases.notes, *outcome_notes(schema, labels.texts(), outcomes, codes)),
-        blanks=_blanks(vocabulary, cases, ranks),
+        blanks=_blanks(vocabulary, cases, ranks) if cases.blanks else None,
         protected=schema.protected or (),
         by=schema.by,
         tiers=schema.tiers,

@@ -10,10 +10,10 @@ from shlex import quote
 import numpy as np
 import polars as pl
 
-from bcl.errors import InputError, at, listing, suggestion
+from bcl.errors import InputError, listing, suggestion
 from bcl.space.vocabulary import Feature
-from cbr.reading.assemble import Cases, Column, assemble
-from cbr.reading.cells import CellError, Cells
+from cbr.reading.assemble import Cases, Column, assemble, each
+from cbr.reading.cells import Cells
 from cbr.reading.contents import Contents, Origin, blank_remedy
 from cbr.reading.counts import without_silent_counts, written_out
 from cbr.reading.hierarchy import parse_hierarchy
@@ -59,7 +59,7 @@ class _Reader:
         name, columns = self._role("outcome_column"), self.table.frame.columns
         taken = "is taken as the outcome. Choose another with --outcome-column."
         if name is None and not self.new:
-            if not self.table.outcome_last:
+            if not (self.table.outcome_last or self.schema.no_header):
                 raise InputError(
                     "no column is named Label, outcome or class. Say which holds the outcome with "
                     f"--outcome-column NAME, from: {listing(columns[::-1], 12)}."
@@ -78,9 +78,12 @@ class _Reader:
     def _column(self, name: str, rows: Array) -> Column:
         """Return some `rows` of a feature, none of them blank, as numbers or as words."""
         cells = self.cells[name]
-        if name in self.coded:
-            return Column((own := cells.column(rows)).texts(), own.codes)
-        return cells.typed(rows, self.cells.values())
+        if name not in self.coded:
+            return cells.typed(rows, self.cells.values(), self.table)
+        if cells.mark:  # section 2.10 is not 2.1
+            cells = Cells(self.table.flat(name), self.schema, None, as_text=True)
+        own = cells.column(rows)
+        return own.renamed([code.removesuffix(".0") for code in own.texts()])
 
     def _typical(self, name: str, statistic: str, insist: bool) -> str:
         """Return the column's median or mode, as a cell."""
@@ -103,7 +106,7 @@ class _Reader:
             code = int(column.codes[ranks[column.codes].argsort()[(len(given) - 1) // 2]])
         elif statistic == "median" and insist and len(texts) > 2:
             raise InputError(f"{name!r} has no order, so it has no median. Fill it with its mode.")
-        return str(self.table.frame[name].cast(pl.String)[int(given[column.first(code)])])
+        return str(self.table.frame[name].cast(pl.String)[int(given[column.codes == code][0])])
 
     def _fill(self, wanted: Mapping[str, str], insist: bool = True) -> None:
         for given, value in wanted.items():
@@ -124,7 +127,7 @@ class _Reader:
             self.notes.append(f"Filled {name!r} with {value} on {self.table.where(rows)}.")
 
     def _settle_mark(self, names: list[str]) -> None:
-        """A decimal comma in one column means that 1.500 in another may be 1500."""
+        """Read the columns again if one has a decimal comma, since 1.500 may then be 1500."""
         own = [self.cells[name] for name in names]
         pointed = not self.schema.european and any(c.plain is not None and c.mark for c in own)
         if pointed and any(cells.mark == "," for cells in own):
@@ -142,7 +145,7 @@ class _Reader:
         return np.unique(np.concatenate([np.zeros(0, int), *blanks.values()])), listing(places, 4)
 
     def _kept_rows(self, features: list[str], outcome: list[str]) -> Array:
-        """A case with no outcome is no precedent, so only its features may stay unknown."""
+        """Return the rows that stay. Features may be unknown, but a precedent's outcome not."""
         everything, missing = np.arange(len(self.table)), self.schema.missing or "unknown"
         rows, where = self._blank_cells(outcome if missing == "unknown" else features + outcome)
         if len(rows) and missing == "error":
@@ -177,7 +180,7 @@ class _Reader:
             return None
         if len(blank := ((ids := self.table.texts(name)) == "").arg_true()):
             remedy = f"Give each case an id, or add --ignore {quote(name)}."
-            raise CellError(blank[0], name, f"the id is blank. {remedy}")
+            raise InputError(f"{self.table.where([blank[0]])}: the id is blank. {remedy}")
         return numbered(ids)
 
     def _identify(self, names: list[str], own: str | None, cluster: str | None) -> list[str | None]:
@@ -208,13 +211,6 @@ class _Reader:
             for cell in column.texts()
         ]  # fmt: skip
         return [parsed[code] if column.values[code] else None for code in column.codes.tolist()]
-
-    def _findings(self, name: str, rows: Array) -> Array:
-        column, found = self._read(name, as_text=True).column(rows), []
-        for code, cell in enumerate(column.texts()):
-            with at(f"{self.table.where(rows[[column.first(code)]])}, column {name!r}"):
-                found.append(flag(cell, "a finding") if cell else -1)
-        return np.array(found, np.int8)[column.codes]
 
     def _sort(self, taken: set[str | None], within: str | None) -> tuple[list[str], dict[str, str]]:
         """Return the other columns that are features, and the rest with why each is left out."""
@@ -293,7 +289,12 @@ class _Reader:
             else:
                 cases.blanks[own] = blank
                 cases.columns[own] = self._column(name, rows[~blank]).spread(blank)
-            if unit := self.cells[name].unit:
+            if (unit := self.cells[name].unit) and self.new and unit != self.schema.units.get(own):
+                known = self.schema.units.get(own, "plain numbers")
+                raise InputError(
+                    f"column {name!r} is in {unit}, the casebase's in {known}. Convert it."
+                )
+            if unit:
                 self.notes.append(f"Column {name!r} holds lengths, which are compared in {unit}.")
         grades = pl.Series(labels.values, dtype=pl.String).cast(pl.Float64, strict=False)
         scale = Column(np.unique(grades.to_numpy()), labels.codes)
@@ -332,8 +333,7 @@ class _Reader:
         if count is not None and count in (within, cluster):
             raise InputError(f"{count!r} counts the rows, so it cannot also group them.")
         ignored |= {*groups, *filter(None, map(self.table.find, schema.aside))} - {within}
-        with at("hierarchy"):
-            nodes = () if schema.hierarchy is None else parse_hierarchy(schema.hierarchy).findings
+        nodes = () if schema.hierarchy is None else parse_hierarchy(schema.hierarchy).findings
         findings = {name: own for name in nodes if (own := self.table.find(name))}
         taken = {outcome, ids, facts, reasons, *ignored, *findings.values()}
         features, left_out = self._sort(taken, within)
@@ -351,7 +351,10 @@ class _Reader:
         origin = replace(origin, path=self.path, asked=asked, not_cases=size - len(self.table))
         names = {name: getattr(self.declared.get(folded(name)), "name", name) for name in features}
         rows = (cases := self._cases(origin, names, outcome)).positions
-        cases.findings = {name: self._findings(column, rows) for name, column in findings.items()}
+        for name, own in findings.items():
+            stated = self._read(own, as_text=True).column(rows)
+            truth = each(lambda c: flag(c, "a finding") if c else -1, stated, cases, f", {own!r}")
+            cases.findings[name] = truth.take(stated.codes)
         cases.notes = [*self.table.notes, *self.notes]
         if facts:
             cases.facts = [listed or [] for listed in self._lists(facts, rows)]
@@ -365,6 +368,8 @@ class _Reader:
         schema = replace(schema, facts_column=facts, reason_column=reasons, count=count)
         schema = replace(schema, protected=schema.protected and protected, cluster=cluster)
         schema = replace(schema, features=declared, fill=self.filled, european=european)
+        units = {own: unit for name, own in names.items() if (unit := self.cells[name].unit)}
+        schema = replace(schema, units=units)
         contents = assemble(replace(schema, within=within and names.get(within, within)), cases)
         if count is not None and not self.new:
             return written_out(contents, self.table, count)
@@ -377,5 +382,4 @@ def from_table(table: Table, schema: Schema, path: Path | None = None) -> Conten
     try:
         return reader.read()
     except InputError as error:  # the wrong sheet or header row may be the real cause
-        place = f"{reader.table.where([error.row])}, " if isinstance(error, CellError) else ""
-        raise InputError(" ".join([f"{place}{error}", *reader.table.notes])) from None
+        raise InputError(" ".join([str(error), *reader.table.notes])) from None

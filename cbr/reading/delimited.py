@@ -14,41 +14,36 @@ import polars as pl
 
 from bcl.errors import InputError
 from cbr.reading.decoding import as_utf_8
-from cbr.reading.header import (
-    SAMPLE,
-    Header,
-    Rows,
-    find_header,
-    first_full_row,
-    rows_naming_outcome,
-)
+from cbr.reading.header import SAMPLE, Rows, find_header, first_full_row, rows_naming_outcome
 from cbr.reading.marks import ESCAPED_TEXT
 from cbr.reading.rows import FOOTNOTE
-from cbr.reading.schema import Schema, folded
-from cbr.reading.table import Table, named_table, require_polars
-from cbr.reading.words import ID_NAME
+from cbr.reading.schema import Schema, folded, words
+from cbr.reading.table import Table, named_table
+from cbr.reading.words import DOTTED_NAME, ID_NAME
 from solvers.dominance.bitsets import Array
 
 TYPED_FROM = 1 << 20  # bytes; below it, parsing numbers with the file would save no time; a guess
+_LONGEST = 2**31 - 1  # characters in a cell, which may hold a whole judgment
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,8})?")
 _DECIMAL = re.compile(r"(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?)?")
 _NO_THOUSANDS = re.compile(r".*\.(?!\d{3}$).*|-?0\..*")
 
 
 def _sample(data: bytes, separator: str, count: int) -> tuple[list[list[str]], list[int]]:
-    """The first rows, and the line on which each starts, with one more for their end."""
+    """Return the first rows, and the line on which each starts, with one more for their end."""
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="\n")
     source = (line.strip(" \n") + "\n" for line in text) if separator == " " else text
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
-    rows, lines = [], [1]
+    rows, lines, limit = [], [1], csv.field_size_limit(_LONGEST)
     for row in islice(reader, count):
         rows.append(row)
         lines.append(reader.line_num + 1)
+    csv.field_size_limit(limit)
     return rows, lines
 
 
 def _regularity(rows: Rows) -> tuple[float, int]:
-    """How much the rows look like a table: (the share as wide as its first rows, that width)."""
+    """Return the share of `rows` that are as wide as the first full one, and that width."""
     body = [row for row in rows[first_full_row(rows) :] if row]
     width = len(body[0]) if body else 0
     regular = sum(width <= len(row) <= width + 1 for row in body)
@@ -70,22 +65,11 @@ def _separator(data: bytes, schema: Schema) -> tuple[str, list[list[str]], list[
     return best, *samples[best]
 
 
-def _with_row_names(header: Header, rows: Rows) -> Header:
-    """R leaves the column of row names out of the header."""
-    body = [row for row in rows[header.above :] if row]
-    longer = all(len(row) == len(header.names) + 1 for row in body)
-    named = len({row[0] for row in body}) == len(body) and not ID_NAME.fullmatch(header.names[0])
-    if not (longer and named and any(row[-1].strip() for row in body)):
-        return header
-    note = "The header is one cell short, so the first column is taken as row names, as R writes."
-    return Header(["", *header.names], header.above, [*header.notes, note])
-
-
 def _type(name: str, cells: list[str], schema: Schema) -> type[pl.DataType]:
     """Return numbers where the first `cells` are plainly written as such, and otherwise text."""
     # Digits of one width may be codes, some of which have zeros in front further down.
     even = len(widths := {len(cell) for cell in cells if cell}) == 1 and min(widths) > 2
-    if ID_NAME.fullmatch(name) or name == schema.id_column:
+    if ID_NAME.fullmatch(name) or name == schema.id_column or re.search(DOTTED_NAME, words(name)):
         return pl.String
     if any(cells) and all(map(_WHOLE.fullmatch, cells)):
         return pl.String if even else pl.Int32
@@ -96,7 +80,7 @@ def _type(name: str, cells: list[str], schema: Schema) -> type[pl.DataType]:
 def _check_rows(text: str, separator: str, width: int, skipped: int) -> None:
     """Refuse, with its line, a row that has too many cells or a stray quote."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
-    line, stray, physical = 0, 0, text.split("\n")
+    line, stray, physical, limit = 0, 0, text.split("\n"), csv.field_size_limit(_LONGEST)
     try:
         for row in reader:
             if line >= skipped and "".join(row[width:]).strip() and not FOOTNOTE.match(row[0]):
@@ -110,6 +94,8 @@ def _check_rows(text: str, separator: str, width: int, skipped: int) -> None:
             line = reader.line_num
     except csv.Error:
         stray = line + 1
+    finally:
+        csv.field_size_limit(limit)
     if stray:
         raise InputError(
             f"line {stray}: a quote is not closed, or is not around its whole cell. Put quotes "
@@ -118,7 +104,7 @@ def _check_rows(text: str, separator: str, width: int, skipped: int) -> None:
 
 
 def _lines(frame: pl.DataFrame, skipped: int, separator: str, quoting: bool) -> Array:
-    """Each row's line. A quoted cell may span lines."""
+    """Return the line on which each row starts. A quoted cell may span lines."""
     lines = np.arange(skipped + 1, frame.height + skipped + 1, dtype=np.int32)
     if not (quoting and frame.height and pl.String in frame.dtypes):
         return lines
@@ -158,15 +144,13 @@ def _short_rows(
 
 def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
     """Read delimited text. Without `typed`, every cell is text, as it was written."""
-    require_polars()
-    csv.field_size_limit(2**31 - 1)  # a cell may hold a whole judgment
     data, notes = as_utf_8(given, schema.encoding)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     separator, rows, starts = _separator(data, schema)
     if separator == " ":  # columns may be aligned by several spaces
         data = re.sub(rb'(?m)("[^"]*")|^ +| +$| +(?= )', rb"\1", data)
-    header = _with_row_names(find_header(rows, starts[:-1], schema), rows)
+    header = find_header(rows, starts[:-1], schema)
     names, body, skipped = header.names, rows[header.above :], starts[header.above] - 1
     # Trailing separators leave empty cells beyond the header.
     width = max(len(row) for row in [names, *body] if not "".join(row[len(names) :]).strip())
@@ -193,9 +177,9 @@ def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
 
     frame, names = None, [*names, *[""] * (width - len(names))]
     if typed and len(data) >= TYPED_FROM:
-        words = {folded(n) for n, f in schema.features.items() if f.kind in ("ordered", "category")}
+        named = {folded(n) for n, f in schema.features.items() if f.kind in ("ordered", "category")}
         first = zip_longest(names, *(row[:width] for row in body), fillvalue="")
-        frame = parse([pl.String if folded(n) in words else _type(n, c, schema) for n, *c in first])
+        frame = parse([pl.String if folded(n) in named else _type(n, c, schema) for n, *c in first])
     reread = None if frame is None else partial(read_delimited, given, schema, False)
     if frame is None and (frame := parse([pl.String] * width)) is None:
         _check_rows(data.decode(), separator, width, skipped)
@@ -207,4 +191,4 @@ def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
     if b"'" in data:
         frame = frame.with_columns(pl.col(pl.String).str.replace(ESCAPED_TEXT, "$1"))
     table = named_table(names, frame, lines=lines, notes=[*notes, *header.notes], short=short)
-    return replace(table, separator=separator, reread=reread, outcome_last=schema.no_header)
+    return replace(table, separator=separator, reread=reread)

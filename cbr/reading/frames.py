@@ -26,7 +26,7 @@ def _is_pandas(data: Any) -> bool:
 
 
 def _of_objects(cells: Sequence[Any]) -> pl.Series:
-    """Python's own values. Numbers stay numbers, and lists lists."""
+    """Return Python's own values as a column. Numbers stay numbers, and lists stay lists."""
     cells = [None if c is None or str(c) in ("nan", "<NA>", "NaT") else c for c in cells]
     kinds = set(map(type, cells)) - {type(None)}
     if any(issubclass(kind, (*_LISTS, Mapping)) for kind in kinds):
@@ -35,18 +35,15 @@ def _of_objects(cells: Sequence[Any]) -> pl.Series:
             entries = [c if c is None else sorted(text(e, "an entry") for e in c) for c in lists]
             return pl.Series(entries, dtype=pl.List(pl.String))
         return pl.DataFrame({"cell": list(map(str, cells))}).to_struct()  # refused unless ignored
-    if kinds == {bytes}:
-        return _series(pl.Series(cells, dtype=pl.Binary))
-    if kinds and all(issubclass(kind, timedelta) for kind in kinds):
-        return _series(pl.Series(cells, dtype=pl.Duration))
-    if kinds == {np.float32}:
-        return pl.Series(cells, dtype=pl.Float32)
+    for own, dtype in ((bytes, pl.Binary), (timedelta, pl.Duration), (np.float32, pl.Float32)):
+        if kinds and all(issubclass(kind, own) for kind in kinds):
+            return _series(pl.Series(cells, dtype=dtype))
     written = (text(c, "a cell") if isinstance(c, float) and np.isfinite(c) else c for c in cells)
     return pl.Series([c if c is None else str(c) for c in written], dtype=pl.String)
 
 
 def _of_pandas(cells: Any) -> pl.Series:
-    """Polars' own conversion would need Arrow, and would lose the order of categories."""
+    """Convert a pandas column. Polars would need Arrow, and lose the order of categories."""
     if hasattr(cells, "cat"):
         labels = _of_objects(list(cells.cat.categories)).cast(pl.String)
         codes = pl.Series(cells.cat.codes.to_numpy()).cast(pl.Int64).replace(-1, None)
@@ -87,15 +84,13 @@ def _series(cells: Any) -> pl.Series:
 
 
 def _columns(data: Any) -> tuple[list[Any], list[Any]]:
-    """(names, cells)."""
+    """Return the names and the columns of a frame, a mapping or an array."""
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
-    if isinstance(data, pl.DataFrame):
-        return data.columns, data.get_columns()
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         return list(map(column_name, data.columns)), [cells for _, cells in data.items()]
     if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
-        return _columns(pl.DataFrame(data))
+        return (frame := pl.DataFrame(data)).columns, frame.get_columns()
     if isinstance(data, Mapping) and all(isinstance(c, _LISTS) for c in data.values()):
         return list(data), list(data.values())
     array = data.toarray() if hasattr(data, "toarray") else data
@@ -111,7 +106,7 @@ def _columns(data: Any) -> tuple[list[Any], list[Any]]:
 
 
 def _outcomes(y: Any, index: Any) -> pl.Series:
-    """In the order of the rows: by label where both sides have labels."""
+    """Return `y` in the order of the rows, matched by label where both sides have labels."""
     if isinstance(y, pl.LazyFrame) or len(getattr(y, "shape", ())) == 2:
         y, *others = _columns(y)[1] or [None]
         if others:
@@ -129,7 +124,7 @@ def _outcomes(y: Any, index: Any) -> pl.Series:
 
 
 def as_table(data: Any, y: Any = None, columns: Sequence[str] | None = None) -> Table:
-    """With `y` as its column "outcome"."""
+    """Return a frame, a mapping or an array as a table, with `y` as its column "outcome"."""
     require_polars()
     expect(columns, (Iterable, type(None)), "Give the columns' names.")
     if _is_pandas(data) and not hasattr(data, "iloc"):
@@ -162,8 +157,7 @@ def _by_pandas(frame: pl.DataFrame, data: bytes, names: list[str]) -> pl.DataFra
 
 
 def read_parquet(data: bytes, ignored: Sequence[str] = ()) -> Table:
-    """What pandas wrote of its index and of the order of categories is kept."""
-    require_polars()
+    """Read Parquet. What pandas wrote of its index and of the order of categories is kept."""
     with by_library("it is not Parquet that can be read ({}). Save it again."):
         frame = pl.read_parquet(io.BytesIO(data))
         described = json.loads(pl.read_parquet_metadata(io.BytesIO(data)).get("pandas", "{}"))

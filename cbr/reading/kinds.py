@@ -28,7 +28,7 @@ _TIME = r"(?i)^([01]?\d|2[0-3])(:[0-5]\d){1,2}(\.\d+)?( ?[ap]m)?$"
 def _named(cells: Cells, endings: str, whole: str = "$^") -> bool:
     """Tell whether the name ends in such a word, unless it is like "income by zip"."""
     form = rf"((?!.*\b(of|by|per|in|to|from)\b).* )?({endings})|({whole})"
-    return bool(re.fullmatch(rf"({form})( (no|nr|num|number|\d+))?", words(cells.name)))
+    return bool(re.fullmatch(rf"({form})( (no|nr|nbr|num|number|\d+))?", words(cells.name)))
 
 
 def _whole(cells: Cells) -> Array:
@@ -39,7 +39,8 @@ def _whole(cells: Cells) -> Array:
 
 def _is_identifier(cells: Cells) -> bool:
     """Tell by its name, or from its being a run of distinct whole numbers with few gaps."""
-    named, count = bool(known.ID_NAME.fullmatch(cells.name)), cells.count
+    group = marks_protected(cells.name) and len(_whole(cells)) <= 12  # as gender_id is
+    named, count = bool(known.ID_NAME.fullmatch(cells.name)) and not group, cells.count
     if len(values := _whole(cells)) < (1 if named else max(1, count)):
         return named and cells.amounts is None
     low, high = float(values.min()), float(values.max())
@@ -54,8 +55,9 @@ def _is_postal(cells: Cells) -> bool:
 
 def _is_code(cells: Cells) -> bool:
     named = _named(cells, f"{known.POSTAL_NAME}|{known.CODE_NAME}", known.LABEL_NAME)
-    values = cells.amounts if named and _named(cells, "code|icd|statute") else _whole(cells)
-    return named and values is not None and len(values) > 2 and values.min() >= 0
+    values = cells.amounts if named and _named(cells, known.DOTTED_NAME) else _whole(cells)
+    ranked = re.search(known.RANK_NAME, words(cells.name))
+    return named and not ranked and values is not None and len(values) > 2 and values.min() >= 0
 
 
 def _a_set(cells: Cells) -> str | None:
@@ -81,11 +83,11 @@ def _is_scattered(cells: Cells) -> bool:
 
 def _off_the_scale(cells: Cells) -> str | None:
     """Return the texts that keep the others from being bands or a known scale."""
-    if cells.amounts is not None or cells.order or len(given := cells.given) > 30:
+    if cells.order or len(given := cells.given) > 30:
         return None
     none = given.str.contains(f"(?i)^({known.NON_ANSWER})$") | among(given, known.NO_VALUE)
     answers = given.filter(~none)
-    scale = own_order(answers) or on_a_scale(answers)
+    scale = own_order(answers) or (on_a_scale(answers) if cells.amounts is None else [])
     others = given.filter(~among(given, scale))
     enough = 2 if among(answers, scale).all() else max(3, len(others) + 1)
     return listing(map(repr, others)) if len(scale) >= enough else None

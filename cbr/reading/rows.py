@@ -111,7 +111,8 @@ class _Rows:
 
     def labelled(self, at: int) -> Iterator[tuple[int, str]]:
         """Find the summaries by their labels in one column. A loss may be total and a person
-        called Max, so a label needs two more signs, unless it is "subtotal" or "grand total"."""
+        called Max, so a label needs two more signs. "Subtotal" needs one, and then only if it
+        recurs, as a kind of surgery may."""
         labels = own.unique() if (own := self.columns[at]).head(1000).n_unique() < 100 else own
         if not len(labels := labels.filter(labels.str.contains(_SUMMARY)).unique().sort()):
             return
@@ -125,11 +126,12 @@ class _Rows:
             # A mean or the like has no word as its outcome, and is no value of a category.
             worded = self.outcome is not None and np.isnan(self.amounts[-1, rows[0]]) and not odd
             sums_only = bool(total or worded) or not (names_cases or misplaced or odd)
-            signs = misplaced + odd + bool(total and (names_cases or misplaced))
-            if signs + self.evidence(rows, suspects, sums_only) > 1 or (total and total["sure"]):
+            sure = bool(total and total["sure"])
+            signs = misplaced + odd + sure + bool(total and (names_cases or misplaced))
+            if signs + self.evidence(rows, suspects, sums_only) > 1 or (sure and not rows[1:].size):
                 done.update(group)
                 yield from ((r, f"is a total or the like ({own[r]!r})") for r in rows.tolist())
-            elif total and names_cases and len(rows) == 1:
+            elif sure or (total and names_cases and len(rows) == 1):
                 cause = f"{group[0]!r} seems to be a total, and no case"
                 raise InputError(f"{self.table.where(rows)}: {cause}. Delete or rename the row.")
 
@@ -206,10 +208,7 @@ def only_cases(table: Table, outcome: str | None, listed: Sequence[str], new: bo
         if row not in found:
             raise InputError(f"{table.where([row])}: {table.short[table.source_rows[row]]}")
     by_cause: dict[str, list[int]] = {}
-    for row in sorted(found):
-        by_cause.setdefault(found[row], []).append(row)
+    for row, cause in sorted(found.items()):
+        by_cause.setdefault(cause if len(by_cause) < 7 else "is no case either", []).append(row)
     notes = [f"Left out {table.where(at)}: it {cause}." for cause, at in by_cause.items()]
-    if len(notes) > 8:
-        rest = sorted(row for at in list(by_cause.values())[7:] for row in at)
-        notes[7:] = [f"Left out {table.where(rest)} too: they are no cases."]
     return table.without(list(found)).noting(*notes) if found else table

@@ -17,14 +17,14 @@ from cbr.reading.words import OUTCOME_NAMES
 FORMAT_VERSION = "1"
 EVERY_COLUMN = "*"
 _WORD_KEYS = ["default", "within", "missing", "count", "cluster", "sheet", "decimal"]
-_WORD_KEYS += ["outcome_column", "id_column", "facts_column", "reason_column"]
+_WORD_KEYS += ["outcome_column", "id_column", "facts_column", "reason_column", "encoding"]
 _LIST_KEYS = ("constraints", "ignore", "positive", "blank_values", "by")
 _KEYS = ["version", "outcomes", "factors", "dimensions", "categories", *_WORD_KEYS, *_LIST_KEYS]
-_KEYS += ["fill", "encoding", "no_header", "header_row", "protected", "hierarchy", "tiers"]
+_KEYS += ["fill", "no_header", "header_row", "protected", "hierarchy", "tiers"]
 
 
 def text(value: object, what: str) -> str:
-    """A name or label. Numbers and booleans from JSON or Python are text too."""
+    """Return a name or label as text. Numbers and booleans from JSON or Python are text too."""
     if isinstance(value, str):
         if stripped := value.strip():
             return normalize("NFC", stripped)
@@ -54,7 +54,7 @@ def _shape(value: object) -> str:
 
 
 def items(value: object, what: str) -> list[Any]:
-    """A list. A lone word is a list of one, and so is YAML's {a, b} a list of two."""
+    """Return a `value` as a list. A lone word is a list of one, and YAML's {a, b} of two."""
     if isinstance(value, Mapping) and any(entry is not None for entry in value.values()):
         raise InputError(f"{what} must be a list, such as [a, b], and not a mapping.")
     if isinstance(value, set | frozenset):
@@ -65,12 +65,12 @@ def items(value: object, what: str) -> list[Any]:
 
 
 def texts(value: object, what: str) -> list[str]:
-    """The `value` as a list of texts; `what` names it in an error."""
+    """Return the `value` as a list of texts; `what` names it in an error."""
     return [text(entry, f"an entry of {what}") for entry in items(value, what)]
 
 
 def mapping(value: object, what: str, keys: Iterable[str] | None = None) -> Mapping[Any, Any]:
-    """The `value` as a mapping with only these `keys`; `what` names it in an error."""
+    """Return the `value` as a mapping with only these `keys`; `what` names it in an error."""
     if not isinstance(value, Mapping):
         if value is None:
             return {}
@@ -141,7 +141,7 @@ def _dimension(name: str, entry: Any) -> Feature:
 
 
 def flag(value: object, what: str) -> bool:
-    """Yes or no. Left out, it is no."""
+    """Return a `value` such as yes or false as a boolean. None is false."""
     truth = YES_NO.get(text(value, what).casefold()) if value is not None else False
     if truth is None:
         raise InputError(f"{what} must be true or false.")
@@ -149,26 +149,24 @@ def flag(value: object, what: str) -> bool:
 
 
 def fills(value: object) -> Mapping[Any, Any]:
-    """A value for each column's blanks. "median" or "mode" alone is for EVERY_COLUMN."""
+    """Return the fill for each column's blanks. A lone "median" or "mode" is for EVERY_COLUMN."""
     return {EVERY_COLUMN: value} if value in ("median", "mode") else mapping(value, "fill")
 
 
 def _layout(keys: Mapping[str, Any]) -> dict[str, Any]:
-    """Where the header is, and how the text is encoded."""
+    """Check the `keys` for the header and the encoding, and return those for the header."""
     layout: dict[str, Any] = {"no_header": flag(keys.get("no_header"), "no_header")}
     if keys.get("header_row") is not None:
         line = text(keys["header_row"], "header_row")
         if not line.isdecimal() or not 0 < int(line) < 10**7 or layout["no_header"]:
             raise InputError("header_row must be a line's number, from 1, and not with no_header.")
         layout["header_row"] = int(line)
-    if keys.get("encoding") is not None:
-        layout["encoding"] = text(keys["encoding"], "encoding")
-        try:
-            b"    ".decode(layout["encoding"], "replace")
-        except (LookupError, ValueError):
-            raise InputError(
-                f"{keys['encoding']!r} is not an encoding. Give one like utf-8 or windows-1250."
-            ) from None
+    try:
+        b"    ".decode(str(keys.get("encoding") or "utf-8"), "replace")
+    except (LookupError, ValueError):
+        raise InputError(
+            f"{keys['encoding']!r} is not an encoding. Give one like utf-8 or windows-1250."
+        ) from None
     return layout
 
 
@@ -207,13 +205,14 @@ class Schema:
     cluster: str | None = None  # the column whose equal values mark rows that are not independent
     tolerance: float = 0  # amounts that differ by no more than this do not conflict
     aside: tuple[str, ...] = ()  # what a new case may give, to no effect
+    units: Mapping[str, str] = field(default_factory=dict)  # of the table's columns of lengths
     european: bool = False  # the casebase's table suggests decimal commas
     reference: Vocabulary | None = None  # set when reading new cases for a known casebase
     open_category: str | None = None  # a category to which new cases may bring new values
 
     @property
     def outcome_names(self) -> set[str]:
-        """The names that the outcome column may have, as `folded` spells them."""
+        """Return the names that the outcome column may have, as `folded` spells them."""
         return set(map(folded, [self.outcome_column] if self.outcome_column else OUTCOME_NAMES))
 
     def blank_codes(self, column: str) -> list[str]:

@@ -45,14 +45,29 @@ AMOUNT_NAME = re.compile(
 # Names of columns, as `schema.words` spells them: without accents, and with single spaces.
 POSTAL_NAME = (
     r"(zip|zip ?codes?|post(al)? ?codes?|postal|plz|postleitzahl|cep|(code|codigo|codice) postale?"
-    r"|postnummer|postnr|kod pocztowy|psc|pin ?code|zcta)( (of|de|del|do|du|des) .*)?"
+    r"|postnummer|postnr|kod pocztowy|psc|pin ?code|zcta)"
+    r"( (of|de|del|do|du|des) .*| prefix| area| district| sector)?"
 )
-CODE_NAME = r"code|cd|codigo|codice|kod|fips|naics|sic|nace|isco|icd|mcc|(tele)?phone|isbn|ssn"
+CODE_NAME = (
+    r"code|cd|codigo|codice|kod|fips|naics|sic|nace|isco|icd|mcc|(tele)?phone|isbn|ssn|geoid|drg"
+    r"|\w*schlue?ssel|routing|tract|precinct|purpose|marital status|action taken"
+)
+DOTTED_NAME = "code|icd|statute"  # of codes that may have a point in them
+_PLACE = (
+    r"district|region|county|state|province|country|city|municipality|ward|borough|msa|bundesland"
+    r"|departement|commune|insee|gemeinde|gemeente|provincia|comuna|comune|municipio|beat"
+)
+_BODY = r"office|branch|department|dept|agency|court|circuit|judge|officer|school|hospital|store"
+_WHICH = (
+    r"home|birth|residence|property|police|judicial|school|district|county|sentencing|trial|filing"
+    r"|arrest(ing)?|issuing|applicant|defendant|customer|borrower|bank|cod|code"
+)
 LABEL_NAME = (
-    r"district|region|county|state|province|country|city|municipality|ward|precinct|tract|borough"
-    r"|office|branch|department|dept|agency|court|circuit|judge|officer|school|hospital|store|site"
-    r"|occupation|industry|statute|(\w+ )?(type|category)"
+    rf"(({_WHICH}) )?({_PLACE}|{_BODY})|({_PLACE}|place) of (birth|residence|origin)|site|sector"
+    r"|occupation|industry|statute|offen[cs]e|diagnosis|(\w+ )?(type|category)|(codigo|codice) .+"
 )
+# Names that are like those of codes, and yet of numbers that have an order.
+RANK_NAME = r"\b(risk|age|severity|seriousness|education|income|size|priority) (category|code|cd)$"
 COUNT_NAME = (
     r"freq|frequency|counts?|n|nobs|tally|cases|(n|no|num|number)( of)? (cases|obs|rows|records)"
     r"|(case|row|cell|record) count|anzahl|haufigkeit|effectif|frequence|frecuencia|aantal"
@@ -106,15 +121,15 @@ DOWNWARD = r"(or|and) (less|fewer|under|below|younger)"
 # Scales, from least to most. Words that are joined by | have the same place.
 _MIDDLE = (
     "neutral|neither|undecided|mixed|medium|med|mid|middle|moderate|average|normal|fair|ok|okay"
-    "|neither {0} nor {1}|neither {1} nor {0}|neither {1} or {0}"
+    "|neither {0} nor {1}|neither {1} nor {0}|neither {1} or {0}|neither {1} {0}|uncertain"
 )
-_TWO_SIDED = (
+TWO_SIDED = (
     "extremely {0}|completely {0}|totally {0}|very strongly {0}|extra {0}|{0}est"
-    " < strongly {0}|{0} strongly|very {0}|v{0}|highly {0} < mostly {0} < {0}"
+    " < strongly {0}|{0} strongly|very {0}|v{0}|highly {0}|{0} a lot < mostly {0} < {0}"
     " < somewhat {0}|{0} somewhat|fairly {0}|moderately {0}|rather {0}|tend to {0}|medium {0}"
-    f" < slightly {{0}} < {_MIDDLE} < slightly {{1}}"
+    f" < slightly {{0}}|{{0}} a little < {_MIDDLE} < slightly {{1}}|{{1}} a little"
     " < somewhat {1}|{1} somewhat|fairly {1}|moderately {1}|rather {1}|tend to {1}|medium {1}"
-    " < {1} < mostly {1} < strongly {1}|{1} strongly|very {1}|v{1}|highly {1}"
+    " < {1} < mostly {1} < strongly {1}|{1} strongly|very {1}|v{1}|highly {1}|{1} a lot"
     " < extremely {1}|completely {1}|totally {1}|very strongly {1}|extra {1}|{1}est"
 )
 _OPPOSITES = (
@@ -122,25 +137,37 @@ _OPPOSITES = (
     " unimportant/important difficult/easy hard/easy negative/positive oppose/support weak/strong"
     " oppose/favor oppose/favour disapprove/approve unhappy/happy unsafe/safe small/large"
     " small/big short/long ineffective/effective uncomfortable/comfortable worse/better"
+    " short/tall"
 )
 SCALES = [
-    *(_TWO_SIDED.format(*pair.split("/")) for pair in _OPPOSITES.split()),
+    *(TWO_SIDED.format(*pair.split("/")) for pair in _OPPOSITES.split()),
     "never < almost never|very rarely|hardly ever < rarely|seldom < occasionally < sometimes"
-    " < about half the time < often|frequently < very often|very frequently"
+    " < about half the time < often|frequently|regularly < very often|very frequently"
     " < usually|most of the time < almost always < always|all the time",
-    "never < yearly|annually|once a year < quarterly < monthly|once a month < fortnightly"
-    " < weekly|once a week < several times a week < daily|every day|once a day < hourly",
+    "never < yearly|annually|once a year < quarterly < less than monthly|less than once a month"
+    " < monthly|once a month < several times a month < fortnightly < less than once a week"
+    " < weekly|once a week < several times a week|a few times a week"
+    " < daily|every day|once a day|daily or almost daily < several times a day < hourly",
+    "never < once < once or twice < twice < three times|three or more times|more than twice",
+    "not at all < several days < more than half the days < nearly every day",
+    "none of the time < a little of the time < some of the time < most of the time"
+    " < all of the time",
+    "definitely not|definitely no < probably not|probably no < maybe|possibly|might or might not"
+    " < probably|probably yes < definitely|definitely yes",
     "terrible|awful < very poor|very bad < poor|bad|unsatisfactory|inadequate|unacceptable"
-    " < below average|needs improvement < fair"
-    " < average|satisfactory|adequate|acceptable|ok|okay|neutral < above average < good < very good"
-    " < great < excellent < outstanding|exceptional",
-    "none|no < negligible|minimal < very low < low < medium low|low medium"
-    " < medium|med|moderate|mid < medium high|elevated < high|substantial < very high < severe"
-    " < critical|extreme",
+    " < below average|needs improvement|requires improvement < fair"
+    " < average|satisfactory|adequate|acceptable|ok|okay|neutral|moderate < above average < good"
+    " < very good < great|premium < excellent|ideal < outstanding|exceptional",
+    "none|no < negligible|minimal|minimum < very low|v low < low|lo|lower"
+    " < medium low|low medium|lower middle|low moderate < medium|med|moderate|mid|middle"
+    " < medium high|elevated|upper middle|moderate high < high|hi|upper|substantial"
+    " < very high|v high < severe < critical|extreme|maximum",
     "none < minimal|trivial < slight|minor|mild < moderate|medium < major|serious < severe"
     " < very severe < critical|extreme < fatal",
-    "not at all|not < not very < slightly|a little < somewhat < moderately|fairly"
-    " < quite|quite a bit < very|very much|a lot < extremely|a great deal|completely",
+    # Degrees of any one word. That word alone, as "likely" among "very likely", is the =.
+    "not at all < not < not very|not too|not so < slightly|a little < somewhat < moderately"
+    " < fairly|pretty < quite|quite a bit < = < very|very much|a lot"
+    " < extremely|a great deal|completely",
     "much worse < worse < somewhat worse < same|the same|about the same|no change"
     " < somewhat better < better < much better",
     "none < little|a little|few < some < much|many|a lot < most < all",
@@ -173,17 +200,24 @@ SCALES = [
     "nooit < zelden < soms < vaak < altijd",
 ]
 
+_PERSON = (
+    r"(skin|applicant|defendant|person|client|customer|suspect|offender|victim|driver|arrestee"
+    r"|employee|patient|subject)"
+)
 # Words in a column's name that mark it as a protected characteristic.
 PROTECTED = {
     "sex": r"sex|gender|(fe)?male|sexo|sexe|sesso|geschlecht(sidentitat)?|geslacht|płec|plec"
-    r"|pohlavi|pohlavie|sukupuoli|kjønn|køn|spol|cinsiyet|пол|стать|φυλο",
+    r"|pohlavi|pohlavie|sukupuoli|kjønn|køn|spol|cinsiyet|пол|стать|φυλο|gndr|(ria)?gendr|kjonn|koen"
+    r"|(def|mon|off|vic|resp|pat|app)sex|\w+geschlecht|sexual orientation",
     "race": r"race|racial|ethnic(ity)?|raza|raca|razza|rasse|etnia|ethnie|ethnique|ethnische?"
     r"|ethnizitat|etnic[oa]|etnicidad|etniciteit|etnicitet|etnisitet|etnie|etniczn\w+|hautfarbe"
-    r"|herkunft|huidskleur|migrationshintergrund|migratieachtergrond|раса",
-    "religion": r"religion(s(zugehoe?rigkeit|bekenntnis))?|religious|religiao|religione|religie"
-    r"|religia|konfession|geloof"
+    r"|herkunft|huidskleur|migrationshintergrund|migratieachtergrond|раса|ethnicgroup"
+    r"|(def|mon|new|off|vic|resp|pat|app)race|hispanic|hispan|latino|caste",
+    "colour": rf"^colou?r( code| group| \d+)*$|{_PERSON}\b.*\bcolou?r|colou?r\b.*\b{_PERSON}",
+    "religion": r"religion(s(zugehoe?rigkeit|bekenntnis))?|religious|relig|religiao|religione"
+    r"|religie|religia|konfession|geloof"
     r"|godsdienst|wyznanie|nabozenstvi|uskonto|vallas|религия|θρησκεια",
-    "nationality": r"nationality|national origin|nacionalidade?|nationalite|nazionalita"
+    "nationality": r"nationality|citizenship|national origin|nacionalidade?|nationalite|nazionalita"
     r"|nationalitat|nationalitaet|staatsangehoe?rigkeit|staatsburgerschaft|nationaliteit"
     r"|nationalitet|nasjonalitet|narodowosc|narodnost|obywatelstwo|kansalaisuus|nemzetiseg"
     r"|cittadinanza|nationalitate|национальность|εθνικοτητα",
@@ -191,10 +225,11 @@ PROTECTED = {
     r"|(schwer)?behinder(ung|t)|handicape"
     r"|invalidite|niepełnosprawnosc|funktionsnedsattning|dizabilitate|инвалидность|αναπηρια",
 }
-OTHER_SENSE = r"\b(sex (offen[cs]e|offender|crime)s?|race (time|distance|result)s?|\w+ rat(io|e))\b"
-# A colour is protected beside one of these.
-PERSONS = {"skin", "applicant", "defendant", "person", "client", "customer", "suspect", "offender"}
-PERSONS |= {"victim", "driver", "arrestee", "employee", "patient", "subject"}
+OTHER_SENSE = (
+    r"\b(sex (offen[cs]e|offender|crime)s?|race (time|distance|result)s?|horse race"
+    r"|\w+ (rat(io|e)|population|(pay |wage )?gap|(benefit |pension )?amount|days|share|pct)"
+    r"|(pct|percent(age)?|share|proportion) (of )?\w+)\b"
+)
 # These have other senses too, so they count only beside one of the values below.
 PERHAPS_PROTECTED = r"genre|genero|genere|gen|kon|nem|pol|cor|ras|rasa|handicap"
 SEXES = (

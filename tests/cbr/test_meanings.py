@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import cbr
+from cbr.files.template import schema_text
 from cbr.reading import delimited
 from cbr.reading.protected import marks_protected
 from tests.cbr.test_downloads import BODY, HEAD, LOANS
@@ -163,6 +164,19 @@ def test_a_short_row_is_refused(monkeypatch, content, line, typed_from):
         "none/mild/moderate/severe",
         "Not at all important/Slightly important/Very important/Extremely important",
         "Very unlikely/Unlikely/Likely",
+        "Not likely/Likely/Very likely",
+        "Not too happy/Pretty happy/Very happy",
+        "Not important/Slightly important/Moderately important/Important/Very important",
+        "Below average/Average/Above average",
+        "Somewhat agree/Agree/Strongly agree",
+        "Disagree a lot/Disagree a little/Agree a little/Agree a lot",
+        "Definitely not/Probably not/Probably/Definitely",
+        "Not at all/Several days/More than half the days/Nearly every day",
+        "Low income/Lower middle income/Upper middle income/High income",
+        "Low (0-3)/Medium (4-6)/High (7-10)",
+        "Minimum/Medium/Maximum",
+        "Very low/Low/Medium low",
+        "Very conservative/Conservative/Moderate/Liberal/Very liberal",
         "niedrig/mittel/hoch",
         "Faible/Moyen/Élevé",
     ],
@@ -242,6 +256,7 @@ def test_several_values_in_a_cell_are_no_category(cells):
         (["₹1,20,000.00", "₹5.00"], [120_000, 5]),
         (["1 year 6 months", "18 months", "2 yrs, 3 days", "0", "?"],
          [547.875, 547.875, 733.5, 0, None]),
+        (["1 year(s) 6 month(s)", "2 year(s) 0 month(s)"], [547.875, 730.5]),
         (["4y 0m", "6m", "1y6m"], [1461, 182.625, 547.875]),
         (["2 Jahre 6 Monate", "4 años y 12 meses"], [913.125, 1826.25]),
         (["1 day, 12:00:00", "6:00:00", "48:00", "1 days 06:00:00"], [1.5, 0.25, 2, 1.25]),
@@ -279,7 +294,23 @@ def test_a_postal_code_is_left_out(name):
     assert grouped.vocabulary[0].values == ("02134", "60614", "94110")
 
 
-@pytest.mark.parametrize("name", ["offence_code", "NAICS", "District", "loan type", "countyFIPS"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "offence_code",
+        "NAICS",
+        "District",
+        "loan type",
+        "countyFIPS",
+        "census_tract",
+        "police_district",
+        "state_of_residence",
+        "cod_municipio",
+        "loan_purpose",
+        "marital_status",
+        "store_nbr",
+    ],
+)
 def test_digits_that_are_labels_are_a_category(name):
     casebase = column(["101", "205", "310"], name, 2)
     assert casebase.vocabulary[0].values == ("101", "205", "310")
@@ -288,7 +319,7 @@ def test_digits_that_are_labels_are_a_category(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["lines_of_code", "income by zip", "years_in_office", "zip_income"]
+    "name", ["lines_of_code", "income by zip", "years_in_office", "zip_income", "risk_category"]
 )
 def test_a_quantity_may_mention_a_code(name):
     assert column(["101", "205", "310"], name, 2).vocabulary[0].kind == "numeric"
@@ -319,6 +350,12 @@ def test_protected_names_in_other_languages():
         ("Kön", ["1", "2"], True),
         ("cor", ["branca", "parda"], True),
         ("v12", ["Male", "Female"], True),
+        ("gender_id", ["1", "2"], True),
+        ("MONSEX", ["0", "1"], True),
+        ("Kundengeschlecht", ["1", "2"], True),
+        ("hispanic", ["0", "1"], True),
+        ("pct_female", ["40", "55"], False),
+        ("disability_benefit_amount", ["400", "550"], False),
         ("genre", ["drama", "comedy"], False),
         ("cor", ["azul", "verde"], False),
         ("degree", ["M", "F"], False),
@@ -343,5 +380,50 @@ def test_whole_numbers_that_floats_would_merge_are_refused():
 
 
 def test_a_very_long_cell():
-    text = "a, b " * 28_000
+    text, limit = "a, b " * 28_000, csv.field_size_limit()
     assert column([text, "c"], "note")[0].details["note"] == text.strip()
+    with pytest.raises(cbr.InputError, match="line 3: it has 3 cells"):
+        read(f'note,outcome\n"{text}",0\na,1,2\n')
+    assert csv.field_size_limit() == limit < len(text)
+
+
+@pytest.mark.parametrize("typed_from", [0, 1 << 30])
+@pytest.mark.parametrize(
+    ("name", "cells", "codes"),
+    [
+        ("district", ["00", "01", "12"], ["0", "1", "12"]),
+        ("statute", ["2.1", "2.10", "2.2", "3.5"], ["2.1", "2.10", "2.2", "3.5"]),
+        ("court", ["1.0", "2.0", "3.0", "n/a"], ["1", "2", "3", None]),
+    ],
+)
+def test_codes_read_alike_as_new_cases_and_by_a_schema(monkeypatch, typed_from, name, cells, codes):
+    monkeypatch.setattr(delimited, "TYPED_FROM", typed_from)
+    casebase = column(cells, name, 2)
+    Path("s.yaml").write_text(schema_text(casebase))
+    for own in (casebase, cbr.load_cases("t.csv", casebase), cbr.load("t.csv", "s.yaml")):
+        assert own.column(name) == codes * 2
+
+
+@pytest.mark.parametrize(
+    ("cells", "new"),
+    [(["5 ft 10 in", "6 ft"], "180 cm"), (["1y 6m", "3m"], "6m"), (["12", "36"], "2 years")],
+)
+def test_a_new_case_in_another_unit_is_refused(cells, new):
+    casebase = column(cells)
+    Path("new.csv").write_text(f"x,other\n{new},5\n")
+    with pytest.raises(cbr.InputError, match=r"column 'x' is in \w+, the casebase's in"):
+        cbr.load_cases("new.csv", casebase)
+
+
+def test_a_category_called_subtotal_is_not_dropped():
+    with pytest.raises(cbr.InputError, match="'Subtotal' seems to be a total"):
+        column(["Subtotal", "Total", "Partial"], "surgery", 4)
+
+
+def test_the_word_that_is_blamed_is_the_one_off_the_scale():
+    with pytest.raises(cbr.InputError, match="on which 'Unknown' has no place"):
+        column(["1", "2", "3", "4 or more", "Unknown"], times=2)
+
+
+def test_a_declared_category_may_be_blank_in_every_case():
+    assert column(["", ""], categories=["x"]).column("x") == [None, None]
