@@ -1,5 +1,6 @@
 """Turn a command's options into the library's objects."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -7,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 from bcl.errors import InputError, at
-from bcl.space.vocabulary import Situation, Vocabulary
+from bcl.space.vocabulary import Feature, Situation, Vocabulary
 from cbr.casebase import Casebase
 from cbr.cli.given import Options, record
 from cbr.files.load import load, load_cases
@@ -67,6 +68,24 @@ def parse_case(text: str, vocabulary: Vocabulary) -> dict[str, Any]:
         if case.setdefault(name, value if equals else True) != (value if equals else True):
             raise InputError(f"{name!r} is given twice. Keep one.")
     return case
+
+
+def plainly(value: Any, feature: Feature, casebase: Casebase) -> Any:
+    """Return a `value` such as 5%, (1200) or 3 years 6 months as the number that it would be in
+    the table of the `casebase`. Any other value is returned as it is."""
+    if feature.kind != "numeric" or not isinstance(value, str) or re.fullmatch(r"[-\d.,]*", value):
+        return value
+    import polars as pl
+
+    from cbr.reading.numbers import lengths, numbers
+
+    cell, schema = pl.Series([value]), casebase.origin.schema
+    (length,), unit = lengths(cell)
+    if length is not None and schema and schema.units.get(feature.name) == unit:
+        return length
+    (amount,) = numbers(cell, ".")
+    unclear = schema and schema.european and re.search("[.,]", value)
+    return value if amount is None or unclear else amount
 
 
 def protecting(casebase: Casebase, names: Iterable[str]) -> tuple[Casebase, tuple[str, ...]]:
@@ -295,6 +314,10 @@ class Inputs(Options):
                     for gone in cast("Held", reasoner).named_blanks(values):
                         blank.append(vocabulary.index(gone))
                         del values[gone]
+                for key, value in values.items():
+                    values[key] = plainly(
+                        value, vocabulary[vocabulary.index(key)], reasoner.casebase
+                    )
                 situation = vocabulary.situation(values, [*unknown, *blank])
                 situation = replace(situation, blank=tuple(blank))
                 if not unknown and not blank and reasoner.casebase.constraints:

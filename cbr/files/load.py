@@ -36,6 +36,7 @@ def _read(path: Path, declarations: Mapping[str, Any], schema: Schema | None) ->
         own.missing not in (None, "unknown"),
         own.outcome_column,
         own.blank_values,
+        own.count,
     )
     if any(tabular) or own.no_header or own.header_row:
         raise InputError("options for a table's columns and blanks do not apply to this format.")

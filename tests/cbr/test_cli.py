@@ -305,3 +305,13 @@ def test_a_case_as_people_type_it(run):
     assert "1500.5" in run("predict", *LOANS.split(), "--case", "income=50,000", status=2)
     Path("two.yaml").write_text("cases: [{facts: [ab], outcome: 1}, {facts: [AB], outcome: 0}]")
     assert "not a declared factor" in run("predict", "two.yaml", "--case", "Ab", status=2)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [("6 months", "2 years", "3 years 6 months"), ("5%", "20%", "22.5%"), ("(300)", "(20)", "5")],
+)
+def test_a_case_may_be_written_as_in_its_table(run, cells):
+    Path("t.csv").write_text("x,outcome\n{},no\n{},yes\n{},yes\n".format(*cells))
+    found = (run("predict", "t.csv", "--case", f"x={cell}", "--json") for cell in cells)
+    assert [own["predictions"][0]["outcome"] for own in found] == ["no", "yes", "yes"]

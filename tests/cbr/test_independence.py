@@ -159,3 +159,7 @@ def test_a_column_that_gives_the_outcome_away_comes_first(run):
     assert cbr.leaks(cbr.fit(cbr.Casebase.from_table(table))) == []
     pay = pd.DataFrame({"age": rng.random(400), "monthly": spent, "y": 12 * spent})
     assert [leak.column for leak in cbr.leaks(fitted(pay))] == ["monthly"]
+
+
+def test_a_document_takes_no_count(run):
+    assert "do not apply" in run("check", "examples/crimes.yaml", "--count", "n", status=2)
