@@ -27,7 +27,7 @@ def _has_whole_numbers(contents: Contents, index: int) -> bool:
 
 def _tally(contents: Contents, table: Table, index: int) -> tuple[bool, bool]:
     """Say whether the columns beside the feature at `index` look like the cells of a tally, which
-    never repeat but may differ in the outcome alone; and whether most combinations are there."""
+    never repeat but often differ in the outcome alone; and whether most combinations are there."""
     groups = [name for name in (*contents.protected, *contents.by) if table.find(name)]
     columns = [contents.outcomes, *np.delete(contents.ranks, index, axis=1).T]
     columns += (table.distinct(name, contents.positions)[1] for name in groups)
@@ -35,7 +35,7 @@ def _tally(contents: Contents, table: Table, index: int) -> tuple[bool, bool]:
     if len(columns) < 2 or max(values) > max(_FEW, size / 4):
         return False, False
     whole, merits = (len(distinct(np.array(own).T)[0]) for own in (columns, columns[1:]))
-    return merits < whole == size, whole == size >= 0.75 * math.prod(values)
+    return merits <= 0.75 * size and whole == size, whole == size >= 0.75 * math.prod(values)
 
 
 def without_silent_counts(contents: Contents, table: Table, schema: Schema) -> Contents:

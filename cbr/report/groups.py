@@ -74,7 +74,7 @@ def _standing_out(groups: Sequence[GroupAudit]) -> list[GroupAudit]:
         return sorted(contrasted, key=attrgetter("p"))
     leaning = sorted((group for group in groups if group.leans), key=attrgetter("p"))
     typical = median(group.gap or 0 for group in groups)
-    outside = [g for g in leaning if not (g.low or 0) <= typical <= (g.high or 0)]
+    outside = [g for g in leaning if abs((g.gap or 0) - typical) > (g.detectable or 0)]
     return outside or leaning
 
 

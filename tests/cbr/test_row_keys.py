@@ -8,7 +8,7 @@ import cbr
 from tests.cbr.test_files import read
 
 pytestmark = pytest.mark.usefixtures("folder")
-TABLE = "Trial,x,Freq,outcome\na,1,1,no\na,2,1,yes\nb,2,1,yes\n"
+TABLE = "Trial,x,Freq,outcome\na,1,1,1\na,2,1,2\nb,2,1,3\n"
 KEYS = {"count": "freq", "cluster": "trial", "tolerance": 0.5}
 
 
