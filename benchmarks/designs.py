@@ -105,11 +105,13 @@ def offices_40(rng, size):
     return offices(rng, size, 40)
 
 
-def judges(rng, size, count=20, base=0.0, effect=0.0):
-    """Judges see cases of different merit. The first is harsher by `effect`, in log-odds."""
+def judges(rng, size, count=20, base=0.0, effect=0.0, spread=0.0):
+    """Judges see cases of different merit. The first is harsher by `effect`, in log-odds, and
+    all differ by up to `spread` either way."""
     judge = rng.integers(0, count, size)
     x = rng.normal(size=(size, 3)) + rng.normal(0, 0.3, count)[judge, None]
-    y = _drawn(rng, expit(base + 0.7 * x.sum(axis=1) - effect * (judge == 0)))
+    strictness = effect * (judge == 0) + np.linspace(-spread, spread, count)[judge]
+    y = _drawn(rng, expit(base + 0.7 * x.sum(axis=1) - strictness))
     return _table(x, y, judge=judge)
 
 

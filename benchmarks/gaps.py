@@ -129,9 +129,10 @@ def _speed(folder):
         table = designs.logistic(rng, size, width)
         theirs = best(_double_ml, lambda t=table: [t]) if find_spec("doubleml") else None
         yield faster(f"one group's gap, {size:,} × {width}", _timed(table), "DoubleML", theirs, 2)
-    for size in (2000, 50_000):
-        many, two = (_timed(designs.judges(rng, size, count, effect=1)) for count in (200, 2))
-        yield within(f"200 judges, one of them harsh, {size:,} × 3", many, "2 judges", two, 2)
+    benches = {"one of them harsh": {"effect": 1}, "who all differ": {"spread": 1.5}}
+    for (name, bench), size in product(benches.items(), (2000, 50_000)):
+        many, two = (_timed(designs.judges(rng, size, count, **bench)) for count in (200, 2))
+        yield within(f"200 judges, {name}, {size:,} × 3", many, "2 judges", two, 2)
     merits = rng.integers(0, 100, (1_000_000, 12))
     score = merits.sum(axis=1) + rng.normal(0, 30, len(merits))
     frame = pl.DataFrame(merits).with_columns(Label=score > score.mean())

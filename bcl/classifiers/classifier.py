@@ -66,6 +66,8 @@ class Classifier(Function):
                 if failure is None and here is not None:
                     checker.find(formula, True, here.ranks)
                 elif failure is None:
+                    if self._domain is not None and self.find() is None:
+                        raise InputError("no state meets the constraints, so anything would hold.")
                     return Holds(True)
                 state = here.changed if here else model.vocabulary.at
                 because = list(filter(model.admits, map(state, checker.shown_by())))

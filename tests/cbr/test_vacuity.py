@@ -352,3 +352,12 @@ def test_contradictory_premises_are_refused(run, engine):
 def test_a_formula_holds_only_where_the_constraints_are_met(run):
     Path("c.yaml").write_text("constraints: [a]\ncases: [{facts: [a], outcome: 1}]")
     assert "that meets the constraints" in run("logic", "holds", "a", "--casebase", "c.yaml")
+
+
+def test_nothing_holds_in_a_model_without_states():
+    def model(domain):
+        return bcl.Classifier(bcl.Vocabulary(["a"]), lambda state: (), bcl.parse(domain))
+
+    assert model("a").holds("a")
+    with pytest.raises(cbr.InputError, match="anything would hold"):
+        model("a & ~a").holds("a")
