@@ -45,8 +45,9 @@ def members(kind):
                 or inspect.ismethoddescriptor(member)
             )
             inherited = any(hasattr(other, name) for other in kind.__mro__[1:] if other in public)
+            added = type(member).__module__.startswith("sklearn")  # it adds methods to subclasses
             if defined and not (
-                name.startswith("_") or inherited or inspect.ismemberdescriptor(member)
+                name.startswith("_") or inherited or added or inspect.ismemberdescriptor(member)
             ):
                 found.setdefault(name, getattr(kind, name))
     return found
