@@ -16,6 +16,7 @@ from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.forcing import Forcing, Group
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
+from solvers.dominance.sorting import equal_pairs
 from solvers.runtime.limits import check_time
 
 # Cases in a quick test: at least so many, and so many chance conflicts; both are guesses.
@@ -65,8 +66,7 @@ def _pairs(forcing: Forcing) -> tuple[int, float]:
     comparable, expected = 0, 0.0
     for group in forcing.groups:
         lower, ordered = group.merits(True), _ordered_pairs(group)
-        alike = np.bincount(order.distinct(lower[(lower == group.merits(False)).all(axis=1)])[1])
-        comparable += ordered - int(alike @ (alike - 1)) // 2
+        comparable += ordered - equal_pairs(lower[(lower == group.merits(False)).all(axis=1)])
         expected += ordered * _share_opposed(group.casebase)
     return comparable, expected
 
@@ -199,15 +199,10 @@ def chance(precedent: Reasoner) -> Chance:
     )
 
 
-def _equal_pairs(keys: Array) -> int:
-    sizes = np.unique(keys, return_counts=True)[1]
-    return int(sizes @ (sizes - 1)) // 2
-
-
 def chance_of_twins(reasoner: Reasoner) -> Chance:
     """Do the same for a `reasoner` whose cases conflict only if it cannot tell them apart."""
     casebase, size = reasoner.casebase, len(reasoner.casebase)
-    alike = _equal_pairs(reasoner.kinds)
+    alike = equal_pairs(reasoner.kinds)
     found = Chance(alike, 2 * alike * _share_opposed(casebase), None)
     if reasoner.settings().get("thresholds"):  # these may have been fitted to the outcomes
         return found
@@ -215,11 +210,11 @@ def chance_of_twins(reasoner: Reasoner) -> Chance:
     twinned = np.bincount(reasoner.kinds)[reasoner.kinds[rows]] > 1
     used = np.flatnonzero(twinned)[:SAMPLED] if size > SAMPLED else np.arange(size)
     kinds, outcomes = reasoner.kinds[rows[used]].astype(int), casebase.outcomes[rows[used]]
-    keys, compared = kinds * len(casebase.scale), _equal_pairs(kinds)
+    compared = equal_pairs(kinds)
 
     def count(outcomes: Array) -> tuple[int, float]:
-        opposed = 1 - _equal_pairs(outcomes) / max(1, len(used) * (len(used) - 1) // 2)
-        return compared - _equal_pairs(keys + outcomes), compared * opposed
+        opposed = 1 - equal_pairs(outcomes) / max(1, len(used) * (len(used) - 1) // 2)
+        return compared - equal_pairs(kinds, outcomes), compared * opposed
 
     shuffles = _shuffles(outcomes, 0 * used, units[used], 0)
     better = bool(compared) and _beats(count, outcomes, islice(shuffles, _FULL), _LUCKY)[0]

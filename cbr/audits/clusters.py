@@ -10,6 +10,7 @@ from cbr.casebase import Casebase
 from cbr.fingerprints import shuffled_rows
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
+from solvers.dominance.sorting import equal_pairs
 
 _FAR_MORE = 10  # times as many equal pairs as chance gives, from which rows count as copies
 _NEAR = 3  # the same, where chance is judged from rows that differ in one column
@@ -32,19 +33,14 @@ class Clusters:
         return int(self.codes.max(initial=-1)) + 1
 
 
-def _equal_pairs(*columns: Array) -> int:
-    sizes = np.bincount(order.distinct(np.column_stack(columns))[1])
-    return int(sizes @ (sizes - 1)) // 2
-
-
 def _has_near_copies(rows: Array, last: int) -> bool:
     """Say whether `rows` that agree in all else often differ in one of the `last` columns. Cases
     drawn from a list of set patterns do, in their group or their outcome, and copies do not."""
     columns, pairs = list(rows.T), len(rows) * (len(rows) - 1) / 2
-    equal = _equal_pairs(*columns)
+    equal = equal_pairs(*columns)
     for at in range(len(columns) - last, len(columns)):
-        differing = _equal_pairs(0 * columns[at], *columns[:at], *columns[at + 1 :]) - equal
-        agreeing = _equal_pairs(columns[at])
+        differing = equal_pairs(0 * columns[at], *columns[:at], *columns[at + 1 :]) - equal
+        agreeing = equal_pairs(columns[at])
         if equal * (pairs - agreeing) < _NEAR * differing * agreeing:
             return True
     return False
@@ -59,14 +55,14 @@ def _are_copies(rows: Array) -> bool:
     are counted in them, until the figure settles.
     """
     size, columns = len(rows), list(rows.T)
-    pairs, equal = size * (size - 1) / 2, _equal_pairs(*columns)
-    alone = np.array([_equal_pairs(column) for column in columns]) - equal
+    pairs, equal = size * (size - 1) / 2, equal_pairs(*columns)
+    alone = np.array([equal_pairs(column) for column in columns]) - equal
     together = np.zeros((len(columns), _NEIGHBOURS))
     given = np.ones_like(together) * pairs
     for at, column in enumerate(columns):
         for slot, earlier in enumerate(range(max(0, at - _NEIGHBOURS), at)):
             if alone[earlier]:  # otherwise it names the row, and would seem to explain anything
-                together[at, slot] = _equal_pairs(column, columns[earlier]) - equal
+                together[at, slot] = equal_pairs(column, columns[earlier]) - equal
                 given[at, slot] = alone[earlier]
     expected = float(equal)
     for _ in range(8):
@@ -85,12 +81,11 @@ def _copies(casebase: Casebase) -> Clusters | None:
     columns = [*ranks.T, *labels, casebase.outcomes]
     if casebase.blanks is not None:
         columns[: ranks.shape[1]] = np.where(casebase.blanks, -1, ranks.astype(int)).T
-    kinds = order.distinct(ranks)[1]
-    if len(ranks) > _EXAMINED and _equal_pairs(kinds) < _NOTICEABLE * len(ranks):
+    if len(ranks) > _EXAMINED and equal_pairs(ranks) < _NOTICEABLE * len(ranks):
         return None
     rows = np.array(columns).T
     kinds = order.distinct(rows)[1]
-    if kinds.max(initial=0) < _PATTERNS or _equal_pairs(kinds) < _NOTICEABLE * len(rows):
+    if kinds.max(initial=0) < _PATTERNS or equal_pairs(kinds) < _NOTICEABLE * len(rows):
         return None
     examined = rows if len(rows) <= _EXAMINED else rows[shuffled_rows(casebase, labels)[:_EXAMINED]]
     copied = not _has_near_copies(examined, len(labels) + 1) and _are_copies(examined)

@@ -81,3 +81,9 @@ def distinct(rows: Array) -> tuple[Array, Array]:
             key -= low
             span *= size
     return _kinds(key, span)
+
+
+def equal_pairs(*columns: Array) -> int:
+    """Count the pairs of rows that agree in all the `columns`, which may be given as a matrix."""
+    sizes = np.bincount(distinct(np.column_stack(columns))[1])
+    return int(sizes @ (sizes - 1)) // 2
