@@ -26,10 +26,6 @@ class Control:
     values: Array
     categorical: bool = False
 
-    def take(self, rows: Array) -> "Control":
-        """Return the column with only these `rows`."""
-        return Control(self.values[rows], self.categorical)
-
     @cached_property
     def _sorted(self) -> Array:
         return np.sort(self.values[~np.isnan(self.values)])
