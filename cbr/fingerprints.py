@@ -40,7 +40,7 @@ def fingerprints(casebase: Casebase, labels: Iterable[Array] = ()) -> Array:
         column = casebase.ranks[:, index]
         if casebase.blanks is not None and casebase.blanks[:, index].any():
             column = np.where(casebase.blanks[:, index], feature.size, column.astype(int))
-        is_label = (feature.learned_from or feature).kind in ("factor", "category")
+        is_label = feature.given_kind in ("factor", "category")
         (labels if is_label else quantities).append(column)
     (quantities if casebase.vocabulary.graded else labels).append(casebase.outcomes)
     hashes = _mixed(np.full(len(casebase), _ODD), quantities)

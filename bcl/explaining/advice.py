@@ -31,7 +31,7 @@ class Limits:
         self._rising, self._falling = map(vocabulary.indices, (increase_only, decrease_only))
         for index in (*self._rising, *self._falling):
             feature = vocabulary[index]
-            if (feature.learned_from or feature).kind == "category":
+            if feature.given_kind == "category":
                 raise InputError(f"{feature.name!r} has no order, so it cannot go one way only.")
 
     def allowed(self, index: int) -> Array:

@@ -84,7 +84,7 @@ def _ranged(classifier: Function, unknown: Unknown) -> tuple[Function, list[Boun
     }
     for name, own in ends.items():
         feature = classifier.vocabulary[classifier.vocabulary.index(name)]
-        if feature.kind == "factor" or (feature.learned_from or feature).kind == "category":
+        if feature.kind == "factor" or feature.given_kind == "category":
             raise InputError(f"{name!r} has no scale, so it takes no range. Name it alone.")
         own |= {key: number(end) for key, end in own.items() if feature.kind == "numeric"}
     classifier, term = classifier.with_term(ends)

@@ -120,6 +120,11 @@ class Feature:
         learned = replace(self, side=side, learned_from=self.learned_from or self)
         return learned if order is None else replace(learned, kind="ordered", values=tuple(order))
 
+    @property
+    def given_kind(self) -> str:
+        """Its `kind` before any direction was learned, which turns a category into a scale."""
+        return (self.learned_from or self).kind
+
     def unlearned(self) -> "Feature":
         """Return this feature without any direction that was learned."""
         before = self.learned_from

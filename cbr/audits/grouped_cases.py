@@ -89,7 +89,7 @@ class GroupedCases:
         for index, feature in enumerate(casebase.vocabulary):
             ranks = casebase.ranks[self.rows, index]
             blank = False if casebase.blanks is None else casebase.blanks[self.rows, index]
-            if (feature.learned_from or feature).kind in ("factor", "category"):
+            if feature.given_kind in ("factor", "category"):
                 labels = in_order_of_appearance(np.where(blank, -1, ranks.astype(int)))
                 found[feature.name] = Control(labels, categorical=True)
             else:

@@ -75,7 +75,7 @@ def _leaks(casebase: Casebase) -> Iterator[Leak]:
         ranks = casebase.ranks[:, index].astype(int)
         if casebase.blanks is not None:
             ranks[casebase.blanks[:, index]] = feature.size
-        ordered = (feature.learned_from or feature).kind != "category"
+        ordered = feature.given_kind != "category"
         if not casebase.vocabulary.graded:
             tally = np.bincount(2 * ranks + outcomes, minlength=2 * feature.size + 2).reshape(-1, 2)
             errors = _errors(tally, ordered)

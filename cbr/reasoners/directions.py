@@ -48,7 +48,7 @@ class Direction:
         construction, so it needs the stronger words."""
         if self.reversed:
             return ", REVERSED once the other columns are held equal"
-        ranked = (self.feature.learned_from or self.feature).kind == "category"
+        ranked = self.feature.given_kind == "category"
         return f", WEAK: {'no better than chance' if ranked else 'may be chance'}" * self.weak
 
     def to_json(self, outcomes: tuple[str, ...]) -> dict[str, Any]:
@@ -164,7 +164,7 @@ class _Learner:
         # Whole sums by rank make the result independent of the order of the rows.
         count, ranks = len(ranks), ranks.astype(int)
         total, sums = (np.bincount(ranks, w, feature.size) for w in (None, grades))
-        kind, base = (feature.learned_from or feature).kind, sums.sum() / max(1, count)
+        kind, base = feature.given_kind, sums.sum() / max(1, count)
         given = side is not None and kind != "category" and feature.learned_from is None
         source, values = "reasons" if given else "correlation", None
         if np.count_nonzero(total) < 2:

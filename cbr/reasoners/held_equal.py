@@ -49,7 +49,7 @@ class HeldEqual:
 
     def __init__(self, casebase: Casebase) -> None:
         features = list(casebase.vocabulary)
-        categories = [(f.learned_from or f).kind == "category" for f in features]
+        categories = [f.given_kind == "category" for f in features]
         widths = [f.size if category else 1 for f, category in zip(features, categories)]
         most = min(MAX_TERMS, (MAX_WORK / max(1, len(casebase))) ** 0.5)
         fitting = [width for width in set(widths) if sum(w for w in widths if w <= width) <= most]
