@@ -33,7 +33,7 @@ from bcl.syntax.formula import (
 from bcl.syntax.parser import parse
 from bcl.syntax.sympy_forms import from_sympy, to_sympy
 from bcl.syntax.terms import Term
-from bcl.trained.model import TrainedModel, classifier_from_estimator, classifier_from_tree
+from bcl.trained.classifier import TrainedModel, classifier_from_estimator, classifier_from_tree
 from solvers.runtime.limits import Enumeration, Stopped, time_limit
 
 __all__ = [

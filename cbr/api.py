@@ -3,8 +3,8 @@
 from bcl.errors import InputError
 from cbr.audits.chance import Chance, chance
 from cbr.audits.columns import Blank, blanks_to_look_up, hidden_conflicts
-from cbr.audits.deciders import GapUnder, gaps_by
 from cbr.audits.findings import audit
+from cbr.audits.gaps_by import GapUnder, gaps_by
 from cbr.audits.gate import Update, permits
 from cbr.audits.groups import Contrast, GroupAudit, groups
 from cbr.audits.history import history
@@ -21,16 +21,20 @@ from cbr.evaluation import Score, evaluate
 from cbr.files.load import load, load_cases
 from cbr.files.save import save
 from cbr.frames import Entries, Findings
-from cbr.page.building import report as html_report
+from cbr.predictors.held import Authority, Held, ModelWarning, hold
+from cbr.present.html.building import report as html_report
+from cbr.present.pictures.graphs import conflict_graph, counterexample_graph
+from cbr.present.pictures.regions import regions
+from cbr.present.text.drawing import Drawing
 from cbr.reading.contents import Case
+from cbr.reasoners.aacbr.dispute import Dispute
+from cbr.reasoners.aacbr.export import attack_graph, dispute_tree, export_framework
+from cbr.reasoners.aacbr.general import GeneralAACBR
+from cbr.reasoners.aacbr.reasoner import AACBR
 from cbr.reasoners.answers import Consistency, Prediction, Predictions
-from cbr.reasoners.argumentation.dispute import Dispute
-from cbr.reasoners.argumentation.export import attack_graph, dispute_tree, export_framework
-from cbr.reasoners.argumentation.general import GeneralAACBR
-from cbr.reasoners.argumentation.model import AACBR
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
+from cbr.reasoners.custom import definition
 from cbr.reasoners.fitting import fit
-from cbr.reasoners.own import definition
 from cbr.reasoners.precedent.arguments import (
     Citation,
     backing,
@@ -40,18 +44,14 @@ from cbr.reasoners.precedent.arguments import (
 )
 from cbr.reasoners.precedent.export import translate
 from cbr.reasoners.precedent.logic import follows, possible
-from cbr.reasoners.precedent.model import Precedent
-from cbr.reasoners.precedent.regions import regions
+from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.precedent.sides import Sides, solve_sides
-from cbr.reasoners.trained.model import Authority, Held, ModelWarning, hold
-from cbr.report.graphs import conflict_graph, counterexample_graph
 from cbr.reproduction import Reproduction, reproduce
-from cbr.text.drawing import Drawing
 from cbr.verification.asking import verify
 from cbr.verification.compare import Comparison, Difference, compare
+from cbr.verification.predictors.faults import Fault
 from cbr.verification.replay import Counterexample
 from cbr.verification.synthesis import verify_all
-from cbr.verification.trained.faults import Fault
 from cbr.verification.verdict import Verification
 from solvers.runtime.limits import Stopped, time_limit
 

@@ -14,15 +14,15 @@ from bcl.space.merging import rerank
 from bcl.space.vocabulary import OPEN
 from cbr.casebase import Casebase
 from cbr.frames import Entries
-from cbr.reasoners.argumentation.model import AACBR, LEARNED
-from cbr.reasoners.argumentation.thresholds import (
+from cbr.reasoners.aacbr.reasoner import AACBR, LEARNED
+from cbr.reasoners.aacbr.thresholds import (
     LEAVES,
     Thresholds,
     need_sklearn,
     nested_thresholds,
     numeric_matrix,
 )
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.directions import learn_directions
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.registry import able

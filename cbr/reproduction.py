@@ -10,10 +10,10 @@ import numpy as np
 from bcl.errors import InputError
 from cbr.casebase import Casebase
 from cbr.evaluation import Score, evaluate
-from cbr.reasoners.contract import Reasoner
+from cbr.predictors.held import Held, as_held
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.registry import able
-from cbr.reasoners.trained.model import Held, as_held
 
 
 @dataclass(frozen=True, eq=False, repr=False)

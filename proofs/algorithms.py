@@ -7,7 +7,7 @@ from itertools import combinations, product
 from operator import le, lt
 from typing import Any
 
-from cbr.reasoners.argumentation.framework import grounded
+from cbr.reasoners.aacbr.framework import grounded
 from proofs.checking import EXAMPLE, require, result
 from proofs.notation import DEFAULT, Case, cases, mined, reasoner, subsets
 

@@ -13,7 +13,7 @@ from bcl.trained.ensemble import Ensemble
 from solvers.minimal.sets import MinimalSets
 
 if TYPE_CHECKING:
-    from bcl.trained.model import TrainedModel
+    from bcl.trained.classifier import TrainedModel
 
 
 class TrainedDecision(Decision):

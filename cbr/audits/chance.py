@@ -11,8 +11,8 @@ from cbr.audits.clusters import clusters
 from cbr.audits.sampling import SAMPLED, counted_part, drawn, narrowed
 from cbr.casebase import Casebase
 from cbr.fingerprints import in_order_of_appearance, shuffled_rows
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.conflicts import Twins
-from cbr.reasoners.contract import Reasoner
 from cbr.reasoners.forcing import Forcing, Group
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cbr.audits.caching import remembered
 from cbr.audits.grouping import group_columns, grouped
-from cbr.audits.remembering import remembered
 from cbr.casebase import Casebase
 from cbr.fingerprints import shuffled_rows
 from solvers.dominance import order

@@ -10,7 +10,7 @@ import numpy as np
 from bcl.errors import checking_types
 from cbr.audits.sampling import counted_part
 from cbr.casebase import Casebase
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.forcing import Forcing
 from solvers.dominance import order
 from solvers.runtime.limits import progress

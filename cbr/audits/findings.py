@@ -9,7 +9,7 @@ from cbr.audits.groups import groups
 from cbr.audits.history import history
 from cbr.audits.repair import repair
 from cbr.frames import Findings
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 

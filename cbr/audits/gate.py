@@ -13,7 +13,7 @@ from bcl.syntax.observations import Observations
 from bcl.verdict import Verdict
 from cbr.casebase import Casebase
 from cbr.reasoners.answers import Consistency
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
 from solvers.dominance import order, pairwise
 from solvers.dominance.bitsets import Array
 

@@ -8,10 +8,10 @@ import numpy as np
 from cbr.audits.clusters import clusters
 from cbr.audits.grouping import grouped, protected_columns
 from cbr.audits.history import times
+from cbr.audits.regression.controls import Control, NoEstimate
+from cbr.audits.regression.effects import DETERMINED, Adjusted, Effect
 from cbr.casebase import Casebase
 from cbr.fingerprints import in_order_of_appearance, shuffled_rows
-from cbr.regression.controls import Control, NoEstimate
-from cbr.regression.effects import DETERMINED, Adjusted, Effect
 from solvers.dominance.bitsets import Array
 
 MAX_CASES = 100_000  # beyond which gaps are estimated from a sample; a stated limit

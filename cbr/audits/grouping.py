@@ -9,7 +9,7 @@ import numpy as np
 
 from bcl.errors import InputError
 from bcl.space.numbers import number
-from cbr.audits.remembering import remembered
+from cbr.audits.caching import remembered
 from cbr.casebase import Casebase
 from cbr.reading.protected import marks_protected
 from cbr.reading.schema import words

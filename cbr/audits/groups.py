@@ -10,14 +10,14 @@ import numpy as np
 from bcl.errors import InputError, checking_types
 from cbr.audits.grouping import group_columns
 from cbr.frames import Entries
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import progress
 
 if TYPE_CHECKING:
     from cbr.audits.grouped_cases import GroupedCases
-    from cbr.regression.intervals import Estimate
+    from cbr.audits.regression.intervals import Estimate
 
 LEVEL = 0.05  # the chance that any group of a fair table is said to lean
 _NAMED = 50  # groups of a column, beyond which only those that lean are told what overlaps them
@@ -120,8 +120,8 @@ def _estimates(cases: "GroupedCases", column: str, level: float) -> "list[Estima
     `level` get a model of their own.
     """
     from cbr.audits.grouped_cases import MODELLED
-    from cbr.regression.controls import NoEstimate
-    from cbr.regression.effects import DETERMINED
+    from cbr.audits.regression.controls import NoEstimate
+    from cbr.audits.regression.effects import DETERMINED
 
     def modelled(code: int) -> "Estimate | str":
         progress("estimating gaps", code / count)
@@ -150,7 +150,7 @@ def _contrasts(
     """Set each protected group that has a gap against the largest. Against all the others together,
     two groups that are both treated worse would hide each other."""
     from cbr.audits.grouped_cases import MODELLED
-    from cbr.regression.controls import NoEstimate
+    from cbr.audits.regression.controls import NoEstimate
 
     largest, *others = cases.by_size(column)
     others = [code for code in others if not isinstance(estimates[code], str)]

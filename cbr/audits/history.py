@@ -4,10 +4,10 @@ import numpy as np
 
 from bcl.errors import InputError, checking_types
 from bcl.syntax.observations import Observations
-from cbr.audits.remembering import remembered
+from cbr.audits.caching import remembered
 from cbr.casebase import Casebase
 from cbr.reading.dates import Unordered, chronology
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 

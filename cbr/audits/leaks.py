@@ -10,7 +10,7 @@ from bcl.space.vocabulary import Feature
 from cbr.audits.sampling import sampled
 from cbr.casebase import Casebase
 from cbr.reading.words import NO_VALUE
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
 from solvers.dominance.bitsets import Array
 
 _FEWEST = 15  # cases that lack the commonest outcome; with fewer, luck could separate them

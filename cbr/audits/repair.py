@@ -10,7 +10,7 @@ from bcl.errors import InputError, checking_types, listing
 from bcl.space.numbers import whole_weights
 from cbr.casebase import Casebase
 from cbr.frames import to_frame
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
 from solvers.dominance.bitsets import Array
 from solvers.dominance.vertex_cover import UNCUTTABLE
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cbr.audits.remembering import remembered
+from cbr.audits.caching import remembered
 from cbr.casebase import Casebase
 from cbr.fingerprints import shuffled_rows
 from solvers.dominance.bitsets import Array

@@ -20,13 +20,13 @@ from cbr.certificates.subject import fitted, subject
 from cbr.certificates.writing import answered, proved
 from cbr.checker.form import Json, check_question, require_keys
 from cbr.checker.gates import check_drat, require
-from cbr.definitions.models import PRECEDENT
+from cbr.definitions.built_in import PRECEDENT
 from cbr.definitions.properties import SIDED, as_property
 from cbr.files.load import load
 from cbr.files.save import to_document
 from cbr.reading.document import from_entries
 from cbr.reading.schema import Schema
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
 
 _DECLARATIONS = ("factors", "dimensions", "categories", "default", "constraints", "within")
 _KINDS = ("factor", "numeric", "ordered", "category")

@@ -10,7 +10,7 @@ from bcl.space.states import Bits, State
 from bcl.space.vocabulary import Ranks
 from bcl.syntax.formula import COMPL, TWO_MON, Formula, conjunction
 from cbr.certificates.questions import Question
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
 from solvers.boolean.circuit import TRUE, Circuit
 
 Answered = tuple[bool, dict[str, Any]]

@@ -19,7 +19,7 @@ from cbr.certificates.questions import Question
 from cbr.certificates.subject import fitted, stored_casebase, subject
 from cbr.checker.form import Json
 from cbr.checker.subject import stored_cases
-from cbr.definitions.models import PRECEDENT
+from cbr.definitions.built_in import PRECEDENT
 from cbr.files.load import load
 from cbr.reading.bands import band_order
 

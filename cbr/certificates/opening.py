@@ -12,7 +12,7 @@ from cbr.certificates.paths import FORMAT, VERSION, located, portable
 from cbr.checker.claims import check
 from cbr.checker.form import Json
 from cbr.checker.gates import Rejected
-from cbr.definitions.models import PRECEDENT
+from cbr.definitions.built_in import PRECEDENT
 from cbr.definitions.properties import PROPERTIES
 from cbr.definitions.scopes import SEARCHED, added_cases
 from cbr.reading.limits import MAX_TABLE_BYTES, read_bytes

@@ -10,11 +10,11 @@ from bcl.space.vocabulary import Vocabulary
 from bcl.syntax.formula import FALSE, Formula, conjunction
 from bcl.syntax.text import as_formula
 from cbr.casebase import Casebase
-from cbr.definitions.models import own_vocabulary
-from cbr.reasoners.contract import Reasoner
+from cbr.definitions.built_in import own_vocabulary
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.precedent.logic import follows, formula_for, possible
-from cbr.reasoners.precedent.model import Precedent
+from cbr.reasoners.precedent.reasoner import Precedent
 
 
 @dataclass(frozen=True)

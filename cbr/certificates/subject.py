@@ -11,7 +11,7 @@ from bcl.syntax.formula import conjunction
 from cbr.casebase import Casebase
 from cbr.certificates.questions import Question
 from cbr.definitions.properties import SIDED, as_property
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
 from solvers.dominance.bitsets import Array
 
 

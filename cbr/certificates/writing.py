@@ -17,7 +17,7 @@ from cbr.checker.form import unread_part
 from cbr.checker.gates import Rejected, require
 from cbr.definitions.properties import CUMULATIVE, as_property, nearest_cases, own_cases
 from cbr.files.write import FilePath, write_file
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.registry import VERIFIED
 from cbr.verification import search

@@ -13,7 +13,8 @@ from cbr.checker.form import Json, check_form, require_keys
 from cbr.checker.gates import Clause, Gates, Rejected, check_refutation, require
 from cbr.checker.logic import Label, Theory, any_model, cuts, parsed, stored_model
 from cbr.checker.settings import check_reasons, check_settings, check_tiers
-from cbr.definitions import models, settled
+from cbr.definitions import built_in as models
+from cbr.definitions import settled
 from cbr.definitions.algebra import FALSE, TRUE, Algebra, Cases, Definition, Point, Truth
 from cbr.definitions.argumentation import Arguments
 from cbr.definitions.language import Property

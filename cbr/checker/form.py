@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from cbr.checker.gates import require
-from cbr.definitions.models import ARGUING, PRECEDENT, has_tiers
+from cbr.definitions.built_in import ARGUING, PRECEDENT, has_tiers
 from cbr.definitions.properties import PROPERTIES, SIDED
 
 Json = Mapping[str, Any]

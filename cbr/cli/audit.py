@@ -9,11 +9,11 @@ from cbr.reasoners.registry import able
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
-    from cbr.text.reply import Reply
+    from cbr.present.text.reply import Reply
 
 
 def _cautions(given: Inputs) -> Reply:
-    from cbr.report.verdict import cautions
+    from cbr.present.answers.verdict import cautions
 
     reply, notes = cautions(given.reasoner)
     given.notes += notes
@@ -38,12 +38,12 @@ def _cautions(given: Inputs) -> Reply:
 def check(given: Inputs) -> Reply:
     """Is the casebase consistent (for AA-CBR: coherent)?"""
     from bcl.errors import InputError, at
-    from cbr.report import consistency
+    from cbr.present.answers import consistency
 
     reasoner = given.reasoner
     if given.add:
         from cbr.audits.gate import permits
-        from cbr.report import gate
+        from cbr.present.answers import gate
 
         if given.at_least:
             raise InputError("--add judges whole grades. Leave out --at-least.")
@@ -68,7 +68,7 @@ def check(given: Inputs) -> Reply:
         reply.add(consistency.derivation(precedent, result, given.derivation == "latex"))
     if given.order_by:
         from cbr.audits.history import history
-        from cbr.report.groups import trends
+        from cbr.present.answers.groups import trends
 
         with at(given.file):
             statuses = history(reasoner, given.order_by)
@@ -101,7 +101,7 @@ def repair(given: Inputs) -> Reply:
     from cbr.audits.repair import repair
     from cbr.files.load import DOCUMENTS
     from cbr.files.save import save
-    from cbr.report.repair import repaired
+    from cbr.present.answers.repair import repaired
 
     precedent = given.able("repair", "a repair")
     with at(given.file):
@@ -133,7 +133,7 @@ def repair(given: Inputs) -> Reply:
 )
 def summary(given: Inputs) -> Reply:
     """What is in the casebase?"""
-    from cbr.report.summary import summary
+    from cbr.present.answers.summary import summary
 
     return summary(given.reasoner, given.most(5)).add(_cautions(given)).add(given.directions_used())
 

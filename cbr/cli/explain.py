@@ -8,7 +8,7 @@ from cbr.cli import options as o
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
-    from cbr.text.reply import Reply
+    from cbr.present.text.reply import Reply
 
 
 @o.command(
@@ -24,9 +24,9 @@ def predict(given: Inputs) -> Reply:
     from dataclasses import replace
 
     from cbr.cli.explaining import really
+    from cbr.present.answers import prediction
+    from cbr.present.text.reply import Reply
     from cbr.reasoners.fitting import wording
-    from cbr.report import prediction
-    from cbr.text.reply import Reply
 
     if given.has_case and given.cases:
         citing = given.reasoner.best_supported()
@@ -77,8 +77,8 @@ def explain(given: Inputs) -> Reply:
     """Why this outcome, and what would change it?"""
     from bcl.errors import InputError
     from cbr.cli.explaining import explained
-    from cbr.report.bias import bias
-    from cbr.text.reply import Reply
+    from cbr.present.answers.bias import bias
+    from cbr.present.text.reply import Reply
 
     given.asks_bias = True
     advising = given.why_not or given.reasoner.vocabulary.graded
@@ -116,8 +116,8 @@ def explain(given: Inputs) -> Reply:
 )
 def implicants(given: Inputs) -> Reply:
     """Which rules does the reasoner amount to?"""
-    from cbr.report import explanation
-    from cbr.text.reply import Reply
+    from cbr.present.answers import explanation
+    from cbr.present.text.reply import Reply
     from solvers.runtime.limits import Enumeration
 
     classifier = given.reasoner.classifier
@@ -145,10 +145,10 @@ def implicants(given: Inputs) -> Reply:
 )
 def prefer(given: Inputs) -> Reply:
     """Do the precedents prefer one reason to another?"""
+    from cbr.present.answers.directions import model_name
+    from cbr.present.text.reply import Reply, status_of
+    from cbr.present.text.words import cite_all
     from cbr.reasoners.precedent.arguments import preferring
-    from cbr.report.model import model_name
-    from cbr.text.reply import Reply, status_of
-    from cbr.text.words import cite_all
 
     precedent = given.able("precedents", "a preference")
     ids, casebase = (

@@ -7,16 +7,16 @@ from bcl.explaining.decision import Choice, Decision
 from bcl.space.vocabulary import OPEN, Situation
 from bcl.syntax.text import as_formula
 from cbr.cli.inputs import Inputs
+from cbr.present.answers import explanation, prediction
+from cbr.present.answers.bias import bias
+from cbr.present.text.blocks import Heading
+from cbr.present.text.reply import Reply, attempt
+from cbr.present.text.words import cite, outcome, series
 from cbr.reasoners.answers import Prediction
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import wording
-from cbr.reasoners.grades import MET, End, goal
-from cbr.reasoners.precedent.model import Precedent
-from cbr.report import explanation, prediction
-from cbr.report.bias import bias
-from cbr.text.blocks import Heading
-from cbr.text.reply import Reply, attempt
-from cbr.text.words import cite, outcome, series
+from cbr.reasoners.precedent.goals import MET, End, goal
+from cbr.reasoners.precedent.reasoner import Precedent
 
 ALTERNATIVES = 3  # explanations shown unless told; a matter of taste
 _FOR_A_WHOLE_CASE = ["why_not", "test", "protected", "features", "shares", "everything", "limit"]

@@ -13,14 +13,14 @@ from cbr.casebase import Casebase
 from cbr.cli.given import Options, record
 from cbr.files.load import load, load_cases
 from cbr.files.write import check_outputs, write_file
-from cbr.reasoners.contract import Reasoner
+from cbr.present.answers.directions import learned_directions
+from cbr.present.text.reply import STOPPED, Reply, attempt
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import fit, seen_by, wording
 from cbr.reasoners.registry import MODELS, VERIFIED, able, cautious_form
-from cbr.report.model import learned_directions
-from cbr.text.reply import STOPPED, Reply, attempt
 
 if TYPE_CHECKING:
-    from cbr.reasoners.trained.model import Held
+    from cbr.predictors.held import Held
 
 _READING = (
     "schema",
@@ -186,8 +186,8 @@ class Inputs(Options):
                         f" {MODELS[model].title}. See --model."
                     )
             if "sides" in wanted and model in able("sides"):
+                from cbr.present.answers.consistency import sides
                 from cbr.reasoners.precedent.sides import solve_sides
-                from cbr.report.consistency import sides
 
                 found = solve_sides(casebase, model)
                 casebase, self.sides = found.casebase, sides(found)
@@ -214,7 +214,7 @@ class Inputs(Options):
     @cached_property
     def held(self) -> "Held":
         """The trained model that --predictor names, matched to the casebase."""
-        from cbr.reasoners.trained.model import Held
+        from cbr.predictors.held import Held
 
         stated = self.classes or None, self.cut, self.predictions or None
         held = Held(self.casebase, self.predictor, None, *stated)

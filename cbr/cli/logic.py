@@ -11,7 +11,7 @@ from cbr.cli.given import Options, record
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
-    from cbr.text.reply import Reply
+    from cbr.present.text.reply import Reply
 
 _FORMULA = click.argument("formula")
 _DECIDING = [
@@ -40,8 +40,8 @@ _DECIDING = [
 def _decide(given: Inputs, kind: Any) -> Reply:
     from bcl.errors import InputError, listing
     from cbr.certificates.questions import Question
-    from cbr.report.logic import decided
-    from cbr.report.model import model_name
+    from cbr.present.answers.directions import model_name
+    from cbr.present.answers.logic import decided
     from cbr.verification.scope import cut
 
     atoms = None if given.atoms is None else tuple(record(given.atoms))
@@ -135,8 +135,8 @@ def holds(given: Inputs) -> Reply:
     """Is the formula true in the compiled classifier, at one case or at all?"""
     from bcl.errors import InputError
     from cbr.certificates.questions import Question
-    from cbr.report import logic
-    from cbr.report.model import model_name
+    from cbr.present.answers import logic
+    from cbr.present.answers.directions import model_name
     from cbr.verification.scope import cut
 
     if given.states and not (given.file or given.cases or given.case_id or given.certificate):
@@ -187,8 +187,8 @@ logic = click.Group(
 )
 def translate(given: Inputs) -> Reply:
     """The formula that is satisfiable exactly when the casebase is consistent."""
+    from cbr.present.answers.directions import model_name
     from cbr.reasoners.precedent.export import translate
-    from cbr.report.model import model_name
 
     precedent = given.able("precedents", "the translation")
     given.notes.append(f"Translated in {model_name(precedent)}.")
@@ -210,7 +210,7 @@ def certificate(given: Options) -> Reply:
     from dataclasses import asdict
 
     from cbr.certificates.opening import check_certificate
-    from cbr.text.reply import Reply, status_of
+    from cbr.present.text.reply import Reply, status_of
 
     checked = check_certificate(given.file, given.original or None)
     lines = [f"{'Valid' if checked.valid else 'Not valid'}: {checked.why}."]

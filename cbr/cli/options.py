@@ -9,7 +9,7 @@ from cbr.cli.given import record
 from cbr.reasoners import registry
 
 if TYPE_CHECKING:
-    from cbr.text.reply import Reply
+    from cbr.present.text.reply import Reply
 
 Decorator = Callable[[Any], Any]
 MODELS = list(registry.MODELS)

@@ -12,7 +12,7 @@ from cbr.cli.verify import PROPERTY
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
-    from cbr.text.reply import Reply
+    from cbr.present.text.reply import Reply
 
 _FORMATS = {
     ".svg": "svg",
@@ -27,15 +27,15 @@ _OWN_PICTURES = {"attacks": "attacks", "hierarchy": "findings"}  # and the abili
 
 def _really(given: Inputs) -> str:
     """Describe the real decision on the case that --id names, or return "" without --id."""
-    from cbr.report.prediction import really
+    from cbr.present.answers.prediction import really
 
     return "" if given.case_id is None else str(really(given.casebase, given.case_id)[0])
 
 
 def _picture(given: Inputs, kind: str) -> Any:
     from bcl.errors import InputError
-    from cbr.report import graphs
-    from cbr.text.drawing import NODES
+    from cbr.present.pictures import graphs
+    from cbr.present.text.drawing import NODES
 
     most = given.limit or NODES
     if kind == "counterexample":
@@ -53,7 +53,7 @@ def _picture(given: Inputs, kind: str) -> Any:
         return graphs.conflict_graph(consistency, given.limit or most // 2)
     reasoner, case = given.one_case()
     if kind == "regions":
-        from cbr.reasoners.precedent.regions import regions
+        from cbr.present.pictures.regions import regions
 
         judge = given.able("precedents", "a picture of regions", reasoner)
         return regions(judge, given.dimensions, case, _really(given))
@@ -61,7 +61,7 @@ def _picture(given: Inputs, kind: str) -> Any:
         from cbr.reasoners.fitting import wording
 
         return wording(given.able("findings", "this picture", reasoner)).picture(case, most)
-    from cbr.reasoners.argumentation.export import attack_graph, dispute_tree
+    from cbr.reasoners.aacbr.export import attack_graph, dispute_tree
 
     arguing = given.able("attacks", "this picture", reasoner)
     if kind == "attacks":
@@ -104,7 +104,7 @@ def draw(given: Inputs) -> Reply:
             f"{given.output}: end its name in {', '.join(_FORMATS)}, or give --format."
         )
     if format in ("apx", "iccma"):
-        from cbr.reasoners.argumentation.export import export_framework
+        from cbr.reasoners.aacbr.export import export_framework
 
         reasoner, case = given.one_case()
         return given.write(
@@ -139,9 +139,9 @@ def draw(given: Inputs) -> Reply:
 def report(given: Inputs) -> Reply:
     """Write the whole audit as one HTML page."""
     from bcl.errors import InputError, at
-    from cbr.page.asked import Asked
-    from cbr.page.building import page
-    from cbr.page.subject import Subject
+    from cbr.present.html.asked import Asked
+    from cbr.present.html.building import page
+    from cbr.present.html.subject import Subject
 
     target = Path(given.output)
     if target.suffix.lower() not in (".html", ".htm") and (target.is_file() or not target.exists()):
@@ -162,7 +162,7 @@ def examples(given: Inputs) -> Reply:
     """Copy the example casebases into a folder."""
     from bcl.errors import InputError
     from cbr.files.write import write_file
-    from cbr.text.reply import Reply
+    from cbr.present.text.reply import Reply
 
     package, folder = Path(__file__).parents[1], Path(given.folder)
     # A wheel carries them inside the package; a checkout keeps them beside it.

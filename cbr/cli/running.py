@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from bcl.options import on_command_line
 from cbr.cli.given import Options
 from cbr.cli.meter import Meter
 from cbr.cli.process import BAD_INPUT, NO_MEMORY, STOPPED, as_interrupted, leave, supervise
@@ -19,7 +20,7 @@ from solvers.runtime import memory
 from solvers.runtime.limits import Stopped, reporting, time_limit
 
 if TYPE_CHECKING:
-    from cbr.text.reply import Reply
+    from cbr.present.text.reply import Reply
 
 # Seconds past the time limit in which partial results may still be put together; a guess.
 _GRACE = 0.6
@@ -83,7 +84,8 @@ def run(
     status. `unknown` and `light` are as for `options.command`."""
     meter = Meter()
     try:
-        _run(function, given, unknown, light, meter)
+        with on_command_line():
+            _run(function, given, unknown, light, meter)
     finally:
         meter.clear()
 
@@ -108,7 +110,7 @@ def _run(
         supervise(stopped)
     meter.start()
     from bcl.errors import InputError
-    from cbr.text.blocks import Forewarning, terminal
+    from cbr.present.text.blocks import Forewarning, terminal
 
     try:
         with as_interrupted(), ExitStack() as stack:

@@ -9,16 +9,16 @@ from cbr.cli import options as o
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
-    from cbr.text.reply import Reply
+    from cbr.present.text.reply import Reply
 
 
 def verified(given: Inputs) -> Reply:
     """Verify the property that was named, or else each that applies."""
     from bcl.errors import InputError
-    from cbr.report import trained
-    from cbr.text.reply import NO, Reply
+    from cbr.present.answers import trained
+    from cbr.present.text.reply import NO, Reply
     from cbr.verification.asking import verify
-    from cbr.verification.trained.search import A_FORTIORI, QUESTIONS, as_question
+    from cbr.verification.predictors.search import A_FORTIORI, QUESTIONS, as_question
 
     if not given.file or given.features is not None:
         raise InputError("--predictor goes with a casebase file, and not with --features N.")
@@ -64,8 +64,8 @@ def reproduce(given: Inputs) -> Reply:
     """Fit a casebase to a trained model's predictions."""
     from cbr import reproduction
     from cbr.files.save import save
-    from cbr.report import trained
-    from cbr.text.blocks import hint
+    from cbr.present.answers import trained
+    from cbr.present.text.blocks import hint
 
     found = reproduction.reproduce(given.held, None, given.models or ())
     reply = trained.reproduction(found)

@@ -12,7 +12,7 @@ from cbr.reasoners.registry import MODELS, VERIFIED, able
 
 if TYPE_CHECKING:
     from cbr.cli.inputs import Inputs
-    from cbr.text.reply import Reply
+    from cbr.present.text.reply import Reply
 
 PROPERTY = o.option(
     "--property property_name",
@@ -50,9 +50,9 @@ def verify(given: Inputs) -> Reply:
     """Find a counterexample to a property, or prove that there is none."""
     from bcl.errors import InputError
     from cbr.definitions.properties import as_property
-    from cbr.report import verification
-    from cbr.report.model import model_name
-    from cbr.text.reply import attempt
+    from cbr.present.answers import verification
+    from cbr.present.answers.directions import model_name
+    from cbr.present.text.reply import attempt
 
     if given.predictor:
         return trained.verified(given)
@@ -132,8 +132,8 @@ def verify(given: Inputs) -> Reply:
 )
 def compare(given: Inputs) -> Reply:
     """Where do two reasoners, or two versions of a casebase, differ?"""
-    from cbr.report.comparison import comparison
-    from cbr.report.model import model_name
+    from cbr.present.answers.comparison import comparison
+    from cbr.present.answers.directions import model_name
     from cbr.verification.compare import compare
 
     first, second = given.pair()
@@ -179,8 +179,8 @@ def evaluate(given: Inputs) -> Reply:
 
     from bcl.errors import InputError
     from cbr.evaluation import evaluate
-    from cbr.text.reply import Reply
-    from cbr.text.words import columns
+    from cbr.present.text.reply import Reply
+    from cbr.present.text.words import columns
 
     options = given.arguing
     if options and given.model and not set(given.model) & set(able(min(options))):

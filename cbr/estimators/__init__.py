@@ -20,9 +20,9 @@ from cbr.estimators.columns import Columns, declared_order
 from cbr.estimators.pruning import pruned
 from cbr.estimators.votes import votes
 from cbr.evaluation import tuned
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import fit
-from cbr.reasoners.precedent.model import Precedent
+from cbr.reasoners.precedent.reasoner import Precedent
 from solvers.dominance.bitsets import Array
 
 

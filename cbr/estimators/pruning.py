@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cbr.reasoners.argumentation.framework import DEFAULT, Framework
-from cbr.reasoners.argumentation.model import AACBR
+from cbr.reasoners.aacbr.framework import DEFAULT, Framework
+from cbr.reasoners.aacbr.reasoner import AACBR
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 from solvers.dominance.defeat import first_stands

@@ -7,9 +7,9 @@ from typing import Any
 from bcl.errors import InputError, checking_types, listing, suggestion
 from bcl.space.vocabulary import Situation
 from cbr.casebase import Casebase
-from cbr.reasoners.contract import Reasoner
+from cbr.present.wording.base import Wording
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.registry import MODELS, able, cautious_form
-from cbr.reasoners.wording import Wording
 
 
 @checking_types
@@ -23,7 +23,7 @@ def fit(casebase: Casebase, model: Any = None, **options: Any) -> Reasoner:
     """
     model = casebase.model if model is None else model
     if not isinstance(model, str):
-        from cbr.reasoners.own import own_reasoner
+        from cbr.reasoners.custom import own_reasoner
 
         if options:
             raise InputError(f"{listing(options)} is an option of the built-in models only.")
@@ -46,7 +46,7 @@ def wording(reasoner: Reasoner) -> Wording:
     """Return the `Wording` that puts this reasoner's answers into words."""
     if reasoner.family is None or not (reasoner.is_encoded or "family" in vars(type(reasoner))):
         return Wording(reasoner)
-    own: Wording = import_module(f"cbr.reasoners.{reasoner.family}.wording").Words(reasoner)
+    own: Wording = import_module(f"cbr.present.wording.{reasoner.family}").Words(reasoner)
     return own
 
 

@@ -19,11 +19,11 @@ class Model(NamedTuple):
     abilities: frozenset[str] = frozenset()
 
 
-_PRECEDENT, _AACBR = "precedent.model.Precedent", "argumentation.model.AACBR"
+_PRECEDENT, _AACBR = "precedent.reasoner.Precedent", "aacbr.reasoner.AACBR"
 _BINDING = frozenset(["precedents", "repair", "sides", "within", "blanks", "grades", "merits"])
 _ARGUING = ("incoherent", "thresholds"), frozenset(["attacks"])
 _CAUTIOUS = _ARGUING[0], _ARGUING[1] | {"cautious"}
-_TIERS, _SUPPORTS = "argumentation.variants.WithPreferences", "argumentation.variants.WithSupports"
+_TIERS, _SUPPORTS = "aacbr.variants.WithPreferences", "aacbr.variants.WithSupports"
 
 MODELS = {
     "reason": Model(
@@ -42,7 +42,7 @@ MODELS = {
     ),
     "hierarchy": Model(
         "the hierarchical model",
-        "hierarchy.model.Hierarchical",
+        "hierarchy.reasoner.Hierarchical",
         {},
         (),
         frozenset(["repair", "merits", "findings"]),

@@ -18,7 +18,7 @@ from solvers.runtime.limits import Stopped
 
 if TYPE_CHECKING:
     from cbr.casebase import Casebase
-    from cbr.reasoners.contract import Reasoner
+    from cbr.reasoners.base import Reasoner
 
 
 def as_point(algebra: Algebra, state: State) -> Point:

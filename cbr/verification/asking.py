@@ -7,7 +7,7 @@ from typing import Any
 from bcl.errors import InputError, checking_types
 from cbr.casebase import Casebase
 from cbr.definitions.properties import PropertyLike
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
 from cbr.verification import search
 from cbr.verification.verdict import Verification, collected
 
@@ -35,9 +35,9 @@ def verify(
         if features is not None:
             raise InputError("features are named for a trained model only.")
         return search.verify(reasoner, property, limit, timeout)
-    from cbr.reasoners.trained.model import as_held
-    from cbr.verification.trained.search import QUESTIONS, Search, as_question
-    from cbr.verification.trained.vacuity import doubted, left_out, misfed
+    from cbr.predictors.held import as_held
+    from cbr.verification.predictors.search import QUESTIONS, Search, as_question
+    from cbr.verification.predictors.vacuity import doubted, left_out, misfed
 
     held, asked = as_held(reasoner, casebase), as_question(property)
     if asked not in QUESTIONS:

@@ -19,13 +19,13 @@ from bcl.space.merging import merged, rerank
 from bcl.space.states import State
 from bcl.space.vocabulary import OPEN, Situation, Vocabulary
 from bcl.syntax.terms import Term
-from bcl.trained.model import TrainedModel
-from cbr.reasoners.contract import Reasoner
-from cbr.reasoners.trained.model import Held
-from cbr.text.words import series
+from bcl.trained.classifier import TrainedModel
+from cbr.predictors.held import Held
+from cbr.present.text.words import series
+from cbr.reasoners.base import Reasoner
+from cbr.verification.predictors.vacuity import constant, doubted, left_out, misfed
 from cbr.verification.sampled import Pair, Sampled
 from cbr.verification.scope import cut
-from cbr.verification.trained.vacuity import constant, doubted, left_out, misfed
 from solvers.boolean.circuit import FALSE, TRUE
 from solvers.runtime.limits import Enumeration, OutOfEffort, Stopped, check_time
 from solvers.runtime.locks import exclusive, exclusive_property

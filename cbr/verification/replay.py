@@ -14,11 +14,11 @@ from cbr.casebase import Casebase
 from cbr.definitions.algebra import Algebra
 from cbr.definitions.language import Added, Literals, Property, World
 from cbr.files.save import to_document
-from cbr.reasoners.contract import AddedCase, Reasoner
+from cbr.present.text.drawing import NODES, Drawing
+from cbr.present.wording.stages import Stages
+from cbr.reasoners.base import AddedCase, Reasoner
+from cbr.reasoners.custom import blame
 from cbr.reasoners.forcing import Forcing
-from cbr.reasoners.own import blame
-from cbr.text.drawing import NODES, Drawing
-from cbr.verification.stages import Stages
 from solvers.boolean.circuit import FALSE, TRUE, Circuit, constant
 from solvers.runtime.limits import Stopped
 

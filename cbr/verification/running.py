@@ -9,7 +9,7 @@ import numpy as np
 from bcl.space.vocabulary import Situation
 from cbr.definitions.language import Property
 from cbr.definitions.properties import own_cases
-from cbr.reasoners.contract import Reasoner
+from cbr.reasoners.base import Reasoner
 from cbr.verification.replay import Counterexample, Replay, replay
 from solvers.runtime.limits import Stopped, progress
 

@@ -15,7 +15,7 @@ from bcl.explaining.defeasible import Defeasible
 from bcl.space.merging import rerank
 from bcl.space.vocabulary import OPEN, Situation, Vocabulary
 from bcl.syntax.terms import Bound, Term
-from bcl.trained.model import TrainedModel
+from bcl.trained.classifier import TrainedModel
 from solvers.boolean.circuit import TRUE
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array

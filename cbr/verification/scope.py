@@ -8,8 +8,8 @@ from bcl.classifiers.classifier import Classifier
 from cbr.casebase import Casebase
 from cbr.definitions.language import Property
 from cbr.definitions.scopes import added_cases
-from cbr.reasoners.contract import MAX_TABULATED, Reasoner
-from cbr.reasoners.own import is_users
+from cbr.reasoners.base import MAX_TABULATED, Reasoner
+from cbr.reasoners.custom import is_users
 from solvers.runtime.limits import Stopped
 
 _TRIED = 1000  # cases of each outcome, before the solver; a guess

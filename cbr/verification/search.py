@@ -10,9 +10,9 @@ from bcl.errors import InputError, checking_types
 from bcl.syntax.terms import Bound
 from cbr.definitions.language import Property
 from cbr.definitions.properties import PROPERTIES, PropertyLike, as_property, own_cases
-from cbr.reasoners.contract import Excluded, Reasoner, Reduction
+from cbr.present.text.words import count
+from cbr.reasoners.base import Excluded, Reasoner, Reduction
 from cbr.reasoners.worlds import require_whole_cases
-from cbr.text.words import count
 from cbr.verification.replay import Counterexample, replay
 from cbr.verification.running import by_running
 from cbr.verification.scope import constancy, is_satisfiable, scope

@@ -10,16 +10,16 @@ from typing import Any
 
 from bcl.errors import InputError, checking_types, listing
 from cbr.casebase import Casebase
+from cbr.definitions.built_in import first_situations, tierings
 from cbr.definitions.language import Property
-from cbr.definitions.models import first_situations, tierings
 from cbr.definitions.properties import PropertyLike, as_property
 from cbr.definitions.scopes import SEARCHED, added_cases
-from cbr.reasoners.contract import Reasoner
+from cbr.present.text.words import count
+from cbr.reasoners.base import Reasoner
+from cbr.reasoners.custom import Failed, blame, is_users
 from cbr.reasoners.fitting import fit, wording
-from cbr.reasoners.own import Failed, blame, is_users
 from cbr.reasoners.registry import VERIFIED
 from cbr.reasoners.worlds import SymbolicWorld
-from cbr.text.words import count
 from cbr.verification.replay import Counterexample, replay
 from cbr.verification.running import TRIALS, by_running
 from cbr.verification.scope import answers

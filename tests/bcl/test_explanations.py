@@ -17,9 +17,9 @@ from tests.reference.horty import subsets
 
 
 def without_structure(monkeypatch):
-    monkeypatch.setattr("cbr.reasoners.argumentation.model.Defeasible", lambda *_: None)
-    monkeypatch.setattr("cbr.reasoners.precedent.model.Cones", lambda *_: None)
-    monkeypatch.setattr("cbr.reasoners.precedent.model.Forced", lambda *_: None)
+    monkeypatch.setattr("cbr.reasoners.aacbr.reasoner.Defeasible", lambda *_: None)
+    monkeypatch.setattr("cbr.reasoners.precedent.reasoner.Cones", lambda *_: None)
+    monkeypatch.setattr("cbr.reasoners.precedent.reasoner.Forced", lambda *_: None)
 
 
 @pytest.fixture(params=["structure", "structure, then solver", "table", "solver"])

@@ -10,7 +10,7 @@ import pytest
 import cbr
 from bcl.classifiers.classifier import Classifier
 from bcl.space.vocabulary import OPEN
-from cbr.reasoners.grades import MET, goal
+from cbr.reasoners.precedent.goals import MET, goal
 from solvers.dominance.brackets import Bracket, find_point
 from solvers.minimal.tableau import Effort
 from solvers.runtime.limits import OutOfEffort

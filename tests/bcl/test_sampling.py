@@ -10,8 +10,8 @@ import cbr
 from bcl.circuits.sampling import Estimate, sample
 from bcl.space.vocabulary import Feature, Vocabulary
 from bcl.syntax.text import as_formula
-from cbr.reasoners.precedent.figures import measure_situations, situation_counts, situation_shares
-from cbr.text.estimates import about
+from cbr.present.text.estimates import about
+from cbr.reasoners.precedent.coverage import measure_situations, situation_counts, situation_shares
 from solvers.runtime.limits import Stopped
 from tests.reference.casebases import random_casebase, seeds
 

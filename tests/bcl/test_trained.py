@@ -13,8 +13,8 @@ from sklearn import ensemble, linear_model, neighbors, pipeline, preprocessing
 
 import bcl
 from bcl.space.features import Feature
+from bcl.trained.classifier import TrainedModel
 from bcl.trained.columns import Column, Inputs
-from bcl.trained.model import TrainedModel
 from bcl.trained.parts import Parts, Tree
 from solvers.runtime.limits import Stopped
 from tests.reference import explanations, trained

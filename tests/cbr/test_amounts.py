@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import cbr
-from cbr.audits.gaps import gap_sizes
+from cbr.audits.distances import gap_sizes
 
 PAY = "years,pay\n1,3000\n2,2950\n3,4000\n4,3500\n5,6000\n"
 CHECK = "check", "t.csv", "--outcome-column", "pay"

@@ -8,8 +8,8 @@ import pytest
 
 import cbr
 from bcl.errors import InputError
-from cbr.reasoners.argumentation import concise
-from cbr.reasoners.argumentation.framework import NEW
+from cbr.reasoners.aacbr import concise
+from cbr.reasoners.aacbr.framework import NEW
 from tests.reference import aacbr
 from tests.reference.casebases import random_casebase, seeds
 from tests.reference.horty import subsets

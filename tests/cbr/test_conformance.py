@@ -9,7 +9,7 @@ import pytest
 import cbr
 from bcl.space.states import State
 from cbr.definitions.properties import PROPERTIES
-from cbr.reasoners.own import Defined
+from cbr.reasoners.custom import Defined
 from cbr.reasoners.registry import MODELS, able
 from cbr.verification.violation import Violation
 from tests.reference import explanations

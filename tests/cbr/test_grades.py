@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import cbr
-from cbr.audits.gaps import gap_sizes
+from cbr.audits.distances import gap_sizes
 from cbr.estimators import PrecedentClassifier
-from cbr.reasoners.own import Defined
+from cbr.reasoners.custom import Defined
 from solvers.boolean.circuit import TRUE, Circuit
 from tests.reference import grades as literal
 

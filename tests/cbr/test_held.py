@@ -12,10 +12,10 @@ from sklearn import compose, ensemble, linear_model, pipeline, preprocessing, tr
 
 import bcl
 import cbr
-from cbr.reasoners.trained.wording import Words
-from cbr.report.trained import finding
-from cbr.verification.trained.outwards import complete_rows
-from cbr.verification.trained.search import A_FORTIORI
+from cbr.present.answers.trained import finding
+from cbr.present.wording.predictor import Words
+from cbr.verification.predictors.local_search import complete_rows
+from cbr.verification.predictors.search import A_FORTIORI
 from tests.reference import trained
 from tests.reference.casebases import Plain
 from tests.reference.explanations import meets
@@ -56,8 +56,8 @@ def test_verdicts_equal_brute_force(kind, classes, seed, monkeypatch):
         )
         held = cbr.hold(estimator, casebase)
         with monkeypatch.context() as patch:
-            for module in ("pairs", "defiance") * (not near):
-                patch.setattr(f"cbr.verification.trained.{module}.batches", lambda *_: ())
+            for module in ("pairs", "violations") * (not near):
+                patch.setattr(f"cbr.verification.predictors.{module}.batches", lambda *_: ())
             found = cbr.verify(held, "a-fortiori", limit=None)
             turning = {n for i, n in enumerate(NAMES) if trained.turns(outcomes, i, signs[i])}
             assert found.holds == (not turning)
@@ -86,7 +86,7 @@ def test_verdicts_equal_brute_force(kind, classes, seed, monkeypatch):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_one_defiant_point_is_found_beside_conflicts(seed, monkeypatch):
-    monkeypatch.setattr("cbr.verification.trained.defiance.batches", lambda *_: ())
+    monkeypatch.setattr("cbr.verification.predictors.violations.batches", lambda *_: ())
     rng, points = np.random.default_rng(seed), list(product(range(5), repeat=2))
     cases = [((1, 1), 1), ((2 + seed % 2, 2), 0), (points[rng.integers(25)], seed % 2)]
     scales = {name: {"order": "ascending", "integer": True, "min": 0, "max": 4} for name in "ab"}
@@ -446,7 +446,7 @@ def test_compare_shows_real_differences(kind, sibling, loans, monkeypatch):
         return reasoner.predict({n: v for n, v in merits.items() if n != "race"}).outcome, whole
 
     for most in (0, 10**5):  # by running it, and by its circuit
-        monkeypatch.setattr("bcl.trained.model.MAX_REGIONS", most)
+        monkeypatch.setattr("bcl.trained.classifier.MAX_REGIONS", most)
         for way in (1, -1):
             found = cbr.compare(*(reasoner, held)[::way])
             assert not found.equivalent and found.estimate().overall.samples

@@ -19,7 +19,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import cbr
 import cbr.evaluation
 from cbr.estimators import AACBRClassifier, CautiousClassifier, PrecedentClassifier
-from cbr.reasoners.argumentation.thresholds import learn_thresholds, nested_thresholds
+from cbr.reasoners.aacbr.thresholds import learn_thresholds, nested_thresholds
 
 ESTIMATORS = pytest.mark.parametrize(
     "estimator", [AACBRClassifier, CautiousClassifier, PrecedentClassifier]
@@ -246,7 +246,7 @@ def test_tuning_chooses_as_fitting_each_size_afresh_does(model, monkeypatch):
         size = next(k for k in right if right[k] >= best - (best * (1 - best) / 120) ** 0.5)
         wanted = cbr.fit(cases, model, thresholds=size).thresholds
         with monkeypatch.context() as patch:
-            patch.setattr("cbr.reasoners.argumentation.thresholds._SPARSE", seed // 2)
+            patch.setattr("cbr.reasoners.aacbr.thresholds._SPARSE", seed // 2)
             assert cbr.evaluation.tuned(cases, model).thresholds == wanted, seed
 
 

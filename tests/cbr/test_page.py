@@ -10,12 +10,12 @@ import polars as pl
 import pytest
 
 import cbr
-from cbr.page.building import page
-from cbr.page.section import Finding, Section
-from cbr.page.subject import Subject
-from cbr.text.blocks import Table, hint
-from cbr.text.reply import Reply
-from cbr.text.words import link
+from cbr.present.html.building import page
+from cbr.present.html.section import Finding, Section
+from cbr.present.html.subject import Subject
+from cbr.present.text.blocks import Table, hint
+from cbr.present.text.reply import Reply
+from cbr.present.text.words import link
 from tests.reference.browser import show, watched_tab
 
 IDS = ["</script><script>alert(1)", "two  spaces", "=SUM(A1)", "007", "a&b#c+d%20", 'Čyras "é"']
@@ -256,7 +256,7 @@ def test_limits_are_said(folder, monkeypatch):
     reasoner = cbr.fit(cbr.load("examples/loans.csv", schema="examples/loans.schema.yaml"))
     assert "cut short" in cbr.html_report(reasoner, budget=0)
     assert "cut short" not in cbr.html_report(reasoner)
-    monkeypatch.setattr("cbr.page.audits._CUT", 2)
+    monkeypatch.setattr("cbr.present.html.audits._CUT", 2)
     assert "the repair was not sought" in cbr.html_report(reasoner)
     assert "the repair was not sought" not in cbr.html_report(reasoner, budget=600)
 
@@ -279,7 +279,7 @@ def test_a_section_from_replies(folder, monkeypatch):
         {}, [link("c1") + " <is> " + link("c9") + hint(" (see --all)"), Table([["a  b"]])]
     )
     section = Section("More", findings=[Finding("Doubt", "There is some.", True)]).say(reply)
-    monkeypatch.setattr("cbr.page.building._sections", lambda subject: [section])
+    monkeypatch.setattr("cbr.present.html.building._sections", lambda subject: [section])
     html = page(Subject(reasoner, None, None))
     assert '<a class="id" href="#case=c1">c1</a> &lt;is&gt; c9</p>' in html
     assert "But see the marked findings" in html

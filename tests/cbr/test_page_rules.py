@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import cbr
-from cbr.page import rules
-from cbr.page.building import page
-from cbr.page.subject import Subject
+from cbr.present.html import rules
+from cbr.present.html.building import page
+from cbr.present.html.subject import Subject
 from tests.reference.browser import show, watched_tab
 from tests.reference.casebases import COLOURS, LEVELS, random_casebase, seeds
 

@@ -10,7 +10,7 @@ from pysat.solvers import Cadical195
 
 import bcl
 import cbr
-from cbr.reasoners.precedent.figures import landmark_reach, situation_counts
+from cbr.reasoners.precedent.coverage import landmark_reach, situation_counts
 from tests.reference import horty
 from tests.reference.casebases import COLOURS, plain_values, random_casebase, seeds
 from tests.reference.explanations import minimal

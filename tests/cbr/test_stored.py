@@ -40,7 +40,7 @@ def test_a_certificate_keeps_its_directions_when_others_are_learned(name, versio
         turned = (f if f.side == own.side else replace(f, side=1 - f.side) for own, f in pairs)
         return vocabulary.with_features(turned), learned
 
-    for module in ("forcing", "argumentation.model"):
+    for module in ("forcing", "aacbr.reasoner"):
         monkeypatch.setattr(f"cbr.reasoners.{module}.learn_directions", backwards)
     checked = cbr.check_certificate(LEARNED / f"{name}-{version}.json")
     assert (checked.valid, checked.answer) == (True, ANSWERS[name]), checked.why

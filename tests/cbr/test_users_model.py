@@ -20,7 +20,7 @@ from cbr import ModelWarning
 from tests.reference import trained
 from tests.reference.trained import KINDS, TREES, LGBMClassifier, XGBClassifier
 
-pytestmark = pytest.mark.filterwarnings("error::cbr.reasoners.trained.model.ModelWarning")
+pytestmark = pytest.mark.filterwarnings("error::cbr.predictors.held.ModelWarning")
 PROPERTIES = ("respects-precedent", "a-fortiori", "bias")
 SOME = ("tree", "forest", "xgboost", "lightgbm", "logistic")
 BLANK_TAKERS = ("tree", "histogram", "xgboost", "lightgbm")
@@ -358,7 +358,7 @@ def test_bias_only_where_a_column_is_blank(kind):
 
 @pytest.mark.parametrize(("kind", "seed"), list(product([*BLANK_TAKERS, "extra"], range(2))))
 def test_verdicts_and_explanations_with_blanks_equal_brute_force(kind, seed, monkeypatch):
-    monkeypatch.setattr("cbr.verification.trained.pairs.batches", lambda *_: ())
+    monkeypatch.setattr("cbr.verification.predictors.pairs.batches", lambda *_: ())
     rng, names = np.random.default_rng(seed), list("abcd")
     values = [(0, 1), (0, 1, np.nan), (0, 1, 2, 3, np.nan), (0, 1, 2, 3)]
     columns = pd.DataFrame({n: rng.choice(own, 200) for n, own in zip(names, values)})

@@ -11,8 +11,8 @@ import pytest
 
 import cbr
 from bcl.errors import InputError
-from cbr.reasoners.argumentation import concise
-from cbr.reasoners.argumentation.variants import DefinedFramework, Variant
+from cbr.reasoners.aacbr import concise
+from cbr.reasoners.aacbr.variants import DefinedFramework, Variant
 from solvers.dominance import order
 from tests.reference import aacbr, variants
 from tests.reference.casebases import plain_values, random_casebase, seeds
@@ -122,7 +122,7 @@ def test_explanations_by_the_attacks_are_those_by_the_circuit(model, monkeypatch
             yield set(map(str, reasoner.classifier.implicants("1")))
 
     fast = list(explained())
-    monkeypatch.setattr("cbr.reasoners.argumentation.model.Defeasible", lambda *_: None)
+    monkeypatch.setattr("cbr.reasoners.aacbr.reasoner.Defeasible", lambda *_: None)
     assert fast == list(explained())
 
 

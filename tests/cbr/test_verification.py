@@ -11,7 +11,7 @@ import cbr
 from bcl.space.states import State
 from bcl.syntax.terms import Term
 from cbr.definitions.properties import PROPERTIES
-from cbr.reasoners.argumentation import parts, pieces
+from cbr.reasoners.aacbr import parts, pieces
 from cbr.verification import search
 from tests.reference import aacbr, explanations, horty
 from tests.reference.casebases import Plain, plain_values, random_casebase, seeds
@@ -228,7 +228,7 @@ def test_limits_never_look_like_answers(monkeypatch):
         None,
         reasoner.check().consistent,
     )
-    monkeypatch.setattr("cbr.reasoners.argumentation.world.MAX_RESELECTED", 0)
+    monkeypatch.setattr("cbr.reasoners.aacbr.world.MAX_RESELECTED", 0)
     assert cbr.verify(reasoner, "monotonicity").holds is None
 
 

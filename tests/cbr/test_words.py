@@ -14,11 +14,11 @@ import pytest
 import cbr
 from cbr.audits.chance import Chance, chance_of_twins
 from cbr.definitions.properties import PROPERTIES
-from cbr.report import consistency
-from cbr.report.counterexample import story
-from cbr.report.verdict import doubt
-from cbr.text import numbers, words
-from cbr.text.blocks import Cited, Heading, Items, Meaning, Table, Text, hint, terminal
+from cbr.present.answers import consistency
+from cbr.present.answers.counterexample import story
+from cbr.present.answers.verdict import doubt
+from cbr.present.text import numbers, words
+from cbr.present.text.blocks import Cited, Heading, Items, Meaning, Table, Text, hint, terminal
 
 SVG = "{http://www.w3.org/2000/svg}"
 

@@ -9,7 +9,7 @@ import numpy as np
 from bcl.errors import InputError, checking_types
 from bcl.space.vocabulary import Situation, SituationLike
 from bcl.syntax.terms import Term
-from cbr.reasoners.precedent.model import Precedent
+from cbr.reasoners.precedent.reasoner import Precedent
 from solvers.dominance import order
 from solvers.dominance.bitsets import from_flags, members
 from solvers.minimal.listed import Listed, antichain

@@ -8,7 +8,7 @@ import numpy as np
 from bcl.errors import InputError, checking_types
 from bcl.syntax.formula import COMPL, TWO_MON
 from cbr.reasoners.precedent.logic import require_exact
-from cbr.reasoners.precedent.model import Precedent
+from cbr.reasoners.precedent.reasoner import Precedent
 from solvers.dominance import order
 from solvers.dominance.covering import minimal_above
 from solvers.engines.proofs import dimacs

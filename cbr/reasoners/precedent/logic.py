@@ -5,7 +5,7 @@ from bcl.errors import InputError, checking_types
 from bcl.syntax.formula import Formula
 from bcl.syntax.text import as_formula
 from cbr.casebase import Casebase
-from cbr.reasoners.precedent.model import Precedent
+from cbr.reasoners.precedent.reasoner import Precedent
 from solvers.dominance import pairwise
 
 

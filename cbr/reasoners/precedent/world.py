@@ -15,7 +15,7 @@ from cbr.definitions.precedent import Precedents
 from cbr.reasoners.worlds import SymbolicWorld
 
 if TYPE_CHECKING:
-    from cbr.reasoners.precedent.model import Precedent
+    from cbr.reasoners.precedent.reasoner import Precedent
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,100 @@
+"""The values that a fitted model says it was trained on, for those columns that it encodes."""
+
+import json
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from cbr.casebase import Casebase
+from cbr.predictors.binding import plain
+from cbr.predictors.cells import Cell
+
+Values = dict[str, list[Cell]]  # by the model's names for its columns
+
+
+def _selected(names: Sequence[str], columns: Any) -> list[str]:
+    """Return the names that one entry of a ColumnTransformer selects."""
+    if isinstance(columns, slice):
+        by_name = isinstance(columns.start, str) or isinstance(columns.stop, str)
+        return [] if by_name else list(names[columns])
+    given = np.atleast_1d(columns)
+    return list(np.array(names, object)[given] if given.dtype.kind in "iub" else given)
+
+
+def encoded_values(model: Any, names: Sequence[str]) -> Values:
+    """Return the categories of each scikit-learn encoder that gets a column unchanged, or with
+    only its blanks filled."""
+    if hasattr(model, "categories_") and len(model.categories_) == len(names):
+        return {name: own.tolist() for name, own in zip(names, model.categories_)}
+    if hasattr(model, "transformers_"):
+        found: Values = {}
+        for _, step, columns in model.transformers_:
+            found |= encoded_values(step, _selected(names, columns))
+        return found
+    markers = []
+    for _, step in getattr(model, "steps", ()):
+        if type(step).__name__ == "SimpleImputer":
+            markers.append(step.missing_values)
+        elif step not in (None, "passthrough"):
+            return {name: [*own, *markers] for name, own in encoded_values(step, names).items()}
+    wrapped = [
+        getattr(model, key, None) for key in ("best_estimator_", "estimator_", "_preprocessor")
+    ]
+    wrapped += getattr(model, "named_estimators_", {}).values()
+    wrapped += [fold.estimator for fold in getattr(model, "calibrated_classifiers_", ())]
+    values = (encoded_values(inner, names) for inner in wrapped if inner is not None)
+    return next(filter(None, values), {})
+
+
+def _xgboost_values(stored: dict[str, list[int]]) -> list[Cell]:
+    if "offsets" not in stored:
+        return list(stored["values"])
+    if any(byte not in range(128) for byte in stored["values"]):
+        return []  # XGBoost cuts such names in the wrong places
+    text = bytes(stored["values"]).decode()
+    return [text[start:end] for start, end in pairwise(stored["offsets"])]
+
+
+def _xgboost_categories(booster: Any, names: Sequence[str]) -> Values:
+    own = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
+    stored = own.get("gbtree", own)["model"].get("cats", {}).get("enc")  # from release 3.1
+    return {
+        name: _xgboost_values(stored[at]) if stored else []
+        for at, (name, kind) in enumerate(zip(names, booster.feature_types or ()))
+        if kind == "c"
+    }
+
+
+def _lightgbm_categories(
+    booster: Any, names: Sequence[str], features: Sequence[str], casebase: Casebase
+) -> Values:
+    """Return the categories of each of LightGBM's categorical columns. It keeps their lists in
+    order, but names only the unordered columns."""
+    lists, stated = booster.pandas_categorical or [], booster.params.get("categorical_column", ())
+    if len(stated) == len(lists):
+        return {names[at]: own for at, own in zip(stated, lists)}
+    held = [{plain(str(value)) for value in set(casebase.column(name))} for name in features]
+    found, start = {}, 0
+    for own in lists:
+        wanted = {plain(str(value)) for value in own}
+        wanted |= {"true", "false"} if wanted in ({"0", "1"}, {"no", "yes"}, {"n", "y"}) else set()
+        fits = [len(wanted & values) / len(wanted | values) for values in held[start:]]
+        if fits:
+            start += int(np.argmax(fits)) + 1
+            found[names[start - 1]] = own
+    return found
+
+
+def pandas_categories(
+    model: Any, names: Sequence[str], features: Sequence[str], casebase: Casebase
+) -> Values:
+    """Return the categories of each column that XGBoost or LightGBM must get as a pandas
+    categorical. A list is empty if the model did not keep it. `features` are the casebase's for
+    the model's `names`."""
+    if hasattr(model, "get_booster"):
+        return _xgboost_categories(model.get_booster(), names)
+    if hasattr(model, "booster_"):
+        return _lightgbm_categories(model.booster_, names, features, casebase)
+    return {}

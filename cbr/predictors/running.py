@@ -1,0 +1,88 @@
+"""Predictors that can only be run: an object with `predict`, or a function of one case."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bcl.errors import InputError
+from bcl.space.vocabulary import Vocabulary
+from cbr.predictors.binding import outcome_numbers
+from cbr.predictors.spelling import Spelling
+from cbr.reasoners.custom import run_own
+from solvers.dominance.bitsets import Array
+
+
+def _series(spelling: Spelling, numbers: Array) -> Any:
+    import pandas  # only a model that was fitted on a frame has names
+
+    if spelling.categories is not None:
+        written = spelling.write(numbers)
+        known = [cell for cell in written if cell is not None and cell == cell]
+        return pandas.Categorical(written, list(dict.fromkeys([*spelling.categories, *known])))
+    if spelling.cells or spelling.textual:
+        written = spelling.write(numbers)
+        words = any(isinstance(own[0], str) for own in spelling.cells.values())
+        return pandas.Series(written, dtype=object if words else None)
+    numbers = np.where(np.isnan(numbers), np.array(spelling.blank[0], float), numbers)
+    fits = spelling.dtype != "int64" or (numbers % 1 == 0).all()
+    return numbers.astype(spelling.dtype) if fits else numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Running:
+    """The user's own code, which goes by a `title`, as a function of a matrix.
+
+    With `spellings`, which are by column name, the code gets a data frame or, if it takes cases
+    `singly`, a dict for each row. Otherwise it gets the matrix.
+    """
+
+    title: str
+    spellings: Mapping[str, Spelling] | None
+    singly: bool
+
+    def __call__(self, own: Callable[[Any], Any], rows: Array) -> Array:
+        if self.spellings is None:
+            return np.asarray(run_own(self.title, own, rows))
+        columns = zip(self.spellings.items(), rows.T)
+        if self.singly:
+            cells = [spelling.write(numbers) for (_, spelling), numbers in columns]
+            cases = (dict(zip(self.spellings, row)) for row in zip(*cells))
+            return np.asarray([run_own(self.title, own, case) for case in cases])
+        import pandas
+
+        frame = {name: _series(spelling, numbers) for (name, spelling), numbers in columns}
+        return np.asarray(run_own(self.title, own, pandas.DataFrame(frame)))
+
+    def outcomes(
+        self,
+        own: Callable[[Any], Any],
+        vocabulary: Vocabulary,
+        outcome_of: Mapping[str, int],
+        rows: Array,
+    ) -> Array:
+        """Return the outcome that the `own` code gives each row. `outcome_of` has the outcome of
+        each class that it declares."""
+        answers = self(own, rows)
+        if answers.size != len(rows):
+            raise InputError(f"{self.title} must give one outcome for each case.")
+        classes, which = np.unique(answers.ravel().astype(str), return_inverse=True)
+        if "None" in classes and "None" not in vocabulary.outcomes:
+            raise InputError(f"{self.title} must give an outcome for each case, and gave None.")
+        numbers: Sequence[int] = [
+            outcome_of[label]
+            if label in outcome_of
+            else outcome_numbers([label], vocabulary, some=True)[0]
+            for label in classes.tolist()
+        ]
+        found: Array = np.array(numbers)[which]
+        return found
+
+    def scores(self, own: Callable[[Any], Any], higher: int, rows: Array) -> Array:
+        """Return the score that the `own` code gives each row. If it gives one for each class,
+        the `higher` outcome's is taken."""
+        found = self(own, rows).reshape(len(rows), -1)
+        if found.dtype.kind not in "iuf" or found.shape[1] > 2 or np.isnan(found).any():
+            raise InputError(f"for a cut, {self.title} must give each case a number as its score.")
+        return found[:, higher if found.shape[1] == 2 else 0]

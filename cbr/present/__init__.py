@@ -1,0 +1,1 @@
+"""Answers as sentences, pictures and pages. Nothing here runs an analysis."""

@@ -1,0 +1,96 @@
+"""Where two classifiers differ, in words."""
+
+from typing import Any, cast
+
+from bcl.circuits.sampling import Estimate, Shares
+from bcl.space.vocabulary import Situation
+from bcl.syntax.terms import Term
+from cbr.casebase import Casebase
+from cbr.present.text.blocks import Heading, Items
+from cbr.present.text.comparing import briefly
+from cbr.present.text.estimates import estimated
+from cbr.present.text.reply import Reply, attempt, status_of
+from cbr.present.text.words import (
+    columns,
+    ending,
+    label,
+    outcome,
+    plainly,
+    stated,
+)
+from cbr.verification.compare import Change, Comparison
+
+
+def _estimate(shares: Shares[Change]) -> dict[str, Any]:
+    changes = [{"first": a, "second": b} | part.to_json() for (a, b), part in shares.parts.items()]
+    return shares.to_json() | shares.overall.to_json() | {"changes": changes}
+
+
+def comparison(
+    found: Comparison, names: tuple[str, str], limit: int | None, casebase: Casebase | None = None
+) -> Reply:
+    """Report the comparison that was `found`. Outcomes are named as in the `casebase`."""
+
+    def change(first: str | None, second: str | None) -> str:
+        return " → ".join(
+            label(x) if casebase is None else outcome(casebase, x) for x in (first, second)
+        )
+
+    what = plainly(found.vocabulary.noun)[0]
+    if found.constrained:
+        what += " that meet the constraints of both"
+    if found.equivalent:
+        data = {"equivalent": True, "differences": [], "count": 0, "rules": [], "complete": True}
+        return Reply(
+            data | {"estimate": None, "scope": found.scope},
+            [f"Equivalent: {names[0]} and {names[1]} agree on {plainly(found.scope)[0]}."],
+        )
+    differences = found.differences(limit)
+    examples = list(differences)
+    measured = attempt(found.measure, 0.5)
+    counts, shares = (None, measured) if isinstance(measured, Shares) else (measured, None)
+    rules = found.rules(limit)
+    reply = Reply(
+        {
+            "equivalent": False,
+            "scope": found.scope,
+            "differences": [
+                d.where.to_json() | {"first": d.first, "second": d.second} for d in examples
+            ],
+            "complete": differences.complete,
+            "count": counts and sum(counts.values()),
+            "changes": (
+                counts and [{"first": a, "second": b, "count": n} for (a, b), n in counts.items()]
+            ),
+            "estimate": shares and _estimate(shares),
+            "rules": [
+                {"term": r.where.to_json(), "first": r.first, "second": r.second} for r in rules
+            ],
+            "rules_complete": rules.complete,
+        },
+        [f"Not equivalent. First: {names[0]}. Second: {names[1]}."],
+        status_of(False),
+    )
+    if shares is not None:
+        parts = [(change(a, b), part) for (a, b), part in shares.parts.items()]
+        rest = [("any other way", Estimate.of_hits(0, shares.overall.samples))] if parts else []
+        parts = [("they differ on", shares.overall), *parts, *rest]
+        reply.blocks += estimated(what, parts, shares.overall.samples)
+    elif counts is None:
+        why = "they could be neither counted nor sampled within the limits"
+        reply.blocks.append(f"On how many {what} they differ is unknown: {why}.")
+    else:
+        reply.blocks.append(f"They differ on exactly {sum(counts.values()):,} of the {what}:")
+        reply.blocks += columns([(change(a, b), f"{n:,}") for (a, b), n in counts.items()])
+    worded = [stated(f"{change(r.first, r.second)} where", cast(Term, r.where)) for r in rules]
+    reply.blocks += [
+        "",
+        Heading("As rules, first → second"),
+        Items([b for rule in worded for b in rule]),
+    ]
+    reply.blocks += ending(rules, len(worded), "rule").blocks
+    shown = examples[: 5 if limit == 20 else None]
+    where = briefly([cast(Situation, d.where) for d in shown])
+    rows = [(change(d.first, d.second), own) for d, own in zip(shown, where)]
+    reply.blocks += ["", Heading("For example"), *columns(rows)]
+    return reply

@@ -1,0 +1,87 @@
+"""A counterexample, in words."""
+
+from cbr.definitions.properties import PROPERTIES
+from cbr.present.text.blocks import Block, Heading, Items
+from cbr.present.text.comparing import briefly, differing, shared_facts, side_by_side
+from cbr.present.text.reply import attempt
+from cbr.present.text.words import cite, columns, outcome, outcome_column
+from cbr.present.wording.stages import Stages
+from cbr.reasoners.fitting import wording
+from cbr.verification.replay import Counterexample
+
+
+def _roles(stages: Stages) -> list[str]:
+    """Say what the property's parameters stand for, where no added case makes that plain."""
+    found = stages.found
+    if stages.added:
+        return []
+    roles = [f"“{role}” is {stages.name(s)}" for role, s in found.situations.items()]
+    outcomes = {role: outcome(found.reasoner.casebase, x) for role, x in found.outcomes.items()}
+    if outcomes and found.property == PROPERTIES.get(found.property.name):
+        return [f"By the property it should be {x}." for x in outcomes.values()]
+    roles += [f"“{role}” is {x}" for role, x in outcomes.items()]
+    return [f"In the property's terms, {' and '.join(roles)}."] if len(roles) > 1 else []
+
+
+def _situations(stages: Stages) -> list[Block]:
+    situations, names = stages.situations, list(map(stages.name, stages.situations))
+    if not situations:
+        return []
+    apart = differing(situations)
+    shared = shared_facts(situations)
+    title = "What they share" if situations[1:] else f"The facts of {names[0]}"
+    lines: list[Block] = (
+        [Heading("How they differ"), *side_by_side(situations, names)] if apart else []
+    )
+    return [*lines, Heading(title), Items(shared)] if shared else lines
+
+
+def _cases(found: Counterexample) -> list[Block]:
+    cases = found.reasoner.casebase if found.synthesised else found.responsible
+    if not len(cases):
+        return ["No past case is involved."]
+    listed = list(briefly([case.situation for case in cases]))
+    for row, reason in cases.reasons() if found.synthesised else ():
+        listed[row] += f" (reason: {', '.join(reason) or 'empty'})"
+    rows = [(cite(cases, row), case.outcome, listed[row]) for row, case in enumerate(cases)]
+    return [
+        Heading(
+            "The casebase" if found.synthesised else "The past cases that are enough to cause it"
+        ),
+        *columns(rows, ("case", outcome_column(cases), "facts")),
+        *columns([(f"Tier {i}:", ", ".join(t)) for i, t in enumerate(cases.stated_tiers(), 1)]),
+    ]
+
+
+def _why(stages: Stages) -> list[Block]:
+    """Return the reasoning behind each prediction that bears on the failure."""
+    found, lines = stages.found, list[Block]()
+    own = wording(found.reasoner)
+    if not own.terms():
+        return [f"Why is not known: {found.reasoner.title} gives no reasons."]
+    for stage in stages.stages:
+        if stage.asked:
+            words = stages.words(stage)
+            situation = words.reasoner.vocabulary.situation(stage.situation)
+            if stage.added:
+                lines += words.changes(stages.words(stages.stages[0]), situation)
+            name = stages.name(stage.situation)
+            leads = dict.fromkeys(("", "Added"), f"For {name}")
+            same = name == stages.name(stages.situations[0])
+            lead = leads.get(stage.when, stage.when if same else f"{stage.when}, for {name}")
+            lines.append(f"{lead}: " + words.reason(situation) + ".")
+    title = "Why the prediction turned" if found.before != found.after else "Why"
+    return [Heading(title), Items(lines), *own.terms()] if lines else []
+
+
+def story(found: Counterexample) -> list[Block]:
+    """Tell what happens in the counterexample that was `found`, to which situations, and why."""
+    stages = Stages(found)
+    steps = [f"{at}. {stages.title(stage)}" for at, stage in enumerate(stages.stages, 1)]
+    return [
+        Items([*steps, *_roles(stages)]),
+        *wording(found.reasoner).undecided(*(s.outcome for s in stages.stages if s.asked)),
+        *_situations(stages),
+        *_cases(found),
+        *(attempt(lambda: _why(stages)) or []),
+    ]

@@ -1,0 +1,63 @@
+"""Which reasoner answered, under which directions, and what to know before trusting it."""
+
+from collections.abc import Sequence
+
+from cbr.casebase import Casebase
+from cbr.present.text.blocks import hint
+from cbr.present.text.reply import Reply
+from cbr.present.text.words import (
+    columns,
+    outcome,
+    rest,
+)
+from cbr.reasoners.base import Reasoner
+from cbr.reasoners.directions import Direction, direction_text
+from cbr.reasoners.fitting import wording
+
+
+def model_name(reasoner: Reasoner) -> str:
+    """The `reasoner`'s name within a sentence."""
+    return wording(reasoner).name()
+
+
+def directions(found: Sequence[Direction], casebase: Casebase, title: str) -> Reply:
+    """A table of which outcome each column favours, and on what evidence."""
+    outcomes, rows = casebase.vocabulary.outcomes, []
+    worded = tuple(outcome(casebase, label) for label in outcomes)
+    for direction in found:
+        r, source, group = direction.correlation, direction.source, direction.group
+        support = (
+            "constant column"
+            if r is None
+            else f"correlation {r:.2f}"
+            if source == "correlation"
+            else f"from the {source}"
+        )
+        name = direction.feature.name + (f" ({group})" if group else "")
+        rows.append(
+            (
+                name,
+                "-" if r is None else direction_text(direction.feature, worded),
+                support + direction.warning,
+            )
+        )
+    data = [direction.to_json(outcomes) for direction in found]
+    more = rest(len(rows) - 60, "see --json")
+    return (
+        Reply({"directions": data}, [title, *columns(rows[:60], more=more)]) if found else Reply()
+    )
+
+
+def learned_directions(reasoner: Reasoner) -> Reply:
+    """The directions that the `reasoner` learned from the data."""
+    title: str = (
+        "Directions (which outcome each column favours), learned from the data. They"
+        " decide the result" + hint("; `cbr init` writes them out to edit") + "."
+    )
+    if reasoner.casebase.origin.schema_path and any(
+        f.learned_from for f in reasoner.given.vocabulary
+    ):
+        title = (
+            "Directions learned from the data. To confirm one, delete its `learned` in the schema."
+        )
+    return directions(reasoner.learned, reasoner.casebase, title)

@@ -1,0 +1,327 @@
+"""The gaps of groups, in words: overall, under each decider, and over time."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+from statistics import median
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from bcl.errors import listing
+from cbr.audits.gaps_by import GapUnder, under_deciders
+from cbr.audits.grouping import group_columns, grouped, protected_columns
+from cbr.audits.groups import Contrast, GroupAudit, audited, compared
+from cbr.audits.trends import Trend, over_time
+from cbr.casebase import Casebase
+from cbr.present.text.blocks import Block, Heading, Items, Meaning
+from cbr.present.text.numbers import apart, percents
+from cbr.present.text.reply import Reply
+from cbr.present.text.units import Units
+from cbr.present.text.words import cite, columns, count, outcome, outcome_column, rest
+from cbr.reasoners.base import Reasoner
+
+if TYPE_CHECKING:
+    from cbr.audits.grouped_cases import GroupedCases
+
+Figure = TypeVar("Figure", GroupAudit, Trend)
+
+_SENTENCES = 3  # on the leaning groups of one column
+_DIFFERENCES = 4  # that are listed for a matched pair
+_MEANING = Meaning(
+    "A gap compares a group with other cases that have the same merits, and the same values in any"
+    " other group column. A group “leans” if its gap is clear even after allowing for the number of"
+    " groups. That shows no cause, since a merit may be missing from the table, and “not shown”"
+    " does not mean fair."
+)
+
+
+def _units(casebase: Casebase, figures: Iterable[GroupAudit | GapUnder | Trend]) -> Units:
+    widths = [f.high - f.low for f in figures if f.high is not None and f.low is not None]
+    return Units(casebase, median(widths) / 2 if widths else casebase.scale[-1] / 20)
+
+
+def _spoken_of(own: Sequence[Figure], casebase: Casebase, column: str | None) -> Sequence[Figure]:
+    """Return the figures of a `column`'s groups, or of two only one, since the other's are its
+    opposite. That one is a clear minority, or else the one with the lower outcomes."""
+    if len(own) != 2 or column is None:
+        return own
+    codes = grouped(casebase, column)[1]
+    sizes, sums = np.bincount(codes), np.bincount(codes, casebase.outcomes)
+    return [own[np.lexsort((sums / sizes, sizes > 0.45 * len(codes)))[0]]]
+
+
+def _sentence(group: GroupAudit, units: Units, alike: str) -> str:
+    """Word a `group`'s lean or, if it has none, its clear gap to the largest group."""
+    figure: GroupAudit | Contrast = group
+    others = "others"
+    if group.against is not None and not group.leans:
+        figure, others = group.against, f"those with “{group.against.value}”"
+    gap, low, high, raw = (v or 0 for v in (figure.gap, figure.low, figure.high, group.raw_gap))
+    near, far = map(units.plain, sorted([abs(low), abs(high)]))
+    if figure is not group:
+        alike = alike.replace(" with", " and", 1)
+    line = f"Cases with {group.column} “{group.value}” {units.got(gap)} than {others}{alike}"
+    way = "" if raw * gap >= 0 else " the other way"
+    rough = f" The raw gap is {units.size(raw)}{way}." if figure is group else ""
+    return f"{line} ({near} to {far}).{rough}"
+
+
+def _standing_out(groups: Sequence[GroupAudit]) -> list[GroupAudit]:
+    """Return the `groups` that are worth a sentence, clearest first. One that fares as the largest
+    or the typical group does may lean only because a third is treated worse."""
+    if contrasted := [group for group in groups if group.against and group.against.shown]:
+        return sorted(contrasted, key=attrgetter("p"))
+    leaning = sorted((group for group in groups if group.leans), key=attrgetter("p"))
+    typical = median(group.gap or 0 for group in groups)
+    outside = [g for g in leaning if abs((g.gap or 0) - typical) > (g.detectable or 0)]
+    return outside or leaning
+
+
+def _findings(
+    own: Sequence[GroupAudit], named: Sequence[GroupAudit], units: Units, casebase: Casebase
+) -> list[str]:
+    """Say in a few sentences what the groups of one column show, by those that are `named`."""
+    column, merits = own[0].column, bool(len(casebase.vocabulary))
+    if len(own) == 1:
+        return [f"Every case has {column} “{own[0].value}”, so there are no groups to compare."]
+    if not (sizes := [group.detectable for group in own if group.detectable]):
+        return [f"No gap by {column} can be estimated: {own[0].why_not}."]
+    clear = _standing_out(named)
+    lines = [
+        _sentence(g, units, " with the same merits" if merits else "") for g in clear[:_SENTENCES]
+    ]
+    if (more := len(clear) - _SENTENCES) > 0:
+        lines.append(
+            f"{count(more, 'more group')} by {column} {'has' if more == 1 else 'have'} a clear gap."
+        )
+    if not clear:
+        lines.append(
+            f"No gap by {column} is shown{', given the merits' if merits else ''}. A gap smaller"
+            f" than {units.size(median(sizes))} could well have been missed"
+            f"{'' if len(own) == 2 else ' for a typical group'}."
+        )
+    if unknown := sorted((g for g in own if g.gap is None), key=lambda g: -g.cases):
+        names = listing((f"“{group.value}”" for group in unknown), 3)
+        lines.append(f"No gap can be estimated for {column} {names}: {unknown[0].why_not}.")
+    return lines
+
+
+def _leaning(group: GroupAudit, casebase: Casebase) -> str:
+    if group.leans is None:
+        return "not shown" if group.why_not is None else f"unknown: {group.why_not}"
+    if casebase.vocabulary.graded:
+        return "lower" if group.leans == casebase.vocabulary.outcomes[0] else "higher"
+    return f"to {outcome(casebase, group.leans)}"
+
+
+def _gap_cells(figure: GroupAudit | GapUnder | Contrast, units: Units) -> tuple[str, str]:
+    if figure.gap is None or figure.low is None or figure.high is None:
+        return "-", "-"
+    return units.signed(figure.gap), units.between(figure.low, figure.high)
+
+
+def _table(
+    own: Sequence[GroupAudit], casebase: Casebase, units: Units, limit: int | None
+) -> list[Block]:
+    """Rank the groups of one column by their gaps. Of very many, the clearest are shown."""
+
+    def strength(group: GroupAudit) -> tuple[float, float]:
+        return group.p, -abs(group.gap or 0) / (group.detectable or 1)
+
+    shown = sorted(sorted(own, key=strength)[:limit], key=lambda g: (g.gap is None, g.gap or 0))
+    means = [casebase.scale[casebase.outcomes[group.rows]].mean() for group in shown]
+    if casebase.vocabulary.graded:
+        typical, got = f"mean {outcome_column(casebase)}", list(map(units.plain, means))
+        got = ["−" + text if mean < 0 else text for text, mean in zip(got, means)]
+    else:
+        typical, got = (
+            outcome(casebase, casebase.vocabulary.outcomes[1]),
+            [percents([mean], 0)[0] for mean in means],
+        )
+    rows = [
+        (
+            g.value,
+            f"{g.cases:,}",
+            mean,
+            units.signed(g.raw_gap or 0),
+            *_gap_cells(g, units),
+            _leaning(g, casebase),
+        )
+        for g, mean in zip(shown, got)
+    ]
+    header: Sequence[str] = (
+        own[0].column,
+        "cases",
+        typical,
+        "raw gap",
+        "gap",
+        "95% interval",
+        "leans",
+    )
+    blocks = [
+        Heading(f"Gaps by {own[0].column}, in {units.name}"),
+        *columns(rows, header, rest(len(own) - len(rows))),
+    ]
+    if any((g.low or 0) * (g.high or 0) > 0 and not g.leans for g in shown):
+        blocks.append(
+            "An interval excludes zero by luck for one group in twenty, so that alone is no lean."
+        )
+    if len(own) > 2 and any(group.leans for group in own):
+        blocks.append(
+            "Each group is compared with all the others together, so a gap against one group shows"
+            " as a smaller gap in favour of the rest."
+        )
+    if others := list(dict.fromkeys(name for group in own for name in group.not_held)):
+        blocks.append(f"Not held equal, as it all but settles the group: {listing(others)}.")
+    contrasts = [(group.value, group.against) for group in shown if group.against]
+    if contrasts:
+        header = own[0].column, f"gap to “{contrasts[0][1].value}”", "95% interval"
+        blocks += columns([(value, *_gap_cells(c, units)) for value, c in contrasts], header)
+    return blocks
+
+
+def _differences(casebase: Casebase, rows: Sequence[int], column: str) -> str:
+    pair, found = casebase.take(rows), []
+    for name in dict.fromkeys([*casebase.vocabulary.names, *group_columns(casebase)]):
+        if name != column and (values := pair.column(name))[0] != values[1]:
+            numbers = all(type(value) in (int, float) for value in values)
+            words = {None: "blank", True: "yes", False: "no"}
+            first, second = apart(values) if numbers else (words.get(v, v) for v in values)
+            found.append(f"{name} {first} against {second}")
+    if not found:
+        return "They are alike in all else that is compared."
+    more = f"; and in {len(found) - _DIFFERENCES:,} more" if len(found) > _DIFFERENCES else ""
+    return f"They differ in {'; '.join(found[:_DIFFERENCES])}{more}."
+
+
+def _examples(group: GroupAudit, casebase: Casebase) -> list[Block]:
+    lines = []
+    for ids in group.examples:
+        rows = list(map(casebase.row, ids))
+        other = casebase.take(rows[1:]).column(group.column)[0]
+        got = [outcome(casebase, casebase[row].outcome) for row in rows]
+        value = apart([other])[0] if isinstance(other, float) else other or "blank"
+        lines.append(
+            cite(casebase, rows[0], True) + f", “{group.value}”, got {got[0]}, and "
+            + cite(casebase, rows[1]) + f", “{value}”, got {got[1]}. "
+            + _differences(casebase, rows, group.column)
+        )  # fmt: skip
+    title = "Matched pairs, which are only examples and were chosen to show the gap:"
+    return [title, Items(lines)] if lines else []
+
+
+def _under(
+    own: Sequence[GapUnder], casebase: Casebase, limit: int | None
+) -> tuple[list[Block], str]:
+    """Return the table of one group's gaps under each decider, and whether those differ."""
+    first, units = own[0], _units(casebase, own)
+    known = [gap for gap in own if gap.gap is not None]
+    shown = sorted(sorted(known, key=lambda gap: -gap.cases)[:limit], key=lambda gap: gap.gap or 0)
+    rows = [(gap.by_value, f"{gap.cases:,}", *_gap_cells(gap, units)) for gap in shown]
+    name = f"{first.column} “{first.value}”"
+    verdict = {
+        True: f"The gap of {name} differs from one {first.by} to another.",
+        False: f"The gap of {name} is not shown to differ from one {first.by} to another.",
+        None: f"There are too few cases to compare the gap of {name} by {first.by}.",
+    }[first.differ]
+    header = first.by, f"“{first.value}” cases", "gap", "95% interval"
+    blocks = [Heading(f"The gap of {name} under each {first.by}, in {units.name}")] if rows else []
+    few = f" {count(len(own) - len(known), 'more has', 'more have')} too few cases to compare."
+    table = columns(rows, header, rest(len(known) - len(rows)))
+    return [*blocks, *table, verdict + (few if rows and len(known) < len(own) else "")], verdict
+
+
+def by_groups(
+    reasoner: Reasoner, limit: int | None, order_by: str | None = None
+) -> tuple[Reply, list[str]]:
+    """Return the tables of groups, and the sentences on them that belong with the verdict. The
+    time in a column to `order_by` is held equal."""
+    casebase = reasoner.casebase
+    if not group_columns(casebase) or not len(casebase):
+        return Reply(), []
+    cases = compared(reasoner, None, order_by)
+    found, under = audited(reasoner, cases), under_deciders(cases)
+    reply, findings = Reply({"groups": [group.to_json() for group in found]}), []
+    spoken = set[tuple[str, str]]()
+    for _, members in groupby(found, attrgetter("column")):
+        units = _units(casebase, own := list(members))
+        named = _spoken_of(own, casebase, own[0].column)
+        findings += _findings(own, named, units, casebase)
+        spoken |= {(group.column, group.value) for group in named}
+        if len(own) > 1:
+            clearest = min(named, key=lambda g: (not g.examples, g.p))
+            reply.add(
+                Reply({}, _table(own, casebase, units, limit) + _examples(clearest, casebase))
+            )
+    for (column, value, _), gaps in groupby(under, attrgetter("column", "value", "by")):
+        if (column, value) in spoken:
+            blocks, verdict = _under(each := list(gaps), casebase, limit)
+            reply.add(Reply({}, blocks))
+            findings += [verdict] if each[0].differ else []
+    reply.data |= {"gaps_by": [gap.to_json() for gap in under]} if under else {}
+    reply.blocks += [*_method(cases), _MEANING] if reply.blocks else []
+    return reply, findings + _outlier(casebase)
+
+
+def _outlier(casebase: Casebase) -> list[str]:
+    """Name a case whose amount is so far from the rest that it hides every gap."""
+    amounts = casebase.scale[casebase.outcomes]
+    squares = np.square(amounts - amounts.mean())
+    if not casebase.has_amounts or len(amounts) < 30 or squares.max() <= squares.sum() / 2:
+        return []
+    row = int(squares.argmax())
+    return [
+        cite(casebase, row, True) + f" has {outcome(casebase, casebase[row].outcome)}, which alone"
+        " makes over half of all the variation, and widens every interval. Check it."
+    ]
+
+
+def _method(cases: "GroupedCases") -> Iterator[str]:
+    """Say what else bears on the gaps of these `cases`."""
+    from cbr.audits.grouped_cases import MODELLED
+
+    if cases.order_by:
+        yield f"The gaps hold {cases.order_by} equal too."
+    if len(cases.rows) < len(cases.casebase):
+        yield f"The gaps are estimated from a sample of {len(cases.rows):,} cases."
+    if cases.clusters:
+        by = f" by {cases.clusters.column}" if cases.clusters.column else " of equal rows"
+        mixed = [name for name in cases.groups if any(cases.shares_in_clusters(name))]
+        within = f" Gaps by {listing(mixed)} compare cases within a cluster." if mixed else ""
+        yield f"The intervals allow for {count(cases.clusters.count, 'cluster')}{by}.{within}"
+    for name in protected_columns(cases.casebase) if cases.casebase.by or cases.order_by else ():
+        if len(cases.groups[name][0]) > MODELLED:
+            yield f"Only the {MODELLED} largest groups by {name} are split by decider or time."
+
+
+def _trend(trend: Trend, casebase: Casebase) -> str:
+    units = _units(casebase, [trend])
+    what = units.subject if trend.column is None else f"the gap of {trend.column} “{trend.value}”"
+    if trend.slope is None or trend.low is None or trend.high is None:
+        return f"No trend in {what} can be estimated: {trend.why_not}."
+    span, unit = (
+        units.between(trend.low, trend.high),
+        "" if casebase.has_amounts else f" {units.name}",
+    )
+    if not trend.shown:
+        return f"No trend in {what} is shown: it may change by {span}{unit} each {trend.unit}."
+    rate = f"{units.size(trend.slope)} each {trend.unit} ({span})"
+    if trend.first is None or trend.last is None:
+        given = "Given the merits, " if len(casebase.vocabulary) else "Over time, "
+        return f"{given}{what} {'fell' if trend.slope < 0 else 'rose'} by {rate}."
+    ends = Units(casebase, abs(trend.last - trend.first) / 5)
+    return (
+        f"Over time, {what} moved {'down' if trend.slope < 0 else 'up'} from about"
+        f" {ends.signed(trend.first)} to {ends.signed(trend.last)}{unit}, by {rate}."
+    )
+
+
+def trends(reasoner: Reasoner, order_by: str) -> Reply:
+    """Word the trends of the outcome and of the gaps over the column `order_by`."""
+    found = over_time(compared(reasoner, None, order_by)) if len(reasoner.casebase) else []
+    lines = []
+    for column, members in groupby(found, attrgetter("column")):
+        own = _spoken_of(list(members), reasoner.casebase, column)
+        lines += [_trend(trend, reasoner.casebase) for trend in own]
+    return Reply({"trends": [trend.to_json() for trend in found]}, lines)

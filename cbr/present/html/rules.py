@@ -1,0 +1,166 @@
+"""What the page's scripts need in order to find a case's opponents, and to try a case."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from bcl.space.merging import rerank
+from bcl.space.vocabulary import Feature, Vocabulary
+from bcl.syntax.formula import Formula
+from bcl.syntax.operators import Op
+from bcl.syntax.terms import literal_bounds
+from cbr.definitions.algebra import Opposed
+from cbr.definitions.hierarchy import Node
+from cbr.present.html.columns import feature_codes, packed
+from cbr.reasoners.answers import Consistency
+from cbr.reasoners.base import Reasoner
+from cbr.reasoners.conflicts import AtNodes, Tables, Twins
+from cbr.reasoners.forcing import Forcing, Group
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import progress
+
+_CONNECTIVES = Op.TRUE, Op.FALSE, Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF
+
+
+def _feature(feature: Feature) -> dict[str, Any]:
+    return {"kind": feature.kind, **feature.domain}
+
+
+def _group(forcing: Forcing, group: Group) -> dict[str, Any]:
+    """Describe a group for the scripts: its value, its directions, and the order that it has
+    learned for each category."""
+    whole, own = forcing.vocabulary, group.anchors.vocabulary
+    orders = {
+        index: own[index].ranks_of(feature).tolist()
+        for index, feature in enumerate(whole)
+        if feature.kind == "category" and len(feature.values)
+    }
+    value, within = forcing.group_value(group.rank), forcing.casebase.within
+    if (
+        within is not None
+        and group.rank is not None
+        and whole[whole.index(within)].kind != "numeric"
+    ):
+        value = group.rank + 1
+    return {"value": value, "signs": group.anchors.strength.signs.tolist(), "orders": orders}
+
+
+def _anchors(forcing: Forcing) -> Iterator[tuple[int, Any]]:
+    """Yield the index and the packed codes of each feature on which some precedent's anchor differs
+    from its facts, because of its reason."""
+    casebase = forcing.casebase
+    if not casebase.origin.reasons:
+        return
+    ranks, blanks = casebase.ranks.copy(order="F"), casebase.blanks
+    unknown = None if blanks is None else np.zeros_like(blanks)
+    for group in forcing.groups:
+        anchors = group.anchors
+        ranks[group.rows] = rerank(anchors.ranks, anchors.vocabulary, casebase.vocabulary)
+        if unknown is not None and anchors.blanks is not None:
+            unknown[group.rows] = anchors.blanks
+    for index, feature in enumerate(casebase.vocabulary):
+        facts, anchor = (
+            feature_codes(feature, own[:, index], None if flags is None else flags[:, index])
+            for own, flags in ((casebase.ranks, blanks), (ranks, unknown))
+        )
+        if (facts != anchor).any():
+            yield index, packed(anchor)
+
+
+def _precedent(forcing: Forcing) -> dict[str, Any]:
+    within = forcing.casebase.within
+    return {
+        "kind": "precedent",
+        "within": None if within is None else forcing.vocabulary.index(within),
+        "groups": [_group(forcing, group) for group in forcing.groups],
+        "anchors": dict(_anchors(forcing)),
+        "tolerated": packed(forcing.casebase.tolerated()) if forcing.casebase.tolerance else None,
+    }
+
+
+def _hierarchy(hierarchy: Sequence[Node]) -> dict[str, Any]:
+    nodes = [
+        {
+            "leaves": [[i, -1 if levels[0] else 1] for i, levels in node.leaves.columns],
+            "findings": node.findings,
+        }
+        for node in hierarchy
+    ]
+    return {"kind": "hierarchy", "nodes": nodes}
+
+
+def _table(opposed: Opposed, counts: Array) -> dict[str, Any]:
+    """Pack one table of `opposed` for the scripts, keeping only the cases that are in conflict."""
+    rows, lower, others, upper = opposed
+    least = min(int(levels.min(initial=0)) for levels in (lower, upper))
+    sides = [
+        (own[counts[own] > 0], at[counts[own] > 0]) for own, at in ((rows, lower), (others, upper))
+    ]
+    return {
+        "rows": [packed(own) for own, _ in sides],
+        "levels": [[packed(c.astype(int) - least) for c in levels.T] for _, levels in sides],
+    }
+
+
+def _listed(result: Consistency) -> dict[str, Any]:
+    found = [np.zeros(0, int)]
+    for row, count in enumerate(result.counts.tolist()):
+        progress("listing the conflicts", row / len(result.counts))
+        found.append(result.opponents(row) if count else found[0])
+    starts = np.cumsum(list(map(len, found)))
+    return {"kind": "listed", "starts": packed(starts), "rows": packed(np.concatenate(found))}
+
+
+def conflict_rule(reasoner: Reasoner, result: Consistency) -> dict[str, Any]:
+    """Return a compact description of a reasoner's conflicts, which opponents.js reads. If they
+    follow from no known form, every conflict is listed."""
+    match reasoner.conflict_form():
+        case Forcing() as forcing:
+            return _precedent(forcing)
+        case AtNodes(nodes):
+            return _hierarchy(nodes)
+        case Twins(kinds):
+            return {"kind": "twins", "kinds": packed(kinds)}
+        case Tables(opposed):
+            tables = [_table(table, reasoner.conflict_counts) for table in opposed]
+            return {"kind": "tables", "tables": tables}
+    return _listed(result)
+
+
+def why_no_trial(reasoner: Reasoner, rule: dict[str, Any]) -> str:
+    """Return why the page cannot predict a new case, or "" if it can."""
+    if not reasoner.is_encoded or reasoner.family is None:
+        return f"The predictions of {reasoner.title} come from code that this page cannot run."
+    if reasoner.why_searched:
+        return f"Here {reasoner.why_searched}, so each prediction takes a search by a solver."
+    if rule["kind"] not in ("precedent", "hierarchy"):
+        return (
+            f"In {reasoner.title} no single precedent forces an outcome: the cases argue against"
+            " each other, and the page does not hold that argument."
+        )
+    return ""
+
+
+def _condition(formula: Formula, vocabulary: Vocabulary) -> list[Any]:
+    """Convert a constraint to the nested lists that trial.js evaluates. A part that is neither a
+    connective nor a bound on one feature becomes "UNKNOWN"."""
+    if formula.op in _CONNECTIVES:
+        return [formula.op.name, *(_condition(part, vocabulary) for part in formula.args)]
+    if (bound := literal_bounds(vocabulary, formula)) is None:
+        return ["UNKNOWN"]
+    index, low, high = map(int, bound)
+    if vocabulary[index].kind == "numeric":
+        return ["COMPARE", index, *formula.data[1:]]
+    return ["BETWEEN", index, low + 1, high + 1]
+
+
+def situations(reasoner: Reasoner) -> dict[str, Any]:
+    """Describe for the scripts which values each feature may take, and the constraints on their
+    combinations."""
+    vocabulary = reasoner.vocabulary
+    constraints = [
+        {"text": formula.unicode(), "condition": _condition(formula, vocabulary)}
+        for formula in reasoner.casebase.constraints
+    ]
+    return {"features": list(map(_feature, vocabulary)), "constraints": constraints}

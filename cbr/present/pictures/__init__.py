@@ -1,0 +1,1 @@
+"""Pictures of reasoners, conflicts and counterexamples."""

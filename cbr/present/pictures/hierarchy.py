@@ -1,0 +1,70 @@
+"""A hierarchy as a graph, with what is settled for a case or where cases clash."""
+
+from bcl.errors import listing
+from bcl.space.vocabulary import Situation
+from cbr.definitions.hierarchy import Node
+from cbr.present.text.comparing import cells
+from cbr.present.text.drawing import LOOKS, Drawing, dot_label, graph
+from cbr.present.text.words import count, named, outcome
+from cbr.reading.hierarchy import TOP
+from cbr.reasoners.hierarchy.reasoner import Hierarchical
+
+Look = tuple[list[str], str]  # what is written under a name, and a key of LOOKS
+
+
+def said(reasoner: Hierarchical, node: Node, value: int) -> str:
+    """Return the word for a `value` at a `node`: an outcome at the top, and otherwise "true" or
+    "false"."""
+    return (reasoner.vocabulary.outcomes if node.name == TOP else ("false", "true"))[value]
+
+
+def worded(reasoner: Hierarchical, node: Node, value: int) -> str:
+    """Return a `value` at a `node` as it reads in a sentence, where an outcome may carry its
+    column's name."""
+    word = said(reasoner, node, value)
+    return outcome(reasoner.casebase, word) if node.name == TOP else word
+
+
+def _settled(reasoner: Hierarchical, situation: Situation) -> dict[str, Look]:
+    looks: dict[str, Look] = {}
+    steps, casebase = reasoner.steps(situation), reasoner.casebase
+    for node in reasoner.nodes:
+        own = [step for step in steps if step.node is node]
+        lines = [
+            f"{worded(reasoner, node, x)}, by "
+            + listing(casebase.ids(rows if reasoner.why_searched else rows[:1]), 3)
+            for _, x, rows in own
+        ]
+        look = ("out", "in")[own[0].value] if len(own) == 1 else "undecided"
+        looks[node.name] = lines or ["open"], look
+    for leaf in reasoner.hierarchy.ways().keys() - looks.keys():
+        word = cells([situation], reasoner.vocabulary.index(leaf))[0]
+        looks[leaf] = [word], {"present": "in", "absent": "out"}.get(word, "")
+    return looks
+
+
+def drawn(reasoner: Hierarchical, situation: Situation | None) -> Drawing:
+    """Draw the hierarchy of a `reasoner`. With a `situation`, show what settles each finding;
+    without one, show where cases conflict."""
+    hierarchy, caption = reasoner.hierarchy, ["A solid arrow counts for, and a dashed one against."]
+    if situation is None:
+        looks: dict[str, Look] = {
+            node.name: ([f"{count(int(flags.sum()), 'case')} conflict here"], "undecided")
+            for node, flags in reasoner.clashes.involved.items()
+        }
+    else:
+        looks = _settled(reasoner, situation)
+        caption.append("Under each finding is a precedent that settles it, or “open” if none does.")
+    if reasoner.fitting is None:
+        caption.append("The casebase is inconsistent.")
+    places, lines = {name: at for at, name in enumerate(hierarchy.ways())}, []
+    for name, at in places.items():
+        words, look = looks.get(name, ([], ""))
+        leaf = name not in hierarchy.links
+        title = named(reasoner.vocabulary[reasoner.vocabulary.index(name)]) if leaf else name
+        lines.append(f"n{at} [label={dot_label(title, *words, width=32)} {LOOKS[look]}]")
+        lines += [
+            f"n{places[child]} -> n{at}" + (" [style=dashed arrowhead=tee]" if not sign else "")
+            for child, sign in hierarchy.links.get(name, {}).items()
+        ]
+    return graph(lines, *caption, direction="LR")

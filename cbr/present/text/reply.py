@@ -1,0 +1,43 @@
+"""An answer as the commands give it, whole or cut short by a limit."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from cbr.present.text.blocks import Block
+from solvers.runtime.limits import Stopped, share_of_limits
+
+T = TypeVar("T")
+YES, NO, STOPPED = 0, 1, 3
+
+
+class Reply:
+    """One answer, as JSON `data` and as `blocks` of text, with its exit `status`. The first block
+    is the verdict."""
+
+    def __init__(
+        self, data: dict[str, Any] | None = None, blocks: Iterable[Block] = (), status: int = YES
+    ) -> None:
+        self.data, self.blocks, self.status = {} if data is None else data, list(blocks), status
+
+    def add(self, other: "Reply") -> "Reply":
+        """Append an `other` reply to this one, and return this one. It keeps the higher of the two
+        exit statuses."""
+        self.data |= other.data
+        self.blocks += ["", *other.blocks] if self.blocks and other.blocks else other.blocks
+        self.status = max(self.status, other.status)
+        return self
+
+
+def status_of(result: bool | None) -> int:
+    """Return the exit status for a `result` of True, False or None (unknown)."""
+    return STOPPED if result is None else YES if result else NO
+
+
+def attempt(work: Callable[[], T], share: float = 1) -> T | None:
+    """Return the result of `work`, or None if it does not finish within a `share` of the current
+    limits. This is for parts that an answer can do without."""
+    try:
+        with share_of_limits(share):
+            return work()
+    except Stopped:
+        return None

@@ -1,0 +1,1 @@
+"""How each family of reasoners is put into words."""

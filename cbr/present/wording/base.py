@@ -1,0 +1,144 @@
+"""How a reasoner's answers are put in words. A family of reasoners may say more."""
+
+from itertools import islice
+from typing import Self
+
+from bcl.explaining.decision import Decision
+from bcl.space.vocabulary import Situation
+from bcl.syntax.terms import Term
+from cbr.present.text.blocks import Block, Items, Meaning
+from cbr.present.text.comparing import briefly
+from cbr.present.text.drawing import LOOKS, SIDES, Drawing, Panel, dot_label
+from cbr.present.text.reply import Reply
+from cbr.present.text.words import (
+    case_link,
+    facts,
+    outcome,
+)
+from cbr.reasoners.answers import Consistency, Prediction
+from cbr.reasoners.base import Reasoner
+
+_WIDTH = 36  # characters in a node: a name and an outcome with its column
+
+
+class Wording:
+    """The default wording of a reasoner's answers. Each family of reasoners overrides the parts
+    that it words differently."""
+
+    consistent = "coherent"
+    no_conflict = "no two have the same features and opposite outcomes"
+    conflict = "Two cases conflict when they have the same features and different outcomes."
+    open = "nothing leads to any outcome"
+    torn = "more than one outcome follows"
+    structure_title, structure_meaning = "Cases", ""
+
+    def __init__(self, reasoner: Reasoner) -> None:
+        self.reasoner, self.casebase = reasoner, reasoner.casebase
+
+    def outcome(self, label: str | None) -> str:
+        """Return an outcome as it reads in a sentence."""
+        return outcome(self.casebase, label)
+
+    def undecided(self, *labels: str | None) -> list[Block]:
+        """Return a note on what "undecided" means, if any of these `labels` is None."""
+        return (
+            [Meaning(f"Undecided means that {self.open}, or that {self.torn}.")]
+            if None in labels
+            else []
+        )
+
+    def terms(self) -> list[Block]:
+        """Return notes that define the terms used in its explanations."""
+        return []
+
+    def settings(self) -> str:
+        """Return the text that follows the model's title in its name, such as ", within court"."""
+        return ""
+
+    def name(self) -> str:
+        """Return the reasoner's full name, which says so if its directions were learned."""
+        learned = self.reasoner.learned or self.casebase.solved
+        source = ", under directions learned from the data" if learned else ""
+        return f"{self.reasoner.title}{self.settings()}{source}"
+
+    def notes(self) -> list[str]:
+        """Return warnings that a user should read before trusting it on this casebase."""
+        return []
+
+    def check(self, result: Consistency) -> Reply:
+        """Return what this model adds to the report of a consistency check."""
+        return Reply()
+
+    def clash(self, higher: int, lower: int) -> list[Block]:
+        """Explain why the cases in the rows `higher` and `lower` conflict."""
+        return ["Both have the same facts:", Items(facts(self.casebase[higher].situation))]
+
+    def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
+        """Say in a line or two what a prediction rests on."""
+        return []
+
+    def reason(self, situation: Situation) -> str:
+        """Say in one clause what the prediction for a `situation` rests on, or return "" if the
+        model gives no reasons."""
+        return ""
+
+    def changes(self, before: Self, situation: Situation) -> list[Block]:
+        """Describe how added cases changed the reasoning on a `situation`. `before` is the wording
+        of the reasoner without them."""
+        return []
+
+    def account(self, situation: Situation, prediction: Prediction) -> Reply:
+        """Return the model's own kind of explanation of a prediction, such as a dispute."""
+        return Reply()
+
+    def backing(self, decision: Decision, axp: Term) -> list[int] | None:
+        """Return the rows of the cases that back an AXp, or None if the model has no such
+        notion."""
+        return None
+
+    def structure(self, limit: int | None) -> Reply:
+        """Describe what the model has built from the cases, listing at most `limit` entries."""
+        return Reply()
+
+    def coverage(self) -> Reply:
+        """Report the share of all situations that the model decides."""
+        return Reply()
+
+    def triviality(self) -> str:
+        """Return the reason why adding a predicted case cannot change any prediction, or "" if
+        there is no such reason."""
+        return ""
+
+    def picture(self, situation: Situation | None, most: int) -> Drawing | None:
+        """Draw how it decides a `situation` or, without one, its structure, in at `most` so many
+        nodes. Return None if the model has no picture."""
+        return None
+
+    def panel(self, situation: Situation, most: int, name: str) -> Panel:
+        """Draw the prediction for a `situation`, labelled `name`, beside at `most` so many past
+        cases. Each case's node is named after its row."""
+        casebase, predicted = self.casebase, self.reasoner.predict(situation)
+        forcing = {id for ids in (predicted.forcing or {}).values() for id in ids}
+        cases = list(islice(casebase, most))
+        own, *others = briefly([situation, *(case.situation for case in cases)], described=False)
+        text = dot_label(f"{name}: {self.outcome(predicted.outcome)}", own, width=_WIDTH)
+        panel = Panel(
+            {"new": f"label={text} {LOOKS['']}"},
+            boxes={LOOKS[""]: "The situation that is predicted."},
+        )
+        for row, (case, listing) in enumerate(zip(cases, others)):
+            look = SIDES[0 if casebase.vocabulary.graded else int(casebase.outcomes[row])]
+            text = dot_label(
+                f"{case_link(case.id)}: {self.outcome(case.outcome)}", listing, width=_WIDTH
+            )
+            panel.nodes[f"c{row}"] = f"label={text} {look}"
+            decided = (
+                "" if casebase.vocabulary.graded else f", decided {self.outcome(case.outcome)}"
+            )
+            panel.boxes[look] = f"A past case{decided}."
+            if case.id in forcing:
+                panel.edges[f"c{row}", "new"] = ""
+                panel.arrows[""] = "Forces: the situation is at least as strong for that outcome."
+        if len(cases) < len(casebase):
+            panel.left_out = f"Shown: the first {len(cases):,} of {len(casebase):,} cases."
+        return panel

@@ -1,0 +1,272 @@
+"""Hierarchies, in words."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from bcl.errors import listing
+from bcl.space.vocabulary import Situation
+from cbr.definitions.hierarchy import Node
+from cbr.present.pictures.hierarchy import drawn, said, worded
+from cbr.present.text.blocks import Block, Items, Meaning, Text, hint
+from cbr.present.text.comparing import cells
+from cbr.present.text.drawing import Drawing
+from cbr.present.text.reply import Reply
+from cbr.present.text.words import (
+    case_link,
+    cite,
+    cite_all,
+    columns,
+    count,
+    link,
+    quoted,
+    rest,
+    series,
+)
+from cbr.present.wording.base import Wording
+from cbr.reading.hierarchy import TOP
+from cbr.reasoners.answers import Consistency, Prediction
+from cbr.reasoners.hierarchy.downplaying import closest, distinctions
+from cbr.reasoners.hierarchy.reasoner import Hierarchical, Step
+from solvers.dominance.bitsets import Array
+
+_SHOWN = 20  # cases, or pairs of them; about a screen
+
+
+def _named(node: str) -> str:
+    return "the outcome" if node == TOP else node
+
+
+class Words(Wording):
+    """How a hierarchy's answers are put into words."""
+
+    reasoner: Hierarchical
+    consistent, no_conflict = "consistent", "no conflict"
+    conflict = (
+        "Two cases conflict when one is at least as strong for a finding or an outcome, yet only"
+        " the other got it."
+    )
+    open, torn = "the precedents allow either outcome", "the precedents allow neither outcome"
+    structure_title = "Hierarchy"
+    structure_meaning = "Features count for and against findings, and those decide the outcome."
+
+    def _is(self, node: Node, value: int) -> str:
+        return f"{_named(node.name)} is {worded(self.reasoner, node, value)}"
+
+    def _child(self, name: str) -> str:
+        vocabulary = self.reasoner.vocabulary
+        leaf = name not in self.reasoner.hierarchy.links
+        return quoted(vocabulary[vocabulary.index(name)]) if leaf else name
+
+    def terms(self) -> list[Block]:
+        return [
+            Meaning(
+                "A finding is a step between the facts and the outcome. A precedent"
+                " settles it, or the outcome, for any case that is at least as strong on"
+                " what bears on it."
+            )
+        ]
+
+    def notes(self) -> list[str]:
+        reasoner, vocabulary = self.reasoner, self.reasoner.vocabulary
+        linked = {index for node in reasoner.nodes for index, _ in node.leaves.columns}
+        sides = {vocabulary.index(name): way for name, way in reasoner.hierarchy.sides().items()}
+        entries = {
+            "Not in the hierarchy, and so not used": set(range(len(vocabulary))) - linked,
+            "The hierarchy overrules the declared direction of": {
+                index for index, way in sides.items() if vocabulary[index].side == 1 - way
+            },
+        }
+        notes = [
+            f"{what}: {listing(vocabulary.names[index] for index in sorted(indices))}."
+            for what, indices in entries.items()
+            if indices
+        ]
+        if rows := [row for row, _ in self.casebase.reasons()]:
+            notes.append(
+                "The hierarchical model does not use the reason given in"
+                f" {listing(self.casebase.ids(rows))}, so a precedent binds only on all its facts"
+                " and findings. The reason model uses reasons, but not the hierarchy."
+            )
+        return notes
+
+    def clash(self, higher: int, lower: int) -> list[Block]:
+        reasoner, lines = self.reasoner, list[Block]()
+        for node in reasoner.clashes.between(higher, lower):
+            one, zero = (higher, lower) if reasoner.values[higher, node.place] else (lower, higher)
+            children = series(map(self._child, reasoner.hierarchy.links[node.name]))
+            first, second = map(case_link, self.casebase.ids([one, zero]))
+            lines.append(
+                f"They conflict at {_named(node.name)}: it is"
+                f" {worded(reasoner, node, 1)} in "
+                + first
+                + f" but {worded(reasoner, node, 0)} in "
+                + second
+                + f", which is at least as strong in {children}."
+            )
+        return lines
+
+    def _supplied(self, fitting: Array) -> Reply:
+        """Report the findings that the search supplied for the cases that lack them."""
+        reasoner, missing = self.reasoner, self.reasoner.values < 0
+        rows = np.flatnonzero(missing.any(axis=1)).tolist()
+        supplied = [
+            {n.name: bool(fitting[row, n.place]) for n in reasoner.nodes if missing[row, n.place]}
+            for row in rows
+        ]
+        table = [
+            (
+                link(self.casebase[row].id),
+                *(", ".join(n for n, v in found.items() if v is t) or "-" for t in (True, False)),
+            )
+            for row, found in zip(rows[:_SHOWN], supplied)
+        ]
+        more = rest(len(rows) - _SHOWN, "see --json")
+        title = (
+            f"Findings are missing in {count(len(rows), 'case')}. These fit, and others may too:"
+        )
+        data = {"supplied_findings": dict(zip(self.casebase.ids(rows), supplied))}
+        return Reply(data, [title, *columns(table, ("case", "true", "false"), more)])
+
+    def check(self, result: Consistency) -> Reply:
+        reasoner, casebase = self.reasoner, self.casebase
+        if reasoner.fitting is not None:
+            return Reply() if reasoner.complete else self._supplied(reasoner.fitting)
+        if not result.conflict_pairs:
+            rows = [
+                (cite(casebase, row), self.outcome(casebase[row].outcome))
+                for row in reasoner.obstacle
+            ]
+            title = (
+                f"No findings fit these {len(rows):,} cases together, though some do if any one"
+                " of them is left out:"
+            )
+            return Reply({"minimal_set": casebase.ids(reasoner.obstacle)}, [title, *columns(rows)])
+        at = {node.name: int(flags.sum()) for node, flags in reasoner.clashes.involved.items()}
+        pairs = [
+            {"cases": casebase.ids(pair), "at": [n.name for n in reasoner.clashes.between(*pair)]}
+            for pair in map(sorted, islice(result.pairs(), _SHOWN))
+        ]
+        where = series(f"{_named(name)} ({n:,} cases)" for name, n in at.items())
+        hidden = "Only conflicts on recorded findings are counted. The missing ones may hide more."
+        lines = [f"Cases conflict at {where}.", *([hidden] if not reasoner.complete else [])]
+        return Reply({"cases_clashing_at": at, "clashes": pairs}, lines)
+
+    def _chain(self, steps: Sequence[Step]) -> list[Step]:
+        """Return the steps that the outcome rests on, each with one precedent. If the outcome is
+        open, or the findings were searched for, every step is returned."""
+        reasoner = self.reasoner
+        needed = {(s.node.place, s.value) for s in steps if s.node.name == TOP}
+        if reasoner.why_searched:
+            return list(steps)
+        chain, decided = [], bool(needed)
+        for step in reversed(steps):
+            if not decided or (step.node.place, step.value) in needed:
+                chain.append(step._replace(rows=step.rows[:1]))
+                had = reasoner.values[step.rows[0]]
+                needed |= {(at, v) for at, v in step.node.helping(step.value) if had[at] == v}
+        return chain[::-1]
+
+    def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
+        reasoner, casebase = self.reasoner, self.casebase
+        if reasoner.why_searched and reasoner.fitting is None:
+            return [
+                "No findings fit these cases together: "
+                + cite_all(casebase, reasoner.obstacle)
+                + "."
+            ]
+        chain = self._chain(reasoner.steps(situation))
+        rows = [
+            (
+                self._is(node, x),
+                "by " + cite_all(casebase, rows) + (", together" if len(rows) > 1 else ""),
+            )
+            for node, x, rows in chain
+        ]
+        title = "Settled, whichever findings fit:" if reasoner.why_searched else "Step by step:"
+        lines = [title, *columns(rows), *self.terms()] if rows else []
+        if reasoner.fitting is None:
+            lines.append(
+                "Take care: the precedents conflict with each other." + hint(" See `cbr check`.")
+            )
+        return lines
+
+    def reason(self, situation: Situation) -> str:
+        if self.reasoner.why_searched and self.reasoner.fitting is None:
+            return "no findings fit all the cases together"
+        steps = [
+            f"{self._is(node, x)} by " + series(map(case_link, self.casebase.ids(rows)))
+            for node, x, rows in self._chain(self.reasoner.steps(situation))
+        ]
+        return Text("; ").join(steps) or "no precedent settles anything"
+
+    def _cited(self, situation: Situation, x: int, row: int) -> Reply:
+        """Cite the precedent in this `row` for outcome `x`, with how it can be distinguished and
+        how each distinction can be downplayed."""
+        reasoner, case, names = self.reasoner, self.casebase[row], situation.vocabulary.names
+        query = reasoner.vocabulary.matrix([situation.ranks])
+        found = distinctions(reasoner.nodes, x, self.casebase.ranks[row], query)
+        title, lines = (
+            f"To argue for {self.outcome(case.outcome)}, cite " + cite(self.casebase, row) + ".",
+            list[Block](),
+        )
+        vocabulary = situation.vocabulary
+        for each in found:
+            here, there = cells([situation, case.situation], each.feature)
+            lines.append(
+                f"Distinguish: {quoted(vocabulary[each.feature])} is {here} here, but"
+                f" {there} there."
+            )
+            for parent, features in each.answers.items():
+                instead = series(
+                    f"{quoted(vocabulary[i])} is {cells([situation, case.situation], i)[0]}"
+                    for i in features
+                )
+                lines.append(
+                    Items([f"Downplay that: here {instead}, which also bears on {_named(parent)}."])
+                )
+        entries = {
+            names[d.feature]: {parent: [names[i] for i in by] for parent, by in d.answers.items()}
+            for d in found
+        }
+        return Reply(
+            {str(case.outcome): {"id": case.id, "distinctions": entries}}, [title, Items(lines)]
+        )
+
+    def account(self, situation: Situation, prediction: Prediction) -> Reply:
+        reasoner, casebase, arguments = self.reasoner, self.casebase, Reply()
+        if prediction.status == "conflict":
+            return Reply()
+        chain = self._chain(reasoner.steps(situation))
+        query = reasoner.vocabulary.matrix([situation.ranks])
+        for x in (1, 0):
+            rows = np.flatnonzero(casebase.outcomes == x)
+            if prediction.outcome is not None:
+                rows = np.intersect1d(rows, chain[-1].rows if chain[-1].value == x else [])
+            if len(rows):
+                row = rows[closest(reasoner.nodes, x, casebase.ranks[rows.astype(int)], query)]
+                arguments.add(self._cited(situation, x, int(row)))
+        steps = [
+            {"node": n.name, "value": said(reasoner, n, x), "precedents": casebase.ids(rows)}
+            for n, x, rows in chain
+        ]
+        return Reply({"chain": steps, "citations": arguments.data}, arguments.blocks)
+
+    def structure(self, limit: int | None) -> Reply:
+        reasoner, links = self.reasoner, self.reasoner.hierarchy.to_json()
+        recorded = dict(zip(reasoner.hierarchy.links, (reasoner.values >= 0).sum(axis=0).tolist()))
+        rows = [
+            (
+                name,
+                f"recorded in {count(recorded[name], 'case')}",
+                "; ".join(f"{word}: {listing(children)}" for word, children in entry.items()),
+            )
+            for name, entry in links.items()
+        ]
+        title = f"The outcome rests on {count(len(links) - 1, 'finding')}:"
+        return Reply({"hierarchy": links, "recorded": recorded}, [title, *columns(rows)])
+
+    def picture(self, situation: Situation | None, most: int) -> Drawing | None:
+        """Draw the whole hierarchy, ignoring `most`, because a part of it would mislead."""
+        return drawn(self.reasoner, situation)

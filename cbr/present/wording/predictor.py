@@ -1,0 +1,79 @@
+"""A trained model's answers, in words."""
+
+from bcl.space.vocabulary import Situation
+from cbr.predictors.held import Held
+from cbr.present.text.blocks import Block, Forewarning, Meaning, Text
+from cbr.present.text.reply import Reply
+from cbr.present.text.words import cite_all, count
+from cbr.present.wording.base import Wording
+from cbr.reasoners.answers import Prediction
+from solvers.dominance.bitsets import Array
+
+FORCES = Meaning(
+    "A past case forces its outcome on any case that is at least as strong for that outcome on"
+    " every merit."
+)
+
+
+class Words(Wording):
+    """How a trained model's answers are put into words."""
+
+    reasoner: Held
+
+    def name(self) -> str:
+        cut = "" if self.reasoner.cut in (None, 0.5) else f", cut at {self.reasoner.cut:g}"
+        return f"the model ({self.reasoner.title}{cut})"
+
+    def cut(self) -> str:
+        """Return the sentence that says at which cut a verdict was reached."""
+        if (cut := self.reasoner.cut) is None:
+            return "This is about the model's own answers, and not about a score at another cut."
+        higher = self.outcome(self.casebase.vocabulary.outcomes[-1])
+        return (
+            f"This is at a cut of {cut:g} on the probability of {higher}. Another cut may give"
+            " another verdict."
+        )
+
+    def terms(self) -> list[Block]:
+        return [FORCES]
+
+    def agreement(self) -> tuple[int, int]:
+        """Return how many past cases the model predicts as they were decided, and how many it
+        predicts."""
+        predicted = self.reasoner.own_outcomes
+        return int((predicted == self.casebase.outcomes).sum()), int((predicted >= 0).sum())
+
+    def notes(self) -> list[str]:
+        doubts = {doubt.text for doubt in self.reasoner.doubts}
+        return [Forewarning(note) if note in doubts else note for note in self.reasoner.notes]
+
+    def _citing(self, situation: Situation, prediction: Prediction) -> tuple[Array, Array]:
+        return self.reasoner.citing(situation, self.casebase.vocabulary.outcome(prediction.outcome))
+
+    def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
+        backing, against = self._citing(situation, prediction)
+        learned = ", by directions learned from the data" if self.reasoner.learned else ""
+        if not len(backing) and not len(against):
+            return [f"No past case forces an outcome here{learned}.", FORCES]
+
+        def cited(rows: Array, verb: str, what: str) -> Text:
+            if not len(rows):
+                return Text(f"No past case {verb}s it.")
+            agree = "s" if len(rows) == 1 else ""
+            lead = f"{count(len(rows), 'past case')} {verb}{agree} it, and {what}: "
+            return lead + cite_all(self.casebase, rows, 3) + "."
+
+        graded = self.casebase.vocabulary.graded
+        return [
+            cited(
+                backing,
+                "back",
+                "got that grade on comparable merits" if graded else "would force it",
+            ),
+            cited(against, "contradict", "would force another outcome"),
+            Text(FORCES.removesuffix("."), learned, "."),
+        ]
+
+    def account(self, situation: Situation, prediction: Prediction) -> Reply:
+        backing, against = map(self.casebase.ids, self._citing(situation, prediction))
+        return Reply({"backed_by": backing, "contradicted_by": against})

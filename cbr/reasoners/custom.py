@@ -1,0 +1,266 @@
+"""Users' own reasoners: written against the algebra, or any function or estimator."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from bcl.classifiers.classifier import Classifier
+from bcl.errors import InputError, at
+from bcl.space.states import State
+from bcl.space.vocabulary import Situation
+from cbr.casebase import Casebase
+from cbr.definitions.algebra import Algebra, Cases, Definition, Opposed, Point, Truth
+from cbr.reasoners.answers import Prediction
+from cbr.reasoners.base import AddedCase, Predictor, Reasoner
+from cbr.reasoners.conflicts import Tables
+from cbr.reasoners.probing import probe_cases, probe_queries
+from solvers.boolean.circuit import TRUE, Circuit
+from solvers.dominance import order
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import Stopped, check_time
+
+if TYPE_CHECKING:
+    from cbr.reasoners.worlds import SymbolicWorld
+
+
+class Failed(InputError):
+    """The user's own code raised an exception."""
+
+
+def run_own(title: str, work: Callable[..., Any], *arguments: Any) -> Any:
+    """Call the user's own code, which goes by a `title`."""
+    check_time()
+    try:
+        return work(*arguments)
+    except (Stopped, MemoryError):
+        raise
+    except Exception as error:
+        raise Failed(f"{title} raised {error!r}.") from error
+
+
+def blame(title: str, error: Exception, given: str) -> NoReturn:
+    """Raise an error from the user's code again, with a sentence on what that was `given`."""
+    if isinstance(error, Stopped | MemoryError):
+        raise error
+    if isinstance(error, InputError):
+        kind = Failed if isinstance(error, Failed) else InputError
+        raise kind(f"{error} {given}") from error.__cause__ or error
+    raise InputError(f"{title} raised {error!r}. {given}") from error
+
+
+class _Written(Definition):
+    def __init__(self, function: Callable[[Cases, Point], Any], values: Any) -> None:
+        self.function, self.values = function, values or {}
+        self.title, self.__doc__ = getattr(function, "__name__", self.title), function.__doc__
+
+    def __reduce__(self) -> Any:
+        """Pickle it by name where it has replaced its function, as a decorator does."""
+        import sys
+
+        self.__module__ = self.function.__module__
+        named = getattr(sys.modules[self.__module__], self.title, None) is self
+        return self.title if named else (_Written, (self.function, self.values))
+
+    def conclusions(self, cases: Cases, query: Point) -> Sequence[Truth]:
+        found, vocabulary = self.function(cases, query), cases.algebra.vocabulary
+        if isinstance(found, Truth) and len(vocabulary.outcomes) == 2:
+            return ~found, found
+        found = list(found) if isinstance(found, Iterable) else []
+        if len(found) != len(vocabulary.outcomes) or not all(isinstance(t, Truth) for t in found):
+            raise InputError(f"{self.title} must return a Truth for each outcome, lowest first.")
+        return found
+
+
+def definition(
+    function: Callable[[Cases, Point], Any], values: Mapping[str, Iterable[float]] | None = None
+) -> Definition:
+    """Return a reasoner written against the algebra, for `fit` and `verify_all`.
+
+    `function(cases, query)` gets `Cases` and a `Point`. It returns a `Truth` for each outcome or,
+    for two outcomes, one for the second. `values` lists the numbers that it compares each dimension
+    with, beyond those of the cases.
+    """
+    return _Written(function, values)
+
+
+class Defined(Reasoner):
+    """A reasoner that takes every answer from its definition."""
+
+    encoded = True
+
+    def __init__(self, casebase: Casebase, own: Definition) -> None:
+        self._own = own
+        super().__init__(casebase)
+        self.casebase = self.casebase.with_vocabulary(self.vocabulary.with_values(own.values))
+
+    @cached_property
+    def definition(self) -> Definition:
+        return self._own
+
+    @property
+    def title(self) -> str:
+        return self._own.title
+
+    @cached_property
+    def opposed(self) -> list[Opposed]:
+        """The tables by which its definition finds conflicts."""
+        return list(self._own.opposed(self.cases(Algebra(Circuit(), self.vocabulary))))
+
+    def _count_conflicts(self) -> Array:
+        counts = np.zeros(len(self.casebase), int)
+        for rows, lower, others, upper in self.opposed:
+            below, above = order.count_pairs(upper, lower)
+            counts[rows] += above
+            counts[others] += below
+        return counts
+
+    def _conflict_form(self) -> Tables:
+        return Tables(self.opposed)
+
+    def opponents(self, row: int) -> Array:
+        found = [np.zeros(0, int)]
+        for rows, lower, others, upper in self.opposed:
+            found += [others[order.rows_above(upper, own)] for own in lower[rows == row]]
+            found += [rows[order.rows_above(-lower, -own)] for own in upper[others == row]]
+        return np.unique(np.concatenate(found))
+
+    @property
+    def built_in(self) -> bool:
+        """Whether its definition is one of the library's own."""
+        return type(self._own).__module__.startswith("cbr.definitions.")
+
+    def world(self, selecting: bool = False, lemmas: bool = False) -> "SymbolicWorld":
+        if not self.built_in:
+            probe_cases(self._own, self.cases(Algebra(Circuit(), self.vocabulary)))
+        return super().world(selecting, lemmas)
+
+    def _compile(self) -> Classifier:
+        if not self.built_in:
+            probe_queries(self._own, self.cases(Algebra(Circuit(), self.vocabulary)))
+        return super()._compile()
+
+    def _predict(self, situation: Situation) -> Prediction:
+        """Return the prediction of the definition, read over Booleans."""
+        found = self.conclusions(State.ground(Circuit(), self.vocabulary, situation.ranks))
+        return Prediction.of([x for x, t in zip(self.vocabulary.outcomes, found) if t == TRUE])
+
+
+class Opaque(Reasoner):
+    """A `learner` that can only be run."""
+
+    def __init__(self, casebase: Casebase, learner: Any) -> None:
+        self.learner = learner
+        super().__init__(casebase)
+
+    @property
+    def title(self) -> str:
+        return str(getattr(self.learner, "__name__", type(self.learner).__name__))
+
+    def _running(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        return run_own(self.title, work, *arguments)
+
+    def _predict(self, situation: Situation) -> Prediction:
+        return Prediction.of(list(filter(None, self.predictor(())([situation]))))
+
+
+def _as_set(situation: Situation) -> frozenset[Any]:
+    return frozenset([*situation.facts, *situation.values.items()])
+
+
+class Function(Opaque):
+    """A reasoner that runs a function on a list of (factors, outcome) and a query's factors. Each
+    set also has a pair (name, value) for each other feature."""
+
+    @cached_property
+    def _listed(self) -> list[tuple[frozenset[Any], str | None]]:
+        return [(_as_set(case.situation), case.outcome) for case in self.casebase]
+
+    def predictor(self, added: Sequence[AddedCase]) -> Predictor:
+        cases = [*self._listed, *((_as_set(situation), x) for situation, x in added)]
+
+        def outcome(situation: Situation) -> str | None:
+            found = self._running(self.learner, cases.copy(), _as_set(situation))
+            with at(f"{self.title} returned no outcome"):
+                return self.vocabulary.label(self.vocabulary.outcome(found))
+
+        return lambda situations: list(map(outcome, situations))
+
+
+class Estimator(Opaque):
+    """A reasoner that fits a classifier on numbers: a column for each value of a category, and
+    ranks on an ordered scale. A `random_state` that is not set is set to 0, so that a change is
+    never mere chance."""
+
+    predicts_in_bulk = True
+
+    def _matrix(self, situations: Iterable[Situation]) -> Array:
+        rows = []
+        for situation in situations:
+            rows.append(row := list[Any]())
+            for index, (feature, rank) in enumerate(zip(self.vocabulary, situation.ranks)):
+                if feature.kind == "category":
+                    row += [rank == value for value in range(feature.size)]
+                else:
+                    row.append(situation.value(index) if feature.kind == "numeric" else rank)
+        return np.array(rows, float)
+
+    @cached_property
+    def _stored(self) -> Array:
+        return self._matrix(case.situation for case in self.casebase)
+
+    def _fitted(self, added: Sequence[AddedCase]) -> Any:
+        from sklearn.base import clone
+
+        own = clone(self.learner)
+        seeds = (k for k, v in own.get_params().items() if k.endswith("random_state") and v is None)
+        own.set_params(**dict.fromkeys(seeds, 0))
+        rows = np.array([*self._stored, *self._matrix(situation for situation, _ in added)])
+        outcomes = [
+            *self.casebase.outcomes.tolist(),
+            *(self.vocabulary.outcome(x) for _, x in added),
+        ]
+        return own.fit(rows, np.array(outcomes, int))
+
+    @cached_property
+    def _own(self) -> Any:
+        return self._running(self._fitted, ())
+
+    def _labels(self, fitted: Any, situations: Sequence[Situation]) -> list[str | None]:
+        asked = self._matrix(map(self.vocabulary.situation, situations))
+        found = self._running(fitted.predict, asked) if len(asked) else ()
+        return [self.vocabulary.outcomes[x] for x in found]
+
+    def predictor(self, added: Sequence[AddedCase]) -> Predictor:
+        return partial(self._labels, self._running(self._fitted, added) if added else self._own)
+
+
+def is_users(reasoner: Reasoner) -> bool:
+    """Return whether its predictions come from the user's own code."""
+    if isinstance(reasoner, Defined):
+        return not reasoner.built_in
+    return isinstance(reasoner, Opaque) or not type(reasoner).__module__.startswith("cbr.")
+
+
+def own_reasoner(casebase: Casebase, model: Any) -> Reasoner:
+    """Return a reasoner for a `model` that is a definition, a subclass, an estimator or a
+    function."""
+    if casebase.within is not None:
+        raise InputError("`within` applies to the precedent models. Leave it out for your own.")
+    if isinstance(model, Definition):
+        return Defined(casebase, model)
+    if isinstance(model, type) and issubclass(model, Reasoner):
+        return model(casebase)
+    if not isinstance(model, type) and hasattr(model, "get_params") and hasattr(model, "predict"):
+        from sklearn.base import is_classifier
+
+        if not is_classifier(model):
+            raise InputError(f"{type(model).__name__} is no classifier, so it decides no case.")
+        return Estimator(casebase, model)
+    if not callable(model) or isinstance(model, type):
+        raise InputError(
+            "a model is a name, a cbr.definition, a function of (cases, query), or an instance of"
+            " a scikit-learn classifier."
+        )
+    return Function(casebase, model)
