@@ -80,7 +80,7 @@ class Model:
     base: Classifier | None = None  # a monotone labelling, over which the observations are laid
 
     def to_json(self) -> dict[str, Any]:
-        """Return it as the command prints it with --json."""
+        """Return it as the command prints it in JSON."""
         label = self.classifier.vocabulary.label
         rows = self.table.items()
         return {

@@ -8,9 +8,11 @@ from typing import Literal
 from bcl.circuits.encoding import vocabulary_of
 from bcl.circuits.expansion import Checker
 from bcl.classifiers.classifier import Classifier
+from bcl.deciding import second_opinion, smtlib
 from bcl.deciding.models import ABSENT, Candidate, Model, label_text
 from bcl.deciding.refinement import Search
 from bcl.errors import InputError, checking_types
+from bcl.explaining.implicants import cover
 from bcl.space.vocabulary import OPEN, Ranks, Vocabulary
 from bcl.syntax.formula import COMPL, FALSE, TRUE, TWO_MON, Formula, conjunction, disjunction
 from bcl.syntax.observations import Observations, gather
@@ -98,7 +100,6 @@ class Problem:
             raise InputError(f"{engine!r} is not an engine. Choose 'sat' or 'smt'.")
         if engine == "sat":
             return Search(self.vocabulary, self.complete, self.observed).run(self.goals)
-        from bcl.deciding import second_opinion, smtlib
 
         if self.observed and set(self.goals) == {(COMPL, True), (TWO_MON, True)}:
             if second_opinion.observations_clash(self.observed):
@@ -126,7 +127,6 @@ class Problem:
 
 def _described(classifier: Classifier, at: Ranks) -> Model:
     """Return Z3's model, as its states if they are few, and otherwise as rules."""
-    from bcl.explaining.implicants import cover
 
     vocabulary, here = classifier.vocabulary, classifier.vocabulary.at(at)
     states = [here, *(s for s in islice(classifier.situations(), 17) if s != here)]

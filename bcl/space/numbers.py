@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,6 @@ def number(value: object) -> float:
 def whole_weights(given: Sequence[object], name: Callable[[int], str]) -> tuple[list[int], int]:
     """Return the `given` weights scaled to whole numbers, so that sums compare exactly, and the
     scale. `name` words a weight's position for an error."""
-    from fractions import Fraction
 
     exact = {}
     for position, weight in enumerate(given):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bcl.errors import InputError, listing
+from bcl.options import either
 from bcl.space.states import State
 from bcl.space.vocabulary import Vocabulary
 from solvers.boolean.circuit import TRUE
@@ -25,9 +26,10 @@ class Order:
         """Return the order on a `vocabulary` in which higher is more favourable to outcome 1."""
         ordered = [feature for feature in vocabulary if feature.kind != "category"]
         if missing := [feature.name for feature in ordered if feature.side is None]:
+            how = either("Vocabulary.of_sides", "--pro and --con")
             raise InputError(
                 f"2Mon needs the side that each feature favours, and {listing(missing)} has none. "
-                "Give sides with --pro and --con, or use a casebase that declares them."
+                f"Give sides with {how}, or use a casebase that declares them."
             )
         signs = [0 if f.kind == "category" else 1 if f.side else -1 for f in vocabulary]
         return cls(vocabulary, signs)

@@ -10,6 +10,7 @@ from unicodedata import normalize
 import numpy as np
 
 from bcl.errors import InputError, expect, listing, suggestion
+from bcl.options import either
 from bcl.space.features import Feature as Feature
 from bcl.space.features import Value as Value
 from bcl.space.numbers import Array
@@ -198,9 +199,10 @@ class Vocabulary:
                 unknown = list(unknown)
                 for name in given.unknown:
                     if name in self and self.index(name) not in unknown:
+                        how = either("the classifier's `completions`", "`cbr explain`")
                         raise InputError(
-                            f"the case's {name!r} is blank. Give a value, or ask `cbr explain`"
-                            " what can still happen."
+                            f"the case's {name!r} is blank. Give a value, or ask {how} what can"
+                            " still happen."
                         )
             elif given.vocabulary is self:
                 return given

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bcl.errors import InputError, at, checking_types
+from bcl.options import either
 from cbr.certificates.paths import FORMAT, VERSION, located, portable
 from cbr.checker.claims import check
 from cbr.checker.form import Json
@@ -62,7 +63,8 @@ def _read(path: Path) -> Json:
     except (ValueError, RecursionError):
         certificate = None
     if not isinstance(certificate, dict) or certificate.get("format") != FORMAT:
-        raise InputError("it is not a certificate. Write one with --certificate FILE.")
+        how = either("cbr.certify and cbr.write_certificate", "--certificate FILE")
+        raise InputError(f"it is not a certificate. Write one with {how}.")
     if certificate.get("version") not in (1, VERSION):
         raise InputError(f"its format version is neither 1 nor {VERSION}. Upgrade this program.")
     return certificate

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bcl.errors import InputError, checking_types
+from bcl.options import option
 from cbr.casebase import Casebase
 from cbr.certificates import logic
 from cbr.certificates.paths import FORMAT, VERSION, portable
@@ -108,7 +109,9 @@ def certify(question: Question, casebase: Casebase | None = None) -> dict[str, A
             question, model=casebase.model if casebase is not None and own else VERIFIED
         )
     if casebase is not None and casebase.tolerance:
-        raise InputError("a certificate compares outcomes exactly. Leave out --tolerance.")
+        raise InputError(
+            f"a certificate compares outcomes exactly. Leave out {option('tolerance')}."
+        )
     if "cautious" in question.options:
         raise InputError('name the cautious form as the model, as in "cautious-supported".')
     if not all(isinstance(part, str | None) for part in (question.model, question.property)):

@@ -22,7 +22,8 @@ _MODAL = (Op.BOX, Op.DIAMOND, Op.COMPL, Op.TWO_MON)
 
 
 def parsed(text: str, outcomes: Sequence[str]) -> Formula:
-    from bcl.syntax.parser import parse
+    """Return the formula in a `text`, which may name these `outcomes`."""
+    from bcl.syntax.parser import parse  # It imports Lark, which is slow to load.
 
     return parse(text, outcomes)
 

@@ -12,6 +12,7 @@ from typing import Any, NoReturn, Protocol
 import numpy as np
 
 from bcl.errors import InputError
+from bcl.options import option
 from bcl.space.numbers import Array
 from bcl.space.vocabulary import Vocabulary
 from bcl.syntax.terms import rank_bounds
@@ -314,9 +315,12 @@ class Definition:
 
     def includes(self, larger: Point, smaller: Point) -> Truth:
         """Return the truth of: `larger` is at least as specific as `smaller`."""
-        raise InputError(f"specificity belongs to AA-CBR, and not to {self.title}. See --model.")
+        raise self._not_aacbr("specificity belongs")
 
     def nearest(self, cases: Cases, query: Point, outcome: int) -> Truth:
         """Return the truth of: of the `cases` that `query` includes, a most specific one has this
         `outcome`."""
-        raise InputError(f"nearest cases belong to AA-CBR, and not to {self.title}. See --model.")
+        raise self._not_aacbr("nearest cases belong")
+
+    def _not_aacbr(self, subject: str) -> InputError:
+        return InputError(f"{subject} to AA-CBR, and not to {self.title}. See {option('model')}.")

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bcl.errors import InputError
+from bcl.options import option
 from bcl.space.numbers import Array
 from bcl.space.vocabulary import Vocabulary
 from cbr.definitions.algebra import Cases, Definition, Opposed, Point, Truth
@@ -73,7 +74,7 @@ def nodes(hierarchy: Hierarchy, vocabulary: Vocabulary) -> list[Node]:
     if len(vocabulary.outcomes) != 2:
         raise InputError(
             "a hierarchy takes two outcomes, since each of its nodes is a yes or a no. Split the"
-            " grades with --positive, or use --model result."
+            f" grades with {option('positive')}, or use {option('model', 'result')}."
         )
     if aside := sorted(vocabulary.aside & hierarchy.ways().keys()):
         raise InputError(
@@ -111,7 +112,8 @@ class RecordedFindings(Definition):
         if not np.isin(self.recorded, (0, 1)).all():
             raise InputError(
                 "some cases do not record every finding, so the answer rests on a search for them,"
-                " which has no circuit or certificate. Record them, or use --model result."
+                " which has no circuit or certificate. Record them, or use"
+                f" {option('model', 'result')}."
             )
 
     def _recorded(self, cases: Cases) -> tuple[Array, Array, Array]:
@@ -133,7 +135,7 @@ class RecordedFindings(Definition):
         if why or (cases.added and len(self.nodes) > 1):
             raise InputError(
                 f"{why or 'an added case records no findings'}, so the answer rests on a search for"
-                " findings, which has no circuit or certificate. Use --model result."
+                f" findings, which has no circuit or certificate. Use {option('model', 'result')}."
             )
         forced: list[list[Truth]] = []
 

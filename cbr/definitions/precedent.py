@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bcl.errors import InputError
+from bcl.options import option
 from bcl.space.numbers import Array
 from bcl.space.vocabulary import Vocabulary
 from cbr.definitions.algebra import Cases, Definition, Opposed, Point, Truth
@@ -87,7 +88,9 @@ class Precedents(Definition):
 
     def stronger(self, upper: Point, lower: Point) -> Truth:
         if self.within is not None:
-            raise InputError("this needs one set of directions for all cases. Leave out --within.")
+            raise InputError(
+                f"this needs one set of directions for all cases. Leave out {option('within')}."
+            )
         return self.orders[None].at_most(lower, upper)
 
     def stored_bound(self, cases: Cases, query: Point, grade: int, upward: bool) -> Truth:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from bcl.errors import InputError, listing, suggestion
+from bcl.options import option
 from bcl.space.features import YES_NO
 from bcl.space.vocabulary import Feature, Vocabulary
 from bcl.trained.columns import Column
@@ -219,6 +220,6 @@ def outcome_numbers(
             return found
     raise InputError(
         f"the model's classes are {listing(classes)}, and the casebase's outcomes"
-        f" {listing(vocabulary.outcomes)}. Give them the same names. In Python, give"
-        " `classes`."
+        f" {listing(vocabulary.outcomes)}. Give them the same names, or name the outcome of each"
+        f" class with {option('classes')}."
     )

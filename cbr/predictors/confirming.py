@@ -8,6 +8,7 @@ from decimal import Decimal
 import numpy as np
 
 from bcl.errors import InputError, at
+from bcl.options import option
 from bcl.space.vocabulary import Vocabulary
 from cbr.casebase import Casebase
 from cbr.predictors.binding import outcome_numbers
@@ -73,7 +74,7 @@ def _cut_that_fits(scores: Array, answers: Array) -> str:
     low, high = scores[answers == 0].max(initial=0), scores[answers == 1].min(initial=1)
     cuts = (round(float(low + high) / 2, digits) for digits in range(1, 10))
     cut = next((cut for cut in cuts if low < cut <= high and cut < 1), None)
-    return "" if cut is None else f" They all agree at --cut {cut}."
+    return "" if cut is None else f" They all agree at {option('cut', cut)}."
 
 
 def confirm(matched: Matched, cells: Sequence[Cell], outcome_of: dict[str, int]) -> Matched:
@@ -138,6 +139,6 @@ def misread(matched: Matched, predicted: Array) -> list[Doubt]:
     text = (
         f"The model matches only {percent(same / total)} of the real decisions, so its columns or"
         " its classes may be in another order. Classes numbered from 0 must be"
-        f" {', '.join(outcomes)}, in that order. Give another with --classes."
+        f" {', '.join(outcomes)}, in that order. Give another with {option('classes')}."
     )
     return [Doubt(text, matched.guessed if gains.max() > 3 * total**0.5 else "nothing")]

@@ -10,6 +10,7 @@ import numpy as np
 from bcl.circuits.encoding import proposition
 from bcl.classifiers.classifier import Classifier
 from bcl.errors import InputError, listing
+from bcl.options import option
 from bcl.space.merging import merged
 from bcl.space.states import State
 from bcl.space.vocabulary import OPEN
@@ -65,7 +66,8 @@ def _read(
     if guessed and len(own) != len(names):
         raise InputError(
             f"the model has {len(names)} columns with no names, and the casebase has"
-            f" {len(own)}. Train it on a frame with names, or leave others out with --ignore."
+            f" {len(own)}. Train it on a frame with names, or leave others out with"
+            f" {option('ignore')}."
         )
     sources = binding.sources(own if guessed else names, whole)
     casebase, columns = binding.with_columns(merits, whole, sources), []
@@ -97,7 +99,8 @@ def _classes(
         numbers = list(map(vocabulary.outcome, given))
         if not len(set(numbers) - {OPEN}) == len(numbers) == len(labels):
             raise InputError(
-                f"the model has the classes {listing(labels)}. Give `classes` an outcome for each."
+                f"the model has the classes {listing(labels)}. Give {option('classes')} an outcome"
+                " for each."
             )
         return found, numbers
     numbers, outcomes = binding.outcome_numbers(labels, vocabulary), vocabulary.outcomes

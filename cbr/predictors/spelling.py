@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 
 from bcl.errors import InputError, listing
 from bcl.space.numbers import number
@@ -22,6 +22,9 @@ from cbr.predictors.cells import (
     commonest_first,
 )
 from solvers.dominance.bitsets import Array
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _EMPTY = ("", "na", "n/a", "#n/a", "nan", "null", "none")  # pandas reads these as NaN
 _OPPOSITE = {"yes": "no", "y": "n", "true": "false", "t": "f", "1": "0", "1.0": "0.0"}
@@ -98,7 +101,7 @@ def _opposite(cell: Cell) -> Cell:
     return cell.replace(cell.strip(), word)
 
 
-def _dtype(casebase: Casebase, name: str) -> pl.DataType | None:
+def _dtype(casebase: Casebase, name: str) -> "pl.DataType | None":
     table = casebase.origin.table
     return table.frame[column].dtype if table and (column := table.find(name)) else None
 
@@ -160,6 +163,8 @@ def spelling(
     Numbers that the table holds as text stay text, in a feature with `text_up_to` so many values.
     The values that the model is `known` to have been trained on settle the type and the spelling.
     """
+    import polars as pl
+
     feature, dtype = casebase.vocabulary[casebase.vocabulary.index(name)], _dtype(casebase, name)
     numeric, trained = feature.kind == "numeric", defaultdict[float | None, list[Cell]](list)
     for cell in known:

@@ -14,6 +14,7 @@ from typing import Literal
 import numpy as np
 
 from bcl.errors import InputError
+from bcl.options import either
 from bcl.trained.parts import Parts, Step, after_step, as_percent
 from bcl.trained.thresholds import LARGEST, splits
 from cbr.predictors.binding import Source
@@ -30,14 +31,27 @@ _TAIL = 0.02  # the share of a column's values that must lie below its splits
 _CLEARLY = 12  # the gain in the G statistic by which one reading of the numbers beats another
 _SAMPLE = 2000  # cases on which the readings are compared
 _SWAPS = 45  # pairs of unnamed columns that are tried the other way round
-_REMEDY = (
-    "Give the whole pipeline, or the table as the model got it. If the numbers are right, show"
-    " that with the model's own answers: --predictions COLUMN."
-)
-_UNSCALED = (
-    "the model fits the decisions much better once the table's numbers are scaled, so it seems to"
-    f" be the last step of a pipeline. {_REMEDY}"
-)
+
+
+def _own_answers() -> str:
+    """Return the option by which the caller gives the model's real predictions."""
+    return either("predictions=COLUMN", "--predictions COLUMN")
+
+
+def _remedy() -> str:
+    """Return the advice for a model that may have been trained on other numbers."""
+    return (
+        "Give the whole pipeline, or the table as the model got it. If the numbers are right, show"
+        f" that with the model's own answers: {_own_answers()}."
+    )
+
+
+def _unscaled() -> InputError:
+    """Return the refusal of a model that was trained on scaled numbers."""
+    return InputError(
+        "the model fits the decisions much better once the table's numbers are scaled, so it seems"
+        f" to be the last step of a pipeline. {_remedy()}"
+    )
 
 
 def _values(matched: Matched, at: int) -> Array:
@@ -166,9 +180,9 @@ def _check_scaling(matched: Matched, parts: Parts, cuts: dict[int, Array]) -> Ma
         else:
             at_home = _deficit(parts, scaled, outcomes) < min(1, deficit / 3) and deficit > 0.5
         if at_home and _gain(parts.predict, given, scaled, outcomes) > _CLEARLY:
-            raise InputError(_UNSCALED)
+            raise _unscaled()
         suspect |= at_home and deficit > 1
-    text = f"The model's scores are so extreme that it may expect scaled numbers. {_REMEDY}"
+    text = f"The model's scores are so extreme that it may expect scaled numbers. {_remedy()}"
     return matched.doubting(Doubt(text, "columns")) if suspect else matched
 
 
@@ -183,7 +197,7 @@ def check_by_running(matched: Matched) -> None:
         with suppress(InputError):  # it need not take such numbers at all
             best = max(best, _association(matched.predict(scaled), outcomes))
     if best > 2 * (fit + _CLEARLY):
-        raise InputError(_UNSCALED)
+        raise _unscaled()
 
 
 def check_order(matched: Matched, parts: Parts) -> Matched:
@@ -204,7 +218,7 @@ def check_order(matched: Matched, parts: Parts) -> Matched:
             text = (
                 f"The model fits the decisions far better once {features[a].name!r} and"
                 f" {features[b].name!r} are swapped, so its columns may be in another order. Train"
-                " it on a frame with names, or show its own answers: --predictions COLUMN."
+                f" it on a frame with names, or show its own answers: {_own_answers()}."
             )
             return matched.doubting(Doubt(text, "columns"))
     return matched
@@ -234,9 +248,9 @@ def check_units(matched: Matched, parts: Parts, sources: Sequence[Source]) -> Ma
             f" {values.min():.6g} to {values.max():.6g}"
         )
         if fit == "wrong":
-            raise InputError(f"the model splits {where}, so it expects other units. {_REMEDY}")
+            raise InputError(f"the model splits {where}, so it expects other units. {_remedy()}")
         if fit != "good":
-            text = f"The model splits {where}, so it may expect other units. {_REMEDY}"
+            text = f"The model splits {where}, so it may expect other units. {_remedy()}"
             matched = matched.doubting(Doubt(text, "columns" if fit == "far" else "units"))
     return matched if matched.confirmed else _check_scaling(matched, parts, telling)
 
@@ -269,7 +283,7 @@ def percent_columns(
         if abs(gain) <= _CLEARLY:
             text = (
                 f"In {names}, the model is given 50% as 0.5, and nothing shows that it was not"
-                f" trained on 50. {_REMEDY}"
+                f" trained on 50. {_remedy()}"
             )
             return matched.doubting(Doubt(text, "units")), []
         found = found if gain > 0 else []

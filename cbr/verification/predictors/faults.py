@@ -49,7 +49,7 @@ class Fault(Counterexample):
         return [self.reasoner.vocabulary.names[index] for index in differing(situations)]
 
     def to_json(self) -> dict[str, Any]:
-        """Return it as the command prints it with --json."""
+        """Return it as the command prints it in JSON."""
         near = None if self.near is None else self.reasoner.casebase[self.near].id
         return super().to_json() | {"changed": self.changed, "nearest_case": near}
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from bcl.errors import InputError, listing
+from bcl.options import option
 from bcl.trained.classifier import TrainedModel
 from cbr.definitions.language import Property
 from cbr.definitions.properties import PROPERTIES, PropertyLike, as_property
 from cbr.predictors.held import Held
-from cbr.verification.predictors import pairs
-from cbr.verification.predictors import violations as defiance
+from cbr.verification.predictors import pairs, violations
 from cbr.verification.predictors.faults import NO_BIAS, Fault, fault
 from cbr.verification.predictors.local_search import BEFORE_A_PROOF, PREDICTIONS
 from cbr.verification.predictors.vacuity import (
@@ -41,7 +41,9 @@ def _ways(held: Held, property: Property, features: Iterable[str] | None) -> dic
     if property is NO_BIAS:
         names = held.protected if features is None else list(features)
         if not names:
-            raise InputError("no column is protected. Name those to test, with --protected.")
+            raise InputError(
+                f"no column is protected. Name those to test, with {option('protected')}."
+            )
         unread = {*held.protected, *held.given.by}.difference(vocabulary.names)
         return dict.fromkeys(vocabulary.indices(n for n in names if n not in unread), 0)
     indices = range(held.merits) if features is None else vocabulary.indices(features)
@@ -141,25 +143,25 @@ class Search:
         for view in self._views(True):
             yield from fresh(view, pairs.by_proof(view, self._in(view, left)))
 
-    def _defiance(self) -> Iterator[Fault]:
+    def _violations(self) -> Iterator[Fault]:
         held, found = self.held, False
-        for row in defiance.defied_rows(held).tolist():
+        for row in violations.defied_rows(held).tolist():
             found = True
             yield fault(held, self.property, held.casebase.ranks[row, None], row)
         for view in () if found else self._views(False):
-            for point in () if found else defiance.by_running(view, self._budget):
+            for point in () if found else violations.by_running(view, self._budget):
                 found = True
                 yield fault(view, self.property, point)
         if found:
             raise Stopped("only the counterexamples nearest to the real cases are listed")
         self._proving()
         for view in self._views(True):
-            for point in () if found else defiance.by_proof(view):
+            for point in () if found else violations.by_proof(view):
                 found = True
                 yield fault(view, self.property, point)
-        if not len(defiance.bound_rows(held)):  # any model might pass
+        if not len(violations.bound_rows(held)):  # any model might pass
             raise Stopped("no past decision is complete and free of conflict, so none can bind it")
-        if len(rows := defiance.unsettled_rows(held)):
+        if len(rows := violations.unsettled_rows(held)):
             raise Stopped(
                 f"the model goes against the decision of {listing(held.casebase.ids(rows), 3)},"
                 " where blanks decide whether that binds it"
@@ -174,7 +176,7 @@ class Search:
             raise Stopped(why)
         found = False
         try:
-            for own in self._defiance() if self.property is RESPECTS_PRECEDENT else self._pairs():
+            for own in self._violations() if self.property is RESPECTS_PRECEDENT else self._pairs():
                 found = True
                 yield own
         except Stopped as stop:

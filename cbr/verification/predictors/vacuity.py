@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 
 from bcl.errors import InputError, listing
+from bcl.options import option
 from bcl.space.vocabulary import OPEN
 from bcl.trained.classifier import TrainedModel
 from cbr.predictors.binding import plain
@@ -120,7 +121,7 @@ def _one_answer(held: Held, answer: str) -> str:
         return f"the model {answer}, so a proof would show nothing"
     return (
         f"at a cut of {held.cut:g} the model {answer}, so a proof would show nothing. Give the cut"
-        " that is really used, with --cut"
+        f" that is really used, with {option('cut')}"
     )
 
 

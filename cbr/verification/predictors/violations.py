@@ -23,7 +23,7 @@ def _ruled_out(own: Array, low: Array, high: Array) -> Array:
     return flags
 
 
-def defies(held: Held, ranks: Array, outcomes: Array | None = None) -> Array:
+def violates(held: Held, ranks: Array, outcomes: Array | None = None) -> Array:
     """Flag the rows of `ranks` to which the real model gives an outcome that is ruled out."""
     return _ruled_out(held.run(ranks) if outcomes is None else outcomes, *held.allowed(ranks))
 
@@ -81,7 +81,7 @@ def by_running(held: Held, budget: int) -> Iterator[Array]:
     change to one feature."""
     for batch in batches(held, held.read, budget):
         flat, after = batch.changed.reshape(-1, batch.bases.shape[1]), batch.after.ravel()
-        flags = (defies(held, flat, after) & (after != OPEN)).reshape(batch.after.shape)
+        flags = (violates(held, flat, after) & (after != OPEN)).reshape(batch.after.shape)
         length = np.abs(batch.rank - batch.bases[:, batch.feature].astype(int))
         length = np.where(flags, length / held.vocabulary.sizes[batch.feature], np.inf)
         for base in np.argsort(length.min(axis=1), kind="stable")[: flags.any(axis=1).sum()]:
@@ -121,7 +121,7 @@ def _in_cone(held: Held, x: int, row: int) -> Array | None:
             continue
         point = held.vocabulary.matrix([found.ranks])
         low, high = held.allowed(point)
-        if low <= high and not defies(held, point)[0]:  # in a gap of a linear model's numbers
+        if low <= high and not violates(held, point)[0]:  # in a gap of a linear model's numbers
             raise Stopped("the model turns between two known numbers, just where a conflict ends")
         if low <= high:
             return point
@@ -138,8 +138,8 @@ def by_proof(held: Held) -> Iterator[Array]:
     for done, (x, row) in enumerate(landmarks):
         progress("searching what each precedent forces", done / len(landmarks))
         if (point := _in_cone(held, x, row)) is not None:
-            yield plainer(held, point, partial(_all_defy, held))
+            yield plainer(held, point, partial(_all_violate, held))
 
 
-def _all_defy(held: Held, points: Array) -> bool:
-    return bool(defies(held, points).all())
+def _all_violate(held: Held, points: Array) -> bool:
+    return bool(violates(held, points).all())
