@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from types import UnionType
 from typing import Any, TypeVar, Union, cast, get_args, get_origin
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
 
 
 class InputError(ValueError):
@@ -49,17 +49,18 @@ def expect(value: object, kind: type | tuple[type, ...], remedy: str) -> None:
         raise InputError(f"this needs a {name}, not {type(value).__name__}. {remedy}".strip())
 
 
-_LENIENT = {int: Integral, float: Real, Sequence: Iterable}
+_LENIENT: dict[type, type] = {int: Integral, float: Real, Sequence: Iterable}
 
 
-def _kinds(annotation: Any) -> tuple[type, ...]:
+def _kinds(annotation: object) -> tuple[type, ...]:
     """Return the classes that an `annotation` admits, or `object` if it cannot be checked by
     class."""
     if get_origin(annotation) in (Union, UnionType):
         return tuple(kind for member in get_args(annotation) for kind in _kinds(member))
     kind = get_origin(annotation) or annotation
-    plain = isinstance(kind, type) and kind not in (Any, bool)
-    return (_LENIENT.get(kind, kind) if plain else object,)
+    if not isinstance(kind, type) or kind in (Any, bool):
+        return (object,)
+    return (_LENIENT.get(kind, kind),)
 
 
 def checking_types(function: F) -> F:

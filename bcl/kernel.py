@@ -5,7 +5,7 @@ They are the axioms and rules of BCL, the definition of ⟨X⟩, and the instanc
 
 from collections.abc import Iterable, Sequence
 from itertools import product
-from typing import Any, NoReturn, final
+from typing import NoReturn, final
 
 from bcl.space.vocabulary import Situation, Vocabulary
 from bcl.syntax.formula import (
@@ -38,7 +38,7 @@ class Theorem:
     premises: tuple["Theorem", ...]
     vocabulary: Vocabulary | None
 
-    def __new__(cls, *_: Any) -> "Theorem":
+    def __new__(cls, *_: object) -> "Theorem":
         raise KernelError("Theorem: only the kernel's rules make theorems")
 
     def __init_subclass__(cls) -> NoReturn:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from solvers.runtime.lazy import export
+from solvers.runtime.lazy import export, exported
 
 __version__ = "0.2.0"
 
@@ -15,4 +15,4 @@ else:  # which keeps a misspelt name an error for type checkers
 
 
 def __dir__() -> list[str]:
-    return list(export(__name__, "__all__"))
+    return exported(__name__)

@@ -213,6 +213,14 @@ class Casebase(Contents):
         """Without the directions that its outcomes taught it."""
         return self.with_vocabulary(self.vocabulary.unlearned())
 
+    def ranks_or_blank(self, index: int, rows: Array | slice = slice(None)) -> Array:
+        """Return the ranks of the feature at `index` in these `rows`, with a blank as one more rank
+        above all the others."""
+        ranks = self.ranks[rows, index]
+        if self.blanks is None:
+            return ranks
+        return np.where(self.blanks[rows, index], self.vocabulary[index].size, ranks.astype(int))
+
     def require_no_blanks(self, purpose: str) -> None:
         """Refuse a `purpose` that needs every value."""
         if self.blanks is not None:

@@ -37,11 +37,8 @@ def fingerprints(casebase: Casebase, labels: Iterable[Array] = ()) -> Array:
     """
     quantities, labels = list[Array](), list(labels)
     for index, feature in enumerate(casebase.vocabulary):
-        column = casebase.ranks[:, index]
-        if casebase.blanks is not None and casebase.blanks[:, index].any():
-            column = np.where(casebase.blanks[:, index], feature.size, column.astype(int))
         is_label = feature.given_kind in ("factor", "category")
-        (labels if is_label else quantities).append(column)
+        (labels if is_label else quantities).append(casebase.ranks_or_blank(index))
     (quantities if casebase.vocabulary.graded else labels).append(casebase.outcomes)
     hashes = _mixed(np.full(len(casebase), _ODD), quantities)
     for _ in range(2):

@@ -23,11 +23,7 @@ from solvers.boolean.counting import count_models
 from solvers.boolean.truth_table import truth_table
 from solvers.dominance.bitsets import Array, from_flags, to_flags
 from solvers.engines.sat import Session
-from solvers.runtime.limits import (
-    OutOfEffort,
-    progress,
-    without_collection,
-)
+from solvers.runtime.limits import OutOfEffort, progress, without_collection
 from solvers.runtime.locks import exclusive, exclusive_property
 
 _BATCH = 1 << 14  # This many situations are evaluated together; a guess.
@@ -240,10 +236,7 @@ class Function:
             return None
         if self.structure:
             with suppress(OutOfEffort):
-                if near is None:
-                    ranks = self.structure.find_counterexample(bounds, x)
-                else:
-                    ranks = self.structure.counterexample_near(bounds, x, near)
+                ranks = self.structure.find_counterexample(bounds, x, near)
                 return None if ranks is None else self.vocabulary.at(ranks)
         return self.within(bounds, -self.t[x])
 

@@ -35,13 +35,11 @@ class Structure(ABC):
         `by_solver()` returns the same sets from a solver, for a structure that gives up."""
 
     @abstractmethod
-    def find_counterexample(self, bounds: Iterable[Bound], x: int) -> Ranks | None:
+    def find_counterexample(
+        self, bounds: Iterable[Bound], x: int, near: Ranks | None = None
+    ) -> Ranks | None:
         """Return a situation within the `bounds` whose outcome is not `x`, or None if there is
-        none. It may raise `OutOfEffort`."""
-
-    def counterexample_near(self, bounds: Iterable[Bound], x: int, near: Ranks) -> Ranks | None:
-        """Do as `find_counterexample` does, but prefer a situation close to the ranks `near`."""
-        return self.find_counterexample(bounds, x)
+        none. One that is `near` some ranks may be preferred. It may raise `OutOfEffort`."""
 
     def changes_to(self, x: int, ranks: Ranks, allowed: Allowed) -> Changes | None:
         """Return the ways to change a situation with these `ranks` so that it gets outcome `x`, or

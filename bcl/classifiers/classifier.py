@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
 from bcl.circuits.expansion import Checker
 from bcl.circuits.function import Function
@@ -18,15 +18,13 @@ from bcl.syntax.sympy_forms import to_sympy
 from bcl.syntax.terms import Bound, Term, TermLike
 from bcl.syntax.text import as_formula
 from bcl.verdict import Verdict
-from solvers.runtime.limits import (
-    Enumeration,
-    Stopped,
-    time_limit,
-)
+from solvers.runtime.limits import Enumeration, Stopped, time_limit
 from solvers.runtime.locks import exclusive
 
 if TYPE_CHECKING:
     from sympy.logic.boolalg import Boolean
+
+Case = TypeVar("Case", bound=SituationLike)
 
 
 @dataclass(frozen=True)
@@ -160,7 +158,9 @@ class Classifier(Function):
 
     @classmethod
     def from_states(
-        cls, vocabulary: Vocabulary | Iterable[str], states: Mapping[Any, object] | Iterable[Any]
+        cls,
+        vocabulary: Vocabulary | Iterable[str],
+        states: Mapping[Case, object] | Iterable[tuple[SituationLike, object]],
     ) -> "Classifier":
         """Return the model over a `vocabulary` that has just these `states`, which are given as
         pairs of a situation and its outcome, or as a mapping."""

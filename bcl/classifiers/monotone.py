@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from bcl.circuits.function import Function
+from bcl.explaining.sensitivity import find_pair
 from bcl.space.order import Order
 from bcl.space.states import State
 from bcl.space.vocabulary import Situation
-from solvers.boolean.circuit import Circuit
-from solvers.engines.sat import Session
 
 
 def falling_pair(classifier: Function, signs: Sequence[int]) -> tuple[Situation, Situation] | None:
@@ -16,15 +15,12 @@ def falling_pair(classifier: Function, signs: Sequence[int]) -> tuple[Situation,
     `signs` says of each feature whether its higher ranks are the stronger (1), its lower ranks are
     (-1), or it must be the same in both (0).
     """
-    vocabulary, circuit = classifier.vocabulary, Circuit()
-    weaker = State.fresh(circuit, vocabulary)
-    shared = {index: bits for index, bits in enumerate(weaker.bits) if not signs[index]}
-    stronger = State.fresh(circuit, vocabulary, shared)
-    low, high = map(classifier.outcomes_at, (weaker, stronger))
-    falls = [circuit.and_(low[x], circuit.any(high[:x])) for x in range(1, len(low))]
-    falls += circuit.and_(low[-1], -high[-1]), circuit.and_(high[0], -low[0])
-    possible = [x for s in (weaker, stronger) for x in (s.valid(), classifier.exists_at(s))]
-    session, ordered = Session(circuit), Order(vocabulary, signs).holds(weaker, stronger)
-    if not session.solve([circuit.any(falls), ordered, *possible]):
-        return None
-    return vocabulary.at(weaker.read(session)), vocabulary.at(stronger.read(session))
+
+    def breaks(weaker: State, stronger: State) -> list[int]:
+        circuit = weaker.circuit
+        low, high = map(classifier.outcomes_at, (weaker, stronger))
+        falls = [circuit.and_(low[x], circuit.any(high[:x])) for x in range(1, len(low))]
+        falls += circuit.and_(low[-1], -high[-1]), circuit.and_(high[0], -low[0])
+        return [circuit.any(falls), Order(classifier.vocabulary, signs).holds(weaker, stronger)]
+
+    return find_pair(classifier, {index for index, sign in enumerate(signs) if sign}, breaks)

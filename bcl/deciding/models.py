@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -79,7 +78,7 @@ class Model:
     rule: str
     base: Classifier | None = None  # a monotone labelling, over which the observations are laid
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         """Return it as the command prints it in JSON."""
         label = self.classifier.vocabulary.label
         rows = self.table.items()
@@ -146,10 +145,8 @@ class Candidate:
         return Checker(replace(self, observed=None).classifier).find(TWO_MON, False) is None
 
     def _allowed(self, state: State, label: int) -> int:
-        point, encoder = (
-            Point(state, lambda _: TRUE, lambda _: ()),
-            _Optimist(self.vocabulary, label),
-        )
+        point = Point(state, lambda _: TRUE, lambda _: ())
+        encoder = _Optimist(self.vocabulary, label)
         return state.circuit.all(
             state.circuit.or_(
                 encoder.encode(formula.args[0], positive, point),

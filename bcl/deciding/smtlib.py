@@ -30,8 +30,12 @@ _EFFORT = 500_000  # Z3's resource units, so that runs repeat exactly; the amoun
 _CONNECTIVES = {Op.NOT: "not", Op.AND: "and", Op.OR: "or", Op.IMPLIES: "=>", Op.IFF: "="}
 
 
+def _flat(*states: Names) -> list[str]:
+    return [bit for state in states for feature in state for bit in feature]
+
+
 def _call(function: str, *states: Names) -> str:
-    bits = [bit for state in states for feature in state for bit in feature]
+    bits = _flat(*states)
     return f"({function} {' '.join(bits)})" if bits else function
 
 
@@ -44,7 +48,7 @@ def _any(parts: Sequence[str]) -> str:
 
 
 def _declared(*states: Names) -> str:
-    return " ".join(f"({bit} Bool)" for state in states for feature in state for bit in feature)
+    return " ".join(f"({bit} Bool)" for bit in _flat(*states))
 
 
 def _bound(quantifier: str, body: str, *states: Names) -> str:
@@ -96,12 +100,7 @@ class Script:
             "(set-logic UF)",
             *(f"; s{i}_*: {json.dumps(name)}" for i, name in enumerate(vocabulary.names)),
             *(f"(declare-fun {name} ({sorts}) Bool)" for name in ("state", *self._free)),
-            *(
-                f"(declare-const {bit} Bool)"
-                for state in constants
-                for bits in state
-                for bit in bits
-            ),
+            *(f"(declare-const {bit} Bool)" for bit in _flat(*constants)),
             *(f"(declare-const used{at} Bool)" for at in range(len(self._unknown))),
         ]
         self._define(
@@ -157,10 +156,8 @@ class Script:
     def _lay_over(self, ceilings: Bounds, floors: Bounds) -> None:
         """Move the outcome between the bounds, and so onto the scale, as a `Candidate` does."""
         decided, *bits = (_call(name, self.s) for name in self._label)
-        (capped, high), (raised, low) = (
-            self._tightest(ceilings, False),
-            self._tightest(floors, True),
-        )
+        (capped, high) = self._tightest(ceilings, False)
+        (raised, low) = self._tightest(floors, True)
         wanted = self._defined_as(f"(ite {decided} {bit} (not {capped}))" for bit in bits)
         under, over = self._defined_as([_at_most(wanted, low), _at_most(high, wanted)])
         moved = (f"(ite {under} {a} (ite {over} {b} {c}))" for a, b, c in zip(low, high, wanted))
@@ -292,9 +289,8 @@ class Script:
         def exists(state: State) -> int:
             return model.function("state", state.circuit, state.flat)
 
-        return Classifier(self.vocabulary, outcomes, None if self.complete else exists), read(
-            self.here
-        )
+        domain = None if self.complete else exists
+        return Classifier(self.vocabulary, outcomes, domain), read(self.here)
 
 
 def full_script(

@@ -125,14 +125,11 @@ class Cones(Structure):
         sets = reduce(_both, parts)
         return floor if floor == ceiling else OPEN, sets
 
-    def find_counterexample(self, bounds: Iterable[Bound], x: int) -> Ranks | None:
-        return self.counterexample_near(bounds, x, None)
-
-    def counterexample_near(
-        self, bounds: Iterable[Bound], x: int, near: Ranks | None
+    def find_counterexample(
+        self, bounds: Iterable[Bound], x: int, near: Ranks | None = None
     ) -> Ranks | None:
         if x == OPEN and self._top > 1:
-            return self._as_rules.counterexample_near(bounds, x, near)
+            return self._as_rules.find_counterexample(bounds, x, near)
         low, high = np.zeros(len(self._vocabulary), int), self._vocabulary.sizes - 1
         for index, first, last in bounds:
             low[index], high[index] = first, last

@@ -147,10 +147,8 @@ class Decision:
         """Return the sets of features that guarantee the outcome, as a predicate that SAT
         decides."""
         classifier, own = self.classifier, self._own
-        hard, false = (
-            [classifier.domain, -classifier.t[self.x]],
-            classifier.false_inputs(self.situation),
-        )
+        hard = [classifier.domain, -classifier.t[self.x]]
+        false = classifier.false_inputs(self.situation)
 
         def flips(index: int) -> bool:
             if self.vocabulary[index].width != 1:
@@ -462,11 +460,9 @@ class Decision:
         classifier, term = self.classifier.with_term(proposed)
         if classifier is not self.classifier:
             return Decision(classifier, classifier.situation(self.situation)).test(term)
-        failure, names, changes = (
-            self._find_counterexample(term.bounds),
-            term.features,
-            self._solved.dual,
-        )
+        failure = self._find_counterexample(term.bounds)
+        names = term.features
+        changes = self._solved.dual
         mask, true_of_case = self._mask(names), term.true_of(self.situation)
         if failure and true_of_case and (near := changes.some(changes.everything ^ mask)):
             failure = self._nearest(near, self._find_counterexample)

@@ -57,13 +57,7 @@ class Defeasible(Ruled):
             ceilings = np.empty((width, len(levels)), levels.dtype).T
             ceilings[:] = order.top
             ceilings.T[order.signs == 0] -= np.maximum(levels.T[width:], 1) - 1
-        super().__init__(
-            order,
-            levels[:, :width],
-            ceilings,
-            exceptions,
-            forbidden,
-        )
+        super().__init__(order, levels[:, :width], ceilings, exceptions, forbidden)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Defeasible, (self.order, self._source, self._default, self._forbidden)

@@ -185,12 +185,12 @@ class Forced(Ruled):
             return OPEN, self._search.barring(grades.decided(range(self._scale)), ranks)
         return super().axps(ranks, by_solver)
 
-    def counterexample_near(
-        self, bounds: Iterable[Bound], x: int, near: Ranks | None
+    def find_counterexample(
+        self, bounds: Iterable[Bound], x: int, near: Ranks | None = None
     ) -> Ranks | None:
         if self._on_arrays(x):
             return self._search.find(grades.decided(range(self._scale)), bounds, near)
-        return super().counterexample_near(bounds, x, near)
+        return super().find_counterexample(bounds, x, near)
 
     def changes_to(self, x: int, ranks: Ranks, allowed: Allowed) -> Changes | None:
         grade = range(x, x + 1)
@@ -206,9 +206,8 @@ class Forced(Ruled):
         if grades.suits(vocabulary) and not (unbound and any(member for _, member in groups)):
             return self._search.changes(grades.unconflicted(lowest, highest), ranks, allowed)
         goal = Goal(vocabulary, groups, [*forbidden, *_beyond_allowed(allowed)], lowest, highest)
-        return goal.axps(ranks, _give_up)[1].dual, partial(
-            goal.counterexample_near, x=0, near=ranks
-        )
+        changes = goal.axps(ranks, _give_up)[1].dual
+        return changes, partial(goal.find_counterexample, x=0, near=ranks)
 
     def outcomes(self, ranks: Array) -> Array:
         floor, ceiling = bounds(*self._given[:2], ranks)
@@ -239,10 +238,8 @@ class Goal(Forced):
             return super()._exceptions(rule)
         lowest, highest = self._ranges
         crossed = range(highest.start + 1, lowest.stop)  # the cuts that the ranges leave unguarded
-        conflicts = bitset(self._scale + cut for cut in crossed)
-        return self._outside(lowest, highest) | (
-            0 if not crossed or self._consistent else conflicts
-        )
+        conflicts = bitset(self._scale + cut for cut in crossed if not self._consistent)
+        return self._outside(lowest, highest) | conflicts
 
     def _outcome(self, point: int) -> int:
         return self._rules.standing(1, point)

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from itertools import starmap
 
 import numpy as np
 
@@ -37,15 +38,11 @@ class Ruled(Structure):
         self._mirrors = np.count_nonzero(self._down)
         if forbidden and self._mirrors:
             signs = order.signs.tolist()
-            forbidden = [
-                tuple(
-                    [
-                        (i, heights[i] - b, heights[i] - a) if signs[i] < 0 else (i, a, b)
-                        for i, a, b in box
-                    ]
-                )
-                for box in forbidden
-            ]
+
+            def mirror(i: int, low: int, high: int) -> Bound:
+                return (i, heights[i] - high, heights[i] - low) if signs[i] < 0 else (i, low, high)
+
+            forbidden = [tuple(starmap(mirror, box)) for box in forbidden]
         self._rules = Rules(levels, heights, exceptions, ceilings, forbidden)
         self._effort = Effort(self._rules)
 
@@ -75,11 +72,8 @@ class Ruled(Structure):
         assert sign is not None
         return x, Sufficient(self._rules, point, by_solver, sign[0])
 
-    def find_counterexample(self, bounds: Iterable[Bound], x: int) -> Ranks | None:
-        return self.counterexample_near(bounds, x, None)
-
-    def counterexample_near(
-        self, bounds: Iterable[Bound], x: int, near: Ranks | None
+    def find_counterexample(
+        self, bounds: Iterable[Bound], x: int, near: Ranks | None = None
     ) -> Ranks | None:
         rules, low, high = self._rules, np.zeros_like(self.order.top), self.order.top.copy()
         for index, first, last in bounds:

@@ -1,6 +1,6 @@
 """Which features can change an outcome: bias, and cases with unknown features."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, starmap
 
@@ -13,6 +13,26 @@ from bcl.space.vocabulary import OPEN, Situation, SituationLike, Value
 from bcl.syntax.terms import Bound, Term
 from solvers.boolean.circuit import Circuit
 from solvers.engines.sat import Session
+
+
+def find_pair(
+    classifier: Function,
+    varied: Container[int],
+    conditions: Callable[[State, State], list[int]],
+    known: Mapping[int, int] | None = None,
+) -> tuple[Situation, Situation] | None:
+    """Return two situations that differ only in the features `varied`, have the `known` ranks, and
+    meet the constraints and the literals that `conditions` returns. Return None if none do."""
+    vocabulary, circuit = classifier.vocabulary, Circuit()
+    pinned = {index: spelling(vocabulary[index], rank) for index, rank in (known or {}).items()}
+    first = State.fresh(circuit, vocabulary, pinned)
+    shared = {index: bits for index, bits in enumerate(first.bits) if index not in varied}
+    second = State.fresh(circuit, vocabulary, shared)
+    wanted, session = conditions(first, second), Session(circuit)
+    wanted += [x for state in (first, second) for x in (state.valid(), classifier.exists_at(state))]
+    if not session.solve(wanted):
+        return None
+    return vocabulary.at(first.read(session)), vocabulary.at(second.read(session))
 
 
 def differing_pair(
@@ -28,22 +48,14 @@ def differing_pair(
     Both have the `known` ranks and lie within the `ranges`. If both must be `decided`, becoming
     undecided does not count.
     """
-    vocabulary, circuit = classifier.vocabulary, Circuit()
-    pinned = {index: spelling(vocabulary[index], rank) for index, rank in (known or {}).items()}
-    first = State.fresh(circuit, vocabulary, pinned)
-    shared = {index: bits for index, bits in enumerate(first.bits) if index not in varied}
-    second = State.fresh(circuit, vocabulary, shared)
-    outcomes = zip(classifier.outcomes_at(first), classifier.outcomes_at(second))
-    differ = circuit.any(circuit.and_(one, -other) for one, other in outcomes)
-    possible = [
-        x for state in (first, second) for x in (state.valid(), classifier.exists_at(state))
-    ]
-    possible += [state.between(*bound) for state in (first, second) for bound in ranges]
-    possible += [circuit.any(classifier.outcomes_at(second))] if decided else []
-    session = Session(circuit)
-    if not session.solve([differ, *possible]):
-        return None
-    return vocabulary.at(first.read(session)), vocabulary.at(second.read(session))
+
+    def differ(first: State, second: State) -> list[int]:
+        circuit, (before, after) = first.circuit, map(classifier.outcomes_at, (first, second))
+        wanted = [circuit.any(circuit.and_(one, -other) for one, other in zip(before, after))]
+        wanted += [state.between(*bound) for state in (first, second) for bound in ranges]
+        return [*wanted, circuit.any(after)] if decided else wanted
+
+    return find_pair(classifier, varied, differ, known)
 
 
 @dataclass(frozen=True)
@@ -117,15 +129,10 @@ def completions(classifier: Function, case: SituationLike, unknown: Unknown) -> 
         if (pair := differing_pair(classifier, [index], known, ranges))
     }
     assumed = classifier.circuit.all(starmap(classifier.between, bounds))
-    terms = {
-        label: list(
-            islice(
-                prime_cover(classifier, classifier.t[vocabulary.outcome(label)], (), assumed),
-                _TERMS + 1,
-            )
-        )
-        for label in possible
-    }
+    terms = {}
+    for label in possible:
+        goal = classifier.t[vocabulary.outcome(label)]
+        terms[label] = list(islice(prime_cover(classifier, goal, (), assumed), _TERMS + 1))
     cut = tuple(label for label, own in terms.items() if len(own) > _TERMS)
     return Completions(
         possible, matters, {x: sorted(own[:_TERMS], key=len) for x, own in terms.items()}, cut

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from bcl.errors import InputError, listing, suggestion
 from bcl.space.numbers import Array, as_printed, number
 
 Kind = Literal["factor", "numeric", "ordered", "category"]
+Places = TypeVar("Places", int, Array)
 Value = bool | float | str
 
 YES_NO = {"y": True, "yes": True, "true": True, "t": True, "1": True, "1.0": True}
@@ -49,7 +50,7 @@ class Feature:
     protected: bool = False
 
     @cached_property
-    def domain(self) -> dict[str, Any]:
+    def domain(self) -> dict[str, float]:
         """Return what is declared of a number's domain, under the keys that a schema uses."""
         declared = {"integer": self.integer or None, "min": self.minimum, "max": self.maximum}
         return {key: value for key, value in declared.items() if value is not None}
@@ -76,9 +77,9 @@ class Feature:
         """Return the place of one `rank` among the known values and gaps."""
         return int(self.cells[rank]) if self.domain else rank
 
-    def ranks_at(self, cells: Any) -> Any:
+    def ranks_at(self, cells: Places) -> Places:
         """Return the first rank at or after each of these `cells`."""
-        return np.searchsorted(self.cells, cells) if self.domain else cells
+        return cast(Places, np.searchsorted(self.cells, cells)) if self.domain else cells
 
     def advisable(self) -> Array:
         """Flag the ranks that advice may name."""
@@ -137,11 +138,11 @@ class Feature:
         below = bisect_left(self.values, exact)
         return 2 * below + bool(below < len(self.values) and self.values[below] == exact)
 
-    def outside(self, numbers: Any) -> Any:
+    def outside(self, numbers: float | Array) -> Array:
         """Flag those of the `numbers` that the declared domain excludes."""
         low = -math.inf if self.minimum is None else self.minimum
         high = math.inf if self.maximum is None else self.maximum
-        return (numbers < low) | (numbers > high) | self.integer & (numbers % 1 != 0)
+        return np.asarray((numbers < low) | (numbers > high) | self.integer & (numbers % 1 != 0))
 
     def nearest(self, value: object, upward: bool) -> int:
         """Return the first rank at or above a `value` or, if not `upward`, the last at or below it.

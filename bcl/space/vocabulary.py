@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypedDict, cast
 from unicodedata import normalize
 
 import numpy as np
@@ -19,6 +19,13 @@ OPEN = -1  # the outcome "?"; the others are numbered from 0, lowest first
 
 Ranks = tuple[int, ...]
 GRID = "cells of the grid of known values and gaps"  # what is counted where there are numbers
+
+
+class SituationJson(TypedDict):
+    """A situation as it is written in JSON."""
+
+    facts: list[str]
+    values: dict[str, Value]
 
 
 @dataclass(frozen=True)
@@ -62,10 +69,10 @@ class Situation:
         kept = {i: value for i, value in self.exact.items() if ranks[i] == self.ranks[i]}
         return Situation(self.vocabulary, tuple(ranks), kept)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         """Return the situation as the command prints it in JSON."""
         blank = {"unknown": self.unknown} if self.blank else {}
-        return {"facts": self.facts, "values": self.values} | blank
+        return {"facts": self.facts, "values": self.values, **blank}
 
     def __repr__(self) -> str:
         values = (f"{name}={value}" for name, value in self.values.items())
@@ -95,7 +102,7 @@ def as_values(row: Any) -> Any:
     return row
 
 
-SituationLike = Situation | Mapping[str, Any] | Iterable[str]
+SituationLike = Situation | Mapping[str, object] | Iterable[str]
 
 
 class Vocabulary:
@@ -218,8 +225,9 @@ class Vocabulary:
         exact: dict[int, float] = {}
         named = set(unknown)
         if isinstance(given, Mapping):
-            facts, values = given.get("facts", ()), given.get("values", {})
             if given.keys() <= {"facts", "values"} and not any(key in self for key in given):
+                nested = cast(SituationJson, given)
+                facts, values = nested.get("facts", ()), nested.get("values", {})
                 given = dict.fromkeys(facts, True) | dict(values)
             for name, value in given.items():
                 if name in self.aside:

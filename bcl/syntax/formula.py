@@ -177,7 +177,7 @@ def atoms(names: str) -> list[Formula]:
     return [atom(name) for name in names.replace(",", " ").split()]
 
 
-def compare(name: str, relation: str, value: float | str) -> Formula:
+def compare(name: str, relation: str, value: object) -> Formula:
     """Return the formula that compares the dimension or category with this `name` to a `value` by a
     `relation`, as in `compare("damages", ">=", 900)`."""
     if relation not in RELATIONS:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from bcl.errors import InputError
 from bcl.space.numbers import number
@@ -120,7 +119,7 @@ class Term:
                 condition[closed] = feature.value(rank)
         return condition
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Value | dict[str, Value]]:
         """Return the term as the command prints it in JSON, with a condition for each feature."""
         return {self.vocabulary.names[bound[0]]: self._condition(*bound) for bound in self.bounds}
 
@@ -132,7 +131,7 @@ class Term:
         return self.formula().unicode()
 
 
-def term_formula(conditions: Mapping[str, Any]) -> Formula:
+def term_formula(conditions: Mapping[str, object]) -> Formula:
     """Return the conjunction for a term whose `conditions` are written as in JSON output."""
     parts = []
     for name, condition in conditions.items():
@@ -149,7 +148,7 @@ def term_formula(conditions: Mapping[str, Any]) -> Formula:
     return conjunction(parts)
 
 
-TermLike = Term | Formula | str | Mapping[str, Any] | Iterable[str]
+TermLike = Term | Formula | str | Mapping[str, object] | Iterable[str]
 
 
 def as_term_formula(term: TermLike) -> Formula:

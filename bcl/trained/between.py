@@ -20,12 +20,8 @@ def _ranges(inputs: Inputs, box: Box) -> list[tuple[float, float]]:
         if inputs.columns[at].missing:
             own = np.r_[own, inputs.columns[at].blank]
         low, high = own.min(), own.max()
-        found.append(
-            (
-                -np.inf if low < 0 and low in far else low,
-                np.inf if high > 0 and high in far else high,
-            )
-        )
+        low = -np.inf if low < 0 and low in far else low
+        found.append((low, np.inf if high > 0 and high in far else high))
     return found
 
 

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bcl.errors import InputError
+from bcl.json_objects import Json
 from bcl.trained.parts import (
     Parts,
     Scoring,
@@ -58,17 +59,18 @@ def _xgboost_probabilities(booster: "xgboost.Booster", rows: Array) -> Array:
     return _by_class(_xgboost_scores(booster, rows, False))
 
 
-def _xgboost_input(rows: Any) -> Any:
+def _xgboost_input(rows: object) -> object:
     """Return `rows` as XGBoost reads them: an entry that a sparse matrix omits is missing, not
     0."""
-    if not hasattr(rows, "tocoo"):
+    if not hasattr(rows, "tocsr"):
         return rows
-    given, found = rows.tocsr().tocoo(), np.full(rows.shape, np.nan)
+    given = rows.tocsr().tocoo()
+    found = np.full(given.shape, np.nan)
     found[given.row, given.col] = given.data
     return found
 
 
-def _xgboost_tree(own: dict[str, Any], weight: float, x: int, classes: int) -> Tree:
+def _xgboost_tree(own: Json, weight: float, x: int, classes: int) -> Tree:
     """Read one tree of XGBoost's JSON, whose leaves, times a `weight`, score for the class `x`."""
     if any(own["split_type"]):
         raise Unmatched("XGBoost", CATEGORIES)
@@ -128,17 +130,16 @@ def _in_use(
     ]
 
 
-def read_xgboost(model: Any, from_file: bool = False) -> Parts:
+def read_xgboost(model: "xgboost.Booster | xgboost.XGBModel", from_file: bool = False) -> Parts:
     """Read the trees of an XGBoost booster, or of its scikit-learn wrapper."""
-    wrapped = hasattr(model, "get_booster")
-    booster = model.get_booster() if wrapped else model
-    if not np.isnan(getattr(model, "missing", np.nan)):
-        raise Unmatched("XGBoost", f"it takes {model.missing} for a missing value")
+    booster = model.get_booster() if hasattr(model, "get_booster") else model
+    if not np.isnan(missing := getattr(model, "missing", np.nan)):
+        raise Unmatched("XGBoost", f"it takes {missing} for a missing value")
     if "c" in (booster.feature_types or ()):
         raise Unmatched("XGBoost", CATEGORIES)
     if json.loads(booster.save_config())["learner"]["gradient_booster"]["name"] == "gblinear":
         raise Unmatched("XGBoost", "its booster is gblinear")
-    booster, doubts = _in_use(booster, wrapped, from_file)
+    booster, doubts = _in_use(booster, booster is not model, from_file)
     booster = booster.copy()
     booster.set_param({"nthread": 1})
     learner = json.loads(booster.save_raw("json"))["learner"]
@@ -193,7 +194,7 @@ def _lightgbm_input(rows: object) -> object:
     return rows
 
 
-def _lightgbm_tree(root: dict[str, Any], x: int, classes: int, saw_blanks: set[int]) -> Tree:
+def _lightgbm_tree(root: Json, x: int, classes: int, saw_blanks: set[int]) -> Tree:
     """Read one tree, and add the columns that had blanks in training to `saw_blanks`."""
     nodes, rows = [root], []
     for node in nodes:
@@ -217,12 +218,13 @@ def _lightgbm_tree(root: dict[str, Any], x: int, classes: int, saw_blanks: set[i
     return Tree(left, right, column, cuts, missing, for_class(values, x, classes))
 
 
-def read_lightgbm(model: Any) -> Parts:
+def read_lightgbm(model: "lightgbm.Booster | lightgbm.LGBMModel") -> Parts:
     """Read the trees of a LightGBM booster, or of its scikit-learn wrapper."""
     from lightgbm import Booster
 
     # This copy ends at the best round, as `predict` does. A deep copy would forget that round.
-    booster = Booster(model_str=getattr(model, "booster_", model).model_to_string())
+    original = model if isinstance(model, Booster) else model.booster_
+    booster = Booster(model_str=original.model_to_string())
     dumped = booster.dump_model()
     if booster.pandas_categorical:
         raise Unmatched("LightGBM", "it numbers the values of pandas categories by itself")

@@ -1,7 +1,6 @@
 """Cases as a trained model's users give them: rows of numbers, of which some are missing."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -40,9 +39,9 @@ def with_flags(vocabulary: Vocabulary, case: SituationLike) -> tuple[SituationLi
     return given, gone
 
 
-def as_matrix(vocabulary: Vocabulary, rows: Any) -> Array:
+def as_matrix(vocabulary: Vocabulary, rows: object) -> Array:
     """Return a data frame or a matrix of `rows` as an array with a column for each feature."""
-    if hasattr(rows, "columns"):
+    if hasattr(rows, "columns") and hasattr(rows, "__getitem__"):
         named = {column_name(name): name for name in rows.columns}
         # LightGBM writes a space in a name as an underscore.
         named = {own.replace(" ", "_"): name for own, name in named.items()} | named

@@ -28,11 +28,6 @@ class TrainedDecision(Decision):
         found = ensemble.find(bounds, wanted, self.situation.ranks)
         return None if found is None else self.vocabulary.at(found)
 
-    def _find_counterexample(self, bounds: Collection[Bound]) -> Situation | None:
-        if not self.classifier.structure:
-            return super()._find_counterexample(bounds)
-        return self._find(self.classifier.ensemble, self._others, bounds)
-
     def _changes(self, wanted: Sequence[int], limits: Limits | None) -> tuple[MinimalSets, Finder]:
         if not self.classifier.structure:
             return super()._changes(wanted, limits)

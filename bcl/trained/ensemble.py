@@ -159,8 +159,10 @@ class Ensemble(Structure):
             return None
         return tuple(grid.nearest(cells, start, (low, high)).clip(*given).tolist())
 
-    def find_counterexample(self, bounds: Iterable[Bound], x: int) -> Ranks | None:
-        return self.find(bounds, self.other_than(x))
+    def find_counterexample(
+        self, bounds: Iterable[Bound], x: int, near: Ranks | None = None
+    ) -> Ranks | None:
+        return self.find(bounds, self.other_than(x), near)
 
     def barring(self, ranks: Ranks, wanted: Collection[int]) -> MinimalSets:
         """Return the sets of features whose `ranks` keep a situation from all the `wanted`
@@ -190,7 +192,7 @@ class OneTree(Ensemble):
     features on which the case misses each leaf of another outcome.
     """
 
-    def _with(self, wanted: Collection[int]) -> Box:
+    def _leaves_with(self, wanted: Collection[int]) -> Box:
         """Return the corners of the leaves that have a `wanted` outcome."""
         known = vars(self.leaves).setdefault("by_outcome", {})
         if (key := tuple(wanted)) not in known:
@@ -202,16 +204,16 @@ class OneTree(Ensemble):
     def _search(
         self, box: Box, wanted: tuple[int, ...], near: Array, effort: float
     ) -> Array | None:
-        low, high = self._with(wanted)
+        low, high = self._leaves_with(wanted)
         met = ~((low > box[1]) | (high < box[0])).any(axis=1)
         points = near.clip(low[met], high[met])
         return nearest(points, near)
 
     def barring(self, ranks: Ranks, wanted: Collection[int]) -> MinimalSets:
-        (low, high), point = self._with(wanted), self.grid.cells(np.array(ranks))
+        (low, high), point = self._leaves_with(wanted), self.grid.cells(np.array(ranks))
         outside = np.zeros((len(low), len(ranks)), bool)
         outside[:, self.grid.features] = (point < low) | (point > high)
         return Listed(len(ranks), antichain(from_flags(outside), len(ranks))).dual
 
     def regions(self, x: int, bounds: Iterable[Bound] = ()) -> Iterator[tuple[Box, int]]:
-        yield self._whole.spanned(*self._with([x])), 0
+        yield self._whole.spanned(*self._leaves_with([x])), 0

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from bcl.errors import InputError
+from bcl.json_objects import Json
 from bcl.trained.boosters import CATEGORIES, LINEAR_LEAVES, VECTORS
 from bcl.trained.parts import Unmatched
 
@@ -79,7 +80,7 @@ def _require_not_newer(written: Sequence[int], installed: str) -> None:
         )
 
 
-def _check_xgboost(learner: dict[str, Any]) -> None:
+def _check_xgboost(learner: Json) -> None:
     """Raise unless the sizes and indices of a `learner` agree, and it is of a kind that can be
     read."""
     sizes, own = learner["learner_model_param"], learner["gradient_booster"]

@@ -46,10 +46,14 @@ class Scoring(NamedTuple):
     winning class, so their probabilities are kept in `shares`.
     """
 
-    probabilities: Callable[[Array], Array]
+    probabilities: Step
     lead: Callable[[float], float]
     shares: Array | None = None
     cut: float = 0.5
+
+    def higher(self, rows: Array) -> Array:
+        """Return the probability of the second class for each of the `rows`."""
+        return self.probabilities(rows)[:, 1]
 
 
 def log_odds(factor: float, probability: float) -> float:
@@ -73,7 +77,7 @@ class Parts:
     title: str
     names: Sequence[str]
     classes: Sequence[str]
-    predict: Callable[[Array], Array]
+    predict: Step
     base: Array
     trees: Sequence[Tree] = ()
     weights: Array | None = None
@@ -153,10 +157,7 @@ class Parts:
         """Return the model that gives its second class where that has a probability of at least
         `cut`."""
         if (scoring := self.scoring) is None:
-            raise InputError(
-                f"a cut needs a model that gives probabilities of two outcomes, and {self.title}"
-                " does not. Leave the cut out."
-            )
+            raise no_probabilities(self.title)
         trees = self.trees
         if scoring.shares is not None:
             trees = [trees[0]._replace(scores=scoring.shares)]
@@ -164,22 +165,31 @@ class Parts:
             self,
             trees=trees,
             base=self.base - [0, scoring.lead(cut) - scoring.lead(scoring.cut)],
-            predict=partial(_from_cut, scoring.probabilities, cut),
+            predict=partial(from_cut, scoring.higher, cut),
             # Near 0 and 1, a probability's rounding stands for a larger change in the sum.
             rounding=self.rounding / (2 * cut * (1 - cut)),
             scoring=scoring._replace(cut=cut),
         )
 
 
-def _swapped(probabilities: Callable[[Array], Array], rows: Array) -> Array:
+def _swapped(probabilities: Step, rows: Array) -> Array:
     return probabilities(rows)[:, ::-1]
 
 
-def _from_cut(probabilities: Callable[[Array], Array], cut: float, rows: Array) -> Array:
-    return (probabilities(rows)[:, 1] >= cut).astype(int)
+def from_cut(score: Step, cut: float, rows: Array) -> Array:
+    """Return class 1 for the `rows` whose `score` is at least a `cut`, and 0 for the others."""
+    return (score(rows) >= cut).astype(int)
 
 
-def _placed(predict: Callable[[Array], Array], places: Array, rows: Array) -> Array:
+def no_probabilities(title: str) -> InputError:
+    """Return the refusal of a cut for the model with this `title`."""
+    return InputError(
+        f"a cut needs a model that gives probabilities of two outcomes, and {title} does not."
+        " Leave the cut out."
+    )
+
+
+def _placed(predict: Step, places: Array, rows: Array) -> Array:
     found: Array = places[predict(rows)]
     return found
 

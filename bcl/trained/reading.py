@@ -1,6 +1,6 @@
 """Reading a library's model, or its file, into `Parts`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
@@ -10,7 +10,7 @@ from bcl.trained import boosters
 from bcl.trained.files import opened
 from bcl.trained.parts import Parts, Unmatched
 
-_BOOSTERS = {
+_BOOSTERS: dict[tuple[str, str], Callable[..., Parts]] = {
     ("xgboost", "Booster"): boosters.read_xgboost,
     ("xgboost", "XGBClassifier"): boosters.read_xgboost,
     ("xgboost", "XGBRFClassifier"): boosters.read_xgboost,

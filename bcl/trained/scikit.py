@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from functools import partial
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import sklearn
@@ -25,8 +25,17 @@ from bcl.trained.parts import (
 )
 from solvers.dominance.bitsets import Array
 
-_Fields = dict[str, Any]  # keyword arguments for `Parts`
 _LINEAR = (svm.LinearSVC, LinearDiscriminantAnalysis)
+
+
+class _Fields(TypedDict, total=False):
+    """The arguments for `Parts` that depend on the kind of model."""
+
+    trees: Sequence[Tree]
+    weights: Array
+    base: Array
+    scoring: Scoring | None
+    saw_blanks: frozenset[int]
 
 
 def _predict(estimator: ClassifierMixin, rows: Array) -> Array:
@@ -124,10 +133,10 @@ def _linear(model: ClassifierMixin, classes: int) -> _Fields:
     given = np.atleast_2d(model.coef_.toarray() if hasattr(model.coef_, "toarray") else model.coef_)
     weights = np.zeros((given.shape[1], classes))
     weights[:, classes - len(given) :] = given.T
-    found = {"weights": weights, "base": np.zeros(len(given)) + model.intercept_}
+    found: _Fields = {"weights": weights, "base": np.zeros(len(given)) + model.intercept_}
     if hasattr(model, "predict_proba") and getattr(model, "loss", "log_loss") == "log_loss":
         factor = 0.5 if getattr(model, "multi_class", "") == "multinomial" else 1
-        return found | {"scoring": Scoring(model.predict_proba, partial(log_odds, factor))}
+        found["scoring"] = Scoring(model.predict_proba, partial(log_odds, factor))
     return found
 
 
@@ -162,15 +171,15 @@ def read(estimator: ClassifierMixin) -> Parts:
     model, classes = deepcopy(estimator), len(estimator.classes_)  # the original may be refitted
     names = vars(model).pop("feature_names_in_", unnamed(model.n_features_in_))
     found = _READERS.get(kind, _linear)(model, classes)
-    base = np.ravel(found.pop("base", np.zeros(classes)))
+    base = np.ravel(found.get("base", np.zeros(classes)))
+    found["base"] = np.r_[np.zeros(classes - len(base)), base]
     if classes > 2:
-        found.pop("scoring", None)
+        found["scoring"] = None
     return Parts(
         kind.__name__,
         list(names),
         [str(label) for label in model.classes_],
         partial(_predict, model),
-        np.r_[np.zeros(classes - len(base)), base],
         takes_missing=sklearn.utils.get_tags(model).input_tags.allow_nan,
         **found,
     )

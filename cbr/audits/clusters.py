@@ -73,17 +73,16 @@ def _are_copies(rows: Array) -> bool:
 
 
 def _copies(casebase: Casebase) -> Clusters | None:
+    """Return the sets of equal rows as clusters, or None if chance can explain them."""
     ranks = casebase.ranks
     # A column with a value for nearly every row leaves no room for copies.
     if any(len(f.values) > (1 - _NOTICEABLE / 10) * len(ranks) for f in casebase.vocabulary):
         return None
     labels = [grouped(casebase, column)[1] for column in group_columns(casebase)]
-    columns = [*ranks.T, *labels, casebase.outcomes]
-    if casebase.blanks is not None:
-        columns[: ranks.shape[1]] = np.where(casebase.blanks, -1, ranks.astype(int)).T
     if len(ranks) > _EXAMINED and equal_pairs(ranks) < _NOTICEABLE * len(ranks):
         return None
-    rows = np.array(columns).T
+    merits = map(casebase.ranks_or_blank, range(ranks.shape[1]))
+    rows = np.array([*merits, *labels, casebase.outcomes]).T
     kinds = order.distinct(rows)[1]
     if kinds.max(initial=0) < _PATTERNS or equal_pairs(kinds) < _NOTICEABLE * len(rows):
         return None

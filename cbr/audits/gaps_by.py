@@ -1,7 +1,7 @@
 """The gap of each protected group under each judge or office."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class GapUnder:
     differ: bool | None
     p: float | None
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         """Return its figures as the command prints them."""
         return asdict(self)
 

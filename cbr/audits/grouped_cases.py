@@ -83,18 +83,19 @@ class GroupedCases:
         return periods if few else None
 
     @cached_property
-    def _held(self) -> dict[str, Control]:
+    def _controls(self) -> dict[str, Control]:
         """The merits, with no learned direction, then the group columns and the time, by name."""
         casebase, found = self.casebase, {}
         for index, feature in enumerate(casebase.vocabulary):
-            ranks = casebase.ranks[self.rows, index]
-            blank = False if casebase.blanks is None else casebase.blanks[self.rows, index]
+            ranks = casebase.ranks_or_blank(index, self.rows)
             if feature.given_kind in ("factor", "category"):
-                labels = in_order_of_appearance(np.where(blank, -1, ranks.astype(int)))
-                found[feature.name] = Control(labels, categorical=True)
+                found[feature.name] = Control(in_order_of_appearance(ranks), categorical=True)
             else:
-                numbers = feature.numbers(ranks) if feature.kind == "numeric" else ranks
-                found[feature.name] = Control(np.where(blank, np.nan, numbers.astype(float)))
+                known = np.minimum(ranks, feature.size - 1)
+                numbers = feature.numbers(known) if feature.kind == "numeric" else known
+                found[feature.name] = Control(
+                    np.where(ranks > known, np.nan, numbers.astype(float))
+                )
         for name in self.groups:
             found[name] = Control(in_order_of_appearance(self.codes(name)), categorical=True)
         if self.order_by and self.order_by not in found:
@@ -104,7 +105,7 @@ class GroupedCases:
 
     def controls(self, *left_out: str | None) -> list[Control]:
         """Return the columns that are held equal, but for those that are `left_out`."""
-        return [control for name, control in self._held.items() if name not in left_out]
+        return [control for name, control in self._controls.items() if name not in left_out]
 
     def shares_in_clusters(self, column: str) -> Iterator[Control]:
         """Yield each group's share of its case's cluster, if the clusters are large and mixed.
@@ -122,7 +123,7 @@ class GroupedCases:
 
     def _giving_away(self, column: str, member: Array) -> list[str]:
         """Return the other columns of labels that each nearly settle who is a `member`."""
-        labels = ((name, own) for name, own in self._held.items() if own.categorical)
+        labels = ((name, own) for name, own in self._controls.items() if own.categorical)
         return [n for n, own in labels if n != column and _explained(member, own.values) > _MOSTLY]
 
     def overlapping(self, column: str, code: int) -> list[str]:

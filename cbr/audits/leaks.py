@@ -12,6 +12,7 @@ from cbr.casebase import Casebase
 from cbr.reading.words import NO_VALUE
 from cbr.reasoners.base import Reasoner
 from solvers.dominance.bitsets import Array
+from solvers.dominance.sorting import mid_ranks
 
 _FEWEST = 15  # cases that lack the commonest outcome; with fewer, luck could separate them
 _LEFT = 0.15  # of the errors of always guessing the commonest outcome, that the column may leave
@@ -58,12 +59,6 @@ def _may_be_empty(feature: Feature, counts: Array) -> bool:
     return rank == feature.size or str(feature.value(rank)).casefold() in _NOTHING
 
 
-def _middle_ranks(ranks: Array) -> Array:
-    counts = np.bincount(ranks)
-    middles: Array = (counts.cumsum() - counts / 2)[ranks]
-    return middles
-
-
 def _leaks(casebase: Casebase) -> Iterator[Leak]:
     if casebase.origin.table is None or len(casebase.vocabulary) > _COLUMNS:
         return
@@ -72,9 +67,7 @@ def _leaks(casebase: Casebase) -> Iterator[Leak]:
     if (minority := size - np.bincount(outcomes).max(initial=0)) < _FEWEST:
         return
     for index, feature in enumerate(casebase.vocabulary):
-        ranks = casebase.ranks[:, index].astype(int)
-        if casebase.blanks is not None:
-            ranks[casebase.blanks[:, index]] = feature.size
+        ranks = casebase.ranks_or_blank(index).astype(int)
         ordered = feature.given_kind != "category"
         if not casebase.vocabulary.graded:
             tally = np.bincount(2 * ranks + outcomes, minlength=2 * feature.size + 2).reshape(-1, 2)
@@ -84,9 +77,9 @@ def _leaks(casebase: Casebase) -> Iterator[Leak]:
             elif errors <= _LEFT * minority and len(casebase.vocabulary) > 1:
                 yield Leak(feature.name, 1 - errors / size)
         elif (ordered or feature.size * _FEWEST <= size) and len(casebase.vocabulary) > 1:
-            grades = _middle_ranks(outcomes)
+            grades = mid_ranks(np.bincount(outcomes))[outcomes]
             means = np.bincount(ranks, grades) / np.maximum(1, np.bincount(ranks))
-            own = _middle_ranks(ranks) if ordered else means[ranks]
+            own = (mid_ranks(np.bincount(ranks)) if ordered else means)[ranks]
             if own.std() and (share := abs(np.corrcoef(own, grades)[0, 1])) >= _CORRELATION:
                 yield Leak(feature.name, float(share))
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from itertools import starmap
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Trend:
     first: float | None = None
     last: float | None = None
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         """Return its figures as the command prints them."""
         return asdict(self)
 

@@ -6,19 +6,19 @@ import re
 from collections.abc import Container, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from bcl.deciding.problem import Contradictory
 from bcl.errors import InputError
+from bcl.json_objects import Json
 from bcl.space.vocabulary import Feature
 from cbr.casebase import Casebase
 from cbr.certificates.logic import instances
 from cbr.certificates.questions import Question
 from cbr.certificates.subject import fitted, subject
 from cbr.certificates.writing import answered, proved
-from cbr.checker.form import Json, check_question, require_keys
+from cbr.checker.form import check_question, require_keys
 from cbr.checker.gates import check_drat, require
 from cbr.definitions.built_in import PRECEDENT
 from cbr.definitions.properties import SIDED, as_property
@@ -85,8 +85,8 @@ def _fitted(question: Question, casebase: Casebase) -> Reasoner:
     return fitted(replace(question, options={"like": like}), casebase)
 
 
-def _subject(question: Question, reasoner: Reasoner | None) -> dict[str, Any]:
-    about = subject(question, reasoner) | {"asked": question.options}
+def _subject(question: Question, reasoner: Reasoner | None) -> Json:
+    about: Json = {**subject(question, reasoner), "asked": question.options}
     if reasoner and question.property in SIDED and question.model not in PRECEDENT:
         cases = reasoner.examined().casebase
         about["settings"]["directions"] = [[None, {}]]
@@ -171,7 +171,7 @@ def _check_landmarks(reasoner: Reasoner, ids: list[str]) -> None:
                 require(forced.all(), "its landmarks do not force every case")
 
 
-def _witness(question: Question, reasoner: Reasoner | None, evidence: Json) -> dict[str, Any]:
+def _witness(question: Question, reasoner: Reasoner | None, evidence: Json) -> Json:
     if question.kind == "check":
         assert reasoner is not None
         require_keys(evidence, "evidence", ("conflict",))
@@ -193,7 +193,7 @@ def _witness(question: Question, reasoner: Reasoner | None, evidence: Json) -> d
     return found
 
 
-def migrated(old: Json) -> dict[str, Any]:
+def migrated(old: Json) -> Json:
     """Return the same claim in format 2. A witness carries over. For any other answer the stored
     proofs are checked, and the question is answered again."""
     keys = ("format", "version", "question", "answer", "source", "casebase", "evidence")

@@ -1,11 +1,11 @@
 """Evidence for answers in BCL: the instances that a search ends with, and models as circuits."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from bcl.circuits.expansion import Checker, Step
 from bcl.circuits.function import Function
 from bcl.deciding.refinement import Search
+from bcl.json_objects import Json
 from bcl.space.states import Bits, State
 from bcl.space.vocabulary import Ranks
 from bcl.syntax.formula import COMPL, TWO_MON, Formula, conjunction
@@ -13,14 +13,14 @@ from cbr.certificates.questions import Question
 from cbr.reasoners.base import Reasoner
 from solvers.boolean.circuit import TRUE, Circuit
 
-Answered = tuple[bool, dict[str, Any]]
+Answered = tuple[bool, Json]
 
 
-def _written(steps: Sequence[Step]) -> list[list[Any]]:
+def _written(steps: Sequence[Step]) -> list[list[object]]:
     """Return the `steps` as JSON. Each feature of a state is written as a rank, or as the witness
     that it comes from."""
     source: dict[Bits, int] = {}
-    witnesses, written = 0, []
+    witnesses, written = 0, list[list[object]]()
 
     def terms(state: State) -> list[int]:
         ranks = (sum(1 << at for at, bit in enumerate(bits) if bit == TRUE) for bits in state.bits)
@@ -29,13 +29,8 @@ def _written(steps: Sequence[Step]) -> list[list[Any]]:
     for kind, formula, states in steps:
         new = {"here": states, "witness": states[1:]}.get(kind, [])
         if kind != "here":
-            written.append(
-                [
-                    kind,
-                    formula is not None and repr(formula),
-                    *map(terms, states[: len(states) - len(new)]),
-                ]
-            )
+            known = map(terms, states[: len(states) - len(new)])
+            written.append([kind, formula is not None and repr(formula), *known])
         for state in new:
             witnesses += 1
             unknown = (bits for bits in state.bits if any(abs(bit) != TRUE for bit in bits))
@@ -43,7 +38,9 @@ def _written(steps: Sequence[Step]) -> list[list[Any]]:
     return written
 
 
-def _refuted(model: Function, formula: Formula, truth: bool, at: Ranks | None) -> list[list[Any]]:
+def _refuted(
+    model: Function, formula: Formula, truth: bool, at: Ranks | None
+) -> list[list[object]]:
     """Return the steps which show that the `formula` does not have this `truth` value `at` a state
     or, if that is None, anywhere."""
     steps: list[Step] = []
@@ -52,7 +49,7 @@ def _refuted(model: Function, formula: Formula, truth: bool, at: Ranks | None) -
     return _written(steps)
 
 
-def _circuit(model: Function) -> dict[str, Any]:
+def _circuit(model: Function) -> Json:
     circuit = Circuit()
     state = State.fresh(circuit, model.vocabulary)
     roots = [model.exists_at(state), *model.outcomes_at(state)]
@@ -79,12 +76,12 @@ def decided(question: Question, reasoner: Reasoner | None) -> Answered:
             )
         steps = _refuted(model, sought, False, at.ranks)
         base = answer.model.base if reasoner and answer.model.base else model
-        evidence = {"model": _circuit(base), "at": at.to_json(), "steps": steps}
-        return bool(answer), {"method": "model"} | evidence
+        evidence = {"method": "model", "model": _circuit(base), "at": at.to_json(), "steps": steps}
+        return bool(answer), evidence
     return bool(answer), instances(question, reasoner)
 
 
-def instances(question: Question, reasoner: Reasoner | None) -> dict[str, Any]:
+def instances(question: Question, reasoner: Reasoner | None) -> Json:
     """Return the evidence that what the `question` seeks has no model."""
     sought = _sought(question, reasoner)
     goals = [(part, True) for part in dict.fromkeys(sought.conjuncts())]

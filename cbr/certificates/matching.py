@@ -8,16 +8,15 @@ import json
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 from bcl.errors import InputError
+from bcl.json_objects import Json
 from bcl.space.vocabulary import Feature
 from bcl.syntax.formula import conjunction
 from cbr.casebase import Casebase
 from cbr.certificates import format_1
 from cbr.certificates.questions import Question
 from cbr.certificates.subject import fitted, stored_casebase, subject
-from cbr.checker.form import Json
 from cbr.checker.subject import stored_cases
 from cbr.definitions.built_in import PRECEDENT
 from cbr.files.load import load
@@ -33,8 +32,10 @@ class Match:
     directions: Json
 
 
-def _as_json(value: object) -> Any:
-    return json.loads(json.dumps(value))
+def _as_json(value: Json) -> Json:
+    """Return a `value` as it would be after it was written and read again."""
+    written: Json = json.loads(json.dumps(value))
+    return written
 
 
 def _with_stored_directions(certificate: Json, casebase: Casebase) -> Casebase:
@@ -81,7 +82,7 @@ def _directions(about: Json) -> dict[str, str]:
     """Return each direction of a certificate's subject in words, and its thresholds."""
     vocabulary, settings = stored_cases(about["casebase"]).algebra.vocabulary, about["settings"]
 
-    def worded(feature: Feature, side: Any) -> str:
+    def worded(feature: Feature, side: int | list[str] | None) -> str:
         if side is None:
             return "no direction"
         if isinstance(side, list) or feature.kind == "ordered":
@@ -120,7 +121,7 @@ def _as_it_was_read(certificate: Json, source: Json) -> tuple[Casebase, Json]:
     Return its casebase, and the columns that had to be declared for that.
     """
     stored = certificate["casebase"]
-    declared: dict[str, Any] = defaultdict(list)
+    declared: Json = defaultdict(list)
     try:
         today: Casebase | None = load(**source)
     except InputError:  # a column of words that is now asked about

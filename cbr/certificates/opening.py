@@ -1,21 +1,24 @@
-"""Opening a certificate of any format, and matching it with its casebase's file."""
+"""Opening a certificate of any format, and matching it with its casebase's file.
+
+Only a migration from format 1, or a match with a file, imports the search and the table readers.
+"""
 
 import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from bcl.errors import InputError, at, checking_types
+from bcl.json_objects import Json
 from bcl.options import either
 from cbr.certificates.paths import FORMAT, VERSION, located, portable
 from cbr.checker.claims import check
-from cbr.checker.form import Json
 from cbr.checker.gates import Rejected
 from cbr.definitions.built_in import PRECEDENT
 from cbr.definitions.properties import PROPERTIES
 from cbr.definitions.scopes import SEARCHED, added_cases
+from cbr.files.load import DOCUMENTS
 from cbr.reading.limits import MAX_TABLE_BYTES, read_bytes
 from cbr.reading.schema import Schema
 
@@ -47,7 +50,7 @@ class Checked:
     directions: Json | None = None
 
 
-def _each_key_once(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+def _each_key_once(pairs: Sequence[tuple[str, object]]) -> Json:
     """Build a JSON object. With a key twice, a reader could see one value and the check another."""
     if len(found := dict(pairs)) < len(pairs):
         raise Rejected("it gives a key twice")
@@ -100,7 +103,6 @@ def _scope(certificate: Json) -> str:
 def _overrides(given: Json, certificate: Json, source: Json) -> bool:
     """Return whether the reading options change what the file, or a table's schema, declares."""
     from cbr.certificates.matching import match
-    from cbr.files.load import DOCUMENTS
 
     declaring = {"factors", "dimensions", "categories", "outcomes"}
     if source["path"].suffix.lower() in DOCUMENTS:
@@ -129,7 +131,7 @@ def _checked(given: Json, source: Json, named: bool) -> Checked:
     shown = _SHOWN.get(certificate["evidence"]["method"], "the definitions were encoded again")
     if proofs:
         shown += f"; DRAT proofs checked by dratify: {proofs}"
-    matched, reading, directions = None, dict[str, Any](), None
+    matched, reading, directions = None, dict[str, object](), None
     if named or ("path" in source and source["path"].is_file()):
         from cbr.certificates.matching import match
 
@@ -171,7 +173,8 @@ def check_certificate(
     question, answer = certificate.get("question", {}), certificate.get("answer")
     try:
         source = located(certificate["source"] or {}, Path(path).resolve().parent)
-        source |= {} if casebase is None else {"path": Path(casebase)}
+        if casebase is not None:
+            source["path"] = Path(casebase)
         return _checked(certificate, source, casebase is not None)
     except Rejected as rejection:
         return Checked(False, str(rejection), question, answer)

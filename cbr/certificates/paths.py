@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 FORMAT, VERSION = "bcl-cbr certificate", 2
 
@@ -17,7 +16,7 @@ def portable(path: str | os.PathLike[str], start: Path = Path()) -> str:
         return os.path.abspath(path).replace(os.sep, "/")
 
 
-def located(source: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+def located(source: Mapping[str, object], folder: Path) -> dict[str, object]:
     """Return the arguments for `load`, with their files found from the certificate's folder."""
     found = dict(source)
     for key in ("path", "schema"):

@@ -1,11 +1,12 @@
 """Yes/no questions as plain data, so that a certificate can say exactly what was asked."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, cast
+from typing import Literal, cast
 
 from bcl.classifiers.classifier import Holds
 from bcl.deciding.problem import Answer, Engine, Models, entails, require_model, satisfiable
 from bcl.errors import InputError
+from bcl.json_objects import Json
 from bcl.space.vocabulary import Vocabulary
 from bcl.syntax.formula import FALSE, Formula, conjunction
 from bcl.syntax.text import as_formula
@@ -29,11 +30,11 @@ class Question:
 
     kind: Literal["check", "verify", "verify-all", "sat", "valid", "holds"]
     model: str | None = None
-    options: dict[str, Any] = field(default_factory=dict)  # of the reasoner, or of `verify_all`
+    options: Json = field(default_factory=dict)  # of the reasoner, or of `verify_all`
     property: str | None = None
     formula: str | None = None
     premises: tuple[str, ...] = ()
-    case: dict[str, Any] | None = None
+    case: Json | None = None
     atoms: tuple[str, ...] | None = None
     pro: tuple[str, ...] = ()
     con: tuple[str, ...] = ()

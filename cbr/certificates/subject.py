@@ -2,10 +2,10 @@
 
 from base64 import b64encode
 from dataclasses import asdict, replace
-from typing import Any
 
 import numpy as np
 
+from bcl.json_objects import Json
 from bcl.space.vocabulary import Feature
 from bcl.syntax.formula import conjunction
 from cbr.casebase import Casebase
@@ -15,7 +15,7 @@ from cbr.reasoners.base import Reasoner
 from solvers.dominance.bitsets import Array
 
 
-def _packed(numbers: Array, kind: str) -> Any:
+def _packed(numbers: Array, kind: str) -> object:
     """Return `numbers` as a list or, if there are many, in base64, which is far quicker to
     write."""
     if len(numbers) <= 2000:
@@ -23,18 +23,18 @@ def _packed(numbers: Array, kind: str) -> Any:
     return {"base64": b64encode(numbers.astype(kind).tobytes()).decode()}
 
 
-def _column(numbers: Array, below: int) -> Any:
+def _column(numbers: Array, below: int) -> object:
     return (
         (numbers.astype("u1") + 48).tobytes().decode() if below <= 10 else _packed(numbers, "<i4")
     )
 
 
-def _values(feature: Feature) -> Any:
+def _values(feature: Feature) -> object:
     numeric = feature.kind == "numeric"
     return _packed(np.asarray(feature.values, float), "<f8") if numeric else list(feature.values)
 
 
-def stored_casebase(casebase: Casebase) -> dict[str, Any]:
+def stored_casebase(casebase: Casebase) -> dict[str, object]:
     """Return a `casebase` as a certificate stores it: by column, as ranks."""
     vocabulary = casebase.vocabulary
     features = [
@@ -45,7 +45,8 @@ def stored_casebase(casebase: Casebase) -> dict[str, Any]:
     ]
     columns = () if casebase.blanks is None else zip(vocabulary.names, casebase.blanks.T)
     blanks = {name: _packed(np.flatnonzero(flags), "<i4") for name, flags in columns if flags.any()}
-    return ({"blanks": blanks} if blanks else {}) | {
+    return {
+        **({"blanks": blanks} if blanks else {}),
         "outcomes": list(vocabulary.outcomes),
         "features": features,
         "constraints": list(map(repr, casebase.constraints)),
@@ -70,7 +71,7 @@ def fitted(question: Question, casebase: Casebase) -> Reasoner:
     )
 
 
-def subject(question: Question, reasoner: Reasoner | None) -> dict[str, Any]:
+def subject(question: Question, reasoner: Reasoner | None) -> dict[str, Json | None]:
     """Return the parts of a certificate that say what it is about. What the `reasoner` learned is
     written out: thresholds in the question, and the rest in the settings."""
     if question.property is not None:

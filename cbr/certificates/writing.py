@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from bcl.errors import InputError, checking_types
+from bcl.json_objects import Json
 from bcl.options import option
 from cbr.casebase import Casebase
 from cbr.certificates import logic
@@ -28,11 +28,11 @@ from cbr.verification.verdict import Verification
 from solvers.engines.proofs import dimacs, refutation
 
 
-def _counterexample(result: Verification) -> dict[str, Any]:
+def _counterexample(result: Verification) -> Json:
     found = result.counterexample
     assert found is not None
     situations = {name: situation.to_json() for name, situation in found.situations.items()}
-    evidence: dict[str, Any] = {
+    evidence: dict[str, object] = {
         "method": "counterexample",
         "situations": situations,
         "outcomes": dict(found.outcomes),
@@ -84,7 +84,7 @@ def answered(question: Question, reasoner: Reasoner | None) -> logic.Answered:
     return False, {"method": "conflict", "rows": list(next(result.pairs()))}
 
 
-def proved(about: Mapping[str, Any], answer: bool, evidence: Mapping[str, Any]) -> dict[str, Any]:
+def proved(about: Json, answer: bool, evidence: Json) -> Json:
     """Return the certificate of an `answer` `about` a subject, with the DRAT proofs that its
     `evidence` needs. Raise `Rejected` if there are none."""
     proofs: list[dict[str, str]] = []
@@ -98,7 +98,7 @@ def proved(about: Mapping[str, Any], answer: bool, evidence: Mapping[str, Any]) 
 
 
 @checking_types
-def certify(question: Question, casebase: Casebase | None = None) -> dict[str, Any]:
+def certify(question: Question, casebase: Casebase | None = None) -> Json:
     """Answer a `question`, about a `casebase` if it needs one, and keep the evidence.
 
     Raises `Stopped` if there is no answer.
@@ -131,9 +131,7 @@ def certify(question: Question, casebase: Casebase | None = None) -> dict[str, A
 
 
 @checking_types
-def write_certificate(
-    path: FilePath, certificate: Mapping[str, Any], source: Mapping[str, Any] | None = None
-) -> None:
+def write_certificate(path: FilePath, certificate: Json, source: Json | None = None) -> None:
     """Write a `certificate` to `path`. `source` has the arguments that `load` was given."""
     files = {key: source[key] for key in ("path", "schema") if source and source.get(key)}
     files = {key: file for key, file in files.items() if not isinstance(file, Mapping)}

@@ -7,9 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from bcl.json_objects import Json
 from bcl.syntax.formula import COMPL, TWO_MON, Formula, conjunction
 from cbr.checker import subject
-from cbr.checker.form import Json, check_form, require_keys
+from cbr.checker.form import check_form, require_keys
 from cbr.checker.gates import Clause, Gates, Rejected, check_refutation, require
 from cbr.checker.logic import Label, Theory, any_model, cuts, parsed, stored_model
 from cbr.checker.settings import check_reasons, check_settings, check_tiers
@@ -115,18 +116,13 @@ class Claim:
         presence = [algebra.variable() for _ in self.cases.outcomes]
         if most is not None and most < len(presence):
             algebra.assumed.append(~algebra.counts(presence)[most + 1])
-        for rows, lower, others, upper in self.definition.opposed(self.cases):
-            for a, b in (
-                ()
-                if self.bounds.get("incoherent")
-                else np.argwhere((lower[:, None] <= upper).all(axis=2))
-            ):
-                algebra.assumed.append(~(presence[rows[a]] & presence[others[b]]))
-        cases, size, shared = (
-            replace(self.cases, presence=presence),
-            len(algebra.vocabulary),
-            len(algebra.assumed),
-        )
+        if not self.bounds.get("incoherent"):
+            for rows, lower, others, upper in self.definition.opposed(self.cases):
+                for a, b in np.argwhere((lower[:, None] <= upper).all(axis=2)):
+                    algebra.assumed.append(~(presence[rows[a]] & presence[others[b]]))
+        cases = replace(self.cases, presence=presence)
+        size = len(algebra.vocabulary)
+        shared = len(algebra.assumed)
         model, vocabulary = self.question["model"], algebra.vocabulary
         for tiers in models.tierings(model, vocabulary.names):
             self.definition = models.definition(vocabulary, model, self.settings | {"tiers": tiers})

@@ -1,13 +1,12 @@
 """The keys that a certificate may have. Any other is refused, as it would look checked."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeGuard
 
+from bcl.json_objects import Json
 from cbr.checker.gates import require
 from cbr.definitions.built_in import ARGUING, PRECEDENT, has_tiers
 from cbr.definitions.properties import PROPERTIES, SIDED
-
-Json = Mapping[str, Any]
 
 _TOP = ("format", "version", "question", "answer", "casebase", "evidence", "source")
 # For each kind of question and each answer: the methods of evidence, each with its own keys.
@@ -36,7 +35,7 @@ METHODS: Mapping[tuple[str, bool], Mapping[str, tuple[str, ...]]] = {
     ("holds", False): {"model_checking": ("at", "steps")},
 }
 # The parts of a question, each with the values that leave it unsaid.
-_UNSAID: Mapping[str, tuple[Any, ...]] = {
+_UNSAID: Mapping[str, tuple[object, ...]] = {
     **dict.fromkeys(("property", "formula", "case", "atoms"), (None,)),
     **dict.fromkeys(("premises", "pro", "con"), ([], ())),
     "models": ("CM",),
@@ -53,7 +52,7 @@ def require_keys(
     require(not missing, f"its {what} has no {min(missing, default='')}")
 
 
-def are_names(given: object) -> bool:
+def are_names(given: object) -> TypeGuard[Sequence[str]]:
     """Return whether this is a list of different texts."""
     if not isinstance(given, list | tuple):
         return False

@@ -4,11 +4,11 @@ Each modal formula at a state is an atom. The evidence lists steps, and each add
 true in every model, so no choice of steps can refute a formula that has one.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import accumulate
-from typing import Any
 
+from bcl.json_objects import Json
 from bcl.syntax.formula import Formula
 from bcl.syntax.notions import unfold_notion
 from bcl.syntax.operators import Op
@@ -45,7 +45,7 @@ def any_model(algebra: Algebra, complete: bool) -> Callable[[Point], Label]:
     return label
 
 
-def stored_model(algebra: Algebra, stored: Mapping[str, Any]) -> Callable[[Point], Label]:
+def stored_model(algebra: Algebra, stored: Json) -> Callable[[Point], Label]:
     """Return the labelling that a `stored` circuit gives. It has "gates" over a situation's bits,
     and "roots" for S and for each outcome."""
     require_keys(stored, "model", ("gates", "roots"))
@@ -133,7 +133,9 @@ class Theory:
         body = self.truth(formula.args[0], points[0])
         return exists.implies(body if formula.op is Op.BOX else ~body)
 
-    def follow(self, steps: Sequence[Sequence[Any]], here: Point) -> None:
+    def follow(
+        self, steps: Sequence[tuple[str, str, *tuple[Sequence[int], ...]]], here: Point
+    ) -> None:
         """Assume the instance that each of the `steps` names. A state in a step has, for each
         feature, a rank, or -1 - n for that of the n-th witness. The 0th witness is `here`."""
         algebra, witnesses = self.algebra, [here]

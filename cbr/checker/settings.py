@@ -1,12 +1,12 @@
 """A model's settings may add to what its casebase declares, and must contradict none of it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
+from bcl.json_objects import Json
 from bcl.space.vocabulary import Feature, Vocabulary
-from cbr.checker.form import Json, are_names
+from cbr.checker.form import are_names
 from cbr.checker.gates import require
 from cbr.checker.subject import is_known
 from cbr.definitions.algebra import Cases
@@ -19,16 +19,19 @@ def check_tiers(tiers: Sequence[Sequence[str]], vocabulary: Vocabulary) -> None:
     require(listed and set(names) <= set(vocabulary.names), "its tiers are malformed")
 
 
-def _check_thresholds(thresholds: Mapping[str, Any], vocabulary: Vocabulary) -> None:
+def _check_thresholds(thresholds: Mapping[str, object], vocabulary: Vocabulary) -> None:
     for name, values in thresholds.items():
         require(name in vocabulary.names, "a threshold is on no feature")
         feature = vocabulary[vocabulary.index(name)]
-        listed = feature.kind != "category" and isinstance(values, list)
-        known = listed and all(is_known(feature, value) for value in values)
+        known = (
+            isinstance(values, list)
+            and feature.kind != "category"
+            and all(is_known(feature, value) for value in values)
+        )
         require(known, "a threshold is no value of an ordered feature")
 
 
-def _fits(direction: Any, feature: Feature) -> bool:
+def _fits(direction: object, feature: Feature) -> bool:
     """Return whether this is a side or, for a category, an order of its values."""
     if feature.kind != "category":
         return direction in (0, 1)

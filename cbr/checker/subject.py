@@ -5,25 +5,26 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from string import ascii_lowercase
-from typing import Any
 
 import numpy as np
 
+from bcl.json_objects import Json
 from bcl.space.numbers import Array
 from bcl.space.vocabulary import Feature, Vocabulary
 from bcl.syntax.formula import Formula
 from bcl.syntax.operators import Op
-from cbr.checker.form import Json, are_names, is_count, require_keys
+from cbr.checker.form import are_names, is_count, require_keys
 from cbr.checker.gates import Gates, require
 from cbr.checker.logic import Theory
 from cbr.definitions.algebra import FALSE, TRUE, Algebra, Cases, Definition, Point, Truth
 from cbr.definitions.orders import Order, bitset
 from solvers.runtime.limits import check_time
 
+Packed = str | dict[str, str] | Sequence[float] | Array  # numbers, as `_unpacked` reads them
 _NOT_OF_FEATURES = (Op.OUTCOME, Op.BOX, Op.DIAMOND, Op.COMPL, Op.TWO_MON, Op.NOTION, Op.BIAS)
 
 
-def _unpacked(stored: Any, kind: str) -> Array:
+def _unpacked(stored: Packed, kind: str) -> Array:
     """Read a list of numbers, a string of digits, or {"base64": the numbers' bytes}."""
     if isinstance(stored, str):
         return np.asarray(np.frombuffer(stored.encode(), "u1").astype(kind) - 48)
@@ -35,7 +36,7 @@ def _unpacked(stored: Any, kind: str) -> Array:
     return found
 
 
-def numbers(stored: Any, below: int) -> Array:
+def numbers(stored: Packed, below: int) -> Array:
     """Read whole numbers from 0 that are `below` a bound, such as ranks or rows."""
     found = _unpacked(stored, "<i4")
     require(((found >= 0) & (found < below)).all(), "a rank or a row is out of range")
@@ -68,7 +69,7 @@ def _feature(stored: Json) -> Feature:
     return feature
 
 
-def _reasons(stored: Any, cases: Cases) -> dict[int, dict[int, int]]:
+def _reasons(stored: Sequence[tuple[int, Json]], cases: Cases) -> dict[int, dict[int, int]]:
     """Read the reasons: for each row that has one, a rank for each feature that it names."""
     vocabulary, reasons = cases.algebra.vocabulary, dict[int, dict[int, int]]()
     for row, reason in stored:

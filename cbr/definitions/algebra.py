@@ -7,7 +7,7 @@ builds a circuit, which bitsets or a solver then read; with unknown presence, fo
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, NoReturn, Protocol
+from typing import NoReturn, Protocol, TypeVar, cast
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from bcl.space.numbers import Array
 from bcl.space.vocabulary import Vocabulary
 from bcl.syntax.terms import rank_bounds
 
+T = TypeVar("T")
 TRUE, FALSE = 1, -1  # literals are as in DIMACS
 
 Bits = tuple[int, ...]  # a rank's literals, least significant first
@@ -242,7 +243,7 @@ class Cases:
     blanks: Array | None = None
     presence: Sequence[Truth] | None = None
     added: tuple[PastCase, ...] = ()
-    _worked_out: dict[Any, Any] = field(default_factory=dict, init=False)
+    _worked_out: dict[object, object] = field(default_factory=dict, init=False)
 
     def present(self, row: int) -> Truth:
         """Return the truth of: the stored case in this `row` is present."""
@@ -271,11 +272,11 @@ class Cases:
         presence = self.presence and list(map(self.present, at))
         return Cases(self.algebra, self.ranks[rows], self.outcomes[rows], reasons, blanks, presence)
 
-    def once(self, work: Callable[["Cases"], Any]) -> Any:
+    def once(self, work: Callable[["Cases"], T]) -> T:
         """Return `work(cases)`, which is computed only once."""
         if work not in self._worked_out:
             self._worked_out[work] = work(self)
-        return self._worked_out[work]
+        return cast(T, self._worked_out[work])
 
 
 Opposed = tuple[Array, Array, Array, Array]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,9 @@ from solvers.runtime.limits import check_time
 DEFAULT = 0  # the default argument's node
 
 
-def specificity(vocabulary: Vocabulary, default: int, thresholds: Mapping[str, Any]) -> Order:
+def specificity(
+    vocabulary: Vocabulary, default: int, thresholds: Mapping[str, Sequence[object]]
+) -> Order:
     """Return the order of specificity. A case has its factors, its categories' values, and the
     `thresholds` that it reaches on each dimension, counted from the end that favours the
     `default`."""

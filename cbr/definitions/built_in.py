@@ -1,12 +1,12 @@
 """The definition of each built-in model, from all that a fitted reasoner has settled."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, combinations, pairwise, product
-from typing import Any
 
 import numpy as np
 
 from bcl.errors import InputError
+from bcl.json_objects import Json
 from bcl.space.vocabulary import Feature, Vocabulary
 from bcl.syntax.formula import Formula
 from cbr.definitions.algebra import Definition
@@ -17,8 +17,6 @@ from cbr.definitions.precedent import Precedents, strength
 from cbr.definitions.preferences import Preferences
 from cbr.definitions.supports import Supports
 from cbr.reading.hierarchy import parse_hierarchy
-
-Json = Mapping[str, Any]
 
 PRECEDENT = ("reason", "result")
 ARGUING = {
@@ -112,6 +110,8 @@ def own_vocabulary(question: Json, formula: Formula) -> Vocabulary:
     names = formula.names() if question["atoms"] is None else question["atoms"]
     sided, numeric = Vocabulary.of_sides(question["pro"], question["con"]), formula.thresholds()
     sides = {feature.name: feature.side for feature in sided}
-    kinds = {name: "numeric" if name in numeric else "factor" for name in [*names, *sides]}
-    features = (Feature(name, kind, sides.get(name)) for name, kind in kinds.items())  # type: ignore[arg-type]
+    features = (
+        Feature(name, "numeric" if name in numeric else "factor", sides.get(name))
+        for name in dict.fromkeys([*names, *sides])
+    )
     return Vocabulary(features).with_values(numeric)

@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 from bcl.errors import InputError
 from cbr.definitions.algebra import Algebra, Symbolic, Truth
 
-State = Any  # a situation, in whatever form the world holds it; in a property, a `Chosen`
+State = Any  # a situation, in whatever form the world holds it
 Literals = tuple[int, ...]  # one for each outcome
 Added = tuple[tuple[State, Literals], ...]
 
@@ -140,37 +140,37 @@ class Subject(Symbolic):
     def __eq__(self, other: object) -> NoReturn:
         raise TypeError("compare two reasoners by their predictions, as in r(a) == other(a)")
 
-    def __call__(self, case: State) -> Outcome:
+    def __call__(self, case: Chosen) -> Outcome:
         return Outcome(self.world, self.world.outcome(self.added, _state(case)))
 
-    def add(self, case: State, outcome: object) -> "Subject":
+    def add(self, case: Chosen, outcome: object) -> "Subject":
         """Return the reasoner with one more case. An undecided outcome adds nothing."""
         return Subject(self.world, (*self.added, (_state(case), self.world.literals(outcome))))
 
-    def _for(self, ask: Callable[[State, int], int], case: State, outcome: object) -> Truth:
+    def _for(self, ask: Callable[[State, int], int], case: Chosen, outcome: object) -> Truth:
         if self.added:
             raise TypeError("after add(), a property may ask only for predictions")
         truth, wanted, state = self.world.truth, self.world.literals(outcome), _state(case)
         return self.world.algebra.any(truth(t) & truth(ask(state, x)) for x, t in enumerate(wanted))
 
-    def contains(self, case: State, outcome: object) -> Truth:
+    def contains(self, case: Chosen, outcome: object) -> Truth:
         """Return the truth of: the casebase has this `case` with this `outcome`."""
         return self._for(self.world.contains, case, outcome)
 
-    def nearest(self, case: State, outcome: object) -> Truth:
+    def nearest(self, case: Chosen, outcome: object) -> Truth:
         """Return the truth of: some case that is nearest to this `case` has this `outcome`
         (AA-CBR)."""
         return self._for(self.world.nearest, case, outcome)
 
-    def forced(self, case: State, outcome: object) -> Truth:
+    def forced(self, case: Chosen, outcome: object) -> Truth:
         """Return the truth of: some precedent forces this `outcome` on this `case`."""
         return self._for(self.world.forced, case, outcome)
 
-    def includes(self, larger: State, smaller: State) -> Truth:
+    def includes(self, larger: Chosen, smaller: Chosen) -> Truth:
         """Return the truth of: `larger` is at least as specific as `smaller` (AA-CBR)."""
         return self.world.truth(self.world.includes(_state(larger), _state(smaller)))
 
-    def stronger(self, upper: State, lower: State) -> Truth:
+    def stronger(self, upper: Chosen, lower: Chosen) -> Truth:
         """Return the truth of: `upper` is at least as favourable to outcome 1 as `lower`."""
         return self.world.truth(self.world.stronger(_state(upper), _state(lower)))
 
@@ -196,7 +196,7 @@ def _tests_identity(code: CodeType, outer: Sequence[str], helper: bool) -> bool:
     return any(_tests_identity(own, outer, helper) for own in inner)
 
 
-def _code(holds: Any) -> list[CodeType]:
+def _code(holds: Callable[..., object]) -> list[CodeType]:
     """Return the code of a property, and then that of the functions in its file that it names."""
     while isinstance(holds, partial):
         holds = holds.func

@@ -1,9 +1,9 @@
 """Precedential constraint: Horty's result and reason models, for outcomes on any scale."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,8 +14,11 @@ from bcl.space.vocabulary import Vocabulary
 from cbr.definitions.algebra import Cases, Definition, Opposed, Point, Truth
 from cbr.definitions.orders import Column, Order, agreeing
 
+S = TypeVar("S")
+T = TypeVar("T")
 
-def strength(vocabulary: Vocabulary, directions: Mapping[str, Any]) -> Order:
+
+def strength(vocabulary: Vocabulary, directions: Mapping[str, int | list[str] | None]) -> Order:
     """Return the order in which higher is more favourable to higher outcomes. `directions` has, for
     a feature with no side of its own, a side, or its values from least to most favourable."""
     columns: list[Column] = []
@@ -32,7 +35,7 @@ def strength(vocabulary: Vocabulary, directions: Mapping[str, Any]) -> Order:
     return Order(columns)
 
 
-def forces(at_most: Any, anchor: Any, query: Any, upward: bool) -> Any:
+def forces(at_most: Callable[[S, S], T], anchor: S, query: S, upward: bool) -> T:
     """Return whether a precedent binds the `query`. It sets a floor above its `anchor`, and a
     ceiling below it."""
     return at_most(anchor, query) if upward else at_most(query, anchor)

@@ -4,52 +4,49 @@ from collections.abc import Callable
 
 from bcl.errors import InputError, suggestion
 from cbr.definitions.algebra import Truth
-from cbr.definitions.language import Outcome, Property, State, Subject
+from cbr.definitions.language import Chosen, Outcome, Property, Subject
 
 
-def cautious_monotonicity(r: Subject, added: State, query: State) -> Truth:
+def cautious_monotonicity(r: Subject, added: Chosen, query: Chosen) -> Truth:
     """Adding a case with its predicted outcome takes no conclusion away."""
     after = r.add(added, r(added))
     return r(query).decided.implies(after(query) == r(query))
 
 
-def cut(r: Subject, added: State, query: State) -> Truth:
+def cut(r: Subject, added: Chosen, query: Chosen) -> Truth:
     """Adding a case with its predicted outcome gives no new conclusion."""
     after = r.add(added, r(added))
     return after(query).decided.implies(r(query) == after(query))
 
 
-def cumulativity(r: Subject, added: State, query: State) -> Truth:
+def cumulativity(r: Subject, added: Chosen, query: Chosen) -> Truth:
     """Adding a case with its predicted outcome changes no prediction."""
     return cautious_monotonicity(r, added, query) & cut(r, added, query)
 
 
-def monotonicity(r: Subject, added: State, query: State, outcome: Outcome) -> Truth:
+def monotonicity(r: Subject, added: Chosen, query: Chosen, outcome: Outcome) -> Truth:
     """Adding any case takes no conclusion away."""
     return r(query).decided.implies(r.add(added, outcome)(query) == r(query))
 
 
-def rational_monotonicity(r: Subject, added: State, query: State, outcome: Outcome) -> Truth:
+def rational_monotonicity(r: Subject, added: Chosen, query: Chosen, outcome: Outcome) -> Truth:
     """Adding a case whose outcome is not ruled out takes no conclusion away."""
-    return (
-        r(added)
-        .decided.implies(r(added) == outcome)
-        .implies(monotonicity(r, added, query, outcome))
-    )
+    possible = r(added).decided.implies(r(added) == outcome)
+    return possible.implies(monotonicity(r, added, query, outcome))
 
 
-def nearest_cases(r: Subject, query: State, outcome: Outcome) -> Truth:
+def nearest_cases(r: Subject, query: Chosen, outcome: Outcome) -> Truth:
     """When all the nearest cases have one outcome, that is the prediction."""
     agree = r.nearest(query, outcome) & ~r.nearest(query, outcome.opposite)
     return agree.implies(r(query) == outcome)
 
 
-def own_cases(r: Subject, query: State, outcome: Outcome) -> Truth:
+def own_cases(r: Subject, query: Chosen, outcome: Outcome) -> Truth:
     """Each case of the casebase is predicted as it was decided."""
     return r.contains(query, outcome).implies(r(query) == outcome)
 
 
-def a_fortiori(r: Subject, weaker: State, stronger: State) -> Truth:
+def a_fortiori(r: Subject, weaker: Chosen, stronger: Chosen) -> Truth:
     """A case at least as favourable to a predicted outcome gets that outcome too (2Mon)."""
     zero, *_, one = r.world.vocabulary.outcomes
     up = (r(weaker) == one).implies(r(stronger) == one)
@@ -57,7 +54,7 @@ def a_fortiori(r: Subject, weaker: State, stronger: State) -> Truth:
     return r.stronger(stronger, weaker).implies(up & down & ~(r(weaker) > r(stronger)))
 
 
-def respects_precedent(r: Subject, query: State, outcome: Outcome) -> Truth:
+def respects_precedent(r: Subject, query: Chosen, outcome: Outcome) -> Truth:
     """What the cases force as precedents, and force one way only, is the prediction."""
     decided = r.forced(query, outcome) & ~r.forced(query, outcome.opposite)
     return decided.implies(r(query) == outcome)

@@ -1,13 +1,15 @@
 """scikit-learn estimators. They need the extra: pip install ".[sklearn]"."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, Self
+from typing import Generic, Self, TypeVar, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
@@ -16,14 +18,17 @@ from bcl.errors import InputError
 from bcl.space.vocabulary import Vocabulary
 from cbr.audits.repair import repair
 from cbr.casebase import Casebase
-from cbr.estimators.columns import Columns, declared_order
+from cbr.estimators.columns import Columns, Data, declared_order
 from cbr.estimators.pruning import pruned
 from cbr.estimators.votes import votes
 from cbr.evaluation import tuned
+from cbr.reasoners.aacbr.reasoner import AACBR
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.precedent.reasoner import Precedent
 from solvers.dominance.bitsets import Array
+
+R = TypeVar("R", bound=Reasoner)
 
 
 def _along_the_data(matrix: Array, classes: Array) -> Array:
@@ -34,14 +39,14 @@ def _along_the_data(matrix: Array, classes: Array) -> Array:
     return np.argsort(np.linalg.svd(means, full_matrices=False)[0][:, 0])
 
 
-class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class _CaseBased(ClassifierMixin, BaseEstimator, Generic[R]):  # type: ignore[misc]
     """The base of the estimators. A column of 0s and 1s is a factor, which counts as present for
     any value from 1 up. Other numeric columns are dimensions."""
 
-    default: Any
+    default: object
     max_features: int | None
 
-    def _reasoners(self, casebase: Casebase, sparse: bool) -> list[Any]:
+    def _reasoners(self, casebase: Casebase, sparse: bool) -> list[R]:
         raise NotImplementedError
 
     def _outcomes(self, matrix: Array) -> Array:
@@ -52,12 +57,12 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         predicted."""
         raise NotImplementedError
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
 
-    def _order(self, declared: Any, matrix: Array, outcomes: Array) -> Array:
+    def _order(self, declared: Collection[object] | None, matrix: Array, outcomes: Array) -> Array:
         """Return the indices of `classes_` in the order of the scale, lowest first."""
         labels = self.classes_.tolist()
         if declared is not None:
@@ -68,7 +73,7 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return _along_the_data(matrix, outcomes)
         return np.arange(len(labels))
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Data, y: ArrayLike) -> Self:
         """Take the rows of `X` as cases, with the outcomes `y`."""
         most, declared = self.max_features, getattr(self, "classes", None)
         declared = declared_order(y) if declared is None else declared
@@ -105,7 +110,7 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     @property
-    def reasoner_(self) -> Any:
+    def reasoner_(self) -> R:
         """The fitted reasoner. With more than two classes AA-CBR has one for each of `classes_`,
         in `reasoners_`."""
         check_is_fitted(self)
@@ -116,31 +121,30 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def classifier_(self) -> Classifier:
         """The fitted reasoner as a Boolean function."""
-        found: Classifier = self.reasoner_.classifier
-        return found
+        return self.reasoner_.classifier
 
-    def _matrix(self, X: Any) -> Array:
+    def _matrix(self, X: Data) -> Array:
         check_is_fitted(self)
         if not any(self._columns.encoders):
-            X = validate_data(self, X, reset=False, accept_sparse="csc", dtype=float)
-            return self._columns.dense(X)
+            numbers = validate_data(self, X, reset=False, accept_sparse="csc", dtype=float)
+            return self._columns.dense(numbers)
         validate_data(self, X, reset=False, skip_check_array=True)
         return self._columns.dense(self._columns.read(X))
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Data) -> Array:
         """Return the predicted class of each row of `X`."""
         outcomes = self._outcomes(self._matrix(X))
         labels: Array = self.classes_[self._scale[outcomes]]
         return labels
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: Data) -> Array:
         """Return scores for the rows of `X` that agree with `predict`. Rows with the same
         prediction are ranked by the outcomes of similar cases. A score is not a probability."""
         scores = self._scores(self._matrix(X))[:, np.argsort(self._scale)]
         return scores[:, 1] - 1 if len(self.classes_) == 2 else scores
 
 
-class AACBRClassifier(_CaseBased):
+class AACBRClassifier(_CaseBased[AACBR]):
     """AA-CBR. `default` is the commonest class unless given. `incoherent` and `thresholds` are
     as for `AACBR`; "auto" chooses thresholds and features by cross-validation inside `fit`. Only
     the `max_features` columns that best tell the classes apart are used; None keeps all.
@@ -154,34 +158,34 @@ class AACBRClassifier(_CaseBased):
 
     def __init__(
         self,
-        default: Any = None,
+        default: object = None,
         incoherent: str = "majority",
-        thresholds: Any = "auto",
+        thresholds: str | int | Mapping[str, Sequence[float | str]] | None = "auto",
         max_features: int | None = 500,
         prune: bool = True,
     ) -> None:
         self.default, self.incoherent, self.thresholds = default, incoherent, thresholds
         self.max_features, self.prune = max_features, prune
 
-    def _order(self, declared: Any, matrix: Array, outcomes: Array) -> Array:
+    def _order(self, declared: Collection[object] | None, matrix: Array, outcomes: Array) -> Array:
         count = len(self.classes_)
         return super()._order(declared, matrix, outcomes) if count == 2 else np.arange(count)
 
-    def _reasoners(self, casebase: Casebase, sparse: bool) -> list[Any]:
+    def _reasoners(self, casebase: Casebase, sparse: bool) -> list[AACBR]:
         self._whole = self._fitted(casebase, sparse)  # every case votes, even if it is pruned
         pruning = self.prune and self.thresholds == "auto"
         return [
             pruned(r) if pruning and r.thresholds and not r.cautious else r for r in self._whole
         ]
 
-    def _fitted(self, casebase: Casebase, sparse: bool) -> list[Any]:
+    def _fitted(self, casebase: Casebase, sparse: bool) -> list[AACBR]:
         def reasoner(cases: Casebase) -> Reasoner:
             if self.thresholds == "auto":
                 return tuned(cases, self._model, sparse, incoherent=self.incoherent)
             return fit(cases, self._model, incoherent=self.incoherent, thresholds=self.thresholds)
 
         if len(self.classes_) == 2:
-            return [reasoner(casebase)]
+            return [cast(AACBR, reasoner(casebase))]
         against_the_rest = (
             replace(
                 casebase,
@@ -191,7 +195,7 @@ class AACBRClassifier(_CaseBased):
             )
             for x, label in enumerate(casebase.vocabulary.outcomes)
         )
-        return list(map(reasoner, against_the_rest))
+        return [cast(AACBR, reasoner(cases)) for cases in against_the_rest]
 
     def _outcomes(self, matrix: Array) -> Array:
         if len(self.reasoners_) > 1:
@@ -214,7 +218,7 @@ class CautiousClassifier(AACBRClassifier):
     _model = "cautious"
 
 
-class PrecedentClassifier(_CaseBased):
+class PrecedentClassifier(_CaseBased[Precedent]):
     """The result model, under learned directions, after a smallest repair unless `repair` is
     off. A case that is not `decided` gets the class nearest to `default` (the commonest, unless
     given) that precedent allows. `max_features` is as for `AACBRClassifier`.
@@ -225,9 +229,9 @@ class PrecedentClassifier(_CaseBased):
 
     def __init__(
         self,
-        default: Any = None,
+        default: object = None,
         repair: bool = True,
-        classes: Any = None,
+        classes: Collection[object] | None = None,
         max_features: int | None = None,
     ) -> None:
         self.default, self.repair, self.classes = default, repair, classes
@@ -239,8 +243,7 @@ class PrecedentClassifier(_CaseBased):
 
     def _bounds(self, matrix: Array) -> tuple[Array, Array]:
         ranks = self._columns.ranks(self.reasoner_.vocabulary, matrix)
-        found: tuple[Array, Array] = self.reasoner_.precedents.whole.anchors.bounds(ranks)
-        return found
+        return self.reasoner_.precedents.whole.anchors.bounds(ranks)
 
     def _outcomes(self, matrix: Array) -> Array:
         low, high = self._bounds(matrix)
@@ -253,7 +256,7 @@ class PrecedentClassifier(_CaseBased):
         scores: Array = np.eye(len(self.classes_))[self._outcomes(matrix)] + shares
         return scores
 
-    def decided(self, X: Any) -> Array:
+    def decided(self, X: Data) -> Array:
         """Return, for each row of `X`, whether the precedents force its prediction."""
         flags: Array = np.equal(*self._bounds(self._matrix(X)))
         return flags

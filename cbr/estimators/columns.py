@@ -1,10 +1,11 @@
 """Convert the columns that scikit-learn passes around to features and their ranks."""
 
 import warnings
-from collections.abc import Container, Sequence
-from typing import Any
+from collections.abc import Container, Iterable, Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.feature_selection import f_classif
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
@@ -15,16 +16,22 @@ from bcl.space.numbers import as_printed
 from bcl.space.vocabulary import Feature, Vocabulary
 from solvers.dominance.bitsets import Array
 
+if TYPE_CHECKING:
+    import pandas
 
-def declared_order(column: Any) -> list[Any] | None:
+Matrix: TypeAlias = "Array | sparse.sparray"
+Data: TypeAlias = "ArrayLike | pandas.DataFrame | sparse.sparray"  # or a Polars frame
+
+
+def declared_order(column: object) -> list[object] | None:
     """Return the values of an ordered categorical or a Polars enum, in order, or None for any other
     `column`."""
     dtype = getattr(column, "dtype", None)
     ordered = getattr(dtype, "ordered", type(dtype).__name__ == "Enum")
-    return list(column.dtype.categories) if ordered else None
+    return list(dtype.categories) if dtype is not None and ordered else None
 
 
-def _word(value: Any) -> str:
+def _word(value: object) -> str:
     """Return a value as text, spelled the same whatever the type of its column: 1.0 and 1 are both
     "1", and every kind of missing value is "(blank)"."""
     if isinstance(value, float | np.floating):
@@ -32,11 +39,11 @@ def _word(value: Any) -> str:
     return "(blank)" if type(value).__name__ in ("NoneType", "NAType", "NaTType") else str(value)
 
 
-def _words(column: Any) -> Array:
+def _words(column: Iterable[object]) -> Array:
     return np.array(list(map(_word, column)), object)[:, None]
 
 
-def _numeric(values: Any) -> bool:
+def _numeric(values: object) -> bool:
     try:
         np.asarray(values, float)
     except (TypeError, ValueError):
@@ -44,7 +51,7 @@ def _numeric(values: Any) -> bool:
     return True
 
 
-def _encoder(column: Any) -> Any:
+def _encoder(column: "pandas.Series") -> "OneHotEncoder | OrdinalEncoder | None":
     """Return a fitted encoder for a `column` of categories, or None for a column of numbers."""
     if (order := declared_order(column)) is not None:
         return OrdinalEncoder(categories=[list(map(_word, order))]).fit(_words(column))
@@ -61,19 +68,23 @@ def _encoder(column: Any) -> Any:
     return OneHotEncoder(handle_unknown="ignore").fit(_words(column))
 
 
+def _series(X: "pandas.DataFrame") -> list["pandas.Series"]:
+    """Return the columns of `X` if it is a data frame, and otherwise none."""
+    return [X[name] for name in getattr(X, "columns", ())]
+
+
 class Columns:
     """How the columns of `X` become features. Only a data frame may hold words."""
 
-    def __init__(self, X: Any) -> None:
-        self.encoders = [_encoder(X[name]) for name in getattr(X, "columns", ())]
+    def __init__(self, X: Data) -> None:
+        self.encoders = list(map(_encoder, _series(X)))
 
-    def numbers(self, X: Any) -> Any:
+    def numbers(self, X: Data) -> Data:
         """Return `X` as numbers: a category becomes one column for each value, and ordered values
         become ranks."""
         if not any(self.encoders):
             return X
-        framed = hasattr(X, "columns")
-        given = [X[name] for name in X.columns] if framed else np.asarray(X, object).T
+        given = _series(X) or np.asarray(X, object).T
         blocks = (
             encoder.transform(_words(column)) if encoder else np.asarray(column, float)[:, None]
             for encoder, column in zip(self.encoders, given, strict=True)
@@ -81,7 +92,12 @@ class Columns:
         return sparse.hstack([sparse.csc_array(block) for block in blocks], format="csc")
 
     def choose(
-        self, matrix: Any, y: Array, names: Sequence[str], most: int | None, wanted: Container[str]
+        self,
+        matrix: Matrix,
+        y: Array,
+        names: Sequence[str],
+        most: int | None,
+        wanted: Container[str],
     ) -> None:
         """Keep the `most` columns of a `matrix` that best tell the classes `y` apart, and any
         that are `wanted`. `names` are those of the columns as they were given."""
@@ -108,13 +124,13 @@ class Columns:
             for feature, column in zip((features[at] for at in self.kept), self.dense(matrix).T)
         ]
 
-    def dense(self, matrix: Any) -> Array:
+    def dense(self, matrix: Matrix) -> Array:
         """Return the kept columns of a `matrix` as a dense array. The other columns of a sparse
         matrix are never made dense."""
         matrix = matrix[:, self.kept]
-        return as_printed(matrix.toarray() if sparse.issparse(matrix) else matrix)
+        return as_printed(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
 
-    def read(self, X: Any) -> Any:
+    def read(self, X: Data) -> Matrix:
         """Return `X` as a matrix of numbers that has passed scikit-learn's checks."""
         return check_array(self.numbers(X), accept_sparse="csc", dtype=float, input_name="X")
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from bcl.trained.columns import Column
 from cbr.casebase import Casebase, Row
 from cbr.predictors.cells import blank_cells
 
-Codes = Mapping[str, Mapping[Any, float]]
+Codes = Mapping[str, Mapping[str, float] | Mapping[float, float] | Mapping[bool, float]]
 Source = tuple[str, str | None]  # a column, and any one value that stands for it
 _BLANK = ("nan", "none", "<na>", "null")  # as encoders name the column for blanks
 

@@ -3,18 +3,23 @@
 import json
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cbr.casebase import Casebase
 from cbr.predictors.binding import plain
 from cbr.predictors.cells import Cell
 
+if TYPE_CHECKING:
+    import lightgbm
+    import xgboost
+
 Values = dict[str, list[Cell]]  # by the model's names for its columns
 
 
-def _selected(names: Sequence[str], columns: Any) -> list[str]:
+def _selected(names: Sequence[str], columns: slice | ArrayLike) -> list[str]:
     """Return the names that one entry of a ColumnTransformer selects."""
     if isinstance(columns, slice):
         by_name = isinstance(columns.start, str) or isinstance(columns.stop, str)
@@ -23,7 +28,7 @@ def _selected(names: Sequence[str], columns: Any) -> list[str]:
     return list(np.array(names, object)[given] if given.dtype.kind in "iub" else given)
 
 
-def encoded_values(model: Any, names: Sequence[str]) -> Values:
+def encoded_values(model: object, names: Sequence[str]) -> Values:
     """Return the categories of each scikit-learn encoder that gets a column unchanged, or with
     only its blanks filled."""
     if hasattr(model, "categories_") and len(model.categories_) == len(names):
@@ -57,7 +62,7 @@ def _xgboost_values(stored: dict[str, list[int]]) -> list[Cell]:
     return [text[start:end] for start, end in pairwise(stored["offsets"])]
 
 
-def _xgboost_categories(booster: Any, names: Sequence[str]) -> Values:
+def _xgboost_categories(booster: "xgboost.Booster", names: Sequence[str]) -> Values:
     own = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
     stored = own.get("gbtree", own)["model"].get("cats", {}).get("enc")  # from release 3.1
     return {
@@ -68,7 +73,7 @@ def _xgboost_categories(booster: Any, names: Sequence[str]) -> Values:
 
 
 def _lightgbm_categories(
-    booster: Any, names: Sequence[str], features: Sequence[str], casebase: Casebase
+    booster: "lightgbm.Booster", names: Sequence[str], features: Sequence[str], casebase: Casebase
 ) -> Values:
     """Return the categories of each of LightGBM's categorical columns. It keeps their lists in
     order, but names only the unordered columns."""
@@ -88,7 +93,7 @@ def _lightgbm_categories(
 
 
 def pandas_categories(
-    model: Any, names: Sequence[str], features: Sequence[str], casebase: Casebase
+    model: object, names: Sequence[str], features: Sequence[str], casebase: Casebase
 ) -> Values:
     """Return the categories of each column that XGBoost or LightGBM must get as a pandas
     categorical. A list is empty if the model did not keep it. `features` are the casebase's for

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -13,8 +12,10 @@ from cbr.predictors.spelling import Spelling
 from cbr.reasoners.custom import run_own
 from solvers.dominance.bitsets import Array
 
+OwnCode = Callable[..., object]  # it takes a matrix, a data frame or one case
 
-def _series(spelling: Spelling, numbers: Array) -> Any:
+
+def _series(spelling: Spelling, numbers: Array) -> object:
     import pandas  # only a model that was fitted on a frame has names
 
     if spelling.categories is not None:
@@ -42,7 +43,7 @@ class Running:
     spellings: Mapping[str, Spelling] | None
     singly: bool
 
-    def __call__(self, own: Callable[[Any], Any], rows: Array) -> Array:
+    def __call__(self, own: OwnCode, rows: Array) -> Array:
         if self.spellings is None:
             return np.asarray(run_own(self.title, own, rows))
         columns = zip(self.spellings.items(), rows.T)
@@ -56,11 +57,7 @@ class Running:
         return np.asarray(run_own(self.title, own, pandas.DataFrame(frame)))
 
     def outcomes(
-        self,
-        own: Callable[[Any], Any],
-        vocabulary: Vocabulary,
-        outcome_of: Mapping[str, int],
-        rows: Array,
+        self, own: OwnCode, vocabulary: Vocabulary, outcome_of: Mapping[str, int], rows: Array
     ) -> Array:
         """Return the outcome that the `own` code gives each row. `outcome_of` has the outcome of
         each class that it declares."""
@@ -79,7 +76,7 @@ class Running:
         found: Array = np.array(numbers)[which]
         return found
 
-    def scores(self, own: Callable[[Any], Any], higher: int, rows: Array) -> Array:
+    def scores(self, own: OwnCode, higher: int, rows: Array) -> Array:
         """Return the score that the `own` code gives each row. If it gives one for each class,
         the `higher` outcome's is taken."""
         found = self(own, rows).reshape(len(rows), -1)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,15 @@ from bcl.space.states import State
 from bcl.space.vocabulary import OPEN
 from bcl.trained.classifier import TrainedModel
 from bcl.trained.columns import Column
-from bcl.trained.parts import Parts, Step, Unmatched, after_step, as_percent, unnamed
+from bcl.trained.parts import (
+    Parts,
+    Unmatched,
+    after_step,
+    as_percent,
+    from_cut,
+    no_probabilities,
+    unnamed,
+)
 from bcl.trained.reading import parts_of
 from bcl.trained.thresholds import splits
 from cbr.casebase import Casebase
@@ -52,7 +59,7 @@ class Stated:
     predictions: Sequence[Cell] | None = None
 
 
-def _read(
+def _match_columns(
     title: str,
     names: Sequence[str],
     merits: Casebase,
@@ -90,7 +97,7 @@ def _read(
     return check_names(found, names, sources), sources
 
 
-def _classes(
+def _match_classes(
     found: Matched, labels: Sequence[str], given: Sequence[str] | None
 ) -> tuple[Matched, list[int]]:
     """Return the outcome that each class is, and add a note if that is not by its name."""
@@ -165,14 +172,10 @@ def _confirmed(found: Matched, stated: Stated, outcome_of: dict[str, int]) -> Ma
     return found
 
 
-def _higher(probabilities: Step, rows: Array) -> Array:
-    return probabilities(rows)[:, 1]
-
-
-def _imported(parts: Parts, merits: Casebase, whole: Casebase, stated: Stated) -> Matched:
+def _match_readable(parts: Parts, merits: Casebase, whole: Casebase, stated: Stated) -> Matched:
     """Match a model whose trees or weights can be read."""
-    found, sources = _read(parts.title, parts.names, merits, whole, stated.codes)
-    found, numbers = _classes(found, parts.classes, stated.classes)
+    found, sources = _match_columns(parts.title, parts.names, merits, whole, stated.codes)
+    found, numbers = _match_classes(found, parts.classes, stated.classes)
     casebase, known = found.casebase, found.casebase.vocabulary
     outcome_of, cuts = dict(zip(parts.classes, numbers)), splits(parts)
     found = replace(
@@ -189,8 +192,7 @@ def _imported(parts: Parts, merits: Casebase, whole: Casebase, stated: Stated) -
     parts = parts if stated.cut is None else parts.at_cut(stated.cut)
     found = replace(found, predict=parts.predict)
     if parts.scoring is not None:
-        score = partial(_higher, parts.scoring.probabilities)
-        found = replace(found, score=score, cut=parts.scoring.cut)
+        found = replace(found, score=parts.scoring.higher, cut=parts.scoring.cut)
     found = check_order(check_units(_confirmed(found, stated, outcome_of), parts, sources), parts)
     schema = casebase.origin.schema
     for name in sorted(found.saw_blanks.intersection(schema.fill if schema else ())):
@@ -208,7 +210,9 @@ def _reordered(
     return [state.circuit.any([own[x]] if x in own else []) for x in range(size)]
 
 
-def _as_is(classifier: Classifier, merits: Casebase, whole: Casebase, stated: Stated) -> Matched:
+def _match_classifier(
+    classifier: Classifier, merits: Casebase, whole: Casebase, stated: Stated
+) -> Matched:
     """Match a `Classifier`, which is its own real model."""
     if stated.cut is not None:
         raise InputError("a cut needs a model that gives scores. Leave the cut out.")
@@ -221,7 +225,7 @@ def _as_is(classifier: Classifier, merits: Casebase, whole: Casebase, stated: St
     )
     casebase = casebase.with_vocabulary(vocabulary)
     found = Matched("the classifier", casebase, [Column(name) for name in own.names])
-    found, numbers = _classes(found, own.outcomes, stated.classes)
+    found, numbers = _match_classes(found, own.outcomes, stated.classes)
     outcomes = partial(_reordered, classifier, numbers, len(known.outcomes))
 
     def domain(state: State) -> int:
@@ -234,7 +238,7 @@ def _as_is(classifier: Classifier, merits: Casebase, whole: Casebase, stated: St
 
 
 def _spellings(
-    found: Matched, owner: Any, names: Sequence[str], singly: bool, text_up_to: float
+    found: Matched, owner: object, names: Sequence[str], singly: bool, text_up_to: float
 ) -> dict[str, Spelling]:
     """Return how to write each of the columns with these `names` for the model."""
     features, casebase = [column.feature for column in found.columns], found.casebase
@@ -255,38 +259,32 @@ def _spellings(
     return spellings
 
 
-def _at_cut(score: Step, cut: float, rows: Array) -> Array:
-    return (score(rows) >= cut).astype(int)
-
-
 def _runnable(
     found: Matched,
-    owner: Any,
+    owner: object,
     outcome_of: Mapping[str, int],
     cut: float | None,
     spellings: Mapping[str, Spelling] | None,
 ) -> Matched:
     """Add the functions that run the model on cells with these `spellings`."""
-    singly, vocabulary = not hasattr(owner, "predict"), found.casebase.vocabulary
+    call, vocabulary = getattr(owner, "predict", owner), found.casebase.vocabulary
+    assert callable(call)  # `parts_of` refuses anything else
+    singly = call is owner
     running, score = Running(found.title, spellings, singly), None
     if not vocabulary.graded and singly and cut is not None:
-        score = partial(running.scores, owner, 1)
+        score = partial(running.scores, call, 1)
     elif not vocabulary.graded and hasattr(owner, "predict_proba"):
         higher = list(outcome_of.values() or (0, 1)).index(1)
         score = partial(running.scores, owner.predict_proba, higher)
     if cut is None:
-        call = owner if singly else owner.predict
         predict = partial(running.outcomes, call, vocabulary, outcome_of)
         return replace(found, predict=predict, score=score)
     if score is None:
-        raise InputError(
-            f"a cut needs a model that gives probabilities of two outcomes, and {found.title} does"
-            " not. Leave the cut out."
-        )
-    return replace(found, predict=partial(_at_cut, score, cut), score=score, cut=cut)
+        raise no_probabilities(found.title)
+    return replace(found, predict=partial(from_cut, score, cut), score=score, cut=cut)
 
 
-def _own_cells(
+def _choose_spellings(
     casebase: Casebase,
     spelt: Callable[[float], dict[str, Spelling]],
     runnable: Callable[[Mapping[str, Spelling]], Matched],
@@ -310,7 +308,9 @@ def _own_cells(
     return spellings
 
 
-def _run(model: Any, why: str, merits: Casebase, whole: Casebase, stated: Stated) -> Matched:
+def _match_black_box(
+    model: object, why: str, merits: Casebase, whole: Casebase, stated: Stated
+) -> Matched:
     """Match a model that can only be run."""
     owner = (
         getattr(model, "__self__", model) if getattr(model, "__name__", "") == "predict" else model
@@ -320,16 +320,16 @@ def _run(model: Any, why: str, merits: Casebase, whole: Casebase, stated: Stated
     names = own if singly else getattr(owner, "feature_names_in_", None)
     names = None if names is None else list(map(str, names))
     asked = unnamed(getattr(owner, "n_features_in_", len(own))) if names is None else names
-    found, sources = _read(title, asked, merits, whole, stated.codes, names is not None)
+    found, sources = _match_columns(title, asked, merits, whole, stated.codes, names is not None)
     labels = list(map(str, getattr(owner, "classes_", range(len(stated.classes or ())))))
-    found, numbers = _classes(replace(found, why_not=why), labels, stated.classes)
+    found, numbers = _match_classes(replace(found, why_not=why), labels, stated.classes)
     outcome_of = dict(zip(labels, numbers))
     runnable = partial(_runnable, found, owner, outcome_of, stated.cut)
     if names is None:
         found, as_text = _with_blank_codes(runnable(None), sources, {}), []
     else:
         spelt = partial(_spellings, found, owner, names, singly)
-        spellings = _own_cells(found.casebase, spelt, runnable)
+        spellings = _choose_spellings(found.casebase, spelt, runnable)
         as_text = [at for at, own in enumerate(spellings.values()) if own.textual]
         found = runnable(spellings)
     found, percent = percent_columns(found, None, as_text)
@@ -343,16 +343,16 @@ def _run(model: Any, why: str, merits: Casebase, whole: Casebase, stated: Stated
     return found
 
 
-def bind(model: Any, merits: Casebase, whole: Casebase, stated: Stated) -> Matched:
+def bind(model: object, merits: Casebase, whole: Casebase, stated: Stated) -> Matched:
     """Match a `model` to the `whole` casebase, of which precedents see only the `merits`."""
     if isinstance(model, TrainedModel):
         allowed = {at for at, column in enumerate(model.reads.columns) if column.missing}
         parts = replace(model.parts, saw_blanks=model.parts.saw_blanks | allowed)
-        return _imported(parts, merits, whole, stated)
+        return _match_readable(parts, merits, whole, stated)
     if isinstance(model, Classifier):
-        return _as_is(model, merits, whole, stated)
+        return _match_classifier(model, merits, whole, stated)
     try:
         parts = parts_of(model)
     except Unmatched as refusal:
-        return _run(model, refusal.why, merits, whole, stated)
-    return _imported(parts, merits, whole, stated)
+        return _match_black_box(model, refusal.why, merits, whole, stated)
+    return _match_readable(parts, merits, whole, stated)

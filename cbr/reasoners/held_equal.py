@@ -7,6 +7,7 @@ import numpy as np
 
 from cbr.casebase import Casebase
 from solvers.dominance.bitsets import Array
+from solvers.dominance.sorting import mid_ranks
 
 CLEAR = 3  # the t beyond which an effect is clear
 # Where the others explain nine tenths of a column, what is left is mostly the misfit of straight
@@ -36,7 +37,7 @@ def _coding(ranks: Array, size: int, category: bool) -> Array:
     if category:
         coding[:, :size] = np.eye(size) - shares[:, None]
     else:
-        coding[0, :size] = shares.cumsum() - shares / 2 - 0.5
+        coding[0, :size] = mid_ranks(shares) - 0.5
     return coding
 
 
@@ -61,10 +62,8 @@ class HeldEqual:
             return
         rows, columns = _rows(casebase, ends[-1]), []
         for index in used:
-            ranks, size = casebase.ranks[rows, index], features[index].size
-            if casebase.blanks is not None:
-                ranks = np.where(casebase.blanks[rows, index], size, ranks.astype(int))
-            columns.append((_coding(ranks, size, categories[index]), ranks))
+            ranks = casebase.ranks_or_blank(index, rows)
+            columns.append((_coding(ranks, features[index].size, categories[index]), ranks))
         grades = casebase.outcomes[rows] - casebase.outcomes[rows].mean()
 
         def chunks(step: int) -> Iterator[Array]:

@@ -47,7 +47,7 @@ def _under_some(lower: Array, upper: Array) -> Array:
     return np.asarray(pairs.any(axis=1))
 
 
-def _around(box: Corners, hole: Corners) -> Iterator[Corners]:
+def box_without(box: Corners, hole: Corners) -> Iterator[Corners]:
     """Yield disjoint boxes that together hold all of a `box` but a `hole` that meets it."""
     low, high = box[0].copy(), box[1].copy()
     for column, (first, last) in enumerate(zip(hole[0].tolist(), hole[1].tolist())):
@@ -130,6 +130,6 @@ def find_point(
             low, high = floors.min(axis=1), ceilings.max(axis=1)
             if (low <= high).all():
                 meets = (hole[0] <= high).all() and (low <= hole[1]).all()
-                parts = _around((low, high), hole) if meets else [(low, high)]
+                parts = box_without((low, high), hole) if meets else [(low, high)]
                 stack += [(bracket, part) for part in parts]
     return None

@@ -134,12 +134,8 @@ def _descend(rows: Array, row_ids: Array, queries: Array, query_ids: Array) -> I
         elif len(row_ids):
             step = -(-len(row_ids) // max(1, round(len(row_ids) / leaf)))
             for at in range(0, len(row_ids), step):
-                yield (
-                    rows[:width, at : at + step],
-                    row_ids[at : at + step],
-                    queries[:width],
-                    query_ids,
-                )
+                part = slice(at, at + step)
+                yield rows[:width, part], row_ids[part], queries[:width], query_ids
 
 
 def _blocks(rows: Array, queries: Array) -> Iterator[Part]:

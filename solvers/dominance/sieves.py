@@ -17,7 +17,8 @@ def heights(columns: Array) -> Array:
 
 
 def past_pivots(columns: Array) -> Array:
-    """The rows left when a few low ones have each struck out those above or equal to them."""
+    """Return the numbers of the rows that may be minimal, after comparing all rows with a few low
+    ones, the pivots."""
     ids, pivots = np.arange(columns.shape[1]), []
     score = heights(columns)
     while len(ids) > 256:  # fewer are compared all at once in the time of one more round

@@ -83,6 +83,13 @@ def distinct(rows: Array) -> tuple[Array, Array]:
     return _kinds(key, span)
 
 
+def mid_ranks(counts: Array) -> Array:
+    """Return the mid-rank of each value, given the `counts` of the values in ascending order. That
+    is the number of items below the value, plus half of those that have it."""
+    middles: Array = counts.cumsum() - counts / 2
+    return middles
+
+
 def equal_pairs(*columns: Array) -> int:
     """Count the pairs of rows that agree in all the `columns`, which may be given as a matrix."""
     sizes = np.bincount(distinct(np.column_stack(columns))[1])

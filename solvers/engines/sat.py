@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import neg
-from typing import Any
 
 from solvers.boolean.circuit import FALSE, TRUE, Circuit
 from solvers.runtime.limits import check_time, without_collection
@@ -21,7 +20,7 @@ class Glucose:
     def __init__(self, with_proof: bool = False) -> None:
         from pysat.solvers import Glucose4
 
-        self.solver: Any = Glucose4(with_proof=with_proof)
+        self.solver = Glucose4(with_proof=with_proof)
         self._counted = 0
 
     def add(self, clauses: list[Clause]) -> None:

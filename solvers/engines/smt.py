@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any
+from typing import TYPE_CHECKING
 
 from solvers.boolean.circuit import FALSE, TRUE, Circuit
 from solvers.runtime.limits import OutOfEffort, Stopped, check_time, seconds_left
+
+if TYPE_CHECKING:
+    import z3
 
 
 class Interpretation:
     """A model whose constants and functions are all Boolean."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: "z3.ModelRef") -> None:
         self._model = model
 
     def truth(self, name: str) -> bool:

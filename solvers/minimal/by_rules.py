@@ -3,9 +3,9 @@ and the columns whose change can alter that."""
 
 from collections.abc import Callable, Iterator, Sequence
 
-from solvers.dominance.bitsets import Lookup, members
+from solvers.dominance.bitsets import Lookup
 from solvers.minimal.rules import Rules
-from solvers.minimal.sets import Dual, MinimalSets
+from solvers.minimal.sets import Dual, MinimalSets, total_cost
 from solvers.minimal.tableau import Effort, Node, Tableau
 from solvers.runtime.limits import OutOfEffort
 
@@ -58,16 +58,9 @@ class Sufficient(MinimalSets):
 
     def search(self, free: int, effort: Effort | None = None) -> Tableau:
         """Return a search for a point that alters the rule by changing only the `free` columns."""
-        atoms, point = self.rules.atoms(free), self.point
-        return Tableau(
-            self.rules,
-            point & ~atoms,
-            point | atoms,
-            not self.stands,
-            point,
-            effort or self._effort,
-            self._rule,
-        )
+        atoms, point, effort = self.rules.atoms(free), self.point, effort or self._effort
+        low, high = point & ~atoms, point | atoms
+        return Tableau(self.rules, low, high, not self.stands, point, effort, self._rule)
 
     def enough(self, subset: int) -> int | None:
         """Return a part of a `subset` that settles the rule, or None if it does not settle it.
@@ -125,23 +118,15 @@ class _Changes(Dual):
 
     def _others(self, allowed: int) -> Iterator[int]:
         # On short columns the search was measured to list them four times as fast as the solver.
-        ones, patience = [1] * self.size, 1 if self.dual.rules.long else 4
-        return self._deepening(
-            allowed,
-            ones,
-            2 if self.dual.rules.flat else 1,
-            patience,
-            lambda dual: dual.all(allowed),
-        )
+        patience = 1 if self.dual.rules.long else 4
+        ones, least = [1] * self.size, 2 if self.dual.rules.flat else 1
+        return self._deepening(allowed, ones, least, patience, lambda dual: dual.all(allowed))
 
     def cheapest_first(self, allowed: int, costs: Sequence[int]) -> Iterator[int]:
         # The solver is slow to find a cheapest set, so the search gets more patience.
+        patience, least = 30 if self.dual.rules.flat else 1, min(costs, default=0)
         return self._deepening(
-            allowed,
-            costs,
-            min(costs, default=0),
-            30 if self.dual.rules.flat else 1,
-            lambda dual: dual.cheapest_first(allowed, costs),
+            allowed, costs, least, patience, lambda dual: dual.cheapest_first(allowed, costs)
         )
 
     def _deepening(
@@ -177,9 +162,7 @@ class _Changes(Dual):
                 for known in found[head]:
                     if known & changed == known:
                         return True
-            cost = (
-                least * changed.bit_count() if uniform else sum(costs[e] for e in members(changed))
-            )
+            cost = least * changed.bit_count() if uniform else total_cost(changed, costs)
             if cost > bound:
                 later, held = waiting.setdefault(cost, []), held + 1
                 later += [node] if held <= room else ()

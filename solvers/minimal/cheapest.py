@@ -72,11 +72,9 @@ def cheaper_sets(
                 stack.append((chosen, allowed, cost, rest, known, hit))
         elif size(rest[0]) == 1:
             for element in members(reduce(or_, rest[: bisect_right(rest, 1, key=size)])):
-                chosen, cost, hit = (
-                    chosen | 1 << element,
-                    cost + costs[element],
-                    hit | edges_of[element],
-                )
+                chosen |= 1 << element
+                cost += costs[element]
+                hit |= edges_of[element]
             stack.append((chosen, allowed, cost, rest, known, hit))
         else:  # the most useful element is searched first, and the others without it
             elements, unhit = members(rest[0]), ~hit

@@ -111,16 +111,8 @@ class Hypergraph:
                     newly = unhit & hit
 
                     total = cost + costs[element] if costs else 0
-                    stack.append(
-                        (
-                            (*chosen, element),
-                            allowed,
-                            total,
-                            known,
-                            unhit ^ newly,
-                            still_once | newly,
-                        )
-                    )
+                    more = *chosen, element
+                    stack.append((more, allowed, total, known, unhit ^ newly, still_once | newly))
                 allowed |= 1 << element
             if len(stack) == depth and not (dead_ends := dead_ends + 1) % _DEAD_ENDS:
                 yield from islice(meanwhile, 1)

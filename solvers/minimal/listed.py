@@ -8,7 +8,7 @@ from operator import or_
 from solvers.dominance.bitsets import Unions, members
 from solvers.minimal.cheapest import by_programming
 from solvers.minimal.hitting import Hypergraph
-from solvers.minimal.sets import Dual, MinimalSets
+from solvers.minimal.sets import Dual, MinimalSets, total_cost
 from solvers.runtime.limits import check_time
 
 
@@ -54,7 +54,7 @@ class Listed(MinimalSets):
         return (known for known in self.sets if known & allowed == known)
 
     def cheapest_first(self, allowed: int, costs: Sequence[int]) -> Iterator[int]:
-        return iter(sorted(self.all(allowed), key=lambda s: sum(costs[e] for e in members(s))))
+        return iter(sorted(self.all(allowed), key=lambda s: total_cost(s, costs)))
 
     def relevant(self, candidates: int) -> int:
         return reduce(or_, self.sets, 0)

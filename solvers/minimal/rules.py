@@ -14,14 +14,7 @@ from itertools import accumulate, compress, pairwise
 
 import numpy as np
 
-from solvers.dominance.bitsets import (
-    Array,
-    Lookup,
-    Unions,
-    bitset,
-    from_flags,
-    members,
-)
+from solvers.dominance.bitsets import Array, Lookup, Unions, bitset, from_flags, members
 from solvers.runtime.limits import check_time
 
 # Searches keep meeting the same points, so this many bits (16 MB) of evaluations are kept.
@@ -89,10 +82,8 @@ class Rules:
                 self.barrable = bitset(compress(range(size), self.barring))
         else:
             self.needing, self.barring = Lookup(self._reaching), Lookup(self._below)
-            self.needs, self.bars = (
-                Lookup(lambda rule: self.point(levels[rule])),
-                Lookup(lambda _: 0),
-            )
+            self.needs = Lookup(lambda rule: self.point(levels[rule]))
+            self.bars = Lookup(lambda _: 0)
             if ceilings is not None:
                 self.bars = Lookup(lambda rule: self._top ^ self.point(ceilings[rule]))
                 self.barrable = self._top ^ self.point(ceilings.min(axis=0))

@@ -30,7 +30,8 @@ _PRICE = 10_000  # This is the highest cost that is safe within the tolerance of
 _SEEDS = 4
 
 
-def _cost(subset: int, costs: Sequence[int]) -> int:
+def total_cost(subset: int, costs: Sequence[int]) -> int:
+    """Return the sum of the `costs` of the elements of a `subset`."""
     return sum(map(costs.__getitem__, members(subset)))
 
 
@@ -192,7 +193,7 @@ class MinimalSets(ABC):
         best = self.enough(allowed)
         if not best:
             return best
-        graph, bound = self._known_duals, [_cost(best, costs) - 1]
+        graph, bound = self._known_duals, [total_cost(best, costs) - 1]
 
         def wide() -> bool:
             choices = (edge for edge in graph.edges if edge.bit_count() > 1)
@@ -202,10 +203,10 @@ class MinimalSets(ABC):
             mended = self._mended(found)
             if wide():
                 return self._by_programming(allowed, costs)
-            if mended is not None and _cost(mended, costs) <= bound[0] + _NEARLY * min(costs):
+            if mended is not None and total_cost(mended, costs) <= bound[0] + _NEARLY * min(costs):
                 mended = self._pared(mended)
-                if not mended & ~allowed and _cost(mended, costs) <= bound[0]:
-                    best, bound[0] = mended, _cost(mended, costs) - 1
+                if not mended & ~allowed and total_cost(mended, costs) <= bound[0]:
+                    best, bound[0] = mended, total_cost(mended, costs) - 1
         return best
 
     def _by_programming(self, allowed: int, costs: Sequence[int]) -> int:
@@ -245,14 +246,14 @@ class MinimalSets(ABC):
         while best is not None:
             seen.add(best)
             yield best
-            for found in self._search(allowed, costs, [_cost(best, costs)]):
+            for found in self._search(allowed, costs, [total_cost(best, costs)]):
                 if found not in seen:
                     seen.add(found)
                     yield found
             best, bound = None, [inf]
             for found in self._search(allowed, costs, bound):
                 if found not in seen:
-                    best, bound[0] = found, _cost(found, costs) - 1
+                    best, bound[0] = found, total_cost(found, costs) - 1
 
     def relevant(self, candidates: int) -> int:
         """Return the elements that are in some minimal set. All of them must be among the

@@ -2,10 +2,9 @@
 
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
 
 
-def export(package: str, name: str) -> Any:
+def export(package: str, name: str) -> object:
     """Return the attribute `name` of a `package`, importing it from the package's `api` module.
 
     A private name, or that of a submodule, raises `AttributeError`, which leaves submodules to the
@@ -14,3 +13,8 @@ def export(package: str, name: str) -> Any:
     if (name.startswith("_") and name != "__all__") or find_spec(f"{package}.{name}"):
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
     return getattr(import_module(f"{package}.api"), name)
+
+
+def exported(package: str) -> list[str]:
+    """Return the public names of a `package`."""
+    return list(import_module(f"{package}.api").__all__)

@@ -3,19 +3,25 @@ circuit."""
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Generic, TypeVar, cast
+from threading import RLock
+from typing import Generic, Protocol, TypeVar, cast
 
 from solvers.runtime.limits import acquire
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
+S = TypeVar("S")
 T = TypeVar("T")
+
+
+class _Locked(Protocol):
+    lock: RLock
 
 
 def exclusive(method: F) -> F:
     """Make a `method` hold its object's `lock`, which must be reentrant, while it runs."""
 
     @wraps(method)
-    def locked(self: Any, *arguments: object, **options: object) -> object:
+    def locked(self: _Locked, *arguments: object, **options: object) -> object:
         lock = self.lock
         if not lock.acquire(False):
             acquire(lock)
@@ -34,16 +40,16 @@ class exclusive_property(Generic[T]):
     deadlock.
     """
 
-    def __init__(self, compute: Callable[[Any], T]) -> None:
+    def __init__(self, compute: Callable[[S], T]) -> None:
         name, self.__doc__ = compute.__name__, compute.__doc__
 
-        def once(owner: object) -> T:
+        def once(owner: S) -> T:
             known: dict[str, T] = vars(owner)
             if name not in known:
                 known[name] = compute(owner)
             return known[name]
 
-        self._once = exclusive(once)
+        self._once: Callable[..., T] = exclusive(once)
 
     def __get__(self, owner: object, _: object = None) -> T:
         return cast(T, self) if owner is None else self._once(owner)

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from cbr.audits.regression.boxes import BINS
 from solvers.dominance.bitsets import Array
+from solvers.dominance.sorting import mid_ranks
 
 MAX_TERMS = 3000  # in the additive model, whose fit takes their number cubed; a stated limit
 _CASES_A_TERM = 80  # Each optional term costs about as much power as losing one case.
@@ -39,7 +40,7 @@ class Control:
     def shares(self) -> Array:
         """Each number's mid-rank as a share of the cases. A blank is put in the middle."""
         _, codes, counts = np.unique(self.values, return_inverse=True, return_counts=True)
-        ranks = (counts.cumsum() - counts / 2)[codes] / max(1, len(self._sorted))
+        ranks = mid_ranks(counts)[codes] / max(1, len(self._sorted))
         return np.where(np.isnan(self.values), 0.5, ranks)
 
     @cached_property

@@ -92,9 +92,8 @@ class Adjusted:
         if self._members is not None:
             some = self._members[:, :_SOME]
             sums = np.r_[self._additive.coordinates(some), fit.terms.T @ some]
-            between = (np.square(sums).sum(axis=0) / some.sum(axis=0)).mean() * self._members.shape[
-                1
-            ]
+            each = (np.square(sums).sum(axis=0) / some.sum(axis=0)).mean()
+            between = each * self._members.shape[1]
         terms = self._additive.rank + fit.terms.shape[1]
         return Noise(self.outcome, fit.residuals, terms, self.clusters, between)
 

@@ -110,9 +110,10 @@ def _counterfactual(reasoner: Reasoner, decision: Decision, cxp: Term, end: End 
         if other is None:
             return Reply({}, ["No change is suggested, for it would leave the case in conflict."])
     if other is not None:
-        data = other.to_json() | _result(reasoner, other)[0]
+        result = _result(reasoner, other)[0]
+        data = other.to_json() | result
         advice = _instead(reasoner, decision.situation, _rounder(decision, other))
-        meaning = [] if end else wording(reasoner).undecided(data["outcome"])
+        meaning = [] if end else wording(reasoner).undecided(result["outcome"])
         return Reply(data, [advice, *_weakly(reasoner, cxp.features), *meaning])
     if protected := [name for name in cxp.features if vocabulary[vocabulary.index(name)].protected]:
         return Reply({}, [f"No change is suggested, for {series(protected)} is protected."])

@@ -47,9 +47,9 @@ def holds(
     )
     if answer.witness is not None and case is None:
         lines.append(
-            f"It fails at {answer.witness}, where the outcome is {label(witness[0]['outcome'])}."
+            f"It fails at {answer.witness}, where the outcome is {label(classifier.predict(answer.witness))}."
         )
-    rows = [(repr(state), label(entry["outcome"])) for state, entry in zip(answer.because, because)]
+    rows = [(repr(state), label(classifier.predict(state))) for state in answer.because]
     lines += ["The states that show it:", *columns(rows[:20])] if rows else []
     data = {"result": answer.result, "witness": witness[0] if witness else None, "because": because}
     return Reply(data, lines, status_of(answer.result))

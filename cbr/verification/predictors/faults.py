@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from cbr.casebase import Casebase
 from cbr.definitions.algebra import Truth
-from cbr.definitions.language import Property, State, Subject
+from cbr.definitions.language import Chosen, Property, Subject
 from cbr.predictors.held import Held
 from cbr.present.text.comparing import differing
 from cbr.verification.predictors.local_search import nearest_row
@@ -17,7 +16,7 @@ from cbr.verification.replay import Counterexample, Step
 from solvers.dominance.bitsets import Array
 
 
-def no_bias(r: Subject, case: State, other: State) -> Truth:
+def no_bias(r: Subject, case: Chosen, other: Chosen) -> Truth:
     """Two cases that differ only in protected columns get the same outcome."""
     return r(case) == r(other)
 
@@ -48,7 +47,7 @@ class Fault(Counterexample):
         situations = list(self.situations.values())
         return [self.reasoner.vocabulary.names[index] for index in differing(situations)]
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         """Return it as the command prints it in JSON."""
         near = None if self.near is None else self.reasoner.casebase[self.near].id
         return super().to_json() | {"changed": self.changed, "nearest_case": near}

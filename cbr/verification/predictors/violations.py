@@ -13,9 +13,8 @@ from cbr.predictors.held import Held
 from cbr.verification.predictors.local_search import batches, complete_rows, plainer
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
+from solvers.dominance.brackets import Corners, box_without
 from solvers.runtime.limits import Stopped, progress
-
-Box = tuple[Array, Array]
 
 
 def _ruled_out(own: Array, low: Array, high: Array) -> Array:
@@ -88,22 +87,11 @@ def by_running(held: Held, budget: int) -> Iterator[Array]:
             yield batch.changed[base, length[base].argmin(), None]
 
 
-def _cone(held: Held, x: int, row: int) -> Box:
+def _cone(held: Held, x: int, row: int) -> Corners:
+    """Return the box of the merits that the landmark in a `row` forces on side `x`."""
     anchors = held.precedents.whole.anchors
     low, high = anchors.strength.boxes(anchors.filled(x, np.array([row])), upward=x == 1)
     return low[0].astype(int), high[0].astype(int)
-
-
-def _without(box: Box, hole: Box) -> Iterator[Box]:
-    """Yield disjoint boxes that make up the `box` without the `hole`. The two must meet."""
-    low, high = box[0].copy(), box[1].copy()
-    for index in range(len(low)):
-        for first, last in ((low[index], hole[0][index] - 1), (hole[1][index] + 1, high[index])):
-            if first <= last:
-                part = low.copy(), high.copy()
-                part[0][index], part[1][index] = first, last
-                yield part
-        low[index], high[index] = max(low[index], hole[0][index]), min(high[index], hole[1][index])
 
 
 def _in_cone(held: Held, x: int, row: int) -> Array | None:
@@ -127,7 +115,7 @@ def _in_cone(held: Held, x: int, row: int) -> Array | None:
             return point
         levels = anchors.strength.levels(point[:, : held.merits])
         one, other = (_cone(held, side, anchors.setting(side, levels)[0]) for side in (0, 1))
-        boxes += _without(box, (np.maximum(one[0], other[0]), np.minimum(one[1], other[1])))
+        boxes += box_without(box, (np.maximum(one[0], other[0]), np.minimum(one[1], other[1])))
     return None
 
 
