@@ -69,8 +69,9 @@ def under_observations(
 
 @dataclass(frozen=True)
 class Model:
-    """A `classifier` model, pointed `at` a state. `table` labels some situations, and `rule`
-    tells the others. Any precedents are laid over the monotone labelling `base`."""
+    """A `classifier` model, pointed `at` a state. `table` gives the labels of some situations, and
+    `rule` says in words what labels the others have. Where there are precedents, the model is the
+    monotone labelling `base`, changed as far as they force."""
 
     classifier: Classifier
     at: Situation
@@ -79,7 +80,7 @@ class Model:
     base: Classifier | None = None  # a monotone labelling, over which the observations are laid
 
     def to_json(self) -> dict[str, object]:
-        """Return it as the command prints it in JSON."""
+        """Return the model as the command prints it in JSON."""
         label = self.classifier.vocabulary.label
         rows = self.table.items()
         return {
@@ -118,9 +119,10 @@ class _Optimist(Encoder):
 
 @dataclass(frozen=True)
 class Candidate:
-    """A model in the making. A situation outside the table takes the first of the `preferred`
-    labels that the boxes allow. If `monotone`, the table and then the observations are laid over
-    that."""
+    """A model that the search proposes, and that has not been checked yet. A situation outside the
+    `table` takes the first of the `preferred` labels that the `boxes` allow. If it is `monotone`,
+    that label is then changed as far as 2Mon demands, first by the table and then by what is
+    `observed`."""
 
     vocabulary: Vocabulary
     table: Mapping[Ranks, int]
@@ -145,6 +147,7 @@ class Candidate:
         return Checker(replace(self, observed=None).classifier).find(TWO_MON, False) is None
 
     def _allowed(self, state: State, label: int) -> int:
+        """Return the literal that says that the boxes allow this `label` at a `state`."""
         point = Point(state, lambda _: TRUE, lambda _: ())
         encoder = _Optimist(self.vocabulary, label)
         return state.circuit.all(
@@ -156,13 +159,14 @@ class Candidate:
         )
 
     def _listed(self, state: State) -> defaultdict[int, int]:
-        """Return, for each label, the literal for: the table gives it to the `state`."""
+        """Return, for each label, the literal that says that the table gives it to the `state`."""
         rows = defaultdict(list)
         for ranks, label in self.table.items():
             rows[label].append(state.circuit.all(state.literals(ranks)))
         return defaultdict(lambda: FALSE, {x: state.circuit.any(at) for x, at in rows.items()})
 
     def _exists(self, state: State) -> int:
+        """Return the literal that says that a `state` is in the model."""
         listed = self._listed(state)
         absent = listed.pop(ABSENT, FALSE)
         return state.circuit.any(listed.values()) if self.preferred[0] == ABSENT else -absent
@@ -181,6 +185,7 @@ class Candidate:
         return result
 
     def _outcomes(self, state: State) -> Sequence[int]:
+        """Return the literal for each outcome at a `state`."""
         if not self.monotone or self.preferred[0] == ABSENT:
             return self._chosen(state)
         count = len(self.vocabulary.outcomes)
@@ -200,6 +205,7 @@ class Candidate:
         return replace(self, table={r: x for r, x in self.table.items() if r != ranks})
 
     def _rule(self) -> str:
+        """Return a sentence that says how the situations outside the table are labelled."""
         if self.preferred[0] == ABSENT:
             return "There is no other state."
         labels = [label_text(self.vocabulary, label) for label in self.preferred]

@@ -36,7 +36,8 @@ class Answer(Verdict):
 
 @dataclass(frozen=True)
 class Problem:
-    """Goals for one state. Observations stand apart when Compl and 2Mon are among the goals."""
+    """The `goals`, each a formula with a truth value, that one state of one model must meet. If
+    Compl and 2Mon are among them, the goals that are observations are kept apart as `observed`."""
 
     vocabulary: Vocabulary
     goals: list[Goal]
@@ -78,6 +79,9 @@ class Problem:
         return shown
 
     def _checked(self, candidate: Candidate, at: Ranks) -> Model:
+        """Check that a `candidate` meets the goals `at` a state, and return it as a model without
+        the rows that a short table can spare."""
+
         def check(model: Candidate) -> list[Ranks] | None:
             # The order index has checked 2Mon on the observations and the table.
             known = (
@@ -96,6 +100,8 @@ class Problem:
         return candidate.model(at, shown[:12])
 
     def _search(self, engine: Engine) -> tuple[Classifier | Candidate, Ranks] | None:
+        """Return an unchecked model and its state, found by an `engine`, or None if there is
+        none."""
         if engine not in ("sat", "smt"):
             raise InputError(f"{engine!r} is not an engine. Choose 'sat' or 'smt'.")
         if engine == "sat":
@@ -148,7 +154,7 @@ def _described(classifier: Classifier, at: Ranks) -> Model:
 
 
 class Contradictory(InputError):
-    """The premises of a question have no model."""
+    """Raised when the premises of a question have no model."""
 
 
 def require_model(found: bool) -> None:
@@ -168,6 +174,8 @@ def _decide(
     engine: Engine,
     timeout: float | None,
 ) -> Answer:
+    """Decide whether the formula `true` is satisfiable or, if `false` is given, whether it entails
+    that."""
     if models not in ("CM", "CMprec"):
         raise InputError(f"{models!r} is not a class of models. Choose 'CM' or 'CMprec'.")
     try:

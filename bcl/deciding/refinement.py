@@ -67,6 +67,7 @@ class Search(Expansion):
         return super().quantifier(formula, positive, point)
 
     def _label(self, point: Point) -> int:
+        """Return the label that the solver's assignment gives a `point`."""
         holds = self.session.holds
         if not holds(point.exists):
             return ABSENT
@@ -152,7 +153,8 @@ class Search(Expansion):
     def _refine(
         self, claim: Obligation, candidate: Candidate, checker: Checker, sources: Sequence[Point]
     ) -> bool:
-        """Add instances of a claim that the candidate breaks. Was any of them new?"""
+        """Add instances of a `claim` that the `candidate` breaks, and return whether any of them
+        was new."""
         if claim.formula.op is Op.TWO_MON and (candidate.plain or candidate.surely_monotone):
             return False
         states = self.refutation(claim, checker)
@@ -175,6 +177,8 @@ class Search(Expansion):
     def _candidate(
         self, table: dict[Ranks, Point], active: list[Obligation], style: tuple[int, ...]
     ) -> Candidate:
+        """Return the model that labels the witnesses in a `table` as the solver did, and all other
+        situations in this `style`."""
         ops = {claim.formula.op for claim in active}
         labels = {ranks: self._label(point) for ranks, point in table.items()}
         if len(style) == 1 and not self.complete and Op.COMPL not in ops:

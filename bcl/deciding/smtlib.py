@@ -60,6 +60,8 @@ def _spelt(number: int, width: int) -> list[str]:
 
 
 def _at_most(left: Sequence[str], right: Sequence[str]) -> str:
+    """Return the text that says that the number with the bits `left` is at most that with the bits
+    `right`."""
     text = "true"
     for a, b in zip(left, right):
         text = f"(=> {a} {b})" if text == "true" else f"(ite (= {a} {b}) {text} {b})"
@@ -116,6 +118,8 @@ class Script:
         self._lay_over(self._set_by_observed(0), self._set_by_observed(1))
 
     def _set_by_unknown(self, x: int) -> Bounds:
+        """Return the floors (`x` is 1) or the ceilings (`x` is 0) that the unknown landmarks
+        set."""
         bounds = defaultdict(list)
         for at, (grade, state) in enumerate(self._unknown):
             if grade != (0 if x else self.top):
@@ -124,6 +128,7 @@ class Script:
         return bounds
 
     def _set_by_observed(self, x: int) -> Bounds:
+        """Return the floors (`x` is 1) or the ceilings (`x` is 0) that the observations set."""
         bounds = defaultdict(list)
         if self.observed is not None:
             rows = self.observed.landmarks(x)
@@ -143,8 +148,8 @@ class Script:
         return [_call(self._named(body), self.s) for body in bodies]
 
     def _tightest(self, bounds: Bounds, floor: bool) -> tuple[str, list[str]]:
-        """Return the text for: one of the `bounds` applies. Return also the bits of the tightest,
-        or of the end of the scale."""
+        """Return the text that says that one of the `bounds` applies, and the bits of the tightest
+        that does. If none does, the bits are those of the end of the scale."""
         grades = sorted(bounds, reverse=floor)
         applies = self._defined_as(_any(bounds[grade]) for grade in grades)
         spelt = zip(*map(self._grade, [*grades, 0 if floor else self.top]))
@@ -166,7 +171,7 @@ class Script:
             self.lines.append(f"(assert (=> used{at} {self.t(x, state)}))")
 
     def t(self, x: int, state: Names) -> str:
-        """Return the text for: the `state` has the outcome `x`."""
+        """Return the text that says that a `state` has the outcome `x`."""
         decided, *bits = (_call(name, state) for name in self._label)
         if x == OPEN:
             return f"(not {decided})"
@@ -198,7 +203,7 @@ class Script:
         return [_spelt(int(rank), feature.width) for rank, feature in zip(ranks, self.vocabulary)]
 
     def weaker(self, lower: Names, upper: Names) -> str:
-        """Return the text for: `lower` is at most as strong as `upper`."""
+        """Return the text that says that `lower` is at most as strong as `upper`."""
         signs = list(zip(Order.of_strength(self.vocabulary).signs.tolist(), lower, upper))
         ups = [_at_most(a, b) for sign, a, b in signs if sign >= 0]
         return _all(ups + [_at_most(b, a) for sign, a, b in signs if sign <= 0])

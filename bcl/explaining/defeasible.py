@@ -7,11 +7,11 @@ from typing import Protocol
 import numpy as np
 
 from bcl.circuits.forbidden import Box
-from bcl.explaining.ruled import Ruled
+from bcl.explaining.rule_structure import RuleStructure
 from bcl.space.order import Order
 from bcl.space.vocabulary import OPEN
 from solvers.dominance.bitsets import Array, bitset
-from solvers.dominance.defeat import first_stands
+from solvers.dominance.standing_rules import first_stands
 
 # If under this share of the rules matter, they are renumbered to make the bitsets shorter; a guess.
 _DENSE = 2 / 3
@@ -30,7 +30,7 @@ class RuleSource(Protocol):
         """The numbers of the rules that rule 0 depends on, in ascending order."""
 
 
-class Defeasible(Ruled):
+class Defeasible(RuleStructure):
     """The function that gives the `default` outcome where rule 0 of a `source` stands, and the
     other outcome elsewhere.
 

@@ -20,7 +20,7 @@ from bcl.circuits.forbidden import Box
 from bcl.circuits.structure import Allowed, Changes
 from bcl.explaining import grades
 from bcl.explaining.grades import GradeSearch, Group
-from bcl.explaining.ruled import Ruled
+from bcl.explaining.rule_structure import RuleStructure
 from bcl.space.merging import rerank
 from bcl.space.order import Order
 from bcl.space.vocabulary import OPEN, Ranks, Vocabulary
@@ -54,7 +54,7 @@ def _give_up() -> MinimalSets:
     raise OutOfEffort
 
 
-class Forced(Ruled):
+class Forced(RuleStructure):
     """The function that gives a situation the one grade that its group's observations allow, and
     otherwise leaves it open. Each group's features must be ordered and have sides.
 

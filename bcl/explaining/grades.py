@@ -16,7 +16,7 @@ from bcl.space.vocabulary import Ranks, Vocabulary
 from bcl.syntax.observations import Observations
 from bcl.syntax.terms import Bound
 from solvers.dominance.bitsets import Array, bitset
-from solvers.dominance.brackets import Bracket, Corners, at_or_above, at_or_below, find_point
+from solvers.dominance.cone_search import Bracket, Corners, at_or_above, at_or_below, find_point
 from solvers.minimal.by_search import Searched
 from solvers.minimal.sets import MinimalSets
 from solvers.runtime.limits import check_time

@@ -51,7 +51,7 @@ class Feature:
 
     @cached_property
     def domain(self) -> dict[str, float]:
-        """Return what is declared of a number's domain, under the keys that a schema uses."""
+        """What is declared of a number's domain, under the keys that a schema uses."""
         declared = {"integer": self.integer or None, "min": self.minimum, "max": self.maximum}
         return {key: value for key, value in declared.items() if value is not None}
 
@@ -70,7 +70,7 @@ class Feature:
 
     @cached_property
     def cells(self) -> Array:
-        """Return each rank's place among the known values (odd places) and gaps (even ones)."""
+        """The place of each rank among the known values (odd places) and gaps (even ones)."""
         return np.flatnonzero(self._inside(self.minimum, self.maximum, self.integer))
 
     def cell(self, rank: int) -> int:
@@ -90,19 +90,19 @@ class Feature:
         return flags
 
     def unbounded(self, upward: bool) -> bool:
-        """Tell whether the feature has no greatest value or, if not `upward`, no least one."""
+        """Return whether the feature has no greatest value or, if not `upward`, no least one."""
         return self.kind == "numeric" and (self.maximum if upward else self.minimum) is None
 
     @cached_property
     def size(self) -> int:
-        """Return the number of ranks."""
+        """The number of ranks."""
         if self.kind != "numeric":
             return 2 if self.kind == "factor" else max(1, len(self.values))
         return len(self.cells) if self.domain else 2 * len(self.values) + 1
 
     @cached_property
     def width(self) -> int:
-        """Return the number of bits in a rank."""
+        """The number of bits in a rank."""
         return (self.size - 1).bit_length()
 
     @cached_property

@@ -9,7 +9,7 @@ import numpy as np
 
 from bcl.errors import InputError
 from bcl.json_objects import Json
-from bcl.trained.parts import (
+from bcl.trained.model_parts import (
     Parts,
     Scoring,
     Tree,

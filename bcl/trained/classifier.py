@@ -16,15 +16,15 @@ from bcl.space.merging import rerank
 from bcl.space.vocabulary import Feature, Ranks, Situation, SituationLike, Vocabulary
 from bcl.syntax.formula import TRUE, Formula
 from bcl.syntax.terms import Bound, Term
+from bcl.trained.as_circuit import MAX_REGIONS, as_rules
 from bcl.trained.cases import as_matrix, as_ranks, flag_of, with_flags
 from bcl.trained.columns import Column, Inputs
 from bcl.trained.decision import TrainedDecision
 from bcl.trained.ensemble import Ensemble, OneTree
-from bcl.trained.linear import beside, turning_points
-from bcl.trained.parts import Parts, unnamed
+from bcl.trained.linear_values import beside, turning_points
+from bcl.trained.model_parts import Parts, unnamed
 from bcl.trained.reading import parts_of
 from bcl.trained.reversals import each_tree_keeps, turning_pair
-from bcl.trained.rules import MAX_REGIONS, as_rules
 from bcl.trained.thresholds import with_cuts
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped

@@ -52,8 +52,7 @@ class TrainedDecision(Decision):
         if kind == "cxp" or not choice.get("ranges", True) or not self.classifier.structure:
             return super()._terms(kind, sets, choice)
         narrow = super()._terms(kind, sets, {"ranges": False})
-        shortly = partial(self.classifier.shortly, x=self.x, near=self.situation.ranks)
+        find = partial(self.classifier.shortly, x=self.x, near=self.situation.ranks)
         return (
-            self.classifier.on_real_values(stretch(term, shortly), self.situation)
-            for term in narrow
+            self.classifier.on_real_values(stretch(term, find), self.situation) for term in narrow
         )

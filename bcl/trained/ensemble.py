@@ -11,10 +11,10 @@ import numpy as np
 from bcl.circuits.structure import Structure
 from bcl.space.vocabulary import Ranks
 from bcl.syntax.terms import Bound
-from bcl.trained.between import require_none_between
 from bcl.trained.columns import Inputs
 from bcl.trained.grid import Box, Grid
-from bcl.trained.parts import Parts
+from bcl.trained.linear_gaps import require_none_between
+from bcl.trained.model_parts import Parts
 from bcl.trained.thresholds import as_trees, filled_gaps, slack
 from solvers.dominance.bitsets import Array, from_flags
 from solvers.ensembles.bounding import Sum

@@ -19,7 +19,7 @@ import numpy as np
 from bcl.errors import InputError
 from bcl.json_objects import Json
 from bcl.trained.boosters import CATEGORIES, LINEAR_LEAVES, VECTORS
-from bcl.trained.parts import Unmatched
+from bcl.trained.model_parts import Unmatched
 
 _FORMATS = (
     "Save it with XGBoost's save_model as .json or .ubj, or with LightGBM's save_model as text."

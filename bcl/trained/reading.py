@@ -8,7 +8,7 @@ from pathlib import Path
 from bcl.errors import InputError, at
 from bcl.trained import boosters
 from bcl.trained.files import opened
-from bcl.trained.parts import Parts, Unmatched
+from bcl.trained.model_parts import Parts, Unmatched
 
 _BOOSTERS: dict[tuple[str, str], Callable[..., Parts]] = {
     ("xgboost", "Booster"): boosters.read_xgboost,

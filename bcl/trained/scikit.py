@@ -13,7 +13,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
 
 from bcl.errors import InputError
-from bcl.trained.parts import (
+from bcl.trained.model_parts import (
     Parts,
     Scoring,
     Tree,

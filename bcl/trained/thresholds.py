@@ -6,7 +6,7 @@ import numpy as np
 
 from bcl.space.vocabulary import Feature
 from bcl.trained.columns import Inputs
-from bcl.trained.parts import Parts
+from bcl.trained.model_parts import Parts
 from solvers.dominance.bitsets import Array
 from solvers.ensembles.trees import Trees
 

@@ -37,11 +37,13 @@ class GapUnder:
     p: float | None
 
     def to_json(self) -> dict[str, object]:
-        """Return its figures as the command prints them."""
+        """Return the gap as the command prints it in JSON."""
         return asdict(self)
 
 
 def _under(cases: "GroupedCases", column: str, code: int, by: str, tests: int) -> list[GapUnder]:
+    """Return the gap of the group with this `code` in a `column`, under each value of the column
+    `by`. The p-value allows for so many `tests`."""
     from cbr.audits.regression.controls import NoEstimate
     from cbr.audits.regression.intervals import interval, p_of_differing
 

@@ -42,7 +42,7 @@ class Trend:
     last: float | None = None
 
     def to_json(self) -> dict[str, object]:
-        """Return its figures as the command prints them."""
+        """Return the trend as the command prints it in JSON."""
         return asdict(self)
 
 

@@ -43,6 +43,7 @@ def casebase_of(document: Json) -> Casebase:
 
 
 def _directed_feature(casebase: Casebase, index: int) -> Feature:
+    """Return the feature at `index` with the direction that format 1 learned for it."""
     feature, ranks = casebase.vocabulary[index], casebase.ranks[:, index].astype(int)
     outcomes = casebase.outcomes.astype(float)
     if feature.kind == "category":
@@ -86,6 +87,7 @@ def _fitted(question: Question, casebase: Casebase) -> Reasoner:
 
 
 def _subject(question: Question, reasoner: Reasoner | None) -> Json:
+    """Return what a certificate of format 2 would say that it is about."""
     about: Json = {**subject(question, reasoner), "asked": question.options}
     if reasoner and question.property in SIDED and question.model not in PRECEDENT:
         cases = reasoner.examined().casebase
@@ -160,6 +162,7 @@ def _check_proofs(answers: list[Json]) -> None:
 
 
 def _check_landmarks(reasoner: Reasoner, ids: list[str]) -> None:
+    """Reject the landmarks with these `ids` unless together they force every case."""
     named = [reasoner.casebase.row(name) for name in ids]
     if reasoner.can("precedents"):
         for group in reasoner.precedents.groups:
@@ -172,6 +175,7 @@ def _check_landmarks(reasoner: Reasoner, ids: list[str]) -> None:
 
 
 def _witness(question: Question, reasoner: Reasoner | None, evidence: Json) -> Json:
+    """Return the conflict or the counterexample in old `evidence`, in format 2."""
     if question.kind == "check":
         assert reasoner is not None
         require_keys(evidence, "evidence", ("conflict",))

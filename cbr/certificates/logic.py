@@ -50,6 +50,7 @@ def _refuted(
 
 
 def _circuit(model: Function) -> Json:
+    """Return a `model` as the gates and roots that a certificate stores."""
     circuit = Circuit()
     state = State.fresh(circuit, model.vocabulary)
     roots = [model.exists_at(state), *model.outcomes_at(state)]

@@ -58,6 +58,8 @@ def _each_key_once(pairs: Sequence[tuple[str, object]]) -> Json:
 
 
 def _read(path: Path) -> Json:
+    """Return the JSON in the file at `path`, or refuse it if it is no certificate of a known
+    format."""
     try:
         text = read_bytes(path, MAX_TABLE_BYTES)
         certificate = json.loads(text, object_pairs_hook=_each_key_once)
@@ -85,6 +87,7 @@ def _question(certificate: Json) -> Json:
 
 
 def _scope(certificate: Json) -> str:
+    """Return the words that say what a certificate's claim leaves out, if anything."""
     question = certificate["question"]
     if question["kind"] == "valid" and question["premises"] and certificate["answer"]:
         return "the states at which the premises are true. It does not show that there are any"
@@ -120,6 +123,8 @@ def _overrides(given: Json, certificate: Json, source: Json) -> bool:
 
 
 def _checked(given: Json, source: Json, named: bool) -> Checked:
+    """Check the certificate that is `given`, and match it with the file of its `source`, which must
+    exist if the user `named` it. Raise `Rejected` if either fails."""
     # Any other key of the source is an option of the reader, which refuses those that it lacks.
     Schema.parse(dict.fromkeys(source.keys() - {"path", "schema", "aside", "version"}))
     certificate, migration = given, ""

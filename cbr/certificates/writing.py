@@ -29,6 +29,7 @@ from solvers.engines.proofs import dimacs, refutation
 
 
 def _counterexample(result: Verification) -> Json:
+    """Return the counterexample of a `result` as a certificate's evidence."""
     found = result.counterexample
     assert found is not None
     situations = {name: situation.to_json() for name, situation in found.situations.items()}
@@ -45,6 +46,8 @@ def _counterexample(result: Verification) -> Json:
 
 
 def _verified(question: Question, reasoner: Reasoner | None) -> logic.Answered:
+    """Answer a `question` about a property, and choose the method by which the checker can show
+    it."""
     property = as_property(question.property or "")
     if reasoner is None:
         result = verify_all(model=question.model, property=property, **question.options)

@@ -94,9 +94,11 @@ class Claim:
 
     @cached_property
     def property(self) -> Property:
+        """The property that the question is about."""
         return PROPERTIES[self.question["property"]]
 
     def world(self, cases: Cases) -> DefinedWorld:
+        """Return the world in which a property is evaluated on these `cases`."""
         about = self.algebra.vocabulary, self.question["model"], self.settings
         return DefinedWorld(self.definition, cases, lambda: models.precedents(*about))
 
@@ -133,6 +135,7 @@ class Claim:
                 del algebra.assumed[shared:]
 
     def by_conflict(self) -> Iterator[Truth]:
+        """Check that the two cases that the evidence names conflict."""
         pair = self.cases.take(subject.numbers(self.evidence["rows"], len(self.cases.ranks)))
         require(len(pair.ranks) == 2, "a conflict is between two cases")
         self.require(
@@ -141,6 +144,7 @@ class Claim:
         yield from ()
 
     def by_every_pair(self) -> Iterator[Truth]:
+        """Check that no two cases conflict, however their blanks are filled."""
         self.require(
             lambda: not subject.has_conflict(self.cases, self.definition, possible=True),
             "cases conflict",
@@ -148,6 +152,7 @@ class Claim:
         yield from ()
 
     def by_counterexample(self) -> Iterator[Truth]:
+        """Check that the property fails on the situations and outcomes in the evidence."""
         cases, evidence = self.cases, self.evidence
         if self.kind == "verify-all":
             rows = {
@@ -177,6 +182,8 @@ class Claim:
         yield from ()
 
     def by_refutation(self) -> Iterator[Truth]:
+        """Yield the goal that the property fails somewhere, on the casebase or on any casebase
+        within the bounds."""
         if self.kind == "verify":
             yield self.violation(self.world(self.cases))
             return
@@ -192,6 +199,8 @@ class Claim:
         yield from self.by_refutation()
 
     def by_monotone_forcing(self) -> Iterator[Truth]:
+        """Yield the goal that the property fails for some monotone way of forcing, of which the
+        real precedents' is one."""
         real, consistent = self.reasoner(Precedents), self.evidence["consistent"]
         require(isinstance(consistent, bool), "it does not say whether its cases are consistent")
         require(real.within is None, "that method needs one set of directions")
@@ -204,6 +213,7 @@ class Claim:
         yield self.violation(MonotoneWorld(vague, self.cases, lambda: vague))
 
     def by_own_cases(self) -> Iterator[Truth]:
+        """Check that each case is predicted as it was decided."""
         require(self.property.holds is own_cases, "that method proves another property")
         require(self.cases.blanks is None, "a case with blanks has no single prediction")
         if self.checking:
@@ -214,6 +224,8 @@ class Claim:
         yield from ()
 
     def _arguments(self, cautious: bool) -> Arguments:
+        """Return the definition of AA-CBR, for a method that proves a cumulative property of only
+        its `cautious` form, or only its plain one."""
         reasoner = self.reasoner(Arguments)
         fitting = self.property.holds in CUMULATIVE and reasoner.cautious == cautious
         require(fitting, "that method proves another claim")
@@ -292,6 +304,7 @@ class Claim:
             algebra.assumed.clear()
 
     def _compiled(self, point: Point) -> Label:
+        """Return the label that the reasoner's definition gives a `point`."""
         conclusions = self.definition.conclusions(self.cases, point)
         return self.admits(point), self.algebra.exactly_one(conclusions)
 
@@ -316,6 +329,8 @@ class Claim:
         return replace(self.cases, ranks=np.reshape(ranks, levels.T.shape).T.astype(int))
 
     def by_instances(self) -> Iterator[Truth]:
+        """Yield the goal that the formula holds at some state, given the instances and the
+        precedents that the evidence cites."""
         sought, algebra = self._sought(), self.algebra
         theory = Theory(algebra, any_model(algebra, COMPL in set(sought.conjuncts())))
         theory.follow(self.evidence["steps"], here := algebra.unknown())
@@ -347,6 +362,8 @@ class Claim:
         return algebra.true, list(map(Truth.__and__, at_least, [*at_most, algebra.true]))
 
     def by_model(self) -> Iterator[Truth]:
+        """Yield the goals that the stored model is not monotone, if it must be, and that the
+        formula fails at the stored state."""
         algebra, label = self.algebra, stored_model(self.algebra, self.evidence["model"])
         theory = Theory(algebra, label)
         if self.stored is not None:

@@ -28,10 +28,12 @@ class Gates:
         self.sharing = False  # long ANDs of inputs are made from pieces, which others may share
 
     def input(self) -> int:
+        """Add an input, and return its literal."""
         self.operands.append(())
         return len(self.operands) - 1
 
     def all(self, literals: Iterable[int]) -> int:
+        """Return the literal for the conjunction of the `literals`."""
         parts = set(literals) - {TRUE}
         if FALSE in parts or any(-literal in parts for literal in parts):
             return FALSE

@@ -25,6 +25,8 @@ Ranks = tuple[int | Bits, ...]  # of a situation; they stand for it as the key o
 
 
 class Circuit(Protocol):
+    """What an algebra needs of a circuit: new inputs, and AND gates over literals."""
+
     def input(self) -> int: ...
     def all(self, literals: Iterable[int], /) -> int: ...
 

@@ -37,8 +37,10 @@ def specificity(
 
 @dataclass(frozen=True, eq=False)
 class Arguments(Definition):
-    """A variant changes `attackers`, and nothing else. An attacker must have the other outcome and
-    be a later node, and whether it attacks may depend only on the cases below the two."""
+    """AA-CBR under an `order` of specificity, with a `default` outcome, in its plain or its
+    `cautious` form. A variant overrides `attackers`, and nothing else. An attacker must have the
+    other outcome and be a later node, and whether it attacks may depend only on the cases below the
+    two."""
 
     order: Order
     default: int
@@ -117,9 +119,11 @@ class Arguments(Definition):
         return ~stands if poset.outcomes[node] == self.default else stands
 
     def all_cases(self, cases: Cases) -> Poset:
+        """Return the poset of all the `cases`, with the default as node 0."""
         return Poset(cases, self.order, self.default)
 
     def mined(self, cases: Cases) -> Poset:
+        """Return the poset of the `cases` that become arguments."""
         return self.surprising_cases(cases) if self.cautious else self.all_cases(cases)
 
     def surprising_cases(self, cases: Cases) -> Poset:

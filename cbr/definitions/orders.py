@@ -28,6 +28,7 @@ class Order:
         self._tops = np.array([levels.max() for _, levels in self.columns], int)
 
     def levels(self, ranks: Array) -> Array:
+        """Return the level in each column for each row of `ranks`."""
         found = np.zeros(
             (len(ranks), len(self.columns)), np.min_scalar_type(-1 - self._tops.max(initial=0))
         )
@@ -36,6 +37,7 @@ class Order:
         return found
 
     def reaches(self, point: Point, column: int, level: int) -> Truth:
+        """Return the truth of: the `point` has at least this `level` in a `column`."""
         (index, levels), step = self.columns[column], self._steps[column]
         if step:
             edge = step * (level - int(levels[0]))
@@ -52,10 +54,12 @@ class Order:
         return point.algebra.all(self.reaches(point, at, int(levels[at])) for at in columns)
 
     def below(self, point: Point, levels: Array) -> Truth:
+        """Return the truth of: the `point` is at or below these `levels`."""
         columns = np.flatnonzero(levels < self._tops).tolist()
         return point.algebra.all(~self.reaches(point, at, int(levels[at]) + 1) for at in columns)
 
     def at_most(self, lower: Point, upper: Point) -> Truth:
+        """Return the truth of: `lower` is at or below `upper` in every column."""
         parts = []
         for at, ((index, levels), step) in enumerate(zip(self.columns, self._steps)):
             if step:
@@ -68,6 +72,7 @@ class Order:
 
 
 def bitset(flags: Array) -> int:
+    """Return the integer that has a set bit for each true one of the `flags`."""
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
@@ -146,6 +151,7 @@ class Poset:
         return found
 
     def maybe_below(self, point: Point) -> int:
+        """Return the bitset of the nodes that may be at or below a `point`."""
         if not point.known:
             return self.everything
         return (

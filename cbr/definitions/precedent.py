@@ -90,6 +90,8 @@ class Precedents(Definition):
         return flags
 
     def stronger(self, upper: Point, lower: Point) -> Truth:
+        """Return the truth of: `upper` is at least as favourable to the higher outcomes as
+        `lower`."""
         if self.within is not None:
             raise InputError(
                 f"this needs one set of directions for all cases. Leave out {option('within')}."

@@ -80,6 +80,7 @@ PropertyLike = str | Property | Callable[..., Truth]
 
 
 def as_property(given: PropertyLike) -> Property:
+    """Return the property that is `given` by name or as a function."""
     if not isinstance(given, str):
         return given if isinstance(given, Property) else Property(given)
     name = given.lower().replace("_", "-").replace(" ", "-")

@@ -9,7 +9,8 @@ from cbr.definitions.orders import Poset
 
 
 class Supports(Arguments):
-    """A case also attacks whatever is attacked by one that a chain of supports leads to."""
+    """AA-CBR with supports, in which a case that supports an attacker, directly or through a chain
+    of supports, attacks the same target."""
 
     title = "AA-CBR with supports"
 

@@ -6,7 +6,7 @@ from cbr.reasoners.aacbr.framework import DEFAULT, Framework
 from cbr.reasoners.aacbr.reasoner import AACBR
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
-from solvers.dominance.defeat import first_stands
+from solvers.dominance.standing_rules import first_stands
 from solvers.runtime.limits import progress
 
 MOST = 256  # arguments; each costs a fit, and a larger model would not be read anyway

@@ -13,7 +13,7 @@ from bcl.space.features import YES_NO
 from bcl.space.vocabulary import Feature, Vocabulary
 from bcl.trained.columns import Column
 from cbr.casebase import Casebase, Row
-from cbr.predictors.cells import blank_cells
+from cbr.predictors.table_cells import blank_cells
 
 Codes = Mapping[str, Mapping[str, float] | Mapping[float, float] | Mapping[bool, float]]
 Source = tuple[str, str | None]  # a column, and any one value that stands for it

@@ -15,8 +15,8 @@ from bcl.trained.cases import flag_of
 from bcl.trained.classifier import TrainedModel
 from bcl.trained.columns import Inputs
 from bcl.trained.thresholds import splits
-from cbr.predictors.cells import blank_flags
 from cbr.predictors.matched import Matched
+from cbr.predictors.table_cells import blank_flags
 from solvers.dominance.bitsets import Array
 
 

@@ -12,8 +12,8 @@ from bcl.options import option
 from bcl.space.vocabulary import Vocabulary
 from cbr.casebase import Casebase
 from cbr.predictors.binding import outcome_numbers
-from cbr.predictors.cells import Cell, as_number
 from cbr.predictors.matched import Doubt, Matched
+from cbr.predictors.table_cells import Cell, as_number
 from cbr.present.text.numbers import percent
 from solvers.dominance.bitsets import Array
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from bcl.errors import InputError, listing
-from bcl.trained.parts import Parts
+from bcl.trained.model_parts import Parts
 from cbr.predictors.binding import Source, own_columns
-from cbr.predictors.cells import blank_flags
 from cbr.predictors.matched import Doubt, Matched
+from cbr.predictors.table_cells import blank_flags
 from solvers.dominance.bitsets import Array
 
 _PRODUCT = {"x", "*", "×", ":", "&", "times", "interaction"}

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from cbr.casebase import Casebase
 from cbr.predictors.binding import plain
-from cbr.predictors.cells import Cell
+from cbr.predictors.table_cells import Cell
 
 if TYPE_CHECKING:
     import lightgbm

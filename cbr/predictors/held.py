@@ -19,10 +19,10 @@ from bcl.trained.cases import flag_of, is_missing
 from cbr.casebase import Casebase, Row
 from cbr.predictors import blanks
 from cbr.predictors.binding import Codes
-from cbr.predictors.cells import Cell
 from cbr.predictors.confirming import misread, real_predictions
 from cbr.predictors.matched import Doubt, Matched
-from cbr.predictors.sources import Stated, bind
+from cbr.predictors.matching import Stated, bind
+from cbr.predictors.table_cells import Cell
 from cbr.reading.contents import Case
 from cbr.reasoners.answers import Consistency, Prediction, Predictions
 from cbr.reasoners.base import AddedCase, Predictor, Reasoner

@@ -12,9 +12,9 @@ from bcl.errors import InputError
 from bcl.space.merging import rerank
 from bcl.space.vocabulary import OPEN
 from bcl.trained.columns import Column, Inputs
-from bcl.trained.parts import Step
+from bcl.trained.model_parts import Step
 from cbr.casebase import Casebase
-from cbr.predictors.cells import blank_flags
+from cbr.predictors.table_cells import blank_flags
 from solvers.dominance.bitsets import Array
 
 _PROBED = 200  # cases on which a model that can only be run is tried with a blank; a guess

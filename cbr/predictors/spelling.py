@@ -13,7 +13,14 @@ from bcl.errors import InputError, listing
 from bcl.space.numbers import number
 from bcl.space.vocabulary import Feature
 from cbr.casebase import Casebase
-from cbr.predictors.cells import Cell, as_number, blank_cells, blank_flags, cells, commonest_first
+from cbr.predictors.table_cells import (
+    Cell,
+    as_number,
+    blank_cells,
+    blank_flags,
+    cells,
+    commonest_first,
+)
 from solvers.dominance.bitsets import Array
 
 if TYPE_CHECKING:

@@ -15,12 +15,12 @@ import numpy as np
 
 from bcl.errors import InputError
 from bcl.options import either
-from bcl.trained.parts import Parts, Step, after_step, as_percent
+from bcl.trained.model_parts import Parts, Step, after_step, as_percent
 from bcl.trained.thresholds import LARGEST, splits
 from cbr.predictors.binding import Source
-from cbr.predictors.cells import blank_flags, in_percent
 from cbr.predictors.dummies import check_codes
 from cbr.predictors.matched import Doubt, Matched
+from cbr.predictors.table_cells import blank_flags, in_percent
 from solvers.dominance.bitsets import Array
 
 # These are judgements, which the tests try on both honest and scaled models.

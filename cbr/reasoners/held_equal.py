@@ -76,6 +76,8 @@ class HeldEqual:
         self._solve(gram, len(grades))
 
     def _solve(self, gram: Array, size: int) -> None:
+        """Fit the regression from the `gram` matrix of the terms and the outcome over `size` cases,
+        and keep its coefficients and their errors."""
         lengths = np.sqrt(gram.diagonal()[:-1])
         scale = np.where(lengths > 1e-9, 1 / np.maximum(lengths, 1e-9), 1)
         values, vectors = np.linalg.eigh(gram[:-1, :-1] * scale * scale[:, None])

@@ -36,8 +36,8 @@ def verify(
             raise InputError("features are named for a trained model only.")
         return search.verify(reasoner, property, limit, timeout)
     from cbr.predictors.held import as_held
+    from cbr.verification.predictors.proof_caveats import doubted, left_out, misfed
     from cbr.verification.predictors.search import QUESTIONS, Search, as_question
-    from cbr.verification.predictors.vacuity import doubted, left_out, misfed
 
     held, asked = as_held(reasoner, casebase), as_question(property)
     if asked not in QUESTIONS:

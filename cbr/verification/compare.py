@@ -23,7 +23,7 @@ from bcl.trained.classifier import TrainedModel
 from cbr.predictors.held import Held
 from cbr.present.text.words import series
 from cbr.reasoners.base import Reasoner
-from cbr.verification.predictors.vacuity import constant, doubted, left_out, misfed
+from cbr.verification.predictors.proof_caveats import constant, doubted, left_out, misfed
 from cbr.verification.sampled import Pair, Sampled
 from cbr.verification.scope import cut
 from solvers.boolean.circuit import FALSE, TRUE

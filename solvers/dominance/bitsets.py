@@ -1,9 +1,8 @@
 """Sets of small numbers as Python integers, and their conversion to and from arrays."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, reduce
+from functools import cache
 from itertools import repeat
-from operator import or_
 from typing import Any
 
 import numpy as np
@@ -116,8 +115,6 @@ class Unions:
 
     def __call__(self, chosen: int, start: int = 0) -> int:
         if (length := chosen.bit_length()) > _SHORT:
-            if chosen.bit_count() <= _FEW:
-                return reduce(or_, [self._bitsets[start + at] for at in members(chosen)])
             found = self._halves.get((chosen, start))
             if found is None:
                 half = 1 << (length - 1).bit_length() - 1
@@ -144,5 +141,4 @@ class Unions:
 _PLACES = _byte_members(0)
 # Up to this many bits in a choice, a pass over its bytes beats looking up its halves; a guess.
 _SHORT = 128
-_FEW = 12  # Up to this many elements of a long choice are joined one by one; a guess.
 _REMEMBERED = 5000  # This many unions are kept, which is 60 MB if each is over 100,000 elements.

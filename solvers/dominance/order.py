@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from solvers.dominance import pairwise, sieves
+from solvers.dominance import minimal_rows, pairwise
 from solvers.dominance.bitsets import Array, split
 from solvers.dominance.blocks import Tiers, answers, by_column, nonempty, pack, preferred, recoded
 from solvers.dominance.pairwise import rows_above as rows_above
@@ -320,18 +320,18 @@ def minimal(rows: Array) -> Array:
     if pairwise.required():
         return pairwise.minimal(rows)
     columns = by_column(rows)
-    ids = sieves.past_pivots(columns)
+    ids = minimal_rows.past_pivots(columns)
     columns = columns.take(ids, axis=1)
     if len(ids) > BLOCK // 4:  # more than one block
         columns = columns[columns.min(axis=1) < columns.max(axis=1)]
         if len(columns) in (2, 3):
             first = distinct(columns.T)[0]
-            places = sieves.minimal_in_sequence(*columns[-2:].take(first, axis=1))
+            places = minimal_rows.minimal_in_sequence(*columns[-2:].take(first, axis=1))
             if places is not None:
                 return _ascending(ids[first[places]], len(rows))
     # Low rows rule out most of the others: ever more of them, for as long as that pays.
     # The first 64 fill one word. A round costs at most an eighth of comparing all that are left.
-    size, score = 64, sieves.heights(columns) if len(ids) > BLOCK // 4 else None
+    size, score = 64, minimal_rows.heights(columns) if len(ids) > BLOCK // 4 else None
     while score is not None and len(ids) > 8 * size:
         low = np.argpartition(score, size)[:size]
         kept = count_above(-columns.take(low, axis=1).T, -columns.T) == 0

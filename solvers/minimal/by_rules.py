@@ -62,24 +62,6 @@ class Sufficient(MinimalSets):
         low, high = point & ~atoms, point | atoms
         return Tableau(self.rules, low, high, not self.stands, point, effort, self._rule)
 
-    def enough(self, subset: int) -> int | None:
-        """Return a part of a `subset` that settles the rule, or None if it does not settle it.
-
-        While a set is being shrunk, the answer is usually None. So one likely point is tried first:
-        the nearest at which a rule applies that the last sufficient set kept out.
-        """
-        rules, point = self.rules, self.point
-        if self._tried and not self.solved:
-            atoms, own = rules.atoms(self.everything ^ subset), rules.exceptions[self._rule]
-            fresh = rules.applying(point & ~atoms, point | atoms) & ~(self._tried | rules.forbidden)
-            if fresh := fresh & (own if self.stands else ~own):
-                rule = (fresh & -fresh).bit_length() - 1
-                other = (point | rules.needs[rule]) & ~(rules.barrable and rules.bars[rule])
-                if self._alters(rules.applying(other, other)):
-                    return None
-        holds, part = self.test(subset)
-        return part if holds else None
-
     def test(self, subset: int, with_core: bool = True) -> tuple[bool, int]:
         if self.solved:
             return self.solved.test(subset)
@@ -118,7 +100,8 @@ class _Changes(Dual):
 
     def _others(self, allowed: int) -> Iterator[int]:
         # On short columns the search was measured to list them four times as fast as the solver.
-        patience = 1 if self.dual.rules.long else 4
+        # On long ones, a search that does not end early is slower than the solver.
+        patience = 0.25 if self.dual.rules.long else 4
         ones, least = [1] * self.size, 2 if self.dual.rules.flat else 1
         return self._deepening(allowed, ones, least, patience, lambda dual: dual.all(allowed))
 
@@ -134,7 +117,7 @@ class _Changes(Dual):
         allowed: int,
         costs: Sequence[int],
         bound: float,
-        patience: int,
+        patience: float,
         otherwise: Callable[[MinimalSets], Iterator[int]],
     ) -> Iterator[int]:
         """Yield the minimal sets within `allowed`, cheapest first, by iterative deepening (Korf,

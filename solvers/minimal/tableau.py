@@ -20,10 +20,10 @@ class Effort:
     """The steps that a search may still take before a SAT solver would have been the quicker.
 
     That is about what it costs to load the `rules` into the solver, and to ask it each question so
-    far. A `patience` above 1 multiplies the first part.
+    far. The `patience` multiplies the first part.
     """
 
-    def __init__(self, rules: Rules, patience: int = 1) -> None:
+    def __init__(self, rules: Rules, patience: float = 1) -> None:
         self._rules, self._patience = rules, patience
         self._left = self._allowance()
         self._question = 20 + rules.width // 4 + rules.count // 500
@@ -33,10 +33,11 @@ class Effort:
         rules = self._rules
         if not rules.long:
             loading = rules.count if rules.flat else rules.count * min(rules.width, 8) // 2
-            return self._patience * (1000 + loading)
+            return int(self._patience * (1000 + loading))
         # On long columns a step is slow, and the solver has a gate for each rule and threshold.
         gates = rules.count + min(rules.size, rules.count * rules.width)
-        return self._patience * (300 + gates // 20 if rules.handed_over else 3000 + gates // 3)
+        loading = 300 + gates // 20 if rules.handed_over else 3000 + gates // 3
+        return int(self._patience * loading)
 
     def ask(self) -> None:
         """Add the allowance for one more question."""

@@ -12,7 +12,9 @@ def export(package: str, name: str) -> object:
     """
     if (name.startswith("_") and name != "__all__") or find_spec(f"{package}.{name}"):
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
-    return getattr(import_module(f"{package}.api"), name)
+    found: object = getattr(import_module(f"{package}.api"), name)
+    setattr(import_module(package), name, found)  # Looking for a submodule again would be slow.
+    return found
 
 
 def exported(package: str) -> list[str]:

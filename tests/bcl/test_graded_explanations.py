@@ -11,7 +11,7 @@ import cbr
 from bcl.classifiers.classifier import Classifier
 from bcl.space.vocabulary import OPEN
 from cbr.reasoners.precedent.goals import MET, goal
-from solvers.dominance.brackets import Bracket, find_point
+from solvers.dominance.cone_search import Bracket, find_point
 from solvers.minimal.tableau import Effort
 from solvers.runtime.limits import OutOfEffort
 from tests.reference import explanations as literal
@@ -167,7 +167,7 @@ def test_prime_implicants_of_grades():
 
 @pytest.mark.parametrize("direct", [0, 10**6])
 def test_a_point_in_a_bracket(direct, monkeypatch):
-    monkeypatch.setattr("solvers.dominance.brackets._DIRECT", direct)
+    monkeypatch.setattr("solvers.dominance.cone_search._DIRECT", direct)
     points, answers = np.array(list(product(range(5), repeat=3))), set()
     for seed in seeds(150):
         rng = np.random.default_rng(seed)

@@ -15,7 +15,7 @@ import bcl
 from bcl.space.features import Feature
 from bcl.trained.classifier import TrainedModel
 from bcl.trained.columns import Column, Inputs
-from bcl.trained.parts import Parts, Tree
+from bcl.trained.model_parts import Parts, Tree
 from solvers.runtime.limits import Stopped
 from tests.reference import explanations, trained
 from tests.reference.trained import KINDS, TREES, LGBMClassifier, XGBClassifier

@@ -89,6 +89,15 @@ def forged(certificate, changes):
     return certificate
 
 
+def claiming(kind, text, method, **evidence):
+    """Return the changes that make a certificate claim a property or a formula, by a method."""
+    asked = {
+        "question.kind": kind,
+        f"question.{'formula' if kind == 'valid' else 'property'}": text,
+    }
+    return asked | {"answer": True, "evidence": {"method": method, "proofs": [], **evidence}}
+
+
 def option(key, value):
     return {f"question.options.{key}": value, f"asked.{key}": value}
 
@@ -234,6 +243,26 @@ DIRECTION, NUMBER = "settings.directions.0.1", "casebase.features.2"
         ("forcing", {"evidence.consistent": "yes"}, "does not say whether"),
         ("forcing", {"question.model": "result", "evidence.method": "model"}, "another answer"),
         ("arguing", {"evidence.method": "monotone_forcing", "evidence.consistent": True}, "model"),
+        ("fails", {"evidence.outcomes.outcome": "?"}, "is undecided"),
+        ("fails", {"evidence.situations.query.facts": ["a"]}, "breaks a constraint"),
+        ("all-fails", {"evidence.cases": [[["a"], "+"], [["a"], "-"]]}, "does not allow"),
+        ("within", claiming("verify", "cut", "monotone_forcing", consistent=False), "one set of"),
+        ("blanks", claiming("verify", "cut", "monotone_forcing", consistent=False), "no blanks"),
+        ("blanks", claiming("verify", "own-cases", "own_cases"), "no single prediction"),
+        ("blanks", claiming("verify", "own-cases", "refutation"), "any of several situations"),
+        ("blanks", claiming("valid", "true", "instances", steps=[], rows=[]), "no translation"),
+        ("grades", claiming("valid", "true", "instances", steps=[], rows=[]), "has no model"),
+        ("hierarchy", claiming("verify", "cut", "refutation"), "added case records no findings"),
+        ("hierarchy", {"casebase.outcomes": ["a", "b", "c"]}, "takes two outcomes"),
+        ("grades", {"question.model": "aacbr", "settings": {"default": "low"}}, "no definition"),
+        ("check", {"casebase.features.0.side": None}, "'a' has no direction"),
+        (
+            "arguing",
+            claiming("verify", "cut", "spikes") | {"question.model": "supported"},
+            "itself",
+        ),
+        ("check", {"evidence.proofs": [[]]}, "its proof is malformed"),
+        ("forcing", {"evidence.proofs.0.drat": 1}, "is no text"),
         ("valid", {"evidence.rows": [0]}, "cites cases"),
         ("valid", {"evidence.steps": [["instance", "p", [0, 0], [0, 0]]]}, "no instance"),
         ("valid", {"evidence.steps": [["instance", "[]p", [0, 0], [0, 2]]]}, "no such state"),

@@ -1,7 +1,8 @@
 """BCL by its truth conditions. A model maps each state, a set of atoms, to a grade or OPEN."""
 
-from functools import cache
+from functools import cache, reduce
 from itertools import product
+from operator import and_
 
 import numpy as np
 
@@ -28,11 +29,12 @@ def truth(formula, sides, models, grades=2):
     yes = np.ones(len(models), bool)
 
     def every(parts):
-        return np.logical_and.reduce([yes, *parts])
+        return reduce(and_, parts, yes)
 
     def stronger(s, u, x):
         return all((p in u) >= (p in s) if sides[p] == x else (p in u) <= (p in s) for p in sides)
 
+    @cache
     def reaches(s, cut, x):
         """At least the grade `cut` if x is 1, and else decided below it."""
         return label[s] >= cut if x else (label[s] >= 0) & (label[s] < cut)
@@ -64,6 +66,8 @@ def truth(formula, sides, models, grades=2):
                 return ~at(bcl.box(node.data, ~args[0]), s)
             case Op.COMPL:
                 return every(exists.values())
+            case Op.TWO_MON if s:  # It says the same at every state.
+                return at(node, states[0])
             case Op.TWO_MON:
                 triples = (t for t in product(states, states, (0, 1)) if stronger(*t))
                 return every(
@@ -72,7 +76,9 @@ def truth(formula, sides, models, grades=2):
                 )
         raise ValueError(node)
 
-    return np.array([at(formula, s) for s in states]).T
+    found = np.array([at(formula, s) for s in states]).T
+    at.cache_clear()  # or the arrays would wait for the garbage collector
+    return found
 
 
 def satisfiable(formula, sides, models=None, grades=2):

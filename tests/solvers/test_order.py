@@ -5,8 +5,8 @@ import pytest
 
 from solvers.dominance import blocks, order
 from solvers.dominance.covering import minimal_above
-from solvers.dominance.defeat import first_stands
 from solvers.dominance.sorting import ranked
+from solvers.dominance.standing_rules import first_stands
 from tests.reference.casebases import seeds
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from solvers.dominance import order
 from solvers.dominance.bitsets import Unions, bitset, members
-from solvers.dominance.defeat import first_stands
+from solvers.dominance.standing_rules import first_stands
 from solvers.minimal.by_rules import Sufficient
 from solvers.minimal.listed import Listed
 from solvers.minimal.rules import Rules

@@ -150,7 +150,7 @@ def _of_a_trained_model(held: "Held", names: Sequence[str], case: Situation | No
     """Say whether these columns alone can change the model's answer, for one `case` or for any."""
     from cbr.present.wording.predictor import Words
     from cbr.verification.asking import verify
-    from cbr.verification.predictors.vacuity import constant, doubted, misfed
+    from cbr.verification.predictors.proof_caveats import constant, doubted, misfed
 
     read = [name for name in names if name in held.vocabulary]
     subject = f"{'a decision' if case is None else 'the outcome'} in {model_name(held)}"

@@ -46,9 +46,8 @@ def holds(
         for states in ([answer.witness], answer.because)
     )
     if answer.witness is not None and case is None:
-        lines.append(
-            f"It fails at {answer.witness}, where the outcome is {label(classifier.predict(answer.witness))}."
-        )
+        outcome = label(classifier.predict(answer.witness))
+        lines.append(f"It fails at {answer.witness}, where the outcome is {outcome}.")
     rows = [(repr(state), label(classifier.predict(state))) for state in answer.because]
     lines += ["The states that show it:", *columns(rows[:20])] if rows else []
     data = {"result": answer.result, "witness": witness[0] if witness else None, "because": because}

@@ -28,8 +28,8 @@ from cbr.present.text.words import (
 from cbr.present.wording.predictor import FORCES, Words
 from cbr.reproduction import Reproduction
 from cbr.verification.predictors.faults import NO_BIAS, Fault
+from cbr.verification.predictors.proof_caveats import misfed
 from cbr.verification.predictors.search import A_FORTIORI, QUESTIONS, RESPECTS_PRECEDENT
-from cbr.verification.predictors.vacuity import misfed
 from cbr.verification.predictors.violations import bound_rows, defied_rows
 from cbr.verification.verdict import Verification
 

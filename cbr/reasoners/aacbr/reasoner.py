@@ -29,7 +29,7 @@ from cbr.reasoners.directions import directed_like, learn_directions
 from cbr.reasoners.registry import cautious_form
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
-from solvers.dominance.defeat import first_stands
+from solvers.dominance.standing_rules import first_stands
 from solvers.runtime.limits import without_collection
 
 if TYPE_CHECKING:

@@ -39,6 +39,7 @@ def complete_rows(held: Held) -> Array:
 
 
 def _seen(held: Held, index: int) -> Array:
+    """Return the ranks of a number that some case has, or all the ranks of any other feature."""
     casebase, feature = held.casebase, held.vocabulary[index]
     own = casebase.ranks[:, index]
     own = own if casebase.blanks is None else own[~casebase.blanks[:, index]]
@@ -97,7 +98,7 @@ def nearest_row(held: Held, ranks: Array) -> int | None:
     return int(rows[steps.sum(axis=1).argmin()])
 
 
-def plainer(held: Held, points: Array, faulty: Callable[[Array], bool]) -> Array:
+def simplified(held: Held, points: Array, faulty: Callable[[Array], bool]) -> Array:
     """Return these `points`, still `faulty`, with as many values as possible taken from the nearest
     real case. Others become values that were seen, or at least not those of the model's own
     splits."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from bcl.space.vocabulary import OPEN
 from cbr.predictors.held import Held
-from cbr.verification.predictors.local_search import batches, complete_rows, plainer
+from cbr.verification.predictors.local_search import batches, complete_rows, simplified
 from solvers.dominance.bitsets import Array
 
 Ways = Mapping[int, int]  # as in Classifier.against
@@ -58,4 +58,4 @@ def by_proof(held: Held, ways: Ways) -> Iterator[Array]:
             pair = held.vocabulary.matrix([situation.ranks for situation in found])
             if not goes_against(held, own, pair):
                 raise AssertionError("a counterexample did not replay on the model")
-            yield plainer(held, pair, partial(goes_against, held, own))
+            yield simplified(held, pair, partial(goes_against, held, own))

@@ -1,4 +1,5 @@
-"""The three questions that are asked of a trained model."""
+"""The search for a trained model's failures to respect precedent, to keep a fortiori, or to be free
+of bias."""
 
 from collections.abc import Iterable, Iterator
 
@@ -13,7 +14,7 @@ from cbr.predictors.held import Held
 from cbr.verification.predictors import pairs, violations
 from cbr.verification.predictors.faults import NO_BIAS, Fault, fault
 from cbr.verification.predictors.local_search import BEFORE_A_PROOF, PREDICTIONS
-from cbr.verification.predictors.vacuity import (
+from cbr.verification.predictors.proof_caveats import (
     constant,
     constant_on_cases,
     doubted,
@@ -85,6 +86,8 @@ class Search:
         self.scope = self._scope(features is None)
 
     def _scope(self, every: bool) -> str:
+        """Return the words for the situations that a proof covers. `every` says that the user chose
+        no features."""
         held = self.held
         if self.property is RESPECTS_PRECEDENT:
             parts = ["all situations that the precedents force, and do not conflict on"]
@@ -112,6 +115,7 @@ class Search:
             yield held.with_flags(self._flagged)
 
     def _proving(self) -> None:
+        """Move on from running the model to proving, or raise `Stopped` if it can only be run."""
         if not self._provable:
             raise Stopped(f"{self.held.title} can only be run, as {self.held.matched.why_not}")
         self.method = (
@@ -124,6 +128,7 @@ class Search:
         return ways | dict.fromkeys(flags, 0) if self.property is NO_BIAS else dict(ways)
 
     def _pairs(self) -> Iterator[Fault]:
+        """Yield a counterexample for each feature that goes against a fortiori, or shows bias."""
         left, views = dict(self._ways), self._views(True)
         if self._provable and all(v.classifier.plainly_keeps(self._in(v, left)) for v in views):
             self.method = _PLAINLY
@@ -144,6 +149,8 @@ class Search:
             yield from fresh(view, pairs.by_proof(view, self._in(view, left)))
 
     def _violations(self) -> Iterator[Fault]:
+        """Yield situations in which the model violates precedent: real cases if there are any, or
+        else those found by local search, or else by an exact search."""
         held, found = self.held, False
         for row in violations.defied_rows(held).tolist():
             found = True

@@ -1,4 +1,4 @@
-"""Situations in which a trained model defies what the precedents force.
+"""Situations in which a trained model violates what the precedents force.
 
 Where precedents conflict they force nothing here, since no model could follow them all.
 """
@@ -10,14 +10,16 @@ import numpy as np
 
 from bcl.space.vocabulary import OPEN
 from cbr.predictors.held import Held
-from cbr.verification.predictors.local_search import batches, complete_rows, plainer
+from cbr.verification.predictors.local_search import batches, complete_rows, simplified
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
-from solvers.dominance.brackets import Corners, box_without
+from solvers.dominance.cone_search import Corners, box_without
 from solvers.runtime.limits import Stopped, progress
 
 
 def _ruled_out(own: Array, low: Array, high: Array) -> Array:
+    """Flag the outcomes `own` that lie outside the range from `low` to `high`. An undecided one is
+    ruled out only where just one outcome is allowed, and none is where the range is empty."""
     flags: Array = (low <= high) & np.where(own == OPEN, low == high, (own < low) | (own > high))
     return flags
 
@@ -55,8 +57,8 @@ def bound_rows(held: Held) -> Array:
 
 
 def defied_rows(held: Held) -> Array:
-    """Return those of them in which the model defies precedent. Complete cases come first, and of
-    those the ones that most cases force."""
+    """Return those of the `bound_rows` on which the model violates precedent. Complete cases come
+    first, and of those the ones that most cases force."""
     rows, anchors = bound_rows(held), held.precedents.whole.anchors
     low, high = (end[rows] for end in _real_bounds(held))
     rows = rows[_ruled_out(held.own_outcomes[rows], low, high)]
@@ -76,7 +78,7 @@ def unsettled_rows(held: Held) -> Array:
 
 
 def by_running(held: Held, budget: int) -> Iterator[Array]:
-    """Yield situations that defy precedent: at most one for each real case, or mix of two, with a
+    """Yield violations of precedent: at most one for each real case, or mix of two, with a
     change to one feature."""
     for batch in batches(held, held.read, budget):
         flat, after = batch.changed.reshape(-1, batch.bases.shape[1]), batch.after.ravel()
@@ -95,8 +97,9 @@ def _cone(held: Held, x: int, row: int) -> Corners:
 
 
 def _in_cone(held: Held, x: int, row: int) -> Array | None:
-    """Find a situation in which the model defies this landmark of side x. Each conflict that is
-    met is cut away. No merit is missing in it."""
+    """Return a situation, with no merit missing, in which the model violates what the landmark in a
+    `row` forces on side `x`, or None if there is none. Each region of conflict that the search
+    meets is cut out of the landmark's cone."""
     anchors, grade = held.precedents.whole.anchors, int(held.casebase.outcomes[row])
     wanted = [*range(grade)] if x else [*range(grade + 1, len(held.vocabulary.outcomes))]
     boxes, near = [_cone(held, x, row)], held.vocabulary.at(held.casebase.ranks[row])
@@ -120,13 +123,13 @@ def _in_cone(held: Held, x: int, row: int) -> Array | None:
 
 
 def by_proof(held: Held) -> Iterator[Array]:
-    """Yield a defying situation for each landmark that is defied anywhere."""
+    """Yield a violation for each landmark that has one."""
     anchors = held.precedents.whole.anchors
     landmarks = [(x, row) for x in (1, 0) for row in anchors.landmarks(x).tolist()]
     for done, (x, row) in enumerate(landmarks):
         progress("searching what each precedent forces", done / len(landmarks))
         if (point := _in_cone(held, x, row)) is not None:
-            yield plainer(held, point, partial(_all_violate, held))
+            yield simplified(held, point, partial(_all_violate, held))
 
 
 def _all_violate(held: Held, points: Array) -> bool:

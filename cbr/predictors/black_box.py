@@ -16,6 +16,7 @@ OwnCode = Callable[..., object]  # it takes a matrix, a data frame or one case
 
 
 def _series(spelling: Spelling, numbers: Array) -> object:
+    """Return the `numbers` of one column as pandas would hold them in the user's own frame."""
     import pandas  # only a model that was fitted on a frame has names
 
     if spelling.categories is not None:

@@ -141,7 +141,8 @@ def constant_on_cases(held: Held, by_form: bool = False) -> str:
 
 
 def constant(held: Held, by_form: bool = False) -> str:
-    """Return the same, or that the model gives one answer in every situation."""
+    """Return why a proof is empty because the model gives one answer for all the cases, or in every
+    situation, or else "". `by_form` is as in `constant_on_cases`."""
     if why := constant_on_cases(held, by_form):
         return why
     seen = set(held.own_outcomes.tolist()) - {OPEN}

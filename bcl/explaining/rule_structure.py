@@ -18,7 +18,7 @@ from solvers.minimal.sets import MinimalSets
 from solvers.minimal.tableau import Effort, Tableau
 
 
-class Ruled(Structure):
+class RuleStructure(Structure):
     """A function that is given by rules with exceptions, and explained by a search on them.
 
     Each rule has a row of `levels`, and may have a row of `ceilings`, both in an `order`.

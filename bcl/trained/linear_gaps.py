@@ -6,7 +6,7 @@ import numpy as np
 
 from bcl.trained.columns import Inputs
 from bcl.trained.grid import Box
-from bcl.trained.parts import Parts
+from bcl.trained.model_parts import Parts
 from solvers.runtime.limits import Stopped
 
 

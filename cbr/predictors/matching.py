@@ -15,7 +15,7 @@ from bcl.space.states import State
 from bcl.space.vocabulary import OPEN
 from bcl.trained.classifier import TrainedModel
 from bcl.trained.columns import Column
-from bcl.trained.parts import (
+from bcl.trained.model_parts import (
     Parts,
     Unmatched,
     after_step,
@@ -28,13 +28,13 @@ from bcl.trained.reading import parts_of
 from bcl.trained.thresholds import splits
 from cbr.casebase import Casebase
 from cbr.predictors import binding
-from cbr.predictors.cells import Cell, as_number, blank_cells
+from cbr.predictors.black_box import Running
 from cbr.predictors.confirming import confirm
 from cbr.predictors.dummies import check_dummies, check_names
 from cbr.predictors.encoders import encoded_values, pandas_categories
 from cbr.predictors.matched import Doubt, Matched
-from cbr.predictors.running import Running
 from cbr.predictors.spelling import Spelling, spelling, text_was_meant
+from cbr.predictors.table_cells import Cell, as_number, blank_cells
 from cbr.predictors.units import (
     check_by_running,
     check_order,
@@ -121,6 +121,7 @@ def _match_classes(
 
 
 def _alike(found: Matched, other: Matched) -> bool:
+    """Return whether two readings of a model give every case the same outcome."""
     return bool((found.outcomes(found.casebase) == other.outcomes(found.casebase)).all())
 
 
@@ -164,6 +165,7 @@ def _with_blank_codes(
 
 
 def _confirmed(found: Matched, stated: Stated, outcome_of: dict[str, int]) -> Matched:
+    """Check a reading against any real predictions, and drop the doubts that they settle."""
     if stated.predictions is None:
         return found
     found = confirm(found, stated.predictions, outcome_of)
@@ -206,6 +208,8 @@ def _match_readable(parts: Parts, merits: Casebase, whole: Casebase, stated: Sta
 def _reordered(
     classifier: Classifier, numbers: Sequence[int], size: int, state: State
 ) -> list[int]:
+    """Return the literals of a `classifier`'s outcomes at a `state`, placed at these `numbers` on a
+    scale of this `size`."""
     own = dict(zip(numbers, classifier.outcomes_at(state.seen_as(classifier.vocabulary))))
     return [state.circuit.any([own[x]] if x in own else []) for x in range(size)]
 
