@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from pathlib import Path
@@ -9,6 +10,11 @@ from cbr.cli import cli
 
 ROOT = Path(__file__).parents[1]
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # boosting's threads stall beside other workers
+
+
+def pytest_collection_finish():
+    # Otherwise each full collection walks every object of the imported libraries.
+    gc.freeze()
 
 
 @pytest.fixture

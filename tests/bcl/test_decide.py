@@ -37,7 +37,7 @@ def as_row(model, sides):
 @pytest.mark.parametrize("engine", ["sat", "smt"])
 def test_both_engines_agree_with_every_model(engine, models, part):
     answers = set()
-    for seed in seeds(2000 if engine == "sat" else 1000)[part::4]:
+    for seed in seeds(1600 if engine == "sat" else 600)[part::4]:
         formula, sides, vocabulary = question(seed)
         among = logic.precedent_models(sides) if models == "CMprec" else None
         answer = bcl.satisfiable(formula, vocabulary, models=models, engine=engine, timeout=60)

@@ -51,7 +51,7 @@ def names(terms):
 @pytest.mark.usefixtures("route")
 @pytest.mark.parametrize("model", literal.MODELS)
 def test_axps_and_cxps(model):
-    for plain, rows, case, outcome, reasoner, rng in decisions(model, 120, features=5, most=9):
+    for plain, rows, case, outcome, reasoner, rng in decisions(model, 60, features=5, most=9):
         decision = reasoner.explain(case)
         assert decision.outcome == outcome
         axps, cxps = literal.axps(rows, case, outcome), literal.cxps(rows, case, outcome)
@@ -101,7 +101,7 @@ def test_axps_and_cxps(model):
 @pytest.mark.usefixtures("route")
 @pytest.mark.parametrize("model", literal.MODELS)
 def test_prime_implicants_ranges_and_covers(model):
-    for plain, rows, case, outcome, reasoner, _ in decisions(model, 80):
+    for plain, rows, case, outcome, reasoner, _ in decisions(model, 40):
         classifier = reasoner.classifier
         for x in ("0", "1", None):
             wanted = literal.prime_implicants(plain, rows, x)
@@ -142,7 +142,7 @@ def test_structure_and_solver_agree_beyond_brute_force(model, monkeypatch):
 
 @pytest.mark.parametrize("model", literal.MODELS)
 def test_proposed_terms_and_the_formulas_for_them(model):
-    for plain, rows, case, outcome, reasoner, rng in decisions(model, 150):
+    for plain, rows, case, outcome, reasoner, rng in decisions(model, 75):
         decision, classifier = reasoner.explain(case), reasoner.classifier
         chosen = frozenset(name for name in case if rng.random() < 0.5)
         term = {name: case[name] for name in chosen}

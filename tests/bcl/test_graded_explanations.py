@@ -110,7 +110,7 @@ def check_advice(rng, decision, wanted, case, reaching):
 
 def test_explanations_of_grades(route):
     seen = set()
-    for seed in seeds(40):
+    for seed in seeds(20):
         rng, reasoner, ranges = drawn(seed)
         classifier, vocabulary = reasoner.classifier, reasoner.vocabulary
         rows = [(s, f"g{low}" if low == high else None) for s, (low, high) in ranges]

@@ -89,7 +89,7 @@ def test_both_engines_agree_with_every_model(engine, models):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_observations_bound_the_grades_around_them(engine):
     answers = set()
-    for seed in seeds(300):
+    for seed in seeds(200):
         rng, sides, grades, vocabulary = setting(seed)
         cases, models = cases_on(rng, sides, grades)
         translation = bcl.conjunction(

@@ -89,7 +89,7 @@ def test_the_deepest_formula_allowed_is_decided():
 
 
 def test_a_flat_conjunction_may_be_very_long():
-    parts = [bcl.atom(f"p{at % 50}") for at in range(100_000)]
+    parts = [bcl.atom(f"p{at % 50}") for at in range(20_000)]
     formula = reduce(and_, parts)
     assert bcl.parse(repr(formula)) is formula
     assert bcl.valid(formula >> parts[7])

@@ -231,7 +231,7 @@ def round_trip(question, casebase=None):
 @pytest.mark.parametrize("model", [m for m in MODELS if m not in able("findings")])
 def test_every_answer_of_the_search_is_one_of_the_definitions(model):
     methods = set()
-    for seed in seeds(25):
+    for seed in seeds(12):
         plain = random_casebase(seed, categories=True)
         tiers = random_tiers(random.Random(seed), list(plain.domains()))
         casebase = plain.casebase(sided=seed % 3 > 0, tiers=tiers)

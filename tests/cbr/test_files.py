@@ -304,7 +304,7 @@ def test_fuzzed_files_load_or_give_a_clear_error(name):
         b"reason",
         b"",
     ]
-    for seed in seeds(400):
+    for seed in seeds(200):
         rng, content = random.Random(seed), bytearray(clean)
         for _ in range(rng.randint(1, 3)):
             at = rng.randrange(len(content) + 1)

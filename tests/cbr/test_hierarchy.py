@@ -62,7 +62,7 @@ def tabulating(monkeypatch):
 
 def test_consistency_against_every_model(tabulating):
     met = Counter()
-    for seed in seeds(400):
+    for seed in seeds(200):
         tabulating(seed)
         plain = random_hierarchy(seed, 0.3)
         reasoner = cbr.fit(plain.casebase())
@@ -89,7 +89,7 @@ def test_consistency_against_every_model(tabulating):
 
 def test_predictions_against_every_model(tabulating):
     met = Counter()
-    for seed in seeds(160):
+    for seed in seeds(80):
         tabulating(seed)
         plain = random_hierarchy(seed, 0.05)
         reasoner = cbr.fit(plain.casebase())

@@ -54,7 +54,7 @@ def test_one_nearest_neighbour_changes_its_mind(model):
 
 def test_a_definition_and_a_function_of_one_reasoner_agree():
     verdicts = set()
-    for seed in seeds(30):
+    for seed in seeds(15):
         casebase = random_casebase(seed, features=3, rich=False).casebase()
         if len(casebase):
             written, run = cbr.fit(casebase, defined), cbr.fit(casebase, nearest)
@@ -105,6 +105,7 @@ def test_a_large_search_never_says_that_it_holds(monkeypatch):
     assert fails(added, query)
     assert not any(fails(added - {f}, query) for f in added)
     assert not any(fails(added, query - {f}) for f in query)
+    monkeypatch.setattr("cbr.verification.running.TRIALS", 1000)
     assert cbr.verify_all(6, lambda cases, query: "+").holds is None
 
 

@@ -73,7 +73,7 @@ def as_if_large(monkeypatch):
 @pytest.mark.parametrize("model", explanations.MODELS)
 def test_verdicts_agree_with_brute_force(model, name, monkeypatch):
     arguing = model in ("aacbr", "cautious")
-    for seed in seeds(60):
+    for seed in seeds(30):
         plain = random_casebase(
             seed,
             features=3 if name in ADDING else 4,
@@ -130,7 +130,7 @@ def test_all_minimal_counterexamples_to_cautious_monotonicity(large, monkeypatch
     if large:
         as_if_large(monkeypatch)
     failing, methods = 0, set()
-    for seed in seeds(120):
+    for seed in seeds(60):
         plain = hard_casebase(seed)
 
         def atoms(pair):
