@@ -25,7 +25,7 @@ from cbr.reasoners.aacbr.thresholds import (
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.directions import learn_directions
 from cbr.reasoners.fitting import fit
-from cbr.reasoners.registry import able
+from cbr.reasoners.registry import taking
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time, progress
 
@@ -122,7 +122,7 @@ def tuned(casebase: Casebase, model: str, coarsen: bool = False, **options: Any)
 def _reasoner(model: str, options: dict[str, Any], train: Casebase, test: Casebase) -> Learned:
     if train.default is None and not train.ordered:
         train = replace(train, default=int(np.bincount(train.outcomes).argmax()))
-    options = {key: value for key, value in options.items() if model in able(key)}
+    options = {key: value for key, value in options.items() if model in taking(key)}
     tuning = options.get("thresholds") == "auto"
     if tuning:
         del options["thresholds"]

@@ -13,7 +13,7 @@ from cbr.evaluation import Score, evaluate
 from cbr.predictors.held import Held, as_held
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import fit
-from cbr.reasoners.registry import able
+from cbr.reasoners.registry import taking
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,5 +76,5 @@ def reproduce(
     options = {"incoherent": "majority", "thresholds": learned}
     scores = evaluate(copied, [*names, "majority"], folds, 0, "majority", learned)
     best = max(scores[:-1], key=lambda score: score.accuracy).model
-    own = {key: value for key, value in options.items() if value and best in able(key)}
+    own = {key: value for key, value in options.items() if value and best in taking(key)}
     return Reproduction(held, copied, fit(copied, best, **own), own, scores)

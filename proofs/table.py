@@ -7,13 +7,14 @@ import cbr
 from bcl.errors import InputError
 from cbr.definitions.properties import PROPERTIES
 from cbr.definitions.scopes import SEARCHED as SEARCHED_CASES
-from cbr.reasoners.registry import MODELS, able
+from cbr.reasoners.aacbr.reasoner import AACBR
+from cbr.reasoners.registry import MODELS
 from cbr.verification.replay import Counterexample
 from cbr.verification.synthesis import MAX_WITH_REASONS
 
 FEATURES = 4
 # A hierarchy is not chosen by the search, and without one that model is the result model.
-SEARCHED = [model for model in MODELS if model not in able("findings")]
+SEARCHED = [model for model in MODELS if model != "hierarchy"]
 
 
 def _written(found: Counterexample) -> str:
@@ -33,7 +34,7 @@ def table(features: int, models: Sequence[str] = SEARCHED) -> list[str]:
     for model in models:
         rows.append([model])
         for name in PROPERTIES:
-            if name == "nearest-cases" and model not in able("attacks"):
+            if name == "nearest-cases" and not issubclass(MODELS[model].kind, AACBR):
                 rows[-1].append("n/a")
                 continue
             result = cbr.verify_all(features, model, name)

@@ -1,7 +1,6 @@
 """Find the columns and the blanks on which the result of an audit depends."""
 
 from collections import Counter
-from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -9,29 +8,21 @@ import numpy as np
 
 from bcl.errors import checking_types
 from cbr.audits.sampling import counted_part
-from cbr.casebase import Casebase
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.forcing import Forcing
 from solvers.dominance import order
 from solvers.runtime.limits import progress
 
 
 @checking_types
 def hidden_conflicts(precedent: Reasoner) -> dict[str, int]:
-    """Return, for each feature of a `precedent`, how many more pairs would conflict if that feature
-    were left out. On more than 50,000 cases the counts are estimated from a sample."""
-    precedent = precedent.audited.require("precedents", "hidden conflicts")
-    forcing = precedent.precedents
-    part, scale = counted_part(precedent.casebase)
-
-    def pairs(casebase: Casebase) -> int:
-        return Forcing(casebase, forcing.model, forcing).count_pairs()
-
-    found, own, part = {}, pairs(part), replace(part, constraints=())
+    """Return, for each feature of a `precedent` or of any other reasoner, how many more pairs would
+    conflict if that feature were left out. On more than 50,000 cases the counts are estimated from
+    a sample."""
+    part, scale = counted_part(precedent.conflicts.casebase)
+    found, conflicts = {}, precedent.conflicts.on(part)
     for done, name in enumerate(names := part.vocabulary.names):
         progress("leaving out each column", done / len(names))
-        without = replace(part, within=None) if name == part.within else part
-        found[name] = round(scale * (pairs(without.set_aside([name])) - own))
+        found[name] = round(scale * (conflicts.without(name).size - conflicts.size))
     return found
 
 
@@ -49,8 +40,9 @@ def blanks_to_look_up(precedent: Reasoner) -> list[Blank]:
     """Return the blanks of a `precedent` on which some possible conflict depends, starting with the
     blank that affects most pairs."""
     found: Counter[tuple[int, int]] = Counter()
-    precedent = precedent.audited.require("precedents", "looking up blanks")
-    for group in precedent.precedents.groups:
+    precedent = precedent.audited
+    # Only precedent takes blanks, so any other reasoner has none to look up.
+    for group in () if precedent.casebase.blanks is None else precedent.precedents.groups:
         possible, blanks = group.clashing(False), group.possible.blanks
         if blanks is None:
             continue

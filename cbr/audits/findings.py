@@ -10,27 +10,23 @@ from cbr.audits.history import history
 from cbr.audits.repair import repair
 from cbr.frames import Findings
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.conflicts.base import Conflicts
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
 _OWN = ("id", "line", "outcome", "conflicts", "removed")
 
 
-def worst_opponents(reasoner: Reasoner) -> Array:
-    """Return, for each row, its opponent with the most conflicts, or -1 if it has none."""
-    counts = reasoner.conflict_counts
+def worst_opponents(conflicts: Conflicts) -> Array:
+    """Return, for each row, its opponent with the most `conflicts`, or -1 if it has none."""
+    counts = conflicts.counts
     worst = np.full(len(counts), -1)
-    for group in reasoner.precedents.groups:
-        clashing = group.clashing()
-        for x in (0, 1):
-            others, rows = group.rows[clashing.rows[1 - x]], group.rows[clashing.rows[x]]
-            ranked = np.argsort(-counts[others], kind="stable")[: np.count_nonzero(counts[others])]
-            asking = np.flatnonzero(counts[rows])
-            stored, asked = clashing.forcing(1 - x, clashing.levels[x][asking])
-            first = order.first_above(stored[ranked], asked)
-            rows, found = rows[asking[first >= 0]], others[ranked[first[first >= 0]]]
-            worse = (worst[rows] < 0) | (counts[found] > counts[worst[rows]])
-            worst[rows[worse]] = found[worse]
+    for rows, lower, others, upper in reversed(list(conflicts.both_ways())):
+        ranked = np.argsort(-counts[others], kind="stable")
+        first = order.first_above(upper[ranked], lower)
+        rows, found = rows[first >= 0], others[ranked[first[first >= 0]]]
+        worse = (worst[rows] < 0) | (counts[found] > counts[worst[rows]])
+        worst[rows[worse]] = found[worse]
     return worst
 
 
@@ -38,9 +34,8 @@ def worst_opponents(reasoner: Reasoner) -> Array:
 def audit(reasoner: Reasoner, order_by: str | None = None) -> Findings:
     """Return a table of findings with a row for each case of a `reasoner`.
 
-    It gives each case's conflicts and groups and, where the model has them, its worst opponent and
-    its place in the smallest repairs. With `order_by`, it also gives the case's `history` in the
-    order of that column, and raises `InputError` for a model that has none.
+    It gives each case's conflicts, its groups, its worst opponent and its place in the smallest
+    repairs. With `order_by`, it also gives the case's `history` in the order of that column.
     """
     reasoner = reasoner.audited
     casebase = reasoner.casebase
@@ -51,8 +46,8 @@ def audit(reasoner: Reasoner, order_by: str | None = None) -> Findings:
     columns["outcome"] = [labels[x] for x in casebase.outcomes.tolist()]
     by_group: dict[str, Array] = {}
     columns["conflicts"] = reasoner.conflict_counts.tolist()
-    if casebase.blanks is not None:
-        columns["possible_conflicts"] = reasoner.precedents.side_conflicts(False).sum(0).tolist()
+    if (possible := reasoner.conflicts.possible_counts) is not None:
+        columns["possible_conflicts"] = possible.tolist()
     for group in groups(reasoner, order_by=order_by):
         within = group.inside, reasoner.conflict_counts[group.rows] - group.inside
         figures = {
@@ -66,13 +61,10 @@ def audit(reasoner: Reasoner, order_by: str | None = None) -> Findings:
             name = name.format(group.column)
             name = group.column if name.endswith("_group") and group.column not in _OWN else name
             by_group.setdefault(name, np.empty(len(ids), object))[group.rows] = values
-    if reasoner.can("repair"):
-        fix = repair(reasoner)
-        if reasoner.can("precedents"):
-            worst = worst_opponents(reasoner).tolist()
-            columns["worst_opponent"] = [ids[row] if row >= 0 else "" for row in worst]
-        columns["in_smallest_repair"] = fix.membership.tolist()
-        columns["removed"] = np.where(np.isin(np.arange(len(ids)), fix.rows), "yes", "no").tolist()
+    fix, worst = repair(reasoner), worst_opponents(reasoner.conflicts).tolist()
+    columns["worst_opponent"] = [ids[row] if row >= 0 else "" for row in worst]
+    columns["in_smallest_repair"] = fix.membership.tolist()
+    columns["removed"] = np.where(np.isin(np.arange(len(ids)), fix.rows), "yes", "no").tolist()
     if order_by is not None:
         columns["earlier_cases"] = history(reasoner, order_by).tolist()
     return Findings(casebase, columns | {name: cells.tolist() for name, cells in by_group.items()})

@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from bcl.errors import checking_types
+from bcl.errors import InputError, checking_types
+from bcl.options import option
 from bcl.space.vocabulary import Value
 from bcl.syntax.observations import Observations
 from bcl.verdict import Verdict
 from cbr.casebase import Casebase
 from cbr.reasoners.answers import Consistency
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.forcing import Forcing
 from solvers.dominance import order, pairwise
 from solvers.dominance.bitsets import Array
 
@@ -69,7 +71,13 @@ def permits(precedent: Reasoner, added: Casebase | Iterable[Any], engine: str = 
     A case may join if no case conflicts with it, or if an old case with its outcome forces it. The
     `engine` is "sat", or "smt" for a second opinion that does not use the order index.
     """
-    precedent = precedent.audited.require("precedents", "adding precedents")
+    precedent = precedent.audited
+    if not isinstance(precedent, Forcing):
+        raise InputError(
+            f"in {precedent.title} no single past case forbids or permits a decision, so there is"
+            f" no rule for adding one. Use {option('model', 'reason')}, or check the old and the"
+            " new cases together."
+        )
     if not isinstance(added, Casebase):
         added = precedent.casebase.new_cases(added)
     added, old = added.set_aside(precedent.vocabulary.aside), len(precedent.casebase)

@@ -3,21 +3,22 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from bcl.errors import InputError, checking_types
+from cbr.audits.grouped_cases import MODELLED, GroupedCases
 from cbr.audits.grouping import group_columns
+from cbr.audits.matching import matched_pairs
+from cbr.audits.regression.controls import NoEstimate
+from cbr.audits.regression.effects import DETERMINED
+from cbr.audits.regression.intervals import Estimate
 from cbr.frames import Entries
 from cbr.reasoners.base import Reasoner
-from solvers.dominance import order
+from cbr.reasoners.conflicts.base import members
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import progress
-
-if TYPE_CHECKING:
-    from cbr.audits.grouped_cases import GroupedCases
-    from cbr.audits.regression.intervals import Estimate
 
 LEVEL = 0.05  # the chance that any group of a fair table is said to lean
 _NAMED = 50  # groups of a column, beyond which only those that lean are told what overlaps them
@@ -87,43 +88,14 @@ class GroupAudit:
         return shown | {"cases": self.cases, "against": self.against and asdict(self.against)}
 
 
-def _members(codes: Array, size: int) -> list[Array]:
-    ends = np.bincount(codes, minlength=size).cumsum()
-    return np.split(np.argsort(codes.astype(np.int16), kind="stable"), ends[:-1])
-
-
-def _conflicts(reasoner: Reasoner, codes: Array, size: int) -> tuple[Array, Array]:
-    """Return each row's conflicts with any case, and with the cases of its own group. Each has a
-    line for those in which it got the lower outcome, and one for the higher."""
-    counts, inside = np.zeros((2, 2, len(codes)), int)
-    if not reasoner.can("precedents"):
-        outcomes = reasoner.casebase.outcomes
-        for row in np.flatnonzero(reasoner.conflict_counts).tolist():
-            others = reasoner.opponents(row)
-            higher = outcomes[others] < outcomes[row]
-            counts[:, row] = np.bincount(higher, minlength=2)
-            inside[:, row] = np.bincount(higher[codes[others] == codes[row]], minlength=2)
-        return counts, inside
-    sides = [
-        [(rows[part], levels[part]) for part in _members(codes[rows], size)]
-        for rows, levels in reasoner.precedents.in_conflict()
-    ]
-    for (high, ceilings), (low, floors) in zip(*sides):
-        inside[0, high], inside[1, low] = order.count_pairs(ceilings, floors)
-    return reasoner.precedents.side_conflicts(), inside
-
-
-def _estimates(cases: "GroupedCases", column: str, level: float) -> "list[Estimate | str]":
+def _estimates(cases: GroupedCases, column: str, level: float) -> list[Estimate | str]:
     """Return the gap of each group of a `column`, or the reason why it has none.
 
     Many groups are first screened all at once, and only those that come near to leaning at this
     `level` get a model of their own.
     """
-    from cbr.audits.grouped_cases import MODELLED
-    from cbr.audits.regression.controls import NoEstimate
-    from cbr.audits.regression.effects import DETERMINED
 
-    def modelled(code: int) -> "Estimate | str":
+    def modelled(code: int) -> Estimate | str:
         progress("estimating gaps", code / count)
         try:
             return cases.effect(column, code).overall()
@@ -145,12 +117,10 @@ def _estimates(cases: "GroupedCases", column: str, level: float) -> "list[Estima
 
 
 def _contrasts(
-    cases: "GroupedCases", column: str, estimates: "Sequence[Estimate | str]", tests: int
+    cases: GroupedCases, column: str, estimates: Sequence[Estimate | str], tests: int
 ) -> dict[int, Contrast]:
     """Set each protected group that has a gap against the largest. Against all the others together,
     two groups that are both treated worse would hide each other."""
-    from cbr.audits.grouped_cases import MODELLED
-    from cbr.audits.regression.controls import NoEstimate
 
     largest, *others = cases.by_size(column)
     others = [code for code in others if not isinstance(estimates[code], str)]
@@ -166,9 +136,8 @@ def _contrasts(
     return found
 
 
-def _gaps(cases: "GroupedCases", column: str, tests: int) -> Iterator[dict[str, Any]]:
+def _gaps(cases: GroupedCases, column: str, tests: int) -> Iterator[dict[str, Any]]:
     """Yield the fields of each group that concern its gap, as one of so many `tests`."""
-    from cbr.audits.matching import matched_pairs
 
     casebase, (values, codes) = cases.casebase, cases.groups[column]
     outcome, size = casebase.scale[casebase.outcomes], len(casebase)
@@ -206,10 +175,9 @@ def _gaps(cases: "GroupedCases", column: str, tests: int) -> Iterator[dict[str, 
 
 def compared(
     reasoner: Reasoner, columns: Sequence[str] | None = None, order_by: str | None = None
-) -> "GroupedCases":
+) -> GroupedCases:
     """Prepare the cases of a `reasoner` for a comparison across these group `columns`, or else
     across all that it has. The time in a column to `order_by` is held equal."""
-    from cbr.audits.grouped_cases import GroupedCases
 
     casebase = reasoner.audited.casebase
     columns = group_columns(casebase) if columns is None else columns
@@ -218,7 +186,7 @@ def compared(
     return GroupedCases(casebase, columns, order_by)
 
 
-def audited(reasoner: Reasoner, cases: "GroupedCases") -> list[GroupAudit]:
+def audited(reasoner: Reasoner, cases: GroupedCases) -> list[GroupAudit]:
     """Audit every group among the `cases` of a `reasoner`."""
     casebase, found = reasoner.casebase, []
     scale = casebase.vocabulary.outcomes
@@ -226,12 +194,12 @@ def audited(reasoner: Reasoner, cases: "GroupedCases") -> list[GroupAudit]:
     for column, (values, codes) in cases.groups.items():
         # The level is shared among the columns, and then among each column's groups.
         gaps = _gaps(cases, column, varying * (len(values) if len(values) > 2 else 1))
-        counts, inside = _conflicts(reasoner, codes, len(values))
-        for value, rows, gap in zip(values, _members(codes, len(values)), gaps):
+        counts, inside = reasoner.conflicts.overall, reasoner.conflicts.tally(codes)
+        for value, rows, gap in zip(values, members(codes, len(values)), gaps):
             grades, tally = np.unique(casebase.outcomes[rows], return_counts=True)
             outcomes = dict.fromkeys(scale if len(scale) <= 20 else (), 0)
             outcomes |= zip(map(scale.__getitem__, grades.tolist()), tally.tolist())
-            lost, won = (counts[:, rows] - inside[:, rows]).sum(axis=1).tolist()
+            lost, won, _ = (counts[:, rows] - inside[:, rows]).sum(axis=1).tolist()
             own = inside[:, rows].sum(axis=0)
             pairs = int(own.sum()) // 2, lost, won
             found.append(GroupAudit(column, value, outcomes, *pairs, rows, own, **gap))

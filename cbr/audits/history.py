@@ -3,12 +3,10 @@
 import numpy as np
 
 from bcl.errors import InputError, checking_types
-from bcl.syntax.observations import Observations
 from cbr.audits.caching import remembered
 from cbr.casebase import Casebase
 from cbr.reading.dates import Unordered, chronology
 from cbr.reasoners.base import Reasoner
-from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
 
@@ -38,33 +36,19 @@ def places_in_time(casebase: Casebase, column: str) -> Array:
 
 @checking_types
 def history(precedent: Reasoner, order_by: str) -> Array:
-    """What strictly earlier cases of a `precedent`, by the column `order_by`, made of each
-    decision: left it "open", "forced" it, "forbidden" it (it conflicts with one), or "both"."""
-    precedent = precedent.audited.require("precedents", "judging by earlier cases")
-    return statuses_at(precedent, places_in_time(precedent.casebase, order_by))
+    """Judge each decision of a `precedent`, or of any other reasoner, by the cases that are
+    strictly earlier in the column `order_by`.
+
+    A decision is "forbidden" if it conflicts with an earlier case, and "forced" if every other
+    outcome would. It may be "both", and is otherwise "open".
+    """
+    return statuses_at(precedent, places_in_time(precedent.conflicts.casebase, order_by))
 
 
-def _reached(observed: Observations, x: int, levels: Array, times: Array, asked_at: Array) -> Array:
-    """Flag the `levels` that a row of side `x` forces, whose time is before they are asked."""
-    stored, asked = observed.forcing(x, levels)
-    return (
-        order.count_above(np.c_[stored, -times[observed.rows[x]]], np.c_[asked, 1 - asked_at]) > 0
-    )
-
-
-def statuses_at(precedent: Reasoner, times: Array) -> Array:
-    """The `history` of a `precedent` whose cases were decided at these `times`."""
-    result, forced = np.zeros((2, len(times)), int)
-    for group in precedent.precedents.groups:
-        anchors, clashing, rows = group.anchors, group.clashing(), group.rows
-        when = times[rows]
-        for x in (0, 1):
-            own = anchors.graded(x, group.merits(not x), anchors.outcomes)
-            at_end = anchors.outcomes == anchors.top * (1 - x)
-            forced[rows] += _reached(anchors, x, own, when, when) | at_end
-            asking = clashing.rows[1 - x]
-            opposed = _reached(clashing, x, clashing.levels[1 - x], when, when[asking])
-            result[rows[asking]] |= 2 * opposed
-    result += forced == 2
-    statuses: Array = np.array(["open", "forced", "forbidden", "both"])[result]
+def statuses_at(reasoner: Reasoner, times: Array) -> Array:
+    """Return the `history` of a `reasoner` whose cases were decided at these `times`."""
+    conflicts = reasoner.conflicts
+    conflicts.require_pairs("judging by earlier cases")
+    kinds = 2 * conflicts.against_earlier(times) + conflicts.forced_by_earlier(times)
+    statuses: Array = np.array(["open", "forced", "forbidden", "both"])[kinds]
     return statuses

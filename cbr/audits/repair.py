@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bcl.errors import InputError, checking_types, listing
+from bcl.options import option
 from bcl.space.numbers import whole_weights
 from cbr.casebase import Casebase
 from cbr.frames import to_frame
@@ -91,7 +92,8 @@ def repair(
     keep: Iterable[str] = (),
     steps: bool = False,
 ) -> Repair:
-    """Return a smallest set of cases whose removal makes a `precedent` consistent or, with
+    """Return a smallest set of cases whose removal makes a `precedent`, or any other reasoner,
+    consistent or, with
     `relabel`, a smallest set to decide otherwise.
 
     `weights` names a column or maps ids to numbers; the repair then has the least total weight. The
@@ -99,10 +101,10 @@ def repair(
     outcome 1 least. With `steps`, it relabels by the fewest grade steps, however many cases that
     takes.
     """
-    precedent = precedent.audited.require("repair", "a repair")
-    casebase = precedent.casebase
+    conflicts = precedent.conflicts
+    casebase = conflicts.casebase
     if steps and not relabel:
-        raise InputError("steps are counted for relabelling. Add --relabel.")
+        raise InputError(f"steps are counted for relabelling. Add {option('relabel', True)}.")
     weight, scale = _weights(casebase, weights)
     cost = weight.copy()
     kept = np.array(
@@ -110,15 +112,12 @@ def repair(
     )
     cost[kept] = 2 * UNCUTTABLE
     for row in kept.tolist():
-        if len(clash := np.intersect1d(precedent.opponents(row), kept)):
+        if len(clash := np.intersect1d(conflicts.opponents(row), kept)):
             both = " and ".join(casebase.ids([row, clash[0]]))
             raise InputError(f"{both} conflict, so both cannot stay. Release one.")
-    grades = None
-    if relabel and casebase.vocabulary.graded:
-        grading = precedent.require("precedents", "relabelling grades")
-        changes, membership, grades = grading.regraded(cost, steps)
-    else:
-        changes, membership = precedent.smallest_repair(cost, relabel)
-    total = int(weight @ changes)
+    found = conflicts.relabelling(cost, steps) if relabel else conflicts.removal(cost)
+    rows = np.flatnonzero(found.changes)
+    grades = found.outcomes[rows] if relabel and casebase.vocabulary.graded else None
+    total = int(weight @ found.changes)
     spent = total / scale if total % scale else total // scale
-    return Repair(casebase, np.flatnonzero(changes), membership, relabel, spent, grades)
+    return Repair(casebase, rows, found.membership, relabel, spent, grades)

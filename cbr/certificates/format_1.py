@@ -27,6 +27,7 @@ from cbr.files.save import to_document
 from cbr.reading.document import from_entries
 from cbr.reading.schema import Schema
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.precedent.reasoner import Precedent
 
 _DECLARATIONS = ("factors", "dimensions", "categories", "default", "constraints", "within")
 _KINDS = ("factor", "numeric", "ordered", "category")
@@ -88,7 +89,7 @@ def _fitted(question: Question, casebase: Casebase) -> Reasoner:
 def _subject(question: Question, reasoner: Reasoner | None) -> dict[str, Any]:
     about = subject(question, reasoner) | {"asked": question.options}
     if reasoner and question.property in SIDED and question.model not in PRECEDENT:
-        cases = reasoner.examined().casebase
+        cases = reasoner.speedups.examined().casebase
         about["settings"]["directions"] = [[None, {}]]
         for plain, own in zip(cases.vocabulary, _directed(cases).vocabulary):
             if plain.side is None:
@@ -161,7 +162,7 @@ def _check_proofs(answers: list[Json]) -> None:
 
 def _check_landmarks(reasoner: Reasoner, ids: list[str]) -> None:
     named = [reasoner.casebase.row(name) for name in ids]
-    if reasoner.can("precedents"):
+    if isinstance(reasoner, Precedent):
         for group in reasoner.precedents.groups:
             for x, levels in enumerate(group.anchors.levels):
                 stored, asked = group.anchors.forcing(x, levels)

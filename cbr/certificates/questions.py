@@ -1,20 +1,22 @@
 """Yes/no questions as plain data, so that a certificate can say exactly what was asked."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from bcl.classifiers.classifier import Holds
 from bcl.deciding.problem import Answer, Engine, Models, entails, require_model, satisfiable
 from bcl.errors import InputError
+from bcl.options import option
 from bcl.space.vocabulary import Vocabulary
 from bcl.syntax.formula import FALSE, Formula, conjunction
 from bcl.syntax.text import as_formula
 from cbr.casebase import Casebase
 from cbr.definitions.built_in import own_vocabulary
-from cbr.reasoners.base import Reasoner
+from cbr.reasoners.base import Reasoner, require
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.precedent.logic import follows, formula_for, possible
 from cbr.reasoners.precedent.reasoner import Precedent
+from cbr.reasoners.within import Within
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,13 @@ class Question:
 
     def reasoner(self, casebase: Casebase) -> Reasoner:
         """Return the question's model, fitted to a `casebase`."""
-        return fit(casebase, self.model, **self.options)
+        reasoner = fit(casebase, self.model, **self.options)
+        if isinstance(reasoner, Within):
+            raise InputError(
+                f"the checker keeps groups apart only for precedent, and not for {reasoner.title}."
+                f" Leave out {option('within')}, and certify each group by itself."
+            )
+        return reasoner
 
     def vocabulary(self, formula: Formula) -> Vocabulary:
         """Return the vocabulary of a question about no casebase: the atoms given, or else those of
@@ -62,9 +70,7 @@ class Question:
         by an `engine`."""
         premises, formula = self.formulas(reasoner.casebase if reasoner else None)
         if reasoner is not None:
-            precedent = cast(
-                Precedent, reasoner.require("precedents", "a question over all models")
-            )
+            precedent = require(reasoner, Precedent, "a question over all models")
             if self.kind == "sat":
                 return possible(precedent, premises & formula, engine)
             answer = follows(precedent, premises >> formula, engine)

@@ -79,7 +79,7 @@ def subject(question: Question, reasoner: Reasoner | None) -> dict[str, Any]:
         return {"question": asdict(question), "casebase": None, "settings": {}}
     settings = reasoner.settings()
     if question.property in SIDED:
-        settings |= reasoner.examined().precedents.directions_for(reasoner.vocabulary)
+        settings |= reasoner.speedups.examined().precedents.directions_for(reasoner.vocabulary)
     options = {key: settings.pop(key, value) for key, value in question.options.items()}
     return {
         "question": asdict(replace(question, options=options)),

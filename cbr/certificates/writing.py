@@ -18,8 +18,7 @@ from cbr.checker.gates import Rejected, require
 from cbr.definitions.properties import CUMULATIVE, as_property, nearest_cases, own_cases
 from cbr.files.write import FilePath, write_file
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.fitting import fit
-from cbr.reasoners.registry import VERIFIED
+from cbr.reasoners.registry import MODELS, VERIFIED
 from cbr.verification import search
 from cbr.verification.search import verify
 from cbr.verification.synthesis import verify_all
@@ -49,20 +48,19 @@ def _verified(question: Question, reasoner: Reasoner | None) -> logic.Answered:
         result = verify_all(model=question.model, property=property, **question.options)
         if not result:
             return False, _counterexample(result)
-        empty = fit(Casebase.from_cases([], outcomes=["-", "+"]), question.model)
-        concise = property.holds in CUMULATIVE and empty.can("cautious")
+        concise = property.holds in CUMULATIVE and MODELS[str(question.model)].cautious
         return True, {"method": "concise_cases" if concise else "refutation"}
-    examined = reasoner.examined()
+    examined = reasoner.speedups.examined()
     large = len(examined.casebase) > search.SMALL
-    if large and (proof := examined.short_proof(property, quick=True)):
+    if large and (proof := examined.speedups.short_proof(property, quick=True)):
         return True, dict(proof.evidence)
     if not (result := verify(reasoner, property)):
         return False, _counterexample(result)
-    reduction = examined.reduction(property) if large else None
+    reduction = examined.speedups.reduction(property) if large else None
     if reduction and reduction.proof:
         return True, dict(reduction.proof.evidence)
     # On few cases a refutation is better evidence than an induction, which the checker trusts.
-    if property.holds is not nearest_cases and (proof := examined.short_proof(property)):
+    if property.holds is not nearest_cases and (proof := examined.speedups.short_proof(property)):
         return True, dict(proof.evidence)
     refuting = "shared_refutation" if large else "refutation"
     return True, {"method": "own_cases" if property.holds is own_cases else refuting}

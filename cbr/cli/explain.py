@@ -29,7 +29,10 @@ def predict(given: Inputs) -> Reply:
     from cbr.reasoners.fitting import wording
 
     if given.has_case and given.cases:
-        citing = given.reasoner.best_supported()
+        from cbr.reasoners.precedent.reasoner import Precedent
+
+        citing = given.reasoner
+        citing = citing.best_supported() if isinstance(citing, Precedent) else citing
         return prediction.batch(given.reasoner, citing.predict_all(given.new_cases(given.cases)))
     ((name, reasoner, situation),) = given.judged()
     if situation.blank:

@@ -15,8 +15,9 @@ from cbr.files.load import load, load_cases
 from cbr.files.write import check_outputs, write_file
 from cbr.present.answers.directions import learned_directions
 from cbr.present.text.reply import STOPPED, Reply, attempt
-from cbr.reasoners.base import Reasoner
+from cbr.reasoners.base import Reasoner, require
 from cbr.reasoners.fitting import fit, seen_by, wording
+from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.registry import MODELS, VERIFIED, able, cautious_form
 
 if TYPE_CHECKING:
@@ -240,7 +241,7 @@ class Inputs(Options):
         if not self.at_least:
             return reasoner
         with at("--at-least"):
-            return reasoner.require("precedents", "it").split(self.at_least)
+            return require(reasoner, Precedent, "it").split(self.at_least)
 
     @cached_property
     def verified(self) -> Reasoner:

@@ -14,6 +14,7 @@ import numpy as np
 from bcl.classifiers.classifier import Classifier
 from bcl.errors import InputError, at, expect
 from bcl.explaining.decision import Decision
+from bcl.space.merging import rerank
 from bcl.space.vocabulary import Situation, SituationLike, as_values
 from bcl.trained.cases import flag_of, is_missing
 from cbr.casebase import Casebase, Row
@@ -24,20 +25,16 @@ from cbr.predictors.confirming import misread, real_predictions
 from cbr.predictors.matched import Doubt, Matched
 from cbr.predictors.sources import Stated, bind
 from cbr.reading.contents import Case
-from cbr.reasoners.answers import Consistency, Prediction, Predictions
-from cbr.reasoners.base import AddedCase, Predictor, Reasoner
+from cbr.reasoners.answers import Prediction, Predictions
+from cbr.reasoners.base import Reasoner, Takes
 from cbr.reasoners.fitting import fit, seen_by
 from cbr.reasoners.forcing import Forcing
-from cbr.reasoners.registry import able
+from cbr.reasoners.speedups import AddedCase, Predictor, Speedups
 from solvers.dominance.bitsets import Array
 
 
 class ModelWarning(UserWarning):
     """A doubt that a trained model is run here as its user runs it."""
-
-
-def _is_cached(attribute: object) -> bool:
-    return isinstance(attribute, cached_property)
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,7 @@ class Held(Reasoner):
     """A trained `model`, held to the precedents of a `casebase`, with any `codes`, `classes`, `cut`
     and `predictions`. Make one with `cbr.hold`. It predicts and explains as a `Reasoner` does."""
 
-    model, family, predicts_in_bulk = "predictor", "predictor", True
+    model, takes, learns = "predictor", Takes(blanks=True, within=True), False
 
     def __init__(
         self,
@@ -70,17 +67,13 @@ class Held(Reasoner):
         predictions: str | Iterable[Cell] | None = None,
     ) -> None:
         expect(casebase, Casebase, Casebase.how_to_get)
-        if casebase.within is not None:
-            raise InputError("a trained model needs one set of directions. Leave out --within.")
         if cut is not None and not (isinstance(cut, Real) and 0 < float(cut) < 1):
             raise InputError(f"a cut is a probability between 0 and 1, and {cut!r} is not.")
         with at("the predictions"):
             casebase, real = real_predictions(casebase, predictions)
         self._source, self._stated = model, Stated(codes or {}, classes, cut and float(cut), real)
         self._column = predictions if isinstance(predictions, str) else None
-        self._precedent = fit(
-            casebase, casebase.model if casebase.model in able("precedents") else "reason"
-        )
+        self._precedent = fit(casebase, "result" if casebase.model == "result" else "reason")
         self.matched = bind(model, self._precedent.casebase, casebase, self._stated)
         super().__init__(self.matched.casebase)
         self.given, self.learned = casebase, self._precedent.learned
@@ -127,11 +120,6 @@ class Held(Reasoner):
         """What the model is called in a sentence."""
         return self.matched.title
 
-    def can(self, ability: str) -> bool:
-        """Return whether it has this `ability`. It is "trained", and takes "blanks" in past
-        cases."""
-        return ability in ("trained", "blanks")
-
     @cached_property
     def classifier(self) -> Classifier:
         """The model as a function that can be explained and proved things of."""
@@ -152,18 +140,6 @@ class Held(Reasoner):
     def audited(self) -> Reasoner:
         """The past decisions as precedents, without the model."""
         return self._precedent
-
-    def check(self, engine: str = "sat", timeout: float | None = None) -> Consistency:
-        """Say whether the past decisions are consistent as precedents. The model plays no part.
-        The `engine` is "sat" or "smt". After `timeout` seconds the answer is unknown."""
-        return self._precedent.check(engine, timeout)
-
-    def _count_conflicts(self) -> Array:
-        return self._precedent.conflict_counts
-
-    def opponents(self, row: int) -> Array:
-        """Return the rows in conflict with this `row`, as precedents."""
-        return self._precedent.opponents(row)
 
     @cached_property
     def read(self) -> list[int]:
@@ -204,7 +180,7 @@ class Held(Reasoner):
         """The `outcomes` of the past cases."""
         return self.outcomes(self.casebase)
 
-    def predict_all(self, cases: Casebase | Iterable[SituationLike] | Any) -> Predictions:
+    def predict_all(self, cases: object) -> Predictions:
         """Return what the model predicts for many `cases`."""
         cases = cases if isinstance(cases, Casebase) else self.casebase.new_cases(cases)
         cases = self.casebase if cases is self.given else cases.set_aside(self.vocabulary.aside)
@@ -229,24 +205,10 @@ class Held(Reasoner):
     def _predict(self, situation: Situation) -> Prediction:
         return Prediction.of(list(filter(None, self._outcomes([situation]))))
 
-    def predictor(self, added: Sequence[AddedCase]) -> Predictor:
-        """Return a function from situations to outcomes. The model learns nothing, so no case may
-        be `added`."""
-        if added:
-            raise InputError(
-                f"{self.title} is trained already, so adding a case could change nothing. Ask for"
-                " a-fortiori, respects-precedent or bias. To test how it learns, give it"
-                " unfitted to cbr.fit."
-            )
-        return self._outcomes
+    def _speedups(self) -> Speedups[Reasoner]:
+        return _Trained(self)
 
     # Cases with blanks.
-
-    def why_not_listed(self, most: int) -> str | None:
-        """Return why its situations cannot all be tried, within `most` of them, if they cannot."""
-        if self.casebase.blanks is not None or self.matched.saw_blanks:
-            return "some cases have blanks"
-        return super().why_not_listed(most)
 
     @property
     def base(self) -> "Held":
@@ -254,9 +216,12 @@ class Held(Reasoner):
         return self._base or self
 
     def _view(self, matched: Matched) -> "Held":
+        """Return the same model in the features of another `matched` casebase, with nothing yet
+        computed."""
         view = object.__new__(type(self))
-        computed = {k for c in type(self).__mro__ for k, v in vars(c).items() if _is_cached(v)}
-        vars(view).update({key: v for key, v in vars(self).items() if key not in computed})
+        view._source, view._stated, view._column = self._source, self._stated, self._column
+        view._precedent, view.given, view.learned = self._precedent, self.given, self.learned
+        view.file, view.merits, view.flags = self.file, self.merits, self.flags
         view.matched, view.casebase, view._base, view._views = matched, matched.casebase, self, {}
         return view
 
@@ -368,11 +333,16 @@ class Held(Reasoner):
         ranks = np.array(situation.ranks[: self.merits], int)
         blank = np.isin(np.arange(self.merits), situation.blank)
 
+        # A case whose group is not known is surely bound by no group.
+        known = self.casebase.within not in situation.unknown
+        group = forcing.group_of(forcing.vocabulary.at(ranks)) if known else None
+
         def rows(side: int, grade: int, exactly: bool) -> Array:
-            if not 0 <= grade - side < top:
+            if group is None or not 0 <= grade - side < top:
                 return np.zeros(0, int)
-            merits = forcing.whole.anchors.strength.filled(ranks, blank, top=not side)
-            found = forcing.forcing_in(forcing.whole, forcing.vocabulary.at(merits), side, grade)
+            own = rerank(ranks[None], forcing.vocabulary, group.anchors.vocabulary)[0]
+            merits = group.anchors.strength.filled(own, blank, top=not side)
+            found = forcing.forcing_in(group, group.anchors.vocabulary.at(merits), side, grade)
             found = found[self.casebase.outcomes[found] == grade] if exactly else found
             return forcing.best_first(found, side)[0]
 
@@ -388,6 +358,28 @@ class Held(Reasoner):
             return Authority(None, [], [])
         backing, contradicting = self.citing(situation, self.vocabulary.outcome(outcome))
         return Authority(outcome, self.casebase.ids(backing), self.casebase.ids(contradicting))
+
+
+class _Trained(Speedups[Held]):
+    """A trained model predicts in bulk, and learns nothing from an added case."""
+
+    @property
+    def in_bulk(self) -> bool:
+        return True
+
+    def predictor(self, added: Sequence[AddedCase] = ()) -> Predictor:
+        if added:
+            raise InputError(
+                f"{self.reasoner.title} is trained already, so adding a case could change nothing."
+                " Ask for a-fortiori, respects-precedent or bias. To test how it learns, give it"
+                " unfitted to cbr.fit."
+            )
+        return self.reasoner._outcomes
+
+    def why_not_listed(self, most: int) -> str | None:
+        if self.reasoner.casebase.blanks is not None or self.reasoner.matched.saw_blanks:
+            return "some cases have blanks"
+        return super().why_not_listed(most)
 
 
 def hold(

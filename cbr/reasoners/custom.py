@@ -1,8 +1,9 @@
 """Users' own reasoners: written against the algebra, or any function or estimator."""
 
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -11,18 +12,17 @@ from bcl.errors import InputError, at
 from bcl.space.states import State
 from bcl.space.vocabulary import Situation
 from cbr.casebase import Casebase
-from cbr.definitions.algebra import Algebra, Cases, Definition, Opposed, Point, Truth
+from cbr.definitions.algebra import Algebra, Cases, Definition, Point, Truth
 from cbr.reasoners.answers import Prediction
-from cbr.reasoners.base import AddedCase, Predictor, Reasoner
-from cbr.reasoners.conflicts import Tables
+from cbr.reasoners.base import Reasoner
+from cbr.reasoners.conflicts.base import Conflicts, DefinedConflicts
+from cbr.reasoners.conflicts.twins import Twins
 from cbr.reasoners.probing import probe_cases, probe_queries
+from cbr.reasoners.speedups import AddedCase, Predictor, Speedups
+from cbr.reasoners.within import Within
 from solvers.boolean.circuit import TRUE, Circuit
-from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped, check_time
-
-if TYPE_CHECKING:
-    from cbr.reasoners.worlds import SymbolicWorld
 
 
 class Failed(InputError):
@@ -57,8 +57,6 @@ class _Written(Definition):
 
     def __reduce__(self) -> Any:
         """Pickle it by name where it has replaced its function, as a decorator does."""
-        import sys
-
         self.__module__ = self.function.__module__
         named = getattr(sys.modules[self.__module__], self.title, None) is self
         return self.title if named else (_Written, (self.function, self.values))
@@ -85,10 +83,16 @@ def definition(
     return _Written(function, values)
 
 
-class Defined(Reasoner):
-    """A reasoner that takes every answer from its definition."""
+class _Probed(Speedups["Defined"]):
+    """A user's definition is probed before anything is proved of it."""
 
-    encoded = True
+    def probe(self) -> None:
+        own = self.reasoner
+        probe_cases(own.definition, own.cases(Algebra(Circuit(), own.vocabulary)))
+
+
+class Defined(Reasoner, encoded=True):
+    """A reasoner that takes every answer from its definition."""
 
     def __init__(self, casebase: Casebase, own: Definition) -> None:
         self._own = own
@@ -103,38 +107,17 @@ class Defined(Reasoner):
     def title(self) -> str:
         return self._own.title
 
-    @cached_property
-    def opposed(self) -> list[Opposed]:
-        """The tables by which its definition finds conflicts."""
-        return list(self._own.opposed(self.cases(Algebra(Circuit(), self.vocabulary))))
-
-    def _count_conflicts(self) -> Array:
-        counts = np.zeros(len(self.casebase), int)
-        for rows, lower, others, upper in self.opposed:
-            below, above = order.count_pairs(upper, lower)
-            counts[rows] += above
-            counts[others] += below
-        return counts
-
-    def _conflict_form(self) -> Tables:
-        return Tables(self.opposed)
-
-    def opponents(self, row: int) -> Array:
-        found = [np.zeros(0, int)]
-        for rows, lower, others, upper in self.opposed:
-            found += [others[order.rows_above(upper, own)] for own in lower[rows == row]]
-            found += [rows[order.rows_above(-lower, -own)] for own in upper[others == row]]
-        return np.unique(np.concatenate(found))
+    def _conflicts(self) -> Conflicts:
+        twins = type(self._own).opposed is Definition.opposed
+        return Twins(self.casebase) if twins else DefinedConflicts(self.casebase, self._own)
 
     @property
     def built_in(self) -> bool:
         """Whether its definition is one of the library's own."""
         return type(self._own).__module__.startswith("cbr.definitions.")
 
-    def world(self, selecting: bool = False, lemmas: bool = False) -> "SymbolicWorld":
-        if not self.built_in:
-            probe_cases(self._own, self.cases(Algebra(Circuit(), self.vocabulary)))
-        return super().world(selecting, lemmas)
+    def _speedups(self) -> Speedups[Reasoner]:
+        return Speedups(self) if self.built_in else _Probed(self)
 
     def _compile(self) -> Classifier:
         if not self.built_in:
@@ -143,7 +126,7 @@ class Defined(Reasoner):
 
     def _predict(self, situation: Situation) -> Prediction:
         """Return the prediction of the definition, read over Booleans."""
-        found = self.conclusions(State.ground(Circuit(), self.vocabulary, situation.ranks))
+        found = self._conclusions(State.ground(Circuit(), self.vocabulary, situation.ranks))
         return Prediction.of([x for x, t in zip(self.vocabulary.outcomes, found) if t == TRUE])
 
 
@@ -163,6 +146,25 @@ class Opaque(Reasoner):
 
     def _predict(self, situation: Situation) -> Prediction:
         return Prediction.of(list(filter(None, self.predictor(())([situation]))))
+
+    def _speedups(self) -> Speedups[Reasoner]:
+        return _Run(self)
+
+    def predictor(self, added: Sequence[AddedCase]) -> Predictor:
+        """Return a function that runs the learner on situations, once the `added` cases have joined
+        the casebase."""
+        raise NotImplementedError
+
+
+class _Run(Speedups[Opaque]):
+    """A learner takes added cases directly, which is quicker than making a casebase with them."""
+
+    @property
+    def in_bulk(self) -> bool:
+        return isinstance(self.reasoner, Estimator)
+
+    def predictor(self, added: Sequence[AddedCase] = ()) -> Predictor:
+        return self.reasoner.predictor(added)
 
 
 def _as_set(situation: Situation) -> frozenset[Any]:
@@ -192,8 +194,6 @@ class Estimator(Opaque):
     """A reasoner that fits a classifier on numbers: a column for each value of a category, and
     ranks on an ordered scale. A `random_state` that is not set is set to 0, so that a change is
     never mere chance."""
-
-    predicts_in_bulk = True
 
     def _matrix(self, situations: Iterable[Situation]) -> Array:
         rows = []
@@ -238,6 +238,8 @@ class Estimator(Opaque):
 
 def is_users(reasoner: Reasoner) -> bool:
     """Return whether its predictions come from the user's own code."""
+    if isinstance(reasoner, Within):
+        return is_users(reasoner.whole)
     if isinstance(reasoner, Defined):
         return not reasoner.built_in
     return isinstance(reasoner, Opaque) or not type(reasoner).__module__.startswith("cbr.")
@@ -246,8 +248,6 @@ def is_users(reasoner: Reasoner) -> bool:
 def own_reasoner(casebase: Casebase, model: Any) -> Reasoner:
     """Return a reasoner for a `model` that is a definition, a subclass, an estimator or a
     function."""
-    if casebase.within is not None:
-        raise InputError("`within` applies to the precedent models. Leave it out for your own.")
     if isinstance(model, Definition):
         return Defined(casebase, model)
     if isinstance(model, type) and issubclass(model, Reasoner):

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from bcl.errors import InputError
+from bcl.options import option
 from bcl.space.merging import rerank
 from bcl.space.states import State
 from bcl.space.vocabulary import Feature, Situation, SituationLike, Value, Vocabulary
@@ -30,6 +31,24 @@ MAX_GROUPS = 2000  # a stated limit
 # A stated limit: at most this many precedents have their support counted exactly. The rest are
 # ranked on a sample of about as many cases.
 _SUPPORTED = 1000
+
+
+def rows_by_group(casebase: Casebase) -> dict[int, Array]:
+    """Return the rows of each group that the feature `within` of a `casebase` makes, by the rank
+    that they share."""
+    within = casebase.vocabulary.index(str(casebase.within))
+    if casebase.blanks is not None and casebase.blanks[:, within].any():
+        (id,) = casebase.ids([int(casebase.blanks[:, within].argmax())])
+        raise InputError(
+            f"case {id}: {casebase.within!r} is blank, so the case is in no group. Give it a value."
+        )
+    ranks, sizes = np.unique(casebase.ranks[:, within], return_counts=True)
+    if len(ranks) > MAX_GROUPS:
+        raise InputError(
+            f"{casebase.within!r} makes more than {MAX_GROUPS:,} groups. Choose another."
+        )
+    rows = np.split(np.argsort(casebase.ranks[:, within], kind="stable"), sizes.cumsum()[:-1])
+    return dict(zip(ranks.tolist(), rows))
 
 
 def anchors(casebase: Casebase) -> Array:
@@ -170,22 +189,11 @@ class Forcing:
             self.groups = [Group.of(self.casebase, model, None, np.arange(len(casebase)), learned)]
             return
         within = casebase.vocabulary.index(casebase.within)
-        if casebase.blanks is not None and casebase.blanks[:, within].any():
-            (id,) = casebase.ids([int(casebase.blanks[:, within].argmax())])
-            raise InputError(
-                f"case {id}: {casebase.within!r} is blank, so the case is in no group. Give it a"
-                " value."
-            )
-        ranks = np.unique(casebase.ranks[:, within]).tolist()
-        if len(ranks) > MAX_GROUPS:
-            raise InputError(
-                f"{casebase.within!r} makes more than {MAX_GROUPS:,} groups. Choose another."
-            )
+        groups = rows_by_group(casebase)
         casebase, self.groups = _with_ordered_groups(casebase, within), []
         shared: dict[tuple[str, int | None], Feature] = {}
-        for rank in ranks:
+        for rank, rows in groups.items():
             check_time(0)
-            rows = np.flatnonzero(casebase.ranks[:, within] == rank)
             own, learned = _directed(casebase.take(rows), known.get(self.group_value(rank)), shared)
             self.groups.append(Group.of(own, model, rank, rows, learned))
 
@@ -239,7 +247,9 @@ class Forcing:
     def whole(self) -> Group:
         """The only group. It raises `InputError` if cases are compared within several."""
         if self.casebase.within is not None:
-            raise InputError("this needs one set of directions for all cases. Leave out --within.")
+            raise InputError(
+                f"this needs one set of directions for all cases. Leave out {option('within')}."
+            )
         return self.groups[0]
 
     @property
@@ -341,9 +351,6 @@ class Forcing:
             for x in (0, 1):
                 counts[x, group.rows[own.rows[x]]] = own.conflicts[x]
         return counts
-
-    def _conflict_form(self) -> "Forcing":
-        return self
 
     def opponents(self, row: int, surely: bool = True) -> Array:
         """Return the rows that conflict with this `row`: `surely`, or else for some filling of the

@@ -1,52 +1,50 @@
-"""The list of the built-in reasoners. Importing it imports none of them."""
+"""The list of the built-in models. Importing it imports none of them, so `cbr --help` is quick."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from cbr.reasoners.base import Reasoner
 
 
 class Model(NamedTuple):
     """The registry's entry for one built-in model.
 
-    `title` is its name in a sentence. `reasoner` is the path of its class under `cbr.reasoners`.
-    That class is called with `arguments`, and with any of the `options` that the user gives.
-    `abilities` names what it can do that not every reasoner can.
+    `title` is its name in a sentence, and `path` that of its class under `cbr.reasoners`. The class
+    is called with `arguments`, and with any of the `options` that the user gives.
     """
 
     title: str
-    reasoner: str
-    arguments: Mapping[str, Any]
+    path: str
+    arguments: Mapping[str, object] = {}
     options: tuple[str, ...] = ()
-    abilities: frozenset[str] = frozenset()
+
+    @property
+    def kind(self) -> "type[Reasoner]":
+        """The model's class."""
+        kind: type[Reasoner] = resolve_name(f"cbr.reasoners.{self.path}")
+        return kind
+
+    @property
+    def cautious(self) -> bool:
+        """Whether it is the cautious form of another model."""
+        return "cautious" in self.arguments
 
 
-_PRECEDENT, _AACBR = "precedent.reasoner.Precedent", "aacbr.reasoner.AACBR"
-_BINDING = frozenset(["precedents", "repair", "sides", "within", "blanks", "grades", "merits"])
-_ARGUING = ("incoherent", "thresholds"), frozenset(["attacks"])
-_CAUTIOUS = _ARGUING[0], _ARGUING[1] | {"cautious"}
-_TIERS, _SUPPORTS = "aacbr.variants.WithPreferences", "aacbr.variants.WithSupports"
-
+_PRECEDENT, _AACBR = "precedent.reasoner:Precedent", "aacbr.reasoner:AACBR"
+_TIERS, _SUPPORTS = "aacbr.variants:WithPreferences", "aacbr.variants:WithSupports"
+_ARGUING, _CAUTIOUS = ("incoherent", "thresholds"), {"cautious": True}
 MODELS = {
-    "reason": Model(
-        "the reason model", _PRECEDENT, {"model": "reason"}, (), _BINDING | {"reasons"}
-    ),
-    "result": Model("the result model", _PRECEDENT, {"model": "result"}, (), _BINDING),
-    "aacbr": Model("AA-CBR", _AACBR, {}, *_ARGUING),
-    "cautious": Model("cAA-CBR", _AACBR, {"cautious": True}, *_CAUTIOUS),
-    "preferences": Model("AA-CBR with preferences", _TIERS, {}, *_ARGUING),
-    "cautious-preferences": Model(
-        "cautious AA-CBR with preferences", _TIERS, {"cautious": True}, *_CAUTIOUS
-    ),
-    "supported": Model("AA-CBR with supports", _SUPPORTS, {}, *_ARGUING),
-    "cautious-supported": Model(
-        "cautious AA-CBR with supports", _SUPPORTS, {"cautious": True}, *_CAUTIOUS
-    ),
-    "hierarchy": Model(
-        "the hierarchical model",
-        "hierarchy.reasoner.Hierarchical",
-        {},
-        (),
-        frozenset(["repair", "merits", "findings"]),
-    ),
+    "reason": Model("the reason model", _PRECEDENT, {"model": "reason"}),
+    "result": Model("the result model", _PRECEDENT, {"model": "result"}),
+    "aacbr": Model("AA-CBR", _AACBR, {}, _ARGUING),
+    "cautious": Model("cAA-CBR", _AACBR, _CAUTIOUS, _ARGUING),
+    "preferences": Model("AA-CBR with preferences", _TIERS, {}, _ARGUING),
+    "cautious-preferences": Model("cautious AA-CBR with preferences", _TIERS, _CAUTIOUS, _ARGUING),
+    "supported": Model("AA-CBR with supports", _SUPPORTS, {}, _ARGUING),
+    "cautious-supported": Model("cautious AA-CBR with supports", _SUPPORTS, _CAUTIOUS, _ARGUING),
+    "hierarchy": Model("the hierarchical model", "hierarchy.reasoner:Hierarchical"),
 }
 VERIFIED = "aacbr"  # the model that is verified unless another is named
 
@@ -57,6 +55,15 @@ def cautious_form(name: str) -> str:
     return form if form in MODELS else name
 
 
-def able(ability: str) -> list[str]:
+def taking(option: str) -> list[str]:
+    """Return the names of the models that take this `option`, such as "thresholds"."""
+    return [name for name, model in MODELS.items() if option in model.options]
+
+
+def able(ability: str) -> list[str]:  # TEMPORARY
     """Return the names of the models that have this ability or option."""
-    return [name for name, model in MODELS.items() if ability in (*model.abilities, *model.options)]
+    binding, arguing = ["reason", "result"], taking("thresholds")
+    cautious = [name for name in MODELS if MODELS[name].cautious]
+    known = {"reasons": ["reason"], "findings": ["hierarchy"], "cautious": cautious}
+    known |= {"precedents": binding, "sides": binding, "repair": [*binding, "hierarchy"]}
+    return (known | {"attacks": arguing}).get(ability, taking(ability))

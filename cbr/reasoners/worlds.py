@@ -1,7 +1,7 @@
 """A reasoner's definition as a circuit with a solver on it, for verification."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,8 +9,11 @@ import numpy as np
 from bcl.circuits.encoding import proposition
 from bcl.space.states import State, spelling
 from cbr.definitions.algebra import Algebra, Definition, Point, Ranks
+from cbr.definitions.built_in import precedents as precedent_definition
 from cbr.definitions.language import Added, Literals, Property, World
 from cbr.definitions.meaning import DefinedWorld
+from cbr.definitions.precedent import Precedents
+from cbr.reasoners.encoding import as_point
 from solvers.boolean.circuit import TRUE, Circuit
 from solvers.dominance.bitsets import Array
 from solvers.engines.sat import Session
@@ -21,11 +24,11 @@ if TYPE_CHECKING:
     from cbr.reasoners.base import Reasoner
 
 
-def as_point(algebra: Algebra, state: State) -> Point:
-    """Return a `state` as the point that definitions take."""
-    known = (all(abs(bit) == TRUE for bit in bits) for bits in state.bits)
-    ranks = (sum(1 << at for at, bit in enumerate(bits) if bit == TRUE) for bits in state.bits)
-    return Point(algebra, tuple(r if k else bits for r, k, bits in zip(ranks, known, state.bits)))
+def defined_precedents(reasoner: "Reasoner") -> Precedents:
+    """Return the definition of precedential constraint under which a `reasoner` reads its cases as
+    precedents."""
+    forcing, vocabulary = reasoner.precedents, reasoner.vocabulary
+    return precedent_definition(vocabulary, forcing.model, forcing.directions_for(vocabulary))
 
 
 def require_whole_cases(casebase: "Casebase") -> None:
@@ -95,7 +98,8 @@ class SymbolicWorld(World):
         """The same world, built from the reasoner's definition."""
         presence = list(map(self.truth, self.selected)) if self.selecting else None
         cases = self.reasoner.cases(self.algebra, presence)
-        return DefinedWorld(self.definition(), cases, self.reasoner.defined_precedents)
+        precedents = partial(defined_precedents, self.reasoner)
+        return DefinedWorld(self.definition(), cases, precedents)
 
     def predict(self, added: Added, case: State) -> Literals:
         points = tuple((self.point(state), t) for state, t in added)

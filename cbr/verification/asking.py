@@ -7,8 +7,11 @@ from typing import Any
 from bcl.errors import InputError, checking_types
 from cbr.casebase import Casebase
 from cbr.definitions.properties import PropertyLike
+from cbr.predictors.held import as_held
 from cbr.reasoners.base import Reasoner
 from cbr.verification import search
+from cbr.verification.predictors.search import QUESTIONS, Search, as_question
+from cbr.verification.predictors.vacuity import doubted, left_out, misfed
 from cbr.verification.verdict import Verification, collected
 
 
@@ -31,13 +34,10 @@ def verify(
     "respects-precedent"; "a-fortiori", in all merits or in some `features`; and "no-bias", in the
     protected columns or in those features.
     """
-    if isinstance(reasoner, Reasoner) and not reasoner.can("trained") and casebase is None:
+    if isinstance(reasoner, Reasoner) and reasoner.learns and casebase is None:
         if features is not None:
             raise InputError("features are named for a trained model only.")
         return search.verify(reasoner, property, limit, timeout)
-    from cbr.predictors.held import as_held
-    from cbr.verification.predictors.search import QUESTIONS, Search, as_question
-    from cbr.verification.predictors.vacuity import doubted, left_out, misfed
 
     held, asked = as_held(reasoner, casebase), as_question(property)
     if asked not in QUESTIONS:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import permutations
 from operator import or_
-from typing import Any, cast
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -35,6 +35,14 @@ _TRIED = 2000  # examples of each side, before the solver; a guess
 
 Label = str | None
 Change = tuple[Label, Label]
+
+
+@runtime_checkable
+class Ranged(Protocol):
+    """A reasoner that answers with a range of outcomes, as precedent does."""
+
+    def bound(self, x: int) -> Classifier:
+        """Return the classifier for the lower end of the range (`x` is 1), or the upper (0)."""
 
 
 @dataclass(frozen=True)
@@ -86,8 +94,9 @@ def _beside(held: Reasoner, *sides: Classifier) -> tuple[Vocabulary, Vocabulary]
 def _views(*sides: Reasoner | Classifier) -> list[list[Classifier]]:
     """Return the pairs of classifiers to compare. Graded precedents must agree on each end of the
     range."""
-    if all(isinstance(s, Reasoner) and s.can("precedents") and s.vocabulary.graded for s in sides):
-        return [[cast(Any, side).bound(x) for side in sides] for x in (1, 0)]
+    ranged = [side for side in sides if isinstance(side, Ranged) and side.vocabulary.graded]
+    if len(ranged) == len(sides):
+        return [[side.bound(x) for side in ranged] for x in (1, 0)]
     return [[side.classifier if isinstance(side, Reasoner) else side for side in sides]]
 
 
@@ -234,7 +243,7 @@ class Comparison:
         scope = ", ".join(dict.fromkeys(parts))
         if reasoners:
             scope += cut(reasoners[0].casebase)
-        binding = (r for r in reasoners if r.can("precedents") and not r.vocabulary.graded)
+        binding = (r for r in reasoners if isinstance(r, Ranged) and not r.vocabulary.graded)
         if any(side.conflict_counts.any() for side in binding):
             scope += ", where open and in conflict both count as undecided"
         return scope

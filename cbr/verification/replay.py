@@ -16,9 +16,11 @@ from cbr.definitions.language import Added, Literals, Property, World
 from cbr.files.save import to_document
 from cbr.present.text.drawing import NODES, Drawing
 from cbr.present.wording.stages import Stages
-from cbr.reasoners.base import AddedCase, Reasoner
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.custom import blame
 from cbr.reasoners.forcing import Forcing
+from cbr.reasoners.registry import MODELS
+from cbr.reasoners.speedups import AddedCase
 from solvers.boolean.circuit import FALSE, TRUE, Circuit, constant
 from solvers.runtime.limits import Stopped
 
@@ -40,7 +42,9 @@ class Replay(World):
         super().__init__(Algebra(Circuit(), reasoner.vocabulary))
         self.reasoner, self.sides = reasoner, sides
         self.expected: Sequence[Situation] = ()
-        self._fitted = cache(lambda added: (reasoner.predictor(added), dict[Situation, Any]()))
+        self._fitted = cache(
+            lambda added: (reasoner.speedups.predictor(added), dict[Situation, Any]())
+        )
         self._literals = cache(self.literals)
         self._asked: list[tuple[tuple[AddedCase, ...], Situation, str | None]] = []
         self.cited: set[int] = set()
@@ -52,7 +56,7 @@ class Replay(World):
         try:
             predictor, known = self._fitted(added)
             if case not in known:
-                asked = [case, *(self.expected if self.reasoner.predicts_in_bulk else ())]
+                asked = [case, *(self.expected if self.reasoner.speedups.in_bulk else ())]
                 known |= zip(asked, predictor(asked))
         except Exception as error:
             if self.reasoner.is_encoded:
@@ -91,7 +95,7 @@ class Replay(World):
 
     def nearest(self, case: Situation, x: int) -> int:
         outcomes = self.reasoner.casebase.outcomes
-        return self._any(row for row in self.reasoner.nearest(case) if outcomes[row] == x)
+        return self._any(row for row in self.reasoner.speedups.nearest(case) if outcomes[row] == x)
 
     @cached_property
     def _precedents(self) -> Forcing:
@@ -116,7 +120,7 @@ class Replay(World):
         return constant((high >= low).all())
 
     def includes(self, larger: Situation, smaller: Situation) -> int:
-        if self.reasoner.family is None and not self.reasoner.is_encoded:
+        if not self.reasoner.is_encoded and self.reasoner.model not in MODELS:
             raise InputError(f"specificity belongs to AA-CBR, and not to {self.reasoner.title}.")
         points = (self.algebra.point(case.ranks) for case in (larger, smaller))
         return self.reasoner.definition.includes(*points).literal
@@ -185,7 +189,9 @@ class Counterexample:
     def responsible(self) -> Casebase:
         """A few cases that by themselves give the same predictions and the same failure."""
         reasoner, casebase = self.reasoner, self.reasoner.casebase
-        rows = sorted(self.cited.union(*(reasoner.bearing_on(s) for s in self.situations.values())))
+        rows = sorted(
+            self.cited.union(*(reasoner.speedups.bearing_on(s) for s in self.situations.values()))
+        )
 
         # As if declared, so that each trial is spared their statistics.
         sides = self.sides and self.sides.with_features(

@@ -47,7 +47,7 @@ class Trials:
     def __init__(self, property: Property, reasoner: Reasoner) -> None:
         self.property, self.reasoner, self.world = property, reasoner, Replay(reasoner)
         self.choices = list(product(reasoner.vocabulary.outcomes, repeat=len(property.outcomes)))
-        cost = 1 if reasoner.predicts_in_bulk else max(1, len(reasoner.casebase))
+        cost = 1 if reasoner.speedups.in_bulk else max(1, len(reasoner.casebase))
         self.budget = max(1000, min(TRIALS, WORK // cost)) // len(self.choices)
 
     def every(self) -> Iterator[Trial]:
@@ -146,7 +146,7 @@ def by_running(property: Property, reasoner: Reasoner) -> Iterator[Counterexampl
     trials, known = Trials(property, reasoner), list[Sequence[Situation]]()
     most = int(trials.budget ** (1 / max(1, len(property.situations))) + 1e-9)
     listable = reasoner.vocabulary.count() <= most
-    why = reasoner.why_not_listed(most)
+    why = reasoner.speedups.why_not_listed(most)
     if property.holds is own_cases:  # it says nothing of other situations
         trials.world.expected, why, listable = trials.stored(), None, True
         stored = sorted(([s] for s in trials.world.expected), key=_size)

@@ -38,9 +38,9 @@ def scope(reasoner: Reasoner, property: Property) -> str:
     if casebase.blanks is not None:
         found += ", with no value missing"
     found += cut(casebase)
-    if reasoner.can("trained"):  # no case can be added to it
+    if not reasoner.learns:  # no case can be added to it
         return found
-    learned = bool(reasoner.learned or casebase.solved or getattr(reasoner, "thresholds", None))
+    learned = bool(reasoner.learned) or reasoner.conflicts.fitted_to_outcomes
     added = added_cases(property, reasoner.model, learned)
     return f"{found}, where {added}" if added else found
 
@@ -61,9 +61,9 @@ def answers(reasoner: Reasoner) -> set[str | None]:
     tried = [whole[casebase.outcomes[whole] == x][:_TRIED] for x in np.unique(casebase.outcomes)]
     # One case of each outcome usually settles it, and needs no circuit.
     firsts = [vocabulary.at(casebase.ranks[rows[0]]) for rows in tried if len(rows)]
-    found = set(reasoner.predictor(())(firsts) if firsts else ())
+    found = set(reasoner.speedups.predictor()(firsts) if firsts else ())
     if len(found) == 1 and reasoner.is_encoded:
-        predicted = reasoner.case_predictions(np.concatenate(tried))
+        predicted = reasoner.speedups.case_predictions(np.concatenate(tried))
         found.update(map(vocabulary.label, predicted.tolist()))
     if len(found) > 1:
         return found
@@ -74,10 +74,10 @@ def answers(reasoner: Reasoner) -> set[str | None]:
             if len(found) < 2 and classifier.reach([], [x]) is not None:
                 found.add(vocabulary.label(x))
         return found
-    if reasoner.why_not_listed(MAX_TABULATED):
+    if reasoner.speedups.why_not_listed(MAX_TABULATED):
         return set()
     every = map(vocabulary.at, product(*map(range, vocabulary.sizes)))
-    return set(reasoner.predictor(())(list(filter(reasoner.admits, every))))
+    return set(reasoner.speedups.predictor()(list(filter(reasoner.admits, every))))
 
 
 def constancy(reasoner: Reasoner) -> str:
@@ -86,7 +86,7 @@ def constancy(reasoner: Reasoner) -> str:
     Raise `Stopped` if that is the user's own code and its cases do not explain the answer. Such
     code is likely to be broken, and most properties would hold of it for no reason.
     """
-    doubted = is_users(reasoner) or reasoner.can("trained")
+    doubted = is_users(reasoner) or not reasoner.learns
     try:
         given = answers(reasoner)
     except Stopped:

@@ -11,7 +11,8 @@ from bcl.syntax.terms import Bound
 from cbr.definitions.language import Property
 from cbr.definitions.properties import PROPERTIES, PropertyLike, as_property, own_cases
 from cbr.present.text.words import count
-from cbr.reasoners.base import Excluded, Reasoner, Reduction
+from cbr.reasoners.base import Reasoner
+from cbr.reasoners.speedups import Excluded, Reduction
 from cbr.reasoners.worlds import require_whole_cases
 from cbr.verification.replay import Counterexample, replay
 from cbr.verification.running import by_running
@@ -26,7 +27,9 @@ SMALL = 100  # cases, up to which no shorter proof is worth its lemmas; a guess
 def _own_case_failures(property: Property, reasoner: Reasoner) -> Iterator[Counterexample]:
     """Yield the mispredicted cases from which no factor can be dropped."""
     casebase, valued = reasoner.casebase, reasoner.vocabulary.valued
-    rows = np.flatnonzero(reasoner.case_predictions(np.arange(len(casebase))) != casebase.outcomes)
+    rows = np.flatnonzero(
+        reasoner.speedups.case_predictions(np.arange(len(casebase))) != casebase.outcomes
+    )
     if casebase.blanks is not None:  # a blank's stored rank is no fact of its case
         rows = rows[~casebase.blanks[rows].any(axis=1)]
     factors = np.delete(casebase.ranks[rows], valued, axis=1).sum(axis=1)
@@ -52,7 +55,7 @@ class _Search:
 
     def counterexamples(self, reasoner: Reasoner) -> Iterator[Counterexample]:
         property, large = self.property, len(reasoner.casebase) > SMALL
-        if not reasoner.is_encoded:
+        if reasoner.speedups.by_running:
             self.method = "running it"
             yield from by_running(property, reasoner)
             return
@@ -61,17 +64,17 @@ class _Search:
             yield from _own_case_failures(property, reasoner)
             require_whole_cases(reasoner.casebase)
             return
-        if large and (proof := reasoner.short_proof(property, quick=True)):
+        if large and (proof := reasoner.speedups.short_proof(property, quick=True)):
             self.method = proof.method
             return
-        for part, bounds in chain(reasoner.parts() if large else (), [(reasoner, [])]):
-            reduction = (part.reduction(property) if large else None) or Reduction(
+        for part, bounds in chain(reasoner.speedups.parts() if large else (), [(reasoner, [])]):
+            reduction = (part.speedups.reduction(property) if large else None) or Reduction(
                 iter([(part, ())])
             )
             proofs = []
             for piece, excluded in reduction.pieces:
                 progress("searching", len(part.casebase) / max(1, len(reasoner.casebase)))
-                proofs.append(piece.short_proof(property) if large else None)
+                proofs.append(piece.speedups.short_proof(property) if large else None)
                 if proofs[-1]:
                     continue
                 for replayed in self._in_piece(reasoner, piece, bounds, excluded):
@@ -91,7 +94,11 @@ class _Search:
         """Yield the piece's counterexamples that are not known yet, replayed on the whole."""
         property = self.property
         pinned = [{i: low for i, low, high in bounds if low == high}] * len(property.situations)
-        world = piece.world_for(property) if len(whole.casebase) > SMALL else piece.world()
+        world = (
+            piece.speedups.world_for(property)
+            if len(whole.casebase) > SMALL
+            else piece.speedups.world()
+        )
         violation = Violation(property, world, pinned, bounds)
         for boxes in excluded:
             violation.exclude(boxes)
@@ -109,7 +116,7 @@ def _with_room(reasoner: Reasoner, property: Property) -> Reasoner:
     Built-in properties of built-in reasoners fail, if at all, with equal values there.
     """
     vocabulary = reasoner.vocabulary
-    plain = property in PROPERTIES.values() and reasoner.family and reasoner.is_encoded
+    plain = property in PROPERTIES.values() and reasoner.speedups.ignores_gaps
     for _ in range(0 if plain else len(property.situations) // 2):
         numeric = (feature for feature in vocabulary if feature.kind == "numeric")
         vocabulary = vocabulary.with_values(
@@ -147,7 +154,7 @@ def verify(
 
     def counterexamples() -> Iterator[Counterexample]:
         nonlocal covered
-        examined = reasoner.examined() if reasoner.is_encoded else reasoner
+        examined = reasoner.speedups.examined()
         if dropped := len(reasoner.casebase) - len(examined.casebase):
             covered += f", with {count(dropped, 'twin')} left out of the casebase"
         found = False

@@ -119,7 +119,7 @@ class _Space:
         whole = self.reasoner(names, cases := self._cases(names, reasons), tiers)
         if not whole.is_encoded:
             return self._by_running(whole, most)
-        world = whole.world(selecting=True)
+        world = whole.speedups.world(selecting=True)
         session, selected = world.session, world.selected
         for row, (_, x, _) in enumerate(() if self.incoherent else cases):
             for other in whole.opponents(row).tolist() if x == "-" else ():
@@ -159,7 +159,7 @@ class _Space:
         each = whole.vocabulary.count() ** len(self.property.situations) << len(
             self.property.outcomes
         )
-        budget = max(20, 3 * TRIALS // (each * (30 if whole.predicts_in_bulk else 1) + 20))
+        budget = max(20, 3 * TRIALS // (each * (30 if whole.speedups.in_bulk else 1) + 20))
         every = (c for size in range(most + 1) for c in combinations(rows, size))
         drawn = (sorted(rng.sample(rows, rng.randint(0, min(most, 8)))) for _ in range(budget))
         allowed = [
@@ -246,7 +246,7 @@ def verify_all(
         )
     space = _Space(as_property(property), model, incoherent, empty_case)
     sample = space.reasoner(ascii_lowercase[:features], [])
-    reasons = sample.can("reasons") and sample.is_encoded and features <= MAX_WITH_REASONS
+    reasons = sample.model == "reason" and sample.is_encoded and features <= MAX_WITH_REASONS
     scope = space.scope(sample, max_cases, reasons)
     if max_cases is not None and max_cases < 0:
         raise InputError("max_cases cannot be negative.")

@@ -9,7 +9,8 @@ from bcl.circuits.encoding import proposition
 from bcl.space.states import State, spelling
 from bcl.syntax.terms import Bound
 from cbr.definitions.language import Property
-from cbr.reasoners.base import Excluded, Reasoner
+from cbr.reasoners.base import Reasoner
+from cbr.reasoners.speedups import Excluded
 from cbr.reasoners.worlds import SymbolicWorld
 from cbr.verification.replay import Counterexample, replay
 from solvers.boolean.circuit import FALSE

@@ -153,7 +153,17 @@ def hidden_conflicts(model):
 
 
 def within(model):
-    assert fitted(model, CLASHING, within="court").check().consistent is True
+    reasoner = fitted(model, CLASHING, within="court")
+    assert reasoner.check().consistent is True
+    assert not len(cbr.repair(reasoner).rows)
+    assert set(cbr.history(reasoner, "year")) == {"open", "forced"}
+    asked = [{"a": True, "court": court} for court in ("north", "south")]
+    if model == "trained":  # it decides as it was trained to, but each court has its own precedents
+        assert [reasoner.authority(case).contradicting for case in asked] == [[], ["odd"]]
+    else:
+        assert [p.outcome for p in reasoner.predict_all(asked)] == ["yes", "no"]
+        assert "court" in reasoner.explain(asked[0]).axp().features
+        assert cbr.verify(reasoner, "own-cases").holds is True
 
 
 def grades(model):
@@ -245,17 +255,9 @@ _NOT_PRECEDENT = [*ARGUING, "hierarchy", *OWN]
 # Each entry is an ability, the models that refuse it, and words from their reason.
 _REFUSALS = [
     (second_opinion, ["hierarchy"], "no second engine"),
-    (chance, ["hierarchy", "definition"], "a comparison with chance needs the reason model"),
-    (history, _NOT_PRECEDENT, "judging by earlier cases needs the reason model"),
-    (history_in_findings, _NOT_PRECEDENT, "judging by earlier cases needs the reason model"),
-    (repair, [*ARGUING, *OWN], "a repair needs the reason model"),
-    (relabel, [*ARGUING, *OWN], "a repair needs the reason model"),
     (relabel, ["hierarchy"], "repaired only by removing cases"),
-    (gate, _NOT_PRECEDENT, "adding precedents needs the reason model"),
-    (hidden_conflicts, _NOT_PRECEDENT, "hidden conflicts needs the reason model"),
-    (within, [*ARGUING, *OWN], "applies to the precedent models"),
-    (within, ["hierarchy"], "cannot keep groups apart"),
-    (within, ["trained"], "needs one set of directions"),
+    (gate, _NOT_PRECEDENT, "no single past case forbids or permits"),
+    (hidden_conflicts, ["hierarchy"], "name its features"),
     (grades, [*ARGUING, "hierarchy"], "takes two outcomes"),
     (blanks, _NOT_PRECEDENT, "needs every value"),
     (verify_with_an_added_case, ["trained"], "is trained already"),

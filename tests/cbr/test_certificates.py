@@ -11,10 +11,11 @@ import pytest
 import cbr
 from cbr.checker.claims import check
 from cbr.definitions.properties import PROPERTIES
-from cbr.reasoners.registry import MODELS, able
+from cbr.reasoners.registry import MODELS
 from solvers.engines.sat import Glucose, Session
 from tests.reference.casebases import random_casebase, seeds
 from tests.reference.logic import random_formula
+from tests.reference.reasoners import PLAIN
 from tests.reference.variants import random_tiers
 
 SECRETS, CRIMES = "examples/trade-secrets.yaml", "examples/crimes.yaml"
@@ -228,7 +229,7 @@ def round_trip(question, casebase=None):
     return made
 
 
-@pytest.mark.parametrize("model", [m for m in MODELS if m not in able("findings")])
+@pytest.mark.parametrize("model", PLAIN)
 def test_every_answer_of_the_search_is_one_of_the_definitions(model):
     methods = set()
     for seed in seeds(25):
@@ -246,7 +247,7 @@ def test_every_answer_of_the_search_is_one_of_the_definitions(model):
     assert len(methods) >= 2
 
 
-@pytest.mark.parametrize("model", [m for m in MODELS if m not in able("findings")])
+@pytest.mark.parametrize("model", PLAIN)
 @pytest.mark.parametrize("bounds", [{}, {"incoherent": True, "empty_case": True, "max_cases": 3}])
 def test_answers_about_all_casebases(model, bounds):
     for name in ("cautious-monotonicity", "monotonicity", "own-cases", "respects-precedent"):

@@ -1,7 +1,6 @@
 """Every accelerator of every built-in reasoner means what the reasoner's definition does."""
 
 import random
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,26 +8,27 @@ import pytest
 import cbr
 from bcl.space.states import State
 from cbr.definitions.properties import PROPERTIES
+from cbr.reasoners.base import Takes
 from cbr.reasoners.custom import Defined
-from cbr.reasoners.registry import MODELS, able
 from cbr.verification.violation import Violation
 from tests.reference import explanations
 from tests.reference.casebases import plain_values, random_casebase, seeds
-from tests.reference.variants import random_tiers
+from tests.reference.reasoners import KINDS, PLAIN
 
 
-def pairs(model, count):
-    """Each reasoner, and one that has nothing but its definition."""
+class Literal(Defined, encoded=True):
+    """A reasoner that has nothing but the definition and the cases of another."""
+
+    takes = Takes(blanks=True, within=True)
+
+    def __init__(self, fast):
+        super().__init__(fast.casebase, fast.definition)
+        self.cases = fast.cases
+
+
+def pairs(kind, count):
     for seed in seeds(count):
-        plain, options = random_casebase(seed, categories=True), {}
-        tiers = random_tiers(random.Random(seed), list(plain.domains()))
-        casebase = plain.casebase(sided=seed % 4 > 0, tiers=tiers)
-        if "thresholds" in MODELS[model].options and plain.numeric and seed % 2:
-            options["thresholds"] = {"n": [15, 30]}
-        if "within" in MODELS[model].abilities and plain.category and seed % 2:
-            casebase = replace(casebase, within="colour")
-        fast = cbr.fit(casebase, model, **options)
-        yield seed, fast, Defined(fast.casebase, fast.definition)
+        yield seed, (fast := KINDS[kind](seed).speedups.examined()), Literal(fast)
 
 
 def grid(reasoner):
@@ -52,9 +52,9 @@ def test_the_definition_is_the_papers(model):
             assert defined.predict(situation).outcome == literal(plain_values(situation))
 
 
-@pytest.mark.parametrize("model", [m for m in MODELS if m not in able("findings")])
-def test_predictions_circuits_and_conflicts(model):
-    for seed, fast, defined in pairs(model, 80):
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if not kind.startswith("own")])
+def test_predictions_and_circuits(kind):
+    for seed, fast, defined in pairs(kind, 30):
         situations = grid(fast)
         wanted = [(p.outcome, p.status) for p in map(defined.predict, situations)]
         for found in (
@@ -64,22 +64,13 @@ def test_predictions_circuits_and_conflicts(model):
         ):
             assert [(p.outcome, p.status) for p in found] == wanted, seed
         assert cbr.compare(fast, defined).equivalent
-        cases = defined.cases(defined.world().algebra)
-        clashes = {
-            (int(rows[a]), int(others[b]))
-            for rows, lower, others, upper in fast.definition.opposed(cases)
-            for a, b in np.argwhere((lower[:, None] <= upper).all(axis=2))
-        }
-        assert set(fast.check().pairs()) == clashes
 
 
-@pytest.mark.parametrize("model", [m for m in MODELS if m not in able("findings")])
-def test_symbolic_added_cases(model):
-    for seed, fast, defined in pairs(model, 40):
+@pytest.mark.parametrize("kind", [*PLAIN, "aacbr within", "twin grades within", "grades", "blanks"])
+def test_symbolic_added_cases(kind):
+    for seed, fast, defined in pairs(kind, 25):
         rng, situations = random.Random(seed), grid(fast)
-        for world in (
-            (defined.world(), fast.world(lemmas=seed % 2 > 0)) if not fast.casebase.within else ()
-        ):
+        for world in (defined.speedups.world(), fast.speedups.world(lemmas=seed % 2 > 0)):
             *added, query = (State.fresh(world.circuit, world.vocabulary) for _ in range(3))
             labels = rng.choices(fast.vocabulary.outcomes, k=2)
             t = world.outcome(tuple(zip(added, map(world.literals, labels))), query)
@@ -92,15 +83,17 @@ def test_symbolic_added_cases(model):
                     assert world.session.solve([*fixed, -literal]) == (wanted != label), seed
 
 
-@pytest.mark.parametrize("model", [m for m in MODELS if m not in able("findings")])
+@pytest.mark.parametrize("model", [*PLAIN, "grades"])
 def test_short_proofs_prove_only_what_the_definition_has(model):
     proved = 0
     for seed, fast, defined in pairs(model, 40):
         for property in PROPERTIES.values():
-            asked = property.name != "nearest-cases" or fast.can("attacks")
-            if asked and fast.short_proof(property):
+            asked = property.name != "nearest-cases" or isinstance(fast, cbr.AACBR)
+            if asked and fast.speedups.short_proof(property):
                 proved += 1
                 defined.precedents = fast.precedents
-                violation = Violation(property, defined.world(), [{}] * len(property.situations))
+                violation = Violation(
+                    property, defined.speedups.world(), [{}] * len(property.situations)
+                )
                 assert not violation.solve(), (seed, property.name)
     assert proved

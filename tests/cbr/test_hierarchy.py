@@ -68,18 +68,18 @@ def test_consistency_against_every_model(tabulating):
         reasoner = cbr.fit(plain.casebase())
         result, rows = reasoner.check(), range(len(plain.cases))
         assert result.result == plain.models().any(), seed
-        met[result.result, reasoner.complete, result.conflict_pairs > 0] += 1
+        met[result.result, reasoner.conflicts.complete, result.conflict_pairs > 0] += 1
         pairs = {pair for pair in combinations(rows, 2) if not plain.models(pair).any()}
         found = [tuple(sorted(pair)) for pair in result.pairs()]
         assert len(found) == len(set(found)) == result.conflict_pairs, seed
-        assert set(found) == pairs if reasoner.complete else set(found) <= pairs, seed
+        assert set(found) == pairs if reasoner.conflicts.complete else set(found) <= pairs, seed
         if result:
             supplied = [
                 (at, {n.name: int(values[n.place]) for n in reasoner.nodes} | recorded)
-                for (at, recorded), values in zip(plain.cases, reasoner.fitting)
+                for (at, recorded), values in zip(plain.cases, reasoner.conflicts.fitting)
             ]
             assert Plain(plain.links, supplied).models().any(), seed
-            assert reasoner._search.fitting() is not None, seed
+            assert reasoner.conflicts.search.fitting() is not None, seed
         else:
             obstacle = set(reasoner.obstacle)
             assert not plain.models(obstacle).any(), seed
@@ -95,7 +95,7 @@ def test_predictions_against_every_model(tabulating):
         reasoner = cbr.fit(plain.casebase())
         if not (reasoner.check() or reasoner.why_searched):
             continue
-        met[reasoner.complete, reasoner.why_searched is None] += 1
+        met[reasoner.conflicts.complete, reasoner.why_searched is None] += 1
         situations = [reasoner.situation(case(s)) for s in SITUATIONS]
         allowed = [plain.allowed("outcome", at) for at in range(len(situations))]
         outcomes = [str(min(each)) if len(each) == 1 else None for each in allowed]
@@ -104,7 +104,7 @@ def test_predictions_against_every_model(tabulating):
             assert [(p.outcome, p.status) for p in found] == list(zip(outcomes, statuses)), seed
         ranks = reasoner.vocabulary.matrix([s.ranks for s in situations])
         compiled = map(reasoner.vocabulary.label, reasoner.classifier.outcomes(ranks))
-        assert list(compiled) == reasoner.predictor(())(situations) == outcomes, seed
+        assert list(compiled) == reasoner.speedups.predictor(())(situations) == outcomes, seed
         for at in random.Random(seed).sample(range(len(situations)), 4):
             steps = reasoner.steps(situations[at])
             forced = {
@@ -209,8 +209,8 @@ def test_a_triangle_of_clashes(run):
 
 @pytest.mark.parametrize(("size", "few"), [(300, 0), (1100, 32)])  # the larger joins two tables
 def test_many_cases_against_comparing_every_pair(monkeypatch, size, few):
-    monkeypatch.setattr("cbr.reasoners.hierarchy.clashes._FEW", few)
-    monkeypatch.setattr("cbr.reasoners.hierarchy.clashes._PAIRS", 1)
+    monkeypatch.setattr("solvers.dominance.union._FEW", few)
+    monkeypatch.setattr("solvers.dominance.union._PAIRS", 1)
     rng = np.random.default_rng(0)
     a, b, c, d, e, p, q, x = columns = (rng.random((8, size)) < 0.5).astype(int)
     casebase = cbr.Casebase.from_table(
@@ -285,8 +285,6 @@ def test_what_has_no_exact_answer_is_refused():
     ):
         with pytest.raises(cbr.InputError, match="do not record every finding"):
             question()
-    with pytest.raises(cbr.InputError, match="Leave out --within"):
-        cbr.fit(replace(reasoner.casebase, within="f"))
     with pytest.raises(cbr.InputError, match="'a' is set aside"):
         cbr.fit(replace(reasoner.casebase, protected=("a",)))
     with pytest.raises(cbr.InputError, match="takes two outcomes"):

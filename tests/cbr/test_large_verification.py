@@ -4,6 +4,7 @@ import json
 import random
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -17,7 +18,8 @@ from cbr.checker.gates import Gates, Rejected
 from cbr.definitions.argumentation import Arguments
 from cbr.definitions.properties import PROPERTIES
 from cbr.definitions.settled import applies_to
-from cbr.reasoners.registry import able
+from cbr.reasoners.registry import MODELS, taking
+from cbr.reasoners.worlds import defined_precedents
 from cbr.verification import violation
 from solvers.engines.proofs import refutation
 from tests.cbr.test_verification import as_if_large
@@ -61,7 +63,7 @@ def drawn(model, count):
         )
 
 
-@pytest.mark.parametrize("model", able("attacks"))
+@pytest.mark.parametrize("model", taking("thresholds"))
 def test_pieces_have_the_counterexamples_of_the_whole(model, monkeypatch):
     def listed(reasoner, name, every):
         result = cbr.verify(reasoner, name, None if every else 1)
@@ -81,9 +83,9 @@ def test_pieces_have_the_counterexamples_of_the_whole(model, monkeypatch):
                 as_if_large(patch)
                 assert listed(reasoner, name, every) == wanted, (seed, name)
             answers.add((name, wanted[0]))
-        assert reasoner.cautious or reasoner.short_proof(PROPERTIES["nearest-cases"]), seed
+        assert reasoner.cautious or reasoner.speedups.short_proof(PROPERTIES["nearest-cases"]), seed
     assert any("settles" in method for method in methods)
-    assert (("nearest-cases", False) in answers) == (model in able("cautious"))
+    assert (("nearest-cases", False) in answers) == MODELS[model].cautious
 
 
 @pytest.mark.parametrize("model", ["aacbr", "cautious", "supported", "preferences"])
@@ -139,7 +141,7 @@ def test_settled_cases_are_set_aside_only_where_stronger_means_more_specific(def
         keys = {"factors": {"a": str(side)}, "dimensions": {"n": "ascending"}}
         casebase = cbr.Casebase.from_cases(cases, outcomes=[0, 1], default=default, **keys)
         reasoner = cbr.fit(casebase, "aacbr", **options)
-        about = reasoner.definition, reason is not None, reasoner.defined_precedents
+        about = reasoner.definition, reason is not None, partial(defined_precedents, reasoner)
         return applies_to(PROPERTIES[name], *about)
 
     for name in REDUCED:
@@ -153,7 +155,7 @@ def test_a_piece_has_only_its_unsettled_cases_and_the_directions_of_the_whole():
     cases = [("a", 1), ("ab", 0), ("bc", 1), ("abc", 1), ("", 0), ("", 0)]
     reasoner = cbr.fit(cbr.Casebase.from_cases([(list(s), x) for s, x in cases]), "aacbr")
     for name in REDUCED:
-        ((piece, _),) = reasoner.reduction(PROPERTIES[name]).pieces
+        ((piece, _),) = reasoner.speedups.reduction(PROPERTIES[name]).pieces
         assert piece.casebase.ids() == ["1", "2"] + ["5", "6"] * (name == "nearest-cases")
         if name in REDUCED[2:]:
             assert [feature.side for feature in piece.precedents.vocabulary] == [1, 1, 1]
@@ -163,14 +165,14 @@ def test_twins_past_the_first_block_leave_the_induction_whole(monkeypatch):
     monkeypatch.setattr("solvers.dominance.order.BLOCK", 64)
     chain = [([f"f{at}" for at in range(depth)], depth % 2) for depth in range(1, 80)]
     reasoner = cbr.fit(cbr.Casebase.from_cases([*chain, (chain[70][0], 0)]), "aacbr")
-    assert reasoner.short_proof(PROPERTIES["nearest-cases"])
+    assert reasoner.speedups.short_proof(PROPERTIES["nearest-cases"])
 
 
 @pytest.mark.parametrize("model", ["aacbr", "preferences", "supported"])
 def test_the_proof_by_spikes_is_for_plain_attacks_and_is_not_quick(model):
     reasoner = cbr.fit(cbr.Casebase.from_cases([(["a"], 1), (["b"], 0)], tiers=[["b"]]), model)
-    assert bool(reasoner.short_proof(PROPERTIES["cut"])) == (model == "aacbr")
-    assert not reasoner.short_proof(PROPERTIES["cut"], quick=True)
+    assert bool(reasoner.speedups.short_proof(PROPERTIES["cut"])) == (model == "aacbr")
+    assert not reasoner.speedups.short_proof(PROPERTIES["cut"], quick=True)
 
 
 def test_search_and_checker_test_the_attacks_that_nearest_cases_rests_on(monkeypatch):
@@ -181,7 +183,7 @@ def test_search_and_checker_test_the_attacks_that_nearest_cases_rests_on(monkeyp
     result = cbr.verify(reasoner, property)
     assert result.holds and "induction" in result.method
     reasoner.framework.strict_attackers[70].clear()
-    assert reasoner.short_proof(property) is None
+    assert reasoner.speedups.short_proof(property) is None
     made = cbr.certify(cbr.Question("verify", "aacbr", property="nearest-cases"), casebase)
     assert check(made) == 0
     monkeypatch.setattr(Arguments, "attackers", lambda *_: iter(()))
@@ -219,7 +221,7 @@ def test_a_part_of_the_precedents_predicts_as_the_whole_within_its_bounds(model)
         within = "colour" if plain.category and seed % 2 else None
         reasoner = cbr.fit(replace(casebase, within=within), model)
         grid = list(map(reasoner.vocabulary.at, np.ndindex(*reasoner.vocabulary.sizes)))
-        for part, bounds in reasoner.parts():
+        for part, bounds in reasoner.speedups.parts():
             smaller += len(part.casebase) < len(casebase)
             inside = Term(reasoner.vocabulary, tuple(bounds)).true_of
             for situation in filter(reasoner.admits, filter(inside, grid)):
@@ -227,7 +229,7 @@ def test_a_part_of_the_precedents_predicts_as_the_whole_within_its_bounds(model)
     assert smaller
 
 
-@pytest.mark.parametrize("model", able("attacks"))
+@pytest.mark.parametrize("model", taking("thresholds"))
 def test_a_replay_on_the_included_cases_is_that_on_all(model):
     for seed, _, reasoner in drawn(model, 15):
         rng, vocabulary = random.Random(seed), reasoner.vocabulary
@@ -235,13 +237,13 @@ def test_a_replay_on_the_included_cases_is_that_on_all(model):
         first, *asked = filter(reasoner.admits, situations)
         added = [(first, rng.choice("01"))]
         wanted = [reasoner.with_cases(added).predict(s).outcome for s in (first, *asked)]
-        assert [reasoner.predictor(added)([s])[0] for s in (first, *asked)] == wanted, seed
+        assert [reasoner.speedups.predictor(added)([s])[0] for s in (first, *asked)] == wanted, seed
 
 
 def test_cubes_over_many_factors_are_joined_right_at_every_level():
     rng = np.random.default_rng(0)
     low = np.tri(150, dtype=int)[::5] & (rng.random((30, 150)) < 0.99)
-    world = cbr.fit(cbr.Casebase.from_table(low > 0, np.arange(30) % 2), "aacbr").world()
+    world = cbr.fit(cbr.Casebase.from_table(low > 0, np.arange(30) % 2), "aacbr").speedups.world()
     low = world.reasoner.casebase.ranks
     case = State.fresh(world.circuit, world.vocabulary)
     inside = case.boxes(low, np.ones_like(low), finely=True)

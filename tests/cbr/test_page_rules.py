@@ -187,14 +187,15 @@ def test_constraints_and_ranges(ask, constraint):
             assert verdict[0] == reasoner.predict(query).status
 
 
-class Contrary(cbr.Reasoner):
+class Contrary(cbr.Definition):
     """To it, any two cases with different outcomes conflict."""
 
-    def _count_conflicts(self):
-        return np.array([len(self.opponents(row)) for row in range(len(self.casebase))])
+    def conclusions(self, cases, query):
+        return ~query["a"], query["a"]
 
-    def opponents(self, row):
-        return np.flatnonzero(self.casebase.outcomes != self.casebase.outcomes[row])
+    def opposed(self, cases):
+        rows = np.arange(len(cases.ranks))
+        yield rows, 1 - cases.outcomes[:, None], rows, -cases.outcomes[:, None]
 
 
 def test_other_reasoners(ask):
@@ -204,8 +205,7 @@ def test_other_reasoners(ask):
     casebase = plain.casebase()
     reasoners = {
         "twins": cbr.fit(casebase, "cautious", thresholds={"n": [20]}),
-        "tables": cbr.fit(casebase, cbr.definition(lambda cases, query: query["a"])),
-        "listed": Contrary(casebase),
+        "tables": cbr.fit(casebase, Contrary()),
     }
     for kind, reasoner in reasoners.items():
         assert any(ask(reasoner)["opponents"][0])

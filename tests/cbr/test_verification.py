@@ -283,7 +283,7 @@ def test_symbolic_predictions_with_added_cases_are_the_real_ones(model, lemmas):
         rng = random.Random(seed)
         plain = hard_casebase(seed) if seed % 2 else random_casebase(seed, rich=False)
         plain = plain.with_cases(plain.cases[: rng.randint(0, 6)])
-        world = cbr.fit(plain.casebase(), model).world(lemmas=lemmas)
+        world = cbr.fit(plain.casebase(), model).speedups.world(lemmas=lemmas)
         *added, query = (State.fresh(world.circuit, world.vocabulary) for _ in range(4))
         outcomes = [rng.randint(0, 1) for _ in added]
         t = world.outcome(tuple((s, world.literals(x)) for s, x in zip(added, outcomes)), query)
@@ -305,7 +305,7 @@ def test_symbolic_predictions_with_added_cases_are_the_real_ones(model, lemmas):
 def test_long_cubes_are_built_right_from_their_pieces():
     rng = np.random.default_rng(0)
     casebase = cbr.Casebase.from_table(rng.random((30, 29)) < 0.8, rng.integers(0, 2, 30))
-    world, low = cbr.fit(casebase, "aacbr").world(), casebase.ranks
+    world, low = cbr.fit(casebase, "aacbr").speedups.world(), casebase.ranks
     case = State.fresh(world.circuit, world.vocabulary)
     inside = case.boxes(low, np.ones_like(low), finely=True)
     for row in np.vstack([low, low | low[::-1], low * (rng.random(low.shape) < 0.95)]):

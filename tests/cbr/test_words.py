@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import cbr
-from cbr.audits.chance import Chance, chance_of_twins
+from cbr.audits.chance import Chance, chance
 from cbr.definitions.properties import PROPERTIES
 from cbr.present.answers import consistency
 from cbr.present.answers.counterexample import story
@@ -140,7 +140,7 @@ def test_coherence_is_compared_with_chance(run):
     passed = 0
     for _ in range(20):
         X, y = rng.random((12, 2)) < 0.5, rng.permutation(12) % 2
-        found = chance_of_twins(cbr.fit(cbr.Casebase.from_table(X, y), "aacbr"))
+        found = chance(cbr.fit(cbr.Casebase.from_table(X, y), "aacbr"))
         assert found.comparable_pairs == sum((a == b).all() for a, b in combinations(X, 2))
         assert found.expected_pairs == pytest.approx(found.comparable_pairs * 36 / 66)
         passed += found.better_than_chance

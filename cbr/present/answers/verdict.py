@@ -5,7 +5,7 @@ from dataclasses import asdict
 from shlex import quote
 
 from bcl.errors import listing
-from cbr.audits.chance import Chance, chance, chance_of_twins
+from cbr.audits.chance import Chance, chance
 from cbr.audits.clusters import clusters
 from cbr.audits.grouping import protected_columns
 from cbr.audits.leaks import leaks
@@ -174,7 +174,7 @@ def verdict(reasoner: Reasoner, result: Consistency) -> Reply:
     words, cases = wording(reasoner), count(len(result.casebase), "case")
     table = result.casebase.origin.table is not None
     twins = table and not reasoner.can("repair")
-    found = chance_of_twins(reasoner) if twins else against_chance(reasoner)
+    found = chance(reasoner) if twins else against_chance(reasoner)
     data = {"possible_pairs": result.possible_pairs} | (asdict(found) if found else {})
     name, better = words.name(), found.better_than_chance if found else None if table else True
     caveat = "" if better else "not tested against chance"

@@ -15,10 +15,12 @@ from cbr.definitions.hierarchy import Node
 from cbr.present.html.columns import feature_codes, packed
 from cbr.reasoners.answers import Consistency
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.conflicts import AtNodes, Tables, Twins
+from cbr.reasoners.conflicts.precedents import PrecedentConflicts
+from cbr.reasoners.conflicts.twins import Twins
 from cbr.reasoners.forcing import Forcing, Group
+from cbr.reasoners.hierarchy.conflicts import Clashes
+from cbr.reasoners.hierarchy.reasoner import Hierarchical
 from solvers.dominance.bitsets import Array
-from solvers.runtime.limits import progress
 
 _CONNECTIVES = Op.TRUE, Op.FALSE, Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF
 
@@ -103,36 +105,23 @@ def _table(opposed: Opposed, counts: Array) -> dict[str, Any]:
     }
 
 
-def _listed(result: Consistency) -> dict[str, Any]:
-    found = [np.zeros(0, int)]
-    for row, count in enumerate(result.counts.tolist()):
-        progress("listing the conflicts", row / len(result.counts))
-        found.append(result.opponents(row) if count else found[0])
-    starts = np.cumsum(list(map(len, found)))
-    return {"kind": "listed", "starts": packed(starts), "rows": packed(np.concatenate(found))}
-
-
 def conflict_rule(reasoner: Reasoner, result: Consistency) -> dict[str, Any]:
-    """Return a compact description of a reasoner's conflicts, which opponents.js reads. If they
-    follow from no known form, every conflict is listed."""
-    match reasoner.conflict_form():
-        case Forcing() as forcing:
-            return _precedent(forcing)
-        case AtNodes(nodes):
-            return _hierarchy(nodes)
-        case Twins(kinds):
-            return {"kind": "twins", "kinds": packed(kinds)}
-        case Tables(opposed):
-            tables = [_table(table, reasoner.conflict_counts) for table in opposed]
-            return {"kind": "tables", "tables": tables}
-    return _listed(result)
+    """Return a compact description of a reasoner's conflicts, which opponents.js reads."""
+    match conflicts := reasoner.conflicts:
+        case PrecedentConflicts():
+            return _precedent(conflicts.forcing)
+        case Clashes():
+            return _hierarchy(conflicts.nodes)
+        case Twins():
+            return {"kind": "twins", "kinds": packed(conflicts.kinds)}
+    return {"kind": "tables", "tables": [_table(t, conflicts.counts) for t in conflicts.tables]}
 
 
 def why_no_trial(reasoner: Reasoner, rule: dict[str, Any]) -> str:
     """Return why the page cannot predict a new case, or "" if it can."""
-    if not reasoner.is_encoded or reasoner.family is None:
+    if not reasoner.is_encoded or reasoner.model == "own":
         return f"The predictions of {reasoner.title} come from code that this page cannot run."
-    if reasoner.why_searched:
+    if isinstance(reasoner, Hierarchical) and reasoner.why_searched:
         return f"Here {reasoner.why_searched}, so each prediction takes a search by a solver."
     if rule["kind"] not in ("precedent", "hierarchy"):
         return (

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from cbr.audits.chance import Chance, chance_of_twins
+from cbr.audits.chance import Chance, chance
 from cbr.present.answers.verdict import against_chance, doubt, no_rule
 from cbr.present.html.charts import outcome_bands, percent
 from cbr.present.html.section import Bar, Chart, Finding, Section, Tone
 from cbr.present.html.subject import Subject
 from cbr.present.text.numbers import average
 from cbr.present.text.words import count
-from cbr.reasoners.conflicts import Twins
+from cbr.reasoners.conflicts.twins import Twins
 
 _MODELS = {  # by the first of these abilities that a model has
     "reasons": "In the reason model a decision binds later cases as far as its stated reason goes,"
@@ -90,8 +90,8 @@ def overview(section: Section, subject: Subject) -> None:
         return
     section.blocks = [_outcome_chart(subject)]
     section.findings = [Finding("Chance", "Not tested: a limit stopped the test.", True)]
-    twins = table and isinstance(reasoner.conflict_form(), Twins)
-    found = chance_of_twins(reasoner) if twins else against_chance(reasoner)
+    twins = table and isinstance(reasoner.conflicts, Twins)
+    found = chance(reasoner) if twins else against_chance(reasoner)
     if found is None:
         why = f"{reasoner.title} has no such test" if table else "that is for tables of decisions"
         section.findings = [Finding("Chance", f"Not tested against random outcomes: {why}.", table)]

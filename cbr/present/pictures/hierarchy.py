@@ -50,12 +50,12 @@ def drawn(reasoner: Hierarchical, situation: Situation | None) -> Drawing:
     if situation is None:
         looks: dict[str, Look] = {
             node.name: ([f"{count(int(flags.sum()), 'case')} conflict here"], "undecided")
-            for node, flags in reasoner.clashes.involved.items()
+            for node, flags in reasoner.conflicts.involved.items()
         }
     else:
         looks = _settled(reasoner, situation)
         caption.append("Under each finding is a precedent that settles it, or “open” if none does.")
-    if reasoner.fitting is None:
+    if reasoner.conflicts.fitting is None:
         caption.append("The casebase is inconsistent.")
     places, lines = {name: at for at, name in enumerate(hierarchy.ways())}, []
     for name, at in places.items():

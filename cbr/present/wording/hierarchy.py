@@ -93,7 +93,7 @@ class Words(Wording):
 
     def clash(self, higher: int, lower: int) -> list[Block]:
         reasoner, lines = self.reasoner, list[Block]()
-        for node in reasoner.clashes.between(higher, lower):
+        for node in reasoner.conflicts.between(higher, lower):
             one, zero = (higher, lower) if reasoner.values[higher, node.place] else (lower, higher)
             children = series(map(self._child, reasoner.hierarchy.links[node.name]))
             first, second = map(case_link, self.casebase.ids([one, zero]))
@@ -131,8 +131,12 @@ class Words(Wording):
 
     def check(self, result: Consistency) -> Reply:
         reasoner, casebase = self.reasoner, self.casebase
-        if reasoner.fitting is not None:
-            return Reply() if reasoner.complete else self._supplied(reasoner.fitting)
+        if reasoner.conflicts.fitting is not None:
+            return (
+                Reply()
+                if reasoner.conflicts.complete
+                else self._supplied(reasoner.conflicts.fitting)
+            )
         if not result.conflict_pairs:
             rows = [
                 (cite(casebase, row), self.outcome(casebase[row].outcome))
@@ -143,14 +147,17 @@ class Words(Wording):
                 " of them is left out:"
             )
             return Reply({"minimal_set": casebase.ids(reasoner.obstacle)}, [title, *columns(rows)])
-        at = {node.name: int(flags.sum()) for node, flags in reasoner.clashes.involved.items()}
+        at = {node.name: int(flags.sum()) for node, flags in reasoner.conflicts.involved.items()}
         pairs = [
-            {"cases": casebase.ids(pair), "at": [n.name for n in reasoner.clashes.between(*pair)]}
+            {"cases": casebase.ids(pair), "at": [n.name for n in reasoner.conflicts.between(*pair)]}
             for pair in map(sorted, islice(result.pairs(), _SHOWN))
         ]
         where = series(f"{_named(name)} ({n:,} cases)" for name, n in at.items())
         hidden = "Only conflicts on recorded findings are counted. The missing ones may hide more."
-        lines = [f"Cases conflict at {where}.", *([hidden] if not reasoner.complete else [])]
+        lines = [
+            f"Cases conflict at {where}.",
+            *([hidden] if not reasoner.conflicts.complete else []),
+        ]
         return Reply({"cases_clashing_at": at, "clashes": pairs}, lines)
 
     def _chain(self, steps: Sequence[Step]) -> list[Step]:
@@ -170,7 +177,7 @@ class Words(Wording):
 
     def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
         reasoner, casebase = self.reasoner, self.casebase
-        if reasoner.why_searched and reasoner.fitting is None:
+        if reasoner.why_searched and reasoner.conflicts.fitting is None:
             return [
                 "No findings fit these cases together: "
                 + cite_all(casebase, reasoner.obstacle)
@@ -186,14 +193,14 @@ class Words(Wording):
         ]
         title = "Settled, whichever findings fit:" if reasoner.why_searched else "Step by step:"
         lines = [title, *columns(rows), *self.terms()] if rows else []
-        if reasoner.fitting is None:
+        if reasoner.conflicts.fitting is None:
             lines.append(
                 "Take care: the precedents conflict with each other." + hint(" See `cbr check`.")
             )
         return lines
 
     def reason(self, situation: Situation) -> str:
-        if self.reasoner.why_searched and self.reasoner.fitting is None:
+        if self.reasoner.why_searched and self.reasoner.conflicts.fitting is None:
             return "no findings fit all the cases together"
         steps = [
             f"{self._is(node, x)} by " + series(map(case_link, self.casebase.ids(rows)))

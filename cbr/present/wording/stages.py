@@ -14,8 +14,9 @@ from cbr.present.text.drawing import Drawing, codes
 from cbr.present.text.panels import stacked
 from cbr.present.text.words import outcome, series
 from cbr.present.wording.base import Wording
-from cbr.reasoners.base import AddedCase, Reasoner
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import wording
+from cbr.reasoners.speedups import AddedCase
 
 if TYPE_CHECKING:
     from cbr.verification.replay import Counterexample

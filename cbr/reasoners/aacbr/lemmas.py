@@ -9,7 +9,7 @@ from cbr.definitions.language import Property
 from cbr.definitions.properties import CUMULATIVE, nearest_cases
 from cbr.reasoners.aacbr.framework import Framework
 from cbr.reasoners.aacbr.world import ArgumentWorld, count_tiers
-from cbr.reasoners.base import Proof
+from cbr.reasoners.speedups import Proof
 from solvers.dominance import order
 from solvers.dominance.bitsets import as_integers, from_flags
 from solvers.runtime.limits import progress
@@ -74,7 +74,7 @@ def short_proof(property: Property, reasoner: "AACBR", quick: bool) -> Proof | N
         return Proof(method, {"method": evidence}) if proved else None
     # A predicted case could surprise only in the place of a concise one with the other outcome.
     concise = reasoner.concise
-    if (reasoner.case_predictions(concise) != reasoner.casebase.outcomes[concise]).any():
+    if (reasoner.speedups.case_predictions(concise) != reasoner.casebase.outcomes[concise]).any():
         return None
     method = "predicting each concise case, as then no predicted case is surprising"
     return Proof(method, {"method": "concise_cases"})

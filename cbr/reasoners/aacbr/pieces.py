@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +13,8 @@ from cbr.definitions.argumentation import Arguments
 from cbr.definitions.language import Property
 from cbr.definitions.properties import CUMULATIVE, a_fortiori, nearest_cases, respects_precedent
 from cbr.definitions.settled import Unsettled, applies_to, unsettled
-from cbr.reasoners.base import Excluded, Piece, Proof, Reduction
+from cbr.reasoners.speedups import Excluded, Piece, Proof, Reduction
+from cbr.reasoners.worlds import defined_precedents
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
@@ -62,7 +64,8 @@ def reduction(property: Property, reasoner: AACBR) -> Reduction | None:
     if reasoner.incoherent != "keep":
         return None
     levels, every = reasoner.specificity.levels(reasoner.ranks), np.arange(len(casebase))
-    if applies_to(property, definition, any(casebase.reasons()), reasoner.defined_precedents):
+    precedents = partial(defined_precedents, reasoner)
+    if applies_to(property, definition, any(casebase.reasons()), precedents):
         against = casebase.outcomes != reasoner.default
         rows = unsettled(property, levels, against, lambda *pair: order.count_above(*pair) > 0)
         # A piece must use the whole casebase's directions, and not learn its own.

@@ -1,9 +1,8 @@
 """AA-CBR and its cautiously monotonic variant, over features."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import chain
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,9 +13,12 @@ from bcl.explaining.defeasible import Defeasible
 from bcl.space.order import Order
 from bcl.space.states import State
 from bcl.space.vocabulary import Situation, SituationLike
-from bcl.syntax.terms import Bound, Term
+from bcl.syntax.terms import Term
 from cbr.casebase import Casebase
+from cbr.definitions.algebra import Algebra, Cases, Truth
+from cbr.reasoners.aacbr.dispute import Dispute
 from cbr.reasoners.aacbr.framework import DEFAULT, Framework
+from cbr.reasoners.aacbr.speedups import ArgumentSpeedups
 from cbr.reasoners.aacbr.thresholds import (
     Thresholds,
     learn_thresholds,
@@ -24,25 +26,28 @@ from cbr.reasoners.aacbr.thresholds import (
     with_thresholds,
 )
 from cbr.reasoners.answers import Prediction
-from cbr.reasoners.base import AddedCase, Predictor, Proof, Reasoner, Reduction
+from cbr.reasoners.base import Reasoner, Takes
+from cbr.reasoners.conflicts.twins import Twins
 from cbr.reasoners.directions import directed_like, learn_directions
 from cbr.reasoners.registry import cautious_form
+from cbr.reasoners.speedups import Speedups
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 from solvers.dominance.defeat import first_stands
 from solvers.runtime.limits import without_collection
 
-if TYPE_CHECKING:
-    from cbr.definitions.algebra import Algebra, Cases, Truth
-    from cbr.definitions.language import Property
-    from cbr.reasoners.aacbr.dispute import Dispute
-    from cbr.reasoners.worlds import SymbolicWorld
-
 INCOHERENT = ("keep", "majority", "drop")
 LEARNED = ("numeric", "ordered", "category")  # kinds that get a direction before a tree splits them
 
 
-class AACBR(Reasoner):
+class _Subclassed(Speedups["AACBR"]):
+    """A user's subclass may predict in any way, so it has the nearest cases, but no speed-ups."""
+
+    def nearest(self, situation: Situation) -> list[int]:
+        return self.reasoner.nearest(situation)
+
+
+class AACBR(Reasoner, encoded=True):
     """AA-CBR on a `casebase` or, if `cautious`, cAA-CBR (Paulino-Passos and Toni, 2020).
 
     `incoherent` says what becomes of twins: "keep" both, as the definition does, keep the
@@ -51,7 +56,7 @@ class AACBR(Reasoner):
     """
 
     how_to_get = 'Use cbr.fit(casebase, "aacbr").'
-    family, encoded = "aacbr", True
+    model, takes = "aacbr", Takes(grades=False)
     variant = "aacbr"  # its name in the registry, unless it is cautious
     plain = True  # its attacks are those of Definition 3, as most accelerators assume
 
@@ -66,8 +71,6 @@ class AACBR(Reasoner):
             raise InputError(
                 f"incoherent must be one of {', '.join(INCOHERENT)}, not {incoherent!r}."
             )
-        if casebase.within is not None:
-            raise InputError("--within applies to the precedent models. Leave it out for AA-CBR.")
         self.model = cautious_form(self.variant) if cautious else self.variant
         self.incoherent = incoherent
         super().__init__(casebase)
@@ -107,9 +110,9 @@ class AACBR(Reasoner):
         casebase = casebase.set_aside(self.vocabulary.aside)
         casebase = casebase.with_vocabulary(directed_like(casebase, self.vocabulary))
         if type(self).__init__ is not AACBR.__init__:
-            return self._remade(casebase)
+            return self.refit(casebase)
         other = type(self)(casebase, self.cautious, self.incoherent, self.thresholds)
-        other.learned, other._made_with = self.learned, self._made_with
+        other.learned, other._parameters = self.learned, self._parameters
         return other
 
     def _mined(self, rows: Array) -> Framework:
@@ -120,16 +123,20 @@ class AACBR(Reasoner):
     def _framework(self, levels: Array, rows: Array) -> Framework:
         return Framework(levels, self.casebase.outcomes[rows] != self.default)
 
+    def _conflicts(self) -> Twins:
+        names = self.vocabulary.names
+        return Twins(self.casebase, {names[index]: image for index, image in self.rounding.items()})
+
     @cached_property
-    def kinds(self) -> Array:
-        """A number for each row, which rows share if they reach the same thresholds."""
-        return order.distinct(self.ranks)[1]
+    def conflicts(self) -> Twins:
+        """The twins: cases that reach the same thresholds, and have different outcomes."""
+        return self._conflicts()
 
     def settings(self) -> dict[str, Any]:
         thresholds = {name: list(values) for name, values in self.thresholds.items()}
         return {"default": self.vocabulary.outcomes[self.default], "thresholds": thresholds}
 
-    def cases(self, algebra: "Algebra", presence: "Sequence[Truth] | None" = None) -> "Cases":
+    def cases(self, algebra: Algebra, presence: Sequence[Truth] | None = None) -> Cases:
         cases = super().cases(algebra, presence)
         return cases if self.incoherent == "keep" else cases.take(self.admitted)
 
@@ -137,67 +144,17 @@ class AACBR(Reasoner):
     def size(self) -> tuple[int, str]:
         return len(self.framework.connected), "arguments"
 
-    def examined(self) -> Reasoner:
-        """Return the reasoner on the cases left after twins are resolved. That is done once, before
-        the search, so a case that verification adds is always kept."""
-        if self.incoherent == "keep" or type(self).__init__ is not AACBR.__init__:
-            return self
-        kept = self.casebase.take(self.admitted)
-        return type(self)(kept, self.cautious, thresholds=self.thresholds)
+    def _speedups(self) -> Speedups[Reasoner]:
+        return ArgumentSpeedups(self) if self.is_encoded else _Subclassed(self)
 
-    def world(self, selecting: bool = False, lemmas: bool = False) -> "SymbolicWorld":
-        from cbr.reasoners.aacbr.world import ArgumentWorld
-
-        return ArgumentWorld(self, selecting, lemmas)
-
-    def world_for(self, property: "Property") -> "SymbolicWorld":
-        from cbr.reasoners.aacbr.world import quickest
-
-        return quickest(property, self)
-
-    def parts(self) -> Iterator[tuple[Reasoner, list[Bound]]]:
-        from cbr.reasoners.aacbr.parts import by_dimension, by_factors
-
-        return chain(by_factors(self), by_dimension(self))
-
-    def reduction(self, property: "Property") -> Reduction | None:
-        from cbr.reasoners.aacbr.pieces import reduction
-
-        return reduction(property, self)
-
-    def case_predictions(self, rows: Array) -> Array:
-        found = self._predict_all(self.casebase.ranks[rows], [""] * len(rows))
-        return np.array([p.outcome == self.vocabulary.outcomes[1] for p in found], int)
-
-    def predictor(self, added: Sequence[AddedCase]) -> Predictor:
-        """Return a function that predicts situations once the `added` cases have joined.
-
-        By Lemma 9 it is enough to fit the cases that the situations include. For a few predictions,
-        the grounded extension is quicker than a circuit.
-        """
-
-        def outcomes(situations: Sequence[Situation]) -> list[str | None]:
-            asked = map(self.vocabulary.situation, situations)
-            rows = sorted(set[int]().union(*map(self.bearing_on, asked)))
-            fitted = self.on(self.casebase.take(rows)).with_cases(added)
-            return [fitted.dispute(situation).outcome for situation in situations]
-
-        return outcomes if self.is_encoded else super().predictor(added)
-
-    def short_proof(self, property: "Property", quick: bool = False) -> Proof | None:
-        from cbr.reasoners.aacbr.lemmas import short_proof
-
-        return short_proof(property, self, quick)
-
-    def bearing_on(self, situation: Situation) -> list[int]:
-        """Return the rows that a `situation` includes. By Lemma 9, no other affects its
-        prediction."""
+    def included_in(self, situation: Situation) -> Array:
+        """Return the rows of the cases that a `situation` includes."""
         levels, asked = self.specificity.levels, self.vocabulary.matrix([situation.ranks])
-        return list(order.rows_above(-levels(self.ranks), -levels(asked)).tolist())
+        return order.rows_above(-levels(self.ranks), -levels(asked))
 
     def nearest(self, situation: Situation) -> list[int]:
-        included = np.array(self.bearing_on(situation), int)
-        return self.most_specific(np.intersect1d(included, self.admitted))
+        """Return the rows of the most specific cases that a `situation` includes."""
+        return self.most_specific(np.intersect1d(self.included_in(situation), self.admitted))
 
     def most_specific(self, rows: Array) -> list[int]:
         """Return those of the `rows` that no other of them strictly includes."""
@@ -210,7 +167,7 @@ class AACBR(Reasoner):
         """The rows that remain after twins are kept or dropped as `incoherent` says."""
         if self.incoherent == "keep":
             return np.arange(len(self.casebase))
-        keys = 2 * self.kinds + self.casebase.outcomes
+        keys = 2 * self.conflicts.kinds + self.casebase.outcomes
         alike = np.bincount(keys)[keys] if self.incoherent == "majority" else 1
         return np.flatnonzero(self.conflict_counts < alike)
 
@@ -283,15 +240,13 @@ class AACBR(Reasoner):
         sample = slice(None, None, max(1, len(levels) // 200))
         below, equal = (
             order.count_above(-levels, -levels[sample]),
-            np.bincount(self.kinds)[self.kinds[sample]],
+            np.bincount(self.conflicts.kinds)[self.conflicts.kinds[sample]],
         )
         return float((below > equal).mean()) if len(levels) else 0.0
 
-    def dispute(self, case: SituationLike) -> "Dispute":
+    def dispute(self, case: SituationLike) -> Dispute:
         """Return the `Dispute` over a new `case`: its grounded labelling, its nearest cases and its
         dispute tree."""
-        from cbr.reasoners.aacbr.dispute import Dispute
-
         return Dispute(self, case)
 
     def _repr_svg_(self) -> str:
@@ -325,7 +280,7 @@ class AACBR(Reasoner):
         return framework.generality[0 if DEFAULT in framework.argument else 1 :]
 
     def _predict(self, situation: Situation) -> Prediction:
-        x = self.compiled.outcome(situation)
+        x = self._compiled.outcome(situation)
         by_default = x == self.default
         if by_default:
             levels = self.specificity.levels(self.vocabulary.matrix([situation.ranks]))

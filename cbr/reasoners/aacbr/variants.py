@@ -1,6 +1,5 @@
 """Variants of AA-CBR. A new one needs only its definition; these two have accelerators."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,11 +7,8 @@ import numpy as np
 
 from cbr.definitions.algebra import TRUE, Algebra, Cases
 from cbr.definitions.argumentation import Arguments
-from cbr.definitions.language import Property
-from cbr.definitions.properties import CUMULATIVE
 from cbr.reasoners.aacbr.framework import Framework
 from cbr.reasoners.aacbr.reasoner import AACBR
-from cbr.reasoners.worlds import SymbolicWorld
 from solvers.boolean.circuit import Circuit
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import progress
@@ -51,22 +47,6 @@ class DefinedFramework(Framework):
         return [argument for argument, truth in enumerate(kept) if truth.literal == TRUE]
 
 
-class VariantWorld(SymbolicWorld):
-    """The definition's own circuit, with one lemma."""
-
-    reasoner: "Variant"
-
-    def proves(self, property: Property, firsts: Sequence[Sequence[int]]) -> bool:
-        """Return whether a lemma proves the `property`. The cautious form keeps a predicted case
-        only if it mispredicts a kept case with the same situation, so it is enough that this never
-        happens."""
-        definition, points = self.reasoner.definition, map(self.algebra.point, firsts)
-        if not definition.cautious or property.holds not in CUMULATIVE:
-            return False
-        wrong = (definition.mispredicts(self.defined.cases, point).literal for point in points)
-        return not any(self.session.solve([self.settled(literal)]) for literal in wrong)
-
-
 class Variant(AACBR):
     """The base of the variants of AA-CBR. It keeps only the accelerators that rely on nothing but
     an irrelevant case making no difference: the search by parts, and the proof by concise cases."""
@@ -79,20 +59,17 @@ class Variant(AACBR):
         cases = Cases(algebra, casebase.ranks[rows], casebase.outcomes[rows])
         return DefinedFramework(levels, self.definition, cases)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         """Return the state to pickle, also leaving out any `DefinedFramework`, which holds a
         circuit."""
         state = super().__getstate__().items()
         return {key: value for key, value in state if not isinstance(value, DefinedFramework)}
 
-    def world(self, selecting: bool = False, lemmas: bool = False) -> SymbolicWorld:
-        return VariantWorld(self, selecting, lemmas)
 
-
-class WithPreferences(Variant):
+class WithPreferences(Variant, encoded=True):
     """AA-CBR with the preferences that the casebase's `tiers` state."""
 
-    variant, encoded = "preferences", True
+    variant = "preferences"
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"tiers": self.casebase.stated_tiers()}
@@ -107,10 +84,10 @@ class WithPreferences(Variant):
         return Framework(levels, self.casebase.outcomes[rows] != self.default, tiers)
 
 
-class WithSupports(Variant):
+class WithSupports(Variant, encoded=True):
     """AA-CBR with supports."""
 
-    variant, encoded = "supported", True
+    variant = "supported"
 
     def _framework(self, levels: Array, rows: Array) -> Framework:
         return Framework(levels, self.casebase.outcomes[rows] != self.default, supported=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from bcl.space.order import Order
 from bcl.space.states import State
+from cbr.definitions.argumentation import Arguments
 from cbr.definitions.language import Added, Literals, Property
 from cbr.definitions.preferences import Preferences
 from cbr.definitions.properties import CUMULATIVE, PROPERTIES, monotonicity, nearest_cases
@@ -230,6 +231,21 @@ class ArgumentWorld(SymbolicWorld):
         return self._some_topmost(full, x, included, above)
 
 
+class VariantWorld(SymbolicWorld):
+    """A variant of AA-CBR as the circuit of its own definition, with one lemma."""
+
+    def proves(self, property: Property, firsts: Sequence[Sequence[int]]) -> bool:
+        """Return whether a lemma proves the `property`. The cautious form keeps a predicted case
+        only if it mispredicts a kept case with the same situation, so it is enough that this never
+        happens."""
+        definition, points = self.reasoner.definition, map(self.algebra.point, firsts)
+        assert isinstance(definition, Arguments)
+        if not definition.cautious or property.holds not in CUMULATIVE:
+            return False
+        wrong = (definition.mispredicts(self.defined.cases, point).literal for point in points)
+        return not any(self.session.solve([self.settled(literal)]) for literal in wrong)
+
+
 def count_tiers(reasoner: AACBR) -> int:
     """Return the number of tiers of preference, or 0 if the model has no preferences. With one
     tier, being preferred is being more specific, so the attacks are those of plain AA-CBR."""
@@ -242,10 +258,10 @@ def quickest(property: Property, reasoner: AACBR) -> SymbolicWorld:
     can use `ArgumentWorld` whenever that relies only on the attacks of the variant's own
     framework."""
     if reasoner.plain or property not in PROPERTIES.values():
-        return reasoner.world(lemmas=True)
+        return reasoner.speedups.world(lemmas=True)
     if (tiers := count_tiers(reasoner)) == 1:
         return ArgumentWorld(reasoner, selecting=False, lemmas=True)
     # Under tiers an attacker need not include its target, as the lemmas and `nearest` assume.
     if property.holds in (*CUMULATIVE, monotonicity) or (tiers and property.holds is nearest_cases):
-        return reasoner.world(lemmas=True)
+        return reasoner.speedups.world(lemmas=True)
     return ArgumentWorld(reasoner, selecting=False, lemmas=not tiers)

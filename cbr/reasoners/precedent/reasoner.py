@@ -1,48 +1,50 @@
 """The result model and the reason model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from bcl.circuits.forbidden import forbidden
 from bcl.circuits.structure import Structure
 from bcl.classifiers.classifier import Classifier
+from bcl.deciding.problem import Problem
 from bcl.errors import InputError
 from bcl.explaining.cones import Cones
 from bcl.explaining.forced import Forced
 from bcl.explaining.grades import Group
+from bcl.options import option
 from bcl.space.merging import rerank
 from bcl.space.states import State
 from bcl.space.vocabulary import Situation
 from bcl.syntax.formula import COMPL, TWO_MON
-from bcl.syntax.terms import Bound
 from cbr.casebase import Casebase
 from cbr.reasoners.answers import Consistency, Prediction, Status
-from cbr.reasoners.base import Proof, Reasoner
+from cbr.reasoners.base import Reasoner, Takes
+from cbr.reasoners.conflicts.base import Conflicts
+from cbr.reasoners.conflicts.precedents import PrecedentConflicts
 from cbr.reasoners.forcing import Forcing
+from cbr.reasoners.precedent.sides import solve_sides
+from cbr.reasoners.precedent.speedups import PrecedentSpeedups
+from cbr.reasoners.speedups import Speedups
 from solvers.boolean.circuit import FALSE, TRUE
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import without_collection
 
-if TYPE_CHECKING:
-    from cbr.definitions.language import Property
-    from cbr.reasoners.worlds import SymbolicWorld
-
 CITED = 20  # forcing precedents cited on each side in a batch of predictions; a matter of taste
 
 
-class Precedent(Forcing, Reasoner):
+class Precedent(Forcing, Reasoner, encoded=True):
     """Horty's "reason" or "result" `model` of a `casebase`.
 
     Directions that are not declared are taken from the reasoner `like`, or else learned.
     """
 
     how_to_get = 'Use cbr.fit(casebase, "reason").'
-    family, encoded = "precedent", True
+    model, takes = "reason", Takes(blanks=True, within=True, merits=True)
 
     def __init__(
         self, casebase: Casebase, model: str = "reason", like: "Precedent | None" = None
@@ -71,59 +73,11 @@ class Precedent(Forcing, Reasoner):
     def size(self) -> tuple[int, str]:
         return len(self.landmarks(0)) + len(self.landmarks(1)), "landmarks"
 
-    def bearing_on(self, situation: Situation) -> list[int]:
-        return [row for x in (0, 1) for row in self.forcing(situation, x).tolist()]
+    def _speedups(self) -> Speedups[Reasoner]:
+        return PrecedentSpeedups(self) if self.is_encoded else Speedups(self)
 
-    def world(self, selecting: bool = False, lemmas: bool = False) -> "SymbolicWorld":
-        from cbr.reasoners.precedent.world import PrecedentWorld
-
-        return PrecedentWorld(self, selecting, lemmas)
-
-    def parts(self) -> Iterator[tuple[Reasoner, list[Bound]]]:
-        from cbr.reasoners.precedent.world import around_cases
-
-        return around_cases(self)
-
-    def short_proof(self, property: "Property", quick: bool = False) -> Proof | None:
-        from cbr.reasoners.precedent.world import follows_from_monotonicity
-
-        plain = self.casebase.within is None and self.casebase.blanks is None
-        if not plain or not follows_from_monotonicity(property, self):
-            return None
-        evidence = {"method": "monotone_forcing", "consistent": self.consistent}
-        return Proof("SAT, from the monotonicity of forcing", evidence)
-
-    def _count_conflicts(self) -> Array:
-        counts: Array = self.side_conflicts().sum(axis=0)
-        return counts
-
-    def smallest_repair(self, cost: Array, relabel: bool) -> tuple[Array, Array]:
-        from cbr.reasoners.precedent.repairing import fewest_cases, membership
-
-        if relabel and self.can("reasons") and any(self.casebase.reasons()):
-            raise InputError("relabelling repairs the result model only. Add --model result.")
-        moves = fewest_cases(self, cost)
-        return moves[0] != 0, membership(moves)
-
-    def regraded(self, cost: Array, steps: bool) -> tuple[Array, Array, Array]:
-        """Find the relabelling of least `cost`, counted in cases or in grade `steps`.
-
-        Return how many times each row's cost is paid, whether each row is in every, some or no such
-        repair, and the new grades of the rows that change.
-        """
-        from cbr.reasoners.precedent.repairing import fewest_steps, membership, nearest_grades
-
-        if self.casebase.tolerance:
-            raise InputError(
-                "amounts cannot be relabelled under a tolerance. Remove cases instead, or leave out"
-                " --tolerance."
-            )
-        if not steps:
-            changed, members = self.smallest_repair(cost, True)
-            return changed, members, nearest_grades(self, np.flatnonzero(changed))
-        extremes = np.array([fewest_steps(self, cost, x) for x in (0, 1)])
-        moves = extremes - self.casebase.outcomes
-        return abs(moves[0]), membership(moves), extremes[0][moves[0] != 0]
+    def _conflicts(self) -> Conflicts:
+        return PrecedentConflicts(self.casebase, self)
 
     def split(self, grade: object) -> Self:
         """Return this reasoner with its grades merged into two outcomes: below `grade`, and `grade`
@@ -132,7 +86,7 @@ class Precedent(Forcing, Reasoner):
             raise InputError(f"every outcome is at least {grade}. Name a higher grade.")
         if self.casebase.tolerance:
             raise InputError(
-                "a split has two outcomes, and so no tolerance. Leave out --tolerance."
+                f"a split has two outcomes, and so no tolerance. Leave out {option('tolerance')}."
             )
         return self.on(self.casebase.split(number))
 
@@ -156,21 +110,17 @@ class Precedent(Forcing, Reasoner):
 
     def refit(self, casebase: Casebase) -> Self:
         if casebase.solved:
-            from cbr.reasoners.precedent.sides import solve_sides
-
             casebase = solve_sides(casebase, self.model).casebase
-        # The plain constructor is not replayed, because its `like` would keep the old directions.
+        # A subclass has a constructor of its own, or else may have been given `like` by position.
         plain = type(self).__init__ is Precedent.__init__
-        return type(self)(casebase, self.model) if plain else self._remade(casebase)
+        return type(self)(casebase, self.model) if plain else super().refit(casebase)
 
     def on(self, casebase: Casebase) -> Self:
         if type(self).__init__ is not Precedent.__init__:
-            return self._remade(Forcing(casebase, self.model, self).casebase)
+            return super().refit(Forcing(casebase, self.model, self).casebase)
         return type(self)(casebase, self.model, like=self)
 
-    def _check(self, engine: Any) -> Consistency:
-        from bcl.deciding.problem import Problem
-
+    def _check(self, engine: str) -> Consistency:
         forcing = self.without_index() if engine == "smt" else self
 
         def decided(surely: bool, counts: Array) -> bool:
@@ -181,7 +131,10 @@ class Precedent(Forcing, Reasoner):
                 else [forcing.two_sided(surely)]
             )
             problems = (Problem.of(part.formula & COMPL & TWO_MON) for part in parts)
-            if all(problem.has_model(engine) for problem in problems) == counts.any():
+            if (
+                all(problem.has_model("smt" if engine == "smt" else "sat") for problem in problems)
+                == counts.any()
+            ):
                 raise AssertionError("the solver's verdict differs from the count of conflicts")
             return not counts.any()
 

@@ -1,16 +1,11 @@
 """Precedent's definition as a circuit, with only the landmarks encoded."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from bcl.space.states import State
-from bcl.syntax.terms import Bound
 from cbr.definitions.algebra import Cases, Definition, Point, Truth
-from cbr.definitions.language import Property
-from cbr.definitions.monotone import MonotoneForcing, MonotoneWorld
+from cbr.definitions.monotone import MonotoneForcing
 from cbr.definitions.precedent import Precedents
 from cbr.reasoners.worlds import SymbolicWorld
 
@@ -52,38 +47,3 @@ class PrecedentWorld(SymbolicWorld):
         return self.settled(
             self.defined.definition.conclusions(self.defined.cases, self.point(case))[x].literal
         )
-
-
-def around_cases(reasoner: "Precedent") -> Iterator[tuple["Precedent", list[Bound]]]:
-    """Yield small parts of the problem, to search first: one around a case with fewest conflicts,
-    and one around a case with most.
-
-    A part covers the situations that have that case's values and some of its factors. It keeps only
-    the precedents that force one of those situations.
-    """
-    casebase, counts = reasoner.casebase, reasoner.conflict_counts
-    for row in dict.fromkeys([counts.argmin(), counts.argmax()] if len(counts) else []):
-        high = casebase.ranks[row].tolist()
-        free = [f.kind == "factor" and f.name != casebase.within for f in reasoner.vocabulary]
-        group = reasoner.group_of(reasoner.vocabulary.at(high))
-        assert group is not None
-        rows = []
-        for x in (0, 1):
-            best = zip(high, free, group.casebase.vocabulary)
-            corner = reasoner.vocabulary.at(0 if may and f.side != x else r for r, may, f in best)
-            rows.append(reasoner.forcing_in(group, corner, x))
-        bounds = [(i, 0 if may else rank, rank) for i, (rank, may) in enumerate(zip(high, free))]
-        yield reasoner.on(casebase.take(np.union1d(np.concatenate(rows), [row]))), bounds
-
-
-def follows_from_monotonicity(property: Property, reasoner: "Precedent") -> bool:
-    """Return whether the `property` follows from the monotonicity of forcing alone, knowing nothing
-    of the precedents except whether they are consistent."""
-    real, base = reasoner.definition, SymbolicWorld(reasoner)
-    assert isinstance(real, Precedents)
-    vague = MonotoneForcing(real.orders, real.reasons, None, reasoner.consistent)
-    world = MonotoneWorld(vague, reasoner.cases(base.algebra), lambda: vague)
-    states = [base.possible_state() for _ in property.situations]
-    outcomes = [world.any_outcome() for _ in property.outcomes]
-    failing = property.violation(world, list(map(base.point, states)), outcomes)
-    return not base.session.solve([base.settled(failing)])

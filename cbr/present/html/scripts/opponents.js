@@ -16,16 +16,11 @@ function tableOpponents(row) {
   return [...new Set(found)];
 }
 
-function listedOpponents(row) {
-  const starts = unpack(data.rule.starts);
-  return Array.from(unpack(data.rule.rows).subarray(starts[row], starts[row + 1]));
-}
-
 /** The rows in conflict with a row, worst first: surely, or else for some filling of the blanks. */
 function opponentsOf(row, surely = true) {
   const finders = {
     precedent: precedentOpponents, hierarchy: hierarchyOpponents, twins: twinOpponents,
-    tables: tableOpponents, listed: listedOpponents,
+    tables: tableOpponents,
   };
   return worstFirst(finders[data.rule.kind](row, surely));
 }

@@ -1,0 +1,51 @@
+"""Any definition, applied within groups of cases."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cbr.definitions.algebra import FALSE, Cases, Definition, Opposed, Point, Truth
+
+
+@dataclass(frozen=True, eq=False)
+class InGroups(Definition):
+    """What the definition `inner` concludes from just those cases that have the query's own value
+    of the feature at `index`."""
+
+    inner: Definition
+    index: int
+
+    def _has(self, point: Point, rank: int) -> Truth:
+        return point.reaches(self.index, rank) & ~point.reaches(self.index, rank + 1)
+
+    def _groups(self, cases: Cases, query: Point) -> Iterator[tuple[Truth, Cases]]:
+        """Yield each group that the `query` may be in: the truth of its being so, and the cases."""
+        for rank in range(cases.algebra.vocabulary[self.index].size):
+            if (member := self._has(query, rank)).literal != FALSE:
+                stored = cases.take(np.flatnonzero(cases.ranks[:, self.index] == rank))
+                added = (
+                    replace(case, present=case.present & self._has(case.situation, rank))
+                    for case in cases.added
+                )
+                yield member, replace(stored, added=tuple(added))
+
+    def conclusions(self, cases: Cases, query: Point) -> Sequence[Truth]:
+        each = (
+            [member & truth for truth in self.inner.conclusions(own, query)]
+            for member, own in self._groups(cases, query)
+        )
+        return list(map(cases.algebra.any, zip(*each)))
+
+    def opposed(self, cases: Cases) -> Iterator[Opposed]:
+        for rank in np.unique(cases.ranks[:, self.index]):
+            rows = np.flatnonzero(cases.ranks[:, self.index] == rank)
+            for first, lower, second, upper in self.inner.opposed(cases.take(rows)):
+                yield rows[first], lower, rows[second], upper
+
+    def includes(self, larger: Point, smaller: Point) -> Truth:
+        return self.inner.includes(larger, smaller)
+
+    def nearest(self, cases: Cases, query: Point, outcome: int) -> Truth:
+        groups = self._groups(cases, query)
+        return cases.algebra.any(m & self.inner.nearest(own, query, outcome) for m, own in groups)
