@@ -3,7 +3,6 @@ the past ones."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -65,7 +64,7 @@ def _unsupported(opposing: Observations, supporting: Observations, new: Array) -
 
 
 @checking_types
-def permits(precedent: Reasoner, added: Casebase | Iterable[Any], engine: str = "sat") -> Update:
+def permits(precedent: Reasoner, added: Casebase | Iterable[object], engine: str = "sat") -> Update:
     """Return whether the `added` cases may join the cases of a `precedent`.
 
     A case may join if no case conflicts with it, or if an old case with its outcome forces it. The

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from bcl.errors import InputError
 from bcl.space.numbers import number
+from bcl.space.vocabulary import Value
 from cbr.audits.caching import remembered
 from cbr.casebase import Casebase
 from cbr.reading.protected import marks_protected
@@ -59,7 +59,7 @@ def grouped(casebase: Casebase, column: str) -> tuple[list[str], Array]:
     if table is not None and table.find(column):
         cells, codes = table.distinct(column, casebase.positions)
     else:
-        index: dict[Any, int] = {}
+        index: dict[Value | None, int] = {}
         codes = np.array([index.setdefault(v, len(index)) for v in casebase.column(column)], int)
         cells = list(index)
     numeric = all(type(cell) in (int, float, type(None)) for cell in cells)

@@ -7,7 +7,7 @@ from functools import cached_property
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from cbr.predictors.confirming import misread, real_predictions
 from cbr.predictors.matched import Doubt, Matched
 from cbr.predictors.sources import Stated, bind
 from cbr.reading.contents import Case
-from cbr.reasoners.answers import Prediction, Predictions
+from cbr.reasoners.answers import Prediction, Predictions, Status
 from cbr.reasoners.base import Reasoner, Takes
 from cbr.reasoners.fitting import fit, seen_by
 from cbr.reasoners.forcing import Forcing
@@ -60,7 +60,7 @@ class Held(Reasoner):
     def __init__(
         self,
         casebase: Casebase,
-        model: Any,
+        model: object,
         codes: Codes | None = None,
         classes: Sequence[str] | None = None,
         cut: float | None = None,
@@ -80,7 +80,7 @@ class Held(Reasoner):
         self.file = Path(model) if isinstance(model, str | PathLike) else None
         self.merits = len(self._precedent.vocabulary)
         self._base: Held | None = None  # that this is a view of, with blanks in its situations
-        self._views: dict[tuple[Any, ...], Held] = {}
+        self._views: dict[tuple[str, ...], Held] = {}
         self.flags: Mapping[int, int] = {}  # a feature, and the factor that says it is missing
 
     def refit(self, casebase: Casebase) -> Self:
@@ -189,7 +189,7 @@ class Held(Reasoner):
         ]:
             raise InputError(f"the cases have no {lacking[0]!r}. Read them with cbr.load_cases.")
         labels = map(self.vocabulary.label, self.outcomes(cases).tolist())
-        undecided: Any = "open" if cases.blanks is None else "unknown"
+        undecided: Status = "open" if cases.blanks is None else "unknown"
         found = (
             Prediction(x, "decided" if x else undecided, id=id)
             for x, id in zip(labels, cases.ids())
@@ -251,12 +251,12 @@ class Held(Reasoner):
             return case
         return self.situation(case)
 
-    def named_blanks(self, values: Mapping[str, Any]) -> list[str]:
+    def named_blanks(self, values: Mapping[str, object]) -> list[str]:
         """Return the features whose `values` are None, NaN, or the word for a blank."""
         given = ((own, values[own.name]) for own in self.vocabulary if own.name in values)
         return [own.name for own, x in given if is_missing(x) or x == blanks.word_for_blank(own)]
 
-    def _situation_with(self, values: Mapping[str, Any], gone: Sequence[str]) -> Situation:
+    def _situation_with(self, values: Mapping[str, object], gone: Sequence[str]) -> Situation:
         blank = tuple(self.vocabulary.indices(gone))
         known = {name: value for name, value in values.items() if name not in gone}
         return replace(self.vocabulary.situation(known, blank), blank=blank)
@@ -383,7 +383,7 @@ class _Trained(Speedups[Held]):
 
 
 def hold(
-    model: Any,
+    model: object,
     casebase: Casebase,
     codes: Codes | None = None,
     classes: Sequence[str] | None = None,
@@ -413,7 +413,7 @@ def hold(
     return held
 
 
-def as_held(model: Any, casebase: Casebase | None) -> Held:
+def as_held(model: object, casebase: Casebase | None) -> Held:
     """Return the `model` held to the `casebase`, or as it is if it was held to one already."""
     if isinstance(model, Reasoner):
         if casebase is not None or not isinstance(model, Held):

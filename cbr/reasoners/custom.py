@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any, NoReturn
+from typing import Generic, NoReturn, Protocol, TypeVar, TypeVarTuple, cast
 
 import numpy as np
 
@@ -24,12 +24,27 @@ from solvers.boolean.circuit import TRUE, Circuit
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped, check_time
 
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
+Learner = TypeVar("Learner")
+Facts = frozenset[object]  # the names of the factors present, and a (name, value) for each other
+Rule = Callable[[Cases, Point], Truth | Iterable[Truth]]
+Numbers = Mapping[str, Iterable[float]]
+
+
+class Trainable(Protocol):
+    """What is used of a scikit-learn classifier."""
+
+    def fit(self, rows: Array, outcomes: Array, /) -> "Trainable": ...
+
+    def predict(self, rows: Array, /) -> Array: ...
+
 
 class Failed(InputError):
     """The user's own code raised an exception."""
 
 
-def run_own(title: str, work: Callable[..., Any], *arguments: Any) -> Any:
+def run_own(title: str, work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
     """Call the user's own code, which goes by a `title`."""
     check_time()
     try:
@@ -51,11 +66,11 @@ def blame(title: str, error: Exception, given: str) -> NoReturn:
 
 
 class _Written(Definition):
-    def __init__(self, function: Callable[[Cases, Point], Any], values: Any) -> None:
+    def __init__(self, function: Rule, values: Numbers | None) -> None:
         self.function, self.values = function, values or {}
         self.title, self.__doc__ = getattr(function, "__name__", self.title), function.__doc__
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> str | tuple[object, ...]:
         """Pickle it by name where it has replaced its function, as a decorator does."""
         self.__module__ = self.function.__module__
         named = getattr(sys.modules[self.__module__], self.title, None) is self
@@ -71,9 +86,7 @@ class _Written(Definition):
         return found
 
 
-def definition(
-    function: Callable[[Cases, Point], Any], values: Mapping[str, Iterable[float]] | None = None
-) -> Definition:
+def definition(function: Rule, values: Numbers | None = None) -> Definition:
     """Return a reasoner written against the algebra, for `fit` and `verify_all`.
 
     `function(cases, query)` gets `Cases` and a `Point`. It returns a `Truth` for each outcome or,
@@ -130,19 +143,16 @@ class Defined(Reasoner, encoded=True):
         return Prediction.of([x for x, t in zip(self.vocabulary.outcomes, found) if t == TRUE])
 
 
-class Opaque(Reasoner):
+class Opaque(Reasoner, Generic[Learner]):
     """A `learner` that can only be run."""
 
-    def __init__(self, casebase: Casebase, learner: Any) -> None:
+    def __init__(self, casebase: Casebase, learner: Learner) -> None:
         self.learner = learner
         super().__init__(casebase)
 
     @property
     def title(self) -> str:
         return str(getattr(self.learner, "__name__", type(self.learner).__name__))
-
-    def _running(self, work: Callable[..., Any], *arguments: Any) -> Any:
-        return run_own(self.title, work, *arguments)
 
     def _predict(self, situation: Situation) -> Prediction:
         return Prediction.of(list(filter(None, self.predictor(())([situation]))))
@@ -156,7 +166,7 @@ class Opaque(Reasoner):
         raise NotImplementedError
 
 
-class _Run(Speedups[Opaque]):
+class _Run(Speedups[Opaque[Learner]]):
     """A learner takes added cases directly, which is quicker than making a casebase with them."""
 
     @property
@@ -167,30 +177,30 @@ class _Run(Speedups[Opaque]):
         return self.reasoner.predictor(added)
 
 
-def _as_set(situation: Situation) -> frozenset[Any]:
+def _as_set(situation: Situation) -> Facts:
     return frozenset([*situation.facts, *situation.values.items()])
 
 
-class Function(Opaque):
+class Function(Opaque[Callable[[list[tuple[Facts, str | None]], Facts], object]]):
     """A reasoner that runs a function on a list of (factors, outcome) and a query's factors. Each
     set also has a pair (name, value) for each other feature."""
 
     @cached_property
-    def _listed(self) -> list[tuple[frozenset[Any], str | None]]:
+    def _listed(self) -> list[tuple[Facts, str | None]]:
         return [(_as_set(case.situation), case.outcome) for case in self.casebase]
 
     def predictor(self, added: Sequence[AddedCase]) -> Predictor:
         cases = [*self._listed, *((_as_set(situation), x) for situation, x in added)]
 
         def outcome(situation: Situation) -> str | None:
-            found = self._running(self.learner, cases.copy(), _as_set(situation))
+            found = run_own(self.title, self.learner, cases.copy(), _as_set(situation))
             with at(f"{self.title} returned no outcome"):
                 return self.vocabulary.label(self.vocabulary.outcome(found))
 
         return lambda situations: list(map(outcome, situations))
 
 
-class Estimator(Opaque):
+class Estimator(Opaque[Trainable]):
     """A reasoner that fits a classifier on numbers: a column for each value of a category, and
     ranks on an ordered scale. A `random_state` that is not set is set to 0, so that a change is
     never mere chance."""
@@ -198,7 +208,7 @@ class Estimator(Opaque):
     def _matrix(self, situations: Iterable[Situation]) -> Array:
         rows = []
         for situation in situations:
-            rows.append(row := list[Any]())
+            rows.append(row := list[object]())
             for index, (feature, rank) in enumerate(zip(self.vocabulary, situation.ranks)):
                 if feature.kind == "category":
                     row += [rank == value for value in range(feature.size)]
@@ -210,7 +220,7 @@ class Estimator(Opaque):
     def _stored(self) -> Array:
         return self._matrix(case.situation for case in self.casebase)
 
-    def _fitted(self, added: Sequence[AddedCase]) -> Any:
+    def _fitted(self, added: Sequence[AddedCase]) -> Trainable:
         from sklearn.base import clone
 
         own = clone(self.learner)
@@ -221,19 +231,22 @@ class Estimator(Opaque):
             *self.casebase.outcomes.tolist(),
             *(self.vocabulary.outcome(x) for _, x in added),
         ]
-        return own.fit(rows, np.array(outcomes, int))
+        fitted: Trainable = own.fit(rows, np.array(outcomes, int))
+        return fitted
 
     @cached_property
-    def _own(self) -> Any:
-        return self._running(self._fitted, ())
+    def _own(self) -> Trainable:
+        return run_own(self.title, self._fitted, ())
 
-    def _labels(self, fitted: Any, situations: Sequence[Situation]) -> list[str | None]:
+    def _labels(self, fitted: Trainable, situations: Sequence[Situation]) -> list[str | None]:
         asked = self._matrix(map(self.vocabulary.situation, situations))
-        found = self._running(fitted.predict, asked) if len(asked) else ()
+        found = run_own(self.title, fitted.predict, asked) if len(asked) else ()
         return [self.vocabulary.outcomes[x] for x in found]
 
     def predictor(self, added: Sequence[AddedCase]) -> Predictor:
-        return partial(self._labels, self._running(self._fitted, added) if added else self._own)
+        return partial(
+            self._labels, run_own(self.title, self._fitted, added) if added else self._own
+        )
 
 
 def is_users(reasoner: Reasoner) -> bool:
@@ -245,7 +258,7 @@ def is_users(reasoner: Reasoner) -> bool:
     return isinstance(reasoner, Opaque) or not type(reasoner).__module__.startswith("cbr.")
 
 
-def own_reasoner(casebase: Casebase, model: Any) -> Reasoner:
+def own_reasoner(casebase: Casebase, model: object) -> Reasoner:
     """Return a reasoner for a `model` that is a definition, a subclass, an estimator or a
     function."""
     if isinstance(model, Definition):
@@ -257,7 +270,7 @@ def own_reasoner(casebase: Casebase, model: Any) -> Reasoner:
 
         if not is_classifier(model):
             raise InputError(f"{type(model).__name__} is no classifier, so it decides no case.")
-        return Estimator(casebase, model)
+        return Estimator(casebase, cast(Trainable, model))
     if not callable(model) or isinstance(model, type):
         raise InputError(
             "a model is a name, a cbr.definition, a function of (cases, query), or an instance of"

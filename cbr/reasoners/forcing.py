@@ -225,7 +225,7 @@ class Forcing:
         """Return, as the settings of a definition, each group's direction for every feature that
         has none in `vocabulary`."""
 
-        def direction(own: Feature, plain: Feature) -> Any:
+        def direction(own: Feature, plain: Feature) -> object:
             return (
                 list(own.values)[:: 1 if own.side else -1] if plain.kind == "category" else own.side
             )

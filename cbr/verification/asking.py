@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 from bcl.errors import InputError, checking_types
 from cbr.casebase import Casebase
@@ -17,7 +16,7 @@ from cbr.verification.verdict import Verification, collected
 
 @checking_types
 def verify(
-    reasoner: Any,
+    reasoner: object,
     property: PropertyLike = "cautious-monotonicity",
     limit: int | None = 1,
     timeout: float | None = None,

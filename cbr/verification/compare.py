@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import permutations
 from operator import or_
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from bcl.circuits.sampling import Estimate, Sample, Shares, sample
 from bcl.classifiers.classifier import Classifier
 from bcl.errors import InputError, checking_types
 from bcl.explaining.implicants import prime_cover
+from bcl.options import either
 from bcl.space.merging import merged, rerank
 from bcl.space.states import State
 from bcl.space.vocabulary import OPEN, Situation, Vocabulary
@@ -62,8 +63,11 @@ def _widened(side: Reasoner | Classifier, other: Reasoner | Classifier) -> Reaso
     theirs = theirs.with_features(f for f in theirs if f.name not in own.aside)
     if missing := [f.name for f in own if f.name in other.vocabulary.aside]:
         raise InputError(
-            f"only one side sets {missing[0]!r} aside. Add --protected {missing[0]} for both to,"
-            ' or --protected "" for neither.'
+            f"only one side sets {missing[0]!r} aside. "
+            + either(
+                f"Load both with protected=[{missing[0]!r}], or with protected=[].",
+                f'Add --protected {missing[0]} for both to, or --protected "" for neither.',
+            )
         )
     wider = merged(own, theirs, factors=False)
     new = [f for f, old in zip(wider, own) if f.kind != "numeric" and f.size > old.size]
@@ -125,7 +129,8 @@ class Comparison:
         one, other = views[0]
         if len(one.vocabulary.outcomes) > MAX_GRADES:
             raise InputError(
-                f"it compares at most {MAX_GRADES} grades. Split them with --at-least."
+                f"it compares at most {MAX_GRADES} grades. Split them with"
+                f" {either('reasoner.split(grade)', '--at-least')}."
             )
         both = _beside(held[-1], one, other) if held else (one.vocabulary, other.vocabulary)
         self.vocabulary = vocabulary = merged(*both)
@@ -203,7 +208,7 @@ class Comparison:
             change = next(change for change, x in left.items() if circuit.value(x, false))
             yield change, left.pop(change)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Comparison, self._sides
 
     def __repr__(self) -> str:

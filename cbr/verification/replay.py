@@ -1,6 +1,6 @@
 """Counterexamples, replayed on the real reasoner."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -43,7 +43,7 @@ class Replay(World):
         self.reasoner, self.sides = reasoner, sides
         self.expected: Sequence[Situation] = ()
         self._fitted = cache(
-            lambda added: (reasoner.speedups.predictor(added), dict[Situation, Any]())
+            lambda added: (reasoner.speedups.predictor(added), dict[Situation, str | None]())
         )
         self._literals = cache(self.literals)
         self._asked: list[tuple[tuple[AddedCase, ...], Situation, str | None]] = []
@@ -79,7 +79,7 @@ class Replay(World):
         """The predictions that the last test asked for."""
         return [Step(*asked) for asked in dict.fromkeys(self._asked)]
 
-    def _any(self, rows: Any) -> int:
+    def _any(self, rows: Iterable[int]) -> int:
         self.cited.update(rows := list(map(int, rows)))
         return constant(rows)
 

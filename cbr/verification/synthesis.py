@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations, islice, product
 from random import Random
 from string import ascii_lowercase
-from typing import Any
 
 from bcl.errors import InputError, checking_types, listing
 from cbr.casebase import Casebase
@@ -48,7 +47,7 @@ def _naming(title: str, casebase: Casebase, kind: type[Exception] = Exception) -
 @dataclass(frozen=True)
 class _Space:
     property: Property
-    model: Any
+    model: object
     incoherent: bool
     empty_case: bool
     failures: list[Failed] = field(default_factory=list)  # of a learner, on some casebases
@@ -226,7 +225,7 @@ class _Space:
 @checking_types
 def verify_all(
     features: int,
-    model: Any = VERIFIED,
+    model: object = VERIFIED,
     property: PropertyLike = "cautious-monotonicity",
     max_cases: int | None = None,
     incoherent: bool = False,

@@ -63,7 +63,7 @@ class Dispute:
         defeated = set().union(*attackers.values()) - self._included
         self._stage, self._rejected = grounded(attackers | {a: [] for a in defeated}, defeated)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Dispute, (self.reasoner, self.situation)
 
     def __repr__(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence, Set
 from functools import cached_property, reduce
 from operator import and_
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -13,7 +13,9 @@ from cbr.reasoners.aacbr.framework import DEFAULT, grounded
 from solvers.dominance.bitsets import bitset, members
 from solvers.runtime.limits import check_time
 
-Relation = Callable[[Any, Any], bool]
+Facts = TypeVar("Facts")  # a characterisation, as the paper calls it
+Label = TypeVar("Label")
+Relation = Callable[[Facts, Facts], bool]
 
 
 def componentwise(lower: Any, upper: Any) -> bool:
@@ -28,7 +30,7 @@ def componentwise(lower: Any, upper: Any) -> bool:
     return bool(lower <= upper)
 
 
-def _lower_sets(relation: Relation, given: Sequence[Any]) -> list[int]:
+def _lower_sets(relation: Relation[Facts], given: Sequence[Facts]) -> list[int]:
     """Return, for each `given` characterisation, the bitset of those at or below it."""
     below = []
     for upper in given:
@@ -40,7 +42,7 @@ def _lower_sets(relation: Relation, given: Sequence[Any]) -> list[int]:
     return below
 
 
-class GeneralAACBR:
+class GeneralAACBR(Generic[Facts, Label]):
     """AA-CBR over any partial order. The `cases` are pairs of a characterisation and an outcome,
     and `default` is such a pair for the default argument.
 
@@ -53,12 +55,12 @@ class GeneralAACBR:
 
     def __init__(
         self,
-        cases: Iterable[tuple[Any, Any]],
-        default: tuple[Any, Any],
-        less_specific: Relation | Sequence[Relation] = componentwise,
-        irrelevant: Relation | None = None,
+        cases: Iterable[tuple[Facts, Label]],
+        default: tuple[Facts, Label],
+        less_specific: Relation[Facts] | Sequence[Relation[Facts]] = componentwise,
+        irrelevant: Relation[Facts] | None = None,
         cautious: bool = False,
-        outcomes: Iterable[Any] = (),
+        outcomes: Iterable[Label] = (),
     ) -> None:
         self._orders = [less_specific] if callable(less_specific) else list(less_specific)
         if not self._orders or not all(map(callable, self._orders)):
@@ -83,7 +85,7 @@ class GeneralAACBR:
     def __repr__(self) -> str:
         return f"<AA-CBR on {len(self._given) - 1:,} cases, with default {self.outcomes[0]}>"
 
-    def less_specific(self, lower: Any, upper: Any) -> bool:
+    def less_specific(self, lower: Facts, upper: Facts) -> bool:
         """Return whether `lower` ⪯ `upper` in every one of the orders."""
         return all(order(lower, upper) for order in self._orders)
 
@@ -114,7 +116,7 @@ class GeneralAACBR:
         return list(selection.attackers)
 
     @property
-    def concise(self) -> list[tuple[Any, Any]]:
+    def concise(self) -> list[tuple[Facts, Label]]:
         """The cases that cAA-CBR keeps."""
         return [self._given[at] for at in sorted(self._concise) if at != DEFAULT]
 
@@ -148,12 +150,12 @@ class GeneralAACBR:
         return attackers
 
     @property
-    def attacks(self) -> list[tuple[tuple[Any, Any], tuple[Any, Any]]]:
+    def attacks(self) -> list[tuple[tuple[Facts, Label], tuple[Facts, Label]]]:
         """Every attack, as a pair of cases with the attacker first."""
         given = self._given
         return [(given[a], given[b]) for b, listed in self._attackers.items() for a in listed]
 
-    def predict(self, characterisation: Any) -> Any:
+    def predict(self, characterisation: Facts) -> Label:
         """Return the outcome predicted for a new `characterisation`."""
         irrelevant = self._irrelevant or (lambda new, past: not self.less_specific(past, new))
         defeated = [

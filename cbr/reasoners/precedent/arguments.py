@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from bcl.errors import InputError, checking_types
-from bcl.space.vocabulary import Situation, SituationLike
+from bcl.options import either, option
+from bcl.space.vocabulary import Situation, SituationLike, Value
 from bcl.syntax.terms import Term
 from cbr.reasoners.precedent.reasoner import Precedent
 from solvers.dominance import order
@@ -43,7 +43,8 @@ class Citation:
 
 def _require_two(precedent: Precedent) -> None:
     if precedent.vocabulary.graded:
-        raise InputError("this weighs two outcomes. Split the grades with --at-least GRADE.")
+        how = either("reasoner.split(grade)", "--at-least GRADE")
+        raise InputError(f"this weighs two outcomes. Split the grades with {how}.")
 
 
 def cite(precedent: Precedent, row: int, case: SituationLike) -> Citation:
@@ -129,7 +130,7 @@ def minimal_reasons(
     """Return up to `limit` minimal sets of factors with which a `case` could be decided for an
     `outcome` without conflicting with a `precedent`. Dimensions stay at the case's own values."""
     if precedent.model != "reason":
-        raise InputError("only the reason model has reasons. Use --model reason.")
+        raise InputError(f"only the reason model has reasons. Use {option('model', 'reason')}.")
     _require_two(precedent)
     situation, x = precedent.situation(case), precedent.vocabulary.outcome(outcome)
     if x not in (0, 1):
@@ -150,7 +151,7 @@ def preferring(
     precedent: Precedent,
     stronger: Iterable[str],
     weaker: Iterable[str],
-    values: Mapping[str, Any] | None = None,
+    values: Mapping[str, Value] | None = None,
 ) -> list[str]:
     """Return the ids of the cases of a `precedent` that prefer the set of factors `stronger` to the
     set `weaker`. The list is empty if no case does. A casebase with dimensions needs their

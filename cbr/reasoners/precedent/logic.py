@@ -2,6 +2,7 @@
 
 from bcl.deciding.problem import Answer, Engine, entails, satisfiable
 from bcl.errors import InputError, checking_types
+from bcl.options import either, option
 from bcl.syntax.formula import Formula
 from bcl.syntax.text import as_formula
 from cbr.casebase import Casebase
@@ -22,12 +23,12 @@ def formula_for(casebase: Casebase, formula: Formula | str) -> Formula:
 def require_exact(casebase: Casebase) -> None:
     """Refuse to translate a `casebase` that has blanks or a tolerance."""
     if casebase.tolerance:
-        raise InputError("the logic compares outcomes exactly. Leave out --tolerance.")
+        raise InputError(f"the logic compares outcomes exactly. Leave out {option('tolerance')}.")
     if casebase.blanks is not None:
         raise InputError(
             "the casebase has blanks, and a case with a blank is no single state, so there is no"
-            " translation into the logic. Leave those cases out with --missing drop, or give the"
-            " blanks a value with --fill."
+            f" translation into the logic. Leave those cases out with {option('missing', 'drop')},"
+            f" or give the blanks a value with {option('fill')}."
         )
 
 
@@ -39,7 +40,8 @@ def premises(precedent: Precedent) -> Formula:
         first, second = precedent.casebase.ids(clash)
         raise InputError(
             f"the casebase is inconsistent ({first} conflicts with {second}), so it has no model "
-            "and everything would be vacuously valid. See `cbr check` and `cbr repair`."
+            "and everything would be vacuously valid. See "
+            + either("`check` and `cbr.repair`.", "`cbr check` and `cbr repair`.")
         )
     return forcing.translation & precedent.casebase.constraint
 

@@ -7,6 +7,7 @@ from itertools import combinations, islice, permutations, product
 import numpy as np
 
 from bcl.errors import InputError, checking_types, listing
+from bcl.options import either, option
 from bcl.space.vocabulary import Feature
 from cbr.casebase import Casebase
 from cbr.reasoners.directions import Direction, direction_text, learn_directions, sides_from_reasons
@@ -78,7 +79,7 @@ class _Search:
         if feature.size > MAX_CATEGORY_VALUES:
             raise InputError(
                 f"{feature.name!r} has more than {MAX_CATEGORY_VALUES} values to put in order. "
-                "Declare its order in a schema, or --ignore it."
+                f"Declare its order in a schema, or {either('list it in `ignore`', '--ignore it')}."
             )
         before = self.before[index] = {}
         for a, b in combinations(range(feature.size), 2):
@@ -197,12 +198,13 @@ def _fewest_conflicts(start: Casebase, free: list[int], model: str) -> tuple[Cas
 def solve_sides(casebase: Casebase, model: str = "reason") -> Sides:
     """Search by SAT for sides that make a `casebase` consistent in a `model`. Declared sides are
     kept. If there is no solution, it seeks the sides with fewest conflicts until the time limit."""
+    asked = either("solve_sides", "--directions solve")
     if casebase.within is not None:
-        raise InputError("--directions solve looks for one set of directions. Leave out --within.")
+        raise InputError(f"{asked} looks for one set of directions. Leave out {option('within')}.")
     if casebase.tolerance:
-        raise InputError("--directions solve looks for an exact fit. Leave out --tolerance.")
+        raise InputError(f"{asked} looks for an exact fit. Leave out {option('tolerance')}.")
     casebase = casebase.set_aside([*casebase.protected, *casebase.by, *casebase.marked])
-    casebase.require_no_blanks("--directions solve")
+    casebase.require_no_blanks(asked)
     search = _Search(casebase, model)
     vocabulary, learned = learn_directions(casebase)
     free = {index: side for index, side in search.sides.items() if abs(side) != abs(FALSE)}
