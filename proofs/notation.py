@@ -27,6 +27,6 @@ def reasoner(text: str, features: str, model: str = "aacbr") -> cbr.Reasoner:
     )
 
 
-def mined(dataset: Iterable[Case]) -> cbr.GeneralAACBR:
+def mined(dataset: Iterable[Case]) -> cbr.GeneralAACBR[frozenset[str], str]:
     """Return the framework that Definitions 3 and 4 mine from a `dataset`."""
     return cbr.GeneralAACBR(dataset, DEFAULT, outcomes="-+")
