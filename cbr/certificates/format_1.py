@@ -27,6 +27,7 @@ from cbr.files.save import to_document
 from cbr.reading.document import from_entries
 from cbr.reading.schema import Schema
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.precedent.reasoner import Precedent
 
 _DECLARATIONS = ("factors", "dimensions", "categories", "default", "constraints", "within")
 _KINDS = ("factor", "numeric", "ordered", "category")
@@ -90,7 +91,7 @@ def _subject(question: Question, reasoner: Reasoner | None) -> Json:
     """Return what a certificate of format 2 would say that it is about."""
     about: Json = {**subject(question, reasoner), "asked": question.options}
     if reasoner and question.property in SIDED and question.model not in PRECEDENT:
-        cases = reasoner.examined().casebase
+        cases = reasoner.speedups.examined().casebase
         about["settings"]["directions"] = [[None, {}]]
         for plain, own in zip(cases.vocabulary, _directed(cases).vocabulary):
             if plain.side is None:
@@ -164,7 +165,7 @@ def _check_proofs(answers: list[Json]) -> None:
 def _check_landmarks(reasoner: Reasoner, ids: list[str]) -> None:
     """Reject the landmarks with these `ids` unless together they force every case."""
     named = [reasoner.casebase.row(name) for name in ids]
-    if reasoner.can("precedents"):
+    if isinstance(reasoner, Precedent):
         for group in reasoner.precedents.groups:
             for x, levels in enumerate(group.anchors.levels):
                 stored, asked = group.anchors.forcing(x, levels)

@@ -80,7 +80,7 @@ def subject(question: Question, reasoner: Reasoner | None) -> dict[str, Json | N
         return {"question": asdict(question), "casebase": None, "settings": {}}
     settings = reasoner.settings()
     if question.property in SIDED:
-        settings |= reasoner.examined().precedents.directions_for(reasoner.vocabulary)
+        settings |= reasoner.speedups.examined().precedents.directions_for(reasoner.vocabulary)
     options = {key: settings.pop(key, value) for key, value in question.options.items()}
     return {
         "question": asdict(replace(question, options=options)),

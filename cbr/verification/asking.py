@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 from bcl.errors import InputError, checking_types
 from cbr.casebase import Casebase
 from cbr.definitions.properties import PropertyLike
+from cbr.predictors.held import as_held
 from cbr.reasoners.base import Reasoner
 from cbr.verification import search
+from cbr.verification.predictors.proof_caveats import doubted, left_out, misfed
+from cbr.verification.predictors.search import QUESTIONS, Search, as_question
 from cbr.verification.verdict import Verification, collected
 
 
 @checking_types
 def verify(
-    reasoner: Any,
+    reasoner: object,
     property: PropertyLike = "cautious-monotonicity",
     limit: int | None = 1,
     timeout: float | None = None,
@@ -31,13 +33,10 @@ def verify(
     "respects-precedent"; "a-fortiori", in all merits or in some `features`; and "no-bias", in the
     protected columns or in those features.
     """
-    if isinstance(reasoner, Reasoner) and not reasoner.can("trained") and casebase is None:
+    if isinstance(reasoner, Reasoner) and reasoner.learns and casebase is None:
         if features is not None:
             raise InputError("features are named for a trained model only.")
         return search.verify(reasoner, property, limit, timeout)
-    from cbr.predictors.held import as_held
-    from cbr.verification.predictors.proof_caveats import doubted, left_out, misfed
-    from cbr.verification.predictors.search import QUESTIONS, Search, as_question
 
     held, asked = as_held(reasoner, casebase), as_question(property)
     if asked not in QUESTIONS:

@@ -105,8 +105,8 @@ def test_a_large_search_never_says_that_it_holds(monkeypatch):
     assert fails(added, query)
     assert not any(fails(added - {f}, query) for f in added)
     assert not any(fails(added, query - {f}) for f in query)
-    monkeypatch.setattr("cbr.verification.running.TRIALS", 1000)
-    assert cbr.verify_all(6, lambda cases, query: "+").holds is None
+    monkeypatch.setattr("cbr.verification.synthesis.TRIALS", 8000)
+    assert cbr.verify_all(5, lambda cases, query: "+").holds is None
 
 
 @pytest.mark.parametrize("estimator", [DecisionTreeClassifier(), LogisticRegression()])
