@@ -18,7 +18,6 @@ from cbr.checker.gates import Rejected
 from cbr.definitions.built_in import PRECEDENT
 from cbr.definitions.properties import PROPERTIES
 from cbr.definitions.scopes import SEARCHED, added_cases
-from cbr.files.load import DOCUMENTS
 from cbr.reading.limits import MAX_TABLE_BYTES, read_bytes
 from cbr.reading.schema import Schema
 
@@ -106,6 +105,7 @@ def _scope(certificate: Json) -> str:
 def _overrides(given: Json, certificate: Json, source: Json) -> bool:
     """Return whether the reading options change what the file, or a table's schema, declares."""
     from cbr.certificates.matching import match
+    from cbr.files.load import DOCUMENTS
 
     declaring = {"factors", "dimensions", "categories", "outcomes"}
     if source["path"].suffix.lower() in DOCUMENTS:
