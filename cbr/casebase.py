@@ -10,19 +10,20 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bcl.errors import InputError, suggestion
+from bcl.options import option
 from bcl.space.merging import merged, rerank
 from bcl.space.vocabulary import Situation, Vocabulary
 from bcl.syntax.formula import Formula, conjunction
-from cbr.reading.contents import UNDECIDED, Case, Contents, Origin, Reason, blank_remedy
+from cbr.reading.advice import blank_remedy
+from cbr.reading.contents import UNDECIDED, Case, Contents, Origin, Reason
 from cbr.reading.document import from_values
 from cbr.reading.schema import Schema
 from solvers.dominance.bitsets import Array
 
 _GRADES = 20  # whole numbers in a row, beyond which outcomes are called amounts
-_BY_ROW = ("outcomes", "positions", "blanks", "findings")
 
 
-class Row(dict[str, list[Any]]):
+class Row(dict[str, Sequence[object]]):
     """A frame's row as a table, so that its id, outcome and other columns are read as such."""
 
 
@@ -52,38 +53,38 @@ class Casebase(Contents):
 
     @staticmethod
     def of(contents: Contents) -> "Casebase":
-        """From the `contents` that a reader found."""
+        """Return the casebase with the `contents` that a reader found."""
         return Casebase(**vars(contents))
 
     @staticmethod
-    def from_cases(cases: Iterable[Any], **declarations: Any) -> "Casebase":
-        """From (facts, outcome) or (facts, outcome, reason), or from cases as in a file.
+    def from_cases(cases: Iterable[object], **declarations: object) -> "Casebase":
+        """Return a casebase of these `cases`. Each is (facts, outcome), (facts, outcome, reason) or
+        a mapping as in a file.
 
         Facts are the factors present, or a mapping of features to values. The keywords are a
         casebase file's keys: outcomes, default, factors, dimensions, categories, constraints.
         """
-
         if hasattr(cases, "columns") or isinstance(cases, str) or not isinstance(cases, Iterable):
             raise InputError("give a list of cases. See Casebase.from_table, and cbr.load.")
         return Casebase.of(from_values(cases, Schema.parse(declarations)))
 
     @staticmethod
     def from_table(
-        data: Any, y: Any = None, columns: Sequence[str] | None = None, **declarations: Any
+        data: object, y: object = None, columns: Sequence[str] | None = None, **declarations: object
     ) -> "Casebase":
-        """From a pandas or Polars frame or a NumPy array, with the outcomes in it or in `y`.
+        """Return the casebase in `data`, which is a pandas or Polars frame or a NumPy array. The
+        outcomes are one of its columns, or else `y`.
 
         `columns` names an array's columns. The keywords are a schema's keys.
         """
-        from cbr.reading.columns import from_table
-        from cbr.reading.frames import as_table
+        from cbr.reading.from_frame import from_frame
 
         outcome = {} if y is None else {"outcome_column": "outcome"}
-        schema = Schema.parse(declarations | outcome)
-        return Casebase.of(from_table(as_table(data, y, columns), schema))
+        return Casebase.of(from_frame(data, y, columns, Schema.parse(declarations | outcome)))
 
-    def new_cases(self, cases: Any) -> "Casebase":
-        """`cases` as in `predict`, as in `from_cases` or as a table, read by our features."""
+    def new_cases(self, cases: object) -> "Casebase":
+        """Return new `cases`, read by the features of this casebase. They may be a table, or a list
+        of cases as `predict` or `from_cases` takes them."""
         schema = self.schema_for_new_cases()
         unnamed = isinstance(cases, np.ndarray) or hasattr(cases, "toarray")
         if unnamed or hasattr(type(cases), "columns") or isinstance(cases, Row):
@@ -105,7 +106,7 @@ class Casebase(Contents):
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, which: int | str) -> Case:
-        """By row number, or by id."""
+        """Return the case with this row number or id."""
         row = self.row(which) if isinstance(which, str) else which
         origin, position, x = self.origin, int(self.positions[row]), int(self.outcomes[row])
         situation, findings = self.vocabulary.at(self.ranks[row]), {}
@@ -129,7 +130,7 @@ class Casebase(Contents):
         return f"<Casebase: {len(self):,} cases, {len(self.vocabulary):,} features, {outcomes}>"
 
     def ids(self, rows: Sequence[int] | Array | None = None) -> list[str]:
-        """The ids of these `rows`, or of all."""
+        """Return the ids of these `rows`, or of all the cases."""
         positions = self.positions if rows is None else self.positions[np.asarray(rows, int)]
         return list(map(self.origin.id, positions.tolist()))
 
@@ -138,7 +139,7 @@ class Casebase(Contents):
         return {name: row for row, name in enumerate(self.ids())}
 
     def row(self, id: str) -> int:
-        """The row of the case with this id."""
+        """Return the row of the case with this `id`."""
         if (id := str(id)) not in self._rows:
             raise InputError(
                 f"no case has the id {id!r}. {suggestion(id, islice(self._rows, 5000))}"
@@ -146,7 +147,7 @@ class Casebase(Contents):
         return self._rows[id]
 
     def reasons(self) -> Iterator[tuple[int, Reason]]:
-        """The rows that give a reason."""
+        """Yield the row and the reason of each case that gives one."""
         given = self.origin.reasons
         rows = enumerate(self.positions.tolist() if given else ())
         return ((row, given[position]) for row, position in rows if position in given)
@@ -181,40 +182,33 @@ class Casebase(Contents):
         return schema.tolerance if schema and self.vocabulary.graded else 0
 
     def tolerated(self, by: float | None = None) -> Array:
-        """Return, for each outcome, the highest one that exceeds it `by` at most so much, or else
-        by at most the tolerance."""
+        """Return, for each outcome, the highest one that exceeds it by no more than `by`. That is
+        the tolerance by default."""
         by = self.tolerance if by is None else by
         # Decimals are rounded in binary, so that 0.7 + 0.1 falls just short of 0.8.
         slack = 4 * np.spacing(abs(self.scale) + by) if by else 0
         return np.searchsorted(self.scale, self.scale + by + slack, "right") - 1
 
     def default_outcome(self) -> int:
-        """The number of AA-CBR's default outcome."""
+        """Return the number of AA-CBR's default outcome."""
         if self.default is None and not self.ordered:
             first, second = self.vocabulary.outcomes
             raise InputError(
                 f"AA-CBR needs a default outcome, and {first!r} and {second!r} have no order. "
-                f"Give one with --default {first}, or with `default:` in the file."
+                f"Give one with {option('default', first)}, or with `default:` in the file."
             )
         return self.default or 0
 
-    def take(self, rows: Sequence[int] | Array) -> "Casebase":
-        """Only these rows. They keep their ids."""
-        at = np.asarray(rows, int)
-        ranks = self.ranks.T.take(at, axis=1).T
-        others: Any = {key: rows[at] for key in _BY_ROW if (rows := getattr(self, key)) is not None}
-        return replace(self, ranks=ranks, **others)
-
     def without(self, *ids: str) -> "Casebase":
-        """Without the cases with these `ids`."""
+        """Return the casebase without the cases with these `ids`."""
         return self.take(np.delete(np.arange(len(self)), [self.row(id) for id in ids]))
 
     def unlearned(self) -> "Casebase":
-        """Without the directions that its outcomes taught it."""
+        """Return the casebase without the directions that were learned from its outcomes."""
         return self.with_vocabulary(self.vocabulary.unlearned())
 
     def require_no_blanks(self, purpose: str) -> None:
-        """Refuse a `purpose` that needs every value."""
+        """Raise `InputError` if a cell is blank, saying that this `purpose` needs every value."""
         if self.blanks is not None:
             row, index = np.argwhere(self.blanks)[0].tolist()
             raise InputError(
@@ -224,7 +218,8 @@ class Casebase(Contents):
             )
 
     def set_aside(self, names: Iterable[str]) -> "Casebase":
-        """Without these features, if it has them. `column` still gives their values."""
+        """Return the casebase without the features with these `names`, where it has them. `column`
+        still gives their values."""
         vocabulary, table = self.vocabulary, self.origin.table
         gone = {name for name in names if name in vocabulary.names and name != self.within}
         if not gone:
@@ -253,13 +248,14 @@ class Casebase(Contents):
         )
 
     def split(self, grade: int) -> "Casebase":
-        """With two outcomes: below the `grade` with this number, and at least it."""
+        """Return the casebase with its grades merged into two outcomes: below the `grade` with this
+        number, and that grade or above."""
         outcomes = (self.outcomes >= grade).astype(np.int8)
         return replace(self, vocabulary=self.vocabulary.split(grade), outcomes=outcomes)
 
     def relabel(self, rows: Sequence[int] | Array, to: Array | None = None) -> "Casebase":
-        """With these `rows` changed `to` other outcomes, by number; by default, to the opposite
-        ones. They lose their reasons."""
+        """Return the casebase with the outcomes of these `rows` changed `to` others, given by
+        number. By default each gets the opposite outcome. Those cases lose their reasons."""
         outcomes, origin = self.outcomes.copy(), self.origin
         outcomes[rows] = len(self.vocabulary.outcomes) - 1 - outcomes[rows] if to is None else to
         labels = {int(self.positions[row]): self.vocabulary.outcomes[outcomes[row]] for row in rows}
@@ -268,7 +264,7 @@ class Casebase(Contents):
         return replace(self, outcomes=outcomes, origin=origin)
 
     def with_vocabulary(self, vocabulary: Vocabulary) -> "Casebase":
-        """The same cases in a vocabulary that has all their features and values."""
+        """Return the same cases in a `vocabulary` that has all their features and values."""
         if vocabulary is self.vocabulary:
             return self
         ranks = rerank(self.ranks, self.vocabulary, vocabulary)
@@ -289,7 +285,8 @@ class Casebase(Contents):
         return replace(casebase, outcomes=outcomes, default=default)
 
     def extended(self, added: "Casebase") -> "Casebase":
-        """These cases, then the added ones. An added id that is taken gets a "+"."""
+        """Return these cases followed by the `added` ones. An added id that is already taken gets a
+        "+" in front."""
         vocabulary = merged(self.vocabulary, added.vocabulary)
         old, new = self.with_vocabulary(vocabulary), added.with_vocabulary(vocabulary)
         ids, taken = self.ids(), set(self._rows)
@@ -308,6 +305,7 @@ class Casebase(Contents):
             {row: o.details[at] for row, (o, at) in origins if at in o.details},
             schema=self.origin.schema
             and Schema(outcome_column=self.origin.schema.outcome_column, tolerance=self.tolerance),
+            labels=self.origin.labels,
         )
         ranks, outcomes = np.vstack([old.ranks, new.ranks]), np.r_[old.outcomes, new.outcomes]
         both = replace(
@@ -325,7 +323,8 @@ class Casebase(Contents):
         return both
 
     def with_case(self, situation: Situation, x: int, id: str = "added") -> "Casebase":
-        """With one more case, which keeps its true values."""
+        """Return the casebase with one more case, which has this `situation`, the outcome number
+        `x` and this `id`. Its numbers are kept exactly, even if no other case has them."""
         numbers = {n: [v] for n, v in situation.values.items() if not isinstance(v, str)}
         vocabulary = self.vocabulary.with_values(numbers)
         ranks = vocabulary.matrix([vocabulary.situation(situation).ranks])
@@ -336,8 +335,8 @@ class Casebase(Contents):
         )
 
     def column(self, name: str) -> list[Any]:
-        """Each case's value of a feature, another column of the table, or a detail like year.
-        A blank feature is None."""
+        """Return each case's value of the feature, the other column of the table, or the detail
+        such as year, that has this `name`. A blank is None."""
         if name in self.vocabulary:
             index = self.vocabulary.index(name)
             ranks = self.ranks[:, index].tolist()

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
-from typing import Any, cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from bcl.errors import InputError, checking_types
+from bcl.options import option
 from bcl.space.merging import rerank
 from bcl.space.vocabulary import OPEN
 from cbr.casebase import Casebase
@@ -28,6 +29,9 @@ from cbr.reasoners.fitting import fit
 from cbr.reasoners.registry import able
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time, progress
+
+if TYPE_CHECKING:
+    from sklearn.model_selection import GridSearchCV
 
 Learned = tuple[Array, int, str]  # predictions, and the model's size with its unit
 Learner = Callable[[Casebase, Casebase], Learned]
@@ -57,9 +61,8 @@ def _folds(casebase: Casebase, folds: int, seed: int) -> Iterator[tuple[Casebase
     """Yield the training cases and the held-out cases of each fold, stratified by outcome."""
     shuffled = np.random.default_rng(seed).permutation(len(casebase))
     fold = np.empty(len(casebase), int)
-    fold[shuffled[np.argsort(casebase.outcomes[shuffled], kind="stable")]] = (
-        np.arange(len(casebase)) % folds
-    )
+    by_outcome = shuffled[np.argsort(casebase.outcomes[shuffled], kind="stable")]
+    fold[by_outcome] = np.arange(len(casebase)) % folds
     for at in range(folds):
         check_time()
         yield casebase.take(np.flatnonzero(fold != at)), casebase.take(np.flatnonzero(fold == at))
@@ -81,7 +84,7 @@ def _narrowed(casebase: Casebase, used: set[str]) -> Casebase:
     return casebase.with_vocabulary(vocabulary)
 
 
-def tuned(casebase: Casebase, model: str, coarsen: bool = False, **options: Any) -> Reasoner:
+def tuned(casebase: Casebase, model: str, coarsen: bool = False, **options: object) -> Reasoner:
     """Fit an AA-CBR `model` with these `options`, choosing its thresholds by cross-validation
     inside the `casebase`.
 
@@ -119,14 +122,15 @@ def tuned(casebase: Casebase, model: str, coarsen: bool = False, **options: Any)
     return make(casebase, thresholds=next(k for k, own in accuracy.items() if own >= enough))
 
 
-def _reasoner(model: str, options: dict[str, Any], train: Casebase, test: Casebase) -> Learned:
+def _reasoner(model: str, options: dict[str, object], train: Casebase, test: Casebase) -> Learned:
     if train.default is None and not train.ordered:
         train = replace(train, default=int(np.bincount(train.outcomes).argmax()))
     options = {key: value for key, value in options.items() if model in able(key)}
     tuning = options.get("thresholds") == "auto"
     if tuning:
         del options["thresholds"]
-    reasoner = (tuned if tuning and find_spec("sklearn") else fit)(train, model, **options)
+    make: Callable[..., Reasoner] = tuned if tuning and find_spec("sklearn") else fit
+    reasoner = make(train, model, **options)
     return _predicted(reasoner, test), *reasoner.size
 
 
@@ -143,7 +147,7 @@ def _require_numbers(name: str, *casebases: Casebase) -> None:
             raise InputError(f"{name} needs at least one feature.")
 
 
-def tree_search(cases: int) -> Any:
+def tree_search(cases: int) -> "GridSearchCV":
     """Return an unfitted decision tree that chooses its number of leaves by cross-validation.
     `cases` is the number of training cases."""
     from sklearn.model_selection import GridSearchCV, KFold
@@ -193,7 +197,7 @@ def evaluate(
     folds: int = 5,
     seed: int = 0,
     incoherent: str = "majority",
-    thresholds: Any = "auto",
+    thresholds: object = "auto",
 ) -> Entries[Score]:
     """Return a score for each of the `models` on a `casebase`, by stratified cross-validation in so
     many `folds`, drawn with a `seed`.
@@ -207,13 +211,13 @@ def evaluate(
     asked = casebase.origin.asked
     if asked and {"median", "mode"} & set(asked.fill.values()):
         raise InputError(
-            "a median or mode of the whole table has seen the held-out cases. Give --fill a value,"
-            " or add --missing drop."
+            "a median or mode of the whole table has seen the held-out cases. Give"
+            f" {option('fill')} a value, or add {option('missing', 'drop')}."
         )
     if not 2 <= folds <= len(casebase) - 2:
         raise InputError(
             f"{len(casebase)} cases cannot be split into {folds} folds. Use more cases or other"
-            " --folds."
+            f" {option('folds')}."
         )
     if not models:
         graded, complete = casebase.vocabulary.graded, casebase.blanks is None

@@ -1,4 +1,4 @@
-"""Numbers for the rows of a casebase that depend on neither their order nor any spelling.
+"""Hashes of a casebase's rows that depend neither on their order nor on how values are spelt.
 
 Seeded draws and ties are settled by these, so that a verdict depends only on what the table says.
 """
@@ -57,7 +57,8 @@ def shuffled_rows(casebase: Casebase, labels: Iterable[Array] = ()) -> Array:
 
 
 def in_order_of_appearance(codes: Array) -> Array:
-    """Number the distinct `codes` from 0 as they first appear, so that no name decides."""
+    """Return the `codes` renumbered from 0 in order of first appearance, so that the result does
+    not depend on the alphabetical order of their names."""
     _, first, places = np.unique(codes, return_index=True, return_inverse=True)
     numbers: Array = first.argsort().argsort()[places]
     return numbers

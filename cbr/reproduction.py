@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from typing import Any
 
 import numpy as np
 
 from bcl.errors import InputError
+from bcl.options import either
 from cbr.casebase import Casebase
 from cbr.evaluation import Score, evaluate
 from cbr.predictors.held import Held, as_held
@@ -28,7 +28,7 @@ class Reproduction:
     held: Held
     casebase: Casebase
     reasoner: Reasoner
-    options: dict[str, Any]
+    options: dict[str, object]
     scores: Sequence[Score]
 
     def __repr__(self) -> str:
@@ -39,12 +39,13 @@ class Reproduction:
 
     @property
     def fidelity(self) -> float:
-        """The reasoner's score. An undecided case counts against it."""
+        """The share of unseen cases on which the reasoner agrees with the model. An undecided case
+        counts as a disagreement."""
         return next(score.accuracy for score in self.scores if score.model == self.reasoner.model)
 
 
 def reproduce(
-    model: Any, casebase: Casebase | None = None, models: Sequence[str] = (), folds: int = 5
+    model: object, casebase: Casebase | None = None, models: Sequence[str] = (), folds: int = 5
 ) -> Reproduction:
     """Give each case of a `casebase` the outcome that a trained `model` predicts, and fit the best
     of some reasoners, named as `models`. Their fidelity is measured in so many `folds`.
@@ -59,7 +60,8 @@ def reproduce(
         held.casebase.require_no_blanks(held.title)
         raise InputError(f"{held.title} leaves some of the cases undecided.")
     if len(np.unique(predicted)) == 1:
-        advice = "" if held.cut is None else " Give the cut that is really used, with --cut."
+        how = either("cbr.hold(cut=…)", "--cut")
+        advice = "" if held.cut is None else f" Give the cut that is really used, with {how}."
         raise InputError(
             f"{held.title} says {given.vocabulary.label(int(predicted[0]))} for every case, so any"
             f" reasoner would reproduce it.{advice}"
@@ -73,7 +75,7 @@ def reproduce(
         ["result", "aacbr"] if arguing else ["result"]
     )
     learned = "learn" if find_spec("sklearn") and copied.vocabulary.valued else None
-    options = {"incoherent": "majority", "thresholds": learned}
+    options: dict[str, object] = {"incoherent": "majority", "thresholds": learned}
     scores = evaluate(copied, [*names, "majority"], folds, 0, "majority", learned)
     best = max(scores[:-1], key=lambda score: score.accuracy).model
     own = {key: value for key, value in options.items() if value and best in able(key)}

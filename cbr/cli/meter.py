@@ -1,5 +1,6 @@
 """The line that shows, on a terminal, that a command is at work."""
 
+import os
 import sys
 import threading
 from contextlib import suppress
@@ -9,7 +10,7 @@ from time import monotonic
 _DELAY = 1.0  # seconds, within which a command shows no line; a guess
 _TICK = 0.2  # seconds between two drawings; a guess
 _STALE = 2.0  # seconds, after which a task that has not reported again is taken to be over; a guess
-_TASK, _IDLE = "{desc} {percentage:3.0f}%|{bar}| {elapsed}", "working {elapsed}"
+_BAR = 20  # characters
 
 
 class Meter:
@@ -39,15 +40,20 @@ class Meter:
             self._drawing.join()
 
     def _draw(self) -> None:
+        started = monotonic()
         if self._done.wait(_DELAY):
             return
-        from tqdm import tqdm
-
-        with suppress(OSError, MemoryError), tqdm(total=1.0, leave=False, bar_format=" ") as bar:
-            bar.start_t -= _DELAY
+        with suppress(OSError, MemoryError):
+            width = (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1
             while not self._done.is_set():
-                bar.desc, share, reported = self._latest
-                bar.n = min(share, 1.0)
-                bar.bar_format = _TASK if monotonic() - reported < _STALE else _IDLE
-                bar.refresh()
+                line = self._line(int(monotonic() - started))[:width]
+                print(f"\r{line:{width}}", end="", file=sys.stderr, flush=True)
                 self._done.wait(_TICK)
+            print(f"\r{'':{width}}\r", end="", file=sys.stderr, flush=True)
+
+    def _line(self, seconds: int) -> str:
+        task, share, reported = self._latest
+        elapsed, share = f"{seconds // 60:02}:{seconds % 60:02}", min(share, 1.0)
+        if monotonic() - reported >= _STALE:
+            return f"working {elapsed}"
+        return f"{task} {share:4.0%}|{'#' * round(share * _BAR):{_BAR}}| {elapsed}"

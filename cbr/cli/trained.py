@@ -79,7 +79,9 @@ def reproduce(given: Inputs) -> Reply:
         flags |= {"classes": ",".join(given.classes), "predictions": given.predictions}
         flags["cut"] = "" if given.cut is None else str(given.cut)
         words = [
-            f"--{key} {quote(value)}" for key, value in (flags | found.options).items() if value
+            f"--{key} {quote(str(value))}"
+            for key, value in (flags | found.options).items()
+            if value
         ]
         command = f"cbr compare {quote(given.output)} {' '.join(words)}"
         reply.add(given.written()).blocks.append(hint(f"To see where they differ: {command}"))

@@ -1,18 +1,20 @@
 """Choosing the reader of a table by the ending of its file's name."""
 
+import gzip
 import io
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from bcl.errors import InputError
+from cbr.reading.arff import read_arff
+from cbr.reading.delimited import read_delimited
+from cbr.reading.frames import read_parquet
+from cbr.reading.json_lines import read_json_lines
 from cbr.reading.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_BYTES, read_bytes
 from cbr.reading.schema import Schema
-
-if TYPE_CHECKING:
-    from cbr.reading.table import Table
+from cbr.reading.statistical import PROGRAMS, read_statistical
+from cbr.reading.table import Table, by_library, require_polars
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_STATISTICAL = (".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt")
 _EXPORT, _UNPACK = "Export its table as CSV or Parquet.", "Unpack it first."
 # Formats that are not read: their endings, how their files start, and the remedy.
 _NOT_READ: dict[str, tuple[str, tuple[bytes, ...], str]] = {
@@ -52,43 +54,27 @@ def _check_format(suffix: str, data: bytes = b"") -> None:
             raise InputError(f"it is {name}, which is not read. {remedy}")
 
 
-def read_table(data: bytes, suffix: str, schema: Schema, catalog: bytes = b"") -> "Table":
+def read_table(data: bytes, suffix: str, schema: Schema, catalog: bytes = b"") -> Table:
     """Read a table in the format that `suffix` names. Any other ending means delimited text."""
-    from cbr.reading.table import require_polars
-
     require_polars()
     _check_format(suffix, data)
     if suffix in WORKBOOKS:
-        from cbr.reading.workbook import read_workbook
+        from cbr.reading.workbook import read_workbook  # it imports calamine
 
         return read_workbook(data, schema)
     if suffix == ".arff":
-        from cbr.reading.arff import read_arff
-
         return read_arff(data, schema)
     if suffix in (".parquet", ".pq"):
-        from cbr.reading.frames import read_parquet
-
         return read_parquet(data, schema.ignore)
     if suffix in (".jsonl", ".ndjson"):
-        from cbr.reading.json_lines import read_json_lines
-
         return read_json_lines(data, schema)
-    if suffix in _STATISTICAL:
-        from cbr.reading.statistical import read_statistical
-
+    if suffix in PROGRAMS:
         return read_statistical(data, suffix, schema, catalog)
-    from cbr.reading.delimited import read_delimited
-
     return read_delimited(data, schema)
 
 
 def _unpacked(data: bytes, most: int) -> bytes:
     """Return what a gzip file holds. It is measured first, so that too much is never kept."""
-    import gzip
-
-    from cbr.reading.table import by_library
-
     stated = int.from_bytes(data[-4:], "little")  # the size, if the file is whole and under 4 GB
     with by_library("it is not gzip that can be read ({})."), gzip.open(io.BytesIO(data)) as file:
         size = len(file.read(1))
@@ -103,7 +89,7 @@ def _unpacked(data: bytes, most: int) -> bytes:
     )
 
 
-def open_table(path: Path, schema: Schema) -> "Table":
+def open_table(path: Path, schema: Schema) -> Table:
     """Read the table in a file, which may be in gzip, unless it is past its format's limit."""
     packed = path.suffix.lower() == ".gz"
     plain = path.with_suffix("") if packed else path

@@ -2,14 +2,15 @@
 
 import io
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from bcl.errors import InputError
+from bcl.options import either
 from cbr.casebase import Casebase
 from cbr.files.formats import read_table
 from cbr.files.write import as_delimited, as_workbook, for_spreadsheets
@@ -21,7 +22,7 @@ from cbr.reading.table import Table, is_flat
 _PLAIN = re.compile(r"0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,9})\.\d{0,14}[1-9]")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
-Columns = dict[str, list[Any]]
+Columns = dict[str, list[object]]
 
 
 def _cells(casebase: Casebase, table: Table, native: bool) -> Columns:
@@ -46,16 +47,14 @@ def _cells(casebase: Casebase, table: Table, native: bool) -> Columns:
     return columns
 
 
-def _unambiguous(cells: list[Any], values: list[Any], european: bool) -> list[Any]:
+def _unambiguous(cells: list[object], values: Sequence[object], european: bool) -> list[object]:
     """Return the `cells` if they read back as these `values`, and otherwise plain numbers."""
     given = [(at, value) for at, value in enumerate(values) if value is not None]
     texts = pl.Series([str(cells[at]) for at, _ in given], dtype=pl.String)
-    mark = convention(texts, european)
-    if mark in (".", ",") and numbers(texts, mark).to_list() == [value for _, value in given]:
+    mark, wanted = convention(texts, european), [value for _, value in given]
+    if mark in (".", ",") and numbers(texts, mark).to_list() == wanted:
         return cells
-    if lengths(texts)[0].to_list() == [value for _, value in given] and not band_order(
-        texts.unique().to_list()
-    ):
+    if lengths(texts)[0].to_list() == wanted and not band_order(texts.unique().to_list()):
         return cells
     for at, value in given:
         plain = repr(value).replace(".", "," if european else ".")
@@ -63,11 +62,11 @@ def _unambiguous(cells: list[Any], values: list[Any], european: bool) -> list[An
     return cells
 
 
-def _with_numbers(cells: list[Any]) -> list[Any]:
+def _with_numbers(cells: Sequence[object]) -> list[object]:
     """Return the `cells` as numbers if all are plainly so, and none is like 007."""
     if all(isinstance(cell, str) and _PLAIN.fullmatch(cell) for cell in cells if cell):
-        return [cell and (float(cell) if "." in cell else int(cell)) for cell in cells]
-    return cells
+        return [cell and (float if "." in str(cell) else int)(str(cell)) for cell in cells]
+    return list(cells)
 
 
 def _content(casebase: Casebase, table: Table, suffix: str) -> bytes:
@@ -85,7 +84,7 @@ def _content(casebase: Casebase, table: Table, suffix: str) -> bytes:
     if schema.count is not None:  # its rows were written out, so each is now one case
         columns[schema.count] = ["1"] * len(positions)
         if schema.id_column not in (None, schema.cluster):
-            columns[str(schema.id_column)] = casebase.ids()
+            columns[str(schema.id_column)] = [*casebase.ids()]
     european = schema.decimal == "," or (schema.decimal is None and separator == ";")
     worded = {table.find(f.name) for f in casebase.vocabulary if f.kind in ("ordered", "category")}
     for name, cells in columns.items():
@@ -121,7 +120,9 @@ def _parquet(columns: Columns, table: Table, casebase: Casebase) -> bytes:
     """Return the `columns` as Parquet. Those that had a type in the `table` keep it."""
     origin, series = casebase.origin, []
     assert origin.schema is not None
-    changed = (origin.schema.outcome_column, origin.schema.reason_column) * bool(origin.relabelled)
+    changed: list[str | None] = []
+    if origin.relabelled:
+        changed += origin.schema.outcome_column, origin.schema.reason_column
     if origin.schema.count is not None:
         changed += origin.schema.count, origin.schema.id_column
     for name, cells in columns.items():
@@ -135,6 +136,7 @@ def _parquet(columns: Columns, table: Table, casebase: Casebase) -> bytes:
 
 
 def _difference(casebase: Casebase, back: Casebase) -> str | None:
+    """Return in words how the casebase that was read `back` differs, or None if it does not."""
     if len(back) != len(casebase):
         return f"{len(back):,} of its {len(casebase):,} rows would be read as cases"
     for feature in back.vocabulary:
@@ -184,6 +186,6 @@ def like_its_table(casebase: Casebase, suffix: str) -> bytes:
     if fault:
         raise InputError(
             f"it would not read back as the same casebase: {fault}. Declare the columns in a schema"
-            " (see `cbr init`), or write it as .yaml."
+            f"{either('', ' (see `cbr init`)')}, or write it as .yaml."
         )
     return content

@@ -1,11 +1,11 @@
 """A casebase as a file, in the form that it came in where there is one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from bcl.errors import InputError, at, checking_types
-from bcl.space.vocabulary import Vocabulary
+from bcl.options import option
+from bcl.space.vocabulary import Feature, Vocabulary
 from cbr.casebase import Casebase
 from cbr.files.load import DOCUMENTS
 from cbr.files.write import FilePath, as_markup, check_outputs, write_file
@@ -16,36 +16,42 @@ from solvers.runtime.limits import without_collection
 TABLES = (".csv", ".tsv", ".txt", ".data", ".xlsx", ".parquet")
 
 
-def declarations(vocabulary: Vocabulary, marking: bool = False) -> dict[str, Any]:
-    """Return the keys of a casebase file that declare a `vocabulary`. With `marking`, they also say
-    which directions were learned."""
-    keys: dict[str, Any] = {"outcomes": list(vocabulary.outcomes)}
-    for f in vocabulary:
-        extra = {key: value for key in ("description", "alias") if (value := getattr(f, key))}
-        extra |= f.domain | ({"learned": True} if marking and f.learned_from else {})
-        entry: Any = [] if f.kind == "numeric" else list(f.values)
-        if f.kind == "factor":
-            entry = None if f.side is None else vocabulary.outcomes[-f.side]
-        elif f.kind == "numeric":
-            entry = None if f.side is None else "ascending" if f.side else "descending"
-        elif marking and f.learned_from and f.learned_from.kind == "ordered":
-            entry, extra = "ascending" if f.side else "descending", {"values": entry, **extra}
-        elif f.side == 0:
-            entry.reverse()
-        elif f.kind == "ordered" and f.side is None:
-            entry, extra = None, {"values": entry, **extra}
-        key = {"factor": "factors", "category": "categories"}.get(f.kind, "dimensions")
-        inner = "favours" if f.kind == "factor" else "order"
-        keys.setdefault(key, {})[f.name] = {inner: entry, **extra} if extra else entry
-    if not any(keys.get("factors", {"": True}).values()):
-        keys["factors"] = list(keys["factors"])
+def _declaration(feature: Feature, outcomes: Sequence[str], marking: bool) -> object:
+    """Return what a casebase file says after the name of a `feature`."""
+    side, values = feature.side, list(feature.values) if feature.kind != "numeric" else []
+    direction = None if side is None else "ascending" if side else "descending"
+    learned = feature.learned_from if marking else None
+    extra: dict[str, object] = {"description": feature.description, "alias": feature.alias}
+    extra = {key: value for key, value in extra.items() if value} | feature.domain
+    extra |= {"learned": True} if learned else {}
+    entry: object = values[::-1] if side == 0 else values
+    if feature.kind == "factor":
+        entry = None if side is None else outcomes[-side]
+    elif feature.kind == "numeric":
+        entry = direction
+    elif feature.kind == "ordered" and (side is None or (learned and learned.kind == "ordered")):
+        entry, extra = direction, {"values": values, **extra}
+    return {"favours" if feature.kind == "factor" else "order": entry, **extra} if extra else entry
+
+
+def declarations(vocabulary: Vocabulary, marking: bool = False) -> dict[str, dict[str, object]]:
+    """Return the `factors`, `dimensions` and `categories` of a casebase file that declare a
+    `vocabulary`. With `marking`, they also say which directions were learned."""
+    keys: dict[str, dict[str, object]] = {}
+    for feature in vocabulary:
+        key = {"factor": "factors", "category": "categories"}.get(feature.kind, "dimensions")
+        keys.setdefault(key, {})[feature.name] = _declaration(feature, vocabulary.outcomes, marking)
     return keys
 
 
 @without_collection()
-def to_document(casebase: Casebase) -> dict[str, Any]:
-    """Return a `casebase` as the lists and mappings of a casebase file."""
-    document = declarations(casebase.vocabulary)
+def to_document(casebase: Casebase, audit_keys: bool = False) -> dict[str, object]:
+    """Return a `casebase` as the lists and mappings of a casebase file. With `audit_keys`, it
+    also has the tolerance and each case's cluster."""
+    declared, schema = declarations(casebase.vocabulary), casebase.origin.schema
+    document: dict[str, object] = {"outcomes": list(casebase.vocabulary.outcomes), **declared}
+    if "factors" in declared and not any(declared["factors"].values()):
+        document["factors"] = list(declared["factors"])
     if casebase.default is not None:
         document["default"] = casebase.vocabulary.outcomes[casebase.default]
     if casebase.constraints:
@@ -56,22 +62,13 @@ def to_document(casebase: Casebase) -> dict[str, Any]:
         document["hierarchy"] = casebase.hierarchy.to_json()
     if tiers := casebase.stated_tiers():
         document["tiers"] = tiers
-    for key in ("protected", "by"):
-        if names := [
-            n
-            for n in (*getattr(casebase, key), *casebase.marked * (key != "by"))
-            if n in casebase.vocabulary
-        ]:
-            document[key] = names
-    return document | {"cases": [case.to_json() for case in casebase]}
-
-
-def _with_audit_keys(document: dict[str, Any], casebase: Casebase) -> dict[str, Any]:
-    """Add the tolerance and each case's cluster. A document lists every case, so has no count."""
-    schema, cases = casebase.origin.schema, document.pop("cases")
-    if schema is not None and schema.tolerance:
+    for key, names in (("protected", casebase.protected + casebase.marked), ("by", casebase.by)):
+        if features := [name for name in names if name in casebase.vocabulary]:
+            document[key] = features
+    cases = [case.to_json() for case in casebase]
+    if audit_keys and schema and schema.tolerance:
         document["tolerance"] = schema.tolerance
-    if schema is not None and schema.cluster is not None:
+    if audit_keys and schema and schema.cluster is not None:
         document["cluster"] = "cluster"
         for case, value in zip(cases, casebase.column(schema.cluster)):
             case["cluster"] = f"case {case['id']}" if value in (None, "") else text(value, "it")
@@ -93,13 +90,14 @@ def save(
     origin, suffix = casebase.origin, Path(path).suffix.lower()
     changed = origin.relabelled
     if changed and origin.schema is not None and origin.schema.positive:
-        raise InputError("outcomes that --positive merged cannot be relabelled in the file.")
+        merged = f"outcomes that {option('positive')} merged"
+        raise InputError(f"{merged} cannot be relabelled in the file.")
     content: str | bytes
     if suffix in DOCUMENTS and origin.document is not None and not declared:
         kept = {p: (origin.id(p), changed.get(p)) for p in casebase.positions.tolist()}
         content = as_markup(with_cases(origin.document, kept), suffix)
     elif suffix in DOCUMENTS:
-        content = as_markup(_with_audit_keys(to_document(casebase), casebase), suffix)
+        content = as_markup(to_document(casebase, audit_keys=True), suffix)
     elif origin.table is not None and suffix in TABLES:
         from cbr.files.rewrite import like_its_table
 

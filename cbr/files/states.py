@@ -12,6 +12,11 @@ from cbr.reading.outcomes import outcome_named
 from cbr.reading.schema import Schema, items, mapping, text, texts
 
 
+def _state(entry: object) -> tuple[list[str], str]:
+    state = mapping(entry, "a state", ("facts", "outcome"))
+    return texts(state.get("facts"), "facts"), text(state.get("outcome"), "a state's outcome")
+
+
 def load_model(path: FilePath) -> Classifier:
     """Read a classifier from the file at `path`, which lists `states`, each with its `facts` and an
     `outcome` of 0, 1 or ?.
@@ -20,18 +25,9 @@ def load_model(path: FilePath) -> Classifier:
     """
     with at(str(path)):
         given = mapping(read_markup(Path(path)), "a model", ("factors", "states"))
-        entries = [
-            mapping(e, "a state", ("facts", "outcome"))
-            for e in items(given.get("states"), "states")
-        ]
-        states = [
-            (texts(e.get("facts"), "facts"), text(e.get("outcome"), "a state's outcome"))
-            for e in entries
-        ]
+        states = list(map(_state, items(given.get("states"), "states")))
         used = sorted({fact for facts, _ in states for fact in facts})
         schema = Schema.parse({"factors": given.get("factors", used)})
         sides = {name: outcome_named(side, "01") for name, side in schema.favours.items()}
-        factors = (
-            replace(factor, side=sides.get(name)) for name, factor in schema.features.items()
-        )
+        factors = (replace(f, side=sides.get(name)) for name, f in schema.features.items())
         return Classifier.from_states(Vocabulary(factors), states)

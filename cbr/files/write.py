@@ -1,5 +1,6 @@
 """Writing files: whole or not at all, and never over an input."""
 
+import csv
 import io
 import json
 import os
@@ -8,7 +9,6 @@ import stat
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from bcl.errors import InputError, expect
 from cbr.reading.marks import WRITER
@@ -74,23 +74,29 @@ def write_file(
 
 
 @without_collection()
-def as_markup(document: Any, suffix: str) -> str:
+def as_markup(document: object, suffix: str) -> str:
     """Return the `document` as JSON if the `suffix` says so, and otherwise as YAML."""
     if suffix.lower() == ".json":
         return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
     import yaml
 
-    def plain(value: Any) -> Any:
+    def plain(value: object) -> object:
         if isinstance(value, Mapping):
             return {key: plain(entry) for key, entry in value.items()}
         return list(map(plain, value)) if isinstance(value, list | tuple) else value
 
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-    options: Any = {"sort_keys": False, "allow_unicode": True, "default_flow_style": None}
-    return str(yaml.dump(plain(document), Dumper=dumper, width=100, **options))
+    return yaml.dump(
+        plain(document),
+        Dumper=dumper,
+        width=100,
+        sort_keys=False,
+        allow_unicode=True,
+        default_flow_style=None,
+    )
 
 
-def as_workbook(rows: Sequence[Sequence[Any]], name: str | None = None) -> bytes:
+def as_workbook(rows: Sequence[Sequence[object]], name: str | None = None) -> bytes:
     """Return an .xlsx file with these `rows` on a sheet of this `name`. Text stays text, and
     numbers keep all their digits."""
     from openpyxl import Workbook
@@ -104,7 +110,7 @@ def as_workbook(rows: Sequence[Sequence[Any]], name: str | None = None) -> bytes
     book.properties.creator = book.properties.lastModifiedBy = WRITER
     sheet = book.create_sheet(name)
 
-    def cell(value: Any) -> Any:
+    def cell(value: object) -> object:
         if isinstance(value, float) and float(f"{value:.16g}") != value:  # as openpyxl writes it
             text, kind = repr(value), "n"
         elif isinstance(value, str) and value:  # text that starts with = is still text
@@ -125,12 +131,11 @@ def as_workbook(rows: Sequence[Sequence[Any]], name: str | None = None) -> bytes
     return output.getvalue()
 
 
-def as_delimited(rows: Iterable[Sequence[Any]], separator: str) -> str:
+def as_delimited(rows: Iterable[Sequence[object]], separator: str) -> str:
     """Return the `rows` as text with this `separator`. A cell that a spreadsheet would run as a
     formula gets an apostrophe in front."""
-    import csv
 
-    def inert(value: Any) -> Any:
+    def inert(value: object) -> object:
         return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
     text = io.StringIO()
@@ -145,7 +150,7 @@ def for_spreadsheets(text: str) -> bytes:
 
 
 def write_sheet(
-    path: FilePath, columns: Mapping[str, Sequence[Any]], inputs: Iterable[FilePath | None]
+    path: FilePath, columns: Mapping[str, Sequence[object]], inputs: Iterable[FilePath | None]
 ) -> None:
     """Write `columns` of results to a `path` as CSV, TSV or a workbook, never over `inputs`."""
     suffix, rows = Path(path).suffix.lower(), [list(columns), *zip(*columns.values())]

@@ -1,6 +1,7 @@
 """A table from Weka's ARFF, dense or sparse."""
 
 import re
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from bcl.errors import InputError, at
+from bcl.options import option
 from cbr.reading.decoding import as_utf_8
 from cbr.reading.schema import Schema, folded
 from cbr.reading.table import Table, named_table
@@ -25,8 +27,8 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 class _Attribute(NamedTuple):
-    """A sparse row that leaves it out means `zero`. A nominal one has `values`, and a date has a
-    `pattern`, as Java writes it."""
+    """One column. A sparse row that leaves it out means `zero`. A nominal attribute lists its
+    `values`, and a date has a `pattern` in Java's notation."""
 
     name: str
     dtype: type[pl.DataType]
@@ -86,7 +88,7 @@ def _value(cell: str | None, own: _Attribute) -> str | datetime | None:
     try:
         return datetime.strptime(cell, form) if cell else None
     except (ValueError, re.error):
-        remedy = f"Correct it, or --ignore {own.name!r}."
+        remedy = f"Correct it, or {option('ignore', own.name)}."
         raise InputError(f"{cell!r} is no date like {own.pattern}. {remedy}") from None
 
 
@@ -120,4 +122,4 @@ def read_arff(data: bytes, schema: Schema) -> Table:
                 raise InputError("ARFF has @relation, @attribute NAME TYPE or a lone @data here.")
     names = [own.name for own in attributes]
     frame = pl.DataFrame(rows, {str(at): a.dtype for at, a in enumerate(attributes)}, orient="row")
-    return named_table(names, frame, lines=np.array(lines, int), notes=notes, outcome_last=True)
+    return replace(named_table(names, frame, np.array(lines, int), notes), outcome_last=True)

@@ -1,16 +1,17 @@
-"""From columns to a checked casebase. Every reader ends here."""
+"""The last step of every reader: building a checked casebase from its columns."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 from bcl.circuits.encoding import check_names, proposition
 from bcl.circuits.function import Function
 from bcl.errors import InputError, at, suggestion
+from bcl.options import option
 from bcl.space.features import YES_NO
 from bcl.space.numbers import as_printed, number
 from bcl.space.vocabulary import Feature, Value, Vocabulary
@@ -25,16 +26,19 @@ from cbr.reading.schema import Schema, text
 from solvers.dominance.bitsets import Array
 from solvers.dominance.sorting import ranked
 
+_Read = TypeVar("_Read")
+
 
 @dataclass(frozen=True)
 class Column:
-    """The distinct values, as sorted numbers or as text, and each case's index among them."""
+    """A column stored as its distinct `values`, which are sorted numbers or texts, and the `codes`
+    that give each case's index among them."""
 
     values: Array | list[str]
     codes: Array
     order: Sequence[str] | None = None  # of its values, from least to most
     single: bool = False  # its numbers had 32 bits
-    exact: bool = False  # its source lists its values, so those that differ in case differ
+    exact: bool = False  # its source lists its values, so letter case tells them apart
 
     @classmethod
     def of_texts(cls, cells: Sequence[str]) -> "Column":
@@ -59,7 +63,7 @@ class Column:
         return own if isinstance(own, list) else [str(number(value)) for value in own]
 
     def spread(self, blank: Array) -> "Column":
-        """Return the column with a meaningless row put in wherever `blank` is set."""
+        """Return the column with a placeholder row inserted wherever `blank` is set."""
         codes = np.zeros(len(blank), self.codes.dtype)
         codes[~blank] = self.codes
         return replace(self, codes=codes)
@@ -69,23 +73,23 @@ class Column:
         merged = Column.of_texts(texts)
         return Column(merged.values, merged.codes.astype(np.int32).take(self.codes))
 
-    def commonest_first(self) -> "Column":
-        """Return the same column as text, coded by falling frequency."""
-        counts, labels = np.bincount(self.codes, minlength=len(self.values)), self.texts()
-        order = sorted(range(len(labels)), key=lambda code: (-counts[code], labels[code]))
-        return Column([labels[code] for code in order], np.argsort(order or [0]).take(self.codes))
+    def by_frequency(self) -> list[int]:
+        """Return the codes from the commonest to the rarest, with ties in alphabetical order."""
+        counts, texts = np.bincount(self.codes, minlength=len(self.values)), self.texts()
+        return sorted(range(len(texts)), key=lambda code: (-counts[code], texts[code]))
 
 
 @dataclass
 class Cases:
-    """What a reader found. Rows are the cases kept; `positions` places them in the input."""
+    """The columns that a reader found, with a row for each case that it kept. `positions` gives
+    each row's place in the input."""
 
     origin: Origin
     positions: Array
     outcomes: Column  # "" where none is given
     columns: dict[str, Column] = field(default_factory=dict)
-    facts: Sequence[Collection[Any]] | None = None
-    reasons: dict[int, dict[str, Any]] = field(default_factory=dict)  # None for a bare name
+    facts: Sequence[Collection[object]] | None = None
+    reasons: dict[int, dict[str, str | None]] = field(default_factory=dict)  # None for a bare name
     notes: list[str] = field(default_factory=list)
     blanks: dict[str, Array] = field(default_factory=dict)  # by column; those cells mean nothing
     findings: dict[str, Array] = field(default_factory=dict)  # 1, 0, or -1 if unknown
@@ -118,10 +122,12 @@ def each(read: Callable[[str], float], column: Column, cases: Cases, what: str =
     return np.array(found, float)
 
 
-def _each_fact(read: Callable[[Any], Any], cases: Cases, facts: Collection[Any] = ()) -> Any:
+def _each_fact(
+    read: Callable[[object], _Read], cases: Cases, facts: Collection[object] = ()
+) -> dict[object, _Read]:
     """Return what `read` makes of each of the `facts`, or of all. An error names its case."""
     try:
-        return {fact: read(fact) for fact in facts or set[Any]().union(*cases.facts or ())}
+        return {fact: read(fact) for fact in facts or set[object]().union(*cases.facts or ())}
     except (InputError, TypeError):
         for row, listed in enumerate(cases.facts or ()):
             with at(cases.place(row)):
@@ -154,7 +160,8 @@ def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feat
             feature = feature.with_values(numbers)
         elif feature.kind == "category" and (not feature.values or name == schema.open_category):
             known = {value.casefold() for value in feature.values}
-            texts = (v for v in column.commonest_first().texts()[::-1] if v.casefold() not in known)
+            rarest_first = map(column.texts().__getitem__, reversed(column.by_frequency()))
+            texts = (v for v in rarest_first if v.casefold() not in known)
             new = {(v.casefold(), v if column.exact else ""): v for v in texts if v}
             feature = replace(feature, values=(*feature.values, *(new[k] for k in sorted(new))))
         if schema.protected != () and marks_protected(name, column.values):
@@ -165,7 +172,7 @@ def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feat
     return list(features.values())
 
 
-def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[Any, str]) -> Array:
+def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[object, str]) -> Array:
     ranks = np.zeros((len(cases.positions), len(vocabulary)), vocabulary.dtype, order="F")
     for name, column in cases.columns.items():
         feature = vocabulary[index := vocabulary.index(name)]
@@ -221,16 +228,17 @@ def _with_hierarchy(casebase: Contents, given: object, cases: Cases) -> Contents
     )
 
 
-def _reason(given: Mapping[str, Any], casebase: Contents, row: int) -> dict[str, Value]:
+def _reason(given: Mapping[str, str | None], casebase: Contents, row: int) -> dict[str, Value]:
     vocabulary, x = casebase.vocabulary, int(casebase.outcomes[row])
     reason: dict[str, Value] = {}
     if vocabulary.graded:
-        raise InputError("a graded outcome takes no reason. Remove it, or split with --positive.")
+        remedy = f"Remove it, or split with {option('positive')}."
+        raise InputError(f"a graded outcome takes no reason. {remedy}")
     for name, value in given.items():
         if name not in vocabulary and (schema := casebase.origin.schema) and schema.reason_column:
             raise InputError(
                 f"the reason {name!r} is not a feature. {suggestion(name, vocabulary.names)} "
-                f"If that column is free text, add --ignore {schema.reason_column}."
+                f"If that column is free text, add {option('ignore', schema.reason_column)}."
             )
         index = vocabulary.index(name)
         feature, own = vocabulary[index], int(casebase.ranks[row, index])
@@ -294,8 +302,12 @@ def _known_numbers(
 
 def assemble(schema: Schema, cases: Cases) -> Contents:
     """Return a casebase's contents, from columns of `cases` and what the `schema` declares."""
-    labels = cases.outcomes.commonest_first()
-    outcomes, ordered, codes = resolve(schema, labels.texts(), partial(cases.first, labels))
+    order = cases.outcomes.by_frequency()
+    labels = list(map(cases.outcomes.texts().__getitem__, order))
+    outcomes, ordered, codes = resolve(
+        schema, labels, lambda at: cases.first(cases.outcomes, order[at])
+    )
+    by_code = np.array(codes, np.min_scalar_type(-1 - len(outcomes)))[np.argsort(order)]
     if schema.tolerance and len(outcomes) == 2:
         raise InputError("a tolerance is for amounts, and there are two outcomes. Leave it out.")
     facts = _each_fact(partial(text, what="a fact"), cases)
@@ -336,8 +348,10 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
     reasons: dict[int, dict[str, Value]] = {}
     ranks = _ranks(vocabulary, cases, facts)
     if schema.within in cases.blanks:
-        cause = f"{schema.within!r} is blank, so the case is in no group. Add --missing drop."
-        raise InputError(f"{cases.place(int(cases.blanks[schema.within].argmax()))}: {cause}")
+        raise InputError(
+            f"{cases.place(int(cases.blanks[schema.within].argmax()))}: {schema.within!r} is blank,"
+            f" so the case is in no group. Add {option('missing', 'drop')}."
+        )
     merits = {*schema.features, schema.within, *conjunction(constraints).names(), *tiered}
     merits.update(*cases.reasons.values())
     model = "aacbr" if listed and not (directed or schema.favours or schema.within) else "reason"
@@ -345,7 +359,7 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
     casebase = Contents(
         vocabulary,
         ranks,
-        np.array(codes, np.min_scalar_type(-1 - len(outcomes)))[labels.codes],
+        by_code.take(cases.outcomes.codes),
         cases.positions,
         replace(cases.origin, reasons=reasons, schema=schema),
         default,
@@ -353,7 +367,7 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
         "result" if vocabulary.graded else model,
         tuple(constraints),
         schema.within,
-        (*cases.notes, *outcome_notes(schema, labels.texts(), outcomes, codes)),
+        (*cases.notes, *outcome_notes(schema, labels, outcomes, codes)),
         blanks=_blanks(vocabulary, cases, ranks) if cases.blanks else None,
         protected=schema.protected or (),
         by=schema.by,

@@ -71,7 +71,7 @@ def _places(scale: str) -> dict[str, int]:
 
 
 def on_a_scale(texts: pl.Series) -> list[str]:
-    """Return the most `texts` that have distinct places on one known scale, from least to most.
+    """Return as many of the `texts` as have distinct places on one known scale, in its order.
     They may be numbered, as "1 - Agree" is, or all end in one word, as "low risk" might. Any two
     words that both follow "very" or "strongly" are the ends of a scale."""
     spelt = sorted(texts, key=lambda text: (len(text), text), reverse=True)  # the plainest last

@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from shlex import quote
 
 import numpy as np
 import polars as pl
 
 from bcl.errors import InputError, listing
+from bcl.options import option
 from bcl.space.features import YES_NO, Feature
 from bcl.space.numbers import EXACT, number
+from cbr.reading.advice import blank_values_option
 from cbr.reading.assemble import Column
 from cbr.reading.bands import FEW, on_a_scale, own_order
 from cbr.reading.numbers import AMBIGUOUS, convention, is_padded, lengths, numbers
@@ -20,8 +21,12 @@ from cbr.reading.words import CURRENCY, DASHES, NO_VALUE
 from solvers.dominance.bitsets import Array
 
 _NO_TEXTS = pl.Series(dtype=pl.String)
-_TWO_MARKS = "has a mark that could separate decimals or thousands. Give --decimal , or --decimal ."
 _OR_DECLARE = "Otherwise correct it, or declare the column under `dimensions` or `categories`."
+
+
+def _two_marks() -> str:
+    remedy = f"Give {option('decimal', ',')} or {option('decimal', '.')}"
+    return f"has a mark that could separate decimals or thousands. {remedy}"
 
 
 def among(texts: pl.Series, words: Iterable[str]) -> pl.Series:
@@ -129,7 +134,8 @@ class Cells:
         return mark if mark in (".", ",") else None
 
     def column(self, rows: Array) -> Column:
-        """Return some `rows` as plain numbers, if none is blank, or as text with "" for a blank."""
+        """Return some `rows` of the column. Plain numbers stay numbers, and then the `rows` must
+        have no blank. Any other column is text, with "" for a blank."""
         if self.plain is not None:
             whole = len(rows) == len(self.plain)
             own = self.numbers if whole else Column.of_numbers(self._all[rows])
@@ -157,7 +163,7 @@ class Cells:
             return column
         if (mark := self.schema.decimal or convention(texts, self.european)) == AMBIGUOUS:
             if len(evidence := {other.mark for other in others} - {None}) != 1:
-                refuse(numbers(texts, ".") != numbers(texts, ","), _TWO_MARKS)
+                refuse(numbers(texts, ".") != numbers(texts, ","), _two_marks())
             mark = evidence.pop()
         if (plain := numbers(texts, mark)).count() >= parsed.count():
             parsed, unit = plain, ""
@@ -175,11 +181,13 @@ class Cells:
         few = len(words) <= max(found, 5 if found > 2 else 0)
         coded = few and not len(words) == len(on_a_scale(words)) > 1
         if feature or coded or 2 * counts[worded].sum() < len(rows):
-            option = quote(",".join(f"{self.name}={word}" for word in words[:5]))
-            blank = f"If it stands for a blank, add --blank-values {option}. {_OR_DECLARE}"
+            codes = blank_values_option(f"{self.name}={word}" for word in words[:5])
+            blank = f"If it stands for a blank, add {codes}. {_OR_DECLARE}"
             refuse(worded, f"cannot be read as a number like the others. {blank}")
         if counts[odd].sum() <= len(rows) / 20:
-            blank = f"If it stands for a blank, name it with --blank-values. {_OR_DECLARE}"
+            blank = (
+                f"If it stands for a blank, name it with {option('blank_values')}. {_OR_DECLARE}"
+            )
             refuse(odd, f"is neither yes nor no, like the others. {blank}")
         return column
 
@@ -198,7 +206,7 @@ class Cells:
         if not dressed or not named.isdisjoint(given.filter(given.str.contains(r"[^\d-]"))):
             return labels
         if mark == AMBIGUOUS and not self.schema.decimal:
-            raise InputError(f"among the outcomes, {given[0]!r} or another {_TWO_MARKS}")
+            raise InputError(f"among the outcomes, {given[0]!r} or another {_two_marks()}")
         if (parsed := numbers(texts, self.schema.decimal or mark)).count() < len(given):
             return labels
         return labels.renamed(["" if v is None else str(number(v)) for v in parsed])
@@ -209,7 +217,8 @@ def _tidy(texts: pl.Series) -> pl.Series:
 
 
 def _respelt(texts: pl.Series, listed: Iterable[str]) -> pl.Series:
-    """Read a word with a stray full stop, or in full-width letters, as the known word without."""
+    """Return the `texts` with a stray full stop or full-width letters corrected, where that gives
+    one of the `listed` values or, if none is listed, another of the `texts`."""
     if len(texts) > FEW or not texts.str.contains(r"\.$|[^ -~]").any():
         return texts
     bare = texts.str.normalize("NFKC").str.strip_chars_end(".")

@@ -5,29 +5,32 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from shlex import quote
 
 import numpy as np
 import polars as pl
 
 from bcl.errors import InputError, listing, suggestion
+from bcl.options import either, option
 from bcl.space.vocabulary import Feature
+from cbr.reading.advice import blank_remedy, blank_values_option
 from cbr.reading.assemble import Cases, Column, assemble, each
 from cbr.reading.cells import Cells
-from cbr.reading.contents import Contents, Origin, blank_remedy
+from cbr.reading.contents import Contents, Origin
 from cbr.reading.counts import without_silent_counts, written_out
 from cbr.reading.hierarchy import parse_hierarchy
 from cbr.reading.kinds import CODE, IDENTIFIER, likely_codes, rule_for
 from cbr.reading.rows import only_cases
 from cbr.reading.schema import EVERY_COLUMN, Schema, flag, folded
 from cbr.reading.table import Table, numbered
-from cbr.reading.words import DETAILS, ID_NAME, ROLES
+from cbr.reading.words import DETAILS, FACTS_NAMES, ID_NAME, OUTCOME_NAMES, REASON_NAMES
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import progress
 from solvers.runtime.threads import in_threads
 
 
 class _Reader:
+    """The state of reading one table: its columns as read so far, and the notes for the user."""
+
     def __init__(self, table: Table, schema: Schema, path: Path | None) -> None:
         self.table, self.schema, self.path = table, schema, path
         self.notes: list[str] = []
@@ -42,27 +45,33 @@ class _Reader:
         self._uncomputed = uncomputed if table.native else ""
 
     def _named(self, name: str) -> str | None:
-        """Find a column that the casebase's table must have, and one of new cases may lack."""
+        """Return the table's spelling of a column's `name`. If it is missing, a casebase is
+        refused, while a table of new cases gives None."""
         return self.table.find(name) if self.new else self.table.named(name)
 
-    def _role(self, key: str) -> str | None:
-        if (name := getattr(self.schema, key)) is not None:
-            return self._named(name)
-        wanted = {*ROLES.get(key, ())} - {*self.declared, *map(folded, self.schema.ignore)}
+    def _role(self, declared: str | None, usual: tuple[str, ...] = ()) -> str | None:
+        """Return the column that is `declared` for a job, or else one that has a `usual` name."""
+        if declared is not None:
+            return self._named(declared)
+        wanted = {*usual} - {*self.declared, *map(folded, self.schema.ignore)}
         found = sorted(filter(None, map(self.table.find, wanted)))
-        if len(found) > 1 and key == "outcome_column":
-            either = f"either {found[0]!r} or {found[1]!r}"
-            raise InputError(f"{either} could be the outcome. Choose with --outcome-column.")
+        if len(found) > 1 and usual == OUTCOME_NAMES:
+            raise InputError(
+                f"either {found[0]!r} or {found[1]!r} could be the outcome. Choose with"
+                f" {option('outcome_column')}."
+            )
         return found[0] if found else None
 
     def _outcome_column(self) -> str | None:
-        name, columns = self._role("outcome_column"), self.table.frame.columns
-        taken = "is taken as the outcome. Choose another with --outcome-column."
+        name = self._role(self.schema.outcome_column, OUTCOME_NAMES)
+        columns = self.table.frame.columns
+        taken = f"is taken as the outcome. Choose another with {option('outcome_column')}."
         if name is None and not self.new:
             if not (self.table.outcome_last or self.schema.no_header):
                 raise InputError(
                     "no column is named Label, outcome or class. Say which holds the outcome with "
-                    f"--outcome-column NAME, from: {listing(columns[::-1], 12)}."
+                    f"{either('`outcome_column`', '--outcome-column NAME')}, from: "
+                    f"{listing(columns[::-1], 12)}."
                 )
             self.notes.append(f"The last column, {(name := columns[-1])!r}, {taken}")
         elif name is not None and self.schema.outcome_column is None and folded(name) == "class":
@@ -159,18 +168,20 @@ class _Reader:
             self.notes.append(f"Blanks count as unknown: {where}.{self._uncomputed}")
         return np.delete(everything, rows) if len(rows) else everything
 
-    def _name_codes(self, columns: dict[str, Column]) -> None:
+    def _note_blank_codes(self, columns: dict[str, Column]) -> None:
+        """Add a note on any numbers in these `columns` that may be codes for blanks."""
         found = {name: codes for name, own in columns.items() if (codes := likely_codes(own))}
         if found:
             where = listing(f"{listing(codes)} in {name!r}" for name, codes in found.items())
-            option = ",".join(f"{n}={c}" for n, codes in list(found.items())[:8] for c in codes)
+            entries = (f"{n}={c}" for n, codes in list(found.items())[:8] for c in codes)
             self.notes.append(
                 f"These lie far from the other values, and may be codes for blanks: {where}. They"
-                f" were compared as numbers. If they are codes, add --blank-values {quote(option)}."
+                f" were compared as numbers. If they are codes, add {blank_values_option(entries)}."
             )
 
     def _ids(self, name: str | None) -> list[str] | None:
-        """Return distinct ids from a column, as 17, 17#2 and 17#3, or from a frame's index."""
+        """Return the cases' ids from the column with this `name`, or else from a frame's index.
+        An id that repeats in a column is numbered, as in 17, 17#2 and 17#3."""
         if name is None:
             if (index := self.table.index) is None or np.array_equal(index, np.arange(len(index))):
                 return None
@@ -179,13 +190,14 @@ class _Reader:
             self.notes.append("The frame's index repeats, so cases are named by position, from 1.")
             return None
         if len(blank := ((ids := self.table.texts(name)) == "").arg_true()):
-            remedy = f"Give each case an id, or add --ignore {quote(name)}."
+            remedy = f"Give each case an id, or add {option('ignore', name)}."
             raise InputError(f"{self.table.where([blank[0]])}: the id is blank. {remedy}")
         return numbered(ids)
 
     def _identify(self, names: list[str], own: str | None, cluster: str | None) -> list[str | None]:
-        """Of the identifiers with these `names`, return the one that names the cases, unless the
-        table has its `own`, and one whose values repeat, unless there is a `cluster` already."""
+        """Return the column of ids and the column of clusters. The table's `own` ids and a declared
+        `cluster` are kept. Otherwise each is chosen from the identifiers with these `names`, and
+        one whose values repeat gives the clusters."""
         usable, repeating = list[tuple[bool, int, str]](), list[str | None]()
         for name in [own, *names] if own else names:
             given = (ids := self.table.texts(name)).filter(ids != "")
@@ -213,7 +225,8 @@ class _Reader:
         return [parsed[code] if column.values[code] else None for code in column.codes.tolist()]
 
     def _sort(self, taken: set[str | None], within: str | None) -> tuple[list[str], dict[str, str]]:
-        """Return the other columns that are features, and the rest with why each is left out."""
+        """Sort the columns that no other job has `taken`. Return the features, and for each of
+        the rest the reason why it is left out."""
         features, left_out, frame = [], {}, self.table.frame
         names = [name for name in frame.columns if name not in taken]
         read = in_threads(self._read, names) if frame.height > 100_000 else map(self._read, names)
@@ -234,11 +247,12 @@ class _Reader:
         return features, left_out
 
     def _check_namesakes(self, ignored: set[str], roles: set[str | None]) -> None:
+        """Note each column that has the name of another, or refuse it if that name has a job."""
         for name, first in self.table.namesakes.items():
             if first in ignored or name in ignored:
                 ignored.add(name)
             elif first in roles or (folded(first) in self.declared and name not in roles):
-                remedy = f"Rename one, or leave the second out with --ignore {quote(name)}."
+                remedy = f"Rename one, or leave the second out with {option('ignore', name)}."
                 raise InputError(f"two different columns are named {first!r}. {remedy}")
             else:
                 self.notes.append(f"Two columns are named {first!r}; the second is now {name!r}.")
@@ -256,11 +270,15 @@ class _Reader:
                 there = listing(self.table.frame.columns)
                 raise InputError(f"{needs} a column {name!r}. Add it, or correct one of: {there}.")
             else:
-                raise InputError(f"the column {name!r} is a declared feature but has another job.")
+                raise InputError(
+                    f"the column {name!r} is a declared feature but has another job, such as"
+                    " holding the outcomes or the ids. Take it out of the declared features."
+                )
         return declared
 
     def _details(self, left_out: dict[str, str], ids: str | None) -> dict[int, dict[str, str]]:
-        """Note each column that is left out, and return what those say of each case."""
+        """Add a note on each column that is left out, and return each case's name, citation and
+        note from those columns."""
         details: dict[int, dict[str, str]] = {}
         for name, why in left_out.items():
             why += ", so it names the cases" if name == ids else ""
@@ -299,15 +317,17 @@ class _Reader:
         grades = pl.Series(labels.values, dtype=pl.String).cast(pl.Float64, strict=False)
         scale = Column(np.unique(grades.to_numpy()), labels.codes)
         declared = grades.has_nulls() or self.schema.outcomes
-        self._name_codes(cases.columns | ({outcome: scale} if outcome and not declared else {}))
+        amounts = {outcome: scale} if outcome and not declared else {}
+        self._note_blank_codes(cases.columns | amounts)
         return cases
 
     def read(self) -> Contents:
         """Give each column its job, and assemble the cases."""
         asked = schema = replace(self.schema, european=self.new and self.schema.european)
         outcome, size = self._outcome_column(), len(self.table)
-        keys = "id_column", "facts_column", "reason_column", "count", "cluster"
-        ids, facts, reasons, count, cluster = map(self._role, keys)
+        ids, facts = self._role(schema.id_column), self._role(schema.facts_column, FACTS_NAMES)
+        reasons = self._role(schema.reason_column, REASON_NAMES)
+        count, cluster = self._role(schema.count), self._role(schema.cluster)
         if not ids and folded(self.table.id_column or "") not in self.declared:
             ids = self.table.id_column
         self.table = only_cases(self.table, outcome, [*filter(None, [facts, reasons])], self.new)
@@ -362,15 +382,24 @@ class _Reader:
             if listed is not None:
                 parts = (entry.partition("=") for entry in listed)
                 cases.reasons[row] = {key.strip(): value.strip() or None for key, _, value in parts}
-        ignore = (*schema.ignore, *(name for name in left_out if name != ids))
-        european = self.schema.european or any(self.cells[n].decimal == "," for n in features)
-        schema = replace(schema, outcome_column=outcome, id_column=ids, ignore=ignore, by=by)
-        schema = replace(schema, facts_column=facts, reason_column=reasons, count=count)
-        schema = replace(schema, protected=schema.protected and protected, cluster=cluster)
-        schema = replace(schema, features=declared, fill=self.filled, european=european)
-        units = {own: unit for name, own in names.items() if (unit := self.cells[name].unit)}
-        schema = replace(schema, units=units)
-        contents = assemble(replace(schema, within=within and names.get(within, within)), cases)
+        schema = replace(
+            schema,
+            outcome_column=outcome,
+            id_column=ids,
+            facts_column=facts,
+            reason_column=reasons,
+            count=count,
+            cluster=cluster,
+            by=by,
+            protected=schema.protected and protected,
+            within=within and names.get(within, within),
+            ignore=(*schema.ignore, *(name for name in left_out if name != ids)),
+            features=declared,
+            fill=self.filled,
+            european=self.schema.european or any(self.cells[n].decimal == "," for n in features),
+            units={own: unit for name, own in names.items() if (unit := self.cells[name].unit)},
+        )
+        contents = assemble(schema, cases)
         if count is not None and not self.new:
             return written_out(contents, self.table, count)
         return without_silent_counts(contents, self.table, schema)

@@ -1,34 +1,26 @@
-"""What the readers make: the fields of a casebase."""
+"""The records that the readers return: a case, the fields of a casebase, and their origin."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from shlex import quote
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
 
 from bcl.space.vocabulary import Situation, Value, Vocabulary
 from bcl.syntax.formula import Formula
+from cbr.reading.hierarchy import Hierarchy
+from cbr.reading.labels import OwnLabels
 from cbr.reading.schema import Schema
 from solvers.dominance.bitsets import Array
 
 if TYPE_CHECKING:
-    from cbr.reading.hierarchy import Hierarchy
     from cbr.reading.table import Table
 
 Reason = Mapping[str, Value]  # True for each factor named, and the weaker value of a dimension
 UNDECIDED = -1  # the outcome of a new case
-
-
-def blank_remedy(column: str) -> str:
-    """Return advice on the blanks of a `column`, for where they cannot stay."""
-    return (
-        "A blank, or a marker like n/a, is not taken as 0 or absent: leave those cases out with"
-        " --missing drop, give a value (or median, or mode) with --fill"
-        f" {quote(f'{column}=VALUE')},"
-        f" or leave the column out with --ignore {quote(column)}."
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +36,8 @@ class Origin:
     asked: Schema | None = None  # for a table: only what the user declared
     schema_path: Path | None = None
     table: "Table | None" = None
-    document: Any = None
+    document: object = None  # a YAML or JSON file, as it was written
+    labels: OwnLabels = field(default_factory=OwnLabels)
     relabelled: Mapping[int, str] = field(default_factory=dict)  # outcomes changed since
     aside: Mapping[str, Mapping[int, Value | None]] = field(default_factory=dict)  # once features
     dropped: int = 0  # cases that were left out for their blanks
@@ -80,10 +73,11 @@ class Case:
     line: int | None = None
     findings: Mapping[str, bool] = field(default_factory=dict)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         """Return the case as it is written in a casebase file."""
         given = self.situation.to_json().items()
-        entry = {"id": self.id} | {key: own for key, own in given if own or key == "facts"}
+        entry: dict[str, object] = {"id": self.id}
+        entry |= {key: own for key, own in given if own or key == "facts"}
         if self.findings:
             entry["findings"] = dict(self.findings)
         if self.reason is not None:
@@ -111,9 +105,21 @@ class Contents:
     protected: tuple[str, ...] = ()  # columns that are no merits, and whose groups are audited
     by: tuple[str, ...] = ()  # likewise, for those that say who decided, where or when
     marked: tuple[str, ...] = ()  # features that precedent treats as protected, by their names
-    hierarchy: "Hierarchy | None" = None
+    hierarchy: Hierarchy | None = None
     findings: Array | None = None  # a column for each of the hierarchy's: 1, 0, or -1 if unknown
     tiers: tuple[tuple[str, ...], ...] = ()  # of features, most preferred first
+
+    def take(self, rows: Sequence[int] | Array) -> Self:
+        """Return a casebase of only these `rows`, which keep their ids."""
+        rows = np.asarray(rows, int)
+        return replace(
+            self,
+            ranks=self.ranks.T.take(rows, axis=1).T,
+            outcomes=self.outcomes[rows],
+            positions=self.positions[rows],
+            blanks=None if self.blanks is None else self.blanks[rows],
+            findings=None if self.findings is None else self.findings[rows],
+        )
 
     def stated_tiers(self) -> list[list[str]]:
         """Return the tiers, without any feature that was set aside."""

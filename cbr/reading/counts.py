@@ -3,12 +3,12 @@
 import math
 import re
 from dataclasses import replace
-from shlex import quote
 
 import numpy as np
 import polars as pl
 
 from bcl.errors import InputError
+from bcl.options import option
 from cbr.reading.contents import Contents
 from cbr.reading.limits import check_size
 from cbr.reading.schema import Schema, words
@@ -26,8 +26,9 @@ def _has_whole_numbers(contents: Contents, index: int) -> bool:
 
 
 def _tally(contents: Contents, table: Table, index: int) -> tuple[bool, bool]:
-    """Say whether the columns beside the feature at `index` look like the cells of a tally, which
-    never repeat but often differ in the outcome alone; and whether most combinations are there."""
+    """Judge the table without the feature at `index`, and return two flags. The first says that it
+    looks like a tally: no row repeats, but many differ only in their outcome. The second says that
+    most combinations of its values occur."""
     groups = [name for name in (*contents.protected, *contents.by) if table.find(name)]
     columns = [contents.outcomes, *np.delete(contents.ranks, index, axis=1).T]
     columns += (table.distinct(name, contents.positions)[1] for name in groups)
@@ -51,11 +52,11 @@ def without_silent_counts(contents: Contents, table: Table, schema: Schema) -> C
         if not (named or (shaped and many == [index])):
             continue
         tallied, complete = _tally(contents, table, index)
-        remedy = f"If it says how many cases each row stands for, add --count {quote(name)}."
+        remedy = f"If it says how many cases each row stands for, add {option('count', name)}."
         if named and tallied:
             raise InputError(
                 f"the column {name!r} looks like counts of cases. {remedy} If it is a merit,"
-                f" declare it under `dimensions` in a schema; or add --ignore {quote(name)}."
+                f" declare it under `dimensions` in a schema; or add {option('ignore', name)}."
             )
         if named or (tallied and complete):
             notes.append(f"Column {name!r} is compared as a merit. {remedy}")
@@ -67,7 +68,7 @@ def written_out(contents: Contents, table: Table, column: str) -> Contents:
     cells, origin = table.values(column, contents.positions), contents.origin
     for position, cell in zip(contents.positions.tolist(), cells):
         whole = cell.isdecimal() if isinstance(cell, str) else cell is not None and cell % 1 == 0
-        if not whole or float(cell) < 0:
+        if not whole or float(cell or 0) < 0:
             raise InputError(
                 f"{table.where([position])}, column {column!r}: a count must be a whole number,"
                 f" 0 or more, and this is {cell or 'blank'}."
@@ -89,12 +90,4 @@ def written_out(contents: Contents, table: Table, column: str) -> Contents:
         lines=table.lines,
         table=table,
     )
-    return replace(
-        contents,
-        ranks=np.asfortranarray(contents.ranks[rows]),
-        outcomes=contents.outcomes[rows],
-        blanks=None if contents.blanks is None else contents.blanks[rows],
-        findings=None if contents.findings is None else contents.findings[rows],
-        positions=np.arange(len(rows)),
-        origin=origin,
-    )
+    return replace(contents.take(rows), positions=np.arange(len(rows)), origin=origin)

@@ -1,4 +1,4 @@
-"""Dates as people and spreadsheets write them. Nothing else parses one."""
+"""Recognising and ordering dates, as people and spreadsheets write them."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -77,15 +77,19 @@ def _moment(cell: object, day_first: bool) -> datetime | None:
 
 
 class Unordered(Exception):
-    """A cell keeps its column from being put in order of time."""
+    """Raised for a `cell` that keeps its column from being put in order of time."""
 
     def __init__(self, cell: object, remedy: str) -> None:
         self.cell, self.remedy = cell, remedy
 
 
 def chronology(cells: Sequence[object]) -> tuple[Array, str | None]:
-    """Return each cell's time, and the unit of dates. That is a year or, if no date shows whether
-    the day or the month is first and the order is the same either way, one date to the next."""
+    """Return each cell's place in time, and the unit of those numbers.
+
+    Plain numbers have no unit, and dates are counted in years. If it is unclear whether the day or
+    the month comes first, but both readings give one order, the dates are ranked and the unit is
+    "date".
+    """
     with suppress(TypeError, ValueError):
         if np.isfinite(numbers := np.array(cells, float)).all():
             return numbers, None

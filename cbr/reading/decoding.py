@@ -1,32 +1,37 @@
 """From a file's bytes to its text."""
 
 import codecs
-import logging
+import json
+from contextlib import suppress
 
 from bcl.errors import InputError
+from bcl.options import either, option
 
-_REMEDY = "Save it as UTF-8, or give --encoding."
+_WIDE_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE
+
+
+def _decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
+    """Return the text in `data` and its encoding, which is the given one or else a usual one."""
+    wide = json.detect_encoding(data) if data.startswith(_WIDE_MARKS) else None
+    known = encoding or wide
+    for name in [known] if known else ["utf-8", "windows-1252"]:
+        with suppress(UnicodeError):
+            return data.decode(name), name
+    fault = f"it is not {encoding.upper()} text" if encoding else "its encoding is not known"
+    raise InputError(f"{fault}. Save it as UTF-8, or give {option('encoding')}.")
 
 
 def as_utf_8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     """Return the `data` in UTF-8, and a note if it was found to be in another encoding."""
     data, notes = data.removeprefix(codecs.BOM_UTF8), []
-    if encoding is not None:
-        try:
-            data = data.decode(encoding).removeprefix("\ufeff").encode()
-        except UnicodeError:
-            raise InputError(f"it is not {encoding.upper()} text. {_REMEDY}") from None
-    elif not data.isascii():
-        from bs4.dammit import UnicodeDammit
-
-        logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # the error below says it better
-        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-        if decoded.contains_replacement_characters:
-            raise InputError(f"its encoding is not known. {_REMEDY}")
-        if decoded.original_encoding != "utf-8":
-            data = (decoded.unicode_markup or "").encode()
-            read = f"It is not UTF-8, and was read as {decoded.original_encoding}."
-            notes = [f"{read} If letters look wrong, give --encoding NAME."]
+    if encoding or not data.isascii():
+        text, found = _decoded(data, encoding)
+        if found != "utf-8":
+            data = text.removeprefix("\ufeff").encode()
+        if found not in (encoding, "utf-8"):
+            remedy = f"If letters look wrong, give {either('`encoding`', '--encoding NAME')}."
+            notes.append(f"It is not UTF-8, and was read as {found}. {remedy}")
     if b"\0" in data:
-        raise InputError("it is not text. End its name as its format does, or give --encoding.")
+        remedy = f"End its name as its format does, or give {option('encoding')}."
+        raise InputError(f"it is not text. {remedy}")
     return data, notes

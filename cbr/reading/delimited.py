@@ -66,7 +66,8 @@ def _separator(data: bytes, schema: Schema) -> tuple[str, list[list[str]], list[
 
 
 def _type(name: str, cells: list[str], schema: Schema) -> type[pl.DataType]:
-    """Return numbers where the first `cells` are plainly written as such, and otherwise text."""
+    """Return the type in which to parse a column: a numeric one if its first `cells` are plain
+    numbers, and otherwise text."""
     # Digits of one width may be codes, some of which have zeros in front further down.
     even = len(widths := {len(cell) for cell in cells if cell}) == 1 and min(widths) > 2
     if ID_NAME.fullmatch(name) or name == schema.id_column or re.search(DOTTED_NAME, words(name)):
@@ -143,7 +144,11 @@ def _short_rows(
 
 
 def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
-    """Read delimited text. Without `typed`, every cell is text, as it was written."""
+    """Read delimited text. Without `typed`, every cell is text, as it was written.
+
+    The body is parsed once, and in a large file its numbers are converted on the way. It is parsed
+    again only if a later row belies the first ones, as a word among numbers or an extra cell does.
+    """
     data, notes = as_utf_8(given, schema.encoding)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -190,5 +195,5 @@ def read_delimited(given: bytes, schema: Schema, typed: bool = True) -> Table:
     names = [re.sub(ESCAPED_TEXT, r"\1", name) for name in names]
     if b"'" in data:
         frame = frame.with_columns(pl.col(pl.String).str.replace(ESCAPED_TEXT, "$1"))
-    table = named_table(names, frame, lines=lines, notes=[*notes, *header.notes], short=short)
-    return replace(table, separator=separator, reread=reread)
+    table = named_table(names, frame, lines, [*notes, *header.notes])
+    return replace(table, separator=separator, reread=reread, short=short)

@@ -1,19 +1,19 @@
-"""Other tools' files, put into our structure."""
+"""Converting the casebase files of CLArg-group/AACBR and openlcbr to our own structure."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from bcl.errors import InputError
+from bcl.options import option
 from bcl.space.vocabulary import Feature, Vocabulary
 from cbr.reading.hierarchy import TOP, Implied, parse_hierarchy
-from cbr.reading.markup import Placed
+from cbr.reading.markup import Placed, line_of
 from cbr.reading.schema import items, mapping, text, texts
 
 
 def _renamed(entry: object, names: Mapping[str, str]) -> Placed:
     given = mapping(entry, "a case")
     result = Placed({names.get(key, key): value for key, value in given.items()})
-    result.line = getattr(given, "line", 0)
+    result.line = line_of(given)
     return result
 
 
@@ -21,18 +21,19 @@ def _is_default(entry: object) -> bool:
     return isinstance(entry, Mapping) and entry.get("id") == "default"
 
 
-def _aacbr(entries: list[Any]) -> dict[str, Any]:
+def _aacbr(entries: list[object]) -> dict[str, object]:
     """Convert CLArg-group/AACBR's list of cases, one of which may be the default argument."""
     cases = [_renamed(e, {"factors": "facts"}) for e in entries if not _is_default(e)]
-    document: dict[str, Any] = {"cases": cases}
-    for entry in filter(_is_default, entries):
+    document: dict[str, object] = {"cases": cases}
+    for entry in (mapping(e, "a case") for e in entries if _is_default(e)):
         if entry.get("factors") or "default" in document:
             raise InputError("there must be at most one entry 'default', with no factors.")
         document["default"] = text(entry.get("outcome"), "the outcome of the entry 'default'")
     return document
 
 
-def _openlcbr(given: Mapping[str, Any]) -> dict[str, Any]:
+def _openlcbr(given: Mapping[str, object]) -> tuple[dict[str, object], list[str]]:
+    """Convert an openlcbr file, and return it with a note on its issue tree if it has one."""
     factors = {}
     for name, entry in mapping(given.get("factors"), "factors").items():
         entry = mapping(entry, f"factor {name!r}")
@@ -46,10 +47,18 @@ def _openlcbr(given: Mapping[str, Any]) -> dict[str, Any]:
         for collection in mapping(given["case_collections"], "case_collections").values()
         for entry in items(mapping(collection, "a case collection").get("cases"), "cases")
     ]
-    return {"outcomes": ["d", "p"], "factors": factors, "cases": cases}
+    document: dict[str, object] = {"outcomes": ["d", "p"], "factors": factors, "cases": cases}
+    if not given.get("domain_models"):
+        return document, []
+    tree = "The file's issue tree (domain_models)"
+    try:
+        document["hierarchy"] = _issue_tree(given["domain_models"], factors)
+    except InputError as error:  # the other models do not need it
+        return document, [f"{tree} cannot be used: {error}"]
+    return document, [f"{tree} is used only by {option('model', 'hierarchy')}."]
 
 
-def _issue_tree(models: object, factors: Mapping[Any, Any]) -> Implied:
+def _issue_tree(models: object, factors: Mapping[str, Mapping[str, object]]) -> Implied:
     """Return openlcbr's issues as a hierarchy. An issue holds when the plaintiff wins it."""
     trees = list(mapping(models, "domain_models").values())
     if len(trees) != 1:
@@ -73,38 +82,31 @@ def _issue_tree(models: object, factors: Mapping[Any, Any]) -> Implied:
     return tree
 
 
-def in_our_structure(given: Any) -> tuple[Mapping[str, Any], list[str]]:
+def in_our_structure(given: object) -> tuple[Mapping[str, object], list[str]]:
     """Return the `given` document in our structure, and notes on what was left out of it."""
     if isinstance(given, list):
         return _aacbr(given), []
     if isinstance(given, Mapping) and "case_collections" in given:
-        document, tree = _openlcbr(given), "The file's issue tree (domain_models)"
-        if not given.get("domain_models"):
-            return document, []
-        try:
-            document["hierarchy"] = _issue_tree(given["domain_models"], document["factors"])
-        except InputError as error:  # the other models do not need it
-            return document, [f"{tree} cannot be used: {error}"]
-        return document, [f"{tree} is used only by --model hierarchy."]
+        return _openlcbr(given)
     return mapping(given, "a casebase file"), []
 
 
-def with_cases(given: Any, kept: Mapping[int, tuple[str, str | None]]) -> Any:
+def with_cases(given: object, kept: Mapping[int, tuple[str, str | None]]) -> object:
     """Return the `given` document in its own dialect, with only the cases that are `kept`.
 
     Each of those is given its id, and a new outcome if there is one.
     """
     position = -1
 
-    def edited(entries: list[Any], outcome_key: str) -> list[Any]:
+    def edited(entries: object, outcome_key: str) -> list[object]:
         nonlocal position
         result = []
-        for entry in entries:
+        for entry in items(entries, "cases"):
             if isinstance(given, list) and _is_default(entry):
                 result.append(entry)
             elif (position := position + 1) in kept:
                 name, outcome = kept[position]
-                entry = {"id": name, **entry}
+                entry = {"id": name, **mapping(entry, "a case")}
                 if outcome is not None:  # its old reason was for the other side
                     entry[outcome_key] = outcome
                     entry.pop("reason", None)
@@ -113,10 +115,11 @@ def with_cases(given: Any, kept: Mapping[int, tuple[str, str | None]]) -> Any:
 
     if isinstance(given, list):
         return edited(given, "outcome")
-    if "case_collections" not in given:
-        return {**given, "cases": edited(items(given["cases"], "cases"), "outcome")}
-    collections = {
-        name: {**(part or {}), "cases": edited(items((part or {}).get("cases"), "cases"), "winner")}
-        for name, part in given["case_collections"].items()
-    }
-    return {**given, "case_collections": collections}
+    document = mapping(given, "a casebase file")
+    if "case_collections" not in document:
+        return {**document, "cases": edited(document["cases"], "outcome")}
+    collections = {}
+    for name, part in mapping(document["case_collections"], "case_collections").items():
+        own = mapping(part, "a case collection")
+        collections[name] = {**own, "cases": edited(own.get("cases"), "winner")}
+    return {**document, "case_collections": collections}

@@ -1,9 +1,9 @@
 """Casebases written as nested values: our YAML and JSON, and plain Python."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -12,18 +12,20 @@ from bcl.space.numbers import number
 from bcl.space.vocabulary import Situation, Vocabulary
 from cbr.reading.assemble import Cases, Column, assemble
 from cbr.reading.contents import Case, Contents, Origin
+from cbr.reading.markup import line_of
 from cbr.reading.schema import Schema, flag, items, mapping, text, texts
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time, without_collection
 
 _COLLECTIONS = (list, set, frozenset)
+_Pairs = list[tuple[Collection[object], object]]
 _DETAILS = ("name", "citation", "year", "note", "weight", "cluster")
 _CASE_KEYS = frozenset(["id", "facts", "values", "reason", "outcome", *_DETAILS])
 _CASE_KEYS |= {"unknown", "findings"}
 
 
-def _reason(given: object) -> dict[str, Any]:
-    reason: dict[str, Any] = {}
+def _reason(given: object) -> dict[str, str | None]:
+    reason = {}
     for entry in [given] if isinstance(given, Mapping) else items(given, "the reason"):
         for name, value in entry.items() if isinstance(entry, Mapping) else [(entry, None)]:
             name = text(name, "a name in the reason")
@@ -43,7 +45,7 @@ def _column(name: str, cells: list[str], schema: Schema) -> Column:
         return column
 
 
-def _values(entries: list[Mapping[Any, Any]], schema: Schema, cases: Cases) -> None:
+def _values(entries: list[Mapping[str, object]], schema: Schema, cases: Cases) -> None:
     names = dict.fromkeys(name for values in entries for name in values if name not in schema.aside)
     names |= dict.fromkeys(f.name for f in schema.features.values() if f.kind != "factor")
     for name in names:
@@ -70,13 +72,13 @@ def _values(entries: list[Mapping[Any, Any]], schema: Schema, cases: Cases) -> N
 
 
 @without_collection()
-def from_entries(entries: list[Any], schema: Schema, origin: Origin | None = None) -> Contents:
+def from_entries(entries: list[object], schema: Schema, origin: Origin | None = None) -> Contents:
     """Return a casebase's contents, from the `entries` under a document's `cases`."""
     ids: dict[str, int] = {}
     facts, outcomes, values, reasons, details = [], [], [], {}, {}
     blanks: dict[str, Array] = defaultdict(lambda: np.zeros(len(entries), bool))
     findings: dict[str, Array] = defaultdict(lambda: np.full(len(entries), -1, np.int8))
-    lines = [getattr(entry, "line", 0) for entry in entries]
+    lines = [line_of(entry) for entry in entries]
     for row, entry in enumerate(entries):
         name = str(row + 1)
         try:
@@ -123,8 +125,8 @@ def from_entries(entries: list[Any], schema: Schema, origin: Origin | None = Non
     return assemble(schema, cases)
 
 
-def as_entry(given: Any, new_for: Vocabulary | None = None) -> Any:
-    """Return a case as in a file, from (facts, outcome) or (facts, outcome, reason).
+def _as_entry(given: object, new_for: Vocabulary | None) -> object:
+    """Return a case as a file would list it, from (facts, outcome) or (facts, outcome, reason).
 
     A new case for a known vocabulary may also be its facts or values alone.
     """
@@ -146,16 +148,17 @@ def as_entry(given: Any, new_for: Vocabulary | None = None) -> Any:
     return entry if len(given) == 2 else entry | {"reason": given[2]}
 
 
-def _only(values: Iterable[Any], *kinds: type) -> bool:
+def _only(values: Iterable[object], *kinds: type) -> bool:
     return set(map(type, values)).issubset(kinds)
 
 
-def _bare(given: list[Any], schema: Schema) -> Cases | None:
-    """Read sets of facts quickly, with outcomes or as new cases. Any other form gives None."""
+def _bare(given: list[object], schema: Schema) -> Cases | None:
+    """Read the two commonest forms quickly: pairs of facts and an outcome, and new cases that are
+    sets of facts. Return None for any other form."""
     if schema.reference is not None and _only(given, set, frozenset):
-        facts, outcomes = given, Column.of_texts([""] * len(given))
-    elif _only(given, tuple) and set(map(len, given)) == {2}:
-        facts, labels = ([case[at] for case in given] for at in (0, 1))
+        facts, outcomes = cast(list[Collection[object]], given), Column.of_texts([""] * len(given))
+    elif _only(given, tuple) and set(map(len, pairs := cast(_Pairs, given))) == {2}:
+        facts, labels = [case[0] for case in pairs], [case[1] for case in pairs]
         plain = _only(facts, *_COLLECTIONS) and _only(labels, int, str)
         if not plain or not all(str(label).strip() for label in set(labels)):
             return None
@@ -168,10 +171,10 @@ def _bare(given: list[Any], schema: Schema) -> Cases | None:
 
 
 @without_collection()
-def from_values(cases: Iterable[Any], schema: Schema) -> Contents:
+def from_values(cases: Iterable[object], schema: Schema) -> Contents:
     """Return a casebase's contents, from `cases` given as Python values."""
     given = list(cases)
     factors_only = all(feature.kind == "factor" for feature in schema.features.values())
     if factors_only and not schema.aside and (bare := _bare(given, schema)):
         return assemble(schema, bare)
-    return from_entries([as_entry(case, schema.reference) for case in given], schema)
+    return from_entries([_as_entry(case, schema.reference) for case in given], schema)

@@ -2,13 +2,13 @@
 
 import io
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 import numpy as np
 import polars as pl
@@ -17,15 +17,20 @@ from bcl.errors import InputError, expect
 from bcl.space.vocabulary import column_name
 from cbr.reading.schema import text
 from cbr.reading.table import Table, by_library, named_table, require_polars
+from solvers.dominance.bitsets import Array
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+GivenColumn: TypeAlias = "pd.Series | pl.Series | Array | Sequence[object]"
 _LISTS = (set, frozenset, list, tuple, np.ndarray, pl.Series)
 
 
-def _is_pandas(data: Any) -> bool:
+def _is_pandas(data: object) -> bool:
     return type(data).__module__.startswith("pandas") or hasattr(data, "iloc")
 
 
-def _of_objects(cells: Sequence[Any]) -> pl.Series:
+def _of_objects(cells: Sequence[object]) -> pl.Series:
     """Return Python's own values as a column. Numbers stay numbers, and lists stay lists."""
     cells = [None if c is None or str(c) in ("nan", "<NA>", "NaT") else c for c in cells]
     kinds = set(map(type, cells)) - {type(None)}
@@ -42,7 +47,7 @@ def _of_objects(cells: Sequence[Any]) -> pl.Series:
     return pl.Series([c if c is None else str(c) for c in written], dtype=pl.String)
 
 
-def _of_pandas(cells: Any) -> pl.Series:
+def _of_pandas(cells: "pd.Series") -> pl.Series:
     """Convert a pandas column. Polars would need Arrow, and lose the order of categories."""
     if hasattr(cells, "cat"):
         labels = _of_objects(list(cells.cat.categories)).cast(pl.String)
@@ -60,7 +65,8 @@ def _of_pandas(cells: Any) -> pl.Series:
     return _of_objects(cells.tolist())
 
 
-def _series(cells: Any) -> pl.Series:
+def _series(cells: GivenColumn) -> pl.Series:
+    """Convert a column of any library to Polars, in a type that the other readers know."""
     if _is_pandas(cells):
         return _of_pandas(import_module("pandas").Series(cells, copy=False))
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "iufbMm":
@@ -83,48 +89,56 @@ def _series(cells: Any) -> pl.Series:
     return pl.Series(cells.fill_nan(None) if cells.dtype.is_float() else cells)
 
 
-def _columns(data: Any) -> tuple[list[Any], list[Any]]:
+def _columns(data: object) -> tuple[Sequence[object], Sequence[GivenColumn]]:
     """Return the names and the columns of a frame, a mapping or an array."""
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
-    if hasattr(data, "iloc") and hasattr(data, "columns"):
+    if hasattr(data, "iloc") and hasattr(data, "columns") and hasattr(data, "items"):
         return list(map(column_name, data.columns)), [cells for _, cells in data.items()]
     if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
         return (frame := pl.DataFrame(data)).columns, frame.get_columns()
     if isinstance(data, Mapping) and all(isinstance(c, _LISTS) for c in data.values()):
-        return list(data), list(data.values())
-    array = data.toarray() if hasattr(data, "toarray") else data
-    array = np.asarray(array, None if isinstance(array, np.ndarray) else object)
+        return list(data), [list(c) if isinstance(c, Set) else c for c in data.values()]
+    dense = data.toarray() if hasattr(data, "toarray") else data
+    array = np.asarray(dense, None if isinstance(dense, np.ndarray) else object)
     if array.dtype.names:
         return list(array.dtype.names), [array[name] for name in array.dtype.names]
     if array.ndim != 2:
         raise InputError(
-            f"a table must have two dimensions, a row a case and a column a feature, and this"
-            f" {type(data).__name__} has not. Give a data frame or an array; for a file, cbr.load."
+            "a table needs a row for each case and a column for each feature, which this"
+            f" {type(data).__name__} lacks. Give a data frame or an array; for a file, cbr.load."
         )
     return [f"x{at}" for at in range(array.shape[1])], list(array.T)
 
 
-def _outcomes(y: Any, index: Any) -> pl.Series:
+def _outcomes(y: object, index: "pd.Index | None") -> GivenColumn:
     """Return `y` in the order of the rows, matched by label where both sides have labels."""
     if isinstance(y, pl.LazyFrame) or len(getattr(y, "shape", ())) == 2:
         y, *others = _columns(y)[1] or [None]
         if others:
             raise InputError("y must be one column of outcomes.")
-    if isinstance(y, str | Mapping | set) or not hasattr(y, "__len__"):
+    if isinstance(y, str | Mapping | Set) or not hasattr(y, "__len__"):
         raise InputError("y must list an outcome for each row. Name a column by outcome_column=.")
-    if index is not None and hasattr(y, "iloc") and not y.index.equals(index):
-        if not (y.index.is_unique and len(y) == len(index) and y.index.isin(index).all()):
-            raise InputError(
-                "y has another index than the table, so their rows cannot be matched. Give them"
-                " the same index, or pass y.to_numpy() to match by position."
-            )
-        y = y.loc[index]
-    return _series(y)
+    if not _is_pandas(y):
+        return y if isinstance(y, pl.Series | np.ndarray) else list(cast(Iterable[object], y))
+    labels = import_module("pandas").Series(y, copy=False)
+    if index is None or not hasattr(y, "iloc") or labels.index.equals(index):
+        return labels
+    if not (
+        labels.index.is_unique and len(labels) == len(index) and labels.index.isin(index).all()
+    ):
+        raise InputError(
+            "y has another index than the table, so their rows cannot be matched. Give them"
+            " the same index, or pass y.to_numpy() to match by position."
+        )
+    return labels.loc[index]
 
 
-def as_table(data: Any, y: Any = None, columns: Sequence[str] | None = None) -> Table:
-    """Return a frame, a mapping or an array as a table, with `y` as its column "outcome"."""
+def given_table(
+    data: object, y: object, columns: Sequence[str] | None
+) -> tuple[Table, list[tuple[str, GivenColumn]]]:
+    """Return a frame, a mapping or an array as a table, with any `y` as its column "outcome". Also
+    return the name and the cells of each column as the user gave them."""
     require_polars()
     expect(columns, (Iterable, type(None)), "Give the columns' names.")
     if _is_pandas(data) and not hasattr(data, "iloc"):
@@ -133,18 +147,25 @@ def as_table(data: Any, y: Any = None, columns: Sequence[str] | None = None) -> 
     names = [str(name) for name in (own if columns is None else columns)]
     if len(names) != len(cells):
         raise InputError(f"the table needs one name for each of its {len(own)} columns.")
-    index, series = data.index if _is_pandas(data) else None, list(map(_series, cells))
-    if y is not None:
-        series.append(_outcomes(y, index))
-        if "outcome" in map(str.casefold, names) or len(series[-1]) != len(series[0]):
-            raise InputError(
-                "give one outcome for each row, and no column named 'outcome' beside y."
-            )
-        names.append("outcome")
-    if len(set(map(len, series))) > 1:
+    if len(set(map(len, cells))) > 1:
         raise InputError("the table's columns differ in length.")
-    frame = pl.DataFrame([cells.alias(str(at)) for at, cells in enumerate(series)])
-    return named_table(names, frame, index=index)
+    index = data.index if hasattr(data, "iloc") and hasattr(data, "index") else None
+    if y is not None:
+        if "outcome" in map(str.casefold, names):
+            raise InputError("the table has a column named 'outcome' beside y. Drop or rename it.")
+        names, cells = [*names, "outcome"], [*cells, _outcomes(y, index)]
+        if len(cells[-1]) != len(cells[0]):
+            raise InputError(
+                f"y has {len(cells[-1]):,} outcomes for {len(cells[0]):,} rows. Give one outcome"
+                " for each row."
+            )
+    frame = pl.DataFrame([_series(column).alias(str(at)) for at, column in enumerate(cells)])
+    return replace(named_table(names, frame), index=index), list(zip(names, cells))
+
+
+def as_table(data: object, columns: Sequence[str] | None = None) -> Table:
+    """Return a frame, a mapping or an array as a table, whose `columns` may get other names."""
+    return given_table(data, None, columns)[0]
 
 
 def _by_pandas(frame: pl.DataFrame, data: bytes, names: list[str]) -> pl.DataFrame:

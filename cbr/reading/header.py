@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bcl.errors import InputError
+from bcl.options import option
 from cbr.reading.numbers import NUMBER
 from cbr.reading.schema import Schema, folded
 from cbr.reading.table import EMPTY
@@ -24,7 +25,8 @@ class Header(NamedTuple):
 
 
 def first_full_row(rows: Rows) -> int:
-    """Return the place of the first row about as full as the data. Above it is a title."""
+    """Return the index of the first row that has about as many filled cells as most rows have.
+    Any rows above it are a title."""
     filled = [sum(map(bool, map(str.strip, row))) for row in rows]
     usual = Counter(count for count in filled if count).most_common(1)
     needed = max(min(2, usual[0][0]), usual[0][0] - 1, usual[0][0] * 0.6) if usual else 1
@@ -85,7 +87,8 @@ def find_header(rows: Rows, lines: Sequence[int], schema: Schema) -> Header:
         return Header([f"c{at + 1}" for at in range(max(map(len, rows)))], 0)
     if schema.header_row is not None:
         if schema.header_row not in lines or not any(rows[lines.index(schema.header_row)]):
-            raise InputError(f"no header starts on line {schema.header_row}. Correct --header-row.")
+            remedy = f"Correct {option('header_row')}."
+            raise InputError(f"no header starts on line {schema.header_row}. {remedy}")
         start = lines.index(schema.header_row)
         return _with_row_names(rows, start, [])
     naming, full = rows_naming_outcome(rows, schema), start
@@ -107,8 +110,9 @@ def find_header(rows: Rows, lines: Sequence[int], schema: Schema) -> Header:
     unnamed = not own or recurs or all(NUMBER.fullmatch(header[at].strip()) for at in own)
     if unnamed and not counted and _like_the_rest(header, rest):
         raise InputError(
-            f"there seems to be no header: line {lines[start]} looks like a case. Add --no-header,"
-            f" and the columns are c1, c2, …; or --header-row {lines[start]} if it is one."
+            f"there seems to be no header: line {lines[start]} looks like a case. Add"
+            f" {option('no_header', True)}, and the columns are c1, c2, …; or"
+            f" {option('header_row', lines[start])} if it is one."
         )
     note = f"Row {lines[start]} is taken as the header, and the text above it as a title."
     titled = any(cell.strip() for row in rows[:start] for cell in row)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
 
 from bcl.errors import InputError, at, suggestion
 from bcl.space.vocabulary import Vocabulary
@@ -13,7 +12,7 @@ TOP = "outcome"
 _SIGNS = {"for": 1, "against": 0}
 
 
-class Implied(dict[str, Any]):
+class Implied(dict[str, dict[str, list[str]]]):
     """The value of a `hierarchy:` key that was made from another tool's issue tree."""
 
 
@@ -34,7 +33,7 @@ class Hierarchy:
         """Return the nodes other than the top."""
         return tuple(self.links)[:-1]
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, dict[str, list[str]]]:
         """Return the value of a file's `hierarchy:` key, which keeps the findings' order."""
         return {
             node: {
@@ -46,7 +45,8 @@ class Hierarchy:
         }
 
     def ways(self) -> dict[str, set[int]]:
-        """Return the ways that each node and leaf counts towards the top: 1, 0 or both."""
+        """Return, for each node and leaf, the signs of its paths to the top: 1 for a path along
+        which it counts for the outcome, and 0 for one along which it counts against."""
         ways = {TOP: {1}}
         for node, children in reversed(list(self.links.items())):
             for child, sign in children.items():

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable
-from shlex import quote
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from bcl.errors import listing
+from bcl.options import option
 from bcl.space.features import YES_NO
 from cbr.reading import words as known
 from cbr.reading.assemble import Column
@@ -26,7 +26,8 @@ _TIME = r"(?i)^([01]?\d|2[0-3])(:[0-5]\d){1,2}(\.\d+)?( ?[ap]m)?$"
 
 
 def _named(cells: Cells, endings: str, whole: str = "$^") -> bool:
-    """Tell whether the name ends in such a word, unless it is like "income by zip"."""
+    """Tell whether the column's name ends in one of the `endings`, or is one of the `whole` names.
+    An ending after a preposition, as in "income by zip", does not count."""
     form = rf"((?!.*\b(of|by|per|in|to|from)\b).* )?({endings})|({whole})"
     return bool(re.fullmatch(rf"({form})( (no|nr|nbr|num|number|\d+))?", words(cells.name)))
 
@@ -38,7 +39,8 @@ def _whole(cells: Cells) -> Array:
 
 
 def _is_identifier(cells: Cells) -> bool:
-    """Tell by its name, or from its being a run of distinct whole numbers with few gaps."""
+    """Tell whether a column identifies the cases: it has such a name, or it is a run of distinct
+    whole numbers with few gaps."""
     group = marks_protected(cells.name) and len(_whole(cells)) <= 12  # as gender_id is
     named, count = bool(known.ID_NAME.fullmatch(cells.name)) and not group, cells.count
     if len(values := _whole(cells)) < (1 if named else max(1, count)):
@@ -60,8 +62,9 @@ def _is_code(cells: Cells) -> bool:
     return named and not ranked and values is not None and len(values) > 2 and values.min() >= 0
 
 
-def _a_set(cells: Cells) -> str | None:
-    """Return a cell that lists several values, if those recur in other company or order."""
+def _cell_with_list(cells: Cells) -> str | None:
+    """Return a cell that lists several values, or None. A cell counts as a list only if its values
+    recur in other cells, in another order or beside other values."""
     listed = cells.given.str.contains(r"\D[,/+& ]\D|[|;]").any() and not cells.order
     texts = cells.given.head(FEW).to_list() if listed and not marks_protected(cells.name) else []
     for mark in (mark for mark in "|;,/+& " if any(mark in text for text in texts)):
@@ -76,6 +79,7 @@ def _a_set(cells: Cells) -> str | None:
 
 
 def _is_scattered(cells: Cells) -> bool:
+    """Tell whether a column is text that seldom repeats and has no order, as names do."""
     distinct, count = len(cells.given), cells.count
     seldom = (distinct == count >= 6 or 20 <= count < 2 * distinct) and cells.amounts is None
     return seldom and not cells.order and 2 * lengths(cells.given)[0].count() <= distinct
@@ -100,8 +104,8 @@ def _only_like_quantities(cells: Cells) -> bool:
 
 
 class Rule(NamedTuple):
-    """Where `holds` finds something, the column is of this `kind`, and the user is told `text`.
-    Only a rule that is for `numbers` too is tried on a column of plain numbers."""
+    """A test of a column. If `holds` returns a true value, the column is of this `kind`, and the
+    user is told `text`. A column of plain numbers is tested only if `numbers` is set."""
 
     kind: Literal["left out", "category", "feature", "refused"]
     holds: Callable[[Cells], object]
@@ -110,7 +114,7 @@ class Rule(NamedTuple):
 
 
 _IF_NOT = "(if not, declare it under `dimensions`)"
-_OR = "declare it under `categories` in a schema; or leave it out with --ignore {name}."
+_OR = "declare it under `categories` in a schema; or leave it out with {ignore}."
 IDENTIFIER = Rule("left out", _is_identifier, "looks like an identifier", numbers=True)
 CODE = Rule("category", _is_code, f"seems to hold codes {_IF_NOT}: it is a category.", numbers=True)
 _RULES = (
@@ -134,18 +138,18 @@ _RULES = (
     Rule("refused", lambda c: is_padded(c.given) and c.amounts is not None
          and not known.AMOUNT_NAME.search(c.name), "has zeros in front, so it may hold codes. If it"
          f" holds quantities, declare it under `dimensions`; if codes, {_OR}"),
-    Rule("refused", _a_set, "has several values in one cell, as in {found}. To read each as a"
-         " factor, separate them by ; or | and call the column `facts`, or name it by"
+    Rule("refused", _cell_with_list, "has several values in one cell, as in {found}. To read"
+         " each as a factor, separate them by ; or | and call the column `facts`, or name it by"
          f" `facts_column`. Otherwise {_OR}"),
     Rule("refused", lambda c: _is_scattered(c) and c.given.str.contains(_WITH_UNIT).all()
          and c.given.str.extract(_WITH_UNIT).n_unique() <= 3, "holds quantities that cannot be"
-         " read. Write them as plain numbers, or leave it out with --ignore {name}."),
+         " read. Write them as plain numbers, or leave it out with {ignore}."),
     Rule("left out", _is_scattered, IDENTIFIER.text),
     Rule("refused", _off_the_scale, "holds a scale, on which {found} has no place. If that means no"
-         " answer, name it with --blank-values. Otherwise list the column's values in order under"
+         " answer, name it with {blank_values}. Otherwise list the column's values in order under"
          f" `dimensions`; {_OR}"),
     Rule("feature", lambda c: len(_whole(c)) == c.count >= 30,
-         "differs in every case. If it is an identifier, add --ignore {name}.", numbers=True),
+         "differs in every case. If it is an identifier, add {ignore}.", numbers=True),
     Rule("feature", _only_like_quantities,
          "looks like quantities but is read as a category. Declare its order under `dimensions`."),
     Rule("feature", lambda c: listing(map(repr, c.given.filter(among(c.given, known.NO_VALUE)))),
@@ -158,7 +162,8 @@ def rule_for(cells: Cells, groups: bool) -> tuple[Rule | None, str]:
     that makes the `groups` is never left out."""
     for rule in [CODE] if groups else (r for r in _RULES if r.numbers or cells.plain is None):
         if found := rule.holds(cells) or (groups and is_padded(cells.given)):
-            return rule, rule.text.format(name=quote(cells.name), found=found)
+            ignore, blanks = option("ignore", cells.name), option("blank_values")
+            return rule, rule.text.format(found=found, ignore=ignore, blank_values=blanks)
     return None, ""
 
 

@@ -8,6 +8,7 @@ from operator import ge, gt, itemgetter, le, lt
 import numpy as np
 
 from bcl.errors import InputError, listing, suggestion
+from bcl.options import either, option
 from bcl.space.features import YES_NO
 from bcl.space.numbers import EXACT
 from cbr.reading.contents import UNDECIDED
@@ -62,7 +63,7 @@ def _positive(schema: Schema, labels: Sequence[str], place: Callable[[int], str]
     if cut and (values := _numbers([cut[2], *labels])):
         return [_RELATIONS[cut[1]](value, values[0]) for value in values[1:]]
     if cut and schema.reference is None:
-        needs = "needs outcomes that are numbers, or --outcomes with their order"
+        needs = f"needs outcomes that are numbers, or {option('outcomes')} with their order"
         raise InputError(f"the cut-off {named[0]} {needs}.")
     for label in named if schema.reference is None else ():
         if _key(label) not in known:
@@ -72,10 +73,11 @@ def _positive(schema: Schema, labels: Sequence[str], place: Callable[[int], str]
         if _key(label) not in positive and (twin := alike.get(_bare(label))):
             raise InputError(
                 f"{place(at)}: the outcome {label!r} is nearly {twin!r}, but would count as the"
-                " other one. Correct it, or name both after --positive."
+                f" other one. Correct it, or name both"
+                f" {either('in `positive`', 'after --positive')}."
             )
         if cut and label and _key(label) not in positive | set(map(_key, schema.outcomes)):
-            raise InputError(f"{place(at)}: {label!r} cannot be set against {named[0]}.")
+            raise InputError(f"{place(at)}: {label!r} cannot be compared with {named[0]}.")
     return [_key(label) in positive for label in labels]
 
 
@@ -90,7 +92,7 @@ def outcome_notes(
         other = listing(zeros, 20) or "unused"
         return [f"One outcome is {listing(ones, 20) or 'unused'}. The other is {other}."]
     graded = f"The outcomes are numbers from {outcomes[0]} to {outcomes[-1]}, compared by size."
-    split = f"add --positive with a cut-off such as '>={outcomes[len(outcomes) // 2]}'"
+    split = f"add {option('positive')} with a cut-off such as '>={outcomes[len(outcomes) // 2]}'"
     return [] if schema.outcomes else [f"{graded} To split them in two, {split}."]
 
 
@@ -126,7 +128,7 @@ def resolve(
     if words and len(labels) > 3 * len(words) and not schema.outcomes:
         raise InputError(
             f"{place(words[0])}: the outcome {labels[words[0]]!r} is not a number like the others."
-            " Correct it, or list every grade with --outcomes."
+            f" Correct it, or list every grade with {option('outcomes')}."
         )
     outcomes, ordered = schema.outcomes, True
     if not outcomes:
@@ -140,7 +142,7 @@ def resolve(
     if len(index) <= len(outcomes):
         twin = next(label for x, label in enumerate(outcomes) if index[_key(label)] != x)
         other = outcomes[index[_key(twin)]]
-        raise InputError(f"the outcomes {twin!r} and {other!r} mean the same.")
+        raise InputError(f"the outcomes {twin!r} and {other!r} mean the same. Keep one.")
     if schema.reference is not None:
         index.setdefault("?", UNDECIDED)
     for at, label in enumerate(labels):
@@ -151,8 +153,9 @@ def resolve(
             raise InputError(
                 f"{place(at)}: {label!r} is a third outcome, beside {outcomes[0]!r} and"
                 f" {outcomes[1]!r}. Correct it; or list the outcomes"
-                f" ({listing(filter(None, labels))}) as grades, lowest first, with --outcomes"
-                " A,B,C; or split them in two with --positive OUTCOME[,OUTCOME]."
+                f" ({listing(filter(None, labels))}) as grades, lowest first, with"
+                f" {either('`outcomes`', '--outcomes A,B,C')}; or split them in two with"
+                f" {either('`positive`', '--positive OUTCOME[,OUTCOME]')}."
             )
     return outcomes, ordered, [index[_key(label)] for label in labels]
 

@@ -48,7 +48,8 @@ class _Rows:
             self._flag(self.outcome)
 
     def _flag(self, outcome: pl.Series) -> None:
-        """A blank or a rare word is an odd outcome, and a rare number among 0 and 1 is foreign."""
+        """Flag the rows whose `outcome` is suspect. It is `odd` if it is a blank or a rare word,
+        and `foreign` if it is a rare number among 0 and 1."""
         counts = outcome.drop_nulls().value_counts(sort=True, name="\0")
         if counts.height > 1000:  # numbers, surely
             worded = outcome.dtype == pl.String and outcome.str.contains(r"\p{L}{2}")
@@ -71,19 +72,19 @@ class _Rows:
 
     @cached_property
     def seen(self) -> list[Counter[str]]:
-        """For each column, how often each value occurs; in a long table, in a sample."""
+        """Return how often each value occurs in each column. A long table is sampled."""
         sample = self.cells(np.arange(0, self.height, max(1, self.height // _SAMPLE)))
         return [Counter(c for c in own if c and c.lower() not in NO_VALUE) for own in zip(*sample)]
 
     @cached_property
     def plain(self) -> list[bool]:
-        """For each column, whether it holds mostly numbers, or yes and no."""
+        """Return, for each column, whether it holds mostly numbers, or yes and no."""
         counts = (sum(n for cell, n in seen.items() if _is_plain(cell)) for seen in self.seen)
         return [0 < seen.total() <= 2 * n for n, seen in zip(counts, self.seen)]
 
     @cached_property
     def amounts(self) -> Array:
-        """The columns of numbers and then the outcome, with NaN for other cells."""
+        """Return the columns of numbers and then the outcome, with NaN for other cells."""
         columns = [series for series, plain in zip(self.columns, self.plain) if plain]
         columns += [] if self.outcome is None else [self.outcome]
         found = [s if s.dtype.is_numeric() else numbers(s.cast(pl.String)) for s in columns]
@@ -110,9 +111,12 @@ class _Rows:
         return int(np.sum(tests, axis=1).max())
 
     def labelled(self, at: int) -> Iterator[tuple[int, str]]:
-        """Find the summaries by their labels in one column. A loss may be total and a person
-        called Max, so a label needs two more signs. "Subtotal" needs one, and then only if it
-        recurs, as a kind of surgery may."""
+        """Yield the summary rows that a label in the column `at` reveals, each with its cause.
+
+        A label alone is not enough, since a loss may be total and a person may be called Max. It
+        needs two more signs, such as an odd outcome or numbers that add up. "Subtotal" needs none
+        if it occurs once, and one if it recurs, as the name of a kind of surgery may.
+        """
         labels = own.unique() if (own := self.columns[at]).head(1000).n_unique() < 100 else own
         if not len(labels := labels.filter(labels.str.contains(_SUMMARY)).unique().sort()):
             return
@@ -136,8 +140,9 @@ class _Rows:
                 raise InputError(f"{self.table.where(rows)}: {cause}. Delete or rename the row.")
 
     def unlabelled(self, outcome: pl.Series, found: list[int]) -> Iterator[tuple[int, str]]:
-        """Find the summaries with no label. The outcome must be one that no case can have, and the
-        numbers must agree. A sum whose outcome a case could have is refused."""
+        """Yield the summary rows that have no label, each with its cause. The outcome must be one
+        that no case can have, and the numbers must add up. A sum whose outcome a case could have is
+        refused."""
         rows = np.setdiff1d(np.flatnonzero(self.foreign | self.odd), found)
         names = next((series for series in self.columns if series.dtype == pl.String), None)
         for row in rows.tolist() if len(rows) <= 6 and self.height > 4 else ():
@@ -183,7 +188,8 @@ class _Rows:
 
 
 def only_cases(table: Table, outcome: str | None, listed: Sequence[str], new: bool) -> Table:
-    """Return the table without such rows, and with a note on each. `listed` are columns of lists.
+    """Return the table without the rows that are no cases, and with a note on each of those.
+    `listed` names the columns that hold lists of facts or reasons.
 
     Among `new` cases only totals and headers are left out, since each of the rest needs an answer.
     """
@@ -202,7 +208,7 @@ def only_cases(table: Table, outcome: str | None, listed: Sequence[str], new: bo
     for row, cells, label in zip(suspects.tolist(), rows.cells(suspects), labels):
         if row not in found and (fault := rows.fault(cells, str(label or "").strip())):
             if new and "header" not in fault:
-                raise InputError(f"{table.where([row])}: it {fault}, and no case. Delete it.")
+                raise InputError(f"{table.where([row])}: it {fault}, so it is no case. Delete it.")
             found[row] = fault
     for row in np.flatnonzero(np.isin(table.source_rows, [*table.short])).tolist():
         if row not in found:

@@ -1,7 +1,7 @@
 """Declarations: the keys of a casebase file other than its cases, and a table's options."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 from unicodedata import normalize
@@ -53,7 +53,7 @@ def _shape(value: object) -> str:
     return "mapping" if isinstance(value, Mapping) else type(value).__name__
 
 
-def items(value: object, what: str) -> list[Any]:
+def items(value: object, what: str) -> list[object]:
     """Return a `value` as a list. A lone word is a list of one, and YAML's {a, b} of two."""
     if isinstance(value, Mapping) and any(entry is not None for entry in value.values()):
         raise InputError(f"{what} must be a list, such as [a, b], and not a mapping.")
@@ -69,19 +69,20 @@ def texts(value: object, what: str) -> list[str]:
     return [text(entry, f"an entry of {what}") for entry in items(value, what)]
 
 
-def mapping(value: object, what: str, keys: Iterable[str] | None = None) -> Mapping[Any, Any]:
-    """Return the `value` as a mapping with only these `keys`; `what` names it in an error."""
+def mapping(value: object, what: str, keys: Collection[str] = ()) -> Mapping[str, object]:
+    """Return the `value` as a mapping. If `keys` are given, it may have no others. `what` names the
+    value in an error."""
     if not isinstance(value, Mapping):
         if value is None:
             return {}
         raise InputError(f"{what} must be a mapping of keys to values, and not a {_shape(value)}.")
-    for key in value if keys is not None else ():
-        if key not in (keys or ()):
-            raise InputError(f"{key!r} is not a key of {what}. {suggestion(str(key), keys or ())}")
+    for key in value if keys else ():
+        if key not in keys:
+            raise InputError(f"{key!r} is not a key of {what}. {suggestion(str(key), keys)}")
     return value
 
 
-def _named(value: object, what: str) -> list[tuple[str, Any]]:
+def _named(value: object, what: str) -> list[tuple[str, object]]:
     if isinstance(value, Mapping):
         return [(text(name, f"a name in {what}"), entry) for name, entry in value.items()]
     return [(name, None) for name in texts(value, what)]
@@ -104,7 +105,7 @@ def _tiers(value: object) -> tuple[tuple[str, ...], ...]:
     return tiers
 
 
-def _domain(feature: Feature, entry: Mapping[Any, Any]) -> Feature:
+def _domain(feature: Feature, entry: Mapping[str, object]) -> Feature:
     low, high = (None if entry.get(key) is None else number(entry[key]) for key in ("min", "max"))
     whole, ends = flag(entry.get("integer"), "integer"), [v for v in (low, high) if v is not None]
     if feature.kind != "numeric" and (whole or ends):
@@ -115,7 +116,7 @@ def _domain(feature: Feature, entry: Mapping[Any, Any]) -> Feature:
     return feature.with_values(ends) if ends else feature
 
 
-def _dimension(name: str, entry: Any) -> Feature:
+def _dimension(name: str, entry: object) -> Feature:
     if isinstance(entry, Mapping):
         keys = ("order", "values", "description", "integer", "min", "max", "learned")
         feature = _dimension(name, mapping(entry, "a dimension", keys).get("order"))
@@ -125,7 +126,7 @@ def _dimension(name: str, entry: Any) -> Feature:
         feature = _domain(feature, entry)
         if not flag(entry.get("learned"), "learned") or feature.side is None:
             return feature
-        if feature.kind == "ordered" and entry.get("values") is None:  # the order itself was
+        if feature.kind == "ordered" and entry.get("values") is None:  # its order was learned
             values = tuple(sorted(feature.values, key=str.casefold))
             before = replace(feature, kind="category", side=None, values=values)
             return before.directed(1, list(feature.values))
@@ -148,26 +149,26 @@ def flag(value: object, what: str) -> bool:
     return truth
 
 
-def fills(value: object) -> Mapping[Any, Any]:
+def fills(value: object) -> Mapping[str, object]:
     """Return the fill for each column's blanks. A lone "median" or "mode" is for EVERY_COLUMN."""
     return {EVERY_COLUMN: value} if value in ("median", "mode") else mapping(value, "fill")
 
 
-def _layout(keys: Mapping[str, Any]) -> dict[str, Any]:
-    """Check the `keys` for the header and the encoding, and return those for the header."""
-    layout: dict[str, Any] = {"no_header": flag(keys.get("no_header"), "no_header")}
-    if keys.get("header_row") is not None:
-        line = text(keys["header_row"], "header_row")
-        if not line.isdecimal() or not 0 < int(line) < 10**7 or layout["no_header"]:
-            raise InputError("header_row must be a line's number, from 1, and not with no_header.")
-        layout["header_row"] = int(line)
+def _header_row(keys: Mapping[str, object]) -> int | None:
+    if keys.get("header_row") is None:
+        return None
+    line, headless = text(keys["header_row"], "header_row"), keys.get("no_header")
+    if not line.isdecimal() or not 0 < int(line) < 10**7 or flag(headless, "no_header"):
+        raise InputError("header_row must be a line's number, from 1, and not with no_header.")
+    return int(line)
+
+
+def _check_encoding(name: object) -> None:
     try:
-        b"    ".decode(str(keys.get("encoding") or "utf-8"), "replace")
+        b"    ".decode(str(name or "utf-8"), "replace")
     except (LookupError, ValueError):
-        raise InputError(
-            f"{keys['encoding']!r} is not an encoding. Give one like utf-8 or windows-1250."
-        ) from None
-    return layout
+        remedy = "Give one like utf-8 or windows-1250."
+        raise InputError(f"{name!r} is not an encoding. {remedy}") from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,7 +200,7 @@ class Schema:
     protected: tuple[str, ...] | None = None  # with none listed, not even names protect
     by: tuple[str, ...] = ()
     learned: frozenset[str] = frozenset()  # factors whose side the user has not confirmed
-    hierarchy: Any = None  # as it was written
+    hierarchy: object = None  # as it was written
     tiers: tuple[tuple[str, ...], ...] = ()
     count: str | None = None  # the column that says how many cases each row stands for
     cluster: str | None = None  # the column whose equal values mark rows that are not independent
@@ -226,7 +227,8 @@ class Schema:
         keys = mapping(given, "a casebase or schema", (*_KEYS, "tolerance", "cases"))
         if text(keys.get("version", FORMAT_VERSION), "version") != FORMAT_VERSION:
             raise InputError(
-                f"format version {keys['version']} is newer than this program. Upgrade it."
+                f"this program reads format version {FORMAT_VERSION}, and not {keys['version']}."
+                " Upgrade it, or correct `version`."
             )
         features, favours, learned = [], {}, set()
         for name, entry in _named(keys.get("factors"), "factors"):
@@ -255,7 +257,8 @@ class Schema:
         for key, choices in (("missing", ("unknown", "error", "drop")), ("decimal", (".", ","))):
             if own.get(key, choices[0]) not in choices:
                 raise InputError(f"{key} must be {' or '.join(map(repr, choices))}.")
-        own |= {key: tuple(texts(keys.get(key), key)) for key in _LIST_KEYS} | _layout(keys)
+        own |= {key: tuple(texts(keys.get(key), key)) for key in _LIST_KEYS}
+        _check_encoding(keys.get("encoding"))
         if (protected := keys.get("protected")) is not None:
             own["protected"] = tuple(texts([] if protected == "" else protected, "protected"))
         if keys.get("tolerance") is not None:
@@ -266,6 +269,8 @@ class Schema:
         fill = fills(keys.get("fill")).items()
         own["fill"] = {text(k, "a column to fill"): text(v, f"the fill for {k}") for k, v in fill}
         return cls(
+            no_header=flag(keys.get("no_header"), "no_header"),
+            header_row=_header_row(keys),
             learned=frozenset(learned),
             hierarchy=keys.get("hierarchy"),
             tiers=_tiers(keys.get("tiers")),

@@ -6,27 +6,32 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from shlex import quote
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
 
 import numpy as np
 import polars as pl
 
 from bcl.errors import InputError, listing, suggestion
+from bcl.options import option
 from bcl.space.numbers import EXACT
+from bcl.space.vocabulary import Value
 from cbr.reading.limits import check_size
 from cbr.reading.numbers import convention, is_padded, numbers
 from cbr.reading.schema import folded
 from solvers.dominance.bitsets import Array
 
-EMPTY = "it is empty. A table needs a header, and then a row a case."
+if TYPE_CHECKING:
+    import pandas as pd
+
+EMPTY = "it is empty. A table needs a header, and then a row for each case."
 _polars_ran_in: list[int] = []
 
 
 @contextmanager
 def by_library(failure: str) -> Iterator[None]:
-    """Turn whatever a library raises into the input error `failure`, which quotes it."""
+    """Raise whatever a library raises in this block as an `InputError`. Its message is `failure`,
+    with the library's own words in place of {}."""
     try:
         yield
     except (InputError, KeyboardInterrupt, MemoryError):
@@ -69,7 +74,8 @@ def numbered(ids: pl.Series) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A row a case, without empty rows. Columns keep the types that their source gave them."""
+    """A table with a row for each case, and no empty rows. Its columns keep the types that their
+    source gave them."""
 
     stored: pl.DataFrame | bytes  # bytes once pickled, so that a forked worker can hold it
     source_rows: Array  # each row's place in its source
@@ -79,10 +85,10 @@ class Table:
     namesakes: Mapping[str, str] = field(default_factory=dict)  # renamed column: the first one
     outcome_last: bool = False  # the format puts the outcome in the last column
     sheet: str | None = None
-    native: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # a workbook's own values
+    native: Mapping[str, Sequence[object]] = field(default_factory=dict)  # a workbook's own values
     reread: Callable[[], "Table"] | None = None  # with every cell as it was written
     id_column: str | None = None  # that the format itself names
-    index: Any = None  # a pandas frame's
+    index: "pd.Index | None" = None
     short: Mapping[int, str] = field(default_factory=dict)  # source rows with too few cells
 
     @cached_property
@@ -96,7 +102,7 @@ class Table:
         require_polars()
         return self._frame
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         state = {key: value for key, value in vars(self).items() if key != "_frame"}
         packed = isinstance(self.stored, bytes)
         return state if packed else state | {"stored": self.frame.write_ipc(None).getvalue()}
@@ -133,7 +139,7 @@ class Table:
         what = "records, nested lists or bytes. Give each part a column of its own"
         if series.dtype == pl.List(pl.String):
             what = "lists. If they are the factors, call it `facts`, or name it by facts_column"
-        raise InputError(f"the column {name!r} holds {what}; or add --ignore {quote(name)}.")
+        raise InputError(f"the column {name!r} holds {what}; or add {option('ignore', name)}.")
 
     def texts(self, name: str) -> pl.Series:
         """Return a column's cells as text, with "" for a blank."""
@@ -160,7 +166,7 @@ class Table:
         codes = cells.cast(pl.Enum(cells.gather(first))).to_physical().to_numpy()
         return self.values(name, rows[first]), codes
 
-    def values(self, name: str, rows: Array) -> list[Any]:
+    def values(self, name: str, rows: Array) -> list[Value | None]:
         """Return a column's cells, as numbers if they all are and none would lose a digit."""
         cells = self.flat(name).gather(rows).cast(pl.String).str.strip_chars()
         mark = None if is_padded(cells) else convention(cells, self.separator == ";")
@@ -169,13 +175,18 @@ class Table:
 
 
 def named_table(
-    header: Sequence[str], frame: pl.DataFrame, native: Sequence[Sequence[Any]] = (), **fields: Any
+    header: Sequence[str],
+    frame: pl.DataFrame,
+    lines: Array | None = None,
+    notes: Sequence[str] = (),
+    native: Sequence[Sequence[object]] = (),
 ) -> Table:
-    """Name the columns, and drop the rows, and unnamed columns, that hold nothing."""
+    """Return the `frame` as a table whose columns have the names in `header`. Empty columns with no
+    name are dropped, and so are empty rows if the table has the `lines` of a file."""
     check_size(frame.height, frame.width - 2)  # an id and an outcome are no features
     names = [normalize("NFC", " ".join(given.split())) for given in header]
     taken, first = set(map(folded, names)), dict[str, pl.Series]()
-    kept, own, namesakes, notes = [], dict[str, Sequence[Any]](), {}, []
+    kept, own, namesakes, notes = [], dict[str, Sequence[object]](), {}, list(notes)
     for at, (name, series) in enumerate(zip(names, frame.iter_columns())):
         if not name and is_blank(series).all():
             continue
@@ -195,10 +206,11 @@ def named_table(
     if not kept:
         raise InputError(EMPTY)
     empty = np.arange(frame.height)
-    table = Table(pl.DataFrame(kept), empty, namesakes=namesakes, native=own, **fields)
-    table = table.noting(*notes)
+    table = Table(pl.DataFrame(kept), empty, lines, notes=notes, namesakes=namesakes, native=own)
+    if lines is None:
+        return table
     for series in kept:
         cells = series if len(empty) == frame.height else series.gather(empty)
         if not len(empty := empty[is_blank(cells).to_numpy()]):
             return table
-    return table if table.lines is None else table.without(empty)
+    return table.without(empty)

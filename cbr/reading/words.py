@@ -19,11 +19,8 @@ STATISTICS += "|mittelwert|moyenne"
 
 # Names of columns that have a job, or are no features.
 OUTCOME_NAMES = ("label", "outcome", "class")
-ROLES = {
-    "outcome_column": OUTCOME_NAMES,
-    "facts_column": ("facts", "factors"),
-    "reason_column": ("reason", "reasons"),
-}
+FACTS_NAMES = ("facts", "factors")
+REASON_NAMES = ("reason", "reasons")
 DETAILS = ("name", "citation", "note")
 REMARKS = ("notes", "remark", "remarks", "comment", "comments", "description")
 ID_NAME = re.compile(

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from itertools import compress
-from typing import Any
 from xml.etree.ElementTree import fromstring
 from zipfile import ZipFile
 
@@ -16,6 +15,7 @@ import polars as pl
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from bcl.errors import InputError, suggestion
+from bcl.options import option
 from cbr.reading.header import SAMPLE, find_header, first_full_row, rows_naming_outcome
 from cbr.reading.limits import MAX_TABLE_BYTES
 from cbr.reading.marks import WRITER
@@ -23,7 +23,7 @@ from cbr.reading.opendocument import layout
 from cbr.reading.schema import Schema, folded
 from cbr.reading.table import Table, by_library, named_table
 
-Cells = list[list[Any]]
+Cells = Sequence[Sequence[object]]
 
 
 def _cell(value: object) -> str:
@@ -59,12 +59,12 @@ def _hidden_lines(archive: ZipFile | None, name: str) -> list[int]:
     return list(map(int, re.findall(row, sheet))) if b" hidden=" in sheet else []
 
 
-def _cells(book: Any, archive: ZipFile | None, name: str) -> Cells:
+def _cells(book: CalamineWorkbook, archive: ZipFile | None, name: str) -> Cells:
     """Return a sheet's rows. A merged range fills its cells, unless it is a title across a row."""
     content = _part(archive, "content.xml")
     sheet = book.get_sheet_by_name(name, load_merged_cells=not content)
-    rows: Cells = sheet.to_python(skip_empty_area=False)
-    ranges = layout(content, name).merged if content else sheet.merged_cell_ranges
+    rows = sheet.to_python(skip_empty_area=False)
+    ranges = layout(content, name).merged if content else sheet.merged_cell_ranges or []
     # A row with no cell of its own only makes the one above it taller.
     own = [any(cell != "" for cell in row) for row in rows] if ranges else []
     for (top, left), (bottom, right) in ranges:
@@ -74,7 +74,7 @@ def _cells(book: Any, archive: ZipFile | None, name: str) -> Cells:
     return rows
 
 
-def _choose(book: Any, archive: ZipFile | None, schema: Schema) -> tuple[str, Cells]:
+def _choose(book: CalamineWorkbook, archive: ZipFile | None, schema: Schema) -> tuple[str, Cells]:
     """Return the first visible sheet with the outcome column, or else the most like a table."""
     sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
     names, best = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible], []
@@ -87,15 +87,16 @@ def _choose(book: Any, archive: ZipFile | None, schema: Schema) -> tuple[str, Ce
             return name, rows
         best.append((likeness, name, rows))
     if not best:
-        raise InputError("it has no visible sheet with cells. Name a hidden one with --sheet.")
+        remedy = f"Name a hidden one with {option('sheet')}."
+        raise InputError(f"it has no visible sheet with cells. {remedy}")
     return max(best, key=lambda entry: entry[0])[1:]
 
 
 def _likeness(sample: Sequence[Sequence[str]], schema: Schema) -> tuple[int, int]:
-    """Return how like a table of cases a sheet is, from 0 to 3, and how full it is.
+    """Return a score from 0 to 3 for how much a sheet looks like a table of cases, and its size.
 
-    A cover or a legend may name the outcome too, but not in its header; a summary, not above
-    outcomes that repeat.
+    A sheet scores for naming the outcome column, for doing so in its header, and for having
+    outcomes that repeat below it. A cover, a legend or a summary does only some of these.
     """
     size = sum(n for row in sample if (n := sum(map(bool, row))) > 1)
     naming, full = rows_naming_outcome(sample, schema), first_full_row(sample)
@@ -107,12 +108,14 @@ def _likeness(sample: Sequence[Sequence[str]], schema: Schema) -> tuple[int, int
     return 1 + (naming[0] <= full or repeating) + repeating, size
 
 
-def _as_shown(column: Sequence[Any]) -> Sequence[Any]:
-    """Spreadsheets work to 15 digits, so 0.1 + 0.2 is 0.3 there. Digits past those are dropped
-    where they hide a short number, or are all that tells two numbers apart."""
+def _as_shown(column: Sequence[object]) -> Sequence[object]:
+    """Return a `column` with its numbers rounded to the 15 digits that a spreadsheet shows, so that
+    0.1 + 0.2 is 0.3. A number is rounded only if that makes it short, or equal to another."""
     shown = {v: float(f"{v:.15g}") for v in set(column) if type(v) is float and not v.is_integer()}
     alike = Counter(shown.values())
-    noisy = {v: s for v, s in shown.items() if s != v and (alike[s] > 1 or float(f"{s:.12g}") == s)}
+    noisy: dict[object, float] = {
+        v: s for v, s in shown.items() if s != v and (alike[s] > 1 or float(f"{s:.12g}") == s)
+    }
     return [noisy.get(value, value) for value in column] if noisy else column
 
 
@@ -126,14 +129,16 @@ def read_workbook(data: bytes, schema: Schema) -> Table:
         hidden = _hidden_lines(archive, name)
     notes = []
     if schema.sheet is None and len(book.sheet_names) > 1:
-        notes.append(f"Read the sheet {name!r}. Choose another with --sheet.")
+        notes.append(f"Read the sheet {name!r}. Choose another with {option('sheet')}.")
     sample = _texts(rows[: SAMPLE + (schema.header_row or 0)])
     header = find_header(sample, range(1, len(sample) + 1), schema)
-    columns: list[Any] = list(zip(*rows[header.above :])) or [() for _ in header.names]
+    columns: list[Sequence[object]] = list(zip(*rows[header.above :])) or [() for _ in header.names]
     for at, column in enumerate(columns, 1):
         if timedelta in map(type, column):  # among durations, 02:00 is one too
-            clock = {v: datetime.combine(date.min, v) for v in column if isinstance(v, time)}
-            columns[at - 1] = [clock[v] - datetime.min if v in clock else v for v in column]
+            columns[at - 1] = [
+                datetime.combine(date.min, v) - datetime.min if isinstance(v, time) else v
+                for v in column
+            ]
         if time(0) in column and any(isinstance(value, date) for value in column):
             notes.append(
                 f"Line {column.index(time(0)) + header.above + 1}, column {at}: a date before 1900"
@@ -142,7 +147,7 @@ def read_workbook(data: bytes, schema: Schema) -> Table:
     columns = columns if exact else list(map(_as_shown, columns))
     frame = pl.DataFrame(pl.Series(str(at), c, pl.String) for at, c in enumerate(_texts(columns)))
     lines = np.arange(frame.height) + header.above + 1
-    table = named_table(header.names, frame, columns, lines=lines, notes=[*header.notes, *notes])
+    table = named_table(header.names, frame, lines, [*header.notes, *notes], columns)
     if len(unseen := np.flatnonzero(np.isin(np.asarray(table.lines), hidden))):
         note = f"Hidden rows are read like the others: {table.where(unseen)}."
         table = table.noting(f"{note} To leave them out, delete them.")

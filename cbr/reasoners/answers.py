@@ -10,7 +10,7 @@ import numpy as np
 from bcl.errors import listing
 from bcl.verdict import Verdict
 from cbr.casebase import Casebase
-from cbr.frames import own_labels, row_keys, to_frame
+from cbr.frames import row_keys, to_frame
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
@@ -65,15 +65,12 @@ class Predictions(list[Prediction]):
         self, predictions: Iterable[Prediction], cases: Casebase, past: Casebase | None = None
     ) -> None:
         super().__init__(predictions)
-        self.cases, self._labels = cases, {} if past is None else own_labels(past)
+        self.cases, self._labels = cases, (cases if past is None else past).origin.labels
 
     def to_frame(self, library: str | None = None) -> Any:
         """Return a row for each case, to join to the cases' own frame. Outcomes have the type
         that they had in the frame of past cases. The `library` is "pandas" or "polars"."""
-
-        def own(labels: Iterable[str | None]) -> list[object]:
-            return [self._labels.get(label, label) for label in labels]
-
+        own = self._labels.column
         columns: dict[str, Sequence[object]] = {
             "id": [p.id for p in self],
             "predicted": own(p.outcome for p in self),

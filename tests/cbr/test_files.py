@@ -102,20 +102,20 @@ def test_columns_that_list_facts_and_reasons():
     [
         (
             CLEAN.replace("20", ""),
-            r"'größe' has 1 blank cell \(line 3\).*--missing drop.*--fill 'größe=VALUE'",
+            r"'größe' has 1 blank cell \(line 3\).*missing='drop'.*fill=\{'größe': VALUE\}",
         ),
         (CLEAN.replace("20", "n/a"), "1 blank cell"),
         (CLEAN.replace("x y", '"x\ny"').replace("20", " "), r"\(line 4\)"),
         (CLEAN.replace("20", "2O"), "line 3, column 'größe': '2O' cannot be read as a number"),
         (CLEAN.replace("20", "inf"), "line 3"),
-        (CLEAN.replace("1.5", '"1,500"'), "line 2.*--decimal"),
-        (CLEAN.replace(",", ";").replace("1.5", "1.500"), "line 2.*--decimal"),
-        (CLEAN.replace("z,no\nC", "z,maybe\nC"), "third outcome.*--positive"),
+        (CLEAN.replace("1.5", '"1,500"'), "line 2.*decimal="),
+        (CLEAN.replace(",", ";").replace("1.5", "1.500"), "line 2.*decimal="),
+        (CLEAN.replace("z,no\nC", "z,maybe\nC"), "third outcome.*`positive`"),
         (CLEAN.replace("B,", ","), "line 3.*the id is blank"),
         (CLEAN.replace("20", "2,0"), "line 3: it has 6 cells"),
         (CLEAN.replace("x y", '"x y'), "quote"),
         (CLEAN.replace("kind", "Outcome"), "two different columns are named"),
-        (CLEAN.replace("outcome", "won"), "--outcome-column"),
+        (CLEAN.replace("outcome", "won"), "`outcome_column`"),
         ("", "empty"),
         (b"PK\x03\x04\0\0", "not text"),
     ],
@@ -178,7 +178,7 @@ def test_identifiers_are_not_dimensions_but_decimals_are():
         ("cases:", "constraints: [deceived, ~deceived]\ncases:", "contradict"),
         ("cases:", "constraints: [n < 5]\ncases:", "case c1: it breaks the constraint n < 5"),
         ("cases:", "constraints: ['t(1)']\ncases:", "only features"),
-        ("cases:", "version: 2\ncases:", "newer than this program"),
+        ("cases:", "version: 2\ncases:", "format version 1, and not 2"),
         ("  - ", "\t- ", "line 4.*not valid YAML"),
     ],
 )
@@ -200,7 +200,7 @@ def test_the_default_model_and_the_order_of_outcomes():
     assert read(CLEAN, default="yes").model == "aacbr"
     assert read(CLEAN, default="yes").vocabulary.outcomes == ("no", "yes")
     unordered = "cases: [{facts: [a], outcome: won}, {outcome: lost}]"
-    with pytest.raises(cbr.InputError, match="--default"):
+    with pytest.raises(cbr.InputError, match="default="):
         cbr.fit(read(unordered, "t.yaml"))
     with pytest.raises(cbr.InputError, match="outcomes: "):
         read(CLEAN.replace("yes\n", "won\n"), dimensions={"größe": "ascending"})
@@ -341,7 +341,7 @@ def test_percentages_currencies_and_the_convention_of_new_cases():
         read("x,outcome\n$100,0\n¥5000,1\n")
     european = read("x;outcome\n1.500,5;no\n2.500,5;yes\n")
     Path("new.csv").write_text("x\n3.000\n")
-    with pytest.raises(cbr.InputError, match="--decimal"):
+    with pytest.raises(cbr.InputError, match="decimal="):
         cbr.load_cases("new.csv", european)
 
 

@@ -147,7 +147,7 @@ def test_a_column_that_cannot_be_used_is_refused_by_name(cells):
         lambda **keys: cbr.Casebase.from_table(table.to_pandas(), **keys),
     ):
         for keys in ({}, {"outcome_column": "odd"}, {"id_column": "odd"}, {"facts_column": "odd"}):
-            with pytest.raises(cbr.InputError, match=r"'odd' holds .*--ignore odd"):
+            with pytest.raises(cbr.InputError, match=r"'odd' holds .*ignore='odd'"):
                 load(**keys)
         casebase = load(ignore="odd")
         assert (casebase.vocabulary.names, casebase.vocabulary.outcomes) == (["x"], ("no", "yes"))
@@ -219,7 +219,7 @@ def test_spss_labels_and_missing_codes():
     measures = {"rank": "ordinal", "outcome": "ordinal"}
     keys = {"variable_measure": measures, "missing_ranges": {"rank": [9]}}
     pyreadstat.write_sav(frame, "t.sav", variable_value_labels=labels, **keys)
-    with pytest.raises(cbr.InputError, match="--blank-values 'age=Not recorded'"):
+    with pytest.raises(cbr.InputError, match=r"blank_values=\['age=Not recorded'"):
         cbr.load("t.sav")
     for code in ("age=Not recorded", "99"):
         casebase = cbr.load("t.sav", blank_values=code)

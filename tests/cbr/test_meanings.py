@@ -60,10 +60,10 @@ def test_files_that_were_misread(name, options, size, kinds, conflicts):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("suppressed.csv", "--blank-values earnings=PrivacySuppressed"),
+        ("suppressed.csv", r"blank_values=\['earnings=PrivacySuppressed'"),
         ("multi.csv", "'violation' has several values in one cell"),
         ("short-row.csv", "line 4: it has 3 cells, but the header has 4"),
-        ("struct.parquet", "'applicant' holds records.*--ignore applicant"),
+        ("struct.parquet", "'applicant' holds records.*ignore='applicant'"),
     ],
 )
 def test_files_that_do_not_settle_what_they_mean(name, message):
@@ -201,7 +201,7 @@ def test_ordered_words_keep_their_order(scale):
     ],
 )
 def test_a_word_that_has_no_place_is_asked_about(cells):
-    with pytest.raises(cbr.InputError, match="--blank-values"):
+    with pytest.raises(cbr.InputError, match="blank_values"):
         column(cells, times=2)
     known = column(cells, times=2, blank_values=[cells[-1], "(D)", "(X)", "*"])
     assert known.column("x")[-1] is None
