@@ -24,7 +24,8 @@ _GRADES = 20  # whole numbers in a row, beyond which outcomes are called amounts
 
 
 class Row(dict[str, Sequence[object]]):
-    """A frame's row as a table, so that its id, outcome and other columns are read as such."""
+    """Named columns, such as one row of a frame, that `new_cases` is to read as a table. It then
+    recognises an id, an outcome and columns that are left out."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -141,9 +142,8 @@ class Casebase(Contents):
     def row(self, id: str) -> int:
         """Return the row of the case with this `id`."""
         if (id := str(id)) not in self._rows:
-            raise InputError(
-                f"no case has the id {id!r}. {suggestion(id, islice(self._rows, 5000))}"
-            )
+            hint = suggestion(id, islice(self._rows, 5000))
+            raise InputError(f"no case has the id {id!r}. {hint}")
         return self._rows[id]
 
     def reasons(self) -> Iterator[tuple[int, Reason]]:
@@ -271,10 +271,8 @@ class Casebase(Contents):
         casebase = replace(self, vocabulary=vocabulary, ranks=ranks)
         if self.blanks is not None and vocabulary.names != self.vocabulary.names:
             blanks = np.zeros(ranks.shape, bool)
-            for index, name in enumerate(vocabulary.names):
-                blanks[:, index] = (
-                    name in self.vocabulary and self.blanks[:, self.vocabulary.index(name)]
-                )
+            for name in filter(self.vocabulary.__contains__, vocabulary.names):
+                blanks[:, vocabulary.index(name)] = self.blanks[:, self.vocabulary.index(name)]
             casebase = replace(casebase, blanks=blanks)
         if vocabulary.outcomes == self.vocabulary.outcomes:
             return casebase
@@ -295,32 +293,32 @@ class Casebase(Contents):
                 name = f"+{name}"
             ids.append(name)
             taken.add(name)
-        positions = [*self.positions.tolist(), *added.positions.tolist()]
-        origins = list(
-            enumerate(zip([self.origin] * len(self) + [added.origin] * len(added), positions))
-        )
-        origin = Origin(
-            ids,
-            {row: o.reasons[at] for row, (o, at) in origins if at in o.reasons},
-            {row: o.details[at] for row, (o, at) in origins if at in o.details},
-            schema=self.origin.schema
-            and Schema(outcome_column=self.origin.schema.outcome_column, tolerance=self.tolerance),
-            labels=self.origin.labels,
-        )
-        ranks, outcomes = np.vstack([old.ranks, new.ranks]), np.r_[old.outcomes, new.outcomes]
-        both = replace(
-            old, ranks=ranks, outcomes=outcomes, positions=np.arange(len(ids)), origin=origin
-        )
+        reasons: dict[int, Reason] = {}
+        details: dict[int, Mapping[str, str]] = {}
+        for start, part in ((0, self), (len(self), added)):
+            reasons |= {start + row: reason for row, reason in part.reasons()}
+            given, rows = part.origin.details, enumerate(part.positions.tolist(), start)
+            details |= {row: given[at] for row, at in rows if at in given}
+        if schema := self.origin.schema:
+            schema = Schema(outcome_column=schema.outcome_column, tolerance=self.tolerance)
+        blanks, findings = None, old.findings
         if old.blanks is not None or new.blanks is not None:
-            parts = (
+            flags = [
                 np.zeros(c.ranks.shape, bool) if c.blanks is None else c.blanks for c in (old, new)
-            )
-            both = replace(both, blanks=np.vstack(list(parts)))
-        if old.findings is not None:
-            none = np.full((len(new), old.findings.shape[1]), -1, np.int8)
-            findings = none if new.findings is None else new.findings
-            both = replace(both, findings=np.vstack([old.findings, findings]))
-        return both
+            ]
+            blanks = np.vstack(flags)
+        if findings is not None:
+            unknown = np.full((len(new), findings.shape[1]), -1, np.int8)
+            findings = np.vstack([findings, unknown if new.findings is None else new.findings])
+        return replace(
+            old,
+            ranks=np.vstack([old.ranks, new.ranks]),
+            outcomes=np.r_[old.outcomes, new.outcomes],
+            positions=np.arange(len(ids)),
+            origin=Origin(ids, reasons, details, schema=schema, labels=self.origin.labels),
+            blanks=blanks,
+            findings=findings,
+        )
 
     def with_case(self, situation: Situation, x: int, id: str = "added") -> "Casebase":
         """Return the casebase with one more case, which has this `situation`, the outcome number
@@ -328,11 +326,8 @@ class Casebase(Contents):
         numbers = {n: [v] for n, v in situation.values.items() if not isinstance(v, str)}
         vocabulary = self.vocabulary.with_values(numbers)
         ranks = vocabulary.matrix([vocabulary.situation(situation).ranks])
-        return self.extended(
-            Casebase(
-                vocabulary, ranks, np.array([x], self.outcomes.dtype), np.arange(1), Origin([id])
-            )
-        )
+        outcomes = np.array([x], self.outcomes.dtype)
+        return self.extended(Casebase(vocabulary, ranks, outcomes, np.arange(1), Origin([id])))
 
     def column(self, name: str) -> list[Any]:
         """Return each case's value of the feature, the other column of the table, or the detail

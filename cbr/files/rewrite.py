@@ -70,6 +70,7 @@ def _with_numbers(cells: Sequence[object]) -> list[object]:
 
 
 def _content(casebase: Casebase, table: Table, suffix: str) -> bytes:
+    """Return the rows of the `table` that the `casebase` still has, in the format of a `suffix`."""
     schema, positions = casebase.origin.schema, casebase.positions.tolist()
     assert schema is not None and schema.outcome_column is not None
     typed, tabbed = suffix in (".xlsx", ".parquet"), suffix == ".tsv"

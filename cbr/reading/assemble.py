@@ -104,6 +104,7 @@ class Cases:
 
 
 def _inferred(name: str, column: Column) -> Feature:
+    """Return the feature for a `column` that nobody declared, judging its kind by its values."""
     if len(column.values) <= 24 and all(v.casefold() in YES_NO for v in column.texts()):
         return Feature(name)
     if column.order:
@@ -143,6 +144,7 @@ def _numbers(feature: Feature, column: Column, cases: Cases) -> Array:
 
 
 def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feature]:
+    """Return the declared features and the inferred ones, each with the values that it takes."""
     features = dict(schema.features)
     if not schema.lists_factors:
         features |= {name: Feature(name) for name in sorted(facts) if name not in features}
@@ -173,6 +175,7 @@ def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feat
 
 
 def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[object, str]) -> Array:
+    """Return each case's rank on each feature. `facts` gives the factor's name for each fact."""
     ranks = np.zeros((len(cases.positions), len(vocabulary)), vocabulary.dtype, order="F")
     for name, column in cases.columns.items():
         feature = vocabulary[index := vocabulary.index(name)]
@@ -229,6 +232,7 @@ def _with_hierarchy(casebase: Contents, given: object, cases: Cases) -> Contents
 
 
 def _reason(given: Mapping[str, str | None], casebase: Contents, row: int) -> dict[str, Value]:
+    """Return the reason `given` for the case in a `row`, or refuse one that it cannot have."""
     vocabulary, x = casebase.vocabulary, int(casebase.outcomes[row])
     reason: dict[str, Value] = {}
     if vocabulary.graded:
@@ -268,6 +272,7 @@ def _reason(given: Mapping[str, str | None], casebase: Contents, row: int) -> di
 
 
 def _check_constraints(casebase: Contents, cases: Cases) -> None:
+    """Refuse constraints that contradict each other, and any case that breaks one."""
     if not casebase.constraints:
         return
     model = Function(casebase.vocabulary, lambda _: (), conjunction(casebase.constraints))
@@ -300,6 +305,46 @@ def _known_numbers(
     return vocabulary.with_values(known)
 
 
+def _with_side(feature: Feature, schema: Schema, outcomes: Sequence[str]) -> Feature:
+    """Return a `feature` with the side that the `schema` says it favours, if it says so."""
+    if feature.name not in schema.favours:
+        return feature
+    with at(f"factor {feature.name!r}"):
+        grade = outcome_named(schema.favours[feature.name], outcomes)
+        if 0 < grade < len(outcomes) - 1:
+            raise InputError("a factor favours the lowest grade or the highest. Name one.")
+    side = int(grade > 0)
+    return feature.directed(side) if feature.name in schema.learned else replace(feature, side=side)
+
+
+def _check_groups_and_tiers(schema: Schema, cases: Cases, vocabulary: Vocabulary) -> None:
+    if schema.within is not None and schema.within not in vocabulary:
+        hint = suggestion(schema.within, vocabulary.names)
+        raise InputError(f"cannot group within {schema.within!r}, which is no feature. {hint}")
+    if schema.within in cases.blanks:
+        raise InputError(
+            f"{cases.place(int(cases.blanks[schema.within].argmax()))}: {schema.within!r} is blank,"
+            f" so the case is in no group. Add {option('missing', 'drop')}."
+        )
+    for name in chain(*schema.tiers):
+        if name not in vocabulary.names:
+            hint = suggestion(name, vocabulary.names)
+            if name in (*schema.ignore, *(schema.protected or ()), *schema.by):
+                hint = "It is left out of the comparison, so take it out of the tiers too."
+            raise InputError(f"tiers: {name!r} is not a feature. {hint}")
+
+
+def _default_model(schema: Schema, cases: Cases, vocabulary: Vocabulary) -> str:
+    """Return the name of the reasoner that the input calls for."""
+    if vocabulary.graded:
+        return "result"
+    if schema.tiers:
+        return "preferences"
+    listed = schema.lists_factors or cases.facts is not None or schema.default is not None
+    directed = schema.favours or any(feature.side is not None for feature in vocabulary)
+    return "aacbr" if listed and not (directed or schema.within) else "reason"
+
+
 def assemble(schema: Schema, cases: Cases) -> Contents:
     """Return a casebase's contents, from columns of `cases` and what the `schema` declares."""
     order = cases.outcomes.by_frequency()
@@ -318,44 +363,20 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
             f"and {outcomes[1]!r} have no order. Add `outcomes: [{outcomes[0]}, {outcomes[1]}]`, "
             "or the reverse."
         )
-    for index, feature in enumerate(features):
-        if feature.name in schema.favours:
-            with at(f"factor {feature.name!r}"):
-                side = outcome_named(schema.favours[feature.name], outcomes)
-                if 0 < side < len(outcomes) - 1:
-                    raise InputError("a factor favours the lowest grade or the highest. Name one.")
-            learned = feature.name in schema.learned
-            side = int(side > 0)
-            features[index] = feature.directed(side) if learned else replace(feature, side=side)
+    features = [_with_side(feature, schema, outcomes) for feature in features]
     constraints = []
     for written in schema.constraints:
         with at(f"constraint {written!r}"):
             constraints.append(as_formula(written))
     vocabulary = _known_numbers(constraints, cases, Vocabulary(features, outcomes, schema.aside))
-    if schema.within is not None and schema.within not in vocabulary:
-        hint = suggestion(schema.within, vocabulary.names)
-        raise InputError(f"cannot group within {schema.within!r}, which is no feature. {hint}")
-    tiered = [name for tier in schema.tiers for name in tier]
-    for name in tiered:
-        if name not in vocabulary.names:
-            hint = suggestion(name, vocabulary.names)
-            if name in (*schema.ignore, *(schema.protected or ()), *schema.by):
-                hint = "It is left out of the comparison, so take it out of the tiers too."
-            raise InputError(f"tiers: {name!r} is not a feature. {hint}")
+    _check_groups_and_tiers(schema, cases, vocabulary)
     with at("default"):
         default = None if schema.default is None else outcome_named(schema.default, outcomes)
-    listed = schema.lists_factors or cases.facts is not None or default is not None
     reasons: dict[int, dict[str, Value]] = {}
     ranks = _ranks(vocabulary, cases, facts)
-    if schema.within in cases.blanks:
-        raise InputError(
-            f"{cases.place(int(cases.blanks[schema.within].argmax()))}: {schema.within!r} is blank,"
-            f" so the case is in no group. Add {option('missing', 'drop')}."
-        )
-    merits = {*schema.features, schema.within, *conjunction(constraints).names(), *tiered}
-    merits.update(*cases.reasons.values())
-    model = "aacbr" if listed and not (directed or schema.favours or schema.within) else "reason"
-    model = "preferences" if tiered else model
+    # A feature that the user has named anywhere is a merit, even if its name looks protected.
+    merits = {*schema.features, schema.within, *conjunction(constraints).names()}
+    merits.update(*schema.tiers, *cases.reasons.values())
     casebase = Contents(
         vocabulary,
         ranks,
@@ -364,7 +385,7 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
         replace(cases.origin, reasons=reasons, schema=schema),
         default,
         ordered,
-        "result" if vocabulary.graded else model,
+        _default_model(schema, cases, vocabulary),
         tuple(constraints),
         schema.within,
         (*cases.notes, *outcome_notes(schema, labels, outcomes, codes)),

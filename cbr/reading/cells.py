@@ -79,6 +79,7 @@ class Cells:
         self.blanks = absent.to_numpy()[self.codes] if absent.any() else None
 
     def _parsed(self, series: pl.Series) -> pl.Series | None:
+        """Return the column as numbers if every cell is a plain number or null, and else None."""
         if series.dtype == pl.Int32:
             return series
         if not (written := series.dtype == pl.String) and not series.dtype.is_numeric():
@@ -96,7 +97,8 @@ class Cells:
         return None
 
     def _blank_markers(self, marked: pl.Series, rest: pl.Series) -> pl.Series:
-        """Return which markers, like n/a, are blanks: those among quantities, scales or yes/no.
+        """Flag those of the `marked` texts, such as n/a, that stand for blanks. They do if the
+        `rest` are quantities, a scale or yes and no; in a category they are values.
 
         In accounts, which have negatives in brackets and write no zero, a dash is zero instead.
         """

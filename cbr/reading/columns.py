@@ -16,7 +16,7 @@ from cbr.reading.advice import blank_remedy, blank_values_option
 from cbr.reading.assemble import Cases, Column, assemble, each
 from cbr.reading.cells import Cells
 from cbr.reading.contents import Contents, Origin
-from cbr.reading.counts import without_silent_counts, written_out
+from cbr.reading.counts import check_for_counts, written_out
 from cbr.reading.hierarchy import parse_hierarchy
 from cbr.reading.kinds import CODE, IDENTIFIER, likely_codes, rule_for
 from cbr.reading.rows import only_cases
@@ -95,7 +95,7 @@ class _Reader:
         return own.renamed([code.removesuffix(".0") for code in own.texts()])
 
     def _typical(self, name: str, statistic: str, insist: bool) -> str:
-        """Return the column's median or mode, as a cell."""
+        """Return the column's median or mode, written as a cell of that column would be."""
         cells, feature = self._read(name), self.declared.get(folded(name))
         given = np.flatnonzero(np.ones(cells.count) if cells.blanks is None else ~cells.blanks)
         if statistic in (texts := (column := self._column(name, given)).texts()):
@@ -118,6 +118,8 @@ class _Reader:
         return str(self.table.frame[name].cast(pl.String)[int(given[column.codes == code][0])])
 
     def _fill(self, wanted: Mapping[str, str], insist: bool = True) -> None:
+        """Fill the blanks of each column with its `wanted` value, median or mode. A column that has
+        no order is refused a median if we `insist`, and otherwise gets its mode."""
         for given, value in wanted.items():
             if (name := self._named(given)) is None:
                 continue
@@ -321,6 +323,21 @@ class _Reader:
         self._note_blank_codes(cases.columns | amounts)
         return cases
 
+    def _add_facts_and_reasons(self, cases: Cases, facts: str | None, reasons: str | None) -> None:
+        """Give the `cases` what the columns of `facts` and `reasons` list, if the table has any."""
+        if facts:
+            cases.facts = [listed or [] for listed in self._lists(facts, cases.positions)]
+        for row, listed in enumerate(self._lists(reasons, cases.positions) if reasons else ()):
+            if listed is not None:
+                parts = (entry.partition("=") for entry in listed)
+                cases.reasons[row] = {key.strip(): value.strip() or None for key, _, value in parts}
+
+    def _findings(self, column: str, cases: Cases) -> Array:
+        """Return each case's finding in a `column`: 1, 0, or -1 if it is blank."""
+        stated = self._read(column, as_text=True).column(cases.positions)
+        truth = each(lambda c: flag(c, "a finding") if c else -1, stated, cases, f", {column!r}")
+        return truth.take(stated.codes)
+
     def read(self) -> Contents:
         """Give each column its job, and assemble the cases."""
         asked = schema = replace(self.schema, european=self.new and self.schema.european)
@@ -370,18 +387,10 @@ class _Reader:
         origin = Origin(self._ids(ids), {}, self._details(left_out, ids), self.table.lines)
         origin = replace(origin, path=self.path, asked=asked, not_cases=size - len(self.table))
         names = {name: getattr(self.declared.get(folded(name)), "name", name) for name in features}
-        rows = (cases := self._cases(origin, names, outcome)).positions
-        for name, own in findings.items():
-            stated = self._read(own, as_text=True).column(rows)
-            truth = each(lambda c: flag(c, "a finding") if c else -1, stated, cases, f", {own!r}")
-            cases.findings[name] = truth.take(stated.codes)
+        cases = self._cases(origin, names, outcome)
+        cases.findings = {name: self._findings(own, cases) for name, own in findings.items()}
         cases.notes = [*self.table.notes, *self.notes]
-        if facts:
-            cases.facts = [listed or [] for listed in self._lists(facts, rows)]
-        for row, listed in enumerate(self._lists(reasons, rows) if reasons else ()):
-            if listed is not None:
-                parts = (entry.partition("=") for entry in listed)
-                cases.reasons[row] = {key.strip(): value.strip() or None for key, _, value in parts}
+        self._add_facts_and_reasons(cases, facts, reasons)
         schema = replace(
             schema,
             outcome_column=outcome,
@@ -402,7 +411,7 @@ class _Reader:
         contents = assemble(schema, cases)
         if count is not None and not self.new:
             return written_out(contents, self.table, count)
-        return without_silent_counts(contents, self.table, schema)
+        return check_for_counts(contents, self.table, schema)
 
 
 def from_table(table: Table, schema: Schema, path: Path | None = None) -> Contents:

@@ -39,9 +39,10 @@ def _tally(contents: Contents, table: Table, index: int) -> tuple[bool, bool]:
     return merits <= 0.75 * size and whole == size, whole == size >= 0.75 * math.prod(values)
 
 
-def without_silent_counts(contents: Contents, table: Table, schema: Schema) -> Contents:
-    """Refuse an undeclared feature that both its name and the other rows mark as counts of cases.
-    If only one of them does, add a note."""
+def check_for_counts(contents: Contents, table: Table, schema: Schema) -> Contents:
+    """Return the `contents`, unless an undeclared feature seems to say how many cases each row
+    stands for. It is refused if both its name and the table's shape suggest that, and gets a note
+    if only one of them does."""
     vocabulary, notes = contents.vocabulary, list(contents.notes)
     shaped = _TALLIED[0] <= len(contents.ranks) <= _TALLIED[1] and len(vocabulary) <= _FEW
     many = [i for i, feature in enumerate(vocabulary) if len(feature.values) > len(table) / 3]

@@ -45,8 +45,9 @@ def are_numbered_dates(name: str, values: Array) -> bool:
 
 
 def _serial(cell: object) -> float | None:
-    with suppress(TypeError, ValueError):
-        if _NUMBERED[0][0] <= (days := float(cell)) <= _NUMBERED[0][1]:  # type: ignore[arg-type]
+    """Return a `cell` as a spreadsheet's count of days, if it is a number in their usual range."""
+    with suppress(ValueError):
+        if _NUMBERED[0][0] <= (days := float(str(cell))) <= _NUMBERED[0][1]:
             return days
     return None
 

@@ -46,6 +46,7 @@ def _column(name: str, cells: list[str], schema: Schema) -> Column:
 
 
 def _values(entries: list[Mapping[str, object]], schema: Schema, cases: Cases) -> None:
+    """Give the `cases` a column for each feature that is declared or that the `entries` name."""
     names = dict.fromkeys(name for values in entries for name in values if name not in schema.aside)
     names |= dict.fromkeys(f.name for f in schema.features.values() if f.kind != "factor")
     for name in names:

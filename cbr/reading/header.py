@@ -41,7 +41,8 @@ def rows_naming_outcome(rows: Rows, schema: Schema) -> list[int]:
 
 
 def _like_the_rest(row: Sequence[str], rest: Rows) -> bool:
-    """Tell whether a `row` has numbers where the `rest` do, or else values that they repeat."""
+    """Tell whether a `row` looks like a case rather than a header. It does if it has numbers where
+    the `rest` do or, in a table of words, values that the `rest` repeat."""
     columns = [
         (cell.strip(), [other[at].strip() for other in rest if at < len(other)])
         for at, cell in enumerate(row[:200])

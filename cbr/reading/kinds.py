@@ -56,6 +56,7 @@ def _is_postal(cells: Cells) -> bool:
 
 
 def _is_code(cells: Cells) -> bool:
+    """Tell whether a column's numbers are labels with no order, as those of districts are."""
     named = _named(cells, f"{known.POSTAL_NAME}|{known.CODE_NAME}", known.LABEL_NAME)
     values = cells.amounts if named and _named(cells, known.DOTTED_NAME) else _whole(cells)
     ranked = re.search(known.RANK_NAME, words(cells.name))
@@ -86,7 +87,8 @@ def _is_scattered(cells: Cells) -> bool:
 
 
 def _off_the_scale(cells: Cells) -> str | None:
-    """Return the texts that keep the others from being bands or a known scale."""
+    """Return a list of the texts that have no place on a scale, if the column's other texts are
+    bands or lie on a known scale. Otherwise return None."""
     if cells.order or len(given := cells.given) > 30:
         return None
     none = given.str.contains(f"(?i)^({known.NON_ANSWER})$") | among(given, known.NO_VALUE)
@@ -98,6 +100,7 @@ def _off_the_scale(cells: Cells) -> str | None:
 
 
 def _only_like_quantities(cells: Cells) -> bool:
+    """Tell whether most of a column's texts start with a digit, yet cannot be read as amounts."""
     given, read = cells.given, 0 if cells.amounts is None else len(cells.amounts)
     digits = given.str.contains(r"^\W*\d").sum() >= 0.6 * len(given) > 0 and read < len(given)
     return digits and not (cells.order or cells.categorical) and lengths(given)[0].has_nulls()

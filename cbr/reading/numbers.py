@@ -40,7 +40,8 @@ def numbers(cells: pl.Series, mark: str | None = None) -> pl.Series:
 
 
 def convention(cells: pl.Series, european: bool) -> str | None:
-    """Return the decimal mark under which all cells are numbers, AMBIGUOUS, or None for neither.
+    """Return the decimal mark under which all the `cells` are numbers. Return AMBIGUOUS if both
+    marks fit but give different numbers, and None if neither fits.
 
     Where the file is not `european`, 1.234 has a decimal point.
     """
@@ -60,6 +61,7 @@ def is_padded(cells: pl.Series) -> bool:
 
 
 def _parts(text: str) -> list[tuple[float, str]]:
+    """Return each number and its unit in a length such as "3 years 6 months"."""
     text = _CLOCK.sub(
         lambda c: f"{c[1]}h {c[2]}min {c[3] or 0}s", text.casefold().replace("(s)", "")
     )
