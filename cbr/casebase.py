@@ -89,8 +89,8 @@ class Casebase(Contents):
         schema = self.schema_for_new_cases()
         unnamed = isinstance(cases, np.ndarray) or hasattr(cases, "toarray")
         if unnamed or hasattr(type(cases), "columns") or isinstance(cases, Row):
-            from cbr.reading.columns import from_table
-            from cbr.reading.frames import as_table
+            from cbr.reading.data_frames import as_table
+            from cbr.reading.from_table import from_table
 
             names = self.vocabulary.names if unnamed else None
             return Casebase.of(from_table(as_table(cases, columns=names), schema))

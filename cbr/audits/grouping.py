@@ -11,9 +11,9 @@ from bcl.errors import InputError
 from bcl.space.numbers import number
 from cbr.audits.caching import remembered
 from cbr.casebase import Casebase
+from cbr.reading.known_words import CODE_NAME, ID_NAME, LABEL_NAME
 from cbr.reading.protected import marks_protected
 from cbr.reading.schema import words
-from cbr.reading.words import CODE_NAME, ID_NAME, LABEL_NAME
 from cbr.reasoners.forcing import MAX_GROUPS
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array

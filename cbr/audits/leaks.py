@@ -9,7 +9,7 @@ from bcl.errors import checking_types
 from bcl.space.vocabulary import Feature
 from cbr.audits.sampling import sampled
 from cbr.casebase import Casebase
-from cbr.reading.words import NO_VALUE
+from cbr.reading.known_words import NO_VALUE
 from cbr.reasoners.base import Reasoner
 from solvers.dominance.bitsets import Array
 

@@ -150,7 +150,7 @@ def init(given: Inputs) -> Reply:
     from pathlib import Path
 
     from bcl.errors import InputError
-    from cbr.files.template import schema_text
+    from cbr.files.schema_template import schema_text
 
     if given.output and Path(given.output).is_file():
         raise InputError(

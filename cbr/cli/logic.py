@@ -141,7 +141,7 @@ def holds(given: Inputs) -> Reply:
 
     if given.states and not (given.file or given.cases or given.case_id or given.certificate):
         from cbr.cli.inputs import parse_case
-        from cbr.files.states import load_model
+        from cbr.files.listed_states import load_model
 
         model = load_model(given.states)
         state = (

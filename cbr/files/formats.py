@@ -6,12 +6,12 @@ from pathlib import Path
 
 from bcl.errors import InputError
 from cbr.reading.arff import read_arff
+from cbr.reading.data_frames import read_parquet
 from cbr.reading.delimited import read_delimited
-from cbr.reading.frames import read_parquet
 from cbr.reading.json_lines import read_json_lines
 from cbr.reading.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_BYTES, read_bytes
 from cbr.reading.schema import Schema
-from cbr.reading.statistical import PROGRAMS, read_statistical
+from cbr.reading.stata_spss_sas import PROGRAMS, read_statistical
 from cbr.reading.table import Table, by_library, require_polars
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

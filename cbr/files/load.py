@@ -10,10 +10,10 @@ from bcl.options import either, option
 from cbr.casebase import Casebase
 from cbr.files.write import FilePath
 from cbr.reading.contents import Contents, Origin
-from cbr.reading.dialects import in_our_structure
 from cbr.reading.document import from_entries
-from cbr.reading.markup import read_markup
+from cbr.reading.other_tools import in_our_structure
 from cbr.reading.schema import Schema, fills, items, mapping, texts
+from cbr.reading.yaml_json import read_markup
 
 DOCUMENTS = (".yaml", ".yml", ".json")
 
@@ -22,7 +22,7 @@ def _read(path: Path, declarations: Mapping[str, object], schema: Schema | None)
     """Read a file by the `declarations` or, if it holds new cases, by their `schema`."""
     if path.suffix.lower() not in DOCUMENTS:
         from cbr.files.formats import open_table  # these two import Polars
-        from cbr.reading.columns import from_table
+        from cbr.reading.from_table import from_table
 
         schema = schema or Schema.parse(declarations)
         return from_table(open_table(path, schema), schema, path)

@@ -9,7 +9,7 @@ from bcl.space.vocabulary import Feature, Vocabulary
 from cbr.casebase import Casebase
 from cbr.files.load import DOCUMENTS
 from cbr.files.write import FilePath, as_markup, check_outputs, write_file
-from cbr.reading.dialects import with_cases
+from cbr.reading.other_tools import with_cases
 from cbr.reading.schema import text
 from solvers.runtime.limits import without_collection
 
@@ -99,7 +99,7 @@ def save(
     elif suffix in DOCUMENTS:
         content = as_markup(to_document(casebase, audit_keys=True), suffix)
     elif origin.table is not None and suffix in TABLES:
-        from cbr.files.rewrite import like_its_table
+        from cbr.files.save_table import like_its_table
 
         with at(str(path)):
             content = like_its_table(casebase, suffix)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bcl.errors import InputError, expect
-from cbr.reading.marks import WRITER
+from cbr.reading.saved_marks import WRITER
 from solvers.runtime.limits import check_time, without_collection
 
 FilePath = str | os.PathLike[str]

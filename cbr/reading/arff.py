@@ -11,9 +11,9 @@ import polars as pl
 from bcl.errors import InputError, at
 from bcl.options import option
 from cbr.reading.decoding import as_utf_8
+from cbr.reading.known_words import DATE_FIELDS
 from cbr.reading.schema import Schema, folded
 from cbr.reading.table import Table, named_table
-from cbr.reading.words import DATE_FIELDS
 
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 _UNCOMMENTED = re.compile(rf"(?:(?<![^\s,{{]){_QUOTED}|[^%])*+")

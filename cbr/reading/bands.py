@@ -8,8 +8,8 @@ from math import inf
 
 import polars as pl
 
+from cbr.reading.known_words import ABOVE, BELOW, DOWNWARD, SCALES, TWO_SIDED, UPWARD
 from cbr.reading.schema import words
-from cbr.reading.words import ABOVE, BELOW, DOWNWARD, SCALES, TWO_SIDED, UPWARD
 
 FEW = 5000  # distinct texts that are worth a look one by one; a guess
 _AMOUNT = r"[$€£¥]?(?P<{0}>-?(\d{{1,3}}(,\d{{3}})+|\d+)(\.\d+)?)(?P<{0}_k>k\b)?"

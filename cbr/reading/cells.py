@@ -14,10 +14,10 @@ from bcl.space.numbers import EXACT, number
 from cbr.reading.advice import blank_values_option
 from cbr.reading.assemble import Column
 from cbr.reading.bands import FEW, on_a_scale, own_order
+from cbr.reading.known_words import CURRENCY, DASHES, NO_VALUE
 from cbr.reading.numbers import AMBIGUOUS, convention, is_padded, lengths, numbers
 from cbr.reading.schema import Schema
 from cbr.reading.table import Table
-from cbr.reading.words import CURRENCY, DASHES, NO_VALUE
 from solvers.dominance.bitsets import Array
 
 _NO_TEXTS = pl.Series(dtype=pl.String)

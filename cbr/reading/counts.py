@@ -10,10 +10,10 @@ import polars as pl
 from bcl.errors import InputError
 from bcl.options import option
 from cbr.reading.contents import Contents
+from cbr.reading.known_words import COUNT_NAME
 from cbr.reading.limits import check_size
 from cbr.reading.schema import Schema, words
 from cbr.reading.table import Table, numbered
-from cbr.reading.words import COUNT_NAME
 from solvers.dominance.sorting import distinct
 
 _FEW = 20  # values of a column, up to which cases may have been tallied by it

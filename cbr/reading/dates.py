@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from cbr.reading.words import AMOUNT_NAME, DATE_NAME, MONTHS, PERHAPS_A_DATE, UNITS
+from cbr.reading.known_words import AMOUNT_NAME, DATE_NAME, MONTHS, PERHAPS_A_DATE, UNITS
 from solvers.dominance.bitsets import Array
 
 _MONTH = rf"(?P<name>{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"

@@ -15,11 +15,11 @@ import polars as pl
 from bcl.errors import InputError
 from cbr.reading.decoding import as_utf_8
 from cbr.reading.header import SAMPLE, Rows, find_header, first_full_row, rows_naming_outcome
-from cbr.reading.marks import ESCAPED_TEXT
-from cbr.reading.rows import FOOTNOTE
+from cbr.reading.known_words import DOTTED_NAME, ID_NAME
+from cbr.reading.non_cases import FOOTNOTE
+from cbr.reading.saved_marks import ESCAPED_TEXT
 from cbr.reading.schema import Schema, folded, words
 from cbr.reading.table import Table, named_table
-from cbr.reading.words import DOTTED_NAME, ID_NAME
 from solvers.dominance.bitsets import Array
 
 TYPED_FROM = 1 << 20  # bytes; below it, parsing numbers with the file would save no time; a guess

@@ -12,8 +12,8 @@ from bcl.space.numbers import number
 from bcl.space.vocabulary import Situation, Vocabulary
 from cbr.reading.assemble import Cases, Column, assemble
 from cbr.reading.contents import Case, Contents, Origin
-from cbr.reading.markup import line_of
 from cbr.reading.schema import Schema, flag, items, mapping, text, texts
+from cbr.reading.yaml_json import line_of
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time, without_collection
 

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from bcl.space.features import YES_NO
-from cbr.reading.columns import from_table
 from cbr.reading.contents import Contents
-from cbr.reading.frames import GivenColumn, given_table
+from cbr.reading.data_frames import GivenColumn, given_table
+from cbr.reading.from_table import from_table
 from cbr.reading.labels import OwnLabels
 from cbr.reading.schema import Schema, folded
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from bcl.errors import InputError
 from bcl.options import option
+from cbr.reading.known_words import ID_NAME
 from cbr.reading.numbers import NUMBER
 from cbr.reading.schema import Schema, folded
 from cbr.reading.table import EMPTY
-from cbr.reading.words import ID_NAME
 
 SAMPLE = 60  # lines in which the header and the separator are sought; a guess
 

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from bcl.errors import InputError
+from cbr.reading.data_frames import as_table
 from cbr.reading.decoding import as_utf_8
-from cbr.reading.frames import as_table
 from cbr.reading.schema import Schema
 from cbr.reading.table import EMPTY, Table, by_library
 

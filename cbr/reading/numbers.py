@@ -4,8 +4,8 @@ import re
 
 import polars as pl
 
+from cbr.reading.known_words import AND, CURRENCY, UNITS
 from cbr.reading.schema import words
-from cbr.reading.words import AND, CURRENCY, UNITS
 
 AMBIGUOUS = "ambiguous"
 _SIGN = CURRENCY.replace(r"\p{Sc}", "[$¢-¥₠-⃀]")

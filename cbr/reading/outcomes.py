@@ -12,8 +12,8 @@ from bcl.options import either, option
 from bcl.space.features import YES_NO
 from bcl.space.numbers import EXACT
 from cbr.reading.contents import UNDECIDED
+from cbr.reading.known_words import OUTCOME_PAIRS
 from cbr.reading.schema import Schema
-from cbr.reading.words import OUTCOME_PAIRS
 
 _RELATIONS = {">=": ge, "≥": ge, ">": gt, "<=": le, "≤": le, "<": lt}
 _CUT_OFF = re.compile(r"(>=|<=|[≥≤<>])\s*(.+)")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from cbr.reading import words as known
+from cbr.reading import known_words as known
 from cbr.reading.schema import text, words
 from solvers.dominance.bitsets import Array
 

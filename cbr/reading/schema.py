@@ -12,7 +12,7 @@ from bcl.errors import InputError, at, suggestion
 from bcl.space.features import YES_NO
 from bcl.space.numbers import number
 from bcl.space.vocabulary import Feature, Vocabulary
-from cbr.reading.words import OUTCOME_NAMES
+from cbr.reading.known_words import OUTCOME_NAMES
 
 FORMAT_VERSION = "1"
 EVERY_COLUMN = "*"

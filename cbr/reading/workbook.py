@@ -18,8 +18,8 @@ from bcl.errors import InputError, suggestion
 from bcl.options import option
 from cbr.reading.header import SAMPLE, find_header, first_full_row, rows_naming_outcome
 from cbr.reading.limits import MAX_TABLE_BYTES
-from cbr.reading.marks import WRITER
 from cbr.reading.opendocument import layout
+from cbr.reading.saved_marks import WRITER
 from cbr.reading.schema import Schema, folded
 from cbr.reading.table import Table, by_library, named_table
 

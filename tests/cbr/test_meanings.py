@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import cbr
-from cbr.files.template import schema_text
+from cbr.files.schema_template import schema_text
 from cbr.reading import delimited
 from cbr.reading.protected import marks_protected
 from tests.cbr.test_downloads import BODY, HEAD, LOANS

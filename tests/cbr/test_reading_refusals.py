@@ -10,8 +10,10 @@ import pytest
 
 import cbr
 from cbr.files import formats, write
-from cbr.files.template import schema_text
-from cbr.reading import frames, markup, table, workbook
+from cbr.files.schema_template import schema_text
+from cbr.reading import data_frames as frames
+from cbr.reading import table, workbook
+from cbr.reading import yaml_json as markup
 from tests.cbr.test_files import read
 
 pytestmark = pytest.mark.usefixtures("folder")

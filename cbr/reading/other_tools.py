@@ -6,8 +6,8 @@ from bcl.errors import InputError
 from bcl.options import option
 from bcl.space.vocabulary import Feature, Vocabulary
 from cbr.reading.hierarchy import TOP, Implied, parse_hierarchy
-from cbr.reading.markup import Placed, line_of
 from cbr.reading.schema import items, mapping, text, texts
+from cbr.reading.yaml_json import Placed, line_of
 
 
 def _renamed(entry: object, names: Mapping[str, str]) -> Placed:

@@ -15,14 +15,14 @@ from bcl.space.vocabulary import Feature
 from cbr.reading.advice import blank_remedy, blank_values_option
 from cbr.reading.assemble import Cases, Column, assemble, each
 from cbr.reading.cells import Cells
+from cbr.reading.column_kinds import CODE, IDENTIFIER, likely_codes, rule_for
 from cbr.reading.contents import Contents, Origin
 from cbr.reading.counts import check_for_counts, written_out
 from cbr.reading.hierarchy import parse_hierarchy
-from cbr.reading.kinds import CODE, IDENTIFIER, likely_codes, rule_for
-from cbr.reading.rows import only_cases
+from cbr.reading.known_words import DETAILS, FACTS_NAMES, ID_NAME, OUTCOME_NAMES, REASON_NAMES
+from cbr.reading.non_cases import only_cases
 from cbr.reading.schema import EVERY_COLUMN, Schema, flag, folded
 from cbr.reading.table import Table, numbered
-from cbr.reading.words import DETAILS, FACTS_NAMES, ID_NAME, OUTCOME_NAMES, REASON_NAMES
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import progress
 from solvers.runtime.threads import in_threads

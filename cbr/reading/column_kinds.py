@@ -9,7 +9,7 @@ import numpy as np
 from bcl.errors import listing
 from bcl.options import option
 from bcl.space.features import YES_NO
-from cbr.reading import words as known
+from cbr.reading import known_words as known
 from cbr.reading.assemble import Column
 from cbr.reading.bands import FEW, on_a_scale, own_order
 from cbr.reading.cells import Cells, among

@@ -15,7 +15,7 @@ from cbr.casebase import Casebase
 from cbr.files.formats import read_table
 from cbr.files.write import as_delimited, as_workbook, for_spreadsheets
 from cbr.reading.bands import band_order
-from cbr.reading.columns import from_table
+from cbr.reading.from_table import from_table
 from cbr.reading.numbers import convention, lengths, numbers
 from cbr.reading.table import Table, is_flat
 

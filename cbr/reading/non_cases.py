@@ -13,10 +13,10 @@ import polars as pl
 
 from bcl.errors import InputError, listing
 from bcl.space.features import YES_NO
+from cbr.reading.known_words import NO_VALUE, STATISTICS, SUMS
 from cbr.reading.numbers import NUMBER, numbers
 from cbr.reading.schema import folded
 from cbr.reading.table import Table, is_blank, is_flat
-from cbr.reading.words import NO_VALUE, STATISTICS, SUMS
 from solvers.dominance.bitsets import Array
 
 _SUMMARY = rf"(?i)^\W*((grand|sub|zwischen)\W?)?({SUMS}|{STATISTICS})\b|\b(sub)?totals?\W*$"

@@ -7,9 +7,9 @@ from bcl.classifiers.classifier import Classifier
 from bcl.errors import at
 from bcl.space.vocabulary import Vocabulary
 from cbr.files.write import FilePath
-from cbr.reading.markup import read_markup
 from cbr.reading.outcomes import outcome_named
 from cbr.reading.schema import Schema, items, mapping, text, texts
+from cbr.reading.yaml_json import read_markup
 
 
 def _state(entry: object) -> tuple[list[str], str]:

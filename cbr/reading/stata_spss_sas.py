@@ -9,11 +9,11 @@ from importlib.util import find_spec
 import polars as pl
 
 from bcl.errors import InputError
-from cbr.reading.frames import as_table
+from cbr.reading.data_frames import as_table
+from cbr.reading.known_words import NON_ANSWER
 from cbr.reading.limits import check_size
 from cbr.reading.schema import Schema, folded, text
 from cbr.reading.table import Table, by_library
-from cbr.reading.words import NON_ANSWER
 
 # By the ending of a file's name: the program that wrote it, and pyreadstat's function.
 PROGRAMS = {
