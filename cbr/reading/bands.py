@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 from math import inf
-
-import polars as pl
+from typing import TYPE_CHECKING
 
 from cbr.reading.known_words import ABOVE, BELOW, DOWNWARD, SCALES, TWO_SIDED, UPWARD
 from cbr.reading.schema import words
+
+if TYPE_CHECKING:
+    import polars as pl
 
 FEW = 5000  # distinct texts that are worth a look one by one; a guess
 _AMOUNT = r"[$€£¥]?(?P<{0}>-?(\d{{1,3}}(,\d{{3}})+|\d+)(\.\d+)?)(?P<{0}_k>k\b)?"
@@ -70,7 +72,7 @@ def _places(scale: str) -> dict[str, int]:
     return {word: at for at, level in enumerate(scale.split(" < ")) for word in level.split("|")}
 
 
-def on_a_scale(texts: pl.Series) -> list[str]:
+def on_a_scale(texts: "pl.Series") -> list[str]:
     """Return as many of the `texts` as have distinct places on one known scale, in its order.
     They may be numbered, as "1 - Agree" is, or all end in one word, as "low risk" might. Any two
     words that both follow "very" or "strongly" are the ends of a scale."""
@@ -84,7 +86,7 @@ def on_a_scale(texts: pl.Series) -> list[str]:
     return [text for _, text in sorted(max(found, key=len).items())]
 
 
-def own_order(texts: pl.Series) -> list[str] | None:
+def own_order(texts: "pl.Series") -> list[str] | None:
     """Return the `texts` from least to most, if they are bands, or three or more on one scale."""
     distinct = {text.casefold(): text for text in texts.head(FEW + 1)}
     if 2 < len(distinct) < 30 and len(scale := on_a_scale(texts)) == len(distinct):
