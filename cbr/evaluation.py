@@ -245,4 +245,4 @@ def evaluate(
         balanced = float(np.mean([(predicted[true == x] == x).mean() for x in np.unique(true)]))
         when_decided, size = right / decided if decided else None, float(np.mean(sizes))
         scores.append(Score(model, right, decided, when_decided, size, units[0], balanced))
-    return Entries(casebase, scores)
+    return Entries(casebase, scores, kind=Score)

@@ -10,6 +10,7 @@ from bcl.errors import InputError
 from bcl.options import either
 from cbr.casebase import Casebase
 from cbr.evaluation import Score, evaluate
+from cbr.frames import Entries, Frame
 from cbr.predictors.held import Held, as_held
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import fit
@@ -29,7 +30,7 @@ class Reproduction:
     casebase: Casebase
     reasoner: Reasoner
     options: dict[str, object]
-    scores: Sequence[Score]
+    scores: Entries[Score]
 
     def __repr__(self) -> str:
         return (
@@ -42,6 +43,11 @@ class Reproduction:
         """The share of unseen cases on which the reasoner agrees with the model. An undecided case
         counts as a disagreement."""
         return next(score.accuracy for score in self.scores if score.model == self.reasoner.model)
+
+    def to_frame(self, library: str | None = None) -> Frame:
+        """Return the `scores` as a frame with a row for each reasoner that was tried. The `library`
+        is "pandas" or "polars"."""
+        return self.scores.to_frame(library)
 
 
 def reproduce(
