@@ -48,7 +48,8 @@ from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.precedent.sides import Sides, solve_sides
 from cbr.reproduction import Reproduction, reproduce
 from cbr.verification.asking import verify
-from cbr.verification.compare import Comparison, Difference, compare
+from cbr.verification.compare import Comparison, compare
+from cbr.verification.differences import Difference
 from cbr.verification.predictors.faults import Fault
 from cbr.verification.replay import Counterexample
 from cbr.verification.synthesis import verify_all

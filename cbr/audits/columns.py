@@ -8,13 +8,14 @@ import numpy as np
 
 from bcl.errors import checking_types
 from cbr.audits.sampling import counted_part
+from cbr.frames import Columns, Entries, Frame, PairCounts, row_keys, to_frame
 from cbr.reasoners.base import Reasoner
 from solvers.dominance import order
 from solvers.runtime.limits import progress
 
 
 @checking_types
-def hidden_conflicts(precedent: Reasoner) -> dict[str, int]:
+def hidden_conflicts(precedent: Reasoner) -> PairCounts:
     """Return, for each feature of a `precedent` or of any other reasoner, how many more pairs would
     conflict if that feature were left out. On more than 50,000 cases the counts are estimated from
     a sample."""
@@ -23,7 +24,7 @@ def hidden_conflicts(precedent: Reasoner) -> dict[str, int]:
     for done, name in enumerate(names := part.vocabulary.names):
         progress("leaving out each column", done / len(names))
         found[name] = round(scale * (conflicts.without(name).size - conflicts.size))
-    return found
+    return PairCounts(precedent.conflicts.casebase, found)
 
 
 class Blank(NamedTuple):
@@ -35,8 +36,24 @@ class Blank(NamedTuple):
     pairs: int
 
 
+class BlankEntries(Entries[Blank]):
+    """A list of blanks, whose frame names each one's case as other frames do."""
+
+    def to_frame(self, library: str | None = None) -> Frame:
+        """Return a frame with a row for each blank. Its column "row" has the case's label in its
+        pandas frame, or else its row in its source, from 0. `library` is "pandas" or "polars"."""
+        rows = np.array([blank.row for blank in self], int)
+        columns: Columns = {
+            "row": row_keys(self.casebase)[rows],
+            "id": self.casebase.ids(rows),
+            "feature": [blank.feature for blank in self],
+            "pairs": [blank.pairs for blank in self],
+        }
+        return to_frame(self.casebase, columns, library, by_case=False)
+
+
 @checking_types
-def blanks_to_look_up(precedent: Reasoner) -> list[Blank]:
+def blanks_to_look_up(precedent: Reasoner) -> Entries[Blank]:
     """Return the blanks of a `precedent` on which some possible conflict depends, starting with the
     blank that affects most pairs."""
     found: Counter[tuple[int, int]] = Counter()
@@ -62,4 +79,5 @@ def blanks_to_look_up(precedent: Reasoner) -> list[Blank]:
             for row, count in zip(group.rows[rows[asking]].tolist(), pairs.tolist()):
                 found[row, index] += count
     names = precedent.vocabulary.names
-    return [Blank(row, names[index], n) for (row, index), n in found.most_common() if n]
+    entries = (Blank(row, names[index], n) for (row, index), n in found.most_common() if n)
+    return BlankEntries(precedent.casebase, entries, kind=Blank)

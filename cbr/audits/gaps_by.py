@@ -83,4 +83,5 @@ def gaps_by(reasoner: Reasoner, *, order_by: str | None = None) -> Entries[GapUn
     such as each judge. The time in a column to `order_by` is held equal."""
     casebase = reasoner.audited.casebase
     asked = casebase.by and protected_columns(casebase)
-    return Entries(casebase, under_deciders(compared(reasoner, None, order_by)) if asked else ())
+    found = under_deciders(compared(reasoner, None, order_by)) if asked else ()
+    return Entries(casebase, found, kind=GapUnder)

@@ -2,7 +2,7 @@
 the past ones."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from bcl.space.vocabulary import Value
 from bcl.syntax.observations import Observations
 from bcl.verdict import Verdict
 from cbr.casebase import Casebase
+from cbr.frames import Columns, Frame, to_frame
 from cbr.reasoners.answers import Consistency
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.forcing import Forcing
@@ -26,7 +27,7 @@ class Update(Verdict):
 
     `forbidden_by` maps each one that is not permitted to its opponents. `combined` is the
     reasoner with them, and `consistency` its check. Where cases are compared within groups,
-    `new_groups` lists those that have no past case.
+    `new_groups` lists those that have no past case. `added` holds the new cases.
     """
 
     forbidden_by: Mapping[str, list[str]] | None = None
@@ -34,6 +35,19 @@ class Update(Verdict):
     consistency: Consistency | None = None
     decisions: Mapping[str, bool | None] | None = None
     new_groups: Sequence[Value] = ()
+    added: Casebase | None = field(default=None, repr=False, compare=False, kw_only=True)
+
+    def to_frame(self, library: str | None = None) -> Frame:
+        """Return a frame with a row for each of the `added` cases, which joins to their own frame.
+        Its column "permitted" is empty where that is unknown. `library` is "pandas" or "polars"."""
+        assert self.added is not None
+        decisions, opponents = self.decisions or dict.fromkeys(self.added.ids()), self.forbidden_by
+        columns: Columns = {
+            "id": self.added.ids(),
+            "permitted": list(decisions.values()),
+            "forbidden_by": [(opponents or {}).get(name, []) for name in decisions],
+        }
+        return to_frame(self.added, columns, library)
 
     def cited(self, id: str) -> tuple[Array, Array]:
         """Return the past rows that support the new case with this `id`, and the rows that oppose
@@ -84,7 +98,7 @@ def permits(precedent: Reasoner, added: Casebase | Iterable[object], engine: str
         combined = precedent.on(precedent.casebase.extended(added))
     consistency, ids = combined.check(engine), combined.casebase.ids
     if consistency.result is None and consistency.possible is None:
-        return Update(None, consistency.stopped)
+        return Update(None, consistency.stopped, added=added)
     forbidden, doubtful = np.zeros((2, len(combined.casebase)), bool)
     for group in combined.precedents.groups:
         sure, possible, new = group.clashing(), group.clashing(False), group.rows >= old
@@ -102,4 +116,6 @@ def permits(precedent: Reasoner, added: Casebase | Iterable[object], engine: str
     values = (forcing.group_value(g.rank) for g in forcing.groups if (g.rows >= old).all())
     new_groups = [value for value in values if value is not None]
     stopped = stopped if result is None else ""
-    return Update(result, stopped, against, combined, consistency, decisions, new_groups)
+    return Update(
+        result, stopped, against, combined, consistency, decisions, new_groups, added=added
+    )

@@ -215,6 +215,6 @@ def groups(
     `order_by` is held equal, as the merits are."""
     precedent = precedent.audited
     columns = group_columns(precedent.casebase) if columns is None else columns
-    if not (columns := [columns] if isinstance(columns, str) else columns):
-        return Entries(precedent.casebase)
-    return Entries(precedent.casebase, audited(precedent, compared(precedent, columns, order_by)))
+    columns = [columns] if isinstance(columns, str) else columns
+    found = audited(precedent, compared(precedent, columns, order_by)) if columns else []
+    return Entries(precedent.casebase, found, kind=GroupAudit, outcomes=["leans"])

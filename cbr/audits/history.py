@@ -5,6 +5,7 @@ import numpy as np
 from bcl.errors import InputError, checking_types
 from cbr.audits.caching import remembered
 from cbr.casebase import Casebase
+from cbr.frames import Statuses
 from cbr.reading.dates import Unordered, chronology
 from cbr.reasoners.base import Reasoner
 from solvers.dominance.bitsets import Array
@@ -35,14 +36,15 @@ def places_in_time(casebase: Casebase, column: str) -> Array:
 
 
 @checking_types
-def history(precedent: Reasoner, order_by: str) -> Array:
+def history(precedent: Reasoner, order_by: str) -> Statuses:
     """Judge each decision of a `precedent`, or of any other reasoner, by the cases that are
     strictly earlier in the column `order_by`.
 
     A decision is "forbidden" if it conflicts with an earlier case, and "forced" if every other
     outcome would. It may be "both", and is otherwise "open".
     """
-    return statuses_at(precedent, places_in_time(precedent.conflicts.casebase, order_by))
+    casebase = precedent.conflicts.casebase
+    return Statuses.of(casebase, statuses_at(precedent, places_in_time(casebase, order_by)))
 
 
 def statuses_at(reasoner: Reasoner, times: Array) -> Array:

@@ -9,6 +9,7 @@ from bcl.errors import checking_types
 from bcl.space.vocabulary import Feature
 from cbr.audits.sampling import sampled
 from cbr.casebase import Casebase
+from cbr.frames import Entries
 from cbr.reading.known_words import NO_VALUE
 from cbr.reasoners.base import Reasoner
 from solvers.dominance.bitsets import Array
@@ -92,7 +93,8 @@ def _leaks(casebase: Casebase) -> Iterator[Leak]:
 
 
 @checking_types
-def leaks(reasoner: Reasoner) -> list[Leak]:
+def leaks(reasoner: Reasoner) -> Entries[Leak]:
     """Return the columns of a `reasoner`'s table that nearly settle the outcome alone. The rule
     may read just that column, so only the user can tell whether it belongs among the merits."""
-    return list(_leaks(reasoner.audited.casebase))
+    casebase = reasoner.audited.casebase
+    return Entries(casebase, _leaks(casebase), kind=Leak, outcomes=["only_for"])

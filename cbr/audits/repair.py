@@ -1,8 +1,7 @@
 """The smallest repair of an inconsistent casebase: a cheapest vertex cover of its conflicts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from bcl.errors import InputError, checking_types, listing
 from bcl.options import option
 from bcl.space.numbers import whole_weights
 from cbr.casebase import Casebase
-from cbr.frames import to_frame
+from cbr.frames import Frame, own_outcomes, to_frame
 from cbr.reasoners.base import Reasoner
 from solvers.dominance.bitsets import Array
 from solvers.dominance.vertex_cover import UNCUTTABLE
@@ -42,16 +41,18 @@ class Repair:
         verb, size = "relabel" if self.relabel else "remove", len(self.original)
         return f"<Repair: {verb} {len(self.rows):,} of {size:,} cases: {listing(self.removed)}>"
 
-    def to_frame(self, library: str | None = None) -> Any:
-        """Return a frame with a row for each case, which joins to the cases' own frame. The
-        `library` is "pandas" or "polars"."""
-        columns = {
+    def to_frame(self, library: str | None = None) -> Frame:
+        """Return a frame with a row for each case, which joins to the cases' own frame. After
+        relabelling it has each case's "new_outcome". The `library` is "pandas" or "polars"."""
+        changed = np.isin(range(len(self.original)), self.rows)
+        columns: dict[str, Sequence[object] | Array] = {
             "id": self.original.ids(),
-            "relabelled" if self.relabel else "removed": np.isin(
-                range(len(self.original)), self.rows
-            ),
+            "relabelled" if self.relabel else "removed": changed,
             "in_smallest_repair": self.membership.tolist(),
         }
+        if self.relabel:
+            labels = map(self.original.vocabulary.label, self.casebase.outcomes.tolist())
+            columns["new_outcome"] = own_outcomes(self.original, labels)
         return to_frame(self.original, columns, library)
 
     def ids_in(self, membership: str) -> list[str]:

@@ -91,4 +91,4 @@ def over_time(cases: "GroupedCases") -> list[Trend]:
 def trends(reasoner: Reasoner, order_by: str) -> Entries[Trend]:
     """Return the trend of a `reasoner`'s outcomes over the column `order_by`, which holds numbers
     or dates, and then the trend of the gap of each protected group."""
-    return Entries(reasoner.casebase, over_time(compared(reasoner, None, order_by)))
+    return Entries(reasoner.casebase, over_time(compared(reasoner, None, order_by)), kind=Trend)

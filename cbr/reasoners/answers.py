@@ -10,7 +10,7 @@ import numpy as np
 from bcl.errors import listing
 from bcl.verdict import Verdict
 from cbr.casebase import Casebase
-from cbr.frames import row_keys, to_frame
+from cbr.frames import Frame, row_keys, to_frame
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
@@ -67,7 +67,7 @@ class Predictions(list[Prediction]):
         super().__init__(predictions)
         self.cases, self._labels = cases, (cases if past is None else past).origin.labels
 
-    def to_frame(self, library: str | None = None) -> Any:
+    def to_frame(self, library: str | None = None) -> Frame:
         """Return a row for each case, to join to the cases' own frame. Outcomes have the type
         that they had in the frame of past cases. The `library` is "pandas" or "polars"."""
         own = self._labels.column
@@ -171,7 +171,7 @@ class Consistency(Verdict):
         ids = self.casebase.ids(np.array(list(islice(self.pairs(), limit)), int).reshape(-1))
         return list(zip(ids[::2], ids[1::2]))
 
-    def to_frame(self, library: str | None = None) -> Any:
+    def to_frame(self, library: str | None = None) -> Frame:
         """Return each case's number of conflicts, as a frame that joins to the cases' own.
         `library` is "pandas" or "polars"; by default it is that of the cases' frame."""
         self.require_counts()
@@ -179,7 +179,7 @@ class Consistency(Verdict):
             self.casebase, {"id": self.casebase.ids(), "conflicts": self.counts}, library
         )
 
-    def conflicts_frame(self, limit: int | None = None, library: str | None = None) -> Any:
+    def conflicts_frame(self, limit: int | None = None, library: str | None = None) -> Frame:
         """Return a frame with a row for each of up to `limit` conflicts, in the `library` "pandas"
         or "polars".
 

@@ -3,11 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import permutations
 from operator import or_
-from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -24,36 +22,16 @@ from bcl.trained.classifier import TrainedModel
 from cbr.predictors.held import Held
 from cbr.present.text.words import series
 from cbr.reasoners.base import Reasoner
+from cbr.verification.differences import Change, ChangeCounts, Difference, Differences
 from cbr.verification.predictors.vacuity import constant, doubted, left_out, misfed
 from cbr.verification.sampled import Pair, Sampled
 from cbr.verification.scope import cut
 from solvers.boolean.circuit import FALSE, TRUE
-from solvers.runtime.limits import Enumeration, OutOfEffort, Stopped, check_time
+from solvers.runtime.limits import OutOfEffort, Stopped, check_time
 from solvers.runtime.locks import exclusive, exclusive_property
 
 MAX_GRADES = 100  # a stated limit
 _TRIED = 2000  # examples of each side, before the solver; a guess
-
-Label = str | None
-Change = tuple[Label, Label]
-
-
-@runtime_checkable
-class Ranged(Protocol):
-    """A reasoner that answers with a range of outcomes, as precedent does."""
-
-    def bound(self, x: int) -> Classifier:
-        """Return the classifier for the lower end of the range (`x` is 1), or the upper (0)."""
-
-
-@dataclass(frozen=True)
-class Difference:
-    """A difference between two classifiers. `where` is a situation, or a rule for many, with the
-    `first` and the `second` classifier's outcome."""
-
-    where: Situation | Term
-    first: Label
-    second: Label
 
 
 def _widened(side: Reasoner | Classifier, other: Reasoner | Classifier) -> Reasoner | Classifier:
@@ -122,6 +100,7 @@ class Comparison:
 
     def __init__(self, first: Reasoner | Classifier, second: Reasoner | Classifier) -> None:
         self._sides = first, second
+        self._casebase = first.casebase if isinstance(first, Reasoner) else None
         self._held = held = [side for side in self._sides if isinstance(side, Held)]
         views = _views(
             *(self._sides if held else (_widened(first, second), _widened(second, first)))
@@ -257,9 +236,9 @@ class Comparison:
         return self.equivalent
 
     @exclusive_property
-    def counts(self) -> dict[Change, int]:
+    def counts(self) -> ChangeCounts:
         """Exactly how many situations get each pair of different outcomes."""
-        return self._counts(quick=False)
+        return ChangeCounts(self._counts(quick=False), self._casebase)
 
     def _counts(self, quick: bool) -> dict[Change, int]:
         if self.equivalent:
@@ -293,9 +272,7 @@ class Comparison:
         parts = {change: Estimate.of(own) for change, own in flags.items() if own.any()}
         return Shares(self._sample.total, parts, Estimate.of(differ))
 
-    def differences(
-        self, limit: int | None = None, timeout: float | None = None
-    ) -> Enumeration[Difference]:
+    def differences(self, limit: int | None = None, timeout: float | None = None) -> Differences:
         """Return up to `limit` situations on which they differ, within `timeout` seconds."""
 
         def search() -> Iterator[Difference]:
@@ -307,11 +284,9 @@ class Comparison:
                     Difference(s, *change) for s in self._both.situations(x) if s not in seen
                 )
 
-        return Enumeration(search(), limit, timeout, self.lock)
+        return Differences(search(), limit, timeout, self.lock, casebase=self._casebase)
 
-    def rules(
-        self, limit: int | None = None, timeout: float | None = None
-    ) -> Enumeration[Difference]:
+    def rules(self, limit: int | None = None, timeout: float | None = None) -> Differences:
         """Return prime implicants that together cover the differences."""
 
         def search() -> Iterator[Difference]:
@@ -331,7 +306,7 @@ class Comparison:
                 terms = prime_cover(self._both, x, known[change], around=around)
                 yield from (Difference(term, *change) for term in terms)
 
-        return Enumeration(search(), limit, timeout, self.lock)
+        return Differences(search(), limit, timeout, self.lock, casebase=self._casebase)
 
 
 @checking_types

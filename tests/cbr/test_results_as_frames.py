@@ -79,6 +79,71 @@ def test_labels_follow_their_rows_and_merged_ones_stay_text():
     assert merged.predict_all(frame).to_frame().predicted.tolist() == ["not 3", "not 3", "3", "3"]
 
 
+def audited(library, **options):
+    """Cases c and d conflict. The blank of e decides whether it conflicts with others."""
+    cells = {"x": [1, 2, 3, 4, 5], "z": [1, 2, 3, 4, options.pop("z", 5)], "year": [1, 2, 3, 4, 5]}
+    frame = library.DataFrame(cells | {"outcome": [0, 0, 1, 0, 1]})
+    frame = frame.set_axis(list("abcde")) if library is pd else frame
+    sides = dict.fromkeys("xz", "ascending")
+    return cbr.fit(
+        cbr.Casebase.from_table(frame, ignore="year", **options or {"dimensions": sides}), "result"
+    )
+
+
+def columns(result, *names):
+    frame = pickle.loads(pickle.dumps(result)).to_frame()
+    return [frame[name].to_list() for name in names]
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_every_table_of_results_is_a_frame(library):
+    reasoner = audited(library)
+    statuses = cbr.history(reasoner, "year")
+    assert isinstance(statuses.to_frame(), library.DataFrame)
+    assert columns(statuses, "earlier_cases") == [["open", "open", "open", "forbidden", "forced"]]
+    assert type(statuses[1:]) is type(statuses == "open") is np.ndarray
+    assert statuses[3] == "forbidden" and (statuses == "open").mean() == 0.6
+    assert columns(cbr.hidden_conflicts(reasoner), "feature", "pairs") == [["x", "z"], [0, 0]]
+    assert columns(cbr.leaks(reasoner), "column", "share") == [[], []]
+    blanks = cbr.blanks_to_look_up(
+        audited(library, z=None).on(audited(library, z=None).casebase.relabel([4]))
+    )
+    assert columns(blanks, "row", "feature") == [["e" if library is pd else 4], ["z"]]
+    relabelled = columns(cbr.repair(reasoner, relabel=True), "new_outcome")[0]
+    assert relabelled in ([0, 0, 0, 0, 1], [0, 0, 1, 1, 1])
+    added = library.DataFrame({"x": [0, 9], "z": [0, 9], "outcome": [0, 0]})
+    permitted, opponents = columns(cbr.permits(reasoner, added), "permitted", "forbidden_by")
+    assert permitted == [True, False] and list(map(len, opponents)) == [0, 2]
+    sides = cbr.solve_sides(audited(library, by=[]).given.take([0, 1, 2]))
+    assert columns(sides, "feature", "forced") == [["x", "z"], [False, False]]
+    assert columns(
+        cbr.reproduce(lambda case: case["x"] > 2, reasoner.casebase, "result", 2), "model"
+    ) == [["result", "majority"]]
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_comparison_gives_frames(library):
+    reasoner = audited(library)
+    comparison = cbr.compare(
+        reasoner.on(reasoner.casebase.take([0, 2])), reasoner.on(reasoner.casebase.take([0]))
+    )
+    total = sum(comparison.counts.values())
+    assert columns(comparison.counts, "first", "second", "situations") == [[1], [None], [total]]
+    x, z, first = columns(comparison.differences(), "x", "z", "first")
+    assert min(x) == min(z) == 3 and first == [1] * total
+    assert columns(comparison.rules(), "rule") == [[str(d.where) for d in comparison.rules()]]
+    with pytest.raises(cbr.Stopped):
+        comparison.differences(timeout=-1).to_frame()
+
+
+def test_counts_too_large_for_polars_become_floats():
+    names = [f"f{at}" for at in range(200)]
+    sides = (
+        cbr.fit(cbr.Casebase.from_cases([(["f0"], x)], factors=names, default=0)) for x in (0, 1)
+    )
+    assert columns(cbr.compare(*sides).counts, "situations") == [[2.0**199]]
+
+
 def test_lists_of_figures_are_frames():
     frame = pd.DataFrame(designs.offices(np.random.default_rng(0), 300)).assign(value=range(300))
     casebase = cbr.Casebase.from_table(frame, outcome_column="y", by="judge", ignore="value")

@@ -10,6 +10,7 @@ from bcl.errors import InputError, checking_types, listing
 from bcl.options import either, option
 from bcl.space.vocabulary import Feature
 from cbr.casebase import Casebase
+from cbr.frames import Columns, Frame, to_frame
 from cbr.reasoners.directions import Direction, direction_text, learn_directions, sides_from_reasons
 from cbr.reasoners.forcing import Forcing, anchors
 from solvers.boolean.circuit import FALSE, Circuit, constant
@@ -48,6 +49,17 @@ class Sides:
         )
         found = "Consistent under" if self.possible else "No sides fit; the best found are"
         return f"<{found} {listing(sides) or 'the declared sides'}>"
+
+    def to_frame(self, library: str | None = None) -> Frame:
+        """Return a frame with a row for each of the `directions`, which says whether it is
+        `forced`. The `library` is "pandas" or "polars"."""
+        features, outcomes = [d.feature for d in self.directions], self.casebase.vocabulary.outcomes
+        columns: Columns = {
+            "feature": [feature.name for feature in features],
+            "direction": [direction_text(feature, outcomes) for feature in features],
+            "forced": [feature.name in self.forced for feature in features],
+        }
+        return to_frame(self.casebase, columns, library, by_case=False)
 
 
 class _Search:
