@@ -69,7 +69,8 @@ def to_frame(
     import polars as pl
 
     keyed = columns if keys is None else {"row": keys, **columns}
-    return pl.DataFrame({name: _for_polars(cells) for name, cells in keyed.items()})
+    # Not strict, since a column of numbers may start with whole ones.
+    return pl.DataFrame({name: _for_polars(c) for name, c in keyed.items()}, strict=False)
 
 
 def own_outcomes(casebase: Casebase | None, labels: Iterable[str | None]) -> OutcomeColumn:
@@ -120,7 +121,7 @@ class Entries(list[Entry], Generic[Entry]):
         `library` is "pandas" or "polars"; by default, that of the cases' own frame."""
         shown = [f.name for f in fields(self._kind) if f.repr] if is_dataclass(self._kind) else []
         columns: dict[str, Sequence[object]] = {}
-        for name in shown or getattr(self._kind, "_fields", ()):
+        for name in shown or getattr(self._kind, "_fields", []):
             cells = [getattr(entry, name) for entry in self]
             if not any(isinstance(cell, Mapping | list | tuple) for cell in cells):
                 own = name in self._outcomes
@@ -161,13 +162,15 @@ class Statuses(np.ndarray[tuple[int], np.dtype[np.str_]]):
         columns = {"id": self.casebase.ids(), "earlier_cases": self.tolist()}
         return to_frame(self.casebase, columns, library)
 
-    def __getitem__(self, index: object) -> Array:  # type: ignore[override]
+    def __getitem__(self, index: object) -> Array:
         return np.asarray(self).__getitem__(cast(slice, index))
 
-    def __array_wrap__(self, array: Array, context: object = None, scalar: bool = False) -> Array:
+    def __array_wrap__(  # type: ignore[override]
+        self, array: Array, context: object = None, scalar: bool = False
+    ) -> Array:
         return np.asarray(array)[()] if scalar else np.asarray(array)
 
-    def __reduce__(self) -> tuple[object, ...]:
+    def __reduce__(self) -> str | tuple[object, ...]:
         plain = np.asarray(self)
         return (Statuses.of, (self.casebase, plain)) if vars(self) else plain.__reduce__()
 

@@ -387,6 +387,7 @@ def hold(
     casebase: Casebase,
     codes: Codes | None = None,
     classes: Sequence[str] | None = None,
+    *,
     cut: float | None = None,
     predictions: str | Iterable[Cell] | None = None,
 ) -> Held:

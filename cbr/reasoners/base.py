@@ -74,6 +74,7 @@ class Reasoner:
     def __init_subclass__(cls, encoded: bool = False) -> None:
         """Record whether the subclass is `encoded`, that is, predicts as its definition does. This
         is never inherited, since a subclass may predict otherwise."""
+        super().__init_subclass__()
         cls._encoded = encoded
 
     def __new__(cls, *arguments: object, **keywords: object) -> Self:

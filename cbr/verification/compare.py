@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial, reduce
 from itertools import permutations
 from operator import or_
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -32,6 +33,14 @@ from solvers.runtime.locks import exclusive, exclusive_property
 
 MAX_GRADES = 100  # a stated limit
 _TRIED = 2000  # examples of each side, before the solver; a guess
+
+
+@runtime_checkable
+class Ranged(Protocol):
+    """A reasoner that answers with a range of outcomes, as precedent does."""
+
+    def bound(self, x: int) -> Classifier:
+        """Return the classifier for the lower end of the range (`x` is 1), or the upper (0)."""
 
 
 def _widened(side: Reasoner | Classifier, other: Reasoner | Classifier) -> Reasoner | Classifier:

@@ -79,10 +79,10 @@ class Differences(Enumeration[Difference]):
             raise Stopped(self.reason)
         columns: dict[str, Sequence[object]] = {}
         if situations := [d.where for d in found if isinstance(d.where, Situation)]:
-            for index, feature in enumerate(situations[0].vocabulary):
+            for index, name in enumerate(situations[0].vocabulary.names):
                 # The outcomes' own columns keep their names.
-                name = f"{feature.name}'" if feature.name in ("first", "second") else feature.name
-                columns[name] = [feature.value(s.ranks[index]) for s in situations]
+                own = f"{name}'" if name in ("first", "second") else name
+                columns[own] = [s.value(index) for s in situations]
         elif found:
             columns["rule"] = [str(d.where) for d in found]
         columns["first"] = own_outcomes(self.casebase, (d.first for d in found))

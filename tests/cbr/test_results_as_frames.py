@@ -27,6 +27,7 @@ def test_perfect_predictions_equal_the_labels(library, y):
 
 
 LOW_HIGH = ["low", "low", "high", "high"]
+ASCENDING = {"x": "ascending", "z": "ascending"}
 
 
 @pytest.mark.parametrize(
@@ -79,15 +80,12 @@ def test_labels_follow_their_rows_and_merged_ones_stay_text():
     assert merged.predict_all(frame).to_frame().predicted.tolist() == ["not 3", "not 3", "3", "3"]
 
 
-def audited(library, **options):
-    """Cases c and d conflict. The blank of e decides whether it conflicts with others."""
-    cells = {"x": [1, 2, 3, 4, 5], "z": [1, 2, 3, 4, options.pop("z", 5)], "year": [1, 2, 3, 4, 5]}
+def audited(library, z=5, dimensions=ASCENDING):
+    """The third and the fourth case conflict."""
+    cells = {"x": [1, 2, 3, 4, 5], "z": [1, 2, 3, 4, z], "year": [1, 2, 3, 4, 5]}
     frame = library.DataFrame(cells | {"outcome": [0, 0, 1, 0, 1]})
     frame = frame.set_axis(list("abcde")) if library is pd else frame
-    sides = dict.fromkeys("xz", "ascending")
-    return cbr.fit(
-        cbr.Casebase.from_table(frame, ignore="year", **options or {"dimensions": sides}), "result"
-    )
+    return cbr.fit(cbr.Casebase.from_table(frame, ignore="year", dimensions=dimensions), "result")
 
 
 def columns(result, *names):
@@ -105,20 +103,17 @@ def test_every_table_of_results_is_a_frame(library):
     assert statuses[3] == "forbidden" and (statuses == "open").mean() == 0.6
     assert columns(cbr.hidden_conflicts(reasoner), "feature", "pairs") == [["x", "z"], [0, 0]]
     assert columns(cbr.leaks(reasoner), "column", "share") == [[], []]
-    blanks = cbr.blanks_to_look_up(
-        audited(library, z=None).on(audited(library, z=None).casebase.relabel([4]))
-    )
+    blanks = cbr.blanks_to_look_up(reasoner.on(audited(library, z=None).casebase.relabel([4])))
     assert columns(blanks, "row", "feature") == [["e" if library is pd else 4], ["z"]]
     relabelled = columns(cbr.repair(reasoner, relabel=True), "new_outcome")[0]
     assert relabelled in ([0, 0, 0, 0, 1], [0, 0, 1, 1, 1])
     added = library.DataFrame({"x": [0, 9], "z": [0, 9], "outcome": [0, 0]})
     permitted, opponents = columns(cbr.permits(reasoner, added), "permitted", "forbidden_by")
     assert permitted == [True, False] and list(map(len, opponents)) == [0, 2]
-    sides = cbr.solve_sides(audited(library, by=[]).given.take([0, 1, 2]))
+    sides = cbr.solve_sides(audited(library, dimensions=None).given.take([0, 1, 2]))
     assert columns(sides, "feature", "forced") == [["x", "z"], [False, False]]
-    assert columns(
-        cbr.reproduce(lambda case: case["x"] > 2, reasoner.casebase, "result", 2), "model"
-    ) == [["result", "majority"]]
+    imitation = cbr.reproduce(lambda case: case["x"] > 2, reasoner.casebase, "result", 2)
+    assert list(imitation.to_frame()["model"]) == ["result", "majority"]
 
 
 @pytest.mark.parametrize("library", [pd, pl])

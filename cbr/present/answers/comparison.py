@@ -18,7 +18,8 @@ from cbr.present.text.words import (
     plainly,
     stated,
 )
-from cbr.verification.compare import Change, Comparison
+from cbr.verification.compare import Comparison
+from cbr.verification.differences import Change
 
 
 def _estimate(shares: Shares[Change]) -> dict[str, Any]:

@@ -127,7 +127,7 @@ def cautions(reasoner: Reasoner) -> tuple[Reply, list[str]]:
     """Return the JSON keys and the notes on columns that give the outcome away, and on rows that
     are copies of each other."""
     casebase, notes = reasoner.casebase, list[str]()
-    found, linked = attempt(lambda: leaks(reasoner)) or [], attempt(lambda: clusters(casebase))
+    found, linked = attempt(lambda: leaks(reasoner)) or (), attempt(lambda: clusters(casebase))
     for column, share, only_for in found[:3]:
         how = (
             f"follows the outcome almost exactly (rank correlation {share:.2f})"
