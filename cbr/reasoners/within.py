@@ -14,13 +14,15 @@ from bcl.space.vocabulary import Situation
 from bcl.syntax.terms import Bound
 from cbr.casebase import Casebase
 from cbr.definitions.algebra import Algebra, Cases, Definition, Truth
+from cbr.definitions.language import Property
+from cbr.definitions.properties import CUMULATIVE, monotonicity
 from cbr.definitions.within import InGroups
 from cbr.reasoners.answers import Consistency, Prediction
 from cbr.reasoners.base import Reasoner, Takes
 from cbr.reasoners.conflicts.base import Conflicts
 from cbr.reasoners.conflicts.grouped import Grouped
 from cbr.reasoners.forcing import rows_by_group
-from cbr.reasoners.speedups import AddedCase, Predictor, Speedups
+from cbr.reasoners.speedups import AddedCase, Excluded, Piece, Predictor, Reduction, Speedups
 from solvers.dominance.bitsets import Array
 
 
@@ -199,5 +201,27 @@ class _ByGroup(Speedups[Within]):
 
     def parts(self) -> Iterator[tuple[Reasoner, list[Bound]]]:
         within = self.reasoner
-        for rank in sorted(within.groups, key=lambda rank: len(within.groups[rank])):
-            yield within.group(rank), [(within.index, rank, rank)]
+        for rank in within.groups:
+            for part, bounds in within.group(rank).speedups.parts():
+                yield part, [*bounds, (within.index, rank, rank)]
+
+    def reduction(self, property: Property) -> Reduction | None:
+        """Return the pieces of each group, if the `property` asks only whether an added case
+        changes a prediction. A case changes none outside its own group, so such a property can fail
+        only inside one."""
+        if property.holds not in (*CUMULATIVE, monotonicity):
+            return None
+        sizes = self.reasoner.vocabulary.sizes
+        ranks = range(sizes[self.reasoner.index])
+        return Reduction(piece for rank in ranks for piece in self._pieces(property, rank))
+
+    def _pieces(self, property: Property, rank: int) -> Iterator[Piece]:
+        """Yield the pieces of the group with this `rank`, with all other groups excluded."""
+        part, index = self.reasoner.group(rank), self.reasoner.index
+        high = np.tile(part.vocabulary.sizes - 1, (2, 1))
+        low = np.zeros_like(high)
+        high[0, index], low[1, index] = rank - 1, rank + 1
+        boxes = (low <= high).all(axis=1)
+        own = part.speedups.reduction(property)
+        for piece, excluded in own.pieces if own else [(part, ())]:
+            yield piece, [Excluded(low[boxes], high[boxes]), *excluded]

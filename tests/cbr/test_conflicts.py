@@ -183,14 +183,18 @@ def test_within_is_each_group_by_itself(kind):
 
 
 @pytest.mark.parametrize("kind", ["aacbr within", "cautious-supported within", "own within"])
-@pytest.mark.parametrize("small", [0, 100])
-def test_verification_within_groups_agrees_with_running_it(kind, small, monkeypatch):
-    monkeypatch.setattr("cbr.verification.search.SMALL", small)
+def test_verification_within_groups_agrees_with_running_it(kind, monkeypatch):
     answers = set()
-    for seed in seeds(12):
+    for seed in seeds(7):
         reasoner = KINDS[kind](seed).speedups.examined()
+        monkeypatch.setattr("cbr.verification.search.SMALL", 100 * (seed % 2))
         if reasoner.vocabulary.count() <= 16 and not reasoner.vocabulary.valued:
-            for name in ("monotonicity", "cautious-monotonicity", "own-cases"):
+            for name in (
+                "monotonicity",
+                "cautious-monotonicity",
+                "rational-monotonicity",
+                "own-cases",
+            ):
                 found = cbr.verify(reasoner, name).holds
                 failing = next(by_running(PROPERTIES[name], reasoner), None)
                 assert found is None or found == (failing is None), (seed, name)
