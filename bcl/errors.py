@@ -65,7 +65,8 @@ def _kinds(annotation: Any) -> tuple[type, ...]:
 def checking_types(function: F) -> F:
     """Make a public `function` raise `InputError` for an argument that its annotation does not
     admit."""
-    names = function.__code__.co_varnames[: function.__code__.co_argcount]
+    code = function.__code__
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     kinds = {name: _kinds(kind) for name, kind in function.__annotations__.items()}
 
     @wraps(function)

@@ -1,5 +1,8 @@
 import json
+import os
 import random
+import subprocess
+import sys
 from datetime import date
 from pathlib import Path
 
@@ -17,6 +20,7 @@ from cbr.reading.schema import Schema
 from cbr.reading.workbook import read_workbook
 from tests.reference.casebases import random_casebase, seeds
 
+ROOT = str(Path(cbr.__file__).parents[1])
 CLEAN = "id,größe,owner,kind,outcome\nA,1.5,yes,x y,yes\nB,20,no,z,no\nC,-3,yes,z,no\n"
 ROWS = [line.split(",") for line in CLEAN.splitlines()]
 GOOD = (
@@ -400,3 +404,8 @@ def test_a_written_workbook_keeps_every_digit_and_letter():
     assert read_workbook(Path("t.xlsx").read_bytes(), Schema(header_row=1)).native == {
         "x": tuple(cells)
     }
+
+
+def test_yaml_is_read_without_polars():
+    code = "import cbr, sys; cbr.load('examples/crimes.yaml'); assert 'polars' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | {"PYTHONPATH": ROOT})

@@ -198,7 +198,7 @@ def test_how_grades_are_read(cells, options, scale, folder):
 
 def test_words_need_an_order():
     frame = pd.DataFrame({"x": [1, 2, 3], "outcome": ["low", "mid", "high"]})
-    with pytest.raises(cbr.InputError, match="--outcomes"):
+    with pytest.raises(cbr.InputError, match="`outcomes`"):
         cbr.Casebase.from_table(frame)
     frame["outcome"] = pd.Categorical(frame["outcome"], ["low", "mid", "high"], ordered=True)
     assert cbr.fit(cbr.Casebase.from_table(frame)).check()
@@ -293,7 +293,7 @@ def test_a_word_or_a_likely_code_among_grades_is_named(folder):
     with pytest.raises(cbr.InputError, match=r"line 3.*'about 6' is not a number"):
         cbr.load("t.csv")
     Path("t.csv").write_text("x,outcome\n5,1\n2,9999\n3,2\n4,3\n")
-    assert "--blank-values outcome=9999" in cbr.load("t.csv").notes[0]
+    assert "blank_values=['outcome=9999']" in cbr.load("t.csv").notes[0]
     assert cbr.load("t.csv", blank_values="outcome=9999").vocabulary.outcomes == ("1", "2", "3")
 
 
