@@ -256,5 +256,5 @@ def test_a_casebase_with_blanks_has_no_translation(tmp_path):
         lambda: cbr.follows(reasoner, "t(1)"),
         lambda: certify(Question("sat", "result", formula="t(1)"), casebase),
     ):
-        with pytest.raises(bcl.InputError, match="missing=.drop."):
+        with pytest.raises(bcl.InputError, match="missing='drop'"):
             attempt()
