@@ -1,4 +1,4 @@
-"""Dates as people and spreadsheets write them. Nothing else parses one."""
+"""Recognising and ordering dates, as people and spreadsheets write them."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from cbr.reading.words import AMOUNT_NAME, DATE_NAME, MONTHS, PERHAPS_A_DATE, UNITS
+from cbr.reading.known_words import AMOUNT_NAME, DATE_NAME, MONTHS, PERHAPS_A_DATE, UNITS
 from solvers.dominance.bitsets import Array
 
 _MONTH = rf"(?P<name>{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
@@ -45,8 +45,9 @@ def are_numbered_dates(name: str, values: Array) -> bool:
 
 
 def _serial(cell: object) -> float | None:
-    with suppress(TypeError, ValueError):
-        if _NUMBERED[0][0] <= (days := float(cell)) <= _NUMBERED[0][1]:  # type: ignore[arg-type]
+    """Return a `cell` as a spreadsheet's count of days, if it is a number in their usual range."""
+    with suppress(ValueError):
+        if _NUMBERED[0][0] <= (days := float(str(cell))) <= _NUMBERED[0][1]:
             return days
     return None
 
@@ -77,15 +78,19 @@ def _moment(cell: object, day_first: bool) -> datetime | None:
 
 
 class Unordered(Exception):
-    """A cell keeps its column from being put in order of time."""
+    """Raised for a `cell` that keeps its column from being put in order of time."""
 
     def __init__(self, cell: object, remedy: str) -> None:
         self.cell, self.remedy = cell, remedy
 
 
 def chronology(cells: Sequence[object]) -> tuple[Array, str | None]:
-    """Return each cell's time, and the unit of dates. That is a year or, if no date shows whether
-    the day or the month is first and the order is the same either way, one date to the next."""
+    """Return each cell's place in time, and the unit of those numbers.
+
+    Plain numbers have no unit, and dates are counted in years. If it is unclear whether the day or
+    the month comes first, but both readings give one order, the dates are ranked and the unit is
+    "date".
+    """
     with suppress(TypeError, ValueError):
         if np.isfinite(numbers := np.array(cells, float)).all():
             return numbers, None

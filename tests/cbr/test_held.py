@@ -17,7 +17,7 @@ from cbr.present.wording.predictor import Words
 from cbr.verification.predictors.local_search import complete_rows
 from cbr.verification.predictors.search import A_FORTIORI
 from tests.reference import trained
-from tests.reference.casebases import Plain
+from tests.reference.casebases import Plain, seeds
 from tests.reference.explanations import meets
 from tests.reference.trained import KINDS, TREES, LGBMClassifier, XGBClassifier
 
@@ -29,12 +29,12 @@ def row_of(situation):
     return tuple(int(situation.value(i)) for i in range(len(situation.ranks)))
 
 
-@pytest.mark.parametrize(("kind", "classes", "seed"), list(product(KINDS, (2, 3), SEEDS)))
+@pytest.mark.parametrize(("kind", "classes", "seed"), list(product(KINDS, (2, 3), seeds(1))))
 def test_verdicts_equal_brute_force(kind, classes, seed, monkeypatch):
     rng = np.random.default_rng([seed, classes, KINDS.index(kind)])
     values = [(0, 1)] * 4 + [(0, 1, 2, 3)] * 2
     rows = np.array([rng.choice(own, 150) for own in values]).T
-    y = trained.labelled(rng, rows, classes, noise=seed % 2)
+    y = trained.labelled(rng, rows, classes, noise=(seed + classes + KINDS.index(kind)) % 2)
     estimator = trained.estimators(seed, trees=4, depth=2)[kind].fit(rows, y)
     outcomes = trained.table(estimator, values)
     signs = [1 if np.corrcoef(own, y)[0, 1] > 0 else -1 for own in rows.T]
