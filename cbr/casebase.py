@@ -211,9 +211,9 @@ class Casebase(Contents):
         """Return the ranks of the feature at `index` in these `rows`, with a blank as one more rank
         above all the others."""
         ranks = self.ranks[rows, index]
-        if self.blanks is None:
+        if self.blanks is None or not (blank := self.blanks[rows, index]).any():
             return ranks
-        return np.where(self.blanks[rows, index], self.vocabulary[index].size, ranks.astype(int))
+        return np.where(blank, self.vocabulary[index].size, ranks.astype(int))
 
     def require_no_blanks(self, purpose: str) -> None:
         """Raise `InputError` if a cell is blank, saying that this `purpose` needs every value."""

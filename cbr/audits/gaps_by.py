@@ -1,18 +1,17 @@
 """The gap of each protected group under each judge or office."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bcl.errors import checking_types
+from cbr.audits.grouped_cases import GroupedCases
 from cbr.audits.grouping import protected_columns
 from cbr.audits.groups import LEVEL, compared
+from cbr.audits.regression.controls import NoEstimate
+from cbr.audits.regression.intervals import interval, p_of_differing
 from cbr.frames import Entries
 from cbr.reasoners.base import Reasoner
-
-if TYPE_CHECKING:
-    from cbr.audits.grouped_cases import GroupedCases
 
 
 @dataclass(frozen=True)
@@ -41,11 +40,9 @@ class GapUnder:
         return asdict(self)
 
 
-def _under(cases: "GroupedCases", column: str, code: int, by: str, tests: int) -> list[GapUnder]:
+def _under(cases: GroupedCases, column: str, code: int, by: str, tests: int) -> list[GapUnder]:
     """Return the gap of the group with this `code` in a `column`, under each value of the column
     `by`. The p-value allows for so many `tests`."""
-    from cbr.audits.regression.controls import NoEstimate
-    from cbr.audits.regression.intervals import interval, p_of_differing
 
     (values, codes), (deciders, places) = cases.groups[column], cases.groups[by]
     try:
@@ -66,7 +63,7 @@ def _under(cases: "GroupedCases", column: str, code: int, by: str, tests: int) -
     ]
 
 
-def under_deciders(cases: "GroupedCases") -> list[GapUnder]:
+def under_deciders(cases: GroupedCases) -> list[GapUnder]:
     """Return the gap of each protected group among the `cases`, under each decider."""
     deciders = [by for by in cases.casebase.by if len(cases.groups[by][0]) > 1]
     groups, tests = cases.protected_groups()

@@ -2,18 +2,17 @@
 
 from dataclasses import asdict, dataclass
 from itertools import starmap
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bcl.errors import checking_types
+from cbr.audits.grouped_cases import GroupedCases
 from cbr.audits.groups import LEVEL, compared
+from cbr.audits.regression.controls import NoEstimate
+from cbr.audits.regression.effects import Adjusted
+from cbr.audits.regression.intervals import Estimate, interval
 from cbr.frames import Entries
 from cbr.reasoners.base import Reasoner
-
-if TYPE_CHECKING:
-    from cbr.audits.grouped_cases import GroupedCases
-    from cbr.audits.regression.intervals import Estimate
 
 _PERIODS = 8  # from which the periods themselves can serve as clusters
 
@@ -46,10 +45,9 @@ class Trend:
         return asdict(self)
 
 
-def _of_outcome(cases: "GroupedCases") -> "Estimate":
+def _of_outcome(cases: GroupedCases) -> Estimate:
     """Estimate the outcome's slope. All the cases of a period may share its luck, so the periods
     are tried as clusters too, and the wider interval decides."""
-    from cbr.audits.regression.effects import Adjusted
 
     controls, time = cases.controls(cases.order_by), cases.time - cases.time.mean()
     clusterings = [cases.units]
@@ -59,11 +57,9 @@ def _of_outcome(cases: "GroupedCases") -> "Estimate":
     return max(found, key=lambda estimate: estimate.margin())
 
 
-def over_time(cases: "GroupedCases") -> list[Trend]:
+def over_time(cases: GroupedCases) -> list[Trend]:
     """Return the trend of the outcome over the time of the `cases`, and then that of the gap of
     each protected group."""
-    from cbr.audits.regression.controls import NoEstimate
-    from cbr.audits.regression.intervals import interval
 
     (groups, tests), time = cases.protected_groups(), cases.time
 

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
 from cbr.audits.regression.boxes import BINS
 from solvers.dominance.bitsets import Array
 from solvers.dominance.sorting import mid_ranks
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 MAX_TERMS = 3000  # in the additive model, whose fit takes their number cubed; a stated limit
 _CASES_A_TERM = 80  # Each optional term costs about as much power as losing one case.
@@ -49,9 +52,11 @@ class Control:
         known = np.zeros(0) if self.categorical else self._sorted
         return bool(np.count_nonzero(known[1:] > known[:-1]) > 1)
 
-    def basis(self, bends: int) -> sparse.csr_array:
+    def basis(self, bends: int) -> "sparse.csr_array":
         """Return an indicator for each category, or else a linear spline with so many `bends` and
         an indicator for the blanks."""
+        from scipy import sparse
+
         size = len(self.values)
         if not self.curved:
             return indicators(np.unique(self.values, return_inverse=True)[1])
@@ -74,8 +79,10 @@ class Control:
         return [codes == 1] if len(counts) == 2 else [codes == code for code in common]
 
 
-def indicators(codes: Array) -> sparse.csr_array:
+def indicators(codes: Array) -> "sparse.csr_array":
     """Return a sparse matrix with a column for each code, and a 1 in each row."""
+    from scipy import sparse
+
     size = len(codes)
     shape = size, int(codes.max(initial=0)) + 1
     return sparse.csr_array((np.ones(size), codes, np.arange(size + 1)), shape=shape)
@@ -103,6 +110,8 @@ class Additive:
     """
 
     def __init__(self, controls: Sequence[Control], size: int) -> None:
+        from scipy import sparse
+
         self.controls, self.size = controls, size
         curved, spare = [c for c in controls if c.curved], size // _CASES_A_TERM
         bends = min(_MOST_BENDS, max(spare // max(1, len(curved)), size >= 20 * len(curved)))
@@ -121,7 +130,7 @@ class Additive:
         self._whitening = scale[:, None] * vectors[:, kept] / np.sqrt(values[kept])
         self.rank = int(kept.sum())
 
-    def coordinates(self, targets: Array | sparse.csr_array) -> Array:
+    def coordinates(self, targets: "Array | sparse.csr_array") -> Array:
         """Return the fit of the `targets`, in an orthonormal basis of the terms."""
         products = self._terms.T @ targets
         found: Array = self._whitening.T @ products

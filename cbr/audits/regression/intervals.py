@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
-from scipy.special import chdtrc, ndtr, stdtr, stdtrit
 
 from solvers.dominance.bitsets import Array
 
@@ -30,11 +29,15 @@ class Estimate:
 
     def margin(self, level: float = LEVEL) -> float:
         """Return half the width of the interval that misses with probability `level`."""
+        from scipy.special import stdtrit
+
         normal, student = -NormalDist().inv_cdf(level / 2), -stdtrit(self.freedom, level / 2)
         return float(max(normal * self.model_error, student * self.robust_error))
 
     def p(self, against: float = 0) -> float:
         """Return the two-sided p-value of the hypothesis that the true value is `against`."""
+        from scipy.special import ndtr, stdtr
+
         if (distance := abs(self.value - against)) < 1e-12:
             return 1.0
         normal = ndtr(-distance / max(self.model_error, 1e-300))
@@ -66,6 +69,8 @@ def interval(estimate: Estimate | None) -> tuple[float | None, float | None, flo
 
 def p_of_differing(estimates: list[Estimate]) -> float:
     """Return the p-value of Cochran's Q, for the hypothesis that all estimate the same value."""
+    from scipy.special import chdtrc
+
     values = np.array([estimate.value for estimate in estimates])
     weights = np.array([(1.96 / max(estimate.margin(), 1e-12)) ** 2 for estimate in estimates])
     common = weights @ values / weights.sum()

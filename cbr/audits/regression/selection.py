@@ -7,14 +7,17 @@ Friedman's MARS (1991). Nothing in it is random.
 """
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
 from cbr.audits.regression.boxes import best_box, best_steps
 from cbr.audits.regression.controls import Additive
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 _ROUNDS = 8
 _SHORTLIST = 12  # products that are tried exactly in each round
@@ -73,7 +76,7 @@ def _shortlist(parents: Array, parts: Array, residuals: Array) -> Array:
 
 
 def _chosen(
-    fit: Fit, candidates: Array, clusters: sparse.csr_array | None, bar: float
+    fit: Fit, candidates: Array, clusters: "sparse.csr_array | None", bar: float
 ) -> list[int]:
     """Return the `candidates` that forward selection takes, while their squared t passes a
     `bar`."""
@@ -93,7 +96,7 @@ def _chosen(
     return chosen
 
 
-def selected(additive: Additive, target: Array, clusters: sparse.csr_array | None) -> Fit:
+def selected(additive: Additive, target: Array, clusters: "sparse.csr_array | None") -> Fit:
     """Fit a `target` on the `additive` model, a link, and the interactions that clearly matter.
     `clusters` has an indicator for each set of rows that are not independent."""
     size, parts = additive.size, additive.parts
