@@ -62,6 +62,24 @@ class Sufficient(MinimalSets):
         low, high = point & ~atoms, point | atoms
         return Tableau(self.rules, low, high, not self.stands, point, effort, self._rule)
 
+    def enough(self, subset: int) -> int | None:
+        """Return a part of a `subset` that settles the rule, or None if it does not settle it.
+
+        While a set is being shrunk, the answer is usually None. So one likely point is tried first:
+        the nearest at which a rule applies that the last sufficient set kept out.
+        """
+        rules, point = self.rules, self.point
+        if self._tried and not self.solved:
+            atoms, own = rules.atoms(self.everything ^ subset), rules.exceptions[self._rule]
+            fresh = rules.applying(point & ~atoms, point | atoms) & ~(self._tried | rules.forbidden)
+            if fresh := fresh & (own if self.stands else ~own):
+                rule = (fresh & -fresh).bit_length() - 1
+                other = (point | rules.needs[rule]) & ~(rules.barrable and rules.bars[rule])
+                if self._alters(rules.applying(other, other)):
+                    return None
+        holds, part = self.test(subset)
+        return part if holds else None
+
     def test(self, subset: int, with_core: bool = True) -> tuple[bool, int]:
         if self.solved:
             return self.solved.test(subset)
