@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from cbr.present.text.numbers import exact
+from cbr.rounding import exact
 from cbr.reasoners.forcing import Forcing
 from solvers.dominance import order
 

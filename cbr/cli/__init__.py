@@ -1,6 +1,6 @@
 """The `cbr` command. It only parses, calls the library and prints.
 
-Commands import the library when they run, so that `--help` does not wait for NumPy.
+A command's handler is imported only when it runs, so that `--help` does not wait for NumPy.
 """
 
 import atexit
@@ -13,34 +13,34 @@ from contextlib import suppress
 import click
 
 from cbr import __version__
-from cbr.cli import audit, explain, logic, output, process, trained, verify
+from cbr.cli import commands, process
 from solvers.runtime import memory
 
 _SECTIONS = {
-    "Is this casebase consistent?": [audit.check, audit.repair, audit.summary, audit.init],
-    "Why this outcome?": [explain.predict, explain.explain, explain.implicants, explain.prefer],
+    "Is this casebase consistent?": [commands.check, commands.repair, commands.summary, commands.init],
+    "Why this outcome?": [commands.predict, commands.explain, commands.implicants, commands.prefer],
     "Where does the reasoner misbehave?": [
-        verify.verify,
-        verify.compare,
-        verify.evaluate,
-        trained.reproduce,
+        commands.verify,
+        commands.compare,
+        commands.evaluate,
+        commands.reproduce,
     ],
-    "Logic and evidence": [logic.logic, logic.translate, logic.certificate],
-    "Pictures and files": [output.draw, output.report, output.examples, output.completion],
+    "Logic and evidence": [commands.logic, commands.translate, commands.certificate],
+    "Pictures and files": [commands.draw, commands.report, commands.examples, commands.completion],
 }
 
 
 class _Grouped(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, commands in _SECTIONS.items():
+        for title, own in _SECTIONS.items():
             with formatter.section(title.rstrip("?")):
-                formatter.write_dl([(c.name or "", c.get_short_help_str(70)) for c in commands])
+                formatter.write_dl([(c.name or "", c.get_short_help_str(70)) for c in own])
 
 
 @click.group(
     "cbr",
     cls=_Grouped,
-    commands=[command for commands in _SECTIONS.values() for command in commands],
+    commands=[command for own in _SECTIONS.values() for command in own],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=(
         "Start with `cbr examples`, then `cbr check examples/trade-secrets.yaml`.\n\n"

@@ -1,5 +1,15 @@
 """Turn a command's options into the library's objects."""
 
+from cbr.inquiries import accounts
+from cbr.present.answers import prediction
+
+from cbr.certificates.writing import certify, write_certificate
+from cbr.certificates.questions import Question
+from cbr.predictors.held import Held
+from cbr.reasoners.precedent.sides import solve_sides
+from cbr.present.answers.consistency import sides
+from cbr.predictors.held import Held
+
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -10,7 +20,7 @@ from typing import TYPE_CHECKING, Any, cast
 from bcl.errors import InputError, at
 from bcl.space.vocabulary import Feature, Situation, Vocabulary
 from cbr.casebase import Casebase
-from cbr.cli.given import Options, record
+from cbr.cli.arguments import Options, record
 from cbr.files.load import load, load_cases
 from cbr.files.write import check_outputs, write_file
 from cbr.present.answers.directions import learned_directions
@@ -19,9 +29,8 @@ from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import fit, seen_by, wording
 from cbr.reasoners.registry import MODELS, VERIFIED, able, cautious_form
 
-if TYPE_CHECKING:
-    from cbr.predictors.held import Held
 
+Family = TypeVar("Family", bound=Reasoner)
 _READING = (
     "schema",
     "outcome_column",
@@ -46,9 +55,9 @@ _READING = (
 )
 
 
-def parse_case(text: str, vocabulary: Vocabulary) -> dict[str, Any]:
+def parse_case(text: str, vocabulary: Vocabulary) -> dict[str, object]:
     """Parse the `text` of `--case` into a mapping from features to values."""
-    case: dict[str, Any] = {}
+    case: dict[str, object] = {}
     alike = Counter(map(str.casefold, vocabulary.names))
     spelt = {name.casefold(): name for name in vocabulary.names if alike[name.casefold()] == 1}
     for entry in record(text):
@@ -70,14 +79,15 @@ def parse_case(text: str, vocabulary: Vocabulary) -> dict[str, Any]:
     return case
 
 
-def plainly(value: Any, feature: Feature, casebase: Casebase) -> Any:
+def _as_in_table(value: object, feature: Feature, casebase: Casebase) -> object:
     """Return a `value` such as 5%, (1200) or 3 years 6 months as the number that it would be in
     the table of the `casebase`. Any other value is returned as it is."""
     if feature.kind != "numeric" or not isinstance(value, str) or re.fullmatch(r"[-\d.,]*", value):
         return value
     import polars as pl
 
-    from cbr.reading.numbers import lengths, numbers
+    from cbr.reading.numbers import lengths, numbers  # which needs Polars
+
 
     cell, schema = pl.Series([value]), casebase.origin.schema
     (length,), unit = lengths(cell)
@@ -102,10 +112,10 @@ def protecting(casebase: Casebase, names: Iterable[str]) -> tuple[Casebase, tupl
     return replace(casebase, marked=tuple(dict.fromkeys([*casebase.marked, *marked]))), exact
 
 
-class Inputs(Options):
+class Inputs(Arguments):
     """The options, with the casebases, reasoners and cases that they name."""
 
-    def __init__(self, given: dict[str, Any]) -> None:
+    def __init__(self, given: Mapping[str, object]) -> None:
         super().__init__(given)
         self.sides, self.asks_bias = Reply(), False
         self.beside = False  # a --predictor stands beside the reasoner, and not in its place
@@ -117,7 +127,7 @@ class Inputs(Options):
             self.model = self._cautious(self.model or VERIFIED)
 
     def _cautious(self, model: str) -> str:
-        if cautious_form(model) not in able("cautious"):
+        if not issubclass(MODELS[model].kind, AACBR):
             raise InputError(
                 f"--cautious is for AA-CBR and its variants, but this is {MODELS[model].title}."
                 " See --model."
@@ -127,7 +137,7 @@ class Inputs(Options):
     def _unnamed(self, casebase: Casebase, arguing: bool) -> str:
         """Return the model to use when --model names none. `arguing` asks for one of AA-CBR's
         family."""
-        own = casebase.model in able("attacks") or not (arguing or self.cautious)
+        own = issubclass(MODELS[casebase.model].kind, AACBR) or not (arguing or self.cautious)
         model = casebase.model if own else VERIFIED
         return self._cautious(model) if self.cautious else model
 
@@ -136,8 +146,8 @@ class Inputs(Options):
         file."""
         aside = [name for name in (self.order_by, self.weights) if name]
         options = {key: self.given.get(key) for key in _READING} | {"aside": aside}
-        if self.predictions and self.predictions != options["outcome_column"]:
-            options["ignore"] = (*(options["ignore"] or ()), self.predictions)
+        if self.predictions and self.predictions != self.outcome_column:
+            options["ignore"] = (*self.ignore, self.predictions)
         options = {key: value for key, value in options.items() if value}
         if self.given.get("protected") is not None and not (self.asks_bias and self.protected):
             options["protected"] = self.protected
@@ -175,26 +185,24 @@ class Inputs(Options):
         """Fit a `model` to a `casebase` with the command's options. An option that the model does
         not take is an error, unless the options are `shared` with another of the command's
         models."""
-        wanted = [*self.arguing, *(["sides"] if self.directions == "solve" else [])]
         model = model or self._unnamed(casebase, bool(self.arguing) and not shared)
+        entry, solving = MODELS[model], self.directions == "solve"
+        options = {key: value for key, value in self.arguing.items() if key in entry.options}
+        refused = [f"--{key} is for AA-CBR" for key in self.arguing if key not in options]
         with at(str(casebase.origin.path or "")):
-            for option in () if shared else wanted:
-                if model not in able(option):
-                    flag = "--directions solve" if option == "sides" else f"--{option}"
-                    raise InputError(
-                        f"{flag} is for {MODELS[able(option)[0]].title} and the like, but this is"
-                        f" {MODELS[model].title}. See --model."
-                    )
-            if "sides" in wanted and model in able("sides"):
-                from cbr.present.answers.consistency import sides
-                from cbr.reasoners.precedent.sides import solve_sides
-
+            if solving and not issubclass(entry.kind, Precedent):
+                solving = False
+                refused.append("--directions solve is for the reason model")
+            if refused and not shared:
+                raise InputError(
+                    f"{refused[0]} and the like, but this is {entry.title}. See --model."
+                )
+            if solving:
                 found = solve_sides(casebase, model)
                 casebase, self.sides = found.casebase, sides(found)
-            options = {key: value for key, value in self.arguing.items() if model in able(key)}
             reasoner = fit(casebase, model, **options)
         if self.case_id is None:  # otherwise the notes are those of its judge
-            self.notes += [note for note in wording(reasoner).notes() if note not in self.notes]
+            self.notes += [note for note in accounts.notes(wording(reasoner)) if note not in self.notes]
         self.facts.setdefault("model", model)
         self.facts["directions_learned"] = bool(reasoner.learned or casebase.solved)
         return reasoner
@@ -212,9 +220,8 @@ class Inputs(Options):
         return self.fitted(self.casebase, self.model)
 
     @cached_property
-    def held(self) -> "Held":
+    def held(self) -> Held:
         """The trained model that --predictor names, matched to the casebase."""
-        from cbr.predictors.held import Held
 
         stated = self.classes or None, self.cut, self.predictions or None
         held = Held(self.casebase, self.predictor, None, *stated)
@@ -223,7 +230,7 @@ class Inputs(Options):
         return held
 
     @property
-    def whole_model(self) -> "Held":
+    def whole_model(self) -> Held:
         """The trained model, for use in place of a reasoner. Options that only a reasoner takes are
         refused."""
         for option in ("model", "cautious", "directions", "at_least", "incoherent", "thresholds"):
@@ -240,7 +247,7 @@ class Inputs(Options):
         if not self.at_least:
             return reasoner
         with at("--at-least"):
-            return reasoner.require("precedents", "it").split(self.at_least)
+            return require(reasoner, Precedent, "it").split(self.at_least)
 
     @cached_property
     def verified(self) -> Reasoner:
@@ -253,7 +260,7 @@ class Inputs(Options):
     @cached_property
     def ranges(self) -> dict[str, tuple[str | None, str | None] | None]:
         """The features that --unknown names, each with any range, as in income=10..40."""
-        found: dict[str, Any] = {}
+        found: dict[str, tuple[str | None, str | None] | None] = {}
         for entry in self.unknown:
             name, _, span = (
                 (entry, "", "") if entry in self.whole.vocabulary else entry.partition("=")
@@ -266,12 +273,23 @@ class Inputs(Options):
             found[name.strip()] = (low, high) if span else None
         return found
 
-    def able(self, ability: str, purpose: str, reasoner: Reasoner | None = None) -> Any:
-        """Return the `reasoner`, by default the command's own, if it has the `ability`. Otherwise
+    def require(self, family: type[Family], purpose: str, other: Reasoner | None = None) -> Family:
+        """Return the command's reasoner, or an `other` one, if it is of this `family`. Otherwise
         raise `InputError`, naming the `purpose`."""
-        reasoner = reasoner or self.reasoner
+        reasoner = other or self.reasoner
         with at(self.file):
-            return reasoner.require(ability, purpose)
+            return require(reasoner, family, purpose)
+
+    def real_decision(self, predicted: Prediction | None = None) -> Reply:
+        """Report the real outcome of the case that --id names, beside what was `predicted` from
+        the other cases. Without --id the reply is empty."""
+        if (name := self.case_id) is None:
+            return Reply()
+        if self.predictor:  # A trained model does not judge a case by the other cases.
+            line = prediction.was_decided(self.casebase, name) + "."
+        else:
+            line = prediction.really(self.casebase, name, predicted)
+        return Reply({"real_outcome": self.casebase[name].outcome}, [line])
 
     def directions_used(self) -> Reply:
         """Return the note on the directions that were solved for, or else learned."""
@@ -304,18 +322,18 @@ class Inputs(Options):
         with at(f"{self.file}: {'--id' if self.case is None else '--case'}"):
             if self.case is None:
                 judge = self.split(self.whole.without(name := str(self.case_id)))
-                self.notes += [n for n in wording(judge).notes() if n not in self.notes]
+                self.notes += [n for n in accounts.notes(wording(judge)) if n not in self.notes]
                 situation = seen_by(judge, reasoner.casebase[name].situation)
             else:
                 unknown = vocabulary.indices(self.ranges or self.dimensions)
                 name, judge = "new", reasoner
                 values, blank = parse_case(self.case, vocabulary), list[int]()
-                if reasoner.can("trained"):  # it takes debt=missing, as its advice writes a blank
-                    for gone in cast("Held", reasoner).named_blanks(values):
+                if isinstance(reasoner, Held):  # it takes debt=missing, as its advice writes a blank
+                    for gone in reasoner.named_blanks(values):
                         blank.append(vocabulary.index(gone))
                         del values[gone]
                 for key, value in values.items():
-                    values[key] = plainly(
+                    values[key] = _as_in_table(
                         value, vocabulary[vocabulary.index(key)], reasoner.casebase
                     )
                 situation = vocabulary.situation(values, [*unknown, *blank])
@@ -326,8 +344,8 @@ class Inputs(Options):
 
     def _taken(self, judge: Reasoner, situation: Situation) -> tuple[Reasoner, Situation]:
         """Let a trained model take a blank by its own branch, where a reasoner calls it unknown."""
-        if situation.blank and judge.can("trained"):
-            return cast("Held", judge).taking(situation, self.ranges)
+        if situation.blank and isinstance(judge, Held):
+            return judge.taking(situation, self.ranges)
         return judge, situation
 
     def one_case(self) -> tuple[Reasoner, Situation | None]:
@@ -370,37 +388,4 @@ class Inputs(Options):
         """Return the note that the output file was written."""
         return Reply({"output": self.output}, [f"Wrote {self.output}."])
 
-    def certify(self, result: bool | None, kind: Any, **question: Any) -> Reply:
-        """Write a certificate of the `result`, if `--certificate` asks for one."""
-        if not self.certificate:
-            return Reply()
-        if self.directions == "solve" or self.add or self.case_id or self.at_least:
-            raise InputError(
-                "a certificate is about one file as it stands. Leave out --directions solve, --add,"
-                " --at-least and --id."
-            )
-        from cbr.certificates.questions import Question
-        from cbr.certificates.writing import certify, write_certificate
 
-        asked = Question(
-            kind,
-            **({"model": self.facts["model"], "options": self.arguing} if self.file else {})
-            | question,
-        )
-        made = (
-            None
-            if result is None
-            else attempt(lambda: certify(asked, self.casebase if self.file else None))
-        )
-        if made is None:
-            return Reply(
-                {"certificate": None},
-                ["No certificate was written: the answer is unknown, or a limit was reached."],
-                STOPPED,
-            )
-        if made["answer"] != result:
-            raise AssertionError("the certificate's answer differs")
-        write_certificate(self.certificate, made, self.source() if self.file else None)
-        return Reply(
-            {"certificate": self.certificate}, [f"Wrote the certificate {self.certificate}."]
-        )

@@ -1,17 +1,16 @@
-"""Options that commands share, and the decorator that makes a command of a function."""
+"""Options that commands share, and the function that declares a command."""
+
+from cbr.cli.running import run
 
 from collections.abc import Callable, Container
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from cbr.cli.given import record
+from cbr.cli.arguments import record
 from cbr.reasoners import registry
 
-if TYPE_CHECKING:
-    from cbr.present.text.reply import Reply
-
-Decorator = Callable[[Any], Any]
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 MODELS = list(registry.MODELS)
 PATH = click.Path(dir_okay=False)
 _READING = "Reading tables"
@@ -34,7 +33,7 @@ class _Command(click.Command):
                 formatter.write_dl(records)
 
 
-def _once(_: click.Context, parameter: click.Parameter, given: tuple[Any, ...]) -> Any:
+def _once(_: click.Context, parameter: click.Parameter, given: tuple[object, ...]) -> object:
     """Return the value of an option that may be given only once, or None if it was not given."""
     if len(set(given)) > 1:
         raise click.UsageError(f"{parameter.opts[-1]} is given twice, and takes one value.")
@@ -68,7 +67,7 @@ def choice(flags: str, values: str | list[str], help: str, **settings: Any) -> D
 def names(flags: str, help: str, metavar: str = "A,B", **settings: Any) -> Decorator:
     """Declare an option that takes a list, given with commas or by repeating the option."""
 
-    def split(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> Any:
+    def split(_: click.Context, __: click.Parameter, given: Names) -> Names | None:
         return tuple(name for text in given for name in record(text)) if given else None
 
     return option(flags, help, multiple=True, callback=split, metavar=metavar, **settings)
@@ -242,41 +241,30 @@ def output(help: str, **settings: Any) -> Decorator:
 
 
 def command(
+    handler: str,
+    help: str,
     *parameters: Decorator | list[Decorator],
     example: str,
-    unknown: dict[str, Any] | None = None,
-    name: str | None = None,
+    unknown: Mapping[str, object] | None = None,
     light: bool = False,
-) -> Callable[[Callable[[Any], "Reply"]], click.Command]:
-    """Return a decorator that makes a command of a function, with these `parameters` and an
-    `example` for its help.
+) -> click.Command:
+    """Declare a command with these `parameters`, and a `help` text that ends in an `example`.
 
-    `unknown` holds the JSON keys to print if a limit stops the command. A `light` command gets
-    `Options` instead of `Inputs`, so it does not wait for the reasoners to load.
+    The `handler` is "module:function" in `cbr.cli.handlers`, and the command has the function's
+    name. `unknown` holds the JSON keys to print if a limit stops the command. The handler of a
+    `light` command gets `Arguments` instead of `Inputs`, so it does not wait for the reasoners.
     """
 
-    def make(function: Callable[[Any], "Reply"]) -> click.Command:
-        def callback(**given: Any) -> None:
-            from cbr.cli.running import run
+    def callback(**given: object) -> None:
+        run(handler, given, unknown or {}, light)
 
-            run(function, given, unknown or {}, light)
-
-        decorated: Any = callback
-        shared = [
-            flag("--json", "Print one JSON document."),
-            option(
-                "--timeout", "Stop after this long.", type=click.FloatRange(0), metavar="SECONDS"
-            ),
-        ]
-        for entry in reversed([*parameters, shared]):
-            for decorate in reversed(entry if isinstance(entry, list) else [entry]):
-                decorated = decorate(decorated)
-        made: click.Command = click.command(
-            name or function.__name__,
-            _Command,
-            help=function.__doc__,
-            epilog=f"\b\nExample:\n  cbr {example}",
-        )(decorated)
-        return made
-
-    return make
+    decorated: Callable[..., None] = callback
+    shared = [
+        flag("--json", "Print one JSON document."),
+        option("--timeout", "Stop after this long.", type=click.FloatRange(0), metavar="SECONDS"),
+    ]
+    for entry in reversed([*parameters, shared]):
+        for decorate in reversed(entry if isinstance(entry, list) else [entry]):
+            decorated = decorate(decorated)
+    name, epilog = handler.partition(":")[2], f"\b\nExample:\n  cbr {example}"
+    return click.command(name, _Command, help=help, epilog=epilog)(decorated)

@@ -1,5 +1,7 @@
 """Running a command: its time limit, its progress bar, its output and its exit status."""
 
+from pkgutil import resolve_name
+
 import json
 import os
 import re
@@ -13,14 +15,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from bcl.options import on_command_line
-from cbr.cli.given import Options
+from cbr.cli.arguments import Options
 from cbr.cli.meter import Meter
 from cbr.cli.process import BAD_INPUT, NO_MEMORY, STOPPED, as_interrupted, leave, supervise
 from solvers.runtime import memory
 from solvers.runtime.limits import Stopped, reporting, time_limit
-
-if TYPE_CHECKING:
-    from cbr.present.text.reply import Reply
 
 # Seconds past the time limit in which partial results may still be put together; a guess.
 _GRACE = 0.6
@@ -39,7 +38,7 @@ def _say(lines: list[str], error: bool = False) -> None:
         click.echo(text, err=error)
 
 
-def _stopped(reason: str, as_json: bool, unknown: dict[str, Any]) -> None:
+def _stopped(reason: str, as_json: bool, unknown: Mapping[str, object]) -> None:
     message = f"Unknown: {reason} before there was an answer."
     if reason == NO_MEMORY:
         message += " Allow it more, or use fewer rows or columns."
@@ -69,35 +68,29 @@ def _watchdog(seconds: float, give_up: Callable[[], None]) -> Iterator[None]:
         timer.cancel()
 
 
-def _inputs(given: dict[str, Any], light: bool) -> Options:
-    if light:
-        return Options(given)
-    from cbr.cli.inputs import Inputs
-
-    return Inputs(given)
 
 
-def run(
-    function: Callable[[Any], "Reply"], given: dict[str, Any], unknown: dict[str, Any], light: bool
-) -> None:
-    """Run a command's `function` with the options `given`, print its reply, and exit with its
-    status. `unknown` and `light` are as for `options.command`."""
+
+def run(handler: str, given: Mapping[str, object], unknown: Mapping[str, object], light: bool) -> None:
+    """Run a command with the options `given`, print its reply, and exit with its status. The other
+    arguments are those of `options.command`."""
     meter = Meter()
     try:
         with on_command_line():
-            _run(function, given, unknown, light, meter)
+            _run(handler, given, unknown, light, meter)
     finally:
         meter.clear()
 
 
 def _run(
-    function: Callable[[Any], "Reply"],
-    given: dict[str, Any],
-    unknown: dict[str, Any],
+    handler: str,
+    given: Mapping[str, object],
+    unknown: Mapping[str, object],
     light: bool,
     meter: Meter,
 ) -> None:
-    context, as_json, timeout = click.get_current_context(), given["json"], given["timeout"]
+    context, inputs = click.get_current_context(), Arguments(given)
+    as_json, timeout = inputs.json, inputs.timeout
     whole_process, kept = context.obj is not None, context.ensure_object(list)
     if sys.stdout is None:
         raise OSError("standard output is closed")
@@ -109,19 +102,21 @@ def _run(
     if whole_process:
         supervise(stopped)
     meter.start()
-    from bcl.errors import InputError
-    from cbr.present.text.blocks import Forewarning, terminal
-
     try:
         with as_interrupted(), ExitStack() as stack:
-            kept.append(inputs := _inputs(given, light))
+            # The library is imported only here, under the supervisor: it takes long to load, and
+            # may not fit under a cap on memory.
+            function: Callable[[Arguments], Reply] = resolve_name(f"cbr.cli.handlers.{handler}")
+            if not light:
+                inputs = resolve_name("cbr.cli.inputs:Inputs")(given)
+            kept.append(inputs)
             if timeout is not None and whole_process:
                 timeout = max(0, timeout - (monotonic() - _STARTED))
                 stack.enter_context(_watchdog(timeout, lambda: stopped(str(Stopped()))))
             if meter.shown:
                 stack.enter_context(reporting(meter.report))
-            if given.get("engine") == "smt":  # a second opinion, for every figure in the answer
-                from solvers.dominance.pairwise import instead_of_index
+            if inputs.engine == "smt":  # a second opinion, for every figure in the answer
+                from solvers.dominance.pairwise import instead_of_index  # which needs NumPy
 
                 stack.enter_context(instead_of_index())
             stack.enter_context(time_limit(timeout))
@@ -149,9 +144,9 @@ def _run(
     if as_json:
         _say(notes, error=True)
         click.echo(document)
-    elif "text" in reply.data:  # a file's content: nothing else may go with it
+    elif isinstance(text := reply.data.get("text"), str):  # a file's content: nothing else may go with it
         _say(notes, error=True)
-        click.echo(reply.data["text"].encode(errors="replace"), nl=False)  # a file is UTF-8
+        click.echo(text.encode(errors="replace"), nl=False)  # a file is UTF-8
     else:
         first = [line for line, note in zip(notes, inputs.notes) if isinstance(note, Forewarning)]
         last = [note for note in notes if note not in first]

@@ -13,7 +13,7 @@ from cbr.casebase import Casebase
 from cbr.predictors.binding import outcome_numbers
 from cbr.predictors.cells import Cell, as_number
 from cbr.predictors.matched import Doubt, Matched
-from cbr.present.text.numbers import percent
+from cbr.rounding import percent
 from solvers.dominance.bitsets import Array
 
 _ENOUGH = 20  # answers, not all alike, that outweigh a doubt about the units; a guess

@@ -1,4 +1,4 @@
-"""Fit a reasoner from a model's name, a definition or a learner, and find its wording."""
+"""Fit a reasoner from a model's name, a definition or a learner."""
 
 from dataclasses import replace
 from importlib import import_module
@@ -7,7 +7,6 @@ from typing import Any
 from bcl.errors import InputError, checking_types, listing, suggestion
 from bcl.space.vocabulary import Situation
 from cbr.casebase import Casebase
-from cbr.present.wording.base import Wording
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.registry import MODELS, able, cautious_form
 
@@ -42,12 +41,7 @@ def fit(casebase: Casebase, model: Any = None, **options: Any) -> Reasoner:
     return made
 
 
-def wording(reasoner: Reasoner) -> Wording:
-    """Return the `Wording` that puts this reasoner's answers into words."""
-    if reasoner.family is None or not (reasoner.is_encoded or "family" in vars(type(reasoner))):
-        return Wording(reasoner)
-    own: Wording = import_module(f"cbr.present.wording.{reasoner.family}").Words(reasoner)
-    return own
+
 
 
 def seen_by(reasoner: Reasoner, situation: Situation) -> Situation:

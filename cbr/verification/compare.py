@@ -21,7 +21,7 @@ from bcl.space.vocabulary import OPEN, Situation, Vocabulary
 from bcl.syntax.terms import Term
 from bcl.trained.classifier import TrainedModel
 from cbr.predictors.held import Held
-from cbr.present.text.words import series
+from cbr.phrases import series
 from cbr.reasoners.base import Reasoner
 from cbr.verification.predictors.vacuity import constant, doubted, left_out, misfed
 from cbr.verification.sampled import Pair, Sampled

@@ -14,13 +14,14 @@ from cbr.casebase import Casebase
 from cbr.definitions.algebra import Algebra
 from cbr.definitions.language import Added, Literals, Property, World
 from cbr.files.save import to_document
-from cbr.present.text.drawing import NODES, Drawing
-from cbr.present.wording.stages import Stages
 from cbr.reasoners.base import AddedCase, Reasoner
 from cbr.reasoners.custom import blame
 from cbr.reasoners.forcing import Forcing
 from solvers.boolean.circuit import FALSE, TRUE, Circuit, constant
 from solvers.runtime.limits import Stopped
+
+if TYPE_CHECKING:
+    from cbr.present.text.drawing import Drawing
 
 
 @dataclass(frozen=True)
@@ -238,9 +239,11 @@ class Counterexample:
     def _repr_svg_(self) -> str:
         return self.drawing().svg
 
-    def drawing(self, most: int = NODES) -> Drawing:
+    def drawing(self, most: int = 30) -> "Drawing":
         """Draw the responsible cases at each prediction, with at `most` so many nodes in each."""
-        return Stages(self).drawing(most)
+        from cbr.present.pictures.graphs import counterexample_graph
+
+        return counterexample_graph(self, most)
 
 
 def replay(

@@ -10,7 +10,7 @@ from bcl.errors import InputError, checking_types
 from bcl.syntax.terms import Bound
 from cbr.definitions.language import Property
 from cbr.definitions.properties import PROPERTIES, PropertyLike, as_property, own_cases
-from cbr.present.text.words import count
+from cbr.phrases import count
 from cbr.reasoners.base import Excluded, Reasoner, Reduction
 from cbr.reasoners.worlds import require_whole_cases
 from cbr.verification.replay import Counterexample, replay

@@ -14,10 +14,10 @@ from cbr.definitions.built_in import first_situations, tierings
 from cbr.definitions.language import Property
 from cbr.definitions.properties import PropertyLike, as_property
 from cbr.definitions.scopes import SEARCHED, added_cases
-from cbr.present.text.words import count
+from cbr.phrases import count
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.custom import Failed, blame, is_users
-from cbr.reasoners.fitting import fit, wording
+from cbr.reasoners.fitting import fit
 from cbr.reasoners.registry import VERIFIED
 from cbr.reasoners.worlds import SymbolicWorld
 from cbr.verification.replay import Counterexample, replay
@@ -208,7 +208,8 @@ class _Space:
 
     def scope(self, sample: Reasoner, most: int | None, reasons: bool) -> str:
         """Say which casebases are searched for a model like the `sample`, and what they lack."""
-        kind = "" if self.incoherent else f"{wording(sample).consistent} "
+        word = "coherent" if isinstance(sample.conflict_form(), Twins) else "consistent"
+        kind = "" if self.incoherent else f"{word} "
         scope = f"every {kind}casebase over {count(len(sample.vocabulary), 'feature')}"
         if "tiers" in sample.settings():
             scope += " in any tiers"

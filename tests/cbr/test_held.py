@@ -13,7 +13,7 @@ from sklearn import compose, ensemble, linear_model, pipeline, preprocessing, tr
 import bcl
 import cbr
 from cbr.present.answers.trained import finding
-from cbr.present.wording.predictor import Words
+from cbr.present.wording.trained import Words
 from cbr.verification.predictors.local_search import complete_rows
 from cbr.verification.predictors.search import A_FORTIORI
 from tests.reference import trained

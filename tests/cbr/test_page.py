@@ -256,7 +256,7 @@ def test_limits_are_said(folder, monkeypatch):
     reasoner = cbr.fit(cbr.load("examples/loans.csv", schema="examples/loans.schema.yaml"))
     assert "cut short" in cbr.html_report(reasoner, budget=0)
     assert "cut short" not in cbr.html_report(reasoner)
-    monkeypatch.setattr("cbr.present.html.audits._CUT", 2)
+    monkeypatch.setattr("cbr.present.html.conflicts._CUT", 2)
     assert "the repair was not sought" in cbr.html_report(reasoner)
     assert "the repair was not sought" not in cbr.html_report(reasoner, budget=600)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import cbr
-from cbr.present.html import rules
+from cbr.present.html import script_data as rules
 from cbr.present.html.building import page
 from cbr.present.html.subject import Subject
 from tests.reference.browser import show, watched_tab

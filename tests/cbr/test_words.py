@@ -17,7 +17,8 @@ from cbr.definitions.properties import PROPERTIES
 from cbr.present.answers import consistency
 from cbr.present.answers.counterexample import story
 from cbr.present.answers.verdict import doubt
-from cbr.present.text import numbers, words
+from cbr import rounding as numbers
+from cbr.present.text import words
 from cbr.present.text.blocks import Cited, Heading, Items, Meaning, Table, Text, hint, terminal
 
 SVG = "{http://www.w3.org/2000/svg}"

@@ -148,7 +148,7 @@ def _among_decisions(
 
 def _of_a_trained_model(held: "Held", names: Sequence[str], case: Situation | None) -> Reply:
     """Say whether these columns alone can change the model's answer, for one `case` or for any."""
-    from cbr.present.wording.predictor import Words
+    from cbr.present.wording.trained import Words
     from cbr.verification.asking import verify
     from cbr.verification.predictors.vacuity import constant, doubted, misfed
 

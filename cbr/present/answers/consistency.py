@@ -6,7 +6,8 @@ import numpy as np
 
 from bcl.errors import listing
 from cbr.casebase import Casebase
-from cbr.present.answers import audit, groups
+from cbr.present.answers import conflict_details as audit
+from cbr.present.answers import groups
 from cbr.present.answers.directions import directions
 from cbr.present.answers.verdict import verdict
 from cbr.present.text.blocks import Block, Heading, Items, Verbatim, hint

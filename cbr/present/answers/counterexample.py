@@ -5,7 +5,7 @@ from cbr.present.text.blocks import Block, Heading, Items
 from cbr.present.text.comparing import briefly, differing, shared_facts, side_by_side
 from cbr.present.text.reply import attempt
 from cbr.present.text.words import cite, columns, outcome, outcome_column
-from cbr.present.wording.stages import Stages
+from cbr.present.answers.stages import Stages
 from cbr.reasoners.fitting import wording
 from cbr.verification.replay import Counterexample
 

@@ -17,7 +17,7 @@ from cbr.present.answers.directions import model_name
 from cbr.present.answers.prediction import allowed_range
 from cbr.present.text.blocks import Block, Heading, Items, Meaning, hint
 from cbr.present.text.comparing import briefly
-from cbr.present.text.numbers import percents, roundings
+from cbr.rounding import percents, roundings
 from cbr.present.text.reply import STOPPED, Reply, attempt, status_of
 from cbr.present.text.words import (
     cite_all,

@@ -15,7 +15,7 @@ from cbr.audits.groups import Contrast, GroupAudit, audited, compared
 from cbr.audits.trends import Trend, over_time
 from cbr.casebase import Casebase
 from cbr.present.text.blocks import Block, Heading, Items, Meaning
-from cbr.present.text.numbers import apart, percents
+from cbr.rounding import apart, percents
 from cbr.present.text.reply import Reply
 from cbr.present.text.units import Units
 from cbr.present.text.words import cite, columns, count, outcome, outcome_column, rest

@@ -3,11 +3,12 @@
 import numpy as np
 
 from cbr.audits.repair import repair
-from cbr.present.answers import audit, groups
+from cbr.present.answers import conflict_details as audit
+from cbr.present.answers import groups
 from cbr.present.answers.directions import model_name
 from cbr.present.answers.verdict import verdict
 from cbr.present.text.blocks import Heading
-from cbr.present.text.numbers import exact
+from cbr.rounding import exact
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import (
     cite,

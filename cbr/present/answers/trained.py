@@ -12,7 +12,7 @@ from cbr.present.answers.bias import STAND_INS
 from cbr.present.answers.verification import verification_data
 from cbr.present.text.blocks import Block, Heading, Items, Text, hint
 from cbr.present.text.comparing import cells, differing, shared_facts
-from cbr.present.text.numbers import percent
+from cbr.rounding import percent
 from cbr.present.text.reply import Reply, status_of
 from cbr.present.text.words import (
     cite,
@@ -25,7 +25,7 @@ from cbr.present.text.words import (
     quoted,
     series,
 )
-from cbr.present.wording.predictor import FORCES, Words
+from cbr.present.wording.trained import FORCES, Words
 from cbr.reproduction import Reproduction
 from cbr.verification.predictors.faults import NO_BIAS, Fault
 from cbr.verification.predictors.search import A_FORTIORI, QUESTIONS, RESPECTS_PRECEDENT

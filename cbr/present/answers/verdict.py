@@ -11,7 +11,7 @@ from cbr.audits.grouping import protected_columns
 from cbr.audits.leaks import leaks
 from cbr.audits.repair import repair
 from cbr.present.text.blocks import Forewarning, Meaning, hint
-from cbr.present.text.numbers import average, percent
+from cbr.rounding import average, percent
 from cbr.present.text.reply import Reply, attempt, status_of
 from cbr.present.text.words import (
     count,

@@ -11,7 +11,9 @@ from bcl.space.vocabulary import SituationLike
 from cbr.predictors.held import Held, hold
 from cbr.present.answers.directions import model_name
 from cbr.present.answers.verdict import cautions, limits
-from cbr.present.html import audits, columns, groups, periods, rules, trained, verdict
+from cbr.present.html import script_data as rules
+from cbr.present.html import conflicts as audits
+from cbr.present.html import columns, groups, periods, trained, verdict
 from cbr.present.html import reasoning as model
 from cbr.present.html.asked import Asked
 from cbr.present.html.columns import Column

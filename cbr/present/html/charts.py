@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from cbr.present.html.subject import Subject
-from cbr.present.text.numbers import percents
+from cbr.rounding import percents
 from solvers.dominance.bitsets import Array
 
 _SHADES = 10  # The eye can still put this many shades in order.

@@ -9,7 +9,7 @@ from cbr.present.html.asked import Asked
 from cbr.present.html.section import Finding, Section
 from cbr.present.html.subject import Subject
 from cbr.present.text.blocks import Heading, Items
-from cbr.present.wording.predictor import Words
+from cbr.present.wording.trained import Words
 from cbr.verification.asking import verify
 
 _TITLES = {

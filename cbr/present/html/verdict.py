@@ -7,7 +7,7 @@ from cbr.present.answers.verdict import against_chance, doubt, no_rule
 from cbr.present.html.charts import outcome_bands, percent
 from cbr.present.html.section import Bar, Chart, Finding, Section, Tone
 from cbr.present.html.subject import Subject
-from cbr.present.text.numbers import average
+from cbr.rounding import average
 from cbr.present.text.words import count
 from cbr.reasoners.conflicts import Twins
 

@@ -1,6 +1,8 @@
 """Attack graphs and dispute trees."""
 
-from __future__ import annotations
+from cbr.reasoners.aacbr.reasoner import AACBR
+from cbr.reasoners.aacbr.dispute import Dispute
+
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -24,9 +26,6 @@ from cbr.present.text.drawing import (
 from cbr.present.text.words import case_link, items, outcome
 from cbr.reasoners.aacbr.framework import DEFAULT, NEW
 
-if TYPE_CHECKING:
-    from cbr.reasoners.aacbr.dispute import Dispute
-    from cbr.reasoners.aacbr.reasoner import AACBR
 
 _LONG = 60  # characters; a matter of taste
 _SUPPORT = f'label="supports" {FONT} fontsize=10 arrowhead=empty'
@@ -157,16 +156,19 @@ def attack_panel(reasoner: AACBR, dispute: Dispute | None, most: int) -> Panel:
     return _keyed(panel, marks.values())
 
 
+@checking_types
 def attack_graph(reasoner: AACBR, case: SituationLike | None = None, most: int = NODES) -> Drawing:
-    """Draw a reasoner's framework. With a new `case`, the arguments carry their grounded labels."""
+    """Draw the framework of a `reasoner`, with at `most` so many arguments. With a new `case`, the
+    arguments carry their grounded labels."""
     dispute = None if case is None else reasoner.dispute(case)
     panel = attack_panel(reasoner, dispute, most)
     return _captioned(panel, reasoner, dispute, _shown(reasoner, dispute, most))
 
 
+@checking_types
 def dispute_tree(dispute: Dispute, most: int = NODES) -> Drawing:
-    """Draw the tree of a `dispute` or, if the default is undecided, the chain of attacks that
-    leaves it so."""
+    """Draw the smallest tree of a `dispute`, with at `most` so many nodes. If the default is
+    undecided, draw the chain of attacks that leaves it so."""
     reasoner, tree = dispute.reasoner, dispute.tree
     if tree is None:
         path = dispute.blocking_path

@@ -76,4 +76,4 @@ def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
 def counterexample_graph(found: Counterexample, most: int = NODES) -> Drawing:
     """Draw the cases responsible for the counterexample that was `found`, with a panel for each
     prediction: before and after, if a case is added. Each panel has at `most` so many nodes."""
-    return found.drawing(most)
+    return Stages(found).drawing(most)

@@ -10,7 +10,7 @@ import numpy as np
 from bcl.errors import InputError, checking_types
 from bcl.space.vocabulary import Feature, SituationLike
 from cbr.present.text.comparing import cells
-from cbr.present.text.numbers import apart
+from cbr.rounding import apart
 from cbr.present.text.templates import render
 from cbr.present.text.words import named, outcome_column
 from cbr.reasoners.precedent.reasoner import Precedent

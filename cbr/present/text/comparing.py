@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bcl.space.vocabulary import Situation
 from cbr.present.text.blocks import Block
-from cbr.present.text.numbers import apart
+from cbr.rounding import apart
 from cbr.present.text.words import columns, facts, named
 
 
@@ -23,10 +23,7 @@ def cells(situations: Sequence[Situation], index: int) -> list[str]:
     ]
 
 
-def differing(situations: Sequence[Situation]) -> list[int]:
-    """Return the indices of the features on which the `situations` are not all alike."""
-    features = range(len(situations[0].vocabulary))
-    return [index for index in features if len({s.value(index) for s in situations}) > 1]
+
 
 
 def shared_facts(situations: Sequence[Situation]) -> list[Block]:

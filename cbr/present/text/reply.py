@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from cbr.present.text.blocks import Block
 from solvers.runtime.limits import Stopped, share_of_limits
 
-T = TypeVar("T")
+
 YES, NO, STOPPED = 0, 1, 3
 
 
@@ -15,9 +15,9 @@ class Reply:
     is the verdict."""
 
     def __init__(
-        self, data: dict[str, Any] | None = None, blocks: Iterable[Block] = (), status: int = YES
+        self, data: Mapping[str, object] | None = None, blocks: Iterable[Block] = (), status: int = YES
     ) -> None:
-        self.data, self.blocks, self.status = {} if data is None else data, list(blocks), status
+        self.data, self.blocks, self.status = dict(data or {}), list(blocks), status
 
     def add(self, other: "Reply") -> "Reply":
         """Append an `other` reply to this one, and return this one. It keeps the higher of the two
@@ -33,11 +33,4 @@ def status_of(result: bool | None) -> int:
     return STOPPED if result is None else YES if result else NO
 
 
-def attempt(work: Callable[[], T], share: float = 1) -> T | None:
-    """Return the result of `work`, or None if it does not finish within a `share` of the current
-    limits. This is for parts that an answer can do without."""
-    try:
-        with share_of_limits(share):
-            return work()
-    except Stopped:
-        return None
+

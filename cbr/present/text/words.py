@@ -10,7 +10,7 @@ from bcl.syntax.operators import Op
 from bcl.syntax.terms import Term
 from cbr.casebase import Casebase
 from cbr.present.text.blocks import Block, Cited, Items, Meaning, Table, Text, hint
-from cbr.present.text.numbers import apart, exact, inward, percent
+from cbr.rounding import apart, exact, inward, percent
 from cbr.present.text.reply import STOPPED, Reply
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Enumeration, Stopped
@@ -19,16 +19,10 @@ _RELATIONS = {"min": "at least", "above": "above", "max": "at most", "below": "b
 _NAMED = 5  # This many values of a scale, or absent factors of a case, still read well as a list.
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    """Return a `number` with its `noun`, such as "1 case" or "1,200 cases"."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def series(parts: Iterable[str], word: str = "and") -> Text:
-    """Join `parts` as in a sentence, such as "a and b" or "a, b, and c"."""
-    *first, last = list(parts) or [""]
-    comma = "," if len(first) > 1 else ""
-    return Text(Text(", ").join(first), comma, f" {word} " if first else "", last)
+
+
 
 
 def columns(

@@ -12,7 +12,7 @@ from bcl.syntax.terms import Term
 from cbr.present.text.blocks import Block, Items, Meaning, Text
 from cbr.present.text.comparing import cells
 from cbr.present.text.estimates import estimated
-from cbr.present.text.numbers import exact
+from cbr.rounding import exact
 from cbr.present.text.reply import Reply, attempt
 from cbr.present.text.words import (
     case_link,

@@ -1,4 +1,4 @@
-"""A framework as a picture, and in the formats that argumentation solvers read."""
+"""A framework in the formats that argumentation solvers read."""
 
 import json
 
@@ -33,14 +33,7 @@ def export_framework(reasoner: AACBR, to: str = "apx", case: SituationLike | Non
     return "\n".join([*lines, ""])
 
 
-@checking_types
-def attack_graph(reasoner: AACBR, case: SituationLike | None = None, most: int = NODES) -> Drawing:
-    """Draw the framework of a `reasoner`, with at `most` so many arguments. With a new `case`, the
-    arguments carry their grounded labels."""
-    return pictures.attack_graph(reasoner, case, most)
 
 
-@checking_types
-def dispute_tree(dispute: Dispute, most: int = NODES) -> Drawing:
-    """Draw the smallest tree of a `dispute`, with at `most` so many nodes."""
-    return pictures.dispute_tree(dispute, most)
+
+

@@ -4,7 +4,7 @@ from cbr.audits.columns import blanks_to_look_up, hidden_conflicts
 from cbr.audits.distances import gap_sizes
 from cbr.audits.sampling import COUNTED
 from cbr.present.text.blocks import Heading
-from cbr.present.text.numbers import percent
+from cbr.rounding import percent
 from cbr.present.text.reply import Reply, attempt
 from cbr.present.text.words import (
     cite,

@@ -1,4 +1,4 @@
-"""The options that a command was given."""
+"""The values of the options on the command line, before any file is read."""
 
 import csv
 from collections.abc import Mapping
@@ -21,25 +21,26 @@ def record(text: str) -> list[str]:
     return [cell.strip() for cell in cells if cell.strip()]
 
 
-class Options:
+class Arguments:
     """The options of every command, as attributes. An option that the running command does not have
     keeps the default given here."""
 
     file = file2 = schema = cases = add = states = original = output = certificate = folder = ""
     model = against = directions = missing = incoherent = default = within = order_by = ""
     weights = derivation = format = to = outcome = why_not = at_least = formula = property_name = ""
-    predictor = predictions = ""
+    predictor = predictions = picture = outcome_column = ""
     cut: float | None = None
     case: str | None = None
     case_id: str | None = None
     test: str | None = None
     atoms: str | None = None
-    engine: Any = "sat"
-    kind: Any = None
-    models: Any = None
-    features: Any = None
+    engine: Literal["sat", "smt"] = "sat"
+    kind: Literal["axp", "cxp"] = "axp"
+    models: Literal["CM", "CMprec"] = "CM"
+    feature_count: int | None = None
+    timeout: float | None = None
     json = everything = relabel = steps = smallest = shares = cover = sympy = False
-    allow_incoherent = allow_empty = cautious = False
+    allow_incoherent = allow_empty = cautious = features = False
     limit: int | None = None
     max_cases: int | None = None
     folds = seed = 0
@@ -61,14 +62,16 @@ class Options:
     thresholds: Names = ()
     vary: Names = ()
     classes: Names = ()
-    cost: Any = None
+    tried: Names = ()
+    ignore: Names = ()
+    cost: Mapping[str, str] | None = None
     values: Mapping[str, str] | None = None
 
-    def __init__(self, given: dict[str, Any]) -> None:
+    def __init__(self, given: Mapping[str, object]) -> None:
         vars(self).update({key: value for key, value in given.items() if value is not None})
         self.given = given
         self.notes: list[str] = []
-        self.facts: dict[str, Any] = {}  # keys for the JSON of every answer
+        self.facts: dict[str, object] = {}  # keys for the JSON of every answer
 
     @property
     def question(self) -> str:

@@ -1,4 +1,8 @@
-"""The questions that `cbr explain` asks of one case."""
+"""The command `explain`."""
+
+from cbr.inquiries import accounts, explanations, predictions
+from cbr.inquiries.bias import bias
+
 
 from typing import cast
 
@@ -7,8 +11,6 @@ from bcl.explaining.decision import Choice, Decision
 from bcl.space.vocabulary import OPEN, Situation
 from bcl.syntax.text import as_formula
 from cbr.cli.inputs import Inputs
-from cbr.present.answers import explanation, prediction
-from cbr.present.answers.bias import bias
 from cbr.present.text.blocks import Heading
 from cbr.present.text.reply import Reply, attempt
 from cbr.present.text.words import cite, outcome, series
@@ -23,17 +25,7 @@ _FOR_A_WHOLE_CASE = ["why_not", "test", "protected", "features", "shares", "ever
 _FOR_A_WHOLE_CASE += ["smallest", "cost", "prefer", "avoid"]
 
 
-def really(given: Inputs, predicted: Prediction | None = None) -> Reply:
-    """Report the real outcome of the case that --id names, beside what was `predicted` from the
-    other cases. Without --id the reply is empty."""
-    if (name := given.case_id) is None:
-        return Reply()
-    real = {"real_outcome": given.casebase[name].outcome}
-    if given.predictor:  # A trained model does not judge a case by the other cases.
-        casebase = given.casebase
-        decided = outcome(casebase, casebase[name].outcome)
-        return Reply(real, [cite(casebase, casebase.row(name), True) + f" was decided {decided}."])
-    return Reply(real, prediction.really(given.casebase, name, predicted))
+
 
 
 def _advice(
@@ -58,7 +50,7 @@ def _advice(
     held = [
         f"{series(names)} {one if len(names) == 1 else many}" for names, one, many in ways if names
     ]
-    return explanation.why_not(
+    return explanations.why_not(
         reasoner, decision, sought, listed, f" while {series(held)}" if held else ""
     )
 
@@ -98,7 +90,7 @@ def _queries(
     reply, decision = Reply(), reasoner.explain(situation)
     if given.test is not None:
         reply.add(
-            explanation.term_test(reasoner, decision, as_formula(given.test), given.kind, end)
+            explanations.term_test(reasoner, decision, as_formula(given.test), given.kind, end)
         )
     many = bool(given.everything or given.limit)
     if many or not ((given.why_not and not end) or given.test is not None or given.protected):
@@ -109,16 +101,16 @@ def _queries(
             "avoid": given.avoid,
         }
         reply.add(
-            explanation.explanations(
+            explanations.explain(
                 reasoner, decision, given.kind, choice, many, given.most(), end
             )
         )
         if not end:
-            own = attempt(lambda: wording(reasoner).account(situation, reasoner.predict(situation)))
+            own = attempt(lambda: accounts.account(wording(reasoner), situation, reasoner.predict(situation)))
             reply.add(own or Reply())
     if given.features:
-        reply.add(explanation.features(decision))
-    return reply.add(explanation.shares(decision)) if given.shares else reply
+        reply.add(explanations.features(decision))
+    return reply.add(explanations.shares(decision)) if given.shares else reply
 
 
 def _graded(
@@ -150,7 +142,7 @@ def _graded(
     return reply
 
 
-def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
+def _explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
     """Return the answer of `cbr explain` for one `situation`."""
     unknown = dict.fromkeys(situation.unknown) | given.ranges
     if unknown and any(getattr(given, option) for option in _FOR_A_WHOLE_CASE):
@@ -159,36 +151,60 @@ def explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
             " answered. Give every value, or leave out the options that need a whole case."
         )
     if unknown:
-        if reasoner.vocabulary.graded and reasoner.can("precedents"):
-            precedent = cast(Precedent, reasoner)
-            return really(given).add(explanation.incomplete_range(precedent, situation, unknown))
-        found = reasoner.classifier.completions(situation, unknown)
-        return really(given).add(explanation.incomplete(reasoner, found))
+        return given.real_decision().add(explanations.incomplete(reasoner, situation, unknown))
     predicted = reasoner.predict(situation)
     data = predicted.to_json() | {
         "case": situation.to_json(),
         "explanations": [],
         "complete": False,
     }
-    reply = really(given, predicted).add(
-        Reply(data, prediction.verdict(reasoner, situation, predicted))
+    reply = given.real_decision(predicted).add(
+        Reply(data, predictions.verdict(reasoner, situation, predicted))
     )
     if given.protected:
         found_bias = bias(
             given.reasoner.casebase, reasoner, given.protected, situation, given.case_id
         )
         reply = found_bias.add(reply) if given.case_id else reply.add(found_bias)
-    if predicted.at_least is not None and reasoner.can("precedents"):
-        return reply.add(_graded(given, cast(Precedent, reasoner), situation, predicted))
+    if predicted.at_least is not None and isinstance(reasoner, Precedent):
+        return reply.add(_graded(given, reasoner, situation, predicted))
     if given.why_not:
         reply.add(_advice_to_outcome(given, reasoner, situation))
     try:
         _ = reasoner.classifier
     except InputError as refusal:  # it may still give its own account
-        account = wording(reasoner).account(situation, predicted)
+        account = accounts.account(wording(reasoner), situation, predicted)
         if not account.blocks or given.test is not None or given.features or given.shares:
             raise
         return reply.add(account).add(
             Reply({}, [f"Which facts guarantee or could change it is not known: {refusal}"])
         )
     return reply.add(_queries(given, reasoner, situation))
+
+
+def explain(given: Inputs) -> Reply:
+    """Why this outcome, and what would change it?"""
+
+    given.asks_bias = True
+    advising = given.why_not or given.reasoner.vocabulary.graded
+    if (given.fixed or given.increase_only or given.decrease_only) and not advising:
+        raise InputError(
+            "--fixed, --increase-only and --decrease-only go with --why-not. To keep features out"
+            " of a CXp, use --avoid."
+        )
+    if given.protected and not given.has_case:
+        reasoner = given.reasoner
+        return bias(reasoner.casebase, reasoner, given.protected, None, None)
+    replies = {
+        name: _explained(given, reasoner, situation) for name, reasoner, situation in given.judged()
+    }
+    for name, reply in replies.items():
+        reply.data["id"] = name
+    if len(replies) == 1:
+        return next(iter(replies.values()))
+    whole = Reply({"cases": [reply.data for reply in replies.values()]})
+    for name, reply in replies.items():
+        whole.add(Reply({}, [f"== Case {name} ==", *reply.blocks], reply.status))
+    return whole
+
+

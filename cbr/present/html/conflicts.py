@@ -4,7 +4,8 @@ on."""
 import numpy as np
 
 from cbr.audits.repair import repair
-from cbr.present.answers import audit, consistency
+from cbr.present.answers import conflict_details as audit
+from cbr.present.answers import consistency
 from cbr.present.answers.repair import repaired
 from cbr.present.html.charts import percent
 from cbr.present.html.columns import NO_YES, Column

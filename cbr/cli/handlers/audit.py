@@ -1,0 +1,97 @@
+"""The commands `check`, `repair`, `summary` and `init`."""
+
+from cbr.audits.repair import repair as smallest_repair
+from cbr.inquiries import audit, gate, groups
+from cbr.audits.findings import audit as findings
+
+
+def _cautions(given: Inputs) -> Reply:
+
+    reply, notes = audit.cautions(given.reasoner)
+    given.notes += notes
+    return reply
+
+
+def check(given: Inputs) -> Reply:
+    """Is the casebase consistent (for AA-CBR: coherent)?"""
+
+    reasoner = given.reasoner
+    if given.add:
+
+        if given.at_least:
+            raise InputError("--add judges whole grades. Leave out --at-least.")
+        precedent, added = given.require(Precedent, "--add"), given.new_cases(given.add)
+        with at(given.add):
+            update = permits(precedent, added, given.engine)
+        reply = gate.judged(precedent, update, given.most())
+        assert update.combined is not None and update.consistency is not None
+        reasoner, result = update.combined, update.consistency
+    else:
+        result = reasoner.check(given.engine)
+        reply = audit.check(
+            reasoner,
+            result,
+            given.most(),
+            bool(given.limit or given.everything),
+            not given.json,
+            given.order_by or None,
+        ).add(_cautions(given))
+    if given.derivation:
+        precedent = given.require(Precedent, "--derivation", reasoner)
+        reply.add(audit.derivation(precedent, result, given.derivation == "latex"))
+    if given.order_by:
+
+        with at(given.file):
+            earlier = audit.history(reasoner, given.order_by)
+            reply.add(groups.trends(given.reasoner, given.order_by)).add(earlier)
+    if given.output:
+
+        write_sheet(given.output, findings(reasoner, given.order_by or None), given.input_files)
+        reply.add(given.written())
+    return reply.add(certified(given, result.result, "check")).add(given.directions_used())
+
+
+def repair(given: Inputs) -> Reply:
+    """Which fewest cases must go?"""
+
+    reasoner = given.reasoner
+    with at(given.file):
+        fix = smallest_repair(reasoner, given.relabel, given.weights or None, given.keep, given.steps)
+    reply = audit.repaired(reasoner, fix, given.most())
+    if given.output:
+        if given.at_least and given.relabel:
+            raise InputError("grades that --at-least merged cannot be relabelled in the file.")
+        save(fix.casebase, given.output, given.input_files)
+        reply.add(given.written())
+        if reasoner.casebase.origin.table and given.output.lower().endswith(DOCUMENTS):
+            given.notes.append(
+                "Columns that are no features are not in it. Write a table to keep them."
+            )
+        if reasoner.learned or reasoner.casebase.solved:
+            given.notes.append(
+                f"{given.output} is consistent under the directions above. Directions learned from"
+                " it afresh can differ, so fix them with `cbr init` and --schema."
+            )
+    return reply.add(given.directions_used())
+
+
+def summary(given: Inputs) -> Reply:
+    """What is in the casebase?"""
+
+    reply = audit.summary(given.reasoner, given.most(5))
+    return reply.add(_cautions(given)).add(given.directions_used())
+
+
+def init(given: Inputs) -> Reply:
+    """Write a table's schema, with learned directions, to edit."""
+
+
+    if given.output and Path(given.output).is_file():
+        raise InputError(
+            f"{given.output}: it exists, and may hold your edits. Remove it or choose another name."
+        )
+    solved = given.directions == "solve"
+    casebase = given.fitted(given.casebase, "reason").casebase if solved else given.casebase
+    return given.write(schema_text(casebase))
+
+

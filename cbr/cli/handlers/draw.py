@@ -1,0 +1,80 @@
+"""The command `draw`."""
+
+from cbr.present.pictures import graphs
+from cbr.present.pictures.regions import Picture, regions
+from cbr.verification.search import verify
+from cbr.present.answers.prediction import really
+
+
+_FORMATS = {
+    ".svg": "svg",
+    ".dot": "dot",
+    ".gv": "dot",
+    ".apx": "apx",
+    ".af": "iccma",
+    ".i23": "iccma",
+}
+
+
+def _really(given: Inputs) -> str:
+    """Describe the real decision on the case that --id names, or return "" without --id."""
+
+    return "" if given.case_id is None else really(given.casebase, given.case_id)
+
+
+def _picture(given: Inputs, kind: str) -> Drawing:
+    """Draw a graph of this `kind`."""
+
+    most = given.limit or NODES
+    if kind == "counterexample":
+
+        result = verify(given.verified, given.question)
+        if result or result.counterexample is None:
+            raise InputError(
+                f"{given.file}: the property holds, so there is no counterexample to draw."
+            )
+        return graphs.counterexample_graph(result.counterexample, most)
+    if kind == "conflicts":
+        consistency = given.reasoner.check()
+        consistency.require_counts()
+        return graphs.conflict_graph(consistency, given.limit or most // 2)
+    reasoner, case = given.one_case()
+    if kind == "hierarchy":
+
+        return drawn(given.require(Hierarchical, "this picture", reasoner), case)
+
+    arguing = given.require(AACBR, "this picture", reasoner)
+    if kind == "attacks":
+        return attack_graph(arguing, case, most)
+    if case is None:
+        raise InputError("a dispute tree is about one case. Add --case FACTS or --id ID.")
+    return dispute_tree(arguing.dispute(case), most)
+
+
+def draw(given: Inputs) -> Reply:
+    """Draw the attacks, a dispute tree, conflicts, a counterexample or forced regions."""
+
+    format = given.format or _FORMATS.get(Path(given.output or "a.svg").suffix.lower())
+    if format is None:
+        raise InputError(
+            f"{given.output}: end its name in {', '.join(_FORMATS)}, or give --format."
+        )
+    if format in ("apx", "iccma"):
+
+        reasoner, case = given.one_case()
+        return given.write(
+            export_framework(given.require(AACBR, "a framework", reasoner), format, case)
+        )
+    kind = given.picture or ("regions" if given.dimensions else wording(given.reasoner).own_picture)
+    if kind == "regions":
+        if format == "dot":
+            raise InputError("regions are no graph, so they have no DOT form. Write them as SVG.")
+        reasoner, case = given.one_case()
+        judge = given.require(Precedent, "a picture of regions", reasoner)
+        return given.write(regions(judge, given.dimensions, case, _really(given)).svg)
+    picture = _picture(given, kind)
+    if given.case_id is not None and kind in ("attacks", "tree", "hierarchy"):
+        picture = picture.captioned(_really(given))
+    return given.write(picture.dot if format == "dot" else picture.svg)
+
+

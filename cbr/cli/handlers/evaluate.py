@@ -1,0 +1,54 @@
+"""The commands `evaluate` and `reproduce`, which both cross-validate reasoners."""
+
+from cbr import evaluation, reproduction
+from cbr.present.answers import scores, trained
+
+
+def _argue(models: Iterable[str]) -> bool:
+    """Return whether any of these `models` is AA-CBR or a variant of it."""
+    return any(name in MODELS and issubclass(MODELS[name].kind, AACBR) for name in models)
+
+
+def evaluate(given: Inputs) -> Reply:
+    """Cross-validate the models side by side."""
+
+
+    options = given.arguing
+    if options and given.tried and not _argue(given.tried):
+        raise InputError(f"--{min(options)} is for AA-CBR, which is not among the models.")
+    if options.get("thresholds") == "none":
+        options["thresholds"] = None
+    found = evaluation.evaluate(given.casebase, given.tried, given.folds, given.seed, **options)
+    if "thresholds" not in options and _argue(score.model for score in found):
+        given.notes.append(
+            "Here AA-CBR may learn thresholds, inside each fold. Other commands learn them only"
+            " with --thresholds learn --incoherent majority. For the plain definition, give"
+            " --thresholds none --incoherent keep."
+            if find_spec("sklearn")
+            else "AA-CBR usually does better with learned thresholds: pip install scikit-learn"
+        )
+    return scores.table(found, given.folds, len(given.casebase))
+
+
+def reproduce(given: Inputs) -> Reply:
+    """Fit a casebase to a trained model's predictions."""
+
+    found = reproduction.reproduce(given.held, None, given.tried)
+    reply = trained.reproduction(found)
+    if given.output:
+        save(found.casebase, given.output, given.input_files)
+        flags = {
+            "predictor": given.predictor,
+            "schema": given.schema,
+            "model": found.reasoner.model,
+        }
+        flags |= {"classes": ",".join(given.classes), "predictions": given.predictions}
+        flags["cut"] = "" if given.cut is None else str(given.cut)
+        words = [
+            f"--{key} {quote(value)}" for key, value in (flags | found.options).items() if value
+        ]
+        command = f"cbr compare {quote(given.output)} {' '.join(words)}"
+        reply.add(given.written()).blocks.append(hint(f"To see where they differ: {command}"))
+    return reply
+
+

@@ -1,0 +1,128 @@
+"""The commands `logic` and `translate`."""
+
+from cbr.certificates.questions import Kind
+
+from cbr.present.text.reply import Reply, status_of
+from cbr.certificates.opening import check_certificate
+from dataclasses import asdict
+from cbr.reasoners.precedent.export import translate as translated
+from cbr.present.answers.directions import model_name
+from cbr.cli.explaining import really
+from cbr.files.states import load_model
+from cbr.cli.inputs import parse_case
+from cbr.verification.scope import cut
+from cbr.present.answers.directions import model_name
+from cbr.present.answers import logic as answers
+from cbr.certificates.questions import Question
+from bcl.errors import InputError
+from cbr.verification.scope import cut
+from cbr.present.answers.logic import decided
+from cbr.present.answers.directions import model_name
+from cbr.certificates.questions import Question
+from bcl.errors import InputError, listing
+from cbr.present.text.reply import Reply
+from cbr.cli.inputs import Inputs
+from typing import TYPE_CHECKING, Any
+import click
+from cbr.cli import options as o
+from cbr.cli.arguments import Options, record
+
+def _decide(given: Inputs, kind: Kind) -> Reply:
+
+    atoms = None if given.atoms is None else tuple(record(given.atoms))
+    asked: dict[str, Any] = {"formula": given.formula, "premises": given.premises, "atoms": atoms}
+    asked |= {"pro": given.pro, "con": given.con, "models": given.models}
+    question = Question(kind, **asked)
+    if given.file:
+        if atoms is not None or given.pro or given.con:
+            raise InputError(
+                "the casebase gives the vocabulary. Leave out --atoms, --pro and --con."
+            )
+        reasoner = given.require(Precedent, "a question over all models (for AA-CBR, see `cbr logic holds`)"
+        )
+        name = model_name(reasoner) + cut(reasoner.casebase)
+        models, vocabulary = f"over the CMprec models of {given.file}, in {name}", ""
+        if reasoner.casebase.constraints:
+            vocabulary = (
+                "The constraints hold at the state →; modalities range over all situations."
+            )
+        answer, names = question.decide(reasoner, given.engine), reasoner.vocabulary.names
+    else:
+        if given.given.get("outcomes"):  # ignoring them would answer for another scale
+            raise InputError(
+                "with no casebase, the outcomes are 0 and 1. Leave out --outcomes, or add"
+                " --casebase FILE."
+            )
+        premises, formula = question.formulas(None)
+        answer, names = (
+            question.decide(None, given.engine),
+            question.vocabulary(premises & formula).names,
+        )
+        own = (
+            " (the formula's own atoms; --atoms gives more)"
+            if atoms is None and not given.pro and not given.con
+            else ""
+        )
+        models, vocabulary = (
+            f"in {given.models}",
+            f"Vocabulary: {listing(names, 20) or 'empty'}{own}.",
+        )
+    reply = answers.decided(
+        answer,
+        kind == "valid",
+        ("given the premises, " if given.premises else "") + models,
+        vocabulary,
+    )
+    reply.data |= {"atoms": names} | ({"reasoner": given.facts["model"]} if given.file else {})
+    return reply.add(certified(given, answer.result, kind, **asked))
+
+
+def sat(given: Inputs) -> Reply:
+    """Is the formula true at some state of some model?"""
+    return _decide(given, "sat")
+
+
+def valid(given: Inputs) -> Reply:
+    """Is the formula true at every state of every model?"""
+    return _decide(given, "valid")
+
+
+def holds(given: Inputs) -> Reply:
+    """Is the formula true in the compiled classifier, at one case or at all?"""
+
+    if given.states and not (given.file or given.cases or given.case_id or given.certificate):
+
+        model = load_model(given.states)
+        state = (
+            None
+            if given.case is None
+            else model.situation(parse_case(given.case, model.vocabulary))
+        )
+        return answers.holds(
+            model.holds(given.formula, state), model, state, f"the model {given.states}"
+        )
+    if given.states or not given.file:
+        raise InputError("give either --casebase FILE, or --states FILE with at most a --case.")
+
+
+    reasoner, case = given.one_case()
+    asked: dict[str, Any] = {
+        "formula": given.formula,
+        "case": case and dict.fromkeys(case.facts, True) | case.values,
+    }
+    answer = Question("holds", **asked).holds(reasoner)
+    name = model_name(reasoner) + cut(reasoner.casebase)
+    reply = answers.holds(
+        answer, reasoner.classifier, case, name, bool(reasoner.casebase.constraints)
+    )
+    return reply.add(given.real_decision()).add(certified(given, answer.result, "holds", **asked))
+
+
+def translate(given: Inputs) -> Reply:
+    """The formula that is satisfiable exactly when the casebase is consistent."""
+
+    precedent = given.require(Precedent, "the translation")
+    given.notes.append(f"Translated in {model_name(precedent)}.")
+    return given.write(translated(precedent, given.to))
+
+

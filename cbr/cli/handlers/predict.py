@@ -1,0 +1,46 @@
+"""The commands `predict`, `implicants` and `prefer`."""
+
+from cbr.inquiries import predictions
+from cbr.present.answers import explanation
+
+
+def predict(given: Inputs) -> Reply:
+    """What follows for a new case?"""
+
+
+    if given.has_case and given.cases:
+        citing = given.reasoner.best_supported()
+        return predictions.batch(given.reasoner, citing.predict_all(given.new_cases(given.cases)))
+    ((name, reasoner, situation),) = given.judged()
+    if situation.blank:
+        own = (every := given.reasoner.casebase).take([every.row(name)])
+        reply = predictions.batch(reasoner, reasoner.predict_all(own))
+        return given.real_decision().add(reply)
+    predicted = replace(reasoner.predict(situation), id=name)
+    return given.real_decision(predicted).add(predictions.single(reasoner, situation, predicted))
+
+
+def implicants(given: Inputs) -> Reply:
+    """Which rules does the reasoner amount to?"""
+
+    classifier = given.reasoner.classifier
+    outcome = classifier.vocabulary.label(classifier.vocabulary.outcome(given.outcome))
+    if given.sympy:
+
+        return Reply({"text": sympy_text(classifier.to_sympy(outcome)) + "\n"})
+    listed = (
+        Enumeration(classifier.cover(outcome), given.most())
+        if given.cover
+        else classifier.implicants(outcome, given.most())
+    )
+    return explanation.rules(given.reasoner, outcome, Listed.of(listed), given.cover)
+
+
+def prefer(given: Inputs) -> Reply:
+    """Do the precedents prefer one reason to another?"""
+
+    precedent = given.require(Precedent, "a preference")
+    ids = preferring(precedent, given.reason, given.over, given.values)
+    return preference(precedent, given.reason, given.over, ids)
+
+

@@ -1,0 +1,17 @@
+"""The command `report`."""
+
+
+def report(given: Inputs) -> Reply:
+    """Write the whole audit as one HTML page."""
+
+    target = Path(given.output)
+    if target.suffix.lower() not in (".html", ".htm") and (target.is_file() or not target.exists()):
+        raise InputError(f"{given.output}: the report is a web page. End its name in .html.")
+    given.beside = True
+    judged, reasoner = given.judged() if given.has_case else (), given.reasoner
+    asked = [Asked(*case, own=given.case_id is not None) for case in judged]
+    with at(given.file):
+        audit = Report(reasoner, given.budget, given.order_by or None)
+    return given.write(audit.page(asked, given.held if given.predictor else None))
+
+

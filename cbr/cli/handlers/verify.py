@@ -1,0 +1,111 @@
+"""The commands `verify` and `compare`."""
+
+from cbr.inquiries import comparison, verification
+from cbr.verification import asking, search
+from cbr.verification.compare import compare as compared
+
+
+def _verify_trained(given: Inputs) -> Reply:
+    """Verify the named property of a trained model, or else each property that applies."""
+
+    if not given.file or given.feature_count is not None:
+        raise InputError("--predictor goes with a casebase file, and not with --features N.")
+    if given.output or given.certificate:
+        raise InputError("a trained model has no certificate, and no cases to write. Use --json.")
+    held = given.whole_model
+    asked = [as_question(given.property_name)] if given.property_name else verification.questions(held)
+    if given.vary and not given.property_name:
+        asked = [A_FORTIORI]
+    if asked[0] not in QUESTIONS:
+        raise InputError(
+            "a trained model learns nothing from a case. Its properties are respects-precedent,"
+            " a-fortiori and bias."
+        )
+    features, whole = given.vary or None, Reply()
+    results = [asking.verify(held, own, given.most(1), features=features) for own in asked]
+    replies = [verification.of_trained(held, own, result, features) for own, result in zip(asked, results)]
+    if len(replies) == 1:
+        return replies[0]
+    for reply in replies:
+        whole.add(Reply({}, reply.blocks, reply.status))
+    answers = {result.holds for result in results}
+    holds = False if False in answers else None if None in answers else True
+    whole.data = {"holds": holds, "properties": [reply.data for reply in replies]}
+    whole.status = NO if holds is False else whole.status
+    return whole
+
+
+def verify(given: Inputs) -> Reply:
+    """Find a counterexample to a property, or prove that there is none."""
+
+    if given.predictor:
+        return _verify_trained(given)
+    if given.vary:
+        raise InputError("--vary goes with --predictor.")
+    property = as_property(given.question)
+    model = given.model or VERIFIED
+    bounds: dict[str, Any] = {
+        "max_cases": given.max_cases,
+        "incoherent": given.allow_incoherent,
+        "empty_case": given.allow_empty,
+    }
+    if bool(given.file) != (given.feature_count is None):
+        raise InputError("give either a casebase file or --features N.")
+    if not given.file:
+
+        if given.arguing or given.default:
+            raise InputError(
+                "with --features the default is -, and twins are admitted by --allow-incoherent."
+            )
+        if reading := sorted(given.source().keys() - {"path"}):
+            raise InputError(f"--{reading[0].replace('_', '-')} is for a file, not for --features.")
+        given.facts["model"], bounds["features"] = model, given.feature_count
+        result = verify_all(model=model, property=property, **bounds)
+        reply = verification.of_all(result, property, MODELS[model].title)
+        reply.add(
+            certified(given, 
+                result.holds, "verify-all", model=model, property=property.name, options=bounds
+            )
+        )
+    else:
+
+        if given.max_cases is not None or any(bounds.values()):
+            raise InputError(
+                "--max-cases, --allow-incoherent and --allow-empty go with --features N."
+            )
+        reasoner = given.verified
+        result = search.verify(reasoner, property, given.most(1))
+        reply = verification.of_reasoner(reasoner, property, result)
+        reply.add(certified(given, result.holds, "verify", property=property.name))
+    if given.output and (found := result.counterexample):
+
+        cases = found.reasoner.casebase if found.synthesised else found.responsible
+        if cases.within:
+            given.notes.append(
+                f"{given.output} does not hold each group's learned directions, so it may not show"
+                " the failure by itself."
+            )
+        cases = cases.with_vocabulary(found.sides) if found.sides and not cases.within else cases
+        save(cases, given.output, given.input_files, declared=True)
+        reply.add(given.written())
+        if found.reasoner.model != VERIFIED:
+            given.notes.append(
+                f"To see the failure in {given.output}, add --model {found.reasoner.model}."
+            )
+    return reply
+
+
+def compare(given: Inputs) -> Reply:
+    """Where do two reasoners, or two versions of a casebase, differ?"""
+
+    first, second = given.pair()
+    given.facts["against"] = second.model
+    names = (
+        model_name(r) + (f" on {path}" if given.file2 else "")
+        for r, path in ((first, given.file), (second, given.file2))
+    )
+    return comparison.comparison(
+        compared(first, second), (next(names), next(names)), given.most(), first.casebase
+    )
+
+
