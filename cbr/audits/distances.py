@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from cbr.rounding import exact
 from cbr.reasoners.forcing import Forcing
+from cbr.rounding import exact
 from solvers.dominance import order
 
 SIZES = 10  # distances that are counted one by one; a matter of taste

@@ -17,7 +17,12 @@ from cbr.cli import commands, process
 from solvers.runtime import memory
 
 _SECTIONS = {
-    "Is this casebase consistent?": [commands.check, commands.repair, commands.summary, commands.init],
+    "Is this casebase consistent?": [
+        commands.check,
+        commands.repair,
+        commands.summary,
+        commands.init,
+    ],
     "Why this outcome?": [commands.predict, commands.explain, commands.implicants, commands.prefer],
     "Where does the reasoner misbehave?": [
         commands.verify,

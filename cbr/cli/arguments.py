@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Mapping
-from typing import Any
+from typing import Literal
 
 import click
 
@@ -64,7 +64,7 @@ class Arguments:
     classes: Names = ()
     tried: Names = ()
     ignore: Names = ()
-    cost: Mapping[str, str] | None = None
+    cost: Mapping[str, float] | None = None  # still as text, which the library reads and checks
     values: Mapping[str, str] | None = None
 
     def __init__(self, given: Mapping[str, object]) -> None:

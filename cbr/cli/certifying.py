@@ -1,9 +1,17 @@
 """The option `--certificate`, which several commands have."""
 
-from cbr.certificates.questions import Kind
+from dataclasses import replace
 
-def certified(given: Inputs, result: bool | None, kind: Kind, **question: Any) -> Reply:
-    """Write a certificate of the `result`, if `--certificate` asks for one."""
+from bcl.errors import InputError
+from cbr.certificates.questions import Question
+from cbr.certificates.writing import certify, write_certificate
+from cbr.cli.inputs import Inputs
+from cbr.inquiries.attempts import attempt
+from cbr.present.text.reply import STOPPED, Reply
+
+
+def certified(given: Inputs, result: bool | None, asked: Question) -> Reply:
+    """Write a certificate of the `result` of what was `asked`, if `--certificate` asks for one."""
     if not given.certificate:
         return Reply()
     if given.directions == "solve" or given.add or given.case_id or given.at_least:
@@ -12,11 +20,8 @@ def certified(given: Inputs, result: bool | None, kind: Kind, **question: Any) -
             " --at-least and --id."
         )
 
-    asked = Question(
-        kind,
-        **({"model": given.facts["model"], "options": given.arguing} if given.file else {})
-        | question,
-    )
+    if given.file:
+        asked = replace(asked, model=str(given.facts["model"]), options=given.arguing)
     made = (
         None
         if result is None
@@ -34,5 +39,3 @@ def certified(given: Inputs, result: bool | None, kind: Kind, **question: Any) -
     return Reply(
         {"certificate": given.certificate}, [f"Wrote the certificate {given.certificate}."]
     )
-
-

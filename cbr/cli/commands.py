@@ -165,7 +165,10 @@ verify = o.command(
     click.argument("file", type=o.PATH, required=False),
     _PROPERTY,
     o.option(
-        "--features feature_count", "Search all casebases over N features.", type=click.IntRange(0), metavar="N"
+        "--features feature_count",
+        "Search all casebases over N features.",
+        type=click.IntRange(0),
+        metavar="N",
     ),
     o.option(
         "--max-cases",
@@ -374,5 +377,3 @@ def completion(shell: str) -> None:
             click.get_current_context().find_root().command, {}, "cbr", "_CBR_COMPLETE"
         ).source()
     )
-
-

@@ -1,34 +1,34 @@
 """Turn a command's options into the library's objects."""
 
-from cbr.inquiries import accounts
-from cbr.present.answers import prediction
-
-from cbr.certificates.writing import certify, write_certificate
-from cbr.certificates.questions import Question
-from cbr.predictors.held import Held
-from cbr.reasoners.precedent.sides import solve_sides
-from cbr.present.answers.consistency import sides
-from cbr.predictors.held import Held
-
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, TypeVar
 
 from bcl.errors import InputError, at
-from bcl.space.vocabulary import Feature, Situation, Vocabulary
+from bcl.space.features import Feature
+from bcl.space.vocabulary import Situation, Vocabulary
 from cbr.casebase import Casebase
-from cbr.cli.arguments import Options, record
+from cbr.checker.gates import require
+from cbr.cli.arguments import Arguments, record
 from cbr.files.load import load, load_cases
 from cbr.files.write import check_outputs, write_file
+from cbr.inquiries import accounts
+from cbr.predictors.held import Held
+from cbr.present.answers import prediction
+from cbr.present.answers.consistency import sides
 from cbr.present.answers.directions import learned_directions
-from cbr.present.text.reply import STOPPED, Reply, attempt
+from cbr.present.text.reply import Reply
+from cbr.present.wording.families import wording
+from cbr.reasoners.aacbr.reasoner import AACBR
+from cbr.reasoners.answers import Prediction
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.fitting import fit, seen_by, wording
-from cbr.reasoners.registry import MODELS, VERIFIED, able, cautious_form
-
+from cbr.reasoners.fitting import fit, seen_by
+from cbr.reasoners.precedent.reasoner import Precedent
+from cbr.reasoners.precedent.sides import solve_sides
+from cbr.reasoners.registry import MODELS, VERIFIED, cautious_form
 
 Family = TypeVar("Family", bound=Reasoner)
 _READING = (
@@ -87,7 +87,6 @@ def _as_in_table(value: object, feature: Feature, casebase: Casebase) -> object:
     import polars as pl
 
     from cbr.reading.numbers import lengths, numbers  # which needs Polars
-
 
     cell, schema = pl.Series([value]), casebase.origin.schema
     (length,), unit = lengths(cell)
@@ -202,7 +201,9 @@ class Inputs(Arguments):
                 casebase, self.sides = found.casebase, sides(found)
             reasoner = fit(casebase, model, **options)
         if self.case_id is None:  # otherwise the notes are those of its judge
-            self.notes += [note for note in accounts.notes(wording(reasoner)) if note not in self.notes]
+            self.notes += [
+                note for note in accounts.notes(wording(reasoner)) if note not in self.notes
+            ]
         self.facts.setdefault("model", model)
         self.facts["directions_learned"] = bool(reasoner.learned or casebase.solved)
         return reasoner
@@ -328,7 +329,9 @@ class Inputs(Arguments):
                 unknown = vocabulary.indices(self.ranges or self.dimensions)
                 name, judge = "new", reasoner
                 values, blank = parse_case(self.case, vocabulary), list[int]()
-                if isinstance(reasoner, Held):  # it takes debt=missing, as its advice writes a blank
+                if isinstance(
+                    reasoner, Held
+                ):  # it takes debt=missing, as its advice writes a blank
                     for gone in reasoner.named_blanks(values):
                         blank.append(vocabulary.index(gone))
                         del values[gone]
@@ -387,5 +390,3 @@ class Inputs(Arguments):
     def written(self) -> Reply:
         """Return the note that the output file was written."""
         return Reply({"output": self.output}, [f"Wrote {self.output}."])
-
-

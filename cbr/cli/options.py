@@ -1,13 +1,12 @@
 """Options that commands share, and the function that declares a command."""
 
-from cbr.cli.running import run
-
-from collections.abc import Callable, Container
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Container, Mapping
+from typing import Any
 
 import click
 
-from cbr.cli.arguments import record
+from cbr.cli.arguments import Names, record
+from cbr.cli.running import run
 from cbr.reasoners import registry
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]

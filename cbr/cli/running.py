@@ -1,23 +1,24 @@
 """Running a command: its time limit, its progress bar, its output and its exit status."""
 
-from pkgutil import resolve_name
-
 import json
 import os
 import re
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from pkgutil import resolve_name
 from time import monotonic
-from typing import TYPE_CHECKING, Any
 
 import click
 
+from bcl.errors import InputError
 from bcl.options import on_command_line
-from cbr.cli.arguments import Options
+from cbr.cli.arguments import Arguments
 from cbr.cli.meter import Meter
 from cbr.cli.process import BAD_INPUT, NO_MEMORY, STOPPED, as_interrupted, leave, supervise
+from cbr.present.text.blocks import Forewarning, terminal
+from cbr.present.text.reply import Reply
 from solvers.runtime import memory
 from solvers.runtime.limits import Stopped, reporting, time_limit
 
@@ -68,10 +69,9 @@ def _watchdog(seconds: float, give_up: Callable[[], None]) -> Iterator[None]:
         timer.cancel()
 
 
-
-
-
-def run(handler: str, given: Mapping[str, object], unknown: Mapping[str, object], light: bool) -> None:
+def run(
+    handler: str, given: Mapping[str, object], unknown: Mapping[str, object], light: bool
+) -> None:
     """Run a command with the options `given`, print its reply, and exit with its status. The other
     arguments are those of `options.command`."""
     meter = Meter()
@@ -144,7 +144,9 @@ def _run(
     if as_json:
         _say(notes, error=True)
         click.echo(document)
-    elif isinstance(text := reply.data.get("text"), str):  # a file's content: nothing else may go with it
+    elif isinstance(
+        text := reply.data.get("text"), str
+    ):  # a file's content: nothing else may go with it
         _say(notes, error=True)
         click.echo(text.encode(errors="replace"), nl=False)  # a file is UTF-8
     else:

@@ -1,5 +1,10 @@
 """Work that an answer can do without, if a limit stops it."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
+from solvers.runtime.limits import Stopped, share_of_limits
+
 T = TypeVar("T")
 
 
@@ -11,5 +16,3 @@ def attempt(work: Callable[[], T], share: float = 1) -> T | None:
             return work()
     except Stopped:
         return None
-
-

@@ -41,9 +41,6 @@ def fit(casebase: Casebase, model: Any = None, **options: Any) -> Reasoner:
     return made
 
 
-
-
-
 def seen_by(reasoner: Reasoner, situation: Situation) -> Situation:
     """Return a `situation` in the vocabulary of a `reasoner`, with its blanks still marked."""
     vocabulary = reasoner.vocabulary

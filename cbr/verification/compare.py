@@ -20,8 +20,8 @@ from bcl.space.states import State
 from bcl.space.vocabulary import OPEN, Situation, Vocabulary
 from bcl.syntax.terms import Term
 from bcl.trained.classifier import TrainedModel
-from cbr.predictors.held import Held
 from cbr.phrases import series
+from cbr.predictors.held import Held
 from cbr.reasoners.base import Reasoner
 from cbr.verification.predictors.vacuity import constant, doubted, left_out, misfed
 from cbr.verification.sampled import Pair, Sampled

@@ -16,6 +16,7 @@ from cbr.definitions.properties import PropertyLike, as_property
 from cbr.definitions.scopes import SEARCHED, added_cases
 from cbr.phrases import count
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.conflicts import Twins
 from cbr.reasoners.custom import Failed, blame, is_users
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.registry import VERIFIED

@@ -12,8 +12,8 @@ from sklearn import compose, ensemble, linear_model, pipeline, preprocessing, tr
 
 import bcl
 import cbr
-from cbr.present.answers.trained import finding
-from cbr.present.wording.trained import Words
+from cbr.inquiries.verification import of_trained
+from cbr.present.wording.trained import TrainedWording
 from cbr.verification.predictors.local_search import complete_rows
 from cbr.verification.predictors.search import A_FORTIORI
 from tests.reference import trained
@@ -302,7 +302,7 @@ def test_classes_that_could_mean_two_things_are_refused_or_warned_of():
     casebase = scale(["a", "b", "c"]).take([0, 0, 0, 1, 2] * 5)
     model = tree.DecisionTreeClassifier().fit([[0], [10], [20]], [0, 2, 1])
     for classes, warned in ((None, True), (["a", "c", "b"], False)):
-        notes = Words(cbr.hold(model, casebase, classes=classes)).notes()
+        notes = TrainedWording(cbr.hold(model, casebase, classes=classes)).notes()
         assert any("matches only 60" in note for note in notes) is warned
 
 
@@ -360,7 +360,7 @@ def test_a_proof_says_what_it_leaves_out():
         assert cbr.verify(held, "respects-precedent").holds is holds
     for name in "ab":
         found = cbr.verify(held, "a-fortiori", features=[name])
-        said = finding(held, A_FORTIORI, found, [name]).blocks
+        said = of_trained(held, A_FORTIORI, found, [name]).blocks
         assert (f"That is so only because it is not given {name}." in said) is (name == "a")
 
 

@@ -12,8 +12,9 @@ import numpy as np
 import pytest
 
 import cbr
+from cbr.inquiries import accounts
+from cbr.present.wording.families import wording
 from cbr.reading.hierarchy import parse_hierarchy
-from cbr.reasoners.fitting import wording
 from cbr.reasoners.hierarchy import search
 from tests.reference.casebases import seeds
 from tests.reference.hierarchy import SITUATIONS, Plain, case, random_hierarchy
@@ -115,8 +116,8 @@ def test_predictions_against_every_model(tabulating):
                 assert plain.allowed(node.name, at, rows) == {x}, seed
                 assert all(len(plain.allowed(node.name, at, set(rows) - {r})) > 1 for r in rows)
             if outcomes[at] is not None and not reasoner.why_searched:
-                account = wording(reasoner).account(
-                    situations[at], reasoner.predict(situations[at])
+                account = accounts.account(
+                    wording(reasoner), situations[at], reasoner.predict(situations[at])
                 )
                 cited = [int(i) - 1 for step in account.data["chain"] for i in step["precedents"]]
                 assert plain.allowed("outcome", at, cited) == allowed[at], seed

@@ -10,9 +10,8 @@ import polars as pl
 import pytest
 
 import cbr
-from cbr.present.html.building import page
+from cbr.inquiries.report import Report
 from cbr.present.html.section import Finding, Section
-from cbr.present.html.subject import Subject
 from cbr.present.text.blocks import Table, hint
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import link
@@ -256,7 +255,7 @@ def test_limits_are_said(folder, monkeypatch):
     reasoner = cbr.fit(cbr.load("examples/loans.csv", schema="examples/loans.schema.yaml"))
     assert "cut short" in cbr.html_report(reasoner, budget=0)
     assert "cut short" not in cbr.html_report(reasoner)
-    monkeypatch.setattr("cbr.present.html.conflicts._CUT", 2)
+    monkeypatch.setattr("cbr.inquiries.report._CUT", 2)
     assert "the repair was not sought" in cbr.html_report(reasoner)
     assert "the repair was not sought" not in cbr.html_report(reasoner, budget=600)
 
@@ -279,8 +278,8 @@ def test_a_section_from_replies(folder, monkeypatch):
         {}, [link("c1") + " <is> " + link("c9") + hint(" (see --all)"), Table([["a  b"]])]
     )
     section = Section("More", findings=[Finding("Doubt", "There is some.", True)]).say(reply)
-    monkeypatch.setattr("cbr.present.html.building._sections", lambda subject: [section])
-    html = page(Subject(reasoner, None, None))
+    monkeypatch.setattr("cbr.inquiries.report.Report._sections", lambda subject: [section])
+    html = Report(reasoner, None, None).page()
     assert '<a class="id" href="#case=c1">c1</a> &lt;is&gt; c9</p>' in html
     assert "But see the marked findings" in html
 

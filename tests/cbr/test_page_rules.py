@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 import cbr
+from cbr.inquiries.report import Report
 from cbr.present.html import script_data as rules
-from cbr.present.html.building import page
-from cbr.present.html.subject import Subject
 from tests.reference.browser import show, watched_tab
 from tests.reference.casebases import COLOURS, LEVELS, random_casebase, seeds
 
@@ -39,7 +38,7 @@ def tab():
 @pytest.fixture
 def ask(tab, tmp_path):
     def answers(reasoner, queries=()):
-        show(tab, page(Subject(reasoner, 0, None)), tmp_path / "audit.html")
+        show(tab, Report(reasoner, 0, None).page(), tmp_path / "audit.html")
         found, rows = tab.evaluate(ANSWERS, list(queries)), range(len(reasoner.casebase))
         assert found["opponents"][0] == [reasoner.opponents(row).tolist() for row in rows]
         for text, certain in found["cards"]:

@@ -68,8 +68,8 @@ def test_a_slow_clock_changes_no_output(line, monkeypatch):
 
 @pytest.mark.parametrize("steps", [0, 12, 40])
 def test_the_report_is_cut_at_the_same_point(steps, monkeypatch):
-    monkeypatch.setattr("cbr.present.html.subject.LAST_RESORT", steps)
-    monkeypatch.setattr("cbr.present.html.subject._PER_CASE", 0)
+    monkeypatch.setattr("cbr.inquiries.report.LAST_RESORT", steps)
+    monkeypatch.setattr("cbr.inquiries.report._PER_CASE", 0)
     wanted = answer(line := f"report {LOANS} -o written.html")
     assert b"cut short by a limit on work" in wanted[2][0]
     assert b"cut short" not in answer(f"{line} --budget 600")[2][0]

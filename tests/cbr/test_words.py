@@ -12,12 +12,13 @@ import pandas as pd
 import pytest
 
 import cbr
+from cbr import rounding
 from cbr.audits.chance import Chance, chance_of_twins
 from cbr.definitions.properties import PROPERTIES
-from cbr.present.answers import consistency
-from cbr.present.answers.counterexample import story
+from cbr.inquiries import audit
+from cbr.inquiries.verification import story
+from cbr.phrases import series
 from cbr.present.answers.verdict import doubt
-from cbr import rounding as numbers
 from cbr.present.text import words
 from cbr.present.text.blocks import Cited, Heading, Items, Meaning, Table, Text, hint, terminal
 
@@ -39,7 +40,7 @@ def cited(blocks):
 
 
 def test_blocks_on_a_terminal():
-    line = "See " + words.series(map(words.link, "ab")) + hint(" (--all)") + "."
+    line = "See " + series(map(words.link, "ab")) + hint(" (--all)") + "."
     assert list(cited([line])) == ["a", "b"]
     table = Table([["x", "1"], ["long", "2"]], ["id", "n"], "and more")
     blocks = [Heading("Top"), Meaning("Once."), Items([line, table, Meaning("Once.")])]
@@ -51,7 +52,7 @@ def test_blocks_on_a_terminal():
 def test_an_id_stays_whole():
     cases = [{"id": "a  b", "facts": ["p"], "outcome": 0}, {"id": "c", "facts": [], "outcome": 1}]
     reasoner = cbr.fit(cbr.Casebase.from_cases(cases, factors={"p": 1}), "result")
-    reply = consistency.check(reasoner, reasoner.check(), 5, False)
+    reply = audit.check(reasoner, reasoner.check(), 5, False)
     assert set(cited(reply.blocks)) == {"a  b", "c"}
 
 
@@ -61,23 +62,23 @@ def test_rounded_numbers_keep_their_order():
         base = rng.uniform(-1, 1) * 10 ** rng.randint(-9, 12)
         values = [base * (1 + rng.random() / 10 ** rng.randint(0, 16)) for _ in range(3)]
         values.append(float(f"{base:.6g}"))
-        shown = dict(zip(values, numbers.apart(values)))
+        shown = dict(zip(values, rounding.apart(values)))
         for low, high in combinations(sorted(shown), 2):
             assert read(shown[low]) < read(shown[high])
         assert all((read(text) != value) == ("≈" in text) for value, text in shown.items())
         threshold, inside = values[:2]
-        rounded = numbers.inward(threshold, inside)
+        rounded = rounding.inward(threshold, inside)
         assert rounded == threshold or min(values[:2]) < rounded < max(values[:2])
-    assert numbers.apart([2019, 0.123456789, 1234.5678]) == ["2019", "≈0.1235", "≈1234.57"]
-    assert numbers.apart([52000, 8000]) == ["52,000", "8,000"]
+    assert rounding.apart([2019, 0.123456789, 1234.5678]) == ["2019", "≈0.1235", "≈1234.57"]
+    assert rounding.apart([52000, 8000]) == ["52,000", "8,000"]
 
 
 def test_shares_and_averages_hide_no_difference():
-    assert numbers.percents([0.741, 0.744, 1], 0) == ["74.1%", "74.4%", "100%"]
+    assert rounding.percents([0.741, 0.744, 1], 0) == ["74.1%", "74.4%", "100%"]
     shares = 0, Fraction(1, 10**400), 0.0000563, 0.99996, 1 - Fraction(1, 10**400)
     expected = ["0%", "under 0.001%", "0.0056%", "99.996%", "over 99.999%"]
-    assert list(map(numbers.percent, shares)) == expected
-    assert [numbers.average(2.03, n) for n in (2, 7)] == ["2.03", "2"]
+    assert list(map(rounding.percent, shares)) == expected
+    assert [rounding.average(2.03, n) for n in (2, 7)] == ["2.03", "2"]
 
 
 def test_rounded_explanations_are_true(run):

@@ -1,8 +1,21 @@
 """The commands `check`, `repair`, `summary` and `init`."""
 
-from cbr.audits.repair import repair as smallest_repair
-from cbr.inquiries import audit, gate, groups
+from pathlib import Path
+
+from bcl.errors import InputError, at
 from cbr.audits.findings import audit as findings
+from cbr.audits.gate import permits
+from cbr.audits.repair import repair as smallest_repair
+from cbr.certificates.questions import Question
+from cbr.cli.certifying import certified
+from cbr.cli.inputs import Inputs
+from cbr.files.load import DOCUMENTS
+from cbr.files.save import save
+from cbr.files.template import schema_text
+from cbr.files.write import write_sheet
+from cbr.inquiries import audit, gate, groups
+from cbr.present.text.reply import Reply
+from cbr.reasoners.precedent.reasoner import Precedent
 
 
 def _cautions(given: Inputs) -> Reply:
@@ -17,7 +30,6 @@ def check(given: Inputs) -> Reply:
 
     reasoner = given.reasoner
     if given.add:
-
         if given.at_least:
             raise InputError("--add judges whole grades. Leave out --at-least.")
         precedent, added = given.require(Precedent, "--add"), given.new_cases(given.add)
@@ -40,15 +52,15 @@ def check(given: Inputs) -> Reply:
         precedent = given.require(Precedent, "--derivation", reasoner)
         reply.add(audit.derivation(precedent, result, given.derivation == "latex"))
     if given.order_by:
-
         with at(given.file):
             earlier = audit.history(reasoner, given.order_by)
-            reply.add(groups.trends(given.reasoner, given.order_by)).add(earlier)
+            reply.add(groups.trends(given.reasoner, given.order_by)[0]).add(earlier)
     if given.output:
-
         write_sheet(given.output, findings(reasoner, given.order_by or None), given.input_files)
         reply.add(given.written())
-    return reply.add(certified(given, result.result, "check")).add(given.directions_used())
+    return reply.add(certified(given, result.result, Question("check"))).add(
+        given.directions_used()
+    )
 
 
 def repair(given: Inputs) -> Reply:
@@ -56,7 +68,9 @@ def repair(given: Inputs) -> Reply:
 
     reasoner = given.reasoner
     with at(given.file):
-        fix = smallest_repair(reasoner, given.relabel, given.weights or None, given.keep, given.steps)
+        fix = smallest_repair(
+            reasoner, given.relabel, given.weights or None, given.keep, given.steps
+        )
     reply = audit.repaired(reasoner, fix, given.most())
     if given.output:
         if given.at_least and given.relabel:
@@ -85,7 +99,6 @@ def summary(given: Inputs) -> Reply:
 def init(given: Inputs) -> Reply:
     """Write a table's schema, with learned directions, to edit."""
 
-
     if given.output and Path(given.output).is_file():
         raise InputError(
             f"{given.output}: it exists, and may hold your edits. Remove it or choose another name."
@@ -93,5 +106,3 @@ def init(given: Inputs) -> Reply:
     solved = given.directions == "solve"
     casebase = given.fitted(given.casebase, "reason").casebase if solved else given.casebase
     return given.write(schema_text(casebase))
-
-

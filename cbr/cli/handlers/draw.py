@@ -1,10 +1,22 @@
 """The command `draw`."""
 
-from cbr.present.pictures import graphs
-from cbr.present.pictures.regions import Picture, regions
-from cbr.verification.search import verify
-from cbr.present.answers.prediction import really
+from pathlib import Path
 
+from bcl.errors import InputError
+from cbr.cli.inputs import Inputs
+from cbr.present.answers.prediction import really
+from cbr.present.pictures import graphs
+from cbr.present.pictures.aacbr import attack_graph, dispute_tree
+from cbr.present.pictures.hierarchy import drawn
+from cbr.present.pictures.regions import regions
+from cbr.present.text.drawing import NODES, Drawing
+from cbr.present.text.reply import Reply
+from cbr.present.wording.families import wording
+from cbr.reasoners.aacbr.export import export_framework
+from cbr.reasoners.aacbr.reasoner import AACBR
+from cbr.reasoners.hierarchy.reasoner import Hierarchical
+from cbr.reasoners.precedent.reasoner import Precedent
+from cbr.verification.search import verify
 
 _FORMATS = {
     ".svg": "svg",
@@ -27,7 +39,6 @@ def _picture(given: Inputs, kind: str) -> Drawing:
 
     most = given.limit or NODES
     if kind == "counterexample":
-
         result = verify(given.verified, given.question)
         if result or result.counterexample is None:
             raise InputError(
@@ -40,7 +51,6 @@ def _picture(given: Inputs, kind: str) -> Drawing:
         return graphs.conflict_graph(consistency, given.limit or most // 2)
     reasoner, case = given.one_case()
     if kind == "hierarchy":
-
         return drawn(given.require(Hierarchical, "this picture", reasoner), case)
 
     arguing = given.require(AACBR, "this picture", reasoner)
@@ -60,7 +70,6 @@ def draw(given: Inputs) -> Reply:
             f"{given.output}: end its name in {', '.join(_FORMATS)}, or give --format."
         )
     if format in ("apx", "iccma"):
-
         reasoner, case = given.one_case()
         return given.write(
             export_framework(given.require(AACBR, "a framework", reasoner), format, case)
@@ -76,5 +85,3 @@ def draw(given: Inputs) -> Reply:
     if given.case_id is not None and kind in ("attacks", "tree", "hierarchy"):
         picture = picture.captioned(_really(given))
     return given.write(picture.dot if format == "dot" else picture.svg)
-
-

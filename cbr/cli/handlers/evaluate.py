@@ -1,7 +1,18 @@
 """The commands `evaluate` and `reproduce`, which both cross-validate reasoners."""
 
+from collections.abc import Iterable
+from importlib.util import find_spec
+from shlex import quote
+
+from bcl.errors import InputError
 from cbr import evaluation, reproduction
+from cbr.cli.inputs import Inputs
+from cbr.files.save import save
 from cbr.present.answers import scores, trained
+from cbr.present.text.blocks import hint
+from cbr.present.text.reply import Reply
+from cbr.reasoners.aacbr.reasoner import AACBR
+from cbr.reasoners.registry import MODELS
 
 
 def _argue(models: Iterable[str]) -> bool:
@@ -11,7 +22,6 @@ def _argue(models: Iterable[str]) -> bool:
 
 def evaluate(given: Inputs) -> Reply:
     """Cross-validate the models side by side."""
-
 
     options = given.arguing
     if options and given.tried and not _argue(given.tried):
@@ -50,5 +60,3 @@ def reproduce(given: Inputs) -> Reply:
         command = f"cbr compare {quote(given.output)} {' '.join(words)}"
         reply.add(given.written()).blocks.append(hint(f"To see where they differ: {command}"))
     return reply
-
-

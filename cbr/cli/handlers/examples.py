@@ -1,5 +1,12 @@
 """The command `examples`."""
 
+from pathlib import Path
+
+from bcl.errors import InputError
+from cbr.cli.arguments import Arguments
+from cbr.files.write import write_file
+from cbr.present.text.reply import Reply
+
 
 def examples(given: Arguments) -> Reply:
     """Copy the example casebases into a folder."""
@@ -21,5 +28,3 @@ def examples(given: Arguments) -> Reply:
             write_file(folder / path.name, path.read_bytes())
         lines.append(f"{'Kept the existing' if kept else 'Wrote'} {folder / path.name}")
     return Reply({"files": [str(folder / path.name) for path in files]}, lines)
-
-

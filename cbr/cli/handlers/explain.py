@@ -1,31 +1,25 @@
 """The command `explain`."""
 
-from cbr.inquiries import accounts, explanations, predictions
-from cbr.inquiries.bias import bias
-
-
-from typing import cast
-
 from bcl.errors import InputError
 from bcl.explaining.decision import Choice, Decision
 from bcl.space.vocabulary import OPEN, Situation
 from bcl.syntax.text import as_formula
 from cbr.cli.inputs import Inputs
+from cbr.inquiries import accounts, explanations, predictions
+from cbr.inquiries.attempts import attempt
+from cbr.inquiries.bias import bias
+from cbr.phrases import series
 from cbr.present.text.blocks import Heading
-from cbr.present.text.reply import Reply, attempt
-from cbr.present.text.words import cite, outcome, series
+from cbr.present.text.reply import Reply
+from cbr.present.wording.families import wording
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.fitting import wording
 from cbr.reasoners.precedent.goals import MET, End, goal
 from cbr.reasoners.precedent.reasoner import Precedent
 
 ALTERNATIVES = 3  # explanations shown unless told; a matter of taste
 _FOR_A_WHOLE_CASE = ["why_not", "test", "protected", "features", "shares", "everything", "limit"]
 _FOR_A_WHOLE_CASE += ["smallest", "cost", "prefer", "avoid"]
-
-
-
 
 
 def _advice(
@@ -101,12 +95,12 @@ def _queries(
             "avoid": given.avoid,
         }
         reply.add(
-            explanations.explain(
-                reasoner, decision, given.kind, choice, many, given.most(), end
-            )
+            explanations.explain(reasoner, decision, given.kind, choice, many, given.most(), end)
         )
         if not end:
-            own = attempt(lambda: accounts.account(wording(reasoner), situation, reasoner.predict(situation)))
+            own = attempt(
+                lambda: accounts.account(wording(reasoner), situation, reasoner.predict(situation))
+            )
             reply.add(own or Reply())
     if given.features:
         reply.add(explanations.features(decision))
@@ -206,5 +200,3 @@ def explain(given: Inputs) -> Reply:
     for name, reply in replies.items():
         whole.add(Reply({}, [f"== Case {name} ==", *reply.blocks], reply.status))
     return whole
-
-

@@ -1,44 +1,42 @@
 """The commands `logic` and `translate`."""
 
-from cbr.certificates.questions import Kind
+from typing import Literal
 
-from cbr.present.text.reply import Reply, status_of
-from cbr.certificates.opening import check_certificate
-from dataclasses import asdict
-from cbr.reasoners.precedent.export import translate as translated
-from cbr.present.answers.directions import model_name
-from cbr.cli.explaining import really
-from cbr.files.states import load_model
-from cbr.cli.inputs import parse_case
-from cbr.verification.scope import cut
-from cbr.present.answers.directions import model_name
-from cbr.present.answers import logic as answers
-from cbr.certificates.questions import Question
-from bcl.errors import InputError
-from cbr.verification.scope import cut
-from cbr.present.answers.logic import decided
-from cbr.present.answers.directions import model_name
-from cbr.certificates.questions import Question
+from bcl.classifiers.classifier import Classifier, Holds
 from bcl.errors import InputError, listing
+from bcl.space.vocabulary import Situation
+from cbr.certificates.questions import Question
+from cbr.cli.arguments import record
+from cbr.cli.certifying import certified
+from cbr.cli.inputs import Inputs, parse_case
+from cbr.files.states import load_model
+from cbr.present.answers import logic as answers
+from cbr.present.answers.directions import model_name
 from cbr.present.text.reply import Reply
-from cbr.cli.inputs import Inputs
-from typing import TYPE_CHECKING, Any
-import click
-from cbr.cli import options as o
-from cbr.cli.arguments import Options, record
+from cbr.reasoners.precedent.export import translate as translated
+from cbr.reasoners.precedent.reasoner import Precedent
+from cbr.verification.scope import cut
 
-def _decide(given: Inputs, kind: Kind) -> Reply:
+
+def _decide(given: Inputs, kind: Literal["sat", "valid"]) -> Reply:
 
     atoms = None if given.atoms is None else tuple(record(given.atoms))
-    asked: dict[str, Any] = {"formula": given.formula, "premises": given.premises, "atoms": atoms}
-    asked |= {"pro": given.pro, "con": given.con, "models": given.models}
-    question = Question(kind, **asked)
+    question = Question(
+        kind,
+        formula=given.formula,
+        premises=given.premises,
+        atoms=atoms,
+        pro=given.pro,
+        con=given.con,
+        models=given.models,
+    )
     if given.file:
         if atoms is not None or given.pro or given.con:
             raise InputError(
                 "the casebase gives the vocabulary. Leave out --atoms, --pro and --con."
             )
-        reasoner = given.require(Precedent, "a question over all models (for AA-CBR, see `cbr logic holds`)"
+        reasoner = given.require(
+            Precedent, "a question over all models (for AA-CBR, see `cbr logic holds`)"
         )
         name = model_name(reasoner) + cut(reasoner.casebase)
         models, vocabulary = f"over the CMprec models of {given.file}, in {name}", ""
@@ -74,7 +72,7 @@ def _decide(given: Inputs, kind: Kind) -> Reply:
         vocabulary,
     )
     reply.data |= {"atoms": names} | ({"reasoner": given.facts["model"]} if given.file else {})
-    return reply.add(certified(given, answer.result, kind, **asked))
+    return reply.add(certified(given, answer.result, question))
 
 
 def sat(given: Inputs) -> Reply:
@@ -87,35 +85,39 @@ def valid(given: Inputs) -> Reply:
     return _decide(given, "valid")
 
 
+def _outcomes(classifier: Classifier, answer: Holds) -> dict[Situation, str | None]:
+    """Return the outcome of each state that an `answer` names."""
+    return {s: classifier.predict(s) for s in (answer.witness, *answer.because) if s is not None}
+
+
 def holds(given: Inputs) -> Reply:
     """Is the formula true in the compiled classifier, at one case or at all?"""
 
     if given.states and not (given.file or given.cases or given.case_id or given.certificate):
-
         model = load_model(given.states)
         state = (
             None
             if given.case is None
             else model.situation(parse_case(given.case, model.vocabulary))
         )
-        return answers.holds(
-            model.holds(given.formula, state), model, state, f"the model {given.states}"
-        )
+        answer = model.holds(given.formula, state)
+        return answers.holds(answer, _outcomes(model, answer), state, f"the model {given.states}")
     if given.states or not given.file:
         raise InputError("give either --casebase FILE, or --states FILE with at most a --case.")
 
-
     reasoner, case = given.one_case()
-    asked: dict[str, Any] = {
-        "formula": given.formula,
-        "case": case and dict.fromkeys(case.facts, True) | case.values,
-    }
-    answer = Question("holds", **asked).holds(reasoner)
+    facts = None if case is None else dict.fromkeys(case.facts, True) | case.values
+    question = Question("holds", formula=given.formula, case=facts)
+    answer = question.holds(reasoner)
     name = model_name(reasoner) + cut(reasoner.casebase)
     reply = answers.holds(
-        answer, reasoner.classifier, case, name, bool(reasoner.casebase.constraints)
+        answer,
+        _outcomes(reasoner.classifier, answer),
+        case,
+        name,
+        bool(reasoner.casebase.constraints),
     )
-    return reply.add(given.real_decision()).add(certified(given, answer.result, "holds", **asked))
+    return reply.add(given.real_decision()).add(certified(given, answer.result, question))
 
 
 def translate(given: Inputs) -> Reply:
@@ -124,5 +126,3 @@ def translate(given: Inputs) -> Reply:
     precedent = given.require(Precedent, "the translation")
     given.notes.append(f"Translated in {model_name(precedent)}.")
     return given.write(translated(precedent, given.to))
-
-

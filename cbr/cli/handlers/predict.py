@@ -1,12 +1,20 @@
 """The commands `predict`, `implicants` and `prefer`."""
 
+from dataclasses import replace
+
+from bcl.syntax.sympy_forms import sympy_text
+from cbr.cli.inputs import Inputs
 from cbr.inquiries import predictions
 from cbr.present.answers import explanation
+from cbr.present.answers.prediction import preference
+from cbr.present.text.reply import Listed, Reply
+from cbr.reasoners.precedent.arguments import preferring
+from cbr.reasoners.precedent.reasoner import Precedent
+from solvers.runtime.limits import Enumeration
 
 
 def predict(given: Inputs) -> Reply:
     """What follows for a new case?"""
-
 
     if given.has_case and given.cases:
         citing = given.reasoner.best_supported()
@@ -26,7 +34,6 @@ def implicants(given: Inputs) -> Reply:
     classifier = given.reasoner.classifier
     outcome = classifier.vocabulary.label(classifier.vocabulary.outcome(given.outcome))
     if given.sympy:
-
         return Reply({"text": sympy_text(classifier.to_sympy(outcome)) + "\n"})
     listed = (
         Enumeration(classifier.cover(outcome), given.most())
@@ -42,5 +49,3 @@ def prefer(given: Inputs) -> Reply:
     precedent = given.require(Precedent, "a preference")
     ids = preferring(precedent, given.reason, given.over, given.values)
     return preference(precedent, given.reason, given.over, ids)
-
-

@@ -1,5 +1,13 @@
 """The command `report`."""
 
+from pathlib import Path
+
+from bcl.errors import InputError, at
+from cbr.cli.inputs import Inputs
+from cbr.inquiries.report import Report
+from cbr.inquiries.report_cases import Asked
+from cbr.present.text.reply import Reply
+
 
 def report(given: Inputs) -> Reply:
     """Write the whole audit as one HTML page."""
@@ -13,5 +21,3 @@ def report(given: Inputs) -> Reply:
     with at(given.file):
         audit = Report(reasoner, given.budget, given.order_by or None)
     return given.write(audit.page(asked, given.held if given.predictor else None))
-
-

@@ -1,8 +1,20 @@
 """The commands `verify` and `compare`."""
 
+from typing import Any
+
+from bcl.errors import InputError
+from cbr.certificates.questions import Question
+from cbr.cli.certifying import certified
+from cbr.cli.inputs import Inputs
+from cbr.definitions.properties import as_property
+from cbr.files.save import save
 from cbr.inquiries import comparison, verification
+from cbr.present.answers.directions import model_name
+from cbr.present.text.reply import NO, Reply
+from cbr.reasoners.registry import MODELS, VERIFIED
 from cbr.verification import asking, search
-from cbr.verification.compare import compare as compared
+from cbr.verification.predictors.search import A_FORTIORI, QUESTIONS, as_question
+from cbr.verification.synthesis import verify_all
 
 
 def _verify_trained(given: Inputs) -> Reply:
@@ -13,7 +25,9 @@ def _verify_trained(given: Inputs) -> Reply:
     if given.output or given.certificate:
         raise InputError("a trained model has no certificate, and no cases to write. Use --json.")
     held = given.whole_model
-    asked = [as_question(given.property_name)] if given.property_name else verification.questions(held)
+    asked = (
+        [as_question(given.property_name)] if given.property_name else verification.questions(held)
+    )
     if given.vary and not given.property_name:
         asked = [A_FORTIORI]
     if asked[0] not in QUESTIONS:
@@ -23,7 +37,9 @@ def _verify_trained(given: Inputs) -> Reply:
         )
     features, whole = given.vary or None, Reply()
     results = [asking.verify(held, own, given.most(1), features=features) for own in asked]
-    replies = [verification.of_trained(held, own, result, features) for own, result in zip(asked, results)]
+    replies = [
+        verification.of_trained(held, own, result, features) for own, result in zip(asked, results)
+    ]
     if len(replies) == 1:
         return replies[0]
     for reply in replies:
@@ -52,7 +68,6 @@ def verify(given: Inputs) -> Reply:
     if bool(given.file) != (given.feature_count is None):
         raise InputError("give either a casebase file or --features N.")
     if not given.file:
-
         if given.arguing or given.default:
             raise InputError(
                 "with --features the default is -, and twins are admitted by --allow-incoherent."
@@ -61,14 +76,10 @@ def verify(given: Inputs) -> Reply:
             raise InputError(f"--{reading[0].replace('_', '-')} is for a file, not for --features.")
         given.facts["model"], bounds["features"] = model, given.feature_count
         result = verify_all(model=model, property=property, **bounds)
-        reply = verification.of_all(result, property, MODELS[model].title)
-        reply.add(
-            certified(given, 
-                result.holds, "verify-all", model=model, property=property.name, options=bounds
-            )
-        )
+        reply = verification.reported(result, property, MODELS[model].title)
+        asked = Question("verify-all", model=model, property=property.name, options=bounds)
+        reply.add(certified(given, result.holds, asked))
     else:
-
         if given.max_cases is not None or any(bounds.values()):
             raise InputError(
                 "--max-cases, --allow-incoherent and --allow-empty go with --features N."
@@ -76,9 +87,8 @@ def verify(given: Inputs) -> Reply:
         reasoner = given.verified
         result = search.verify(reasoner, property, given.most(1))
         reply = verification.of_reasoner(reasoner, property, result)
-        reply.add(certified(given, result.holds, "verify", property=property.name))
+        reply.add(certified(given, result.holds, Question("verify", property=property.name)))
     if given.output and (found := result.counterexample):
-
         cases = found.reasoner.casebase if found.synthesised else found.responsible
         if cases.within:
             given.notes.append(
@@ -104,8 +114,6 @@ def compare(given: Inputs) -> Reply:
         model_name(r) + (f" on {path}" if given.file2 else "")
         for r, path in ((first, given.file), (second, given.file2))
     )
-    return comparison.comparison(
-        compared(first, second), (next(names), next(names)), given.most(), first.casebase
+    return comparison.compared(
+        first, second, (next(names), next(names)), given.most(), given.most(5)
     )
-
-

@@ -1,31 +1,22 @@
 """Word the AXps of sparse cases. What is present comes first, and a long list of absent factors is
 folded into a count."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from bcl.explaining.decision import Decision
 from bcl.space.vocabulary import Situation
 from bcl.syntax.terms import Term
+from cbr.casebase import Casebase
+from cbr.phrases import count
 from cbr.present.text.blocks import Block, Items, hint
 from cbr.present.text.reply import Reply
-from cbr.present.text.words import (
-    cite,
-    conditions,
-    count,
-    listed,
-    outcome,
-    quoted,
-    rest,
-    sentence,
-)
-from solvers.runtime.limits import check_time
+from cbr.present.text.words import cite, conditions, listed, outcome, quoted, rest, sentence
 
 SPELT_OUT = 15  # more absent factors than this are folded; a matter of taste
 NAMED = 5  # of those that are folded; a matter of taste
 
 
-def _parts(axp: Term) -> tuple[Term, Term]:
+def folding(axp: Term) -> tuple[Term, Term]:
     """Split an `axp` into the conditions that are shown and the absent factors that are folded."""
     absent = [b for b in axp.bounds if axp.vocabulary[b[0]].kind == "factor" and not b[2]]
     folded = set(absent if len(absent) > SPELT_OUT else ())
@@ -38,7 +29,7 @@ def _parts(axp: Term) -> tuple[Term, Term]:
 def in_symbols(axp: Term, whole: bool) -> str:
     """Return an `axp` as a formula. Its folded absent factors are only counted, unless it is wanted
     `whole`."""
-    shown, folded = _parts(axp)
+    shown, folded = folding(axp)
     if not folded:
         return str(axp)
     absent = (
@@ -49,7 +40,7 @@ def in_symbols(axp: Term, whole: bool) -> str:
 
 def in_words(term: Term) -> str:
     """Return a `term` as one clause, with exact thresholds."""
-    shown, folded = _parts(term)
+    shown, folded = folding(term)
     examples = ", ".join(quoted(term.vocabulary[index]) for index, _, _ in folded.bounds[:3])
     absent = f"{len(folded):,} particular factors ({examples}, …) are absent" if folded else ""
     return "; ".join(filter(None, [sentence(shown), absent]))
@@ -57,31 +48,14 @@ def in_words(term: Term) -> str:
 
 def in_lists(axp: Term, case: Situation | None) -> list[Block]:
     """Return an `axp` of a `case`, or a rule if `case` is None, as lists of conditions."""
-    shown, folded = _parts(axp)
+    shown, folded = folding(axp)
     examples = [axp.vocabulary[index] for index, _, _ in folded.bounds]
     return [*conditions(shown, case), *listed("Absent", examples, 3)]
 
 
-def kept_out(reasoner: Any, decision: Decision, axp: Term) -> Reply | None:
-    """List the cases for the other outcome that would apply only with a folded factor of the `axp`,
-    nearest first. Return None if there are none.
-
-    Only AA-CBR and its variants have such cases. Even if one applied, it need not change the
-    `decision`.
-    """
-    absent = set(_parts(axp)[1].bounds)
-    if not absent or not reasoner.can("attacks"):
-        return None
-    casebase, found = reasoner.casebase, []
-    for argument in reasoner.framework.connected[1:]:
-        check_time()
-        if casebase.outcomes[row := reasoner.row(argument)] != decision.x:
-            lacked = reasoner.features(argument, decision.situation)
-            if any((index, 0, 0) in absent for index, _, _ in lacked.bounds):
-                found.append((row, lacked))
-    if not found:
-        return None
-    found.sort(key=lambda entry: (len(entry[1]), entry[0]))
+def kept_out(casebase: Casebase, found: Sequence[tuple[int, Term]]) -> Reply:
+    """List the rows that were `found` to apply only with a folded factor, each with what it lacks.
+    Even if one applied, it need not change the decision."""
     other = casebase[found[0][0]].outcome
     title = (
         f"The absent factors keep out {count(len(found), 'case')} decided"

@@ -1,5 +1,17 @@
 """The check of a certificate, in words."""
 
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from cbr.present.text.reply import Reply, status_of
+
+if TYPE_CHECKING:
+    from cbr.certificates.opening import Checked
+
+
 def checked_certificate(checked: Checked) -> Reply:
     """Say whether the certificate that was `checked` is valid, and what it certifies."""
     lines = [f"{'Valid' if checked.valid else 'Not valid'}: {checked.why}."]
@@ -39,5 +51,3 @@ def checked_certificate(checked: Checked) -> Reply:
                 " file by --casebase FILE."
             )
     return Reply(asdict(checked), lines, status_of(checked.valid))
-
-

@@ -1,6 +1,10 @@
 """Where two classifiers differ, in words."""
 
-from typing import Any, cast
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, cast
 
 from bcl.circuits.sampling import Estimate, Shares
 from bcl.space.vocabulary import Situation
@@ -9,47 +13,62 @@ from cbr.casebase import Casebase
 from cbr.present.text.blocks import Heading, Items
 from cbr.present.text.comparing import briefly
 from cbr.present.text.estimates import estimated
-from cbr.present.text.reply import Reply, attempt, status_of
+from cbr.present.text.reply import Listed, Reply, status_of
 from cbr.present.text.words import (
     columns,
     ending,
-    label,
     outcome,
     plainly,
     stated,
 )
-from cbr.verification.compare import Change, Comparison
+
+if TYPE_CHECKING:
+    from cbr.verification.compare import Change, Comparison, Difference
 
 
-def _estimate(shares: Shares[Change]) -> dict[str, Any]:
+def _estimate(shares: Shares[Change]) -> dict[str, object]:
     changes = [{"first": a, "second": b} | part.to_json() for (a, b), part in shares.parts.items()]
     return shares.to_json() | shares.overall.to_json() | {"changes": changes}
 
 
+@dataclass(frozen=True)
+class Differences:
+    """Where two classifiers differ: some `examples`, the `rules` that cover them, and how many
+    situations were `measured` to change in each way, or None if a limit stopped that."""
+
+    examples: Listed[Difference]
+    rules: Listed[Difference]
+    measured: Mapping[Change, int] | Shares[Change] | None
+
+
 def comparison(
-    found: Comparison, names: tuple[str, str], limit: int | None, casebase: Casebase | None = None
+    found: Comparison,
+    differences: Differences | None,
+    names: tuple[str, str],
+    most: int | None,
+    casebase: Casebase,
 ) -> Reply:
-    """Report the comparison that was `found`. Outcomes are named as in the `casebase`."""
+    """Report the comparison that was `found` between the reasoners with these `names`, with any
+    `differences` and at `most` so many examples. Outcomes are named as in the `casebase`."""
 
     def change(first: str | None, second: str | None) -> str:
-        return " → ".join(
-            label(x) if casebase is None else outcome(casebase, x) for x in (first, second)
-        )
+        return f"{outcome(casebase, first)} → {outcome(casebase, second)}"
 
     what = plainly(found.vocabulary.noun)[0]
     if found.constrained:
         what += " that meet the constraints of both"
-    if found.equivalent:
+    if differences is None:
         data = {"equivalent": True, "differences": [], "count": 0, "rules": [], "complete": True}
         return Reply(
             data | {"estimate": None, "scope": found.scope},
             [f"Equivalent: {names[0]} and {names[1]} agree on {plainly(found.scope)[0]}."],
         )
-    differences = found.differences(limit)
-    examples = list(differences)
-    measured = attempt(found.measure, 0.5)
+    examples, rules, measured = (
+        differences.examples.entries,
+        differences.rules,
+        differences.measured,
+    )
     counts, shares = (None, measured) if isinstance(measured, Shares) else (measured, None)
-    rules = found.rules(limit)
     reply = Reply(
         {
             "equivalent": False,
@@ -57,14 +76,15 @@ def comparison(
             "differences": [
                 d.where.to_json() | {"first": d.first, "second": d.second} for d in examples
             ],
-            "complete": differences.complete,
+            "complete": differences.examples.complete,
             "count": counts and sum(counts.values()),
             "changes": (
                 counts and [{"first": a, "second": b, "count": n} for (a, b), n in counts.items()]
             ),
             "estimate": shares and _estimate(shares),
             "rules": [
-                {"term": r.where.to_json(), "first": r.first, "second": r.second} for r in rules
+                {"term": r.where.to_json(), "first": r.first, "second": r.second}
+                for r in rules.entries
             ],
             "rules_complete": rules.complete,
         },
@@ -82,14 +102,16 @@ def comparison(
     else:
         reply.blocks.append(f"They differ on exactly {sum(counts.values()):,} of the {what}:")
         reply.blocks += columns([(change(a, b), f"{n:,}") for (a, b), n in counts.items()])
-    worded = [stated(f"{change(r.first, r.second)} where", cast(Term, r.where)) for r in rules]
+    worded = [
+        stated(f"{change(r.first, r.second)} where", cast(Term, r.where)) for r in rules.entries
+    ]
     reply.blocks += [
         "",
         Heading("As rules, first → second"),
         Items([b for rule in worded for b in rule]),
     ]
-    reply.blocks += ending(rules, len(worded), "rule").blocks
-    shown = examples[: 5 if limit == 20 else None]
+    reply.blocks += ending(rules, "rule").blocks
+    shown = examples[:most]
     where = briefly([cast(Situation, d.where) for d in shown])
     rows = [(change(d.first, d.second), own) for d, own in zip(shown, where)]
     reply.blocks += ["", Heading("For example"), *columns(rows)]

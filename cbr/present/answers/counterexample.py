@@ -1,13 +1,20 @@
 """A counterexample, in words."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from bcl.space.differences import differing
 from cbr.definitions.properties import PROPERTIES
-from cbr.present.text.blocks import Block, Heading, Items
-from cbr.present.text.comparing import briefly, differing, shared_facts, side_by_side
-from cbr.present.text.reply import attempt
-from cbr.present.text.words import cite, columns, outcome, outcome_column
 from cbr.present.answers.stages import Stages
-from cbr.reasoners.fitting import wording
-from cbr.verification.replay import Counterexample
+from cbr.present.text.blocks import Block, Heading, Items
+from cbr.present.text.comparing import briefly, shared_facts, side_by_side
+from cbr.present.text.words import cite, columns, outcome, outcome_column
+from cbr.present.wording.families import wording
+
+if TYPE_CHECKING:
+    from cbr.verification.replay import Counterexample
 
 
 def _roles(stages: Stages) -> list[str]:
@@ -53,7 +60,7 @@ def _cases(found: Counterexample) -> list[Block]:
     ]
 
 
-def _why(stages: Stages) -> list[Block]:
+def why(stages: Stages) -> list[Block]:
     """Return the reasoning behind each prediction that bears on the failure."""
     found, lines = stages.found, list[Block]()
     own = wording(found.reasoner)
@@ -74,14 +81,15 @@ def _why(stages: Stages) -> list[Block]:
     return [Heading(title), Items(lines), *own.terms()] if lines else []
 
 
-def story(found: Counterexample) -> list[Block]:
-    """Tell what happens in the counterexample that was `found`, to which situations, and why."""
-    stages = Stages(found)
+def story(stages: Stages, reasons: Sequence[Block]) -> list[Block]:
+    """Tell what happens in the `stages` of a counterexample, to which situations, and for which
+    `reasons`."""
+    found = stages.found
     steps = [f"{at}. {stages.title(stage)}" for at, stage in enumerate(stages.stages, 1)]
     return [
         Items([*steps, *_roles(stages)]),
         *wording(found.reasoner).undecided(*(s.outcome for s in stages.stages if s.asked)),
         *_situations(stages),
         *_cases(found),
-        *(attempt(lambda: _why(stages)) or []),
+        *reasons,
     ]

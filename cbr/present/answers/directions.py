@@ -10,18 +10,18 @@ from cbr.present.text.words import (
     outcome,
     rest,
 )
+from cbr.present.wording.families import wording
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.directions import Direction, direction_text
-from cbr.reasoners.fitting import wording
 
 
 def model_name(reasoner: Reasoner) -> str:
-    """The `reasoner`'s name within a sentence."""
+    """Return the `reasoner`'s name as it reads within a sentence."""
     return wording(reasoner).name()
 
 
 def directions(found: Sequence[Direction], casebase: Casebase, title: str) -> Reply:
-    """A table of which outcome each column favours, and on what evidence."""
+    """Return a table of which outcome each column favours, and on what evidence."""
     outcomes, rows = casebase.vocabulary.outcomes, []
     worded = tuple(outcome(casebase, label) for label in outcomes)
     for direction in found:
@@ -49,7 +49,7 @@ def directions(found: Sequence[Direction], casebase: Casebase, title: str) -> Re
 
 
 def learned_directions(reasoner: Reasoner) -> Reply:
-    """The directions that the `reasoner` learned from the data."""
+    """Report the directions that the `reasoner` learned from the data."""
     title: str = (
         "Directions (which outcome each column favours), learned from the data. They"
         " decide the result" + hint("; `cbr init` writes them out to edit") + "."

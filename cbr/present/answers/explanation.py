@@ -1,24 +1,24 @@
 """Explanations and rules, in words."""
 
-from collections.abc import Iterable
-from contextlib import suppress
-from functools import partial
-from typing import Any
+from __future__ import annotations
 
-from bcl.classifiers.classifier import Classifier
-from bcl.errors import InputError, listing
-from bcl.explaining.decision import Choice, Decision, Kind
-from bcl.explaining.sensitivity import Completions, Unknown
-from bcl.space.vocabulary import Situation
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from bcl.errors import listing
+from bcl.space.vocabulary import Situation, Vocabulary
 from bcl.syntax.formula import Formula
 from bcl.syntax.terms import Term
+from cbr.casebase import Casebase
+from cbr.phrases import series
 from cbr.present.answers import absences
 from cbr.present.answers.directions import model_name
 from cbr.present.answers.prediction import allowed_range
 from cbr.present.text.blocks import Block, Heading, Items, Meaning, hint
 from cbr.present.text.comparing import briefly
-from cbr.rounding import percents, roundings
-from cbr.present.text.reply import STOPPED, Reply, attempt, status_of
+from cbr.present.text.reply import STOPPED, Listed, Reply, status_of
 from cbr.present.text.words import (
     cite_all,
     columns,
@@ -29,14 +29,16 @@ from cbr.present.text.words import (
     named,
     outcome,
     sentence,
-    series,
     stated,
 )
+from cbr.present.wording.families import wording
+from cbr.reasoners.answers import Prediction
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.fitting import wording
-from cbr.reasoners.precedent.goals import MET, End
-from cbr.reasoners.precedent.reasoner import Precedent
-from solvers.runtime.limits import Enumeration, Stopped
+from cbr.rounding import percents
+
+if TYPE_CHECKING:
+    from bcl.explaining.decision import Decision, Kind, TermTest
+    from bcl.explaining.sensitivity import Completions
 
 WORDED = 20  # explanations given as sentences; any further ones are only listed; a matter of taste
 
@@ -52,41 +54,57 @@ _KINDS = {
 }
 
 
-def _rounder(decision: Decision, other: Situation) -> Situation:
-    """Round each changed number further away from the case, as long as the outcome stays."""
-    classifier, vocabulary, case = decision.classifier, decision.vocabulary, decision.situation
-    wanted = classifier.predict(other)
-    for index in vocabulary.valued:
-        old, new, feature = case.value(index), other.value(index), vocabulary[index]
-        if isinstance(old, str) or isinstance(new, str) or old == new:
-            continue
-        for value in list(roundings(new, new > old))[:-1]:
-            with suppress(InputError):  # the value is outside its domain, or breaks a constraint
-                values = other.values | {feature.name: value}
-                near = classifier.situation(dict.fromkeys(other.facts, True) | values)
-                if feature.advisable()[near.ranks[index]] and classifier.predict(near) == wanted:
-                    other = near
-                    break
-    return other
+@dataclass(frozen=True)
+class Changed:
+    """A changed `situation` with its `outcome`, and its `range` if precedent gives it grades."""
+
+    situation: Situation
+    outcome: str | None
+    range: Prediction | None = None
+
+    def predicted(self) -> dict[str, object]:
+        """Return what is predicted for it, as JSON."""
+        if self.range is None:
+            return {"outcome": self.outcome}
+        return {k: getattr(self.range, k) for k in ("outcome", "status", "at_least", "at_most")}
 
 
-def _result(reasoner: Reasoner, other: Situation) -> tuple[dict[str, str | None], str]:
-    """Return what `cbr predict` says of a changed case, as JSON and as a clause."""
-    if not (reasoner.vocabulary.graded and reasoner.can("precedents")):
-        label = reasoner.classifier.predict(other)
-        return {"outcome": label}, f"the outcome is {outcome(reasoner.casebase, label)}"
-    found = reasoner.predict(other)
-    data = {key: getattr(found, key) for key in ("outcome", "status", "at_least", "at_most")}
-    ends = allowed_range(reasoner.casebase, found)
-    if found.status == "conflict":
-        return data, f"the case is in conflict, for precedents force {ends}"
-    said = ends if found.outcome is None else outcome(reasoner.casebase, found.outcome)
-    return data, f"the outcome is {said}"
+@dataclass(frozen=True)
+class Way:
+    """A way to another outcome: the `exact` change, and one with `rounded` numbers for reading."""
+
+    exact: Changed
+    rounded: Changed
 
 
-def _instead(reasoner: Reasoner, case: Situation, other: Situation) -> str:
-    changes = differences(other.vocabulary.situation(case), other)
-    return f"If instead {sentence(changes)}, {_result(reasoner, other)[1]}."
+@dataclass(frozen=True)
+class Counterfactual:
+    """The `way` to change the features of a CXp. If there is none, that may be because every such
+    change is `conflicting`."""
+
+    way: Way | None
+    conflicting: bool = False
+
+
+@dataclass(frozen=True)
+class Details:
+    """What else was found on one explanation. An AXp may have rows `backing` it, and cases that its
+    absent factors have `kept_out`. A CXp may have a `counterfactual`."""
+
+    backing: Sequence[int] | None = None
+    kept_out: Sequence[tuple[int, Term]] = ()
+    counterfactual: Counterfactual | None = None
+
+
+def _instead(casebase: Casebase, case: Situation, other: Changed) -> str:
+    """Say how a `case` is changed into an `other`, and what is then predicted."""
+    changes = differences(other.situation.vocabulary.situation(case), other.situation)
+    result = f"the outcome is {outcome(casebase, other.outcome)}"
+    if other.range is not None and other.outcome is None:
+        ends, torn = allowed_range(casebase, other.range), other.range.status == "conflict"
+        lead = "the case is in conflict, for precedents force" if torn else "the outcome is"
+        result = f"{lead} {ends}"
+    return f"If instead {sentence(changes)}, {result}."
 
 
 def _weakly(reasoner: Reasoner, changed: Iterable[str]) -> list[Block]:
@@ -98,127 +116,104 @@ def _weakly(reasoner: Reasoner, changed: Iterable[str]) -> list[Block]:
     return [line] if names else []
 
 
-def _counterfactual(reasoner: Reasoner, decision: Decision, cxp: Term, end: End | None) -> Reply:
-    """Suggest a change to the features of a `cxp`. For an `end` of a range of grades, only a
-    change that leaves the case out of conflict is suggested."""
-    vocabulary, other = decision.vocabulary, decision.counterfactual(cxp)
-    if other is not None and end is not None:
-        reasoner, decision = end.whole, end.lifted.explain(decision.situation)
-        other = decision.vocabulary.situation(other)
-        if end.lifted.predict(other) != MET:
-            other = decision.why_not(MET, set(vocabulary.names) - set(cxp.features))
-        if other is None:
-            return Reply({}, ["No change is suggested, for it would leave the case in conflict."])
-    if other is not None:
-        data = other.to_json() | _result(reasoner, other)[0]
-        advice = _instead(reasoner, decision.situation, _rounder(decision, other))
-        meaning = [] if end else wording(reasoner).undecided(data["outcome"])
-        return Reply(data, [advice, *_weakly(reasoner, cxp.features), *meaning])
+def _counterfactual(
+    reasoner: Reasoner, decision: Decision, cxp: Term, found: Counterfactual, whole: Reasoner | None
+) -> Reply:
+    """Word the change that was `found` to the features of a `cxp`."""
+    if found.conflicting:
+        return Reply({}, ["No change is suggested, for it would leave the case in conflict."])
+    if found.way is not None:
+        exact, judge = found.way.exact, whole or reasoner
+        advice = _instead(judge.casebase, decision.situation, found.way.rounded)
+        meaning = [] if whole else wording(reasoner).undecided(exact.outcome)
+        data = exact.situation.to_json() | exact.predicted()
+        return Reply(data, [advice, *_weakly(judge, cxp.features), *meaning])
+    vocabulary = decision.vocabulary
     if protected := [name for name in cxp.features if vocabulary[vocabulary.index(name)].protected]:
         return Reply({}, [f"No change is suggested, for {series(protected)} is protected."])
     return Reply({}, ["No change within the values seen does it."])
+
+
+def _closing(name: str, found: Listed[Term], many: bool, avoiding: bool) -> Reply:
+    """Say whether there are more explanations of this `name` than were `found`."""
+    if found.complete and not found.entries:
+        why = "without the features to avoid" if avoiding else "at all: nothing changes the outcome"
+        return Reply({"complete": True}, [f"There is no {name} {why}."])
+    if many:
+        return ending(found, name)
+    others = f"This is one {name}" + hint("; --all lists them") + "."
+    line = f"It is the only {name}." if found.complete else others
+    return Reply({"complete": found.complete}, [line])
 
 
 def explanations(
     reasoner: Reasoner,
     decision: Decision,
     kind: Kind,
-    choice: Choice,
+    found: Listed[Term],
+    details: Sequence[Details],
     many: bool,
-    limit: int | None,
-    end: End | None = None,
+    avoiding: bool,
+    whole: Reasoner | None,
 ) -> Reply:
-    """Word the explanations of one `kind` for a `decision`, which may be an `end` of a range."""
-    name = "AXp" if kind == "axp" else "CXp"
-    if many:
-        every = decision.explanations(kind, limit, **choice)
-        terms = list(every)
-        closing = ending(every, len(terms), name)
-    else:
-        term = decision.explanation(kind, **choice)
-        terms = [] if term is None else [term]
-        only = term is None or attempt(
-            partial(decision.is_only, kind, term, choice.get("avoid", ()))
-        )
-        closing = Reply(
-            {"complete": bool(only)},
-            [
-                f"It is the only {name}."
-                if only
-                else f"This is one {name}" + hint("; --all lists them") + "."
-            ],
-        )
-    data: dict[str, Any] = {"kind": kind, "explanations": [term.to_json() for term in terms]}
-    words, lines = wording(reasoner), list[Block]()
-    result = words.outcome(decision.outcome)
-    for at, term in enumerate(terms):
+    """Word the explanations of one `kind` that were `found` for a `decision`, with their `details`.
+
+    The user may have asked for `many`, and be `avoiding` some features. If the decision is one end
+    of a range of grades, `whole` is the reasoner with all the grades.
+    """
+    name, words, casebase = "AXp" if kind == "axp" else "CXp", wording(reasoner), reasoner.casebase
+    terms, lines, result = found.entries, list[Block](), words.outcome(decision.outcome)
+    extra: dict[str, list[object]] = {}
+    for at, (term, own) in enumerate(zip(terms, details)):
         # In a list, two AXps may differ only in what is absent, so none is left out there.
         symbols = absences.in_symbols(term, many) if kind == "axp" else str(term)
-        title = f"Why it is {result}" if kind == "axp" else "What could change it"
-        title = f"{name} {at + 1}" if many else f"{title} ({'an' if kind == 'axp' else 'a'} {name})"
-        details: list[Block] = []
+        title = f"Why it is {result} (an AXp)" if kind == "axp" else "What could change it (a CXp)"
+        title, said = f"{name} {at + 1}" if many else title, list[Block]()
         if at < WORDED and kind == "axp":
-            details += absences.in_lists(term, decision.situation) or [
-                "It is so whatever the facts."
-            ]
-            if kept_out := attempt(partial(absences.kept_out, reasoner, decision, term)):
-                data.setdefault("kept_out", [None] * len(terms))[at] = kept_out.data["cases"]
-                details += kept_out.blocks
-        elif at < WORDED and (
-            advice := attempt(partial(_counterfactual, reasoner, decision, term, end))
-        ):
-            data.setdefault("counterfactuals", []).append(advice.data or None)
-            details += [*conditions(term), *advice.blocks]
-        if kind == "axp" and (rows := words.backing(decision, term)) is not None:
-            data.setdefault("backing", []).append(reasoner.casebase.ids(rows))
-            details.append("Backed by " + cite_all(reasoner.casebase, rows, 3) + ".")
+            said += absences.in_lists(term, decision.situation) or ["It is so whatever the facts."]
+        if own.kept_out:
+            kept_out = absences.kept_out(casebase, own.kept_out)
+            extra.setdefault("kept_out", [None] * len(terms))[at] = kept_out.data["cases"]
+            said += kept_out.blocks
+        if own.counterfactual is not None:
+            advice = _counterfactual(reasoner, decision, term, own.counterfactual, whole)
+            extra.setdefault("counterfactuals", []).append(advice.data or None)
+            said += [*conditions(term), *advice.blocks]
+        if own.backing is not None:
+            extra.setdefault("backing", []).append(casebase.ids(own.backing))
+            said.append("Backed by " + cite_all(casebase, own.backing, 3) + ".")
         if at < WORDED:
-            lines += [
-                Heading(title),
-                Items([*details, *(["In symbols: " + symbols] if term else [])]),
-            ]
+            lines += [Heading(title), Items([*said, *(["In symbols: " + symbols] if term else [])])]
         else:
-            lines += [f"{title}: " + symbols, Items(details)]
-    if not terms and closing.data["complete"]:
-        why = (
-            "without the features to avoid"
-            if choice.get("avoid")
-            else "at all: nothing changes the outcome"
-        )
-        closing.blocks = [f"There is no {name} {why}."]
+            lines += [f"{title}: " + symbols, Items(said)]
+    closing = _closing(name, found, many, avoiding)
     meanings = [_KINDS[kind], *words.undecided(decision.outcome)]
     lines = [*meanings, *lines] if many or not terms else [*lines, *meanings]
+    data = {"kind": kind, "explanations": [term.to_json() for term in terms], **extra}
     return Reply(data | closing.data, lines + closing.blocks, closing.status)
 
 
-def features(decision: Decision) -> Reply:
-    """Report which features are necessary, relevant and irrelevant to a `decision`."""
-    found = {
-        "necessary": decision.necessary(),
-        "relevant": decision.relevant(),
-        "irrelevant": decision.irrelevant(),
-    }
+def features(vocabulary: Vocabulary, found: Mapping[str, Sequence[str]]) -> Reply:
+    """List the features that were `found` to be necessary, relevant and irrelevant."""
     meanings = ("in every AXp", "in some AXp", "in no AXp")
-    vocabulary, lines = decision.vocabulary, list[Block]()
+    lines = list[Block]()
     for (kind, names), meaning in zip(found.items(), meanings):
         title, own = (
             f"{kind.capitalize()} ({meaning})",
             [vocabulary[i] for i in vocabulary.indices(names)],
         )
         lines += listed(title, own, 40) or [f"{title}: none"]
-    return Reply(dict(found), [*lines, _KINDS["axp"]])
+    return Reply(found, [*lines, _KINDS["axp"]])
 
 
-def shares(decision: Decision) -> Reply:
-    """Report the share of a `decision`'s AXps that each feature is in."""
-    found = attempt(decision.shares)
+def shares(vocabulary: Vocabulary, found: Mapping[str, Fraction] | None) -> Reply:
+    """Report the share of the AXps that each feature is in, or that a limit stopped the count."""
     if found is None:
         return Reply(
             {"shares": None},
             ["The shares are unknown: the time limit stopped the list of AXps."],
             STOPPED,
         )
-    vocabulary = decision.vocabulary
     parts = {name: part for name, part in sorted(found.items(), key=lambda e: -e[1]) if part}
     names = (named(vocabulary[index]) for index in vocabulary.indices(parts))
     rows = list(zip(percents(list(parts.values())), names))
@@ -232,43 +227,45 @@ def why_not(
     reasoner: Reasoner,
     decision: Decision,
     sought: str | None,
-    ways: Enumeration[Situation],
+    found: Sequence[Way],
     held: str,
 ) -> Reply:
-    """Word the `ways` from a `decision` to the outcome or the grades `sought`, each with what the
-    `reasoner` then predicts. `held` says in words what may not change."""
-    found, vocabulary = list(ways), decision.vocabulary
+    """Word the ways that were `found` from a `decision` to the outcome or the grades `sought`, each
+    with what the `reasoner` then predicts. `held` says in words what may not change."""
     result = outcome(reasoner.casebase, sought)
-    if not found and ways.stopped:
-        raise Stopped
     if not found:
-        seen = any(feature.seen for feature in vocabulary)
+        seen = any(feature.seen for feature in decision.vocabulary)
         what = "No change within the values seen" if seen else "No case"
-        data: dict[str, Any] = {"sought": sought, "why_not": None, "alternatives": []}
+        data: dict[str, object] = {"sought": sought, "why_not": None, "alternatives": []}
         return Reply(data, [f"{what} gets {result}{held}."])
-    changes = [differences(decision.situation, other) for other in found]
+    changes = [differences(decision.situation, way.exact.situation) for way in found]
     first, *others = (
-        other.to_json() | {"changes": own.to_json()} | _result(reasoner, other)[0]
-        for other, own in zip(found, changes)
+        way.exact.situation.to_json() | {"changes": own.to_json()} | way.exact.predicted()
+        for way, own in zip(found, changes)
     )
     reply = Reply({"sought": sought, "why_not": first, "alternatives": others})
     if not len(changes[0]):
         return reply.add(Reply({}, [f"The outcome is {result} already."]))
     reply.blocks = [Heading(f"The nearest way to {result}")]
-    for at, (other, own) in enumerate(zip(found, changes)):
+    for at, (way, own) in enumerate(zip(found, changes)):
         weakly = _weakly(reasoner, own.features)
         if at == 1:
             reply.blocks.append(Heading("Other ways"))
-        advice = _instead(reasoner, decision.situation, _rounder(decision, other))
+        advice = _instead(reasoner.casebase, decision.situation, way.rounded)
         reply.blocks.append(Items([advice, *([Items(weakly)] if weakly else [])]))
     return reply
 
 
 def term_test(
-    reasoner: Reasoner, decision: Decision, term: Formula, kind: Kind, end: End | None = None
+    reasoner: Reasoner,
+    case: Situation,
+    term: Formula,
+    kind: Kind,
+    test: TermTest,
+    other: Changed | None,
 ) -> Reply:
-    """Say whether the user's own `term` explains a `decision`, which may be an `end` of a range."""
-    test = decision.test(term)
+    """Say whether the user's own `term` passed the `test` as an explanation of a `case`. If it is
+    not sufficient, `other` is a changed case that shows it."""
     keys = (
         "true_of_case",
         "weak_axp",
@@ -302,11 +299,11 @@ def term_test(
                 "Flipping all of it"
                 f" {'changes' if test.flip_changes_outcome else 'does not change'} the outcome."
             )
-    elif test.counterexample is not None:
-        other = _instead(end.whole if end else reasoner, decision.situation, test.counterexample)
-        lines = [f"{written} is not sufficient, for it also holds of this change:", Items([other])]
-        if end is None:
-            lines += wording(reasoner).undecided(decision.classifier.predict(test.counterexample))
+    elif other is not None:
+        change = _instead(reasoner.casebase, case, other)
+        lines = [f"{written} is not sufficient, for it also holds of this change:", Items([change])]
+        if other.range is None:
+            lines += wording(reasoner).undecided(other.outcome)
     else:
         spare = f"sufficient, but not minimal: any one of {listing(test.spare)} could be left out"
         lines = [f"{written} is {'an AXp: sufficient and minimal' if good else spare}."]
@@ -354,42 +351,32 @@ def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
     return Reply(data, [title, Items(ways), *(matters or [tied]), *words.undecided(*outcomes)])
 
 
-def incomplete_range(reasoner: Precedent, situation: Situation, unknown: Unknown) -> Reply:
-    """Report the lowest and the highest grade that precedent can still allow for a `situation` with
-    `unknown` values, and whether it can end in conflict."""
-    either = reasoner.vocabulary.with_outcomes(["apart", "torn"])
-    torn = Classifier(
-        either, lambda s: (-reasoner.torn(s), reasoner.torn(s)), reasoner.casebase.constraint
-    )
-    found = torn.completions(situation, unknown)
-    reply = Reply({"stable": True, "conflict_possible": "torn" in found.possible})
-    if "torn" in found.possible:
-        when = (
-            "Whatever the unknown facts,"
-            if found.stable
-            else f"With {briefly([found.possible['torn']])[0]},"
-        )
+def incomplete_range(reasoner: Reasoner, torn: Completions, ends: Sequence[Completions]) -> Reply:
+    """Report the lowest and the highest grade that precedent can still allow for a case with
+    unknown values, given these two `ends`, and whether it can end up `torn` by a conflict."""
+    stable = all(end.stable for end in ends)
+    reply = Reply({"stable": stable, "conflict_possible": "torn" in torn.possible})
+    if "torn" in torn.possible:
+        (facts,) = briefly([torn.possible["torn"]])
+        when = "Whatever the unknown facts," if torn.stable else f"With {facts},"
         reply.blocks.append(
             f"{when} the case is in conflict: precedents set the lowest grade above the highest."
         )
-    for x, key, title in ((1, "at_least", "lowest"), (0, "at_most", "highest")):
-        own = incomplete(reasoner, reasoner.bound(x).completions(situation, unknown))
-        data = {key: own.data, "stable": reply.data["stable"] and own.data["stable"]}
-        reply.add(Reply(data, [Heading(f"The {title} grade that precedent allows"), *own.blocks]))
+    for end, key, title in zip(ends, ("at_least", "at_most"), ("lowest", "highest")):
+        own, heading = incomplete(reasoner, end), f"The {title} grade that precedent allows"
+        reply.add(Reply({key: own.data}, [Heading(heading), *own.blocks]))
     return reply
 
 
-def rules(
-    reasoner: Reasoner, label: str | None, found: Enumeration[Term], cover: bool = False
-) -> Reply:
+def rules(reasoner: Reasoner, label: str | None, found: Listed[Term], cover: bool = False) -> Reply:
     """List the rules that were `found` for an outcome: its prime implicants, or a `cover` of it."""
-    terms, words = list(found), wording(reasoner)
+    terms, words = found.entries, wording(reasoner)
     what = "enough of them to cover it, with no rule to spare" if cover else "its prime implicants"
     title = (
         f"Rules that guarantee {words.outcome(label)} with no needless condition ({what}), in"
         f" {words.name()}:"
     )
-    closing = ending(found, len(terms), "rule")
+    closing = ending(found, "rule")
     data = {"outcome": label, "implicants": [term.to_json() for term in terms]}
     worded = [block for at, term in enumerate(terms, 1) for block in stated(f"Rule {at}", term)]
     return Reply(

@@ -1,29 +1,24 @@
 """The judgement of new decisions, in words."""
 
-from itertools import islice
-from typing import Any
+from __future__ import annotations
 
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from bcl.errors import listing
-from cbr.audits.gate import Update
-from cbr.present.answers.consistency import clash, figures
+from cbr.phrases import count
+from cbr.present.answers.consistency import clash
 from cbr.present.answers.directions import model_name
-from cbr.present.answers.verdict import limits
 from cbr.present.text.blocks import Block, Items, hint
 from cbr.present.text.reply import Reply, status_of
-from cbr.present.text.words import (
-    cite_all,
-    count,
-    link,
-    links,
-    outcome,
-    supported,
-)
+from cbr.present.text.words import cite_all, link, links, outcome, supported
+from cbr.present.wording.families import wording
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.fitting import wording
 from solvers.dominance.bitsets import Array
-from solvers.runtime.limits import Stopped
+
+if TYPE_CHECKING:
+    from cbr.audits.gate import Update
 
 _WORDS = {
     True: "permitted",
@@ -32,27 +27,29 @@ _WORDS = {
 }
 
 
-def _best_first(past: Reasoner, combined: Reasoner, rows: Array, row: int, opposing: bool) -> Array:
-    """Sort the `rows` that support the new case in `row`, or that are `opposing` it, best supported
-    first.
+@dataclass(frozen=True)
+class Judged:
+    """The new decision in a `row`, with its `supporters` and `opponents` as `supported` takes them.
+    If blanks decide whether it is permitted, these are its `possible` opponents."""
 
-    Return three arrays: the rows, how many of the cases that each forces agree with it, and how
-    many it forces. Other new decisions come last, with counts of zero.
-    """
-    grades, new = combined.casebase.outcomes, rows[rows >= len(past.casebase)]
-    rows = rows[rows < len(past.casebase)]
-    floors = grades[rows] > grades[row] if opposing else grades[rows] >= max(1, grades[row])
-    parts = [past.precedents.best_first(rows[floors == x], x) for x in (1, 0)]
-    return np.hstack([np.array(part) for part in [*parts, (new, 0 * new, 0 * new)]])
+    row: int
+    supporters: Array
+    opponents: Array
+    possible: Array | None
 
 
-def update(reasoner: Reasoner, answer: Update, limit: int | None) -> Reply:
-    """Report whether each new decision is permitted, with the precedents that support and oppose
-    it."""
-    if answer.combined is None or answer.consistency is None or answer.decisions is None:
-        raise Stopped(answer.stopped)
+def update(
+    reasoner: Reasoner, answer: Update, shown: Sequence[Judged], left_out: Sequence[Block]
+) -> Reply:
+    """Report whether each new decision is permitted and what was `left_out` of the comparison,
+    with the precedents on those that are `shown`."""
+    assert (
+        answer.combined is not None
+        and answer.consistency is not None
+        and answer.decisions is not None
+    )
     combined, decisions, name = answer.combined, answer.decisions, model_name(reasoner)
-    casebase, (reply, _, _) = combined.casebase, figures(answer.consistency, limit)
+    casebase = combined.casebase
     refused = [id for id, verdict in decisions.items() if verdict is False]
     first = {
         True: f"Permitted in {name}: " + (links(list(decisions)) or "nothing was added") + ".",
@@ -62,10 +59,7 @@ def update(reasoner: Reasoner, answer: Update, limit: int | None) -> Reply:
         ),
         None: f"Unknown whether it is permitted in {name}: {answer.stopped}.",
     }
-    reply.blocks, reply.status = (
-        [first[answer.result], *limits(reasoner).blocks],
-        status_of(answer.result),
-    )
+    reply = Reply({}, [first[answer.result], *left_out], status_of(answer.result))
     if answer.new_groups:
         reply.data["new_groups"] = list(answer.new_groups)
         reply.blocks.append(
@@ -78,18 +72,16 @@ def update(reasoner: Reasoner, answer: Update, limit: int | None) -> Reply:
             f"The past decisions have {count(old, 'conflict')} of their own. A new one is permitted"
             " if none opposes it, or if one supports it."
         )
-    judged: dict[str, dict[str, Any]] = {
+    judged: dict[str, dict[str, object]] = {
         id: {"id": id, "permitted": verdict} for id, verdict in decisions.items()
     }
-    for id in islice(sorted(decisions, key=lambda id: decisions[id] is True), limit):
-        row, sides = casebase.row(id), answer.cited(id)
-        details: list[Block] = []
-        for key, verb, rows in zip(("supporters", "opponents"), ("Supported", "Opposed"), sides):
-            best = _best_first(reasoner, combined, rows, row, key == "opponents")
+    for own in shown:
+        row, id, details = own.row, casebase[own.row].id, list[Block]()
+        sides = ("supporters", "Supported", own.supporters), ("opponents", "Opposed", own.opponents)
+        for key, verb, best in sides:
             judged[id][key] = casebase.ids(best[0])
             details += supported(verb, casebase, *best)
-        if decisions[id] is None:
-            possible = combined.precedents.opponents(row, False)
+        if (possible := own.possible) is not None:
             judged[id]["possible_opponents"] = casebase.ids(possible)
             details.append(
                 "Depending on the blanks, it may conflict with "
@@ -97,7 +89,7 @@ def update(reasoner: Reasoner, answer: Update, limit: int | None) -> Reply:
                 + "."
             )
         if decisions[id] is False:
-            pair = answer.consistency.oriented(row, int(best[0, 0]))
+            pair = answer.consistency.oriented(row, int(own.opponents[0, 0]))
             details += clash(combined, *pair)
         title = (
             link(id)
@@ -111,10 +103,10 @@ def update(reasoner: Reasoner, answer: Update, limit: int | None) -> Reply:
             " if it forces another.",
             *wording(reasoner).terms(),
         ]
-    if limit is not None and len(decisions) > limit:
+    if len(shown) < len(decisions):
         reply.blocks += [
             "",
-            f"Shown: {limit:,} of {count(len(decisions), 'decision')}"
+            f"Shown: {len(shown):,} of {count(len(decisions), 'decision')}"
             + hint("; --all shows more")
             + ".",
         ]

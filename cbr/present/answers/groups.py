@@ -1,30 +1,30 @@
 """The gaps of groups, in words: overall, under each decider, and over time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
 from statistics import median
 from typing import TYPE_CHECKING, TypeVar
 
-import numpy as np
-
 from bcl.errors import listing
-from cbr.audits.gaps_by import GapUnder, under_deciders
-from cbr.audits.grouping import group_columns, grouped, protected_columns
-from cbr.audits.groups import Contrast, GroupAudit, audited, compared
-from cbr.audits.trends import Trend, over_time
 from cbr.casebase import Casebase
+from cbr.phrases import count
 from cbr.present.text.blocks import Block, Heading, Items, Meaning
-from cbr.rounding import apart, percents
 from cbr.present.text.reply import Reply
 from cbr.present.text.units import Units
-from cbr.present.text.words import cite, columns, count, outcome, outcome_column, rest
-from cbr.reasoners.base import Reasoner
+from cbr.present.text.words import cite, columns, outcome, outcome_column, rest
+from cbr.rounding import apart, percents
 
 if TYPE_CHECKING:
+    from cbr.audits.gaps_by import GapUnder
     from cbr.audits.grouped_cases import GroupedCases
+    from cbr.audits.groups import Contrast, GroupAudit
+    from cbr.audits.trends import Trend
 
-Figure = TypeVar("Figure", GroupAudit, Trend)
+Figure = TypeVar("Figure", "GroupAudit", "Trend")
 
 _SENTENCES = 3  # on the leaning groups of one column
 _DIFFERENCES = 4  # that are listed for a matched pair
@@ -41,14 +41,30 @@ def _units(casebase: Casebase, figures: Iterable[GroupAudit | GapUnder | Trend])
     return Units(casebase, median(widths) / 2 if widths else casebase.scale[-1] / 20)
 
 
-def _spoken_of(own: Sequence[Figure], casebase: Casebase, column: str | None) -> Sequence[Figure]:
-    """Return the figures of a `column`'s groups, or of two only one, since the other's are its
-    opposite. That one is a clear minority, or else the one with the lower outcomes."""
-    if len(own) != 2 or column is None:
-        return own
-    codes = grouped(casebase, column)[1]
-    sizes, sums = np.bincount(codes), np.bincount(codes, casebase.outcomes)
-    return [own[np.lexsort((sums / sizes, sizes > 0.45 * len(codes)))[0]]]
+@dataclass(frozen=True)
+class Gaps:
+    """The gaps of the `groups` of some `cases`, and their gaps `under` each decider.
+
+    `spoken_for` has, for a column with two groups, the place of the one to speak of. The columns
+    that are `mixed` vary within clusters, and those that are `cut` have too many groups to split
+    more than the `most_split` largest. An `outlier` is the row of an amount that hides every gap.
+    """
+
+    cases: GroupedCases
+    groups: Sequence[GroupAudit]
+    under: Sequence[GapUnder]
+    spoken_for: Mapping[str, int]
+    mixed: Sequence[str]
+    cut: Sequence[str]
+    most_split: int
+    outlier: int | None
+
+
+def _spoken_of(own: Sequence[Figure], spoken_for: Mapping[str, int]) -> Sequence[Figure]:
+    """Return the figures of one column's groups. Of two, only one is returned, since the other's
+    are its opposite."""
+    column = own[0].column
+    return [own[spoken_for[column]]] if len(own) == 2 and column is not None else own
 
 
 def _sentence(group: GroupAudit, units: Units, alike: str) -> str:
@@ -181,9 +197,11 @@ def _table(
     return blocks
 
 
-def _differences(casebase: Casebase, rows: Sequence[int], column: str) -> str:
+def _differences(
+    casebase: Casebase, rows: Sequence[int], column: str, grouping: Sequence[str]
+) -> str:
     pair, found = casebase.take(rows), []
-    for name in dict.fromkeys([*casebase.vocabulary.names, *group_columns(casebase)]):
+    for name in dict.fromkeys([*casebase.vocabulary.names, *grouping]):
         if name != column and (values := pair.column(name))[0] != values[1]:
             numbers = all(type(value) in (int, float) for value in values)
             words = {None: "blank", True: "yes", False: "no"}
@@ -195,7 +213,7 @@ def _differences(casebase: Casebase, rows: Sequence[int], column: str) -> str:
     return f"They differ in {'; '.join(found[:_DIFFERENCES])}{more}."
 
 
-def _examples(group: GroupAudit, casebase: Casebase) -> list[Block]:
+def _examples(group: GroupAudit, casebase: Casebase, grouping: Sequence[str]) -> list[Block]:
     lines = []
     for ids in group.examples:
         rows = list(map(casebase.row, ids))
@@ -205,7 +223,7 @@ def _examples(group: GroupAudit, casebase: Casebase) -> list[Block]:
         lines.append(
             cite(casebase, rows[0], True) + f", “{group.value}”, got {got[0]}, and "
             + cite(casebase, rows[1]) + f", “{value}”, got {got[1]}. "
-            + _differences(casebase, rows, group.column)
+            + _differences(casebase, rows, group.column, grouping)
         )  # fmt: skip
     title = "Matched pairs, which are only examples and were chosen to show the gap:"
     return [title, Items(lines)] if lines else []
@@ -232,67 +250,59 @@ def _under(
     return [*blocks, *table, verdict + (few if rows and len(known) < len(own) else "")], verdict
 
 
-def by_groups(
-    reasoner: Reasoner, limit: int | None, order_by: str | None = None
-) -> tuple[Reply, list[str]]:
-    """Return the tables of groups, and the sentences on them that belong with the verdict. The
-    time in a column to `order_by` is held equal."""
-    casebase = reasoner.casebase
-    if not group_columns(casebase) or not len(casebase):
-        return Reply(), []
-    cases = compared(reasoner, None, order_by)
-    found, under = audited(reasoner, cases), under_deciders(cases)
+def gaps(measured: Gaps, limit: int | None) -> tuple[Reply, list[str]]:
+    """Return the tables of groups, and the sentences on them that belong with the verdict."""
+    casebase, found, under = measured.cases.casebase, measured.groups, measured.under
+    grouping = list(dict.fromkeys(group.column for group in found))
     reply, findings = Reply({"groups": [group.to_json() for group in found]}), []
     spoken = set[tuple[str, str]]()
     for _, members in groupby(found, attrgetter("column")):
         units = _units(casebase, own := list(members))
-        named = _spoken_of(own, casebase, own[0].column)
+        named = _spoken_of(own, measured.spoken_for)
         findings += _findings(own, named, units, casebase)
         spoken |= {(group.column, group.value) for group in named}
         if len(own) > 1:
             clearest = min(named, key=lambda g: (not g.examples, g.p))
             reply.add(
-                Reply({}, _table(own, casebase, units, limit) + _examples(clearest, casebase))
+                Reply(
+                    {},
+                    _table(own, casebase, units, limit) + _examples(clearest, casebase, grouping),
+                )
             )
-    for (column, value, _), gaps in groupby(under, attrgetter("column", "value", "by")):
+    for (column, value, _), same in groupby(under, attrgetter("column", "value", "by")):
         if (column, value) in spoken:
-            blocks, verdict = _under(each := list(gaps), casebase, limit)
+            blocks, verdict = _under(each := list(same), casebase, limit)
             reply.add(Reply({}, blocks))
             findings += [verdict] if each[0].differ else []
     reply.data |= {"gaps_by": [gap.to_json() for gap in under]} if under else {}
-    reply.blocks += [*_method(cases), _MEANING] if reply.blocks else []
-    return reply, findings + _outlier(casebase)
+    reply.blocks += [*_method(measured), _MEANING] if reply.blocks else []
+    return reply, findings + _outlier(casebase, measured.outlier)
 
 
-def _outlier(casebase: Casebase) -> list[str]:
-    """Name a case whose amount is so far from the rest that it hides every gap."""
-    amounts = casebase.scale[casebase.outcomes]
-    squares = np.square(amounts - amounts.mean())
-    if not casebase.has_amounts or len(amounts) < 30 or squares.max() <= squares.sum() / 2:
+def _outlier(casebase: Casebase, row: int | None) -> list[str]:
+    """Name the case in this `row`, if any, whose amount hides every gap."""
+    if row is None:
         return []
-    row = int(squares.argmax())
     return [
         cite(casebase, row, True) + f" has {outcome(casebase, casebase[row].outcome)}, which alone"
         " makes over half of all the variation, and widens every interval. Check it."
     ]
 
 
-def _method(cases: "GroupedCases") -> Iterator[str]:
-    """Say what else bears on the gaps of these `cases`."""
-    from cbr.audits.grouped_cases import MODELLED
-
+def _method(measured: Gaps) -> Iterator[str]:
+    """Say what else bears on the gaps that were `measured`."""
+    cases, mixed = measured.cases, measured.mixed
     if cases.order_by:
         yield f"The gaps hold {cases.order_by} equal too."
     if len(cases.rows) < len(cases.casebase):
         yield f"The gaps are estimated from a sample of {len(cases.rows):,} cases."
     if cases.clusters:
         by = f" by {cases.clusters.column}" if cases.clusters.column else " of equal rows"
-        mixed = [name for name in cases.groups if any(cases.shares_in_clusters(name))]
         within = f" Gaps by {listing(mixed)} compare cases within a cluster." if mixed else ""
         yield f"The intervals allow for {count(cases.clusters.count, 'cluster')}{by}.{within}"
-    for name in protected_columns(cases.casebase) if cases.casebase.by or cases.order_by else ():
-        if len(cases.groups[name][0]) > MODELLED:
-            yield f"Only the {MODELLED} largest groups by {name} are split by decider or time."
+    for name in measured.cut:
+        most = measured.most_split
+        yield f"Only the {most} largest groups by {name} are split by decider or time."
 
 
 def _trend(trend: Trend, casebase: Casebase) -> str:
@@ -317,11 +327,10 @@ def _trend(trend: Trend, casebase: Casebase) -> str:
     )
 
 
-def trends(reasoner: Reasoner, order_by: str) -> Reply:
-    """Word the trends of the outcome and of the gaps over the column `order_by`."""
-    found = over_time(compared(reasoner, None, order_by)) if len(reasoner.casebase) else []
+def trends(casebase: Casebase, found: Sequence[Trend], spoken_for: Mapping[str, int]) -> Reply:
+    """Word the trends that were `found` in the outcome and in the gaps. `spoken_for` is as in
+    `Gaps`."""
     lines = []
-    for column, members in groupby(found, attrgetter("column")):
-        own = _spoken_of(list(members), reasoner.casebase, column)
-        lines += [_trend(trend, reasoner.casebase) for trend in own]
+    for _, members in groupby(found, attrgetter("column")):
+        lines += [_trend(trend, casebase) for trend in _spoken_of(list(members), spoken_for)]
     return Reply({"trends": [trend.to_json() for trend in found]}, lines)

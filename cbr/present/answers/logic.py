@@ -1,11 +1,18 @@
 """Answers to questions in BCL, in words."""
 
-from bcl.classifiers.classifier import Classifier, Holds
-from bcl.deciding.problem import Answer
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from bcl.classifiers.classifier import Holds
 from bcl.space.vocabulary import Situation
 from cbr.present.text.blocks import Block, Verbatim
 from cbr.present.text.reply import Reply, status_of
 from cbr.present.text.words import columns, label
+
+if TYPE_CHECKING:
+    from bcl.deciding.problem import Answer
 
 
 def decided(answer: Answer, validity: bool, models: str, vocabulary: str) -> Reply:
@@ -27,13 +34,13 @@ def decided(answer: Answer, validity: bool, models: str, vocabulary: str) -> Rep
 
 def holds(
     answer: Holds,
-    classifier: Classifier,
+    outcomes: Mapping[Situation, str | None],
     case: Situation | None,
     model: str,
     constrained: bool = False,
 ) -> Reply:
     """Say whether a formula holds at a `case`, or at every state of a `model`, which may be
-    `constrained`."""
+    `constrained`. `outcomes` has the outcome of each state that the `answer` names."""
     where = "at every state" if case is None else f"at {case}"
     if case is None and constrained:
         where += " that meets the constraints"
@@ -42,7 +49,7 @@ def holds(
     else:
         lines = [f"{'Holds' if answer.result else 'Does not hold'} {where}, in {model}."]
     witness, because = (
-        [s.to_json() | {"outcome": classifier.predict(s)} for s in states if s is not None]
+        [s.to_json() | {"outcome": outcomes[s]} for s in states if s is not None]
         for states in ([answer.witness], answer.because)
     )
     if answer.witness is not None and case is None:

@@ -2,27 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
 
-import numpy as np
-
-from bcl.space.vocabulary import Situation
-from cbr.audits.contested import contested
 from cbr.casebase import Casebase
+from cbr.phrases import count
+from cbr.present.answers.directions import model_name
 from cbr.present.text.blocks import Block, Meaning, Text
-from cbr.present.text.reply import Reply
-from cbr.present.text.words import (
-    cite,
-    columns,
-    count,
-    links,
-    outcome,
-    outcome_column,
-)
+from cbr.present.text.reply import Reply, status_of
+from cbr.present.text.words import cite, cite_all, columns, links, outcome, outcome_column
+from cbr.present.wording.base import Wording
+from cbr.present.wording.families import wording
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.fitting import wording
 
 _CONTESTED = Meaning(
     "An outcome is contested when each precedent that forces it is contradicted by most of the"
@@ -30,13 +20,9 @@ _CONTESTED = Meaning(
 )
 
 
-def as_json(reasoner: Reasoner, predictions: Sequence[Prediction]) -> list[dict[str, Any]]:
-    """Return the `predictions` as JSON. Those of precedent say whether they are contested."""
-    entries = [prediction.to_json() for prediction in predictions]
-    if reasoner.can("precedents"):
-        for entry, flag in zip(entries, contested(reasoner.precedents, predictions)):
-            entry["contested"] = flag
-    return entries
+def as_json(prediction: Prediction, contested: bool | None) -> dict[str, object]:
+    """Return a `prediction` as JSON. `contested` is None if the model has no such notion."""
+    return prediction.to_json() | ({} if contested is None else {"contested": contested})
 
 
 def allowed_range(casebase: Casebase, prediction: Prediction) -> str:
@@ -44,66 +30,88 @@ def allowed_range(casebase: Casebase, prediction: Prediction) -> str:
     return outcome(casebase, f"at least {prediction.at_least} and at most {prediction.at_most}")
 
 
-def verdict(reasoner: Reasoner, situation: Situation, prediction: Prediction) -> list[Block]:
-    """Word one `prediction`, with its grounds."""
-    words = wording(reasoner)
+def verdict(
+    words: Wording, prediction: Prediction, grounds: Sequence[Block], contested: bool | None
+) -> list[Block]:
+    """Word one `prediction`, with its `grounds`, and say so if it is `contested`."""
     first = {
         "decided": f"Outcome: {words.outcome(prediction.outcome)}, in {words.name()}.",
         "open": f"Open in {words.name()}: {words.open}.",
         "conflict": f"In conflict in {words.name()}: {words.torn}.",
     }
     if prediction.at_least is not None:
-        ends = allowed_range(reasoner.casebase, prediction)
+        ends = allowed_range(words.casebase, prediction)
         first["open"] = f"Outcome: {ends}, in {words.name()}."
         if not any((prediction.forcing or {}).values()):
             first["open"] = f"Open in {words.name()}: the precedents allow every grade."
         first["conflict"] = (
             f"In conflict in {words.name()}: precedents force {ends}, which no grade meets."
         )
-    line, grounds = first[prediction.status], words.grounds(situation, prediction)
-    if as_json(reasoner, [prediction])[0].get("contested"):
+    line = first[prediction.status]
+    if contested:
         return [line.replace("Outcome:", "Contested outcome:", 1), *grounds, _CONTESTED]
     return [line, *grounds]
 
 
-def really(casebase: Casebase, id: str, prediction: Prediction | None = None) -> list[Block]:
+def was_decided(casebase: Casebase, id: str) -> str:
+    """Say in a clause how the case with this `id` was decided."""
+    decided = outcome(casebase, casebase[id].outcome)
+    return cite(casebase, casebase.row(id), True) + f" was decided {decided}"
+
+
+def really(casebase: Casebase, id: str, prediction: Prediction | None = None) -> str:
     """Word the real decision on the case with this `id`, and compare it with the `prediction` that
     the other cases give."""
     real, scale = casebase[id].outcome, casebase.vocabulary.outcomes
-    line = cite(casebase, casebase.row(id), True) + f" was decided {outcome(casebase, real)}"
+    line = was_decided(casebase, id)
     if prediction is None or prediction.status == "unknown":
-        return [line + ". Here it is judged by the other cases alone."]
+        return line + ". Here it is judged by the other cases alone."
     if prediction.status == "conflict":
-        return [line + ". The other cases pull both ways."]
+        return line + ". The other cases pull both ways."
     if prediction.at_least is not None and prediction.status == "open":
         low, own, high = map(scale.index, map(str, (prediction.at_least, real, prediction.at_most)))
         verb = "allow" if low <= own <= high else "rule out"
-        return [line + f", which the other cases {verb}."]
+        return line + f", which the other cases {verb}."
     if prediction.status == "open":
-        return [line + ". The other cases leave it open."]
+        return line + ". The other cases leave it open."
     if prediction.by_default:
-        return [line + ". The other cases say nothing of it."]
+        return line + ". The other cases say nothing of it."
     if prediction.outcome == real:
-        return [line + ", as the other cases imply."]
+        return line + ", as the other cases imply."
     joined = ", but the" if prediction.outcome in scale else ". The"  # or the scale was split
-    return [line + f"{joined} other cases imply {outcome(casebase, prediction.outcome)}."]
+    return line + f"{joined} other cases imply {outcome(casebase, prediction.outcome)}."
 
 
-def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
-    """Report many `predictions` as a table, with a tally of their outcomes."""
+def preference(
+    reasoner: Reasoner, reason: Sequence[str], over: Sequence[str], ids: Sequence[str]
+) -> Reply:
+    """Say whether a `reason` is preferred `over` another, by the precedents with these `ids`."""
+    casebase = reasoner.casebase
+    stronger, weaker = ("{" + ", ".join(names) + "}" for names in (reason, over))
+    by = f", by {cite_all(casebase, list(map(casebase.row, ids)))}" if ids else ""
+    verb = "is" if ids else "is not"
+    line = f"{stronger} {verb} preferred to {weaker} in {model_name(reasoner)}{by}."
+    return Reply({"preferred": bool(ids), "precedents": ids}, [line], status_of(bool(ids)))
+
+
+def batch(
+    reasoner: Reasoner, predictions: Sequence[Prediction], contested: Sequence[bool | None]
+) -> Reply:
+    """Report many `predictions` as a table, with a tally of their outcomes. Each may be
+    `contested`."""
     words = wording(reasoner)
     tally = Counter((p.outcome is None, p.outcome or p.status) for p in predictions)
     counts = [
         f"{n:,} {name if left else words.outcome(name)}"
         for (left, name), n in sorted(tally.items())
     ]
-    entries = as_json(reasoner, predictions)
+    entries = list(map(as_json, predictions, contested))
     title = f"{count(len(predictions), 'case')} in {words.name()}"
     title += f": {', '.join(counts)}." if counts else "."
-    if doubted := sum(entry.get("contested", False) for entry in entries):
+    if doubted := sum(map(bool, contested)):
         title += f" Of these, {count(doubted, 'is', 'are')} contested."
     rows = []
-    for prediction, entry in zip(predictions, entries):
+    for prediction, is_contested in zip(predictions, contested):
         cited = [
             f"{side} by " + links(ids[:3]) + (", …" if len(ids) > 3 else "")
             for side, ids in (prediction.forcing or {}).items()
@@ -114,7 +122,7 @@ def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
             if prediction.by_default
             else ("forced: " if cited else "") + Text("; ").join(cited)
         )
-        if entry.get("contested"):
+        if is_contested:
             note = "contested, but " + note
         if prediction.status == "unknown":
             note += "; its blanks decide" if note else "its blanks decide"
@@ -132,13 +140,3 @@ def batch(reasoner: Reasoner, predictions: Sequence[Prediction]) -> Reply:
         f"{name.capitalize()}: {text}." for name, text in statuses.items() if (True, name) in tally
     ]
     return Reply({"predictions": entries}, [*lines, _CONTESTED] if doubted else lines)
-
-
-def best_first(reasoner: Reasoner, prediction: Prediction) -> Prediction:
-    """Return the `prediction` with the precedents of each side sorted, best supported first."""
-    casebase, forcing = reasoner.casebase, {}
-    for at, (side, ids) in enumerate((prediction.forcing or {}).items()):
-        rows = np.array(list(map(casebase.row, ids)), int)
-        x = at if prediction.at_least is None else 1 - at
-        forcing[side] = casebase.ids(reasoner.precedents.best_first(rows, x)[0])
-    return replace(prediction, forcing=forcing)

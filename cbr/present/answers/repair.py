@@ -1,24 +1,26 @@
 """A smallest repair, in words."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from cbr.audits.repair import Repair
+from cbr.phrases import count
 from cbr.present.answers.directions import model_name
 from cbr.present.text.blocks import Meaning
 from cbr.present.text.reply import Reply
-from cbr.present.text.words import (
-    cite,
-    columns,
-    count,
-    outcome_column,
-    rest,
-)
+from cbr.present.text.words import cite, columns, outcome_column, rest
+from cbr.present.wording.families import wording
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.fitting import wording
+
+if TYPE_CHECKING:
+    from cbr.audits.repair import Repair
 
 
-def repaired(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
-    """Report which cases a repair removes or relabels."""
+def repaired(reasoner: Reasoner, fix: Repair, unsure: int, limit: int | None) -> Reply:
+    """Report which cases a repair removes or relabels. So many `unsure` conflicts depend on
+    blanks, and are not repaired."""
     casebase, verb = reasoner.casebase, "relabel" if fix.relabel else "remove"
     membership = {kind: fix.ids_in(kind) for kind in ("every", "some")}
     data = {
@@ -36,19 +38,13 @@ def repaired(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:
         data["in_some_or_every"] = fix.ids_in("some or every")
     if new:
         data["relabelled"] = dict(zip(fix.removed, map(labels.__getitem__, new.values())))
-    unsure = (
-        int(reasoner.precedents.side_conflicts(False)[1].sum())
-        if casebase.blanks is not None
-        else 0
-    )
-    unsure -= int(reasoner.conflict_counts.sum()) // 2 if unsure else 0
     blanks = (
         [f"Only certain conflicts are repaired; {unsure:,} more depend on blanks."]
         if unsure
         else []
     )
     if not len(fix.rows):
-        state = "has no certain conflict" if unsure else "is consistent"
+        state = "has no certain conflict" if unsure else f"is {wording(reasoner).consistent}"
         return Reply(
             data, [f"Nothing to repair: the casebase {state} in {model_name(reasoner)}.", *blanks]
         )

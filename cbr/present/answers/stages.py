@@ -8,14 +8,16 @@ from functools import cached_property
 from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
+from bcl.space.differences import differing
 from bcl.space.vocabulary import Situation
-from cbr.present.text.comparing import briefly, differing
+from cbr.phrases import series
+from cbr.present.text.comparing import briefly
 from cbr.present.text.drawing import Drawing, codes
 from cbr.present.text.panels import stacked
-from cbr.present.text.words import outcome, series
+from cbr.present.text.words import outcome
 from cbr.present.wording.base import Wording
+from cbr.present.wording.families import wording
 from cbr.reasoners.base import AddedCase, Reasoner
-from cbr.reasoners.fitting import wording
 
 if TYPE_CHECKING:
     from cbr.verification.replay import Counterexample

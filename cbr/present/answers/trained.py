@@ -1,61 +1,55 @@
 """What was found of a trained model, in words."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from bcl.space.differences import differing
 from cbr.definitions.language import Property
+from cbr.phrases import count, series
 from cbr.predictors.held import Held
 from cbr.present.answers.bias import STAND_INS
 from cbr.present.answers.verification import verification_data
 from cbr.present.text.blocks import Block, Heading, Items, Text, hint
-from cbr.present.text.comparing import cells, differing, shared_facts
-from cbr.rounding import percent
+from cbr.present.text.comparing import cells, shared_facts
 from cbr.present.text.reply import Reply, status_of
-from cbr.present.text.words import (
-    cite,
-    cite_all,
-    columns,
-    count,
-    facts,
-    named,
-    outcome,
-    quoted,
-    series,
-)
-from cbr.present.wording.trained import FORCES, Words
-from cbr.reproduction import Reproduction
-from cbr.verification.predictors.faults import NO_BIAS, Fault
-from cbr.verification.predictors.search import A_FORTIORI, QUESTIONS, RESPECTS_PRECEDENT
-from cbr.verification.predictors.vacuity import misfed
-from cbr.verification.predictors.violations import bound_rows, defied_rows
-from cbr.verification.verdict import Verification
+from cbr.present.text.words import cite, cite_all, columns, facts, named, outcome, quoted
+from cbr.present.wording.trained import FORCES, TrainedWording
+from cbr.rounding import percent
+
+if TYPE_CHECKING:
+    from cbr.reproduction import Reproduction
+    from cbr.verification.predictors.faults import Fault
+    from cbr.verification.verdict import Verification
 
 _WIDE = 12  # merits, beyond which a precedent is compared only where it differs; a matter of taste
+_RESPECTS, _MONOTONE, _UNBIASED = "respects-precedent", "a-fortiori", "no-bias"
+QUESTIONS = {
+    _RESPECTS: "Does it respect the precedents?",
+    _MONOTONE: "Is it monotone?",
+    _UNBIASED: "Can a protected column alone change its answer?",
+}
 _VERDICTS = {  # if it holds, if it fails, and if that is unknown
-    RESPECTS_PRECEDENT.name: (
+    _RESPECTS: (
         "{model} respects the precedents{where}.",
         "{model} defies the precedents.",
         "Unknown whether {model} respects the precedents.",
     ),
-    A_FORTIORI.name: (
+    _MONOTONE: (
         "{model} is monotone{within}: making a case stronger for an outcome never loses it.",
         "{model} is not monotone{within}: making a case stronger for an outcome can lose it.",
         "Unknown whether {model} is monotone{within}.",
     ),
-    NO_BIAS.name: (
+    _UNBIASED: (
         "A change to {names} alone never changes the answer of {model}.",
         "A change to {names} alone can change the answer of {model}.",
         "Unknown whether a change to {names} alone can change the answer of {model}.",
     ),
 }
-
-
-def questions(held: Held) -> list[Property]:
-    """Return the properties that can be asked of a `held` model."""
-    return [question for question in QUESTIONS if question is not NO_BIAS or held.protected]
 
 
 def _origin(found: Fault) -> list[Text | None]:
@@ -86,10 +80,12 @@ def _made_up(found: Fault) -> list[Block]:
 def _pair(found: Fault) -> list[Block]:
     casebase, situations = found.reasoner.casebase, list(found.situations.values())
     real, apart = _origin(found), differing(situations)
-    roles = ("weaker", "stronger") if found.property is A_FORTIORI else ("one case", "the other")
+    roles = (
+        ("weaker", "stronger") if found.property.name == _MONOTONE else ("one case", "the other")
+    )
     titles = [
         (Text(role, ": ", own) if own else Text(role))
-        if found.property is A_FORTIORI
+        if found.property.name == _MONOTONE
         else own or ("changed" if any(real) else role)
         for role, own in zip(roles, real)
     ]
@@ -100,7 +96,11 @@ def _pair(found: Fault) -> list[Block]:
     towards = outcome(casebase, casebase.vocabulary.outcomes[-1])
     return [
         *columns(rows, ("", *titles)),
-        *([f"Stronger means more in favour of {towards}."] if found.property is A_FORTIORI else []),
+        *(
+            [f"Stronger means more in favour of {towards}."]
+            if found.property.name == _MONOTONE
+            else []
+        ),
         *([] if any(real) else _made_up(found)),
         *same,
     ]
@@ -127,9 +127,8 @@ def _defiance(found: Fault) -> list[Block]:
     return [*lines, *([] if real else _made_up(found))]
 
 
-def _reach(held: Held) -> Reply:
-    """Say how many real cases the question is about, and on how many the model fails."""
-    bound, defied, total = len(bound_rows(held)), len(defied_rows(held)), len(held.casebase)
+def _reach(total: int, bound: int, defied: int) -> Reply:
+    """Say how many of the `total` of real cases are `bound`, and how many the model `defied`."""
     line = f"It goes against {defied:,} of the {count(total, 'past decision')}."
     others = "conflict with a precedent, or have blanks"
     if 0 < bound < total:
@@ -143,28 +142,35 @@ def _reach(held: Held) -> Reply:
 
 
 def _caveats(held: Held, property: Property, names: list[str]) -> list[Block]:
-    if property is RESPECTS_PRECEDENT:
+    if property.name == _RESPECTS:
         return []
     read = {held.vocabulary.names[index] for index in held.read}
     what = series(names, "or") if names else "any merit"
     unread = read.isdisjoint(names or held.vocabulary.names[: held.merits])
     return [
         *([f"That is so only because it is not given {what}."] if unread else []),
-        *([STAND_INS] if property is NO_BIAS else []),
+        *([STAND_INS] if property.name == _UNBIASED else []),
     ]
 
 
 def finding(
-    held: Held, property: Property, result: Verification, features: Iterable[str] | None = None
+    held: Held,
+    property: Property,
+    result: Verification,
+    features: Iterable[str] | None,
+    searched: bool,
+    reach: tuple[int, int] | None,
 ) -> Reply:
-    """Report the `result` of one question, asked of some `features`."""
-    names = list(features or (held.protected if property is NO_BIAS else ()))
-    faults = cast(list[Fault], result.counterexamples)
-    if property is NO_BIAS and faults:
+    """Report the `result` of one question, asked of some `features`. A model that is fed wrongly is
+    not `searched`. `reach` has the numbers of real cases that precedents bind and that it
+    defies."""
+    names = list(features or (held.protected if property.name == _UNBIASED else ()))
+    faults = cast("list[Fault]", result.counterexamples)
+    if property.name == _UNBIASED and faults:
         names = list(dict.fromkeys(name for fault in faults for name in fault.changed))
-    torn = property is RESPECTS_PRECEDENT and not held.precedents.consistent
+    torn = property.name == _RESPECTS and not held.precedents.consistent
     verdict = _VERDICTS[property.name][{True: 0, False: 1, None: 2}[result.holds]].format(
-        model=Words(held).name(),
+        model=TrainedWording(held).name(),
         where=", but only where they do not conflict with each other" if torn else "",
         names=series(names, "or"),
         within=f" in {series(names)}" if names else "",
@@ -175,16 +181,16 @@ def finding(
     if result.holds:
         reply.blocks += [f"Proved by {result.method}, for {result.scope}."]
         reply.blocks += _caveats(held, property, names)
-    elif result.holds is None and misfed(held):
+    elif result.holds is None and not searched:
         reply.blocks += [f"It was not searched: {result.stopped}."]
     elif result.holds is None:
         reply.blocks += [f"No counterexample was found, and there is no proof: {result.stopped}."]
-    reply.blocks.append(Words(held).cut())
-    if property is RESPECTS_PRECEDENT and not misfed(held):
-        reach = _reach(held)
-        reply.data |= reach.data
-        reply.blocks += [*reach.blocks, FORCES]
-    if held.learned and property is not NO_BIAS:
+    reply.blocks.append(TrainedWording(held).cut())
+    if reach is not None:
+        tested = _reach(len(held.casebase), *reach)
+        reply.data |= tested.data
+        reply.blocks += [*tested.blocks, FORCES]
+    if held.learned and property.name != _UNBIASED:
         reply.blocks += [
             "This rests on directions learned from the data"
             + hint("; `cbr check` lists them")
@@ -195,17 +201,16 @@ def finding(
         number = f" {at}" if len(faults) > 1 else ""
         title = f"Counterexample{number}, replayed on the model"
         reply.blocks += ["", Heading(title)]
-        reply.blocks += _defiance(fault) if property is RESPECTS_PRECEDENT else _pair(fault)
-        if property is A_FORTIORI and (doubtful := weak.intersection(fault.changed)):
+        reply.blocks += _defiance(fault) if property.name == _RESPECTS else _pair(fault)
+        if property.name == _MONOTONE and (doubtful := weak.intersection(fault.changed)):
             reply.blocks += [f"The direction learned for {series(sorted(doubtful))} may be chance."]
     if len(faults) > 1 and result.stopped:
         reply.blocks += ["", f"There may be more: {result.stopped}."]
     return reply
 
 
-def agreement(held: Held) -> Reply:
-    """Say how often a `held` model predicts the real decision."""
-    same, total = Words(held).agreement()
+def agreement(same: int, total: int) -> Reply:
+    """Say that a model predicts the `same` as so many of a `total` of real decisions."""
     line = (
         f"The model matches {same:,} of {count(total, 'past decision')}"
         f" ({percent(same / (total or 1))})."
@@ -218,7 +223,7 @@ def reproduction(found: Reproduction) -> Reply:
     changed = int(np.count_nonzero(found.casebase.outcomes != found.held.given.outcomes))
     title = (
         f"On cases that it has not seen, {found.reasoner.title} agrees with"
-        f" {Words(found.held).name()} {percent(found.fidelity)} of the time."
+        f" {TrainedWording(found.held).name()} {percent(found.fidelity)} of the time."
     )
     rows = [(s.model, percent(s.accuracy), percent(s.decided)) for s in found.scores]
     data = {

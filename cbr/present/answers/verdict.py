@@ -1,37 +1,45 @@
 """The first lines of an audit: the verdict, and how much it shows."""
 
+from __future__ import annotations
+
 from collections import defaultdict
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from shlex import quote
+from typing import TYPE_CHECKING
 
 from bcl.errors import listing
-from cbr.audits.chance import Chance, chance, chance_of_twins
-from cbr.audits.clusters import clusters
-from cbr.audits.grouping import protected_columns
-from cbr.audits.leaks import leaks
-from cbr.audits.repair import repair
+from cbr.casebase import Casebase
+from cbr.phrases import count, series
 from cbr.present.text.blocks import Forewarning, Meaning, hint
-from cbr.rounding import average, percent
-from cbr.present.text.reply import Reply, attempt, status_of
-from cbr.present.text.words import (
-    count,
-    outcome,
-    series,
-)
+from cbr.present.text.reply import Reply, status_of
+from cbr.present.text.words import outcome
+from cbr.present.wording.base import Wording
 from cbr.reasoners.answers import Consistency
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.directions import Direction, direction_text
-from cbr.reasoners.fitting import wording
+from cbr.rounding import average, percent
 
-# Cases in conflict, beyond which the repair is left to `cbr repair`; a stated limit.
-REPAIRED = 20_000
+if TYPE_CHECKING:
+    from cbr.audits.chance import Chance
+    from cbr.audits.clusters import Clusters
+    from cbr.audits.leaks import Leak
+
 _LISTED = 60  # compared columns: a few lines
 _FEWER = 0.9  # of the conflicts of chance, below which a reader sees a difference; a guess
 _PAIRS_A_CASE = 5  # that can be compared, below which a failed test is put down to that; a guess
 
 
+@dataclass(frozen=True)
+class Tested:
+    """A test against chance. If it has no `chance`, then `why_not` says why."""
+
+    chance: Chance | None
+    why_not: str = ""
+
+
 def compares_few(found: Chance, cases: int) -> bool:
-    """Can too few pairs of so many `cases` be compared to show a rule?"""
+    """Return whether too few pairs of so many `cases` can be compared to show a rule."""
     return found.comparable_pairs < _PAIRS_A_CASE * cases
 
 
@@ -44,63 +52,65 @@ def doubt(found: Chance, pairs: int, cases: int) -> str:
     return f"no better than chance{few}"
 
 
-def no_rule(found: Chance) -> str:
-    """Say what follows from a failed test against chance."""
-    sample = f" (judged on a sample of {found.sample:,} cases)" if found.sample else ""
-    return (
-        f"Random outcomes do as well too often{sample}, so this shows no rule, and excludes none."
+def standing(test: Tested, result: Consistency) -> str:
+    """Say in a phrase how the `result` of a check stands against chance."""
+    found = test.chance
+    if found is None or found.better_than_chance is None:
+        return "not tested against chance"
+    if found.better_than_chance:
+        return "better than chance"
+    return doubt(found, result.conflict_pairs, len(result.casebase))
+
+
+def against_chance(words: Wording, found: Chance, result: Consistency) -> list[str]:
+    """Compare the conflicts in a `result` with those that chance gives, and say what follows."""
+    about, pairs = "about " if found.estimated else "", result.conflict_pairs
+    counted = (
+        f"Of {about}{count(found.comparable_pairs, 'pair')} {words.comparable},"
+        f" {count(pairs, 'conflicts', 'conflict')}; with {words.shuffled},"
+        f" {about}{average(found.expected_pairs, pairs)} would."
     )
-
-
-def _chance(found: Chance, result: Consistency, twins: bool) -> list[str]:
-    """Where only `twins` conflict, no other pairs are compared."""
-    which = "with the same features" if twins else "that can be compared"
-    about = "about " * found.estimated
-    lines = [
-        f"Of {about}{count(found.comparable_pairs, 'pair')} {which},"
-        f" {result.conflict_pairs:,} conflict{'s' * (result.conflict_pairs == 1)}; with"
-        " the outcomes"
-        f" shuffled, {about}{average(found.expected_pairs, result.conflict_pairs)} would."
-    ]
     sample = f" (judged on a sample of {found.sample:,} cases)" if found.sample else ""
     if found.better_than_chance is None:
-        fitted = "Thresholds chosen by the outcomes" if twins else "Directions found by search"
-        return [*lines, f"{fitted} can fit shuffled outcomes too."]
+        return [counted, f"{words.fitted.capitalize()} can fit shuffled outcomes too."]
     if found.better_than_chance:
-        return [f"{lines[0]} That is better than chance{sample}."]
+        return [f"{counted} That is better than chance{sample}."]
+    lines = [counted]
     if found.shuffled_pairs is not None:
         lines.append("Directions that are learned from the outcomes lower the count by themselves.")
-    few = compares_few(found, len(result.casebase))
-    advice = " Too few cases can be compared: use more cases, or fewer columns." * few
-    return [*lines, no_rule(found) + advice]
+    lines.append(
+        f"Random outcomes do as well too often{sample}, so this shows no rule, and excludes none."
+    )
+    if compares_few(found, len(result.casebase)):
+        lines[-1] += " Too few cases can be compared: use more cases, or fewer columns."
+    return lines
 
 
-def _opposite(reasoner: Reasoner) -> Reply:
-    """Features that the groups of `within` count in opposite directions."""
+def opposite_directions(reasoner: Reasoner) -> Reply:
+    """Report the features that the groups of `within` count in opposite directions."""
     ways: dict[str, dict[tuple[object, ...], Direction]] = defaultdict(dict)
     for direction in sorted(reasoner.learned, key=lambda direction: direction.weak):
         feature = direction.feature
         if direction.group and direction.correlation:
             order = tuple(feature.values) if feature.kind == "ordered" else (0, 1)
             ways[feature.name].setdefault(order[:: 1 if feature.side else -1], direction)
-    reply = Reply({"opposite_directions": []})
+    names, lines = [], []
     outcomes = tuple(outcome(reasoner.casebase, x) for x in reasoner.vocabulary.outcomes)
     for name, own in ways.items():
         pairs = ([d, own[key[::-1]]] for key, d in own.items() if key[::-1] in own)
         if pair := next(pairs, None):
-            reply.data["opposite_directions"].append(name)
+            names.append(name)
             sides = (f"for {d.group}, {direction_text(d.feature, outcomes)}" for d in pair)
             weak = " That may be chance." if any(direction.weak for direction in pair) else ""
-            reply.blocks.append(
-                f"The groups use {name} in opposite directions: {'; '.join(sides)}.{weak}"
-            )
-    return reply if reasoner.casebase.within else Reply()
+            lines.append(f"The groups use {name} in opposite directions: {'; '.join(sides)}.{weak}")
+    return Reply({"opposite_directions": names}, lines) if reasoner.casebase.within else Reply()
 
 
-def limits(reasoner: Reasoner) -> Reply:
-    """What was left out of the comparison, and how the groups of `within` disagree."""
-    casebase, reply = reasoner.casebase, _opposite(reasoner)
-    protected, dropped = protected_columns(casebase), casebase.origin.dropped
+def limits(reasoner: Reasoner, protected: Sequence[str]) -> Reply:
+    """Report what was left out of the comparison, such as the `protected` columns, and how the
+    groups of `within` disagree."""
+    casebase, reply = reasoner.casebase, opposite_directions(reasoner)
+    dropped = casebase.origin.dropped
     if dropped:
         reply.blocks.append(
             f"{count(dropped, 'row')} with blanks {'were' if dropped > 1 else 'was'} dropped."
@@ -123,11 +133,12 @@ def limits(reasoner: Reasoner) -> Reply:
     return reply
 
 
-def cautions(reasoner: Reasoner) -> tuple[Reply, list[str]]:
-    """Return the JSON keys and the notes on columns that give the outcome away, and on rows that
-    are copies of each other."""
-    casebase, notes = reasoner.casebase, list[str]()
-    found, linked = attempt(lambda: leaks(reasoner)) or [], attempt(lambda: clusters(casebase))
+def cautions(
+    casebase: Casebase, found: Sequence[Leak], linked: Clusters | None
+) -> tuple[Reply, list[str]]:
+    """Return the JSON keys and the notes on the columns that were `found` to give the outcome away,
+    and on rows that are `linked` as copies of each other."""
+    notes = list[str]()
     for column, share, only_for in found[:3]:
         how = (
             f"follows the outcome almost exactly (rank correlation {share:.2f})"
@@ -157,77 +168,60 @@ def cautions(reasoner: Reasoner) -> tuple[Reply, list[str]]:
     return Reply(data if casebase.origin.table is not None or linked else {}), notes
 
 
-def against_chance(reasoner: Reasoner) -> Chance | None:
-    """For precedent on a table."""
-    table = reasoner.casebase.origin.table is not None and reasoner.can("precedents")
-    return chance(reasoner) if table else None
-
-
-def _repair_size(reasoner: Reasoner, result: Consistency) -> int | None:
-    if result.cases_in_conflict > REPAIRED:
-        return None
-    return attempt(lambda: len(repair(reasoner).rows), 0.5)
-
-
-def verdict(reasoner: Reasoner, result: Consistency) -> Reply:
-    """Whether the cases are consistent, and how that compares with chance."""
-    words, cases = wording(reasoner), count(len(result.casebase), "case")
-    table = result.casebase.origin.table is not None
-    twins = table and not reasoner.can("repair")
-    found = chance_of_twins(reasoner) if twins else against_chance(reasoner)
-    data = {"possible_pairs": result.possible_pairs} | (asdict(found) if found else {})
-    name, better = words.name(), found.better_than_chance if found else None if table else True
-    caveat = "" if better else "not tested against chance"
-    if found and better is False:
-        caveat = doubt(found, result.conflict_pairs, len(result.casebase))
+def _inconsistent(head: str, result: Consistency, repaired: int | None, sought: bool) -> list[str]:
+    """Say after the `head` how many cases are in conflict, and how many explain all of it."""
     extent = (
-        f"{result.cases_in_conflict:,} of {cases} are in conflict, in"
+        f"{result.cases_in_conflict:,} of {count(len(result.casebase), 'case')} are in conflict, in"
         f" {count(result.conflict_pairs, 'pair')}"
     )
+    if not sought:
+        return [f"{head}: {extent}."]
+    if repaired is None:
+        command = hint(": `cbr repair` finds the fewest decisions that explain it")
+        return [f"{head}: {extent}.", "It is too large to repair here" + command + "."]
+    which = "that decision" if repaired == 1 else "those decisions"
+    certain = "" if result.possible is None else " certain"
+    return [
+        f"{head}: {count(repaired, 'decision explains', 'decisions explain')} all of it.",
+        f"{extent}. Without {which}, the rest have no{certain} conflict.",
+    ]
+
+
+def verdict(
+    words: Wording, result: Consistency, test: Tested, repaired: int | None, left_out: Reply
+) -> Reply:
+    """Say whether the cases are consistent, how that stood the `test` against chance, and what was
+    `left_out`. For a table, `repaired` is the size of a smallest repair, if one was found."""
+    casebase, found, name = result.casebase, test.chance, words.name()
+    cases, table = count(len(casebase), "case"), casebase.origin.table is not None
+    data: dict[str, object] = {"possible_pairs": result.possible_pairs}
+    data |= asdict(found) if found else {}
+    better = bool(found and found.better_than_chance)
+    caveat = f", and {standing(test, result)}" if table and not better else ""
     if result.result:
+        remark = f", {'and' if better else 'but'} {standing(test, result)}" if table else ""
         lines = [
-            f"{words.consistent.capitalize()} in {name}{caveat and ', but ' + caveat}:"
-            f" {cases}, {words.no_conflict}."
+            f"{words.consistent.capitalize()} in {name}{remark}: {cases}, {words.no_conflict}."
         ]
-        if found and better:
-            lines = [
-                f"{words.consistent.capitalize()} in {name}, and better than chance:"
-                f" {cases}, {words.no_conflict}."
-            ]
     elif result.result is None:
-        lines = [
-            f"Unknown whether it is consistent in {name}{caveat and ', and ' + caveat}:"
-            " that depends on the blanks."
-        ]
+        lines = [f"Unknown whether it is consistent in {name}{caveat}: that depends on the blanks."]
     elif not result.conflict_pairs:
         lines = [f"In{words.consistent} in {name}: {cases}."]
-    elif found and not twins:
-        size = data["smallest_repair"] = _repair_size(reasoner, result)
-        head = f"Inconsistent in {name}{caveat and ', and ' + caveat}"
-        lines = [
-            f"{head}: {extent}.",
-            "It is too large to repair here"
-            + hint(": `cbr repair` finds the fewest decisions that explain it")
-            + ".",
-        ]
-        if size is not None:
-            explain = "decision explains" if size == 1 else "decisions explain"
-            lines = [
-                f"{head}: {size:,} {explain} all of it.",
-                f"{extent}. Without {'that decision' if size == 1 else 'those decisions'}, the"
-                f" rest have no{' certain' * (result.possible is not None)} conflict.",
-            ]
     else:
-        lines = [f"In{words.consistent} in {name}: {extent}."]
-    lines += _chance(found, result, twins) if found else []
-    if result.possible is not None:
-        blank = int(result.casebase.blanks.any(axis=1).sum())  # type: ignore[union-attr]
+        head = f"In{words.consistent} in {name}{caveat if found else ''}"
+        lines = _inconsistent(head, result, repaired, found is not None)
+        data |= {"smallest_repair": repaired} if found else {}
+    if found:
+        lines += against_chance(words, found, result)
+    elif table:
+        lines.append(f"There is no test against chance: {test.why_not}.")
+    if result.possible is not None and casebase.blanks is not None:
+        blank = int(casebase.blanks.any(axis=1).sum())
         lines.append(
-            f"With blanks in {count(blank, 'case')}, {count(result.conflict_pairs, 'conflict')}"
-            f" {'is' if result.conflict_pairs == 1 else 'are'} certain and"
+            f"With blanks in {count(blank, 'case')},"
+            f" {count(result.conflict_pairs, 'conflict is', 'conflicts are')} certain and"
             f" {result.possible_pairs:,} possible."
         )
-    left_out = limits(reasoner)
-    meaning = [Meaning(words.conflict)] if reasoner.can("repair") or not result.result else []
-    blocks = [*lines, *meaning, *left_out.blocks]
-    return Reply(data | left_out.data, blocks, status_of(result.result))
+    if words.bound_by_precedents or not result.result:  # or else the first line has said it
+        lines.append(Meaning(words.conflict))
+    return Reply(data | left_out.data, [*lines, *left_out.blocks], status_of(result.result))

@@ -1,19 +1,19 @@
 """Whether a property holds, in words."""
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from cbr.definitions.language import Property
-from cbr.definitions.properties import CUMULATIVE, a_fortiori, respects_precedent
-from cbr.present.answers.counterexample import story
+from cbr.definitions.properties import CUMULATIVE
+from cbr.phrases import count
 from cbr.present.text.blocks import Block, Heading
 from cbr.present.text.reply import Reply, status_of
-from cbr.present.text.words import (
-    count,
-    plainly,
-)
-from cbr.reasoners.base import Reasoner
-from cbr.reasoners.fitting import wording
-from cbr.verification.verdict import Verification
+from cbr.present.text.words import plainly
+
+if TYPE_CHECKING:
+    from cbr.verification.verdict import Verification
 
 _SCOPE = {
     " coherent ": "Coherent means that no two cases have the same features and opposite outcomes.",
@@ -21,20 +21,9 @@ _SCOPE = {
 }
 
 
-def triviality(reasoner: Reasoner, property: Property) -> str:
-    """Return why a `property` could not have failed, or else ""."""
-    return wording(reasoner).triviality() if property.holds in CUMULATIVE else ""
-
-
-def learns_sides(reasoner: Reasoner, property: Property) -> bool:
-    """Return whether the `property` needs sides that AA-CBR itself does not."""
-    unsided = any(feature.side is None for feature in reasoner.vocabulary)
-    return unsided and property.holds in (a_fortiori, respects_precedent)
-
-
 def verification_data(
     result: Verification, property: Property, trivial: str = ""
-) -> dict[str, Any]:
+) -> dict[str, object]:
     """Return a verification's `result` as JSON."""
     written = [counterexample.to_json() for counterexample in result.counterexamples]
     return {
@@ -50,8 +39,15 @@ def verification_data(
     }
 
 
-def verification(result: Verification, property: Property, model: str, trivial: str = "") -> Reply:
-    """Say whether a `property` holds, and show its counterexamples."""
+def verification(
+    result: Verification,
+    property: Property,
+    model: str,
+    stories: Sequence[Sequence[Block]],
+    trivial: str,
+) -> Reply:
+    """Say whether a `property` holds for a `model`, with the `stories` of its counterexamples.
+    `trivial` says why it could not have failed, if that is so."""
     found, name = result.counterexamples, f"The property {property.name}"
     if property.holds in CUMULATIVE:
         name = property.name.replace("-", " ").capitalize()
@@ -72,12 +68,12 @@ def verification(result: Verification, property: Property, model: str, trivial: 
         lines += [f"It holds trivially: {trivial}."] if trivial else []
     else:
         lines = [f"{name} fails for {model}.", *says]
-    for at, counterexample in enumerate(found, 1):
+    for at, story in enumerate(stories, 1):
         number = f" {at}" if len(found) > 1 else ""
         lines += [
             "",
             Heading(f"Counterexample{number}, replayed on the reasoner"),
-            *story(counterexample),
+            *story,
         ]
     if found and found[0].synthesised:
         size = (

@@ -4,12 +4,12 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
+from bcl.space.features import Feature
 from bcl.space.numbers import number
-from bcl.space.vocabulary import Feature
 from cbr.casebase import Casebase
 from solvers.dominance.bitsets import Array
 
@@ -19,11 +19,11 @@ _DETAILS = ("name", "citation", "year", "note")
 _DIGITS = re.compile(r"[0-9]+")
 
 
-def packed(numbers: Array) -> dict[str, Any]:
+def packed(numbers: Array) -> dict[str, object]:
     """Encode whole numbers from 0 as `unpack` in data.js reads them. If nearly all equal the
     smallest, only the others are listed."""
 
-    def encoded(array: Array) -> dict[str, Any]:
+    def encoded(array: Array) -> dict[str, object]:
         width = np.min_scalar_type(int(array.max(initial=0))).itemsize
         return {"width": width, "bytes": b64encode(array.astype(f"<u{width}").tobytes()).decode()}
 
@@ -32,7 +32,7 @@ def packed(numbers: Array) -> dict[str, Any]:
     if 5 * len(others) >= len(numbers):  # a listed one takes up to four bytes for its place
         return encoded(numbers)
     listed = {"places": encoded(others), "others": encoded(numbers[others])}
-    return {"length": len(numbers), "fill": least} | listed
+    return {"length": len(numbers), "fill": least, **listed}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class Column:
 
     name: str
     role: Role
-    values: Sequence[Any]
+    values: Sequence[object]
     codes: Array
     description: str = ""
 
@@ -70,12 +70,12 @@ class Column:
             name, role, values, np.fromiter(map(codes.get, texts), int, len(texts)), description
         )
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         """Return the column in the form that data.js reads."""
         return vars(self) | {"values": [None, *self.values], "codes": packed(self.codes)}
 
 
-def feature_values(feature: Feature) -> Sequence[Any]:
+def feature_values(feature: Feature) -> Sequence[object]:
     """Return the values that a feature's codes stand for. For a numeric feature these are only its
     known values."""
     if feature.kind == "numeric":

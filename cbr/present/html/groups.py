@@ -1,17 +1,16 @@
 """The section on groups."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from cbr.audits.grouping import group_columns, grouped
-from cbr.present.answers.groups import by_groups
+from cbr.phrases import count
+from cbr.present.answers.groups import Gaps, gaps
 from cbr.present.html.charts import outcome_bands, percent
 from cbr.present.html.columns import Column
 from cbr.present.html.section import Bar, Chart, Finding, Section
 from cbr.present.html.subject import Subject
 from cbr.present.text.blocks import Text
-from cbr.present.text.words import count
 
 _SHOWN = 20  # groups of a column: about a screen
 
@@ -24,7 +23,7 @@ def _chart(subject: Subject, column: Column, leans: Mapping[str, str]) -> Chart:
     groups = [at for at, size in enumerate(sizes) if size]
     first = sorted(groups, key=lambda at: (column.values[at] not in leans, -sizes[at]))
     for at in sorted(first[:_SHOWN]):
-        value, size, flag = column.values[at], sizes[at], ""
+        value, size, flag = str(column.values[at]), sizes[at], ""
         if value in leans:
             way = "lower" if leans[value] == scale[0] else "higher"
             flag = f"leans {way}" if graded else f"leans to {subject.wording.outcome(leans[value])}"
@@ -39,28 +38,17 @@ def _chart(subject: Subject, column: Column, leans: Mapping[str, str]) -> Chart:
         f"Outcomes by {column.name}" if graded else f"Share with {names[1]}, by {column.name}",
         shades if graded else [(names[1], "strong"), (names[0], "plain")],
         bars,
-        "The bars take no account of the merits." + cut * (len(bars) < len(groups)),
+        "The bars take no account of the merits." + (cut if len(bars) < len(groups) else ""),
     )
 
 
-def groups(section: Section, subject: Subject) -> None:
-    """Each group's outcomes, and whether it leans."""
-    reasoner, casebase = subject.reasoner, subject.casebase
-    columns = []
-    for name in group_columns(casebase):
-        values, places = grouped(casebase, name)
-        columns.append(Column(name, "group", values, places + 1))
-    if not columns:
-        return
-    subject.columns += [column for column in columns if column.name not in casebase.vocabulary]
+def groups(section: Section, subject: Subject, columns: Sequence[Column], measured: Gaps) -> None:
+    """Write the outcomes of the groups in these `columns`, and the gaps that were `measured`."""
     section.meaning = "The merits are the columns that were compared."
-    tables, findings = by_groups(reasoner, _SHOWN, subject.order_by)
-    leaning = any(
-        g["leans"] or (g["against"] or {}).get("shown") for g in tables.data.get("groups", ())
-    )
+    tables, findings = gaps(measured, _SHOWN)
+    leaning = any(g.leans or (g.against and g.against.shown) for g in measured.groups)
     section.findings.append(Finding("Groups", Text(" ").join(findings), leaning))
     for column in columns:
-        own = (g for g in tables.data.get("groups", ()) if g["column"] == column.name)
-        leans = {group["value"]: group["leans"] for group in own if group["leans"]}
+        leans = {g.value: g.leans for g in measured.groups if g.column == column.name and g.leans}
         section.blocks.append(_chart(subject, column, leans))
     section.say(tables)

@@ -5,22 +5,22 @@ from itertools import pairwise
 import numpy as np
 
 from bcl.space.numbers import number
-from cbr.audits.history import statuses_at
+from cbr.phrases import count
 from cbr.present.answers import consistency
-from cbr.present.answers.groups import trends
 from cbr.present.html.charts import percent, span
 from cbr.present.html.columns import Column
 from cbr.present.html.section import Bar, Chart, Finding, Section
 from cbr.present.html.subject import Subject
 from cbr.present.text.blocks import Text
-from cbr.present.text.words import count
+from cbr.present.text.reply import Reply
 from solvers.dominance.bitsets import Array
 
 _EACH, _PERIODS = 20, 12  # times that get a bar each; or else bars, as for a year's months
 
 
 def _columns(subject: Subject, name: str, times: Array) -> tuple[Column, Column]:
-    """Each case's time, and its period. Periods have about as many cases each."""
+    """Return a column of each case's time, and one of its period. Periods have about as many cases
+    each."""
     _, first, places = np.unique(times, return_index=True, return_inverse=True)
     cells = subject.casebase.take(first).column(name)
     cells = [number(cell) if isinstance(cell, float) else cell for cell in cells]
@@ -50,38 +50,30 @@ def _chart(title: str, period: Column, parts: dict[tuple[str, str], Array], capt
     return Chart(title, list(parts), bars, caption)
 
 
-def time(section: Section, subject: Subject) -> None:
-    """Each decision, judged by the earlier ones."""
-    reasoner, name = subject.reasoner, subject.order_by
-    if name is None or subject.times is None or not subject.counted:
-        return
-    moment, period = _columns(subject, name, subject.times)
-    listed = name in reasoner.vocabulary or any(c.name == name for c in subject.columns)
+def trend(section: Section, reply: Reply, shown: bool) -> None:
+    """Write the `reply` on trends, which is marked if any is `shown`."""
+    lines = (line for line in reply.blocks if isinstance(line, str))
+    section.findings.append(Finding("Trend", Text(" ").join(lines), shown))
+    section.say(reply)
+
+
+def periods(subject: Subject, name: str, times: Array) -> Column:
+    """Add the `times` of the column with this `name` to the table of cases, and return the column
+    of their periods."""
+    moment, period = _columns(subject, name, times)
+    listed = name in subject.casebase.vocabulary or any(c.name == name for c in subject.columns)
     if not listed and len(period.values) == len(moment.values):
         period = moment  # a second column would only repeat it
     if not listed:
         subject.columns.append(moment)
     if period is not moment:
         subject.columns.append(period)
-    trend = trends(reasoner, name)
-    shown = any(entry["shown"] for entry in trend.data["trends"])
-    lines = (line for line in trend.blocks if isinstance(line, str))
-    section.findings.append(Finding("Trend", Text(" ").join(lines), shown))
-    section.say(trend)
-    if not reasoner.can("precedents"):
-        opposed = subject.result.counts > 0
-        parts = {("in a conflict", "bad"): opposed, ("in no conflict", "plain"): ~opposed}
-        section.blocks += [
-            "Decisions are not judged by the earlier ones: that takes the reason or result model,"
-            f" not {reasoner.title}.",
-            _chart(f"Decisions in a conflict, by {name}", period, parts, ""),
-        ]
-        return
-    section.meaning = (
-        "An earlier decision forces an outcome on a case that is at least as strong for it, and"
-        " forbids any outcome that would conflict. Otherwise it leaves the case open."
-    )
-    statuses = statuses_at(reasoner, subject.times)
+    return period
+
+
+def history(section: Section, subject: Subject, name: str, period: Column, statuses: Array) -> None:
+    """Write what earlier decisions made of each one, which is among the `statuses`, by `period`."""
+    section.meaning = subject.wording.binding
     subject.columns.append(
         Column.of_texts(
             "earlier cases", "audit", statuses.tolist(), "what earlier cases made of it"
@@ -96,7 +88,7 @@ def time(section: Section, subject: Subject) -> None:
     caption = "Later decisions have more precedents, so a rising share need not mean a decline."
     title = f"Decisions that conflict with an earlier one, by {name}"
     section.blocks.append(_chart(title, period, parts, caption))
-    section.say(consistency.history(subject.casebase, statuses, name))
+    section.say(consistency.history(subject.wording, statuses, name))
     total = int(against.sum())
     text = (
         f"{count(total, 'decision')} ({percent(total, len(against))}) went against an earlier one."

@@ -4,13 +4,12 @@ import hashlib
 from collections.abc import Iterable, Iterator
 
 import cbr
-from cbr.audits.grouping import protected_columns
+from cbr.phrases import count
 from cbr.predictors.held import Held
 from cbr.present.answers.directions import model_name
 from cbr.present.html.section import Section
 from cbr.present.html.subject import Subject
 from cbr.present.text.blocks import Heading, Items, Table, Verbatim
-from cbr.present.text.words import count
 
 _NAMED, _QUOTED = 200, 20_000  # compared columns, and bytes of a schema: a few printed pages
 
@@ -20,16 +19,15 @@ def _columns(subject: Subject) -> Iterator[tuple[str, str]]:
     columns that had it."""
     casebase, origin = subject.casebase, subject.casebase.origin
     table, schema, names = origin.table, origin.schema, casebase.vocabulary.names
-    hierarchy = casebase.hierarchy if subject.reasoner.can("findings") else None
     roles: dict[str, Iterable[object]] = {
         "Outcome column": [schema and schema.outcome_column],
         "Id column": [schema and schema.id_column],
         "Facts listed in": [schema and schema.facts_column],
         "Reasons listed in": [schema and schema.reason_column],
         "Compared": names,
-        "Findings": hierarchy.findings if hierarchy else [],
+        "Findings": subject.wording.findings(),
         "Compared only within": [casebase.within],
-        "Protected": protected_columns(casebase),
+        "Protected": subject.protected,
         "Grouped by": casebase.by,
         "Ordered in time by": [subject.order_by],
     }

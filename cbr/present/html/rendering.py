@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container, Sequence
 from importlib.resources import files
-from typing import Any
 from urllib.parse import urlencode
 
 from cbr.present.text.blocks import Cited, Meaning, Text
@@ -47,7 +46,7 @@ def _figures(rows: Sequence[Sequence[str]]) -> list[bool]:
     return [all(map(figure, column)) for column in zip(*rows)]
 
 
-def render(ids: Container[str], **values: Any) -> str:
+def render(ids: Container[str], **values: object) -> str:
     """Render the page from these template `values`, which are escaped. Mentions of the cases with
     these `ids` become links."""
     from jinja2 import Environment, PackageLoader, StrictUndefined

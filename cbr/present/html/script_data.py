@@ -1,18 +1,20 @@
 """What the page's scripts need in order to find a case's opponents, and to try a case."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from bcl.space.features import Feature
 from bcl.space.merging import rerank
-from bcl.space.vocabulary import Feature, Vocabulary
+from bcl.space.vocabulary import Vocabulary
 from bcl.syntax.formula import Formula
 from bcl.syntax.operators import Op
 from bcl.syntax.terms import literal_bounds
 from cbr.definitions.algebra import Opposed
 from cbr.definitions.hierarchy import Node
 from cbr.present.html.columns import feature_codes, packed
+from cbr.present.wording.base import Wording
+from cbr.present.wording.families import wording
 from cbr.reasoners.answers import Consistency
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.conflicts import AtNodes, Tables, Twins
@@ -23,11 +25,11 @@ from solvers.runtime.limits import progress
 _CONNECTIVES = Op.TRUE, Op.FALSE, Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF
 
 
-def _feature(feature: Feature) -> dict[str, Any]:
+def _feature(feature: Feature) -> dict[str, object]:
     return {"kind": feature.kind, **feature.domain}
 
 
-def _group(forcing: Forcing, group: Group) -> dict[str, Any]:
+def _group(forcing: Forcing, group: Group) -> dict[str, object]:
     """Describe a group for the scripts: its value, its directions, and the order that it has
     learned for each category."""
     whole, own = forcing.vocabulary, group.anchors.vocabulary
@@ -46,7 +48,7 @@ def _group(forcing: Forcing, group: Group) -> dict[str, Any]:
     return {"value": value, "signs": group.anchors.strength.signs.tolist(), "orders": orders}
 
 
-def _anchors(forcing: Forcing) -> Iterator[tuple[int, Any]]:
+def _anchors(forcing: Forcing) -> Iterator[tuple[int, object]]:
     """Yield the index and the packed codes of each feature on which some precedent's anchor differs
     from its facts, because of its reason."""
     casebase = forcing.casebase
@@ -68,7 +70,7 @@ def _anchors(forcing: Forcing) -> Iterator[tuple[int, Any]]:
             yield index, packed(anchor)
 
 
-def _precedent(forcing: Forcing) -> dict[str, Any]:
+def _precedent(forcing: Forcing) -> dict[str, object]:
     within = forcing.casebase.within
     return {
         "kind": "precedent",
@@ -79,7 +81,7 @@ def _precedent(forcing: Forcing) -> dict[str, Any]:
     }
 
 
-def _hierarchy(hierarchy: Sequence[Node]) -> dict[str, Any]:
+def _hierarchy(hierarchy: Sequence[Node]) -> dict[str, object]:
     nodes = [
         {
             "leaves": [[i, -1 if levels[0] else 1] for i, levels in node.leaves.columns],
@@ -90,7 +92,7 @@ def _hierarchy(hierarchy: Sequence[Node]) -> dict[str, Any]:
     return {"kind": "hierarchy", "nodes": nodes}
 
 
-def _table(opposed: Opposed, counts: Array) -> dict[str, Any]:
+def _table(opposed: Opposed, counts: Array) -> dict[str, object]:
     """Pack one table of `opposed` for the scripts, keeping only the cases that are in conflict."""
     rows, lower, others, upper = opposed
     least = min(int(levels.min(initial=0)) for levels in (lower, upper))
@@ -103,7 +105,7 @@ def _table(opposed: Opposed, counts: Array) -> dict[str, Any]:
     }
 
 
-def _listed(result: Consistency) -> dict[str, Any]:
+def _listed(result: Consistency) -> dict[str, object]:
     found = [np.zeros(0, int)]
     for row, count in enumerate(result.counts.tolist()):
         progress("listing the conflicts", row / len(result.counts))
@@ -112,7 +114,7 @@ def _listed(result: Consistency) -> dict[str, Any]:
     return {"kind": "listed", "starts": packed(starts), "rows": packed(np.concatenate(found))}
 
 
-def conflict_rule(reasoner: Reasoner, result: Consistency) -> dict[str, Any]:
+def conflict_rule(reasoner: Reasoner, result: Consistency) -> dict[str, object]:
     """Return a compact description of a reasoner's conflicts, which opponents.js reads. If they
     follow from no known form, every conflict is listed."""
     match reasoner.conflict_form():
@@ -128,9 +130,9 @@ def conflict_rule(reasoner: Reasoner, result: Consistency) -> dict[str, Any]:
     return _listed(result)
 
 
-def why_no_trial(reasoner: Reasoner, rule: dict[str, Any]) -> str:
+def why_no_trial(reasoner: Reasoner, rule: Mapping[str, object]) -> str:
     """Return why the page cannot predict a new case, or "" if it can."""
-    if not reasoner.is_encoded or reasoner.family is None:
+    if not reasoner.is_encoded or type(wording(reasoner)) is Wording:
         return f"The predictions of {reasoner.title} come from code that this page cannot run."
     if reasoner.why_searched:
         return f"Here {reasoner.why_searched}, so each prediction takes a search by a solver."
@@ -142,7 +144,7 @@ def why_no_trial(reasoner: Reasoner, rule: dict[str, Any]) -> str:
     return ""
 
 
-def _condition(formula: Formula, vocabulary: Vocabulary) -> list[Any]:
+def _condition(formula: Formula, vocabulary: Vocabulary) -> list[object]:
     """Convert a constraint to the nested lists that trial.js evaluates. A part that is neither a
     connective nor a bound on one feature becomes "UNKNOWN"."""
     if formula.op in _CONNECTIVES:
@@ -155,7 +157,7 @@ def _condition(formula: Formula, vocabulary: Vocabulary) -> list[Any]:
     return ["BETWEEN", index, low + 1, high + 1]
 
 
-def situations(reasoner: Reasoner) -> dict[str, Any]:
+def situations(reasoner: Reasoner) -> dict[str, object]:
     """Describe for the scripts which values each feature may take, and the constraints on their
     combinations."""
     vocabulary = reasoner.vocabulary

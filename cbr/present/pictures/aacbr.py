@@ -1,15 +1,11 @@
 """Attack graphs and dispute trees."""
 
-from cbr.reasoners.aacbr.reasoner import AACBR
-from cbr.reasoners.aacbr.dispute import Dispute
-
-
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
+from bcl.errors import checking_types
 from bcl.space.vocabulary import SituationLike
 from cbr.present.text.comparing import briefly
 from cbr.present.text.drawing import (
@@ -24,8 +20,9 @@ from cbr.present.text.drawing import (
     standing_for,
 )
 from cbr.present.text.words import case_link, items, outcome
+from cbr.reasoners.aacbr.dispute import Dispute
 from cbr.reasoners.aacbr.framework import DEFAULT, NEW
-
+from cbr.reasoners.aacbr.reasoner import AACBR
 
 _LONG = 60  # characters; a matter of taste
 _SUPPORT = f'label="supports" {FONT} fontsize=10 arrowhead=empty'

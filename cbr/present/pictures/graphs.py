@@ -1,12 +1,19 @@
 """Pictures of conflicts and of counterexamples, for any reasoner."""
 
+from __future__ import annotations
+
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from bcl.errors import checking_types
+from cbr.phrases import count, series
+from cbr.present.answers.stages import Stages
 from cbr.present.text.drawing import LOOKS, NODES, SIDES, Drawing, dot_label, graph, standing_for
-from cbr.present.text.words import case_link, count, outcome, series
+from cbr.present.text.words import case_link, outcome
 from cbr.reasoners.answers import Consistency
-from cbr.verification.replay import Counterexample
+
+if TYPE_CHECKING:
+    from cbr.verification.replay import Counterexample
 
 _NO_PAIR = {
     True: "No conflict",

@@ -3,9 +3,10 @@
 from bcl.errors import listing
 from bcl.space.vocabulary import Situation
 from cbr.definitions.hierarchy import Node
+from cbr.phrases import count
 from cbr.present.text.comparing import cells
 from cbr.present.text.drawing import LOOKS, Drawing, dot_label, graph
-from cbr.present.text.words import count, named, outcome
+from cbr.present.text.words import named, outcome
 from cbr.reading.hierarchy import TOP
 from cbr.reasoners.hierarchy.reasoner import Hierarchical
 

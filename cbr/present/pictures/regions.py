@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from bcl.errors import InputError, checking_types
-from bcl.space.vocabulary import Feature, SituationLike
+from bcl.options import either
+from bcl.space.features import Feature
+from bcl.space.vocabulary import SituationLike
 from cbr.present.text.comparing import cells
-from cbr.rounding import apart
 from cbr.present.text.templates import render
 from cbr.present.text.words import named, outcome_column
 from cbr.reasoners.precedent.reasoner import Precedent
+from cbr.rounding import apart
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
@@ -69,7 +71,8 @@ def regions(
     anchors, vocabulary = reasoner.whole.anchors, reasoner.vocabulary
     axes = vocabulary.indices(dimensions)
     if len(set(axes)) != 2 or len(axes) != 2:
-        raise InputError("name two different features, as in --dimensions Age,Priors.")
+        example = either("dimensions=['Age', 'Priors']", "--dimensions Age,Priors")
+        raise InputError(f"name two different features, as in {example}.")
     if case is None:
         ordered = np.sort(reasoner.casebase.ranks, axis=0)
         here = vocabulary.at(ordered[len(ordered) // 2] if len(ordered) else [0] * len(vocabulary))
@@ -79,7 +82,7 @@ def regions(
     levels = anchors.strength.levels(vocabulary.matrix([here.ranks]))
     scale = SIDE / vocabulary.sizes[axes]
     shapes: list[list[Array]] = []
-    points: dict[tuple[Any, ...], str] = {}
+    points: dict[tuple[bool, int, float, float, bool], str] = {}
     binding, sampled = 0, False
     for x in (0, 1):
         stored, asked = anchors.forcing(x, levels)

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from bcl.space.differences import differing
 from bcl.space.vocabulary import Situation
 from cbr.present.text.blocks import Block
-from cbr.rounding import apart
 from cbr.present.text.words import columns, facts, named
+from cbr.rounding import apart
 
 
 def cells(situations: Sequence[Situation], index: int) -> list[str]:
@@ -21,9 +22,6 @@ def cells(situations: Sequence[Situation], index: int) -> list[str]:
         else next(numbers)
         for v in values
     ]
-
-
-
 
 
 def shared_facts(situations: Sequence[Situation]) -> list[Block]:

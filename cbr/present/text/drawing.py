@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from bcl.space.vocabulary import Feature
+from bcl.space.features import Feature
 
 NODES = 30  # drawn unless the caller asks for more; a matter of taste
 FONT = 'fontname="Helvetica,Arial,sans-serif"'

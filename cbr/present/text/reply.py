@@ -1,12 +1,13 @@
 """An answer as the commands give it, whole or cut short by a limit."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from cbr.present.text.blocks import Block
-from solvers.runtime.limits import Stopped, share_of_limits
+from solvers.runtime.limits import Enumeration
 
-
+T = TypeVar("T", covariant=True)
 YES, NO, STOPPED = 0, 1, 3
 
 
@@ -15,7 +16,10 @@ class Reply:
     is the verdict."""
 
     def __init__(
-        self, data: Mapping[str, object] | None = None, blocks: Iterable[Block] = (), status: int = YES
+        self,
+        data: Mapping[str, object] | None = None,
+        blocks: Iterable[Block] = (),
+        status: int = YES,
     ) -> None:
         self.data, self.blocks, self.status = dict(data or {}), list(blocks), status
 
@@ -33,4 +37,17 @@ def status_of(result: bool | None) -> int:
     return STOPPED if result is None else YES if result else NO
 
 
+@dataclass(frozen=True)
+class Listed(Generic[T]):
+    """The `entries` that a search found. The list may be `complete`, or a limit may have `stopped`
+    the search, for a `reason`."""
 
+    entries: Sequence[T]
+    complete: bool
+    stopped: bool = False
+    reason: str | None = None
+
+    @classmethod
+    def of(cls, search: Enumeration[T]) -> "Listed[T]":
+        """Read a `search` to its end, and keep what it found."""
+        return cls(list(search), search.complete, search.stopped, search.reason)

@@ -5,24 +5,20 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from bcl.space.vocabulary import GRID, Feature, Situation
+from bcl.space.features import Feature
+from bcl.space.vocabulary import GRID, Situation
 from bcl.syntax.operators import Op
 from bcl.syntax.terms import Term
 from cbr.casebase import Casebase
+from cbr.phrases import count, series
 from cbr.present.text.blocks import Block, Cited, Items, Meaning, Table, Text, hint
+from cbr.present.text.reply import STOPPED, Listed, Reply
 from cbr.rounding import apart, exact, inward, percent
-from cbr.present.text.reply import STOPPED, Reply
 from solvers.dominance.bitsets import Array
-from solvers.runtime.limits import Enumeration, Stopped
+from solvers.runtime.limits import Stopped
 
 _RELATIONS = {"min": "at least", "above": "above", "max": "at most", "below": "below"}
 _NAMED = 5  # This many values of a scale, or absent factors of a case, still read well as a list.
-
-
-
-
-
-
 
 
 def columns(
@@ -253,10 +249,10 @@ def label(outcome: str | None) -> str:
     return "undecided" if outcome is None else outcome
 
 
-def ending(listed: Enumeration[Any], number: int, noun: str) -> Reply:
-    """Return the closing line for an enumeration that has yielded a `number` of entries. It says
+def ending(listed: Listed[object], noun: str) -> Reply:
+    """Return the closing line for the entries that were `listed`. It says
     whether the list is complete, was stopped by a limit, or may go on."""
-    data = {"complete": listed.complete}
+    data, number = {"complete": listed.complete}, len(listed.entries)
     if listed.complete:
         return Reply(data, [f"That is all: {count(number, noun)}."])
     if listed.stopped:

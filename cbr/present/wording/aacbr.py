@@ -1,12 +1,16 @@
 """AA-CBR, in words."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 
 from bcl.errors import listing
+from bcl.options import option
+from bcl.space.features import Feature
 from bcl.space.vocabulary import Situation
 from bcl.syntax.terms import Term
+from cbr.phrases import count, series
 from cbr.present.pictures import aacbr as pictures
 from cbr.present.text.blocks import (
     Block,
@@ -24,20 +28,17 @@ from cbr.present.text.words import (
     cite,
     cite_all,
     columns,
-    count,
     links,
     listed,
     outcome,
     quoted,
     sentence,
-    series,
 )
 from cbr.present.wording.base import Wording
 from cbr.reasoners.aacbr.dispute import Dispute
 from cbr.reasoners.aacbr.framework import DEFAULT, NEW
 from cbr.reasoners.aacbr.reasoner import AACBR
 from cbr.reasoners.answers import Prediction
-from solvers.dominance import order
 
 TREE_LINES = 30  # about a screen
 _STEPS = 6  # of a dispute, that one sentence can hold
@@ -51,7 +52,9 @@ def _notes(reasoner: AACBR) -> list[str]:
     notes = []
     if twins := int((reasoner.conflict_counts > 0).sum()):
         fate = f"{len(reasoner.casebase) - len(reasoner.admitted):,} are left out"
-        fate = "all are kept; see --incoherent" if reasoner.incoherent == "keep" else fate
+        fate = (
+            f"all are kept; see {option('incoherent')}" if reasoner.incoherent == "keep" else fate
+        )
         notes.append(f"{twins:,} cases have a twin (the same features, the other outcome); {fate}.")
     tiers = reasoner.settings().get("tiers")
     if tiers is not None:
@@ -61,7 +64,7 @@ def _notes(reasoner: AACBR) -> list[str]:
             else "No `tiers` are given, so no feature is preferred and this answers as AA-CBR does."
         )
     elif reasoner.casebase.tiers:
-        notes.append("The `tiers` are used only by --model preferences.")
+        notes.append(f"The `tiers` are used only by {option('model', 'preferences')}.")
     if reasoner.thresholds:
         used = (
             f"{name} at {listing(values)}"
@@ -69,16 +72,6 @@ def _notes(reasoner: AACBR) -> list[str]:
             if len(values)
         )
         notes.append(f"Thresholds: {'; '.join(used) or 'none'}.")
-    categories = len(reasoner.vocabulary) and all(f.kind == "category" for f in reasoner.vocabulary)
-    if categories or (len(reasoner.casebase) >= 10 and reasoner.comparable_share() < 0.05):
-        notes.append(
-            Forewarning(
-                "Hardly any case includes another, so on new cases AA-CBR will nearly"
-                " always give just "
-                "the default.",
-                hint(" Use fewer columns, order the categories, or try --thresholds learn."),
-            )
-        )
     return notes
 
 
@@ -221,8 +214,10 @@ def _attacks(reasoner: AACBR, situation: Situation) -> dict[tuple[str, str], str
     }
 
 
-def _framework(reasoner: AACBR, limit: int | None) -> Reply:
-    framework, unsurprising = reasoner.framework, reasoner.unsurprising
+def _framework(
+    reasoner: AACBR, concise: Sequence[int], unsurprising: Sequence[str], limit: int | None
+) -> Reply:
+    framework = reasoner.framework
     keeper = "cAA-CBR" if reasoner.plain else "its cautious form"
     supports = any(map(framework.supporters, range(len(framework))))
     links_by = "attacks and supports" if supports else "attacks"
@@ -242,10 +237,10 @@ def _framework(reasoner: AACBR, limit: int | None) -> Reply:
             "Cases with a twin (the same features, the other outcome)",
             int(np.count_nonzero(reasoner.conflict_counts)),
         ),
-        "concise": (f"Concise cases (all that {keeper} keeps)", len(reasoner.concise)),
+        "concise": (f"Concise cases (all that {keeper} keeps)", len(concise)),
     }
     data = {key: number for key, (_, number) in figures.items()}
-    ids = {"concise_cases": reasoner.casebase.ids(reasoner.concise), "unsurprising": unsurprising}
+    ids = {"concise_cases": reasoner.casebase.ids(concise), "unsurprising": unsurprising}
     lines = columns([(name, f"{number:,}") for name, number in figures.values()])
     lines += [
         "",
@@ -256,11 +251,23 @@ def _framework(reasoner: AACBR, limit: int | None) -> Reply:
     return Reply({**data, **ids}, lines)
 
 
-class Words(Wording):
+class AACBRWording(Wording):
     """How AA-CBR's answers are put into words."""
 
     reasoner: AACBR
-    structure_title = "Arguments"
+    structure_title, own_picture, draws_added_cases = "Arguments", "attacks", True
+    in_brief = (
+        "In AA-CBR a case gets the default outcome, unless a more specific past case argues against"
+        " it and stands."
+    )
+
+    def only_the_default(self) -> Forewarning:
+        """Return the warning for a casebase in which hardly any two cases can be compared."""
+        return Forewarning(
+            "Hardly any case includes another, so on new cases AA-CBR will nearly always give just"
+            " the default.",
+            hint(" Use fewer columns, order the categories, or try --thresholds learn."),
+        )
 
     def settings(self) -> str:
         default = self.casebase.vocabulary.outcomes[self.reasoner.default]
@@ -307,17 +314,16 @@ class Words(Wording):
     def account(self, situation: Situation, prediction: Prediction) -> Reply:
         return _dispute(self.reasoner, situation)
 
-    def structure(self, limit: int | None) -> Reply:
-        return _framework(self.reasoner, limit)
+    def arguments(
+        self, concise: Sequence[int], unsurprising: Sequence[str], limit: int | None
+    ) -> Reply:
+        """Describe the framework, with the rows that are `concise` and the ids of the cases that
+        are `unsurprising`."""
+        return _framework(self.reasoner, concise, unsurprising, limit)
 
-    def triviality(self) -> str:
-        if not self.reasoner.plain:
-            return ""
-        framework = self.reasoner.full_framework
-        levels, against = framework.levels[1:], framework.against[1:]
-        sides = levels[against], levels[~against]
-        plain = not framework.twin and not any(map(order.any_above, sides, sides[::-1]))
-        return "no case is more specific than one with the opposite outcome" if plain else ""
+    def declared_directions(self) -> list[Feature]:
+        """A factor's side is left out, because AA-CBR ignores it."""
+        return [f for f in super().declared_directions() or () if f.kind != "factor"]
 
     def picture(self, situation: Situation | None, most: int) -> Drawing:
         if situation is None:

@@ -1,11 +1,15 @@
-"""How a reasoner's answers are put in words. A family of reasoners may say more."""
+"""How a reasoner's answers are put in words. A family of reasoners may say more.
 
+A wording may ask its fitted reasoner how it decides one case. Whatever takes a search, or a count
+over the casebase, is worked out in `cbr.inquiries.accounts` and handed to it.
+"""
+
+from collections.abc import Sequence
 from itertools import islice
 from typing import Self
 
-from bcl.explaining.decision import Decision
+from bcl.space.features import Feature
 from bcl.space.vocabulary import Situation
-from bcl.syntax.terms import Term
 from cbr.present.text.blocks import Block, Items, Meaning
 from cbr.present.text.comparing import briefly
 from cbr.present.text.drawing import LOOKS, SIDES, Drawing, Panel, dot_label
@@ -31,6 +35,21 @@ class Wording:
     open = "nothing leads to any outcome"
     torn = "more than one outcome follows"
     structure_title, structure_meaning = "Cases", ""
+    in_brief = ""  # how the model decides, for a reader who has not met it
+    own_picture = "conflicts"  # what `cbr draw` draws unless it is told
+    # The pairs that could conflict, in brief and in full.
+    comparable = comparable_in_full = "with the same features"
+    shuffled = "the outcomes shuffled"
+    fitted = "thresholds chosen by the outcomes"  # what may have been fitted to the outcomes
+    forced = "an earlier case with the same features had that outcome"
+    binding = (
+        "An earlier decision forces its outcome on a case with the same features, and forbids any"
+        " other. It leaves every other case open."
+    )
+    # Whether precedents bind it, so that it decides nothing where they conflict.
+    bound_by_precedents = False
+    conflicts_refute_own_cases = False  # whether a conflict costs a past case its real outcome
+    draws_added_cases = False  # whether a picture helps to show what an added case changes
 
     def __init__(self, reasoner: Reasoner) -> None:
         self.reasoner, self.casebase = reasoner, reasoner.casebase
@@ -91,23 +110,19 @@ class Wording:
         """Return the model's own kind of explanation of a prediction, such as a dispute."""
         return Reply()
 
-    def backing(self, decision: Decision, axp: Term) -> list[int] | None:
-        """Return the rows of the cases that back an AXp, or None if the model has no such
-        notion."""
-        return None
+    def declared_directions(self) -> list[Feature] | None:
+        """Return the features whose declared directions the model uses, or None if a hierarchy
+        gives its directions."""
+        learned = {direction.feature.name for direction in self.reasoner.learned}
+        return [f for f in self.reasoner.vocabulary if f.side is not None and f.name not in learned]
+
+    def findings(self) -> Sequence[str]:
+        """Return the names of the findings that the model uses between facts and outcome."""
+        return ()
 
     def structure(self, limit: int | None) -> Reply:
         """Describe what the model has built from the cases, listing at most `limit` entries."""
         return Reply()
-
-    def coverage(self) -> Reply:
-        """Report the share of all situations that the model decides."""
-        return Reply()
-
-    def triviality(self) -> str:
-        """Return the reason why adding a predicted case cannot change any prediction, or "" if
-        there is no such reason."""
-        return ""
 
     def picture(self, situation: Situation | None, most: int) -> Drawing | None:
         """Draw how it decides a `situation` or, without one, its structure, in at `most` so many

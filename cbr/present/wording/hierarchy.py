@@ -1,35 +1,31 @@
 """Hierarchies, in words."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bcl.errors import listing
 from bcl.space.vocabulary import Situation
 from cbr.definitions.hierarchy import Node
+from cbr.phrases import count, series
 from cbr.present.pictures.hierarchy import drawn, said, worded
 from cbr.present.text.blocks import Block, Items, Meaning, Text, hint
 from cbr.present.text.comparing import cells
 from cbr.present.text.drawing import Drawing
 from cbr.present.text.reply import Reply
-from cbr.present.text.words import (
-    case_link,
-    cite,
-    cite_all,
-    columns,
-    count,
-    link,
-    quoted,
-    rest,
-    series,
-)
+from cbr.present.text.words import case_link, cite, cite_all, columns, link, quoted, rest
 from cbr.present.wording.base import Wording
 from cbr.reading.hierarchy import TOP
 from cbr.reasoners.answers import Consistency, Prediction
-from cbr.reasoners.hierarchy.downplaying import closest, distinctions
 from cbr.reasoners.hierarchy.reasoner import Hierarchical, Step
 from solvers.dominance.bitsets import Array
+
+if TYPE_CHECKING:
+    from cbr.reasoners.hierarchy.downplaying import Distinction
 
 _SHOWN = 20  # cases, or pairs of them; about a screen
 
@@ -38,7 +34,7 @@ def _named(node: str) -> str:
     return "the outcome" if node == TOP else node
 
 
-class Words(Wording):
+class HierarchyWording(Wording):
     """How a hierarchy's answers are put into words."""
 
     reasoner: Hierarchical
@@ -48,7 +44,20 @@ class Words(Wording):
         " the other got it."
     )
     open, torn = "the precedents allow either outcome", "the precedents allow neither outcome"
-    structure_title = "Hierarchy"
+    structure_title, own_picture, bound_by_precedents = "Hierarchy", "hierarchy", True
+    in_brief = (
+        "In a hierarchy facts lead to findings, and findings to the outcome. A decision binds later"
+        " cases at each step."
+    )
+    comparable = "that can be compared"
+    comparable_in_full = "that can be compared at a finding or at the outcome"
+    shuffled = "the outcomes shuffled and the findings kept"
+    forced = "given its findings, the other outcome would conflict with an earlier case"
+    binding = (
+        "A decision is forced if, given its own findings, the other outcome would conflict with an"
+        " earlier case. It is forbidden if it conflicts with an earlier case at a finding or at the"
+        " outcome, and otherwise it is open."
+    )
     structure_meaning = "Features count for and against findings, and those decide the outcome."
 
     def _is(self, node: Node, value: int) -> str:
@@ -153,7 +162,7 @@ class Words(Wording):
         lines = [f"Cases conflict at {where}.", *([hidden] if not reasoner.complete else [])]
         return Reply({"cases_clashing_at": at, "clashes": pairs}, lines)
 
-    def _chain(self, steps: Sequence[Step]) -> list[Step]:
+    def chain(self, steps: Sequence[Step]) -> list[Step]:
         """Return the steps that the outcome rests on, each with one precedent. If the outcome is
         open, or the findings were searched for, every step is returned."""
         reasoner = self.reasoner
@@ -176,7 +185,7 @@ class Words(Wording):
                 + cite_all(casebase, reasoner.obstacle)
                 + "."
             ]
-        chain = self._chain(reasoner.steps(situation))
+        chain = self.chain(reasoner.steps(situation))
         rows = [
             (
                 self._is(node, x),
@@ -197,16 +206,14 @@ class Words(Wording):
             return "no findings fit all the cases together"
         steps = [
             f"{self._is(node, x)} by " + series(map(case_link, self.casebase.ids(rows)))
-            for node, x, rows in self._chain(self.reasoner.steps(situation))
+            for node, x, rows in self.chain(self.reasoner.steps(situation))
         ]
         return Text("; ").join(steps) or "no precedent settles anything"
 
-    def _cited(self, situation: Situation, x: int, row: int) -> Reply:
-        """Cite the precedent in this `row` for outcome `x`, with how it can be distinguished and
-        how each distinction can be downplayed."""
-        reasoner, case, names = self.reasoner, self.casebase[row], situation.vocabulary.names
-        query = reasoner.vocabulary.matrix([situation.ranks])
-        found = distinctions(reasoner.nodes, x, self.casebase.ranks[row], query)
+    def _cited(self, situation: Situation, row: int, found: Sequence[Distinction]) -> Reply:
+        """Cite the precedent in this `row`, with the distinctions that were `found` and how each
+        can be downplayed."""
+        case, names = self.casebase[row], situation.vocabulary.names
         title, lines = (
             f"To argue for {self.outcome(case.outcome)}, cite " + cite(self.casebase, row) + ".",
             list[Block](),
@@ -234,24 +241,28 @@ class Words(Wording):
             {str(case.outcome): {"id": case.id, "distinctions": entries}}, [title, Items(lines)]
         )
 
-    def account(self, situation: Situation, prediction: Prediction) -> Reply:
+    def argued(
+        self,
+        situation: Situation,
+        chain: Sequence[Step],
+        cited: Mapping[int, Sequence[Distinction]],
+    ) -> Reply:
+        """Give the `chain` of steps for a `situation`, and the rows to be `cited` for it, each with
+        its distinctions."""
         reasoner, casebase, arguments = self.reasoner, self.casebase, Reply()
-        if prediction.status == "conflict":
-            return Reply()
-        chain = self._chain(reasoner.steps(situation))
-        query = reasoner.vocabulary.matrix([situation.ranks])
-        for x in (1, 0):
-            rows = np.flatnonzero(casebase.outcomes == x)
-            if prediction.outcome is not None:
-                rows = np.intersect1d(rows, chain[-1].rows if chain[-1].value == x else [])
-            if len(rows):
-                row = rows[closest(reasoner.nodes, x, casebase.ranks[rows.astype(int)], query)]
-                arguments.add(self._cited(situation, x, int(row)))
+        for row, found in cited.items():
+            arguments.add(self._cited(situation, row, found))
         steps = [
             {"node": n.name, "value": said(reasoner, n, x), "precedents": casebase.ids(rows)}
             for n, x, rows in chain
         ]
         return Reply({"chain": steps, "citations": arguments.data}, arguments.blocks)
+
+    def declared_directions(self) -> None:
+        return None
+
+    def findings(self) -> Sequence[str]:
+        return self.reasoner.hierarchy.findings
 
     def structure(self, limit: int | None) -> Reply:
         reasoner, links = self.reasoner, self.reasoner.hierarchy.to_json()

@@ -1,44 +1,46 @@
 """Precedent, in words."""
 
-from collections.abc import Iterator, Sequence
-from fractions import Fraction
+from __future__ import annotations
 
-import numpy as np
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
 
 from bcl.circuits.sampling import Shares
-from bcl.explaining.decision import Decision
-from bcl.space.vocabulary import OPEN, Situation
-from bcl.syntax.terms import Term
+from bcl.options import either
+from bcl.space.vocabulary import Situation, Vocabulary
+from cbr.casebase import Casebase
+from cbr.phrases import count, series
 from cbr.present.text.blocks import Block, Items, Meaning, Text
 from cbr.present.text.comparing import cells
 from cbr.present.text.estimates import estimated
-from cbr.rounding import exact
-from cbr.present.text.reply import Reply, attempt
+from cbr.present.text.reply import Listed, Reply
 from cbr.present.text.words import (
     case_link,
     cite,
     columns,
-    count,
     grade_or_amount,
     listed,
     named,
     outcome,
     plainly,
     quoted,
-    series,
     share,
     supported,
 )
 from cbr.present.wording.base import Wording
 from cbr.reasoners.answers import Prediction
-from cbr.reasoners.precedent.arguments import Citation, backing, best_precedents, minimal_reasons
-from cbr.reasoners.precedent.coverage import landmark_reach, measure_situations
 from cbr.reasoners.precedent.reasoner import Precedent
+from cbr.rounding import exact
 from solvers.dominance.bitsets import Array
+
+if TYPE_CHECKING:
+    from cbr.reasoners.precedent.arguments import Citation
 
 _WAYS = ("a lower outcome", "a higher outcome")
 _OPEN, _TORN = "open (no outcome is forced)", "in conflict (two are forced)"
-_COUNTED = 20  # grades, beyond which the situations of each are not counted; a guess
+Reach = Sequence[tuple[int, int]]  # the row of each landmark, and how many cases it forces
+Measured = Shares[int | str] | dict[str, Any]  # as `measure_situations` gives it
 
 
 def _factors(anchor: Situation, x: int) -> list[int]:
@@ -122,28 +124,23 @@ def _distinctions(citation: Citation) -> list[Block]:
     ]
 
 
-def _permitted(
-    reasoner: Precedent, reasons: Sequence[Sequence[str]], complete: bool
-) -> list[Block]:
-    """List the minimal `reasons` with which an outcome would conflict with no precedent."""
+def _permitted(vocabulary: Vocabulary, found: Listed[Sequence[str]]) -> list[Block]:
+    """List the minimal reasons with which an outcome would conflict with no precedent."""
+    reasons, complete = found.entries, found.complete
     if not all(reasons):
         return ["The precedents allow this outcome, whatever reason is given."]
-    vocabulary = reasoner.vocabulary
     each = [series(quoted(vocabulary[i]) for i in vocabulary.indices(r)) for r in reasons]
     title = "The precedents allow this outcome if the reason given includes any one line of these:"
     return [title, Items([*each, *(["or perhaps others"] if not complete else [])])] if each else []
 
 
-def _open_case(reasoner: Precedent, situation: Situation) -> Reply:
-    """Argue an open case for each side: the precedents to cite, how they can be distinguished, and
-    what the other side can cite in reply."""
-    casebase, outcomes, names = (
-        reasoner.casebase,
-        reasoner.vocabulary.outcomes,
-        reasoner.vocabulary.names,
-    )
-    best = [best_precedents(reasoner, situation, x) for x in (0, 1)]
-    reply = Reply({"best_precedents": {}})
+def _open_case(
+    casebase: Casebase,
+    best: Sequence[Sequence[Citation]],
+    reasons: Sequence[Listed[Sequence[str]]],
+) -> Reply:
+    outcomes, names = casebase.vocabulary.outcomes, casebase.vocabulary.names
+    reply, citations, permitted = Reply(), {}, {}
     for x in (1, 0):
         title = f"To argue for {outcome(casebase, outcomes[x])}:" + (
             " there is no precedent." if not best[x] else ""
@@ -156,7 +153,7 @@ def _open_case(reasoner: Precedent, situation: Situation) -> Reply:
             for c in best[1 - x][:1]
             if best[x]
         ]
-        reply.data["best_precedents"][outcomes[x]] = [
+        citations[outcomes[x]] = [
             {"id": casebase[c.row].id}
             | {
                 key: [names[i] for i in getattr(c, key)]
@@ -164,32 +161,27 @@ def _open_case(reasoner: Precedent, situation: Situation) -> Reply:
             }
             for c in best[x]
         ]
-        if reasoner.model == "reason" and casebase.within is None and reasoner.vocabulary.factors:
-            found = minimal_reasons(reasoner, situation, outcomes[x], 10)
-            reasons = list(found)
-            reply.data.setdefault("reasons", {})[outcomes[x]] = {
-                "minimal": reasons,
-                "complete": found.complete,
+        if reasons:
+            permitted[outcomes[x]] = {
+                "minimal": reasons[x].entries,
+                "complete": reasons[x].complete,
             }
-            lines += _permitted(reasoner, reasons, found.complete)
+            lines += _permitted(casebase.vocabulary, reasons[x])
         reply.add(Reply({}, [title, Items(lines)]))
-    return reply
+    reply.data["best_precedents"] = citations
+    return reply.add(Reply({"reasons": permitted})) if reasons else reply
 
 
-def _landmarks(reasoner: Precedent, limit: int | None) -> Reply:
-    casebase = reasoner.casebase
-    reply = Reply({"landmarks": {}, "landmark_cases": {}})
-    graded = reasoner.vocabulary.graded
-    for x, side in enumerate(_WAYS if graded else reasoner.vocabulary.outcomes):
-        reach = landmark_reach(reasoner, x)
-        reply.data["landmarks"][side] = len(reach)
-        reply.data["landmark_cases"][side] = {casebase[row].id: n for row, n in reach[:limit]}
+def _landmarks(casebase: Casebase, sides: Sequence[Reach], limit: int | None) -> Reply:
+    reply, totals, listed, graded = Reply(), {}, {}, casebase.vocabulary.graded
+    for side, reach in zip(_WAYS if graded else casebase.vocabulary.outcomes, sides):
+        totals[side], listed[side] = len(reach), {casebase[row].id: n for row, n in reach[:limit]}
         rows = [(cite(casebase, row), f"forces {count(n, 'case')}") for row, n in reach[:limit]]
         title = f"{count(len(reach), 'landmark')} for {side if graded else outcome(casebase, side)}"
         if len(rows) < len(reach):
             title += f"; the {len(rows)} that force most cases"
         reply.add(Reply({}, [title + (":" if rows else "."), *columns(rows)]))
-    return reply
+    return reply.add(Reply({"landmarks": totals, "landmark_cases": listed}))
 
 
 def _estimated(reasoner: Precedent, shares: Shares[int | str], what: str) -> Reply:
@@ -208,11 +200,8 @@ def _estimated(reasoner: Precedent, shares: Shares[int | str], what: str) -> Rep
     return Reply({"situations": None, "situations_estimate": data}, blocks)
 
 
-def _situations(reasoner: Precedent) -> Reply:
+def _situations(reasoner: Precedent, counts: Measured | None) -> Reply:
     unknown = {"situations": None, "situations_estimate": None}
-    if len(reasoner.vocabulary.outcomes) > _COUNTED:
-        return Reply(unknown)
-    counts = attempt(lambda: measure_situations(reasoner))
     if counts is None:
         why = "they could be neither counted nor sampled within the limits"
         return Reply(unknown, [f"The share of situations decided is unknown: {why}."])
@@ -234,13 +223,21 @@ def _situations(reasoner: Precedent) -> Reply:
     return Reply(unknown | {"situations": counts}, [f"Of all {total:,} {what}:", *columns(rows)])
 
 
-class Words(Wording):
+class PrecedentWording(Wording):
     """How the answers of precedential constraint are put into words."""
 
     reasoner: Precedent
     consistent, no_conflict = "consistent", "no conflict"
     open, torn = "no precedent forces either outcome", "precedents force both outcomes"
-    structure_title = "Landmarks"
+    structure_title, bound_by_precedents = "Landmarks", True
+    conflicts_refute_own_cases = True
+    comparable = "that can be compared"
+    comparable_in_full = "in which one case is at least as strong as the other in every respect"
+    fitted, forced = "directions found by search", "an earlier case required it"
+    binding = (
+        "An earlier decision forces an outcome on a case that is at least as strong for it, and"
+        " forbids any outcome that would conflict. Otherwise it leaves the case open."
+    )
     structure_meaning = (
         "A landmark is a decision that goes further than the rest: no other with its outcome"
         " forces it. Its count of forced cases includes itself, unless it has blanks."
@@ -248,6 +245,12 @@ class Words(Wording):
 
     def __init__(self, reasoner: Precedent) -> None:
         super().__init__(reasoner)
+        self.in_brief = "In the result model a decision binds later cases by all its facts."
+        if reasoner.model == "reason":
+            self.in_brief = (
+                "In the reason model a decision binds later cases as far as its stated reason goes,"
+                " or by all its facts if it states none."
+            )
         self.conflict = (
             "Two cases conflict when one is at least as strong for an outcome, yet only"
             " the other got it." + self._on_reasons()
@@ -292,16 +295,17 @@ class Words(Wording):
 
     def notes(self) -> list[str]:
         names = [name for name in self.casebase.marked if name not in self.casebase.protected]
+        unmark = either("load it with protected=()", 'add --protected ""')
         note = (
             f"No direction is learned for {series(names)}, as a protected column. To compare it,"
-            ' declare it in a schema, or add --protected "".'
+            f" declare it in a schema, or {unmark}."
         )
         return [note] if names else []
 
     def clash(self, higher: int, lower: int) -> list[Block]:
         return _clash(self.reasoner, higher, lower)
 
-    def _forcing(
+    def forcing(
         self, situation: Situation, prediction: Prediction
     ) -> Iterator[tuple[str, int, Array]]:
         """Yield each outcome or bound that is forced, in words, with its side and the rows that
@@ -313,38 +317,31 @@ class Words(Wording):
             if len(rows := self.reasoner.forcing(situation, x)):
                 yield self.outcome(side), x, rows
 
-    def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
+    def forced_by(self, sides: Mapping[str, tuple[Array, Array, Array]]) -> list[Block]:
+        """List the precedents that force each of these `sides`, as `best_first` gives them."""
         lines: list[Block] = []
-        for side, x, rows in self._forcing(situation, prediction):
-            best = self.reasoner.best_first(rows, x)
+        for side, best in sides.items():
             lines += supported(f"{side} is forced", self.casebase, *best)
         return [*lines, *self.terms()]
 
     def reason(self, situation: Situation) -> str:
         forced = [
             f"{side} is forced by " + series(map(case_link, self.casebase.ids(rows)))
-            for side, _, rows in self._forcing(situation, self.reasoner.predict(situation))
+            for side, _, rows in self.forcing(situation, self.reasoner.predict(situation))
         ]
         return Text(", and ").join(forced) or "no precedent forces anything"
 
-    def account(self, situation: Situation, prediction: Prediction) -> Reply:
-        argued = prediction.status == "open" and not self.casebase.vocabulary.graded
-        return _open_case(self.reasoner, situation) if argued else Reply()
+    def open_case(
+        self, best: Sequence[Sequence[Citation]], reasons: Sequence[Listed[Sequence[str]]]
+    ) -> Reply:
+        """Argue an open case for each outcome: the `best` precedents to cite, how they can be
+        distinguished, and any minimal `reasons` with which the precedents would allow it."""
+        return _open_case(self.casebase, best, reasons)
 
-    def backing(self, decision: Decision, axp: Term) -> list[int] | None:
-        if decision.x == OPEN or self.casebase.vocabulary.graded:
-            return None
-        rows = np.array(backing(self.reasoner, decision.situation, axp, decision.x), int)
-        return list(self.reasoner.best_first(rows, decision.x)[0].tolist())
+    def landmarks(self, sides: Sequence[Reach], limit: int | None) -> Reply:
+        """List up to `limit` landmarks for each of the two `sides`."""
+        return _landmarks(self.casebase, sides, limit)
 
-    def structure(self, limit: int | None) -> Reply:
-        return _landmarks(self.reasoner, limit)
-
-    def coverage(self) -> Reply:
-        return _situations(self.reasoner)
-
-    def triviality(self) -> str:
-        where = "in a consistent casebase"
-        where = where if self.casebase.blanks is None else "where no conflict is certain"
-        why = f"{where}, a case added with a permitted outcome undoes no forcing"
-        return "" if self.reasoner.conflict_counts.any() else why
+    def coverage(self, counts: Measured | None) -> Reply:
+        """Report how many situations are decided. `counts` is None if a limit stopped that."""
+        return _situations(self.reasoner, counts)

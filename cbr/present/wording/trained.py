@@ -1,12 +1,10 @@
 """A trained model's answers, in words."""
 
-from bcl.space.vocabulary import Situation
+from cbr.phrases import count
 from cbr.predictors.held import Held
 from cbr.present.text.blocks import Block, Forewarning, Meaning, Text
-from cbr.present.text.reply import Reply
-from cbr.present.text.words import cite_all, count
+from cbr.present.text.words import cite_all
 from cbr.present.wording.base import Wording
-from cbr.reasoners.answers import Prediction
 from solvers.dominance.bitsets import Array
 
 FORCES = Meaning(
@@ -15,7 +13,7 @@ FORCES = Meaning(
 )
 
 
-class Words(Wording):
+class TrainedWording(Wording):
     """How a trained model's answers are put into words."""
 
     reasoner: Held
@@ -37,21 +35,12 @@ class Words(Wording):
     def terms(self) -> list[Block]:
         return [FORCES]
 
-    def agreement(self) -> tuple[int, int]:
-        """Return how many past cases the model predicts as they were decided, and how many it
-        predicts."""
-        predicted = self.reasoner.own_outcomes
-        return int((predicted == self.casebase.outcomes).sum()), int((predicted >= 0).sum())
-
     def notes(self) -> list[str]:
         doubts = {doubt.text for doubt in self.reasoner.doubts}
         return [Forewarning(note) if note in doubts else note for note in self.reasoner.notes]
 
-    def _citing(self, situation: Situation, prediction: Prediction) -> tuple[Array, Array]:
-        return self.reasoner.citing(situation, self.casebase.vocabulary.outcome(prediction.outcome))
-
-    def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
-        backing, against = self._citing(situation, prediction)
+    def cited(self, backing: Array, against: Array) -> list[Block]:
+        """Cite the rows that are `backing` an answer of the model, and those `against` it."""
         learned = ", by directions learned from the data" if self.reasoner.learned else ""
         if not len(backing) and not len(against):
             return [f"No past case forces an outcome here{learned}.", FORCES]
@@ -73,7 +62,3 @@ class Words(Wording):
             cited(against, "contradict", "would force another outcome"),
             Text(FORCES.removesuffix("."), learned, "."),
         ]
-
-    def account(self, situation: Situation, prediction: Prediction) -> Reply:
-        backing, against = map(self.casebase.ids, self._citing(situation, prediction))
-        return Reply({"backed_by": backing, "contradicted_by": against})

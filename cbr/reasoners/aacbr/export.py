@@ -4,9 +4,6 @@ import json
 
 from bcl.errors import InputError, checking_types
 from bcl.space.vocabulary import SituationLike
-from cbr.present.pictures import aacbr as pictures
-from cbr.present.text.drawing import NODES, Drawing
-from cbr.reasoners.aacbr.dispute import Dispute
 from cbr.reasoners.aacbr.reasoner import AACBR
 
 
@@ -31,9 +28,3 @@ def export_framework(reasoner: AACBR, to: str = "apx", case: SituationLike | Non
     else:
         raise InputError(f"{to!r} is not a format for frameworks. Choose apx or iccma.")
     return "\n".join([*lines, ""])
-
-
-
-
-
-

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from bcl.space.differences import differing
 from cbr.casebase import Casebase
 from cbr.definitions.algebra import Truth
 from cbr.definitions.language import Property, State, Subject
 from cbr.predictors.held import Held
-from bcl.space.differences import differing
 from cbr.verification.predictors.local_search import nearest_row
 from cbr.verification.replay import Counterexample, Step
 from solvers.dominance.bitsets import Array

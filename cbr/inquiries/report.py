@@ -1,0 +1,242 @@
+"""The HTML report: which analyses each section runs, and within which limits."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
+
+from bcl.errors import InputError, checking_types
+from bcl.explaining.implicants import explaining
+from bcl.space.vocabulary import SituationLike
+from cbr.audits.grouping import group_columns, grouped, protected_columns
+from cbr.audits.history import places_in_time, statuses_at
+from cbr.audits.repair import repair
+from cbr.definitions.properties import PROPERTIES
+from cbr.inquiries import accounts, audit, groups, verification
+from cbr.inquiries.attempts import attempt
+from cbr.inquiries.report_cases import Asked, asked_case, trained_model
+from cbr.predictors.held import Held, hold
+from cbr.present.answers.verdict import Tested
+from cbr.present.html import building, conflicts, periods, reasoning, script_data, verdict
+from cbr.present.html import groups as group_charts
+from cbr.present.html.columns import Column
+from cbr.present.html.record import record
+from cbr.present.html.section import Finding, Section
+from cbr.present.html.subject import Subject
+from cbr.present.text.blocks import Heading
+from cbr.present.text.reply import Listed
+from cbr.present.wording.families import wording
+from cbr.reasoners.base import Reasoner
+from cbr.reasoners.fitting import fit
+from cbr.verification.asking import verify
+from solvers.runtime.limits import Stopped, progress, share_of_limits, time_limit, work_limit
+
+# Sizes decide what is attempted. A solver's work has no bound in them, so a section also ends after
+# so many steps of work, and more for each case. No section on the benchmarks' shapes takes 35,000.
+LAST_RESORT, _PER_CASE = 500_000, 10
+# The sizes at which a repair takes some seconds: cases in conflict for a minimum cut, and cases in
+# all for the solver that a hierarchy needs.
+_CUT, _SOLVED = 200_000, 5000
+# Limits on the model's size times its features. At each, the work takes some seconds.
+_EXHAUSTED, _EXPLAINED, _VERIFIED = 2000, 5 * 10**7, 5 * 10**7
+
+
+class Report:
+    """The audit of a `reasoner`, section by section. `budget` is the number of seconds for each
+    section, if the user gave one, and `order_by` names any column of time."""
+
+    def __init__(self, reasoner: Reasoner, budget: float | None, order_by: str | None) -> None:
+        self.reasoner, self.casebase, self.words = reasoner, reasoner.casebase, wording(reasoner)
+        self.times = None if order_by is None else places_in_time(self.casebase, order_by)
+        self.result, protected = reasoner.check(), protected_columns(self.casebase)
+        self.subject = Subject(reasoner, self.words, self.result, budget, order_by, protected)
+        # What one section finds and a later one uses.
+        self.test = Tested(None, "a limit stopped the test")
+        self.repaired: int | None = None
+
+    def page(self, asked: Sequence[Asked] = (), held: Held | None = None) -> str:
+        """Return the HTML page. The cases that were `asked` about come first, and then any trained
+        model that is `held` to the casebase."""
+        subject = self.subject
+        rule = script_data.conflict_rule(self.reasoner, self.result) if subject.counted else None
+        overview = self._section("Overview", self._overview)
+        sections = [self._section(c.title, partial(asked_case, self.casebase, c)) for c in asked]
+        if held is not None:
+            sections.append(self._section("The trained model", partial(trained_model, held, asked)))
+        sections += [*self._sections(), record(subject, held)]
+        own = attempt(lambda: accounts.notes(self.words)) or []
+        cautions = [*audit.cautions(self.reasoner)[1], *own]
+        return building.page(subject, overview, sections, cautions, rule)
+
+    def _sections(self) -> Iterator[Section]:
+        writers: dict[str, Callable[[Section], None]] = {
+            "Conflicts": self._conflicts,
+            "Repair": self._repair,
+            "Groups": self._groups,
+            "Time": self._time,
+            "Distances": self._distances,
+            "Blanks": self._blanks,
+            "Properties": self._properties,
+            "Rules": self._rules,
+            self.words.structure_title: self._structure,
+            "Directions": partial(reasoning.directions, subject=self.subject),
+        }
+        for done, (title, write) in enumerate(writers.items()):
+            attempt(partial(progress, "writing the report", done / len(writers)))
+            yield self._section(title, write)
+
+    def _section(self, title: str, write: Callable[[Section], None]) -> Section:
+        """Return a section with this `title`, filled in by `write` within the budget. A limit or a
+        refusal is recorded in the section rather than raised."""
+        section, budget = Section(title), self.subject.budget
+        steps = LAST_RESORT + _PER_CASE * len(self.casebase)
+        try:
+            with work_limit(steps) if budget is None else time_limit(budget):
+                write(section)
+        except Stopped:
+            section.cut = True
+        except InputError as refusal:
+            section.blocks.append(f"Not worked out: {refusal}")
+        return section
+
+    def _affords(self, most: int, size: int | None = None) -> bool:
+        """Return whether work of this `size`, by default the model's, should be attempted. With a
+        budget it always is, and otherwise only up to the size `most`."""
+        size = self.reasoner.size[0] * len(self.reasoner.vocabulary) if size is None else size
+        return self.subject.budget is not None or size <= most
+
+    def _overview(self, section: Section) -> None:
+        if self.subject.counted:
+            try:
+                self.test = audit.against_chance(self.reasoner)
+            finally:  # the first screen has a chart, even if a limit stops the test
+                verdict.overview(section, self.subject, self.test)
+
+    def _conflicts(self, section: Section) -> None:
+        if self.subject.counted:
+            section.say(self.words.check(self.result))
+        if self.result.conflict_pairs:
+            pairs = audit.telling_pairs(self.result, conflicts.PAIRS)
+            conflicts.conflicts(section, self.subject, pairs)
+
+    def _repair(self, section: Section) -> None:
+        if self.result.result is not False:
+            return
+        work = _CUT, self.result.cases_in_conflict
+        if self.words.findings():
+            work = _SOLVED, len(self.casebase)
+        fix = repair(self.reasoner) if self._affords(*work) else None
+        conflicts.repair(section, self.subject, fix)
+        if fix is not None:
+            self.repaired = len(fix.rows)
+            section.say(audit.repaired(self.reasoner, fix, conflicts.LISTED))
+
+    def _groups(self, section: Section) -> None:
+        columns = []
+        for name in group_columns(self.casebase):
+            values, places = grouped(self.casebase, name)
+            columns.append(Column(name, "group", values, places + 1))
+        self.subject.columns.extend(c for c in columns if c.name not in self.casebase.vocabulary)
+        if measured := groups.measure_gaps(self.reasoner, self.subject.order_by):
+            group_charts.groups(section, self.subject, columns, measured)
+
+    def _time(self, section: Section) -> None:
+        subject, name = self.subject, self.subject.order_by
+        if name is not None and self.times is not None and subject.counted:
+            period = periods.periods(subject, name, self.times)
+            periods.trend(section, *groups.trends(self.reasoner, name))
+            periods.history(section, subject, name, period, statuses_at(self.reasoner, self.times))
+
+    def _distances(self, section: Section) -> None:
+        if self.subject.counted:
+            section.meaning = "A conflict matters more, the further apart its two outcomes are."
+            section.say(audit.distances(self.reasoner, self.result, self.test, self.repaired))
+
+    def _blanks(self, section: Section) -> None:
+        if self.result.possible is not None:
+            conflicts.blanks(section, self.subject)
+            section.say(audit.blanks(self.reasoner, conflicts.LISTED))
+
+    def _properties(self, section: Section) -> None:
+        section.meaning = (
+            "A property is a promise about the model's predictions. One that holds is proved for"
+            " every case in its stated scope, and one that fails comes with a counterexample."
+        )
+        if not self._affords(_VERIFIED):
+            section.findings.append(Finding("Properties", "Unknown: none was verified."))
+            section.blocks.append(
+                "None was verified. " + reasoning.too_large("cbr.verify", "verify")
+            )
+            return
+        for done, (name, (question, _)) in enumerate(reasoning.QUESTIONS.items()):
+            section.blocks.append(Heading(question))
+            try:
+                self._property(section, name, 1 / (len(reasoning.QUESTIONS) - done))
+            except InputError as refusal:
+                section.blocks.append(f"Not verified: {refusal}")
+                section.findings.append(Finding("Not verified", question))
+
+    def _property(self, section: Section, name: str, share: float) -> None:
+        """Verify the property with this `name`, within a `share` of the section's limits."""
+        own, result = name == "own-cases", None
+        if self.casebase.within is not None and not own:
+            raise InputError("an added case needs one set of directions for all.")
+        if self.casebase.blanks is None or not own:
+            with share_of_limits(share):
+                result = verify(self.reasoner, name)
+            section.blocks += verification.of_reasoner(
+                self.reasoner, PROPERTIES[name], result
+            ).blocks
+        elif self.result.result is not False or not self.words.conflicts_refute_own_cases:
+            raise InputError("a case with blanks has no single prediction.")
+        reasoning.verified(section, self.subject, name, result)
+
+    def _rules(self, section: Section) -> None:
+        section.meaning = "Each rule guarantees its outcome, and has no needless condition."
+        if not self._affords(_EXPLAINED):
+            how = reasoning.too_large("reasoner.classifier.implicants", "implicants")
+            section.blocks.append(f"No rules were sought. {how}")
+            return
+        for x in reasoning.open_rules(section, self.subject):
+            self._rules_for(section, x)
+
+    def _rules_for(self, section: Section, x: int) -> None:
+        """Write all the rules for the outcome numbered `x` if they are few, and otherwise some that
+        explain real cases."""
+        classifier, label = self.reasoner.classifier, self.casebase.vocabulary.outcomes[x]
+        outcome, most = self.words.outcome(label), reasoning.RULES
+        some = list(islice(explaining(classifier, self.casebase.ranks, x), most + 1))
+        if len(some) <= most and self._affords(_EXHAUSTED):
+            with share_of_limits(0.5):
+                every = Listed.of(classifier.implicants(label, most))
+            section.cut |= every.stopped
+            if every.complete:
+                section.blocks += reasoning.all_rules(outcome, every.entries)
+                return
+        section.blocks += reasoning.some_rules(outcome, some)
+
+    def _structure(self, section: Section) -> None:
+        reasoning.structure(section, self.subject, accounts.structure(self.words, reasoning.LISTED))
+
+
+@checking_types
+def html_report(
+    reasoner: Reasoner,
+    cases: Mapping[str, SituationLike] | None = None,
+    ids: Sequence[str] = (),
+    budget: float | None = None,
+    order_by: str | None = None,
+    predictor: object = None,
+) -> str:
+    """Return the audit of a `reasoner` as one HTML page.
+
+    It explains the named new `cases`, and the cases with these `ids`. It shows conflicts over time
+    if there is a column to `order_by`. With a `budget` of seconds for each section, it attempts
+    work that it would otherwise skip as too large. A `predictor`, as for `hold`, gets a section of
+    its own.
+    """
+    held = None if predictor is None else hold(predictor, reasoner.given)
+    if isinstance(reasoner, Held):
+        held, reasoner = reasoner, fit(reasoner.given, reasoner.precedents.model)
+    asked = [Asked(name, reasoner, reasoner.situation(c)) for name, c in (cases or {}).items()]
+    asked += [Asked.of_id(reasoner, str(id)) for id in ([ids] if isinstance(ids, str) else ids)]
+    return Report(reasoner, budget, order_by).page(asked, held)

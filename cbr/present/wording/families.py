@@ -1,0 +1,27 @@
+"""Which wording each family of reasoners has. A new family needs one line here."""
+
+from cbr.predictors.held import Held
+from cbr.present.wording.aacbr import AACBRWording
+from cbr.present.wording.base import Wording
+from cbr.present.wording.hierarchy import HierarchyWording
+from cbr.present.wording.precedent import PrecedentWording
+from cbr.present.wording.trained import TrainedWording
+from cbr.reasoners.aacbr.reasoner import AACBR
+from cbr.reasoners.base import Reasoner
+from cbr.reasoners.hierarchy.reasoner import Hierarchical
+from cbr.reasoners.precedent.reasoner import Precedent
+
+_WORDINGS: dict[type[Reasoner], type[Wording]] = {
+    Precedent: PrecedentWording,
+    AACBR: AACBRWording,
+    Hierarchical: HierarchyWording,
+}
+
+
+def wording(reasoner: Reasoner) -> Wording:
+    """Return the `Wording` of a `reasoner`'s answers. A user's subclass that may predict otherwise
+    than its family gets the default one, since the family's reasons need not be its own."""
+    if isinstance(reasoner, Held):
+        return TrainedWording(reasoner)
+    own = (words for family, words in _WORDINGS.items() if isinstance(reasoner, family))
+    return (next(own, Wording) if reasoner.is_encoded else Wording)(reasoner)
