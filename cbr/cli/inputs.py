@@ -11,7 +11,6 @@ from bcl.errors import InputError, at
 from bcl.space.features import Feature
 from bcl.space.vocabulary import Situation, Vocabulary
 from cbr.casebase import Casebase
-from cbr.checker.gates import require
 from cbr.cli.arguments import Arguments, record
 from cbr.files.load import load, load_cases
 from cbr.files.write import check_outputs, write_file
@@ -24,7 +23,7 @@ from cbr.present.text.reply import Reply
 from cbr.present.wording.families import wording
 from cbr.reasoners.aacbr.reasoner import AACBR
 from cbr.reasoners.answers import Prediction
-from cbr.reasoners.base import Reasoner
+from cbr.reasoners.base import Reasoner, require
 from cbr.reasoners.fitting import fit, seen_by
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.precedent.sides import solve_sides

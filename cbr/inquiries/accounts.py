@@ -4,7 +4,9 @@ Each function chooses by the class of a `Wording`. A family that needs no search
 here, and overrides the method of `Wording` instead.
 """
 
+from collections.abc import Callable
 from functools import singledispatch
+from itertools import islice
 
 import numpy as np
 
@@ -13,14 +15,15 @@ from bcl.space.vocabulary import OPEN, Situation
 from bcl.syntax.terms import Term
 from cbr.inquiries.attempts import attempt
 from cbr.predictors.held import Held
-from cbr.present.text.blocks import Block
+from cbr.present.text.blocks import Block, Heading
 from cbr.present.text.reply import Listed, Reply
 from cbr.present.wording.aacbr import AACBRWording
 from cbr.present.wording.base import Wording
 from cbr.present.wording.hierarchy import HierarchyWording
 from cbr.present.wording.precedent import PrecedentWording
 from cbr.present.wording.trained import TrainedWording
-from cbr.reasoners.answers import Prediction
+from cbr.present.wording.within import WithinWording
+from cbr.reasoners.answers import Consistency, Prediction
 from cbr.reasoners.hierarchy.downplaying import closest, distinctions
 from cbr.reasoners.precedent import arguments
 from cbr.reasoners.precedent.coverage import landmark_reach, measure_situations
@@ -29,6 +32,7 @@ from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
 _COUNTED = 20  # grades, beyond which the situations of each are not counted; a guess
+_GROUPS = 5  # whose own findings are shown after a check; a matter of taste
 _REASONS = 10  # minimal reasons that are listed for an outcome; a matter of taste
 
 
@@ -36,6 +40,12 @@ _REASONS = 10  # minimal reasons that are listed for an outcome; a matter of tas
 def notes(words: Wording) -> list[str]:
     """Return the warnings that a user should read before trusting the reasoner."""
     return words.notes()
+
+
+@singledispatch
+def check(words: Wording, result: Consistency) -> Reply:
+    """Return what the reasoner adds to the `result` of a consistency check."""
+    return words.check(result)
 
 
 @singledispatch
@@ -212,3 +222,52 @@ def _cited(words: TrainedWording, situation: Situation, prediction: Prediction) 
 def _cited_ids(words: TrainedWording, situation: Situation, prediction: Prediction) -> Reply:
     backed, against = map(words.casebase.ids, _citing(words.reasoner, situation, prediction))
     return Reply({"backed_by": backed, "contradicted_by": against})
+
+
+# Any of them within groups.
+
+
+def _by_group(words: WithinWording, ask: Callable[[Wording], Reply], most: int | None) -> Reply:
+    """Gather what `ask` says of each group, and show at `most` so many of the answers."""
+    asked = ((value, ask(own)) for value, own in words.groups())
+    found, reply = {value: own for value, own in asked if own.blocks}, Reply()
+    for value, own in islice(found.items(), most):
+        reply.add(Reply({}, [Heading(f"Within {words.reasoner.within} {value}"), *own.blocks]))
+    if most is not None and len(found) > most:
+        reply.add(Reply({}, [f"Shown: {most:,} of {len(found):,} groups."]))
+    reply.data = {"by_group": {value: own.data for value, own in found.items()}} if found else {}
+    return reply
+
+
+@notes.register
+def _notes_of_whole(words: WithinWording) -> list[str]:
+    return notes(words.whole)
+
+
+@check.register
+def _check_by_group(words: WithinWording, result: Consistency) -> Reply:
+    if not words.findings():  # nothing else has more to say than its pairs
+        return Reply()
+    return _by_group(words, lambda own: check(own, own.reasoner.check()), _GROUPS)
+
+
+@grounds.register
+def _own_grounds(words: WithinWording, situation: Situation, prediction: Prediction) -> list[Block]:
+    return grounds(words.part(situation), situation, prediction)
+
+
+@account.register
+def _own_account(words: WithinWording, situation: Situation, prediction: Prediction) -> Reply:
+    return account(words.part(situation), situation, prediction)
+
+
+@structure.register
+def _structure_by_group(words: WithinWording, limit: int | None) -> Reply:
+    return _by_group(words, lambda own: structure(own, limit), limit)
+
+
+@triviality.register
+def _trivial_in_each(words: WithinWording) -> str:
+    reasons = {triviality(own) for _, own in words.groups()}
+    reason = reasons.pop() if len(reasons) == 1 else ""
+    return reason and f"within each {words.reasoner.within}, {reason}"

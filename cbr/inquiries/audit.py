@@ -5,7 +5,7 @@ from itertools import islice
 from bcl.derivation import contradiction, write
 from bcl.errors import InputError
 from bcl.syntax.observations import description
-from cbr.audits.chance import chance, chance_of_twins
+from cbr.audits.chance import chance
 from cbr.audits.clusters import clusters
 from cbr.audits.columns import blanks_to_look_up, hidden_conflicts
 from cbr.audits.distances import gap_sizes
@@ -39,7 +39,7 @@ def against_chance(reasoner: Reasoner) -> Tested:
     if reasoner.casebase.origin.table is None:
         return Tested(None, "that is for tables of decisions")
     try:
-        return Tested(chance(reasoner) if reasoner.can("repair") else chance_of_twins(reasoner))
+        return Tested(chance(reasoner))
     except InputError as refusal:
         return Tested(None, str(refusal).removesuffix("."))
 
@@ -137,7 +137,7 @@ def check(
     said, test, size = _verdict(reasoner, result)
     reply = consistency.figures(result, pairs).add(said)
     reply.blocks += leaning
-    reply.add(wording(reasoner).check(result)).add(tables)
+    reply.add(accounts.check(wording(reasoner), result)).add(tables)
     reply.add(distances(reasoner, result, test, size))
     if text:
         shown = pairs if chosen or result.conflict_pairs <= 5 else telling_pairs(result, 3)

@@ -27,6 +27,7 @@ from cbr.present.text.reply import Listed
 from cbr.present.wording.families import wording
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import fit
+from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.verification.asking import verify
 from solvers.runtime.limits import Stopped, progress, share_of_limits, time_limit, work_limit
 
@@ -57,7 +58,7 @@ class Report:
         """Return the HTML page. The cases that were `asked` about come first, and then any trained
         model that is `held` to the casebase."""
         subject = self.subject
-        rule = script_data.conflict_rule(self.reasoner, self.result) if subject.counted else None
+        rule = script_data.conflict_rule(self.reasoner.conflicts) if subject.counted else None
         overview = self._section("Overview", self._overview)
         sections = [self._section(c.title, partial(asked_case, self.casebase, c)) for c in asked]
         if held is not None:
@@ -113,7 +114,7 @@ class Report:
 
     def _conflicts(self, section: Section) -> None:
         if self.subject.counted:
-            section.say(self.words.check(self.result))
+            section.say(accounts.check(self.words, self.result))
         if self.result.conflict_pairs:
             pairs = audit.telling_pairs(self.result, conflicts.PAIRS)
             conflicts.conflicts(section, self.subject, pairs)
@@ -178,7 +179,7 @@ class Report:
     def _property(self, section: Section, name: str, share: float) -> None:
         """Verify the property with this `name`, within a `share` of the section's limits."""
         own, result = name == "own-cases", None
-        if self.casebase.within is not None and not own:
+        if isinstance(self.reasoner, Precedent) and self.casebase.within is not None and not own:
             raise InputError("an added case needs one set of directions for all.")
         if self.casebase.blanks is None or not own:
             with share_of_limits(share):

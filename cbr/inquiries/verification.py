@@ -8,11 +8,11 @@ from cbr.inquiries import accounts
 from cbr.inquiries.attempts import attempt
 from cbr.predictors.held import Held
 from cbr.present.answers import counterexample, trained
-from cbr.present.answers.stages import Stages
 from cbr.present.answers.verification import verification
 from cbr.present.text.blocks import Block
 from cbr.present.text.reply import Reply
 from cbr.present.wording.families import wording
+from cbr.present.wording.stages import Stages
 from cbr.reasoners.base import Reasoner
 from cbr.verification.predictors.faults import NO_BIAS
 from cbr.verification.predictors.search import QUESTIONS, RESPECTS_PRECEDENT

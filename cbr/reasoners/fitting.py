@@ -1,18 +1,20 @@
 """Fit a reasoner from a model's name, a definition or a learner."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
-from typing import Any
+from functools import partial
 
 from bcl.errors import InputError, checking_types, listing, suggestion
 from bcl.space.vocabulary import Situation
 from cbr.casebase import Casebase
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.registry import MODELS, able, cautious_form
+from cbr.reasoners.custom import own_reasoner
+from cbr.reasoners.registry import MODELS, cautious_form
+from cbr.reasoners.within import Within
 
 
 @checking_types
-def fit(casebase: Casebase, model: Any = None, **options: Any) -> Reasoner:
+def fit(casebase: Casebase, model: object = None, **options: object) -> Reasoner:
     """Fit a `model` to a `casebase`, and return the reasoner.
 
     The model is a name, such as "reason", "result", "aacbr" or "cautious", and by default the one
@@ -21,24 +23,25 @@ def fit(casebase: Casebase, model: Any = None, **options: Any) -> Reasoner:
     `cautious=True`, "aacbr", "preferences" and "supported" give their cautious forms.
     """
     model = casebase.model if model is None else model
-    if not isinstance(model, str):
-        from cbr.reasoners.custom import own_reasoner
-
-        if options:
-            raise InputError(f"{listing(options)} is an option of the built-in models only.")
-        return own_reasoner(casebase, model)
-    if model not in MODELS:
-        raise InputError(f"{model!r} is not a model. {suggestion(model, MODELS)}")
-    if cautious_form(model) in able("cautious") and options.pop("cautious", False):
-        model = cautious_form(model)
-    entry = MODELS[model]
-    if unknown := options.keys() - {*entry.options, "like"}:
-        raise InputError(f"{min(unknown)!r} is not an option of {entry.title}.")
-    module, _, name = entry.reasoner.rpartition(".")
-    made: Reasoner = getattr(import_module(f"cbr.reasoners.{module}"), name)(
-        casebase, **entry.arguments, **options
-    )
-    return made
+    if isinstance(model, str):
+        if model not in MODELS:
+            raise InputError(f"{model!r} is not a model. {suggestion(model, MODELS)}")
+        if MODELS[cautious_form(model)].cautious and options.pop("cautious", False):
+            model = cautious_form(model)
+        entry = MODELS[model]
+        if unknown := options.keys() - {*entry.options, "like"}:
+            raise InputError(f"{min(unknown)!r} is not an option of {entry.title}.")
+        kind = entry.kind
+        constructor: Callable[..., Reasoner] = kind
+        make = partial(constructor, **entry.arguments, **options)
+    elif options:
+        raise InputError(f"{listing(options)} is an option of the built-in models only.")
+    else:
+        kind = model if isinstance(model, type) and issubclass(model, Reasoner) else Reasoner
+        make = partial(own_reasoner, model=model)
+    if casebase.within is None or kind.takes.within:
+        return make(casebase)
+    return Within(casebase, make(Within.ungrouped(casebase)))
 
 
 def seen_by(reasoner: Reasoner, situation: Situation) -> Situation:

@@ -14,9 +14,11 @@ from cbr.casebase import Casebase
 from cbr.definitions.algebra import Algebra
 from cbr.definitions.language import Added, Literals, Property, World
 from cbr.files.save import to_document
-from cbr.reasoners.base import AddedCase, Reasoner
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.custom import blame
 from cbr.reasoners.forcing import Forcing
+from cbr.reasoners.registry import MODELS
+from cbr.reasoners.speedups import AddedCase
 from solvers.boolean.circuit import FALSE, TRUE, Circuit, constant
 from solvers.runtime.limits import Stopped
 
@@ -41,7 +43,9 @@ class Replay(World):
         super().__init__(Algebra(Circuit(), reasoner.vocabulary))
         self.reasoner, self.sides = reasoner, sides
         self.expected: Sequence[Situation] = ()
-        self._fitted = cache(lambda added: (reasoner.predictor(added), dict[Situation, Any]()))
+        self._fitted = cache(
+            lambda added: (reasoner.speedups.predictor(added), dict[Situation, Any]())
+        )
         self._literals = cache(self.literals)
         self._asked: list[tuple[tuple[AddedCase, ...], Situation, str | None]] = []
         self.cited: set[int] = set()
@@ -53,7 +57,7 @@ class Replay(World):
         try:
             predictor, known = self._fitted(added)
             if case not in known:
-                asked = [case, *(self.expected if self.reasoner.predicts_in_bulk else ())]
+                asked = [case, *(self.expected if self.reasoner.speedups.in_bulk else ())]
                 known |= zip(asked, predictor(asked))
         except Exception as error:
             if self.reasoner.is_encoded:
@@ -92,7 +96,7 @@ class Replay(World):
 
     def nearest(self, case: Situation, x: int) -> int:
         outcomes = self.reasoner.casebase.outcomes
-        return self._any(row for row in self.reasoner.nearest(case) if outcomes[row] == x)
+        return self._any(row for row in self.reasoner.speedups.nearest(case) if outcomes[row] == x)
 
     @cached_property
     def _precedents(self) -> Forcing:
@@ -117,7 +121,7 @@ class Replay(World):
         return constant((high >= low).all())
 
     def includes(self, larger: Situation, smaller: Situation) -> int:
-        if self.reasoner.family is None and not self.reasoner.is_encoded:
+        if not self.reasoner.is_encoded and self.reasoner.model not in MODELS:
             raise InputError(f"specificity belongs to AA-CBR, and not to {self.reasoner.title}.")
         points = (self.algebra.point(case.ranks) for case in (larger, smaller))
         return self.reasoner.definition.includes(*points).literal
@@ -186,7 +190,9 @@ class Counterexample:
     def responsible(self) -> Casebase:
         """A few cases that by themselves give the same predictions and the same failure."""
         reasoner, casebase = self.reasoner, self.reasoner.casebase
-        rows = sorted(self.cited.union(*(reasoner.bearing_on(s) for s in self.situations.values())))
+        rows = sorted(
+            self.cited.union(*(reasoner.speedups.bearing_on(s) for s in self.situations.values()))
+        )
 
         # As if declared, so that each trial is spared their statistics.
         sides = self.sides and self.sides.with_features(

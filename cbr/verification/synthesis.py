@@ -16,7 +16,7 @@ from cbr.definitions.properties import PropertyLike, as_property
 from cbr.definitions.scopes import SEARCHED, added_cases
 from cbr.phrases import count
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.conflicts import Twins
+from cbr.reasoners.conflicts.twins import Twins
 from cbr.reasoners.custom import Failed, blame, is_users
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.registry import VERIFIED
@@ -120,7 +120,7 @@ class _Space:
         whole = self.reasoner(names, cases := self._cases(names, reasons), tiers)
         if not whole.is_encoded:
             return self._by_running(whole, most)
-        world = whole.world(selecting=True)
+        world = whole.speedups.world(selecting=True)
         session, selected = world.session, world.selected
         for row, (_, x, _) in enumerate(() if self.incoherent else cases):
             for other in whole.opponents(row).tolist() if x == "-" else ():
@@ -160,7 +160,7 @@ class _Space:
         each = whole.vocabulary.count() ** len(self.property.situations) << len(
             self.property.outcomes
         )
-        budget = max(20, 3 * TRIALS // (each * (30 if whole.predicts_in_bulk else 1) + 20))
+        budget = max(20, 3 * TRIALS // (each * (30 if whole.speedups.in_bulk else 1) + 20))
         every = (c for size in range(most + 1) for c in combinations(rows, size))
         drawn = (sorted(rng.sample(rows, rng.randint(0, min(most, 8)))) for _ in range(budget))
         allowed = [
@@ -209,7 +209,7 @@ class _Space:
 
     def scope(self, sample: Reasoner, most: int | None, reasons: bool) -> str:
         """Say which casebases are searched for a model like the `sample`, and what they lack."""
-        word = "coherent" if isinstance(sample.conflict_form(), Twins) else "consistent"
+        word = "coherent" if isinstance(sample.conflicts, Twins) else "consistent"
         kind = "" if self.incoherent else f"{word} "
         scope = f"every {kind}casebase over {count(len(sample.vocabulary), 'feature')}"
         if "tiers" in sample.settings():
@@ -248,7 +248,7 @@ def verify_all(
         )
     space = _Space(as_property(property), model, incoherent, empty_case)
     sample = space.reasoner(ascii_lowercase[:features], [])
-    reasons = sample.can("reasons") and sample.is_encoded and features <= MAX_WITH_REASONS
+    reasons = sample.model == "reason" and sample.is_encoded and features <= MAX_WITH_REASONS
     scope = space.scope(sample, max_cases, reasons)
     if max_cases is not None and max_cases < 0:
         raise InputError("max_cases cannot be negative.")

@@ -8,6 +8,7 @@ import pytest
 import cbr
 from cbr.inquiries.report import Report
 from cbr.present.html import script_data as rules
+from cbr.present.wording.families import wording
 from tests.reference.browser import show, watched_tab
 from tests.reference.casebases import COLOURS, LEVELS, random_casebase, seeds
 
@@ -158,7 +159,7 @@ def test_hierarchies(ask, seed):
     found = ask(reasoner, queries)
     if complete:
         agree(reasoner, found["verdicts"], reasoner.predict_all(list(map(entry, queries))))
-    assert bool(rules.why_no_trial(reasoner, {"kind": "hierarchy"})) != complete
+    assert bool(wording(reasoner).why_no_trial()) != complete
 
 
 @pytest.mark.parametrize("constraint", ["a -> ~b", "(n >= 5 & care = some) <-> (a | n < 2.5)"])
@@ -186,14 +187,15 @@ def test_constraints_and_ranges(ask, constraint):
             assert verdict[0] == reasoner.predict(query).status
 
 
-class Contrary(cbr.Reasoner):
+class Contrary(cbr.Definition):
     """To it, any two cases with different outcomes conflict."""
 
-    def _count_conflicts(self):
-        return np.array([len(self.opponents(row)) for row in range(len(self.casebase))])
+    def conclusions(self, cases, query):
+        return ~query["a"], query["a"]
 
-    def opponents(self, row):
-        return np.flatnonzero(self.casebase.outcomes != self.casebase.outcomes[row])
+    def opposed(self, cases):
+        rows = np.arange(len(cases.ranks))
+        yield rows, 1 - cases.outcomes[:, None], rows, -cases.outcomes[:, None]
 
 
 def test_other_reasoners(ask):
@@ -203,9 +205,8 @@ def test_other_reasoners(ask):
     casebase = plain.casebase()
     reasoners = {
         "twins": cbr.fit(casebase, "cautious", thresholds={"n": [20]}),
-        "tables": cbr.fit(casebase, cbr.definition(lambda cases, query: query["a"])),
-        "listed": Contrary(casebase),
+        "tables": cbr.fit(casebase, Contrary()),
     }
     for kind, reasoner in reasoners.items():
         assert any(ask(reasoner)["opponents"][0])
-        assert rules.conflict_rule(reasoner, reasoner.check())["kind"] == kind
+        assert rules.conflict_rule(reasoner.conflicts)["kind"] == kind

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from bcl.errors import InputError
+from bcl.space.vocabulary import Situation
 from cbr.cli.inputs import Inputs
 from cbr.present.answers.prediction import really
 from cbr.present.pictures import graphs
@@ -14,8 +15,10 @@ from cbr.present.text.reply import Reply
 from cbr.present.wording.families import wording
 from cbr.reasoners.aacbr.export import export_framework
 from cbr.reasoners.aacbr.reasoner import AACBR
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.hierarchy.reasoner import Hierarchical
 from cbr.reasoners.precedent.reasoner import Precedent
+from cbr.reasoners.within import Within
 from cbr.verification.search import verify
 
 _FORMATS = {
@@ -34,6 +37,13 @@ def _really(given: Inputs) -> str:
     return "" if given.case_id is None else really(given.casebase, given.case_id)
 
 
+def _judged(given: Inputs) -> tuple[Reasoner, Situation | None]:
+    """Return any case that was given, with the reasoner that decides it: under --within, that of
+    its own group."""
+    reasoner, case = given.one_case()
+    return (reasoner.part(case) if case and isinstance(reasoner, Within) else reasoner), case
+
+
 def _picture(given: Inputs, kind: str) -> Drawing:
     """Draw a graph of this `kind`."""
 
@@ -49,7 +59,7 @@ def _picture(given: Inputs, kind: str) -> Drawing:
         consistency = given.reasoner.check()
         consistency.require_counts()
         return graphs.conflict_graph(consistency, given.limit or most // 2)
-    reasoner, case = given.one_case()
+    reasoner, case = _judged(given)
     if kind == "hierarchy":
         return drawn(given.require(Hierarchical, "this picture", reasoner), case)
 
@@ -70,15 +80,18 @@ def draw(given: Inputs) -> Reply:
             f"{given.output}: end its name in {', '.join(_FORMATS)}, or give --format."
         )
     if format in ("apx", "iccma"):
-        reasoner, case = given.one_case()
+        reasoner, case = _judged(given)
         return given.write(
             export_framework(given.require(AACBR, "a framework", reasoner), format, case)
         )
-    kind = given.picture or ("regions" if given.dimensions else wording(given.reasoner).own_picture)
+    kind = given.picture or ("regions" if given.dimensions else "")
+    if not kind:
+        own = given.reasoner
+        kind = wording(own.whole if given.has_case and isinstance(own, Within) else own).own_picture
     if kind == "regions":
         if format == "dot":
             raise InputError("regions are no graph, so they have no DOT form. Write them as SVG.")
-        reasoner, case = given.one_case()
+        reasoner, case = _judged(given)
         judge = given.require(Precedent, "a picture of regions", reasoner)
         return given.write(regions(judge, given.dimensions, case, _really(given)).svg)
     picture = _picture(given, kind)

@@ -11,13 +11,12 @@ from cbr.files.save import save
 from cbr.present.answers import scores, trained
 from cbr.present.text.blocks import hint
 from cbr.present.text.reply import Reply
-from cbr.reasoners.aacbr.reasoner import AACBR
-from cbr.reasoners.registry import MODELS
+from cbr.reasoners.registry import taking
 
 
 def _argue(models: Iterable[str]) -> bool:
     """Return whether any of these `models` is AA-CBR or a variant of it."""
-    return any(name in MODELS and issubclass(MODELS[name].kind, AACBR) for name in models)
+    return not set(taking("thresholds")).isdisjoint(models)
 
 
 def evaluate(given: Inputs) -> Reply:

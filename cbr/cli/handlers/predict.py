@@ -17,7 +17,8 @@ def predict(given: Inputs) -> Reply:
     """What follows for a new case?"""
 
     if given.has_case and given.cases:
-        citing = given.reasoner.best_supported()
+        citing = given.reasoner
+        citing = citing.best_supported() if isinstance(citing, Precedent) else citing
         return predictions.batch(given.reasoner, citing.predict_all(given.new_cases(given.cases)))
     ((name, reasoner, situation),) = given.judged()
     if situation.blank:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from bcl.space.differences import differing
 from cbr.definitions.properties import PROPERTIES
-from cbr.present.answers.stages import Stages
 from cbr.present.text.blocks import Block, Heading, Items
 from cbr.present.text.comparing import briefly, shared_facts, side_by_side
 from cbr.present.text.words import cite, columns, outcome, outcome_column
 from cbr.present.wording.families import wording
+from cbr.present.wording.stages import Stages
 
 if TYPE_CHECKING:
     from cbr.verification.replay import Counterexample

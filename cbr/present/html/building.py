@@ -73,9 +73,7 @@ def page(
     data = {
         "columns": [column.to_json() for column in columns.named_apart(_columns(subject))],
         "rule": rule,
-        "noTrial": script_data.why_no_trial(reasoner, rule)
-        if rule
-        else "A limit stopped the check.",
+        "noTrial": subject.wording.why_no_trial() if rule else "A limit stopped the check.",
         "blanks": casebase.blanks is not None,
         "learned": bool(reasoner.learned or casebase.solved),
         "conflict": subject.wording.conflict,

@@ -1,6 +1,6 @@
 """What the page's scripts need in order to find a case's opponents, and to try a case."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -13,14 +13,13 @@ from bcl.syntax.terms import literal_bounds
 from cbr.definitions.algebra import Opposed
 from cbr.definitions.hierarchy import Node
 from cbr.present.html.columns import feature_codes, packed
-from cbr.present.wording.base import Wording
-from cbr.present.wording.families import wording
-from cbr.reasoners.answers import Consistency
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.conflicts import AtNodes, Tables, Twins
+from cbr.reasoners.conflicts.base import Conflicts
+from cbr.reasoners.conflicts.precedents import PrecedentConflicts
+from cbr.reasoners.conflicts.twins import Twins
 from cbr.reasoners.forcing import Forcing, Group
+from cbr.reasoners.hierarchy.conflicts import Clashes
 from solvers.dominance.bitsets import Array
-from solvers.runtime.limits import progress
 
 _CONNECTIVES = Op.TRUE, Op.FALSE, Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF
 
@@ -105,43 +104,16 @@ def _table(opposed: Opposed, counts: Array) -> dict[str, object]:
     }
 
 
-def _listed(result: Consistency) -> dict[str, object]:
-    found = [np.zeros(0, int)]
-    for row, count in enumerate(result.counts.tolist()):
-        progress("listing the conflicts", row / len(result.counts))
-        found.append(result.opponents(row) if count else found[0])
-    starts = np.cumsum(list(map(len, found)))
-    return {"kind": "listed", "starts": packed(starts), "rows": packed(np.concatenate(found))}
-
-
-def conflict_rule(reasoner: Reasoner, result: Consistency) -> dict[str, object]:
-    """Return a compact description of a reasoner's conflicts, which opponents.js reads. If they
-    follow from no known form, every conflict is listed."""
-    match reasoner.conflict_form():
-        case Forcing() as forcing:
-            return _precedent(forcing)
-        case AtNodes(nodes):
-            return _hierarchy(nodes)
-        case Twins(kinds):
-            return {"kind": "twins", "kinds": packed(kinds)}
-        case Tables(opposed):
-            tables = [_table(table, reasoner.conflict_counts) for table in opposed]
-            return {"kind": "tables", "tables": tables}
-    return _listed(result)
-
-
-def why_no_trial(reasoner: Reasoner, rule: Mapping[str, object]) -> str:
-    """Return why the page cannot predict a new case, or "" if it can."""
-    if not reasoner.is_encoded or type(wording(reasoner)) is Wording:
-        return f"The predictions of {reasoner.title} come from code that this page cannot run."
-    if reasoner.why_searched:
-        return f"Here {reasoner.why_searched}, so each prediction takes a search by a solver."
-    if rule["kind"] not in ("precedent", "hierarchy"):
-        return (
-            f"In {reasoner.title} no single precedent forces an outcome: the cases argue against"
-            " each other, and the page does not hold that argument."
-        )
-    return ""
+def conflict_rule(conflicts: Conflicts) -> dict[str, object]:
+    """Return a compact description of some `conflicts`, which opponents.js reads."""
+    match conflicts:
+        case PrecedentConflicts():
+            return _precedent(conflicts.forcing)
+        case Clashes():
+            return _hierarchy(conflicts.nodes)
+        case Twins():
+            return {"kind": "twins", "kinds": packed(conflicts.kinds)}
+    return {"kind": "tables", "tables": [_table(t, conflicts.counts) for t in conflicts.tables]}
 
 
 def _condition(formula: Formula, vocabulary: Vocabulary) -> list[object]:

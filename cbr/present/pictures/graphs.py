@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from bcl.errors import checking_types
 from cbr.phrases import count, series
-from cbr.present.answers.stages import Stages
 from cbr.present.text.drawing import LOOKS, NODES, SIDES, Drawing, dot_label, graph, standing_for
 from cbr.present.text.words import case_link, outcome
+from cbr.present.wording.stages import Stages
 from cbr.reasoners.answers import Consistency
 
 if TYPE_CHECKING:

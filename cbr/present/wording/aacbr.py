@@ -289,6 +289,12 @@ class AACBRWording(Wording):
             ["No past case applies, so this is only the default."] if prediction.by_default else []
         )
 
+    def why_no_trial(self) -> str:
+        return (
+            f"In {self.reasoner.title} no single precedent forces an outcome: the cases argue against"
+            " each other, and the page does not hold that argument."
+        )
+
     def terms(self) -> list[Block]:
         return [_TERMS]
 

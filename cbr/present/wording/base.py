@@ -11,7 +11,7 @@ from typing import Self
 from bcl.space.features import Feature
 from bcl.space.vocabulary import Situation
 from cbr.present.text.blocks import Block, Items, Meaning
-from cbr.present.text.comparing import briefly
+from cbr.present.text.comparing import briefly, side_by_side
 from cbr.present.text.drawing import LOOKS, SIDES, Drawing, Panel, dot_label
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import (
@@ -50,6 +50,8 @@ class Wording:
     bound_by_precedents = False
     conflicts_refute_own_cases = False  # whether a conflict costs a past case its real outcome
     draws_added_cases = False  # whether a picture helps to show what an added case changes
+
+    grouped_by: str | None = None  # the feature by which a wrapper keeps its cases apart
 
     def __init__(self, reasoner: Reasoner) -> None:
         self.reasoner, self.casebase = reasoner, reasoner.casebase
@@ -116,6 +118,10 @@ class Wording:
         learned = {direction.feature.name for direction in self.reasoner.learned}
         return [f for f in self.reasoner.vocabulary if f.side is not None and f.name not in learned]
 
+    def why_no_trial(self) -> str:
+        """Return why the report's scripts cannot predict a new case, or "" if they can."""
+        return f"The predictions of {self.reasoner.title} come from code that this page cannot run."
+
     def findings(self) -> Sequence[str]:
         """Return the names of the findings that the model uses between facts and outcome."""
         return ()
@@ -157,3 +163,22 @@ class Wording:
         if len(cases) < len(casebase):
             panel.left_out = f"Shown: the first {len(cases):,} of {len(casebase):,} cases."
         return panel
+
+
+class DefinedWording(Wording):
+    """The default wording for a user's model in which cases with different features can conflict."""
+
+    consistent, no_conflict = "consistent", "no conflict"
+    conflict = "Two cases conflict when the model's definition does not let both of them stand."
+    comparable = comparable_in_full = "that can be compared"
+    fitted = "directions chosen by the outcomes"
+    forced = "every other outcome would conflict with an earlier case"
+    binding = (
+        "A decision is forbidden if it conflicts with an earlier case, and forced if every other"
+        " outcome would. Otherwise it is open."
+    )
+
+    def clash(self, higher: int, lower: int) -> list[Block]:
+        cases = self.casebase[higher], self.casebase[lower]
+        table = side_by_side([case.situation for case in cases], [case_link(c.id) for c in cases])
+        return ["They differ in these facts:", *table] if table else super().clash(higher, lower)

@@ -2,14 +2,17 @@
 
 from cbr.predictors.held import Held
 from cbr.present.wording.aacbr import AACBRWording
-from cbr.present.wording.base import Wording
+from cbr.present.wording.base import DefinedWording, Wording
 from cbr.present.wording.hierarchy import HierarchyWording
 from cbr.present.wording.precedent import PrecedentWording
 from cbr.present.wording.trained import TrainedWording
+from cbr.present.wording.within import WithinWording
 from cbr.reasoners.aacbr.reasoner import AACBR
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.conflicts.twins import Twins
 from cbr.reasoners.hierarchy.reasoner import Hierarchical
 from cbr.reasoners.precedent.reasoner import Precedent
+from cbr.reasoners.within import Within
 
 _WORDINGS: dict[type[Reasoner], type[Wording]] = {
     Precedent: PrecedentWording,
@@ -23,5 +26,9 @@ def wording(reasoner: Reasoner) -> Wording:
     than its family gets the default one, since the family's reasons need not be its own."""
     if isinstance(reasoner, Held):
         return TrainedWording(reasoner)
-    own = (words for family, words in _WORDINGS.items() if isinstance(reasoner, family))
-    return (next(own, Wording) if reasoner.is_encoded else Wording)(reasoner)
+    if isinstance(reasoner, Within):
+        return WithinWording(reasoner, wording)
+    for family, words in _WORDINGS.items():
+        if isinstance(reasoner, family) and reasoner.is_encoded:
+            return words(reasoner)
+    return Wording(reasoner) if isinstance(reasoner.conflicts, Twins) else DefinedWording(reasoner)

@@ -290,6 +290,9 @@ class PrecedentWording(Wording):
             )
         ]
 
+    def why_no_trial(self) -> str:
+        return ""
+
     def settings(self) -> str:
         return f", within {self.casebase.within}" if self.casebase.within else ""
 

@@ -17,7 +17,8 @@ from cbr.present.text.panels import stacked
 from cbr.present.text.words import outcome
 from cbr.present.wording.base import Wording
 from cbr.present.wording.families import wording
-from cbr.reasoners.base import AddedCase, Reasoner
+from cbr.reasoners.base import Reasoner
+from cbr.reasoners.speedups import AddedCase
 
 if TYPE_CHECKING:
     from cbr.verification.replay import Counterexample
