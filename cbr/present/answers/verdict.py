@@ -74,7 +74,7 @@ def against_chance(words: Wording, found: Chance, result: Consistency) -> list[s
     if found.better_than_chance is None:
         return [counted, f"{words.fitted.capitalize()} can fit shuffled outcomes too."]
     if found.better_than_chance:
-        return [f"{counted} That is better than chance{sample}."]
+        return [counted, f"That is better than chance{sample}."]
     lines = [counted]
     if found.shuffled_pairs is not None:
         lines.append("Directions that are learned from the outcomes lower the count by themselves.")
@@ -212,7 +212,8 @@ def verdict(
         lines = _inconsistent(head, result, repaired, found is not None)
         data |= {"smallest_repair": repaired} if found else {}
     if found:
-        lines += against_chance(words, found, result)
+        compared = against_chance(words, found, result)
+        lines += [" ".join(compared)] if better else compared
     elif table:
         lines.append(f"There is no test against chance: {test.why_not}.")
     if result.possible is not None and casebase.blanks is not None:

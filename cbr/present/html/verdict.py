@@ -71,10 +71,10 @@ def overview(section: Section, subject: Subject, test: Tested) -> None:
         text = f"Not tested against random outcomes: {test.why_not}."
         section.findings.append(Finding("Chance", text, table))
     else:
-        lines = against_chance(subject.wording, found, result)
-        if not found.better_than_chance:
-            lines.insert(0, f"{standing(test, result).capitalize()}.")
-        section.findings.append(Finding("Chance", " ".join(lines), not found.better_than_chance))
+        counted, *follows = against_chance(subject.wording, found, result)
+        better, lead = found.better_than_chance, f"{standing(test, result).capitalize()}."
+        text = " ".join([lead, counted, *([] if better else follows)])
+        section.findings.append(Finding("Chance", text, not better))
     if found and found.comparable_pairs:
         section.blocks.append(_chance_chart(found, result.conflict_pairs, subject.wording))
     else:

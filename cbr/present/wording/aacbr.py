@@ -291,8 +291,8 @@ class AACBRWording(Wording):
 
     def why_no_trial(self) -> str:
         return (
-            f"In {self.reasoner.title} no single precedent forces an outcome: the cases argue against"
-            " each other, and the page does not hold that argument."
+            f"In {self.reasoner.title} no single precedent forces an outcome: the cases argue"
+            " against each other, and the page does not hold that argument."
         )
 
     def terms(self) -> list[Block]:

@@ -166,7 +166,7 @@ class Wording:
 
 
 class DefinedWording(Wording):
-    """The default wording for a user's model in which cases with different features can conflict."""
+    """The default wording for a user's model whose conflicts are not only between twins."""
 
     consistent, no_conflict = "consistent", "no conflict"
     conflict = "Two cases conflict when the model's definition does not let both of them stand."
