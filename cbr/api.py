@@ -21,10 +21,11 @@ from cbr.evaluation import Score, evaluate
 from cbr.files.load import load, load_cases
 from cbr.files.save import save
 from cbr.frames import Entries, Findings
+from cbr.inquiries.counterexamples import counterexample_graph
 from cbr.inquiries.report import html_report
 from cbr.predictors.held import Authority, Held, ModelWarning, hold
 from cbr.present.pictures.aacbr import attack_graph, dispute_tree
-from cbr.present.pictures.graphs import conflict_graph, counterexample_graph
+from cbr.present.pictures.graphs import conflict_graph
 from cbr.present.pictures.regions import regions
 from cbr.present.text.drawing import Drawing
 from cbr.reading.contents import Case

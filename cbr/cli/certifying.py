@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from bcl.errors import InputError
 from cbr.certificates.questions import Question
-from cbr.certificates.writing import certify, write_certificate
 from cbr.cli.inputs import Inputs
 from cbr.inquiries.attempts import attempt
 from cbr.present.text.reply import STOPPED, Reply
@@ -19,6 +18,9 @@ def certified(given: Inputs, result: bool | None, asked: Question) -> Reply:
             "a certificate is about one file as it stands. Leave out --directions solve, --add,"
             " --at-least and --id."
         )
+
+    # The checker would add a twentieth to the start of every small command.
+    from cbr.certificates.writing import certify, write_certificate
 
     if given.file:
         asked = replace(asked, model=str(given.facts["model"]), options=given.arguing)

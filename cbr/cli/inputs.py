@@ -1,11 +1,13 @@
 """Turn a command's options into the library's objects."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from bcl.errors import InputError, at
 from bcl.space.features import Feature
@@ -15,12 +17,12 @@ from cbr.cli.arguments import Arguments, record
 from cbr.files.load import load, load_cases
 from cbr.files.write import check_outputs, write_file
 from cbr.inquiries import accounts
-from cbr.predictors.held import Held
 from cbr.present.answers import prediction
 from cbr.present.answers.consistency import sides
 from cbr.present.answers.directions import learned_directions
 from cbr.present.text.reply import Reply
 from cbr.present.wording.families import wording
+from cbr.present.wording.trained import is_trained
 from cbr.reasoners.aacbr.reasoner import AACBR
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.base import Reasoner, require
@@ -28,6 +30,10 @@ from cbr.reasoners.fitting import fit, seen_by
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.precedent.sides import solve_sides
 from cbr.reasoners.registry import MODELS, VERIFIED, cautious_form
+
+if TYPE_CHECKING:
+    from cbr.predictors.held import Held
+
 
 Family = TypeVar("Family", bound=Reasoner)
 _READING = (
@@ -223,6 +229,8 @@ class Inputs(Arguments):
     def held(self) -> Held:
         """The trained model that --predictor names, matched to the casebase."""
 
+        from cbr.predictors.held import Held  # which needs Polars
+
         stated = self.classes or None, self.cut, self.predictions or None
         held = Held(self.casebase, self.predictor, None, *stated)
         self.notes += wording(held).notes()
@@ -346,7 +354,7 @@ class Inputs(Arguments):
 
     def _taken(self, judge: Reasoner, situation: Situation) -> tuple[Reasoner, Situation]:
         """Let a trained model take a blank by its own branch, where a reasoner calls it unknown."""
-        if situation.blank and isinstance(judge, Held):
+        if situation.blank and is_trained(judge):
             return judge.taking(situation, self.ranges)
         return judge, situation
 

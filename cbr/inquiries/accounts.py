@@ -4,9 +4,12 @@ Each function chooses by the class of a `Wording`. A family that needs no search
 here, and overrides the method of `Wording` instead.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import singledispatch
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,7 +17,6 @@ from bcl.explaining.decision import Decision
 from bcl.space.vocabulary import OPEN, Situation
 from bcl.syntax.terms import Term
 from cbr.inquiries.attempts import attempt
-from cbr.predictors.held import Held
 from cbr.present.text.blocks import Block, Heading
 from cbr.present.text.reply import Listed, Reply
 from cbr.present.wording.aacbr import AACBRWording
@@ -30,6 +32,10 @@ from cbr.reasoners.precedent.coverage import landmark_reach, measure_situations
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
+
+if TYPE_CHECKING:
+    from cbr.predictors.held import Held
+
 
 _COUNTED = 20  # grades, beyond which the situations of each are not counted; a guess
 _GROUPS = 5  # whose own findings are shown after a check; a matter of taste

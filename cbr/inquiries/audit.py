@@ -9,15 +9,16 @@ from cbr.audits.chance import chance
 from cbr.audits.clusters import clusters
 from cbr.audits.columns import blanks_to_look_up, hidden_conflicts
 from cbr.audits.distances import gap_sizes
-from cbr.audits.grouping import protected_columns
+from cbr.audits.grouping import group_columns, protected_columns
 from cbr.audits.history import history as statuses_by
 from cbr.audits.leaks import leaks
 from cbr.audits.repair import Repair, repair
 from cbr.audits.sampling import COUNTED
-from cbr.inquiries import accounts, groups
+from cbr.inquiries import accounts
 from cbr.inquiries.attempts import attempt
 from cbr.present.answers import conflict_details, consistency, verdict
 from cbr.present.answers import repair as repairs
+from cbr.present.answers.groups import gaps
 from cbr.present.answers.summary import conflicts, contents
 from cbr.present.answers.verdict import Tested
 from cbr.present.text.reply import Reply
@@ -119,6 +120,18 @@ def _deciding_columns(reasoner: Reasoner, limit: int | None) -> Reply:
     return conflict_details.deciding_columns(reasoner, found, cases > COUNTED, limit)
 
 
+def _by_groups(
+    reasoner: Reasoner, limit: int | None, order_by: str | None = None
+) -> tuple[Reply, list[str]]:
+    """Return the tables of groups, and the sentences on them that belong with the verdict."""
+    if not group_columns(reasoner.casebase):
+        return Reply(), []
+    from cbr.inquiries.groups import measure_gaps  # which needs SciPy
+
+    measured = measure_gaps(reasoner, order_by)
+    return (Reply(), []) if measured is None else gaps(measured, limit)
+
+
 def check(
     reasoner: Reasoner,
     result: Consistency,
@@ -133,7 +146,7 @@ def check(
     `text`, as for JSON, none is explained in words.
     """
     pairs, stopped = first_conflicts(result, limit)
-    tables, leaning = groups.by_groups(reasoner, limit and max(limit, _ROWS), order_by)
+    tables, leaning = _by_groups(reasoner, limit and max(limit, _ROWS), order_by)
     said, test, size = _verdict(reasoner, result)
     reply = consistency.figures(result, pairs).add(said)
     reply.blocks += leaning
@@ -149,7 +162,7 @@ def summary(reasoner: Reasoner, limit: int | None) -> Reply:
     """Summarise a casebase: its cases, outcomes and features, its conflicts, and what the reasoner
     has made of it."""
     most, words = limit and max(limit, _ROWS), wording(reasoner)
-    (tables, leaning), result = groups.by_groups(reasoner, most), reasoner.check()
+    (tables, leaning), result = _by_groups(reasoner, most), reasoner.check()
     result.require_counts()
     said, test, size = _verdict(reasoner, result)
     size = len(repair(reasoner).rows) if size is None else size

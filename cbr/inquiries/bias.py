@@ -7,14 +7,12 @@ import numpy as np
 from bcl.space.vocabulary import Situation
 from cbr.audits.grouping import twins
 from cbr.casebase import Casebase
-from cbr.predictors.held import Held
 from cbr.present.answers import bias as answers
 from cbr.present.answers.bias import AmongDecisions, InTheModel
 from cbr.present.text.blocks import Block
 from cbr.present.text.reply import Reply
+from cbr.present.wording.trained import is_trained
 from cbr.reasoners.base import Reasoner
-from cbr.verification.asking import verify
-from cbr.verification.predictors.vacuity import constant, doubted, misfed
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 
@@ -65,24 +63,6 @@ def _among_decisions(
     return AmongDecisions(row, found, int(others[row]) - len(found), int(unlike.sum()) - len(found))
 
 
-def _of_a_trained_model(held: Held, names: Sequence[str], case: Situation | None) -> Reply:
-    """Find whether these columns alone can change the model's answer, for one `case` or for any."""
-    pair, scope = list[tuple[Situation, str | None]](), ""
-    if case is None:
-        result = verify(held, "no-bias", features=names)
-        stopped, scope = result.stopped, result.scope
-        if result.counterexample is not None:
-            pair = [(step.situation, step.outcome) for step in result.counterexample.steps]
-    else:
-        stopped = doubted(held.base, names, pairwise=True) or constant(held.base)
-        read = [name for name in names if name in held.vocabulary]
-        other = held.explain(case).bias(read, True) if read and not misfed(held) else None
-        if other is not None:
-            pair = [(own, held.classifier.predict(own)) for own in (case, other)]
-    found = InTheModel(True if pair else None if stopped else False, pair)
-    return answers.in_a_trained_model(held, found, names, case is not None, stopped or scope)
-
-
 def bias(
     casebase: Casebase,
     reasoner: Reasoner,
@@ -92,8 +72,10 @@ def bias(
 ) -> Reply:
     """Find whether the columns with these `names` alone make a difference. `casebase` has every
     real decision, also one that the `reasoner` is to judge."""
-    if isinstance(reasoner, Held):  # the question is about the model, and not about past decisions
-        return _of_a_trained_model(reasoner, names, case)
+    if is_trained(reasoner):  # the question is about the model, and not about past decisions
+        from cbr.inquiries import trained  # which needs Polars
+
+        return trained.bias(reasoner, names, case)
     compared, of_a_case = [name for name in names if name in reasoner.vocabulary], case is not None
     real = _among_decisions(casebase, names, case, id)
     model = _in_the_model(reasoner, compared, case) if compared else InTheModel(None)

@@ -55,14 +55,6 @@ def measure_gaps(reasoner: Reasoner, order_by: str | None) -> Gaps | None:
     )
 
 
-def by_groups(
-    reasoner: Reasoner, limit: int | None, order_by: str | None = None
-) -> tuple[Reply, list[str]]:
-    """Return the tables of groups, and the sentences on them that belong with the verdict."""
-    measured = measure_gaps(reasoner, order_by)
-    return (Reply(), []) if measured is None else groups.gaps(measured, limit)
-
-
 def trends(reasoner: Reasoner, order_by: str) -> tuple[Reply, bool]:
     """Report the trends over the column `order_by`, and return whether any of them is shown."""
     casebase = reasoner.casebase

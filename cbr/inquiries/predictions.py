@@ -8,11 +8,11 @@ import numpy as np
 from bcl.space.vocabulary import Situation
 from cbr.audits.contested import contested
 from cbr.inquiries import accounts
-from cbr.predictors.held import Held
 from cbr.present.answers import prediction as answers
 from cbr.present.text.blocks import Block
 from cbr.present.text.reply import Reply
 from cbr.present.wording.families import wording
+from cbr.present.wording.trained import is_trained
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.precedent.reasoner import Precedent
@@ -49,7 +49,7 @@ def single(reasoner: Reasoner, situation: Situation, prediction: Prediction) -> 
         prediction = _best_first(reasoner, prediction)
     words, (doubted,) = wording(reasoner), _contested(reasoner, [prediction])
     data = answers.as_json(prediction, doubted)
-    if isinstance(reasoner, Held):
+    if is_trained(reasoner):
         data |= accounts.account(words, situation, prediction).data
     grounds = accounts.grounds(words, situation, prediction)
     return Reply({"predictions": [data]}, answers.verdict(words, prediction, grounds, doubted))

@@ -13,6 +13,7 @@ from cbr.audits.repair import repair
 from cbr.definitions.properties import PROPERTIES
 from cbr.inquiries import accounts, audit, groups, verification
 from cbr.inquiries.attempts import attempt
+from cbr.inquiries.counterexamples import counterexample_graph
 from cbr.inquiries.report_cases import Asked, asked_case, trained_model
 from cbr.predictors.held import Held, hold
 from cbr.present.answers.verdict import Tested
@@ -190,6 +191,9 @@ class Report:
         elif self.result.result is not False or not self.words.conflicts_refute_own_cases:
             raise InputError("a case with blanks has no single prediction.")
         reasoning.verified(section, self.subject, name, result)
+        found = None if result is None else result.counterexample
+        if found and found.added and self.words.draws_added_cases:
+            section.draw(counterexample_graph(found))
 
     def _rules(self, section: Section) -> None:
         section.meaning = "Each rule guarantees its outcome, and has no needless condition."

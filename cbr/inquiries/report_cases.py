@@ -7,9 +7,10 @@ from typing import Self
 from bcl.explaining.decision import Kind
 from bcl.space.vocabulary import Situation
 from cbr.casebase import Casebase
-from cbr.inquiries import accounts, explanations, predictions, verification
+from cbr.inquiries import accounts, explanations, predictions, trained
 from cbr.predictors.held import Held
-from cbr.present.answers import prediction, trained
+from cbr.present.answers import prediction
+from cbr.present.answers.trained import QUESTIONS
 from cbr.present.html.section import Finding, Section
 from cbr.present.text.blocks import Heading, Items
 from cbr.present.text.reply import Reply
@@ -97,11 +98,11 @@ def _case(section: Section, held: Held, asked: Asked) -> None:
 def trained_model(held: Held, asked: Sequence[Asked], section: Section) -> None:
     """Verify a `held` model, and write what it makes of the cases that were `asked` about."""
     section.meaning = "A model that was trained elsewhere is held to the past decisions."
-    section.say(verification.agreement(held)).blocks.append(Items(wording(held).notes()))
-    for question in verification.questions(held):
+    section.say(trained.agreement(held)).blocks.append(Items(wording(held).notes()))
+    for question in trained.questions(held):
         result = verify(held, question)
-        blocks = verification.of_trained(held, question, result).blocks
-        section.blocks += [Heading(trained.QUESTIONS[question.name]), *blocks]
+        blocks = trained.finding(held, question, result).blocks
+        section.blocks += [Heading(QUESTIONS[question.name]), *blocks]
         if not result.holds:
             section.findings.append(Finding("Trained model", str(blocks[0]), True))
     if not section.findings:

@@ -247,7 +247,7 @@ class Counterexample:
 
     def drawing(self, most: int = 30) -> "Drawing":
         """Draw the responsible cases at each prediction, with at `most` so many nodes in each."""
-        from cbr.present.pictures.graphs import counterexample_graph
+        from cbr.inquiries.counterexamples import counterexample_graph
 
         return counterexample_graph(self, most)
 

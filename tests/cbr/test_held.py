@@ -12,7 +12,7 @@ from sklearn import compose, ensemble, linear_model, pipeline, preprocessing, tr
 
 import bcl
 import cbr
-from cbr.inquiries.verification import of_trained
+from cbr.inquiries.trained import finding
 from cbr.present.wording.trained import TrainedWording
 from cbr.verification.predictors.local_search import complete_rows
 from cbr.verification.predictors.search import A_FORTIORI
@@ -360,7 +360,7 @@ def test_a_proof_says_what_it_leaves_out():
         assert cbr.verify(held, "respects-precedent").holds is holds
     for name in "ab":
         found = cbr.verify(held, "a-fortiori", features=[name])
-        said = of_trained(held, A_FORTIORI, found, [name]).blocks
+        said = finding(held, A_FORTIORI, found, [name]).blocks
         assert (f"That is so only because it is not given {name}." in said) is (name == "a")
 
 

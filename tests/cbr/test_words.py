@@ -16,7 +16,7 @@ from cbr import rounding
 from cbr.audits.chance import Chance, chance
 from cbr.definitions.properties import PROPERTIES
 from cbr.inquiries import audit
-from cbr.inquiries.verification import story
+from cbr.inquiries.counterexamples import story
 from cbr.phrases import series
 from cbr.present.answers.verdict import doubt
 from cbr.present.text import words

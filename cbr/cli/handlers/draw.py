@@ -5,6 +5,7 @@ from pathlib import Path
 from bcl.errors import InputError
 from bcl.space.vocabulary import Situation
 from cbr.cli.inputs import Inputs
+from cbr.inquiries.counterexamples import counterexample_graph
 from cbr.present.answers.prediction import really
 from cbr.present.pictures import graphs
 from cbr.present.pictures.aacbr import attack_graph, dispute_tree
@@ -54,7 +55,7 @@ def _picture(given: Inputs, kind: str) -> Drawing:
             raise InputError(
                 f"{given.file}: the property holds, so there is no counterexample to draw."
             )
-        return graphs.counterexample_graph(result.counterexample, most)
+        return counterexample_graph(result.counterexample, most)
     if kind == "conflicts":
         consistency = given.reasoner.check()
         consistency.require_counts()

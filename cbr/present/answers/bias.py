@@ -1,12 +1,14 @@
 """Whether protected columns alone make a difference, in words."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from bcl.space.vocabulary import Situation
 from cbr.casebase import Casebase
 from cbr.phrases import count, series
-from cbr.predictors.held import Held
 from cbr.present.answers.directions import model_name
 from cbr.present.text.blocks import Block, Heading, Items, hint
 from cbr.present.text.comparing import shared_facts, side_by_side
@@ -14,6 +16,10 @@ from cbr.present.text.reply import Reply
 from cbr.present.text.words import case_link, cite, columns, outcome, rest
 from cbr.present.wording.trained import TrainedWording
 from cbr.reasoners.base import Reasoner
+
+if TYPE_CHECKING:
+    from cbr.predictors.held import Held
+
 
 STAND_INS = "That does not show it to be fair: other columns may stand in for a protected one."
 

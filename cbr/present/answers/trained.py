@@ -11,7 +11,6 @@ import numpy as np
 from bcl.space.differences import differing
 from cbr.definitions.language import Property
 from cbr.phrases import count, series
-from cbr.predictors.held import Held
 from cbr.present.answers.bias import STAND_INS
 from cbr.present.answers.verification import verification_data
 from cbr.present.text.blocks import Block, Heading, Items, Text, hint
@@ -22,6 +21,7 @@ from cbr.present.wording.trained import FORCES, TrainedWording
 from cbr.rounding import percent
 
 if TYPE_CHECKING:
+    from cbr.predictors.held import Held
     from cbr.reproduction import Reproduction
     from cbr.verification.predictors.faults import Fault
     from cbr.verification.verdict import Verification
@@ -107,7 +107,7 @@ def _pair(found: Fault) -> list[Block]:
 
 
 def _defiance(found: Fault) -> list[Block]:
-    held, (step,), (real,) = cast(Held, found.reasoner), found.steps, _origin(found)
+    held, (step,), (real,) = cast("Held", found.reasoner), found.steps, _origin(found)
     casebase, (first, *others) = held.casebase, found.defied
     subject, decided = real or Text("this situation"), outcome(casebase, casebase[first].outcome)
     lines: list[Block] = ["For " + subject + f" the model says {outcome(casebase, step.outcome)}."]

@@ -12,7 +12,6 @@ from cbr.present.answers import absences
 from cbr.present.answers.directions import learned_directions
 from cbr.present.html.section import Finding, Section
 from cbr.present.html.subject import Subject
-from cbr.present.pictures import graphs
 from cbr.present.text.blocks import Block, Items, Table
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import is_described, rest
@@ -96,7 +95,7 @@ def open_rules(section: Section, subject: Subject) -> list[int]:
 
 
 def verified(section: Section, subject: Subject, name: str, result: Verification | None) -> None:
-    """Add the finding and the picture for the `result` on the property with this `name`. It is None
+    """Add the finding for the `result` on the property with this `name`. It is None
     if the conflicts alone refute the property."""
     question, failure = QUESTIONS[name]
     torn = subject.result.result is False and subject.wording.conflicts_refute_own_cases
@@ -108,9 +107,6 @@ def verified(section: Section, subject: Subject, name: str, result: Verification
         section.findings.append(Finding("Failed property", failure, True))
     elif result.holds is None:
         section.findings.append(Finding("Unknown", f"{question} Neither proved nor refuted."))
-    found = None if result is None else result.counterexample
-    if found and found.added and subject.wording.draws_added_cases:
-        section.draw(graphs.counterexample_graph(found))
 
 
 def directions(section: Section, subject: Subject) -> None:

@@ -1,15 +1,21 @@
 """The section that records what was audited, and how."""
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import cbr
 from cbr.phrases import count
-from cbr.predictors.held import Held
 from cbr.present.answers.directions import model_name
 from cbr.present.html.section import Section
 from cbr.present.html.subject import Subject
 from cbr.present.text.blocks import Heading, Items, Table, Verbatim
+
+if TYPE_CHECKING:
+    from cbr.predictors.held import Held
+
 
 _NAMED, _QUOTED = 200, 20_000  # compared columns, and bytes of a schema: a few printed pages
 

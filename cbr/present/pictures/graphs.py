@@ -1,19 +1,12 @@
-"""Pictures of conflicts and of counterexamples, for any reasoner."""
-
-from __future__ import annotations
+"""A picture of the conflicts of any reasoner."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from bcl.errors import checking_types
 from cbr.phrases import count, series
 from cbr.present.text.drawing import LOOKS, NODES, SIDES, Drawing, dot_label, graph, standing_for
 from cbr.present.text.words import case_link, outcome
-from cbr.present.wording.stages import Stages
 from cbr.reasoners.answers import Consistency
-
-if TYPE_CHECKING:
-    from cbr.verification.replay import Counterexample
 
 _NO_PAIR = {
     True: "No conflict",
@@ -77,10 +70,3 @@ def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
         left_out if edges < result.conflict_pairs else "",
         direction="LR",
     )
-
-
-@checking_types
-def counterexample_graph(found: Counterexample, most: int = NODES) -> Drawing:
-    """Draw the cases responsible for the counterexample that was `found`, with a panel for each
-    prediction: before and after, if a case is added. Each panel has at `most` so many nodes."""
-    return Stages(found).drawing(most)

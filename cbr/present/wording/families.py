@@ -1,11 +1,10 @@
 """Which wording each family of reasoners has. A new family needs one line here."""
 
-from cbr.predictors.held import Held
 from cbr.present.wording.aacbr import AACBRWording
 from cbr.present.wording.base import DefinedWording, Wording
 from cbr.present.wording.hierarchy import HierarchyWording
 from cbr.present.wording.precedent import PrecedentWording
-from cbr.present.wording.trained import TrainedWording
+from cbr.present.wording.trained import TrainedWording, is_trained
 from cbr.present.wording.within import WithinWording
 from cbr.reasoners.aacbr.reasoner import AACBR
 from cbr.reasoners.base import Reasoner
@@ -24,7 +23,7 @@ _WORDINGS: dict[type[Reasoner], type[Wording]] = {
 def wording(reasoner: Reasoner) -> Wording:
     """Return the `Wording` of a `reasoner`'s answers. A user's subclass that may predict otherwise
     than its family gets the default one, since the family's reasons need not be its own."""
-    if isinstance(reasoner, Held):
+    if is_trained(reasoner):
         return TrainedWording(reasoner)
     if isinstance(reasoner, Within):
         return WithinWording(reasoner, wording)

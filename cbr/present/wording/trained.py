@@ -1,16 +1,29 @@
 """A trained model's answers, in words."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, TypeGuard
+
 from cbr.phrases import count
-from cbr.predictors.held import Held
 from cbr.present.text.blocks import Block, Forewarning, Meaning, Text
 from cbr.present.text.words import cite_all
 from cbr.present.wording.base import Wording
+from cbr.reasoners.base import Reasoner
 from solvers.dominance.bitsets import Array
+
+if TYPE_CHECKING:
+    from cbr.predictors.held import Held
+
 
 FORCES = Meaning(
     "A past case forces its outcome on any case that is at least as strong for that outcome on"
     " every merit."
 )
+
+
+def is_trained(reasoner: Reasoner) -> TypeGuard[Held]:
+    """Return whether a `reasoner` is a trained model, without importing all that reads models."""
+    return not reasoner.learns
 
 
 class TrainedWording(Wording):

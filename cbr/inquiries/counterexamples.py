@@ -1,0 +1,22 @@
+"""A counterexample as a story, and as a picture."""
+
+from bcl.errors import checking_types
+from cbr.inquiries.attempts import attempt
+from cbr.present.answers import counterexample
+from cbr.present.text.blocks import Block
+from cbr.present.text.drawing import NODES, Drawing
+from cbr.present.wording.stages import Stages
+from cbr.verification.replay import Counterexample
+
+
+def story(found: Counterexample) -> list[Block]:
+    """Tell the story of a counterexample, with its reasons if the limits leave room for them."""
+    stages = Stages(found)
+    return counterexample.story(stages, attempt(lambda: counterexample.why(stages)) or [])
+
+
+@checking_types
+def counterexample_graph(found: Counterexample, most: int = NODES) -> Drawing:
+    """Draw the cases responsible for the counterexample that was `found`, with a panel for each
+    prediction: before and after, if a case is added. Each panel has at `most` so many nodes."""
+    return Stages(found).drawing(most)
