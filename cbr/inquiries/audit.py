@@ -53,7 +53,7 @@ def left_out(reasoner: Reasoner) -> Reply:
 def cautions(reasoner: Reasoner) -> tuple[Reply, list[str]]:
     """Look for columns that give the outcome away, and for rows that are copies of each other.
     Return the JSON keys and the notes on them."""
-    found = attempt(lambda: leaks(reasoner)) or []
+    found = attempt(lambda: leaks(reasoner)) or ()
     return verdict.cautions(reasoner.casebase, found, attempt(lambda: clusters(reasoner.casebase)))
 
 

@@ -10,9 +10,9 @@ from cbr.cli.certifying import certified
 from cbr.cli.inputs import Inputs
 from cbr.files.load import DOCUMENTS
 from cbr.files.save import save
-from cbr.files.template import schema_text
 from cbr.files.write import write_sheet
 from cbr.inquiries import audit, gate
+from cbr.inquiries.schema_template import schema_text
 from cbr.present.text.reply import Reply
 from cbr.reasoners.precedent.reasoner import Precedent
 

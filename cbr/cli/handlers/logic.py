@@ -9,7 +9,7 @@ from cbr.certificates.questions import Question
 from cbr.cli.arguments import record
 from cbr.cli.certifying import certified
 from cbr.cli.inputs import Inputs, parse_case
-from cbr.files.states import load_model
+from cbr.files.listed_states import load_model
 from cbr.present.answers import logic as answers
 from cbr.present.answers.directions import model_name
 from cbr.present.text.reply import Reply

@@ -23,7 +23,8 @@ from cbr.present.text.words import (
 )
 
 if TYPE_CHECKING:
-    from cbr.verification.compare import Change, Comparison, Difference
+    from cbr.verification.compare import Comparison, Difference
+    from cbr.verification.differences import Change, Difference
 
 
 def _estimate(shares: Shares[Change]) -> dict[str, object]:
