@@ -336,9 +336,7 @@ class Inputs(Arguments):
                 unknown = vocabulary.indices(self.ranges or self.dimensions)
                 name, judge = "new", reasoner
                 values, blank = parse_case(self.case, vocabulary), list[int]()
-                if isinstance(
-                    reasoner, Held
-                ):  # it takes debt=missing, as its advice writes a blank
+                if is_trained(reasoner):  # it takes debt=missing, as its advice writes a blank
                     for gone in reasoner.named_blanks(values):
                         blank.append(vocabulary.index(gone))
                         del values[gone]

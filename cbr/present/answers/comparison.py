@@ -23,7 +23,7 @@ from cbr.present.text.words import (
 )
 
 if TYPE_CHECKING:
-    from cbr.verification.compare import Comparison, Difference
+    from cbr.verification.compare import Comparison
     from cbr.verification.differences import Change, Difference
 
 

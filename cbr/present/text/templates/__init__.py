@@ -1,11 +1,13 @@
 """Templates for pages and pictures. Every value is escaped unless a template says otherwise."""
 
+from typing import Any
 
-def render(name: str, /, **values: object) -> str:
+
+def render(name: str, /, **values: Any) -> str:
     """Return the template with this `name`, filled with `values`."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    def printable(value: object) -> object:
+    def printable(value: Any) -> Any:
         """Replace unprintable characters by spaces, because XML cannot hold control characters even
         when they are escaped."""
         plain = type(value) is str
