@@ -83,7 +83,8 @@ def test_the_first_screen_and_the_record(opened, tab, table):
     reasoner, found = cbr.fit(cbr.load("t.csv", ignore=["note"])), findings(tab)
     result, removed = reasoner.check(), len(cbr.repair(reasoner).rows)
     assert tab.inner_text(".verdict").startswith(f"Inconsistent: {result.cases_in_conflict} of 400")
-    assert found["Chance"].startswith(f"Better than chance: {result.conflict_pairs:,} pairs")
+    assert found["Chance"].startswith("Better than chance.")
+    assert f" {result.conflict_pairs:,} conflict;" in found["Chance"]
     assert found["Explained by"].startswith(f"{removed} decisions")
     assert f"case {result.worst_first()[0] + 1} " in found["Worst offenders"].lower()
     assert "Male" in found["Groups"]
@@ -267,8 +268,8 @@ def test_nothing_is_worked_out_twice(run, table):
     with cProfile.Profile() as profile:
         run("report", *table, "--order-by", "a_rather_long_heading_0", "--id", 7, "-o", "a.html")
     calls = {(Path(key[0]).stem, key[2]): n for key, (n, *_) in pstats.Stats(profile).stats.items()}
-    once = [("repair", "repair"), ("chance", "chance"), ("groups", "groups"), ("contract", "check")]
-    once += [("contract", "without"), ("dates", "chronology")]
+    once = [("repair", "repair"), ("chance", "chance"), ("groups", "groups"), ("base", "check")]
+    once += [("base", "without"), ("dates", "chronology")]
     assert [calls[key] for key in once] == [1] * len(once)
 
 

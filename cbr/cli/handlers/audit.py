@@ -25,7 +25,7 @@ def _cautions(given: Inputs) -> Reply:
 
 
 def check(given: Inputs) -> Reply:
-    """Is the casebase consistent (for AA-CBR: coherent)?"""
+    """Check whether the casebase is consistent, or whether new decisions may be added to it."""
 
     reasoner = given.reasoner
     if given.add:
@@ -67,7 +67,7 @@ def check(given: Inputs) -> Reply:
 
 
 def repair(given: Inputs) -> Reply:
-    """Which fewest cases must go?"""
+    """Find the fewest cases to remove or relabel so that no conflict is left."""
 
     reasoner = given.reasoner
     with at(given.file):
@@ -93,7 +93,7 @@ def repair(given: Inputs) -> Reply:
 
 
 def summary(given: Inputs) -> Reply:
-    """What is in the casebase?"""
+    """Summarise what is in the casebase."""
 
     reply = audit.summary(given.reasoner, given.most(5))
     return reply.add(_cautions(given)).add(given.directions_used())

@@ -177,7 +177,7 @@ def _explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply
 
 
 def explain(given: Inputs) -> Reply:
-    """Why this outcome, and what would change it?"""
+    """Explain the outcome of each case that was given, and what would change it."""
 
     given.asks_bias = True
     advising = given.why_not or given.reasoner.vocabulary.graded

@@ -76,12 +76,12 @@ def _decide(given: Inputs, kind: Literal["sat", "valid"]) -> Reply:
 
 
 def sat(given: Inputs) -> Reply:
-    """Is the formula true at some state of some model?"""
+    """Decide whether the formula is true at some state of some model."""
     return _decide(given, "sat")
 
 
 def valid(given: Inputs) -> Reply:
-    """Is the formula true at every state of every model?"""
+    """Decide whether the formula is true at every state of every model."""
     return _decide(given, "valid")
 
 
@@ -91,7 +91,7 @@ def _outcomes(classifier: Classifier, answer: Holds) -> dict[Situation, str | No
 
 
 def holds(given: Inputs) -> Reply:
-    """Is the formula true in the compiled classifier, at one case or at all?"""
+    """Decide whether the formula is true in the compiled classifier, at one case or at all."""
 
     if given.states and not (given.file or given.cases or given.case_id or given.certificate):
         model = load_model(given.states)
@@ -121,7 +121,7 @@ def holds(given: Inputs) -> Reply:
 
 
 def translate(given: Inputs) -> Reply:
-    """The formula that is satisfiable exactly when the casebase is consistent."""
+    """Write the formula that is satisfiable exactly when the casebase is consistent."""
 
     precedent = given.require(Precedent, "the translation")
     given.notes.append(f"Translated in {model_name(precedent)}.")

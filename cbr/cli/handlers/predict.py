@@ -14,7 +14,7 @@ from solvers.runtime.limits import Enumeration
 
 
 def predict(given: Inputs) -> Reply:
-    """What follows for a new case?"""
+    """Predict the outcome of each case that was given."""
 
     if given.has_case and given.cases:
         citing = given.reasoner
@@ -30,7 +30,7 @@ def predict(given: Inputs) -> Reply:
 
 
 def implicants(given: Inputs) -> Reply:
-    """Which rules does the reasoner amount to?"""
+    """List the rules that the reasoner amounts to for one outcome."""
 
     classifier = given.reasoner.classifier
     outcome = classifier.vocabulary.label(classifier.vocabulary.outcome(given.outcome))
@@ -45,7 +45,7 @@ def implicants(given: Inputs) -> Reply:
 
 
 def prefer(given: Inputs) -> Reply:
-    """Do the precedents prefer one reason to another?"""
+    """Decide whether the precedents prefer one reason to another."""
 
     precedent = given.require(Precedent, "a preference")
     ids = preferring(precedent, given.reason, given.over, given.values)

@@ -73,7 +73,7 @@ def verify(given: Inputs) -> Reply:
 
 
 def compare(given: Inputs) -> Reply:
-    """Where do two reasoners, or two versions of a casebase, differ?"""
+    """Find where two reasoners, or two versions of a casebase, differ."""
 
     first, second = given.pair()
     given.facts["against"] = second.model

@@ -1,1 +1,1 @@
-"""Answers as sentences, pictures and pages."""
+"""Answers in words, from results that `cbr.inquiries` has worked out."""

@@ -1,4 +1,4 @@
-"""The first lines of an audit: the verdict, and how much it shows."""
+"""The first lines of an audit: the verdict, and how it stands against chance."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from cbr.present.text.blocks import Forewarning, Meaning, hint
 from cbr.present.text.reply import Reply, status_of
 from cbr.present.text.words import outcome
 from cbr.present.wording.base import Wording
+from cbr.present.wording.families import wording
 from cbr.reasoners.answers import Consistency
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.directions import Direction, direction_text
@@ -118,8 +119,8 @@ def limits(reasoner: Reasoner, protected: Sequence[str]) -> Reply:
     if other := casebase.origin.not_cases:
         reply.blocks.append(f"Left out as no case: {count(other, 'row')}; the notes say which.")
     if casebase.origin.table is not None and len(casebase.vocabulary):
-        reply.blocks.append(f"Compared: {listing(casebase.vocabulary.names, _LISTED)}.")
-        reply.data["compared"] = list(casebase.vocabulary.names)
+        reply.data["compared"] = compared = list(wording(reasoner).compared())
+        reply.blocks.append(f"Compared: {listing(compared, _LISTED)}.")
     if protected:
         reply.blocks.append(f"Set aside as protected, and not compared: {series(protected)}.")
     if by := [name for name in casebase.by if name not in (*protected, casebase.within)]:

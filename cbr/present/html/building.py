@@ -1,9 +1,10 @@
-"""Putting the page together."""
+"""Put the sections of a report together as one page."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from bcl.options import either
 from cbr.present.answers.directions import model_name
 from cbr.present.answers.verdict import limits, opposite_directions
 from cbr.present.html import columns, script_data, verdict
@@ -74,6 +75,7 @@ def page(
         "columns": [column.to_json() for column in columns.named_apart(_columns(subject))],
         "rule": rule,
         "noTrial": subject.wording.why_no_trial() if rule else "A limit stopped the check.",
+        "idOption": either("`ids`", "--id"),
         "blanks": casebase.blanks is not None,
         "learned": bool(reasoner.learned or casebase.solved),
         "conflict": subject.wording.conflict,

@@ -24,7 +24,7 @@ def _columns(subject: Subject) -> Iterator[tuple[str, str]]:
     """Yield each role that columns played in the audit, such as "Compared" or "Ignored", with the
     columns that had it."""
     casebase, origin = subject.casebase, subject.casebase.origin
-    table, schema, names = origin.table, origin.schema, casebase.vocabulary.names
+    table, schema, names = origin.table, origin.schema, subject.wording.compared()
     roles: dict[str, Iterable[object]] = {
         "Outcome column": [schema and schema.outcome_column],
         "Id column": [schema and schema.id_column],

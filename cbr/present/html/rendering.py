@@ -5,6 +5,7 @@ from collections.abc import Container, Sequence
 from importlib.resources import files
 from urllib.parse import urlencode
 
+from bcl.options import either, option
 from cbr.present.text.blocks import Cited, Meaning, Text
 from cbr.present.text.drawing import with_links
 
@@ -79,6 +80,6 @@ def render(ids: Container[str], **values: object) -> str:
         "figures": _figures,
         "kind": lambda b: type(b).__name__,
     }
-    environment.globals["address"] = _address
+    environment.globals |= {"address": _address, "either": either, "option": option}
     styles, scripts = _sources("styles", _STYLES, ".css"), _sources("scripts", _SCRIPTS, ".js")
     return environment.get_template("page.html").render(values, styles=styles, scripts=scripts)

@@ -328,7 +328,7 @@ class AACBRWording(Wording):
         return _framework(self.reasoner, concise, unsurprising, limit)
 
     def declared_directions(self) -> list[Feature]:
-        """A factor's side is left out, because AA-CBR ignores it."""
+        """Return them without the factors, since AA-CBR ignores the side of a factor."""
         return [f for f in super().declared_directions() or () if f.kind != "factor"]
 
     def picture(self, situation: Situation | None, most: int) -> Drawing:

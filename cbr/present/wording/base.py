@@ -122,6 +122,10 @@ class Wording:
         """Return why the report's scripts cannot predict a new case, or "" if they can."""
         return f"The predictions of {self.reasoner.title} come from code that this page cannot run."
 
+    def compared(self) -> Sequence[str]:
+        """Return the names of the features on which the model compares cases."""
+        return self.casebase.vocabulary.names
+
     def findings(self) -> Sequence[str]:
         """Return the names of the findings that the model uses between facts and outcome."""
         return ()

@@ -79,8 +79,7 @@ class HierarchyWording(Wording):
 
     def notes(self) -> list[str]:
         reasoner, vocabulary = self.reasoner, self.reasoner.vocabulary
-        linked = {index for node in reasoner.nodes for index, _ in node.leaves.columns}
-        linked |= set(vocabulary.indices([self.grouped_by] if self.grouped_by else []))
+        linked = set(vocabulary.indices(self.compared()))
         sides = {vocabulary.index(name): way for name, way in reasoner.hierarchy.sides().items()}
         entries = {
             "Not in the hierarchy, and so not used": set(range(len(vocabulary))) - linked,
@@ -272,6 +271,11 @@ class HierarchyWording(Wording):
     def why_no_trial(self) -> str:
         why = self.reasoner.why_searched
         return f"Here {why}, so each prediction takes a search by a solver." if why else ""
+
+    def compared(self) -> Sequence[str]:
+        linked = {index for node in self.reasoner.nodes for index, _ in node.leaves.columns}
+        names = enumerate(self.casebase.vocabulary.names)
+        return [name for index, name in names if index in linked or name == self.grouped_by]
 
     def findings(self) -> Sequence[str]:
         return self.reasoner.hierarchy.findings

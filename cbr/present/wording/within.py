@@ -69,6 +69,9 @@ class WithinWording(Wording):
     def why_no_trial(self) -> str:
         return f"Each {self.reasoner.within} has its own reasoner, and the page does not hold them."
 
+    def compared(self) -> Sequence[str]:
+        return self.whole.compared()
+
     def findings(self) -> Sequence[str]:
         return self.whole.findings()
 

@@ -21,7 +21,7 @@ function opponentLists(row) {
 }
 
 function impliedByOthers(row) {
-  if (data.noTrial) return el("p", { class: "muted" }, `The page cannot say what the other cases imply. ${data.noTrial} A report made with --id does.`);
+  if (data.noTrial) return el("p", { class: "muted" }, `The page cannot say what the other cases imply. ${data.noTrial} A report made with ${data.idOption} does.`);
   return [
     el("p", {}, el("b", {}, "The other cases imply. "), verdictText(verdictOn(factsOf(row), row))),
     data.learned && el("p", { class: "muted" }, "That uses the report's directions, which were learned with this case among the rest."),

@@ -3,17 +3,16 @@
 from typing import Any
 
 
-def render(name: str, /, **values: Any) -> str:
+def render(name: str, /, **values: object) -> str:
     """Return the template with this `name`, filled with `values`."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    def printable(value: Any) -> Any:
+    def printable(value: object) -> object:
         """Replace unprintable characters by spaces, because XML cannot hold control characters even
         when they are escaped."""
-        plain = type(value) is str
-        return (
-            "".join(c if c.isprintable() or c == "\n" else " " for c in value) if plain else value
-        )
+        if type(value) is not str:
+            return value
+        return "".join(c if c.isprintable() or c == "\n" else " " for c in value)
 
     environment = Environment(
         loader=PackageLoader("cbr.present.text"),
