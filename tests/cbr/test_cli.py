@@ -185,7 +185,7 @@ def test_a_time_limit_is_neither_yes_nor_no(run, line, key):
         (f"predict {SECRETS} --id c9", "no case has the id"),
         (f"predict {SECRETS} --case '' --id c1", "only one of"),
         ("check missing.yaml", "missing.yaml: cannot read it"),
-        (f"repair {CRIMES}", "--model reason"),
+        (f"translate {CRIMES}", "--model reason"),
         (f"repair {SECRETS} --relabel", "--model result"),
         (f"check {SECRETS} --model reason --incoherent drop", "for AA-CBR"),
         (f"implicants {CRIMES} --outcome gilty", "Did you mean 'guilty'"),

@@ -296,9 +296,9 @@ def test_under_a_cap_a_failure_is_reported_as_what_it_is(failure, status, said):
 
 def test_memory_that_runs_out_while_writing_the_answer_is_no_bug():
     script = """
-import cbr.cli, cbr.present.text.blocks
+import cbr.cli, cbr.cli.running
 def fail(*_): raise MemoryError
-cbr.present.text.blocks.terminal = fail
+cbr.cli.running.terminal = fail
 cbr.cli.main()
 """
     command = [sys.executable, "-c", script, "check", "examples/crimes.yaml"]
