@@ -189,7 +189,7 @@ verify = o.command(
 )
 
 compare = o.command(
-    "verify:compare",
+    "compare:compare",
     "Where do two reasoners, or two versions of a casebase, differ?",
     o.file,
     click.argument("file2", type=o.PATH, required=False),

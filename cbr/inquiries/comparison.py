@@ -1,7 +1,7 @@
 """Where two reasoners differ."""
 
 from cbr.inquiries.attempts import attempt
-from cbr.present.answers.comparison import Differences, comparison
+from cbr.present.answers.comparison import Disagreement, comparison
 from cbr.present.text.reply import Listed, Reply
 from cbr.reasoners.base import Reasoner
 from cbr.verification.compare import compare
@@ -15,5 +15,5 @@ def compared(
     found, differences = compare(first, second), None
     if not found.equivalent:
         examples, measured = Listed.of(found.differences(limit)), attempt(found.measure, 0.5)
-        differences = Differences(examples, Listed.of(found.rules(limit)), measured)
+        differences = Disagreement(examples, Listed.of(found.rules(limit)), measured)
     return comparison(found, differences, names, shown, first.casebase)

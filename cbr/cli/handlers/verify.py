@@ -1,4 +1,4 @@
-"""The commands `verify` and `compare`."""
+"""The command `verify`."""
 
 from typing import Any
 
@@ -8,8 +8,7 @@ from cbr.cli.certifying import certified
 from cbr.cli.inputs import Inputs
 from cbr.definitions.properties import as_property
 from cbr.files.save import save
-from cbr.inquiries import comparison, verification
-from cbr.present.answers.directions import model_name
+from cbr.inquiries import verification
 from cbr.present.text.reply import Reply
 from cbr.reasoners.registry import MODELS, VERIFIED
 from cbr.verification import search
@@ -70,17 +69,3 @@ def verify(given: Inputs) -> Reply:
                 f"To see the failure in {given.output}, add --model {found.reasoner.model}."
             )
     return reply
-
-
-def compare(given: Inputs) -> Reply:
-    """Find where two reasoners, or two versions of a casebase, differ."""
-
-    first, second = given.pair()
-    given.facts["against"] = second.model
-    names = (
-        model_name(r) + (f" on {path}" if given.file2 else "")
-        for r, path in ((first, given.file), (second, given.file2))
-    )
-    return comparison.compared(
-        first, second, (next(names), next(names)), given.most(), given.most(5)
-    )

@@ -33,7 +33,7 @@ def _estimate(shares: Shares[Change]) -> dict[str, object]:
 
 
 @dataclass(frozen=True)
-class Differences:
+class Disagreement:
     """Where two classifiers differ: some `examples`, the `rules` that cover them, and how many
     situations were `measured` to change in each way, or None if a limit stopped that."""
 
@@ -44,7 +44,7 @@ class Differences:
 
 def comparison(
     found: Comparison,
-    differences: Differences | None,
+    differences: Disagreement | None,
     names: tuple[str, str],
     most: int | None,
     casebase: Casebase,
