@@ -207,6 +207,14 @@ class Casebase(Contents):
         """Return the casebase without the directions that were learned from its outcomes."""
         return self.with_vocabulary(self.vocabulary.unlearned())
 
+    def ranks_or_blank(self, index: int, rows: Array | slice = slice(None)) -> Array:
+        """Return the ranks of the feature at `index` in these `rows`, with a blank as one more rank
+        above all the others."""
+        ranks = self.ranks[rows, index]
+        if self.blanks is None or not (blank := self.blanks[rows, index]).any():
+            return ranks
+        return np.where(blank, self.vocabulary[index].size, ranks.astype(int))
+
     def require_no_blanks(self, purpose: str) -> None:
         """Raise `InputError` if a cell is blank, saying that this `purpose` needs every value."""
         if self.blanks is not None:

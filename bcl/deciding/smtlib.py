@@ -30,8 +30,12 @@ _EFFORT = 500_000  # Z3's resource units, so that runs repeat exactly; the amoun
 _CONNECTIVES = {Op.NOT: "not", Op.AND: "and", Op.OR: "or", Op.IMPLIES: "=>", Op.IFF: "="}
 
 
+def _flat(*states: Names) -> list[str]:
+    return [bit for state in states for feature in state for bit in feature]
+
+
 def _call(function: str, *states: Names) -> str:
-    bits = [bit for state in states for feature in state for bit in feature]
+    bits = _flat(*states)
     return f"({function} {' '.join(bits)})" if bits else function
 
 
@@ -44,7 +48,7 @@ def _any(parts: Sequence[str]) -> str:
 
 
 def _declared(*states: Names) -> str:
-    return " ".join(f"({bit} Bool)" for state in states for feature in state for bit in feature)
+    return " ".join(f"({bit} Bool)" for bit in _flat(*states))
 
 
 def _bound(quantifier: str, body: str, *states: Names) -> str:
@@ -56,6 +60,8 @@ def _spelt(number: int, width: int) -> list[str]:
 
 
 def _at_most(left: Sequence[str], right: Sequence[str]) -> str:
+    """Return the text that says that the number with the bits `left` is at most that with the bits
+    `right`."""
     text = "true"
     for a, b in zip(left, right):
         text = f"(=> {a} {b})" if text == "true" else f"(ite (= {a} {b}) {text} {b})"
@@ -96,12 +102,7 @@ class Script:
             "(set-logic UF)",
             *(f"; s{i}_*: {json.dumps(name)}" for i, name in enumerate(vocabulary.names)),
             *(f"(declare-fun {name} ({sorts}) Bool)" for name in ("state", *self._free)),
-            *(
-                f"(declare-const {bit} Bool)"
-                for state in constants
-                for bits in state
-                for bit in bits
-            ),
+            *(f"(declare-const {bit} Bool)" for bit in _flat(*constants)),
             *(f"(declare-const used{at} Bool)" for at in range(len(self._unknown))),
         ]
         self._define(
@@ -117,6 +118,8 @@ class Script:
         self._lay_over(self._set_by_observed(0), self._set_by_observed(1))
 
     def _set_by_unknown(self, x: int) -> Bounds:
+        """Return the floors (`x` is 1) or the ceilings (`x` is 0) that the unknown landmarks
+        set."""
         bounds = defaultdict(list)
         for at, (grade, state) in enumerate(self._unknown):
             if grade != (0 if x else self.top):
@@ -125,6 +128,7 @@ class Script:
         return bounds
 
     def _set_by_observed(self, x: int) -> Bounds:
+        """Return the floors (`x` is 1) or the ceilings (`x` is 0) that the observations set."""
         bounds = defaultdict(list)
         if self.observed is not None:
             rows = self.observed.landmarks(x)
@@ -144,8 +148,8 @@ class Script:
         return [_call(self._named(body), self.s) for body in bodies]
 
     def _tightest(self, bounds: Bounds, floor: bool) -> tuple[str, list[str]]:
-        """Return the text for: one of the `bounds` applies. Return also the bits of the tightest,
-        or of the end of the scale."""
+        """Return the text that says that one of the `bounds` applies, and the bits of the tightest
+        that does. If none does, the bits are those of the end of the scale."""
         grades = sorted(bounds, reverse=floor)
         applies = self._defined_as(_any(bounds[grade]) for grade in grades)
         spelt = zip(*map(self._grade, [*grades, 0 if floor else self.top]))
@@ -157,10 +161,8 @@ class Script:
     def _lay_over(self, ceilings: Bounds, floors: Bounds) -> None:
         """Move the outcome between the bounds, and so onto the scale, as a `Candidate` does."""
         decided, *bits = (_call(name, self.s) for name in self._label)
-        (capped, high), (raised, low) = (
-            self._tightest(ceilings, False),
-            self._tightest(floors, True),
-        )
+        (capped, high) = self._tightest(ceilings, False)
+        (raised, low) = self._tightest(floors, True)
         wanted = self._defined_as(f"(ite {decided} {bit} (not {capped}))" for bit in bits)
         under, over = self._defined_as([_at_most(wanted, low), _at_most(high, wanted)])
         moved = (f"(ite {under} {a} (ite {over} {b} {c}))" for a, b, c in zip(low, high, wanted))
@@ -169,7 +171,7 @@ class Script:
             self.lines.append(f"(assert (=> used{at} {self.t(x, state)}))")
 
     def t(self, x: int, state: Names) -> str:
-        """Return the text for: the `state` has the outcome `x`."""
+        """Return the text that says that a `state` has the outcome `x`."""
         decided, *bits = (_call(name, state) for name in self._label)
         if x == OPEN:
             return f"(not {decided})"
@@ -201,7 +203,7 @@ class Script:
         return [_spelt(int(rank), feature.width) for rank, feature in zip(ranks, self.vocabulary)]
 
     def weaker(self, lower: Names, upper: Names) -> str:
-        """Return the text for: `lower` is at most as strong as `upper`."""
+        """Return the text that says that `lower` is at most as strong as `upper`."""
         signs = list(zip(Order.of_strength(self.vocabulary).signs.tolist(), lower, upper))
         ups = [_at_most(a, b) for sign, a, b in signs if sign >= 0]
         return _all(ups + [_at_most(b, a) for sign, a, b in signs if sign <= 0])
@@ -292,9 +294,8 @@ class Script:
         def exists(state: State) -> int:
             return model.function("state", state.circuit, state.flat)
 
-        return Classifier(self.vocabulary, outcomes, None if self.complete else exists), read(
-            self.here
-        )
+        domain = None if self.complete else exists
+        return Classifier(self.vocabulary, outcomes, domain), read(self.here)
 
 
 def full_script(

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from bcl.errors import InputError, listing, suggestion
 from bcl.space.numbers import Array, as_printed, number
 
 Kind = Literal["factor", "numeric", "ordered", "category"]
+Places = TypeVar("Places", int, Array)
 Value = bool | float | str
 
 YES_NO = {"y": True, "yes": True, "true": True, "t": True, "1": True, "1.0": True}
@@ -49,8 +50,8 @@ class Feature:
     protected: bool = False
 
     @cached_property
-    def domain(self) -> dict[str, Any]:
-        """Return what is declared of a number's domain, under the keys that a schema uses."""
+    def domain(self) -> dict[str, float]:
+        """What is declared of a number's domain, under the keys that a schema uses."""
         declared = {"integer": self.integer or None, "min": self.minimum, "max": self.maximum}
         return {key: value for key, value in declared.items() if value is not None}
 
@@ -69,16 +70,16 @@ class Feature:
 
     @cached_property
     def cells(self) -> Array:
-        """Return each rank's place among the known values (odd places) and gaps (even ones)."""
+        """The place of each rank among the known values (odd places) and gaps (even ones)."""
         return np.flatnonzero(self._inside(self.minimum, self.maximum, self.integer))
 
     def cell(self, rank: int) -> int:
         """Return the place of one `rank` among the known values and gaps."""
         return int(self.cells[rank]) if self.domain else rank
 
-    def ranks_at(self, cells: Any) -> Any:
+    def ranks_at(self, cells: Places) -> Places:
         """Return the first rank at or after each of these `cells`."""
-        return np.searchsorted(self.cells, cells) if self.domain else cells
+        return cast(Places, np.searchsorted(self.cells, cells)) if self.domain else cells
 
     def advisable(self) -> Array:
         """Flag the ranks that advice may name."""
@@ -89,19 +90,19 @@ class Feature:
         return flags
 
     def unbounded(self, upward: bool) -> bool:
-        """Tell whether the feature has no greatest value or, if not `upward`, no least one."""
+        """Return whether the feature has no greatest value or, if not `upward`, no least one."""
         return self.kind == "numeric" and (self.maximum if upward else self.minimum) is None
 
     @cached_property
     def size(self) -> int:
-        """Return the number of ranks."""
+        """The number of ranks."""
         if self.kind != "numeric":
             return 2 if self.kind == "factor" else max(1, len(self.values))
         return len(self.cells) if self.domain else 2 * len(self.values) + 1
 
     @cached_property
     def width(self) -> int:
-        """Return the number of bits in a rank."""
+        """The number of bits in a rank."""
         return (self.size - 1).bit_length()
 
     @cached_property
@@ -137,11 +138,11 @@ class Feature:
         below = bisect_left(self.values, exact)
         return 2 * below + bool(below < len(self.values) and self.values[below] == exact)
 
-    def outside(self, numbers: Any) -> Any:
+    def outside(self, numbers: float | Array) -> Array:
         """Flag those of the `numbers` that the declared domain excludes."""
         low = -math.inf if self.minimum is None else self.minimum
         high = math.inf if self.maximum is None else self.maximum
-        return (numbers < low) | (numbers > high) | self.integer & (numbers % 1 != 0)
+        return np.asarray((numbers < low) | (numbers > high) | self.integer & (numbers % 1 != 0))
 
     def nearest(self, value: object, upward: bool) -> int:
         """Return the first rank at or above a `value` or, if not `upward`, the last at or below it.

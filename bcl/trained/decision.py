@@ -28,11 +28,6 @@ class TrainedDecision(Decision):
         found = ensemble.find(bounds, wanted, self.situation.ranks)
         return None if found is None else self.vocabulary.at(found)
 
-    def _find_counterexample(self, bounds: Collection[Bound]) -> Situation | None:
-        if not self.classifier.structure:
-            return super()._find_counterexample(bounds)
-        return self._find(self.classifier.ensemble, self._others, bounds)
-
     def _changes(self, wanted: Sequence[int], limits: Limits | None) -> tuple[MinimalSets, Finder]:
         if not self.classifier.structure:
             return super()._changes(wanted, limits)
@@ -57,8 +52,7 @@ class TrainedDecision(Decision):
         if kind == "cxp" or not choice.get("ranges", True) or not self.classifier.structure:
             return super()._terms(kind, sets, choice)
         narrow = super()._terms(kind, sets, {"ranges": False})
-        shortly = partial(self.classifier.shortly, x=self.x, near=self.situation.ranks)
+        find = partial(self.classifier.shortly, x=self.x, near=self.situation.ranks)
         return (
-            self.classifier.on_real_values(stretch(term, shortly), self.situation)
-            for term in narrow
+            self.classifier.on_real_values(stretch(term, find), self.situation) for term in narrow
         )

@@ -1,18 +1,17 @@
 """The gap of each protected group under each judge or office."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bcl.errors import checking_types
+from cbr.audits.grouped_cases import GroupedCases
 from cbr.audits.grouping import protected_columns
 from cbr.audits.groups import LEVEL, compared
+from cbr.audits.regression.controls import NoEstimate
+from cbr.audits.regression.intervals import interval, p_of_differing
 from cbr.frames import Entries
 from cbr.reasoners.base import Reasoner
-
-if TYPE_CHECKING:
-    from cbr.audits.grouped_cases import GroupedCases
 
 
 @dataclass(frozen=True)
@@ -36,14 +35,14 @@ class GapUnder:
     differ: bool | None
     p: float | None
 
-    def to_json(self) -> dict[str, Any]:
-        """Return its figures as the command prints them."""
+    def to_json(self) -> dict[str, object]:
+        """Return the gap as the command prints it in JSON."""
         return asdict(self)
 
 
-def _under(cases: "GroupedCases", column: str, code: int, by: str, tests: int) -> list[GapUnder]:
-    from cbr.audits.regression.controls import NoEstimate
-    from cbr.audits.regression.intervals import interval, p_of_differing
+def _under(cases: GroupedCases, column: str, code: int, by: str, tests: int) -> list[GapUnder]:
+    """Return the gap of the group with this `code` in a `column`, under each value of the column
+    `by`. The p-value allows for so many `tests`."""
 
     (values, codes), (deciders, places) = cases.groups[column], cases.groups[by]
     try:
@@ -64,7 +63,7 @@ def _under(cases: "GroupedCases", column: str, code: int, by: str, tests: int) -
     ]
 
 
-def under_deciders(cases: "GroupedCases") -> list[GapUnder]:
+def under_deciders(cases: GroupedCases) -> list[GapUnder]:
     """Return the gap of each protected group among the `cases`, under each decider."""
     deciders = [by for by in cases.casebase.by if len(cases.groups[by][0]) > 1]
     groups, tests = cases.protected_groups()

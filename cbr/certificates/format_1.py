@@ -6,19 +6,19 @@ import re
 from collections.abc import Container, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from bcl.deciding.problem import Contradictory
 from bcl.errors import InputError
+from bcl.json_objects import Json
 from bcl.space.vocabulary import Feature
 from cbr.casebase import Casebase
 from cbr.certificates.logic import instances
 from cbr.certificates.questions import Question
 from cbr.certificates.subject import fitted, subject
 from cbr.certificates.writing import answered, proved
-from cbr.checker.form import Json, check_question, require_keys
+from cbr.checker.form import check_question, require_keys
 from cbr.checker.gates import check_drat, require
 from cbr.definitions.built_in import PRECEDENT
 from cbr.definitions.properties import SIDED, as_property
@@ -44,6 +44,7 @@ def casebase_of(document: Json) -> Casebase:
 
 
 def _directed_feature(casebase: Casebase, index: int) -> Feature:
+    """Return the feature at `index` with the direction that format 1 learned for it."""
     feature, ranks = casebase.vocabulary[index], casebase.ranks[:, index].astype(int)
     outcomes = casebase.outcomes.astype(float)
     if feature.kind == "category":
@@ -86,8 +87,9 @@ def _fitted(question: Question, casebase: Casebase) -> Reasoner:
     return fitted(replace(question, options={"like": like}), casebase)
 
 
-def _subject(question: Question, reasoner: Reasoner | None) -> dict[str, Any]:
-    about = subject(question, reasoner) | {"asked": question.options}
+def _subject(question: Question, reasoner: Reasoner | None) -> Json:
+    """Return what a certificate of format 2 would say that it is about."""
+    about: Json = {**subject(question, reasoner), "asked": question.options}
     if reasoner and question.property in SIDED and question.model not in PRECEDENT:
         cases = reasoner.speedups.examined().casebase
         about["settings"]["directions"] = [[None, {}]]
@@ -161,6 +163,7 @@ def _check_proofs(answers: list[Json]) -> None:
 
 
 def _check_landmarks(reasoner: Reasoner, ids: list[str]) -> None:
+    """Reject the landmarks with these `ids` unless together they force every case."""
     named = [reasoner.casebase.row(name) for name in ids]
     if isinstance(reasoner, Precedent):
         for group in reasoner.precedents.groups:
@@ -172,7 +175,8 @@ def _check_landmarks(reasoner: Reasoner, ids: list[str]) -> None:
                 require(forced.all(), "its landmarks do not force every case")
 
 
-def _witness(question: Question, reasoner: Reasoner | None, evidence: Json) -> dict[str, Any]:
+def _witness(question: Question, reasoner: Reasoner | None, evidence: Json) -> Json:
+    """Return the conflict or the counterexample in old `evidence`, in format 2."""
     if question.kind == "check":
         assert reasoner is not None
         require_keys(evidence, "evidence", ("conflict",))
@@ -194,7 +198,7 @@ def _witness(question: Question, reasoner: Reasoner | None, evidence: Json) -> d
     return found
 
 
-def migrated(old: Json) -> dict[str, Any]:
+def migrated(old: Json) -> Json:
     """Return the same claim in format 2. A witness carries over. For any other answer the stored
     proofs are checked, and the question is answered again."""
     keys = ("format", "version", "question", "answer", "source", "casebase", "evidence")

@@ -1,16 +1,19 @@
-"""Opening a certificate of any format, and matching it with its casebase's file."""
+"""Opening a certificate of any format, and matching it with its casebase's file.
+
+Only a migration from format 1, or a match with a file, imports the search and the table readers.
+"""
 
 import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from bcl.errors import InputError, at, checking_types
+from bcl.json_objects import Json
+from bcl.options import either
 from cbr.certificates.paths import FORMAT, VERSION, located, portable
 from cbr.checker.claims import check
-from cbr.checker.form import Json
 from cbr.checker.gates import Rejected
 from cbr.definitions.built_in import PRECEDENT
 from cbr.definitions.properties import PROPERTIES
@@ -46,7 +49,7 @@ class Checked:
     directions: Json | None = None
 
 
-def _each_key_once(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+def _each_key_once(pairs: Sequence[tuple[str, object]]) -> Json:
     """Build a JSON object. With a key twice, a reader could see one value and the check another."""
     if len(found := dict(pairs)) < len(pairs):
         raise Rejected("it gives a key twice")
@@ -54,6 +57,8 @@ def _each_key_once(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _read(path: Path) -> Json:
+    """Return the JSON in the file at `path`, or refuse it if it is no certificate of a known
+    format."""
     try:
         text = read_bytes(path, MAX_TABLE_BYTES)
         certificate = json.loads(text, object_pairs_hook=_each_key_once)
@@ -62,7 +67,8 @@ def _read(path: Path) -> Json:
     except (ValueError, RecursionError):
         certificate = None
     if not isinstance(certificate, dict) or certificate.get("format") != FORMAT:
-        raise InputError("it is not a certificate. Write one with --certificate FILE.")
+        how = either("cbr.certify and cbr.write_certificate", "--certificate FILE")
+        raise InputError(f"it is not a certificate. Write one with {how}.")
     if certificate.get("version") not in (1, VERSION):
         raise InputError(f"its format version is neither 1 nor {VERSION}. Upgrade this program.")
     return certificate
@@ -80,6 +86,7 @@ def _question(certificate: Json) -> Json:
 
 
 def _scope(certificate: Json) -> str:
+    """Return the words that say what a certificate's claim leaves out, if anything."""
     question = certificate["question"]
     if question["kind"] == "valid" and question["premises"] and certificate["answer"]:
         return "the states at which the premises are true. It does not show that there are any"
@@ -116,6 +123,8 @@ def _overrides(given: Json, certificate: Json, source: Json) -> bool:
 
 
 def _checked(given: Json, source: Json, named: bool) -> Checked:
+    """Check the certificate that is `given`, and match it with the file of its `source`, which must
+    exist if the user `named` it. Raise `Rejected` if either fails."""
     # Any other key of the source is an option of the reader, which refuses those that it lacks.
     Schema.parse(dict.fromkeys(source.keys() - {"path", "schema", "aside", "version"}))
     certificate, migration = given, ""
@@ -127,7 +136,7 @@ def _checked(given: Json, source: Json, named: bool) -> Checked:
     shown = _SHOWN.get(certificate["evidence"]["method"], "the definitions were encoded again")
     if proofs:
         shown += f"; DRAT proofs checked by dratify: {proofs}"
-    matched, reading, directions = None, dict[str, Any](), None
+    matched, reading, directions = None, dict[str, object](), None
     if named or ("path" in source and source["path"].is_file()):
         from cbr.certificates.matching import match
 
@@ -169,7 +178,8 @@ def check_certificate(
     question, answer = certificate.get("question", {}), certificate.get("answer")
     try:
         source = located(certificate["source"] or {}, Path(path).resolve().parent)
-        source |= {} if casebase is None else {"path": Path(casebase)}
+        if casebase is not None:
+            source["path"] = Path(casebase)
         return _checked(certificate, source, casebase is not None)
     except Rejected as rejection:
         return Checked(False, str(rejection), question, answer)

@@ -4,9 +4,10 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from bcl.errors import InputError, checking_types
+from bcl.json_objects import Json
+from bcl.options import option
 from cbr.casebase import Casebase
 from cbr.certificates import logic
 from cbr.certificates.paths import FORMAT, VERSION, portable
@@ -26,11 +27,12 @@ from cbr.verification.verdict import Verification
 from solvers.engines.proofs import dimacs, refutation
 
 
-def _counterexample(result: Verification) -> dict[str, Any]:
+def _counterexample(result: Verification) -> Json:
+    """Return the counterexample of a `result` as a certificate's evidence."""
     found = result.counterexample
     assert found is not None
     situations = {name: situation.to_json() for name, situation in found.situations.items()}
-    evidence: dict[str, Any] = {
+    evidence: dict[str, object] = {
         "method": "counterexample",
         "situations": situations,
         "outcomes": dict(found.outcomes),
@@ -43,6 +45,8 @@ def _counterexample(result: Verification) -> dict[str, Any]:
 
 
 def _verified(question: Question, reasoner: Reasoner | None) -> logic.Answered:
+    """Answer a `question` about a property, and choose the method by which the checker can show
+    it."""
     property = as_property(question.property or "")
     if reasoner is None:
         result = verify_all(model=question.model, property=property, **question.options)
@@ -81,7 +85,7 @@ def answered(question: Question, reasoner: Reasoner | None) -> logic.Answered:
     return False, {"method": "conflict", "rows": list(next(result.pairs()))}
 
 
-def proved(about: Mapping[str, Any], answer: bool, evidence: Mapping[str, Any]) -> dict[str, Any]:
+def proved(about: Json, answer: bool, evidence: Json) -> Json:
     """Return the certificate of an `answer` `about` a subject, with the DRAT proofs that its
     `evidence` needs. Raise `Rejected` if there are none."""
     proofs: list[dict[str, str]] = []
@@ -95,7 +99,7 @@ def proved(about: Mapping[str, Any], answer: bool, evidence: Mapping[str, Any]) 
 
 
 @checking_types
-def certify(question: Question, casebase: Casebase | None = None) -> dict[str, Any]:
+def certify(question: Question, casebase: Casebase | None = None) -> Json:
     """Answer a `question`, about a `casebase` if it needs one, and keep the evidence.
 
     Raises `Stopped` if there is no answer.
@@ -106,7 +110,9 @@ def certify(question: Question, casebase: Casebase | None = None) -> dict[str, A
             question, model=casebase.model if casebase is not None and own else VERIFIED
         )
     if casebase is not None and casebase.tolerance:
-        raise InputError("a certificate compares outcomes exactly. Leave out --tolerance.")
+        raise InputError(
+            f"a certificate compares outcomes exactly. Leave out {option('tolerance')}."
+        )
     if "cautious" in question.options:
         raise InputError('name the cautious form as the model, as in "cautious-supported".')
     if not all(isinstance(part, str | None) for part in (question.model, question.property)):
@@ -126,9 +132,7 @@ def certify(question: Question, casebase: Casebase | None = None) -> dict[str, A
 
 
 @checking_types
-def write_certificate(
-    path: FilePath, certificate: Mapping[str, Any], source: Mapping[str, Any] | None = None
-) -> None:
+def write_certificate(path: FilePath, certificate: Json, source: Json | None = None) -> None:
     """Write a `certificate` to `path`. `source` has the arguments that `load` was given."""
     files = {key: source[key] for key in ("path", "schema") if source and source.get(key)}
     files = {key: file for key, file in files.items() if not isinstance(file, Mapping)}

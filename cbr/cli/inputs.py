@@ -229,7 +229,8 @@ class Inputs(Arguments):
     def held(self) -> Held:
         """The trained model that --predictor names, matched to the casebase."""
 
-        from cbr.predictors.held import Held  # which needs Polars
+        # What reads trained models would slow the start of every small command.
+        from cbr.predictors.held import Held
 
         stated = self.classes or None, self.cut, self.predictions or None
         held = Held(self.casebase, self.predictor, None, *stated)

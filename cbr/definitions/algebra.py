@@ -7,15 +7,17 @@ builds a circuit, which bitsets or a solver then read; with unknown presence, fo
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, NoReturn, Protocol
+from typing import NoReturn, Protocol, TypeVar, cast
 
 import numpy as np
 
 from bcl.errors import InputError
+from bcl.options import option
 from bcl.space.numbers import Array
 from bcl.space.vocabulary import Vocabulary
 from bcl.syntax.terms import rank_bounds
 
+T = TypeVar("T")
 TRUE, FALSE = 1, -1  # literals are as in DIMACS
 
 Bits = tuple[int, ...]  # a rank's literals, least significant first
@@ -23,6 +25,8 @@ Ranks = tuple[int | Bits, ...]  # of a situation; they stand for it as the key o
 
 
 class Circuit(Protocol):
+    """What an algebra needs of a circuit: new inputs, and AND gates over literals."""
+
     def input(self) -> int: ...
     def all(self, literals: Iterable[int], /) -> int: ...
 
@@ -241,7 +245,7 @@ class Cases:
     blanks: Array | None = None
     presence: Sequence[Truth] | None = None
     added: tuple[PastCase, ...] = ()
-    _worked_out: dict[Any, Any] = field(default_factory=dict, init=False)
+    _worked_out: dict[object, object] = field(default_factory=dict, init=False)
 
     def present(self, row: int) -> Truth:
         """Return the truth of: the stored case in this `row` is present."""
@@ -270,11 +274,11 @@ class Cases:
         presence = self.presence and list(map(self.present, at))
         return Cases(self.algebra, self.ranks[rows], self.outcomes[rows], reasons, blanks, presence)
 
-    def once(self, work: Callable[["Cases"], Any]) -> Any:
+    def once(self, work: Callable[["Cases"], T]) -> T:
         """Return `work(cases)`, which is computed only once."""
         if work not in self._worked_out:
             self._worked_out[work] = work(self)
-        return self._worked_out[work]
+        return cast(T, self._worked_out[work])
 
 
 Opposed = tuple[Array, Array, Array, Array]
@@ -314,9 +318,12 @@ class Definition:
 
     def includes(self, larger: Point, smaller: Point) -> Truth:
         """Return the truth of: `larger` is at least as specific as `smaller`."""
-        raise InputError(f"specificity belongs to AA-CBR, and not to {self.title}. See --model.")
+        raise self._not_aacbr("specificity belongs")
 
     def nearest(self, cases: Cases, query: Point, outcome: int) -> Truth:
         """Return the truth of: of the `cases` that `query` includes, a most specific one has this
         `outcome`."""
-        raise InputError(f"nearest cases belong to AA-CBR, and not to {self.title}. See --model.")
+        raise self._not_aacbr("nearest cases belong")
+
+    def _not_aacbr(self, subject: str) -> InputError:
+        return InputError(f"{subject} to AA-CBR, and not to {self.title}. See {option('model')}.")

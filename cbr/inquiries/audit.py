@@ -16,6 +16,7 @@ from cbr.audits.repair import Repair, repair
 from cbr.audits.sampling import COUNTED
 from cbr.inquiries import accounts
 from cbr.inquiries.attempts import attempt
+from cbr.inquiries.groups import measure_gaps
 from cbr.present.answers import conflict_details, consistency, verdict
 from cbr.present.answers import repair as repairs
 from cbr.present.answers.groups import gaps
@@ -126,7 +127,6 @@ def _by_groups(
     """Return the tables of groups, and the sentences on them that belong with the verdict."""
     if not group_columns(reasoner.casebase):
         return Reply(), []
-    from cbr.inquiries.groups import measure_gaps  # which needs SciPy
 
     measured = measure_gaps(reasoner, order_by)
     return (Reply(), []) if measured is None else gaps(measured, limit)

@@ -73,7 +73,8 @@ def bias(
     """Find whether the columns with these `names` alone make a difference. `casebase` has every
     real decision, also one that the `reasoner` is to judge."""
     if is_trained(reasoner):  # the question is about the model, and not about past decisions
-        from cbr.inquiries import trained  # which needs Polars
+        # What reads trained models would slow the start of every small command.
+        from cbr.inquiries import trained
 
         return trained.bias(reasoner, names, case)
     compared, of_a_case = [name for name in names if name in reasoner.vocabulary], case is not None

@@ -10,8 +10,8 @@ from cbr.present.answers.bias import InTheModel, in_a_trained_model
 from cbr.present.text.reply import Reply
 from cbr.verification.asking import verify
 from cbr.verification.predictors.faults import NO_BIAS
+from cbr.verification.predictors.proof_caveats import constant, doubted, misfed
 from cbr.verification.predictors.search import QUESTIONS, RESPECTS_PRECEDENT
-from cbr.verification.predictors.vacuity import constant, doubted, misfed
 from cbr.verification.predictors.violations import bound_rows, defied_rows
 from cbr.verification.verdict import Verification
 

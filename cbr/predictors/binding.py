@@ -4,18 +4,18 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from bcl.errors import InputError, listing, suggestion
+from bcl.options import option
 from bcl.space.features import YES_NO
 from bcl.space.vocabulary import Feature, Vocabulary
 from bcl.trained.columns import Column
 from cbr.casebase import Casebase, Row
-from cbr.predictors.cells import blank_cells
+from cbr.predictors.table_cells import blank_cells
 
-Codes = Mapping[str, Mapping[Any, float]]
+Codes = Mapping[str, Mapping[str, float] | Mapping[float, float] | Mapping[bool, float]]
 Source = tuple[str, str | None]  # a column, and any one value that stands for it
 _BLANK = ("nan", "none", "<na>", "null")  # as encoders name the column for blanks
 
@@ -219,6 +219,6 @@ def outcome_numbers(
             return found
     raise InputError(
         f"the model's classes are {listing(classes)}, and the casebase's outcomes"
-        f" {listing(vocabulary.outcomes)}. Give them the same names. In Python, give"
-        " `classes`."
+        f" {listing(vocabulary.outcomes)}. Give them the same names, or name the outcome of each"
+        f" class with {option('classes')}."
     )

@@ -9,8 +9,8 @@ from cbr.definitions.properties import PropertyLike
 from cbr.predictors.held import as_held
 from cbr.reasoners.base import Reasoner
 from cbr.verification import search
+from cbr.verification.predictors.proof_caveats import doubted, left_out, misfed
 from cbr.verification.predictors.search import QUESTIONS, Search, as_question
-from cbr.verification.predictors.vacuity import doubted, left_out, misfed
 from cbr.verification.verdict import Verification, collected
 
 

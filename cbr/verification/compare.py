@@ -24,7 +24,7 @@ from cbr.phrases import series
 from cbr.predictors.held import Held
 from cbr.reasoners.base import Reasoner
 from cbr.verification.differences import Change, ChangeCounts, Difference, Differences
-from cbr.verification.predictors.vacuity import constant, doubted, left_out, misfed
+from cbr.verification.predictors.proof_caveats import constant, doubted, left_out, misfed
 from cbr.verification.sampled import Pair, Sampled
 from cbr.verification.scope import cut
 from solvers.boolean.circuit import FALSE, TRUE

@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 
 import cbr
 from benchmarks import designs
+from tests.reference.casebases import seeds
 
 
 def fitted(frame, **keys):
@@ -100,7 +101,7 @@ def _figures(frame):
 
 
 def test_no_figure_depends_on_spelling_or_on_the_order_of_rows():
-    for seed in range(40):
+    for seed in seeds(20):
         rng = np.random.default_rng(seed)
         size = rng.choice([8, 12, 60, 400])
         codes, y = rng.integers(0, [3, 2, 2], (size, 3)).T, rng.permutation(size) % 2

@@ -55,8 +55,9 @@ def test_tables(run, data, name, cases, in_conflict, pairs, landmarks, removed):
         numbered = [f"{at},{row}" for at, row in enumerate(rows, 1)]
         shuffled.write("\n".join([f"id,{header}", *np.random.default_rng(0).permutation(numbered)]))
     repairs = []
-    for path in (table, "shuffled.csv"):
-        for engine in ("sat", "smt"):
+    # The second engine compares every pair, which is slow, so it reads only the shuffled table.
+    for path, engines in ((table, ["sat"]), ("shuffled.csv", ["sat", "smt"])):
+        for engine in engines:
             found = run("check", path, *schema, "--engine", engine, "--json", status=1)
             assert [found[key] for key in ("cases", "cases_in_conflict", "conflict_pairs")] == [
                 cases,

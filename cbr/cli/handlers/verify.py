@@ -19,7 +19,8 @@ def verify(given: Inputs) -> Reply:
     """Find a counterexample to a property, or prove that there is none."""
 
     if given.predictor:
-        from cbr.cli.handlers.verify_trained import verify_trained  # which needs Polars
+        # What reads trained models would slow the start of every small command.
+        from cbr.cli.handlers.verify_trained import verify_trained
 
         return verify_trained(given)
     if given.vary:

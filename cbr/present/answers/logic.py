@@ -53,10 +53,9 @@ def holds(
         for states in ([answer.witness], answer.because)
     )
     if answer.witness is not None and case is None:
-        lines.append(
-            f"It fails at {answer.witness}, where the outcome is {label(witness[0]['outcome'])}."
-        )
-    rows = [(repr(state), label(entry["outcome"])) for state, entry in zip(answer.because, because)]
+        outcome = label(outcomes[answer.witness])
+        lines.append(f"It fails at {answer.witness}, where the outcome is {outcome}.")
+    rows = [(repr(state), label(outcomes[state])) for state in answer.because]
     lines += ["The states that show it:", *columns(rows[:20])] if rows else []
     data = {"result": answer.result, "witness": witness[0] if witness else None, "because": because}
     return Reply(data, lines, status_of(answer.result))

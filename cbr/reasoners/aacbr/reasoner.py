@@ -33,7 +33,7 @@ from cbr.reasoners.registry import cautious_form
 from cbr.reasoners.speedups import Speedups
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
-from solvers.dominance.defeat import first_stands
+from solvers.dominance.standing_rules import first_stands
 from solvers.runtime.limits import without_collection
 
 INCOHERENT = ("keep", "majority", "drop")

@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 
 from bcl.errors import InputError, listing
+from bcl.options import option
 from bcl.space.vocabulary import OPEN
 from bcl.trained.classifier import TrainedModel
 from cbr.predictors.binding import plain
@@ -120,7 +121,7 @@ def _one_answer(held: Held, answer: str) -> str:
         return f"the model {answer}, so a proof would show nothing"
     return (
         f"at a cut of {held.cut:g} the model {answer}, so a proof would show nothing. Give the cut"
-        " that is really used, with --cut"
+        f" that is really used, with {option('cut')}"
     )
 
 
@@ -140,7 +141,8 @@ def constant_on_cases(held: Held, by_form: bool = False) -> str:
 
 
 def constant(held: Held, by_form: bool = False) -> str:
-    """Return the same, or that the model gives one answer in every situation."""
+    """Return why a proof is empty because the model gives one answer for all the cases, or in every
+    situation, or else "". `by_form` is as in `constant_on_cases`."""
     if why := constant_on_cases(held, by_form):
         return why
     seen = set(held.own_outcomes.tolist()) - {OPEN}
