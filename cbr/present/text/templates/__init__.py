@@ -1,7 +1,5 @@
 """Templates for pages and pictures. Every value is escaped unless a template says otherwise."""
 
-from typing import Any
-
 
 def render(name: str, /, **values: object) -> str:
     """Return the template with this `name`, filled with `values`."""
