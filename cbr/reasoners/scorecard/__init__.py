@@ -1,0 +1,1 @@
+"""The scorecard: whole points for each feature, whose sum gives the outcome."""

@@ -1,0 +1,222 @@
+"""Learning a card from cases whose features all have directions."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from cbr.casebase import Casebase
+from cbr.reasoners.scorecard.bins import Binned, Candidate, binned, candidates
+from cbr.reasoners.scorecard.card import Card, Odds, Ranges, Steps
+from cbr.reasoners.scorecard.likelihood import Likelihood, Normal, ProportionalOdds
+from cbr.reasoners.scorecard.newton import Design, Penalty, Solution, minimise, worth_keeping
+from solvers.dominance.bitsets import Array
+
+# These were tuned on the public tables of benchmarks/scorecard.py.
+_RIDGE = 0.2  # the first guess of the ridge for a factor, which the cases then correct
+_PRICE, _PRICE_PER_CASE = 0.25, 2e-4  # the loss that a step must save, in all and for each case
+_TYPICAL, _MOST = 10, 100  # points that a feature can give: on average, and at most
+_SAMPLE = 30_000  # kinds of case, on about so many of which the steps are chosen
+_BAND, _BANDS = 100, 8  # cases in a band of amounts, at least; and bands, at most
+
+
+def _penalty(casebase: Casebase, chosen: list[Candidate], design: Design, noise: float) -> Penalty:
+    """Return the penalty on each step. `noise` is the standard deviation of the slope of the loss,
+    summed over all cases.
+
+    A feature with many steps has a stronger ridge on each, which favours an even rise. A category's
+    order was chosen to fit the outcomes, so its steps pay back what that would gain by chance.
+    """
+    features = [casebase.vocabulary[own.feature] for own in chosen]
+    ranked = [f.size if f.learned_from and f.given_kind == "category" else 0 for f in features]
+    luck = 0.8 * np.maximum(np.sqrt(ranked) - 2, 0)
+    deviations = [np.sqrt(abs(table[:, 0] * table[:, -2])) for table in design.tables]
+    sizes = np.array([len(own.starts) for own in chosen])
+    lasso = noise * luck[design.owners] * np.concatenate([np.zeros(0), *deviations])
+    return Penalty(_RIDGE * sizes[design.owners], lasso)
+
+
+def _tuned(penalty: Penalty, found: Solution) -> Penalty:
+    """Return the `penalty` with its ridge scaled to suit the steps `found`, by MacKay's (1992) rule
+    for the evidence."""
+    used = found.steps > 0
+    shrunk = np.linalg.inv(found.curvature[used][:, used]).diagonal() @ penalty.ridge[used]
+    factor = (used.sum() - shrunk + 1) / (penalty.ridge @ found.steps**2 + 1)
+    return penalty._replace(ridge=penalty.ridge * factor)
+
+
+def resampled(weights: Array, size: float) -> Array:
+    """Return how often each row is drawn in a systematic sample of this `size`, in proportion to
+    the `weights`. Whole weights that add up to the size come back as they are."""
+    reached = np.floor(weights.cumsum() * (size / weights.sum()) + 0.5)
+    return np.diff(reached, prepend=0).astype(int)
+
+
+def _sample(rows: Binned) -> Binned:
+    """Return about `_SAMPLE` of the `rows` at most, which weigh as much as all do. Those that hold
+    the prior are always among them."""
+    if len(rows.weights) <= _SAMPLE:
+        return rows
+    weights = resampled(rows.weights, _SAMPLE) * (rows.weights.sum() / _SAMPLE)
+    prior = slice(len(weights) - rows.prior, None)
+    weights[prior] = rows.weights[prior]
+    at = np.flatnonzero(weights)
+    design = replace(rows.design, codes=[codes[at] for codes in rows.design.codes])
+    return Binned(design, rows.outcomes[at], weights[at], rows.prior)
+
+
+def _solved(rows: Binned, model: Callable[[Binned], Likelihood], penalty: Penalty) -> Solution:
+    """Return the steps that pay, with the others at 0. They are chosen on a sample of the `rows`,
+    and then fitted to all, by the likelihood that the `model` gives for each."""
+    sample = _sample(rows)
+    design, likelihood = sample.design, model(sample)
+    found = minimise(design, likelihood, penalty, 0 * penalty.ridge, likelihood.start())
+    penalty = _tuned(penalty, found)
+    found = minimise(design, likelihood, penalty, found.steps, found.offsets)
+    steps = worth_keeping(found, max(_PRICE, _PRICE_PER_CASE * rows.weights.sum()))
+    kept = steps > 0
+    penalty = Penalty(penalty.ridge[kept], penalty.lasso[kept])
+    found = minimise(rows.design.only(kept), model(rows), penalty, steps[kept], found.offsets)
+    steps[kept] = found.steps
+    return found._replace(steps=steps)
+
+
+def _unit(design: Design, steps: Array) -> float:
+    """Return the size of a point that keeps the sums small, and yet loses little to rounding."""
+    heights = np.bincount(design.owners, steps)
+    if not heights.any():
+        return 1.0
+    return float(max(heights[heights > 0].mean() / _TYPICAL, heights.max() / _MOST))
+
+
+def _rounded(design: Design, steps: Array) -> Array:
+    """Return whole rises for the `steps`, whose running sums in each feature are the nearest."""
+    sums = (own.cumsum().round(9).round() for own in design.by_feature(steps))
+    return np.concatenate([np.zeros(0), *(np.diff(own, prepend=0) for own in sums)]).astype(int)
+
+
+def _round_number(about: float) -> float:
+    """Return the greatest of …, 0.5, 1, 2, 5, 10, … that is at most `about`."""
+    power = math.floor(math.log10(about))
+    digit = max(d for d in (1, 2, 5) if d == 1 or d * 10.0**power <= about)
+    return digit * 10**power if 0 <= power < 15 else float(f"{digit}e{power}")
+
+
+def _tabled(casebase: Casebase, chosen: list[Candidate], design: Design, rises: Array) -> list[Steps]:
+    """Return each feature's points, given by how many whole points each step `rises`."""
+    steps = [Steps(np.zeros(1, int), np.zeros(1, int), 0)] * len(casebase.vocabulary)
+    for (index, starts, _), table, own in zip(chosen, design.tables, design.by_feature(rises)):
+        points = np.r_[0, own[own > 0].cumsum()]
+        points = points if casebase.vocabulary[index].side else points[-1] - points
+        blank = round(round(-(own @ table).min(), 9))
+        steps[index] = Steps(np.r_[0, starts[own > 0]], points, blank)
+    return steps
+
+
+def _totals(rows: Binned, chosen: list[Candidate], steps: list[Steps]) -> Array:
+    """Return the sum of the whole points of each of the `rows`."""
+    totals = np.zeros(len(rows.weights), int)
+    for (index, starts, _), codes in zip(chosen, rows.design.codes):
+        totals += np.r_[steps[index].at(np.r_[0, starts]), steps[index].blank].take(codes)
+    return totals
+
+
+def _with_prior(rows: Binned, count: int) -> Binned:
+    """Return the `rows` with half a case of each of so many outcomes, all of whose features are
+    blank. That keeps every probability above 0, even if there are no cases."""
+    design = rows.design
+    blanks = (np.full(count, table.shape[1] - 1, np.int8) for table in design.tables)
+    return Binned(
+        replace(design, codes=list(map(np.concatenate, zip(design.codes, blanks)))),
+        np.r_[rows.outcomes, np.arange(count)],
+        np.r_[rows.weights, np.full(count, 0.5)],
+        count,
+    )
+
+
+def _of_grades(casebase: Casebase, weights: Array) -> Card:
+    """Return the card for two outcomes, or for grades."""
+    outcomes = casebase.outcomes
+    chosen = candidates(casebase, outcomes, weights)
+    rows = _with_prior(binned(casebase, chosen, weights), len(casebase.vocabulary.outcomes))
+    likelihood = ProportionalOdds(rows.outcomes, rows.weights)
+    slopes = likelihood.derivatives(np.zeros(len(rows.weights)), likelihood.start())
+    penalty = _penalty(casebase, chosen, rows.design, math.sqrt(slopes.curvature.sum()))
+    found = _solved(rows, lambda own: ProportionalOdds(own.outcomes, own.weights), penalty)
+    unit = _unit(rows.design, found.steps)
+    rises = _rounded(rows.design, found.steps / unit)
+    common = max(1, int(np.gcd.reduce(rises)))
+    unit, steps = unit * common, _tabled(casebase, chosen, rows.design, rises // common)
+    # Rounding moved the scores, so the offsets are fitted again to the whole points.
+    totals = _totals(rows, chosen, steps)
+    mean = np.average(totals, weights=rows.weights)
+    nothing, fixed = np.zeros(0), unit * (totals - mean)
+    offsets = minimise(
+        Design([], []), likelihood, Penalty(nothing, nothing), nothing, found.offsets, fixed
+    ).offsets
+    even = (mean + offsets / unit).round(9)
+    return Card(casebase.vocabulary, steps, np.ceil(even).astype(int), Odds(unit, even))
+
+
+def _quantiles(values: Array, weights: Array, shares: Array) -> Array:
+    """Return the quantiles of `values` with these `weights`, at the `shares`."""
+    order = np.argsort(values)
+    reached = weights[order].cumsum()
+    at = np.searchsorted(reached, shares * reached[-1] * (1 - 1e-12))
+    found: Array = values[order][at]
+    return found
+
+
+def _ranges(totals: Array, errors: Array, weights: Array, terms: int) -> Ranges:
+    """Return how the `errors` of a fit with so many `terms` scatter, in bands of the `totals`. They
+    are widened, since a card is nearer to its own cases than to new ones."""
+    size = weights.sum()
+    bands = int(np.clip(size // _BAND, 1, _BANDS))
+    edges: list[int] = []
+    for edge in np.unique(_quantiles(totals, weights, np.arange(1, bands) / bands)).tolist():
+        below = weights[(totals < edge) & (totals >= max(edges, default=0))].sum()
+        if min(below, weights[totals >= edge].sum()) >= _BAND / 2:
+            edges.append(edge)
+    band, shares = np.searchsorted(edges, totals, "right"), np.linspace(0, 1, 101)
+    found = [_quantiles(errors[band == b], weights[band == b], shares) for b in np.unique(band)]
+    widening = (size + 1) / max(size - 2 * terms - 1, size / 3)
+    return Ranges(np.array(edges, int), np.array(found) * widening)
+
+
+def _of_amounts(casebase: Casebase, weights: Array) -> Card:
+    """Return the card for amounts, by penalised least squares."""
+    scale = casebase.scale
+    counts = np.bincount(casebase.outcomes, weights, len(scale))
+    mean = np.average(scale, weights=counts)
+    spread = math.sqrt(np.average((scale - mean) ** 2, weights=counts)) or float(np.ptp(scale))
+    standard = (scale - mean) / spread
+    chosen = candidates(casebase, standard[casebase.outcomes], weights)
+    rows = binned(casebase, chosen, weights)
+    sample, size = _sample(rows), counts.sum()
+    # A first fit tells how large the errors are, which sets what the cases weigh against the penalty.
+    penalty = _penalty(casebase, chosen, rows.design, math.sqrt(size))
+    plain = Normal(standard[sample.outcomes], sample.weights)
+    first = minimise(sample.design, plain, penalty, 0 * penalty.ridge, plain.start())
+    left = 2 * plain.loss(sample.design.scores(first.steps, len(sample.weights)), first.offsets)
+    variance = (left + 1) / (max(0, size - np.count_nonzero(first.steps)) + 1)
+    penalty = Penalty(penalty.ridge, penalty.lasso / math.sqrt(variance))
+    found = _solved(rows, lambda own: Normal(standard[own.outcomes], own.weights / variance), penalty)
+    unit = _round_number(spread * min(_unit(rows.design, found.steps), math.sqrt(variance)) / 2)
+    rises = _rounded(rows.design, found.steps * spread / unit)
+    steps = _tabled(casebase, chosen, rows.design, rises)
+    totals = _totals(rows, chosen, steps)
+    start = round(mean / unit - np.average(totals, weights=rows.weights))
+    errors = scale[rows.outcomes] - (start + totals) * float(unit)
+    ranges = _ranges(totals, errors, rows.weights, np.count_nonzero(rises))
+    cuts = np.ceil(((scale[1:] + scale[:-1]) / 2 / unit - start).round(9)).astype(int)
+    return Card(casebase.vocabulary, steps, cuts, ranges, unit, start * unit)
+
+
+def learn_card(casebase: Casebase, weights: Array | None = None) -> Card:
+    """Return the card that fits a `casebase`, in which every feature has a direction. Each case
+    counts as so many as its entry in `weights` says."""
+    weights = np.ones(len(casebase)) if weights is None else weights
+    if casebase.has_amounts and len(casebase):
+        return _of_amounts(casebase, weights)
+    return _of_grades(casebase, weights)
