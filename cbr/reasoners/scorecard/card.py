@@ -59,21 +59,16 @@ class Odds:
 
 @dataclass(frozen=True, eq=False)
 class Ranges:
-    """How far amounts lie from their scores. The totals are split into bands at the `edges`, and
-    each band has in `errors` its past cases' amounts less their scores, at evenly spaced quantiles
-    from 0 to 1."""
+    """How far amounts lie from their scores. The totals are split into bands at the `edges`. Each
+    band has a row of `errors`: the amount less the score at the low end of the range, at its middle,
+    and at its high end."""
 
     edges: Array
     errors: Array
 
-    def band(self, totals: Array) -> Array:
-        """Return the number of the band of each of the `totals`."""
-        return np.searchsorted(self.edges, totals, "right")
-
-    def error(self, totals: Array, quantile: float) -> Array:
-        """Return this `quantile` of the errors at each of the `totals`."""
-        column = round(quantile * (self.errors.shape[1] - 1))
-        found: Array = self.errors[self.band(totals), column]
+    def at(self, totals: Array) -> Array:
+        """Return the low, the middle and the high error, each for all the `totals`."""
+        found: Array = self.errors[np.searchsorted(self.edges, totals, "right")].T
         return found
 
 
@@ -114,9 +109,18 @@ class Card:
             totals += self.points(index, ranks, blanks)
         return totals
 
+    def extremes(self, ranks: Array, blanks: Array | None) -> tuple[Array, Array]:
+        """Return the least and the greatest total of each row of `ranks`, over all the values that
+        its `blanks` may have."""
+        totals = self.totals(ranks, blanks)
+        if blanks is None:
+            return totals, totals
+        least = totals - blanks @ np.array([steps.blank for steps in self.steps])
+        return least, least + blanks @ np.array([steps.points.max() for steps in self.steps])
+
     def outcomes(self, totals: Array) -> Array:
-        """Return the number of the outcome of each of the `totals`. For amounts, it is the past
-        amount that is nearest to the score."""
+        """Return the number of the outcome of each of the `totals`. That is the likeliest one or,
+        for amounts, the past amount that is nearest to the score."""
         return np.searchsorted(self.cuts, totals, "right")
 
     def in_units(self, points: Array) -> Array:
@@ -133,8 +137,21 @@ class Card:
         """Return the low and the high end of the 80% range of an amount, for each of the
         `totals`."""
         assert isinstance(self.noise, Ranges)
-        low, high = (self.noise.error(totals, (1 + sign * COVERED) / 2) for sign in (-1, 1))
-        return (self.scores(totals) + low).round(12), (self.scores(totals) + high).round(12)
+        low, _, high = (self.scores(totals) + self.noise.at(totals)).round(12)
+        return low, high
+
+    def chances(self, totals: Array, outcomes: Array, scale: Array) -> Array:
+        """Return how likely a case with each of the `totals` is to get its one of the `outcomes`, or
+        one further out on the same side. Amounts are on this `scale`, and beyond their ranges are
+        taken to thin out as the logistic law does."""
+        if isinstance(self.noise, Ranges):
+            low, middle, high = self.noise.at(totals)
+            errors = scale[outcomes] - self.scores(totals) - middle
+            reach = np.maximum(np.where(errors > 0, high - middle, middle - low), self.unit / 2)
+            return logistic(-abs(errors) / reach * np.log((1 + COVERED) / (1 - COVERED)))
+        even = np.r_[-np.inf, self.noise.even, np.inf]
+        margins = np.minimum(totals - even[outcomes], even[1:][outcomes] - totals)
+        return logistic(self.noise.per_point * margins)
 
     def cut_offs(self) -> dict[str, int]:
         """Return the least score of each outcome that some score gives, lowest first. It is empty

@@ -159,24 +159,26 @@ class Citing:
         other is cited upward if it can be, and else downward.
         """
         outcomes, top = self.card.outcomes(cases.totals), len(self.card.cuts)
-        found, ways = np.full(len(outcomes), NONE), np.ones(len(outcomes), bool)
+        found = np.full(len(outcomes), NONE)
+        ways = (outcomes > 0) | self._amounts if upward is None else upward.copy()
         for low, high in [(0, top)] if self._amounts else ((x, x) for x in np.unique(outcomes)):
             for way in (True, False):
                 usual = high > 0 if way else low < top
                 wanted = usual if upward is None else upward == way
                 at = np.flatnonzero((low <= outcomes) & (outcomes <= high) & (found < 0) & wanted)
                 if len(at):
-                    found[at], ways[at] = self._best(cases.take(at), low, high, way), way
+                    found[at] = self._best(cases.take(at), low, high, way)
+                    ways[at[found[at] != NONE]] = way
         return Cited(found, ways)
 
     def opposing(self, cases: Rows, upward: Array) -> Cited:
         """Return the best precedent for the other side of each of the `cases`: for a higher outcome
         than the card's where `upward`, and else for a lower one.
 
-        For amounts it is the nearest bound on that side: `upward`, a case whose score is no lower.
+        An amount has no sides, so there it is the best bound of that kind, as `supporting` gives it.
         """
         if self._amounts:
-            return self.supporting(cases, ~upward)
+            return self.supporting(cases, upward)
         outcomes, found = self.card.outcomes(cases.totals), np.full(len(upward), NONE)
         for x, way in set(zip(outcomes.tolist(), upward.tolist())):
             at = np.flatnonzero((outcomes == x) & (upward == way))

@@ -8,7 +8,7 @@ import numpy as np
 
 from cbr.casebase import Casebase
 from cbr.reasoners.scorecard.bins import Binned, Candidate, binned, candidates
-from cbr.reasoners.scorecard.card import Card, Odds, Ranges, Steps
+from cbr.reasoners.scorecard.card import COVERED, Card, Odds, Ranges, Steps
 from cbr.reasoners.scorecard.likelihood import Likelihood, Normal, ProportionalOdds
 from cbr.reasoners.scorecard.newton import Design, Penalty, Solution, minimise, worth_keeping
 from solvers.dominance.bitsets import Array
@@ -155,8 +155,12 @@ def _of_grades(casebase: Casebase, weights: Array) -> Card:
     offsets = minimise(
         Design([], []), likelihood, Penalty(nothing, nothing), nothing, found.offsets, fixed
     ).offsets
-    even = (mean + offsets / unit).round(9)
-    return Card(casebase.vocabulary, steps, np.ceil(even).astype(int), Odds(unit, even))
+    odds = Odds(unit, (mean + offsets / unit).round(9))
+    # Under proportional odds the likeliest outcome never falls as the total rises.
+    every = np.arange(sum(own.points.max() for own in steps) + 1)
+    likeliest = np.maximum.accumulate(odds.probabilities(every).argmax(axis=1))
+    cuts = np.searchsorted(likeliest, np.arange(len(offsets)), "right")
+    return Card(casebase.vocabulary, steps, cuts, odds)
 
 
 def _quantiles(values: Array, weights: Array, shares: Array) -> Array:
@@ -168,7 +172,7 @@ def _quantiles(values: Array, weights: Array, shares: Array) -> Array:
     return found
 
 
-def _ranges(totals: Array, errors: Array, weights: Array, terms: int) -> Ranges:
+def _ranges(totals: Array, errors: Array, weights: Array, terms: int, unit: float) -> Ranges:
     """Return how the `errors` of a fit with so many `terms` scatter, in bands of the `totals`. They
     are widened, since a card is nearer to its own cases than to new ones."""
     size = weights.sum()
@@ -178,15 +182,19 @@ def _ranges(totals: Array, errors: Array, weights: Array, terms: int) -> Ranges:
         below = weights[(totals < edge) & (totals >= max(edges, default=0))].sum()
         if min(below, weights[totals >= edge].sum()) >= _BAND / 2:
             edges.append(edge)
-    band, shares = np.searchsorted(edges, totals, "right"), np.linspace(0, 1, 101)
+    band, shares = np.searchsorted(edges, totals, "right"), 0.5 + COVERED * np.r_[-0.5, 0, 0.5]
     found = [_quantiles(errors[band == b], weights[band == b], shares) for b in np.unique(band)]
     widening = (size + 1) / max(size - 2 * terms - 1, size / 3)
-    return Ranges(np.array(edges, int), np.array(found) * widening)
+    return Ranges(np.array(edges, int), (np.array(found) * widening / unit).round(1) * unit)
 
 
 def _of_amounts(casebase: Casebase, weights: Array) -> Card:
     """Return the card for amounts, by penalised least squares."""
     scale = casebase.scale
+    if not len(casebase):  # all that is known is the scale
+        ranks = np.zeros((len(scale), len(casebase.vocabulary)), casebase.ranks.dtype)
+        places, weights = np.arange(len(scale)), np.ones(len(scale))
+        casebase = Casebase(casebase.vocabulary, ranks, places, places)
     counts = np.bincount(casebase.outcomes, weights, len(scale))
     mean = np.average(scale, weights=counts)
     spread = math.sqrt(np.average((scale - mean) ** 2, weights=counts)) or float(np.ptp(scale))
@@ -208,15 +216,13 @@ def _of_amounts(casebase: Casebase, weights: Array) -> Card:
     totals = _totals(rows, chosen, steps)
     start = round(mean / unit - np.average(totals, weights=rows.weights))
     errors = scale[rows.outcomes] - (start + totals) * float(unit)
-    ranges = _ranges(totals, errors, rows.weights, np.count_nonzero(rises))
+    ranges = _ranges(totals, errors, rows.weights, np.count_nonzero(rises), unit)
     cuts = np.ceil(((scale[1:] + scale[:-1]) / 2 / unit - start).round(9)).astype(int)
     return Card(casebase.vocabulary, steps, cuts, ranges, unit, start * unit)
 
 
-def learn_card(casebase: Casebase, weights: Array | None = None) -> Card:
+def learn_card(casebase: Casebase, weights: Array | None, amounts: bool) -> Card:
     """Return the card that fits a `casebase`, in which every feature has a direction. Each case
-    counts as so many as its entry in `weights` says."""
+    counts as so many as its entry in `weights` says. The outcomes are `amounts`, or else grades."""
     weights = np.ones(len(casebase)) if weights is None else weights
-    if casebase.has_amounts and len(casebase):
-        return _of_amounts(casebase, weights)
-    return _of_grades(casebase, weights)
+    return _of_amounts(casebase, weights) if amounts else _of_grades(casebase, weights)

@@ -1,0 +1,175 @@
+"""How a scorecard does on cases that it was not fitted to."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from bcl.errors import checking_types
+from cbr.audits.caching import remembered
+from cbr.audits.clusters import clusters
+from cbr.casebase import Casebase
+from cbr.fingerprints import in_order_of_appearance, shuffled_rows
+from cbr.reasoners.base import Reasoner
+from cbr.reasoners.fitting import fit
+from cbr.reasoners.scorecard.reasoner import Scorecard
+from cbr.reasoners.within import Within
+from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import progress
+
+FOLDS = 5
+_SINGLY = 20  # clusters, up to which each is held out by itself
+_JUDGED = 30_000  # cases, on about so many of which a card is judged; a stated limit
+_LEVEL = 0.05
+
+
+@remembered
+def _fitted(casebase: Casebase) -> Reasoner:
+    return fit(casebase.take(np.arange(len(casebase))), "scorecard")  # a copy, so that it can die
+
+
+def as_scorecard(subject: Reasoner | Casebase) -> Reasoner:
+    """Return the `subject` if it is a scorecard, and otherwise the scorecard of its cases."""
+    if isinstance(subject, Casebase):
+        return _fitted(subject)
+    whole = subject.whole if isinstance(subject, Within) else subject
+    return subject if isinstance(whole, Scorecard) else _fitted(subject.audited.given)
+
+
+def by_card(reasoner: Reasoner, cases: Casebase) -> Iterator[tuple[Array, Scorecard]]:
+    """Yield each card of a scorecard `reasoner`, after the rows of the `cases` that it decides. It
+    has several if it reasons within groups."""
+    if isinstance(reasoner, Within):
+        for rows, part in reasoner.parts(cases):
+            assert isinstance(part, Scorecard)
+            yield rows, part
+    else:
+        assert isinstance(reasoner, Scorecard)
+        yield np.arange(len(cases)), reasoner
+
+
+class Unseen(NamedTuple):
+    """What cards that were fitted without them say of the cases in some `rows`, each of which is in
+    one of the `clusters`: their predicted `outcomes`, their `scores`, the `chances` of outcomes as
+    far out as theirs, and flags on amounts `in_range`."""
+
+    rows: Array
+    clusters: Array
+    outcomes: Array
+    scores: Array
+    chances: Array
+    in_range: Array
+
+
+def cross_validated(reasoner: Reasoner, most: int | None = None) -> Unseen:
+    """Return what a scorecard `reasoner` says of each of its cases when fitted without that case's
+    fold. Directions are learned inside the folds, and a cluster is never split. With more than
+    `most` cases, only a sample of whole clusters is used."""
+    casebase = reasoner.given.unlearned()
+    found = clusters(reasoner.given)
+    rows = shuffled_rows(casebase, [] if found is None else [found.codes])
+    codes = np.arange(len(rows)) if found is None else in_order_of_appearance(found.codes[rows])
+    if most is not None:
+        kept = codes < max(_SINGLY, np.searchsorted(np.bincount(codes).cumsum(), most, "right"))
+        rows, codes = rows[kept], codes[kept]
+    count = int(codes.max(initial=-1)) + 1
+    folds = count if count <= _SINGLY else FOLDS
+    outcomes, (scores, chances) = np.zeros(len(rows), int), np.zeros((2, len(rows)))
+    in_range = np.zeros(len(rows), bool)
+    for fold in range(folds):
+        progress("fitting scorecards", fold / folds)
+        held = np.flatnonzero(codes % folds == fold)
+        others, cases = casebase.take(np.delete(rows, held)), casebase.take(rows[held])
+        for part, own in by_card(reasoner.refit(others), cases):
+            at, card, actual = held[part], own.card, cases.outcomes[part]
+            totals = own.rows(cases.take(part)).totals
+            outcomes[at], scores[at] = card.outcomes(totals), card.scores(totals)
+            chances[at] = card.chances(totals, actual, casebase.scale)
+            if own.amounts:
+                (low, high), amounts = card.ranges(totals), casebase.scale[actual]
+                in_range[at] = (low <= amounts) & (amounts <= high)
+    return Unseen(rows, codes, outcomes, scores, chances, in_range)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """How a scorecard did on so many `cases` when it was fitted without them.
+
+    `accuracy` is its share of right outcomes, and `majority` is that of always answering `usual`,
+    the commonest outcome. For amounts those two are None, and `usual` is the median: `error` is the
+    card's mean absolute error, `usual_error` is that of the median, and `covered` is the share of
+    amounts within their 80% ranges. With no cases every figure is None.
+
+    `p` is the one-sided p-value for the card being no better than that constant answer.
+    """
+
+    cases: int
+    usual: str | None = None
+    p: float = 1
+    accuracy: float | None = None
+    majority: float | None = None
+    error: float | None = None
+    usual_error: float | None = None
+    covered: float | None = None
+
+    @property
+    def better(self) -> bool:
+        """Whether the card does better than the constant answer, by more than chance would."""
+        return self.p <= _LEVEL
+
+    def to_json(self) -> dict[str, object]:
+        """Return the figures as plain data."""
+        return {**vars(self), "better": self.better}
+
+
+def _p_value(gains: Array, codes: Array) -> float:
+    """Return the chance of `gains` that add up to so much, if each cluster's sum were as likely to
+    be negative. This is the normal approximation with a continuity correction, which for gains of
+    ±1 is McNemar's test."""
+    sums = np.bincount(codes, gains)
+    if not (sizes := abs(sums[sums != 0])).size:
+        return 1.0
+    return NormalDist().cdf(-(sums.sum() - np.median(sizes)) / np.sqrt(sizes @ sizes))
+
+
+def _judged(reasoner: Reasoner) -> HeldOut:
+    casebase, whole = reasoner.casebase, reasoner.whole if isinstance(reasoner, Within) else reasoner
+    assert isinstance(whole, Scorecard)
+    if not len(casebase):
+        return HeldOut(0)
+    found = cross_validated(reasoner, _JUDGED)
+    actual, size = casebase.outcomes[found.rows], len(found.rows)
+    weights = np.ones(size) if whole.weights is None else whole.weights[found.rows]
+    counts, labels = np.bincount(actual, weights), casebase.vocabulary.outcomes
+    # The constant answer has seen the held-out cases, which can only count against the card.
+    if whole.amounts:
+        usual = int(np.searchsorted(counts.cumsum(), counts.sum() / 2))
+        ours, theirs = (abs(casebase.scale[actual] - x) for x in (found.scores, casebase.scale[usual]))
+    else:
+        usual = int(counts.argmax())
+        ours, theirs = (1.0 * (actual != x) for x in (found.outcomes, usual))
+    p = _p_value(weights * (theirs - ours), found.clusters)
+    loss, plain, covered = np.average([ours, theirs, found.in_range], 1, weights).tolist()
+    if whole.amounts:
+        return HeldOut(size, labels[usual], p, error=loss, usual_error=plain, covered=covered)
+    return HeldOut(size, labels[usual], p, 1 - loss, 1 - plain)
+
+
+_JUDGEMENTS = WeakKeyDictionary[Reasoner, HeldOut]()
+
+
+@checking_types
+def held_out(subject: Reasoner | Casebase) -> HeldOut:
+    """Return how the scorecard of a `subject`, which is a casebase or any reasoner, does on cases
+    that it has not seen, beside always giving the commonest outcome.
+
+    This is cross-validation in five folds, which keep clusters together and learn their own
+    directions. A large casebase is judged on a sample of about 30,000 cases.
+    """
+    reasoner = as_scorecard(subject)
+    if reasoner not in _JUDGEMENTS:
+        _JUDGEMENTS[reasoner] = _judged(reasoner)
+    return _JUDGEMENTS[reasoner]
