@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from bcl.errors import InputError
-from cbr.definitions.algebra import Cases, Definition, Point, Truth
+from cbr.definitions.algebra import Cases, Definition, Point, Refits, Truth
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +19,7 @@ class Points(Definition):
     steps: Sequence[Sequence[tuple[int, int]]]
     cuts: Sequence[int]
     title = "the scorecard"
+    fitted = True
 
     def _levels(self, query: Point, index: int) -> list[tuple[int, Truth]]:
         """Return each number of points that the feature at `index` can give, with the truth of: it
@@ -32,7 +32,7 @@ class Points(Definition):
 
     def conclusions(self, cases: Cases, query: Point) -> Sequence[Truth]:
         if cases.added or cases.presence is not None:
-            raise InputError(
+            raise Refits(
                 "a scorecard is fitted anew when its cases change, which no circuit describes."
             )
         algebra = cases.algebra

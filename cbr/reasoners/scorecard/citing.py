@@ -126,8 +126,7 @@ class Citing:
                 errors = self.casebase.scale[outcomes[rows]] - self.card.scores(-sign * keys)
                 by_error = np.lexsort([errors, abs(errors)])
                 rows, levels, keys = rows[by_error], levels[by_error], keys[by_error]
-            first = distinct(-levels)[0]
-            first = first[np.argsort(keys[first], kind="stable")]
+            first = distinct(np.c_[keys, distinct(-levels)[1]])[0]
             self._pools[key] = rows[first], levels[first], keys[first]
         return self._pools[key]
 

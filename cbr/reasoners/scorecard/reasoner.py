@@ -22,7 +22,7 @@ from cbr.reasoners.base import Reasoner, Takes
 from cbr.reasoners.directions import directed_like, learn_directions, unconfirmed
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.scorecard.additive import Additive
-from cbr.reasoners.scorecard.card import Card, Odds
+from cbr.reasoners.scorecard.card import Odds
 from cbr.reasoners.scorecard.citing import NONE, Balance, Citing, Rows
 from cbr.reasoners.scorecard.learning import learn_card, resampled
 from cbr.reasoners.speedups import AddedCase, Predictor, Speedups
@@ -115,11 +115,7 @@ class Scorecard(Reasoner, encoded=True):
         vocabulary, learned = learn_directions(_as_weighted(own, self.weights))
         self.learned = [*(unconfirmed(own) if like is None else like.learned), *learned]
         self.casebase = own.with_vocabulary(vocabulary)
-
-    @cached_property
-    def card(self) -> Card:
-        """The points, with the cut-offs and the probabilities or ranges."""
-        return learn_card(self.casebase, self.weights, self.amounts)
+        self.card = learn_card(self.casebase, self.weights, self.amounts)
 
     @property
     def size(self) -> tuple[int, str]:
