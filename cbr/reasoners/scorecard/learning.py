@@ -10,7 +10,7 @@ from cbr.casebase import Casebase
 from cbr.reasoners.scorecard.bins import Binned, Candidate, binned, candidates
 from cbr.reasoners.scorecard.card import COVERED, Card, Odds, Ranges, Steps
 from cbr.reasoners.scorecard.likelihood import Likelihood, Normal, ProportionalOdds
-from cbr.reasoners.scorecard.newton import Design, Penalty, Solution, minimise, worth_keeping
+from cbr.reasoners.scorecard.newton import Design, Objective, Penalty, Solution
 from solvers.dominance.bitsets import Array
 
 # These were tuned on the public tables of benchmarks/scorecard.py.
@@ -70,14 +70,15 @@ def _solved(rows: Binned, model: Callable[[Binned], Likelihood], penalty: Penalt
     """Return the steps that pay, with the others at 0. They are chosen on a sample of the `rows`,
     and then fitted to all, by the likelihood that the `model` gives for each."""
     sample = _sample(rows)
-    design, likelihood = sample.design, model(sample)
-    found = minimise(design, likelihood, penalty, 0 * penalty.ridge, likelihood.start())
-    penalty = _tuned(penalty, found)
-    found = minimise(design, likelihood, penalty, found.steps, found.offsets)
-    steps = worth_keeping(found, max(_PRICE, _PRICE_PER_CASE * rows.weights.sum()))
+    first = Objective(sample.design, model(sample), penalty)
+    found = first.minimise(0 * penalty.ridge, first.likelihood.start())
+    tuned = replace(first, penalty=_tuned(penalty, found))
+    found = tuned.minimise(found.steps, found.offsets)
+    steps = tuned.worth_keeping(found, max(_PRICE, _PRICE_PER_CASE * rows.weights.sum()))
     kept = steps > 0
-    penalty = Penalty(penalty.ridge[kept], penalty.lasso[kept])
-    found = minimise(rows.design.only(kept), model(rows), penalty, steps[kept], found.offsets)
+    penalty = Penalty(tuned.penalty.ridge[kept], penalty.lasso[kept])
+    last = Objective(rows.design.only(kept), model(rows), penalty)
+    found = last.minimise(steps[kept], found.offsets)
     steps[kept] = found.steps
     return found._replace(steps=steps)
 
@@ -152,9 +153,8 @@ def _of_grades(casebase: Casebase, weights: Array) -> Card:
     totals = _totals(rows, chosen, steps)
     mean = np.average(totals, weights=rows.weights)
     nothing, fixed = np.zeros(0), unit * (totals - mean)
-    offsets = minimise(
-        Design([], []), likelihood, Penalty(nothing, nothing), nothing, found.offsets, fixed
-    ).offsets
+    rest = Objective(Design([], []), likelihood, Penalty(nothing, nothing), fixed)
+    offsets = rest.minimise(nothing, found.offsets).offsets
     odds = Odds(unit, (mean + offsets / unit).round(9))
     # Under proportional odds the likeliest outcome never falls as the total rises.
     every = np.arange(sum(own.points.max() for own in steps) + 1)
@@ -205,7 +205,7 @@ def _of_amounts(casebase: Casebase, weights: Array) -> Card:
     # A first fit tells how large the errors are, which sets what the cases weigh against the penalty.
     penalty = _penalty(casebase, chosen, rows.design, math.sqrt(size))
     plain = Normal(standard[sample.outcomes], sample.weights)
-    first = minimise(sample.design, plain, penalty, 0 * penalty.ridge, plain.start())
+    first = Objective(sample.design, plain, penalty).minimise(0 * penalty.ridge, plain.start())
     left = 2 * plain.loss(sample.design.scores(first.steps, len(sample.weights)), first.offsets)
     variance = (left + 1) / (max(0, size - np.count_nonzero(first.steps)) + 1)
     penalty = Penalty(penalty.ridge, penalty.lasso / math.sqrt(variance))

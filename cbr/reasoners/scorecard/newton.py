@@ -14,6 +14,7 @@ _CHUNK = 1 << 19  # cells of the design that are held at once
 _ROUNDS = 50  # of Newton's method, and of pivoting; a few are the rule
 # Newton's method stops once a round gains less than this share of the loss, or this much in all.
 _SHARE, _GAIN = 1e-3, 0.05
+_LARGE = 1.0  # a step from which the loss is far from quadratic
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +82,12 @@ class Penalty(NamedTuple):
 
 class Solution(NamedTuple):
     """The best `steps` and `offsets`. `curvature` is the penalised loss's Hessian in the steps,
-    with the offsets kept at their best."""
+    with the offsets kept at their best, which moves them by `drift` for each unit of a step."""
 
     steps: Array
     offsets: Array
     curvature: Array
+    drift: Array
 
 
 def nonnegative(curvature: Array, target: Array, free: Array) -> Array:
@@ -107,60 +109,71 @@ def nonnegative(curvature: Array, target: Array, free: Array) -> Array:
     return np.maximum(x, 0)
 
 
-def minimise(
-    design: Design,
-    likelihood: Likelihood,
-    penalty: Penalty,
-    steps: Array,
-    offsets: Array,
-    fixed: Array | float = 0,
-) -> Solution:
-    """Return the steps and offsets of least penalised loss, starting from those given. `fixed` is
-    added to the rows' scores."""
-    size = len(likelihood.weights)
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """The loss under a `likelihood` of scores that are a `design`'s plus a `fixed` part, with a
+    `penalty` on the steps."""
 
-    def cost(steps: Array, offsets: Array) -> tuple[float, Array]:
-        scores, charge = design.scores(steps, size) + fixed, penalty.ridge * steps / 2 + penalty.lasso
-        return likelihood.loss(scores, offsets) + float(charge @ steps), scores
+    design: Design
+    likelihood: Likelihood
+    penalty: Penalty
+    fixed: Array | float = 0
 
-    loss, scores = cost(steps, offsets)
-    for _ in range(_ROUNDS):
-        found = likelihood.derivatives(scores, offsets)
-        mixed = np.sum([design.sums(own, at, len(offsets)) for at, own in found.mixed], axis=0)
-        inverse = np.linalg.inv(found.offset_curvature + 1e-9 * np.eye(len(offsets)))
-        curvature = design.gram(found.curvature) + np.diag(penalty.ridge) - mixed @ inverse @ mixed.T
-        slope = design.sums(found.slope)[:, 0] + penalty.ridge * steps + penalty.lasso
-        slope -= mixed @ inverse @ found.offset_slope
-        move = nonnegative(curvature, curvature @ steps - slope, (steps > 0) | (slope < 0)) - steps
-        shift, before = -inverse @ (found.offset_slope + move @ mixed), loss
-        for share in 0.5 ** np.arange(20):
-            trial = steps + share * move, offsets + share * shift
-            if (reached := cost(*trial))[0] <= loss:
-                (steps, offsets), (loss, scores) = trial, reached
+    def _cost(self, steps: Array, offsets: Array) -> tuple[float, Array]:
+        """Return the penalised loss, and the rows' scores."""
+        scores = self.design.scores(steps, len(self.likelihood.weights)) + self.fixed
+        charge = self.penalty.ridge * steps / 2 + self.penalty.lasso
+        return self.likelihood.loss(scores, offsets) + float(charge @ steps), scores
+
+    def minimise(self, steps: Array, offsets: Array) -> Solution:
+        """Return the steps and offsets of least penalised loss, starting from those given."""
+        design, (ridge, lasso) = self.design, self.penalty
+        loss, scores = self._cost(steps, offsets)
+        for _ in range(_ROUNDS):
+            found = self.likelihood.derivatives(scores, offsets)
+            mixed = np.sum([design.sums(own, at, len(offsets)) for at, own in found.mixed], axis=0)
+            inverse = np.linalg.inv(found.offset_curvature + 1e-9 * np.eye(len(offsets)))
+            drift = -mixed @ inverse
+            curvature = design.gram(found.curvature) + np.diag(ridge) + drift @ mixed.T
+            slope = design.sums(found.slope)[:, 0] + drift @ found.offset_slope
+            slope += ridge * steps + lasso
+            goal = nonnegative(curvature, curvature @ steps - slope, (steps > 0) | (slope < 0))
+            move, before = goal - steps, loss
+            shift = move @ drift - inverse @ found.offset_slope
+            for share in 0.5 ** np.arange(20):
+                trial = steps + share * move, offsets + share * shift
+                if (reached := self._cost(*trial))[0] <= loss:
+                    (steps, offsets), (loss, scores) = trial, reached
+                    break
+            if before - loss < max(_GAIN, _SHARE * loss):
                 break
-        if before - loss < max(_GAIN, _SHARE * loss):
-            break
-    return Solution(steps, offsets, curvature)
+        return Solution(steps, offsets, curvature, drift)
 
+    def worth_keeping(self, found: Solution, price: float) -> Array:
+        """Return the steps that were `found`, without those that save less loss than their `price`.
 
-def worth_keeping(solution: Solution, price: float) -> Array:
-    """Return the steps without those that save less loss than their `price`.
+        The cheapest is dropped first and the others make up for it, on the quadratic approximation
+        of the loss, as in Hassibi and Stork's Optimal Brain Surgeon (1993). That makes a step that
+        separates the outcomes look cheap, so a large one is also tried on the true loss.
+        """
+        used = np.flatnonzero(found.steps > 0)
+        steps, inverse = found.steps[used], np.linalg.inv(found.curvature[used][:, used])
 
-    The cheapest is dropped first and the others make up for it, on the quadratic approximation of
-    the loss, as in Hassibi and Stork's Optimal Brain Surgeon (1993).
-    """
-    used = np.flatnonzero(solution.steps > 0)
-    steps, inverse = solution.steps[used], np.linalg.inv(solution.curvature[used][:, used])
-    kept = np.ones(len(used), bool)
-    while kept.any():
-        savings = steps * abs(steps) / (2 * np.where(kept, inverse.diagonal(), 1))
-        at = np.where(kept, savings.round(9), np.inf).argmin()
-        if savings[at] >= price:
-            break
-        shares = inverse[at] / inverse[at, at]
-        steps -= steps[at] * shares
-        inverse -= np.outer(shares, inverse[at])
-        kept[at] = False
-    found = np.zeros(len(solution.steps))
-    found[used[kept]] = steps[kept]
-    return found
+        def whole(own: Array) -> Array:
+            return np.bincount(used, own, len(found.steps)).astype(float)
+
+        def loss(own: Array) -> float:
+            return self._cost(whole(own), found.offsets + (whole(own) - found.steps) @ found.drift)[0]
+
+        kept, untried = np.ones((2, len(used)), bool)
+        while untried.any():
+            savings = steps * abs(steps) / (2 * np.where(kept, inverse.diagonal(), 1))
+            at = np.where(untried, savings.round(9), np.inf).argmin()
+            if savings[at] >= price:
+                break
+            shares, untried[at] = inverse[at] / inverse[at, at], False
+            without = steps - steps[at] * shares
+            if steps[at] < _LARGE or loss(without) - loss(steps) < 2 * price:
+                steps, kept[at] = without, False
+                inverse -= np.outer(shares, inverse[at])
+        return whole(np.maximum(steps, 0) * kept)
