@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import permutations
 from operator import or_
-from typing import Any, cast
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from bcl.circuits.sampling import Estimate, Sample, Shares, sample
 from bcl.classifiers.classifier import Classifier
 from bcl.errors import InputError, checking_types
 from bcl.explaining.implicants import prime_cover
+from bcl.options import either
 from bcl.space.merging import merged, rerank
 from bcl.space.states import State
 from bcl.space.vocabulary import OPEN, Situation, Vocabulary
@@ -37,6 +38,14 @@ Label = str | None
 Change = tuple[Label, Label]
 
 
+@runtime_checkable
+class Ranged(Protocol):
+    """A reasoner that answers with a range of outcomes, as precedent does."""
+
+    def bound(self, x: int) -> Classifier:
+        """Return the classifier for the lower end of the range (`x` is 1), or the upper (0)."""
+
+
 @dataclass(frozen=True)
 class Difference:
     """A difference between two classifiers. `where` is a situation, or a rule for many, with the
@@ -54,8 +63,11 @@ def _widened(side: Reasoner | Classifier, other: Reasoner | Classifier) -> Reaso
     theirs = theirs.with_features(f for f in theirs if f.name not in own.aside)
     if missing := [f.name for f in own if f.name in other.vocabulary.aside]:
         raise InputError(
-            f"only one side sets {missing[0]!r} aside. Add --protected {missing[0]} for both to,"
-            ' or --protected "" for neither.'
+            f"only one side sets {missing[0]!r} aside. "
+            + either(
+                f"Load both with protected=[{missing[0]!r}], or with protected=[].",
+                f'Add --protected {missing[0]} for both to, or --protected "" for neither.',
+            )
         )
     wider = merged(own, theirs, factors=False)
     new = [f for f, old in zip(wider, own) if f.kind != "numeric" and f.size > old.size]
@@ -86,8 +98,9 @@ def _beside(held: Reasoner, *sides: Classifier) -> tuple[Vocabulary, Vocabulary]
 def _views(*sides: Reasoner | Classifier) -> list[list[Classifier]]:
     """Return the pairs of classifiers to compare. Graded precedents must agree on each end of the
     range."""
-    if all(isinstance(s, Reasoner) and s.can("precedents") and s.vocabulary.graded for s in sides):
-        return [[cast(Any, side).bound(x) for side in sides] for x in (1, 0)]
+    ranged = [side for side in sides if isinstance(side, Ranged) and side.vocabulary.graded]
+    if len(ranged) == len(sides):
+        return [[side.bound(x) for side in ranged] for x in (1, 0)]
     return [[side.classifier if isinstance(side, Reasoner) else side for side in sides]]
 
 
@@ -116,7 +129,8 @@ class Comparison:
         one, other = views[0]
         if len(one.vocabulary.outcomes) > MAX_GRADES:
             raise InputError(
-                f"it compares at most {MAX_GRADES} grades. Split them with --at-least."
+                f"it compares at most {MAX_GRADES} grades. Split them with"
+                f" {either('reasoner.split(grade)', '--at-least')}."
             )
         both = _beside(held[-1], one, other) if held else (one.vocabulary, other.vocabulary)
         self.vocabulary = vocabulary = merged(*both)
@@ -194,7 +208,7 @@ class Comparison:
             change = next(change for change, x in left.items() if circuit.value(x, false))
             yield change, left.pop(change)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Comparison, self._sides
 
     def __repr__(self) -> str:
@@ -234,7 +248,7 @@ class Comparison:
         scope = ", ".join(dict.fromkeys(parts))
         if reasoners:
             scope += cut(reasoners[0].casebase)
-        binding = (r for r in reasoners if r.can("precedents") and not r.vocabulary.graded)
+        binding = (r for r in reasoners if isinstance(r, Ranged) and not r.vocabulary.graded)
         if any(side.conflict_counts.any() for side in binding):
             scope += ", where open and in conflict both count as undecided"
         return scope
