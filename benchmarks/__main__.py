@@ -26,6 +26,7 @@ GROUPS = [
     "hierarchy",
     "variants",
     "learning",
+    "scorecard",
     "report",
     "trained",
 ]

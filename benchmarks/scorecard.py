@@ -77,7 +77,9 @@ def lightgbm(train, test):
 
 def scorecard(train, test):
     higher = train.vocabulary.outcomes[1]
-    return np.array([p.probabilities[higher] for p in cbr.fit(train, "scorecard").predict_all(test)])
+    return np.array(
+        [p.probabilities[higher] for p in cbr.fit(train, "scorecard").predict_all(test)]
+    )
 
 
 def measure(cases):
@@ -122,11 +124,23 @@ def flips_found(cases, seed):
 
 
 def reviews(tables):
-    found = [np.mean([flips_found(cases, seed) for seed in range(3)], 0) for cases in tables.values()]
+    found = [
+        np.mean([flips_found(cases, seed) for seed in range(5)], 0) for cases in tables.values()
+    ]
     ours, theirs = np.mean(found, axis=0)
+    each = np.mean([own / other for own, other in found])
     job = f"flips among the first {FIRST} of the review, {FLIPPED:.0%} flipped"
     figures = f"{theirs:.1f}", f"{ours / theirs:.2f}×", "≥ 1.3×", ours >= 1.3 * theirs
     yield row(job, f"{ours:.1f}", "most conflicts", *figures)
+    yield row(
+        "the same, as the mean of each table's ratio",
+        "",
+        "",
+        "",
+        f"{each:.2f}×",
+        "≥ 1.3×",
+        each >= 1.3,
+    )
 
 
 def synthetic(size, seed=0):
@@ -151,7 +165,10 @@ def coin_flips(tables=200):
 def fitting(size):
     cases = synthetic(size)
     model, matrix = booster(learn_directions(cases)[0]), numbers(cases)
-    ours, theirs = best(lambda: cbr.fit(cases, "scorecard")), best(lambda: model.fit(matrix, cases.outcomes))
+    ours, theirs = (
+        best(lambda: cbr.fit(cases, "scorecard")),
+        best(lambda: model.fit(matrix, cases.outcomes)),
+    )
     return faster(f"fit {size:,} × 12", ours, "monotone LightGBM, one thread", theirs, 2)
 
 

@@ -7,9 +7,11 @@ from cbr.audits.findings import audit
 from cbr.audits.gaps_by import GapUnder, gaps_by
 from cbr.audits.gate import Update, permits
 from cbr.audits.groups import Contrast, GroupAudit, groups
+from cbr.audits.held_out import HeldOut, held_out
 from cbr.audits.history import history
 from cbr.audits.leaks import Leak, leaks
 from cbr.audits.repair import Repair, repair
+from cbr.audits.review import Review, Surprise, review
 from cbr.audits.trends import Trend, trends
 from cbr.casebase import Casebase
 from cbr.certificates.opening import Checked, check_certificate
@@ -46,6 +48,9 @@ from cbr.reasoners.precedent.export import translate
 from cbr.reasoners.precedent.logic import follows, possible
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.precedent.sides import Sides, solve_sides
+from cbr.reasoners.scorecard.card import Card
+from cbr.reasoners.scorecard.citing import Balance
+from cbr.reasoners.scorecard.reasoner import Scorecard, Scored
 from cbr.reproduction import Reproduction, reproduce
 from cbr.verification.asking import verify
 from cbr.verification.compare import Comparison, Difference, compare
@@ -59,7 +64,9 @@ __all__ = [
     "AACBR",
     "Algebra",
     "Authority",
+    "Balance",
     "Blank",
+    "Card",
     "Case",
     "Casebase",
     "Cases",
@@ -81,6 +88,7 @@ __all__ = [
     "GeneralAACBR",
     "GroupAudit",
     "Held",
+    "HeldOut",
     "InputError",
     "Leak",
     "ModelWarning",
@@ -94,9 +102,13 @@ __all__ = [
     "Reasoner",
     "Repair",
     "Reproduction",
+    "Review",
     "Score",
+    "Scorecard",
+    "Scored",
     "Sides",
     "Stopped",
+    "Surprise",
     "Trend",
     "Truth",
     "Update",
@@ -120,6 +132,7 @@ __all__ = [
     "follows",
     "gaps_by",
     "groups",
+    "held_out",
     "hidden_conflicts",
     "history",
     "hold",
@@ -134,6 +147,7 @@ __all__ = [
     "regions",
     "repair",
     "reproduce",
+    "review",
     "save",
     "solve_sides",
     "time_limit",

@@ -10,7 +10,7 @@ import numpy as np
 
 from bcl.errors import checking_types
 from cbr.audits.caching import remembered
-from cbr.audits.clusters import clusters
+from cbr.audits.clusters import Clusters, clusters
 from cbr.casebase import Casebase
 from cbr.fingerprints import in_order_of_appearance, shuffled_rows
 from cbr.reasoners.base import Reasoner
@@ -64,16 +64,19 @@ class Unseen(NamedTuple):
     in_range: Array
 
 
-def cross_validated(reasoner: Reasoner, most: int | None = None) -> Unseen:
+def cross_validated(
+    reasoner: Reasoner, together: Clusters | None, most: int | None = None
+) -> Unseen:
     """Return what a scorecard `reasoner` says of each of its cases when fitted without that case's
-    fold. Directions are learned inside the folds, and a cluster is never split. With more than
-    `most` cases, only a sample of whole clusters is used."""
+    fold. Directions are learned inside the folds, and the clusters `together` are never split. With
+    more than `most` cases, only a sample of whole clusters is used."""
     casebase = reasoner.given.unlearned()
-    found = clusters(reasoner.given)
-    rows = shuffled_rows(casebase, [] if found is None else [found.codes])
-    codes = np.arange(len(rows)) if found is None else in_order_of_appearance(found.codes[rows])
+    rows = shuffled_rows(casebase, [] if together is None else [together.codes])
+    codes = (
+        np.arange(len(rows)) if together is None else in_order_of_appearance(together.codes[rows])
+    )
     if most is not None:
-        kept = codes < max(_SINGLY, np.searchsorted(np.bincount(codes).cumsum(), most, "right"))
+        kept = codes < max(_SINGLY, int(np.count_nonzero(np.bincount(codes).cumsum() <= most)))
         rows, codes = rows[kept], codes[kept]
     count = int(codes.max(initial=-1)) + 1
     folds = count if count <= _SINGLY else FOLDS
@@ -136,18 +139,23 @@ def _p_value(gains: Array, codes: Array) -> float:
 
 
 def _judged(reasoner: Reasoner) -> HeldOut:
-    casebase, whole = reasoner.casebase, reasoner.whole if isinstance(reasoner, Within) else reasoner
+    casebase, whole = (
+        reasoner.casebase,
+        reasoner.whole if isinstance(reasoner, Within) else reasoner,
+    )
     assert isinstance(whole, Scorecard)
     if not len(casebase):
         return HeldOut(0)
-    found = cross_validated(reasoner, _JUDGED)
+    found = cross_validated(reasoner, clusters(reasoner.given), _JUDGED)
     actual, size = casebase.outcomes[found.rows], len(found.rows)
     weights = np.ones(size) if whole.weights is None else whole.weights[found.rows]
     counts, labels = np.bincount(actual, weights), casebase.vocabulary.outcomes
     # The constant answer has seen the held-out cases, which can only count against the card.
     if whole.amounts:
         usual = int(np.searchsorted(counts.cumsum(), counts.sum() / 2))
-        ours, theirs = (abs(casebase.scale[actual] - x) for x in (found.scores, casebase.scale[usual]))
+        ours, theirs = (
+            abs(casebase.scale[actual] - x) for x in (found.scores, casebase.scale[usual])
+        )
     else:
         usual = int(counts.argmax())
         ours, theirs = (1.0 * (actual != x) for x in (found.outcomes, usual))

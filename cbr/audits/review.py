@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bcl.errors import InputError, checking_types
+from cbr.audits.clusters import clusters
 from cbr.audits.held_out import as_scorecard, by_card, cross_validated
 from cbr.casebase import Casebase
 from cbr.frames import Findings
@@ -19,9 +20,9 @@ class Surprise:
     """The decision of the case with this `id`, which got this `outcome`.
 
     A scorecard that was fitted without the case `expected` an outcome. `surprise` is 1 less the
-    chance that it gave to the real outcome, or to one still further out. `compare_with` is the id of
-    the precedent that speaks most against the decision, and `balance` says how the case differs from
-    that. Both are None if there is no such precedent.
+    chance that it gave to the real outcome, or to one still further out. `compare_with` is the id
+    of the precedent that speaks most against the decision, and `balance` says how the case differs
+    from that. Both are None if there is no such precedent.
     """
 
     id: str
@@ -91,7 +92,10 @@ def review(subject: Reasoner | Casebase, limit: int | None = 50) -> Review:
     if limit is not None and limit < 0:
         raise InputError(f"the limit cannot be {limit}. Give 0 or more, or None for all.")
     reasoner = as_scorecard(subject)
-    found, labels = cross_validated(reasoner), reasoner.vocabulary.outcomes
+    # Rows that merely are equal speak for each other, unlike the rows of a declared cluster.
+    together = clusters(reasoner.given)
+    declared = together if together and together.column else None
+    found, labels = cross_validated(reasoner, declared), reasoner.vocabulary.outcomes
     first = np.argsort(found.chances, kind="stable")[:limit]
     cases = reasoner.casebase.take(found.rows[first])
     balances: dict[int, Balance | None] = {}

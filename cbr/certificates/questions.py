@@ -49,6 +49,12 @@ class Question:
                 f"the checker keeps groups apart only for precedent, and not for {reasoner.title}."
                 f" Leave out {option('within')}, and certify each group by itself."
             )
+        if reasoner.definition.fitted:
+            raise InputError(
+                f"the checker cannot repeat the fit of {reasoner.title}, so it could not tell that"
+                f" the model is that of these cases. To certify the cases, use"
+                f" {option('model', 'result')}."
+            )
         return reasoner
 
     def vocabulary(self, formula: Formula) -> Vocabulary:

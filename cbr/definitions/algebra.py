@@ -280,12 +280,17 @@ class Cases:
 Opposed = tuple[Array, Array, Array, Array]
 
 
+class Refits(InputError):
+    """A definition was given other cases than those that it was fitted to."""
+
+
 class Definition:
     """What a reasoner concludes. Subclass it, or decorate a function with `cbr.definition`."""
 
     title = "your reasoner"
     values: Mapping[str, Iterable[float]] = {}  # numbers that it compares dimensions with
     symmetric = False  # renaming the factors renames its answers, and nothing more
+    fitted = False  # it holds what one set of cases taught, and raises `Refits` if they change
 
     def conclusions(self, cases: Cases, query: Point) -> Sequence[Truth]:
         """Return, for each outcome from the lowest, the truth of: the `cases` lead to it for the

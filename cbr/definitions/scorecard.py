@@ -48,5 +48,7 @@ class Points(Definition):
                 )
                 for total in range(len(reached) + max(points for points, _ in levels))
             ]
-        passed = (reached[max(0, cut)] if cut < len(reached) else algebra.false for cut in self.cuts)
+        passed = (
+            reached[max(0, cut)] if cut < len(reached) else algebra.false for cut in self.cuts
+        )
         return [this & ~above for this, above in pairwise([algebra.true, *passed, algebra.false])]

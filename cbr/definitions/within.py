@@ -1,6 +1,6 @@
 """Any definition, applied within groups of cases."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,16 +11,18 @@ from cbr.definitions.algebra import FALSE, Cases, Definition, Opposed, Point, Tr
 @dataclass(frozen=True, eq=False)
 class InGroups(Definition):
     """What the definition `inner` concludes from just those cases that have the query's own value
-    of the feature at `index`."""
+    of the feature at `index`. If it is fitted to its cases, `own` gives each group's by rank."""
 
     inner: Definition
     index: int
+    own: Callable[[int], Definition] | None = None
 
     def _has(self, point: Point, rank: int) -> Truth:
         return point.reaches(self.index, rank) & ~point.reaches(self.index, rank + 1)
 
-    def _groups(self, cases: Cases, query: Point) -> Iterator[tuple[Truth, Cases]]:
-        """Yield each group that the `query` may be in: the truth of its being so, and the cases."""
+    def _groups(self, cases: Cases, query: Point) -> Iterator[tuple[Truth, Definition, Cases]]:
+        """Yield each group that the `query` may be in: the truth of its being so, its definition
+        and its cases."""
         for rank in range(cases.algebra.vocabulary[self.index].size):
             if (member := self._has(query, rank)).literal != FALSE:
                 stored = cases.take(np.flatnonzero(cases.ranks[:, self.index] == rank))
@@ -28,12 +30,13 @@ class InGroups(Definition):
                     replace(case, present=case.present & self._has(case.situation, rank))
                     for case in cases.added
                 )
-                yield member, replace(stored, added=tuple(added))
+                inner = self.inner if self.own is None else self.own(rank)
+                yield member, inner, replace(stored, added=tuple(added))
 
     def conclusions(self, cases: Cases, query: Point) -> Sequence[Truth]:
         each = (
-            [member & truth for truth in self.inner.conclusions(own, query)]
-            for member, own in self._groups(cases, query)
+            [member & truth for truth in inner.conclusions(own, query)]
+            for member, inner, own in self._groups(cases, query)
         )
         return list(map(cases.algebra.any, zip(*each)))
 
@@ -48,4 +51,4 @@ class InGroups(Definition):
 
     def nearest(self, cases: Cases, query: Point, outcome: int) -> Truth:
         groups = self._groups(cases, query)
-        return cases.algebra.any(m & self.inner.nearest(own, query, outcome) for m, own in groups)
+        return cases.algebra.any(m & inner.nearest(own, query, outcome) for m, inner, own in groups)

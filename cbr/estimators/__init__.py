@@ -1,6 +1,6 @@
 """scikit-learn estimators. They need the extra: pip install ".[sklearn]"."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
@@ -23,6 +24,8 @@ from cbr.evaluation import tuned
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.precedent.reasoner import Precedent
+from cbr.reasoners.scorecard.card import Odds
+from cbr.reasoners.scorecard.reasoner import Scorecard
 from solvers.dominance.bitsets import Array
 
 
@@ -34,22 +37,27 @@ def _along_the_data(matrix: Array, classes: Array) -> Array:
     return np.argsort(np.linalg.svd(means, full_matrices=False)[0][:, 0])
 
 
+def _weights(given: object, size: int) -> Array:
+    """Return the sample weights that are `given` for so many rows, or else 1 for each."""
+    weights = np.ones(size) if given is None else np.asarray(given, float)
+    if weights.shape != (size,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError(f"sample_weight needs a number, zero or more, for each of {size:,} rows.")
+    if not weights.any():
+        raise InputError("sample_weight is zero for every row. Give some row a weight.")
+    return weights
+
+
 class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The base of the estimators. A column of 0s and 1s is a factor, which counts as present for
     any value from 1 up. Other numeric columns are dimensions."""
 
-    default: Any
-    max_features: int | None
+    default: Any = None
+    max_features: int | None = None
 
     def _reasoners(self, casebase: Casebase, sparse: bool) -> list[Any]:
         raise NotImplementedError
 
     def _outcomes(self, matrix: Array) -> Array:
-        raise NotImplementedError
-
-    def _scores(self, matrix: Array) -> Array:
-        """Return a column of scores for each outcome: its share of the votes, plus 1 if it is
-        predicted."""
         raise NotImplementedError
 
     def __sklearn_tags__(self) -> Any:
@@ -70,14 +78,30 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Take the rows of `X` as cases, with the outcomes `y`."""
+        self.reasoners_ = self._reasoners(self._read(X, y)[0], issparse(X))
+        return self
+
+    def _read(self, X: Any, y: Any, sample_weight: object = None) -> tuple[Casebase, Array]:
+        """Return the rows of `X` as cases with the outcomes `y`, and their weights. Rows of no
+        weight are left out."""
         most, declared = self.max_features, getattr(self, "classes", None)
         declared = declared_order(y) if declared is None else declared
         if most is not None and not (isinstance(most, Integral) and most > 0):
             raise InputError(f"max_features must be None or a whole number from 1, not {most!r}.")
-        columns = Columns(X)
-        numbers, y = check_X_y(columns.numbers(X), y, "csc", dtype=float, estimator=self)
+        columns = Columns(X, self.__sklearn_tags__().input_tags.allow_nan)
+        numbers, y = check_X_y(
+            columns.numbers(X),
+            y,
+            "csc",
+            dtype=float,
+            ensure_all_finite=columns.finite,
+            estimator=self,
+        )
         validate_data(self, X if hasattr(X, "columns") else numbers, skip_check_array=True)
         check_classification_targets(y)
+        weights = _weights(sample_weight, len(y))
+        if len(rows := np.flatnonzero(weights)) < len(y):
+            numbers, y = numbers[rows], y[rows]
         self.classes_, outcomes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("The data has only one class, and two are needed.")
@@ -94,15 +118,15 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.default_ = int(grade[default])
         labels = [str(label) for label in self.classes_[self._scale]]
         vocabulary = Vocabulary(columns.features, labels, columns.aside)
-        self._cases = Casebase(
+        casebase = Casebase(
             vocabulary,
             columns.ranks(vocabulary, matrix),
             grade[outcomes].astype(np.min_scalar_type(-1 - len(grade))),
-            np.arange(len(matrix)),
+            rows,
             default=self.default_,
+            blanks=np.isnan(matrix),
         )
-        self.reasoners_ = self._reasoners(self._cases, issparse(X))
-        return self
+        return casebase, weights[rows]
 
     @property
     def reasoner_(self) -> Any:
@@ -122,7 +146,10 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _matrix(self, X: Any) -> Array:
         check_is_fitted(self)
         if not any(self._columns.encoders):
-            X = validate_data(self, X, reset=False, accept_sparse="csc", dtype=float)
+            finite = self._columns.finite
+            X = validate_data(
+                self, X, reset=False, accept_sparse="csc", dtype=float, ensure_all_finite=finite
+            )
             return self._columns.dense(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         return self._columns.dense(self._columns.read(X))
@@ -133,11 +160,37 @@ class _CaseBased(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels: Array = self.classes_[self._scale[outcomes]]
         return labels
 
+
+class _WithCard(_CaseBased):
+    """The base of the estimators whose probabilities come from the scorecard in `scorecard_`."""
+
+    scorecard_: Scorecard
+
+    def _by_card(self, matrix: Array) -> Array:
+        """Return a column for each outcome, with its probability by the scorecard."""
+        card = self.scorecard_.card
+        assert isinstance(card.noise, Odds)
+        totals = card.totals(self._columns.ranks(card.vocabulary, matrix), np.isnan(matrix))
+        return card.noise.probabilities(totals)
+
+    def _probabilities(self, matrix: Array) -> Array:
+        """Return a column for each outcome, with its probability. One that is predicted although
+        the scorecard finds another likelier is put just ahead of that."""
+        found, rows = self._by_card(matrix), np.arange(len(matrix))
+        found[rows, self._outcomes(matrix)] = found.max(axis=1) * (1 + 1e-9)
+        shares: Array = found / found.sum(axis=1, keepdims=True)
+        return shares
+
+    def predict_proba(self, X: Any) -> Array:
+        """Return, for each row of `X`, the probability of each of `classes_`."""
+        found: Array = self._probabilities(self._matrix(X))[:, np.argsort(self._scale)]
+        return found
+
     def decision_function(self, X: Any) -> Array:
-        """Return scores for the rows of `X` that agree with `predict`. Rows with the same
-        prediction are ranked by the outcomes of similar cases. A score is not a probability."""
-        scores = self._scores(self._matrix(X))[:, np.argsort(self._scale)]
-        return scores[:, 1] - 1 if len(self.classes_) == 2 else scores
+        """Return, for each row of `X`, the log odds of the second of two classes. With more
+        classes, return the logarithm of each one's probability."""
+        logs = np.log(np.maximum(self.predict_proba(X), 1e-300))
+        return logs[:, 1] - logs[:, 0] if len(self.classes_) == 2 else logs
 
 
 class AACBRClassifier(_CaseBased):
@@ -198,7 +251,15 @@ class AACBRClassifier(_CaseBased):
             return np.asarray(self._scores(matrix).argmax(axis=1))
         return self.classifier_.outcomes(self._columns.ranks(self.reasoner_.vocabulary, matrix))
 
+    def decision_function(self, X: Any) -> Array:
+        """Return scores for the rows of `X` that agree with `predict`. Rows with the same
+        prediction are ranked by the outcomes of similar cases. A score is not a probability."""
+        scores = self._scores(self._matrix(X))[:, np.argsort(self._scale)]
+        return scores[:, 1] - 1 if len(self.classes_) == 2 else scores
+
     def _scores(self, matrix: Array) -> Array:
+        """Return a column of scores for each outcome: its share of the votes, plus 1 if it is
+        predicted."""
         scores = []
         for reasoner, whole in zip(self.reasoners_, self._whole):
             ranks = self._columns.ranks(reasoner.vocabulary, matrix)
@@ -214,10 +275,13 @@ class CautiousClassifier(AACBRClassifier):
     _model = "cautious"
 
 
-class PrecedentClassifier(_CaseBased):
+class PrecedentClassifier(_WithCard):
     """The result model, under learned directions, after a smallest repair unless `repair` is
-    off. A case that is not `decided` gets the class nearest to `default` (the commonest, unless
-    given) that precedent allows. `max_features` is as for `AACBRClassifier`.
+    off. A case that is not `decided` gets the class that precedent allows and that is nearest to
+    a scorecard's, or to `default` if that is given. `max_features` is as for `AACBRClassifier`.
+
+    Its probabilities are the scorecard's. Where the two disagree, the predicted class is given just
+    over the probability of the scorecard's, which for two classes is even odds.
 
     More than two classes are ordered: by `classes`, by an ordered categorical, or as numbers.
     Other words are put in the order that the data suggests.
@@ -235,6 +299,7 @@ class PrecedentClassifier(_CaseBased):
 
     def _reasoners(self, casebase: Casebase, sparse: bool) -> list[Precedent]:
         precedent = Precedent(casebase, "result")
+        self.scorecard_ = Scorecard(casebase, amounts=False, like=precedent)
         return [precedent.on(repair(precedent).casebase) if self.repair else precedent]
 
     def _bounds(self, matrix: Array) -> tuple[Array, Array]:
@@ -244,16 +309,40 @@ class PrecedentClassifier(_CaseBased):
 
     def _outcomes(self, matrix: Array) -> Array:
         low, high = self._bounds(matrix)
-        nearest: Array = np.clip(self.default_, np.minimum(low, high), np.maximum(low, high))
+        wanted = self._by_card(matrix).argmax(axis=1) if self.default is None else self.default_
+        nearest: Array = np.clip(wanted, np.minimum(low, high), np.maximum(low, high))
         return nearest
-
-    def _scores(self, matrix: Array) -> Array:
-        cases = self._cases
-        shares = votes(cases.ranks, cases.outcomes, self._columns.ranks(cases.vocabulary, matrix))
-        scores: Array = np.eye(len(self.classes_))[self._outcomes(matrix)] + shares
-        return scores
 
     def decided(self, X: Any) -> Array:
         """Return, for each row of `X`, whether the precedents force its prediction."""
         flags: Array = np.equal(*self._bounds(self._matrix(X)))
         return flags
+
+
+class ScorecardClassifier(_WithCard):
+    """A scorecard: whole points for each column, which never fall along its learned direction. A
+    NaN is a blank. The points are in `reasoner_.card`.
+
+    More than two classes are grades on one score. They are ordered by `classes`, or else as for
+    `PrecedentClassifier`.
+    """
+
+    def __init__(self, classes: Sequence[object] | None = None) -> None:
+        self.classes = classes
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: object = None) -> Self:
+        """Take the rows of `X` as cases, with the outcomes `y`. Each counts as so many cases as its
+        `sample_weight` says."""
+        casebase, weights = self._read(X, y, sample_weight)
+        self.scorecard_ = Scorecard(casebase, None if sample_weight is None else weights, False)
+        self.reasoners_ = [self.scorecard_]
+        return self
+
+    def _outcomes(self, matrix: Array) -> Array:
+        likeliest: Array = self._by_card(matrix).argmax(axis=1)
+        return likeliest

@@ -62,9 +62,11 @@ def _encoder(column: Any) -> Any:
 
 
 class Columns:
-    """How the columns of `X` become features. Only a data frame may hold words."""
+    """How the columns of `X` become features. Only a data frame may hold words. A number may be
+    NaN if there may be `blanks`."""
 
-    def __init__(self, X: Any) -> None:
+    def __init__(self, X: Any, blanks: bool = False) -> None:
+        self.finite = "allow-nan" if blanks else True
         self.encoders = [_encoder(X[name]) for name in getattr(X, "columns", ())]
 
     def numbers(self, X: Any) -> Any:
@@ -105,7 +107,8 @@ class Columns:
             feature
             if feature.kind == "ordered" or np.isin(column, (0, 1)).all()
             else Feature(feature.name, "numeric").with_values(column)
-            for feature, column in zip((features[at] for at in self.kept), self.dense(matrix).T)
+            for feature, cells in zip((features[at] for at in self.kept), self.dense(matrix).T)
+            for column in [cells[~np.isnan(cells)]]
         ]
 
     def dense(self, matrix: Any) -> Array:
@@ -116,11 +119,13 @@ class Columns:
 
     def read(self, X: Any) -> Any:
         """Return `X` as a matrix of numbers that has passed scikit-learn's checks."""
-        return check_array(self.numbers(X), accept_sparse="csc", dtype=float, input_name="X")
+        return check_array(
+            self.numbers(X), "csc", dtype=float, ensure_all_finite=self.finite, input_name="X"
+        )
 
     def ranks(self, vocabulary: Vocabulary, matrix: Array) -> Array:
         """Convert a dense `matrix` to ranks in a `vocabulary`, which may know more values than the
-        data had."""
+        data had. A NaN gets a rank that means nothing."""
         ranks = np.zeros(matrix.shape, vocabulary.dtype, order="F")
         for index, (feature, column) in enumerate(zip(vocabulary, matrix.T)):
             if feature.kind == "numeric":

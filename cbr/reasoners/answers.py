@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -29,6 +29,8 @@ class Prediction:
     range, and `forcing` gives the ids that force each end.
     """
 
+    figures: ClassVar[tuple[str, ...]] = ()  # the fields of a subclass that a frame shows
+
     outcome: str | None  # None unless decided
     status: Status = "decided"
     by_default: bool | None = None  # AA-CBR: no case applied
@@ -47,7 +49,7 @@ class Prediction:
 
     def for_case(self, id: str) -> "Prediction":
         """Return a copy of this prediction for the case with this `id`."""
-        other = object.__new__(Prediction)  # half the cost of a frozen class's constructor
+        other = object.__new__(type(self))  # half the cost of a frozen class's constructor
         other.__dict__.update(self.__dict__, id=id)
         return other
 
@@ -82,6 +84,8 @@ class Predictions(list[Prediction]):
         if self and self[0].at_least:
             columns["at_least"] = own(p.at_least for p in self)
             columns["at_most"] = own(p.at_most for p in self)
+        for name in self[0].figures if self else ():
+            columns[name] = [getattr(p, name) for p in self]
         return to_frame(self.cases, columns, library)
 
     def _repr_html_(self) -> str:

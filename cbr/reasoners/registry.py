@@ -45,6 +45,7 @@ MODELS = {
     "supported": Model("AA-CBR with supports", _SUPPORTS, {}, _ARGUING),
     "cautious-supported": Model("cautious AA-CBR with supports", _SUPPORTS, _CAUTIOUS, _ARGUING),
     "hierarchy": Model("the hierarchical model", "hierarchy.reasoner:Hierarchical"),
+    "scorecard": Model("the scorecard", "scorecard.reasoner:Scorecard", {}, ("weights", "amounts")),
 }
 VERIFIED = "aacbr"  # the model that is verified unless another is named
 

@@ -78,6 +78,15 @@ class Within(Reasoner):
         """Return the reasoner that decides a `situation`, which is that of its group."""
         return self.group(self.vocabulary.situation(situation).ranks[self.index])
 
+    def parts(self, cases: Casebase) -> Iterator[tuple[Array, Reasoner]]:
+        """Yield the rows of the `cases` that are in each group, with that group's reasoner."""
+        index = cases.vocabulary.index(self.within)
+        if cases.blanks is not None and cases.blanks[:, index].any():
+            cases.require_no_blanks("finding a case's group")
+        ranks = rerank(cases.ranks, cases.vocabulary, self.vocabulary)[:, self.index]
+        for rank in np.unique(ranks).tolist():
+            yield np.flatnonzero(ranks == rank), self.group(rank)
+
     @property
     def title(self) -> str:
         return self.whole.title
@@ -95,7 +104,9 @@ class Within(Reasoner):
 
     @cached_property
     def definition(self) -> Definition:
-        return InGroups(self.whole.definition, self.index)
+        inner = self.whole.definition
+        own = (lambda rank: self.group(rank).definition) if inner.fitted else None
+        return InGroups(inner, self.index, own)
 
     def cases(self, algebra: Algebra, presence: Sequence[Truth] | None = None) -> Cases:
         cases, kept = super().cases(algebra, presence), self.examined_rows()
@@ -110,6 +121,11 @@ class Within(Reasoner):
 
     def _speedups(self) -> Speedups[Reasoner]:
         return _ByGroup(self)
+
+    @cached_property
+    def audited(self) -> Reasoner:
+        rule = self.whole.audited
+        return self if rule is self.whole else rule.on(self.casebase)
 
     def _conflicts(self) -> Conflicts:
         return Grouped(self.casebase, self.whole.conflicts)
@@ -150,6 +166,12 @@ class Within(Reasoner):
             own = rerank(ranks[rows], self.vocabulary, part.vocabulary)
             found.update(zip(rows, part._predict_all(own, [ids[row] for row in rows])))
         return [found[row] for row in range(len(ids))]
+
+    def _predict_incomplete(self, cases: Casebase) -> list[Prediction]:
+        found: dict[int, Prediction] = {}
+        for rows, part in self.parts(cases):
+            found.update(zip(rows.tolist(), part.predict_all(cases.take(rows))))
+        return [found[row] for row in range(len(cases))]
 
 
 class _ByGroup(Speedups[Within]):

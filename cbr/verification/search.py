@@ -1,6 +1,7 @@
 """Searching a given casebase for counterexamples, over all situations at once."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from bcl.errors import InputError, checking_types
 from bcl.syntax.terms import Bound
+from cbr.definitions.algebra import Refits
 from cbr.definitions.language import Property
 from cbr.definitions.properties import PROPERTIES, PropertyLike, as_property, own_cases
 from cbr.present.text.words import count
@@ -54,11 +56,16 @@ class _Search:
         self._known: list[Counterexample] = []
 
     def counterexamples(self, reasoner: Reasoner) -> Iterator[Counterexample]:
+        if not reasoner.speedups.by_running:
+            # If the property adds a case to a fitted model, only fitting it again can test that.
+            with suppress(Refits):
+                yield from self._encoded(reasoner)
+                return
+        self.method = "running it"
+        yield from by_running(self.property, reasoner)
+
+    def _encoded(self, reasoner: Reasoner) -> Iterator[Counterexample]:
         property, large = self.property, len(reasoner.casebase) > SMALL
-        if reasoner.speedups.by_running:
-            self.method = "running it"
-            yield from by_running(property, reasoner)
-            return
         if property.holds is own_cases and (large or reasoner.casebase.blanks is not None):
             self.method = "predicting each case"
             yield from _own_case_failures(property, reasoner)

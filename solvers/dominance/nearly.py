@@ -4,7 +4,7 @@ import numpy as np
 
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
-from solvers.dominance.blocks import pack
+from solvers.dominance.blocks import nonempty, pack
 from solvers.runtime.limits import check_time
 
 _ROWS, _QUERIES = 1024, 2048  # compared at once, so that the bitsets stay in a core's cache
@@ -39,7 +39,7 @@ def _fewest(flags: list[Array], among: Array) -> tuple[Array, Array]:
     counts = np.zeros(len(among), int)
     for digit in reversed(digits):
         without = among & ~digit
-        some = without.any(axis=1)
+        some = nonempty(without)
         among, counts = np.where(some[:, None], without, among), 2 * counts + ~some
     word = (among != 0).argmax(axis=1)
     bits = among[np.arange(len(among)), word]

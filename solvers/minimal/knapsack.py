@@ -1,7 +1,7 @@
 """The minimal sets to keep, so that the other elements stay within some budgets.
 
-Each element has a whole weight in each budget. The budgets are small, so the cheapest sets are found
-by dynamic programming, as for a knapsack.
+Each element has a whole weight in each budget. The budgets are small, so the cheapest sets are
+found by dynamic programming, as for a knapsack.
 """
 
 from collections.abc import Iterable, Sequence
@@ -50,9 +50,11 @@ class WithinBudgets(MinimalSets):
         """Return what remains of each budget once an `element` is paid from what is `left`."""
         return tuple(own - budget.weights[element] for own, budget in zip(left, self.budgets))
 
-    def _packings(self, elements: int, costs: Sequence[int]) -> dict[tuple[int, ...], tuple[int, int]]:
-        """Map what can be left of the budgets, once some of the `elements` are paid, to the greatest
-        cost of such a set, and that set."""
+    def _packings(
+        self, elements: int, costs: Sequence[int]
+    ) -> dict[tuple[int, ...], tuple[int, int]]:
+        """Map what can be left of the budgets, once some of the `elements` are paid, to the
+        greatest cost of such a set, and that set."""
         best = {tuple(budget.limit for budget in self.budgets): (0, 0)}
         for element in members(elements):
             check_time()

@@ -18,7 +18,12 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import cbr
 import cbr.evaluation
-from cbr.estimators import AACBRClassifier, CautiousClassifier, PrecedentClassifier
+from cbr.estimators import (
+    AACBRClassifier,
+    CautiousClassifier,
+    PrecedentClassifier,
+    ScorecardClassifier,
+)
 from cbr.reasoners.aacbr.thresholds import learn_thresholds, nested_thresholds
 
 ESTIMATORS = pytest.mark.parametrize(
@@ -28,7 +33,7 @@ X = pd.DataFrame(np.random.default_rng(0).integers(0, 10, (300, 2)), columns=["u
 Y = np.where((X.u > 4) & (X.v < 7), "grant", "refuse")
 
 
-@ESTIMATORS
+@pytest.mark.parametrize("estimator", [*ESTIMATORS.args[1], ScorecardClassifier])
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_scikit_learns_own_checks(estimator):
     results = check_estimator(estimator(), on_fail=None)

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import cbr
-from cbr.audits.held_out import cross_validated
 from cbr.audits.suggestions import suggestions
 from tests.cbr.test_scorecard import card_of, cases_of, frame
 from tests.reference.casebases import seeds
@@ -13,7 +12,9 @@ from tests.reference.casebases import seeds
 
 def coin_flips(seed, size=100):
     rng = np.random.default_rng(seed)
-    return pd.DataFrame(rng.random((size, 4)), columns=list("abcd")).assign(y=rng.integers(0, 2, size))
+    return pd.DataFrame(rng.random((size, 4)), columns=list("abcd")).assign(
+        y=rng.integers(0, 2, size)
+    )
 
 
 def test_coin_flips_are_seldom_called_better_than_the_majority():
@@ -31,11 +32,10 @@ def test_a_real_rule_is_better(grades):
 def test_no_case_is_judged_by_a_card_that_saw_it_or_its_cluster():
     table = coin_flips(0, 12).assign(person=range(12))
     reasoner = card_of(pd.concat([table] * 3, ignore_index=True), cluster="person")
-    found = cross_validated(reasoner)
-    for row, chance in zip(found.rows.tolist(), found.chances):
-        case, copies = reasoner.casebase[row], reasoner.casebase.ids(range(row % 12, 36, 12))
-        without = reasoner.without(*copies).predict(case)
-        assert chance == pytest.approx(without.probabilities[case.outcome])
+    for own in cbr.review(reasoner, 18)[::3]:
+        copies = reasoner.casebase.ids(range(reasoner.casebase.row(own.id) % 12, 36, 12))
+        without = reasoner.without(*copies).predict(reasoner.casebase[own.id])
+        assert 1 - own.surprise == pytest.approx(without.probabilities[own.outcome])
 
 
 def test_only_unsettled_cases_get_a_suggestion():

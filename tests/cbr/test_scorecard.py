@@ -160,7 +160,9 @@ def test_neither_row_order_nor_spelling_matters(grades):
 
 def test_exchanging_the_outcomes_mirrors_the_card():
     table = frame(2, 200)
-    first, second = (card_of(own).predict_all(table) for own in (table, table.assign(y=1 - table.y)))
+    first, second = (
+        card_of(own).predict_all(table) for own in (table, table.assign(y=1 - table.y))
+    )
     assert len({a.score + b.score for a, b in zip(first, second)}) == 1
     assert [p.probability for p in first] == pytest.approx([p.probability for p in second])
 
@@ -221,7 +223,7 @@ def test_tiny_casebases_with_few_or_no_cases_get_an_answer(seed):
 
 
 def test_separable_cases_are_all_in_line_and_constant_columns_get_no_points():
-    table = pd.DataFrame({"x": np.arange(5000.0), "same": 1.5}).assign(y=lambda t: t.x >= 1234)
+    table = pd.DataFrame({"x": np.arange(5000) / 7, "same": 1.5}).assign(y=lambda t: t.x >= 123.4)
     reasoner = card_of(table)
     assert len(reasoner.in_line) == 5000
     assert {line.feature for line in reasoner.card.lines()} == {"x"}
@@ -261,7 +263,9 @@ def test_each_group_has_a_card_of_its_own():
     table = pd.concat([frame(0, 100).assign(court="x"), frame(1, 100).assign(court="z", y=1)])
     reasoner = card_of(table.reset_index(drop=True), within="court")
     found = reasoner.predict_all(table.assign(n=[None, *table.n[1:]]))
-    assert {p.outcome for p in found[:100]} == {"0", "1"} and {p.outcome for p in found[100:]} == {"1"}
+    assert {p.outcome for p in found[:100]} == {"0", "1"} and {p.outcome for p in found[100:]} == {
+        "1"
+    }
     assert all(int(p.cites) > 100 for p in found[100:] if p.cites)
 
     def second_court_grants(r, case):
@@ -276,7 +280,9 @@ def test_the_estimators_take_blanks_and_do_not_fall_back_on_the_majority():
     from sklearn.datasets import load_breast_cancer
 
     X, y = load_breast_cancer(return_X_y=True)
-    for fitted in (kind().fit(X[::2], y[::2]) for kind in (PrecedentClassifier, ScorecardClassifier)):
+    for fitted in (
+        kind().fit(X[::2], y[::2]) for kind in (PrecedentClassifier, ScorecardClassifier)
+    ):
         assert fitted.score(X[1::2], y[1::2]) > 0.92
         assert np.abs(fitted.predict_proba(X[1::2])[:, 1] - y[1::2]).mean() < 0.12
     table = frame(0, 300, blanks=0.1)

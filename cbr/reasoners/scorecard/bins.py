@@ -87,8 +87,8 @@ class Binned(NamedTuple):
 def binned(casebase: Casebase, chosen: list[Candidate], weights: Array) -> Binned:
     """Return the cases as a regression with a term for each step of the `chosen` features.
 
-    A term is centred, and rises by 1 along its feature's direction. A feature's last code stands for
-    a blank, where every term is 0, so that a blank gets the mean points.
+    A term is centred, and rises by 1 along its feature's direction. A feature's last code stands
+    for a blank, where every term is 0, so that a blank gets the mean points.
     """
     vocabulary, tables = casebase.vocabulary, []
     codes = np.zeros((len(chosen) + 1, len(casebase)), np.result_type(casebase.outcomes, np.int8))

@@ -60,8 +60,8 @@ class Odds:
 @dataclass(frozen=True, eq=False)
 class Ranges:
     """How far amounts lie from their scores. The totals are split into bands at the `edges`. Each
-    band has a row of `errors`: the amount less the score at the low end of the range, at its middle,
-    and at its high end."""
+    band has a row of `errors`: the amount less the score at the low end of the range, at its
+    middle, and at its high end."""
 
     edges: Array
     errors: Array
@@ -141,9 +141,9 @@ class Card:
         return low, high
 
     def chances(self, totals: Array, outcomes: Array, scale: Array) -> Array:
-        """Return how likely a case with each of the `totals` is to get its one of the `outcomes`, or
-        one further out on the same side. Amounts are on this `scale`, and beyond their ranges are
-        taken to thin out as the logistic law does."""
+        """Return how likely a case with each of the `totals` is to get its one of the `outcomes`,
+        or one further out on the same side. Amounts are on this `scale`, and beyond their ranges
+        are taken to thin out as the logistic law does."""
         if isinstance(self.noise, Ranges):
             low, middle, high = self.noise.at(totals)
             errors = scale[outcomes] - self.scores(totals) - middle

@@ -31,10 +31,10 @@ class Fact(NamedTuple):
 class Balance:
     """How a case compares with the precedent that has this `id`, `outcome` and `score`.
 
-    The precedent is cited for a higher outcome if `upward`, and else for a lower one. For that side,
-    the case is `worse` than the precedent in some facts and `better` in others, and blanks leave
-    some `unknown`. Those with most points come first. The points of all three add up to the case's
-    score less the precedent's.
+    The precedent is cited for a higher outcome if `upward`, and else for a lower one. For that
+    side, the case is `worse` than the precedent in some facts and `better` in others, and blanks
+    leave some `unknown`. Those with most points come first. The points of all three add up to the
+    case's score less the precedent's.
     """
 
     id: str
@@ -80,15 +80,18 @@ class Cited(NamedTuple):
 class Citing:
     """The search for precedents among the cases of a `casebase` that are in line with a `card`.
 
-    The best precedent is the one than which a case is worse in the fewest features, then the nearest
-    in score, and then the strongest. A feature counts even if it gives no points, and a blank counts
-    if any value of it would.
+    The best precedent is the one than which a case is worse in the fewest features, then the
+    nearest in score, and then the strongest. A feature counts even if it gives no points, and a
+    blank counts if any value of it would.
     """
 
     def __init__(self, card: Card, casebase: Casebase) -> None:
         self.card, self.casebase = card, casebase
         self.past = self.rows(casebase.ranks, casebase.blanks)
-        self._amounts, self._order = isinstance(card.noise, Ranges), Order.of_strength(card.vocabulary)
+        self._amounts, self._order = (
+            isinstance(card.noise, Ranges),
+            Order.of_strength(card.vocabulary),
+        )
         self._pools: dict[tuple[int, int, bool], tuple[Array, Array, Array]] = {}
 
     def rows(self, ranks: Array, blanks: Array | None = None) -> Rows:
@@ -139,7 +142,7 @@ class Citing:
         if cases.blanks is not None:  # a blank and a value at its level may differ in points
             first, kinds = distinct(np.c_[kinds, own])
         found = least_exceeding(levels, asked[first], np.searchsorted(keys, own[first]))
-        return np.r_[rows, NONE][found[kinds]]
+        return np.append(rows, NONE).take(found[kinds])
 
     def _rival(self, cases: Rows, low: int, high: int, upward: bool) -> Array:
         """Do as `_best` does for cases that are weaker on balance than all those precedents, of
@@ -148,7 +151,7 @@ class Citing:
         nearest = np.argsort(-keys, kind="stable")
         asked = self._levels(cases, upward, False)
         found = least_exceeding(levels[nearest], asked, np.zeros(len(asked), int))
-        return np.r_[rows[nearest], NONE][found]
+        return np.append(rows[nearest], NONE).take(found)
 
     def supporting(self, cases: Rows, upward: Array | None = None) -> Cited:
         """Return a precedent for the card's answer to each of the `cases`.
@@ -174,7 +177,8 @@ class Citing:
         """Return the best precedent for the other side of each of the `cases`: for a higher outcome
         than the card's where `upward`, and else for a lower one.
 
-        An amount has no sides, so there it is the best bound of that kind, as `supporting` gives it.
+        An amount has no sides, so there it is the best bound of that kind, as `supporting` gives
+        it.
         """
         if self._amounts:
             return self.supporting(cases, upward)

@@ -50,7 +50,8 @@ def resampled(weights: Array, size: float) -> Array:
     """Return how often each row is drawn in a systematic sample of this `size`, in proportion to
     the `weights`. Whole weights that add up to the size come back as they are."""
     reached = np.floor(weights.cumsum() * (size / weights.sum()) + 0.5)
-    return np.diff(reached, prepend=0).astype(int)
+    counts: Array = np.diff(reached, prepend=0).astype(int)
+    return counts
 
 
 def _sample(rows: Binned) -> Binned:
@@ -104,7 +105,9 @@ def _round_number(about: float) -> float:
     return digit * 10**power if 0 <= power < 15 else float(f"{digit}e{power}")
 
 
-def _tabled(casebase: Casebase, chosen: list[Candidate], design: Design, rises: Array) -> list[Steps]:
+def _tabled(
+    casebase: Casebase, chosen: list[Candidate], design: Design, rises: Array
+) -> list[Steps]:
     """Return each feature's points, given by how many whole points each step `rises`."""
     steps = [Steps(np.zeros(1, int), np.zeros(1, int), 0)] * len(casebase.vocabulary)
     for (index, starts, _), table, own in zip(chosen, design.tables, design.by_feature(rises)):
@@ -202,21 +205,23 @@ def _of_amounts(casebase: Casebase, weights: Array) -> Card:
     chosen = candidates(casebase, standard[casebase.outcomes], weights)
     rows = binned(casebase, chosen, weights)
     sample, size = _sample(rows), counts.sum()
-    # A first fit tells how large the errors are, which sets what the cases weigh against the penalty.
+    # A first fit tells how large the errors are, and so what the cases weigh against the penalty.
     penalty = _penalty(casebase, chosen, rows.design, math.sqrt(size))
     plain = Normal(standard[sample.outcomes], sample.weights)
     first = Objective(sample.design, plain, penalty).minimise(0 * penalty.ridge, plain.start())
     left = 2 * plain.loss(sample.design.scores(first.steps, len(sample.weights)), first.offsets)
     variance = (left + 1) / (max(0, size - np.count_nonzero(first.steps)) + 1)
     penalty = Penalty(penalty.ridge, penalty.lasso / math.sqrt(variance))
-    found = _solved(rows, lambda own: Normal(standard[own.outcomes], own.weights / variance), penalty)
+    found = _solved(
+        rows, lambda own: Normal(standard[own.outcomes], own.weights / variance), penalty
+    )
     unit = _round_number(spread * min(_unit(rows.design, found.steps), math.sqrt(variance)) / 2)
     rises = _rounded(rows.design, found.steps * spread / unit)
     steps = _tabled(casebase, chosen, rows.design, rises)
     totals = _totals(rows, chosen, steps)
     start = round(mean / unit - np.average(totals, weights=rows.weights))
     errors = scale[rows.outcomes] - (start + totals) * float(unit)
-    ranges = _ranges(totals, errors, rows.weights, np.count_nonzero(rises), unit)
+    ranges = _ranges(totals, errors, rows.weights, int(np.count_nonzero(rises)), unit)
     cuts = np.ceil(((scale[1:] + scale[:-1]) / 2 / unit - start).round(9)).astype(int)
     return Card(casebase.vocabulary, steps, cuts, ranges, unit, start * unit)
 

@@ -163,7 +163,9 @@ class Objective:
             return np.bincount(used, own, len(found.steps)).astype(float)
 
         def loss(own: Array) -> float:
-            return self._cost(whole(own), found.offsets + (whole(own) - found.steps) @ found.drift)[0]
+            return self._cost(whole(own), found.offsets + (whole(own) - found.steps) @ found.drift)[
+                0
+            ]
 
         kept, untried = np.ones((2, len(used)), bool)
         while untried.any():

@@ -20,7 +20,7 @@ from cbr.reading.contents import Case
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.base import Reasoner, Takes
 from cbr.reasoners.directions import directed_like, learn_directions, unconfirmed
-from cbr.reasoners.precedent.reasoner import Precedent
+from cbr.reasoners.fitting import fit, seen_by
 from cbr.reasoners.scorecard.additive import Additive
 from cbr.reasoners.scorecard.card import Odds
 from cbr.reasoners.scorecard.citing import NONE, Balance, Citing, Rows
@@ -38,9 +38,9 @@ class Scored(Prediction):
 
     `score` is the sum of the case's points, and `cites` is the id of the precedent for the answer,
     or None. `probability` is that of the `outcome`, and `probabilities` has each outcome's. For
-    amounts both are None: the score is the amount to expect, `low` and `high` end its 80% range, and
-    the `outcome` is the nearest past amount. `depends_on_blanks` says that some values of the case's
-    blanks would give another outcome.
+    amounts both are None: the score is the amount to expect, `low` and `high` end its 80% range,
+    and the `outcome` is the nearest past amount. `depends_on_blanks` says that some values of the
+    case's blanks would give another outcome.
     """
 
     figures: ClassVar = ("score", "probability", "cites", "low", "high", "depends_on_blanks")
@@ -84,8 +84,8 @@ def _as_weighted(casebase: Casebase, weights: Array | None) -> Casebase:
 
 
 class Scorecard(Reasoner, encoded=True):
-    """Whole points for each feature of a `casebase`, which never fall along its direction. Their sum
-    gives the outcome. The fitted points are its `card`.
+    """Whole points for each feature of a `casebase`, which never fall along its direction. Their
+    sum gives the outcome. The fitted points are its `card`.
 
     Each case counts as so many as its entry in `weights` says. `amounts` says whether the outcomes
     are amounts or grades, and by default the casebase does. Directions that are not declared are
@@ -140,7 +140,7 @@ class Scorecard(Reasoner, encoded=True):
 
     @cached_property
     def audited(self) -> Reasoner:
-        audited = Precedent(self.casebase, "result")
+        audited = fit(self.casebase, "result")
         audited.given = self.given
         return audited
 
@@ -218,10 +218,9 @@ class Scorecard(Reasoner, encoded=True):
     def situation_with_blanks(self, case: SituationLike | Case) -> Situation:
         """Do as `situation` does, but let a `Case` or a `Situation` keep its blanks."""
         given = case.situation if isinstance(case, Case) else case
-        if not (isinstance(given, Situation) and given.blank):
-            return self.situation(given)
-        blank = self.vocabulary.indices(name for name in given.unknown if name in self.vocabulary)
-        return replace(self.vocabulary.situation(given, blank), blank=tuple(blank))
+        if isinstance(given, Situation) and given.blank:
+            return seen_by(self, given)
+        return self.situation(given)
 
     def predict(self, case: SituationLike) -> Prediction:
         return self._scored(self.citing.of(self.situation_with_blanks(case)), ["new"])[0]
