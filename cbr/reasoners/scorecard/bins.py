@@ -33,9 +33,21 @@ def _gains(totals: Array, sums: Array) -> Array:
     return gains
 
 
-def _places(totals: Array, sums: Array, most: int) -> Array:
+def _roundest(values: Array, low: Array, at: Array, high: Array) -> Array:
+    """Return the place of the roundest of the `values` about each one `at`, from `low` to `high`."""
+    width = np.where(high > low, values[high] - values[low], 1)
+    for finer in (0.1, 0.5, 1, 5, 10):
+        unit = finer * 10 ** np.floor(np.log10(width))
+        wanted = np.round(values[at] / unit) * unit
+        found = np.searchsorted(values, wanted - 1e-9 * unit).clip(low, high)
+        at = np.where(abs(values[found] - wanted) < 1e-9 * unit, found, at)
+    return at
+
+
+def _places(totals: Array, sums: Array, most: int, numbers: Array | None) -> Array:
     """Return after which values to step, up to `most` times: at the quantiles and, given many
-    cases, at the two best splits, so that a sharp threshold is found exactly."""
+    cases, at the two best splits, so that a sharp threshold is found exactly. The values are
+    these `numbers`, if they are numbers."""
     if len(totals) <= most + 1:
         return np.arange(len(totals) - 1)
     shares = totals.cumsum()[:-1] / totals.sum()
@@ -43,6 +55,10 @@ def _places(totals: Array, sums: Array, most: int) -> Array:
     wanted = np.arange(1, count + 1) / (count + 1)
     above = np.searchsorted(shares, wanted).clip(1, len(shares) - 1)
     nearest = above - (wanted - shares[above - 1] < shares[above] - wanted)
+    if numbers is not None:  # a round number near a quantile is easier to read
+        reach = (np.searchsorted(shares, wanted + way / (3 * count)) for way in (-1, 1))
+        low, high = np.minimum(next(reach), nearest), np.maximum(next(reach) - 1, nearest)
+        nearest = _roundest(numbers[1:], low, nearest, high)
     if count == most:
         return np.unique(nearest)
     gains = _gains(totals, sums)
@@ -65,7 +81,8 @@ def candidates(casebase: Casebase, target: Array, weights: Array) -> list[Candid
         seen = np.flatnonzero(totals > 0)
         if len(seen) > 1:
             totals, sums = totals[seen], sums[seen]
-            places = _places(totals, sums, most)
+            numbers = feature.numbers(seen) if feature.kind == "numeric" else None
+            places = _places(totals, sums, most, numbers)
             parts = (np.add.reduceat(own, np.r_[0, places + 1]) for own in (totals, sums))
             found.append(Candidate(index, seen[places + 1], round(_gains(*parts).max(), 9)))
     strongest = sorted(found, key=lambda own: -own.strength)

@@ -14,6 +14,8 @@ from bcl.space.vocabulary import Situation, SituationLike
 from bcl.syntax.formula import TRUE
 from cbr.casebase import Casebase
 from cbr.definitions.algebra import Definition
+from cbr.definitions.language import Property
+from cbr.definitions.properties import a_fortiori
 from cbr.definitions.scorecard import Points
 from cbr.fingerprints import shuffled_rows
 from cbr.reading.contents import Case
@@ -25,7 +27,7 @@ from cbr.reasoners.scorecard.additive import Additive
 from cbr.reasoners.scorecard.card import Odds
 from cbr.reasoners.scorecard.citing import NONE, Balance, Citing, Rows
 from cbr.reasoners.scorecard.learning import learn_card, resampled
-from cbr.reasoners.speedups import AddedCase, Predictor, Speedups
+from cbr.reasoners.speedups import AddedCase, Predictor, Proof, Speedups
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import without_collection
 
@@ -138,6 +140,13 @@ class Scorecard(Reasoner, encoded=True):
             return self.refit(casebase.with_vocabulary(directed_like(casebase, self.vocabulary)))
         return type(self)(casebase, self._weights_for(casebase), self._amounts, self)
 
+    def split(self, grade: object) -> Self:
+        """Return a scorecard with the same directions, fitted to two outcomes: below `grade`, and
+        `grade` or above."""
+        if (number := self.vocabulary.outcome(grade)) < 1:
+            raise InputError(f"every outcome is at least {grade}. Name a higher grade.")
+        return type(self)(self.casebase.split(number), self.weights, like=self)
+
     @cached_property
     def audited(self) -> Reasoner:
         audited = fit(self.casebase, "result")
@@ -247,6 +256,16 @@ class _InBulk(Speedups[Scorecard]):
     @property
     def in_bulk(self) -> bool:
         return self.reasoner.is_encoded
+
+    def short_proof(self, property: Property, quick: bool = False) -> Proof | None:
+        """Prove 2Mon from the card's points, if they follow the precedents' directions."""
+        if property.holds is not a_fortiori:
+            return None
+        signs = self.reasoner.precedents.whole.anchors.strength.signs
+        steps = zip(signs, self.reasoner.card.steps)
+        if any((sign * np.diff(own.points) <= 0).any() for sign, own in steps):
+            return None
+        return Proof("reading the card, whose points follow the directions by construction", {})
 
     def predictor(self, added: Sequence[AddedCase] = ()) -> Predictor:
         if not self.reasoner.is_encoded:
