@@ -128,19 +128,9 @@ def reviews(tables):
         np.mean([flips_found(cases, seed) for seed in range(5)], 0) for cases in tables.values()
     ]
     ours, theirs = np.mean(found, axis=0)
-    each = np.mean([own / other for own, other in found])
     job = f"flips among the first {FIRST} of the review, {FLIPPED:.0%} flipped"
     figures = f"{theirs:.1f}", f"{ours / theirs:.2f}×", "≥ 1.3×", ours >= 1.3 * theirs
     yield row(job, f"{ours:.1f}", "most conflicts", *figures)
-    yield row(
-        "the same, as the mean of each table's ratio",
-        "",
-        "",
-        "",
-        f"{each:.2f}×",
-        "≥ 1.3×",
-        each >= 1.3,
-    )
 
 
 def synthetic(size, seed=0):

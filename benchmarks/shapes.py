@@ -39,7 +39,7 @@ COMMANDS = [
     "draw -o x.svg",
     "report -o x.html --budget 3",
 ]
-ARGUING = [name for name in MODELS if name not in ("reason", "result", "hierarchy")]
+ARGUING = [name for name in MODELS if "thresholds" in MODELS[name].options]
 SIBLINGS = {"reason": "result", "hierarchy": "result", "aacbr": "cautious"}
 
 

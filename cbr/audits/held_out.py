@@ -22,7 +22,8 @@ from solvers.runtime.limits import progress
 
 FOLDS = 5
 _SINGLY = 20  # clusters, up to which each is held out by itself
-_JUDGED = 30_000  # cases, on about so many of which a card is judged; a stated limit
+# A card is judged on about so many cells, but on no fewer or more cases than this; stated limits.
+_CELLS, _JUDGED = 1_000_000, (3000, 30_000)
 _LEVEL = 0.05
 
 
@@ -146,7 +147,8 @@ def _judged(reasoner: Reasoner) -> HeldOut:
     assert isinstance(whole, Scorecard)
     if not len(casebase):
         return HeldOut(0)
-    found = cross_validated(reasoner, clusters(reasoner.given), _JUDGED)
+    most = int(np.clip(_CELLS / max(1, len(casebase.vocabulary)), *_JUDGED))
+    found = cross_validated(reasoner, clusters(reasoner.given), most)
     actual, size = casebase.outcomes[found.rows], len(found.rows)
     weights = np.ones(size) if whole.weights is None else whole.weights[found.rows]
     counts, labels = np.bincount(actual, weights), casebase.vocabulary.outcomes
@@ -175,7 +177,7 @@ def held_out(subject: Reasoner | Casebase) -> HeldOut:
     that it has not seen, beside always giving the commonest outcome.
 
     This is cross-validation in five folds, which keep clusters together and learn their own
-    directions. A large casebase is judged on a sample of about 30,000 cases.
+    directions. A large casebase is judged on a sample: 30,000 cases, or fewer if it is wide.
     """
     reasoner = as_scorecard(subject)
     if reasoner not in _JUDGEMENTS:

@@ -356,6 +356,17 @@ class Reasoner:
         return self.classifier.explain(self.situation(case))
 
 
+def split_at(casebase: Casebase, grade: object) -> Casebase:
+    """Return a `casebase` with two outcomes: below the `grade` with this label, and at least it."""
+    if (number := casebase.vocabulary.outcome(grade)) < 1:
+        raise InputError(f"every outcome is at least {grade}. Name a higher grade.")
+    if casebase.tolerance:
+        raise InputError(
+            f"a split has two outcomes, and so no tolerance. Leave out {option('tolerance')}."
+        )
+    return casebase.split(number)
+
+
 Family = TypeVar("Family", bound=Reasoner)
 
 

@@ -59,7 +59,7 @@ ARGUING = [
     "cautious-supported",
 ]
 OWN = {"definition": nearest_defined, "function": nearest_function}
-EVERY_MODEL = [*PRECEDENT, *ARGUING, "hierarchy", *OWN, "trained"]
+EVERY_MODEL = [*PRECEDENT, *ARGUING, "hierarchy", "scorecard", *OWN, "trained"]
 
 
 def fitted(model, cases=CASES, outcomes=("no", "yes"), **schema):
@@ -266,7 +266,7 @@ REFUSED = {(ability, model): why for ability, models, why in _REFUSALS for model
 
 
 def test_every_built_in_model_is_walked():
-    assert set(MODELS) == {*PRECEDENT, *ARGUING, "hierarchy"}
+    assert set(MODELS) == {*PRECEDENT, *ARGUING, "hierarchy", "scorecard"}
 
 
 @pytest.mark.parametrize("model", EVERY_MODEL)

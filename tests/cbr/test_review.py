@@ -18,7 +18,7 @@ def coin_flips(seed, size=100):
 
 
 def test_coin_flips_are_seldom_called_better_than_the_majority():
-    flags = [cbr.held_out(cases_of(coin_flips(seed, 60))).better for seed in seeds(20)]
+    flags = [cbr.held_out(cases_of(coin_flips(seed, 30))).better for seed in seeds(20)]
     assert np.mean(flags) <= 0.05
 
 
@@ -57,7 +57,7 @@ def test_nothing_is_suggested_by_a_card_that_is_no_better_than_the_majority():
 @pytest.mark.parametrize("grades", [2, 4, 0])
 def test_a_planted_decision_comes_first_beside_a_weaker_case_that_did_better(grades):
     table = frame(0, 200, grades)
-    table.loc[7] = [True, False, 4.5, 0.0, "blue", table.y.min()]
+    table.loc[7] = [True, False, 4.5, 0.0, "west", table.y.min()]
     casebase = cases_of(table)
     found = cbr.review(casebase, None)
     assert [own.surprise for own in found] == sorted((own.surprise for own in found), reverse=True)

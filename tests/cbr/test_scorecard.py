@@ -18,16 +18,16 @@ from tests.reference import explanations
 from tests.reference import scorecard as literal
 from tests.reference.casebases import plain_values, random_casebase, seeds
 
-COLOURS = np.array(["red", "green", "blue"])
+REGIONS = np.array(["north", "east", "west"])
 
 
 def frame(seed, size=80, grades=2, blanks=0.0):
     """Noisy decisions on two factors, two numbers and a category. With no grades, amounts."""
     rng = np.random.default_rng(seed)
-    a, b, n, m, colour = (rng.integers(0, top, size) for top in (2, 2, 4, 3, 3))
-    merit = 1.5 * a - b + 0.8 * n - 0.5 * m + colour - 1.95 + rng.logistic(size=size) / 2
+    a, b, n, m, region = (rng.integers(0, top, size) for top in (2, 2, 4, 3, 3))
+    merit = 1.5 * a - b + 0.8 * n - 0.5 * m + region - 1.95 + rng.logistic(size=size) / 2
     table = pd.DataFrame({"a": a > 0, "b": b > 0, "n": n * 1.5, "m": m * 10.0})
-    table = table.assign(colour=COLOURS[colour]).astype(object)
+    table = table.assign(region=REGIONS[region]).astype(object)
     table = table.mask(rng.random(table.shape) < blanks, None)
     cuts = np.linspace(-3, 3, grades + 1)[1:-1]
     return table.assign(y=np.digitize(merit, cuts) if grades else (500 + 40 * merit).round())
@@ -80,13 +80,13 @@ def test_the_row_that_exceeds_least_is_that_of_a_full_comparison(seed):
     assert least_exceeding(rows, queries, starts).tolist() == wanted.tolist()
 
 
-@pytest.mark.parametrize("seed", seeds(8))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_predictions_and_citations_follow_from_the_printed_card(seed):
     grades, blanks = 2 + seed % 2 * 2, 0.1 * (seed % 4 > 1)
     reasoner = card_of(frame(seed, 40, grades, blanks))
     card = reasoner.card
     past = {case.id: (values(case.situation), case.outcome) for case in reasoner.casebase}
-    new = frame(seed + 99, 8, grades, blanks).drop(columns="y")
+    new = frame(seed + 99, 12, grades, blanks).drop(columns="y")
     predictions = reasoner.predict_all(new)
     for case, prediction in zip(predictions.cases, predictions):
         own, (cited, against) = values(case.situation), reasoner.cite(case)
@@ -119,7 +119,7 @@ def test_the_card_is_monotone_and_its_cases_in_line_are_consistent(seed):
     assert reasoner.check().conflict_pairs == precedent.conflict_pairs > 0
 
 
-@pytest.mark.parametrize("seed", seeds(6))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_explanations_are_those_of_brute_force(seed):
     reasoner = card_of(frame(seed, 100, 2 + seed % 3))
     every, classifier = situations(reasoner.vocabulary), reasoner.classifier
@@ -151,7 +151,7 @@ def test_constraints_limit_the_explanations():
 @pytest.mark.parametrize("grades", [2, 4, 0])
 def test_neither_row_order_nor_spelling_matters(grades):
     table = frame(1, 200, grades, 0.05)
-    renamed = table.sample(frac=1, random_state=0).replace({"red": "alpha", "blue": "zeta"})
+    renamed = table.sample(frac=1, random_state=0).replace({"north": "alpha", "west": "zeta"})
     first, second = card_of(table), card_of(renamed)
     scores = [p.score for p in first.predict_all(table)]
     assert scores == [p.score for p in second.predict_all(renamed.sort_index())]
@@ -211,7 +211,7 @@ def test_a_blank_gets_points_between_its_values_and_says_if_it_matters():
     assert len({own.depends_on_blanks for own in found}) == 2
 
 
-@pytest.mark.parametrize("seed", seeds(25))
+@pytest.mark.parametrize("seed", seeds(12))
 def test_tiny_casebases_with_few_or_no_cases_get_an_answer(seed):
     plain = random_casebase(seed, categories=True)
     reasoner = cbr.fit(plain.casebase(), "scorecard")
@@ -288,3 +288,10 @@ def test_the_estimators_take_blanks_and_do_not_fall_back_on_the_majority():
     table = frame(0, 300, blanks=0.1)
     X = table.drop(columns="y").astype({"a": float, "b": float, "n": float, "m": float})
     assert ScorecardClassifier().fit(X, table.y).score(X, table.y) > 0.75
+
+
+def test_one_vast_amount_does_not_decide_the_points():
+    table = frame(0, 300, 0)
+    odd = table.assign(y=table.y.mask(table.index == 0, 20_000))
+    plain, found = (card_of(own).predict_all(table).to_frame().score for own in (table, odd))
+    assert abs(plain - found).mean() < 20

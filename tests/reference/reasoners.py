@@ -7,7 +7,7 @@ import numpy as np
 
 import cbr
 from cbr.definitions.hierarchy import why_no_pass
-from cbr.reasoners.registry import MODELS
+from cbr.reasoners.registry import MODELS, taking
 from tests.reference import grades
 from tests.reference.casebases import random_casebase
 from tests.reference.hierarchy import random_hierarchy
@@ -67,7 +67,9 @@ class Same(cbr.Definition):
     conclusions = Overlapping.conclusions
 
 
-PLAIN = [model for model in MODELS if MODELS[model].options or model in ("reason", "result")]
+PLAIN = [
+    model for model in MODELS if model in taking("thresholds") or model in ("reason", "result")
+]
 KINDS = {
     **{model: lambda seed, model=model: _plain(seed, model, False) for model in PLAIN},
     **{

@@ -15,14 +15,13 @@ from bcl.errors import InputError
 from bcl.explaining.cones import Cones
 from bcl.explaining.forced import Forced
 from bcl.explaining.grades import Group
-from bcl.options import option
 from bcl.space.merging import rerank
 from bcl.space.states import State
 from bcl.space.vocabulary import Situation
 from bcl.syntax.formula import COMPL, TWO_MON
 from cbr.casebase import Casebase
 from cbr.reasoners.answers import Consistency, Prediction, Status
-from cbr.reasoners.base import Reasoner, Takes
+from cbr.reasoners.base import Reasoner, Takes, split_at
 from cbr.reasoners.conflicts.base import Conflicts
 from cbr.reasoners.conflicts.precedents import PrecedentConflicts
 from cbr.reasoners.forcing import Forcing
@@ -82,13 +81,7 @@ class Precedent(Forcing, Reasoner, encoded=True):
     def split(self, grade: object) -> Self:
         """Return this reasoner with its grades merged into two outcomes: below `grade`, and `grade`
         or above. The directions stay the same."""
-        if (number := self.vocabulary.outcome(grade)) < 1:
-            raise InputError(f"every outcome is at least {grade}. Name a higher grade.")
-        if self.casebase.tolerance:
-            raise InputError(
-                f"a split has two outcomes, and so no tolerance. Leave out {option('tolerance')}."
-            )
-        return self.on(self.casebase.split(number))
+        return self.on(split_at(self.casebase, grade))
 
     def only(self, x: int) -> Self:
         """Return this reasoner with only the cases of the outcome numbered `x`. It is meant for two

@@ -34,7 +34,7 @@ def _gains(totals: Array, sums: Array) -> Array:
 
 
 def _roundest(values: Array, low: Array, at: Array, high: Array) -> Array:
-    """Return the place of the roundest of the `values` about each one `at`, from `low` to `high`."""
+    """Return the place of the roundest of the `values` near each `at`, from `low` to `high`."""
     width = np.where(high > low, values[high] - values[low], 1)
     for finer in (0.1, 0.5, 1, 5, 10):
         unit = finer * 10 ** np.floor(np.log10(width))

@@ -65,6 +65,7 @@ class Ranges:
 
     edges: Array
     errors: Array
+    signed: bool = True  # whether an amount can be negative
 
     def at(self, totals: Array) -> Array:
         """Return the low, the middle and the high error, each for all the `totals`."""
@@ -138,7 +139,8 @@ class Card:
         `totals`."""
         assert isinstance(self.noise, Ranges)
         low, _, high = (self.scores(totals) + self.noise.at(totals)).round(12)
-        return low, high
+        least = -np.inf if self.noise.signed else 0
+        return np.maximum(low, least), np.maximum(high, least)
 
     def chances(self, totals: Array, outcomes: Array, scale: Array) -> Array:
         """Return how likely a case with each of the `totals` is to get its one of the `outcomes`,

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from cbr.casebase import Casebase
 from cbr.reasoners.scorecard.bins import Binned, Candidate, binned, candidates
 from cbr.reasoners.scorecard.card import COVERED, Card, Odds, Ranges, Steps
-from cbr.reasoners.scorecard.likelihood import Likelihood, Normal, ProportionalOdds
+from cbr.reasoners.scorecard.likelihood import Likelihood, ProportionalOdds, Scatter
 from cbr.reasoners.scorecard.newton import Design, Objective, Penalty, Solution
 from solvers.dominance.bitsets import Array
 
@@ -19,6 +20,7 @@ _PRICE, _PRICE_PER_CASE = 0.25, 2e-4  # the loss that a step must save, in all a
 _TYPICAL, _MOST = 10, 100  # points that a feature can give: on average, and at most
 _SAMPLE = 30_000  # kinds of case, on about so many of which the steps are chosen
 _BAND, _BANDS = 100, 8  # cases in a band of amounts, at least; and bands, at most
+_QUANTILES_FROM = 20  # cases; with fewer, a range comes from the logistic law
 
 
 def _penalty(casebase: Casebase, chosen: list[Candidate], design: Design, noise: float) -> Penalty:
@@ -93,9 +95,13 @@ def _unit(design: Design, steps: Array) -> float:
 
 
 def _rounded(design: Design, steps: Array) -> Array:
-    """Return whole rises for the `steps`, whose running sums in each feature are the nearest."""
-    sums = (own.cumsum().round(9).round() for own in design.by_feature(steps))
-    return np.concatenate([np.zeros(0), *(np.diff(own, prepend=0) for own in sums)]).astype(int)
+    """Return whole rises for the `steps`. Each feature's points are rounded from its most average
+    value outwards, which gives the same card whichever outcome is called the higher."""
+    rises = [np.zeros(0)]
+    for table, own in zip(design.tables, design.by_feature(steps)):
+        points = own @ table[:, :-1]
+        rises.append(abs(np.diff((points - points[abs(points).argmin()]).round(9).round())))
+    return np.concatenate(rises).astype(int)
 
 
 def _round_number(about: float) -> float:
@@ -175,7 +181,7 @@ def _quantiles(values: Array, weights: Array, shares: Array) -> Array:
     return found
 
 
-def _ranges(totals: Array, errors: Array, weights: Array, terms: int, unit: float) -> Ranges:
+def _ranges(totals: Array, errors: Array, weights: Array, terms: int) -> Ranges:
     """Return how the `errors` of a fit with so many `terms` scatter, in bands of the `totals`. They
     are widened, since a card is nearer to its own cases than to new ones."""
     size = weights.sum()
@@ -186,44 +192,61 @@ def _ranges(totals: Array, errors: Array, weights: Array, terms: int, unit: floa
         if min(below, weights[totals >= edge].sum()) >= _BAND / 2:
             edges.append(edge)
     band, shares = np.searchsorted(edges, totals, "right"), 0.5 + COVERED * np.r_[-0.5, 0, 0.5]
-    found = [_quantiles(errors[band == b], weights[band == b], shares) for b in np.unique(band)]
-    widening = (size + 1) / max(size - 2 * terms - 1, size / 3)
-    return Ranges(np.array(edges, int), (np.array(found) * widening / unit).round(1) * unit)
+    parts = (band == own for own in np.unique(band))
+    found = np.array([_quantiles(errors[own], weights[own], shares) for own in parts])
+    middle, widening = found[:, 1:2], (size + 1) / max(size - terms - 1, size / 3)
+    return Ranges(np.array(edges, int), middle + (found - middle) * widening)
+
+
+def _scale(rows: Binned, target: Array, found: Solution) -> float:
+    """Return the scale of the logistic law that suits the errors of a fit. One made-up case that is
+    off by 1 keeps it above 0."""
+    errors = rows.design.scores(found.steps, len(target)) - found.offsets - target
+    freedom = max(0, rows.weights.sum() - np.count_nonzero(found.steps) / 2 - 1)
+    return float((rows.weights @ abs(errors) + 1) / (freedom + 1) / math.log(4))
 
 
 def _of_amounts(casebase: Casebase, weights: Array) -> Card:
-    """Return the card for amounts, by penalised least squares."""
-    scale = casebase.scale
+    """Return the card for amounts."""
+    amounts = casebase.scale
     if not len(casebase):  # all that is known is the scale
-        ranks = np.zeros((len(scale), len(casebase.vocabulary)), casebase.ranks.dtype)
-        places, weights = np.arange(len(scale)), np.ones(len(scale))
+        ranks = np.zeros((len(amounts), len(casebase.vocabulary)), casebase.ranks.dtype)
+        places, weights = np.arange(len(amounts)), np.ones(len(amounts))
         casebase = Casebase(casebase.vocabulary, ranks, places, places)
-    counts = np.bincount(casebase.outcomes, weights, len(scale))
-    mean = np.average(scale, weights=counts)
-    spread = math.sqrt(np.average((scale - mean) ** 2, weights=counts)) or float(np.ptp(scale))
-    standard = (scale - mean) / spread
+    counts = np.bincount(casebase.outcomes, weights, len(amounts))
+    median = float(_quantiles(amounts, counts, np.array(0.5)))
+    spread = float(np.average(abs(amounts - median), weights=counts) or amounts.std())
+    standard = (amounts - median) / spread
     chosen = candidates(casebase, standard[casebase.outcomes], weights)
     rows = binned(casebase, chosen, weights)
-    sample, size = _sample(rows), counts.sum()
+
+    def model(scale: float, own: Binned) -> Scatter:
+        return Scatter(standard[own.outcomes], own.weights, scale)
+
     # A first fit tells how large the errors are, and so what the cases weigh against the penalty.
-    penalty = _penalty(casebase, chosen, rows.design, math.sqrt(size))
-    plain = Normal(standard[sample.outcomes], sample.weights)
-    first = Objective(sample.design, plain, penalty).minimise(0 * penalty.ridge, plain.start())
-    left = 2 * plain.loss(sample.design.scores(first.steps, len(sample.weights)), first.offsets)
-    variance = (left + 1) / (max(0, size - np.count_nonzero(first.steps)) + 1)
-    penalty = Penalty(penalty.ridge, penalty.lasso / math.sqrt(variance))
-    found = _solved(
-        rows, lambda own: Normal(standard[own.outcomes], own.weights / variance), penalty
+    penalty, sample = (
+        _penalty(casebase, chosen, rows.design, (counts.sum() / 3) ** 0.5),
+        _sample(rows),
     )
-    unit = _round_number(spread * min(_unit(rows.design, found.steps), math.sqrt(variance)) / 2)
+    first = Objective(sample.design, model(1, sample), penalty).minimise(
+        0 * penalty.ridge, np.zeros(1)
+    )
+    scale = _scale(sample, standard[sample.outcomes], first)
+    found = _solved(rows, partial(model, scale), Penalty(penalty.ridge, penalty.lasso / scale))
+    unit = _round_number(spread * min(_unit(rows.design, found.steps), scale, 0.2))
     rises = _rounded(rows.design, found.steps * spread / unit)
     steps = _tabled(casebase, chosen, rows.design, rises)
     totals = _totals(rows, chosen, steps)
-    start = round(mean / unit - np.average(totals, weights=rows.weights))
-    errors = scale[rows.outcomes] - (start + totals) * float(unit)
-    ranges = _ranges(totals, errors, rows.weights, int(np.count_nonzero(rises)), unit)
-    cuts = np.ceil(((scale[1:] + scale[:-1]) / 2 / unit - start).round(9)).astype(int)
-    return Card(casebase.vocabulary, steps, cuts, ranges, unit, start * unit)
+    mean = (median - spread * found.offsets[0]) / unit
+    start = round(mean - np.average(totals, weights=rows.weights))
+    errors = amounts[rows.outcomes] / unit - start - totals
+    ranges = _ranges(totals, errors, rows.weights, int(np.count_nonzero(rises)))
+    if counts.sum() < _QUANTILES_FROM:
+        reach = scale * spread / unit * math.log((1 + COVERED) / (1 - COVERED))
+        ranges = replace(ranges, errors=np.array([[-reach, 0, reach]]))
+    ranges = replace(ranges, errors=ranges.errors.round(1) * unit, signed=amounts[0] < 0)
+    cuts = np.ceil(((amounts[1:] + amounts[:-1]) / 2 / unit - start).round(9)).astype(int)
+    return Card(casebase.vocabulary, steps, cuts, ranges, unit, round(start * unit, 15))
 
 
 def learn_card(casebase: Casebase, weights: Array | None, amounts: bool) -> Card:

@@ -1,4 +1,4 @@
-"""How likely outcomes are, given their scores: by proportional odds, or by a normal law."""
+"""How likely outcomes are, given their scores: as grades, or as amounts."""
 
 from typing import NamedTuple, Protocol
 
@@ -33,7 +33,7 @@ class Likelihood(Protocol):
     outcomes: Array
 
     def start(self) -> Array:
-        """Return the best offsets for scores that are all 0."""
+        """Return good offsets for scores that are all 0."""
 
     def loss(self, scores: Array, offsets: Array) -> float:
         """Return the negative log likelihood, which is infinite for impossible offsets."""
@@ -93,20 +93,26 @@ class ProportionalOdds:
         return Derivatives(slope, curvature, offset_slope, offset_curvature, mixed)
 
 
-class Normal:
-    """Amounts, the `outcomes`, that lie about the score less one offset with a variance of 1."""
+class Scatter:
+    """Amounts, the `outcomes`, that lie about the score less one offset by the logistic law with
+    this `scale`. Its tails are long, so a few vast amounts do not decide the points."""
 
-    def __init__(self, outcomes: Array, weights: Array) -> None:
-        self.outcomes, self.weights = outcomes, weights
+    def __init__(self, outcomes: Array, weights: Array, scale: float) -> None:
+        self.outcomes, self.weights, self.scale = outcomes, weights, scale
 
     def start(self) -> Array:
-        return np.array([-np.average(self.outcomes, weights=self.weights)])
+        return np.zeros(1)  # the outcomes are centred
 
     def loss(self, scores: Array, offsets: Array) -> float:
-        return float(self.weights @ np.square(scores - offsets - self.outcomes) / 2)
+        errors = abs(scores - offsets - self.outcomes) / self.scale
+        return float(self.weights @ (errors + 2 * np.log1p(np.exp(-errors)) - np.log(4)))
 
     def derivatives(self, scores: Array, offsets: Array) -> Derivatives:
-        weights = self.weights
-        slope, mixed = weights * (scores - offsets - self.outcomes), np.zeros(len(scores), int)
-        total = np.array([[weights.sum()]])
-        return Derivatives(slope, weights, -slope.sum(keepdims=True), total, [(mixed, -weights)])
+        """Return the derivatives of a parabola that touches the loss from above, since the loss
+        itself is nearly straight far from the score."""
+        errors = scores - offsets - self.outcomes
+        halves = np.maximum(abs(errors) / (2 * self.scale), 1e-9)
+        curvature = self.weights * np.tanh(halves) / halves / (2 * self.scale**2)
+        slope, mixed = curvature * errors, [(np.zeros(len(scores), int), -curvature)]
+        total = np.array([[curvature.sum()]])
+        return Derivatives(slope, curvature, -slope.sum(keepdims=True), total, mixed)

@@ -20,7 +20,7 @@ from cbr.definitions.scorecard import Points
 from cbr.fingerprints import shuffled_rows
 from cbr.reading.contents import Case
 from cbr.reasoners.answers import Prediction
-from cbr.reasoners.base import Reasoner, Takes
+from cbr.reasoners.base import Reasoner, Takes, split_at
 from cbr.reasoners.directions import directed_like, learn_directions, unconfirmed
 from cbr.reasoners.fitting import fit, seen_by
 from cbr.reasoners.scorecard.additive import Additive
@@ -40,7 +40,7 @@ class Scored(Prediction):
 
     `score` is the sum of the case's points, and `cites` is the id of the precedent for the answer,
     or None. `probability` is that of the `outcome`, and `probabilities` has each outcome's. For
-    amounts both are None: the score is the amount to expect, `low` and `high` end its 80% range,
+    amounts both are None: the score is a typical amount, `low` and `high` end its 80% range,
     and the `outcome` is the nearest past amount. `depends_on_blanks` says that some values of the
     case's blanks would give another outcome.
     """
@@ -143,9 +143,7 @@ class Scorecard(Reasoner, encoded=True):
     def split(self, grade: object) -> Self:
         """Return a scorecard with the same directions, fitted to two outcomes: below `grade`, and
         `grade` or above."""
-        if (number := self.vocabulary.outcome(grade)) < 1:
-            raise InputError(f"every outcome is at least {grade}. Name a higher grade.")
-        return type(self)(self.casebase.split(number), self.weights, like=self)
+        return type(self)(split_at(self.casebase, grade), self.weights, like=self)
 
     @cached_property
     def audited(self) -> Reasoner:
