@@ -7,9 +7,14 @@ from bcl.classifiers.classifier import Classifier
 from bcl.errors import at
 from bcl.space.vocabulary import Vocabulary
 from cbr.files.write import FilePath
-from cbr.reading.markup import read_markup
 from cbr.reading.outcomes import outcome_named
 from cbr.reading.schema import Schema, items, mapping, text, texts
+from cbr.reading.yaml_json import read_markup
+
+
+def _state(entry: object) -> tuple[list[str], str]:
+    state = mapping(entry, "a state", ("facts", "outcome"))
+    return texts(state.get("facts"), "facts"), text(state.get("outcome"), "a state's outcome")
 
 
 def load_model(path: FilePath) -> Classifier:
@@ -20,18 +25,9 @@ def load_model(path: FilePath) -> Classifier:
     """
     with at(str(path)):
         given = mapping(read_markup(Path(path)), "a model", ("factors", "states"))
-        entries = [
-            mapping(e, "a state", ("facts", "outcome"))
-            for e in items(given.get("states"), "states")
-        ]
-        states = [
-            (texts(e.get("facts"), "facts"), text(e.get("outcome"), "a state's outcome"))
-            for e in entries
-        ]
+        states = list(map(_state, items(given.get("states"), "states")))
         used = sorted({fact for facts, _ in states for fact in facts})
         schema = Schema.parse({"factors": given.get("factors", used)})
         sides = {name: outcome_named(side, "01") for name, side in schema.favours.items()}
-        factors = (
-            replace(factor, side=sides.get(name)) for name, factor in schema.features.items()
-        )
+        factors = (replace(f, side=sides.get(name)) for name, f in schema.features.items())
         return Classifier.from_states(Vocabulary(factors), states)
