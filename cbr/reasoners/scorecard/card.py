@@ -98,13 +98,13 @@ class Card:
         return [index for index, steps in enumerate(self.steps) if len(steps.starts) > 1]
 
     def points(self, index: int, ranks: Array, blanks: Array | None = None) -> Array:
-        """Return the whole points of the feature at `index`, for each row of `ranks`."""
+        """Return the whole points of the feature at `index`, for rows of `ranks` and `blanks`."""
         steps = self.steps[index]
         points = steps.at(ranks[:, index])
         return points if blanks is None else np.where(blanks[:, index], steps.blank, points)
 
     def totals(self, ranks: Array, blanks: Array | None = None) -> Array:
-        """Return the sum of the whole points of each row of `ranks`."""
+        """Return the sum of the whole points of each row of `ranks`, with any `blanks`."""
         totals = np.zeros(len(ranks), int)
         for index in self.used:
             totals += self.points(index, ranks, blanks)

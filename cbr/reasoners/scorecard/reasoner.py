@@ -36,7 +36,8 @@ _RESAMPLED = 200_000  # weighted cases, up to which directions are learned from 
 
 @dataclass(frozen=True)
 class Scored(Prediction):
-    """A scorecard's prediction, which is always "decided".
+    """A scorecard's prediction for the case with this `id`. Its `status` is always "decided", and
+    `by_default`, `forcing`, `at_least` and `at_most` are always None.
 
     `score` is the sum of the case's points, and `cites` is the id of the precedent for the answer,
     or None. `probability` is that of the `outcome`, and `probabilities` has each outcome's. For
@@ -223,7 +224,7 @@ class Scorecard(Reasoner, encoded=True):
         return self._scored(self.rows(cases), cases.ids())
 
     def situation_with_blanks(self, case: SituationLike | Case) -> Situation:
-        """Do as `situation` does, but let a `Case` or a `Situation` keep its blanks."""
+        """Convert a `case` as `situation` does, but let a `Case` or `Situation` keep its blanks."""
         given = case.situation if isinstance(case, Case) else case
         if isinstance(given, Situation) and given.blank:
             return seen_by(self, given)
