@@ -7,9 +7,11 @@ from cbr.audits.findings import audit
 from cbr.audits.gaps_by import GapUnder, gaps_by
 from cbr.audits.gate import Update, permits
 from cbr.audits.groups import Contrast, GroupAudit, groups
+from cbr.audits.held_out import HeldOut, held_out
 from cbr.audits.history import history
 from cbr.audits.leaks import Leak, leaks
 from cbr.audits.repair import Repair, repair
+from cbr.audits.review import Review, Surprise, review
 from cbr.audits.trends import Trend, trends
 from cbr.casebase import Casebase
 from cbr.certificates.opening import Checked, check_certificate
@@ -48,6 +50,9 @@ from cbr.reasoners.precedent.export import translate
 from cbr.reasoners.precedent.logic import follows, possible
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.precedent.sides import Sides, solve_sides
+from cbr.reasoners.scorecard.card import Card
+from cbr.reasoners.scorecard.citing import Balance
+from cbr.reasoners.scorecard.reasoner import Scorecard, Scored
 from cbr.reproduction import Reproduction, reproduce
 from cbr.verification.asking import verify
 from cbr.verification.compare import Comparison, compare
@@ -62,7 +67,9 @@ __all__ = [
     "AACBR",
     "Algebra",
     "Authority",
+    "Balance",
     "Blank",
+    "Card",
     "Case",
     "Casebase",
     "Cases",
@@ -84,6 +91,7 @@ __all__ = [
     "GeneralAACBR",
     "GroupAudit",
     "Held",
+    "HeldOut",
     "InputError",
     "Leak",
     "ModelWarning",
@@ -97,9 +105,13 @@ __all__ = [
     "Reasoner",
     "Repair",
     "Reproduction",
+    "Review",
     "Score",
+    "Scorecard",
+    "Scored",
     "Sides",
     "Stopped",
+    "Surprise",
     "Trend",
     "Truth",
     "Update",
@@ -123,6 +135,7 @@ __all__ = [
     "follows",
     "gaps_by",
     "groups",
+    "held_out",
     "hidden_conflicts",
     "history",
     "hold",
@@ -137,6 +150,7 @@ __all__ = [
     "regions",
     "repair",
     "reproduce",
+    "review",
     "save",
     "solve_sides",
     "time_limit",

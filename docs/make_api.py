@@ -9,6 +9,8 @@ import cbr.estimators
 
 
 def parameters(thing):
+    if inspect.isclass(thing) and issubclass(thing, cbr.Reasoner):  # its __new__ takes anything
+        thing = thing.__init__
     try:
         return [
             p for p in inspect.signature(thing).parameters.values() if p.name not in ("self", "cls")
