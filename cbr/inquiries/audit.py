@@ -29,7 +29,7 @@ from cbr.reasoners.base import Reasoner
 from cbr.reasoners.precedent.reasoner import Precedent
 from solvers.runtime.limits import Stopped
 
-# Cases in conflict, beyond which a check leaves the repair to be asked for; a stated limit.
+# The `repair_work` beyond which a check leaves the repair to be asked for; a stated limit.
 REPAIRED = 20_000
 _WORK = 200_000_000  # columns² × cases, which was measured to take 5 to 10 seconds
 _COLUMNS = 200  # beyond which each is not left out in turn; a stated limit
@@ -62,7 +62,7 @@ def _verdict(reasoner: Reasoner, result: Consistency) -> tuple[Reply, Tested, in
     """Return the verdict on a `result`, with the test against chance and the size of any repair
     that it rests on."""
     test, size = against_chance(reasoner), None
-    if test.chance and 0 < result.cases_in_conflict <= REPAIRED:
+    if test.chance and result.cases_in_conflict and reasoner.conflicts.repair_work <= REPAIRED:
         size = attempt(lambda: len(repair(reasoner).rows), 0.5)
     return verdict.verdict(wording(reasoner), result, test, size, left_out(reasoner)), test, size
 

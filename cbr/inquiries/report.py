@@ -35,9 +35,7 @@ from solvers.runtime.limits import Stopped, progress, share_of_limits, time_limi
 # Sizes decide what is attempted. A solver's work has no bound in them, so a section also ends after
 # so many steps of work, and more for each case. No section on the benchmarks' shapes takes 35,000.
 LAST_RESORT, _PER_CASE = 500_000, 10
-# The sizes at which a repair takes some seconds: cases in conflict for a minimum cut, and cases in
-# all for the solver that a hierarchy needs.
-_CUT, _SOLVED = 200_000, 5000
+_CUT = 200_000  # the `repair_work` that takes some seconds
 # Limits on the model's size times its features. At each, the work takes some seconds.
 _EXHAUSTED, _EXPLAINED, _VERIFIED = 2000, 5 * 10**7, 5 * 10**7
 
@@ -123,10 +121,8 @@ class Report:
     def _repair(self, section: Section) -> None:
         if self.result.result is not False:
             return
-        work = _CUT, self.result.cases_in_conflict
-        if self.words.findings():
-            work = _SOLVED, len(self.casebase)
-        fix = repair(self.reasoner) if self._affords(*work) else None
+        affordable = self._affords(_CUT, self.reasoner.conflicts.repair_work)
+        fix = repair(self.reasoner) if affordable else None
         conflicts.repair(section, self.subject, fix)
         if fix is not None:
             self.repaired = len(fix.rows)

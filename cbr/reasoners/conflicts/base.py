@@ -20,6 +20,7 @@ from solvers.dominance.union import Relation, degrees, relations
 from solvers.engines.sat import Session
 from solvers.runtime.limits import check_time
 
+_BY_SOLVER = 40  # times as long as a minimum cut, for each case; measured on hierarchies
 # From other outcomes for the same cases, to the number of conflicts and the number expected.
 Recount = Callable[[Array], tuple[int, float]]
 
@@ -223,6 +224,12 @@ class Conflicts:
         return lambda outcomes: (self.on(replace(self.casebase, outcomes=outcomes)).size, 0.0)
 
     # Repair.
+
+    @property
+    def repair_work(self) -> int:
+        """About how long a repair takes, as the number of cases in conflict that a minimum cut
+        would handle in that time."""
+        return _BY_SOLVER * len(self.casebase)
 
     def removal(self, cost: Array) -> Mending:
         """Find the rows of least total `cost` without which nothing conflicts: a cheapest vertex

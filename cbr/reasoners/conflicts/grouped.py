@@ -84,6 +84,10 @@ class Grouped(Conflicts):
 
         return count
 
+    @property
+    def repair_work(self) -> int:
+        return sum(part.repair_work for _, part in self._parts)
+
     def _mended(self, mend: Callable[[Array, Conflicts], Mending]) -> Mending:
         found = [mend(*part) for part in self._parts]
         return Mending(*(np.concatenate(field)[self._places] for field in zip(*found)))

@@ -84,6 +84,10 @@ class Ordered(Conflicts):
             )
         return counts
 
+    @property
+    def repair_work(self) -> int:
+        return int(np.count_nonzero(self.counts))
+
     def removal(self, cost: Array) -> Mending:
         moves = _moves(self.tables[0], cost)
         return Mending(moves[0] != 0, _membership(moves), self.casebase.outcomes)
