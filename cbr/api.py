@@ -7,9 +7,11 @@ from cbr.audits.findings import audit
 from cbr.audits.gaps_by import GapUnder, gaps_by
 from cbr.audits.gate import Update, permits
 from cbr.audits.groups import Contrast, GroupAudit, groups
+from cbr.audits.held_out import HeldOut, held_out
 from cbr.audits.history import history
 from cbr.audits.leaks import Leak, leaks
 from cbr.audits.repair import Repair, repair
+from cbr.audits.review import Review, Surprise, review
 from cbr.audits.trends import Trend, trends
 from cbr.casebase import Casebase
 from cbr.certificates.opening import Checked, check_certificate
@@ -21,14 +23,16 @@ from cbr.evaluation import Score, evaluate
 from cbr.files.load import load, load_cases
 from cbr.files.save import save
 from cbr.frames import Entries, Findings
+from cbr.inquiries.counterexamples import counterexample_graph
+from cbr.inquiries.report import html_report
 from cbr.predictors.held import Authority, Held, ModelWarning, hold
-from cbr.present.html.building import report as html_report
-from cbr.present.pictures.graphs import conflict_graph, counterexample_graph
+from cbr.present.pictures.aacbr import attack_graph, dispute_tree
+from cbr.present.pictures.graphs import conflict_graph
 from cbr.present.pictures.regions import regions
 from cbr.present.text.drawing import Drawing
 from cbr.reading.contents import Case
 from cbr.reasoners.aacbr.dispute import Dispute
-from cbr.reasoners.aacbr.export import attack_graph, dispute_tree, export_framework
+from cbr.reasoners.aacbr.export import export_framework
 from cbr.reasoners.aacbr.general import GeneralAACBR
 from cbr.reasoners.aacbr.reasoner import AACBR
 from cbr.reasoners.answers import Consistency, Prediction, Predictions
@@ -46,6 +50,9 @@ from cbr.reasoners.precedent.export import translate
 from cbr.reasoners.precedent.logic import follows, possible
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.precedent.sides import Sides, solve_sides
+from cbr.reasoners.scorecard.card import Card
+from cbr.reasoners.scorecard.citing import Balance
+from cbr.reasoners.scorecard.reasoner import Scorecard, Scored
 from cbr.reproduction import Reproduction, reproduce
 from cbr.verification.asking import verify
 from cbr.verification.compare import Comparison, compare
@@ -60,7 +67,9 @@ __all__ = [
     "AACBR",
     "Algebra",
     "Authority",
+    "Balance",
     "Blank",
+    "Card",
     "Case",
     "Casebase",
     "Cases",
@@ -82,6 +91,7 @@ __all__ = [
     "GeneralAACBR",
     "GroupAudit",
     "Held",
+    "HeldOut",
     "InputError",
     "Leak",
     "ModelWarning",
@@ -95,9 +105,13 @@ __all__ = [
     "Reasoner",
     "Repair",
     "Reproduction",
+    "Review",
     "Score",
+    "Scorecard",
+    "Scored",
     "Sides",
     "Stopped",
+    "Surprise",
     "Trend",
     "Truth",
     "Update",
@@ -121,6 +135,7 @@ __all__ = [
     "follows",
     "gaps_by",
     "groups",
+    "held_out",
     "hidden_conflicts",
     "history",
     "hold",
@@ -135,6 +150,7 @@ __all__ = [
     "regions",
     "repair",
     "reproduce",
+    "review",
     "save",
     "solve_sides",
     "time_limit",

@@ -30,7 +30,7 @@ from cbr.reasoners.conflicts.twins import Twins
 from cbr.reasoners.directions import Direction
 from cbr.reasoners.encoding import as_cases, as_point
 from cbr.reasoners.forcing import Forcing
-from cbr.reasoners.registry import MODELS, able
+from cbr.reasoners.registry import MODELS
 from cbr.reasoners.speedups import AddedCase, Speedups
 from solvers.dominance import pairwise
 from solvers.dominance.bitsets import Array
@@ -129,17 +129,6 @@ class Reasoner:
     def size(self) -> tuple[int, str]:
         """The size of the fitted model, as a count and its unit, such as (12, "landmarks")."""
         return len(self.casebase), "cases"
-
-    def can(self, ability: str) -> bool:  # TEMPORARY
-        """Return whether the registry lists this `ability` for the model."""
-        own = ("trained", "blanks") if not self.learns else ()
-        return self.model in able(ability) or ability in own
-
-    def require(self, ability: str, purpose: str) -> Self:  # TEMPORARY
-        """Return this reasoner if it has the `ability`, and otherwise refuse the `purpose`."""
-        if not self.can(ability):
-            require(self, MODELS[able(ability)[0]].kind, purpose)
-        return self
 
     # Its definition.
 
@@ -354,6 +343,17 @@ class Reasoner:
     def explain(self, case: SituationLike) -> Decision:
         """Return the decision on a `case`, which gives its AXps, CXps and other explanations."""
         return self.classifier.explain(self.situation(case))
+
+
+def split_at(casebase: Casebase, grade: object) -> Casebase:
+    """Return a `casebase` with two outcomes: below the `grade` with this label, and at least it."""
+    if (number := casebase.vocabulary.outcome(grade)) < 1:
+        raise InputError(f"every outcome is at least {grade}. Name a higher grade.")
+    if casebase.tolerance:
+        raise InputError(
+            f"a split has two outcomes, and so no tolerance. Leave out {option('tolerance')}."
+        )
+    return casebase.split(number)
 
 
 Family = TypeVar("Family", bound=Reasoner)

@@ -45,6 +45,7 @@ MODELS = {
     "supported": Model("AA-CBR with supports", _SUPPORTS, {}, _ARGUING),
     "cautious-supported": Model("cautious AA-CBR with supports", _SUPPORTS, _CAUTIOUS, _ARGUING),
     "hierarchy": Model("the hierarchical model", "hierarchy.reasoner:Hierarchical"),
+    "scorecard": Model("the scorecard", "scorecard.reasoner:Scorecard", {}, ("weights", "amounts")),
 }
 VERIFIED = "aacbr"  # the model that is verified unless another is named
 
@@ -58,12 +59,3 @@ def cautious_form(name: str) -> str:
 def taking(option: str) -> list[str]:
     """Return the names of the models that take this `option`, such as "thresholds"."""
     return [name for name, model in MODELS.items() if option in model.options]
-
-
-def able(ability: str) -> list[str]:  # TEMPORARY
-    """Return the names of the models that have this ability or option."""
-    binding, arguing = ["reason", "result"], taking("thresholds")
-    cautious = [name for name in MODELS if MODELS[name].cautious]
-    known = {"reasons": ["reason"], "findings": ["hierarchy"], "cautious": cautious}
-    known |= {"precedents": binding, "sides": binding, "repair": [*binding, "hierarchy"]}
-    return (known | {"attacks": arguing}).get(ability, taking(ability))

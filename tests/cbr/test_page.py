@@ -10,9 +10,8 @@ import polars as pl
 import pytest
 
 import cbr
-from cbr.present.html.building import page
+from cbr.inquiries.report import Report
 from cbr.present.html.section import Finding, Section
-from cbr.present.html.subject import Subject
 from cbr.present.text.blocks import Table, hint
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import link
@@ -84,7 +83,8 @@ def test_the_first_screen_and_the_record(opened, tab, table):
     reasoner, found = cbr.fit(cbr.load("t.csv", ignore=["note"])), findings(tab)
     result, removed = reasoner.check(), len(cbr.repair(reasoner).rows)
     assert tab.inner_text(".verdict").startswith(f"Inconsistent: {result.cases_in_conflict} of 400")
-    assert found["Chance"].startswith(f"Better than chance: {result.conflict_pairs:,} pairs")
+    assert found["Chance"].startswith("Better than chance.")
+    assert f" {result.conflict_pairs:,} conflict;" in found["Chance"]
     assert found["Explained by"].startswith(f"{removed} decisions")
     assert f"case {result.worst_first()[0] + 1} " in found["Worst offenders"].lower()
     assert "Male" in found["Groups"]
@@ -256,7 +256,7 @@ def test_limits_are_said(folder, monkeypatch):
     reasoner = cbr.fit(cbr.load("examples/loans.csv", schema="examples/loans.schema.yaml"))
     assert "cut short" in cbr.html_report(reasoner, budget=0)
     assert "cut short" not in cbr.html_report(reasoner)
-    monkeypatch.setattr("cbr.present.html.audits._CUT", 2)
+    monkeypatch.setattr("cbr.inquiries.report._CUT", 2)
     assert "the repair was not sought" in cbr.html_report(reasoner)
     assert "the repair was not sought" not in cbr.html_report(reasoner, budget=600)
 
@@ -268,8 +268,8 @@ def test_nothing_is_worked_out_twice(run, table):
     with cProfile.Profile() as profile:
         run("report", *table, "--order-by", "a_rather_long_heading_0", "--id", 7, "-o", "a.html")
     calls = {(Path(key[0]).stem, key[2]): n for key, (n, *_) in pstats.Stats(profile).stats.items()}
-    once = [("repair", "repair"), ("chance", "chance"), ("groups", "groups"), ("contract", "check")]
-    once += [("contract", "without"), ("dates", "chronology")]
+    once = [("repair", "repair"), ("chance", "chance"), ("groups", "groups"), ("base", "check")]
+    once += [("base", "without"), ("dates", "chronology")]
     assert [calls[key] for key in once] == [1] * len(once)
 
 
@@ -279,8 +279,8 @@ def test_a_section_from_replies(folder, monkeypatch):
         {}, [link("c1") + " <is> " + link("c9") + hint(" (see --all)"), Table([["a  b"]])]
     )
     section = Section("More", findings=[Finding("Doubt", "There is some.", True)]).say(reply)
-    monkeypatch.setattr("cbr.present.html.building._sections", lambda subject: [section])
-    html = page(Subject(reasoner, None, None))
+    monkeypatch.setattr("cbr.inquiries.report.Report._sections", lambda subject: [section])
+    html = Report(reasoner, None, None).page()
     assert '<a class="id" href="#case=c1">c1</a> &lt;is&gt; c9</p>' in html
     assert "But see the marked findings" in html
 

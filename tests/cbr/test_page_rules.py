@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import cbr
-from cbr.present.html import rules
-from cbr.present.html.building import page
-from cbr.present.html.subject import Subject
+from cbr.inquiries.report import Report
+from cbr.present.html import script_data as rules
+from cbr.present.wording.families import wording
 from tests.reference.browser import show, watched_tab
 from tests.reference.casebases import COLOURS, LEVELS, random_casebase, seeds
 
@@ -39,7 +39,7 @@ def tab():
 @pytest.fixture
 def ask(tab, tmp_path):
     def answers(reasoner, queries=()):
-        show(tab, page(Subject(reasoner, 0, None)), tmp_path / "audit.html")
+        show(tab, Report(reasoner, 0, None).page(), tmp_path / "audit.html")
         found, rows = tab.evaluate(ANSWERS, list(queries)), range(len(reasoner.casebase))
         assert found["opponents"][0] == [reasoner.opponents(row).tolist() for row in rows]
         for text, certain in found["cards"]:
@@ -159,7 +159,7 @@ def test_hierarchies(ask, seed):
     found = ask(reasoner, queries)
     if complete:
         agree(reasoner, found["verdicts"], reasoner.predict_all(list(map(entry, queries))))
-    assert bool(rules.why_no_trial(reasoner, {"kind": "hierarchy"})) != complete
+    assert bool(wording(reasoner).why_no_trial()) != complete
 
 
 @pytest.mark.parametrize("constraint", ["a -> ~b", "(n >= 5 & care = some) <-> (a | n < 2.5)"])
@@ -209,4 +209,4 @@ def test_other_reasoners(ask):
     }
     for kind, reasoner in reasoners.items():
         assert any(ask(reasoner)["opponents"][0])
-        assert rules.conflict_rule(reasoner, reasoner.check())["kind"] == kind
+        assert rules.conflict_rule(reasoner.conflicts)["kind"] == kind

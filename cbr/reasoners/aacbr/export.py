@@ -1,12 +1,9 @@
-"""A framework as a picture, and in the formats that argumentation solvers read."""
+"""A framework in the formats that argumentation solvers read."""
 
 import json
 
 from bcl.errors import InputError, checking_types
 from bcl.space.vocabulary import SituationLike
-from cbr.present.pictures import aacbr as pictures
-from cbr.present.text.drawing import NODES, Drawing
-from cbr.reasoners.aacbr.dispute import Dispute
 from cbr.reasoners.aacbr.reasoner import AACBR
 
 
@@ -31,16 +28,3 @@ def export_framework(reasoner: AACBR, to: str = "apx", case: SituationLike | Non
     else:
         raise InputError(f"{to!r} is not a format for frameworks. Choose apx or iccma.")
     return "\n".join([*lines, ""])
-
-
-@checking_types
-def attack_graph(reasoner: AACBR, case: SituationLike | None = None, most: int = NODES) -> Drawing:
-    """Draw the framework of a `reasoner`, with at `most` so many arguments. With a new `case`, the
-    arguments carry their grounded labels."""
-    return pictures.attack_graph(reasoner, case, most)
-
-
-@checking_types
-def dispute_tree(dispute: Dispute, most: int = NODES) -> Drawing:
-    """Draw the smallest tree of a `dispute`, with at `most` so many nodes."""
-    return pictures.dispute_tree(dispute, most)

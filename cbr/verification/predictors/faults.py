@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from bcl.space.differences import differing
 from cbr.casebase import Casebase
 from cbr.definitions.algebra import Truth
 from cbr.definitions.language import Chosen, Property, Subject
 from cbr.predictors.held import Held
-from cbr.present.text.comparing import differing
 from cbr.verification.predictors.local_search import nearest_row
 from cbr.verification.replay import Counterexample, Step
 from solvers.dominance.bitsets import Array

@@ -1,0 +1,23 @@
+"""The command `report`."""
+
+from pathlib import Path
+
+from bcl.errors import InputError, at
+from cbr.cli.inputs import Inputs
+from cbr.inquiries.report import Report
+from cbr.inquiries.report_cases import Asked
+from cbr.present.text.reply import Reply
+
+
+def report(given: Inputs) -> Reply:
+    """Write the whole audit as one HTML page."""
+
+    target = Path(given.output)
+    if target.suffix.lower() not in (".html", ".htm") and (target.is_file() or not target.exists()):
+        raise InputError(f"{given.output}: the report is a web page. End its name in .html.")
+    given.beside = True
+    judged, reasoner = given.judged() if given.has_case else (), given.reasoner
+    asked = [Asked(*case, own=given.case_id is not None) for case in judged]
+    with at(given.file):
+        audit = Report(reasoner, given.budget, given.order_by or None)
+    return given.write(audit.page(asked, given.held if given.predictor else None))
