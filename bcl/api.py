@@ -10,6 +10,7 @@ from bcl.deciding.problem import Answer, entails, satisfiable, valid
 from bcl.errors import InputError
 from bcl.explaining.decision import Decision, TermTest
 from bcl.explaining.sensitivity import Completions
+from bcl.explaining.sufficient import Sufficient
 from bcl.space.vocabulary import Feature, Situation, Vocabulary
 from bcl.syntax.definitions import expand
 from bcl.syntax.formula import (
@@ -53,6 +54,7 @@ __all__ = [
     "Model",
     "Situation",
     "Stopped",
+    "Sufficient",
     "Term",
     "TermTest",
     "TrainedModel",

@@ -25,6 +25,7 @@ from solvers.runtime.limits import Enumeration, OutOfEffort, Stopped, check_time
 from solvers.runtime.locks import exclusive, exclusive_property
 
 Kind = Literal["axp", "cxp"]
+BUDGET = 60_000  # The steps of work for one AXp of a trained model, which take some seconds.
 
 
 class Choice(TypedDict, total=False):
@@ -254,9 +255,14 @@ class Decision:
             self._terms(kind, self._sets(kind, True, choice), choice), limit, timeout, self.lock
         )
 
-    def axp(self, **choice: Unpack[Choice]) -> Term | None:
+    def axp(self, *, budget: float | None = BUDGET, **choice: Unpack[Choice]) -> Term | None:
         """Return a minimal part of the case that guarantees the outcome, or None if none fits the
-        `choice`."""
+        `choice`.
+
+        For a trained model, the search ends after a `budget` of steps, or never if that is None.
+        The result is then a `Sufficient`, which guarantees the outcome but may not be minimal. The
+        budget does not apply with `smallest`, `costs` or `prefer`, nor to other classifiers.
+        """
         return self.explanation("axp", **choice)
 
     def cxp(self, **choice: Unpack[Choice]) -> Term | None:

@@ -2,18 +2,29 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from math import inf
+from numbers import Real
+from typing import TYPE_CHECKING, Unpack
 
+from bcl.errors import InputError
 from bcl.explaining.advice import Limits
 from bcl.explaining.boxes import Finder, stretch
-from bcl.explaining.decision import Choice, Decision, Kind
+from bcl.explaining.decision import BUDGET, Choice, Decision, Kind
+from bcl.explaining.sufficient import Sufficient
 from bcl.space.vocabulary import OPEN, Situation
 from bcl.syntax.terms import Bound, Term
 from bcl.trained.ensemble import Ensemble
+from solvers.dominance.bitsets import members
+from solvers.ensembles.search import Guarantees
+from solvers.minimal.budgeted import shrink_within
 from solvers.minimal.sets import MinimalSets
+from solvers.runtime.limits import OutOfEffort, allowance
+from solvers.runtime.locks import exclusive
 
 if TYPE_CHECKING:
     from bcl.trained.classifier import TrainedModel
+
+_FOR_RANGES = 0.2  # This share of a budget is kept for widening the ranges.
 
 
 class TrainedDecision(Decision):
@@ -39,20 +50,61 @@ class TrainedDecision(Decision):
             ensemble.find((), decided)
         return ensemble.barring(ranks, decided).dual, partial(self._find, ensemble, decided)
 
-    def _sets(self, kind: Kind, many: bool, choice: Choice) -> Iterator[int]:
-        # A missing feature holds a stand-in value, which is no fact of the case.
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.classifier, self.situation)
+
+    def _avoiding_stand_ins(self, choice: Choice) -> Choice:
+        """Return a `choice` that also avoids the missing features. Each holds a stand-in value,
+        which is no fact of the case."""
         flags = ((column.feature, column.missing) for column in self.classifier.reads.columns)
         gone = [name for name, flag in flags if flag and flag in self.situation.facts]
-        if kind == "axp" and gone:
-            avoided = self._names(self._mask(choice.get("avoid", ())))
-            choice = {**choice, "avoid": [*avoided, *gone]}
+        return {**choice, "avoid": [*self._names(self._mask(choice.get("avoid", ()))), *gone]}
+
+    def _sets(self, kind: Kind, many: bool, choice: Choice) -> Iterator[int]:
+        choice = self._avoiding_stand_ins(choice) if kind == "axp" else choice
         return super()._sets(kind, many, choice)
+
+    def _widened(self, term: Term, steps: float = inf) -> Term:
+        """Return a sufficient `term` with its ranges widened as far as short proofs go, in about so
+        many `steps` in all."""
+
+        def find(bounds: Collection[Bound]) -> Situation | None:
+            nonlocal steps
+            if steps <= 0:
+                raise OutOfEffort
+            with allowance(steps) as own:
+                try:
+                    return self.classifier.shortly(bounds, self.x, self.situation.ranks)
+                finally:
+                    steps -= own.spent
+            raise OutOfEffort
+
+        return self.classifier.on_real_values(stretch(term, find), self.situation)
 
     def _terms(self, kind: Kind, sets: Iterator[int], choice: Choice) -> Iterator[Term]:
         if kind == "cxp" or not choice.get("ranges", True) or not self.classifier.structure:
             return super()._terms(kind, sets, choice)
-        narrow = super()._terms(kind, sets, {"ranges": False})
-        find = partial(self.classifier.shortly, x=self.x, near=self.situation.ranks)
-        return (
-            self.classifier.on_real_values(stretch(term, find), self.situation) for term in narrow
-        )
+        return map(self._widened, super()._terms(kind, sets, {"ranges": False}))
+
+    @exclusive
+    def axp(self, *, budget: float | None = BUDGET, **choice: Unpack[Choice]) -> Term | None:
+        if budget is not None and not (isinstance(budget, Real) and budget >= 0):
+            raise InputError(f"a budget is a number of steps, or None, and {budget!r} is not.")
+        choice = self._avoiding_stand_ins(choice)
+        sets = self._solved if self.classifier.structure else None
+        best = any(choice.get(keyword) for keyword in ("smallest", "costs", "prefer"))
+        if budget is None or best or not isinstance(sets, Guarantees):
+            return self.explanation("axp", **choice)
+        self._sets("axp", False, choice)  # This checks the choice, and searches nothing.
+        if (start := sets.enough(sets.everything & ~self._mask(choice["avoid"]))) is None:
+            return None
+        ranges = choice.get("ranges", True)
+        with allowance(inf) as whole:
+            share = 1 - _FOR_RANGES if ranges else 1
+            found, unsettled = shrink_within(sets, start, share * budget, sets.least_proved)
+        term = Term.of(self.situation, members(found))
+        term = self._widened(term, budget - whole.spent) if ranges else term
+        # Widening may have freed a feature altogether.
+        if doubted := [name for name in self._names(unsettled) if name in term.features]:
+            return Sufficient(term.vocabulary, term.bounds, term.exact, tuple(doubted))
+        return term

@@ -19,9 +19,12 @@ from bcl.trained.thresholds import as_trees, filled_gaps, slack
 from solvers.dominance.bitsets import Array, from_flags
 from solvers.ensembles.bounding import Sum
 from solvers.ensembles.leaves import Leaves
-from solvers.ensembles.search import Goal, Guarantees, nearest
+from solvers.ensembles.search import DeepGoal, Goal, Guarantees, nearest
 from solvers.minimal.listed import Listed, antichain
 from solvers.minimal.sets import MinimalSets
+
+# Narrowing the leaves to a box pays from this many for each tree, and this many in all.
+_DEEP, _MANY = 128, 10_000
 
 
 class Ensemble(Structure):
@@ -106,6 +109,13 @@ class Ensemble(Structure):
     def _is_among(self, wanted: Sequence[int], cells: Array) -> Array:
         return np.isin(self.at(cells), wanted)
 
+    @property
+    def _deep(self) -> bool:
+        """Whether the trees have so many leaves that a search should first drop those that its box
+        misses."""
+        many = len(self.leaves.tree) > max(_DEEP * len(self.trees.roots), _MANY)
+        return many and self.parts.weights is None
+
     def goals(self, wanted: Collection[int]) -> list[Goal]:
         """Return goals whose union is the set of the points with a `wanted` outcome. If all classes
         but one are wanted, each need only beat that one, which is a simpler goal than winning."""
@@ -114,7 +124,8 @@ class Ensemble(Structure):
         for key in set(keys) - self._goals.keys():
             sums = self.wins(*key) if len(key) == 1 else [self.lead(key[0], key[1])]
             among = list(wanted if len(key) > 1 else key)
-            self._goals[key] = Goal(sums, self.slack, partial(self._is_among, among))
+            judge, kind = partial(self._is_among, among), DeepGoal if self._deep else Goal
+            self._goals[key] = kind(sums, self.slack, judge, by_count=len(self.classes) == 2)
         return [self._goals[key] for key in keys]
 
     def other_than(self, x: int) -> list[int]:

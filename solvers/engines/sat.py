@@ -21,7 +21,7 @@ class Glucose:
         from pysat.solvers import Glucose4
 
         self.solver = Glucose4(with_proof=with_proof)
-        self._counted = 0
+        self.steps = 0  # of search, as far as they have been counted
 
     def add(self, clauses: list[Clause]) -> None:
         """Add `clauses` for good."""
@@ -34,21 +34,25 @@ class Glucose:
         self.solver.set_phases(literals)
 
     def _new_steps(self) -> int:
-        stats, before = self.solver.accum_stats(), self._counted
-        self._counted = int(stats["propagations"] // _PER_STEP + stats["conflicts"])
-        return 1 + self._counted - before
+        stats, before = self.solver.accum_stats(), self.steps
+        self.steps = int(stats["propagations"] // _PER_STEP + stats["conflicts"])
+        return 1 + self.steps - before
+
+    def solve_briefly(self, assumptions: list[int]) -> bool | None:
+        """Return whether there is a model, or None if one slice of search does not tell."""
+        check_time(self._new_steps())
+        self.solver.prop_budget(_PROPAGATIONS)
+        self.solver.conf_budget(_CONFLICTS)
+        # expect_interrupt keeps PySAT's own SIGINT handler out: it would wreck the solver.
+        answer: bool | None = self.solver.solve_limited(assumptions, expect_interrupt=True)
+        return answer
 
     def solve(self, assumptions: list[int]) -> bool:
         """Return whether there is a model. It searches in slices, and checks the limits between
         them."""
-        while True:
-            check_time(self._new_steps())
-            self.solver.prop_budget(_PROPAGATIONS)
-            self.solver.conf_budget(_CONFLICTS)
-            # expect_interrupt keeps PySAT's own SIGINT handler out: it would wreck the solver.
-            answer: bool | None = self.solver.solve_limited(assumptions, expect_interrupt=True)
-            if answer is not None:
-                return answer
+        while (answer := self.solve_briefly(assumptions)) is None:
+            pass
+        return answer
 
     def model(self) -> list[int]:
         """Return the literals that are true in the last model."""

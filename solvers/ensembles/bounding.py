@@ -21,6 +21,7 @@ _BATCH = 1 << 15
 _SMALL, _CUTS = 1500, 4
 # The leaves on each side of every cut are stored if they take at most this many words.
 _TABLE = 1 << 23
+WORDS_PER_STEP = 3000  # They take about 0.1 ms.
 
 
 class Sum(NamedTuple):
@@ -134,7 +135,7 @@ class Bounding:
         most, slack = _BATCH // len(self._offset) + 1, self.slack
         while stack:
             met, low, high = stack.pop()
-            check_time(1 + met.size // 3000)  # 3,000 words take about 0.1 ms.
+            check_time(1 + met.size // WORDS_PER_STEP)
             work, best = met.size, self._best(met)
             value = self._value.take(best)
             upper = value @ self._member + self._base

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -30,6 +31,20 @@ class Leaves:
         return Leaves(
             self.low[rows], self.high[rows], self.tree[rows], self.scores[rows], self.sizes
         )
+
+    @cached_property
+    def by_axis(self) -> tuple[Array, Array]:
+        """The corners `low` and `high`, with a row for each axis."""
+        return self.low.T.copy(), self.high.T.copy()
+
+    def missed(self, low: Array, high: Array) -> Array:
+        """Return, for each leaf, on how many axes it lies apart from the box from `low` to
+        `high`."""
+        check_time(1 + self.low.size // 500_000)
+        count, (lows, highs) = np.zeros(len(self.tree), np.min_scalar_type(len(low))), self.by_axis
+        for axis in np.flatnonzero((low > 0) | (high < self.sizes - 1)).tolist():
+            count += (lows[axis] > int(high[axis])) | (highs[axis] < int(low[axis]))
+        return count
 
     def only(self, cells: Sequence[Array]) -> "Leaves":
         """Return the leaves on the smaller grid that has just these `cells` of each axis."""

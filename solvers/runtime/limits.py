@@ -74,6 +74,22 @@ def work_limit(steps: float) -> Iterator[None]:
 
 
 @contextmanager
+def allowance(steps: float) -> Iterator[_Budget]:
+    """Leave the block quietly once its work has taken this many `steps`, and yield the count of
+    those `spent`. An enclosing limit still raises `Stopped`."""
+    with work_limit(steps):
+        own = _budget.get()
+        assert own is not None
+        try:
+            yield own
+        except Stopped:
+            if own.spent <= own.steps:
+                raise
+    if own.spent > own.steps:
+        check_time(0)
+
+
+@contextmanager
 def share_of_limits(share: float) -> Iterator[None]:
     """Limit the work inside the block to this `share` of the time and of the steps that are
     left."""
