@@ -25,6 +25,8 @@ from cbr.files.save import save
 from cbr.frames import Entries, Findings
 from cbr.inquiries.counterexamples import counterexample_graph
 from cbr.inquiries.report import html_report
+from cbr.gains.ranking import main_reasons
+from cbr.gains.results import CaseReasons, MainReason, MainReasons
 from cbr.predictors.held import Authority, Held, ModelWarning, hold
 from cbr.present.pictures.aacbr import attack_graph, dispute_tree
 from cbr.present.pictures.graphs import conflict_graph
@@ -71,6 +73,7 @@ __all__ = [
     "Blank",
     "Card",
     "Case",
+    "CaseReasons",
     "Casebase",
     "Cases",
     "Chance",
@@ -94,6 +97,8 @@ __all__ = [
     "HeldOut",
     "InputError",
     "Leak",
+    "MainReason",
+    "MainReasons",
     "ModelWarning",
     "Outcome",
     "PastCase",
@@ -143,6 +148,7 @@ __all__ = [
     "leaks",
     "load",
     "load_cases",
+    "main_reasons",
     "minimal_reasons",
     "permits",
     "possible",

@@ -70,6 +70,11 @@ class Ensemble(Structure):
         cell = grid.first_cell_from(trees.feature, trees.threshold)
         return trees.leaves(grid.features, cell, grid.sizes)
 
+    @property
+    def whole(self) -> Grid:
+        """The grid with every rank allowed."""
+        return self._whole
+
     def limited(self, flags: Sequence[Array]) -> Self:
         """Return the same model on only the ranks that `flags` mark for each feature."""
         other = copy(self)

@@ -64,6 +64,12 @@ class Grid:
         found: Array = self.offset[self.features]
         return found
 
+    def first_ranks(self, axis: int) -> Array:
+        """Return the first rank of each cell of an `axis`."""
+        first = self._first[axis]
+        found: Array = self.starts[first : first + self.sizes[axis]] - self._origin[axis]
+        return found
+
     def cells(self, ranks: Array) -> Array:
         """Return the cell on each axis for one row of `ranks`, or for each of many rows."""
         places = ranks[..., self.features] + self._origin

@@ -180,14 +180,19 @@ class Held(Reasoner):
         """The `outcomes` of the past cases."""
         return self.outcomes(self.casebase)
 
-    def predict_all(self, cases: object) -> Predictions:
-        """Return what the model predicts for many `cases`."""
+    def readable(self, cases: object) -> Casebase:
+        """Return many `cases` as a casebase, or refuse them if they lack a feature that is read."""
         cases = cases if isinstance(cases, Casebase) else self.casebase.new_cases(cases)
         cases = self.casebase if cases is self.given else cases.set_aside(self.vocabulary.aside)
         if lacking := [
             n for i in self.read if (n := self.vocabulary.names[i]) not in cases.vocabulary
         ]:
             raise InputError(f"the cases have no {lacking[0]!r}. Read them with cbr.load_cases.")
+        return cases
+
+    def predict_all(self, cases: object) -> Predictions:
+        """Return what the model predicts for many `cases`."""
+        cases = self.readable(cases)
         labels = map(self.vocabulary.label, self.outcomes(cases).tolist())
         undecided: Status = "open" if cases.blanks is None else "unknown"
         found = (

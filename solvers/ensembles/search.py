@@ -66,7 +66,9 @@ class Goal:
     def _ties_alike(self) -> bool:
         """Whether the judge's answer for one tie holds for all."""
         scores = self._sums[0].leaves.scores
-        return self._by_count and bool((np.sort(scores, axis=1) == (0, 1)).all())
+        if not self._by_count or self._slack >= 0.5:
+            return False
+        return bool((np.sort(scores, axis=1) == (0, 1)).all())
 
     def _within(self, low: Array, high: Array) -> tuple["Goal", Window]:
         """Return this goal on the window from `low` to `high`, and that window. All the sums must
