@@ -43,16 +43,16 @@ def is_prime(classifier: Function, term: Term, x: int) -> bool:
     )
 
 
-def stretch(term: Term, find_counterexample: Finder) -> Term:
+def stretch(term: Term, find_counterexample: Finder, only: int | None = None) -> Term:
     """Return a `term` that has no counterexample, with each of its ranges widened as far as it
-    goes.
+    goes, or `only` that of the feature with this index.
 
     Each end is found by bisection, guided by the counterexamples. Where `find_counterexample` runs
     out of effort, the range stays as narrow as if it had found one.
     """
     vocabulary, bounds = term.vocabulary, list(term.bounds)
     for at, (index, *ends) in enumerate(term.bounds):
-        if vocabulary[index].kind in ("factor", "category"):
+        if vocabulary[index].kind in ("factor", "category") or only not in (None, index):
             continue
         for side, far in enumerate((0, vocabulary[index].size - 1)):
             good, trial, step = ends[side], far, 2 * side - 1  # most ranges are open on one side

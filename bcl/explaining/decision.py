@@ -25,7 +25,7 @@ from solvers.runtime.limits import Enumeration, OutOfEffort, Stopped, check_time
 from solvers.runtime.locks import exclusive, exclusive_property
 
 Kind = Literal["axp", "cxp"]
-BUDGET = 60_000  # The steps of work for one AXp of a trained model, which take some seconds.
+BUDGET = 100_000  # The steps of work for one AXp of a trained model, which take some seconds.
 
 
 class Choice(TypedDict, total=False):

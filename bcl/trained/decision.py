@@ -24,7 +24,8 @@ from solvers.runtime.locks import exclusive
 if TYPE_CHECKING:
     from bcl.trained.classifier import TrainedModel
 
-_FOR_RANGES = 0.2  # This share of a budget is kept for widening the ranges.
+# Widening the ranges is sure of the first of these shares of a budget, and gets at most the second.
+_LEAST_FOR_RANGES, _MOST_FOR_RANGES = 0.15, 0.4
 
 
 class TrainedDecision(Decision):
@@ -64,22 +65,32 @@ class TrainedDecision(Decision):
         choice = self._avoiding_stand_ins(choice) if kind == "axp" else choice
         return super()._sets(kind, many, choice)
 
-    def _widened(self, term: Term, steps: float = inf) -> Term:
-        """Return a sufficient `term` with its ranges widened as far as short proofs go, in about so
-        many `steps` in all."""
+    def _stretched(self, term: Term, index: int, steps: float) -> Term:
+        """Return a sufficient `term` with the range of the feature at `index` widened as far as
+        short proofs go, in about so many `steps`."""
 
         def find(bounds: Collection[Bound]) -> Situation | None:
             nonlocal steps
-            if steps <= 0:
-                raise OutOfEffort
-            with allowance(steps) as own:
-                try:
-                    return self.classifier.shortly(bounds, self.x, self.situation.ranks)
-                finally:
-                    steps -= own.spent
+            if steps > 0:
+                with allowance(steps) as own:
+                    try:
+                        return self.classifier.shortly(bounds, self.x, self.situation.ranks)
+                    finally:
+                        steps -= own.spent
             raise OutOfEffort
 
-        return self.classifier.on_real_values(stretch(term, find), self.situation)
+        return stretch(term, find, index)
+
+    def _widened(self, term: Term, steps: float = inf) -> Term:
+        """Return a sufficient `term` with its ranges widened, in about so many `steps` in all."""
+        kinds = {index: self.vocabulary[index].kind for index, _, _ in term.bounds}
+        ranged = [index for index, kind in kinds.items() if kind not in ("factor", "category")]
+        with allowance(inf) as so_far:
+            for at, index in enumerate(ranged):
+                # Most ranges take little work, so each may have more than an even share.
+                share = min(1, 3 / (len(ranged) - at + 2))
+                term = self._stretched(term, index, share * (steps - so_far.spent))
+        return self.classifier.on_real_values(term, self.situation)
 
     def _terms(self, kind: Kind, sets: Iterator[int], choice: Choice) -> Iterator[Term]:
         if kind == "cxp" or not choice.get("ranges", True) or not self.classifier.structure:
@@ -100,10 +111,11 @@ class TrainedDecision(Decision):
             return None
         ranges = choice.get("ranges", True)
         with allowance(inf) as whole:
-            share = 1 - _FOR_RANGES if ranges else 1
+            share = 1 - _LEAST_FOR_RANGES if ranges else 1
             found, unsettled = shrink_within(sets, start, share * budget, sets.least_proved)
         term = Term.of(self.situation, members(found))
-        term = self._widened(term, budget - whole.spent) if ranges else term
+        if ranges:
+            term = self._widened(term, min(budget - whole.spent, _MOST_FOR_RANGES * budget))
         # Widening may have freed a feature altogether.
         if doubted := [name for name in self._names(unsettled) if name in term.features]:
             return Sufficient(term.vocabulary, term.bounds, term.exact, tuple(doubted))

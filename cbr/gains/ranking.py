@@ -1,13 +1,13 @@
 """Ranking each case's features by their gains."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Collection, Iterator
 from numbers import Integral
 
 import numpy as np
 
 from bcl.errors import InputError
-from bcl.space.vocabulary import OPEN, Value
+from bcl.space.features import Feature
+from bcl.space.vocabulary import OPEN
 from bcl.trained.classifier import TrainedModel
 from cbr.casebase import Casebase
 from cbr.gains.choices import TRIED, distances
@@ -51,11 +51,29 @@ def _best_changes(scorer: Scorer, rows: Array, aim: Aim, unsure: Array) -> tuple
     return gains, best
 
 
+def _values(feature: Feature, ranks: Array) -> Array:
+    """Return the value of each of these `ranks` of a `feature`, as Python objects."""
+    distinct, which = np.unique(ranks, return_inverse=True)
+    found: Array = np.array(list(map(feature.value, distinct.tolist())), object)[which]
+    return found
+
+
+def _own_values(scorer: Scorer, rows: Array, index: int) -> Array:
+    """Return the true value of a feature in each case at these `rows`, or None for a blank."""
+    cases, feature = scorer.cases, scorer.vocabulary[index]
+    if feature.name in cases.vocabulary:
+        column = cases.vocabulary.index(feature.name)
+        found = _values(cases.vocabulary[column], cases.ranks[rows, column])
+    else:  # a factor that none of the cases has
+        found = _values(feature, scorer.ranks[rows, index])
+    found[scorer.blanks[rows, index]] = None
+    return found
+
+
 def _ranked(
-    scorer: Scorer, rows: Array, aim: Aim, most: int, unsure: Array
-) -> Iterator[tuple[int, int, int, float, bool, int]]:
-    """Yield the `most` main reasons of each case at these `rows`, in order: the row, the feature,
-    its best rank, its gain, whether that is enough, and the outcome that it gives."""
+    scorer: Scorer, rows: Array, aim: Aim, most: int, unsure: Array, protected: Collection[str]
+) -> Iterator[tuple[int, MainReason]]:
+    """Yield the `most` main reasons of each case at these `rows`, in order, each with its row."""
     found = []
     for start in range(0, len(rows), scorer.batch):
         progress("finding main reasons", start / len(rows))
@@ -66,12 +84,20 @@ def _ranked(
     case, place = np.nonzero(np.take_along_axis(level, order, 1) > 0)
     if not len(case):
         return
-    indices = order[case, place]
-    outcomes, rise = scorer.changed(rows[case], indices, best[case, indices])
+    indices, at, vocabulary = order[case, place], rows[case], scorer.vocabulary
+    outcomes, rise = scorer.changed(at, indices, ranks := best[case, indices])
     gain, enough = gains[case, indices] if rise is None else aim.way * rise, aim.met(outcomes)
-    columns = rows[case], indices, best[case, indices], gain.astype(float), enough, outcomes
-    # The real score may be flat where the sum behind it still moves.
-    yield from zip(*(column[(gain > 0) | enough].tolist() for column in columns))
+    before, after = np.empty((2, len(at)), object)
+    for index in np.unique(indices).tolist():
+        own = np.flatnonzero(indices == index)
+        before[own] = _own_values(scorer, at[own], index)
+        after[own] = _values(vocabulary[index], ranks[own])
+    names = np.array(vocabulary.names, object)[indices]
+    labels = np.array([*vocabulary.outcomes, None], object)[outcomes]
+    marked = np.array([name in protected for name in vocabulary.names])[indices]
+    fields = names, gain.astype(float), enough, before, after, labels, marked
+    kept = (gain > 0) | enough  # The real score may be flat where the sum behind it still moves.
+    yield from zip(at[kept].tolist(), map(MainReason, *(own[kept].tolist() for own in fields)))
 
 
 def _wanted(outcomes: Array, wanted: int | None, count: int) -> Array:
@@ -127,28 +153,12 @@ def main_reasons(
     goals = _wanted(outcomes, named, len(vocabulary.outcomes))
     unsure = blanks[:, scorer.allowed.constrained].any(axis=1) & (goals != OPEN)
     protected = set(reasoner.protected if isinstance(reasoner, Held) else reasoner.given.protected)
-
-    @cache
-    def value(index: int, rank: int) -> Value:
-        return vocabulary[index].value(rank)
-
-    @cache
-    def own_value(column: int, rank: int) -> Value:
-        return own.vocabulary[column].value(rank)
-
-    columns = {name: at for at, name in enumerate(own.vocabulary.names)}
     reasons: list[list[MainReason]] = [[] for _ in range(len(own))]
     ways = np.sign(goals - outcomes)
     for goal, way in np.unique(np.c_[goals, ways][goals != OPEN], axis=0).tolist():
         aim, rows = Aim(goal + (way < 0), way), np.flatnonzero((goals == goal) & (ways == way))
-        for row, index, rank, gain, enough, x in _ranked(scorer, rows, aim, most, unsure):
-            name, now = vocabulary.names[index], None
-            if name not in columns:  # a factor that none of the cases has
-                now = value(index, 0)
-            elif not blanks[row, index]:
-                now = own_value(columns[name], int(own.ranks[row, columns[name]]))
-            best, outcome = value(index, rank), vocabulary.label(x)
-            reasons[row].append(MainReason(name, gain, enough, now, best, outcome, name in protected))
+        for row, reason in _ranked(scorer, rows, aim, most, unsure, protected):
+            reasons[row].append(reason)
     labels = (map(vocabulary.label, numbers.tolist()) for numbers in (outcomes, goals))
     exact = (scorer.exact & ~unsure).tolist()
     entries = map(CaseReasons, own.ids(), *labels, map(tuple, reasons), exact)

@@ -1,7 +1,7 @@
 """The main reasons of many cases, as values."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 from bcl.space.vocabulary import Value
 from cbr.casebase import Casebase
@@ -9,8 +9,7 @@ from cbr.frames import Frame, own_outcomes, to_frame
 from cbr.gains.scorers import Unit
 
 
-@dataclass(frozen=True, slots=True)
-class MainReason:
+class MainReason(NamedTuple):
     """A `feature` that holds a case's score back.
 
     Changing it alone from its `value`, which is None for a blank, to the `best` one moves the score
@@ -27,8 +26,7 @@ class MainReason:
     protected: bool
 
 
-@dataclass(frozen=True, slots=True)
-class CaseReasons:
+class CaseReasons(NamedTuple):
     """The `main_reasons` why the case with this `id` gets its `outcome`, and not the `wanted` one
     or one beyond that, greatest gain first.
 
@@ -45,7 +43,7 @@ class CaseReasons:
 
     def to_json(self) -> dict[str, object]:
         """Return the case's reasons as plain data."""
-        return asdict(self) | {"main_reasons": list(map(asdict, self.main_reasons))}
+        return self._asdict() | {"main_reasons": [reason._asdict() for reason in self.main_reasons]}
 
 
 class MainReasons(list[CaseReasons]):

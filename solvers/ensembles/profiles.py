@@ -40,7 +40,7 @@ class Profiles:
         self._tree = np.unique(leaves.tree, return_inverse=True)[1]
         self._trees = int(self._tree.max()) + 1
         self._all = self._packed(np.ones((1, len(leaves.tree)), bool))
-        self.batch = max(16, _BATCH // max(self._all.size, int(leaves.sizes.max())))
+        self.batch = max(16, _BATCH // max(self._all.size, self._trees, int(leaves.sizes.max())))
         self._tables = {
             axis: self._compared(axis, np.arange(size))
             for axis, size in enumerate(leaves.sizes.tolist())
