@@ -1,4 +1,5 @@
-"""Trained models: explanations against PyXAI and Veritas, and monotonicity against Veritas."""
+"""Trained models: explanations against PyXAI, Veritas and CaDiCaL, monotonicity against Veritas,
+and main reasons against SHAP."""
 
 import contextlib
 import io
@@ -13,7 +14,7 @@ import numpy as np
 
 import bcl
 import cbr
-from benchmarks.timing import HEADER, Skipped, best, faster
+from benchmarks.timing import HEADER, Skipped, best, data, faster
 
 ROWS, PATIENCE = 20, 5  # explained for each cell; and the seconds that Veritas gets for a query
 NAMES = [f"x{at}" for at in range(30)]
@@ -180,6 +181,60 @@ def monotonicity(table, outcomes):
         )
 
 
+def telco():
+    import pandas as pd
+
+    table = pd.read_csv(data("telco-raw.csv"), na_values=" ").drop(columns="customerID").dropna()
+    columns = pd.get_dummies(table.drop(columns="Churn")).astype(float)
+    return cbr.Casebase.from_table(table, outcome_column="Churn"), columns, table.Churn == "Yes"
+
+
+def large_forest(forest, casebase, columns):
+    """The peer gives a row up after a while, so its time is a lower bound."""
+    from benchmarks.deletion import HardVote
+
+    asked, names = range(0, 350 * ROWS, 350), [name.split("_")[0] for name in columns]
+    groups = [[at for at, name in enumerate(names) if name == own] for own in dict.fromkeys(names)]
+
+    def ours():
+        held = cbr.hold(forest, casebase)
+        for row in asked:
+            held.explain(casebase[row]).axp(ranges=False, budget=None)
+
+    def theirs():
+        votes, classes = HardVote(forest, groups), forest.predict(columns).astype(int)
+        for row in asked:
+            votes.axp(columns.iloc[row].to_numpy(), classes[row], 3 * PATIENCE)
+
+    yield faster("a default forest, telco: one AXp", best(ours), "CaDiCaL", best(theirs), 2)
+
+
+def main_reasons(title, estimator, casebase, columns, sample):
+    """SHAP is timed on a `sample` of the rows, and its time is scaled to all."""
+    own = best(cbr.main_reasons, lambda: [cbr.hold(estimator, casebase)])
+    peer = None
+    if find_spec("shap"):
+        from shap import TreeExplainer
+
+        values = partial(TreeExplainer(estimator).shap_values, check_additivity=False)
+        peer = best(partial(values, columns[:sample])) * len(columns) / sample
+    yield faster(f"{title}, telco: main reasons of every row", own, "SHAP", peer, 2)
+
+
+def on_telco():
+    from sklearn.ensemble import RandomForestClassifier
+    from xgboost import XGBClassifier
+
+    casebase, columns, churned = telco()
+    for trees, depth in ((100, 6), (500, 4), (100, 3)):
+        boosted = XGBClassifier(n_estimators=trees, max_depth=depth, n_jobs=1).fit(columns, churned)
+        title = f"XGBoost, {trees} trees of depth {depth}"
+        yield from main_reasons(title, boosted, casebase, columns, len(columns))
+    forest = RandomForestClassifier(random_state=0).fit(columns, churned)
+    yield from main_reasons("a default forest", forest, casebase, columns, 200)
+    yield from large_forest(forest, casebase, columns)
+
+
 def rows():
     if not find_spec("xgboost") or not find_spec("sklearn"):
         raise Skipped("it needs scikit-learn and XGBoost")
@@ -191,3 +246,5 @@ def rows():
     for name in ("breast-cancer", "30 binary features"):
         yield from ensembles(name, *small[name])
     yield from monotonicity(*small["30 numbers"])
+    with contextlib.suppress(Skipped):
+        yield from on_telco()

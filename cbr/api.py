@@ -23,10 +23,10 @@ from cbr.evaluation import Score, evaluate
 from cbr.files.load import load, load_cases
 from cbr.files.save import save
 from cbr.frames import Entries, Findings
-from cbr.inquiries.counterexamples import counterexample_graph
-from cbr.inquiries.report import html_report
 from cbr.gains.ranking import main_reasons
 from cbr.gains.results import CaseReasons, MainReason, MainReasons
+from cbr.inquiries.counterexamples import counterexample_graph
+from cbr.inquiries.report import html_report
 from cbr.predictors.held import Authority, Held, ModelWarning, hold
 from cbr.present.pictures.aacbr import attack_graph, dispute_tree
 from cbr.present.pictures.graphs import conflict_graph

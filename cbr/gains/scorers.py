@@ -126,7 +126,9 @@ class ByRunning(Scorer):
             self._scores[rows] = self._score(self._given) if self._score else self.outcomes[rows]
         self.unit, self.exact = "outcomes", False
         if self._score:
-            shares = len(self.vocabulary.outcomes) == 2 and (self._scores.clip(0, 1) == self._scores)
+            shares = len(self.vocabulary.outcomes) == 2 and (
+                self._scores.clip(0, 1) == self._scores
+            )
             self.unit = "probability" if np.all(shares) else "score"
 
     def _choices(self) -> dict[int, Choices]:
@@ -173,7 +175,7 @@ class OnTrees(ByRunning):
 
     def __init__(self, held: Held, cases: Casebase, model: TrainedModel) -> None:
         super().__init__(held, cases)
-        self.unit, self.exact = self.unit if self._score else "lead", True
+        self.exact = True
         names, answered = self.vocabulary.names, self.blanks[self.outcomes != OPEN]
         holed = [index for index in self._read if answered[:, index].any()]
         model = self._knowing(model)
@@ -187,10 +189,19 @@ class OnTrees(ByRunning):
         self._ranks[:, list(self._flags.values())] = self.blanks[:, holed]
         self._axes = ensemble.whole.features.tolist()
         scores, self._base = ensemble.leaves.scores, ensemble.parts.base
-        self._classes = _contenders(scores, self._base)
-        two = len(self.vocabulary.outcomes) == 2
-        self._profiles = Profiles(ensemble.leaves, np.diff(scores) if two else scores)
+        # With two classes, and for a regressor's grades, one sum decides the outcome.
+        graded = np.array_equal(scores, np.outer(scores[:, 1], np.arange(len(self._base))))
+        self._one_sum = len(self._base) == 2 or graded
+        if not self._score:
+            self.unit = "score" if graded and len(self._base) > 2 else "lead"
+        self._classes = np.arange(2) if self._one_sum else _contenders(scores, self._base)
+        self._profiles = Profiles(ensemble.leaves, self._summed(scores))
         self.batch, self.noise = self._profiles.batch, _NOISE * float(np.abs(scores).max())
+
+    def _summed(self, scores: Array) -> Array:
+        """Return the columns of `scores` by class that need adding up."""
+        found: Array = np.diff(scores[:, :2]) if self._one_sum else scores
+        return found
 
     def _knowing(self, model: TrainedModel) -> TrainedModel:
         """Return the `model` in a vocabulary whose ranks decide the score of each case."""
@@ -216,7 +227,7 @@ class OnTrees(ByRunning):
 
     def _lead(self, sums: Array, aim: Aim) -> Array:
         """Return the score towards an `aim`, from the trees' `sums` by class."""
-        if len(sums) == 1:
+        if self._one_sum:
             lead: Array = aim.way * sums[0]
             return lead
         wanted = aim.met(self._classes)
@@ -255,7 +266,7 @@ class OnWeights(OnTrees):
         super().__init__(held, cases, model)
         continuous, self.batch = set(model.ensemble.continuous), Scorer.batch
         self.exact = not continuous or (
-            len(self.vocabulary.outcomes) == 2 and continuous.isdisjoint(self.allowed.constrained)
+            self._one_sum and continuous.isdisjoint(self.allowed.constrained)
         )
 
     def _knowing(self, model: TrainedModel) -> TrainedModel:
@@ -281,8 +292,7 @@ class OnWeights(OnTrees):
         return found
 
     def _sums(self, ranks: Array) -> tuple[Array, Iterator[tuple[int, Array]]]:
-        sums = self._ensemble.trees.totals(ranks).T
-        sums = np.diff(sums, axis=0) if len(sums) == 2 else sums
+        sums = self._summed(self._ensemble.trees.totals(ranks)).T
         cells = self._ensemble.whole.cells(ranks).T
         along = (
             (index, (sums - curve[:, own])[..., None] + curve[:, None, self._cells[index]])
@@ -298,6 +308,7 @@ def _contenders(scores: Array, base: Array) -> Array:
     totals, classes = scores.sum(axis=0), range(len(base))
 
     def trails(x: int, y: int) -> bool:
-        return base[x] < base[y] and totals[x] == totals[y] and (scores[:, x] == scores[:, y]).all()
+        alike = totals[x] == totals[y] and np.array_equal(scores[:, x], scores[:, y])
+        return bool(alike and base[x] < base[y])
 
     return np.array([x for x in classes if not any(trails(x, y) for y in classes)])

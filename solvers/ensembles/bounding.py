@@ -103,7 +103,10 @@ class Bounding:
     def _reaching(self, cuts: Array, upward: bool) -> Array:
         """Return, for each cell in `cuts`, the bitset of the leaves that extend up to it or beyond
         or, if not `upward`, down to it or beyond."""
-        return self._tables[upward].take(cuts, 0) if self._tables else self._compared(cuts, upward)
+        # A tree with one leaf left is cut past the end of an axis, and that part is then dropped.
+        if self._tables:
+            return self._tables[upward].take(cuts, 0, mode="clip")
+        return self._compared(np.minimum(cuts, len(self._axis) - 1), upward)
 
     def _best(self, met: Array) -> Array:
         """Return, for each box and each tree, the leaf of highest value among those that the box

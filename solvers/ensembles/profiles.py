@@ -12,7 +12,7 @@ from solvers.dominance.bitsets import Array
 from solvers.ensembles.leaves import Leaves
 from solvers.runtime.limits import check_time
 
-_BATCH = 1 << 17  # A batch has this many points × words or cells, which stay in the cache.
+_BATCH = 1 << 16  # A batch has this many points × words or cells, which stay in the cache.
 _TABLE = 1 << 21  # An axis keeps the leaves that each cell misses if they take so many words.
 
 

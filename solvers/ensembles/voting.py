@@ -95,7 +95,7 @@ class Voting:
             tied = abs(total) <= self._slack
             if total > self._slack or (tied and self._judge(point[None])[0]):
                 return point
-            spent = 1 + len(reached) // 1000 + (_JUDGING if tied else 0)
+            spent = 1 + len(leaves.tree) // 1000 + (_JUDGING if tied else 0)
             check_time(spent)
             end -= spent
             alike = leaves.low[reached].max(axis=0), leaves.high[reached].min(axis=0)
