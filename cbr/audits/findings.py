@@ -1,7 +1,5 @@
 """A row of findings for each case."""
 
-from typing import Any
-
 import numpy as np
 
 from bcl.errors import checking_types
@@ -40,7 +38,7 @@ def audit(reasoner: Reasoner, order_by: str | None = None) -> Findings:
     reasoner = reasoner.audited
     casebase = reasoner.casebase
     ids, labels = casebase.ids(), casebase.vocabulary.outcomes
-    columns: dict[str, list[Any]] = {"id": ids}
+    columns: dict[str, list[object]] = {"id": list(ids)}
     if casebase.origin.lines is not None:
         columns["line"] = np.asarray(casebase.origin.lines)[casebase.positions].tolist()
     columns["outcome"] = [labels[x] for x in casebase.outcomes.tolist()]

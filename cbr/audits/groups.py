@@ -82,7 +82,7 @@ class GroupAudit:
         """The number of cases in the group."""
         return len(self.rows)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         """Return its figures as the command prints them."""
         shown = {key: value for key, value in vars(self).items() if key not in ("rows", "inside")}
         return shown | {"cases": self.cases, "against": self.against and asdict(self.against)}

@@ -41,7 +41,8 @@ def history(precedent: Reasoner, order_by: str) -> Statuses:
     strictly earlier in the column `order_by`.
 
     A decision is "forbidden" if it conflicts with an earlier case, and "forced" if every other
-    outcome would. It may be "both", and is otherwise "open".
+    outcome would. It may be "both", and is otherwise "open". This is not what the reasoner would
+    have predicted at the time: under AA-CBR, only a case with the same features forces or forbids.
     """
     casebase = precedent.conflicts.casebase
     return Statuses.of(casebase, statuses_at(precedent, places_in_time(casebase, order_by)))

@@ -94,13 +94,12 @@ def repair(
     steps: bool = False,
 ) -> Repair:
     """Return a smallest set of cases whose removal makes a `precedent`, or any other reasoner,
-    consistent or, with
-    `relabel`, a smallest set to decide otherwise.
+    consistent. With `relabel`, return a smallest set to decide otherwise.
 
     `weights` names a column or maps ids to numbers; the repair then has the least total weight. The
-    cases whose ids are in `keep` are not changed. Among equal repairs it takes the one that forces
-    outcome 1 least. With `steps`, it relabels by the fewest grade steps, however many cases that
-    takes.
+    cases whose ids are in `keep` are not changed. Among equal repairs of precedents or of twins, it
+    takes the one that forces outcome 1 least. With `steps`, it relabels by the fewest grade steps,
+    however many cases that takes.
     """
     conflicts = precedent.conflicts
     casebase = conflicts.casebase

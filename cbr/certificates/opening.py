@@ -144,7 +144,8 @@ def _checked(given: Json, source: Json, named: bool) -> Checked:
         try:
             found = match(given, certificate, source) if certificate["casebase"] else None
         except InputError as error:
-            raise Rejected(f"its casebase cannot be read from its file: {error}") from None
+            why = str(error).removesuffix(".")
+            raise Rejected(f"its casebase cannot be read from its file: {why}") from None
         if found is None:
             raise Rejected(f"{matched} does not hold the casebase that it is about")
         # Only reading the file shows that these options give the casebase.

@@ -21,7 +21,6 @@ from cbr.files.write import FilePath, write_file
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.registry import MODELS, VERIFIED
 from cbr.verification import search
-from cbr.verification.search import verify
 from cbr.verification.synthesis import verify_all
 from cbr.verification.verdict import Verification
 from solvers.engines.proofs import dimacs, refutation
@@ -58,7 +57,7 @@ def _verified(question: Question, reasoner: Reasoner | None) -> logic.Answered:
     large = len(examined.casebase) > search.SMALL
     if large and (proof := examined.speedups.short_proof(property, quick=True)):
         return True, dict(proof.evidence)
-    if not (result := verify(reasoner, property)):
+    if not (result := search.search_casebase(reasoner, property)):
         return False, _counterexample(result)
     reduction = examined.speedups.reduction(property) if large else None
     if reduction and reduction.proof:

@@ -16,6 +16,11 @@ from cbr.definitions.algebra import Cases, Definition, Opposed, Point, Truth
 from cbr.definitions.orders import Order
 from cbr.reading.hierarchy import Hierarchy
 
+_TRIED = (
+    "A property can still be tried on every situation if they are few and no column is a number,"
+    " so leave out any column that the hierarchy does not use."
+)
+
 
 def known(values: Array) -> Array:
     """Return flags by value, case and node, which say that the case has that value there."""
@@ -112,7 +117,7 @@ class RecordedFindings(Definition):
         if not np.isin(self.recorded, (0, 1)).all():
             raise InputError(
                 "some cases do not record every finding, so the answer rests on a search for them,"
-                " which has no circuit or certificate. Record them, or use"
+                f" which has no circuit or certificate. {_TRIED} Otherwise record them, or use"
                 f" {option('model', 'result')}."
             )
 
@@ -135,7 +140,8 @@ class RecordedFindings(Definition):
         if why or (cases.added and len(self.nodes) > 1):
             raise InputError(
                 f"{why or 'an added case records no findings'}, so the answer rests on a search for"
-                f" findings, which has no circuit or certificate. Use {option('model', 'result')}."
+                f" findings, which has no circuit or certificate. {_TRIED} Otherwise use"
+                f" {option('model', 'result')}."
             )
         forced: list[list[Truth]] = []
 

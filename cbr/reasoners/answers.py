@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -53,11 +53,14 @@ class Prediction:
         other.__dict__.update(self.__dict__, id=id)
         return other
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         """Return the prediction as plain data, as the command prints it."""
-        own = {"by_default": self.by_default} if self.forcing is None else {"forcing": self.forcing}
-        ends = {"at_least": self.at_least, "at_most": self.at_most} if self.at_least else {}
-        return {"id": self.id, "outcome": self.outcome, "status": self.status} | ends | own
+        found: dict[str, object] = {"id": self.id, "outcome": self.outcome, "status": self.status}
+        if self.at_least:
+            found |= {"at_least": self.at_least, "at_most": self.at_most}
+        if self.forcing is None:
+            return found | {"by_default": self.by_default}
+        return found | {"forcing": self.forcing}
 
 
 class Predictions(list[Prediction]):

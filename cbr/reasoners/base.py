@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import Any, ClassVar, Self, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -138,7 +138,7 @@ class Reasoner:
         apply to it. If not, it can only be tested by running it."""
         return self._encoded
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         """Return, as plain data, everything that its definition needs besides the cases."""
         return {}
 

@@ -4,7 +4,6 @@ from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import starmap
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from solvers.dominance.bitsets import Array
 
 
 def direction_text(feature: Feature, outcomes: tuple[str, ...]) -> str:
-    """Which outcome a `feature` favours, in words."""
+    """Say in words which of the `outcomes` a `feature` favours."""
     ends = outcomes if len(outcomes) == 2 else ("a lower outcome", "a higher outcome")
     if feature.kind == "ordered":
         values = feature.values if feature.side else feature.values[::-1]
@@ -48,11 +47,13 @@ class Direction:
         construction, so it needs the stronger words."""
         if self.reversed:
             return ", REVERSED once the other columns are held equal"
+        if not self.weak:
+            return ""
         ranked = self.feature.given_kind == "category"
-        return f", WEAK: {'no better than chance' if ranked else 'may be chance'}" * self.weak
+        return f", WEAK: {'no better than chance' if ranked else 'may be chance'}"
 
-    def to_json(self, outcomes: tuple[str, ...]) -> dict[str, Any]:
-        """As JSON, in the words of these `outcomes`."""
+    def to_json(self, outcomes: tuple[str, ...]) -> dict[str, object]:
+        """Return the direction as JSON, using the labels of these `outcomes`."""
         return {
             "feature": self.feature.name,
             "direction": direction_text(self.feature, outcomes),
@@ -65,7 +66,8 @@ class Direction:
 
 
 def sides_from_reasons(casebase: Casebase) -> dict[str, int]:
-    """A factor in a reason favours the winner, and a value in a reason is a weaker one."""
+    """Return the side of each feature that the reasons in a `casebase` reveal. A factor in a reason
+    favours the winner, and a value in a reason is weaker for the winner than the case's own."""
     sides: dict[str, int] = {}
     for row, reason in casebase.reasons():
         x = int(casebase.outcomes[row])
@@ -83,7 +85,8 @@ def sides_from_reasons(casebase: Casebase) -> dict[str, int]:
 
 
 def _beyond_chance(statistic: float, freedom: int) -> bool:
-    """Is a chi-square as rare as two standard deviations? By Wilson and Hilferty's cube root."""
+    """Return whether a chi-square `statistic` with these degrees of `freedom` is as rare as two
+    standard deviations, by Wilson and Hilferty's cube-root approximation."""
     spread = 2 / (9 * freedom)
     bar = 4 if freedom == 1 else freedom * (1 - spread + 1.69 * spread**0.5) ** 3
     return bool(statistic >= bar)
@@ -231,7 +234,8 @@ def learn_directions(
 
 
 def directed_like(casebase: Casebase, known: Vocabulary) -> Vocabulary:
-    """The casebase's vocabulary, with the directions that it lacks taken from another."""
+    """Return the vocabulary of a `casebase`, with each direction that it lacks taken from the
+    `known` vocabulary."""
     learner = _Learner(casebase)
 
     def directed(index: int, feature: Feature) -> Feature:

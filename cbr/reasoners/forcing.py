@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
 
@@ -221,7 +220,7 @@ class Forcing:
             return None
         return self.vocabulary[self.vocabulary.index(within)].value(rank)
 
-    def directions_for(self, vocabulary: Vocabulary) -> dict[str, Any]:
+    def directions_for(self, vocabulary: Vocabulary) -> dict[str, object]:
         """Return, as the settings of a definition, each group's direction for every feature that
         has none in `vocabulary`."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -101,7 +101,7 @@ class Within(Reasoner):
     def is_encoded(self) -> bool:
         return self.whole.is_encoded
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return self.whole.settings()
 
     @cached_property

@@ -1,4 +1,4 @@
-"""One way to ask whether a property holds, of a reasoner or of a trained model."""
+"""`cbr.verify`, which asks whether a property holds of a reasoner or of a trained model."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,9 +8,9 @@ from cbr.casebase import Casebase
 from cbr.definitions.properties import PropertyLike
 from cbr.predictors.held import as_held
 from cbr.reasoners.base import Reasoner
-from cbr.verification import search
 from cbr.verification.predictors.proof_caveats import doubted, left_out, misfed
 from cbr.verification.predictors.search import QUESTIONS, Search, as_question
+from cbr.verification.search import search_casebase
 from cbr.verification.verdict import Verification, collected
 
 
@@ -36,11 +36,11 @@ def verify(
     if isinstance(reasoner, Reasoner) and reasoner.learns and casebase is None:
         if features is not None:
             raise InputError("features are named for a trained model only.")
-        return search.verify(reasoner, property, limit, timeout)
+        return search_casebase(reasoner, property, limit, timeout)
 
     held, asked = as_held(reasoner, casebase), as_question(property)
     if asked not in QUESTIONS:
-        found = search.verify(held, asked, limit, timeout)
+        found = search_casebase(held, asked, limit, timeout)
         if why := doubted(held) if found.holds else misfed(held):
             found = Verification(None, why, (), found.scope, method=found.method)
         scope = ", ".join(dict.fromkeys([*found.scope.split(", "), *left_out(held)]))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -103,7 +103,8 @@ class Replay(World):
         reasoner, sides = self.reasoner, self.sides
         if sides is not None and any(feature.side is None for feature in reasoner.vocabulary):
             return Forcing(reasoner.casebase.with_vocabulary(sides))
-        self.sides = reasoner.precedents.whole.anchors.vocabulary
+        if reasoner.casebase.within is None:  # otherwise each group has its own sides
+            self.sides = reasoner.precedents.whole.anchors.vocabulary
         return reasoner.precedents
 
     def forced(self, case: Situation, x: int) -> int:
@@ -218,10 +219,10 @@ class Counterexample:
                         rows = rest
         return casebase.take(rows)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         """Return it as the command prints it with --json."""
 
-        def written(situation: Situation, outcome: str | None) -> dict[str, Any]:
+        def written(situation: Situation, outcome: str | None) -> dict[str, object]:
             return situation.to_json() | {"outcome": outcome}
 
         result = {

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from bcl.errors import InputError, checking_types
+from bcl.errors import InputError
 from bcl.syntax.terms import Bound
 from cbr.definitions.algebra import Refits
 from cbr.definitions.language import Property
@@ -118,9 +118,11 @@ class _Search:
 
 
 def _with_room(reasoner: Reasoner, property: Property) -> Reasoner:
-    """Split the gaps between known values, so that all the situations can differ inside one.
+    """Return the `reasoner` with the gaps between known numbers split, so that the situations of a
+    `property` can have different values inside one gap.
 
-    Built-in properties of built-in reasoners fail, if at all, with equal values there.
+    A built-in property of a built-in reasoner needs no split: if it fails, it fails with equal
+    values there.
     """
     vocabulary = reasoner.vocabulary
     plain = property in PROPERTIES.values() and reasoner.speedups.ignores_gaps
@@ -136,25 +138,23 @@ def _with_room(reasoner: Reasoner, property: Property) -> Reasoner:
     )
 
 
-@checking_types
-def verify(
+def search_casebase(
     reasoner: Reasoner,
-    property: PropertyLike = "cautious-monotonicity",
+    property: PropertyLike,
     limit: int | None = 1,
     timeout: float | None = None,
 ) -> Verification:
-    """Find up to `limit` counterexamples to a `property` of a `reasoner`, or prove there is none.
+    """Search all situations for up to `limit` counterexamples to a `property` of a `reasoner` on
+    its own casebase, for at most `timeout` seconds.
 
-    The property is a built-in one's name, or a function. A reasoner that can only be run is tried
-    everywhere if that is little work; otherwise it fails or stays unknown. So does any after
-    `timeout` seconds.
+    This is the part of `cbr.verify` that serves a reasoner that learns from cases. A caller that
+    has such a reasoner may call it directly, and so avoid importing what reads trained models.
     """
     if "predict" in vars(reasoner):
         raise InputError(
             "this object's predict was replaced, which refitting would undo. Subclass it."
         )
     search = _Search(as_property(property))
-
     if reasoner.casebase.constraints and not is_satisfiable(reasoner):
         raise InputError("no situation meets the constraints, so anything would hold. Correct one.")
     covered = scope(reasoner, search.property)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import cbr
@@ -14,6 +15,7 @@ from cbr.audits.findings import worst_opponents
 from cbr.audits.history import statuses_at
 from cbr.definitions.algebra import Algebra
 from cbr.definitions.properties import PROPERTIES
+from cbr.reasoners.conflicts.base import members
 from cbr.reasoners.encoding import as_cases
 from cbr.verification.running import by_running
 from solvers.boolean.circuit import Circuit
@@ -233,3 +235,51 @@ def test_a_certificate_is_refused_within_groups_except_for_precedent():
     assert cbr.certify(cbr.Question("check", model="result"), casebase)["answer"] is True
     with pytest.raises(cbr.InputError, match="keeps groups apart only for precedent"):
         cbr.certify(cbr.Question("check", model="aacbr"), casebase)
+
+
+def amounts(seed, model, **keys):
+    """Return a `model` on amounts that are a few apart, with a tolerance of 2, and its table."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({"a": rng.integers(0, 2, 9), "court": rng.choice(["p", "q"], 9)})
+    frame["y"] = rng.permutation([100, 101, 105, *rng.integers(100, 108, 6)])
+    casebase = cbr.Casebase.from_table(
+        frame, outcome_column="y", factors=["a"], categories=["court"], tolerance=2, **keys
+    )
+    return cbr.fit(casebase, model), frame
+
+
+@pytest.mark.parametrize("keys", [{}, {"within": "court"}])
+def test_twins_within_the_tolerance_do_not_conflict(keys):
+    for seed in seeds(8):
+        reasoner, frame = amounts(seed, lambda cases, query: cases[0][1], **keys)
+        facts, y = frame[["a", "court"]].to_numpy(), frame.y.to_numpy()
+        twins, rows = (facts[:, None] == facts).all(axis=2), np.arange(len(frame))
+        pairs = twins & (abs(y[:, None] - y) > 2)
+        conflicts = reasoner.conflicts
+        assert conflicts.counts.tolist() == pairs.sum(axis=1).tolist()
+        assert conflicts.overall[0].tolist() == (pairs & (y > y[:, None])).sum(axis=1).tolist()
+        for row in rows:
+            assert conflicts.opponents(row).tolist() == rows[pairs[row]].tolist()
+        assert conflicts.against_earlier(rows).tolist() == np.tril(pairs).any(axis=1).tolist()
+        recounted = conflicts.recount()(reasoner.casebase.outcomes[::-1])[0]
+        assert recounted == (twins & (abs(y[::-1, None] - y[::-1]) > 2)).sum() // 2
+        kept = (list(own) for size in range(10) for own in combinations(rows, size))
+        most = max(len(own) for own in kept if not pairs[np.ix_(own, own)].any())
+        assert len(cbr.repair(reasoner).rows) == len(frame) - most
+    with pytest.raises(cbr.InputError, match="relabelled under a tolerance"):
+        cbr.repair(reasoner, relabel=True)
+
+
+def test_a_tolerance_is_not_ignored_by_conflicts_of_ones_own():
+    class Unopposed(cbr.Definition):
+        def opposed(self, cases):
+            return iter(())
+
+    with pytest.raises(cbr.InputError, match="is given no tolerance"):
+        amounts(0, Unopposed())[0].check()
+
+
+def test_members_of_very_many_codes():
+    codes = np.array([70_000, 3, 40_000, 3])
+    found = members(codes)
+    assert [found[code].tolist() for code in (3, 40_000, 70_000)] == [[1, 3], [2], [0]]

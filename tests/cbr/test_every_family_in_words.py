@@ -82,3 +82,32 @@ def test_the_page_names_no_flag_to_a_caller_in_python(model):
     text = re.sub(r"(?s)<(script|style|svg).*?</\1>|<[^>]*>", " ", page)
     assert "went against an earlier one" in text and "Not worked out" not in text
     assert not re.findall(r"\s--[a-z]+", text)
+
+
+def test_open_says_what_was_compared(run):
+    for model, meaning in (ARGUING, "with the same features"), (HIERARCHY, "given its findings"):
+        text = run("check", *model, "--within", "court", "--order-by", "year", status=1)
+        assert meaning in re.search(r"open: .*", text)[0]
+
+
+def test_a_hierarchy_says_how_an_added_case_can_be_verified(run):
+    asked = "verify", *HIERARCHY, "--model", "hierarchy", "--within", "court"
+    assert "leave out any column that the hierarchy does not use" in run(*asked, status=2)
+    assert "Counterexample" in run(*asked, "--ignore", "year", status=1)
+
+
+def test_a_failure_to_respect_precedent_is_shown_within_groups(run):
+    Path("w.csv").write_text("a,b,court,outcome\n1,1,North,yes\n1,0,South,no\n0,0,South,no\n")
+    Path("w.yaml").write_text("outcomes: [no, yes]\nfactors: {a: yes, b: no}\ndefault: no")
+    asked = "w.csv", "--schema", "w.yaml", "--within", "court", "--property", "respects-precedent"
+    # In the north, a alone is stronger than the case that won, but does not include it.
+    text = run("verify", *asked, "-o", "found.yaml", status=1)
+    assert "Present: a\n" in text and "court North" in text
+    assert len(cbr.load("found.yaml")) == 1
+
+
+def test_a_certificate_without_groups_does_not_match_a_file_with_them(run):
+    run("check", *HIERARCHY, "--model", "aacbr", "--certificate", "c.json", status=1)
+    Path("h.yaml").write_text(SCHEMA + "within: court")
+    text = run("certificate", "c.json", status=1)
+    assert "keeps groups apart only for precedent" in text and ".." not in text

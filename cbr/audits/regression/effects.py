@@ -42,7 +42,7 @@ class Effect:
         return _slope(self.noise, self.cause)
 
     def within(self, segments: Array, count: int) -> list[Estimate | None]:
-        """Estimate the same in each of `count` `segments` of the cases."""
+        """Estimate the effect of one unit of the cause in each of `count` `segments` of cases."""
         return self.noise.slopes(self.cause, segments, count)
 
     def trend(self, time: Array) -> tuple[Estimate, float]:

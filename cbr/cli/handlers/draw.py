@@ -20,7 +20,7 @@ from cbr.reasoners.base import Reasoner
 from cbr.reasoners.hierarchy.reasoner import Hierarchical
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.within import Within
-from cbr.verification.search import verify
+from cbr.verification.search import search_casebase
 
 _FORMATS = {
     ".svg": "svg",
@@ -50,7 +50,7 @@ def _picture(given: Inputs, kind: str) -> Drawing:
 
     most = given.limit or NODES
     if kind == "counterexample":
-        result = verify(given.verified, given.question)
+        result = search_casebase(given.verified, given.question)
         if result or result.counterexample is None:
             raise InputError(
                 f"{given.file}: the property holds, so there is no counterexample to draw."

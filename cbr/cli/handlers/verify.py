@@ -11,7 +11,7 @@ from cbr.files.save import save
 from cbr.inquiries import verification
 from cbr.present.text.reply import Reply
 from cbr.reasoners.registry import MODELS, VERIFIED
-from cbr.verification import search
+from cbr.verification.search import search_casebase
 from cbr.verification.synthesis import verify_all
 
 
@@ -52,7 +52,7 @@ def verify(given: Inputs) -> Reply:
                 "--max-cases, --allow-incoherent and --allow-empty go with --features N."
             )
         reasoner = given.verified
-        result = search.verify(reasoner, property, given.most(1))
+        result = search_casebase(reasoner, property, given.most(1))
         reply = verification.of_reasoner(reasoner, property, result)
         reply.add(certified(given, result.holds, Question("verify", property=property.name)))
     if given.output and (found := result.counterexample):

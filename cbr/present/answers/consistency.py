@@ -101,7 +101,7 @@ def history(words: Wording, statuses: Array, column: str) -> Reply:
     `column`."""
     casebase = words.casebase
     meanings = {
-        "open": "open: no earlier case settled it",
+        "open": f"open: {words.unsettled}",
         "forced": f"forced: {words.forced}",
         "forbidden": "forbidden: it conflicts with an earlier case",
         "both": "both: one earlier case required it, and it conflicts with another",

@@ -42,6 +42,7 @@ class Wording:
     shuffled = "the outcomes shuffled"
     fitted = "thresholds chosen by the outcomes"  # what may have been fitted to the outcomes
     forced = "an earlier case with the same features had that outcome"
+    unsettled = "no earlier case with the same features settled it"
     binding = (
         "An earlier decision forces its outcome on a case with the same features, and forbids any"
         " other. It leaves every other case open."
@@ -176,6 +177,7 @@ class DefinedWording(Wording):
     conflict = "Two cases conflict when the model's definition does not let both of them stand."
     comparable = comparable_in_full = "that can be compared"
     fitted = "directions chosen by the outcomes"
+    unsettled = "no earlier case settled it"
     forced = "every other outcome would conflict with an earlier case"
     binding = (
         "A decision is forbidden if it conflicts with an earlier case, and forced if every other"

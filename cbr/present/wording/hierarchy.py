@@ -52,6 +52,7 @@ class HierarchyWording(Wording):
     comparable = "that can be compared"
     comparable_in_full = "that can be compared at a finding or at the outcome"
     shuffled = "the outcomes shuffled and the findings kept"
+    unsettled = "given its findings, no earlier case settled it"
     forced = "given its findings, the other outcome would conflict with an earlier case"
     binding = (
         "A decision is forced if, given its own findings, the other outcome would conflict with an"

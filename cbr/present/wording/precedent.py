@@ -233,6 +233,7 @@ class PrecedentWording(Wording):
     conflicts_refute_own_cases = True
     comparable = "that can be compared"
     comparable_in_full = "in which one case is at least as strong as the other in every respect"
+    unsettled = "no earlier case settled it"
     fitted, forced = "directions found by search", "an earlier case required it"
     binding = (
         "An earlier decision forces an outcome on a case that is at least as strong for it, and"

@@ -16,7 +16,7 @@ from cbr.reasoners.within import Within
 _SHARED = (
     "consistent", "no_conflict", "open", "torn", "in_brief", "structure_title", "structure_meaning",
     "comparable", "comparable_in_full", "shuffled", "fitted", "forced", "bound_by_precedents",
-    "draws_added_cases",
+    "draws_added_cases", "unsettled",
 )  # fmt: skip
 
 

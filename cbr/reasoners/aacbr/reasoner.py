@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -132,7 +132,7 @@ class AACBR(Reasoner, encoded=True):
         """The twins: cases that reach the same thresholds, and have different outcomes."""
         return self._conflicts()
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         thresholds = {name: list(values) for name, values in self.thresholds.items()}
         return {"default": self.vocabulary.outcomes[self.default], "thresholds": thresholds}
 

@@ -1,7 +1,7 @@
 """Thresholds on dimensions, which make the cases of a table comparable."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from importlib.util import find_spec
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from bcl.space.vocabulary import Vocabulary
 from cbr.casebase import Casebase
 from solvers.dominance.bitsets import Array
 
-Thresholds = Mapping[str, Sequence[Any]]  # a feature with no threshold listed is not used
+Thresholds = Mapping[str, Sequence[object]]  # a feature with no threshold listed is not used
 # The default number of leaves of the tree that finds thresholds; a guess.
 LEAVES = 8
 # If under this share of the cells are set, the same tree grows several times as fast from a sparse
@@ -23,8 +23,6 @@ Split = tuple[int, float, float]  # a feature, and the nearest values on the two
 
 def need_sklearn() -> None:
     """Raise `InputError`, saying how to install scikit-learn, if it is missing."""
-    from importlib.util import find_spec
-
     if find_spec("sklearn") is None:
         raise InputError("this needs scikit-learn. Install it: pip install scikit-learn")
 
@@ -91,12 +89,12 @@ def _splits(casebase: Casebase, leaves: int) -> list[Split]:
 
 
 def _thresholds(vocabulary: Vocabulary, splits: Sequence[Split], default: int) -> Thresholds:
-    found: dict[str, list[Any]] = {name: [] for name in vocabulary.names}
+    found: dict[str, list[object]] = {name: [] for name in vocabulary.names}
     for index, low, high in sorted(set(splits), key=lambda cut: (cut[0], cut[1] + cut[2])):
         feature = vocabulary[index]
         upward = feature.kind == "factor" or feature.side != default
         if feature.kind == "numeric":
-            cut: Any = _between(low, high, upward)
+            cut: object = _between(low, high, upward)
         else:  # the first value on the far side of the cut from the default
             cut = feature.value(int((low + high) / 2) + upward)
         if cut not in found[feature.name]:

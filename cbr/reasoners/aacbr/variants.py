@@ -1,7 +1,6 @@
 """Variants of AA-CBR. A new one needs only its definition; these two have accelerators."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -71,7 +70,7 @@ class WithPreferences(Variant, encoded=True):
 
     variant = "preferences"
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return super().settings() | {"tiers": self.casebase.stated_tiers()}
 
     def _framework(self, levels: Array, rows: Array) -> Framework:

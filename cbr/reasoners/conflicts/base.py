@@ -41,7 +41,8 @@ class Mending(NamedTuple):
 def members(codes: Array, size: int = 0) -> list[Array]:
     """Return the places that hold each number in `codes`, for at least `size` numbers from 0."""
     ends = np.bincount(codes, minlength=size).cumsum()
-    return np.split(np.argsort(codes.astype(np.int16), kind="stable"), ends[:-1])
+    narrow = codes.astype(np.min_scalar_type(len(ends)))  # NumPy sorts these by radix
+    return np.split(np.argsort(narrow, kind="stable"), ends[:-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -266,6 +267,11 @@ class DefinedConflicts(Conflicts):
     definition: Definition
 
     def _relations(self) -> Iterator[Relation]:
+        if self.casebase.tolerance:
+            raise InputError(
+                f"{self.definition.title} states its own conflicts in `opposed`, which is given no"
+                f" tolerance. Leave out {option('tolerance')}."
+            )
         cases = as_cases(self.casebase, Algebra(Circuit(), self.casebase.vocabulary))
         for table in self.definition.opposed(cases):
             yield from relations(len(self.casebase), *table)

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bcl.errors import InputError
+from bcl.options import option
 from cbr.casebase import Casebase
 from cbr.definitions.algebra import Opposed
 from cbr.reasoners.conflicts.base import Conflicts, Mending, members
@@ -93,6 +95,11 @@ class Ordered(Conflicts):
         return Mending(moves[0] != 0, _membership(moves), self.casebase.outcomes)
 
     def relabelling(self, cost: Array, steps: bool) -> Mending:
+        if self.casebase.tolerance:
+            raise InputError(
+                "amounts cannot be relabelled under a tolerance. Remove cases instead, or leave out"
+                f" {option('tolerance')}."
+            )
         outcomes, graded = self.casebase.outcomes, self.casebase.vocabulary.graded
         if steps and graded:
             extremes = np.array([self._fewest_steps(cost, extreme) for extreme in (0, 1)])

@@ -123,11 +123,6 @@ class PrecedentConflicts(Ordered):
         return count
 
     def relabelling(self, cost: Array, steps: bool) -> Mending:
-        if self.casebase.tolerance:
-            raise InputError(
-                "amounts cannot be relabelled under a tolerance. Remove cases instead, or leave out"
-                f" {option('tolerance')}."
-            )
         if self.like.model == "reason" and any(self.casebase.reasons()):
             raise InputError(
                 f"relabelling repairs the result model only. Use {option('model', 'result')}."

@@ -1,7 +1,7 @@
 """Conflicts between twins: cases with the same facts and different outcomes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +16,8 @@ from solvers.dominance.sorting import equal_pairs
 
 @dataclass(frozen=True, eq=False)
 class Twins(Ordered):
-    """Cases conflict when the reasoner cannot tell their facts apart, yet their outcomes differ.
+    """Cases conflict when the reasoner cannot tell their facts apart, yet their outcomes differ by
+    more than any tolerance.
 
     `rounding` maps the name of each feature that has thresholds to the rank that each of its ranks
     is rounded to. As an order, each case is as strong as its twins and comparable with no other.
@@ -43,21 +44,34 @@ class Twins(Ordered):
         lower, higher = (np.flatnonzero(line) for line in self.overall[:2])
         levels, outcomes = self.strength(True), self.casebase.outcomes.astype(int)
         floors = np.c_[levels[higher], 1 - outcomes[higher]]
-        return [(higher, floors, lower, np.c_[levels[lower], -outcomes[lower]])]
+        tolerated = self.casebase.tolerated()[outcomes[lower]]
+        return [(higher, floors, lower, np.c_[levels[lower], -tolerated])]
 
     def opponents(self, row: int) -> Array:
-        outcomes = self.casebase.outcomes
-        return np.flatnonzero((self.kinds == self.kinds[row]) & (outcomes != outcomes[row]))
+        twins, tolerated = np.flatnonzero(self.kinds == self.kinds[row]), self.casebase.tolerated()
+        own, theirs = self.casebase.outcomes[row], self.casebase.outcomes[twins]
+        others: Array = twins[(theirs > tolerated[own]) | (own > tolerated[theirs])]
+        return others
 
     def tally(self, codes: Array) -> Array:
         """Count by sorting. Twins then lie side by side, in the order of their outcomes."""
-        alike = order.distinct(np.array([self.kinds, codes]).T)[1]
-        same = order.distinct(np.array([alike, self.casebase.outcomes]).T)[1]
-        (start, end), (own_start, own_end) = (
-            ((sizes.cumsum() - sizes)[kind], sizes.cumsum()[kind])
-            for kind, sizes in ((kind, np.bincount(kind)) for kind in (alike, same))
-        )
-        return np.array([end - own_end, own_start - start, 0 * start])
+        alike = order.distinct(np.array([self.kinds, codes]).T)[1].astype(np.int64)
+        paired, tolerated = np.flatnonzero(np.bincount(alike)[alike] > 1), self.casebase.tolerated()
+        scale = len(tolerated)
+        keys = alike[paired] * scale + self.casebase.outcomes[paired]
+        first, kind = order.distinct(keys[:, None])
+        keys, before = keys[first], np.r_[0, np.bincount(kind).cumsum()]
+        own = keys % scale
+
+        def place(outcome: Array | int) -> Array:
+            """Return the place in the sorted rows of the first twin with at least this outcome."""
+            found: Array = before[np.searchsorted(keys, keys - own + outcome)]
+            return found
+
+        counts = np.zeros((3, len(codes)), int)
+        counts[0, paired] = (place(scale) - place(tolerated[own] + 1))[kind]
+        counts[1, paired] = (place(np.searchsorted(tolerated, own)) - place(0))[kind]
+        return counts
 
     def forced_by_earlier(self, times: Array) -> Array:
         """Flag the rows that have an earlier twin with their own outcome."""
@@ -83,6 +97,9 @@ class Twins(Ordered):
         alike = equal_pairs(self.kinds)
 
         def count(outcomes: Array) -> tuple[int, float]:
+            if self.casebase.tolerance:
+                shuffled = self.on(replace(self.casebase, outcomes=outcomes))
+                return shuffled.size, shuffled.comparable()[1]
             # Shuffling clusters may repeat or drop outcomes, so their shares are taken afresh.
             opposed = 1 - equal_pairs(outcomes) / max(1, len(outcomes) * (len(outcomes) - 1) // 2)
             return alike - equal_pairs(self.kinds, outcomes), alike * opposed

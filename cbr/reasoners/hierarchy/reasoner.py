@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -60,7 +60,7 @@ class Hierarchical(Reasoner, encoded=True):
         # If each prediction needs a solver, this says why.
         self.why_searched = why_no_pass(self.nodes, self.values)
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         cases = np.c_[self.casebase.ranks, self.values].tolist()
         return {"hierarchy": self.hierarchy.to_json(), "findings": cases}
 

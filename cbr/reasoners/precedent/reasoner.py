@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -65,7 +65,7 @@ class Precedent(Forcing, Reasoner, encoded=True):
     def precedents(self) -> Forcing:
         return self
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return self.directions_for(self.vocabulary)
 
     @property
