@@ -64,5 +64,5 @@ def audit(reasoner: Reasoner, order_by: str | None = None) -> Findings:
     columns["in_smallest_repair"] = fix.membership.tolist()
     columns["removed"] = np.where(np.isin(np.arange(len(ids)), fix.rows), "yes", "no").tolist()
     if order_by is not None:
-        columns["earlier_cases"] = history(reasoner, order_by).tolist()
+        columns["earlier_cases"] = list(history(reasoner, order_by).tolist())
     return Findings(casebase, columns | {name: cells.tolist() for name, cells in by_group.items()})

@@ -43,7 +43,6 @@ class GapUnder:
 def _under(cases: GroupedCases, column: str, code: int, by: str, tests: int) -> list[GapUnder]:
     """Return the gap of the group with this `code` in a `column`, under each value of the column
     `by`. The p-value allows for so many `tests`."""
-
     (values, codes), (deciders, places) = cases.groups[column], cases.groups[by]
     try:
         effect = cases.effect(column, code)

@@ -121,7 +121,6 @@ def _contrasts(
 ) -> dict[int, Contrast]:
     """Set each protected group that has a gap against the largest. Against all the others together,
     two groups that are both treated worse would hide each other."""
-
     largest, *others = cases.by_size(column)
     others = [code for code in others if not isinstance(estimates[code], str)]
     if column in cases.casebase.by or len(estimates) > MODELLED or len(others) < 2:
@@ -138,7 +137,6 @@ def _contrasts(
 
 def _gaps(cases: GroupedCases, column: str, tests: int) -> Iterator[dict[str, Any]]:
     """Yield the fields of each group that concern its gap, as one of so many `tests`."""
-
     casebase, (values, codes) = cases.casebase, cases.groups[column]
     outcome, size = casebase.scale[casebase.outcomes], len(casebase)
     sizes, sums = (np.bincount(codes, weights).tolist() for weights in (None, outcome))
@@ -178,7 +176,6 @@ def compared(
 ) -> GroupedCases:
     """Prepare the cases of a `reasoner` for a comparison across these group `columns`, or else
     across all that it has. The time in a column to `order_by` is held equal."""
-
     casebase = reasoner.audited.casebase
     columns = group_columns(casebase) if columns is None else columns
     if merits := [c for c in columns if c in casebase.vocabulary and c != casebase.within]:

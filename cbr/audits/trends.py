@@ -48,7 +48,6 @@ class Trend:
 def _of_outcome(cases: GroupedCases) -> Estimate:
     """Estimate the outcome's slope. All the cases of a period may share its luck, so the periods
     are tried as clusters too, and the wider interval decides."""
-
     controls, time = cases.controls(cases.order_by), cases.time - cases.time.mean()
     clusterings = [cases.units]
     if cases.periods is not None and cases.periods.max() + 1 >= _PERIODS:
@@ -60,7 +59,6 @@ def _of_outcome(cases: GroupedCases) -> Estimate:
 def over_time(cases: GroupedCases) -> list[Trend]:
     """Return the trend of the outcome over the time of the `cases`, and then that of the gap of
     each protected group."""
-
     (groups, tests), time = cases.protected_groups(), cases.time
 
     def trend(column: str | None, code: int) -> Trend:

@@ -177,7 +177,7 @@ class Comparison:
 
     @exclusive_property
     def _seen(self) -> dict[Situation, Pair]:
-        """Differences that need no circuit."""
+        """The differences that were found by running both sides on a sample, with no circuit."""
         return self._sampled.differences(self._sample.ranks) if self._sampled else {}
 
     def _occurring(self) -> Iterator[tuple[Change, int]]:

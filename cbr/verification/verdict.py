@@ -33,7 +33,7 @@ class Verification(Verdict):
 
     @property
     def holds(self) -> bool | None:
-        """True or False, or None for unknown."""
+        """Whether the property holds, or None if that is unknown."""
         return self.result
 
     @property

@@ -47,7 +47,7 @@ def crimes(model="aacbr", **options):
 
 def both_ways():
     Path("both.yaml").write_text(BOTH_WAYS)
-    return cbr.fit(cbr.load("both.yaml"))
+    return cbr.fit(cbr.load("both.yaml"), "reason")
 
 
 def first_outcome(cases, query):

@@ -56,8 +56,8 @@ def _notes(reasoner: AACBR) -> list[str]:
             f"all are kept; see {option('incoherent')}" if reasoner.incoherent == "keep" else fate
         )
         notes.append(f"{twins:,} cases have a twin (the same features, the other outcome); {fate}.")
-    tiers = reasoner.settings().get("tiers")
-    if tiers is not None:
+    if "tiers" in reasoner.settings():
+        tiers = reasoner.casebase.stated_tiers()
         notes.append(
             f"Tiers, most preferred first: {'; '.join(map(listing, tiers))}; then the rest."
             if tiers

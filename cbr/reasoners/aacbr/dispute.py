@@ -93,7 +93,7 @@ class Dispute:
 
     @property
     def outcome(self) -> str:
-        """The prediction."""
+        """The outcome that is predicted for the new case."""
         return self.reasoner.vocabulary.outcomes[
             self.reasoner.default ^ (self.label(DEFAULT) != "in")
         ]
