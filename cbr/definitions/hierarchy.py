@@ -17,7 +17,7 @@ from cbr.definitions.orders import Order
 from cbr.reading.hierarchy import Hierarchy
 
 _TRIED = (
-    "A property can still be tried on every situation if they are few and no column is a number,"
+    "A property can also be tried on every situation if they are few and no column is a number,"
     " so leave out any column that the hierarchy does not use."
 )
 
@@ -117,8 +117,8 @@ class RecordedFindings(Definition):
         if not np.isin(self.recorded, (0, 1)).all():
             raise InputError(
                 "some cases do not record every finding, so the answer rests on a search for them,"
-                f" which has no circuit or certificate. {_TRIED} Otherwise record them, or use"
-                f" {option('model', 'result')}."
+                " which has no circuit or certificate. Record them, or use"
+                f" {option('model', 'result')}. {_TRIED}"
             )
 
     def _recorded(self, cases: Cases) -> tuple[Array, Array, Array]:
@@ -140,8 +140,8 @@ class RecordedFindings(Definition):
         if why or (cases.added and len(self.nodes) > 1):
             raise InputError(
                 f"{why or 'an added case records no findings'}, so the answer rests on a search for"
-                f" findings, which has no circuit or certificate. {_TRIED} Otherwise use"
-                f" {option('model', 'result')}."
+                f" findings, which has no circuit or certificate. Use {option('model', 'result')}."
+                f" {_TRIED}"
             )
         forced: list[list[Truth]] = []
 
