@@ -1,8 +1,9 @@
-"""Reading XGBoost's and LightGBM's classifiers."""
+"""Reading XGBoost's and LightGBM's models."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,13 +11,18 @@ import numpy as np
 from bcl.errors import InputError
 from bcl.json_objects import Json
 from bcl.trained.model_parts import (
+    AMOUNTS,
+    Amount,
     Parts,
     Scoring,
+    Subset,
     Tree,
     Unmatched,
     for_class,
     last_rounding_to,
     log_odds,
+    logarithm,
+    subset_column,
     unnamed,
 )
 from solvers.dominance.bitsets import Array
@@ -25,9 +31,17 @@ if TYPE_CHECKING:
     import lightgbm
     import xgboost
 
-CATEGORIES = "it splits on sets of categories; train it on a column of 0 and 1 for each value"
 VECTORS, LINEAR_LEAVES = "its leaves hold vectors", "its leaves hold linear models"
 _ZERO = float(np.float32(1e-35))  # LightGBM takes any smaller number for 0
+# The objectives of regressors, each with the function from an amount to the sum behind it.
+_XGBOOST_AMOUNTS: dict[str, Callable[[float], float]] = {
+    **dict.fromkeys(("reg:squarederror", "reg:absoluteerror", "reg:pseudohubererror"), float),
+    **dict.fromkeys(("count:poisson", "reg:gamma", "reg:tweedie"), logarithm),
+}
+_LIGHTGBM_AMOUNTS: dict[str, Callable[[float], float]] = {
+    **dict.fromkeys(("regression", "regression_l1", "huber", "fair", "quantile", "mape"), float),
+    **dict.fromkeys(("poisson", "gamma", "tweedie"), logarithm),
+}
 
 
 def _winner(found: Array) -> Array:
@@ -70,18 +84,23 @@ def _xgboost_input(rows: object) -> object:
     return found
 
 
-def _xgboost_tree(own: Json, weight: float, x: int, classes: int) -> Tree:
-    """Read one tree of XGBoost's JSON, whose leaves, times a `weight`, score for the class `x`."""
-    if any(own["split_type"]):
-        raise Unmatched("XGBoost", CATEGORIES)
+def _xgboost_tree(own: Json, weight: float, x: int, classes: int, subsets: dict[Subset, int]) -> Tree:
+    """Read one tree of XGBoost's JSON, whose leaves, times a `weight`, score for the class `x`. Its
+    splits on categories are added to the `subsets`."""
     if int(own["tree_param"]["size_leaf_vector"]) > 1:
         raise Unmatched("XGBoost", VECTORS)
     numbers = np.array(own["split_conditions"], np.float32)  # a node's bound, or a leaf's score
+    column = np.array(own["split_indices"])
+    cut = last_rounding_to(np.nextafter(numbers, np.float32(-np.inf)))
+    width = int(own["tree_param"]["num_feature"])
+    for at, start, size in zip(*(own[f"categories_{key}"] for key in ("nodes", "segments", "sizes"))):
+        codes = own["categories"][start : start + size]
+        column[at], cut[at] = subset_column(subsets, width, column[at], codes), 0.5
     return Tree(
         np.array(own["left_children"]),
         np.array(own["right_children"]),
-        np.array(own["split_indices"]),
-        last_rounding_to(np.nextafter(numbers, np.float32(-np.inf))),
+        column,
+        cut,
         np.array(own["default_left"], bool),
         for_class(numbers.astype(float) * weight, x, classes),
     )
@@ -105,6 +124,27 @@ def _xgboost_saw_blanks(trees: Sequence[Tree]) -> frozenset[int]:
         rights.update(tree.column[(tree.left >= 0) & ~tree.missing_left].tolist())
     # The usual way is to the right, and with tree_method="exact" to the left.
     return frozenset(lefts if len(lefts) <= len(rights) else rights)
+
+
+def _xgboost_values(stored: Json) -> list[str | float]:
+    if "offsets" not in stored:
+        return list(stored["values"])
+    if any(byte not in range(128) for byte in stored["values"]):
+        return []  # XGBoost cuts such names in the wrong places
+    text = bytes(stored["values"]).decode()
+    return [text[start:end] for start, end in pairwise(stored["offsets"])]
+
+
+def xgboost_categories(learner: Json) -> dict[int, list[str | float]]:
+    """Return the categories of each categorical column of a `learner`. A list is empty if XGBoost
+    did not keep it."""
+    own = learner["gradient_booster"]
+    stored = own.get("gbtree", own)["model"].get("cats", {}).get("enc")  # from release 3.1
+    return {
+        at: _xgboost_values(stored[at]) if stored else []
+        for at, kind in enumerate(learner["feature_types"])
+        if kind == "c"
+    }
 
 
 def _in_use(
@@ -135,8 +175,6 @@ def read_xgboost(model: "xgboost.Booster | xgboost.XGBModel", from_file: bool = 
     booster = model.get_booster() if hasattr(model, "get_booster") else model
     if not np.isnan(missing := getattr(model, "missing", np.nan)):
         raise Unmatched("XGBoost", f"it takes {missing} for a missing value")
-    if "c" in (booster.feature_types or ()):
-        raise Unmatched("XGBoost", CATEGORIES)
     if json.loads(booster.save_config())["learner"]["gradient_booster"]["name"] == "gblinear":
         raise Unmatched("XGBoost", "its booster is gblinear")
     booster, doubts = _in_use(booster, booster is not model, from_file)
@@ -144,7 +182,11 @@ def read_xgboost(model: "xgboost.Booster | xgboost.XGBModel", from_file: bool = 
     booster.set_param({"nthread": 1})
     learner = json.loads(booster.save_raw("json"))["learner"]
     objective, own = learner["objective"]["name"], learner["gradient_booster"]
-    if objective not in ("binary:logistic", "binary:hinge", "multi:softprob", "multi:softmax"):
+    lead = _XGBOOST_AMOUNTS.get(objective)
+    classifies = objective in ("binary:logistic", "binary:hinge", "multi:softprob", "multi:softmax")
+    if type(model).__name__.endswith("Regressor") and not lead:
+        raise Unmatched("XGBoost", f"its objective is {objective}")
+    if not classifies and (not lead or hasattr(model, "classes_")):
         raise InputError(
             f"XGBoost's objective {objective} gives no class. Train it with binary:logistic or"
             " multi:softprob."
@@ -155,8 +197,9 @@ def read_xgboost(model: "xgboost.Booster | xgboost.XGBModel", from_file: bool = 
     groups, width = max(1, int(sizes["num_class"])), int(sizes["num_feature"])
     classes, listed = max(2, groups), own.get("gbtree", own)["model"]
     weights = own.get("weight_drop") or [1] * len(listed["trees"])
+    subsets: dict[Subset, int] = {}
     trees = [
-        _xgboost_tree(tree, weight, x + classes - groups, classes)
+        _xgboost_tree(tree, weight, x + classes - groups, classes, subsets)
         for tree, weight, x in zip(listed["trees"], weights, listed["tree_info"])
     ]
     # How the base score is stored depends on the release, so it is measured.
@@ -166,7 +209,7 @@ def read_xgboost(model: "xgboost.Booster | xgboost.XGBModel", from_file: bool = 
     return Parts(
         "XGBoost",
         learner["feature_names"] or unnamed(width),
-        _labels(model, classes),
+        AMOUNTS if lead else _labels(model, classes),
         partial(_xgboost_predict, booster, objective == "multi:softmax"),
         np.r_[np.zeros(classes - groups), raw] - sum(map(_leaf_at_missing, trees)),
         trees,
@@ -176,6 +219,9 @@ def read_xgboost(model: "xgboost.Booster | xgboost.XGBModel", from_file: bool = 
         scoring=scoring if scored else None,
         saw_blanks=_xgboost_saw_blanks(trees),
         doubts=doubts,
+        amount=Amount(partial(_xgboost_scores, booster, raw=False), lead) if lead else None,
+        subsets=list(subsets),
+        categories=list(xgboost_categories(learner).values()),
     )
 
 
@@ -194,8 +240,9 @@ def _lightgbm_input(rows: object) -> object:
     return rows
 
 
-def _lightgbm_tree(root: Json, x: int, classes: int, saw_blanks: set[int]) -> Tree:
-    """Read one tree, and add the columns that had blanks in training to `saw_blanks`."""
+def _lightgbm_tree(root: Json, x: int, classes: int, saw_blanks: set[int], subset: Callable[[int, list[int]], int]) -> Tree:
+    """Read one tree, and add the columns that had blanks in training to `saw_blanks`. `subset`
+    gives the column for a split on categories."""
     nodes, rows = [root], []
     for node in nodes:
         if "leaf_coeff" in node:
@@ -204,7 +251,10 @@ def _lightgbm_tree(root: Json, x: int, classes: int, saw_blanks: set[int]) -> Tr
             rows.append((-1, -1, 0, 0.0, False, node["leaf_value"]))
             continue
         if node["decision_type"] != "<=":
-            raise Unmatched("LightGBM", CATEGORIES)
+            column = subset(node["split_feature"], list(map(int, str(node["threshold"]).split("||"))))
+            rows.append((len(nodes), len(nodes) + 1, column, 0.5, True, 0.0))
+            nodes += node["right_child"], node["left_child"]
+            continue
         if node["missing_type"] == "Zero":
             raise Unmatched("LightGBM", "it takes 0 for a missing value")
         if node["missing_type"] == "NaN":
@@ -226,33 +276,43 @@ def read_lightgbm(model: "lightgbm.Booster | lightgbm.LGBMModel") -> Parts:
     original = model if isinstance(model, Booster) else model.booster_
     booster = Booster(model_str=original.model_to_string())
     dumped = booster.dump_model()
-    if booster.pandas_categorical:
-        raise Unmatched("LightGBM", "it numbers the values of pandas categories by itself")
     if hasattr(model, "get_params") and model.get_params().get("pred_early_stop"):
         raise Unmatched("LightGBM", "with pred_early_stop it skips some of its trees")
     objective, groups = dumped.get("objective", "custom"), dumped["num_tree_per_iteration"]
-    if objective.split()[0] not in ("binary", "multiclass", "cross_entropy"):
+    link = None if dumped["average_output"] else _LIGHTGBM_AMOUNTS.get(objective)
+    classifies = objective.split()[0] in ("binary", "multiclass", "cross_entropy")
+    if type(model).__name__.endswith("Regressor") and not link:
+        raise Unmatched("LightGBM", f"its objective is {objective}, or it averages its trees")
+    if not classifies and (not link or hasattr(model, "classes_")):
         raise InputError(
             f"LightGBM's objective {objective.split()[0]} cannot be read. Train it with binary or"
             " multiclass."
         )
     classes, names, saw_blanks = max(2, groups), dumped["feature_names"], set[int]()
+    subsets: dict[Subset, int] = {}
+    subset = partial(subset_column, subsets, len(names))
     trees = [
-        _lightgbm_tree(tree["tree_structure"], at % groups + classes - groups, classes, saw_blanks)
+        _lightgbm_tree(tree["tree_structure"], at % groups + classes - groups, classes, saw_blanks, subset)
         for at, tree in enumerate(dumped["tree_info"])
     ]
     steepness = float(objective.partition("sigmoid:")[2].partition(" ")[0] or 1)
     averaged = len(trees) // groups if dumped["average_output"] else 1
     lead = partial(log_odds, averaged / steepness)
+    scoring = Scoring(partial(_lightgbm_probabilities, booster), lead)
+    run = partial(booster.predict, num_threads=1)
     return Parts(
         "LightGBM",
         unnamed(len(names)) if names[0] == "Column_0" else names,
-        _labels(model, classes),
+        AMOUNTS if link else _labels(model, classes),
         partial(_lightgbm_predict, booster),
         np.zeros(classes),
         trees,
         takes_missing=True,
         as_input=_lightgbm_input,
-        scoring=Scoring(partial(_lightgbm_probabilities, booster), lead) if classes == 2 else None,
+        scoring=scoring if classes == 2 and not link else None,
+        raw=None if dumped["average_output"] else partial(run, raw_score=True),
+        amount=Amount(run, link) if link else None,
+        subsets=list(subsets),
+        categories=booster.pandas_categorical or (),
         saw_blanks=frozenset(saw_blanks),
     )

@@ -255,7 +255,13 @@ def classifier_from_estimator(
     classifier predicts just as the estimator does. A model for which that cannot be ensured is
     refused.
     """
-    parts = parts_of(estimator)
+    parts, direct = parts_of(estimator)
+    if parts.amount or not direct:
+        lacks = "is no classifier" if parts.amount else "has steps, or splits on sets of categories"
+        raise InputError(
+            f"{type(estimator).__name__} {lacks}, so it needs a table's values and outcomes. Use"
+            " cbr.hold(model, casebase).classifier."
+        )
     names = list(parts.names if features is None else map(str, features))
     if len(names) != len(parts.names):
         raise InputError(f"the model has {len(parts.names)} features, but {len(names)} are named.")

@@ -18,9 +18,11 @@ import numpy as np
 
 from bcl.errors import InputError
 from bcl.json_objects import Json
-from bcl.trained.boosters import CATEGORIES, LINEAR_LEAVES, VECTORS
+from bcl.trained.boosters import LINEAR_LEAVES, VECTORS
 from bcl.trained.model_parts import Unmatched
 
+# Only a scikit-learn wrapper can be run on a frame, to confirm how it numbers its categories.
+CATEGORIES = "it splits on sets of categories, which are read only from its scikit-learn wrapper"
 _FORMATS = (
     "Save it with XGBoost's save_model as .json or .ubj, or with LightGBM's save_model as text."
 )

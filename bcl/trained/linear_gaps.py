@@ -32,6 +32,8 @@ def require_none_between(
     from scipy.optimize import linprog
 
     assert parts.weights is not None
+    if parts.curves:
+        raise Stopped("the model may give another class between the known numbers")
     ranges = _ranges(inputs, box)
     for x in wanted:
         deficits = parts.weights.T - parts.weights[:, x]

@@ -31,7 +31,8 @@ def turning_points(ensemble: Ensemble, situation: Situation) -> dict[str, list[f
     weights, inputs, found = ensemble.parts.weights, ensemble.inputs, {}
     assert weights is not None
     row = inputs.rows([situation])[0]
-    scores = row @ weights + ensemble.parts.base
+    terms = (ensemble.parts.term(at, own)[0] for at, own in enumerate(row[:, None]))
+    scores = ensemble.parts.base + sum(terms)
     for at, (index, own) in enumerate(zip(inputs.indices, row.tolist())):
         if index in ensemble.continuous:
             feature, slopes = inputs.vocabulary[index], weights[at] - weights[at][:, None]

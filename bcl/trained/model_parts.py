@@ -2,8 +2,8 @@
 it."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -11,8 +11,10 @@ import numpy as np
 
 from bcl.errors import InputError
 from solvers.dominance.bitsets import Array
+from solvers.runtime.floats import first_where
 
 Step = Callable[[Array], Array]
+AMOUNTS = ("less", "more")  # the classes of a regressor that has no grades yet
 
 
 class Unmatched(InputError):
@@ -43,17 +45,54 @@ class Scoring(NamedTuple):
 
     `probabilities` is the library's own function, with a column for each class. `lead` turns the
     second class's probability into its lead over the first. A single tree's leaves hold only the
-    winning class, so their probabilities are kept in `shares`.
+    winning class, so their probabilities are kept in `shares`. To decide at the cut, the `offset`
+    was taken off the second class's score. For a calibration, `blur` says how far from the lead of
+    a probability its rounding may decide. A calibration may be flat, and `lead` is then the least.
     """
 
     probabilities: Step
     lead: Callable[[float], float]
     shares: Array | None = None
     cut: float = 0.5
+    offset: float = 0
+    blur: Callable[[float], float] | None = None
 
     def higher(self, rows: Array) -> Array:
         """Return the probability of the second class for each of the `rows`."""
         return self.probabilities(rows)[:, 1]
+
+
+class Amount(NamedTuple):
+    """A regressor's own `predict`, and the `lead` that turns an amount into the sum behind it."""
+
+    predict: Step
+    lead: Callable[[float], float]
+
+
+def logarithm(amount: float) -> float:
+    """Return the natural logarithm of an `amount`, or minus infinity if it has none."""
+    return math.log(amount) if amount > 0 else -math.inf
+
+
+class Curve(NamedTuple):
+    """The `scores` that a linear model adds for the numbers of one column, after the steps that
+    prepare it. They are monotone between the `knots`."""
+
+    scores: Step
+    knots: Array
+
+
+class Subset(NamedTuple):
+    """A test of whether a `column` holds one of some `codes` of categories."""
+
+    column: int
+    codes: tuple[int, ...]
+
+
+def subset_column(subsets: dict[Subset, int], width: int, column: int, codes: Iterable[int]) -> int:
+    """Return the number of the column that says whether another `column` has one of these `codes`.
+    It comes after the model's `width` own, and is added to the `subsets` if it is new."""
+    return subsets.setdefault(Subset(int(column), tuple(map(int, codes))), width + len(subsets))
 
 
 def log_odds(factor: float, probability: float) -> float:
@@ -72,6 +111,14 @@ class Parts:
 
     `saw_blanks` has the columns whose splits show that they had blanks in training. `doubts` are
     reasons to think that the user may run the model in another way.
+
+    `raw` is the library's `decision_function`. A regressor has an `amount`, which rises with the
+    second class's score until `graded` gives it classes. The trees' columns past the last name are
+    the `subsets`, as 0 or 1. `categories` lists those of each pandas categorical, in order.
+
+    A model is `prepared` if a pipeline's steps were folded into it, so that its columns are the
+    user's own. A linear one then has `curves`, and its weights only say roughly how steep they are.
+    Such steps, and a calibration, may shift a lead by up to `blur` through their rounding.
     """
 
     title: str
@@ -87,6 +134,13 @@ class Parts:
     scoring: Scoring | None = None
     saw_blanks: frozenset[int] = frozenset()
     doubts: Sequence[str] = ()
+    raw: Step | None = None
+    amount: Amount | None = None
+    subsets: Sequence[Subset] = ()
+    categories: Sequence[Sequence[str | float]] = ()
+    prepared: bool = False
+    curves: Mapping[int, Curve] = field(default_factory=dict)
+    blur: float = 0
 
     def __post_init__(self) -> None:
         if self.weights is None and not self.trees:
@@ -100,6 +154,18 @@ class Parts:
             np.isnan(c).any() for c in cuts
         ):
             raise InputError("some of the model's numbers are not finite. Train it again.")
+
+    def term(self, at: int, numbers: Array) -> Array:
+        """Return a linear model's scores for these `numbers` in the column numbered `at`."""
+        assert self.weights is not None
+        if at in self.curves:
+            return self.curves[at].scores(numbers)
+        return np.outer(np.nan_to_num(numbers), self.weights[at])
+
+    def weighs(self, at: int) -> bool:
+        """Return whether the column numbered `at` bears on a linear model's answer."""
+        assert self.weights is not None
+        return at in self.curves or bool(np.ptp(self.weights[at]))
 
     def _after(self, step: Step, columns: Sequence[int], moved: Step) -> "Parts":
         """Return the model that first applies an order-keeping `step` to these `columns`. `moved`
@@ -142,7 +208,11 @@ class Parts:
                 probabilities=partial(_swapped, scoring.probabilities),
                 shares=None if scoring.shares is None else scoring.shares[:, ::-1],
                 cut=1 - scoring.cut,
+                offset=-scoring.offset,
             )
+            if scoring.blur:  # Only a calibration treats the two classes unequally.
+                lead = partial(_mirrored, scoring.lead, -1)
+                scoring = scoring._replace(lead=lead, blur=partial(_mirrored, scoring.blur, 1))
         return replace(
             self,
             scoring=scoring,
@@ -158,18 +228,25 @@ class Parts:
         `cut`."""
         if (scoring := self.scoring) is None:
             raise no_probabilities(self.title)
-        trees = self.trees
+        trees, lead = self.trees, scoring.lead(cut)
         if scoring.shares is not None:
             trees = [trees[0]._replace(scores=scoring.shares)]
         return replace(
             self,
             trees=trees,
-            base=self.base - [0, scoring.lead(cut) - scoring.lead(scoring.cut)],
+            base=self.base - [0, lead - scoring.offset],
             predict=partial(from_cut, scoring.higher, cut),
             # Near 0 and 1, a probability's rounding stands for a larger change in the sum.
             rounding=self.rounding / (2 * cut * (1 - cut)),
-            scoring=scoring._replace(cut=cut),
+            scoring=scoring._replace(cut=float(cut), offset=lead),
+            blur=self.blur + (scoring.blur(cut) if scoring.blur else 0),
         )
+
+
+def _mirrored(function: Callable[[float], float], sign: int, probability: float) -> float:
+    """Return `sign` times a `function` of the second class's probability, at the point where the
+    first class's falls below this `probability`."""
+    return sign * function(first_where(lambda second: 1 - second < probability, 0, 1))
 
 
 def _swapped(probabilities: Step, rows: Array) -> Array:

@@ -1,19 +1,22 @@
 """Reading a library's model, or its file, into `Parts`."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 from bcl.errors import InputError, at
-from bcl.trained import boosters
-from bcl.trained.files import opened
+from bcl.trained import boosters, links
+from bcl.trained.files import CATEGORIES, opened
 from bcl.trained.model_parts import Parts, Unmatched
 
 _BOOSTERS: dict[tuple[str, str], Callable[..., Parts]] = {
     ("xgboost", "Booster"): boosters.read_xgboost,
     ("xgboost", "XGBClassifier"): boosters.read_xgboost,
     ("xgboost", "XGBRFClassifier"): boosters.read_xgboost,
+    ("xgboost", "XGBRegressor"): boosters.read_xgboost,
+    ("xgboost", "XGBRFRegressor"): boosters.read_xgboost,
+    ("lightgbm", "LGBMRegressor"): boosters.read_lightgbm,
     ("lightgbm", "Booster"): boosters.read_lightgbm,
     ("lightgbm", "LGBMClassifier"): boosters.read_lightgbm,
 }
@@ -32,26 +35,55 @@ def _needing_a_match() -> Iterator[None]:
         ) from None
 
 
-def parts_of(model: object) -> Parts:
-    """Return the parts of a fitted `model`, or of the one in the file at that path. `Unmatched` is
-    raised for a model that can be run, but not read."""
+def _without_categories(parts: Parts) -> Parts:
+    """Return the `parts` of a file or a bare booster, unless it takes categories."""
+    if parts.subsets or parts.categories:
+        raise Unmatched(parts.title, CATEGORIES)
+    return parts
+
+
+def _estimator(model: object) -> Parts:
+    """Return the parts of a `model` that wraps no other, or of the one in the file at that path."""
     if isinstance(model, str | PathLike):
         with at(str(model)), _needing_a_match(), opened(Path(model)) as booster:
             if type(booster).__module__.startswith("xgboost"):
                 return boosters.read_xgboost(booster, from_file=True)
-            return boosters.read_lightgbm(booster)
+            return _without_categories(boosters.read_lightgbm(booster))
     kind = type(model).__module__.partition(".")[0], type(model).__name__
     if kind in _BOOSTERS:
         if not getattr(model, "__sklearn_is_fitted__", lambda: True)():
             raise InputError(f"this needs a fitted {kind[1]}. Call its fit first.")
         if {"predict", "predict_proba"} & vars(model).keys():
             raise Unmatched(kind[1], "its way of predicting was replaced")
-        with _needing_a_match() if kind[1] == "Booster" else nullcontext():
+        if kind[1] != "Booster":
             return _BOOSTERS[kind](model)
-    if hasattr(model, "__sklearn_tags__") and not isinstance(model, type):
+        with _needing_a_match():
+            return _without_categories(_BOOSTERS[kind](model))
+    if is_scikit(model):
         from bcl.trained import scikit  # It imports scikit-learn, which is slow to load.
 
         return scikit.read(model)
     if callable(getattr(model, "predict", model)) and not isinstance(model, type):
         raise Unmatched(getattr(model, "__name__", kind[1]), "its workings cannot be read")
     raise InputError("this needs a fitted model of scikit-learn, XGBoost or LightGBM.")
+
+
+def is_scikit(model: object) -> bool:
+    """Return whether a `model` is an estimator in scikit-learn's style."""
+    return hasattr(model, "__sklearn_tags__") and not isinstance(model, type)
+
+
+def parts_of(model: object) -> tuple[Parts, bool]:
+    """Return the parts of a fitted `model`, or of the one in the file at that path, and whether
+    they take the model's columns as they are. If not, steps or categories come before them.
+    `Unmatched` is raised for a model that can be run, but not read."""
+    if not is_scikit(model):
+        return _estimator(model), True
+    from bcl.trained.wrappers import layers  # It imports scikit-learn, which is slow to load.
+
+    steps, final, wrappers = layers(model)
+    parts = _estimator(final)
+    for wrapper in wrappers:
+        calibrates = hasattr(wrapper, "calibrated_classifiers_")
+        parts = (links.calibrated if calibrates else links.thresholded)(parts, wrapper)
+    return parts, not (steps or parts.subsets or parts.categories)

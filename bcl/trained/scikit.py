@@ -1,31 +1,38 @@
-"""Reading scikit-learn's classifiers."""
+"""Reading scikit-learn's classifiers and regressors."""
 
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from functools import partial
+from operator import mul
 from typing import TypedDict
 
 import numpy as np
 import sklearn
 from sklearn import ensemble, linear_model, svm, tree
-from sklearn.base import ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier, is_regressor
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.dummy import DummyClassifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from bcl.errors import InputError
 from bcl.trained.model_parts import (
+    AMOUNTS,
+    Amount,
     Parts,
     Scoring,
+    Subset,
     Tree,
     Unmatched,
     cut_for_32_bits,
     for_class,
     log_odds,
+    logarithm,
+    subset_column,
     unnamed,
 )
 from solvers.dominance.bitsets import Array
 
-_LINEAR = (svm.LinearSVC, LinearDiscriminantAnalysis)
+_LINEAR = (svm.LinearSVC, LinearDiscriminantAnalysis, svm.LinearSVR)
 
 
 class _Fields(TypedDict, total=False):
@@ -36,6 +43,8 @@ class _Fields(TypedDict, total=False):
     base: Array
     scoring: Scoring | None
     saw_blanks: frozenset[int]
+    amount: Amount
+    subsets: Sequence[Subset]
 
 
 def _predict(estimator: ClassifierMixin, rows: Array) -> Array:
@@ -88,10 +97,33 @@ def _forest(
     }
 
 
+def _averaged(model: RegressorMixin, classes: int) -> _Fields:
+    """Return the fields of `Parts` for a regression tree, or for a forest of them."""
+    model.n_jobs, model.verbose = None, 0  # threads would add the trees in any order
+    members = [t.tree_ for t in getattr(model, "estimators_", [model])]
+    trees = [_tree(own, for_class(own.value[:, 0, 0], 1, classes)) for own in members]
+    return {
+        "trees": trees,
+        "amount": Amount(model.predict, partial(mul, len(trees))),
+        "saw_blanks": _saw_blanks(trees, (own.n_node_samples for own in members)),
+    }
+
+
+def _linked(model: BaseEstimator, factor: float) -> _Fields:
+    """Return how the sum of a `model` is linked to its amount or, as log-odds times a `factor`, to
+    its probability."""
+    if is_classifier(model):
+        return {"scoring": Scoring(model.predict_proba, partial(log_odds, factor))}
+    loss = getattr(model, "_base_loss", getattr(model, "_loss", None))
+    by_log = type(getattr(loss, "link", None)).__name__ == "LogLink"
+    return {"amount": Amount(model.predict, logarithm if by_log else float)}
+
+
 def _boosted(model: ensemble.GradientBoostingClassifier, classes: int) -> _Fields:
     """Return the fields of `Parts` for gradient boosting."""
     start = model.init_
-    if start != "zero" and (type(start) is not DummyClassifier or start.strategy == "stratified"):
+    constant = type(start) in (DummyClassifier, DummyRegressor) and start.strategy != "stratified"
+    if start != "zero" and not constant:
         raise Unmatched(type(model).__name__, "it starts from another model's predictions")
     trees = [
         _tree(t.tree_, for_class(t.tree_.value[:, 0, 0] * model.learning_rate, x, classes))
@@ -99,23 +131,29 @@ def _boosted(model: ensemble.GradientBoostingClassifier, classes: int) -> _Field
         for x, t in enumerate(stage, classes - len(stage))
     ]
     base = model._raw_predict_init(np.zeros((1, model.n_features_in_), np.float32))
-    lead = partial(log_odds, 0.5 if model.loss == "exponential" else 1)
-    return {"trees": trees, "base": base, "scoring": Scoring(model.predict_proba, lead)}
+    return {"trees": trees, "base": base, **_linked(model, 0.5 if model.loss == "exponential" else 1)}
+
+
+def _histogram_tree(own: BaseEstimator, scores: Array, width: int, subsets: dict[Subset, int]) -> Tree:
+    """Read one tree of histogram boosting, and add its splits on categories to the `subsets`."""
+    nodes = own.nodes
+    left, right = np.where(nodes["is_leaf"], -1, nodes["left"].astype(int)), nodes["right"].astype(int)
+    column, cut = nodes["feature_idx"].astype(int), nodes["num_threshold"].copy()
+    missing_left = nodes["missing_go_to_left"] > 0
+    for at in np.flatnonzero(nodes["is_categorical"] & (left >= 0)):
+        words = own.raw_left_cat_bitsets[nodes["bitset_idx"][at]]
+        codes = np.flatnonzero(words[:, None] >> np.arange(32) & 1)
+        column[at], cut[at] = subset_column(subsets, width, column[at], codes), 0.5
+        left[at], right[at], missing_left[at] = right[at], left[at], not missing_left[at]
+    return Tree(left, right, column, cut, missing_left, scores)
 
 
 def _histogram(model: ensemble.HistGradientBoostingClassifier, classes: int) -> _Fields:
     """Return the fields of `Parts` for histogram gradient boosting."""
-    if model.is_categorical_ is not None:
-        raise Unmatched(type(model).__name__, "it splits on sets of categories")
+    model._preprocessor = None  # It numbers the categories, and is run as a step of its own.
+    subsets: dict[Subset, int] = {}
     trees = [
-        Tree(
-            np.where(t.nodes["is_leaf"], -1, t.nodes["left"].astype(int)),
-            t.nodes["right"].astype(int),
-            t.nodes["feature_idx"],
-            t.nodes["num_threshold"],
-            t.nodes["missing_go_to_left"] > 0,
-            for_class(t.nodes["value"], x, classes),
-        )
+        _histogram_tree(t, for_class(t.nodes["value"], x, classes), model.n_features_in_, subsets)
         for stage in model._predictors
         for x, t in enumerate(stage, classes - len(stage))
     ]
@@ -123,7 +161,8 @@ def _histogram(model: ensemble.HistGradientBoostingClassifier, classes: int) -> 
     return {
         "trees": trees,
         "base": model._baseline_prediction,
-        "scoring": Scoring(model.predict_proba, partial(log_odds, 1)),
+        "subsets": list(subsets),
+        **_linked(model, 1),
         "saw_blanks": _saw_blanks(trees, counts),
     }
 
@@ -134,9 +173,9 @@ def _linear(model: ClassifierMixin, classes: int) -> _Fields:
     weights = np.zeros((given.shape[1], classes))
     weights[:, classes - len(given) :] = given.T
     found: _Fields = {"weights": weights, "base": np.zeros(len(given)) + model.intercept_}
-    if hasattr(model, "predict_proba") and getattr(model, "loss", "log_loss") == "log_loss":
-        factor = 0.5 if getattr(model, "multi_class", "") == "multinomial" else 1
-        found["scoring"] = Scoring(model.predict_proba, partial(log_odds, factor))
+    logistic = hasattr(model, "predict_proba") and getattr(model, "loss", "log_loss") == "log_loss"
+    if logistic or is_regressor(model):
+        found |= _linked(model, 0.5 if getattr(model, "multi_class", "") == "multinomial" else 1)
     return found
 
 
@@ -147,6 +186,12 @@ _READERS = {
     ensemble.ExtraTreesClassifier: _forest,
     ensemble.GradientBoostingClassifier: _boosted,
     ensemble.HistGradientBoostingClassifier: _histogram,
+    tree.DecisionTreeRegressor: _averaged,
+    tree.ExtraTreeRegressor: _averaged,
+    ensemble.RandomForestRegressor: _averaged,
+    ensemble.ExtraTreesRegressor: _averaged,
+    ensemble.GradientBoostingRegressor: _boosted,
+    ensemble.HistGradientBoostingRegressor: _histogram,
 }
 
 
@@ -154,21 +199,25 @@ def read(estimator: ClassifierMixin) -> Parts:
     """Return the parts of a fitted scikit-learn `estimator`. Only the library's own classes are
     read, since a subclass may predict in another way."""
     kind = type(estimator)
-    if not sklearn.base.is_classifier(estimator):
-        raise InputError(f"{kind.__name__} is no classifier, so it decides no case.")
-    if not hasattr(estimator, "classes_"):
+    if not is_classifier(estimator) and not is_regressor(estimator):
+        raise InputError(f"{kind.__name__} is no classifier or regressor, so it decides no case.")
+    if not hasattr(estimator, "classes_" if is_classifier(estimator) else "n_features_in_"):
         raise InputError(f"this needs a fitted {kind.__name__}. Call its fit first.")
     linear = kind in _LINEAR or getattr(linear_model, kind.__name__, None) is kind
-    if not linear and kind not in _READERS:
+    if kind is CalibratedClassifierCV:
+        raise Unmatched(kind.__name__, "it averages several calibrated models, unless ensemble=False")
+    if not (linear and hasattr(estimator, "coef_")) and kind not in _READERS:
         raise Unmatched(kind.__name__, "only trees, forests, boosting and linear models can be")
     if {"predict", "predict_proba", "decision_function"} & vars(estimator).keys():
         raise Unmatched(kind.__name__, "its way of predicting was replaced")
     multilabel = getattr(getattr(estimator, "_label_binarizer", None), "y_type_", "")
-    if getattr(estimator, "n_outputs_", 1) != 1 or multilabel.startswith("multilabel"):
+    several = is_regressor(estimator) and len(np.atleast_2d(getattr(estimator, "coef_", 0))) > 1
+    if getattr(estimator, "n_outputs_", 1) != 1 or several or multilabel.startswith("multilabel"):
         raise InputError("the model must predict one column.")
-    if len(estimator.classes_) < 2:
+    labels = [str(label) for label in getattr(estimator, "classes_", AMOUNTS)]
+    if len(labels) < 2:
         raise InputError("the model knows one class only, and must know two or more.")
-    model, classes = deepcopy(estimator), len(estimator.classes_)  # the original may be refitted
+    model, classes = deepcopy(estimator), len(labels)  # the original may be refitted
     names = vars(model).pop("feature_names_in_", unnamed(model.n_features_in_))
     found = _READERS.get(kind, _linear)(model, classes)
     base = np.ravel(found.get("base", np.zeros(classes)))
@@ -178,8 +227,9 @@ def read(estimator: ClassifierMixin) -> Parts:
     return Parts(
         kind.__name__,
         list(names),
-        [str(label) for label in model.classes_],
+        labels,
         partial(_predict, model),
         takes_missing=sklearn.utils.get_tags(model).input_tags.allow_nan,
+        raw=getattr(model, "decision_function", None),
         **found,
     )

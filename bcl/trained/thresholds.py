@@ -1,6 +1,6 @@
 """A model's trees and weights, as trees over the ranks of a vocabulary."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -15,14 +15,14 @@ LARGEST = 2.0**53  # no case has a larger number
 _LISTED = 1000
 
 
-def _grouped(keys: Array, rows: Array) -> dict[int, Array]:
+def grouped(keys: Array, rows: Array) -> dict[int, Array]:
     """Return the `rows` grouped by their entry in `keys`."""
     rows = rows[np.argsort(keys[rows], kind="stable")]
     found, starts = np.unique(keys[rows], return_index=True)
     return dict(zip(found.tolist(), np.split(rows, starts[1:])))
 
 
-def _joined(parts: Parts) -> tuple[Array, ...]:
+def joined(parts: Parts) -> tuple[Array, ...]:
     """Return the roots of all the trees, and then each field of `Tree` with the nodes of all trees
     in one array. In these a leaf is its own child."""
     sizes = np.array([len(tree.left) for tree in parts.trees])
@@ -35,48 +35,51 @@ def splits(parts: Parts) -> dict[int, Array]:
     """Return the distinct cuts of each column that the trees test, in rising order."""
     if not parts.trees:
         return {}
-    _, left, _, column, cut, *_ = _joined(parts)
+    _, left, _, column, cut, *_ = joined(parts)
     inner = np.flatnonzero(left != np.arange(len(left)))
-    return {at: np.unique(cut[nodes]) for at, nodes in _grouped(column, inner).items()}
+    return {at: np.unique(cut[nodes]) for at, nodes in grouped(column, inner).items()}
 
 
-def _extent(inputs: Inputs, without: Mapping[str, Sequence[float]]) -> Array:
-    """Return how far from 0 each column's known values lie, leaving out those in `without`."""
+def _known(inputs: Inputs, without: Mapping[str, Sequence[float]]) -> list[Array]:
+    """Return each column's known numbers and its number for a blank, leaving out those in
+    `without`."""
     features = map(inputs.vocabulary.__getitem__, inputs.indices)
-    known = (
-        np.setdiff1d(f.values, without.get(f.name, ())) if c.codes is None else c.codes
+    return [
+        np.r_[np.setdiff1d(f.values, without.get(f.name, ())) if c.codes is None else c.codes, c.blank, 1]
         for f, c in zip(features, inputs.columns)
-    )
-    largest = [np.nanmax(np.abs(np.asarray(own, float)), initial=1) for own in known]
-    found: Array = np.fmax(largest, np.abs([column.blank for column in inputs.columns]))
-    return found
+    ]
 
 
-def _reach(parts: Parts, inputs: Inputs) -> Array:
-    """Return, for each column of a linear model, a number so large that it outweighs the known
-    values of all the other columns."""
-    assert parts.weights is not None
-    extent = _extent(inputs, inputs.far)
-    total = 2 * (extent @ np.ptp(parts.weights, axis=1) + np.ptp(parts.base)) + 1
-    gaps = np.diff(np.sort(parts.weights, axis=1), axis=1)
-    least = np.where(gaps > 0, gaps, np.inf).min(axis=1)
-    far: Array = 10 ** np.ceil(np.log10(total / least + 2 * extent))
-    return far.clip(max=LARGEST)
+def _reach(parts: Parts, inputs: Inputs, columns: Iterable[int]) -> Iterator[float]:
+    """Yield, for each of these `columns` of a linear model, a number so large that it outweighs the
+    known values of all the other columns, or that no larger one has more effect."""
+    known = _known(inputs, inputs.far)
+    spreads = (np.ptp(parts.term(at, own), axis=1).max() for at, own in enumerate(known))
+    total = 4 * (sum(spreads) + np.ptp(parts.base)) + 1
+    powers = np.r_[10.0 ** np.arange(16), LARGEST]
+    for at in columns:
+        knots = parts.curves[at].knots if at in parts.curves else ()
+        enough = powers > 2 * np.nanmax(np.abs(np.r_[known[at], knots]))
+        for scores in (parts.term(at, powers), parts.term(at, -powers)):
+            leads = scores[:, :, None] - scores[:, None]
+            enough &= ((np.abs(leads) > total) | (leads == leads[-1])).all(axis=(1, 2))
+        yield float(powers[enough].min(initial=LARGEST))
 
 
 def _with_ends(parts: Parts, inputs: Inputs, numeric: Mapping[int, str]) -> Inputs:
     """Return a linear model's `inputs` with each `numeric` column's ends as known values. An open
     end gets a number that stands for all beyond, and a short range gets all its whole numbers."""
-    assert parts.weights is not None
-    values, far = {}, dict(inputs.far)
-    for at, reach in enumerate(_reach(parts, inputs).tolist()):
-        if at in numeric and np.ptp(parts.weights[at]):
-            own = inputs.vocabulary[inputs.indices[at]]
-            low = -reach if own.minimum is None else own.minimum
-            high = reach if own.maximum is None else own.maximum
-            few = own.integer and high - low <= _LISTED
-            values[own.name] = [low, high, *(range(int(low), int(high) + 1) if few else [0])]
-            far[own.name] = [*far.get(own.name, ()), -reach, reach]
+    values, far, weighed = {}, dict(inputs.far), list(filter(parts.weighs, numeric))
+    for at, reach in zip(weighed, _reach(parts, inputs, weighed)):
+        own = inputs.vocabulary[inputs.indices[at]]
+        low = -reach if own.minimum is None else own.minimum
+        high = reach if own.maximum is None else own.maximum
+        few = own.integer and high - low <= _LISTED
+        values[own.name] = [low, high, *(range(int(low), int(high) + 1) if few else [0])]
+        for knot in parts.curves[at].knots if at in parts.curves else ():
+            below = np.floor(knot) if own.integer else knot
+            values[own.name] += [below, below + 1 if own.integer else np.nextafter(knot, np.inf)]
+        far[own.name] = [*far.get(own.name, ()), -reach, reach]
     return Inputs(inputs.vocabulary.with_values(values), inputs.columns, far)
 
 
@@ -108,7 +111,7 @@ def _first_above(feature: Feature, cuts: Array) -> Array:
 
 def _of_trees(parts: Parts, inputs: Inputs) -> Trees:
     """Return the model's trees with each split turned into tests of ranks against thresholds."""
-    roots, left, right, column, cut, missing_left, scores = _joined(parts)
+    roots, left, right, column, cut, missing_left, scores = joined(parts)
     feature, threshold = np.zeros((2, len(left)), int)
     # Extra nodes, for the splits that take more than one threshold on ranks.
     added: list[tuple[int, int, int, int]] = []
@@ -117,7 +120,7 @@ def _of_trees(parts: Parts, inputs: Inputs) -> Trees:
         added.append((node[0], node[1], node[2], node[3]))
         return len(left) + len(added) - 1
 
-    for at, nodes in _grouped(column, np.flatnonzero(left != np.arange(len(left)))).items():
+    for at, nodes in grouped(column, np.flatnonzero(left != np.arange(len(left)))).items():
         (_, codes, missing, blank), index = inputs.columns[at], inputs.indices[at]
         blank_left = missing_left[nodes] if np.isnan(blank) else blank <= cut[nodes]
         feature[nodes], usual = index, np.where(blank_left, left[nodes], right[nodes])
@@ -141,16 +144,16 @@ def _of_trees(parts: Parts, inputs: Inputs) -> Trees:
     return Trees(roots, fields[0], fields[1], fields[2], fields[3], scores)
 
 
-def _of_weights(weights: Array, inputs: Inputs) -> Trees:
+def _of_weights(parts: Parts, inputs: Inputs) -> Trees:
     """Return a balanced tree for each feature, with a leaf for each known value and, if the
     feature can be missing, one for a blank."""
     tables: dict[int, tuple[Array, Array]] = {}
     for at, index in enumerate(inputs.indices):
-        if np.ptp(weights[at]) or not tables:
+        if parts.weighs(at) or not tables:
             feature = inputs.vocabulary[index]
             ranks = np.flatnonzero(feature.cells % 2) if feature.kind == "numeric" else None
             ranks = np.arange(feature.size) if ranks is None or not len(ranks) else ranks
-            scores = np.outer(inputs.numbers(at, ranks), weights[at])
+            scores = parts.term(at, inputs.numbers(at, ranks))
             tables[index] = ranks, scores + (tables[index][1] if index in tables else 0)
     roots, fields, start = [], [], 0
     for index, (ranks, scores) in tables.items():
@@ -166,7 +169,7 @@ def _of_weights(weights: Array, inputs: Inputs) -> Trees:
         root, start = start + width - 1, start + len(own)
         columns = {at: c for at, c in enumerate(inputs.columns) if inputs.indices[at] == index}
         if flag := next(iter(columns.values())).missing:
-            blank = sum(column.blank * weights[at] for at, column in columns.items())
+            blank = sum(parts.term(at, np.array([column.blank]))[0] for at, column in columns.items())
             tested = np.full(2, inputs.vocabulary.index(flag))
             children = np.array([start, root]), np.array([start, start])
             fields.append((*children, tested, np.ones(2, int), np.array([blank, blank])))
@@ -178,7 +181,7 @@ def _of_weights(weights: Array, inputs: Inputs) -> Trees:
 def as_trees(parts: Parts, inputs: Inputs) -> Trees:
     """Return a model's trees, or its weights, as trees over ranks. The `inputs` must come from
     `with_cuts`."""
-    return _of_trees(parts, inputs) if parts.weights is None else _of_weights(parts.weights, inputs)
+    return _of_trees(parts, inputs) if parts.weights is None else _of_weights(parts, inputs)
 
 
 def slack(parts: Parts, inputs: Inputs) -> float:
@@ -189,9 +192,10 @@ def slack(parts: Parts, inputs: Inputs) -> float:
     """
     total = sum(np.abs(tree.scores[tree.left < 0]).max() for tree in parts.trees)
     if parts.weights is not None:
-        total = (_extent(inputs, {}) @ np.abs(parts.weights)).max()
+        total = sum(np.abs(parts.term(at, own)).max() for at, own in enumerate(_known(inputs, {})))
     terms = len(parts.trees) or len(inputs.columns)
-    return float(2 * parts.rounding * (terms + 4) * (total + np.abs(parts.base).max() + 8))
+    shift = 2 * parts.rounding * (terms + 4) * (total + np.abs(parts.base).max() + 8)
+    return float(shift + parts.blur)
 
 
 def filled_gaps(feature: Feature) -> Array:
