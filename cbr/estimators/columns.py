@@ -74,9 +74,11 @@ def _series(X: "pandas.DataFrame") -> list["pandas.Series"]:
 
 
 class Columns:
-    """How the columns of `X` become features. Only a data frame may hold words."""
+    """How the columns of `X` become features. Only a data frame may hold words. A number may be
+    NaN if there may be `blanks`."""
 
-    def __init__(self, X: Data) -> None:
+    def __init__(self, X: Data, blanks: bool = False) -> None:
+        self.finite = "allow-nan" if blanks else True
         self.encoders = list(map(_encoder, _series(X)))
 
     def numbers(self, X: Data) -> Data:
@@ -121,7 +123,8 @@ class Columns:
             feature
             if feature.kind == "ordered" or np.isin(column, (0, 1)).all()
             else Feature(feature.name, "numeric").with_values(column)
-            for feature, column in zip((features[at] for at in self.kept), self.dense(matrix).T)
+            for feature, cells in zip((features[at] for at in self.kept), self.dense(matrix).T)
+            for column in [cells[~np.isnan(cells)]]
         ]
 
     def dense(self, matrix: Matrix) -> Array:
@@ -132,11 +135,13 @@ class Columns:
 
     def read(self, X: Data) -> Matrix:
         """Return `X` as a matrix of numbers that has passed scikit-learn's checks."""
-        return check_array(self.numbers(X), accept_sparse="csc", dtype=float, input_name="X")
+        return check_array(
+            self.numbers(X), "csc", dtype=float, ensure_all_finite=self.finite, input_name="X"
+        )
 
     def ranks(self, vocabulary: Vocabulary, matrix: Array) -> Array:
         """Convert a dense `matrix` to ranks in a `vocabulary`, which may know more values than the
-        data had."""
+        data had. A NaN gets a rank that means nothing."""
         ranks = np.zeros(matrix.shape, vocabulary.dtype, order="F")
         for index, (feature, column) in enumerate(zip(vocabulary, matrix.T)):
             if feature.kind == "numeric":

@@ -10,7 +10,7 @@ import pytest
 
 import cbr
 from cbr.files import formats, write
-from cbr.files.schema_template import schema_text
+from cbr.inquiries.schema_template import schema_text
 from cbr.reading import data_frames as frames
 from cbr.reading import table, workbook
 from cbr.reading import yaml_json as markup

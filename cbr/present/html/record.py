@@ -1,16 +1,21 @@
 """The section that records what was audited, and how."""
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import cbr
-from cbr.audits.grouping import protected_columns
-from cbr.predictors.held import Held
+from cbr.phrases import count
 from cbr.present.answers.directions import model_name
 from cbr.present.html.section import Section
 from cbr.present.html.subject import Subject
 from cbr.present.text.blocks import Heading, Items, Table, Verbatim
-from cbr.present.text.words import count
+
+if TYPE_CHECKING:
+    from cbr.predictors.held import Held
+
 
 _NAMED, _QUOTED = 200, 20_000  # compared columns, and bytes of a schema: a few printed pages
 
@@ -19,17 +24,16 @@ def _columns(subject: Subject) -> Iterator[tuple[str, str]]:
     """Yield each role that columns played in the audit, such as "Compared" or "Ignored", with the
     columns that had it."""
     casebase, origin = subject.casebase, subject.casebase.origin
-    table, schema, names = origin.table, origin.schema, casebase.vocabulary.names
-    hierarchy = casebase.hierarchy if subject.reasoner.can("findings") else None
+    table, schema, names = origin.table, origin.schema, subject.wording.compared()
     roles: dict[str, Iterable[object]] = {
         "Outcome column": [schema and schema.outcome_column],
         "Id column": [schema and schema.id_column],
         "Facts listed in": [schema and schema.facts_column],
         "Reasons listed in": [schema and schema.reason_column],
         "Compared": names,
-        "Findings": hierarchy.findings if hierarchy else [],
+        "Findings": subject.wording.findings(),
         "Compared only within": [casebase.within],
-        "Protected": protected_columns(casebase),
+        "Protected": subject.protected,
         "Grouped by": casebase.by,
         "Ordered in time by": [subject.order_by],
     }

@@ -1,0 +1,52 @@
+"""The commands `predict`, `implicants` and `prefer`."""
+
+from dataclasses import replace
+
+from bcl.syntax.sympy_forms import sympy_text
+from cbr.cli.inputs import Inputs
+from cbr.inquiries import predictions
+from cbr.present.answers import explanation
+from cbr.present.answers.prediction import preference
+from cbr.present.text.reply import Listed, Reply
+from cbr.reasoners.precedent.arguments import preferring
+from cbr.reasoners.precedent.reasoner import Precedent
+from solvers.runtime.limits import Enumeration
+
+
+def predict(given: Inputs) -> Reply:
+    """Predict the outcome of each case that was given."""
+
+    if given.has_case and given.cases:
+        citing = given.reasoner
+        citing = citing.best_supported() if isinstance(citing, Precedent) else citing
+        return predictions.batch(given.reasoner, citing.predict_all(given.new_cases(given.cases)))
+    ((name, reasoner, situation),) = given.judged()
+    if situation.blank:
+        own = (every := given.reasoner.casebase).take([every.row(name)])
+        reply = predictions.batch(reasoner, reasoner.predict_all(own))
+        return given.real_decision().add(reply)
+    predicted = replace(reasoner.predict(situation), id=name)
+    return given.real_decision(predicted).add(predictions.single(reasoner, situation, predicted))
+
+
+def implicants(given: Inputs) -> Reply:
+    """List the rules that the reasoner amounts to for one outcome."""
+
+    classifier = given.reasoner.classifier
+    outcome = classifier.vocabulary.label(classifier.vocabulary.outcome(given.outcome))
+    if given.sympy:
+        return Reply({"text": sympy_text(classifier.to_sympy(outcome)) + "\n"})
+    listed = (
+        Enumeration(classifier.cover(outcome), given.most())
+        if given.cover
+        else classifier.implicants(outcome, given.most())
+    )
+    return explanation.rules(given.reasoner, outcome, Listed.of(listed), given.cover)
+
+
+def prefer(given: Inputs) -> Reply:
+    """Decide whether the precedents prefer one reason to another."""
+
+    precedent = given.require(Precedent, "a preference")
+    ids = preferring(precedent, given.reason, given.over, given.values)
+    return preference(precedent, given.reason, given.over, ids)
