@@ -84,7 +84,9 @@ def _xgboost_input(rows: object) -> object:
     return found
 
 
-def _xgboost_tree(own: Json, weight: float, x: int, classes: int, subsets: dict[Subset, int]) -> Tree:
+def _xgboost_tree(
+    own: Json, weight: float, x: int, classes: int, subsets: dict[Subset, int]
+) -> Tree:
     """Read one tree of XGBoost's JSON, whose leaves, times a `weight`, score for the class `x`. Its
     splits on categories are added to the `subsets`."""
     if int(own["tree_param"]["size_leaf_vector"]) > 1:
@@ -93,7 +95,9 @@ def _xgboost_tree(own: Json, weight: float, x: int, classes: int, subsets: dict[
     column = np.array(own["split_indices"])
     cut = last_rounding_to(np.nextafter(numbers, np.float32(-np.inf)))
     width = int(own["tree_param"]["num_feature"])
-    for at, start, size in zip(*(own[f"categories_{key}"] for key in ("nodes", "segments", "sizes"))):
+    for at, start, size in zip(
+        *(own[f"categories_{key}"] for key in ("nodes", "segments", "sizes"))
+    ):
         codes = own["categories"][start : start + size]
         column[at], cut[at] = subset_column(subsets, width, column[at], codes), 0.5
     return Tree(
@@ -221,7 +225,8 @@ def read_xgboost(model: "xgboost.Booster | xgboost.XGBModel", from_file: bool = 
         doubts=doubts,
         amount=Amount(partial(_xgboost_scores, booster, raw=False), lead) if lead else None,
         subsets=list(subsets),
-        categories=list(xgboost_categories(learner).values()),
+        categories=list((categories := xgboost_categories(learner)).values()),
+        categorical=list(categories),
     )
 
 
@@ -240,7 +245,9 @@ def _lightgbm_input(rows: object) -> object:
     return rows
 
 
-def _lightgbm_tree(root: Json, x: int, classes: int, saw_blanks: set[int], subset: Callable[[int, list[int]], int]) -> Tree:
+def _lightgbm_tree(
+    root: Json, x: int, classes: int, saw_blanks: set[int], subset: Callable[[int, list[int]], int]
+) -> Tree:
     """Read one tree, and add the columns that had blanks in training to `saw_blanks`. `subset`
     gives the column for a split on categories."""
     nodes, rows = [root], []
@@ -251,7 +258,9 @@ def _lightgbm_tree(root: Json, x: int, classes: int, saw_blanks: set[int], subse
             rows.append((-1, -1, 0, 0.0, False, node["leaf_value"]))
             continue
         if node["decision_type"] != "<=":
-            column = subset(node["split_feature"], list(map(int, str(node["threshold"]).split("||"))))
+            column = subset(
+                node["split_feature"], list(map(int, str(node["threshold"]).split("||")))
+            )
             rows.append((len(nodes), len(nodes) + 1, column, 0.5, True, 0.0))
             nodes += node["right_child"], node["left_child"]
             continue
@@ -292,7 +301,9 @@ def read_lightgbm(model: "lightgbm.Booster | lightgbm.LGBMModel") -> Parts:
     subsets: dict[Subset, int] = {}
     subset = partial(subset_column, subsets, len(names))
     trees = [
-        _lightgbm_tree(tree["tree_structure"], at % groups + classes - groups, classes, saw_blanks, subset)
+        _lightgbm_tree(
+            tree["tree_structure"], at % groups + classes - groups, classes, saw_blanks, subset
+        )
         for at, tree in enumerate(dumped["tree_info"])
     ]
     steepness = float(objective.partition("sigmoid:")[2].partition(" ")[0] or 1)
@@ -310,9 +321,12 @@ def read_lightgbm(model: "lightgbm.Booster | lightgbm.LGBMModel") -> Parts:
         takes_missing=True,
         as_input=_lightgbm_input,
         scoring=scoring if classes == 2 and not link else None,
-        raw=None if dumped["average_output"] else partial(run, raw_score=True),
+        raw=None if dumped["average_output"] or groups > 1 else partial(run, raw_score=True),
         amount=Amount(run, link) if link else None,
         subsets=list(subsets),
         categories=booster.pandas_categorical or (),
+        categorical=original.params.get(
+            "categorical_column", original.params.get("categorical_feature", ())
+        ),
         saw_blanks=frozenset(saw_blanks),
     )

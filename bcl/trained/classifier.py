@@ -99,7 +99,8 @@ class TrainedModel(Classifier):
             column._replace(missing=flag_of(column.feature)) if column.feature in own else column
             for column in self.reads.columns
         ]
-        if not self.parts.takes_missing and any(c.missing and np.isnan(c.blank) for c in columns):
+        blank = {column.feature for column in columns if column.missing and np.isnan(column.blank)}
+        if blank & self.parts.refusing_blanks if self.parts.takes_missing else blank:
             raise InputError(f"{self.parts.title} takes no missing value. Give {listing(own)}.")
         added = [Feature(flag_of(name)) for name in own if flag_of(name) not in self.vocabulary]
         return self._over(self.vocabulary.with_features([*self.vocabulary, *added]), columns)
@@ -256,7 +257,7 @@ def classifier_from_estimator(
     refused.
     """
     parts, direct = parts_of(estimator)
-    if parts.amount or not direct:
+    if parts.amount or parts.subsets or parts.categories or not direct:
         lacks = "is no classifier" if parts.amount else "has steps, or splits on sets of categories"
         raise InputError(
             f"{type(estimator).__name__} {lacks}, so it needs a table's values and outcomes. Use"

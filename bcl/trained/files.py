@@ -6,10 +6,11 @@ checked here first.
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from io import BytesIO
+from itertools import accumulate
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -21,8 +22,6 @@ from bcl.json_objects import Json
 from bcl.trained.boosters import LINEAR_LEAVES, VECTORS
 from bcl.trained.model_parts import Unmatched
 
-# Only a scikit-learn wrapper can be run on a frame, to confirm how it numbers its categories.
-CATEGORIES = "it splits on sets of categories, which are read only from its scikit-learn wrapper"
 _FORMATS = (
     "Save it with XGBoost's save_model as .json or .ubj, or with LightGBM's save_model as text."
 )
@@ -82,6 +81,47 @@ def _require_not_newer(written: Sequence[int], installed: str) -> None:
         )
 
 
+def _check_xgboost_subsets(tree: Json) -> None:
+    """Raise unless a `tree` has a list of categories for just those nodes that split on one."""
+    sizes, nodes = tree["categories_sizes"], tree["categories_nodes"]
+    _require(
+        nodes == np.flatnonzero(tree["split_type"]).tolist(),
+        _within(tree["split_type"], 2),
+        len(sizes) == len(nodes) and min(sizes, default=1) > 0,
+        [*tree["categories_segments"], len(tree["categories"])] == [0, *accumulate(sizes)],
+        _within(tree["categories"], _MOST),
+    )
+
+
+def _check_xgboost_categories(stored: Json, width: int) -> None:
+    """Raise unless the `stored` names of the categories of so many columns agree in their sizes."""
+    counts = []
+    for own in stored["enc"]:
+        if ends := own.get("offsets"):
+            _require(ends == sorted(ends), (ends[0], ends[-1]) == (0, len(own["values"])))
+        counts.append(len(ends) - 1 if ends else len(own["values"]))
+    _require(len(counts) == width, stored["feature_segments"] == [0, *accumulate(counts)])
+    _require(len(stored["sorted_idx"]) == sum(counts), _within(stored["sorted_idx"], max(counts)))
+
+
+def _check_lightgbm_subsets(tree: Mapping[str, Sequence[str]]) -> None:
+    """Raise unless each split of a `tree` on categories names one of its sets of them."""
+    (count,) = map(int, tree["num_cat"])
+    kinds = zip(tree["decision_type"], tree["threshold"])
+    _require(_within([place for kind, place in kinds if int(kind) & 1], count))
+    if count:
+        ends = list(map(int, tree["cat_boundaries"]))
+        _require(len(ends) == count + 1, ends == sorted(set(ends)))
+        _require((ends[0], ends[-1]) == (0, len(tree["cat_threshold"])))
+        _require(_within(tree["cat_threshold"], 2**32))
+
+
+def _categorical_columns(text: str) -> list[int]:
+    """Return the columns that the `text` of a LightGBM model declares as categories."""
+    found = re.search(r"^\[categorical_feature: ([\d,]+)\]", text, re.MULTILINE)
+    return list(map(int, found[1].split(","))) if found else []
+
+
 def _check_xgboost(learner: Json) -> None:
     """Raise unless the sizes and indices of a `learner` agree, and it is of a kind that can be
     read."""
@@ -90,8 +130,7 @@ def _check_xgboost(learner: Json) -> None:
     targets = int(sizes.get("num_target", 1))
     _require(width, targets, _within([width, sizes["num_class"], targets], _MOST))
     _require(len(learner["feature_names"]) in (0, width))
-    if "c" in learner.get("feature_types", ()):
-        raise Unmatched("XGBoost", CATEGORIES)
+    _require(len(learner.get("feature_types", ())) in (0, width))
     if own["name"] == "gblinear":
         raise Unmatched("XGBoost", "its booster is gblinear")
     model = own.get("gbtree", own)["model"]
@@ -103,14 +142,15 @@ def _check_xgboost(learner: Json) -> None:
         int(model["gbtree_model_param"].get("num_parallel_tree", 1)) > 0,
         rounds is None or (rounds == sorted(rounds) and (rounds[0], rounds[-1]) == (0, len(trees))),
     )
+    if model.get("cats", {}).get("enc"):
+        _check_xgboost_categories(model["cats"], width)
     for tree in trees:
-        if any(tree["split_type"]):
-            raise Unmatched("XGBoost", CATEGORIES)
+        _check_xgboost_subsets(tree)
         if int(tree["tree_param"]["size_leaf_vector"]) > 1:
             raise Unmatched("XGBoost", VECTORS)
         _require(int(tree["tree_param"]["size_leaf_vector"]) >= 0)
         left, right, parents = tree["left_children"], tree["right_children"], tree["parents"]
-        _require(_within(parents[1:], len(left)), not tree["categories_nodes"])
+        _require(_within(parents[1:], len(left)), int(tree["tree_param"]["num_feature"]) == width)
         _require(len(tree["split_type"]) == len(left) == int(tree["tree_param"]["num_nodes"]))
         for node, children in enumerate(zip(left, right, strict=True)):
             if children != (-1, -1):
@@ -142,8 +182,7 @@ def _checked_lightgbm(text: str) -> str:
     for tree in trees:
         if tree.get("is_linear") == ["1"]:
             raise Unmatched("LightGBM", LINEAR_LEAVES)
-        if tree["num_cat"] != ["0"] or any(int(kind) & 1 for kind in tree["decision_type"]):
-            raise Unmatched("LightGBM", CATEGORIES)
+        _check_lightgbm_subsets(tree)
         (size,) = map(int, tree["num_leaves"])
         _require(len(tree["leaf_value"]) == size, tree.get("is_linear", ["0"]) == ["0"])
         fields = ("split_feature", "threshold", "decision_type", "left_child", "right_child")
@@ -198,7 +237,10 @@ def opened(path: Path) -> Iterator[Any]:
             yield xgboost.Booster(model_file=bytearray(plain))
     elif plain.startswith(b"tree"):
         with _library("lightgbm") as lightgbm:
-            yield lightgbm.Booster(model_str=_checked_lightgbm(plain.decode()))
+            booster = lightgbm.Booster(model_str=_checked_lightgbm(text := plain.decode()))
+            booster.params["categorical_column"] = columns = _categorical_columns(text)
+            _require(_within(columns, booster.num_feature()))
+            yield booster
     elif data.startswith(b"\x80"):
         raise InputError(f"this is a pickle, and opening one can run any code. {_FORMATS}")
     else:

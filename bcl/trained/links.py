@@ -15,7 +15,7 @@ from solvers.runtime.floats import first_where
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
-_NEVER = 1e9  # a lead that no model reaches
+_NEVER = 1e30  # a lead that no model reaches
 _MOST_SCORES = 5 * 10**7  # nodes × grades; their scores take 400 MB
 
 
@@ -44,7 +44,9 @@ class _Calibration:
         """Return the probabilities of both classes for some `responses`."""
         given = responses.astype(self.dtype)
         if hasattr(self.calibrator, "beta_"):  # A temperature takes and gives both classes.
-            return np.asarray(self.calibrator.predict(np.c_[1 - given, given] if self.inner else given), float)
+            return np.asarray(
+                self.calibrator.predict(np.c_[1 - given, given] if self.inner else given), float
+            )
         second = np.asarray(self.calibrator.predict(given), float)
         return np.c_[1 - second, np.minimum(second, 1)]
 
@@ -73,7 +75,10 @@ class _Calibration:
         """Return how far from the `lead` of a `probability` the rounding may still decide."""
         error = 8 * float(np.finfo(self.dtype).eps)
         low, edge, high = (self._edge(probability + way * error) for way in (-1, 0, 1))
-        if np.isclose(getattr(self.calibrator, "y_thresholds_", []), probability, 0, error).sum() > 1:
+        if (
+            np.isclose(getattr(self.calibrator, "y_thresholds_", []), probability, 0, error).sum()
+            > 1
+        ):
             # The calibration is flat here. In 64 bits it is exactly so, but not in 32.
             if self.dtype is not np.float64:
                 raise Unmatched(
@@ -90,7 +95,7 @@ def calibrated(parts: Parts, wrapper: "BaseEstimator") -> Parts:
     (fold,), scoring = wrapper.calibrated_classifiers_, parts.scoring
     by_sum = hasattr(fold.estimator, "decision_function")
     response = parts.raw if by_sum else scoring and scoring.higher
-    if len(wrapper.classes_) != 2 or response is None or (scoring and scoring.offset):
+    if len(wrapper.classes_) != 2 or response is None or (scoring and scoring.level is not None):
         raise Unmatched(parts.title, "its calibration is not of one score for two classes")
     (calibrator,) = fold.calibrators
     falls = getattr(calibrator, "a_", 0) > 0 or not getattr(calibrator, "increasing_", True)
@@ -105,7 +110,8 @@ def calibrated(parts: Parts, wrapper: "BaseEstimator") -> Parts:
         parts = replace(parts, scoring=None).on_scale(parts.classes, [1, 0])
         own = own._replace(shares=None if shares is None else shares[:, ::-1])
     # A tie between the two probabilities goes to the first class.
-    parts = replace(parts, scoring=own, raw=None).at_cut(np.nextafter(0.5, 1))
+    classes = list(map(str, wrapper.classes_))
+    parts = replace(parts, classes=classes, scoring=own, raw=None).at_cut(np.nextafter(0.5, 1))
     assert parts.scoring is not None
     scoring = parts.scoring._replace(cut=0.5)
     return replace(parts, predict=partial(_winner, link.probabilities), scoring=scoring)
@@ -113,12 +119,11 @@ def calibrated(parts: Parts, wrapper: "BaseEstimator") -> Parts:
 
 def _from_sum(parts: Parts, raw: Step, threshold: float) -> Parts:
     """Return the model that gives its second class where its `raw` sum reaches a `threshold`."""
-    if scoring := parts.scoring:
-        leads = np.vectorize(scoring.lead)
-        cut = first_where(lambda own: leads(own) >= threshold, 1e-300, 1 - 2**-53)
-        scoring = scoring._replace(cut=min(cut, 1), offset=threshold)
-    predict = partial(from_cut, raw, threshold)
-    return replace(parts, base=parts.base - [0, threshold], predict=predict, scoring=scoring)
+    cut = 0.5
+    if parts.scoring and threshold:
+        leads = np.vectorize(parts.scoring.lead)
+        cut = min(1, first_where(lambda own: leads(own) >= threshold, 1e-300, 1 - 2**-53))
+    return replace(parts.from_lead(threshold, cut), predict=partial(from_cut, raw, threshold))
 
 
 def thresholded(parts: Parts, wrapper: "BaseEstimator") -> Parts:

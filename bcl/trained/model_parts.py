@@ -45,8 +45,8 @@ class Scoring(NamedTuple):
 
     `probabilities` is the library's own function, with a column for each class. `lead` turns the
     second class's probability into its lead over the first. A single tree's leaves hold only the
-    winning class, so their probabilities are kept in `shares`. To decide at the cut, the `offset`
-    was taken off the second class's score. For a calibration, `blur` says how far from the lead of
+    winning class, so their probabilities are kept in `shares`. Once a cut has moved the model's base,
+    `level` keeps the lead that the base gave before. For a calibration, `blur` says how far from the lead of
     a probability its rounding may decide. A calibration may be flat, and `lead` is then the least.
     """
 
@@ -54,7 +54,7 @@ class Scoring(NamedTuple):
     lead: Callable[[float], float]
     shares: Array | None = None
     cut: float = 0.5
-    offset: float = 0
+    level: float | None = None
     blur: Callable[[float], float] | None = None
 
     def higher(self, rows: Array) -> Array:
@@ -114,11 +114,12 @@ class Parts:
 
     `raw` is the library's `decision_function`. A regressor has an `amount`, which rises with the
     second class's score until `graded` gives it classes. The trees' columns past the last name are
-    the `subsets`, as 0 or 1. `categories` lists those of each pandas categorical, in order.
+    the `subsets`, as 0 or 1. `categories` lists those of each pandas categorical, in order,
+    and `categorical` their columns, as far as the library kept those.
 
     A model is `prepared` if a pipeline's steps were folded into it, so that its columns are the
     user's own. A linear one then has `curves`, and its weights only say roughly how steep they are.
-    Such steps, and a calibration, may shift a lead by up to `blur` through their rounding.
+    If it `takes_missing`, it may still be `refusing_blanks` in some columns.
     """
 
     title: str
@@ -138,9 +139,10 @@ class Parts:
     amount: Amount | None = None
     subsets: Sequence[Subset] = ()
     categories: Sequence[Sequence[str | float]] = ()
+    categorical: Sequence[int] = ()
     prepared: bool = False
     curves: Mapping[int, Curve] = field(default_factory=dict)
-    blur: float = 0
+    refusing_blanks: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         if self.weights is None and not self.trees:
@@ -180,6 +182,21 @@ class Parts:
         predict = partial(after_step, step, columns, self.predict)
         return replace(self, trees=trees, predict=predict, scoring=scoring)
 
+    def taking_subsets(self) -> "Parts":
+        """Return the model whose rows also have a column for each of its subsets."""
+        if not self.subsets:
+            return self
+        own = partial(partial, _on_first, len(self.names))
+        return replace(
+            self,
+            names=[*self.names, *(self.names[at] for at, _ in self.subsets)],
+            predict=own(self.predict),
+            scoring=self.scoring
+            and self.scoring._replace(probabilities=own(self.scoring.probabilities)),
+            amount=self.amount and self.amount._replace(predict=own(self.amount.predict)),
+            prepared=True,
+        )
+
     def in_32_bits(self, columns: Sequence[int]) -> "Parts":
         """Return the model that first rounds these `columns` to 32 bits."""
         if not columns or not self.trees:
@@ -208,7 +225,7 @@ class Parts:
                 probabilities=partial(_swapped, scoring.probabilities),
                 shares=None if scoring.shares is None else scoring.shares[:, ::-1],
                 cut=1 - scoring.cut,
-                offset=-scoring.offset,
+                level=scoring.level and -scoring.level,
             )
             if scoring.blur:  # Only a calibration treats the two classes unequally.
                 lead = partial(_mirrored, scoring.lead, -1)
@@ -217,29 +234,35 @@ class Parts:
             self,
             scoring=scoring,
             classes=scale,
-            predict=partial(_placed, self.predict, np.array(places)),
+            predict=partial(placed, self.predict, np.array(places)),
             base=self.base @ spread - others * (1 + np.abs(self.base).max()),
             trees=[tree._replace(scores=tree.scores @ spread) for tree in self.trees],
             weights=None if self.weights is None else self.weights @ spread,
         )
+
+    def from_lead(self, lead: float, cut: float) -> "Parts":
+        """Return the model whose sums favour the second class from this `lead` on, which stands for
+        a `cut` on its probability. Its `predict` is left to the caller."""
+        level, scoring = float(self.base[1] - self.base[0]), self.scoring
+        if scoring is not None:
+            level = level if scoring.level is None else scoring.level
+            scoring = scoring._replace(cut=float(cut), level=level)
+        return replace(self, base=np.array([0, level - lead]), scoring=scoring)
 
     def at_cut(self, cut: float) -> "Parts":
         """Return the model that gives its second class where that has a probability of at least
         `cut`."""
         if (scoring := self.scoring) is None:
             raise no_probabilities(self.title)
-        trees, lead = self.trees, scoring.lead(cut)
+        trees = self.trees
         if scoring.shares is not None:
             trees = [trees[0]._replace(scores=scoring.shares)]
         return replace(
-            self,
+            self.from_lead(scoring.lead(cut), cut),
             trees=trees,
-            base=self.base - [0, lead - scoring.offset],
             predict=partial(from_cut, scoring.higher, cut),
             # Near 0 and 1, a probability's rounding stands for a larger change in the sum.
             rounding=self.rounding / (2 * cut * (1 - cut)),
-            scoring=scoring._replace(cut=float(cut), offset=lead),
-            blur=self.blur + (scoring.blur(cut) if scoring.blur else 0),
         )
 
 
@@ -266,7 +289,8 @@ def no_probabilities(title: str) -> InputError:
     )
 
 
-def _placed(predict: Step, places: Array, rows: Array) -> Array:
+def placed(predict: Step, places: Array, rows: Array) -> Array:
+    """Return the entry of `places` for the class that is predicted for each of the `rows`."""
     found: Array = places[predict(rows)]
     return found
 
@@ -276,6 +300,10 @@ def after_step(step: Step, columns: Sequence[int], predict: Step, rows: Array) -
     rows = rows.copy()
     rows[:, columns] = step(rows[:, columns])
     return predict(rows)
+
+
+def _on_first(count: int, function: Step, rows: Array) -> Array:
+    return function(rows[:, :count])
 
 
 def _narrowed(numbers: Array) -> Array:

@@ -4,6 +4,7 @@ Each column is cut into pieces on which all the estimator's splits go the same w
 pieces are its values. A number's are found by bisection, running the real steps.
 """
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -11,12 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bcl.errors import InputError
 from bcl.trained.model_parts import Curve, Parts, Step, Tree, Unmatched
 from bcl.trained.steps import Flow, Wire
 from bcl.trained.thresholds import LARGEST, grouped, joined, splits
 from solvers.dominance.bitsets import Array
 from solvers.runtime.floats import last_before_changes
 
+_TINY = 1e-6  # stands for the least positive number, which would be no use in a counterexample
 REFUSALS = (ValueError, TypeError)  # by which a step says that it does not take a value
 
 
@@ -50,12 +53,14 @@ class Lane:
     def _of(self, wires: Mapping[int, Array]) -> Array:
         """Return the estimator's columns among the values on some `wires`."""
         found = [wires[self.flow.outputs[at].id] for at in self.places]
-        return np.array(found, float).reshape(len(found), len(wires[self.at])).T
+        outputs = np.array(found, float).reshape(len(found), len(wires[self.at])).T
+        return np.where(outputs == 0, np.nan, outputs) if self.flow.zero_is_blank else outputs
 
     def of_cells(self, cells: Array) -> Array | None:
         """Return what the estimator gets for these `cells`, or None if they are refused."""
         try:
-            found = self._of(self.flow.run({self.at: cells}))
+            with warnings.catch_warnings(action="ignore"):  # of a category that it does not know
+                found = self._of(self.flow.run({self.at: cells}))
         except REFUSALS:
             return None
         taken = ~np.isinf(found) if self.parts.takes_missing else np.isfinite(found)
@@ -70,17 +75,16 @@ class Lane:
     def floor(self) -> float:
         """The least number that is followed through the steps. A logarithm takes no negative one."""
         least = float(self.source.values.min(initial=1))
-        for low in (-LARGEST, min(0, least), least):
+        for low in (-LARGEST, min(0, least), min(_TINY, least), least):
             try:
                 wires = self.flow.run({self.at: self.source.cells(np.array([low, LARGEST]))})
             except REFUSALS:
                 continue
-            # XGBoost's blank for a 0 in a sparse matrix is made on the last wires.
-            last = self.flow.stages[-1].outputs if self.flow.zero_is_blank else ()
-            own = [wires[id] for id in wires.keys() - {wire.id for wire in last}]
-            if np.isfinite(np.array(own, float)).all():
+            if np.isfinite(np.array(list(wires.values()), float)).all():
                 return low
-        raise Unmatched(self.parts.title, f"its steps do not take every number as {self.source.name}")
+        raise Unmatched(
+            self.parts.title, f"its steps do not take every number as {self.source.name}"
+        )
 
     def _wires(self, numbers: Array) -> dict[int, Array]:
         """Return the values on the source's wires for some `numbers`, none of which is a blank."""
@@ -122,6 +126,8 @@ class Lane:
         """The last number of each piece, in rising order."""
         if self.source.coded:
             return self.source.values
+        if not self.places:
+            return np.array([LARGEST])
         known = np.union1d(self.source.values.clip(self.floor), [self.floor, LARGEST])
         outputs, seeds = self._of(self._wires(known)), [known[[0, -1]]]
         for at in self.cuts.keys() & self.places:  # These guesses only save rounds of bisection.
@@ -135,7 +141,7 @@ class Lane:
     def table(self) -> Array:
         """What the estimator gets at each of the `points`, and in a last row for a blank."""
         found = self._of(self._wires(self.points))
-        return np.r_[found, found[:1] if self.blank is None else self.blank]
+        return np.r_[found, np.zeros_like(found[:1]) if self.blank is None else self.blank]
 
     @cached_property
     def smooth(self) -> list[int]:
@@ -164,10 +170,9 @@ class Lane:
 def lanes_of(flow: Flow, sources: Sequence[Source], parts: Parts) -> list[Lane]:
     """Return a lane for each of the `sources`, or raise `Unmatched` if one cannot be followed."""
     wires: list[Wire] = [*flow.outputs, *(flow.outputs[own.column] for own in parts.subsets)]
-    encoded = {wire.source for wire in wires[len(flow.outputs) :] if not wire.discrete}
     if flow.obstacles:
         raise Unmatched(parts.title, flow.obstacles[0])
-    for at in sorted(encoded | flow.encoded_numbers):
+    for at in sorted(flow.encoded_numbers):
         raise Unmatched(
             parts.title,
             f"it takes {sources[at].name} as a category, which the casebase reads as a number;"
@@ -184,6 +189,8 @@ def _through(lanes: Sequence[Lane], dtype: type, function: Step, rows: Array) ->
     given: Array = np.empty((len(rows), len(lanes[0].flow.outputs)), dtype, order="F")
     with np.errstate(over="ignore"):
         for lane, numbers in zip(lanes, rows.T):
+            if lane.blank is None and np.isnan(numbers).any():
+                raise InputError(f"the model takes no missing value of {lane.source.name!r}.")
             given[:, lane.places] = lane.outputs(numbers)
     # A split treats all huge numbers alike, and trees refuse those that overflow 32 bits.
     return function(given.clip(-1e38, 1e38, out=given))
@@ -195,7 +202,14 @@ def _trees(parts: Parts, lanes: Sequence[Lane]) -> list[Tree]:
     roots, left, right, column, cut, missing_left, scores = joined(parts)
     inner = left != np.arange(len(left))
     owner = np.searchsorted(roots, np.arange(len(left)), "right") - 1
-    fields = [np.where(inner, left, -1), right.copy(), column.copy(), cut.copy(), missing_left.copy(), owner]
+    fields = [
+        np.where(inner, left, -1),
+        right.copy(),
+        column.copy(),
+        cut.copy(),
+        missing_left.copy(),
+        owner,
+    ]
     added, count, nodes_of = [fields], len(left), grouped(column, np.flatnonzero(inner))
 
     def rewrite(nodes: Array, source: int, edges: Array, starts_left: bool, blank: Array) -> None:
@@ -229,7 +243,11 @@ def _trees(parts: Parts, lanes: Sequence[Lane]) -> list[Tree]:
             for alike in grouped(kinds, np.arange(len(nodes))).values():
                 node = nodes[alike[0]]
                 goes = np.where(np.isnan(values), missing_left[node], values <= cut[node])
-                edges = lane.points[np.flatnonzero(np.diff(goes))] if goes.any() != goes.all() else ends[-1:]
+                edges = (
+                    lane.points[np.flatnonzero(np.diff(goes))]
+                    if goes.any() != goes.all()
+                    else ends[-1:]
+                )
                 rewrite(nodes[alike], lane.at, edges, goes[0], blank[alike])
     left, right, column, cut, missing_left, owner = map(np.concatenate, zip(*added))
     scores = np.r_[scores, np.zeros((count - len(scores), scores.shape[1]))]
@@ -246,7 +264,7 @@ def _staircase(lane: Lane) -> Tree:
     scores = lane.scores(np.r_[np.nan, lane.points])
     # The root sets a blank apart. Each later split sets the next piece apart.
     chain, leaves = np.arange(count), np.full(count + 1, -1)
-    left, right = count + 1 + chain - 1, np.where(chain < count - 1, chain + 1, 2 * count)
+    left, right = count + chain, np.where(chain < count - 1, chain + 1, 2 * count)
     return Tree(
         np.r_[left, leaves],
         np.r_[right, leaves],
@@ -294,6 +312,7 @@ def folded(parts: Parts, lanes: Sequence[Lane], dtype: type) -> Parts:
         names=[lane.source.name for lane in lanes],
         predict=through(parts.predict),
         takes_missing=any(lane.blank is not None for lane in lanes if lane.places),
+        refusing_blanks=frozenset(lane.source.name for lane in lanes if lane.blank is None),
         as_input=None,
         scoring=scoring,
         saw_blanks=frozenset(),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bcl.errors import InputError, at
 from bcl.trained import boosters, links
-from bcl.trained.files import CATEGORIES, opened
+from bcl.trained.files import opened
 from bcl.trained.model_parts import Parts, Unmatched
 
 _BOOSTERS: dict[tuple[str, str], Callable[..., Parts]] = {
@@ -35,10 +35,12 @@ def _needing_a_match() -> Iterator[None]:
         ) from None
 
 
-def _without_categories(parts: Parts) -> Parts:
-    """Return the `parts` of a file or a bare booster, unless it takes categories."""
-    if parts.subsets or parts.categories:
-        raise Unmatched(parts.title, CATEGORIES)
+def _knowing_its_codes(parts: Parts) -> Parts:
+    """Return the `parts` of a file or a bare booster, unless it lost track of its categories."""
+    if parts.categories and not (
+        all(parts.categories) and len(parts.categories) == len(parts.categorical)
+    ):
+        raise Unmatched(parts.title, "it does not show how it numbers its sets of categories")
     return parts
 
 
@@ -47,8 +49,8 @@ def _estimator(model: object) -> Parts:
     if isinstance(model, str | PathLike):
         with at(str(model)), _needing_a_match(), opened(Path(model)) as booster:
             if type(booster).__module__.startswith("xgboost"):
-                return boosters.read_xgboost(booster, from_file=True)
-            return _without_categories(boosters.read_lightgbm(booster))
+                return _knowing_its_codes(boosters.read_xgboost(booster, from_file=True))
+            return _knowing_its_codes(boosters.read_lightgbm(booster))
     kind = type(model).__module__.partition(".")[0], type(model).__name__
     if kind in _BOOSTERS:
         if not getattr(model, "__sklearn_is_fitted__", lambda: True)():
@@ -58,7 +60,7 @@ def _estimator(model: object) -> Parts:
         if kind[1] != "Booster":
             return _BOOSTERS[kind](model)
         with _needing_a_match():
-            return _without_categories(_BOOSTERS[kind](model))
+            return _knowing_its_codes(_BOOSTERS[kind](model))
     if is_scikit(model):
         from bcl.trained import scikit  # It imports scikit-learn, which is slow to load.
 
@@ -75,14 +77,20 @@ def is_scikit(model: object) -> bool:
 
 def parts_of(model: object) -> tuple[Parts, bool]:
     """Return the parts of a fitted `model`, or of the one in the file at that path, and whether
-    they take the model's columns as they are. If not, steps or categories come before them.
+    they take the model's columns as they are. If not, it must be run on a frame.
     `Unmatched` is raised for a model that can be run, but not read."""
     if not is_scikit(model):
         return _estimator(model), True
     from bcl.trained.wrappers import layers  # It imports scikit-learn, which is slow to load.
 
     steps, final, wrappers = layers(model)
-    parts = _estimator(final)
+    try:
+        parts = _estimator(final)
+    except InputError as error:
+        if final is model or isinstance(error, Unmatched):
+            raise
+        why = f"its {type(final).__name__} cannot be read ({str(error).partition('. ')[0]})"
+        raise Unmatched(type(model).__name__, why) from error
     for wrapper in wrappers:
         calibrates = hasattr(wrapper, "calibrated_classifiers_")
         parts = (links.calibrated if calibrates else links.thresholded)(parts, wrapper)

@@ -131,13 +131,22 @@ def _boosted(model: ensemble.GradientBoostingClassifier, classes: int) -> _Field
         for x, t in enumerate(stage, classes - len(stage))
     ]
     base = model._raw_predict_init(np.zeros((1, model.n_features_in_), np.float32))
-    return {"trees": trees, "base": base, **_linked(model, 0.5 if model.loss == "exponential" else 1)}
+    return {
+        "trees": trees,
+        "base": base,
+        **_linked(model, 0.5 if model.loss == "exponential" else 1),
+    }
 
 
-def _histogram_tree(own: BaseEstimator, scores: Array, width: int, subsets: dict[Subset, int]) -> Tree:
+def _histogram_tree(
+    own: BaseEstimator, scores: Array, width: int, subsets: dict[Subset, int]
+) -> Tree:
     """Read one tree of histogram boosting, and add its splits on categories to the `subsets`."""
     nodes = own.nodes
-    left, right = np.where(nodes["is_leaf"], -1, nodes["left"].astype(int)), nodes["right"].astype(int)
+    left, right = (
+        np.where(nodes["is_leaf"], -1, nodes["left"].astype(int)),
+        nodes["right"].astype(int),
+    )
     column, cut = nodes["feature_idx"].astype(int), nodes["num_threshold"].copy()
     missing_left = nodes["missing_go_to_left"] > 0
     for at in np.flatnonzero(nodes["is_categorical"] & (left >= 0)):
@@ -205,7 +214,9 @@ def read(estimator: ClassifierMixin) -> Parts:
         raise InputError(f"this needs a fitted {kind.__name__}. Call its fit first.")
     linear = kind in _LINEAR or getattr(linear_model, kind.__name__, None) is kind
     if kind is CalibratedClassifierCV:
-        raise Unmatched(kind.__name__, "it averages several calibrated models, unless ensemble=False")
+        raise Unmatched(
+            kind.__name__, "it averages several calibrated models, unless ensemble=False"
+        )
     if not (linear and hasattr(estimator, "coef_")) and kind not in _READERS:
         raise Unmatched(kind.__name__, "only trees, forests, boosting and linear models can be")
     if {"predict", "predict_proba", "decision_function"} & vars(estimator).keys():

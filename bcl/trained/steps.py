@@ -33,7 +33,16 @@ _MONOTONE = (
     preprocessing.PowerTransformer,
     preprocessing.QuantileTransformer,
 )
-_MONOTONE_FUNCTIONS = (np.log, np.log1p, np.log2, np.log10, np.sqrt, np.cbrt, np.arcsinh, np.negative)
+_MONOTONE_FUNCTIONS = (
+    np.log,
+    np.log1p,
+    np.log2,
+    np.log10,
+    np.sqrt,
+    np.cbrt,
+    np.arcsinh,
+    np.negative,
+)
 _BINS = (preprocessing.KBinsDiscretizer, preprocessing.Binarizer)
 _ENCODERS = (preprocessing.OneHotEncoder, preprocessing.OrdinalEncoder, preprocessing.TargetEncoder)
 _IMPUTERS = (impute.SimpleImputer, impute.MissingIndicator)
@@ -54,11 +63,12 @@ _SELECTORS = (
 
 class Wire(NamedTuple):
     """A column somewhere in a pipeline, which is a function of one `source` column. It is
-    `discrete` if it has finitely many values. Wires are numbered by `id`, the sources first."""
+    `discrete` if it has finitely many values, and `encoded` once an encoder has replaced them. Wires are numbered by `id`, the sources first."""
 
     id: int
     source: int
     discrete: bool
+    encoded: bool = False
 
 
 class Stage(NamedTuple):
@@ -82,7 +92,9 @@ def _origins(step: BaseEstimator, width: int) -> Array | None:
     from. Return None for a step that is not known to treat each column alone."""
     kind, places = kind_of(step), np.arange(width)
     if kind is preprocessing.FunctionTransformer:
-        return places if step.func in _MONOTONE_FUNCTIONS and not step.kw_args else None
+        checks = type(step.func) is partial and step.func.func is check_array  # histogram boosting
+        known = checks or any(step.func is own for own in _MONOTONE_FUNCTIONS)
+        return places if known and not step.kw_args else None
     if kind is preprocessing.OneHotEncoder:
         return places.repeat(step._n_features_outs)
     if kind is preprocessing.KBinsDiscretizer and step.encode != "ordinal":
@@ -98,11 +110,10 @@ def _origins(step: BaseEstimator, width: int) -> Array | None:
 
 
 def _passes_on(step: BaseEstimator) -> bool:
-    """Return whether a `step` leaves its columns as they are. Histogram boosting has one that only
-    checks them."""
+    """Return whether a `step` leaves its columns as they are."""
     if kind_of(step) is not preprocessing.FunctionTransformer:
         return step in (None, "passthrough")
-    return step.func is None or (type(step.func) is partial and step.func.func is check_array)
+    return step.func is None
 
 
 def _on_arrays(step: BaseEstimator) -> Step:
@@ -121,7 +132,8 @@ class Flow:
     Between two of a source's numbers, each wire is monotone so long as the wires in `bins` have the
     same value at both, and those in `markers` lie on the same side of their number. `obstacles`
     say where that is not known, and `mixed` has the sources that get there. `categories` has the
-    values that an encoder knows of a source. `count` is the number of wires.
+    values that an encoder knows of a source, and `encoded_numbers` the sources whose numbers an
+    encoder looks up. `count` is the number of wires.
     """
 
     count: int
@@ -129,10 +141,11 @@ class Flow:
     outputs: list[Wire] = field(default_factory=list)
     bins: list[Wire] = field(default_factory=list)
     markers: list[tuple[Wire, float]] = field(default_factory=list)
-    categories: dict[int, list[object]] = field(default_factory=dict)
+    categories: dict[int, list[str | float]] = field(default_factory=dict)
     obstacles: list[str] = field(default_factory=list)
     mixed: set[int] = field(default_factory=set)
     encoded_numbers: set[int] = field(default_factory=set)
+    zero_is_blank: bool = False  # XGBoost takes what a sparse matrix leaves out for missing.
 
     def add(
         self, transform: Step, data: object, inputs: Sequence[Wire], made: Sequence[Wire]
@@ -145,6 +158,13 @@ class Flow:
         self.stages.append(Stage(transform, row, sparse.issparse(data), inputs, outputs))
         self.count += len(outputs)
         return outputs
+
+    def encoding(self, wires: Sequence[Wire], categories: Sequence[Sequence[str | float]]) -> None:
+        """Note that these `wires` are looked up in lists of `categories`."""
+        self.encoded_numbers.update(wire.source for wire in wires if not wire.discrete)
+        for wire, known in zip(wires, categories):
+            if not wire.encoded:
+                self.categories.setdefault(wire.source, []).extend(known)
 
     def follow(self, step: BaseEstimator, data: object, wires: list[Wire]) -> list[Wire]:
         """Add a `step` that gets such `data` on these `wires`, and return the wires that leave
@@ -199,13 +219,15 @@ class Flow:
         """Add a `step` that treats each column alone, and note where it is not monotone."""
         kind, flags = type(step), 0
         if kind in _ENCODERS:
-            self.encoded_numbers.update(wire.source for wire in wires if not wire.discrete)
-            for wire, known in zip(wires, step.categories_):
-                self.categories.setdefault(wire.source, []).extend(known.tolist())
+            self.encoding(wires, [known.tolist() for known in step.categories_])
+            made = [wire._replace(encoded=True) for wire in made]
         if kind in _IMPUTERS:
             indicator = getattr(step, "indicator_", step)
             flags = 0 if indicator is None else len(indicator.features_)
-            if isinstance(marker := step.missing_values, int | float | np.number) and marker == marker:
+            if (
+                isinstance(marker := step.missing_values, int | float | np.number)
+                and marker == marker
+            ):
                 # The step compares in the precision that it is given.
                 seen = self.add(np.asarray, data, wires, wires)
                 self.markers += [(wire, marker) for wire in seen]
@@ -226,6 +248,14 @@ class Flow:
                 for at, own in fed.items():
                     data[:, at] = own
                 with np.errstate(all="ignore"):
-                    made = dense(stage.transform(sparse.csr_matrix(data) if stage.is_sparse else data))
-                values |= {w.id: own for w, own in zip(stage.outputs, made.T, strict=True) if w.source in given}
+                    made = stage.transform(sparse.csr_matrix(data) if stage.is_sparse else data)
+                if self.zero_is_blank and sparse.issparse(made):  # A 0 that is stored is no blank.
+                    least = np.copysign(np.nextafter(made.data * 0, 1), made.data)
+                    made.data = np.where(made.data == 0, least, made.data)
+                made = dense(made)
+                values |= {
+                    w.id: own
+                    for w, own in zip(stage.outputs, made.T, strict=True)
+                    if w.source in given
+                }
         return values

@@ -45,7 +45,11 @@ def _known(inputs: Inputs, without: Mapping[str, Sequence[float]]) -> list[Array
     `without`."""
     features = map(inputs.vocabulary.__getitem__, inputs.indices)
     return [
-        np.r_[np.setdiff1d(f.values, without.get(f.name, ())) if c.codes is None else c.codes, c.blank, 1]
+        np.r_[
+            np.setdiff1d(f.values, without.get(f.name, ())) if c.codes is None else c.codes,
+            c.blank,
+            1,
+        ]
         for f, c in zip(features, inputs.columns)
     ]
 
@@ -56,14 +60,14 @@ def _reach(parts: Parts, inputs: Inputs, columns: Iterable[int]) -> Iterator[flo
     known = _known(inputs, inputs.far)
     spreads = (np.ptp(parts.term(at, own), axis=1).max() for at, own in enumerate(known))
     total = 4 * (sum(spreads) + np.ptp(parts.base)) + 1
-    powers = np.r_[10.0 ** np.arange(16), LARGEST]
+    powers = np.r_[10.0 ** np.arange(16), LARGEST - 1]
     for at in columns:
         knots = parts.curves[at].knots if at in parts.curves else ()
         enough = powers > 2 * np.nanmax(np.abs(np.r_[known[at], knots]))
         for scores in (parts.term(at, powers), parts.term(at, -powers)):
             leads = scores[:, :, None] - scores[:, None]
             enough &= ((np.abs(leads) > total) | (leads == leads[-1])).all(axis=(1, 2))
-        yield float(powers[enough].min(initial=LARGEST))
+        yield float(powers[enough].min(initial=powers[-1]))
 
 
 def _with_ends(parts: Parts, inputs: Inputs, numeric: Mapping[int, str]) -> Inputs:
@@ -169,7 +173,9 @@ def _of_weights(parts: Parts, inputs: Inputs) -> Trees:
         root, start = start + width - 1, start + len(own)
         columns = {at: c for at, c in enumerate(inputs.columns) if inputs.indices[at] == index}
         if flag := next(iter(columns.values())).missing:
-            blank = sum(parts.term(at, np.array([column.blank]))[0] for at, column in columns.items())
+            blank = sum(
+                parts.term(at, np.array([column.blank]))[0] for at, column in columns.items()
+            )
             tested = np.full(2, inputs.vocabulary.index(flag))
             children = np.array([start, root]), np.array([start, start])
             fields.append((*children, tested, np.ones(2, int), np.array([blank, blank])))
@@ -195,7 +201,8 @@ def slack(parts: Parts, inputs: Inputs) -> float:
         total = sum(np.abs(parts.term(at, own)).max() for at, own in enumerate(_known(inputs, {})))
     terms = len(parts.trees) or len(inputs.columns)
     shift = 2 * parts.rounding * (terms + 4) * (total + np.abs(parts.base).max() + 8)
-    return float(shift + parts.blur)
+    scoring = parts.scoring
+    return float(shift + (scoring.blur(scoring.cut) if scoring and scoring.blur else 0))
 
 
 def filled_gaps(feature: Feature) -> Array:

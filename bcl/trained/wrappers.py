@@ -57,7 +57,9 @@ def _inner(model: BaseEstimator) -> list[BaseEstimator]:
             return [model.best_estimator_]
         check_is_fitted(model)
     except (NotFittedError, AttributeError):
-        raise InputError(f"this needs a fitted {type(model).__name__}. Call its fit first.") from None
+        raise InputError(
+            f"this needs a fitted {type(model).__name__}. Call its fit first."
+        ) from None
     if kind is CalibratedClassifierCV:
         return [fold.estimator for fold in model.calibrated_classifiers_]
     return [getattr(model, "estimator_", model.estimator)]
@@ -72,7 +74,11 @@ def layers(model: BaseEstimator) -> Layers:
         steps = [step for step in steps if step not in (None, "passthrough")]
         return found._replace(steps=steps + found.steps)
     if len(inner := _inner(model)) != 1:
-        encoder = model._preprocessor if kind_of(model) in _HISTOGRAMS and hasattr(model, "n_iter_") else None
+        encoder = (
+            model._preprocessor
+            if kind_of(model) in _HISTOGRAMS and hasattr(model, "n_iter_")
+            else None
+        )
         return Layers([] if encoder is None else [encoder], model, [])
     found = layers(inner[0])
     if type(model) in (*_THRESHOLDS, CalibratedClassifierCV):
@@ -80,15 +86,17 @@ def layers(model: BaseEstimator) -> Layers:
     return found
 
 
+def first_layer(model: BaseEstimator) -> BaseEstimator:
+    """Return the step or the estimator that gets a `model`'s rows first."""
+    steps, final, _ = layers(model)
+    return first_layer(steps[0]) if steps and kind_of(steps[0]) is Pipeline else [*steps, final][0]
+
+
 def dropped_columns(model: BaseEstimator) -> set[str]:
     """Return the names of the columns that a `model` drops before anything else sees them. It runs
     just as well on a frame without them."""
-    steps, final, _ = layers(model)
-    if not steps:
-        folds = list(map(dropped_columns, _inner(final)))
-        return set.intersection(*folds) if folds else set()
-    while kind_of(first := steps[0]) is Pipeline:
-        steps = [step for _, step in first.steps]
+    if folds := _inner(first := first_layer(model)):
+        return set.intersection(*map(dropped_columns, folds))
     if kind_of(first) is not ColumnTransformer or not hasattr(first, "feature_names_in_"):
         return set()
     kept = {

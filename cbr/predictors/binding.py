@@ -13,7 +13,8 @@ from bcl.space.features import YES_NO
 from bcl.space.vocabulary import Feature, Vocabulary
 from bcl.trained.columns import Column
 from cbr.casebase import Casebase, Row
-from cbr.predictors.table_cells import blank_cells
+from cbr.predictors.table_cells import as_number, blank_cells
+from solvers.dominance.bitsets import Array
 
 Codes = Mapping[str, Mapping[str, float] | Mapping[float, float] | Mapping[bool, float]]
 Source = tuple[str, str | None]  # a column, and any one value that stands for it
@@ -194,6 +195,22 @@ def column(casebase: Casebase, name: str, value: str | None, codes: Codes) -> Co
         f" {feature.value(0)!r}. Give the table with the numbers that the model was trained on, or"
         f" train it on a column for each value, named like {example}. In Python, give `codes`."
     )
+
+
+def grades(
+    vocabulary: Vocabulary, order: Sequence[str] | None, cut: float | None
+) -> tuple[list[str], Array]:
+    """Return the outcomes in the order of a regressor's amounts, and the amount at which each but
+    the first starts. That is the `cut`, or else midway from the one before. Outcomes that are no
+    numbers, or whose `order` is given, stand for 0, 1, 2 and so on."""
+    labels = list(order or vocabulary.outcomes)
+    amounts = np.array(list(map(as_number, labels)))
+    if order or not np.isfinite(amounts).all():
+        amounts = np.arange(len(labels))
+    labels, amounts = [labels[at] for at in np.argsort(amounts)], np.sort(amounts)
+    if cut is not None and len(labels) != 2:
+        raise InputError("a cut needs a casebase with two outcomes. Leave the cut out.")
+    return labels, (amounts[:-1] + amounts[1:]) / 2 if cut is None else np.array([cut])
 
 
 def outcome_numbers(

@@ -44,18 +44,21 @@ class Running:
     spellings: Mapping[str, Spelling] | None
     singly: bool
 
-    def __call__(self, own: OwnCode, rows: Array) -> Array:
+    def table(self, rows: Array) -> object:
+        """Return the `rows` as the data frame, or the matrix, that the code gets."""
         if self.spellings is None:
-            return np.asarray(run_own(self.title, own, rows))
-        columns = zip(self.spellings.items(), rows.T)
-        if self.singly:
-            cells = [spelling.write(numbers) for (_, spelling), numbers in columns]
-            cases = (dict(zip(self.spellings, row)) for row in zip(*cells))
-            return np.asarray([run_own(self.title, own, case) for case in cases])
+            return rows
         import pandas
 
-        frame = {name: _series(spelling, numbers) for (name, spelling), numbers in columns}
-        return np.asarray(run_own(self.title, own, pandas.DataFrame(frame)))
+        columns = zip(self.spellings.items(), rows.T)
+        return pandas.DataFrame({name: _series(own, numbers) for (name, own), numbers in columns})
+
+    def __call__(self, own: OwnCode, rows: Array) -> Array:
+        if self.spellings is None or not self.singly:
+            return np.asarray(run_own(self.title, own, self.table(rows)))
+        cells = map(Spelling.write, self.spellings.values(), rows.T)
+        cases = (dict(zip(self.spellings, row)) for row in zip(*cells))
+        return np.asarray([run_own(self.title, own, case) for case in cases])
 
     def outcomes(
         self, own: OwnCode, vocabulary: Vocabulary, outcome_of: Mapping[str, int], rows: Array

@@ -2,19 +2,18 @@
 
 import json
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bcl.trained.boosters import xgboost_categories
 from cbr.casebase import Casebase
 from cbr.predictors.binding import plain
 from cbr.predictors.table_cells import Cell
 
 if TYPE_CHECKING:
     import lightgbm
-    import xgboost
 
 Values = dict[str, list[Cell]]  # by the model's names for its columns
 
@@ -53,25 +52,6 @@ def encoded_values(model: object, names: Sequence[str]) -> Values:
     return next(filter(None, values), {})
 
 
-def _xgboost_values(stored: dict[str, list[int]]) -> list[Cell]:
-    if "offsets" not in stored:
-        return list(stored["values"])
-    if any(byte not in range(128) for byte in stored["values"]):
-        return []  # XGBoost cuts such names in the wrong places
-    text = bytes(stored["values"]).decode()
-    return [text[start:end] for start, end in pairwise(stored["offsets"])]
-
-
-def _xgboost_categories(booster: "xgboost.Booster", names: Sequence[str]) -> Values:
-    own = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
-    stored = own.get("gbtree", own)["model"].get("cats", {}).get("enc")  # from release 3.1
-    return {
-        name: _xgboost_values(stored[at]) if stored else []
-        for at, (name, kind) in enumerate(zip(names, booster.feature_types or ()))
-        if kind == "c"
-    }
-
-
 def _lightgbm_categories(
     booster: "lightgbm.Booster", names: Sequence[str], features: Sequence[str], casebase: Casebase
 ) -> Values:
@@ -99,7 +79,11 @@ def pandas_categories(
     categorical. A list is empty if the model did not keep it. `features` are the casebase's for
     the model's `names`."""
     if hasattr(model, "get_booster"):
-        return _xgboost_categories(model.get_booster(), names)
+        booster = model.get_booster()
+        if "c" not in (booster.feature_types or ()):
+            return {}
+        stored = xgboost_categories(json.loads(booster.save_raw("json"))["learner"])
+        return {names[at]: list(own) for at, own in stored.items()}
     if hasattr(model, "booster_"):
         return _lightgbm_categories(model.booster_, names, features, casebase)
     return {}

@@ -22,7 +22,7 @@ from cbr.predictors import blanks
 from cbr.predictors.binding import Codes
 from cbr.predictors.confirming import misread, real_predictions
 from cbr.predictors.matched import Doubt, Matched
-from cbr.predictors.matching import Stated, bind
+from cbr.predictors.matching import Stated, bind, no_cut
 from cbr.predictors.table_cells import Cell
 from cbr.reading.contents import Case
 from cbr.reasoners.answers import Prediction, Predictions, Status
@@ -31,6 +31,7 @@ from cbr.reasoners.fitting import fit, seen_by
 from cbr.reasoners.forcing import Forcing
 from cbr.reasoners.speedups import AddedCase, Predictor, Speedups
 from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import Stopped
 
 
 class ModelWarning(UserWarning):
@@ -67,8 +68,8 @@ class Held(Reasoner):
         predictions: str | Iterable[Cell] | None = None,
     ) -> None:
         expect(casebase, Casebase, Casebase.how_to_get)
-        if cut is not None and not (isinstance(cut, Real) and 0 < float(cut) < 1):
-            raise InputError(f"a cut is a probability between 0 and 1, and {cut!r} is not.")
+        if cut is not None and not (isinstance(cut, Real) and np.isfinite(float(cut))):
+            raise no_cut(cut)
         with at("the predictions"):
             casebase, real = real_predictions(casebase, predictions)
         self._source, self._stated = model, Stated(codes or {}, classes, cut and float(cut), real)
@@ -144,7 +145,7 @@ class Held(Reasoner):
     @cached_property
     def read(self) -> list[int]:
         """The features that the model is given."""
-        read = set(self.matched.inputs.indices)
+        read = set(self.matched.inputs.indices) - set(self.vocabulary.indices(self.matched.ignored))
         return sorted(read | {flag for index, flag in self.flags.items() if index in read})
 
     @property
@@ -170,6 +171,14 @@ class Held(Reasoner):
         if self.matched.predict is None or not len(ranks):
             return self.classifier.outcomes(ranks) if len(ranks) else np.zeros(0, int)
         return self.matched.predict(self.matched.inputs.matrix(ranks))
+
+    def replay(self, ranks: Array) -> Array:
+        """Return the outcomes that `run` gives, once a pipeline has given them too when run
+        whole."""
+        found, whole = self.run(ranks), self.matched.replay
+        if whole is not None and (whole(self.matched.inputs.matrix(ranks)) != found).any():
+            raise Stopped(f"a counterexample did not replay on the whole {self.title}")
+        return found
 
     def outcomes(self, cases: Casebase) -> Array:
         """Return the real model's outcome for each of the `cases`, or -1 if it takes no blank."""
@@ -312,6 +321,14 @@ class Held(Reasoner):
         """Return the decision on a `case`, with its AXps, CXps and other queries. A blank that the
         model takes is explained as the value "missing"."""
         view, situation = self.taking(case)
+        if (
+            situation.blank
+            and view.matched.replay
+            and all(map(view.matched.takes_blank, situation.unknown))
+        ):
+            # A linear model's numbers cannot be listed, so a factor says that one is missing.
+            values = dict.fromkeys(situation.facts, True) | situation.values
+            return view.classifier.explain(values | dict.fromkeys(situation.unknown))
         return view.classifier.explain(view.situation(situation))
 
     # Precedents.
@@ -399,7 +416,8 @@ def hold(
     in {"sex": {"F": 0, "M": 1}}. `classes` gives the outcome of each of its classes, in its order.
 
     With a `cut`, the answer is the higher outcome where that has at least this probability; a
-    function must then return the probability. `predictions` names a column with the real model's
+    function must then return the probability. A regressor gives the outcome that is nearest to its
+    amount or, with a `cut`, the higher of two from that amount on. `predictions` names a column with the real model's
     answers or probabilities, or lists them. A model that does not give those here is refused, and
     so is one that does not suit the table's values. Each lesser doubt is a `ModelWarning`.
     """

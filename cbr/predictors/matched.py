@@ -44,6 +44,10 @@ class Matched:
     `notes` tell what was assumed, and `doubts` what may be wrong. `guessed` says whether its
     columns or its classes were matched by their order. It is `confirmed` if it gave the real
     model's own predictions.
+
+    A pipeline's `predict` skips the work of its steps, and `replay` runs it whole. It may be
+    `refusing_blanks` in some features, and provably drop the `ignored` ones. `limits` are further
+    clauses for the scope of a proof.
     """
 
     title: str
@@ -62,6 +66,10 @@ class Matched:
     doubts: Sequence[Doubt] = ()
     guessed: Literal["nothing", "classes", "columns"] = "nothing"
     confirmed: bool = False
+    replay: Step | None = None
+    refusing_blanks: frozenset[str] = frozenset()
+    ignored: frozenset[str] = frozenset()
+    limits: Sequence[str] = ()
 
     def noting(self, *notes: str) -> "Matched":
         """Return a copy with more notes."""
@@ -87,6 +95,8 @@ class Matched:
         if not any(np.isnan(self.columns[at].blank) for at in places):
             return True
         if not self.why_not or self.predict is None:
+            if self.replay is not None:
+                return name not in self.refusing_blanks
             return self.takes_missing
         if name not in self._probed:
             real = np.flatnonzero(blank_flags(self.casebase, name))

@@ -15,6 +15,7 @@ from bcl.space.states import State
 from bcl.space.vocabulary import OPEN
 from bcl.trained.classifier import TrainedModel
 from bcl.trained.columns import Column
+from bcl.trained.links import graded, grades_of
 from bcl.trained.model_parts import (
     Parts,
     Unmatched,
@@ -22,13 +23,15 @@ from bcl.trained.model_parts import (
     as_percent,
     from_cut,
     no_probabilities,
+    placed,
     unnamed,
 )
-from bcl.trained.reading import parts_of
+from bcl.trained.reading import is_scikit, parts_of
 from bcl.trained.thresholds import splits
 from cbr.casebase import Casebase
 from cbr.predictors import binding
 from cbr.predictors.black_box import Running
+from cbr.predictors.categories import coded_column, with_subsets
 from cbr.predictors.confirming import confirm
 from cbr.predictors.dummies import check_dummies, check_names
 from cbr.predictors.encoders import encoded_values, pandas_categories
@@ -58,6 +61,18 @@ class Stated:
     cut: float | None = None
     predictions: Sequence[Cell] | None = None
 
+    @property
+    def probability(self) -> float | None:
+        """The `cut`, for a model whose score is a probability."""
+        if self.cut is not None and not 0 < self.cut < 1:
+            raise no_cut(self.cut)
+        return self.cut
+
+
+def no_cut(cut: object) -> InputError:
+    """Return the refusal of a `cut` that is no probability."""
+    return InputError(f"a cut is a probability between 0 and 1, and {cut!r} is not.")
+
 
 def _match_columns(
     title: str,
@@ -66,8 +81,10 @@ def _match_columns(
     whole: Casebase,
     codes: binding.Codes,
     takes_text: bool = False,
+    categories: Mapping[int, Sequence[str | float]] | None = None,
 ) -> tuple[Matched, list[binding.Source]]:
-    """Match a model's columns by their `names`. If it `takes_text`, the matrix holds its ranks."""
+    """Match a model's columns by their `names`. If it `takes_text`, the matrix holds its ranks.
+    It may have kept the `categories` of some columns."""
     own = binding.own_columns(whole)
     guessed = list(names) == unnamed(len(names)) and not set(names) <= set(own)
     if guessed and len(own) != len(names):
@@ -78,9 +95,11 @@ def _match_columns(
         )
     sources = binding.sources(own if guessed else names, whole)
     casebase, columns = binding.with_columns(merits, whole, sources), []
-    for name, value in sources:
+    for at, (name, value) in enumerate(sources):
         feature = casebase.vocabulary[casebase.vocabulary.index(name)]
-        if takes_text and feature.kind != "numeric" and value is None and name not in codes:
+        if categories and at in categories:
+            columns.append(coded_column(casebase, name, categories[at]))
+        elif takes_text and feature.kind != "numeric" and value is None and name not in codes:
             columns.append(Column(name, range(feature.size)))
         else:
             columns.append(binding.column(casebase, name, value, codes))
@@ -174,28 +193,35 @@ def _confirmed(found: Matched, stated: Stated, outcome_of: dict[str, int]) -> Ma
     return found
 
 
-def _match_readable(parts: Parts, merits: Casebase, whole: Casebase, stated: Stated) -> Matched:
-    """Match a model whose trees or weights can be read."""
-    found, sources = _match_columns(parts.title, parts.names, merits, whole, stated.codes)
-    found, numbers = _match_classes(found, parts.classes, stated.classes)
-    casebase, known = found.casebase, found.casebase.vocabulary
-    outcome_of, cuts = dict(zip(parts.classes, numbers)), splits(parts)
-    found = replace(
-        found.doubting(*map(Doubt, parts.doubts)),
-        predict=parts.predict,
-        takes_missing=parts.takes_missing,
-        saw_blanks=frozenset(sources[at][0] for at in parts.saw_blanks),
-    )
-    found = check_dummies(_with_blank_codes(found, sources, cuts), parts, sources, cuts)
-    found, percent = percent_columns(found, cuts if parts.trees else None)
-    # A casebase keeps a number of 32 bits as it prints, and the model got it as it was.
-    single = [at for at, index in enumerate(found.inputs.indices) if known[index].single]
-    parts = parts.on_scale(known.outcomes, numbers).in_32_bits(single).in_percent(percent)
-    parts = parts if stated.cut is None else parts.at_cut(stated.cut)
-    found = replace(found, predict=parts.predict)
-    if parts.scoring is not None:
-        found = replace(found, score=parts.scoring.higher, cut=parts.scoring.cut)
-    found = check_order(check_units(_confirmed(found, stated, outcome_of), parts, sources), parts)
+def _match_grades(found: Matched, stated: Stated) -> tuple[Matched, list[str], Array]:
+    """Return a regressor's outcomes and the amounts at which they start, and say so in a note."""
+    labels, edges = binding.grades(found.casebase.vocabulary, stated.classes, stated.cut)
+    starts = listing((f"{label} from {edge:g}" for label, edge in zip(labels[1:], edges)), 6)
+    rule = f"read as {labels[0]}, or as {starts}"
+    found = replace(found, limits=[*found.limits, f"with its amount {rule}"])
+    return found.noting(f"The model's amount is {rule}."), labels, edges
+
+
+def _deciding(parts: Parts, found: Matched, numbers: Sequence[int], stated: Stated) -> Parts:
+    """Return the `parts` with their classes as the outcomes with these `numbers`, and at any cut
+    that is `stated`."""
+    vocabulary = found.casebase.vocabulary
+    if parts.amount:
+        parts = graded(parts, *binding.grades(vocabulary, stated.classes, stated.cut))
+    parts = parts.on_scale(vocabulary.outcomes, numbers)
+    return parts if parts.amount or stated.probability is None else parts.at_cut(stated.probability)
+
+
+def _running(found: Matched, parts: Parts) -> Matched:
+    """Return the model that predicts and scores as these `parts` do."""
+    if parts.scoring is None:
+        return replace(found, predict=parts.predict)
+    return replace(found, predict=parts.predict, score=parts.scoring.higher, cut=parts.scoring.cut)
+
+
+def _provable(found: Matched, parts: Parts) -> Matched:
+    """Add the classifier of these `parts`, of which things can be proved."""
+    casebase = found.casebase
     schema = casebase.origin.schema
     for name in sorted(found.saw_blanks.intersection(schema.fill if schema else ())):
         text = f"The model takes a blank {name!r} in its own way, but is given the filled values."
@@ -203,6 +229,36 @@ def _match_readable(parts: Parts, merits: Casebase, whole: Casebase, stated: Sta
     complete = slice(None) if casebase.blanks is None else ~casebase.blanks.any(axis=1)
     model = TrainedModel(parts, found.inputs, casebase.constraint, casebase.ranks[complete])
     return replace(found, casebase=casebase.with_vocabulary(model.vocabulary), classifier=model)
+
+
+def _match_readable(parts: Parts, merits: Casebase, whole: Casebase, stated: Stated) -> Matched:
+    """Match a model whose trees or weights can be read."""
+    kept = dict(zip(parts.categorical, parts.categories))
+    found, sources = _match_columns(
+        parts.title, parts.names, merits, whole, stated.codes, False, kept
+    )
+    labels, known, predict = parts.classes, found.casebase.vocabulary, parts.predict
+    if parts.amount:
+        found, labels, edges = _match_grades(found, stated)
+        predict = partial(grades_of, parts.amount.predict, edges)
+    found, numbers = _match_classes(found, labels, stated.classes)
+    outcome_of, cuts = dict(zip(labels, numbers)), splits(parts)
+    found = replace(
+        found.doubting(*map(Doubt, parts.doubts)),
+        predict=predict,
+        takes_missing=parts.takes_missing,
+        saw_blanks=frozenset(sources[at][0] for at in parts.saw_blanks),
+    )
+    found = check_dummies(_with_blank_codes(found, sources, cuts), parts, sources, cuts)
+    found, percent = percent_columns(found, cuts if parts.trees else None)
+    # A casebase keeps a number of 32 bits as it prints, and the model got it as it was.
+    single = [at for at, index in enumerate(found.inputs.indices) if known[index].single]
+    parts = _deciding(parts, found, numbers, stated).in_32_bits(single).in_percent(percent)
+    found = _confirmed(_running(found, parts), stated, outcome_of)
+    cuts = {at: own for at, own in splits(parts).items() if at < len(sources)}
+    found = check_order(check_units(found, parts, sources, cuts), parts)
+    found, parts = with_subsets(found, parts), parts.taking_subsets()
+    return _provable(_running(found, parts), parts)
 
 
 def _reordered(
@@ -241,13 +297,32 @@ def _match_classifier(
     return _confirmed(replace(found, classifier=model), stated, dict(zip(own.outcomes, numbers)))
 
 
+def _first_layer(model: object) -> object:
+    """Return the part of a `model` that gets its rows first."""
+    if not is_scikit(model):
+        return model
+    from bcl.trained.wrappers import first_layer  # It imports scikit-learn, which is slow to load.
+
+    return first_layer(model)
+
+
+def _names(model: object) -> list[str] | None:
+    """Return the names of the columns that a `model` was fitted on, if they had any."""
+    found = getattr(
+        model, "feature_names_in_", getattr(_first_layer(model), "feature_names_in_", ())
+    )
+    # LightGBM makes names up for a matrix.
+    return list(map(str, found)) if len(found) and found[0] != "Column_0" else None
+
+
 def _spellings(
     found: Matched, owner: object, names: Sequence[str], singly: bool, text_up_to: float
 ) -> dict[str, Spelling]:
     """Return how to write each of the columns with these `names` for the model."""
     features, casebase = [column.feature for column in found.columns], found.casebase
-    categorical = pandas_categories(owner, names, features, casebase)
-    known, spellings = encoded_values(owner, names) | categorical, {}
+    first = _first_layer(owner)
+    categorical = pandas_categories(first, names, features, casebase)
+    known, spellings = encoded_values(owner, _names(owner) or names) | categorical, {}
     for name, column in zip(names, found.columns):
         if column.codes is None or isinstance(column.codes, range):
             spellings[name] = spelling(
@@ -267,14 +342,20 @@ def _runnable(
     found: Matched,
     owner: object,
     outcome_of: Mapping[str, int],
-    cut: float | None,
+    stated: Stated,
+    edges: Array | None,
     spellings: Mapping[str, Spelling] | None,
 ) -> Matched:
-    """Add the functions that run the model on cells with these `spellings`."""
+    """Add the functions that run the model on cells with these `spellings`. A regressor's outcomes
+    start at the `edges`."""
     call, vocabulary = getattr(owner, "predict", owner), found.casebase.vocabulary
     assert callable(call)  # `parts_of` refuses anything else
     singly = call is owner
     running, score = Running(found.title, spellings, singly), None
+    if edges is not None:
+        grades = partial(grades_of, partial(running, call), edges)
+        return replace(found, predict=partial(placed, grades, np.array([*outcome_of.values()])))
+    cut = stated.probability
     if not vocabulary.graded and singly and cut is not None:
         score = partial(running.scores, call, 1)
     elif not vocabulary.graded and hasattr(owner, "predict_proba"):
@@ -312,25 +393,44 @@ def _choose_spellings(
     return spellings
 
 
-def _match_black_box(
-    model: object, why: str, merits: Casebase, whole: Casebase, stated: Stated
+def _match_by_running(
+    model: object, read: Parts | str, merits: Casebase, whole: Casebase, stated: Stated
 ) -> Matched:
-    """Match a model that can only be run."""
+    """Match a model that is run on the table's cells. If the parts of its final estimator were
+    `read`, its steps are folded into them. Otherwise `read` says why it can only be run."""
     owner = (
         getattr(model, "__self__", model) if getattr(model, "__name__", "") == "predict" else model
     )
     singly, own = not hasattr(owner, "predict"), binding.own_columns(whole)
-    title = getattr(owner, "__name__", type(owner).__name__)
-    names = own if singly else getattr(owner, "feature_names_in_", None)
-    names = None if names is None else list(map(str, names))
-    asked = unnamed(getattr(owner, "n_features_in_", len(own))) if names is None else names
+    title, names = (
+        getattr(owner, "__name__", type(owner).__name__),
+        own if singly else _names(owner),
+    )
+    regresses = False
+    if is_scikit(owner):
+        from sklearn.base import is_regressor
+
+        from bcl.trained.wrappers import dropped_columns
+
+        dropped, regresses = dropped_columns(owner), is_regressor(owner)
+        names = names and [name for name in names if name not in dropped]
+    width = getattr(
+        owner, "n_features_in_", getattr(_first_layer(owner), "n_features_in_", len(own))
+    )
+    asked = unnamed(width) if names is None else names
     found, sources = _match_columns(title, asked, merits, whole, stated.codes, names is not None)
-    labels = list(map(str, getattr(owner, "classes_", range(len(stated.classes or ())))))
-    found, numbers = _match_classes(replace(found, why_not=why), labels, stated.classes)
+    labels, edges = (
+        list(map(str, getattr(owner, "classes_", range(len(stated.classes or ()))))),
+        None,
+    )
+    if regresses:
+        found, labels, edges = _match_grades(found, stated)
+    found = replace(found, why_not=read if isinstance(read, str) else "its steps are not yet read")
+    found, numbers = _match_classes(found, labels, stated.classes)
     outcome_of = dict(zip(labels, numbers))
-    runnable = partial(_runnable, found, owner, outcome_of, stated.cut)
+    runnable = partial(_runnable, found, owner, outcome_of, stated, edges)
     if names is None:
-        found, as_text = _with_blank_codes(runnable(None), sources, {}), []
+        found, spellings, as_text = _with_blank_codes(runnable(None), sources, {}), None, []
     else:
         spelt = partial(_spellings, found, owner, names, singly)
         spellings = _choose_spellings(found.casebase, spelt, runnable)
@@ -342,21 +442,36 @@ def _match_black_box(
         score = found.score and before(found.score)
         found = replace(found, predict=before(found.predict), score=score)
     found = _confirmed(found, stated, outcome_of)
-    if not singly and not hasattr(owner, "steps"):
+    if not singly and _first_layer(owner) is owner and not hasattr(owner, "steps"):
         check_by_running(found)
-    return found
+    if not is_scikit(owner) or (_first_layer(owner) is owner and isinstance(read, str)):
+        return found
+    from cbr.predictors.pipelines import fold, trace
+
+    try:
+        traced = trace(owner, found, Running(title, spellings, singly), percent)
+        found = replace(found, ignored=traced.ignored)
+        if isinstance(read, str):
+            return found
+        known, parts, cuts = fold(found, traced, _deciding(read, found, numbers, stated))
+        known = _running(known.doubting(*map(Doubt, parts.doubts)), parts)
+        return _provable(check_order(check_units(known, parts, sources, cuts), parts), parts)
+    except Unmatched as refusal:
+        return replace(found, why_not=read if isinstance(read, str) else refusal.why)
 
 
 def bind(model: object, merits: Casebase, whole: Casebase, stated: Stated) -> Matched:
     """Match a `model` to the `whole` casebase, of which precedents see only the `merits`."""
-    if isinstance(model, TrainedModel):
+    if isinstance(model, TrainedModel) and not (model.parts.prepared or model.parts.amount):
         allowed = {at for at, column in enumerate(model.reads.columns) if column.missing}
         parts = replace(model.parts, saw_blanks=model.parts.saw_blanks | allowed)
         return _match_readable(parts, merits, whole, stated)
     if isinstance(model, Classifier):
         return _match_classifier(model, merits, whole, stated)
     try:
-        parts = parts_of(model)
+        parts, direct = parts_of(model)
+        if direct:
+            return _match_readable(parts, merits, whole, stated)
     except Unmatched as refusal:
-        return _match_black_box(model, refusal.why, merits, whole, stated)
-    return _match_readable(parts, merits, whole, stated)
+        return _match_by_running(model, refusal.why, merits, whole, stated)
+    return _match_by_running(model, parts, merits, whole, stated)

@@ -16,7 +16,7 @@ import numpy as np
 from bcl.errors import InputError
 from bcl.options import either
 from bcl.trained.model_parts import Parts, Step, after_step, as_percent
-from bcl.trained.thresholds import LARGEST, splits
+from bcl.trained.thresholds import LARGEST
 from cbr.predictors.binding import Source
 from cbr.predictors.dummies import check_codes
 from cbr.predictors.matched import Doubt, Matched
@@ -224,10 +224,12 @@ def check_order(matched: Matched, parts: Parts) -> Matched:
     return matched
 
 
-def check_units(matched: Matched, parts: Parts, sources: Sequence[Source]) -> Matched:
-    """Refuse or doubt a model whose splits or weights do not suit the table's numbers."""
+def check_units(
+    matched: Matched, parts: Parts, sources: Sequence[Source], splits: dict[int, Array]
+) -> Matched:
+    """Refuse or doubt a model whose `splits` or weights do not suit the table's numbers."""
     telling = {}
-    for at, found in splits(parts).items():
+    for at, found in splits.items():
         name, codes = matched.columns[at].feature, matched.columns[at].codes
         if not len(values := _values(matched, at) if codes is None else np.unique(codes)):
             continue
@@ -252,7 +254,9 @@ def check_units(matched: Matched, parts: Parts, sources: Sequence[Source]) -> Ma
         if fit != "good":
             text = f"The model splits {where}, so it may expect other units. {_remedy()}"
             matched = matched.doubting(Doubt(text, "columns" if fit == "far" else "units"))
-    return matched if matched.confirmed else _check_scaling(matched, parts, telling)
+    if matched.confirmed or parts.prepared:
+        return matched
+    return _check_scaling(matched, parts, telling)
 
 
 def percent_columns(

@@ -65,7 +65,7 @@ def fault(held: Held, property: Property, points: Array, near: int | None = None
     the real case that the only row is, blanks and all, if it is one."""
     if near is None:
         situations = [held.in_base(held.vocabulary.at(point)) for point in points]
-        outcomes, near = held.run(points).tolist(), _nearest(held, points)
+        outcomes, near = held.replay(points).tolist(), _nearest(held, points)
     else:
         situations, outcomes = [held.casebase[near].situation], [int(held.own_outcomes[near])]
     steps = [Step((), s, held.vocabulary.label(x)) for s, x in zip(situations, outcomes)]

@@ -26,15 +26,16 @@ def left_out(held: Held, blank: Sequence[str] = ()) -> list[str]:
     matched, parts = held.matched, []
     for name, values in matched.unknown_values.items():
         parts.append(f"with {name} other than {listing(values)}")
-    for name in sorted(matched.narrower.difference(matched.unknown_values)):
-        parts.append(f"with only the casebase's values of {name}")
+    if names := sorted(matched.narrower.difference(matched.unknown_values)):
+        parts.append(f"with only the casebase's values of {listing(names, 20)}")
+    parts += matched.limits
     if blank:
         parts.append(f"with no value missing except in {listing(blank, 20)}")
     elif matched.takes_missing or held.casebase.blanks is not None:
         parts.append("with no value missing")
     if held.cut is not None:
         parts.append(f"at a cut of {held.cut:g}")
-    elif isinstance(matched.classifier, TrainedModel):
+    elif isinstance(matched.classifier, TrainedModel) and not matched.classifier.parts.amount:
         parts.append("where the class with the highest score wins")
     return parts
 
@@ -145,6 +146,8 @@ def constant(held: Held, by_form: bool = False) -> str:
     situation, or else "". `by_form` is as in `constant_on_cases`."""
     if why := constant_on_cases(held, by_form):
         return why
+    if held.matched.classifier is None:
+        return ""
     seen = set(held.own_outcomes.tolist()) - {OPEN}
     for x in range(len(held.vocabulary.outcomes)):
         if len(seen) < 2 and x not in seen and held.classifier.reach((), [x]):

@@ -133,6 +133,9 @@ class Search:
         if self._provable and all(v.classifier.plainly_keeps(self._in(v, left)) for v in views):
             self.method = _PLAINLY
             return
+        if self.property is NO_BIAS and set(self.held.read).isdisjoint(left):
+            self.method = "following its columns"
+            return
 
         def fresh(view: Held, found: Iterable[Array]) -> Iterator[Fault]:
             for pair in found:
