@@ -230,8 +230,12 @@ def read_xgboost(model: "xgboost.Booster | xgboost.XGBModel", from_file: bool = 
     )
 
 
+def _lightgbm_output(booster: "lightgbm.Booster", rows: Array, raw: bool = False) -> Array:
+    return np.asarray(booster.predict(rows, raw_score=raw, num_threads=1))
+
+
 def _lightgbm_probabilities(booster: "lightgbm.Booster", rows: Array) -> Array:
-    return _by_class(np.asarray(booster.predict(rows, num_threads=1)))
+    return _by_class(_lightgbm_output(booster, rows))
 
 
 def _lightgbm_predict(booster: "lightgbm.Booster", rows: Array) -> Array:
@@ -258,10 +262,10 @@ def _lightgbm_tree(
             rows.append((-1, -1, 0, 0.0, False, node["leaf_value"]))
             continue
         if node["decision_type"] != "<=":
-            column = subset(
+            tested = subset(
                 node["split_feature"], list(map(int, str(node["threshold"]).split("||")))
             )
-            rows.append((len(nodes), len(nodes) + 1, column, 0.5, True, 0.0))
+            rows.append((len(nodes), len(nodes) + 1, tested, 0.5, True, 0.0))
             nodes += node["right_child"], node["left_child"]
             continue
         if node["missing_type"] == "Zero":
@@ -310,7 +314,7 @@ def read_lightgbm(model: "lightgbm.Booster | lightgbm.LGBMModel") -> Parts:
     averaged = len(trees) // groups if dumped["average_output"] else 1
     lead = partial(log_odds, averaged / steepness)
     scoring = Scoring(partial(_lightgbm_probabilities, booster), lead)
-    run = partial(booster.predict, num_threads=1)
+    run = partial(_lightgbm_output, booster)
     return Parts(
         "LightGBM",
         unnamed(len(names)) if names[0] == "Column_0" else names,
@@ -321,7 +325,7 @@ def read_lightgbm(model: "lightgbm.Booster | lightgbm.LGBMModel") -> Parts:
         takes_missing=True,
         as_input=_lightgbm_input,
         scoring=scoring if classes == 2 and not link else None,
-        raw=None if dumped["average_output"] or groups > 1 else partial(run, raw_score=True),
+        raw=None if dumped["average_output"] or groups > 1 else partial(run, raw=True),
         amount=Amount(run, link) if link else None,
         subsets=list(subsets),
         categories=booster.pandas_categorical or (),

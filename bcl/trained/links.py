@@ -42,13 +42,13 @@ class _Calibration:
 
     def _both(self, responses: Array) -> Array:
         """Return the probabilities of both classes for some `responses`."""
-        given = responses.astype(self.dtype)
+        given: Array = responses.astype(self.dtype)
         if hasattr(self.calibrator, "beta_"):  # A temperature takes and gives both classes.
             return np.asarray(
                 self.calibrator.predict(np.c_[1 - given, given] if self.inner else given), float
             )
         second = np.asarray(self.calibrator.predict(given), float)
-        return np.c_[1 - second, np.minimum(second, 1)]
+        return np.column_stack([1 - second, np.minimum(second, 1)])
 
     def probabilities(self, rows: Array) -> Array:
         return self._both(self.response(rows))

@@ -45,9 +45,10 @@ class Scoring(NamedTuple):
 
     `probabilities` is the library's own function, with a column for each class. `lead` turns the
     second class's probability into its lead over the first. A single tree's leaves hold only the
-    winning class, so their probabilities are kept in `shares`. Once a cut has moved the model's base,
-    `level` keeps the lead that the base gave before. For a calibration, `blur` says how far from the lead of
-    a probability its rounding may decide. A calibration may be flat, and `lead` is then the least.
+    winning class, so their probabilities are kept in `shares`. Once a cut has moved the model's
+    base, `level` keeps the lead that the base gave before. For a calibration, `blur` says how far
+    from the lead of a probability its rounding may decide. A calibration may be flat, and `lead` is
+    then the least.
     """
 
     probabilities: Step

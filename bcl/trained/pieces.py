@@ -4,7 +4,6 @@ Each column is cut into pieces on which all the estimator's splits go the same w
 pieces are its values. A number's are found by bisection, running the real steps.
 """
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -14,13 +13,12 @@ import numpy as np
 
 from bcl.errors import InputError
 from bcl.trained.model_parts import Curve, Parts, Step, Tree, Unmatched
-from bcl.trained.steps import Flow, Wire
+from bcl.trained.steps import REFUSALS, Flow, Wire
 from bcl.trained.thresholds import LARGEST, grouped, joined, splits
 from solvers.dominance.bitsets import Array
 from solvers.runtime.floats import last_before_changes
 
 _TINY = 1e-6  # stands for the least positive number, which would be no use in a counterexample
-REFUSALS = (ValueError, TypeError)  # by which a step says that it does not take a value
 
 
 class Source(NamedTuple):
@@ -59,8 +57,7 @@ class Lane:
     def of_cells(self, cells: Array) -> Array | None:
         """Return what the estimator gets for these `cells`, or None if they are refused."""
         try:
-            with warnings.catch_warnings(action="ignore"):  # of a category that it does not know
-                found = self._of(self.flow.run({self.at: cells}))
+            found = self._of(self.flow.run_one(self.at, cells))
         except REFUSALS:
             return None
         taken = ~np.isinf(found) if self.parts.takes_missing else np.isfinite(found)
@@ -73,11 +70,11 @@ class Lane:
 
     @cached_property
     def floor(self) -> float:
-        """The least number that is followed through the steps. A logarithm takes no negative one."""
+        """The least number that the steps take. A logarithm takes no negative one."""
         least = float(self.source.values.min(initial=1))
         for low in (-LARGEST, min(0, least), min(_TINY, least), least):
             try:
-                wires = self.flow.run({self.at: self.source.cells(np.array([low, LARGEST]))})
+                wires = self.flow.run_one(self.at, self.source.cells(np.array([low, LARGEST])))
             except REFUSALS:
                 continue
             if np.isfinite(np.array(list(wires.values()), float)).all():
@@ -89,7 +86,7 @@ class Lane:
     def _wires(self, numbers: Array) -> dict[int, Array]:
         """Return the values on the source's wires for some `numbers`, none of which is a blank."""
         given = numbers if self.source.coded else numbers.clip(self.floor, LARGEST)
-        return self.flow.run({self.at: self.source.cells(given)})
+        return self.flow.run_one(self.at, self.source.cells(given))
 
     def column(self, outputs: Array, at: int) -> Array:
         """Return the estimator's column numbered `at`, which may be a subset, given its `outputs`
@@ -141,7 +138,7 @@ class Lane:
     def table(self) -> Array:
         """What the estimator gets at each of the `points`, and in a last row for a blank."""
         found = self._of(self._wires(self.points))
-        return np.r_[found, np.zeros_like(found[:1]) if self.blank is None else self.blank]
+        return np.vstack([found, np.zeros_like(found[:1]) if self.blank is None else self.blank])
 
     @cached_property
     def smooth(self) -> list[int]:
@@ -178,6 +175,9 @@ def lanes_of(flow: Flow, sources: Sequence[Source], parts: Parts) -> list[Lane]:
             f"it takes {sources[at].name} as a category, which the casebase reads as a number;"
             " declare it under `categories`",
         )
+    coded = {at: source for at, source in enumerate(sources) if source.coded}
+    flow.rehearse({at: source.cells(source.values) for at, source in coded.items()})
+    flow.rehearse({at: source.cells(np.array([np.nan])) for at, source in coded.items()})
     cuts: list[dict[int, Array]] = [{} for _ in sources]
     for at, own in splits(parts).items():
         cuts[wires[at].source][at] = own
@@ -254,8 +254,8 @@ def _trees(parts: Parts, lanes: Sequence[Lane]) -> list[Tree]:
     members, place = grouped(owner, np.arange(count)).values(), np.full(count + 1, -1)
     for own in members:
         place[own] = np.arange(len(own))
-    nodes = (place[left], place[right], column, cut, missing_left, scores)
-    return [Tree(*(field[own] for field in nodes)) for own in members]
+    whole = Tree(place[left], place[right], column, cut, missing_left, scores)
+    return [Tree(*(field[own] for field in whole)) for own in members]
 
 
 def _staircase(lane: Lane) -> Tree:

@@ -4,7 +4,9 @@ Only the library's own classes are followed, and only those that are known to tr
 each row alone. What they compute is never written out here: the real step is run.
 """
 
+import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
@@ -24,6 +26,7 @@ from bcl.trained.model_parts import Step
 from bcl.trained.wrappers import kind_of
 from solvers.dominance.bitsets import Array
 
+REFUSALS = (ValueError, TypeError)  # by which a step says that it does not take a value
 # Each of these keeps or reverses the order of a column's numbers.
 _MONOTONE = (
     preprocessing.StandardScaler,
@@ -63,7 +66,8 @@ _SELECTORS = (
 
 class Wire(NamedTuple):
     """A column somewhere in a pipeline, which is a function of one `source` column. It is
-    `discrete` if it has finitely many values, and `encoded` once an encoder has replaced them. Wires are numbered by `id`, the sources first."""
+    `discrete` if it has finitely many values, and `encoded` once an encoder has replaced them.
+    Wires are numbered by `id`, the sources first."""
 
     id: int
     source: int
@@ -105,7 +109,7 @@ def _origins(step: BaseEstimator, width: int) -> Array | None:
         return np.asarray(step.features_)
     if kind is impute.SimpleImputer:
         kept = places[(step.statistics_ == step.statistics_) | step.keep_empty_features]
-        return np.r_[kept, step.indicator_.features_] if step.add_indicator else kept
+        return np.append(kept, step.indicator_.features_) if step.add_indicator else kept
     return places if kind in (*_MONOTONE, *_BINS, *_ENCODERS) else None
 
 
@@ -146,6 +150,7 @@ class Flow:
     mixed: set[int] = field(default_factory=set)
     encoded_numbers: set[int] = field(default_factory=set)
     zero_is_blank: bool = False  # XGBoost takes what a sparse matrix leaves out for missing.
+    _kept: dict[tuple[int, str], dict[int, Array]] = field(default_factory=dict)
 
     def add(
         self, transform: Step, data: object, inputs: Sequence[Wire], made: Sequence[Wire]
@@ -230,7 +235,7 @@ class Flow:
             ):
                 # The step compares in the precision that it is given.
                 seen = self.add(np.asarray, data, wires, wires)
-                self.markers += [(wire, marker) for wire in seen]
+                self.markers += [(wire, float(marker)) for wire in seen]
         first = 0 if kind in _BINS else len(made) - flags
         made[first:] = [wire._replace(discrete=True) for wire in made[first:]]
         outputs = self.add(_on_arrays(step), data, wires, made)
@@ -238,7 +243,36 @@ class Flow:
             self.bins += outputs
         return outputs
 
-    def run(self, given: Mapping[int, Array]) -> dict[int, Array]:
+    def _transformed(self, stage: Stage, data: Array) -> Array:
+        """Return what a `stage` makes of some `data`."""
+        with np.errstate(all="ignore"):
+            made = stage.transform(sparse.csr_matrix(data) if stage.is_sparse else data)
+        if self.zero_is_blank and sparse.issparse(made):
+            # A 0 that is stored is no blank, so it becomes the least number, which splits alike.
+            stored = np.asarray(made.data)
+            least = np.copysign(np.nextafter(np.zeros_like(stored), 1), stored)
+            np.copyto(stored, least, where=stored == 0)
+        return dense(made)
+
+    def rehearse(self, given: Mapping[int, Array]) -> None:
+        """Run the cells that are `given` for several sources at once, which costs about as much as
+        for one, and keep the results for `run_one`. If a step refuses any, none is kept."""
+        size = max(map(len, given.values()), default=0)
+        with suppress(*REFUSALS), warnings.catch_warnings(action="ignore"):
+            values = self._run({at: np.resize(cells, size) for at, cells in given.items()})
+            made = [wire for stage in self.stages for wire in stage.outputs]
+            for at, cells in given.items():
+                ids = [at, *(wire.id for wire in made if wire.source == at)]
+                self._kept[at, repr(cells.tolist())] = {id: values[id][: len(cells)] for id in ids}
+
+    def run_one(self, at: int, cells: Array) -> dict[int, Array]:
+        """Return the values on each wire that comes from the source numbered `at`, for its
+        `cells`."""
+        kept = self._kept.get((at, repr(cells.tolist()))) if cells.dtype == object else None
+        with warnings.catch_warnings(action="ignore"):  # of a category that a step does not know
+            return kept or self._run({at: cells})
+
+    def _run(self, given: Mapping[int, Array]) -> dict[int, Array]:
         """Return the values on each wire that comes from the sources that are `given` some."""
         values = dict(given)
         for stage in self.stages:
@@ -247,12 +281,7 @@ class Flow:
                 data = stage.row.repeat(len(next(iter(fed.values()))), axis=0)
                 for at, own in fed.items():
                     data[:, at] = own
-                with np.errstate(all="ignore"):
-                    made = stage.transform(sparse.csr_matrix(data) if stage.is_sparse else data)
-                if self.zero_is_blank and sparse.issparse(made):  # A 0 that is stored is no blank.
-                    least = np.copysign(np.nextafter(made.data * 0, 1), made.data)
-                    made.data = np.where(made.data == 0, least, made.data)
-                made = dense(made)
+                made = self._transformed(stage, data)
                 values |= {
                     w.id: own
                     for w, own in zip(stage.outputs, made.T, strict=True)

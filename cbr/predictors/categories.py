@@ -47,8 +47,8 @@ def with_subsets(found: Matched, parts: Parts) -> Matched:
         feature, own = _category(found.casebase, columns[at].feature), np.array(columns[at].codes)
         if (own % 1).any() or (own < 0).any() or not np.isnan(columns[at].blank):
             raise InputError(
-                f"the model takes {feature.name!r} as a category, so its codes must be whole numbers"
-                " from 0, and its blanks true blanks."
+                f"the model takes {feature.name!r} as a category, so its codes must be whole"
+                " numbers from 0, and its blanks true blanks."
             )
         columns.append(Column(feature.name, np.isin(own, codes).astype(float)))
         if not set(codes) <= set(own.tolist()):

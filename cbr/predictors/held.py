@@ -417,9 +417,10 @@ def hold(
 
     With a `cut`, the answer is the higher outcome where that has at least this probability; a
     function must then return the probability. A regressor gives the outcome that is nearest to its
-    amount or, with a `cut`, the higher of two from that amount on. `predictions` names a column with the real model's
-    answers or probabilities, or lists them. A model that does not give those here is refused, and
-    so is one that does not suit the table's values. Each lesser doubt is a `ModelWarning`.
+    amount or, with a `cut`, the higher of two from that amount on. `predictions` names a column
+    with the real model's answers or probabilities, or lists them. A model that does not give those
+    here is refused, and so is one that does not suit the table's values. Each lesser doubt is a
+    `ModelWarning`.
     """
     if not isinstance(model, Held):
         held = Held(casebase, model, codes, classes, cut, predictions)

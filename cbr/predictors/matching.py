@@ -312,7 +312,8 @@ def _names(model: object) -> list[str] | None:
         model, "feature_names_in_", getattr(_first_layer(model), "feature_names_in_", ())
     )
     # LightGBM makes names up for a matrix.
-    return list(map(str, found)) if len(found) and found[0] != "Column_0" else None
+    names = list(map(str, found))
+    return None if names[:1] in ([], ["Column_0"]) else names
 
 
 def _spellings(

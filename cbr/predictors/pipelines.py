@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator
 from bcl.errors import InputError
 from bcl.trained.cases import is_missing
 from bcl.trained.model_parts import Parts, Step, Unmatched, as_percent
-from bcl.trained.pieces import REFUSALS, Lane, Source, folded, lanes_of
-from bcl.trained.steps import Flow, Wire, dense
+from bcl.trained.pieces import Lane, Source, folded, lanes_of
+from bcl.trained.steps import REFUSALS, Flow, Wire, dense
 from bcl.trained.thresholds import LARGEST
 from bcl.trained.wrappers import layers
 from cbr.predictors.black_box import Running
@@ -77,7 +77,9 @@ class Traced:
 def trace(model: BaseEstimator, found: Matched, running: Running, percent: Sequence[int]) -> Traced:
     """Follow the columns of a `model` through its steps. It is `running` on the table's cells, and
     gets some columns in `percent`."""
-    spellings = list((running.spellings or {}).values()) or [None] * len(found.columns)
+    spellings: Sequence[Spelling | None] = (
+        [*running.spellings.values()] if running.spellings else [None for _ in found.columns]
+    )
     steps = layers(model).steps
     try:
         sources = [_source(found, at, own, at in percent) for at, own in enumerate(spellings)]
@@ -133,15 +135,16 @@ def _minds_blank(lane: Lane, parts: Parts) -> bool:
     return unseen is None or not _is_among(lane, lane.blank, unseen)
 
 
+def _unseen_cell(lane: Lane) -> Array:
+    """Return one cell with a category that neither an encoder nor the casebase knows."""
+    cells = [*lane.flow.categories[lane.at], *lane.source.cells(lane.source.values)]
+    words = any(isinstance(cell, str) for cell in cells)
+    return np.array([_UNSEEN if words else np.nanmax(np.array(cells, float)) + 1], object)
+
+
 def _unseen(lane: Lane) -> Array | None:
     """Return what the estimator gets for a category that no encoder knows, if that is taken."""
-    if not (known := lane.flow.categories.get(lane.at)) or not lane.source.coded:
-        return None
-    cells = [*known, *lane.source.cells(lane.source.values)]
-    words = any(isinstance(cell, str) for cell in cells)
-    return lane.of_cells(
-        np.array([_UNSEEN if words else np.nanmax(np.array(cells, float)) + 1], object)
-    )
+    return lane.of_cells(_unseen_cell(lane)) if lane.at in lane.flow.categories else None
 
 
 def _has_other_values(lane: Lane, found: Matched, blank_is_tried: bool) -> bool:
@@ -225,6 +228,7 @@ def fold(found: Matched, traced: Traced, parts: Parts) -> tuple[Matched, Parts, 
         raise
     except (InputError, *REFUSALS) as error:
         raise Unmatched(found.title, f"its steps do not take every value ({error})") from error
+    traced.flow.rehearse({at: _unseen_cell(lanes[at]) for at in traced.flow.categories})
     vocabulary, blanks, narrower, cuts = found.casebase.vocabulary, set(), set(), {}
     for lane in lanes:
         name = lane.source.name
@@ -234,7 +238,9 @@ def fold(found: Matched, traced: Traced, parts: Parts) -> tuple[Matched, Parts, 
         tried = lane.blank is not None and (
             name in blanks or blank_flags(found.casebase, name).any()
         )
-        if _has_other_values(lane, found, tried) or (name in found.unknown_values and lane.places):
+        if _has_other_values(lane, found, bool(tried)) or (
+            name in found.unknown_values and lane.places
+        ):
             narrower.add(name)
         # A filled blank, or a marker, may be set apart by a split far from all the values.
         if lane.cuts and not lane.source.coded and not _minds_blank(lane, parts):

@@ -1,6 +1,6 @@
 """How each value is written for a model that takes the table's own cells."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -121,9 +121,10 @@ def _own(casebase: Casebase, feature: Feature, typed: bool, frame: bool) -> dict
     if numeric and typed:
         return {}
     keys = feature.numbers(ranks) if numeric else ranks
-    for key, cell in zip(keys.tolist(), cells(casebase, feature.name, rows)):
+    pairs = Counter(zip(keys.tolist(), cells(casebase, feature.name, rows)))
+    for (key, cell), _ in pairs.most_common():
         found[key].append(cell)
-    own = {key: commonest_first(written) for key, written in found.items()}
+    own = dict(found)
     if typed:
         parsed = {key: [_parsed(cell, frame) for cell in written] for key, written in own.items()}
         if not any(isinstance(cell, str) for written in parsed.values() for cell in written):

@@ -114,7 +114,8 @@ MODELS = [
     ("hold vectors", lambda: boosted(y=X[:, 0], multi_strategy="multi_output_tree")),
     ("hold linear models", lambda: light(linear_tree=True)),
     ("predict one column", lambda: boosted(y=np.c_[Y, 1 - Y])),
-    ("objective regression cannot be read", lambda: light(objective="regression")),
+    ("is no classifier", lambda: light(objective="regression")),
+    ("objective cross_entropy_lambda cannot", lambda: light(objective="cross_entropy_lambda")),
 ]
 
 

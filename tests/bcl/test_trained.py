@@ -314,7 +314,7 @@ def test_rows_are_read_as_the_library_reads_them():
     assert same(model, estimator, frame) and same(model, estimator, frame.to_numpy(int))
     with pytest.raises(bcl.InputError, match="in another place"):
         bcl.classifier_from_estimator(estimator, ["c", "a_b"])
-    with pytest.raises(bcl.InputError, match="pandas categories"):
+    with pytest.raises(bcl.InputError, match="sets of categories"):
         bcl.classifier_from_estimator(
             estimator.fit(frame.astype(pd.CategoricalDtype(ordered=True)), y)
         )

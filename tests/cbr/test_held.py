@@ -196,7 +196,7 @@ def test_other_predictors_fail_or_stay_unknown(loans):
         with pytest.raises(bcl.InputError, match=message):
             cbr.verify(wrong, "bias", casebase=few)
     with pytest.raises(bcl.InputError, match="not explained"):
-        cbr.hold(piped, casebase).explain(frame.iloc[0])
+        cbr.hold(odd, casebase).explain(frame.iloc[0])
 
 
 def test_any_classifier_can_be_held(loans):
