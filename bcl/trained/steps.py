@@ -66,7 +66,7 @@ _SELECTORS = (
 
 class Wire(NamedTuple):
     """A column somewhere in a pipeline, which is a function of one `source` column. It is
-    `discrete` if it has finitely many values, and `encoded` once an encoder has replaced them.
+    `discrete` if it has finitely many values, and `encoded` once bins or an encoder have replaced them.
     Wires are numbered by `id`, the sources first."""
 
     id: int
@@ -225,6 +225,7 @@ class Flow:
         kind, flags = type(step), 0
         if kind in _ENCODERS:
             self.encoding(wires, [known.tolist() for known in step.categories_])
+        if kind in (*_ENCODERS, *_BINS):
             made = [wire._replace(encoded=True) for wire in made]
         if kind in _IMPUTERS:
             indicator = getattr(step, "indicator_", step)

@@ -144,7 +144,8 @@ def _unseen_cell(lane: Lane) -> Array:
 
 def _unseen(lane: Lane) -> Array | None:
     """Return what the estimator gets for a category that no encoder knows, if that is taken."""
-    return lane.of_cells(_unseen_cell(lane)) if lane.at in lane.flow.categories else None
+    encoded = lane.source.coded and lane.at in lane.flow.categories
+    return lane.of_cells(_unseen_cell(lane)) if encoded else None
 
 
 def _has_other_values(lane: Lane, found: Matched, blank_is_tried: bool) -> bool:
@@ -228,7 +229,7 @@ def fold(found: Matched, traced: Traced, parts: Parts) -> tuple[Matched, Parts, 
         raise
     except (InputError, *REFUSALS) as error:
         raise Unmatched(found.title, f"its steps do not take every value ({error})") from error
-    traced.flow.rehearse({at: _unseen_cell(lanes[at]) for at in traced.flow.categories})
+    traced.flow.rehearse({at: _unseen_cell(lanes[at]) for at in traced.flow.categories if lanes[at].source.coded})
     vocabulary, blanks, narrower, cuts = found.casebase.vocabulary, set(), set(), {}
     for lane in lanes:
         name = lane.source.name
