@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from bcl.errors import InputError, at
-from bcl.trained import boosters, links
+from bcl.trained import boosters, deciding
 from bcl.trained.files import opened
 from bcl.trained.model_parts import Parts, Unmatched
 
@@ -93,5 +93,5 @@ def parts_of(model: object) -> tuple[Parts, bool]:
         raise Unmatched(type(model).__name__, why) from error
     for wrapper in wrappers:
         calibrates = hasattr(wrapper, "calibrated_classifiers_")
-        parts = (links.calibrated if calibrates else links.thresholded)(parts, wrapper)
+        parts = (deciding.calibrated if calibrates else deciding.thresholded)(parts, wrapper)
     return parts, not (steps or parts.subsets or parts.categories)

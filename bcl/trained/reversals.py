@@ -21,6 +21,15 @@ def turns(outcomes: int, way: int) -> list[tuple[int, int]]:
     return [(x, y) for x, y in every if x != y and (y - x) * way <= 0]
 
 
+def _amount_keeps(scores: Array, below: Array, above: Array, way: int) -> bool:
+    """Return whether a regressor's grades rise with its amount, and no step from a leaf `below` to
+    one `above` moves that amount against the `way`."""
+    # Each grade's score is the amount times the grade's place, which any leaf but a 0 shows.
+    places = np.abs(scores[np.abs(scores[:, -1]).argmax()])
+    gain = scores[above, 1] - scores[below, 1]
+    return bool((np.diff(places) > 0).all() and not (gain * way < 0 if way else gain).any())
+
+
 def _doubts(ensemble: Ensemble, index: int, way: int) -> Iterator[tuple[int, int, int, int]]:
     """Yield (axis, cell, before, after) for each step up into a cell at which some single tree
     favours a change of outcome that goes against the `way` of the feature at `index`.
@@ -31,6 +40,8 @@ def _doubts(ensemble: Ensemble, index: int, way: int) -> Iterator[tuple[int, int
     for axis in np.flatnonzero(ensemble.grid.features == index).tolist():
         known = set[tuple[int, int, int, int]]()
         for below, above in leaves.touching(axis):
+            if ensemble.parts.amount and _amount_keeps(leaves.scores, below, above, way):
+                continue
             gain = leaves.scores[above] - leaves.scores[below]
             for x, y in turns(len(ensemble.classes), way):
                 cells = np.unique(leaves.low[above[(gain[:, x] < 0) | (gain[:, y] > 0)], axis])

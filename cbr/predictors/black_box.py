@@ -26,7 +26,9 @@ def _series(spelling: Spelling, numbers: Array) -> object:
     if spelling.cells or spelling.textual:
         written = spelling.write(numbers)
         words = any(isinstance(own[0], str) for own in spelling.cells.values())
-        return pandas.Series(written, dtype=object if words else None)
+        # With a blank among them, pandas would hold booleans as objects, which boosters refuse.
+        kind = float if np.isnan(numbers).any() and not spelling.textual else None
+        return pandas.Series(written, dtype=object if words else kind)
     numbers = np.where(np.isnan(numbers), np.array(spelling.blank[0], float), numbers)
     fits = spelling.dtype != "int64" or (numbers % 1 == 0).all()
     return numbers.astype(spelling.dtype) if fits else numbers

@@ -15,7 +15,7 @@ from bcl.space.states import State
 from bcl.space.vocabulary import OPEN
 from bcl.trained.classifier import TrainedModel
 from bcl.trained.columns import Column
-from bcl.trained.links import graded, grades_of
+from bcl.trained.deciding import graded, grades_of
 from bcl.trained.model_parts import (
     Parts,
     Unmatched,

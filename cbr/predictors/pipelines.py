@@ -229,7 +229,9 @@ def fold(found: Matched, traced: Traced, parts: Parts) -> tuple[Matched, Parts, 
         raise
     except (InputError, *REFUSALS) as error:
         raise Unmatched(found.title, f"its steps do not take every value ({error})") from error
-    traced.flow.rehearse({at: _unseen_cell(lanes[at]) for at in traced.flow.categories if lanes[at].source.coded})
+    traced.flow.rehearse(
+        {at: _unseen_cell(lanes[at]) for at in traced.flow.categories if lanes[at].source.coded}
+    )
     vocabulary, blanks, narrower, cuts = found.casebase.vocabulary, set(), set(), {}
     for lane in lanes:
         name = lane.source.name

@@ -46,7 +46,7 @@ def frame_of(held, ranks, like):
             values = np.array([feature.value(rank) for rank in distinct.tolist()])[which]
             if feature.kind == "factor" and like[feature.name].dtype.kind not in "biuf":
                 values = np.where(values, "Yes", "No")
-            frame[feature.name] = values
+            frame[feature.name] = values.astype(float) if values.dtype == bool else values
     for index, flag in held.flags.items():
         frame[name] = frame[name := held.vocabulary.names[index]].where(ranks[:, flag] == 0)
     return frame.astype(
@@ -276,6 +276,35 @@ def test_a_regressor_gives_the_nearest_grade_or_is_cut_at_an_amount(regressor):
     assert verdict.holds and "as 1 from 250" in verdict.scope
 
 
+@pytest.mark.parametrize("rising", [False, True])
+def test_a_monotone_regressor_with_many_grades_is_proved_tree_by_tree(rising):
+    frame, _ = applicants()
+    y, columns = (frame.income**2).astype(int), frame[["income"]]
+    model = XGBRegressor(n_estimators=9, monotone_constraints=(1,), n_jobs=1).fit(columns, y)
+    grades = list(map(str, sorted(set(y), reverse=not rising)))
+    verdict = cbr.verify(
+        model, "a-fortiori", casebase=casebase_of(frame, y, outcomes=grades), features=["income"]
+    )
+    assert verdict.holds is rising and ("each of its trees" in verdict.method) is rising
+
+
+def test_a_damaged_list_of_categories_is_refused(tmp_path):
+    frame, _ = applicants()
+    y, typed = frame.city.isin(["b", "d"]), frame[["city"]].astype("category")
+    path, casebase = tmp_path / "model.json", casebase_of(frame, y)
+    boosted(enable_categorical=True).fit(typed, y).save_model(path)
+    keys = ("categories", "categories_nodes", "categories_segments", "categories_sizes")
+    keys += ("offsets", "sorted_idx", "feature_segments")
+    damaged = [path.read_text().replace(f'"{key}":[', f'"{key}":[77,', 1) for key in keys]
+    text = LGBMClassifier(n_estimators=2, verbose=-1).fit(typed, y).booster_.model_to_string()
+    keys = ("num_cat", "threshold", "cat_boundaries")
+    damaged += [text.replace(f"\n{key}=", f"\n{key}=7", 1) for key in keys]
+    for own in damaged:
+        path.write_text(own)
+        with pytest.raises(bcl.InputError, match="damaged"):
+            cbr.hold(path, casebase)
+
+
 # Models that are at fault only where one might not look.
 
 
@@ -327,6 +356,7 @@ def test_no_proof_covers_a_protected_value_that_was_not_tried(third):
 def test_native_categories_follow_the_model_s_own_order(library, tmp_path):
     frame, _ = applicants()
     y = np.where(frame.city.isin(["b", "d"]), frame.sex == "M", frame.income > 6).astype(int)
+    frame["owner"] = frame.income % 2 == 0
     typed = frame.astype(
         {"city": pd.CategoricalDtype(list("ecabd")), "sex": pd.CategoricalDtype(["M", "F"])}
     )
