@@ -66,8 +66,8 @@ _SELECTORS = (
 
 class Wire(NamedTuple):
     """A column somewhere in a pipeline, which is a function of one `source` column. It is
-    `discrete` if it has finitely many values, and `encoded` once bins or an encoder have replaced them.
-    Wires are numbered by `id`, the sources first."""
+    `discrete` if it has finitely many values, and `encoded` once bins or an encoder have replaced
+    them. Wires are numbered by `id`, the sources first."""
 
     id: int
     source: int
