@@ -129,6 +129,14 @@ def with_columns(merits: Casebase, whole: Casebase, read_from: Sequence[Source])
     )
 
 
+def taking_also(casebase: Casebase, names: set[str]) -> Casebase:
+    """Return the `casebase` in which a case may also give these `names`, to no effect."""
+    own = casebase.vocabulary
+    if not (extra := names.difference(own.names)):
+        return casebase
+    return replace(casebase, vocabulary=Vocabulary(own.features, own.outcomes, own.aside | extra))
+
+
 def _rank_of(feature: Feature, text: str) -> int | None:
     if feature.kind == "factor":
         return None if (truth := YES_NO.get(plain(text))) is None else int(truth)

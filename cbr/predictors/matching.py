@@ -407,7 +407,7 @@ def _match_by_running(
         getattr(owner, "__name__", type(owner).__name__),
         own if singly else _names(owner),
     )
-    regresses = False
+    dropped, regresses = set[str](), False
     if is_scikit(owner):
         from sklearn.base import is_regressor
 
@@ -420,6 +420,7 @@ def _match_by_running(
     )
     asked = unnamed(width) if names is None else names
     found, sources = _match_columns(title, asked, merits, whole, stated.codes, names is not None)
+    found = replace(found, casebase=binding.taking_also(found.casebase, dropped))
     labels, edges = (
         list(map(str, getattr(owner, "classes_", range(len(stated.classes or ()))))),
         None,

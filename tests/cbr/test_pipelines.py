@@ -514,6 +514,16 @@ def test_a_column_that_is_mixed_in_before_it_is_dropped_is_not_irrelevant():
     assert bias_of(model.fit(frame, y), frame, y).holds is False
 
 
+def test_a_case_may_give_the_columns_that_are_dropped():
+    frame, _ = applicants()
+    y, given = frame.income > 6, frame.assign(reference=[f"R{at}" for at in range(500)])
+    model = make_pipeline(by_column((StandardScaler(), ["income"])), forest()).fit(given, y)
+    held = cbr.hold(model, casebase_of(frame, y))
+    assert [p.outcome == "1" for p in held.predict_all(given)] == list(model.predict(given))
+    assert list(held.explain(given.iloc[0].to_dict()).axp().features) == ["income"]
+    assert cbr.verify(held, "bias").holds
+
+
 def test_a_logarithm_limits_the_numbers_and_the_scope_says_so():
     frame, _ = applicants()
     y = frame.income > 6
