@@ -15,6 +15,7 @@ from bcl.trained.ensemble import Ensemble
 from cbr.casebase import Casebase
 from cbr.gains.choices import Allowed, Choices
 from cbr.predictors.held import Held
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.scorecard.reasoner import Scorecard
 from solvers.dominance.bitsets import Array
 from solvers.ensembles.profiles import Profiles
@@ -39,7 +40,7 @@ class Aim(NamedTuple):
 
 
 class Scorer(ABC):
-    """The scores of some `cases`, and of changes to them, in the features of the `past` cases.
+    """The scores of some `cases`, and of changes to them, in the features of a `reasoner`.
 
     `ranks` and `blanks` describe the cases, and `outcomes` has their answers. Gains are in a
     `unit`. They are `exact` if the `choices` of each feature, by index, cover all its values.
@@ -51,8 +52,9 @@ class Scorer(ABC):
     noise = 0.0  # A gain that is no greater than this may be only our own rounding.
     batch = 1024  # the number of cases to ask about at once
 
-    def __init__(self, past: Casebase, cases: Casebase) -> None:
-        self.cases, self.allowed, self.vocabulary = cases, Allowed(past), past.vocabulary
+    def __init__(self, reasoner: Reasoner, cases: Casebase) -> None:
+        self.cases, self.vocabulary = cases, reasoner.vocabulary
+        self.allowed = Allowed(reasoner.casebase, reasoner.given.vocabulary)
         self.ranks = rerank(cases.ranks, cases.vocabulary, self.vocabulary)
         self.blanks = np.zeros(self.ranks.shape, bool)
         for at, name in enumerate(cases.vocabulary.names):
@@ -84,7 +86,7 @@ class OnCard(Scorer):
     """The points of a `scorecard`."""
 
     def __init__(self, scorecard: Scorecard, cases: Casebase) -> None:
-        super().__init__(scorecard.casebase, cases)
+        super().__init__(scorecard, cases)
         card = self._card = scorecard.card
         self.unit, self.exact = "score" if scorecard.amounts else "points", True
         self._totals = card.totals(self.ranks, self.blanks)
@@ -114,9 +116,9 @@ class ByRunning(Scorer):
     otherwise the number of its outcome."""
 
     def __init__(self, held: Held, cases: Casebase) -> None:
-        super().__init__(held.casebase, cases)
+        super().__init__(held, cases)
         matched = self._matched = held.matched
-        self._read, self._score = sorted(set(matched.inputs.indices)), matched.score
+        self._read, self._score = held.read, matched.score
         self._predict = matched.predict or held.classifier.outcomes
         rows, self._given = matched.given(cases)
         self._place, self.outcomes = np.zeros(len(cases), int), np.full(len(cases), OPEN)
@@ -190,10 +192,14 @@ class OnTrees(ByRunning):
         self._axes = ensemble.whole.features.tolist()
         scores, self._base = ensemble.leaves.scores, ensemble.parts.base
         # With two classes, and for a regressor's grades, one sum decides the outcome.
-        graded = np.array_equal(scores, np.outer(scores[:, 1], np.arange(len(self._base))))
+        slopes = np.outer(scores[:, 1], np.arange(len(self._base)))
+        graded = np.allclose(scores, slopes, rtol=1e-9, atol=0)
         self._one_sum = len(self._base) == 2 or graded
-        if not self._score:
-            self.unit = "score" if graded and len(self._base) > 2 else "lead"
+        if graded and model.parts.amount and len(self._given):
+            self._score, self.unit = model.parts.amount.predict, "score"
+            self._scores[self.outcomes != OPEN] = self._score(self._given)
+        elif not self._score:
+            self.unit = "lead"
         self._classes = np.arange(2) if self._one_sum else _contenders(scores, self._base)
         self._profiles = Profiles(ensemble.leaves, self._summed(scores))
         self.batch, self.noise = self._profiles.batch, _NOISE * float(np.abs(scores).max())

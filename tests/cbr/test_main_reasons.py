@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import ensemble, linear_model, neighbors, tree
+from sklearn import ensemble, linear_model, neighbors, pipeline, preprocessing, tree
 
 import cbr
 from tests.reference.casebases import seeds
@@ -130,6 +130,37 @@ def test_new_cases_keep_their_true_numbers(kind):
     model, reasoner = held(kind, table(4))
     new = table(5)[:40].drop(columns="y").assign(debt=lambda frame: frame.debt + 0.25)
     check(cbr.main_reasons(reasoner, new), new, run(model.predict_proba), run(model.predict))
+
+
+def test_a_pipeline_keeps_to_the_range_seen():
+    frame = table(9)
+    frame, names = frame[frame.debt > 1], ["income", "debt"]
+    logarithm = preprocessing.FunctionTransformer(np.log1p)
+    model = pipeline.make_pipeline(logarithm, MODELS["linear"]()).fit(frame[names], frame.y)
+    reasoner = cbr.hold(model, cbr.Casebase.from_table(frame, outcome_column="y"))
+    found = cbr.main_reasons(reasoner, wanted=1)
+    assert {(r.feature, r.best) for case in found for r in case.main_reasons} == {
+        ("income", 11),
+        ("debt", 2),
+    }
+
+
+def test_a_regressor_gains_in_its_amount():
+    frame = table(10, classes=4)
+    model = ensemble.GradientBoostingRegressor(n_estimators=8, learning_rate=0.5, random_state=0)
+    amount = run(model.fit(columns(frame), frame.y).predict)
+    casebase = cbr.Casebase.from_table(frame, outcome_column="y", protected=["sex"])
+    found = cbr.main_reasons(cbr.hold(model, casebase))
+    assert found.unit == "score"
+    for name, own in VALUES.items():
+        rises = np.array([amount(frame.assign(**{name: value})) for value in own]) - amount(frame)
+        for case, rise in zip(found, rises.T):
+            most = rise.max() if case.wanted > case.outcome else -rise.min()
+            gains = {reason.feature: reason.gain for reason in case.main_reasons}
+            if name in gains:
+                assert gains[name] == pytest.approx(most)
+            else:
+                assert most <= 1e-9 + (min(gains.values()) if len(gains) == 3 else 0)
 
 
 def test_a_scorecard():
