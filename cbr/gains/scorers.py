@@ -234,8 +234,7 @@ class OnTrees(ByRunning):
     def _lead(self, sums: Array, aim: Aim) -> Array:
         """Return the score towards an `aim`, from the trees' `sums` by class."""
         if self._one_sum:
-            lead: Array = aim.way * sums[0]
-            return lead
+            return np.asarray(aim.way * sums[0])
         wanted = aim.met(self._classes)
         if not wanted.any():
             return np.zeros(sums.shape[1:])
@@ -243,8 +242,7 @@ class OnTrees(ByRunning):
             np.max([sums[x] + self._base[x] for x in self._classes[side]], axis=0)
             for side in (wanted, ~wanted)
         )
-        lead = ours - others
-        return lead
+        return np.asarray(ours - others)
 
     def _sums(self, ranks: Array) -> tuple[Array, Iterator[tuple[int, Array]]]:
         """Return the trees' sums at rows of `ranks`, and for each feature with `choices`, the sums
