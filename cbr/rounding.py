@@ -35,9 +35,15 @@ def _rounded(value: float, finer: int, way: str = ROUND_HALF_EVEN) -> Decimal:
     return whole.quantize(Decimal(1).scaleb(-places), way)
 
 
-def exact(value: float) -> str:
-    """Write a `value` with all its digits."""
-    return _written(_decimal(value))
+def exact(value: float, grouped: bool = False) -> str:
+    """Write a `value` with all its digits. They are `grouped` in threes if it is large, or if that
+    is asked for."""
+    return _written(_decimal(value), grouped)
+
+
+def roughly(value: float) -> str:
+    """Write a measured `value` to three significant digits."""
+    return exact(float(f"{value:.3g}"))
 
 
 def apart(values: Sequence[float]) -> list[str]:

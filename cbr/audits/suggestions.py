@@ -1,14 +1,19 @@
 """The scorecard's suggestions for the cases that another reasoner leaves unsettled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from bcl.space.vocabulary import Situation
 from cbr.audits.held_out import HeldOut, as_scorecard, held_out
-from cbr.reasoners.answers import Predictions
+from cbr.reasoners.answers import Prediction, Predictions
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.fitting import seen_by
 from cbr.reasoners.scorecard.reasoner import Scored
+from cbr.reasoners.within import Within
+from cbr.rounding import roughly
+from solvers.dominance.bitsets import Array
 
 
 class Suggestions(NamedTuple):
@@ -27,14 +32,31 @@ def _why_none(found: HeldOut) -> str:
     if not found.cases:
         return "there are no past cases to fit a scorecard to"
     figures = (
-        f"off by {found.error:,.4g} on average, against {found.usual_error:,.4g}"
+        f"off by {roughly(found.error or 0)} on average, against {roughly(found.usual_error or 0)}"
         if found.accuracy is None
-        else f"{found.accuracy:.0%} right, against {found.majority:.0%}"
+        else f"{found.accuracy:.1%} right, against {found.majority:.1%}"
     )
     return (
         f"on {found.cases:,} held-out cases, a scorecard is not clearly better than always saying"
         f" “{found.usual}” ({figures})"
     )
+
+
+def _suggested(
+    reasoner: Reasoner, wanted: Array, predict: Callable[[Reasoner, Array], Sequence[Prediction]]
+) -> Suggestions:
+    """Return suggestions for the cases that are flagged as `wanted`. `predict` asks a card about
+    the cases in some rows."""
+    suggested: list[Scored | None] = [None] * len(wanted)
+    if not wanted.any():
+        return Suggestions(suggested)
+    card, rows = as_scorecard(reasoner), np.flatnonzero(wanted)
+    if not (found := held_out(card)).better:
+        return Suggestions(suggested, found, _why_none(found))
+    for row, prediction in zip(rows.tolist(), predict(card, rows)):
+        assert isinstance(prediction, Scored)
+        suggested[row] = prediction
+    return Suggestions(suggested, found)
 
 
 def suggestions(
@@ -45,15 +67,19 @@ def suggestions(
 
     Nothing is suggested unless the card does better than the majority on held-out cases.
     """
-    suggested: list[Scored | None] = [None] * len(predictions)
     wanted = np.array([prediction.status != "decided" for prediction in predictions], bool)
     wanted[np.flatnonzero(contested)] = True
-    if not wanted.any():
-        return Suggestions(suggested)
-    card, rows = as_scorecard(reasoner), np.flatnonzero(wanted)
-    if not (found := held_out(card)).better:
-        return Suggestions(suggested, found, _why_none(found))
-    for row, prediction in zip(rows.tolist(), card.predict_all(predictions.cases.take(rows))):
-        assert isinstance(prediction, Scored)
-        suggested[row] = prediction
-    return Suggestions(suggested, found)
+    return _suggested(
+        reasoner, wanted, lambda card, rows: card.predict_all(predictions.cases.take(rows))
+    )
+
+
+def suggestion(reasoner: Reasoner, situation: Situation) -> Suggestions:
+    """Return what a scorecard of the `reasoner`'s cases suggests for one `situation`, on the same
+    condition as `suggestions`."""
+
+    def predicted(card: Reasoner, _: Array) -> list[Prediction]:
+        own = seen_by(card, situation)
+        return [(card.part(own) if isinstance(card, Within) else card).predict(own)]
+
+    return _suggested(reasoner, np.ones(1, bool), predicted)

@@ -19,6 +19,7 @@ from solvers.runtime import memory
 _SECTIONS = {
     "Is this casebase consistent?": [
         commands.check,
+        commands.review,
         commands.repair,
         commands.summary,
         commands.init,

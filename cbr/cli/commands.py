@@ -72,6 +72,17 @@ repair = o.command(
     unknown={"removed": None},
 )
 
+review = o.command(
+    "review:review",
+    "Which decisions should be looked at first?",
+    o.file,
+    o.output("Write the list as a sheet to work from (.csv, .tsv or .xlsx)."),
+    o.limits,
+    o.reasoning,
+    example="review examples/applications.csv --schema examples/applications.schema.yaml --limit 5",
+    unknown={"review": None},
+)
+
 summary = o.command(
     "audit:summary",
     "What is in the casebase?",

@@ -16,7 +16,7 @@ from cbr.casebase import Casebase
 from cbr.cli.arguments import Arguments, record
 from cbr.files.load import load, load_cases
 from cbr.files.write import check_outputs, write_file
-from cbr.inquiries import accounts
+from cbr.inquiries import accounts, predictions
 from cbr.present.answers import prediction
 from cbr.present.answers.consistency import sides
 from cbr.present.answers.directions import learned_directions
@@ -30,6 +30,8 @@ from cbr.reasoners.fitting import fit, seen_by
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.precedent.sides import solve_sides
 from cbr.reasoners.registry import MODELS, VERIFIED, cautious_form
+from cbr.reasoners.scorecard.reasoner import Scorecard
+from cbr.reasoners.within import Within
 
 if TYPE_CHECKING:
     from cbr.predictors.held import Held
@@ -256,6 +258,8 @@ class Inputs(Arguments):
         if not self.at_least:
             return reasoner
         with at("--at-least"):
+            if isinstance(reasoner, Scorecard | Within) and wording(reasoner).suggests:
+                return reasoner.split(self.at_least)
             return require(reasoner, Precedent, "it").split(self.at_least)
 
     @cached_property
@@ -289,15 +293,15 @@ class Inputs(Arguments):
         with at(self.file):
             return require(reasoner, family, purpose)
 
-    def real_decision(self, predicted: Prediction | None = None) -> Reply:
-        """Report the real outcome of the case that --id names, beside what was `predicted` from
-        the other cases. Without --id the reply is empty."""
+    def real_decision(self, judge: Reasoner, predicted: Prediction | None = None) -> Reply:
+        """Report the real outcome of the case that --id names, beside what a `judge` has
+        `predicted` from the other cases. Without --id the reply is empty."""
         if (name := self.case_id) is None:
             return Reply()
         if self.predictor:  # A trained model does not judge a case by the other cases.
             line = prediction.was_decided(self.casebase, name) + "."
         else:
-            line = prediction.really(self.casebase, name, predicted)
+            line = predictions.really(self.casebase, name, judge, predicted)
         return Reply({"real_outcome": self.casebase[name].outcome}, [line])
 
     def directions_used(self) -> Reply:

@@ -16,13 +16,16 @@ import numpy as np
 from bcl.explaining.decision import Decision
 from bcl.space.vocabulary import OPEN, Situation
 from bcl.syntax.terms import Term
+from cbr.audits.held_out import held_out
 from cbr.inquiries.attempts import attempt
+from cbr.present.text import points
 from cbr.present.text.blocks import Block, Heading
 from cbr.present.text.reply import Listed, Reply
 from cbr.present.wording.aacbr import AACBRWording
 from cbr.present.wording.base import Wording
 from cbr.present.wording.hierarchy import HierarchyWording
 from cbr.present.wording.precedent import PrecedentWording
+from cbr.present.wording.scorecard import ScorecardWording
 from cbr.present.wording.trained import TrainedWording
 from cbr.present.wording.within import WithinWording
 from cbr.reasoners.answers import Consistency, Prediction
@@ -58,6 +61,24 @@ def check(words: Wording, result: Consistency) -> Reply:
 def grounds(words: Wording, situation: Situation, prediction: Prediction) -> list[Block]:
     """Say in a line or two what a `prediction` rests on."""
     return words.grounds(situation, prediction)
+
+
+@singledispatch
+def figures(words: Wording, situation: Situation, prediction: Prediction) -> dict[str, object]:
+    """Return as JSON whatever its `grounds` say that the `prediction` itself does not hold."""
+    return {}
+
+
+@singledispatch
+def record(words: Wording) -> Reply:
+    """Report how far its predictions can be trusted, if that takes a test."""
+    return Reply()
+
+
+@singledispatch
+def despite_blanks(words: Wording, situation: Situation) -> Prediction | None:
+    """Return the prediction for a `situation` with blanks, if the reasoner fills them in."""
+    return None
 
 
 @singledispatch
@@ -212,6 +233,40 @@ def _closest(words: HierarchyWording, situation: Situation, prediction: Predicti
     return words.argued(situation, chain, cited)
 
 
+# Scorecards.
+
+
+@grounds.register
+def _points(words: ScorecardWording, situation: Situation, prediction: Prediction) -> list[Block]:
+    card = words.reasoner
+    return words.scored(situation, prediction, card.cite(situation), held_out(card))
+
+
+@figures.register
+def _balances(
+    words: ScorecardWording, situation: Situation, prediction: Prediction
+) -> dict[str, object]:
+    return words.figures(situation, words.reasoner.cite(situation), held_out(words.reasoner))
+
+
+def _held_out(words: Wording) -> Reply:
+    found = held_out(words.reasoner)
+    return Reply({"held_out": found.to_json()}, [points.record(words.casebase, found)])
+
+
+record.register(ScorecardWording, _held_out)
+
+
+@despite_blanks.register
+def _with_mean_points(words: ScorecardWording, situation: Situation) -> Prediction | None:
+    return words.reasoner.predict(situation)
+
+
+@structure.register
+def _card(words: ScorecardWording, limit: int | None) -> Reply:
+    return words.card(held_out(words.reasoner))
+
+
 # Trained models.
 
 
@@ -228,6 +283,13 @@ def _cited(words: TrainedWording, situation: Situation, prediction: Prediction) 
 def _cited_ids(words: TrainedWording, situation: Situation, prediction: Prediction) -> Reply:
     backed, against = map(words.casebase.ids, _citing(words.reasoner, situation, prediction))
     return Reply({"backed_by": backed, "contradicted_by": against})
+
+
+@figures.register
+def _cited_figures(
+    words: TrainedWording, situation: Situation, prediction: Prediction
+) -> dict[str, object]:
+    return _cited_ids(words, situation, prediction).data
 
 
 # Any of them within groups.
@@ -260,6 +322,23 @@ def _check_by_group(words: WithinWording, result: Consistency) -> Reply:
 @grounds.register
 def _own_grounds(words: WithinWording, situation: Situation, prediction: Prediction) -> list[Block]:
     return grounds(words.part(situation), situation, prediction)
+
+
+@figures.register
+def _own_figures(
+    words: WithinWording, situation: Situation, prediction: Prediction
+) -> dict[str, object]:
+    return figures(words.part(situation), situation, prediction)
+
+
+@record.register
+def _record_of_all(words: WithinWording) -> Reply:
+    return _held_out(words) if isinstance(words.whole, ScorecardWording) else Reply()
+
+
+@despite_blanks.register
+def _own_blanks(words: WithinWording, situation: Situation) -> Prediction | None:
+    return despite_blanks(words.part(situation), situation) if words.suggests else None
 
 
 @account.register

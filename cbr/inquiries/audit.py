@@ -158,22 +158,33 @@ def check(
     return reply.add(blanks(reasoner, limit if chosen or not text else 5))
 
 
-def summary(reasoner: Reasoner, limit: int | None) -> Reply:
-    """Summarise a casebase: its cases, outcomes and features, its conflicts, and what the reasoner
-    has made of it."""
-    most, words = limit and max(limit, _ROWS), wording(reasoner)
+def caveat(reasoner: Reasoner) -> Reply:
+    """Say why a `reasoner`'s past cases are audited in another model, if they are."""
+    return Reply({}, filter(None, [wording(reasoner).audit_caveat]))
+
+
+def _audit_in_brief(reasoner: Reasoner, limit: int | None) -> Reply:
+    """Summarise the conflicts of a casebase, and its gaps between groups."""
+    most = limit and max(limit, _ROWS)
     (tables, leaning), result = _by_groups(reasoner, most), reasoner.check()
     result.require_counts()
     said, test, size = _verdict(reasoner, result)
     size = len(repair(reasoner).rows) if size is None else size
-    reply = contents(reasoner)
-    reply.add(Reply(said.data | {"consistent": result.result}, said.blocks + leaning))
+    reply = Reply(said.data | {"consistent": result.result}, said.blocks + leaning)
     reply.add(conflicts(result, size)).add(tables).add(distances(reasoner, result, test, size))
-    reply.add(_deciding_columns(reasoner, most)).add(blanks(reasoner, limit))
+    return reply.add(_deciding_columns(reasoner, most)).add(blanks(reasoner, limit))
+
+
+def summary(reasoner: Reasoner, limit: int | None) -> Reply:
+    """Summarise a casebase: its cases, outcomes and features, its conflicts, and what the reasoner
+    has made of it. That comes first if the conflicts are another model's."""
+    words, audited = wording(reasoner), _audit_in_brief(reasoner.audited, limit)
     structure = accounts.structure(words, limit)
     if structure.blocks:
         structure.blocks += [*filter(None, [words.structure_meaning]), *words.terms()]
-    return reply.add(structure).add(accounts.coverage(words))
+    if words.audit_caveat:
+        return contents(reasoner).add(structure).add(caveat(reasoner)).add(audited)
+    return contents(reasoner).add(audited).add(structure).add(accounts.coverage(words))
 
 
 def repaired(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:

@@ -1,19 +1,49 @@
 """Where two reasoners differ."""
 
 from cbr.inquiries.attempts import attempt
-from cbr.present.answers.comparison import Disagreement, comparison
+from cbr.present.answers.comparison import Disagreement, comparison, departures
 from cbr.present.text.reply import Listed, Reply
+from cbr.present.wording.families import wording
 from cbr.reasoners.base import Reasoner
 from cbr.verification.compare import compare
+
+
+def _departures(
+    suggesting: Reasoner, other: Reasoner, limit: int | None, shown: int | None
+) -> Reply:
+    """Find the past cases of a reasoner to which a `suggesting` one gives another outcome than they
+    had, with what the `other` reasoner says of each."""
+    casebase = other.given
+    ours = suggesting.predict_all(casebase)
+    labels = map(casebase.vocabulary.label, casebase.outcomes.tolist())
+    rows = [row for row, real in enumerate(labels) if ours[row].outcome != real]
+    theirs = other.predict_all(casebase.take(rows))
+    found = sorted(zip(rows, theirs), key=lambda entry: entry[1].status != "decided")
+    pairs = [(ours[row], own) for row, own in found]
+    return departures(casebase, (suggesting.title, other.title), pairs, limit, shown)
 
 
 def compared(
     first: Reasoner, second: Reasoner, names: tuple[str, str], limit: int | None, shown: int | None
 ) -> Reply:
     """Compare two reasoners with these `names`. Up to `limit` rules and examples are found, and so
-    many examples are `shown` in words."""
+    many examples are `shown` in words.
+
+    One that only suggests decides every case. Against one that does not, the rules are for where
+    both decide, and the past cases on which it departs come first.
+    """
     found, differences = compare(first, second), None
+    suggesting = [side for side in (first, second) if wording(side).suggests]
+    other = second if suggesting == [first] else first
+    departs = len(suggesting) == 1 and other.learns
     if not found.equivalent:
-        examples, measured = Listed.of(found.differences(limit)), attempt(found.measure, 0.5)
-        differences = Disagreement(examples, Listed.of(found.rules(limit)), measured)
-    return comparison(found, differences, names, shown, first.casebase)
+        examples = Listed.of(found.differences(limit, decided=departs))
+        measured = attempt(found.measure, 0.5)
+        rules = Listed.of(found.rules(limit, decided=departs))
+        differences = Disagreement(examples, rules, measured, departs)
+    reply = comparison(found, differences, names, shown, first.casebase)
+    if departs and other.casebase.origin.path == suggesting[0].casebase.origin.path:
+        real = _departures(suggesting[0], other, limit, shown)
+        reply.data |= real.data
+        reply.blocks[1:1] = ["", *real.blocks, ""]
+    return reply

@@ -2,12 +2,16 @@
 
 import numpy as np
 
+from cbr.audits.contested import contested, outvoted
 from cbr.audits.gate import Update
-from cbr.inquiries import audit
+from cbr.audits.suggestions import Suggestions
+from cbr.inquiries import audit, predictions
 from cbr.present.answers import consistency, gate
 from cbr.present.answers.gate import Judged
 from cbr.present.text.reply import Reply
+from cbr.reasoners.answers import Predictions
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.precedent.reasoner import Precedent
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import Stopped
 
@@ -26,7 +30,39 @@ def _best_first(past: Reasoner, combined: Reasoner, rows: Array, row: int, oppos
     return np.hstack([np.array(part) for part in [*parts, (new, 0 * new, 0 * new)]])
 
 
-def judged(past: Reasoner, answer: Update, limit: int | None) -> Reply:
+def _contested(past: Reasoner, answer: Update, predicted: Predictions) -> list[bool]:
+    """Say of each new decision whether the precedents that forbid it, or that force it, are all
+    contested. `predicted` is what the `past` cases say of its facts."""
+    assert answer.combined is not None and answer.decisions is not None
+    casebase, old = answer.combined.casebase, len(past.casebase)
+    flags = contested(past.precedents, predicted)
+    for at, permitted in enumerate(answer.decisions.values()):
+        if not flags[at]:
+            continue
+        if permitted is not False:
+            flags[at] = predicted[at].status == "decided"
+            continue
+        rows = answer.combined.precedents.opponents(old + at)
+        floors = casebase.outcomes[rows] > casebase.outcomes[old + at]
+        flags[at] = bool((rows < old).all()) and all(
+            outvoted(past.precedents, rows[floors == x], x).all() for x in (0, 1)
+        )
+    return flags
+
+
+def _doubts(past: Precedent, answer: Update) -> tuple[list[bool], Suggestions]:
+    """Return which new decisions are contested, and the suggestions for those and for any that the
+    `past` cases leave unsettled."""
+    assert answer.added is not None
+    size = len(answer.added)
+    if past.casebase.origin.table is None and not past.conflict_counts.any():
+        return [False] * size, Suggestions([None] * size)
+    predicted = past.best_supported().predict_all(answer.added)
+    flags = _contested(past, answer, predicted)
+    return flags, predictions.suggested(past, predicted, flags)
+
+
+def judged(past: Precedent, answer: Update, limit: int | None) -> Reply:
     """Report the `answer` on some new decisions, with the precedents on up to `limit` of them.
     Those that are not permitted come first."""
     combined, result, decisions = answer.combined, answer.consistency, answer.decisions
@@ -39,4 +75,6 @@ def judged(past: Reasoner, answer: Update, limit: int | None) -> Reply:
         opponents = _best_first(past, combined, against, row, True)
         possible = combined.precedents.opponents(row, False) if decisions[id] is None else None
         shown.append(Judged(row, supporters, opponents, possible))
-    return reply.add(gate.update(past, answer, shown, audit.left_out(past).blocks))
+    return reply.add(
+        gate.update(past, answer, shown, audit.left_out(past).blocks, *_doubts(past, answer))
+    )

@@ -1,6 +1,7 @@
 """The HTML report: which analyses each section runs, and within which limits."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -15,16 +16,17 @@ from cbr.inquiries import accounts, audit, groups, verification
 from cbr.inquiries.attempts import attempt
 from cbr.inquiries.counterexamples import counterexample_graph
 from cbr.inquiries.report_cases import Asked, asked_case, trained_model
+from cbr.inquiries.review import reviewed
 from cbr.predictors.held import Held, hold
 from cbr.present.answers.verdict import Tested
-from cbr.present.html import building, conflicts, periods, reasoning, script_data, verdict
+from cbr.present.html import building, conflicts, periods, reasoning, review, script_data, verdict
 from cbr.present.html import groups as group_charts
 from cbr.present.html.columns import Column
 from cbr.present.html.record import record
 from cbr.present.html.section import Finding, Section
 from cbr.present.html.subject import Subject
 from cbr.present.text.blocks import Heading
-from cbr.present.text.reply import Listed
+from cbr.present.text.reply import Listed, Reply
 from cbr.present.wording.families import wording
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import fit
@@ -40,6 +42,7 @@ LAST_RESORT, _PER_CASE = 500_000, 10
 _CUT, _SOLVED = 200_000, 5000
 # Limits on the model's size times its features. At each, the work takes some seconds.
 _EXHAUSTED, _EXPLAINED, _VERIFIED = 2000, 5 * 10**7, 5 * 10**7
+_REVIEWED = 2 * 10**6  # cases × features, which take a second or two
 
 
 class Report:
@@ -47,10 +50,13 @@ class Report:
     section, if the user gave one, and `order_by` names any column of time."""
 
     def __init__(self, reasoner: Reasoner, budget: float | None, order_by: str | None) -> None:
+        # The past decisions may be audited in another model than the one that predicts.
+        self.model, reasoner = reasoner, reasoner.audited
         self.reasoner, self.casebase, self.words = reasoner, reasoner.casebase, wording(reasoner)
         self.times = None if order_by is None else places_in_time(self.casebase, order_by)
         self.result, protected = reasoner.check(), protected_columns(self.casebase)
         self.subject = Subject(reasoner, self.words, self.result, budget, order_by, protected)
+        self.predicting = replace(self.subject, reasoner=self.model, wording=wording(self.model))
         # What one section finds and a later one uses.
         self.test = Tested(None, "a limit stopped the test")
         self.repaired: int | None = None
@@ -67,10 +73,14 @@ class Report:
         sections += [*self._sections(), record(subject, held)]
         own = attempt(lambda: accounts.notes(self.words)) or []
         cautions = [*audit.cautions(self.reasoner)[1], *own]
-        return building.page(subject, overview, sections, cautions, rule)
+        model = self.predicting.wording
+        tested = attempt(lambda: accounts.record(model)) or Reply()
+        record_text = " ".join(map(str, tested.blocks))
+        return building.page(subject, overview, sections, cautions, rule, model, record_text)
 
     def _sections(self) -> Iterator[Section]:
         writers: dict[str, Callable[[Section], None]] = {
+            "Review": self._review,
             "Conflicts": self._conflicts,
             "Repair": self._repair,
             "Groups": self._groups,
@@ -79,7 +89,7 @@ class Report:
             "Blanks": self._blanks,
             "Properties": self._properties,
             "Rules": self._rules,
-            self.words.structure_title: self._structure,
+            self.predicting.wording.structure_title: self._structure,
             "Directions": partial(reasoning.directions, subject=self.subject),
         }
         for done, (title, write) in enumerate(writers.items()):
@@ -103,7 +113,7 @@ class Report:
     def _affords(self, most: int, size: int | None = None) -> bool:
         """Return whether work of this `size`, by default the model's, should be attempted. With a
         budget it always is, and otherwise only up to the size `most`."""
-        size = self.reasoner.size[0] * len(self.reasoner.vocabulary) if size is None else size
+        size = self.model.size[0] * len(self.reasoner.vocabulary) if size is None else size
         return self.subject.budget is not None or size <= most
 
     def _overview(self, section: Section) -> None:
@@ -112,6 +122,16 @@ class Report:
                 self.test = audit.against_chance(self.reasoner)
             finally:  # the first screen has a chart, even if a limit stops the test
                 verdict.overview(section, self.subject, self.test)
+
+    def _review(self, section: Section) -> None:
+        if not len(self.casebase) or not (
+            self.casebase.origin.table or self.predicting.wording.suggests
+        ):
+            return
+        if self._affords(_REVIEWED, len(self.casebase) * len(self.casebase.vocabulary)):
+            review.review(section, *reviewed(self.model, review.LISTED))
+        else:
+            section.blocks.append("None was made. " + reasoning.too_large("cbr.review", "review"))
 
     def _conflicts(self, section: Section) -> None:
         if self.subject.counted:
@@ -169,10 +189,12 @@ class Report:
                 "None was verified. " + reasoning.too_large("cbr.verify", "verify")
             )
             return
-        for done, (name, (question, _)) in enumerate(reasoning.QUESTIONS.items()):
+        names = self.predicting.wording.reported_properties
+        for done, name in enumerate(names):
+            question = reasoning.QUESTIONS[name][0]
             section.blocks.append(Heading(question))
             try:
-                self._property(section, name, 1 / (len(reasoning.QUESTIONS) - done))
+                self._property(section, name, 1 / (len(names) - done))
             except InputError as refusal:
                 section.blocks.append(f"Not verified: {refusal}")
                 section.findings.append(Finding("Not verified", question))
@@ -180,17 +202,15 @@ class Report:
     def _property(self, section: Section, name: str, share: float) -> None:
         """Verify the property with this `name`, within a `share` of the section's limits."""
         own, result = name == "own-cases", None
-        if isinstance(self.reasoner, Precedent) and self.casebase.within is not None and not own:
+        if isinstance(self.model, Precedent) and self.casebase.within is not None and not own:
             raise InputError("an added case needs one set of directions for all.")
         if self.casebase.blanks is None or not own:
             with share_of_limits(share):
-                result = verify(self.reasoner, name)
-            section.blocks += verification.of_reasoner(
-                self.reasoner, PROPERTIES[name], result
-            ).blocks
+                result = verify(self.model, name)
+            section.blocks += verification.of_reasoner(self.model, PROPERTIES[name], result).blocks
         elif self.result.result is not False or not self.words.conflicts_refute_own_cases:
             raise InputError("a case with blanks has no single prediction.")
-        reasoning.verified(section, self.subject, name, result)
+        reasoning.verified(section, self.predicting, name, result)
         found = None if result is None else result.counterexample
         if found and found.added and self.words.draws_added_cases:
             section.draw(counterexample_graph(found))
@@ -201,13 +221,13 @@ class Report:
             how = reasoning.too_large("reasoner.classifier.implicants", "implicants")
             section.blocks.append(f"No rules were sought. {how}")
             return
-        for x in reasoning.open_rules(section, self.subject):
+        for x in reasoning.open_rules(section, self.predicting):
             self._rules_for(section, x)
 
     def _rules_for(self, section: Section, x: int) -> None:
         """Write all the rules for the outcome numbered `x` if they are few, and otherwise some that
         explain real cases."""
-        classifier, label = self.reasoner.classifier, self.casebase.vocabulary.outcomes[x]
+        classifier, label = self.model.classifier, self.casebase.vocabulary.outcomes[x]
         outcome, most = self.words.outcome(label), reasoning.RULES
         some = list(islice(explaining(classifier, self.casebase.ranks, x), most + 1))
         if len(some) <= most and self._affords(_EXHAUSTED):
@@ -220,7 +240,11 @@ class Report:
         section.blocks += reasoning.some_rules(outcome, some)
 
     def _structure(self, section: Section) -> None:
-        reasoning.structure(section, self.subject, accounts.structure(self.words, reasoning.LISTED))
+        words = self.predicting.wording
+        reasoning.structure(section, self.predicting, accounts.structure(words, reasoning.LISTED))
+        if words.audit_caveat:
+            tested = " ".join(map(str, accounts.record(words).blocks))
+            section.findings.append(Finding(section.title, f"{tested} {words.audit_caveat}"))
 
 
 @checking_types

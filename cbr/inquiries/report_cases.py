@@ -9,7 +9,6 @@ from bcl.space.vocabulary import Situation
 from cbr.casebase import Casebase
 from cbr.inquiries import accounts, explanations, predictions, trained
 from cbr.predictors.held import Held
-from cbr.present.answers import prediction
 from cbr.present.answers.trained import QUESTIONS
 from cbr.present.html.section import Finding, Section
 from cbr.present.text.blocks import Heading, Items
@@ -56,15 +55,20 @@ def asked_case(casebase: Casebase, asked: Asked, section: Section) -> None:
     `casebase`."""
     judge, case = asked.judge, asked.situation
     unknown = dict.fromkeys(case.unknown)
-    predicted, words = None if unknown else judge.predict(case), wording(judge)
+    words = wording(judge)
+    if unknown:
+        predicted, said = predictions.with_blanks(judge, case)
+    else:
+        said = predictions.verdict(judge, case, predicted := judge.predict(case))
     if asked.own:
-        section.blocks.append(prediction.really(casebase, asked.name, predicted))
+        section.blocks.append(predictions.really(casebase, asked.name, judge, predicted))
     title = "What the other cases imply" if asked.own else "What follows"
     section.blocks += [Heading("The facts"), Items(facts(case)), Heading(title)]
-    if predicted is None:
+    section.say(said)
+    if predicted is None or unknown:
         section.say(explanations.incomplete(judge, case, unknown))
         return
-    section.blocks += predictions.verdict(judge, case, predicted)
+    section.blocks += words.explained(predicted)
     section.say(accounts.account(words, case, predicted))
     section.draw(words.picture(case, _DRAWN))
     if not explanations.has_range(judge):
@@ -90,7 +94,7 @@ def _case(section: Section, held: Held, asked: Asked) -> None:
     if lacking:
         section.blocks.append(f"Not worked out: it has no value here for {', '.join(lacking)}.")
         return
-    section.blocks += predictions.verdict(judge, case, judge.predict(case))
+    section.say(predictions.verdict(judge, case, judge.predict(case)))
     if held.matched.classifier is not None and not case.blank:
         section.say(*_reasons(judge, case, "axp"))
 

@@ -18,7 +18,7 @@ from cbr.definitions.language import Property
 from cbr.definitions.properties import CUMULATIVE, monotonicity
 from cbr.definitions.within import InGroups
 from cbr.reasoners.answers import Consistency, Prediction
-from cbr.reasoners.base import Reasoner, Takes
+from cbr.reasoners.base import Reasoner, Takes, split_at
 from cbr.reasoners.conflicts.base import Conflicts
 from cbr.reasoners.conflicts.grouped import Grouped
 from cbr.reasoners.forcing import rows_by_group
@@ -67,6 +67,11 @@ class Within(Reasoner):
         casebase = replace(casebase, within=self.within)
         return type(self)(casebase, self.whole.on(self.ungrouped(casebase)))
 
+    def split(self, grade: object) -> Self:
+        """Return the same model within the same groups, on two outcomes: below `grade`, and `grade`
+        or above."""
+        return self.on(split_at(self.casebase, grade))
+
     def group(self, rank: int | None) -> Reasoner:
         """Return the reasoner on the cases that have this `rank` on the feature `within`. There may
         be none."""
@@ -78,7 +83,11 @@ class Within(Reasoner):
 
     def part(self, situation: Situation) -> Reasoner:
         """Return the reasoner that decides a `situation`, which is that of its group."""
-        return self.group(self.vocabulary.situation(situation).ranks[self.index])
+        blank = [name for name in situation.unknown if name != self.within]
+        own = self.vocabulary.situation(
+            situation, self.vocabulary.indices(name for name in blank if name in self.vocabulary)
+        )
+        return self.group(own.ranks[self.index])
 
     def parts(self, cases: Casebase) -> Iterator[tuple[Array, Reasoner]]:
         """Yield the rows of the `cases` that are in each group, with that group's reasoner."""

@@ -180,15 +180,21 @@ class Comparison:
         """Differences that need no circuit."""
         return self._sampled.differences(self._sample.ranks) if self._sampled else {}
 
-    def _occurring(self) -> Iterator[tuple[Change, int]]:
+    def _seen_where(self, decided: bool) -> dict[Situation, Pair]:
+        return {s: pair for s, pair in self._seen.items() if not (decided and OPEN in pair)}
+
+    def _occurring(self, decided: bool = False) -> Iterator[tuple[Change, int]]:
         """Yield the changes that some situation shows. Proving that the others never occur comes
-        last."""
-        circuit, left = self._both.circuit, dict(self._changes)
+        last. With `decided`, those to or from undecided are left out."""
+        circuit = self._both.circuit
+        left = {
+            change: x for change, x in self._changes.items() if not (decided and None in change)
+        }
         examples = np.vstack(
             [rerank(s.examples[:_TRIED], s.vocabulary, self.vocabulary) for s in self._views[0]]
         )
         *shown, possible = self._both.evaluate([*left.values(), self._both.domain], examples)
-        for change, rows in zip(self._changes, shown):
+        for change, rows in zip(list(left), shown):
             if (rows & possible).any():
                 yield change, left.pop(change)
         while found := self._both.find(circuit.any(left.values())):
@@ -281,26 +287,32 @@ class Comparison:
         parts = {change: Estimate.of(own) for change, own in flags.items() if own.any()}
         return Shares(self._sample.total, parts, Estimate.of(differ))
 
-    def differences(self, limit: int | None = None, timeout: float | None = None) -> Differences:
-        """Return up to `limit` situations on which they differ, within `timeout` seconds."""
+    def differences(
+        self, limit: int | None = None, timeout: float | None = None, decided: bool = False
+    ) -> Differences:
+        """Return up to `limit` situations on which they differ, within `timeout` seconds. With
+        `decided`, only those that both decide count."""
 
         def search() -> Iterator[Difference]:
-            seen = self._seen
+            seen = self._seen_where(decided)
             for situation, pair in seen.items():
                 yield Difference(situation, *self._change(pair))
-            for change, x in self._occurring():
+            for change, x in self._occurring(decided):
                 yield from (
                     Difference(s, *change) for s in self._both.situations(x) if s not in seen
                 )
 
         return Differences(search(), limit, timeout, self.lock, casebase=self._casebase)
 
-    def rules(self, limit: int | None = None, timeout: float | None = None) -> Differences:
-        """Return prime implicants that together cover the differences."""
+    def rules(
+        self, limit: int | None = None, timeout: float | None = None, decided: bool = False
+    ) -> Differences:
+        """Return prime implicants that together cover the differences or, with `decided`, those
+        where both decide."""
 
         def search() -> Iterator[Difference]:
             known: dict[Change, list[Term]] = defaultdict(list)
-            for situation, pair in self._seen.items():
+            for situation, pair in self._seen_where(decided).items():
                 own = known[change := self._change(pair)]
                 check_time()
                 covered = any(term.true_of(situation) for term in own)
@@ -311,7 +323,7 @@ class Comparison:
                     own.append(rule)
                     yield Difference(rule, *change)
             around = self._sampled.rule_at if self._sampled and self._sampled.is_exact else None
-            for change, x in self._occurring():
+            for change, x in self._occurring(decided):
                 terms = prime_cover(self._both, x, known[change], around=around)
                 yield from (Difference(term, *change) for term in terms)
 

@@ -86,7 +86,7 @@ def test_the_first_screen_and_the_record(opened, tab, table):
     assert found["Chance"].startswith("Better than chance.")
     assert f" {result.conflict_pairs:,} conflict;" in found["Chance"]
     assert found["Explained by"].startswith(f"{removed} decisions")
-    assert f"case {result.worst_first()[0] + 1} " in found["Worst offenders"].lower()
+    assert f"case {result.worst_first()[0] + 1} " in found["Most conflicts"].lower()
     assert "Male" in found["Groups"]
     assert "Failed property" in found
     box = tab.locator(".overview").bounding_box()

@@ -20,7 +20,7 @@ from cbr.reasoners.precedent.reasoner import Precedent
 
 def _cautions(given: Inputs) -> Reply:
 
-    reply, notes = audit.cautions(given.reasoner)
+    reply, notes = audit.cautions(given.reasoner.audited)
     given.notes += notes
     return reply
 
@@ -28,11 +28,11 @@ def _cautions(given: Inputs) -> Reply:
 def check(given: Inputs) -> Reply:
     """Check whether the casebase is consistent, or whether new decisions may be added to it."""
 
-    reasoner = given.reasoner
+    reasoner = given.reasoner.audited
     if given.add:
         if given.at_least:
             raise InputError("--add judges whole grades. Leave out --at-least.")
-        precedent, added = given.require(Precedent, "--add"), given.new_cases(given.add)
+        precedent, added = given.require(Precedent, "--add", reasoner), given.new_cases(given.add)
         with at(given.add):
             update = permits(precedent, added, given.engine)
         reply = gate.judged(precedent, update, given.most())
@@ -48,13 +48,14 @@ def check(given: Inputs) -> Reply:
             not given.json,
             given.order_by or None,
         ).add(_cautions(given))
+    reply.blocks[1:1] = audit.caveat(given.reasoner).blocks
     if given.derivation:
         precedent = given.require(Precedent, "--derivation", reasoner)
         reply.add(audit.derivation(precedent, result, given.derivation == "latex"))
     if given.order_by:
         with at(given.file):
             earlier = audit.history(reasoner, given.order_by)
-            reply.add(groups.trends(given.reasoner, given.order_by)[0]).add(earlier)
+            reply.add(groups.trends(given.reasoner.audited, given.order_by)[0]).add(earlier)
     if given.output:
         write_sheet(given.output, findings(reasoner, given.order_by or None), given.input_files)
         reply.add(given.written())
@@ -66,12 +67,12 @@ def check(given: Inputs) -> Reply:
 def repair(given: Inputs) -> Reply:
     """Find the fewest cases to remove or relabel so that no conflict is left."""
 
-    reasoner = given.reasoner
+    reasoner = given.reasoner.audited
     with at(given.file):
         fix = smallest_repair(
             reasoner, given.relabel, given.weights or None, given.keep, given.steps
         )
-    reply = audit.repaired(reasoner, fix, given.most())
+    reply = audit.repaired(reasoner, fix, given.most()).add(audit.caveat(given.reasoner))
     if given.output:
         if given.at_least and given.relabel:
             raise InputError("grades that --at-least merged cannot be relabelled in the file.")

@@ -145,16 +145,17 @@ def _explained(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply
             " answered. Give every value, or leave out the options that need a whole case."
         )
     if unknown:
-        return given.real_decision().add(explanations.incomplete(reasoner, situation, unknown))
+        possible = explanations.incomplete(reasoner, situation, unknown)
+        if given.ranges:
+            return given.real_decision(reasoner).add(possible)
+        found, said = predictions.with_blanks(reasoner, situation)
+        parts = [said, possible] if said.data.get("contested") is not False else [possible, said]
+        return given.real_decision(reasoner, found).add(parts[0]).add(parts[1])
     predicted = reasoner.predict(situation)
-    data = predicted.to_json() | {
-        "case": situation.to_json(),
-        "explanations": [],
-        "complete": False,
-    }
-    reply = given.real_decision(predicted).add(
-        Reply(data, predictions.verdict(reasoner, situation, predicted))
-    )
+    reply = given.real_decision(reasoner, predicted)
+    reply.add(predictions.verdict(reasoner, situation, predicted))
+    reply.data |= {"case": situation.to_json(), "explanations": [], "complete": False}
+    reply.blocks += wording(reasoner).explained(predicted)
     if given.protected:
         found_bias = bias(
             given.reasoner.casebase, reasoner, given.protected, situation, given.case_id

@@ -117,7 +117,7 @@ def holds(given: Inputs) -> Reply:
         name,
         bool(reasoner.casebase.constraints),
     )
-    return reply.add(given.real_decision()).add(certified(given, answer.result, question))
+    return reply.add(given.real_decision(reasoner)).add(certified(given, answer.result, question))
 
 
 def translate(given: Inputs) -> Reply:

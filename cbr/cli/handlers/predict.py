@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from bcl.syntax.sympy_forms import sympy_text
 from cbr.cli.inputs import Inputs
-from cbr.inquiries import predictions
+from cbr.inquiries import accounts, predictions
 from cbr.present.answers import explanation
 from cbr.present.answers.prediction import preference
 from cbr.present.text.reply import Listed, Reply
+from cbr.present.wording.families import wording
 from cbr.reasoners.precedent.arguments import preferring
 from cbr.reasoners.precedent.reasoner import Precedent
 from solvers.runtime.limits import Enumeration
@@ -21,12 +22,16 @@ def predict(given: Inputs) -> Reply:
         citing = citing.best_supported() if isinstance(citing, Precedent) else citing
         return predictions.batch(given.reasoner, citing.predict_all(given.new_cases(given.cases)))
     ((name, reasoner, situation),) = given.judged()
-    if situation.blank:
+    if not situation.blank:
+        predicted = reasoner.predict(situation)
+    elif filled := accounts.despite_blanks(wording(reasoner), situation):
+        predicted = filled
+    else:
         own = (every := given.reasoner.casebase).take([every.row(name)])
-        reply = predictions.batch(reasoner, reasoner.predict_all(own))
-        return given.real_decision().add(reply)
-    predicted = replace(reasoner.predict(situation), id=name)
-    return given.real_decision(predicted).add(predictions.single(reasoner, situation, predicted))
+        found = reasoner.predict_all(own)
+        return given.real_decision(reasoner, found[0]).add(predictions.batch(reasoner, found))
+    reply = predictions.single(reasoner, situation, replace(predicted, id=name))
+    return given.real_decision(reasoner, predicted).add(reply)
 
 
 def implicants(given: Inputs) -> Reply:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
@@ -15,12 +15,16 @@ from cbr.present.text.comparing import briefly
 from cbr.present.text.estimates import estimated
 from cbr.present.text.reply import Listed, Reply, status_of
 from cbr.present.text.words import (
+    cite,
     columns,
     ending,
     outcome,
     plainly,
+    rest,
+    share,
     stated,
 )
+from cbr.reasoners.answers import Prediction
 
 if TYPE_CHECKING:
     from cbr.verification.compare import Comparison
@@ -35,11 +39,13 @@ def _estimate(shares: Shares[Change]) -> dict[str, object]:
 @dataclass(frozen=True)
 class Disagreement:
     """Where two classifiers differ: some `examples`, the `rules` that cover them, and how many
-    situations were `measured` to change in each way, or None if a limit stopped that."""
+    situations were `measured` to change in each way, or None if a limit stopped that. The
+    examples and the rules may be only for where both have `decided`."""
 
     examples: Listed[Difference]
     rules: Listed[Difference]
     measured: Mapping[Change, int] | Shares[Change] | None
+    decided: bool = False
 
 
 def comparison(
@@ -94,8 +100,8 @@ def comparison(
     )
     if shares is not None:
         parts = [(change(a, b), part) for (a, b), part in shares.parts.items()]
-        rest = [("any other way", Estimate.of_hits(0, shares.overall.samples))] if parts else []
-        parts = [("they differ on", shares.overall), *parts, *rest]
+        others = [("any other way", Estimate.of_hits(0, shares.overall.samples))] if parts else []
+        parts = [("they differ on", shares.overall), *parts, *others]
         reply.blocks += estimated(what, parts, shares.overall.samples)
     elif counts is None:
         why = "they could be neither counted nor sampled within the limits"
@@ -103,12 +109,16 @@ def comparison(
     else:
         reply.blocks.append(f"They differ on exactly {sum(counts.values()):,} of the {what}:")
         reply.blocks += columns([(change(a, b), f"{n:,}") for (a, b), n in counts.items()])
+    if differences.decided and rules.complete and not rules.entries:
+        return reply.add(Reply({}, ["Wherever both decide, they agree."]))
     worded = [
         stated(f"{change(r.first, r.second)} where", cast(Term, r.where)) for r in rules.entries
     ]
     reply.blocks += [
         "",
-        Heading("As rules, first → second"),
+        Heading(
+            f"{'Where both decide, as' if differences.decided else 'As'} rules, first → second"
+        ),
         Items([b for rule in worded for b in rule]),
     ]
     reply.blocks += ending(rules, "rule").blocks
@@ -117,3 +127,43 @@ def comparison(
     rows = [(change(d.first, d.second), own) for d, own in zip(shown, where)]
     reply.blocks += ["", Heading("For example"), *columns(rows)]
     return reply
+
+
+def departures(
+    casebase: Casebase,
+    titles: tuple[str, str],
+    found: Sequence[tuple[Prediction, Prediction]],
+    limit: int | None,
+    shown: int | None,
+) -> Reply:
+    """Report the past cases that were `found` to get another outcome than they had, each with the
+    predictions of the two reasoners with these `titles`. Up to `limit` are in the JSON, and so many
+    are `shown` in words."""
+    firm = sum(theirs.outcome == casebase[ours.id].outcome for ours, theirs in found)
+    data = {
+        "cases_departed_from": len(found),
+        "departures": [
+            {"id": ours.id, "real_outcome": casebase[ours.id].outcome, "suggested": ours.outcome}
+            | {"other": theirs.outcome, "other_status": theirs.status}
+            for ours, theirs in found[:limit]
+        ],
+    }
+    if not found:
+        return Reply(data, [f"{titles[0].capitalize()} gives every past case its real outcome."])
+    line = (
+        f"{titles[0].capitalize()} departs from the real outcome in"
+        f" {share(len(found), len(casebase))} of the past cases. In {firm:,} of those,"
+        f" {titles[1]} gives the real outcome:"
+    )
+    statuses = {"conflict": "in conflict", "open": "open", "unknown": "its blanks decide"}
+    rows = [
+        (
+            cite(casebase, casebase.row(ours.id)),
+            casebase[ours.id].outcome,
+            ours.outcome,
+            theirs.outcome or statuses[theirs.status],
+        )
+        for ours, theirs in found[:shown]
+    ]
+    more = rest(len(found) - len(rows), "--limit N lists more")
+    return Reply(data, [line, *columns(rows, ("case", "really", *titles), more)])

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from bcl.errors import listing
 from cbr.phrases import count
+from cbr.present.answers import suggestion
 from cbr.present.answers.consistency import clash
 from cbr.present.answers.directions import model_name
+from cbr.present.answers.prediction import CONTESTED
 from cbr.present.text.blocks import Block, Items, hint
 from cbr.present.text.reply import Reply, status_of
 from cbr.present.text.words import cite_all, link, links, outcome, supported
@@ -19,6 +21,7 @@ from solvers.dominance.bitsets import Array
 
 if TYPE_CHECKING:
     from cbr.audits.gate import Update
+    from cbr.audits.suggestions import Suggestions
 
 _WORDS = {
     True: "permitted",
@@ -38,11 +41,27 @@ class Judged:
     possible: Array | None
 
 
+def _doubt(decisions: Mapping[str, bool | None], contested: Mapping[str, bool]) -> str:
+    """Return the sentences for the first line on the `decisions` that are `contested`."""
+    said: str = ""
+    for refused, verb in ((True, "forbids"), (False, "forces")):
+        ids = [id for id, own in decisions.items() if contested[id] and (own is False) == refused]
+        if ids:
+            said += f" What {verb} " + links(ids) + " is contested."
+    return said
+
+
 def update(
-    reasoner: Reasoner, answer: Update, shown: Sequence[Judged], left_out: Sequence[Block]
+    reasoner: Reasoner,
+    answer: Update,
+    shown: Sequence[Judged],
+    left_out: Sequence[Block],
+    contested: Sequence[bool],
+    found: Suggestions,
 ) -> Reply:
     """Report whether each new decision is permitted and what was `left_out` of the comparison,
-    with the precedents on those that are `shown`."""
+    with the precedents on those that are `shown`. Each may be `contested`, and a suggestion may
+    have been `found` for it."""
     assert (
         answer.combined is not None
         and answer.consistency is not None
@@ -59,7 +78,9 @@ def update(
         ),
         None: f"Unknown whether it is permitted in {name}: {answer.stopped}.",
     }
-    reply = Reply({}, [first[answer.result], *left_out], status_of(answer.result))
+    doubted, suggested = dict(zip(decisions, contested)), dict(zip(decisions, found.suggested))
+    line = first[answer.result] + _doubt(decisions, doubted)
+    reply = Reply(suggestion.figures(found), [line, *left_out], status_of(answer.result))
     if answer.new_groups:
         reply.data["new_groups"] = list(answer.new_groups)
         reply.blocks.append(
@@ -73,7 +94,9 @@ def update(
             " if none opposes it, or if one supports it."
         )
     judged: dict[str, dict[str, object]] = {
-        id: {"id": id, "permitted": verdict} for id, verdict in decisions.items()
+        id: {"id": id, "permitted": verdict, "contested": doubted[id]}
+        | suggestion.as_json(casebase, suggested[id])
+        for id, verdict in decisions.items()
     }
     for own in shown:
         row, id, details = own.row, casebase[own.row].id, list[Block]()
@@ -91,10 +114,14 @@ def update(
         if decisions[id] is False:
             pair = answer.consistency.oriented(row, int(own.opponents[0, 0]))
             details += clash(combined, *pair)
-        title = (
-            link(id)
-            + f", decided {outcome(casebase, casebase[row].outcome)}, is {_WORDS[decisions[id]]}."
-        )
+        if scored := suggested[id]:
+            details.append(suggestion.line(casebase, scored))
+        title = link(id) + f", decided {outcome(casebase, casebase[row].outcome)}, is"
+        title += f" {_WORDS[decisions[id]]}."
+        if doubted[id]:
+            title += (
+                f" The precedents that {'forbid' if id in refused else 'force'} it are contested."
+            )
         reply.blocks += ["", title, Items(details)]
     if decisions:
         reply.blocks += [
@@ -103,6 +130,9 @@ def update(
             " if it forces another.",
             *wording(reasoner).terms(),
         ]
+    if any(contested):
+        reply.blocks.append(CONTESTED)
+    reply.add(Reply({}, suggestion.trust(casebase, found)))
     if len(shown) < len(decisions):
         reply.blocks += [
             "",

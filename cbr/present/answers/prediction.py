@@ -1,28 +1,51 @@
 """Predictions, in words."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from cbr.casebase import Casebase
 from cbr.phrases import count
+from cbr.present.answers import suggestion
 from cbr.present.answers.directions import model_name
+from cbr.present.text import points
 from cbr.present.text.blocks import Block, Meaning, Text
 from cbr.present.text.reply import Reply, status_of
-from cbr.present.text.words import cite, cite_all, columns, links, outcome, outcome_column
+from cbr.present.text.words import (
+    cite,
+    cite_all,
+    columns,
+    grade_or_amount,
+    links,
+    outcome,
+    outcome_column,
+)
 from cbr.present.wording.base import Wording
 from cbr.present.wording.families import wording
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.base import Reasoner
 
-_CONTESTED = Meaning(
+if TYPE_CHECKING:
+    from cbr.audits.suggestions import Suggestions
+    from cbr.reasoners.scorecard.reasoner import Scored
+
+CONTESTED = Meaning(
     "An outcome is contested when each precedent that forces it is contradicted by most of the"
     " other cases that it forces."
 )
 
 
-def as_json(prediction: Prediction, contested: bool | None) -> dict[str, object]:
-    """Return a `prediction` as JSON. `contested` is None if the model has no such notion."""
-    return prediction.to_json() | ({} if contested is None else {"contested": contested})
+def as_json(
+    casebase: Casebase, prediction: Prediction, contested: bool | None, suggested: Scored | None
+) -> dict[str, object]:
+    """Return a `prediction` as JSON, with anything that was `suggested`. `contested` is None if the
+    model has no such notion."""
+    data = prediction.to_json() | ({} if contested is None else {"contested": contested})
+    return data | {
+        k: v for k, v in suggestion.as_json(casebase, suggested).items() if k not in data
+    }
 
 
 def allowed_range(casebase: Casebase, prediction: Prediction) -> str:
@@ -41,16 +64,26 @@ def verdict(
     }
     if prediction.at_least is not None:
         ends = allowed_range(words.casebase, prediction)
+        grade = grade_or_amount(words.casebase)
         first["open"] = f"Outcome: {ends}, in {words.name()}."
         if not any((prediction.forcing or {}).values()):
-            first["open"] = f"Open in {words.name()}: the precedents allow every grade."
+            first["open"] = f"Open in {words.name()}: the precedents allow every {grade}."
         first["conflict"] = (
-            f"In conflict in {words.name()}: precedents force {ends}, which no grade meets."
+            f"In conflict in {words.name()}: precedents force {ends}, which no {grade} meets."
         )
-    line = first[prediction.status]
+    line = words.answer(prediction) or first[prediction.status]
     if contested:
-        return [line.replace("Outcome:", "Contested outcome:", 1), *grounds, _CONTESTED]
+        return [line.replace("Outcome:", "Contested outcome:", 1), *grounds, CONTESTED]
     return [line, *grounds]
+
+
+def with_blanks(words: Wording, contested: bool | None, found: Suggestions) -> Reply:
+    """Say that what is forced on a case with blanks is `contested`, if it is, and give any
+    suggestion that was `found`."""
+    data = {"contested": contested} | suggestion.as_json(words.casebase, found.suggested[0])
+    doubt = [f"What precedents force is contested, in {words.name()}.", CONTESTED]
+    reply = Reply(data | suggestion.figures(found), doubt if contested else [])
+    return reply.add(Reply({}, suggestion.single(words.casebase, found)[1:]))
 
 
 def was_decided(casebase: Casebase, id: str) -> str:
@@ -59,9 +92,13 @@ def was_decided(casebase: Casebase, id: str) -> str:
     return cite(casebase, casebase.row(id), True) + f" was decided {decided}"
 
 
-def really(casebase: Casebase, id: str, prediction: Prediction | None = None) -> str:
+def really(
+    casebase: Casebase, id: str, prediction: Prediction | None = None, contested: bool = False
+) -> str:
     """Word the real decision on the case with this `id`, and compare it with the `prediction` that
-    the other cases give."""
+    the other cases give, which may be `contested`."""
+    if contested:
+        return really(casebase, id, prediction) + " What they force is contested."
     real, scale = casebase[id].outcome, casebase.vocabulary.outcomes
     line = was_decided(casebase, id)
     if prediction is None or prediction.status == "unknown":
@@ -95,19 +132,29 @@ def preference(
 
 
 def batch(
-    reasoner: Reasoner, predictions: Sequence[Prediction], contested: Sequence[bool | None]
+    reasoner: Reasoner,
+    predictions: Sequence[Prediction],
+    contested: Sequence[bool | None],
+    found: Suggestions,
 ) -> Reply:
     """Report many `predictions` as a table, with a tally of their outcomes. Each may be
-    `contested`."""
-    words = wording(reasoner)
+    `contested`, and a suggestion may have been `found` for it."""
+    words, casebase = wording(reasoner), reasoner.casebase
     tally = Counter((p.outcome is None, p.outcome or p.status) for p in predictions)
     counts = [
         f"{n:,} {name if left else words.outcome(name)}"
         for (left, name), n in sorted(tally.items())
     ]
-    entries = list(map(as_json, predictions, contested))
+    entries = [as_json(casebase, *own) for own in zip(predictions, contested, found.suggested)]
+    data = {"predictions": entries} | suggestion.figures(found)
     title = f"{count(len(predictions), 'case')} in {words.name()}"
-    title += f": {', '.join(counts)}." if counts else "."
+    title += (
+        f": {', '.join(counts)}."
+        if counts and not (words.suggests and casebase.has_amounts)
+        else "."
+    )
+    if own := words.listing(predictions):
+        return Reply(data, [f"Suggestions for {title}", *own])
     if doubted := sum(map(bool, contested)):
         title += f" Of these, {count(doubted, 'is', 'are')} contested."
     rows = []
@@ -130,13 +177,19 @@ def batch(
         undecided = (
             f"{prediction.at_least} to {prediction.at_most}" if ranged else f"({prediction.status})"
         )
-        rows.append((prediction.id, prediction.outcome or undecided, note))
+        rows.append([prediction.id, prediction.outcome or undecided, note])
     why = "why" if any(note for _, _, note in rows) else ""
-    lines = [title, *columns(rows, ("case", outcome_column(reasoner.casebase), why))]
+    header = ["case", outcome_column(casebase), why]
+    if any(found.suggested):
+        header.insert(2, "only suggested")
+        for row, scored in zip(rows, found.suggested):
+            row.insert(2, points.briefly(scored) if scored else "")
+    lines = [title, *columns(rows, header)]
     if any(p.forcing for p in predictions):
         lines += words.terms()
     statuses = {"open": words.open, "conflict": words.torn}
     lines += [
         f"{name.capitalize()}: {text}." for name, text in statuses.items() if (True, name) in tally
     ]
-    return Reply({"predictions": entries}, [*lines, _CONTESTED] if doubted else lines)
+    reply = Reply(data, [*lines, CONTESTED] if doubted else lines)
+    return reply.add(Reply({}, suggestion.trust(casebase, found)))

@@ -14,8 +14,9 @@ from cbr.present.html.section import Finding, Section
 from cbr.present.html.subject import Subject
 from cbr.present.text.blocks import Block, Forewarning
 from cbr.present.text.words import outcome_column
+from cbr.present.wording.base import Wording
 
-_FIRST = "Caution", "Chance", "Explained by"  # the findings that say how much the verdict matters
+_FIRST = "Caution", "Chance", "Explained by", "Look at first"  # which lead the first screen
 
 
 def _columns(subject: Subject) -> Iterator[Column]:
@@ -60,9 +61,12 @@ def page(
     sections: Sequence[Section],
     cautions: Sequence[str],
     rule: Mapping[str, object] | None,
+    model: Wording,
+    record: str,
 ) -> str:
     """Return the HTML page on a `subject`, with an `overview`, its `cautions` and these `sections`.
-    Its scripts find conflicts by the `rule`, which is None if a limit stopped the check."""
+    Its scripts find conflicts by the `rule`, which is None if a limit stopped the check. New
+    cases are tried in the `model`, whose `record` says how far it can be trusted."""
     reasoner, casebase = subject.reasoner, subject.casebase
     notes = _notes(subject, overview, cautions)
     findings = [(f, s) for s in (overview, *sections) for f in s.findings]
@@ -74,7 +78,8 @@ def page(
     data = {
         "columns": [column.to_json() for column in columns.named_apart(_columns(subject))],
         "rule": rule,
-        "noTrial": subject.wording.why_no_trial() if rule else "A limit stopped the check.",
+        "noTrial": model.why_no_trial() if rule else "A limit stopped the check.",
+        "card": script_data.card(model.reasoner, reasoner.vocabulary, record),
         "idOption": either("`ids`", "--id"),
         "blanks": casebase.blanks is not None,
         "learned": bool(reasoner.learned or casebase.solved),

@@ -31,7 +31,7 @@ def conflicts(section: Section, subject: Subject, pairs: Sequence[tuple[int, int
     """Write the section on the cases with most conflicts, with some `pairs` side by side."""
     reasoner, result, casebase = subject.reasoner, subject.result, subject.casebase
     section.meaning = (
-        "The worst offenders are the decisions in most conflicts. That does not make them the wrong"
+        "These are the decisions in most conflicts. That does not make them the wrong"
         " ones. Follow an id to all the decisions that it conflicts with."
     )
     worst = result.worst_first()[:_NAMED].tolist()
@@ -44,7 +44,7 @@ def conflicts(section: Section, subject: Subject, pairs: Sequence[tuple[int, int
     tied = int((result.counts == last).sum()) - counts.count(last)
     verb = "has" if tied == 1 else "have"
     tie = f" {count(tied, 'other')} {verb} as many as the last." if tied else ""
-    section.findings.append(Finding("Worst offenders", Text(series(named), ".", tie)))
+    section.findings.append(Finding("Most conflicts", Text(series(named), ".", tie)))
     table = consistency.worst_cases(result, LISTED)
     section.blocks.append(replace(table, more=rest(result.cases_in_conflict - len(table.rows))))
     clashes = [block for pair in pairs for block in consistency.clash(reasoner, *pair)]

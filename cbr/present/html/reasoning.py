@@ -27,6 +27,10 @@ QUESTIONS = {  # the question, and what a failure means
         "Does the model give each past case its real outcome?",
         "The model does not give every past case the outcome that it really had.",
     ),
+    "a-fortiori": (
+        "Does a case that is at least as strong always do at least as well?",
+        "A case can do worse than one that is no stronger in any fact.",
+    ),
     "cautious-monotonicity": (
         "Do its predictions stand when a case is added just as predicted?",
         "Adding a case just as the model predicts it can change the prediction for another.",

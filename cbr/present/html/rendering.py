@@ -12,7 +12,8 @@ from cbr.present.text.drawing import with_links
 # In the order in which they need each other.
 _STYLES = "theme layout tables charts print"
 _SCRIPTS = (
-    "data precedent hierarchy opponents dom table search csv explorer pairs trial case print router"
+    "data precedent hierarchy opponents dom scorecard table search csv explorer pairs trial case"
+    " print router"
 )
 _FIGURE = re.compile(r"[-≈\d.,%]*")
 

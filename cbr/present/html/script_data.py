@@ -19,6 +19,8 @@ from cbr.reasoners.conflicts.precedents import PrecedentConflicts
 from cbr.reasoners.conflicts.twins import Twins
 from cbr.reasoners.forcing import Forcing, Group
 from cbr.reasoners.hierarchy.conflicts import Clashes
+from cbr.reasoners.scorecard.card import Odds, Steps
+from cbr.reasoners.scorecard.reasoner import Scorecard
 from solvers.dominance.bitsets import Array
 
 _CONNECTIVES = Op.TRUE, Op.FALSE, Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF
@@ -138,3 +140,37 @@ def situations(reasoner: Reasoner) -> dict[str, object]:
         for formula in reasoner.casebase.constraints
     ]
     return {"features": list(map(_feature, vocabulary)), "constraints": constraints}
+
+
+def _steps(own: Feature, shown: Feature, steps: Steps) -> dict[str, object]:
+    """Describe the `steps` of a card's `own` feature, which the page has as `shown`: the points
+    from each threshold of a number, or else those of each value."""
+    if own.kind == "numeric":
+        starts = [float(own.value(rank)) for rank in steps.starts[1:].tolist()]
+        return {"starts": starts, "points": steps.points.tolist(), "blank": steps.blank}
+    ranks = np.arange(2) if own.kind == "factor" else own.ranks_of(shown)
+    return {"points": steps.at(ranks).tolist(), "blank": steps.blank}
+
+
+def card(reasoner: Reasoner, shown: Vocabulary, record: str) -> dict[str, object] | None:
+    """Describe a `reasoner`'s card for scorecard.js, over the features that the page has `shown`,
+    with its `record` on held-out cases. Return None if it has no single card."""
+    if not isinstance(reasoner, Scorecard):
+        return None
+    own, noise = reasoner.card, reasoner.card.noise
+    data: dict[str, object] = {
+        "steps": {i: _steps(own.vocabulary[i], shown[i], own.steps[i]) for i in own.used},
+        "cuts": own.cuts.tolist(),
+        "unit": own.unit,
+        "base": own.base,
+        "inLine": packed(reasoner.citing.in_line.astype(int)),
+        "record": record,
+    }
+    if isinstance(noise, Odds):
+        return data | {"perPoint": noise.per_point, "even": noise.even.tolist()}
+    return data | {
+        "scale": reasoner.casebase.scale.tolist(),
+        "edges": noise.edges.tolist(),
+        "errors": noise.errors[:, ::2].tolist(),
+        "signed": bool(noise.signed),
+    }

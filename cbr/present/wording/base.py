@@ -50,6 +50,9 @@ class Wording:
     bound_by_precedents = False
     conflicts_refute_own_cases = False  # whether a conflict costs a past case its real outcome
     draws_added_cases = False  # whether a picture helps to show what an added case changes
+    suggests = False  # whether its outcomes are only suggestions, which no precedent forces
+    audit_caveat = ""  # why its past cases are audited in another model, if they are
+    reported_properties: Sequence[str] = ("own-cases", "cautious-monotonicity")
 
     grouped_by: str | None = None  # the feature by which a wrapper keeps its cases apart
 
@@ -93,6 +96,23 @@ class Wording:
     def clash(self, higher: int, lower: int) -> list[Block]:
         """Explain why the cases in the rows `higher` and `lower` conflict."""
         return ["Both have the same facts:", Items(facts(self.casebase[higher].situation))]
+
+    def answer(self, prediction: Prediction) -> str:
+        """Return the first line on a `prediction`, or "" for the usual one."""
+        return ""
+
+    def beside_real(self, real: str, prediction: Prediction) -> str:
+        """Return the end of a sentence that compares the `real` outcome of a case with the
+        `prediction` that the other cases give, or "" for the usual one."""
+        return ""
+
+    def explained(self, prediction: Prediction) -> list[Block]:
+        """Return what a reader should know before the AXps and CXps of a `prediction`."""
+        return []
+
+    def listing(self, predictions: Sequence[Prediction]) -> list[Block]:
+        """Return its own table of many `predictions`, or nothing for the usual one."""
+        return []
 
     def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
         """Say in a line or two what a prediction rests on."""

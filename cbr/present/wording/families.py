@@ -4,6 +4,7 @@ from cbr.present.wording.aacbr import AACBRWording
 from cbr.present.wording.base import DefinedWording, Wording
 from cbr.present.wording.hierarchy import HierarchyWording
 from cbr.present.wording.precedent import PrecedentWording
+from cbr.present.wording.scorecard import ScorecardWording
 from cbr.present.wording.trained import TrainedWording, is_trained
 from cbr.present.wording.within import WithinWording
 from cbr.reasoners.aacbr.reasoner import AACBR
@@ -11,12 +12,14 @@ from cbr.reasoners.base import Reasoner
 from cbr.reasoners.conflicts.twins import Twins
 from cbr.reasoners.hierarchy.reasoner import Hierarchical
 from cbr.reasoners.precedent.reasoner import Precedent
+from cbr.reasoners.scorecard.reasoner import Scorecard
 from cbr.reasoners.within import Within
 
 _WORDINGS: dict[type[Reasoner], type[Wording]] = {
     Precedent: PrecedentWording,
     AACBR: AACBRWording,
     Hierarchical: HierarchyWording,
+    Scorecard: ScorecardWording,
 }
 
 

@@ -9,6 +9,7 @@ from cbr.present.text.blocks import Block
 from cbr.present.text.comparing import cells
 from cbr.present.text.drawing import Drawing, Panel
 from cbr.present.wording.base import Wording
+from cbr.reasoners.answers import Prediction
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.within import Within
 
@@ -16,7 +17,7 @@ from cbr.reasoners.within import Within
 _SHARED = (
     "consistent", "no_conflict", "open", "torn", "in_brief", "structure_title", "structure_meaning",
     "comparable", "comparable_in_full", "shuffled", "fitted", "forced", "bound_by_precedents",
-    "draws_added_cases",
+    "draws_added_cases", "suggests", "audit_caveat", "reported_properties",
 )  # fmt: skip
 
 
@@ -56,6 +57,19 @@ class WithinWording(Wording):
 
     def clash(self, higher: int, lower: int) -> list[Block]:
         return self.whole.clash(higher, lower)
+
+    def answer(self, prediction: Prediction) -> str:
+        line = self.whole.answer(prediction)
+        return line and f"{line.removesuffix('.')}, within {self.reasoner.within}."
+
+    def beside_real(self, real: str, prediction: Prediction) -> str:
+        return self.whole.beside_real(real, prediction)
+
+    def explained(self, prediction: Prediction) -> list[Block]:
+        return self.whole.explained(prediction)
+
+    def listing(self, predictions: Sequence[Prediction]) -> list[Block]:
+        return self.whole.listing(predictions)
 
     def reason(self, situation: Situation) -> str:
         return self.part(situation).reason(situation)

@@ -24,6 +24,7 @@ function impliedByOthers(row) {
   if (data.noTrial) return el("p", { class: "muted" }, `The page cannot say what the other cases imply. ${data.noTrial} A report made with ${data.idOption} does.`);
   return [
     el("p", {}, el("b", {}, "The other cases imply. "), verdictText(verdictOn(factsOf(row), row))),
+    data.card && el("p", {}, cardText(cardAnswer(factsOf(row), row)), " The card was fitted with this case among the rest."),
     data.learned && el("p", { class: "muted" }, "That uses the report's directions, which were learned with this case among the rest."),
     el("p", { class: "screen" }, el("a", { href: address({ try: idOf(row) }) }, "See which precedents, and try other facts")),
   ];

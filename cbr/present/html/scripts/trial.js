@@ -74,11 +74,16 @@ function stepList(steps) {
 
 function drawTrial(facts, without) {
   const fault = whyImpossible(facts), verdict = !fault && verdictOn(facts, without);
-  $("#trial-verdict").className = `verdict ${fault || verdict.status === "conflict" ? "no" : ""}`;
-  fill($("#trial-verdict"), fault || verdictText(verdict));
+  const scored = !fault && data.card && cardAnswer(facts, without);
+  $("#trial-verdict").className = `verdict ${fault || (!scored && verdict.status === "conflict") ? "no" : ""}`;
+  fill($("#trial-verdict"), fault || (scored ? cardText(scored) : verdictText(verdict)));
   const unchecked = data.constraints.filter(({ condition }) => meets(condition, facts) === null);
   fill($("#trial-grounds"), verdict && [
     unchecked.map(({ text }) => el("p", { class: "muted" }, `These facts were not checked against the constraint ${text}.`)),
+    scored && [
+      without >= 0 && el("p", { class: "muted" }, "That case is not cited, but the card was fitted with it among the rest."),
+      cardGrounds(facts, scored), el("h2", {}, "What precedent forces, without the card"), el("p", {}, verdictText(verdict)),
+    ],
     forcingList("floors", verdict.floor, "at least"), forcingList("ceilings", verdict.ceiling, "at most"), stepList(verdict.steps ?? []),
     missList(facts, verdict.floor, 1, without), missList(facts, verdict.ceiling, 0, without),
     !verdict.steps && !groupOf(facts) && el("p", {}, `No past case has this ${features[data.rule.within].name}, so none is compared.`),
