@@ -43,7 +43,7 @@ def exact(value: float, grouped: bool = False) -> str:
 
 def roughly(value: float) -> str:
     """Write a measured `value` to three significant digits."""
-    return exact(float(f"{value:.3g}"))
+    return exact(float(f"{value:.3g}"), grouped=True)
 
 
 def apart(values: Sequence[float]) -> list[str]:

@@ -13,14 +13,15 @@ def _departures(
 ) -> Reply:
     """Find the past cases of a reasoner to which a `suggesting` one gives another outcome than they
     had, with what the `other` reasoner says of each."""
-    casebase = other.given
+    casebase = other.casebase
     ours = suggesting.predict_all(casebase)
     labels = map(casebase.vocabulary.label, casebase.outcomes.tolist())
     rows = [row for row, real in enumerate(labels) if ours[row].outcome != real]
     theirs = other.predict_all(casebase.take(rows))
     found = sorted(zip(rows, theirs), key=lambda entry: entry[1].status != "decided")
     pairs = [(ours[row], own) for row, own in found]
-    return departures(casebase, (suggesting.title, other.title), pairs, limit, shown)
+    titles, bound = (suggesting.title, other.title), wording(other).bound_by_precedents
+    return departures(casebase, titles, pairs, limit, shown, bound)
 
 
 def compared(

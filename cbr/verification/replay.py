@@ -188,8 +188,11 @@ class Counterexample:
 
     @cached_property
     def responsible(self) -> Casebase:
-        """A few cases that by themselves give the same predictions and the same failure."""
+        """A few cases that by themselves give the same predictions and the same failure. For a
+        fitted model, such as a scorecard, it is all of them: fewer would give another model."""
         reasoner, casebase = self.reasoner, self.reasoner.casebase
+        if reasoner.is_encoded and reasoner.definition.fitted:
+            return casebase
         rows = sorted(
             self.cited.union(*(reasoner.speedups.bearing_on(s) for s in self.situations.values()))
         )

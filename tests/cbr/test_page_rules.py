@@ -210,3 +210,53 @@ def test_other_reasoners(ask):
     for kind, reasoner in reasoners.items():
         assert any(ask(reasoner)["opponents"][0])
         assert rules.conflict_rule(reasoner.conflicts)["kind"] == kind
+
+
+CARD = """queries => queries.map((query) => {
+  const facts = features.map(({ name, kind, values }) => {
+    if (query[name] === null || kind === "numeric") return query[name];
+    return kind === "factor" ? query[name] + 1 : values.indexOf(query[name]);
+  });
+  drawTrial(facts, -1);
+  const { cited, against, ...answer } = cardAnswer(facts);
+  const ids = [cited, against].map((own) => (own ? idOf(own.row) : null));
+  return { ...answer, ids, text: $("#view-try").textContent };
+})"""
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_scorecards(tab, tmp_path, seed):
+    rng, kind = random.Random(seed), seed % 3
+    known = {"a": [False, True], "n": range(0, 40, 3), "care": LEVELS, "colour": COLOURS}
+
+    def values(choices):
+        return {
+            name: None if rng.random() < 0.1 else rng.choice(own) for name, own in choices.items()
+        }
+
+    cases = []
+    for facts in (values(known) for _ in range(150)):
+        merit = 9 * bool(facts["a"]) - (facts["n"] or 0) / 2 + 8 * (facts["colour"] == COLOURS[1])
+        merit += 5 * (facts["care"] == LEVELS[-1]) + rng.gauss(0, 3)
+        outcome = (int(merit > 0), (merit > -4) + (merit > 4), round(50 + merit, 1))[kind]
+        cases.append(entry(facts, outcome=outcome))
+    casebase = cbr.Casebase.from_cases(
+        cases,
+        outcomes=sorted({case["outcome"] for case in cases}),
+        factors=["a"],
+        dimensions={"n": None, "care": LEVELS},
+        categories={"colour": COLOURS},
+    )
+    card = cbr.fit(casebase, "scorecard", amounts=kind == 2)
+    show(tab, Report(card, None, None).page(), tmp_path / "audit.html")
+    queries = [values(known | {"n": range(-2, 45)}) for _ in range(40)]
+    new = casebase.new_cases(list(map(entry, queries)))
+    for found, case, own in zip(
+        tab.evaluate(CARD, queries), new, card.predict_all(new), strict=True
+    ):
+        assert casebase.vocabulary.outcomes[found["grade"]] == own.outcome
+        for name in ("score", "probability", "low", "high"):
+            assert found.get(name) == pytest.approx(getattr(own, name))
+        assert found["ids"] == [balance and balance.id for balance in card.cite(case)]
+        assert "undefined" not in found["text"] and "NaN" not in found["text"]
+    assert not tab.events

@@ -8,9 +8,12 @@ from bcl.errors import InputError
 from cbr import evaluation, reproduction
 from cbr.cli.inputs import Inputs
 from cbr.files.save import save
+from cbr.inquiries import accounts
 from cbr.present.answers import scores, trained
 from cbr.present.text.blocks import hint
 from cbr.present.text.reply import Reply
+from cbr.present.wording.families import wording
+from cbr.reasoners.fitting import fit
 from cbr.reasoners.registry import taking
 
 
@@ -36,7 +39,12 @@ def evaluate(given: Inputs) -> Reply:
             if find_spec("sklearn")
             else "AA-CBR usually does better with learned thresholds: pip install scikit-learn"
         )
-    return scores.table(found, given.folds, len(given.casebase))
+    reply = scores.table(found, given.folds, len(given.casebase))
+    if given.casebase.has_amounts:
+        reply.blocks.append("Only the exact amount counts as right here, which says little.")
+        if any(score.model == "scorecard" for score in found):
+            reply.add(accounts.record(wording(fit(given.casebase, "scorecard"))))
+    return reply
 
 
 def reproduce(given: Inputs) -> Reply:

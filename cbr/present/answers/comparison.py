@@ -135,10 +135,11 @@ def departures(
     found: Sequence[tuple[Prediction, Prediction]],
     limit: int | None,
     shown: int | None,
+    bound: bool,
 ) -> Reply:
     """Report the past cases that were `found` to get another outcome than they had, each with the
     predictions of the two reasoners with these `titles`. Up to `limit` are in the JSON, and so many
-    are `shown` in words."""
+    are `shown` in words. The second reasoner may be `bound` by precedents."""
     firm = sum(theirs.outcome == casebase[ours.id].outcome for ours, theirs in found)
     data = {
         "cases_departed_from": len(found),
@@ -152,9 +153,12 @@ def departures(
         return Reply(data, [f"{titles[0].capitalize()} gives every past case its real outcome."])
     line = (
         f"{titles[0].capitalize()} departs from the real outcome in"
-        f" {share(len(found), len(casebase))} of the past cases. In {firm:,} of those,"
-        f" {titles[1]} gives the real outcome:"
+        f" {share(len(found), len(casebase))} of the past cases. "
     )
+    if bound:
+        line += f"Those that no other case contradicts, {firm:,} in all, come first:"
+    else:
+        line += f"In {firm:,} of those, {titles[1]} gives the real outcome:"
     statuses = {"conflict": "in conflict", "open": "open", "unknown": "its blanks decide"}
     rows = [
         (

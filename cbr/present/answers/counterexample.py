@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from bcl.space.differences import differing
 from cbr.definitions.properties import PROPERTIES
+from cbr.phrases import count
 from cbr.present.text.blocks import Block, Heading, Items
 from cbr.present.text.comparing import briefly, shared_facts, side_by_side
 from cbr.present.text.words import cite, columns, outcome, outcome_column
@@ -47,6 +48,8 @@ def _cases(found: Counterexample) -> list[Block]:
     cases = found.reasoner.casebase if found.synthesised else found.responsible
     if not len(cases):
         return ["No past case is involved."]
+    if wording(found.reasoner).suggests:
+        return [f"The model was fitted to {count(len(cases), 'past case')}, which all bear on it."]
     listed = list(briefly([case.situation for case in cases]))
     for row, reason in cases.reasons() if found.synthesised else ():
         listed[row] += f" (reason: {', '.join(reason) or 'empty'})"

@@ -26,7 +26,7 @@ MEANING = Meaning(
 
 
 def _facts(casebase: Casebase, facts: Sequence[Fact], most: int | None = None) -> str:
-    said = ["{} {} against {}".format(*points.described(casebase, fact)) for fact in facts[:most]]
+    said = ["{} ({} against {})".format(*points.described(casebase, fact)) for fact in facts[:most]]
     if len(said) < len(facts):
         said.append(f"and {len(facts) - len(said):,} more")
     return "; ".join(said)
@@ -66,6 +66,12 @@ def _beside(casebase: Casebase, entry: Surprise) -> list[Block]:
     if balance.a_fortiori:
         same = f"at least as strong for {aim}" if balance.better else "the same"
         lead += f" This case is {same} in every fact compared."
+    else:
+        gained = sum(fact.points for fact in [*balance.worse, *balance.better, *balance.unknown])
+        enough = round(gained if balance.upward else -gained, 12) >= 0
+        lead += (
+            f" On balance this case is {'at least as strong' if enough else 'weaker'} for {aim}."
+        )
     kinds = {
         f"Stronger here for {aim}": balance.better,
         f"Weaker here for {aim}": balance.worse,

@@ -15,7 +15,7 @@ from cbr.present.text import points
 from cbr.present.text.blocks import Block, Items, Meaning, Table
 from cbr.present.text.points import number
 from cbr.present.text.reply import Reply
-from cbr.present.text.words import cite, columns, link, named, outcome_column
+from cbr.present.text.words import cite, cite_all, columns, link, named, outcome_column
 from cbr.present.wording.base import Wording
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.scorecard.card import Line, Ranges
@@ -120,7 +120,8 @@ class ScorecardWording(Wording):
         rule = self._amounts(card.noise) if isinstance(card.noise, Ranges) else self._outcomes()
         blocks: list[Block] = [points.record(self.casebase, found), ""]
         if lines:
-            blocks += ["Take one line for each fact, and add up the points:", *self._lines(lines)]
+            how = "Take one line for each fact, and add them up:"
+            blocks += [f"{points.direction(self.casebase)} {how}", *self._lines(lines)]
         blocks += rule.blocks
         unused = [f.name for index, f in enumerate(vocabulary) if index not in card.used]
         if unused:
@@ -172,9 +173,7 @@ class ScorecardWording(Wording):
         rows.append(("score", "", number(scored.score)))
         blocks: list[Block] = [Table(rows, ("fact", "value", "points"))]
         if cut_offs := card.cut_offs():
-            spans = dict(zip(cut_offs, _spans(list(cut_offs.values()))))
-            span = f"A score of {spans[str(scored.outcome)]}" if len(spans) > 1 else "Every score"
-            blocks.append(f"{span} gives {self.outcome(scored.outcome)}.")
+            blocks.append(f"{self._span(cut_offs, scored)} gives {self.outcome(scored.outcome)}.")
         if situation.blank:
             differ = "could" if scored.depends_on_blanks else "could not"
             blocks.append(f"{_BLANKS} The real value {differ} change the answer.")
@@ -189,6 +188,24 @@ class ScorecardWording(Wording):
             f"{title}: " + past + f", decided {self.outcome(balance.outcome)}.",
             Items(points.compared(self.casebase, balance, score)),
         ]
+
+    def reason(self, situation: Situation) -> str:
+        scored, vocabulary = _scored(self.reasoner.predict(situation)), self.casebase.vocabulary
+        said: str = f"its score is {number(scored.score)}"
+        if cut_offs := self.reasoner.card.cut_offs():
+            said += f", and {self._span(cut_offs, scored).lower()} gives that outcome"
+        if not vocabulary.graded:
+            other = 1 - vocabulary.outcome(scored.outcome)
+            if len(rows := self.reasoner.precedents.forcing(situation, other)):
+                forced = self.outcome(vocabulary.outcomes[other])
+                said += f"; as precedent, {forced} is forced by " + cite_all(self.casebase, rows, 3)
+        return said
+
+    @staticmethod
+    def _span(cut_offs: Mapping[str, int], scored: Scored) -> str:
+        """Word the scores that give the same outcome as one that was `scored`."""
+        spans = dict(zip(cut_offs, _spans(list(cut_offs.values()))))
+        return f"A score of {spans[str(scored.outcome)]}" if len(spans) > 1 else "Every score"
 
     def _citing(self) -> Meaning:
         """Say which cases are cited, and how to read a comparison with one."""
