@@ -9,6 +9,7 @@ from bcl.errors import InputError, checking_types
 from bcl.explaining.implicants import explaining
 from bcl.space.vocabulary import SituationLike
 from cbr.audits.grouping import group_columns, grouped, protected_columns
+from cbr.audits.held_out import as_scorecard, held_out
 from cbr.audits.history import places_in_time, statuses_at
 from cbr.audits.repair import repair
 from cbr.definitions.properties import PROPERTIES
@@ -26,20 +27,19 @@ from cbr.present.html.record import record
 from cbr.present.html.section import Finding, Section
 from cbr.present.html.subject import Subject
 from cbr.present.text.blocks import Heading
-from cbr.present.text.reply import Listed, Reply
+from cbr.present.text.reply import Listed
 from cbr.present.wording.families import wording
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.precedent.reasoner import Precedent
+from cbr.reasoners.scorecard.reasoner import Scorecard
 from cbr.verification.asking import verify
 from solvers.runtime.limits import Stopped, progress, share_of_limits, time_limit, work_limit
 
 # Sizes decide what is attempted. A solver's work has no bound in them, so a section also ends after
 # so many steps of work, and more for each case. No section on the benchmarks' shapes takes 35,000.
 LAST_RESORT, _PER_CASE = 500_000, 10
-# The sizes at which a repair takes some seconds: cases in conflict for a minimum cut, and cases in
-# all for the solver that a hierarchy needs.
-_CUT, _SOLVED = 200_000, 5000
+_CUT = 200_000  # the `repair_work` that takes some seconds
 # Limits on the model's size times its features. At each, the work takes some seconds.
 _EXHAUSTED, _EXPLAINED, _VERIFIED = 2000, 5 * 10**7, 5 * 10**7
 _REVIEWED = 2 * 10**6  # cases × features, which take a second or two
@@ -60,6 +60,7 @@ class Report:
         # What one section finds and a later one uses.
         self.test = Tested(None, "a limit stopped the test")
         self.repaired: int | None = None
+        self.reviewed = False
 
     def page(self, asked: Sequence[Asked] = (), held: Held | None = None) -> str:
         """Return the HTML page. The cases that were `asked` about come first, and then any trained
@@ -70,13 +71,25 @@ class Report:
         sections = [self._section(c.title, partial(asked_case, self.casebase, c)) for c in asked]
         if held is not None:
             sections.append(self._section("The trained model", partial(trained_model, held, asked)))
-        sections += [*self._sections(), record(subject, held)]
+        sections += [*self._sections(), record(self.predicting, held)]
         own = attempt(lambda: accounts.notes(self.words)) or []
         cautions = [*audit.cautions(self.reasoner)[1], *own]
-        model = self.predicting.wording
-        tested = attempt(lambda: accounts.record(model)) or Reply()
-        record_text = " ".join(map(str, tested.blocks))
-        return building.page(subject, overview, sections, cautions, rule, model, record_text)
+        model, card = self.predicting.wording, self._card()
+        no_trial = model.why_no_trial()
+        if model.suggests and card is None:
+            no_trial = no_trial or "A limit stopped the test of the scorecard."
+        return building.page(subject, overview, sections, cautions, rule, no_trial, card)
+
+    def _card(self) -> dict[str, object] | None:
+        """Describe the card that the page tries new facts on: the model, or else the one that made
+        the review, if that is a single card."""
+        words = self.predicting.wording
+        if words.why_no_trial() or not (words.suggests or self.reviewed):
+            return None
+        card = as_scorecard(self.model)
+        if not isinstance(card, Scorecard) or (trust := attempt(lambda: held_out(card))) is None:
+            return None
+        return script_data.card(card, self.reasoner.vocabulary, trust, words.suggests)
 
     def _sections(self) -> Iterator[Section]:
         writers: dict[str, Callable[[Section], None]] = {
@@ -130,6 +143,7 @@ class Report:
             return
         if self._affords(_REVIEWED, len(self.casebase) * len(self.casebase.vocabulary)):
             review.review(section, *reviewed(self.model, review.LISTED))
+            self.reviewed = True
         else:
             section.blocks.append("None was made. " + reasoning.too_large("cbr.review", "review"))
 
@@ -143,10 +157,8 @@ class Report:
     def _repair(self, section: Section) -> None:
         if self.result.result is not False:
             return
-        work = _CUT, self.result.cases_in_conflict
-        if self.words.findings():
-            work = _SOLVED, len(self.casebase)
-        fix = repair(self.reasoner) if self._affords(*work) else None
+        affordable = self._affords(_CUT, self.reasoner.conflicts.repair_work)
+        fix = repair(self.reasoner) if affordable else None
         conflicts.repair(section, self.subject, fix)
         if fix is not None:
             self.repaired = len(fix.rows)

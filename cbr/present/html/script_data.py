@@ -1,6 +1,9 @@
 """What the page's scripts need in order to find a case's opponents, and to try a case."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +16,7 @@ from bcl.syntax.terms import literal_bounds
 from cbr.definitions.algebra import Opposed
 from cbr.definitions.hierarchy import Node
 from cbr.present.html.columns import feature_codes, packed
+from cbr.present.text import points
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.conflicts.base import Conflicts
 from cbr.reasoners.conflicts.precedents import PrecedentConflicts
@@ -22,6 +26,9 @@ from cbr.reasoners.hierarchy.conflicts import Clashes
 from cbr.reasoners.scorecard.card import Odds, Steps
 from cbr.reasoners.scorecard.reasoner import Scorecard
 from solvers.dominance.bitsets import Array
+
+if TYPE_CHECKING:
+    from cbr.audits.held_out import HeldOut
 
 _CONNECTIVES = Op.TRUE, Op.FALSE, Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF
 
@@ -152,19 +159,25 @@ def _steps(own: Feature, shown: Feature, steps: Steps) -> dict[str, object]:
     return {"points": steps.at(ranks).tolist(), "blank": steps.blank}
 
 
-def card(reasoner: Reasoner, shown: Vocabulary, record: str) -> dict[str, object] | None:
+def card(
+    reasoner: Scorecard, shown: Vocabulary, trust: HeldOut, answers: bool
+) -> dict[str, object]:
     """Describe a `reasoner`'s card for scorecard.js, over the features that the page has `shown`,
-    with its `record` on held-out cases. Return None if it has no single card."""
-    if not isinstance(reasoner, Scorecard):
-        return None
+    with how far to `trust` it. It `answers` every case, or else only suggests for some."""
     own, noise = reasoner.card, reasoner.card.noise
+    places = {i: shown.index(own.vocabulary.names[i]) for i in own.used}
     data: dict[str, object] = {
-        "steps": {i: _steps(own.vocabulary[i], shown[i], own.steps[i]) for i in own.used},
+        "steps": {
+            at: _steps(own.vocabulary[i], shown[at], own.steps[i]) for i, at in places.items()
+        },
         "cuts": own.cuts.tolist(),
         "unit": own.unit,
         "base": own.base,
-        "inLine": packed(reasoner.citing.in_line.astype(int)),
-        "record": record,
+        "answers": answers,
+        "inLine": packed(reasoner.citing.in_line.astype(int)) if answers else None,
+        "better": trust.better,
+        "record": points.record(reasoner.casebase, trust),
+        "direction": points.direction(reasoner.casebase),
     }
     if isinstance(noise, Odds):
         return data | {"perPoint": noise.per_point, "even": noise.even.tolist()}

@@ -44,33 +44,47 @@ function bestCited(facts, upward, without, fits) {
   return best;
 }
 
-/** What the card says of these facts, citing any case but one. */
-function cardAnswer(facts, without = -1) {
-  const { card } = data, total = totalOf(facts), grade = reached(card.cuts, total);
-  const supporting = (upward) => bestCited(facts, upward, without,
-    (theirs, sum) => (card.scale || theirs === grade) && (upward ? sum <= total : sum >= total));
-  const rising = Boolean(card.scale) || grade > 0, falling = Boolean(card.scale) || grade < topGrade;
-  const cited = (rising && supporting(true)) || (falling && supporting(false)) || undefined;
-  const other = !(cited?.upward ?? rising);
-  const against = card.scale ? supporting(other) : bestCited(facts, other, without, (theirs) => (other ? theirs > grade : theirs < grade));
-  const answer = { total, grade, score: scoreOf(total), cited, against };
+/** The score of these facts and their grade, with its probability or, for an amount, its range. */
+function cardEstimate(facts) {
+  const { card } = data, total = totalOf(facts), grade = reached(card.cuts, total), score = scoreOf(total);
   if (card.scale) {
-    const [low, high] = card.errors[reached(card.edges, total)].map((error) => Math.max(tidy(answer.score + error), card.signed ? -Infinity : 0));
-    return { ...answer, low, high };
+    const [low, high] = card.errors[reached(card.edges, total)].map((error) => Math.max(tidy(score + error), card.signed ? -Infinity : 0));
+    return { total, grade, score, low, high };
   }
   const above = [1, ...card.even.map((even) => 1 / (1 + Math.exp(-card.perPoint * (total - even)))), 0];
-  return { ...answer, probability: above[grade] - above[grade + 1] };
+  return { total, grade, score, probability: above[grade] - above[grade + 1] };
+}
+
+/** What the card says of these facts, citing any case but one. */
+function cardAnswer(facts, without = -1) {
+  const amounts = Boolean(data.card.scale), estimate = cardEstimate(facts), { total, grade } = estimate;
+  const supporting = (upward) => bestCited(facts, upward, without,
+    (theirs, sum) => (amounts || theirs === grade) && (upward ? sum <= total : sum >= total));
+  const rising = amounts || grade > 0, falling = amounts || grade < topGrade;
+  const cited = (rising && supporting(true)) || (falling && supporting(false)) || undefined;
+  const other = !(cited?.upward ?? rising);
+  const against = amounts ? supporting(other) : bestCited(facts, other, without, (theirs) => (other ? theirs > grade : theirs < grade));
+  return { ...estimate, cited, against };
 }
 
 const figure = (number) => number.toLocaleString("en", { maximumSignificantDigits: 14 });
 const signedFigure = (number) => (number > 0 ? "+" : "") + figure(number + 0);
 const factText = (feature, amount) => (amount === null ? "blank" : String(feature.kind === "numeric" ? amount : feature.values[amount]));
 
-function cardText({ grade, score, probability, low, high }) {
-  const likely = probability > 0.99 ? "over 99" : Math.round(100 * probability);
-  return "Suggested by the scorecard: " + (data.card.scale
-    ? `${outcomeColumn.name} of about ${figure(score)} (80% range: ${figure(low)} to ${figure(high)}).`
-    : `${outcomeText(grade)} (${likely}% likely).`);
+function estimateText(facts) {
+  const { grade, score, probability, low, high } = cardEstimate(facts);
+  if (data.card.scale) return `${outcomeColumn.name} of about ${figure(score)} (80% range: ${figure(low)} to ${figure(high)})`;
+  return `${outcomeText(grade)} (${probability > 0.99 ? "over 99" : Math.round(100 * probability)}% likely)`;
+}
+
+const SEEN = " The card was fitted with that case among the rest.";
+
+/** Where precedent settles nothing or is contested: the card's suggestion, or why there is none. */
+function suggestionNote(facts, { status, contested }, seen) {
+  const { card } = data;
+  if (!card || card.answers || (status === "decided" && !contested)) return false;
+  const lead = card.better ? `Not forced, only suggested by a scorecard: ${estimateText(facts)}.` : "Nothing is suggested by a scorecard.";
+  return el("p", { class: "suggestion" }, lead, " ", el("span", { class: "muted" }, card.record, card.better && seen && SEEN));
 }
 
 const pointsTable = (header, rows) => scrolling(el("table", {},
@@ -96,12 +110,13 @@ function citedSection(id, title, facts, { row, upward }) {
 function cardGrounds(facts, { score, cited, against }) {
   const { card } = data, scored = features.filter((feature) => card.steps[feature.index]);
   const rows = scored.map((feature) => [labelOf(feature), factText(feature, facts[feature.index]), figure(inUnits(pointsOf(feature, facts[feature.index])))]);
-  const title = (found, usual) => (card.scale ? `A precedent from ${found.upward ? "below" : "above"}` : usual);
+  const title = (found, usual) => (card.scale ? `A precedent that scores no ${found.upward ? "higher" : "lower"}` : usual);
   return [
     el("section", { id: "points" }, el("h2", {}, "Its points"),
       pointsTable(["fact", "value", "points"], [...(card.scale ? [["base", "", figure(card.base)]] : []), ...rows, ["score", "", figure(score)]]),
       el("p", { class: "muted" }, card.record, facts.includes(null) && " A blank gets the average points of its column.")),
     cited ? citedSection("cited", title(cited, "The precedent to cite"), facts, cited) : el("p", {}, "There is no precedent to cite for it."),
-    against && citedSection("against", title(against, "The best for the other side"), facts, against),
+    against && against.row !== cited?.row && citedSection("against", title(against, "The best for the other side"), facts, against),
+    (cited || against) && el("p", { class: "muted" }, "Beside a precedent, the points are those here less those there. ", card.direction),
   ];
 }
