@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bcl.space.vocabulary import Situation
-from cbr.audits.held_out import HeldOut, as_scorecard, held_out
+from cbr.audits.held_out import HeldOut, as_scorecard, by_card, held_out
 from cbr.reasoners.answers import Prediction, Predictions
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import seen_by
@@ -43,10 +43,12 @@ def _why_none(found: HeldOut) -> str:
 
 
 def _suggested(
-    reasoner: Reasoner, wanted: Array, predict: Callable[[Reasoner, Array], Sequence[Prediction]]
+    reasoner: Reasoner,
+    wanted: Array,
+    predict: Callable[[Reasoner, Array], Sequence[Prediction | None]],
 ) -> Suggestions:
     """Return suggestions for the cases that are flagged as `wanted`. `predict` asks a card about
-    the cases in some rows."""
+    the cases in some rows, and gives None for one in a group that has no past case."""
     suggested: list[Scored | None] = [None] * len(wanted)
     if not wanted.any():
         return Suggestions(suggested)
@@ -54,7 +56,7 @@ def _suggested(
     if not (found := held_out(card)).better:
         return Suggestions(suggested, found, _why_none(found))
     for row, prediction in zip(rows.tolist(), predict(card, rows)):
-        assert isinstance(prediction, Scored)
+        assert prediction is None or isinstance(prediction, Scored)
         suggested[row] = prediction
     return Suggestions(suggested, found)
 
@@ -69,17 +71,24 @@ def suggestions(
     """
     wanted = np.array([prediction.status != "decided" for prediction in predictions], bool)
     wanted[np.flatnonzero(contested)] = True
-    return _suggested(
-        reasoner, wanted, lambda card, rows: card.predict_all(predictions.cases.take(rows))
-    )
+
+    def predicted(card: Reasoner, rows: Array) -> list[Prediction | None]:
+        cases, found = predictions.cases.take(rows), dict[int, Prediction]()
+        for part, own in by_card(card, cases):
+            if len(own.casebase):
+                found.update(zip(part.tolist(), own.predict_all(cases.take(part))))
+        return list(map(found.get, range(len(rows))))
+
+    return _suggested(reasoner, wanted, predicted)
 
 
 def suggestion(reasoner: Reasoner, situation: Situation) -> Suggestions:
     """Return what a scorecard of the `reasoner`'s cases suggests for one `situation`, on the same
     condition as `suggestions`."""
 
-    def predicted(card: Reasoner, _: Array) -> list[Prediction]:
+    def predicted(card: Reasoner, _: Array) -> list[Prediction | None]:
         own = seen_by(card, situation)
-        return [(card.part(own) if isinstance(card, Within) else card).predict(own)]
+        card = card.part(own) if isinstance(card, Within) else card
+        return [card.predict(own) if len(card.casebase) else None]
 
     return _suggested(reasoner, np.ones(1, bool), predicted)

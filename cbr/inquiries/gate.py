@@ -57,6 +57,9 @@ def _doubts(past: Precedent, answer: Update) -> tuple[list[bool], Suggestions]:
     size = len(answer.added)
     if past.casebase.origin.table is None and not past.conflict_counts.any():
         return [False] * size, Suggestions([None] * size)
+    if answer.new_groups:  # which only the combined vocabulary knows
+        assert answer.combined is not None
+        past = past.on(answer.combined.casebase.take(np.arange(len(past.casebase))))
     predicted = past.best_supported().predict_all(answer.added)
     flags = _contested(past, answer, predicted)
     return flags, predictions.suggested(past, predicted, flags)

@@ -60,7 +60,13 @@ def test_each_command_has_an_example_that_works(run, command):
             0,
             {
                 "predictions": [
-                    {"id": "new", "outcome": "innocent", "status": "decided", "by_default": True}
+                    {
+                        "id": "new",
+                        "outcome": "innocent",
+                        "status": "decided",
+                        "by_default": True,
+                        "suggested": None,
+                    }
                 ]
             },
         ),
@@ -75,6 +81,7 @@ def test_each_command_has_an_example_that_works(run, command):
                         "status": "decided",
                         "forcing": {"no": [], "yes": ["A3", "A7"]},
                         "contested": False,
+                        "suggested": None,
                     }
                 ]
             },

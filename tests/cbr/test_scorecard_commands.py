@@ -160,3 +160,12 @@ def test_compare_shows_where_the_card_departs_from_the_precedents(run):
         *card.in_line.ids()
     }
     assert found["rules"] and all(rule["first"] and rule["second"] for rule in found["rules"])
+
+
+def test_a_group_with_no_past_case_gets_no_suggestion(run):
+    rows = [line.split(",") for line in Path(table()).read_text().splitlines()]
+    lines = [",".join([*own[:3], f"court {own[3]}", own[4]]) for own in rows[1:]]
+    Path("t.csv").write_text("\n".join(["id,a,b,c,outcome", *lines]))
+    Path("new.csv").write_text("id,a,b,c,outcome\nx,30,-5,court 1,1\ny,30,-5,court 2,1")
+    found = run("check", "t.csv", "--within", "c", "--add", "new.csv", "--json")["decisions"]
+    assert [own["suggested"] is None for own in found] == [False, True]

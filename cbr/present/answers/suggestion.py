@@ -39,6 +39,8 @@ def trust(casebase: Casebase, found: Suggestions) -> list[Block]:
         return []
     if found.why_none:
         return [f"Nothing is suggested: {found.why_none}."]
+    if not any(found.suggested):
+        return ["Nothing is suggested where a group has no past case."]
     return [
         "A suggestion binds nobody. It comes from a card that adds up points for the facts"
         + hint("; --model scorecard shows them")

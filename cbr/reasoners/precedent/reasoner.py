@@ -202,8 +202,11 @@ class Precedent(Forcing, Reasoner, encoded=True):
             *(self._predict_all(ranks, cases.ids(), blanks, top) for top in (False, True))
         ):
             assert weak.forcing is not None and strong.forcing is not None
-            floor, ceiling = (0, 1) if self.vocabulary.graded else (1, 0)
-            sure = dict([list(weak.forcing.items())[floor], list(strong.forcing.items())[ceiling]])
+            # The sides keep their usual order: the floor first for grades, and else the ceiling.
+            first, second = list(weak.forcing.items()), list(strong.forcing.items())
+            if not self.vocabulary.graded:
+                first, second = second, first
+            sure = dict([first[0], second[1]])
             ends = [(p.outcome, p.status, p.at_least, p.at_most) for p in (weak, strong)]
             joined = replace(weak, forcing=sure, at_most=strong.at_most)
             found.append(
