@@ -1,19 +1,23 @@
 """The scorecard's suggestions for the cases that another reasoner leaves unsettled."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from bcl.space.vocabulary import Situation
-from cbr.audits.held_out import HeldOut, as_scorecard, by_card, held_out
 from cbr.reasoners.answers import Prediction, Predictions
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import seen_by
-from cbr.reasoners.scorecard.reasoner import Scored
 from cbr.reasoners.within import Within
 from cbr.rounding import roughly
 from solvers.dominance.bitsets import Array
+
+if TYPE_CHECKING:
+    from cbr.audits.held_out import HeldOut
+    from cbr.reasoners.scorecard.reasoner import Scored
 
 
 class Suggestions(NamedTuple):
@@ -52,6 +56,11 @@ def _suggested(
     suggested: list[Scored | None] = [None] * len(wanted)
     if not wanted.any():
         return Suggestions(suggested)
+
+    # What fits a card would slow every small command that needs no suggestion.
+    from cbr.audits.held_out import as_scorecard, held_out
+    from cbr.reasoners.scorecard.reasoner import Scored
+
     card, rows = as_scorecard(reasoner), np.flatnonzero(wanted)
     if not (found := held_out(card)).better:
         return Suggestions(suggested, found, _why_none(found))
@@ -74,7 +83,8 @@ def suggestions(
 
     def predicted(card: Reasoner, rows: Array) -> list[Prediction | None]:
         cases, found = predictions.cases.take(rows), dict[int, Prediction]()
-        for part, own in by_card(card, cases):
+        parts = card.parts(cases) if isinstance(card, Within) else [(np.arange(len(rows)), card)]
+        for part, own in parts:
             if len(own.casebase):
                 found.update(zip(part.tolist(), own.predict_all(cases.take(part))))
         return list(map(found.get, range(len(rows))))

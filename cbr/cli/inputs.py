@@ -30,7 +30,6 @@ from cbr.reasoners.fitting import fit, seen_by
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.precedent.sides import solve_sides
 from cbr.reasoners.registry import MODELS, VERIFIED, cautious_form
-from cbr.reasoners.scorecard.reasoner import Scorecard
 from cbr.reasoners.within import Within
 
 if TYPE_CHECKING:
@@ -257,6 +256,10 @@ class Inputs(Arguments):
         unchanged without that option."""
         if not self.at_least:
             return reasoner
+
+        # What fits a card would slow the start of every small command.
+        from cbr.reasoners.scorecard.reasoner import Scorecard
+
         with at("--at-least"):
             if isinstance(reasoner, Scorecard | Within) and wording(reasoner).suggests:
                 return reasoner.split(self.at_least)

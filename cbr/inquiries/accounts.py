@@ -16,7 +16,6 @@ import numpy as np
 from bcl.explaining.decision import Decision
 from bcl.space.vocabulary import OPEN, Situation
 from bcl.syntax.terms import Term
-from cbr.audits.held_out import held_out
 from cbr.inquiries.attempts import attempt
 from cbr.present.text import points
 from cbr.present.text.blocks import Block, Heading
@@ -37,6 +36,7 @@ from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
 if TYPE_CHECKING:
+    from cbr.audits.held_out import HeldOut
     from cbr.predictors.held import Held
 
 
@@ -236,21 +236,27 @@ def _closest(words: HierarchyWording, situation: Situation, prediction: Predicti
 # Scorecards.
 
 
+def _trust(words: Wording) -> HeldOut:
+    # What fits a card would slow the start of every small command.
+    from cbr.audits.held_out import held_out
+
+    return held_out(words.reasoner)
+
+
 @grounds.register
 def _points(words: ScorecardWording, situation: Situation, prediction: Prediction) -> list[Block]:
-    card = words.reasoner
-    return words.scored(situation, prediction, card.cite(situation), held_out(card))
+    return words.scored(situation, prediction, words.reasoner.cite(situation), _trust(words))
 
 
 @figures.register
 def _balances(
     words: ScorecardWording, situation: Situation, prediction: Prediction
 ) -> dict[str, object]:
-    return words.figures(situation, words.reasoner.cite(situation), held_out(words.reasoner))
+    return words.figures(situation, words.reasoner.cite(situation), _trust(words))
 
 
 def _held_out(words: Wording) -> Reply:
-    found = held_out(words.reasoner)
+    found = _trust(words)
     return Reply({"held_out": found.to_json()}, [points.record(words.casebase, found)])
 
 
@@ -264,7 +270,7 @@ def _with_mean_points(words: ScorecardWording, situation: Situation) -> Predicti
 
 @structure.register
 def _card(words: ScorecardWording, limit: int | None) -> Reply:
-    return words.card(held_out(words.reasoner))
+    return words.card(_trust(words))
 
 
 # Trained models.

@@ -59,7 +59,7 @@ def _doubts(past: Precedent, answer: Update) -> tuple[list[bool], Suggestions]:
         return [False] * size, Suggestions([None] * size)
     if answer.new_groups:  # which only the combined vocabulary knows
         assert answer.combined is not None
-        past = past.on(answer.combined.casebase.take(np.arange(len(past.casebase))))
+        past = past.on(past.given.with_vocabulary(answer.combined.given.vocabulary))
     predicted = past.best_supported().predict_all(answer.added)
     flags = _contested(past, answer, predicted)
     return flags, predictions.suggested(past, predicted, flags)

@@ -12,14 +12,12 @@ from cbr.reasoners.base import Reasoner
 from cbr.reasoners.conflicts.twins import Twins
 from cbr.reasoners.hierarchy.reasoner import Hierarchical
 from cbr.reasoners.precedent.reasoner import Precedent
-from cbr.reasoners.scorecard.reasoner import Scorecard
 from cbr.reasoners.within import Within
 
 _WORDINGS: dict[type[Reasoner], type[Wording]] = {
     Precedent: PrecedentWording,
     AACBR: AACBRWording,
     Hierarchical: HierarchyWording,
-    Scorecard: ScorecardWording,
 }
 
 
@@ -30,6 +28,8 @@ def wording(reasoner: Reasoner) -> Wording:
         return TrainedWording(reasoner)
     if isinstance(reasoner, Within):
         return WithinWording(reasoner, wording)
+    if reasoner.model == "scorecard" and reasoner.is_encoded:  # by name, to spare its import
+        return ScorecardWording(reasoner)
     for family, words in _WORDINGS.items():
         if isinstance(reasoner, family) and reasoner.is_encoded:
             return words(reasoner)

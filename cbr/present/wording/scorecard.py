@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import compress, pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -18,11 +18,11 @@ from cbr.present.text.reply import Reply
 from cbr.present.text.words import cite, cite_all, columns, link, named, outcome_column
 from cbr.present.wording.base import Wording
 from cbr.reasoners.answers import Prediction
-from cbr.reasoners.scorecard.card import Line, Ranges
-from cbr.reasoners.scorecard.citing import Balance
-from cbr.reasoners.scorecard.reasoner import Cites, Scorecard, Scored
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # what fits a card would slow the start of every small command
+    from cbr.reasoners.scorecard.card import Line, Ranges
+    from cbr.reasoners.scorecard.citing import Balance
+    from cbr.reasoners.scorecard.reasoner import Cites, Scorecard, Scored
     from cbr.audits.held_out import HeldOut
 
 _SUGGESTS = Meaning(
@@ -33,8 +33,7 @@ _BLANKS = "A blank gets the average points of its column."
 
 
 def _scored(prediction: Prediction) -> Scored:
-    assert isinstance(prediction, Scored)
-    return prediction
+    return cast("Scored", prediction)
 
 
 def _spans(starts: Sequence[float], unit: float = 1) -> list[str]:
@@ -90,9 +89,10 @@ class ScorecardWording(Wording):
             blocks.append(f"No score makes {series(map(self.outcome, never), 'or')} the likeliest.")
         return Reply({"cut_offs": cut_offs}, blocks)
 
-    def _amounts(self, noise: Ranges) -> Reply:
+    def _amounts(self) -> Reply:
         """Say how the points give an amount, and how far its range reaches at each score."""
         card, column = self.reasoner.card, outcome_column(self.casebase)
+        noise = cast("Ranges", card.noise)
         starts = card.scores(np.r_[0, noise.edges]).tolist()
         reach = [(low, high) for low, _, high in noise.errors.round(12).tolist()]
         rows = [
@@ -117,7 +117,7 @@ class ScorecardWording(Wording):
         )
         gappy = set() if blanks is None else set(compress(vocabulary.names, blanks.any(axis=0)))
         lines = [own for own in card.lines(True) if own.low is not None or own.feature in gappy]
-        rule = self._amounts(card.noise) if isinstance(card.noise, Ranges) else self._outcomes()
+        rule = self._amounts() if self.reasoner.amounts else self._outcomes()
         blocks: list[Block] = [points.record(self.casebase, found), ""]
         if lines:
             how = "Take one line for each fact, and add them up:"
@@ -230,7 +230,7 @@ class ScorecardWording(Wording):
             ways = ("higher" if balance and balance.upward else "lower" for balance in cites)
             titles = [f"A precedent that scores no {way}" for way in ways]
             if cites.precedent and cites.against and cites.precedent.id == cites.against.id:
-                cites, titles[0] = Cites(cites.precedent, None), "A precedent with the same score"
+                cites, titles[0] = cites._replace(against=None), "A precedent with the same score"
         if cites.precedent is None:
             own += [
                 "",
