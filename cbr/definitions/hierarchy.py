@@ -16,6 +16,11 @@ from cbr.definitions.algebra import Cases, Definition, Opposed, Point, Truth
 from cbr.definitions.orders import Order
 from cbr.reading.hierarchy import Hierarchy
 
+_TRIED = (
+    "A property can also be tried on every situation if they are few and no column is a number,"
+    " so leave out any column that the hierarchy does not use."
+)
+
 
 def known(values: Array) -> Array:
     """Return flags by value, case and node, which say that the case has that value there."""
@@ -113,7 +118,7 @@ class RecordedFindings(Definition):
             raise InputError(
                 "some cases do not record every finding, so the answer rests on a search for them,"
                 " which has no circuit or certificate. Record them, or use"
-                f" {option('model', 'result')}."
+                f" {option('model', 'result')}. {_TRIED}"
             )
 
     def _recorded(self, cases: Cases) -> tuple[Array, Array, Array]:
@@ -136,6 +141,7 @@ class RecordedFindings(Definition):
             raise InputError(
                 f"{why or 'an added case records no findings'}, so the answer rests on a search for"
                 f" findings, which has no circuit or certificate. Use {option('model', 'result')}."
+                f" {_TRIED}"
             )
         forced: list[list[Truth]] = []
 

@@ -20,10 +20,10 @@ from cbr.present.wording.base import Wording
 from cbr.reasoners.answers import Prediction
 
 if TYPE_CHECKING:  # what fits a card would slow the start of every small command
+    from cbr.audits.held_out import HeldOut
     from cbr.reasoners.scorecard.card import Line, Ranges
     from cbr.reasoners.scorecard.citing import Balance
     from cbr.reasoners.scorecard.reasoner import Cites, Scorecard, Scored
-    from cbr.audits.held_out import HeldOut
 
 _SUGGESTS = Meaning(
     "A scorecard adds up points that were fitted to the past cases. It suggests an outcome, and"
