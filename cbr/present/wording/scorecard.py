@@ -115,7 +115,7 @@ class ScorecardWording(Wording):
             self.casebase.blanks,
             self.casebase.vocabulary,
         )
-        gappy = set() if blanks is None else set(compress(vocabulary.names, blanks.any(axis=0)))
+        gappy = set() if blanks is None else set(compress(vocabulary.names, map(np.any, blanks.T)))
         lines = [own for own in card.lines(True) if own.low is not None or own.feature in gappy]
         rule = self._amounts() if self.reasoner.amounts else self._outcomes()
         blocks: list[Block] = [points.record(self.casebase, found), ""]
