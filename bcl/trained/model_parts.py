@@ -2,8 +2,8 @@
 it."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -11,8 +11,10 @@ import numpy as np
 
 from bcl.errors import InputError
 from solvers.dominance.bitsets import Array
+from solvers.runtime.floats import first_where
 
 Step = Callable[[Array], Array]
+AMOUNTS = ("less", "more")  # the classes of a regressor that has no grades yet
 
 
 class Unmatched(InputError):
@@ -43,17 +45,55 @@ class Scoring(NamedTuple):
 
     `probabilities` is the library's own function, with a column for each class. `lead` turns the
     second class's probability into its lead over the first. A single tree's leaves hold only the
-    winning class, so their probabilities are kept in `shares`.
+    winning class, so their probabilities are kept in `shares`. Once a cut has moved the model's
+    base, `level` keeps the lead that the base gave before. For a calibration, `blur` says how far
+    from the lead of a probability its rounding may decide. A calibration may be flat, and `lead` is
+    then the least.
     """
 
     probabilities: Step
     lead: Callable[[float], float]
     shares: Array | None = None
     cut: float = 0.5
+    level: float | None = None
+    blur: Callable[[float], float] | None = None
 
     def higher(self, rows: Array) -> Array:
         """Return the probability of the second class for each of the `rows`."""
         return self.probabilities(rows)[:, 1]
+
+
+class Amount(NamedTuple):
+    """A regressor's own `predict`, and the `lead` that turns an amount into the sum behind it."""
+
+    predict: Step
+    lead: Callable[[float], float]
+
+
+def logarithm(amount: float) -> float:
+    """Return the natural logarithm of an `amount`, or minus infinity if it has none."""
+    return math.log(amount) if amount > 0 else -math.inf
+
+
+class Curve(NamedTuple):
+    """The `scores` that a linear model adds for the numbers of one column, after the steps that
+    prepare it. They are monotone between the `knots`."""
+
+    scores: Step
+    knots: Array
+
+
+class Subset(NamedTuple):
+    """A test of whether a `column` holds one of some `codes` of categories."""
+
+    column: int
+    codes: tuple[int, ...]
+
+
+def subset_column(subsets: dict[Subset, int], width: int, column: int, codes: Iterable[int]) -> int:
+    """Return the number of the column that says whether another `column` has one of these `codes`.
+    It comes after the model's `width` own, and is added to the `subsets` if it is new."""
+    return subsets.setdefault(Subset(int(column), tuple(map(int, codes))), width + len(subsets))
 
 
 def log_odds(factor: float, probability: float) -> float:
@@ -72,6 +112,15 @@ class Parts:
 
     `saw_blanks` has the columns whose splits show that they had blanks in training. `doubts` are
     reasons to think that the user may run the model in another way.
+
+    `raw` is the library's `decision_function`. A regressor has an `amount`, which rises with the
+    second class's score until `graded` gives it classes. The trees' columns past the last name are
+    the `subsets`, as 0 or 1. `categories` lists those of each pandas categorical, in order,
+    and `categorical` their columns, as far as the library kept those.
+
+    A model is `prepared` if a pipeline's steps were folded into it, so that its columns are the
+    user's own. A linear one then has `curves`, and its weights only say roughly how steep they are.
+    If it `takes_missing`, it may still be `refusing_blanks` in some columns.
     """
 
     title: str
@@ -87,6 +136,14 @@ class Parts:
     scoring: Scoring | None = None
     saw_blanks: frozenset[int] = frozenset()
     doubts: Sequence[str] = ()
+    raw: Step | None = None
+    amount: Amount | None = None
+    subsets: Sequence[Subset] = ()
+    categories: Sequence[Sequence[str | float]] = ()
+    categorical: Sequence[int] = ()
+    prepared: bool = False
+    curves: Mapping[int, Curve] = field(default_factory=dict)
+    refusing_blanks: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         if self.weights is None and not self.trees:
@@ -101,6 +158,18 @@ class Parts:
         ):
             raise InputError("some of the model's numbers are not finite. Train it again.")
 
+    def term(self, at: int, numbers: Array) -> Array:
+        """Return a linear model's scores for these `numbers` in the column numbered `at`."""
+        assert self.weights is not None
+        if at in self.curves:
+            return self.curves[at].scores(numbers)
+        return np.outer(np.nan_to_num(numbers), self.weights[at])
+
+    def weighs(self, at: int) -> bool:
+        """Return whether the column numbered `at` bears on a linear model's answer."""
+        assert self.weights is not None
+        return at in self.curves or bool(np.ptp(self.weights[at]))
+
     def _after(self, step: Step, columns: Sequence[int], moved: Step) -> "Parts":
         """Return the model that first applies an order-keeping `step` to these `columns`. `moved`
         gives, for each cut, the greatest number that the step leaves at or below it."""
@@ -113,6 +182,21 @@ class Parts:
         )
         predict = partial(after_step, step, columns, self.predict)
         return replace(self, trees=trees, predict=predict, scoring=scoring)
+
+    def taking_subsets(self) -> "Parts":
+        """Return the model whose rows also have a column for each of its subsets."""
+        if not self.subsets:
+            return self
+        own = partial(partial, _on_first, len(self.names))
+        return replace(
+            self,
+            names=[*self.names, *(self.names[at] for at, _ in self.subsets)],
+            predict=own(self.predict),
+            scoring=self.scoring
+            and self.scoring._replace(probabilities=own(self.scoring.probabilities)),
+            amount=self.amount and self.amount._replace(predict=own(self.amount.predict)),
+            prepared=True,
+        )
 
     def in_32_bits(self, columns: Sequence[int]) -> "Parts":
         """Return the model that first rounds these `columns` to 32 bits."""
@@ -142,16 +226,29 @@ class Parts:
                 probabilities=partial(_swapped, scoring.probabilities),
                 shares=None if scoring.shares is None else scoring.shares[:, ::-1],
                 cut=1 - scoring.cut,
+                level=scoring.level and -scoring.level,
             )
+            if scoring.blur:  # Only a calibration treats the two classes unequally.
+                lead = partial(_mirrored, scoring.lead, -1)
+                scoring = scoring._replace(lead=lead, blur=partial(_mirrored, scoring.blur, 1))
         return replace(
             self,
             scoring=scoring,
             classes=scale,
-            predict=partial(_placed, self.predict, np.array(places)),
+            predict=partial(placed, self.predict, np.array(places)),
             base=self.base @ spread - others * (1 + np.abs(self.base).max()),
             trees=[tree._replace(scores=tree.scores @ spread) for tree in self.trees],
             weights=None if self.weights is None else self.weights @ spread,
         )
+
+    def from_lead(self, lead: float, cut: float) -> "Parts":
+        """Return the model whose sums favour the second class from this `lead` on, which stands for
+        a `cut` on its probability. Its `predict` is left to the caller."""
+        level, scoring = float(self.base[1] - self.base[0]), self.scoring
+        if scoring is not None:
+            level = level if scoring.level is None else scoring.level
+            scoring = scoring._replace(cut=float(cut), level=level)
+        return replace(self, base=np.array([0, level - lead]), scoring=scoring)
 
     def at_cut(self, cut: float) -> "Parts":
         """Return the model that gives its second class where that has a probability of at least
@@ -162,14 +259,18 @@ class Parts:
         if scoring.shares is not None:
             trees = [trees[0]._replace(scores=scoring.shares)]
         return replace(
-            self,
+            self.from_lead(scoring.lead(cut), cut),
             trees=trees,
-            base=self.base - [0, scoring.lead(cut) - scoring.lead(scoring.cut)],
             predict=partial(from_cut, scoring.higher, cut),
             # Near 0 and 1, a probability's rounding stands for a larger change in the sum.
             rounding=self.rounding / (2 * cut * (1 - cut)),
-            scoring=scoring._replace(cut=cut),
         )
+
+
+def _mirrored(function: Callable[[float], float], sign: int, probability: float) -> float:
+    """Return `sign` times a `function` of the second class's probability, at the point where the
+    first class's falls below this `probability`."""
+    return sign * function(first_where(lambda second: 1 - second < probability, 0, 1))
 
 
 def _swapped(probabilities: Step, rows: Array) -> Array:
@@ -189,7 +290,8 @@ def no_probabilities(title: str) -> InputError:
     )
 
 
-def _placed(predict: Step, places: Array, rows: Array) -> Array:
+def placed(predict: Step, places: Array, rows: Array) -> Array:
+    """Return the entry of `places` for the class that is predicted for each of the `rows`."""
     found: Array = places[predict(rows)]
     return found
 
@@ -199,6 +301,10 @@ def after_step(step: Step, columns: Sequence[int], predict: Step, rows: Array) -
     rows = rows.copy()
     rows[:, columns] = step(rows[:, columns])
     return predict(rows)
+
+
+def _on_first(count: int, function: Step, rows: Array) -> Array:
+    return function(rows[:, :count])
 
 
 def _narrowed(numbers: Array) -> Array:
