@@ -6,28 +6,31 @@ import numpy as np
 import pytest
 
 import cbr
+from cbr.audits.contested import contested
+from cbr.audits.suggestions import suggestions
 from cbr.inquiries.report import Report
 from cbr.present.html import script_data as rules
 from cbr.present.wording.families import wording
 from tests.reference.browser import show, watched_tab
 from tests.reference.casebases import COLOURS, LEVELS, random_casebase, seeds
 
+FACTS = """queries.map((query) => features.map(({ name, kind, values }) => {
+  if (query[name] === null || kind === "numeric") return query[name];
+  return kind === "factor" ? query[name] + 1 : values.indexOf(query[name]);
+}))"""
 ANSWERS = """queries => ({
+  contested: FACTS.map((facts) => verdictOn(facts).contested),
   opponents: [true, false].map((surely) =>
     allRows.map((row) => opponentsOf(row, surely).sort((a, b) => a - b))),
   cards: allRows.flatMap((row) =>
     opponentsOf(row, false).slice(0, 1).map((other) =>
       [pairCard(row, other).textContent, opponentsOf(row).includes(other)])),
-  verdicts: queries.map((query) => {
-    const facts = features.map(({ name, kind, values }) => {
-      if (query[name] === null || kind === "numeric") return query[name];
-      return kind === "factor" ? query[name] + 1 : values.indexOf(query[name]);
-    });
+  verdicts: FACTS.map((facts) => {
     const { status, floor, ceiling } = verdictOn(facts);
     const ends = [floor, ceiling].map(({ grade, rows }) => [grade, rows.map(idOf)]);
     return whyImpossible(facts) ? "impossible" : [status, ...ends];
   }),
-})"""
+})""".replace("FACTS", FACTS)
 
 
 @pytest.fixture(scope="module")
@@ -126,6 +129,8 @@ def test_precedent(ask, seed):
     found = ask(reasoner, queries)
     rows = range(len(reasoner.casebase))
     assert found["opponents"][1] == [reasoner.opponents(row, False).tolist() for row in rows]
+    predictions = reasoner.best_supported().predict_all(list(map(entry, queries)))
+    assert found["contested"] == contested(reasoner.precedents, predictions)
     agree(reasoner, found["verdicts"], reasoner.predict_all(list(map(entry, queries))))
 
 
@@ -210,3 +215,67 @@ def test_other_reasoners(ask):
     for kind, reasoner in reasoners.items():
         assert any(ask(reasoner)["opponents"][0])
         assert rules.conflict_rule(reasoner.conflicts)["kind"] == kind
+
+
+CARD = """queries => FACTS.map((facts) => {
+  drawTrial(facts, -1);
+  const { cited, against, ...answer } = cardAnswer(facts);
+  const ids = [cited, against].map((own) => (own ? idOf(own.row) : null));
+  return { ...answer, ids, text: $("#view-try").textContent };
+})""".replace("FACTS", FACTS)
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_scorecards(tab, tmp_path, seed):
+    rng, kind = random.Random(seed), seed % 3
+    known = {"a": [False, True], "n": range(0, 40, 3), "care": LEVELS, "colour": COLOURS}
+
+    def values(choices):
+        return {
+            name: None if rng.random() < 0.1 else rng.choice(own) for name, own in choices.items()
+        }
+
+    cases = []
+    for facts in (values(known) for _ in range(150)):
+        merit = 9 * bool(facts["a"]) - (facts["n"] or 0) / 2 + 8 * (facts["colour"] == COLOURS[1])
+        merit += 5 * (facts["care"] == LEVELS[-1]) + rng.gauss(0, 3)
+        outcome = (int(merit > 0), (merit > -4) + (merit > 4), round(50 + merit, 1))[kind]
+        cases.append(entry(facts, outcome=outcome))
+    casebase = cbr.Casebase.from_cases(
+        cases,
+        outcomes=sorted({case["outcome"] for case in cases}),
+        factors=["a"],
+        dimensions={"n": None, "care": LEVELS},
+        categories={"colour": COLOURS},
+    )
+    card = cbr.fit(casebase, "scorecard", amounts=kind == 2)
+    show(tab, Report(card, None, None).page(), tmp_path / "audit.html")
+    queries = [values(known | {"n": range(-2, 45)}) for _ in range(40)]
+    new = casebase.new_cases(list(map(entry, queries)))
+    for found, case, own in zip(
+        tab.evaluate(CARD, queries), new, card.predict_all(new), strict=True
+    ):
+        assert casebase.vocabulary.outcomes[found["grade"]] == own.outcome
+        for name in ("score", "probability", "low", "high"):
+            assert found.get(name) == pytest.approx(getattr(own, name))
+        assert found["ids"] == [balance and balance.id for balance in card.cite(case)]
+        assert "undefined" not in found["text"] and "NaN" not in found["text"]
+    assert not tab.events
+
+
+def test_a_table_gets_suggestions_for_what_precedent_leaves_unsettled(tab, tmp_path):
+    rng = np.random.default_rng(0)
+    values = rng.integers(0, 20, (200, 2))
+    outcomes = values.sum(axis=1) + 2 * rng.logistic(size=200) > 19
+    lines = [f"{a},{b},{int(x)}" for (a, b), x in zip(values, outcomes)]
+    (tmp_path / "t.csv").write_text("\n".join(["a,b,outcome", *lines]))
+    reasoner = cbr.fit(cbr.load(tmp_path / "t.csv"))
+    show(tab, Report(reasoner, None, None).page(), tmp_path / "audit.html")
+    queries = [{"a": a, "b": b} for a in range(0, 20, 3) for b in range(0, 20, 3)]
+    script = "(facts) => suggestionNote(facts, verdictOn(facts)).textContent"
+    notes = tab.evaluate(f"queries => {FACTS}.map({script})", queries)
+    predictions = reasoner.best_supported().predict_all(queries)
+    expected = suggestions(reasoner, predictions, contested(reasoner.precedents, predictions))
+    assert any(notes) and not all(notes) and not tab.events
+    for note, own in zip(notes, expected.suggested, strict=True):
+        assert f"“{own.outcome}” (" in note if own else note is None

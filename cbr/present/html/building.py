@@ -15,7 +15,7 @@ from cbr.present.html.subject import Subject
 from cbr.present.text.blocks import Block, Forewarning
 from cbr.present.text.words import outcome_column
 
-_FIRST = "Caution", "Chance", "Explained by"  # the findings that say how much the verdict matters
+_FIRST = "Caution", "Chance", "Explained by", "Look at first"  # which lead the first screen
 
 
 def _columns(subject: Subject) -> Iterator[Column]:
@@ -60,9 +60,12 @@ def page(
     sections: Sequence[Section],
     cautions: Sequence[str],
     rule: Mapping[str, object] | None,
+    no_trial: str,
+    card: Mapping[str, object] | None,
 ) -> str:
     """Return the HTML page on a `subject`, with an `overview`, its `cautions` and these `sections`.
-    Its scripts find conflicts by the `rule`, which is None if a limit stopped the check."""
+    Its scripts find conflicts by the `rule`, which is None if a limit stopped the check. New
+    cases are tried, on any `card` too, unless there is a reason for `no_trial`."""
     reasoner, casebase = subject.reasoner, subject.casebase
     notes = _notes(subject, overview, cautions)
     findings = [(f, s) for s in (overview, *sections) for f in s.findings]
@@ -74,7 +77,8 @@ def page(
     data = {
         "columns": [column.to_json() for column in columns.named_apart(_columns(subject))],
         "rule": rule,
-        "noTrial": subject.wording.why_no_trial() if rule else "A limit stopped the check.",
+        "noTrial": no_trial if rule else "A limit stopped the check.",
+        "card": card,
         "idOption": either("`ids`", "--id"),
         "blanks": casebase.blanks is not None,
         "learned": bool(reasoner.learned or casebase.solved),
