@@ -17,6 +17,7 @@ from bcl.syntax.formula import Formula, conjunction
 from cbr.reading.advice import blank_remedy
 from cbr.reading.contents import UNDECIDED, Case, Contents, Origin, Reason
 from cbr.reading.document import from_values
+from cbr.reading.hierarchy import NodeReason
 from cbr.reading.schema import Schema
 from solvers.dominance.bitsets import Array
 
@@ -110,12 +111,13 @@ class Casebase(Contents):
         """Return the case with this row number or id."""
         row = self.row(which) if isinstance(which, str) else which
         origin, position, x = self.origin, int(self.positions[row]), int(self.outcomes[row])
-        situation, findings = self.vocabulary.at(self.ranks[row]), {}
+        situation, findings, reasons = self.vocabulary.at(self.ranks[row]), {}, {}
         if self.blanks is not None:
             situation = replace(situation, blank=tuple(np.flatnonzero(self.blanks[row]).tolist()))
         if self.hierarchy is not None and self.findings is not None:
             recorded = zip(self.hierarchy.findings, self.findings[row].tolist())
             findings = {name: bool(truth) for name, truth in recorded if truth >= 0}
+            reasons = {node: own.children for node, own in self.reasons_at(row).items()}
         return Case(
             origin.id(position),
             situation,
@@ -124,6 +126,7 @@ class Casebase(Contents):
             origin.details.get(position, {}),
             None if origin.lines is None else int(origin.lines[position]),
             findings,
+            reasons,
         )
 
     def __repr__(self) -> str:
@@ -303,7 +306,10 @@ class Casebase(Contents):
             taken.add(name)
         reasons: dict[int, Reason] = {}
         details: dict[int, Mapping[str, str]] = {}
+        at_nodes: dict[int, Mapping[str, NodeReason]] = {}
         for start, part in ((0, self), (len(self), added)):
+            if part.origin.node_reasons:
+                at_nodes |= {start + row: part.reasons_at(row) for row in range(len(part))}
             reasons |= {start + row: reason for row, reason in part.reasons()}
             given, rows = part.origin.details, enumerate(part.positions.tolist(), start)
             details |= {row: given[at] for row, at in rows if at in given}
@@ -323,7 +329,14 @@ class Casebase(Contents):
             ranks=np.vstack([old.ranks, new.ranks]),
             outcomes=np.r_[old.outcomes, new.outcomes],
             positions=np.arange(len(ids)),
-            origin=Origin(ids, reasons, details, schema=schema, labels=self.origin.labels),
+            origin=Origin(
+                ids,
+                reasons,
+                details,
+                schema=schema,
+                labels=self.origin.labels,
+                node_reasons=at_nodes,
+            ),
             blanks=blanks,
             findings=findings,
         )

@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import random
 from pathlib import Path
 
 import pytest
@@ -46,3 +47,17 @@ def run(folder):
         return json.loads(result.stdout) if "--json" in arguments else result.stdout
 
     return invoke
+
+
+@pytest.fixture
+def tabulating(monkeypatch):
+    """By seed: truth tables for no node of a hierarchy, for all, or for some."""
+
+    def choose(seed):
+        kind = random.Random(seed).randrange(3)
+        monkeypatch.setattr(
+            "cbr.reasoners.hierarchy.search.pays",
+            lambda node, _: (0, 1, (node.place + seed) % 2)[kind],
+        )
+
+    return choose

@@ -71,8 +71,8 @@ def _holds_its_cases(certificate: Json, casebase: Casebase) -> bool:
     if question.formula is not None:
         grid = grid.with_values(conjunction(question.formulas(casebase)).thresholds())
     settings = _as_json(reasoner.settings())
-    declared = settings.keys() - {"directions", "thresholds"}
-    if any(settings[key] != certificate["settings"][key] for key in declared):
+    declared = settings.keys() - {"directions", "thresholds"} | {"node_reasons"}
+    if any(settings.get(key) != certificate["settings"].get(key) for key in declared):
         return False
     found = _as_json(stored_casebase(reasoner.given.with_vocabulary(grid)))
     return bool(found == certificate["casebase"])

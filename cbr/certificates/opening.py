@@ -134,6 +134,8 @@ def _checked(given: Json, source: Json, named: bool) -> Checked:
         certificate, migration = migrated(given), "it is in format 1, and was checked as format 2; "
     proofs = check(certificate)
     shown = _SHOWN.get(certificate["evidence"]["method"], "the definitions were encoded again")
+    if len(set(certificate["evidence"].get("rows", ()))) == 1 and shown == _SHOWN["conflict"]:
+        shown = "its case breaks a fixed rule, by the definition"
     if proofs:
         shown += f"; DRAT proofs checked by dratify: {proofs}"
     matched, reading, directions = None, dict[str, object](), None

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from bcl.errors import InputError, checking_types
@@ -82,7 +83,8 @@ def answered(question: Question, reasoner: Reasoner | None) -> logic.Answered:
         return logic.model_checked(question, reasoner)
     if result := reasoner.check():
         return True, {"method": "every_pair"}
-    return False, {"method": "conflict", "rows": list(next(result.pairs()))}
+    alone = ((row, row) for row in reasoner.conflicts.breaches)
+    return False, {"method": "conflict", "rows": list(next(chain(result.pairs(), alone)))}
 
 
 def proved(about: Json, answer: bool, evidence: Json) -> Json:

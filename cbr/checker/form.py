@@ -128,7 +128,8 @@ def check_form(certificate: Json) -> None:
     asked = {**certificate["asked"], "thresholds": options.get("thresholds")}
     require(asked == {"thresholds": None, **options}, "its options are not those that were asked")
     empty = ["thresholds"] if about_casebase and settings.get("thresholds") == {} else []
-    require_keys(settings, "model", _settings(question), empty if model in ARGUING else ())
+    optional = empty if model in ARGUING else ["node_reasons"] if model == "hierarchy" else []
+    require_keys(settings, "model", _settings(question), optional)
     require(model in PRECEDENT or settings.get("within") is None, "its model takes no within")
 
     evidence, methods = certificate["evidence"], METHODS[kind, answer]

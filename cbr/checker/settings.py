@@ -6,10 +6,11 @@ import numpy as np
 
 from bcl.json_objects import Json
 from bcl.space.vocabulary import Feature, Vocabulary
-from cbr.checker.form import are_names
+from cbr.checker.form import are_names, is_count
 from cbr.checker.gates import require
 from cbr.checker.subject import is_known
 from cbr.definitions.algebra import Cases
+from cbr.reading.hierarchy import NodeReason, parse_hierarchy
 
 
 def check_tiers(tiers: Sequence[Sequence[str]], vocabulary: Vocabulary) -> None:
@@ -50,6 +51,20 @@ def _check_directions(settings: Json, cases: Cases) -> None:
             require(_fits(direction, unsided[name]), "a direction does not fit its feature")
 
 
+def _check_node_reasons(settings: Json, cases: Cases) -> None:
+    """Reject a reason at a node that no casebase file could give."""
+    hierarchy, vocabulary = parse_hierarchy(settings["hierarchy"]), cases.algebra.vocabulary
+    seen = set()
+    for node, row, children in settings["node_reasons"]:
+        placed = node in hierarchy.links and is_count(row) and row < len(cases.ranks)
+        new = placed and (node, row) not in seen
+        require(new and are_names(children), "a reason at a node is malformed")
+        seen.add((node, row))
+        values = dict(zip(hierarchy.links, settings["findings"][row][len(vocabulary) :]))
+        true = {*vocabulary.at(cases.ranks[row]).facts, *filter(values.get, values)}
+        hierarchy.check_reason(node, NodeReason(values[node], tuple(children)), true, vocabulary)
+
+
 def check_settings(settings: Json, cases: Cases) -> None:
     """Reject `settings` that contradict the stored `cases`, or that a definition would misread."""
     vocabulary = cases.algebra.vocabulary
@@ -62,6 +77,8 @@ def check_settings(settings: Json, cases: Cases) -> None:
         same = recorded == np.c_[cases.ranks, cases.outcomes].tolist()
         truths = (x in (0, 1) for row in settings["findings"] for x in row[len(vocabulary) :])
         require(same and all(truths), "its findings are not those of its cases")
+    if "node_reasons" in settings:
+        _check_node_reasons(settings, cases)
 
 
 def check_reasons(settings: Json, cases: Cases) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -60,8 +60,13 @@ _READING = (
 )
 
 
-def parse_case(text: str, vocabulary: Vocabulary) -> dict[str, object]:
-    """Parse the `text` of `--case` into a mapping from features to values."""
+def parse_case(
+    text: str, vocabulary: Vocabulary, findings: Sequence[str] = ()
+) -> dict[str, object]:
+    """Parse the `text` of `--case` into a mapping from features, and any of these `findings`, to
+    values."""
+    if findings:
+        vocabulary = vocabulary.with_features([*vocabulary, *map(Feature, findings)])
     case: dict[str, object] = {}
     alike = Counter(map(str.casefold, vocabulary.names))
     spelt = {name.casefold(): name for name in vocabulary.names if alike[name.casefold()] == 1}
@@ -316,6 +321,7 @@ class Inputs(Arguments):
         """Load the new cases at `path` in the casebase's vocabulary, and keep their notes."""
         cases = load_cases(path, self.whole.casebase)
         self.notes += [f"{path}: {note}" for note in cases.notes]
+        self.notes += [f"{path}: {note}" for note in prediction.on_findings(self.whole, cases)]
         return cases
 
     def judged(self) -> Iterator[tuple[str, Reasoner, Situation]]:
@@ -326,7 +332,9 @@ class Inputs(Arguments):
         reasoner, vocabulary = self.reasoner, self.reasoner.vocabulary
         if self.cases:
             for case in self.new_cases(self.cases):
-                yield case.id, *self._taken(reasoner, seen_by(reasoner, case.situation))
+                asserts = reasoner.findings and case.outcome is None
+                judge = reasoner.asserting(case.findings) if asserts else reasoner
+                yield case.id, *self._taken(judge, seen_by(reasoner, case.situation))
             return
         with at(f"{self.file}: {'--id' if self.case is None else '--case'}"):
             if self.case is None:
@@ -335,8 +343,9 @@ class Inputs(Arguments):
                 situation = seen_by(judge, reasoner.casebase[name].situation)
             else:
                 unknown = vocabulary.indices(self.ranges or self.dimensions)
-                name, judge = "new", reasoner
-                values, blank = parse_case(self.case, vocabulary), list[int]()
+                values, blank = parse_case(self.case, vocabulary, reasoner.findings), list[int]()
+                asserted = {name: values.pop(name) for name in reasoner.findings if name in values}
+                name, judge = "new", reasoner.asserting(asserted)
                 if is_trained(reasoner):  # it takes debt=missing, as its advice writes a blank
                     for gone in reasoner.named_blanks(values):
                         blank.append(vocabulary.index(gone))

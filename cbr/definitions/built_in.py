@@ -11,7 +11,7 @@ from bcl.space.vocabulary import Feature, Vocabulary
 from bcl.syntax.formula import Formula
 from cbr.definitions.algebra import Definition
 from cbr.definitions.argumentation import Arguments, specificity
-from cbr.definitions.hierarchy import RecordedFindings, nodes
+from cbr.definitions.hierarchy import Record, RecordedFindings, nodes
 from cbr.definitions.orders import Order
 from cbr.definitions.precedent import Precedents, strength
 from cbr.definitions.preferences import Preferences
@@ -40,10 +40,17 @@ def precedents(vocabulary: Vocabulary, model: str, settings: Json) -> Precedents
 
 def findings(vocabulary: Vocabulary, settings: Json) -> RecordedFindings:
     """Return the definition of a hierarchy. `settings` has the "hierarchy", and as "findings" each
-    case's ranks, findings and outcome."""
+    case's ranks, findings and outcome. It may have "node_reasons", each as a node, a row and the
+    children named, and the findings that are "asserted" for new cases."""
     own, width = nodes(parse_hierarchy(settings.get("hierarchy")), vocabulary), len(vocabulary)
     cases = np.array(settings["findings"], int).reshape(len(settings["findings"]), width + len(own))
-    return RecordedFindings(own, cases[:, :width], cases[:, width:])
+    reasons: dict[str, dict[int, list[str]]] = {}
+    for node, row, children in settings.get("node_reasons", ()):
+        reasons.setdefault(node, {})[row] = children
+    record = Record.of(own, vocabulary, cases[:, :width], cases[:, width:], reasons)
+    asserted = settings.get("asserted", {})
+    places = {node.place: int(asserted[node.name]) for node in own if node.name in asserted}
+    return RecordedFindings(own, record, places)
 
 
 def _tiered(

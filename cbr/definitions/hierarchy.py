@@ -3,8 +3,8 @@
 A case's *values* are its findings and then its outcome, one for each node: 1, 0, or -1 if unknown.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from bcl.space.numbers import Array
 from bcl.space.vocabulary import Vocabulary
 from cbr.definitions.algebra import Cases, Definition, Opposed, Point, Truth
 from cbr.definitions.orders import Order
-from cbr.reading.hierarchy import Hierarchy
+from cbr.reading.hierarchy import Hierarchy, signs
 
 
 def known(values: Array) -> Array:
@@ -30,13 +30,47 @@ def possible(values: Array) -> Array:
 @dataclass(frozen=True, eq=False)
 class Node:
     """A finding or the outcome, at a `place` among the values, counting these `ways` towards the
-    top. Its children are the `leaves` of an order, and `findings` as (place, sign)."""
+    top. Its children are the `leaves` of an order, and `findings` as (place, sign). A child that
+    counts both ways is there twice. A fixed node has the `rule` "all" or "any"."""
 
     name: str
     place: int
     ways: set[int]
     leaves: Order
     findings: list[tuple[int, int]]
+    rule: str | None = None
+
+    def needs_all(self, x: int) -> bool:
+        """Return whether its rule gives `x` only if every child speaks for `x`. Otherwise one child
+        is enough."""
+        return (self.rule == "all") == bool(x)
+
+    def speaking(self, x: int, ranks: Array, flags: Array) -> Array:
+        """Return flags on the children of a fixed node that speak for `x`, in cases with these
+        `ranks` and `flags`."""
+        speaking = self.support(x, ranks, flags)
+        speaking[:, : len(self.leaves.columns)] += 1 - x
+        return speaking.astype(bool)
+
+    def ruled(self, x: int, ranks: Array, flags: Array) -> Array:
+        """Flag the cases, with these `ranks` and `flags`, to which its rule gives `x`."""
+        speaking = self.speaking(x, ranks, flags)
+        return np.asarray(speaking.all(axis=1) if self.needs_all(x) else speaking.any(axis=1))
+
+    def broken(self, ranks: Array, values: Array) -> Array:
+        """Flag the cases, with these `ranks` and `values`, that have one value here although its
+        rule gives them the other."""
+        flags = known(values)
+        zero, one = (self.ruled(x, ranks, flags) & flags[1 - x, :, self.place] for x in (0, 1))
+        return np.asarray(zero | one)
+
+    def ruled_at(self, x: int, query: Point, below: Sequence[Sequence[Truth]]) -> Truth:
+        """Return the truth of: its rule gives `x` to the `query`. `below` has, by place and value,
+        the truth of: the query has that finding."""
+        leaves = (self.leaves.reaches(query, at, 1) for at in range(len(self.leaves.columns)))
+        speaking = [holds if x else ~holds for holds in leaves]
+        speaking += [below[place][value] for place, value in self.helping(x)]
+        return query.algebra.all(speaking) if self.needs_all(x) else query.algebra.any(speaking)
 
     def helping(self, x: int) -> list[tuple[int, int]]:
         """Return each finding below, with the value that speaks for `x` here."""
@@ -54,6 +88,15 @@ class Node:
         this `support`."""
         levels = support[: len(self.leaves.columns)]
         return self.leaves.above(query, levels) if x else self.leaves.below(query, -levels)
+
+    def follows(
+        self, x: int, query: Point, support: Array, below: Sequence[Sequence[Truth]]
+    ) -> Truth:
+        """Return the truth of: a precedent for `x` with this `support` binds the `query`, whose
+        findings are `below` as for `ruled_at`."""
+        needed = zip(self.helping(x), support[len(self.leaves.columns) :])
+        findings = (below[place][value] for (place, value), had in needed if had)
+        return self.reached(x, query, support) & query.algebra.all(findings)
 
     def opposed(self, ranks: Array, values: Array) -> tuple[Array, Array]:
         """Return two rows of levels for each case with `ranks` and `values`.
@@ -84,11 +127,65 @@ def nodes(hierarchy: Hierarchy, vocabulary: Vocabulary) -> list[Node]:
     hierarchy.check(vocabulary)
     places, ways, found = {n: at for at, n in enumerate(hierarchy.links)}, hierarchy.ways(), []
     for name, children in hierarchy.links.items():
-        leaves = ((vocabulary.index(c), sign) for c, sign in children.items() if c not in places)
+        signed = [(child, sign) for child, link in children.items() for sign in signs(link)]
+        leaves = ((vocabulary.index(c), sign) for c, sign in signed if c not in places)
         order = Order((i, np.arange(vocabulary[i].size)[:: 2 * sign - 1]) for i, sign in leaves)
-        findings = [(places[child], sign) for child, sign in children.items() if child in places]
-        found.append(Node(name, places[name], ways[name], order, findings))
+        findings = [(places[child], sign) for child, sign in signed if child in places]
+        rule = hierarchy.rules.get(name)
+        found.append(Node(name, places[name], ways[name], order, findings, rule))
     return found
+
+
+Reasons = Mapping[str, Mapping[int, Sequence[str]]]  # the children named, by node and row
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Past cases with their `ranks` and `values`. For each node at which some give a reason,
+    `dropped` flags the features and the findings that those reasons leave out."""
+
+    ranks: Array
+    values: Array
+    dropped: Mapping[Node, tuple[Array, Array]] = field(default_factory=dict)
+
+    @staticmethod
+    def of(
+        nodes: Sequence[Node], vocabulary: Vocabulary, ranks: Array, values: Array, reasons: Reasons
+    ) -> "Record":
+        """Return the record of cases with these `ranks` in a `vocabulary`, and these `values` and
+        `reasons` at the `nodes`. A reason drops each factor and finding that counts only for the
+        case's value and is not named. It keeps every dimension."""
+        dropped = {}
+        for node in (node for node in nodes if reasons.get(node.name)):
+            leaves = [(i, int(levels[0] == 0)) for i, levels in node.leaves.columns]
+            factors = [(i, sign) for i, sign in leaves if vocabulary[i].kind == "factor"]
+            dropped[node] = np.zeros(ranks.shape, bool), np.zeros(values.shape, bool)
+            names = vocabulary.names, [own.name for own in nodes]
+            for flags, children, called in zip(dropped[node], (factors, node.findings), names):
+                for row, named in reasons[node.name].items():
+                    for at, sign in children:
+                        favours = sign == values[row, node.place] and (at, 1 - sign) not in children
+                        flags[row, at] |= favours and called[at] not in named
+        return Record(ranks, values, dropped)
+
+    def anchors(self, node: Node, false: int = 0) -> tuple[Array, Array]:
+        """Return the ranks and the values by which the cases bind at a `node`: their own, except
+        that what a reason drops is absent, or has the value `false`."""
+        if node not in self.dropped:
+            return self.ranks, self.values
+        features, findings = self.dropped[node]
+        return np.where(features, 0, self.ranks), np.where(findings, false, self.values)
+
+    def take(self, rows: Array | list[int]) -> "Record":
+        """Return the record of only these `rows`."""
+        dropped = {node: (one[rows], two[rows]) for node, (one, two) in self.dropped.items()}
+        return Record(self.ranks[rows], self.values[rows], dropped)
+
+    def supports(self, node: Node, x: int) -> tuple[Array, Array]:
+        """Return the rows that have the value `x` at a `node`, and the support of their anchors."""
+        ranks, values = self.anchors(node)
+        rows = np.flatnonzero(values[:, node.place] == x)
+        return rows, node.support(x, ranks, known(values))[rows]
 
 
 def why_no_pass(nodes: Sequence[Node], values: Array) -> str | None:
@@ -100,38 +197,38 @@ def why_no_pass(nodes: Sequence[Node], values: Array) -> str | None:
 
 @dataclass(frozen=True, eq=False)
 class RecordedFindings(Definition):
-    """The hierarchical model, as one pass up the `nodes`. Every stored case has `ranks`, and
-    `recorded` values."""
+    """The hierarchical model, as one pass up the `nodes`. The `record` has every stored case. New
+    cases have the values that are `asserted`, by place."""
 
     nodes: Sequence[Node]
-    ranks: Array
-    recorded: Array
+    record: Record
+    asserted: Mapping[int, int] = field(default_factory=dict)
     title = "the hierarchical model"
 
     def __post_init__(self) -> None:
-        if not np.isin(self.recorded, (0, 1)).all():
+        if not np.isin(self.record.values, (0, 1)).all():
             raise InputError(
                 "some cases do not record every finding, so the answer rests on a search for them,"
                 " which has no circuit or certificate. Record them, or use"
                 f" {option('model', 'result')}."
             )
 
-    def _recorded(self, cases: Cases) -> tuple[Array, Array, Array]:
-        """Return rows of `cases`, with their ranks and values.
+    def _recorded(self, cases: Cases) -> tuple[Array, Record]:
+        """Return rows of `cases`, with their record.
 
         Cases may have been picked out and renumbered, so their findings are looked up by their
         facts and outcome. A row brings those of all its duplicates.
         """
-        keys = list(map(tuple, np.c_[self.ranks, self.recorded[:, -1]].tolist()))
+        keys = list(map(tuple, np.c_[self.record.ranks, self.record.values[:, -1]].tolist()))
         rows = {tuple(k): r for r, k in enumerate(np.c_[cases.ranks, cases.outcomes].tolist())}
         if cases.presence is not None or not rows.keys() <= set(keys):
             raise InputError("a hierarchy needs the findings of each case, so give it a casebase.")
         kept = [at for at, key in enumerate(keys) if key in rows]
-        return np.array([rows[keys[at]] for at in kept], int), self.ranks[kept], self.recorded[kept]
+        return np.array([rows[keys[at]] for at in kept], int), self.record.take(kept)
 
     def conclusions(self, cases: Cases, query: Point) -> Sequence[Truth]:
-        algebra, (_, ranks, values) = cases.algebra, cases.once(self._recorded)
-        why = why_no_pass(self.nodes, values)
+        algebra, (_, record) = cases.algebra, cases.once(self._recorded)
+        why = why_no_pass(self.nodes, record.values)
         if why or (cases.added and len(self.nodes) > 1):
             raise InputError(
                 f"{why or 'an added case records no findings'}, so the answer rests on a search for"
@@ -139,24 +236,29 @@ class RecordedFindings(Definition):
             )
         forced: list[list[Truth]] = []
 
-        def settled(node: Node, x: int, support: Array) -> Truth:
-            needed = zip(node.helping(x), support[len(node.leaves.columns) :])
-            below = (forced[place][value] for (place, value), had in needed if had)
-            return node.reached(x, query, support) & algebra.all(below)
+        def settled(node: Node, x: int) -> Truth:
+            if node.place in self.asserted:
+                return algebra.constant(self.asserted[node.place] == x)
+            if node.rule:
+                return node.ruled_at(x, query, forced)
+            supports = np.unique(record.supports(node, x)[1], axis=0)
+            parts = [node.follows(x, query, support, forced) for support in supports]
+            for case in (case for case in cases.added if case.outcome == x):
+                lower, upper = (case.situation, query) if x else (query, case.situation)
+                parts.append(case.present & node.leaves.at_most(lower, upper))
+            return algebra.any(parts)
 
         for node in self.nodes:
-            forced.append([])
-            for x in (0, 1):
-                supports = node.support(x, ranks, known(values))[values[:, node.place] == x]
-                parts = [settled(node, x, support) for support in np.unique(supports, axis=0)]
-                for case in (case for case in cases.added if case.outcome == x):
-                    lower, upper = (case.situation, query) if x else (query, case.situation)
-                    parts.append(case.present & node.leaves.at_most(lower, upper))
-                forced[-1].append(algebra.any(parts))
+            forced.append([settled(node, x) for x in (0, 1)])
         return forced[-1]
 
     def opposed(self, cases: Cases) -> Iterator[Opposed]:
-        rows, ranks, values = cases.once(self._recorded)
+        """Yield the clashes at each node. A case that breaks a rule is opposed to itself."""
+        rows, record = cases.once(self._recorded)
         for node in self.nodes:
-            lower, upper = node.opposed(ranks, values)
-            yield rows, lower, rows, upper
+            if node.rule:
+                for row in rows[node.broken(record.ranks, record.values)].reshape(-1, 1):
+                    yield row, np.zeros((1, 1), int), row, np.zeros((1, 1), int)
+            else:
+                lower, upper = node.opposed(*record.anchors(node))
+                yield rows, lower, rows, upper

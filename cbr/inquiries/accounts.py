@@ -207,8 +207,9 @@ def _closest(words: HierarchyWording, situation: Situation, prediction: Predicti
         if prediction.outcome is not None:
             rows = np.intersect1d(rows, chain[-1].rows if chain[-1].value == x else []).astype(int)
         if len(rows):
-            row = int(rows[closest(reasoner.nodes, x, casebase.ranks[rows], query)])
-            cited[row] = distinctions(reasoner.nodes, x, casebase.ranks[row], query)
+            nodes, record = reasoner.contested, reasoner.conflicts.record
+            row = int(rows[closest(nodes, x, record.take(rows), query)])
+            cited[row] = distinctions(nodes, x, record.take([row]), query)
     return words.argued(situation, chain, cited)
 
 

@@ -114,6 +114,7 @@ class Report:
     def _conflicts(self, section: Section) -> None:
         if self.subject.counted:
             section.say(accounts.check(self.words, self.result))
+            conflicts.breaches(section, self.subject)
         if self.result.conflict_pairs:
             pairs = audit.telling_pairs(self.result, conflicts.PAIRS)
             conflicts.conflicts(section, self.subject, pairs)

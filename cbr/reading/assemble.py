@@ -18,7 +18,7 @@ from bcl.space.vocabulary import Feature, Value, Vocabulary
 from bcl.syntax.formula import Formula, conjunction
 from bcl.syntax.text import as_formula
 from cbr.reading.contents import Contents, Origin
-from cbr.reading.hierarchy import parse_hierarchy
+from cbr.reading.hierarchy import TOP, Hierarchy, NodeReason, parse_hierarchy
 from cbr.reading.limits import check_size
 from cbr.reading.outcomes import outcome_named, outcome_notes, resolve
 from cbr.reading.protected import marks_protected
@@ -93,6 +93,7 @@ class Cases:
     notes: list[str] = field(default_factory=list)
     blanks: dict[str, Array] = field(default_factory=dict)  # by column; those cells mean nothing
     findings: dict[str, Array] = field(default_factory=dict)  # 1, 0, or -1 if unknown
+    node_reasons: dict[int, dict[str, list[str]]] = field(default_factory=dict)
 
     def place(self, row: int) -> str:
         """Return where a `row` is in the source, for a message."""
@@ -205,6 +206,28 @@ def _blanks(vocabulary: Vocabulary, cases: Cases, ranks: Array) -> Array:
     return blanks
 
 
+def _node_reasons(
+    casebase: Contents, hierarchy: Hierarchy, cases: Cases, row: int
+) -> dict[str, NodeReason]:
+    """Return the reasons that the case in a `row` gives at the nodes of a `hierarchy`, or refuse
+    one that it cannot have."""
+    vocabulary, reasons = casebase.vocabulary, {}
+    values = {name: int(column[row]) for name, column in cases.findings.items()}
+    true = {*vocabulary.at(casebase.ranks[row]).facts, *(n for n in values if values[n] == 1)}
+    values[TOP] = int(casebase.outcomes[row])
+    for node, children in cases.node_reasons[row].items():
+        with at(f"{cases.place(row)}: the reason at {node!r}"):
+            if node not in hierarchy.links:
+                raise InputError(
+                    f"the hierarchy has no such node. {suggestion(node, hierarchy.links)}"
+                )
+            if values.get(node, -1) < 0:
+                raise InputError("the case does not say how that was decided. Record it.")
+            reasons[node] = NodeReason(values[node], tuple(dict.fromkeys(children)))
+            hierarchy.check_reason(node, reasons[node], true, vocabulary)
+    return reasons
+
+
 def _with_hierarchy(casebase: Contents, given: object, cases: Cases) -> Contents:
     """Add the `given` hierarchy. A leaf with no side takes the one that its links give it."""
     hierarchy = parse_hierarchy(given)
@@ -217,12 +240,17 @@ def _with_hierarchy(casebase: Contents, given: object, cases: Cases) -> Contents
     for column, name in enumerate(hierarchy.findings):
         findings[:, column] = cases.findings.get(name, -1)
     casebase = replace(casebase, hierarchy=hierarchy, findings=findings)
-    if hierarchy.implied:
-        return casebase
     with at("hierarchy"):
         hierarchy.check(casebase.vocabulary)
     if not casebase.ordered:
         raise InputError("a hierarchy counts towards the last outcome. List them under `outcomes`.")
+    reasons = {
+        int(cases.positions[row]): _node_reasons(casebase, hierarchy, cases, row)
+        for row in cases.node_reasons
+    }
+    casebase = replace(casebase, origin=replace(casebase.origin, node_reasons=reasons))
+    if hierarchy.implied:
+        return casebase
     sides, own = hierarchy.sides(), casebase.vocabulary
     features = (replace(f, side=sides.get(f.name)) if f.side is None else f for f in own)
     marked = tuple(name for name in casebase.marked if name not in hierarchy.ways())
@@ -399,6 +427,10 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
         casebase = _with_hierarchy(casebase, schema.hierarchy, cases)
     elif cases.findings:
         raise InputError("its cases have findings, but it has no `hierarchy`. Add one.")
+    elif cases.node_reasons:
+        raise InputError(
+            "`reasons` are for the nodes of a `hierarchy`. Add one, or write `reason`."
+        )
     for row, given in cases.reasons.items():
         if casebase.outcomes[row] >= 0:
             with at(cases.place(row)):

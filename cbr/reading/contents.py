@@ -11,7 +11,7 @@ import numpy as np
 
 from bcl.space.vocabulary import Situation, Value, Vocabulary
 from bcl.syntax.formula import Formula
-from cbr.reading.hierarchy import Hierarchy
+from cbr.reading.hierarchy import TOP, Hierarchy, NodeReason
 from cbr.reading.labels import OwnLabels
 from cbr.reading.schema import Schema
 from solvers.dominance.bitsets import Array
@@ -42,6 +42,7 @@ class Origin:
     aside: Mapping[str, Mapping[int, Value | None]] = field(default_factory=dict)  # once features
     dropped: int = 0  # cases that were left out for their blanks
     not_cases: int = 0  # rows that were left out, such as totals
+    node_reasons: Mapping[int, Mapping[str, NodeReason]] = field(default_factory=dict)
 
     @cached_property
     def digest(self) -> str:
@@ -63,7 +64,8 @@ class Origin:
 @dataclass(frozen=True)
 class Case:
     """One case: its `id`, its `situation`, its `outcome` (None if it is new), any `reason`,
-    `details` such as its name, its `line` in its file, and the `findings` that it records."""
+    `details` such as its name, its `line` in its file, the `findings` that it records, and its
+    `reasons` at the nodes of a hierarchy."""
 
     id: str
     situation: Situation
@@ -72,6 +74,7 @@ class Case:
     details: Mapping[str, str] = field(default_factory=dict)  # name, citation, year, note
     line: int | None = None
     findings: Mapping[str, bool] = field(default_factory=dict)
+    reasons: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, object]:
         """Return the case as it is written in a casebase file."""
@@ -80,6 +83,8 @@ class Case:
         entry |= {key: own for key, own in given if own or key == "facts"}
         if self.findings:
             entry["findings"] = dict(self.findings)
+        if self.reasons:
+            entry["reasons"] = {node: list(children) for node, children in self.reasons.items()}
         if self.reason is not None:
             entry["reason"] = [n if v is True else {n: v} for n, v in self.reason.items()]
         return entry | {"outcome": self.outcome, **self.details}
@@ -120,6 +125,12 @@ class Contents:
             blanks=None if self.blanks is None else self.blanks[rows],
             findings=None if self.findings is None else self.findings[rows],
         )
+
+    def reasons_at(self, row: int) -> dict[str, NodeReason]:
+        """Return the reasons that the case in a `row` gives at the nodes of the hierarchy. One for
+        an outcome that the case no longer has is left out."""
+        given = self.origin.node_reasons.get(int(self.positions[row]), {}).items()
+        return {n: own for n, own in given if n != TOP or own.value == self.outcomes[row]}
 
     def stated_tiers(self) -> list[list[str]]:
         """Return the tiers, without any feature that was set aside."""

@@ -21,7 +21,7 @@ _COLLECTIONS = (list, set, frozenset)
 _Pairs = list[tuple[Collection[object], object]]
 _DETAILS = ("name", "citation", "year", "note", "weight", "cluster")
 _CASE_KEYS = frozenset(["id", "facts", "values", "reason", "outcome", *_DETAILS])
-_CASE_KEYS |= {"unknown", "findings"}
+_CASE_KEYS |= {"unknown", "findings", "reasons"}
 
 
 def _reason(given: object) -> dict[str, str | None]:
@@ -79,6 +79,7 @@ def from_entries(entries: list[object], schema: Schema, origin: Origin | None = 
     facts, outcomes, values, reasons, details = [], [], [], {}, {}
     blanks: dict[str, Array] = defaultdict(lambda: np.zeros(len(entries), bool))
     findings: dict[str, Array] = defaultdict(lambda: np.full(len(entries), -1, np.int8))
+    node_reasons: dict[int, dict[str, list[str]]] = {}
     lines = [line_of(entry) for entry in entries]
     for row, entry in enumerate(entries):
         name = str(row + 1)
@@ -110,6 +111,12 @@ def from_entries(entries: list[object], schema: Schema, origin: Origin | None = 
                 for finding, truth in mapping(entry["findings"], "findings").items():
                     if truth is not None:
                         findings[text(finding, "a finding")][row] = flag(truth, repr(finding))
+            if "reasons" in entry:
+                node_reasons[row] = {
+                    text(node, "a node's name"): texts(children, f"the reason at {node!r}")
+                    for node, children in mapping(entry["reasons"], "reasons").items()
+                    if children is not None
+                }
             if entry.get("reason") is not None:
                 reasons[row] = _reason(entry["reason"])
             if not entry.keys().isdisjoint(_DETAILS):
@@ -121,7 +128,7 @@ def from_entries(entries: list[object], schema: Schema, origin: Origin | None = 
     placed = lines if all(lines) else None
     origin = replace(origin or Origin(), ids=list(ids), details=details, lines=placed)
     cases = Cases(origin, np.arange(len(entries)), Column.of_texts(outcomes), {}, facts, reasons)
-    cases.blanks, cases.findings = dict(blanks), dict(findings)
+    cases.blanks, cases.findings, cases.node_reasons = dict(blanks), dict(findings), node_reasons
     _values(values, schema, cases)
     return assemble(schema, cases)
 

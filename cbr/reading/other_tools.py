@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from bcl.errors import InputError
 from bcl.options import option
 from bcl.space.vocabulary import Feature, Vocabulary
-from cbr.reading.hierarchy import TOP, Implied, parse_hierarchy
-from cbr.reading.schema import items, mapping, text, texts
+from cbr.reading.hierarchy import TOP, Entry, Implied, parse_hierarchy
+from cbr.reading.schema import flag, items, mapping, text, texts
 from cbr.reading.yaml_json import Placed, line_of
 
 
@@ -59,7 +59,11 @@ def _openlcbr(given: Mapping[str, object]) -> tuple[dict[str, object], list[str]
 
 
 def _issue_tree(models: object, factors: Mapping[str, Mapping[str, object]]) -> Implied:
-    """Return openlcbr's issues as a hierarchy. An issue holds when the plaintiff wins it."""
+    """Return openlcbr's issues as a hierarchy. An issue holds when the plaintiff wins it.
+
+    One that has only antecedents takes all of them, or any if they are disjoint. One that has
+    factors is left to precedent.
+    """
     trees = list(mapping(models, "domain_models").values())
     if len(trees) != 1:
         raise InputError("there are several under domain_models. Keep one.")
@@ -73,7 +77,10 @@ def _issue_tree(models: object, factors: Mapping[str, Mapping[str, object]]) -> 
             if sides.get(factor) not in ("p", "d"):
                 raise InputError(f"{factor!r} is not a factor with the favored_side p or d.")
             node["for" if sides[factor] == "p" else "against"].append(factor)
-        tree[text(name, "an issue's name")] = node
+        own = tree[text(name, "an issue's name")] = Entry(node)
+        if issue.get("antecedents") and not issue.get("factors"):
+            disjoint = flag(issue.get("disjoint_antecedents"), "disjoint_antecedents")
+            own["rule"] = "any" if disjoint else "all"
     tops = [name for name in tree if name not in below]
     if len(tops) != 1 or TOP in below:
         raise InputError(f"it must have one top issue, and no other that is named {TOP!r}.")
@@ -110,6 +117,8 @@ def with_cases(given: object, kept: Mapping[int, tuple[str, str | None]]) -> obj
                 if outcome is not None:  # its old reason was for the other side
                     entry[outcome_key] = outcome
                     entry.pop("reason", None)
+                    if TOP in (reasons := mapping(entry.get("reasons"), "reasons")):
+                        entry["reasons"] = {n: own for n, own in reasons.items() if n != TOP}
                 result.append(entry)
         return result
 

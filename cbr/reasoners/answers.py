@@ -114,6 +114,8 @@ class Consistency(Verdict):
             return f"<Unknown whether it is consistent: {self.stopped}>"
         if self.result:
             return f"<No conflict among {len(self.casebase):,} cases>"
+        if not self.conflict_pairs:
+            return f"<Inconsistent, though no two of {len(self.casebase):,} cases conflict>"
         pairs = listing(f"{a} against {b}" for a, b in self.conflicts(3))
         return (
             f"<Inconsistent: {self.cases_in_conflict:,} of {len(self.casebase):,} cases are in"

@@ -5,9 +5,10 @@ which the conformance tests hold to its definition. What speeds up verification 
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from types import MappingProxyType
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -25,6 +26,7 @@ from cbr.definitions.algebra import Algebra, Cases, Definition, Truth
 from cbr.definitions.built_in import definition
 from cbr.reading.contents import UNDECIDED, Case
 from cbr.reasoners.answers import Consistency, Prediction, Predictions, no_opponents
+from cbr.reasoners.asserting import facts_and_findings, rows_by_assertion
 from cbr.reasoners.conflicts.base import Conflicts
 from cbr.reasoners.conflicts.twins import Twins
 from cbr.reasoners.directions import Direction
@@ -67,6 +69,8 @@ class Reasoner:
     takes: ClassVar[Takes] = Takes()
     model = "own"  # its name in the registry
     learned: Sequence[Direction] = ()
+    findings: Sequence[str] = ()  # those of its hierarchy, which a new case may assert
+    asserted: Mapping[str, bool] = MappingProxyType({})  # the findings that it takes as given
     learns = True  # Whether a case that is added can change its predictions.
     _encoded: ClassVar[bool] = False
     _parameters: _Parameters
@@ -302,6 +306,25 @@ class Reasoner:
         constrained = self.casebase.constraints
         return self._domain.situation(case) if constrained else self.vocabulary.situation(case)
 
+    def asserting(self, findings: Mapping[str, object]) -> Self:
+        """Return the same model for new cases that assert these `findings`: each is then true or
+        false as given, whatever the facts. The past cases keep their own."""
+        if findings:
+            raise InputError(
+                f"{self.title} has no findings to assert. Use {option('model', 'hierarchy')}."
+            )
+        return self
+
+    def judging(self, case: SituationLike) -> tuple[Self, Situation]:
+        """Return the model that takes as given any findings that a `case` asserts, and the case's
+        situation."""
+        if not self.findings:
+            return self, self.situation(case)
+        schema = self.casebase.origin.schema
+        column = schema.outcome_column if schema else None
+        facts, asserted = facts_and_findings(case, self.findings, column)
+        return self.asserting(asserted), self.situation(facts)
+
     def _predict(self, situation: Situation) -> Prediction:
         return self._predict_all(self.vocabulary.matrix([situation.ranks]), ["new"])[0]
 
@@ -322,7 +345,8 @@ class Reasoner:
 
     def predict(self, case: SituationLike) -> Prediction:
         """Return the prediction for a new `case`."""
-        return self._predict(self.situation(case))
+        judge, situation = self.judging(case)
+        return judge._predict(situation)
 
     def predict_all(self, cases: object) -> Predictions:
         """Return a prediction for each of the `cases`. They may come from `load_cases`, be a data
@@ -330,7 +354,13 @@ class Reasoner:
         if not isinstance(cases, Casebase):
             cases = self.casebase.new_cases(cases)
         cases = cases.set_aside(self.vocabulary.aside)
-        if cases.blanks is not None:
+        if self.findings and (groups := rows_by_assertion(cases)):
+            by_row: dict[int, Prediction] = {}
+            for asserted, rows in groups.items():
+                facts = replace(cases.take(rows), findings=None)
+                by_row.update(zip(rows, self.asserting(dict(asserted)).predict_all(facts)))
+            found = [by_row[row] for row in range(len(cases))]
+        elif cases.blanks is not None:
             found = self._predict_incomplete(cases)
         elif self.is_encoded:
             ranks = rerank(cases.ranks, cases.vocabulary, self.vocabulary)
@@ -342,7 +372,8 @@ class Reasoner:
 
     def explain(self, case: SituationLike) -> Decision:
         """Return the decision on a `case`, which gives its AXps, CXps and other explanations."""
-        return self.classifier.explain(self.situation(case))
+        judge, situation = self.judging(case)
+        return judge.classifier.explain(situation)
 
 
 def split_at(casebase: Casebase, grade: object) -> Casebase:

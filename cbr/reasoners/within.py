@@ -1,6 +1,6 @@
 """Any reasoner, made to reason within groups: a case is decided by the cases of its own group."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -44,6 +44,7 @@ class Within(Reasoner):
 
         super().__init__(grouped(whole.casebase))
         self.whole, self.model, self.learned = whole, whole.model, whole.learned
+        self.findings, self.asserted = whole.findings, whole.asserted
         self.given, self.within = grouped(whole.given), str(casebase.within)
         self.index, self.groups = self.vocabulary.index(self.within), rows_by_group(self.casebase)
         self._parts: dict[int | None, Reasoner] = {}
@@ -66,6 +67,9 @@ class Within(Reasoner):
     def on(self, casebase: Casebase) -> Self:
         casebase = replace(casebase, within=self.within)
         return type(self)(casebase, self.whole.on(self.ungrouped(casebase)))
+
+    def asserting(self, findings: Mapping[str, object]) -> Self:
+        return type(self)(self.casebase, self.whole.asserting(findings)) if findings else self
 
     def group(self, rank: int | None) -> Reasoner:
         """Return the reasoner on the cases that have this `rank` on the feature `within`. There may

@@ -15,7 +15,6 @@ import cbr
 from cbr.inquiries import accounts
 from cbr.present.wording.families import wording
 from cbr.reading.hierarchy import parse_hierarchy
-from cbr.reasoners.hierarchy import search
 from tests.reference.casebases import seeds
 from tests.reference.hierarchy import SITUATIONS, Plain, case, random_hierarchy
 
@@ -48,17 +47,6 @@ def fitted(*cases, **keys):
 def written(*cases, **keys):
     Path("cases.json").write_text(json.dumps(document(*cases, **keys)))
     return "cases.json"
-
-
-@pytest.fixture
-def tabulating(monkeypatch):
-    """By seed: truth tables for no node, for all, or for some."""
-
-    def choose(seed):
-        kind = random.Random(seed).randrange(3)
-        monkeypatch.setattr(search, "pays", lambda node, _: (0, 1, (node.place + seed) % 2)[kind])
-
-    return choose
 
 
 def test_consistency_against_every_model(tabulating):
@@ -279,9 +267,7 @@ def test_what_has_no_exact_answer_is_refused():
     reasoner = fitted(("ad", "1?", 1), factors="abcdefghijklmnopq")
     assert reasoner.predict({"a"}).outcome == "1"
     for question in (
-        lambda: reasoner.explain({"a"}).axp(),
         lambda: cbr.verify(reasoner),
-        lambda: cbr.compare(reasoner, cbr.fit(reasoner.casebase, "result")),
         lambda: cbr.certify(cbr.Question("check"), reasoner.casebase),
     ):
         with pytest.raises(cbr.InputError, match="do not record every finding"):
@@ -317,7 +303,9 @@ def test_certificates(run):
         (LINKS | {"P": {"for": ["outcome"]}}, "there is a cycle"),
         (LINKS | {"P": {"for": []}}, "'P': it has no children"),
         (LINKS | {"R": {"for": ["a"]}}, "'R' does not lead to 'outcome'"),
-        (LINKS | {"P": {"for": ["a"], "against": ["a"]}}, "'a' is listed twice"),
+        (LINKS | {"P": {"for": ["a", "a"]}}, "'a' is listed twice"),
+        (LINKS | {"P": {"for": ["a"], "against": ["a"], "rule": "all"}}, "it would never hold"),
+        (LINKS | {"P": {"for": ["a"], "rule": "most"}}, "'most' is not a rule"),
         (LINKS | {"P": {"fro": ["a"]}}, "'fro' is not a key"),
         (LINKS | {"P": {"for": ["z"]}}, "'z', under 'P', is neither a feature nor a finding"),
         (LINKS | {"a": {"for": ["b"]}}, "'a' is both a finding and a feature"),
@@ -345,6 +333,10 @@ def test_a_faulty_issue_tree_stops_only_this_model(run):
     Path("law.json").write_text(json.dumps(given))
     links = cbr.fit(cbr.load("law.json"), "hierarchy").hierarchy.links
     assert links == {"issue": {"F1": 1, "F2": 0}, "outcome": {"issue": 1}}
+    for disjoint, rule in ((False, "all"), (True, "any")):
+        tree["top"]["disjoint_antecedents"] = disjoint
+        Path("law.json").write_text(json.dumps(given))
+        assert cbr.load("law.json").hierarchy.rules == {"outcome": rule}
     tree["issue"]["factors"].append("F3")
     Path("law.json").write_text(json.dumps(given))
     assert "'F3' is not a factor" in run("check", "law.json", "--json")["notes"][0]

@@ -106,6 +106,11 @@ def holds(given: Inputs) -> Reply:
         raise InputError("give either --casebase FILE, or --states FILE with at most a --case.")
 
     reasoner, case = given.one_case()
+    if reasoner.asserted:
+        raise InputError(
+            "a formula speaks of features and outcomes, so its case cannot assert a finding. Leave"
+            " that out, or use `cbr explain`."
+        )
     facts = None if case is None else dict.fromkeys(case.facts, True) | case.values
     question = Question("holds", formula=given.formula, case=facts)
     answer = question.holds(reasoner)

@@ -53,6 +53,21 @@ def verdict(
     return [line, *grounds]
 
 
+def on_findings(reasoner: Reasoner, cases: Casebase) -> list[str]:
+    """Return notes on what a `reasoner` does with the findings that new `cases` give."""
+    if cases.findings is None or not (giving := (cases.findings >= 0).any(axis=1)).any():
+        return []
+    if not reasoner.findings:
+        return [f"its findings are not used in {reasoner.title}."]
+    decided = cases.outcomes >= 0
+    notes = {
+        "the findings in {} are taken as asserted, whatever the facts.": giving & ~decided,
+        "the findings in {} with an outcome are not used, since only a case that is not yet"
+        " decided asserts them.": giving & decided,
+    }
+    return [text.format(count(int(own.sum()), "case")) for text, own in notes.items() if own.any()]
+
+
 def was_decided(casebase: Casebase, id: str) -> str:
     """Say in a clause how the case with this `id` was decided."""
     decided = outcome(casebase, casebase[id].outcome)

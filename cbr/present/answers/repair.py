@@ -76,5 +76,10 @@ def repaired(reasoner: Reasoner, fix: Repair, unsure: int, limit: int | None) ->
         f" {count(len(casebase), 'case')}{weight}."
     )
     meaning = Meaning("A repair leaves no conflict. ", wording(reasoner).conflict)
+    if breaches := reasoner.conflicts.breaches:
+        broken = count(len(breaches), "case breaks", "cases break")
+        table.append(
+            f"Of these, {broken} a fixed rule, and would have to go even with no conflict."
+        )
     only = "Every smallest repair changes these cases." if new else "No other repair is as small."
     return Reply(data, [title, *table, "", meaning, caveat if some or either else only, *blanks])

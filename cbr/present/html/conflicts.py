@@ -18,7 +18,7 @@ from cbr.present.html.section import Finding, Pairs, Section
 from cbr.present.html.subject import Subject
 from cbr.present.pictures import graphs
 from cbr.present.text.blocks import Heading, Text
-from cbr.present.text.words import cite, rest
+from cbr.present.text.words import cite, links, rest
 
 if TYPE_CHECKING:
     from cbr.audits.repair import Repair
@@ -52,6 +52,17 @@ def conflicts(section: Section, subject: Subject, pairs: Sequence[tuple[int, int
     section.blocks += [Heading(title), Pairs(pairs, clashes)]
     if result.conflict_pairs > 1:
         section.draw(graphs.conflict_graph(result, _DRAWN))
+
+
+def breaches(section: Section, subject: Subject) -> None:
+    """Write the finding on the cases that break a fixed rule, if any do, and add a column that
+    names the nodes to the table of cases."""
+    if not (broken := subject.reasoner.conflicts.breaches):
+        return
+    named = links(subject.casebase.ids(list(broken)), _NAMED)
+    section.findings.append(Finding("Fixed rules", Text("Broken by ", named, "."), True))
+    nodes = [", ".join(broken.get(row, ["none"])) for row in range(len(subject.casebase))]
+    subject.columns.append(Column.of_texts("breaks", "audit", nodes, "fixed rules that it breaks"))
 
 
 def repair(section: Section, subject: Subject, fix: Repair | None) -> None:

@@ -1,6 +1,6 @@
 """What the page's scripts need in order to find a case's opponents, and to try a case."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from bcl.syntax.formula import Formula
 from bcl.syntax.operators import Op
 from bcl.syntax.terms import literal_bounds
 from cbr.definitions.algebra import Opposed
-from cbr.definitions.hierarchy import Node
 from cbr.present.html.columns import feature_codes, packed
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.conflicts.base import Conflicts
@@ -80,14 +79,23 @@ def _precedent(forcing: Forcing) -> dict[str, object]:
     }
 
 
-def _hierarchy(hierarchy: Sequence[Node]) -> dict[str, object]:
-    nodes = [
-        {
+def _hierarchy(clashes: Clashes) -> dict[str, object]:
+    """Describe each node for the scripts, with what the cases' reasons drop there. If some nodes
+    are fixed, the values that they imply are given too."""
+    nodes, implying = [], any(node.rule for node in clashes.nodes)
+    for node in clashes.nodes:
+        entry: dict[str, object] = {
             "leaves": [[i, -1 if levels[0] else 1] for i, levels in node.leaves.columns],
             "findings": node.findings,
         }
-        for node in hierarchy
-    ]
+        if implying:
+            entry |= {"rule": node.rule, "values": packed(clashes.values[:, node.place] + 1)}
+        if dropped := clashes.record.dropped.get(node):
+            entry["dropped"] = {
+                row: [np.flatnonzero(flags[row]).tolist() for flags in dropped]
+                for row in clashes.reasons[node.name]
+            }
+        nodes.append(entry)
     return {"kind": "hierarchy", "nodes": nodes}
 
 
@@ -110,7 +118,7 @@ def conflict_rule(conflicts: Conflicts) -> dict[str, object]:
         case PrecedentConflicts():
             return _precedent(conflicts.forcing)
         case Clashes():
-            return _hierarchy(conflicts.nodes)
+            return _hierarchy(conflicts)
         case Twins():
             return {"kind": "twins", "kinds": packed(conflicts.kinds)}
     return {"kind": "tables", "tables": [_table(t, conflicts.counts) for t in conflicts.tables]}

@@ -93,6 +93,10 @@ def headline(subject: Subject, findings: list[Finding]) -> tuple[str, Tone]:
         doubted = any(finding.adverse for finding in findings)
         text = f"{word.capitalize()}: no conflict among {count(size, 'decision')}."
         return (f"{text} But see the marked findings.", "") if doubted else (text, "yes")
+    if broken := len(subject.reasoner.conflicts.breaches):
+        others = f", and {result.cases_in_conflict:,} conflict with another"
+        text = f"In{word}: {broken:,} of {size:,} decisions {'break' if broken > 1 else 'breaks'} a fixed rule"
+        return f"{text}{others if result.conflict_pairs else ''}.", "no"
     if not result.conflict_pairs:
         return f"In{word}: no two decisions conflict, but some cannot all stand together.", "no"
     opposed = result.cases_in_conflict

@@ -1,5 +1,7 @@
 """A hierarchy as a graph, with what is settled for a case or where cases clash."""
 
+from collections import Counter
+
 from bcl.errors import listing
 from bcl.space.vocabulary import Situation
 from cbr.definitions.hierarchy import Node
@@ -7,8 +9,8 @@ from cbr.phrases import count
 from cbr.present.text.comparing import cells
 from cbr.present.text.drawing import LOOKS, Drawing, dot_label, graph
 from cbr.present.text.words import named, outcome
-from cbr.reading.hierarchy import TOP
-from cbr.reasoners.hierarchy.reasoner import Hierarchical
+from cbr.reading.hierarchy import TOP, signs
+from cbr.reasoners.hierarchy.reasoner import Hierarchical, Step
 
 Look = tuple[list[str], str]  # what is written under a name, and a key of LOOKS
 
@@ -26,15 +28,25 @@ def worded(reasoner: Hierarchical, node: Node, value: int) -> str:
     return outcome(reasoner.casebase, word) if node.name == TOP else word
 
 
+def settled_by(reasoner: Hierarchical, step: Step) -> str:
+    """Say what settles a `step`, or return "" if its precedents should be named instead."""
+    if step.node.name in reasoner.asserted:
+        return "as asserted"
+    if step.node.rule and not (reasoner.why_searched and step.rows):
+        return f"by its rule ({step.node.rule})"
+    return ""
+
+
 def _settled(reasoner: Hierarchical, situation: Situation) -> dict[str, Look]:
     looks: dict[str, Look] = {}
     steps, casebase = reasoner.steps(situation), reasoner.casebase
+    most = None if reasoner.why_searched else 1
     for node in reasoner.nodes:
         own = [step for step in steps if step.node is node]
         lines = [
-            f"{worded(reasoner, node, x)}, by "
-            + listing(casebase.ids(rows if reasoner.why_searched else rows[:1]), 3)
-            for _, x, rows in own
+            f"{worded(reasoner, node, step.value)}, "
+            + (settled_by(reasoner, step) or "by " + listing(casebase.ids(step.rows[:most]), 3))
+            for step in own
         ]
         look = ("out", "in")[own[0].value] if len(own) == 1 else "undecided"
         looks[node.name] = lines or ["open"], look
@@ -53,9 +65,14 @@ def drawn(reasoner: Hierarchical, situation: Situation | None) -> Drawing:
             node.name: ([f"{count(int(flags.sum()), 'case')} conflict here"], "undecided")
             for node, flags in reasoner.conflicts.involved.items()
         }
+        broken = Counter(name for own in reasoner.conflicts.breaches.values() for name in own)
+        for name, cases in broken.items():
+            looks[name] = [f"broken by {count(cases, 'case')}"], "undecided"
     else:
         looks = _settled(reasoner, situation)
-        caption.append("Under each finding is a precedent that settles it, or “open” if none does.")
+        caption.append("Under each finding is what settles it, or “open” if nothing does.")
+    if hierarchy.rules:
+        caption.append("A node that is marked (all) or (any) is fixed by that rule.")
     if reasoner.conflicts.fitting is None:
         caption.append("The casebase is inconsistent.")
     places, lines = {name: at for at, name in enumerate(hierarchy.ways())}, []
@@ -63,9 +80,12 @@ def drawn(reasoner: Hierarchical, situation: Situation | None) -> Drawing:
         words, look = looks.get(name, ([], ""))
         leaf = name not in hierarchy.links
         title = named(reasoner.vocabulary[reasoner.vocabulary.index(name)]) if leaf else name
+        if name in hierarchy.rules:
+            title += f" ({hierarchy.rules[name]})"
         lines.append(f"n{at} [label={dot_label(title, *words, width=32)} {LOOKS[look]}]")
         lines += [
             f"n{places[child]} -> n{at}" + (" [style=dashed arrowhead=tee]" if not sign else "")
-            for child, sign in hierarchy.links.get(name, {}).items()
+            for child, link in hierarchy.links.get(name, {}).items()
+            for sign in signs(link)
         ]
     return graph(lines, *caption, direction="LR")

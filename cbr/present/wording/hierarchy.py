@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import compress, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bcl.errors import listing
 from bcl.space.vocabulary import Situation
-from cbr.definitions.hierarchy import Node
+from cbr.definitions.hierarchy import Node, known
 from cbr.phrases import count, series
-from cbr.present.pictures.hierarchy import drawn, said, worded
+from cbr.present.pictures.hierarchy import drawn, said, settled_by, worded
 from cbr.present.text.blocks import Block, Items, Meaning, Text, hint
 from cbr.present.text.comparing import cells
 from cbr.present.text.drawing import Drawing
@@ -69,13 +70,13 @@ class HierarchyWording(Wording):
         return quoted(vocabulary[vocabulary.index(name)]) if leaf else name
 
     def terms(self) -> list[Block]:
-        return [
-            Meaning(
-                "A finding is a step between the facts and the outcome. A precedent"
-                " settles it, or the outcome, for any case that is at least as strong on"
-                " what bears on it."
-            )
-        ]
+        meaning = (
+            "A finding is a step between the facts and the outcome. A precedent settles it, or the"
+            " outcome, for any case that is at least as strong on what bears on it."
+        )
+        if self.reasoner.hierarchy.rules:
+            meaning += " A fixed node follows its rule instead: it takes all of its parts, or any."
+        return [Meaning(meaning)]
 
     def notes(self) -> list[str]:
         reasoner, vocabulary = self.reasoner, self.reasoner.vocabulary
@@ -95,8 +96,8 @@ class HierarchyWording(Wording):
         if rows := [row for row, _ in self.casebase.reasons()]:
             notes.append(
                 "The hierarchical model does not use the reason given in"
-                f" {listing(self.casebase.ids(rows))}, so a precedent binds only on all its facts"
-                " and findings. The reason model uses reasons, but not the hierarchy."
+                f" {listing(self.casebase.ids(rows))}, since `reason` does not say which finding it"
+                " is for. Give a reason for each node under `reasons`."
             )
         return notes
 
@@ -105,6 +106,8 @@ class HierarchyWording(Wording):
         for node in reasoner.conflicts.between(higher, lower):
             one, zero = (higher, lower) if reasoner.values[higher, node.place] else (lower, higher)
             children = series(map(self._child, reasoner.hierarchy.links[node.name]))
+            given = reasoner.conflicts.reasons.get(node.name, {})
+            reasons = {row: given[row] for row in (one, zero) if row in given}
             first, second = map(case_link, self.casebase.ids([one, zero]))
             lines.append(
                 f"They conflict at {_named(node.name)}: it is"
@@ -112,14 +115,70 @@ class HierarchyWording(Wording):
                 + first
                 + f" but {worded(reasoner, node, 0)} in "
                 + second
-                + f", which is at least as strong in {children}."
+                + f", which is at least as strong in {children}"
+                + (", once their reasons are applied." if reasons else ".")
             )
+            lines += [
+                "The reason there in "
+                + case_link(self.casebase[row].id)
+                + f" is {series(map(self._child, named)) or 'empty'}."
+                for row, named in reasons.items()
+            ]
+            lines += [
+                case_link(self.casebase[row].id)
+                + f" does not record {node.name}, but its value follows from the fixed nodes."
+                for row in (one, zero)
+                if node.name != TOP and node.name not in self.casebase[row].findings
+            ]
         return lines
+
+    def _breach(self, row: int, node: Node) -> str:
+        """Say how the case in a `row` breaks the rule of a `node`."""
+        reasoner, case = self.reasoner, self.casebase[row]
+        value, ranks = int(reasoner.values[row, node.place]), self.casebase.ranks[[row]]
+        children = [
+            f"{quoted(reasoner.vocabulary[index])} is {cells([case.situation], index)[0]}"
+            for index, _ in node.leaves.columns
+        ]
+        for place, truth in node.helping(1 - value):
+            below = reasoner.nodes[place]
+            implied = "" if below.name in case.findings else " by the rules"
+            children.append(self._is(below, truth) + implied)
+        against = node.speaking(1 - value, ranks, known(reasoner.values[[row]]))[0]
+        implied = "" if node.name in (TOP, *case.findings) else " by the rules"
+        return f"{self._is(node, value)}{implied}, although {series(compress(children, against))}"
+
+    def _breaches(self) -> Reply:
+        """Name the cases that break a fixed node."""
+        casebase, breaches = self.casebase, self.reasoner.conflicts.breaches
+        data = {"breaches": dict(zip(casebase.ids(list(breaches)), breaches.values()))}
+        if not breaches:
+            return Reply(data if self.reasoner.hierarchy.rules else {})
+        nodes = {node.name: node for node in self.reasoner.nodes}
+        rows = [
+            (cite(casebase, row), str(nodes[name].rule), self._breach(row, nodes[name]))
+            for row, names in islice(breaches.items(), _SHOWN)
+            for name in names
+        ]
+        tally = Counter(name for names in breaches.values() for name in names)
+        where = series(f"{_named(name)} ({count(n, 'case')})" for name, n in tally.most_common())
+        title = (
+            f"{count(len(breaches), 'case is', 'cases are')} inconsistent with a fixed rule,"
+            f" whatever the other cases say. That is at {where}:"
+        )
+        more = rest(len(breaches) - _SHOWN, "see --json")
+        return Reply(data, [title, *columns(rows, ("case", "rule", "how it is broken"), more)])
+
+    def _missing(self) -> Array:
+        """Flag, by row and node, the values that the cases do not record."""
+        missing: Array = np.c_[self.casebase.findings, self.casebase.outcomes] < 0
+        return missing
 
     def _supplied(self, fitting: Array) -> Reply:
         """Report the findings that the search supplied for the cases that lack them."""
-        reasoner, missing = self.reasoner, self.reasoner.values < 0
-        rows = np.flatnonzero(missing.any(axis=1)).tolist()
+        reasoner, missing = self.reasoner, self._missing()
+        if not (rows := np.flatnonzero(missing.any(axis=1)).tolist()):
+            return Reply()
         supplied = [
             {n.name: bool(fitting[row, n.place]) for n in reasoner.nodes if missing[row, n.place]}
             for row in rows
@@ -132,30 +191,40 @@ class HierarchyWording(Wording):
             for row, found in zip(rows[:_SHOWN], supplied)
         ]
         more = rest(len(rows) - _SHOWN, "see --json")
-        title = (
-            f"Findings are missing in {count(len(rows), 'case')}. These fit, and others may too:"
-        )
+        how = "These fit, and others may too"
+        if reasoner.conflicts.complete:
+            how = "These follow from the fixed nodes"
+        title = f"Findings are missing in {count(len(rows), 'case')}. {how}:"
         data = {"supplied_findings": dict(zip(self.casebase.ids(rows), supplied))}
         return Reply(data, [title, *columns(table, ("case", "true", "false"), more)])
 
     def check(self, result: Consistency) -> Reply:
+        conflicts, reply = self.reasoner.conflicts, self._breaches()
+        if conflicts.fitting is not None:
+            return reply.add(self._supplied(conflicts.fitting))
+        if result.conflict_pairs:
+            return reply.add(self._clashes(result))
+        if not conflicts.breaches:
+            return reply.add(self._obstacle())
+        if not conflicts.complete:
+            reply.blocks.append("Findings are missing, so the other cases may not fit either.")
+        return reply
+
+    def _obstacle(self) -> Reply:
+        """Name a minimal set of cases that no findings fit."""
+        casebase, obstacle = self.casebase, self.reasoner.obstacle
+        rows = [(cite(casebase, row), self.outcome(casebase[row].outcome)) for row in obstacle]
+        title = (
+            f"No findings fit these {len(rows):,} cases together, though some do if any one of them"
+            " is left out:"
+        )
+        if len(rows) == 1:
+            title = "No findings fit this case, whatever the other cases say:"
+        return Reply({"minimal_set": casebase.ids(obstacle)}, [title, *columns(rows)])
+
+    def _clashes(self, result: Consistency) -> Reply:
+        """Say at which nodes the pairs in the `result` of a check conflict."""
         reasoner, casebase = self.reasoner, self.casebase
-        if reasoner.conflicts.fitting is not None:
-            return (
-                Reply()
-                if reasoner.conflicts.complete
-                else self._supplied(reasoner.conflicts.fitting)
-            )
-        if not result.conflict_pairs:
-            rows = [
-                (cite(casebase, row), self.outcome(casebase[row].outcome))
-                for row in reasoner.obstacle
-            ]
-            title = (
-                f"No findings fit these {len(rows):,} cases together, though some do if any one"
-                " of them is left out:"
-            )
-            return Reply({"minimal_set": casebase.ids(reasoner.obstacle)}, [title, *columns(rows)])
         at = {node.name: int(flags.sum()) for node, flags in reasoner.conflicts.involved.items()}
         pairs = [
             {"cases": casebase.ids(pair), "at": [n.name for n in reasoner.conflicts.between(*pair)]}
@@ -178,42 +247,58 @@ class HierarchyWording(Wording):
             return list(steps)
         chain, decided = [], bool(needed)
         for step in reversed(steps):
-            if not decided or (step.node.place, step.value) in needed:
-                chain.append(step._replace(rows=step.rows[:1]))
-                had = reasoner.values[step.rows[0]]
-                needed |= {(at, v) for at, v in step.node.helping(step.value) if had[at] == v}
+            node, value, rows = step
+            if node.name in reasoner.asserted:
+                chain.append(step)
+            elif decided and (node.place, value) not in needed:
+                continue
+            elif node.rule:
+                chain.append(step)
+                needed.update(node.helping(value))
+            else:
+                chain.append(step._replace(rows=rows[:1]))
+                had = reasoner.conflicts.record.anchors(node)[1][rows[0]]
+                needed |= {(at, v) for at, v in node.helping(value) if had[at] == v}
         return chain[::-1]
 
     def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
         reasoner, casebase = self.reasoner, self.casebase
         if reasoner.why_searched and reasoner.conflicts.fitting is None:
             return [
-                "No findings fit these cases together: "
+                f"No findings fit {'these cases together' if reasoner.obstacle[1:] else 'this case'}: "
                 + cite_all(casebase, reasoner.obstacle)
                 + "."
             ]
         chain = self.chain(reasoner.steps(situation))
         rows = [
             (
-                self._is(node, x),
-                "by " + cite_all(casebase, rows) + (", together" if len(rows) > 1 else ""),
+                self._is(step.node, step.value),
+                settled_by(reasoner, step)
+                or "by " + cite_all(casebase, step.rows) + (", together" if step.rows[1:] else ""),
             )
-            for node, x, rows in chain
+            for step in chain
         ]
         title = "Settled, whichever findings fit:" if reasoner.why_searched else "Step by step:"
         lines = [title, *columns(rows), *self.terms()] if rows else []
+        if reasoner.asserted:
+            lines.append("The whole answer takes what is asserted as given, whatever the facts.")
         if reasoner.conflicts.fitting is None:
-            lines.append(
-                "Take care: the precedents conflict with each other." + hint(" See `cbr check`.")
-            )
+            fault = "the precedents conflict with each other"
+            if not reasoner.conflicts.involved:
+                fault = "some precedents break a fixed rule"
+            lines.append(f"Take care: {fault}." + hint(" See `cbr check`."))
         return lines
 
     def reason(self, situation: Situation) -> str:
         if self.reasoner.why_searched and self.reasoner.conflicts.fitting is None:
             return "no findings fit all the cases together"
         steps = [
-            f"{self._is(node, x)} by " + series(map(case_link, self.casebase.ids(rows)))
-            for node, x, rows in self.chain(self.reasoner.steps(situation))
+            f"{self._is(step.node, step.value)} "
+            + (
+                settled_by(self.reasoner, step)
+                or "by " + series(map(case_link, self.casebase.ids(step.rows)))
+            )
+            for step in self.chain(self.reasoner.steps(situation))
         ]
         return Text("; ").join(steps) or "no precedent settles anything"
 
@@ -261,16 +346,19 @@ class HierarchyWording(Wording):
             arguments.add(self._cited(situation, row, found))
         steps = [
             {"node": n.name, "value": said(reasoner, n, x), "precedents": casebase.ids(rows)}
+            | ({"rule": n.rule} if n.rule and n.name not in reasoner.asserted else {})
             for n, x, rows in chain
         ]
-        return Reply({"chain": steps, "citations": arguments.data}, arguments.blocks)
+        asserted = {"asserted": reasoner.asserted} if reasoner.asserted else {}
+        return Reply({"chain": steps, "citations": arguments.data, **asserted}, arguments.blocks)
 
     def declared_directions(self) -> None:
         return None
 
     def why_no_trial(self) -> str:
-        why = self.reasoner.why_searched
-        return f"Here {why}, so each prediction takes a search by a solver." if why else ""
+        if why := self.reasoner.why_searched:
+            return f"Here {why}, so each prediction takes a search by a solver."
+        return "The page does not apply fixed rules." if self.reasoner.hierarchy.rules else ""
 
     def compared(self) -> Sequence[str]:
         linked = {index for node in self.reasoner.nodes for index, _ in node.leaves.columns}
@@ -282,12 +370,15 @@ class HierarchyWording(Wording):
 
     def structure(self, limit: int | None) -> Reply:
         reasoner, links = self.reasoner, self.reasoner.hierarchy.to_json()
-        recorded = dict(zip(reasoner.hierarchy.links, (reasoner.values >= 0).sum(axis=0).tolist()))
+        recorded = dict(zip(reasoner.hierarchy.links, (~self._missing()).sum(axis=0).tolist()))
         rows = [
             (
                 name,
                 f"recorded in {count(recorded[name], 'case')}",
-                "; ".join(f"{word}: {listing(children)}" for word, children in entry.items()),
+                "; ".join(
+                    f"{key}: {own if isinstance(own, str) else listing(own)}"
+                    for key, own in entry.items()
+                ),
             )
             for name, entry in links.items()
         ]

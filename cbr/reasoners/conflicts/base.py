@@ -70,6 +70,12 @@ class Conflicts:
         """Refuse a `purpose` if the cases can be inconsistent without any two of them in
         conflict."""
 
+    @property
+    def breaches(self) -> dict[int, list[str]]:
+        """The rows that are inconsistent by themselves, each with the names of the fixed rules
+        that it breaks. Only a hierarchy has such rules, and `counts` does not count these."""
+        return {}
+
     # The pairs in conflict.
 
     def _relations(self) -> Iterator[Relation]:

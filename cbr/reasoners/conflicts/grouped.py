@@ -46,6 +46,11 @@ class Grouped(Conflicts):
         self.rule.require_pairs(purpose)
 
     @cached_property
+    def breaches(self) -> dict[int, list[str]]:
+        own = ((rows, part.breaches.items()) for rows, part in self._parts)
+        return dict(sorted((int(rows[at]), names) for rows, found in own for at, names in found))
+
+    @cached_property
     def tables(self) -> list[Opposed]:
         return [
             (rows[first], lower, rows[second], upper)

@@ -1,4 +1,5 @@
-"""Conflicts in a hierarchy: pairs of cases that clash at a node, and findings that fit no rule."""
+"""Conflicts in a hierarchy: pairs of cases that clash at a node, single cases that break a fixed
+node, and missing findings that nothing fits."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,8 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from bcl.errors import InputError, listing
-from cbr.definitions.hierarchy import Node
-from cbr.reasoners.conflicts.base import Conflicts, Mending
+from bcl.options import option
+from cbr.definitions.hierarchy import Node, Record
+from cbr.reading.hierarchy import TOP
+from cbr.reasoners.conflicts.base import Conflicts, Mending, Recount
+from cbr.reasoners.hierarchy.implied import implied
 from cbr.reasoners.hierarchy.search import Search, guessed
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
@@ -27,21 +31,59 @@ def _relation(node: Node, ranks: Array, values: Array) -> Relation:
 
 @dataclass(frozen=True, eq=False)
 class Clashes(Conflicts):
-    """Cases conflict when their recorded findings or outcomes clash at one of the `nodes`."""
+    """Cases conflict when their recorded findings or outcomes clash at one of the `nodes` that
+    is left to precedent. If `top_only`, just the clashes at the outcome count."""
 
     nodes: Sequence[Node]
+    top_only: bool = False
 
     @cached_property
     def values(self) -> Array:
-        """Each case's findings and then its outcome, with -1 for a finding that is not recorded."""
-        return np.asfortranarray(np.c_[self.casebase.findings, self.casebase.outcomes], np.int8)
+        """Each case's findings and then its outcome, with -1 for a finding that is neither
+        recorded nor implied by the fixed nodes."""
+        recorded = np.asfortranarray(np.c_[self.casebase.findings, self.casebase.outcomes], np.int8)
+        return implied(self.nodes, self.casebase.ranks, recorded)
+
+    @cached_property
+    def reasons(self) -> dict[str, dict[int, Sequence[str]]]:
+        """The children that cases name as their reasons, by node and row."""
+        casebase, found = self.casebase, dict[str, dict[int, Sequence[str]]]()
+        for row in range(len(casebase)) if casebase.origin.node_reasons else ():
+            for node, reason in casebase.reasons_at(row).items():
+                found.setdefault(node, {})[row] = reason.children
+        return found
+
+    @cached_property
+    def record(self) -> Record:
+        """The cases' features, `values` and `reasons`."""
+        vocabulary, ranks = self.casebase.vocabulary, self.casebase.ranks
+        return Record.of(self.nodes, vocabulary, ranks, self.values, self.reasons)
+
+    @cached_property
+    def breaches(self) -> dict[int, list[str]]:
+        found: dict[int, list[str]] = {}
+        for node in (node for node in self.nodes if node.rule):
+            for row in np.flatnonzero(node.broken(self.casebase.ranks, self.values)).tolist():
+                found.setdefault(row, []).append(node.name)
+        return dict(sorted(found.items()))
 
     @cached_property
     def complete(self) -> bool:
-        """Whether every case records every finding."""
+        """Whether every finding of every case is recorded, or implied by the fixed nodes."""
         return bool((self.values >= 0).all())
 
     def require_pairs(self, purpose: str) -> None:
+        if rule := self.nodes[-1].rule:
+            raise InputError(
+                f"{purpose} asks how the outcomes stand to those of other cases, but here the"
+                f" outcome is fixed by `rule: {rule}`, and no other case bears on it. Use"
+                f" {option('model', 'result')}."
+            )
+        if self.breaches:
+            raise InputError(
+                f"{purpose} compares the cases in pairs, but some break a fixed node by themselves:"
+                f" {listing(self.casebase.ids(list(self.breaches)))}. Correct or remove them."
+            )
         if not self.complete:
             raise InputError(
                 f"{purpose} compares the cases in pairs, but some cases do not record every"
@@ -51,13 +93,31 @@ class Clashes(Conflicts):
 
     @cached_property
     def _at_nodes(self) -> dict[Node, Relation]:
-        return {node: _relation(node, self.casebase.ranks, self.values) for node in self.nodes}
+        nodes = self.nodes[-1:] if self.top_only else self.nodes
+        return {
+            node: _relation(node, *self.record.anchors(node)) for node in nodes if not node.rule
+        }
 
     def _relations(self) -> Iterator[Relation]:
         return iter(self._at_nodes.values())
 
     def _on_outcomes(self) -> Conflicts:
-        return replace(self, nodes=self.nodes[-1:])
+        return replace(self, top_only=True)
+
+    def _for_shuffling(self) -> "Clashes":
+        """Return the clashes without the reasons for outcomes, which a shuffle would falsify."""
+        origin = self.casebase.origin
+        reasons = {
+            position: {node: reason for node, reason in own.items() if node != TOP}
+            for position, own in origin.node_reasons.items()
+        }
+        return self.on(replace(self.casebase, origin=replace(origin, node_reasons=reasons)))
+
+    def comparable(self) -> tuple[int, float]:
+        return Conflicts.comparable(self._for_shuffling())
+
+    def recount(self) -> Recount:
+        return Conflicts.recount(self._for_shuffling())
 
     @cached_property
     def involved(self) -> dict[Node, Array]:
@@ -72,25 +132,38 @@ class Clashes(Conflicts):
     @cached_property
     def search(self) -> Search:
         """The SAT search for findings that fit the cases."""
-        return Search(self.nodes, self.casebase.vocabulary, self.casebase.ranks, self.values)
+        return Search(self.nodes, self.casebase.vocabulary, self.record)
 
     @cached_property
     def fitting(self) -> Array | None:
         """The `values` with missing findings filled in consistently, or None if that is
         impossible."""
-        if self.involved:
+        if self.involved or self.breaches:
             return None
         if self.complete:
             return self.values
         ranks = self.casebase.ranks
         votes = guessed(self.nodes, ranks, self.values)
-        clashing = any(_relation(node, ranks, votes).involved().any() for node in self.nodes)
-        return self.search.fitting() if clashing else votes
+        voted = replace(self.record, values=votes)
+        faults = (
+            node.broken(ranks, votes)
+            if node.rule
+            else _relation(node, *voted.anchors(node)).involved()
+            for node in self.nodes
+        )
+        return self.search.fitting() if any(flags.any() for flags in faults) else votes
 
     def removal(self, cost: Array) -> Mending:
         """Find the rows of least `cost` without which some findings fit the rest."""
-        # With every finding recorded, only a case in a clash can be at fault.
+        for row, names in self.breaches.items():
+            if cost[row] >= UNCUTTABLE:
+                raise InputError(
+                    f"case {self.casebase[row].id} breaks the rule of {names[0]!r} by itself, so it"
+                    " cannot stay. Release it."
+                )
+        # With every finding recorded, only a case in a clash or a breach can be at fault.
         suspected = self.counts > 0 if self.complete else np.full(len(cost), self.fitting is None)
+        suspected[list(self.breaches)] = True
         casebase, rows = self.casebase, np.flatnonzero(suspected)
         search = self.on(casebase.take(rows)).search
         kept = np.flatnonzero(cost[rows] >= UNCUTTABLE)

@@ -5,15 +5,18 @@ missing finding is a variable, and a pair of cases gets a clause once a solution
 Where many cases meet a node with few children, they are held to its truth table instead.
 """
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from threading import RLock
+from typing import NamedTuple
 
 import numpy as np
 
+from bcl.space.states import State
 from bcl.space.vocabulary import Vocabulary
-from cbr.definitions.algebra import Algebra, Point
-from cbr.definitions.hierarchy import Node, known, possible
+from cbr.definitions.algebra import Algebra, Point, Truth
+from cbr.definitions.hierarchy import Node, Record, known, possible
+from cbr.reasoners.encoding import as_point
 from cbr.reasoners.hierarchy.tables import Table, pays
 from solvers.boolean.circuit import FALSE, TRUE, Circuit
 from solvers.dominance import order
@@ -24,11 +27,28 @@ from solvers.runtime.limits import check_time
 from solvers.runtime.locks import exclusive
 
 
+class Query(NamedTuple):
+    """A new case with unknown features, as a `state` and as a `point`, and a literal for each of
+    its `values`."""
+
+    state: State
+    point: Point
+    values: list[int]
+
+    def denying(self, place: int, x: int) -> int:
+        """Return the literal that says that it lacks the value `x` at the node in this `place`."""
+        return -self.values[place] if x else self.values[place]
+
+
 def guessed(nodes: Sequence[Node], ranks: Array, values: Array) -> Array:
-    """Return the `values`, with each missing one filled in by a vote of its children."""
+    """Return the `values`, with each missing one filled in by a vote of its children, or by the
+    rule of its node."""
     guess = values.copy()
     for node in nodes:
-        if (missing := values[:, node.place] < 0).any():
+        missing = values[:, node.place] < 0
+        if node.rule:
+            guess[missing, node.place] = node.ruled(1, ranks, known(guess))[missing]
+        elif missing.any():
             support = node.support(1, ranks, known(guess)).astype(float)
             votes = (support / np.ptp(support, axis=0).clip(min=1)).sum(axis=1)
             guess[missing, node.place] = votes[missing] > votes.mean()
@@ -37,23 +57,25 @@ def guessed(nodes: Sequence[Node], ranks: Array, values: Array) -> Array:
 
 class Search(Session):
     """A SAT problem whose solutions give consistent findings at the `nodes` to the cases that are
-    `present`. The cases have `ranks` in a `vocabulary`, and recorded `values`."""
+    `present`. The cases are in a `record`, with the features of a `vocabulary`."""
 
-    def __init__(
-        self, nodes: Sequence[Node], vocabulary: Vocabulary, ranks: Array, values: Array
-    ) -> None:
+    def __init__(self, nodes: Sequence[Node], vocabulary: Vocabulary, record: Record) -> None:
         super().__init__(Circuit())
-        self.nodes, self.vocabulary, self.ranks, self.values = nodes, vocabulary, ranks, values
+        self.nodes, self.vocabulary, self.record = nodes, vocabulary, record
+        ranks, values, free = record.ranks, record.values, [n for n in nodes if not n.rule]
         self.present = [self.circuit.input() for _ in ranks]
         self._literals: Array = np.where(values == 1, TRUE, FALSE)
-        self._paired = [node for node in nodes if not pays(node, len(ranks))]
-        self._tables = [Table(node, self.circuit) for node in nodes if node not in self._paired]
+        self._paired = [node for node in free if not pays(node, len(ranks))]
+        self._tables = [Table(node, self.circuit) for node in free if node not in self._paired]
         fresh = values < 0
         for table in (table for table in self._tables if not table.node.findings):
-            rows = np.flatnonzero(fresh[:, place := table.node.place])
+            rows = np.flatnonzero(fresh[:, place := table.node.place])  # These give no reason.
             self._literals[rows, place], fresh[rows, place] = table.at(ranks[rows]), False
         self._literals[fresh] = [self.circuit.input() for _ in range(fresh.sum())]
         self._inputs = len(self.circuit.gates) - 1
+        symbolic = replace(record, values=self._literals)
+        self._anchors = {node: symbolic.anchors(node, FALSE) for node in free}
+        self._queries: dict[frozenset[tuple[int, int]], Query] = {}
         self._fitting: list[int] | None = None  # the last solution that had no clash
         self._rng, self.lock = np.random.default_rng(0), RLock()
         # Votes are monotone, so the search starts near a fit.
@@ -62,7 +84,20 @@ class Search(Session):
         for table in self._tables:
             self.prefer(table.votes().tolist())
             self._add_all(table.monotone())
-            self._add_all(table.obeyed(ranks, self._literals, np.array(self.present)))
+            self._add_all(table.obeyed(*self._anchors[table.node], np.array(self.present)))
+        for node in (node for node in nodes if node.rule):
+            self._add_all(self._obeyed(node))
+
+    def _obeyed(self, node: Node) -> Iterator[Array]:
+        """Yield the clauses that make each case that is present obey the rule of a fixed `node`."""
+        x = int(node.needs_all(1))  # the value that takes every child
+        leaves = np.where(node.leaves.levels(self.record.ranks) == x, TRUE, FALSE)
+        below = (self._literals[:, at] * (2 * value - 1) for at, value in node.helping(x))
+        children = np.column_stack([leaves, *below])
+        absent, own = -np.array(self.present, int), self._literals[:, node.place] * (2 * x - 1)
+        yield np.c_[absent, own, -children]
+        for child in children.T:
+            yield np.c_[absent, -own, child]
 
     def _add_all(self, matrices: Iterable[Array]) -> None:
         for clauses in matrices:
@@ -71,7 +106,7 @@ class Search(Session):
                 self.add(*clause)
 
     def _bind(
-        self, node: Node, x: int, precedent: list[int], case: list[int], *unless: int
+        self, node: Node, x: int, precedent: list[int], case: list[int], unless: Sequence[int]
     ) -> None:
         """Add this clause: if the `precedent` has `x` at the `node`, so has the `case`, unless it
         is weaker in a finding below or one of the literals `unless` holds."""
@@ -98,9 +133,11 @@ class Search(Session):
         """Add clauses against a sample of the clashes in a `model`, and return whether it had
         any."""
         (rows, values), found = self._solution(model), False
-        ranks, flags, literals = self.ranks[rows], known(values), self._literals[rows].tolist()
+        solved = replace(self.record.take(rows), values=values)
         absent = [-self.present[row] for row in rows.tolist()]
         for node in self._paired:
+            ranks, anchored = solved.anchors(node)
+            flags, literals = known(anchored), self._anchors[node][1][rows]
             support = node.support(1, ranks, flags)
             zeros, ones = (np.flatnonzero(flags[x, :, node.place]) for x in (0, 1))
             for x, own, others in ((1, ones, zeros), (0, zeros, ones)):
@@ -110,7 +147,7 @@ class Search(Session):
                     break
                 found = True
                 for a, b in zip(own[asked].tolist(), others[met].tolist()):
-                    self._bind(node, x, literals[a], literals[b], absent[a], absent[b])
+                    self._bind(node, x, *literals[[a, b]].tolist(), unless=(absent[a], absent[b]))
         return found
 
     def solve(self, assumptions: Iterable[int] = ()) -> bool:
@@ -132,6 +169,10 @@ class Search(Session):
         there are none."""
         if not self.solve(self.present):
             return None
+        return self.found()
+
+    def found(self) -> Array:
+        """Return the values of the cases that are present in the last solution."""
         return self._solution(self._solver.model()[: self._inputs])[1]
 
     @exclusive
@@ -144,43 +185,55 @@ class Search(Session):
         assert found is not None
         return [among[at] for at in members(found)]
 
-    @cached_property
-    def _query(self) -> tuple[Point, list[int]]:
-        """A new case with unknown features, and a literal for its value at each node. Every past
-        case binds it."""
-        point = Algebra(self.circuit, self.vocabulary).unknown()
-        own, flags = [self.circuit.input() for _ in self.nodes], possible(self.values)
-        for table in self._tables:
-            self._add_all(table.obeyed_at(point, own))
-        for node in self._paired:
-            for x in (0, 1):
-                check_time()
-                support = node.support(x, self.ranks, flags)
-                for row in np.flatnonzero(flags[x, :, node.place]).tolist():
-                    unless = -self.present[row], -node.reached(x, point, support[row]).literal
-                    self._bind(node, x, self._literals[row].tolist(), own, *unless)
-        return point, own
+    def _hold_to_cases(self, node: Node, point: Point, own: list[int]) -> None:
+        """Make every past case bind, at a `node` that has no table, a new case at a `point` with
+        its `own` literals."""
+        ranks, values = self.record.anchors(node)
+        flags, literals = possible(values), self._anchors[node][1]
+        for x in (0, 1):
+            check_time()
+            support = node.support(x, ranks, flags)
+            for row in np.flatnonzero(flags[x, :, node.place]).tolist():
+                unless = -self.present[row], -node.reached(x, point, support[row]).literal
+                self._bind(node, x, literals[row].tolist(), own, unless)
 
-    def _denial(self, ranks: Sequence[int], place: int, x: int) -> list[int]:
-        """Return literals that say that the new case has these `ranks`, and does not have `x` at
-        the node in this `place`."""
-        point, own = self._query
-        spelt = [
-            bit if rank >> at & 1 else -bit
-            for bits, rank in zip(point.ranks, ranks)
-            if isinstance(bits, tuple)
-            for at, bit in enumerate(bits)
-        ]
-        return [*spelt, -own[place] if x else own[place]]
+    def _new_query(self, asserted: Mapping[int, int]) -> Query:
+        state = State.fresh(self.circuit, self.vocabulary)
+        point = as_point(Algebra(self.circuit, self.vocabulary), state)
+        own, tables = [self.circuit.input() for _ in self.nodes], {t.node: t for t in self._tables}
+        truths = [(Truth(self.circuit, -x), Truth(self.circuit, x)) for x in own]
+        self.add(state.valid())
+        for node in self.nodes:
+            if node.place in asserted:
+                self.add(truths[node.place][asserted[node.place]].literal)
+            elif node.rule:
+                self.add(truths[node.place][1].iff(node.ruled_at(1, point, truths)).literal)
+            elif node in tables:
+                self._add_all(tables[node].obeyed_at(point, own))
+            else:
+                self._hold_to_cases(node, point, own)
+        return Query(state, point, own)
 
     @exclusive
-    def forces(self, ranks: Sequence[int], place: int, x: int) -> bool:
-        """Return whether every fit gives a new case with these `ranks` the value `x` at the node in
+    def query(self, asserted: Mapping[int, int]) -> Query:
+        """Return a new case that has the values that are `asserted`, by place. At each other node
+        it obeys the rule, or every past case binds it."""
+        if (key := frozenset(asserted.items())) not in self._queries:
+            self._queries[key] = self._new_query(asserted)
+        return self._queries[key]
+
+    @exclusive
+    def forces(self, query: Query, ranks: Sequence[int], place: int, x: int) -> bool:
+        """Return whether every fit gives a `query` with these `ranks` the value `x` at the node in
         this `place`."""
-        return not self.solve([*self.present, *self._denial(ranks, place, x)])
+        return not self.solve(
+            [*self.present, *query.state.literals(ranks), query.denying(place, x)]
+        )
 
     @exclusive
-    def forcing(self, ranks: Sequence[int], place: int, x: int) -> list[int]:
+    def forcing(self, query: Query, ranks: Sequence[int], place: int, x: int) -> list[int] | None:
         """Return a minimal set of cases that together force `x` at the node in this `place` on a
-        case with these `ranks`. It is empty if `x` is not forced."""
-        return self.fewest(self._denial(ranks, place, x)) if self.forces(ranks, place, x) else []
+        `query` with these `ranks`, or None if `x` is not forced. The rules may need no case."""
+        if not self.forces(query, ranks, place, x):
+            return None
+        return self.fewest([*query.state.literals(ranks), query.denying(place, x)])

@@ -31,14 +31,14 @@ function hierarchyClash(first, second) {
   const places = [...data.rule.nodes.keys()].filter((place) => clashesAt(place, first, [second]).length);
   const remarks = new Map(), nameOf = (place) => findings[place]?.name ?? "the outcome";
   const sentence = places.map((place) => {
-    const { leaves, findings: below } = data.rule.nodes[place];
+    const { leaves, findings: below, dropped } = data.rule.nodes[place];
     const [yes, no] = recorded(place, first) ? [first, second] : [second, first];
     const said = (value) => el("b", {}, findings[place] ? `“${nameOf(place)}: ${["no", "yes"][value]}”` : outcomeText(value));
     remarks.set(nodeColumn(place), "they clash here");
     for (const column of [...leaves.map(([index]) => features[index]), ...below.map(([at]) => findings[at])]) {
       if (!remarks.has(column)) remarks.set(column, `bears on ${nameOf(place)}`);
     }
-    return ["Case ", caseLink(no), " is at least as strong as ", caseLink(yes), ` on all that bears on ${nameOf(place)}, yet it got `, said(0), " and ", caseLink(yes), " got ", said(1), ". "];
+    return ["Case ", caseLink(no), " is at least as strong as ", caseLink(yes), ` on all that bears on ${nameOf(place)}${dropped?.[yes] || dropped?.[no] ? ", once their reasons are applied" : ""}, yet it got `, said(0), " and ", caseLink(yes), " got ", said(1), ". "];
   });
   return { sentence, remark: (column, row) => row === undefined && remarks.get(column), columns: [...remarks.keys()] };
 }
