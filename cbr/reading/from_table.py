@@ -335,7 +335,7 @@ class _Reader:
     def _findings(self, column: str, cases: Cases) -> Array:
         """Return each case's finding in a `column`: 1, 0, or -1 if it is blank."""
         stated = self._read(column, as_text=True).column(cases.positions)
-        truth = each(lambda c: flag(c, "a finding") if c else -1, stated, cases, f", {column!r}")
+        truth = each(lambda c: flag(c, f"{c!r}, as a finding,") if c else -1, stated, cases, f", {column!r}")
         return truth.take(stated.codes)
 
     def read(self) -> Contents:

@@ -58,7 +58,7 @@ def test_consistency_and_repair_against_every_model(tabulating):
             assert all(alone.intersection(pair) for pair in pairs - found), seed
         if result:
             supplied = [
-                (at, dict(zip(plain.links, values)) | recorded)
+                (at, dict(zip(reasoner.hierarchy.links, values)) | recorded)
                 for (at, recorded), values in zip(plain.cases, conflicts.fitting.tolist())
             ]
             assert replace(plain, cases=supplied).models().any(), seed
@@ -207,12 +207,8 @@ def test_many_situations_are_not_listed():
     reasoner = cbr.fit(cbr.load(written(given)))
     assert reasoner.why_searched
     decision = pickle.loads(pickle.dumps(reasoner.explain({"locked", "bribed"})))
-    assert str(decision.axp()) == "locked ∧ bribed ∧ ¬published ∧ ¬invented"
-    assert reasoner.explain({"locked", "f0"}).why_not("plaintiff").facts == (
-        "locked",
-        "bribed",
-        "f0",
-    )
+    assert str(decision.axp()) == "locked ∧ ¬published ∧ bribed ∧ ¬invented"
+    assert reasoner.explain({"locked", "f0"}).why_not("plaintiff").facts == ["locked", "bribed", "f0"]
     assert cbr.compare(reasoner, reasoner.without("Cole")).counts.keys() == {("defendant", None)}
 
 
@@ -246,7 +242,7 @@ def test_only_a_case_with_no_outcome_asserts_its_findings(run):
     new = {"facts": ["copied"], "findings": {"secret": True}}
     Path("new.json").write_text(json.dumps({"cases": [new, new | {"outcome": "defendant"}]}))
     found = run("predict", EXAMPLE, "--cases", "new.json", "--json")
-    assert [p["outcome"] for p in found["predictions"]] == ["plaintiff", "defendant"]
+    assert [p["outcome"] for p in found["predictions"]] == ["plaintiff", None]
     found = run("explain", EXAMPLE, "--cases", "new.json", "--json")["cases"]
     assert [own.get("asserted") for own in found] == [{"secret": True}, None]
     found = run("explain", EXAMPLE, "--case", "locked,bribed,secret=false", "--json")

@@ -162,6 +162,31 @@ def test_hierarchies(ask, seed):
     assert bool(wording(reasoner).why_no_trial()) != complete
 
 
+@pytest.mark.parametrize("fixed", [False, True])
+def test_hierarchies_with_reasons_and_rules(ask, fixed):
+    rng = random.Random(0)
+    links = {
+        "p": {"for": ["a", "b", "d"], "against": ["c", "d"]},
+        "q": {"for": ["b", "c"]},
+        "outcome": {"for": ["p", "q"]} | ({"rule": "all"} if fixed else {}),
+    }
+
+    def decided():
+        facts = [name for name in "abcd" if rng.random() < 0.6]
+        found = {name: rng.random() < 0.6 for name in ("q" if fixed else "pq")}
+        reasons = {node: [] for node in (*found, "outcome")[: 3 - 2 * fixed] if rng.random() < 0.3}
+        return {"facts": facts, "findings": found, "reasons": reasons, "outcome": rng.choice("01")}
+
+    cases = [decided() for _ in range(9)]
+    casebase = cbr.Casebase.from_cases(cases, outcomes=[0, 1], factors=[*"abcd"], hierarchy=links)
+    reasoner = cbr.fit(casebase)
+    queries = [{name: rng.random() < 0.5 for name in "abcd"} for _ in range(30)]
+    found = ask(reasoner, queries)
+    assert reasoner.check().conflict_pairs and bool(wording(reasoner).why_no_trial()) == fixed
+    if not fixed:
+        agree(reasoner, found["verdicts"], reasoner.predict_all(list(map(entry, queries))))
+
+
 @pytest.mark.parametrize("constraint", ["a -> ~b", "(n >= 5 & care = some) <-> (a | n < 2.5)"])
 def test_constraints_and_ranges(ask, constraint):
     casebase = cbr.Casebase.from_cases(

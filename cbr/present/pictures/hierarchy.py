@@ -1,6 +1,7 @@
 """A hierarchy as a graph, with what is settled for a case or where cases clash."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from bcl.errors import listing
 from bcl.space.vocabulary import Situation
@@ -28,13 +29,15 @@ def worded(reasoner: Hierarchical, node: Node, value: int) -> str:
     return outcome(reasoner.casebase, word) if node.name == TOP else word
 
 
-def settled_by(reasoner: Hierarchical, step: Step) -> str:
-    """Say what settles a `step`, or return "" if its precedents should be named instead."""
+def settled_by(reasoner: Hierarchical, step: Step, cite: Callable[[list[int]], str]) -> str:
+    """Say what settles a `step`, with a function that can `cite` some rows."""
     if step.node.name in reasoner.asserted:
         return "as asserted"
-    if step.node.rule and not (reasoner.why_searched and step.rows):
-        return f"by its rule ({step.node.rule})"
-    return ""
+    if not step.node.rule:
+        return "by " + cite(step.rows)
+    rule = f"by its rule ({step.node.rule})"
+    # After a search, the steps below need not show all that this one rests on.
+    return rule + " and " + cite(step.rows) if reasoner.why_searched and step.rows else rule
 
 
 def _settled(reasoner: Hierarchical, situation: Situation) -> dict[str, Look]:
@@ -45,7 +48,7 @@ def _settled(reasoner: Hierarchical, situation: Situation) -> dict[str, Look]:
         own = [step for step in steps if step.node is node]
         lines = [
             f"{worded(reasoner, node, step.value)}, "
-            + (settled_by(reasoner, step) or "by " + listing(casebase.ids(step.rows[:most]), 3))
+            + settled_by(reasoner, step, lambda rows: listing(casebase.ids(rows[:most]), 3))
             for step in own
         ]
         look = ("out", "in")[own[0].value] if len(own) == 1 else "undecided"

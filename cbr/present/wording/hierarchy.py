@@ -270,14 +270,11 @@ class HierarchyWording(Wording):
                 + "."
             ]
         chain = self.chain(reasoner.steps(situation))
-        rows = [
-            (
-                self._is(step.node, step.value),
-                settled_by(reasoner, step)
-                or "by " + cite_all(casebase, step.rows) + (", together" if step.rows[1:] else ""),
-            )
-            for step in chain
-        ]
+
+        def cited(rows: list[int]) -> str:
+            return cite_all(casebase, rows) + (", together" if len(rows) > 1 else "")
+
+        rows = [(self._is(s.node, s.value), settled_by(reasoner, s, cited)) for s in chain]
         title = "Settled, whichever findings fit:" if reasoner.why_searched else "Step by step:"
         lines = [title, *columns(rows), *self.terms()] if rows else []
         if reasoner.asserted:
@@ -292,12 +289,12 @@ class HierarchyWording(Wording):
     def reason(self, situation: Situation) -> str:
         if self.reasoner.why_searched and self.reasoner.conflicts.fitting is None:
             return "no findings fit all the cases together"
+
+        def cited(rows: list[int]) -> str:
+            return series(map(case_link, self.casebase.ids(rows)))
+
         steps = [
-            f"{self._is(step.node, step.value)} "
-            + (
-                settled_by(self.reasoner, step)
-                or "by " + series(map(case_link, self.casebase.ids(step.rows)))
-            )
+            f"{self._is(step.node, step.value)} " + settled_by(self.reasoner, step, cited)
             for step in self.chain(self.reasoner.steps(situation))
         ]
         return Text("; ").join(steps) or "no precedent settles anything"
