@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from types import MappingProxyType
-from typing import Any, ClassVar, Self, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -142,7 +142,7 @@ class Reasoner:
         apply to it. If not, it can only be tested by running it."""
         return self._encoded
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         """Return, as plain data, everything that its definition needs besides the cases."""
         return {}
 

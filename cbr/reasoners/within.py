@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class Within(Reasoner):
 
         super().__init__(grouped(whole.casebase))
         self.whole, self.model, self.learned = whole, whole.model, whole.learned
-        self.findings, self.asserted = whole.findings, whole.asserted
+        self.findings, self.asserted = whole.findings, dict(whole.asserted)
         self.given, self.within = grouped(whole.given), str(casebase.within)
         self.index, self.groups = self.vocabulary.index(self.within), rows_by_group(self.casebase)
         self._parts: dict[int | None, Reasoner] = {}
@@ -105,7 +105,7 @@ class Within(Reasoner):
     def is_encoded(self) -> bool:
         return self.whole.is_encoded
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return self.whole.settings()
 
     @cached_property

@@ -208,7 +208,11 @@ def test_many_situations_are_not_listed():
     assert reasoner.why_searched
     decision = pickle.loads(pickle.dumps(reasoner.explain({"locked", "bribed"})))
     assert str(decision.axp()) == "locked ∧ ¬published ∧ bribed ∧ ¬invented"
-    assert reasoner.explain({"locked", "f0"}).why_not("plaintiff").facts == ["locked", "bribed", "f0"]
+    assert reasoner.explain({"locked", "f0"}).why_not("plaintiff").facts == [
+        "locked",
+        "bribed",
+        "f0",
+    ]
     assert cbr.compare(reasoner, reasoner.without("Cole")).counts.keys() == {("defendant", None)}
 
 

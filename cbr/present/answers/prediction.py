@@ -91,10 +91,14 @@ def really(casebase: Casebase, id: str, prediction: Prediction | None = None) ->
         return line + ". The other cases leave it open."
     if prediction.by_default:
         return line + ". The other cases say nothing of it."
+    # In a hierarchy, the fixed nodes may decide it with no help from any case.
+    uncited = prediction.forcing is not None and not any(prediction.forcing.values())
+    ruled = uncited and casebase.hierarchy is not None and casebase.hierarchy.rules
+    source = "fixed rules" if ruled else "other cases"
     if prediction.outcome == real:
-        return line + ", as the other cases imply."
+        return line + f", as the {source} imply."
     joined = ", but the" if prediction.outcome in scale else ". The"  # or the scale was split
-    return line + f"{joined} other cases imply {outcome(casebase, prediction.outcome)}."
+    return line + f"{joined} {source} imply {outcome(casebase, prediction.outcome)}."
 
 
 def preference(

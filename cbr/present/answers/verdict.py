@@ -206,6 +206,11 @@ def verdict(
         ]
     elif result.result is None:
         lines = [f"Unknown whether it is consistent in {name}{caveat}: that depends on the blanks."]
+    elif broken := len(words.reasoner.conflicts.breaches):
+        verb = "breaks" if broken == 1 else "break"
+        lines = [f"In{words.consistent} in {name}: {broken:,} of {cases} {verb} a fixed rule."]
+        if result.conflict_pairs:
+            lines += _inconsistent("Between cases", result, None, False)
     elif not result.conflict_pairs:
         lines = [f"In{words.consistent} in {name}: {cases}."]
     else:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from cbr.reasoners.hierarchy.downplaying import Distinction
 
 _SHOWN = 20  # cases, or pairs of them; about a screen
+_PARTS = 3  # children of a node that are named although they all agree; about a line
 
 
 def _named(node: str) -> str:
@@ -53,6 +54,7 @@ class HierarchyWording(Wording):
     comparable = "that can be compared"
     comparable_in_full = "that can be compared at a finding or at the outcome"
     shuffled = "the outcomes shuffled and the findings kept"
+    unsettled = "given its findings, no earlier case settled it"
     forced = "given its findings, the other outcome would conflict with an earlier case"
     binding = (
         "A decision is forced if, given its own findings, the other outcome would conflict with an"
@@ -146,7 +148,10 @@ class HierarchyWording(Wording):
             children.append(self._is(below, truth) + implied)
         against = node.speaking(1 - value, ranks, known(reasoner.values[[row]]))[0]
         implied = "" if node.name in (TOP, *case.findings) else " by the rules"
-        return f"{self._is(node, value)}{implied}, although {series(compress(children, against))}"
+        why = series(compress(children, against))
+        if against.all() and len(children) > _PARTS:
+            why = f"all {len(children):,} of its parts say otherwise"
+        return f"{self._is(node, value)}{implied}, although {why}"
 
     def _breaches(self) -> Reply:
         """Name the cases that break a fixed node."""
@@ -162,10 +167,7 @@ class HierarchyWording(Wording):
         ]
         tally = Counter(name for names in breaches.values() for name in names)
         where = series(f"{_named(name)} ({count(n, 'case')})" for name, n in tally.most_common())
-        title = (
-            f"{count(len(breaches), 'case is', 'cases are')} inconsistent with a fixed rule,"
-            f" whatever the other cases say. That is at {where}:"
-        )
+        title = f"Whatever the other cases say, the rule is broken at {where}:"
         more = rest(len(breaches) - _SHOWN, "see --json")
         return Reply(data, [title, *columns(rows, ("case", "rule", "how it is broken"), more)])
 

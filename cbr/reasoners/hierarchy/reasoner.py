@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -73,7 +73,7 @@ class Hierarchical(Reasoner, encoded=True):
         # If each prediction needs a solver, this says why.
         self.why_searched = why_no_pass(self.nodes, self.values)
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         cases = np.c_[self.casebase.ranks, self.values].tolist()
         reasons = [
             [node, row, list(children)]
@@ -81,7 +81,7 @@ class Hierarchical(Reasoner, encoded=True):
             for row, children in own.items()
         ]
         optional = {"node_reasons": reasons, "asserted": self.asserted}
-        settings = {"hierarchy": self.hierarchy.to_json(), "findings": cases}
+        settings: dict[str, object] = {"hierarchy": self.hierarchy.to_json(), "findings": cases}
         return settings | {key: value for key, value in optional.items() if value}
 
     def asserting(self, findings: Mapping[str, object]) -> Self:
