@@ -136,7 +136,8 @@ class Hierarchy:
             if child not in true:
                 state = "recorded as true" if child in self.links else "among the case's facts"
                 raise InputError(
-                    f"{child!r} is not {state}, and a reason names only what holds. Add or remove it."
+                    f"{child!r} is not {state}, and a reason names only what holds. Add or"
+                    " remove it."
                 )
             if children[child] != reason.value:
                 raise InputError(f"{child!r} counts against the value that it got. Remove it.")

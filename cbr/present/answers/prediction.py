@@ -74,6 +74,14 @@ def was_decided(casebase: Casebase, id: str) -> str:
     return cite(casebase, casebase.row(id), True) + f" was decided {decided}"
 
 
+def _by_rules(casebase: Casebase, prediction: Prediction) -> bool:
+    """Return whether the fixed nodes of a hierarchy decide a `prediction`, with no help from any
+    case."""
+    if casebase.hierarchy is None or prediction.outcome is None or prediction.forcing is None:
+        return False
+    return bool(casebase.hierarchy.rules) and not any(prediction.forcing.values())
+
+
 def really(casebase: Casebase, id: str, prediction: Prediction | None = None) -> str:
     """Word the real decision on the case with this `id`, and compare it with the `prediction` that
     the other cases give."""
@@ -91,10 +99,7 @@ def really(casebase: Casebase, id: str, prediction: Prediction | None = None) ->
         return line + ". The other cases leave it open."
     if prediction.by_default:
         return line + ". The other cases say nothing of it."
-    # In a hierarchy, the fixed nodes may decide it with no help from any case.
-    uncited = prediction.forcing is not None and not any(prediction.forcing.values())
-    ruled = uncited and casebase.hierarchy is not None and casebase.hierarchy.rules
-    source = "fixed rules" if ruled else "other cases"
+    source = "fixed rules" if _by_rules(casebase, prediction) else "other cases"
     if prediction.outcome == real:
         return line + f", as the {source} imply."
     joined = ", but the" if prediction.outcome in scale else ". The"  # or the scale was split
@@ -141,6 +146,8 @@ def batch(
             if prediction.by_default
             else ("forced: " if cited else "") + Text("; ").join(cited)
         )
+        if _by_rules(reasoner.casebase, prediction):
+            note = "by the fixed rules"
         if is_contested:
             note = "contested, but " + note
         if prediction.status == "unknown":

@@ -24,7 +24,9 @@ def conflicts(result: Consistency, repaired: int) -> Reply:
         "cases_left_after_repair": left,
         "worst_offenders": figures(result, []).data["worst_offenders"],
     }
-    unopposed = "Cases in no conflicting pair" if left < clean else "Cases in no conflict"
+    # In a hierarchy, a case may be inconsistent although it is in no pair.
+    fixed = result.casebase.hierarchy is not None and result.casebase.hierarchy.rules
+    unopposed = "Cases in no conflicting pair" if left < clean or fixed else "Cases in no conflict"
     rows = [
         ("Conflicting pairs", f"{result.conflict_pairs:,}"),
         (unopposed, share(clean, size)),

@@ -95,7 +95,8 @@ def headline(subject: Subject, findings: list[Finding]) -> tuple[str, Tone]:
         return (f"{text} But see the marked findings.", "") if doubted else (text, "yes")
     if broken := len(subject.reasoner.conflicts.breaches):
         others = f", and {result.cases_in_conflict:,} conflict with another"
-        text = f"In{word}: {broken:,} of {size:,} decisions {'break' if broken > 1 else 'breaks'} a fixed rule"
+        verb = "breaks" if broken == 1 else "break"
+        text = f"In{word}: {broken:,} of {size:,} decisions {verb} a fixed rule"
         return f"{text}{others if result.conflict_pairs else ''}.", "no"
     if not result.conflict_pairs:
         return f"In{word}: no two decisions conflict, but some cannot all stand together.", "no"

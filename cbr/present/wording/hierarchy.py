@@ -266,11 +266,8 @@ class HierarchyWording(Wording):
     def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
         reasoner, casebase = self.reasoner, self.casebase
         if reasoner.why_searched and reasoner.conflicts.fitting is None:
-            return [
-                f"No findings fit {'these cases together' if reasoner.obstacle[1:] else 'this case'}: "
-                + cite_all(casebase, reasoner.obstacle)
-                + "."
-            ]
+            which = "these cases together" if len(reasoner.obstacle) > 1 else "this past case"
+            return [f"No findings fit {which}: " + cite_all(casebase, reasoner.obstacle) + "."]
         chain = self.chain(reasoner.steps(situation))
 
         def cited(rows: list[int]) -> str:

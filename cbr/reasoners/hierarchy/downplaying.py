@@ -33,8 +33,8 @@ def _gains(nodes: Sequence[Node], x: int, record: Record, query: Array) -> list[
 
 
 def _downplaying(node: Node) -> Array:
-    """Flag the leaves of a `node` that can downplay a distinction. One that counts both ways favours
-    no side, and under a fixed rule nothing is weighed."""
+    """Flag the leaves of a `node` that can downplay a distinction. One that counts both ways
+    favours no side, and under a fixed rule nothing is weighed."""
     indices = [index for index, _ in node.leaves.columns]
     return np.array([not node.rule and indices.count(index) == 1 for index in indices], bool)
 

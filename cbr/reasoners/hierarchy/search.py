@@ -137,7 +137,7 @@ class Search(Session):
         absent = [-self.present[row] for row in rows.tolist()]
         for node in self._paired:
             ranks, anchored = solved.anchors(node)
-            flags, literals = known(anchored), self._anchors[node][1][rows]
+            flags, literals = known(anchored), self._anchors[node][1][rows].tolist()
             support = node.support(1, ranks, flags)
             zeros, ones = (np.flatnonzero(flags[x, :, node.place]) for x in (0, 1))
             for x, own, others in ((1, ones, zeros), (0, zeros, ones)):
@@ -147,7 +147,7 @@ class Search(Session):
                     break
                 found = True
                 for a, b in zip(own[asked].tolist(), others[met].tolist()):
-                    self._bind(node, x, *literals[[a, b]].tolist(), unless=(absent[a], absent[b]))
+                    self._bind(node, x, literals[a], literals[b], (absent[a], absent[b]))
         return found
 
     def solve(self, assumptions: Iterable[int] = ()) -> bool:
