@@ -135,7 +135,7 @@ def _checked(given: Json, source: Json, named: bool) -> Checked:
     proofs = check(certificate)
     shown = _SHOWN.get(certificate["evidence"]["method"], "the definitions were encoded again")
     if len(set(certificate["evidence"].get("rows", ()))) == 1 and shown == _SHOWN["conflict"]:
-        shown = "its case breaks a fixed rule, by the definition"
+        shown = "its one case, with any duplicates, is inconsistent by the definition"
     if proofs:
         shown += f"; DRAT proofs checked by dratify: {proofs}"
     matched, reading, directions = None, dict[str, object](), None

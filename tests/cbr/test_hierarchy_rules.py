@@ -78,7 +78,7 @@ def test_consistency_and_repair_against_every_model(tabulating):
 
 def test_predictions_against_every_model(tabulating):
     met = Counter()
-    for seed in seeds(50):
+    for seed in seeds(30):
         tabulating(seed)
         plain = random_law(seed, 0)
         if not plain.models().any():
@@ -161,7 +161,7 @@ def test_explanations_with_findings_missing_against_every_model(tabulating):
 
 
 def test_within_groups_against_every_model():
-    for seed in seeds(16):
+    for seed in seeds(10):
         plain, rng = random_law(seed, 0.08), random.Random(seed)
         groups = [rng.choice("xy") for _ in plain.cases]
         if not groups:

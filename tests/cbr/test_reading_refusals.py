@@ -70,7 +70,7 @@ def test_tables(content, options, words):
     ("content", "words"),
     [
         (CASE + "hierarchy: {outcome: {}}", "'outcome': it has no children"),
-        (CASE + "hierarchy: {outcome: {for: [a], against: [a]}}", "'a' is listed twice"),
+        (CASE + "hierarchy: {outcome: {for: [a, a]}}", "'a' is listed twice"),
         (CASE + "hierarchy: {outcome: {for: [n]}, n: {for: [outcome]}}", "there is a cycle"),
         (CASE + "hierarchy: {n: {for: [a]}}", "it has no top"),
         (CASE + "hierarchy: {n: {for: [a]}, 'n ': {for: [a]}}", "'n' is given twice"),
