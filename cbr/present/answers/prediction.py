@@ -86,10 +86,33 @@ def with_blanks(words: Wording, contested: bool | None, found: Suggestions) -> R
     return reply.add(Reply({}, suggestion.single(words.casebase, found)[1:]))
 
 
+def on_findings(reasoner: Reasoner, cases: Casebase) -> list[str]:
+    """Return notes on what a `reasoner` does with the findings that new `cases` give."""
+    if cases.findings is None or not (giving := (cases.findings >= 0).any(axis=1)).any():
+        return []
+    if not reasoner.findings:
+        return [f"its findings are not used in {reasoner.title}."]
+    decided = cases.outcomes >= 0
+    notes = {
+        "the findings in {} are taken as asserted, whatever the facts.": giving & ~decided,
+        "the findings in {} with an outcome are not used, since only a case that is not yet"
+        " decided asserts them.": giving & decided,
+    }
+    return [text.format(count(int(own.sum()), "case")) for text, own in notes.items() if own.any()]
+
+
 def was_decided(casebase: Casebase, id: str) -> str:
     """Say in a clause how the case with this `id` was decided."""
     decided = outcome(casebase, casebase[id].outcome)
     return cite(casebase, casebase.row(id), True) + f" was decided {decided}"
+
+
+def _by_rules(casebase: Casebase, prediction: Prediction) -> bool:
+    """Return whether the fixed nodes of a hierarchy decide a `prediction`, with no help from any
+    case."""
+    if casebase.hierarchy is None or prediction.outcome is None or prediction.forcing is None:
+        return False
+    return bool(casebase.hierarchy.rules) and not any(prediction.forcing.values())
 
 
 def really(
@@ -113,10 +136,11 @@ def really(
         return line + ". The other cases leave it open."
     if prediction.by_default:
         return line + ". The other cases say nothing of it."
+    source = "fixed rules" if _by_rules(casebase, prediction) else "other cases"
     if prediction.outcome == real:
-        return line + ", as the other cases imply."
+        return line + f", as the {source} imply."
     joined = ", but the" if prediction.outcome in scale else ". The"  # or the scale was split
-    return line + f"{joined} other cases imply {outcome(casebase, prediction.outcome)}."
+    return line + f"{joined} {source} imply {outcome(casebase, prediction.outcome)}."
 
 
 def preference(
@@ -169,6 +193,8 @@ def batch(
             if prediction.by_default
             else ("forced: " if cited else "") + Text("; ").join(cited)
         )
+        if _by_rules(reasoner.casebase, prediction):
+            note = "by the fixed rules"
         if is_contested:
             note = "contested, but " + note
         if prediction.status == "unknown":
