@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, repeat
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from cbr.reading.contents import UNDECIDED, Case, Contents, Origin, Reason
 from cbr.reading.document import from_values
 from cbr.reading.schema import Schema
 from solvers.dominance.bitsets import Array
+
+if TYPE_CHECKING:
+    from cbr.reasoners.courts.standing import Standing
 
 _GRADES = 20  # whole numbers in a row, beyond which outcomes are called amounts
 
@@ -41,7 +44,8 @@ class Casebase(Contents):
 
     `blanks` flags the ranks that are unknown. The columns `protected` and `by` are no merits, and
     precedent treats the features `marked` by their names as protected too. A `hierarchy` comes
-    with each case's `findings`. `tiers` lists features, most preferred first.
+    with each case's `findings`. `tiers` lists features, most preferred first. With
+    `courts`, a case's id may map to those that it `overrules`, and `in_force` is set on a `law`.
     """
 
     how_to_get: ClassVar = "Read a file with cbr.load, or a frame with cbr.Casebase.from_table."
@@ -99,6 +103,35 @@ class Casebase(Contents):
                 "give a list of cases, or a data frame. For a file, use cbr.load_cases."
             )
         return Casebase.of(from_values(cases, schema))
+
+    def law(
+        self,
+        court: str | None = None,
+        as_of: object = None,
+        model: object = None,
+        before: str | None = None,
+    ) -> "Casebase":
+        """Return the cases that bind a `court` and are in good standing `as_of` a year or a date,
+        as a casebase for any reasoner.
+
+        By default that is the top court, if there is just one, and the last date. If it is to be
+        the law `before` the case with some id, the defaults are that case's court and the start of
+        its day. The `model` is as for `cbr.standing`.
+        """
+        from cbr.reasoners.courts.standing import law  # which reasons about casebases
+
+        found = law(self, court, as_of, model, before)
+        return found if before is None else found.without(before)
+
+    def as_law(self, model: object = None) -> "Casebase":
+        """Return the cases that a `model` may reason from: the default `law` if the casebase has
+        courts and is no law yet, and otherwise the casebase itself."""
+        return self.law(model=model) if self.courts and not self.in_force else self
+
+    @cached_property
+    def standings(self) -> "dict[str, Standing]":
+        """What `cbr.standing` has worked out so far, for each rule for conflicts."""
+        return {}
 
     def __len__(self) -> int:
         return len(self.ranks)

@@ -66,6 +66,11 @@ def to_document(casebase: Casebase, audit_keys: bool = False) -> dict[str, objec
         if features := [name for name in names if name in casebase.vocabulary]:
             document[key] = features
     cases = [case.to_json() for case in casebase]
+    if casebase.courts and all("court" in case for case in cases):  # an added case may have none
+        document["courts"], named = casebase.courts.to_json(), casebase.stated_overrulings()
+        for case, position in zip(cases, casebase.positions.tolist()):
+            if named.get(position):
+                case["overrules"] = named[position]
     if audit_keys and schema and schema.tolerance:
         document["tolerance"] = schema.tolerance
     if audit_keys and schema and schema.cluster is not None:
@@ -95,7 +100,8 @@ def save(
     content: str | bytes
     if suffix in DOCUMENTS and origin.document is not None and not declared:
         kept = {p: (origin.id(p), changed.get(p)) for p in casebase.positions.tolist()}
-        content = as_markup(with_cases(origin.document, kept), suffix)
+        document = with_cases(origin.document, kept, casebase.stated_overrulings())
+        content = as_markup(document, suffix)
     elif suffix in DOCUMENTS:
         content = as_markup(to_document(casebase, audit_keys=True), suffix)
     elif origin.table is not None and suffix in TABLES:

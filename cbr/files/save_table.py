@@ -82,6 +82,9 @@ def _content(casebase: Casebase, table: Table, suffix: str) -> bytes:
             columns[schema.outcome_column][row] = casebase.origin.relabelled[position]
             if schema.reason_column:
                 columns[schema.reason_column][row] = None
+    if casebase.overrules and (column := table.find("overrules")):  # some of those may be gone
+        named = casebase.stated_overrulings()
+        columns[column] = ["; ".join(named.get(position, ())) or None for position in positions]
     if schema.count is not None:  # its rows were written out, so each is now one case
         columns[schema.count] = ["1"] * len(positions)
         if schema.id_column not in (None, schema.cluster):
@@ -124,6 +127,8 @@ def _parquet(columns: Columns, table: Table, casebase: Casebase) -> bytes:
     changed: list[str | None] = []
     if origin.relabelled:
         changed += origin.schema.outcome_column, origin.schema.reason_column
+    if casebase.overrules:
+        changed.append(table.find("overrules"))
     if origin.schema.count is not None:
         changed += origin.schema.count, origin.schema.id_column
     for name, cells in columns.items():

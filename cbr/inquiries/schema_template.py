@@ -44,6 +44,8 @@ def schema_text(casebase: Casebase) -> str:
         lines.append(f"protected: {_yaml(protected)}  # left out of the comparison")
     if casebase.hierarchy is not None:
         lines.append(f"hierarchy: {_yaml(casebase.hierarchy.to_json())}")
+    if casebase.courts:
+        lines.append(f"courts: {_yaml(casebase.courts.to_json())}")
     if tiers := casebase.stated_tiers():
         lines.append(f"tiers: {_yaml(tiers)}  # most preferred first")
     if vocabulary.graded and not schema.outcomes:  # the table itself gives the scale

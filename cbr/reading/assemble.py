@@ -18,6 +18,7 @@ from bcl.space.vocabulary import Feature, Value, Vocabulary
 from bcl.syntax.formula import Formula, conjunction
 from bcl.syntax.text import as_formula
 from cbr.reading.contents import Contents, Origin
+from cbr.reading.courts import with_courts
 from cbr.reading.hierarchy import parse_hierarchy
 from cbr.reading.limits import check_size
 from cbr.reading.outcomes import outcome_named, outcome_notes, resolve
@@ -93,6 +94,7 @@ class Cases:
     notes: list[str] = field(default_factory=list)
     blanks: dict[str, Array] = field(default_factory=dict)  # by column; those cells mean nothing
     findings: dict[str, Array] = field(default_factory=dict)  # 1, 0, or -1 if unknown
+    overrules: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by id
 
     def place(self, row: int) -> str:
         """Return where a `row` is in the source, for a message."""
@@ -404,4 +406,9 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
             with at(cases.place(row)):
                 reasons[int(cases.positions[row])] = _reason(given, casebase, row)
     _check_constraints(casebase, cases)
+    if schema.courts is not None:
+        casebase = replace(casebase, overrules=cases.overrules)
+        return with_courts(casebase, schema.courts, schema.reference is not None)
+    if cases.overrules:
+        raise InputError("its cases overrule others, but it has no `courts`. Add them.")
     return casebase

@@ -17,7 +17,9 @@ from cbr.reading.schema import Schema
 from solvers.dominance.bitsets import Array
 
 if TYPE_CHECKING:
+    from cbr.reading.courts import Courts
     from cbr.reading.table import Table
+    from cbr.reasoners.courts.standing import InForce
 
 Reason = Mapping[str, Value]  # True for each factor named, and the weaker value of a dimension
 UNDECIDED = -1  # the outcome of a new case
@@ -108,6 +110,9 @@ class Contents:
     hierarchy: Hierarchy | None = None
     findings: Array | None = None  # a column for each of the hierarchy's: 1, 0, or -1 if unknown
     tiers: tuple[tuple[str, ...], ...] = ()  # of features, most preferred first
+    courts: "Courts | None" = None  # each case's court and date are among its details
+    overrules: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by id, as stated
+    in_force: "InForce | None" = None  # set if these cases are the law of one court at one date
 
     def take(self, rows: Sequence[int] | Array) -> Self:
         """Return a casebase of only these `rows`, which keep their ids."""
@@ -120,6 +125,12 @@ class Contents:
             blanks=None if self.blanks is None else self.blanks[rows],
             findings=None if self.findings is None else self.findings[rows],
         )
+
+    def stated_overrulings(self) -> dict[int, list[str]]:
+        """Return, by position, the ids that a case says it overrules, of those that are here."""
+        ids = {self.origin.id(p): p for p in self.positions.tolist()} if self.overrules else {}
+        stated = ((ids[id], others) for id, others in self.overrules.items() if id in ids)
+        return {position: [id for id in others if id in ids] for position, others in stated}
 
     def stated_tiers(self) -> list[list[str]]:
         """Return the tiers, without any feature that was set aside."""

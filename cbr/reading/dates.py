@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 
@@ -75,6 +75,13 @@ def _moment(cell: object, day_first: bool) -> datetime | None:
     except ValueError:
         return None
     return moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
+def calendar_day(cell: str, day_first: bool) -> date | None:
+    """Return the day that a `cell` names, or None if it names none, or only a month."""
+    parts, moment = _parts(cell), _moment(cell, day_first)
+    whole = parts is None or "day" in parts or "first" in parts
+    return moment.date() if moment and whole else None
 
 
 class Unordered(Exception):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from datetime import date
 from typing import cast
 
 import numpy as np
@@ -19,9 +20,9 @@ from solvers.runtime.limits import check_time, without_collection
 
 _COLLECTIONS = (list, set, frozenset)
 _Pairs = list[tuple[Collection[object], object]]
-_DETAILS = ("name", "citation", "year", "note", "weight", "cluster")
+_DETAILS = ("name", "citation", "year", "note", "weight", "cluster", "court", "date")
 _CASE_KEYS = frozenset(["id", "facts", "values", "reason", "outcome", *_DETAILS])
-_CASE_KEYS |= {"unknown", "findings"}
+_CASE_KEYS |= {"overrules", "unknown", "findings"}
 
 
 def _reason(given: object) -> dict[str, str | None]:
@@ -79,6 +80,7 @@ def from_entries(entries: list[object], schema: Schema, origin: Origin | None = 
     facts, outcomes, values, reasons, details = [], [], [], {}, {}
     blanks: dict[str, Array] = defaultdict(lambda: np.zeros(len(entries), bool))
     findings: dict[str, Array] = defaultdict(lambda: np.full(len(entries), -1, np.int8))
+    overrules: dict[str, tuple[str, ...]] = {}
     lines = [line_of(entry) for entry in entries]
     for row, entry in enumerate(entries):
         name = str(row + 1)
@@ -112,6 +114,10 @@ def from_entries(entries: list[object], schema: Schema, origin: Origin | None = 
                         findings[text(finding, "a finding")][row] = flag(truth, repr(finding))
             if entry.get("reason") is not None:
                 reasons[row] = _reason(entry["reason"])
+            if "overrules" in entry and (named := texts(entry["overrules"], "overrules")):
+                overrules[name] = tuple(named)
+            if isinstance(entry.get("date"), date):
+                entry = {**entry, "date": str(entry["date"])}
             if not entry.keys().isdisjoint(_DETAILS):
                 given = (key for key in _DETAILS if entry.get(key) not in (None, ""))
                 details[row] = {key: text(entry[key], key) for key in given}
@@ -122,6 +128,7 @@ def from_entries(entries: list[object], schema: Schema, origin: Origin | None = 
     origin = replace(origin or Origin(), ids=list(ids), details=details, lines=placed)
     cases = Cases(origin, np.arange(len(entries)), Column.of_texts(outcomes), {}, facts, reasons)
     cases.blanks, cases.findings = dict(blanks), dict(findings)
+    cases.overrules = overrules
     _values(values, schema, cases)
     return assemble(schema, cases)
 

@@ -18,6 +18,7 @@ from cbr.reading.cells import Cells
 from cbr.reading.column_kinds import CODE, IDENTIFIER, likely_codes, rule_for
 from cbr.reading.contents import Contents, Origin
 from cbr.reading.counts import check_for_counts, written_out
+from cbr.reading.courts import KEYS as COURT_KEYS
 from cbr.reading.hierarchy import parse_hierarchy
 from cbr.reading.known_words import DETAILS, FACTS_NAMES, ID_NAME, OUTCOME_NAMES, REASON_NAMES
 from cbr.reading.non_cases import only_cases
@@ -332,6 +333,23 @@ class _Reader:
                 parts = (entry.partition("=") for entry in listed)
                 cases.reasons[row] = {key.strip(): value.strip() or None for key, _, value in parts}
 
+    def _add_docket(self, cases: Cases, columns: Mapping[str, str]) -> None:
+        """Give the `cases` their courts, dates and overrulings, from the `columns` for those."""
+        details = {at: dict(cases.origin.details.get(at, {})) for at in cases.positions.tolist()}
+        for key, name in columns.items():
+            if key == "overrules":
+                named = zip(details, self._lists(name, cases.positions))
+                cases.overrules = {cases.origin.id(at): tuple(ids) for at, ids in named if ids}
+                continue
+            column = self._read(name, as_text=True).column(cases.positions)
+            cells = map(column.texts().__getitem__, column.codes.tolist())
+            for own, cell in zip(details.values(), cells):
+                if cell:
+                    own[key] = cell
+        if cases.overrules and self.schema.count:
+            raise InputError(f"rows that are counted overrule none. Leave out {option('count')}.")
+        cases.origin = replace(cases.origin, details=details)
+
     def _findings(self, column: str, cases: Cases) -> Array:
         """Return each case's finding in a `column`: 1, 0, or -1 if it is blank."""
         stated = self._read(column, as_text=True).column(cases.positions)
@@ -370,6 +388,9 @@ class _Reader:
         if count is not None and count in (within, cluster):
             raise InputError(f"{count!r} counts the rows, so it cannot also group them.")
         ignored |= {*groups, *filter(None, map(self.table.find, schema.aside))} - {within}
+        keys = () if schema.courts is None else COURT_KEYS
+        docket = {key: own for key in keys if (own := self.table.find(key))}
+        ignored |= {name for name in docket.values() if name != within}  # they are no merits
         nodes = () if schema.hierarchy is None else parse_hierarchy(schema.hierarchy).findings
         findings = {name: own for name in nodes if (own := self.table.find(name))}
         taken = {outcome, ids, facts, reasons, *ignored, *findings.values()}
@@ -389,6 +410,8 @@ class _Reader:
         names = {name: getattr(self.declared.get(folded(name)), "name", name) for name in features}
         cases = self._cases(origin, names, outcome)
         cases.findings = {name: self._findings(own, cases) for name, own in findings.items()}
+        if docket:
+            self._add_docket(cases, docket)
         cases.notes = [*self.table.notes, *self.notes]
         self._add_facts_and_reasons(cases, facts, reasons)
         schema = replace(

@@ -91,10 +91,11 @@ def in_our_structure(given: object) -> tuple[Mapping[str, object], list[str]]:
     return mapping(given, "a casebase file"), []
 
 
-def with_cases(given: object, kept: Mapping[int, tuple[str, str | None]]) -> object:
+def with_cases(given: object, kept: Mapping[int, tuple[str, str | None]], overrules: Mapping[int, list[str]]) -> object:
     """Return the `given` document in its own dialect, with only the cases that are `kept`.
 
-    Each of those is given its id, and a new outcome if there is one.
+    Each of those is given its id, and a new outcome if there is one. One that `overrules`
+    others names only those that are listed for it there.
     """
     position = -1
 
@@ -110,6 +111,8 @@ def with_cases(given: object, kept: Mapping[int, tuple[str, str | None]]) -> obj
                 if outcome is not None:  # its old reason was for the other side
                     entry[outcome_key] = outcome
                     entry.pop("reason", None)
+                if position in overrules:
+                    entry["overrules"] = overrules[position]
                 result.append(entry)
         return result
 

@@ -20,7 +20,7 @@ _WORD_KEYS = ["default", "within", "missing", "count", "cluster", "sheet", "deci
 _WORD_KEYS += ["outcome_column", "id_column", "facts_column", "reason_column", "encoding"]
 _LIST_KEYS = ("constraints", "ignore", "positive", "blank_values", "by")
 _KEYS = ["version", "outcomes", "factors", "dimensions", "categories", *_WORD_KEYS, *_LIST_KEYS]
-_KEYS += ["fill", "no_header", "header_row", "protected", "hierarchy", "tiers"]
+_KEYS += ["fill", "no_header", "header_row", "protected", "hierarchy", "tiers", "courts"]
 
 
 def text(value: object, what: str) -> str:
@@ -202,6 +202,7 @@ class Schema:
     learned: frozenset[str] = frozenset()  # factors whose side the user has not confirmed
     hierarchy: object = None  # as it was written
     tiers: tuple[tuple[str, ...], ...] = ()
+    courts: object = None  # as they were written
     count: str | None = None  # the column that says how many cases each row stands for
     cluster: str | None = None  # the column whose equal values mark rows that are not independent
     tolerance: float = 0  # amounts that differ by no more than this do not conflict
@@ -273,6 +274,7 @@ class Schema:
             header_row=_header_row(keys),
             learned=frozenset(learned),
             hierarchy=keys.get("hierarchy"),
+            courts=keys.get("courts"),
             tiers=_tiers(keys.get("tiers")),
             outcomes=outcomes,
             features={feature.name: feature for feature in Vocabulary(features)},

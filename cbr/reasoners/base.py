@@ -90,6 +90,11 @@ class Reasoner:
         if (casebase.outcomes == UNDECIDED).any():
             place = casebase.origin.place(int(casebase.positions[casebase.outcomes.argmin()]))
             raise InputError(f"{place}: a past case needs an outcome. Give it one.")
+        if casebase.courts and not casebase.in_force:
+            raise InputError(
+                "this casebase has courts, so some of its cases may not be good law. Use"
+                " casebase.law(), or cbr.fit(casebase, model)."
+            )
         if casebase.within is not None and not self.takes.within:
             raise InputError(
                 f"this casebase is compared within {casebase.within!r}, which takes a reasoner for"

@@ -21,7 +21,10 @@ def fit(casebase: Casebase, model: object = None, **options: object) -> Reasoner
     that the casebase calls for. It may also be a `Definition`, a function of (cases, query), or an
     unfitted scikit-learn estimator. `options` are a named model's own, as for `AACBR`; with
     `cautious=True`, "aacbr", "preferences" and "supported" give their cautious forms.
+
+    With courts, it is fitted to the law of the top court at the last date. See `Casebase.law`.
     """
+    casebase = casebase.as_law(model)
     model = casebase.model if model is None else model
     if isinstance(model, str):
         if model not in MODELS:

@@ -183,6 +183,8 @@ class Forcing:
         self, casebase: Casebase, model: str = "reason", like: "Forcing | None" = None
     ) -> None:
         self.casebase, self.model = casebase, model
+        if like is None and casebase.in_force:
+            like = casebase.in_force.directions
         known = {like.group_value(group.rank): group for group in like.groups} if like else {}
         if casebase.within is None:
             self.casebase, learned = _directed(casebase, known.get(None), {})

@@ -57,7 +57,8 @@ def cite(casebase: Casebase, row: int, opening: bool = False) -> Text:
     known, or else by its line if its id is only a position. It is capitalised for the `opening` of
     a sentence."""
     case = casebase[int(row)]
-    known = [case.details[key] for key in ("name", "citation", "year") if key in case.details]
+    keys = ("name", "citation", "court", "date", "year")
+    known = [case.details[key] for key in keys if key in case.details]
     known = [
         text for at, text in enumerate(known) if not any(text in other for other in known[:at])
     ]

@@ -1,0 +1,96 @@
+"""The standing of decisions, what is left of each court's law, and what binds a case."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from bcl.space.vocabulary import Situation
+from cbr.audits.authorities import authorities
+from cbr.audits.court_laws import Laws
+from cbr.casebase import Casebase
+from cbr.inquiries.audit import first_conflicts
+from cbr.present.answers import authorities as citing
+from cbr.present.answers import consistency, standing
+from cbr.present.answers.directions import model_name
+from cbr.present.html.section import Finding, Section
+from cbr.present.pictures.timeline import timeline
+from cbr.present.text.blocks import Heading, Items
+from cbr.present.text.reply import Reply
+from cbr.reasoners.base import Reasoner
+from cbr.reasoners.courts.standing import InForce, Standing
+from cbr.reasoners.precedent.reasoner import CITED
+
+_SPLITS = 1000  # in JSON, unless the user sets a limit
+_EXPLAINED = 3  # conflicts that are left, unless the user sets a limit
+_ON_THE_PAGE = 50  # decisions in the report's table
+
+
+def _history(found: Standing, limit: int | None, splits: Sequence[tuple[int, int]]) -> Reply:
+    """Report up to `limit` decisions with their standing, and as many of the `splits`."""
+    reply = Reply({}, standing.cases(found, limit))
+    return reply.add(Reply({}, standing.splits(found, splits[:limit])))
+
+
+def check(reasoner: Reasoner, result: Laws, limit: int | None, chosen: bool, text: bool) -> Reply:
+    """Report the standing of the cases, and the `result` of checking the laws that a `reasoner` was
+    fitted to. `chosen` says that the user set the `limit`. Without `text` nothing is explained."""
+    found, source = result.standing, reasoner.casebase.in_force
+    assert source is not None
+    pairs = first_conflicts(result, limit)[0]
+    splits = list(islice(found.split_rows(), limit if chosen or text else _SPLITS))
+    reply = consistency.figures(result, pairs).add(standing.figures(found, splits))
+    reply.add(standing.verdict(result, model_name(reasoner), source.court))
+    reply.add(_history(found, limit, splits)).add(standing.courts(result, limit))
+    shown = pairs[: None if chosen else _EXPLAINED] if text else []
+    for pair in shown:
+        clash = consistency.clash(reasoner.audited, *pair)
+        reply.add(Reply({}, [*clash, Items([standing.why_left(result, pair)])]))
+    if result.result is False:
+        reply.add(Reply({}, standing.how_to_repair(result, len(shown))))
+    return reply.add(Reply({}, [standing.TERMS, " ".join(standing.basis(found))]))
+
+
+def cited(law: Casebase, case: Situation) -> Reply:
+    """Report the authority of the decisions that apply to a `case`, and the standing of any case
+    that the `law` is for judging. The reply is empty if the casebase has no courts."""
+    if (source := law.in_force) is None:
+        return Reply()
+    own = authorities(law, case)
+    reply = Reply(own.to_json()).add(citing.cited(own))
+    if source.judging is None:
+        return reply
+    return reply.add(citing.own_standing(source.standing.at_last(), source.judging))
+
+
+def with_authorities(reply: Reply, law: Casebase, cases: Sequence[Situation] | Casebase) -> Reply:
+    """Add to a `reply` with a prediction for each of the `cases` what applies to it under a `law`,
+    if that is a court's. A whole casebase of them is only warned about."""
+    entries = reply.data["predictions"]
+    assert isinstance(entries, list)
+    if law.in_force is None:
+        return reply
+    if not isinstance(cases, Casebase):
+        (own,) = (cited(law, case) for case in cases)
+        entries[0] |= own.data
+        return reply.add(Reply({}, own.blocks))
+    misled = {}
+    for entry, case in zip(entries, cases):
+        found = authorities(law, case.situation)
+        entry |= {kind: ids[:CITED] for kind, ids in found.to_json().items()}
+        if found.misleading:
+            misled[case.id] = found.not_good_law[0]
+    return reply.add(citing.warnings(law.in_force.standing, misled))
+
+
+def report_section(law: InForce | None, section: Section) -> None:
+    """Write the `section` of the report on the line of cases that a `law` comes from, if any."""
+    if law is None:
+        return
+    found, (scope, *doubts) = law.standing, standing.law_notes(law)
+    section.meaning = standing.TERMS
+    section.findings.append(Finding("Caution", scope, True))
+    section.findings += [Finding("Caution", doubt, True) for doubt in doubts]
+    section.findings.append(Finding("Standing", standing.tally(found)))
+    section.blocks += [standing.tally(found), " ".join(standing.basis(found))]
+    section.say(_history(found, _ON_THE_PAGE, list(islice(found.split_rows(), _ON_THE_PAGE))))
+    section.blocks.append(Heading("The line of cases"))
+    section.draw(timeline(found))

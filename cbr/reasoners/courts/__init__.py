@@ -1,0 +1,1 @@
+"""Courts and time: which decisions are in good standing, and the law that they make."""

@@ -1,0 +1,274 @@
+"""The standing of each decision, and the law that it leaves for a court at a date."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from bcl.errors import InputError, checking_types
+from bcl.options import option
+from cbr.casebase import Casebase
+from cbr.definitions.built_in import ARGUING, PRECEDENT
+from cbr.frames import Findings
+from cbr.reading.courts import Docket, docket
+from cbr.reading.days import UNDATED, day_number, day_text, is_year
+from cbr.reasoners.conflicts.base import Conflicts
+from cbr.reasoners.conflicts.precedents import PrecedentConflicts
+from cbr.reasoners.conflicts.twins import Twins
+from cbr.reasoners.courts.settling import Opponents, settled
+from cbr.reasoners.forcing import Forcing
+from solvers.dominance.bitsets import Array
+
+GOOD, OVERRULED, PER_INCURIAM = "good standing", "overruled", "per incuriam"
+TWINS = "twins"  # the rule for conflicts in a casebase for AA-CBR
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Standing:
+    """The standing of each case of a `casebase` with courts. Get one from `cbr.standing`.
+
+    It follows from the `docket` of courts and dates, and from the `conflicts`. Only those that are
+    certain however any blanks are filled count. For each row, `ignored` has the binding decision
+    against which it is per incuriam, and `overruled_by` the first that overruled it, or else -1.
+    `opponents` finds conflicts among chosen rows. Only the cases up to the day `until` are told of.
+    """
+
+    casebase: Casebase
+    docket: Docket
+    conflicts: Conflicts
+    opponents: Opponents
+    ignored: Array
+    overruled_by: Array
+    until: int = UNDATED
+
+    @classmethod
+    def of(cls, casebase: Casebase, cases: Docket, conflicts: Conflicts) -> "Standing":
+        """Work out the standing in a `casebase`, from the docket of its `cases` and their
+        `conflicts`."""
+        opponents = Opponents(list(conflicts.both_ways()), len(casebase))
+        matters = opponents.involved.copy()
+        matters[cases.named] = True
+        _require_order(casebase, cases.date, np.flatnonzero(matters), "standing")
+        return cls(casebase, cases, conflicts, opponents, *settled(cases, opponents))
+
+    def __repr__(self) -> str:
+        return (
+            f"<Standing: {self.good.sum():,} in good standing, {len(self.overruled):,} overruled,"
+            f" {len(self.per_incuriam):,} per incuriam>"
+        )
+
+    @property
+    def precedents(self) -> Forcing | None:
+        """All the cases as precedents, with their directions, or None if only twins conflict."""
+        return self.conflicts.forcing if isinstance(self.conflicts, PrecedentConflicts) else None
+
+    @property
+    def rule(self) -> str:
+        """Whose conflicts count: "reason", "result" or "twins"."""
+        return TWINS if self.precedents is None else self.precedents.model
+
+    def as_of(self, date: object) -> "Standing":
+        """Return the standing at the end of a `date` or a year. None changes nothing."""
+        if date is None:
+            return self
+        day = day_number(str(date).strip())
+        day += 1231 if is_year(day) else 0
+        vague = np.flatnonzero(self.docket.date == day - day % 10_000)
+        if len(vague) and day % 10_000 != 1231:
+            raise InputError(
+                f"{self.casebase.ids(vague[:1])[0]} has only the year {day // 10_000}, so it may be"
+                f" before or after {day_text(day)}. Give it a date, or ask about a whole year."
+            )
+        return replace(self, until=day)
+
+    def before(self, row: int) -> "Standing":
+        """Return the standing as the day of the case in a `row` began."""
+        dates = self.docket.date
+        same_year = np.flatnonzero(dates // 10_000 == dates[row] // 10_000)
+        _require_order(self.casebase, dates, same_year, "the law of that day")
+        return replace(self, until=int(dates[row]) - 1)
+
+    @cached_property
+    def decided(self) -> Array:
+        """Flags on the rows that have been decided by then."""
+        flags: Array = self.docket.date <= self.until
+        return flags
+
+    @cached_property
+    def causes(self) -> Array:
+        """For each row, that of the decision that has cost it its good standing, or -1."""
+        overruling = np.where(self.decided[self.overruled_by], self.overruled_by, -1)
+        return np.where(self.decided, np.maximum(self.ignored, overruling), -1)
+
+    @cached_property
+    def good(self) -> Array:
+        """Flags on the rows that are in good standing."""
+        flags: Array = self.decided & (self.causes < 0)
+        return flags
+
+    def status(self, row: int) -> str:
+        """Return "good standing", "overruled" or "per incuriam" for the case in a `row`."""
+        return GOOD if self.causes[row] < 0 else OVERRULED if self.ignored[row] < 0 else PER_INCURIAM
+
+    def _with_causes(self, flags: Array) -> dict[str, str]:
+        rows = np.flatnonzero(flags & (self.causes >= 0))
+        return dict(zip(self.casebase.ids(rows), self.casebase.ids(self.causes[rows])))
+
+    @property
+    def overruled(self) -> dict[str, str]:
+        """The id of each overruled case, with that of the first decision that overruled it."""
+        return self._with_causes(self.ignored < 0)
+
+    @property
+    def per_incuriam(self) -> dict[str, str]:
+        """The id of each case that is per incuriam, with that of the decision it went against."""
+        return self._with_causes(self.ignored >= 0)
+
+    def findings(self) -> Findings:
+        """Return a table of each case's court, date, standing, and the decision that caused it."""
+        rows, ids = np.flatnonzero(self.decided), [*self.casebase.ids(), ""]
+        dates = {day: day_text(day) for day in np.unique(self.docket.date).tolist()}
+        columns: dict[str, list[object]] = {
+            "id": [ids[row] for row in rows.tolist()],
+            "court": [self.docket.courts.names[at] for at in self.docket.court[rows].tolist()],
+            "date": [dates[day] for day in self.docket.date[rows].tolist()],
+            "standing": list(map(self.status, rows.tolist())),
+            "because_of": [ids[row] for row in self.causes[rows].tolist()],
+        }
+        return Findings(self.casebase.take(rows), columns)
+
+    def apart_from(self, court: int) -> Array:
+        """Return the rows in good standing from the courts that neither bind the one with the
+        number `court` nor are bound by it."""
+        binds = self.docket.courts.binds
+        return np.flatnonzero(self.good & ~(binds[court] | binds[:, court])[self.docket.court])
+
+    @cached_property
+    def split_counts(self) -> Array:
+        """For each row, the number of splits with cases of courts that are listed later."""
+        counts, seats = np.zeros(len(self.casebase), int), self.docket.court
+        for court in np.unique(seats[self.good & self.opponents.involved]).tolist():
+            own, others = np.flatnonzero(self.good & (seats == court)), self.apart_from(court)
+            counts[own] = self.opponents.counts(own, others[seats[others] > court])
+        return counts
+
+    def split_rows(self) -> Iterator[tuple[int, int]]:
+        """Yield the rows of each split, with the earlier decision first."""
+        seats, dates = self.docket.court, self.docket.date
+        for row in np.flatnonzero(self.split_counts).tolist():
+            others = np.intersect1d(self.conflicts.opponents(row), self.apart_from(seats[row]))
+            for other in others[seats[others] > seats[row]].tolist():
+                yield (row, other) if dates[row] <= dates[other] else (other, row)
+
+    def splits(self) -> Iterator[tuple[str, str]]:
+        """Yield the ids of each two cases in good standing that conflict, and are from courts of
+        which neither binds the other."""
+        for rows in self.split_rows():
+            first, second = self.casebase.ids(rows)
+            yield first, second
+
+    def binding(self, court: str | None) -> Array:
+        """Flag the rows of the law for a `court`. For None, flag those of every court's law."""
+        if court is None:
+            return self.good
+        courts = self.docket.courts
+        flags: Array = self.good & courts.binds[self.docket.court, courts.number(court)]
+        return flags
+
+    def law(self, court: str | None, judging: int | None = None) -> Casebase:
+        """Return the cases that `binding` flags for a `court`, as a casebase for any reasoner. A
+        row that it is `judging` comes with them, to be left out again by the reasoner."""
+        flags, courts = self.binding(court).copy(), self.docket.courts
+        if judging is not None:
+            flags[judging] = True
+        source = InForce(self, court and courts.names[courts.number(court)], judging)
+        return replace(self.casebase.take(np.flatnonzero(flags)), in_force=source)
+
+
+@dataclass(frozen=True, eq=False)
+class InForce:
+    """What a law was drawn from: the `standing` at its date, and its `court`. It may be meant for
+    `judging` the case in one row."""
+
+    standing: Standing
+    court: str | None
+    judging: int | None = None
+
+    @cached_property
+    def directions(self) -> Forcing | None:
+        """The precedents whose learned directions the law keeps, so that it has the conflicts from
+        which its standing was worked out. It is None if no direction is left to learn."""
+        precedents = self.standing.precedents
+        undirected = any(feature.side is None for feature in self.standing.casebase.vocabulary)
+        learned = precedents is not None and any(group.learned for group in precedents.groups)
+        return precedents if undirected and learned else None
+
+    @cached_property
+    def overruling(self) -> set[str]:
+        """The ids of the decisions that have overruled others."""
+        return set(self.standing.overruled.values())
+
+
+def _require_order(casebase: Casebase, dates: Array, rows: Array, what: str) -> None:
+    """Refuse these `rows` if one has only a year, and another has a full date in that year."""
+    own = dates[rows]
+    years, vague = own - own % 10_000, own % 10_000 == 0
+    if len(mixed := np.flatnonzero(~vague & np.isin(years, own[vague]))):
+        first, second = casebase.ids(rows[[(own == years[mixed[0]]).argmax(), mixed[0]]])
+        raise InputError(
+            f"case {first} has only the year {day_text(years[mixed[0]])}, and case {second} is dated"
+            f" {day_text(own[mixed[0]])}, so their order is unknown, and {what} may depend on it."
+            " Give both a date, or both only the year."
+        )
+
+
+def _rule(casebase: Casebase, model: object) -> str:
+    """Return whose conflicts decide standing: those of the `model` if it is one of precedent, and
+    otherwise those that suit the `casebase`."""
+    if isinstance(model, str) and model in PRECEDENT:
+        return model
+    if casebase.model in ARGUING and casebase.blanks is None:
+        return TWINS
+    return "result" if casebase.model == "result" else "reason"
+
+
+@checking_types
+def standing(casebase: Casebase, as_of: object = None, model: object = None) -> Standing:
+    """Return the standing of each case of a `casebase` with courts, `as_of` a year or a date. By
+    default that is the last date.
+
+    Conflicts are those of the reason model, or of the result model if that is the `model`. In a
+    casebase that calls for AA-CBR they are twins, unless the `model` is one of those two. Directions
+    that are not declared are learned once, from the cases of all courts and dates.
+    """
+    if casebase.courts is None:
+        raise InputError(
+            f"the casebase has no `courts`, so {option('court')} and {option('as_of')} do not"
+            " apply, and no case has a standing. Declare the courts."
+        )
+    if casebase.in_force is not None:
+        raise InputError("this is one court's law already. Ask the casebase that it came from.")
+    if (rule := _rule(casebase, model)) not in casebase.standings:
+        aside = (*casebase.protected, *casebase.by, *(() if rule == TWINS else casebase.marked))
+        merits = casebase.set_aside(aside)
+        conflicts: Conflicts = Twins(merits)
+        if rule != TWINS:
+            precedents = Forcing(merits, rule)
+            conflicts = PrecedentConflicts(precedents.casebase, precedents)
+        casebase.standings[rule] = Standing.of(casebase, docket(casebase), conflicts)
+    return casebase.standings[rule].as_of(as_of)
+
+
+def law(
+    casebase: Casebase, court: str | None, as_of: object, model: object, judging: str | None = None
+) -> Casebase:
+    """Return the law of a `casebase`, as `Casebase.law` does. If it is for `judging` the case with
+    some id, then by default it is the law of that case's court as its day began, with that case."""
+    found = standing(casebase, as_of, model)
+    courts = found.docket.courts
+    if judging is None:
+        return found.law(courts.top() if court is None else court)
+    row = casebase.row(judging)
+    own = courts.names[found.docket.court[row]] if court is None else court
+    return (found.before(row) if as_of is None else found).law(own, row)
