@@ -1,8 +1,10 @@
 """The public names of `cbr`."""
 
 from bcl.errors import InputError
+from cbr.audits.authorities import Authorities, Ruling, Rulings, authorities, rulings
 from cbr.audits.chance import Chance, chance
 from cbr.audits.columns import Blank, blanks_to_look_up, hidden_conflicts
+from cbr.audits.court_laws import Laws, check_courts
 from cbr.audits.findings import audit
 from cbr.audits.gaps_by import GapUnder, gaps_by
 from cbr.audits.gate import Update, permits
@@ -29,6 +31,7 @@ from cbr.predictors.held import Authority, Held, ModelWarning, hold
 from cbr.present.pictures.aacbr import attack_graph, dispute_tree
 from cbr.present.pictures.graphs import conflict_graph
 from cbr.present.pictures.regions import regions
+from cbr.present.pictures.timeline import timeline
 from cbr.present.text.drawing import Drawing
 from cbr.reading.contents import Case
 from cbr.reasoners.aacbr.dispute import Dispute
@@ -37,6 +40,7 @@ from cbr.reasoners.aacbr.general import GeneralAACBR
 from cbr.reasoners.aacbr.reasoner import AACBR
 from cbr.reasoners.answers import Consistency, Prediction, Predictions
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.courts.standing import Standing, standing
 from cbr.reasoners.custom import definition
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.precedent.arguments import (
@@ -66,6 +70,7 @@ from solvers.runtime.limits import Stopped, time_limit
 __all__ = [
     "AACBR",
     "Algebra",
+    "Authorities",
     "Authority",
     "Balance",
     "Blank",
@@ -93,6 +98,7 @@ __all__ = [
     "Held",
     "HeldOut",
     "InputError",
+    "Laws",
     "Leak",
     "ModelWarning",
     "Outcome",
@@ -106,10 +112,13 @@ __all__ = [
     "Repair",
     "Reproduction",
     "Review",
+    "Ruling",
+    "Rulings",
     "Score",
     "Scorecard",
     "Scored",
     "Sides",
+    "Standing",
     "Stopped",
     "Surprise",
     "Trend",
@@ -118,12 +127,14 @@ __all__ = [
     "Verification",
     "attack_graph",
     "audit",
+    "authorities",
     "backing",
     "best_precedents",
     "blanks_to_look_up",
     "certify",
     "chance",
     "check_certificate",
+    "check_courts",
     "compare",
     "conflict_graph",
     "counterexample_graph",
@@ -151,9 +162,12 @@ __all__ = [
     "repair",
     "reproduce",
     "review",
+    "rulings",
     "save",
     "solve_sides",
+    "standing",
     "time_limit",
+    "timeline",
     "translate",
     "trends",
     "verify",

@@ -206,7 +206,10 @@ def evaluate(
     for `AACBR`; "auto" tunes the thresholds, if scikit-learn is installed. The baselines are
     "tree" (a tuned decision tree), "logistic" (regression) and "majority" (the commonest outcome).
     """
-    casebase, models = casebase.unlearned(), [models] if isinstance(models, str) else models
+    casebase, models = (
+        casebase.as_law().unlearned(),
+        [models] if isinstance(models, str) else models,
+    )
     casebase = casebase.set_aside([*casebase.protected, *casebase.by])
     asked = casebase.origin.asked
     if asked and {"median", "mode"} & set(asked.fill.values()):

@@ -15,6 +15,7 @@ _FAMILIES = (
     "representation",
     "scales",
     "agreement",
+    "courts",
     "errata",
 )
 

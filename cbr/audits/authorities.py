@@ -28,7 +28,8 @@ class Applying(NamedTuple):
 def _applying(found: Standing, case: Situation, among: Array) -> list[Applying]:
     """Return the rows flagged `among` that apply to a `case` however its blanks are filled, closest
     first. A precedent applies if it forces. For AA-CBR, one does if the case has all its facts."""
-    past, precedents = found.conflicts.casebase, found.precedents
+    precedents = found.precedents
+    past = (precedents or found.conflicts).casebase
     vocabulary, within = past.vocabulary, past.within
     if within is not None and case.value(case.vocabulary.index(within)) not in found.group_values:
         return []
@@ -107,8 +108,8 @@ def authorities(law: Casebase, case: SituationLike) -> Authorities:
 
 @dataclass(frozen=True)
 class Ruling:
-    """What the new decision with this `id` would do, which is its `effect`. It is `permitted` unless
-    it is per incuriam, and that is None if blanks decide.
+    """What the new decision with this `id` would do, which is its `effect`. It is `permitted`
+    unless it is per incuriam, and that is None if blanks decide.
 
     The rest are ids. It goes `against` binding decisions, `overrules` some, `follows` those that
     force its outcome, and `splits` with those of courts that are apart from its own. It is in an
@@ -128,7 +129,7 @@ class Ruling:
 
 def _followed(before: Standing, row: int, binding: Array) -> list[int]:
     """Return the `binding` rows that between them force the outcome of a `row` on its facts."""
-    casebase = before.conflicts.casebase
+    casebase = before.casebase
     outcomes, top = casebase.outcomes, len(casebase.vocabulary.outcomes) - 1
     entries = _applying(before, casebase[row].situation, binding & (outcomes == outcomes[row]))
     if before.precedents is None:  # a more specific case could make an exception
@@ -141,7 +142,8 @@ def _followed(before: Standing, row: int, binding: Array) -> list[int]:
 def _ruling(found: Standing, row: int) -> Ruling:
     """Return what the decision in a `row` does to the law of its own day."""
     cases, ids = found.docket, found.casebase.ids
-    courts, court, before = cases.courts, cases.court[row], replace(found, until=found.eve(row))
+    courts, court = cases.courts, cases.court[row]
+    before = found.before(row)
     binding, may = before.binding(courts.names[court]), courts.may_overrule[court, cases.court]
     (id,), others = ids([row]), found.conflicts.opponents(row)
     if found.ignored[row] >= 0:

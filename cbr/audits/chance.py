@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from bcl.errors import checking_types
+from bcl.errors import InputError, checking_types
 from cbr.audits.clusters import clusters
 from cbr.audits.sampling import SAMPLED, counted_part, drawn
 from cbr.casebase import Casebase
@@ -117,6 +117,8 @@ def chance(precedent: Reasoner) -> Chance:
     """
     conflicts = precedent.conflicts
     conflicts.require_pairs("a comparison with chance")
+    if conflicts.casebase.in_force:
+        raise InputError("a court's law leaves out the decisions that lost a conflict.")
     casebase, size = conflicts.casebase, len(conflicts.casebase)
     candidates = conflicts.comparable_rows()
     # Where rows can be ruled out, pairs are rare and quick to count, and a sample would miss them.

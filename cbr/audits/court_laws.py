@@ -26,13 +26,15 @@ class Laws(Consistency):
 def _verdicts(reasoner: Reasoner, found: Standing, engine: str) -> dict[str, bool | None]:
     """Check each court's law. That of a lower court includes it, so the lowest are tried first."""
     courts, casebase = found.docket.courts, reasoner.casebase
-    seats, verdicts = found.courts_of(casebase), dict[str, bool | None]()
+    seats, verdicts = found.docket.court[found.rows_of(casebase)], dict[str, bool | None]()
     for court in reversed(range(len(courts.names))):
         name = courts.names[court]
         if any(verdicts[lower] for lower in courts.above[name]):
             verdicts[name] = True
             continue
-        result = reasoner.on(casebase.take(np.flatnonzero(courts.binds[seats, court]))).check(engine)
+        result = reasoner.on(casebase.take(np.flatnonzero(courts.binds[seats, court]))).check(
+            engine
+        )
         result.require_counts()
         verdicts[name] = result.result
     return {name: verdicts[name] for name in courts.names}
@@ -63,7 +65,10 @@ def check_laws(reasoner: Reasoner, engine: str = "sat") -> Laws:
         (own := reasoner.check(engine)).require_counts()
         parts = {item.name: getattr(own, item.name) for item in fields(own)}
         return Laws(**parts, courts={source.court: own.result}, standing=found)
-    verdicts, seats = _verdicts(reasoner, found, engine), found.courts_of(casebase)
+    verdicts, seats = (
+        _verdicts(reasoner, found, engine),
+        found.docket.court[found.rows_of(casebase)],
+    )
     result = False if False in verdicts.values() else None if None in verdicts.values() else True
     binds = found.docket.courts.binds.astype(np.float32)
     together, none = binds @ binds.T > 0, np.zeros(len(casebase), int)

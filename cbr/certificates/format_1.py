@@ -16,6 +16,7 @@ from bcl.space.vocabulary import Feature
 from cbr.casebase import Casebase
 from cbr.certificates.logic import instances
 from cbr.certificates.questions import Question
+from cbr.certificates.standing import certified_cases
 from cbr.certificates.subject import fitted, subject
 from cbr.certificates.writing import answered, proved
 from cbr.checker.form import check_question, require_keys
@@ -124,7 +125,7 @@ def as_it_was_read(old: Json, source: Json) -> Json | None:
     tries: list[Json] = [{"categories": categories, "dimensions": dimensions}]
     tries = [{}, *tries] if kinds else tries
     for declared in tries:
-        casebase = load(**source, **declared)
+        casebase = certified_cases({}, load(**source, **declared))
         if (schema := casebase.origin.schema) and schema.cluster:  # repeated ids named no cases
             casebase = replace(casebase, origin=replace(casebase.origin, ids=None))
         if json.loads(json.dumps(to_document(casebase))) == stored:

@@ -16,6 +16,7 @@ from bcl.syntax.formula import conjunction
 from cbr.casebase import Casebase
 from cbr.certificates import format_1
 from cbr.certificates.questions import Question
+from cbr.certificates.standing import certified_cases
 from cbr.certificates.subject import fitted, stored_casebase, subject
 from cbr.checker.subject import stored_cases
 from cbr.definitions.built_in import PRECEDENT
@@ -135,7 +136,7 @@ def _as_it_was_read(certificate: Json, source: Json) -> tuple[Casebase, Json]:
                 declared["categories"].append(name)
         elif own is None or (kind, own.kind) == ("numeric", "category"):
             declared["factors" if kind == "factor" else "dimensions"].append(name)
-    casebase = load(**source, **declared)
+    casebase = certified_cases(certificate, load(**source, **declared))
     places = {feature["name"]: at for at, feature in enumerate(stored["features"])}
     features = sorted(
         casebase.vocabulary, key=lambda feature: places.get(feature.name, len(places))
@@ -156,7 +157,7 @@ def match(given: Json, certificate: Json, source: Json) -> Match | None:
     else:
         declared = None
         with suppress(InputError):  # which is raised again below, unless declarations mend it
-            casebase = load(**source)
+            casebase = certified_cases(certificate, load(**source))
             declared = {} if _holds_its_cases(certificate, casebase) else None
         if declared is None:
             casebase, needed = _as_it_was_read(certificate, source)

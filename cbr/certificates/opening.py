@@ -18,6 +18,7 @@ from cbr.checker.gates import Rejected
 from cbr.definitions.built_in import PRECEDENT
 from cbr.definitions.properties import PROPERTIES
 from cbr.definitions.scopes import SEARCHED, added_cases
+from cbr.reading.days import UNDATED, day_text
 from cbr.reading.limits import MAX_TABLE_BYTES, read_bytes
 from cbr.reading.schema import Schema
 
@@ -102,12 +103,20 @@ def _scope(certificate: Json) -> str:
     return added_cases(property, model, learned)
 
 
+def _law(part: Json) -> str:
+    """Return the words that say which law a certificate with this `part` on courts is about."""
+    whose = "every court" if part["court"] is None else part["court"]
+    when = "" if part["until"] == UNDATED else f" as of {day_text(part['until'])}"
+    lost = f"{len(part['overruled']):,} overruled and {len(part['per_incuriam']):,} per incuriam"
+    return f"the law for {whose}{when}, where of all the decisions there are {lost}"
+
+
 def _overrides(given: Json, certificate: Json, source: Json) -> bool:
     """Return whether the reading options change what the file, or a table's schema, declares."""
     from cbr.certificates.matching import match
     from cbr.files.load import DOCUMENTS
 
-    declaring = {"factors", "dimensions", "categories", "outcomes"}
+    declaring = {"factors", "dimensions", "categories", "outcomes", "courts"}
     if source["path"].suffix.lower() in DOCUMENTS:
         own, declaring = ["path"], source.keys() - {"path"}
     elif isinstance(source.get("schema"), Path):
@@ -158,6 +167,9 @@ def _checked(given: Json, source: Json, named: bool) -> Checked:
     keys = ("default", "within", "tiers", "constraints")
     reading |= {key: own[key] for key in keys if own.get(key)}
     question, answer, scope = _question(certificate), certificate["answer"], _scope(certificate)
+    if "courts" in certificate:
+        shown += "; the standing of each case was worked out again"
+        scope = "; ".join(filter(None, [_law(certificate["courts"]), scope]))
     return Checked(True, migration + shown, question, answer, matched, reading, scope, directions)
 
 

@@ -5,13 +5,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from bcl.errors import InputError, checking_types
 from bcl.json_objects import Json
 from bcl.options import option
+from cbr.audits.court_laws import check_laws
 from cbr.casebase import Casebase
 from cbr.certificates import logic
 from cbr.certificates.paths import FORMAT, VERSION, portable
 from cbr.certificates.questions import Question
+from cbr.certificates.standing import stored_courts
 from cbr.certificates.subject import fitted, subject
 from cbr.checker.claims import Claim
 from cbr.checker.form import unread_part
@@ -19,6 +23,7 @@ from cbr.checker.gates import Rejected, require
 from cbr.definitions.properties import CUMULATIVE, as_property, nearest_cases, own_cases
 from cbr.files.write import FilePath, write_file
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.courts.standing import standing
 from cbr.reasoners.registry import MODELS, VERIFIED
 from cbr.verification import search
 from cbr.verification.search import verify
@@ -80,7 +85,7 @@ def answered(question: Question, reasoner: Reasoner | None) -> logic.Answered:
         raise InputError(f"the question {question.kind!r} is unknown, or needs a casebase.")
     if question.kind == "holds":
         return logic.model_checked(question, reasoner)
-    if result := reasoner.check():
+    if result := check_laws(reasoner) if reasoner.casebase.in_force else reasoner.check():
         return True, {"method": "every_pair"}
     return False, {"method": "conflict", "rows": list(next(result.pairs()))}
 
@@ -96,6 +101,28 @@ def proved(about: Json, answer: bool, evidence: Json) -> Json:
         require(drat is not None, "the definitions do not give its answer")
         proofs.append({"cnf": dimacs(clauses), "drat": str(drat)})
     return made
+
+
+def _law(question: Question, casebase: Casebase) -> Casebase:
+    """Return the law that a `question` about a `casebase` with courts is certified on. A check is
+    of every court's law, unless one is inconsistent, which is then enough."""
+    source = casebase.in_force
+    if source is None and question.kind != "check":
+        return casebase.law(model=question.model)
+    if source is None:
+        return _law(question, standing(casebase, model=question.model).law(None))
+    found = source.standing
+    whole = np.array_equal(found.rows_of(casebase), np.flatnonzero(source.binding))
+    if not whole or found.rule != standing(found.casebase, model=question.model).rule:
+        raise InputError(
+            "a certificate is about a court's whole law, with the standing that its model gives."
+            " Use casebase.law(court, as_of, model) as it is."
+        )
+    if source.court is not None:
+        return casebase
+    verdicts = check_laws(question.reasoner(casebase)).courts
+    failing = [court for court, consistent in verdicts.items() if consistent is False]
+    return found.law(failing[0]) if failing else casebase
 
 
 @checking_types
@@ -118,6 +145,8 @@ def certify(question: Question, casebase: Casebase | None = None) -> Json:
     if not all(isinstance(part, str | None) for part in (question.model, question.property)):
         raise InputError("a certificate holds no code, so its model and property must be built in.")
     about = casebase is not None and question.kind != "verify-all"
+    if casebase is not None and about and casebase.courts:
+        casebase = _law(question, casebase)
     reasoner = fitted(question, casebase) if casebase is not None and about else None
     _ = reasoner and reasoner.definition  # one that has none says why, before any search
     answer, evidence = answered(question, reasoner)
@@ -125,8 +154,11 @@ def certify(question: Question, casebase: Casebase | None = None) -> Json:
         raise InputError(f"this {question.kind!r} question takes no {part}. Leave it out.")
     if question.model is None and question.options:
         raise InputError("a question about no casebase takes no options. Leave them out.")
+    parts = subject(question, reasoner) | {"asked": question.options}
+    if reasoner and reasoner.casebase.in_force:
+        parts["courts"] = stored_courts(reasoner.casebase.in_force)
     try:
-        return proved(subject(question, reasoner) | {"asked": question.options}, answer, evidence)
+        return proved(parts, answer, evidence)
     except Rejected as rejection:
         raise AssertionError(f"the checker rejects the search's answer: {rejection}") from None
 

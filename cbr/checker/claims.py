@@ -8,8 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from bcl.json_objects import Json
+from bcl.space.numbers import Array
 from bcl.syntax.formula import COMPL, TWO_MON, Formula, conjunction
-from cbr.checker import subject
+from cbr.checker import standing, subject
 from cbr.checker.form import check_form, require_keys
 from cbr.checker.gates import Clause, Gates, Rejected, check_refutation, require
 from cbr.checker.logic import Label, Theory, any_model, cuts, parsed, stored_model
@@ -41,6 +42,9 @@ class Claim:
         self.kind, self.answer, self.checking = question["kind"], certificate["answer"], checking
         self.constraints: list[Formula] = []
         model, options = question["model"], question["options"]
+        self.laws: list[Array] | None = None  # the rows of each court's law, if there are courts
+        if checking and "courts" in certificate:
+            self.laws = standing.laws(certificate["courts"], self.stored, model)
         if model is None:
             vocabulary = models.own_vocabulary(question, conjunction(self.formulas("01")))
             self.algebra = Algebra(Gates(), vocabulary)
@@ -144,9 +148,11 @@ class Claim:
         yield from ()
 
     def by_every_pair(self) -> Iterator[Truth]:
-        """Check that no two cases conflict, however their blanks are filled."""
+        """Check that no two cases conflict, however their blanks are filled. With courts, those are
+        two cases of one law."""
+        parts = [self.cases] if self.laws is None else map(self.cases.take, self.laws)
         self.require(
-            lambda: not subject.has_conflict(self.cases, self.definition, possible=True),
+            lambda: not any(subject.has_conflict(p, self.definition, possible=True) for p in parts),
             "cases conflict",
         )
         yield from ()

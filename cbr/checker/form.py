@@ -116,13 +116,18 @@ def _settings(question: Json) -> list[str]:
 
 def check_form(certificate: Json) -> None:
     """Reject a `certificate` of format 2 unless it has just the keys that its check reads."""
-    require_keys(certificate, "file", (*_TOP, "settings", "asked"))
+    require_keys(certificate, "file", (*_TOP, "settings", "asked"), ("courts",))
     question, answer, settings = (certificate[key] for key in ("question", "answer", "settings"))
     check_question(question)
     kind, model, options = question["kind"], question["model"], question["options"]
     require(isinstance(answer, bool), "it has no answer")
     about_casebase = model is not None and kind != "verify-all"
     require(about_casebase == (certificate["casebase"] is not None), "it is malformed")
+
+    if "courts" in certificate:
+        every_law = certificate["courts"]["court"] is None
+        require(about_casebase, "it has courts, and no cases")
+        require(not every_law or (kind, answer) == ("check", True), "it names no court")
 
     # What was asked differs from the question only in that thresholds have been learned since.
     asked = {**certificate["asked"], "thresholds": options.get("thresholds")}

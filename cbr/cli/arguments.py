@@ -29,6 +29,10 @@ class Arguments:
     model = against = directions = missing = incoherent = default = within = order_by = ""
     weights = derivation = format = to = outcome = why_not = at_least = formula = property_name = ""
     predictor = predictions = picture = outcome_column = ""
+    court: str | None = None
+    as_of: str | None = None
+    against_court: str | None = None
+    against_as_of: str | None = None
     cut: float | None = None
     case: str | None = None
     case_id: str | None = None
@@ -77,6 +81,11 @@ class Arguments:
     def question(self) -> str:
         """The property to verify of a reasoner."""
         return self.property_name or "cautious-monotonicity"
+
+    @property
+    def law_options(self) -> set[str]:
+        """The names of the options that were given to choose a court's law."""
+        return {name for name in ("court", "as_of") if getattr(self, name) is not None}
 
     def most(self, default: int | None = LISTED) -> int | None:
         """Return how many entries to list: --limit if it is given, None for --all, and otherwise

@@ -194,6 +194,8 @@ compare = o.command(
     o.file,
     click.argument("file2", type=o.PATH, required=False),
     o.choice("--against", o.MODELS, "The second reasoner."),
+    o.option("--against-court", "The court of the second law.", metavar="NAME"),
+    o.option("--against-as-of", "The date of the second law.", metavar="DATE"),
     o.predictor,
     o.limits,
     o.reasoning,
@@ -310,8 +312,8 @@ draw = o.command(
     o.file,
     o.choice(
         "--kind picture",
-        "attacks tree conflicts counterexample regions hierarchy",
-        "What to draw (default: attacks, conflicts or the hierarchy, by the model).",
+        "attacks tree conflicts counterexample regions hierarchy timeline",
+        "What to draw (default: attacks, conflicts, hierarchy or timeline, by the casebase).",
     ),
     o.choice(
         "--format", "svg dot apx iccma", "The format (default: by the name after -o, or svg)."

@@ -20,12 +20,14 @@ from cbr.inquiries import accounts
 from cbr.present.answers import prediction
 from cbr.present.answers.consistency import sides
 from cbr.present.answers.directions import learned_directions
+from cbr.present.answers.standing import law_notes
 from cbr.present.text.reply import Reply
 from cbr.present.wording.families import wording
 from cbr.present.wording.trained import is_trained
 from cbr.reasoners.aacbr.reasoner import AACBR
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.base import Reasoner, require
+from cbr.reasoners.courts.standing import law, standing
 from cbr.reasoners.fitting import fit, seen_by
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.precedent.sides import solve_sides
@@ -122,6 +124,7 @@ class Inputs(Arguments):
     def __init__(self, given: Mapping[str, object]) -> None:
         super().__init__(given)
         self.sides, self.asks_bias = Reply(), False
+        self.every_court = False  # without --court it is about every law, not the top court's
         self.beside = False  # a --predictor stands beside the reasoner, and not in its place
         check_outputs(list(filter(None, [self.output, self.certificate])), self.input_files)
         for option in ("classes", "cut", "predictions"):
@@ -167,9 +170,35 @@ class Inputs(Arguments):
         return casebase
 
     @cached_property
-    def casebase(self) -> Casebase:
-        """The casebase in the command's file."""
+    def filed(self) -> Casebase:
+        """All the cases in the command's file."""
         return self.read(self.file)
+
+    @cached_property
+    def casebase(self) -> Casebase:
+        """The cases that the command reasons from: those of its file or, with courts, one law."""
+        return self.law(self.filed, self.court, self.as_of, self.model)
+
+    def law(self, filed: Casebase, court: str | None, as_of: str | None, model: str) -> Casebase:
+        """Return the law for a `court` `as_of` a date, and note which it is. Cases that were
+        `filed` without courts are returned as they are."""
+        if filed.courts is None and court is None and as_of is None:
+            return filed
+        with at(str(filed.origin.path)):
+            if self.directions == "solve":
+                raise InputError(
+                    "--directions solve seeks directions under which no cases conflict, and courts"
+                    " may overrule each other. Declare the directions, or let them be learned."
+                )
+            if self.every_court and court is None:
+                found = standing(filed, as_of, model).law(None)
+            else:
+                found = law(filed, court, as_of, model, None if self.beside else self.case_id)
+        assert found.in_force is not None
+        self.facts = {"court": found.in_force.court, "as_of": as_of} | self.facts
+        if not self.every_court:
+            self.notes += [note for note in law_notes(found.in_force) if note not in self.notes]
+        return found
 
     @property
     def arguing(self) -> dict[str, Any]:
@@ -316,6 +345,8 @@ class Inputs(Arguments):
         """Load the new cases at `path` in the casebase's vocabulary, and keep their notes."""
         cases = load_cases(path, self.whole.casebase)
         self.notes += [f"{path}: {note}" for note in cases.notes]
+        if cases.courts and not self.add and any("court" in c.details for c in cases):
+            self.notes.append(f"{path}: every case is judged by that one law, whatever its court.")
         return cases
 
     def judged(self) -> Iterator[tuple[str, Reasoner, Situation]]:
@@ -370,17 +401,21 @@ class Inputs(Arguments):
     def pair(self) -> tuple[Reasoner, Reasoner]:
         """Return the two reasoners that `cbr compare` compares."""
         first = second = self.casebase
+        other_law = self.against_court is not None or self.against_as_of is not None
         if self.predictor:
-            if self.file2 or self.against or self.at_least:
+            if self.file2 or self.against or self.at_least or other_law:
                 raise InputError(
                     "--predictor is compared with one reasoner on one file, in all its grades."
                 )
             return self.fitted(first, self.model), self.held
-        if self.file2:
-            second = self.read(self.file2)
-        elif not self.against:
+        if self.file2 or self.against or other_law:
+            filed = self.read(self.file2) if self.file2 else self.filed
+            court, as_of = self.against_court or self.court, self.against_as_of or self.as_of
+            second = self.law(filed, court, as_of, self.against or self.model)
+        else:
             raise InputError(
                 "say what to compare it with: a second file, --against MODEL, or --predictor FILE."
+                + (" Or give --against-court or --against-as-of." if first.courts else "")
             )
         sides = (first, self.model), (second, self.against or self.model)
         one, other = (self.split(self.fitted(*side, True)) for side in sides)

@@ -183,6 +183,18 @@ reading = [
         section=_READING,
     ),
     names("--blank-values", "Codes for a blank, as in 9999 or age=-1.", section=_READING),
+    option(
+        "--court",
+        "Use the law for this court (default: the top one).",
+        metavar="NAME",
+        section="Reasoner",
+    ),
+    option(
+        "--as-of",
+        "Use the law at the end of this day or year (default: the last).",
+        metavar="DATE",
+        section="Reasoner",
+    ),
     option("--default", "AA-CBR's default outcome.", metavar="OUTCOME", section="Reasoner"),
     option(
         "--within",

@@ -61,15 +61,15 @@ def cited(law: Casebase, case: Situation) -> Reply:
     return reply.add(citing.own_standing(source.standing.at_last(), source.judging))
 
 
-def with_authorities(reply: Reply, law: Casebase, cases: Sequence[Situation] | Casebase) -> Reply:
+def with_authorities(reply: Reply, law: Casebase, cases: Situation | Casebase) -> Reply:
     """Add to a `reply` with a prediction for each of the `cases` what applies to it under a `law`,
     if that is a court's. A whole casebase of them is only warned about."""
-    entries = reply.data["predictions"]
-    assert isinstance(entries, list)
     if law.in_force is None:
         return reply
-    if not isinstance(cases, Casebase):
-        (own,) = (cited(law, case) for case in cases)
+    entries = reply.data["predictions"]
+    assert isinstance(entries, list)
+    if isinstance(cases, Situation):
+        own = cited(law, cases)
         entries[0] |= own.data
         return reply.add(Reply({}, own.blocks))
     misled = {}

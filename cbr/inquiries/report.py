@@ -11,7 +11,7 @@ from cbr.audits.grouping import group_columns, grouped, protected_columns
 from cbr.audits.history import places_in_time, statuses_at
 from cbr.audits.repair import repair
 from cbr.definitions.properties import PROPERTIES
-from cbr.inquiries import accounts, audit, groups, verification
+from cbr.inquiries import accounts, audit, courts, groups, verification
 from cbr.inquiries.attempts import attempt
 from cbr.inquiries.counterexamples import counterexample_graph
 from cbr.inquiries.report_cases import Asked, asked_case, trained_model
@@ -69,6 +69,7 @@ class Report:
 
     def _sections(self) -> Iterator[Section]:
         writers: dict[str, Callable[[Section], None]] = {
+            "Courts": partial(courts.report_section, self.casebase.in_force),
             "Conflicts": self._conflicts,
             "Repair": self._repair,
             "Groups": self._groups,

@@ -7,9 +7,10 @@ from typing import Self
 from bcl.explaining.decision import Kind
 from bcl.space.vocabulary import Situation
 from cbr.casebase import Casebase
-from cbr.inquiries import accounts, explanations, predictions, trained
+from cbr.inquiries import accounts, courts, explanations, predictions, trained
 from cbr.predictors.held import Held
 from cbr.present.answers import prediction
+from cbr.present.answers.standing import law_notes
 from cbr.present.answers.trained import QUESTIONS
 from cbr.present.html.section import Finding, Section
 from cbr.present.text.blocks import Heading, Items
@@ -37,6 +38,10 @@ class Asked:
     @classmethod
     def of_id(cls, reasoner: Reasoner, id: str) -> Self:
         """Return the question about the case of a `reasoner` with this `id`."""
+        if law := reasoner.casebase.in_force:  # the case may be no part of that law
+            whole = law.standing.casebase
+            judge = reasoner.refit(whole.law(model=law.standing.rule, before=id))
+            return cls(id, judge, seen_by(judge, whole[id].situation), True)
         judge = reasoner.without(id)
         return cls(id, judge, seen_by(judge, reasoner.casebase[id].situation), True)
 
@@ -57,6 +62,9 @@ def asked_case(casebase: Casebase, asked: Asked, section: Section) -> None:
     judge, case = asked.judge, asked.situation
     unknown = dict.fromkeys(case.unknown)
     predicted, words = None if unknown else judge.predict(case), wording(judge)
+    if law := judge.casebase.in_force:
+        casebase = law.standing.casebase
+        section.blocks.append(law_notes(law)[0])
     if asked.own:
         section.blocks.append(prediction.really(casebase, asked.name, predicted))
     title = "What the other cases imply" if asked.own else "What follows"
@@ -65,6 +73,7 @@ def asked_case(casebase: Casebase, asked: Asked, section: Section) -> None:
         section.say(explanations.incomplete(judge, case, unknown))
         return
     section.blocks += predictions.verdict(judge, case, predicted)
+    section.say(courts.cited(judge.casebase, case))
     section.say(accounts.account(words, case, predicted))
     section.draw(words.picture(case, _DRAWN))
     if not explanations.has_range(judge):

@@ -404,7 +404,7 @@ def hold(
     so is one that does not suit the table's values. Each lesser doubt is a `ModelWarning`.
     """
     if not isinstance(model, Held):
-        held = Held(casebase, model, codes, classes, cut, predictions)
+        held = Held(casebase.as_law(), model, codes, classes, cut, predictions)
     elif codes or classes or cut is not None or predictions is not None:
         raise InputError("it is held already. Give the options with the model itself.")
     else:

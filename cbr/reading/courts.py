@@ -156,7 +156,9 @@ def _check_overruling(docket: Docket, later: int, earlier: int, id: str) -> None
         )
 
 
-def _checked(given: Mapping[str, str], courts: Courts, order: bool | None, new: bool) -> dict[str, str]:
+def _checked(
+    given: Mapping[str, str], courts: Courts, order: bool | None, new: bool
+) -> dict[str, str]:
     """Return the details `given` for a case, with its court and its date spelt in one way."""
     details = dict(given)
     if "court" in given:

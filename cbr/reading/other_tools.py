@@ -91,7 +91,9 @@ def in_our_structure(given: object) -> tuple[Mapping[str, object], list[str]]:
     return mapping(given, "a casebase file"), []
 
 
-def with_cases(given: object, kept: Mapping[int, tuple[str, str | None]], overrules: Mapping[int, list[str]]) -> object:
+def with_cases(
+    given: object, kept: Mapping[int, tuple[str, str | None]], overrules: Mapping[int, list[str]]
+) -> object:
     """Return the `given` document in its own dialect, with only the cases that are `kept`.
 
     Each of those is given its id, and a new outcome if there is one. One that `overrules`

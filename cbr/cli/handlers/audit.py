@@ -8,6 +8,7 @@ from cbr.audits.gate import permits
 from cbr.audits.repair import repair as smallest_repair
 from cbr.certificates.questions import Question
 from cbr.cli.certifying import certified
+from cbr.cli.handlers.courts import check_courts
 from cbr.cli.inputs import Inputs
 from cbr.files.load import DOCUMENTS
 from cbr.files.save import save
@@ -28,6 +29,9 @@ def _cautions(given: Inputs) -> Reply:
 def check(given: Inputs) -> Reply:
     """Check whether the casebase is consistent, or whether new decisions may be added to it."""
 
+    given.every_court = True
+    if given.casebase.in_force:
+        return check_courts(given)
     reasoner = given.reasoner
     if given.add:
         if given.at_least:
@@ -77,6 +81,8 @@ def repair(given: Inputs) -> Reply:
             raise InputError("grades that --at-least merged cannot be relabelled in the file.")
         save(fix.casebase, given.output, given.input_files)
         reply.add(given.written())
+        if reasoner.casebase.in_force:
+            given.notes.append(f"{given.output} holds only the cases of that law.")
         if reasoner.casebase.origin.table and given.output.lower().endswith(DOCUMENTS):
             given.notes.append(
                 "Columns that are no features are not in it. Write a table to keep them."
@@ -104,5 +110,5 @@ def init(given: Inputs) -> Reply:
             f"{given.output}: it exists, and may hold your edits. Remove it or choose another name."
         )
     solved = given.directions == "solve"
-    casebase = given.fitted(given.casebase, "reason").casebase if solved else given.casebase
+    casebase = given.fitted(given.casebase, "reason").casebase if solved else given.filed
     return given.write(schema_text(casebase))

@@ -3,7 +3,14 @@
 from cbr.cli.inputs import Inputs
 from cbr.inquiries import comparison
 from cbr.present.answers.directions import model_name
+from cbr.present.answers.standing import law_name
 from cbr.present.text.reply import Reply
+from cbr.reasoners.base import Reasoner
+
+
+def _under(reasoner: Reasoner) -> str:
+    law = reasoner.casebase.in_force
+    return "" if law is None else f" under {law_name(law)}"
 
 
 def compare(given: Inputs) -> Reply:
@@ -12,7 +19,7 @@ def compare(given: Inputs) -> Reply:
     first, second = given.pair()
     given.facts["against"] = second.model
     names = (
-        model_name(r) + (f" on {path}" if given.file2 else "")
+        model_name(r) + (f" on {path}" if given.file2 else "") + _under(r)
         for r, path in ((first, given.file), (second, given.file2))
     )
     return comparison.compared(

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bcl.errors import InputError
+from bcl.errors import InputError, at
 from bcl.space.vocabulary import Situation
 from cbr.cli.inputs import Inputs
 from cbr.inquiries.counterexamples import counterexample_graph
@@ -11,12 +11,14 @@ from cbr.present.pictures import graphs
 from cbr.present.pictures.aacbr import attack_graph, dispute_tree
 from cbr.present.pictures.hierarchy import drawn
 from cbr.present.pictures.regions import regions
+from cbr.present.pictures.timeline import timeline
 from cbr.present.text.drawing import NODES, Drawing
 from cbr.present.text.reply import Reply
 from cbr.present.wording.families import wording
 from cbr.reasoners.aacbr.export import export_framework
 from cbr.reasoners.aacbr.reasoner import AACBR
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.courts.standing import standing
 from cbr.reasoners.hierarchy.reasoner import Hierarchical
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.within import Within
@@ -49,6 +51,10 @@ def _picture(given: Inputs, kind: str) -> Drawing:
     """Draw a graph of this `kind`."""
 
     most = given.limit or NODES
+    if kind == "timeline":
+        with at(given.file):
+            found = standing(given.filed, given.as_of, given.model)
+            return timeline(found, most, given.court)
     if kind == "counterexample":
         result = verify(given.verified, given.question)
         if result or result.counterexample is None:
@@ -86,6 +92,8 @@ def draw(given: Inputs) -> Reply:
             export_framework(given.require(AACBR, "a framework", reasoner), format, case)
         )
     kind = given.picture or ("regions" if given.dimensions else "")
+    if not kind and not given.has_case and given.filed.courts:
+        kind = "timeline"
     if not kind:
         own = given.reasoner
         kind = wording(own.whole if given.has_case and isinstance(own, Within) else own).own_picture

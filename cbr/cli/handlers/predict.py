@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bcl.syntax.sympy_forms import sympy_text
 from cbr.cli.inputs import Inputs
-from cbr.inquiries import predictions
+from cbr.inquiries import courts, predictions
 from cbr.present.answers import explanation
 from cbr.present.answers.prediction import preference
 from cbr.present.text.reply import Listed, Reply
@@ -19,14 +19,17 @@ def predict(given: Inputs) -> Reply:
     if given.has_case and given.cases:
         citing = given.reasoner
         citing = citing.best_supported() if isinstance(citing, Precedent) else citing
-        return predictions.batch(given.reasoner, citing.predict_all(given.new_cases(given.cases)))
+        cases = given.new_cases(given.cases)
+        reply = predictions.batch(given.reasoner, citing.predict_all(cases))
+        return courts.with_authorities(reply, given.casebase, cases)
     ((name, reasoner, situation),) = given.judged()
     if situation.blank:
         own = (every := given.reasoner.casebase).take([every.row(name)])
         reply = predictions.batch(reasoner, reasoner.predict_all(own))
-        return given.real_decision().add(reply)
+        return given.real_decision().add(courts.with_authorities(reply, given.casebase, situation))
     predicted = replace(reasoner.predict(situation), id=name)
-    return given.real_decision(predicted).add(predictions.single(reasoner, situation, predicted))
+    reply = given.real_decision(predicted).add(predictions.single(reasoner, situation, predicted))
+    return courts.with_authorities(reply, given.casebase, situation)
 
 
 def implicants(given: Inputs) -> Reply:

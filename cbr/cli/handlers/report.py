@@ -17,7 +17,11 @@ def report(given: Inputs) -> Reply:
         raise InputError(f"{given.output}: the report is a web page. End its name in .html.")
     given.beside = True
     judged, reasoner = given.judged() if given.has_case else (), given.reasoner
-    asked = [Asked(*case, own=given.case_id is not None) for case in judged]
+    if given.case_id is not None and reasoner.casebase.in_force:  # it has a law of its own
+        with at(f"{given.file}: --id"):
+            asked = [Asked.of_id(reasoner, given.case_id)]
+    else:
+        asked = [Asked(*case, own=given.case_id is not None) for case in judged]
     with at(given.file):
         audit = Report(reasoner, given.budget, given.order_by or None)
     return given.write(audit.page(asked, given.held if given.predictor else None))

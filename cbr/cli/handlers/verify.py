@@ -39,7 +39,7 @@ def verify(given: Inputs) -> Reply:
             raise InputError(
                 "with --features the default is -, and twins are admitted by --allow-incoherent."
             )
-        if reading := sorted(given.source().keys() - {"path"}):
+        if reading := sorted(given.source().keys() - {"path"} | given.law_options):
             raise InputError(f"--{reading[0].replace('_', '-')} is for a file, not for --features.")
         given.facts["model"], bounds["features"] = model, given.feature_count
         result = verify_all(model=model, property=property, **bounds)

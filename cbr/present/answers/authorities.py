@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from cbr.casebase import Casebase
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from cbr.audits.authorities import Applying, Authorities, Ruling, Rulings
     from cbr.reasoners.courts.standing import Standing
 
-_CITED = 3  # decisions of each kind; a matter of taste
+_CITED, _WARNED = 3, 20  # decisions of each kind, and cases of a batch; a matter of taste
 
 
 def _holding(casebase: Casebase, entry: Applying) -> Text:
@@ -59,12 +60,9 @@ def cited(own: Authorities) -> Reply:
     return Reply({}, blocks)
 
 
-def warnings(each: Mapping[str, Authorities], most: int | None) -> Reply:
-    """Warn of at `most` so many of the cases, by id, whose closest precedent is not good law."""
-    misled = [(id, own) for id, own in each.items() if own.misleading]
-    lines = [
-        f"{id}: " + _warning(own.law.standing, own.not_good_law[0]) for id, own in misled[:most]
-    ]
+def warnings(found: Standing, misled: Mapping[str, Applying]) -> Reply:
+    """Warn of the cases that would be `misled`, each by its id, with the decision that would."""
+    lines = [f"{id}: " + _warning(found, entry) for id, entry in islice(misled.items(), _WARNED)]
     more = rest(len(misled) - len(lines), "see --json")
     title = Heading("Warning: a decision that is not good law is closer than any that binds")
     return Reply({}, [title, Items([*lines, *filter(None, [more])])] if lines else [])
@@ -112,7 +110,9 @@ def ruled(answer: Rulings, limit: int | None) -> Reply:
     every = sorted(answer.decisions.values(), key=lambda ruling: ruling.permitted is True)
     refused = {ruling.id: ruling.against for ruling in every if ruling.permitted is False}
     total = count(len(every), "new decision")
-    why = f"{count(answer.unread, 'new row')} could not be read" if answer.unread else "blanks decide"
+    why = (
+        f"{count(answer.unread, 'new row')} could not be read" if answer.unread else "blanks decide"
+    )
     first = {
         True: f"Permitted: of {total}, none would be per incuriam.",
         False: f"Not permitted: of {total}, " + links(list(refused)) + " would be per incuriam.",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bcl.errors import listing
+from bcl.options import either
 from cbr.phrases import count, series
 from cbr.present.text.blocks import Block, Forewarning, Heading, Items, Meaning, Text, hint
 from cbr.present.text.reply import Reply, status_of
@@ -177,10 +178,15 @@ def why_left(result: Laws, pair: tuple[int, int]) -> str:
     return f"They conflict in this model, but standing follows from {_RULES[found.rule]}."
 
 
-def how_to_repair(result: Laws) -> list[Block]:
-    """Return the advice on ending the conflicts that are left in a `result`."""
+def how_to_repair(result: Laws, shown: int) -> list[Block]:
+    """Return the advice on ending the conflicts in a `result`, of which so many were `shown`."""
     court = next(name for name, own in result.courts.items() if own is False)
-    return [hint(f"`cbr repair --court {quote(court)}` finds the fewest to remove from that law.")]
+    command = either(f"cbr.repair on the law for {court}", f"`cbr repair --court {quote(court)}`")
+    lines: list[Block] = [f"{command} finds the fewest cases to remove from that law."]
+    if shown < result.conflict_pairs:
+        listed = f"Shown: {shown:,} of {count(result.conflict_pairs, 'pair')}"
+        lines.insert(0, listed + hint("; --limit N or --all shows more") + ".")
+    return lines
 
 
 def figures(found: Standing, pairs: Sequence[tuple[int, int]]) -> Reply:

@@ -10,6 +10,7 @@ from cbr.present.text.drawing import LOOKS, NODES, Drawing, dot_label, graph, st
 from cbr.present.text.words import case_link, outcome
 from cbr.reading.days import day_text
 from cbr.reasoners.courts.standing import GOOD, OVERRULED, PER_INCURIAM, Standing
+from solvers.dominance.bitsets import Array
 
 _LOOKS = {GOOD: LOOKS["in"], OVERRULED: LOOKS["out"], PER_INCURIAM: LOOKS["undecided"]}
 _ARROWS = {
@@ -24,27 +25,31 @@ _CAPTION = (
 )
 
 
-def _chosen(found: Standing, splits: list[tuple[int, int]], most: int) -> list[int]:
-    """Return at `most` so many rows to draw, in order of time. Those that changed the law, or went
-    against it, are preferred, and of those the latest."""
+def _chosen(found: Standing, among: Array, splits: list[tuple[int, int]], most: int) -> list[int]:
+    """Return at `most` so many of the rows flagged `among`, in order of time. Those that changed
+    the law, or went against it, are preferred, and of those the latest."""
     dates = found.docket.date
-    latest = np.flatnonzero(found.decided)
+    latest = np.flatnonzero(among)
     latest = latest[np.argsort(-dates[latest], kind="stable")]
     lost = latest[found.causes[latest] >= 0][:most].tolist()
     shown: set[int] = set()
     events = ((row, int(found.causes[row])) for row in lost)
     for rows in chain(events, splits, zip(latest[:most].tolist())):
-        if len(shown.union(rows)) <= most:
+        if len(shown.union(rows)) <= most and among[list(rows)].all():
             shown.update(rows)
     return sorted(shown, key=lambda row: (dates[row], row))
 
 
 @checking_types
-def timeline(standing: Standing, most: int = NODES) -> Drawing:
-    """Draw at `most` so many decisions over time, with the `standing` of each and its cause."""
+def timeline(standing: Standing, most: int = NODES, court: str | None = None) -> Drawing:
+    """Draw at `most` so many decisions over time, with the `standing` of each and its cause. With a
+    `court`, only the courts that bind it are drawn."""
     casebase, docket = standing.casebase, standing.docket
     splits = list(islice(standing.split_rows(), 10 * most))
-    rows = _chosen(standing, splits, most)
+    among = standing.decided
+    if court is not None:
+        among = among & docket.courts.binds[docket.court, docket.courts.number(court)]
+    rows = _chosen(standing, among, splits, most)
     lanes = np.unique(docket.court[rows]).tolist()
     plain = 'shape=plaintext style="" margin="0.05,0.02"'
     # Invisible edges hold the nodes in a grid, whose first line has the courts' names.
@@ -71,12 +76,12 @@ def timeline(standing: Standing, most: int = NODES) -> Drawing:
     for tail, head, kind in [*edges, *((*pair, "split") for pair in splits)]:
         if tail in rows and head in rows:
             lines.append(f"c{tail} -> c{head} [constraint=false {_ARROWS[kind]}]")
-    total, caption = int(standing.decided.sum()), [_CAPTION]
+    total, caption = int(among.sum()), [_CAPTION]
     if standing.when:
         caption.append(f"This is the standing {standing.when}.")
     if len(rows) < total:
         caption.append(
-            f"Shown: {len(rows):,} of {count(total, 'decision')}, beginning with the latest that are"
-            " not good law and their causes. Some lines between them may be left out."
+            f"Shown: {len(rows):,} of {count(total, 'decision')}, beginning with the latest that"
+            " are not good law and their causes. Some lines between them may be left out."
         )
     return graph(lines, *caption, direction="TB")

@@ -2,7 +2,7 @@
 
 A decision's standing depends only on its own court and on higher ones. So the courts are settled
 from the top down, and the dates become further columns of the index. Only a strict court has to be
-gone through in order of time, since there each decision depends on the standing of the earlier ones.
+gone through in order of time, since there a decision depends on the standing of earlier ones.
 """
 
 from collections.abc import Sequence
@@ -98,14 +98,14 @@ class _Settling:
         return left
 
     def _hold_to_each_other(self, rows: Array) -> Array:
-        """Do as `_hold_to` for the `rows` of a strict court, earliest first, which bind each other."""
+        """Do as `_hold_to` for the `rows` of a strict court, earliest first, among themselves."""
         check_time()
         if len(rows) > _BATCH:
             earlier = self._hold_to_each_other(rows[: len(rows) // 2])
             later = self._hold_to(rows[len(rows) // 2 :], earlier)
-            return np.r_[earlier, self._hold_to_each_other(later)]
+            return np.concatenate([earlier, self._hold_to_each_other(later)])
         time, good = self.time[rows, None], np.ones(len(rows), bool)
-        against = self.opponents.matrix(rows, rows) & (time.T < time) & (self.until[rows] >= time)
+        against = self.opponents.matrix(rows, rows) & (time > time.T) & (self.until[rows] >= time)
         for at in np.flatnonzero(against.any(axis=1)).tolist():
             if (binding := against[at] & good).any():
                 good[at], self.ignored[rows[at]] = False, rows[binding.argmax()]

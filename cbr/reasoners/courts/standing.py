@@ -31,7 +31,8 @@ class Standing:
     It follows from the `docket` of courts and dates, and from the `conflicts`. Only those that are
     certain however any blanks are filled count. For each row, `ignored` has the binding decision
     against which it is per incuriam, and `overruled_by` the first that overruled it, or else -1.
-    `opponents` finds conflicts among chosen rows. Only the cases up to the day `until` are told of.
+    `opponents` finds conflicts among chosen rows. Only the cases up to the day `until` are told of,
+    which `when` says in words.
     """
 
     casebase: Casebase
@@ -41,6 +42,7 @@ class Standing:
     ignored: Array
     overruled_by: Array
     until: int = UNDATED
+    when: str = ""
 
     @classmethod
     def of(cls, casebase: Casebase, cases: Docket, conflicts: Conflicts) -> "Standing":
@@ -73,6 +75,7 @@ class Standing:
         if date is None:
             return self
         day = day_number(str(date).strip())
+        when = f"as of {day_text(day)}"
         day += 1231 if is_year(day) else 0
         vague = np.flatnonzero(self.docket.date == day - day % 10_000)
         if len(vague) and day % 10_000 != 1231:
@@ -80,14 +83,31 @@ class Standing:
                 f"{self.casebase.ids(vague[:1])[0]} has only the year {day // 10_000}, so it may be"
                 f" before or after {day_text(day)}. Give it a date, or ask about a whole year."
             )
-        return replace(self, until=day)
+        return replace(self, until=day, when=when)
+
+    def at_last(self) -> "Standing":
+        """Return the standing after the last decision."""
+        return replace(self, until=UNDATED, when="")
 
     def before(self, row: int) -> "Standing":
         """Return the standing as the day of the case in a `row` began."""
         dates = self.docket.date
         same_year = np.flatnonzero(dates // 10_000 == dates[row] // 10_000)
         _require_order(self.casebase, dates, same_year, "the law of that day")
-        return replace(self, until=int(dates[row]) - 1)
+        return replace(self, until=int(dates[row]) - 1, when=f"before {day_text(dates[row])}")
+
+    def rows_of(self, part: Casebase) -> Array:
+        """Return the row here of each case of a `part` of the casebase, such as a law."""
+        positions = self.casebase.positions
+        rising = np.argsort(positions)
+        rows: Array = rising[np.searchsorted(positions, part.positions, sorter=rising)]
+        return rows
+
+    @cached_property
+    def group_values(self) -> set[object]:
+        """The value that each group of cases shares, if they are compared within groups."""
+        precedents = self.precedents
+        return {precedents.group_value(g.rank) for g in precedents.groups} if precedents else set()
 
     @cached_property
     def decided(self) -> Array:
@@ -109,7 +129,13 @@ class Standing:
 
     def status(self, row: int) -> str:
         """Return "good standing", "overruled" or "per incuriam" for the case in a `row`."""
-        return GOOD if self.causes[row] < 0 else OVERRULED if self.ignored[row] < 0 else PER_INCURIAM
+        return (
+            GOOD if self.causes[row] < 0 else OVERRULED if self.ignored[row] < 0 else PER_INCURIAM
+        )
+
+    def is_named(self, row: int) -> bool:
+        """Return whether the decision that overruled the case in a `row` names it."""
+        return bool((self.docket.named == (self.overruled_by[row], row)).all(axis=1).any())
 
     def _with_causes(self, flags: Array) -> dict[str, str]:
         rows = np.flatnonzero(flags & (self.causes >= 0))
@@ -182,7 +208,9 @@ class Standing:
         flags, courts = self.binding(court).copy(), self.docket.courts
         if judging is not None:
             flags[judging] = True
-        source = InForce(self, court and courts.names[courts.number(court)], judging)
+        source = InForce(
+            self, None if court is None else courts.names[courts.number(court)], judging
+        )
         return replace(self.casebase.take(np.flatnonzero(flags)), in_force=source)
 
 
@@ -194,6 +222,11 @@ class InForce:
     standing: Standing
     court: str | None
     judging: int | None = None
+
+    @cached_property
+    def binding(self) -> Array:
+        """Flags on the rows of the whole casebase that are in this law."""
+        return self.standing.binding(self.court)
 
     @cached_property
     def directions(self) -> Forcing | None:
@@ -217,9 +250,9 @@ def _require_order(casebase: Casebase, dates: Array, rows: Array, what: str) -> 
     if len(mixed := np.flatnonzero(~vague & np.isin(years, own[vague]))):
         first, second = casebase.ids(rows[[(own == years[mixed[0]]).argmax(), mixed[0]]])
         raise InputError(
-            f"case {first} has only the year {day_text(years[mixed[0]])}, and case {second} is dated"
-            f" {day_text(own[mixed[0]])}, so their order is unknown, and {what} may depend on it."
-            " Give both a date, or both only the year."
+            f"case {first} has only the year {day_text(years[mixed[0]])}, and case {second} is"
+            f" dated {day_text(own[mixed[0]])}, so their order is unknown, and {what} may depend on"
+            " it. Give both a date, or both only the year."
         )
 
 
@@ -233,14 +266,20 @@ def _rule(casebase: Casebase, model: object) -> str:
     return "result" if casebase.model == "result" else "reason"
 
 
+def merits(casebase: Casebase, rule: str) -> Casebase:
+    """Return a `casebase` with only the features that its `rule` for conflicts compares."""
+    marked = () if rule == TWINS else casebase.marked
+    return casebase.set_aside((*casebase.protected, *casebase.by, *marked))
+
+
 @checking_types
 def standing(casebase: Casebase, as_of: object = None, model: object = None) -> Standing:
     """Return the standing of each case of a `casebase` with courts, `as_of` a year or a date. By
     default that is the last date.
 
     Conflicts are those of the reason model, or of the result model if that is the `model`. In a
-    casebase that calls for AA-CBR they are twins, unless the `model` is one of those two. Directions
-    that are not declared are learned once, from the cases of all courts and dates.
+    casebase that calls for AA-CBR they are twins, unless the `model` is one of those two.
+    Directions that are not declared are learned once, from the cases of all courts and dates.
     """
     if casebase.courts is None:
         raise InputError(
@@ -250,11 +289,9 @@ def standing(casebase: Casebase, as_of: object = None, model: object = None) -> 
     if casebase.in_force is not None:
         raise InputError("this is one court's law already. Ask the casebase that it came from.")
     if (rule := _rule(casebase, model)) not in casebase.standings:
-        aside = (*casebase.protected, *casebase.by, *(() if rule == TWINS else casebase.marked))
-        merits = casebase.set_aside(aside)
-        conflicts: Conflicts = Twins(merits)
+        conflicts: Conflicts = Twins(compared := merits(casebase, rule))
         if rule != TWINS:
-            precedents = Forcing(merits, rule)
+            precedents = Forcing(compared, rule)
             conflicts = PrecedentConflicts(precedents.casebase, precedents)
         casebase.standings[rule] = Standing.of(casebase, docket(casebase), conflicts)
     return casebase.standings[rule].as_of(as_of)

@@ -213,6 +213,8 @@ def solve_sides(casebase: Casebase, model: str = "reason") -> Sides:
     asked = either("solve_sides", "--directions solve")
     if casebase.within is not None:
         raise InputError(f"{asked} looks for one set of directions. Leave out {option('within')}.")
+    if casebase.courts:
+        raise InputError(f"{asked} looks for directions with no conflict, and courts may overrule.")
     if casebase.tolerance:
         raise InputError(f"{asked} looks for an exact fit. Leave out {option('tolerance')}.")
     casebase = casebase.set_aside([*casebase.protected, *casebase.by, *casebase.marked])
