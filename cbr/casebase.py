@@ -128,6 +128,10 @@ class Casebase(Contents):
         courts and is no law yet, and otherwise the casebase itself."""
         return self.law(model=model) if self.courts and not self.in_force else self
 
+    def without_courts(self) -> "Casebase":
+        """Return the cases of `as_law` as a plain casebase, which learns its own directions."""
+        return replace(self.as_law(), courts=None, overrules={}, in_force=None)
+
     @cached_property
     def standings(self) -> "dict[str, Standing]":
         """What `cbr.standing` has worked out so far, for each rule for conflicts."""
@@ -334,6 +338,8 @@ class Casebase(Contents):
                 name = f"+{name}"
             ids.append(name)
             taken.add(name)
+        renamed = dict(zip(added.ids(), ids[len(self) :])) if added.overrules else {}
+        named = {renamed[id]: own for id, own in added.overrules.items() if id in renamed}
         reasons: dict[int, Reason] = {}
         details: dict[int, Mapping[str, str]] = {}
         for start, part in ((0, self), (len(self), added)):
@@ -359,6 +365,7 @@ class Casebase(Contents):
             origin=Origin(ids, reasons, details, schema=schema, labels=self.origin.labels),
             blanks=blanks,
             findings=findings,
+            overrules={**self.overrules, **named},
         )
 
     def with_case(self, situation: Situation, x: int, id: str = "added") -> "Casebase":

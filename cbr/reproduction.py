@@ -73,7 +73,7 @@ def reproduce(
             f" reasoner would reproduce it.{advice}"
         )
     rows = np.flatnonzero(predicted != given.outcomes)
-    copied = given.relabel(rows, predicted[rows]).unlearned()
+    copied = given.relabel(rows, predicted[rows]).without_courts().unlearned()
     if copied.default is None and not copied.ordered:
         copied = replace(copied, default=int(np.bincount(predicted).argmax()))
     arguing = copied.blanks is None and not copied.vocabulary.graded

@@ -197,10 +197,7 @@ def rulings(law: Casebase, added: Casebase | Iterable[object]) -> Rulings:
     old = merits(past.casebase, past.rule).take(np.flatnonzero(past.decided))
     combined = old.extended(added.set_aside(old.vocabulary.aside))
     rows = range(len(old), len(combined))
-    stated = zip(combined.ids(rows), added.ids())
-    named = {id: added.overrules[own] for id, own in stated if own in added.overrules}
-    check_named(named, combined.ids())
-    combined = replace(combined, overrules={**old.overrules, **named})
+    check_named(added.overrules, combined.ids())
     found = Standing.of(combined, docket(combined, source.court), past.conflicts.on(combined))
     unread = added.origin.dropped + added.origin.not_cases
     return Rulings({r.id: r for r in (_ruling(found, row) for row in rows)}, found, unread)

@@ -412,6 +412,8 @@ class Inputs(Arguments):
             filed = self.read(self.file2) if self.file2 else self.filed
             court, as_of = self.against_court or self.court, self.against_as_of or self.as_of
             second = self.law(filed, court, as_of, self.against or self.model)
+            if second.in_force:
+                self.facts |= {"against_court": second.in_force.court, "against_as_of": as_of}
         else:
             raise InputError(
                 "say what to compare it with: a second file, --against MODEL, or --predictor FILE."

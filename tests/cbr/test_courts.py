@@ -219,7 +219,7 @@ def test_the_commands_on_a_line_of_cases(run):
     laws = ("--court", "north", "--against-court", "south")
     changes = run("compare", LINE, *laws, "--json", status=1)["changes"]
     assert ("claimant", "maker") in {(c["first"], c["second"]) for c in changes}
-    assert run("draw", LINE, "--format", "dot").count("constraint=false") == 5
+    assert run("draw", LINE, "--format", "dot").count(" -> ") == 5
     run("report", LINE, "--id", "kettle", "-o", "page.html")
     page = Path("page.html").read_text()
     assert "the law for district before 1951" in page and "The line of cases" in page

@@ -22,7 +22,7 @@ from cbr.reasoners.courts.standing import standing
 from cbr.reasoners.hierarchy.reasoner import Hierarchical
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.within import Within
-from cbr.verification.search import verify
+from cbr.verification.search import search_casebase
 
 _FORMATS = {
     ".svg": "svg",
@@ -56,7 +56,7 @@ def _picture(given: Inputs, kind: str) -> Drawing:
             found = standing(given.filed, given.as_of, given.model)
             return timeline(found, most, given.court)
     if kind == "counterexample":
-        result = verify(given.verified, given.question)
+        result = search_casebase(given.verified, given.question)
         if result or result.counterexample is None:
             raise InputError(
                 f"{given.file}: the property holds, so there is no counterexample to draw."

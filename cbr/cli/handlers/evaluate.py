@@ -36,6 +36,10 @@ def evaluate(given: Inputs) -> Reply:
             if find_spec("sklearn")
             else "AA-CBR usually does better with learned thresholds: pip install scikit-learn"
         )
+    if given.casebase.in_force:
+        given.notes.append(
+            "The law leaves out decisions that lost a conflict, which flatters a model."
+        )
     return scores.table(found, given.folds, len(given.casebase))
 
 

@@ -22,13 +22,13 @@ if TYPE_CHECKING:
 
 TERMS = Meaning(
     "A court binds itself and the courts below it. A decision is per incuriam, and never binds, if"
-    " it conflicts with an earlier one in good standing that its court could not overrule, and that"
-    " binds it. Otherwise it overrules the earlier ones that it conflicts with or names, from the"
-    " courts below it, and from its own unless that is strict."
+    " it conflicts with an earlier one in good standing from a higher court, or from its own if"
+    " that is strict. Otherwise it overrules the earlier ones that it conflicts with or names, from"
+    " the courts below it, and from its own unless that is strict."
 )
 _BY_CONSTRUCTION = (
-    "Overruled and per incuriam decisions are left out of the law, so this does not say that the"
-    " courts always agreed."
+    "A decision that loses a conflict is left out of the law. So this does not show that the courts"
+    " agree, and it is not tested against chance."
 )
 _RULES = {
     "reason": "the conflicts of the reason model",
@@ -141,16 +141,21 @@ def verdict(result: Laws, model: str, court: str | None) -> Reply:
     found, when = result.standing, f" {result.standing.when}".rstrip()
     failing = listing(name for name, own in result.courts.items() if own is result.result)
     if result.result:
-        whose = "no court's law has a" if court is None else f"the law for {court} has no"
-        lines: list[Block] = [f"Consistent in {model}{when}: {whose} conflict.", tally(found)]
-        lines += [_BY_CONSTRUCTION] if (found.causes >= 0).any() else []
+        whose = (
+            f"no court's law{when} has a" if court is None else f"the law for {court}{when} has no"
+        )
+        lines: list[Block] = [
+            f"Consistent in {model}: {whose} conflict.",
+            tally(found),
+            _BY_CONSTRUCTION,
+        ]
     elif result.result is None:
-        line = f"Unknown in {model}{when}: blanks decide if the law for {failing} has a conflict."
+        line = f"Unknown in {model}: blanks decide if the law for {failing}{when} has a conflict."
         lines = [line, tally(found)]
     else:
         pairs = result.conflict_pairs
         what = count(pairs, "conflict is", "conflicts are") if pairs else "an inconsistency is"
-        lines = [f"Inconsistent in {model}{when}: {what} left in the law for {failing}."]
+        lines = [f"Inconsistent in {model}: {what} left in the law for {failing}{when}."]
         lines.append(tally(found))
     return Reply({}, lines, status_of(result.result))
 

@@ -1,6 +1,6 @@
 """A line of cases over time, with a lane for each court."""
 
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 
 import numpy as np
 
@@ -18,6 +18,7 @@ _ARROWS = {
     PER_INCURIAM: 'color="#8a6100" style=dashed arrowhead=tee penwidth=1.3',
     "split": 'color="#1d5fa8" style=dotted dir=none penwidth=2',
 }
+_LANE, _STEP = 2, 1  # inches from one court to the next, and from one decision to the next
 _CAPTION = (
     "Time runs down, and each court has a lane. A solid arrow points to the decision that is"
     " overruled. A dashed line runs from a binding decision to one that is per incuriam against it."
@@ -51,31 +52,29 @@ def timeline(standing: Standing, most: int = NODES, court: str | None = None) ->
         among = among & docket.courts.binds[docket.court, docket.courts.number(court)]
     rows = _chosen(standing, among, splits, most)
     lanes = np.unique(docket.court[rows]).tolist()
-    plain = 'shape=plaintext style="" margin="0.05,0.02"'
-    # Invisible edges hold the nodes in a grid, whose first line has the courts' names.
-    grid, lines = [["corner", *(f"court{lane}" for lane in lanes)]], ["graph [ranksep=0.12]"]
-    lines.append(f'corner [label="" {plain} group=dates]')
+    # Each node is pinned, so that Graphviz only routes the lines.
+    lines = ['graph [layout=neato splines=true sep="+10"]']
+    plain, across = (
+        'shape=plaintext style=""',
+        {lane: _LANE * (at + 0.75) for at, lane in enumerate(lanes)},
+    )
     for lane in lanes:
         name = docket.courts.names[lane]
-        label = dot_label(name, "(strict)" if name in docket.courts.strict else "")
-        lines.append(f"court{lane} [label={label} {plain} fontsize=13 group=g{lane}]")
-    for row in rows:
-        case, status, own = casebase[row], standing.status(row), int(docket.court[row])
-        grid.append([f"d{row}", *(f"c{row}" if n == own else f"e{row}_{n}" for n in lanes)])
-        lines.append(f'd{row} [label="{day_text(docket.date[row])}" {plain} group=dates]')
-        lines += [f"e{row}_{n} [shape=point style=invis group=g{n}]" for n in lanes if n != own]
-        said = outcome(casebase, case.outcome) + ("" if status == GOOD else f", {status}")
-        label = dot_label(case_link(case.id), case.details.get("name", ""), said)
-        look = f"{standing_for(case.id)} {_LOOKS[status]} group=g{own}"
-        lines.append(f"c{row} [label={label} {look}]")
-    for line in grid if rows else ():
-        lines.append(f"{{rank=same; {' -> '.join(line)} [style=invis]}}")
-    for upper, lower in pairwise(grid):
-        lines += [f"{a} -> {b} [style=invis weight=100]" for a, b in zip(upper, lower)]
+        label = dot_label(
+            name, "(strict)" if name in docket.courts.strict else "", width=20, most=2
+        )
+        lines.append(f'court{lane} [label={label} {plain} fontsize=13 pos="{across[lane]},0!"]')
+    for at, row in enumerate(rows, 1):
+        case, status, down = casebase[row], standing.status(row), -_STEP * at
+        lines.append(f'd{row} [label="{day_text(docket.date[row])}" {plain} pos="0,{down}!"]')
+        said = outcome(casebase, case.outcome), "" if status == GOOD else status
+        label = dot_label(case_link(case.id), case.details.get("name", ""), *said, width=20, most=1)
+        place = f'pos="{across[int(docket.court[row])]},{down}!"'
+        lines.append(f"c{row} [label={label} {standing_for(case.id)} {_LOOKS[status]} {place}]")
     edges = [(int(standing.causes[row]), row, standing.status(row)) for row in rows]
     for tail, head, kind in [*edges, *((*pair, "split") for pair in splits)]:
         if tail in rows and head in rows:
-            lines.append(f"c{tail} -> c{head} [constraint=false {_ARROWS[kind]}]")
+            lines.append(f"c{tail} -> c{head} [{_ARROWS[kind]}]")
     total, caption = int(among.sum()), [_CAPTION]
     if standing.when:
         caption.append(f"This is the standing {standing.when}.")
@@ -84,4 +83,4 @@ def timeline(standing: Standing, most: int = NODES, court: str | None = None) ->
             f"Shown: {len(rows):,} of {count(total, 'decision')}, beginning with the latest that"
             " are not good law and their causes. Some lines between them may be left out."
         )
-    return graph(lines, *caption, direction="TB")
+    return graph(lines, *caption)

@@ -183,8 +183,9 @@ class Standing:
         """Yield the rows of each split, with the earlier decision first."""
         seats, dates = self.docket.court, self.docket.date
         for row in np.flatnonzero(self.split_counts).tolist():
-            others = np.intersect1d(self.conflicts.opponents(row), self.apart_from(seats[row]))
-            for other in others[seats[others] > seats[row]].tolist():
+            others = self.conflicts.opponents(row)
+            others = others[self.good[others] & (seats[others] > seats[row])]
+            for other in others[~self.docket.courts.binds[seats[row], seats[others]]].tolist():
                 yield (row, other) if dates[row] <= dates[other] else (other, row)
 
     def splits(self) -> Iterator[tuple[str, str]]:
