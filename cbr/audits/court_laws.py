@@ -16,8 +16,12 @@ from solvers.dominance.bitsets import Array
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Laws(Consistency):
-    """Whether every court's law is consistent. Its conflicts are those that lie within some law,
-    so a split is none. `courts` has the verdict on each law, and `standing` what they come from."""
+    """Whether every court's law is consistent: its `result` is None if blanks decide, which
+    `stopped` then says. `courts` has the verdict on each law, and `standing` what they come from.
+
+    Its `casebase` has the cases in good standing. Their `counts`, `opponents` and `possible`
+    conflicts are as in a `Consistency`, but only those that lie within some court's law.
+    """
 
     courts: Mapping[str, bool | None] = field(kw_only=True)
     standing: Standing = field(kw_only=True)

@@ -117,8 +117,8 @@ def laws(part: Json, stored: Json, model: str) -> list[Array]:
     names, binds = list(part["above"]), _bound_by(part["above"])
     seats = numbers(part["decided_by"], len(names))
     good = _good_standing(part, whole, seats, binds)
-    courts = range(len(names)) if part["court"] is None else [names.index(part["court"])]
-    rows = np.flatnonzero(good & binds[np.ix_(seats, courts)].any(axis=1)).tolist()
+    courts = [*range(len(names))] if part["court"] is None else [names.index(part["court"])]
+    rows = np.flatnonzero(good & np.isin(seats, np.nonzero(binds[:, courts])[0])).tolist()
     ids = part["casebase"]["ids"] or [str(row + 1) for row in range(len(seats))]
     same = stored["outcomes"] == part["casebase"]["outcomes"]
     same &= law.outcomes.tolist() == whole.outcomes[rows].tolist()

@@ -7,8 +7,8 @@ from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 
+from bcl.space.numbers import Array
 from cbr.reading.known_words import AMOUNT_NAME, DATE_NAME, MONTHS, PERHAPS_A_DATE, UNITS
-from solvers.dominance.bitsets import Array
 
 _MONTH = rf"(?P<name>{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(st|nd|rd|th|\.)?", r"(?P<year>(\d\d){1,2})"

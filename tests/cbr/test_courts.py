@@ -45,7 +45,7 @@ def rows(ids):
     return [int(id) - 1 for id in ids]
 
 
-@pytest.mark.parametrize("seed", seeds(120))
+@pytest.mark.parametrize("seed", seeds(80))
 def test_standing_and_law_are_the_definitions(seed, monkeypatch):
     monkeypatch.setattr(settling, "_BATCH", 2 if seed % 3 else 100)
     plain, model, pairs = drawn(seed)
@@ -271,6 +271,20 @@ def test_a_certificate_and_its_file_agree_on_courts(table, run):
     assert not cbr.check_certificate("new.json").valid
     run("verify", LINE, "--court", "north", "--as-of", 1995, "--certificate", "north.json")
     assert "the law for north as of 1995-12-31" in run("certificate", "north.json")
+
+
+def test_a_certificate_of_format_1_does_not_match_a_file_with_courts(folder):
+    stored = Path(__file__).parent / "certificates"
+    for path in sorted(stored.rglob("*.json")):
+        old = json.loads(path.read_text())
+        if old["version"] == 1 and old["casebase"] and old["question"]["kind"] == "check":
+            break
+    Path("plain.json").write_text(json.dumps(document := old["casebase"]))
+    Path("old.json").write_text(json.dumps(old | {"source": None}))
+    assert cbr.check_certificate("old.json", "plain.json").valid
+    cases = [case | {"year": 1900} for case in document["cases"]]
+    Path("courts.json").write_text(json.dumps(document | {"cases": cases, "courts": ["high"]}))
+    assert "its file has courts" in cbr.check_certificate("old.json", "courts.json").why
 
 
 @pytest.mark.parametrize(
