@@ -25,6 +25,8 @@ from cbr.evaluation import Score, evaluate
 from cbr.files.load import load, load_cases
 from cbr.files.save import save
 from cbr.frames import Entries, Findings
+from cbr.gains.ranking import main_reasons
+from cbr.gains.results import CaseReasons, MainReason, MainReasons
 from cbr.inquiries.counterexamples import counterexample_graph
 from cbr.inquiries.report import html_report
 from cbr.predictors.held import Authority, Held, ModelWarning, hold
@@ -76,6 +78,7 @@ __all__ = [
     "Blank",
     "Card",
     "Case",
+    "CaseReasons",
     "Casebase",
     "Cases",
     "Chance",
@@ -100,6 +103,8 @@ __all__ = [
     "InputError",
     "Laws",
     "Leak",
+    "MainReason",
+    "MainReasons",
     "ModelWarning",
     "Outcome",
     "PastCase",
@@ -154,6 +159,7 @@ __all__ = [
     "leaks",
     "load",
     "load_cases",
+    "main_reasons",
     "minimal_reasons",
     "permits",
     "possible",

@@ -21,6 +21,7 @@ _BATCH = 1 << 15
 _SMALL, _CUTS = 1500, 4
 # The leaves on each side of every cut are stored if they take at most this many words.
 _TABLE = 1 << 23
+WORDS_PER_STEP = 3000  # They take about 0.1 ms.
 
 
 class Sum(NamedTuple):
@@ -102,7 +103,10 @@ class Bounding:
     def _reaching(self, cuts: Array, upward: bool) -> Array:
         """Return, for each cell in `cuts`, the bitset of the leaves that extend up to it or beyond
         or, if not `upward`, down to it or beyond."""
-        return self._tables[upward].take(cuts, 0) if self._tables else self._compared(cuts, upward)
+        # A tree with one leaf left is cut past the end of an axis, and that part is then dropped.
+        if self._tables:
+            return self._tables[upward].take(cuts, 0, mode="clip")
+        return self._compared(np.minimum(cuts, len(self._axis) - 1), upward)
 
     def _best(self, met: Array) -> Array:
         """Return, for each box and each tree, the leaf of highest value among those that the box
@@ -134,7 +138,7 @@ class Bounding:
         most, slack = _BATCH // len(self._offset) + 1, self.slack
         while stack:
             met, low, high = stack.pop()
-            check_time(1 + met.size // 3000)  # 3,000 words take about 0.1 ms.
+            check_time(1 + met.size // WORDS_PER_STEP)
             work, best = met.size, self._best(met)
             value = self._value.take(best)
             upper = value @ self._member + self._base
