@@ -31,10 +31,13 @@ def _applying(found: Standing, case: Situation, among: Array) -> list[Applying]:
     precedents = found.precedents
     past = (precedents or found.conflicts).casebase
     vocabulary, within = past.vocabulary, past.within
-    if within is not None and case.value(case.vocabulary.index(within)) not in found.group_values:
+    # A trained model's situation may have other features than those that precedent compares.
+    known = set(vocabulary.names).intersection(case.vocabulary.names).difference(case.unknown)
+    values = {name: case.value(case.vocabulary.index(name)) for name in known}
+    if within is not None and values.get(within) not in found.group_values:
         return []
-    blank = vocabulary.indices(name for name in case.unknown if name in vocabulary)
-    own = vocabulary.situation(case, blank)
+    blank = vocabulary.indices(name for name in vocabulary.names if name not in known)
+    own = vocabulary.situation(values, blank)
     ranks, unknown = vocabulary.matrix([own.ranks]), np.isin([range(len(vocabulary))], blank)
     sides = []
     if precedents is None:

@@ -33,6 +33,8 @@ class Arguments:
     as_of: str | None = None
     against_court: str | None = None
     against_as_of: str | None = None
+    every_court = False  # Without --court the command is about every law, not the top court's.
+    law_by_id = True  # --id chooses the command's law.
     cut: float | None = None
     case: str | None = None
     case_id: str | None = None

@@ -20,14 +20,12 @@ from cbr.inquiries import accounts
 from cbr.present.answers import prediction
 from cbr.present.answers.consistency import sides
 from cbr.present.answers.directions import learned_directions
-from cbr.present.answers.standing import law_notes
 from cbr.present.text.reply import Reply
 from cbr.present.wording.families import wording
 from cbr.present.wording.trained import is_trained
 from cbr.reasoners.aacbr.reasoner import AACBR
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.base import Reasoner, require
-from cbr.reasoners.courts.standing import law, standing
 from cbr.reasoners.fitting import fit, seen_by
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.precedent.sides import solve_sides
@@ -124,7 +122,6 @@ class Inputs(Arguments):
     def __init__(self, given: Mapping[str, object]) -> None:
         super().__init__(given)
         self.sides, self.asks_bias = Reply(), False
-        self.every_court = False  # without --court it is about every law, not the top court's
         self.beside = False  # a --predictor stands beside the reasoner, and not in its place
         check_outputs(list(filter(None, [self.output, self.certificate])), self.input_files)
         for option in ("classes", "cut", "predictions"):
@@ -184,21 +181,27 @@ class Inputs(Arguments):
         `filed` without courts are returned as they are."""
         if filed.courts is None and court is None and as_of is None:
             return filed
-        with at(str(filed.origin.path)):
-            if self.directions == "solve":
-                raise InputError(
-                    "--directions solve seeks directions under which no cases conflict, and courts"
-                    " may overrule each other. Declare the directions, or let them be learned."
-                )
-            if self.every_court and court is None:
-                found = standing(filed, as_of, model).law(None)
-            else:
-                found = law(filed, court, as_of, model, None if self.beside else self.case_id)
-        assert found.in_force is not None
-        self.facts = {"court": found.in_force.court, "as_of": as_of} | self.facts
-        if not self.every_court:
-            self.notes += [note for note in law_notes(found.in_force) if note not in self.notes]
-        return found
+
+        # What courts need would slow the start of every small command.
+        from cbr.cli.law import chosen_law
+
+        return chosen_law(self, filed, court, as_of, model)
+
+    def cited(self, case: Situation) -> Reply:
+        """Report which decisions bind a `case`. The reply is empty if there are no courts."""
+        if self.casebase.in_force is None:
+            return Reply()
+        from cbr.inquiries.courts import cited  # as in `law`
+
+        return cited(self.casebase, case)
+
+    def with_authorities(self, reply: Reply, cases: Situation | Casebase) -> Reply:
+        """Add which decisions bind the `cases` to a `reply` with their predictions."""
+        if self.casebase.in_force is None:
+            return reply
+        from cbr.inquiries.courts import with_authorities  # as in `law`
+
+        return with_authorities(reply, self.casebase, cases)
 
     @property
     def arguing(self) -> dict[str, Any]:

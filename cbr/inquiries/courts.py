@@ -62,10 +62,9 @@ def cited(law: Casebase, case: Situation) -> Reply:
 
 
 def with_authorities(reply: Reply, law: Casebase, cases: Situation | Casebase) -> Reply:
-    """Add to a `reply` with a prediction for each of the `cases` what applies to it under a `law`,
-    if that is a court's. A whole casebase of them is only warned about."""
-    if law.in_force is None:
-        return reply
+    """Add to a `reply` with a prediction for each of the `cases` what applies to it under a court's
+    `law`. A whole casebase of them is only warned about."""
+    assert law.in_force is not None
     entries = reply.data["predictions"]
     assert isinstance(entries, list)
     if isinstance(cases, Situation):

@@ -18,7 +18,6 @@ from bcl.space.vocabulary import Feature, Value, Vocabulary
 from bcl.syntax.formula import Formula, conjunction
 from bcl.syntax.text import as_formula
 from cbr.reading.contents import Contents, Origin
-from cbr.reading.courts import with_courts
 from cbr.reading.hierarchy import parse_hierarchy
 from cbr.reading.limits import check_size
 from cbr.reading.outcomes import outcome_named, outcome_notes, resolve
@@ -407,6 +406,8 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
                 reasons[int(cases.positions[row])] = _reason(given, casebase, row)
     _check_constraints(casebase, cases)
     if schema.courts is not None:
+        from cbr.reading.courts import with_courts  # which compiles the forms of dates
+
         casebase = replace(casebase, overrules=cases.overrules)
         return with_courts(casebase, schema.courts, schema.reference is not None)
     if cases.overrules:

@@ -8,7 +8,6 @@ from cbr.audits.gate import permits
 from cbr.audits.repair import repair as smallest_repair
 from cbr.certificates.questions import Question
 from cbr.cli.certifying import certified
-from cbr.cli.handlers.courts import check_courts
 from cbr.cli.inputs import Inputs
 from cbr.files.load import DOCUMENTS
 from cbr.files.save import save
@@ -31,6 +30,9 @@ def check(given: Inputs) -> Reply:
 
     given.every_court = True
     if given.casebase.in_force:
+        # What courts need would slow the start of every small command.
+        from cbr.cli.handlers.courts import check_courts
+
         return check_courts(given)
     reasoner = given.reasoner
     if given.add:

@@ -5,7 +5,7 @@ from bcl.explaining.decision import Choice, Decision
 from bcl.space.vocabulary import OPEN, Situation
 from bcl.syntax.text import as_formula
 from cbr.cli.inputs import Inputs
-from cbr.inquiries import accounts, courts, explanations, predictions
+from cbr.inquiries import accounts, explanations, predictions
 from cbr.inquiries.attempts import attempt
 from cbr.inquiries.bias import bias
 from cbr.phrases import series
@@ -190,7 +190,7 @@ def explain(given: Inputs) -> Reply:
         reasoner = given.reasoner
         return bias(reasoner.casebase, reasoner, given.protected, None, None)
     replies = {
-        name: _explained(given, reasoner, situation).add(courts.cited(given.casebase, situation))
+        name: _explained(given, reasoner, situation).add(given.cited(situation))
         for name, reasoner, situation in given.judged()
     }
     for name, reply in replies.items():

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bcl.syntax.sympy_forms import sympy_text
 from cbr.cli.inputs import Inputs
-from cbr.inquiries import courts, predictions
+from cbr.inquiries import predictions
 from cbr.present.answers import explanation
 from cbr.present.answers.prediction import preference
 from cbr.present.text.reply import Listed, Reply
@@ -21,15 +21,15 @@ def predict(given: Inputs) -> Reply:
         citing = citing.best_supported() if isinstance(citing, Precedent) else citing
         cases = given.new_cases(given.cases)
         reply = predictions.batch(given.reasoner, citing.predict_all(cases))
-        return courts.with_authorities(reply, given.casebase, cases)
+        return given.with_authorities(reply, cases)
     ((name, reasoner, situation),) = given.judged()
     if situation.blank:
         own = (every := given.reasoner.casebase).take([every.row(name)])
         reply = predictions.batch(reasoner, reasoner.predict_all(own))
-        return given.real_decision().add(courts.with_authorities(reply, given.casebase, situation))
+        return given.real_decision().add(given.with_authorities(reply, situation))
     predicted = replace(reasoner.predict(situation), id=name)
     reply = given.real_decision(predicted).add(predictions.single(reasoner, situation, predicted))
-    return courts.with_authorities(reply, given.casebase, situation)
+    return given.with_authorities(reply, situation)
 
 
 def implicants(given: Inputs) -> Reply:

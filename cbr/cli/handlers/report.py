@@ -15,7 +15,7 @@ def report(given: Inputs) -> Reply:
     target = Path(given.output)
     if target.suffix.lower() not in (".html", ".htm") and (target.is_file() or not target.exists()):
         raise InputError(f"{given.output}: the report is a web page. End its name in .html.")
-    given.beside = True
+    given.beside, given.law_by_id = True, False
     judged, reasoner = given.judged() if given.has_case else (), given.reasoner
     if given.case_id is not None and reasoner.casebase.in_force:  # it has a law of its own
         with at(f"{given.file}: --id"):

@@ -63,7 +63,7 @@ def verify(given: Inputs) -> Reply:
                 " the failure by itself."
             )
         cases = cases.with_vocabulary(found.sides) if found.sides and not cases.within else cases
-        save(cases, given.output, given.input_files, declared=True)
+        save(cases.without_courts(), given.output, given.input_files, declared=True)
         reply.add(given.written())
         if found.reasoner.model != VERIFIED:
             given.notes.append(

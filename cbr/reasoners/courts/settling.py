@@ -5,15 +5,20 @@ from the top down, and the dates become further columns of the index. Only a str
 gone through in order of time, since there a decision depends on the standing of earlier ones.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cbr.definitions.algebra import Opposed
-from cbr.reading.courts import Docket
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
+
+if TYPE_CHECKING:
+    from cbr.reading.courts import Docket
 
 _BATCH = 1024  # decisions of a strict court that are settled one by one, from a matrix of conflicts
 
