@@ -20,7 +20,7 @@ from cbr.reasoners.precedent.reasoner import Precedent
 
 def _cautions(given: Inputs) -> Reply:
 
-    reply, notes = audit.cautions(given.reasoner)
+    reply, notes = audit.cautions(given.reasoner.audited)
     given.notes += notes
     return reply
 
@@ -34,11 +34,11 @@ def check(given: Inputs) -> Reply:
         from cbr.cli.handlers.courts import check_courts
 
         return check_courts(given)
-    reasoner = given.reasoner
+    reasoner = given.reasoner.audited
     if given.add:
         if given.at_least:
             raise InputError("--add judges whole grades. Leave out --at-least.")
-        precedent, added = given.require(Precedent, "--add"), given.new_cases(given.add)
+        precedent, added = given.require(Precedent, "--add", reasoner), given.new_cases(given.add)
         with at(given.add):
             update = permits(precedent, added, given.engine)
         reply = gate.judged(precedent, update, given.most())
@@ -54,13 +54,14 @@ def check(given: Inputs) -> Reply:
             not given.json,
             given.order_by or None,
         ).add(_cautions(given))
+    reply.blocks[1:1] = audit.caveat(given.reasoner).blocks
     if given.derivation:
         precedent = given.require(Precedent, "--derivation", reasoner)
         reply.add(audit.derivation(precedent, result, given.derivation == "latex"))
     if given.order_by:
         with at(given.file):
             earlier = audit.history(reasoner, given.order_by)
-            reply.add(groups.trends(given.reasoner, given.order_by)[0]).add(earlier)
+            reply.add(groups.trends(given.reasoner.audited, given.order_by)[0]).add(earlier)
     if given.output:
         write_sheet(given.output, findings(reasoner, given.order_by or None), given.input_files)
         reply.add(given.written())
@@ -72,12 +73,12 @@ def check(given: Inputs) -> Reply:
 def repair(given: Inputs) -> Reply:
     """Find the fewest cases to remove or relabel so that no conflict is left."""
 
-    reasoner = given.reasoner
+    reasoner = given.reasoner.audited
     with at(given.file):
         fix = smallest_repair(
             reasoner, given.relabel, given.weights or None, given.keep, given.steps
         )
-    reply = audit.repaired(reasoner, fix, given.most())
+    reply = audit.repaired(reasoner, fix, given.most()).add(audit.caveat(given.reasoner))
     if len(fix.rows) and (law := reasoner.casebase.in_force) and law.overruling:
         given.notes.append("A decision that overruled another is kept, wherever that is possible.")
     if given.output:

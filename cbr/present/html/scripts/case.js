@@ -22,8 +22,11 @@ function opponentLists(row) {
 
 function impliedByOthers(row) {
   if (data.noTrial) return el("p", { class: "muted" }, `The page cannot say what the other cases imply. ${data.noTrial} A report made with ${data.idOption} does.`);
+  const facts = factsOf(row), verdict = verdictOn(facts, row);
   return [
-    el("p", {}, el("b", {}, "The other cases imply. "), verdictText(verdictOn(factsOf(row), row))),
+    el("p", {}, el("b", {}, "The other cases imply. "), verdictText(verdict)),
+    suggestionNote(facts, verdict, true),
+    data.card?.answers && el("p", {}, `Suggested by the scorecard: ${estimateText(facts)}.`, SEEN),
     data.learned && el("p", { class: "muted" }, "That uses the report's directions, which were learned with this case among the rest."),
     el("p", { class: "screen" }, el("a", { href: address({ try: idOf(row) }) }, "See which precedents, and try other facts")),
   ];

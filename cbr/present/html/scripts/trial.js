@@ -4,7 +4,11 @@ const PRECEDENTS = 10; // on a page
 const NAMED = 3; // precedents, or differences, in a short list
 const CONTROLS = 60; // absent factors that get a control each; more are chosen by name
 
-function verdictText({ status, floor, ceiling }) {
+const CONTESTED = " That is contested: each precedent for it is contradicted by most of the other cases that it forces.";
+
+const verdictText = (verdict) => forcedText(verdict) + (verdict.contested ? CONTESTED : "");
+
+function forcedText({ status, floor, ceiling }) {
   const [low, high] = [floor, ceiling].map(({ grade }) => outcomeText(grade));
   const sure = [floor.rows.length && `at least ${low}`, ceiling.rows.length && `at most ${high}`].filter(Boolean).join(" and ");
   if (status === "decided") return `Decided: precedents force ${low}.`;
@@ -74,11 +78,17 @@ function stepList(steps) {
 
 function drawTrial(facts, without) {
   const fault = whyImpossible(facts), verdict = !fault && verdictOn(facts, without);
-  $("#trial-verdict").className = `verdict ${fault || verdict.status === "conflict" ? "no" : ""}`;
-  fill($("#trial-verdict"), fault || verdictText(verdict));
+  const scored = !fault && data.card?.answers && cardAnswer(facts, without);
+  $("#trial-verdict").className = `verdict ${fault || (!scored && verdict.status === "conflict") ? "no" : ""}`;
+  fill($("#trial-verdict"), fault || (scored ? `Suggested by the scorecard: ${estimateText(facts)}.` : verdictText(verdict)));
   const unchecked = data.constraints.filter(({ condition }) => meets(condition, facts) === null);
   fill($("#trial-grounds"), verdict && [
     unchecked.map(({ text }) => el("p", { class: "muted" }, `These facts were not checked against the constraint ${text}.`)),
+    suggestionNote(facts, verdict, without >= 0),
+    scored && [
+      without >= 0 && el("p", { class: "muted" }, "That case is not cited, but the card was fitted with it among the rest."),
+      cardGrounds(facts, scored), el("h2", {}, "What precedent forces, without the card"), el("p", {}, verdictText(verdict)),
+    ],
     forcingList("floors", verdict.floor, "at least"), forcingList("ceilings", verdict.ceiling, "at most"), stepList(verdict.steps ?? []),
     missList(facts, verdict.floor, 1, without), missList(facts, verdict.ceiling, 0, without),
     !verdict.steps && !groupOf(facts) && el("p", {}, `No past case has this ${features[data.rule.within].name}, so none is compared.`),
