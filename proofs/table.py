@@ -14,7 +14,7 @@ from cbr.verification.synthesis import MAX_WITH_REASONS
 
 FEATURES = 4
 # A hierarchy is not chosen by the search, and without one that model is the result model.
-SEARCHED = [model for model in MODELS if model != "hierarchy"]
+SEARCHED = [model for model in MODELS if model not in ("hierarchy", "scorecard")]
 
 
 def _written(found: Counterexample) -> str:

@@ -173,9 +173,41 @@ class Inputs(Arguments):
         return casebase
 
     @cached_property
-    def casebase(self) -> Casebase:
-        """The casebase in the command's file."""
+    def filed(self) -> Casebase:
+        """All the cases in the command's file."""
         return self.read(self.file)
+
+    @cached_property
+    def casebase(self) -> Casebase:
+        """The cases that the command reasons from: those of its file or, with courts, one law."""
+        return self.law(self.filed, self.court, self.as_of, self.model)
+
+    def law(self, filed: Casebase, court: str | None, as_of: str | None, model: str) -> Casebase:
+        """Return the law for a `court` `as_of` a date, and note which it is. Cases that were
+        `filed` without courts are returned as they are."""
+        if filed.courts is None and court is None and as_of is None:
+            return filed
+
+        # What courts need would slow the start of every small command.
+        from cbr.cli.law import chosen_law
+
+        return chosen_law(self, filed, court, as_of, model)
+
+    def cited(self, case: Situation) -> Reply:
+        """Report which decisions bind a `case`. The reply is empty if there are no courts."""
+        if self.casebase.in_force is None:
+            return Reply()
+        from cbr.inquiries.courts import cited  # as in `law`
+
+        return cited(self.casebase, case)
+
+    def with_authorities(self, reply: Reply, cases: Situation | Casebase) -> Reply:
+        """Add which decisions bind the `cases` to a `reply` with their predictions."""
+        if self.casebase.in_force is None:
+            return reply
+        from cbr.inquiries.courts import with_authorities  # as in `law`
+
+        return with_authorities(reply, self.casebase, cases)
 
     @property
     def arguing(self) -> dict[str, Any]:
@@ -329,6 +361,8 @@ class Inputs(Arguments):
         cases = load_cases(path, self.whole.casebase)
         self.notes += [f"{path}: {note}" for note in cases.notes]
         self.notes += [f"{path}: {note}" for note in prediction.on_findings(self.whole, cases)]
+        if cases.courts and not self.add and any("court" in c.details for c in cases):
+            self.notes.append(f"{path}: every case is judged by that one law, whatever its court.")
         return cases
 
     def judged(self) -> Iterator[tuple[str, Reasoner, Situation]]:
@@ -386,17 +420,23 @@ class Inputs(Arguments):
     def pair(self) -> tuple[Reasoner, Reasoner]:
         """Return the two reasoners that `cbr compare` compares."""
         first = second = self.casebase
+        other_law = self.against_court is not None or self.against_as_of is not None
         if self.predictor:
-            if self.file2 or self.against or self.at_least:
+            if self.file2 or self.against or self.at_least or other_law:
                 raise InputError(
                     "--predictor is compared with one reasoner on one file, in all its grades."
                 )
             return self.fitted(first, self.model), self.held
-        if self.file2:
-            second = self.read(self.file2)
-        elif not self.against:
+        if self.file2 or self.against or other_law:
+            filed = self.read(self.file2) if self.file2 else self.filed
+            court, as_of = self.against_court or self.court, self.against_as_of or self.as_of
+            second = self.law(filed, court, as_of, self.against or self.model)
+            if second.in_force:
+                self.facts |= {"against_court": second.in_force.court, "against_as_of": as_of}
+        else:
             raise InputError(
                 "say what to compare it with: a second file, --against MODEL, or --predictor FILE."
+                + (" Or give --against-court or --against-as-of." if first.courts else "")
             )
         sides = (first, self.model), (second, self.against or self.model)
         one, other = (self.split(self.fitted(*side, True)) for side in sides)

@@ -428,7 +428,7 @@ def hold(
     `ModelWarning`.
     """
     if not isinstance(model, Held):
-        held = Held(casebase, model, codes, classes, cut, predictions)
+        held = Held(casebase.as_law(), model, codes, classes, cut, predictions)
     elif codes or classes or cut is not None or predictions is not None:
         raise InputError("it is held already. Give the options with the model itself.")
     else:

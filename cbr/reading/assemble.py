@@ -94,6 +94,7 @@ class Cases:
     blanks: dict[str, Array] = field(default_factory=dict)  # by column; those cells mean nothing
     findings: dict[str, Array] = field(default_factory=dict)  # 1, 0, or -1 if unknown
     node_reasons: dict[int, dict[str, list[str]]] = field(default_factory=dict)
+    overrules: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by id
 
     def place(self, row: int) -> str:
         """Return where a `row` is in the source, for a message."""
@@ -436,4 +437,11 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
             with at(cases.place(row)):
                 reasons[int(cases.positions[row])] = _reason(given, casebase, row)
     _check_constraints(casebase, cases)
+    if schema.courts is not None:
+        from cbr.reading.courts import with_courts  # which compiles the forms of dates
+
+        casebase = replace(casebase, overrules=cases.overrules)
+        return with_courts(casebase, schema.courts, schema.reference is not None)
+    if cases.overrules:
+        raise InputError("its cases overrule others, but it has no `courts`. Add them.")
     return casebase

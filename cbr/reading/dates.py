@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 
+from bcl.space.numbers import Array
 from cbr.reading.known_words import AMOUNT_NAME, DATE_NAME, MONTHS, PERHAPS_A_DATE, UNITS
-from solvers.dominance.bitsets import Array
 
 _MONTH = rf"(?P<name>{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(st|nd|rd|th|\.)?", r"(?P<year>(\d\d){1,2})"
@@ -75,6 +75,13 @@ def _moment(cell: object, day_first: bool) -> datetime | None:
     except ValueError:
         return None
     return moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
+def calendar_day(cell: str, day_first: bool) -> date | None:
+    """Return the day that a `cell` names, or None if it names none, or only a month."""
+    parts, moment = _parts(cell), _moment(cell, day_first)
+    whole = parts is None or "day" in parts or "first" in parts
+    return moment.date() if moment and whole else None
 
 
 class Unordered(Exception):

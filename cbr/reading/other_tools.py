@@ -98,10 +98,13 @@ def in_our_structure(given: object) -> tuple[Mapping[str, object], list[str]]:
     return mapping(given, "a casebase file"), []
 
 
-def with_cases(given: object, kept: Mapping[int, tuple[str, str | None]]) -> object:
+def with_cases(
+    given: object, kept: Mapping[int, tuple[str, str | None]], overrules: Mapping[int, list[str]]
+) -> object:
     """Return the `given` document in its own dialect, with only the cases that are `kept`.
 
-    Each of those is given its id, and a new outcome if there is one.
+    Each of those is given its id, and a new outcome if there is one. One that `overrules`
+    others names only those that are listed for it there.
     """
     position = -1
 
@@ -119,6 +122,8 @@ def with_cases(given: object, kept: Mapping[int, tuple[str, str | None]]) -> obj
                     entry.pop("reason", None)
                     if TOP in (reasons := mapping(entry.get("reasons"), "reasons")):
                         entry["reasons"] = {n: own for n, own in reasons.items() if n != TOP}
+                if position in overrules:
+                    entry["overrules"] = overrules[position]
                 result.append(entry)
         return result
 

@@ -28,6 +28,12 @@ def _cautions(given: Inputs) -> Reply:
 def check(given: Inputs) -> Reply:
     """Check whether the casebase is consistent, or whether new decisions may be added to it."""
 
+    given.every_court = True
+    if given.casebase.in_force:
+        # What courts need would slow the start of every small command.
+        from cbr.cli.handlers.courts import check_courts
+
+        return check_courts(given)
     reasoner = given.reasoner.audited
     if given.add:
         if given.at_least:
@@ -73,11 +79,15 @@ def repair(given: Inputs) -> Reply:
             reasoner, given.relabel, given.weights or None, given.keep, given.steps
         )
     reply = audit.repaired(reasoner, fix, given.most()).add(audit.caveat(given.reasoner))
+    if len(fix.rows) and (law := reasoner.casebase.in_force) and law.overruling:
+        given.notes.append("A decision that overruled another is kept, wherever that is possible.")
     if given.output:
         if given.at_least and given.relabel:
             raise InputError("grades that --at-least merged cannot be relabelled in the file.")
         save(fix.casebase, given.output, given.input_files)
         reply.add(given.written())
+        if reasoner.casebase.in_force:
+            given.notes.append(f"{given.output} holds only the cases of that law.")
         if reasoner.casebase.origin.table and given.output.lower().endswith(DOCUMENTS):
             given.notes.append(
                 "Columns that are no features are not in it. Write a table to keep them."
@@ -105,5 +115,5 @@ def init(given: Inputs) -> Reply:
             f"{given.output}: it exists, and may hold your edits. Remove it or choose another name."
         )
     solved = given.directions == "solve"
-    casebase = given.fitted(given.casebase, "reason").casebase if solved else given.casebase
+    casebase = given.fitted(given.casebase, "reason").casebase if solved else given.filed
     return given.write(schema_text(casebase))

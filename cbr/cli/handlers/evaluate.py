@@ -39,6 +39,10 @@ def evaluate(given: Inputs) -> Reply:
             if find_spec("sklearn")
             else "AA-CBR usually does better with learned thresholds: pip install scikit-learn"
         )
+    if given.casebase.in_force:
+        given.notes.append(
+            "The law leaves out decisions that lost a conflict, which flatters a model."
+        )
     reply = scores.table(found, given.folds, len(given.casebase))
     if given.casebase.has_amounts:
         reply.blocks.append("Only the exact amount counts as right here, which says little.")

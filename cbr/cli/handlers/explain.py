@@ -191,7 +191,8 @@ def explain(given: Inputs) -> Reply:
         reasoner = given.reasoner
         return bias(reasoner.casebase, reasoner, given.protected, None, None)
     replies = {
-        name: _explained(given, reasoner, situation) for name, reasoner, situation in given.judged()
+        name: _explained(given, reasoner, situation).add(given.cited(situation))
+        for name, reasoner, situation in given.judged()
     }
     for name, reply in replies.items():
         reply.data["id"] = name

@@ -20,7 +20,9 @@ def predict(given: Inputs) -> Reply:
     if given.has_case and given.cases:
         citing = given.reasoner
         citing = citing.best_supported() if isinstance(citing, Precedent) else citing
-        return predictions.batch(given.reasoner, citing.predict_all(given.new_cases(given.cases)))
+        cases = given.new_cases(given.cases)
+        reply = predictions.batch(given.reasoner, citing.predict_all(cases))
+        return given.with_authorities(reply, cases)
     ((name, reasoner, situation),) = given.judged()
     if not situation.blank:
         predicted = reasoner.predict(situation)
@@ -29,9 +31,10 @@ def predict(given: Inputs) -> Reply:
     else:
         own = (every := given.reasoner.casebase).take([every.row(name)])
         found = reasoner.predict_all(own)
-        return given.real_decision(reasoner, found[0]).add(predictions.batch(reasoner, found))
+        reply = given.real_decision(reasoner, found[0]).add(predictions.batch(reasoner, found))
+        return given.with_authorities(reply, situation)
     reply = predictions.single(reasoner, situation, replace(predicted, id=name))
-    return given.real_decision(reasoner, predicted).add(reply)
+    return given.with_authorities(given.real_decision(reasoner, predicted).add(reply), situation)
 
 
 def implicants(given: Inputs) -> Reply:

@@ -15,9 +15,13 @@ def report(given: Inputs) -> Reply:
     target = Path(given.output)
     if target.suffix.lower() not in (".html", ".htm") and (target.is_file() or not target.exists()):
         raise InputError(f"{given.output}: the report is a web page. End its name in .html.")
-    given.beside = True
+    given.beside, given.law_by_id = True, False
     judged, reasoner = given.judged() if given.has_case else (), given.reasoner
-    asked = [Asked(*case, own=given.case_id is not None) for case in judged]
+    if given.case_id is not None and reasoner.casebase.in_force:  # it has a law of its own
+        with at(f"{given.file}: --id"):
+            asked = [Asked.of_id(reasoner, given.case_id)]
+    else:
+        asked = [Asked(*case, own=given.case_id is not None) for case in judged]
     with at(given.file):
         audit = Report(reasoner, given.budget, given.order_by or None)
     return given.write(audit.page(asked, given.held if given.predictor else None))

@@ -39,7 +39,7 @@ def verify(given: Inputs) -> Reply:
             raise InputError(
                 "with --features the default is -, and twins are admitted by --allow-incoherent."
             )
-        if reading := sorted(given.source().keys() - {"path"}):
+        if reading := sorted(given.source().keys() - {"path"} | given.law_options):
             raise InputError(f"--{reading[0].replace('_', '-')} is for a file, not for --features.")
         given.facts["model"], bounds["features"] = model, given.feature_count
         result = verify_all(model=model, property=property, **bounds)
@@ -63,7 +63,7 @@ def verify(given: Inputs) -> Reply:
                 " the failure by itself."
             )
         cases = cases.with_vocabulary(found.sides) if found.sides and not cases.within else cases
-        save(cases, given.output, given.input_files, declared=True)
+        save(cases.without_courts(), given.output, given.input_files, declared=True)
         reply.add(given.written())
         if found.reasoner.model != VERIFIED:
             given.notes.append(
