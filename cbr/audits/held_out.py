@@ -54,15 +54,16 @@ def by_card(reasoner: Reasoner, cases: Casebase) -> Iterator[tuple[Array, Scorec
 
 class Unseen(NamedTuple):
     """What cards that were fitted without them say of the cases in some `rows`, each of which is in
-    one of the `clusters`: their predicted `outcomes`, their `scores`, the `chances` of outcomes as
-    far out as theirs, and flags on amounts `in_range`."""
+    one of the `clusters`: their predicted `outcomes`, their `typical` amounts, the `chances` of
+    outcomes as far out as theirs, flags on amounts `in_range`, and their `expected` outcomes."""
 
     rows: Array
     clusters: Array
     outcomes: Array
-    scores: Array
+    typical: Array
     chances: Array
     in_range: Array
+    expected: Array
 
 
 def cross_validated(
@@ -81,7 +82,7 @@ def cross_validated(
         rows, codes = rows[kept], codes[kept]
     count = int(codes.max(initial=-1)) + 1
     folds = count if count <= _SINGLY else FOLDS
-    outcomes, (scores, chances) = np.zeros(len(rows), int), np.zeros((2, len(rows)))
+    outcomes, (typical, chances, expected) = np.zeros(len(rows), int), np.zeros((3, len(rows)))
     in_range = np.zeros(len(rows), bool)
     for fold in range(folds):
         progress("fitting scorecards", fold / folds)
@@ -90,12 +91,13 @@ def cross_validated(
         for part, own in by_card(reasoner.refit(others), cases):
             at, card, actual = held[part], own.card, cases.outcomes[part]
             totals = own.rows(cases.take(part)).totals
-            outcomes[at], scores[at] = card.outcomes(totals), card.scores(totals)
+            outcomes[at], typical[at] = card.outcomes(totals), card.typical(totals)
+            expected[at] = card.expected(totals)
             chances[at] = card.chances(totals, actual, casebase.scale)
             if own.amounts:
                 (low, high), amounts = card.ranges(totals), casebase.scale[actual]
                 in_range[at] = (low <= amounts) & (amounts <= high)
-    return Unseen(rows, codes, outcomes, scores, chances, in_range)
+    return Unseen(rows, codes, outcomes, typical, chances, in_range, expected)
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,7 @@ class HeldOut:
     amounts within their 80% ranges. With no cases every figure is None.
 
     `p` is the one-sided p-value for the card being no better than that constant answer.
+    `p_ranks` is that for its ranking the cases no better than chance.
     """
 
     cases: int
@@ -118,15 +121,22 @@ class HeldOut:
     error: float | None = None
     usual_error: float | None = None
     covered: float | None = None
+    p_ranks: float = 1
 
     @property
     def better(self) -> bool:
         """Whether the card does better than the constant answer, by more than chance would."""
         return self.p <= _LEVEL
 
+    @property
+    def ranks(self) -> bool:
+        """Whether higher scores go with higher outcomes, by more than chance would. With a rare
+        outcome they may, although the likeliest outcome is always the commonest."""
+        return self.better or self.p_ranks <= _LEVEL
+
     def to_json(self) -> dict[str, object]:
         """Return the figures as plain data."""
-        return {**vars(self), "better": self.better}
+        return {**vars(self), "better": self.better, "ranks": self.ranks}
 
 
 def _p_value(gains: Array, codes: Array) -> float:
@@ -156,16 +166,18 @@ def _judged(reasoner: Reasoner) -> HeldOut:
     if whole.amounts:
         usual = int(np.searchsorted(counts.cumsum(), counts.sum() / 2))
         ours, theirs = (
-            abs(casebase.scale[actual] - x) for x in (found.scores, casebase.scale[usual])
+            abs(casebase.scale[actual] - x) for x in (found.typical, casebase.scale[usual])
         )
     else:
         usual = int(counts.argmax())
         ours, theirs = (1.0 * (actual != x) for x in (found.outcomes, usual))
     p = _p_value(weights * (theirs - ours), found.clusters)
+    centred = [own - np.average(own, weights=weights) for own in (actual, found.expected)]
+    p_ranks = _p_value(weights * centred[0] * centred[1].round(9), found.clusters)
     loss, plain, covered = np.average([ours, theirs, found.in_range], 1, weights).tolist()
     if whole.amounts:
-        return HeldOut(size, labels[usual], p, error=loss, usual_error=plain, covered=covered)
-    return HeldOut(size, labels[usual], p, 1 - loss, 1 - plain)
+        return HeldOut(size, labels[usual], p, None, None, loss, plain, covered, p_ranks)
+    return HeldOut(size, labels[usual], p, 1 - loss, 1 - plain, p_ranks=p_ranks)
 
 
 _JUDGEMENTS = WeakKeyDictionary[Reasoner, HeldOut]()

@@ -381,9 +381,23 @@ class Reasoner:
         return judge.classifier.explain(situation)
 
 
+def _first_at_least(casebase: Casebase, grade: object) -> int:
+    """Return the number of the lowest outcome that is at least this `grade` or amount."""
+    try:
+        amount = float(str(grade))
+    except ValueError:
+        return casebase.vocabulary.outcome(grade)
+    if not casebase.has_amounts:
+        return casebase.vocabulary.outcome(grade)
+    if not amount <= casebase.scale[-1]:
+        raise InputError(f"no outcome is at least {grade}. Name a lower amount.")
+    return int(np.searchsorted(casebase.scale, amount))
+
+
 def split_at(casebase: Casebase, grade: object) -> Casebase:
-    """Return a `casebase` with two outcomes: below the `grade` with this label, and at least it."""
-    if (number := casebase.vocabulary.outcome(grade)) < 1:
+    """Return a `casebase` with two outcomes: below the `grade` with this label, and at least it.
+    Where the outcomes are amounts, it may be any amount."""
+    if (number := _first_at_least(casebase, grade)) < 1:
         raise InputError(f"every outcome is at least {grade}. Name a higher grade.")
     if casebase.tolerance:
         raise InputError(

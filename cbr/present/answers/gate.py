@@ -28,6 +28,14 @@ _WORDS = {
     False: "not permitted",
     None: "unknown: the blank values decide whether it is permitted",
 }
+_SIDES = (
+    "A precedent supports a decision if it forces that outcome, and opposes it if it forces another."
+)
+_GRADED_SIDES = (
+    "A precedent opposes a decision if it forces a higher outcome or a lower one. A decision that is"
+    " too low for some is supported by those that force at most its outcome, and one that is too"
+    " high by those that force at least it. Where the past cases conflict, one precedent can do both."
+)
 
 
 @dataclass(frozen=True)
@@ -124,12 +132,8 @@ def update(
             )
         reply.blocks += ["", title, Items(details)]
     if decisions:
-        reply.blocks += [
-            "",
-            "A precedent supports a decision if it forces that outcome, and opposes it"
-            " if it forces another.",
-            *wording(reasoner).terms(),
-        ]
+        sides_meaning = _GRADED_SIDES if casebase.vocabulary.graded else _SIDES
+        reply.blocks += ["", sides_meaning, *wording(reasoner).terms()]
     if any(contested):
         reply.blocks.append(CONTESTED)
     reply.add(Reply({}, suggestion.trust(casebase, found)))

@@ -67,8 +67,7 @@ def _beside(casebase: Casebase, entry: Surprise) -> list[Block]:
         same = f"at least as strong for {aim}" if balance.better else "the same"
         lead += f" This case is {same} in every fact compared."
     else:
-        gained = sum(fact.points for fact in [*balance.worse, *balance.better, *balance.unknown])
-        enough = round(gained if balance.upward else -gained, 12) >= 0
+        enough = balance.gained >= 0 if balance.upward else balance.gained <= 0
         lead += (
             f" On balance this case is {'at least as strong' if enough else 'weaker'} for {aim}."
         )
@@ -90,7 +89,7 @@ def entries(casebase: Casebase, found: Sequence[Surprise]) -> list[Block]:
 
 
 def weak(casebase: Casebase, trust: HeldOut) -> str:
-    """Say that the order means little, for a card that is no better than a constant answer."""
+    """Say that the order means little, for a card that ranks cases no better than chance."""
     usual = outcome(casebase, trust.usual)
     return f"The order means little: a scorecard is not clearly better than always saying {usual}."
 
@@ -106,7 +105,7 @@ def review(casebase: Casebase, found: Sequence[Surprise], trust: HeldOut) -> Rep
     if not found:
         return Reply(data, ["There is no decision to review."])
     title = f"{len(found):,} of {count(len(casebase), 'decision')}, most surprising first."
-    title = f"To look at first: {title}" if trust.better else f"{title} {weak(casebase, trust)}"
+    title = f"To look at first: {title}" if trust.ranks else f"{title} {weak(casebase, trust)}"
     blocks: list[Block] = [title, MEANING, points.record(casebase, trust)]
     if all(entry.expected == entry.outcome for entry in found):
         blocks.append("The card expected each of these outcomes. They are only the least certain.")
@@ -135,6 +134,6 @@ def sheet(
         "weaker_for_its_outcome": [_facts(casebase, b.worse) if b else "" for b in balances],
         "not_known": [_facts(casebase, b.unknown) if b else "" for b in balances],
     }
-    if not trust.better:  # a sheet is passed on without the command's own words
+    if not trust.ranks:  # a sheet is passed on without the command's own words
         columns["caution"] = [weak(casebase, trust)] * len(found)
     return columns | {"finding": [""] * len(found)}

@@ -30,7 +30,7 @@ def review(section: Section, casebase: Casebase, found: Sequence[Surprise], trus
     if not odd:
         section.blocks.append("The card expected even the least likely decisions.")
         return
-    if trust.better:
+    if trust.ranks:
         rows = [casebase.row(entry.id) for entry in odd[:_NAMED]]
         named = series(cite(casebase, row, row == rows[0]) for row in rows)
         which = "decisions" if rows[1:] else "decision"

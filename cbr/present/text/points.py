@@ -39,14 +39,14 @@ def estimate(casebase: Casebase, scored: Scored) -> str:
     range."""
     if scored.low is not None and scored.high is not None:
         ends = f"{number(scored.low)} to {number(scored.high)}"
-        return f"{outcome_column(casebase)} of about {number(scored.score)} (80% range: {ends})"
+        return f"{outcome_column(casebase)} of about {number(scored.amount or 0)} (80% range: {ends})"
     return f"{outcome(casebase, scored.outcome)} ({probability(scored)} likely)"
 
 
 def briefly(scored: Scored) -> str:
     """Word an `estimate` for a cell of a table."""
     if scored.low is not None and scored.high is not None:
-        return f"{number(scored.score)} ({number(scored.low)} to {number(scored.high)})"
+        return f"{number(scored.amount or 0)} ({number(scored.low)} to {number(scored.high)})"
     return f"{scored.outcome} ({probability(scored)} likely)"
 
 
@@ -71,7 +71,10 @@ def record(casebase: Casebase, found: HeldOut) -> str:
             f" {usual}, is off by {roughly(found.usual_error or 0)}. Its 80% ranges hold"
             f" {percent(found.covered or 0)} of them."
         )
-    return line if found.better else f"{line} So the card is not clearly better than that."
+    if found.better:
+        return line
+    line += " So the card is not clearly better than that."
+    return f"{line} It still ranks cases better than chance." if found.ranks else line
 
 
 def written(*values: Value) -> list[str]:
@@ -128,7 +131,6 @@ def compared(casebase: Casebase, balance: Balance, score: float) -> list[Block]:
     ]
     if not rows:
         return [_standing(casebase, balance, score)]
-    gap = signed(round(score - balance.score, 12))
-    total = "score", number(score), number(balance.score), gap, ""
+    total = "score", number(score), number(balance.score), signed(balance.gained), ""
     header = "fact", "this case", case_link(balance.id), "points", f"for {side(casebase, balance)}"
     return [_standing(casebase, balance, score), Table([*rows, total], header)]

@@ -29,7 +29,7 @@ _SUGGESTS = Meaning(
     "A scorecard adds up points that were fitted to the past cases. It suggests an outcome, and"
     " never forces one."
 )
-_BLANKS = "A blank gets the average points of its column."
+_BLANKS = "A blank gets the average points of its column, unless past blanks fared clearly better or worse."
 
 
 def _scored(prediction: Prediction) -> Scored:
@@ -94,14 +94,15 @@ class ScorecardWording(Wording):
         card, column = self.reasoner.card, outcome_column(self.casebase)
         noise = cast("Ranges", card.noise)
         starts = card.scores(np.r_[0, noise.edges]).tolist()
-        reach = [(low, high) for low, _, high in noise.errors.round(12).tolist()]
+        reach = [(low, high) for low, _, high in noise.errors.tolist()]
         rows = [
             (span, f"{points.signed(low)} to {points.signed(high)}")
             for span, (low, high) in zip(_spans(starts, card.unit), reach)
         ]
+        floor = "" if noise.signed or card.base >= 0 else " A score below 0 counts as 0."
         blocks: list[Block] = [
             f"Add the sum to the base of {number(card.base)}. That is the score: a typical {column}"
-            " for such a case. About 80% of real ones lie this far from their score:",
+            f" for such a case.{floor} About 80% of real ones lie this far from their score:",
             *columns(rows, ("score", "80% range")),
         ]
         ranges = [{"from": at, "low": a, "high": b} for at, (a, b) in zip(starts, reach)]
@@ -174,6 +175,8 @@ class ScorecardWording(Wording):
         blocks: list[Block] = [Table(rows, ("fact", "value", "points"))]
         if cut_offs := card.cut_offs():
             blocks.append(f"{self._span(cut_offs, scored)} gives {self.outcome(scored.outcome)}.")
+        elif scored.amount != scored.score:
+            blocks.append("A score below 0 counts as 0, since no past amount is negative.")
         if situation.blank:
             differ = "could" if scored.depends_on_blanks else "could not"
             blocks.append(f"{_BLANKS} The real value {differ} change the answer.")
@@ -268,7 +271,7 @@ class ScorecardWording(Wording):
         for own in every:
             said = [str(own.outcome), points.probability(own), number(own.score)]
             if own.low is not None and own.high is not None:
-                said = [number(own.score), f"{number(own.low)} to {number(own.high)}"]
+                said = [number(own.amount or 0), f"{number(own.low)} to {number(own.high)}"]
             note = "its blanks could change it" if own.depends_on_blanks else ""
             rows.append((own.id, *said, link(own.cites) if own.cites else "none", note))
         figures = ["80% range"] if self.reasoner.amounts else ["probability", "score"]

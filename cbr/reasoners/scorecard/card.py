@@ -16,7 +16,8 @@ COVERED = 0.8  # the share of amounts that their ranges should hold
 
 class Steps(NamedTuple):
     """One feature's whole `points`, from each of the ranks `starts` up to the next. The first start
-    is 0, and the least points are 0. A `blank` gets the mean points of the past cases, rounded."""
+    is 0, and the least points are 0. A `blank` gets the mean points of the past cases, rounded,
+    unless past blanks fared clearly better or worse."""
 
     starts: Array
     points: Array
@@ -60,7 +61,7 @@ class Odds:
 @dataclass(frozen=True, eq=False)
 class Ranges:
     """How far amounts lie from their scores. The totals are split into bands at the `edges`. Each
-    band has a row of `errors`: the amount less the score at the low end of the range, at its
+    band has a row of `errors`: the amount less the typical one at the low end of the range, at its
     middle, and at its high end."""
 
     edges: Array
@@ -128,19 +129,31 @@ class Card:
         """Return whole `points` in the units of the score, free of binary rounding."""
         if self.unit >= 1:
             return points * self.unit
-        return np.round(points * self.unit, -int(Decimal(str(self.unit)).as_tuple().exponent))
+        return np.round(points * self.unit, self._decimals)
+
+    @property
+    def _decimals(self) -> int:
+        return -int(Decimal(str(self.unit)).as_tuple().exponent)
 
     def scores(self, totals: Array) -> Array:
         """Return the score of each of the `totals`."""
         return self.in_units(totals + round(self.base / self.unit))
 
+    def typical(self, totals: Array) -> Array:
+        """Return the typical amount at each of the `totals`. That is the score, but it is never
+        negative unless some past amount was."""
+        return self._possible(self.scores(totals))
+
+    def _possible(self, amounts: Array) -> Array:
+        unsigned = isinstance(self.noise, Ranges) and not self.noise.signed
+        return np.maximum(amounts, 0) if unsigned else amounts
+
     def ranges(self, totals: Array) -> tuple[Array, Array]:
         """Return the low and the high end of the 80% range of an amount, for each of the
         `totals`."""
         assert isinstance(self.noise, Ranges)
-        low, _, high = (self.scores(totals) + self.noise.at(totals)).round(12)
-        least = -np.inf if self.noise.signed else 0
-        return np.maximum(low, least), np.maximum(high, least)
+        ends = (self.typical(totals) + self.noise.at(totals)).round(self._decimals + 1)
+        return self._possible(ends[0]), self._possible(ends[2])
 
     def chances(self, totals: Array, outcomes: Array, scale: Array) -> Array:
         """Return how likely a case with each of the `totals` is to get its one of the `outcomes`,
@@ -148,12 +161,19 @@ class Card:
         are taken to thin out as the logistic law does."""
         if isinstance(self.noise, Ranges):
             low, middle, high = self.noise.at(totals)
-            errors = scale[outcomes] - self.scores(totals) - middle
+            errors = scale[outcomes] - self.typical(totals) - middle
             reach = np.maximum(np.where(errors > 0, high - middle, middle - low), self.unit / 2)
             return logistic(-abs(errors) / reach * np.log((1 + COVERED) / (1 - COVERED)))
         even = np.r_[-np.inf, self.noise.even, np.inf]
         margins = np.minimum(totals - even[outcomes], even[1:][outcomes] - totals)
         return logistic(self.noise.per_point * margins)
+
+    def expected(self, totals: Array) -> Array:
+        """Return the number of the outcome to expect at each of the `totals`. For grades it is the
+        mean under their probabilities, which rises even while the likeliest grade stays the same."""
+        if isinstance(self.noise, Ranges):
+            return self.outcomes(totals)
+        return self.noise.probabilities(totals) @ np.arange(len(self.cuts) + 1)
 
     def cut_offs(self) -> dict[str, int]:
         """Return the least score of each outcome that some score gives, lowest first. It is empty

@@ -1,6 +1,7 @@
 """The precedents that a card cites, and how a case compares with them on balance."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
@@ -49,6 +50,12 @@ class Balance:
     def a_fortiori(self) -> bool:
         """Whether the case is at least as strong for that side in every feature."""
         return not self.worse and not self.unknown
+
+    @property
+    def gained(self) -> float:
+        """The case's score less the precedent's."""
+        facts = [*self.worse, *self.better, *self.unknown]
+        return float(sum(Decimal(str(fact.points)) for fact in facts))
 
     def to_json(self) -> dict[str, object]:
         """Return the comparison as plain data."""

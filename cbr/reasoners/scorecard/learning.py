@@ -17,9 +17,12 @@ from solvers.dominance.bitsets import Array
 # These were tuned on the public tables of benchmarks/scorecard.py.
 _RIDGE = 0.2  # the first guess of the ridge for a factor, which the cases then correct
 _PRICE, _PRICE_PER_CASE = 0.25, 2e-4  # the loss that a step must save, in all and for each case
+_FEW_STEPS = 80  # to choose from; with more, chance fits more, so the price rises to double
+_BLANK_PRICE = 3.0  # the loss that blanks must save to get points of their own: p is about 0.015
 _TYPICAL, _MOST = 10, 100  # points that a feature can give: on average, and at most
 _SAMPLE = 30_000  # kinds of case, on about so many of which the steps are chosen
 _BAND, _BANDS = 100, 8  # cases in a band of amounts, at least; and bands, at most
+_VAST = 4  # times the median error; under the logistic law one error in 40 is so large
 _QUANTILES_FROM = 20  # cases; with fewer, a range comes from the logistic law
 
 
@@ -77,7 +80,8 @@ def _solved(rows: Binned, model: Callable[[Binned], Likelihood], penalty: Penalt
     found = first.minimise(0 * penalty.ridge, first.likelihood.start())
     tuned = replace(first, penalty=_tuned(penalty, found))
     found = tuned.minimise(found.steps, found.offsets)
-    steps = tuned.worth_keeping(found, max(_PRICE, _PRICE_PER_CASE * rows.weights.sum()))
+    price = _PRICE * float(np.clip(math.sqrt(len(found.steps) / _FEW_STEPS), 1, 2))
+    steps = tuned.worth_keeping(found, max(price, _PRICE_PER_CASE * rows.weights.sum()))
     kept = steps > 0
     penalty = Penalty(tuned.penalty.ridge[kept], penalty.lasso[kept])
     last = Objective(rows.design.only(kept), model(rows), penalty)
@@ -132,6 +136,32 @@ def _totals(rows: Binned, chosen: list[Candidate], steps: list[Steps]) -> Array:
     return totals
 
 
+def _with_telling_blanks(
+    rows: Binned, chosen: list[Candidate], steps: list[Steps], likelihood: Likelihood, unit: float
+) -> list[Steps]:
+    """Return the `steps` with other points for any feature's blanks that fared clearly better or
+    worse than its mean points say. They stay among the points that its values can get. A point
+    adds `unit` to the score of the `likelihood`."""
+    indices, codes, tables = [], [], []
+    for (index, starts, _), own in zip(chosen, rows.design.codes):
+        blank = len(starts) + 1
+        if steps[index].points.any() and blank in own[: len(own) - rows.prior]:
+            indices.append(index)
+            codes.append(own)
+            tables.append(np.outer([1.0, -1.0], np.arange(blank + 1) == blank))
+    if not indices:
+        return steps
+    totals, zeros = _totals(rows, chosen, steps), np.zeros(2 * len(indices))
+    fixed = unit * (totals - np.average(totals, weights=rows.weights))
+    shifting = Objective(Design(codes, tables), likelihood, Penalty(zeros + _RIDGE, zeros), fixed)
+    shifts = shifting.worth_keeping(shifting.minimise(zeros, likelihood.start()), _BLANK_PRICE)
+    steps = steps.copy()
+    for index, (up, down) in zip(indices, shifts.reshape(-1, 2) / unit):
+        points = np.clip(steps[index].blank + round(up - down), 0, steps[index].points.max())
+        steps[index] = steps[index]._replace(blank=int(points))
+    return steps
+
+
 def _with_prior(rows: Binned, count: int) -> Binned:
     """Return the `rows` with half a case of each of so many outcomes, all of whose features are
     blank. That keeps every probability above 0, even if there are no cases."""
@@ -158,6 +188,7 @@ def _of_grades(casebase: Casebase, weights: Array) -> Card:
     rises = _rounded(rows.design, found.steps / unit)
     common = max(1, int(np.gcd.reduce(rises)))
     unit, steps = unit * common, _tabled(casebase, chosen, rows.design, rises // common)
+    steps = _with_telling_blanks(rows, chosen, steps, likelihood, unit)
     # Rounding moved the scores, so the offsets are fitted again to the whole points.
     totals = _totals(rows, chosen, steps)
     mean = np.average(totals, weights=rows.weights)
@@ -195,15 +226,19 @@ def _ranges(totals: Array, errors: Array, weights: Array, terms: int) -> Ranges:
     parts = (band == own for own in np.unique(band))
     found = np.array([_quantiles(errors[own], weights[own], shares) for own in parts])
     middle, widening = found[:, 1:2], (size + 1) / max(size - terms - 1, size / 3)
-    return Ranges(np.array(edges, int), middle + (found - middle) * widening)
+    low, middle, high = (middle + (found - middle) * widening).T
+    # A range always holds the typical amount, even in a band where the card is off to one side.
+    return Ranges(np.array(edges, int), np.c_[np.minimum(low, 0), middle, np.maximum(high, 0)])
 
 
 def _scale(rows: Binned, target: Array, found: Solution) -> float:
     """Return the scale of the logistic law that suits the errors of a fit. One made-up case that is
-    off by 1 keeps it above 0."""
-    errors = rows.design.scores(found.steps, len(target)) - found.offsets - target
+    off by 1 keeps it above 0. Vast errors are cut down, or else with skewed amounts they would draw
+    the scores far above the typical ones."""
+    errors = abs(rows.design.scores(found.steps, len(target)) - found.offsets - target)
+    errors = np.minimum(errors, _VAST * _quantiles(errors, rows.weights, np.array(0.5)))
     freedom = max(0, rows.weights.sum() - np.count_nonzero(found.steps) / 2 - 1)
-    return float((rows.weights @ abs(errors) + 1) / (freedom + 1) / math.log(4))
+    return float((rows.weights @ errors + 1) / (freedom + 1) / math.log(4))
 
 
 def _of_amounts(casebase: Casebase, weights: Array) -> Card:
@@ -223,30 +258,30 @@ def _of_amounts(casebase: Casebase, weights: Array) -> Card:
     def model(scale: float, own: Binned) -> Scatter:
         return Scatter(standard[own.outcomes], own.weights, scale)
 
-    # A first fit tells how large the errors are, and so what the cases weigh against the penalty.
-    penalty, sample = (
-        _penalty(casebase, chosen, rows.design, (counts.sum() / 3) ** 0.5),
-        _sample(rows),
-    )
-    first = Objective(sample.design, model(1, sample), penalty).minimise(
-        0 * penalty.ridge, np.zeros(1)
-    )
-    scale = _scale(sample, standard[sample.outcomes], first)
+    # First fits tell how large the errors are, and so what the cases weigh against the penalty.
+    penalty = _penalty(casebase, chosen, rows.design, (counts.sum() / 3) ** 0.5)
+    sample, scale, guess = _sample(rows), 1.0, (0 * penalty.ridge, np.zeros(1))
+    for _ in range(2):
+        first = Objective(sample.design, model(scale, sample), penalty).minimise(*guess)
+        scale, guess = _scale(sample, standard[sample.outcomes], first), first[:2]
     found = _solved(rows, partial(model, scale), Penalty(penalty.ridge, penalty.lasso / scale))
     unit = _round_number(spread * min(_unit(rows.design, found.steps), scale, 0.2))
     rises = _rounded(rows.design, found.steps * spread / unit)
     steps = _tabled(casebase, chosen, rows.design, rises)
+    steps = _with_telling_blanks(rows, chosen, steps, model(scale, rows), unit / spread)
     totals = _totals(rows, chosen, steps)
     mean = (median - spread * found.offsets[0]) / unit
     start = round(mean - np.average(totals, weights=rows.weights))
-    errors = amounts[rows.outcomes] / unit - start - totals
+    signed = bool(amounts[0] < 0)
+    errors = amounts[rows.outcomes] / unit - np.maximum(start + totals, -np.inf if signed else 0)
     ranges = _ranges(totals, errors, rows.weights, int(np.count_nonzero(rises)))
     if counts.sum() < _QUANTILES_FROM:
         reach = scale * spread / unit * math.log((1 + COVERED) / (1 - COVERED))
         ranges = replace(ranges, errors=np.array([[-reach, 0, reach]]))
-    ranges = replace(ranges, errors=ranges.errors.round(1) * unit, signed=amounts[0] < 0)
+    tidy = np.vectorize(lambda value: float(f"{value:.15g}"))
+    ranges = replace(ranges, errors=tidy(ranges.errors.round(1) * unit), signed=signed)
     cuts = np.ceil(((amounts[1:] + amounts[:-1]) / 2 / unit - start).round(9)).astype(int)
-    return Card(casebase.vocabulary, steps, cuts, ranges, unit, round(start * unit, 15))
+    return Card(casebase.vocabulary, steps, cuts, ranges, unit, tidy(start * unit).item())
 
 
 def learn_card(casebase: Casebase, weights: Array | None, amounts: bool) -> Card:

@@ -36,12 +36,12 @@ _RESAMPLED = 200_000  # weighted cases, up to which directions are learned from 
 
 @dataclass(frozen=True)
 class Scored(Prediction):
-    """A scorecard's prediction for the case with this `id`. Its `status` is always "decided", and
-    `by_default`, `forcing`, `at_least` and `at_most` are always None.
+    """A scorecard's prediction for the case with this `id`. It is never forced. Its `status` is
+    always "decided", which only says that there is an answer, and `by_default`, `forcing`, `at_least` and `at_most` are always None.
 
     `score` is the sum of the case's points, and `cites` is the id of the precedent for the answer,
     or None. `probability` is that of the `outcome`, and `probabilities` has each outcome's. For
-    amounts both are None: the score is a typical amount, `low` and `high` end its 80% range,
+    amounts both are None: `amount` is a typical one, `low` and `high` end its 80% range,
     and the `outcome` is the nearest past amount. `depends_on_blanks` says that some values of the
     case's blanks would give another outcome.
     """
@@ -56,10 +56,17 @@ class Scored(Prediction):
     depends_on_blanks: bool = False
     probabilities: Mapping[str, float] | None = field(default=None, repr=False)
 
+    @property
+    def amount(self) -> float | None:
+        """The typical amount, or None for grades. It is the score, or 0 if that is negative and no
+        past amount was."""
+        return None if self.low is None else max(self.score, self.low)
+
     def to_json(self) -> dict[str, object]:
         """Return the prediction as plain data, as the command prints it."""
-        names = "id", "outcome", "status", *self.figures, "probabilities"
-        return {name: getattr(self, name) for name in names}
+        names = "id", "outcome", "status", *self.figures, "amount", "probabilities"
+        data = {name: getattr(self, name) for name in names}
+        return data | {"forced": False, "suggested": self.outcome}
 
 
 class Cites(NamedTuple):

@@ -48,8 +48,9 @@ function bestCited(facts, upward, without, fits) {
 function cardEstimate(facts) {
   const { card } = data, total = totalOf(facts), grade = reached(card.cuts, total), score = scoreOf(total);
   if (card.scale) {
-    const [low, high] = card.errors[reached(card.edges, total)].map((error) => Math.max(tidy(score + error), card.signed ? -Infinity : 0));
-    return { total, grade, score, low, high };
+    const possible = (value) => (card.signed ? value : Math.max(value, 0)), amount = possible(score);
+    const [low, high] = card.errors[reached(card.edges, total)].map((error) => possible(tidy(amount + error)));
+    return { total, grade, score, amount, low, high };
   }
   const above = [1, ...card.even.map((even) => 1 / (1 + Math.exp(-card.perPoint * (total - even)))), 0];
   return { total, grade, score, probability: above[grade] - above[grade + 1] };
@@ -72,8 +73,8 @@ const signedFigure = (number) => (number > 0 ? "+" : "") + figure(number + 0);
 const factText = (feature, amount) => (amount === null ? "blank" : String(feature.kind === "numeric" ? amount : feature.values[amount]));
 
 function estimateText(facts) {
-  const { grade, score, probability, low, high } = cardEstimate(facts);
-  if (data.card.scale) return `${outcomeColumn.name} of about ${figure(score)} (80% range: ${figure(low)} to ${figure(high)})`;
+  const { grade, amount, probability, low, high } = cardEstimate(facts);
+  if (data.card.scale) return `${outcomeColumn.name} of about ${figure(amount)} (80% range: ${figure(low)} to ${figure(high)})`;
   return `${outcomeText(grade)} (${probability > 0.99 ? "over 99" : Math.round(100 * probability)}% likely)`;
 }
 
@@ -114,7 +115,7 @@ function cardGrounds(facts, { score, cited, against }) {
   return [
     el("section", { id: "points" }, el("h2", {}, "Its points"),
       pointsTable(["fact", "value", "points"], [...(card.scale ? [["base", "", figure(card.base)]] : []), ...rows, ["score", "", figure(score)]]),
-      el("p", { class: "muted" }, card.record, facts.includes(null) && " A blank gets the average points of its column.")),
+      el("p", { class: "muted" }, card.record, facts.includes(null) && " A blank gets the average points of its column, unless past blanks fared clearly better or worse.")),
     cited ? citedSection("cited", title(cited, "The precedent to cite"), facts, cited) : el("p", {}, "There is no precedent to cite for it."),
     against && against.row !== cited?.row && citedSection("against", title(against, "The best for the other side"), facts, against),
     (cited || against) && el("p", { class: "muted" }, "Beside a precedent, the points are those here less those there. ", card.direction),
