@@ -88,10 +88,11 @@ class Casebase(Contents):
         outcome = {} if y is None else {"outcome_column": "outcome"}
         return Casebase.of(from_frame(data, y, columns, Schema.parse(declarations | outcome)))
 
-    def new_cases(self, cases: object) -> "Casebase":
+    def new_cases(self, cases: object, unseen_as_blank: bool = False) -> "Casebase":
         """Return new `cases`, read by the features of this casebase. They may be a table, or a list
-        of cases as `predict` or `from_cases` takes them."""
-        schema = self.schema_for_new_cases()
+        of cases as `predict` or `from_cases` takes them. `unseen_as_blank` is as for
+        `cbr.load_cases`."""
+        schema = self.schema_for_new_cases(unseen_as_blank)
         unnamed = isinstance(cases, np.ndarray) or hasattr(cases, "toarray")
         if unnamed or hasattr(type(cases), "columns") or isinstance(cases, Row):
             from cbr.reading.data_frames import as_table

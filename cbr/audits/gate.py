@@ -53,8 +53,8 @@ class Update(Verdict):
         """Return the past rows that support the new case with this `id`, and the rows that oppose
         it. Both are rows of `combined`.
 
-        A grade says both "at least" and "at most". If it is opposed, only the support for an opposed
-        half counts, since that is what can permit it.
+        A grade says both "at least" and "at most". If it is opposed, only the support for an
+        opposed half counts, since that is what can permit it.
         """
         assert self.combined is not None and self.decisions is not None
         forcing, casebase = self.combined.precedents, self.combined.casebase
@@ -62,7 +62,10 @@ class Update(Verdict):
         group = forcing.group_of(casebase.vocabulary.at(casebase.ranks[row]))
         assert group is not None
         grade, opponents = int(casebase.outcomes[row]), forcing.opponents(row)
-        for x in {int(theirs < grade) for theirs in casebase.outcomes[opponents].tolist()} or (0, 1):
+        for x in {int(theirs < grade) for theirs in casebase.outcomes[opponents].tolist()} or (
+            0,
+            1,
+        ):
             if 0 <= grade - x < group.anchors.top:
                 rows.append(forcing.forcing_in(group, forcing.anchor(row, x, False), x, grade))
         found = np.unique(np.concatenate(rows))

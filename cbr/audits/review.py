@@ -13,6 +13,7 @@ from cbr.frames import Findings
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.scorecard.citing import NONE, Balance
 from cbr.reasoners.scorecard.reasoner import Scorecard
+from solvers.dominance.bitsets import Array
 
 
 @dataclass(frozen=True)
@@ -81,13 +82,20 @@ def _against(scorecard: Scorecard, cases: Casebase) -> list[Balance | None]:
     ]
 
 
+def _first_of_each_kind(cases: Casebase) -> Array:
+    """Return the rows of those `cases` whose facts and outcome no earlier one has."""
+    columns = [*map(cases.ranks_or_blank, range(len(cases.vocabulary))), cases.outcomes]
+    return np.sort(np.unique(np.array(columns).T, axis=0, return_index=True)[1])
+
+
 @checking_types
 def review(subject: Reasoner | Casebase, limit: int | None = 50) -> Review:
     """Return up to `limit` past decisions of a `subject`, most surprising first.
 
     The subject is a casebase or any reasoner. A decision's surprise is how unlikely its outcome is
     to a scorecard that was fitted without it, by cross-validation in five folds. A surprising
-    decision need not be a wrong one: it may rest on a fact that the casebase lacks.
+    decision need not be a wrong one: it may rest on a fact that the casebase lacks. Where rows have
+    counts and the limit leaves cases out, equal cases are listed once.
     """
     if limit is not None and limit < 0:
         raise InputError(f"the limit cannot be {limit}. Give 0 or more, or None for all.")
@@ -96,7 +104,11 @@ def review(subject: Reasoner | Casebase, limit: int | None = 50) -> Review:
     together = clusters(reasoner.given)
     declared = together if together and together.column else None
     found, labels = cross_validated(reasoner, declared), reasoner.vocabulary.outcomes
-    first = np.argsort(found.chances, kind="stable")[:limit]
+    first = np.argsort(found.chances, kind="stable")
+    schema = reasoner.casebase.origin.schema
+    if limit is not None and limit < len(first) and schema and schema.count:
+        first = first[_first_of_each_kind(reasoner.casebase.take(found.rows[first]))]
+    first = first[:limit]
     cases = reasoner.casebase.take(found.rows[first])
     balances: dict[int, Balance | None] = {}
     for rows, scorecard in by_card(reasoner, cases):

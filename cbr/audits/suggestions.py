@@ -24,12 +24,14 @@ class Suggestions(NamedTuple):
     """A scorecard's prediction for each case in `suggested`, or None where there is no suggestion.
 
     `held_out` says how far the card can be trusted, and is None if no case needed it. If some did
-    and nothing is suggested, `why_none` gives the reason.
+    and nothing is suggested, `why_none` gives the reason. The card gives points for any
+    features in `protected`, although their names mark them as such.
     """
 
     suggested: list[Scored | None]
     held_out: HeldOut | None = None
     why_none: str | None = None
+    protected: Sequence[str] = ()
 
 
 def _why_none(found: HeldOut) -> str:
@@ -58,7 +60,7 @@ def _suggested(
         return Suggestions(suggested)
 
     # What fits a card would slow every small command that needs no suggestion.
-    from cbr.audits.held_out import as_scorecard, held_out
+    from cbr.audits.held_out import as_scorecard, by_card, held_out
     from cbr.reasoners.scorecard.reasoner import Scored
 
     card, rows = as_scorecard(reasoner), np.flatnonzero(wanted)
@@ -67,7 +69,8 @@ def _suggested(
     for row, prediction in zip(rows.tolist(), predict(card, rows)):
         assert prediction is None or isinstance(prediction, Scored)
         suggested[row] = prediction
-    return Suggestions(suggested, found)
+    names = {name for _, own in by_card(card, card.casebase) for name in own.protected_with_points}
+    return Suggestions(suggested, found, protected=sorted(names))
 
 
 def suggestions(

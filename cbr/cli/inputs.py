@@ -358,7 +358,7 @@ class Inputs(Arguments):
 
     def new_cases(self, path: str) -> Casebase:
         """Load the new cases at `path` in the casebase's vocabulary, and keep their notes."""
-        cases = load_cases(path, self.whole.casebase)
+        cases = load_cases(path, self.whole.casebase, self.whole.takes.unseen and not self.add)
         self.notes += [f"{path}: {note}" for note in cases.notes]
         self.notes += [f"{path}: {note}" for note in prediction.on_findings(self.whole, cases)]
         if cases.courts and not self.add and any("court" in c.details for c in cases):
@@ -391,6 +391,9 @@ class Inputs(Arguments):
                     for gone in reasoner.named_blanks(values):
                         blank.append(vocabulary.index(gone))
                         del values[gone]
+                elif wording(reasoner).suggests:  # a scorecard takes debt= as a blank
+                    blank = [vocabulary.index(key) for key, value in values.items() if value == ""]
+                    values = {key: value for key, value in values.items() if value != ""}
                 for key, value in values.items():
                     values[key] = _as_in_table(
                         value, vocabulary[vocabulary.index(key)], reasoner.casebase

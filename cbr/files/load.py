@@ -100,8 +100,9 @@ def load(
 
 
 @checking_types
-def load_cases(path: FilePath, like: Casebase) -> Casebase:
+def load_cases(path: FilePath, like: Casebase, unseen_as_blank: bool = False) -> Casebase:
     """Read new cases from a `path`, by the features of the casebase that they are `like`. Their
-    outcomes may be missing."""
+    outcomes may be missing. A value that is new to a category whose order was learned is an error
+    or, with `unseen_as_blank`, a blank."""
     with at(str(path)):
-        return Casebase.of(_read(Path(path), {}, like.schema_for_new_cases()))
+        return Casebase.of(_read(Path(path), {}, like.schema_for_new_cases(unseen_as_blank)))

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
 from typing import TypeVar
 
 import numpy as np
 
 from bcl.circuits.encoding import check_names, proposition
 from bcl.circuits.function import Function
-from bcl.errors import InputError, at, suggestion
+from bcl.errors import InputError, at, listing, suggestion
 from bcl.options import option
 from bcl.space.features import YES_NO
 from bcl.space.numbers import as_printed, number
@@ -174,6 +174,31 @@ def _features(schema: Schema, cases: Cases, facts: Collection[str]) -> list[Feat
         features[name] = feature
     check_size(len(cases.positions), len(features))
     return list(features.values())
+
+
+def _is_value(feature: Feature, text: str) -> bool:
+    try:
+        feature.rank(text)
+    except InputError:
+        return False
+    return True
+
+
+def _blank_unseen(vocabulary: Vocabulary, cases: Cases) -> None:
+    """Make a blank of each value that is new to a category whose order was learned."""
+    for name, column in cases.columns.items():
+        feature = vocabulary[vocabulary.index(name)]
+        if not feature.learned_from or feature.given_kind != "category":
+            continue
+        texts = column.texts()
+        seen = np.array([_is_value(feature, text) for text in texts], bool)
+        if not seen.all():
+            cases.columns[name] = column.renamed(np.where(seen, texts, feature.values[0]).tolist())
+            cases.blanks[name] = cases.blanks.get(name, False) | ~seen[column.codes]
+            cases.notes.append(
+                f"No past case has the {name} {listing(map(repr, compress(texts, ~seen)))}, so it"
+                " counts as a blank. If that is a slip in spelling, correct it."
+            )
 
 
 def _ranks(vocabulary: Vocabulary, cases: Cases, facts: Mapping[object, str]) -> Array:
@@ -402,6 +427,8 @@ def assemble(schema: Schema, cases: Cases) -> Contents:
     with at("default"):
         default = None if schema.default is None else outcome_named(schema.default, outcomes)
     reasons: dict[int, dict[str, Value]] = {}
+    if schema.unseen_as_blank:
+        _blank_unseen(vocabulary, cases)
     ranks = _ranks(vocabulary, cases, facts)
     # A feature that the user has named anywhere is a merit, even if its name looks protected.
     merits = {*schema.features, schema.within, *conjunction(constraints).names()}

@@ -148,13 +148,15 @@ class Contents:
         tiers = ([name for name in tier if name in self.vocabulary] for tier in self.tiers)
         return list(filter(None, tiers))
 
-    def schema_for_new_cases(self) -> Schema:
-        """Return the schema that reads new cases by the features of this casebase."""
+    def schema_for_new_cases(self, unseen_as_blank: bool = False) -> Schema:
+        """Return the schema that reads new cases by the features of this casebase. A value that is
+        new to a category whose order was learned is an error, unless `unseen_as_blank` is set."""
         schema = self.origin.schema or Schema()
         declared = schema.features.get(self.within or "")
         return replace(
             schema,
             open_category=None if declared and len(declared.values) else self.within,
+            unseen_as_blank=unseen_as_blank,
             constraints=tuple(map(repr, self.constraints)),
             outcomes=self.vocabulary.outcomes,
             features={feature.name: feature for feature in self.vocabulary},

@@ -211,6 +211,7 @@ class Schema:
     european: bool = False  # the casebase's table suggests decimal commas
     reference: Vocabulary | None = None  # set when reading new cases for a known casebase
     open_category: str | None = None  # a category to which new cases may bring new values
+    unseen_as_blank: bool = False  # a value that no past case has in a category is a blank
 
     @property
     def outcome_names(self) -> set[str]:

@@ -46,12 +46,14 @@ _NOT_PICKLED = ("classifier", "conflicts", "definition", "speedups", "_compiled"
 class Takes:
     """What a kind of reasoner accepts in a casebase: `grades` beyond two outcomes, `blanks`, and
     groups that are compared `within` themselves. If it compares only `merits`, it sets aside any
-    column whose name marks it as protected."""
+    column whose name marks it as protected. If it takes `unseen` values of a category in new cases,
+    they are blanks."""
 
     grades: bool = True
     blanks: bool = False
     within: bool = False
     merits: bool = False
+    unseen: bool = False
 
 
 @dataclass(frozen=True)
@@ -357,7 +359,7 @@ class Reasoner:
         """Return a prediction for each of the `cases`. They may come from `load_cases`, be a data
         frame, or be an iterable of what `predict` takes."""
         if not isinstance(cases, Casebase):
-            cases = self.casebase.new_cases(cases)
+            cases = self.casebase.new_cases(cases, self.takes.unseen)
         cases = cases.set_aside(self.vocabulary.aside)
         if self.findings and (groups := rows_by_assertion(cases)):
             by_row: dict[int, Prediction] = {}

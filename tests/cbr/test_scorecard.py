@@ -295,3 +295,29 @@ def test_one_vast_amount_does_not_decide_the_points():
     odd = table.assign(y=table.y.mask(table.index == 0, 20_000))
     plain, found = (card_of(own).predict_all(table).to_frame().score for own in (table, odd))
     assert abs(plain - found).mean() < 20
+
+
+def test_blanks_that_tell_get_points_of_their_own():
+    rng = np.random.default_rng(0)
+    x, gone = rng.normal(size=400).round(1), rng.random(400) < 0.3
+    for shift in (0, -3, 3):
+        y = 2 * x + shift * gone + rng.logistic(size=400) > 0
+        card = card_of(pd.DataFrame({"x": np.where(gone, np.nan, x), "y": y})).card
+        (steps,) = card.steps
+        assert 0 <= steps.blank <= steps.points.max()
+        chance = card.noise.probabilities(np.array([steps.blank]))[0, 1]
+        assert chance == pytest.approx(y[gone].mean(), abs=0.08)
+
+
+@pytest.mark.parametrize("size", [1, 1e-16])
+def test_skewed_amounts_are_never_negative_and_lie_in_their_ranges(size):
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=(2, 1500)).round(1)
+    amounts = size * np.exp(8 + 1.5 * a + b + rng.normal(size=1500)).round()
+    table = pd.DataFrame({"a": a, "b": b, "y": amounts})
+    found = card_of(table[:500]).predict_all(table[500:].drop(columns="y"))
+    low, typical, high = np.array([(own.low, own.amount, own.high) for own in found]).T
+    assert min(own.score for own in found) < 0 and (low >= 0).all()
+    assert ((low <= typical) & (typical <= high) & (low < high)).all()
+    assert np.mean((low <= amounts[500:]) & (amounts[500:] <= high)) == pytest.approx(0.8, abs=0.06)
+    assert np.mean(amounts[500:] < typical) == pytest.approx(0.5, abs=0.06)

@@ -169,3 +169,57 @@ def test_a_group_with_no_past_case_gets_no_suggestion(run):
     Path("new.csv").write_text("id,a,b,c,outcome\nx,30,-5,court 1,1\ny,30,-5,court 2,1")
     found = run("check", "t.csv", "--within", "c", "--add", "new.csv", "--json")["decisions"]
     assert [own["suggested"] is None for own in found] == [False, True]
+
+
+def write(name, *rows):
+    Path(name).write_text("\n".join(",".join(map(str, row)) for row in rows) + "\n")
+    return name
+
+
+def test_a_new_value_of_a_category_is_a_blank_and_nothing_reads_as_forced(run):
+    rows = [(n % 7, "abc"[n % 3], int(n % 7 + 2 * (n % 3) > 4)) for n in range(63)]
+    past = write("t.csv", ("x", "kind", "outcome"), *rows)
+    new = write("new.csv", ("x", "kind"), (3, "other"), (3, ""), (3, "c"))
+    said = run("predict", past, *CARD, "--cases", new, "--json")
+    unseen, blank, known = said["predictions"]
+    (alone,) = run("predict", past, *CARD, "--case", "x=3,kind=", "--json")["predictions"]
+    assert unseen["score"] == blank["score"] == alone["score"] < known["score"]
+    assert any("No past case has the kind 'other'" in note for note in said["notes"])
+    assert known["forced"] is False and known["suggested"] == known["outcome"]
+    assert "not a value" in run("predict", past, "--cases", new, status=2)
+
+
+def test_amounts_are_split_at_any_amount_and_not_at_a_place_on_the_scale(run):
+    past = write("t.csv", ("x", "outcome"), *((n // 2, 100 * n) for n in range(1, 30)))
+    for model in ("scorecard", "result"):
+        asked = "predict", past, "--model", model, "--case", "x=29", "--at-least"
+        assert "at least 1500" in run(*asked, 1450)
+        assert "every outcome is at least 5" in run(*asked, 5, status=2)
+        assert "no outcome is at least 9000" in run(*asked, 9000, status=2)
+
+
+def test_an_amount_that_is_too_low_is_not_supported_by_its_opponents(run):
+    past = write("t.csv", ("id", "x", "outcome"), *((f"r{n}", n, 100 * n) for n in range(1, 6)))
+    new = write("new.csv", ("id", "x", "outcome"), ("n", 4.5, 200))
+    (own,) = run("check", past, "--add", new, "--json", status=1)["decisions"]
+    assert own["supporters"] == [] and sorted(own["opponents"]) == ["r3", "r4"]
+
+
+def test_the_review_of_a_rare_outcome_has_an_order_and_lists_counted_cases_once(run):
+    rows = [(x, y, n) for x in range(8) for y, n in ((0, 100), (1, 1 + x * x // 3))]
+    asked = "review", write("t.csv", ("x", "outcome", "n"), *rows), "--count", "n", "--limit", 5
+    said = run(*asked, "--json")
+    assert said["held_out"]["ranks"] and not said["held_out"]["better"]
+    assert len({own["id"].split("#")[0] for own in said["review"]}) == 5
+    assert run(*asked).startswith("To look at first")
+
+
+def test_points_for_a_declared_protected_column_come_with_a_warning(run):
+    people = [(n % 10, n // 10 % 2) for n in range(100)]
+    rows = [(x, ("female", "male")[man], int(x + 4 * man > 6)) for x, man in people]
+    past = write("t.csv", ("x", "sex", "outcome"), *rows)
+    Path("s.yaml").write_text("dimensions: {sex: {order: [female, male]}}")
+    for model in ("scorecard", "result"):
+        asked = "predict", past, "--model", model, "--case", "x=6.5,sex=female"
+        assert "gives points for sex" in run(*asked, "--schema", "s.yaml")
+        assert "gives points for sex" not in run(*asked)

@@ -29,12 +29,13 @@ _WORDS = {
     None: "unknown: the blank values decide whether it is permitted",
 }
 _SIDES = (
-    "A precedent supports a decision if it forces that outcome, and opposes it if it forces another."
+    "A precedent supports a decision if it forces that outcome, and opposes it if it forces"
+    " another."
 )
 _GRADED_SIDES = (
-    "A precedent opposes a decision if it forces a higher outcome or a lower one. A decision that is"
-    " too low for some is supported by those that force at most its outcome, and one that is too"
-    " high by those that force at least it. Where the past cases conflict, one precedent can do both."
+    "A precedent opposes a decision if it forces a higher outcome or a lower one. A decision that"
+    " is too low for some is supported by those that force at most its outcome, and one that is"
+    " too high by those that force at least it. Where past cases conflict, one can do both."
 )
 
 

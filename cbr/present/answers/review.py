@@ -112,6 +112,8 @@ def review(casebase: Casebase, found: Sequence[Surprise], trust: HeldOut) -> Rep
     blocks += entries(casebase, found)
     blocks += ["", "Each fact gives the value in the case under review, and then the precedent's."]
     if len(found) < len(casebase):
+        if casebase.origin.schema and casebase.origin.schema.count:
+            blocks.append("Cases with the same facts and outcome are listed once.")
         blocks.append(hint("--limit N or --all lists more, in a sheet too."))
     return Reply(data, blocks)
 

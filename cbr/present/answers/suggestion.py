@@ -46,6 +46,7 @@ def trust(casebase: Casebase, found: Suggestions) -> list[Block]:
         + hint("; --model scorecard shows them")
         + ".",
         points.record(casebase, found.held_out),
+        *points.protected(found.protected),
     ]
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from bcl.space.vocabulary import Value
 from cbr.casebase import Casebase
-from cbr.phrases import count
+from cbr.phrases import count, series
 from cbr.present.text.blocks import Block, Table
 from cbr.present.text.words import case_link, grade_or_amount, named, outcome, outcome_column
 from cbr.rounding import apart, exact, percent, percents, roughly
@@ -39,7 +40,9 @@ def estimate(casebase: Casebase, scored: Scored) -> str:
     range."""
     if scored.low is not None and scored.high is not None:
         ends = f"{number(scored.low)} to {number(scored.high)}"
-        return f"{outcome_column(casebase)} of about {number(scored.amount or 0)} (80% range: {ends})"
+        return (
+            f"{outcome_column(casebase)} of about {number(scored.amount or 0)} (80% range: {ends})"
+        )
     return f"{outcome(casebase, scored.outcome)} ({probability(scored)} likely)"
 
 
@@ -75,6 +78,16 @@ def record(casebase: Casebase, found: HeldOut) -> str:
         return line
     line += " So the card is not clearly better than that."
     return f"{line} It still ranks cases better than chance." if found.ranks else line
+
+
+def protected(names: Sequence[str]) -> list[Block]:
+    """Warn that a card gives points for the protected features with these `names`, if any."""
+    if not names:
+        return []
+    return [
+        f"The card gives points for {series(names)}, which the schema declares as a feature,"
+        " although its name marks it as protected."
+    ]
 
 
 def written(*values: Value) -> list[str]:

@@ -29,7 +29,10 @@ _SUGGESTS = Meaning(
     "A scorecard adds up points that were fitted to the past cases. It suggests an outcome, and"
     " never forces one."
 )
-_BLANKS = "A blank gets the average points of its column, unless past blanks fared clearly better or worse."
+_BLANKS = (
+    "A blank gets the average points of its column, unless past blanks fared clearly better or"
+    " worse."
+)
 
 
 def _scored(prediction: Prediction) -> Scored:
@@ -66,6 +69,9 @@ class ScorecardWording(Wording):
     def _named(self, name: str) -> str:
         vocabulary = self.reasoner.vocabulary
         return named(vocabulary[vocabulary.index(name)])
+
+    def _protected(self) -> list[Block]:
+        return points.protected(self.reasoner.protected_with_points)
 
     # The card.
 
@@ -128,11 +134,7 @@ class ScorecardWording(Wording):
         if unused:
             shown = [*unused[:30], f"{len(unused) - 30:,} more"] if unused[30:] else unused
             blocks.append(f"No points for {series(shown, 'or')}.")
-        if marked := [vocabulary[i].name for i in card.used if vocabulary[i].protected]:
-            blocks.append(
-                f"The card gives points for {series(marked)}, which the schema declares as a"
-                " feature, although its name marks it as protected."
-            )
+        blocks += self._protected()
         if lines:
             blocks.append(
                 "Columns that rise together share their points, so points do not measure what a"
@@ -227,7 +229,7 @@ class ScorecardWording(Wording):
             _scored(prediction),
             ["The precedent to cite", "The best for the other side"],
         )
-        blocks = [points.record(self.casebase, found), ""]
+        blocks = [points.record(self.casebase, found), *self._protected(), ""]
         own = self._sum(situation, scored, self.reasoner.points(situation))
         if self.reasoner.amounts:
             ways = ("higher" if balance and balance.upward else "lower" for balance in cites)
@@ -280,4 +282,4 @@ class ScorecardWording(Wording):
             blocks.append("The probability is that of the outcome beside it.")
         if any(own.depends_on_blanks for own in every):
             blocks.append(_BLANKS)
-        return [*blocks, _SUGGESTS]
+        return [*blocks, *self._protected(), _SUGGESTS]

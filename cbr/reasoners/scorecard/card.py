@@ -170,7 +170,7 @@ class Card:
 
     def expected(self, totals: Array) -> Array:
         """Return the number of the outcome to expect at each of the `totals`. For grades it is the
-        mean under their probabilities, which rises even while the likeliest grade stays the same."""
+        mean under their probabilities, which rises even while the likeliest one stays the same."""
         if isinstance(self.noise, Ranges):
             return self.outcomes(totals)
         return self.noise.probabilities(totals) @ np.arange(len(self.cuts) + 1)
@@ -204,7 +204,7 @@ class Card:
         if feature.kind == "factor":
             return "yes" if start else "no"
         if feature.kind != "numeric":
-            return ", ".join(feature.values[start:end])
+            return ", ".join(f"“{own}”" if "," in own else own for own in feature.values[start:end])
         if not start:
             return f"below {feature.value(end)}"
         if end == feature.size:

@@ -36,8 +36,9 @@ _RESAMPLED = 200_000  # weighted cases, up to which directions are learned from 
 
 @dataclass(frozen=True)
 class Scored(Prediction):
-    """A scorecard's prediction for the case with this `id`. It is never forced. Its `status` is
-    always "decided", which only says that there is an answer, and `by_default`, `forcing`, `at_least` and `at_most` are always None.
+    """A scorecard's prediction for the case with this `id`, which is never forced. Its `status` is
+    always "decided", which only says that there is an answer. `by_default`, `forcing`, `at_least`
+    and `at_most` are always None.
 
     `score` is the sum of the case's points, and `cites` is the id of the precedent for the answer,
     or None. `probability` is that of the `outcome`, and `probabilities` has each outcome's. For
@@ -106,7 +107,7 @@ class Scorecard(Reasoner, encoded=True):
     """
 
     how_to_get = 'Use cbr.fit(casebase, "scorecard").'
-    takes = Takes(blanks=True, merits=True)
+    takes = Takes(blanks=True, merits=True, unseen=True)
     model, _title = "scorecard", "the scorecard"
 
     def __init__(
@@ -137,6 +138,12 @@ class Scorecard(Reasoner, encoded=True):
             return None
         known = dict(zip(self.casebase.ids(), self.weights.tolist()))
         return np.array([known.get(id, 1.0) for id in casebase.ids()])
+
+    @property
+    def protected_with_points(self) -> list[str]:
+        """The features that get points although their names mark them as protected. That takes a
+        schema that declares them."""
+        return [own.name for i in self.card.used if (own := self.vocabulary[i]).protected]
 
     def refit(self, casebase: Casebase) -> Self:
         if type(self).__init__ is not Scorecard.__init__:
@@ -271,7 +278,11 @@ class _InBulk(Speedups[Scorecard]):
         steps = zip(signs, self.reasoner.card.steps)
         if any((sign * np.diff(own.points) <= 0).any() for sign, own in steps):
             return None
-        return Proof("reading the card, whose points follow the directions by construction", {})
+        return Proof(
+            "reading the card, whose points follow the directions by construction, whatever the"
+            " decisions",
+            {},
+        )
 
     def predictor(self, added: Sequence[AddedCase] = ()) -> Predictor:
         if not self.reasoner.is_encoded:
