@@ -180,14 +180,41 @@ class Held(Reasoner):
         """The `outcomes` of the past cases."""
         return self.outcomes(self.casebase)
 
-    def predict_all(self, cases: object) -> Predictions:
-        """Return what the model predicts for many `cases`."""
+    @property
+    def has_scores(self) -> bool:
+        """Whether the model gives a score, such as the probability of the higher outcome."""
+        return self.matched.score is not None
+
+    def _score(self, given: Array) -> Array:
+        if self.matched.score is None:
+            raise InputError(f"{self.title} gives no probability of two outcomes, so no score.")
+        return np.asarray(self.matched.score(given), float) if len(given) else np.zeros(0)
+
+    def run_scores(self, ranks: Array) -> Array:
+        """Return the real model's score for each row of `ranks`."""
+        return self._score(self.matched.inputs.matrix(ranks))
+
+    def scores(self, cases: object = None) -> Array:
+        """Return the real model's probability of the higher outcome for each of the `cases`, or for
+        each past case. It is NaN where a case has a blank that the model does not take."""
+        cases = self.casebase if cases is None else self._as_cases(cases)
+        (rows, given), found = self.matched.given(cases), np.full(len(cases), np.nan)
+        found[rows] = self._score(given)
+        return found
+
+    def _as_cases(self, cases: object) -> Casebase:
+        """Return the `cases` as a casebase that has every feature that the model reads."""
         cases = cases if isinstance(cases, Casebase) else self.casebase.new_cases(cases)
         cases = self.casebase if cases is self.given else cases.set_aside(self.vocabulary.aside)
         if lacking := [
             n for i in self.read if (n := self.vocabulary.names[i]) not in cases.vocabulary
         ]:
             raise InputError(f"the cases have no {lacking[0]!r}. Read them with cbr.load_cases.")
+        return cases
+
+    def predict_all(self, cases: object) -> Predictions:
+        """Return what the model predicts for many `cases`."""
+        cases = self._as_cases(cases)
         labels = map(self.vocabulary.label, self.outcomes(cases).tolist())
         undecided: Status = "open" if cases.blanks is None else "unknown"
         found = (
