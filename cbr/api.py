@@ -3,6 +3,7 @@
 from bcl.errors import InputError
 from cbr.audits.chance import Chance, chance
 from cbr.audits.columns import Blank, blanks_to_look_up, hidden_conflicts
+from cbr.audits.defiance import Excess
 from cbr.audits.findings import audit
 from cbr.audits.gaps_by import GapUnder, gaps_by
 from cbr.audits.gate import Update, permits
@@ -21,6 +22,7 @@ from cbr.evaluation import Score, evaluate
 from cbr.files.load import load, load_cases
 from cbr.files.save import save
 from cbr.frames import Entries, Findings
+from cbr.model_audit import Defiance, GroupGaps, ModelAudit, audit_model
 from cbr.predictors.held import Authority, Held, ModelWarning, hold
 from cbr.present.html.building import report as html_report
 from cbr.present.pictures.graphs import conflict_graph, counterexample_graph
@@ -52,6 +54,7 @@ from cbr.verification.compare import Comparison, compare
 from cbr.verification.differences import Difference
 from cbr.verification.predictors.faults import Fault
 from cbr.verification.replay import Counterexample
+from cbr.verification.score_results import Change, Changes, LargestChange, ScorePair, ScoreVerdict
 from cbr.verification.synthesis import verify_all
 from cbr.verification.verdict import Verification
 from solvers.runtime.limits import Stopped, time_limit
@@ -65,25 +68,32 @@ __all__ = [
     "Casebase",
     "Cases",
     "Chance",
+    "Change",
+    "Changes",
     "Checked",
     "Citation",
     "Comparison",
     "Consistency",
     "Contrast",
     "Counterexample",
+    "Defiance",
     "Definition",
     "Difference",
     "Dispute",
     "Drawing",
     "Entries",
+    "Excess",
     "Fault",
     "Findings",
     "GapUnder",
     "GeneralAACBR",
     "GroupAudit",
+    "GroupGaps",
     "Held",
     "InputError",
+    "LargestChange",
     "Leak",
+    "ModelAudit",
     "ModelWarning",
     "Outcome",
     "PastCase",
@@ -96,6 +106,8 @@ __all__ = [
     "Repair",
     "Reproduction",
     "Score",
+    "ScorePair",
+    "ScoreVerdict",
     "Sides",
     "Stopped",
     "Trend",
@@ -104,6 +116,7 @@ __all__ = [
     "Verification",
     "attack_graph",
     "audit",
+    "audit_model",
     "backing",
     "best_precedents",
     "blanks_to_look_up",

@@ -60,12 +60,15 @@ class Ensemble(Structure):
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.parts, self.inputs)
 
+    @property
+    def cells(self) -> Array:
+        """For each node of the trees, the first cell of its axis that goes right."""
+        return self._whole.first_cell_from(self.trees.feature, self.trees.threshold)
+
     @cached_property
     def leaves(self) -> Leaves:
         """The leaves of the trees, as boxes of cells of the grid."""
-        trees, grid = self.trees, self._whole
-        cell = grid.first_cell_from(trees.feature, trees.threshold)
-        return trees.leaves(grid.features, cell, grid.sizes)
+        return self.trees.leaves(self._whole.features, self.cells, self._whole.sizes)
 
     def limited(self, flags: Sequence[Array]) -> Self:
         """Return the same model on only the ranks that `flags` mark for each feature."""

@@ -1,4 +1,4 @@
-"""A search for a step in one feature that changes a trained model's outcome in a forbidden way."""
+"""A search for a step in one feature that moves a model's outcome or score a forbidden way."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,10 +7,11 @@ import numpy as np
 
 from bcl.space.vocabulary import Ranks
 from bcl.trained.ensemble import Ensemble
+from bcl.trained.grid import Grid
 from solvers.dominance.bitsets import Array
 from solvers.ensembles.bounding import Sum
 from solvers.ensembles.search import Goal
-from solvers.runtime.limits import progress
+from solvers.runtime.limits import check_time, progress
 
 
 def turns(outcomes: int, way: int) -> list[tuple[int, int]]:
@@ -58,6 +59,45 @@ def _turned(ensemble: Ensemble, axis: int, cell: int, x: int, y: int, points: Ar
     return flags
 
 
+def _gain(ensemble: Ensemble, axis: int, cell: int, x: int, y: int) -> Sum:
+    """Return the sum by which the step up an `axis` into a `cell` adds to the lead of class `y`
+    over class `x`."""
+    leaves = ensemble.leaves
+    face = leaves.take((leaves.low[:, axis] <= cell) & (leaves.high[:, axis] >= cell - 1))
+    below, above = map(np.concatenate, zip(*face.touching(axis)))
+    return Sum(face.step(axis, cell, below, above), ensemble.lead(y, x).weights, 0)
+
+
+def _step_in(goal: Goal, grid: Grid, axis: int, cell: int, start: Array) -> list[Ranks] | None:
+    """Return the ranks before and after a step up an `axis` into a `cell`, at a point of a `goal`
+    that is near the ranks `start`, or None if the goal has no point."""
+    point = grid.cells(start)
+    found = goal.find(0 * point, (grid.sizes - 1).astype(point.dtype), point)
+    if found is None:
+        return None
+    return [tuple(grid.nearest(own, start).tolist()) for own in _pair(found, axis, cell)]
+
+
+def wrong_steps(ensemble: Ensemble, index: int, way: int, near: Ranks) -> Iterator[list[Ranks]]:
+    """Yield two situations for each step in the feature at `index` at which the sum of a model with
+    two classes goes against its `way`, whether or not the outcome changes.
+
+    If there is none, the score keeps that way at every cut. A gain counts only if it exceeds the
+    rounding of our own sum in 64 bits, which is about 1e-12 for 100 trees.
+    """
+    leaves, start = ensemble.leaves, np.array(near)
+    largest = np.zeros(len(ensemble.trees.roots))
+    np.maximum.at(largest, leaves.tree, np.abs(leaves.scores).max(axis=1))
+    # Of a linear model, a step changes one term only, so nothing is rounded away.
+    noise = 2.0**-51 * len(largest) * largest.sum() if ensemble.parts.trees else 1e-300
+    for axis, cell, x, y in sorted(_doubts(ensemble, index, way)):
+        check_time(10 + leaves.low.size // 2000)  # to set the search up
+        gain = _gain(ensemble, axis, cell, x, y)._replace(base=-noise)
+        goal = Goal([gain], 0, lambda points: np.ones(len(points), bool))
+        if pair := _step_in(goal, ensemble.grid, axis, cell, start):
+            yield pair
+
+
 def turning_pair(ensemble: Ensemble, index: int, way: int, near: Ranks) -> list[Ranks] | None:
     """Return two situations, one step apart in the feature at `index`, whose outcomes go against
     its `way`, or None if there are none. A pair that is `near` some ranks is preferred.
@@ -68,14 +108,10 @@ def turning_pair(ensemble: Ensemble, index: int, way: int, near: Ranks) -> list[
     doubts = sorted(_doubts(ensemble, index, way))
     for done, (axis, cell, x, y) in enumerate(doubts):
         progress(f"searching along {ensemble.inputs.vocabulary.names[index]}", done / len(doubts))
-        face = leaves.take((leaves.low[:, axis] <= cell) & (leaves.high[:, axis] >= cell - 1))
-        below, above = map(np.concatenate, zip(*face.touching(axis)))
-        gain = Sum(face.step(axis, cell, below, above), ensemble.lead(y, x).weights, 0)
+        gain = _gain(ensemble, axis, cell, x, y)
         before, after = (leaves.at(axis, at) for at in (cell - 1, cell))
         sums = [*ensemble.wins(x, before), *ensemble.wins(y, after), gain]
         goal = Goal(sums, 2 * ensemble.slack, partial(_turned, ensemble, axis, cell, x, y))
-        point = grid.cells(start)
-        found = goal.find(0 * point, (grid.sizes - 1).astype(point.dtype), point)
-        if found is not None:
-            return [tuple(grid.nearest(own, start).tolist()) for own in _pair(found, axis, cell)]
+        if pair := _step_in(goal, grid, axis, cell, start):
+            return pair
     return None

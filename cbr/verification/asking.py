@@ -9,9 +9,11 @@ from cbr.definitions.properties import PropertyLike
 from cbr.predictors.held import as_held
 from cbr.reasoners.base import Reasoner
 from cbr.verification import search
+from cbr.verification.predictors.every_cut import with_scores
 from cbr.verification.predictors.proof_caveats import doubted, left_out, misfed
-from cbr.verification.predictors.search import QUESTIONS, Search, as_question
+from cbr.verification.predictors.search import QUESTIONS, RESPECTS_PRECEDENT, Search, as_question
 from cbr.verification.verdict import Verification, collected
+from solvers.runtime.limits import time_limit
 
 
 @checking_types
@@ -31,7 +33,7 @@ def verify(
 
     With a `casebase`, the reasoner is a trained model, as for `hold`. Its properties are
     "respects-precedent"; "a-fortiori", in all merits or in some `features`; and "no-bias", in the
-    protected columns or in those features.
+    protected columns or in those features. The last two are also answered for every cut at once.
     """
     if isinstance(reasoner, Reasoner) and reasoner.learns and casebase is None:
         if features is not None:
@@ -46,6 +48,9 @@ def verify(
         scope = ", ".join(dict.fromkeys([*found.scope.split(", "), *left_out(held)]))
         return replace(found, scope=scope, cut=held.cut, notes=held.notes)
     own = Search(held, asked, features)
-    found = collected(own.counterexamples(), lambda: own.method, own.scope, limit, timeout)
+    with time_limit(timeout):
+        found = collected(own.counterexamples(), lambda: own.method, own.scope, limit, None)
+        if asked is not RESPECTS_PRECEDENT:
+            found = with_scores(own, found)
     # It gives one fault of each kind, and not all.
     return replace(found, complete=bool(found.result), cut=held.cut, notes=held.notes)

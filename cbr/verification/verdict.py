@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bcl.verdict import Verdict
 from cbr.verification.replay import Counterexample
+from cbr.verification.score_results import Changes, LargestChange, ScoreVerdict
 from solvers.runtime.limits import Stopped, time_limit
 
 
@@ -15,6 +16,10 @@ class Verification(Verdict):
     The `method` covered the `scope`, and `searched` is always true. `complete` says that no
     minimal one is missing from the `counterexamples`. For a trained model, `cut` is the one at
     which it decided, and `notes` has each assumption and doubt about it.
+
+    For a fortiori and bias, `at_every_cut` answers for the model's score, and `of_score` has the
+    details. For bias, `largest_change` bounds the change in the score, and `changes` has the real
+    cases whose answer changes, whose ids are `cases_changed`. Each is None where it has no answer.
     """
 
     counterexamples: Sequence[Counterexample] = ()
@@ -24,6 +29,9 @@ class Verification(Verdict):
     method: str = "SAT"
     cut: float | None = None
     notes: Sequence[str] = ()
+    of_score: ScoreVerdict | None = None
+    largest_change: LargestChange | None = None
+    changes: Changes | None = None
 
     def __repr__(self) -> str:
         if self.result is None:
@@ -35,6 +43,16 @@ class Verification(Verdict):
     def holds(self) -> bool | None:
         """True or False, or None for unknown."""
         return self.result
+
+    @property
+    def at_every_cut(self) -> bool | None:
+        """Whether the property holds of a trained model's score, or None for unknown."""
+        return None if self.of_score is None else self.of_score.result
+
+    @property
+    def cases_changed(self) -> list[str] | None:
+        """The ids of the real cases whose answer changes with a protected column."""
+        return None if self.changes is None else [change.id for change in self.changes.cases]
 
     @property
     def counterexample(self) -> Counterexample | None:

@@ -12,6 +12,10 @@ MAX_BOUNDS = 10**8  # leaves × features; their boxes take about 1 GB
 _WALKED = 1 << 17  # This many rows × trees are walked at once, which stay in the processor's cache.
 
 
+class TooManyLeaves(Stopped):
+    """Raised when the boxes of some trees' leaves would take more room than is allowed."""
+
+
 @dataclass(frozen=True, eq=False)
 class Trees:
     """The nodes of some trees, as arrays by node. Nodes may share children, and a leaf is its own
@@ -40,20 +44,30 @@ class Trees:
             found[start : start + step] = self.scores.take(nodes, axis=0).sum(axis=1)
         return found
 
-    def leaves(self, features: Array, cell: Array, sizes: Array) -> Leaves:
+    def leaves(
+        self,
+        features: Array,
+        cell: Array,
+        sizes: Array,
+        start: tuple[Array, Array] | None = None,
+        most: int | None = None,
+    ) -> Leaves:
         """Return the leaves as boxes, one for each path that some point takes.
 
         The grid has an axis for each of the `features`, with `sizes` cells. `cell` gives, for each
-        node, the first cell that goes right.
+        node, the first cell that goes right. Each tree may be limited to a box, whose corners are
+        in `start`. The leaves times the axes may number at `most` so many.
         """
+        most = most or MAX_BOUNDS
         nodes, tree, kind = self.roots, np.arange(len(self.roots)), np.min_scalar_type(-sizes.max())
         column, found, count = np.searchsorted(features, self.feature), [], 0
         low = np.zeros((len(nodes), len(sizes)), np.promote_types(kind, np.int16))
         high = low + (sizes - 1).astype(low.dtype)
+        low, high = start or (low, high)
         while len(nodes):
             check_time()
-            if (count + len(nodes)) * len(sizes) > MAX_BOUNDS:
-                raise Stopped(f"the model's leaves times its features exceed {MAX_BOUNDS:,}")
+            if (count + len(nodes)) * len(sizes) > most:
+                raise TooManyLeaves(f"the model's leaves times its features exceed {most:,}")
             inner = self.left[nodes] != nodes
             found.append((low[~inner], high[~inner], tree[~inner], self.scores[nodes[~inner]]))
             count, rows = count + len(found[-1][0]), np.flatnonzero(inner)

@@ -53,7 +53,7 @@ class Fault(Counterexample):
         return super().to_json() | {"changed": self.changed, "nearest_case": near}
 
 
-def _nearest(held: Held, points: Array) -> int | None:
+def nearest_case(held: Held, points: Array) -> int | None:
     """Return the real case that differs from one of the `points` in the fewest features."""
     rows = [row for point in points if (row := nearest_row(held, point)) is not None]
     apart = [np.count_nonzero(held.casebase.ranks[row] != own) for row, own in zip(rows, points)]
@@ -65,7 +65,7 @@ def fault(held: Held, property: Property, points: Array, near: int | None = None
     the real case that the only row is, blanks and all, if it is one."""
     if near is None:
         situations = [held.in_base(held.vocabulary.at(point)) for point in points]
-        outcomes, near = held.run(points).tolist(), _nearest(held, points)
+        outcomes, near = held.run(points).tolist(), nearest_case(held, points)
     else:
         situations, outcomes = [held.casebase[near].situation], [int(held.own_outcomes[near])]
     steps = [Step((), s, held.vocabulary.label(x)) for s, x in zip(situations, outcomes)]

@@ -38,7 +38,7 @@ def complete_rows(held: Held) -> Array:
     return np.flatnonzero(held.admitted(casebase.ranks) & whole)
 
 
-def _seen(held: Held, index: int) -> Array:
+def seen_ranks(held: Held, index: int) -> Array:
     """Return the ranks of a number that some case has, or all the ranks of any other feature."""
     casebase, feature = held.casebase, held.vocabulary[index]
     own = casebase.ranks[:, index]
@@ -65,16 +65,26 @@ def _bases(held: Held, count: int) -> Iterator[Array]:
     yield mixed[np.sort(order.distinct(mixed)[0])]
 
 
-def batches(held: Held, features: Sequence[int], budget: int) -> Iterator[Batch]:
-    """Yield about `budget` changes to one of these `features`, the nearest to real cases first."""
-    tried = [_seen(held, index) for index in features]
+def moves(held: Held, features: Sequence[int]) -> tuple[Array, Array]:
+    """Return the changes that are tried in these `features`, as a feature and a rank for each."""
+    tried = [seen_ranks(held, index) for index in features]
     for at, (index, own) in enumerate(zip(features, tried)):
         if held.vocabulary[index].kind == "numeric" and len(own) > _VALUES:
             tried[at] = own[np.linspace(0, len(own) - 1, _VALUES).astype(int)]
     feature = np.repeat(np.array(features, int), list(map(len, tried)))
+    return feature, np.concatenate([np.zeros(0, int), *tried])
+
+
+def batches(
+    held: Held, features: Sequence[int], budget: int, scored: bool = False
+) -> Iterator[Batch]:
+    """Yield about `budget` changes to one of these `features`, the nearest to real cases first. If
+    they are `scored`, they have scores in place of outcomes, and NaN in place of OPEN."""
+    feature, rank = moves(held, features)
     if not len(feature):
         return
-    rank, size, done = np.concatenate(tried), _FIRST, 0
+    run, nothing = (held.run_scores, np.nan) if scored else (held.run, OPEN)
+    size, done = _FIRST, 0
     most = max(1, 20 * _MOST // len(held.vocabulary))  # so that a wide batch stays small
     for bases in _bases(held, budget // len(feature) + 1):
         while len(bases):
@@ -83,8 +93,8 @@ def batches(held: Held, features: Sequence[int], budget: int) -> Iterator[Batch]
             changed = np.repeat(own[:, None], len(feature), axis=1)
             changed[:, np.arange(len(feature)), feature] = rank
             flat = changed.reshape(-1, own.shape[1])
-            after = np.where(held.admitted(flat), held.run(flat), OPEN).reshape(len(own), -1)
-            before = np.where(held.admitted(own), held.run(own), OPEN)
+            after = np.where(held.admitted(flat), run(flat), nothing).reshape(len(own), -1)
+            before = np.where(held.admitted(own), run(own), nothing)
             yield Batch(own, before, feature, rank, changed, after)
             size, done = 2 * size, done + after.size
 
@@ -104,7 +114,7 @@ def simplified(held: Held, points: Array, faulty: Callable[[Array], bool]) -> Ar
     splits."""
     row = nearest_row(held, points[0])
     for index, feature in enumerate(held.vocabulary):
-        seen, shared = _seen(held, index), len(set(points[:, index].tolist())) == 1
+        seen, shared = seen_ranks(held, index), len(set(points[:, index].tolist())) == 1
         for which in [slice(None)] if shared else map(slice, range(len(points)), range(1, 3)):
             own = int(points[which, index][0])
             wishes = [] if row is None else [int(held.casebase.ranks[row, index])]

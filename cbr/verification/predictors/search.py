@@ -27,7 +27,7 @@ from solvers.runtime.limits import Stopped
 A_FORTIORI, RESPECTS_PRECEDENT = PROPERTIES["a-fortiori"], PROPERTIES["respects-precedent"]
 QUESTIONS = RESPECTS_PRECEDENT, A_FORTIORI, NO_BIAS
 _RUNNING = "running it from the cases outwards"
-_PLAINLY = "checking each of its trees or weights"
+PLAINLY = "checking each of its trees or weights"
 
 
 def as_question(given: PropertyLike) -> Property:
@@ -69,10 +69,12 @@ def _flagged(held: Held, varied: Iterable[str]) -> list[str]:
 
 class Search:
     """The search for a failure of a `property` of a `held` model, in some `features`. `method` is
-    the one in use, and a proof covers the `scope`."""
+    the one in use, and a proof covers the `scope`. `replayed` has each pair of rows of ranks that
+    made a counterexample, with its view."""
 
     def __init__(self, held: Held, property: Property, features: Iterable[str] | None) -> None:
         self.held, self.property, self.method = held, property, _RUNNING
+        self.replayed: list[tuple[Held, Array]] = []
         self._provable = held.matched.classifier is not None
         self._budget = BEFORE_A_PROOF if self._provable else PREDICTIONS
         if property is RESPECTS_PRECEDENT and features is not None:
@@ -127,11 +129,21 @@ class Search:
         flags = [view.flags[index] for index in ways if index in view.flags]
         return ways | dict.fromkeys(flags, 0) if self.property is NO_BIAS else dict(ways)
 
+    def widest(self) -> tuple[Held, dict[int, int]]:
+        """Return the view that has every situation of the scope, and the ways to vary in it."""
+        *_, view = self._views(False)
+        return view, self._in(view, self._ways)
+
+    def doubt(self) -> str:
+        """Return why a proof may not be about the user's model, or else ""."""
+        bias = self._protected if self.property is NO_BIAS else None
+        return doubted(self.held, bias, self.property is not RESPECTS_PRECEDENT)
+
     def _pairs(self) -> Iterator[Fault]:
         """Yield a counterexample for each feature that goes against a fortiori, or shows bias."""
         left, views = dict(self._ways), self._views(True)
         if self._provable and all(v.classifier.plainly_keeps(self._in(v, left)) for v in views):
-            self.method = _PLAINLY
+            self.method = PLAINLY
             return
 
         def fresh(view: Held, found: Iterable[Array]) -> Iterator[Fault]:
@@ -140,6 +152,7 @@ class Search:
                 if changed := left.keys() & set(self.held.vocabulary.indices(own.changed)):
                     for index in changed:
                         del left[index]
+                    self.replayed.append((view, pair))
                     yield own
 
         for view in self._views(False):
@@ -190,9 +203,7 @@ class Search:
             if not found and (why := constant_on_cases(self.held)):
                 raise Stopped(f"{stop}; and {why}") from None
             raise
-        bias = self._protected if self.property is NO_BIAS else None
-        pairwise = self.property is not RESPECTS_PRECEDENT
-        if not found and (why := doubted(self.held, bias, pairwise)):
+        if not found and (why := self.doubt()):
             raise Stopped(why)
-        if not found and (why := constant(self.held, self.method == _PLAINLY)):
+        if not found and (why := constant(self.held, self.method == PLAINLY)):
             raise Stopped(why)
