@@ -8,7 +8,7 @@ import numpy as np
 from bcl.errors import InputError, checking_types
 from bcl.space.vocabulary import OPEN
 from cbr.audits.clusters import clusters
-from cbr.audits.defiance import Excess, OtherCases, excess
+from cbr.audits.defiance import FLAGS, SHARES, Excess, OtherCases, excess
 from cbr.audits.groups import GroupAudit, groups
 from cbr.casebase import Casebase
 from cbr.frames import Columns, Frame, own_outcomes, to_frame
@@ -161,8 +161,9 @@ def audit_model(model: object, casebase: Casebase | None = None) -> ModelAudit:
     cited, own_cited = (np.where(tested, others.defied(own), -1) for own in both)
     shares = [others.against(own) / np.maximum(others.forcing, 1) for own in both]
 
-    def compared(flags: Array, of_model: Array, of_decisions: Array) -> Excess:
-        found = excess(of_model[flags], of_decisions[flags], units.codes[flags] if units else None)
+    def compared(flags: Array, of_model: Array, of_decisions: Array, inflation: int) -> Excess:
+        codes = units.codes[flags] if units else None
+        found = excess(of_model[flags], of_decisions[flags], inflation, codes)
         return replace(found, defies=None) if doubt else found
 
     scores = held.scores() if held.has_scores else np.full(len(cases), np.nan)
@@ -194,8 +195,8 @@ def audit_model(model: object, casebase: Casebase | None = None) -> ModelAudit:
         int(forced.sum()),
         int(tested.sum()),
         defiant,
-        compared(tested, cited >= 0, own_cited >= 0),
-        compared(forced, *shares),
+        compared(tested, cited >= 0, own_cited >= 0, FLAGS),
+        compared(forced, shares[0], shares[1], SHARES),
         modelled.conflicts.size,
         past.conflicts.size,
         changes,

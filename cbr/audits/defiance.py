@@ -11,8 +11,11 @@ from solvers.dominance.bitsets import Array
 
 LEVEL = 0.05
 _FEWEST = 10  # independent cases, below which no interval is given
-# Each case is also a precedent for others, so a conflict between two can count at both its ends.
-_SHARING = 2
+# Each case is also a precedent for others, so the cases are not independent, and a variance is
+# multiplied. One conflict can flag both its cases, which doubles the variance of a count. A mean
+# share is like a U-statistic of pairs, whose variance is up to four times the naive one.
+FLAGS, SHARES = 2, 4
+_ADDED = 4  # discordant cases, as in Agresti and Coull's interval, for when few were seen
 
 
 @dataclass(frozen=True)
@@ -91,9 +94,11 @@ class OtherCases:
         return found
 
 
-def excess(model: Array, decisions: Array, clusters: Array | None = None) -> Excess:
-    """Compare two measures of defiance between 0 and 1, which are paired by case. Cases with the
-    same number in `clusters` are not independent."""
+def excess(
+    model: Array, decisions: Array, inflation: float, clusters: Array | None = None
+) -> Excess:
+    """Compare two measures of defiance between 0 and 1, which are paired by case. The variance is
+    multiplied by the `inflation`. Cases with the same number in `clusters` are not independent."""
     from scipy.special import stdtrit
 
     if not (size := len(model)):
@@ -104,8 +109,7 @@ def excess(model: Array, decisions: Array, clusters: Array | None = None) -> Exc
         return Excess(size, *shares)
     gap = shares[0] - shares[1]
     sums = np.bincount(units, model.astype(float) - decisions - gap)
-    # As in Agresti and Min (2005), one more discordant unit keeps the width from being zero.
-    squares = sums @ sums * count / (count - 1) + (size / count) ** 2
-    margin = float(stdtrit(count - 1, 1 - LEVEL / 2) * np.sqrt(_SHARING * squares) / size)
+    squares = sums @ sums * count / (count - 1) + _ADDED * (size / count) ** 2
+    margin = float(stdtrit(count - 1, 1 - LEVEL / 2) * np.sqrt(inflation * squares) / size)
     low, high = max(-1.0, gap - margin), min(1.0, gap + margin)
     return Excess(size, *shares, low, high, "more" if low > 0 else "less" if high < 0 else None)

@@ -8,7 +8,7 @@ import pytest
 from sklearn import linear_model, tree
 
 import cbr
-from cbr.audits.defiance import OtherCases, excess
+from cbr.audits.defiance import FLAGS, OtherCases, excess
 from tests.reference.casebases import seeds
 
 SCALE = {"order": "ascending", "integer": True, "min": 0, "max": 5}
@@ -101,7 +101,7 @@ def test_a_second_panel_of_like_judges_is_seldom_said_to_differ():
         merits, y, answers = drawn(np.random.default_rng(seed), 400, (1, noise))
         others = OtherCases(cbr.fit(ascending(merits, y, list("abcd")), "result"))
         tested = (others.forcing > 0) & ~others.torn
-        return excess(*(others.defied(own)[tested] >= 0 for own in (answers, y))).defies
+        return excess(*(others.defied(own)[tested] >= 0 for own in (answers, y)), FLAGS).defies
 
     assert sum(verdict(seed, 1) is not None for seed in range(40)) <= 3
     assert verdict(0, 5) == "more"
@@ -109,13 +109,13 @@ def test_a_second_panel_of_like_judges_is_seldom_said_to_differ():
 
 def test_copies_of_a_case_add_no_certainty():
     model, decisions = np.arange(40) < 14, np.arange(40) < 10
-    assert excess(model, decisions).defies is None
+    assert excess(model, decisions, FLAGS).defies is None
     copies = model.repeat(20), decisions.repeat(20)
-    assert excess(*copies).defies == "more"
-    assert excess(*copies, np.arange(40).repeat(20)).low == pytest.approx(
-        excess(model, decisions).low
+    assert excess(*copies, FLAGS).defies == "more"
+    assert excess(*copies, FLAGS, np.arange(40).repeat(20)).low == pytest.approx(
+        excess(model, decisions, FLAGS).low
     )
-    assert excess(model[:5], decisions[:5]).low is None
+    assert excess(model[:5], decisions[:5], FLAGS).low is None
 
 
 def test_the_figures_separate_fair_from_biased_and_smooth_from_overfitted(monkeypatch):
