@@ -1,14 +1,12 @@
-"""Fit a reasoner from a model's name, a definition or a learner, and find its wording."""
+"""Fit a reasoner from a model's name, a definition or a learner."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 
 from bcl.errors import InputError, checking_types, listing, suggestion
 from bcl.space.vocabulary import Situation
 from cbr.casebase import Casebase
-from cbr.present.wording.base import Wording
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.custom import own_reasoner
 from cbr.reasoners.registry import MODELS, cautious_form
@@ -44,17 +42,6 @@ def fit(casebase: Casebase, model: object = None, **options: object) -> Reasoner
     if casebase.within is None or kind.takes.within:
         return make(casebase)
     return Within(casebase, make(Within.ungrouped(casebase)))
-
-
-def wording(reasoner: Reasoner) -> Wording:
-    """Return the `Wording` that puts this reasoner's answers into words."""
-    names = {"Precedent": "precedent", "AACBR": "aacbr", "Hierarchical": "hierarchy"}
-    family = next((names[c.__name__] for c in type(reasoner).__mro__ if c.__name__ in names), None)
-    family = "predictor" if not reasoner.learns else family if reasoner.is_encoded else None
-    if family is None:
-        return Wording(reasoner)
-    own: Wording = import_module(f"cbr.present.wording.{family}").Words(reasoner)
-    return own
 
 
 def seen_by(reasoner: Reasoner, situation: Situation) -> Situation:

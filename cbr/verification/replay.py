@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from cbr.casebase import Casebase
 from cbr.definitions.algebra import Algebra
 from cbr.definitions.language import Added, Literals, Property, World
 from cbr.files.save import to_document
-from cbr.present.text.drawing import NODES, Drawing
-from cbr.present.wording.stages import Stages
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.custom import blame
 from cbr.reasoners.forcing import Forcing
@@ -23,6 +21,9 @@ from cbr.reasoners.registry import MODELS
 from cbr.reasoners.speedups import AddedCase
 from solvers.boolean.circuit import FALSE, TRUE, Circuit, constant
 from solvers.runtime.limits import Stopped
+
+if TYPE_CHECKING:
+    from cbr.present.text.drawing import Drawing
 
 
 @dataclass(frozen=True)
@@ -244,9 +245,11 @@ class Counterexample:
     def _repr_svg_(self) -> str:
         return self.drawing().svg
 
-    def drawing(self, most: int = NODES) -> Drawing:
+    def drawing(self, most: int = 30) -> "Drawing":
         """Draw the responsible cases at each prediction, with at `most` so many nodes in each."""
-        return Stages(self).drawing(most)
+        from cbr.inquiries.counterexamples import counterexample_graph
+
+        return counterexample_graph(self, most)
 
 
 def replay(

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Container, Sequence
 from importlib.resources import files
-from typing import Any
 from urllib.parse import urlencode
 
+from bcl.options import either, option
 from cbr.present.text.blocks import Cited, Meaning, Text
 from cbr.present.text.drawing import with_links
 
@@ -47,7 +47,7 @@ def _figures(rows: Sequence[Sequence[str]]) -> list[bool]:
     return [all(map(figure, column)) for column in zip(*rows)]
 
 
-def render(ids: Container[str], **values: Any) -> str:
+def render(ids: Container[str], **values: object) -> str:
     """Render the page from these template `values`, which are escaped. Mentions of the cases with
     these `ids` become links."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -80,6 +80,6 @@ def render(ids: Container[str], **values: Any) -> str:
         "figures": _figures,
         "kind": lambda b: type(b).__name__,
     }
-    environment.globals["address"] = _address
+    environment.globals |= {"address": _address, "either": either, "option": option}
     styles, scripts = _sources("styles", _STYLES, ".css"), _sources("scripts", _SCRIPTS, ".js")
     return environment.get_template("page.html").render(values, styles=styles, scripts=scripts)

@@ -1,12 +1,12 @@
-"""Pictures of conflicts and of counterexamples, for any reasoner."""
+"""A picture of the conflicts of any reasoner."""
 
 from collections import Counter
 
 from bcl.errors import checking_types
+from cbr.phrases import count, series
 from cbr.present.text.drawing import LOOKS, NODES, SIDES, Drawing, dot_label, graph, standing_for
-from cbr.present.text.words import case_link, count, outcome, series
+from cbr.present.text.words import case_link, outcome
 from cbr.reasoners.answers import Consistency
-from cbr.verification.replay import Counterexample
 
 _NO_PAIR = {
     True: "No conflict",
@@ -70,10 +70,3 @@ def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
         left_out if edges < result.conflict_pairs else "",
         direction="LR",
     )
-
-
-@checking_types
-def counterexample_graph(found: Counterexample, most: int = NODES) -> Drawing:
-    """Draw the cases responsible for the counterexample that was `found`, with a panel for each
-    prediction: before and after, if a case is added. Each panel has at `most` so many nodes."""
-    return found.drawing(most)

@@ -1,35 +1,34 @@
 """What the page's scripts need in order to find a case's opponents, and to try a case."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
+from bcl.space.features import Feature
 from bcl.space.merging import rerank
-from bcl.space.vocabulary import Feature, Vocabulary
+from bcl.space.vocabulary import Vocabulary
 from bcl.syntax.formula import Formula
 from bcl.syntax.operators import Op
 from bcl.syntax.terms import literal_bounds
 from cbr.definitions.algebra import Opposed
 from cbr.definitions.hierarchy import Node
 from cbr.present.html.columns import feature_codes, packed
-from cbr.reasoners.answers import Consistency
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.conflicts.base import Conflicts
 from cbr.reasoners.conflicts.precedents import PrecedentConflicts
 from cbr.reasoners.conflicts.twins import Twins
 from cbr.reasoners.forcing import Forcing, Group
 from cbr.reasoners.hierarchy.conflicts import Clashes
-from cbr.reasoners.hierarchy.reasoner import Hierarchical
 from solvers.dominance.bitsets import Array
 
 _CONNECTIVES = Op.TRUE, Op.FALSE, Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF
 
 
-def _feature(feature: Feature) -> dict[str, Any]:
+def _feature(feature: Feature) -> dict[str, object]:
     return {"kind": feature.kind, **feature.domain}
 
 
-def _group(forcing: Forcing, group: Group) -> dict[str, Any]:
+def _group(forcing: Forcing, group: Group) -> dict[str, object]:
     """Describe a group for the scripts: its value, its directions, and the order that it has
     learned for each category."""
     whole, own = forcing.vocabulary, group.anchors.vocabulary
@@ -48,7 +47,7 @@ def _group(forcing: Forcing, group: Group) -> dict[str, Any]:
     return {"value": value, "signs": group.anchors.strength.signs.tolist(), "orders": orders}
 
 
-def _anchors(forcing: Forcing) -> Iterator[tuple[int, Any]]:
+def _anchors(forcing: Forcing) -> Iterator[tuple[int, object]]:
     """Yield the index and the packed codes of each feature on which some precedent's anchor differs
     from its facts, because of its reason."""
     casebase = forcing.casebase
@@ -70,7 +69,7 @@ def _anchors(forcing: Forcing) -> Iterator[tuple[int, Any]]:
             yield index, packed(anchor)
 
 
-def _precedent(forcing: Forcing) -> dict[str, Any]:
+def _precedent(forcing: Forcing) -> dict[str, object]:
     within = forcing.casebase.within
     return {
         "kind": "precedent",
@@ -81,7 +80,7 @@ def _precedent(forcing: Forcing) -> dict[str, Any]:
     }
 
 
-def _hierarchy(hierarchy: Sequence[Node]) -> dict[str, Any]:
+def _hierarchy(hierarchy: Sequence[Node]) -> dict[str, object]:
     nodes = [
         {
             "leaves": [[i, -1 if levels[0] else 1] for i, levels in node.leaves.columns],
@@ -92,7 +91,7 @@ def _hierarchy(hierarchy: Sequence[Node]) -> dict[str, Any]:
     return {"kind": "hierarchy", "nodes": nodes}
 
 
-def _table(opposed: Opposed, counts: Array) -> dict[str, Any]:
+def _table(opposed: Opposed, counts: Array) -> dict[str, object]:
     """Pack one table of `opposed` for the scripts, keeping only the cases that are in conflict."""
     rows, lower, others, upper = opposed
     least = min(int(levels.min(initial=0)) for levels in (lower, upper))
@@ -105,9 +104,9 @@ def _table(opposed: Opposed, counts: Array) -> dict[str, Any]:
     }
 
 
-def conflict_rule(reasoner: Reasoner, result: Consistency) -> dict[str, Any]:
-    """Return a compact description of a reasoner's conflicts, which opponents.js reads."""
-    match conflicts := reasoner.conflicts:
+def conflict_rule(conflicts: Conflicts) -> dict[str, object]:
+    """Return a compact description of some `conflicts`, which opponents.js reads."""
+    match conflicts:
         case PrecedentConflicts():
             return _precedent(conflicts.forcing)
         case Clashes():
@@ -117,21 +116,7 @@ def conflict_rule(reasoner: Reasoner, result: Consistency) -> dict[str, Any]:
     return {"kind": "tables", "tables": [_table(t, conflicts.counts) for t in conflicts.tables]}
 
 
-def why_no_trial(reasoner: Reasoner, rule: dict[str, Any]) -> str:
-    """Return why the page cannot predict a new case, or "" if it can."""
-    if not reasoner.is_encoded or reasoner.model == "own":
-        return f"The predictions of {reasoner.title} come from code that this page cannot run."
-    if isinstance(reasoner, Hierarchical) and reasoner.why_searched:
-        return f"Here {reasoner.why_searched}, so each prediction takes a search by a solver."
-    if rule["kind"] not in ("precedent", "hierarchy"):
-        return (
-            f"In {reasoner.title} no single precedent forces an outcome: the cases argue against"
-            " each other, and the page does not hold that argument."
-        )
-    return ""
-
-
-def _condition(formula: Formula, vocabulary: Vocabulary) -> list[Any]:
+def _condition(formula: Formula, vocabulary: Vocabulary) -> list[object]:
     """Convert a constraint to the nested lists that trial.js evaluates. A part that is neither a
     connective nor a bound on one feature becomes "UNKNOWN"."""
     if formula.op in _CONNECTIVES:
@@ -144,7 +129,7 @@ def _condition(formula: Formula, vocabulary: Vocabulary) -> list[Any]:
     return ["BETWEEN", index, low + 1, high + 1]
 
 
-def situations(reasoner: Reasoner) -> dict[str, Any]:
+def situations(reasoner: Reasoner) -> dict[str, object]:
     """Describe for the scripts which values each feature may take, and the constraints on their
     combinations."""
     vocabulary = reasoner.vocabulary
