@@ -21,7 +21,6 @@ from cbr.verification.predictors.search import Search
 from cbr.verification.score_results import Changes
 from solvers.dominance.bitsets import Array
 
-_CHANGES = 500_000  # predictions for the real cases with other protected values
 _SEEN = (
     "If the model was trained on these cases, it has seen both their decisions and their"
     " precedents, so it may defy precedent more often, or less, on new cases."
@@ -142,12 +141,15 @@ def _change_columns(held: Held, tried: Tried) -> Columns:
 
 
 @checking_types
-def audit_model(model: object, casebase: Casebase | None = None) -> ModelAudit:
+def audit_model(
+    model: object, casebase: Casebase | None = None, *, budget: int = 500_000
+) -> ModelAudit:
     """Measure how a trained `model` treats the real cases of a `casebase`: which of its answers
     defy a precedent or change with a protected column, and how it compares with the past decisions.
 
     The model is as for `hold`, or one that is held already. It is only run, so any predictor will
-    do, and nothing is proved of other situations.
+    do, and nothing is proved of other situations. Other values of the protected columns are tried
+    for about `budget` predictions.
     """
     held = as_held(model, casebase)
     cases, answered, doubt = held.casebase, held.own_outcomes != OPEN, doubted(held)
@@ -183,7 +185,7 @@ def audit_model(model: object, casebase: Casebase | None = None) -> ModelAudit:
     search, changes = Search(held, NO_BIAS, None) if held.protected else None, None
     if search is not None:
         view, ways = search.widest()
-        tried = try_real_cases(view, list(ways), _CHANGES)
+        tried = try_real_cases(view, list(ways), budget)
         columns, changes = {**columns, **_change_columns(held, tried)}, tried.changes
     defiant = [
         Defiance(ids[row], labels[both[0][row]], ids[cited[row]], bool(own_cited[row] >= 0))

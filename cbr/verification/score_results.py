@@ -43,8 +43,8 @@ class LargestChange:
 
     It is at least `low`, which the real model gave for a `pair` of situations. It is proved to be
     at most `high`, apart from the library's own rounding; if that is None, `why_not` gives the
-    reason. It is `tight` if the two agree to one part in a thousand. Among the real cases, the
-    largest change is `real`, and `real_case` is the id of the case that has it.
+    reason. It is `tight` if the two agree to one part in a thousand. The largest change that was
+    found in a real case is `real`, and `real_case` is the id of the case that has it.
     """
 
     low: float

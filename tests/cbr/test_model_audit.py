@@ -118,7 +118,7 @@ def test_copies_of_a_case_add_no_certainty():
     assert excess(model[:5], decisions[:5], FLAGS).low is None
 
 
-def test_the_figures_separate_fair_from_biased_and_smooth_from_overfitted(monkeypatch):
+def test_the_figures_separate_fair_from_biased_and_smooth_from_overfitted():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(1500, 4)).round(1), columns=list("abcd"))
     frame["male"] = rng.integers(2, size=1500)
@@ -147,10 +147,9 @@ def test_the_figures_separate_fair_from_biased_and_smooth_from_overfitted(monkey
     assert other.to_frame("polars")["changes"].sum() == len(other.cases_changed)
 
     # Too many values to try them all: a case that was not seen to change is not said to stay.
-    monkeypatch.setattr("cbr.model_audit._CHANGES", 6000)
     casebase = cbr.Casebase.from_table(frame, outcome_column="y", protected=["a"])
     model = linear_model.LogisticRegression().fit(frame[[*"abcd"]], frame.y)
-    audit = cbr.audit_model(model, casebase)
+    audit = cbr.audit_model(model, casebase, budget=6000)
     assert not audit.changes.complete and set(audit.to_frame().changes) == {True, None}
 
 

@@ -207,3 +207,13 @@ def test_a_link_bounds_each_rise(lead, probability):
     truth = (probability(sums + gain) - probability(sums)).max(axis=0)
     bound = Link(lead, 0).rise(lowest, lowest + width, gain)
     assert (truth <= bound + 1e-12).all() and np.median(bound - truth) < 0.1
+
+
+def test_a_fortiori_within_groups_needs_declared_directions(loans):
+    frame = loans[0].rename(columns={"male": "court"})
+    model = linear_model.LogisticRegression().fit(frame[["income", "court"]], frame.paid)
+    grouped = {"outcome_column": "paid", "within": "court"}
+    with pytest.raises(cbr.InputError, match="its own direction for 'income'"):
+        cbr.verify(model, "a-fortiori", casebase=cbr.Casebase.from_table(frame, **grouped))
+    casebase = cbr.Casebase.from_table(frame, dimensions={"income": "ascending"}, **grouped)
+    assert cbr.verify(model, "a-fortiori", casebase=casebase).at_every_cut is True

@@ -188,6 +188,9 @@ def _beside(largest: LargestChange, of_score: ScoreVerdict) -> LargestChange:
     and where that proof is withheld, so is a bound that would amount to it."""
     if of_score.result:
         return replace(largest, high=0.0, tight=True, why_not="")
+    if (pair := of_score.pair) and (change := pair.scores[1] - pair.scores[0]) > largest.low:
+        high = None if largest.high is None else max(change, largest.high)
+        return replace(largest, low=change, high=high, pair=pair)
     if of_score.result is None and largest.tight and largest.pair is None:
         return replace(largest, high=None, tight=False, why_not=of_score.stopped)
     return largest

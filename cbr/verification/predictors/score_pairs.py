@@ -48,17 +48,24 @@ def by_running(held: Held, ways: Ways, budget: int) -> Array | None:
     return None
 
 
-def climbed(held: Held, ways: Ways, starts: Array, fixed: Collection[int]) -> Array:
+def climbed(held: Held, ways: Ways, starts: Array, varied: Collection[int]) -> Array:
     """Return the pair with the greatest fall that is reached from some pairs, the `starts`, by
-    changing one feature at a time in both rows. The features that are `fixed` stay."""
-    feature, rank = moves(held, [index for index in held.read if index not in fixed])
+    changing one feature at a time in both rows. The features that are `varied` stay or, for bias,
+    change in one row."""
+    feature, rank = moves(held, [index for index in held.read if index not in varied])
+    sides = np.ones((len(feature), 2), bool)
+    if not any(ways.values()):
+        own = moves(held, [index for index in held.read if index in varied])
+        feature, rank = np.r_[feature, own[0], own[0]], np.r_[rank, own[1], own[1]]
+        sides = np.r_[sides, np.eye(2, dtype=bool).repeat(len(own[0]), axis=0)]
+    move, side = np.nonzero(sides)
     affordable = _CLIMBING // max(1, 2 * len(feature))
     pairs = starts[: max(1, affordable // _ROUNDS)].copy()
     heights, going = falls(held, ways, pairs), np.arange(len(pairs))
     for _ in range(min(_ROUNDS, affordable) if len(feature) else 0):
         check_time()
         trials = np.repeat(pairs[going, None], len(feature), axis=1)
-        trials[:, np.arange(len(feature)), :, feature] = rank[:, None, None]
+        trials[:, move, side, feature[move]] = rank[move]
         reached = falls(held, ways, trials.reshape(-1, *pairs.shape[1:])).reshape(len(going), -1)
         better = np.flatnonzero(reached.max(axis=1) > heights[going] * (1 + 1e-6))
         best, going = reached.argmax(axis=1)[better], going[better]

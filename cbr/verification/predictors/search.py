@@ -50,6 +50,12 @@ def _ways(held: Held, property: Property, features: Iterable[str] | None) -> dic
     indices = range(held.merits) if features is None else vocabulary.indices(features)
     if others := [vocabulary.names[index] for index in indices if index >= held.merits]:
         raise InputError(f"{others[0]!r} is no merit, so it has no direction. Ask about bias.")
+    indices = [index for index in indices if vocabulary.names[index] != held.casebase.within]
+    if loose := [vocabulary.names[index] for index in indices if vocabulary[index].side is None]:
+        raise InputError(
+            f"each group has its own direction for {loose[0]!r}, and a fortiori needs one for all."
+            f" Declare it, or leave out {option('within')}."
+        )
     if not indices:
         raise InputError("a fortiori needs a feature that is a merit. Name one.")
     return {index: 1 if vocabulary[index].side else -1 for index in indices}
