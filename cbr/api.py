@@ -5,6 +5,7 @@ from cbr.audits.authorities import Authorities, Ruling, Rulings, authorities, ru
 from cbr.audits.chance import Chance, chance
 from cbr.audits.columns import Blank, blanks_to_look_up, hidden_conflicts
 from cbr.audits.court_laws import Laws, check_courts
+from cbr.audits.defiance import Excess
 from cbr.audits.findings import audit
 from cbr.audits.gaps_by import GapUnder, gaps_by
 from cbr.audits.gate import Update, permits
@@ -29,6 +30,7 @@ from cbr.gains.ranking import main_reasons
 from cbr.gains.results import CaseReasons, MainReason, MainReasons
 from cbr.inquiries.counterexamples import counterexample_graph
 from cbr.inquiries.report import html_report
+from cbr.model_audit import Defiance, GroupGaps, ModelAudit, audit_model
 from cbr.predictors.held import Authority, Held, ModelWarning, hold
 from cbr.present.pictures.aacbr import attack_graph, dispute_tree
 from cbr.present.pictures.graphs import conflict_graph
@@ -65,6 +67,7 @@ from cbr.verification.compare import Comparison, compare
 from cbr.verification.differences import Difference
 from cbr.verification.predictors.faults import Fault
 from cbr.verification.replay import Counterexample
+from cbr.verification.score_results import Change, Changes, LargestChange, ScorePair, ScoreVerdict
 from cbr.verification.synthesis import verify_all
 from cbr.verification.verdict import Verification
 from solvers.runtime.limits import Stopped, time_limit
@@ -82,29 +85,36 @@ __all__ = [
     "Casebase",
     "Cases",
     "Chance",
+    "Change",
+    "Changes",
     "Checked",
     "Citation",
     "Comparison",
     "Consistency",
     "Contrast",
     "Counterexample",
+    "Defiance",
     "Definition",
     "Difference",
     "Dispute",
     "Drawing",
     "Entries",
+    "Excess",
     "Fault",
     "Findings",
     "GapUnder",
     "GeneralAACBR",
     "GroupAudit",
+    "GroupGaps",
     "Held",
     "HeldOut",
     "InputError",
+    "LargestChange",
     "Laws",
     "Leak",
     "MainReason",
     "MainReasons",
+    "ModelAudit",
     "ModelWarning",
     "Outcome",
     "PastCase",
@@ -120,6 +130,8 @@ __all__ = [
     "Ruling",
     "Rulings",
     "Score",
+    "ScorePair",
+    "ScoreVerdict",
     "Scorecard",
     "Scored",
     "Sides",
@@ -132,6 +144,7 @@ __all__ = [
     "Verification",
     "attack_graph",
     "audit",
+    "audit_model",
     "authorities",
     "backing",
     "best_precedents",

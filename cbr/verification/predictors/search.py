@@ -27,7 +27,7 @@ from solvers.runtime.limits import Stopped
 A_FORTIORI, RESPECTS_PRECEDENT = PROPERTIES["a-fortiori"], PROPERTIES["respects-precedent"]
 QUESTIONS = RESPECTS_PRECEDENT, A_FORTIORI, NO_BIAS
 _RUNNING = "running it from the cases outwards"
-_PLAINLY = "checking each of its trees or weights"
+PLAINLY = "checking each of its trees or weights"
 
 
 def as_question(given: PropertyLike) -> Property:
@@ -50,6 +50,12 @@ def _ways(held: Held, property: Property, features: Iterable[str] | None) -> dic
     indices = range(held.merits) if features is None else vocabulary.indices(features)
     if others := [vocabulary.names[index] for index in indices if index >= held.merits]:
         raise InputError(f"{others[0]!r} is no merit, so it has no direction. Ask about bias.")
+    indices = [index for index in indices if vocabulary.names[index] != held.casebase.within]
+    if loose := [vocabulary.names[index] for index in indices if vocabulary[index].side is None]:
+        raise InputError(
+            f"each group has its own direction for {loose[0]!r}, and a fortiori needs one for all."
+            f" Declare it, or leave out {option('within')}."
+        )
     if not indices:
         raise InputError("a fortiori needs a feature that is a merit. Name one.")
     return {index: 1 if vocabulary[index].side else -1 for index in indices}
@@ -69,10 +75,12 @@ def _flagged(held: Held, varied: Iterable[str]) -> list[str]:
 
 class Search:
     """The search for a failure of a `property` of a `held` model, in some `features`. `method` is
-    the one in use, and a proof covers the `scope`."""
+    the one in use, and a proof covers the `scope`. `replayed` has each pair of rows of ranks that
+    made a counterexample, with its view."""
 
     def __init__(self, held: Held, property: Property, features: Iterable[str] | None) -> None:
         self.held, self.property, self.method = held, property, _RUNNING
+        self.replayed: list[tuple[Held, Array]] = []
         self._provable = held.matched.classifier is not None
         self._budget = BEFORE_A_PROOF if self._provable else PREDICTIONS
         if property is RESPECTS_PRECEDENT and features is not None:
@@ -127,11 +135,21 @@ class Search:
         flags = [view.flags[index] for index in ways if index in view.flags]
         return ways | dict.fromkeys(flags, 0) if self.property is NO_BIAS else dict(ways)
 
+    def widest(self) -> tuple[Held, dict[int, int]]:
+        """Return the view that has every situation of the scope, and the ways to vary in it."""
+        *_, view = self._views(False)
+        return view, self._in(view, self._ways)
+
+    def doubt(self) -> str:
+        """Return why a proof may not be about the user's model, or else ""."""
+        bias = self._protected if self.property is NO_BIAS else None
+        return doubted(self.held, bias, self.property is not RESPECTS_PRECEDENT)
+
     def _pairs(self) -> Iterator[Fault]:
         """Yield a counterexample for each feature that goes against a fortiori, or shows bias."""
         left, views = dict(self._ways), self._views(True)
         if self._provable and all(v.classifier.plainly_keeps(self._in(v, left)) for v in views):
-            self.method = _PLAINLY
+            self.method = PLAINLY
             return
         if self.property is NO_BIAS and set(self.held.read).isdisjoint(left):
             self.method = "following its columns"
@@ -143,6 +161,7 @@ class Search:
                 if changed := left.keys() & set(self.held.vocabulary.indices(own.changed)):
                     for index in changed:
                         del left[index]
+                    self.replayed.append((view, pair))
                     yield own
 
         for view in self._views(False):
@@ -193,9 +212,7 @@ class Search:
             if not found and (why := constant_on_cases(self.held)):
                 raise Stopped(f"{stop}; and {why}") from None
             raise
-        bias = self._protected if self.property is NO_BIAS else None
-        pairwise = self.property is not RESPECTS_PRECEDENT
-        if not found and (why := doubted(self.held, bias, pairwise)):
+        if not found and (why := self.doubt()):
             raise Stopped(why)
-        if not found and (why := constant(self.held, self.method == _PLAINLY)):
+        if not found and (why := constant(self.held, self.method == PLAINLY)):
             raise Stopped(why)
