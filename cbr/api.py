@@ -30,6 +30,7 @@ from cbr.gains.ranking import main_reasons
 from cbr.gains.results import CaseReasons, MainReason, MainReasons
 from cbr.inquiries.counterexamples import counterexample_graph
 from cbr.inquiries.report import html_report
+from cbr.inquiries.trained import model_summary
 from cbr.model_audit import Defiance, GroupGaps, ModelAudit, audit_model
 from cbr.predictors.held import Authority, Held, ModelWarning, hold
 from cbr.present.pictures.aacbr import attack_graph, dispute_tree
@@ -174,6 +175,7 @@ __all__ = [
     "load_cases",
     "main_reasons",
     "minimal_reasons",
+    "model_summary",
     "permits",
     "possible",
     "preferring",

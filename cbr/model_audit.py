@@ -61,7 +61,7 @@ class ModelAudit:
     `changes` has the cases whose answer changes with a protected column, and is None if there is no
     such column. `gaps` has each group's gap in the model's answers and in the decisions. `notes`
     has what a reader must know. With a `doubt` that the model is run as its user runs it, neither
-    comparison says "more" or "less".
+    comparison says "more" or "less". `columns` has the figures of each case, as in `to_frame`.
     """
 
     held: Held
@@ -77,7 +77,7 @@ class ModelAudit:
     gaps: Sequence[GroupGaps]
     doubt: str
     notes: Sequence[str]
-    _columns: Columns = field(repr=False)
+    columns: Columns = field(repr=False)
 
     def __repr__(self) -> str:
         changed = "" if self.changes is None else f"; {len(self.changes.cases):,} change"
@@ -94,7 +94,7 @@ class ModelAudit:
     def to_frame(self, library: str | None = None) -> Frame:
         """Return a frame with each case's score, answer and flags, which joins to the cases' own
         frame. The `library` is "pandas" or "polars"."""
-        return to_frame(self.held.given, self._columns, library)
+        return to_frame(self.held.given, self.columns, library)
 
 
 def _as_precedents(held: Held, rows: Array) -> tuple[Reasoner, Reasoner]:

@@ -46,10 +46,10 @@ class Arguments:
     feature_count: int | None = None
     timeout: float | None = None
     json = everything = relabel = steps = smallest = shares = cover = sympy = False
-    allow_incoherent = allow_empty = cautious = features = False
+    allow_incoherent = allow_empty = cautious = features = minimal = False
     limit: int | None = None
     max_cases: int | None = None
-    folds = seed = 0
+    folds = seed = main_reasons = 0
     budget: float | None = None
     keep: Names = ()
     prefer: Names = ()

@@ -281,9 +281,22 @@ def _citing(held: Held, situation: Situation, prediction: Prediction) -> tuple[A
     return held.citing(situation, held.casebase.vocabulary.outcome(prediction.outcome))
 
 
+def _score(held: Held, situation: Situation) -> float | None:
+    if not held.has_scores:
+        return None
+    return scores(held.base, [held.in_base(situation).to_json()])[0]
+
+
+def scores(held: Held, cases: object) -> list[float | None]:
+    """Return the score that a `held` model gives each of the `cases`, or None if it gives none."""
+    return [None if np.isnan(score) else score for score in held.scores(cases).tolist()]
+
+
 @grounds.register
 def _cited(words: TrainedWording, situation: Situation, prediction: Prediction) -> list[Block]:
-    return words.cited(*_citing(words.reasoner, situation, prediction))
+    held = words.reasoner
+    cited = words.cited(*_citing(held, situation, prediction))
+    return [*words.scored(_score(held, situation)), *cited]
 
 
 @account.register
@@ -296,7 +309,8 @@ def _cited_ids(words: TrainedWording, situation: Situation, prediction: Predicti
 def _cited_figures(
     words: TrainedWording, situation: Situation, prediction: Prediction
 ) -> dict[str, object]:
-    return _cited_ids(words, situation, prediction).data
+    score = _score(words.reasoner, situation)
+    return _cited_ids(words, situation, prediction).data | {"score": score}
 
 
 # Any of them within groups.

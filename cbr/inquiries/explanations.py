@@ -9,6 +9,7 @@ from bcl.classifiers.classifier import Classifier
 from bcl.errors import InputError
 from bcl.explaining.decision import Choice, Decision, Kind
 from bcl.explaining.sensitivity import Unknown
+from bcl.explaining.sufficient import Sufficient
 from bcl.space.vocabulary import Situation
 from bcl.syntax.formula import Formula
 from bcl.syntax.terms import Term
@@ -83,15 +84,21 @@ def explain(
     many: bool = False,
     limit: int | None = None,
     end: End | None = None,
+    minimal: bool = False,
 ) -> Reply:
     """Find one explanation of this `kind` for a `decision` or, with `many`, up to `limit` of them.
-    The decision may be an `end` of a range of grades."""
+    The decision may be an `end` of a range of grades. One AXp of a trained model is sought within a
+    budget, unless it must be `minimal`."""
     choice, words = choice or {}, wording(reasoner)
     avoid = choice.get("avoid", ())
+    budgeted = kind == "axp" and not minimal
+    search_one = decision.axp if budgeted else partial(decision.explanation, kind)
     if many:
         found = Listed.of(decision.explanations(kind, limit, **choice))
-    elif (one := decision.explanation(kind, **choice)) is None:
+    elif (one := search_one(**choice)) is None:
         found = Listed([], True)
+    elif isinstance(one, Sufficient):
+        return explanation.sufficient(reasoner, decision, one)
     else:
         found = Listed([one], bool(attempt(partial(decision.is_only, kind, one, avoid))))
 

@@ -14,7 +14,7 @@ from cbr.present.text.reply import Reply
 from cbr.reasoners.base import Reasoner
 
 
-def _spoken_for(casebase: Casebase) -> dict[str, int]:
+def spoken_for(casebase: Casebase) -> dict[str, int]:
     """Choose, for each column, the group to speak of if there are only two. It is a clear minority,
     or else the one with the lower outcomes."""
     chosen = {}
@@ -47,7 +47,7 @@ def measure_gaps(reasoner: Reasoner, order_by: str | None) -> Gaps | None:
         cases,
         audited(reasoner, cases),
         under_deciders(cases),
-        _spoken_for(casebase),
+        spoken_for(casebase),
         [name for name in cases.groups if cases.clusters and any(cases.shares_in_clusters(name))],
         [name for name in split if len(cases.groups[name][0]) > MODELLED],
         MODELLED,
@@ -59,4 +59,4 @@ def trends(reasoner: Reasoner, order_by: str) -> tuple[Reply, bool]:
     """Report the trends over the column `order_by`, and return whether any of them is shown."""
     casebase = reasoner.casebase
     found = over_time(compared(reasoner, None, order_by)) if len(casebase) else []
-    return groups.trends(casebase, found, _spoken_for(casebase)), any(t.shown for t in found)
+    return groups.trends(casebase, found, spoken_for(casebase)), any(t.shown for t in found)

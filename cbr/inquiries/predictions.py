@@ -14,6 +14,7 @@ from cbr.present.answers import prediction as answers
 from cbr.present.answers import suggestion as suggesting
 from cbr.present.text.reply import Reply
 from cbr.present.wording.families import wording
+from cbr.present.wording.trained import is_trained
 from cbr.reasoners.answers import Prediction, Predictions
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.precedent.reasoner import Precedent
@@ -98,5 +99,10 @@ def single(reasoner: Reasoner, situation: Situation, prediction: Prediction) -> 
 def batch(reasoner: Reasoner, predictions: Predictions) -> Reply:
     """Report many `predictions` as a table."""
     doubted = _contested(reasoner, predictions)
-    reply = answers.batch(reasoner, predictions, doubted, suggested(reasoner, predictions, doubted))
+    found = suggested(reasoner, predictions, doubted)
+    scores: Sequence[float | None] | None = None
+    if is_trained(reasoner):
+        scores = [None] * len(predictions)
+        scores = accounts.scores(reasoner, predictions.cases) if reasoner.has_scores else scores
+    reply = answers.batch(reasoner, predictions, doubted, found, scores)
     return reply.add(accounts.record(wording(reasoner)))

@@ -65,12 +65,16 @@ class Report:
     def page(self, asked: Sequence[Asked] = (), held: Held | None = None) -> str:
         """Return the HTML page. The cases that were `asked` about come first, and then any trained
         model that is `held` to the casebase."""
+        if held is not None:
+            self.subject = replace(self.subject, trained=held.title)
+            self.predicting = replace(self.predicting, trained=held.title)
         subject = self.subject
         rule = script_data.conflict_rule(self.reasoner.conflicts) if subject.counted else None
         overview = self._section("Overview", self._overview)
         sections = [self._section(c.title, partial(asked_case, self.casebase, c)) for c in asked]
         if held is not None:
-            sections.append(self._section("The trained model", partial(trained_model, held, asked)))
+            write = partial(trained_model, held, asked, subject)
+            sections.append(self._section("The trained model", write))
         sections += [*self._sections(), record(self.predicting, held)]
         own = attempt(lambda: accounts.notes(self.words)) or []
         cautions = [*audit.cautions(self.reasoner)[1], *own]
@@ -146,7 +150,9 @@ class Report:
             review.review(section, *reviewed(self.model, review.LISTED))
             self.reviewed = True
         else:
-            section.blocks.append("None was made. " + reasoning.too_large("cbr.review", "review"))
+            section.blocks.append(
+                "None was made. " + reasoning.too_large(self.subject, "cbr.review", "review")
+            )
 
     def _conflicts(self, section: Section) -> None:
         if self.subject.counted:
@@ -194,18 +200,19 @@ class Report:
 
     def _properties(self, section: Section) -> None:
         section.meaning = (
-            "A property is a promise about the model's predictions. One that holds is proved for"
-            " every case in its stated scope, and one that fails comes with a counterexample."
+            f"A property is a promise about {self.subject.called}'s predictions. One that holds is"
+            " proved for every case in its stated scope, and one that fails comes with a"
+            " counterexample."
         )
         if not self._affords(_VERIFIED):
             section.findings.append(Finding("Properties", "Unknown: none was verified."))
             section.blocks.append(
-                "None was verified. " + reasoning.too_large("cbr.verify", "verify")
+                "None was verified. " + reasoning.too_large(self.subject, "cbr.verify", "verify")
             )
             return
         names = self.predicting.wording.reported_properties
         for done, name in enumerate(names):
-            question = reasoning.QUESTIONS[name][0]
+            question = reasoning.question(self.subject, name)[0]
             section.blocks.append(Heading(question))
             try:
                 self._property(section, name, 1 / (len(names) - done))
@@ -232,7 +239,7 @@ class Report:
     def _rules(self, section: Section) -> None:
         section.meaning = "Each rule guarantees its outcome, and has no needless condition."
         if not self._affords(_EXPLAINED):
-            how = reasoning.too_large("reasoner.classifier.implicants", "implicants")
+            how = reasoning.too_large(self.subject, "reasoner.classifier.implicants", "implicants")
             section.blocks.append(f"No rules were sought. {how}")
             return
         for x in reasoning.open_rules(section, self.predicting):
@@ -249,9 +256,9 @@ class Report:
                 every = Listed.of(classifier.implicants(label, most))
             section.cut |= every.stopped
             if every.complete:
-                section.blocks += reasoning.all_rules(outcome, every.entries)
+                section.blocks += reasoning.all_rules(self.subject, outcome, every.entries)
                 return
-        section.blocks += reasoning.some_rules(outcome, some)
+        section.blocks += reasoning.some_rules(self.subject, outcome, some)
 
     def _structure(self, section: Section) -> None:
         words = self.predicting.wording

@@ -10,8 +10,9 @@ from cbr.casebase import Casebase
 from cbr.inquiries import accounts, courts, explanations, predictions, trained
 from cbr.predictors.held import Held
 from cbr.present.answers.standing import law_notes
-from cbr.present.answers.trained import QUESTIONS
-from cbr.present.html.section import Finding, Section
+from cbr.present.html.section import Section
+from cbr.present.html.subject import Subject
+from cbr.present.html.trained import answer_columns, change_columns, section_on
 from cbr.present.text.blocks import Heading, Items
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import facts
@@ -19,7 +20,6 @@ from cbr.present.wording.families import wording
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import seen_by
 from cbr.reasoners.precedent.goals import End
-from cbr.verification.asking import verify
 
 _DRAWN = 16  # nodes: about a screen
 
@@ -108,18 +108,16 @@ def _case(section: Section, held: Held, asked: Asked) -> None:
         section.say(*_reasons(judge, case, "axp"))
 
 
-def trained_model(held: Held, asked: Sequence[Asked], section: Section) -> None:
-    """Verify a `held` model, and write what it makes of the cases that were `asked` about."""
-    section.meaning = "A model that was trained elsewhere is held to the past decisions."
-    section.say(trained.agreement(held)).blocks.append(Items(wording(held).notes()))
-    for question in trained.questions(held):
-        result = verify(held, question)
-        blocks = trained.finding(held, question, result).blocks
-        section.blocks += [Heading(QUESTIONS[question.name]), *blocks]
-        if not result.holds:
-            section.findings.append(Finding("Trained model", str(blocks[0]), True))
-    if not section.findings:
-        text = "No fault in any of the properties that were tested."
-        section.findings.append(Finding("Trained model", text))
+def trained_model(held: Held, asked: Sequence[Asked], subject: Subject, section: Section) -> None:
+    """Verify a `held` model, and write what it makes of the cases that were `asked` about. Its
+    answers join the `subject`'s table of cases."""
+    audit = trained.measure(held)  # first, so that a long proof cannot cost the table its columns
+    same_cases = held.casebase.ids() == subject.casebase.ids()
+    if audit is not None and same_cases:
+        subject.columns.extend(answer_columns(audit))
+    found = trained.examine(held, trained.questions(held), audit=audit)
+    if same_cases:
+        subject.columns.extend(change_columns(found))
+    section_on(section, found)
     for case in asked:
         _case(section, held, case)

@@ -94,9 +94,8 @@ def _queries(
             "prefer": given.prefer,
             "avoid": given.avoid,
         }
-        reply.add(
-            explanations.explain(reasoner, decision, given.kind, choice, many, given.most(), end)
-        )
+        options = choice, many, given.most(), end
+        reply.add(explanations.explain(reasoner, decision, given.kind, *options, given.minimal))
         if not end:
             own = attempt(
                 lambda: accounts.account(wording(reasoner), situation, reasoner.predict(situation))
@@ -181,6 +180,8 @@ def explain(given: Inputs) -> Reply:
     """Explain the outcome of each case that was given, and what would change it."""
 
     given.asks_bias = True
+    if given.minimal and not given.predictor:
+        raise InputError("--minimal goes with --predictor. A reasoner's AXps are always minimal.")
     advising = given.why_not or given.reasoner.vocabulary.graded
     if (given.fixed or given.increase_only or given.decrease_only) and not advising:
         raise InputError(

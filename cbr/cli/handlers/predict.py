@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from bcl.errors import InputError
+from bcl.space.vocabulary import Situation
 from bcl.syntax.sympy_forms import sympy_text
 from cbr.cli.inputs import Inputs
 from cbr.inquiries import accounts, predictions
@@ -9,21 +11,14 @@ from cbr.present.answers import explanation
 from cbr.present.answers.prediction import preference
 from cbr.present.text.reply import Listed, Reply
 from cbr.present.wording.families import wording
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.precedent.arguments import preferring
 from cbr.reasoners.precedent.reasoner import Precedent
 from solvers.runtime.limits import Enumeration
 
 
-def predict(given: Inputs) -> Reply:
-    """Predict the outcome of each case that was given."""
-
-    if given.has_case and given.cases:
-        citing = given.reasoner
-        citing = citing.best_supported() if isinstance(citing, Precedent) else citing
-        cases = given.new_cases(given.cases)
-        reply = predictions.batch(given.reasoner, citing.predict_all(cases))
-        return given.with_authorities(reply, cases)
-    ((name, reasoner, situation),) = given.judged()
+def _of_one(given: Inputs, name: str, reasoner: Reasoner, situation: Situation) -> Reply:
+    """Predict the outcome of the `situation` with this `name`."""
     if not situation.blank:
         predicted = reasoner.predict(situation)
     elif filled := accounts.despite_blanks(wording(reasoner), situation):
@@ -35,6 +30,34 @@ def predict(given: Inputs) -> Reply:
         return given.with_authorities(reply, situation)
     reply = predictions.single(reasoner, situation, replace(predicted, id=name))
     return given.with_authorities(given.real_decision(reasoner, predicted).add(reply), situation)
+
+
+def _with_main_reasons(given: Inputs) -> Reply:
+    # What finds gains would slow the start of every small command.
+    from cbr.cli.handlers import main_reasons
+
+    main_reasons.check_scored(given)
+    if not given.has_case or given.cases:
+        return main_reasons.of_many(given)
+    ((name, judge, situation),) = given.judged()
+    return main_reasons.of_one(given, judge, situation, _of_one(given, name, judge, situation))
+
+
+def predict(given: Inputs) -> Reply:
+    """Predict the outcome of each case that was given."""
+
+    if given.main_reasons:
+        return _with_main_reasons(given)
+    if given.why_not or given.output or given.limit or given.everything:
+        raise InputError("--why-not, -o, --limit and --all go with --main-reasons N.")
+    if given.has_case and given.cases:
+        citing = given.reasoner
+        citing = citing.best_supported() if isinstance(citing, Precedent) else citing
+        cases = given.new_cases(given.cases)
+        reply = predictions.batch(given.reasoner, citing.predict_all(cases))
+        return given.with_authorities(reply, cases)
+    (judged,) = given.judged()
+    return _of_one(given, *judged)
 
 
 def implicants(given: Inputs) -> Reply:

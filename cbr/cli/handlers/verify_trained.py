@@ -3,8 +3,8 @@
 from bcl.errors import InputError
 from cbr.cli.inputs import Inputs
 from cbr.inquiries import trained
-from cbr.present.text.reply import NO, Reply
-from cbr.verification.asking import verify
+from cbr.present.answers import trained as answers
+from cbr.present.text.reply import Reply
 from cbr.verification.predictors.search import A_FORTIORI, QUESTIONS, as_question
 
 
@@ -24,15 +24,4 @@ def verify_trained(given: Inputs) -> Reply:
             "a trained model learns nothing from a case. Its properties are respects-precedent,"
             " a-fortiori and bias."
         )
-    features, whole = given.vary or None, Reply()
-    results = [verify(held, own, given.most(1), features=features) for own in asked]
-    replies = [trained.finding(held, own, result, features) for own, result in zip(asked, results)]
-    if len(replies) == 1:
-        return replies[0]
-    for reply in replies:
-        whole.add(Reply({}, reply.blocks, reply.status))
-    answers = {result.holds for result in results}
-    holds = False if False in answers else None if None in answers else True
-    whole.data = {"holds": holds, "properties": [reply.data for reply in replies]}
-    whole.status = NO if holds is False else whole.status
-    return whole
+    return answers.findings(trained.examine(held, asked, given.most(1), given.vary or None))

@@ -28,6 +28,7 @@ from cbr.present.text.words import (
     listed,
     named,
     outcome,
+    quoted,
     sentence,
     stated,
 )
@@ -39,6 +40,7 @@ from cbr.rounding import percents
 if TYPE_CHECKING:
     from bcl.explaining.decision import Decision, Kind, TermTest
     from bcl.explaining.sensitivity import Completions
+    from bcl.explaining.sufficient import Sufficient
 
 WORDED = 20  # explanations given as sentences; any further ones are only listed; a matter of taste
 
@@ -191,6 +193,24 @@ def explanations(
     lines = [*meanings, *lines] if many or not terms else [*lines, *meanings]
     data = {"kind": kind, "explanations": [term.to_json() for term in terms], **extra}
     return Reply(data | closing.data, lines + closing.blocks, closing.status)
+
+
+def sufficient(reasoner: Reasoner, decision: Decision, found: Sufficient) -> Reply:
+    """Word the facts that were `found` to guarantee a `decision`, of which some may be spare."""
+    term, vocabulary = Term(found.vocabulary, found.bounds, found.exact), found.vocabulary
+    doubted = series(quoted(vocabulary[index]) for index in vocabulary.indices(found.unsettled))
+    said = absences.in_lists(term, decision.situation)
+    result = wording(reasoner).outcome(decision.outcome)
+    lines: list[Block] = [
+        Heading(f"Why it is {result} (sufficient, perhaps not minimal)"),
+        Items([*said, "In symbols: " + absences.in_symbols(term, False)]),
+        "These facts are proved to guarantee the outcome, whatever the other facts are.",
+        f"The budget of work ran out before it was settled whether it needs {doubted}"
+        + hint("; --minimal lifts the budget")
+        + ".",
+    ]
+    data = {"kind": "sufficient", "explanations": [found.to_json()], "complete": False}
+    return Reply(data, lines)
 
 
 def features(vocabulary: Vocabulary, found: Mapping[str, Sequence[str]]) -> Reply:

@@ -10,6 +10,7 @@ from statistics import median
 from typing import TYPE_CHECKING, TypeVar
 
 from bcl.errors import listing
+from bcl.options import either
 from cbr.casebase import Casebase
 from cbr.phrases import count
 from cbr.present.text.blocks import Block, Heading, Items, Meaning
@@ -23,10 +24,12 @@ if TYPE_CHECKING:
     from cbr.audits.grouped_cases import GroupedCases
     from cbr.audits.groups import Contrast, GroupAudit
     from cbr.audits.trends import Trend
+    from cbr.model_audit import GroupGaps
 
 Figure = TypeVar("Figure", "GroupAudit", "Trend")
 
 _SENTENCES = 3  # on the leaning groups of one column
+_BESIDE = 10  # groups of one column whose gaps are set side by side
 _DIFFERENCES = 4  # that are listed for a matched pair
 _MEANING = Meaning(
     "A gap compares a group with other cases that have the same merits, and the same values in any"
@@ -277,6 +280,69 @@ def gaps(measured: Gaps, limit: int | None) -> tuple[Reply, list[str]]:
     reply.data |= {"gaps_by": [gap.to_json() for gap in under]} if under else {}
     reply.blocks += [*_method(measured), _MEANING] if reply.blocks else []
     return reply, findings + _outlier(casebase, measured.outlier)
+
+
+def _paired(found: Sequence[GroupGaps], spoken_for: Mapping[str, int]) -> Iterator[list[GroupGaps]]:
+    """Yield for each column the groups to speak of, with the model's clearest gap first."""
+    for column, members in groupby(found, attrgetter("model.column")):
+        if len(own := list(members)) == 2 and column in spoken_for:
+            yield [own[spoken_for[column]]]
+        elif len(own) > 1:
+            yield sorted(own, key=lambda gaps: (gaps.model.gap is None, gaps.model.p))
+
+
+def _in_brief(group: GroupAudit, units: Units) -> str:
+    """Word a `group`'s gap with its interval, and say whether it is clear."""
+    if group.gap is None:
+        return f"unknown: {group.why_not}"
+    gap, interval = _gap_cells(group, units)
+    return f"{gap} ({interval}), {'clear' if group.leans else 'not shown'}"
+
+
+def side_by_side(
+    casebase: Casebase, found: Sequence[GroupGaps], spoken_for: Mapping[str, int]
+) -> Reply:
+    """Set each group's gap in a trained model's answers beside its gap in the past decisions.
+    `spoken_for` is as in `Gaps`."""
+    data = [{"model": own.model.to_json(), "decisions": own.decisions.to_json()} for own in found]
+    paired = list(_paired(found, spoken_for))
+    if not (shown := [own for column in paired for own in column[:_BESIDE]]):
+        return Reply({"group_gaps": data})
+    units = _units(casebase, [own.decisions for own in shown])
+    rows = [
+        (
+            f"{own.model.column} “{own.model.value}”",
+            f"{own.model.cases:,}",
+            _in_brief(own.model, units),
+            _in_brief(own.decisions, units),
+        )
+        for own in shown
+    ]
+    header = "group", "cases", "in the model's answers", "in the past decisions"
+    more = rest(sum(map(len, paired)) - len(shown), either("see `cbr.audit_model`", "see --json"))
+    blocks = [
+        Heading(f"Gaps in {units.subject}, in {units.name}, with 95% intervals"),
+        *columns(rows, header, more),
+        "A gap compares a group with other cases that have the same merits. It shows no cause, and"
+        " “not shown” does not mean fair.",
+    ]
+    return Reply({"group_gaps": data}, blocks)
+
+
+def clearest_beside(
+    casebase: Casebase, found: Sequence[GroupGaps], spoken_for: Mapping[str, int]
+) -> str:
+    """Say for each column what the clearest gap in a trained model's answers is, and what that
+    group's gap is in the past decisions."""
+    lines = []
+    for own, *_ in _paired(found, spoken_for):
+        units = _units(casebase, [own.decisions])
+        lines.append(
+            f"For {own.model.column} “{own.model.value}”, the gap in {units.subject}, in"
+            f" {units.name}, is {_in_brief(own.model, units)}. In the past decisions it is"
+            f" {_in_brief(own.decisions, units)}."
+        )
+    return " ".join(lines)
 
 
 def _outlier(casebase: Casebase, row: int | None) -> list[str]:

@@ -13,6 +13,7 @@ from cbr.present.answers.directions import model_name
 from cbr.present.text import points
 from cbr.present.text.blocks import Block, Meaning, Text
 from cbr.present.text.reply import Reply, status_of
+from cbr.present.text.scores import score
 from cbr.present.text.words import (
     cite,
     cite_all,
@@ -24,6 +25,7 @@ from cbr.present.text.words import (
 )
 from cbr.present.wording.base import Wording
 from cbr.present.wording.families import wording
+from cbr.present.wording.trained import is_trained
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.base import Reasoner
 
@@ -160,9 +162,10 @@ def batch(
     predictions: Sequence[Prediction],
     contested: Sequence[bool | None],
     found: Suggestions,
+    scores: Sequence[float | None] | None = None,
 ) -> Reply:
     """Report many `predictions` as a table, with a tally of their outcomes. Each may be
-    `contested`, and a suggestion may have been `found` for it."""
+    `contested`, and a suggestion may have been `found` for it. A trained model has `scores`."""
     words, casebase = wording(reasoner), reasoner.casebase
     tally = Counter((p.outcome is None, p.outcome or p.status) for p in predictions)
     counts = [
@@ -170,6 +173,8 @@ def batch(
         for (left, name), n in sorted(tally.items())
     ]
     entries = [as_json(casebase, *own) for own in zip(predictions, contested, found.suggested)]
+    for entry, value in zip(entries, scores or ()):
+        entry["score"] = value
     data = {"predictions": entries} | suggestion.figures(found)
     title = f"{count(len(predictions), 'case')} in {words.name()}"
     title += (
@@ -210,7 +215,11 @@ def batch(
         header.insert(2, "only suggested")
         for row, scored in zip(rows, found.suggested):
             row.insert(2, points.briefly(scored) if scored else "")
-    lines = [title, *columns(rows, header)]
+    if scores and is_trained(reasoner) and reasoner.has_scores:
+        header.insert(2, "score")
+        for row, value in zip(rows, scores):
+            row.insert(2, "" if value is None else score(value, reasoner.cut))
+    lines = [title, *columns(rows, header), *words.score_meaning()]
     if any(p.forcing for p in predictions):
         lines += words.terms()
     statuses = {"open": words.open, "conflict": words.torn}

@@ -2,39 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from bcl.options import either
 from bcl.space.differences import differing
+from bcl.space.vocabulary import Situation
 from cbr.definitions.language import Property
 from cbr.phrases import count, series
+from cbr.present.answers import trained_figures
 from cbr.present.answers.bias import STAND_INS
+from cbr.present.answers.groups import side_by_side
 from cbr.present.answers.verification import verification_data
 from cbr.present.text.blocks import Block, Heading, Items, Text, hint
 from cbr.present.text.comparing import cells, shared_facts
 from cbr.present.text.reply import Reply, status_of
+from cbr.present.text.scores import scores
 from cbr.present.text.words import cite, cite_all, columns, facts, named, outcome, quoted
 from cbr.present.wording.trained import FORCES, TrainedWording
 from cbr.rounding import percent
 
 if TYPE_CHECKING:
+    from cbr.model_audit import ModelAudit
     from cbr.predictors.held import Held
     from cbr.reproduction import Reproduction
     from cbr.verification.predictors.faults import Fault
+    from cbr.verification.score_results import ScorePair
     from cbr.verification.verdict import Verification
 
 _WIDE = 12  # merits, beyond which a precedent is compared only where it differs; a matter of taste
-_RESPECTS, _MONOTONE, _UNBIASED = "respects-precedent", "a-fortiori", "no-bias"
+RESPECTS, _MONOTONE, _UNBIASED = "respects-precedent", "a-fortiori", "no-bias"
 QUESTIONS = {
-    _RESPECTS: "Does it respect the precedents?",
+    RESPECTS: "Does it respect the precedents?",
     _MONOTONE: "Is it monotone?",
     _UNBIASED: "Can a protected column alone change its answer?",
 }
 _VERDICTS = {  # if it holds, if it fails, and if that is unknown
-    _RESPECTS: (
+    RESPECTS: (
         "{model} respects the precedents{where}.",
         "{model} defies the precedents.",
         "Unknown whether {model} respects the precedents.",
@@ -50,6 +57,36 @@ _VERDICTS = {  # if it holds, if it fails, and if that is unknown
         "Unknown whether a change to {names} alone can change the answer of {model}.",
     ),
 }
+_TOPICS = {RESPECTS: " on precedent", _MONOTONE: " on monotonicity", _UNBIASED: " on bias"}
+
+
+@dataclass(frozen=True)
+class Examined:
+    """The `result` of verifying a `property` of a trained model, in any named `features`."""
+
+    property: Property
+    result: Verification
+    features: Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class Examination:
+    """What was found of some `properties` of a `held` model. One that is fed wrongly is not
+    `searched`.
+
+    `matches` counts the past decisions that it predicts, and those that it answers. `reach` has the
+    number of real cases that precedents bind, their own decisions included, and the ids of those
+    that it defies. The `audit` measures it on the real cases, unless a limit stopped that.
+    `spoken_for` has, for a column with two groups, the place of the one to speak of.
+    """
+
+    held: Held
+    properties: Sequence[Examined]
+    searched: bool
+    matches: tuple[int, int]
+    reach: tuple[int, Sequence[str]] | None
+    audit: ModelAudit | None
+    spoken_for: Mapping[str, int]
 
 
 def _origin(found: Fault) -> list[Text | None]:
@@ -77,6 +114,11 @@ def _made_up(found: Fault) -> list[Block]:
     ]
 
 
+def _all_else(situations: Sequence[Situation]) -> list[Block]:
+    shared = shared_facts(situations)
+    return [Heading("All else is the same"), Items(shared)] if shared else []
+
+
 def _pair(found: Fault) -> list[Block]:
     casebase, situations = found.reasoner.casebase, list(found.situations.values())
     real, apart = _origin(found), differing(situations)
@@ -91,8 +133,6 @@ def _pair(found: Fault) -> list[Block]:
     ]
     rows = [(named(casebase.vocabulary[index]), *cells(situations, index)) for index in apart]
     rows.append(("the model says", *(outcome(casebase, step.outcome) for step in found.steps)))
-    shared = shared_facts(situations)
-    same: list[Block] = [Heading("All else is the same"), Items(shared)] if shared else []
     towards = outcome(casebase, casebase.vocabulary.outcomes[-1])
     return [
         *columns(rows, ("", *titles)),
@@ -102,7 +142,7 @@ def _pair(found: Fault) -> list[Block]:
             else []
         ),
         *([] if any(real) else _made_up(found)),
-        *same,
+        *_all_else(situations),
     ]
 
 
@@ -127,22 +167,22 @@ def _defiance(found: Fault) -> list[Block]:
     return [*lines, *([] if real else _made_up(found))]
 
 
-def _reach(total: int, bound: int, defied: int) -> Reply:
-    """Say how many of the `total` of real cases are `bound`, and how many the model `defied`."""
-    line = f"It goes against {defied:,} of the {count(total, 'past decision')}."
-    others = "conflict with a precedent, or have blanks"
-    if 0 < bound < total:
-        line = (
-            f"Only {bound:,} of the {count(total, 'past decision')} can be tested: the others"
-            f" {others}. It goes against {defied:,} of those {bound:,}."
-        )
-    elif not bound:
-        line = "No past decision can be tested" + (f": they all {others}." if total else ".")
-    return Reply({"cases_bound": bound, "cases_defied": defied}, [line])
+def _score_pair(held: Held, pair: ScorePair, title: str, roles: Sequence[str]) -> list[Block]:
+    """Set two situations side by side with their scores, under a `title` and in these `roles`."""
+    casebase, situations = held.casebase, pair.situations
+    rows = [(named(casebase.vocabulary[i]), *cells(situations, i)) for i in differing(situations)]
+    rows.append(("the model's score", *scores(pair.scores, held.cut)))
+    lines = ["", Heading(title), *columns(rows, ("", *roles))]
+    if pair.near is not None:
+        near = cite(casebase, casebase.row(pair.near))
+        real = any(not differing([casebase[pair.near].situation, own]) for own in situations)
+        lead = "One of them is " if real else "These are no real cases. The nearest is "
+        lines.append(lead + near + ".")
+    return lines + _all_else(situations)
 
 
 def _caveats(held: Held, property: Property, names: list[str]) -> list[Block]:
-    if property.name == _RESPECTS:
+    if property.name == RESPECTS:
         return []
     read = {held.vocabulary.names[index] for index in held.read}
     what = series(names, "or") if names else "any merit"
@@ -153,69 +193,181 @@ def _caveats(held: Held, property: Property, names: list[str]) -> list[Block]:
     ]
 
 
-def finding(
-    held: Held,
-    property: Property,
-    result: Verification,
-    features: Iterable[str] | None,
-    searched: bool,
-    reach: tuple[int, int] | None,
-) -> Reply:
-    """Report the `result` of one question, asked of some `features`. A model that is fed wrongly is
-    not `searched`. `reach` has the numbers of real cases that precedents bind and that it
-    defies."""
-    names = list(features or (held.protected if property.name == _UNBIASED else ()))
-    faults = cast("list[Fault]", result.counterexamples)
-    if property.name == _UNBIASED and faults:
-        names = list(dict.fromkeys(name for fault in faults for name in fault.changed))
-    torn = property.name == _RESPECTS and not held.precedents.consistent
-    verdict = _VERDICTS[property.name][{True: 0, False: 1, None: 2}[result.holds]].format(
+def _named(held: Held, own: Examined) -> list[str]:
+    """Return the features that a property was asked about, or none if it was of all merits."""
+    return list(own.features or (held.protected if own.property.name == _UNBIASED else ()))
+
+
+def varied(held: Held, own: Examined) -> str:
+    """Name the columns that were changed in the search for bias."""
+    return series(_named(held, own), "or")
+
+
+def verdict(held: Held, own: Examined) -> str:
+    """Say in one sentence whether a property holds of a `held` model."""
+    name, names = own.property.name, _named(held, own)
+    faults = cast("list[Fault]", own.result.counterexamples)
+    if name == _UNBIASED and faults:
+        names = list(dict.fromkeys(changed for fault in faults for changed in fault.changed))
+    torn = name == RESPECTS and not held.precedents.consistent
+    line = _VERDICTS[name][{True: 0, False: 1, None: 2}[own.result.holds]].format(
         model=TrainedWording(held).name(),
         where=", but only where they do not conflict with each other" if torn else "",
         names=series(names, "or"),
         within=f" in {series(names)}" if names else "",
     )
-    reply = Reply(verification_data(result, property), [verdict[0].upper() + verdict[1:]])
-    reply.status = status_of(result.holds)
-    reply.data["cut"] = held.cut
+    return line[0].upper() + line[1:]
+
+
+def figures(found: Examination, own: Examined) -> list[str]:
+    """Say how much one property matters: on how many real cases, at which cuts, and by how much."""
+    result, audit = own.result, found.audit
+    if not found.searched:
+        return []
+    if own.property.name == RESPECTS:
+        if audit is None or found.reach is None:
+            return ["How often it defies them on the past cases was not worked out."]
+        only_own = set(found.reach[1]).difference(case.id for case in audit.defiant)
+        return trained_figures.defiance_in_full(audit, len(only_own))
+    lines = list(trained_figures.every_cut(result)) if found.held.has_scores else []
+    if result.changes is not None and not result.holds:
+        lines.append(trained_figures.changed(result.changes, varied(found.held, own)))
+    if result.largest_change is not None and not result.at_every_cut:
+        lines.append(trained_figures.largest(result.largest_change))
+    return lines
+
+
+def _grounds(found: Examination, own: Examined) -> list[Block]:
+    """Give what follows a verdict: its proof or why there is none, and its `figures`."""
+    held, result, lines = found.held, own.result, list[Block]()
     if result.holds:
-        reply.blocks += [f"Proved by {result.method}, for {result.scope}."]
-        reply.blocks += _caveats(held, property, names)
-    elif result.holds is None and not searched:
-        reply.blocks += [f"It was not searched: {result.stopped}."]
+        lines.append(f"Proved by {result.method}, for {result.scope}.")
+    elif result.holds is None and not found.searched:
+        lines.append(f"It was not searched: {result.stopped}.")
     elif result.holds is None:
-        reply.blocks += [f"No counterexample was found, and there is no proof: {result.stopped}."]
-    reply.blocks.append(TrainedWording(held).cut())
-    if reach is not None:
-        tested = _reach(len(held.casebase), *reach)
-        reply.data |= tested.data
-        reply.blocks += [*tested.blocks, FORCES]
-    if held.learned and property.name != _UNBIASED:
-        reply.blocks += [
-            "This rests on directions learned from the data"
-            + hint("; `cbr check` lists them")
+        lines.append(f"No counterexample was found, and there is no proof: {result.stopped}.")
+    lines += figures(found, own)
+    return lines + (_caveats(held, own.property, _named(held, own)) if result.holds else [])
+
+
+def _terms(found: Examination, asked: Sequence[Examined]) -> list[Block]:
+    """Say what the verdicts on the properties that were `asked` rest on."""
+    names = {own.property.name for own in asked}
+    lines: list[Block] = [FORCES] if RESPECTS in names and found.searched else []
+    if found.held.learned and names != {_UNBIASED}:
+        where = either("`held.learned`", "`cbr check`")
+        lines.append(
+            "Which way each merit counts rests on directions learned from the data"
+            + hint(f"; {where} lists them")
             + "."
-        ]
+        )
+    return lines
+
+
+def _evidence(held: Held, own: Examined, topic: str = "") -> list[Block]:
+    """Show the counterexamples to one property, with any `topic` in their titles."""
+    name, result, lines = own.property.name, own.result, list[Block]()
+    faults = cast("list[Fault]", result.counterexamples)
     weak = {direction.feature.name for direction in held.learned if direction.weak}
     for at, fault in enumerate(faults, 1):
         number = f" {at}" if len(faults) > 1 else ""
-        title = f"Counterexample{number}, replayed on the model"
-        reply.blocks += ["", Heading(title)]
-        reply.blocks += _defiance(fault) if property.name == _RESPECTS else _pair(fault)
-        if property.name == _MONOTONE and (doubtful := weak.intersection(fault.changed)):
-            reply.blocks += [f"The direction learned for {series(sorted(doubtful))} may be chance."]
+        lines += ["", Heading(f"Counterexample{number}{topic}, replayed on the model")]
+        lines += _defiance(fault) if name == RESPECTS else _pair(fault)
+        if name == _MONOTONE and (doubtful := weak.intersection(fault.changed)):
+            lines += [f"The direction learned for {series(sorted(doubtful))} may be chance."]
     if len(faults) > 1 and result.stopped:
-        reply.blocks += ["", f"There may be more: {result.stopped}."]
-    return reply
+        lines += ["", f"There may be more: {result.stopped}."]
+    pair = trained_figures.telling_pair(result)
+    if pair is not None and name == _UNBIASED and (result.largest_change or not faults):
+        title = "The largest change in the score that was found"
+        lines += _score_pair(held, pair, title, ("one case", "the other"))
+    elif pair is not None and not faults:
+        title = f"Counterexample{topic} at another cut, replayed on the model"
+        lines += _score_pair(held, pair, title, ("weaker", "stronger"))
+    return lines
 
 
-def agreement(same: int, total: int) -> Reply:
-    """Say that a model predicts the `same` as so many of a `total` of real decisions."""
-    line = (
+def _data(found: Examination, own: Examined) -> dict[str, object]:
+    data = verification_data(own.result, own.property) | {"cut": found.held.cut}
+    if own.property.name != RESPECTS:
+        return data | trained_figures.score_data(own.result, own.property.name == _UNBIASED)
+    if found.reach is not None:
+        data |= {"cases_bound": found.reach[0], "cases_defied": len(found.reach[1])}
+    return data | {"at_every_cut": None} | trained_figures.defiance_data(found.audit)
+
+
+def finding(found: Examination, own: Examined) -> Reply:
+    """Report one of the properties of a trained model that were `found`."""
+    held = found.held
+    cut = [] if own.result.at_every_cut else [TrainedWording(held).cut()]
+    lines = [verdict(held, own), *_grounds(found, own), *cut, *_terms(found, [own])]
+    return Reply(_data(found, own), lines + _evidence(held, own), status_of(own.result.holds))
+
+
+def gaps(found: Examination) -> Reply:
+    """Set the model's gaps by group beside those of the past decisions."""
+    if found.audit is None:
+        return Reply({"group_gaps": None})
+    return side_by_side(found.held.casebase, found.audit.gaps, found.spoken_for)
+
+
+def cautions(found: Examination) -> list[Block]:
+    """Return what a reader must know of the figures on the real cases."""
+    if found.audit is None:
+        return []
+    return [note for note in found.audit.notes if note not in found.held.notes]
+
+
+def agreement(found: Examination) -> str:
+    """Say how many of the real decisions the model predicts."""
+    same, total = found.matches
+    return (
         f"The model matches {same:,} of {count(total, 'past decision')}"
         f" ({percent(same / (total or 1))})."
     )
-    return Reply({"matches": same, "cases": total}, [line])
+
+
+def _headline(found: Examination) -> str:
+    """Say in one line what tells this model from another: its defiance beside the decisions' own,
+    and how many of its answers turn on a protected column."""
+    name, audit = TrainedWording(found.held).name(), found.audit
+    name = name[0].upper() + name[1:]
+    if audit is None or not audit.tested:
+        line = f"{name} was not compared with the past decisions."
+    elif way := audit.unanimous.defies:
+        line = f"{name} defies precedent {way} often than the past decisions do."
+    else:
+        line = f"{name} is not shown to defy precedent more or less often than the past decisions."
+    for own in found.properties:
+        if (changes := own.result.changes) is not None and changes.cases:
+            least = "" if changes.complete else "at least "
+            line += (
+                f" Its answer turns on {varied(found.held, own)} alone in {least}"
+                f"{len(changes.cases):,} of {count(changes.tried, 'past case')}."
+            )
+    return line
+
+
+def findings(found: Examination) -> Reply:
+    """Report all that was `found` of a trained model. Of several properties, the verdicts and
+    figures come first, and the counterexamples last."""
+    held, asked = found.held, found.properties
+    if len(asked) == 1:
+        reply = finding(found, asked[0])
+        if asked[0].property.name == RESPECTS:
+            return reply.add(Reply({}, cautions(found)))
+        return reply.add(gaps(found)) if asked[0].property.name == _UNBIASED else reply
+    answers = {own.result.holds for own in asked}
+    holds = False if False in answers else None if None in answers else True
+    data = {"holds": holds, "properties": [_data(found, own) for own in asked]}
+    lead = [_headline(found), agreement(found), TrainedWording(held).cut()]
+    reply = Reply(data, lead, status_of(holds))
+    for own in asked:
+        reply.blocks += ["", verdict(held, own), Items(_grounds(found, own))]
+    reply.add(gaps(found)).add(Reply({}, [*_terms(found, asked), *cautions(found)]))
+    for own in asked:
+        reply.blocks += _evidence(held, own, _TOPICS[own.property.name])
+    return reply
 
 
 def reproduction(found: Reproduction) -> Reply:

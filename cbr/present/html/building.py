@@ -12,6 +12,7 @@ from cbr.present.html.columns import Column
 from cbr.present.html.rendering import render
 from cbr.present.html.section import Finding, Section
 from cbr.present.html.subject import Subject
+from cbr.present.html.trained import LABEL
 from cbr.present.text.blocks import Block, Forewarning
 from cbr.present.text.words import outcome_column
 
@@ -23,11 +24,12 @@ def _columns(subject: Subject) -> Iterator[Column]:
     yield Column.of_texts("id", "id", casebase.ids())
     scale = casebase.vocabulary.outcomes
     yield Column(outcome_column(casebase), "outcome", scale, casebase.outcomes.astype(int) + 1)
+    yield from (column for column in subject.columns if column.role == "trained")
     if subject.counted:
         yield Column.of_numbers("conflicts", "audit", result.counts)
     if result.possible is not None:
         yield Column.of_numbers("possible conflicts", "audit", result.possible)
-    own = [*columns.details(casebase), *subject.columns]
+    own = [*columns.details(casebase), *(c for c in subject.columns if c.role != "trained")]
     listed = {column.name for column in subject.columns}
     yield from (
         c for c in own if c.role != "audit" and (c.role != "detail" or c.name not in listed)
@@ -72,13 +74,14 @@ def page(
     if cut := [section.title for section in sections if section.cut]:
         why = "A limit was reached" if subject.budget is None else "Time ran out"
         findings.append((Finding("Incomplete", f"{why} in: {', '.join(cut)}.", True), overview))
-    findings.sort(key=lambda entry: entry[0].label not in _FIRST)
+    findings.sort(key=lambda entry: (entry[0].label != LABEL, entry[0].label not in _FIRST))
     path = casebase.origin.path
     data = {
         "columns": [column.to_json() for column in columns.named_apart(_columns(subject))],
         "rule": rule,
         "noTrial": no_trial if rule else "A limit stopped the check.",
         "card": card,
+        "trained": subject.trained,
         "idOption": either("`ids`", "--id"),
         "blanks": casebase.blanks is not None,
         "learned": bool(reasoner.learned or casebase.solved),

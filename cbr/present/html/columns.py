@@ -13,7 +13,7 @@ from bcl.space.numbers import number
 from cbr.casebase import Casebase
 from solvers.dominance.bitsets import Array
 
-Role = Literal["id", "outcome", "audit", "group", "detail", "finding", "feature"]
+Role = Literal["id", "outcome", "audit", "group", "detail", "finding", "feature", "trained"]
 NO_YES = ("no", "yes")
 _DETAILS = ("name", "citation", "year", "note")
 _DIGITS = re.compile(r"[0-9]+")

@@ -22,10 +22,10 @@ if TYPE_CHECKING:
 
 # Rows, nodes, rules for each outcome, and outcomes, that fill about a screen.
 LISTED, _DRAWN, RULES, _EXAMPLES, _OUTCOMES, _DIRECTIONS = 8, 16, 8, 3, 4, 60
-QUESTIONS = {  # the question, and what a failure means
+_QUESTIONS = {  # the question, and what a failure means
     "own-cases": (
-        "Does the model give each past case its real outcome?",
-        "The model does not give every past case the outcome that it really had.",
+        "Does {model} give each past case its real outcome?",
+        "{Model} does not give every past case the outcome that it really had.",
     ),
     "a-fortiori": (
         "Does a case that is at least as strong always do at least as well?",
@@ -33,9 +33,15 @@ QUESTIONS = {  # the question, and what a failure means
     ),
     "cautious-monotonicity": (
         "Do its predictions stand when a case is added just as predicted?",
-        "Adding a case just as the model predicts it can change the prediction for another.",
+        "Adding a case just as {model} predicts it can change the prediction for another.",
     ),
 }
+
+
+def question(subject: Subject, name: str) -> list[str]:
+    """Return the question that the property with this `name` asks, and what its failure means."""
+    model = subject.called
+    return [text.format(model=model, Model=model.capitalize()) for text in _QUESTIONS[name]]
 
 
 def structure(section: Section, subject: Subject, built: Reply) -> None:
@@ -58,26 +64,26 @@ def _listed(terms: Sequence[Term], notes: Sequence[str] = ()) -> Items:
     return Items(blocks)
 
 
-def too_large(function: str, command: str) -> str:
+def too_large(subject: Subject, function: str, command: str) -> str:
     """Say that some work was skipped, and that a `function`, or a `command`, attempts it."""
     how = either(f"`{function}`, or a `budget`", f"`cbr {command}`, or --budget")
-    return f"The model is too large for that here. {how}, attempts it."
+    return f"{subject.called.capitalize()} is too large for that here. {how}, attempts it."
 
 
-def all_rules(outcome: str, terms: Sequence[Term]) -> list[Block]:
+def all_rules(subject: Subject, outcome: str, terms: Sequence[Term]) -> list[Block]:
     """List all the rules that give an `outcome`."""
-    title = f"The model gives {outcome} exactly when one of these holds:"
+    title = f"{subject.called.capitalize()} gives {outcome} exactly when one of these holds:"
     return [title, _listed(terms)] if terms else [f"No facts get {outcome}."]
 
 
-def some_rules(outcome: str, some: Sequence[tuple[Term, int]]) -> list[Block]:
+def some_rules(subject: Subject, outcome: str, some: Sequence[tuple[Term, int]]) -> list[Block]:
     """List the widest of `some` rules for an `outcome`, each with how many past cases meet it."""
     if not some:
-        return [f"The model gives {outcome} to none of the past cases."]
+        return [f"{subject.called.capitalize()} gives {outcome} to none of the past cases."]
     widest = sorted(some, key=lambda entry: -entry[1])[:_EXAMPLES]
     notes = [f" (met by {count(n, 'past case')})" for _, n in widest]
     rules = _listed([term for term, _ in widest], notes)
-    return [f"The model gives {outcome} when, for example:", rules]
+    return [f"{subject.called.capitalize()} gives {outcome} when, for example:", rules]
 
 
 def open_rules(section: Section, subject: Subject) -> list[int]:
@@ -85,7 +91,8 @@ def open_rules(section: Section, subject: Subject) -> list[int]:
     scale = subject.casebase.vocabulary.outcomes
     if subject.result.result is False and subject.wording.bound_by_precedents:
         section.meaning += (
-            " The model decides nothing where precedents conflict, so no rule reaches there."
+            f" {subject.called.capitalize()} decides nothing where precedents conflict, so no rule"
+            " reaches there."
         )
     if any(f.kind == "numeric" and not f.domain for f in subject.reasoner.vocabulary):
         section.meaning += (
@@ -101,16 +108,18 @@ def open_rules(section: Section, subject: Subject) -> list[int]:
 def verified(section: Section, subject: Subject, name: str, result: Verification | None) -> None:
     """Add the finding for the `result` on the property with this `name`. It is None
     if the conflicts alone refute the property."""
-    question, failure = QUESTIONS[name]
+    asked, failure = question(subject, name)
     torn = subject.result.result is False and subject.wording.conflicts_refute_own_cases
     if name == "own-cases" and torn:
         failure += " That follows from the conflicts."
     if result is None:
         section.blocks.append("No, however the blanks are filled: some conflicts are certain.")
+    if subject.trained:
+        failure += " This is not about the trained model."
     if result is None or result.holds is False:
         section.findings.append(Finding("Failed property", failure, True))
     elif result.holds is None:
-        section.findings.append(Finding("Unknown", f"{question} Neither proved nor refuted."))
+        section.findings.append(Finding("Unknown", f"{asked} Neither proved nor refuted."))
 
 
 def directions(section: Section, subject: Subject) -> None:

@@ -16,7 +16,7 @@ class Subject:
 
     `budget` is the number of seconds for each section, if the user gave one. `order_by` names the
     column of time, if there is one. `protected` names the protected columns. Sections may add
-    `columns` to the table of cases.
+    `columns` to the table of cases. `trained` is the title of any trained model that the page has.
     """
 
     reasoner: Reasoner
@@ -26,6 +26,12 @@ class Subject:
     order_by: str | None
     protected: Sequence[str]
     columns: list[Column] = field(default_factory=list)
+    trained: str = ""
+
+    @property
+    def called(self) -> str:
+        """What the reasoner is called, so that it is not taken for a trained model."""
+        return "the case-based reasoner" if self.trained else "the model"
 
     @property
     def casebase(self) -> Casebase:

@@ -115,6 +115,10 @@ class Wording:
         """Return its own table of many `predictions`, or nothing for the usual one."""
         return []
 
+    def score_meaning(self) -> list[Block]:
+        """Say what a trained model's score is. Other models have nothing to say."""
+        return []
+
     def grounds(self, situation: Situation, prediction: Prediction) -> list[Block]:
         """Say in a line or two what a prediction rests on."""
         return []

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeGuard
 
 from cbr.phrases import count
 from cbr.present.text.blocks import Block, Forewarning, Meaning, Text
+from cbr.present.text.scores import score
 from cbr.present.text.words import cite_all
 from cbr.present.wording.base import Wording
 from cbr.reasoners.base import Reasoner
@@ -44,6 +45,19 @@ class TrainedWording(Wording):
             f"This is at a cut of {cut:g} on the probability of {higher}. Another cut may give"
             " another verdict."
         )
+
+    def score_meaning(self) -> list[Block]:
+        if not self.reasoner.has_scores:
+            return []
+        higher, cut = self.outcome(self.casebase.vocabulary.outcomes[-1]), self.reasoner.cut
+        answer = "" if cut is None else f", which is its answer above a cut of {cut:g}"
+        return [Meaning(f"The score is the model's probability of {higher}{answer}.")]
+
+    def scored(self, value: float | None) -> list[Block]:
+        """Give the score of one case, if it has a `value`."""
+        if value is None:
+            return []
+        return [f"Score: {score(value, self.reasoner.cut)}.", *self.score_meaning()]
 
     def terms(self) -> list[Block]:
         return [FORCES]

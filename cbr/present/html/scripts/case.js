@@ -32,6 +32,18 @@ function impliedByOthers(row) {
   ];
 }
 
+/** What the trained model makes of a case, in a card apart from the precedents. */
+function trainedCard(row) {
+  const [answer, ...others] = withRole("trained");
+  if (!answer) return false;
+  const cited = columnNamed("precedent that it defies"), precedent = cited && valueAt(cited, row);
+  const code = codesOf(answer)[row];
+  return el("div", { class: "card", id: "trained" },
+    el("p", {}, el("b", {}, `The trained model (${data.trained}). `), code ? outcomeText(code - 1) : "It gives no answer."),
+    sideBySide([row], others.filter((column) => column !== cited)),
+    precedent && el("p", {}, "The precedent that it defies is ", caseLink(rowOf(precedent)), "."));
+}
+
 function showCase(parameters) {
   const id = parameters.get("case"), row = rowOf(id);
   if (row < 0) return fill($("#view-case"), el("h1", {}, "No such case"), el("p", {}, `No case has the id “${id}”.`));
@@ -39,6 +51,7 @@ function showCase(parameters) {
     el("h1", {}, "Case ", el("span", { class: "id" }, id)),
     el("div", { class: "cards" },
       el("div", { class: "card" }, el("p", {}, el("b", {}, "Its real decision. "), outcomeText(grades[row])), impliedByOthers(row), sideBySide([row], withRole("audit"))),
+      trainedCard(row),
       el("div", { class: "card" }, allFacts([row]))),
     opponentLists(row));
 }

@@ -57,7 +57,7 @@ function drawSelection() {
 /** The relations and the values that suit the chosen column. */
 function drawFilterForm() {
   const column = data.columns[$("#filter-column").value], numeric = isNumeric(column);
-  const ordered = numeric || column.kind === "ordered" || (column === outcomeColumn && topGrade > 1);
+  const ordered = numeric || column.kind === "ordered" || (topGrade > 1 && (column === outcomeColumn || column === withRole("trained")[0]));
   const offered = (relation) => (relation === "is blank" ? codesOf(column).includes(0) : ordered || !relation.startsWith("is at"));
   fill($("#filter-test"), Object.keys(RELATIONS).filter(offered).map((relation) => option(relation, relation)));
   const attributes = { id: "filter-value", "aria-label": "Value", required: true };

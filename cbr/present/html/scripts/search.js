@@ -1,6 +1,6 @@
 // Which cases a search and filters select, and in which order.
 
-const searched = data.columns.filter(({ role }) => role !== "audit");
+const searched = data.columns.filter(({ role }) => role !== "audit" && role !== "trained");
 
 /** The words of a search. Quotes keep several together. */
 const termsOf = (text) => Array.from(text.normalize().matchAll(/"([^"]+)"|[^\s"]+/g), (match) => match[1] ?? match[0]);
