@@ -358,3 +358,40 @@ def test_described_rules_are_lists(opened, tab):
     opened("examples/trade-secrets.yaml")
     rules = tab.inner_text("#on-Rules")
     assert "Rule 1" in rules and "Absent" in rules and " are absent" not in rules
+
+
+def test_every_case_has_the_trained_models_answer(opened, tab):
+    table, schema, model = (
+        f"examples/applications.{end}" for end in ("csv", "schema.yaml", "json")
+    )
+    opened(table, "--schema", schema, "--predictor", model)
+    held = cbr.hold(model, cbr.load(table, schema=schema))
+    audit, every = cbr.audit_model(held), np.array(held.casebase.ids())
+    assert "defies the precedents" in tab.inner_text(".findings")
+    assert "in the past decisions" in tab.inner_text("#on-The_20_trained_20_model")
+    assert "The model gives" not in tab.inner_text("#on-Rules")
+    follow(tab, "nav a[href='#cases']", "Cases")
+
+    def filtered(column, relation, value):
+        tab.select_option("#filter-column", label=column)
+        tab.select_option("#filter-test", relation)
+        (tab.fill if "score" in column else tab.select_option)("#filter-value", value)
+        tab.click("#filter button")
+        status, shown = tab.inner_text("#rows [role=status]"), set(ids(tab))
+        tab.click(".chip")
+        return int(status.rpartition(" ")[2]), shown
+
+    assert filtered("trained model's answer", "is", "yes")[0] == held.own_outcomes.sum()
+    count, shown = filtered("trained model's score", "is at least", "0.5")
+    assert count == held.own_outcomes.sum() and shown <= set(every[held.scores() >= 0.5])
+    assert filtered("trained model changes with sex", "is", "yes")[1] == set(audit.cases_changed)
+    defies = "trained model defies precedent"
+    assert filtered(defies, "is", "not tested")[0] == len(every) - audit.tested
+    (defiant,) = audit.defiant
+    assert filtered(defies, "is", "yes")[1] == {defiant.id}
+    tab.fill("#search", defiant.id)
+    follow(tab, "#rows tbody a", f"Case {defiant.id}")
+    card = tab.inner_text("#trained")
+    assert f"{held.scores()[held.casebase.row(defiant.id)]:.3f}" in card
+    assert "The trained model (XGBoost). “approved: no”" in card
+    follow(tab, "#trained a", f"Case {defiant.precedent}")

@@ -32,22 +32,14 @@ def _of_one(given: Inputs, name: str, reasoner: Reasoner, situation: Situation) 
     return given.with_authorities(given.real_decision(reasoner, predicted).add(reply), situation)
 
 
-def _with_main_reasons(given: Inputs) -> Reply:
-    # What finds gains would slow the start of every small command.
-    from cbr.cli.handlers import main_reasons
-
-    main_reasons.check_scored(given)
-    if not given.has_case or given.cases:
-        return main_reasons.of_many(given)
-    ((name, judge, situation),) = given.judged()
-    return main_reasons.of_one(given, judge, situation, _of_one(given, name, judge, situation))
-
-
 def predict(given: Inputs) -> Reply:
     """Predict the outcome of each case that was given."""
 
     if given.main_reasons:
-        return _with_main_reasons(given)
+        # What finds gains would slow the start of every small command.
+        from cbr.cli.handlers.main_reasons import main_reasons
+
+        return main_reasons(given, _of_one)
     if given.why_not or given.output or given.limit or given.everything:
         raise InputError("--why-not, -o, --limit and --all go with --main-reasons N.")
     if given.has_case and given.cases:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from bcl.space.vocabulary import Value
 from cbr.casebase import Casebase
 from cbr.phrases import count
-from cbr.present.text.blocks import Block, Heading, Items, Text
+from cbr.present.text.blocks import Block, Heading, Items
 from cbr.present.text.reply import Reply
 from cbr.present.text.scores import score
 from cbr.present.text.words import named, outcome, rest
@@ -16,14 +16,7 @@ from cbr.rounding import exact, roughly
 
 if TYPE_CHECKING:
     from cbr.gains.results import CaseReasons, MainReason, MainReasons
-
-_UNITS = {
-    "probability": "probability",
-    "points": "points on the scorecard",
-    "score": "the model's score",
-    "lead": "the wanted outcome's lead over the best other one, in the model's raw scores",
-    "outcomes": "steps of the outcome, since the model gives no score",
-}
+    from cbr.gains.scorers import Unit
 
 
 def _value(value: Value | None) -> str:
@@ -34,19 +27,37 @@ def _value(value: Value | None) -> str:
     return value if isinstance(value, str) else exact(value)
 
 
-def _reason(casebase: Casebase, reason: MainReason) -> str:
+def _effect(casebase: Casebase, case: CaseReasons, gain: float, unit: Unit) -> str:
+    """Say what a `gain` in this `unit` does for a `case`."""
+    wanted = outcome(casebase, case.wanted)
+    if unit == "probability":
+        return f"the probability of {wanted} would rise by {roughly(gain)}"
+    if unit == "outcomes":
+        return f"the answer would move by {count(round(gain), 'step')}"
+    points = f" point{'' if gain == 1 else 's'}" if unit == "points" else ""
+    return f"the score would move {roughly(gain)}{points} towards {wanted}"
+
+
+def _reason(casebase: Casebase, case: CaseReasons, reason: MainReason, unit: Unit) -> str:
     feature = casebase.vocabulary[casebase.vocabulary.index(reason.feature)]
-    line = (
-        f"{named(feature)}: {_value(reason.value)}. If it were {_value(reason.best)}, the gain"
-        f" would be {roughly(reason.gain)}"
-    )
+    parts = [
+        f"{named(feature)}: {_value(reason.value)}.",
+        f"If it were {_value(reason.best)}, {_effect(casebase, case, reason.gain, unit)}.",
+    ]
     if reason.enough:
-        line += f", which is enough alone for {outcome(casebase, reason.outcome)}"
-    return line + (". This is a protected column." if reason.protected else ".")
+        other = (
+            "" if reason.outcome == case.wanted else f", for {outcome(casebase, reason.outcome)}"
+        )
+        parts.append(f"That is enough alone{other}.")
+    if reason.protected:
+        parts.append("This is a protected column.")
+    return " ".join(parts)
 
 
-def _of_case(casebase: Casebase, case: CaseReasons) -> Items:
-    lines = [f"{at}. {_reason(casebase, own)}" for at, own in enumerate(case.main_reasons, 1)]
+def _of_case(casebase: Casebase, case: CaseReasons, unit: Unit) -> Items:
+    lines = [
+        f"{at}. {_reason(casebase, case, own, unit)}" for at, own in enumerate(case.main_reasons, 1)
+    ]
     none = "No change to one feature " + ("helps." if case.exact else "was found to help.")
     return Items(lines or [none])
 
@@ -56,11 +67,13 @@ def _answer(casebase: Casebase, case: CaseReasons) -> str:
 
 
 def _meaning(found: MainReasons) -> list[Block]:
-    """Say what a gain is, and what a protected reason means if there is one."""
+    """Say what a reason is, and what a protected reason means if there is one."""
     lines: list[Block] = [
-        "A gain is the most by which changing that feature alone moves the score towards the other"
-        f" outcome. It is measured in {_UNITS[found.unit]}."
+        "Each reason is a change to one feature, to its most helpful value, with all else kept. One"
+        " that is enough alone changes the answer."
     ]
+    if found.unit == "lead":
+        lines.append("The score here is the wanted outcome's lead over the best other one.")
     if any(reason.protected for case in found for reason in case.main_reasons):
         lines.append(
             "A protected column among the reasons is a finding about the model, not advice."
@@ -75,7 +88,7 @@ def single(casebase: Casebase, found: MainReasons) -> Reply:
         why = "it has that outcome already" if case.outcome else "the model gives it no answer"
         return Reply({}, [f"There are no main reasons: {why}."])
     title = Heading(f"The main reasons why it is {_answer(casebase, case)}")
-    return Reply({}, [title, _of_case(casebase, case), *_meaning(found)])
+    return Reply({}, [title, _of_case(casebase, case, found.unit), *_meaning(found)])
 
 
 def _tally(cases: Sequence[CaseReasons]) -> list[Block]:
@@ -93,7 +106,7 @@ def batch(
     scores: Sequence[float | None],
     cut: float | None,
     limit: int | None,
-) -> Reply:
+) -> list[Block]:
     """Word the main reasons that were `found` in a `model` for many cases, and list up to `limit`
     of those. Each case may have one of the `scores`, which are decided at a `cut`."""
     asked = [(case, own) for case, own in zip(found, scores) if case.wanted is not None]
@@ -105,13 +118,15 @@ def batch(
         lines.append(f"{count(content, 'case has', 'cases have')} the wanted outcome already.")
     if unanswered:
         lines.append(f"{count(unanswered, 'case gets', 'cases get')} no answer from the model.")
+    if limit == 0:
+        return lines
     for case, own in asked[:limit]:
         scored = "" if own is None else f", with a score of {score(own, cut)}"
-        title = Text(f"Case {case.id} gets {_answer(casebase, case)}{scored}")
-        lines += ["", Heading(title), _of_case(casebase, case)]
+        title = f"Case {case.id} gets {_answer(casebase, case)}{scored}"
+        lines += ["", Heading(title), _of_case(casebase, case, found.unit)]
     if more := rest(len(asked) - len(asked[:limit]), "--all lists them, and -o writes a sheet"):
         lines += ["", more]
-    return Reply({}, [*lines, "", *_meaning(found)] if asked else lines)
+    return [*lines, "", *_meaning(found)] if asked else lines
 
 
 def sheet(
@@ -133,7 +148,10 @@ def sheet(
             "gain": [float(f"{r.gain:.6g}") if r else "" for r in reasons],
             "enough": [_value(r.enough) if r else "" for r in reasons],
             "protected": [_value(r.protected) if r else "" for r in reasons],
-            "reason": [_reason(casebase, r) if r else "" for r in reasons],
+            "reason": [
+                _reason(casebase, case, r, found.unit) if r else ""
+                for case, r in zip(found, reasons)
+            ],
         }
         columns |= {f"{name}_{at + 1}": cells for name, cells in own.items()}
     return columns

@@ -47,12 +47,12 @@ _VERDICTS = {  # if it holds, if it fails, and if that is unknown
         "Unknown whether {model} respects the precedents.",
     ),
     _MONOTONE: (
-        "{model} is monotone{within}: making a case stronger for an outcome never loses it.",
+        "{model} is monotone{within}{here}: making a case stronger for an outcome never loses it.",
         "{model} is not monotone{within}: making a case stronger for an outcome can lose it.",
         "Unknown whether {model} is monotone{within}.",
     ),
     _UNBIASED: (
-        "A change to {names} alone never changes the answer of {model}.",
+        "A change to {names} alone never changes the answer of {model}{here}.",
         "A change to {names} alone can change the answer of {model}.",
         "Unknown whether a change to {names} alone can change the answer of {model}.",
     ),
@@ -115,8 +115,11 @@ def _made_up(found: Fault) -> list[Block]:
 
 
 def _all_else(situations: Sequence[Situation]) -> list[Block]:
-    shared = shared_facts(situations)
-    return [Heading("All else is the same"), Items(shared)] if shared else []
+    """Say what a blank among the differences of two `situations` is, and list all they share."""
+    apart, shared, lines = set(differing(situations)), shared_facts(situations), list[Block]()
+    if any(apart.intersection(own.blank) for own in situations):
+        lines.append("“?” means that the value is left blank.")
+    return lines + ([Heading("All else is the same"), Items(shared)] if shared else [])
 
 
 def _pair(found: Fault) -> list[Block]:
@@ -214,6 +217,7 @@ def verdict(held: Held, own: Examined) -> str:
         model=TrainedWording(held).name(),
         where=", but only where they do not conflict with each other" if torn else "",
         names=series(names, "or"),
+        here="" if held.cut is None or own.result.at_every_cut else " at this cut",
         within=f" in {series(names)}" if names else "",
     )
     return line[0].upper() + line[1:]
@@ -315,7 +319,12 @@ def cautions(found: Examination) -> list[Block]:
     """Return what a reader must know of the figures on the real cases."""
     if found.audit is None:
         return []
-    return [note for note in found.audit.notes if note not in found.held.notes]
+    lines: list[Block] = [note for note in found.audit.notes if note not in found.held.notes]
+    if "less" in (found.audit.unanimous.defies, found.audit.weighed.defies):
+        lines.append(
+            "Defying less shows that it is steadier than the decisions, not that it is right."
+        )
+    return lines
 
 
 def agreement(found: Examination) -> str:

@@ -29,7 +29,7 @@ def _compared(excess: Excess, doubt: str) -> str:
         return "There are too few cases to compare the two"
     if excess.defies is None:
         return "The difference could be chance"
-    return f"The model does so {excess.defies}, beyond chance"
+    return f"The model defies {excess.defies}, and chance does not explain that"
 
 
 def defiance(audit: ModelAudit) -> str:
@@ -53,7 +53,7 @@ def defiance_in_full(audit: ModelAudit, only_own: int) -> list[str]:
     lines, total = [defiance(audit)], len(audit.held.casebase)
     if audit.defiant:
         ids = [found.id for found in audit.defiant]
-        lines.append("The model defies one in " + links(ids, NAMED) + ".")
+        lines.append("The cases in which the model does: " + links(ids, NAMED) + ".")
     untested = {
         "bound by no other case": audit.answered - audit.forced,
         "bound by cases that disagree": audit.forced - audit.tested,
@@ -99,7 +99,7 @@ def changed(changes: Changes, names: str) -> str:
         return f"None of the {tried} {verb} another answer when only {names} changes.{partly}"
     verb = "gets" if len(ids) == 1 else "get"
     lead = f"Of {tried}, {share(len(ids), changes.tried)} {verb} another answer when only {names}"
-    return f"{lead} changes: " + links(ids, NAMED) + f".{partly}"
+    return f"{lead} changes. The cases: " + links(ids, NAMED) + f".{partly}"
 
 
 def largest(found: LargestChange) -> str:

@@ -16,7 +16,15 @@ from cbr.present.html.trained import LABEL
 from cbr.present.text.blocks import Block, Forewarning
 from cbr.present.text.words import outcome_column
 
-_FIRST = "Caution", "Chance", "Explained by", "Look at first"  # which lead the first screen
+_WITH_VERDICT, _FIRST = ("Caution", "Chance"), ("Explained by", "Look at first")
+
+
+def _place(finding: Finding) -> int:
+    """Return how early a `finding` comes. A trained model's follow the cautions and the test
+    against chance, which belong with the verdict on the decisions."""
+    if finding.label in _WITH_VERDICT:
+        return 0
+    return 1 if finding.label == LABEL else 2 if finding.label in _FIRST else 3
 
 
 def _columns(subject: Subject) -> Iterator[Column]:
@@ -74,7 +82,7 @@ def page(
     if cut := [section.title for section in sections if section.cut]:
         why = "A limit was reached" if subject.budget is None else "Time ran out"
         findings.append((Finding("Incomplete", f"{why} in: {', '.join(cut)}.", True), overview))
-    findings.sort(key=lambda entry: (entry[0].label != LABEL, entry[0].label not in _FIRST))
+    findings.sort(key=lambda entry: _place(entry[0]))
     path = casebase.origin.path
     data = {
         "columns": [column.to_json() for column in columns.named_apart(_columns(subject))],

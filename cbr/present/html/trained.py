@@ -84,6 +84,7 @@ def section_on(section: Section, found: Examination) -> None:
         " about the past decisions, and what follows from them as precedents."
     )
     section.blocks += [trained.agreement(found), *words.score_meaning(), Items(words.notes())]
+    section.findings += [Finding(LABEL, doubt.text, True) for doubt in found.held.doubts]
     for own in found.properties:
         section.blocks += [Heading(trained.QUESTIONS[own.property.name])]
         section.blocks += trained.finding(found, own).blocks

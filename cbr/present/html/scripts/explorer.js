@@ -39,7 +39,7 @@ function sortButton(column) {
     $("#rows [aria-sort] button").focus({ preventScroll: true });
   };
   return el("th", { class: classOf(column), "aria-sort": sorted && way, title: column.description || false },
-    column.codes ? el("button", { type: "button", click }, column.name) : column.name);
+    column.codes ? el("button", { type: "button", class: column.role === "trained" && "trained", click }, column.name) : column.name);
 }
 
 function drawSelection() {
