@@ -11,8 +11,6 @@ from bcl.space.numbers import whole_weights
 from cbr.casebase import Casebase
 from cbr.frames import Frame, own_outcomes, to_frame
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.conflicts.base import Conflicts
-from cbr.reasoners.courts.settling import Opponents
 from solvers.dominance.bitsets import Array
 from solvers.dominance.vertex_cover import UNCUTTABLE
 
@@ -87,19 +85,6 @@ def _weights(casebase: Casebase, given: str | Mapping[str, float] | None) -> tup
     return np.array(weights, int), scale
 
 
-def _overruling(conflicts: Conflicts, kept: Array) -> Array:
-    """Return the rows in conflict that have overruled others, if the cases are a court's law. Any
-    that conflicts with another such row, or with one that is `kept`, is not among them."""
-    casebase = conflicts.casebase
-    if casebase.in_force is None:
-        return np.zeros(0, int)
-    rows, overruling = np.flatnonzero(conflicts.counts), casebase.in_force.overruling
-    rows = rows[np.array([id in overruling for id in casebase.ids(rows)], bool)]
-    rivals = Opponents(list(conflicts.both_ways()), len(casebase)).counts(rows, np.r_[rows, kept])
-    unopposed: Array = rows[rivals == 0]
-    return unopposed
-
-
 @checking_types
 def repair(
     precedent: Reasoner,
@@ -115,9 +100,6 @@ def repair(
     cases whose ids are in `keep` are not changed. Among equal repairs of precedents or of twins, it
     takes the one that forces outcome 1 least. With `steps`, it relabels by the fewest grade steps,
     however many cases that takes.
-
-    In a court's law, a decision that overruled another is kept too, unless it conflicts with
-    another such decision or with one in `keep`.
     """
     conflicts = precedent.conflicts
     casebase = conflicts.casebase
@@ -128,7 +110,6 @@ def repair(
     kept = np.array(
         [casebase.row(name) for name in ([keep] if isinstance(keep, str) else keep)], int
     )
-    kept = np.r_[kept, _overruling(conflicts, kept)]
     cost[kept] = 2 * UNCUTTABLE
     for row in kept.tolist():
         if len(clash := np.intersect1d(conflicts.opponents(row), kept)):

@@ -5,11 +5,30 @@ from dataclasses import replace
 
 import numpy as np
 
+from bcl.errors import InputError
 from bcl.json_objects import Json
+from bcl.options import option
 from cbr.casebase import Casebase
 from cbr.certificates.subject import stored_casebase
 from cbr.checker.gates import require
-from cbr.reasoners.courts.standing import InForce, standing
+from cbr.reasoners.courts.standing import InForce, Standing, standing
+
+
+def _settings(found: Standing) -> Json:
+    """Return what the rule for conflicts needs besides the cases, for the standing `found`."""
+    if (precedents := found.precedents) is not None:
+        return precedents.directions_for(precedents.vocabulary)
+    if found.hierarchy is None:
+        return {}
+    if found.hierarchy.casebase.within is not None:
+        raise InputError(f"a hierarchy's standing has no certificate with {option('within')}.")
+    settings: Json = {"node_reasons": [], **found.hierarchy.settings()}
+    if any(row[-1 - len(found.hierarchy.findings) :].count(-1) for row in settings["findings"]):
+        raise InputError(
+            "some cases do not record every finding, so their standing has no certificate. Record"
+            f" them, or use {option('model', 'result')}."
+        )
+    return settings
 
 
 def stored_courts(law: InForce) -> Json:
@@ -20,7 +39,7 @@ def stored_courts(law: InForce) -> Json:
     return {
         "casebase": stored_casebase(cases) | {"ids": cases.ids()},
         "rule": found.rule,
-        "settings": precedents.directions_for(cases.vocabulary) if precedents else {},
+        "settings": _settings(found),
         "above": {name: list(lower) for name, lower in docket.courts.above.items()},
         "strict": sorted(docket.courts.strict),
         "decided_by": docket.court.tolist(),

@@ -19,6 +19,7 @@ from cbr.definitions import built_in as models
 from cbr.definitions import settled
 from cbr.definitions.algebra import FALSE, TRUE, Algebra, Cases, Definition, Point, Truth
 from cbr.definitions.argumentation import Arguments
+from cbr.definitions.hierarchy import RecordedFindings
 from cbr.definitions.language import Property
 from cbr.definitions.meaning import DefinedWorld
 from cbr.definitions.monotone import MonotoneForcing, MonotoneWorld
@@ -44,7 +45,9 @@ class Claim:
         model, options = question["model"], question["options"]
         self.laws: list[Array] | None = None  # the rows of each court's law, if there are courts
         if checking and "courts" in certificate:
-            self.laws = standing.laws(certificate["courts"], self.stored, model)
+            self.laws = standing.laws(
+                certificate["courts"], self.stored, model, certificate["settings"]
+            )
         if model is None:
             vocabulary = models.own_vocabulary(question, conjunction(self.formulas("01")))
             self.algebra = Algebra(Gates(), vocabulary)
@@ -147,12 +150,19 @@ class Claim:
         )
         yield from ()
 
+    def _law(self, rows: Array) -> tuple[Cases, Definition]:
+        """Return the cases in these `rows`, and the definition with the findings of those alone."""
+        own = self.definition
+        if isinstance(own, RecordedFindings):
+            own = replace(own, record=own.record.take(rows))
+        return self.cases.take(rows), own
+
     def by_every_pair(self) -> Iterator[Truth]:
         """Check that no two cases conflict, however their blanks are filled. With courts, those are
         two cases of one law."""
-        parts = [self.cases] if self.laws is None else map(self.cases.take, self.laws)
+        parts = [(self.cases, self.definition)] if self.laws is None else map(self._law, self.laws)
         self.require(
-            lambda: not any(subject.has_conflict(p, self.definition, possible=True) for p in parts),
+            lambda: not any(subject.has_conflict(*part, possible=True) for part in parts),
             "cases conflict",
         )
         yield from ()

@@ -1,6 +1,6 @@
 """The standing of decisions, worked out again by going through the dates as the definition does."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -11,12 +11,13 @@ from cbr.checker.form import are_names, require_keys
 from cbr.checker.gates import require
 from cbr.checker.settings import check_reasons, check_settings
 from cbr.checker.subject import numbers, stored_cases
-from cbr.definitions.algebra import Cases
-from cbr.definitions.built_in import PRECEDENT, precedents
+from cbr.definitions.algebra import Cases, Opposed
+from cbr.definitions.built_in import PRECEDENT, findings, precedents
 from solvers.runtime.limits import check_time
 
 _KEYS = ("casebase", "rule", "settings", "above", "strict", "decided_by", "dates", "named")
 _CLAIMS = ("court", "until", "overruled", "per_incuriam")
+_OF_A_HIERARCHY = ("hierarchy", "findings", "node_reasons")
 _AFTER_ALL = 10**8  # dates are written like 19820601
 
 
@@ -36,17 +37,40 @@ def _bound_by(above: Mapping[str, Sequence[str]]) -> Array:
     return binds
 
 
+def _clashes(cases: Cases, settings: Json) -> Iterator[Opposed]:
+    """Yield the clashes at each node of a hierarchy that is left to precedent, row by row."""
+    require(cases.blanks is None, "a hierarchy takes no blanks")
+    vocabulary, rows = cases.algebra.vocabulary, np.arange(len(cases.ranks))
+    own = findings(vocabulary, settings)
+    for node in (node for node in own.nodes if not node.rule):
+        lower, upper = node.opposed(*own.record.anchors(node))
+        yield rows, lower, rows, upper
+
+
+def _findings(settings: Json, rows: Sequence[int]) -> list[object]:
+    """Return the hierarchy in these `settings`, and the findings and reasons of these `rows`."""
+    size, places = len(settings["hierarchy"]), {row: at for at, row in enumerate(rows)}
+    given = settings.get("node_reasons", ())
+    reasons = sorted((node, places[row], named) for node, row, named in given if row in places)
+    values = [settings["findings"][row][-size:] for row in rows]
+    return [list(settings["hierarchy"].items()), values, reasons]
+
+
 def _opponents(cases: Cases, rule: str, settings: Json) -> Callable[[int], Array]:
     """Return a function that flags the cases which are certain to conflict with a given row."""
     if rule == "twins":
         require(settings == {} and cases.blanks is None, "twins take no settings and no blanks")
         ranks, outcomes = cases.ranks, cases.outcomes
         return lambda row: (ranks == ranks[row]).all(axis=1) & (outcomes != outcomes[row])
-    require(rule in PRECEDENT, "its rule for conflicts is unknown")
-    require_keys(settings, "rule for conflicts", ("within", "directions"))
+    require(rule in (*PRECEDENT, "hierarchy"), "its rule for conflicts is unknown")
+    keys = ("within", "directions") if rule in PRECEDENT else _OF_A_HIERARCHY
+    require_keys(settings, "rule for conflicts", keys)
     check_settings({**settings, "thresholds": {}}, cases)
-    check_reasons(settings, cases)
-    tables = list(precedents(cases.algebra.vocabulary, rule, settings).opposed(cases))
+    if rule in PRECEDENT:
+        check_reasons(settings, cases)
+        tables = list(precedents(cases.algebra.vocabulary, rule, settings).opposed(cases))
+    else:
+        tables = list(_clashes(cases, settings))
 
     def opponents(row: int) -> Array:
         flags = np.zeros(len(cases.ranks), bool)
@@ -105,14 +129,16 @@ def _contents(cases: Cases, name: str, rows: Sequence[int]) -> list[object]:
     return found
 
 
-def laws(part: Json, stored: Json, model: str) -> list[Array]:
-    """Check a certificate's `part` on courts, and that the casebase `stored` for its `model` has
-    just the cases of the law that it names. With no court, those are all in good standing.
+def laws(part: Json, stored: Json, model: str, settings: Json) -> list[Array]:
+    """Check a certificate's `part` on courts, and that the casebase `stored` for its `model`, with
+    these `settings`, has just the cases of the law that it names. With no court, those are all in
+    good standing.
 
     Return the rows of the stored casebase that make up each law that it is about.
     """
     require_keys(part, "part on courts", (*_KEYS, *_CLAIMS))
-    require(model not in PRECEDENT or part["rule"] == model, "its standing is for another model")
+    own_rule = model in (*PRECEDENT, "hierarchy")
+    require(not own_rule or part["rule"] == model, "its standing is for another model")
     whole, law = stored_cases(part["casebase"]), stored_cases(stored)
     names, binds = list(part["above"]), _bound_by(part["above"])
     seats = numbers(part["decided_by"], len(names))
@@ -129,5 +155,7 @@ def laws(part: Json, stored: Json, model: str) -> list[Array]:
     same = same and all(
         _contents(whole, name, rows) == _contents(law, name, range(len(rows))) for name in features
     )
+    if same and model == "hierarchy":
+        same = _findings(part["settings"], rows) == _findings(settings, range(len(rows)))
     require(same, "its cases are not those of the law that it names")
     return [np.flatnonzero(binds[seats[rows], court]) for court in courts]

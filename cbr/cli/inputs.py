@@ -193,21 +193,22 @@ class Inputs(Arguments):
 
         return chosen_law(self, filed, court, as_of, model)
 
-    def cited(self, case: Situation) -> Reply:
-        """Report which decisions bind a `case`. The reply is empty if there are no courts."""
+    def cited(self, judge: Reasoner, case: Situation) -> Reply:
+        """Report which decisions bind a `judge` on a `case`. The reply is empty without courts."""
         if self.casebase.in_force is None:
             return Reply()
         from cbr.inquiries.courts import cited  # as in `law`
 
-        return cited(self.casebase, case)
+        blank = {*case.blank, *case.vocabulary.indices(self.ranges)}
+        return cited(self.casebase, judge, replace(case, blank=tuple(sorted(blank))))
 
-    def with_authorities(self, reply: Reply, cases: Situation | Casebase) -> Reply:
-        """Add which decisions bind the `cases` to a `reply` with their predictions."""
+    def with_authorities(self, reply: Reply, judge: Reasoner, cases: Situation | Casebase) -> Reply:
+        """Add which decisions bind the `cases` to a `reply` with a `judge`'s predictions."""
         if self.casebase.in_force is None:
             return reply
         from cbr.inquiries.courts import with_authorities  # as in `law`
 
-        return with_authorities(reply, self.casebase, cases)
+        return with_authorities(reply, self.casebase, judge, cases)
 
     @property
     def arguing(self) -> dict[str, Any]:
@@ -360,8 +361,10 @@ class Inputs(Arguments):
         """Load the new cases at `path` in the casebase's vocabulary, and keep their notes."""
         cases = load_cases(path, self.whole.casebase)
         self.notes += [f"{path}: {note}" for note in cases.notes]
+        if self.add:
+            return cases
         self.notes += [f"{path}: {note}" for note in prediction.on_findings(self.whole, cases)]
-        if cases.courts and not self.add and any("court" in c.details for c in cases):
+        if cases.courts and any("court" in c.details for c in cases):
             self.notes.append(f"{path}: every case is judged by that one law, whatever its court.")
         return cases
 

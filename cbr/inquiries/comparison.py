@@ -43,6 +43,10 @@ def compared(
         rules = Listed.of(found.rules(limit, decided=departs))
         differences = Disagreement(examples, rules, measured, departs)
     reply = comparison(found, differences, names, shown, first.casebase)
+    for side, name in zip((first, second), names):
+        # With no fit, a hierarchy may decide nothing, and so agree with any other that has none.
+        if side.findings and side.check().result is False:
+            reply.blocks.append(f"Take care: no findings fit all the cases in {name}.")
     if departs and other.casebase.origin.path == suggesting[0].casebase.origin.path:
         real = _departures(suggesting[0], other, limit, shown)
         reply.data |= real.data

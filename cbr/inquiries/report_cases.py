@@ -77,7 +77,7 @@ def asked_case(casebase: Casebase, asked: Asked, section: Section) -> None:
         section.say(explanations.incomplete(judge, case, unknown))
         return
     section.blocks += words.explained(predicted)
-    section.say(courts.cited(judge.casebase, case))
+    section.say(courts.cited(judge.casebase, judge, case))
     section.say(accounts.account(words, case, predicted))
     section.draw(words.picture(case, _DRAWN))
     if not explanations.has_range(judge):

@@ -9,7 +9,7 @@ from bcl.errors import InputError
 from cbr.reading.dates import calendar_day
 
 UNDATED = 99_999_999  # a new decision that comes after all the others
-_YEAR, _ISO = re.compile(r"([12]?\d{3})(\.0)?"), re.compile(r"\d{4}-\d\d-\d\d")
+_YEAR, _ISO = re.compile(r"([12]?\d{3})(\.0)?"), re.compile(r"\d{4}-?\d\d-?\d\d")
 
 
 def is_year(day: int) -> bool:

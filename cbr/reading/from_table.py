@@ -1,7 +1,7 @@
 """From a table to a casebase: the job of each column, and what is done about blanks."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +27,12 @@ from cbr.reading.table import Table, numbered
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import progress
 from solvers.runtime.threads import in_threads
+
+
+def _as_id(cell: str, known: Container[str]) -> str:
+    """Return the id that a `cell` names. A column of numbers with blanks often has 3.0 for 3, which
+    is read so unless it is a `known` id itself."""
+    return cell if cell in known else re.sub(r"^(\d+)\.0$", r"\1", cell)
 
 
 class _Reader:
@@ -338,8 +344,13 @@ class _Reader:
         details = {at: dict(cases.origin.details.get(at, {})) for at in cases.positions.tolist()}
         for key, name in columns.items():
             if key == "overrules":
+                known = set(map(cases.origin.id, details))
                 named = zip(details, self._lists(name, cases.positions))
-                cases.overrules = {cases.origin.id(at): tuple(ids) for at, ids in named if ids}
+                cases.overrules = {
+                    cases.origin.id(at): tuple(_as_id(id, known) for id in ids)
+                    for at, ids in named
+                    if ids
+                }
                 continue
             column = self._read(name, as_text=True).column(cases.positions)
             cells = map(column.texts().__getitem__, column.codes.tolist())

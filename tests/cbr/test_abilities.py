@@ -68,6 +68,8 @@ def fitted(model, cases=CASES, outcomes=("no", "yes"), **schema):
     schema |= {"outcomes": list(outcomes), "id_column": "id", "outcome_column": "outcome"}
     schema["factors"] = {"a": outcomes[-1], "b": outcomes[-1], "c": outcomes[0]}
     schema["ignore"] = ["year"] if schema.keys() & {"within", "by"} else ["year", "court"]
+    if "courts" in schema:
+        del schema["ignore"]
     if model in ARGUING:
         schema["default"] = outcomes[0]
     if "preferences" in model:
@@ -229,6 +231,27 @@ def compare(model):
     assert not cbr.compare(reasoner, fitted(model, [("p1", "a", "no"), *CASES[1:]])).equivalent
 
 
+def courts(model):
+    reasoner = fitted(model, CLASHING, courts={"south": {"above": ["north"]}})
+    assert reasoner.casebase.ids() == ["odd"]
+    filed = reasoner.casebase.in_force.standing.casebase
+    assert cbr.standing(filed).overruled == {"p1": "odd", "p6": "odd"}
+    for year, expected, cited in ((2004, "yes", ["p1"]), (2006, "no", ["odd"])):
+        law = filed.law("north", year)
+        if model == "trained":  # it decides as it was trained to, but the precedents are the law's
+            assert not {"p1", "odd"} <= set(reasoner.refit(law).casebase.ids())
+        else:
+            assert outcome_of(reasoner.refit(law), {"a"}) == expected
+        assert reasoner.refit(law).check().consistent is True
+        assert cbr.authorities(law, {"a"}).to_json()["binding"][:1] == cited
+
+
+def asserted_finding(model):
+    reasoner = fitted(model, CASES[:1])
+    assert outcome_of(reasoner.asserting({"merit": True}), {"a"}) == "yes"
+    assert outcome_of(reasoner.asserting({"merit": False}), {"a"}) is None
+
+
 ABILITIES = [
     check,
     second_opinion,
@@ -249,6 +272,8 @@ ABILITIES = [
     verify,
     verify_with_an_added_case,
     compare,
+    courts,
+    asserted_finding,
 ]
 
 _NOT_PRECEDENT = [*ARGUING, "hierarchy", *OWN]
@@ -261,6 +286,7 @@ _REFUSALS = [
     (grades, [*ARGUING, "hierarchy"], "takes two outcomes"),
     (blanks, _NOT_PRECEDENT, "needs every value"),
     (verify_with_an_added_case, ["trained"], "is trained already"),
+    (asserted_finding, [own for own in EVERY_MODEL if own != "hierarchy"], "no findings to assert"),
 ]
 REFUSED = {(ability, model): why for ability, models, why in _REFUSALS for model in models}
 

@@ -168,10 +168,11 @@ def test_python_never_answers_from_overruled_cases():
             refused(casebase)
 
 
-def test_repair_keeps_a_decision_that_overruled_another():
+def test_repair_is_the_smallest_for_the_law():
     rivals = [(["a", "b"], "no", "high", 1960)] * 2
-    casebase = line((["b"], "no", "high", 1950), (["b"], "yes", "high", 1960), *rivals)
-    assert cbr.repair(cbr.fit(casebase)).removed == ["3", "4"]
+    reasoner = cbr.fit(line((["b"], "no", "high", 1950), (["b"], "yes", "high", 1960), *rivals))
+    assert cbr.repair(reasoner).removed == ["2"]
+    assert cbr.repair(reasoner, keep=["2"]).removed == ["3", "4"]
 
 
 @pytest.mark.parametrize("within", [None, "area"])
@@ -198,6 +199,29 @@ def test_groups_do_not_overrule_each_other():
     assert cbr.standing(casebase).overruled == {"2": "3"}
     for area, binding in (("x", ["1"]), ("new", [])):
         assert cbr.authorities(casebase, {"area": area}).to_json()["binding"] == binding
+
+
+def test_twins_are_cited_within_their_group():
+    cases = [(["a"], "yes", "high", 1950, {"values": {"area": area}}) for area in "xy"]
+    casebase = line(*cases, factors=["a"], default="no", categories=["area"], within="area")
+    assert cbr.authorities(casebase, {"a": True, "area": "y"}).to_json()["binding"] == ["2"]
+
+
+def test_no_decision_is_said_to_bind_if_that_depends_on_an_unknown_fact(run):
+    asked = ("explain", LINE, "--case", "defect", "--json")
+    assert run(*asked)["binding"] == ["bottle"]
+    assert run(*asked, "--unknown", "warned")["binding"] == []
+
+
+def test_a_case_that_is_judged_by_later_ones_says_so(run):
+    assert "did not bind it then" in run("predict", LINE, "--id", "kettle", "--as-of", 1990)
+    assert "did not bind it then" not in run("predict", LINE, "--id", "kettle")
+
+
+def test_numbers_as_ids_and_dates(folder):
+    Path("t.csv").write_text("id,date,overrules,a,outcome\n1,19500110,,1,no\n2,19500111,1.0,0,no")
+    found = cbr.standing(cbr.load("t.csv", courts=["high"], outcomes=["no", "yes"]))
+    assert found.overruled == {"1": "2"}
 
 
 def test_the_commands_on_a_line_of_cases(run):

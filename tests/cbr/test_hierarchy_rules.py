@@ -20,6 +20,7 @@ from cbr.present.wording.families import wording
 from tests.reference.casebases import seeds
 from tests.reference.hierarchy import SITUATIONS, SIZES, case, random_law
 
+pytestmark = pytest.mark.usefixtures("folder")
 EXAMPLE = "examples/elements.yaml"
 BREAKING = {"id": "Dunn", "facts": [], "findings": {"taken": False}, "outcome": "plaintiff"}
 

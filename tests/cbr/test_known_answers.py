@@ -1,6 +1,7 @@
 """The worked examples of the definitions, and the figures known for public casebases."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -126,6 +127,17 @@ def test_openlcbr(run, data, name, factors, cases):
     assert "issue tree" in summary["notes"][0]
     alias = cbr.load(data / name).vocabulary[0].alias
     assert run("explain", data / name, "--case", alias, "--json")["case"]["facts"] == ["F1"]
+
+
+def test_the_cases_of_echr_that_break_its_fixed_nodes(data, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "hierarchies.md").read_text()
+    monkeypatch.chdir(data)
+    exec(page.split("```python\n")[1].split("```")[0], names := {})
+    table, broken = names["table"], set()
+    for node, entry in names["hierarchy"].items():
+        value = table.violation == "yes" if node == "outcome" else table[node] == "breached"
+        broken |= set(table.id[value != (table[entry["for"]] == "breached").any(axis=1)])
+    assert set(names["broken"]) == broken and len(broken) == 74
 
 
 def test_the_expected_outcomes_of_the_aacbr_repository(data):

@@ -79,8 +79,6 @@ def repair(given: Inputs) -> Reply:
             reasoner, given.relabel, given.weights or None, given.keep, given.steps
         )
     reply = audit.repaired(reasoner, fix, given.most()).add(audit.caveat(given.reasoner))
-    if len(fix.rows) and (law := reasoner.casebase.in_force) and law.overruling:
-        given.notes.append("A decision that overruled another is kept, wherever that is possible.")
     if given.output:
         if given.at_least and given.relabel:
             raise InputError("grades that --at-least merged cannot be relabelled in the file.")

@@ -191,7 +191,7 @@ def explain(given: Inputs) -> Reply:
         reasoner = given.reasoner
         return bias(reasoner.casebase, reasoner, given.protected, None, None)
     replies = {
-        name: _explained(given, reasoner, situation).add(given.cited(situation))
+        name: _explained(given, reasoner, situation).add(given.cited(reasoner, situation))
         for name, reasoner, situation in given.judged()
     }
     for name, reply in replies.items():

@@ -22,7 +22,7 @@ def predict(given: Inputs) -> Reply:
         citing = citing.best_supported() if isinstance(citing, Precedent) else citing
         cases = given.new_cases(given.cases)
         reply = predictions.batch(given.reasoner, citing.predict_all(cases))
-        return given.with_authorities(reply, cases)
+        return given.with_authorities(reply, given.reasoner, cases)
     ((name, reasoner, situation),) = given.judged()
     if not situation.blank:
         predicted = reasoner.predict(situation)
@@ -32,9 +32,10 @@ def predict(given: Inputs) -> Reply:
         own = (every := given.reasoner.casebase).take([every.row(name)])
         found = reasoner.predict_all(own)
         reply = given.real_decision(reasoner, found[0]).add(predictions.batch(reasoner, found))
-        return given.with_authorities(reply, situation)
+        return given.with_authorities(reply, reasoner, situation)
     reply = predictions.single(reasoner, situation, replace(predicted, id=name))
-    return given.with_authorities(given.real_decision(reasoner, predicted).add(reply), situation)
+    reply = given.real_decision(reasoner, predicted).add(reply)
+    return given.with_authorities(reply, reasoner, situation)
 
 
 def implicants(given: Inputs) -> Reply:

@@ -8,12 +8,13 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from cbr.casebase import Casebase
-from cbr.phrases import count
+from cbr.phrases import count, series
 from cbr.present.answers.standing import TERMS, basis, fate
 from cbr.present.text.blocks import Block, Heading, Items, Text
 from cbr.present.text.reply import Reply, status_of
 from cbr.present.text.words import case_link, cite, cite_all, link, links, outcome, rest
 from cbr.reading.days import UNDATED, day_text
+from cbr.reading.hierarchy import TOP
 
 if TYPE_CHECKING:
     from cbr.audits.authorities import Applying, Authorities, Ruling, Rulings
@@ -23,8 +24,15 @@ _CITED, _WARNED = 3, 20  # decisions of each kind, and cases of a batch; a matte
 
 
 def _holding(casebase: Casebase, entry: Applying) -> Text:
-    """Cite a decision that applies, with the outcome that it speaks for."""
+    """Cite a decision that applies, with the outcome or the findings that it speaks for."""
     label = casebase[entry.row].outcome
+    if entry.holdings:
+        values = {TOP: [outcome(casebase, own) for own in casebase.vocabulary.outcomes]}
+        said = (
+            f"{'the outcome' if node == TOP else node} is {values.get(node, ('false', 'true'))[x]}"
+            for node, x in entry.holdings
+        )
+        return cite(casebase, entry.row) + f", holding that {series(said)}"
     if casebase.vocabulary.graded:
         label = f"at {'least' if entry.side else 'most'} {label}"
     return cite(casebase, entry.row) + f", for {outcome(casebase, label)}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
 from shlex import quote
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ from cbr.reading.days import day_text
 if TYPE_CHECKING:
     from cbr.audits.court_laws import Laws
     from cbr.reasoners.courts.standing import InForce, Standing
+    from solvers.dominance.bitsets import Array
 
 TERMS = Meaning(
     "A court binds itself and the courts below it. A decision is per incuriam, and never binds, if"
@@ -33,6 +35,7 @@ _BY_CONSTRUCTION = (
 _RULES = {
     "reason": "the conflicts of the reason model",
     "result": "the conflicts of the result model",
+    "hierarchy": "the conflicts of the hierarchical model, at any finding or at the outcome",
     "twins": "twins: cases with the same facts and different outcomes",
 }
 
@@ -50,6 +53,9 @@ def basis(found: Standing) -> list[str]:
             "It rests on learned directions. They were learned once, from the decisions of all"
             " courts and dates, including any that are not good law or are being judged."
         )
+    recorded = None if found.hierarchy is None else found.casebase.findings
+    if recorded is not None and (recorded < 0).any():
+        said.append("Only findings that a case records, or the rules imply, cost it its standing.")
     if found.conflicts.casebase.blanks is not None:
         said.append(
             "Only a conflict that is certain, however the blanks are filled, costs a decision its"
@@ -72,6 +78,9 @@ def law_notes(law: InForce) -> list[str]:
     total = count(int(others.sum()), "decision" if law.judging is None else "other decision")
     line = f"This is about {law_name(law)}: {int((law.binding & others).sum()):,} of {total}."
     line += f" Left out: {series(left)}." if left else ""
+    dates = found.docket.date
+    if law.judging is not None and (law.binding & others)[dates >= dates[law.judging]].any():
+        line += " It has decisions that are no earlier than this case, and did not bind it then."
     said = basis(found)
     return [Forewarning(line), *([" ".join(said)] if said[1:] else [])]
 
@@ -169,6 +178,22 @@ def courts(result: Laws, limit: int | None) -> Reply:
     rows = [(name, f"{sizes[name]:,}", words[own]) for name, own in worst_first[:limit]]
     table = columns(rows, ("court", "cases", "verdict"), rest(len(sizes) - len(rows)))
     return Reply({"courts": data}, [Heading("The law for each court"), *table] if data[1:] else [])
+
+
+def breaches(found: Standing, shown: Array, limit: int | None) -> Reply:
+    """Name up to `limit` of the decisions that break a fixed node, each with its standing. Those
+    that are flagged as `shown` already are only in the JSON."""
+    broken = found.breaches
+    others = {row: nodes for row, nodes in broken.items() if not shown[row]}
+    rows = [
+        (cite(found.casebase, row), ", ".join(nodes), _standing(found, row))
+        for row, nodes in islice(others.items(), limit)
+    ]
+    which = "Other decisions" if len(others) < len(broken) else "Decisions"
+    title = Heading(f"{which} that break a fixed node, and so are inconsistent by themselves")
+    table = columns(rows, ("case", "at", "standing"), rest(len(others) - len(rows)))
+    data = {"breaches": dict(zip(found.casebase.ids(list(broken)), broken.values()))}
+    return Reply(data, [title, *table] if rows else [])
 
 
 def why_left(result: Laws, pair: tuple[int, int]) -> str:

@@ -20,14 +20,15 @@ from solvers.runtime.limits import check_time
 if TYPE_CHECKING:
     from cbr.reading.courts import Docket
 
-_BATCH = 1024  # decisions of a strict court that are settled one by one, from a matrix of conflicts
+_BATCH = 1024  # rows in a matrix of conflicts, as for the decisions of a strict court
 
 
 class Opponents:
     """Queries on the conflicts among `size` cases, given as `tables` that show each conflict from
-    both of its sides."""
+    both of its sides. If they are `overlapping`, a conflict may be in several of them."""
 
-    def __init__(self, tables: Sequence[Opposed], size: int) -> None:
+    def __init__(self, tables: Sequence[Opposed], size: int, overlapping: bool) -> None:
+        self._overlapping = overlapping
         self._tables: list[Opposed] = []
         self.involved = np.zeros(size, bool)
         for rows, lower, others, upper in tables:
@@ -66,9 +67,14 @@ class Opponents:
         return flags
 
     def counts(self, asked: Array, among: Array) -> Array:
-        """Count, for each row `asked` about, its conflicts `among` some others. No pair may be in
-        two tables."""
+        """Count, for each row `asked` about, its conflicts `among` some others."""
         counts = np.zeros(len(asked), int)
+        if self._overlapping:
+            for start in range(0, len(asked), _BATCH):
+                check_time()
+                batch = slice(start, start + _BATCH)
+                counts[batch] = self.matrix(asked[batch], among).sum(axis=1)
+            return counts
         for first, lower, _, upper in self._parts(asked, among):
             counts[first] += order.count_above(upper, lower)
         return counts

@@ -13,15 +13,18 @@ from cbr.definitions.built_in import ARGUING, PRECEDENT
 from cbr.frames import Findings
 from cbr.reading.courts import Docket, docket
 from cbr.reading.days import UNDATED, day_number, day_text, is_year
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.conflicts.base import Conflicts
 from cbr.reasoners.conflicts.precedents import PrecedentConflicts
 from cbr.reasoners.conflicts.twins import Twins
 from cbr.reasoners.courts.settling import Opponents, settled
+from cbr.reasoners.fitting import fit
 from cbr.reasoners.forcing import Forcing
 from solvers.dominance.bitsets import Array
 
 GOOD, OVERRULED, PER_INCURIAM = "good standing", "overruled", "per incuriam"
 TWINS = "twins"  # the rule for conflicts in a casebase for AA-CBR
+HIERARCHY = "hierarchy"  # the rule by which cases conflict at a finding, or at the outcome
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,8 +34,9 @@ class Standing:
     It follows from the `docket` of courts and dates, and from the `conflicts`. Only those that are
     certain however any blanks are filled count. For each row, `ignored` has the binding decision
     against which it is per incuriam, and `overruled_by` the first that overruled it, or else -1.
-    `opponents` finds conflicts among chosen rows. Only the cases up to the day `until` are told of,
-    which `when` says in words.
+    `opponents` finds conflicts among chosen rows. If those are the conflicts of a `hierarchy`, that
+    is the model on all the cases, whatever their standing. Only the cases up to the day `until` are
+    told of, which `when` says in words.
     """
 
     casebase: Casebase
@@ -41,18 +45,20 @@ class Standing:
     opponents: Opponents
     ignored: Array
     overruled_by: Array
+    hierarchy: Reasoner | None = None
     until: int = UNDATED
     when: str = ""
 
     @classmethod
-    def of(cls, casebase: Casebase, cases: Docket, conflicts: Conflicts) -> "Standing":
-        """Work out the standing in a `casebase`, from the docket of its `cases` and their
-        `conflicts`."""
-        opponents = Opponents(list(conflicts.both_ways()), len(casebase))
+    def of(cls, casebase: Casebase, cases: Docket, rule: Conflicts | str) -> "Standing":
+        """Work out the standing in a `casebase`, from the docket of its `cases`, by their conflicts
+        or by the name of the `rule` for those."""
+        conflicts, hierarchy = _conflicts(casebase, rule) if isinstance(rule, str) else (rule, None)
+        opponents = Opponents(list(conflicts.both_ways()), len(casebase), hierarchy is not None)
         matters = opponents.involved.copy()
         matters[cases.named] = True
         _require_order(casebase, cases.date, np.flatnonzero(matters), "standing")
-        return cls(casebase, cases, conflicts, opponents, *settled(cases, opponents))
+        return cls(casebase, cases, conflicts, opponents, *settled(cases, opponents), hierarchy)
 
     def __repr__(self) -> str:
         return (
@@ -67,7 +73,9 @@ class Standing:
 
     @property
     def rule(self) -> str:
-        """Whose conflicts count: "reason", "result" or "twins"."""
+        """Whose conflicts count: "reason", "result", "hierarchy" or "twins"."""
+        if self.hierarchy is not None:
+            return HIERARCHY
         return TWINS if self.precedents is None else self.precedents.model
 
     def as_of(self, date: object) -> "Standing":
@@ -106,8 +114,11 @@ class Standing:
     @cached_property
     def group_values(self) -> set[object]:
         """The value that each group of cases shares, if they are compared within groups."""
-        precedents = self.precedents
-        return {precedents.group_value(g.rank) for g in precedents.groups} if precedents else set()
+        compared = self.conflicts.casebase
+        if compared.within is None:
+            return set()
+        index = compared.vocabulary.index(compared.within)
+        return set(map(compared.vocabulary[index].value, set(compared.ranks[:, index].tolist())))
 
     @cached_property
     def decided(self) -> Array:
@@ -150,6 +161,12 @@ class Standing:
     def per_incuriam(self) -> dict[str, str]:
         """The id of each case that is per incuriam, with that of the decision it went against."""
         return self._with_causes(self.ignored >= 0)
+
+    @property
+    def breaches(self) -> dict[int, list[str]]:
+        """The rows that break fixed nodes of a hierarchy, whatever their standing, each with the
+        names of those nodes."""
+        return {row: nodes for row, nodes in self.conflicts.breaches.items() if self.decided[row]}
 
     def findings(self) -> Findings:
         """Return a table of each case's court, date, standing, and the decision that caused it."""
@@ -239,9 +256,10 @@ class InForce:
         return precedents if undirected and learned else None
 
     @cached_property
-    def overruling(self) -> set[str]:
-        """The ids of the decisions that have overruled others."""
-        return set(self.standing.overruled.values())
+    def hierarchy(self) -> Reasoner | None:
+        """The hierarchical model on this law, if the standing follows from its conflicts."""
+        whole, rows = self.standing.hierarchy, np.flatnonzero(self.binding)
+        return None if whole is None else whole.on(whole.casebase.take(rows[rows != self.judging]))
 
 
 def _require_order(casebase: Casebase, dates: Array, rows: Array, what: str) -> None:
@@ -258,10 +276,14 @@ def _require_order(casebase: Casebase, dates: Array, rows: Array, what: str) -> 
 
 
 def _rule(casebase: Casebase, model: object) -> str:
-    """Return whose conflicts decide standing: those of the `model` if it is one of precedent, and
-    otherwise those that suit the `casebase`."""
+    """Return whose conflicts decide standing: those of the `model` if it is one of precedent or the
+    hierarchy, and otherwise those that suit the `casebase`."""
     if isinstance(model, str) and model in PRECEDENT:
         return model
+    if isinstance(model, str) and model == HIERARCHY:
+        return model
+    if casebase.model == HIERARCHY and casebase.blanks is None and not casebase.vocabulary.graded:
+        return HIERARCHY
     if casebase.model in ARGUING and casebase.blanks is None:
         return TWINS
     return "result" if casebase.model == "result" else "reason"
@@ -273,13 +295,24 @@ def merits(casebase: Casebase, rule: str) -> Casebase:
     return casebase.set_aside((*casebase.protected, *casebase.by, *marked))
 
 
+def _conflicts(casebase: Casebase, rule: str) -> tuple[Conflicts, Reasoner | None]:
+    """Return the conflicts among all the cases by a `rule`, and the hierarchy if they are its."""
+    if rule == HIERARCHY:
+        hierarchy = fit(replace(casebase, courts=None, in_force=None), rule)
+        return hierarchy.conflicts, hierarchy
+    if rule == TWINS:
+        return Twins(merits(casebase, rule)), None
+    precedents = Forcing(merits(casebase, rule), rule)
+    return PrecedentConflicts(precedents.casebase, precedents), None
+
+
 @checking_types
 def standing(casebase: Casebase, as_of: object = None, model: object = None) -> Standing:
     """Return the standing of each case of a `casebase` with courts, `as_of` a year or a date. By
     default that is the last date.
 
-    Conflicts are those of the reason model, or of the result model if that is the `model`. In a
-    casebase that calls for AA-CBR they are twins, unless the `model` is one of those two.
+    Conflicts are those of the `model` if it is "reason", "result" or "hierarchy". Otherwise they
+    are those of the model that the casebase calls for, which for AA-CBR are twins.
     Directions that are not declared are learned once, from the cases of all courts and dates.
     """
     if casebase.courts is None:
@@ -290,11 +323,7 @@ def standing(casebase: Casebase, as_of: object = None, model: object = None) -> 
     if casebase.in_force is not None:
         raise InputError("this is one court's law already. Ask the casebase that it came from.")
     if (rule := _rule(casebase, model)) not in casebase.standings:
-        conflicts: Conflicts = Twins(compared := merits(casebase, rule))
-        if rule != TWINS:
-            precedents = Forcing(compared, rule)
-            conflicts = PrecedentConflicts(precedents.casebase, precedents)
-        casebase.standings[rule] = Standing.of(casebase, docket(casebase), conflicts)
+        casebase.standings[rule] = Standing.of(casebase, docket(casebase), rule)
     return casebase.standings[rule].as_of(as_of)
 
 
