@@ -359,7 +359,7 @@ class Inputs(Arguments):
 
     def new_cases(self, path: str) -> Casebase:
         """Load the new cases at `path` in the casebase's vocabulary, and keep their notes."""
-        cases = load_cases(path, self.whole.casebase)
+        cases = load_cases(path, self.whole.casebase, self.whole.takes.unseen and not self.add)
         self.notes += [f"{path}: {note}" for note in cases.notes]
         if self.add:
             return cases
@@ -394,6 +394,9 @@ class Inputs(Arguments):
                     for gone in reasoner.named_blanks(values):
                         blank.append(vocabulary.index(gone))
                         del values[gone]
+                elif wording(reasoner).suggests:  # a scorecard takes debt= as a blank
+                    blank = [vocabulary.index(key) for key, value in values.items() if value == ""]
+                    values = {key: value for key, value in values.items() if value != ""}
                 for key, value in values.items():
                     values[key] = _as_in_table(
                         value, vocabulary[vocabulary.index(key)], reasoner.casebase

@@ -46,12 +46,14 @@ _NOT_PICKLED = ("classifier", "conflicts", "definition", "speedups", "_compiled"
 class Takes:
     """What a kind of reasoner accepts in a casebase: `grades` beyond two outcomes, `blanks`, and
     groups that are compared `within` themselves. If it compares only `merits`, it sets aside any
-    column whose name marks it as protected."""
+    column whose name marks it as protected. If it takes `unseen` values of a category in new cases,
+    they are blanks."""
 
     grades: bool = True
     blanks: bool = False
     within: bool = False
     merits: bool = False
+    unseen: bool = False
 
 
 @dataclass(frozen=True)
@@ -357,7 +359,7 @@ class Reasoner:
         """Return a prediction for each of the `cases`. They may come from `load_cases`, be a data
         frame, or be an iterable of what `predict` takes."""
         if not isinstance(cases, Casebase):
-            cases = self.casebase.new_cases(cases)
+            cases = self.casebase.new_cases(cases, self.takes.unseen)
         cases = cases.set_aside(self.vocabulary.aside)
         if self.findings and (groups := rows_by_assertion(cases)):
             by_row: dict[int, Prediction] = {}
@@ -381,9 +383,23 @@ class Reasoner:
         return judge.classifier.explain(situation)
 
 
+def _first_at_least(casebase: Casebase, grade: object) -> int:
+    """Return the number of the lowest outcome that is at least this `grade` or amount."""
+    try:
+        amount = float(str(grade))
+    except ValueError:
+        return casebase.vocabulary.outcome(grade)
+    if not casebase.has_amounts:
+        return casebase.vocabulary.outcome(grade)
+    if not amount <= casebase.scale[-1]:
+        raise InputError(f"no outcome is at least {grade}. Name a lower amount.")
+    return int(np.searchsorted(casebase.scale, amount))
+
+
 def split_at(casebase: Casebase, grade: object) -> Casebase:
-    """Return a `casebase` with two outcomes: below the `grade` with this label, and at least it."""
-    if (number := casebase.vocabulary.outcome(grade)) < 1:
+    """Return a `casebase` with two outcomes: below the `grade` with this label, and at least it.
+    Where the outcomes are amounts, it may be any amount."""
+    if (number := _first_at_least(casebase, grade)) < 1:
         raise InputError(f"every outcome is at least {grade}. Name a higher grade.")
     if casebase.tolerance:
         raise InputError(

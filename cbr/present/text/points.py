@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from bcl.space.vocabulary import Value
 from cbr.casebase import Casebase
-from cbr.phrases import count
+from cbr.phrases import count, series
 from cbr.present.text.blocks import Block, Table
 from cbr.present.text.words import case_link, grade_or_amount, named, outcome, outcome_column
 from cbr.rounding import apart, exact, percent, percents, roughly
@@ -39,14 +40,16 @@ def estimate(casebase: Casebase, scored: Scored) -> str:
     range."""
     if scored.low is not None and scored.high is not None:
         ends = f"{number(scored.low)} to {number(scored.high)}"
-        return f"{outcome_column(casebase)} of about {number(scored.score)} (80% range: {ends})"
+        return (
+            f"{outcome_column(casebase)} of about {number(scored.amount or 0)} (80% range: {ends})"
+        )
     return f"{outcome(casebase, scored.outcome)} ({probability(scored)} likely)"
 
 
 def briefly(scored: Scored) -> str:
     """Word an `estimate` for a cell of a table."""
     if scored.low is not None and scored.high is not None:
-        return f"{number(scored.score)} ({number(scored.low)} to {number(scored.high)})"
+        return f"{number(scored.amount or 0)} ({number(scored.low)} to {number(scored.high)})"
     return f"{scored.outcome} ({probability(scored)} likely)"
 
 
@@ -71,7 +74,20 @@ def record(casebase: Casebase, found: HeldOut) -> str:
             f" {usual}, is off by {roughly(found.usual_error or 0)}. Its 80% ranges hold"
             f" {percent(found.covered or 0)} of them."
         )
-    return line if found.better else f"{line} So the card is not clearly better than that."
+    if found.better:
+        return line
+    line += " So the card is not clearly better than that."
+    return f"{line} It still ranks cases better than chance." if found.ranks else line
+
+
+def protected(names: Sequence[str]) -> list[Block]:
+    """Warn that a card gives points for the protected features with these `names`, if any."""
+    if not names:
+        return []
+    return [
+        f"The card gives points for {series(names)}, which the schema declares as a feature,"
+        " although its name marks it as protected."
+    ]
 
 
 def written(*values: Value) -> list[str]:
@@ -128,7 +144,6 @@ def compared(casebase: Casebase, balance: Balance, score: float) -> list[Block]:
     ]
     if not rows:
         return [_standing(casebase, balance, score)]
-    gap = signed(round(score - balance.score, 12))
-    total = "score", number(score), number(balance.score), gap, ""
+    total = "score", number(score), number(balance.score), signed(balance.gained), ""
     header = "fact", "this case", case_link(balance.id), "points", f"for {side(casebase, balance)}"
     return [_standing(casebase, balance, score), Table([*rows, total], header)]

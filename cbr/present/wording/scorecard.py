@@ -29,7 +29,10 @@ _SUGGESTS = Meaning(
     "A scorecard adds up points that were fitted to the past cases. It suggests an outcome, and"
     " never forces one."
 )
-_BLANKS = "A blank gets the average points of its column."
+_BLANKS = (
+    "A blank gets the average points of its column, unless past blanks fared clearly better or"
+    " worse."
+)
 
 
 def _scored(prediction: Prediction) -> Scored:
@@ -67,6 +70,9 @@ class ScorecardWording(Wording):
         vocabulary = self.reasoner.vocabulary
         return named(vocabulary[vocabulary.index(name)])
 
+    def _protected(self) -> list[Block]:
+        return points.protected(self.reasoner.protected_with_points)
+
     # The card.
 
     def _lines(self, lines: Sequence[Line]) -> list[Block]:
@@ -94,14 +100,15 @@ class ScorecardWording(Wording):
         card, column = self.reasoner.card, outcome_column(self.casebase)
         noise = cast("Ranges", card.noise)
         starts = card.scores(np.r_[0, noise.edges]).tolist()
-        reach = [(low, high) for low, _, high in noise.errors.round(12).tolist()]
+        reach = [(low, high) for low, _, high in noise.errors.tolist()]
         rows = [
             (span, f"{points.signed(low)} to {points.signed(high)}")
             for span, (low, high) in zip(_spans(starts, card.unit), reach)
         ]
+        floor = "" if noise.signed or card.base >= 0 else " A score below 0 counts as 0."
         blocks: list[Block] = [
             f"Add the sum to the base of {number(card.base)}. That is the score: a typical {column}"
-            " for such a case. About 80% of real ones lie this far from their score:",
+            f" for such a case.{floor} About 80% of real ones lie this far from their score:",
             *columns(rows, ("score", "80% range")),
         ]
         ranges = [{"from": at, "low": a, "high": b} for at, (a, b) in zip(starts, reach)]
@@ -127,11 +134,7 @@ class ScorecardWording(Wording):
         if unused:
             shown = [*unused[:30], f"{len(unused) - 30:,} more"] if unused[30:] else unused
             blocks.append(f"No points for {series(shown, 'or')}.")
-        if marked := [vocabulary[i].name for i in card.used if vocabulary[i].protected]:
-            blocks.append(
-                f"The card gives points for {series(marked)}, which the schema declares as a"
-                " feature, although its name marks it as protected."
-            )
+        blocks += self._protected()
         if lines:
             blocks.append(
                 "Columns that rise together share their points, so points do not measure what a"
@@ -174,6 +177,8 @@ class ScorecardWording(Wording):
         blocks: list[Block] = [Table(rows, ("fact", "value", "points"))]
         if cut_offs := card.cut_offs():
             blocks.append(f"{self._span(cut_offs, scored)} gives {self.outcome(scored.outcome)}.")
+        elif scored.amount != scored.score:
+            blocks.append("A score below 0 counts as 0, since no past amount is negative.")
         if situation.blank:
             differ = "could" if scored.depends_on_blanks else "could not"
             blocks.append(f"{_BLANKS} The real value {differ} change the answer.")
@@ -224,7 +229,7 @@ class ScorecardWording(Wording):
             _scored(prediction),
             ["The precedent to cite", "The best for the other side"],
         )
-        blocks = [points.record(self.casebase, found), ""]
+        blocks = [points.record(self.casebase, found), *self._protected(), ""]
         own = self._sum(situation, scored, self.reasoner.points(situation))
         if self.reasoner.amounts:
             ways = ("higher" if balance and balance.upward else "lower" for balance in cites)
@@ -268,7 +273,7 @@ class ScorecardWording(Wording):
         for own in every:
             said = [str(own.outcome), points.probability(own), number(own.score)]
             if own.low is not None and own.high is not None:
-                said = [number(own.score), f"{number(own.low)} to {number(own.high)}"]
+                said = [number(own.amount or 0), f"{number(own.low)} to {number(own.high)}"]
             note = "its blanks could change it" if own.depends_on_blanks else ""
             rows.append((own.id, *said, link(own.cites) if own.cites else "none", note))
         figures = ["80% range"] if self.reasoner.amounts else ["probability", "score"]
@@ -277,4 +282,4 @@ class ScorecardWording(Wording):
             blocks.append("The probability is that of the outcome beside it.")
         if any(own.depends_on_blanks for own in every):
             blocks.append(_BLANKS)
-        return [*blocks, _SUGGESTS]
+        return [*blocks, *self._protected(), _SUGGESTS]
