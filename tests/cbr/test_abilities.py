@@ -247,7 +247,7 @@ def courts(model):
 
 
 def asserted_finding(model):
-    reasoner = fitted(model, CASES[:1])
+    reasoner = fitted(model, [CASES[0], CASES[3]])
     assert outcome_of(reasoner.asserting({"merit": True}), {"a"}) == "yes"
     assert outcome_of(reasoner.asserting({"merit": False}), {"a"}) is None
 

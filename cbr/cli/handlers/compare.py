@@ -20,9 +20,7 @@ def compare(given: Inputs) -> Reply:
     given.facts["against"] = second.model
     laws = (side.casebase.in_force for side in (first, second))
     if len({law.standing.rule for law in laws if law}) > 1:
-        given.notes.append(
-            "Standing follows from each model's own conflicts, so the laws may differ."
-        )
+        given.notes.append("Each model's own conflicts decide standing, so the laws may differ.")
     names = (
         model_name(r) + (f" on {path}" if given.file2 else "") + _under(r)
         for r, path in ((first, given.file), (second, given.file2))
