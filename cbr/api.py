@@ -1,8 +1,10 @@
 """The public names of `cbr`."""
 
 from bcl.errors import InputError
+from cbr.audits.authorities import Authorities, Ruling, Rulings, authorities, rulings
 from cbr.audits.chance import Chance, chance
 from cbr.audits.columns import Blank, blanks_to_look_up, hidden_conflicts
+from cbr.audits.court_laws import Laws, check_courts
 from cbr.audits.defiance import Excess
 from cbr.audits.findings import audit
 from cbr.audits.gaps_by import GapUnder, gaps_by
@@ -24,6 +26,8 @@ from cbr.evaluation import Score, evaluate
 from cbr.files.load import load, load_cases
 from cbr.files.save import save
 from cbr.frames import Entries, Findings
+from cbr.gains.ranking import main_reasons
+from cbr.gains.results import CaseReasons, MainReason, MainReasons
 from cbr.inquiries.counterexamples import counterexample_graph
 from cbr.inquiries.report import html_report
 from cbr.model_audit import Defiance, GroupGaps, ModelAudit, audit_model
@@ -31,6 +35,7 @@ from cbr.predictors.held import Authority, Held, ModelWarning, hold
 from cbr.present.pictures.aacbr import attack_graph, dispute_tree
 from cbr.present.pictures.graphs import conflict_graph
 from cbr.present.pictures.regions import regions
+from cbr.present.pictures.timeline import timeline
 from cbr.present.text.drawing import Drawing
 from cbr.reading.contents import Case
 from cbr.reasoners.aacbr.dispute import Dispute
@@ -39,6 +44,7 @@ from cbr.reasoners.aacbr.general import GeneralAACBR
 from cbr.reasoners.aacbr.reasoner import AACBR
 from cbr.reasoners.answers import Consistency, Prediction, Predictions
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.courts.standing import Standing, standing
 from cbr.reasoners.custom import definition
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.precedent.arguments import (
@@ -69,11 +75,13 @@ from solvers.runtime.limits import Stopped, time_limit
 __all__ = [
     "AACBR",
     "Algebra",
+    "Authorities",
     "Authority",
     "Balance",
     "Blank",
     "Card",
     "Case",
+    "CaseReasons",
     "Casebase",
     "Cases",
     "Chance",
@@ -102,7 +110,10 @@ __all__ = [
     "HeldOut",
     "InputError",
     "LargestChange",
+    "Laws",
     "Leak",
+    "MainReason",
+    "MainReasons",
     "ModelAudit",
     "ModelWarning",
     "Outcome",
@@ -116,12 +127,15 @@ __all__ = [
     "Repair",
     "Reproduction",
     "Review",
+    "Ruling",
+    "Rulings",
     "Score",
     "ScorePair",
     "ScoreVerdict",
     "Scorecard",
     "Scored",
     "Sides",
+    "Standing",
     "Stopped",
     "Surprise",
     "Trend",
@@ -131,12 +145,14 @@ __all__ = [
     "attack_graph",
     "audit",
     "audit_model",
+    "authorities",
     "backing",
     "best_precedents",
     "blanks_to_look_up",
     "certify",
     "chance",
     "check_certificate",
+    "check_courts",
     "compare",
     "conflict_graph",
     "counterexample_graph",
@@ -156,6 +172,7 @@ __all__ = [
     "leaks",
     "load",
     "load_cases",
+    "main_reasons",
     "minimal_reasons",
     "permits",
     "possible",
@@ -164,9 +181,12 @@ __all__ = [
     "repair",
     "reproduce",
     "review",
+    "rulings",
     "save",
     "solve_sides",
+    "standing",
     "time_limit",
+    "timeline",
     "translate",
     "trends",
     "verify",

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, repeat
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -17,8 +17,12 @@ from bcl.syntax.formula import Formula, conjunction
 from cbr.reading.advice import blank_remedy
 from cbr.reading.contents import UNDECIDED, Case, Contents, Origin, Reason
 from cbr.reading.document import from_values
+from cbr.reading.hierarchy import NodeReason
 from cbr.reading.schema import Schema
 from solvers.dominance.bitsets import Array
+
+if TYPE_CHECKING:
+    from cbr.reasoners.courts.standing import Standing
 
 _GRADES = 20  # whole numbers in a row, beyond which outcomes are called amounts
 
@@ -41,7 +45,8 @@ class Casebase(Contents):
 
     `blanks` flags the ranks that are unknown. The columns `protected` and `by` are no merits, and
     precedent treats the features `marked` by their names as protected too. A `hierarchy` comes
-    with each case's `findings`. `tiers` lists features, most preferred first.
+    with each case's `findings`. `tiers` lists features, most preferred first. With
+    `courts`, a case's id may map to those that it `overrules`, and `in_force` is set on a `law`.
     """
 
     how_to_get: ClassVar = "Read a file with cbr.load, or a frame with cbr.Casebase.from_table."
@@ -83,10 +88,11 @@ class Casebase(Contents):
         outcome = {} if y is None else {"outcome_column": "outcome"}
         return Casebase.of(from_frame(data, y, columns, Schema.parse(declarations | outcome)))
 
-    def new_cases(self, cases: object) -> "Casebase":
+    def new_cases(self, cases: object, unseen_as_blank: bool = False) -> "Casebase":
         """Return new `cases`, read by the features of this casebase. They may be a table, or a list
-        of cases as `predict` or `from_cases` takes them."""
-        schema = self.schema_for_new_cases()
+        of cases as `predict` or `from_cases` takes them. `unseen_as_blank` is as for
+        `cbr.load_cases`."""
+        schema = self.schema_for_new_cases(unseen_as_blank)
         unnamed = isinstance(cases, np.ndarray) or hasattr(cases, "toarray")
         if unnamed or hasattr(type(cases), "columns") or isinstance(cases, Row):
             from cbr.reading.data_frames import as_table
@@ -100,6 +106,39 @@ class Casebase(Contents):
             )
         return Casebase.of(from_values(cases, schema))
 
+    def law(
+        self,
+        court: str | None = None,
+        as_of: object = None,
+        model: object = None,
+        before: str | None = None,
+    ) -> "Casebase":
+        """Return the cases that bind a `court` and are in good standing `as_of` a year or a date,
+        as a casebase for any reasoner.
+
+        By default that is the top court, if there is just one, and the last date. If it is to be
+        the law `before` the case with some id, the defaults are that case's court and the start of
+        its day. The `model` is as for `cbr.standing`.
+        """
+        from cbr.reasoners.courts.standing import law  # which reasons about casebases
+
+        found = law(self, court, as_of, model, before)
+        return found if before is None else found.without(before)
+
+    def as_law(self, model: object = None) -> "Casebase":
+        """Return the cases that a `model` may reason from: the default `law` if the casebase has
+        courts and is no law yet, and otherwise the casebase itself."""
+        return self.law(model=model) if self.courts and not self.in_force else self
+
+    def without_courts(self) -> "Casebase":
+        """Return the cases of `as_law` as a plain casebase, which learns its own directions."""
+        return replace(self.as_law(), courts=None, overrules={}, in_force=None)
+
+    @cached_property
+    def standings(self) -> "dict[str, Standing]":
+        """What `cbr.standing` has worked out so far, for each rule for conflicts."""
+        return {}
+
     def __len__(self) -> int:
         return len(self.ranks)
 
@@ -110,12 +149,13 @@ class Casebase(Contents):
         """Return the case with this row number or id."""
         row = self.row(which) if isinstance(which, str) else which
         origin, position, x = self.origin, int(self.positions[row]), int(self.outcomes[row])
-        situation, findings = self.vocabulary.at(self.ranks[row]), {}
+        situation, findings, reasons = self.vocabulary.at(self.ranks[row]), {}, {}
         if self.blanks is not None:
             situation = replace(situation, blank=tuple(np.flatnonzero(self.blanks[row]).tolist()))
         if self.hierarchy is not None and self.findings is not None:
             recorded = zip(self.hierarchy.findings, self.findings[row].tolist())
             findings = {name: bool(truth) for name, truth in recorded if truth >= 0}
+            reasons = {node: own.children for node, own in self.reasons_at(row).items()}
         return Case(
             origin.id(position),
             situation,
@@ -124,6 +164,7 @@ class Casebase(Contents):
             origin.details.get(position, {}),
             None if origin.lines is None else int(origin.lines[position]),
             findings,
+            reasons,
         )
 
     def __repr__(self) -> str:
@@ -301,9 +342,14 @@ class Casebase(Contents):
                 name = f"+{name}"
             ids.append(name)
             taken.add(name)
+        renamed = dict(zip(added.ids(), ids[len(self) :])) if added.overrules else {}
+        named = {renamed[id]: own for id, own in added.overrules.items() if id in renamed}
         reasons: dict[int, Reason] = {}
         details: dict[int, Mapping[str, str]] = {}
+        at_nodes: dict[int, Mapping[str, NodeReason]] = {}
         for start, part in ((0, self), (len(self), added)):
+            if part.origin.node_reasons:
+                at_nodes |= {start + row: part.reasons_at(row) for row in range(len(part))}
             reasons |= {start + row: reason for row, reason in part.reasons()}
             given, rows = part.origin.details, enumerate(part.positions.tolist(), start)
             details |= {row: given[at] for row, at in rows if at in given}
@@ -323,9 +369,17 @@ class Casebase(Contents):
             ranks=np.vstack([old.ranks, new.ranks]),
             outcomes=np.r_[old.outcomes, new.outcomes],
             positions=np.arange(len(ids)),
-            origin=Origin(ids, reasons, details, schema=schema, labels=self.origin.labels),
+            origin=Origin(
+                ids,
+                reasons,
+                details,
+                schema=schema,
+                labels=self.origin.labels,
+                node_reasons=at_nodes,
+            ),
             blanks=blanks,
             findings=findings,
+            overrules={**self.overrules, **named},
         )
 
     def with_case(self, situation: Situation, x: int, id: str = "added") -> "Casebase":

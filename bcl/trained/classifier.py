@@ -99,7 +99,8 @@ class TrainedModel(Classifier):
             column._replace(missing=flag_of(column.feature)) if column.feature in own else column
             for column in self.reads.columns
         ]
-        if not self.parts.takes_missing and any(c.missing and np.isnan(c.blank) for c in columns):
+        blank = {column.feature for column in columns if column.missing and np.isnan(column.blank)}
+        if blank & self.parts.refusing_blanks if self.parts.takes_missing else blank:
             raise InputError(f"{self.parts.title} takes no missing value. Give {listing(own)}.")
         added = [Feature(flag_of(name)) for name in own if flag_of(name) not in self.vocabulary]
         return self._over(self.vocabulary.with_features([*self.vocabulary, *added]), columns)
@@ -255,7 +256,13 @@ def classifier_from_estimator(
     classifier predicts just as the estimator does. A model for which that cannot be ensured is
     refused.
     """
-    parts = parts_of(estimator)
+    parts, direct = parts_of(estimator)
+    if parts.amount or parts.subsets or parts.categories or not direct:
+        lacks = "is no classifier" if parts.amount else "has steps, or splits on sets of categories"
+        raise InputError(
+            f"{type(estimator).__name__} {lacks}, so it needs a table's values and outcomes. Use"
+            " cbr.hold(model, casebase).classifier."
+        )
     names = list(parts.names if features is None else map(str, features))
     if len(names) != len(parts.names):
         raise InputError(f"the model has {len(parts.names)} features, but {len(names)} are named.")

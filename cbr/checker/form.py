@@ -116,7 +116,7 @@ def _settings(question: Json) -> list[str]:
 
 def check_form(certificate: Json) -> None:
     """Reject a `certificate` of format 2 unless it has just the keys that its check reads."""
-    require_keys(certificate, "file", (*_TOP, "settings", "asked"))
+    require_keys(certificate, "file", (*_TOP, "settings", "asked"), ("courts",))
     question, answer, settings = (certificate[key] for key in ("question", "answer", "settings"))
     check_question(question)
     kind, model, options = question["kind"], question["model"], question["options"]
@@ -124,11 +124,17 @@ def check_form(certificate: Json) -> None:
     about_casebase = model is not None and kind != "verify-all"
     require(about_casebase == (certificate["casebase"] is not None), "it is malformed")
 
+    if "courts" in certificate:
+        every_law = certificate["courts"]["court"] is None
+        require(about_casebase, "it has courts, and no cases")
+        require(not every_law or (kind, answer) == ("check", True), "it names no court")
+
     # What was asked differs from the question only in that thresholds have been learned since.
     asked = {**certificate["asked"], "thresholds": options.get("thresholds")}
     require(asked == {"thresholds": None, **options}, "its options are not those that were asked")
     empty = ["thresholds"] if about_casebase and settings.get("thresholds") == {} else []
-    require_keys(settings, "model", _settings(question), empty if model in ARGUING else ())
+    optional = empty if model in ARGUING else ["node_reasons"] if model == "hierarchy" else []
+    require_keys(settings, "model", _settings(question), optional)
     require(model in PRECEDENT or settings.get("within") is None, "its model takes no within")
 
     evidence, methods = certificate["evidence"], METHODS[kind, answer]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -16,7 +16,7 @@ from cbr.casebase import Casebase
 from cbr.cli.arguments import Arguments, record
 from cbr.files.load import load, load_cases
 from cbr.files.write import check_outputs, write_file
-from cbr.inquiries import accounts
+from cbr.inquiries import accounts, predictions
 from cbr.present.answers import prediction
 from cbr.present.answers.consistency import sides
 from cbr.present.answers.directions import learned_directions
@@ -30,6 +30,7 @@ from cbr.reasoners.fitting import fit, seen_by
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.precedent.sides import solve_sides
 from cbr.reasoners.registry import MODELS, VERIFIED, cautious_form
+from cbr.reasoners.within import Within
 
 if TYPE_CHECKING:
     from cbr.predictors.held import Held
@@ -60,8 +61,13 @@ _READING = (
 )
 
 
-def parse_case(text: str, vocabulary: Vocabulary) -> dict[str, object]:
-    """Parse the `text` of `--case` into a mapping from features to values."""
+def parse_case(
+    text: str, vocabulary: Vocabulary, findings: Sequence[str] = ()
+) -> dict[str, object]:
+    """Parse the `text` of `--case` into a mapping from features, and any of these `findings`, to
+    values."""
+    if findings:
+        vocabulary = vocabulary.with_features([*vocabulary, *map(Feature, findings)])
     case: dict[str, object] = {}
     alike = Counter(map(str.casefold, vocabulary.names))
     spelt = {name.casefold(): name for name in vocabulary.names if alike[name.casefold()] == 1}
@@ -167,9 +173,41 @@ class Inputs(Arguments):
         return casebase
 
     @cached_property
-    def casebase(self) -> Casebase:
-        """The casebase in the command's file."""
+    def filed(self) -> Casebase:
+        """All the cases in the command's file."""
         return self.read(self.file)
+
+    @cached_property
+    def casebase(self) -> Casebase:
+        """The cases that the command reasons from: those of its file or, with courts, one law."""
+        return self.law(self.filed, self.court, self.as_of, self.model)
+
+    def law(self, filed: Casebase, court: str | None, as_of: str | None, model: str) -> Casebase:
+        """Return the law for a `court` `as_of` a date, and note which it is. Cases that were
+        `filed` without courts are returned as they are."""
+        if filed.courts is None and court is None and as_of is None:
+            return filed
+
+        # What courts need would slow the start of every small command.
+        from cbr.cli.law import chosen_law
+
+        return chosen_law(self, filed, court, as_of, model)
+
+    def cited(self, case: Situation) -> Reply:
+        """Report which decisions bind a `case`. The reply is empty if there are no courts."""
+        if self.casebase.in_force is None:
+            return Reply()
+        from cbr.inquiries.courts import cited  # as in `law`
+
+        return cited(self.casebase, case)
+
+    def with_authorities(self, reply: Reply, cases: Situation | Casebase) -> Reply:
+        """Add which decisions bind the `cases` to a `reply` with their predictions."""
+        if self.casebase.in_force is None:
+            return reply
+        from cbr.inquiries.courts import with_authorities  # as in `law`
+
+        return with_authorities(reply, self.casebase, cases)
 
     @property
     def arguing(self) -> dict[str, Any]:
@@ -255,7 +293,13 @@ class Inputs(Arguments):
         unchanged without that option."""
         if not self.at_least:
             return reasoner
+
+        # What fits a card would slow the start of every small command.
+        from cbr.reasoners.scorecard.reasoner import Scorecard
+
         with at("--at-least"):
+            if isinstance(reasoner, Scorecard | Within) and wording(reasoner).suggests:
+                return reasoner.split(self.at_least)
             return require(reasoner, Precedent, "it").split(self.at_least)
 
     @cached_property
@@ -289,15 +333,15 @@ class Inputs(Arguments):
         with at(self.file):
             return require(reasoner, family, purpose)
 
-    def real_decision(self, predicted: Prediction | None = None) -> Reply:
-        """Report the real outcome of the case that --id names, beside what was `predicted` from
-        the other cases. Without --id the reply is empty."""
+    def real_decision(self, judge: Reasoner, predicted: Prediction | None = None) -> Reply:
+        """Report the real outcome of the case that --id names, beside what a `judge` has
+        `predicted` from the other cases. Without --id the reply is empty."""
         if (name := self.case_id) is None:
             return Reply()
         if self.predictor:  # A trained model does not judge a case by the other cases.
             line = prediction.was_decided(self.casebase, name) + "."
         else:
-            line = prediction.really(self.casebase, name, predicted)
+            line = predictions.really(self.casebase, name, judge, predicted)
         return Reply({"real_outcome": self.casebase[name].outcome}, [line])
 
     def directions_used(self) -> Reply:
@@ -314,8 +358,11 @@ class Inputs(Arguments):
 
     def new_cases(self, path: str) -> Casebase:
         """Load the new cases at `path` in the casebase's vocabulary, and keep their notes."""
-        cases = load_cases(path, self.whole.casebase)
+        cases = load_cases(path, self.whole.casebase, self.whole.takes.unseen and not self.add)
         self.notes += [f"{path}: {note}" for note in cases.notes]
+        self.notes += [f"{path}: {note}" for note in prediction.on_findings(self.whole, cases)]
+        if cases.courts and not self.add and any("court" in c.details for c in cases):
+            self.notes.append(f"{path}: every case is judged by that one law, whatever its court.")
         return cases
 
     def judged(self) -> Iterator[tuple[str, Reasoner, Situation]]:
@@ -326,7 +373,9 @@ class Inputs(Arguments):
         reasoner, vocabulary = self.reasoner, self.reasoner.vocabulary
         if self.cases:
             for case in self.new_cases(self.cases):
-                yield case.id, *self._taken(reasoner, seen_by(reasoner, case.situation))
+                asserts = reasoner.findings and case.outcome is None
+                judge = reasoner.asserting(case.findings) if asserts else reasoner
+                yield case.id, *self._taken(judge, seen_by(reasoner, case.situation))
             return
         with at(f"{self.file}: {'--id' if self.case is None else '--case'}"):
             if self.case is None:
@@ -335,12 +384,16 @@ class Inputs(Arguments):
                 situation = seen_by(judge, reasoner.casebase[name].situation)
             else:
                 unknown = vocabulary.indices(self.ranges or self.dimensions)
-                name, judge = "new", reasoner
-                values, blank = parse_case(self.case, vocabulary), list[int]()
+                values, blank = parse_case(self.case, vocabulary, reasoner.findings), list[int]()
+                asserted = {name: values.pop(name) for name in reasoner.findings if name in values}
+                name, judge = "new", reasoner.asserting(asserted)
                 if is_trained(reasoner):  # it takes debt=missing, as its advice writes a blank
                     for gone in reasoner.named_blanks(values):
                         blank.append(vocabulary.index(gone))
                         del values[gone]
+                elif wording(reasoner).suggests:  # a scorecard takes debt= as a blank
+                    blank = [vocabulary.index(key) for key, value in values.items() if value == ""]
+                    values = {key: value for key, value in values.items() if value != ""}
                 for key, value in values.items():
                     values[key] = _as_in_table(
                         value, vocabulary[vocabulary.index(key)], reasoner.casebase
@@ -370,17 +423,23 @@ class Inputs(Arguments):
     def pair(self) -> tuple[Reasoner, Reasoner]:
         """Return the two reasoners that `cbr compare` compares."""
         first = second = self.casebase
+        other_law = self.against_court is not None or self.against_as_of is not None
         if self.predictor:
-            if self.file2 or self.against or self.at_least:
+            if self.file2 or self.against or self.at_least or other_law:
                 raise InputError(
                     "--predictor is compared with one reasoner on one file, in all its grades."
                 )
             return self.fitted(first, self.model), self.held
-        if self.file2:
-            second = self.read(self.file2)
-        elif not self.against:
+        if self.file2 or self.against or other_law:
+            filed = self.read(self.file2) if self.file2 else self.filed
+            court, as_of = self.against_court or self.court, self.against_as_of or self.as_of
+            second = self.law(filed, court, as_of, self.against or self.model)
+            if second.in_force:
+                self.facts |= {"against_court": second.in_force.court, "against_as_of": as_of}
+        else:
             raise InputError(
                 "say what to compare it with: a second file, --against MODEL, or --predictor FILE."
+                + (" Or give --against-court or --against-as-of." if first.courts else "")
             )
         sides = (first, self.model), (second, self.against or self.model)
         one, other = (self.split(self.fitted(*side, True)) for side in sides)

@@ -17,12 +17,14 @@ from bcl.explaining.decision import Decision
 from bcl.space.vocabulary import OPEN, Situation
 from bcl.syntax.terms import Term
 from cbr.inquiries.attempts import attempt
+from cbr.present.text import points
 from cbr.present.text.blocks import Block, Heading
 from cbr.present.text.reply import Listed, Reply
 from cbr.present.wording.aacbr import AACBRWording
 from cbr.present.wording.base import Wording
 from cbr.present.wording.hierarchy import HierarchyWording
 from cbr.present.wording.precedent import PrecedentWording
+from cbr.present.wording.scorecard import ScorecardWording
 from cbr.present.wording.trained import TrainedWording
 from cbr.present.wording.within import WithinWording
 from cbr.reasoners.answers import Consistency, Prediction
@@ -34,6 +36,7 @@ from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
 if TYPE_CHECKING:
+    from cbr.audits.held_out import HeldOut
     from cbr.predictors.held import Held
 
 
@@ -58,6 +61,24 @@ def check(words: Wording, result: Consistency) -> Reply:
 def grounds(words: Wording, situation: Situation, prediction: Prediction) -> list[Block]:
     """Say in a line or two what a `prediction` rests on."""
     return words.grounds(situation, prediction)
+
+
+@singledispatch
+def figures(words: Wording, situation: Situation, prediction: Prediction) -> dict[str, object]:
+    """Return as JSON whatever its `grounds` say that the `prediction` itself does not hold."""
+    return {}
+
+
+@singledispatch
+def record(words: Wording) -> Reply:
+    """Report how far its predictions can be trusted, if that takes a test."""
+    return Reply()
+
+
+@singledispatch
+def despite_blanks(words: Wording, situation: Situation) -> Prediction | None:
+    """Return the prediction for a `situation` with blanks, if the reasoner fills them in."""
+    return None
 
 
 @singledispatch
@@ -207,9 +228,50 @@ def _closest(words: HierarchyWording, situation: Situation, prediction: Predicti
         if prediction.outcome is not None:
             rows = np.intersect1d(rows, chain[-1].rows if chain[-1].value == x else []).astype(int)
         if len(rows):
-            row = int(rows[closest(reasoner.nodes, x, casebase.ranks[rows], query)])
-            cited[row] = distinctions(reasoner.nodes, x, casebase.ranks[row], query)
+            nodes, record = reasoner.contested, reasoner.conflicts.record
+            row = int(rows[closest(nodes, x, record.take(rows), query)])
+            cited[row] = distinctions(nodes, x, record.take([row]), query)
     return words.argued(situation, chain, cited)
+
+
+# Scorecards.
+
+
+def _trust(words: Wording) -> HeldOut:
+    # What fits a card would slow the start of every small command.
+    from cbr.audits.held_out import held_out
+
+    return held_out(words.reasoner)
+
+
+@grounds.register
+def _points(words: ScorecardWording, situation: Situation, prediction: Prediction) -> list[Block]:
+    return words.scored(situation, prediction, words.reasoner.cite(situation), _trust(words))
+
+
+@figures.register
+def _balances(
+    words: ScorecardWording, situation: Situation, prediction: Prediction
+) -> dict[str, object]:
+    return words.figures(situation, words.reasoner.cite(situation), _trust(words))
+
+
+def _held_out(words: Wording) -> Reply:
+    found = _trust(words)
+    return Reply({"held_out": found.to_json()}, [points.record(words.casebase, found)])
+
+
+record.register(ScorecardWording, _held_out)
+
+
+@despite_blanks.register
+def _with_mean_points(words: ScorecardWording, situation: Situation) -> Prediction | None:
+    return words.reasoner.predict(situation)
+
+
+@structure.register
+def _card(words: ScorecardWording, limit: int | None) -> Reply:
+    return words.card(_trust(words))
 
 
 # Trained models.
@@ -228,6 +290,13 @@ def _cited(words: TrainedWording, situation: Situation, prediction: Prediction) 
 def _cited_ids(words: TrainedWording, situation: Situation, prediction: Prediction) -> Reply:
     backed, against = map(words.casebase.ids, _citing(words.reasoner, situation, prediction))
     return Reply({"backed_by": backed, "contradicted_by": against})
+
+
+@figures.register
+def _cited_figures(
+    words: TrainedWording, situation: Situation, prediction: Prediction
+) -> dict[str, object]:
+    return _cited_ids(words, situation, prediction).data
 
 
 # Any of them within groups.
@@ -260,6 +329,23 @@ def _check_by_group(words: WithinWording, result: Consistency) -> Reply:
 @grounds.register
 def _own_grounds(words: WithinWording, situation: Situation, prediction: Prediction) -> list[Block]:
     return grounds(words.part(situation), situation, prediction)
+
+
+@figures.register
+def _own_figures(
+    words: WithinWording, situation: Situation, prediction: Prediction
+) -> dict[str, object]:
+    return figures(words.part(situation), situation, prediction)
+
+
+@record.register
+def _record_of_all(words: WithinWording) -> Reply:
+    return _held_out(words) if isinstance(words.whole, ScorecardWording) else Reply()
+
+
+@despite_blanks.register
+def _own_blanks(words: WithinWording, situation: Situation) -> Prediction | None:
+    return despite_blanks(words.part(situation), situation) if words.suggests else None
 
 
 @account.register

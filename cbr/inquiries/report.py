@@ -1,6 +1,7 @@
 """The HTML report: which analyses each section runs, and within which limits."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -8,16 +9,18 @@ from bcl.errors import InputError, checking_types
 from bcl.explaining.implicants import explaining
 from bcl.space.vocabulary import SituationLike
 from cbr.audits.grouping import group_columns, grouped, protected_columns
+from cbr.audits.held_out import as_scorecard, held_out
 from cbr.audits.history import places_in_time, statuses_at
 from cbr.audits.repair import repair
 from cbr.definitions.properties import PROPERTIES
-from cbr.inquiries import accounts, audit, groups, verification
+from cbr.inquiries import accounts, audit, courts, groups, verification
 from cbr.inquiries.attempts import attempt
 from cbr.inquiries.counterexamples import counterexample_graph
 from cbr.inquiries.report_cases import Asked, asked_case, trained_model
+from cbr.inquiries.review import reviewed
 from cbr.predictors.held import Held, hold
 from cbr.present.answers.verdict import Tested
-from cbr.present.html import building, conflicts, periods, reasoning, script_data, verdict
+from cbr.present.html import building, conflicts, periods, reasoning, review, script_data, verdict
 from cbr.present.html import groups as group_charts
 from cbr.present.html.columns import Column
 from cbr.present.html.record import record
@@ -29,6 +32,7 @@ from cbr.present.wording.families import wording
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.precedent.reasoner import Precedent
+from cbr.reasoners.scorecard.reasoner import Scorecard
 from cbr.verification.asking import verify
 from solvers.runtime.limits import Stopped, progress, share_of_limits, time_limit, work_limit
 
@@ -38,6 +42,7 @@ LAST_RESORT, _PER_CASE = 500_000, 10
 _CUT = 200_000  # the `repair_work` that takes some seconds
 # Limits on the model's size times its features. At each, the work takes some seconds.
 _EXHAUSTED, _EXPLAINED, _VERIFIED = 2000, 5 * 10**7, 5 * 10**7
+_REVIEWED = 2 * 10**6  # cases × features, which take a second or two
 
 
 class Report:
@@ -45,13 +50,17 @@ class Report:
     section, if the user gave one, and `order_by` names any column of time."""
 
     def __init__(self, reasoner: Reasoner, budget: float | None, order_by: str | None) -> None:
+        # The past decisions may be audited in another model than the one that predicts.
+        self.model, reasoner = reasoner, reasoner.audited
         self.reasoner, self.casebase, self.words = reasoner, reasoner.casebase, wording(reasoner)
         self.times = None if order_by is None else places_in_time(self.casebase, order_by)
         self.result, protected = reasoner.check(), protected_columns(self.casebase)
         self.subject = Subject(reasoner, self.words, self.result, budget, order_by, protected)
+        self.predicting = replace(self.subject, reasoner=self.model, wording=wording(self.model))
         # What one section finds and a later one uses.
         self.test = Tested(None, "a limit stopped the test")
         self.repaired: int | None = None
+        self.reviewed = False
 
     def page(self, asked: Sequence[Asked] = (), held: Held | None = None) -> str:
         """Return the HTML page. The cases that were `asked` about come first, and then any trained
@@ -62,13 +71,30 @@ class Report:
         sections = [self._section(c.title, partial(asked_case, self.casebase, c)) for c in asked]
         if held is not None:
             sections.append(self._section("The trained model", partial(trained_model, held, asked)))
-        sections += [*self._sections(), record(subject, held)]
+        sections += [*self._sections(), record(self.predicting, held)]
         own = attempt(lambda: accounts.notes(self.words)) or []
         cautions = [*audit.cautions(self.reasoner)[1], *own]
-        return building.page(subject, overview, sections, cautions, rule)
+        model, card = self.predicting.wording, self._card()
+        no_trial = model.why_no_trial()
+        if model.suggests and card is None:
+            no_trial = no_trial or "A limit stopped the test of the scorecard."
+        return building.page(subject, overview, sections, cautions, rule, no_trial, card)
+
+    def _card(self) -> dict[str, object] | None:
+        """Describe the card that the page tries new facts on: the model, or else the one that made
+        the review, if that is a single card."""
+        words = self.predicting.wording
+        if words.why_no_trial() or not (words.suggests or self.reviewed):
+            return None
+        card = as_scorecard(self.model)
+        if not isinstance(card, Scorecard) or (trust := attempt(lambda: held_out(card))) is None:
+            return None
+        return script_data.card(card, self.reasoner.vocabulary, trust, words.suggests)
 
     def _sections(self) -> Iterator[Section]:
         writers: dict[str, Callable[[Section], None]] = {
+            "Courts": partial(courts.report_section, self.casebase.in_force),
+            "Review": self._review,
             "Conflicts": self._conflicts,
             "Repair": self._repair,
             "Groups": self._groups,
@@ -77,7 +103,7 @@ class Report:
             "Blanks": self._blanks,
             "Properties": self._properties,
             "Rules": self._rules,
-            self.words.structure_title: self._structure,
+            self.predicting.wording.structure_title: self._structure,
             "Directions": partial(reasoning.directions, subject=self.subject),
         }
         for done, (title, write) in enumerate(writers.items()):
@@ -101,7 +127,7 @@ class Report:
     def _affords(self, most: int, size: int | None = None) -> bool:
         """Return whether work of this `size`, by default the model's, should be attempted. With a
         budget it always is, and otherwise only up to the size `most`."""
-        size = self.reasoner.size[0] * len(self.reasoner.vocabulary) if size is None else size
+        size = self.model.size[0] * len(self.reasoner.vocabulary) if size is None else size
         return self.subject.budget is not None or size <= most
 
     def _overview(self, section: Section) -> None:
@@ -111,9 +137,21 @@ class Report:
             finally:  # the first screen has a chart, even if a limit stops the test
                 verdict.overview(section, self.subject, self.test)
 
+    def _review(self, section: Section) -> None:
+        if not len(self.casebase) or not (
+            self.casebase.origin.table or self.predicting.wording.suggests
+        ):
+            return
+        if self._affords(_REVIEWED, len(self.casebase) * len(self.casebase.vocabulary)):
+            review.review(section, *reviewed(self.model, review.LISTED))
+            self.reviewed = True
+        else:
+            section.blocks.append("None was made. " + reasoning.too_large("cbr.review", "review"))
+
     def _conflicts(self, section: Section) -> None:
         if self.subject.counted:
             section.say(accounts.check(self.words, self.result))
+            conflicts.breaches(section, self.subject)
         if self.result.conflict_pairs:
             pairs = audit.telling_pairs(self.result, conflicts.PAIRS)
             conflicts.conflicts(section, self.subject, pairs)
@@ -165,10 +203,12 @@ class Report:
                 "None was verified. " + reasoning.too_large("cbr.verify", "verify")
             )
             return
-        for done, (name, (question, _)) in enumerate(reasoning.QUESTIONS.items()):
+        names = self.predicting.wording.reported_properties
+        for done, name in enumerate(names):
+            question = reasoning.QUESTIONS[name][0]
             section.blocks.append(Heading(question))
             try:
-                self._property(section, name, 1 / (len(reasoning.QUESTIONS) - done))
+                self._property(section, name, 1 / (len(names) - done))
             except InputError as refusal:
                 section.blocks.append(f"Not verified: {refusal}")
                 section.findings.append(Finding("Not verified", question))
@@ -176,17 +216,15 @@ class Report:
     def _property(self, section: Section, name: str, share: float) -> None:
         """Verify the property with this `name`, within a `share` of the section's limits."""
         own, result = name == "own-cases", None
-        if isinstance(self.reasoner, Precedent) and self.casebase.within is not None and not own:
+        if isinstance(self.model, Precedent) and self.casebase.within is not None and not own:
             raise InputError("an added case needs one set of directions for all.")
         if self.casebase.blanks is None or not own:
             with share_of_limits(share):
-                result = verify(self.reasoner, name)
-            section.blocks += verification.of_reasoner(
-                self.reasoner, PROPERTIES[name], result
-            ).blocks
+                result = verify(self.model, name)
+            section.blocks += verification.of_reasoner(self.model, PROPERTIES[name], result).blocks
         elif self.result.result is not False or not self.words.conflicts_refute_own_cases:
             raise InputError("a case with blanks has no single prediction.")
-        reasoning.verified(section, self.subject, name, result)
+        reasoning.verified(section, self.predicting, name, result)
         found = None if result is None else result.counterexample
         if found and found.added and self.words.draws_added_cases:
             section.draw(counterexample_graph(found))
@@ -197,13 +235,13 @@ class Report:
             how = reasoning.too_large("reasoner.classifier.implicants", "implicants")
             section.blocks.append(f"No rules were sought. {how}")
             return
-        for x in reasoning.open_rules(section, self.subject):
+        for x in reasoning.open_rules(section, self.predicting):
             self._rules_for(section, x)
 
     def _rules_for(self, section: Section, x: int) -> None:
         """Write all the rules for the outcome numbered `x` if they are few, and otherwise some that
         explain real cases."""
-        classifier, label = self.reasoner.classifier, self.casebase.vocabulary.outcomes[x]
+        classifier, label = self.model.classifier, self.casebase.vocabulary.outcomes[x]
         outcome, most = self.words.outcome(label), reasoning.RULES
         some = list(islice(explaining(classifier, self.casebase.ranks, x), most + 1))
         if len(some) <= most and self._affords(_EXHAUSTED):
@@ -216,7 +254,11 @@ class Report:
         section.blocks += reasoning.some_rules(outcome, some)
 
     def _structure(self, section: Section) -> None:
-        reasoning.structure(section, self.subject, accounts.structure(self.words, reasoning.LISTED))
+        words = self.predicting.wording
+        reasoning.structure(section, self.predicting, accounts.structure(words, reasoning.LISTED))
+        if words.audit_caveat:
+            tested = " ".join(map(str, accounts.record(words).blocks))
+            section.findings.append(Finding(section.title, f"{tested} {words.audit_caveat}"))
 
 
 @checking_types

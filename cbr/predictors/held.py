@@ -22,7 +22,7 @@ from cbr.predictors import blanks
 from cbr.predictors.binding import Codes
 from cbr.predictors.confirming import misread, real_predictions
 from cbr.predictors.matched import Doubt, Matched
-from cbr.predictors.matching import Stated, bind
+from cbr.predictors.matching import Stated, bind, no_cut
 from cbr.predictors.table_cells import Cell
 from cbr.reading.contents import Case
 from cbr.reasoners.answers import Prediction, Predictions, Status
@@ -31,6 +31,7 @@ from cbr.reasoners.fitting import fit, seen_by
 from cbr.reasoners.forcing import Forcing
 from cbr.reasoners.speedups import AddedCase, Predictor, Speedups
 from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import Stopped
 
 
 class ModelWarning(UserWarning):
@@ -67,8 +68,8 @@ class Held(Reasoner):
         predictions: str | Iterable[Cell] | None = None,
     ) -> None:
         expect(casebase, Casebase, Casebase.how_to_get)
-        if cut is not None and not (isinstance(cut, Real) and 0 < float(cut) < 1):
-            raise InputError(f"a cut is a probability between 0 and 1, and {cut!r} is not.")
+        if cut is not None and not (isinstance(cut, Real) and np.isfinite(float(cut))):
+            raise no_cut(cut)
         with at("the predictions"):
             casebase, real = real_predictions(casebase, predictions)
         self._source, self._stated = model, Stated(codes or {}, classes, cut and float(cut), real)
@@ -144,7 +145,7 @@ class Held(Reasoner):
     @cached_property
     def read(self) -> list[int]:
         """The features that the model is given."""
-        read = set(self.matched.inputs.indices)
+        read = set(self.matched.inputs.indices) - set(self.vocabulary.indices(self.matched.ignored))
         return sorted(read | {flag for index, flag in self.flags.items() if index in read})
 
     @property
@@ -171,6 +172,14 @@ class Held(Reasoner):
             return self.classifier.outcomes(ranks) if len(ranks) else np.zeros(0, int)
         return self.matched.predict(self.matched.inputs.matrix(ranks))
 
+    def replay(self, ranks: Array) -> Array:
+        """Return the outcomes that `run` gives, once a pipeline has given them too when run
+        whole."""
+        found, whole = self.run(ranks), self.matched.replay
+        if whole is not None and (whole(self.matched.inputs.matrix(ranks)) != found).any():
+            raise Stopped(f"a counterexample did not replay on the whole {self.title}")
+        return found
+
     def outcomes(self, cases: Casebase) -> Array:
         """Return the real model's outcome for each of the `cases`, or -1 if it takes no blank."""
         return self.matched.outcomes(cases)
@@ -194,16 +203,21 @@ class Held(Reasoner):
         """Return the real model's score for each row of `ranks`."""
         return self._score(self.matched.inputs.matrix(ranks))
 
+    def replay_scores(self, ranks: Array) -> Array:
+        """Return the scores of `run_scores`, from a pipeline that is run whole if there is one."""
+        whole, given = self.matched.replay_score, self.matched.inputs.matrix(ranks)
+        return self._score(given) if whole is None else np.asarray(whole(given), float)
+
     def scores(self, cases: object = None) -> Array:
         """Return the real model's probability of the higher outcome for each of the `cases`, or for
         each past case. It is NaN where a case has a blank that the model does not take."""
-        cases = self.casebase if cases is None else self._as_cases(cases)
+        cases = self.casebase if cases is None else self.readable(cases)
         (rows, given), found = self.matched.given(cases), np.full(len(cases), np.nan)
         found[rows] = self._score(given)
         return found
 
-    def _as_cases(self, cases: object) -> Casebase:
-        """Return the `cases` as a casebase that has every feature that the model reads."""
+    def readable(self, cases: object) -> Casebase:
+        """Return many `cases` as a casebase, or refuse them if they lack a feature that is read."""
         cases = cases if isinstance(cases, Casebase) else self.casebase.new_cases(cases)
         cases = self.casebase if cases is self.given else cases.set_aside(self.vocabulary.aside)
         if lacking := [
@@ -214,7 +228,7 @@ class Held(Reasoner):
 
     def predict_all(self, cases: object) -> Predictions:
         """Return what the model predicts for many `cases`."""
-        cases = self._as_cases(cases)
+        cases = self.readable(cases)
         labels = map(self.vocabulary.label, self.outcomes(cases).tolist())
         undecided: Status = "open" if cases.blanks is None else "unknown"
         found = (
@@ -339,6 +353,14 @@ class Held(Reasoner):
         """Return the decision on a `case`, with its AXps, CXps and other queries. A blank that the
         model takes is explained as the value "missing"."""
         view, situation = self.taking(case)
+        if (
+            situation.blank
+            and view.matched.replay
+            and all(map(view.matched.takes_blank, situation.unknown))
+        ):
+            # A linear model's numbers cannot be listed, so a factor says that one is missing.
+            values = dict.fromkeys(situation.facts, True) | situation.values
+            return view.classifier.explain(values | dict.fromkeys(situation.unknown))
         return view.classifier.explain(view.situation(situation))
 
     # Precedents.
@@ -426,12 +448,14 @@ def hold(
     in {"sex": {"F": 0, "M": 1}}. `classes` gives the outcome of each of its classes, in its order.
 
     With a `cut`, the answer is the higher outcome where that has at least this probability; a
-    function must then return the probability. `predictions` names a column with the real model's
-    answers or probabilities, or lists them. A model that does not give those here is refused, and
-    so is one that does not suit the table's values. Each lesser doubt is a `ModelWarning`.
+    function must then return the probability. A regressor gives the outcome that is nearest to its
+    amount or, with a `cut`, the higher of two from that amount on. `predictions` names a column
+    with the real model's answers or probabilities, or lists them. A model that does not give those
+    here is refused, and so is one that does not suit the table's values. Each lesser doubt is a
+    `ModelWarning`.
     """
     if not isinstance(model, Held):
-        held = Held(casebase, model, codes, classes, cut, predictions)
+        held = Held(casebase.as_law(), model, codes, classes, cut, predictions)
     elif codes or classes or cut is not None or predictions is not None:
         raise InputError("it is held already. Give the options with the model itself.")
     else:

@@ -11,13 +11,15 @@ import numpy as np
 
 from bcl.space.vocabulary import Situation, Value, Vocabulary
 from bcl.syntax.formula import Formula
-from cbr.reading.hierarchy import Hierarchy
+from cbr.reading.hierarchy import TOP, Hierarchy, NodeReason
 from cbr.reading.labels import OwnLabels
 from cbr.reading.schema import Schema
 from solvers.dominance.bitsets import Array
 
 if TYPE_CHECKING:
+    from cbr.reading.courts import Courts
     from cbr.reading.table import Table
+    from cbr.reasoners.courts.standing import InForce
 
 Reason = Mapping[str, Value]  # True for each factor named, and the weaker value of a dimension
 UNDECIDED = -1  # the outcome of a new case
@@ -42,6 +44,7 @@ class Origin:
     aside: Mapping[str, Mapping[int, Value | None]] = field(default_factory=dict)  # once features
     dropped: int = 0  # cases that were left out for their blanks
     not_cases: int = 0  # rows that were left out, such as totals
+    node_reasons: Mapping[int, Mapping[str, NodeReason]] = field(default_factory=dict)
 
     @cached_property
     def digest(self) -> str:
@@ -63,7 +66,8 @@ class Origin:
 @dataclass(frozen=True)
 class Case:
     """One case: its `id`, its `situation`, its `outcome` (None if it is new), any `reason`,
-    `details` such as its name, its `line` in its file, and the `findings` that it records."""
+    `details` such as its name, its `line` in its file, the `findings` that it records, and its
+    `reasons` at the nodes of a hierarchy."""
 
     id: str
     situation: Situation
@@ -72,6 +76,7 @@ class Case:
     details: Mapping[str, str] = field(default_factory=dict)  # name, citation, year, note
     line: int | None = None
     findings: Mapping[str, bool] = field(default_factory=dict)
+    reasons: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, object]:
         """Return the case as it is written in a casebase file."""
@@ -80,6 +85,8 @@ class Case:
         entry |= {key: own for key, own in given if own or key == "facts"}
         if self.findings:
             entry["findings"] = dict(self.findings)
+        if self.reasons:
+            entry["reasons"] = {node: list(children) for node, children in self.reasons.items()}
         if self.reason is not None:
             entry["reason"] = [n if v is True else {n: v} for n, v in self.reason.items()]
         return entry | {"outcome": self.outcome, **self.details}
@@ -108,6 +115,9 @@ class Contents:
     hierarchy: Hierarchy | None = None
     findings: Array | None = None  # a column for each of the hierarchy's: 1, 0, or -1 if unknown
     tiers: tuple[tuple[str, ...], ...] = ()  # of features, most preferred first
+    courts: "Courts | None" = None  # each case's court and date are among its details
+    overrules: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by id, as stated
+    in_force: "InForce | None" = None  # set if these cases are the law of one court at one date
 
     def take(self, rows: Sequence[int] | Array) -> Self:
         """Return a casebase of only these `rows`, which keep their ids."""
@@ -121,18 +131,32 @@ class Contents:
             findings=None if self.findings is None else self.findings[rows],
         )
 
+    def reasons_at(self, row: int) -> dict[str, NodeReason]:
+        """Return the reasons that the case in a `row` gives at the nodes of the hierarchy. One for
+        an outcome that the case no longer has is left out."""
+        given = self.origin.node_reasons.get(int(self.positions[row]), {}).items()
+        return {n: own for n, own in given if n != TOP or own.value == self.outcomes[row]}
+
+    def stated_overrulings(self) -> dict[int, list[str]]:
+        """Return, by position, the ids that a case says it overrules, of those that are here."""
+        ids = {self.origin.id(p): p for p in self.positions.tolist()} if self.overrules else {}
+        stated = ((ids[id], others) for id, others in self.overrules.items() if id in ids)
+        return {position: [id for id in others if id in ids] for position, others in stated}
+
     def stated_tiers(self) -> list[list[str]]:
         """Return the tiers, without any feature that was set aside."""
         tiers = ([name for name in tier if name in self.vocabulary] for tier in self.tiers)
         return list(filter(None, tiers))
 
-    def schema_for_new_cases(self) -> Schema:
-        """Return the schema that reads new cases by the features of this casebase."""
+    def schema_for_new_cases(self, unseen_as_blank: bool = False) -> Schema:
+        """Return the schema that reads new cases by the features of this casebase. A value that is
+        new to a category whose order was learned is an error, unless `unseen_as_blank` is set."""
         schema = self.origin.schema or Schema()
         declared = schema.features.get(self.within or "")
         return replace(
             schema,
             open_category=None if declared and len(declared.values) else self.within,
+            unseen_as_blank=unseen_as_blank,
             constraints=tuple(map(repr, self.constraints)),
             outcomes=self.vocabulary.outcomes,
             features={feature.name: feature for feature in self.vocabulary},

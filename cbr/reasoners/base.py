@@ -5,10 +5,11 @@ which the conformance tests hold to its definition. What speeds up verification 
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import Any, ClassVar, Self, TypeVar
+from types import MappingProxyType
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from cbr.definitions.algebra import Algebra, Cases, Definition, Truth
 from cbr.definitions.built_in import definition
 from cbr.reading.contents import UNDECIDED, Case
 from cbr.reasoners.answers import Consistency, Prediction, Predictions, no_opponents
+from cbr.reasoners.asserting import facts_and_findings, rows_by_assertion
 from cbr.reasoners.conflicts.base import Conflicts
 from cbr.reasoners.conflicts.twins import Twins
 from cbr.reasoners.directions import Direction
@@ -44,12 +46,14 @@ _NOT_PICKLED = ("classifier", "conflicts", "definition", "speedups", "_compiled"
 class Takes:
     """What a kind of reasoner accepts in a casebase: `grades` beyond two outcomes, `blanks`, and
     groups that are compared `within` themselves. If it compares only `merits`, it sets aside any
-    column whose name marks it as protected."""
+    column whose name marks it as protected. If it takes `unseen` values of a category in new cases,
+    they are blanks."""
 
     grades: bool = True
     blanks: bool = False
     within: bool = False
     merits: bool = False
+    unseen: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,8 @@ class Reasoner:
     takes: ClassVar[Takes] = Takes()
     model = "own"  # its name in the registry
     learned: Sequence[Direction] = ()
+    findings: Sequence[str] = ()  # those of its hierarchy, which a new case may assert
+    asserted: Mapping[str, bool] = MappingProxyType({})  # the findings that it takes as given
     learns = True  # Whether a case that is added can change its predictions.
     _encoded: ClassVar[bool] = False
     _parameters: _Parameters
@@ -90,6 +96,11 @@ class Reasoner:
         if (casebase.outcomes == UNDECIDED).any():
             place = casebase.origin.place(int(casebase.positions[casebase.outcomes.argmin()]))
             raise InputError(f"{place}: a past case needs an outcome. Give it one.")
+        if casebase.courts and not casebase.in_force:
+            raise InputError(
+                "this casebase has courts, so some of its cases may not be good law. Use"
+                " casebase.law(), or cbr.fit(casebase, model)."
+            )
         if casebase.within is not None and not self.takes.within:
             raise InputError(
                 f"this casebase is compared within {casebase.within!r}, which takes a reasoner for"
@@ -138,7 +149,7 @@ class Reasoner:
         apply to it. If not, it can only be tested by running it."""
         return self._encoded
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         """Return, as plain data, everything that its definition needs besides the cases."""
         return {}
 
@@ -302,6 +313,25 @@ class Reasoner:
         constrained = self.casebase.constraints
         return self._domain.situation(case) if constrained else self.vocabulary.situation(case)
 
+    def asserting(self, findings: Mapping[str, object]) -> Self:
+        """Return the same model for new cases that assert these `findings`: each is then true or
+        false as given, whatever the facts. The past cases keep their own."""
+        if findings:
+            raise InputError(
+                f"{self.title} has no findings to assert. Use {option('model', 'hierarchy')}."
+            )
+        return self
+
+    def judging(self, case: SituationLike) -> tuple[Self, Situation]:
+        """Return the model that takes as given any findings that a `case` asserts, and the case's
+        situation."""
+        if not self.findings:
+            return self, self.situation(case)
+        schema = self.casebase.origin.schema
+        column = schema.outcome_column if schema else None
+        facts, asserted = facts_and_findings(case, self.findings, column)
+        return self.asserting(asserted), self.situation(facts)
+
     def _predict(self, situation: Situation) -> Prediction:
         return self._predict_all(self.vocabulary.matrix([situation.ranks]), ["new"])[0]
 
@@ -322,15 +352,22 @@ class Reasoner:
 
     def predict(self, case: SituationLike) -> Prediction:
         """Return the prediction for a new `case`."""
-        return self._predict(self.situation(case))
+        judge, situation = self.judging(case)
+        return judge._predict(situation)
 
     def predict_all(self, cases: object) -> Predictions:
         """Return a prediction for each of the `cases`. They may come from `load_cases`, be a data
         frame, or be an iterable of what `predict` takes."""
         if not isinstance(cases, Casebase):
-            cases = self.casebase.new_cases(cases)
+            cases = self.casebase.new_cases(cases, self.takes.unseen)
         cases = cases.set_aside(self.vocabulary.aside)
-        if cases.blanks is not None:
+        if self.findings and (groups := rows_by_assertion(cases)):
+            by_row: dict[int, Prediction] = {}
+            for asserted, rows in groups.items():
+                facts = replace(cases.take(rows), findings=None)
+                by_row.update(zip(rows, self.asserting(dict(asserted)).predict_all(facts)))
+            found = [by_row[row] for row in range(len(cases))]
+        elif cases.blanks is not None:
             found = self._predict_incomplete(cases)
         elif self.is_encoded:
             ranks = rerank(cases.ranks, cases.vocabulary, self.vocabulary)
@@ -342,12 +379,27 @@ class Reasoner:
 
     def explain(self, case: SituationLike) -> Decision:
         """Return the decision on a `case`, which gives its AXps, CXps and other explanations."""
-        return self.classifier.explain(self.situation(case))
+        judge, situation = self.judging(case)
+        return judge.classifier.explain(situation)
+
+
+def _first_at_least(casebase: Casebase, grade: object) -> int:
+    """Return the number of the lowest outcome that is at least this `grade` or amount."""
+    try:
+        amount = float(str(grade))
+    except ValueError:
+        return casebase.vocabulary.outcome(grade)
+    if not casebase.has_amounts:
+        return casebase.vocabulary.outcome(grade)
+    if not amount <= casebase.scale[-1]:
+        raise InputError(f"no outcome is at least {grade}. Name a lower amount.")
+    return int(np.searchsorted(casebase.scale, amount))
 
 
 def split_at(casebase: Casebase, grade: object) -> Casebase:
-    """Return a `casebase` with two outcomes: below the `grade` with this label, and at least it."""
-    if (number := casebase.vocabulary.outcome(grade)) < 1:
+    """Return a `casebase` with two outcomes: below the `grade` with this label, and at least it.
+    Where the outcomes are amounts, it may be any amount."""
+    if (number := _first_at_least(casebase, grade)) < 1:
         raise InputError(f"every outcome is at least {grade}. Name a higher grade.")
     if casebase.tolerance:
         raise InputError(

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
 
@@ -183,6 +182,8 @@ class Forcing:
         self, casebase: Casebase, model: str = "reason", like: "Forcing | None" = None
     ) -> None:
         self.casebase, self.model = casebase, model
+        if like is None and casebase.in_force:
+            like = casebase.in_force.directions
         known = {like.group_value(group.rank): group for group in like.groups} if like else {}
         if casebase.within is None:
             self.casebase, learned = _directed(casebase, known.get(None), {})
@@ -221,7 +222,7 @@ class Forcing:
             return None
         return self.vocabulary[self.vocabulary.index(within)].value(rank)
 
-    def directions_for(self, vocabulary: Vocabulary) -> dict[str, Any]:
+    def directions_for(self, vocabulary: Vocabulary) -> dict[str, object]:
         """Return, as the settings of a definition, each group's direction for every feature that
         has none in `vocabulary`."""
 

@@ -11,7 +11,7 @@ from cbr.files.save import save
 from cbr.inquiries import verification
 from cbr.present.text.reply import Reply
 from cbr.reasoners.registry import MODELS, VERIFIED
-from cbr.verification import search
+from cbr.verification.search import search_casebase
 from cbr.verification.synthesis import verify_all
 
 
@@ -39,7 +39,7 @@ def verify(given: Inputs) -> Reply:
             raise InputError(
                 "with --features the default is -, and twins are admitted by --allow-incoherent."
             )
-        if reading := sorted(given.source().keys() - {"path"}):
+        if reading := sorted(given.source().keys() - {"path"} | given.law_options):
             raise InputError(f"--{reading[0].replace('_', '-')} is for a file, not for --features.")
         given.facts["model"], bounds["features"] = model, given.feature_count
         result = verify_all(model=model, property=property, **bounds)
@@ -52,7 +52,7 @@ def verify(given: Inputs) -> Reply:
                 "--max-cases, --allow-incoherent and --allow-empty go with --features N."
             )
         reasoner = given.verified
-        result = search.verify(reasoner, property, given.most(1))
+        result = search_casebase(reasoner, property, given.most(1))
         reply = verification.of_reasoner(reasoner, property, result)
         reply.add(certified(given, result.holds, Question("verify", property=property.name)))
     if given.output and (found := result.counterexample):
@@ -63,7 +63,7 @@ def verify(given: Inputs) -> Reply:
                 " the failure by itself."
             )
         cases = cases.with_vocabulary(found.sides) if found.sides and not cases.within else cases
-        save(cases, given.output, given.input_files, declared=True)
+        save(cases.without_courts(), given.output, given.input_files, declared=True)
         reply.add(given.written())
         if found.reasoner.model != VERIFIED:
             given.notes.append(

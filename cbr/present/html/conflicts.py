@@ -18,7 +18,7 @@ from cbr.present.html.section import Finding, Pairs, Section
 from cbr.present.html.subject import Subject
 from cbr.present.pictures import graphs
 from cbr.present.text.blocks import Heading, Text
-from cbr.present.text.words import cite, rest
+from cbr.present.text.words import cite, links, rest
 
 if TYPE_CHECKING:
     from cbr.audits.repair import Repair
@@ -31,7 +31,7 @@ def conflicts(section: Section, subject: Subject, pairs: Sequence[tuple[int, int
     """Write the section on the cases with most conflicts, with some `pairs` side by side."""
     reasoner, result, casebase = subject.reasoner, subject.result, subject.casebase
     section.meaning = (
-        "The worst offenders are the decisions in most conflicts. That does not make them the wrong"
+        "These are the decisions in most conflicts. That does not make them the wrong"
         " ones. Follow an id to all the decisions that it conflicts with."
     )
     worst = result.worst_first()[:_NAMED].tolist()
@@ -44,7 +44,7 @@ def conflicts(section: Section, subject: Subject, pairs: Sequence[tuple[int, int
     tied = int((result.counts == last).sum()) - counts.count(last)
     verb = "has" if tied == 1 else "have"
     tie = f" {count(tied, 'other')} {verb} as many as the last." if tied else ""
-    section.findings.append(Finding("Worst offenders", Text(series(named), ".", tie)))
+    section.findings.append(Finding("Most conflicts", Text(series(named), ".", tie)))
     table = consistency.worst_cases(result, LISTED)
     section.blocks.append(replace(table, more=rest(result.cases_in_conflict - len(table.rows))))
     clashes = [block for pair in pairs for block in consistency.clash(reasoner, *pair)]
@@ -52,6 +52,17 @@ def conflicts(section: Section, subject: Subject, pairs: Sequence[tuple[int, int
     section.blocks += [Heading(title), Pairs(pairs, clashes)]
     if result.conflict_pairs > 1:
         section.draw(graphs.conflict_graph(result, _DRAWN))
+
+
+def breaches(section: Section, subject: Subject) -> None:
+    """Write the finding on the cases that break a fixed rule, if any do, and add a column that
+    names the nodes to the table of cases."""
+    if not (broken := subject.reasoner.conflicts.breaches):
+        return
+    named = links(subject.casebase.ids(list(broken)), _NAMED)
+    section.findings.append(Finding("Fixed rules", Text("Broken by ", named, "."), True))
+    nodes = [", ".join(broken.get(row, ["none"])) for row in range(len(subject.casebase))]
+    subject.columns.append(Column.of_texts("breaks", "audit", nodes, "fixed rules that it breaks"))
 
 
 def repair(section: Section, subject: Subject, fix: Repair | None) -> None:

@@ -1,6 +1,9 @@
 """What the page's scripts need in order to find a case's opponents, and to try a case."""
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,15 +14,20 @@ from bcl.syntax.formula import Formula
 from bcl.syntax.operators import Op
 from bcl.syntax.terms import literal_bounds
 from cbr.definitions.algebra import Opposed
-from cbr.definitions.hierarchy import Node
 from cbr.present.html.columns import feature_codes, packed
+from cbr.present.text import points
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.conflicts.base import Conflicts
 from cbr.reasoners.conflicts.precedents import PrecedentConflicts
 from cbr.reasoners.conflicts.twins import Twins
 from cbr.reasoners.forcing import Forcing, Group
 from cbr.reasoners.hierarchy.conflicts import Clashes
+from cbr.reasoners.scorecard.card import Odds, Steps
+from cbr.reasoners.scorecard.reasoner import Scorecard
 from solvers.dominance.bitsets import Array
+
+if TYPE_CHECKING:
+    from cbr.audits.held_out import HeldOut
 
 _CONNECTIVES = Op.TRUE, Op.FALSE, Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF
 
@@ -80,14 +88,23 @@ def _precedent(forcing: Forcing) -> dict[str, object]:
     }
 
 
-def _hierarchy(hierarchy: Sequence[Node]) -> dict[str, object]:
-    nodes = [
-        {
+def _hierarchy(clashes: Clashes) -> dict[str, object]:
+    """Describe each node for the scripts, with what the cases' reasons drop there. If some nodes
+    are fixed, the values that they imply are given too."""
+    nodes, implying = [], any(node.rule for node in clashes.nodes)
+    for node in clashes.nodes:
+        entry: dict[str, object] = {
             "leaves": [[i, -1 if levels[0] else 1] for i, levels in node.leaves.columns],
             "findings": node.findings,
         }
-        for node in hierarchy
-    ]
+        if implying:
+            entry |= {"rule": node.rule, "values": packed(clashes.values[:, node.place] + 1)}
+        if dropped := clashes.record.dropped.get(node):
+            entry["dropped"] = {
+                row: [np.flatnonzero(flags[row]).tolist() for flags in dropped]
+                for row in clashes.reasons[node.name]
+            }
+        nodes.append(entry)
     return {"kind": "hierarchy", "nodes": nodes}
 
 
@@ -110,7 +127,7 @@ def conflict_rule(conflicts: Conflicts) -> dict[str, object]:
         case PrecedentConflicts():
             return _precedent(conflicts.forcing)
         case Clashes():
-            return _hierarchy(conflicts.nodes)
+            return _hierarchy(conflicts)
         case Twins():
             return {"kind": "twins", "kinds": packed(conflicts.kinds)}
     return {"kind": "tables", "tables": [_table(t, conflicts.counts) for t in conflicts.tables]}
@@ -138,3 +155,43 @@ def situations(reasoner: Reasoner) -> dict[str, object]:
         for formula in reasoner.casebase.constraints
     ]
     return {"features": list(map(_feature, vocabulary)), "constraints": constraints}
+
+
+def _steps(own: Feature, shown: Feature, steps: Steps) -> dict[str, object]:
+    """Describe the `steps` of a card's `own` feature, which the page has as `shown`: the points
+    from each threshold of a number, or else those of each value."""
+    if own.kind == "numeric":
+        starts = [float(own.value(rank)) for rank in steps.starts[1:].tolist()]
+        return {"starts": starts, "points": steps.points.tolist(), "blank": steps.blank}
+    ranks = np.arange(2) if own.kind == "factor" else own.ranks_of(shown)
+    return {"points": steps.at(ranks).tolist(), "blank": steps.blank}
+
+
+def card(
+    reasoner: Scorecard, shown: Vocabulary, trust: HeldOut, answers: bool
+) -> dict[str, object]:
+    """Describe a `reasoner`'s card for scorecard.js, over the features that the page has `shown`,
+    with how far to `trust` it. It `answers` every case, or else only suggests for some."""
+    own, noise = reasoner.card, reasoner.card.noise
+    places = {i: shown.index(own.vocabulary.names[i]) for i in own.used}
+    data: dict[str, object] = {
+        "steps": {
+            at: _steps(own.vocabulary[i], shown[at], own.steps[i]) for i, at in places.items()
+        },
+        "cuts": own.cuts.tolist(),
+        "unit": own.unit,
+        "base": own.base,
+        "answers": answers,
+        "inLine": packed(reasoner.citing.in_line.astype(int)) if answers else None,
+        "better": trust.better,
+        "record": points.record(reasoner.casebase, trust),
+        "direction": points.direction(reasoner.casebase),
+    }
+    if isinstance(noise, Odds):
+        return data | {"perPoint": noise.per_point, "even": noise.even.tolist()}
+    return data | {
+        "scale": reasoner.casebase.scale.tolist(),
+        "edges": noise.edges.tolist(),
+        "errors": noise.errors[:, ::2].tolist(),
+        "signed": bool(noise.signed),
+    }

@@ -4,6 +4,7 @@ from cbr.present.wording.aacbr import AACBRWording
 from cbr.present.wording.base import DefinedWording, Wording
 from cbr.present.wording.hierarchy import HierarchyWording
 from cbr.present.wording.precedent import PrecedentWording
+from cbr.present.wording.scorecard import ScorecardWording
 from cbr.present.wording.trained import TrainedWording, is_trained
 from cbr.present.wording.within import WithinWording
 from cbr.reasoners.aacbr.reasoner import AACBR
@@ -27,6 +28,8 @@ def wording(reasoner: Reasoner) -> Wording:
         return TrainedWording(reasoner)
     if isinstance(reasoner, Within):
         return WithinWording(reasoner, wording)
+    if reasoner.model == "scorecard" and reasoner.is_encoded:  # by name, to spare its import
+        return ScorecardWording(reasoner)
     for family, words in _WORDINGS.items():
         if isinstance(reasoner, family) and reasoner.is_encoded:
             return words(reasoner)

@@ -50,11 +50,9 @@ def _ways(held: Held, property: Property, features: Iterable[str] | None) -> dic
     indices = range(held.merits) if features is None else vocabulary.indices(features)
     if others := [vocabulary.names[index] for index in indices if index >= held.merits]:
         raise InputError(f"{others[0]!r} is no merit, so it has no direction. Ask about bias.")
-    indices = [index for index in indices if vocabulary.names[index] != held.casebase.within]
-    if loose := [vocabulary.names[index] for index in indices if vocabulary[index].side is None]:
+    if held.casebase.within is not None:
         raise InputError(
-            f"each group has its own direction for {loose[0]!r}, and a fortiori needs one for all."
-            f" Declare it, or leave out {option('within')}."
+            f"a fortiori needs one set of directions for all cases. Leave out {option('within')}."
         )
     if not indices:
         raise InputError("a fortiori needs a feature that is a merit. Name one.")
@@ -150,6 +148,9 @@ class Search:
         left, views = dict(self._ways), self._views(True)
         if self._provable and all(v.classifier.plainly_keeps(self._in(v, left)) for v in views):
             self.method = PLAINLY
+            return
+        if self.property is NO_BIAS and set(self.held.read).isdisjoint(left):
+            self.method = "following its columns"
             return
 
         def fresh(view: Held, found: Iterable[Array]) -> Iterator[Fault]:

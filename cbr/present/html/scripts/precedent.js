@@ -67,12 +67,24 @@ function bound(facts, side, greatest, without) {
   return { grade, rows: rows.filter((row) => grades[row] === grade) };
 }
 
+/** Whether a floor or a ceiling is contradicted by most of the other cases that it forces. */
+function outvoted(group, row, side, without) {
+  const way = side ? 1 : -1;
+  let forced = group.rows.filter((other) => other !== row && other !== without);
+  for (const feature of features) {
+    const codes = codesOf(feature), blank = extreme(group, feature, !side), from = binding(group, feature, side, true)(row);
+    forced = forced.filter((other) => way * (codes[other] ? strength(group, feature, amountOf(feature, codes[other])) : blank) >= way * from);
+  }
+  return 2 * forced.filter((other) => way * grades[other] >= way * grades[row]).length < forced.length;
+}
+
 /** What follows for these facts. Both bounds rise with the case, so two fillings of its blanks speak for all. */
 function precedentVerdict(facts, without) {
   const floor = bound(facts, 1, false, without), ceiling = bound(facts, 0, true, without);
   const unsure = facts.includes(null) &&
     (bound(facts, 1, true, without).grade !== floor.grade || bound(facts, 0, false, without).grade !== ceiling.grade);
-  return { floor, ceiling, unsure };
+  const doubted = ({ rows }, side) => rows.length > 0 && rows.every((row) => outvoted(groupOf(facts), row, side, without));
+  return { floor, ceiling, unsure, contested: floor.grade <= ceiling.grade && [ceiling, floor].some(doubted) };
 }
 
 /** The precedents that would set a tighter grade on a side but for the fewest features, each with those features. */
