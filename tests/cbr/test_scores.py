@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import ensemble, linear_model, tree
+from sklearn import calibration, ensemble, linear_model, pipeline, preprocessing, tree
 
 import cbr
 from bcl.trained.links import Link
@@ -209,11 +209,32 @@ def test_a_link_bounds_each_rise(lead, probability):
     assert (truth <= bound + 1e-12).all() and np.median(bound - truth) < 0.1
 
 
-def test_a_fortiori_within_groups_needs_declared_directions(loans):
+def test_a_fortiori_within_groups_is_refused(loans):
     frame = loans[0].rename(columns={"male": "court"})
     model = linear_model.LogisticRegression().fit(frame[["income", "court"]], frame.paid)
     grouped = {"outcome_column": "paid", "within": "court"}
-    with pytest.raises(cbr.InputError, match="its own direction for 'income'"):
+    with pytest.raises(cbr.InputError, match="one set of directions"):
         cbr.verify(model, "a-fortiori", casebase=cbr.Casebase.from_table(frame, **grouped))
-    casebase = cbr.Casebase.from_table(frame, dimensions={"income": "ascending"}, **grouped)
-    assert cbr.verify(model, "a-fortiori", casebase=casebase).at_every_cut is True
+
+
+@pytest.mark.parametrize(
+    ("kind", "method"),
+    list(product(("forest", "xgboost", "logistic"), (None, "sigmoid", "isotonic"))),
+)
+def test_a_calibrated_pipeline_is_bounded_in_its_own_scores(kind, method):
+    rng = np.random.default_rng(0)
+    every = pd.DataFrame(EVERY, columns=NAMES)
+    rows = every.sample(300, replace=True, random_state=0, ignore_index=True)
+    y = (rows @ [2, 0.3, 0, 1, 0.3] + rng.normal(size=300) > 3.1).astype(int)
+    model = trained.estimators(0, trees=5, depth=3)[kind]
+    if method:
+        model = calibration.CalibratedClassifierCV(model, method=method, cv=2, ensemble=False)
+    model = pipeline.make_pipeline(preprocessing.StandardScaler(), model).fit(rows, y)
+    scores = model.predict_proba(every)[:, 1].astype(float).reshape(2, 2, 2, 4, 4)
+    held = cbr.hold(model, table(rows.to_numpy(), y.to_numpy()), cut=0.4)
+    largest, truth = cbr.verify(held, "bias", features="a").largest_change, np.ptp(scores, 0).max()
+    assert largest.low == pytest.approx(truth, abs=1e-6) and truth - 1e-6 <= largest.high <= 1
+    for axis, name in enumerate(NAMES):
+        monotone = np.diff(scores, axis=axis).min() > -1e-9
+        found = cbr.verify(held, "a-fortiori", features=name).at_every_cut
+        assert found == monotone or (found is None and monotone and method == "isotonic")
