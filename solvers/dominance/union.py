@@ -106,6 +106,15 @@ def _merged(tables: list[tuple[Array, Array]], rows: int) -> list[tuple[Array, A
     return found
 
 
+def _among(relation: Relation, rows: Array) -> Relation:
+    """Return a `relation` on just these `rows`. Kinds that none of them has are dropped, unless
+    there are too few kinds for that to repay a sort."""
+    if len(relation.lower) <= _FEW:
+        return relation._replace(kind=relation.kind[rows].astype(np.intp))
+    used, kind = np.unique(relation.kind[rows], return_inverse=True)
+    return Relation(relation.lower[used], relation.upper[used], kind)
+
+
 def degrees(union: Sequence[Relation], rows: Array, classes: Array, count: int) -> Array:
     """Count each row's neighbours among these `rows`, by class. A row is not its own neighbour.
 
@@ -115,10 +124,7 @@ def degrees(union: Sequence[Relation], rows: Array, classes: Array, count: int) 
     found = np.zeros((count, len(rows)), int)
     if not union:
         return found
-    present = [
-        (relation, *np.unique(relation.kind[rows], return_inverse=True)) for relation in union
-    ]
-    kinds = [(relation.lower[used], relation.upper[used], kind) for relation, used, kind in present]
+    kinds = [_among(relation, rows) for relation in union]
     step = max(64, _PAIRS // max(1, len(rows)))
     for number in range(count):
         members = np.flatnonzero(classes == number)
