@@ -203,6 +203,11 @@ class Held(Reasoner):
         """Return the real model's score for each row of `ranks`."""
         return self._score(self.matched.inputs.matrix(ranks))
 
+    def replay_scores(self, ranks: Array) -> Array:
+        """Return the scores of `run_scores`, from a pipeline that is run whole if there is one."""
+        whole, given = self.matched.replay_score, self.matched.inputs.matrix(ranks)
+        return self._score(given) if whole is None else np.asarray(whole(given), float)
+
     def scores(self, cases: object = None) -> Array:
         """Return the real model's probability of the higher outcome for each of the `cases`, or for
         each past case. It is NaN where a case has a blank that the model does not take."""
@@ -212,7 +217,7 @@ class Held(Reasoner):
         return found
 
     def readable(self, cases: object) -> Casebase:
-        """Return the `cases` as a casebase that has every feature that the model reads."""
+        """Return many `cases` as a casebase, or refuse them if they lack a feature that is read."""
         cases = cases if isinstance(cases, Casebase) else self.casebase.new_cases(cases)
         cases = self.casebase if cases is self.given else cases.set_aside(self.vocabulary.aside)
         if lacking := [
