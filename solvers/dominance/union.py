@@ -135,6 +135,6 @@ def degrees(union: Sequence[Relation], rows: Array, classes: Array, count: int) 
             for part in (slice(start, start + _CACHED) for start in range(0, len(rows), _CACHED)):
                 words = reduce(ior, (table.take(kind[part], axis=0) for table, kind in tables))
                 found[number, part] += np.bitwise_count(words).sum(axis=1, dtype=int)
-    loops = sum((lower <= upper).all(axis=1)[kind] for lower, upper, kind in kinds)
+    loops = sum(np.take((lower <= upper).all(axis=1), kind) for lower, upper, kind in kinds)
     found[classes, np.arange(len(rows))] -= np.greater(loops, 0)
     return found
