@@ -1,7 +1,7 @@
 """How much a trained model departs from precedent and from fairness, and on which real cases."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -77,7 +77,7 @@ class ModelAudit:
     gaps: Sequence[GroupGaps]
     doubt: str
     notes: Sequence[str]
-    columns: Columns = field(repr=False)
+    columns: Columns
 
     def __repr__(self) -> str:
         changed = "" if self.changes is None else f"; {len(self.changes.cases):,} change"

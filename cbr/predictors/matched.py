@@ -45,9 +45,9 @@ class Matched:
     columns or its classes were matched by their order. It is `confirmed` if it gave the real
     model's own predictions.
 
-    A pipeline's `predict` skips the work of its steps, and `replay` runs it whole. It may be
-    `refusing_blanks` in some features, and provably drop the `ignored` ones. `limits` are further
-    clauses for the scope of a proof.
+    A pipeline's `predict` skips the work of its steps, and `replay` runs it whole, as
+    `replay_score` does for its score. It may be `refusing_blanks` in some features, and provably
+    drop the `ignored` ones. `limits` are further clauses for the scope of a proof.
     """
 
     title: str
@@ -67,6 +67,7 @@ class Matched:
     guessed: Literal["nothing", "classes", "columns"] = "nothing"
     confirmed: bool = False
     replay: Step | None = None
+    replay_score: Step | None = None
     refusing_blanks: frozenset[str] = frozenset()
     ignored: frozenset[str] = frozenset()
     limits: Sequence[str] = ()

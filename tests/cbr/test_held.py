@@ -12,7 +12,8 @@ from sklearn import compose, ensemble, linear_model, pipeline, preprocessing, tr
 
 import bcl
 import cbr
-from cbr.inquiries.trained import finding
+from cbr.inquiries.trained import examine
+from cbr.present.answers.trained import findings
 from cbr.present.wording.trained import TrainedWording
 from cbr.verification.predictors.local_search import complete_rows
 from cbr.verification.predictors.search import A_FORTIORI
@@ -360,7 +361,7 @@ def test_a_proof_says_what_it_leaves_out():
         assert cbr.verify(held, "respects-precedent").holds is holds
     for name in "ab":
         found = cbr.verify(held, "a-fortiori", features=[name])
-        said = finding(held, A_FORTIORI, found, [name]).blocks
+        said = findings(examine(held, [A_FORTIORI], 1, [name])).blocks
         assert (f"That is so only because it is not given {name}." in said) is (name == "a")
 
 
