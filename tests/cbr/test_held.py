@@ -360,7 +360,6 @@ def test_a_proof_says_what_it_leaves_out():
         held = cbr.hold(model, cbr.Casebase.from_cases(cases, factors=factors, **more))
         assert cbr.verify(held, "respects-precedent").holds is holds
     for name in "ab":
-        found = cbr.verify(held, "a-fortiori", features=[name])
         said = findings(examine(held, [A_FORTIORI], 1, [name])).blocks
         assert (f"That is so only because it is not given {name}." in said) is (name == "a")
 

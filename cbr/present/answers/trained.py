@@ -212,12 +212,13 @@ def verdict(held: Held, own: Examined) -> str:
     faults = cast("list[Fault]", own.result.counterexamples)
     if name == _UNBIASED and faults:
         names = list(dict.fromkeys(changed for fault in faults for changed in fault.changed))
+    here = " at a cut of 0.5" if held.cut == 0.5 else " at that cut"  # which its name gives
     torn = name == RESPECTS and not held.precedents.consistent
     line = _VERDICTS[name][{True: 0, False: 1, None: 2}[own.result.holds]].format(
         model=TrainedWording(held).name(),
         where=", but only where they do not conflict with each other" if torn else "",
         names=series(names, "or"),
-        here="" if held.cut is None or own.result.at_every_cut else " at this cut",
+        here="" if held.cut is None or own.result.at_every_cut else here,
         within=f" in {series(names)}" if names else "",
     )
     return line[0].upper() + line[1:]
@@ -322,7 +323,7 @@ def cautions(found: Examination) -> list[Block]:
     lines: list[Block] = [note for note in found.audit.notes if note not in found.held.notes]
     if "less" in (found.audit.unanimous.defies, found.audit.weighed.defies):
         lines.append(
-            "Defying less shows that it is steadier than the decisions, not that it is right."
+            "Defying less does not make a model right: any smooth rule evens out chance decisions."
         )
     return lines
 
