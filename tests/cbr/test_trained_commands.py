@@ -65,8 +65,8 @@ def test_bounds_and_partial_lists_do_not_read_as_exact():
     def said(low, high):
         return trained_figures.largest(LargestChange(low, high, False, None, 0, None, "no trees"))
 
-    assert "between 0.1299 and 0.2002" in said(0.129987, 0.200112)
-    assert "at least 0.1299. No limit is proved: no trees" in said(0.129987, None)
+    assert "between 0.1299 and 0.2002" in said(0.12998712, 0.20011234)
+    assert "at least 0.1299. No limit is proved: no trees" in said(0.12998712, None)
     assert "more may change" in trained_figures.changed(Changes([], 9, False), "age")
     assert scores([0.49996], 0.5) == ["0.49996"] and scores([0.1, 0.1001]) == ["0.1000", "0.1001"]
 

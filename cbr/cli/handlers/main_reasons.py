@@ -7,11 +7,17 @@ from bcl.space.vocabulary import Situation
 from cbr.cli.inputs import Inputs
 from cbr.files.write import write_sheet
 from cbr.inquiries.main_reasons import Asked, of_many, of_one
+from cbr.present.text.blocks import Forewarning
 from cbr.present.text.reply import Reply
 from cbr.present.wording.families import wording
 from cbr.present.wording.trained import is_trained
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.scorecard.reasoner import Scorecard
+
+_NEXT_AMOUNT = (
+    "Each case is only asked to reach the next amount that a past case got, so almost any reason is"
+    " enough. Name an amount with --why-not."
+)
 
 
 def _check_scored(reasoner: Reasoner) -> None:
@@ -37,6 +43,8 @@ def main_reasons(
     if asked.wanted:
         with at("--why-not"):
             reasoner.vocabulary.outcome(asked.wanted)
+    elif reasoner.casebase.has_amounts:
+        given.notes.append(Forewarning(_NEXT_AMOUNT))
     if given.has_case and not given.cases:
         ((name, judge, situation),) = given.judged()
         own = of_one(judge, situation, asked, predict_one(given, name, judge, situation))
