@@ -339,8 +339,8 @@ def clearest_beside(
         units = _units(casebase, [own.decisions])
         lines.append(
             f"For {own.model.column} “{own.model.value}”, the gap in {units.subject}, in"
-            f" {units.name}, is {_in_brief(own.model, units)}. In the past decisions it is"
-            f" {_in_brief(own.decisions, units)}."
+            f" {units.name}, is {_in_brief(own.model, units)}, in the model's answers. In the past"
+            f" decisions it is {_in_brief(own.decisions, units)}."
         )
     return " ".join(lines)
 
