@@ -494,7 +494,9 @@ def test_the_commands_name_the_cut(run):
     assert run("explain", *given, "--protected", "sex", "--json")["bias"]["biased"] is None
     found = run("verify", *given, "--cut", 0.12, "--json", status=1)
     assert [own["cut"] for own in [found, *found["properties"]]] == [0.12] * 4
-    assert run("verify", *given, "--cut", 0.12, status=1).count("at a cut of 0.12 on") == 3
+    text = run("verify", *given, "--cut", 0.12, status=1)
+    assert "at a cut of 0.12 on" in text
+    assert text.count("cut at 0.12") == 4  # the first line, and each verdict
     assert "goes with --predictor" in run("verify", *given[:3], "--cut", 0.3, status=2)
 
 
