@@ -32,7 +32,8 @@ class Feature:
 
     `integer`, `minimum` and `maximum` declare a number's domain, and a rank outside it is left
     out. Advice keeps to what was `seen` (the least, the greatest, and whether all were whole),
-    and never changes a `protected` feature.
+    and never changes a `protected` feature. If the minimum is only the least number that a trained
+    model takes, `declared_minimum` is the user's own, or minus infinity if there is none.
     """
 
     name: str
@@ -48,6 +49,7 @@ class Feature:
     maximum: float | None = None
     seen: tuple[float, float, bool] | None = None
     protected: bool = False
+    declared_minimum: float | None = None
 
     @cached_property
     def domain(self) -> dict[str, float]:
@@ -85,7 +87,8 @@ class Feature:
         """Flag the ranks that advice may name."""
         if self.protected or self.seen is None:
             return np.full(self.size, not self.protected)
-        low, high = (s if d is None else d for s, d in zip(self.seen, (self.minimum, self.maximum)))
+        minimum = None if self.declared_minimum == -math.inf else self.minimum
+        low, high = (s if d is None else d for s, d in zip(self.seen, (minimum, self.maximum)))
         flags: Array = self._inside(low, high, self.seen[2])[self.cells]
         return flags
 
@@ -205,6 +208,15 @@ class Feature:
         ready = not len(self.values) and more.dtype == float and (more[:-1] < more[1:]).all()
         merged = more if ready else np.union1d(np.asarray(self.values, float), more)
         return self if len(merged) == len(self.values) else replace(self, values=merged)
+
+    def with_floor(self, floor: float) -> "Feature":
+        """Return this numeric dimension without the numbers below a `floor`, which a trained model
+        does not take."""
+        minimum = -math.inf if self.minimum is None else self.minimum
+        if (floor := float(math.ceil(floor)) if self.integer else floor) <= minimum:
+            return self
+        declared = minimum if self.declared_minimum is None else self.declared_minimum
+        return replace(self.with_values([floor]), minimum=floor, declared_minimum=declared)
 
     def ranks_of(self, other: "Feature") -> Array:
         """Return our rank for each rank of `other`, which is the same feature with at least our

@@ -237,6 +237,9 @@ class Flow:
                 # The step compares in the precision that it is given.
                 seen = self.add(np.asarray, data, wires, wires)
                 self.markers += [(wire, float(marker)) for wire in seen]
+        if kind is preprocessing.QuantileTransformer and sparse.issparse(data):
+            # It leaves a sparse 0 as it is, though it may make the next numbers negative.
+            self.markers += [(wire, 0.0) for wire in self.add(dense, data, wires, wires)]
         first = 0 if kind in _BINS else len(made) - flags
         made[first:] = [wire._replace(discrete=True) for wire in made[first:]]
         outputs = self.add(_on_arrays(step), data, wires, made)

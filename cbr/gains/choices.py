@@ -8,7 +8,6 @@ import numpy as np
 
 from bcl.classifiers.classifier import Classifier
 from bcl.space.features import Feature
-from bcl.space.vocabulary import Vocabulary
 from cbr.casebase import Casebase
 from solvers.dominance.bitsets import Array
 
@@ -26,20 +25,14 @@ class Choices(NamedTuple):
 
 class Allowed:
     """The values that the features of a `casebase` may take: those that advice may name, and that
-    meet the constraints. A protected feature may change like any other. `declared` has the features
-    as the user gave them."""
+    meet the constraints. A protected feature may change like any other."""
 
-    def __init__(self, casebase: Casebase, declared: Vocabulary) -> None:
-        self.casebase, self.vocabulary, self._declared = casebase, casebase.vocabulary, declared
+    def __init__(self, casebase: Casebase) -> None:
+        self.casebase, self.vocabulary = casebase, casebase.vocabulary
         self.constrained = self.vocabulary.indices(sorted(casebase.constraint.names()))
 
     def _flags(self, index: int) -> Array:
-        feature, declared = self.vocabulary[index], self._declared
-        flags = replace(feature, protected=False).advisable()
-        own = declared[declared.index(feature.name)] if feature.name in declared else feature
-        if feature.seen and own.minimum is None:  # The least that a pipeline takes is no advice.
-            flags[: feature.nearest(feature.seen[0], upward=True)] = False
-        return flags
+        return replace(self.vocabulary[index], protected=False).advisable()
 
     def _real(self, index: int) -> Array:
         """Flag the ranks that some past case has."""

@@ -54,7 +54,7 @@ class Scorer(ABC):
 
     def __init__(self, reasoner: Reasoner, cases: Casebase) -> None:
         self.cases, self.vocabulary = cases, reasoner.vocabulary
-        self.allowed = Allowed(reasoner.casebase, reasoner.given.vocabulary)
+        self.allowed = Allowed(reasoner.casebase)
         self.ranks = rerank(cases.ranks, cases.vocabulary, self.vocabulary)
         self.blanks = np.zeros(self.ranks.shape, bool)
         for at, name in enumerate(cases.vocabulary.names):

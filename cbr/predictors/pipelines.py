@@ -201,13 +201,13 @@ def _require_same(found: Matched, parts: Parts, rows: Array) -> None:
 
 
 def _with_floors(found: Matched, floors: Mapping[str, float]) -> Matched:
-    """Declare the least number of each feature of which the pipeline does not take every one."""
+    """Limit each feature of which the pipeline does not take every number to those that it does."""
     features, added = list(found.casebase.vocabulary), {}
     for index, own in enumerate(features):
-        floor = floors.get(own.name, -LARGEST)
-        if floor > (-LARGEST if own.minimum is None else own.minimum):
-            added[own.name] = floor = float(np.ceil(floor)) if own.integer else floor
-            features[index] = replace(own, values=np.union1d(own.values, floor), minimum=floor)
+        if (floor := floors.get(own.name, -LARGEST)) > -LARGEST:
+            features[index] = own.with_floor(floor)
+        if features[index] is not own:
+            added[own.name] = features[index].minimum
     if not added:
         return found
     casebase = found.casebase.with_vocabulary(found.casebase.vocabulary.with_features(features))
@@ -215,9 +215,27 @@ def _with_floors(found: Matched, floors: Mapping[str, float]) -> Matched:
     return replace(found, casebase=casebase, limits=[*found.limits, *limits])
 
 
+def _unbent(lane: Lane) -> Array:
+    """Return the splits on a number, for the check of its units. A library splits midway between
+    two values as it gets them, which a step such as a logarithm bends. Such a split is put midway
+    between the table's own two values."""
+    cuts, values = lane.points[:-1].copy(), lane.source.values
+    after = np.searchsorted(values, cuts, "right")
+    inside = np.flatnonzero((after > 0) & (after < len(values)))
+    low, high = values[after[inside] - 1], values[after[inside]]
+    made = lane.of_cells(lane.source.cells(np.r_[low, cuts[inside], high])) if len(low) else None
+    if made is not None:
+        first, own, last = np.split(made, 3)
+        midway = (np.abs(2 * own - first - last) < 1e-3 * np.abs(last - first)).any(axis=1)
+        cuts[inside[midway]] = (low + high)[midway] / 2
+    return np.sort(cuts)
+
+
 def fold(found: Matched, traced: Traced, parts: Parts) -> tuple[Matched, Parts, dict[int, Array]]:
     """Return a model that could only be run as one that is read, with the `parts` of its estimator
     on the table's own columns. Also return those splits on numbers that show their units."""
+    if sparse.issparse(traced.data) and parts.title not in ("XGBoost", "LightGBM"):
+        parts = replace(parts, takes_missing=False)  # scikit-learn takes no sparse blank
     try:
         _as_the_library_reads(traced, parts)
         lanes = lanes_of(traced.flow, traced.sources, parts)
@@ -247,7 +265,7 @@ def fold(found: Matched, traced: Traced, parts: Parts) -> tuple[Matched, Parts, 
             narrower.add(name)
         # A filled blank, or a marker, may be set apart by a split far from all the values.
         if lane.cuts and not lane.source.coded and not _minds_blank(lane, parts):
-            cuts[lane.at] = lane.points[:-1]
+            cuts[lane.at] = _unbent(lane)
     found = replace(
         _with_floors(found, {own.source.name: own.floor for own in lanes if not own.source.coded}),
         why_not="",

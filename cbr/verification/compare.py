@@ -72,6 +72,16 @@ def _widened(side: Reasoner | Classifier, other: Reasoner | Classifier) -> Reaso
     return side
 
 
+def _above_floors(own: Vocabulary, other: Vocabulary) -> Vocabulary:
+    """Return a vocabulary without the numbers that a trained model with the `other` does not
+    take."""
+    floors = {f.name: f.minimum for f in other if f.declared_minimum is not None}
+    return own.with_features(
+        f if f.kind != "numeric" or (floor := floors.get(f.name)) is None else f.with_floor(floor)
+        for f in own
+    )
+
+
 def _beside(held: Reasoner, *sides: Classifier) -> tuple[Vocabulary, Vocabulary]:
     """Return vocabularies to merge, for a trained model that may read columns which the other side
     ignores. That side's orders come first, since the model can take any."""
@@ -79,7 +89,9 @@ def _beside(held: Reasoner, *sides: Classifier) -> tuple[Vocabulary, Vocabulary]
     own = held.classifier.vocabulary
     features = [*other, *(feature for feature in own if feature.name not in other)]
     known = [*own, *(feature for feature in other if feature.name not in own)]
-    return sides[0].vocabulary.with_features(features), sides[1].vocabulary.with_features(known)
+    first = sides[0].vocabulary.with_features(features)
+    second = sides[1].vocabulary.with_features(known)
+    return _above_floors(first, second), _above_floors(second, first)
 
 
 def _views(*sides: Reasoner | Classifier) -> list[list[Classifier]]:

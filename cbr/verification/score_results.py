@@ -59,7 +59,8 @@ class LargestChange:
 @dataclass(frozen=True)
 class Change:
     """A real case, with an `id`, whose `answer` becomes `new_answer` when protected columns get new
-    `values`. Its `score` then becomes `new_score`, if the model gives scores."""
+    `values`, where a blank is "missing". Its `score` then becomes `new_score`, if the model gives
+    scores."""
 
     id: str
     values: Mapping[str, Value]
@@ -74,7 +75,7 @@ class Changes:
     """The real `cases` whose answer changes with protected columns, of so many that were `tried`.
 
     The list is `complete` if each case was tried with every combination of the values that those
-    columns have in the table. Otherwise more cases may change.
+    columns have in the table, a blank included. Otherwise more cases may change.
     """
 
     cases: Sequence[Change]

@@ -563,3 +563,55 @@ def test_a_folded_model_is_pickled_held_again_and_refuses_a_blank_as_its_pipelin
         copy.predict(case)
     held = cbr.hold(piped().fit(frame, y), casebase)
     assert (cbr.hold(held.classifier, casebase).own_outcomes == held.own_outcomes).all()
+
+
+def test_the_least_number_of_a_logarithm_is_no_advice_and_does_not_bar_a_comparison():
+    frame = applicants()[0][["income"]] + 20
+    y = (frame.income < 22).astype(int)
+    casebase = cbr.Casebase.from_table(frame.assign(loan=y), outcome_column="loan")
+    steps = FunctionTransformer(np.log)
+    linear = make_pipeline(steps, LOGISTIC(C=30)).fit(frame, y)
+    held = cbr.hold(linear, casebase, cut=0.99)
+    assert not held.own_outcomes.any() and held.predict({"income": 1}).outcome == "1"
+    assert held.explain({"income": 25}).why_not("1") is None
+
+    bare, bent = tree.DecisionTreeClassifier(), make_pipeline(steps, tree.DecisionTreeClassifier())
+    bare, bent = (cbr.hold(model.fit(frame, y), casebase) for model in (bare, bent))
+    for sides in ((bare, bent), (bent, bare), (cbr.fit(casebase), bent)):
+        found = cbr.compare(*sides)
+        assert not found.equivalent and "income at least 1e-06" in found.scope
+    assert cbr.compare(bent, bent).equivalent
+
+
+def test_a_split_that_a_logarithm_bends_is_no_sign_of_other_units():
+    frame, _ = applicants()
+    frame["income"] -= 1
+    y = frame.income > 0
+    model = piped(numbers=FunctionTransformer(np.log1p)).fit(frame, y)
+    held = cbr.hold(model, casebase_of(frame, y))
+    assert not held.doubts and cbr.verify(held, "a-fortiori").holds
+    with pytest.raises(bcl.InputError, match="other units"):
+        cbr.hold(model, casebase_of(frame.assign(income=1000 * frame.income + 500), y))
+
+
+def test_trees_that_take_no_sparse_blank_are_still_read():
+    frame, _ = applicants()
+    y = frame.income + 2 * (frame.city == "b") > 6
+    model = piped(forest(), StandardScaler(), sparse_threshold=1).fit(frame, y)
+    held = cbr.hold(model, casebase_of(frame, y))
+    assert not held.matched.why_not and not held.matched.takes_blank("income")
+    require_exact(held, model, frame)
+
+
+@pytest.mark.filterwarnings("ignore::cbr.ModelWarning")
+def test_sparse_quantiles_put_zero_out_of_order():
+    frame, _ = applicants()
+    frame["income"] -= 1
+    y = frame.income > 8
+    quantiles = preprocessing.QuantileTransformer(n_quantiles=20, output_distribution="normal")
+    model = make_pipeline(piped(sparse_threshold=1)[0], quantiles, LOGISTIC()).fit(frame, y)
+    scores = model.predict_proba(frame.iloc[[0] * 3].assign(income=[0.001, 1, 0]))[:, 1]
+    assert scores[0] < scores[1] / 10 < scores[2]
+    held = cbr.hold(model, casebase_of(frame, y), cut=scores[1] / 10)
+    assert held.own_outcomes.all()
+    assert "income" in held.explain(frame.iloc[0].to_dict()).axp().features

@@ -217,3 +217,22 @@ def test_a_fortiori_within_groups_needs_declared_directions(loans):
         cbr.verify(model, "a-fortiori", casebase=cbr.Casebase.from_table(frame, **grouped))
     casebase = cbr.Casebase.from_table(frame, dimensions={"income": "ascending"}, **grouped)
     assert cbr.verify(model, "a-fortiori", casebase=casebase).at_every_cut is True
+
+
+def test_a_blank_that_the_table_has_is_tried_as_a_protected_value(loans):
+    frame = loans[0].assign(male=loans[0].male.where(loans[0].index % 4 > 0))
+    frame["paid"] = (frame.income > 60) | frame.male.isna()
+    columns = frame[["income", "male"]]
+    model = tree.DecisionTreeClassifier(random_state=0).fit(columns, frame.paid)
+    casebase = cbr.Casebase.from_table(frame, outcome_column="paid", protected=["male"])
+    changes = cbr.verify(model, "bias", casebase=casebase).changes
+    assert changes.complete and len(changes.cases) == (frame.income <= 60).sum()
+    blanked = [change for change in changes.cases if change.values == {"male": "missing"}]
+    assert len(blanked) == (~frame.paid).sum()
+
+
+def test_a_regressor_says_why_it_has_no_answer_for_every_cut(loans):
+    frame, casebase = loans
+    model = linear_model.Ridge().fit(frame[["income"]], frame.paid)
+    found = cbr.verify(model, "a-fortiori", casebase=casebase)
+    assert found.holds and found.at_every_cut is None and "an amount" in found.of_score.stopped

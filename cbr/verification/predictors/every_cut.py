@@ -116,7 +116,10 @@ class ScoreSearch:
     def verdict(self, found: Verification) -> ScoreVerdict:
         """Return whether the property holds at every cut, given what was `found` at the model's
         own."""
-        if not (held := self.held).has_scores:
+        model = (held := self.held).matched.classifier
+        if isinstance(model, TrainedModel) and model.parts.amount:
+            raise Stopped(f"{held.title} gives an amount, and only a probability is tested so")
+        if not held.has_scores:
             raise Stopped(f"{held.title} gives no probability of two outcomes")
         for view, points in self.search.replayed if held.cut is not None else ():
             # Where the answer turns, even the least difference in the score is a real one.
@@ -125,7 +128,7 @@ class ScoreSearch:
                 return ScoreVerdict(False, "", pair, found.method, self.tolerance)
         method, shown = "running it", next(filter(self._shows, self.pairs), None)
         if shown is None and self._plainly_keeps():
-            method = PLAINLY
+            method = PLAINLY if held.matched.classifier else found.method
         elif shown is None:
             shown = score_pairs.by_running(held, self.ways, BEFORE_A_PROOF)
             if shown is None:

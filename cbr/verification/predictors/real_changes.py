@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import islice, product, zip_longest
+from operator import or_
 
 import numpy as np
 
 from bcl.space.vocabulary import OPEN
 from bcl.trained.classifier import TrainedModel
+from cbr.predictors.blanks import word_for_blank
 from cbr.predictors.held import Held
 from cbr.verification.predictors.local_search import complete_rows, seen_ranks
 from cbr.verification.score_results import Change, Changes
@@ -48,13 +51,21 @@ def _values(held: Held, index: int) -> list[int]:
     return list(dict.fromkeys([*ranks[:1].tolist(), *ranks[-1:].tolist(), *inner]))
 
 
+def _settings(held: Held, index: int) -> list[Variant]:
+    """Return the changes to one feature. A blank is one of its values if some case has one."""
+    found, flag = [{index: rank} for rank in _values(held, index)], held.flags.get(index)
+    if flag is not None and held.casebase.ranks[:, flag].any():
+        found.insert(2, {flag: 1})
+    return found
+
+
 def _variants(held: Held, indices: Sequence[int]) -> Iterator[Variant]:
     """Yield the changes to one of these features, and then those to all of them."""
-    values = [_values(held, index) for index in indices]
-    for ranks in zip_longest(*values):
-        yield from ({index: rank} for index, rank in zip(indices, ranks) if rank is not None)
+    settings = [_settings(held, index) for index in indices]
+    for each in zip_longest(*settings):
+        yield from filter(None, each)
     if len(indices) > 1:
-        yield from (dict(zip(indices, ranks)) for ranks in product(*values))
+        yield from (reduce(or_, each) for each in product(*settings))
 
 
 def _applied(held: Held, bases: Array, variant: Variant) -> Array:
@@ -85,6 +96,9 @@ def _change(held: Held, row: int, ranks: Array, answers: Array, scores: Array) -
         if differs[index] or (index in held.flags and differs[held.flags[index]])
     ]
     values = {vocabulary.names[i]: vocabulary[i].value(int(ranks[i])) for i in moved}
+    for index in moved:
+        if index in held.flags and ranks[held.flags[index]]:
+            values[vocabulary.names[index]] = word_for_blank(vocabulary[index])
     old, new = (vocabulary.outcomes[x] for x in answers.tolist())
     first, second = scores.tolist() if held.has_scores else (None, None)
     return Change(held.casebase.ids([row])[0], values, old, new, first, second)
@@ -92,9 +106,10 @@ def _change(held: Held, row: int, ranks: Array, answers: Array, scores: Array) -
 
 def try_real_cases(held: Held, varied: Sequence[int], budget: int) -> Tried:
     """Give each real case other values of the `varied` features, for about `budget` predictions or
-    two for each case. Of the changes that turn an answer, the smallest is kept."""
+    two for each case. Of the changes that turn an answer, the smallest is kept, and one that makes a
+    blank only if there is no other."""
     indices = [i for i in varied if i in held.read and i not in held.flags.values()]
-    rows = complete_rows(held)
+    rows, flags = complete_rows(held), list(held.flags.values())
     rows = rows[held.base.own_outcomes[rows] != OPEN]
     first, kind = order.distinct(held.casebase.ranks[rows])
     bases, before = held.casebase.ranks[rows[first]], held.base.own_outcomes[rows[first]]
@@ -116,6 +131,7 @@ def try_real_cases(held: Held, varied: Sequence[int], budget: int) -> Tried:
         shift[better], furthest[better] = moved[best, each][better], trials[best, each][better]
         lengths = np.abs(trials[..., varied] - bases[:, varied].astype(int))
         lengths = (lengths / held.vocabulary.sizes[varied] / len(varied) + (lengths > 0)).sum(2)
+        lengths += 2 * len(varied) * (trials[..., flags] > bases[:, flags]).any(axis=2)
         lengths[(answers == before) | (answers == OPEN)] = np.inf
         best = lengths.argmin(axis=0)
         better = lengths[best, each] < distance
