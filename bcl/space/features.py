@@ -161,6 +161,11 @@ class Feature:
             exact = self.number(value)
             if not self.domain:
                 return self.cell_of(exact)
+            if self.declared_minimum is not None and exact < (self.minimum or 0):
+                raise InputError(
+                    f"{self.name!r} cannot be {exact}, for the model's steps are read only from"
+                    f" {self.minimum:g} upwards."
+                )
             if self.outside(exact):
                 declared = listing(f"{key}: {v}".lower() for key, v in self.domain.items())
                 raise InputError(
@@ -216,7 +221,9 @@ class Feature:
         if (floor := float(math.ceil(floor)) if self.integer else floor) <= minimum:
             return self
         declared = minimum if self.declared_minimum is None else self.declared_minimum
-        return replace(self.with_values([floor]), minimum=floor, declared_minimum=declared)
+        # Features that share their array of values are taken to share their ranks, so this is new.
+        values = np.union1d(np.asarray(self.values, float), floor)
+        return replace(self, values=values, minimum=floor, declared_minimum=declared)
 
     def ranks_of(self, other: "Feature") -> Array:
         """Return our rank for each rank of `other`, which is the same feature with at least our

@@ -118,11 +118,14 @@ def _of_trees(parts: Parts, inputs: Inputs) -> Trees:
     roots, left, right, column, cut, missing_left, scores = joined(parts)
     feature, threshold = np.zeros((2, len(left)), int)
     # Extra nodes, for the splits that take more than one threshold on ranks.
-    added: list[tuple[int, int, int, int]] = []
+    added, count = list[Array](), len(left)
 
-    def add(*node: int) -> int:
-        added.append((node[0], node[1], node[2], node[3]))
-        return len(left) + len(added) - 1
+    def add(*fields: Array | int) -> Array:
+        """Add nodes with these children, features and thresholds, and return their numbers."""
+        nonlocal count
+        added.append(np.array(np.broadcast_arrays(*fields)))
+        first, count = count, count + added[-1].shape[1]
+        return np.arange(first, count)
 
     for at, nodes in grouped(column, np.flatnonzero(left != np.arange(len(left)))).items():
         (_, codes, missing, blank), index = inputs.columns[at], inputs.indices[at]
@@ -133,18 +136,20 @@ def _of_trees(parts: Parts, inputs: Inputs) -> Trees:
         elif (np.diff(codes, prepend=-np.inf) >= 0).all():
             threshold[nodes] = np.searchsorted(codes, cut[nodes], "right")
         else:
-            for node in nodes.tolist():
+            kinds = 2 * np.searchsorted(np.sort(codes), cut[nodes], "right") + missing_left[nodes]
+            for places in grouped(kinds, np.arange(len(nodes))).values():
+                alike, node = nodes[places], nodes[places[0]]
                 to_left = (np.asarray(codes) <= cut[node]) | (np.isnan(codes) & missing_left[node])
-                goes = np.where(to_left, left[node], right[node])
-                rest = goes[0]
-                for rank in (np.flatnonzero(np.diff(goes)) + 1).tolist():
-                    rest = add(rest, goes[rank], index, rank)
-                left[node] = right[node] = rest
-        for node, child in zip(nodes.tolist(), usual.tolist()) if missing else ():
-            left[node], right[node] = add(left[node], right[node], index, threshold[node]), child
-            feature[node], threshold[node] = inputs.vocabulary.index(str(missing)), 1
-    fields = np.c_[[left, right, feature, threshold], np.array(added, int).reshape(-1, 4).T]
-    scores = np.r_[scores, np.zeros((len(added), scores.shape[1]))]
+                rest = (left if to_left[0] else right)[alike]
+                for rank in (np.flatnonzero(np.diff(to_left)) + 1).tolist():
+                    rest = add(rest, (left if to_left[rank] else right)[alike], index, rank)
+                left[alike] = right[alike] = rest
+        if missing:
+            left[nodes] = add(left[nodes], right[nodes], index, threshold[nodes])
+            right[nodes], threshold[nodes] = usual, 1
+            feature[nodes] = inputs.vocabulary.index(missing)
+    fields = np.hstack([np.array([left, right, feature, threshold]), *added])
+    scores = np.r_[scores, np.zeros((count - len(scores), scores.shape[1]))]
     return Trees(roots, fields[0], fields[1], fields[2], fields[3], scores)
 
 

@@ -532,7 +532,7 @@ def test_a_logarithm_limits_the_numbers_and_the_scope_says_so():
     verdict = cbr.verify(held, "a-fortiori")
     assert verdict.holds and "income at least 0" in verdict.scope
     for ask in (held.predict_all, held.predict):
-        with pytest.raises(bcl.InputError, match="income"):
+        with pytest.raises(bcl.InputError, match="income.*from 0 upwards"):
             ask(frame[:1].assign(income=-5.0))
 
 
@@ -589,6 +589,7 @@ def test_a_split_that_a_logarithm_bends_is_no_sign_of_other_units():
     y = frame.income > 0
     model = piped(numbers=FunctionTransformer(np.log1p)).fit(frame, y)
     held = cbr.hold(model, casebase_of(frame, y))
+    assert (held.own_outcomes == y).all()
     assert not held.doubts and cbr.verify(held, "a-fortiori").holds
     with pytest.raises(bcl.InputError, match="other units"):
         cbr.hold(model, casebase_of(frame.assign(income=1000 * frame.income + 500), y))

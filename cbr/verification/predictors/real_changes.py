@@ -106,8 +106,8 @@ def _change(held: Held, row: int, ranks: Array, answers: Array, scores: Array) -
 
 def try_real_cases(held: Held, varied: Sequence[int], budget: int) -> Tried:
     """Give each real case other values of the `varied` features, for about `budget` predictions or
-    two for each case. Of the changes that turn an answer, the smallest is kept, and one that makes a
-    blank only if there is no other."""
+    two for each case. Of the changes that turn an answer, the smallest is kept, and one that makes
+    a blank only if there is no other."""
     indices = [i for i in varied if i in held.read and i not in held.flags.values()]
     rows, flags = complete_rows(held), list(held.flags.values())
     rows = rows[held.base.own_outcomes[rows] != OPEN]
