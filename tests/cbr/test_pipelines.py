@@ -532,7 +532,7 @@ def test_a_logarithm_limits_the_numbers_and_the_scope_says_so():
     verdict = cbr.verify(held, "a-fortiori")
     assert verdict.holds and "income at least 0" in verdict.scope
     for ask in (held.predict_all, held.predict):
-        with pytest.raises(bcl.InputError, match="income.*from 0 upwards"):
+        with pytest.raises(bcl.InputError, match=r"income.*from 0 upwards"):
             ask(frame[:1].assign(income=-5.0))
 
 

@@ -30,6 +30,7 @@ _STEPS = 15_000  # of the search for a step that goes the wrong way; a second or
 _STARTS = 8  # real cases from which the largest change is climbed to
 _SMALL = 5  # wrong steps that the real model does not show, after which the search gives up
 _CHECKED = 200  # real cases on which the link from sum to score is checked
+_UNKNOWN_LINK = "the model's score does not follow from its trees or weights in a known way"
 
 
 class ScoreSearch:
@@ -45,8 +46,10 @@ class ScoreSearch:
     def ensemble(self) -> Ensemble:
         """The sum of trees that the score rises with. `Stopped` is raised if there is none."""
         model = self.held.matched.classifier
-        if not isinstance(model, TrainedModel) or model.parts.scoring is None:
+        if not isinstance(model, TrainedModel):
             raise Stopped(f"{self.held.title} can only be run, as {self.held.matched.why_not}")
+        if model.parts.scoring is None:
+            raise Stopped(_UNKNOWN_LINK)
         if model.parts.scoring.shares is None:
             return model.ensemble
         # The leaves of a single tree hold only the winning class, until it is given a cut.
@@ -64,7 +67,7 @@ class ScoreSearch:
         sums, real = ensemble.trees.totals(ranks) @ lead.weights + lead.base, held.run_scores(ranks)
         low, high = link.between(sums - ensemble.slack)[0], link.between(sums + ensemble.slack)[1]
         if not ((low - self.tolerance <= real) & (real <= high + self.tolerance)).all():
-            raise Stopped("the model's score does not follow from its trees in a known way")
+            raise Stopped(_UNKNOWN_LINK)
         return link
 
     def _shows(self, pair: Array, least: float = 0) -> bool:

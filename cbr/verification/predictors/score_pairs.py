@@ -11,7 +11,7 @@ from cbr.verification.predictors.local_search import batches, moves
 from cbr.verification.predictors.pairs import Ways
 from cbr.verification.score_results import ScorePair
 from solvers.dominance.bitsets import Array
-from solvers.runtime.limits import check_time
+from solvers.runtime.limits import Stopped, check_time
 
 _CLIMBING, _ROUNDS = 30_000, 12  # the predictions and the moves that a climb may take
 
@@ -85,7 +85,9 @@ def _cut_between(low: float, high: float) -> float:
 
 def replayed(held: Held, ways: Ways, pair: Array) -> ScorePair:
     """Run the real model on a `pair` of rows of ranks, and describe them."""
-    scores = held.run_scores(pair)
+    scores = held.replay_scores(pair)
+    if np.sign(np.diff(scores)) != np.sign(np.diff(held.run_scores(pair))):
+        raise Stopped(f"a pair of scores did not replay on the whole {held.title}")
     if not any(ways.values()) and scores[0] > scores[1]:
         pair, scores = pair[::-1], scores[::-1]
     first, second = (held.in_base(held.vocabulary.at(ranks)) for ranks in pair)
