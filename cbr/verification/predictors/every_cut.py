@@ -30,6 +30,7 @@ _STEPS = 15_000  # of the search for a step that goes the wrong way; a second or
 _STARTS = 8  # real cases from which the largest change is climbed to
 _SMALL = 5  # wrong steps that the real model does not show, after which the search gives up
 _CHECKED = 200  # real cases on which the link from sum to score is checked
+_UNKNOWN_LINK = "the model's score does not follow from its trees or weights in a known way"
 
 
 class ScoreSearch:
@@ -45,8 +46,10 @@ class ScoreSearch:
     def ensemble(self) -> Ensemble:
         """The sum of trees that the score rises with. `Stopped` is raised if there is none."""
         model = self.held.matched.classifier
-        if not isinstance(model, TrainedModel) or model.parts.scoring is None:
+        if not isinstance(model, TrainedModel):
             raise Stopped(f"{self.held.title} can only be run, as {self.held.matched.why_not}")
+        if model.parts.scoring is None:
+            raise Stopped(_UNKNOWN_LINK)
         if model.parts.scoring.shares is None:
             return model.ensemble
         # The leaves of a single tree hold only the winning class, until it is given a cut.
@@ -64,7 +67,7 @@ class ScoreSearch:
         sums, real = ensemble.trees.totals(ranks) @ lead.weights + lead.base, held.run_scores(ranks)
         low, high = link.between(sums - ensemble.slack)[0], link.between(sums + ensemble.slack)[1]
         if not ((low - self.tolerance <= real) & (real <= high + self.tolerance)).all():
-            raise Stopped("the model's score does not follow from its trees in a known way")
+            raise Stopped(_UNKNOWN_LINK)
         return link
 
     def _shows(self, pair: Array, least: float = 0) -> bool:
@@ -116,7 +119,10 @@ class ScoreSearch:
     def verdict(self, found: Verification) -> ScoreVerdict:
         """Return whether the property holds at every cut, given what was `found` at the model's
         own."""
-        if not (held := self.held).has_scores:
+        model = (held := self.held).matched.classifier
+        if isinstance(model, TrainedModel) and model.parts.amount:
+            raise Stopped(f"{held.title} gives an amount, and only a probability is tested so")
+        if not held.has_scores:
             raise Stopped(f"{held.title} gives no probability of two outcomes")
         for view, points in self.search.replayed if held.cut is not None else ():
             # Where the answer turns, even the least difference in the score is a real one.
@@ -125,7 +131,7 @@ class ScoreSearch:
                 return ScoreVerdict(False, "", pair, found.method, self.tolerance)
         method, shown = "running it", next(filter(self._shows, self.pairs), None)
         if shown is None and self._plainly_keeps():
-            method = PLAINLY
+            method = PLAINLY if held.matched.classifier else found.method
         elif shown is None:
             shown = score_pairs.by_running(held, self.ways, BEFORE_A_PROOF)
             if shown is None:
