@@ -42,7 +42,6 @@ _MONOTONE_FUNCTIONS = (
     np.log2,
     np.log10,
     np.sqrt,
-    np.cbrt,
     np.arcsinh,
     np.negative,
 )
