@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice, repeat
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -25,6 +25,17 @@ if TYPE_CHECKING:
     from cbr.reasoners.courts.standing import Standing
 
 _GRADES = 20  # whole numbers in a row, beyond which outcomes are called amounts
+
+
+@lru_cache(maxsize=4)  # Each shuffle and fold is a new casebase, and amounts may have many labels.
+def _scale(labels: tuple[str, ...]) -> Array:
+    """Return the `Casebase.scale` of the outcomes with these `labels`."""
+    scale = np.arange(len(labels), dtype=float)
+    with suppress(ValueError):
+        if len(labels) > 2 and (np.diff(numbers := np.array(labels, float)) > 0).all():
+            scale = numbers
+    scale.flags.writeable = False
+    return scale
 
 
 class Row(dict[str, Sequence[object]]):
@@ -202,11 +213,7 @@ class Casebase(Contents):
     def scale(self) -> Array:
         """A number for each outcome: its own, if the grades are rising numbers, or else its place
         on the scale from 0."""
-        labels = self.vocabulary.outcomes
-        with suppress(ValueError):
-            if len(labels) > 2 and (np.diff(numbers := np.array(labels, float)) > 0).all():
-                return numbers
-        return np.arange(len(labels), dtype=float)
+        return _scale(self.vocabulary.outcomes)
 
     @property
     def has_amounts(self) -> bool:
