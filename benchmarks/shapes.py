@@ -122,7 +122,7 @@ INPUTS = [
         "json",
         partial(layered, 1000, missing=0.3),
         "hierarchy",
-        refused="implicants verify compare evaluate translate logic",
+        refused="verify translate",
     ),
     Input(
         "5,000 rows × 8, 100 boosted trees",
@@ -136,7 +136,7 @@ INPUTS = [
 
 def timed(line, path, model, given):
     name, *words = line.split()
-    if name in given.refused.split() or (name in ("repair", "translate") and model in ARGUING):
+    if name in given.refused.split() or (name == "translate" and model in ARGUING):
         return "-"
     trained = model == "trained"
     if name == "compare":
