@@ -20,8 +20,10 @@ from cbr.casebase import Casebase
 from cbr.certificates.opening import Checked, check_certificate
 from cbr.certificates.questions import Question
 from cbr.certificates.writing import certify, write_certificate
-from cbr.definitions.algebra import Algebra, Cases, Definition, PastCase, Point, Truth
+from cbr.definitions.algebra import Algebra, Point, Truth
+from cbr.definitions.cases import Cases, Definition, PastCase
 from cbr.definitions.language import Outcome
+from cbr.definitions.spaces import Space
 from cbr.evaluation import Score, evaluate
 from cbr.files.load import load, load_cases
 from cbr.files.save import save
@@ -45,6 +47,7 @@ from cbr.reasoners.aacbr.general import GeneralAACBR
 from cbr.reasoners.aacbr.reasoner import AACBR
 from cbr.reasoners.answers import Consistency, Prediction, Predictions
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.cautious import cautious
 from cbr.reasoners.courts.standing import Standing, standing
 from cbr.reasoners.custom import definition
 from cbr.reasoners.fitting import fit
@@ -69,12 +72,13 @@ from cbr.verification.differences import Difference
 from cbr.verification.predictors.faults import Fault
 from cbr.verification.replay import Counterexample
 from cbr.verification.score_results import Change, Changes, LargestChange, ScorePair, ScoreVerdict
-from cbr.verification.synthesis import verify_all
+from cbr.verification.synthesis import Agreement, compare_all, verify_all
 from cbr.verification.verdict import Verification
 from solvers.runtime.limits import Stopped, time_limit
 
 __all__ = [
     "AACBR",
+    "Agreement",
     "Algebra",
     "Authorities",
     "Authority",
@@ -136,6 +140,7 @@ __all__ = [
     "Scorecard",
     "Scored",
     "Sides",
+    "Space",
     "Standing",
     "Stopped",
     "Surprise",
@@ -150,11 +155,13 @@ __all__ = [
     "backing",
     "best_precedents",
     "blanks_to_look_up",
+    "cautious",
     "certify",
     "chance",
     "check_certificate",
     "check_courts",
     "compare",
+    "compare_all",
     "conflict_graph",
     "counterexample_graph",
     "definition",

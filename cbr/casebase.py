@@ -389,14 +389,20 @@ class Casebase(Contents):
             overrules={**self.overrules, **named},
         )
 
-    def with_case(self, situation: Situation, x: int, id: str = "added") -> "Casebase":
+    def with_case(
+        self, situation: Situation, x: int, id: str = "added", reason: Reason | None = None
+    ) -> "Casebase":
         """Return the casebase with one more case, which has this `situation`, the outcome number
-        `x` and this `id`. Its numbers are kept exactly, even if no other case has them."""
-        numbers = {n: [v] for n, v in situation.values.items() if not isinstance(v, str)}
-        vocabulary = self.vocabulary.with_values(numbers)
+        `x`, this `id` and any `reason`. Its numbers are kept exactly, even if no other case has
+        them."""
+        vocabulary = self.vocabulary
+        for given in (situation.values, reason or {}):
+            numbers = {n: [v] for n, v in given.items() if not isinstance(v, str | bool)}
+            vocabulary = vocabulary.with_values(numbers)
         ranks = vocabulary.matrix([vocabulary.situation(situation).ranks])
         outcomes = np.array([x], self.outcomes.dtype)
-        return self.extended(Casebase(vocabulary, ranks, outcomes, np.arange(1), Origin([id])))
+        origin = Origin([id], {} if reason is None else {0: reason})
+        return self.extended(Casebase(vocabulary, ranks, outcomes, np.arange(1), origin))
 
     def column(self, name: str) -> list[Any]:
         """Return each case's value of the feature, the other column of the table, or the detail

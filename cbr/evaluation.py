@@ -1,7 +1,7 @@
 """Cross-validation of the models, side by side."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
@@ -24,6 +24,7 @@ from cbr.reasoners.aacbr.thresholds import (
     numeric_matrix,
 )
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.custom import is_users
 from cbr.reasoners.directions import learn_directions
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.registry import taking
@@ -69,7 +70,7 @@ def _folds(casebase: Casebase, folds: int, seed: int) -> Iterator[tuple[Casebase
 
 
 def _predicted(reasoner: Reasoner, test: Casebase) -> Array:
-    if test.blanks is not None or test.vocabulary.graded:
+    if test.blanks is not None or test.vocabulary.graded or is_users(reasoner):
         labels = (prediction.outcome for prediction in reasoner.predict_all(test))
         return np.array(list(map(test.vocabulary.outcome, labels)))
     return reasoner.classifier.outcomes(rerank(test.ranks, test.vocabulary, reasoner.vocabulary))
@@ -122,7 +123,9 @@ def tuned(casebase: Casebase, model: str, coarsen: bool = False, **options: obje
     return make(casebase, thresholds=next(k for k, own in accuracy.items() if own >= enough))
 
 
-def _reasoner(model: str, options: dict[str, object], train: Casebase, test: Casebase) -> Learned:
+def _reasoner(
+    model: object, options: dict[str, object], train: Casebase, test: Casebase
+) -> Learned:
     if train.default is None and not train.ordered:
         train = replace(train, default=int(np.bincount(train.outcomes).argmax()))
     options = {key: value for key, value in options.items() if model in taking(key)}
@@ -193,21 +196,21 @@ _BASELINES: dict[str, Learner] = {"tree": _tree, "logistic": _logistic, "majorit
 @checking_types
 def evaluate(
     casebase: Casebase,
-    models: Sequence[str] = (),
+    models: object = (),
     folds: int = 5,
     seed: int = 0,
     incoherent: str = "majority",
     thresholds: object = "auto",
 ) -> Entries[Score]:
     """Return a score for each of the `models` on a `casebase`, by stratified cross-validation in so
-    many `folds`, drawn with a `seed`.
+    many `folds`, drawn with a `seed`. A model is a name or a reasoner of your own, as for `fit`.
 
     Directions and thresholds are learned inside each fold. `incoherent` and `thresholds` are as
     for `AACBR`; "auto" tunes the thresholds, if scikit-learn is installed. The baselines are
     "tree" (a tuned decision tree), "logistic" (regression) and "majority" (the commonest outcome).
     """
     casebase = casebase.without_courts().unlearned()
-    models = [models] if isinstance(models, str) else models
+    models = list(models) if isinstance(models, list | tuple) else [models]
     casebase = casebase.set_aside([*casebase.protected, *casebase.by])
     asked = casebase.origin.asked
     if asked and {"median", "mode"} & set(asked.fill.values()):
@@ -233,17 +236,19 @@ def evaluate(
         models += list(_BASELINES) if numeric else ["majority"]
     scores, options = [], {"incoherent": incoherent, "thresholds": thresholds}
     for model in models:
-        learn, answers = _BASELINES.get(model, partial(_reasoner, model, options)), []
+        name = model if isinstance(model, str) else fit(casebase.take([0]), model).title
+        learn, answers = partial(_reasoner, model, options), []
+        baseline = _BASELINES.get(model) if isinstance(model, str) else None
         for at, (train, test) in enumerate(_folds(casebase, folds, seed)):
-            progress(f"evaluating {model}", at / folds)
+            progress(f"evaluating {name}", at / folds)
             with warnings.catch_warnings():
                 # Many grades are a scale of amounts, and the reader's notes have said so already.
                 warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
-                answers.append((test.outcomes, *learn(train, test)))
+                answers.append((test.outcomes, *(baseline or learn)(train, test)))
         outcomes, predictions, sizes, units = zip(*answers)
         true, predicted = np.concatenate(outcomes), np.concatenate(predictions)
         right, decided = float((predicted == true).mean()), float((predicted != OPEN).mean())
         balanced = float(np.mean([(predicted[true == x] == x).mean() for x in np.unique(true)]))
         when_decided, size = right / decided if decided else None, float(np.mean(sizes))
-        scores.append(Score(model, right, decided, when_decided, size, units[0], balanced))
+        scores.append(Score(name, right, decided, when_decided, size, units[0], balanced))
     return Entries(casebase, scores, kind=Score)

@@ -6,20 +6,25 @@ from collections.abc import Sequence
 import cbr
 from bcl.errors import InputError
 from cbr.definitions.properties import PROPERTIES
-from cbr.definitions.scopes import SEARCHED as SEARCHED_CASES
+from cbr.present.wording.stages import for_reason
 from cbr.reasoners.aacbr.reasoner import AACBR
 from cbr.reasoners.registry import MODELS
 from cbr.verification.replay import Counterexample
-from cbr.verification.synthesis import MAX_WITH_REASONS
 
 FEATURES = 4
-# A hierarchy is not chosen by the search, and without one that model is the result model.
+# A hierarchy has to be given, and a scorecard is fitted, so neither has a row.
 SEARCHED = [model for model in MODELS if model not in ("hierarchy", "scorecard")]
 
 
 def _written(found: Counterexample) -> str:
     casebase = found.reasoner.casebase
-    parts = [", ".join(f"{case.situation}:{case.outcome}" for case in casebase) or "no cases"]
+    cases = (
+        f"{case.situation}:{case.outcome}"
+        + ("" if case.reason is None else f" {for_reason(case.reason)}")
+        for case in casebase
+    )
+    parts = [", ".join(cases) or "no cases"]
+    parts += [f"{feature.name} favours -" for feature in casebase.vocabulary if feature.side == 0]
     if tiers := casebase.stated_tiers():
         last = [name for name in casebase.vocabulary.names if not any(name in t for t in tiers)]
         parts.append(" before ".join(map("".join, [*tiers, last])))
@@ -45,9 +50,8 @@ def table(features: int, models: Sequence[str] = SEARCHED) -> list[str]:
             else:
                 rows[-1].append(f"✓ {features}" if result.holds else "unknown")
     legend = (
-        "✓ N: proved for every casebase over N features, with no conflict, no case on ∅,"
-        f" {SEARCHED_CASES}. Only the reason model's cases have reasons, up to"
-        f" {MAX_WITH_REASONS} features."
+        "✓ N: proved for every casebase over N factors, with no conflict and no case on ∅. Sides"
+        " and reasons vary wherever the reasoner or the property reads them."
         " ✗ C, F: the smallest counterexample among those has C cases and F features."
     )
     return [*(f"| {' | '.join(row)} |" for row in rows), "", legend, "", *examples]

@@ -72,7 +72,7 @@ def _holds_its_cases(certificate: Json, casebase: Casebase) -> bool:
     if question.formula is not None:
         grid = grid.with_values(conjunction(question.formulas(casebase)).thresholds())
     settings = _as_json(reasoner.settings())
-    declared = settings.keys() - {"directions", "thresholds"} | {"node_reasons"}
+    declared = settings.keys() - {"directions", "thresholds"} | {"node_reasons", "docket"}
     if any(settings.get(key) != certificate["settings"].get(key) for key in declared):
         return False
     found = _as_json(stored_casebase(reasoner.given.with_vocabulary(grid)))

@@ -6,18 +6,24 @@ Only a migration from format 1, or a match with a file, imports the search and t
 import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from bcl.errors import InputError, at, checking_types
 from bcl.json_objects import Json
 from bcl.options import either
+from cbr.certificates.own import as_code, probe, require_code, require_names, supplied
 from cbr.certificates.paths import FORMAT, VERSION, located, portable
-from cbr.checker.claims import check
-from cbr.checker.gates import Rejected
-from cbr.definitions.built_in import PRECEDENT
-from cbr.definitions.properties import PROPERTIES
-from cbr.definitions.scopes import SEARCHED, added_cases
+from cbr.checker.claims import Code, check
+from cbr.checker.form import OWN
+from cbr.checker.gates import Gates, Rejected
+from cbr.checker.subject import stored_cases
+from cbr.definitions.built_in import ARGUING, PRECEDENT, has_tiers
+from cbr.definitions.properties import BUILT_IN, PropertyLike
+from cbr.definitions.scopes import added_cases, all_casebases
+from cbr.definitions.spaces import Space
+from cbr.definitions.survey import survey
 from cbr.reading.days import UNDATED, day_text
 from cbr.reading.limits import MAX_TABLE_BYTES, read_bytes
 from cbr.reading.schema import Schema
@@ -86,21 +92,29 @@ def _question(certificate: Json) -> Json:
     return question
 
 
-def _scope(certificate: Json) -> str:
+def _scope(certificate: Json, code: Code) -> str:
     """Return the words that say what a certificate's claim leaves out, if anything."""
     question = certificate["question"]
     if question["kind"] == "valid" and question["premises"] and certificate["answer"]:
         return "the states at which the premises are true. It does not show that there are any"
     if question["property"] is None:
         return ""
-    property, model = PROPERTIES[question["property"]], question["model"]
+    property, options = code.property or BUILT_IN[question["property"]], question["options"]
+    named = filter(None, [question["model"], options.get("against")])
+    models = ["own" if name.startswith(OWN) else name for name in named]
     if question["kind"] == "verify-all":
-        empty = "" if question["options"].get("empty_case") else "no case on ∅, "
-        conflicts = "" if question["options"].get("incoherent") else "no conflicts, "
-        return f"casebases with {conflicts}{empty}no reasons, {SEARCHED}"
-    valued = any(f["kind"] != "factor" for f in certificate["casebase"]["features"])
-    learned = valued or model in PRECEDENT or bool(question["options"].get("thresholds"))
-    return added_cases(property, model, learned)
+        space, learned = Space.of(options), False
+        word = "coherent" if {*models} <= {*ARGUING, "own"} else "consistent"
+        scope = all_casebases(space, word, any(map(has_tiers, models)), "own" in models)
+        vocabulary, courts = next(space.frames(False, False)).vocabulary, bool(space.courts)
+    else:
+        vocabulary, scope = stored_cases(certificate["casebase"]).algebra.vocabulary, ""
+        learned = bool(
+            len(vocabulary.valued) or models[0] in PRECEDENT or options.get("thresholds")
+        )
+        courts = "courts" in certificate
+    added = added_cases(survey(property, vocabulary, Gates()), models, learned, courts)
+    return ", where ".join(filter(None, [scope, added]))
 
 
 def _law(part: Json) -> str:
@@ -131,9 +145,9 @@ def _overrides(given: Json, certificate: Json, source: Json) -> bool:
         return False
 
 
-def _checked(given: Json, source: Json, named: bool) -> Checked:
+def _checked(given: Json, source: Json, named: bool, code: Code) -> Checked:
     """Check the certificate that is `given`, and match it with the file of its `source`, which must
-    exist if the user `named` it. Raise `Rejected` if either fails."""
+    exist if the user `named` it. Raise `Rejected` if either fails. It may be about some `code`."""
     # Any other key of the source is an option of the reader, which refuses those that it lacks.
     Schema.parse(dict.fromkeys(source.keys() - {"path", "schema", "aside", "version"}))
     certificate, migration = given, ""
@@ -141,10 +155,14 @@ def _checked(given: Json, source: Json, named: bool) -> Checked:
         from cbr.certificates.format_1 import migrated
 
         certificate, migration = migrated(given), "it is in format 1, and was checked as format 2; "
-    proofs = check(certificate)
+    proofs = check(certificate, code)
+    if code.model or code.against:
+        probe(certificate, code)
     shown = _SHOWN.get(certificate["evidence"]["method"], "the definitions were encoded again")
     if len(set(certificate["evidence"].get("rows", ()))) == 1 and shown == _SHOWN["conflict"]:
         shown = "its one case, with any duplicates, is inconsistent by the definition"
+    if code != Code():
+        shown += ", with the code that was named"
     if proofs:
         shown += f"; DRAT proofs checked by dratify: {proofs}"
     matched, reading, directions = None, dict[str, object](), None
@@ -153,7 +171,11 @@ def _checked(given: Json, source: Json, named: bool) -> Checked:
 
         matched = portable(source["path"])
         try:
-            found = match(given, certificate, source) if certificate["casebase"] else None
+            found = (
+                match(given, supplied(certificate, code), source)
+                if certificate["casebase"]
+                else None
+            )
         except InputError as error:
             why = str(error).removesuffix(".")
             raise Rejected(f"its casebase cannot be read from its file: {why}") from None
@@ -164,12 +186,16 @@ def _checked(given: Json, source: Json, named: bool) -> Checked:
         reading, directions = {**reading, **found.declared}, found.directions or None
         if directions:
             shown += f"; but its directions or thresholds are not those that {matched} teaches"
-        elif _overrides(given, certificate, source):
+        elif _overrides(given, supplied(certificate, code), source):
             shown += f"; but its reading options override what is declared for {matched}"
     own = certificate["settings"] | (certificate["casebase"] or {})
     keys = ("default", "within", "tiers", "constraints")
     reading |= {key: own[key] for key in keys if own.get(key)}
-    question, answer, scope = _question(certificate), certificate["answer"], _scope(certificate)
+    question, answer, scope = (
+        _question(certificate),
+        certificate["answer"],
+        _scope(certificate, code),
+    )
     if "courts" in certificate:
         shown += "; the standing of each case was worked out again"
         scope = "; ".join(filter(None, [_law(certificate["courts"]), scope]))
@@ -178,10 +204,19 @@ def _checked(given: Json, source: Json, named: bool) -> Checked:
 
 @checking_types
 def check_certificate(
-    path: str | os.PathLike[str], casebase: str | os.PathLike[str] | None = None
+    path: str | os.PathLike[str],
+    casebase: str | os.PathLike[str] | None = None,
+    *,
+    model: object = None,
+    against: object = None,
+    property: PropertyLike | None = None,
 ) -> Checked:
     """Check the certificate at `path`, and that it is about the file `casebase` or, if that is not
-    given, about the original file if it is still there."""
+    given, about the original file if it is still there.
+
+    A certificate holds no code. If it is about a `model` of your own, one that it is set `against`,
+    or a `property` of your own, give those, and it is checked against them.
+    """
     try:
         with at(str(path)):
             certificate = _read(Path(path))
@@ -191,11 +226,15 @@ def check_certificate(
         with at(str(casebase)):
             read_bytes(Path(casebase), MAX_TABLE_BYTES)
     question, answer = certificate.get("question", {}), certificate.get("answer")
+    code = as_code(model, against, property)
+    with suppress(LookupError, TypeError, AttributeError), at(str(path)):  # the check says why
+        require_code(question, code)
     try:
+        require_names(question, model, against, property)
         source = located(certificate["source"] or {}, Path(path).resolve().parent)
         if casebase is not None:
             source["path"] = Path(casebase)
-        return _checked(certificate, source, casebase is not None)
+        return _checked(certificate, source, casebase is not None, code)
     except Rejected as rejection:
         return Checked(False, str(rejection), question, answer)
     except (

@@ -13,6 +13,7 @@ from bcl.syntax.formula import FALSE, Formula, conjunction
 from bcl.syntax.text import as_formula
 from cbr.casebase import Casebase
 from cbr.definitions.built_in import own_vocabulary
+from cbr.definitions.properties import PropertyLike
 from cbr.reasoners.base import Reasoner, require
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.precedent.logic import follows, formula_for, possible
@@ -27,13 +28,13 @@ class Question:
     Its `kind` is "check", "verify", "verify-all", "sat", "valid" or "holds". It may name a
     `model` with its `options` (for "verify-all", the bounds), a `property`, a `formula` with
     `premises`, and a `case`. About no casebase, a formula has `atoms`, sides `pro` and `con`,
-    and a class of `models`.
+    and a class of `models`. The model may be a `cbr.definition`, and the property a function.
     """
 
     kind: Literal["check", "verify", "verify-all", "sat", "valid", "holds"]
-    model: str | None = None
+    model: object = None
     options: Json = field(default_factory=dict)  # of the reasoner, or of `verify_all`
-    property: str | None = None
+    property: PropertyLike | None = None
     formula: str | None = None
     premises: tuple[str, ...] = ()
     case: Json | None = None

@@ -9,8 +9,11 @@ from bcl.json_objects import Json
 from bcl.space.vocabulary import Feature
 from bcl.syntax.formula import conjunction
 from cbr.casebase import Casebase
+from cbr.certificates.own import as_code, name_of
 from cbr.certificates.questions import Question
-from cbr.definitions.properties import SIDED, as_property
+from cbr.checker.gates import Gates
+from cbr.definitions.properties import as_property
+from cbr.definitions.survey import survey
 from cbr.reasoners.base import Reasoner
 from solvers.dominance.bitsets import Array
 
@@ -71,15 +74,25 @@ def fitted(question: Question, casebase: Casebase) -> Reasoner:
     )
 
 
+def named(question: Question) -> Question:
+    """Return a `question` with its property, and any code of the user's, given by name."""
+    code = as_code(question.model, question.options.get("against"), question.property)
+    if question.property is not None:
+        property = as_property(question.property)
+        question = replace(question, property=name_of(property) if code.property else property.name)
+    if code.against:
+        question = replace(question, options={**question.options, "against": name_of(code.against)})
+    return replace(question, model=name_of(code.model)) if code.model else question
+
+
 def subject(question: Question, reasoner: Reasoner | None) -> dict[str, Json | None]:
     """Return the parts of a certificate that say what it is about. What the `reasoner` learned is
     written out: thresholds in the question, and the rest in the settings."""
-    if question.property is not None:
-        question = replace(question, property=as_property(question.property).name)
+    property, question = question.property, named(question)
     if reasoner is None:
         return {"question": asdict(question), "casebase": None, "settings": {}}
     settings = reasoner.settings()
-    if question.property in SIDED:
+    if property and "sides" in survey(as_property(property), reasoner.vocabulary, Gates()).reads:
         settings |= reasoner.speedups.examined().precedents.directions_for(reasoner.vocabulary)
     options = {key: settings.pop(key, value) for key, value in question.options.items()}
     return {

@@ -1,7 +1,7 @@
 """What each kind of evidence must show, for each kind of question."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TypeVar
 
@@ -10,24 +10,37 @@ import numpy as np
 from bcl.json_objects import Json
 from bcl.space.numbers import Array
 from bcl.syntax.formula import COMPL, TWO_MON, Formula, conjunction
-from cbr.checker import standing, subject
-from cbr.checker.form import check_form, require_keys
+from cbr.checker import chosen, standing, subject
+from cbr.checker.form import check_form, own_parts, require_keys
 from cbr.checker.gates import Clause, Gates, Rejected, check_refutation, require
 from cbr.checker.logic import Label, Theory, any_model, cuts, parsed, stored_model
-from cbr.checker.settings import check_reasons, check_settings, check_tiers
+from cbr.checker.settings import check_reasons, check_settings
 from cbr.definitions import built_in as models
 from cbr.definitions import settled
-from cbr.definitions.algebra import FALSE, TRUE, Algebra, Cases, Definition, Point, Truth
+from cbr.definitions.algebra import FALSE, TRUE, Algebra, Point, Truth
 from cbr.definitions.argumentation import Arguments
+from cbr.definitions.cases import Cases, Definition
 from cbr.definitions.hierarchy import RecordedFindings
 from cbr.definitions.language import Property
 from cbr.definitions.meaning import DefinedWorld
 from cbr.definitions.monotone import MonotoneForcing, MonotoneWorld
 from cbr.definitions.orders import bitset
 from cbr.definitions.precedent import Precedents
-from cbr.definitions.properties import CUMULATIVE, PROPERTIES, nearest_cases, own_cases
+from cbr.definitions.properties import BUILT_IN, CUMULATIVE, nearest_cases, own_cases
+from cbr.definitions.spaces import Candidate, Frame, Space
+from cbr.definitions.survey import with_room
 
 D = TypeVar("D", bound=Definition)
+
+
+@dataclass(frozen=True)
+class Code:
+    """The user's own `model`, the reasoner that it is set `against`, and `property`, where a
+    certificate is about those. It names them, and only its reader can supply them."""
+
+    model: Definition | None = None
+    against: Definition | None = None
+    property: Property | None = None
 
 
 class Claim:
@@ -36,8 +49,12 @@ class Claim:
 
     definition: Definition
 
-    def __init__(self, certificate: Json, checking: bool) -> None:
+    def __init__(self, certificate: Json, checking: bool, code: Code | None = None) -> None:
         check_form(certificate)
+        self.code = code = code or Code()
+        self.own = own_parts(certificate["question"])
+        supplied = {role for role, given in vars(code).items() if given is not None}
+        require(supplied == self.own.keys(), "it is not about the code that was named")
         self.question = question = certificate["question"]
         self.evidence, self.stored = certificate["evidence"], certificate["casebase"]
         self.kind, self.answer, self.checking = question["kind"], certificate["answer"], checking
@@ -52,25 +69,49 @@ class Claim:
             vocabulary = models.own_vocabulary(question, conjunction(self.formulas("01")))
             self.algebra = Algebra(Gates(), vocabulary)
             return
+        self.models = {"model": model}
         if self.kind == "verify-all":
-            self.bounds = options
-            self.settings = {"default": "-", "tiers": self.evidence.get("tiers", [])}
-            self.cases = subject.all_cases(options["features"], options.get("empty_case"))
-            check_tiers(self.evidence.get("tiers", []), self.cases.algebra.vocabulary)
-        else:
-            self.settings = certificate["settings"] | {"thresholds": options.get("thresholds", {})}
-            self.cases = subject.stored_cases(self.stored)
-            require(isinstance(self.stored["constraints"], list), "its constraints are no list")
-            self.constraints = [parsed(text, "01") for text in self.stored["constraints"]]
-            subject.check_constraints(self.constraints, self.cases)
-            check_settings(self.settings, self.cases)
+            self.space = Space.of(options)
+            self.space.check()
+            self.models |= {"against": options["against"]} if options.get("against") else {}
+            require(
+                len(self.models) == 1 + bool(self.property.second),
+                "it has a reasoner too many or too few",
+            )
+            return
+        self.settings = certificate["settings"] | {"thresholds": options.get("thresholds", {})}
+        self.cases = subject.stored_cases(self.stored)
+        require(isinstance(self.stored["constraints"], list), "its constraints are no list")
+        self.constraints = [parsed(text, "01") for text in self.stored["constraints"]]
+        subject.check_constraints(self.constraints, self.cases)
+        check_settings(self.settings, self.cases)
         require(self.cases.blanks is None or model in models.PRECEDENT, "its model takes no blanks")
-        self.algebra = self.cases.algebra
-        self.definition = models.definition(self.algebra.vocabulary, model, self.settings)
+        if "docket" in self.settings:
+            docket = subject.stored_docket(self.settings["docket"], self.cases)
+            self.cases = replace(self.cases, docket=docket)
+        if self.own and self.kind == "verify":  # such code may tell numbers in one gap apart
+            finer = with_room(self.cases.algebra.vocabulary, self.property, Gates())
+            self.cases = subject.on_finer_grid(self.cases, finer)
+        self._define()
         twins = options.get("incoherent", "keep")
-        if self.kind not in ("check", "verify-all") and twins != "keep":
+        if self.kind != "check" and twins != "keep":
             self.cases = subject.admitted(self.cases, self.reasoner(Arguments).order, twins)
         check_reasons(self.settings, self.cases)
+
+    def _define(self) -> None:
+        """Set the algebra, and the definition of each reasoner, for the cases and the settings."""
+        self.algebra = self.cases.algebra
+        self.definitions: list[Definition] = [
+            getattr(self.code, role)
+            or models.definition(self.algebra.vocabulary, name, self.settings)
+            for role, name in self.models.items()
+        ]
+        self.definition = self.definitions[0]
+
+    def _enter(self, frame: Frame, listed: Sequence[Candidate]) -> None:
+        """Make the `listed` cases of a `frame` those that the claim is about."""
+        self.cases, self.settings = frame.cases(Gates(), listed), frame.settings(listed)
+        self._define()
 
     def require(self, test: Callable[[], object], failure: str) -> None:
         """Run a costly `test`, unless the certificate is only being written."""
@@ -91,23 +132,23 @@ class Claim:
         return subject.meets(self.constraints, point)
 
     def situation(self, stored: Json) -> Point:
-        """Read a situation. It may give a feature only one value, under its name or its alias."""
-        vocabulary = self.algebra.vocabulary
-        point, names = self.algebra.point(vocabulary.situation(stored).ranks), list(stored)
-        if isinstance(stored, dict) and not any(name in vocabulary for name in stored):
-            names = [*stored.get("facts", ()), *stored.get("values", ())]
-        require(len(set(vocabulary.indices(names))) == len(names), "a feature is given twice")
-        return point
+        """Read a situation."""
+        return self.algebra.point(subject.situation(stored, self.algebra.vocabulary).ranks)
 
     @cached_property
     def property(self) -> Property:
         """The property that the question is about."""
-        return PROPERTIES[self.question["property"]]
+        return self.code.property or BUILT_IN[self.question["property"]]
 
     def world(self, cases: Cases) -> DefinedWorld:
         """Return the world in which a property is evaluated on these `cases`."""
-        about = self.algebra.vocabulary, self.question["model"], self.settings
-        return DefinedWorld(self.definition, cases, lambda: models.precedents(*about))
+        vocabulary, settings = self.algebra.vocabulary, self.settings
+        first, *others = (
+            DefinedWorld(own, cases, partial(models.precedents, vocabulary, name, settings))
+            for own, name in zip(self.definitions, self.models.values())
+        )
+        first.second = others[0] if others else None
+        return first
 
     def violation(self, world: DefinedWorld, *first: Point) -> Truth:
         """Return the truth of: the property fails somewhere, with the `first` situations as
@@ -117,29 +158,20 @@ class Claim:
         failing = world.truth(self.property.violation(world, points, outcomes))
         return self.algebra.all([failing, *map(self.admits, points)])
 
-    def selections(self) -> Iterator[tuple[Cases, Point]]:
-        """Yield any casebase within the bounds, with each first situation, and with `definition`
-        set for each way to put it in tiers. Factors of one tier are interchangeable, so a first
-        situation may as well be a prefix."""
-        algebra, most = self.algebra, self.bounds.get("max_cases")
-        presence = [algebra.variable() for _ in self.cases.outcomes]
-        if most is not None and most < len(presence):
-            algebra.assumed.append(~algebra.counts(presence)[most + 1])
-        if not self.bounds.get("incoherent"):
-            for rows, lower, others, upper in self.definition.opposed(self.cases):
-                for a, b in np.argwhere((lower[:, None] <= upper).all(axis=2)):
-                    algebra.assumed.append(~(presence[rows[a]] & presence[others[b]]))
-        cases = replace(self.cases, presence=presence)
-        size = len(algebra.vocabulary)
-        shared = len(algebra.assumed)
-        model, vocabulary = self.question["model"], algebra.vocabulary
-        for tiers in models.tierings(model, vocabulary.names):
-            self.definition = models.definition(vocabulary, model, self.settings | {"tiers": tiers})
-            firsts = models.first_situations(self.definition, size)
-            require(firsts, "its model tells the features apart")
-            for ranks in firsts:
-                yield cases, algebra.point(ranks)
-                del algebra.assumed[shared:]
+    def selections(self) -> Iterator[tuple[Cases, list[Point]]]:
+        """Yield any casebase within the bounds, for each frame and each first situation that is
+        needed, with the definitions set for that frame. Built-in reasoners and properties cannot
+        tell factors apart by their names, so one of each renaming is enough for them."""
+        tiered = any(map(models.has_tiers, self.models.values()))
+        for frame in self.space.frames(tiered, symmetric=not self.own):
+            self._enter(frame, frame.candidates)
+            symmetric = all(map(models.is_symmetric, self.definitions))
+            require(symmetric or not frame.symmetric, "its model tells the features apart")
+            cases = chosen.any_selection(frame, self.cases, self.definitions)
+            shared = len(self.algebra.assumed)
+            for first in [[self.algebra.point(r)] for r in frame.first_situations()] or [[]]:
+                yield cases, first
+                del self.algebra.assumed[shared:]
 
     def by_conflict(self) -> Iterator[Truth]:
         """Check that the two cases that the evidence names conflict."""
@@ -167,22 +199,24 @@ class Claim:
         )
         yield from ()
 
+    def _enter_counterexample(self) -> None:
+        """Make the casebase in the evidence the claim's own, if the question allows it."""
+        frame, ordered = (
+            chosen.stated_frame(self.space, self.evidence),
+            self.own.keys() - {"property"},
+        )
+        listed = chosen.stated_cases(frame, self.evidence["cases"], bool(ordered))
+        self._enter(frame, listed)
+        self.cases = replace(self.cases, presence=[self.algebra.true] * len(listed))
+        clashing = chosen.excluded(frame, self.cases, self.definitions)
+        require(not clashing, "its cases conflict, which the question does not allow")
+
     def by_counterexample(self) -> Iterator[Truth]:
         """Check that the property fails on the situations and outcomes in the evidence."""
-        cases, evidence = self.cases, self.evidence
+        evidence = self.evidence
         if self.kind == "verify-all":
-            rows = {
-                (*r, x): at for at, (r, x) in enumerate(zip(cases.ranks.tolist(), cases.outcomes))
-            }
-            outcome, most = self.algebra.vocabulary.outcomes.index, self.bounds.get("max_cases")
-            listed = ((*self.situation(s).ranks, outcome(x)) for s, x in evidence["cases"])
-            cases = cases.take(np.array([rows[case] for case in listed], int))
-            require(most is None or len(cases.ranks) <= most, "it has more cases than were allowed")
-            allowed = self.bounds.get("incoherent") or not subject.has_conflict(
-                cases, self.definition
-            )
-            require(allowed, "its cases conflict, which the question does not allow")
-        world = self.world(cases)
+            self._enter_counterexample()
+        world = self.world(self.cases)
         require_keys(evidence["situations"], "counterexample", self.property.situations)
         require_keys(evidence["outcomes"], "counterexample", self.property.outcomes)
         points = [self.situation(evidence["situations"][n]) for n in self.property.situations]
@@ -204,7 +238,7 @@ class Claim:
             yield self.violation(self.world(self.cases))
             return
         for cases, first in self.selections():
-            yield self.violation(self.world(cases), first)
+            yield self.violation(self.world(cases), *first)
 
     def by_shared_refutation(self) -> Iterator[Truth]:
         """Yield the goal of `by_refutation`, in far fewer clauses where long cases have most
@@ -267,14 +301,16 @@ class Claim:
         """Show that each kept case is predicted as it was decided. A predicted case is kept only if
         a kept one on its situation is mispredicted. That needs only that irrelevant cases make no
         difference, so it holds of the variants too."""
-        self._arguments(True)
 
         def wrongly(cases: Cases, point: Point) -> Truth:
             return self._arguments(True).mispredicts(cases, point)
 
         if self.kind == "verify-all":
-            yield from (wrongly(cases, first) for cases, first in self.selections())
+            for cases, first in self.selections():
+                known = (self.algebra.point(r) for r in np.ndindex(*self.algebra.vocabulary.sizes))
+                yield self.algebra.any(wrongly(cases, point) for point in first or known)
             return
+        self._arguments(True)
         points = map(self.algebra.point, np.unique(self.cases.ranks, axis=0))
         self.require(
             lambda: all(wrongly(self.cases, point).literal == FALSE for point in points),
@@ -410,17 +446,18 @@ class Claim:
 
     def goals(self) -> Iterator[list[Clause]]:
         """Yield the CNFs that must have no model."""
-        method, gates = self.evidence["method"], self.algebra.circuit
-        assert isinstance(gates, Gates)
-        for goal in getattr(self, f"by_{method}")():
+        for goal in getattr(self, f"by_{self.evidence['method']}")():
+            gates = self.algebra.circuit
+            assert isinstance(gates, Gates)
             if (root := self.algebra.all([goal, *self.algebra.assumed]).literal) != FALSE:
                 yield gates.clauses(root)
 
 
-def check(certificate: Json) -> int:
-    """Return the number of DRAT proofs in a valid `certificate`, or else raise `Rejected`."""
+def check(certificate: Json, code: Code | None = None) -> int:
+    """Return the number of DRAT proofs in a valid `certificate`, or else raise `Rejected`. Any
+    `code` of the user's that it is about must be given."""
     proofs = certificate["evidence"]["proofs"]
-    goals = list(Claim(certificate, checking=True).goals())
+    goals = list(Claim(certificate, True, code).goals())
     require(len(goals) == len(proofs), "it has not one proof for each of the question's CNFs")
     for clauses, proof in zip(goals, proofs):
         check_refutation(clauses, proof)

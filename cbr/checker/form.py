@@ -6,9 +6,14 @@ from typing import TypeGuard
 from bcl.json_objects import Json
 from cbr.checker.gates import require
 from cbr.definitions.built_in import ARGUING, PRECEDENT, has_tiers
-from cbr.definitions.properties import PROPERTIES, SIDED
+from cbr.definitions.properties import BUILT_IN, SIDED
 
 _TOP = ("format", "version", "question", "answer", "casebase", "evidence", "source")
+OWN = "own:"  # begins the name of a reasoner or a property that is the user's own code
+# The methods that rest on nothing but what a definition and a property say.
+_FOR_ANY_CODE = (
+    "every_pair", "conflict", "counterexample", "refutation", "shared_refutation", "model_checking",
+)  # fmt: skip
 # For each kind of question and each answer: the methods of evidence, each with its own keys.
 _MODEL, _INSTANCES = {"model": ("model", "at", "steps")}, {"instances": ("steps", "rows")}
 METHODS: Mapping[tuple[str, bool], Mapping[str, tuple[str, ...]]] = {
@@ -64,6 +69,13 @@ def is_count(given: object) -> bool:
     return type(given) is int and given >= 0
 
 
+def own_parts(question: Json) -> dict[str, str]:
+    """Return the name of each part of a `question` that is the user's own code, by its role."""
+    roles = {key: question[key] for key in ("model", "property")}
+    named = (roles | {"against": question["options"].get("against")}).items()
+    return {r: n.removeprefix(OWN) for r, n in named if isinstance(n, str) and n.startswith(OWN)}
+
+
 def unread_part(question: Json) -> str | None:
     """Return a part of the `question` that is given, although its kind does not read it."""
     own = ("atoms", "pro", "con") if question["model"] is None else ()
@@ -85,7 +97,8 @@ def check_question(question: Json) -> None:
     require(not (part := unread_part(question)), f"its question takes no {part}")
     require(model is not None or kind in ("sat", "valid"), "its question has no model")
     require(question["models"] in ("CM", "CMprec"), "its class of models is unknown")
-    require(question["property"] in (None, *PROPERTIES), "its property is unknown")
+    known_property = question["property"] in (None, *BUILT_IN) or "property" in own_parts(question)
+    require(known_property, "its property is unknown")
     lists = question["pro"], question["con"], question["atoms"] or []
     listed = all(isinstance(names, list | tuple) for names in (*lists, question["premises"]))
     require(listed and isinstance(question["case"], dict | list | tuple | None), "it is malformed")
@@ -95,10 +108,13 @@ def check_question(question: Json) -> None:
         twins = options.get("incoherent", "keep")
         require(twins in ("keep", "majority", "drop"), "its way with twins is unknown")
         return
-    flags = ("incoherent", "empty_case")
-    require_keys(options, "search", ("features",), ("max_cases", "timeout", *flags))
-    most = options.get("max_cases")
-    counts = is_count(options["features"]) and (most is None or is_count(most))
+    flags = ("incoherent", "empty_case", "sides", "reasons", "any_order")
+    sizes = ("max_cases", "dimensions", "courts", "dates")
+    require_keys(
+        options, "search", ("features",), ("timeout", "hierarchy", "against", *sizes, *flags)
+    )
+    counts = is_count(options["features"])
+    counts &= all(options.get(size) is None or is_count(options[size]) for size in sizes)
     counts &= isinstance(options.get("timeout"), int | float | None)
     require(counts and all(options.get(f) in (None, 0, 1) for f in flags), "a bound is malformed")
 
@@ -134,12 +150,21 @@ def check_form(certificate: Json) -> None:
     require(asked == {"thresholds": None, **options}, "its options are not those that were asked")
     empty = ["thresholds"] if about_casebase and settings.get("thresholds") == {} else []
     optional = empty if model in ARGUING else ["node_reasons"] if model == "hierarchy" else []
+    own = own_parts(question)
+    if about_casebase and "model" in own:
+        optional = ["docket"]
+    if about_casebase and "property" in own:
+        optional = [*optional, "within", "directions"]
     require_keys(settings, "model", _settings(question), optional)
     require(model in PRECEDENT or settings.get("within") is None, "its model takes no within")
 
     evidence, methods = certificate["evidence"], METHODS[kind, answer]
     require(evidence["method"] in methods, "its evidence is for another answer")
-    tiers = ["tiers"] if kind == "verify-all" and not answer and has_tiers(model) else []
-    require_keys(evidence, "evidence", ("method", "proofs", *methods[evidence["method"]]), tiers)
+    require(not own or evidence["method"] in _FOR_ANY_CODE, "that method is for built-in reasoners")
+    frame = []
+    if kind == "verify-all" and not answer:
+        tiered = has_tiers(model) or has_tiers(options.get("against"))
+        frame = ["sides", "above", *(["tiers"] if tiered else [])]
+    require_keys(evidence, "evidence", ("method", "proofs", *methods[evidence["method"]]), frame)
     for proof in evidence["proofs"]:
         require_keys(proof, "proof", ("cnf", "drat"))

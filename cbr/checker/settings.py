@@ -9,7 +9,7 @@ from bcl.space.vocabulary import Feature, Vocabulary
 from cbr.checker.form import are_names, is_count
 from cbr.checker.gates import require
 from cbr.checker.subject import is_known
-from cbr.definitions.algebra import Cases
+from cbr.definitions.cases import Cases
 from cbr.reading.hierarchy import NodeReason, parse_hierarchy
 
 

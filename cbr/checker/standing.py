@@ -11,8 +11,8 @@ from cbr.checker.form import are_names, require_keys
 from cbr.checker.gates import require
 from cbr.checker.settings import check_reasons, check_settings
 from cbr.checker.subject import numbers, stored_cases
-from cbr.definitions.algebra import Cases, Opposed
 from cbr.definitions.built_in import PRECEDENT, findings, precedents
+from cbr.definitions.cases import Cases, Opposed
 from solvers.runtime.limits import check_time
 
 _KEYS = ("casebase", "rule", "settings", "above", "strict", "decided_by", "dates", "named")

@@ -4,19 +4,20 @@ from base64 import b64decode
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from string import ascii_lowercase
 
 import numpy as np
 
 from bcl.json_objects import Json
 from bcl.space.numbers import Array
-from bcl.space.vocabulary import Feature, Vocabulary
+from bcl.space.vocabulary import Feature, Situation, Vocabulary
 from bcl.syntax.formula import Formula
 from bcl.syntax.operators import Op
 from cbr.checker.form import are_names, is_count, require_keys
 from cbr.checker.gates import Gates, require
 from cbr.checker.logic import Theory
-from cbr.definitions.algebra import FALSE, TRUE, Algebra, Cases, Definition, Point, Truth
+from cbr.definitions.algebra import FALSE, TRUE, Algebra, Point, Truth
+from cbr.definitions.aspects import Docket
+from cbr.definitions.cases import Cases, Definition
 from cbr.definitions.orders import Order, bitset
 from solvers.runtime.limits import check_time
 
@@ -109,6 +110,15 @@ def stored_cases(stored: Json) -> Cases:
     return replace(cases, reasons=_reasons(stored["reasons"], cases))
 
 
+def situation(stored: Json, vocabulary: Vocabulary) -> Situation:
+    """Read a situation. It may give a feature only one value, under its name or its alias."""
+    found, names = vocabulary.situation(stored), list(stored)
+    if isinstance(stored, dict) and not any(name in vocabulary for name in stored):
+        names = [*stored.get("facts", ()), *stored.get("values", ())]
+    require(len(set(vocabulary.indices(names))) == len(names), "a feature is given twice")
+    return found
+
+
 def meets(constraints: Sequence[Formula], point: Point) -> Truth:
     """Return the truth of: the `point` meets the `constraints`."""
     theory = Theory(point.algebra, lambda _: (point.algebra.true, ()))
@@ -147,13 +157,24 @@ def check_constraints(constraints: Sequence[Formula], cases: Cases) -> None:
     require(whole.any() or _can_meet(constraints, point, unknown), "its constraints cannot be met")
 
 
-def all_cases(features: int, empty_case: bool) -> Cases:
-    """Return every case over so many factors, each of which favours +."""
-    require(0 <= features <= 10, "it has too many features")
-    vocabulary = Vocabulary([Feature(n, side=1) for n in ascii_lowercase[:features]], "-+")
-    numbers = np.arange(0 if empty_case else 2, 2 << features)
-    ranks = numbers[:, None] >> np.arange(1, features + 1) & 1
-    return Cases(Algebra(Gates(), vocabulary), ranks, numbers % 2)
+def on_finer_grid(cases: Cases, vocabulary: Vocabulary) -> Cases:
+    """Return the same `cases` in a `vocabulary` that knows more numbers."""
+    ranks, moves = cases.ranks.astype(int), []
+    for index, (old, new) in enumerate(zip(cases.algebra.vocabulary, vocabulary)):
+        moves.append([new.rank(old.value(rank)) for rank in range(old.size)])
+        ranks[:, index] = np.array(moves[-1])[ranks[:, index]]
+    reasons = {
+        row: {index: moves[index][rank] for index, rank in named.items()}
+        for row, named in cases.reasons.items()
+    }
+    return replace(cases, algebra=Algebra(Gates(), vocabulary), ranks=ranks, reasons=reasons)
+
+
+def stored_docket(stored: Json, cases: Cases) -> Docket:
+    """Read the court and the date of each of the `cases`."""
+    require_keys(stored, "docket", ("details", "above", "own"))
+    require(len(stored["details"]) == len(cases.ranks), "its docket is not that of its cases")
+    return Docket(dict(enumerate(stored["details"])), stored["above"], stored["own"])
 
 
 def admitted(cases: Cases, order: Order, incoherent: str) -> Cases:

@@ -6,6 +6,8 @@ from typing import Literal
 
 import click
 
+from cbr.cli.code import file_of
+
 LISTED = 20  # entries of a list: about a screen
 Names = tuple[str, ...]
 
@@ -44,6 +46,11 @@ class Arguments:
     kind: Literal["axp", "cxp"] = "axp"
     models: Literal["CM", "CMprec"] = "CM"
     feature_count: int | None = None
+    dimension_count: int | None = None
+    court_count: int | None = None
+    date_count: int | None = None
+    hierarchy = ""
+    any_order = False
     timeout: float | None = None
     json = everything = relabel = steps = smallest = shares = cover = sympy = False
     allow_incoherent = allow_empty = cautious = features = minimal = False
@@ -98,4 +105,10 @@ class Arguments:
     def input_files(self) -> list[str]:
         """The files that the command reads, which no output may overwrite."""
         files = self.file, self.file2, self.schema, self.cases, self.add, self.states, self.original
-        return list(filter(None, [*files, self.predictor]))
+        return list(filter(None, [*files, self.predictor, self.hierarchy, *self.code_files]))
+
+    @property
+    def code_files(self) -> list[str]:
+        """The Python files that the options name."""
+        names = self.model, self.against, self.property_name, *self.tried
+        return list(filter(None, map(file_of, names)))

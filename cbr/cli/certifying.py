@@ -23,7 +23,9 @@ def certified(given: Inputs, result: bool | None, asked: Question) -> Reply:
     from cbr.certificates.writing import certify, write_certificate
 
     if given.file:
-        asked = replace(asked, model=str(given.facts["model"]), options=given.arguing)
+        asked = replace(
+            asked, model=given.resolved(str(given.facts["model"])), options=given.arguing
+        )
     made = (
         None
         if result is None

@@ -7,8 +7,9 @@ from cbr.cli import options as o
 _PROPERTY = o.option(
     "--property property_name",
     "cautious-monotonicity (the default), cut, cumulativity, rational-monotonicity, monotonicity, "
-    "nearest-cases, own-cases, a-fortiori or respects-precedent. With --predictor: the"
-    " last two, or bias; by default, all three.",
+    "nearest-cases, own-cases, order-independence, a-fortiori or respects-precedent. With"
+    " --predictor: the last two, or bias; by default, all three. With --against: agrees or extends."
+    " FILE.py:NAME runs your own.",
     metavar="NAME",
 )
 
@@ -181,25 +182,40 @@ prefer = o.command(
     unknown={"preferred": None},
 )
 
+_ALL = "All casebases"
+
+
+def _count(flags: str, help: str, metavar: str = "K") -> o.Decorator:
+    return o.option(flags, help, type=click.IntRange(0), metavar=metavar, section=_ALL)
+
+
+_ALL_CASEBASES = [
+    _count("--features feature_count", "Search all casebases over N features.", "N"),
+    o.option(
+        "--hierarchy",
+        "Or all those in this file's hierarchy.",
+        type=o.PATH,
+        metavar="FILE",
+        section=_ALL,
+    ),
+    _count("--max-cases", "Of those, only ones with at most K cases."),
+    o.flag("--allow-incoherent", "Also ones with twins or conflicts.", section=_ALL),
+    o.flag("--allow-empty", "Also ones with a case that has no features.", section=_ALL),
+    _count("--dimensions dimension_count", "So many of the features are dimensions of 3 values."),
+    _count("--courts court_count", "Cases come from K courts (default: 2, if those are read)."),
+    _count("--dates date_count", "Cases have K dates (default: 2, if those are read)."),
+    o.flag(
+        "--any-order", "With --max-cases: cases come in any order, and may repeat.", section=_ALL
+    ),
+]
+
 verify = o.command(
     "verify:verify",
     "Find a counterexample to a property, or prove that there is none.",
     click.argument("file", type=o.PATH, required=False),
     _PROPERTY,
-    o.option(
-        "--features feature_count",
-        "Search all casebases over N features.",
-        type=click.IntRange(0),
-        metavar="N",
-    ),
-    o.option(
-        "--max-cases",
-        "Of those, only ones with at most K cases.",
-        type=click.IntRange(0),
-        metavar="K",
-    ),
-    o.flag("--allow-incoherent", "Of those, also ones with twins or conflicts."),
-    o.flag("--allow-empty", "Of those, also ones with a case that has no features."),
+    _ALL_CASEBASES,
+    o.model("--against", "The second reasoner, for a property of two."),
     o.output("Write the counterexample's cases as a casebase."),
     o.certificate,
     o.predictor,
@@ -213,9 +229,11 @@ verify = o.command(
 compare = o.command(
     "compare:compare",
     "Where do two reasoners, or two versions of a casebase, differ?",
-    o.file,
+    click.argument("file", type=o.PATH, required=False),
     click.argument("file2", type=o.PATH, required=False),
-    o.choice("--against", o.MODELS, "The second reasoner."),
+    o.model("--against", "The second reasoner."),
+    _ALL_CASEBASES,
+    o.output("With --features: write the casebase on which they differ."),
     o.option("--against-court", "The court of the second law.", metavar="NAME"),
     o.option("--against-as-of", "The date of the second law.", metavar="DATE"),
     o.predictor,
@@ -233,10 +251,10 @@ evaluate = o.command(
     plain definition, give --thresholds none --incoherent keep.
     """,
     o.file,
-    o.choice(
+    o.model(
         "--model tried",
-        [*o.MODELS, "tree", "logistic", "majority"],
         "Only these models; repeat it for several.",
+        ["tree", "logistic", "majority"],
         multiple=True,
     ),
     o.option(
@@ -323,6 +341,10 @@ certificate = o.command(
     o.option(
         "--casebase original", "The file that it should be about.", type=o.PATH, metavar="FILE"
     ),
+    o.model("--model", "The reasoner that it should be about."),
+    o.flag("--cautious", "The cautious form of that reasoner."),
+    o.model("--against", "The second one."),
+    o.option("--property property_name", "The property, such as FILE.py:NAME.", metavar="NAME"),
     example="certificate proof.json",
     unknown={"valid": None},
     light=True,

@@ -7,13 +7,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from bcl.errors import InputError, at
 from bcl.space.features import Feature
 from bcl.space.vocabulary import Situation, Vocabulary
 from cbr.casebase import Casebase
 from cbr.cli.arguments import Arguments, record
+from cbr.cli.code import file_of, named
+from cbr.definitions.language import Property
+from cbr.definitions.properties import PropertyLike, as_property
 from cbr.files.load import load, load_cases
 from cbr.files.write import check_outputs, write_file
 from cbr.inquiries import accounts, predictions
@@ -26,10 +29,11 @@ from cbr.present.wording.trained import is_trained
 from cbr.reasoners.aacbr.reasoner import AACBR
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.base import Reasoner, require
+from cbr.reasoners.cautious import cautious
 from cbr.reasoners.fitting import fit, seen_by
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.precedent.sides import solve_sides
-from cbr.reasoners.registry import MODELS, VERIFIED, cautious_form
+from cbr.reasoners.registry import MODELS, OWN, VERIFIED, cautious_form
 from cbr.reasoners.within import Within
 
 if TYPE_CHECKING:
@@ -133,7 +137,7 @@ class Inputs(Arguments):
         for option in ("classes", "cut", "predictions"):
             if getattr(self, option) and not self.predictor:
                 raise InputError(f"--{option} goes with --predictor.")
-        if self.cautious and (self.model or not self.file):
+        if self.cautious and (self.model or not self.file) and not file_of(self.model):
             self.model = self._cautious(self.model or VERIFIED)
 
     def _cautious(self, model: str) -> str:
@@ -143,6 +147,19 @@ class Inputs(Arguments):
                 " See --model."
             )
         return cautious_form(model)
+
+    def resolved(self, model: str) -> object:
+        """Return what `fit` takes for the name of a `model`. For FILE.py:NAME that is the user's
+        code, in its cautious form if it is the first reasoner and --cautious is given."""
+        if not file_of(model):
+            return model
+        own = named(model)
+        return cautious(own) if self.cautious and model is self.model else own
+
+    @cached_property
+    def asked(self) -> Property:
+        """The property to verify."""
+        return as_property(cast(PropertyLike, named(self.question)))
 
     def _unnamed(self, casebase: Casebase, arguing: bool) -> str:
         """Return the model to use when --model names none. `arguing` asks for one of AA-CBR's
@@ -229,7 +246,7 @@ class Inputs(Arguments):
         not take is an error, unless the options are `shared` with another of the command's
         models."""
         model = model or self._unnamed(casebase, bool(self.arguing) and not shared)
-        entry, solving = MODELS[model], self.directions == "solve"
+        entry, solving = MODELS.get(model, OWN), self.directions == "solve"
         options = {key: value for key, value in self.arguing.items() if key in entry.options}
         refused = [f"--{key} is for AA-CBR" for key in self.arguing if key not in options]
         with at(str(casebase.origin.path or "")):
@@ -243,7 +260,7 @@ class Inputs(Arguments):
             if solving:
                 found = solve_sides(casebase, model)
                 casebase, self.sides = found.casebase, sides(found)
-            reasoner = fit(casebase, model, **options)
+            reasoner = fit(casebase, self.resolved(model), **options)
         if self.case_id is None:  # otherwise the notes are those of its judge
             self.notes += [
                 note for note in accounts.notes(wording(reasoner)) if note not in self.notes

@@ -1,11 +1,12 @@
 """Options that commands share, and the function that declares a command."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any
 
 import click
 
 from cbr.cli.arguments import Names, record
+from cbr.cli.code import file_of
 from cbr.cli.running import run
 from cbr.reasoners import registry
 
@@ -61,6 +62,21 @@ def choice(flags: str, values: str | list[str], help: str, **settings: Any) -> D
         values.split() if isinstance(values, str) else values, case_sensitive=False
     )
     return option(flags, help, type=choices, **settings)
+
+
+class _Model(click.Choice[str]):
+    """The name of a built-in model, or FILE.py:NAME."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if str(value).lower().endswith(".py"):
+            self.fail(f"say which reasoner in that file, as in {value}:NAME.", param, ctx)
+        return value if file_of(value) else super().convert(value, param, ctx)
+
+
+def model(flags: str, help: str, others: Sequence[str] = (), **settings: Any) -> Decorator:
+    """Declare an option that names a built-in model, one of some `others`, or the user's own."""
+    kind = _Model([*MODELS, *others], case_sensitive=False)
+    return option(flags, f"{help} FILE.py:NAME runs your own.", type=kind, **settings)
 
 
 def names(flags: str, help: str, metavar: str = "A,B", **settings: Any) -> Decorator:
@@ -219,15 +235,14 @@ arguing = [
 ]
 reasoning = [
     *reading,
-    choice(
+    model(
         "--model",
-        MODELS,
         "The reasoner (default: the one that the file calls for).",
         section="Reasoner",
     ),
     flag(
         "--cautious",
-        "Keep only the cases that surprise it (AA-CBR and its variants).",
+        "Keep only the cases that surprise it (AA-CBR, its variants, or your own).",
         section="Reasoner",
     ),
     choice(

@@ -15,6 +15,7 @@ import click
 from bcl.errors import InputError
 from bcl.options import on_command_line
 from cbr.cli.arguments import Arguments
+from cbr.cli.code import blamed
 from cbr.cli.meter import Meter
 from cbr.cli.process import BAD_INPUT, NO_MEMORY, STOPPED, as_interrupted, leave, supervise
 from cbr.present.text.blocks import Forewarning, terminal
@@ -130,9 +131,9 @@ def _run(
             stopped(NO_MEMORY)
         elif isinstance(error, Stopped):
             stopped(str(error))
-        elif isinstance(error, InputError):
+        elif (own := blamed(error, inputs.code_files)) or isinstance(error, InputError):
             meter.clear()
-            _say([f"Error: {error}"], error=True)
+            _say([f"Error: {error if isinstance(error, InputError) else own}"], error=True)
             context.exit(BAD_INPUT)
         else:
             raise RuntimeError("the command failed") from error  # an OSError would mean the output

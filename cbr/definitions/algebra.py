@@ -4,20 +4,16 @@ Constants fold as a definition runs, so on known cases it computes. With an unkn
 builds a circuit, which bitsets or a solver then read; with unknown presence, for all casebases.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cache
-from typing import NoReturn, Protocol, TypeVar, cast
+from itertools import islice
+from typing import NoReturn, Protocol
 
-import numpy as np
-
-from bcl.errors import InputError
-from bcl.options import option
-from bcl.space.numbers import Array
 from bcl.space.vocabulary import Vocabulary
 from bcl.syntax.terms import rank_bounds
+from cbr.definitions.aspects import as_side, side
 
-T = TypeVar("T")
 TRUE, FALSE = 1, -1  # literals are as in DIMACS
 
 Bits = tuple[int, ...]  # a rank's literals, least significant first
@@ -29,6 +25,15 @@ class Circuit(Protocol):
 
     def input(self) -> int: ...
     def all(self, literals: Iterable[int], /) -> int: ...
+
+
+def instead(advice: str) -> Callable[..., NoReturn]:
+    """Return a method for an operation that is not supported, which says what to write."""
+
+    def refuse(*_: object) -> NoReturn:
+        raise TypeError(advice)
+
+    return refuse
 
 
 class Symbolic:
@@ -60,10 +65,15 @@ class Truth(Symbolic):
         return Truth(self.circuit, -self.literal)
 
     def __and__(self, other: "Truth") -> "Truth":
-        return Truth(self.circuit, self.circuit.all((self.literal, other.literal)))
+        return Truth(self.circuit, self.circuit.all((self.literal, _literal(other))))
 
     def __or__(self, other: "Truth") -> "Truth":
-        return Truth(self.circuit, -self.circuit.all((-self.literal, -other.literal)))
+        return Truth(self.circuit, -self.circuit.all((-self.literal, -_literal(other))))
+
+    __rand__, __ror__ = __and__, __or__
+    __rshift__ = __le__ = instead("write p.implies(q)")
+    __xor__ = instead("write p != q")
+    __add__ = __radd__ = instead("truths cannot be added up. Use algebra.counts or algebra.fewer")
 
     def implies(self, other: "Truth") -> "Truth":
         """Return the truth of: this is false, or `other` is true."""
@@ -82,6 +92,16 @@ class Truth(Symbolic):
 
     def __ne__(self, other: object) -> "Truth":  # type: ignore[override]
         return ~(self == other)
+
+
+def _literal(truth: object) -> int:
+    """Return the literal of a `truth`. Python's own are refused, since ~True is -2."""
+    if not isinstance(truth, Truth):
+        raise TypeError(
+            f"&, | and .implies(...) join truths, and not a {type(truth).__name__}. Put brackets"
+            " around each comparison, as in (r(a) == x) & (r(b) == x), or use algebra.constant"
+        )
+    return truth.literal
 
 
 class Algebra:
@@ -114,13 +134,14 @@ class Algebra:
         """Return the truth of: at least one of the `truths` holds."""
         return ~self.all(~truth for truth in truths)
 
-    def counts(self, truths: Iterable[Truth]) -> list[Truth]:
-        """Return, for 0, 1, 2, …, the truth of: at least so many of the `truths` hold."""
+    def counts(self, truths: Iterable[Truth], most: int | None = None) -> list[Truth]:
+        """Return, for 0, 1, 2 and so on, the truth of: at least so many of the `truths` hold. The
+        list ends at `most` if that is given, and otherwise at their number."""
         reached = [self.true]
         for truth in truths:
-            more = zip(reached, [*reached[1:], self.false])
+            more = islice(zip(reached, [*reached[1:], self.false]), most)
             reached = [self.true, *(already | (fewer & truth) for fewer, already in more)]
-        return reached
+        return reached if most is None else reached + [self.false] * (most + 1 - len(reached))
 
     def fewer(self, first: Iterable[Truth], second: Iterable[Truth]) -> Truth:
         """Return the truth of: fewer of the `first` hold than of the `second`."""
@@ -158,6 +179,7 @@ class Point(Symbolic):
     """A situation in an `algebra`. Each of its `ranks` is a number, or bits if it is unknown.
 
     `point[name]` is the truth of "this factor is present", and `==` that of "it is the same".
+    `a <= b` says that `b` has all the factors of `a`, and the same values.
     """
 
     algebra: Algebra = field(repr=False)
@@ -178,6 +200,21 @@ class Point(Symbolic):
 
     def __getitem__(self, name: str) -> Truth:
         return self.reaches(self.algebra.vocabulary.factor(name), 1)
+
+    __iter__ = __len__ = __contains__ = __and__ = __or__ = __sub__ = __xor__ = instead(
+        'a situation is no set here. Ask about each factor, as in situation["a"]'
+    )
+
+    def __le__(self, other: "Point") -> Truth:
+        parts = (
+            self.at_most(other, i)
+            & (self.algebra.true if f.kind == "factor" else other.at_most(self, i))
+            for i, f in enumerate(self.algebra.vocabulary)
+        )
+        return self.algebra.all(parts)
+
+    def __lt__(self, other: "Point") -> Truth:
+        return (self <= other) & (self != other)
 
     def has(self, name: str, relation: str, value: object) -> Truth:
         """Return the truth of: the feature `name` stands in a `relation` (=, !=, >=, >, <= or <) to
@@ -207,6 +244,38 @@ class Point(Symbolic):
             result = (~a & b) | (a.implies(b) & result)
         return result
 
+    def extreme(self, other: "Point", index: int, lowest: bool) -> int | Bits:
+        """Return the `lowest`, or else the highest, of the ranks that the feature at `index` has
+        here and in `other`."""
+        own, theirs = self.ranks[index], other.ranks[index]
+        if isinstance(own, int) and isinstance(theirs, int):
+            return min(own, theirs) if lowest else max(own, theirs)
+        mine = self.at_most(other, index) if lowest else other.at_most(self, index)
+        pairs = zip(self._bits(index), other._bits(index))
+        return tuple(((mine & a) | (~mine & b)).literal for a, b in pairs)
+
+    def _bits(self, index: int) -> list[Truth]:
+        own, algebra = self.ranks[index], self.algebra
+        if isinstance(own, int):
+            return [
+                algebra.constant(own >> at & 1) for at in range(algebra.vocabulary[index].width)
+            ]
+        return [Truth(algebra.circuit, bit) for bit in own]
+
+    def stronger(self, other: "Point", outcome: int = 1, on: Iterable[str] | None = None) -> Truth:
+        """Return the truth of: this is at least as favourable to the `outcome`, 0 or 1, as `other`
+        is, `on` each of the features named or else on all. Categories must be equal."""
+        vocabulary, parts = self.algebra.vocabulary, []
+        names = [on] if isinstance(on, str) else on
+        for index in range(len(vocabulary)) if names is None else map(vocabulary.index, names):
+            category = vocabulary[index].kind == "category"
+            upward = category or side(vocabulary[index]) == as_side(outcome)
+            if upward:
+                parts.append(other.at_most(self, index))
+            if category or not upward:
+                parts.append(self.at_most(other, index))
+        return self.algebra.all(parts)
+
     def differences(self, other: "Point") -> list[Truth]:
         """Return, for each feature, the truth of: it has another value in `other`."""
         indices = range(len(self.ranks))
@@ -215,120 +284,3 @@ class Point(Symbolic):
     def same(self, other: "Point") -> Truth:
         """Return the truth of: this is the situation `other`."""
         return ~self.algebra.any(self.differences(other))
-
-
-@dataclass(frozen=True, eq=False)
-class PastCase(Symbolic):
-    """A `situation` with its `outcome`'s number, from 0. It counts only where it is `present`."""
-
-    situation: Point
-    outcome: int
-    present: Truth
-
-    def __eq__(self, other: object) -> NoReturn:
-        raise TypeError("compare two cases by their situations and outcomes")
-
-
-@dataclass(frozen=True, eq=False)
-class Cases:
-    """What a definition reasons from, in an `algebra`. Iterating gives each `PastCase`, in
-    order.
-
-    Stored cases are rows of `ranks` with `outcomes`; `reasons` and `blanks` are by row. All are
-    present unless `presence` says otherwise. `added` ones come last.
-    """
-
-    algebra: Algebra
-    ranks: Array
-    outcomes: Array
-    reasons: Mapping[int, Mapping[int, int]] = field(default_factory=dict)
-    blanks: Array | None = None
-    presence: Sequence[Truth] | None = None
-    added: tuple[PastCase, ...] = ()
-    _worked_out: dict[object, object] = field(default_factory=dict, init=False)
-
-    def present(self, row: int) -> Truth:
-        """Return the truth of: the stored case in this `row` is present."""
-        return self.algebra.true if self.presence is None else self.presence[row]
-
-    def __iter__(self) -> Iterator[PastCase]:
-        for row, (ranks, x) in enumerate(zip(self.ranks.tolist(), self.outcomes.tolist())):
-            yield PastCase(self.algebra.point(ranks), x, self.present(row))
-        yield from self.added
-
-    def some(self, condition: Callable[[PastCase], Truth]) -> Truth:
-        """Return the truth of: some case is present and meets the `condition`."""
-        return self.algebra.any(case.present & condition(case) for case in self)
-
-    def adding(self, situation: Point, outcome: Sequence[Truth]) -> "Cases":
-        """Return these cases and one more on `situation`, whose `outcome` is a truth for each
-        possible one."""
-        new = (PastCase(situation, x, t) for x, t in enumerate(outcome) if t.literal != FALSE)
-        return replace(self, added=(*self.added, *new))
-
-    def take(self, rows: Array) -> "Cases":
-        """Return only these stored `rows`."""
-        at = rows.tolist()
-        reasons = {new: self.reasons[old] for new, old in enumerate(at) if old in self.reasons}
-        blanks = None if self.blanks is None else self.blanks[rows]
-        presence = self.presence and list(map(self.present, at))
-        return Cases(self.algebra, self.ranks[rows], self.outcomes[rows], reasons, blanks, presence)
-
-    def once(self, work: Callable[["Cases"], T]) -> T:
-        """Return `work(cases)`, which is computed only once."""
-        if work not in self._worked_out:
-            self._worked_out[work] = work(self)
-        return cast(T, self._worked_out[work])
-
-
-Opposed = tuple[Array, Array, Array, Array]
-
-
-class Refits(InputError):
-    """A definition was given other cases than those that it was fitted to."""
-
-
-class Definition:
-    """What a reasoner concludes. Subclass it, or decorate a function with `cbr.definition`."""
-
-    title = "your reasoner"
-    values: Mapping[str, Iterable[float]] = {}  # numbers that it compares dimensions with
-    symmetric = False  # renaming the factors renames its answers, and nothing more
-    fitted = False  # it holds what one set of cases taught, and raises `Refits` if they change
-
-    def conclusions(self, cases: Cases, query: Point) -> Sequence[Truth]:
-        """Return, for each outcome from the lowest, the truth of: the `cases` lead to it for the
-        `query`.
-
-        The query is decided where exactly one does, open where none does, and else in conflict.
-        """
-        raise NotImplementedError
-
-    def opposed(self, cases: Cases) -> Iterator[Opposed]:
-        """Yield the stored `cases` that may conflict, as (rows, their levels, other rows, their
-        levels).
-
-        Two conflict if the first's levels are all at most the other's. By default, twins do.
-        """
-        rows = np.arange(len(cases.ranks))
-        levels = np.c_[cases.ranks, -cases.ranks]
-        yield rows, np.c_[levels, 1 - cases.outcomes], rows, np.c_[levels, -cases.outcomes]
-
-    def possibly_opposed(self, cases: Cases) -> Iterator[Opposed]:
-        """Yield the tables of `opposed` for the `cases` that conflict for some filling of their
-        blanks."""
-        if cases.blanks is not None:
-            raise InputError(f"{self.title} takes no blanks.")
-        return self.opposed(cases)
-
-    def includes(self, larger: Point, smaller: Point) -> Truth:
-        """Return the truth of: `larger` is at least as specific as `smaller`."""
-        raise self._not_aacbr("specificity belongs")
-
-    def nearest(self, cases: Cases, query: Point, outcome: int) -> Truth:
-        """Return the truth of: of the `cases` that `query` includes, a most specific one has this
-        `outcome`."""
-        raise self._not_aacbr("nearest cases belong")
-
-    def _not_aacbr(self, subject: str) -> InputError:
-        return InputError(f"{subject} to AA-CBR, and not to {self.title}. See {option('model')}.")

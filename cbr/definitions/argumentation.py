@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bcl.space.vocabulary import Vocabulary
-from cbr.definitions.algebra import FALSE, TRUE, Cases, Definition, Opposed, Point, Truth
+from cbr.definitions.algebra import FALSE, TRUE, Point, Truth
+from cbr.definitions.cases import Cases, Definition, Opposed
 from cbr.definitions.orders import Column, Order, Poset, agreeing, members
 from solvers.runtime.limits import check_time
 

@@ -1,7 +1,7 @@
 """The definition of each built-in model, from all that a fitted reasoner has settled."""
 
 from collections.abc import Sequence
-from itertools import accumulate, combinations, pairwise, product
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -9,8 +9,8 @@ from bcl.errors import InputError
 from bcl.json_objects import Json
 from bcl.space.vocabulary import Feature, Vocabulary
 from bcl.syntax.formula import Formula
-from cbr.definitions.algebra import Definition
 from cbr.definitions.argumentation import Arguments, specificity
+from cbr.definitions.cases import Definition
 from cbr.definitions.hierarchy import Record, RecordedFindings, nodes
 from cbr.definitions.orders import Order
 from cbr.definitions.precedent import Precedents, strength
@@ -89,26 +89,10 @@ def has_tiers(model: object) -> bool:
     return isinstance(model, str) and ARGUING.get(model) is Preferences
 
 
-def tierings(model: object, names: Sequence[str]) -> list[list[list[str]]]:
-    """Return every way, up to renaming, in which a casebase can put these factors in tiers, fewest
-    tiers first. The last tier is left unsaid, and a model that reads none has just one way."""
-    counts = range(max(1, len(names)) if has_tiers(model) else 1)
-    cuts = (cut for count in counts for cut in combinations(range(1, len(names)), count))
-    return [[list(names[a:b]) for a, b in pairwise((0, *cut))] for cut in cuts]
-
-
-def first_situations(reasoner: Definition, size: int) -> list[list[int]]:
-    """Return the ranks of each situation over so many factors, up to the renamings that the
-    reasoner cannot tell: a prefix of the factors, or of each tier. There are none if it tells them
-    all."""
-    if isinstance(reasoner, Preferences):
-        blocks = [[reasoner.order.columns[at][0] for at in tier] for tier in reasoner.tiers]
-    elif reasoner.symmetric:
-        blocks = [list(range(size))]
-    else:
-        return []
-    prefixes = product(*([block[:end] for end in range(len(block) + 1)] for block in blocks))
-    return [[int(any(i in part for part in parts)) for i in range(size)] for parts in prefixes]
+def is_symmetric(reasoner: Definition) -> bool:
+    """Return whether renaming the factors, in the cases and in any tiers, only renames the answers
+    of a `reasoner`."""
+    return reasoner.symmetric or isinstance(reasoner, Preferences)
 
 
 def own_vocabulary(question: Json, formula: Formula) -> Vocabulary:

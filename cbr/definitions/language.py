@@ -6,24 +6,45 @@ replay runs the same function on the real reasoner.
 
 import dis
 import inspect
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from types import CodeType
-from typing import Any, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn
 
 from bcl.errors import InputError
-from cbr.definitions.algebra import Algebra, Symbolic, Truth
+from bcl.options import either
+from cbr.definitions.algebra import Algebra, Point, Symbolic, Truth, instead
+from cbr.definitions.aspects import note
 
 State = Any  # a situation, in whatever form the world holds it
 Literals = tuple[int, ...]  # one for each outcome
 Added = tuple[tuple[State, Literals], ...]
 
 
+class Change(NamedTuple):
+    """One change to a casebase. By its `kind`, it adds a `case` with an `outcome` and perhaps a
+    `reason`, or it removes the cases on that situation with such an outcome, or moves them last."""
+
+    kind: Literal["add", "remove", "move"]
+    case: State
+    outcome: Literals
+    reason: State | None = None
+
+    def through(self, convert: Callable[[State], State]) -> "Change":
+        """Return the same change, with its situations in the form that `convert` gives them."""
+        reason = None if self.reason is None else convert(self.reason)
+        return self._replace(case=convert(self.case), reason=reason)
+
+
 class World(ABC):
-    """What the questions of a property mean: symbolically, or on a real reasoner."""
+    """What the questions of a property mean: symbolically, or on a real reasoner. A property of two
+    reasoners also has the world of the `second`, in the same algebra."""
+
+    second: "World | None" = None
 
     def __init__(self, algebra: Algebra) -> None:
         self.algebra, self.vocabulary = algebra, algebra.vocabulary
@@ -49,11 +70,22 @@ class World(ABC):
             (own & ~self.algebra.any(chosen[x + 1 :])).literal for x, own in enumerate(chosen)
         )
 
-    @abstractmethod
-    def outcome(self, added: Added, case: State) -> Literals: ...
+    def has(self, case: State, name: str, relation: str, value: object) -> Truth:
+        return self.point(case).has(name, relation, value)
+
+    def outcome(self, added: Added, case: State) -> Literals:
+        """Return the prediction once cases are `added` with no reasons. A world may have a quicker
+        way for this than for other changes."""
+        return self.changed([Change("add", *one) for one in added], case)
 
     @abstractmethod
-    def same(self, first: State, second: State) -> int: ...
+    def changed(self, changes: Sequence[Change], case: State) -> Literals: ...
+
+    @abstractmethod
+    def point(self, case: State) -> Point: ...
+
+    def same(self, first: State, second: State) -> int:
+        return self.point(first).same(self.point(second)).literal
 
     @abstractmethod
     def contains(self, case: State, x: int) -> int: ...
@@ -73,8 +105,8 @@ class World(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Chosen(Symbolic):
-    """A situation in a property, which a `world` holds as a `state`. `==` and `!=` compare it with
-    another. It offers nothing else, so a property means the same when it is proved and replayed."""
+    """A situation in a property, which a `world` holds as a `state`. It offers only what means the
+    same when a property is proved and when it is replayed."""
 
     world: World
     state: State
@@ -85,10 +117,43 @@ class Chosen(Symbolic):
     def __ne__(self, other: object) -> Truth:  # type: ignore[override]
         return ~(self == other)
 
+    def __le__(self, other: object) -> Truth:
+        return self.world.point(self.state) <= self.world.point(_state(other))
+
+    def __lt__(self, other: object) -> Truth:
+        return (self <= other) & (self != other)
+
+    def __getitem__(self, name: str) -> Truth:
+        note("names")
+        return self.world.point(self.state)[name]
+
+    def has(self, name: str, relation: str, value: object) -> Truth:
+        """Return the truth of: the feature `name` stands in a `relation` (=, !=, >=, >, <= or <) to
+        a `value`."""
+        note("names")
+        return self.world.has(self.state, name, relation, value)
+
+    __iter__ = __len__ = __contains__ = instead(
+        'a situation in a property is not known. Ask about one factor, as in case["a"]'
+    )
+    __and__ = __or__ = __sub__ = __xor__ = __add__ = instead(
+        "a property cannot build a situation. Take one more parameter, and say how it relates to"
+        ' the others, as in (a <= b).implies(...) or b["c"].implies(...)'
+    )
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(
+            f'a situation in a property has no {name}. Write case["a"], case.has("age", ">=", 18),'
+            " a == b or a <= b"
+        )
+
 
 def _state(case: object) -> State:
     if not isinstance(case, Chosen):
-        raise TypeError("a situation in a property must be one of the property's parameters")
+        raise TypeError(
+            "a situation in a property must be one of the property's parameters. To speak of"
+            ' particular facts, write (case["a"] & ~case["b"]).implies(...)'
+        )
     return case.state
 
 
@@ -116,6 +181,12 @@ class Outcome(Symbolic):
         lower = (truth(own) & theirs._among(slice(x)) for x, own in enumerate(self.t))
         return self.world.algebra.any(lower)
 
+    __ge__ = __le__ = instead("write (x > y) | (x == y), since an outcome may be undecided")
+    __invert__ = instead("write x.opposite for the other outcome, or x != y")
+    __and__ = __or__ = __rand__ = __ror__ = instead(
+        "an outcome is no truth. Put brackets around each comparison, as in (x == y) & (y == z)"
+    )
+
     @property
     def decided(self) -> Truth:
         """The truth of: this is some outcome, and not "?"."""
@@ -135,21 +206,63 @@ class Subject(Symbolic):
     """The reasoner under examination. `r(case)` is its prediction."""
 
     world: World
-    added: Added = ()
+    changes: tuple[Change, ...] = ()
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(
+            f"a reasoner in a property has no {name}. Write r(case) for its prediction, or use add,"
+            " without, last, contains, forced, nearest, includes or stronger"
+        )
 
     def __eq__(self, other: object) -> NoReturn:
         raise TypeError("compare two reasoners by their predictions, as in r(a) == other(a)")
 
     def __call__(self, case: Chosen) -> Outcome:
-        return Outcome(self.world, self.world.outcome(self.added, _state(case)))
+        world, changes = self.world, self.changes
+        if any(change.kind != "add" or change.reason is not None for change in changes):
+            return Outcome(world, world.changed(changes, _state(case)))
+        added = tuple([(change.case, change.outcome) for change in changes])
+        return Outcome(world, world.outcome(added, _state(case)))
 
-    def add(self, case: Chosen, outcome: object) -> "Subject":
-        """Return the reasoner with one more case. An undecided outcome adds nothing."""
-        return Subject(self.world, (*self.added, (_state(case), self.world.literals(outcome))))
+    def add(self, case: Chosen, outcome: object, reason: Chosen | None = None) -> "Subject":
+        """Return the reasoner with one more `case`. An undecided `outcome` adds nothing.
+
+        Its reason has those of its factors for that outcome which the situation `reason` has too,
+        and on each dimension the weaker of their two values.
+        """
+        if reason is not None:
+            note("sides", "reasons")
+            if self.world.vocabulary.graded:
+                raise InputError(
+                    "a reason is for one of two outcomes, and these cases have grades."
+                )
+        given = None if reason is None else _state(reason)
+        change = Change("add", _state(case), self.world.literals(outcome), given)
+        return Subject(self.world, (*self.changes, change))
+
+    def _each(self, kind: Literal["remove", "move"], case: Chosen, outcome: object) -> "Subject":
+        every = (self.world.algebra.true.literal,) * len(self.world.vocabulary.outcomes)
+        change = Change(
+            kind, _state(case), every if outcome is None else self.world.literals(outcome)
+        )
+        return Subject(self.world, (*self.changes, change))
+
+    def without(self, case: Chosen, outcome: object = None) -> "Subject":
+        """Return the reasoner without any case on the situation `case`, or only without those that
+        have this `outcome`."""
+        return self._each("remove", case, outcome)
+
+    def last(self, case: Chosen, outcome: object = None) -> "Subject":
+        """Return the reasoner with the cases that `without` would remove moved to the end."""
+        note("order")
+        return self._each("move", case, outcome)
 
     def _for(self, ask: Callable[[State, int], int], case: Chosen, outcome: object) -> Truth:
-        if self.added:
-            raise TypeError("after add(), a property may ask only for predictions")
+        if self.changes:
+            raise TypeError(
+                "after add(), without() or last(), a property may ask only for predictions. Ask"
+                " this of the reasoner as it was before"
+            )
         truth, wanted, state = self.world.truth, self.world.literals(outcome), _state(case)
         return self.world.algebra.any(truth(t) & truth(ask(state, x)) for x, t in enumerate(wanted))
 
@@ -164,6 +277,7 @@ class Subject(Symbolic):
 
     def forced(self, case: Chosen, outcome: object) -> Truth:
         """Return the truth of: some precedent forces this `outcome` on this `case`."""
+        note("sides")
         return self._for(self.world.forced, case, outcome)
 
     def includes(self, larger: Chosen, smaller: Chosen) -> Truth:
@@ -172,6 +286,7 @@ class Subject(Symbolic):
 
     def stronger(self, upper: Chosen, lower: Chosen) -> Truth:
         """Return the truth of: `upper` is at least as favourable to outcome 1 as `lower`."""
+        note("sides")
         return self.world.truth(self.world.stronger(_state(upper), _state(lower)))
 
 
@@ -217,11 +332,13 @@ def _code(holds: Callable[..., object]) -> list[CodeType]:
 @dataclass(frozen=True)
 class Property:
     """`holds(r, ...)` must be true for all values of its other parameters. A parameter that is
-    annotated `Outcome` ranges over the outcomes, and any other over situations."""
+    annotated `Outcome` ranges over the outcomes, one annotated `Reasoner` is the `second` reasoner,
+    and any other ranges over situations."""
 
     holds: Callable[..., Truth]
     situations: Sequence[str] = field(init=False)
     outcomes: Sequence[str] = field(init=False)
+    second: str | None = field(init=False)
 
     def __post_init__(self) -> None:
         if not callable(self.holds):
@@ -234,10 +351,13 @@ class Property:
             )
         parameters = list(inspect.signature(self.holds).parameters.values())[1:]
         outcomes = [p.name for p in parameters if "Outcome" in str(p.annotation)]
+        others = [p.name for p in parameters if re.search("Reasoner|Subject", str(p.annotation))]
+        if len(others) > 1:
+            raise InputError("a property can speak of at most two reasoners.")
+        situations = [p.name for p in parameters if p.name not in (*outcomes, *others)]
         object.__setattr__(self, "outcomes", outcomes)
-        object.__setattr__(
-            self, "situations", [p.name for p in parameters if p.name not in outcomes]
-        )
+        object.__setattr__(self, "second", others[0] if others else None)
+        object.__setattr__(self, "situations", situations)
 
     @property
     def name(self) -> str:
@@ -251,7 +371,15 @@ class Property:
         """Return the literal for: it fails on these `states` and `chosen` outcomes."""
         situations = {name: Chosen(world, state) for name, state in zip(self.situations, states)}
         outcomes = {name: Outcome(world, t) for name, t in zip(self.outcomes, chosen)}
-        truth = self.holds(Subject(world), **situations, **outcomes)
+        second = {}
+        if self.second is not None:
+            if world.second is None:
+                raise InputError(
+                    f"{self.name} speaks of two reasoners, so it is searched over all casebases."
+                    f" Use {either('verify_all with against=', '--features N --against MODEL')}."
+                )
+            second[self.second] = Subject(world.second)
+        truth = self.holds(Subject(world), **second, **situations, **outcomes)
         if not isinstance(truth, Truth):
             raise TypeError("a property must return a comparison of outcomes, such as r(a) == r(b)")
         return -truth.literal

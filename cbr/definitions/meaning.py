@@ -1,14 +1,13 @@
 """What a property's questions mean for a reasoner that is given by its definition."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from bcl.errors import InputError
-from cbr.definitions.algebra import Cases, Definition, Point, Ranks
-from cbr.definitions.language import Added, Literals, World
+from cbr.definitions.algebra import Point, Ranks
+from cbr.definitions.cases import Cases, Definition
+from cbr.definitions.language import Change, Literals, World
 from cbr.definitions.precedent import Precedents
-
-_Added = tuple[tuple[Ranks, Literals], ...]
 
 
 class DefinedWorld(World):
@@ -20,26 +19,33 @@ class DefinedWorld(World):
     ) -> None:
         super().__init__(cases.algebra)
         self.definition, self.cases, self.precedents = definition, cases, cache(precedents)
-        self._with, self._outcome = cache(self._adding), cache(self._decided)
+        self._with, self._outcome = cache(self._changing), cache(self._decided)
         self._forced = cache(
             lambda ranks: self.precedents().conclusions(cases, Point(self.algebra, ranks))
         )
 
-    def _adding(self, added: _Added) -> Cases:
-        if not added:
+    def _changing(self, changes: tuple[Change, ...]) -> Cases:
+        """Return the cases after these `changes`, in which each situation is given by its ranks."""
+        if not changes:
             return self.cases
-        situation, outcome = Point(self.algebra, added[-1][0]), added[-1][1]
-        return self._with(added[:-1]).adding(situation, list(map(self.truth, outcome)))
+        cases, (kind, ranks, literals, reason) = self._with(changes[:-1]), changes[-1]
+        situation, outcome = Point(self.algebra, ranks), list(map(self.truth, literals))
+        if kind != "add":
+            return cases.without(situation, outcome, last=kind == "move")
+        return cases.adding(
+            situation, outcome, None if reason is None else Point(self.algebra, reason)
+        )
 
-    def _decided(self, added: _Added, ranks: Ranks) -> Literals:
-        conclusions = self.definition.conclusions(self._with(added), Point(self.algebra, ranks))
+    def _decided(self, changes: tuple[Change, ...], ranks: Ranks) -> Literals:
+        conclusions = self.definition.conclusions(self._with(changes), Point(self.algebra, ranks))
         return tuple(truth.literal for truth in self.algebra.exactly_one(conclusions))
 
-    def outcome(self, added: Added, case: Point) -> Literals:
-        return self._outcome(tuple((point.ranks, t) for point, t in added), case.ranks)
+    def changed(self, changes: Sequence[Change], case: Point) -> Literals:
+        keys = (change.through(lambda point: point.ranks) for change in changes)
+        return self._outcome(tuple(keys), case.ranks)
 
-    def same(self, first: Point, second: Point) -> int:
-        return first.same(second).literal
+    def point(self, case: Point) -> Point:
+        return case
 
     def contains(self, case: Point, x: int) -> int:
         cases, rows = self.cases, self.cases.outcomes == x

@@ -1,11 +1,13 @@
 """Precedent, knowing only that forcing is monotone. What cannot fail there holds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
-from cbr.definitions.algebra import Cases, Point, Ranks, Truth
+from cbr.definitions.algebra import Point, Ranks, Truth
+from cbr.definitions.cases import Cases
+from cbr.definitions.language import Change, Literals
 from cbr.definitions.meaning import DefinedWorld
 from cbr.definitions.precedent import Precedents
 
@@ -45,6 +47,12 @@ class MonotoneForcing(Precedents):
 
 class MonotoneWorld(DefinedWorld):
     """A world that knows of a stored case only that it forces its own outcome."""
+
+    def changed(self, changes: Sequence[Change], case: Point) -> Literals:
+        if all(change.kind == "add" for change in changes):
+            return super().changed(changes, case)
+        # Nothing is known of what the remaining cases force.
+        return tuple(self.algebra.variable().literal for _ in self.vocabulary.outcomes)
 
     def contains(self, case: Point, x: int) -> int:
         return (self.algebra.variable() & self.truth(self.forced(case, x))).literal

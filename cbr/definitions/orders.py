@@ -8,7 +8,8 @@ from typing import Protocol
 import numpy as np
 
 from bcl.space.numbers import Array
-from cbr.definitions.algebra import FALSE, TRUE, Cases, Point, Ranks, Truth
+from cbr.definitions.algebra import FALSE, TRUE, Point, Ranks, Truth
+from cbr.definitions.cases import Cases
 
 Column = tuple[int, Array]  # a feature, and the level that each of its ranks has
 

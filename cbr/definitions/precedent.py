@@ -11,7 +11,8 @@ from bcl.errors import InputError
 from bcl.options import option
 from bcl.space.numbers import Array
 from bcl.space.vocabulary import Vocabulary
-from cbr.definitions.algebra import Cases, Definition, Opposed, Point, Truth
+from cbr.definitions.algebra import Point, Truth
+from cbr.definitions.cases import Cases, Definition, Opposed, PastCase
 from cbr.definitions.orders import Column, Order, agreeing
 
 S = TypeVar("S")
@@ -121,8 +122,12 @@ class Precedents(Definition):
         end of the scale."""
         if grade == (0 if upward else len(cases.algebra.vocabulary.outcomes) - 1):
             return cases.algebra.true
+
+        def anchor(case: PastCase) -> Point:
+            return case.anchor if self.reasons and case.stated is not None else case.situation
+
         added = (
-            case.present & forces(lambda a, b: self.stronger(b, a), case.situation, query, upward)
+            case.present & forces(lambda a, b: self.stronger(b, a), anchor(case), query, upward)
             for case in cases.added
             if (case.outcome >= grade if upward else case.outcome <= grade)
         )

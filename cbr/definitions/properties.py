@@ -60,6 +60,21 @@ def respects_precedent(r: Subject, query: Chosen, outcome: Outcome) -> Truth:
     return decided.implies(r(query) == outcome)
 
 
+def order_independence(r: Subject, moved: Chosen, query: Chosen, outcome: Outcome) -> Truth:
+    """Moving a case to the end of the casebase changes no prediction."""
+    return r.last(moved, outcome)(query) == r(query)
+
+
+def agrees(r: Subject, second: Subject, query: Chosen) -> Truth:
+    """The two reasoners give the same answer, and leave the same situations undecided."""
+    return r(query) == second(query)
+
+
+def extends(r: Subject, second: Subject, query: Chosen) -> Truth:
+    """The first reasoner decides all that the second does, and in the same way."""
+    return second(query).decided.implies(r(query) == second(query))
+
+
 _ALL: list[Callable[..., Truth]] = [
     cautious_monotonicity,
     cut,
@@ -70,8 +85,11 @@ _ALL: list[Callable[..., Truth]] = [
     own_cases,
     a_fortiori,
     respects_precedent,
+    order_independence,
 ]
 PROPERTIES = {p.name: p for p in map(Property, _ALL)}
+# With those that speak of two reasoners.
+BUILT_IN = PROPERTIES | {p.name: p for p in map(Property, (agrees, extends))}
 # Where every case is decided, each says that adding a predicted case changes nothing (Theorem 11).
 CUMULATIVE = {cautious_monotonicity, cut, cumulativity, rational_monotonicity}
 SIDED = ("a-fortiori", "respects-precedent")  # these need each feature's direction
@@ -84,6 +102,6 @@ def as_property(given: PropertyLike) -> Property:
     if not isinstance(given, str):
         return given if isinstance(given, Property) else Property(given)
     name = given.lower().replace("_", "-").replace(" ", "-")
-    if name not in PROPERTIES:
-        raise InputError(f"{given!r} is not a property. {suggestion(name, PROPERTIES)}")
-    return PROPERTIES[name]
+    if name not in BUILT_IN:
+        raise InputError(f"{given!r} is not a property. {suggestion(name, BUILT_IN)}")
+    return BUILT_IN[name]

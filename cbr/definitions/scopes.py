@@ -1,19 +1,60 @@
 """Words for what a proof leaves out, which a verdict and its certificate share."""
 
-from cbr.definitions.language import Property
-from cbr.definitions.properties import a_fortiori, nearest_cases, own_cases, respects_precedent
+from collections.abc import Collection
 
-# What every casebase in a search of all casebases is like.
-SEARCHED = "no blanks, two outcomes, the default -, and only factors that favour +"
+from cbr.definitions.spaces import LEVELS, Space
+from cbr.definitions.survey import Survey
+from cbr.phrases import count, series
 
 
-def added_cases(property: Property, model: str, learned: bool) -> str:
-    """Say what the cases that a `property` adds to a `model` leave out, if they leave out anything.
-    `learned` says that the model may have learned directions or thresholds."""
-    if property.holds in (nearest_cases, own_cases, a_fortiori, respects_precedent):
-        return ""
-    lacking = {"reason": "gives no reason", "hierarchy": "records no findings", "own": "comes last"}
-    parts = [lacking[model]] if model in lacking else []
-    if learned:
-        parts.append("changes no direction or threshold")
+def added_cases(asked: Survey, models: Collection[str], learned: bool, courts: bool) -> str:
+    """Say what the cases that a property adds to these `models` leave out, if they leave out
+    anything. The property was `asked` about in a survey. `learned` says that a model may have
+    learned directions or thresholds, and `courts` that the casebase is a court's law."""
+    lacking = {
+        "gives no reason": "reason" in models and all(c.reason is None for c in asked.added),
+        "records no findings": "hierarchy" in models,
+        "comes last": "own" in models,
+        "overrules nothing": courts,
+        "changes no direction or threshold": learned,
+    }
+    parts = [words for words, applies in lacking.items() if applies and asked.added]
     return f"an added case {' and '.join(parts)}" if parts else ""
+
+
+def all_casebases(space: Space, consistent: str, tiered: bool, ordered: bool) -> str:
+    """Say which casebases are in a `space`, and what they lack. `consistent` is the word for one
+    with no conflict. They may be `tiered`, and the reasoner may take their cases as `ordered`."""
+    scope = f"every {'' if space.incoherent else f'{consistent} '}casebase over "
+    if space.links:
+        scope += f"the hierarchy's {count(space.features, 'leaf', 'leaves')}, as factors"
+    elif space.dimensions:
+        scope += (
+            f"{count(space.features - space.dimensions, 'factor')} and"
+            f" {count(space.dimensions, 'dimension')} of {len(LEVELS)} values"
+        )
+    else:
+        scope += count(space.features, "feature")
+    if tiered:
+        scope += " in any tiers"
+    if space.max_cases is not None:
+        scope += f" with at most {count(space.max_cases, 'case')}"
+    varied = {
+        "factors for either side": space.sides,
+        "any reasons": space.reasons,
+        "every finding recorded": space.links and space.links.findings,
+        "no fixed node broken": space.links and space.links.rules,
+        f"{count(space.courts, 'court')} that bind the one deciding": space.courts,
+        count(space.dates or 1, "date"): space.dates or space.courts,
+        "no case on ∅": not space.empty_case,
+        "no reasons": not space.reasons,
+        "no dimensions": not (space.dimensions or space.links),
+        "no blanks": True,
+        "two outcomes": True,
+        "the default -": True,
+        "only factors that favour +": not (space.sides or space.links),
+    }
+    scope += f", with {series(words for words, applies in varied.items() if applies)}"
+    if space.any_order:
+        return f"{scope}, with its cases in any order"
+    return f"{scope}, with its cases in one fixed order and none repeated" if ordered else scope

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from cbr.definitions.algebra import Cases, Definition, Point, Refits, Truth
+from cbr.definitions.algebra import Point, Truth
+from cbr.definitions.cases import Cases, Definition, Refits
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cbr.definitions.algebra import FALSE, Cases, Definition, Opposed, Point, Truth
+from cbr.definitions.algebra import FALSE, Point, Truth
+from cbr.definitions.cases import Cases, Definition, Opposed
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from bcl.errors import checking_types
 from cbr.inquiries.attempts import attempt
 from cbr.present.answers import counterexample
-from cbr.present.text.blocks import Block
+from cbr.present.text.blocks import Block, terminal
 from cbr.present.text.drawing import NODES, Drawing
 from cbr.present.wording.stages import Stages
 from cbr.verification.replay import Counterexample
@@ -13,6 +13,11 @@ def story(found: Counterexample) -> list[Block]:
     """Tell the story of a counterexample, with its reasons if the limits leave room for them."""
     stages = Stages(found)
     return counterexample.story(stages, attempt(lambda: counterexample.why(stages)) or [])
+
+
+def counterexample_text(found: Counterexample) -> str:
+    """Return the story of the counterexample that was `found`, as a terminal shows it."""
+    return "\n".join(terminal(story(found)))
 
 
 @checking_types

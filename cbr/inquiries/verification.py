@@ -5,10 +5,11 @@ from cbr.definitions.properties import CUMULATIVE, a_fortiori, respects_preceden
 from cbr.inquiries import accounts
 from cbr.inquiries.attempts import attempt
 from cbr.inquiries.counterexamples import story
-from cbr.present.answers.verification import verification
+from cbr.present.answers.verification import agreement, verification
 from cbr.present.text.reply import Reply
 from cbr.present.wording.families import wording
 from cbr.reasoners.base import Reasoner
+from cbr.verification.synthesis import Agreement
 from cbr.verification.verdict import Verification
 
 
@@ -31,3 +32,8 @@ def of_reasoner(reasoner: Reasoner, property: Property, result: Verification) ->
         trivial = attempt(lambda: accounts.triviality(words))
     sides = ", with sides learned from the data" if _learns_sides(reasoner, property) else ""
     return reported(result, property, words.name() + sides, trivial or "")
+
+
+def of_two(found: Agreement) -> Reply:
+    """Report how two reasoners were `found` to compare on all casebases."""
+    return agreement(found, list(map(story, found.equivalent.counterexamples)))

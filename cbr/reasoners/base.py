@@ -22,8 +22,9 @@ from bcl.space.merging import rerank
 from bcl.space.states import State
 from bcl.space.vocabulary import Situation, SituationLike, Vocabulary, as_values
 from cbr.casebase import Casebase, Row
-from cbr.definitions.algebra import Algebra, Cases, Definition, Truth
+from cbr.definitions.algebra import Algebra, Truth
 from cbr.definitions.built_in import definition
+from cbr.definitions.cases import Cases, Definition
 from cbr.reading.contents import UNDECIDED, Case
 from cbr.reasoners.answers import Consistency, Prediction, Predictions, no_opponents
 from cbr.reasoners.asserting import facts_and_findings, rows_by_assertion

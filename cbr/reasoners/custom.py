@@ -12,11 +12,14 @@ from bcl.errors import InputError, at
 from bcl.space.states import State
 from bcl.space.vocabulary import Situation
 from cbr.casebase import Casebase
-from cbr.definitions.algebra import Algebra, Cases, Definition, Point, Truth
+from cbr.definitions.algebra import Algebra, Point, Truth
+from cbr.definitions.cases import ADDED, Cases, Definition
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.conflicts.base import Conflicts, DefinedConflicts
 from cbr.reasoners.conflicts.twins import Twins
+from cbr.reasoners.encoding import as_docket
+from cbr.reasoners.listed import Facts, ListedCase, ListedCases, as_set
 from cbr.reasoners.probing import probe_cases, probe_queries
 from cbr.reasoners.speedups import AddedCase, Predictor, Speedups
 from cbr.reasoners.within import Within
@@ -27,7 +30,6 @@ from solvers.runtime.limits import Stopped, check_time
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 Learner = TypeVar("Learner")
-Facts = frozenset[object]  # the names of the factors present, and a (name, value) for each other
 Rule = Callable[[Cases, Point], Truth | Iterable[Truth]]
 Numbers = Mapping[str, Iterable[float]]
 
@@ -38,6 +40,14 @@ class Trainable(Protocol):
     def fit(self, rows: Array, outcomes: Array, /) -> "Trainable": ...
 
     def predict(self, rows: Array, /) -> Array: ...
+
+
+class Derived:
+    """A model that is made from another, and that knows how it is fitted."""
+
+    def fit(self, casebase: Casebase) -> Reasoner:
+        """Return the reasoner for a `casebase`."""
+        raise NotImplementedError
 
 
 class Failed(InputError):
@@ -120,6 +130,15 @@ class Defined(Reasoner, encoded=True):
     def title(self) -> str:
         return self._own.title
 
+    def settings(self) -> dict[str, object]:
+        docket = as_docket(self.casebase)
+        given = (docket.details.get(position, {}) for position in self.casebase.positions.tolist())
+        details = [
+            {key: own[key] for key in ("court", "date", "year") if key in own} for own in given
+        ]
+        stored = {"details": details, "above": docket.above, "own": docket.own}
+        return {"docket": stored} if any(details) or docket.above else {}
+
     def _conflicts(self) -> Conflicts:
         twins = type(self._own).opposed is Definition.opposed
         return Twins(self.casebase) if twins else DefinedConflicts(self.casebase, self._own)
@@ -177,23 +196,25 @@ class _Run(Speedups[Opaque[Learner]]):
         return self.reasoner.predictor(added)
 
 
-def _as_set(situation: Situation) -> Facts:
-    return frozenset([*situation.facts, *situation.values.items()])
-
-
-class Function(Opaque[Callable[[list[tuple[Facts, str | None]], Facts], object]]):
+class Function(Opaque[Callable[[ListedCases, Facts], object]]):
     """A reasoner that runs a function on a list of (factors, outcome) and a query's factors. Each
     set also has a pair (name, value) for each other feature."""
 
     @cached_property
-    def _listed(self) -> list[tuple[Facts, str | None]]:
-        return [(_as_set(case.situation), case.outcome) for case in self.casebase]
+    def _listed(self) -> list[ListedCase]:
+        docket, placed = (
+            as_docket(self.casebase),
+            zip(self.casebase, self.casebase.positions.tolist()),
+        )
+        return [ListedCase.of(c.situation, c.outcome, c.reason, docket, at) for c, at in placed]
 
     def predictor(self, added: Sequence[AddedCase]) -> Predictor:
-        cases = [*self._listed, *((_as_set(situation), x) for situation, x in added)]
+        docket = as_docket(self.casebase)
+        cases = [*self._listed, *(ListedCase.of(s, x, None, docket, ADDED) for s, x in added)]
 
         def outcome(situation: Situation) -> str | None:
-            found = run_own(self.title, self.learner, cases.copy(), _as_set(situation))
+            listed = ListedCases(cases, self.vocabulary, docket)
+            found = run_own(self.title, self.learner, listed, as_set(situation))
             with at(f"{self.title} returned no outcome"):
                 return self.vocabulary.label(self.vocabulary.outcome(found))
 
@@ -263,6 +284,8 @@ def own_reasoner(casebase: Casebase, model: object) -> Reasoner:
     function."""
     if isinstance(model, Definition):
         return Defined(casebase, model)
+    if isinstance(model, Derived):
+        return model.fit(casebase)
     if isinstance(model, type) and issubclass(model, Reasoner):
         return model(casebase)
     if not isinstance(model, type) and hasattr(model, "get_params") and hasattr(model, "predict"):

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from bcl.space.states import State
 from cbr.casebase import Casebase
-from cbr.definitions.algebra import Algebra, Cases, Point, Truth
+from cbr.definitions.algebra import Algebra, Point, Truth
+from cbr.definitions.aspects import Docket
+from cbr.definitions.cases import Cases
 from solvers.boolean.circuit import TRUE
 
 
@@ -18,7 +20,16 @@ def as_cases(
         row: {index(name): vocabulary[index(name)].rank(value) for name, value in reason.items()}
         for row, reason in casebase.reasons()
     }
-    return Cases(algebra, casebase.ranks, casebase.outcomes, reasons, casebase.blanks, presence)
+    stored = casebase.ranks, casebase.outcomes, reasons, casebase.blanks, presence
+    return Cases(algebra, *stored, docket=as_docket(casebase), positions=casebase.positions)
+
+
+def as_docket(casebase: Casebase) -> Docket:
+    """Return who decided each case of a `casebase`, and when, by the case's position."""
+    if casebase.courts is None:
+        return Docket(casebase.origin.details, unread=casebase.origin.table is not None)
+    own = casebase.in_force.court if casebase.in_force else None
+    return Docket(casebase.origin.details, casebase.courts.above, own)
 
 
 def as_point(algebra: Algebra, state: State) -> Point:

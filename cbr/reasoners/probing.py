@@ -13,7 +13,8 @@ import numpy as np
 
 from bcl.errors import InputError
 from bcl.space.numbers import Array
-from cbr.definitions.algebra import Algebra, Cases, Definition, PastCase, Truth
+from cbr.definitions.algebra import Algebra, Truth
+from cbr.definitions.cases import Cases, Definition, PastCase
 from solvers.boolean.circuit import Circuit
 from solvers.engines.sat import Session
 
@@ -55,21 +56,24 @@ def _of_cases(own: Definition, cases: Cases) -> Iterator[Probe]:
     query, other, maybe = algebra.unknown(), algebra.unknown(), algebra.variable()
     whole = own.conclusions(cases, query)
     for x in range(len(algebra.vocabulary.outcomes)):
-        absent = replace(cases, added=(PastCase(other, x, maybe),))
+        absent = replace(cases, added=(PastCase(other, x, maybe, docket=cases.docket),))
         yield ~maybe, whole, own.conclusions(absent, query), _ABSENT
     if not count:
         return
     fewer, last = cases.take(np.arange(count - 1)), list(cases)[-1]
     doubtful = replace(cases, presence=[*[algebra.true] * (count - 1), maybe])
     yield ~maybe, own.conclusions(fewer, query), own.conclusions(doubtful, query), _ABSENT
-    added = replace(fewer, added=(PastCase(other, last.outcome, maybe),))
+    added = replace(fewer, added=(replace(last, situation=other, present=maybe),))
     yield maybe & other.same(last.situation), whole, own.conclusions(added, query), _ADDED
 
 
 def _at_full_size(own: Definition, cases: Cases) -> Iterator[Probe]:
     """Probe absent cases among all the `cases`, since a rule may count only from some size on."""
     algebra, rows = cases.algebra, np.arange(len(cases.ranks))
-    query, absent = algebra.unknown(), PastCase(algebra.unknown(), 0, algebra.false)
+    query, absent = (
+        algebra.unknown(),
+        PastCase(algebra.unknown(), 0, algebra.false, docket=cases.docket),
+    )
     longer = own.conclusions(replace(cases, added=(absent,)), query)
     yield algebra.true, own.conclusions(cases, query), longer, _ABSENT
     for kept in (rows[:0], _few(cases), rows[::3]):
@@ -95,7 +99,7 @@ def probe_queries(own: Definition, cases: Cases) -> None:
 def probe_cases(own: Definition, cases: Cases) -> None:
     """Refuse a definition that counts absent cases or, on a few of its `cases`, tells added ones
     from stored ones."""
-    rows, plain = _few(cases), replace(cases, reasons={})
-    for part in (plain.take(rows[:size]) for size in range(len(rows) + 1)):
+    rows = _few(cases)
+    for part in (cases.take(rows[:size]) for size in range(len(rows) + 1)):
         _require(own, cases.algebra, chain(_of_cases(own, part), _of_queries(own, part)))
-    _require(own, cases.algebra, _at_full_size(own, plain))
+    _require(own, cases.algebra, _at_full_size(own, cases))

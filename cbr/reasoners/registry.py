@@ -47,6 +47,7 @@ MODELS = {
     "hierarchy": Model("the hierarchical model", "hierarchy.reasoner:Hierarchical"),
     "scorecard": Model("the scorecard", "scorecard.reasoner:Scorecard", {}, ("weights", "amounts")),
 }
+OWN = Model("a reasoner of your own", "base:Reasoner")
 VERIFIED = "aacbr"  # the model that is verified unless another is named
 
 

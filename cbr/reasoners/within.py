@@ -13,7 +13,8 @@ from bcl.space.states import State
 from bcl.space.vocabulary import Situation
 from bcl.syntax.terms import Bound
 from cbr.casebase import Casebase
-from cbr.definitions.algebra import Algebra, Cases, Definition, Truth
+from cbr.definitions.algebra import Algebra, Truth
+from cbr.definitions.cases import Cases, Definition
 from cbr.definitions.language import Property
 from cbr.definitions.properties import CUMULATIVE, monotonicity
 from cbr.definitions.within import InGroups

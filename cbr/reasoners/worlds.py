@@ -8,9 +8,10 @@ import numpy as np
 
 from bcl.circuits.encoding import proposition
 from bcl.space.states import State, spelling
-from cbr.definitions.algebra import Algebra, Definition, Point, Ranks
+from cbr.definitions.algebra import Algebra, Point, Ranks
 from cbr.definitions.built_in import precedents as precedent_definition
-from cbr.definitions.language import Added, Literals, Property, World
+from cbr.definitions.cases import Definition
+from cbr.definitions.language import Added, Change, Literals, Property, World
 from cbr.definitions.meaning import DefinedWorld
 from cbr.definitions.precedent import Precedents
 from cbr.reasoners.encoding import as_point
@@ -55,17 +56,25 @@ class SymbolicWorld(World):
     """A reasoner may have a quicker subclass, which must mean the same.
 
     With `selecting`, a variable says of each row whether it is in the casebase. With `lemmas`, the
-    solver may be told facts about the order that it would otherwise find out case by case.
+    solver may be told facts about the order that it would otherwise find out case by case. It may
+    be `sharing` the circuit, the solver and those variables of another world.
     """
 
-    def __init__(self, reasoner: "Reasoner", selecting: bool = False, lemmas: bool = False) -> None:
-        self.circuit = Circuit()
-        super().__init__(Algebra(self.circuit, reasoner.vocabulary))
+    def __init__(
+        self,
+        reasoner: "Reasoner",
+        selecting: bool = False,
+        lemmas: bool = False,
+        sharing: "SymbolicWorld | None" = None,
+    ) -> None:
+        self.circuit: Circuit = sharing.circuit if sharing else Circuit()
+        super().__init__(sharing.algebra if sharing else Algebra(self.circuit, reasoner.vocabulary))
         self.reasoner, self.selecting, self.lemmas = reasoner, selecting, lemmas
-        self.session = Session(self.circuit)
-        self.selected = [
+        self.session: Session = sharing.session if sharing else Session(self.circuit)
+        chosen = (
             self.circuit.input() if selecting else TRUE for _ in range(len(reasoner.casebase))
-        ]
+        )
+        self.selected: list[int] = sharing.selected if sharing else list(chosen)
         self.states = _States()
         self._outcome = cache(self.predict)
         self._forced = cache(
@@ -97,9 +106,28 @@ class SymbolicWorld(World):
     def defined(self) -> DefinedWorld:
         """The same world, built from the reasoner's definition."""
         presence = list(map(self.truth, self.selected)) if self.selecting else None
-        cases = self.reasoner.cases(self.algebra, presence)
         precedents = partial(defined_precedents, self.reasoner)
-        return DefinedWorld(self.definition(), cases, precedents)
+        return DefinedWorld(
+            self.definition(), self.reasoner.cases(self.algebra, presence), precedents
+        )
+
+    @cached_property
+    def _literal(self) -> DefinedWorld:
+        """The world of the reasoner's very definition. A quicker stand-in for that may take the
+        stored cases as fixed."""
+        own = self.defined
+        if own.definition is self.reasoner.definition:
+            return own
+        return DefinedWorld(self.reasoner.definition, own.cases, own.precedents)
+
+    def changed(self, changes: Sequence[Change], case: State) -> Literals:
+        points = [change.through(self.point) for change in changes]
+        return tuple(map(self.settled, self._literal.changed(points, self.point(case))))
+
+    def beside(self, reasoner: "Reasoner") -> None:
+        """Give it a `second` world, for another `reasoner` on the same cases."""
+        reasoner.speedups.probe()
+        self.second = SymbolicWorld(reasoner, self.selecting, sharing=self)
 
     def predict(self, added: Added, case: State) -> Literals:
         points = tuple((self.point(state), t) for state, t in added)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
@@ -11,14 +11,15 @@ import numpy as np
 from bcl.errors import InputError, listing
 from bcl.space.vocabulary import Situation, Vocabulary
 from cbr.casebase import Casebase
-from cbr.definitions.algebra import Algebra
-from cbr.definitions.language import Added, Literals, Property, World
+from cbr.definitions.algebra import Algebra, Point
+from cbr.definitions.language import Change, Literals, Property, World
 from cbr.files.save import to_document
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.custom import blame
 from cbr.reasoners.forcing import Forcing
 from cbr.reasoners.registry import MODELS
-from cbr.reasoners.speedups import AddedCase
+from cbr.reasoners.speedups import AddedCase, Predictor
+from cbr.verification.edits import Edit, as_edits, on_situation
 from solvers.boolean.circuit import FALSE, TRUE, Circuit, constant
 from solvers.runtime.limits import Stopped
 
@@ -26,54 +27,83 @@ if TYPE_CHECKING:
     from cbr.present.text.drawing import Drawing
 
 
+_DOING = {
+    "add": "given the added case",
+    "remove": "without the case",
+    "move": "given last the case",
+}
+
+
 @dataclass(frozen=True)
 class Step:
-    """One prediction that the property asked for."""
+    """One prediction that the property asked for: after some `edits` of the casebase, a `situation`
+    got an `outcome`. In a property of two reasoners, it may be by the `second`."""
 
-    added: tuple[AddedCase, ...]
+    edits: tuple[Edit, ...]
     situation: Situation
     outcome: str | None
+    second: bool = False
+
+    @property
+    def added(self) -> tuple[AddedCase, ...]:
+        """The (situation, outcome) of each case that had been added."""
+        return tuple((e.situation, str(e.outcome)) for e in self.edits if e.kind == "add")
 
 
 class Replay(World):
     """A world in which every literal is a constant, computed by the reasoner itself. Where that
-    predicts in bulk, it is asked about all the `expected` situations at once."""
+    predicts in bulk, it is asked about all the `expected` situations at once. A property of two
+    reasoners sets it `against` the second."""
 
-    def __init__(self, reasoner: Reasoner, sides: Vocabulary | None = None) -> None:
+    def __init__(
+        self, reasoner: Reasoner, sides: Vocabulary | None = None, against: Reasoner | None = None
+    ) -> None:
         super().__init__(Algebra(Circuit(), reasoner.vocabulary))
         self.reasoner, self.sides = reasoner, sides
         self.expected: Sequence[Situation] = ()
-        self._fitted = cache(
-            lambda added: (reasoner.speedups.predictor(added), dict[Situation, str | None]())
-        )
+        self._fitted = cache(lambda edits: (self._predictor(edits), dict[Situation, str | None]()))
         self._literals = cache(self.literals)
-        self._asked: list[tuple[tuple[AddedCase, ...], Situation, str | None]] = []
+        self._asked: list[tuple[tuple[Edit, ...], Situation, str | None, bool]] = []
         self.cited: set[int] = set()
+        self._is_second = False
+        if against is not None:
+            self.second = second = Replay(against, sides)
+            second._asked, second.cited, second._is_second = self._asked, self.cited, True
 
-    def predicted(self, added: tuple[AddedCase, ...], case: Situation) -> str | None:
-        """Return what the real reasoner predicts for a `case`, once the `added` cases are
-        stored."""
+    def _predictor(self, edits: Sequence[Edit]) -> Predictor:
+        own = self.reasoner
+        if all(edit.is_plain for edit in edits):
+            return own.speedups.predictor([(edit.situation, str(edit.outcome)) for edit in edits])
+        casebase = own.casebase
+        for edit in edits:
+            casebase = edit.of(casebase)
+        return own.on(casebase).speedups.predictor()
+
+    def predicted(self, edits: tuple[Edit, ...], case: Situation) -> str | None:
+        """Return what the real reasoner predicts for a `case`, after these `edits`."""
         asked: list[Situation] = []
         try:
-            predictor, known = self._fitted(added)
+            predictor, known = self._fitted(edits)
             if case not in known:
                 asked = [case, *(self.expected if self.reasoner.speedups.in_bulk else ())]
                 known |= zip(asked, predictor(asked))
         except Exception as error:
             if self.reasoner.is_encoded:
                 raise
-            doing = [f"given the added case {s} with outcome {x}" for s, x in added]
+            doing = [f"{_DOING[kind]} {s} with outcome {x or 'any'}" for kind, s, x, _ in edits]
             if asked:
                 doing.append(f"asked about {listing(asked, 3)}")
             blame(self.reasoner.title, error, f"It was {' and '.join(doing) or 'being fitted'}.")
         outcome: str | None = known[case]
         return outcome
 
-    def outcome(self, added: Added, case: Situation) -> Literals:
-        labels = self.vocabulary.outcomes
-        cases = tuple([(s, labels[t.index(TRUE)]) for s, t in added if TRUE in t])
-        self._asked.append((cases, case, outcome := self.predicted(cases, case)))
+    def changed(self, changes: Sequence[Change], case: Situation) -> Literals:
+        edits = as_edits(changes)
+        self._asked.append((edits, case, outcome := self.predicted(edits, case), self._is_second))
         return self._literals(outcome)
+
+    def point(self, case: Situation) -> Point:
+        return self.algebra.point(case.ranks)
 
     @property
     def steps(self) -> list[Step]:
@@ -85,11 +115,8 @@ class Replay(World):
         return constant(rows)
 
     def contains(self, case: Situation, x: int) -> int:
-        casebase = self.reasoner.casebase
-        same = (casebase.ranks == case.ranks).all(axis=1)
-        if casebase.blanks is not None:  # a blank's stored rank is no fact of its case
-            same &= ~casebase.blanks.any(axis=1)
-        return self._any(np.flatnonzero(same & (casebase.outcomes == x)))
+        flags = on_situation(self.reasoner.casebase, case, self.vocabulary.outcomes[x])
+        return self._any(np.flatnonzero(flags))
 
     def same(self, first: Situation, second: Situation) -> int:
         return constant(first.ranks == second.ranks)
@@ -124,8 +151,7 @@ class Replay(World):
     def includes(self, larger: Situation, smaller: Situation) -> int:
         if not self.reasoner.is_encoded and self.reasoner.model not in MODELS:
             raise InputError(f"specificity belongs to AA-CBR, and not to {self.reasoner.title}.")
-        points = (self.algebra.point(case.ranks) for case in (larger, smaller))
-        return self.reasoner.definition.includes(*points).literal
+        return self.reasoner.definition.includes(self.point(larger), self.point(smaller)).literal
 
     def fails(
         self, property: Property, situations: Sequence[Situation], outcomes: Sequence[str]
@@ -142,7 +168,8 @@ class Counterexample:
     predictions asked for as `steps`.
 
     `cited` are rows that the property asked about, under these `sides`. If it is `synthesised`,
-    the search chose its casebase too.
+    the search chose its casebase too. A property of two reasoners sets it `against` the second.
+    Printing it tells its story, as the command does.
     """
 
     property: Property
@@ -153,6 +180,12 @@ class Counterexample:
     cited: frozenset[int]  # rows that the property asked about
     sides: Vocabulary | None  # the sides that it used, which must not shift as cases are left out
     synthesised: bool = False
+    against: Reasoner | None = field(default=None, kw_only=True)
+
+    def __str__(self) -> str:
+        from cbr.inquiries.counterexamples import counterexample_text
+
+        return counterexample_text(self)
 
     def __repr__(self) -> str:
         values = (f"{name}={value}" for name, value in {**self.situations, **self.outcomes}.items())
@@ -160,12 +193,12 @@ class Counterexample:
 
     @cached_property
     def _change(self) -> Step | None:
-        return next((step for step in self.steps if step.added), None)
+        return next((step for step in self.steps if step.edits or step.second), None)
 
     @cached_property
     def added(self) -> AddedCase | None:
         """The (situation, outcome) that is added, if any."""
-        return self._change.added[0] if self._change else None
+        return next((case for step in self.steps for case in step.added), None)
 
     @cached_property
     def query(self) -> Situation | None:
@@ -174,17 +207,16 @@ class Counterexample:
 
     @cached_property
     def before(self) -> str | None:
-        """The query's prediction before the case is added."""
-        known = [
-            step.outcome for step in self.steps if not step.added and step.situation == self.query
-        ]
+        """The query's prediction by the first reasoner, before any change to its cases."""
+        plain = (step for step in self.steps if not (step.edits or step.second))
+        known = [step.outcome for step in plain if step.situation == self.query]
         if known or self.query is None:
             return known[0] if known else None
         return self.reasoner.predict(self.query).outcome
 
     @cached_property
     def after(self) -> str | None:
-        """The query's prediction after the case is added."""
+        """The query's prediction after the change, or by the second reasoner."""
         return self._change.outcome if self._change else self.before
 
     @cached_property
@@ -194,9 +226,12 @@ class Counterexample:
         reasoner, casebase = self.reasoner, self.reasoner.casebase
         if reasoner.is_encoded and reasoner.definition.fitted:
             return casebase
-        rows = sorted(
-            self.cited.union(*(reasoner.speedups.bearing_on(s) for s in self.situations.values()))
+        bearing = (
+            own.speedups.bearing_on(situation)
+            for own in filter(None, [reasoner, self.against])
+            for situation in self.situations.values()
         )
+        rows = sorted(self.cited.union(*bearing))
 
         # As if declared, so that each trial is spared their statistics.
         sides = self.sides and self.sides.with_features(
@@ -204,7 +239,8 @@ class Counterexample:
         )
 
         def suffice(kept: list[int]) -> bool:
-            part, chosen = Replay(reasoner.on(casebase.take(kept)), sides), self.outcomes
+            cases, chosen = casebase.take(kept), self.outcomes
+            part = Replay(reasoner.on(cases), sides, self.against and self.against.on(cases))
             with suppress(InputError):  # a learner may not run on so few cases
                 situations = list(self.situations.values())
                 failing = part.fails(
@@ -238,6 +274,7 @@ class Counterexample:
             "predictions": [
                 written(step.situation, step.outcome)
                 | {"after_adding": [written(*c) for c in step.added]}
+                | {"after": [edit.to_json() for edit in step.edits], "by_second": step.second}
                 for step in self.steps
             ],
             "responsible": self.responsible.ids(),
@@ -261,13 +298,14 @@ def replay(
     reasoner: Reasoner,
     situations: Mapping[str, Situation],
     outcomes: Mapping[str, str],
+    against: Reasoner | None = None,
 ) -> Counterexample | None:
     """Return the counterexample if the real `reasoner` breaks the `property` on these `situations`
-    and `outcomes`, or else None."""
+    and `outcomes`, or else None. A property of two reasoners sets it `against` the second."""
     ordered = {
         name: reasoner.vocabulary.situation(situations[name]) for name in property.situations
     }
-    world = Replay(reasoner)
+    world = Replay(reasoner, against=against)
     if not world.fails(property, list(ordered.values()), [outcomes[n] for n in property.outcomes]):
         return None
     return Counterexample(
@@ -278,4 +316,5 @@ def replay(
         world.steps,
         frozenset(world.cited),
         world.sides,
+        against=against,
     )

@@ -42,10 +42,11 @@ def _between(first: Situation, second: Situation, rng: Random) -> list[Situation
 
 
 class Trials:
-    """Values for a property's parameters on one reasoner."""
+    """Values for a property's parameters on one reasoner, and any that it is set `against`."""
 
-    def __init__(self, property: Property, reasoner: Reasoner) -> None:
-        self.property, self.reasoner, self.world = property, reasoner, Replay(reasoner)
+    def __init__(self, property: Property, reasoner: Reasoner, against: Reasoner | None) -> None:
+        self.property, self.reasoner, self.against = property, reasoner, against
+        self.world = Replay(reasoner, against=against)
         self.choices = list(product(reasoner.vocabulary.outcomes, repeat=len(property.outcomes)))
         cost = 1 if reasoner.speedups.in_bulk else max(1, len(reasoner.casebase))
         self.budget = max(1000, min(TRIALS, WORK // cost)) // len(self.choices)
@@ -131,7 +132,8 @@ class Trials:
         """Return the counterexample at these values, replayed on a fresh reasoner."""
         property, reasoner = self.property, self.reasoner
         values = dict(zip(property.situations, situations)), dict(zip(property.outcomes, outcomes))
-        if (found := replay(property, reasoner.on(reasoner.casebase), *values)) is None:
+        against = self.against and self.against.on(self.against.casebase)
+        if (found := replay(property, reasoner.on(reasoner.casebase), *values, against)) is None:
             raise Stopped(f"{reasoner.title} gives different answers to the same question")
         return found
 
@@ -141,9 +143,11 @@ def _includes(larger: Sequence[Situation], smaller: Sequence[Situation]) -> bool
     return all(set(a.facts) >= set(b.facts) and a.values == b.values for a, b in pairs)
 
 
-def by_running(property: Property, reasoner: Reasoner) -> Iterator[Counterexample]:
+def by_running(
+    property: Property, reasoner: Reasoner, against: Reasoner | None = None
+) -> Iterator[Counterexample]:
     """Yield minimal counterexamples. Unless everything could be tried, end by raising `Stopped`."""
-    trials, known = Trials(property, reasoner), list[Sequence[Situation]]()
+    trials, known = Trials(property, reasoner, against), list[Sequence[Situation]]()
     most = int(trials.budget ** (1 / max(1, len(property.situations))) + 1e-9)
     listable = reasoner.vocabulary.count() <= most
     why = reasoner.speedups.why_not_listed(most)

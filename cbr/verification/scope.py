@@ -8,8 +8,10 @@ from bcl.classifiers.classifier import Classifier
 from cbr.casebase import Casebase
 from cbr.definitions.language import Property
 from cbr.definitions.scopes import added_cases
+from cbr.definitions.survey import survey
 from cbr.reasoners.base import MAX_TABULATED, Reasoner
 from cbr.reasoners.custom import is_users
+from solvers.boolean.circuit import Circuit
 from solvers.runtime.limits import Stopped
 
 _TRIED = 1000  # cases of each outcome, before the solver; a guess
@@ -41,7 +43,8 @@ def scope(reasoner: Reasoner, property: Property) -> str:
     if not reasoner.learns:  # no case can be added to it
         return found
     learned = bool(reasoner.learned) or reasoner.conflicts.fitted_to_outcomes
-    added = added_cases(property, reasoner.model, learned)
+    asked = survey(property, vocabulary, Circuit())
+    added = added_cases(asked, [reasoner.model], learned, casebase.in_force is not None)
     return f"{found}, where {added}" if added else found
 
 

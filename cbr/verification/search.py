@@ -9,9 +9,10 @@ import numpy as np
 
 from bcl.errors import InputError
 from bcl.syntax.terms import Bound
-from cbr.definitions.algebra import Refits
+from cbr.definitions.cases import Refits
 from cbr.definitions.language import Property
 from cbr.definitions.properties import PROPERTIES, PropertyLike, as_property, own_cases
+from cbr.definitions.survey import with_room
 from cbr.phrases import count
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.speedups import Excluded, Reduction
@@ -21,6 +22,7 @@ from cbr.verification.running import by_running
 from cbr.verification.scope import constancy, is_satisfiable, scope
 from cbr.verification.verdict import Verification, collected
 from cbr.verification.violation import Violation
+from solvers.boolean.circuit import Circuit
 from solvers.runtime.limits import check_time, progress
 
 SMALL = 100  # cases, up to which no shorter proof is worth its lemmas; a guess
@@ -118,24 +120,17 @@ class _Search:
 
 
 def _with_room(reasoner: Reasoner, property: Property) -> Reasoner:
-    """Return the `reasoner` with the gaps between known numbers split, so that the situations of a
-    `property` can have different values inside one gap.
+    """Return the `reasoner` on a grid of numbers that is fine enough for a `property`.
 
-    A built-in property of a built-in reasoner needs no split: if it fails, it fails with equal
-    values there.
+    A built-in property of a built-in reasoner needs no finer one: if it fails, it fails with equal
+    values inside each gap between known numbers.
     """
-    vocabulary = reasoner.vocabulary
-    plain = property in PROPERTIES.values() and reasoner.speedups.ignores_gaps
-    for _ in range(0 if plain else len(property.situations) // 2):
-        numeric = (feature for feature in vocabulary if feature.kind == "numeric")
-        vocabulary = vocabulary.with_values(
-            {f.name: [float(f.value(gap)) for gap in range(0, f.size, 2)] for f in numeric}
-        )
-    return (
-        reasoner
-        if vocabulary is reasoner.vocabulary
-        else reasoner.on(reasoner.casebase.with_vocabulary(vocabulary))
-    )
+    if property in PROPERTIES.values() and reasoner.speedups.ignores_gaps:
+        return reasoner
+    vocabulary = with_room(reasoner.vocabulary, property, Circuit())
+    if vocabulary is reasoner.vocabulary:
+        return reasoner
+    return reasoner.on(reasoner.casebase.with_vocabulary(vocabulary))
 
 
 def search_casebase(

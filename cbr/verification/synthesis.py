@@ -1,273 +1,287 @@
-"""Searching all casebases over some number of features: the solver picks the cases."""
+"""Searching all casebases over some number of features, for one reasoner or for two."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from itertools import combinations, islice, product
-from random import Random
-from string import ascii_lowercase
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import Any
 
-from bcl.errors import InputError, checking_types, listing
+from bcl.errors import InputError, checking_types
+from bcl.options import option
+from bcl.verdict import Verdict
 from cbr.casebase import Casebase
-from cbr.definitions.built_in import first_situations, tierings
-from cbr.definitions.language import Property
+from cbr.definitions.aspects import Aspect, noting
+from cbr.definitions.built_in import PRECEDENT, has_tiers, is_symmetric
 from cbr.definitions.properties import PropertyLike, as_property
-from cbr.definitions.scopes import SEARCHED, added_cases
-from cbr.phrases import count
-from cbr.reasoners.base import Reasoner
+from cbr.definitions.scopes import added_cases, all_casebases
+from cbr.definitions.spaces import MAX_CANDIDATES, MAX_FRAMES, Frame, Space
+from cbr.definitions.survey import survey
+from cbr.reading.hierarchy import parse_hierarchy
 from cbr.reasoners.conflicts.twins import Twins
-from cbr.reasoners.custom import Failed, blame, is_users
-from cbr.reasoners.fitting import fit
+from cbr.reasoners.custom import is_users
 from cbr.reasoners.registry import VERIFIED
-from cbr.reasoners.worlds import SymbolicWorld
-from cbr.verification.replay import Counterexample, replay
-from cbr.verification.running import TRIALS, by_running
-from cbr.verification.scope import answers
+from cbr.verification.replay import Counterexample
+from cbr.verification.selection import Claim, Selection, as_casebase, fitted
 from cbr.verification.verdict import Verification
-from cbr.verification.violation import Violation
-from solvers.boolean.arithmetic import more_than
-from solvers.boolean.circuit import FALSE
-from solvers.runtime.limits import Stopped, check_time, progress, time_limit
+from solvers.boolean.circuit import Circuit
+from solvers.runtime.limits import Stopped, check_time, time_limit
 
-MAX_FEATURES = 10  # each one more takes about ten times as long
-MAX_WITH_REASONS = 6  # features; n of them have 3^n cases with reasons; a stated limit
-
-Entry = tuple[str, str, str | None]  # a case's factors, its outcome, and any reason
-
-
-@contextmanager
-def _naming(title: str, casebase: Casebase, kind: type[Exception] = Exception) -> Iterator[None]:
-    """Name the `casebase` in any error from the user's code, since the search chose it."""
-    try:
-        yield
-    except kind as error:
-        cases = listing((f"{case.situation}: {case.outcome}" for case in casebase), 16)
-        blame(title, error, f"The casebase was {cases or 'empty'}.")
+# What a space gains when a reasoner or a property turns out to read each aspect. Reasons come last,
+# since they are the first to be given up in a space that would be too large.
+_VARYING: Mapping[Aspect, tuple[str, int]] = {
+    "sides": ("sides", True),
+    "order": ("any_order", True),
+    "dates": ("dates", 2),
+    "courts": ("courts", 2),
+    "reasons": ("reasons", True),
+}
+_ORDERED = 3  # cases, if their order has to vary and no bound is given
 
 
-@dataclass(frozen=True)
-class _Space:
-    property: Property
-    model: object
-    incoherent: bool
-    empty_case: bool
-    failures: list[Failed] = field(default_factory=list)  # of a learner, on some casebases
-    limits: list[str] = field(default_factory=list)  # why a counterexample may not be the smallest
-    given: set[str | None] = field(default_factory=set)  # answers of the user's own reasoner
+class _TooNarrow(Exception):
+    """The reasoner has read something that the search does not vary yet."""
 
-    def reasoner(
-        self, names: str, cases: Sequence[Entry], tiers: Sequence[Sequence[str]] = ()
-    ) -> Reasoner:
-        entries = [
-            {"id": f"c{at}", "facts": list(facts), "outcome": x}
-            | ({} if reason is None else {"reason": list(reason)})
-            for at, (facts, x, reason) in enumerate(cases, 1)
-        ]
-        sides = dict.fromkeys(names, "+")
-        casebase = Casebase.from_cases(
-            entries, outcomes=["-", "+"], default="-", factors=sides, tiers=tiers
-        )
-        if not (isinstance(self.model, type) and issubclass(self.model, Reasoner)):
-            return fit(casebase, self.model)
-        with _naming(self.model.__name__, casebase):
-            return fit(casebase, self.model)
 
-    def _cases(self, names: str, reasons: bool) -> list[Entry]:
-        """List every case. No factor favours -, so only a case for + has a choice of `reasons`."""
-        sizes = range(not self.empty_case, len(names) + 1)
-        every = ["".join(facts) for size in sizes for facts in combinations(names, size)]
-        cases: list[Entry] = [(facts, x, None) for facts in every for x in "-+"]
-        for facts in every if reasons else ():
-            parts = (part for size in range(len(facts)) for part in combinations(facts, size))
-            cases += [(facts, "+", "".join(part)) for part in parts]
-        return cases
+class _Search:
+    """The search for a smallest counterexample to a `claim` in a `space`. It varies as well each
+    aspect that is `read`, unless the option for that is among those that are `fixed`."""
 
-    def smallest(self, features: int, most: int | None, reasons: bool) -> Counterexample | None:
-        """Return a counterexample with fewest cases, if there is one with at most `most`. It has
-        tiers or `reasons` only if it needs them."""
-        names, best = ascii_lowercase[:features], None
-        for tiers, given in product(tierings(self.model, names), sorted({False, reasons})):
-            if most != -1 and (found := self._smallest(names, tiers, most, given)):
-                best, most = found, len(found.reasoner.casebase) - 1
-        return best
+    def __init__(
+        self, claim: Claim, space: Space, fixed: Collection[str], read: set[Aspect]
+    ) -> None:
+        self.claim, self.space, self.fixed, self.read = claim, space, fixed, read
+        empty = as_casebase(next(space.frames(tiered=False, symmetric=True)), [])
+        self.samples = [fitted(empty, model) for model in claim.models]
+        self.asked = survey(claim.property, empty.vocabulary, Circuit())
+        self.tiered = any(map(has_tiers, claim.models))
+        self.encoded = all(sample.is_encoded for sample in self.samples)
+        self.stopped = ""
+        read |= self.asked.reads
+        for model in (sample.model for sample in self.samples if sample.model in PRECEDENT):
+            read.update(("sides", "reasons") if model == "reason" else ("sides",))
+        self.space = self._widened()
 
-    def with_fewer(self, features: int, most: int, reasons: bool) -> Counterexample | None:
-        """Search fewer `features` than were asked for, on which the model may not run at all."""
-        self.failures.clear()
-        try:
-            return self.smallest(features, most, reasons)
-        except InputError:  # it may need a feature that is not among so few
-            return None
-        except Stopped:
-            check_time()
-            if not self.failures:
-                raise
-            self.limits.append(self.failure())
-            return None
+    def _widened(self) -> Space:
+        space = self.space
+        for aspect, (name, value) in _VARYING.items():
+            if aspect not in self.read or name in self.fixed or getattr(space, name):
+                continue
+            built_in = not any(map(is_users, self.samples))  # those read their cases as a set
+            if (aspect == "order" and built_in) or (space.links and aspect in ("sides", "reasons")):
+                continue
+            wider = Space.of(space.options() | {name: value})
+            if aspect == "order" and wider.max_cases is None:
+                wider = replace(wider, max_cases=_ORDERED)
+            if aspect != "reasons" or wider.size <= MAX_CANDIDATES:
+                space = wider
+        space.check()
+        return space
 
-    def _note_answers(self, world: SymbolicWorld, most: int | None) -> None:
-        """Note each answer that the reasoner gives for some casebase and situation."""
-        t = world.outcome((), world.possible_state())
-        bound = [] if most is None else [-more_than(world.circuit, world.selected, most)]
-        for label, literal in zip((*world.vocabulary.outcomes, None), (*t, -world.circuit.any(t))):
-            if world.session.solve([literal, *bound]):
-                self.given.add(label)
-
-    def _smallest(
-        self, names: str, tiers: list[list[str]], most: int | None, reasons: bool
-    ) -> Counterexample | None:
-        whole = self.reasoner(names, cases := self._cases(names, reasons), tiers)
-        if not whole.is_encoded:
-            return self._by_running(whole, most)
-        world = whole.speedups.world(selecting=True)
-        session, selected = world.session, world.selected
-        for row, (_, x, _) in enumerate(() if self.incoherent else cases):
-            for other in whole.opponents(row).tolist() if x == "-" else ():
-                session.add(-selected[row], -selected[other])
-        if is_users(whole):
-            self._note_answers(world, most)
-        best = None
-        # Where features are interchangeable, the first situation may as well be a prefix.
-        firsts = first_situations(whole.definition, len(names))
-        if firsts and world.proves(self.property, firsts):
-            return None
-        for done, ranks in enumerate(firsts or [[]]):
-            progress("searching", done / max(1, len(firsts)))
-            first = dict(enumerate(ranks))
-            violation = Violation(
-                self.property, world, [first, *[{}] * len(self.property.situations)][:-1]
+    def _frames(self, space: Space) -> list[Frame]:
+        symmetric = self.encoded and "names" not in self.asked.reads
+        symmetric = symmetric and all(is_symmetric(sample.definition) for sample in self.samples)
+        frames = list(islice(space.frames(self.tiered, symmetric), MAX_FRAMES + 1))
+        if len(frames) > MAX_FRAMES:
+            raise InputError(
+                f"these features have over {MAX_FRAMES:,} ways to take their sides and tiers, which"
+                " is more than are searched. Give fewer."
             )
-            while most != -1 and violation.violated != FALSE:
-                session.prefer(-row for row in selected)
-                bound = [] if most is None else [-more_than(world.circuit, selected, most)]
-                if not violation.solve(*bound):
-                    break
-                chosen = [case for case, row in zip(cases, selected) if session.holds(row)]
-                best = violation.replayed(self.reasoner(names, chosen, tiers))
-                if best is None:
-                    raise AssertionError("a counterexample did not replay on the reasoner")
-                most = len(chosen) - 1
+        return frames
+
+    def _smallest(self, space: Space, most: int | None) -> Counterexample | None:
+        """Return a counterexample with fewest cases in a `space`, if there is one with at most
+        `most`. It is in the plainest frame that has one."""
+        best, unknown = None, None
+        for frame in self._frames(space):
+            try:
+                found = None if most == -1 else Selection(self.claim, frame).smallest(most)
+            except Stopped as stop:  # a reasoner that is run may still fail in another frame
+                check_time()
+                found, unknown = None, stop
+            if self._widened() != self.space:
+                raise _TooNarrow
+            if found:
+                best, most = found, len(found.reasoner.casebase) - 1
+        if unknown and not best:
+            raise unknown
+        self.claim.limits.extend([str(unknown)] if unknown else [])
         return best
 
-    def _by_running(self, whole: Reasoner, most: int | None) -> Counterexample | None:
-        """Return a counterexample, if running the reasoner finds one. Casebases are tried by their
-        size while the budget lasts, and then larger ones at random."""
-        rows, rng = range(len(whole.casebase)), Random(0)
-        most = min(
-            len(rows) if self.incoherent else len(rows) // 2, len(rows) if most is None else most
-        )
-        each = whole.vocabulary.count() ** len(self.property.situations) << len(
-            self.property.outcomes
-        )
-        budget = max(20, 3 * TRIALS // (each * (30 if whole.speedups.in_bulk else 1) + 20))
-        every = (c for size in range(most + 1) for c in combinations(rows, size))
-        drawn = (sorted(rng.sample(rows, rng.randint(0, min(most, 8)))) for _ in range(budget))
-        allowed = [
-            (c for c in source if self.incoherent or len({row // 2 for row in c}) == len(c))
-            for source in (every, drawn)
-        ]
-        listed = list(islice(allowed[0], budget + 1))
-        partial = len(listed) > budget
-        casebases, unknown, ran = (
-            [*listed[: budget // 2], *allowed[1]] if partial else listed,
-            "",
-            0,
-        )
-        for done, chosen in enumerate(casebases):
-            progress("trying casebases", done / len(casebases))
+    def _smaller_spaces(self) -> Iterator[Space]:
+        """Yield the spaces with fewer features or with no reasons, the smallest first."""
+        space = self.space
+        for features in range(space.features if space.links else 0, space.features + 1):
+            fewest = max(0, features - (space.features - space.dimensions))
+            for dimensions in range(fewest, min(features, space.dimensions) + 1):
+                for reasons in sorted({False, space.reasons}):
+                    yield replace(space, features=features, dimensions=dimensions, reasons=reasons)
+
+    def _plainer(self, found: Counterexample) -> Counterexample:
+        """Return a counterexample with as few cases as was `found`, and with fewest features."""
+        for space in list(self._smaller_spaces())[:-1]:
+            self.claim.failures.clear()
             try:
-                with _naming(whole.title, casebase := whole.casebase.take(chosen)):
-                    reasoner = whole.on(casebase)
-                with _naming(whole.title, casebase, InputError):
-                    found = next(by_running(self.property, reasoner), None)
-                    if len(self.given) < 2 and not found and len(casebase):
-                        self.given.update(answers(reasoner))
-            except Failed as failure:
-                self.failures.append(failure)
+                if smaller := self._smallest(space, len(found.reasoner.casebase)):
+                    return smaller
+            except InputError:  # it may need a feature that is not among so few
                 continue
             except Stopped as stop:
                 check_time()
-                unknown, found = str(stop), None
-            ran += 1
-            if found and partial and done >= budget // 2:
-                self.limits.append("its casebase was drawn at random")
-                return replay(
-                    self.property, whole.on(found.responsible), found.situations, found.outcomes
+                self.claim.limits.append(str(stop))
+        return found
+
+    def _require_two_answers(self) -> None:
+        for sample, given in zip(self.samples, self.claim.given):
+            if is_users(sample) and len(given) == 1:
+                raise Stopped(f"{sample.title} gives one answer whatever its cases and situation")
+
+    def counterexample(self, shrink: bool) -> Counterexample | None:
+        """Return a counterexample with fewest cases, or None if there is none or it has `stopped`.
+        If it is to `shrink`, that has the fewest features too."""
+        while True:
+            best = None
+            try:
+                if (best := self._smallest(self.space, self.space.max_cases)) is None:
+                    self._require_two_answers()
+                return self._plainer(best) if best and shrink else best
+            except Stopped as stop:
+                self.stopped = str(stop)
+                return best
+            except _TooNarrow:
+                self.space, self.claim = (
+                    self._widened(),
+                    Claim(self.claim.property, self.claim.models),
                 )
-            if found:
-                self.limits.extend(filter(None, [unknown, self.failure()]))
-                return found
-        if partial or unknown or self.failures:
-            why = f"{whole.title} can only be run; {ran:,} of too many casebases were tried"
-            raise Stopped(self.failure() or unknown or why)
-        return None
 
-    def failure(self) -> str:
-        """Say on which casebase the learner first raised an exception, if it did."""
-        return str(self.failures[0]).removesuffix(".") if self.failures else ""
-
-    def scope(self, sample: Reasoner, most: int | None, reasons: bool) -> str:
-        """Say which casebases are searched for a model like the `sample`, and what they lack."""
-        word = "coherent" if isinstance(sample.conflicts, Twins) else "consistent"
-        kind = "" if self.incoherent else f"{word} "
-        scope = f"every {kind}casebase over {count(len(sample.vocabulary), 'feature')}"
-        if "tiers" in sample.settings():
-            scope += " in any tiers"
-        if most is not None:
-            scope += f" with at most {count(most, 'case')}"
-        parts = [] if self.empty_case else ["no case on ∅"]
-        parts = ["any reasons", *parts, SEARCHED] if reasons else [*parts, "no reasons", SEARCHED]
-        scope += f", with {', '.join(parts)}"
-        if not isinstance(self.model, str):
-            scope += ", with its cases in one fixed order and none repeated"
-        added = added_cases(self.property, sample.model, learned=False)
+    def scope(self) -> str:
+        """Say which casebases were searched, and what they lack."""
+        samples = self.samples
+        word = "coherent" if all(isinstance(s.conflicts, Twins) for s in samples) else "consistent"
+        scope = all_casebases(self.space, word, self.tiered, any(map(is_users, samples)))
+        models = [sample.model for sample in samples]
+        added = added_cases(self.asked, models, learned=False, courts=bool(self.space.courts))
         return f"{scope}, where {added}" if added else scope
+
+
+def _with_features(features: int | Casebase | Mapping[str, object]) -> dict[str, object]:
+    """Return the options of a `Space` that say what its `features` are."""
+    if isinstance(features, int):
+        return {"features": features}
+    links = features.hierarchy if isinstance(features, Casebase) else parse_hierarchy(features)
+    if links is None:
+        raise InputError("that casebase has no hierarchy. Give a number of features instead.")
+    return {"features": len(links.ways()) - len(links.links), "hierarchy": links.to_json()}
 
 
 @checking_types
 def verify_all(
-    features: int,
-    model: object = VERIFIED,
+    features: int | Casebase | Mapping[str, object],
+    model: object = None,
     property: PropertyLike = "cautious-monotonicity",
     max_cases: int | None = None,
     incoherent: bool = False,
     empty_case: bool = False,
     timeout: float | None = None,
+    *,
+    against: object = None,
+    dimensions: int = 0,
+    sides: bool | None = None,
+    reasons: bool | None = None,
+    courts: int | None = None,
+    dates: int | None = None,
+    any_order: bool | None = None,
+    shrink: bool = True,
 ) -> Verification:
     """Decide whether a `property` holds of a `model`, as for `fit`, on every casebase over so many
     `features`, with at most `max_cases`. After `timeout` seconds the answer is unknown.
 
-    A counterexample has the fewest cases, and then the fewest features. `incoherent` admits twins
-    (for precedent: conflicts), and `empty_case` a case with no factors. The result's `scope` says
-    what was left out. If the model raises an exception on some casebase, the answer is not yes.
+    In place of a number, `features` may be a hierarchy or a casebase that has one. The model is by
+    default that hierarchy, and otherwise AA-CBR. A property of two reasoners sets it `against` the
+    second. So many of the features are `dimensions`. `incoherent` admits twins (for precedent:
+    conflicts), and `empty_case` a case with no factors.
+
+    The factors' `sides`, the cases' `reasons`, and their `courts` and `dates` vary if a reasoner or
+    the property reads them, and the cases come in `any_order` if the property moves one. Give one
+    of these to decide for yourself; courts and dates are numbers.
+
+    A counterexample has the fewest cases and then, if it is to `shrink`, the fewest features. The
+    result's `scope` says what was left out. If the model raises an exception on some casebase, the
+    answer is not yes.
     """
-    if not 0 <= features <= MAX_FEATURES:
+    varied = {"sides": sides, "reasons": reasons, "courts": courts, "dates": dates}
+    varied = {
+        name: own for name, own in (varied | {"any_order": any_order}).items() if own is not None
+    }
+    bounds = {"max_cases": max_cases, "incoherent": incoherent, "empty_case": empty_case}
+    space = Space.of(_with_features(features) | bounds | varied | {"dimensions": dimensions})
+    space.check()
+    if model is None:
+        model = "hierarchy" if space.links else VERIFIED
+    claim = Claim(as_property(property), [model] if against is None else [model, against])
+    if (claim.property.second is None) != (against is None):
         raise InputError(
-            f"all casebases are searched over 0 to {MAX_FEATURES} features, not {features}."
+            f"{option('against')} goes with a property of two reasoners, such as agrees or extends."
+            " In your own, the second is a parameter annotated cbr.Reasoner."
         )
-    space = _Space(as_property(property), model, incoherent, empty_case)
-    sample = space.reasoner(ascii_lowercase[:features], [])
-    reasons = sample.model == "reason" and sample.is_encoded and features <= MAX_WITH_REASONS
-    scope = space.scope(sample, max_cases, reasons)
-    if max_cases is not None and max_cases < 0:
-        raise InputError("max_cases cannot be negative.")
-    best, stopped = None, ""
-    try:
+    with noting() as read:
+        search = _Search(claim, space, varied, read)
         with time_limit(timeout):
-            best = space.smallest(features, max_cases, reasons)
-            if best is None and is_users(sample) and len(space.given) == 1:
-                raise Stopped(f"{sample.title} gives one answer whatever its cases and situation")
-            for fewer in range(features) if best else ():
-                assert best is not None
-                if smaller := space.with_fewer(fewer, len(best.reasoner.casebase), reasons):
-                    best = smaller
-                    break
-    except Stopped as stop:
-        stopped = str(stop)
-    method = "SAT" if sample.is_encoded else "running it"
-    if best is None:
-        return Verification(
-            None if stopped else True, stopped, (), scope, complete=not stopped, method=method
-        )
-    stopped = stopped or "; ".join(space.limits[:1])
-    return Verification(False, stopped, [replace(best, synthesised=True)], scope, method=method)
+            found = search.counterexample(shrink)
+    stopped = search.stopped or ("; ".join(search.claim.limits[:1]) if found else "")
+    return Verification(
+        False if found else None if stopped else True,
+        stopped,
+        [replace(found, synthesised=True)] if found else (),
+        search.scope(),
+        complete=not (found or stopped),
+        method="SAT" if search.encoded else "running it",
+        space=search.space,
+        reasoners=[sample.title for sample in search.samples],
+    )
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Agreement(Verdict):
+    """How two reasoners compare on all casebases. Its `result` is true if they always agree, and
+    None if a limit `stopped` the search.
+
+    Each of these is a `Verification`: that they are `equivalent`; that the `first_extends` the
+    second, by deciding all that the second does in the same way; and that the `second_extends` the
+    first.
+    """
+
+    equivalent: Verification
+    first_extends: Verification
+    second_extends: Verification
+
+    def __repr__(self) -> str:
+        names = {True: "yes", False: "no", None: "unknown"}
+        parts = ("equivalent", "first_extends", "second_extends")
+        return f"<{', '.join(f'{name}: {names[getattr(self, name).holds]}' for name in parts)}>"
+
+    @property
+    def counterexample(self) -> Counterexample | None:
+        """The smallest casebase and situation on which they differ, if there is one."""
+        return self.equivalent.counterexample
+
+
+@checking_types
+def compare_all(
+    features: int | Casebase | Mapping[str, object],
+    model: object,
+    against: object,
+    timeout: float | None = None,
+    **bounds: Any,
+) -> Agreement:
+    """Compare a `model` with the one that it is set `against`, on every casebase over so many
+    `features`. The `bounds` are the other keywords of `verify_all`. What is not settled after
+    `timeout` seconds is unknown."""
+    search: Callable[..., Verification] = partial(verify_all, features, **bounds)
+    with time_limit(timeout):
+        first = second = same = search(model, "agrees", against=against)
+        if same.holds is False:
+            first = search(model, "extends", against=against)
+            second = search(against, "extends", against=model)
+    return Agreement(
+        same.result, same.stopped, equivalent=same, first_extends=first, second_extends=second
+    )

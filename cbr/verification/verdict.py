@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from bcl.verdict import Verdict
+from cbr.definitions.spaces import Space
 from cbr.verification.replay import Counterexample
 from cbr.verification.score_results import Changes, LargestChange, ScoreVerdict
 from solvers.runtime.limits import Stopped, time_limit
@@ -15,7 +16,8 @@ class Verification(Verdict):
 
     The `method` covered the `scope`, and `searched` is always true. `complete` says that no
     minimal one is missing from the `counterexamples`. For a trained model, `cut` is the one at
-    which it decided, and `notes` has each assumption and doubt about it.
+    which it decided, and `notes` has each assumption and doubt about it. A search of all
+    casebases has the `space` that it covered, and the titles of its `reasoners`.
 
     For a fortiori and bias, `at_every_cut` answers for the model's score, and `of_score` has the
     details. For bias, `largest_change` bounds the change in the score, and `changes` has the real
@@ -32,12 +34,14 @@ class Verification(Verdict):
     of_score: ScoreVerdict | None = None
     largest_change: LargestChange | None = None
     changes: Changes | None = None
+    space: Space | None = None
+    reasoners: Sequence[str] = ()
 
     def __repr__(self) -> str:
         if self.result is None:
             return f"<Unknown: {self.stopped}>"
         proved = f"<Holds in {self.scope}, by {self.method}>"
-        return proved if self.result else f"<Fails: {str(self.counterexample)[1:]}"
+        return proved if self.result else f"<Fails: {repr(self.counterexample)[1:]}"
 
     @property
     def holds(self) -> bool | None:

@@ -89,8 +89,11 @@ class Violation:
             return False
         return session.solve([*hard, *(wishes[at] for at in members(broken.everything ^ given_up))])
 
-    def replayed(self, reasoner: Reasoner) -> Counterexample | None:
-        """Return the solver's model as a counterexample, if the real `reasoner` confirms it."""
+    def replayed(
+        self, reasoner: Reasoner, against: Reasoner | None = None
+    ) -> Counterexample | None:
+        """Return the solver's model as a counterexample, if the real `reasoner` confirms it,
+        with any second one that it is set `against`."""
         session, vocabulary, property = self.world.session, self.world.vocabulary, self.property
         situations = [vocabulary.at(state.read(session)) for state in self.states]
         holding = (list(map(session.really_holds, t)) for t in self.chosen)
@@ -100,6 +103,7 @@ class Violation:
             reasoner,
             dict(zip(property.situations, situations)),
             dict(zip(property.outcomes, outcomes)),
+            against,
         )
 
     def block(self, found: Counterexample) -> None:

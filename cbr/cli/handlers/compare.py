@@ -1,11 +1,15 @@
 """The command `compare`."""
 
+from bcl.errors import InputError
+from cbr.cli.all_casebases import bounds, saved
+from cbr.cli.code import file_of
 from cbr.cli.inputs import Inputs
-from cbr.inquiries import comparison
+from cbr.inquiries import comparison, verification
 from cbr.present.answers.directions import model_name
 from cbr.present.answers.standing import law_name
 from cbr.present.text.reply import Reply
 from cbr.reasoners.base import Reasoner
+from cbr.verification.synthesis import compare_all
 
 
 def _under(reasoner: Reasoner) -> str:
@@ -16,8 +20,15 @@ def _under(reasoner: Reasoner) -> str:
 def compare(given: Inputs) -> Reply:
     """Find where two reasoners, or two versions of a casebase, differ."""
 
+    if (space := bounds(given)) is not None:
+        if not given.against:
+            raise InputError("say what to compare it with: --against MODEL.")
+        found = compare_all(model=given.resolved(str(given.facts["model"])), **space)
+        return verification.of_two(found).add(saved(given, found.counterexample))
+    if given.output:
+        raise InputError("-o goes with --features N.")
     first, second = given.pair()
-    given.facts["against"] = second.model
+    given.facts["against"] = given.against if file_of(given.against) else second.model
     laws = (side.casebase.in_force for side in (first, second))
     if len({law.standing.rule for law in laws if law}) > 1:
         given.notes.append("Each model's own conflicts decide standing, so the laws may differ.")

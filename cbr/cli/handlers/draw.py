@@ -56,7 +56,7 @@ def _picture(given: Inputs, kind: str) -> Drawing:
             found = standing(given.filed, given.as_of, given.model)
             return timeline(found, most, given.court)
     if kind == "counterexample":
-        result = search_casebase(given.verified, given.question)
+        result = search_casebase(given.verified, given.asked)
         if result or result.counterexample is None:
             raise InputError(
                 f"{given.file}: the property holds, so there is no counterexample to draw."

@@ -6,6 +6,7 @@ from shlex import quote
 
 from bcl.errors import InputError
 from cbr import evaluation, reproduction
+from cbr.cli.code import named
 from cbr.cli.inputs import Inputs
 from cbr.files.save import save
 from cbr.inquiries import accounts
@@ -30,7 +31,8 @@ def evaluate(given: Inputs) -> Reply:
         raise InputError(f"--{min(options)} is for AA-CBR, which is not among the models.")
     if options.get("thresholds") == "none":
         options["thresholds"] = None
-    found = evaluation.evaluate(given.casebase, given.tried, given.folds, given.seed, **options)
+    models = list(map(named, given.tried))
+    found = evaluation.evaluate(given.casebase, models, given.folds, given.seed, **options)
     if "thresholds" not in options and _argue(score.model for score in found):
         given.notes.append(
             "Here AA-CBR may learn thresholds, inside each fold. Other commands learn them only"

@@ -1,6 +1,7 @@
 """The command `verify` with `--predictor`."""
 
 from bcl.errors import InputError
+from cbr.cli.code import file_of
 from cbr.cli.inputs import Inputs
 from cbr.inquiries import trained
 from cbr.present.answers import trained as answers
@@ -16,7 +17,8 @@ def verify_trained(given: Inputs) -> Reply:
     if given.output or given.certificate:
         raise InputError("a trained model has no certificate, and no cases to write. Use --json.")
     held = given.whole_model
-    asked = [as_question(given.property_name)] if given.property_name else trained.questions(held)
+    own = given.asked if file_of(given.property_name) else given.property_name
+    asked = [as_question(own)] if given.property_name else trained.questions(held)
     if given.vary and not given.property_name:
         asked = [A_FORTIORI]
     if asked[0] not in QUESTIONS:

@@ -13,12 +13,29 @@ from cbr.present.text.reply import Reply, status_of
 from cbr.present.text.words import plainly
 
 if TYPE_CHECKING:
+    from cbr.verification.synthesis import Agreement
     from cbr.verification.verdict import Verification
 
 _SCOPE = {
     " coherent ": "Coherent means that no two cases have the same features and opposite outcomes.",
+    " consistent ": "Consistent means that no two cases conflict.",
     "∅": "A case on ∅ has no features.",
 }
+
+
+def _terms(scope: str) -> list[Block]:
+    """Say what the terms in a `scope` mean."""
+    terms = [meaning for term, meaning in _SCOPE.items() if term in scope]
+    return [" ".join(terms)] if terms else []
+
+
+def _size(result: Verification) -> str:
+    """Say how large the casebase of a counterexample is, and whether a smaller one may exist."""
+    casebase = result.counterexamples[0].reasoner.casebase
+    size = f"{count(len(casebase), 'case')} and {count(len(casebase.vocabulary), 'feature')}"
+    if result.stopped:
+        return f"It has {size}. It is not proved the smallest: {result.stopped}."
+    return f"It has {size}. None is smaller in {result.scope}."
 
 
 def verification_data(
@@ -76,20 +93,58 @@ def verification(
             *story,
         ]
     if found and found[0].synthesised:
-        size = (
-            count(len(found[0].reasoner.casebase), "case"),
-            count(len(found[0].reasoner.vocabulary), "feature"),
-        )
-        least = (
-            f"It is not proved the smallest: {result.stopped}"
-            if result.stopped
-            else f"None is smaller in {result.scope}"
-        )
-        lines += ["", f"It has {size[0]} and {size[1]}. {least}."]
+        lines += ["", _size(result)]
     elif found and result.complete:
         lines += ["", "There is no other minimal counterexample."]
     elif found and result.stopped:
         lines += ["", f"There may be more: {result.stopped}."]
     scoped = result.holds or (found and found[0].synthesised and not result.stopped)
-    terms = [meaning for term, meaning in _SCOPE.items() if scoped and term in result.scope]
-    return Reply(data, [*lines, *([" ".join(terms)] if terms else [])], status_of(result.holds))
+    return Reply(data, [*lines, *_terms(result.scope if scoped else "")], status_of(result.holds))
+
+
+def _extension(result: Verification) -> str:
+    """Say whether the first reasoner of a `result` decides all that its second does."""
+    first, second = result.reasoners
+    claim = f"{first} decides all that {second} does, in the same way"
+    if result.holds is None:
+        return f"It is unknown whether {claim}: {result.stopped}."
+    return f"Proved by {result.method}: {claim}." if result.holds else f"It is false that {claim}."
+
+
+def agreement(found: Agreement, stories: Sequence[Sequence[Block]]) -> Reply:
+    """Say how two reasoners were `found` to compare on all casebases, with the `stories` of where
+    they differ."""
+    result, both = found.equivalent, " and ".join(found.equivalent.reasoners)
+    data = {
+        "equivalent": result.holds,
+        "first_extends": found.first_extends.holds,
+        "second_extends": found.second_extends.holds,
+        "counterexample": result.counterexample and result.counterexample.to_json(),
+        "scope": result.scope,
+        "method": result.method,
+    }
+    lines: list[Block]
+    if result.holds is None:
+        lines = [f"Unknown for {both}: {result.stopped}, with no difference found and no proof."]
+    elif result.holds:
+        lines = [
+            f"Equivalent: {both} give the same answers.",
+            f"Proved by {result.method} for {result.scope}.",
+            *_terms(result.scope),
+        ]
+    else:
+        extensions = list(map(_extension, (found.first_extends, found.second_extends)))
+        if found.first_extends.holds is found.second_extends.holds is False:
+            extensions = ["Neither decides all that the other does, in the same way."]
+        lines = [
+            f"Not equivalent: {both} can differ.",
+            *extensions,
+            f"The search covered {result.scope}.",
+            *_terms(result.scope),
+            "",
+            Heading("A casebase on which they differ, replayed on both"),
+            *stories[0],
+            "",
+            _size(result).replace(f" in {result.scope}", ""),
+        ]
+    return Reply(data, lines, status_of(result.holds))

@@ -13,7 +13,7 @@ from bcl.space.vocabulary import Vocabulary
 from bcl.syntax.formula import Formula
 from bcl.syntax.operators import Op
 from bcl.syntax.terms import literal_bounds
-from cbr.definitions.algebra import Opposed
+from cbr.definitions.cases import Opposed
 from cbr.present.html.columns import feature_codes, packed
 from cbr.present.text import points
 from cbr.reasoners.base import Reasoner

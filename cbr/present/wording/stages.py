@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from string import ascii_uppercase
@@ -18,24 +18,31 @@ from cbr.present.text.words import outcome
 from cbr.present.wording.base import Wording
 from cbr.present.wording.families import wording
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.speedups import AddedCase
 
 if TYPE_CHECKING:
+    from cbr.verification.edits import Edit
     from cbr.verification.replay import Counterexample
+
+
+def for_reason(reason: Mapping[str, object]) -> str:
+    """Return the words that give a case's `reason`."""
+    named = (name if value is True else f"{name}={value}" for name, value in reason.items())
+    return f"for the reason {{{', '.join(named)}}}"
 
 
 @dataclass(frozen=True)
 class Stage:
-    """One step of a counterexample: `when` a `situation` is predicted to have an `outcome`, once
-    some cases are `added`. It is `said` in a sentence, and `asked` unless the property did not need
-    the prediction."""
+    """One step of a counterexample: `when` a `situation` is predicted to have an `outcome`, after
+    some `edits` of the casebase, and perhaps by the `second` reasoner. It is `said` in a sentence,
+    and `asked` unless the property did not need the prediction."""
 
     when: str
     said: str
     situation: Situation
     outcome: str | None
-    added: tuple[AddedCase, ...] = ()
+    edits: tuple[Edit, ...] = ()
     asked: bool = True
+    second: bool = False
 
 
 class Stages:
@@ -44,12 +51,15 @@ class Stages:
     def __init__(self, found: Counterexample) -> None:
         self.found = found
         self.added = list(dict.fromkeys(case for step in found.steps for case in step.added))
-        first = [] if found.query is None or not self.added else [found.query]
+        edits = [edit for step in found.steps for edit in step.edits]
+        # If cases are only added, to one reasoner, the story is of before and after.
+        self.plain = found.against is None and all(edit.is_plain for edit in edits)
+        first = [] if found.query is None or not edits else [found.query]
         named = [*first, *(step.situation for step in found.steps), *found.situations.values()]
         # Two numbers in one gap between known values are equal as ranks, but not to a reader.
         self._places = {repr(situation): situation for situation in named}
         self.situations = list(self._places.values())
-        self.stages = list(self._stages())
+        self.stages = list(self._stages() if self.plain else self._predictions())
 
     def name(self, situation: Situation) -> str:
         """Return what a `situation` is called."""
@@ -89,7 +99,28 @@ class Stages:
                 which = series(f"{self.name(s)} as {outcome(casebase, x)}" for s, x in step.added)
                 when = "After" if len(self.added) == 1 else f"After adding {which}"
                 said = predicted(step.situation, step.outcome)
-                yield Stage(when, said, step.situation, step.outcome, step.added)
+                yield Stage(when, said, step.situation, step.outcome, step.edits)
+
+    def _edit(self, edit: Edit) -> str:
+        """Return an `edit` as words that can follow "after"."""
+        name, casebase = self.name(edit.situation), self.found.reasoner.casebase
+        if edit.kind == "add":
+            reason = "" if edit.reason is None else f" {for_reason(dict(edit.reason))}"
+            return f"adding {name} as {outcome(casebase, edit.outcome)}{reason}"
+        decided = "" if edit.outcome is None else f" decided {outcome(casebase, edit.outcome)}"
+        cases = f"any case on {name}{decided}"
+        return f"removing {cases}" if edit.kind == "remove" else f"moving {cases} to the end"
+
+    def _predictions(self) -> Iterator[Stage]:
+        """Yield a stage for each prediction, those on the casebase as it is first."""
+        found = self.found
+        for step in sorted(found.steps, key=lambda step: (len(step.edits), step.second)):
+            who = found.against if found.against and step.second else found.reasoner
+            name, x = self.name(step.situation), outcome(who.casebase, step.outcome)
+            said = f"{name} is {'left' if step.outcome is None else 'predicted'} {x}"
+            said += f" by {who.title}" if found.against else ""
+            when = f"After {', and then '.join(map(self._edit, step.edits))}" if step.edits else ""
+            yield Stage(when, said, step.situation, step.outcome, step.edits, second=step.second)
 
     def title(self, stage: Stage) -> str:
         """Return a `stage` as a sentence."""
@@ -102,18 +133,20 @@ class Stages:
         else on all."""
         whole = self.found.reasoner
         few = whole.on(self.found.responsible)
-        shown = (stage for stage in self.stages if stage.asked and not stage.added)
+        shown = (
+            stage for stage in self.stages if stage.asked and not (stage.edits or stage.second)
+        )
         return few if all(few.predict(s.situation).outcome == s.outcome for s in shown) else whole
 
     def words(self, stage: Stage) -> Wording:
         """Return the wording of the reasoner at a `stage`, in which each added case has its
         situation's name."""
-        casebase = self._few.casebase
-        for situation, x in stage.added:
-            casebase = casebase.with_case(
-                situation, casebase.vocabulary.outcome(x), self.name(situation)
-            )
-        return wording(self._few.on(casebase) if stage.added else self._few)
+        casebase, against = self._few.casebase, self.found.against
+        for edit in stage.edits:
+            casebase = edit.of(casebase, self.name(edit.situation))
+        if against and stage.second:
+            return wording(against.on(casebase))
+        return wording(self._few.on(casebase) if stage.edits else self._few)
 
     def drawing(self, most: int) -> Drawing:
         """Draw a panel for each prediction, with at `most` so many nodes."""

@@ -15,7 +15,8 @@ from bcl.space.states import State
 from bcl.space.vocabulary import Situation, SituationLike
 from bcl.syntax.terms import Term
 from cbr.casebase import Casebase
-from cbr.definitions.algebra import Algebra, Cases, Truth
+from cbr.definitions.algebra import Algebra, Truth
+from cbr.definitions.cases import Cases
 from cbr.reasoners.aacbr.dispute import Dispute
 from cbr.reasoners.aacbr.framework import DEFAULT, Framework
 from cbr.reasoners.aacbr.speedups import ArgumentSpeedups

@@ -4,8 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from cbr.definitions.algebra import TRUE, Algebra, Cases
+from cbr.definitions.algebra import TRUE, Algebra
 from cbr.definitions.argumentation import Arguments
+from cbr.definitions.cases import Cases
 from cbr.reasoners.aacbr.framework import Framework
 from cbr.reasoners.aacbr.reasoner import AACBR
 from solvers.boolean.circuit import Circuit

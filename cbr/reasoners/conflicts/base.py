@@ -10,7 +10,8 @@ import numpy as np
 from bcl.errors import InputError
 from bcl.options import option
 from cbr.casebase import Casebase
-from cbr.definitions.algebra import Algebra, Definition, Opposed
+from cbr.definitions.algebra import Algebra
+from cbr.definitions.cases import Definition, Opposed
 from cbr.reasoners.conflicts.removal import cheapest_removal
 from cbr.reasoners.encoding import as_cases
 from solvers.boolean.circuit import Circuit

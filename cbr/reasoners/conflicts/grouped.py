@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cbr.definitions.algebra import Opposed
+from cbr.definitions.cases import Opposed
 from cbr.reasoners.conflicts.base import Conflicts, Mending, Recount
 from cbr.reasoners.forcing import rows_by_group
 from solvers.dominance.bitsets import Array

@@ -11,7 +11,7 @@ import numpy as np
 from bcl.errors import InputError
 from bcl.options import option
 from cbr.casebase import Casebase
-from cbr.definitions.algebra import Opposed
+from cbr.definitions.cases import Opposed
 from cbr.reasoners.conflicts.base import Conflicts, Mending, members
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array

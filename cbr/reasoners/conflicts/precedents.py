@@ -8,7 +8,7 @@ import numpy as np
 from bcl.errors import InputError
 from bcl.options import option
 from cbr.casebase import Casebase
-from cbr.definitions.algebra import Opposed
+from cbr.definitions.cases import Opposed
 from cbr.reasoners.conflicts.base import Mending, Recount
 from cbr.reasoners.conflicts.ordered import Ordered, share_opposed
 from cbr.reasoners.forcing import Forcing, Group

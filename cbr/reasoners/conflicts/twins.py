@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cbr.definitions.algebra import Opposed
+from cbr.definitions.cases import Opposed
 from cbr.reasoners.conflicts.base import Recount
 from cbr.reasoners.conflicts.ordered import Ordered, share_opposed
 from solvers.dominance import order

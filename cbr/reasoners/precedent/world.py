@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from bcl.space.states import State
-from cbr.definitions.algebra import Cases, Definition, Point, Truth
+from cbr.definitions.algebra import Point, Truth
+from cbr.definitions.cases import Cases, Definition
 from cbr.definitions.monotone import MonotoneForcing
 from cbr.definitions.precedent import Precedents
 from cbr.reasoners.worlds import SymbolicWorld

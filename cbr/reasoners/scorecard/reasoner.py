@@ -13,7 +13,7 @@ from bcl.space.merging import rerank
 from bcl.space.vocabulary import Situation, SituationLike
 from bcl.syntax.formula import TRUE
 from cbr.casebase import Casebase
-from cbr.definitions.algebra import Definition
+from cbr.definitions.cases import Definition
 from cbr.definitions.language import Property
 from cbr.definitions.properties import a_fortiori
 from cbr.definitions.scorecard import Points

@@ -1,0 +1,75 @@
+"""What a property asks of a casebase, found by running it once on no reasoner at all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from bcl.space.vocabulary import Vocabulary
+from cbr.definitions.algebra import Algebra, Circuit, Point, Truth
+from cbr.definitions.aspects import Aspect, noting
+from cbr.definitions.language import Change, Literals, Property, World
+
+
+class _Blind(World):
+    """A world in which every answer is unknown. It keeps the `changes` that it is asked about, and
+    the `numbers` that features are compared with."""
+
+    def __init__(self, algebra: Algebra) -> None:
+        super().__init__(algebra)
+        self.second, self.changes, self.numbers = self, list[Change](), dict[str, list[float]]()
+
+    def has(self, case: Point, name: str, relation: str, value: object) -> Truth:
+        feature = self.vocabulary[self.vocabulary.index(name)]
+        if feature.kind == "numeric":
+            self.numbers.setdefault(feature.name, []).append(feature.number(value))
+        return self.algebra.variable()
+
+    def changed(self, changes: Sequence[Change], case: Point) -> Literals:
+        self.changes += changes
+        return self.any_outcome()
+
+    def point(self, case: Point) -> Point:
+        return case
+
+    def _unknown(self, *_: Any, **__: Any) -> int:
+        return self.algebra.variable().literal
+
+    contains = nearest = forced = includes = stronger = _unknown
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The aspects that a property `reads`, the `changes` that it makes, and the `numbers` that it
+    compares each feature with."""
+
+    reads: set[Aspect]
+    changes: Sequence[Change]
+    numbers: dict[str, list[float]]
+
+    @property
+    def added(self) -> list[Change]:
+        """The changes that add a case."""
+        return [change for change in self.changes if change.kind == "add"]
+
+
+def survey(property: Property, vocabulary: Vocabulary, circuit: Circuit) -> Survey:
+    """Run a `property` once over a `vocabulary`, in a `circuit` that is of no further use."""
+    world = _Blind(Algebra(circuit, vocabulary))
+    with noting() as reads:
+        situations = [world.algebra.unknown() for _ in property.situations]
+        property.violation(world, situations, [world.any_outcome() for _ in property.outcomes])
+    return Survey(reads, world.changes, world.numbers)
+
+
+def with_room(vocabulary: Vocabulary, property: Property, circuit: Circuit) -> Vocabulary:
+    """Return the `vocabulary` with the numbers that a `property` names, and with the gaps between
+    numbers split, so that the property's situations can have different values inside one gap."""
+    if not any(feature.kind == "numeric" for feature in vocabulary):
+        return vocabulary
+    vocabulary = vocabulary.with_values(survey(property, vocabulary, circuit).numbers)
+    for _ in range(len(property.situations) // 2):
+        numeric = (feature for feature in vocabulary if feature.kind == "numeric")
+        vocabulary = vocabulary.with_values(
+            {f.name: [float(f.value(gap)) for gap in range(0, f.size, 2)] for f in numeric}
+        )
+    return vocabulary
