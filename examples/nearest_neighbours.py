@@ -36,4 +36,4 @@ def three_nearest_by_running(cases, query):
     distances = sorted(len(facts ^ query) for facts, _ in cases)[:3]
     votes = Counter(outcome for facts, outcome in cases if len(facts ^ query) in distances)
     low, high = cases.outcomes
-    return None if votes[low] == votes[high] else max((low, high), key=votes.get)
+    return None if votes[low] == votes[high] else max((low, high), key=votes.__getitem__)

@@ -11,6 +11,7 @@ from bcl.space.vocabulary import Feature, Vocabulary
 from bcl.syntax.formula import Formula
 from cbr.definitions.argumentation import Arguments, specificity
 from cbr.definitions.cases import Definition
+from cbr.definitions.chosen_findings import ChosenFindings
 from cbr.definitions.hierarchy import Record, RecordedFindings, nodes
 from cbr.definitions.orders import Order
 from cbr.definitions.precedent import Precedents, strength
@@ -50,7 +51,7 @@ def findings(vocabulary: Vocabulary, settings: Json) -> RecordedFindings:
     record = Record.of(own, vocabulary, cases[:, :width], cases[:, width:], reasons)
     asserted = settings.get("asserted", {})
     places = {node.place: int(asserted[node.name]) for node in own if node.name in asserted}
-    return RecordedFindings(own, record, places)
+    return ChosenFindings(own, record, places)
 
 
 def _tiered(

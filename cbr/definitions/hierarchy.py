@@ -5,8 +5,6 @@ A case's *values* are its findings and then its outcome, one for each node: 1, 0
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import product
 
 import numpy as np
 
@@ -15,11 +13,10 @@ from bcl.options import option
 from bcl.space.numbers import Array
 from bcl.space.vocabulary import Vocabulary
 from cbr.definitions.algebra import Point, Truth
-from cbr.definitions.cases import ADDED, Cases, Definition, Opposed
+from cbr.definitions.cases import Cases, Definition, Opposed
 from cbr.definitions.orders import Order
 from cbr.reading.hierarchy import Hierarchy, signs
 
-_MAX_GUESSED = 10  # values of added cases, which are tried in every combination; a stated limit
 _TRIED = (
     "A property can also be tried on every situation if they are few and no column is a number,"
     " so leave out any column that the hierarchy does not use."
@@ -228,13 +225,10 @@ class RecordedFindings(Definition):
                 f" {option('model', 'result')}. {_TRIED}"
             )
 
-    def _has_all(self, cases: Cases) -> bool:
+    def has_all(self, cases: Cases) -> bool:
         """Return whether the stored `cases` are just those of its record, in order."""
         own, values = self.record.ranks, self.record.values
         return np.array_equal(cases.ranks, own) and np.array_equal(cases.outcomes, values[:, -1])
-
-    def _chosen(self, cases: Cases) -> "_Chosen":
-        return _Chosen(self, cases)
 
     def _recorded(self, cases: Cases) -> tuple[Array, Record]:
         """Return rows of `cases`, with their record.
@@ -242,7 +236,7 @@ class RecordedFindings(Definition):
         Cases may have been picked out and renumbered, so their findings are looked up by their
         facts and outcome. A row brings those of all its duplicates.
         """
-        if cases.presence is not None and self._has_all(cases):
+        if cases.presence is not None and self.has_all(cases):
             return np.arange(len(cases.ranks)), self.record
         keys = list(map(tuple, np.c_[self.record.ranks, self.record.values[:, -1]].tolist()))
         rows = {tuple(k): r for r, k in enumerate(np.c_[cases.ranks, cases.outcomes].tolist())}
@@ -252,8 +246,6 @@ class RecordedFindings(Definition):
         return np.array([rows[keys[at]] for at in kept], int), self.record.take(kept)
 
     def conclusions(self, cases: Cases, query: Point) -> Sequence[Truth]:
-        if cases.presence is not None and self._has_all(cases):
-            return cases.once(self._chosen).conclusions(query)
         algebra, (_, record) = cases.algebra, cases.once(self._recorded)
         why = why_no_pass(self.nodes, record.values)
         if why or (cases.added and len(self.nodes) > 1):
@@ -290,116 +282,3 @@ class RecordedFindings(Definition):
             else:
                 lower, upper = node.opposed(*record.anchors(node))
                 yield rows, lower, rows, upper
-
-
-Values = tuple[int, ...]  # one for each node
-
-
-class _Chosen:
-    """A `model` on `cases` that may be absent, and to which some with no findings may be added.
-
-    Each choice of the added cases' findings gives a casebase for which one pass is exact. A value
-    is forced when every choice that is consistent forces it.
-    """
-
-    def __init__(self, model: RecordedFindings, cases: Cases) -> None:
-        self.model, self.algebra, self.added = model, cases.algebra, cases.added
-        self.situations = list(
-            {case.situation.ranks: case.situation for case in cases.added}.values()
-        )
-        why = why_no_pass(model.nodes, model.record.values)
-        if any(case.position != ADDED for case in cases.added):
-            why = "a moved case would lose its findings"
-        if any(case.stated is not None for case in cases.added):
-            why = "an added case has reasons only at its findings"
-        if len(model.nodes) * len(self.situations) > _MAX_GUESSED:
-            why = "the added cases could have too many findings"
-        if why:
-            raise InputError(f"{why}, so this property has no circuit in the hierarchy.")
-        # For each node and value, each distinct support with the truth of: a case has it.
-        self.supports: dict[tuple[Node, int], list[tuple[Array, Truth]]] = {}
-        for node, x in product((node for node in model.nodes if not node.rule), (0, 1)):
-            rows, supports = model.record.supports(node, x)
-            self.supports[node, x] = [
-                (own, self.algebra.any(map(cases.present, rows[(supports == own).all(axis=1)])))
-                for own in np.unique(supports, axis=0)
-            ]
-
-    def _stored(self, node: Node, x: int, point: Point, below: Sequence[Sequence[Truth]]) -> Truth:
-        """Return the truth of: the rule of a `node`, or else a stored case, gives a `point` the
-        value `x` there. Its findings are `below`, as for `Node.ruled_at`."""
-        if node.rule:
-            return node.ruled_at(x, point, below)
-        supports = self.supports[node, x]
-        return self.algebra.any(t & node.follows(x, point, own, below) for own, t in supports)
-
-    def _by_added(
-        self, node: Node, case: tuple[Point, Values], point: Point, below: Sequence[Sequence[Truth]]
-    ) -> Truth:
-        """Return the truth of: an added `case` with its values, if it is there, gives a `point` its
-        own value at a `node`."""
-        situation, values = case
-        x = values[node.place]
-        lower, upper = (situation, point) if x else (point, situation)
-        needed = (below[place][value] for place, value in node.helping(x) if values[place] == value)
-        return self._there(situation) & node.leaves.at_most(lower, upper) & self.algebra.all(needed)
-
-    def _there(self, situation: Point, x: int | None = None) -> Truth:
-        """Return the truth of: a case is added on a `situation`, with any outcome or with `x`."""
-        own = (case for case in self.added if case.situation.ranks == situation.ranks)
-        return self.algebra.any(case.present for case in own if x in (None, case.outcome))
-
-    def _pass(self, query: Point, added: Sequence[tuple[Point, Values]]) -> list[Truth]:
-        forced: list[list[Truth]] = []
-        for node in self.model.nodes:
-            own = [self._stored(node, x, query, forced) for x in (0, 1)]
-            for case in () if node.rule else added:
-                own[case[1][node.place]] |= self._by_added(node, case, query, forced)
-            if node.place in self.model.asserted:
-                own = [self.algebra.constant(self.model.asserted[node.place] == x) for x in (0, 1)]
-            forced.append(own)
-        return forced[-1]
-
-    @cached_property
-    def _inconsistent(self) -> Truth:
-        """The truth of: the stored cases are inconsistent by themselves."""
-        record, algebra, clashes = self.model.record, self.algebra, []
-        for node in self.model.nodes:
-            if node.rule and node.broken(record.ranks, record.values).any():
-                raise InputError(
-                    "a case breaks a fixed node, so no added case has findings that fit."
-                )
-            pairs = () if node.rule else product(self.supports[node, 1], self.supports[node, 0])
-            clashes += [p & q for (one, p), (zero, q) in pairs if node.clashes(one, zero)]
-        return algebra.any(clashes)
-
-    def _fits(self, added: Sequence[tuple[Point, Values]]) -> Truth:
-        """Return the truth of: the `added` cases, with these values, clash with no case or rule."""
-        algebra, faults = self.algebra, []
-        for situation, values in added:
-            below = [[algebra.constant(value == x) for x in (0, 1)] for value in values]
-            against = [self._there(situation, 1 - values[-1])]
-            for node in self.model.nodes:
-                x = 1 - values[node.place]
-                against.append(self._stored(node, x, situation, below))
-                others = (case for case in added if case[1][node.place] == x and not node.rule)
-                against += [self._by_added(node, case, situation, below) for case in others]
-            faults.append(self._there(situation) & algebra.any(against))
-        return ~algebra.any(faults)
-
-    def conclusions(self, query: Point) -> list[Truth]:
-        """Return, for each outcome, the truth of: it is forced on the `query`."""
-        algebra, plain = self.algebra, self._pass(query, ())
-        if not self.added:
-            return plain
-        each = list(product((0, 1), repeat=len(self.model.nodes)))
-        choices = [
-            list(zip(self.situations, own)) for own in product(each, repeat=len(self.situations))
-        ]
-        passes = [(self._fits(added), self._pass(query, added)) for added in choices]
-        some = algebra.any(case.present for case in self.added)
-        searched = (
-            self._inconsistent | algebra.all(fits.implies(own[x]) for fits, own in passes)
-            for x in (0, 1)
-        )
-        return [(some & new) | (~some & old) for new, old in zip(searched, plain)]

@@ -180,7 +180,7 @@ DIRECTION, NUMBER = "settings.directions.0.1", "casebase.features.2"
         ("all", option("max_cases", -1), "bound is malformed"),
         ("all", option("features", True), "bound is malformed"),
         ("all", option("timeout", "any size"), "bound is malformed"),
-        ("all", option("features", 11), "too many features"),
+        ("all", option("features", 11), "0 to 10 features"),
         ("all", option("thresholds", {}), "takes no thresholds"),
         ("all", {"settings.default": "+"}, "takes no default"),
         ("all", {"evidence.tiers": [["a"]]}, "takes no tiers"),
@@ -321,7 +321,7 @@ def test_options_are_shown_only_if_they_were_used(run):
     twins = cbr.certify(Q("check", "aacbr", {"incoherent": "drop"}), casebase("check"))
     assert checked(twins).question["options"] == {}
     assert "no case on ∅, no reasons" in checked(honest("all")).scope
-    assert "Scope: casebases with no conflicts" in run("certificate", "c.json")
+    assert "Scope: every coherent casebase" in run("certificate", "c.json")
 
 
 def test_a_file_vouches_for_what_it_declares_and_teaches(run):

@@ -105,7 +105,7 @@ def test_a_large_search_never_says_that_it_holds(monkeypatch):
     assert fails(added, query)
     assert not any(fails(added - {f}, query) for f in added)
     assert not any(fails(added, query - {f}) for f in query)
-    monkeypatch.setattr("cbr.verification.synthesis.TRIALS", 8000)
+    monkeypatch.setattr("cbr.verification.selection.TRIALS", 8000)
     assert cbr.verify_all(5, lambda cases, query: "+").holds is None
 
 
@@ -154,8 +154,8 @@ def test_faults_in_a_users_code_are_named():
             cbr.verify(cbr.fit(TWO, model))
     rng = random.Random(0)
     assert cbr.verify(cbr.fit(TWO, lambda cases, query: rng.randint(0, 1)), limit=None).stopped
-    with pytest.raises(cbr.InputError, match="holds no code"):
-        cbr.certify(cbr.Question("verify", defined, property="cut"), TWO)
+    with pytest.raises(cbr.InputError, match="can only be run has no certificate"):
+        cbr.certify(cbr.Question("verify", nearest, property="cut"), TWO)
 
 
 @pytest.mark.parametrize("model", [nearest, defined])

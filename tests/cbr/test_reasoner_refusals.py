@@ -111,7 +111,7 @@ IN_PYTHON = {
     "specificity belongs to AA-CBR": lambda: cbr.verify(crimes(first_outcome), is_no_narrower),
     "predict was replaced": lambda: cbr.verify(patched()),
     "features, not 99": lambda: cbr.verify_all(99),
-    "max_cases cannot be negative": lambda: cbr.verify_all(2, max_cases=-1),
+    "`max_cases` cannot be negative": lambda: cbr.verify_all(2, max_cases=-1),
     "name two different features": lambda: cbr.regions(cbr.fit(table()), ["k", "k"]),
 }
 

@@ -204,7 +204,7 @@ def test_all_casebases_agree_with_brute_force(model):
     for name, incoherent, empty in product(PROPERTIES, (False, True), (False, True)):
         if (name, model) != ("nearest-cases", "reason"):
             found = cbr.verify_all(
-                2, model, name, incoherent=incoherent, empty_case=empty
+                2, model, name, incoherent=incoherent, empty_case=empty, sides=False, reasons=False
             ).counterexample
             assert (found and len(found.reasoner.casebase)) == fewest_cases(
                 model, name, incoherent, empty

@@ -10,9 +10,9 @@ import numpy as np
 from bcl.errors import InputError, listing
 from bcl.options import option
 from cbr.definitions.hierarchy import Node, Record
+from cbr.definitions.implied import implied
 from cbr.reading.hierarchy import TOP
 from cbr.reasoners.conflicts.base import Conflicts, Mending, Recount
-from cbr.reasoners.hierarchy.implied import implied
 from cbr.reasoners.hierarchy.search import Search, guessed
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bcl.space.numbers import Array
 from cbr.definitions.hierarchy import Node, known
-from solvers.dominance.bitsets import Array
 
 
 def _upwards(fixed: Sequence[Node], ranks: Array, values: Array) -> None:
