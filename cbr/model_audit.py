@@ -21,7 +21,7 @@ from cbr.verification.predictors.search import Search
 from cbr.verification.score_results import Changes
 from solvers.dominance.bitsets import Array
 
-_SEEN = (
+SEEN = (
     "If the model was trained on these cases, it has seen both their decisions and their"
     " precedents, so it may defy precedent more often, or less, on new cases."
 )
@@ -108,7 +108,7 @@ def _as_precedents(held: Held, rows: Array) -> tuple[Reasoner, Reasoner]:
 
 
 def _notes(held: Held, search: Search | None) -> Iterator[str]:
-    yield _SEEN
+    yield SEEN
     if held.learned:
         yield _LEARNED
     answers = np.unique(held.own_outcomes[held.own_outcomes != OPEN]).tolist()

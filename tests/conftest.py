@@ -36,10 +36,12 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def run(folder):
-    """Run a command in this process, and check its exit status."""
+    """Run a command in this process, and check its exit status. It gives the whole answer, with a
+    line for each paragraph; `test_screen.py` is about the default."""
 
     def invoke(*arguments, status=0):
-        result = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+        runner = CliRunner(env={"CBR_VERBOSE": "1", "COLUMNS": "1000000"})
+        result = runner.invoke(cli, list(map(str, arguments)), catch_exceptions=False)
         assert result.exit_code == status, result.output
         if status == 2:
             assert not result.stdout

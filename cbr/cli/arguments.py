@@ -46,7 +46,7 @@ class Arguments:
     feature_count: int | None = None
     timeout: float | None = None
     json = everything = relabel = steps = smallest = shares = cover = sympy = False
-    allow_incoherent = allow_empty = cautious = features = minimal = False
+    allow_incoherent = allow_empty = cautious = features = minimal = verbose = False
     limit: int | None = None
     max_cases: int | None = None
     folds = seed = main_reasons = 0
@@ -88,6 +88,11 @@ class Arguments:
     def law_options(self) -> set[str]:
         """The names of the options that were given to choose a court's law."""
         return {name for name in ("court", "as_of") if getattr(self, name) is not None}
+
+    @property
+    def wants_all(self) -> bool:
+        """Whether the user asked for the whole answer or for a listing, and not for one screen."""
+        return bool(self.verbose or self.everything or self.limit or self.cases)
 
     def most(self, default: int | None = LISTED) -> int | None:
         """Return how many entries to list: --limit if it is given, None for --all, and otherwise

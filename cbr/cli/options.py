@@ -6,27 +6,40 @@ from typing import Any
 import click
 
 from cbr.cli.arguments import Names, record
-from cbr.cli.running import run
+from cbr.cli.running import TYPED, run
 from cbr.reasoners import registry
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 MODELS = list(registry.MODELS)
 PATH = click.Path(dir_okay=False)
-_READING = "Reading tables"
+_OTHER, _READING = "Other options", "Reading tables"
+# A command's help begins with these options, those of its example, and any that it requires.
+_COMMON = (
+    "--case --id --cases --add --why-not --property --against --schema --outcome-column --protected"
+    " --model --predictor --output --verbose --json"
+)
 
 
 class _Option(click.Option):
-    def __init__(self, *args: Any, section: str = "Options", **kwargs: Any) -> None:
+    def __init__(self, *args: Any, section: str = _OTHER, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.section = section
 
 
 class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[TYPED] = list(args)
+        return super().parse_args(ctx, args)
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {"Options": []}
+        sections: dict[str, list[tuple[str, str]]] = {"Common options": [], _OTHER: []}
+        common = {*_COMMON.split(), *(self.epilog or "").split()}
         for parameter in self.get_params(ctx):
-            if record := parameter.get_help_record(ctx):
-                sections.setdefault(getattr(parameter, "section", "Options"), []).append(record)
+            if (record := parameter.get_help_record(ctx)) and record[1]:
+                title = getattr(parameter, "section", _OTHER)
+                if parameter.required or common.intersection(parameter.opts):
+                    title = "Common options"
+                sections.setdefault(title, []).append(record)
         for title, records in sections.items():
             with formatter.section(title):
                 formatter.write_dl(records)
@@ -271,6 +284,7 @@ def command(
 
     decorated: Callable[..., None] = callback
     shared = [
+        flag("--verbose", "Print the whole answer, not just one screen.", envvar="CBR_VERBOSE"),
         flag("--json", "Print one JSON document."),
         option("--timeout", "Stop after this long.", type=click.FloatRange(0), metavar="SECONDS"),
     ]

@@ -3,11 +3,13 @@
 import json
 import os
 import re
+import shlex
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pkgutil import resolve_name
+from shutil import get_terminal_size
 from time import monotonic
 
 import click
@@ -17,8 +19,10 @@ from bcl.options import on_command_line
 from cbr.cli.arguments import Arguments
 from cbr.cli.meter import Meter
 from cbr.cli.process import BAD_INPUT, NO_MEMORY, STOPPED, as_interrupted, leave, supervise
-from cbr.present.text.blocks import Forewarning, terminal
+from cbr.present.text.blocks import Block, Forewarning, Weight, terminal
+from cbr.present.text.details import detail
 from cbr.present.text.reply import Reply
+from cbr.present.text.screen import COLUMNS, one_screen
 from solvers.runtime import memory
 from solvers.runtime.limits import Stopped, reporting, time_limit
 
@@ -26,6 +30,8 @@ from solvers.runtime.limits import Stopped, reporting, time_limit
 _GRACE = 0.6
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _STARTED = monotonic()
+_NARROWEST = 40  # columns to which text is wrapped
+TYPED = "cbr.typed"  # the key, in a context's `meta`, of the arguments after the command's name
 
 
 def _say(lines: list[str], error: bool = False) -> None:
@@ -34,9 +40,30 @@ def _say(lines: list[str], error: bool = False) -> None:
     if lines:
         text = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], "\n".join(lines))
         if not error and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
-            verdict, newline, rest = text.partition("\n")
-            text = click.style(verdict, bold=True) + newline + rest
+            *verdict, rest = f"{text}\n".split("\n", lines[0].count("\n") + 1)
+            text = (click.style("\n".join(verdict), bold=True) + f"\n{rest}").removesuffix("\n")
         click.echo(text, err=error)
+
+
+def _width() -> int:
+    """Return the width to wrap to: $COLUMNS, or else one screen's unless the terminal is narrower.
+    A pipe gets one screen's, since people read what is saved or paged too."""
+    if (asked := os.environ.get("COLUMNS", "")).isdecimal() and int(asked):
+        return max(_NARROWEST, int(asked))
+    own = get_terminal_size().columns if sys.stdout.isatty() else COLUMNS
+    return max(_NARROWEST, min(own, COLUMNS))
+
+
+def _verbose_command(context: click.Context) -> str:
+    """Return the running command with --verbose added, quoted for the shell."""
+    typed = context.meta[TYPED]
+    at = typed.index("--") if "--" in typed else len(typed)
+    words = [*context.command_path.split(), *typed[:at], "--verbose", *typed[at:]]
+    if sys.platform == "win32":
+        from subprocess import list2cmdline  # which would slow every start elsewhere
+
+        return list2cmdline(words)
+    return shlex.join(words)
 
 
 def _stopped(reason: str, as_json: bool, unknown: Mapping[str, object]) -> None:
@@ -152,6 +179,11 @@ def _run(
     else:
         first = [line for line, note in zip(notes, inputs.notes) if isinstance(note, Forewarning)]
         last = [note for note in notes if note not in first]
-        _say([*first, ""] if first else [])
-        _say([*terminal(reply.blocks), *(["", *last] if last else [])])
+        warnings = detail(Weight.LEAD, [*first, ""] if first else [])
+        blocks: list[Block] = [*warnings, *reply.blocks, *(["", *last] if last else [])]
+        if not inputs.wants_all:
+            blocks = one_screen(blocks, _verbose_command(context))
+        lines, warned = list(terminal(blocks, _width())), len(warnings)
+        _say(lines[:warned])
+        _say(lines[warned:])
     context.exit(reply.status)

@@ -19,6 +19,7 @@ from bcl.syntax.terms import Term
 from cbr.inquiries.attempts import attempt
 from cbr.present.text import points
 from cbr.present.text.blocks import Block, Heading
+from cbr.present.text.details import as_many_as_fit, verbose
 from cbr.present.text.reply import Listed, Reply
 from cbr.present.wording.aacbr import AACBRWording
 from cbr.present.wording.base import Wording
@@ -320,10 +321,13 @@ def _by_group(words: WithinWording, ask: Callable[[Wording], Reply], most: int |
     """Gather what `ask` says of each group, and show at `most` so many of the answers."""
     asked = ((value, ask(own)) for value, own in words.groups())
     found, reply = {value: own for value, own in asked if own.blocks}, Reply()
-    for value, own in islice(found.items(), most):
-        reply.add(Reply({}, [Heading(f"Within {words.reasoner.within} {value}"), *own.blocks]))
+    each: list[list[Block]] = [
+        ["", Heading(f"Within {words.reasoner.within} {value}"), *own.blocks]
+        for value, own in islice(found.items(), most)
+    ]
+    reply.blocks = as_many_as_fit(each, "group", total=len(found))[1:]
     if most is not None and len(found) > most:
-        reply.add(Reply({}, [f"Shown: {most:,} of {len(found):,} groups."]))
+        reply.add(Reply({}, verbose([f"Shown: {most:,} of {len(found):,} groups."])))
     reply.data = {"by_group": {value: own.data for value, own in found.items()}} if found else {}
     return reply
 

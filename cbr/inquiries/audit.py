@@ -22,6 +22,8 @@ from cbr.present.answers import repair as repairs
 from cbr.present.answers.groups import gaps
 from cbr.present.answers.summary import conflicts, contents
 from cbr.present.answers.verdict import Tested
+from cbr.present.text.blocks import Weight
+from cbr.present.text.details import detail, verbose
 from cbr.present.text.reply import Reply
 from cbr.present.wording.families import wording
 from cbr.reasoners.answers import Consistency
@@ -180,11 +182,17 @@ def summary(reasoner: Reasoner, limit: int | None) -> Reply:
     has made of it. That comes first if the conflicts are another model's."""
     words, audited = wording(reasoner), _audit_in_brief(reasoner.audited, limit)
     structure = accounts.structure(words, limit)
-    if structure.blocks:
+    if built := list(structure.blocks):
         structure.blocks += [*filter(None, [words.structure_meaning]), *words.terms()]
     if words.audit_caveat:
-        return contents(reasoner).add(structure).add(caveat(reasoner)).add(audited)
-    return contents(reasoner).add(audited).add(structure).add(accounts.coverage(words))
+        audited = caveat(reasoner).add(audited)
+        audited.blocks = detail(Weight.EXTRA, audited.blocks)
+        return contents(reasoner).add(structure).add(audited)
+    coverage = accounts.coverage(words)
+    meaning_first = [*filter(None, [words.structure_meaning]), *built, *words.terms()]
+    structure.blocks = verbose(structure.blocks, detail(Weight.EXAMPLE, meaning_first))
+    coverage.blocks = detail(Weight.EXTRA, coverage.blocks)
+    return contents(reasoner).add(audited).add(structure).add(coverage)
 
 
 def repaired(reasoner: Reasoner, fix: Repair, limit: int | None) -> Reply:

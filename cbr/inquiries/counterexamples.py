@@ -3,7 +3,8 @@
 from bcl.errors import checking_types
 from cbr.inquiries.attempts import attempt
 from cbr.present.answers import counterexample
-from cbr.present.text.blocks import Block
+from cbr.present.text.blocks import Block, Weight
+from cbr.present.text.details import detail
 from cbr.present.text.drawing import NODES, Drawing
 from cbr.present.wording.stages import Stages
 from cbr.verification.replay import Counterexample
@@ -12,7 +13,8 @@ from cbr.verification.replay import Counterexample
 def story(found: Counterexample) -> list[Block]:
     """Tell the story of a counterexample, with its reasons if the limits leave room for them."""
     stages = Stages(found)
-    return counterexample.story(stages, attempt(lambda: counterexample.why(stages)) or [])
+    reasons = attempt(lambda: counterexample.why(stages)) or []
+    return counterexample.story(stages, detail(Weight.EXTRA, reasons))
 
 
 @checking_types

@@ -59,9 +59,10 @@ def check(reasoner: Reasoner, result: Laws, limit: int | None, chosen: bool, tex
     reply.blocks[1:1] = caveat(reasoner).blocks
     reply.add(_history(found, limit, splits)).add(standing.courts(result, limit))
     shown = pairs[: None if chosen else _EXPLAINED] if text else []
-    for pair in shown:
+    for at, pair in enumerate(shown):
         clash = consistency.clash(reasoner.audited, *pair)
-        reply.add(Reply({}, [*clash, Items([standing.why_left(result, pair)])]))
+        clash.append(Items([standing.why_left(result, pair)]))
+        reply.add(Reply({}, consistency.as_example(clash, at)))
     if found.hierarchy is not None:
         reply.add(_in_a_hierarchy(reasoner, result, limit))
     if result.result is False:

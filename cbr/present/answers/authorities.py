@@ -11,6 +11,7 @@ from cbr.casebase import Casebase
 from cbr.phrases import count, series
 from cbr.present.answers.standing import TERMS, basis, fate
 from cbr.present.text.blocks import Block, Heading, Items, Text
+from cbr.present.text.details import as_many_as_fit, verbose
 from cbr.present.text.reply import Reply, status_of
 from cbr.present.text.words import case_link, cite, cite_all, link, links, outcome, rest
 from cbr.reading.days import UNDATED, day_text
@@ -127,9 +128,11 @@ def ruled(answer: Rulings, limit: int | None) -> Reply:
         None: f"Unknown whether it is permitted: {why}.",
     }
     blocks: list[Block] = [first[answer.permitted]]
-    for ruling in every[:limit]:
-        blocks += _ruled(answer.standing, ruling)
-    blocks += filter(None, [rest(len(every[limit:]) if limit else 0)])
+    if refused and (unsure := [ruling.id for ruling in every if ruling.permitted is None]):
+        blocks.append("Unknown, since blanks decide: " + links(unsure) + ".")
+    each = [_ruled(answer.standing, ruling) for ruling in every[:limit]]
+    blocks += as_many_as_fit(each, "decision", total=len(every))
+    blocks += verbose(filter(None, [rest(len(every[limit:]) if limit else 0)]))
     decisions = list(map(asdict, answer.decisions.values()))
     data = {"permitted": answer.permitted, "forbidden_by": refused, "decisions": decisions}
     ending: list[Block] = ["", TERMS, " ".join(basis(answer.standing))]

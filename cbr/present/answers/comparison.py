@@ -10,8 +10,9 @@ from bcl.circuits.sampling import Estimate, Shares
 from bcl.space.vocabulary import Situation
 from bcl.syntax.terms import Term
 from cbr.casebase import Casebase
-from cbr.present.text.blocks import Heading, Items
+from cbr.present.text.blocks import Heading, Items, Weight
 from cbr.present.text.comparing import briefly
+from cbr.present.text.details import as_many_as_fit, detail, verbose
 from cbr.present.text.estimates import estimated
 from cbr.present.text.reply import Listed, Reply, status_of
 from cbr.present.text.words import (
@@ -119,13 +120,16 @@ def comparison(
         Heading(
             f"{'Where both decide, as' if differences.decided else 'As'} rules, first → second"
         ),
-        Items([b for rule in worded for b in rule]),
+        Items(as_many_as_fit(worded, "rule")),
     ]
     reply.blocks += ending(rules, "rule").blocks
     shown = examples[:most]
     where = briefly([cast(Situation, d.where) for d in shown])
     rows = [(change(d.first, d.second), own) for d, own in zip(shown, where)]
-    reply.blocks += ["", Heading("For example"), *columns(rows)]
+    reply.blocks += verbose(
+        ["", Heading("For example"), *columns(rows)],
+        detail(Weight.EXAMPLE, ["", Heading("For example"), *columns(rows[:1])]),
+    )
     return reply
 
 

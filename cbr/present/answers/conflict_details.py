@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from cbr.casebase import Casebase
 from cbr.phrases import count
-from cbr.present.text.blocks import Heading
+from cbr.present.text.blocks import Heading, Weight
+from cbr.present.text.details import detail, verbose
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import cite, columns
 from cbr.reasoners.answers import Consistency
@@ -30,7 +31,7 @@ def blanks(casebase: Casebase, found: Sequence[Blank], limit: int | None) -> Rep
     total = 0 if casebase.blanks is None else int(casebase.blanks.sum())
     title = f"Worth looking up: {len(found):,} of {count(total, 'blank')}"
     title += f"; the first {len(rows)}:" if len(rows) < len(found) else ":" if found else "."
-    return Reply({"blanks_to_look_up": data}, [title, *columns(rows)])
+    return Reply({"blanks_to_look_up": data}, detail(Weight.EXTRA, [title, *columns(rows)]))
 
 
 def distances(
@@ -69,7 +70,7 @@ def distances(
         Heading("In proportion"),
         *columns(rows),
     ]
-    return Reply({"gaps": sizes, "indexes": indexes}, lines if pairs else [])
+    return Reply({"gaps": sizes, "indexes": indexes}, verbose(lines) if pairs else [])
 
 
 def deciding_columns(
@@ -79,7 +80,7 @@ def deciding_columns(
     counted. They are estimates if the cases were `sampled`."""
     if found is None:
         lines = ["The conflicts that each column hides were not counted: the table is too large."]
-        return Reply({"hidden_conflicts": None}, lines)
+        return Reply({"hidden_conflicts": None}, verbose(lines))
     weak = {direction.feature.name for direction in reasoner.learned if direction.weak}
     ranked = sorted(found.items(), key=lambda entry: -entry[1])[:limit]
     rows = [
@@ -88,4 +89,5 @@ def deciding_columns(
     ]
     sample = ", estimated from a sample" if sampled else ""
     title = f"The further conflicts that would appear if one column were left out{sample}:"
-    return Reply({"hidden_conflicts": found}, [title, *columns(rows)] if rows else [])
+    blocks = detail(Weight.EXTRA, [title, *columns(rows)] if rows else [])
+    return Reply({"hidden_conflicts": found}, blocks)

@@ -10,7 +10,8 @@ import numpy as np
 from bcl.errors import listing
 from cbr.phrases import count
 from cbr.present.answers.directions import directions
-from cbr.present.text.blocks import Block, Heading, Items, Table, Verbatim, hint
+from cbr.present.text.blocks import Block, Heading, Items, Table, Verbatim, Weight, hint
+from cbr.present.text.details import detail, verbose
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import cite, columns, link, links, outcome, outcome_column, share
 from cbr.present.wording.base import Wording
@@ -36,6 +37,11 @@ def clash(reasoner: Reasoner, one: int, zero: int) -> list[Block]:
     else:
         line += "but " + cite(casebase, zero) + f" was decided {outcome(casebase, second.outcome)}."
     return [line, Items(wording(reasoner).clash(one, zero))]
+
+
+def as_example(blocks: Sequence[Block], place: int) -> list[Block]:
+    """Mark the `blocks` of the example in this `place`. One screen shows only the first."""
+    return verbose(blocks, () if place else detail(Weight.EXAMPLE, ["For example:", *blocks]))
 
 
 def figures(result: Consistency, pairs: Sequence[tuple[int, int]]) -> Reply:
@@ -72,14 +78,14 @@ def examples(
     `stopped` the list of pairs."""
     reply = Reply()
     if result.conflict_pairs > 1:
-        reply.blocks += [WORST_TITLE, worst_cases(result)]
-    for pair in pairs:
-        reply.add(Reply({}, clash(reasoner, *pair)))
+        reply.blocks += verbose([WORST_TITLE, worst_cases(result)])
+    for at, pair in enumerate(pairs):
+        reply.add(Reply({}, as_example(clash(reasoner, *pair), at)))
     if len(pairs) < result.conflict_pairs:
         more = hint("; --limit N or --all shows more")
         why = "; the time limit stopped the list" if stopped else more
         line = f"Shown: {len(pairs):,} of {count(result.conflict_pairs, 'pair')}" + why + "."
-        reply.add(Reply({}, [line]))
+        reply.add(Reply({}, verbose([line])))
     return reply
 
 
@@ -116,7 +122,10 @@ def history(words: Wording, statuses: Array, column: str) -> Reply:
         {"history": counts, "earlier_cases": dict(zip(casebase.ids(), statuses.tolist()))},
         [
             f"Each decision, given the cases with an earlier {column}:",
-            *columns(rows, ("cases", "the decision was", "such as")),
+            *verbose(
+                columns(rows, ("cases", "the decision was", "such as")),
+                columns([row[:2] for row in rows], ("cases", "the decision was")),
+            ),
         ],
     )
 

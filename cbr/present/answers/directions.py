@@ -1,12 +1,13 @@
 """Which reasoner answered, under which directions, and what to know before trusting it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from cbr.casebase import Casebase
-from cbr.present.text.blocks import hint
+from cbr.present.text.blocks import Block, Table, Text, Weight, hint
+from cbr.present.text.details import detail, several
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import (
-    columns,
     outcome,
     rest,
 )
@@ -18,6 +19,20 @@ from cbr.reasoners.directions import Direction, direction_text
 def model_name(reasoner: Reasoner) -> str:
     """Return the `reasoner`'s name as it reads within a sentence."""
     return wording(reasoner).name()
+
+
+def _in_brief(found: Sequence[Direction]) -> list[Block]:
+    """Say that directions were `found` from the data, and name those that are in doubt."""
+    line: str = "Which outcome each column favours was found from the data, and decides the result."
+    doubted: dict[str, dict[str, None]] = defaultdict(dict)
+    for direction in found:
+        doubted[direction.warning][direction.feature.name] = None
+    doubts = [
+        several(list(names)) + f" ({warning.removeprefix(', ')})"
+        for warning, names in doubted.items()
+        if warning
+    ]
+    return [line + " In doubt: " + Text("; ").join(doubts) + "." if doubts else line]
 
 
 def directions(found: Sequence[Direction], casebase: Casebase, title: str) -> Reply:
@@ -43,9 +58,8 @@ def directions(found: Sequence[Direction], casebase: Casebase, title: str) -> Re
         )
     data = [direction.to_json(outcomes) for direction in found]
     more = rest(len(rows) - 60, "see --json")
-    return (
-        Reply({"directions": data}, [title, *columns(rows[:60], more=more)]) if found else Reply()
-    )
+    blocks = detail(Weight.EXTRA, [title, Table(rows[:60], (), more, True)], _in_brief(found))
+    return Reply({"directions": data}, blocks) if found else Reply()
 
 
 def learned_directions(reasoner: Reasoner) -> Reply:

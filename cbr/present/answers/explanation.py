@@ -16,8 +16,9 @@ from cbr.phrases import series
 from cbr.present.answers import absences
 from cbr.present.answers.directions import model_name
 from cbr.present.answers.prediction import allowed_range
-from cbr.present.text.blocks import Block, Heading, Items, Meaning, hint
+from cbr.present.text.blocks import Block, Heading, Items, Meaning, Weight, hint
 from cbr.present.text.comparing import briefly
+from cbr.present.text.details import as_many_as_fit, detail, several, verbose
 from cbr.present.text.reply import STOPPED, Listed, Reply, status_of
 from cbr.present.text.words import (
     cite_all,
@@ -106,7 +107,7 @@ def _instead(casebase: Casebase, case: Situation, other: Changed) -> str:
         ends, torn = allowed_range(casebase, other.range), other.range.status == "conflict"
         lead = "the case is in conflict, for precedents force" if torn else "the outcome is"
         result = f"{lead} {ends}"
-    return f"If instead {sentence(changes)}, {result}."
+    return "If instead " + sentence(changes) + f", {result}."
 
 
 def _weakly(reasoner: Reasoner, changed: Iterable[str]) -> list[Block]:
@@ -143,9 +144,13 @@ def _closing(name: str, found: Listed[Term], many: bool, avoiding: bool) -> Repl
         return Reply({"complete": True}, [f"There is no {name} {why}."])
     if many:
         return ending(found, name)
-    others = f"This is one {name}" + hint("; --all lists them") + "."
-    line = f"It is the only {name}." if found.complete else others
-    return Reply({"complete": found.complete}, [line])
+    whole, plain = (
+        f"It is the only {noun}."
+        if found.complete
+        else f"This is one {noun}" + hint("; --all lists them") + "."
+        for noun in (name, "such explanation")
+    )
+    return Reply({"complete": found.complete}, verbose([whole], [plain]))
 
 
 def explanations(
@@ -170,13 +175,15 @@ def explanations(
         # In a list, two AXps may differ only in what is absent, so none is left out there.
         symbols = absences.in_symbols(term, many) if kind == "axp" else str(term)
         title = f"Why it is {result} (an AXp)" if kind == "axp" else "What could change it (a CXp)"
+        plain = f"Why it is {result}, whatever the other facts are"
+        plain = plain if kind == "axp" else "What could change it"
         title, said = f"{name} {at + 1}" if many else title, list[Block]()
         if at < WORDED and kind == "axp":
             said += absences.in_lists(term, decision.situation) or ["It is so whatever the facts."]
         if own.kept_out:
             kept_out = absences.kept_out(casebase, own.kept_out)
             extra.setdefault("kept_out", [None] * len(terms))[at] = kept_out.data["cases"]
-            said += kept_out.blocks
+            said += detail(Weight.EXTRA, kept_out.blocks)
         if own.counterfactual is not None:
             advice = _counterfactual(reasoner, decision, term, own.counterfactual, whole)
             extra.setdefault("counterfactuals", []).append(advice.data or None)
@@ -185,11 +192,13 @@ def explanations(
             extra.setdefault("backing", []).append(casebase.ids(own.backing))
             said.append("Backed by " + cite_all(casebase, own.backing, 3) + ".")
         if at < WORDED:
-            lines += [Heading(title), Items([*said, *(["In symbols: " + symbols] if term else [])])]
+            said += verbose(["In symbols: " + symbols] if term else [])
+            lines += [*verbose([Heading(title)], [Heading(plain)]), Items(said)]
         else:
             lines += [f"{title}: " + symbols, Items(said)]
     closing = _closing(name, found, many, avoiding)
-    meanings = [_KINDS[kind], *words.undecided(decision.outcome)]
+    meanings = verbose([_KINDS[kind]]) if terms else [_KINDS[kind]]
+    meanings += words.undecided(decision.outcome)
     lines = [*meanings, *lines] if many or not terms else [*lines, *meanings]
     data = {"kind": kind, "explanations": [term.to_json() for term in terms], **extra}
     return Reply(data | closing.data, lines + closing.blocks, closing.status)
@@ -198,14 +207,15 @@ def explanations(
 def sufficient(reasoner: Reasoner, decision: Decision, found: Sufficient) -> Reply:
     """Word the facts that were `found` to guarantee a `decision`, of which some may be spare."""
     term, vocabulary = Term(found.vocabulary, found.bounds, found.exact), found.vocabulary
-    doubted = series(quoted(vocabulary[index]) for index in vocabulary.indices(found.unsettled))
+    doubted = [quoted(vocabulary[index]) for index in vocabulary.indices(found.unsettled)]
     said = absences.in_lists(term, decision.situation)
     result = wording(reasoner).outcome(decision.outcome)
     lines: list[Block] = [
         Heading(f"Why it is {result} (sufficient, perhaps not minimal)"),
-        Items([*said, "In symbols: " + absences.in_symbols(term, False)]),
+        Items([*said, *verbose(["In symbols: " + absences.in_symbols(term, False)])]),
         "These facts are proved to guarantee the outcome, whatever the other facts are.",
-        f"The budget of work ran out before it was settled whether it needs {doubted}"
+        "The budget of work ran out before it was settled whether it needs "
+        + several(doubted, whole=series(doubted))
         + hint("; --minimal lifts the budget")
         + ".",
     ]
@@ -360,8 +370,11 @@ def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
         )
     ways: list[Block] = []
     for x, terms in found.to_establish.items():
-        for at, term in enumerate(terms):
-            ways += stated(f"{words.outcome(x)}, also if" if at else f"{words.outcome(x)} if", term)
+        each = [
+            stated(f"{words.outcome(x)}, also if" if at else f"{words.outcome(x)} if", term)
+            for at, term in enumerate(terms)
+        ]
+        ways += as_many_as_fit(each, "way")
         if x in found.cut:
             ways.append(f"{words.outcome(x)} in other ways too")
     vocabulary, lead = reasoner.vocabulary, "Unknown facts that still matter"
@@ -398,7 +411,7 @@ def rules(reasoner: Reasoner, label: str | None, found: Listed[Term], cover: boo
     )
     closing = ending(found, "rule")
     data = {"outcome": label, "implicants": [term.to_json() for term in terms]}
-    worded = [block for at, term in enumerate(terms, 1) for block in stated(f"Rule {at}", term)]
+    worded = as_many_as_fit([stated(f"Rule {at}", t) for at, t in enumerate(terms, 1)], "rule")
     return Reply(
         data | closing.data,
         [title, Items(worded), *closing.blocks, *words.undecided(label)],

@@ -12,7 +12,8 @@ from cbr.present.answers import suggestion
 from cbr.present.answers.consistency import clash
 from cbr.present.answers.directions import model_name
 from cbr.present.answers.prediction import CONTESTED
-from cbr.present.text.blocks import Block, Items, hint
+from cbr.present.text.blocks import Block, Items, Weight, hint
+from cbr.present.text.details import as_many_as_fit, detail, verbose
 from cbr.present.text.reply import Reply, status_of
 from cbr.present.text.words import cite_all, link, links, outcome, supported
 from cbr.present.wording.families import wording
@@ -90,6 +91,8 @@ def update(
     doubted, suggested = dict(zip(decisions, contested)), dict(zip(decisions, found.suggested))
     line = first[answer.result] + _doubt(decisions, doubted)
     reply = Reply(suggestion.figures(found), [line, *left_out], status_of(answer.result))
+    if refused and (unsure := [id for id, verdict in decisions.items() if verdict is None]):
+        reply.blocks.insert(1, "Unknown, since blanks decide: " + links(unsure) + ".")
     if answer.new_groups:
         reply.data["new_groups"] = list(answer.new_groups)
         reply.blocks.append(
@@ -107,6 +110,7 @@ def update(
         | suggestion.as_json(casebase, suggested[id])
         for id, verdict in decisions.items()
     }
+    entries: list[list[Block]] = []
     for own in shown:
         row, id, details = own.row, casebase[own.row].id, list[Block]()
         sides = ("supporters", "Supported", own.supporters), ("opponents", "Opposed", own.opponents)
@@ -122,7 +126,7 @@ def update(
             )
         if decisions[id] is False:
             pair = answer.consistency.oriented(row, int(own.opponents[0, 0]))
-            details += clash(combined, *pair)
+            details += detail(Weight.EXAMPLE, clash(combined, *pair))
         if scored := suggested[id]:
             details.append(suggestion.line(casebase, scored))
         title = link(id) + f", decided {outcome(casebase, casebase[row].outcome)}, is"
@@ -131,20 +135,17 @@ def update(
             title += (
                 f" The precedents that {'forbid' if id in refused else 'force'} it are contested."
             )
-        reply.blocks += ["", title, Items(details)]
+        entries.append(["", title, Items(details)])
+    reply.blocks += as_many_as_fit(entries, "decision", total=len(decisions))
     if decisions:
         sides_meaning = _GRADED_SIDES if casebase.vocabulary.graded else _SIDES
-        reply.blocks += ["", sides_meaning, *wording(reasoner).terms()]
+        reply.blocks += ["", *verbose([sides_meaning], [_SIDES]), *wording(reasoner).terms()]
     if any(contested):
         reply.blocks.append(CONTESTED)
     reply.add(Reply({}, suggestion.trust(casebase, found)))
     if len(shown) < len(decisions):
-        reply.blocks += [
-            "",
-            f"Shown: {len(shown):,} of {count(len(decisions), 'decision')}"
-            + hint("; --all shows more")
-            + ".",
-        ]
+        listed = f"Shown: {len(shown):,} of {count(len(decisions), 'decision')}"
+        reply.blocks += verbose(["", listed + hint("; --all shows more") + "."])
     reply.data |= {
         "permitted": answer.result,
         "forbidden_by": answer.forbidden_by,

@@ -13,7 +13,8 @@ from bcl.errors import listing
 from bcl.options import either
 from cbr.casebase import Casebase
 from cbr.phrases import count
-from cbr.present.text.blocks import Block, Heading, Items, Meaning
+from cbr.present.text.blocks import Block, Heading, Items, Meaning, Weight
+from cbr.present.text.details import detail, verbose
 from cbr.present.text.reply import Reply
 from cbr.present.text.units import Units
 from cbr.present.text.words import cite, columns, outcome, outcome_column, rest
@@ -37,6 +38,8 @@ _MEANING = Meaning(
     " groups. That shows no cause, since a merit may be missing from the table, and “not shown”"
     " does not mean fair."
 )
+_MATCHED = "Matched pairs, which are only examples and were chosen to show the gap:"
+_NO_CAUSE = "The range is a 95% interval. A gap shows no cause, since the table may lack a merit."
 
 
 def _units(casebase: Casebase, figures: Iterable[GroupAudit | GapUnder | Trend]) -> Units:
@@ -98,15 +101,14 @@ def _standing_out(groups: Sequence[GroupAudit]) -> list[GroupAudit]:
 
 
 def _findings(
-    own: Sequence[GroupAudit], named: Sequence[GroupAudit], units: Units, casebase: Casebase
+    own: Sequence[GroupAudit], clear: Sequence[GroupAudit], units: Units, casebase: Casebase
 ) -> list[str]:
-    """Say in a few sentences what the groups of one column show, by those that are `named`."""
+    """Say in a few sentences what the groups of one column show. Some may have a `clear` gap."""
     column, merits = own[0].column, bool(len(casebase.vocabulary))
     if len(own) == 1:
         return [f"Every case has {column} “{own[0].value}”, so there are no groups to compare."]
     if not (sizes := [group.detectable for group in own if group.detectable]):
         return [f"No gap by {column} can be estimated: {own[0].why_not}."]
-    clear = _standing_out(named)
     lines = [
         _sentence(g, units, " with the same merits" if merits else "") for g in clear[:_SENTENCES]
     ]
@@ -138,6 +140,13 @@ def _gap_cells(figure: GroupAudit | GapUnder | Contrast, units: Units) -> tuple[
     if figure.gap is None or figure.low is None or figure.high is None:
         return "-", "-"
     return units.signed(figure.gap), units.between(figure.low, figure.high)
+
+
+def _not_held(own: Sequence[GroupAudit]) -> list[str]:
+    """Name any merits that the gaps of one column's groups do not allow for."""
+    others = list(dict.fromkeys(name for group in own for name in group.not_held))
+    line = f"Not held equal, as it all but settles the group: {listing(others)}."
+    return [line] if others else []
 
 
 def _table(
@@ -191,8 +200,7 @@ def _table(
             "Each group is compared with all the others together, so a gap against one group shows"
             " as a smaller gap in favour of the rest."
         )
-    if others := list(dict.fromkeys(name for group in own for name in group.not_held)):
-        blocks.append(f"Not held equal, as it all but settles the group: {listing(others)}.")
+    blocks += _not_held(own)
     contrasts = [(group.value, group.against) for group in shown if group.against]
     if contrasts:
         header = own[0].column, f"gap to “{contrasts[0][1].value}”", "95% interval"
@@ -216,8 +224,9 @@ def _differences(
     return f"They differ in {'; '.join(found[:_DIFFERENCES])}{more}."
 
 
-def _examples(group: GroupAudit, casebase: Casebase, grouping: Sequence[str]) -> list[Block]:
-    lines = []
+def _matched(group: GroupAudit, casebase: Casebase, grouping: Sequence[str]) -> list[str]:
+    """Word each of the matched pairs that show a `group`'s gap."""
+    lines: list[str] = []
     for ids in group.examples:
         rows = list(map(casebase.row, ids))
         other = casebase.take(rows[1:]).column(group.column)[0]
@@ -228,8 +237,14 @@ def _examples(group: GroupAudit, casebase: Casebase, grouping: Sequence[str]) ->
             + cite(casebase, rows[1]) + f", “{value}”, got {got[1]}. "
             + _differences(casebase, rows, group.column, grouping)
         )  # fmt: skip
-    title = "Matched pairs, which are only examples and were chosen to show the gap:"
-    return [title, Items(lines)] if lines else []
+    return lines
+
+
+def _leading(clear: Sequence[str], pairs: Sequence[str]) -> list[Block]:
+    """Return what one screen says first of all: the sentences on `clear` gaps, and one of the
+    matched `pairs`."""
+    example: list[Block] = ["One pair, chosen to show the gap:", Items(pairs[:1])] if pairs else []
+    return detail(Weight.LEAD, [*clear, _NO_CAUSE, *detail(Weight.EXAMPLE, example), ""])
 
 
 def _under(
@@ -258,28 +273,35 @@ def gaps(measured: Gaps, limit: int | None) -> tuple[Reply, list[str]]:
     casebase, found, under = measured.cases.casebase, measured.groups, measured.under
     grouping = list(dict.fromkeys(group.column for group in found))
     reply, findings = Reply({"groups": [group.to_json() for group in found]}), []
-    spoken = set[tuple[str, str]]()
+    spoken, leaning = set[tuple[str, str]](), set[str]()
+    clear, unclear, pairs = list[str](), list[str](), list[str]()  # for one screen
     for _, members in groupby(found, attrgetter("column")):
         units = _units(casebase, own := list(members))
         named = _spoken_of(own, measured.spoken_for)
-        findings += _findings(own, named, units, casebase)
+        standing_out = _standing_out(named)
+        leaning |= {group.column for group in standing_out}
+        findings += (said := _findings(own, standing_out, units, casebase))
+        (clear if standing_out else unclear).extend([*said, *_not_held(own)])
         spoken |= {(group.column, group.value) for group in named}
         if len(own) > 1:
             clearest = min(named, key=lambda g: (not g.examples, g.p))
-            reply.add(
-                Reply(
-                    {},
-                    _table(own, casebase, units, limit) + _examples(clearest, casebase, grouping),
-                )
-            )
+            matched = _matched(clearest, casebase, grouping)
+            pairs += matched if standing_out else []
+            reply.add(Reply({}, _table(own, casebase, units, limit)))
+            reply.blocks += [_MATCHED, Items(matched)] if matched else []
     for (column, value, _), same in groupby(under, attrgetter("column", "value", "by")):
         if (column, value) in spoken:
             blocks, verdict = _under(each := list(same), casebase, limit)
             reply.add(Reply({}, blocks))
             findings += [verdict] if each[0].differ else []
+            (clear if column in leaning else unclear).extend([verdict] if each[0].differ else [])
     reply.data |= {"gaps_by": [gap.to_json() for gap in under]} if under else {}
     reply.blocks += [*_method(measured), _MEANING] if reply.blocks else []
-    return reply, findings + _outlier(casebase, measured.outlier)
+    reply.blocks = verbose(reply.blocks)
+    brief = [*(_leading(clear, pairs) if clear else []), *unclear]
+    if any(group.detectable for group in found if group.column not in leaning):
+        brief.append("That no gap is shown does not mean that the decisions are fair.")
+    return reply, [*verbose(findings, brief), *_outlier(casebase, measured.outlier)]
 
 
 def _paired(found: Sequence[GroupGaps], spoken_for: Mapping[str, int]) -> Iterator[list[GroupGaps]]:

@@ -9,6 +9,7 @@ from cbr.casebase import Casebase
 from cbr.phrases import count
 from cbr.present.text import points
 from cbr.present.text.blocks import Block, Items, Meaning, Text, hint
+from cbr.present.text.details import as_many_as_fit
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import cite, grade_or_amount, outcome
 from cbr.rounding import roughly
@@ -82,10 +83,11 @@ def _beside(casebase: Casebase, entry: Surprise) -> list[Block]:
 
 def entries(casebase: Casebase, found: Sequence[Surprise]) -> list[Block]:
     """List the decisions that were `found`, each beside its precedent."""
-    blocks: list[Block] = []
-    for place, entry in enumerate(found, 1):
-        blocks += ["", f"{place}. " + _decided(casebase, entry), Items(_beside(casebase, entry))]
-    return blocks
+    each: list[list[Block]] = [
+        ["", f"{place}. " + _decided(casebase, entry), Items(_beside(casebase, entry))]
+        for place, entry in enumerate(found, 1)
+    ]
+    return as_many_as_fit(each, "decision")
 
 
 def weak(casebase: Casebase, trust: HeldOut) -> str:

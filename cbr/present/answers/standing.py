@@ -12,7 +12,8 @@ import numpy as np
 from bcl.errors import listing
 from bcl.options import either
 from cbr.phrases import count, series
-from cbr.present.text.blocks import Block, Forewarning, Heading, Items, Meaning, Text, hint
+from cbr.present.text.blocks import Block, Forewarning, Heading, Items, Meaning, Text, Weight, hint
+from cbr.present.text.details import as_many_as_fit, detail, verbose
 from cbr.present.text.reply import Reply, status_of
 from cbr.present.text.words import case_link, cite, columns, link, outcome, outcome_column, rest
 from cbr.reading.days import day_text
@@ -140,9 +141,11 @@ def splits(found: Standing, pairs: Sequence[tuple[int, int]]) -> list[Block]:
         return cite(casebase, row) + f" for {outcome(casebase, casebase[row].outcome)}"
 
     lines = [side(first) + ", and " + side(second) for first, second in pairs]
-    more = rest(int(found.split_counts.sum()) - len(pairs))
+    total = int(found.split_counts.sum())
+    more = rest(total - len(pairs))
     title = Heading("Splits, where both decisions stand because neither court binds the other")
-    return [title, Items([*lines, *filter(None, [more])])] if lines else []
+    listed = as_many_as_fit([[line] for line in lines], "split", total=total)
+    return [title, Items([*listed, *verbose(filter(None, [more]))])] if lines else []
 
 
 def verdict(result: Laws, model: str, court: str | None) -> Reply:
@@ -177,7 +180,8 @@ def courts(result: Laws, limit: int | None) -> Reply:
     worst_first = sorted(result.courts.items(), key=lambda entry: entry[1] is True)
     rows = [(name, f"{sizes[name]:,}", words[own]) for name, own in worst_first[:limit]]
     table = columns(rows, ("court", "cases", "verdict"), rest(len(sizes) - len(rows)))
-    return Reply({"courts": data}, [Heading("The law for each court"), *table] if data[1:] else [])
+    blocks = detail(Weight.EXTRA, [Heading("The law for each court"), *table] if data[1:] else [])
+    return Reply({"courts": data}, blocks)
 
 
 def breaches(found: Standing, shown: Array, limit: int | None) -> Reply:
@@ -215,7 +219,7 @@ def how_to_repair(result: Laws, shown: int) -> list[Block]:
     lines: list[Block] = [f"{command} finds the fewest cases to remove from that law."]
     if shown < result.conflict_pairs:
         listed = f"Shown: {shown:,} of {count(result.conflict_pairs, 'pair')}"
-        lines.insert(0, listed + hint("; --limit N or --all shows more") + ".")
+        lines[:0] = verbose([listed + hint("; --limit N or --all shows more") + "."])
     return lines
 
 

@@ -12,13 +12,15 @@ from bcl.options import either
 from bcl.space.differences import differing
 from bcl.space.vocabulary import Situation
 from cbr.definitions.language import Property
+from cbr.model_audit import SEEN
 from cbr.phrases import count, series
 from cbr.present.answers import trained_figures
 from cbr.present.answers.bias import STAND_INS
 from cbr.present.answers.groups import side_by_side
 from cbr.present.answers.verification import verification_data
-from cbr.present.text.blocks import Block, Heading, Items, Text, hint
+from cbr.present.text.blocks import Block, Heading, Items, Text, Weight, hint
 from cbr.present.text.comparing import cells, shared_facts
+from cbr.present.text.details import detail, verbose
 from cbr.present.text.reply import Reply, status_of
 from cbr.present.text.scores import scores
 from cbr.present.text.words import cite, cite_all, columns, facts, named, outcome, quoted
@@ -57,6 +59,7 @@ _VERDICTS = {  # if it holds, if it fails, and if that is unknown
         "Unknown whether a change to {names} alone can change the answer of {model}.",
     ),
 }
+_GRAVITY = {_UNBIASED: 0, RESPECTS: 1, _MONOTONE: 2}  # whose counterexample one screen shows
 _TOPICS = {RESPECTS: " on precedent", _MONOTONE: " on monotonicity", _UNBIASED: " on bias"}
 
 
@@ -119,7 +122,8 @@ def _all_else(situations: Sequence[Situation]) -> list[Block]:
     apart, shared, lines = set(differing(situations)), shared_facts(situations), list[Block]()
     if any(apart.intersection(own.blank) for own in situations):
         lines.append("“?” means that the value is left blank.")
-    return lines + ([Heading("All else is the same"), Items(shared)] if shared else [])
+    same: list[Block] = [Heading("All else is the same"), Items(shared)] if shared else []
+    return lines + detail(Weight.EXTRA, same, ["All else is the same."])
 
 
 def _pair(found: Fault) -> list[Block]:
@@ -285,7 +289,8 @@ def _evidence(held: Held, own: Examined, topic: str = "") -> list[Block]:
     pair = trained_figures.telling_pair(result)
     if pair is not None and name == _UNBIASED and (result.largest_change or not faults):
         title = "The largest change in the score that was found"
-        lines += _score_pair(held, pair, title, ("one case", "the other"))
+        largest = _score_pair(held, pair, title, ("one case", "the other"))
+        lines += verbose(largest) if faults else largest
     elif pair is not None and not faults:
         title = f"Counterexample{topic} at another cut, replayed on the model"
         lines += _score_pair(held, pair, title, ("weaker", "stronger"))
@@ -321,6 +326,8 @@ def cautions(found: Examination) -> list[Block]:
     if found.audit is None:
         return []
     lines: list[Block] = [note for note in found.audit.notes if note not in found.held.notes]
+    if SEEN in lines and not found.audit.unanimous.defies:  # it bears on a difference, if any
+        lines[lines.index(SEEN)] = verbose([SEEN])[0]
     if "less" in (found.audit.unanimous.defies, found.audit.weighed.defies):
         lines.append(
             "Defying less does not make a model right: any smooth rule evens out chance decisions."
@@ -375,8 +382,11 @@ def findings(found: Examination) -> Reply:
     for own in asked:
         reply.blocks += ["", verdict(held, own), Items(_grounds(found, own))]
     reply.add(gaps(found)).add(Reply({}, [*_terms(found, asked), *cautions(found)]))
+    failed = [own for own in asked if own.result.holds is False] or asked
+    gravest = min(failed, key=lambda own: _GRAVITY[own.property.name])
     for own in asked:
-        reply.blocks += _evidence(held, own, _TOPICS[own.property.name])
+        evidence = _evidence(held, own, _TOPICS[own.property.name])
+        reply.blocks += detail(Weight.EXAMPLE if own is gravest else Weight.VERBOSE, evidence)
     return reply
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from cbr.phrases import count
 from cbr.present.text.blocks import Text
+from cbr.present.text.details import verbose
 from cbr.present.text.scores import at_least, at_most, scores
 from cbr.present.text.words import case_link, links, share
 from cbr.rounding import percents, roughly
@@ -53,7 +54,7 @@ def defiance_in_full(audit: ModelAudit, only_own: int) -> list[str]:
     lines, total = [defiance(audit)], len(audit.held.casebase)
     if audit.defiant:
         ids = [found.id for found in audit.defiant]
-        lines.append("The cases in which the model does: " + links(ids, NAMED) + ".")
+        lines += verbose(["The cases in which the model does: " + links(ids, NAMED) + "."])
     untested = {
         "bound by no other case": audit.answered - audit.forced,
         "bound by cases that disagree": audit.forced - audit.tested,
@@ -62,18 +63,17 @@ def defiance_in_full(audit: ModelAudit, only_own: int) -> list[str]:
     if audit.tested and (parts := [f"{n:,} {why}" for why, n in untested.items() if n]):
         lines.append(f"Not tested: {'; '.join(parts)}.")
     if only_own:
-        lines.append(
-            f"In {count(only_own, 'other case')} the model goes against only that case's own"
-            " decision."
-        )
+        others = count(only_own, "other case")
+        lines += verbose([f"In {others} the model goes against only that case's own decision."])
     weighed = audit.weighed
     if audit.forced > audit.tested and weighed.model is not None and weighed.decisions is not None:
         model, decisions = percents([weighed.model, weighed.decisions])
-        lines.append(
+        line = (
             f"Over all {count(audit.forced, 'bound case')}, the model defies on average {model} of"
             f" a case's precedents, and the past decisions {decisions}."
             f" {_compared(weighed, audit.doubt)}."
         )
+        lines += verbose([line]) if audit.tested and not weighed.defies else [line]
     return lines
 
 

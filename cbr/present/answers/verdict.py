@@ -12,6 +12,7 @@ from bcl.errors import listing
 from cbr.casebase import Casebase
 from cbr.phrases import count, series
 from cbr.present.text.blocks import Forewarning, Meaning, hint
+from cbr.present.text.details import as_many_as_fit, several
 from cbr.present.text.reply import Reply, status_of
 from cbr.present.text.words import outcome
 from cbr.present.wording.base import Wording
@@ -104,7 +105,8 @@ def opposite_directions(reasoner: Reasoner) -> Reply:
             sides = (f"for {d.group}, {direction_text(d.feature, outcomes)}" for d in pair)
             weak = " That may be chance." if any(direction.weak for direction in pair) else ""
             lines.append(f"The groups use {name} in opposite directions: {'; '.join(sides)}.{weak}")
-    return Reply({"opposite_directions": names}, lines) if reasoner.casebase.within else Reply()
+    blocks = as_many_as_fit([[line] for line in lines], "such column")
+    return Reply({"opposite_directions": names}, blocks) if reasoner.casebase.within else Reply()
 
 
 def limits(reasoner: Reasoner, protected: Sequence[str]) -> Reply:
@@ -120,7 +122,9 @@ def limits(reasoner: Reasoner, protected: Sequence[str]) -> Reply:
         reply.blocks.append(f"Left out as no case: {count(other, 'row')}; the notes say which.")
     if casebase.origin.table is not None and len(casebase.vocabulary):
         reply.data["compared"] = compared = list(wording(reasoner).compared())
-        reply.blocks.append(f"Compared: {listing(compared, _LISTED)}.")
+        reply.blocks.append(
+            "Compared: " + several(compared, whole=listing(compared, _LISTED)) + "."
+        )
     if protected:
         reply.blocks.append(f"Set aside as protected, and not compared: {series(protected)}.")
     if by := [name for name in casebase.by if name not in (*protected, casebase.within)]:
@@ -170,7 +174,7 @@ def cautions(
 
 
 def _inconsistent(head: str, result: Consistency, repaired: int | None, sought: bool) -> list[str]:
-    """Say after the `head` how many cases are in conflict, and how many explain all of it."""
+    """Say after the `head` how many cases are in conflict, and how many must be set aside."""
     extent = (
         f"{result.cases_in_conflict:,} of {count(len(result.casebase), 'case')} are in conflict, in"
         f" {count(result.conflict_pairs, 'pair')}"
@@ -178,12 +182,12 @@ def _inconsistent(head: str, result: Consistency, repaired: int | None, sought: 
     if not sought:
         return [f"{head}: {extent}."]
     if repaired is None:
-        command = hint(": `cbr repair` finds the fewest decisions that explain it")
+        command = hint(": `cbr repair` finds the fewest decisions to set aside")
         return [f"{head}: {extent}.", "It is too large to repair here" + command + "."]
     which = "that decision" if repaired == 1 else "those decisions"
     certain = "" if result.possible is None else " certain"
     return [
-        f"{head}: {count(repaired, 'decision explains', 'decisions explain')} all of it.",
+        f"{head}: {count(repaired, 'decision')} must be set aside for the rest to agree.",
         f"{extent}. Without {which}, the rest have no{certain} conflict.",
     ]
 

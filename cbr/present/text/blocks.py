@@ -1,10 +1,40 @@
 """The blocks that an answer is made of, and how a terminal shows them."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Self
 
 _DEEPEST = 20  # levels of indentation: half of an 80-column terminal
+# A line never breaks within `a command`, or between an option and its value.
+_WORD = re.compile(r"""(?:`[^`]*`|--[a-z-]+ (?:'[^']*'|(?!-))|[^ ])+""")
+
+
+class Weight(Enum):
+    """How much a detail matters. Details get room on one screen in this order."""
+
+    LEAD = auto()  # a finding that outweighs the verdict, and is always shown before it
+    EXAMPLE = auto()
+    LIST = auto()  # a further entry of a list that is only of use as a whole
+    EXTRA = auto()
+    VERBOSE = auto()  # only in the whole answer
+
+
+@dataclass(frozen=True, eq=False)
+class Detail:
+    """A mark on blocks that one screen shows or leaves out together, by their `weight`. If it
+    leaves them out, it shows other blocks `instead`."""
+
+    weight: Weight
+    instead: "Sequence[Block]"
+
+
+class Enumerated(str):
+    """A part of a sentence that lists some `entries`, with a `separator` between them."""
+
+    entries: Sequence[str]
+    separator: str
 
 
 @dataclass(frozen=True)
@@ -26,6 +56,7 @@ class Text(str):
     """A string that remembers its `parts`. `+` and `join` keep them; an f-string does not."""
 
     parts: tuple[str | Cited | Hint, ...]
+    details: tuple[Detail, ...] = ()
 
     def __new__(cls, *pieces: str | Cited | Hint) -> Self:
         parts = [p for piece in pieces for p in getattr(piece, "parts", [piece]) if p]
@@ -53,14 +84,21 @@ class Meaning(Text):
 
 
 @dataclass(frozen=True)
-class Heading:
+class _Marked:
+    """A block with the `details` that it belongs to, outermost first."""
+
+    details: tuple[Detail, ...] = field(default=(), kw_only=True, compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Heading(_Marked):
     """A heading, whose `text` introduces the blocks that follow."""
 
     text: str
 
 
 @dataclass(frozen=True)
-class Items:
+class Items(_Marked):
     """A list. Each string among its `blocks` is an item, and any other block belongs to the item
     before it."""
 
@@ -68,16 +106,18 @@ class Items:
 
 
 @dataclass(frozen=True)
-class Table:
-    """A table of `rows` of cells, with an optional `header`. `more` says what was left out."""
+class Table(_Marked):
+    """A table of `rows` of cells, with an optional `header`. `more` says what was left out.
+    One screen may leave out rows, unless the table only makes sense `whole`."""
 
     rows: Sequence[Sequence[str]]
     header: Sequence[str] = ()
     more: str = ""
+    whole: bool = False
 
 
 @dataclass(frozen=True)
-class Verbatim:
+class Verbatim(_Marked):
     """A `text` whose lines and spaces must stay as they are."""
 
     text: str
@@ -99,26 +139,41 @@ def _aligned(table: Table) -> Iterator[str]:
         yield table.more
 
 
-def terminal(blocks: Iterable[Block]) -> Iterator[str]:
-    """Yield the lines in which a terminal shows the `blocks`."""
-    return _lines(blocks, 0, set())
+def _wrapped(text: str, indent: str, width: int | None) -> str:
+    """Return a paragraph after an `indent`, in lines of this `width`. An item's lines hang."""
+    if width is None or len(indent) + len(text) <= width:
+        return f"{indent}{text}"
+    lines: list[str] = []
+    for word in _WORD.findall(text):
+        if lines and len(lines[-1]) + len(word) < width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(f"{indent}    {word}" if lines and indent else f"{indent}{word}")
+    return "\n".join(lines)
 
 
-def _lines(blocks: Iterable[Block], depth: int, said: set[str]) -> Iterator[str]:
+def terminal(blocks: Iterable[Block], width: int | None = None) -> Iterator[str]:
+    """Yield each paragraph and each row of the `blocks`, as a terminal shows it. Paragraphs are
+    wrapped to any `width`, but rows and verbatim text never are."""
+    return _lines(blocks, 0, set(), width)
+
+
+def _lines(blocks: Iterable[Block], depth: int, said: set[str], width: int | None) -> Iterator[str]:
     indent = "  " * min(depth, _DEEPEST)
     for block in blocks:
         match block:
             case Items():
-                yield from _lines(block.blocks, depth + 1, said)
+                yield from _lines(block.blocks, depth + 1, said, width)
             case Table():
                 yield from (f"{indent}  {line}" for line in _aligned(block))
             case Heading():
-                yield indent + block.text + ("" if block.text.endswith("?") else ":")
+                colon = "" if block.text.endswith("?") else ":"
+                yield _wrapped(block.text + colon, indent, width)
             case Verbatim():
                 yield from (indent + line for line in block.text.splitlines())
             case Meaning():
                 if block not in said:
-                    yield f"{indent}{block}"
+                    yield _wrapped(block, indent, width)
                 said.add(block)
             case _:
-                yield block and f"{indent}{block}"
+                yield block and _wrapped(block, indent, width)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from bcl.space.differences import differing
 from bcl.space.vocabulary import Situation
 from cbr.present.text.blocks import Block
+from cbr.present.text.details import several
 from cbr.present.text.words import columns, facts, named
 from cbr.rounding import apart
 
@@ -50,4 +51,4 @@ def briefly(situations: Sequence[Situation], described: bool = True) -> list[str
             elif cell == "present":
                 line.append(name)
     long = described and any(feature.description for feature in features)
-    return [("; " if long else ", ").join(line) or "no factor" for line in lines]
+    return [several(line, "; " if long else ", ") or "no factor" for line in lines]

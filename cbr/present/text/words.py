@@ -11,7 +11,8 @@ from bcl.syntax.operators import Op
 from bcl.syntax.terms import Term
 from cbr.casebase import Casebase
 from cbr.phrases import count, series
-from cbr.present.text.blocks import Block, Cited, Items, Meaning, Table, Text, hint
+from cbr.present.text.blocks import Block, Cited, Items, Meaning, Table, Text, Weight, hint
+from cbr.present.text.details import as_many_as_fit, detail, several, verbose
 from cbr.present.text.reply import STOPPED, Listed, Reply
 from cbr.rounding import apart, exact, inward, percent
 from solvers.dominance.bitsets import Array
@@ -95,7 +96,8 @@ def supported(
         only = cited[0] if len(rows) == 1 else cite_all(casebase, rows, 3) or "no precedent"
         return [Text(lead, " by ", only, ".")]
     more = [rest(len(rows) - 3, "see --json")] if len(rows) > 3 else []
-    return [f"{lead} by {count(len(rows), 'precedent')}:", Items([*cited, *more])]
+    lead += f" by {count(len(rows), 'precedent')}"
+    return verbose([f"{lead}:", Items([*cited, *more])], [f"{lead}, such as " + cited[0] + "."])
 
 
 def outcome_column(casebase: Casebase) -> str:
@@ -131,11 +133,16 @@ def quoted(feature: Feature) -> str:
 def listed(title: str, features: Sequence[Feature], most: int | None = None) -> list[Block]:
     """List at `most` so many `features` under a `title`, or return nothing if there are none. If
     they have descriptions, each gets its own line."""
-    names = list(map(named, features[:most]))
+    every = list(map(named, features))
+    names = every[:most]
     more = rest(len(features[most:]), "see --json") if most else ""
     if len(names) > 1 and any(feature.description for feature in features):
-        return [title + ":", Items([*names, *([more] if more else [])])]
-    return [title + f": {', '.join(names)}" + (" " + more if more else "")] if names else []
+        lines: list[Block] = [title + ":", Items([*names, *([more] if more else [])])]
+        return detail(Weight.LIST, lines, [title + ": " + several(every, "; ")])
+    if more:
+        line = title + f": {', '.join(names)} " + more
+        return detail(Weight.LIST, [line], [title + ": " + several(every)])
+    return [title + ": " + several(names)] if names else []
 
 
 def _range(feature: Feature, condition: Any, inside: Any) -> str:
@@ -175,20 +182,23 @@ def conditions(term: Term, case: Situation | None = None) -> list[Block]:
     """Return a `term` as lists: what is present, what is absent, and the values. Its thresholds are
     exact, unless a `case` that meets them is given; then they may be rounded towards it."""
     present, absent, clauses = _parts(term, case)
-    return [*listed("Present", present), *listed("Absent", absent), *clauses]
+    values = as_many_as_fit([[clause] for clause in clauses], "condition", Weight.LIST, 3)
+    return [*listed("Present", present), *listed("Absent", absent), *values]
 
 
 def sentence(term: Term) -> str:
     """Return a `term` as one clause, with exact thresholds."""
     present, absent, clauses = _parts(term, None)
+    factors = ("present", present), ("absent", absent)
     lists = [
         f"{series(map(quoted, features))} {'are' if features[1:] else 'is'} {word}"
-        for word, features in (("present", present), ("absent", absent))
+        for word, features in factors
         if features
     ]
     parts = [*lists, *clauses]
     nested = any(" and " in part or " or " in part for part in parts)
-    return "; ".join(parts) if nested else series(parts)
+    each = [f"{quoted(feature)} is {word}" for word, features in factors for feature in features]
+    return several([*each, *clauses], "; ", "; ".join(parts) if nested else series(parts))
 
 
 def is_described(term: Term) -> bool:
@@ -202,7 +212,7 @@ def stated(title: str, term: Term) -> list[Block]:
     descriptions."""
     if is_described(term):
         return [f"{title}:", Items(conditions(term))]
-    return [f"{title}: {sentence(term) or 'always'}"]
+    return [f"{title}: " + (sentence(term) or "always")]
 
 
 def facts(situation: Situation, among: Iterable[int] | None = None) -> list[Block]:
@@ -226,7 +236,7 @@ def facts(situation: Situation, among: Iterable[int] | None = None) -> list[Bloc
             if many
             else listed("Absent", lists[False])
         ),
-        *([f"Values: {'; '.join(values)}"] if values else []),
+        *(["Values: " + several(values, "; ")] if values else []),
         *listed("Unknown", lists["?"]),
     ]
 

@@ -19,8 +19,10 @@ from cbr.present.text.blocks import (
     Items,
     Meaning,
     Text,
+    Weight,
     hint,
 )
+from cbr.present.text.details import detail, verbose
 from cbr.present.text.drawing import Drawing, Panel
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import (
@@ -177,12 +179,11 @@ def _dispute(reasoner: AACBR, situation: Situation) -> Reply:
                 break
     vocabulary = reasoner.vocabulary
     excess = [vocabulary[index] for index in vocabulary.indices(found.excess_features)]
-    lines += [
-        Heading("Dispute tree, with each attacker under what it attacks"),
-        Items(lists[0]),
-        _TERMS,
-    ]
-    lines += listed("Excess features (what the attackers that do not apply would need)", excess, 20)
+    title = Heading("Dispute tree, with each attacker under what it attacks")
+    lines += detail(Weight.EXTRA, [title, Items(lists[0]), _TERMS])
+    lines += verbose(
+        listed("Excess features (what the attackers that do not apply would need)", excess, 20)
+    )
     return Reply({"dispute": found.to_json()}, lines)
 
 

@@ -14,8 +14,9 @@ from bcl.space.vocabulary import Situation
 from cbr.definitions.hierarchy import Node, known
 from cbr.phrases import count, series
 from cbr.present.pictures.hierarchy import drawn, said, settled_by, worded
-from cbr.present.text.blocks import Block, Items, Meaning, Text, hint
+from cbr.present.text.blocks import Block, Items, Meaning, Text, Weight, hint
 from cbr.present.text.comparing import cells
+from cbr.present.text.details import detail
 from cbr.present.text.drawing import Drawing
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import case_link, cite, cite_all, columns, link, quoted, rest
@@ -346,7 +347,8 @@ class HierarchyWording(Wording):
             for n, x, rows in chain
         ]
         asserted = {"asserted": reasoner.asserted} if reasoner.asserted else {}
-        return Reply({"chain": steps, "citations": arguments.data, **asserted}, arguments.blocks)
+        blocks = detail(Weight.EXTRA, arguments.blocks)
+        return Reply({"chain": steps, "citations": arguments.data, **asserted}, blocks)
 
     def declared_directions(self) -> None:
         return None

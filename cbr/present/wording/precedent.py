@@ -11,8 +11,9 @@ from bcl.options import either
 from bcl.space.vocabulary import Situation, Vocabulary
 from cbr.casebase import Casebase
 from cbr.phrases import count, series
-from cbr.present.text.blocks import Block, Items, Meaning, Text
+from cbr.present.text.blocks import Block, Items, Meaning, Text, Weight
 from cbr.present.text.comparing import cells
+from cbr.present.text.details import detail, several
 from cbr.present.text.estimates import estimated
 from cbr.present.text.reply import Listed, Reply
 from cbr.present.text.words import (
@@ -84,12 +85,13 @@ def _clash(reasoner: Precedent, one: int, zero: int) -> list[Block]:
         if now != then
     ]
     if any(stated):
-        values = "; ".join(compared) or "all are equal"
-        strong = "On each value, " + names[0] + f" is at least as strong for {higher}: {values}."
+        values = several(compared, "; ") or "all are equal"
+        strong = "On each value, " + names[0] + f" is at least as strong for {higher}: "
+        strong += values + "."
         if known:
             lines.append(strong)
     elif lines or compared:
-        values = Text("Its values: ", "; ".join(compared))
+        values = "Its values: " + several(compared, "; ")
         strong = "Yet " + names[0] + f" is at least as strong for {higher} on every fact compared:"
         lines = [strong, Items([*([values] if compared else []), *lines])]
     else:
@@ -120,7 +122,7 @@ def _distinctions(citation: Citation) -> list[Block]:
         *listed("Present in both", [vocabulary[i] for i in citation.shared]),
         *listed("Distinguish, as absent here", [vocabulary[i] for i in citation.missing]),
         *listed("Distinguish, as present only here", [vocabulary[i] for i in citation.new]),
-        *([f"Distinguish, as weaker here: {'; '.join(weaker)}"] if weaker else []),
+        *(["Distinguish, as weaker here: " + several(weaker, "; ")] if weaker else []),
     ]
 
 
@@ -168,7 +170,7 @@ def _open_case(
             }
             lines += _permitted(casebase.vocabulary, reasons[x])
         reply.add(Reply({}, [title, Items(lines)]))
-    reply.data["best_precedents"] = citations
+    reply.data["best_precedents"], reply.blocks = citations, detail(Weight.EXTRA, reply.blocks)
     return reply.add(Reply({"reasons": permitted})) if reasons else reply
 
 

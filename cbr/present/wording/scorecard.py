@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from itertools import compress, pairwise
+from itertools import compress, groupby, pairwise
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -12,7 +12,8 @@ from bcl.options import either
 from bcl.space.vocabulary import Situation
 from cbr.phrases import series
 from cbr.present.text import points
-from cbr.present.text.blocks import Block, Items, Meaning, Table
+from cbr.present.text.blocks import Block, Items, Meaning, Table, Weight
+from cbr.present.text.details import detail, several
 from cbr.present.text.points import number
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import cite, cite_all, columns, link, named, outcome_column
@@ -81,7 +82,17 @@ class ScorecardWording(Wording):
             (self._named(line.feature) if first else "", line.when, number(line.points))
             for line, first in zip(lines, firsts)
         ]
-        return columns(rows, ("fact", "value", "points"))
+        return [Table(rows, ("fact", "value", "points"), whole=True)]
+
+    def _spreads(self, lines: Sequence[Line]) -> list[Block]:
+        """Sum up a card that is too long for one screen: the points that each fact can give."""
+        each = {name: [n.points for n in own] for name, own in groupby(lines, lambda n: n.feature)}
+        rows = [
+            (self._named(name), f"{number(min(own))} to {number(max(own))}")
+            for name, own in sorted(each.items(), key=lambda entry: min(entry[1]) - max(entry[1]))
+        ]
+        title = f"The whole card has {len(lines):,} lines. Each fact gives so many points:"
+        return [f"{points.direction(self.casebase)} {title}", *columns(rows, ("fact", "points"))]
 
     def _outcomes(self) -> Reply:
         """Say which outcome each score gives, and how likely that outcome then is."""
@@ -128,12 +139,13 @@ class ScorecardWording(Wording):
         blocks: list[Block] = [points.record(self.casebase, found), ""]
         if lines:
             how = "Take one line for each fact, and add them up:"
-            blocks += [f"{points.direction(self.casebase)} {how}", *self._lines(lines)]
+            whole = [f"{points.direction(self.casebase)} {how}", *self._lines(lines)]
+            blocks += detail(Weight.EXAMPLE, whole, self._spreads(lines))
         blocks += rule.blocks
         unused = [f.name for index, f in enumerate(vocabulary) if index not in card.used]
         if unused:
             shown = [*unused[:30], f"{len(unused) - 30:,} more"] if unused[30:] else unused
-            blocks.append(f"No points for {series(shown, 'or')}.")
+            blocks.append("No points for " + several(unused, whole=series(shown, "or")) + ".")
         blocks += self._protected()
         if lines:
             blocks.append(
@@ -242,8 +254,9 @@ class ScorecardWording(Wording):
                 "There is no precedent to cite: no past case that agrees with the card had that"
                 " outcome on a score as weak as this.",
             ]
-        for title, balance in zip(titles, cites):
-            own += self._cited(title, balance, scored.score)
+        for title, balance, weight in zip(titles, cites, (Weight.EXAMPLE, Weight.EXTRA)):
+            cited = self._cited(title, balance, scored.score)
+            own += detail(weight, cited, cited[:2])
         if cites.against is None and not self.reasoner.amounts:
             own += ["", "The other side has no precedent that agrees with the card."]
         if any(cites):
