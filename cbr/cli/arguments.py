@@ -92,7 +92,7 @@ class Arguments:
     @property
     def wants_all(self) -> bool:
         """Whether the user asked for the whole answer or for a listing, and not for one screen."""
-        return bool(self.verbose or self.everything or self.limit or self.cases)
+        return any((self.verbose, self.everything, self.limit, self.cases, self.derivation))
 
     def most(self, default: int | None = LISTED) -> int | None:
         """Return how many entries to list: --limit if it is given, None for --all, and otherwise

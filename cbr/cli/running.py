@@ -6,7 +6,7 @@ import re
 import shlex
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pkgutil import resolve_name
 from shutil import get_terminal_size
@@ -64,6 +64,17 @@ def _verbose_command(context: click.Context) -> str:
 
         return list2cmdline(words)
     return shlex.join(words)
+
+
+def _show(reply: Reply, notes: Sequence[str], more: str | None) -> None:
+    """Print a `reply` with its `notes`: all of it, or one screen if a command shows `more`."""
+    first = [f"Note: {note}" for note in notes if isinstance(note, Forewarning)]
+    last = [f"Note: {note}" for note in notes if not isinstance(note, Forewarning)]
+    warnings = detail(Weight.LEAD, [*first, ""] if first else [])
+    blocks: list[Block] = [*warnings, *reply.blocks, *(["", *last] if last else [])]
+    lines = list(terminal(blocks if more is None else one_screen(blocks, more), _width()))
+    _say(lines[: len(warnings)])
+    _say(lines[len(warnings) :])
 
 
 def _stopped(reason: str, as_json: bool, unknown: Mapping[str, object]) -> None:
@@ -177,13 +188,5 @@ def _run(
         _say(notes, error=True)
         click.echo(text.encode(errors="replace"), nl=False)  # a file is UTF-8
     else:
-        first = [line for line, note in zip(notes, inputs.notes) if isinstance(note, Forewarning)]
-        last = [note for note in notes if note not in first]
-        warnings = detail(Weight.LEAD, [*first, ""] if first else [])
-        blocks: list[Block] = [*warnings, *reply.blocks, *(["", *last] if last else [])]
-        if not inputs.wants_all:
-            blocks = one_screen(blocks, _verbose_command(context))
-        lines, warned = list(terminal(blocks, _width())), len(warnings)
-        _say(lines[:warned])
-        _say(lines[warned:])
+        _show(reply, inputs.notes, None if inputs.wants_all else _verbose_command(context))
     context.exit(reply.status)

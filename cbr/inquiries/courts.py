@@ -62,7 +62,7 @@ def check(reasoner: Reasoner, result: Laws, limit: int | None, chosen: bool, tex
     for at, pair in enumerate(shown):
         clash = consistency.clash(reasoner.audited, *pair)
         clash.append(Items([standing.why_left(result, pair)]))
-        reply.add(Reply({}, consistency.as_example(clash, at)))
+        reply.add(Reply({}, consistency.as_example(clash, at, result.conflict_pairs)))
     if found.hierarchy is not None:
         reply.add(_in_a_hierarchy(reasoner, result, limit))
     if result.result is False:

@@ -39,9 +39,11 @@ def clash(reasoner: Reasoner, one: int, zero: int) -> list[Block]:
     return [line, Items(wording(reasoner).clash(one, zero))]
 
 
-def as_example(blocks: Sequence[Block], place: int) -> list[Block]:
-    """Mark the `blocks` of the example in this `place`. One screen shows only the first."""
-    return verbose(blocks, () if place else detail(Weight.EXAMPLE, ["For example:", *blocks]))
+def as_example(blocks: Sequence[Block], place: int, pairs: int) -> list[Block]:
+    """Mark the `blocks` on the conflict in this `place`, of so many `pairs`. One screen shows only
+    the first."""
+    example: list[Block] = ["One conflict, as an example:", *blocks] if pairs > 1 else [*blocks]
+    return verbose(blocks, () if place else detail(Weight.EXAMPLE, example))
 
 
 def figures(result: Consistency, pairs: Sequence[tuple[int, int]]) -> Reply:
@@ -80,7 +82,7 @@ def examples(
     if result.conflict_pairs > 1:
         reply.blocks += verbose([WORST_TITLE, worst_cases(result)])
     for at, pair in enumerate(pairs):
-        reply.add(Reply({}, as_example(clash(reasoner, *pair), at)))
+        reply.add(Reply({}, as_example(clash(reasoner, *pair), at, result.conflict_pairs)))
     if len(pairs) < result.conflict_pairs:
         more = hint("; --limit N or --all shows more")
         why = "; the time limit stopped the list" if stopped else more

@@ -23,7 +23,7 @@ def model_name(reasoner: Reasoner) -> str:
 
 def _in_brief(found: Sequence[Direction]) -> list[Block]:
     """Say that directions were `found` from the data, and name those that are in doubt."""
-    line: str = "Which outcome each column favours was found from the data, and decides the result."
+    line = "Which outcome each column favours was found from the data, and decides the result."
     doubted: dict[str, dict[str, None]] = defaultdict(dict)
     for direction in found:
         doubted[direction.warning][direction.feature.name] = None
@@ -58,7 +58,8 @@ def directions(found: Sequence[Direction], casebase: Casebase, title: str) -> Re
         )
     data = [direction.to_json(outcomes) for direction in found]
     more = rest(len(rows) - 60, "see --json")
-    blocks = detail(Weight.EXTRA, [title, Table(rows[:60], (), more, True)], _in_brief(found))
+    table: list[Block] = [title, Table(rows[:60], (), more, whole=True)]
+    blocks = detail(Weight.EXTRA, table, _in_brief(found))
     return Reply({"directions": data}, blocks) if found else Reply()
 
 

@@ -197,7 +197,8 @@ def explanations(
         else:
             lines += [f"{title}: " + symbols, Items(said)]
     closing = _closing(name, found, many, avoiding)
-    meanings = verbose([_KINDS[kind]]) if terms else [_KINDS[kind]]
+    meanings: list[Block] = [_KINDS[kind]]
+    meanings = verbose(meanings) if terms else meanings
     meanings += words.undecided(decision.outcome)
     lines = [*meanings, *lines] if many or not terms else [*lines, *meanings]
     data = {"kind": kind, "explanations": [term.to_json() for term in terms], **extra}

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
 from statistics import median
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from bcl.errors import listing
 from bcl.options import either
 from cbr.casebase import Casebase
 from cbr.phrases import count
-from cbr.present.text.blocks import Block, Heading, Items, Meaning, Weight
+from cbr.present.text.blocks import Block, Heading, Items, Meaning, Table, Weight
 from cbr.present.text.details import detail, verbose
 from cbr.present.text.reply import Reply
 from cbr.present.text.units import Units
@@ -39,7 +39,10 @@ _MEANING = Meaning(
     " does not mean fair."
 )
 _MATCHED = "Matched pairs, which are only examples and were chosen to show the gap:"
-_NO_CAUSE = "The range is a 95% interval. A gap shows no cause, since the table may lack a merit."
+_NO_CAUSE = (
+    "The range is a 95% interval, and a raw gap does not allow for the merits. A gap shows no"
+    " cause, since a merit may be missing from the table."
+)
 
 
 def _units(casebase: Casebase, figures: Iterable[GroupAudit | GapUnder | Trend]) -> Units:
@@ -240,11 +243,32 @@ def _matched(group: GroupAudit, casebase: Casebase, grouping: Sequence[str]) -> 
     return lines
 
 
-def _leading(clear: Sequence[str], pairs: Sequence[str]) -> list[Block]:
-    """Return what one screen says first of all: the sentences on `clear` gaps, and one of the
-    matched `pairs`."""
-    example: list[Block] = ["One pair, chosen to show the gap:", Items(pairs[:1])] if pairs else []
-    return detail(Weight.LEAD, [*clear, _NO_CAUSE, *detail(Weight.EXAMPLE, example), ""])
+class _Said(NamedTuple):
+    """The `sentences` on the gaps by one `column`. Some groups may have a `clear` gap, the clearest
+    first, which some matched `pairs` show."""
+
+    column: str
+    sentences: Sequence[str]
+    clear: Sequence[GroupAudit]
+    pairs: Sequence[str]
+
+
+def _on_one_screen(found: Sequence[_Said]) -> list[Block]:
+    """Lead with the clear gaps that were `found`, and one matched pair. The others follow."""
+    blocks: list[Block] = []
+    if clear := sorted((own for own in found if own.clear), key=lambda own: own.clear[0].p):
+        blocks += clear[0].sentences
+        for own in clear[1:]:
+            too = f"There is a clear gap by {own.column} too."
+            blocks += detail(Weight.GROUNDS, own.sentences, [too])
+        pair: list[Block] = ["One pair, chosen to show the gap:", Items(clear[0].pairs[:1])]
+        blocks += [_NO_CAUSE, *detail(Weight.EXAMPLE, pair if clear[0].pairs else []), ""]
+        blocks = detail(Weight.LEAD, blocks)
+    if others := [own for own in found if not own.clear]:
+        none = f"No gap by {listing(own.column for own in others)} is shown."
+        blocks += detail(Weight.GROUNDS, [s for own in others for s in own.sentences], [none])
+        blocks.append("That no gap is shown does not mean that the decisions are fair.")
+    return blocks
 
 
 def _under(
@@ -273,35 +297,27 @@ def gaps(measured: Gaps, limit: int | None) -> tuple[Reply, list[str]]:
     casebase, found, under = measured.cases.casebase, measured.groups, measured.under
     grouping = list(dict.fromkeys(group.column for group in found))
     reply, findings = Reply({"groups": [group.to_json() for group in found]}), []
-    spoken, leaning = set[tuple[str, str]](), set[str]()
-    clear, unclear, pairs = list[str](), list[str](), list[str]()  # for one screen
-    for _, members in groupby(found, attrgetter("column")):
+    spoken, said, differing = set[tuple[str, str]](), list[_Said](), list[str]()
+    for column, members in groupby(found, attrgetter("column")):
         units = _units(casebase, own := list(members))
         named = _spoken_of(own, measured.spoken_for)
-        standing_out = _standing_out(named)
-        leaning |= {group.column for group in standing_out}
-        findings += (said := _findings(own, standing_out, units, casebase))
-        (clear if standing_out else unclear).extend([*said, *_not_held(own)])
+        clear, pairs = _standing_out(named), []
+        findings += (sentences := _findings(own, clear, units, casebase))
         spoken |= {(group.column, group.value) for group in named}
         if len(own) > 1:
-            clearest = min(named, key=lambda g: (not g.examples, g.p))
-            matched = _matched(clearest, casebase, grouping)
-            pairs += matched if standing_out else []
+            pairs = _matched(min(named, key=lambda g: (not g.examples, g.p)), casebase, grouping)
             reply.add(Reply({}, _table(own, casebase, units, limit)))
-            reply.blocks += [_MATCHED, Items(matched)] if matched else []
+            reply.blocks += [_MATCHED, Items(pairs)] if pairs else []
+        said.append(_Said(column, sentences + _not_held(own), clear, pairs))
     for (column, value, _), same in groupby(under, attrgetter("column", "value", "by")):
         if (column, value) in spoken:
             blocks, verdict = _under(each := list(same), casebase, limit)
             reply.add(Reply({}, blocks))
-            findings += [verdict] if each[0].differ else []
-            (clear if column in leaning else unclear).extend([verdict] if each[0].differ else [])
+            differing += [verdict] if each[0].differ else []
     reply.data |= {"gaps_by": [gap.to_json() for gap in under]} if under else {}
-    reply.blocks += [*_method(measured), _MEANING] if reply.blocks else []
-    reply.blocks = verbose(reply.blocks)
-    brief = [*(_leading(clear, pairs) if clear else []), *unclear]
-    if any(group.detectable for group in found if group.column not in leaning):
-        brief.append("That no gap is shown does not mean that the decisions are fair.")
-    return reply, [*verbose(findings, brief), *_outlier(casebase, measured.outlier)]
+    reply.blocks = verbose([*reply.blocks, *_method(measured), _MEANING] if reply.blocks else [])
+    findings = verbose(findings, _on_one_screen(said))
+    return reply, findings + differing + _outlier(casebase, measured.outlier)
 
 
 def _paired(found: Sequence[GroupGaps], spoken_for: Mapping[str, int]) -> Iterator[list[GroupGaps]]:
@@ -342,13 +358,15 @@ def side_by_side(
     ]
     header = "group", "cases", "in the model's answers", "in the past decisions"
     more = rest(sum(map(len, paired)) - len(shown), either("see `cbr.audit_model`", "see --json"))
-    blocks = [
+    blocks: list[Block] = [
         Heading(f"Gaps in {units.subject}, in {units.name}, with 95% intervals"),
-        *columns(rows, header, more),
+        Table(rows, header, more, whole=True),
         "A gap compares a group with other cases that have the same merits. It shows no cause, and"
         " “not shown” does not mean fair.",
     ]
-    return Reply({"group_gaps": data}, blocks)
+    clear = any(own.model.leans for own in shown)
+    brief = [clearest_beside(casebase, found, spoken_for), blocks[-1]] if clear else []
+    return Reply({"group_gaps": data}, detail(Weight.EXTRA, blocks, brief))
 
 
 def clearest_beside(
@@ -419,6 +437,13 @@ def trends(casebase: Casebase, found: Sequence[Trend], spoken_for: Mapping[str, 
     """Word the trends that were `found` in the outcome and in the gaps. `spoken_for` is as in
     `Gaps`."""
     lines = []
-    for _, members in groupby(found, attrgetter("column")):
-        lines += [_trend(trend, casebase) for trend in _spoken_of(list(members), spoken_for)]
+    for column, members in groupby(found, attrgetter("column")):
+        own = _spoken_of(list(members), spoken_for)
+        each = [_trend(trend, casebase) for trend in own]
+        if len(own) > 1:
+            shown = [line for line, trend in zip(each, own) if trend.shown]
+            others = "other trend" if shown else "trend"
+            none = f"No {others} in the gaps by {column} is shown, though one may have been missed."
+            each = verbose(each, shown if len(shown) == len(own) else [*shown, none])
+        lines += each
     return Reply({"trends": [trend.to_json() for trend in found]}, lines)

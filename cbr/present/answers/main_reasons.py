@@ -9,6 +9,7 @@ from bcl.space.vocabulary import Value
 from cbr.casebase import Casebase
 from cbr.phrases import count
 from cbr.present.text.blocks import Block, Heading, Items
+from cbr.present.text.details import as_many_as_fit, verbose
 from cbr.present.text.reply import Reply
 from cbr.present.text.scores import score
 from cbr.present.text.words import named, outcome, rest
@@ -120,12 +121,14 @@ def batch(
         lines.append(f"{count(unanswered, 'case gets', 'cases get')} no answer from the model.")
     if limit == 0:
         return lines
+    each: list[list[Block]] = []
     for case, own in asked[:limit]:
         scored = "" if own is None else f", with a score of {score(own, cut)}"
         title = f"Case {case.id} gets {_answer(casebase, case)}{scored}"
-        lines += ["", Heading(title), _of_case(casebase, case, found.unit)]
+        each.append(["", Heading(title), _of_case(casebase, case, found.unit)])
+    lines += as_many_as_fit(each, "case", total=len(asked))
     if more := rest(len(asked) - len(asked[:limit]), "--all lists them, and -o writes a sheet"):
-        lines += ["", more]
+        lines += verbose(["", more])
     return [*lines, "", *_meaning(found)] if asked else lines
 
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from cbr.casebase import Casebase
 from cbr.present.text import points
-from cbr.present.text.blocks import Block, Items, hint
+from cbr.present.text.blocks import Block, Items, Weight, hint
+from cbr.present.text.details import detail
 
 if TYPE_CHECKING:
     from cbr.audits.suggestions import Suggestions
@@ -41,10 +42,10 @@ def trust(casebase: Casebase, found: Suggestions) -> list[Block]:
         return [f"Nothing is suggested: {found.why_none}."]
     if not any(found.suggested):
         return ["Nothing is suggested where a group has no past case."]
+    source = "A suggestion binds nobody. It comes from a card that adds up points for the facts"
+    source += hint("; --model scorecard shows them") + "."
     return [
-        "A suggestion binds nobody. It comes from a card that adds up points for the facts"
-        + hint("; --model scorecard shows them")
-        + ".",
+        *detail(Weight.EXTRA, [source]),
         points.record(casebase, found.held_out),
         *points.protected(found.protected),
     ]

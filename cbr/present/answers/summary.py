@@ -5,7 +5,7 @@ import numpy as np
 from cbr.phrases import count
 from cbr.present.answers.consistency import WORST_TITLE, figures, worst_cases
 from cbr.present.answers.directions import model_name
-from cbr.present.text.blocks import Weight
+from cbr.present.text.blocks import Block, Weight
 from cbr.present.text.details import detail, verbose
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import columns, outcome, outcome_column, share
@@ -33,8 +33,11 @@ def conflicts(result: Consistency, repaired: int) -> Reply:
         (unopposed, share(clean, size)),
         ("Cases left once the fewest are removed to end all conflict", share(left, size)),
     ]
-    worst = detail(Weight.EXTRA, ["", WORST_TITLE, worst_cases(result, shares=True)])
-    return Reply(data, verbose(columns(rows)) + (worst if result.conflict_pairs else []))
+    worst: list[Block] = ["", WORST_TITLE, worst_cases(result, shares=True)]
+    return Reply(
+        data,
+        verbose(columns(rows)) + (detail(Weight.EXTRA, worst) if result.conflict_pairs else []),
+    )
 
 
 def contents(reasoner: Reasoner) -> Reply:

@@ -18,7 +18,7 @@ from cbr.present.answers import trained_figures
 from cbr.present.answers.bias import STAND_INS
 from cbr.present.answers.groups import side_by_side
 from cbr.present.answers.verification import verification_data
-from cbr.present.text.blocks import Block, Heading, Items, Text, Weight, hint
+from cbr.present.text.blocks import Block, Heading, Items, Table, Text, Weight, hint
 from cbr.present.text.comparing import cells, shared_facts
 from cbr.present.text.details import detail, verbose
 from cbr.present.text.reply import Reply, status_of
@@ -142,7 +142,7 @@ def _pair(found: Fault) -> list[Block]:
     rows.append(("the model says", *(outcome(casebase, step.outcome) for step in found.steps)))
     towards = outcome(casebase, casebase.vocabulary.outcomes[-1])
     return [
-        *columns(rows, ("", *titles)),
+        Table(rows, ("", *titles), result=True),
         *(
             [f"Stronger means more in favour of {towards}."]
             if found.property.name == _MONOTONE
@@ -179,7 +179,7 @@ def _score_pair(held: Held, pair: ScorePair, title: str, roles: Sequence[str]) -
     casebase, situations = held.casebase, pair.situations
     rows = [(named(casebase.vocabulary[i]), *cells(situations, i)) for i in differing(situations)]
     rows.append(("the model's score", *scores(pair.scores, held.cut)))
-    lines = ["", Heading(title), *columns(rows, ("", *roles))]
+    lines: list[Block] = ["", Heading(title), Table(rows, ("", *roles), result=True)]
     if pair.near is not None:
         near = cite(casebase, casebase.row(pair.near))
         real = any(not differing([casebase[pair.near].situation, own]) for own in situations)
@@ -242,7 +242,8 @@ def figures(found: Examination, own: Examined) -> list[str]:
     if result.changes is not None and not result.holds:
         lines.append(trained_figures.changed(result.changes, varied(found.held, own)))
     if result.largest_change is not None and not result.at_every_cut:
-        lines.append(trained_figures.largest(result.largest_change))
+        largest = [trained_figures.largest(result.largest_change)]
+        lines += detail(Weight.EXTRA, largest) if result.holds is False else largest
     return lines
 
 
@@ -262,7 +263,9 @@ def _grounds(found: Examination, own: Examined) -> list[Block]:
 def _terms(found: Examination, asked: Sequence[Examined]) -> list[Block]:
     """Say what the verdicts on the properties that were `asked` rest on."""
     names = {own.property.name for own in asked}
-    lines: list[Block] = [FORCES] if RESPECTS in names and found.searched else []
+    lines: list[Block] = (
+        [*detail(Weight.EXTRA, [FORCES])] if RESPECTS in names and found.searched else []
+    )
     if found.held.learned and names != {_UNBIASED}:
         where = either("`held.learned`", "`cbr check`")
         lines.append(

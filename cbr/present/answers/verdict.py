@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from bcl.errors import listing
 from cbr.casebase import Casebase
 from cbr.phrases import count, series
-from cbr.present.text.blocks import Forewarning, Meaning, hint
-from cbr.present.text.details import as_many_as_fit, several
+from cbr.present.text.blocks import Forewarning, Meaning, Weight, hint
+from cbr.present.text.details import as_many_as_fit, detail, verbose
 from cbr.present.text.reply import Reply, status_of
 from cbr.present.text.words import outcome
 from cbr.present.wording.base import Wording
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from cbr.audits.leaks import Leak
 
 _LISTED = 60  # compared columns: a few lines
+_NAMED = 8  # compared columns that one screen names: about a line
 _FEWER = 0.9  # of the conflicts of chance, below which a reader sees a difference; a guess
 _PAIRS_A_CASE = 5  # that can be compared, below which a failed test is put down to that; a guess
 
@@ -122,13 +123,15 @@ def limits(reasoner: Reasoner, protected: Sequence[str]) -> Reply:
         reply.blocks.append(f"Left out as no case: {count(other, 'row')}; the notes say which.")
     if casebase.origin.table is not None and len(casebase.vocabulary):
         reply.data["compared"] = compared = list(wording(reasoner).compared())
-        reply.blocks.append(
-            "Compared: " + several(compared, whole=listing(compared, _LISTED)) + "."
-        )
+        names = [f"Compared: {listing(compared, _LISTED)}."]
+        counted = [f"Compared: {count(len(compared), 'column')}."]
+        brief = counted if len(compared) > _NAMED else names
+        reply.blocks += verbose(names, detail(Weight.GROUNDS, brief))
     if protected:
         reply.blocks.append(f"Set aside as protected, and not compared: {series(protected)}.")
     if by := [name for name in casebase.by if name not in (*protected, casebase.within)]:
-        reply.blocks.append(f"Set aside to make groups, and not compared: {series(by)}.")
+        grouping = f"Set aside to make groups, and not compared: {series(by)}."
+        reply.blocks += detail(Weight.GROUNDS, [grouping])
     if merits := [feature.name for feature in casebase.vocabulary if feature.protected]:
         reply.blocks.append(
             "Compared like any other column, though its name marks it as protected:"
@@ -186,9 +189,10 @@ def _inconsistent(head: str, result: Consistency, repaired: int | None, sought: 
         return [f"{head}: {extent}.", "It is too large to repair here" + command + "."]
     which = "that decision" if repaired == 1 else "those decisions"
     certain = "" if result.possible is None else " certain"
+    without = f"{extent}. Without {which}, the rest have no{certain} conflict."
     return [
         f"{head}: {count(repaired, 'decision')} must be set aside for the rest to agree.",
-        f"{extent}. Without {which}, the rest have no{certain} conflict.",
+        *detail(Weight.GROUNDS, [without]),
     ]
 
 
@@ -223,7 +227,7 @@ def verdict(
         data |= {"smallest_repair": repaired} if found else {}
     if found:
         compared = against_chance(words, found, result)
-        lines += [" ".join(compared)] if better else compared
+        lines += detail(Weight.GROUNDS, [" ".join(compared)]) if better else compared
     elif table:
         lines.append(f"There is no test against chance: {test.why_not}.")
     if result.possible is not None and casebase.blanks is not None:
@@ -234,5 +238,5 @@ def verdict(
             f" {result.possible_pairs:,} possible."
         )
     if words.bound_by_precedents or not result.result:  # or else the first line has said it
-        lines.append(Meaning(words.conflict))
+        lines += detail(Weight.GROUNDS, [Meaning(words.conflict)])
     return Reply(data | left_out.data, [*lines, *left_out.blocks], status_of(result.result))

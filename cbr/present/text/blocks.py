@@ -15,6 +15,7 @@ class Weight(Enum):
     """How much a detail matters. Details get room on one screen in this order."""
 
     LEAD = auto()  # a finding that outweighs the verdict, and is always shown before it
+    GROUNDS = auto()  # what a finding rests on, which only gives way to what must stay
     EXAMPLE = auto()
     LIST = auto()  # a further entry of a list that is only of use as a whole
     EXTRA = auto()
@@ -75,6 +76,12 @@ class Text(str):
         return Text(*[part for piece in pieces for part in (self, piece)][1:])
 
 
+class Rest(Text):
+    """The words that count a `number` of entries that were left out of a list."""
+
+    number: int
+
+
 class Forewarning(Text):
     """A note that is shown before the answer, because the answer would mislead without it."""
 
@@ -108,12 +115,14 @@ class Items(_Marked):
 @dataclass(frozen=True)
 class Table(_Marked):
     """A table of `rows` of cells, with an optional `header`. `more` says what was left out.
-    One screen may leave out rows, unless the table only makes sense `whole`."""
+    One screen may leave out rows, unless the table only makes sense `whole`, but never a last row
+    that is its `result`."""
 
     rows: Sequence[Sequence[str]]
     header: Sequence[str] = ()
     more: str = ""
     whole: bool = False
+    result: bool = False
 
 
 @dataclass(frozen=True)

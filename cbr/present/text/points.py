@@ -146,4 +146,4 @@ def compared(casebase: Casebase, balance: Balance, score: float) -> list[Block]:
         return [_standing(casebase, balance, score)]
     total = "score", number(score), number(balance.score), signed(balance.gained), ""
     header = "fact", "this case", case_link(balance.id), "points", f"for {side(casebase, balance)}"
-    return [_standing(casebase, balance, score), Table([*rows, total], header)]
+    return [_standing(casebase, balance, score), Table([*rows, total], header, result=True)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial, reduce
 from math import ceil
 
 from cbr.present.text.blocks import (
@@ -17,7 +18,8 @@ from cbr.present.text.blocks import (
 )
 
 LINES, COLUMNS = 40, 100
-_LENGTHS = (60, 30, 20, 15, 12, 10, 8, 6, 5, 4, 3, 2, 1)  # to which lists are shortened, in turn
+_LENGTHS = (30, 20, 15, 12, 10, 8, 6, 5, 4, 3, 2, 1)  # to which lists are shortened, in turn
+_SMALL = 5  # rows of a table that is never cut
 _SHORT = 3  # entries of a list that are worth more than an example
 
 
@@ -52,26 +54,26 @@ def _shortened(text: str, length: int) -> str:
     )
 
 
-def _as_list(table: Table, rows: Iterable[Sequence[str]]) -> list[Block]:
-    """Write `rows` of a `table` as phrases, which can be wrapped where a row must not be."""
-    lines: list[Block] = []
-    for first, *cells in rows:
-        names = table.header[1:] or [""] * len(cells)
-        said = "; ".join(f"{name}: {c}" if name else c for name, c in zip(names, cells) if c)
-        lines.append(" – ".join(filter(None, [first, said])))
-    return lines
+def _phrase(header: Sequence[str], row: Sequence[str]) -> str:
+    """Write a `row` under its `header` as a phrase, which can be wrapped where a row must not."""
+    cells = zip(header[1:] or [""] * len(row), row[1:])
+    said = "; ".join(f"{name}: {cell}" if name else cell for name, cell in cells if cell)
+    return " – ".join(filter(None, [row[0], said]))
 
 
 def _table(table: Table, length: int) -> Block:
-    """Cut a `table` to about this `length`. Its last row stays, since that may be a total."""
+    """Cut a `table` to about this `length`, and make a list of it if it is too wide."""
     rows = [[_shortened(cell, length) for cell in row] for row in table.rows]
-    if not table.whole and len(rows) > length + 2:
-        gap = f"… {len(rows) - length - 1:,} more rows"
-        rows[length:-1] = [[gap, *[""] * (len(rows[0]) - 1)]]
-    short = replace(table, rows=rows)
+    cut, more = len(rows) - length - table.result, table.more
+    if not table.whole and cut > 1 and len(rows) > _SMALL:
+        if table.result:
+            rows[length:-1] = [[f"… and {cut:,} more", *[""] * (len(rows[0]) - 1)]]
+        else:
+            rows, more = rows[:length], f"… and {cut + getattr(more, 'number', 0):,} more"
+    short = replace(table, rows=rows, more=more)
     if all(len(line) <= COLUMNS - 4 for line in terminal([short])):  # which leaves room to indent
         return short
-    return Items([*_as_list(table, rows), *filter(None, [table.more])])
+    return Items([*map(partial(_phrase, table.header), rows), *filter(None, [more])])
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,7 @@ def one_screen(blocks: Sequence[Block], command: str) -> list[Block]:
         return view
 
     view = _View(frozenset(own for own in details if own.weight is Weight.LEAD), _SHORT)
-    view = with_more(with_more(view, Weight.EXAMPLE), Weight.LIST)
+    view = reduce(with_more, (Weight.GROUNDS, Weight.EXAMPLE, Weight.LIST), view)
     views = [replace(view, length=length) for length in _LENGTHS]
     shown = with_more(next(filter(fits, views), views[-1]), Weight.EXTRA).of(blocks)
-    return shown if [*terminal(shown)] == [*terminal(blocks)] else [*shown, *ending]
+    return shown if {"", *terminal(shown)}.issuperset(terminal(blocks)) else [*shown, *ending]

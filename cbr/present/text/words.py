@@ -11,7 +11,7 @@ from bcl.syntax.operators import Op
 from bcl.syntax.terms import Term
 from cbr.casebase import Casebase
 from cbr.phrases import count, series
-from cbr.present.text.blocks import Block, Cited, Items, Meaning, Table, Text, Weight, hint
+from cbr.present.text.blocks import Block, Cited, Items, Meaning, Rest, Table, Text, Weight, hint
 from cbr.present.text.details import as_many_as_fit, detail, several, verbose
 from cbr.present.text.reply import STOPPED, Listed, Reply
 from cbr.rounding import apart, exact, inward, percent
@@ -33,7 +33,11 @@ def columns(
 def rest(number: int, where: str = "--all lists them") -> str:
     """Return "and N more", with a hint on `where` to find them, for a list from which a `number` of
     entries were left out. Return "" if none was."""
-    return f"and {number:,} more" + hint(f" ({where})") if number > 0 else ""
+    if number <= 0:
+        return ""
+    words = Rest(f"and {number:,} more", hint(f" ({where})"))
+    words.number = number
+    return words
 
 
 def link(id: str) -> Text:
@@ -182,7 +186,7 @@ def conditions(term: Term, case: Situation | None = None) -> list[Block]:
     """Return a `term` as lists: what is present, what is absent, and the values. Its thresholds are
     exact, unless a `case` that meets them is given; then they may be rounded towards it."""
     present, absent, clauses = _parts(term, case)
-    values = as_many_as_fit([[clause] for clause in clauses], "condition", Weight.LIST, 3)
+    values = as_many_as_fit([[clause] for clause in clauses], "condition", Weight.LIST, 2)
     return [*listed("Present", present), *listed("Absent", absent), *values]
 
 

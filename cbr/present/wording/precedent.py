@@ -328,7 +328,7 @@ class PrecedentWording(Wording):
         lines: list[Block] = []
         for side, best in sides.items():
             lines += supported(f"{side} is forced", self.casebase, *best)
-        return [*lines, *self.terms()]
+        return [*lines, *detail(Weight.EXTRA, self.terms())]
 
     def reason(self, situation: Situation) -> str:
         forced = [

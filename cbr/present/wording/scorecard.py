@@ -186,7 +186,7 @@ class ScorecardWording(Wording):
         if self.reasoner.amounts:
             rows.insert(0, ("base", "", number(card.base)))
         rows.append(("score", "", number(scored.score)))
-        blocks: list[Block] = [Table(rows, ("fact", "value", "points"))]
+        blocks: list[Block] = [Table(rows, ("fact", "value", "points"), result=True)]
         if cut_offs := card.cut_offs():
             blocks.append(f"{self._span(cut_offs, scored)} gives {self.outcome(scored.outcome)}.")
         elif scored.amount != scored.score:
