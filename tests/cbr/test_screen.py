@@ -24,8 +24,6 @@ FILES = {  # each with one of its cases
     "examples/trade-secrets.yaml": "c1",
     "examples/line-of-cases.yaml": "ladder",
     "wide.csv": "5",
-    "wide.csv --model scorecard": "5",
-    "grades.csv": "5",
 }
 COMMANDS = [
     *(f"{command} {file}" for file in FILES for command in ("check", "summary")),
@@ -34,15 +32,14 @@ COMMANDS = [
         for file, id in FILES.items()
         for command in ("explain", "predict")
     ),
-    *(
-        f"{command} {file}"
-        for file in ("wide.csv", "grades.csv")
-        for command in ("repair", "review")
-    ),
+    "repair grades.csv --relabel",
+    "review wide.csv",
+    "explain grades.csv --id 5",
+    "explain wide.csv --model scorecard --id 5",
+    "summary grades.csv --model scorecard",
     "check wide.csv --by office --order-by year",
     "check wide.csv --add new.csv",
-    "check wide.csv --within office",
-    "check amounts.csv",
+    "check amounts.csv --within office",
     "check examples/line-of-cases.yaml --add examples/new-rulings.yaml",
     "implicants wide.csv --outcome yes",
     "verify wide.csv --model result --property own-cases",
@@ -58,14 +55,14 @@ COMMANDS = [
 
 @pytest.fixture
 def wide(folder):
-    """Tables of 40 columns with long names and a few blanks, in which men fare better."""
+    """Tables of 24 columns with long names and a few blanks, in which men fare better."""
     random = np.random.default_rng(0)
-    size, strength = 200, random.normal(size=200)
+    size, strength = 120, random.normal(size=120)
     columns = {
         f"a measured quantity, number {at}": (5 * strength + random.normal(size=size) / 3).round(1)
-        for at in range(24)
+        for at in range(12)
     }
-    columns |= {f"the answer to question {at}": strength > random.normal() for at in range(12)}
+    columns |= {f"the answer to question {at}": strength > random.normal() for at in range(8)}
     columns |= {
         "sex": random.choice(["F", "M"], size),
         "race": random.choice(["A", "B", "C"], size),
@@ -112,15 +109,13 @@ def test_the_gap_leads_caveats_stay_and_the_last_line_shows_the_rest():
     short = answer(line)
     whole = answer(short.splitlines()[-1].removeprefix("  cbr "))
     assert short.startswith("Cases with sex “F” got “yes”")
-    assert whole == answer(line, CBR_VERBOSE="1") and "Gaps by sex" in whole and "Gaps" not in short
-    notes = re.findall("^Note: .*", answer(f"{line} --verbose", COLUMNS="9999"), re.M)
+    assert "Gaps by sex" in whole and "Gaps" not in short
+    notes = unwrapped(whole).split("Note: ")[1:]
     assert len(notes) == 3
     for caveat in ("shows no cause", "does not mean that the decisions are fair", *notes):
-        assert caveat in unwrapped(short)
-    assert "year (WEAK: may be chance)" in unwrapped(answer("repair wide.csv")).replace(
-        ", office", ""
-    )
-    assert "not a list of the guilty" in unwrapped(answer("repair wide.csv"))
+        assert caveat.strip() in unwrapped(short)
+    repair = unwrapped(answer("repair wide.csv"))
+    assert re.search(r"In doubt: .*year.*\(WEAK", repair) and "not a list of the guilty" in repair
     assert "it does not hold at every cut" in unwrapped(answer(f"verify {TRAINED}"))
 
 

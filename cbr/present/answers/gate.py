@@ -139,7 +139,7 @@ def update(
     reply.blocks += as_many_as_fit(entries, "decision", total=len(decisions))
     if decisions:
         sides_meaning = _GRADED_SIDES if casebase.vocabulary.graded else _SIDES
-        reply.blocks += ["", *verbose([sides_meaning], [_SIDES]), *wording(reasoner).terms()]
+        reply.blocks += ["", *detail(Weight.EXTRA, [sides_meaning, *wording(reasoner).terms()])]
     if any(contested):
         reply.blocks.append(CONTESTED)
     reply.add(Reply({}, suggestion.trust(casebase, found)))
