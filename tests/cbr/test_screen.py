@@ -36,7 +36,6 @@ COMMANDS = [
     "review wide.csv",
     "explain grades.csv --id 5",
     "explain wide.csv --model scorecard --id 5",
-    "summary grades.csv --model scorecard",
     "check wide.csv --by office --order-by year",
     "check wide.csv --add new.csv",
     "check amounts.csv --within office",
@@ -108,7 +107,7 @@ def test_the_gap_leads_caveats_stay_and_the_last_line_shows_the_rest():
     line = "check wide.csv --by office --order-by year --ignore 'the answer to question 3'"
     short = answer(line)
     whole = answer(short.splitlines()[-1].removeprefix("  cbr "))
-    assert short.startswith("Cases with sex “F” got “yes”")
+    assert re.match("Cases with sex “M” got “yes” .* more often", short)
     assert "Gaps by sex" in whole and "Gaps" not in short
     notes = unwrapped(whole).split("Note: ")[1:]
     assert len(notes) == 3

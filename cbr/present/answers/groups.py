@@ -259,8 +259,8 @@ def _on_one_screen(found: Sequence[_Said]) -> list[Block]:
     if clear := sorted((own for own in found if own.clear), key=lambda own: own.clear[0].p):
         blocks += clear[0].sentences
         for own in clear[1:]:
-            too = f"There is a clear gap by {own.column} too."
-            blocks += detail(Weight.GROUNDS, own.sentences, [too])
+            too = detail(Weight.LEAD, [f"There is a clear gap by {own.column} too."])
+            blocks += detail(Weight.GROUNDS, own.sentences, too)
         pair: list[Block] = ["One pair, chosen to show the gap:", Items(clear[0].pairs[:1])]
         blocks += [_NO_CAUSE, *detail(Weight.EXAMPLE, pair if clear[0].pairs else []), ""]
         blocks = detail(Weight.LEAD, blocks)
