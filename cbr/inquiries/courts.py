@@ -14,18 +14,15 @@ from cbr.inquiries.audit import caveat, first_conflicts
 from cbr.present.answers import authorities as citing
 from cbr.present.answers import consistency, standing
 from cbr.present.answers.directions import model_name
-from cbr.present.html.section import Finding, Section
-from cbr.present.pictures.timeline import timeline
 from cbr.present.text.blocks import Heading, Items
 from cbr.present.text.reply import Reply
 from cbr.present.wording.families import wording
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.courts.standing import InForce, Standing
+from cbr.reasoners.courts.standing import Standing
 from cbr.reasoners.precedent.reasoner import CITED
 
 _SPLITS = 1000  # in JSON, unless the user sets a limit
 _EXPLAINED = 3  # conflicts that are left, unless the user sets a limit
-_ON_THE_PAGE = 50  # decisions in the report's table
 
 
 def _history(found: Standing, limit: int | None, splits: Sequence[tuple[int, int]]) -> Reply:
@@ -101,18 +98,3 @@ def with_authorities(
         if found.misleading:
             misled[case.id] = found.not_good_law[0]
     return reply.add(citing.warnings(law.in_force.standing, misled))
-
-
-def report_section(law: InForce | None, section: Section) -> None:
-    """Write the `section` of the report on the line of cases that a `law` comes from, if any."""
-    if law is None:
-        return
-    found, (scope, *doubts) = law.standing, standing.law_notes(law)
-    section.meaning = standing.TERMS
-    section.findings.append(Finding("Caution", scope, True))
-    section.findings += [Finding("Caution", doubt, True) for doubt in doubts]
-    section.findings.append(Finding("Standing", standing.tally(found)))
-    section.blocks += [standing.tally(found), " ".join(standing.basis(found))]
-    section.say(_history(found, _ON_THE_PAGE, list(islice(found.split_rows(), _ON_THE_PAGE))))
-    section.blocks.append(Heading("The line of cases"))
-    section.draw(timeline(found))

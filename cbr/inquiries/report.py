@@ -13,14 +13,23 @@ from cbr.audits.held_out import as_scorecard, held_out
 from cbr.audits.history import places_in_time, statuses_at
 from cbr.audits.repair import repair
 from cbr.definitions.properties import PROPERTIES
-from cbr.inquiries import accounts, audit, courts, groups, verification
+from cbr.inquiries import accounts, audit, groups, verification
 from cbr.inquiries.attempts import attempt
 from cbr.inquiries.counterexamples import counterexample_graph
 from cbr.inquiries.report_cases import Asked, asked_case, trained_model
 from cbr.inquiries.review import reviewed
 from cbr.predictors.held import Held, hold
 from cbr.present.answers.verdict import Tested
-from cbr.present.html import building, conflicts, periods, reasoning, review, script_data, verdict
+from cbr.present.html import (
+    building,
+    conflicts,
+    courts,
+    periods,
+    reasoning,
+    review,
+    script_data,
+    verdict,
+)
 from cbr.present.html import groups as group_charts
 from cbr.present.html.columns import Column
 from cbr.present.html.record import record
@@ -42,6 +51,7 @@ LAST_RESORT, _PER_CASE = 500_000, 10
 _CUT = 200_000  # the `repair_work` that takes some seconds
 # Limits on the model's size times its features. At each, the work takes some seconds.
 _EXHAUSTED, _EXPLAINED, _VERIFIED = 2000, 5 * 10**7, 5 * 10**7
+_GRADES = 50  # Proving that an added case changes nothing takes time with their square.
 _REVIEWED = 2 * 10**6  # cases × features, which take a second or two
 
 
@@ -97,22 +107,27 @@ class Report:
 
     def _sections(self) -> Iterator[Section]:
         writers: dict[str, Callable[[Section], None]] = {
-            "Courts": partial(courts.report_section, self.casebase.in_force),
+            "Courts": partial(courts.courts, self.casebase.in_force),
+            "Groups": self._groups,
             "Review": self._review,
+            "Scorecard": self._scorecard,
             "Conflicts": self._conflicts,
             "Repair": self._repair,
-            "Groups": self._groups,
             "Time": self._time,
             "Distances": self._distances,
             "Blanks": self._blanks,
+        }
+        technical: dict[str, Callable[[Section], None]] = {
             "Properties": self._properties,
             "Rules": self._rules,
             self.predicting.wording.structure_title: self._structure,
             "Directions": partial(reasoning.directions, subject=self.subject),
         }
-        for done, (title, write) in enumerate(writers.items()):
-            attempt(partial(progress, "writing the report", done / len(writers)))
-            yield self._section(title, write)
+        if self.predicting.wording.suggests:  # its structure is the scorecard
+            writers["Scorecard"] = technical.pop("Scorecard")
+        for done, (title, write) in enumerate(every := [*writers.items(), *technical.items()]):
+            attempt(partial(progress, "writing the report", done / len(every)))
+            yield replace(self._section(title, write), technical=done >= len(writers))
 
     def _section(self, title: str, write: Callable[[Section], None]) -> Section:
         """Return a section with this `title`, filled in by `write` within the budget. A limit or a
@@ -153,6 +168,16 @@ class Report:
             section.blocks.append(
                 "None was made. " + reasoning.too_large(self.subject, "cbr.review", "review")
             )
+
+    def _scorecard(self, section: Section) -> None:
+        """Write the card that made the review, if it is a single one."""
+        if self.reviewed and isinstance(card := as_scorecard(self.model), Scorecard):
+            section.meaning = (
+                "This card was fitted to the past decisions, and shows what they tend to follow. It"
+                " finds the surprising ones. It binds nobody, and the conflicts do not rest on it."
+            )
+            review.weights(section, card)
+            section.say(accounts.structure(wording(card), reasoning.LISTED))
 
     def _conflicts(self, section: Section) -> None:
         if self.subject.counted:
@@ -205,7 +230,7 @@ class Report:
             " counterexample."
         )
         if not self._affords(_VERIFIED):
-            section.findings.append(Finding("Properties", "Unknown: none was verified."))
+            section.findings.append(Finding("Not verified", "Any property of the predictions."))
             section.blocks.append(
                 "None was verified. " + reasoning.too_large(self.subject, "cbr.verify", "verify")
             )
@@ -225,6 +250,10 @@ class Report:
         own, result = name == "own-cases", None
         if isinstance(self.model, Precedent) and self.casebase.within is not None and not own:
             raise InputError("an added case needs one set of directions for all.")
+        grades = len(self.casebase.vocabulary.outcomes)
+        if isinstance(self.model, Precedent) and not own and not self._affords(_GRADES, grades):
+            how = reasoning.too_large(self.subject, "cbr.verify", "verify")
+            raise InputError(f"there are {grades:,} different outcomes. {how}")
         if self.casebase.blanks is None or not own:
             with share_of_limits(share):
                 result = verify(self.model, name)
@@ -262,6 +291,8 @@ class Report:
 
     def _structure(self, section: Section) -> None:
         words = self.predicting.wording
+        if isinstance(self.model, Scorecard):
+            review.weights(section, self.model)
         reasoning.structure(section, self.predicting, accounts.structure(words, reasoning.LISTED))
         if words.audit_caveat:
             tested = " ".join(map(str, accounts.record(words).blocks))
@@ -287,6 +318,6 @@ def html_report(
     held = None if predictor is None else hold(predictor, reasoner.given)
     if isinstance(reasoner, Held):
         held, reasoner = reasoner, fit(reasoner.given, reasoner.precedents.model)
-    asked = [Asked(name, reasoner, reasoner.situation(c)) for name, c in (cases or {}).items()]
+    asked = [Asked.of_facts(name, reasoner, held, case) for name, case in (cases or {}).items()]
     asked += [Asked.of_id(reasoner, str(id)) for id in ([ids] if isinstance(ids, str) else ids)]
     return Report(reasoner, budget, order_by).page(asked, held)

@@ -422,7 +422,7 @@ def test_the_report_has_a_section(run, loans):
     for words in (
         "defies the precedents",
         "is monotone",
-        "as the model sees it",
+        "as the trained model sees it",
         "applications.json",
     ):
         assert words in page

@@ -32,7 +32,7 @@ def _facts(casebase: Casebase, facts: Sequence[Fact], most: int | None = None) -
     return "; ".join(said)
 
 
-def _decided(casebase: Casebase, entry: Surprise) -> Text:
+def decided(casebase: Casebase, entry: Surprise) -> Text:
     """Say how a case was decided, and how unlikely that is."""
     chance, real = 1 - entry.surprise, outcome(casebase, entry.outcome)
     odds = "under 0.1%" if chance < 0.001 else f"{chance:.1%}"
@@ -53,7 +53,7 @@ def _decided(casebase: Casebase, entry: Surprise) -> Text:
     )
 
 
-def _beside(casebase: Casebase, entry: Surprise) -> list[Block]:
+def beside(casebase: Casebase, entry: Surprise) -> list[Block]:
     """Name the precedent that makes a decision odd, and say what differs."""
     if (balance := entry.balance) is None:
         return ["No precedent that agrees with the card speaks against it."]
@@ -84,7 +84,7 @@ def entries(casebase: Casebase, found: Sequence[Surprise]) -> list[Block]:
     """List the decisions that were `found`, each beside its precedent."""
     blocks: list[Block] = []
     for place, entry in enumerate(found, 1):
-        blocks += ["", f"{place}. " + _decided(casebase, entry), Items(_beside(casebase, entry))]
+        blocks += ["", f"{place}. " + decided(casebase, entry), Items(beside(casebase, entry))]
     return blocks
 
 

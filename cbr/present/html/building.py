@@ -6,6 +6,7 @@ import numpy as np
 
 from bcl.options import either
 from cbr.present.answers.directions import model_name
+from cbr.present.answers.standing import law_notes
 from cbr.present.answers.verdict import limits, opposite_directions
 from cbr.present.html import columns, script_data, verdict
 from cbr.present.html.columns import Column
@@ -16,15 +17,13 @@ from cbr.present.html.trained import LABEL
 from cbr.present.text.blocks import Block, Forewarning
 from cbr.present.text.words import outcome_column
 
-_WITH_VERDICT, _FIRST = ("Caution", "Chance"), ("Explained by", "Look at first")
+# The order of the first screen. Cautions and the test against chance belong with the verdict.
+_FIRST = ("Caution", "Chance", LABEL, "Groups", "Look at first", "To repair")
 
 
 def _place(finding: Finding) -> int:
-    """Return how early a `finding` comes. A trained model's follow the cautions and the test
-    against chance, which belong with the verdict on the decisions."""
-    if finding.label in _WITH_VERDICT:
-        return 0
-    return 1 if finding.label == LABEL else 2 if finding.label in _FIRST else 3
+    """Return how early a `finding` comes on the first screen."""
+    return _FIRST.index(finding.label) if finding.label in _FIRST else len(_FIRST)
 
 
 def _columns(subject: Subject) -> Iterator[Column]:
@@ -34,9 +33,10 @@ def _columns(subject: Subject) -> Iterator[Column]:
     yield Column(outcome_column(casebase), "outcome", scale, casebase.outcomes.astype(int) + 1)
     yield from (column for column in subject.columns if column.role == "trained")
     if subject.counted:
-        yield Column.of_numbers("conflicts", "audit", result.counts)
+        certain = "" if result.possible is None else "certain conflicts"
+        yield Column.of_numbers("conflicts", "audit", result.counts, certain)
     if result.possible is not None:
-        yield Column.of_numbers("possible conflicts", "audit", result.possible)
+        yield Column.of_numbers("possible conflicts", "audit", result.possible - result.counts)
     own = [*columns.details(casebase), *(c for c in subject.columns if c.role != "trained")]
     listed = {column.name for column in subject.columns}
     yield from (
@@ -61,7 +61,8 @@ def _notes(subject: Subject, overview: Section, own: Sequence[str]) -> list[Bloc
     opposite = opposite_directions(subject.reasoner).blocks
     marked = [*opposite, *(n for n in own if isinstance(n, Forewarning))]
     overview.findings += [Finding("Caution", n, True) for n in marked if isinstance(n, str)]
-    return [n for n in (verdict.terms(subject), *left_out.blocks, *own) if n not in marked]
+    notes = verdict.terms(subject), overview.meaning, *left_out.blocks, *own
+    return [note for note in notes if note not in marked]
 
 
 def page(
@@ -84,8 +85,9 @@ def page(
         findings.append((Finding("Incomplete", f"{why} in: {', '.join(cut)}.", True), overview))
     findings.sort(key=lambda entry: _place(entry[0]))
     path = casebase.origin.path
+    table = columns.named_apart(_columns(subject))
     data = {
-        "columns": [column.to_json() for column in columns.named_apart(_columns(subject))],
+        "columns": [column.to_json() for column in table],
         "rule": rule,
         "noTrial": no_trial if rule else "A limit stopped the check.",
         "card": card,
@@ -100,11 +102,13 @@ def page(
     }
     return render(
         set(casebase.ids()),
+        {column.name for column in table},
         name=path.name if path else "a casebase",
         headline=verdict.headline(subject, [finding for finding, _ in findings]),
         model=model_name(reasoner),
         findings=findings,
-        overview=overview,
+        charts=[section.chart for section in (overview, *sections) if section.chart],
+        scope=law_notes(casebase.in_force)[0] if casebase.in_force else "",
         notes=notes,
         sections=[section for section in sections if section.blocks or section.cut],
         seconds=None if subject.budget is None else f"{subject.budget:g}",

@@ -69,21 +69,20 @@ def repair(section: Section, subject: Subject, fix: Repair | None) -> None:
     """Write the finding on the smallest repair, and add its columns to the table of cases. `fix` is
     None if the repair was too large to seek."""
     result, size = subject.result, len(subject.casebase)
-    section.meaning = "A smallest repair removes the fewest decisions that it can."
+    section.meaning = "A smallest repair ends the conflicts by removing as few decisions as it can."
     if fix is None:
-        section.findings.append(Finding("Explained by", "Unknown: the repair was not sought."))
-        how = either("`cbr.repair`, or a `budget`", "`cbr repair`, or --budget")
+        section.findings.append(Finding("To repair", "Unknown: the repair was not sought."))
+        how = either("cbr.repair, or a budget", "The command cbr repair, or --budget")
         section.blocks.append(f"It is too large to seek here. {how}, seeks it.")
         return
     certain = "certain " if result.possible is not None else ""
     text = (
-        f"{count(len(fix.rows), 'decision')} ({percent(len(fix.rows), size)}). Without"
-        f" {'it' if len(fix.rows) == 1 else 'them'} no {certain}conflict is left, and no fewer"
-        " would do."
+        f"{count(len(fix.rows), 'decision')} ({percent(len(fix.rows), size)}) would have to be set"
+        f" aside to end every {certain}conflict. No fewer would do."
     )
     if (fix.membership == "some").any():
         text += " Other choices would do as well, so this names no culprits."
-    section.findings.append(Finding("Explained by", text))
+    section.findings.append(Finding("To repair", text, cases=("removed", "yes")))
     removed = np.isin(np.arange(size), fix.rows)
     added = [
         Column.of_texts(
@@ -102,9 +101,11 @@ def blanks(section: Section, subject: Subject) -> None:
     result = subject.result
     section.meaning = (
         "A blank stands for any value. A conflict is certain if it holds however the blanks are"
-        " filled, and possible if it holds for some filling."
+        " filled, and possible if it holds for some fillings but not for all."
     )
     unsure = result.possible_pairs - result.conflict_pairs
-    text = f"{count(unsure, 'more pair')} may conflict, depending on values that are blank."
+    text = (
+        f"Values that are blank leave {count(unsure, 'possible conflict')}, which may not be real."
+    )
     text = text if unsure else "No value for the blanks would add a conflict."
     section.findings.append(Finding("Blanks", text))

@@ -42,8 +42,7 @@ def _chart(title: str, period: Column, parts: dict[tuple[str, str], Array], capt
             str(name),
             [n / size for n in own],
             f"{percent(own[0], size)} of {size:,}",
-            "",
-            period.name,
+            (period.name, str(name)),
         )
         for name, size, *own in zip(period.values, sizes, *tallies)
     ]

@@ -32,7 +32,7 @@ _QUESTIONS = {  # the question, and what a failure means
         "A case can do worse than one that is no stronger in any fact.",
     ),
     "cautious-monotonicity": (
-        "Do its predictions stand when a case is added just as predicted?",
+        "Do {model}'s predictions stand when a case is added just as predicted?",
         "Adding a case just as {model} predicts it can change the prediction for another.",
     ),
 }
@@ -66,7 +66,7 @@ def _listed(terms: Sequence[Term], notes: Sequence[str] = ()) -> Items:
 
 def too_large(subject: Subject, function: str, command: str) -> str:
     """Say that some work was skipped, and that a `function`, or a `command`, attempts it."""
-    how = either(f"`{function}`, or a `budget`", f"`cbr {command}`, or --budget")
+    how = either(f"{function}, or a budget", f"The command cbr {command}, or --budget")
     return f"{subject.called.capitalize()} is too large for that here. {how}, attempts it."
 
 
@@ -110,16 +110,17 @@ def verified(section: Section, subject: Subject, name: str, result: Verification
     if the conflicts alone refute the property."""
     asked, failure = question(subject, name)
     torn = subject.result.result is False and subject.wording.conflicts_refute_own_cases
-    if name == "own-cases" and torn:
-        failure += " That follows from the conflicts."
     if result is None:
         section.blocks.append("No, however the blanks are filled: some conflicts are certain.")
+    if name == "own-cases" and torn and (result is None or result.holds is False):
+        section.blocks.append("That follows from the conflicts.")
+        return  # the first screen has them already
     if subject.trained:
         failure += " This is not about the trained model."
     if result is None or result.holds is False:
-        section.findings.append(Finding("Failed property", failure, True))
+        section.findings.append(Finding("Predictions", failure, True))
     elif result.holds is None:
-        section.findings.append(Finding("Unknown", f"{asked} Neither proved nor refuted."))
+        section.findings.append(Finding("Not verified", f"{asked} Neither proved nor refuted."))
 
 
 def directions(section: Section, subject: Subject) -> None:

@@ -73,7 +73,7 @@ def record(subject: Subject, held: Held | None) -> Section:
     if held is not None and held.file:
         rows.append(("Its SHA-256", hashlib.sha256(held.file.read_bytes()).hexdigest()))
     rows += [
-        ("Model", model_name(subject.reasoner)),
+        ("Case-based reasoner" if held else "Model", model_name(subject.reasoner)),
         ("Size", f"{count(len(casebase), 'case')}, {count(len(casebase.vocabulary), 'feature')}"),
         ("Outcomes", casebase.vocabulary.scale),
         *_columns(subject),

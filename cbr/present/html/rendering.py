@@ -6,6 +6,7 @@ from importlib.resources import files
 from urllib.parse import urlencode
 
 from bcl.options import either, option
+from cbr.present.html.section import Filter
 from cbr.present.text.blocks import Cited, Meaning, Text
 from cbr.present.text.drawing import with_links
 
@@ -13,9 +14,9 @@ from cbr.present.text.drawing import with_links
 _STYLES = "theme layout tables charts print"
 _SCRIPTS = (
     "data precedent hierarchy opponents dom scorecard table search csv explorer pairs trial case"
-    " print router"
+    " print in_view router"
 )
-_FIGURE = re.compile(r"[-≈\d.,%]*")
+_FIGURE = re.compile(r"[-−+≈\d.,%]*")
 
 
 def _sources(folder: str, names: str, suffix: str) -> list[str]:
@@ -48,13 +49,18 @@ def _figures(rows: Sequence[Sequence[str]]) -> list[bool]:
     return [all(map(figure, column)) for column in zip(*rows)]
 
 
-def render(ids: Container[str], **values: object) -> str:
+def render(ids: Container[str], columns: Container[str], **values: object) -> str:
     """Render the page from these template `values`, which are escaped. Mentions of the cases with
-    these `ids` become links."""
+    these `ids` become links, and so do filters on these `columns`."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     def case_address(id: str) -> str | None:
         return _address(case=id) if id in ids else None
+
+    def filtered(cases: Filter | None) -> str | None:
+        if cases is None or cases[0] not in columns:
+            return None
+        return _address(cases="", column=cases[0], test="is", value=cases[1])
 
     def parts(text: str) -> list[tuple[str, str | None]]:
         """Split `text` into its parts, each with the address that it links to, or None. Hints are
@@ -76,11 +82,12 @@ def render(ids: Container[str], **values: object) -> str:
     environment.filters |= {
         "anchor": _anchor,
         "parts": parts,
+        "filtered": filtered,
         "linked": lambda svg: with_links(svg, case_address),
         "once": _once,
         "figures": _figures,
         "kind": lambda b: type(b).__name__,
     }
-    environment.globals |= {"address": _address, "either": either, "option": option}
+    environment.globals |= {"either": either, "option": option}
     styles, scripts = _sources("styles", _STYLES, ".css"), _sources("scripts", _SCRIPTS, ".js")
     return environment.get_template("page.html").render(values, styles=styles, scripts=scripts)

@@ -1,24 +1,48 @@
-"""The section on the decisions to look at first."""
+"""The section on the decisions to look at first, and the chart of the card that finds them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from bcl.options import either
 from cbr.casebase import Casebase
-from cbr.phrases import series
+from cbr.phrases import count, series
 from cbr.present.answers import review as answers
-from cbr.present.html.section import Finding, Section
-from cbr.present.text import points
-from cbr.present.text.blocks import Text
-from cbr.present.text.words import cite
+from cbr.present.html.section import Bar, Cards, Chart, Finding, Section
+from cbr.present.text import points, words
+from cbr.present.text.blocks import Block, Text
+from cbr.present.text.words import case_link, cite, named
 
 if TYPE_CHECKING:
     from cbr.audits.held_out import HeldOut
     from cbr.audits.review import Surprise
+    from cbr.reasoners.scorecard.reasoner import Scorecard
 
-LISTED, _NAMED = 5, 3  # decisions in the section, and on the first screen
+LISTED, _NAMED = 6, 3  # decisions in the section, and on the first screen
+_WEIGHED = 12  # facts in a chart or a comparison
+
+
+def _card(casebase: Casebase, place: int, entry: Surprise) -> list[Block]:
+    """Say why the decision at this `place` in the list is surprising, and set it beside the
+    precedent that speaks against it."""
+    blocks: list[Block] = [f"{place}. " + answers.decided(casebase, entry)]
+    row, balance = casebase.row(entry.id), entry.balance
+    columns = [*map(casebase.ranks_or_blank, range(len(casebase.vocabulary))), casebase.outcomes]
+    if others := int(np.all([own == own[row] for own in columns], axis=0).sum()) - 1:
+        blocks.append(
+            f"{count(others, 'other case has', 'other cases have')} the same facts and outcome."
+        )
+    blocks.append(answers.beside(casebase, entry)[0])
+    if balance is not None:
+        kinds = {"stronger": balance.better, "weaker": balance.worse, "not known": balance.unknown}
+        rows = [(*points.described(casebase, f), kind) for kind, own in kinds.items() for f in own]
+        aim = f"for {points.side(casebase, balance)}"
+        header = "fact", case_link(entry.id), case_link(balance.id), aim
+        blocks += words.columns(rows[:_WEIGHED], header, words.rest(len(rows) - _WEIGHED))
+    return blocks
 
 
 def review(section: Section, casebase: Casebase, found: Sequence[Surprise], trust: HeldOut) -> None:
@@ -32,16 +56,32 @@ def review(section: Section, casebase: Casebase, found: Sequence[Surprise], trus
         return
     if trust.ranks:
         rows = [casebase.row(entry.id) for entry in odd[:_NAMED]]
-        named = series(cite(casebase, row, row == rows[0]) for row in rows)
+        first = series(cite(casebase, row, row == rows[0]) for row in rows)
         which = "decisions" if rows[1:] else "decision"
         section.findings.append(
-            Finding("Look at first", Text(named, f": the most surprising {which}."))
+            Finding("Look at first", Text(first, f": the most surprising {which}."))
         )
     else:
         section.blocks.append(answers.weak(casebase, trust))
-    more = either("`cbr.review`", "`cbr review`")
     section.blocks += [
-        *answers.entries(casebase, odd),
-        f"Each fact gives the value in the case under review, and then the precedent's. {more}"
-        " lists more.",
+        Cards([_card(casebase, place, entry) for place, entry in enumerate(odd, 1)]),
+        either("cbr.review lists more.", "The command cbr review lists more."),
     ]
+
+
+def weights(section: Section, scorecard: Scorecard) -> None:
+    """Chart how far each fact can move the score of a `scorecard`."""
+    card, vocabulary = scorecard.card, scorecard.card.vocabulary
+    spans = {index: card.unit * float(np.ptp(card.steps[index].points)) for index in card.used}
+    shown = sorted(spans, key=lambda index: -spans[index])[:_WEIGHED]
+    bars = [
+        Bar(named(vocabulary[i]), [spans[i] / spans[shown[0]]], points.number(spans[i]))
+        for i in shown
+    ]
+    caption = "Each bar is the most points that one fact can make. It shows no cause."
+    if len(shown) < len(spans):
+        caption += f" Shown: {len(shown)} of {len(spans):,} facts."
+    if bars:
+        section.blocks.append(
+            Chart("What counts most on the card", [("", "strong")], bars, caption)
+        )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cbr.phrases import count
+from cbr.present.answers.standing import law_name
 from cbr.present.answers.verdict import Tested, against_chance, standing
 from cbr.present.html.charts import outcome_bands, percent
 from cbr.present.html.section import Bar, Chart, Finding, Section, Tone
@@ -67,18 +68,20 @@ def overview(section: Section, subject: Subject, test: Tested) -> None:
     """Write the chart of the first screen, and the `test` against chance."""
     found, result = test.chance, subject.result
     if found is None:
-        table = subject.casebase.origin.table is not None
         text = f"Not tested against random outcomes: {test.why_not}."
-        section.findings.append(Finding("Chance", text, table))
+        if subject.casebase.origin.table is None:
+            section.meaning = text
+        else:
+            section.findings.append(Finding("Chance", text, True))
     else:
         counted, *follows = against_chance(subject.wording, found, result)
         better, lead = found.better_than_chance, f"{standing(test, result).capitalize()}."
         text = " ".join([lead, counted, *([] if better else follows)])
         section.findings.append(Finding("Chance", text, not better))
     if found and found.comparable_pairs:
-        section.blocks.append(_chance_chart(found, result.conflict_pairs, subject.wording))
-    else:
-        section.blocks.append(_outcome_chart(subject))
+        section.chart = _chance_chart(found, result.conflict_pairs, subject.wording)
+    elif subject.casebase.in_force is None:  # courts bring a chart of their own
+        section.chart = _outcome_chart(subject)
 
 
 def headline(subject: Subject, findings: list[Finding]) -> tuple[str, Tone]:
@@ -89,6 +92,9 @@ def headline(subject: Subject, findings: list[Finding]) -> tuple[str, Tone]:
         return f"Unknown whether the decisions are {word}: {result.stopped}.", ""
     if result.result is None:
         return f"Unknown whether the decisions are {word}: that depends on the blanks.", ""
+    if result.result and (law := subject.casebase.in_force):
+        whole = count(len(law.standing.casebase), "decision")
+        return f"No conflict is left in {law_name(law)}, which has {size:,} of the {whole}.", ""
     if result.result:
         doubted = any(finding.adverse for finding in findings)
         text = f"{word.capitalize()}: no conflict among {count(size, 'decision')}."

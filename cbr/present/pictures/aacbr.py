@@ -25,7 +25,7 @@ from cbr.reasoners.aacbr.framework import DEFAULT, NEW
 from cbr.reasoners.aacbr.reasoner import AACBR
 
 _LONG = 60  # characters; a matter of taste
-_SUPPORT = f'label="supports" {FONT} fontsize=10 arrowhead=empty'
+_SUPPORT = f'label="supports" {FONT} fontsize=11 arrowhead=empty'
 _STATES = {
     "in": ("STANDS", "all its attackers fall, or do not apply"),
     "out": ("FALLS", "an attacker stands"),
@@ -77,10 +77,12 @@ def _mark(dispute: Dispute | None, argument: int) -> str:
 
 def _attack(reasoner: AACBR, attacker: int, target: int) -> str:
     """Return the Graphviz attributes of an attack's arrow."""
-    if (supported := reasoner.framework.through(attacker, target)) is None:
+    if (supported := reasoner.framework.through(attacker, target)) is not None:
+        label = dot_label(f"as it supports {reasoner.name(supported)}")
+        return f"label={label} {FONT} fontsize=11 style=dashed"
+    if reasoner.plain or target == DEFAULT or reasoner.framework.includes(attacker, target):
         return ""
-    label = dot_label(f"as it supports {reasoner.name(supported)}")
-    return f"label={label} {FONT} fontsize=10 style=dashed"
+    return f'label="preferred" {FONT} fontsize=11'
 
 
 def _keyed(panel: Panel, marks: Iterable[str]) -> Panel:

@@ -62,7 +62,12 @@ def _settled(reasoner: Hierarchical, situation: Situation) -> dict[str, Look]:
 def drawn(reasoner: Hierarchical, situation: Situation | None) -> Drawing:
     """Draw the hierarchy of a `reasoner`. With a `situation`, show what settles each finding;
     without one, show where cases conflict."""
-    hierarchy, caption = reasoner.hierarchy, ["A solid arrow counts for, and a dashed one against."]
+    hierarchy, top = reasoner.hierarchy, reasoner.nodes[-1]
+    lower, higher = (worded(reasoner, top, value) for value in (0, 1))
+    caption = [
+        "A solid arrow counts for, and a dashed one against. At the outcome, a solid arrow counts"
+        f" for {higher}, and a dashed one for {lower}."
+    ]
     if situation is None:
         looks: dict[str, Look] = {
             node.name: ([f"{count(int(flags.sum()), 'case')} conflict here"], "undecided")
@@ -85,6 +90,8 @@ def drawn(reasoner: Hierarchical, situation: Situation | None) -> Drawing:
         title = named(reasoner.vocabulary[reasoner.vocabulary.index(name)]) if leaf else name
         if name in hierarchy.rules:
             title += f" ({hierarchy.rules[name]})"
+        if name == TOP:
+            title += f": {higher} or {lower}"
         lines.append(f"n{at} [label={dot_label(title, *words, width=32)} {LOOKS[look]}]")
         lines += [
             f"n{places[child]} -> n{at}" + (" [style=dashed arrowhead=tee]" if not sign else "")

@@ -42,10 +42,35 @@ from cbr.reasoners.answers import Prediction
 
 TREE_LINES = 30  # about a screen
 _STEPS = 6  # of a dispute, that one sentence can hold
-_TERMS = Meaning(
-    "A past case applies if the new one has all its features. It can attack the default, or a less"
-    " specific case with the other outcome, which falls if the attacker stands."
-)
+_ATTACKS = {  # whom a case can attack, in each variant
+    "aacbr": "a less specific case with the other outcome, which falls if the attacker stands.",
+    "preferences": (
+        "a less preferred case with the other outcome, which falls if the attacker stands. The"
+        " preferred case has more in the first tier where the two differ."
+    ),
+    "supported": (
+        "a less specific case with the other outcome, which falls if the attacker stands. It also"
+        " supports a less specific case with its own outcome, and joins that case's attacks."
+    ),
+}
+_IN_BRIEF = {
+    "aacbr": "a more specific past case argues against it and stands.",
+    "preferences": (
+        "a past case argues against it and stands. Between two cases, the tiers decide which can"
+        " attack the other."
+    ),
+    "supported": (
+        "a more specific past case argues against it and stands. A case joins the attacks of the"
+        " cases that it supports."
+    ),
+}
+
+
+def _terms(reasoner: AACBR) -> Meaning:
+    return Meaning(
+        "A past case applies if the new one has all its features. It can attack the default, or "
+        + _ATTACKS[reasoner.variant]
+    )
 
 
 def _notes(reasoner: AACBR) -> list[str]:
@@ -147,7 +172,7 @@ def _dispute(reasoner: AACBR, situation: Situation) -> Reply:
             + ", have the same features and attack each other."
         )
         lines.append(Items(steps))
-        return Reply({"dispute": found.to_json()}, [*lines, _TERMS])
+        return Reply({"dispute": found.to_json()}, [*lines, _terms(reasoner)])
     lists, above, written = [list[Block]()], dict[int, int](), 0  # the open list at each depth
     for depth, node, repeated in found.tree.walk():
         above[depth] = node.argument
@@ -180,7 +205,7 @@ def _dispute(reasoner: AACBR, situation: Situation) -> Reply:
     lines += [
         Heading("Dispute tree, with each attacker under what it attacks"),
         Items(lists[0]),
-        _TERMS,
+        _terms(reasoner),
     ]
     lines += listed("Excess features (what the attackers that do not apply would need)", excess, 20)
     return Reply({"dispute": found.to_json()}, lines)
@@ -256,10 +281,13 @@ class AACBRWording(Wording):
 
     reasoner: AACBR
     structure_title, own_picture, draws_added_cases = "Arguments", "attacks", True
-    in_brief = (
-        "In AA-CBR a case gets the default outcome, unless a more specific past case argues against"
-        " it and stands."
-    )
+
+    def __init__(self, reasoner: AACBR) -> None:
+        super().__init__(reasoner)
+        self.in_brief = (
+            f"In {reasoner.title} a case gets the default outcome, unless"
+            f" {_IN_BRIEF[reasoner.variant]}"
+        )
 
     def only_the_default(self) -> Forewarning:
         """Return the warning for a casebase in which hardly any two cases can be compared."""
@@ -296,7 +324,7 @@ class AACBRWording(Wording):
         )
 
     def terms(self) -> list[Block]:
-        return [_TERMS]
+        return [_terms(self.reasoner)]
 
     def reason(self, situation: Situation) -> str:
         return _reason(self.reasoner, situation)

@@ -310,8 +310,8 @@ class HierarchyWording(Wording):
         for each in found:
             here, there = cells([situation, case.situation], each.feature)
             lines.append(
-                f"Distinguish: {quoted(vocabulary[each.feature])} is {here} here, but"
-                f" {there} there."
+                f"The other side can distinguish it: {quoted(vocabulary[each.feature])} is {here}"
+                f" here, but {there} there."
             )
             for parent, features in each.answers.items():
                 instead = series(

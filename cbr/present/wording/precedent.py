@@ -104,23 +104,30 @@ def _clash(reasoner: Precedent, one: int, zero: int) -> list[Block]:
     return lines
 
 
-def _distinctions(citation: Citation) -> list[Block]:
+def _distinctions(citation: Citation, facts: Situation) -> list[Block]:
+    """Say what a case shares with the `facts` of a precedent, and how that can be distinguished."""
     vocabulary, pair = citation.anchor.vocabulary, (citation.situation, citation.anchor)
     weaker = [
         f"{named(vocabulary[i])} {now} against {then}"
         for i in citation.weaker
         for now, then in [cells(pair, i)]
     ]
+    both = {*facts.facts} & {*citation.situation.facts}
+    shared = [f for f in vocabulary if f.name in both and f.side is not None]
+    reply = "The other side can distinguish it, as"
     return [
         *(
             ["None of the factors that it rests on is present here."]
             if citation.missing and not citation.shared and not vocabulary.valued
             else []
         ),
-        *listed("Present in both", [vocabulary[i] for i in citation.shared]),
-        *listed("Distinguish, as absent here", [vocabulary[i] for i in citation.missing]),
-        *listed("Distinguish, as present only here", [vocabulary[i] for i in citation.new]),
-        *([f"Distinguish, as weaker here: {'; '.join(weaker)}"] if weaker else []),
+        *listed("Present in both", [f for f in shared if f.side == citation.x]),
+        *listed(
+            "Present in both, and outweighed there", [f for f in shared if f.side != citation.x]
+        ),
+        *listed(f"{reply} absent here", [vocabulary[i] for i in citation.missing]),
+        *listed(f"{reply} present only here", [vocabulary[i] for i in citation.new]),
+        *([f"{reply} weaker here: {'; '.join(weaker)}"] if weaker else []),
     ]
 
 
@@ -147,7 +154,8 @@ def _open_case(
         )
         lines: list[Block] = []
         for citation in best[x]:
-            lines += ["Cite " + cite(casebase, citation.row) + ".", Items(_distinctions(citation))]
+            compared = _distinctions(citation, casebase[citation.row].situation)
+            lines += ["Cite " + cite(casebase, citation.row) + ".", Items(compared)]
         lines += [
             "The other side can cite " + case_link(casebase[c.row].id) + " in reply."
             for c in best[1 - x][:1]

@@ -15,6 +15,26 @@ _ROUNDS = 50  # of Newton's method, and of pivoting; a few are the rule
 # Newton's method stops once a round gains less than this share of the loss, or this much in all.
 _SHARE, _GAIN = 1e-3, 0.05
 _LARGE = 1.0  # a step from which the loss is far from quadratic
+# With more rows, and more terms to a feature, tallying pairs of codes beats multiplying terms.
+_MANY, _TERMS_EACH = 5000, 6
+
+
+def _gram_by_pairs(features: list[tuple[Array, Array]], weights: Array) -> Array:
+    """Return the Gram matrix of some `features`, each given by its codes and its table, from the
+    `weights` that each pair of codes has in all."""
+    ends = np.cumsum([0, *(len(table) for _, table in features)])
+    gram, wide = np.zeros((ends[-1], ends[-1])), max(table.shape[1] for _, table in features)
+    for i, (codes, table) in enumerate(features):
+        check_time(0)
+        cells, own = codes.astype(int) * wide, slice(ends[i], ends[i + 1])
+        for j, (others, theirs) in enumerate(features[: i + 1]):
+            tally = np.bincount(cells + others, weights, table.shape[1] * wide).reshape(-1, wide)
+            block, other = (
+                table @ tally[:, : theirs.shape[1]] @ theirs.T,
+                slice(ends[j], ends[j + 1]),
+            )
+            gram[own, other], gram[other, own] = block, block.T
+    return gram
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +84,8 @@ class Design:
         size = len(self.owners)
         gram, step = np.zeros((size, size)), _CHUNK // max(1, size)
         used = [(codes, table) for codes, table in zip(self.codes, self.tables) if len(table)]
+        if len(weights) > _MANY and size > _TERMS_EACH * len(used) > 0:
+            return _gram_by_pairs(used, weights)
         for start in range(0, len(weights) if size else 0, step):
             check_time(0)
             rows = slice(start, start + step)

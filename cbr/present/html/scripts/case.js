@@ -16,7 +16,7 @@ function opponentLists(row) {
   return [
     opponentList("opponents", certain.length ? count(certain.length, noun) : `No ${noun}`,
       [data.conflict, certain.length > 1 && " The opponents with most conflicts come first."], row, certain, link),
-    possible.length > 0 && opponentList("possible", count(possible.length, "possible conflict"), "These pairs conflict for some values of their blanks.", row, possible),
+    possible.length > 0 && opponentList("possible", count(possible.length, "possible conflict"), "These pairs conflict for some values of their blanks, but not for all.", row, possible),
   ];
 }
 
@@ -28,7 +28,7 @@ function impliedByOthers(row) {
     suggestionNote(facts, verdict, true),
     data.card?.answers && el("p", {}, `Suggested by the scorecard: ${estimateText(facts)}.`, SEEN),
     data.learned && el("p", { class: "muted" }, "That uses the report's directions, which were learned with this case among the rest."),
-    el("p", { class: "screen" }, el("a", { href: address({ try: idOf(row) }) }, "See which precedents, and try other facts")),
+    el("p", { class: "screen" }, el("a", { href: address({ try: idOf(row), without: "" }) }, "See which precedents, and try other facts")),
   ];
 }
 
@@ -53,5 +53,6 @@ function showCase(parameters) {
       el("div", { class: "card" }, el("p", {}, el("b", {}, "Its real decision. "), outcomeText(grades[row])), impliedByOthers(row), sideBySide([row], withRole("audit"))),
       trainedCard(row),
       el("div", { class: "card" }, allFacts([row]))),
+    data.rule?.kind === "hierarchy" && !data.noTrial && stepList(factsOf(row), verdictOn(factsOf(row), row), row),
     opponentLists(row));
 }

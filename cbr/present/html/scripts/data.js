@@ -1,4 +1,4 @@
-// The cases, as columns.py and rules.py store them. A row is a case's number, from 0.
+// The cases, as columns.py and script_data.py store them. A row is a case's number, from 0.
 
 const data = JSON.parse(document.getElementById("data").textContent);
 

@@ -25,7 +25,7 @@ const address = (entries) => `#${new URLSearchParams(entries)}`;
 const caseLink = (row) => el("a", { class: "id", href: address({ case: idOf(row) }) }, idOf(row));
 const option = (value, label, chosen) => el("option", { value, selected: value === chosen }, label);
 const breakable = (name) => name.split(/(?<=_)|(?<=[a-z])(?=[A-Z])/).map((part) => [part, el("wbr", {})]);
-const scrolling = (table) => el("div", { class: "scroll", tabindex: 0 }, table);
+const scrolling = (table) => el("div", { class: "scroll", tabindex: table.matches(".cases") && 0 }, table);
 
 /** An outcome with its column, as in "deny: yes". */
 const outcomeText = (grade) => data.outcomes[grade];
@@ -42,11 +42,17 @@ function paged(key, items, size, noun, draw) {
     const page = items.slice(start, start + size);
     fill(status, `${noun} ${page.length ? `${grouped(start + 1)}–${grouped(start + page.length)}` : 0} of ${grouped(items.length)}`);
     fill(body, draw(page));
+    const focused = document.activeElement;
     previous.disabled = !start;
     next.disabled = start + size >= items.length;
+    if (focused.disabled) (focused === next ? previous : next).focus();
   }
   show(history.state?.[key] ?? 0);
   return el("div", { id: key }, el("p", { class: "pager" }, status, items.length > size && [previous, next]), body);
 }
 
-const remember = (state, hash) => history.replaceState({ ...history.state, ...state }, "", hash);
+/** Keep some state in this step of the history. A view's new address is also where its tab leads back to. */
+function remember(state, hash) {
+  history.replaceState({ ...history.state, ...state }, "", hash);
+  if (hash) $("header [aria-current]").href = hash;
+}

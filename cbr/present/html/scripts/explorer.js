@@ -43,14 +43,16 @@ function sortButton(column) {
 }
 
 function drawSelection() {
-  const { filters, against, search } = selection, rows = selectedRows(selection);
-  const chip = (text, changes) => el("button", { type: "button", class: "chip", title: "Remove this filter", click: () => select(changes) }, text, " ✕");
+  const { filters, against, search } = selection, clauses = clausesOf(search), rows = selectedRows(selection, clauses);
+  const readings = clauses.map(({ reading }) => reading).filter(Boolean);
+  const chip = (text, changes) => el("button", { type: "button", class: "chip", title: "Remove this filter", click: () => { select(changes); $("#filter-column").focus(); } }, text, " ✕");
   fill($("#chips"),
     against >= 0 && chip(`in conflict with ${idOf(against)}`, { against: -1 }),
     filters.map((filter) => chip(filterText(filter), { filters: filters.filter((other) => other !== filter) })));
   fill($("#selected"),
+    readings.length > 0 && el("p", { class: "muted", id: "reading" }, `Searching for ${readings.join(", and ")}.`),
     paged("rows", rows, PAGE, "Cases", (page) => scrolling(caseTable(page, tableColumns, sortButton))),
-    !rows.length && search && el("p", { class: "muted" }, "Search matches whole words. End a word with * to match its beginning."));
+    !rows.length && search && el("p", { class: "muted" }, "Search matches whole words and numbers. End one with * to match its beginning."));
   $("#save").onclick = () => saveCsv(rows);
 }
 

@@ -39,16 +39,21 @@ function printedTable(rows, columns, widths, caption) {
   return table;
 }
 
+/** The rows in as many tables as their columns need. */
+function printedTables(rows, caption) {
+  const widths = widthsOf(rows), parts = bands(widths);
+  const part = (at) => (parts.length > 1 ? ` Columns: part ${at + 1} of ${parts.length}.` : "");
+  return parts.map((columns, at) => printedTable(rows, columns, widths, caption + part(at)));
+}
+
 function drawPrinted() {
+  for (const place of document.querySelectorAll("[data-rows]")) fill(place, printedTables(JSON.parse(place.dataset.rows), ""));
   const most = PRINTED[document.body.dataset.view];
   if (!most) return fill($("#printed"));
-  const selected = selectedRows(selection), rows = selected.slice(0, most), widths = widthsOf(rows), parts = bands(widths);
+  const selected = selectedRows(selection), rows = selected.slice(0, most);
   const cut = rows.length < selected.length ? ` Only the first ${grouped(rows.length)} are printed; the page saves them all as CSV.` : "";
   const caption = `${grouped(selected.length)} of ${count(allRows.length, "case")}. ${selectionText(selection)}${cut}`;
-  const part = (at) => (parts.length > 1 ? ` Columns: part ${at + 1} of ${parts.length}.` : "");
-  fill($("#printed"),
-    most === PRINTED.report && el("h2", {}, "Cases"),
-    parts.map((columns, at) => printedTable(rows, columns, widths, caption + part(at))));
+  fill($("#printed"), most === PRINTED.report && el("h2", {}, "Cases"), printedTables(rows, caption));
 }
 
 addEventListener("beforeprint", drawPrinted);

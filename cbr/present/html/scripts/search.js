@@ -2,8 +2,7 @@
 
 const searched = data.columns.filter(({ role }) => role !== "audit" && role !== "trained");
 
-/** The words of a search. Quotes keep several together. */
-const termsOf = (text) => Array.from(text.normalize().matchAll(/"([^"]+)"|[^\s"]+/g), (match) => match[1] ?? match[0]);
+const TERM = /^(?:"([^"]+)"|[^\s"]+)/; // quotes keep several words together
 
 // A letter that goes on a word. Scripts that put no spaces between words have none.
 const UNSPACED = ["Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar"].map((name) => `\\p{scx=${name}}`).join("");
@@ -17,16 +16,65 @@ function wordPattern(term) {
   return { test: (text) => pattern.test(String(text).normalize()) };
 }
 
-/** Flags on the rows that have a word in some cell, or that have the factor that it names. */
-function rowsWith(term) {
-  const pattern = wordPattern(term), number = Number(term), flags = new Uint8Array(allRows.length);
-  for (const column of searched) {
+const numberIn = (term) => Number(/^-?\d{1,3}(,\d{3})+(\.\d+)?$/.test(term) ? term.replaceAll(",", "") : term);
+
+/** For each code of a column, whether its value has a term. In a number, a * stands for any digits. */
+function valuesWith(column, term) {
+  if (!isNumeric(column)) {
+    const pattern = wordPattern(term);
+    return column.values.map((value) => value !== null && pattern.test(value));
+  }
+  const number = numberIn(term), digits = /^[-\d.]*(\*[\d.]*)+$/.test(term) && new RegExp(`^${term.replaceAll(".", "\\.").replace(/\*+/g, ".*")}$`);
+  return column.values.map((value) => (digits ? value !== null && digits.test(value) : value === number));
+}
+
+/** A column's name at the start of a text and then a value of it, as in "citizen no" or "age=45". */
+function namedClause(text) {
+  for (const column of [...data.columns].sort((a, b) => b.name.length - a.name.length)) {
+    const name = column.name.normalize(), after = text.slice(name.length), gap = /^(\s*[:=]\s*|\s+)/.exec(after);
+    const match = gap && text.slice(0, name.length).toLowerCase() === name.toLowerCase() && TERM.exec(after.slice(gap[0].length));
+    if (!match) continue;
+    const term = match[1] ?? match[0], hits = valuesWith(column, term);
+    if (hits.includes(true) || (isNumeric(column) && !Number.isNaN(numberIn(term)))) {
+      return { length: name.length + gap[0].length + match[0].length, hits: [[column, hits]], reading: `“${term}” in the column ${column.name}` };
+    }
+  }
+}
+
+/** "no" or "not" at the start of a text, and then a factor's name. */
+function negatedClause(text) {
+  const match = /^not?\s+(?:"([^"]+)"|(\S+))/i.exec(text), name = (match?.[1] ?? match?.[2])?.toLowerCase();
+  const factor = factors.find((other) => other.name.toLowerCase() === name);
+  return factor && { length: match[0].length, hits: [[factor, [false, true, false]]], reading: `“no” in the column ${factor.name}` };
+}
+
+/** A term in any cell, or as the name of a factor that the case has. */
+function plainClause(text) {
+  const match = TERM.exec(text), term = match[1] ?? match[0], pattern = wordPattern(term);
+  const hits = searched.map((column) => {
     const named = column.kind === "factor" && (pattern.test(column.name) || pattern.test(column.description));
-    const matches = isNumeric(column) ? (value) => value === number : (value) => value !== null && pattern.test(value);
-    const hits = column.values.map((value, code) => matches(value) || (named && code === 2));
-    if (!hits.includes(true)) continue;
+    return [column, valuesWith(column, term).map((hit, code) => hit || (named && code === 2))];
+  });
+  return { length: match[0].length, hits };
+}
+
+/** The parts of a search, all of which a case must meet. Each has the codes that it wants in some columns. */
+function clausesOf(search) {
+  const clauses = [];
+  for (let text = search.normalize().trim(); text; text = text.trimStart()) {
+    const clause = TERM.test(text) && (namedClause(text) || negatedClause(text) || plainClause(text));
+    if (clause) clauses.push(clause);
+    text = text.slice(clause ? clause.length : 1);
+  }
+  return clauses;
+}
+
+/** Flags on the rows that meet a clause. */
+function rowsWith({ hits }) {
+  const flags = new Uint8Array(allRows.length);
+  for (const [column, wanted] of hits.filter(([, own]) => own.includes(true))) {
     const codes = codesOf(column);
-    for (let row = 0; row < flags.length; row++) if (hits[codes[row]]) flags[row] = 1;
+    for (let row = 0; row < flags.length; row++) if (wanted[codes[row]]) flags[row] = 1;
   }
   return flags;
 }
@@ -49,7 +97,7 @@ function filterTest([name, relation, wanted]) {
 }
 
 /** The rows that a selection shows. A case whose id is the very search comes first. */
-function selectedRows({ search, filters, against, sort, falling }) {
+function selectedRows({ search, filters, against, sort, falling }, clauses = clausesOf(search)) {
   let rows = against >= 0 ? opponentsOf(against) : allRows;
   for (const filter of filters) rows = rows.filter(filterTest(filter));
   const typed = search.trim().normalize(), folded = typed.toLowerCase();
@@ -59,7 +107,7 @@ function selectedRows({ search, filters, against, sort, falling }) {
     return (id === typed) + 2 * (lower === folded) + (lower === bare) / 2;
   };
   const exact = !typed ? [] : rows.filter(closeness).sort((a, b) => closeness(b) - closeness(a));
-  for (const flags of termsOf(search).map(rowsWith)) rows = rows.filter((row) => flags[row]);
+  for (const flags of clauses.map(rowsWith)) rows = rows.filter((row) => flags[row]);
   if (exact.length) rows = rows.filter((row) => !exact.includes(row));
   return exact.concat(sort ? sortedBy(sort, falling, rows) : rows);
 }

@@ -11,7 +11,6 @@ from cbr.audits.suggestions import suggestions
 from cbr.inquiries.report import Report
 from cbr.present.html import script_data as rules
 from cbr.present.wording.families import wording
-from tests.reference.browser import show, watched_tab
 from tests.reference.casebases import COLOURS, LEVELS, random_casebase, seeds
 
 FACTS = """queries.map((query) => features.map(({ name, kind, values }) => {
@@ -33,21 +32,14 @@ ANSWERS = """queries => ({
 })""".replace("FACTS", FACTS)
 
 
-@pytest.fixture(scope="module")
-def tab():
-    with watched_tab() as tab:
-        yield tab
-
-
 @pytest.fixture
-def ask(tab, tmp_path):
+def ask(tab):
     def answers(reasoner, queries=()):
-        show(tab, Report(reasoner, 0, None).page(), tmp_path / "audit.html")
+        tab.show(Report(reasoner, 0, None).page())
         found, rows = tab.evaluate(ANSWERS, list(queries)), range(len(reasoner.casebase))
         assert found["opponents"][0] == [reasoner.opponents(row).tolist() for row in rows]
         for text, certain in found["cards"]:
             assert ("may be" not in text) == certain and "undefined" not in text
-        assert not tab.events
         return found
 
     return answers
@@ -251,7 +243,7 @@ CARD = """queries => FACTS.map((facts) => {
 
 
 @pytest.mark.parametrize("seed", seeds(3))
-def test_scorecards(tab, tmp_path, seed):
+def test_scorecards(tab, seed):
     rng, kind = random.Random(seed), seed % 3
     known = {"a": [False, True], "n": range(0, 40, 3), "care": LEVELS, "colour": COLOURS}
 
@@ -274,7 +266,7 @@ def test_scorecards(tab, tmp_path, seed):
         categories={"colour": COLOURS},
     )
     card = cbr.fit(casebase, "scorecard", amounts=kind == 2)
-    show(tab, Report(card, None, None).page(), tmp_path / "audit.html")
+    tab.show(Report(card, None, None).page())
     queries = [values(known | {"n": range(-2, 45)}) for _ in range(40)]
     new = casebase.new_cases(list(map(entry, queries)))
     for found, case, own in zip(
@@ -285,7 +277,6 @@ def test_scorecards(tab, tmp_path, seed):
             assert found.get(name) == pytest.approx(getattr(own, name))
         assert found["ids"] == [balance and balance.id for balance in card.cite(case)]
         assert "undefined" not in found["text"] and "NaN" not in found["text"]
-    assert not tab.events
 
 
 def test_a_table_gets_suggestions_for_what_precedent_leaves_unsettled(tab, tmp_path):
@@ -295,12 +286,12 @@ def test_a_table_gets_suggestions_for_what_precedent_leaves_unsettled(tab, tmp_p
     lines = [f"{a},{b},{int(x)}" for (a, b), x in zip(values, outcomes)]
     (tmp_path / "t.csv").write_text("\n".join(["a,b,outcome", *lines]))
     reasoner = cbr.fit(cbr.load(tmp_path / "t.csv"))
-    show(tab, Report(reasoner, None, None).page(), tmp_path / "audit.html")
+    tab.show(Report(reasoner, None, None).page())
     queries = [{"a": a, "b": b} for a in range(0, 20, 3) for b in range(0, 20, 3)]
-    script = "(facts) => suggestionNote(facts, verdictOn(facts)).textContent"
+    script = "(facts) => suggestionNote(facts, verdictOn(facts)).textContent ?? null"
     notes = tab.evaluate(f"queries => {FACTS}.map({script})", queries)
     predictions = reasoner.best_supported().predict_all(queries)
     expected = suggestions(reasoner, predictions, contested(reasoner.precedents, predictions))
-    assert any(notes) and not all(notes) and not tab.events
+    assert any(notes) and not all(notes)
     for note, own in zip(notes, expected.suggested, strict=True):
         assert f"“{own.outcome}” (" in note if own else note is None
