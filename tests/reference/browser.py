@@ -17,7 +17,8 @@ _AIM = f"""(wanted) => {{
 }}"""
 _FILL = """([selector, value]) => {
   const control = document.querySelector(selector);
-  control.value = control.options ? [...control.options].find((o) => o.text === value).value : value;
+  const chosen = control.options && [...control.options].find(({ text }) => text === value);
+  control.value = control.options ? chosen.value : value;
   for (const kind of ["input", "change"]) control.dispatchEvent(new Event(kind, { bubbles: true }));
 }"""
 
@@ -120,12 +121,13 @@ class Tab:
     @contextmanager
     def on_paper(self):
         """Apply the page's rules for print to the screen, which Firefox cannot be told to do."""
-        self.evaluate("""async () => {
-          await dispatchEvent(new Event("beforeprint"));
+        self.evaluate("""() => {
+          dispatchEvent(new Event("beforeprint"));
           const rules = [...document.styleSheets].flatMap((sheet) => [...sheet.cssRules]);
           window.swapped = rules.flatMap(({ media }) => (media ? [[media, media.mediaText]] : []));
           for (const [media, text] of swapped) {
-            media.mediaText = text === "print" ? "all" : text.startsWith("screen") ? "not all" : text;
+            if (text === "print") media.mediaText = "all";
+            if (text.startsWith("screen")) media.mediaText = "not all";
           }
         }""")
         yield

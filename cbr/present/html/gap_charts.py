@@ -23,7 +23,10 @@ _HOW = (
     "A dot is the best estimate of a gap to other cases with the same merits, and its line is the"
     " 95% interval."
 )
-_CLEAR = " A gap is “clear” if it stands out even after allowing for the number of groups."
+_CLEAR = (
+    " Only a gap that is marked “clear” stands out after allowing for the number of groups. No mark"
+    " does not mean fair."
+)
 
 
 class _Gap(NamedTuple):
@@ -70,7 +73,7 @@ def of_groups(
     shown.sort(key=lambda group: (group.gap is None, group.gap or 0))
     cut = f" Shown: the {most} clearest of {len(groups):,} groups." if groups[most:] else ""
     gaps = [_of_group(group, group.value) for group in shown]
-    return _chart(casebase, f"Gaps by {groups[0].column}", gaps, _CLEAR + cut)
+    return _chart(casebase, f"Gaps in the decisions, by {groups[0].column}", gaps, _CLEAR + cut)
 
 
 def under_deciders(casebase: Casebase, found: Sequence[GapUnder]) -> Iterator[Intervals]:
@@ -96,4 +99,4 @@ def beside_decisions(casebase: Casebase, found: Sequence[GroupGaps]) -> Iterator
             for group, whose in ((own.model, "trained model"), (own.decisions, "past decisions"))
         ]
         cut = f" Shown: {SHOWN // 2} of {len(groups):,} groups." if groups[SHOWN // 2 :] else ""
-        yield from _chart(casebase, f"The trained model's gaps by {column}", gaps, _CLEAR + cut)
+        yield from _chart(casebase, f"Gaps in its answers, by {column}", gaps, _CLEAR + cut)

@@ -25,13 +25,18 @@ LISTED, _NAMED = 6, 3  # decisions in the section, and on the first screen
 _WEIGHED = 12  # facts in a chart or a comparison
 
 
+def _copies(casebase: Casebase, row: int) -> int:
+    """Return how many other cases have the same facts and outcome as the one in this `row`."""
+    columns = [*map(casebase.ranks_or_blank, range(len(casebase.vocabulary))), casebase.outcomes]
+    return int(np.all([own == own[row] for own in columns], axis=0).sum()) - 1
+
+
 def _card(casebase: Casebase, place: int, entry: Surprise) -> list[Block]:
     """Say why the decision at this `place` in the list is surprising, and set it beside the
     precedent that speaks against it."""
     blocks: list[Block] = [f"{place}. " + answers.decided(casebase, entry)]
     row, balance = casebase.row(entry.id), entry.balance
-    columns = [*map(casebase.ranks_or_blank, range(len(casebase.vocabulary))), casebase.outcomes]
-    if others := int(np.all([own == own[row] for own in columns], axis=0).sum()) - 1:
+    if others := _copies(casebase, row):
         blocks.append(
             f"{count(others, 'other case has', 'other cases have')} the same facts and outcome."
         )
@@ -58,9 +63,10 @@ def review(section: Section, casebase: Casebase, found: Sequence[Surprise], trus
         rows = [casebase.row(entry.id) for entry in odd[:_NAMED]]
         first = series(cite(casebase, row, row == rows[0]) for row in rows)
         which = "decisions" if rows[1:] else "decision"
-        section.findings.append(
-            Finding("Look at first", Text(first, f": the most surprising {which}."))
-        )
+        alike = any(_copies(casebase, row) for row in rows)
+        tie = " Some others have the same facts and outcome." if alike else ""
+        text = Text(first, f": the most surprising {which}.", tie)
+        section.findings.append(Finding("Look at first", text))
     else:
         section.blocks.append(answers.weak(casebase, trust))
     section.blocks += [
@@ -78,7 +84,7 @@ def weights(section: Section, scorecard: Scorecard) -> None:
         Bar(named(vocabulary[i]), [spans[i] / spans[shown[0]]], points.number(spans[i]))
         for i in shown
     ]
-    caption = "Each bar is the most points that one fact can make. It shows no cause."
+    caption = "Each bar is the most points that one fact can add. It shows no cause."
     if len(shown) < len(spans):
         caption += f" Shown: {len(shown)} of {len(spans):,} facts."
     if bars:

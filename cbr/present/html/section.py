@@ -15,7 +15,7 @@ Filter = tuple[str, str]  # a column of the table of cases, and the value that i
 
 # In a picture's own points, of which its words have 11. A sheet of A4 or Letter has room for
 # 520 by 660 points, so at this scale they print at over 7.
-_SCALE, _SHEET, _OVERLAP = 0.65, (800, 1015), (200, 80)
+_SCALE, _SHEET, _OVERLAP = 0.65, (800, 1015), (300, 120)
 
 
 @dataclass(frozen=True)

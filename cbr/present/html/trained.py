@@ -98,12 +98,14 @@ def _chart(columns: Sequence[Column]) -> Chart | None:
         else:
             continue
         size = len(column.codes)
+        if column.name == _DEFIES:
+            size -= int((column.codes == column.values.index("not tested") + 1).sum())
         marked = int((column.codes == column.values.index(value) + 1).sum())
         figure = f"{marked:,} of {size:,} ({percent(marked, size)})"
         parts = [marked / (size or 1), 1 - marked / (size or 1)]
-        bars.append(Bar(label.capitalize()[0] + label[1:], parts, figure, (column.name, value)))
+        bars.append(Bar(label[0].upper() + label[1:], parts, figure, (column.name, value)))
     title, key = "Past cases to check in the trained model", [("", "bad"), ("", "plain")]
-    return Chart(title, key, bars, "Only cases that were found are counted.") if bars else None
+    return Chart(title, key, bars, "Only what was tested and found is counted.") if bars else None
 
 
 def section_on(section: Section, found: Examination, columns: Sequence[Column]) -> None:

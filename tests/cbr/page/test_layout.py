@@ -72,7 +72,7 @@ HIDDEN = """() => {
     .filter((element) => element.getClientRects().length);
   const some = shown.filter((_, at) => at < 25 || at % Math.ceil(shown.length / 25) === 0);
   return [...some, ...some.toReversed()].filter((element) => {
-    element.focus({ focusVisible: true });
+    element.focus();
     const { left, right, top, bottom } = element.getClientRects()[0];
     const x = (Math.max(left, 0) + Math.min(right, innerWidth)) / 2;
     const y = (Math.max(top, 0) + Math.min(bottom, innerHeight)) / 2;

@@ -58,7 +58,10 @@ def test_the_first_screen_and_the_record(opened, tab, table):
     assert f"case {result.worst_first()[0] + 1} " in found["Most conflicts"].lower()
     assert "Male" in found["Groups"]
     assert tab.evaluate("() => $('.findings').getBoundingClientRect().bottom") < 800
-    assert tab.texts(".overview h3") == ["Pairs of decisions in conflict", "Gaps by sex"]
+    assert tab.texts(".overview h3") == [
+        "Pairs of decisions in conflict",
+        "Gaps in the decisions, by sex",
+    ]
     assert tab.text("#view-report h2") == "Case 7"
     record = tab.text("#on-Record")
     assert all(part in record for part in ("Ignored\tnote", "Protected\tsex"))
@@ -85,7 +88,7 @@ def test_the_chart_of_gaps_is_drawn_to_scale(tab):
     reasoner = cbr.fit(cbr.Casebase.from_table(frame, granted, by=["office"]))
     tab.show(cbr.html_report(reasoner))
     groups = sorted(cbr.groups(reasoner), key=lambda group: group.gap)
-    drawn = tab.evaluate("""() => [...document.querySelectorAll("#on-Groups .interval")].map((e) => {
+    drawn = tab.evaluate("""() => [...$("#on-Groups").querySelectorAll(".interval")].map((e) => {
       const [whole, line, dot] = [e, ...e.children].map((part) => part.getBoundingClientRect());
       const from = (x) => (2 * (x - whole.left)) / whole.width - 1;
       return [line.left, dot.left + dot.width / 2, line.right].map(from);
@@ -357,7 +360,7 @@ def test_a_large_picture_is_printed_in_parts_that_cover_it():
     for size in ((300, 200), (800, 1015), (801, 1016), (2500, 900), (1400, 3000)):
         sheets = Picture('<svg width="{}pt" height="{}pt">'.format(*size)).sheets
         assert (len(sheets) == 1) == (size[0] <= 800)
-        for side, (length, box) in enumerate(zip(size, (200, 80))):
+        for side, (length, box) in enumerate(zip(size, (300, 120))):
             spans = sorted({(own[side], own[side] + own[side + 2]) for own in sheets})
             assert (spans[0][0], spans[-1][1]) == (0, length)
             assert all(end - start >= box for (_, end), (start, _) in pairwise(spans))

@@ -1,13 +1,23 @@
 // Keeping things in view: the keyboard's focus, and every cell of a table that is not of cases.
 
-// Browsers scroll to the focus, but not out from under what sticks.
+/** How far to scroll so that a span lies between two edges, or else begins at the first. */
+const shortfall = (start, end, first, last) => Math.min(start - first, Math.max(0, end - last));
+
+let pointing = false; // scrolling under a pointer would spoil its click
+addEventListener("pointerdown", () => { pointing = true; });
+addEventListener("keydown", () => { pointing = false; });
+
+// Browsers scroll to the focus, but not out from under what sticks, and Firefox not within a picture.
 addEventListener("focusin", ({ target }) => {
-  if (!target.matches(":focus-visible") || target.closest("header") || target.matches("h1, h2")) return;
+  if (pointing || target.closest("header") || target.matches("h1, h2")) return;
+  const { left, right, top, bottom } = target.getBoundingClientRect(), scroller = target.parentElement.closest(".scroll");
+  if (scroller) {
+    const frame = scroller.getBoundingClientRect(), stuck = target.closest(".cases tr")?.firstChild;
+    const hidden = stuck && !stuck.contains(target) ? stuck.offsetWidth : 0;
+    scroller.scrollLeft += shortfall(left, right, frame.left + hidden, frame.right);
+  }
   const covered = $("header").offsetHeight + ($("#trial-verdict")?.offsetHeight ?? 0);
-  document.documentElement.style.scrollPaddingTop = `${covered + 16}px`;
-  const first = target.closest(".cases tr")?.firstChild;
-  if (first) target.closest(".scroll").style.scrollPaddingLeft = first.contains(target) ? 0 : `${first.offsetWidth}px`;
-  (target.querySelector(":scope > g") ?? target).scrollIntoView({ block: "nearest", inline: "nearest" });
+  scrollBy(0, shortfall(top, bottom, covered + 16, innerHeight - 8));
 });
 
 const PAPER = 790, CARD = 350; // the pixels of a screen's type that fit across a sheet, and a card on it
