@@ -1,7 +1,7 @@
 """python -m benchmarks [GROUP ...] prints each group as a Markdown table.
 
-For `shapes` and `growth`, GROUP:ROWS runs only the rows that match a regular expression. For
-`shapes`, GROUP:ROWS:COMMANDS also picks the columns, as in `shapes:chain:verify`.
+For `shapes`, `abilities` and `growth`, GROUP:ROWS runs only the rows that match a regular
+expression. For the first two, GROUP:ROWS:COMMANDS also picks columns, as in `shapes:chain:verify`.
 """
 
 import sys
@@ -22,6 +22,7 @@ GROUPS = [
     "startup",
     "growth",
     "shapes",
+    "abilities",
     "terminal",
     "hierarchy",
     "variants",
@@ -34,7 +35,7 @@ GROUPS = [
 for name, *patterns in (word.split(":") for word in sys.argv[1:] or GROUPS):
     if name not in GROUPS:
         sys.exit(f"Choose from: {', '.join(GROUPS)}")
-    if len(patterns) > {"shapes": 2, "growth": 1}.get(name, 0):
+    if len(patterns) > {"shapes": 2, "abilities": 2, "growth": 1}.get(name, 0):
         sys.exit(__doc__)
     print(f"\n## {name}\n")
     try:

@@ -141,9 +141,10 @@ class GroupedCases:
             self._adjusted[key] = Adjusted(self.outcome, controls, self.units)
         return self._adjusted[key]
 
-    def effect(self, column: str, code: int) -> Effect:
+    def effect(self, column: str, code: int, sampled: bool = False) -> Effect:
         """Return the effect of being in the group of a `column` that has this `code`. Raise
-        `NoEstimate` if the table cannot tell it."""
+        `NoEstimate` if the table cannot tell it. If `sampled`, a small group is compared with only
+        some of the other cases."""
         if (column, code) in self._effects:
             return self._effects[column, code]
         member = (self.codes(column) == code) * 1.0
@@ -154,7 +155,8 @@ class GroupedCases:
                 any(self.shares_in_clusters(column)) and _explained(member, self.units) > _MOSTLY
             )
         try:
-            effect = self.adjusted(column, code).effect(member, in_strata)
+            adjusted = self.adjusted(column, code)
+            effect = (adjusted.sampled_effect if sampled else adjusted.effect)(member, in_strata)
         except NoEstimate as reason:
             if merits and str(reason) == DETERMINED:
                 raise NoEstimate(f"the column {merits[0]!r} all but determines it") from None

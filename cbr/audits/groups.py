@@ -23,6 +23,7 @@ from solvers.runtime.limits import progress
 LEVEL = 0.05  # the chance that any group of a fair table is said to lean
 _NAMED = 50  # groups of a column, beyond which only those that lean are told what overlaps them
 _ALL_MODELLED = 3  # groups of any column, up to which each has a model of its own
+SAMPLED_FROM = 1_000_000  # cases × groups with models of their own, which take some seconds
 
 
 @dataclass(frozen=True)
@@ -92,13 +93,13 @@ def _estimates(cases: GroupedCases, column: str, level: float) -> list[Estimate 
     """Return the gap of each group of a `column`, or the reason why it has none.
 
     Many groups are first screened all at once, and only those that come near to leaning at this
-    `level` get a model of their own.
+    `level` get a model of their own. If those are many, each is fitted on a sample.
     """
 
-    def modelled(code: int) -> Estimate | str:
+    def modelled(code: int, sampled: bool = False) -> Estimate | str:
         progress("estimating gaps", code / count)
         try:
-            return cases.effect(column, code).overall()
+            return cases.effect(column, code, sampled).overall()
         except NoEstimate as reason:
             return str(reason)
 
@@ -112,8 +113,9 @@ def _estimates(cases: GroupedCases, column: str, level: float) -> list[Estimate 
         screened = cases.adjusted(column).screened(codes, count)
     except NoEstimate as reason:
         return [str(reason)] * count
-    doubtful = (e == DETERMINED if isinstance(e, str) else e.p() < 2 * level for e in screened)
-    return [modelled(code) if own else screened[code] for code, own in enumerate(doubtful)]
+    doubtful = [e == DETERMINED if isinstance(e, str) else e.p() < 2 * level for e in screened]
+    sampled = count > MODELLED and sum(doubtful) * len(codes) > SAMPLED_FROM
+    return [modelled(code, sampled) if own else screened[code] for code, own in enumerate(doubtful)]
 
 
 def _contrasts(

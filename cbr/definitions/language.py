@@ -15,7 +15,7 @@ from types import CodeType
 from typing import Any, NoReturn
 
 from bcl.errors import InputError
-from cbr.definitions.algebra import Algebra, Symbolic, Truth
+from cbr.definitions.algebra import FALSE, Algebra, Symbolic, Truth
 
 State = Any  # a situation, in whatever form the world holds it
 Literals = tuple[int, ...]  # one for each outcome
@@ -101,11 +101,12 @@ class Outcome(Symbolic):
     t: Literals
 
     def _among(self, outcomes: slice) -> Truth:
-        return self.world.algebra.any(map(self.world.truth, self.t[outcomes]))
+        return self.world.algebra.any(self.world.truth(t) for t in self.t[outcomes] if t != FALSE)
 
     def __eq__(self, other: object) -> Truth:  # type: ignore[override]
         truth, theirs = self.world.truth, self.world.literals(other)
-        return self.world.algebra.all(truth(a).iff(truth(b)) for a, b in zip(self.t, theirs))
+        pairs = (pair for pair in zip(self.t, theirs) if pair != (FALSE, FALSE))
+        return self.world.algebra.all(truth(a).iff(truth(b)) for a, b in pairs)
 
     def __ne__(self, other: object) -> Truth:  # type: ignore[override]
         return ~(self == other)

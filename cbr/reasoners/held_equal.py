@@ -88,9 +88,11 @@ class HeldEqual:
         self._effects = whitening @ fit
         self._errors = whitening * np.sqrt(left / max(1, freedom))
         inflated = np.square(whitening).sum(axis=1) * lengths**2 > _INFLATED
-        self._bars = np.maximum(CLEAR, inflated * _PARTIAL * max(0, freedom) ** 0.5)
+        bars = np.maximum(CLEAR, inflated * _PARTIAL * max(0, freedom) ** 0.5)
         # Collinear columns cannot be told apart, and a saturated fit shows nothing.
         self._untold = vectors[:, ~kept] if freedom > 0 else vectors
+        errors, untold = (np.linalg.norm(own, axis=1) for own in (self._errors, self._untold))
+        self._clear_alone = (untold < 1e-6) & (abs(self._effects) > bars * errors + 1e-9)
 
     def effects(self, index: int) -> Array | None:
         """Return the coefficient of the feature at `index`, or one for each value of a category.
@@ -100,11 +102,11 @@ class HeldEqual:
     def clear(self, index: int) -> Array:
         """Return a matrix that says of each two values of the feature at `index` whether the first
         is clearly the more favourable. For any other feature they are its low and its high end."""
-        parts = [own[self._terms[index]] for own in (self._effects, self._errors, self._untold)]
-        bar = CLEAR
-        if len(parts[0]) == 1:
-            bar = self._bars[self._terms[index].start]
-            parts = [np.stack([0 * part[0], part[0]]) for part in parts]
+        terms = self._terms[index]
+        if terms.stop - terms.start == 1:
+            effect = self._effects[terms.start] * self._clear_alone[terms.start]
+            return np.array([[False, effect < 0], [effect > 0, False]])
+        parts = [own[terms] for own in (self._effects, self._errors, self._untold)]
 
         def distances(rows: Array) -> Array:
             products = rows @ rows.T
@@ -114,5 +116,5 @@ class HeldEqual:
 
         differences = parts[0][:, None] - parts[0]
         told = distances(parts[2]) < 1e-6
-        flags: Array = told & (differences > bar * distances(parts[1]) + 1e-9)
+        flags: Array = told & (differences > CLEAR * distances(parts[1]) + 1e-9)
         return flags

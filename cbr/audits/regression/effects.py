@@ -18,6 +18,9 @@ _OVERLAP = 0.1  # of a cause's variance, which the controls must leave for a com
 _IN_STRATA = 0.01  # the same where a category explains it, since that leaves no misfit
 _SOME = 2000  # clusters, from which the terms' share of them is estimated
 _FEWEST = 8  # cases beyond the number of terms
+# A sample for one group has so many other cases for each of its own, which widens its interval by
+# about 3%, and at least so many for each term and in all.
+_FOR_A_CASE, _FOR_A_TERM, _COMPARED = 16, 20, 3000
 TOO_FEW = "there are too few independent cases"
 DETERMINED = "the other columns all but determine it"
 
@@ -109,6 +112,29 @@ class Adjusted:
         if not self._overlaps(left @ left, cause.var() * len(cause), terms, least):
             raise NoEstimate(DETERMINED)
         return Effect(left, self._noise(both))
+
+    def sampled_effect(self, member: Array, in_strata: bool = False) -> Effect:
+        """Return the `effect` of being a `member` of a small group, from all its cases and a sample
+        of the others. The cases must be in a random order.
+
+        Cases that are like the group's are drawn more often. The draw ignores the outcomes, so it
+        leaves their model as it is, and what all the cases predict is held equal too.
+        """
+        size, own = len(member), int(member.sum())
+        wanted = own + max(_FOR_A_CASE * own, _FOR_A_TERM * self._additive.rank, _COMPARED)
+        if 2 * wanted > size:
+            return self.effect(member, in_strata)
+        alike = np.maximum(member - self._additive.residuals(member), own / size / 4).round(9)
+        turns = np.where(member > 0, -1, np.arange(size) / alike)
+        rows = np.flatnonzero(turns <= np.partition(turns, wanted)[wanted])
+        controls = [*self._additive.controls, Control(self.fitted.round(9))]
+        controls = [Control(each.values[rows], each.categorical) for each in controls]
+        clusters = self.clusters
+        clusters = None if clusters is None else np.unique(clusters[rows], return_inverse=True)[1]
+        try:
+            return Adjusted(self.outcome[rows], controls, clusters).effect(member[rows], in_strata)
+        except NoEstimate:  # which all the cases may still give
+            return self.effect(member, in_strata)
 
     def screened(self, groups: Array, count: int) -> list[Estimate | str]:
         """Estimate the effect of each of `count` `groups` against the rest, all at once, with only

@@ -66,8 +66,7 @@ def regions(
     `Precedent.split` for another. A `note` opens the caption.
     """
     if reasoner.vocabulary.graded:
-        scale = reasoner.vocabulary.outcomes
-        reasoner = reasoner.split(scale[len(scale) // 2])
+        reasoner = reasoner.at_cut(len(reasoner.vocabulary.outcomes) // 2)
     anchors, vocabulary = reasoner.whole.anchors, reasoner.vocabulary
     axes = vocabulary.indices(dimensions)
     if len(set(axes)) != 2 or len(axes) != 2:

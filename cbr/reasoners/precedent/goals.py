@@ -24,7 +24,7 @@ def goal(precedent: Precedent, lowest: range, highest: range) -> Classifier:
             """Return the literal for "at least" the grade `cut` (`x` is 1), or "below" it (0)."""
             if cut in (0, len(scale)):
                 return constant((cut == 0) == x)
-            return precedent.split(scale[cut]).forced(state, x)[0]
+            return precedent.at_cut(cut).forced(state, x)[0]
 
         parts = [forced(1, lowest.start), -forced(1, lowest.stop)]
         parts += [forced(0, highest.stop), -forced(0, highest.start)]
@@ -52,7 +52,7 @@ class End:
     @cached_property
     def reasoner(self) -> Precedent:
         """The reasoner on two outcomes that has only the precedents on this side of the cut."""
-        return self.whole.split(self.whole.vocabulary.outcomes[self.cut]).only(self.x)
+        return self.whole.at_cut(self.cut).only(self.x)
 
     @cached_property
     def lifted(self) -> Classifier:

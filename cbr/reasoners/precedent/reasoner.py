@@ -83,6 +83,11 @@ class Precedent(Forcing, Reasoner, encoded=True):
         or above. The directions stay the same."""
         return self.on(split_at(self.casebase, grade))
 
+    def at_cut(self, cut: int) -> Self:
+        """Return the `split` at the grade numbered `cut`, to ask what it forces. A tolerance has no
+        part in that, and is left out."""
+        return self.on(self.casebase.split(cut))
+
     def only(self, x: int) -> Self:
         """Return this reasoner with only the cases of the outcome numbered `x`. It is meant for two
         outcomes."""

@@ -1,6 +1,7 @@
 """What speeds up the verification of precedent."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +11,7 @@ from bcl.syntax.terms import Bound
 from cbr.definitions.language import Property
 from cbr.definitions.monotone import MonotoneForcing, MonotoneWorld
 from cbr.definitions.precedent import Precedents
+from cbr.definitions.properties import PROPERTIES
 from cbr.reasoners.precedent.world import PrecedentWorld
 from cbr.reasoners.speedups import Proof, Speedups
 from cbr.reasoners.worlds import SymbolicWorld
@@ -54,16 +56,29 @@ class PrecedentSpeedups(Speedups["Precedent"]):
             ]
             yield reasoner.on(casebase.take(np.union1d(np.concatenate(rows), [row]))), bounds
 
+    def _on_few_grades(self, property: Property) -> "Precedent":
+        """Return a stand-in, for a proof that reads no case, with no more grades than it needs.
+
+        A built-in `property` sees only the order of the two ends of the scale, its own outcomes,
+        and each situation's floor and ceiling. So if it fails, it fails with so many grades.
+        """
+        reasoner, scale = self.reasoner, self.reasoner.vocabulary.outcomes
+        needed = 2 + len(property.outcomes) + 2 * len(property.situations)
+        if len(scale) <= needed or property not in PROPERTIES.values():
+            return reasoner
+        vocabulary = reasoner.vocabulary.with_outcomes(scale[:needed])
+        return reasoner.on(replace(reasoner.casebase.take([]), vocabulary=vocabulary))
+
     def short_proof(self, property: Property, quick: bool = False) -> Proof | None:
         """Return a proof if the `property` follows from the monotonicity of forcing alone, knowing
         nothing of the precedents except whether they are consistent."""
         reasoner = self.reasoner
         if reasoner.casebase.within is not None or reasoner.casebase.blanks is not None:
             return None
-        real, base = reasoner.definition, SymbolicWorld(reasoner)
+        real, base = reasoner.definition, SymbolicWorld(self._on_few_grades(property))
         assert isinstance(real, Precedents)
         vague = MonotoneForcing(real.orders, real.reasons, None, reasoner.consistent)
-        world = MonotoneWorld(vague, reasoner.cases(base.algebra), lambda: vague)
+        world = MonotoneWorld(vague, base.reasoner.cases(base.algebra), lambda: vague)
         states = [base.possible_state() for _ in property.situations]
         outcomes = [world.any_outcome() for _ in property.outcomes]
         failing = property.violation(world, list(map(base.point, states)), outcomes)

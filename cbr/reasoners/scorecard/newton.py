@@ -11,10 +11,27 @@ from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
 _CHUNK = 1 << 19  # cells of the design that are held at once
+# From so many rows, and terms for each feature, tallying pairs of codes was measured to be quicker.
+_TALLIED_ROWS, _TALLIED_TERMS = 1000, 6
 _ROUNDS = 50  # of Newton's method, and of pivoting; a few are the rule
 # Newton's method stops once a round gains less than this share of the loss, or this much in all.
 _SHARE, _GAIN = 1e-3, 0.05
 _LARGE = 1.0  # a step from which the loss is far from quadratic
+
+
+def _tallied_gram(features: list[tuple[Array, Array]], weights: Array) -> Array:
+    """Return `Design.gram` for `features`, each given by its codes and its table, from the sum of
+    the `weights` at each pair of codes."""
+    width, blocks = max(table.shape[1] for _, table in features), dict[tuple[int, int], Array]()
+    for first, (codes, table) in enumerate(features):
+        check_time(0)
+        lines = codes.astype(np.intp) * width
+        for second, (others, theirs) in enumerate(features[: first + 1]):
+            tally = np.bincount(lines + others, weights, width**2).reshape(width, width)
+            blocks[first, second] = table @ tally[: table.shape[1], : theirs.shape[1]] @ theirs.T
+            blocks[second, first] = blocks[first, second].T
+    every = range(len(features))
+    return np.block([[blocks[first, second] for second in every] for first in every])
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +81,8 @@ class Design:
         size = len(self.owners)
         gram, step = np.zeros((size, size)), _CHUNK // max(1, size)
         used = [(codes, table) for codes, table in zip(self.codes, self.tables) if len(table)]
+        if len(weights) >= _TALLIED_ROWS and size >= _TALLIED_TERMS * len(used) > 0:
+            return _tallied_gram(used, weights)
         for start in range(0, len(weights) if size else 0, step):
             check_time(0)
             rows = slice(start, start + step)

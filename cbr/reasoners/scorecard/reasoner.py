@@ -29,7 +29,7 @@ from cbr.reasoners.scorecard.citing import NONE, Balance, Citing, Rows
 from cbr.reasoners.scorecard.learning import learn_card, resampled
 from cbr.reasoners.speedups import AddedCase, Predictor, Proof, Speedups
 from solvers.dominance.bitsets import Array
-from solvers.runtime.limits import without_collection
+from solvers.runtime.limits import check_time, without_collection
 
 _RESAMPLED = 200_000  # weighted cases, up to which directions are learned from all their copies
 
@@ -287,6 +287,8 @@ class _InBulk(Speedups[Scorecard]):
     def predictor(self, added: Sequence[AddedCase] = ()) -> Predictor:
         if not self.reasoner.is_encoded:
             return super().predictor(added)
+        if added:  # a new card is fitted, which counts as the steps that it was measured to take
+            check_time(150 + self.reasoner.casebase.ranks.size // 200)
         card = self.reasoner.with_cases(added).card
         vocabulary = card.vocabulary
 
