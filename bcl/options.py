@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from shlex import quote
 
-from solvers.runtime.limits import setting
+from solvers.runtime.limits import setting, work_limit
 
 _command_line: ContextVar[bool] = ContextVar("command_line", default=False)
 
@@ -33,3 +33,10 @@ def option(name: str, value: object = None) -> str:
     if value is None:
         return either(f"`{name}`", flag)
     return either(f"{name}={value!r}", flag if value is True else f"{flag} {quote(str(value))}")
+
+
+def default_limit(steps: float) -> AbstractContextManager[None]:
+    """Limit the work inside this block to so many `steps`, and say how to lift that if it stops."""
+    return work_limit(
+        steps, f"the default limit on work, which {option('timeout')} lifts, was reached"
+    )

@@ -412,7 +412,7 @@ class Decision:
         listed = self.alternatives(outcome, fixed, costs, 1, **ways)
         found = next(iter(listed), None)
         if found is None and listed.stopped:
-            raise Stopped
+            raise Stopped(listed.reason)
         return found
 
     @exclusive

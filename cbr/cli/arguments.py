@@ -2,10 +2,12 @@
 
 import csv
 from collections.abc import Mapping
+from math import inf
 from typing import Literal
 
 import click
 
+_STEPS = 200_000  # of work in a search, which take 5 to 10 seconds; a stated limit
 LISTED = 20  # entries of a list: about a screen
 Names = tuple[str, ...]
 
@@ -93,6 +95,12 @@ class Arguments:
         """Return how many entries to list: --limit if it is given, None for --all, and otherwise
         the `default`."""
         return self.limit or (None if self.everything else default)
+
+    @property
+    def search_steps(self) -> float:
+        """The steps of work allowed to a search that may be very long. There is no such limit if
+        the user has set one on time, or has asked for everything."""
+        return inf if self.timeout is not None or self.everything or self.minimal else _STEPS
 
     @property
     def input_files(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Where two reasoners differ."""
 
+from bcl.options import default_limit
 from cbr.inquiries.attempts import attempt
 from cbr.present.answers.comparison import Disagreement, comparison, departures
 from cbr.present.text.reply import Listed, Reply
@@ -25,10 +26,15 @@ def _departures(
 
 
 def compared(
-    first: Reasoner, second: Reasoner, names: tuple[str, str], limit: int | None, shown: int | None
+    first: Reasoner,
+    second: Reasoner,
+    names: tuple[str, str],
+    limit: int | None,
+    shown: int | None,
+    steps: float,
 ) -> Reply:
     """Compare two reasoners with these `names`. Up to `limit` rules and examples are found, and so
-    many examples are `shown` in words.
+    many examples are `shown` in words. The search stops after so many `steps` of work.
 
     One that only suggests decides every case. Against one that does not, the rules are for where
     both decide, and the past cases on which it departs come first.
@@ -37,11 +43,12 @@ def compared(
     suggesting = [side for side in (first, second) if wording(side).suggests]
     other = second if suggesting == [first] else first
     departs = len(suggesting) == 1 and other.learns
-    if not found.equivalent:
-        examples = Listed.of(found.differences(limit, decided=departs))
-        measured = attempt(found.measure, 0.5)
-        rules = Listed.of(found.rules(limit, decided=departs))
-        differences = Disagreement(examples, rules, measured, departs)
+    with default_limit(steps):
+        if not found.equivalent:
+            examples = Listed.of(found.differences(limit, decided=departs))
+            measured = attempt(found.measure, 0.5)
+            rules = Listed.of(found.rules(limit, decided=departs))
+            differences = Disagreement(examples, rules, measured, departs)
     reply = comparison(found, differences, names, shown, first.casebase)
     for side, name in zip((first, second), names):
         # With no fit, a hierarchy may decide nothing, and so agree with any other that has none.

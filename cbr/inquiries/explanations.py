@@ -3,6 +3,7 @@
 from contextlib import suppress
 from functools import partial
 from itertools import starmap
+from math import inf
 from typing import TypeGuard
 
 from bcl.classifiers.classifier import Classifier
@@ -10,6 +11,7 @@ from bcl.errors import InputError
 from bcl.explaining.decision import Choice, Decision, Kind
 from bcl.explaining.sensitivity import Unknown
 from bcl.explaining.sufficient import Sufficient
+from bcl.options import default_limit
 from bcl.space.vocabulary import Situation
 from bcl.syntax.formula import Formula
 from bcl.syntax.terms import Term
@@ -23,7 +25,7 @@ from cbr.reasoners.base import Reasoner
 from cbr.reasoners.precedent.goals import MET, End
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.rounding import roundings
-from solvers.runtime.limits import Enumeration, Stopped
+from solvers.runtime.limits import Enumeration, Stopped, share_of_limits
 
 
 def has_range(reasoner: Reasoner) -> TypeGuard[Precedent]:
@@ -85,22 +87,34 @@ def explain(
     limit: int | None = None,
     end: End | None = None,
     minimal: bool = False,
+    steps: float = inf,
 ) -> Reply:
     """Find one explanation of this `kind` for a `decision` or, with `many`, up to `limit` of them.
     The decision may be an `end` of a range of grades. One AXp of a trained model is sought within a
-    budget, unless it must be `minimal`."""
+    budget, unless it must be `minimal`. A list, or the best explanation, is sought for so many
+    `steps` of work."""
     choice, words = choice or {}, wording(reasoner)
     avoid = choice.get("avoid", ())
     budgeted = kind == "axp" and not minimal
     search_one = decision.axp if budgeted else partial(decision.explanation, kind)
     if many:
-        found = Listed.of(decision.explanations(kind, limit, **choice))
-    elif (one := search_one(**choice)) is None:
-        found = Listed([], True)
-    elif isinstance(one, Sufficient):
-        return explanation.sufficient(reasoner, decision, one)
+        with default_limit(steps):
+            found = Listed.of(decision.explanations(kind, limit, **choice))
     else:
-        found = Listed([one], bool(attempt(partial(decision.is_only, kind, one, avoid))))
+        best = choice.get("smallest") or choice.get("costs") or choice.get("prefer")
+        try:
+            with default_limit(steps if best else inf), share_of_limits(0.8 if best else 1):
+                one = search_one(**choice)
+        except Stopped as stop:
+            if not best:
+                raise
+            any_one = explain(reasoner, decision, kind, {"avoid": avoid}, end=end, steps=steps)
+            return explanation.not_the_best(any_one, str(stop))
+        if isinstance(one, Sufficient):
+            return explanation.sufficient(reasoner, decision, one)
+        with default_limit(steps):
+            only = one is None or attempt(partial(decision.is_only, kind, one, avoid))
+        found = Listed([] if one is None else [one], bool(only))
 
     def details(at: int, term: Term) -> Details:
         if kind == "cxp":
@@ -140,7 +154,7 @@ def why_not(
     words what may not change."""
     found = [_way(reasoner, decision, other) for other in list(ways)]
     if not found and ways.stopped:
-        raise Stopped
+        raise Stopped(ways.reason)
     return explanation.why_not(reasoner, decision, sought, found, held)
 
 

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import islice
@@ -18,9 +18,11 @@ Reporter = Callable[[str, float], None]
 
 @dataclass(slots=True)
 class _Budget:
-    """How many `steps` of work a limit allows, and how many have been `spent`."""
+    """How many `steps` of work a limit allows, and how many have been `spent`. Past it, work
+    stops with this `reason`."""
 
     steps: float
+    reason: str
     spent: int = 0
 
 
@@ -61,10 +63,11 @@ def time_limit(seconds: float | None) -> Iterator[None]:
 
 
 @contextmanager
-def work_limit(steps: float) -> Iterator[None]:
-    """Make the work inside the block raise `Stopped` after this many `steps`, which is at the same
-    point on every machine. The steps count against an enclosing limit too."""
-    outer, own = _budget.get(), _Budget(min(steps, steps_left()))
+def work_limit(steps: float, reason: str = "the limit on work was reached") -> Iterator[None]:
+    """Make the work inside the block raise `Stopped`, with this `reason`, after this many `steps`,
+    which is at the same point on every machine. The steps count against an enclosing limit too."""
+    outer, left = _budget.get(), steps_left()
+    own = _Budget(left, outer.reason) if outer and left <= steps else _Budget(steps, reason)
     try:
         with setting(_budget, own):
             yield
@@ -93,7 +96,9 @@ def allowance(steps: float) -> Iterator[_Budget]:
 def share_of_limits(share: float) -> Iterator[None]:
     """Limit the work inside the block to this `share` of the time and of the steps that are
     left."""
-    with time_limit(share * seconds_left()), work_limit(share * steps_left()):
+    budget = _budget.get()
+    work = work_limit(share * steps_left(), budget.reason) if budget else nullcontext()
+    with time_limit(share * seconds_left()), work:
         yield
 
 
@@ -133,7 +138,7 @@ def check_time(steps: int = 1) -> None:
     if budget := _budget.get():
         budget.spent += steps
         if budget.spent > budget.steps:
-            raise Stopped("the limit on work was reached")
+            raise Stopped(budget.reason)
 
 
 def acquire(lock: "RLock") -> None:

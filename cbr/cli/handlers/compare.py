@@ -26,5 +26,5 @@ def compare(given: Inputs) -> Reply:
         for r, path in ((first, given.file), (second, given.file2))
     )
     return comparison.compared(
-        first, second, (next(names), next(names)), given.most(), given.most(5)
+        first, second, (next(names), next(names)), given.most(), given.most(5), given.search_steps
     )

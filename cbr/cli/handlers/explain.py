@@ -94,8 +94,8 @@ def _queries(
             "prefer": given.prefer,
             "avoid": given.avoid,
         }
-        options = choice, many, given.most(), end
-        reply.add(explanations.explain(reasoner, decision, given.kind, *options, given.minimal))
+        options = choice, many, given.most(), end, given.minimal, given.search_steps
+        reply.add(explanations.explain(reasoner, decision, given.kind, *options))
         if not end:
             own = attempt(
                 lambda: accounts.account(wording(reasoner), situation, reasoner.predict(situation))

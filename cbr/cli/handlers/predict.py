@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bcl.errors import InputError
+from bcl.options import default_limit
 from bcl.space.vocabulary import Situation
 from bcl.syntax.sympy_forms import sympy_text
 from cbr.cli.inputs import Inputs
@@ -65,7 +66,9 @@ def implicants(given: Inputs) -> Reply:
         if given.cover
         else classifier.implicants(outcome, given.most())
     )
-    return explanation.rules(given.reasoner, outcome, Listed.of(listed), given.cover)
+    with default_limit(given.search_steps):
+        found = Listed.of(listed)
+    return explanation.rules(given.reasoner, outcome, found, given.cover)
 
 
 def prefer(given: Inputs) -> Reply:

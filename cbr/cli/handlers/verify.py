@@ -3,6 +3,7 @@
 from typing import Any
 
 from bcl.errors import InputError
+from bcl.options import default_limit
 from cbr.certificates.questions import Question
 from cbr.cli.certifying import certified
 from cbr.cli.inputs import Inputs
@@ -52,7 +53,8 @@ def verify(given: Inputs) -> Reply:
                 "--max-cases, --allow-incoherent and --allow-empty go with --features N."
             )
         reasoner = given.verified
-        result = search_casebase(reasoner, property, given.most(1))
+        with default_limit(given.search_steps):
+            result = search_casebase(reasoner, property, given.most(1))
         reply = verification.of_reasoner(reasoner, property, result)
         reply.add(certified(given, result.holds, Question("verify", property=property.name)))
     if given.output and (found := result.counterexample):

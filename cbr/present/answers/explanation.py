@@ -213,6 +213,14 @@ def sufficient(reasoner: Reasoner, decision: Decision, found: Sufficient) -> Rep
     return Reply(data, lines)
 
 
+def not_the_best(other: Reply, reason: str) -> Reply:
+    """Offer an `other` explanation, where a limit stopped the search for the best one for this
+    `reason`. In the JSON it has a key of its own, so that it cannot pass for the best."""
+    line = f"The best explanation is unknown: {reason}. The one below may not be the best."
+    data = {"explanations": [], "complete": False, "stopped": reason, "instead": other.data}
+    return Reply(data, [line, "", *other.blocks], STOPPED)
+
+
 def features(vocabulary: Vocabulary, found: Mapping[str, Sequence[str]]) -> Reply:
     """List the features that were `found` to be necessary, relevant and irrelevant."""
     meanings = ("in every AXp", "in some AXp", "in no AXp")
