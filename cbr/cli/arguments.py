@@ -7,7 +7,7 @@ from typing import Literal
 
 import click
 
-_STEPS = 200_000  # of work in a search, which take 5 to 10 seconds; a stated limit
+_STEPS = 150_000  # of work in a search, which take 5 to 10 seconds; a stated limit
 LISTED = 20  # entries of a list: about a screen
 Names = tuple[str, ...]
 

@@ -23,6 +23,7 @@ from bcl.trained.classifier import TrainedModel
 from cbr.phrases import series
 from cbr.predictors.held import Held
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.hierarchy.fits import Fits
 from cbr.verification.differences import Change, ChangeCounts, Difference, Differences
 from cbr.verification.predictors.proof_caveats import constant, doubted, left_out, misfed
 from cbr.verification.sampled import Pair, Sampled
@@ -190,7 +191,13 @@ class Comparison:
     @exclusive_property
     def _seen(self) -> dict[Situation, Pair]:
         """The differences that were found by running both sides on a sample, with no circuit."""
-        return self._sampled.differences(self._sample.ranks) if self._sampled else {}
+        if self._sampled:
+            return self._sampled.differences(self._sample.ranks)
+        sides = self._views[0]
+        # Where findings are searched for, the circuit may be out of reach.
+        if all(isinstance(side.structure, Fits) for side in sides) and not self.constrained:
+            return Sampled(self.vocabulary, sides, self._places).at_unshared_cases()
+        return {}
 
     def _seen_where(self, decided: bool) -> dict[Situation, Pair]:
         return {s: pair for s, pair in self._seen.items() if not (decided and OPEN in pair)}

@@ -23,6 +23,7 @@ from solvers.runtime.limits import OutOfEffort, progress
 
 _COMPARISONS = 30_000  # in two circuits, which take about a second to build and copy
 _SUSPECTS = 8192  # rules of each kind, whose pairs take about half a second
+_UNSHARED = 100  # cases, on which predictions that need a solver take about half a second
 
 Pair = tuple[int, int]  # each side's own number for its outcome
 
@@ -111,7 +112,15 @@ class Sampled:
         trained model, those among the real cases come first."""
         trained = [side for side in self._sides if isinstance(side, TrainedModel)]
         real = [rerank(side.examples, side.vocabulary, self._vocabulary) for side in trained]
-        rows = np.vstack([*real, drawn] if trained else [drawn, self._suspects()])
+        return self._among(np.vstack([*real, drawn] if trained else [drawn, self._suspects()]))
+
+    def at_unshared_cases(self) -> dict[Situation, Pair]:
+        """Return the differences among the first few past cases that only one side has."""
+        rows = np.vstack([rerank(s.examples, s.vocabulary, self._vocabulary) for s in self._sides])
+        places, kinds = order.distinct(rows)
+        return self._among(rows[places[np.bincount(kinds) == 1][:_UNSHARED]])
+
+    def _among(self, rows: Array) -> dict[Situation, Pair]:
         first, second, differ = self.outcomes(rows)
         pairs = zip(first[differ].tolist(), second[differ].tolist())
         return dict(zip(map(self._vocabulary.at, rows[differ]), pairs))

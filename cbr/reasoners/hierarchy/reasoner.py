@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
+from math import inf
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -24,12 +25,15 @@ from cbr.reasoners.hierarchy.fits import Fits
 from cbr.reasoners.speedups import AddedCase, Predictor, Speedups
 from solvers.boolean.circuit import FALSE
 from solvers.dominance.bitsets import Array
+from solvers.runtime.limits import allowance
 
 # At most this many precedents are cited for a value, in a batch of predictions or in a chain; a
 # matter of taste.
 CITED = 20
 # Up to this many situations, a property is verified by trying them all; a stated limit.
 MAX_RUN = 1 << 7
+# Steps of work in a batch, for each outcome, until which cited sets are minimal; a stated limit.
+_MINIMISED = 40_000
 
 
 class Step(NamedTuple):
@@ -134,11 +138,15 @@ class Hierarchical(Reasoner, encoded=True):
     def _forcing(self, node: Node, x: int, ranks: Array) -> Sequence[Sequence[int] | Array | None]:
         """Return, by SAT search, for each row of `ranks`, rows that together force `x` at a `node`,
         or None if it is not forced. If the casebase is inconsistent, both values are forced, by its
-        `obstacle`."""
+        `obstacle`. Each set is minimal until a large batch has used up the work allowed for that."""
         if self.obstacle:
             return [self.obstacle] * len(ranks)
         query = (search := self.conflicts.search).query(self._asserted)
-        return [search.forcing(query, row, node.place, x) for row in ranks.tolist()]
+        with allowance(inf) as work:
+            return [
+                search.forcing(query, row, node.place, x, work.spent < _MINIMISED)
+                for row in ranks.tolist()
+            ]
 
     def _cited(
         self, asked: Sequence[tuple[Node, int]], ranks: Array

@@ -231,9 +231,14 @@ class Search(Session):
         )
 
     @exclusive
-    def forcing(self, query: Query, ranks: Sequence[int], place: int, x: int) -> list[int] | None:
-        """Return a minimal set of cases that together force `x` at the node in this `place` on a
-        `query` with these `ranks`, or None if `x` is not forced. The rules may need no case."""
+    def forcing(
+        self, query: Query, ranks: Sequence[int], place: int, x: int, minimal: bool = True
+    ) -> list[int] | None:
+        """Return cases that together force `x` at the node in this `place` on a `query` with these
+        `ranks`, or None if `x` is not forced. The rules may need no case. Unless the set must be
+        `minimal`, it is the one that the solver's proof used."""
         if not self.forces(query, ranks, place, x):
             return None
+        if not minimal:
+            return np.flatnonzero(np.isin(self.present, self.core())).tolist()
         return self.fewest([*query.state.literals(ranks), query.denying(place, x)])
