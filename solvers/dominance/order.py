@@ -20,6 +20,7 @@ from solvers.runtime.limits import check_time, progress, without_collection
 # a core's cache only with a quarter as many.
 BLOCK = 4096
 _PART = 1 << 20  # Comparing this many pairs takes about as long as building a block's tables.
+_MANY = 1000  # rare columns, from which a loop over them is worth avoiding
 
 # A block has its rows, transposed, and their numbers, and then the same for its queries.
 Part = tuple[Array, Array, Array, Array]
@@ -55,6 +56,9 @@ def by_rare_column(rows: Array, queries: Array) -> Iterator[tuple[Array, Array]]
         low, sample = rows.min(axis=1, keepdims=True), slice(None, None, rows.shape[1] // 1024 + 1)
         spared = (rows[:, sample] == low).mean(axis=1)
         rare = np.flatnonzero(spared > 0.5)
+        if len(rare) > _MANY:  # those that too few queries have are passed over all at once
+            asked = np.count_nonzero(queries > low, axis=1)[rare]
+            rare = rare[asked * spared[rare] * rows.shape[1] > _PART]
         for column in rare[np.argsort(-spared[rare], kind="stable")].tolist():
             asking = np.flatnonzero(waiting & (queries[column] > low[column]))
             if len(asking) * spared[column] * rows.shape[1] > _PART:
