@@ -4,15 +4,21 @@ A cheapest cover of a bipartite graph is a minimum cut (König, 1931), which is 
 flow (Ford and Fulkerson, 1956).
 """
 
+import sys
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from solvers.dominance import order, pairwise
 from solvers.dominance.bitsets import Array
+from solvers.dominance.small_flow import SmallFlow
 from solvers.runtime.limits import check_time
 
 UNCUTTABLE = 2**30  # SciPy's capacities have 32 bits
 # More queries than this with the same partner get random ones too. It affects only the time.
 _CROWD = 64
+_SMALL = 8000  # rows, and their total cost, up to which a flow in Python beats importing SciPy
 
 
 def _extreme_cuts(tails: Array, heads: Array, low_costs: Array, high_costs: Array) -> Array:
@@ -21,7 +27,6 @@ def _extreme_cuts(tails: Array, heads: Array, low_costs: Array, high_costs: Arra
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
-    check_time()
     low, size = len(low_costs), len(low_costs) + len(high_costs)
     source, sink = size, size + 1
     capacities = np.r_[np.full(len(tails), UNCUTTABLE), low_costs, high_costs].clip(max=UNCUTTABLE)
@@ -66,6 +71,11 @@ def cheapest_covers(low: Array, high: Array, low_costs: Array, high_costs: Array
     """
     rng, edges = np.random.default_rng(0), np.zeros(0, int)
     covers = np.zeros((2, len(low) + len(high)), bool)
+    cuts: Callable[[Array, Array], Array]
+    cuts = partial(_extreme_cuts, low_costs=low_costs, high_costs=high_costs)
+    size = max(len(low) + len(high), low_costs.sum() + high_costs.sum())
+    if size <= _SMALL and "scipy.sparse.csgraph" not in sys.modules:
+        cuts = SmallFlow(low_costs, high_costs).extreme_cuts
     while True:
         found = [edges]
         for cover in covers[:1] if np.array_equal(*covers) else covers:
@@ -79,5 +89,6 @@ def cheapest_covers(low: Array, high: Array, low_costs: Array, high_costs: Array
             return covers
         edges = np.sort(np.concatenate(found))
         edges = edges[np.diff(edges, prepend=-1) > 0]  # np.unique hashes, and is slower
-        covers = _extreme_cuts(edges // len(high), edges % len(high), low_costs, high_costs)
+        check_time()
+        covers = cuts(edges // len(high), edges % len(high))
         covers[:, : len(low)] ^= True
