@@ -2,12 +2,14 @@
 
 import csv
 from collections.abc import Mapping
+from math import inf
 from typing import Literal
 
 import click
 
 from cbr.cli.code import file_of
 
+_STEPS = 150_000  # of work in a search, which take 5 to 10 seconds; a stated limit
 LISTED = 20  # entries of a list: about a screen
 Names = tuple[str, ...]
 
@@ -53,7 +55,7 @@ class Arguments:
     any_order = False
     timeout: float | None = None
     json = everything = relabel = steps = smallest = shares = cover = sympy = False
-    allow_incoherent = allow_empty = cautious = features = minimal = False
+    allow_incoherent = allow_empty = cautious = features = minimal = verbose = False
     limit: int | None = None
     max_cases: int | None = None
     folds = seed = main_reasons = 0
@@ -96,10 +98,21 @@ class Arguments:
         """The names of the options that were given to choose a court's law."""
         return {name for name in ("court", "as_of") if getattr(self, name) is not None}
 
+    @property
+    def wants_all(self) -> bool:
+        """Whether the user asked for the whole answer or for a listing, and not for one screen."""
+        return any((self.verbose, self.everything, self.limit, self.cases, self.derivation))
+
     def most(self, default: int | None = LISTED) -> int | None:
         """Return how many entries to list: --limit if it is given, None for --all, and otherwise
         the `default`."""
         return self.limit or (None if self.everything else default)
+
+    @property
+    def search_steps(self) -> float:
+        """The steps of work allowed to a search that may be very long. There is no such limit if
+        the user has set one on time, or has asked for everything."""
+        return inf if self.timeout is not None or self.everything or self.minimal else _STEPS
 
     @property
     def input_files(self) -> list[str]:

@@ -3,11 +3,13 @@
 import json
 import os
 import re
+import shlex
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pkgutil import resolve_name
+from shutil import get_terminal_size
 from time import monotonic
 
 import click
@@ -18,8 +20,10 @@ from cbr.cli.arguments import Arguments
 from cbr.cli.code import blamed
 from cbr.cli.meter import Meter
 from cbr.cli.process import BAD_INPUT, NO_MEMORY, STOPPED, as_interrupted, leave, supervise
-from cbr.present.text.blocks import Forewarning, terminal
+from cbr.present.text.blocks import Block, Forewarning, Weight, terminal
+from cbr.present.text.details import detail
 from cbr.present.text.reply import Reply
+from cbr.present.text.screen import COLUMNS, one_screen
 from solvers.runtime import memory
 from solvers.runtime.limits import Stopped, reporting, time_limit
 
@@ -27,6 +31,8 @@ from solvers.runtime.limits import Stopped, reporting, time_limit
 _GRACE = 0.6
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _STARTED = monotonic()
+_NARROWEST = 40  # columns to which text is wrapped
+TYPED = "cbr.typed"  # the key, in a context's `meta`, of the arguments after the command's name
 
 
 def _say(lines: list[str], error: bool = False) -> None:
@@ -35,9 +41,41 @@ def _say(lines: list[str], error: bool = False) -> None:
     if lines:
         text = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], "\n".join(lines))
         if not error and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
-            verdict, newline, rest = text.partition("\n")
-            text = click.style(verdict, bold=True) + newline + rest
+            *verdict, rest = f"{text}\n".split("\n", lines[0].count("\n") + 1)
+            text = (click.style("\n".join(verdict), bold=True) + f"\n{rest}").removesuffix("\n")
         click.echo(text, err=error)
+
+
+def _width() -> int:
+    """Return the width to wrap to: $COLUMNS, or else one screen's unless the terminal is narrower.
+    A pipe gets one screen's, since people read what is saved or paged too."""
+    if (asked := os.environ.get("COLUMNS", "")).isdecimal() and int(asked):
+        return max(_NARROWEST, int(asked))
+    own = get_terminal_size().columns if sys.stdout.isatty() else COLUMNS
+    return max(_NARROWEST, min(own, COLUMNS))
+
+
+def _verbose_command(context: click.Context) -> str:
+    """Return the running command with --verbose added, quoted for the shell."""
+    typed = context.meta[TYPED]
+    at = typed.index("--") if "--" in typed else len(typed)
+    words = [*context.command_path.split(), *typed[:at], "--verbose", *typed[at:]]
+    if sys.platform == "win32":
+        from subprocess import list2cmdline  # which would slow every start elsewhere
+
+        return list2cmdline(words)
+    return shlex.join(words)
+
+
+def _show(reply: Reply, notes: Sequence[str], more: str | None) -> None:
+    """Print a `reply` with its `notes`: all of it, or one screen if a command shows `more`."""
+    first = [f"Note: {note}" for note in notes if isinstance(note, Forewarning)]
+    last = [f"Note: {note}" for note in notes if not isinstance(note, Forewarning)]
+    warnings = detail(Weight.LEAD, [*first, ""] if first else [])
+    blocks: list[Block] = [*warnings, *reply.blocks, *(["", *last] if last else [])]
+    lines = list(terminal(blocks if more is None else one_screen(blocks, more), _width()))
+    _say(lines[: len(warnings)])
+    _say(lines[len(warnings) :])
 
 
 def _stopped(reason: str, as_json: bool, unknown: Mapping[str, object]) -> None:
@@ -151,8 +189,5 @@ def _run(
         _say(notes, error=True)
         click.echo(text.encode(errors="replace"), nl=False)  # a file is UTF-8
     else:
-        first = [line for line, note in zip(notes, inputs.notes) if isinstance(note, Forewarning)]
-        last = [note for note in notes if note not in first]
-        _say([*first, ""] if first else [])
-        _say([*terminal(reply.blocks), *(["", *last] if last else [])])
+        _show(reply, inputs.notes, None if inputs.wants_all else _verbose_command(context))
     context.exit(reply.status)

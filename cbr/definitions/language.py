@@ -17,7 +17,7 @@ from typing import Any, Literal, NamedTuple, NoReturn
 
 from bcl.errors import InputError
 from bcl.options import either
-from cbr.definitions.algebra import Algebra, Point, Symbolic, Truth, instead
+from cbr.definitions.algebra import FALSE, Algebra, Point, Symbolic, Truth, instead
 from cbr.definitions.aspects import note
 
 State = Any  # a situation, in whatever form the world holds it
@@ -166,11 +166,12 @@ class Outcome(Symbolic):
     t: Literals
 
     def _among(self, outcomes: slice) -> Truth:
-        return self.world.algebra.any(map(self.world.truth, self.t[outcomes]))
+        return self.world.algebra.any(self.world.truth(t) for t in self.t[outcomes] if t != FALSE)
 
     def __eq__(self, other: object) -> Truth:  # type: ignore[override]
         truth, theirs = self.world.truth, self.world.literals(other)
-        return self.world.algebra.all(truth(a).iff(truth(b)) for a, b in zip(self.t, theirs))
+        pairs = (pair for pair in zip(self.t, theirs) if pair != (FALSE, FALSE))
+        return self.world.algebra.all(truth(a).iff(truth(b)) for a, b in pairs)
 
     def __ne__(self, other: object) -> Truth:  # type: ignore[override]
         return ~(self == other)

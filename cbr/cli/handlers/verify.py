@@ -1,6 +1,7 @@
 """The command `verify`."""
 
 from bcl.errors import InputError
+from bcl.options import default_limit
 from cbr.certificates.questions import Question
 from cbr.cli.all_casebases import bounds, saved
 from cbr.cli.certifying import certified
@@ -26,7 +27,8 @@ def verify(given: Inputs) -> Reply:
         if given.against:
             raise InputError("--against goes with --features N. On a file, use cbr compare.")
         reasoner = given.verified
-        result = search_casebase(reasoner, property, given.most(1))
+        with default_limit(given.search_steps):
+            result = search_casebase(reasoner, property, given.most(1))
         reply = verification.of_reasoner(reasoner, property, result)
         asked = Question("verify", property=property)
     else:

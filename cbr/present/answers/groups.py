@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
 from statistics import median
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from bcl.errors import listing
 from bcl.options import either
 from cbr.casebase import Casebase
 from cbr.phrases import count
-from cbr.present.text.blocks import Block, Heading, Items, Meaning
+from cbr.present.text.blocks import Block, Heading, Items, Meaning, Table, Weight
+from cbr.present.text.details import detail, verbose
 from cbr.present.text.reply import Reply
 from cbr.present.text.units import Units
 from cbr.present.text.words import cite, columns, outcome, outcome_column, rest
@@ -36,6 +37,11 @@ _MEANING = Meaning(
     " other group column. A group “leans” if its gap is clear even after allowing for the number of"
     " groups. That shows no cause, since a merit may be missing from the table, and “not shown”"
     " does not mean fair."
+)
+_MATCHED = "Matched pairs, which are only examples and were chosen to show the gap:"
+_NO_CAUSE = (
+    "The range is a 95% interval, and a raw gap does not allow for the merits. A gap shows no"
+    " cause, since a merit may be missing from the table."
 )
 
 
@@ -98,15 +104,14 @@ def _standing_out(groups: Sequence[GroupAudit]) -> list[GroupAudit]:
 
 
 def _findings(
-    own: Sequence[GroupAudit], named: Sequence[GroupAudit], units: Units, casebase: Casebase
+    own: Sequence[GroupAudit], clear: Sequence[GroupAudit], units: Units, casebase: Casebase
 ) -> list[str]:
-    """Say in a few sentences what the groups of one column show, by those that are `named`."""
+    """Say in a few sentences what the groups of one column show. Some may have a `clear` gap."""
     column, merits = own[0].column, bool(len(casebase.vocabulary))
     if len(own) == 1:
         return [f"Every case has {column} “{own[0].value}”, so there are no groups to compare."]
     if not (sizes := [group.detectable for group in own if group.detectable]):
         return [f"No gap by {column} can be estimated: {own[0].why_not}."]
-    clear = _standing_out(named)
     lines = [
         _sentence(g, units, " with the same merits" if merits else "") for g in clear[:_SENTENCES]
     ]
@@ -138,6 +143,13 @@ def _gap_cells(figure: GroupAudit | GapUnder | Contrast, units: Units) -> tuple[
     if figure.gap is None or figure.low is None or figure.high is None:
         return "-", "-"
     return units.signed(figure.gap), units.between(figure.low, figure.high)
+
+
+def _not_held(own: Sequence[GroupAudit]) -> list[str]:
+    """Name any merits that the gaps of one column's groups do not allow for."""
+    others = list(dict.fromkeys(name for group in own for name in group.not_held))
+    line = f"Not held equal, as it all but settles the group: {listing(others)}."
+    return [line] if others else []
 
 
 def _table(
@@ -191,8 +203,7 @@ def _table(
             "Each group is compared with all the others together, so a gap against one group shows"
             " as a smaller gap in favour of the rest."
         )
-    if others := list(dict.fromkeys(name for group in own for name in group.not_held)):
-        blocks.append(f"Not held equal, as it all but settles the group: {listing(others)}.")
+    blocks += _not_held(own)
     contrasts = [(group.value, group.against) for group in shown if group.against]
     if contrasts:
         header = own[0].column, f"gap to “{contrasts[0][1].value}”", "95% interval"
@@ -216,8 +227,9 @@ def _differences(
     return f"They differ in {'; '.join(found[:_DIFFERENCES])}{more}."
 
 
-def _examples(group: GroupAudit, casebase: Casebase, grouping: Sequence[str]) -> list[Block]:
-    lines = []
+def _matched(group: GroupAudit, casebase: Casebase, grouping: Sequence[str]) -> list[str]:
+    """Word each of the matched pairs that show a `group`'s gap."""
+    lines: list[str] = []
     for ids in group.examples:
         rows = list(map(casebase.row, ids))
         other = casebase.take(rows[1:]).column(group.column)[0]
@@ -228,8 +240,35 @@ def _examples(group: GroupAudit, casebase: Casebase, grouping: Sequence[str]) ->
             + cite(casebase, rows[1]) + f", “{value}”, got {got[1]}. "
             + _differences(casebase, rows, group.column, grouping)
         )  # fmt: skip
-    title = "Matched pairs, which are only examples and were chosen to show the gap:"
-    return [title, Items(lines)] if lines else []
+    return lines
+
+
+class _Said(NamedTuple):
+    """The `sentences` on the gaps by one `column`. Some groups may have a `clear` gap, the clearest
+    first, which some matched `pairs` show."""
+
+    column: str
+    sentences: Sequence[str]
+    clear: Sequence[GroupAudit]
+    pairs: Sequence[str]
+
+
+def _on_one_screen(found: Sequence[_Said]) -> list[Block]:
+    """Lead with the clear gaps that were `found`, and one matched pair. The others follow."""
+    blocks: list[Block] = []
+    if clear := sorted((own for own in found if own.clear), key=lambda own: own.clear[0].p):
+        blocks += clear[0].sentences
+        for own in clear[1:]:
+            too = detail(Weight.LEAD, [f"There is a clear gap by {own.column} too."])
+            blocks += detail(Weight.GROUNDS, own.sentences, too)
+        pair: list[Block] = ["One pair, chosen to show the gap:", Items(clear[0].pairs[:1])]
+        blocks += [_NO_CAUSE, *detail(Weight.EXAMPLE, pair if clear[0].pairs else []), ""]
+        blocks = detail(Weight.LEAD, blocks)
+    if others := [own for own in found if not own.clear]:
+        none = f"No gap by {listing(own.column for own in others)} is shown."
+        blocks += detail(Weight.GROUNDS, [s for own in others for s in own.sentences], [none])
+        blocks.append("That no gap is shown does not mean that the decisions are fair.")
+    return blocks
 
 
 def _under(
@@ -258,28 +297,27 @@ def gaps(measured: Gaps, limit: int | None) -> tuple[Reply, list[str]]:
     casebase, found, under = measured.cases.casebase, measured.groups, measured.under
     grouping = list(dict.fromkeys(group.column for group in found))
     reply, findings = Reply({"groups": [group.to_json() for group in found]}), []
-    spoken = set[tuple[str, str]]()
-    for _, members in groupby(found, attrgetter("column")):
+    spoken, said, differing = set[tuple[str, str]](), list[_Said](), list[str]()
+    for column, members in groupby(found, attrgetter("column")):
         units = _units(casebase, own := list(members))
         named = _spoken_of(own, measured.spoken_for)
-        findings += _findings(own, named, units, casebase)
+        clear, pairs = _standing_out(named), []
+        findings += (sentences := _findings(own, clear, units, casebase))
         spoken |= {(group.column, group.value) for group in named}
         if len(own) > 1:
-            clearest = min(named, key=lambda g: (not g.examples, g.p))
-            reply.add(
-                Reply(
-                    {},
-                    _table(own, casebase, units, limit) + _examples(clearest, casebase, grouping),
-                )
-            )
+            pairs = _matched(min(named, key=lambda g: (not g.examples, g.p)), casebase, grouping)
+            reply.add(Reply({}, _table(own, casebase, units, limit)))
+            reply.blocks += [_MATCHED, Items(pairs)] if pairs else []
+        said.append(_Said(column, sentences + _not_held(own), clear, pairs))
     for (column, value, _), same in groupby(under, attrgetter("column", "value", "by")):
         if (column, value) in spoken:
             blocks, verdict = _under(each := list(same), casebase, limit)
             reply.add(Reply({}, blocks))
-            findings += [verdict] if each[0].differ else []
+            differing += [verdict] if each[0].differ else []
     reply.data |= {"gaps_by": [gap.to_json() for gap in under]} if under else {}
-    reply.blocks += [*_method(measured), _MEANING] if reply.blocks else []
-    return reply, findings + _outlier(casebase, measured.outlier)
+    reply.blocks = verbose([*reply.blocks, *_method(measured), _MEANING] if reply.blocks else [])
+    findings = verbose(findings, _on_one_screen(said))
+    return reply, findings + differing + _outlier(casebase, measured.outlier)
 
 
 def _paired(found: Sequence[GroupGaps], spoken_for: Mapping[str, int]) -> Iterator[list[GroupGaps]]:
@@ -320,13 +358,15 @@ def side_by_side(
     ]
     header = "group", "cases", "in the model's answers", "in the past decisions"
     more = rest(sum(map(len, paired)) - len(shown), either("see `cbr.audit_model`", "see --json"))
-    blocks = [
+    blocks: list[Block] = [
         Heading(f"Gaps in {units.subject}, in {units.name}, with 95% intervals"),
-        *columns(rows, header, more),
+        Table(rows, header, more, whole=True),
         "A gap compares a group with other cases that have the same merits. It shows no cause, and"
         " “not shown” does not mean fair.",
     ]
-    return Reply({"group_gaps": data}, blocks)
+    clear = any(own.model.leans for own in shown)
+    brief = [clearest_beside(casebase, found, spoken_for), blocks[-1]] if clear else []
+    return Reply({"group_gaps": data}, detail(Weight.EXTRA, blocks, brief))
 
 
 def clearest_beside(
@@ -397,6 +437,13 @@ def trends(casebase: Casebase, found: Sequence[Trend], spoken_for: Mapping[str, 
     """Word the trends that were `found` in the outcome and in the gaps. `spoken_for` is as in
     `Gaps`."""
     lines = []
-    for _, members in groupby(found, attrgetter("column")):
-        lines += [_trend(trend, casebase) for trend in _spoken_of(list(members), spoken_for)]
+    for column, members in groupby(found, attrgetter("column")):
+        own = _spoken_of(list(members), spoken_for)
+        each = [_trend(trend, casebase) for trend in own]
+        if len(own) > 1:
+            shown = [line for line, trend in zip(each, own) if trend.shown]
+            others = "other trend" if shown else "trend"
+            none = f"No {others} in the gaps by {column} is shown, though one may have been missed."
+            each = verbose(each, shown if len(shown) == len(own) else [*shown, none])
+        lines += each
     return Reply({"trends": [trend.to_json() for trend in found]}, lines)

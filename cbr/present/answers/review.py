@@ -9,6 +9,7 @@ from cbr.casebase import Casebase
 from cbr.phrases import count
 from cbr.present.text import points
 from cbr.present.text.blocks import Block, Items, Meaning, Text, hint
+from cbr.present.text.details import as_many_as_fit
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import cite, grade_or_amount, outcome
 from cbr.rounding import roughly
@@ -32,7 +33,7 @@ def _facts(casebase: Casebase, facts: Sequence[Fact], most: int | None = None) -
     return "; ".join(said)
 
 
-def _decided(casebase: Casebase, entry: Surprise) -> Text:
+def decided(casebase: Casebase, entry: Surprise) -> Text:
     """Say how a case was decided, and how unlikely that is."""
     chance, real = 1 - entry.surprise, outcome(casebase, entry.outcome)
     odds = "under 0.1%" if chance < 0.001 else f"{chance:.1%}"
@@ -53,7 +54,7 @@ def _decided(casebase: Casebase, entry: Surprise) -> Text:
     )
 
 
-def _beside(casebase: Casebase, entry: Surprise) -> list[Block]:
+def beside(casebase: Casebase, entry: Surprise) -> list[Block]:
     """Name the precedent that makes a decision odd, and say what differs."""
     if (balance := entry.balance) is None:
         return ["No precedent that agrees with the card speaks against it."]
@@ -82,10 +83,11 @@ def _beside(casebase: Casebase, entry: Surprise) -> list[Block]:
 
 def entries(casebase: Casebase, found: Sequence[Surprise]) -> list[Block]:
     """List the decisions that were `found`, each beside its precedent."""
-    blocks: list[Block] = []
-    for place, entry in enumerate(found, 1):
-        blocks += ["", f"{place}. " + _decided(casebase, entry), Items(_beside(casebase, entry))]
-    return blocks
+    each: list[list[Block]] = [
+        ["", f"{place}. " + decided(casebase, entry), Items(beside(casebase, entry))]
+        for place, entry in enumerate(found, 1)
+    ]
+    return as_many_as_fit(each, "decision")
 
 
 def weak(casebase: Casebase, trust: HeldOut) -> str:

@@ -5,7 +5,8 @@ import numpy as np
 from cbr.phrases import count
 from cbr.present.answers.consistency import WORST_TITLE, figures, worst_cases
 from cbr.present.answers.directions import model_name
-from cbr.present.text.blocks import Block
+from cbr.present.text.blocks import Block, Weight
+from cbr.present.text.details import detail, verbose
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import columns, outcome, outcome_column, share
 from cbr.reasoners.answers import Consistency
@@ -33,7 +34,10 @@ def conflicts(result: Consistency, repaired: int) -> Reply:
         ("Cases left once the fewest are removed to end all conflict", share(left, size)),
     ]
     worst: list[Block] = ["", WORST_TITLE, worst_cases(result, shares=True)]
-    return Reply(data, columns(rows) + (worst if result.conflict_pairs else []))
+    return Reply(
+        data,
+        verbose(columns(rows)) + (detail(Weight.EXTRA, worst) if result.conflict_pairs else []),
+    )
 
 
 def contents(reasoner: Reasoner) -> Reply:

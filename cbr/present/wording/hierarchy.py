@@ -14,8 +14,9 @@ from bcl.space.vocabulary import Situation
 from cbr.definitions.hierarchy import Node, known
 from cbr.phrases import count, series
 from cbr.present.pictures.hierarchy import drawn, said, settled_by, worded
-from cbr.present.text.blocks import Block, Items, Meaning, Text, hint
+from cbr.present.text.blocks import Block, Items, Meaning, Text, Weight, hint
 from cbr.present.text.comparing import cells
+from cbr.present.text.details import detail
 from cbr.present.text.drawing import Drawing
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import case_link, cite, cite_all, columns, link, quoted, rest
@@ -310,8 +311,8 @@ class HierarchyWording(Wording):
         for each in found:
             here, there = cells([situation, case.situation], each.feature)
             lines.append(
-                f"Distinguish: {quoted(vocabulary[each.feature])} is {here} here, but"
-                f" {there} there."
+                f"The other side can distinguish it: {quoted(vocabulary[each.feature])} is {here}"
+                f" here, but {there} there."
             )
             for parent, features in each.answers.items():
                 instead = series(
@@ -346,7 +347,8 @@ class HierarchyWording(Wording):
             for n, x, rows in chain
         ]
         asserted = {"asserted": reasoner.asserted} if reasoner.asserted else {}
-        return Reply({"chain": steps, "citations": arguments.data, **asserted}, arguments.blocks)
+        blocks = detail(Weight.EXTRA, arguments.blocks)
+        return Reply({"chain": steps, "citations": arguments.data, **asserted}, blocks)
 
     def declared_directions(self) -> None:
         return None

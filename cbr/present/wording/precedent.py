@@ -11,8 +11,9 @@ from bcl.options import either
 from bcl.space.vocabulary import Situation, Vocabulary
 from cbr.casebase import Casebase
 from cbr.phrases import count, series
-from cbr.present.text.blocks import Block, Items, Meaning, Text
+from cbr.present.text.blocks import Block, Items, Meaning, Text, Weight
 from cbr.present.text.comparing import cells
+from cbr.present.text.details import detail, several
 from cbr.present.text.estimates import estimated
 from cbr.present.text.reply import Listed, Reply
 from cbr.present.text.words import (
@@ -84,12 +85,13 @@ def _clash(reasoner: Precedent, one: int, zero: int) -> list[Block]:
         if now != then
     ]
     if any(stated):
-        values = "; ".join(compared) or "all are equal"
-        strong = "On each value, " + names[0] + f" is at least as strong for {higher}: {values}."
+        values = several(compared, "; ") or "all are equal"
+        strong = "On each value, " + names[0] + f" is at least as strong for {higher}: "
+        strong += values + "."
         if known:
             lines.append(strong)
     elif lines or compared:
-        values = Text("Its values: ", "; ".join(compared))
+        values = "Its values: " + several(compared, "; ")
         strong = "Yet " + names[0] + f" is at least as strong for {higher} on every fact compared:"
         lines = [strong, Items([*([values] if compared else []), *lines])]
     else:
@@ -104,23 +106,30 @@ def _clash(reasoner: Precedent, one: int, zero: int) -> list[Block]:
     return lines
 
 
-def _distinctions(citation: Citation) -> list[Block]:
+def _distinctions(citation: Citation, facts: Situation) -> list[Block]:
+    """Say what a case shares with the `facts` of a precedent, and how that can be distinguished."""
     vocabulary, pair = citation.anchor.vocabulary, (citation.situation, citation.anchor)
     weaker = [
         f"{named(vocabulary[i])} {now} against {then}"
         for i in citation.weaker
         for now, then in [cells(pair, i)]
     ]
+    both = {*facts.facts} & {*citation.situation.facts}
+    shared = [f for f in vocabulary if f.name in both and f.side is not None]
+    reply = "The other side can distinguish it, as"
     return [
         *(
             ["None of the factors that it rests on is present here."]
             if citation.missing and not citation.shared and not vocabulary.valued
             else []
         ),
-        *listed("Present in both", [vocabulary[i] for i in citation.shared]),
-        *listed("Distinguish, as absent here", [vocabulary[i] for i in citation.missing]),
-        *listed("Distinguish, as present only here", [vocabulary[i] for i in citation.new]),
-        *([f"Distinguish, as weaker here: {'; '.join(weaker)}"] if weaker else []),
+        *listed("Present in both", [f for f in shared if f.side == citation.x]),
+        *listed(
+            "Present in both, and outweighed there", [f for f in shared if f.side != citation.x]
+        ),
+        *listed(f"{reply} absent here", [vocabulary[i] for i in citation.missing]),
+        *listed(f"{reply} present only here", [vocabulary[i] for i in citation.new]),
+        *([f"{reply} weaker here: {several(weaker, '; ')}"] if weaker else []),
     ]
 
 
@@ -147,7 +156,8 @@ def _open_case(
         )
         lines: list[Block] = []
         for citation in best[x]:
-            lines += ["Cite " + cite(casebase, citation.row) + ".", Items(_distinctions(citation))]
+            compared = _distinctions(citation, casebase[citation.row].situation)
+            lines += ["Cite " + cite(casebase, citation.row) + ".", Items(compared)]
         lines += [
             "The other side can cite " + case_link(casebase[c.row].id) + " in reply."
             for c in best[1 - x][:1]
@@ -168,7 +178,7 @@ def _open_case(
             }
             lines += _permitted(casebase.vocabulary, reasons[x])
         reply.add(Reply({}, [title, Items(lines)]))
-    reply.data["best_precedents"] = citations
+    reply.data["best_precedents"], reply.blocks = citations, detail(Weight.EXTRA, reply.blocks)
     return reply.add(Reply({"reasons": permitted})) if reasons else reply
 
 
@@ -326,7 +336,7 @@ class PrecedentWording(Wording):
         lines: list[Block] = []
         for side, best in sides.items():
             lines += supported(f"{side} is forced", self.casebase, *best)
-        return [*lines, *self.terms()]
+        return [*lines, *detail(Weight.EXTRA, self.terms())]
 
     def reason(self, situation: Situation) -> str:
         forced = [
