@@ -23,10 +23,15 @@ def blocks(page, language):
 @pytest.mark.usefixtures("folder")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page):
+    for block in blocks(page, "python"):
+        if named := re.match(r"# (\w+\.py)\n", block):
+            Path(named[1]).write_text(block)
     for block in blocks(page, "console"):
         for example in re.split(r"^\$ cbr ", block, flags=re.M)[1:]:
             line, _, shown = example.partition("\n")
-            result = CliRunner().invoke(cli, shlex.split(line), catch_exceptions=False)
+            result = CliRunner(env={"COLUMNS": "100"}).invoke(
+                cli, shlex.split(line), catch_exceptions=False
+            )
             # A line of just "…" stands for lines that are left out.
             parts = re.split(r"^…$", shown.strip(), flags=re.M)
             assert re.fullmatch(".+".join(map(re.escape, parts)), result.stdout.strip(), re.S), line

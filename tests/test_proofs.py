@@ -16,7 +16,7 @@ def test_the_table_of_properties():
     lines = table(2)
     rows = {cells[0]: cells[1:] for line in lines if (cells := line.strip("| ").split(" | "))[1:]}
     found = dict(zip(rows["`--model`"], rows["preferences"]))
-    assert len(found) == 9 and (found["cut"], found["own-cases"]) == ("✗ 1, 2", "✓ 2")
+    assert len(found) == 10 and (found["cut"], found["own-cases"]) == ("✗ 1, 2", "✓ 2")
     assert rows["cautious-preferences"][:5] == [*["✓ 2"] * 4, "✗ 0, 0"]
     assert rows["reason"][5] == "n/a" and any("a before b" in line for line in lines)
 

@@ -21,7 +21,7 @@ from cbr.checker.gates import Gates, Rejected
 from cbr.checker.subject import stored_cases
 from cbr.definitions.built_in import ARGUING, PRECEDENT, has_tiers
 from cbr.definitions.properties import BUILT_IN, PropertyLike
-from cbr.definitions.scopes import added_cases, all_casebases
+from cbr.definitions.scopes import all_casebases, changed_cases
 from cbr.definitions.spaces import Space
 from cbr.definitions.survey import survey
 from cbr.reading.days import UNDATED, day_text
@@ -113,7 +113,7 @@ def _scope(certificate: Json, code: Code) -> str:
             len(vocabulary.valued) or models[0] in PRECEDENT or options.get("thresholds")
         )
         courts = "courts" in certificate
-    added = added_cases(survey(property, vocabulary, Gates()), models, learned, courts)
+    added = changed_cases(survey(property, vocabulary, Gates()), models, learned, courts)
     return ", where ".join(filter(None, [scope, added]))
 
 

@@ -17,7 +17,7 @@ _OTHER, _READING = "Other options", "Reading tables"
 # A command's help begins with these options, those of its example, and any that it requires.
 _COMMON = (
     "--case --id --cases --add --why-not --property --against --schema --outcome-column --protected"
-    " --model --predictor --output --verbose --json"
+    " --features --model --predictor --output --verbose --json"
 )
 
 

@@ -7,8 +7,8 @@ from cbr.definitions.survey import Survey
 from cbr.phrases import count, series
 
 
-def added_cases(asked: Survey, models: Collection[str], learned: bool, courts: bool) -> str:
-    """Say what the cases that a property adds to these `models` leave out, if they leave out
+def changed_cases(asked: Survey, models: Collection[str], learned: bool, courts: bool) -> str:
+    """Say what a property's changes to the cases of these `models` leave out, if they leave out
     anything. The property was `asked` about in a survey. `learned` says that a model may have
     learned directions or thresholds, and `courts` that the casebase is a court's law."""
     lacking = {
@@ -19,7 +19,12 @@ def added_cases(asked: Survey, models: Collection[str], learned: bool, courts: b
         "changes no direction or threshold": learned,
     }
     parts = [words for words, applies in lacking.items() if applies and asked.added]
-    return f"an added case {' and '.join(parts)}" if parts else ""
+    limits = [f"an added case {' and '.join(parts)}"] if parts else []
+    if "own" in models and any(change.kind == "move" for change in asked.changes):
+        limits.append(
+            "cases with the same facts and outcome move together, and nothing else is reordered"
+        )
+    return ", and ".join(limits)
 
 
 def all_casebases(space: Space, consistent: str, tiered: bool, ordered: bool) -> str:

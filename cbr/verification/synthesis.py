@@ -13,7 +13,7 @@ from cbr.casebase import Casebase
 from cbr.definitions.aspects import Aspect, noting
 from cbr.definitions.built_in import PRECEDENT, has_tiers, is_symmetric
 from cbr.definitions.properties import PropertyLike, as_property
-from cbr.definitions.scopes import added_cases, all_casebases
+from cbr.definitions.scopes import all_casebases, changed_cases
 from cbr.definitions.spaces import MAX_CANDIDATES, MAX_FRAMES, Frame, Space
 from cbr.definitions.survey import survey
 from cbr.reading.hierarchy import parse_hierarchy
@@ -159,7 +159,7 @@ class _Search:
         word = "coherent" if all(isinstance(s.conflicts, Twins) for s in samples) else "consistent"
         scope = all_casebases(self.space, word, self.tiered, any(map(is_users, samples)))
         models = [sample.model for sample in samples]
-        added = added_cases(self.asked, models, learned=False, courts=bool(self.space.courts))
+        added = changed_cases(self.asked, models, learned=False, courts=bool(self.space.courts))
         return f"{scope}, where {added}" if added else scope
 
 
@@ -228,6 +228,8 @@ def verify_all(
         with time_limit(timeout):
             found = search.counterexample(shrink)
     stopped = search.stopped or ("; ".join(search.claim.limits[:1]) if found else "")
+    if found and search.space.sides:
+        found = replace(found, sides=found.reasoner.vocabulary)
     return Verification(
         False if found else None if stopped else True,
         stopped,

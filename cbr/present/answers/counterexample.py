@@ -51,7 +51,7 @@ def _declared(found: Counterexample) -> list[Block]:
     casebase, lines = found.reasoner.casebase, list[Block]()
     vocabulary, courts = casebase.vocabulary, casebase.courts
     factors = [feature for feature in vocabulary if feature.kind == "factor"]
-    if any(feature.side == 0 for feature in factors) or any(casebase.reasons()):
+    if found.sides or any(feature.side == 0 for feature in factors):
         for x, label in reversed(list(enumerate(vocabulary.outcomes))):
             if names := [feature.name for feature in factors if feature.side == x]:
                 lines.append(f"Factors that favour {outcome(casebase, label)}: {', '.join(names)}.")
@@ -94,7 +94,9 @@ def why(stages: Stages) -> list[Block]:
     own = wording(found.reasoner)
     terms = own.terms() or (wording(found.against).terms() if found.against else [])
     if not terms:
-        return [f"Why is not known: {found.reasoner.title} gives no reasons."]
+        return [
+            f"No account of why can be given, since {found.reasoner.title} gives only outcomes."
+        ]
     for stage in stages.stages:
         if stage.asked:
             words = stages.words(stage)

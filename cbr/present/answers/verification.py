@@ -29,6 +29,16 @@ def _terms(scope: str) -> list[Block]:
     return [" ".join(terms)] if terms else []
 
 
+def _bounded(result: Verification) -> str:
+    """Return the bounds of a search of all casebases, without which a headline would claim too
+    much."""
+    if (space := result.space) is None:
+        return ""
+    most = "" if space.max_cases is None else f" with at most {count(space.max_cases, 'case')}"
+    over = "in this hierarchy" if space.links else f"over {count(space.features, 'feature')}"
+    return f", on casebases {over}{most}"
+
+
 def _size(result: Verification) -> str:
     """Say how large the casebase of a counterexample is, and whether a smaller one may exist."""
     casebase = result.counterexamples[0].reasoner.casebase
@@ -77,7 +87,7 @@ def verification(
     elif result.holds:
         scope, meaning = plainly(result.scope)
         lines = [
-            f"{name} holds for {model}.",
+            f"{name} holds for {model}{_bounded(result)}.",
             *says,
             f"Proved by {result.method}: there is no counterexample in {scope}.",
             *meaning,
@@ -108,7 +118,9 @@ def _extension(result: Verification) -> str:
     claim = f"{first} decides all that {second} does, in the same way"
     if result.holds is None:
         return f"It is unknown whether {claim}: {result.stopped}."
-    return f"Proved by {result.method}: {claim}." if result.holds else f"It is false that {claim}."
+    if result.holds:
+        return f"Proved by {result.method}{_bounded(result)}: {claim}."
+    return f"It is false that {claim}."
 
 
 def agreement(found: Agreement, stories: Sequence[Sequence[Block]]) -> Reply:
@@ -128,7 +140,7 @@ def agreement(found: Agreement, stories: Sequence[Sequence[Block]]) -> Reply:
         lines = [f"Unknown for {both}: {result.stopped}, with no difference found and no proof."]
     elif result.holds:
         lines = [
-            f"Equivalent: {both} give the same answers.",
+            f"Equivalent{_bounded(result)}: {both} give the same answers.",
             f"Proved by {result.method} for {result.scope}.",
             *_terms(result.scope),
         ]

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 def for_reason(reason: Mapping[str, object]) -> str:
     """Return the words that give a case's `reason`."""
     named = (name if value is True else f"{name}={value}" for name, value in reason.items())
-    return f"for the reason {{{', '.join(named)}}}"
+    return f"for the reason {{{', '.join(named)}}}" if reason else "for a reason that names nothing"
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ NO_BIAS = Property(no_bias)
 @dataclass(frozen=True, eq=False, repr=False)
 class Fault(Counterexample):
     """A `Counterexample` to a `property` of a trained model, which is its `reasoner`. Its
-    `situations`, `outcomes`, `steps`, `cited`, `sides` and `synthesised` are as there.
+    `situations`, `outcomes`, `steps`, `cited`, `sides`, `synthesised` and `against` are as there.
 
     `defied` has the rows of the precedents that the model goes against, best supported first.
     `near` is the row of the real case that is nearest, if there is one.
