@@ -90,7 +90,7 @@ def _command(words, *arguments):
     return best(work, budget=3)
 
 
-def _bounded(job, taken, most):
+def bounded(job, taken, most):
     return [job, seconds(taken), "", "", "", f"< {most} s" + " **missed**" * (taken >= most)]
 
 
@@ -104,7 +104,7 @@ def _tables(folder):
             row, more = faster(job, ours, "release 0.2.0", theirs, 10), "> " * (theirs >= PATIENCE)
             yield [*row[:3], more + row[3], more + row[4], row[5]]
         else:
-            yield _bounded(job, ours, 10)
+            yield bounded(job, ours, 10)
     distinct = write_table(folder / "real.csv", 20_000, dimensions=6, levels=0)
     chain = unsided([(names(depth), depth % 2) for depth in range(1, 2001)], 2000)
     cbr.save(chain, folder / "chain.json")
@@ -112,7 +112,7 @@ def _tables(folder):
         ("nearest-cases", distinct, "20,000 rows × 6, all distinct"),
         ("respects-precedent", folder / "chain.json", "a chain of 2,000 exceptions"),
     ):
-        yield _bounded(f"`{name}`, {shape}", _command(own, path, "--property", name), 10)
+        yield bounded(f"`{name}`, {shape}", _command(own, path, "--property", name), 10)
 
 
 def rows():
@@ -146,4 +146,4 @@ def rows():
     )
     for features in range(8, int(os.environ.get("CBR_FEATURES", 8)) + 1):
         taken = best(lambda n=features: bool(cbr.verify_all(n, "cautious")))
-        yield _bounded(f"the same over {features} features", taken, 600)
+        yield bounded(f"the same over {features} features", taken, 600)
