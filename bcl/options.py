@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from shlex import quote
 
-from solvers.runtime.limits import setting, work_limit
+from solvers.runtime.limits import processor_limit, setting
 
 _command_line: ContextVar[bool] = ContextVar("command_line", default=False)
 
@@ -35,8 +35,8 @@ def option(name: str, value: object = None) -> str:
     return either(f"{name}={value!r}", flag if value is True else f"{flag} {quote(str(value))}")
 
 
-def default_limit(steps: float) -> AbstractContextManager[None]:
-    """Limit the work inside this block to so many `steps`, and say how to lift that if it stops."""
-    return work_limit(
-        steps, f"the default limit on work, which {option('timeout')} lifts, was reached"
-    )
+def default_limit(seconds: float) -> AbstractContextManager[None]:
+    """Limit the search inside this block to so many `seconds` of processor time, and say how to
+    allow it more if it stops."""
+    reason = f"the default time limit, which {option('timeout')} replaces, was reached"
+    return processor_limit(seconds, reason)

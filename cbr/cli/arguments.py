@@ -9,7 +9,7 @@ import click
 
 from cbr.cli.code import file_of
 
-_STEPS = 150_000  # of work in a search, which take 5 to 10 seconds; a stated limit
+SEARCH_SECONDS = 9  # of processor time, for a search that may be very long; a stated limit
 LISTED = 20  # entries of a list: about a screen
 Names = tuple[str, ...]
 
@@ -109,10 +109,11 @@ class Arguments:
         return self.limit or (None if self.everything else default)
 
     @property
-    def search_steps(self) -> float:
-        """The steps of work allowed to a search that may be very long. There is no such limit if
-        the user has set one on time, or has asked for everything."""
-        return inf if self.timeout is not None or self.everything or self.minimal else _STEPS
+    def search_seconds(self) -> float:
+        """The processor time allowed to a search that may be very long. There is no such limit if
+        the user has set one, or has asked for a whole answer."""
+        lifted = self.timeout is not None or self.everything or self.minimal
+        return inf if lifted else SEARCH_SECONDS
 
     @property
     def input_files(self) -> list[str]:

@@ -31,10 +31,10 @@ def compared(
     names: tuple[str, str],
     limit: int | None,
     shown: int | None,
-    steps: float,
+    seconds: float,
 ) -> Reply:
     """Compare two reasoners with these `names`. Up to `limit` rules and examples are found, and so
-    many examples are `shown` in words. The search stops after so many `steps` of work.
+    many examples are `shown` in words. The search stops after so many `seconds` of work.
 
     One that only suggests decides every case. Against one that does not, the rules are for where
     both decide, and the past cases on which it departs come first.
@@ -43,7 +43,7 @@ def compared(
     suggesting = [side for side in (first, second) if wording(side).suggests]
     other = second if suggesting == [first] else first
     departs = len(suggesting) == 1 and other.learns
-    with default_limit(steps):
+    with default_limit(seconds):
         if not found.equivalent:
             examples = Listed.of(found.differences(limit, decided=departs))
             measured = attempt(found.measure, 0.5)

@@ -87,32 +87,32 @@ def explain(
     limit: int | None = None,
     end: End | None = None,
     minimal: bool = False,
-    steps: float = inf,
+    seconds: float = inf,
 ) -> Reply:
     """Find one explanation of this `kind` for a `decision` or, with `many`, up to `limit` of them.
     The decision may be an `end` of a range of grades. One AXp of a trained model is sought within a
     budget, unless it must be `minimal`. A list, or the best explanation, is sought for so many
-    `steps` of work."""
+    `seconds` of work."""
     choice, words = choice or {}, wording(reasoner)
     avoid = choice.get("avoid", ())
     budgeted = kind == "axp" and not minimal
     search_one = decision.axp if budgeted else partial(decision.explanation, kind)
     if many:
-        with default_limit(steps):
+        with default_limit(seconds):
             found = Listed.of(decision.explanations(kind, limit, **choice))
     else:
         best = choice.get("smallest") or choice.get("costs") or choice.get("prefer")
         try:
-            with default_limit(steps if best else inf), share_of_limits(0.8 if best else 1):
+            with default_limit(seconds if best else inf), share_of_limits(0.8 if best else 1):
                 one = search_one(**choice)
         except Stopped as stop:
             if not best:
                 raise
-            any_one = explain(reasoner, decision, kind, {"avoid": avoid}, end=end, steps=steps)
+            any_one = explain(reasoner, decision, kind, {"avoid": avoid}, end=end, seconds=seconds)
             return explanation.not_the_best(any_one, str(stop))
         if isinstance(one, Sufficient):
             return explanation.sufficient(reasoner, decision, one)
-        with default_limit(steps):
+        with default_limit(seconds):
             only = one is None or attempt(partial(decision.is_only, kind, one, avoid))
         found = Listed([] if one is None else [one], bool(only))
 

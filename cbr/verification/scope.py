@@ -95,7 +95,7 @@ def constancy(reasoner: Reasoner) -> str:
     except Stopped:
         if doubted:
             raise
-        return ""  # the proof stands without the remark
+        return " (it is not known whether it gives one answer everywhere)"
     if len(given) != 1:
         return ""
     (answer,), decided = given, set(reasoner.casebase.outcomes.tolist())

@@ -51,7 +51,7 @@ class Circuit:
             self.gates.append(key)
             node = self._shared[key] = len(self.gates) - 1
             if not node % 1024:
-                check_time(100)  # what building so many gates was measured to take
+                check_time()
         return node
 
     def any(self, operands: Iterable[int]) -> int:

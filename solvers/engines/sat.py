@@ -12,7 +12,6 @@ Clause = Sequence[int]
 # A slice of search, well under a second: the delay before Ctrl-C or a time limit is seen.
 _PROPAGATIONS, _CONFLICTS = 100_000, 3000
 _PER_STEP = 300  # propagations that count as a step of work, as one conflict does; a guess
-_ASSUMED, _LOADED = 50, 40  # assumptions, and new clauses, that were measured to take as long
 
 
 class Glucose:
@@ -41,7 +40,7 @@ class Glucose:
 
     def solve_briefly(self, assumptions: list[int]) -> bool | None:
         """Return whether there is a model, or None if one slice of search does not tell."""
-        check_time(self._new_steps() + len(assumptions) // _ASSUMED)
+        check_time(self._new_steps())
         self.solver.prop_budget(_PROPAGATIONS)
         self.solver.conf_budget(_CONFLICTS)
         # expect_interrupt keeps PySAT's own SIGINT handler out: it would wreck the solver.
@@ -119,7 +118,7 @@ class Session:
             with without_collection():
                 for clauses in self._clauses():
                     self._solver.add(clauses)
-                    check_time(1 + len(clauses) // _LOADED)
+                    check_time()
         return self._solver.solve(assumed)
 
     def _clauses(self) -> Iterator[list[Clause]]:

@@ -13,14 +13,21 @@ import numpy as np
 
 from solvers.dominance.bitsets import bitset, members
 from solvers.minimal.hitting import Hypergraph
-from solvers.runtime.limits import Stopped, check_time, progress, seconds_left, steps_left
+from solvers.runtime.limits import (
+    Stopped,
+    check_time,
+    processor_seconds_left,
+    progress,
+    seconds_left,
+    steps_left,
+)
 from solvers.runtime.threads import in_threads
 
 if TYPE_CHECKING:
     from scipy.optimize import OptimizeResult
 
 Edge = frozenset[int]
-_NODE = 1000  # One node of HiGHS's search on a hard cover was measured to take so many steps.
+_NODE = 100  # One node of HiGHS's search counts as this many steps of work; a guess.
 
 
 def cheaper_sets(
@@ -133,8 +140,11 @@ def by_programming(edges: Sequence[int], costs: Sequence[int]) -> int:
 
     def solve(prices: list[int]) -> "OptimizeResult":
         progress("finding the cheapest explanation", 0)
-        # Without its own limit, the solver's thread would outlive ours.
-        limited = options | {"time_limit": max(0, seconds_left())}
+        # Without its own limit, the solver's thread would outlive ours. It reads the clock, which
+        # on a busy machine runs ahead of the processor's time.
+        limited = options | {
+            "time_limit": max(0, min(seconds_left(), 3 * processor_seconds_left()))
+        }
         if (steps := steps_left()) < inf:
             limited["node_limit"] = int(steps) // _NODE + 1
         return milp(prices, constraints=covering, integrality=1, bounds=binary, options=limited)

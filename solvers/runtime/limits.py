@@ -2,13 +2,13 @@
 
 import gc
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import islice
 from math import inf
 from threading import RLock
-from time import monotonic
+from time import monotonic, process_time
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -18,14 +18,23 @@ Reporter = Callable[[str, float], None]
 
 @dataclass(slots=True)
 class _Budget:
-    """How many `steps` of work a limit allows, and how many have been `spent`. Past it, work
-    stops with this `reason`."""
+    """How many `steps` of work a limit allows, and how many have been `spent`."""
 
     steps: float
-    reason: str
     spent: int = 0
 
 
+@dataclass(slots=True)
+class _ProcessorLimit:
+    """When work stops, with this `reason`: once the `clock` and the `processor`'s time have both
+    reached these readings."""
+
+    clock: float
+    processor: float
+    reason: str
+
+
+_processor: ContextVar[_ProcessorLimit | None] = ContextVar("processor", default=None)
 _deadline: ContextVar[float] = ContextVar("deadline", default=inf)
 _budget: ContextVar[_Budget | None] = ContextVar("budget", default=None)
 _reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
@@ -62,12 +71,19 @@ def time_limit(seconds: float | None) -> Iterator[None]:
         yield
 
 
+def processor_limit(seconds: float, reason: str) -> AbstractContextManager[None]:
+    """Make the work inside the block raise `Stopped`, with this `reason`, once it has kept a
+    processor busy for so many `seconds`. Other programs on the machine take nothing from that time,
+    and nor do parallel threads."""
+    limit = _ProcessorLimit(monotonic() + seconds, process_time() + seconds, reason)
+    return setting(_processor, limit)
+
+
 @contextmanager
-def work_limit(steps: float, reason: str = "the limit on work was reached") -> Iterator[None]:
-    """Make the work inside the block raise `Stopped`, with this `reason`, after this many `steps`,
-    which is at the same point on every machine. The steps count against an enclosing limit too."""
-    outer, left = _budget.get(), steps_left()
-    own = _Budget(left, outer.reason) if outer and left <= steps else _Budget(steps, reason)
+def work_limit(steps: float) -> Iterator[None]:
+    """Make the work inside the block raise `Stopped` after this many `steps`, which is at the same
+    point on every machine. The steps count against an enclosing limit too."""
+    outer, own = _budget.get(), _Budget(min(steps, steps_left()))
     try:
         with setting(_budget, own):
             yield
@@ -96,9 +112,7 @@ def allowance(steps: float) -> Iterator[_Budget]:
 def share_of_limits(share: float) -> Iterator[None]:
     """Limit the work inside the block to this `share` of the time and of the steps that are
     left."""
-    budget = _budget.get()
-    work = work_limit(share * steps_left(), budget.reason) if budget else nullcontext()
-    with time_limit(share * seconds_left()), work:
+    with time_limit(share * seconds_left()), work_limit(share * steps_left()):
         yield
 
 
@@ -121,6 +135,12 @@ def seconds_left() -> float:
     return _deadline.get() - monotonic()
 
 
+def processor_seconds_left() -> float:
+    """Return the seconds that the `processor_limit` still allows, or infinity if there is none."""
+    limit = _processor.get()
+    return max(limit.clock - monotonic(), limit.processor - process_time()) if limit else inf
+
+
 def steps_left() -> float:
     """Return the steps left under the limit on work, or infinity if there is none."""
     budget = _budget.get()
@@ -133,12 +153,14 @@ def check_time(steps: int = 1) -> None:
     A step is one turn of a loop, or about 0.1 ms in a library. Waiting counts as no steps, since
     how long it lasts depends on the machine.
     """
-    if monotonic() >= _deadline.get():
+    if (now := monotonic()) >= _deadline.get():
         raise Stopped
+    if (limit := _processor.get()) and now >= limit.clock and process_time() >= limit.processor:
+        raise Stopped(limit.reason)
     if budget := _budget.get():
         budget.spent += steps
         if budget.spent > budget.steps:
-            raise Stopped(budget.reason)
+            raise Stopped("the limit on work was reached")
 
 
 def acquire(lock: "RLock") -> None:

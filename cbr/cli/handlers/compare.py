@@ -37,5 +37,5 @@ def compare(given: Inputs) -> Reply:
         for r, path in ((first, given.file), (second, given.file2))
     )
     return comparison.compared(
-        first, second, (next(names), next(names)), given.most(), given.most(5), given.search_steps
+        first, second, (next(names), next(names)), given.most(), given.most(5), given.search_seconds
     )

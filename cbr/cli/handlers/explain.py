@@ -94,7 +94,7 @@ def _queries(
             "prefer": given.prefer,
             "avoid": given.avoid,
         }
-        options = choice, many, given.most(), end, given.minimal, given.search_steps
+        options = choice, many, given.most(), end, given.minimal, given.search_seconds
         reply.add(explanations.explain(reasoner, decision, given.kind, *options))
         if not end:
             own = attempt(

@@ -66,7 +66,7 @@ def implicants(given: Inputs) -> Reply:
         if given.cover
         else classifier.implicants(outcome, given.most())
     )
-    with default_limit(given.search_steps):
+    with default_limit(given.search_seconds):
         found = Listed.of(listed)
     return explanation.rules(given.reasoner, outcome, found, given.cover)
 

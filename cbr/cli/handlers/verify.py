@@ -27,7 +27,7 @@ def verify(given: Inputs) -> Reply:
         if given.against:
             raise InputError("--against goes with --features N. On a file, use cbr compare.")
         reasoner = given.verified
-        with default_limit(given.search_steps):
+        with default_limit(given.search_seconds):
             result = search_casebase(reasoner, property, given.most(1))
         reply = verification.of_reasoner(reasoner, property, result)
         asked = Question("verify", property=property)
