@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from sklearn.model_selection import GridSearchCV
 
 Learned = tuple[Array, int, str]  # predictions, and the model's size with its unit
+Answer = tuple[Array, Array, int, str]  # a fold's real outcomes, and then what was learned
 Learner = Callable[[Casebase, Casebase], Learned]
 _TUNED_FROM = 100  # cases; with fewer, the folds cannot tell the options apart; a guess
 _TREE_SIZES = (2, 4, 6, 8, 12, 16, 32, 64)  # leaves; a guess
@@ -209,6 +210,30 @@ def evaluate(
     for `AACBR`; "auto" tunes the thresholds, if scikit-learn is installed. The baselines are
     "tree" (a tuned decision tree), "logistic" (regression) and "majority" (the commonest outcome).
     """
+    *_, scores = fold_by_fold(casebase, models, folds, seed, incoherent, thresholds)
+    return scores
+
+
+def _score(name: str, answers: list[Answer]) -> Score:
+    """Return the score of the model with this `name`, from its `answers` in some folds."""
+    outcomes, predictions, sizes, units = zip(*answers)
+    true, predicted = np.concatenate(outcomes), np.concatenate(predictions)
+    right, decided = float((predicted == true).mean()), float((predicted != OPEN).mean())
+    balanced = float(np.mean([(predicted[true == x] == x).mean() for x in np.unique(true)]))
+    when_decided, size = right / decided if decided else None, float(np.mean(sizes))
+    return Score(name, right, decided, when_decided, size, units[0], balanced)
+
+
+def fold_by_fold(
+    casebase: Casebase,
+    models: object,
+    folds: int,
+    seed: int,
+    incoherent: str = "majority",
+    thresholds: object = "auto",
+) -> Iterator[Entries[Score]]:
+    """Yield, after each fold, the scores on the cases that have been held out so far. The last are
+    those of `evaluate`, whose arguments these are."""
     casebase = casebase.without_courts().unlearned()
     models = list(models) if isinstance(models, list | tuple) else [models]
     casebase = casebase.set_aside([*casebase.protected, *casebase.by])
@@ -234,21 +259,16 @@ def evaluate(
             models += [casebase.model]
         numeric = find_spec("sklearn") and len(casebase.vocabulary) and complete
         models += list(_BASELINES) if numeric else ["majority"]
-    scores, options = [], {"incoherent": incoherent, "thresholds": thresholds}
-    for model in models:
-        name = model if isinstance(model, str) else fit(casebase.take([0]), model).title
-        learn, answers = partial(_reasoner, model, options), []
-        baseline = _BASELINES.get(model) if isinstance(model, str) else None
-        for at, (train, test) in enumerate(_folds(casebase, folds, seed)):
+    options = {"incoherent": incoherent, "thresholds": thresholds}
+    names = [m if isinstance(m, str) else fit(casebase.take([0]), m).title for m in models]
+    answers: list[list[Answer]] = [[] for _ in models]
+    for at, (train, test) in enumerate(_folds(casebase, folds, seed)):
+        for model, name, own in zip(models, names, answers):
             progress(f"evaluating {name}", at / folds)
+            baseline = _BASELINES.get(model) if isinstance(model, str) else None
+            learn = baseline or partial(_reasoner, model, options)
             with warnings.catch_warnings():
                 # Many grades are a scale of amounts, and the reader's notes have said so already.
                 warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
-                answers.append((test.outcomes, *(baseline or learn)(train, test)))
-        outcomes, predictions, sizes, units = zip(*answers)
-        true, predicted = np.concatenate(outcomes), np.concatenate(predictions)
-        right, decided = float((predicted == true).mean()), float((predicted != OPEN).mean())
-        balanced = float(np.mean([(predicted[true == x] == x).mean() for x in np.unique(true)]))
-        when_decided, size = right / decided if decided else None, float(np.mean(sizes))
-        scores.append(Score(name, right, decided, when_decided, size, units[0], balanced))
-    return Entries(casebase, scores, kind=Score)
+                own.append((test.outcomes, *learn(train, test)))
+        yield Entries(casebase, list(map(_score, names, answers)), kind=Score)

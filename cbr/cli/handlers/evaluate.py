@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from importlib.util import find_spec
+from math import inf
 from shlex import quote
 
 from bcl.errors import InputError
+from bcl.options import default_limit
 from cbr import evaluation, reproduction
 from cbr.cli.code import named
 from cbr.cli.inputs import Inputs
@@ -12,10 +14,11 @@ from cbr.files.save import save
 from cbr.inquiries import accounts
 from cbr.present.answers import scores, trained
 from cbr.present.text.blocks import hint
-from cbr.present.text.reply import Reply
+from cbr.present.text.reply import Listed, Reply
 from cbr.present.wording.families import wording
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.registry import taking
+from solvers.runtime.limits import Enumeration
 
 
 def _argue(models: Iterable[str]) -> bool:
@@ -32,7 +35,12 @@ def evaluate(given: Inputs) -> Reply:
     if options.get("thresholds") == "none":
         options["thresholds"] = None
     models = list(map(named, given.tried))
-    found = evaluation.evaluate(given.casebase, models, given.folds, given.seed, **options)
+    rounds = evaluation.fold_by_fold(given.casebase, models, given.folds, given.seed, **options)
+    with default_limit(given.search_seconds):
+        with default_limit(inf):  # one fold is the least that can be shown
+            first = next(rounds)
+        later = Listed.of(Enumeration(rounds))
+    found = [first, *later.entries][-1]
     if "thresholds" not in options and _argue(score.model for score in found):
         given.notes.append(
             "Here AA-CBR may learn thresholds, inside each fold. Other commands learn them only"
@@ -46,6 +54,8 @@ def evaluate(given: Inputs) -> Reply:
             "The law leaves out decisions that lost a conflict, which flatters a model."
         )
     reply = scores.table(found, given.folds, len(given.casebase))
+    if (done := 1 + len(later.entries)) < given.folds:
+        reply = scores.unfinished(reply, done, given.folds, str(later.reason))
     if given.casebase.has_amounts:
         reply.blocks.append("Only the exact amount counts as right here, which says little.")
         if any(score.model == "scorecard" for score in found):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from cbr.present.text.reply import Reply
+from cbr.present.text.reply import STOPPED, Reply
 from cbr.present.text.words import columns
 
 if TYPE_CHECKING:
@@ -34,3 +34,11 @@ def table(scores: Sequence[Score], folds: int, cases: int) -> Reply:
     return Reply(
         {"scores": list(map(asdict, scores))}, [title, *columns(rows, header), " ".join(key)]
     )
+
+
+def unfinished(whole: Reply, done: int, folds: int, reason: str) -> Reply:
+    """Mark a `whole` table of scores as resting on only so many `done` of the `folds`, since a
+    limit stopped the rest for this `reason`. In the JSON they have a key of their own."""
+    line = f"Unfinished: {reason}. These scores are from only {done} of the {folds} folds."
+    data = {"stopped": reason, "folds_done": done, "scores_so_far": whole.data["scores"]}
+    return Reply(data, [line, *whole.blocks], STOPPED)
