@@ -11,6 +11,7 @@ from cbr.cli import cli
 
 ROOT = Path(__file__).parents[1]
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # boosting's threads stall beside other workers
+os.environ.pop("COLUMNS", None)  # answers wrap to it, and parallel workers inherit readline's 80
 
 
 def pytest_collection_finish():

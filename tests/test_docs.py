@@ -53,7 +53,8 @@ def test_the_readmes_shell_commands(run):
     import openpyxl
 
     install, spreadsheet, test = blocks(PAGES[0], "sh")
-    assert test.strip() in (ROOT / ".ci" / "run").read_text()
+    gate = (ROOT / ".ci" / "run").read_text()
+    assert test.strip() in gate.replace('wait "$installing" && ', "")
     assert run(*install.rpartition("&& cbr ")[2].split()).startswith("Consistent")
     book = openpyxl.Workbook()
     for row in (["Income", "Decision"], [10, "Refused"], [30, "Granted"]):

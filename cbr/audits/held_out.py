@@ -66,7 +66,7 @@ class Unseen(NamedTuple):
     expected: Array
 
 
-def cross_validated(
+def _cross_validated(
     reasoner: Reasoner, together: Clusters | None, most: int | None = None
 ) -> Unseen:
     """Return what a scorecard `reasoner` says of each of its cases when fitted without that case's
@@ -98,6 +98,19 @@ def cross_validated(
                 (low, high), amounts = card.ranges(totals), casebase.scale[actual]
                 in_range[at] = (low <= amounts) & (amounts <= high)
     return Unseen(rows, codes, outcomes, typical, chances, in_range, expected)
+
+
+_UNSEEN = WeakKeyDictionary[Reasoner, Unseen]()
+
+
+def unseen(reasoner: Reasoner) -> Unseen:
+    """Return what a scorecard `reasoner` says of every case when fitted without it. Rows that
+    merely are equal speak for each other, unlike the rows of a declared cluster."""
+    if reasoner not in _UNSEEN:
+        together = clusters(reasoner.given)
+        declared = together if together and together.column else None
+        _UNSEEN[reasoner] = _cross_validated(reasoner, declared)
+    return _UNSEEN[reasoner]
 
 
 @dataclass(frozen=True)
@@ -158,7 +171,11 @@ def _judged(reasoner: Reasoner) -> HeldOut:
     if not len(casebase):
         return HeldOut(0)
     most = int(np.clip(_CELLS / max(1, len(casebase.vocabulary)), *_JUDGED))
-    found = cross_validated(reasoner, clusters(reasoner.given), most)
+    together = clusters(reasoner.given)
+    if len(reasoner.given) <= most and (together is None or together.column):
+        found = unseen(reasoner)  # the same folds as a review's, so they are fitted only once
+    else:
+        found = _cross_validated(reasoner, together, most)
     actual, size = casebase.outcomes[found.rows], len(found.rows)
     weights = np.ones(size) if whole.weights is None else whole.weights[found.rows]
     counts, labels = np.bincount(actual, weights), casebase.vocabulary.outcomes

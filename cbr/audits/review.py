@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bcl.errors import InputError, checking_types
-from cbr.audits.clusters import clusters
-from cbr.audits.held_out import as_scorecard, by_card, cross_validated
+from cbr.audits.held_out import as_scorecard, by_card, unseen
 from cbr.casebase import Casebase
 from cbr.frames import Findings
 from cbr.reasoners.base import Reasoner
@@ -100,10 +99,7 @@ def review(subject: Reasoner | Casebase, limit: int | None = 50) -> Review:
     if limit is not None and limit < 0:
         raise InputError(f"the limit cannot be {limit}. Give 0 or more, or None for all.")
     reasoner = as_scorecard(subject)
-    # Rows that merely are equal speak for each other, unlike the rows of a declared cluster.
-    together = clusters(reasoner.given)
-    declared = together if together and together.column else None
-    found, labels = cross_validated(reasoner, declared), reasoner.vocabulary.outcomes
+    found, labels = unseen(reasoner), reasoner.vocabulary.outcomes
     first = np.argsort(found.chances, kind="stable")
     schema = reasoner.casebase.origin.schema
     if limit is not None and limit < len(first) and schema and schema.count:

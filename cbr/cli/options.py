@@ -17,7 +17,7 @@ _OTHER, _READING = "Other options", "Reading tables"
 # A command's help begins with these options, those of its example, and any that it requires.
 _COMMON = (
     "--case --id --cases --add --why-not --property --against --schema --outcome-column --protected"
-    " --model --predictor --output --verbose --json"
+    " --by --model --predictor --output --verbose --json"
 )
 
 
@@ -89,7 +89,8 @@ class _Model(click.Choice[str]):
 def model(flags: str, help: str, others: Sequence[str] = (), **settings: Any) -> Decorator:
     """Declare an option that names a built-in model, one of some `others`, or the user's own."""
     kind = _Model([*MODELS, *others], case_sensitive=False)
-    return option(flags, f"{help} FILE.py:NAME runs your own.", type=kind, **settings)
+    help = f"{help} One of {', '.join(kind.choices)}. FILE.py:NAME runs your own."
+    return option(flags, help, type=kind, metavar="NAME", **settings)
 
 
 def names(flags: str, help: str, metavar: str = "A,B", **settings: Any) -> Decorator:
@@ -186,7 +187,7 @@ reading = [
         'Columns that are no merits, to audit by group; "" for none.',
         section=_READING,
     ),
-    names("--by", "The same for judges, offices or years.", "COLUMN", section=_READING),
+    names("--by", "Columns to group by, such as judges or offices.", "COLUMN", section=_READING),
     option("--count", "Each row stands for so many cases.", metavar="COLUMN", section=_READING),
     option(
         "--cluster",

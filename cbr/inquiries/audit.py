@@ -186,7 +186,8 @@ def summary(reasoner: Reasoner, limit: int | None) -> Reply:
         structure.blocks += [*filter(None, [words.structure_meaning]), *words.terms()]
     if words.audit_caveat:
         audited = caveat(reasoner).add(audited)
-        audited.blocks = detail(Weight.EXTRA, audited.blocks)
+        left = "The audit of the past decisions, with any gaps between groups, is left out here."
+        audited.blocks = detail(Weight.EXTRA, audited.blocks, [left])
         return contents(reasoner).add(structure).add(audited)
     coverage = accounts.coverage(words)
     meaning_first = [*filter(None, [words.structure_meaning]), *built, *words.terms()]

@@ -247,7 +247,8 @@ def test_the_chain_and_downplaying(run):
 def test_pictures():
     reasoner = fitted(("ad", "11", 1), ("b", "10", 1))
     picture = wording(reasoner).picture(reasoner.situation({"b", "d"}), 30)
-    assert r'"P\ntrue, by 2"' in picture.dot and r'"outcome\n“1”, by 1"' in picture.dot
+    assert r'"P\ntrue, by 2"' in picture.dot
+    assert r'"outcome: “1” or “0”\n“1”, by 1"' in picture.dot
     assert picture.svg.count('class="edge"') == 7
     clashing = wording(fitted(("a", "10", 1), ("a", "00", 1))).picture(None, 30)
     assert r'"P\n2 cases conflict here"' in clashing.dot

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from bcl.errors import listing
 from bcl.options import either
 from cbr.casebase import Casebase
-from cbr.phrases import count
+from cbr.phrases import count, series
 from cbr.present.text.blocks import Block, Heading, Items, Meaning, Table, Weight
 from cbr.present.text.details import detail, verbose
 from cbr.present.text.reply import Reply
@@ -94,13 +94,15 @@ def _sentence(group: GroupAudit, units: Units, alike: str) -> str:
 
 def _standing_out(groups: Sequence[GroupAudit]) -> list[GroupAudit]:
     """Return the `groups` that are worth a sentence, clearest first. One that fares as the largest
-    or the typical group does may lean only because a third is treated worse."""
+    or the typical group does may lean only because a third is treated worse, so it is left out
+    unless it leans the same way as that third."""
     if contrasted := [group for group in groups if group.against and group.against.shown]:
         return sorted(contrasted, key=attrgetter("p"))
     leaning = sorted((group for group in groups if group.leans), key=attrgetter("p"))
     typical = median(group.gap or 0 for group in groups)
     outside = [g for g in leaning if abs((g.gap or 0) - typical) > (g.detectable or 0)]
-    return outside or leaning
+    ways = {group.leans for group in outside}
+    return [group for group in leaning if group.leans in ways] or leaning
 
 
 def _findings(
@@ -244,11 +246,12 @@ def _matched(group: GroupAudit, casebase: Casebase, grouping: Sequence[str]) -> 
 
 
 class _Said(NamedTuple):
-    """The `sentences` on the gaps by one `column`. Some groups may have a `clear` gap, the clearest
-    first, which some matched `pairs` show."""
+    """The `sentences` on the gaps by one `column`, which may not have been `estimated`. Some groups
+    may have a `clear` gap, the clearest first, which some matched `pairs` show."""
 
     column: str
     sentences: Sequence[str]
+    estimated: bool
     clear: Sequence[GroupAudit]
     pairs: Sequence[str]
 
@@ -264,8 +267,10 @@ def _on_one_screen(found: Sequence[_Said]) -> list[Block]:
         pair: list[Block] = ["One pair, chosen to show the gap:", Items(clear[0].pairs[:1])]
         blocks += [_NO_CAUSE, *detail(Weight.EXAMPLE, pair if clear[0].pairs else []), ""]
         blocks = detail(Weight.LEAD, blocks)
-    if others := [own for own in found if not own.clear]:
-        none = f"No gap by {listing(own.column for own in others)} is shown."
+    blocks += [line for own in found if not own.estimated for line in own.sentences]
+    if others := [own for own in found if own.estimated and not own.clear]:
+        names = series([own.column for own in others], "or")
+        none = f"No gap by {names} is shown, though one may have been missed."
         blocks += detail(Weight.GROUNDS, [s for own in others for s in own.sentences], [none])
         blocks.append("That no gap is shown does not mean that the decisions are fair.")
     return blocks
@@ -308,7 +313,8 @@ def gaps(measured: Gaps, limit: int | None) -> tuple[Reply, list[str]]:
             pairs = _matched(min(named, key=lambda g: (not g.examples, g.p)), casebase, grouping)
             reply.add(Reply({}, _table(own, casebase, units, limit)))
             reply.blocks += [_MATCHED, Items(pairs)] if pairs else []
-        said.append(_Said(column, sentences + _not_held(own), clear, pairs))
+        estimated = bool(clear) or any(group.detectable for group in own)
+        said.append(_Said(column, sentences + _not_held(own), estimated, clear, pairs))
     for (column, value, _), same in groupby(under, attrgetter("column", "value", "by")):
         if (column, value) in spoken:
             blocks, verdict = _under(each := list(same), casebase, limit)
@@ -436,7 +442,7 @@ def _trend(trend: Trend, casebase: Casebase) -> str:
 def trends(casebase: Casebase, found: Sequence[Trend], spoken_for: Mapping[str, int]) -> Reply:
     """Word the trends that were `found` in the outcome and in the gaps. `spoken_for` is as in
     `Gaps`."""
-    lines = []
+    lines, flat, flat_columns = list[str](), list[str](), list[str]()
     for column, members in groupby(found, attrgetter("column")):
         own = _spoken_of(list(members), spoken_for)
         each = [_trend(trend, casebase) for trend in own]
@@ -445,5 +451,13 @@ def trends(casebase: Casebase, found: Sequence[Trend], spoken_for: Mapping[str, 
             others = "other trend" if shown else "trend"
             none = f"No {others} in the gaps by {column} is shown, though one may have been missed."
             each = verbose(each, shown if len(shown) == len(own) else [*shown, none])
-        lines += each
+        if column is not None and all(t.slope is not None and not t.shown for t in own):
+            flat += each
+            flat_columns.append(column)
+        else:
+            lines += each
+    if flat:
+        names = series(flat_columns, "or")
+        none = f"No trend in the gaps by {names} is shown, though one may have been missed."
+        lines += detail(Weight.EXTRA, flat, [none])
     return Reply({"trends": [trend.to_json() for trend in found]}, lines)

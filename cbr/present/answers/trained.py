@@ -348,24 +348,23 @@ def agreement(found: Examination) -> str:
 
 
 def _headline(found: Examination) -> str:
-    """Say in one line what tells this model from another: its defiance beside the decisions' own,
-    and how many of its answers turn on a protected column."""
-    name, audit = TrainedWording(found.held).name(), found.audit
-    name = name[0].upper() + name[1:]
-    if audit is None or not audit.tested:
-        line = f"{name} was not compared with the past decisions."
-    elif way := audit.unanimous.defies:
-        line = f"{name} defies precedent {way} often than the past decisions do."
-    else:
-        line = f"{name} is not shown to defy precedent more or less often than the past decisions."
+    """Say in one line what tells this model from another: how many of its answers turn on a
+    protected column, and its defiance beside the decisions' own."""
+    name, audit, said = TrainedWording(found.held).name(), found.audit, []
     for own in found.properties:
         if (changes := own.result.changes) is not None and changes.cases:
             least = "" if changes.complete else "at least "
-            line += (
-                f" Its answer turns on {varied(found.held, own)} alone in {least}"
+            said.append(
+                f"changes its answer with {varied(found.held, own)} alone in {least}"
                 f"{len(changes.cases):,} of {count(changes.tried, 'past case')}."
             )
-    return line
+    if audit is None or not audit.tested:
+        said.append("was not compared with the past decisions.")
+    elif way := audit.unanimous.defies:
+        said.append(f"defies precedent {way} often than the past decisions do.")
+    else:
+        said.append("is not shown to defy precedent more or less often than the past decisions.")
+    return f"{name[0].upper()}{name[1:]} {' It '.join(said)}"
 
 
 def findings(found: Examination) -> Reply:

@@ -97,7 +97,7 @@ def opposite_directions(reasoner: Reasoner) -> Reply:
         if direction.group and direction.correlation:
             order = tuple(feature.values) if feature.kind == "ordered" else (0, 1)
             ways[feature.name].setdefault(order[:: 1 if feature.side else -1], direction)
-    names, lines = [], []
+    names, firm, doubtful = list[str](), list[list[str]](), list[list[str]]()
     outcomes = tuple(outcome(reasoner.casebase, x) for x in reasoner.vocabulary.outcomes)
     for name, own in ways.items():
         pairs = ([d, own[key[::-1]]] for key, d in own.items() if key[::-1] in own)
@@ -105,8 +105,9 @@ def opposite_directions(reasoner: Reasoner) -> Reply:
             names.append(name)
             sides = (f"for {d.group}, {direction_text(d.feature, outcomes)}" for d in pair)
             weak = " That may be chance." if any(direction.weak for direction in pair) else ""
-            lines.append(f"The groups use {name} in opposite directions: {'; '.join(sides)}.{weak}")
-    blocks = as_many_as_fit([[line] for line in lines], "such column")
+            line = f"The groups use {name} in opposite directions: {'; '.join(sides)}.{weak}"
+            (doubtful if weak else firm).append([line])
+    blocks = as_many_as_fit([*firm, *doubtful], "such column")
     return Reply({"opposite_directions": names}, blocks) if reasoner.casebase.within else Reply()
 
 
@@ -187,12 +188,10 @@ def _inconsistent(head: str, result: Consistency, repaired: int | None, sought: 
     if repaired is None:
         command = hint(": `cbr repair` finds the fewest decisions to set aside")
         return [f"{head}: {extent}.", "It is too large to repair here" + command + "."]
-    which = "that decision" if repaired == 1 else "those decisions"
-    certain = "" if result.possible is None else " certain"
-    without = f"{extent}. Without {which}, the rest have no{certain} conflict."
+    aim = "for the rest to agree" if result.possible is None else "to end every certain conflict"
     return [
-        f"{head}: {count(repaired, 'decision')} must be set aside for the rest to agree.",
-        *detail(Weight.GROUNDS, [without]),
+        f"{head}: {count(repaired, 'decision')} must be set aside {aim}.",
+        *detail(Weight.GROUNDS, [f"{extent}."]),
     ]
 
 
@@ -232,10 +231,11 @@ def verdict(
         lines.append(f"There is no test against chance: {test.why_not}.")
     if result.possible is not None and casebase.blanks is not None:
         blank = int(casebase.blanks.any(axis=1).sum())
+        unsure = result.possible_pairs - result.conflict_pairs
         lines.append(
             f"With blanks in {count(blank, 'case')},"
-            f" {count(result.conflict_pairs, 'conflict is', 'conflicts are')} certain and"
-            f" {result.possible_pairs:,} possible."
+            f" {count(result.conflict_pairs, 'conflict is', 'conflicts are')} certain, and"
+            f" {count(unsure, 'more is', 'more are')} possible."
         )
     if words.bound_by_precedents or not result.result:  # or else the first line has said it
         lines += detail(Weight.GROUNDS, [Meaning(words.conflict)])

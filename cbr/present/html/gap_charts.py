@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 SHOWN = 20  # groups of a column: about a screen
 _HOW = (
     "A dot is the best estimate of a gap to other cases with the same merits, and its line is the"
-    " 95% interval."
+    " 95% interval. It shows no cause."
 )
 _CLEAR = (
     " Only a gap that is marked “clear” stands out after allowing for the number of groups. No mark"

@@ -12,12 +12,12 @@ from cbr.present.answers import trained, trained_figures
 from cbr.present.answers.groups import clearest_beside
 from cbr.present.answers.trained import Examination, Examined
 from cbr.present.html import gap_charts
-from cbr.present.html.charts import percent
 from cbr.present.html.columns import Column
 from cbr.present.html.section import Bar, Chart, Finding, Section
 from cbr.present.text.blocks import Heading, Items, Text
 from cbr.present.text.scores import score
 from cbr.present.wording.trained import TrainedWording
+from cbr.rounding import percent
 
 if TYPE_CHECKING:
     from cbr.model_audit import ModelAudit
@@ -101,7 +101,7 @@ def _chart(columns: Sequence[Column]) -> Chart | None:
         if column.name == _DEFIES:
             size -= int((column.codes == column.values.index("not tested") + 1).sum())
         marked = int((column.codes == column.values.index(value) + 1).sum())
-        figure = f"{marked:,} of {size:,} ({percent(marked, size)})"
+        figure = f"{marked:,} of {size:,} ({percent(marked / (size or 1))})"
         parts = [marked / (size or 1), 1 - marked / (size or 1)]
         bars.append(Bar(label[0].upper() + label[1:], parts, figure, (column.name, value)))
     title, key = "Past cases to check in the trained model", [("", "bad"), ("", "plain")]

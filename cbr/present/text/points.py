@@ -117,20 +117,20 @@ def side(casebase: Casebase, balance: Balance) -> str:
     return outcome(casebase, balance.outcome)
 
 
-def _standing(casebase: Casebase, balance: Balance, score: float) -> str:
+def standing(casebase: Casebase, balance: Balance, score: float) -> str:
     """Say whether a case with this `score` is as strong as a precedent, and in what sense."""
     aim, doubtful = side(casebase, balance), [*balance.worse, *balance.unknown]
     if not doubtful and not balance.better:
         return "This case is the same in every fact compared."
     if not doubtful:
-        return f"This case is at least as strong for {aim} in every fact (a fortiori):"
+        return f"This case is at least as strong for {aim} in every fact (a fortiori)."
     verb = "may be" if balance.unknown else "is"
     lead = f"This case {verb} weaker for {aim} in {count(len(doubtful), 'fact')}"
     if score < balance.score if balance.upward else score > balance.score:
-        return f"{lead}, and the others do not make up for it:"
+        return f"{lead}, and the others do not make up for it."
     if not any(fact.points for fact in doubtful):
-        return f"{lead}, but that makes no difference to its points:"
-    return f"{lead}, but the others make up for it:"
+        return f"{lead}, but that makes no difference to its points."
+    return f"{lead}, but the others make up for it."
 
 
 def compared(casebase: Casebase, balance: Balance, score: float) -> list[Block]:
@@ -143,7 +143,8 @@ def compared(casebase: Casebase, balance: Balance, score: float) -> list[Block]:
         for f in facts
     ]
     if not rows:
-        return [_standing(casebase, balance, score)]
+        return [standing(casebase, balance, score)]
     total = "score", number(score), number(balance.score), signed(balance.gained), ""
     header = "fact", "this case", case_link(balance.id), "points", f"for {side(casebase, balance)}"
-    return [_standing(casebase, balance, score), Table([*rows, total], header, result=True)]
+    lead = standing(casebase, balance, score).removesuffix(".") + ":"
+    return [lead, Table([*rows, total], header, result=True)]

@@ -196,14 +196,20 @@ class ScorecardWording(Wording):
             blocks.append(f"{_BLANKS} The real value {differ} change the answer.")
         return blocks
 
-    def _cited(self, title: str, balance: Balance | None, score: float) -> list[Block]:
+    def _cited(
+        self, title: str, balance: Balance | None, score: float, weight: Weight
+    ) -> list[Block]:
+        """Cite the precedent of a `balance`. One screen may leave out the facts, by their `weight`,
+        but always says whether the case is weaker."""
         if balance is None:
             return []
         past = cite(self.casebase, self.casebase.row(balance.id))
+        whole = Items(points.compared(self.casebase, balance, score))
+        brief = Items([points.standing(self.casebase, balance, score)])
         return [
             "",
             f"{title}: " + past + f", decided {self.outcome(balance.outcome)}.",
-            Items(points.compared(self.casebase, balance, score)),
+            *detail(weight, [whole], [brief]),
         ]
 
     def reason(self, situation: Situation) -> str:
@@ -255,8 +261,7 @@ class ScorecardWording(Wording):
                 " outcome on a score as weak as this.",
             ]
         for title, balance, weight in zip(titles, cites, (Weight.EXAMPLE, Weight.EXTRA)):
-            cited = self._cited(title, balance, scored.score)
-            own += detail(weight, cited, cited[:2])
+            own += self._cited(title, balance, scored.score, weight)
         if cites.against is None and not self.reasoner.amounts:
             own += ["", "The other side has no precedent that agrees with the card."]
         if any(cites):

@@ -9,6 +9,7 @@ import pypdfium2 as pdfium
 import pytest
 from click.testing import CliRunner
 
+import cbr
 from cbr.cli import cli
 
 SMALLEST = 7  # points, on paper
@@ -167,6 +168,31 @@ def _printed(tab):
                 scale = math.hypot(matrix.a, matrix.b)
                 sizes.append(scale * pdfium.raw.FPDFText_GetFontSize(text, at))
     return " ".join(words), min(sizes)
+
+
+def _overprinted(sheet):
+    """Return whether any letter on a `sheet` has its centre inside another letter."""
+    text = sheet.get_textpage()
+    letters = [
+        text.get_charbox(at)
+        for at in range(text.count_chars())
+        if chr(pdfium.raw.FPDFText_GetUnicode(text, at)) in "aeonrsu"  # in no ligature
+    ]
+    left, bottom, right, top = np.array(letters).reshape(-1, 4).T
+    x, y = (left + right)[:, None] / 2, (bottom + top)[:, None] / 2
+    return ((left < x) & (x < right) & (bottom < y) & (y < top)).sum() > len(letters)
+
+
+def test_charts_that_run_onto_the_next_sheet_cover_nothing(tab, page):
+    tab.show(page("trained model"))
+    assert not any(map(_overprinted, pdfium.PdfDocument(tab.pdf())))
+
+
+def test_a_long_case_starts_on_the_first_sheet(tab):
+    facts = [f"fact{at:02}" for at in range(70)]
+    cases = cbr.Casebase.from_cases([(facts, 1), ([], 0)], factors=dict.fromkeys(facts, 1))
+    tab.show(cbr.html_report(cbr.fit(cases), budget=0), "#case=1")
+    assert "fact00" in pdfium.PdfDocument(tab.pdf())[0].get_textpage().get_text_range()
 
 
 def test_real_sheets(tab, page):

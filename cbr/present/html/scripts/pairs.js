@@ -1,5 +1,6 @@
 // Two cases in conflict, side by side, with the reason.
 
+const ROLE_NOTES = { group: "not compared", finding: "a finding" };
 const shownValue = (column, row) => String(valueAt(column, row) ?? (column.role === "finding" ? "not recorded" : "blank"));
 
 /** What a case's reason makes of one of its facts, where that differs from the fact. */
@@ -56,7 +57,7 @@ function sideBySide(rows, columns, remark = () => false) {
   const line = (column) => {
     const compared = !["group", "detail", "audit"].includes(column.role), values = rows.map((row) => shownValue(column, row));
     return el("tr", { class: compared && new Set(values).size > 1 && "differs" },
-      el("th", { scope: "row" }, breakable(labelOf(column)), note(column.role === "group" && "not compared"), note(remark(column))),
+      el("th", { scope: "row" }, breakable(labelOf(column)), note(ROLE_NOTES[column.role]), note(remark(column))),
       rows.map((row, at) => el("td", {}, values[at], note(remark(column, row)), note(reasonNote(column, row)))));
   };
   return scrolling(el("table", { class: "pair" },
@@ -66,7 +67,7 @@ function sideBySide(rows, columns, remark = () => false) {
 
 /** The same for all that is known of the cases. Of many factors, those that all of them lack are only counted. */
 function allFacts(rows, remark) {
-  const columns = [rows.length > 1 && "outcome", "detail", "group", "finding", "feature"].flatMap((role) => withRole(role));
+  const columns = [rows.length > 1 && "outcome", "detail", "group", "feature", "finding"].flatMap((role) => withRole(role));
   const lacked = (column) => folded && column.kind === "factor" && rows.every((row) => codesOf(column)[row] === 1);
   const shown = columns.filter((column) => !lacked(column)), hidden = columns.length - shown.length;
   return [
