@@ -50,6 +50,12 @@ def _is_identifier(cells: Cells) -> bool:
     return (low < 0 or high > 1 or count <= 2) if named else run
 
 
+def _holds_years(cells: Cells) -> bool:
+    """Tell whether a column holds calendar years, by its name and its values."""
+    years = _whole(cells) if _named(cells, "year|yr") else np.zeros(0)
+    return len(years) > 1 and 1700 <= years.min() and years.max() <= 2100
+
+
 def _is_postal(cells: Cells) -> bool:
     named = _named(cells, known.POSTAL_NAME)
     return named and (cells.given.str.contains(r"\d").any() or _whole(cells).max(initial=0) > 99)
@@ -138,6 +144,9 @@ _RULES = (
          numbers=True),
     IDENTIFIER,
     CODE,
+    # A year may be a merit, as a car's is, so it cannot be left out as dates are.
+    Rule("feature", _holds_years, "is compared like any other fact. If it says when a case was"
+         " decided, that can hide conflicts: add {ignore}.", numbers=True),
     Rule("refused", lambda c: is_padded(c.given) and c.amounts is not None
          and not known.AMOUNT_NAME.search(c.name), "has zeros in front, so it may hold codes. If it"
          f" holds quantities, declare it under `dimensions`; if codes, {_OR}"),

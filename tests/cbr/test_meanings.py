@@ -279,6 +279,23 @@ def test_quantities_that_cannot_be_read_are_no_identifiers():
         column(["100 CR", "200 DR", "50 CR", "20 DR", "10 CR", "70 DR"])
 
 
+def test_a_year_that_may_hide_conflicts_is_pointed_out(run):
+    def warned(*options):
+        answer = run("check", "examples/loans.csv", *options, "--json", status=1)
+        return answer["conflict_pairs"], any("--ignore year" in note for note in answer["notes"])
+
+    assert warned() == (1, True)
+    assert warned("--ignore", "year") == warned("--order-by", "year") == (2, False)
+    for name, cells, noted in [
+        ("Decision year", ["2019", "2021"], True),
+        ("income per year", ["1900", "2000"], False),
+        ("school year", ["7", "9"], False),
+    ]:
+        casebase = column(cells, name, 2)
+        assert name in casebase.vocabulary.names
+        assert any("hide conflicts" in note for note in casebase.notes) == noted
+
+
 def test_a_time_of_day_is_no_length():
     assert column(["09:30", "14:05"], "heard").vocabulary.names == ["other"]
     assert column(["06:00", "12:00"], "wait").column("wait") == [0.25, 0.5]
