@@ -3,6 +3,7 @@
 import doctest
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,8 @@ def blocks(page, language):
 @pytest.mark.usefixtures("folder")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page):
+    if "$ cbr examples" in page.read_text():  # a tutorial starts in an empty folder
+        shutil.rmtree("examples")
     for block in blocks(page, "console"):
         for example in re.split(r"^\$ cbr ", block, flags=re.M)[1:]:
             line, _, shown = example.partition("\n")
@@ -49,11 +52,18 @@ def test_links_and_paths_lead_somewhere(page):
     assert [path for path in links + paths if not path.exists()] == []
 
 
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_to_sections_lead_to_a_heading(page):
+    for name, section in re.findall(r"\]\(([\w/.-]*)#([\w-]+)\)", page.read_text()):
+        headings = re.findall(r"^#+ (.*)", (page.parent / (name or page.name)).read_text(), re.M)
+        assert section in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
 def test_the_readmes_shell_commands(run):
     import openpyxl
 
     install, spreadsheet, test = blocks(PAGES[0], "sh")
-    assert test.strip() in (ROOT / ".ci" / "run").read_text()
+    assert all(step.strip() in (ROOT / ".ci" / "run").read_text() for step in test.split("&&"))
     assert run(*install.rpartition("&& cbr ")[2].split()).startswith("Consistent")
     book = openpyxl.Workbook()
     for row in (["Income", "Decision"], [10, "Refused"], [30, "Granted"]):
