@@ -3,6 +3,7 @@
 import doctest
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,8 @@ def blocks(page, language):
 @pytest.mark.usefixtures("folder")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page):
+    if "$ cbr examples" in page.read_text():  # a tutorial starts in an empty folder
+        shutil.rmtree("examples")
     for block in blocks(page, "python"):
         if named := re.match(r"# (\w+\.py)\n", block):
             Path(named[1]).write_text(block)
@@ -52,6 +55,13 @@ def test_links_and_paths_lead_somewhere(page):
         ROOT / path for path in re.findall(r"`((?:bcl|cbr|solvers|tests|examples)/[\w/.-]+)`", text)
     ]
     assert [path for path in links + paths if not path.exists()] == []
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_to_sections_lead_to_a_heading(page):
+    for name, section in re.findall(r"\]\(([\w/.-]*)#([\w-]+)\)", page.read_text()):
+        headings = re.findall(r"^#+ (.*)", (page.parent / (name or page.name)).read_text(), re.M)
+        assert section in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
 def test_the_readmes_shell_commands(run):
