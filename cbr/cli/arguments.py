@@ -9,7 +9,9 @@ import click
 
 from cbr.cli.code import file_of
 
-SEARCH_SECONDS = 9  # of processor time, for a search that may be very long; a stated limit
+# Of processor time, for a search that may be very long. With reading the file and wording what was
+# found, an answer then comes in about 10 seconds; a stated limit.
+SEARCH_SECONDS = 7
 LISTED = 20  # entries of a list: about a screen
 Names = tuple[str, ...]
 

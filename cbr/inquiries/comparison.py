@@ -34,7 +34,7 @@ def compared(
     seconds: float,
 ) -> Reply:
     """Compare two reasoners with these `names`. Up to `limit` rules and examples are found, and so
-    many examples are `shown` in words. The search stops after so many `seconds` of work.
+    many examples are `shown` in words. The search stops after so many processor `seconds`.
 
     One that only suggests decides every case. Against one that does not, the rules are for where
     both decide, and the past cases on which it departs come first.

@@ -92,7 +92,7 @@ def explain(
     """Find one explanation of this `kind` for a `decision` or, with `many`, up to `limit` of them.
     The decision may be an `end` of a range of grades. One AXp of a trained model is sought within a
     budget, unless it must be `minimal`. A list, or the best explanation, is sought for so many
-    `seconds` of work."""
+    `seconds` of processor time."""
     choice, words = choice or {}, wording(reasoner)
     avoid = choice.get("avoid", ())
     budgeted = kind == "axp" and not minimal
@@ -109,7 +109,8 @@ def explain(
             if not best:
                 raise
             any_one = explain(reasoner, decision, kind, {"avoid": avoid}, end=end, seconds=seconds)
-            return explanation.not_the_best(any_one, str(stop))
+            is_only = any_one.data.get("complete")
+            return any_one if is_only else explanation.not_the_best(any_one, str(stop))
         if isinstance(one, Sufficient):
             return explanation.sufficient(reasoner, decision, one)
         with default_limit(seconds):

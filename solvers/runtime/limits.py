@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import islice
@@ -74,7 +74,7 @@ def time_limit(seconds: float | None) -> Iterator[None]:
 def processor_limit(seconds: float, reason: str) -> AbstractContextManager[None]:
     """Make the work inside the block raise `Stopped`, with this `reason`, once it has kept a
     processor busy for so many `seconds`. Other programs on the machine take nothing from that time,
-    and nor do parallel threads."""
+    and nor do parallel threads. It replaces an enclosing limit of this kind."""
     limit = _ProcessorLimit(monotonic() + seconds, process_time() + seconds, reason)
     return setting(_processor, limit)
 
@@ -112,7 +112,9 @@ def allowance(steps: float) -> Iterator[_Budget]:
 def share_of_limits(share: float) -> Iterator[None]:
     """Limit the work inside the block to this `share` of the time and of the steps that are
     left."""
-    with time_limit(share * seconds_left()), work_limit(share * steps_left()):
+    outer = _processor.get()
+    own = processor_limit(share * processor_seconds_left(), outer.reason) if outer else None
+    with time_limit(share * seconds_left()), work_limit(share * steps_left()), own or nullcontext():
         yield
 
 

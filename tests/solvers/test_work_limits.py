@@ -12,6 +12,8 @@ from solvers.minimal.cheapest import by_programming
 from solvers.runtime.limits import (
     Stopped,
     check_time,
+    processor_limit,
+    processor_seconds_left,
     progress,
     share_of_limits,
     steps_left,
@@ -30,6 +32,22 @@ def test_a_share_is_spent_from_the_whole():
         with work_limit(1000):
             assert steps_left() == 74
     assert steps_left() == float("inf")
+
+
+def test_a_limit_on_the_processor_needs_both_clocks_and_is_shared(monkeypatch):
+    now = {"monotonic": 0, "process_time": 0}
+    for clock in now:
+        monkeypatch.setattr(f"solvers.runtime.limits.{clock}", lambda clock=clock: now[clock])
+    with processor_limit(8, "too long"):
+        for clock in now:  # the machine is busy; several threads are at work
+            now[clock] = 100
+            check_time()
+            now[clock] = 0
+        with share_of_limits(0.25):
+            now |= dict.fromkeys(now, 2)
+            with pytest.raises(Stopped, match="too long"):
+                check_time()
+        assert processor_seconds_left() == 6
 
 
 def test_a_threads_work_counts_and_waiting_for_it_does_not():

@@ -126,10 +126,11 @@ def comparison(
     shown = examples[:most]
     where = briefly([cast(Situation, d.where) for d in shown])
     rows = [(change(d.first, d.second), own) for d, own in zip(shown, where)]
-    reply.blocks += verbose(
-        ["", Heading("For example"), *columns(rows)],
-        detail(Weight.EXAMPLE, ["", Heading("For example"), *columns(rows[:1])]),
-    )
+    if rows:  # a limit may have stopped the search for them
+        reply.blocks += verbose(
+            ["", Heading("For example"), *columns(rows)],
+            detail(Weight.EXAMPLE, ["", Heading("For example"), *columns(rows[:1])]),
+        )
     return reply
 
 

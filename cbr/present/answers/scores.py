@@ -39,6 +39,10 @@ def table(scores: Sequence[Score], folds: int, cases: int) -> Reply:
 def unfinished(whole: Reply, done: int, folds: int, reason: str) -> Reply:
     """Mark a `whole` table of scores as resting on only so many `done` of the `folds`, since a
     limit stopped the rest for this `reason`. In the JSON they have a key of their own."""
-    line = f"Unfinished: {reason}. These scores are from only {done} of the {folds} folds."
-    data = {"stopped": reason, "folds_done": done, "scores_so_far": whole.data["scores"]}
-    return Reply(data, [line, *whole.blocks], STOPPED)
+    line = (
+        f"Unfinished: {reason}. These scores are from only {done} of the {folds} folds, so they"
+        " are less sure than those of the whole cross-validation. An undecided case counts as wrong."
+    )
+    so_far = whole.data["scores"]
+    data = {"scores": None, "stopped": reason, "folds_done": done, "scores_so_far": so_far}
+    return Reply(data, [line, *whole.blocks[1:]], STOPPED)

@@ -59,6 +59,7 @@ def verification_data(
         "counterexample": written[0] if written else None,
         "counterexamples": written,
         "complete": result.complete,
+        "stopped": result.stopped or None,
         "searched": result.searched,
         "scope": result.scope,
         "method": result.method,
