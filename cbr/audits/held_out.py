@@ -15,6 +15,7 @@ from cbr.casebase import Casebase
 from cbr.fingerprints import in_order_of_appearance, shuffled_rows
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.fitting import fit
+from cbr.reasoners.scorecard.learning import resampled
 from cbr.reasoners.scorecard.reasoner import Scorecard
 from cbr.reasoners.within import Within
 from solvers.dominance.bitsets import Array
@@ -24,6 +25,7 @@ FOLDS = 5
 _SINGLY = 20  # clusters, up to which each is held out by itself
 # A card is judged on about so many cells, but on no fewer or more cases than this; stated limits.
 _CELLS, _JUDGED = 1_000_000, (3000, 30_000)
+_GROUPS = 40  # under `within`, whose cards are judged; a stated limit
 _LEVEL = 0.05
 
 
@@ -67,13 +69,17 @@ class Unseen(NamedTuple):
 
 
 def _cross_validated(
-    reasoner: Reasoner, together: Clusters | None, most: int | None = None
+    reasoner: Reasoner,
+    together: Clusters | None,
+    most: int | None = None,
+    among: Array | None = None,
 ) -> Unseen:
     """Return what a scorecard `reasoner` says of each of its cases when fitted without that case's
-    fold. Directions are learned inside the folds, and the clusters `together` are never split. With
-    more than `most` cases, only a sample of whole clusters is used."""
+    fold. Directions are learned inside the folds, and the clusters `together` are never split. Only
+    cases flagged in `among` are used and, of more than `most`, only a sample of whole clusters."""
     casebase = reasoner.given.unlearned()
     rows = shuffled_rows(casebase, [] if together is None else [together.codes])
+    rows = rows if among is None else rows[among[rows]]
     codes = (
         np.arange(len(rows)) if together is None else in_order_of_appearance(together.codes[rows])
     )
@@ -162,6 +168,22 @@ def _p_value(gains: Array, codes: Array) -> float:
     return NormalDist().cdf(-(sums.sum() - np.median(sizes)) / np.sqrt(sizes @ sizes))
 
 
+def _standing_for(reasoner: Reasoner) -> Array:
+    """Return how many cases each case of a `reasoner` stands for when its cards are judged.
+
+    Every group needs a card in every fold, so of many groups only some are drawn, each whole. A
+    small group is drawn less often and then stands for more, which leaves the figures unbiased
+    (Horvitz and Thompson, 1952).
+    """
+    casebase, shares = reasoner.casebase, np.ones(len(reasoner.casebase))
+    if isinstance(reasoner, Within) and len(reasoner.groups) > _GROUPS:
+        rows = shuffled_rows(reasoner.given.unlearned(), [])
+        groups = in_order_of_appearance(casebase.ranks[rows, reasoner.index])
+        chances = np.minimum(np.bincount(groups) * _GROUPS / len(casebase), 1)
+        shares[rows] = (resampled(chances, chances.sum()) / chances)[groups]
+    return shares
+
+
 def _judged(reasoner: Reasoner) -> HeldOut:
     casebase, whole = (
         reasoner.casebase,
@@ -171,13 +193,13 @@ def _judged(reasoner: Reasoner) -> HeldOut:
     if not len(casebase):
         return HeldOut(0)
     most = int(np.clip(_CELLS / max(1, len(casebase.vocabulary)), *_JUDGED))
-    together = clusters(reasoner.given)
-    if len(reasoner.given) <= most and (together is None or together.column):
+    together, shares = clusters(reasoner.given), _standing_for(reasoner)
+    if len(reasoner.given) <= most and shares.all() and (together is None or together.column):
         found = unseen(reasoner)  # the same folds as a review's, so they are fitted only once
     else:
-        found = _cross_validated(reasoner, together, most)
+        found = _cross_validated(reasoner, together, most, shares > 0)
     actual, size = casebase.outcomes[found.rows], len(found.rows)
-    weights = np.ones(size) if whole.weights is None else whole.weights[found.rows]
+    weights = (shares if whole.weights is None else shares * whole.weights)[found.rows]
     counts, labels = np.bincount(actual, weights), casebase.vocabulary.outcomes
     # The constant answer has seen the held-out cases, which can only count against the card.
     if whole.amounts:
@@ -206,7 +228,8 @@ def held_out(subject: Reasoner | Casebase) -> HeldOut:
     that it has not seen, beside always giving the commonest outcome.
 
     This is cross-validation in five folds, which keep clusters together and learn their own
-    directions. A large casebase is judged on a sample: 30,000 cases, or fewer if it is wide.
+    directions. A large casebase is judged on a sample: 30,000 cases, or fewer if it is wide, and
+    up to 40 groups of `within`.
     """
     reasoner = as_scorecard(subject)
     if reasoner not in _JUDGEMENTS:

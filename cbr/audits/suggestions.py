@@ -69,7 +69,9 @@ def _suggested(
     for row, prediction in zip(rows.tolist(), predict(card, rows)):
         assert prediction is None or isinstance(prediction, Scored)
         suggested[row] = prediction
-    names = {name for _, own in by_card(card, card.casebase) for name in own.protected_with_points}
+    # Within groups this fits the card of every group.
+    cards = by_card(card, card.casebase) if any(f.protected for f in card.vocabulary) else ()
+    names = {name for _, own in cards for name in own.protected_with_points}
     return Suggestions(suggested, found, protected=sorted(names))
 
 

@@ -24,6 +24,10 @@ class _Blind(World):
             self.numbers.setdefault(feature.name, []).append(feature.number(value))
         return self.algebra.variable()
 
+    def any_outcome(self) -> Literals:
+        # Nothing is solved here, and making so many amounts exclusive takes time with their square.
+        return tuple(self.algebra.variable().literal for _ in self.vocabulary.outcomes)
+
     def changed(self, changes: Sequence[Change], case: Point) -> Literals:
         self.changes += changes
         return self.any_outcome()

@@ -18,6 +18,9 @@ class InGroups(Definition):
     index: int
     own: Callable[[int], Definition] | None = None
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "fitted", self.inner.fitted)
+
     def _has(self, point: Point, rank: int) -> Truth:
         return point.reaches(self.index, rank) & ~point.reaches(self.index, rank + 1)
 

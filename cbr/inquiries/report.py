@@ -39,6 +39,7 @@ from cbr.present.text.blocks import Heading
 from cbr.present.text.reply import Listed
 from cbr.present.wording.families import wording
 from cbr.reasoners.base import Reasoner
+from cbr.reasoners.forcing import rows_by_group
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.scorecard.reasoner import Scorecard
@@ -53,6 +54,7 @@ _CUT = 200_000  # the `repair_work` that takes some seconds
 _EXHAUSTED, _EXPLAINED, _VERIFIED = 2000, 5 * 10**7, 5 * 10**7
 _GRADES = 50  # Proving that an added case changes nothing takes time with their square.
 _REVIEWED = 2 * 10**6  # cases × features, which take a second or two
+_CARDS = 100  # groups of `within`, each of which a review fits five cards to
 
 
 class Report:
@@ -161,7 +163,9 @@ class Report:
             self.casebase.origin.table or self.predicting.wording.suggests
         ):
             return
-        if self._affords(_REVIEWED, len(self.casebase) * len(self.casebase.vocabulary)):
+        cells = len(self.casebase) * len(self.casebase.vocabulary)
+        groups = 1 if self.casebase.within is None else len(rows_by_group(self.casebase))
+        if self._affords(_REVIEWED, cells) and self._affords(_CARDS, groups):
             review.review(section, *reviewed(self.model, review.LISTED))
             self.reviewed = True
         else:

@@ -371,7 +371,8 @@ class Forcing:
         sampled."""
         agree, forced, sign = *np.zeros((2, len(rows)), int), 2 * x - 1
         for group in self.groups:
-            asked = np.flatnonzero(np.isin(rows, group.rows))
+            if not len(asked := np.flatnonzero(np.isin(rows, group.rows))):
+                continue
             at, anchors = np.searchsorted(group.rows, rows[asked]), group.anchors
             facts = sign * np.c_[group.merits(not x), anchors.outcomes]
             own = sign * np.c_[anchors.strength.levels(anchors.filled(x, at)), anchors.outcomes[at]]

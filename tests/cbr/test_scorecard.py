@@ -276,6 +276,21 @@ def test_each_group_has_a_card_of_its_own():
     assert cbr.held_out(reasoner).better and cbr.review(reasoner, 1)[0].compare_with
 
 
+def test_a_sample_of_many_groups_stands_for_all_of_them(monkeypatch):
+    """Half of the cases are in one court, which always grants, and half in 30 that never do."""
+    table = frame(0, 600).assign(court=["big"] * 300 + [f"c{at // 10}" for at in range(300)])
+    table = table.assign(y=1 * (table.court == "big"))
+    monkeypatch.setattr("cbr.audits.held_out._GROUPS", 6)
+    found = cbr.held_out(card_of(table, within="court"))
+    assert (found.cases, found.accuracy) == (330, 1)  # the big court, and three others
+    assert found.majority == pytest.approx(0.5)
+
+
+def test_every_case_is_responsible_for_a_failure_within_groups():
+    reasoner = card_of(frame(0, 60).assign(court=["x", "z"] * 30), within="court")
+    assert len(cbr.verify(reasoner, "own-cases").counterexample.responsible) == 60
+
+
 def test_the_estimators_take_blanks_and_do_not_fall_back_on_the_majority():
     from sklearn.datasets import load_breast_cancer
 

@@ -41,7 +41,7 @@ def unfinished(whole: Reply, done: int, folds: int, reason: str) -> Reply:
     limit stopped the rest for this `reason`. In the JSON they have a key of their own."""
     line = (
         f"Unfinished: {reason}. These scores are from only {done} of the {folds} folds, so they"
-        " are less sure than those of the whole cross-validation. An undecided case counts as wrong."
+        " are less sure than those of all would be. An undecided case counts as wrong."
     )
     so_far = whole.data["scores"]
     data = {"scores": None, "stopped": reason, "folds_done": done, "scores_so_far": so_far}

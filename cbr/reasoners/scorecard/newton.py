@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,8 @@ class Design:
 
     def by_feature(self, values: Array) -> list[Array]:
         """Split `values`, one for each term, into those of each feature."""
-        return np.split(values, np.cumsum([len(table) for table in self.tables], dtype=int))[:-1]
+        ends = accumulate(map(len, self.tables), initial=0)
+        return [values[start:end] for start, end in pairwise(ends)]
 
     def only(self, kept: Array) -> "Design":
         """Return the design with only the terms that are flagged as `kept`."""
