@@ -1,9 +1,12 @@
 """Whether a casebase is consistent, how much that shows, and what would mend it."""
 
+from contextlib import AbstractContextManager
 from itertools import islice
+from math import inf
 
 from bcl.derivation import contradiction, write
 from bcl.errors import InputError
+from bcl.options import default_limit
 from bcl.syntax.observations import description
 from cbr.audits.chance import chance
 from cbr.audits.clusters import clusters
@@ -165,22 +168,30 @@ def caveat(reasoner: Reasoner) -> Reply:
     return Reply({}, filter(None, [wording(reasoner).audit_caveat]))
 
 
-def _audit_in_brief(reasoner: Reasoner, limit: int | None) -> Reply:
+def searching_for_repair(reasoner: Reasoner, seconds: float) -> AbstractContextManager[None]:
+    """Limit a repair to so many processor `seconds` if it is a search, as in a hierarchy."""
+    return default_limit(seconds if reasoner.findings else inf)
+
+
+def _audit_in_brief(reasoner: Reasoner, limit: int | None, seconds: float) -> Reply:
     """Summarise the conflicts of a casebase, and its gaps between groups."""
     most = limit and max(limit, _ROWS)
     (tables, leaning), result = _by_groups(reasoner, most), reasoner.check()
     result.require_counts()
     said, test, size = _verdict(reasoner, result)
-    size = len(repair(reasoner).rows) if size is None else size
+    if size is None:
+        with searching_for_repair(reasoner, seconds):
+            size = attempt(lambda: len(repair(reasoner).rows))
     reply = Reply(said.data | {"consistent": result.result}, said.blocks + leaning)
     reply.add(conflicts(result, size)).add(tables).add(distances(reasoner, result, test, size))
     return reply.add(_deciding_columns(reasoner, most)).add(blanks(reasoner, limit))
 
 
-def summary(reasoner: Reasoner, limit: int | None) -> Reply:
+def summary(reasoner: Reasoner, limit: int | None, seconds: float = inf) -> Reply:
     """Summarise a casebase: its cases, outcomes and features, its conflicts, and what the reasoner
-    has made of it. That comes first if the conflicts are another model's."""
-    words, audited = wording(reasoner), _audit_in_brief(reasoner.audited, limit)
+    has made of it. That comes first if the conflicts are another model's. A search for the
+    smallest repair is given so many processor `seconds`."""
+    words, audited = wording(reasoner), _audit_in_brief(reasoner.audited, limit, seconds)
     structure = accounts.structure(words, limit)
     if built := list(structure.blocks):
         structure.blocks += [*filter(None, [words.structure_meaning]), *words.terms()]

@@ -39,8 +39,8 @@ from cbr.present.text.blocks import Heading
 from cbr.present.text.reply import Listed
 from cbr.present.wording.families import wording
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.forcing import rows_by_group
 from cbr.reasoners.fitting import fit
+from cbr.reasoners.forcing import rows_by_group
 from cbr.reasoners.precedent.reasoner import Precedent
 from cbr.reasoners.scorecard.reasoner import Scorecard
 from cbr.verification.asking import verify

@@ -5,7 +5,7 @@ flow (Ford and Fulkerson, 1956).
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -19,6 +19,8 @@ UNCUTTABLE = 2**30  # SciPy's capacities have 32 bits
 # More queries than this with the same partner get random ones too. It affects only the time.
 _CROWD = 64
 _SMALL = 8000  # rows, and their total cost, up to which a flow in Python beats importing SciPy
+# Low rows with their levels, and high rows with theirs.
+Joined = tuple[Array, Array, Array, Array]
 
 
 def _extreme_cuts(tails: Array, heads: Array, low_costs: Array, high_costs: Array) -> Array:
@@ -62,6 +64,43 @@ def _partners(rows: Array, queries: Array, rng: "np.random.Generator") -> Array:
     return pairs
 
 
+def _open_edges(joined: Joined, lows: Array, highs: Array, rng: "np.random.Generator") -> Array:
+    """Return some edges among the rows that are `joined` and flagged in `lows` and in `highs`, at
+    least one at each row that has any. An edge is its low row × all high rows + its high row."""
+    low_rows, low, high_rows, high = joined
+    left, right = np.flatnonzero(lows[low_rows]), np.flatnonzero(highs[high_rows])
+    tails, heads = _partners(high[right], low[left], rng)
+    found = low_rows[left[tails]] * len(highs) + high_rows[right[heads]]
+    left = left[np.bincount(tails, minlength=len(left)) > 0]
+    heads, tails = _partners(-low[left], -high[right], rng)
+    return np.concatenate([found, low_rows[left[tails]] * len(highs) + high_rows[right[heads]]])
+
+
+def _covers(union: Sequence[Joined], low_costs: Array, high_costs: Array) -> Array:
+    """Return `cheapest_covers` for the `union` of several graphs on the same rows."""
+    rng, edges = np.random.default_rng(0), np.zeros(0, int)
+    low, high = len(low_costs), len(high_costs)
+    covers = np.zeros((2, low + high), bool)
+    cuts: Callable[[Array, Array], Array]
+    cuts = partial(_extreme_cuts, low_costs=low_costs, high_costs=high_costs)
+    size = max(low + high, low_costs.sum() + high_costs.sum())
+    if size <= _SMALL and "scipy.sparse.csgraph" not in sys.modules:
+        cuts = SmallFlow(low_costs, high_costs).extreme_cuts
+    while True:
+        found = [
+            _open_edges(joined, ~cover[:low], ~cover[low:], rng)
+            for cover in (covers[:1] if np.array_equal(*covers) else covers)
+            for joined in union
+        ]
+        if not any(map(len, found)):
+            return covers
+        edges = np.sort(np.concatenate([edges, *found]))
+        edges = edges[np.diff(edges, prepend=-1) > 0]  # np.unique hashes, and is slower
+        check_time()
+        covers = cuts(edges // high, edges % high)
+        covers[:, :low] ^= True
+
+
 def cheapest_covers(low: Array, high: Array, low_costs: Array, high_costs: Array) -> Array:
     """Return two cheapest covers: the one with most `low` rows, and the one with fewest. Each is a
     line of flags on the `low` rows and then the `high` rows. Some cover must cost under UNCUTTABLE.
@@ -69,26 +108,16 @@ def cheapest_covers(low: Array, high: Array, low_costs: Array, high_costs: Array
     The graph can have quadratically many edges, so it starts empty and gains only edges that a
     cover leaves open. Those are picked at random, but the two covers are unique.
     """
-    rng, edges = np.random.default_rng(0), np.zeros(0, int)
-    covers = np.zeros((2, len(low) + len(high)), bool)
-    cuts: Callable[[Array, Array], Array]
-    cuts = partial(_extreme_cuts, low_costs=low_costs, high_costs=high_costs)
-    size = max(len(low) + len(high), low_costs.sum() + high_costs.sum())
-    if size <= _SMALL and "scipy.sparse.csgraph" not in sys.modules:
-        cuts = SmallFlow(low_costs, high_costs).extreme_cuts
-    while True:
-        found = [edges]
-        for cover in covers[:1] if np.array_equal(*covers) else covers:
-            lows, highs = (np.flatnonzero(~part) for part in np.split(cover, [len(low)]))
-            tails, heads = _partners(high[highs], low[lows], rng)
-            found.append(lows[tails] * len(high) + highs[heads])
-            lows = lows[np.bincount(tails, minlength=len(lows)) > 0]
-            heads, tails = _partners(-low[lows], -high[highs], rng)
-            found.append(lows[tails] * len(high) + highs[heads])
-        if not any(map(len, found[1:])):
-            return covers
-        edges = np.sort(np.concatenate(found))
-        edges = edges[np.diff(edges, prepend=-1) > 0]  # np.unique hashes, and is slower
-        check_time()
-        covers = cuts(edges // len(high), edges % len(high))
-        covers[:, : len(low)] ^= True
+    return _covers([(np.arange(len(low)), low, np.arange(len(high)), high)], low_costs, high_costs)
+
+
+def settled_rows(union: Sequence[Joined], costs: Array) -> tuple[Array, Array]:
+    """Return flags on some rows that are in every cheapest cover of a graph that need not be
+    bipartite, and on some that are in none. Its edges are a `union` that has each both ways, and
+    its rows have these `costs`. Some cover must cost under half of UNCUTTABLE.
+
+    Covering two copies of the rows solves the linear relaxation. A row that has the same whole
+    value in all its solutions has it in every cheapest cover (Hammer, Hansen and Simeone, 1982).
+    """
+    copies = _covers(union, costs, costs).reshape(4, -1)
+    return copies.all(axis=0), ~copies.any(axis=0)

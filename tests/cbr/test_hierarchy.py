@@ -130,6 +130,28 @@ def test_repairs_against_every_removal(tabulating):
     assert len(met) == 3
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_minimum_cut_settles_cases_as_the_solver_does(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    cells = rng.integers(0, 4, (60, 4))
+    found = cells.reshape(-1, 2, 2).sum(axis=2) + rng.normal(size=(60, 2)) > 3
+    top = {"for": ["p", "q"]} | ({"rule": "any"} if seed % 2 else {})
+    casebase = cbr.Casebase.from_table(
+        np.c_[cells, found],
+        1 * (found.any(axis=1) ^ (rng.random(60) < 0.1)),
+        columns=list("abcdpq"),
+        hierarchy={"outcome": top, "p": {"for": ["a", "b"]}, "q": {"for": ["c", "d"]}},
+    )
+    reasoner = cbr.fit(casebase)
+    weights = dict(zip(casebase.ids(), rng.integers(1, 2 + seed, 60).tolist()))
+    keep = [] if seed % 2 else casebase.ids([reasoner.conflict_counts.argmax()])
+    wanted = cbr.repair(reasoner, weights=weights, keep=keep)
+    monkeypatch.setattr("cbr.reasoners.hierarchy.conflicts._MANY", 0)
+    fix = cbr.repair(reasoner, weights=weights, keep=keep)
+    assert (fix.cost, fix.membership.tolist()) == (wanted.cost, wanted.membership.tolist())
+    assert fix.cost and cbr.fit(fix.casebase).check()
+
+
 def test_with_no_findings_it_is_the_result_model():
     for seed in seeds(40):
         rng = random.Random(seed)

@@ -74,7 +74,7 @@ def repair(given: Inputs) -> Reply:
     """Find the fewest cases to remove or relabel so that no conflict is left."""
 
     reasoner = given.reasoner.audited
-    with at(given.file):
+    with at(given.file), audit.searching_for_repair(reasoner, given.search_seconds):
         fix = smallest_repair(
             reasoner, given.relabel, given.weights or None, given.keep, given.steps
         )
@@ -101,7 +101,7 @@ def repair(given: Inputs) -> Reply:
 def summary(given: Inputs) -> Reply:
     """Summarise what is in the casebase."""
 
-    reply = audit.summary(given.reasoner, given.most(5))
+    reply = audit.summary(given.reasoner, given.most(5), given.search_seconds)
     return reply.add(_cautions(given)).add(given.directions_used())
 
 

@@ -7,17 +7,18 @@ from cbr.present.answers.consistency import WORST_TITLE, figures, worst_cases
 from cbr.present.answers.directions import model_name
 from cbr.present.text.blocks import Block, Weight
 from cbr.present.text.details import detail, verbose
-from cbr.present.text.reply import Reply
+from cbr.present.text.reply import STOPPED, Reply
 from cbr.present.text.words import columns, outcome, outcome_column, share
 from cbr.reasoners.answers import Consistency
 from cbr.reasoners.base import Reasoner
 from cbr.rounding import exact
 
 
-def conflicts(result: Consistency, repaired: int) -> Reply:
-    """Report how many cases are in conflict, and how many are left once so many are `repaired`."""
+def conflicts(result: Consistency, repaired: int | None) -> Reply:
+    """Report how many cases are in conflict, and how many are left once so many are `repaired`.
+    That is None if a limit stopped the search for the repair."""
     size = len(result.casebase)
-    clean, left = size - result.cases_in_conflict, size - repaired
+    clean, left = size - result.cases_in_conflict, None if repaired is None else size - repaired
     data = {
         "conflict_pairs": result.conflict_pairs,
         "cases_in_conflict": result.cases_in_conflict,
@@ -27,17 +28,20 @@ def conflicts(result: Consistency, repaired: int) -> Reply:
     }
     # In a hierarchy, a case may be inconsistent although it is in no pair.
     fixed = result.casebase.hierarchy is not None and result.casebase.hierarchy.rules
-    unopposed = "Cases in no conflicting pair" if left < clean or fixed else "Cases in no conflict"
+    unpaired = left is None or left < clean or fixed
+    unopposed = "Cases in no conflicting pair" if unpaired else "Cases in no conflict"
     rows = [
         ("Conflicting pairs", f"{result.conflict_pairs:,}"),
         (unopposed, share(clean, size)),
-        ("Cases left once the fewest are removed to end all conflict", share(left, size)),
     ]
+    if left is not None:
+        rows += [("Cases left once the fewest are removed to end all conflict", share(left, size))]
     worst: list[Block] = ["", WORST_TITLE, worst_cases(result, shares=True)]
-    return Reply(
-        data,
-        verbose(columns(rows)) + (detail(Weight.EXTRA, worst) if result.conflict_pairs else []),
-    )
+    blocks = verbose(columns(rows)) + (detail(Weight.EXTRA, worst) if result.conflict_pairs else [])
+    if left is None:
+        line = "The smallest repair is unknown, since a time limit stopped the search for it."
+        return Reply(data, [line, *blocks], STOPPED)
+    return Reply(data, blocks)
 
 
 def contents(reasoner: Reasoner) -> Reply:

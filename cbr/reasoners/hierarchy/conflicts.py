@@ -17,7 +17,9 @@ from cbr.reasoners.hierarchy.search import Search, guessed
 from solvers.dominance import order
 from solvers.dominance.bitsets import Array
 from solvers.dominance.union import Relation
-from solvers.dominance.vertex_cover import UNCUTTABLE
+from solvers.dominance.vertex_cover import UNCUTTABLE, settled_rows
+
+_MANY = 500  # cases in conflict, from which a minimum cut settles most before MaxSAT; a guess
 
 
 def _relation(node: Node, ranks: Array, values: Array) -> Relation:
@@ -153,6 +155,18 @@ class Clashes(Conflicts):
         )
         return self.search.fitting() if any(flags.any() for flags in faults) else votes
 
+    def _settled(self, cost: Array) -> tuple[Array, Array]:
+        """Flag some rows that every cheapest repair removes, and some that none does. Every finding
+        must be recorded, so that a repair is a vertex cover of the clashes."""
+        broken, light = np.zeros(len(cost), bool), cost[cost < UNCUTTABLE].sum() < UNCUTTABLE / 2
+        broken[list(self.breaches)] = True
+        if np.count_nonzero(self.counts) < _MANY or not light:
+            return np.zeros_like(broken), (self.counts == 0) & ~broken
+        rest = np.flatnonzero(~broken)
+        others, gone, kept = self.on(self.casebase.take(rest)), broken, np.zeros_like(broken)
+        gone[rest], kept[rest] = settled_rows(list(others.both_ways()), cost[rest])
+        return gone, kept
+
     def removal(self, cost: Array) -> Mending:
         """Find the rows of least `cost` without which some findings fit the rest."""
         for row, names in self.breaches.items():
@@ -161,13 +175,16 @@ class Clashes(Conflicts):
                     f"case {self.casebase[row].id} breaks the rule of {names[0]!r} by itself, so it"
                     " cannot stay. Release it."
                 )
-        # With every finding recorded, only a case in a clash or a breach can be at fault.
-        suspected = self.counts > 0 if self.complete else np.full(len(cost), self.fitting is None)
-        suspected[list(self.breaches)] = True
-        casebase, rows = self.casebase, np.flatnonzero(suspected)
+        if self.complete:
+            gone, spared = self._settled(cost)
+        else:
+            gone, spared = np.zeros(len(cost), bool), np.full(len(cost), self.fitting is not None)
+        casebase, rows = self.casebase, np.flatnonzero(~gone & ~spared)
         search = self.on(casebase.take(rows)).search
         kept = np.flatnonzero(cost[rows] >= UNCUTTABLE)
         if not search.solve([search.present[at] for at in kept.tolist()]):
             stuck = listing(casebase.ids(rows[search.fewest(rows=kept)]))
             raise InputError(f"no findings fit {stuck} together, so not all can stay. Release one.")
-        return self._removing(rows, search, search.present, cost)
+        found = self._removing(rows, search, search.present, cost)
+        found.changes[gone], found.membership[gone] = 1, "every"
+        return found
