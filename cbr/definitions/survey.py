@@ -8,6 +8,7 @@ from bcl.space.vocabulary import Vocabulary
 from cbr.definitions.algebra import Algebra, Circuit, Point, Truth
 from cbr.definitions.aspects import Aspect, noting
 from cbr.definitions.language import Change, Literals, Property, World
+from cbr.definitions.properties import PROPERTIES
 
 
 class _Blind(World):
@@ -58,6 +59,8 @@ class Survey:
 
 def survey(property: Property, vocabulary: Vocabulary, circuit: Circuit) -> Survey:
     """Run a `property` once over a `vocabulary`, in a `circuit` that is of no further use."""
+    if property in PROPERTIES.values():  # It names no outcome, and amounts have thousands.
+        vocabulary = vocabulary.with_outcomes(vocabulary.outcomes[:3])
     world = _Blind(Algebra(circuit, vocabulary))
     with noting() as reads:
         situations = [world.algebra.unknown() for _ in property.situations]

@@ -1,6 +1,6 @@
 """The commands `evaluate` and `reproduce`, which both cross-validate reasoners."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.util import find_spec
 from math import inf
 from shlex import quote
@@ -14,16 +14,38 @@ from cbr.files.save import save
 from cbr.inquiries import accounts
 from cbr.present.answers import scores, trained
 from cbr.present.text.blocks import hint
-from cbr.present.text.reply import Listed, Reply
+from cbr.present.text.reply import Reply
 from cbr.present.wording.families import wording
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.registry import taking
-from solvers.runtime.limits import Enumeration
+from solvers.runtime.limits import Stopped, check_time
+
+Scores = Sequence[evaluation.Score]
 
 
 def _argue(models: Iterable[str]) -> bool:
     """Return whether any of these `models` is AA-CBR or a variant of it."""
     return not set(taking("thresholds")).isdisjoint(models)
+
+
+def _folds_done(given: Inputs, rounds: Iterator[Scores]) -> tuple[list[Scores], str]:
+    """Return the scores after each of the `rounds` that is done, and why any others were not.
+
+    The default limit stops it only after a single fold that takes longer. A limit on all the folds
+    together would cut ordinary tables short.
+    """
+    done = []
+    try:
+        for _ in range(given.folds):
+            with default_limit(given.search_seconds):
+                with default_limit(inf):  # half a fold would be of no use
+                    done.append(next(rounds))
+                check_time()
+    except Stopped as stop:
+        if not done:
+            raise
+        return done, str(stop)
+    return done, ""
 
 
 def evaluate(given: Inputs) -> Reply:
@@ -36,11 +58,8 @@ def evaluate(given: Inputs) -> Reply:
         options["thresholds"] = None
     models = list(map(named, given.tried))
     rounds = evaluation.fold_by_fold(given.casebase, models, given.folds, given.seed, **options)
-    with default_limit(given.search_seconds):
-        with default_limit(inf):  # one fold is the least that can be shown
-            first = next(rounds)
-        later = Listed.of(Enumeration(rounds))
-    found = [first, *later.entries][-1]
+    done, stopped = _folds_done(given, rounds)
+    found = done[-1]
     if "thresholds" not in options and _argue(score.model for score in found):
         given.notes.append(
             "Here AA-CBR may learn thresholds, inside each fold. Other commands learn them only"
@@ -54,8 +73,8 @@ def evaluate(given: Inputs) -> Reply:
             "The law leaves out decisions that lost a conflict, which flatters a model."
         )
     reply = scores.table(found, given.folds, len(given.casebase))
-    if (done := 1 + len(later.entries)) < given.folds:
-        reply = scores.unfinished(reply, done, given.folds, str(later.reason))
+    if len(done) < given.folds:
+        reply = scores.unfinished(reply, len(done), given.folds, stopped)
     if given.casebase.has_amounts:
         reply.blocks.append("Only the exact amount counts as right here, which says little.")
         if any(score.model == "scorecard" for score in found):
