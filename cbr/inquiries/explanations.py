@@ -130,12 +130,10 @@ def explain(
 
 
 def features(decision: Decision) -> Reply:
-    """Find which features are necessary, relevant and irrelevant to a `decision`."""
-    found = {
-        "necessary": decision.necessary(),
-        "relevant": decision.relevant(),
-        "irrelevant": decision.irrelevant(),
-    }
+    """Find which features are necessary, relevant and irrelevant to a `decision`, as far as the
+    limits allow."""
+    found = {"necessary": attempt(decision.necessary), "relevant": attempt(decision.relevant)}
+    found["irrelevant"] = None if found["relevant"] is None else decision.irrelevant()
     return explanation.features(decision.vocabulary, found)
 
 
@@ -150,13 +148,15 @@ def why_not(
     sought: str | None,
     ways: Enumeration[Situation],
     held: str,
+    seconds: float = inf,
 ) -> Reply:
-    """Follow the `ways` from a `decision` to the outcome or the grades `sought`. `held` says in
-    words what may not change."""
-    found = [_way(reasoner, decision, other) for other in list(ways)]
-    if not found and ways.stopped:
-        raise Stopped(ways.reason)
-    return explanation.why_not(reasoner, decision, sought, found, held)
+    """Follow the `ways` from a `decision` to the outcome or the grades `sought`, for so many
+    `seconds` of processor time. `held` says in words what may not change."""
+    with default_limit(seconds):
+        others = list(ways)
+    found = [_way(reasoner, decision, other) for other in others]
+    stopped = ways.reason if ways.stopped else None
+    return explanation.why_not(reasoner, decision, sought, found, held, stopped)
 
 
 def term_test(

@@ -140,6 +140,25 @@ def test_the_only_explanation_is_the_best_even_if_the_search_for_that_stops(monk
     assert answer(line) == whole
 
 
+def test_stopped_advice_never_says_that_there_is_no_way(monkeypatch):
+    found = cut_short(f"explain {LOANS} --id A3 --why-not yes", monkeypatch)
+    assert {"why_not" in data for _, _, data in found} == {False, True}
+    for status, text, data in found:
+        assert (status, data["outcome"]) == (3, "no")
+        assert data.get("why_not", True) and LIMIT in data["stopped"]
+        assert ("There may be other ways" if "why_not" in data else "is unknown") in text
+
+
+def test_features_that_were_not_settled_are_unknown(monkeypatch):
+    line = f"explain {LOANS} --id A3 --features --verbose"
+    for status, text, data in cut_short(line, monkeypatch):
+        if status == 3:
+            assert data["relevant"] is data["irrelevant"] is None
+            assert "Irrelevant (in no AXp): unknown" in text
+    monkeypatch.setattr("cbr.cli.arguments.SEARCH_SECONDS", 0)
+    assert answer(line)[0] == 3
+
+
 def test_a_stopped_comparison_never_says_equivalent(monkeypatch):
     found = cut_short(f"compare {SECRETS} --model reason --against result", monkeypatch)
     assert {status for status, _, _ in found} == {1, 3}

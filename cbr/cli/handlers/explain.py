@@ -2,6 +2,7 @@
 
 from bcl.errors import InputError
 from bcl.explaining.decision import Choice, Decision
+from bcl.options import default_limit
 from bcl.space.vocabulary import OPEN, Situation
 from bcl.syntax.text import as_formula
 from cbr.cli.inputs import Inputs
@@ -44,9 +45,8 @@ def _advice(
     held = [
         f"{series(names)} {one if len(names) == 1 else many}" for names, one, many in ways if names
     ]
-    return explanations.why_not(
-        reasoner, decision, sought, listed, f" while {series(held)}" if held else ""
-    )
+    kept_to = f" while {series(held)}" if held else ""
+    return explanations.why_not(reasoner, decision, sought, listed, kept_to, given.search_seconds)
 
 
 def _advice_to_outcome(given: Inputs, reasoner: Reasoner, situation: Situation) -> Reply:
@@ -70,7 +70,7 @@ def _advice_to_grade(
     beyond = every[wanted:] if raising else every[: wanted + 1]
     if given.why_not or len(beyond) == 1:
         reply = advice(every[wanted : wanted + 1], every[wanted : wanted + 1], scale[wanted])
-        if reply.data["why_not"] is not None or len(beyond) == 1:
+        if reply.status or reply.data["why_not"] is not None or len(beyond) == 1:
             return reply
     if raising:
         return reply.add(advice(beyond, every, f"at least {scale[wanted]}"))
@@ -101,9 +101,10 @@ def _queries(
                 lambda: accounts.account(wording(reasoner), situation, reasoner.predict(situation))
             )
             reply.add(own or Reply())
-    if given.features:
-        reply.add(explanations.features(decision))
-    return reply.add(explanations.shares(decision)) if given.shares else reply
+    with default_limit(given.search_seconds):
+        if given.features:
+            reply.add(explanations.features(decision))
+        return reply.add(explanations.shares(decision)) if given.shares else reply
 
 
 def _graded(

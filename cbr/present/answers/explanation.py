@@ -19,7 +19,7 @@ from cbr.present.answers.prediction import allowed_range
 from cbr.present.text.blocks import Block, Heading, Items, Meaning, Weight, hint
 from cbr.present.text.comparing import briefly
 from cbr.present.text.details import as_many_as_fit, detail, several, verbose
-from cbr.present.text.reply import STOPPED, Listed, Reply, status_of
+from cbr.present.text.reply import STOPPED, YES, Listed, Reply, status_of
 from cbr.present.text.words import (
     cite_all,
     columns,
@@ -232,17 +232,17 @@ def not_the_best(other: Reply, reason: str) -> Reply:
     return Reply(data, [line, "", *other.blocks], STOPPED)
 
 
-def features(vocabulary: Vocabulary, found: Mapping[str, Sequence[str]]) -> Reply:
-    """List the features that were `found` to be necessary, relevant and irrelevant."""
+def features(vocabulary: Vocabulary, found: Mapping[str, Sequence[str] | None]) -> Reply:
+    """List the features that were `found` to be necessary, relevant and irrelevant. A list is None
+    if a limit stopped the search for it."""
     meanings = ("in every AXp", "in some AXp", "in no AXp")
     lines = list[Block]()
     for (kind, names), meaning in zip(found.items(), meanings):
-        title, own = (
-            f"{kind.capitalize()} ({meaning})",
-            [vocabulary[i] for i in vocabulary.indices(names)],
-        )
-        lines += listed(title, own, 40) or [f"{title}: none"]
-    return Reply(found, [*lines, _KINDS["axp"]])
+        title = f"{kind.capitalize()} ({meaning})"
+        own = [vocabulary[i] for i in vocabulary.indices(names or ())]
+        empty = "unknown, since the time limit stopped the search" if names is None else "none"
+        lines += listed(title, own, 40) or [f"{title}: {empty}"]
+    return Reply(found, [*lines, _KINDS["axp"]], STOPPED if None in found.values() else YES)
 
 
 def shares(vocabulary: Vocabulary, found: Mapping[str, Fraction] | None) -> Reply:
@@ -268,10 +268,15 @@ def why_not(
     sought: str | None,
     found: Sequence[Way],
     held: str,
+    stopped: str | None = None,
 ) -> Reply:
     """Word the ways that were `found` from a `decision` to the outcome or the grades `sought`, each
-    with what the `reasoner` then predicts. `held` says in words what may not change."""
+    with what the `reasoner` then predicts. `held` says in words what may not change, and `stopped`
+    why the search ended early, if it did."""
     result = outcome(reasoner.casebase, sought)
+    if stopped and not found:  # A `why_not` of null would say that there is no way.
+        line = f"The nearest way to {result} is unknown: {stopped}."
+        return Reply({"sought": sought, "stopped": stopped}, [line], STOPPED)
     if not found:
         seen = any(feature.seen for feature in decision.vocabulary)
         what = "No change within the values seen" if seen else "No case"
@@ -292,6 +297,8 @@ def why_not(
             reply.blocks.append(Heading("Other ways"))
         advice = _instead(reasoner.casebase, decision.situation, way.rounded)
         reply.blocks.append(Items([advice, *([Items(weakly)] if weakly else [])]))
+    if stopped:
+        reply.add(Reply({"stopped": stopped}, [f"There may be other ways: {stopped}."], STOPPED))
     return reply
 
 
