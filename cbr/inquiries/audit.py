@@ -19,10 +19,8 @@ from cbr.audits.repair import Repair, repair
 from cbr.audits.sampling import COUNTED
 from cbr.inquiries import accounts
 from cbr.inquiries.attempts import attempt
-from cbr.inquiries.groups import measure_gaps
 from cbr.present.answers import conflict_details, consistency, verdict
 from cbr.present.answers import repair as repairs
-from cbr.present.answers.groups import gaps
 from cbr.present.answers.summary import conflicts, contents
 from cbr.present.answers.verdict import Tested
 from cbr.present.text.blocks import Weight
@@ -132,6 +130,10 @@ def _by_groups(
     """Return the tables of groups, and the sentences on them that belong with the verdict."""
     if not group_columns(reasoner.casebase):
         return Reply(), []
+
+    # The regressions would slow the start of every check that has no groups.
+    from cbr.inquiries.groups import measure_gaps
+    from cbr.present.answers.groups import gaps
 
     measured = measure_gaps(reasoner, order_by)
     return (Reply(), []) if measured is None else gaps(measured, limit)

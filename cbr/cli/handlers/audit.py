@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from bcl.errors import InputError, at
-from cbr.audits.findings import audit as findings
 from cbr.audits.gate import permits
 from cbr.audits.repair import repair as smallest_repair
 from cbr.certificates.questions import Question
@@ -12,7 +11,7 @@ from cbr.cli.inputs import Inputs
 from cbr.files.load import DOCUMENTS
 from cbr.files.save import save
 from cbr.files.write import write_sheet
-from cbr.inquiries import audit, gate, groups
+from cbr.inquiries import audit, gate
 from cbr.inquiries.schema_template import schema_text
 from cbr.present.text.reply import Reply
 from cbr.reasoners.precedent.reasoner import Precedent
@@ -59,10 +58,14 @@ def check(given: Inputs) -> Reply:
         precedent = given.require(Precedent, "--derivation", reasoner)
         reply.add(audit.derivation(precedent, result, given.derivation == "latex"))
     if given.order_by:
+        from cbr.inquiries import groups  # whose regressions would slow every start
+
         with at(given.file):
             earlier = audit.history(reasoner, given.order_by)
             reply.add(groups.trends(given.reasoner.audited, given.order_by)[0]).add(earlier)
     if given.output:
+        from cbr.audits.findings import audit as findings  # which needs those regressions too
+
         write_sheet(given.output, findings(reasoner, given.order_by or None), given.input_files)
         reply.add(given.written())
     return reply.add(certified(given, result.result, Question("check"))).add(
