@@ -1,6 +1,7 @@
-"""Every command with each reasoner and option, in CPU seconds within one process.
+"""Every command with each reasoner and option, in processor seconds within one process.
 
-A cell gives a small and a large table whose outcomes follow a rule, and then the same with noise.
+A cell is the slowest of four tables: a small and a large one whose outcomes follow a rule, and the
+same with noise. A star means that a limit cut one of the answers short.
 """
 
 import json
@@ -16,8 +17,9 @@ import polars as pl
 from click.testing import CliRunner
 
 from cbr.cli import cli
+from solvers.runtime.limits import time_limit
 
-LIMIT, SIZES, NOISES = 10, (300, 8000), (0, 0.6)
+LIMIT, SIZES, NOISES = 120, (300, 8000), (0, 0.6)
 COMMANDS = [
     "check",
     "check --order-by year -o findings.csv",
@@ -54,6 +56,7 @@ ROWS = {
     "counts": ("reason", {"count": "times"}),
     "clusters, groups": ("reason", {"cluster": "family", "by": ["office"], "protected": ["sex"]}),
     "within": ("reason", {"within": "office"}),
+    "within, 300 groups": ("reason", {"within": "branch"}),
     "courts": ("reason", {"courts": COURTS}),
     "AA-CBR": ("aacbr", {"default": 0}),
     "AA-CBR, within": ("aacbr", {"default": 0, "within": "office"}),
@@ -98,6 +101,7 @@ def applications(count, noise, schema, seed=0):
         "family": rng.integers(0, count // 4, count),
         "office": rng.choice([f"office {at}" for at in range(25)], count),
         "sex": rng.choice(["f", "m"], count),
+        "branch": np.char.add("branch ", (np.arange(count) % 300).astype(str)),
     }
     columns |= {name: own for name, own in optional.items() if f'"{name}"' in json.dumps(schema)}
     if "courts" in schema:
@@ -120,14 +124,22 @@ def write(count, noise, schema):
 
 
 def timed(line, model):
-    """A dash means that the command is refused."""
+    """Return the seconds, and whether a limit cut the answer short; or None if it is refused."""
     files = [] if "cases.csv" in line else ["cases.csv"]
-    options = f"--schema schema.json --model {model} --timeout {LIMIT}"
+    options = f"--schema schema.json --model {model}"
     start = process_time()
-    done = CliRunner().invoke(cli, [*line.split(), *files, *options.split()])
+    with time_limit(LIMIT):  # --timeout would lift the default limit on searches
+        done = CliRunner().invoke(cli, [*line.split(), *files, *options.split()])
     taken = process_time() - start
     assert isinstance(done.exception, SystemExit | None), done.exception
-    return {2: "-", 3: f"**{taken:.1f}, unknown**"}.get(done.exit_code, f"{taken:.1f}")
+    return None if done.exit_code == 2 else (taken, "time limit" in " ".join(done.output.split()))
+
+
+def slowest(runs):
+    if not (answered := list(filter(None, runs))):
+        return "-"
+    seconds, stopped = zip(*answered)
+    return f"{max(seconds):.1f}" + r"\*" * any(stopped)
 
 
 def rows(wanted="", commands=""):
@@ -140,4 +152,4 @@ def rows(wanted="", commands=""):
                 for noise, count in product(NOISES, SIZES):
                     write(count, noise, schema)
                     times.append([timed(line, model) for line in lines])
-                yield [name, *(" / ".join(cell) for cell in zip(*times))]
+                yield [name, *map(slowest, zip(*times))]

@@ -120,4 +120,4 @@ def settled_rows(union: Sequence[Joined], costs: Array) -> tuple[Array, Array]:
     value in all its solutions has it in every cheapest cover (Hammer, Hansen and Simeone, 1982).
     """
     copies = _covers(union, costs, costs).reshape(4, -1)
-    return copies.all(axis=0), ~copies.any(axis=0)
+    return copies.min(axis=0), ~copies.max(axis=0)
