@@ -19,6 +19,7 @@ GROUPS = [
     "explanations",
     "logic",
     "verification",
+    "theorems",
     "startup",
     "growth",
     "shapes",

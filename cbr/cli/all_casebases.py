@@ -23,6 +23,7 @@ def bounds(given: Inputs) -> dict[str, Any] | None:
         "courts": given.court_count,
         "dates": given.date_count,
         "any_order": given.any_order or None,
+        "reasons": False if given.no_reasons else None,
     }
     own = {name: value for name, value in own.items() if value is not None}
     if [bool(given.file), given.feature_count is not None, bool(given.hierarchy)].count(True) != 1:
@@ -30,8 +31,8 @@ def bounds(given: Inputs) -> dict[str, Any] | None:
     if given.file:
         if own or given.max_cases is not None or given.allow_incoherent or given.allow_empty:
             raise InputError(
-                "--max-cases, --allow-incoherent, --allow-empty, --dimensions, --courts, --dates"
-                " and --any-order go with --features N."
+                "--max-cases, --allow-incoherent, --allow-empty, --dimensions, --courts, --dates,"
+                " --any-order and --no-reasons go with --features N."
             )
         return None
     if given.arguing or given.default:

@@ -52,7 +52,7 @@ class Arguments:
     court_count: int | None = None
     date_count: int | None = None
     hierarchy = ""
-    any_order = False
+    any_order = no_reasons = False
     timeout: float | None = None
     json = everything = relabel = steps = smallest = shares = cover = sympy = False
     allow_incoherent = allow_empty = cautious = features = minimal = verbose = False

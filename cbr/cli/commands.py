@@ -207,6 +207,7 @@ _ALL_CASEBASES = [
     o.flag(
         "--any-order", "With --max-cases: cases come in any order, and may repeat.", section=_ALL
     ),
+    o.flag("--no-reasons", "Only ones in which no case gives a reason.", section=_ALL),
 ]
 
 verify = o.command(

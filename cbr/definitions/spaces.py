@@ -5,7 +5,7 @@ solver chooses among them.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import combinations, pairwise, product
 from string import ascii_lowercase
@@ -15,7 +15,7 @@ import numpy as np
 
 from bcl.errors import InputError
 from bcl.json_objects import Json
-from bcl.options import option
+from bcl.options import either, option
 from bcl.space.vocabulary import Feature, Vocabulary
 from cbr.definitions.algebra import Algebra, Circuit
 from cbr.definitions.aspects import Docket
@@ -26,6 +26,7 @@ from cbr.reading.hierarchy import Hierarchy, parse_hierarchy
 
 MAX_FEATURES = 10  # each one more takes about ten times as long
 MAX_CANDIDATES = 2 << MAX_FEATURES  # possible cases; a stated limit
+MAX_WITH_REASONS = 7000  # the same, counting each reason; enough for 8 factors
 MAX_FRAMES = 5000  # ways to give the features their sides and tiers; a stated limit
 OUTCOMES = ("-", "+")
 LEVELS = ("low", "middle", "high")  # of a dimension
@@ -158,10 +159,18 @@ class Space:
             raise InputError(f"cases in any order need a bound. Give {option('max_cases')}.")
         if self.links:
             self._check_hierarchy(self.links)
-        if self.size > MAX_CANDIDATES:
+        if (plain := replace(self, reasons=False).size) > MAX_CANDIDATES:
             raise InputError(
-                f"these casebases have up to {self.size:,} possible cases, and at most"
+                f"these casebases have up to {plain:,} possible cases, and at most"
                 f" {MAX_CANDIDATES:,} are searched. Give fewer features, or vary less."
+            )
+        without = f"only cases that give no reason, with {either('reasons=False', '--no-reasons')}"
+        if self.reasons and self.links:
+            raise InputError(f"reasons do not vary in a hierarchy. Search {without}.")
+        if self.size > MAX_WITH_REASONS:
+            raise InputError(
+                f"with their reasons there are {self.size:,} possible cases, and at most"
+                f" {MAX_WITH_REASONS:,} are searched. Give fewer features, or search {without}."
             )
 
     def _check_hierarchy(self, links: Hierarchy) -> None:
@@ -169,10 +178,10 @@ class Space:
             raise InputError(f"{both[0]!r} counts both ways, so the cases cannot be searched.")
         if self.features != len(self.names):
             raise InputError(f"the hierarchy has {len(self.names)} leaves, which are its features.")
-        if self.sides or self.reasons or self.dimensions or self.courts:
+        if self.sides or self.dimensions or self.courts:
             raise InputError(
-                "a hierarchy gives each factor its side, and is searched with no reasons,"
-                " dimensions or courts."
+                "a hierarchy gives each factor its side, and is searched with no dimensions or"
+                " courts."
             )
 
     def frames(self, tiered: bool, symmetric: bool) -> Iterator["Frame"]:

@@ -14,7 +14,7 @@ from cbr.definitions.aspects import Aspect, noting
 from cbr.definitions.built_in import PRECEDENT, has_tiers, is_symmetric
 from cbr.definitions.properties import PropertyLike, as_property
 from cbr.definitions.scopes import all_casebases, changed_cases
-from cbr.definitions.spaces import MAX_CANDIDATES, MAX_FRAMES, Frame, Space
+from cbr.definitions.spaces import MAX_FRAMES, Frame, Space
 from cbr.definitions.survey import survey
 from cbr.reading.hierarchy import parse_hierarchy
 from cbr.reasoners.conflicts.twins import Twins
@@ -26,8 +26,8 @@ from cbr.verification.verdict import Verification
 from solvers.boolean.circuit import Circuit
 from solvers.runtime.limits import Stopped, check_time, time_limit
 
-# What a space gains when a reasoner or a property turns out to read each aspect. Reasons come last,
-# since they are the first to be given up in a space that would be too large.
+# What a space gains when a reasoner or a property turns out to read each aspect. None is given up
+# in a space that would be too large, since the reason model would then pass for the result model.
 _VARYING: Mapping[Aspect, tuple[str, int]] = {
     "sides": ("sides", True),
     "order": ("any_order", True),
@@ -67,13 +67,11 @@ class _Search:
             if aspect not in self.read or name in self.fixed or getattr(space, name):
                 continue
             built_in = not any(map(is_users, self.samples))  # those read their cases as a set
-            if (aspect == "order" and built_in) or (space.links and aspect in ("sides", "reasons")):
+            if (aspect == "order" and built_in) or (space.links and aspect == "sides"):
                 continue
-            wider = Space.of(space.options() | {name: value})
-            if aspect == "order" and wider.max_cases is None:
-                wider = replace(wider, max_cases=_ORDERED)
-            if aspect != "reasons" or wider.size <= MAX_CANDIDATES:
-                space = wider
+            space = Space.of(space.options() | {name: value})
+            if aspect == "order" and space.max_cases is None:
+                space = replace(space, max_cases=_ORDERED)
         space.check()
         return space
 

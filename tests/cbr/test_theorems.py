@@ -343,7 +343,15 @@ def test_only_what_is_read_varies():
     assert not cbr.compare_all(2, by_reasons, "result", max_cases=2)
     fixed = cbr.compare_all(2, by_reasons, "result", max_cases=2, reasons=False).equivalent
     assert fixed and "no reasons" in fixed.scope
-    assert "no reasons" in cbr.verify_all(7, "reason", "own-cases", 0).scope
+
+
+def test_reasons_are_never_left_out_unasked(run):
+    """Without them, the reason model would be proved equivalent to the result model."""
+    for features in (9, {"outcome": {"for": ["a"], "against": ["b"]}}):
+        with pytest.raises(cbr.InputError, match="reasons=False"):
+            cbr.compare_all(features, "reason", "result")
+    words = ("compare", "--model", "reason", "--against", "result", "--no-reasons", "--features")
+    assert "no reasons" in " ".join(run(*words, "2").split())
 
 
 @pytest.mark.parametrize("rules", [{}, {"P": "all"}, {"outcome": "any"}])

@@ -35,7 +35,9 @@ def _bounded(result: Verification) -> str:
     if (space := result.space) is None:
         return ""
     most = "" if space.max_cases is None else f" with at most {count(space.max_cases, 'case')}"
-    over = "in this hierarchy" if space.links else f"over {count(space.features, 'feature')}"
+    over = f"over {count(space.features - space.dimensions, 'yes-or-no feature')}"
+    over += f" and {count(space.dimensions, 'dimension')}" if space.dimensions else ""
+    over = "in this hierarchy" if space.links else over
     return f", on casebases {over}{most}"
 
 
