@@ -56,6 +56,11 @@ class Candidate(NamedTuple):
     court: str | None = None
     year: int | None = None
 
+    def renamed(self, order: Sequence[int]) -> "Candidate":
+        """Return it with its features in this `order`."""
+        reason = self.reason and tuple(sorted((order.index(i), rank) for i, rank in self.reason))
+        return self._replace(ranks=tuple(self.ranks[i] for i in order), reason=reason)
+
     @property
     def details(self) -> dict[str, str]:
         """Its court and its year, where it has them."""
@@ -298,14 +303,28 @@ class Frame:
             ):
                 yield a, b
 
+    def _interchangeable(self) -> list[list[int]]:
+        """Return the indices of the factors in each tier and on each side."""
+        tiers = _in_tiers(self.space.names, self.tiers)
+        return [[i for i in tier if self.sides[i] == x] for tier in tiers for x in (1, 0)]
+
+    def swaps(self, first: Sequence[int]) -> Iterator[list[int]]:
+        """Yield, for interchangeable factors that have one rank in the `first` situation, the row
+        that each candidate becomes when they are swapped. Where order counts, there are none."""
+        rows = {case: row for row, case in enumerate(self.candidates)}
+        blocks = self._interchangeable() if self.symmetric and not self.space.any_order else []
+        for a, b in (pair for block in blocks for pair in pairwise(block)):
+            if first[a] == first[b]:
+                order = [{a: b, b: a}.get(index, index) for index in range(len(first))]
+                yield [rows[case.renamed(order)] for case in self.candidates]
+
     def first_situations(self) -> list[list[int]]:
         """Return the ranks of each situation up to renaming, or none unless it is `symmetric`.
         Factors of one tier and side are interchangeable, so a situation may as well have the first
         few of them."""
         if not self.symmetric:
             return []
-        tiers = _in_tiers(self.space.names, self.tiers)
-        blocks = [[i for i in tier if self.sides[i] == x] for tier in tiers for x in (1, 0)]
+        blocks = self._interchangeable()
         prefixes = product(*([block[:end] for end in range(len(block) + 1)] for block in blocks))
         indices = range(len(self.sides))
         return [[int(any(i in part for part in parts)) for i in indices] for parts in prefixes]

@@ -20,7 +20,7 @@ from cbr.verification.running import TRIALS, by_running
 from cbr.verification.scope import answers
 from cbr.verification.violation import Violation
 from solvers.boolean.arithmetic import more_than
-from solvers.boolean.circuit import FALSE, Circuit
+from solvers.boolean.circuit import FALSE, TRUE, Circuit
 from solvers.runtime.limits import Stopped, check_time, progress
 
 
@@ -66,13 +66,15 @@ def fitted(casebase: Casebase, model: object) -> Reasoner:
 class Claim:
     """A `property` of one or two `models`, with what a search has seen of them so far: a learner's
     `failures` on some casebases, the `limits` by which a counterexample may not be the smallest,
-    and the answers that each model has `given`, if it is the user's own."""
+    the answers that each model has `given`, if it is the user's own, and the ever smaller
+    counterexamples that were `found`."""
 
     property: Property
     models: Sequence[object]
     failures: list[Failed] = field(default_factory=list)
     limits: list[str] = field(default_factory=list)
     given: tuple[set[str | None], ...] = field(default_factory=lambda: (set(), set()))
+    found: list[Counterexample] = field(default_factory=list)
 
     def failure(self) -> str:
         """Say on which casebase a learner first raised an exception, if one did."""
@@ -125,6 +127,19 @@ class Selection:
                 if world.session.solve([literal, *bound]):
                     given.add(label)
 
+    def _least_renaming(self, world: SymbolicWorld, first: Sequence[int]) -> int:
+        """Return a literal that rules out most renamings of each casebase, but never its least.
+        Only the renamings that keep the ranks of the `first` situation count."""
+        circuit, selected, least = world.circuit, world.selected, []
+        for swapped in self.frame.swaps(first):
+            no_more = TRUE
+            for row, other in reversed(list(enumerate(swapped))):
+                if row < other:
+                    own, renamed = selected[row], selected[other]
+                    no_more = circuit.choose(circuit.same(own, renamed), no_more, own)
+            least.append(no_more)
+        return circuit.all(least)
+
     def _by_sat(self, most: int | None) -> Counterexample | None:
         world, property, best = self._world(), self.property, None
         session, selected = world.session, world.selected
@@ -139,12 +154,15 @@ class Selection:
             while most != -1 and violation.violated != FALSE:
                 session.prefer(-row for row in selected)
                 bound = [] if most is None else [-more_than(world.circuit, selected, most)]
+                if most is not None and firsts:
+                    bound.append(self._least_renaming(world, ranks))
                 if not violation.solve(*bound):
                     break
                 rows = [row for row, literal in enumerate(selected) if session.holds(literal)]
                 if (best := violation.replayed(*self._reasoners(rows))) is None:
                     raise AssertionError("a counterexample did not replay on the reasoner")
                 most = len(rows) - 1
+                self.claim.found.append(best)
         return best
 
     def _by_size(self, most: int) -> Iterator[tuple[int, ...]]:

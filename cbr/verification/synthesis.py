@@ -144,7 +144,7 @@ class _Search:
                 return self._plainer(best) if best and shrink else best
             except Stopped as stop:
                 self.stopped = str(stop)
-                return best
+                return best or next(reversed(self.claim.found), None)
             except _TooNarrow:
                 self.space, self.claim = (
                     self._widened(),

@@ -2,7 +2,7 @@
 
 import runpy
 from collections import Counter
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 from random import Random
 
 import pytest
@@ -11,8 +11,13 @@ import cbr
 from cbr.definitions import properties as built_in
 from cbr.definitions.algebra import TRUE, Algebra
 from cbr.definitions.language import Property
+from cbr.definitions.properties import as_property
+from cbr.definitions.spaces import Space
 from cbr.verification import running, search
+from cbr.verification.selection import Claim, Selection
+from cbr.verification.violation import Violation
 from solvers.boolean.circuit import Circuit
+from solvers.runtime.limits import Stopped
 from tests.conftest import ROOT
 from tests.reference import courts, hierarchy
 from tests.reference import theorems as literal
@@ -443,3 +448,39 @@ def test_on_one_casebase_the_solver_agrees_with_running(model, property, monkeyp
         with monkeypatch.context() as patch:  # the short proofs must not take the cases as fixed
             patch.setattr(search, "SMALL", -1)
             assert cbr.verify(reasoner, property).holds is wanted
+
+
+def test_a_counterexample_is_kept_if_the_search_for_a_smaller_one_stops(monkeypatch, run):
+    solve, solved = Violation.solve, []
+
+    def once(violation, *assumed):
+        if any(solved):
+            raise Stopped("the time limit was reached")
+        solved.append(solve(violation, *assumed))
+        return solved[-1]
+
+    monkeypatch.setattr(Violation, "solve", once)
+    found = cbr.verify_all(4, "aacbr")
+    assert found.holds is False and found.stopped
+    solved.clear()
+    said = run("verify", "--features", "4", status=1)
+    assert "fails" in said and "None is smaller" not in said
+
+
+@pytest.mark.parametrize(("features", "reasons"), [(3, False), (2, True)])
+def test_ruling_out_renamings_leaves_one_of_each_casebase(features, reasons):
+    frame = next(Space(features, reasons=reasons).frames(tiered=False, symmetric=True))
+    selection = Selection(Claim(as_property("cut"), ["reason"]), frame)
+    world, left_out = selection.wholes[0].speedups.world(selecting=True), 0
+    for first in frame.first_situations():
+        least = selection._least_renaming(world, first)
+        orders = [o for o in permutations(range(features)) if [first[i] for i in o] == first]
+        for cases in combinations(frame.candidates, 3):
+            kept = []
+            for renamed in ({case.renamed(order) for case in cases} for order in orders):
+                each = zip(world.selected, frame.candidates)
+                chosen = [x if case in renamed else -x for x, case in each]
+                kept.append(world.session.solve([least, *chosen]))
+            assert any(kept)
+            left_out += not all(kept)
+    assert left_out

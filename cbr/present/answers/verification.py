@@ -153,7 +153,7 @@ def agreement(found: Agreement, stories: Sequence[Sequence[Block]]) -> Reply:
         lines = [
             f"Not equivalent: {both} can differ.",
             *extensions,
-            f"The search covered {result.scope}.",
+            f"The search {'was to cover' if result.stopped else 'covered'} {result.scope}.",
             *_terms(result.scope),
             "",
             Heading("A casebase on which they differ, replayed on both"),
