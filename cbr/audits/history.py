@@ -3,6 +3,7 @@
 import numpy as np
 
 from bcl.errors import InputError, checking_types
+from bcl.options import either
 from cbr.audits.caching import remembered
 from cbr.casebase import Casebase
 from cbr.frames import Statuses
@@ -52,6 +53,11 @@ def statuses_at(reasoner: Reasoner, times: Array) -> Array:
     """Return the `history` of a `reasoner` whose cases were decided at these `times`."""
     conflicts = reasoner.conflicts
     conflicts.require_pairs("judging by earlier cases")
+    if conflicts.casebase.in_force:
+        raise InputError(
+            "a court's law leaves out the decisions that lost a conflict, so its history would hide"
+            f" them. {either('`cbr.standing`', '`cbr check`')} judges every decision by date."
+        )
     kinds = 2 * conflicts.against_earlier(times) + conflicts.forced_by_earlier(times)
     statuses: Array = np.array(["open", "forced", "forbidden", "both"])[kinds]
     return statuses

@@ -352,3 +352,20 @@ def test_a_split_is_no_evidence_of_inconsistency_and_a_law_cannot_be_edited(fold
         check(honest | {"casebase": honest["casebase"] | {"reasons": []}})
     with pytest.raises(cbr.InputError, match="whole law"):
         cbr.certify(cbr.Question("check"), casebase.law("north").without("ladder"))
+
+
+def test_audits_that_know_nothing_of_overruling_refuse_a_law():
+    cases = [
+        {"facts": ["a"], "outcome": outcome, "year": year}
+        for outcome, year in [("no", 1990), ("yes", 2000)]
+    ]
+    casebase = cbr.Casebase.from_cases(cases, courts={"top": {}}, **SIDES)
+    law, new = cbr.fit(casebase), [({"a"}, "no")]
+    assert [ruling.effect for ruling in cbr.rulings(casebase, new).decisions.values()] == [
+        "overrules"
+    ]
+    with pytest.raises(cbr.InputError, match=r"Use `cbr\.rulings`"):
+        cbr.permits(law, new)
+    for judge in (cbr.history, lambda law, name: cbr.audit(law, order_by=name)):
+        with pytest.raises(cbr.InputError, match=r"`cbr\.standing` judges every decision"):
+            judge(law, "year")
