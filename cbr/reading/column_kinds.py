@@ -53,7 +53,7 @@ def _is_identifier(cells: Cells) -> bool:
 def _holds_years(cells: Cells) -> bool:
     """Tell whether a column holds calendar years, by its name and its values."""
     years = _whole(cells) if _named(cells, "year|yr") else np.zeros(0)
-    return len(years) > 1 and 1700 <= years.min() and years.max() <= 2100
+    return len(years) > 1 and years.min() >= 1700 and years.max() <= 2100
 
 
 def _is_postal(cells: Cells) -> bool:
@@ -144,7 +144,9 @@ _RULES = (
          numbers=True),
     IDENTIFIER,
     CODE,
-    # A year may be a merit, as a car's is, so it cannot be left out as dates are.
+    Rule("left out", lambda c: known.DECISION_YEAR.fullmatch(words(c.name)),
+         f"seems to say when a case was decided {_IF_NOT}", numbers=True),
+    # Another year may be a merit, as a car's is, so it cannot be left out as dates are.
     Rule("feature", _holds_years, "is compared like any other fact. If it says when a case was"
          " decided, that can hide conflicts: add {ignore}.", numbers=True),
     Rule("refused", lambda c: is_padded(c.given) and c.amounts is not None

@@ -35,6 +35,8 @@ PERHAPS_A_DATE = re.compile(
     r"(?i:.*date|(.*[\W_])?(dt|day|month)|.*ed[\W_](at|on)|when|time|period|decided|filed|dated"
     r"|created|opened|closed|issued|submitted)|.*ed(At|On)"
 )
+_DECIDING = "decision|decided|judge?ment|ruling|hearing|filing|filed|sentencing|application"
+DECISION_YEAR = re.compile(rf"({_DECIDING}) (year|yr)|(year|yr)( of)? ({_DECIDING})")
 AMOUNT_NAME = re.compile(
     r"(?i)to[\W_]?date|income|amount|salary|balance|price|cost|paid|spent|value|fee|debt|per[\W_]"
 )

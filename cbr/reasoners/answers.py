@@ -11,6 +11,7 @@ from bcl.errors import listing
 from bcl.verdict import Verdict
 from cbr.casebase import Casebase
 from cbr.frames import Frame, row_keys, to_frame
+from cbr.phrases import count
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
@@ -122,7 +123,7 @@ class Consistency(Verdict):
         pairs = listing(f"{a} against {b}" for a, b in self.conflicts(3))
         return (
             f"<Inconsistent: {self.cases_in_conflict:,} of {len(self.casebase):,} cases are in"
-            f" conflict, in {self.conflict_pairs:,} pairs, such as {pairs}>"
+            f" conflict, in {count(self.conflict_pairs, 'pair')}, such as {pairs}>"
         )
 
     @property

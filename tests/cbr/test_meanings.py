@@ -287,13 +287,24 @@ def test_a_year_that_may_hide_conflicts_is_pointed_out(run):
     assert warned() == (1, True)
     assert warned("--ignore", "year") == warned("--order-by", "year") == (2, False)
     for name, cells, noted in [
-        ("Decision year", ["2019", "2021"], True),
+        ("Model year", ["2019", "2021"], True),
         ("income per year", ["1900", "2000"], False),
         ("school year", ["7", "9"], False),
     ]:
         casebase = column(cells, name, 2)
         assert name in casebase.vocabulary.names
         assert any("hide conflicts" in note for note in casebase.notes) == noted
+
+
+@pytest.mark.parametrize("name", ["Decision year", "year_decided", "YearOfFiling"])
+def test_the_year_of_a_decision_hides_no_conflict(name):
+    table = pd.DataFrame({"income": [1, 2, 3, 4], name: [2019, 2021, 2020, 2019]})
+    table["outcome"] = [0, 1, 0, 1]
+    reasoner = cbr.fit(cbr.Casebase.from_table(table))
+    assert reasoner.vocabulary.names == ["income"]
+    assert cbr.history(reasoner, name).tolist() == ["open", "forbidden", "open", "open"]
+    assert "in 1 pair, such as 2 against 3" in repr(reasoner.check())
+    assert name in cbr.Casebase.from_table(table, dimensions={name: "ascending"}).vocabulary.names
 
 
 def test_a_time_of_day_is_no_length():
