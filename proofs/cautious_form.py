@@ -27,7 +27,7 @@ def _kept(given: Any) -> Any:
 
 PREDICTED = predict(_kept(GIVEN))
 UNCHANGED = _kept(If(PREDICTED == UNDECIDED, GIVEN, z3.SetAdd(GIVEN, PREDICTED))) == _kept(GIVEN)
-_METHOD = "Z3 for the step at the added case; the induction is in docs/verify.md, and not checked"
+_METHOD = "Z3 for the step at the added case; the induction is in docs/variants.md, and not checked"
 
 
 @result("The cautious form of any reasoner, with two outcomes", _METHOD, UNBOUNDED)

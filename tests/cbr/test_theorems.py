@@ -207,6 +207,13 @@ def test_the_claims_of_the_papers():
     assert repr(cbr.compare_all(2, "aacbr", "cautious", timeout=0)).count("unknown") == 3
 
 
+@pytest.mark.parametrize("line", ["verify", "compare --against cautious"])
+def test_json_says_why_the_answer_is_unknown(run, line):
+    asked = [*line.split(), "--features", "2", "--json"]
+    assert run(*asked, "--timeout", "0", status=3)["stopped"] == "the time limit was reached"
+    assert "stopped" not in run(*asked)
+
+
 def test_the_cautious_form_of_aacbr_as_a_definition_is_the_papers():
     assert cbr.cautious("aacbr") == "cautious"
     empty = cbr.Casebase.from_cases([], factors=list("abcd"), outcomes=["-", "+"], default="-")
