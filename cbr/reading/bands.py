@@ -25,16 +25,26 @@ _DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 365.25 / 12, "year": 365.
 End = tuple[float, int]  # a number, and -1 or 1 for just below or just above it
 
 
-def _band(text: str) -> tuple[End, End, str] | None:
-    """Return the two ends and the unit of the band in a `text`, or None if it is no band."""
+def _unit(text: str) -> str:
+    """Return the unit that the band in a `text` names, in the singular, or else ""."""
+    match = _BAND.fullmatch(text.casefold())
+    return (match["unit"] or "").rstrip(".").removesuffix("s") if match else ""
+
+
+def _band(text: str, implied: float | None) -> tuple[End, End, str] | None:
+    """Return the two ends and the unit of the band in a `text`, or None if it is no band. A number
+    with no unit is multiplied by `implied`, which is None if its unit cannot be told."""
     if text.casefold() in ("none", "never"):
         return (0, 0), (0, 0), ""
     match = _BAND.fullmatch(text.casefold())
     if match is None:
         return None
-    unit = (match["unit"] or "").rstrip(".").removesuffix("s")
+    unit = _unit(text)
+    size = _DAYS.get(unit, 1) if unit or text == "0" else implied
+    if size is None:
+        return None
     low, high = (
-        float(match[end].replace(",", "")) * _DAYS.get(unit, 1) * (1000 if match[f"{k}_k"] else 1)
+        float(match[end].replace(",", "")) * size * (1000 if match[f"{k}_k"] else 1)
         for end in ("low", "high" if match["high"] else "low")
         for k in ["high" if match["high_k"] and not match["low_k"] and "," not in text else end]
     )
@@ -49,8 +59,11 @@ def _band(text: str) -> tuple[End, End, str] | None:
 def band_order(texts: Sequence[str]) -> list[str] | None:
     """Return the `texts` from least to most, if each is a band in one unit and none overlap."""
     bands = {}
+    # In "2-5 years" and "10+", the second is in years too.
+    sizes = {_DAYS[unit] for unit in map(_unit, texts) if unit in _DAYS}
+    implied = None if len(sizes) > 1 else max(sizes, default=1)
     for text in texts:
-        if (band := _band(text)) is None:
+        if (band := _band(text, implied)) is None:
             return None
         bands[text] = band
     ranges = any(low != high for low, high, _ in bands.values())

@@ -365,6 +365,9 @@ def test_codes_for_blanks():
     "bands",
     [
         ["< 1 year", "1 year", "2 years", "10+ years"],
+        ["< 1 year", "2-5 years", "10+"],
+        ["1-2 years", "3-5", "6-10 years"],
+        ["0", "1-6 months", "1-2 years"],
         ["0", "1", "2", "3+"],
         ["2", "4", "5more"],
         ["Under 18", "18-24", "25 to 34", "65 and over"],
@@ -383,7 +386,16 @@ def test_bands_keep_their_order(bands):
     assert cbr.fit(read("x,Label\n" + rows)).vocabulary[0].values == tuple(bands)
 
 
-@pytest.mark.parametrize("texts", [["1", "2O"], ["1-5", "3-8"], ["1 kg", "2 m"], ["<5", "low"]])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["1", "2O"],
+        ["1-5", "3-8"],
+        ["1 kg", "2 m"],
+        ["<5", "low"],
+        ["1-6 months", "1-2 years", "3-5"],
+    ],
+)
 def test_what_is_no_scale_of_bands(texts):
     assert band_order(texts) is None
 
