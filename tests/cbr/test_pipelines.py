@@ -120,7 +120,7 @@ def test_the_table_of_setups_in_the_manual():
         lines.append(f"| {title} | {'yes | yes' if exact else 'only of no bias | no'} |")
     assert len(lines) >= 17 and sum("| no |" in line for line in lines) == 1
     table = "\n".join(lines)
-    assert table in (Path(__file__).parents[2] / "docs" / "trained.md").read_text(), table
+    assert table in (Path(__file__).parents[2] / "docs" / "pipelines.md").read_text(), table
 
 
 # Small models, against every situation.
