@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from solvers.runtime.lazy import export, exported
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from cbr.api import *  # noqa: F403

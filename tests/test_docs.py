@@ -64,6 +64,26 @@ def test_links_to_sections_lead_to_a_heading(page):
         assert section in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\]\(docs/([\w-]+\.md)\)", PAGES[0].read_text().partition("## Manual")[2])
+    assert sorted(listed) == [page.name for page in PAGES[1:]]
+
+
+def test_each_tutorial_starts_from_nothing_and_leads_to_the_others():
+    tutorials = [page for page in PAGES if page.name.startswith("tutorial-")]
+    assert len(tutorials) == 3
+    for page in tutorials:
+        assert blocks(page, "console")[0].startswith("$ cbr examples\n")
+        assert all(f"]({other.name})" in page.read_text() for other in tutorials if other != page)
+
+
+def test_the_version_is_the_same_everywhere():
+    assert (
+        re.findall(r"^## (\d.*)", (ROOT / "CHANGELOG.md").read_text(), re.M)[0] == cbr.__version__
+    )
+    assert f"\nversion: {cbr.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+
+
 def test_the_readmes_shell_commands(run):
     import openpyxl
 
