@@ -15,6 +15,7 @@ from bcl.space.merging import rerank
 from bcl.space.vocabulary import OPEN
 from cbr.casebase import Casebase
 from cbr.frames import Entries
+from cbr.phrases import count
 from cbr.reasoners.aacbr.reasoner import AACBR, LEARNED
 from cbr.reasoners.aacbr.thresholds import (
     LEAVES,
@@ -245,8 +246,8 @@ def fold_by_fold(
         )
     if not 2 <= folds <= len(casebase) - 2:
         raise InputError(
-            f"{len(casebase)} cases cannot be split into {folds} folds. Use more cases or other"
-            f" {option('folds')}."
+            f"{count(len(casebase), 'case')} cannot be split into {folds} folds. Use more cases or"
+            f" other {option('folds')}."
         )
     if not models:
         graded, complete = casebase.vocabulary.graded, casebase.blanks is None

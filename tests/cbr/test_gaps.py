@@ -67,7 +67,7 @@ def test_the_text_has_a_sentence_and_real_pairs(run):
     table["race"] = np.array(["white", "black"])[table["race"]]
     text, found = run(*saved(table), status=1), run(*saved(table), "--json", status=1)["groups"][0]
     gap, near, far = (f"{-100 * found[key]:.1f}" for key in ("gap", "high", "low"))
-    assert f"“black” got “1” {gap} points less often than others with the same merits" in text
+    assert f"“black” got “1” {gap} percentage points less often than others with the same" in text
     assert f"({near} to {far})" in text and "only examples" in text and "between" not in text
     rows = np.array(found["examples"], int) - 1
     assert len(set(rows.flat)) == 6

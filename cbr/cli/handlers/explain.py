@@ -11,6 +11,7 @@ from cbr.inquiries.bias import bias
 from cbr.phrases import series
 from cbr.present.text.blocks import Heading
 from cbr.present.text.reply import Reply
+from cbr.present.text.words import grade_or_amount
 from cbr.present.wording.families import wording
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.base import Reasoner
@@ -112,9 +113,10 @@ def _graded(
     """Explain each end of the range as a decision between two outcomes, and give advice."""
     scale, reply, said = reasoner.vocabulary.outcomes, Reply(), wording(reasoner).outcome
     low, high = map(reasoner.vocabulary.outcome, (predicted.at_least, predicted.at_most))
+    noun = grade_or_amount(reasoner.casebase)
     questions = {
-        "why_at_least": (low, "The lowest grade that precedent allows"),
-        "why_at_most": (high + 1, "The highest grade that precedent allows"),
+        "why_at_least": (low, f"The lowest {noun} that precedent allows"),
+        "why_at_most": (high + 1, f"The highest {noun} that precedent allows"),
     }
     wanted = reasoner.vocabulary.outcome(given.why_not) if given.why_not else low + 1
     if wanted == OPEN:

@@ -62,14 +62,16 @@ def comparison(
     def change(first: str | None, second: str | None) -> str:
         return f"{outcome(casebase, first)} → {outcome(casebase, second)}"
 
-    what = plainly(found.vocabulary.noun)[0]
+    what, meaning = plainly(found.vocabulary.noun)
     if found.constrained:
         what += " that meet the constraints of both"
     if differences is None:
         data = {"equivalent": True, "differences": [], "count": 0, "rules": [], "complete": True}
+        # A name may end in a clause, which a comma must close.
+        first, second = (name + "," * ("," in name) for name in names)
         return Reply(
             data | {"estimate": None, "scope": found.scope},
-            [f"Equivalent: {names[0]} and {names[1]} agree on {plainly(found.scope)[0]}."],
+            [f"Equivalent: {first} and {second} agree on {plainly(found.scope)[0]}.", *meaning],
         )
     examples, rules, measured = (
         differences.examples.entries,
@@ -110,6 +112,7 @@ def comparison(
     else:
         reply.blocks.append(f"They differ on exactly {sum(counts.values()):,} of the {what}:")
         reply.blocks += columns([(change(a, b), f"{n:,}") for (a, b), n in counts.items()])
+    reply.blocks += meaning
     if differences.decided and rules.complete and not rules.entries:
         return reply.add(Reply({}, ["Wherever both decide, they agree."]))
     worded = [

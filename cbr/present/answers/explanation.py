@@ -26,6 +26,7 @@ from cbr.present.text.words import (
     conditions,
     differences,
     ending,
+    grade_or_amount,
     listed,
     named,
     outcome,
@@ -396,16 +397,16 @@ def incomplete(reasoner: Reasoner, found: Completions) -> Reply:
 def incomplete_range(reasoner: Reasoner, torn: Completions, ends: Sequence[Completions]) -> Reply:
     """Report the lowest and the highest grade that precedent can still allow for a case with
     unknown values, given these two `ends`, and whether it can end up `torn` by a conflict."""
-    stable = all(end.stable for end in ends)
+    stable, noun = all(end.stable for end in ends), grade_or_amount(reasoner.casebase)
     reply = Reply({"stable": stable, "conflict_possible": "torn" in torn.possible})
     if "torn" in torn.possible:
         (facts,) = briefly([torn.possible["torn"]])
         when = "Whatever the unknown facts," if torn.stable else f"With {facts},"
         reply.blocks.append(
-            f"{when} the case is in conflict: precedents set the lowest grade above the highest."
+            f"{when} the case is in conflict: precedents set the lowest {noun} above the highest."
         )
     for end, key, title in zip(ends, ("at_least", "at_most"), ("lowest", "highest")):
-        own, heading = incomplete(reasoner, end), f"The {title} grade that precedent allows"
+        own, heading = incomplete(reasoner, end), f"The {title} {noun} that precedent allows"
         reply.add(Reply({key: own.data}, [Heading(heading), *own.blocks]))
     return reply
 

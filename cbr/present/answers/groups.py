@@ -40,8 +40,8 @@ _MEANING = Meaning(
 )
 _MATCHED = "Matched pairs, which are only examples and were chosen to show the gap:"
 _NO_CAUSE = (
-    "The range is a 95% interval, and a raw gap does not allow for the merits. A gap shows no"
-    " cause, since a merit may be missing from the table."
+    "The range is a 95% interval. The merits are the columns that are compared, and a raw gap does"
+    " not allow for them. A gap shows no cause, since a merit may be missing from the table."
 )
 
 

@@ -12,6 +12,11 @@ from cbr.present.text.words import columns
 if TYPE_CHECKING:
     from cbr.evaluation import Score
 
+_UNITS = {
+    "landmarks": "A landmark is a past case that no other with its outcome forces.",
+    "arguments": "An argument is a past case that can bear on a prediction.",
+}
+
 
 def table(scores: Sequence[Score], folds: int, cases: int) -> Reply:
     """Set the `scores` side by side, from so many `folds` of so many `cases`."""
@@ -31,6 +36,7 @@ def table(scores: Sequence[Score], folds: int, cases: int) -> Reply:
     key = ["Balanced accuracy gives each outcome the same weight."]
     if any(s.model == "majority" for s in scores):
         key.append("The majority model always gives the commonest outcome.")
+    key += [meaning for unit, meaning in _UNITS.items() if any(s.unit == unit for s in scores)]
     return Reply(
         {"scores": list(map(asdict, scores))}, [title, *columns(rows, header), " ".join(key)]
     )

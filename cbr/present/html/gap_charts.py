@@ -58,9 +58,7 @@ def _chart(casebase: Casebase, title: str, gaps: Sequence[_Gap], note: str) -> I
             places = [(1 + value / reach) / 2 for value in (low, gap, high)]
             text = f"{units.signed(gap)} ({units.between(low, high)})"
             lines.append(Interval(label, places, text, clear, cases))
-    unit = ""
-    if not casebase.has_amounts:
-        unit = ", in grades" if casebase.vocabulary.graded else ", in percentage points"
+    unit = "" if casebase.has_amounts else f", in {units.name}"
     sides = ("lower", "higher") if casebase.vocabulary.graded else ("less often", "more often")
     yield Intervals(title, f"The gap in {units.subject}{unit}", sides, lines, _HOW + note)
 

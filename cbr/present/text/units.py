@@ -1,4 +1,4 @@
-"""Differences in the outcome, worded in its own unit: points, grades or an amount."""
+"""Differences in the outcome, worded in its own unit: percentage points, grades or an amount."""
 
 import math
 
@@ -20,7 +20,7 @@ class Units:
         self._places = 1 - math.floor(
             math.log10(max(margin, np.ptp(casebase.scale) * 1e-6, 1e-12) * self._factor)
         )
-        self.name = "points"
+        self.name = "percentage points"
         if self._graded:
             self.name = outcome_column(casebase) if casebase.has_amounts else "grades"
 

@@ -310,9 +310,10 @@ class PrecedentWording(Wording):
     def notes(self) -> list[str]:
         names = [name for name in self.casebase.marked if name not in self.casebase.protected]
         unmark = either("load it with protected=()", 'add --protected ""')
+        kind, them = ("protected columns", "them") if names[1:] else ("a protected column", "it")
         note = (
-            f"No direction is learned for {series(names)}, as a protected column. To compare it,"
-            f" declare it in a schema, or {unmark}."
+            f"No direction is learned for {series(names)}, as {kind}. To compare {them},"
+            f" declare {them} in a schema, or {unmark}."
         )
         return [note] if names else []
 
