@@ -57,7 +57,7 @@ def _under(cases: GroupedCases, column: str, code: int, by: str, tests: int) -> 
     differ = None if p is None else p < LEVEL
     counts = np.bincount(places[codes == code], minlength=len(deciders)).tolist()
     return [
-        GapUnder(column, values[code], by, decider, size, *interval(e), differ, p)
+        GapUnder(column, values[code], by, decider, size, *interval(e, cases.widest), differ, p)
         for decider, size, e in zip(deciders, counts, estimates)
     ]
 

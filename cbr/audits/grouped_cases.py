@@ -60,6 +60,11 @@ class GroupedCases:
         codes: Array = self.groups[column][1][self.rows]
         return codes
 
+    @property
+    def widest(self) -> float:
+        """The largest gap that there can be, which is from the lowest outcome to the highest."""
+        return float(np.ptp(self.casebase.scale))
+
     def by_size(self, column: str) -> list[int]:
         """Return the codes of a `column`'s groups, largest first. No name settles a tie."""
         codes, first, sizes = np.unique(self.codes(column), return_index=True, return_counts=True)

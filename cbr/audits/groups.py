@@ -13,7 +13,7 @@ from cbr.audits.grouping import group_columns
 from cbr.audits.matching import matched_pairs
 from cbr.audits.regression.controls import NoEstimate
 from cbr.audits.regression.effects import DETERMINED
-from cbr.audits.regression.intervals import Estimate
+from cbr.audits.regression.intervals import Estimate, ends
 from cbr.frames import Entries
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.conflicts.base import members
@@ -131,9 +131,10 @@ def _contrasts(
     for code, effect in effects.items():
         with suppress(NoEstimate):
             own = effect.beside([effects[other] for other in others if other != code])
-            ends = own.value - own.margin(), own.value + own.margin()
             name = cases.groups[column][0][largest]
-            found[code] = Contrast(name, own.value, *ends, own.p() * tests < LEVEL)
+            found[code] = Contrast(
+                name, own.value, *ends(own, cases.widest), own.p() * tests < LEVEL
+            )
     return found
 
 
@@ -146,7 +147,6 @@ def _gaps(cases: GroupedCases, column: str, tests: int) -> Iterator[dict[str, An
         yield {"why_not": "all cases are in this group"}
         return
     estimates, total = _estimates(cases, column, LEVEL / tests), sum(sums)
-    widest = float(np.ptp(casebase.scale))
     contrasts = _contrasts(cases, column, estimates, tests)
     # Examples take a search, so of many groups that lean only the clearest get them.
     clearest = np.argsort([1 if isinstance(e, str) else e.p() for e in estimates])[:_ALL_MODELLED]
@@ -155,13 +155,14 @@ def _gaps(cases: GroupedCases, column: str, tests: int) -> Iterator[dict[str, An
         if isinstance(estimate, str):
             yield raw | {"why_not": estimate}
             continue
-        gap, margin, p = estimate.value, estimate.margin(), min(1.0, estimate.p() * tests)
+        gap, p = estimate.value, min(1.0, estimate.p() * tests)
+        low, high = ends(estimate, cases.widest)
         shown = p < LEVEL and code in clearest
         pairs = matched_pairs(cases, column, code, 1 if gap > 0 else -1) if shown else []
         yield raw | {
             "gap": gap,
-            "low": max(gap - margin, min(gap, -widest)),
-            "high": min(gap + margin, max(gap, widest)),
+            "low": low,
+            "high": high,
             "p": p,
             "leans": casebase.vocabulary.outcomes[-1 if gap > 0 else 0] if p < LEVEL else None,
             "detectable": estimate.detectable(LEVEL / tests),

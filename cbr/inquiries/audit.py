@@ -131,7 +131,7 @@ def _by_groups(
         return Reply(), []
 
     measured = measure_gaps(reasoner, order_by)
-    return (Reply(), []) if measured is None else gaps(measured, limit)
+    return (Reply(), []) if measured is None else gaps(measured, limit)[:2]
 
 
 def check(

@@ -51,7 +51,7 @@ LAST_RESORT, _PER_CASE = 500_000, 10
 _CUT = 200_000  # the `repair_work` that takes some seconds
 # Limits on the model's size times its features. At each, the work takes some seconds.
 _EXHAUSTED, _EXPLAINED, _VERIFIED = 2000, 5 * 10**7, 5 * 10**7
-_GRADES = 50  # Proving that an added case changes nothing takes time with their square.
+_GRADES = 500  # Proving that an added case changes nothing takes time with their square.
 _REVIEWED = 2 * 10**6  # cases × features, which take a second or two
 
 

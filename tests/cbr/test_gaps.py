@@ -132,7 +132,7 @@ def test_trends(run, dated):
     assert outcome["shown"] and outcome["low"] < 0.02 < outcome["high"]
     assert gap["shown"] and gap["low"] < -0.04 < gap["high"]
     assert (gap["first"], gap["last"]) == pytest.approx((0.18, -0.18), abs=0.05)
-    assert f"points each {'year' if dated else 'unit of when'}" in run(*asked, status=1)
+    assert f"percentage points each {'year' if dated else 'unit of when'}" in run(*asked, status=1)
 
 
 def three_races(rng, size, gaps):

@@ -59,12 +59,18 @@ class Estimate:
         return replace(self, value=self.value * factor, **errors)
 
 
-def interval(estimate: Estimate | None) -> tuple[float | None, float | None, float | None]:
-    """Return an `estimate`'s value and the two ends of its 95% interval, if there is one."""
-    if estimate is None:
-        return None, None, None
-    margin = estimate.margin()
-    return estimate.value, estimate.value - margin, estimate.value + margin
+def ends(estimate: Estimate, widest: float = np.inf) -> tuple[float, float]:
+    """Return the ends of an `estimate`'s 95% interval, within the `widest` that the truth can be
+    on either side of zero."""
+    value, margin = estimate.value, estimate.margin()
+    return max(value - margin, min(value, -widest)), min(value + margin, max(value, widest))
+
+
+def interval(
+    estimate: Estimate | None, widest: float = np.inf
+) -> tuple[float | None, float | None, float | None]:
+    """Return an `estimate`'s value and its `ends` within the `widest`, if there is one."""
+    return (None, None, None) if estimate is None else (estimate.value, *ends(estimate, widest))
 
 
 def p_of_differing(estimates: list[Estimate]) -> float:

@@ -21,7 +21,7 @@ def model_name(reasoner: Reasoner) -> str:
     return wording(reasoner).name()
 
 
-def _in_brief(found: Sequence[Direction]) -> list[Block]:
+def in_brief(found: Sequence[Direction]) -> list[Block]:
     """Say that directions were `found` from the data, and name those that are in doubt."""
     line = "Which outcome each column favours was found from the data, and decides the result."
     doubted: dict[str, dict[str, None]] = defaultdict(dict)
@@ -59,7 +59,7 @@ def directions(found: Sequence[Direction], casebase: Casebase, title: str) -> Re
     data = [direction.to_json(outcomes) for direction in found]
     more = rest(len(rows) - 60, "see --json")
     table: list[Block] = [title, Table(rows[:60], (), more, whole=True)]
-    blocks = detail(Weight.EXTRA, table, _in_brief(found))
+    blocks = detail(Weight.EXTRA, table, in_brief(found))
     return Reply({"directions": data}, blocks) if found else Reply()
 
 

@@ -256,10 +256,29 @@ class _Said(NamedTuple):
     pairs: Sequence[str]
 
 
+def _clearest_first(found: Sequence[_Said]) -> list[_Said]:
+    return sorted((own for own in found if own.clear), key=lambda own: own.clear[0].p)
+
+
+def _none_shown(found: Sequence[_Said]) -> list[str]:
+    """Name in one sentence the columns whose gaps were estimated, and none `found` clear."""
+    names = [own.column for own in found if own.estimated and not own.clear]
+    line = f"No gap by {series(names, 'or')} is shown, though one may have been missed."
+    return [line] if names else []
+
+
+def _in_a_paragraph(found: Sequence[_Said]) -> list[str]:
+    """Say what was `found`, briefly enough that no clear gap is lost among the other columns."""
+    if not (clear := _clearest_first(found)):
+        return [line for own in found for line in own.sentences]
+    whole = [*clear, *(own for own in found if not own.estimated)]
+    return [*(line for own in whole for line in own.sentences), *_none_shown(found)]
+
+
 def _on_one_screen(found: Sequence[_Said]) -> list[Block]:
     """Lead with the clear gaps that were `found`, and one matched pair. The others follow."""
     blocks: list[Block] = []
-    if clear := sorted((own for own in found if own.clear), key=lambda own: own.clear[0].p):
+    if clear := _clearest_first(found):
         blocks += clear[0].sentences
         for own in clear[1:]:
             too = detail(Weight.LEAD, [f"There is a clear gap by {own.column} too."])
@@ -269,9 +288,8 @@ def _on_one_screen(found: Sequence[_Said]) -> list[Block]:
         blocks = detail(Weight.LEAD, blocks)
     blocks += [line for own in found if not own.estimated for line in own.sentences]
     if others := [own for own in found if own.estimated and not own.clear]:
-        names = series([own.column for own in others], "or")
-        none = f"No gap by {names} is shown, though one may have been missed."
-        blocks += detail(Weight.GROUNDS, [s for own in others for s in own.sentences], [none])
+        whole = [line for own in others for line in own.sentences]
+        blocks += detail(Weight.GROUNDS, whole, _none_shown(found))
         blocks.append("That no gap is shown does not mean that the decisions are fair.")
     return blocks
 
@@ -297,8 +315,9 @@ def _under(
     return [*blocks, *table, verdict + (few if rows and len(known) < len(own) else "")], verdict
 
 
-def gaps(measured: Gaps, limit: int | None) -> tuple[Reply, list[str]]:
-    """Return the tables of groups, and the sentences on them that belong with the verdict."""
+def gaps(measured: Gaps, limit: int | None) -> tuple[Reply, list[str], list[str]]:
+    """Return the tables of groups, the sentences on them that belong with the verdict, and those
+    that the report begins with."""
     casebase, found, under = measured.cases.casebase, measured.groups, measured.under
     grouping = list(dict.fromkeys(group.column for group in found))
     reply, findings = Reply({"groups": [group.to_json() for group in found]}), []
@@ -322,8 +341,8 @@ def gaps(measured: Gaps, limit: int | None) -> tuple[Reply, list[str]]:
             differing += [verdict] if each[0].differ else []
     reply.data |= {"gaps_by": [gap.to_json() for gap in under]} if under else {}
     reply.blocks = verbose([*reply.blocks, *_method(measured), _MEANING] if reply.blocks else [])
-    findings = verbose(findings, _on_one_screen(said))
-    return reply, findings + differing + _outlier(casebase, measured.outlier)
+    always = differing + _outlier(casebase, measured.outlier)
+    return reply, verbose(findings, _on_one_screen(said)) + always, _in_a_paragraph(said) + always
 
 
 def _paired(found: Sequence[GroupGaps], spoken_for: Mapping[str, int]) -> Iterator[list[GroupGaps]]:

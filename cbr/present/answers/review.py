@@ -11,7 +11,7 @@ from cbr.present.text import points
 from cbr.present.text.blocks import Block, Items, Meaning, Text, hint
 from cbr.present.text.details import as_many_as_fit
 from cbr.present.text.reply import Reply
-from cbr.present.text.words import cite, grade_or_amount, outcome
+from cbr.present.text.words import case_link, cite, grade_or_amount, outcome
 from cbr.rounding import roughly
 
 if TYPE_CHECKING:
@@ -64,14 +64,15 @@ def beside(casebase: Casebase, entry: Surprise) -> list[Block]:
         + cite(casebase, casebase.row(balance.id))
         + f", decided {outcome(casebase, balance.outcome)}."
     )
-    if balance.a_fortiori:
-        same = f"at least as strong for {aim}" if balance.better else "the same"
-        lead += f" This case is {same} in every fact compared."
+    if balance.a_fortiori and not balance.better:
+        lead += " The two are the same in every fact compared."
+    elif balance.a_fortiori:
+        lead += " Yet " + case_link(entry.id)
+        lead += f" is at least as strong for {aim} in every fact compared."
     else:
         enough = balance.gained >= 0 if balance.upward else balance.gained <= 0
-        lead += (
-            f" On balance this case is {'at least as strong' if enough else 'weaker'} for {aim}."
-        )
+        lead += " By the card's points, " + case_link(entry.id)
+        lead += f" is {'at least as strong' if enough else 'weaker'} for {aim}."
     kinds = {
         f"Stronger here for {aim}": balance.better,
         f"Weaker here for {aim}": balance.worse,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from bcl.options import either
-from cbr.present.answers.directions import model_name
+from cbr.present.answers.directions import in_brief, model_name
 from cbr.present.answers.standing import law_notes
 from cbr.present.answers.verdict import limits, opposite_directions
 from cbr.present.html import columns, script_data, verdict
@@ -19,6 +19,7 @@ from cbr.present.text.words import outcome_column
 
 # The order of the first screen. Cautions and the test against chance belong with the verdict.
 _FIRST = ("Caution", "Chance", LABEL, "Groups", "Look at first", "To repair")
+_COUNTED = "A row stands for several cases. An id such as 7#2 means the second case of the row 7."
 
 
 def _place(finding: Finding) -> int:
@@ -61,7 +62,10 @@ def _notes(subject: Subject, overview: Section, own: Sequence[str]) -> list[Bloc
     opposite = opposite_directions(subject.reasoner).blocks
     marked = [*opposite, *(n for n in own if isinstance(n, Forewarning))]
     overview.findings += [Finding("Caution", n, True) for n in marked if isinstance(n, str)]
-    notes = verdict.terms(subject), overview.meaning, *left_out.blocks, *own
+    learned, schema = subject.reasoner.learned, subject.casebase.origin.schema
+    notes = [verdict.terms(subject), *(in_brief(learned) if learned else ())]
+    notes += [overview.meaning, *left_out.blocks, *own]
+    notes += [_COUNTED] if schema and schema.count else []
     return [note for note in notes if note not in marked]
 
 
@@ -91,6 +95,7 @@ def page(
         "rule": rule,
         "noTrial": no_trial if rule else "A limit stopped the check.",
         "card": card,
+        "scope": law_notes(casebase.in_force)[0] if casebase.in_force else "",
         "trained": subject.trained,
         "idOption": either("`ids`", "--id"),
         "blanks": casebase.blanks is not None,
@@ -108,7 +113,6 @@ def page(
         model=model_name(reasoner),
         findings=findings,
         charts=[section.chart for section in (overview, *sections) if section.chart],
-        scope=law_notes(casebase.in_force)[0] if casebase.in_force else "",
         notes=notes,
         sections=[section for section in sections if section.blocks or section.cut],
         seconds=None if subject.budget is None else f"{subject.budget:g}",

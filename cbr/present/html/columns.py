@@ -15,7 +15,7 @@ from solvers.dominance.bitsets import Array
 
 Role = Literal["id", "outcome", "audit", "group", "detail", "finding", "feature", "trained"]
 NO_YES = ("no", "yes")
-_DETAILS = ("name", "citation", "year", "note")
+_DETAILS = ("name", "citation", "court", "date", "year", "note")
 _DIGITS = re.compile(r"[0-9]+")
 
 
@@ -108,8 +108,7 @@ def features(casebase: Casebase) -> Iterator[Column]:
 
 
 def details(casebase: Casebase) -> Iterator[Column]:
-    """Yield a column for each detail that the input gives of its cases: name, citation, year and
-    note."""
+    """Yield a column for each detail that the input gives of its cases, such as a name or a court."""
     known = casebase.origin.details
     entries = [known.get(at, {}) for at in casebase.positions.tolist()] if known else []
     for key in _DETAILS:

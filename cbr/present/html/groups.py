@@ -48,9 +48,9 @@ def groups(section: Section, subject: Subject, columns: Sequence[Column], measur
         "Do cases with the same merits fare differently by group? The merits are the columns that"
         " were compared."
     )
-    casebase, (tables, findings) = measured.cases.casebase, gaps(measured, SHOWN)
+    casebase, (tables, findings, brief) = measured.cases.casebase, gaps(measured, SHOWN)
     leaning = any(g.leans or (g.against and g.against.shown) for g in measured.groups)
-    section.findings.append(Finding("Groups", Text(" ").join(findings), leaning))
+    section.findings.append(Finding("Groups", Text(" ").join(brief), leaning))
     section.blocks += findings
     clearest = min(measured.groups, key=lambda group: (group.gap is None, group.p)).column
     for column in columns:

@@ -14,7 +14,7 @@ from cbr.present.html.section import Finding, Section
 from cbr.present.html.subject import Subject
 from cbr.present.text.blocks import Block, Items, Table
 from cbr.present.text.reply import Reply
-from cbr.present.text.words import is_described, rest
+from cbr.present.text.words import grade_or_amount, is_described, rest
 from cbr.reasoners.directions import direction_text
 
 if TYPE_CHECKING:
@@ -101,7 +101,8 @@ def open_rules(section: Section, subject: Subject) -> list[int]:
     shown = list(reversed(range(len(scale))))
     if len(scale) > _OUTCOMES:
         shown = [shown[0], shown[-1]]
-        section.blocks.append(f"Shown: the highest and lowest of {count(len(scale), 'grade')}.")
+        many = count(len(scale), grade_or_amount(subject.casebase))
+        section.blocks.append(f"Shown: the highest and lowest of {many}.")
     return shown
 
 

@@ -28,6 +28,8 @@ def _columns(subject: Subject) -> Iterator[tuple[str, str]]:
     roles: dict[str, Iterable[object]] = {
         "Outcome column": [schema and schema.outcome_column],
         "Id column": [schema and schema.id_column],
+        "Cases counted in": [schema and schema.count],
+        "Clustered by": [schema and schema.cluster],
         "Facts listed in": [schema and schema.facts_column],
         "Reasons listed in": [schema and schema.reason_column],
         "Compared": names,

@@ -43,9 +43,12 @@ def _card(casebase: Casebase, place: int, entry: Surprise) -> list[Block]:
     blocks.append(answers.beside(casebase, entry)[0])
     if balance is not None:
         kinds = {"stronger": balance.better, "weaker": balance.worse, "not known": balance.unknown}
-        rows = [(*points.described(casebase, f), kind) for kind, own in kinds.items() for f in own]
-        aim = f"for {points.side(casebase, balance)}"
-        header = "fact", case_link(entry.id), case_link(balance.id), aim
+        rows = [
+            (name, f"{here} ({kind})", there)  # a fourth column would not fit a phone
+            for kind, own in kinds.items()
+            for name, here, there in (points.described(casebase, fact) for fact in own)
+        ]
+        header = "fact", case_link(entry.id), case_link(balance.id)
         blocks += words.columns(rows[:_WEIGHED], header, words.rest(len(rows) - _WEIGHED))
     return blocks
 

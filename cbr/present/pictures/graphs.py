@@ -5,7 +5,7 @@ from collections import Counter
 from bcl.errors import checking_types
 from cbr.phrases import count, series
 from cbr.present.text.drawing import LOOKS, NODES, SIDES, Drawing, dot_label, graph, standing_for
-from cbr.present.text.words import case_link, outcome
+from cbr.present.text.words import case_link, grade_or_amount, outcome
 from cbr.reasoners.answers import Consistency
 
 _NO_PAIR = {
@@ -57,13 +57,15 @@ def conflict_graph(result: Consistency, most: int = NODES // 2) -> Drawing:
         f"{n:,} decided {outcome(casebase, casebase.vocabulary.outcomes[x])}"
         for x, n in tally.items()
     )
+    each = "" if casebase.has_amounts else f" ({each})"
     left_out = (
-        f"Shown: {len(shown):,} of {result.cases_in_conflict:,} cases in conflict ({each}), and the"
+        f"Shown: {len(shown):,} of {result.cases_in_conflict:,} cases in conflict{each}, and the"
         f" {edges:,} of {result.conflict_pairs:,} conflicts that are among them. They"
         " were picked for each side by their number of conflicts, each with an opponent."
     )
-    placing = ", with the higher grade to the left" if graded else ""
-    lines.insert(0, "graph [ranksep=2.2 splines=line]")
+    placing = f", with the higher {grade_or_amount(casebase)} to the left" if graded else ""
+    # Grades make more than two columns, so a straight line could run through a third case.
+    lines.insert(0, "graph [ranksep=1]" if graded else "graph [ranksep=2.2 splines=line]")
     return graph(
         lines,
         f"A line joins two cases in conflict{placing}.",

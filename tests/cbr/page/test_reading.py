@@ -315,6 +315,8 @@ def test_courts(opened, tab):
     assert "no inspection would have shown it\tpresent\tabsent" in cards[-1]
     tab.visit("cases")
     assert "the law for north: 2 of 8" in tab.text("#view-cases")
+    tab.follow("#rows a", "ladder")
+    assert all(said in tab.text("#view-case") for said in ("north: 2 of 8", "court\tnorth"))
 
 
 def test_a_precedent_is_cited_as_a_lawyer_would():
@@ -367,9 +369,30 @@ def test_a_large_picture_is_printed_in_parts_that_cover_it():
 
 
 def test_many_amounts_do_not_stall_the_report():
-    frame = pl.DataFrame({"merit": np.arange(120) % 7})
-    html = cbr.html_report(cbr.fit(cbr.Casebase.from_table(frame, 1000 + 13 * np.arange(120))))
-    assert "Not verified: there are 120 different outcomes." in html
+    for size, said in {60: "monotonicity holds", 501: "Not verified: there are 501 diff"}.items():
+        frame, amounts = pl.DataFrame({"merit": np.arange(size) % 7}), 1000 + 13 * np.arange(size)
+        html = cbr.html_report(cbr.fit(cbr.Casebase.from_table(frame, amounts)))
+        assert said in html and f"lowest of {size} amounts" in html
+
+
+def test_a_clear_gap_is_not_buried_and_no_interval_is_wider_than_the_scale(folder):
+    rng, size = np.random.default_rng(1), 300
+    merit, sex = rng.integers(0, 9, size), rng.choice(["F", "M"], size)
+    office = rng.choice(list("abcdefghijkl"), size, p=[0.41, 0.41, *[0.018] * 10])
+    granted = merit + 2 * rng.normal(size=size) - 3 * (sex == "F") > 3
+    frame = pl.DataFrame({"merit": merit, "luck": rng.random(size), "office": office, "sex": sex})
+    reasoner = cbr.fit(cbr.Casebase.from_table(frame, granted, by=["office"]))
+    first = cbr.html_report(reasoner).partition("<section")[0]
+    assert re.search(r"<dd>Cases with sex [^<]* No gap by office is shown, though [^.]*\.", first)
+    assert "In doubt: luck (WEAK" in first
+    assert max(max(-own.low, own.high) for own in cbr.gaps_by(reasoner) if own.gap) == 1
+
+
+def test_a_column_of_counts_is_not_recorded_as_ignored(folder):
+    Path("t.csv").write_text("x,n,Label\n1,3,0\n2,2,1\n")
+    html = cbr.html_report(cbr.fit(cbr.load("t.csv", count="n")))
+    assert "<td>Cases counted in</td><td>n</td>" in html and "the second case of" in html
+    assert "<td>Ignored</td><td>none</td>" in html
 
 
 def test_a_wrong_suffix_is_refused(run):
@@ -521,3 +544,7 @@ def test_every_case_has_the_trained_models_answer(opened, tab):
     assert f"{held.scores()[held.casebase.row(defiant.id)]:.3f}" in card
     assert "The trained model (XGBoost). “approved: no”" in card
     assert tab.follow("#trained a") == f"Case {defiant.precedent}"
+    assert "By the card's points, A172 is at least as strong" in tab.text("#on-Review .card")
+    tab.visit("try")
+    headings = " ".join(tab.texts("#trial-grounds thead th"))
+    assert "income" in headings and "trained" not in headings

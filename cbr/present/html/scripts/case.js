@@ -49,7 +49,8 @@ function showCase(parameters) {
   if (row < 0) return fill($("#view-case"), el("h1", {}, "No such case"), el("p", {}, `No case has the id “${id}”.`));
   fill($("#view-case"),
     el("h1", {}, "Case ", el("span", { class: "id" }, id)),
-    el("div", { class: "cards" },
+    data.scope && el("p", { class: "muted" }, data.scope),
+    el("div", { class: "cards own" },
       el("div", { class: "card" }, el("p", {}, el("b", {}, "Its real decision. "), outcomeText(grades[row])), impliedByOthers(row), sideBySide([row], withRole("audit"))),
       trainedCard(row),
       el("div", { class: "card" }, allFacts([row]))),

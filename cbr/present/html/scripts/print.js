@@ -17,10 +17,10 @@ function widthsOf(rows) {
 }
 
 /** The columns in bands that each fit the page. */
-function bands(widths) {
+function bands(columns, widths) {
   const found = [];
   let left = 0;
-  for (const column of tableColumns.filter((other) => other !== idColumn)) {
+  for (const column of columns.filter((other) => other !== idColumn)) {
     if (widths.get(column) > left) {
       found.push([idColumn]);
       left = LINE - widths.get(idColumn);
@@ -40,14 +40,14 @@ function printedTable(rows, columns, widths, caption) {
 }
 
 /** The rows in as many tables as their columns need. */
-function printedTables(rows, caption) {
-  const widths = widthsOf(rows), parts = bands(widths);
+function printedTables(rows, caption, shown = tableColumns) {
+  const widths = widthsOf(rows), parts = bands(shown, widths);
   const part = (at) => (parts.length > 1 ? ` Columns: part ${at + 1} of ${parts.length}.` : "");
   return parts.map((columns, at) => printedTable(rows, columns, widths, caption + part(at)));
 }
 
 function drawPrinted() {
-  for (const place of document.querySelectorAll("[data-rows]")) fill(place, printedTables(JSON.parse(place.dataset.rows), ""));
+  for (const place of document.querySelectorAll("[data-rows]")) fill(place, printedTables(JSON.parse(place.dataset.rows), "", precedentColumns));
   const most = PRINTED[document.body.dataset.view];
   if (!most) return fill($("#printed"));
   const selected = selectedRows(selection), rows = selected.slice(0, most);

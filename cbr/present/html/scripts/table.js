@@ -14,6 +14,9 @@ const tableColumns = data.columns.filter((column) => !(folded && column.kind ===
 if (folded) tableColumns.push(factorList("facts present", 2));
 if (folded && data.blanks) tableColumns.push(factorList("facts unknown", 0));
 
+// Beside the facts that are being tried, a trained model's answers would push the precedents' out of view.
+const precedentColumns = tableColumns.filter(({ role }) => role !== "trained");
+
 const cellValue = (column, row) => (column.text ? column.text(row) : valueAt(column, row) ?? "");
 
 /** The rows in these columns. `heading` makes a column's head. */

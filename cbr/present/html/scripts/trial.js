@@ -51,7 +51,7 @@ function forcingList(key, { grade, rows }, way) {
   return rows.length > 0 && el("section", {},
     el("h2", {}, `${count(rows.length, "precedent")} force${rows.length === 1 ? "s" : ""} ${what}`),
     paged(key, worstFirst(rows).reverse(), PRECEDENTS, "Fewest conflicts first:", (page) => [
-      el("div", { class: "screen" }, scrolling(caseTable(page))), el("div", { class: "paper", "data-rows": JSON.stringify(page) }),
+      el("div", { class: "screen" }, scrolling(caseTable(page, precedentColumns))), el("div", { class: "paper", "data-rows": JSON.stringify(page) }),
     ]));
 }
 
