@@ -108,7 +108,7 @@ def features(casebase: Casebase) -> Iterator[Column]:
 
 
 def details(casebase: Casebase) -> Iterator[Column]:
-    """Yield a column for each detail that the input gives of its cases, such as a name or a court."""
+    """Yield a column for each detail that the input gives of its cases, such as the court."""
     known = casebase.origin.details
     entries = [known.get(at, {}) for at in casebase.positions.tolist()] if known else []
     for key in _DETAILS:
