@@ -35,7 +35,7 @@ def main():
         loans().write_csv(table := Path(folder, "decisions.csv"))
         casebase = cbr.load(table, outcome_column="granted", by=["office"], ignore=["year"])
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(viewport={"width": 1180, "height": 900})
+        tab = browser.new_page(viewport={"width": 1180, "height": 1200})
         tab.set_content(cbr.html_report(cbr.fit(casebase), order_by="year"))
         box = tab.locator(".contents").bounding_box()
         clip = {"x": 0, "y": 0, "width": 1180, "height": box["y"] + box["height"] + 24}

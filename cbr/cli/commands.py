@@ -326,7 +326,7 @@ holds = o.command(
 
 translate = o.command(
     "logic:translate",
-    "The formula that is satisfiable exactly when the casebase is consistent.",
+    "A formula that is satisfiable exactly when the cases are consistent.",
     o.file,
     o.choice("--to", "bcl latex dimacs smtlib", "The format (default: bcl).", default="bcl"),
     o.output("Write it here."),
@@ -352,7 +352,7 @@ certificate = o.command(
 
 draw = o.command(
     "draw:draw",
-    "Draw the attacks, a dispute tree, conflicts, a counterexample or forced regions.",
+    "Draw attacks, a dispute, conflicts, a counterexample or regions.",
     o.file,
     o.choice(
         "--kind picture",

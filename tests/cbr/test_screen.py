@@ -176,3 +176,14 @@ def test_help_begins_with_the_common_options():
     common, _, others = answer("check --help").partition("Other options:")
     assert all(flag in common for flag in ("--schema", "--outcome-column", "--add", "--verbose"))
     assert "--derivation" in others and "--encoding" in others
+    assert "..." not in answer("--help").partition("\n")[2]  # no command's summary is cut short
+
+
+@pytest.mark.usefixtures("folder")
+def test_a_term_is_explained_on_the_screen_that_uses_it():
+    for line, terms in {
+        f"check {APPLICATIONS}": ("percentage points", "The merits are"),
+        "evaluate examples/loans.csv --folds 2 --model result": ("A landmark is",),
+        "compare examples/loans.csv --against result": ("data, and the", "are of one kind if"),
+    }.items():
+        assert all(term in unwrapped(answer(line)) for term in terms), line

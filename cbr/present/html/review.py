@@ -42,9 +42,9 @@ def _card(casebase: Casebase, place: int, entry: Surprise) -> list[Block]:
         )
     blocks.append(answers.beside(casebase, entry)[0])
     if balance is not None:
-        kinds = {"stronger": balance.better, "weaker": balance.worse, "not known": balance.unknown}
+        kinds = {" (stronger)": balance.better, " (weaker)": balance.worse, "": balance.unknown}
         rows = [
-            (name, f"{here} ({kind})", there)  # a fourth column would not fit a phone
+            (name, here + kind, there)  # a fourth column would not fit a phone
             for kind, own in kinds.items()
             for name, here, there in (points.described(casebase, fact) for fact in own)
         ]

@@ -89,7 +89,7 @@ def _write_inputs(folder):
     wide = {f"MonthlyChargesInTheYear{at}": 1000 * merit + at for at in range(8)}
     pl.DataFrame(
         {"id": [f"APPLICATION-2019-{at:04}" for at in range(size)], **wide}
-        | {"payment": rng.choice(["Bank transfer (automatic)", "Electronic check"], size)}
+        | {"payment": rng.choice(["Bank transfer (automatic)", "health/education/social"], size)}
         | {"office": rng.choice(["North-Western Regional Office", "South"], size), "sex": sex}
         | {"year": 2019 + np.arange(size) % 3, "Label": granted}
     ).write_csv(folder / "wide.csv")

@@ -24,7 +24,7 @@ const joined = (parts, separator = ", ") => parts.map((part, at) => [at > 0 && s
 const address = (entries) => `#${new URLSearchParams(entries)}`;
 const caseLink = (row) => el("a", { class: "id", href: address({ case: idOf(row) }) }, idOf(row));
 const option = (value, label, chosen) => el("option", { value, selected: value === chosen }, label);
-const breakable = (name) => name.split(/(?<=_)|(?<=[a-z])(?=[A-Z])/).map((part) => [part, el("wbr", {})]);
+const breakable = (name) => name.split(/(?<=[_/])|(?<=[a-z])(?=[A-Z])/).map((part) => [part, el("wbr", {})]);
 const scrolling = (table) => el("div", { class: "scroll", tabindex: table.matches(".cases") && 0 }, table);
 
 /** An outcome with its column, as in "deny: yes". */

@@ -58,7 +58,7 @@ function sideBySide(rows, columns, remark = () => false) {
     const compared = !["group", "detail", "audit"].includes(column.role), values = rows.map((row) => shownValue(column, row));
     return el("tr", { class: compared && new Set(values).size > 1 && "differs" },
       el("th", { scope: "row" }, breakable(labelOf(column)), note(ROLE_NOTES[column.role]), note(remark(column))),
-      rows.map((row, at) => el("td", {}, values[at], note(remark(column, row)), note(reasonNote(column, row)))));
+      rows.map((row, at) => el("td", {}, breakable(values[at]), note(remark(column, row)), note(reasonNote(column, row)))));
   };
   return scrolling(el("table", { class: "pair" },
     rows.length > 1 && el("thead", {}, el("tr", {}, el("td", {}), rows.map((row) => el("th", {}, caseLink(row))))),
