@@ -9,7 +9,8 @@ from cbr.inquiries import accounts, explanations, predictions
 from cbr.inquiries.attempts import attempt
 from cbr.inquiries.bias import bias
 from cbr.phrases import series
-from cbr.present.text.blocks import Heading
+from cbr.present.text.blocks import Block, Heading, Weight
+from cbr.present.text.details import detail
 from cbr.present.text.reply import Reply
 from cbr.present.text.words import grade_or_amount
 from cbr.present.wording.families import wording
@@ -127,7 +128,10 @@ def _graded(
             end = End(reasoner, x, cut)
             own = _queries(given, end.reasoner, situation, end)
             reply.data = own.data | reply.data | {key: own.data}
-            reply.add(Reply({}, [Heading(title), *own.blocks] if own.blocks else [], own.status))
+            blocks: list[Block] = [Heading(title), *own.blocks] if own.blocks else []
+            if reply.blocks and not own.status:  # one screen may have room for only one end
+                blocks = detail(Weight.GROUNDS, blocks, [f"{title} is not explained here."])
+            reply.add(Reply({}, blocks, own.status))
     if given.why_not and low <= wanted <= high:
         how = "forces it already" if low == high else "allows it, but does not force it"
         reply.add(Reply({}, [f"Why not {said(scale[wanted])}? Precedent {how}."]))
