@@ -176,7 +176,7 @@ def test_a_reasoner_that_gives_no_reasons():
     casebase = cbr.Casebase.from_cases([({"a"}, 1), ({"b"}, 0)])
     reasoner = cbr.fit(casebase, lambda cases, new: len(cases) % 2)
     found = cbr.verify(reasoner).counterexample
-    assert "gives no reasons" in "\n".join(terminal(story(found)))
+    assert "gives only outcomes" in "\n".join(terminal(story(found)))
     assert "situation A" in found.drawing().svg
 
 
