@@ -12,6 +12,7 @@ from cbr.audits.defiance import FLAGS, SHARES, Excess, OtherCases, excess
 from cbr.audits.groups import GroupAudit, groups
 from cbr.casebase import Casebase
 from cbr.frames import Columns, Frame, own_outcomes, to_frame
+from cbr.phrases import SEEN_IN_TRAINING
 from cbr.predictors.held import Held, as_held
 from cbr.reasoners.base import Reasoner
 from cbr.verification.predictors.faults import NO_BIAS
@@ -21,10 +22,6 @@ from cbr.verification.predictors.search import Search
 from cbr.verification.score_results import Changes
 from solvers.dominance.bitsets import Array
 
-SEEN = (
-    "If the model was trained on these cases, it has seen both their decisions and their"
-    " precedents, so it may defy precedent more often, or less, on new cases."
-)
 _LEARNED = "Some directions were learned from these decisions, which favours the decisions."
 
 
@@ -108,7 +105,7 @@ def _as_precedents(held: Held, rows: Array) -> tuple[Reasoner, Reasoner]:
 
 
 def _notes(held: Held, search: Search | None) -> Iterator[str]:
-    yield SEEN
+    yield SEEN_IN_TRAINING
     if held.learned:
         yield _LEARNED
     answers = np.unique(held.own_outcomes[held.own_outcomes != OPEN]).tolist()

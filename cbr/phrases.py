@@ -2,6 +2,11 @@
 
 from collections.abc import Iterable
 
+SEEN_IN_TRAINING = (
+    "If the model was trained on these cases, it has seen both their decisions and their"
+    " precedents, so it may defy precedent more often, or less, on new cases."
+)
+
 
 def count(number: int, noun: str, plural: str = "") -> str:
     """Return a `number` with its `noun`, such as "1 case" or "1,200 cases"."""

@@ -12,8 +12,7 @@ from bcl.options import either
 from bcl.space.differences import differing
 from bcl.space.vocabulary import Situation
 from cbr.definitions.language import Property
-from cbr.model_audit import SEEN
-from cbr.phrases import count, series
+from cbr.phrases import SEEN_IN_TRAINING, count, series
 from cbr.present.answers import trained_figures
 from cbr.present.answers.bias import STAND_INS
 from cbr.present.answers.groups import side_by_side
@@ -329,8 +328,8 @@ def cautions(found: Examination) -> list[Block]:
     if found.audit is None:
         return []
     lines: list[Block] = [note for note in found.audit.notes if note not in found.held.notes]
-    if SEEN in lines and not found.audit.unanimous.defies:  # it bears on a difference, if any
-        lines[lines.index(SEEN)] = verbose([SEEN])[0]
+    if SEEN_IN_TRAINING in lines and not found.audit.unanimous.defies:  # no difference to doubt
+        lines[lines.index(SEEN_IN_TRAINING)] = verbose([SEEN_IN_TRAINING])[0]
     if "less" in (found.audit.unanimous.defies, found.audit.weighed.defies):
         lines.append(
             "Defying less does not make a model right: any smooth rule evens out chance decisions."
