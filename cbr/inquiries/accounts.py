@@ -167,7 +167,7 @@ def _decided(words: PrecedentWording) -> Reply:
 @triviality.register
 def _consistent(words: PrecedentWording) -> str:
     if words.reasoner.conflict_counts.any():
-        return ""
+        return "a case added as predicted forces nothing new, even where cases conflict, as here"
     complete = words.casebase.blanks is None
     where = "in a consistent casebase" if complete else "where no conflict is certain"
     return f"{where}, a case added with a permitted outcome undoes no forcing"
@@ -379,5 +379,5 @@ def _structure_by_group(words: WithinWording, limit: int | None) -> Reply:
 @triviality.register
 def _trivial_in_each(words: WithinWording) -> str:
     reasons = {triviality(own) for _, own in words.groups()}
-    reason = reasons.pop() if len(reasons) == 1 else ""
+    reason = "; or ".join(sorted(reasons)) if all(reasons) else ""
     return reason and f"within each {words.reasoner.within}, {reason}"

@@ -3,6 +3,7 @@
 import re
 import shlex
 from math import ceil
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -187,3 +188,15 @@ def test_a_term_is_explained_on_the_screen_that_uses_it():
         "compare examples/loans.csv --against result": ("data, and the", "are of one kind if"),
     }.items():
         assert all(term in unwrapped(answer(line)) for term in terms), line
+
+
+def test_a_property_that_holds_is_no_sign_of_consistency(run):
+    loans = "examples/loans.csv", "--schema", "examples/loans.schema.yaml"
+    assert "even where cases conflict, as here" in run("verify", *loans, "--model", "reason")
+
+
+def test_evaluate_says_which_models_blanks_leave_out(run):
+    rows = [f"{at},{at % 3 or ''},{int(at > 20)}" for at in range(40)]
+    Path("blanks.csv").write_text("\n".join(["income,years,outcome", *rows]))
+    assert "add --missing drop" in run("evaluate", "blanks.csv")
+    assert "logistic" in run("evaluate", "blanks.csv", "--missing", "drop")

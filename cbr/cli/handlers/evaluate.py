@@ -49,6 +49,11 @@ def evaluate(given: Inputs) -> Reply:
             if find_spec("sklearn")
             else "AA-CBR usually does better with learned thresholds: pip install scikit-learn"
         )
+    if given.casebase.blanks is not None and not given.tried:
+        given.notes.append(
+            "Some cells are blank, so the models that need every value are left out, such as the"
+            " tree and the regression. To have them, add --missing drop."
+        )
     if given.casebase.in_force:
         given.notes.append(
             "The law leaves out decisions that lost a conflict, which flatters a model."
