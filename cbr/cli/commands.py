@@ -207,6 +207,7 @@ _ALL_CASEBASES = [
     o.flag(
         "--any-order", "With --max-cases: cases come in any order, and may repeat.", section=_ALL
     ),
+    o.flag("--no-reasons", "Only ones in which no case gives a reason.", section=_ALL),
 ]
 
 verify = o.command(
@@ -326,7 +327,7 @@ holds = o.command(
 
 translate = o.command(
     "logic:translate",
-    "The formula that is satisfiable exactly when the casebase is consistent.",
+    "A formula that is satisfiable exactly when the cases are consistent.",
     o.file,
     o.choice("--to", "bcl latex dimacs smtlib", "The format (default: bcl).", default="bcl"),
     o.output("Write it here."),
@@ -352,7 +353,7 @@ certificate = o.command(
 
 draw = o.command(
     "draw:draw",
-    "Draw the attacks, a dispute tree, conflicts, a counterexample or forced regions.",
+    "Draw attacks, a dispute, conflicts, a counterexample or regions.",
     o.file,
     o.choice(
         "--kind picture",

@@ -136,7 +136,7 @@ def _by_groups(
     from cbr.present.answers.groups import gaps
 
     measured = measure_gaps(reasoner, order_by)
-    return (Reply(), []) if measured is None else gaps(measured, limit)
+    return (Reply(), []) if measured is None else gaps(measured, limit)[:2]
 
 
 def check(

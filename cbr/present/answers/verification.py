@@ -35,7 +35,9 @@ def _bounded(result: Verification) -> str:
     if (space := result.space) is None:
         return ""
     most = "" if space.max_cases is None else f" with at most {count(space.max_cases, 'case')}"
-    over = "in this hierarchy" if space.links else f"over {count(space.features, 'feature')}"
+    over = f"over {count(space.features - space.dimensions, 'yes-or-no feature')}"
+    over += f" and {count(space.dimensions, 'dimension')}" if space.dimensions else ""
+    over = "in this hierarchy" if space.links else over
     return f", on casebases {over}{most}"
 
 
@@ -46,6 +48,12 @@ def _size(result: Verification) -> str:
     if result.stopped:
         return f"It has {size}. It is not proved the smallest: {result.stopped}."
     return f"It has {size}. None is smaller in {result.scope}."
+
+
+def _why_unknown(*results: Verification) -> dict[str, object]:
+    """Return the JSON that says why one of these `results` is unknown, if any is."""
+    reasons = [result.stopped for result in results if result.holds is None]
+    return {"stopped": reasons[0]} if reasons else {}
 
 
 def verification_data(
@@ -64,7 +72,7 @@ def verification_data(
         "scope": result.scope,
         "method": result.method,
         "trivial": trivial or None,
-    }
+    } | _why_unknown(result)
 
 
 def verification(
@@ -135,7 +143,7 @@ def agreement(found: Agreement, stories: Sequence[Sequence[Block]]) -> Reply:
         "counterexample": result.counterexample and result.counterexample.to_json(),
         "scope": result.scope,
         "method": result.method,
-    }
+    } | _why_unknown(result, found.first_extends, found.second_extends)
     lines: list[Block]
     if result.holds is None:
         lines = [f"Unknown for {both}: {result.stopped}, with no difference found and no proof."]
@@ -152,7 +160,7 @@ def agreement(found: Agreement, stories: Sequence[Sequence[Block]]) -> Reply:
         lines = [
             f"Not equivalent: {both} can differ.",
             *extensions,
-            f"The search covered {result.scope}.",
+            f"The search {'was to cover' if result.stopped else 'covered'} {result.scope}.",
             *_terms(result.scope),
             "",
             Heading("A casebase on which they differ, replayed on both"),
