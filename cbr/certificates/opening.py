@@ -103,18 +103,15 @@ def _scope(certificate: Json, code: Code) -> str:
     named = filter(None, [question["model"], options.get("against")])
     models = ["own" if name.startswith(OWN) else name for name in named]
     if question["kind"] == "verify-all":
-        space, learned = Space.of(options), False
-        word = "coherent" if {*models} <= {*ARGUING, "own"} else "consistent"
-        scope = all_casebases(space, word, any(map(has_tiers, models)), "own" in models)
-        vocabulary, courts = next(space.frames(False, False)).vocabulary, bool(space.courts)
-    else:
-        vocabulary, scope = stored_cases(certificate["casebase"]).algebra.vocabulary, ""
-        learned = bool(
-            len(vocabulary.valued) or models[0] in PRECEDENT or options.get("thresholds")
-        )
-        courts = "courts" in certificate
-    added = changed_cases(survey(property, vocabulary, Gates()), models, learned, courts)
-    return ", where ".join(filter(None, [scope, added]))
+        space = Space.of(options)
+        asked = survey(property, next(space.frames(False, False)).vocabulary, Gates())
+        own = filter(None, [code.model, code.against])
+        twins = {*models} <= {*ARGUING, "own"} and all(each.opposes_twins for each in own)
+        return all_casebases(space, asked, models, twins, any(map(has_tiers, models)))
+    vocabulary = stored_cases(certificate["casebase"]).algebra.vocabulary
+    learned = bool(len(vocabulary.valued) or models[0] in PRECEDENT or options.get("thresholds"))
+    asked = survey(property, vocabulary, Gates())
+    return changed_cases(asked, models, learned, "courts" in certificate)
 
 
 def _law(part: Json) -> str:

@@ -19,8 +19,12 @@ def file_of(name: object) -> str:
 @cache
 def _run(path: Path, changed: int) -> dict[str, object]:
     """Run the file at `path`, once for each time that it has `changed`, and return its names."""
-    sys.path.insert(0, str(path.parent))  # as Python does, so that it can import its neighbours
-    return runpy.run_path(str(path), run_name=path.stem)
+    # It may import its neighbours, but none of them may stand in for a module that we import.
+    sys.path.append(folder := str(path.parent))
+    try:
+        return runpy.run_path(str(path), run_name=path.stem)
+    finally:
+        del sys.path[len(sys.path) - 1 - sys.path[::-1].index(folder)]
 
 
 def named(name: str) -> object:

@@ -36,6 +36,15 @@ def instead(advice: str) -> Callable[..., NoReturn]:
     return refuse
 
 
+def lacking(owner: str, advice: str) -> Callable[[object, str], NoReturn]:
+    """Return a `__getattr__` for an `owner`, which says what to write in place of a name."""
+
+    def refuse(_: object, name: str) -> NoReturn:
+        raise AttributeError(f"{owner} has no {name}. {advice}")
+
+    return refuse
+
+
 class Symbolic:
     """A value that the solver chooses. Python cannot know it, so it must not test, hash or print
     it: whatever Python decided would be proved in place of what was meant."""
@@ -57,6 +66,7 @@ class Truth(Symbolic):
     `implies`. `==` and `!=` give a truth too."""
 
     __slots__ = ("circuit", "literal")
+    premises: tuple["Truth", ...] = ()
 
     def __init__(self, circuit: Circuit, literal: int) -> None:
         self.circuit, self.literal = circuit, literal
@@ -77,7 +87,9 @@ class Truth(Symbolic):
 
     def implies(self, other: "Truth") -> "Truth":
         """Return the truth of: this is false, or `other` is true."""
-        return ~self | other
+        found = Implication(self.circuit, (~self | other).literal)
+        found.premises = (self, *other.premises)
+        return found
 
     def iff(self, other: "Truth") -> "Truth":
         """Return the truth of: this and `other` are both true or both false."""
@@ -94,12 +106,19 @@ class Truth(Symbolic):
         return ~(self == other)
 
 
+class Implication(Truth):
+    """A truth that holds wherever one of its `premises` does not."""
+
+    __slots__ = ("premises",)
+
+
 def _literal(truth: object) -> int:
     """Return the literal of a `truth`. Python's own are refused, since ~True is -2."""
     if not isinstance(truth, Truth):
         raise TypeError(
-            f"&, | and .implies(...) join truths, and not a {type(truth).__name__}. Put brackets"
-            " around each comparison, as in (r(a) == x) & (r(b) == x), or use algebra.constant"
+            f"&, |, all, any and implies join truths, and not a {type(truth).__name__}. Put"
+            " brackets around each comparison, as in (r(a) == x) & (r(b) == x), or use"
+            " algebra.constant"
         )
     return truth.literal
 
@@ -125,14 +144,14 @@ class Algebra:
         """Return the truth of: each of the `truths` holds."""
         literals = []
         for truth in truths:
-            if truth.literal == FALSE:
+            if (literal := _literal(truth)) == FALSE:
                 return self.false
-            literals.append(truth.literal)
+            literals.append(literal)
         return Truth(self.circuit, self.circuit.all(literals))
 
     def any(self, truths: Iterable[Truth]) -> Truth:
         """Return the truth of: at least one of the `truths` holds."""
-        return ~self.all(~truth for truth in truths)
+        return ~self.all(Truth(self.circuit, -_literal(truth)) for truth in truths)
 
     def counts(self, truths: Iterable[Truth], most: int | None = None) -> list[Truth]:
         """Return, for 0, 1, 2 and so on, the truth of: at least so many of the `truths` hold. The

@@ -13,8 +13,9 @@ from bcl.errors import InputError
 from bcl.space.vocabulary import Feature, Vocabulary
 from cbr.reading.days import UNDATED, day_number
 
-# "names" is read by naming a feature, and "order" by moving a case.
-Aspect = Literal["sides", "reasons", "courts", "dates", "names", "order"]
+# "names" is read by naming a feature, "order" by moving a case, and "forcing" by asking what the
+# cases force as precedents.
+Aspect = Literal["sides", "reasons", "courts", "dates", "names", "order", "forcing"]
 _read: ContextVar[set[Aspect] | None] = ContextVar("read", default=None)
 
 

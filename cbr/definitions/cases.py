@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NoReturn, TypeVar, cast
+from typing import TYPE_CHECKING, NoReturn, TypeVar, cast
 
 import numpy as np
 
 from bcl.errors import InputError
 from bcl.options import option
 from bcl.space.numbers import Array
-from cbr.definitions.algebra import FALSE, Algebra, Point, Symbolic, Truth
+from cbr.definitions.algebra import FALSE, Algebra, Point, Symbolic, Truth, instead, lacking
 from cbr.definitions.aspects import Docket, favouring, note, side
 
 T = TypeVar("T")
@@ -36,6 +36,10 @@ class PastCase(Symbolic):
 
     def __eq__(self, other: object) -> NoReturn:
         raise TypeError("compare two cases by their situations and outcomes")
+
+    __iter__ = __getitem__ = instead("write case.situation, case.outcome and case.present")
+    if not TYPE_CHECKING:  # which would let any name through
+        __getattr__ = lacking("a case in a definition", "Write case.situation for its facts")
 
     def _weakened(self, keeping_others: bool) -> Point:
         """Return the situation with each feature no more favourable to the outcome than the stated
@@ -239,6 +243,11 @@ class Definition:
         rows = np.arange(len(cases.ranks))
         levels = np.c_[cases.ranks, -cases.ranks]
         yield rows, np.c_[levels, 1 - cases.outcomes], rows, np.c_[levels, -cases.outcomes]
+
+    @property
+    def opposes_twins(self) -> bool:
+        """Whether it leaves `opposed` as it is, so that only twins conflict."""
+        return type(self).opposed is Definition.opposed
 
     def possibly_opposed(self, cases: Cases) -> Iterator[Opposed]:
         """Yield the tables of `opposed` for the `cases` that conflict for some filling of their

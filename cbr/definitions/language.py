@@ -17,7 +17,7 @@ from typing import Any, Literal, NamedTuple, NoReturn
 
 from bcl.errors import InputError
 from bcl.options import either
-from cbr.definitions.algebra import FALSE, Algebra, Point, Symbolic, Truth, instead
+from cbr.definitions.algebra import FALSE, Algebra, Point, Symbolic, Truth, instead, lacking
 from cbr.definitions.aspects import note
 
 State = Any  # a situation, in whatever form the world holds it
@@ -141,11 +141,9 @@ class Chosen(Symbolic):
         ' the others, as in (a <= b).implies(...) or b["c"].implies(...)'
     )
 
-    def __getattr__(self, name: str) -> NoReturn:
-        raise AttributeError(
-            f'a situation in a property has no {name}. Write case["a"], case.has("age", ">=", 18),'
-            " a == b or a <= b"
-        )
+    __getattr__ = lacking(
+        "a situation in a property", 'Write case["a"], case.has("age", ">=", 18), a == b or a <= b'
+    )
 
 
 def _state(case: object) -> State:
@@ -182,6 +180,9 @@ class Outcome(Symbolic):
         lower = (truth(own) & theirs._among(slice(x)) for x, own in enumerate(self.t))
         return self.world.algebra.any(lower)
 
+    def __lt__(self, other: object) -> Truth:
+        return Outcome(self.world, self.world.literals(other)) > self
+
     __ge__ = __le__ = instead("write (x > y) | (x == y), since an outcome may be undecided")
     __invert__ = instead("write x.opposite for the other outcome, or x != y")
     __and__ = __or__ = __rand__ = __ror__ = instead(
@@ -209,11 +210,11 @@ class Subject(Symbolic):
     world: World
     changes: tuple[Change, ...] = ()
 
-    def __getattr__(self, name: str) -> NoReturn:
-        raise AttributeError(
-            f"a reasoner in a property has no {name}. Write r(case) for its prediction, or use add,"
-            " without, last, contains, forced, nearest, includes or stronger"
-        )
+    __getattr__ = lacking(
+        "a reasoner in a property",
+        "Write r(case) for its prediction, or use add, without, last, contains, forced, nearest,"
+        " includes or stronger",
+    )
 
     def __eq__(self, other: object) -> NoReturn:
         raise TypeError("compare two reasoners by their predictions, as in r(a) == other(a)")
@@ -278,7 +279,7 @@ class Subject(Symbolic):
 
     def forced(self, case: Chosen, outcome: object) -> Truth:
         """Return the truth of: some precedent forces this `outcome` on this `case`."""
-        note("sides")
+        note("sides", "forcing")
         return self._for(self.world.forced, case, outcome)
 
     def includes(self, larger: Chosen, smaller: Chosen) -> Truth:
@@ -312,10 +313,14 @@ def _tests_identity(code: CodeType, outer: Sequence[str], helper: bool) -> bool:
     return any(_tests_identity(own, outer, helper) for own in inner)
 
 
+def _function(holds: Callable[..., object]) -> Callable[..., object]:
+    """Return the function of a property, to which `partial` may have given some arguments."""
+    return _function(holds.func) if isinstance(holds, partial) else holds
+
+
 def _code(holds: Callable[..., object]) -> list[CodeType]:
     """Return the code of a property, and then that of the functions in its file that it names."""
-    while isinstance(holds, partial):
-        holds = holds.func
+    holds = _function(holds)
     found = [inspect.unwrap(holds if inspect.isroutine(holds) else type(holds).__call__)]
     for function in found if hasattr(found[0], "__code__") else ():
         file, used = function.__code__.co_filename, []
@@ -330,13 +335,37 @@ def _code(holds: Callable[..., object]) -> list[CodeType]:
     return [function.__code__ for function in found if hasattr(function, "__code__")]
 
 
+class _NoTruth(InputError, TypeError):
+    """A property returned something other than a truth."""
+
+
+def _ranging(holds: Callable[..., object]) -> list[inspect.Parameter]:
+    """Return the parameters of a property after the reasoner, without those that are settings:
+    `partial` has given them a value, or their default is no situation and no outcome."""
+    every = list(inspect.signature(holds).parameters.values())
+    if not every or any(p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) for p in every[1:]):
+        raise InputError(
+            "a property takes the reasoner, and then each situation or outcome by its name, as in"
+            " def claim(r, case, query)."
+        )
+    given = holds.keywords if isinstance(holds, partial) else {}
+    return [
+        p
+        for p in every[1:]
+        if p.name not in given
+        and (p.default is p.empty or p.default is None or "Outcome" in str(p.annotation))
+    ]
+
+
 @dataclass(frozen=True)
 class Property:
     """`holds(r, ...)` must be true for all values of its other parameters. A parameter that is
     annotated `Outcome` ranges over the outcomes, one annotated `Reasoner` is the `second` reasoner,
-    and any other ranges over situations."""
+    and any other ranges over situations. If it is `denying`, it says instead that the premises of
+    that implication are never met."""
 
     holds: Callable[..., Truth]
+    denying: bool = field(default=False, kw_only=True)
     situations: Sequence[str] = field(init=False)
     outcomes: Sequence[str] = field(init=False)
     second: str | None = field(init=False)
@@ -350,7 +379,7 @@ class Property:
                 "a property cannot use `is` or `id`, which Python decides without the solver. Write"
                 " a == b, or ~r(a).decided for an outcome that is None."
             )
-        parameters = list(inspect.signature(self.holds).parameters.values())[1:]
+        parameters = _ranging(self.holds)
         outcomes = [p.name for p in parameters if "Outcome" in str(p.annotation)]
         others = [p.name for p in parameters if re.search("Reasoner|Subject", str(p.annotation))]
         if len(others) > 1:
@@ -362,11 +391,11 @@ class Property:
 
     @property
     def name(self) -> str:
-        return str(getattr(self.holds, "__name__", "given")).replace("_", "-")
+        return str(getattr(_function(self.holds), "__name__", "given")).replace("_", "-")
 
     @property
     def statement(self) -> str:
-        return " ".join((self.holds.__doc__ or "").split())
+        return " ".join((_function(self.holds).__doc__ or "").split())
 
     def violation(self, world: World, states: Sequence[State], chosen: Sequence[Literals]) -> int:
         """Return the literal for: it fails on these `states` and `chosen` outcomes."""
@@ -382,5 +411,5 @@ class Property:
             second[self.second] = Subject(world.second)
         truth = self.holds(Subject(world), **second, **situations, **outcomes)
         if not isinstance(truth, Truth):
-            raise TypeError("a property must return a comparison of outcomes, such as r(a) == r(b)")
-        return -truth.literal
+            raise _NoTruth("a property must return a comparison of outcomes, such as r(a) == r(b).")
+        return world.algebra.all(truth.premises).literal if self.denying else -truth.literal

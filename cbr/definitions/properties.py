@@ -1,10 +1,13 @@
 """The built-in properties."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from bcl.errors import InputError, suggestion
-from cbr.definitions.algebra import Truth
+from bcl.space.vocabulary import Vocabulary
+from cbr.definitions.algebra import Circuit, Truth
 from cbr.definitions.language import Chosen, Outcome, Property, Subject
+from cbr.definitions.survey import survey
 
 
 def cautious_monotonicity(r: Subject, added: Chosen, query: Chosen) -> Truth:
@@ -95,6 +98,15 @@ CUMULATIVE = {cautious_monotonicity, cut, cumulativity, rational_monotonicity}
 SIDED = ("a-fortiori", "respects-precedent")  # these need each feature's direction
 
 PropertyLike = str | Property | Callable[..., Truth]
+
+
+def premise_denied(property: Property, vocabulary: Vocabulary, circuit: Circuit) -> Property | None:
+    """Return the claim that the premise of a user's `property` is never met, if it has a premise.
+    It is run once over a `vocabulary`, in a `circuit` that is of no further use."""
+    if property in BUILT_IN.values() or property.denying:
+        return None
+    denied = replace(property, denying=True)
+    return None if survey(denied, vocabulary, circuit).always_fails else denied
 
 
 def as_property(given: PropertyLike) -> Property:

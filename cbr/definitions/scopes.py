@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from cbr.definitions.spaces import LEVELS, Space
+from cbr.definitions.spaces import COURTS, FIRST_YEAR, LEVELS, Space
 from cbr.definitions.survey import Survey
 from cbr.phrases import count, series
 
@@ -27,9 +27,25 @@ def changed_cases(asked: Survey, models: Collection[str], learned: bool, courts:
     return ", and ".join(limits)
 
 
-def all_casebases(space: Space, consistent: str, tiered: bool, ordered: bool) -> str:
-    """Say which casebases are in a `space`, and what they lack. `consistent` is the word for one
-    with no conflict. They may be `tiered`, and the reasoner may take their cases as `ordered`."""
+def _law(space: Space) -> dict[str, object]:
+    """Return words for the courts and dates of a `space`, each with whether they apply."""
+    names = " or ".join(f"({', '.join(above)})" for above in COURTS[space.courts])
+    years = [str(FIRST_YEAR + at) for at in range(space.dates or 1)]
+    dated = " to ".join(dict.fromkeys([years[0], years[-1]]))
+    return {
+        f"{count(space.courts, 'court')} binding the one that decides {names}": space.courts,
+        f"{count(len(years), 'date')} ({dated})": space.dates or space.courts,
+        "no case that the reason model would leave overruled or per incuriam": space.settles,
+    }
+
+
+def all_casebases(
+    space: Space, asked: Survey, models: Collection[str], twins: bool, tiered: bool
+) -> str:
+    """Say which casebases are in a `space`, and what they lack, for a property that was `asked`
+    about in a survey of these `models`. Their only conflicts may be `twins`, and their features may
+    be `tiered`."""
+    consistent = "coherent" if twins else "consistent"
     scope = f"every {'' if space.incoherent else f'{consistent} '}casebase over "
     if space.links:
         scope += f"the hierarchy's {count(space.features, 'leaf', 'leaves')}, as factors"
@@ -49,9 +65,9 @@ def all_casebases(space: Space, consistent: str, tiered: bool, ordered: bool) ->
         "any reasons": space.reasons,
         "every finding recorded": space.links and space.links.findings,
         "no fixed node broken": space.links and space.links.rules,
-        f"{count(space.courts, 'court')} that bind the one deciding": space.courts,
-        count(space.dates or 1, "date"): space.dates or space.courts,
-        "no case on ∅": not space.empty_case,
+        "higher values that favour +": space.dimensions,
+        **_law(space),
+        f"no case on ∅{' with every value low' * bool(space.dimensions)}": not space.empty_case,
         "no reasons": not space.reasons,
         "no dimensions": not (space.dimensions or space.links),
         "no blanks": True,
@@ -61,5 +77,9 @@ def all_casebases(space: Space, consistent: str, tiered: bool, ordered: bool) ->
     }
     scope += f", with {series(words for words, applies in varied.items() if applies)}"
     if space.any_order:
-        return f"{scope}, with its cases in any order"
-    return f"{scope}, with its cases in one fixed order and none repeated" if ordered else scope
+        scope += ", with its cases in any order"
+    elif "own" in models:
+        scope += ", with its cases in one fixed order and none repeated"
+    reading = [*models, "reason"] if space.reasons else models
+    added = changed_cases(asked, reading, learned=False, courts=bool(space.courts))
+    return f"{scope}, where {added}" if added else scope

@@ -140,6 +140,11 @@ class Space:
         rounds = (self.max_cases or 1) if self.any_order else 1
         return int(each * max(1, self.courts) * max(1, self.dates) * rounds)
 
+    @property
+    def settles(self) -> bool:
+        """Whether a case could lose its standing, which takes courts and two dates."""
+        return self.courts > 0 and self.dates > 1
+
     def check(self) -> None:
         """Raise `InputError` unless this space can be searched."""
         if not 0 <= self.features <= MAX_FEATURES:
@@ -278,10 +283,8 @@ class Frame:
         Any cases with no such pair are the law that they themselves make. So the search needs no
         case that has lost its standing, and it makes no difference which courts are strict.
         """
-        docket = cases.docket
-        for a, b in (
-            conflicts(precedents(self.vocabulary, "reason", {}), cases) if self.above else ()
-        ):
+        docket, rule = cases.docket, precedents(self.vocabulary, "reason", {})
+        for a, b in conflicts(rule, cases) if self.space.settles else ():
             one, other = docket.details[a], docket.details[b]
             courts = one["court"], other["court"]
             if one["year"] != other["year"] and (

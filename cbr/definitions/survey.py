@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bcl.space.vocabulary import Vocabulary
-from cbr.definitions.algebra import Algebra, Circuit, Point, Truth
+from cbr.definitions.algebra import TRUE, Algebra, Circuit, Point, Truth
 from cbr.definitions.aspects import Aspect, noting
 from cbr.definitions.language import Change, Literals, Property, World
 
@@ -40,11 +40,12 @@ class _Blind(World):
 @dataclass(frozen=True)
 class Survey:
     """The aspects that a property `reads`, the `changes` that it makes, and the `numbers` that it
-    compares each feature with."""
+    compares each feature with. It `always_fails` if it is false whatever the answers are."""
 
     reads: set[Aspect]
     changes: Sequence[Change]
     numbers: dict[str, list[float]]
+    always_fails: bool
 
     @property
     def added(self) -> list[Change]:
@@ -57,8 +58,9 @@ def survey(property: Property, vocabulary: Vocabulary, circuit: Circuit) -> Surv
     world = _Blind(Algebra(circuit, vocabulary))
     with noting() as reads:
         situations = [world.algebra.unknown() for _ in property.situations]
-        property.violation(world, situations, [world.any_outcome() for _ in property.outcomes])
-    return Survey(reads, world.changes, world.numbers)
+        outcomes = [world.any_outcome() for _ in property.outcomes]
+        violated = property.violation(world, situations, outcomes)
+    return Survey(reads, world.changes, world.numbers, violated == TRUE)
 
 
 def with_room(vocabulary: Vocabulary, property: Property, circuit: Circuit) -> Vocabulary:

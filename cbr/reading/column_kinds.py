@@ -53,7 +53,7 @@ def _is_identifier(cells: Cells) -> bool:
 def _holds_years(cells: Cells) -> bool:
     """Tell whether a column holds calendar years, by its name and its values."""
     years = _whole(cells) if _named(cells, "year|yr") else np.zeros(0)
-    return len(years) > 1 and 1700 <= years.min() and years.max() <= 2100
+    return len(years) > 1 and years.min() >= 1700 and years.max() <= 2100
 
 
 def _is_postal(cells: Cells) -> bool:

@@ -140,7 +140,7 @@ class Defined(Reasoner, encoded=True):
         return {"docket": stored} if any(details) or docket.above else {}
 
     def _conflicts(self) -> Conflicts:
-        twins = type(self._own).opposed is Definition.opposed
+        twins = self._own.opposes_twins
         return Twins(self.casebase) if twins else DefinedConflicts(self.casebase, self._own)
 
     @property

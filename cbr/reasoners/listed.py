@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Self
 
 from bcl.space.vocabulary import Situation, Vocabulary
+from cbr.definitions.algebra import lacking
 from cbr.definitions.aspects import Docket, favouring, note, side
 from cbr.reading.contents import Reason
 
@@ -19,6 +20,10 @@ class ListedCase(tuple[Facts, str | None]):
     """A pair of a case's facts and its outcome, which also has its `reason`, `court` and `date`."""
 
     _about: tuple[Situation, Reason | None, Docket, int]
+    __getattr__ = lacking(
+        "a plain function's case",
+        "Write facts, outcome = case. A definition needs @cbr.definition above it",
+    )
 
     @classmethod
     def of(
@@ -67,6 +72,8 @@ class ListedCases(list[ListedCase]):
     def __init__(self, cases: Iterable[ListedCase], vocabulary: Vocabulary, docket: Docket) -> None:
         super().__init__(cases)
         self._vocabulary, self.binds = vocabulary, docket.binds
+
+    __getattr__ = lacking("a plain function's list", "A definition needs @cbr.definition above it")
 
     @property
     def outcomes(self) -> tuple[str, ...]:

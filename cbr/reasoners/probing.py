@@ -8,6 +8,7 @@ A probe can show that it does. Passing them all is no proof that it does not.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
+from random import Random
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from solvers.boolean.circuit import Circuit
 from solvers.engines.sat import Session
 
 _PROBED = 3  # stored cases of each outcome; a guess
+_DRAWN = 8  # cases at random; likewise
 
 _ABSENT = (
     "counts a case that is not there, so a proof about it would be wrong. Join what each case"
@@ -82,6 +84,18 @@ def _at_full_size(own: Definition, cases: Cases) -> Iterator[Probe]:
         yield algebra.true, own.conclusions(cases.take(kept), query), doubtful, _ABSENT
 
 
+def _of_selections(own: Definition, cases: Cases) -> Iterator[Probe]:
+    """Probe absent cases among some from all over the casebase, since the first few may share their
+    court, their date or their factors."""
+    algebra, rng, count = cases.algebra, Random(0), len(cases.ranks)
+    drawn = cases.take(np.array(sorted(rng.sample(range(count), min(count, _DRAWN))), int))
+    query, rows = algebra.unknown(), np.arange(len(drawn.ranks))
+    for kept in (*rows[:, None], rows[::2], rows[1::2]):
+        presence = list(map(algebra.constant, np.isin(rows, kept).tolist()))
+        doubtful = own.conclusions(replace(drawn, presence=presence), query)
+        yield algebra.true, own.conclusions(drawn.take(kept), query), doubtful, _ABSENT
+
+
 def _require(own: Definition, algebra: Algebra, probes: Iterable[Probe]) -> None:
     assert isinstance(algebra.circuit, Circuit)
     session = Session(algebra.circuit)
@@ -102,4 +116,4 @@ def probe_cases(own: Definition, cases: Cases) -> None:
     rows = _few(cases)
     for part in (cases.take(rows[:size]) for size in range(len(rows) + 1)):
         _require(own, cases.algebra, chain(_of_cases(own, part), _of_queries(own, part)))
-    _require(own, cases.algebra, _at_full_size(own, cases))
+    _require(own, cases.algebra, chain(_of_selections(own, cases), _at_full_size(own, cases)))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from cbr.definitions.algebra import Algebra, Point
 from cbr.definitions.language import Change, Literals, Property, World
 from cbr.files.save import to_document
 from cbr.reasoners.base import Reasoner
-from cbr.reasoners.custom import blame
+from cbr.reasoners.custom import blame, is_users
 from cbr.reasoners.forcing import Forcing
 from cbr.reasoners.registry import MODELS
 from cbr.reasoners.speedups import AddedCase, Predictor
@@ -291,6 +291,16 @@ class Counterexample:
         from cbr.inquiries.counterexamples import counterexample_graph
 
         return counterexample_graph(self, most)
+
+
+def not_replayed(reasoners: Sequence[Reasoner]) -> NoReturn:
+    """Raise the error for a counterexample of the solver's that the real `reasoners` refute."""
+    if own := [reasoner.title for reasoner in reasoners if is_users(reasoner)]:
+        raise InputError(
+            f"{' or '.join(own)} means something else to the solver than in a prediction. It may"
+            " count a case that is not `present`, or keep something from one call to the next."
+        )
+    raise AssertionError("a counterexample did not replay on the reasoner")
 
 
 def replay(

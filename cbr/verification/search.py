@@ -11,13 +11,19 @@ from bcl.errors import InputError
 from bcl.syntax.terms import Bound
 from cbr.definitions.cases import Refits
 from cbr.definitions.language import Property
-from cbr.definitions.properties import PROPERTIES, PropertyLike, as_property, own_cases
+from cbr.definitions.properties import (
+    PROPERTIES,
+    PropertyLike,
+    as_property,
+    own_cases,
+    premise_denied,
+)
 from cbr.definitions.survey import with_room
 from cbr.phrases import count
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.speedups import Excluded, Reduction
 from cbr.reasoners.worlds import require_whole_cases
-from cbr.verification.replay import Counterexample, replay
+from cbr.verification.replay import Counterexample, not_replayed, replay
 from cbr.verification.running import by_running
 from cbr.verification.scope import constancy, is_satisfiable, scope
 from cbr.verification.verdict import Verification, collected
@@ -45,7 +51,7 @@ def _own_case_failures(property: Property, reasoner: Reasoner) -> Iterator[Count
             property, reasoner, {"query": case.situation}, {"outcome": str(case.outcome)}
         )
         if found is None:
-            raise AssertionError("a counterexample did not replay on the reasoner")
+            not_replayed([reasoner])
         yield found
         rows = rows[(left < left[0]).any(axis=1) | (left != left[0])[:, valued].any(axis=1)]
 
@@ -88,7 +94,7 @@ class _Search:
                     continue
                 for replayed in self._in_piece(reasoner, piece, bounds, excluded):
                     if replayed is None and part is reasoner:
-                        raise AssertionError("a counterexample did not replay on the reasoner")
+                        not_replayed([reasoner])
                     if replayed is None:
                         break  # the property looks beyond this part
                     self._known.append(replayed)
@@ -152,19 +158,21 @@ def search_casebase(
     search = _Search(as_property(property))
     if reasoner.casebase.constraints and not is_satisfiable(reasoner):
         raise InputError("no situation meets the constraints, so anything would hold. Correct one.")
-    covered = scope(reasoner, search.property)
+    covered, vacuous = scope(reasoner, search.property), False
 
     def counterexamples() -> Iterator[Counterexample]:
-        nonlocal covered
+        nonlocal covered, vacuous
         examined = reasoner.speedups.examined()
         if dropped := len(reasoner.casebase) - len(examined.casebase):
             covered += f", with {count(dropped, 'twin')} left out of the casebase"
-        found = False
-        for counterexample in search.counterexamples(_with_room(examined, search.property)):
+        found, roomy = False, _with_room(examined, search.property)
+        for counterexample in search.counterexamples(roomy):
             found = True
             yield counterexample
         if not found:
             covered += constancy(examined)
+            if denied := premise_denied(search.property, roomy.vocabulary, Circuit()):
+                vacuous = next(_Search(denied).counterexamples(roomy), None) is None
 
     result = collected(counterexamples(), lambda: search.method, covered, limit, timeout)
-    return replace(result, scope=covered)
+    return replace(result, scope=covered, vacuous=vacuous)

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 from random import Random
+
+import numpy as np
 
 from bcl.errors import InputError, listing
 from cbr.casebase import Casebase
@@ -15,13 +17,15 @@ from cbr.reasoners.base import Reasoner
 from cbr.reasoners.custom import Failed, blame, is_users
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.worlds import SymbolicWorld
-from cbr.verification.replay import Counterexample, replay
+from cbr.verification.replay import Counterexample, not_replayed, replay
 from cbr.verification.running import TRIALS, by_running
 from cbr.verification.scope import answers
 from cbr.verification.violation import Violation
 from solvers.boolean.arithmetic import more_than
 from solvers.boolean.circuit import FALSE, Circuit
 from solvers.runtime.limits import Stopped, check_time, progress
+
+_REORDERINGS, _REORDERED = 30, 4  # casebases that are tried in other orders, and their most cases
 
 
 @contextmanager
@@ -143,18 +147,21 @@ class Selection:
                     break
                 rows = [row for row, literal in enumerate(selected) if session.holds(literal)]
                 if (best := violation.replayed(*self._reasoners(rows))) is None:
-                    raise AssertionError("a counterexample did not replay on the reasoner")
+                    not_replayed(self.wholes)
                 most = len(rows) - 1
         return best
 
     def _by_size(self, most: int) -> Iterator[tuple[int, ...]]:
         """Yield the rows of each casebase with at most so many cases, the smallest first."""
         level: list[tuple[int, ...]] = [()]
+        # Where the list is repeated, each sequence of cases is taken from its earliest rows only.
+        listed, period = len(self.frame.candidates), len(set(self.frame.candidates))
         yield ()
         for _ in range(most):
             smaller, level = level, []
             for rows in smaller:
-                for row in range(rows[-1] + 1 if rows else 0, len(self.frame.candidates)):
+                start = rows[-1] + 1 if rows else 0
+                for row in range(start, min(listed, start + period)):
                     if self._excluded.isdisjoint((other, row) for other in rows):
                         level.append((*rows, row))
                         yield level[-1]
@@ -166,6 +173,25 @@ class Selection:
             chosen = sorted(rng.sample(rows, rng.randint(0, min(most, 8))))
             if self._excluded.isdisjoint(combinations(chosen, 2)):
                 yield chosen
+
+    def heeds_order(self) -> bool:
+        """Return whether a user's reasoner is seen to answer otherwise when its cases come in
+        another order."""
+        own, rng = list(filter(is_users, self.wholes)), Random(0)
+        vocabulary = self.frame.vocabulary
+        every = list(map(vocabulary.at, np.ndindex(*vocabulary.sizes)))
+        drawn = self._drawn(min(_REORDERED, len(self.frame.candidates)), _REORDERINGS)
+        for rows, whole in product((list(rows) for rows in drawn if rows[1:]), own):
+            asked = [whole.casebase[row].situation for row in rows]
+            asked += [every[-1], *rng.sample(every, min(len(every), 8))]
+            orders = (rows, rows[::-1], [*rows[1:], rows[0]])
+            try:
+                fits = (whole.on(whole.casebase.take(order)) for order in orders)
+                if len({tuple(each.speedups.predictor()(asked)) for each in fits}) > 1:
+                    return True
+            except Failed:  # it never did in the fixed order
+                return True
+        return False
 
     def _run(self, rows: Sequence[int]) -> Counterexample | None:
         """Return a counterexample in the casebase of these `rows`, if running finds one."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
+from random import Random
 from typing import Any
 
 from bcl.errors import InputError, checking_types
@@ -11,9 +12,9 @@ from bcl.options import option
 from bcl.verdict import Verdict
 from cbr.casebase import Casebase
 from cbr.definitions.aspects import Aspect, noting
-from cbr.definitions.built_in import PRECEDENT, has_tiers, is_symmetric
-from cbr.definitions.properties import PropertyLike, as_property
-from cbr.definitions.scopes import all_casebases, changed_cases
+from cbr.definitions.built_in import has_tiers, is_symmetric
+from cbr.definitions.properties import BUILT_IN, PropertyLike, as_property, premise_denied
+from cbr.definitions.scopes import all_casebases
 from cbr.definitions.spaces import MAX_CANDIDATES, MAX_FRAMES, Frame, Space
 from cbr.definitions.survey import survey
 from cbr.reading.hierarchy import parse_hierarchy
@@ -29,13 +30,14 @@ from solvers.runtime.limits import Stopped, check_time, time_limit
 # What a space gains when a reasoner or a property turns out to read each aspect. Reasons come last,
 # since they are the first to be given up in a space that would be too large.
 _VARYING: Mapping[Aspect, tuple[str, int]] = {
-    "sides": ("sides", True),
     "order": ("any_order", True),
     "dates": ("dates", 2),
     "courts": ("courts", 2),
+    "sides": ("sides", True),
     "reasons": ("reasons", True),
 }
 _ORDERED = 3  # cases, if their order has to vary and no bound is given
+_FRAMES_REORDERED = 4  # in which a user's reasoner is tried in other orders; a guess
 
 
 class _TooNarrow(Exception):
@@ -55,19 +57,23 @@ class _Search:
         self.asked = survey(claim.property, empty.vocabulary, Circuit())
         self.tiered = any(map(has_tiers, claim.models))
         self.encoded = all(sample.is_encoded for sample in self.samples)
-        self.stopped = ""
+        self.built_in = not any(map(is_users, self.samples))
+        self.stopped, self.vacuous = "", False
         read |= self.asked.reads
-        for model in (sample.model for sample in self.samples if sample.model in PRECEDENT):
-            read.update(("sides", "reasons") if model == "reason" else ("sides",))
+        if "forcing" in read and not space.links and any(m != "result" for m in claim.models):
+            read.add("reasons")
         self.space = self._widened()
 
     def _widened(self) -> Space:
         space = self.space
         for aspect, (name, value) in _VARYING.items():
-            if aspect not in self.read or name in self.fixed or getattr(space, name):
+            # Which cases keep their standing depends on the sides.
+            read = aspect in self.read or (aspect == "sides" and space.settles)
+            if not read or name in self.fixed or getattr(space, name):
                 continue
-            built_in = not any(map(is_users, self.samples))  # those read their cases as a set
-            if (aspect == "order" and built_in) or (space.links and aspect in ("sides", "reasons")):
+            if aspect == "order" and self.built_in:  # those read their cases as a set
+                continue
+            if space.links and aspect in ("sides", "reasons"):
                 continue
             wider = Space.of(space.options() | {name: value})
             if aspect == "order" and wider.max_cases is None:
@@ -123,17 +129,38 @@ class _Search:
             try:
                 if smaller := self._smallest(space, len(found.reasoner.casebase)):
                     return smaller
-            except InputError:  # it may need a feature that is not among so few
+            except (ValueError, LookupError, ArithmeticError):  # it may need more features
                 continue
             except Stopped as stop:
                 check_time()
                 self.claim.limits.append(str(stop))
         return found
 
-    def _require_two_answers(self) -> None:
+    def _require_a_test(self) -> None:
+        """Raise `Stopped` or `_TooNarrow` if finding no counterexample would not show the claim."""
+        space, property = self.space, self.claim.property
         for sample, given in zip(self.samples, self.claim.given):
-            if is_users(sample) and len(given) == 1:
+            if is_users(sample) and len(given) < 2:
                 raise Stopped(f"{sample.title} gives one answer whatever its cases and situation")
+        # A built-in property of one built-in reasoner has the same answer with reasons and without.
+        alike = self.built_in and property in BUILT_IN.values() and not property.second
+        if "reasons" in self.read and not (space.reasons or "reasons" in self.fixed or alike):
+            where = "in a hierarchy" if space.links else "over so many features"
+            raise Stopped(f"the cases' reasons bear on it, and they cannot be searched {where}")
+        if not (self.built_in or space.any_order or "any_order" in self.fixed):
+            frames = Random(0).choices(self._frames(space), k=_FRAMES_REORDERED)
+            if any(Selection(self.claim, frame).heeds_order() for frame in dict.fromkeys(frames)):
+                self.read.add("order")
+                raise _TooNarrow
+
+    def _is_vacuous(self) -> bool:
+        """Return whether a user's property has a premise that no casebase meets."""
+        denied = premise_denied(self.claim.property, self.samples[0].vocabulary, Circuit())
+        if denied is None:
+            return False
+        claim = Claim(denied, self.claim.models)
+        each = (Selection(claim, frame) for frame in self._frames(self.space))
+        return not any(selection.smallest(self.space.max_cases) for selection in each)
 
     def counterexample(self, shrink: bool) -> Counterexample | None:
         """Return a counterexample with fewest cases, or None if there is none or it has `stopped`.
@@ -142,7 +169,8 @@ class _Search:
             best = None
             try:
                 if (best := self._smallest(self.space, self.space.max_cases)) is None:
-                    self._require_two_answers()
+                    self._require_a_test()
+                    self.vacuous = self._is_vacuous()
                 return self._plainer(best) if best and shrink else best
             except Stopped as stop:
                 self.stopped = str(stop)
@@ -155,12 +183,9 @@ class _Search:
 
     def scope(self) -> str:
         """Say which casebases were searched, and what they lack."""
-        samples = self.samples
-        word = "coherent" if all(isinstance(s.conflicts, Twins) for s in samples) else "consistent"
-        scope = all_casebases(self.space, word, self.tiered, any(map(is_users, samples)))
-        models = [sample.model for sample in samples]
-        added = changed_cases(self.asked, models, learned=False, courts=bool(self.space.courts))
-        return f"{scope}, where {added}" if added else scope
+        twins = all(isinstance(sample.conflicts, Twins) for sample in self.samples)
+        models = ["own" if is_users(sample) else sample.model for sample in self.samples]
+        return all_casebases(self.space, self.asked, models, twins, self.tiered)
 
 
 def _with_features(features: int | Casebase | Mapping[str, object]) -> dict[str, object]:
@@ -201,8 +226,9 @@ def verify_all(
     conflicts), and `empty_case` a case with no factors.
 
     The factors' `sides`, the cases' `reasons`, and their `courts` and `dates` vary if a reasoner or
-    the property reads them, and the cases come in `any_order` if the property moves one. Give one
-    of these to decide for yourself; courts and dates are numbers.
+    the property reads them, and the cases come in `any_order` if the property moves one or the
+    model is seen to heed it. Give one of these to decide for yourself; courts and dates are
+    numbers.
 
     A counterexample has the fewest cases and then, if it is to `shrink`, the fewest features. The
     result's `scope` says what was left out. If the model raises an exception on some casebase, the
@@ -239,6 +265,7 @@ def verify_all(
         method="SAT" if search.encoded else "running it",
         space=search.space,
         reasoners=[sample.title for sample in search.samples],
+        vacuous=search.vacuous,
     )
 
 

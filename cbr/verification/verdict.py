@@ -17,7 +17,8 @@ class Verification(Verdict):
     The `method` covered the `scope`, and `searched` is always true. `complete` says that no
     minimal one is missing from the `counterexamples`. For a trained model, `cut` is the one at
     which it decided, and `notes` has each assumption and doubt about it. A search of all
-    casebases has the `space` that it covered, and the titles of its `reasoners`.
+    casebases has the `space` that it covered, and the titles of its `reasoners`. A property of your
+    own is `vacuous` if it holds only because its premise is never met.
 
     For a fortiori and bias, `at_every_cut` answers for the model's score, and `of_score` has the
     details. For bias, `largest_change` bounds the change in the score, and `changes` has the real
@@ -36,11 +37,12 @@ class Verification(Verdict):
     changes: Changes | None = None
     space: Space | None = None
     reasoners: Sequence[str] = ()
+    vacuous: bool = False
 
     def __repr__(self) -> str:
         if self.result is None:
             return f"<Unknown: {self.stopped}>"
-        proved = f"<Holds in {self.scope}, by {self.method}>"
+        proved = f"<Holds{' vacuously' * self.vacuous} in {self.scope}, by {self.method}>"
         return proved if self.result else f"<Fails: {repr(self.counterexample)[1:]}"
 
     @property

@@ -240,9 +240,10 @@ def test_reasons_are_searched():
     assert case.outcome == "+" and set(case.reason) < set(case.situation.facts)
     assert "any reasons" in result.scope
     assert "no reasons" in cbr.verify_all(7, "reason", "own-cases", max_cases=0).scope
-    for model in ("result", "aacbr"):
-        result = cbr.verify_all(2, model, forces_only_stronger, max_cases=1)
-        assert result.holds and "no reasons" in result.scope
+    result = cbr.verify_all(2, "result", forces_only_stronger, max_cases=1)
+    assert result.holds and "no reasons" in result.scope
+    # AA-CBR reads no reason, but what its cases force as precedents does.
+    assert cbr.verify_all(2, "aacbr", forces_only_stronger, max_cases=1).holds is False
 
 
 def test_the_search_for_reasons_agrees_with_brute_force():

@@ -78,6 +78,7 @@ def verification(
     found, name = result.counterexamples, f"The property {property.name}"
     if property.holds in CUMULATIVE:
         name = property.name.replace("-", " ").capitalize()
+    trivial = "its premise is never met there" if result.vacuous else trivial
     data = verification_data(result, property, trivial)
     says = [f"It says: {property.statement}"] if property.statement else []
     if result.holds is None:
@@ -87,7 +88,7 @@ def verification(
     elif result.holds:
         scope, meaning = plainly(result.scope)
         lines = [
-            f"{name} holds for {model}{_bounded(result)}.",
+            f"{name} holds{' vacuously' * result.vacuous} for {model}{_bounded(result)}.",
             *says,
             f"Proved by {result.method}: there is no counterexample in {scope}.",
             *meaning,

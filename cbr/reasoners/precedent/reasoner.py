@@ -20,6 +20,7 @@ from bcl.space.states import State
 from bcl.space.vocabulary import Situation
 from bcl.syntax.formula import COMPL, TWO_MON
 from cbr.casebase import Casebase
+from cbr.definitions.aspects import note
 from cbr.reasoners.answers import Consistency, Prediction, Status
 from cbr.reasoners.base import Reasoner, Takes, split_at
 from cbr.reasoners.conflicts.base import Conflicts
@@ -51,6 +52,7 @@ class Precedent(Forcing, Reasoner, encoded=True):
         if model not in ("reason", "result"):
             raise InputError(f"{model!r} is not a model of precedent. Choose 'reason' or 'result'.")
         self.model = model
+        note("sides", "reasons" if model == "reason" else "sides")
         Reasoner.__init__(self, casebase)
         Forcing.__init__(self, self.casebase, model, like)
         within = casebase.within
