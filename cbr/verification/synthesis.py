@@ -13,9 +13,9 @@ from bcl.verdict import Verdict
 from cbr.casebase import Casebase
 from cbr.definitions.aspects import Aspect, noting
 from cbr.definitions.built_in import has_tiers, is_symmetric
-from cbr.definitions.properties import BUILT_IN, PropertyLike, as_property, premise_denied
+from cbr.definitions.properties import PropertyLike, as_property, premise_denied
 from cbr.definitions.scopes import all_casebases
-from cbr.definitions.spaces import MAX_CANDIDATES, MAX_FRAMES, Frame, Space
+from cbr.definitions.spaces import MAX_FRAMES, Frame, Space
 from cbr.definitions.survey import survey
 from cbr.reading.hierarchy import parse_hierarchy
 from cbr.reasoners.conflicts.twins import Twins
@@ -27,8 +27,8 @@ from cbr.verification.verdict import Verification
 from solvers.boolean.circuit import Circuit
 from solvers.runtime.limits import Stopped, check_time, time_limit
 
-# What a space gains when a reasoner or a property turns out to read each aspect. Reasons come last,
-# since they are the first to be given up in a space that would be too large.
+# What a space gains when a reasoner or a property turns out to read each aspect. None is given up
+# in a space that would be too large, since the reason model would then pass for the result model.
 _VARYING: Mapping[Aspect, tuple[str, int]] = {
     "order": ("any_order", True),
     "dates": ("dates", 2),
@@ -73,13 +73,11 @@ class _Search:
                 continue
             if aspect == "order" and self.built_in:  # those read their cases as a set
                 continue
-            if space.links and aspect in ("sides", "reasons"):
+            if space.links and aspect == "sides":
                 continue
-            wider = Space.of(space.options() | {name: value})
-            if aspect == "order" and wider.max_cases is None:
-                wider = replace(wider, max_cases=_ORDERED)
-            if aspect != "reasons" or wider.size <= MAX_CANDIDATES:
-                space = wider
+            space = Space.of(space.options() | {name: value})
+            if aspect == "order" and space.max_cases is None:
+                space = replace(space, max_cases=_ORDERED)
         space.check()
         return space
 
@@ -138,15 +136,10 @@ class _Search:
 
     def _require_a_test(self) -> None:
         """Raise `Stopped` or `_TooNarrow` if finding no counterexample would not show the claim."""
-        space, property = self.space, self.claim.property
+        space = self.space
         for sample, given in zip(self.samples, self.claim.given):
             if is_users(sample) and len(given) < 2:
                 raise Stopped(f"{sample.title} gives one answer whatever its cases and situation")
-        # A built-in property of one built-in reasoner has the same answer with reasons and without.
-        alike = self.built_in and property in BUILT_IN.values() and not property.second
-        if "reasons" in self.read and not (space.reasons or "reasons" in self.fixed or alike):
-            where = "in a hierarchy" if space.links else "over so many features"
-            raise Stopped(f"the cases' reasons bear on it, and they cannot be searched {where}")
         if not (self.built_in or space.any_order or "any_order" in self.fixed):
             frames = Random(0).choices(self._frames(space), k=_FRAMES_REORDERED)
             if any(Selection(self.claim, frame).heeds_order() for frame in dict.fromkeys(frames)):
@@ -174,7 +167,7 @@ class _Search:
                 return self._plainer(best) if best and shrink else best
             except Stopped as stop:
                 self.stopped = str(stop)
-                return best
+                return best or next(reversed(self.claim.found), None)
             except _TooNarrow:
                 self.space, self.claim = (
                     self._widened(),

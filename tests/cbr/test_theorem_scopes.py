@@ -8,9 +8,7 @@ import numpy as np
 import pytest
 
 import cbr
-from cbr.definitions.spaces import Space
-from cbr.verification import synthesis
-from tests.cbr.test_theorem_evidence import LINKS, checked, latest, on_all
+from tests.cbr.test_theorem_evidence import checked, latest, on_all
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -52,19 +50,6 @@ def test_the_order_varies_for_a_reasoner_that_heeds_it(model):
 def test_reasons_vary_wherever_they_are_read():
     assert cbr.verify_all(1, as_result, "respects-precedent").holds is False
     assert cbr.compare_all(1, cbr.cautious("reason"), cbr.cautious("result")).result is False
-
-
-def test_reasons_that_cannot_be_searched_leave_the_answer_unknown(monkeypatch):
-    def narrower(r, case, query):
-        return (r.contains(case, "+") & r.forced(query, "+")).implies(r.stronger(query, case))
-
-    assert "in a hierarchy" in cbr.compare_all(LINKS, "reason", "result").stopped
-    monkeypatch.setattr(synthesis, "MAX_CANDIDATES", Space(2).size)
-    assert "so many features" in cbr.compare_all(2, "reason", "result").stopped
-    assert cbr.verify_all(2, "reason", narrower, 1).holds is None
-    assert cbr.verify_all(2, "reason", narrower, 1, reasons=False)
-    assert cbr.verify_all(2, "reason", "cut")
-    assert cbr.compare_all(2, "reason", "aacbr").result is False
 
 
 def test_a_premise_that_is_never_met_is_pointed_out(run):
