@@ -6,6 +6,7 @@ from typing import Any
 from bcl.errors import InputError
 from bcl.options import option
 from cbr.casebase import Casebase
+from cbr.cli.code import file_of
 from cbr.cli.inputs import Inputs
 from cbr.files.load import load
 from cbr.files.save import save
@@ -88,6 +89,8 @@ def saved(given: Inputs, found: Counterexample | None) -> Reply:
         "against": given.against,
         "court": law and law.court,
     }
-    if needed := [option(name, value) for name, value in flags.items() if value]:
+    needed = [option(name, value) for name, value in flags.items() if value]
+    needed += ["--cautious"] if given.cautious and file_of(given.model) else []
+    if needed:
         given.notes.append(f"To see the failure in {given.output}, add {' '.join(needed)}.")
     return given.written()

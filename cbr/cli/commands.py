@@ -258,6 +258,7 @@ evaluate = o.command(
         ["tree", "logistic", "majority"],
         multiple=True,
     ),
+    o.flag("--cautious", "Score the cautious form of each model of your own."),
     o.option(
         "--folds",
         "The number of folds (default: 5).",

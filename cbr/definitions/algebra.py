@@ -10,6 +10,7 @@ from functools import cache
 from itertools import islice
 from typing import NoReturn, Protocol
 
+from bcl.errors import InputError
 from bcl.space.vocabulary import Vocabulary
 from bcl.syntax.terms import rank_bounds
 from cbr.definitions.aspects import as_side, side
@@ -240,8 +241,15 @@ class Point(Symbolic):
         a `value`."""
         if relation == "!=":
             return ~self.has(name, "=", value)
-        index = self.algebra.vocabulary.index(name)
-        low, high = rank_bounds(self.algebra.vocabulary[index], relation, value)
+        if relation not in ("=", ">=", ">", "<=", "<"):
+            raise InputError(f"{relation!r} is no relation. Write =, !=, >=, >, <= or <.")
+        feature = self.algebra.vocabulary[index := self.algebra.vocabulary.index(name)]
+        if feature.kind == "numeric" and not feature.cell_of(feature.number(value)) % 2:
+            raise InputError(
+                f"{value} is not among the known values of {name!r}. Declare it, as in"
+                f" cbr.definition(function, {{{name!r}: [{value}]}})."
+            )
+        low, high = rank_bounds(feature, relation, value)
         return self.reaches(index, low) & ~self.reaches(index, high + 1)
 
     def reaches(self, index: int, rank: int) -> Truth:

@@ -27,14 +27,17 @@ def changed_cases(asked: Survey, models: Collection[str], learned: bool, courts:
     return ", and ".join(limits)
 
 
-def _law(space: Space) -> dict[str, object]:
-    """Return words for the courts and dates of a `space`, each with whether they apply."""
+def _law(space: Space, own: bool) -> dict[str, object]:
+    """Return words for the courts and dates of a `space`, each with whether they apply. Only a
+    user's `own` reasoner could miss them."""
     names = " or ".join(f"({', '.join(above)})" for above in COURTS[space.courts])
     years = [str(FIRST_YEAR + at) for at in range(space.dates or 1)]
     dated = " to ".join(dict.fromkeys([years[0], years[-1]]))
     return {
         f"{count(space.courts, 'court')} binding the one that decides {names}": space.courts,
         f"{count(len(years), 'date')} ({dated})": space.dates or space.courts,
+        "no courts": own and not space.courts,
+        "no dates": own and not (space.dates or space.courts),
         "no case that the reason model would leave overruled or per incuriam": space.settles,
     }
 
@@ -66,7 +69,7 @@ def all_casebases(
         "every finding recorded": space.links and space.links.findings,
         "no fixed node broken": space.links and space.links.rules,
         "higher values that favour +": space.dimensions,
-        **_law(space),
+        **_law(space, "own" in models),
         f"no case on ∅{' with every value low' * bool(space.dimensions)}": not space.empty_case,
         "no reasons": not space.reasons,
         "no dimensions": not (space.dimensions or space.links),

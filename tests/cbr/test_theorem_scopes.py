@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import cbr
-from tests.cbr.test_theorem_evidence import checked, latest, on_all
+from tests.cbr.test_theorem_evidence import HYPO, NEAREST, RUN, checked, latest, on_all
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -78,6 +78,7 @@ def test_the_scope_names_the_courts_dates_and_values_that_were_searched():
     found = cbr.verify_all(1, latest, "own-cases")
     for words in ("(appeal, trial)", "(2001 to 2002)", "would leave overruled", "either side"):
         assert words in found.scope
+    assert "no courts, no dates" in cbr.verify_all(1, latest, "own-cases", courts=0, dates=0).scope
     scope = cbr.verify_all(1, "result", "own-cases", dimensions=1).scope
     assert "higher values that favour +" in scope and "∅ with every value low" in scope
     own = cbr.verify_all(1, cbr.cautious("reason"), lambda r, a: r.add(a, "+")(a) != "-")
@@ -144,6 +145,7 @@ def test_a_setting_of_a_property_is_not_searched():
     ("flag", "code", "advice", "status"),
     [
         ("--property", "lambda r, *cases: r(cases[0]).decided", "by its name", 2),
+        ("--property", "lambda r, a: a.has('a', '==', True)", "no relation", 2),
         ("--property", "lambda: True", "by its name", 2),
         ("--property", "lambda r, a: True", "must return", 2),
         ("--model", "cbr.definition(lambda cs, q: cs.algebra.any([True]))", "algebra.constant", 2),
@@ -161,6 +163,23 @@ def test_a_setting_of_a_property_is_not_searched():
 def test_a_likely_slip_gets_advice(run, flag, code, advice, status):
     Path("mine.py").write_text(f"import cbr\nmine = {code}\n")
     assert advice in run("verify", "--features", 1, flag, "mine.py:mine", status=status)
+
+
+def test_a_number_that_a_definition_does_not_declare_gets_advice():
+    casebase = cbr.Casebase.from_cases(
+        [({"n": 5}, 0), ({"n": 20}, 1)], dimensions={"n": "ascending"}
+    )
+    with pytest.raises(cbr.InputError, match="Declare it"):
+        cbr.verify(cbr.fit(casebase, cbr.definition(lambda _, query: query.has("n", ">", 18))))
+
+
+def test_the_cautious_form_is_evaluated_and_named_beside_a_saved_counterexample(run):
+    for model in (NEAREST, RUN):
+        asked = "evaluate", "examples/crimes.yaml", "--folds", 2, "--cautious", "--model", model
+        assert "cautious " in run(*asked)
+    assert "--model cautious" in run(*asked[:-2], status=2)
+    asked = "verify", "--features", 2, "--model", HYPO, "--cautious", "--property", "own-cases"
+    assert "--cautious" in run(*asked, "-o", "found.yaml", "--json", status=1)["notes"][0]
 
 
 def test_a_file_beside_the_named_one_does_not_stand_in_for_a_module(run, monkeypatch):

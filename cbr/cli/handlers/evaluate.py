@@ -8,7 +8,7 @@ from shlex import quote
 from bcl.errors import InputError
 from bcl.options import default_limit
 from cbr import evaluation, reproduction
-from cbr.cli.code import named
+from cbr.cli.code import file_of, named
 from cbr.cli.inputs import Inputs
 from cbr.files.save import save
 from cbr.inquiries import accounts
@@ -16,6 +16,7 @@ from cbr.present.answers import scores, trained
 from cbr.present.text.blocks import hint
 from cbr.present.text.reply import Listed, Reply
 from cbr.present.wording.families import wording
+from cbr.reasoners.cautious import cautious
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.registry import taking
 from solvers.runtime.limits import Enumeration
@@ -34,7 +35,11 @@ def evaluate(given: Inputs) -> Reply:
         raise InputError(f"--{min(options)} is for AA-CBR, which is not among the models.")
     if options.get("thresholds") == "none":
         options["thresholds"] = None
-    models = list(map(named, given.tried))
+    if given.cautious and not (given.tried and all(map(file_of, given.tried))):
+        raise InputError(
+            "here --cautious is for your own models. For AA-CBR, give --model cautious."
+        )
+    models = [cautious(named(name)) if given.cautious else named(name) for name in given.tried]
     rounds = evaluation.fold_by_fold(given.casebase, models, given.folds, given.seed, **options)
     with default_limit(given.search_seconds):
         with default_limit(inf):  # one fold is the least that can be shown
