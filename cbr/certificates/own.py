@@ -8,7 +8,7 @@ from bcl.json_objects import Json
 from bcl.options import either
 from cbr.checker.claims import Claim, Code
 from cbr.checker.form import OWN, own_parts
-from cbr.checker.gates import require
+from cbr.checker.gates import Rejected, require
 from cbr.definitions.algebra import Algebra
 from cbr.definitions.cases import Definition
 from cbr.definitions.language import Property
@@ -84,4 +84,7 @@ def probe(certificate: Json, code: Code) -> None:
     else:
         each = [replace(claim.cases, algebra=Algebra(Circuit(), claim.algebra.vocabulary))]
     for own, cases in product(filter(None, [code.model, code.against]), each):
-        probe_cases(own, cases)
+        try:
+            probe_cases(own, cases)
+        except InputError as error:
+            raise Rejected(str(error).removesuffix(".")) from None
