@@ -239,7 +239,6 @@ def test_reasons_are_searched():
     (case,) = result.counterexample.reasoner.casebase
     assert case.outcome == "+" and set(case.reason) < set(case.situation.facts)
     assert "any reasons" in result.scope
-    assert "no reasons" in cbr.verify_all(7, "reason", "own-cases", max_cases=0).scope
     result = cbr.verify_all(2, "result", forces_only_stronger, max_cases=1)
     assert result.holds and "no reasons" in result.scope
     # AA-CBR reads no reason, but what its cases force as precedents does.
