@@ -109,6 +109,13 @@ def premise_denied(property: Property, vocabulary: Vocabulary, circuit: Circuit)
     return None if survey(denied, vocabulary, circuit).always_fails else denied
 
 
+def for_survey(property: Property, vocabulary: Vocabulary) -> Vocabulary:
+    """Return a `vocabulary` with no more outcomes than a survey of the `property` needs. A built-in
+    one names none, and comparing thousands of amounts takes time with their square."""
+    built_in = property in BUILT_IN.values()
+    return vocabulary.with_outcomes(vocabulary.outcomes[:3]) if built_in else vocabulary
+
+
 def as_property(given: PropertyLike) -> Property:
     """Return the property that is `given` by name or as a function."""
     if not isinstance(given, str):

@@ -8,7 +8,6 @@ from bcl.space.vocabulary import Vocabulary
 from cbr.definitions.algebra import TRUE, Algebra, Circuit, Point, Truth
 from cbr.definitions.aspects import Aspect, noting
 from cbr.definitions.language import Change, Literals, Property, World
-from cbr.definitions.properties import PROPERTIES
 
 
 class _Blind(World):
@@ -24,10 +23,6 @@ class _Blind(World):
         if feature.kind == "numeric":
             self.numbers.setdefault(feature.name, []).append(feature.number(value))
         return self.algebra.variable()
-
-    def any_outcome(self) -> Literals:
-        # Nothing is solved here, and making so many amounts exclusive takes time with their square.
-        return tuple(self.algebra.variable().literal for _ in self.vocabulary.outcomes)
 
     def changed(self, changes: Sequence[Change], case: Point) -> Literals:
         self.changes += changes
@@ -60,8 +55,6 @@ class Survey:
 
 def survey(property: Property, vocabulary: Vocabulary, circuit: Circuit) -> Survey:
     """Run a `property` once over a `vocabulary`, in a `circuit` that is of no further use."""
-    if property in PROPERTIES.values():  # It names no outcome, and amounts have thousands.
-        vocabulary = vocabulary.with_outcomes(vocabulary.outcomes[:3])
     world = _Blind(Algebra(circuit, vocabulary))
     with noting() as reads:
         situations = [world.algebra.unknown() for _ in property.situations]

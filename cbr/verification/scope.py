@@ -7,6 +7,7 @@ import numpy as np
 from bcl.classifiers.classifier import Classifier
 from cbr.casebase import Casebase
 from cbr.definitions.language import Property
+from cbr.definitions.properties import for_survey
 from cbr.definitions.scopes import changed_cases
 from cbr.definitions.survey import survey
 from cbr.reasoners.base import MAX_TABULATED, Reasoner
@@ -43,7 +44,7 @@ def scope(reasoner: Reasoner, property: Property) -> str:
     if not reasoner.learns:  # no case can be added to it
         return found
     learned = bool(reasoner.learned) or reasoner.conflicts.fitted_to_outcomes
-    asked = survey(property, vocabulary, Circuit())
+    asked = survey(property, for_survey(property, vocabulary), Circuit())
     added = changed_cases(asked, [reasoner.model], learned, casebase.in_force is not None)
     return f"{found}, where {added}" if added else found
 

@@ -15,6 +15,7 @@ from cbr.definitions.properties import (
     PROPERTIES,
     PropertyLike,
     as_property,
+    for_survey,
     own_cases,
     premise_denied,
 )
@@ -133,10 +134,10 @@ def _with_room(reasoner: Reasoner, property: Property) -> Reasoner:
     """
     if property in PROPERTIES.values() and reasoner.speedups.ignores_gaps:
         return reasoner
-    vocabulary = with_room(reasoner.vocabulary, property, Circuit())
-    if vocabulary is reasoner.vocabulary:
+    own = for_survey(property, reasoner.vocabulary)
+    if (finer := with_room(own, property, Circuit())) is own:
         return reasoner
-    return reasoner.on(reasoner.casebase.with_vocabulary(vocabulary))
+    return reasoner.on(reasoner.casebase.with_vocabulary(reasoner.vocabulary.with_features(finer)))
 
 
 def search_casebase(
