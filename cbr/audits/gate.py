@@ -93,6 +93,8 @@ def permits(precedent: Reasoner, added: Casebase | Iterable[object], engine: str
     `engine` is "sat", or "smt" for a second opinion that does not use the order index.
     """
     precedent = precedent.audited
+    if precedent.casebase.in_force:
+        raise InputError("with courts, a new decision may overrule past ones. Use cbr.rulings.")
     if not isinstance(precedent, Forcing):
         raise InputError(
             f"in {precedent.title} no single past case forbids or permits a decision, so there is"

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bcl.errors import InputError, checking_types
+from bcl.options import option
 from cbr.audits.caching import remembered
 from cbr.casebase import Casebase
 from cbr.frames import Statuses
@@ -35,6 +36,16 @@ def places_in_time(casebase: Casebase, column: str) -> Array:
     return np.unique(times(casebase, column)[0], return_inverse=True)[1].astype(np.int32)
 
 
+def _whole_record(reasoner: Reasoner) -> Casebase:
+    """Return the cases of a `reasoner`, unless some of the earlier ones have been left out."""
+    if reasoner.casebase.in_force:
+        raise InputError(
+            "a court's law leaves out the decisions that lost a conflict, so it cannot show which"
+            f" went against earlier ones. Their standing does. Leave out {option('order_by')}."
+        )
+    return reasoner.conflicts.casebase
+
+
 @checking_types
 def history(precedent: Reasoner, order_by: str) -> Statuses:
     """Judge each decision of a `precedent`, or of any other reasoner, by the cases that are
@@ -44,12 +55,13 @@ def history(precedent: Reasoner, order_by: str) -> Statuses:
     outcome would. It may be "both", and is otherwise "open". This is not what the reasoner would
     have predicted at the time: under AA-CBR, only a case with the same features forces or forbids.
     """
-    casebase = precedent.conflicts.casebase
+    casebase = _whole_record(precedent)
     return Statuses.of(casebase, statuses_at(precedent, places_in_time(casebase, order_by)))
 
 
 def statuses_at(reasoner: Reasoner, times: Array) -> Array:
     """Return the `history` of a `reasoner` whose cases were decided at these `times`."""
+    _whole_record(reasoner)
     conflicts = reasoner.conflicts
     conflicts.require_pairs("judging by earlier cases")
     kinds = 2 * conflicts.against_earlier(times) + conflicts.forced_by_earlier(times)

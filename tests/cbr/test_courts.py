@@ -168,6 +168,37 @@ def test_python_never_answers_from_overruled_cases():
             refused(casebase)
 
 
+def test_audits_that_know_nothing_of_overruling_refuse_a_law():
+    reasoner = cbr.fit(line(OLD, (["a"], "yes", "high", 1960)))
+    assert cbr.rulings(reasoner.casebase, [({"a"}, "no")]).permitted
+    with pytest.raises(cbr.InputError, match="rulings"):
+        cbr.permits(reasoner, [({"a"}, "no")])
+    with pytest.raises(cbr.InputError, match="standing"):
+        cbr.history(reasoner, "year")
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_direction_that_the_courts_turned_round_is_not_learned(named):
+    """Learned from all the cases, it would make the last twelve overrule each other."""
+    entries = [
+        {
+            "id": n,
+            "values": {"x": n % 6},
+            "outcome": int((n % 6 > 2) == (n >= 30)),
+            "year": 1900 + n,
+        }
+        for n in range(42)
+    ]
+    entries[30]["overrules"] = list(range(30)) if named else []
+    keys = {"courts": {"high": {}}, "outcomes": [0, 1]}
+    with pytest.raises(cbr.InputError, match="'x' favours one outcome in the decisions"):
+        cbr.standing(cbr.Casebase.from_cases(entries, **keys, dimensions=["x"]), model="reason")
+    declared = cbr.Casebase.from_cases(entries, **keys, dimensions={"x": "ascending"})
+    assert declared.law(model="reason").ids() == list(map(str, range(30, 42)))
+    steady = cbr.Casebase.from_cases(entries[:30], **keys, dimensions=["x"])
+    assert len(steady.law(model="reason")) == 30
+
+
 def test_repair_is_the_smallest_for_the_law():
     rivals = [(["a", "b"], "no", "high", 1960)] * 2
     reasoner = cbr.fit(line((["b"], "no", "high", 1950), (["b"], "yes", "high", 1960), *rivals))

@@ -17,6 +17,7 @@ from cbr.reasoners.base import Reasoner
 from cbr.reasoners.conflicts.base import Conflicts
 from cbr.reasoners.conflicts.precedents import PrecedentConflicts
 from cbr.reasoners.conflicts.twins import Twins
+from cbr.reasoners.courts.reversals import require_one_direction
 from cbr.reasoners.courts.settling import Opponents, settled
 from cbr.reasoners.fitting import fit
 from cbr.reasoners.forcing import Forcing
@@ -313,7 +314,8 @@ def standing(casebase: Casebase, as_of: object = None, model: object = None) -> 
 
     Conflicts are those of the `model` if it is "reason", "result" or "hierarchy". Otherwise they
     are those of the model that the casebase calls for, which for AA-CBR are twins.
-    Directions that are not declared are learned once, from the cases of all courts and dates.
+    Directions that are not declared are learned once, from the cases of all courts and dates. One
+    that has clearly changed over time is refused.
     """
     if casebase.courts is None:
         raise InputError(
@@ -323,7 +325,10 @@ def standing(casebase: Casebase, as_of: object = None, model: object = None) -> 
     if casebase.in_force is not None:
         raise InputError("this is one court's law already. Ask the casebase that it came from.")
     if (rule := _rule(casebase, model)) not in casebase.standings:
-        casebase.standings[rule] = Standing.of(casebase, docket(casebase), rule)
+        found = Standing.of(casebase, docket(casebase), rule)
+        if found.precedents is not None:
+            require_one_direction(found.precedents, found.docket)
+        casebase.standings[rule] = found
     return casebase.standings[rule].as_of(as_of)
 
 
