@@ -13,6 +13,7 @@ from bcl.errors import InputError, checking_types
 from bcl.options import option
 from bcl.space.merging import rerank
 from bcl.space.vocabulary import OPEN
+from cbr.audits.clusters import clusters
 from cbr.casebase import Casebase
 from cbr.frames import Entries
 from cbr.reasoners.aacbr.reasoner import AACBR, LEARNED
@@ -60,11 +61,15 @@ class Score:
 
 
 def _folds(casebase: Casebase, folds: int, seed: int) -> Iterator[tuple[Casebase, Casebase]]:
-    """Yield the training cases and the held-out cases of each fold, stratified by outcome."""
-    shuffled = np.random.default_rng(seed).permutation(len(casebase))
-    fold = np.empty(len(casebase), int)
-    by_outcome = shuffled[np.argsort(casebase.outcomes[shuffled], kind="stable")]
-    fold[by_outcome] = np.arange(len(casebase)) % folds
+    """Yield the training cases and the held-out cases of each fold, stratified by outcome. Rows
+    that are not independent stay together, if there are enough such clusters."""
+    together = clusters(casebase)
+    units = together.codes if together and together.count >= folds else np.arange(len(casebase))
+    outcomes = casebase.outcomes[np.unique(units, return_index=True)[1]]
+    shuffled = np.random.default_rng(seed).permutation(len(outcomes))
+    fold = np.empty(len(outcomes), int)
+    fold[shuffled[np.argsort(outcomes[shuffled], kind="stable")]] = np.arange(len(fold)) % folds
+    fold = fold[units]
     for at in range(folds):
         check_time()
         yield casebase.take(np.flatnonzero(fold != at)), casebase.take(np.flatnonzero(fold == at))
@@ -247,6 +252,11 @@ def fold_by_fold(
         raise InputError(
             f"{len(casebase)} cases cannot be split into {folds} folds. Use more cases or other"
             f" {option('folds')}."
+        )
+    if (together := clusters(casebase)) and together.count < folds:
+        raise InputError(
+            f"{folds} folds need as many clusters, and the cases have {together.count}. Use more"
+            f" cases or other {option('folds')}."
         )
     if not models:
         graded, complete = casebase.vocabulary.graded, casebase.blanks is None

@@ -6,6 +6,7 @@ import numpy as np
 
 from cbr.audits.caching import remembered
 from cbr.audits.grouping import group_columns, grouped
+from cbr.audits.near_copies import near_copies
 from cbr.casebase import Casebase
 from cbr.fingerprints import shuffled_rows
 from solvers.dominance import order
@@ -33,7 +34,7 @@ class Clusters:
         return int(self.codes.max(initial=-1)) + 1
 
 
-def _has_near_copies(rows: Array, last: int) -> bool:
+def _follow_patterns(rows: Array, last: int) -> bool:
     """Say whether `rows` that agree in all else often differ in one of the `last` columns. Cases
     drawn from a list of set patterns do, in their group or their outcome, and copies do not."""
     columns, pairs = list(rows.T), len(rows) * (len(rows) - 1) / 2
@@ -87,7 +88,7 @@ def _copies(casebase: Casebase) -> Clusters | None:
     if kinds.max(initial=0) < _PATTERNS or equal_pairs(kinds) < _NOTICEABLE * len(rows):
         return None
     examined = rows if len(rows) <= _EXAMINED else rows[shuffled_rows(casebase, labels)[:_EXAMINED]]
-    copied = not _has_near_copies(examined, len(labels) + 1) and _are_copies(examined)
+    copied = not _follow_patterns(examined, len(labels) + 1) and _are_copies(examined)
     return Clusters(kinds, None) if copied else None
 
 
@@ -96,11 +97,16 @@ def clusters(casebase: Casebase) -> Clusters | None:
     """Return the clusters of a `casebase`, or None if all its rows count as independent.
 
     They are those of its `cluster` column, in which a blank stands alone. Without one they are the
-    sets of equal rows, if those are far more than chance gives and were not asked for by `count`.
+    sets of equal or nearly equal rows, if those are far more than chance gives and were not asked
+    for by `count`.
     """
     schema, table = casebase.origin.schema, casebase.origin.table
     if schema is None or schema.cluster is None:
-        return None if table is None or (schema and schema.count) else _copies(casebase)
+        if table is None or (schema and schema.count):
+            return None
+        if equal := _copies(casebase):
+            return equal
+        return None if (near := near_copies(casebase)) is None else Clusters(near, None)
     if table is None:
         cells, codes = np.unique(
             np.array(casebase.column(schema.cluster), str), return_inverse=True

@@ -18,6 +18,7 @@ MAX_CASES = 100_000  # beyond which gaps are estimated from a sample; a stated l
 MODELLED = 12  # groups of a protected column, up to which each has a model of its own
 _MOSTLY = 0.85  # of a group's variance, from which one column is said to give the group away
 _LARGE = 10  # cases in a cluster or a period, on average, from which it is held equal
+_MIXED = 2 / 3  # of a group's variance, up to which smaller clusters leave enough to compare
 
 
 def _explained(member: Array, codes: Array) -> float:
@@ -108,17 +109,20 @@ class GroupedCases:
         return [control for name, control in self._controls.items() if name not in left_out]
 
     def shares_in_clusters(self, column: str) -> Iterator[Control]:
-        """Yield each group's share of its case's cluster, if the clusters are large and mixed.
+        """Yield each group's share of its case's cluster, if the clusters are mixed.
 
         Holding that equal compares cases within their cluster (Mundlak, 1978). Otherwise clusters
-        such as offices could each be fair, and show a gap together.
+        such as offices could each be fair, and show a gap together. In small clusters it costs
+        power, so it is done only if their shares differ by more than chance.
         """
         units, largest = self.units, self.by_size(column)
         if units is None or not (self.clusters and self.clusters.column) or len(largest) > MODELLED:
             return
         sizes = np.bincount(units)
-        for code in largest[1:] if np.median(sizes[units]) >= _LARGE else ():
-            if _explained(member := (self.codes(column) == code) * 1.0, units) < 0.97:
+        chance = 2 * (2 * len(sizes) / len(units) / max(1, len(units) - len(sizes))) ** 0.5
+        least, most = (-np.inf, 0.97) if np.median(sizes[units]) >= _LARGE else (chance, _MIXED)
+        for code in largest[1:]:
+            if least < _explained(member := (self.codes(column) == code) * 1.0, units) < most:
                 yield Control((np.bincount(units, member) / sizes)[units])
 
     def _giving_away(self, column: str, member: Array) -> list[str]:

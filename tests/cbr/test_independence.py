@@ -56,6 +56,51 @@ def test_equal_rows_that_chance_explains_are_separate_cases():
         assert clusters(fitted(frame).casebase) is None
 
 
+@pytest.mark.parametrize(("columns", "noise", "redrawn"), [(10, 0.02, 0), (3, 0, 1), (4, 0.002, 1)])
+def test_near_copies_are_one_case(columns, noise, redrawn):
+    rng = np.random.default_rng(0)
+    unit = rng.permutation(200) % 40
+    merits = rng.normal(size=(40, columns))[unit] + rng.normal(0, noise, (200, columns))
+    merits[:, :redrawn] = rng.normal(size=(200, redrawn))
+    frame = pd.DataFrame(merits.round(4)).add_prefix("x").assign(y=rng.integers(0, 2, 40)[unit])
+    casebase = fitted(frame).casebase
+    found = clusters(casebase)
+    assert len(set(zip(unit, found.codes))) == 40 and found.count >= 32
+    assert not cbr.held_out(casebase).better
+    assert cbr.evaluate(casebase, ["scorecard"])[0].accuracy < 0.7
+
+
+def test_rows_that_are_close_for_other_reasons_are_separate_cases():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 4))
+    offices = np.c_[x[rng.integers(0, 50, 300), :3], x[:, 3]]
+    for merits in (x, x[:, :1] * [1, 2, 3], np.exp(3 * x), (9 * x).round(), offices):
+        frame = pd.DataFrame(merits).add_prefix("x").assign(y=merits[:, -1] > merits[0, -1])
+        assert clusters(fitted(frame).casebase) is None
+
+
+def test_evaluation_holds_out_whole_clusters():
+    rng = np.random.default_rng(0)
+    unit = np.arange(240) % 60
+    frame = pd.DataFrame(rng.integers(0, 2, (60, 12))[unit]).add_prefix("x")
+    frame = frame.assign(unit=unit, y=rng.integers(0, 2, 60)[unit])
+    assert cbr.evaluate(fitted(frame, cluster="unit").casebase, ["aacbr"])[0].accuracy < 0.7
+    with pytest.raises(cbr.InputError, match="5 folds need as many clusters"):
+        cbr.evaluate(fitted(frame.assign(unit=unit % 3), cluster="unit").casebase, ["aacbr"])
+
+
+def test_small_offices_that_are_each_fair_show_no_gap_together():
+    rng = np.random.default_rng(0)
+    office = np.arange(2000) % 400
+    lenience, merit = rng.normal(size=400)[office], rng.normal(size=2000)
+    race, luck = rng.random(2000) < expit(1.5 * lenience), rng.random(2000)
+    for truth in (0, 0.15):
+        y = luck < 0.8 * expit(merit + lenience) + truth * race
+        frame = pd.DataFrame({"x": merit, "race": race * 1, "office": office, "y": y})
+        found = cbr.groups(fitted(frame, cluster="office"))[1]
+        assert found.low < truth < found.high and bool(found.leans) == bool(truth)
+
+
 @pytest.mark.parametrize("model", ["result", "aacbr"])
 def test_clusters_are_shuffled_together(model):
     beaten = np.zeros(2, int)

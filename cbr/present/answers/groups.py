@@ -409,7 +409,7 @@ def _method(measured: Gaps) -> Iterator[str]:
     if len(cases.rows) < len(cases.casebase):
         yield f"The gaps are estimated from a sample of {len(cases.rows):,} cases."
     if cases.clusters:
-        by = f" by {cases.clusters.column}" if cases.clusters.column else " of equal rows"
+        by = f" by {cases.clusters.column}" if cases.clusters.column else " of copied rows"
         within = f" Gaps by {listing(mixed)} compare cases within a cluster." if mixed else ""
         yield f"The intervals allow for {count(cases.clusters.count, 'cluster')}{by}.{within}"
     for name in measured.cut:

@@ -166,9 +166,9 @@ def cautions(
         )
     if linked and linked.column is None:
         notes.append(
-            f"The {len(casebase):,} rows repeat far more than chance would have it, so the"
-            f" statistics count them as {count(linked.count, 'independent case')}. If each row is a"
-            " case of its own, number the rows in a column and name it as the cluster."
+            f"The {len(casebase):,} rows repeat, exactly or nearly, far more than chance would have"
+            f" it, so the statistics count them as {count(linked.count, 'independent case')}. If"
+            " each row is a case of its own, number the rows in a column and name it as the cluster."
         )
     data = {
         "gives_outcome_away": [leak.column for leak in found],
