@@ -2,6 +2,8 @@
 
 import io
 import re
+import subprocess
+import sys
 from collections.abc import Mapping
 from importlib import import_module
 from importlib.util import find_spec
@@ -24,6 +26,24 @@ PROGRAMS = {
     ".sas7bdat": ("SAS", "read_sas7bdat"),
     ".xpt": ("SAS", "read_xport"),
 }
+_TRIAL = (
+    "import io, sys, pyreadstat;"
+    "pyreadstat.read_sav(io.BytesIO(sys.stdin.buffer.read()), True, output_format='dict')"
+)
+
+
+def _require_whole(data: bytes, suffix: str) -> None:
+    """Raise `ValueError` for damage that pyreadstat would overlook, or would not survive."""
+    if suffix == ".xpt":
+        cut = len(data) % 80 > 0  # the length of its records
+    else:
+        cut = data.startswith(b"<stata_dta>") and b"</stata_dta>" not in data[-512:]
+    if cut:
+        raise ValueError("it is cut short")
+    if PROGRAMS[suffix][1] == "read_sav":  # a damaged value label ends the process that reads it
+        trial = subprocess.run([sys.executable, "-Pc", _TRIAL], input=data, capture_output=True)
+        if trial.returncode not in (0, 1):
+            raise ValueError("it is damaged")
 
 
 def _still_a_number(code: float, label: str, others: list[float]) -> bool:
@@ -72,6 +92,7 @@ def read_statistical(data: bytes, suffix: str, schema: Schema, catalog: bytes = 
     options = {"encoding": schema.encoding} if schema.encoding and suffix != ".por" else {}
     options["output_format"] = "polars"
     with by_library(f"it is not a {program} file that can be read ({{}}). Save it again."):
+        _require_whole(data, suffix)
         _, about = getattr(library, function)(io.BytesIO(data), metadataonly=True, **options)
         check_size(about.number_rows or 0, about.number_columns - 2)
         frame, about = getattr(library, function)(io.BytesIO(data), **options)
@@ -84,4 +105,10 @@ def read_statistical(data: bytes, suffix: str, schema: Schema, catalog: bytes = 
         for name, own in labels.items()
         if not frame[name].dtype.is_temporal()
     )
-    return as_table(frame)
+    table = as_table(frame)
+    if program == "Stata" and (lost := [n for n in about.variable_to_label if n not in labels]):
+        return table.noting(
+            f"The value labels of {lost[0]!r} are not in the file, which may be cut short. Its"
+            " codes were read as numbers."
+        )
+    return table

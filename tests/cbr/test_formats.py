@@ -240,6 +240,25 @@ def test_spss_labels_and_missing_codes():
         )
 
 
+def test_damaged_files_of_stata_spss_and_sas():
+    frame = pd.DataFrame({"x": [3, 5, 8, 4] * 10, "outcome": [1, 2] * 20})
+    labels = {"outcome": {1: "yes", 2: "no"}}
+    pyreadstat.write_xport(frame, "t.xpt")
+    pyreadstat.write_dta(frame, "t.dta", variable_value_labels=labels)
+    pyreadstat.write_sav(frame, "t.sav", variable_value_labels=labels)
+    frame.to_stata("old.dta", write_index=False, value_labels=labels, version=114)
+    for path in map(Path, ("t.xpt", "t.dta", "old.dta")):
+        assert not any("cut short" in note for note in cbr.load(path).notes)
+        path.write_bytes(path.read_bytes()[:-50])
+    data = bytearray(Path("t.sav").read_bytes())
+    data[data.index(b"OUTCOME") - 20] = 8  # its labels are for numbers, and now it holds text
+    Path("t.sav").write_bytes(data)
+    for name, fault in {"t.xpt": "cut short", "t.dta": "cut short", "t.sav": "SPSS file"}.items():
+        with pytest.raises(cbr.InputError, match=fault):
+            cbr.load(name)
+    assert any("cut short" in note for note in cbr.load("old.dta").notes)
+
+
 def test_statas_lettered_missing_values():
     frame = pd.DataFrame({"x": [1.5, "a", 3.0], "outcome": [0, 1, 1]})
     pyreadstat.write_dta(
