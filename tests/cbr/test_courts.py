@@ -6,6 +6,7 @@ from copy import deepcopy
 from itertools import combinations
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import cbr
@@ -197,6 +198,33 @@ def test_a_direction_that_the_courts_turned_round_is_not_learned(named):
     assert declared.law(model="reason").ids() == list(map(str, range(30, 42)))
     steady = cbr.Casebase.from_cases(entries[:30], **keys, dimensions=["x"])
     assert len(steady.law(model="reason")) == 30
+
+
+def test_a_strict_court_is_bound_on_the_day_that_its_decision_is_overruled():
+    same_day = [(["a"], "yes", court, 1960) for court in ("high", "low")]
+    found = cbr.standing(line((["a"], "no", "low", 1950), *same_day))
+    assert (found.overruled, found.per_incuriam) == ({"1": "2"}, {"3": "1"})
+
+
+def test_a_decision_per_incuriam_overrules_nothing_by_name():
+    naming = (["a"], "yes", "low", 1970, {"overrules": "2"})
+    cases = line(OLD, (["b"], "no", "low", 1960), naming, courts={"high": {"above": "low"}})
+    found = cbr.standing(cases)
+    assert (found.overruled, found.per_incuriam) == ({}, {"3": "1"})
+
+
+def test_a_ruling_that_a_blank_decides_is_unknown():
+    frame = pd.DataFrame({"x": [5, 9], "z": [None, 9], "outcome": [0, 1], "year": 1950})
+    keys = {"dimensions": dict.fromkeys("xz", "ascending"), "courts": {"high": {"strict": True}}}
+    law = cbr.Casebase.from_table(frame, **keys).law()
+    assert [cbr.rulings(law, [({"x": x, "z": 3}, 1)]).permitted for x in (4, 6)] == [None, True]
+
+
+def test_bad_law_misleads_only_if_it_is_closer_than_what_binds():
+    again = (["a"], "no", "high", 1960, OVERRULING)
+    found = cbr.authorities(line(OLD, again).law(), {"a"})
+    assert found.not_good_law and not found.misleading
+    assert cbr.authorities(line(([], "no", "high", 1950), again).law(), set()).misleading
 
 
 def test_repair_is_the_smallest_for_the_law():

@@ -418,6 +418,35 @@ def test_a_negative_scale_turns_the_splits_round(final, rising):
     assert cbr.verify(held, "a-fortiori", features=["income"]).holds is rising
 
 
+def test_a_blank_that_is_filled_with_a_threshold_goes_where_that_number_does():
+    frame, _ = applicants()
+    y, final = frame.income > 6, ensemble.HistGradientBoostingClassifier(max_iter=9)
+    model = piped(final, SimpleImputer(strategy="constant", fill_value=6.5)).fit(frame, y)
+    require_exact(cbr.hold(model, casebase_of(frame, y)), model, frame)
+
+
+def test_a_column_that_only_some_folds_drop_is_not_cleared():
+    frame, _ = applicants()
+    y = (frame.income > 6) & (frame.sex == "M")
+    model = CalibratedClassifierCV(piped(), cv=2).fit(frame, y)
+    blind = CalibratedClassifierCV(piped(sex="drop"), cv=2).fit(frame, y)
+    model.calibrated_classifiers_[0] = blind.calibrated_classifiers_[0]
+    assert cbr.verify(model, "bias", casebase=casebase_of(frame, y)).holds is False
+
+
+@pytest.mark.filterwarnings("ignore::cbr.ModelWarning")
+def test_a_doubt_on_units_withholds_a_proof_that_rests_on_a_declared_range():
+    frame, _ = applicants()
+    man, debt = frame.sex == "M", np.arange(len(frame)) % 2
+    columns = pd.DataFrame({"income": frame.income + 8, "sex_M": man, "debt": debt})
+    y = (frame.income > 9 - 2 * man) | (debt == 1)
+    model = tree.DecisionTreeClassifier(random_state=0).fit(columns, y)
+    ranged = {"income": {"order": "ascending", "min": 1, "max": 12}}
+    casebase = casebase_of(frame.assign(debt=debt), y, dimensions=ranged)
+    verdict = cbr.verify(model, "bias", casebase=casebase)
+    assert verdict.holds is None and "other units" in verdict.stopped
+
+
 @pytest.mark.parametrize("final", [boosted(), tree.DecisionTreeClassifier(), LOGISTIC()])
 def test_a_falling_calibration_turns_a_monotone_model_round(final):
     frame, _ = applicants()

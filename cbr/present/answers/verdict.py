@@ -168,7 +168,8 @@ def cautions(
         notes.append(
             f"The {len(casebase):,} rows repeat, exactly or nearly, far more than chance would have"
             f" it, so the statistics count them as {count(linked.count, 'independent case')}. If"
-            " each row is a case of its own, number the rows in a column and name it as the cluster."
+            " each row is a case of its own, number the rows in a column and name it as the"
+            " cluster."
         )
     data = {
         "gives_outcome_away": [leak.column for leak in found],
