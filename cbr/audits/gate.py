@@ -94,7 +94,7 @@ def permits(precedent: Reasoner, added: Casebase | Iterable[object], engine: str
     """
     precedent = precedent.audited
     if precedent.casebase.in_force:
-        raise InputError("with courts, a new decision may overrule past ones. Use cbr.rulings.")
+        raise InputError("a court may overrule a decision that it opposes. Use `cbr.rulings`.")
     if not isinstance(precedent, Forcing):
         raise InputError(
             f"in {precedent.title} no single past case forbids or permits a decision, so there is"

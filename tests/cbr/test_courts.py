@@ -169,15 +169,6 @@ def test_python_never_answers_from_overruled_cases():
             refused(casebase)
 
 
-def test_audits_that_know_nothing_of_overruling_refuse_a_law():
-    reasoner = cbr.fit(line(OLD, (["a"], "yes", "high", 1960)))
-    assert cbr.rulings(reasoner.casebase, [({"a"}, "no")]).permitted
-    with pytest.raises(cbr.InputError, match="rulings"):
-        cbr.permits(reasoner, [({"a"}, "no")])
-    with pytest.raises(cbr.InputError, match="standing"):
-        cbr.history(reasoner, "year")
-
-
 @pytest.mark.parametrize("named", [False, True])
 def test_a_direction_that_the_courts_turned_round_is_not_learned(named):
     """Learned from all the cases, it would make the last twelve overrule each other."""
@@ -411,3 +402,20 @@ def test_a_split_is_no_evidence_of_inconsistency_and_a_law_cannot_be_edited(fold
         check(honest | {"casebase": honest["casebase"] | {"reasons": []}})
     with pytest.raises(cbr.InputError, match="whole law"):
         cbr.certify(cbr.Question("check"), casebase.law("north").without("ladder"))
+
+
+def test_audits_that_know_nothing_of_overruling_refuse_a_law():
+    cases = [
+        {"facts": ["a"], "outcome": outcome, "year": year}
+        for outcome, year in [("no", 1990), ("yes", 2000)]
+    ]
+    casebase = cbr.Casebase.from_cases(cases, courts={"top": {}}, **SIDES)
+    law, new = cbr.fit(casebase), [({"a"}, "no")]
+    assert [ruling.effect for ruling in cbr.rulings(casebase, new).decisions.values()] == [
+        "overrules"
+    ]
+    with pytest.raises(cbr.InputError, match=r"Use `cbr\.rulings`"):
+        cbr.permits(law, new)
+    for judge in (cbr.history, lambda law, name: cbr.audit(law, order_by=name)):
+        with pytest.raises(cbr.InputError, match=r"`cbr\.standing` judges every decision"):
+            judge(law, "year")

@@ -9,8 +9,10 @@ from cbr.inquiries import accounts, explanations, predictions
 from cbr.inquiries.attempts import attempt
 from cbr.inquiries.bias import bias
 from cbr.phrases import series
-from cbr.present.text.blocks import Heading
+from cbr.present.text.blocks import Block, Heading, Weight
+from cbr.present.text.details import detail
 from cbr.present.text.reply import Reply
+from cbr.present.text.words import grade_or_amount
 from cbr.present.wording.families import wording
 from cbr.reasoners.answers import Prediction
 from cbr.reasoners.base import Reasoner
@@ -112,9 +114,10 @@ def _graded(
     """Explain each end of the range as a decision between two outcomes, and give advice."""
     scale, reply, said = reasoner.vocabulary.outcomes, Reply(), wording(reasoner).outcome
     low, high = map(reasoner.vocabulary.outcome, (predicted.at_least, predicted.at_most))
+    noun = grade_or_amount(reasoner.casebase)
     questions = {
-        "why_at_least": (low, "The lowest grade that precedent allows"),
-        "why_at_most": (high + 1, "The highest grade that precedent allows"),
+        "why_at_least": (low, f"The lowest {noun} that precedent allows"),
+        "why_at_most": (high + 1, f"The highest {noun} that precedent allows"),
     }
     wanted = reasoner.vocabulary.outcome(given.why_not) if given.why_not else low + 1
     if wanted == OPEN:
@@ -125,7 +128,10 @@ def _graded(
             end = End(reasoner, x, cut)
             own = _queries(given, end.reasoner, situation, end)
             reply.data = own.data | reply.data | {key: own.data}
-            reply.add(Reply({}, [Heading(title), *own.blocks] if own.blocks else [], own.status))
+            blocks: list[Block] = [Heading(title), *own.blocks] if own.blocks else []
+            if reply.blocks and not own.status:  # one screen may have room for only one end
+                blocks = detail(Weight.GROUNDS, blocks, [f"{title} is not explained here."])
+            reply.add(Reply({}, blocks, own.status))
     if given.why_not and low <= wanted <= high:
         how = "forces it already" if low == high else "allows it, but does not force it"
         reply.add(Reply({}, [f"Why not {said(scale[wanted])}? Precedent {how}."]))
