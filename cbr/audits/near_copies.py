@@ -7,6 +7,7 @@ from cbr.audits.sampling import drawn
 from cbr.casebase import Casebase
 from solvers.dominance.bitsets import Array
 from solvers.dominance.sorting import mid_ranks
+from solvers.runtime.limits import check_time
 
 _ROWS = 60, 100_000  # between which near copies are sought; the second is a stated limit
 _COLUMNS = 3, 12  # the fewest that can show a copy, and the most that are compared
@@ -16,6 +17,8 @@ _PROBES, _FIRST_PROBES, _MOST_COPIES = 100, 20, 30
 _APART = 5  # times as far as a row's copies, at which the next row must lie
 # Of rows along a line, a quarter have such copies by chance. In more dimensions, hardly any do.
 _SHARE = 0.4
+_ROUNDING = 1e-6  # of a distance in 32 bits
+_HALVED = 8  # columns, from which half of them are enough to look copies up by
 
 
 def _placed(casebase: Casebase, index: int) -> tuple[Array, Array]:
@@ -42,9 +45,16 @@ def _fine_columns(casebase: Casebase) -> list[tuple[Array, Array]]:
     return [(places, ties) for places, ties in columns if ties.mean() < _FINE]
 
 
+def _distances(places: Array, others: Array) -> Array:
+    """Add up the differences between `places` and `others` in each column, all but the largest."""
+    apart = abs(places - others)
+    found: Array = apart.sum(axis=0) - apart.max(axis=0)
+    return found
+
+
 def _radius(places: Array, ties: Array, outcomes: Array, probes: Array) -> float | None:
     """Return the distance that sets the copies of most `probes` apart from all other rows, or None
-    if few have any. The distance adds up the differences in `places`, all but the largest.
+    if few have any.
 
     Rows may also be close because they follow set patterns, or share an office's figures. So they
     count as copies only if their `outcomes` agree far more than those of the next rows do.
@@ -53,8 +63,7 @@ def _radius(places: Array, ties: Array, outcomes: Array, probes: Array) -> float
     for tried, row in enumerate(probes.tolist()):
         if tried == _FIRST_PROBES and len(found) < _SHARE * tried / 4:
             return None
-        apart = abs(places - places[:, row, None])
-        distances = apart.sum(axis=0) - apart.max(axis=0)
+        distances = _distances(places, places[:, row, None])
         distances[row] = np.inf
         near = np.flatnonzero(distances <= np.partition(distances, _MOST_COPIES)[_MOST_COPIES])
         near = near[distances[near].argsort()]
@@ -64,11 +73,29 @@ def _radius(places: Array, ties: Array, outcomes: Array, probes: Array) -> float
         if rising[last + 1] > _APART * rising[last]:
             differences = abs(outcomes[near] - outcomes[row])
             means = differences[: last + 1].mean(), differences[last + 1 :].mean()
-            found.append((distances[near[last : last + 2]].prod() ** 0.5, *means))
+            found.append((2 * distances[near[last]] + _ROUNDING, *means))
     if len(found) < _SHARE * len(probes):
         return None
-    between, within, beyond = np.array(found).T
-    return float(np.median(between)) if 3 * within.sum() < beyond.sum() else None
+    reach, within, beyond = np.array(found).T
+    return float(np.median(reach)) if 3 * within.sum() < beyond.sum() else None
+
+
+def _linked(places: Array, radius: float) -> Array:
+    """Return a number for each row, which rows share if their `places` lie within a `radius`."""
+    from scipy.sparse import coo_array, csgraph
+    from scipy.spatial import KDTree
+
+    (width, size), links = places.shape, []
+    # The one column in which copies may differ freely is left out of one of the searches.
+    for left_out in np.array_split(np.arange(width), 2 if width >= _HALVED else width):
+        check_time()
+        tree = KDTree(np.delete(places, left_out, axis=0).T)
+        pairs = tree.query_pairs(radius, p=1, output_type="ndarray").T
+        links.append(pairs[:, _distances(places[:, pairs[0]], places[:, pairs[1]]) <= radius])
+    ends = np.hstack(links)
+    graph = coo_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(size, size))
+    codes: Array = csgraph.connected_components(graph, directed=False)[1].astype(int)
+    return codes
 
 
 def near_copies(casebase: Casebase) -> Array | None:
@@ -82,17 +109,4 @@ def near_copies(casebase: Casebase) -> Array | None:
     outcomes = mid_ranks(np.bincount(casebase.outcomes))[casebase.outcomes]
     if (radius := _radius(places, ties, outcomes, drawn(casebase)[:_PROBES])) is None:
         return None
-    from scipy.sparse import coo_array, csgraph
-    from scipy.spatial import KDTree
-
-    links = []
-    for left_out in range(len(places)):
-        points, first, same = np.unique(
-            np.delete(places, left_out, axis=0).T, axis=0, return_index=True, return_inverse=True
-        )
-        close = KDTree(points).query_pairs(radius, p=1, output_type="ndarray")
-        links += [first[close].T, np.array([np.arange(size), first[same]])]
-    ends = np.hstack(links)
-    graph = coo_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(size, size))
-    codes: Array = csgraph.connected_components(graph, directed=False)[1]
-    return codes.astype(int)
+    return _linked(places, radius)

@@ -84,7 +84,7 @@ def test_history(kind):
         outcomes, scale = reasoner.casebase.outcomes.tolist(), len(reasoner.vocabulary.outcomes)
         times = np.array(random.Random(seed).choices(range(4), k=len(outcomes)), np.int32)
         for row, status in enumerate(statuses_at(reasoner, times).tolist()):
-            earlier = np.flatnonzero(times < times[row]).tolist()
+            own, earlier = outcomes[row], np.flatnonzero(times < times[row]).tolist()
             forbidden = any(clash(reasoner, [other, row]) for other in earlier)
             if kind.startswith("twin"):  # two twins with other grades rule out all, and force none
                 earlier = [other for other in earlier if outcomes[other] == outcomes[row]]
@@ -93,6 +93,8 @@ def test_history(kind):
                 any(
                     clash(reasoner, [other, row], [outcomes[other], x], [row])
                     and (reasoner.model != "hierarchy" or at_top(reasoner, other, row, x))
+                    # Precedents that set a floor above a ceiling rule out all, and force no third.
+                    and (kind != "grades" or (outcomes[other] - own) * (x - own) <= 0)
                     for other in earlier
                 )
                 for x in set(range(scale)) - {outcomes[row]}

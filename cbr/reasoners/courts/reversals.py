@@ -11,7 +11,7 @@ from cbr.reading.days import day_text
 from cbr.reasoners.forcing import Forcing
 from solvers.dominance.bitsets import Array
 
-_LEVEL = 0.01  # the chance of refusing a file in which nothing has turned
+_LEVEL = 0.001  # the chance of refusing a file in which nothing has turned
 _FEWEST = 6  # cases on each side of a division
 
 
