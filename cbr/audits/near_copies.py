@@ -73,7 +73,7 @@ def _radius(places: Array, ties: Array, outcomes: Array, probes: Array) -> float
         if rising[last + 1] > _APART * rising[last]:
             differences = abs(outcomes[near] - outcomes[row])
             means = differences[: last + 1].mean(), differences[last + 1 :].mean()
-            found.append((2 * distances[near[last]] + _ROUNDING, *means))
+            found.append(((_APART - 1) * distances[near[last]] + _ROUNDING, *means))
     if len(found) < _SHARE * len(probes):
         return None
     reach, within, beyond = np.array(found).T

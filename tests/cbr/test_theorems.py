@@ -216,7 +216,7 @@ def test_the_claims_of_the_papers():
 def test_json_says_why_the_answer_is_unknown(run, line):
     asked = [*line.split(), "--features", "2", "--json"]
     assert run(*asked, "--timeout", "0", status=3)["stopped"] == "the time limit was reached"
-    assert "stopped" not in run(*asked)
+    assert run(*asked)["stopped"] is None
 
 
 def test_the_cautious_form_of_aacbr_as_a_definition_is_the_papers():

@@ -50,12 +50,6 @@ def _size(result: Verification) -> str:
     return f"It has {size}. None is smaller in {result.scope}."
 
 
-def _why_unknown(*results: Verification) -> dict[str, object]:
-    """Return the JSON that says why one of these `results` is unknown, if any is."""
-    reasons = [result.stopped for result in results if result.holds is None]
-    return {"stopped": reasons[0]} if reasons else {}
-
-
 def verification_data(
     result: Verification, property: Property, trivial: str = ""
 ) -> dict[str, object]:
@@ -72,7 +66,7 @@ def verification_data(
         "scope": result.scope,
         "method": result.method,
         "trivial": trivial or None,
-    } | _why_unknown(result)
+    }
 
 
 def verification(
@@ -144,7 +138,11 @@ def agreement(found: Agreement, stories: Sequence[Sequence[Block]]) -> Reply:
         "counterexample": result.counterexample and result.counterexample.to_json(),
         "scope": result.scope,
         "method": result.method,
-    } | _why_unknown(result, found.first_extends, found.second_extends)
+        "stopped": result.stopped
+        or found.first_extends.stopped
+        or found.second_extends.stopped
+        or None,
+    }
     lines: list[Block]
     if result.holds is None:
         lines = [f"Unknown for {both}: {result.stopped}, with no difference found and no proof."]
