@@ -334,9 +334,9 @@ def test_a_file_vouches_for_what_it_declares_and_teaches(run):
     assert checked(made, "learned.yaml").directions == {"a": "present favours 0"}
     said = run("certificate", "c.json", "--casebase", "learned.yaml")
     assert "not those that learned.yaml teaches" in said.splitlines()[0]
-    assert "Answer: no, by the certificate's own directions" in said
+    assert "Answer: no, the cases conflict, by the certificate's own directions" in said
     run("check", "learned.yaml", "--certificate", "c.json")
-    assert "Answer: yes.\n" in run("certificate", "c.json")
+    assert "Answer: yes, no cases conflict.\n" in run("certificate", "c.json")
 
 
 @pytest.mark.parametrize("nested", [False, True])

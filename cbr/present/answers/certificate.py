@@ -11,6 +11,16 @@ from cbr.present.text.reply import Reply, status_of
 if TYPE_CHECKING:
     from cbr.certificates.opening import Checked
 
+# What a no and a yes mean, for each kind of question.
+_MEANING = {
+    "check": ("the cases conflict", "no cases conflict"),
+    "verify": ("the property fails", "the property holds"),
+    "verify-all": ("the property fails", "the property holds in the scope below"),
+    "sat": ("the formula cannot be true", "the formula can be true"),
+    "valid": ("the formula does not follow", "the formula follows"),
+    "holds": ("the formula does not hold", "the formula holds"),
+}
+
 
 def checked_certificate(checked: Checked) -> Reply:
     """Say whether the certificate that was `checked` is valid, and what it certifies."""
@@ -26,9 +36,10 @@ def checked_certificate(checked: Checked) -> Reply:
             if asked["kind"] in ("sat", "valid") and "model" not in asked
             else {}
         )
+        meaning = _MEANING[asked["kind"]][bool(checked.answer)]
         lines += [
             f"Question: {json.dumps(asked, ensure_ascii=False)}",
-            f"Answer: {'yes' if checked.answer else 'no'}.",
+            f"Answer: {'yes' if checked.answer else 'no'}, {meaning}.",
         ]
         if checked.directions:
             lines[-1] = (
