@@ -5,7 +5,7 @@ import numpy as np
 from bcl.errors import checking_types
 from cbr.audits.groups import groups
 from cbr.audits.history import history
-from cbr.audits.repair import repair
+from cbr.audits.repair import Repair, repair
 from cbr.frames import Findings
 from cbr.reasoners.base import Reasoner
 from cbr.reasoners.conflicts.base import Conflicts
@@ -35,7 +35,11 @@ def audit(reasoner: Reasoner, order_by: str | None = None) -> Findings:
     It gives each case's conflicts, its groups, its worst opponent and its place in the smallest
     repairs. With `order_by`, it also gives the case's `history` in the order of that column.
     """
-    reasoner = reasoner.audited
+    return findings(reasoner.audited, order_by, repair(reasoner.audited))
+
+
+def findings(reasoner: Reasoner, order_by: str | None, fix: Repair | None) -> Findings:
+    """Return the table of `audit`, given the smallest repair `fix`, or None if that is unknown."""
     casebase = reasoner.casebase
     ids, labels = casebase.ids(), casebase.vocabulary.outcomes
     columns: dict[str, list[object]] = {"id": list(ids)}
@@ -61,10 +65,13 @@ def audit(reasoner: Reasoner, order_by: str | None = None) -> Findings:
             name = name.format(group.column)
             name = group.column if name.endswith("_group") and group.column not in _OWN else name
             by_group.setdefault(name, np.empty(len(ids), object))[group.rows] = values
-    fix, worst = repair(reasoner), worst_opponents(reasoner.conflicts).tolist()
+    worst = worst_opponents(reasoner.conflicts).tolist()
     columns["worst_opponent"] = [ids[row] if row >= 0 else "" for row in worst]
-    columns["in_smallest_repair"] = fix.membership.tolist()
-    columns["removed"] = np.where(np.isin(np.arange(len(ids)), fix.rows), "yes", "no").tolist()
+    if fix is None:
+        columns["in_smallest_repair"] = columns["removed"] = ["unknown"] * len(ids)
+    else:
+        columns["in_smallest_repair"] = fix.membership.tolist()
+        columns["removed"] = np.where(np.isin(np.arange(len(ids)), fix.rows), "yes", "no").tolist()
     if order_by is not None:
         columns["earlier_cases"] = list(history(reasoner, order_by).tolist())
     return Findings(casebase, columns | {name: cells.tolist() for name, cells in by_group.items()})

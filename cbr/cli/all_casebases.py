@@ -1,5 +1,6 @@
 """What `verify` and `compare` share when they search all casebases."""
 
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,13 @@ from cbr.present.text.reply import Reply
 from cbr.reasoners.custom import is_users
 from cbr.reasoners.registry import VERIFIED
 from cbr.verification.replay import Counterexample
+from solvers.runtime.limits import share_of_limits
+
+
+def stopping_early() -> AbstractContextManager[None]:
+    """Stop the search inside this block a little before any --timeout. A long search is slow to
+    notice its limit, and the command could then be ended with a counterexample still unsaid."""
+    return share_of_limits(0.9)
 
 
 def bounds(given: Inputs) -> dict[str, Any] | None:

@@ -175,15 +175,20 @@ def searching_for_repair(reasoner: Reasoner, seconds: float) -> AbstractContextM
     return default_limit(seconds if reasoner.findings else inf)
 
 
+def repair_in_time(reasoner: Reasoner, seconds: float) -> Repair | None:
+    """Return the smallest repair, or None if a search for it takes over so many `seconds`."""
+    with searching_for_repair(reasoner, seconds):
+        return attempt(lambda: repair(reasoner))
+
+
 def _audit_in_brief(reasoner: Reasoner, limit: int | None, seconds: float) -> Reply:
     """Summarise the conflicts of a casebase, and its gaps between groups."""
     most = limit and max(limit, _ROWS)
     (tables, leaning), result = _by_groups(reasoner, most), reasoner.check()
     result.require_counts()
     said, test, size = _verdict(reasoner, result)
-    if size is None:
-        with searching_for_repair(reasoner, seconds):
-            size = attempt(lambda: len(repair(reasoner).rows))
+    if size is None and (fix := repair_in_time(reasoner, seconds)) is not None:
+        size = len(fix.rows)
     reply = Reply(said.data | {"consistent": result.result}, said.blocks + leaning)
     reply.add(conflicts(result, size)).add(tables).add(distances(reasoner, result, test, size))
     return reply.add(_deciding_columns(reasoner, most)).add(blanks(reasoner, limit))

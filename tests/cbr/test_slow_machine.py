@@ -180,15 +180,22 @@ def test_a_stopped_evaluation_has_the_scores_of_its_folds_under_their_own_key(mo
     assert (first["folds_done"], first["scores_so_far"][0]["accuracy"]) == (1, 0.75)
 
 
-def test_a_summary_goes_on_without_a_repair_that_was_stopped(monkeypatch):
+def test_answers_go_on_without_a_repair_that_was_stopped(monkeypatch):
     monkeypatch.setattr("cbr.inquiries.audit.REPAIRED", 0)
     Path("clash.yaml").write_text(
         "outcomes: [lose, win]\nfactors: [a]\nhierarchy: {outcome: {for: [p]}, p: {for: [a]}}\n"
         "cases: [{facts: [a], outcome: win}, {facts: [a], outcome: lose}]"
     )
+    answer("check clash.yaml -o found.csv")
+    assert Path("found.csv").read_text().count(",some,") == 2
     for status, text, data in cut_short("summary clash.yaml", monkeypatch):
         assert (status, data["consistent"], data["cases_left_after_repair"]) == (3, False, None)
         assert "The smallest repair is unknown" in text
+    for status, text, data in cut_short("check clash.yaml -o found.csv", monkeypatch):
+        assert (status, data["consistent"]) == (3, False) and "repair are unknown" in text
+    monkeypatch.setattr("cbr.cli.arguments.SEARCH_SECONDS", 0)
+    answer("check clash.yaml -o found.csv")
+    assert Path("found.csv").read_text().count(",unknown,unknown") == 2
 
 
 @pytest.mark.parametrize("lifting", ["--timeout 3600", "--all"])

@@ -6,8 +6,10 @@ from itertools import combinations, permutations, product
 from random import Random
 
 import pytest
+from click.testing import CliRunner
 
 import cbr
+from cbr.cli import cli
 from cbr.definitions import properties as built_in
 from cbr.definitions.algebra import TRUE, Algebra
 from cbr.definitions.language import Property
@@ -17,7 +19,7 @@ from cbr.verification import running, search
 from cbr.verification.selection import Claim, Selection
 from cbr.verification.violation import Violation
 from solvers.boolean.circuit import Circuit
-from solvers.runtime.limits import Stopped
+from solvers.runtime.limits import Stopped, work_limit
 from tests.conftest import ROOT
 from tests.reference import courts, hierarchy
 from tests.reference import theorems as literal
@@ -210,6 +212,17 @@ def test_the_claims_of_the_papers():
         cbr.verify_all(3, "reason", forces_only_stronger).counterexample.reasoner.casebase.reasons()
     )
     assert repr(cbr.compare_all(2, "aacbr", "cautious", timeout=0)).count("unknown") == 3
+
+
+def test_a_stopped_search_keeps_its_counterexample_and_does_not_call_it_the_smallest():
+    said = set()
+    for power in range(16):
+        with work_limit(2**power):
+            done = CliRunner().invoke(cli, ["verify", "--features", "4"])
+        text = " ".join(done.stdout.split())
+        said.add((done.exit_code, "not proved the smallest" in text, "None is smaller" in text))
+        assert "None is smaller" not in text or "It has 4 cases and 4 features" in text
+    assert said == {(3, False, False), (1, True, False), (1, False, True)}
 
 
 @pytest.mark.parametrize("line", ["verify", "compare --against cautious"])

@@ -1,6 +1,6 @@
 """The search for a rule such as "a is high, b is high and c is low" that goes with a target."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -51,20 +51,21 @@ def best_box(columns: Sequence[Array], target: Array) -> list[Array]:
         others = [flags for at, flags in met.items() if at != index]
         return np.logical_and.reduce([np.ones(size, bool), *others])  # type: ignore[no-any-return]
 
-    def condition(index: int, rows: Array) -> tuple[float, int, bool]:
-        return _best_condition(columns[index][rows], target[rows], size)
+    def conditions(indices: Iterable[int], flags: Array) -> dict[int, tuple[float, int, bool]]:
+        rows = slice(None) if flags.all() else np.flatnonzero(flags)
+        own = target[rows]
+        return {at: _best_condition(columns[at][rows], own, size) for at in indices}
 
     gained = 0.0
     while len(met) < min(_MOST_CONDITIONS, len(columns)):
-        rows = np.flatnonzero(without(None))
-        found = {at: condition(at, rows) for at in range(len(columns)) if at not in met}
+        found = conditions((at for at in range(len(columns)) if at not in met), without(None))
         index = max(found, key=lambda at: round(found[at][0], 7))
         if found[index][0] <= gained + _WORTH:
             break
         gained, last, above = found[index]
         met[index] = (columns[index] > last) == above
         for at in list(met) if len(met) > 1 else ():
-            gained, last, above = condition(at, np.flatnonzero(without(at)))
+            gained, last, above = conditions([at], without(at))[at]
             met[at] = (columns[at] > last) == above
     if len(met) < 2:
         return []

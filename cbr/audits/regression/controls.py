@@ -1,6 +1,6 @@
 """The columns that are held equal, and the additive model of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -20,6 +20,8 @@ _MOST_BENDS = 12
 _MOST_PARTS = 120  # simple functions, whose products are the candidate interactions
 _MOST_STEPS = 7
 _NULL = 1e-10  # an eigenvalue of the scaled Gram matrix below which terms are collinear
+_BLOCK = 1024  # rows, whose terms fit in the processor's cache
+_DENSE = 1 / 25  # of a matrix's entries, from which multiplying its zeros too is quicker
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,23 @@ def _standardised(columns: Sequence[Array], size: int) -> Array:
     return scaled
 
 
+def row_blocks(size: int) -> Iterator[slice]:
+    """Yield slices that cover `size` rows. Sums of products are quicker a block at a time."""
+    return (slice(start, start + _BLOCK) for start in range(0, size, _BLOCK))
+
+
+def _gram(terms: "sparse.csr_array") -> Array:
+    """Return the sum of the products of each two columns of `terms`."""
+    size, width = terms.shape
+    if terms.nnz < _DENSE * size * width:
+        return np.asarray((terms.T @ terms).toarray())
+    gram = np.zeros((width, width))
+    for rows in row_blocks(size):
+        block = terms[rows].toarray()
+        gram += block.T @ block
+    return gram
+
+
 class NoEstimate(Exception):
     """The table cannot give an estimate. The message says why, as a clause."""
 
@@ -123,7 +142,7 @@ class Additive:
         if sum(block.shape[1] for block in blocks) > MAX_TERMS:
             raise NoEstimate(f"the other columns have more than {MAX_TERMS:,} values between them")
         self._terms = sparse.hstack(blocks, format="csr")
-        gram = (self._terms.T @ self._terms).toarray()
+        gram = _gram(self._terms)
         scale = 1 / np.sqrt(np.maximum(gram.diagonal(), _NULL))
         values, vectors = np.linalg.eigh(gram * scale * scale[:, None])
         kept = values > _NULL * values[-1]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cbr.audits.regression.boxes import best_box, best_steps
-from cbr.audits.regression.controls import Additive
+from cbr.audits.regression.controls import Additive, row_blocks
 from solvers.dominance.bitsets import Array
 from solvers.runtime.limits import check_time
 
@@ -62,17 +62,22 @@ def _link(fitted: Array) -> Array:
     return hinges[:, hinges.max(axis=0, initial=0) > 1e-9 * np.abs(fitted).max()]
 
 
-def _shortlist(parents: Array, parts: Array, residuals: Array) -> Array:
-    """Return the products of a parent and a part that go most with the `residuals`."""
-    weighted = parents * residuals[:, None]
-    scores = (weighted.T @ parts) ** 2 / (np.square(weighted).T @ np.square(parts) + 1e-12)
-    square = scores[: parts.shape[1]]
-    square[np.triu_indices(len(square), 1)] = 0  # the first parents are the parts themselves
+def _shortlist(parts: Array, others: Array, residuals: Array) -> Array:
+    """Return the products that go most with the `residuals`. Each multiplies one of the `parts`
+    by another, or by one of the `others`."""
+    width = parts.shape[1]
+    sums, squares = np.zeros((2, width + others.shape[1], width))
+    for rows in row_blocks(len(parts)):
+        weighted = np.c_[parts[rows], others[rows]] * residuals[rows, None]
+        sums += weighted.T @ parts[rows]
+        squares += np.square(weighted).T @ np.square(parts[rows])
+    scores = sums**2 / (squares + 1e-12)
+    scores[np.triu_indices(width, 1)] = 0  # each pair of parts comes twice
     # Equal scores stand or fall together, so that the order of the parts does not matter.
     last = np.sort(scores, axis=None)[-min(_SHORTLIST, scores.size)]
-    first, second = np.nonzero(scores >= max(last * (1 - 1e-7), 1))
-    products: Array = parents[:, first[: 4 * _SHORTLIST]] * parts[:, second[: 4 * _SHORTLIST]]
-    return products
+    pairs = np.argwhere(scores >= max(last * (1 - 1e-7), 1))[: 4 * _SHORTLIST]
+    parents = [*parts.T, *others.T]
+    return np.array([parents[a] * parents[b] for a, b in pairs]).reshape(-1, len(parts)).T
 
 
 def _chosen(
@@ -109,7 +114,7 @@ def selected(additive: Additive, target: Array, clusters: "sparse.csr_array | No
     def linked(fit: Fit) -> Fit:
         return fit.extended(additive.residuals(_unit(_link(target - fit.residuals))))
 
-    fit, parents, spread = linked(fit), parts, target.std()
+    fit, taken, spread = linked(fit), np.zeros((size, 0)), target.std()
     # About one in three searches of pure noise takes a term, which costs little.
     bar = max(6.0, 2 * np.log(parts.shape[1] ** 2 / 2) - 2)
     for done in range(_ROUNDS):
@@ -117,7 +122,7 @@ def selected(additive: Additive, target: Array, clusters: "sparse.csr_array | No
         if fit.terms.shape[1] > size / _CASES_A_TERM or fit.residuals.std() <= 1e-7 * spread:
             break
         index = (target - fit.residuals - target.mean()) / spread
-        products = _shortlist(np.c_[parents, index], parts, fit.residuals / spread)
+        products = _shortlist(parts, np.c_[taken, index], fit.residuals / spread)
         sought = fit.residuals if done else target
         rules = [*best_box(additive.binned, sought), *best_box(additive.binned, -sought)]
         rules += best_steps(additive.binned, sought)
@@ -127,5 +132,5 @@ def selected(additive: Additive, target: Array, clusters: "sparse.csr_array | No
             break
         fit = fit.extended(candidates[:, chosen])
         fit = linked(fit) if size >= _CASES_A_KNOT * _MOST_KNOTS else fit
-        parents = np.c_[parents, products[:, chosen] * np.sqrt(size)]
+        taken = np.c_[taken, products[:, chosen] * np.sqrt(size)]
     return fit

@@ -13,7 +13,8 @@ from cbr.files.save import save
 from cbr.files.write import write_sheet
 from cbr.inquiries import audit, gate
 from cbr.inquiries.schema_template import schema_text
-from cbr.present.text.reply import Reply
+from cbr.present.text.reply import STOPPED, Reply
+from cbr.reasoners.base import Reasoner
 from cbr.reasoners.precedent.reasoner import Precedent
 
 
@@ -22,6 +23,21 @@ def _cautions(given: Inputs) -> Reply:
     reply, notes = audit.cautions(given.reasoner.audited)
     given.notes += notes
     return reply
+
+
+def _write_findings(given: Inputs, reasoner: Reasoner) -> Reply:
+    """Write the sheet with a row for each case, even if the search for a repair is stopped."""
+    from cbr.audits.findings import findings  # whose regressions would slow every start
+
+    fix = audit.repair_in_time(reasoner, given.search_seconds)
+    write_sheet(given.output, findings(reasoner, given.order_by or None, fix), given.input_files)
+    if fix is not None:
+        return given.written()
+    given.notes.append(
+        "The sheet's two columns on the smallest repair are unknown, since its search reached the"
+        " time limit. A longer --timeout may fill them."
+    )
+    return given.written().add(Reply(status=STOPPED))
 
 
 def check(given: Inputs) -> Reply:
@@ -64,10 +80,7 @@ def check(given: Inputs) -> Reply:
             earlier = audit.history(reasoner, given.order_by)
             reply.add(groups.trends(given.reasoner.audited, given.order_by)[0]).add(earlier)
     if given.output:
-        from cbr.audits.findings import audit as findings  # which needs those regressions too
-
-        write_sheet(given.output, findings(reasoner, given.order_by or None), given.input_files)
-        reply.add(given.written())
+        reply.add(_write_findings(given, reasoner))
     return reply.add(certified(given, result.result, Question("check"))).add(
         given.directions_used()
     )

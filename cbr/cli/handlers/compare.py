@@ -1,7 +1,7 @@
 """The command `compare`."""
 
 from bcl.errors import InputError
-from cbr.cli.all_casebases import bounds, saved
+from cbr.cli.all_casebases import bounds, saved, stopping_early
 from cbr.cli.code import file_of
 from cbr.cli.inputs import Inputs
 from cbr.inquiries import comparison, verification
@@ -23,7 +23,8 @@ def compare(given: Inputs) -> Reply:
     if (space := bounds(given)) is not None:
         if not given.against:
             raise InputError("say what to compare it with: --against MODEL.")
-        found = compare_all(model=given.resolved(str(given.facts["model"])), **space)
+        with stopping_early():
+            found = compare_all(model=given.resolved(str(given.facts["model"])), **space)
         return verification.of_two(found).add(saved(given, found.counterexample))
     if given.output:
         raise InputError("-o goes with --features N.")

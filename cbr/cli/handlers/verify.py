@@ -3,7 +3,7 @@
 from bcl.errors import InputError
 from bcl.options import default_limit
 from cbr.certificates.questions import Question
-from cbr.cli.all_casebases import bounds, saved
+from cbr.cli.all_casebases import bounds, saved, stopping_early
 from cbr.cli.certifying import certified
 from cbr.cli.inputs import Inputs
 from cbr.inquiries import verification
@@ -33,7 +33,8 @@ def verify(given: Inputs) -> Reply:
         asked = Question("verify", property=property)
     else:
         model = given.resolved(str(given.facts["model"]))
-        result = verify_all(model=model, property=property, **space)
+        with stopping_early():
+            result = verify_all(model=model, property=property, **space)
         reply = verification.reported(result, property, " against ".join(result.reasoners))
         asked = Question("verify-all", model, space, property)
     reply.add(certified(given, result.holds, asked))
