@@ -19,7 +19,9 @@ def read_json_lines(given: bytes, schema: Schema) -> Table:
     lines = [line for line, text in enumerate(io.BytesIO(data), 1) if text.strip()]
     if not lines:
         raise InputError(EMPTY)
-    with by_library("it is not JSON lines ({}). Put one object on each line."):
+    with by_library(
+        "it is not JSON lines ({}). Put one object on each line, and null for a blank."
+    ):
         frame = pl.read_ndjson(io.BytesIO(data), infer_schema_length=None)
     numbered = np.array(lines) if len(lines) == frame.height else None
     return replace(as_table(frame), lines=numbered).noting(*notes)
