@@ -10,6 +10,7 @@ import numpy as np
 from bcl.json_objects import Json
 from bcl.space.numbers import Array
 from bcl.syntax.formula import COMPL, TWO_MON, Formula, conjunction
+from bcl.syntax.terms import Bound
 from cbr.checker import chosen, standing, subject
 from cbr.checker.form import check_form, own_parts, require_keys
 from cbr.checker.gates import Clause, Gates, Rejected, check_refutation, require
@@ -59,6 +60,7 @@ class Claim:
         self.evidence, self.stored = certificate["evidence"], certificate["casebase"]
         self.kind, self.answer, self.checking = question["kind"], certificate["answer"], checking
         self.constraints: list[Formula] = []
+        self.bounds: list[Bound] = []
         model, options = question["model"], question["options"]
         self.laws: list[Array] | None = None  # the rows of each court's law, if there are courts
         if checking and "courts" in certificate:
@@ -90,7 +92,9 @@ class Claim:
             docket = subject.stored_docket(self.settings["docket"], self.cases)
             self.cases = replace(self.cases, docket=docket)
         if self.own and self.kind == "verify":  # such code may tell numbers in one gap apart
-            finer = with_room(self.cases.algebra.vocabulary, self.property, Gates())
+            finer, self.bounds = with_room(
+                self.cases.algebra.vocabulary, self.property, model, Gates()
+            )
             self.cases = subject.on_finer_grid(self.cases, finer)
         self._define()
         twins = options.get("incoherent", "keep")
@@ -128,8 +132,11 @@ class Claim:
         return [parsed(t, outcomes) for t in (*self.question["premises"], self.question["formula"])]
 
     def admits(self, point: Point) -> Truth:
-        """Return the truth of: the `point` meets the constraints."""
-        return subject.meets(self.constraints, point)
+        """Return the truth of: the `point` meets the constraints, and lies within the bounds."""
+        inside = (
+            point.reaches(i, low) & ~point.reaches(i, high + 1) for i, low, high in self.bounds
+        )
+        return self.algebra.all([subject.meets(self.constraints, point), *inside])
 
     def situation(self, stored: Json) -> Point:
         """Read a situation."""

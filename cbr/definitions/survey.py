@@ -1,12 +1,14 @@
 """What a property asks of a casebase, found by running it once on no reasoner at all."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bcl.space.vocabulary import Vocabulary
+from bcl.space.vocabulary import Feature, Vocabulary
+from bcl.syntax.terms import Bound
 from cbr.definitions.algebra import TRUE, Algebra, Circuit, Point, Truth
 from cbr.definitions.aspects import Aspect, noting
+from cbr.definitions.built_in import ARGUING
 from cbr.definitions.language import Change, Literals, Property, World
 
 
@@ -63,15 +65,35 @@ def survey(property: Property, vocabulary: Vocabulary, circuit: Circuit) -> Surv
     return Survey(reads, world.changes, world.numbers, violated == TRUE)
 
 
-def with_room(vocabulary: Vocabulary, property: Property, circuit: Circuit) -> Vocabulary:
-    """Return the `vocabulary` with the numbers that a `property` names, and with the gaps between
-    numbers split, so that the property's situations can have different values inside one gap."""
+def _split(vocabulary: Vocabulary, gaps: Callable[[Feature], Iterable[int]]) -> Vocabulary:
+    """Return the `vocabulary` with a known value in each of some `gaps` of every number."""
+    numeric = (feature for feature in vocabulary if feature.kind == "numeric")
+    return vocabulary.with_values({f.name: [float(f.value(g)) for g in gaps(f)] for f in numeric})
+
+
+def with_room(
+    vocabulary: Vocabulary, property: Property, model: str, circuit: Circuit
+) -> tuple[Vocabulary, list[Bound]]:
+    """Return a finer `vocabulary` on which to test a `property` of a `model`, and the bounds within
+    which to search it. It has the numbers that the property names, and its gaps are split so that
+    the property's situations can have different values inside one gap."""
     if not any(feature.kind == "numeric" for feature in vocabulary):
-        return vocabulary
+        return vocabulary, []
     vocabulary = vocabulary.with_values(survey(property, vocabulary, circuit).numbers)
     for _ in range(len(property.situations) // 2):
-        numeric = (feature for feature in vocabulary if feature.kind == "numeric")
-        vocabulary = vocabulary.with_values(
-            {f.name: [float(f.value(gap)) for gap in range(0, f.size, 2)] for f in numeric}
-        )
-    return vocabulary
+        vocabulary = _split(vocabulary, lambda feature: range(0, feature.size, 2))
+    if model not in ARGUING:
+        return vocabulary, []
+    # On the grid, a case in the outermost gap can equal AA-CBR's default. A real number there is
+    # always more specific than the default, so a further known value takes the place of that gap.
+    vocabulary = _split(vocabulary, lambda feature: (0, feature.size - 1))
+    return vocabulary, inner_bounds(vocabulary)
+
+
+def inner_bounds(vocabulary: Vocabulary) -> list[Bound]:
+    """Return bounds that leave out each gap of a `vocabulary` that runs to infinity."""
+    return [
+        (index, int(feature.unbounded(False)), feature.size - 1 - feature.unbounded(True))
+        for index, feature in enumerate(vocabulary)
+        if feature.unbounded(False) or feature.unbounded(True)
+    ]

@@ -58,10 +58,11 @@ def _own_case_failures(property: Property, reasoner: Reasoner) -> Iterator[Count
 
 
 class _Search:
-    """The search for counterexamples to a `property`. `method` is the one in use."""
+    """The search for counterexamples to a `property`, which the solver seeks `within` these
+    bounds. `method` is the one in use."""
 
-    def __init__(self, property: Property) -> None:
-        self.property, self.method = property, "SAT"
+    def __init__(self, property: Property, within: Sequence[Bound] = ()) -> None:
+        self.property, self.within, self.method = property, within, "SAT"
         self._known: list[Counterexample] = []
 
     def counterexamples(self, reasoner: Reasoner) -> Iterator[Counterexample]:
@@ -115,7 +116,7 @@ class _Search:
             if len(whole.casebase) > SMALL
             else piece.speedups.world()
         )
-        violation = Violation(property, world, pinned, bounds)
+        violation = Violation(property, world, pinned, [*bounds, *self.within])
         for boxes in excluded:
             violation.exclude(boxes)
         for found in self._known:
@@ -126,18 +127,21 @@ class _Search:
             violation.block(replayed)
 
 
-def _with_room(reasoner: Reasoner, property: Property) -> Reasoner:
-    """Return the `reasoner` on a grid of numbers that is fine enough for a `property`.
+def _with_room(reasoner: Reasoner, property: Property) -> tuple[Reasoner, list[Bound]]:
+    """Return the `reasoner` on a grid of numbers that is fine enough for a `property`, and the
+    bounds within which to search that grid.
 
     A built-in property of a built-in reasoner needs no finer one: if it fails, it fails with equal
     values inside each gap between known numbers.
     """
     if property in PROPERTIES.values() and reasoner.speedups.ignores_gaps:
-        return reasoner
+        return reasoner, []
     own = for_survey(property, reasoner.vocabulary)
-    if (finer := with_room(own, property, Circuit())) is own:
-        return reasoner
-    return reasoner.on(reasoner.casebase.with_vocabulary(reasoner.vocabulary.with_features(finer)))
+    finer, bounds = with_room(own, property, reasoner.model, Circuit())
+    if finer is own:
+        return reasoner, bounds
+    casebase = reasoner.casebase.with_vocabulary(reasoner.vocabulary.with_features(finer))
+    return reasoner.on(casebase), bounds
 
 
 def search_casebase(
@@ -166,14 +170,14 @@ def search_casebase(
         examined = reasoner.speedups.examined()
         if dropped := len(reasoner.casebase) - len(examined.casebase):
             covered += f", with {count(dropped, 'twin')} left out of the casebase"
-        found, roomy = False, _with_room(examined, search.property)
+        found, (roomy, search.within) = False, _with_room(examined, search.property)
         for counterexample in search.counterexamples(roomy):
             found = True
             yield counterexample
         if not found:
             covered += constancy(examined)
             if denied := premise_denied(search.property, roomy.vocabulary, Circuit()):
-                vacuous = next(_Search(denied).counterexamples(roomy), None) is None
+                vacuous = next(_Search(denied, search.within).counterexamples(roomy), None) is None
 
     result = collected(counterexamples(), lambda: search.method, covered, limit, timeout)
     return replace(result, scope=covered, vacuous=vacuous)

@@ -104,7 +104,9 @@ def answers(rows: Array, queries: Array) -> Iterator[tuple[int, Array]]:
     """
     if not queries.shape[1]:
         return
-    if queries.size * rows.shape[1] <= _DIRECT and queries.shape[1] <= 128:
+    # The batches do not depend on the method, so that `preferred` can pair them.
+    batch = max(1, _BATCH // max(1, -(-rows.shape[1] // 64)))
+    if queries.size * rows.shape[1] <= _DIRECT and queries.shape[1] <= min(128, batch):
         yield 0, pack(np.logical_and.reduce(rows[:, None] >= queries[:, :, None]))
         return
     ones = pack(np.ones((1, rows.shape[1]), bool))[0]
@@ -115,7 +117,7 @@ def answers(rows: Array, queries: Array) -> Iterator[tuple[int, Array]]:
     if len(binary := np.flatnonzero(gap == 1)):
         bar = high[binary, None]
         tables += _binary_tables(rows[binary] >= bar, queries[binary] >= bar, ones)
-    batch, chunk = max(1, _BATCH // len(ones)), _CHUNK // len(ones)
+    chunk = _CHUNK // len(ones)
     spare = np.empty((chunk, len(ones)), "<u8")
     for start in range(0, queries.shape[1], batch):
         check_time()

@@ -7,7 +7,9 @@ import pytest
 
 import cbr
 from bcl.space.states import State
+from cbr.definitions.built_in import ARGUING
 from cbr.definitions.properties import PROPERTIES
+from cbr.definitions.survey import inner_bounds
 from cbr.reasoners.base import Takes
 from cbr.reasoners.custom import Defined
 from cbr.verification.violation import Violation
@@ -69,13 +71,16 @@ def test_predictions_and_circuits(kind):
 @pytest.mark.parametrize("kind", [*PLAIN, "aacbr within", "twin grades within", "grades", "blanks"])
 def test_symbolic_added_cases(kind):
     for seed, fast, defined in pairs(kind, 25):
-        rng, situations = random.Random(seed), grid(fast)
+        # A case in the outermost gap would equal the default. `with_room` keeps the search out.
+        rng, bounds = random.Random(seed), inner_bounds(fast.vocabulary) * (fast.model in ARGUING)
+        situations = grid(fast)
+        inner = [s for s in situations if all(a <= s.ranks[i] <= b for i, a, b in bounds)]
         for world in (defined.speedups.world(), fast.speedups.world(lemmas=seed % 2 > 0)):
             *added, query = (State.fresh(world.circuit, world.vocabulary) for _ in range(3))
             labels = rng.choices(fast.vocabulary.outcomes, k=2)
             t = world.outcome(tuple(zip(added, map(world.literals, labels))), query)
             for _ in range(8):
-                chosen = rng.choices(situations, k=3)
+                chosen = [*rng.choices(inner or situations, k=2), rng.choice(situations)]
                 wanted = fast.with_cases(list(zip(chosen, labels))).predict(chosen[2]).outcome
                 fixed = [x for s, c in zip([*added, query], chosen) for x in s.literals(c.ranks)]
                 for label, literal in zip(fast.vocabulary.outcomes, t):

@@ -89,6 +89,40 @@ def test_the_checker_tells_numbers_in_one_gap_apart():
     assert found.valid and found.answer is False
 
 
+@pytest.mark.parametrize("model", ["aacbr", "preferences", "supported"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_number_beyond_all_known_ones_is_more_specific_than_the_default(model, sign):
+    def added_weakest(r, case, query):
+        weak = case.has("x", "<" if sign > 0 else ">", 10 * sign) & ~case["a"]
+        premise = weak & query["a"] & query.has("x", "=", 20 * sign)
+        return premise, r.add(case, "y")(query)
+
+    def shields(r, case, query):
+        premise, predicted = added_weakest(r, case, query)
+        return premise.implies(predicted == "n")
+
+    def changes_nothing(r, case, query):
+        premise, predicted = added_weakest(r, case, query)
+        return premise.implies(predicted == "y")
+
+    Path("cases.yaml").write_text(
+        f"outcomes: [n, y]\nfactors: [a]\ndimensions: {{x: {'a' if sign > 0 else 'de'}scending}}\n"
+        f"cases: [{{values: {{x: {20 * sign}}}, outcome: y}},"
+        f" {{facts: [a], values: {{x: {10 * sign}}}, outcome: n}}]"
+    )
+    casebase = cbr.load("cases.yaml")
+    reasoner = cbr.fit(casebase, model)
+    grown = reasoner.with_cases([(reasoner.vocabulary.situation({"x": 0}), "y")])
+    real = grown.predict({"a": True, "x": 20 * sign}).outcome
+    assert real == ("y" if model == "supported" else "n")
+    for claim, claimed in ((shields, "n"), (changes_nothing, "y")):
+        result = cbr.verify(reasoner, claim)
+        assert result.holds is (claimed == real) and not result.vacuous
+        made = cbr.certify(cbr.Question("verify", model, property=claim), casebase)
+        found = checked(made, property=claim)
+        assert found.valid and found.answer is result.holds
+
+
 @cbr.definition
 def overruling(cases, query):
     """It says + only where cases of two dates disagree, and - where the query is no case."""
