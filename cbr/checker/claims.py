@@ -133,9 +133,7 @@ class Claim:
 
     def admits(self, point: Point) -> Truth:
         """Return the truth of: the `point` meets the constraints, and lies within the bounds."""
-        inside = (
-            point.reaches(i, low) & ~point.reaches(i, high + 1) for i, low, high in self.bounds
-        )
+        inside = (point.between(*bound) for bound in self.bounds)
         return self.algebra.all([subject.meets(self.constraints, point), *inside])
 
     def situation(self, stored: Json) -> Point:

@@ -249,7 +249,10 @@ class Point(Symbolic):
                 f"{value} is not among the known values of {name!r}. Declare it, as in"
                 f" cbr.definition(function, {{{name!r}: [{value}]}})."
             )
-        low, high = rank_bounds(feature, relation, value)
+        return self.between(index, *rank_bounds(feature, relation, value))
+
+    def between(self, index: int, low: int, high: int) -> Truth:
+        """Return the truth of: the feature at `index` has a rank from `low` to `high`."""
         return self.reaches(index, low) & ~self.reaches(index, high + 1)
 
     def reaches(self, index: int, rank: int) -> Truth:

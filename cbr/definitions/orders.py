@@ -45,9 +45,7 @@ class Order:
             return point.reaches(index, edge) if step > 0 else ~point.reaches(index, edge + 1)
         edges = np.flatnonzero(np.diff(levels >= level, prepend=False, append=False)).tolist()
         runs = zip(edges[::2], edges[1::2])
-        return point.algebra.any(
-            point.reaches(index, a) & ~point.reaches(index, b) for a, b in runs
-        )
+        return point.algebra.any(point.between(index, a, b - 1) for a, b in runs)
 
     def above(self, point: Point, levels: Array) -> Truth:
         """Return the truth of: the `point` is at or above these `levels`."""

@@ -106,7 +106,7 @@ class Precedents(Definition):
         for rank, order, rows, filled in cases.once(self._groups):
             member, anchors = cases.algebra.true, filled[upward]
             if rank is not None and self.within is not None:
-                member = query.reaches(self.within, rank) & ~query.reaches(self.within, rank + 1)
+                member = query.between(self.within, rank, rank)
             binding = sign * cases.outcomes[rows] >= sign * grade
             binding &= self._bounded(cases, order, rows, upward)
             if query.known:  # which only saves time

@@ -22,7 +22,7 @@ class InGroups(Definition):
         object.__setattr__(self, "fitted", self.inner.fitted)
 
     def _has(self, point: Point, rank: int) -> Truth:
-        return point.reaches(self.index, rank) & ~point.reaches(self.index, rank + 1)
+        return point.between(self.index, rank, rank)
 
     def _groups(self, cases: Cases, query: Point) -> Iterator[tuple[Truth, Definition, Cases]]:
         """Yield each group that the `query` may be in: the truth of its being so, its definition

@@ -58,11 +58,11 @@ def _own_case_failures(property: Property, reasoner: Reasoner) -> Iterator[Count
 
 
 class _Search:
-    """The search for counterexamples to a `property`, which the solver seeks `within` these
-    bounds. `method` is the one in use."""
+    """The search for counterexamples to a `property`, among the situations that lie inside the
+    bounds of a `region`. `method` is the one in use."""
 
-    def __init__(self, property: Property, within: Sequence[Bound] = ()) -> None:
-        self.property, self.within, self.method = property, within, "SAT"
+    def __init__(self, property: Property, region: Sequence[Bound] = ()) -> None:
+        self.property, self.region, self.method = property, region, "SAT"
         self._known: list[Counterexample] = []
 
     def counterexamples(self, reasoner: Reasoner) -> Iterator[Counterexample]:
@@ -116,7 +116,7 @@ class _Search:
             if len(whole.casebase) > SMALL
             else piece.speedups.world()
         )
-        violation = Violation(property, world, pinned, [*bounds, *self.within])
+        violation = Violation(property, world, pinned, [*bounds, *self.region])
         for boxes in excluded:
             violation.exclude(boxes)
         for found in self._known:
@@ -170,14 +170,15 @@ def search_casebase(
         examined = reasoner.speedups.examined()
         if dropped := len(reasoner.casebase) - len(examined.casebase):
             covered += f", with {count(dropped, 'twin')} left out of the casebase"
-        found, (roomy, search.within) = False, _with_room(examined, search.property)
+        roomy, search.region = _with_room(examined, search.property)
+        found = False
         for counterexample in search.counterexamples(roomy):
             found = True
             yield counterexample
         if not found:
             covered += constancy(examined)
             if denied := premise_denied(search.property, roomy.vocabulary, Circuit()):
-                vacuous = next(_Search(denied, search.within).counterexamples(roomy), None) is None
+                vacuous = next(_Search(denied, search.region).counterexamples(roomy), None) is None
 
     result = collected(counterexamples(), lambda: search.method, covered, limit, timeout)
     return replace(result, scope=covered, vacuous=vacuous)
