@@ -20,7 +20,7 @@ from cbr.checker.form import OWN
 from cbr.checker.gates import Gates, Rejected
 from cbr.checker.subject import stored_cases
 from cbr.definitions.built_in import ARGUING, PRECEDENT, has_tiers
-from cbr.definitions.properties import BUILT_IN, PropertyLike
+from cbr.definitions.properties import BUILT_IN, PropertyLike, premise_denied
 from cbr.definitions.scopes import all_casebases, changed_cases
 from cbr.definitions.spaces import Space
 from cbr.definitions.survey import survey
@@ -104,14 +104,20 @@ def _scope(certificate: Json, code: Code) -> str:
     models = ["own" if name.startswith(OWN) else name for name in named]
     if question["kind"] == "verify-all":
         space = Space.of(options)
-        asked = survey(property, next(space.frames(False, False)).vocabulary, Gates())
+        vocabulary = next(space.frames(False, False)).vocabulary
+        asked = survey(property, vocabulary, Gates())
         own = filter(None, [code.model, code.against])
         twins = {*models} <= {*ARGUING, "own"} and all(each.opposes_twins for each in own)
-        return all_casebases(space, asked, models, twins, any(map(has_tiers, models)))
-    vocabulary = stored_cases(certificate["casebase"]).algebra.vocabulary
-    learned = bool(len(vocabulary.valued) or models[0] in PRECEDENT or options.get("thresholds"))
-    asked = survey(property, vocabulary, Gates())
-    return changed_cases(asked, models, learned, "courts" in certificate)
+        scope = all_casebases(space, asked, models, twins, any(map(has_tiers, models)))
+    else:
+        vocabulary = stored_cases(certificate["casebase"]).algebra.vocabulary
+        learned = len(vocabulary.valued) or models[0] in PRECEDENT or options.get("thresholds")
+        asked = survey(property, vocabulary, Gates())
+        scope = changed_cases(asked, models, bool(learned), "courts" in certificate)
+    if certificate["answer"] and premise_denied(property, vocabulary, Gates()):
+        caveat = "the certificate does not show that the property's premise is ever met"
+        return "; ".join(filter(None, [scope, caveat]))
+    return scope
 
 
 def _law(part: Json) -> str:

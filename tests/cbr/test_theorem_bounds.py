@@ -123,6 +123,29 @@ def test_a_number_beyond_all_known_ones_is_more_specific_than_the_default(model,
         assert found.valid and found.answer is result.holds
 
 
+@pytest.mark.parametrize("everywhere", [False, True])
+def test_a_certified_yes_says_that_its_premise_may_never_be_met(everywhere):
+    def vacuous(r, case):
+        return (case != case).implies(r(case) == "+")
+
+    def unconditional(r, case):
+        return r(case) == r(case)
+
+    def false(r, case):
+        return (case == case).implies(r(case) != r(case))
+
+    Path("cases.yaml").write_text(
+        "outcomes: ['-', '+']\nfactors: [a]\ncases: [{facts: [a], outcome: '+'}]"
+    )
+    kind, options = ("verify-all", {"features": 2}) if everywhere else ("verify", {})
+    casebase = None if everywhere else cbr.load("cases.yaml")
+    for claim in (vacuous, unconditional, false):
+        made = cbr.certify(cbr.Question(kind, "aacbr", options, claim), casebase)
+        found = checked(made, property=claim)
+        assert found.valid and found.answer is (claim is not false)
+        assert ("premise is ever met" in found.scope) is (claim is vacuous)
+
+
 @cbr.definition
 def overruling(cases, query):
     """It says + only where cases of two dates disagree, and - where the query is no case."""
